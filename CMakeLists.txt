@@ -1,0 +1,64 @@
+cmake_minimum_required(VERSION 3.22)
+project(shoal VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Trains small neural networks, one or a hundred thousand at a time")
+
+option(SHOAL_BUILD_TESTS "Build the tests" OFF)
+option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
+set(SHOAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+# Kernels ask for each fused multiply-add by name. Letting the compiler add more would make a row's
+# result depend on which copy of a loop it fell in.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
+if(SHOAL_SANITIZE)
+  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${SHOAL_SANITIZE})
+endif()
+
+# Tests link these objects directly, to reach what the shared library hides.
+file(GLOB_RECURSE SHOAL_SOURCES CONFIGURE_DEPENDS src/*.cpp)
+add_library(shoal_objects OBJECT ${SHOAL_SOURCES})
+target_include_directories(shoal_objects PUBLIC include src)
+target_include_directories(shoal_objects SYSTEM PRIVATE
+                           ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+# That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
+target_compile_definitions(shoal_objects PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+set_source_files_properties(src/api/version.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(shoal_objects PUBLIC
+  hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
+  Threads::Threads ${UTF8PROC_LIBRARY})
+
+add_library(shoal SHARED)
+add_library(shoal::shoal ALIAS shoal)
+target_link_libraries(shoal PRIVATE shoal_objects)
+target_compile_features(shoal PUBLIC cxx_std_20)
+target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(shoal_cli ${SHOAL_CLI_SOURCES})
+target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt)
+set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
+                      INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+
+include(cmake/install.cmake)
+
+if(SHOAL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

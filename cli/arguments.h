@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "shoal/options.h"
+
+namespace shoal::cli {
+
+struct Arguments {
+  std::string command;
+  std::string model;
+  std::string data;
+  std::string workload;
+  Options options;
+
+  [[nodiscard]] bool has(std::string_view option) const {
+    return options.values().contains(option);
+  }
+};
+
+/// Returns nothing once it has printed the help or the version. Throws a UsageError.
+std::optional<Arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace shoal::cli

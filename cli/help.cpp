@@ -1,0 +1,117 @@
+#include "help.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace shoal::cli {
+namespace {
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      {"train",
+       {"DATA"},
+       "Train a net, or one for each id, and save the model",
+       "DATA is CSV or TSV, plain or gzipped, or - for standard input. -o MODEL is required, and "
+       "so is "
+       "--target unless --init is given. The summary says how each column was read and gives the "
+       "validation score beside a trivial baseline's. Ctrl-C keeps the best so far in a file "
+       "beside MODEL.",
+       {"shoal train penguins.csv --target species -o penguins.shoal",
+        "shoal train sales.csv --by store --target units --ensemble 5 -o sales.shoal",
+        "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
+      {"predict",
+       {"MODEL", "DATA"},
+       "Write a prediction for each row, as CSV",
+       "Columns are matched by name. The result has a row for each row of DATA, in order: the --by "
+       "columns, then prediction (prediction_NAME for several targets), then p_CLASS for classes.",
+       {"shoal predict penguins.shoal new.csv -o species.csv"}},
+      {"eval",
+       {"MODEL", "DATA"},
+       "Score a model, overall and for each id, beside the baseline",
+       "DATA must hold the targets. The baseline answers with each id's training mean or most "
+       "common class.",
+       {"shoal eval sales.shoal test.csv --json"}},
+      {"info",
+       {"MODEL"},
+       "Show what a model is and how each net's training ended",
+       "With --json it also gives the learning curves.",
+       {"shoal info sales.shoal --id 007"}},
+      {"bench",
+       {"WORKLOAD"},
+       "Time training on random data",
+       "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-1), fleet-tiny (4-4-1) or "
+       "single "
+       "(one net 10-50-1 on 100,000 rows). The time is the median of seven runs after a warm-up.",
+       {"shoal bench fleet --threads 2 --json"}},
+  };
+  return all;
+}
+
+/// `head`, then `text` broken into lines that start at column `indent`.
+std::string wrap(std::string head, std::string_view text, std::size_t indent) {
+  constexpr std::size_t kWidth = 80;
+  std::string out;
+  std::string line = std::move(head);
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+    if (line.size() + word.size() >= kWidth) out += std::exchange(line, "") + '\n';
+    line.resize(std::max(indent, line.empty() ? 0 : line.size() + 1), ' ');
+    line += word;
+  }
+  return out + line + '\n';
+}
+
+}  // namespace
+
+const Command& find_command(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : commands()) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  throw UsageError(
+      fmt::format("unknown command '{}'; use one of {}", name, fmt::join(names, ", ")));
+}
+
+bool takes(const Command& command, const OptionInfo& option) {
+  return fmt::format(" {} ", option.commands).find(fmt::format(" {} ", command.name)) !=
+         std::string::npos;
+}
+
+std::string flag_names(const OptionInfo& option) {
+  return fmt::format("{}--{}", option.name == "output" ? "-o," : "", option.name);
+}
+
+std::string general_help() {
+  std::string text =
+      "shoal trains small neural networks, one or a hundred thousand at a time.\n\n"
+      "Usage: shoal COMMAND [OPTIONS]\n\n";
+  for (const Command& command : commands()) {
+    text += wrap(fmt::format("  {} {}", command.name, fmt::join(command.operands, " ")),
+                 command.summary, 22);
+  }
+  return text +
+         "\nshoal COMMAND --help lists a command's options; shoal --version gives the version.\n"
+         "Exit status: 0 done, 1 failed, 2 wrong usage, 130 interrupted.\n";
+}
+
+std::string command_help(const Command& command) {
+  std::string text = fmt::format("Usage: shoal {} {} [OPTIONS]\n\n", command.name,
+                                 fmt::join(command.operands, " "));
+  text += wrap("", fmt::format("{}. {}", command.summary, command.details), 0);
+  std::string_view group;
+  for (const OptionInfo& option : option_reference()) {
+    if (!takes(command, option)) continue;
+    if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}\n", group);
+    const std::string fallback =
+        option.fallback.empty() ? "" : fmt::format(" [{}]", option.fallback);
+    text += wrap(fmt::format("  {} {}", flag_names(option), option.value),
+                 std::string(option.help) + fallback, 25);
+  }
+  return text + fmt::format("\nFor example\n  {}\n", fmt::join(command.examples, "\n  "));
+}
+
+}  // namespace shoal::cli

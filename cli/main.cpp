@@ -1,0 +1,90 @@
+#include <cerrno>
+#include <iostream>
+#include <new>
+#include <optional>
+#include <system_error>
+
+#include "arguments.h"
+#include "progress_bar.h"
+#include "shoal/bench.h"
+#include "shoal/train.h"
+#include "signals.h"
+
+namespace shoal::cli {
+namespace {
+
+void warn(const Report& report) {
+  for (const std::string& warning : report.warnings())
+    std::cerr << "shoal: warning: " << warning << '\n';
+}
+
+void print(const Report& report, const Arguments& arguments) {
+  std::cout << (arguments.has("json") ? report.json() : report.text());
+}
+
+Training train_with_progress(const Arguments& arguments) {
+  std::optional<ProgressBar> bar;
+  if (!arguments.has("quiet")) bar.emplace();
+  return train(arguments.data, arguments.options, [&](const Progress& progress) {
+    if (progress.training) defer_signals();
+    if (bar) bar->show(progress);
+    return pending_signal() == 0;
+  });
+}
+
+int run_train(const Arguments& arguments) {
+  if (!arguments.has("output")) throw UsageError("say where to save the model with -o MODEL.shoal");
+  const Training training = train_with_progress(arguments);
+  if (arguments.has("json") || !arguments.has("quiet")) print(training.report, arguments);
+  std::cout.flush();
+  warn(training.report);
+  return training.interrupted ? 128 + pending_signal() : 0;
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.command == "train") return run_train(arguments);
+  const bool prints =
+      !arguments.has("output") || arguments.options.values().at("output").front() == "-";
+  const auto finish = [&](const Report& report, bool print_report) {
+    if (print_report) print(report, arguments);
+    std::cout.flush();
+    warn(report);
+    return 0;
+  };
+  if (arguments.command == "bench")
+    return finish(bench(arguments.workload, arguments.options), prints);
+
+  const Model model = Model::load(arguments.model);
+  if (arguments.command == "info") return finish(model.info(arguments.options), prints);
+  if (arguments.command == "eval")
+    return finish(model.evaluate(arguments.data, arguments.options), prints);
+  const Prediction prediction = model.predict(arguments.data, arguments.options);
+  if (prints && !arguments.has("json")) prediction.table.write_csv(std::cout);
+  return finish(prediction.report, prints && arguments.has("json"));
+}
+
+int report_error(std::string_view message, int status) {
+  std::cerr << "shoal: error: " << message << '\n';
+  return pending_signal() != 0 ? 128 + pending_signal() : status;
+}
+
+}  // namespace
+}  // namespace shoal::cli
+
+int main(int count, char** words) {
+  using namespace shoal::cli;
+  handle_signals();
+  try {
+    const auto arguments = parse_arguments(count, words);
+    const int status = arguments ? run(*arguments) : 0;
+    if (std::cout.flush()) return status;
+    return report_error(
+        "cannot write to standard output: " + std::generic_category().message(errno), 1);
+  } catch (const shoal::UsageError& error) {
+    return report_error(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return report_error("out of memory; use less data at a time, or a smaller model", 1);
+  } catch (const std::exception& error) {
+    return report_error(error.what(), 1);
+  }
+}

@@ -1,0 +1,74 @@
+#include "progress_bar.h"
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace shoal::cli {
+namespace {
+
+constexpr const char* kWipeLine = "\r\x1B[K";
+
+std::string format_duration(double seconds) {
+  const auto whole = static_cast<std::int64_t>(std::ceil(seconds));
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole % 3600 / 60);
+}
+
+std::string format_rate(double rate) {
+  if (rate >= 1e6) return fmt::format("{:.1f}M", rate / 1e6);
+  return rate >= 1e3 ? fmt::format("{:.1f}k", rate / 1e3) : fmt::format("{:.0f}", rate);
+}
+
+std::string describe(const Progress& progress) {
+  std::string text = fmt::format("{:3.0f}%", std::floor(100 * progress.share));
+  if (progress.nets > 1) text += fmt::format("  {}/{} nets", progress.nets_done, progress.nets);
+  text += fmt::format("  {} rows/s",
+                      format_rate(static_cast<double>(progress.rows) / progress.seconds));
+  if (progress.share > 0)
+    text += fmt::format("  {} left", format_duration(progress.seconds * (1 / progress.share - 1)));
+  return text;
+}
+
+int terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar() : live_(isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::fputs(kWipeLine, stderr);
+}
+
+void ProgressBar::show(const Progress& progress) {
+  if (std::exchange(training_, progress.training) != progress.training) last_shown_ = 0;
+  if (progress.seconds - last_shown_ < (live_ ? 0.1 : 30)) return;
+  last_shown_ = progress.seconds;
+
+  const std::string_view stage = progress.training ? "Training" : "Reading";
+  const std::string details = describe(progress);
+  if (!live_) {
+    std::fputs(fmt::format("{} {}\n", stage, details).c_str(), stderr);
+    return;
+  }
+  constexpr int kCells = 20;
+  const std::string filled(static_cast<std::size_t>(progress.share * kCells), '#');
+  std::string line = fmt::format("{} [{:.<{}}] {}", stage, filled, kCells, details);
+  // A line that wrapped could not be drawn over.
+  const auto room = static_cast<std::size_t>(terminal_width() - 1);
+  if (line.size() > room) line = details.substr(0, room);
+  std::fputs((kWipeLine + line).c_str(), stderr);
+  drawn_ = true;
+}
+
+}  // namespace shoal::cli

@@ -1,0 +1,14 @@
+# Every dependency is a system package; scripts/install-deps lists their Debian names.
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Iconv REQUIRED)
+find_package(hwy 1.0 CONFIG REQUIRED)
+find_package(fmt 8 CONFIG REQUIRED)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "shoal/options.h"
+#include "shoal/report.h"
+#include "shoal/table.h"
+
+namespace shoal {
+
+struct Fleet;
+
+struct Prediction {
+  /// A row for each input row, in order: the `by` columns, `prediction` (`prediction_NAME` for
+  /// several targets), then `p_CLASS` for classes. Missing where a row's id has no net.
+  Table table;
+  Report report;
+};
+
+/// One net or a fleet, with all that it needs to read new data. It never changes, so copies are
+/// cheap and any number of threads may use it at once.
+///
+/// With the option `output`, each job also writes its result to that file, whole or not at all.
+class SHOAL_API Model {
+ public:
+  /// Throws for a file that is cut off, altered or no model.
+  [[nodiscard]] static Model load(const std::filesystem::path& path);
+  /// Replaces `path` only once the new file is complete.
+  void save(const std::filesystem::path& path) const;
+
+  /// Columns are matched by name; others may be present.
+  Prediction predict(const Data& data, const Options& options = {}) const;
+  /// Scores, overall and for each id, beside the baseline's. `data` must hold the targets.
+  Report evaluate(const Data& data, const Options& options = {}) const;
+  /// What the model is, and how each net's training ended.
+  Report info(const Options& options = {}) const;
+
+ private:
+  friend struct Internals;
+  Model(std::shared_ptr<const Fleet> fleet, std::filesystem::path file)
+      : fleet_(std::move(fleet)), file_(std::move(file)) {}
+  std::shared_ptr<const Fleet> fleet_;
+  std::filesystem::path file_;
+};
+
+}  // namespace shoal

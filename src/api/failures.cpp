@@ -1,0 +1,101 @@
+#include "api/failures.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "api/fleet_trainer.h"
+
+namespace shoal {
+namespace {
+
+/// "3 ids ('a' (why), 'b' (why), 'c' (why))", for the entries that `detail` has words for; "" if
+/// none.
+std::string name_some(const Schema& schema, std::span<const Entry> entries,
+                      const std::function<std::optional<std::string>(const Entry&)>& detail) {
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> named;
+  Index count = 0;
+  for (const Entry& entry : entries) {
+    const auto words = detail(entry);
+    if (!words) continue;
+    if (schema.by.empty()) return fmt::format("the data ({})", *words);
+    if (++count <= static_cast<Index>(kMostNamed))
+      named.push_back(fmt::format("{}: {}", quote(entry.id), *words));
+  }
+  if (count == 0) return "";
+  return fmt::format("{} ({}{})", count_of(count, "id"), fmt::join(named, "; "),
+                     count > std::ssize(named) ? "; ..." : "");
+}
+
+const Outcome* first_with(const Entry& entry, Status status) {
+  const auto found = std::ranges::find(entry.members, status, &Outcome::status);
+  return found != entry.members.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries) {
+  std::vector<std::string> failures;
+  const std::string diverged =
+      name_some(schema, entries, [](const Entry& entry) -> std::optional<std::string> {
+        const Outcome* net = first_with(entry, Status::diverged);
+        if (net == nullptr) return std::nullopt;
+        const std::string kept = net->has_weights
+                                     ? fmt::format("kept its weights of epoch {}", net->best_epoch)
+                                 : entry.can_predict() ? "left out of its ensemble"
+                                                       : "nothing to keep";
+        return fmt::format("in epoch {}, {}", net->epochs, kept);
+      });
+  if (!diverged.empty())
+    failures.push_back(
+        fmt::format("training diverged for {}; try a lower --lr, or --clip 1", diverged));
+
+  const std::string small = name_some(schema, entries, [](const Entry& entry) {
+    return first_with(entry, Status::too_few_rows) != nullptr
+               ? std::optional(count_of(entry.training_rows, "row"))
+               : std::nullopt;
+  });
+  if (!small.empty()) {
+    failures.push_back(fmt::format(
+        "too few rows to train for {}; a net needs {} with a target, or 1 with --validate 0", small,
+        kLeastRows));
+  }
+
+  const std::string late = name_some(schema, entries, [](const Entry& entry) {
+    return entry.members.front().status == Status::not_started
+               ? std::optional<std::string>("not started")
+               : std::nullopt;
+  });
+  if (!late.empty()) failures.push_back("training was stopped before it reached " + late);
+  return failures;
+}
+
+std::vector<std::string> describe_doubts(const Schema& schema, std::span<const Entry> entries,
+                                         bool validating) {
+  std::vector<std::string> doubts;
+  const std::string unchecked = name_some(schema, entries, [&](const Entry& entry) {
+    const bool lacks = validating && entry.can_predict() && entry.validation_rows == 0;
+    return lacks ? std::optional(count_of(entry.training_rows, "row")) : std::nullopt;
+  });
+  if (!unchecked.empty()) {
+    doubts.push_back(fmt::format(
+        "too few rows to hold any out for {}; all of them were used to train and to score",
+        unchecked));
+  }
+
+  // Twice the baseline's loss is no accident of a small sample, unless the sample is tiny.
+  constexpr double kFarWorse = 2;
+  const std::string poor = name_some(schema, entries, [&](const Entry& entry) {
+    const double relative = entry.score.rows >= kLeastRowsToValidate
+                                ? entry.score.relative(schema.task == Task::regression ? 0 : 1)
+                                : 0;
+    return relative > kFarWorse ? std::optional(fmt::format("{:.3g} times its loss", relative))
+                                : std::nullopt;
+  });
+  if (!poor.empty())
+    doubts.push_back(fmt::format(
+        "the net is far worse than the baseline for {}; check --lr, --epochs and outliers", poor));
+  return doubts;
+}
+
+}  // namespace shoal

@@ -1,0 +1,217 @@
+#include "api/fleet_trainer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.h"
+#include "data/holdout.h"
+
+namespace shoal {
+namespace {
+
+constexpr double kDefaultValidation = 0.15;
+
+/// The weights of member `member`, or none.
+std::span<const float> weights_of(const Entry& entry, Index member, Index count) {
+  if (!entry.members[member].has_weights) return {};
+  const Index before =
+      std::ranges::count(std::span(entry.members).first(member), true, &Outcome::has_weights);
+  return std::span(entry.weights).subspan(before * count, count);
+}
+
+/// Trained weights are tied to their scales. An input that was constant has zero weights, so it can
+/// take its new scale. Returns false if a target was constant, which leaves nothing to continue.
+bool keep_scales(const Scaling& earlier, Scaling& scaling) {
+  for (std::size_t t = 0; t < scaling.targets.size(); ++t) {
+    if (earlier.targets[t].spread == 0 && earlier.targets[t].center != scaling.targets[t].center)
+      return false;
+    if (earlier.targets[t].spread == 0 && scaling.targets[t].spread > 0) return false;
+  }
+  scaling.targets = earlier.targets;
+  for (std::size_t i = 0; i < scaling.inputs.size(); ++i) {
+    if (earlier.inputs[i].spread > 0) scaling.inputs[i] = earlier.inputs[i];
+  }
+  return true;
+}
+
+}  // namespace
+
+/// One id's rows, ready for all of its nets.
+struct FleetTrainer::Rows {
+  Holdout split;
+  Scaling scaling;
+  TableRows training;
+  TableRows validation;
+  std::vector<bool> live_inputs;
+  std::uint64_t seed;
+
+  [[nodiscard]] bool validates() const { return validation.size() > 0; }
+};
+
+FleetTrainer::FleetTrainer(const Fleet& fleet, const Candidates& candidates,
+                           const Settings& settings, const Encoder& encoder, const Groups& groups,
+                           Engine& engine)
+    : fleet_(fleet),
+      candidates_(candidates),
+      encoder_(encoder),
+      groups_(groups),
+      engine_(engine),
+      predictor_(encoder, engine.device, engine.pool),
+      seed_(settings.seed()),
+      validate_(settings.real("validate")) {
+  for (Index group = 0; group < groups.size(); ++group)
+    nets_ += std::ssize(candidates.of(earlier(group))) * fleet.members;
+}
+
+const Entry* FleetTrainer::earlier(Index group) const {
+  const Entry* entry = fleet_.find(groups_.id(group));
+  return entry != nullptr && entry->can_predict() ? entry : nullptr;
+}
+
+double FleetTrainer::bytes_needed() const {
+  const auto real = [](Index count) { return static_cast<double>(count); };
+  double weights = 0;
+  double units = 0;
+  for (const Variant& variant : fleet_.variants) {
+    weights = std::max(weights, real(variant.plan.weights()));
+    units = std::max(units, real(variant.plan.units()));
+  }
+  const double threads = engine_.pool.size();
+  const double per_net = sizeof(float) * (weights + Curve::kMostPoints) + sizeof(Outcome);
+  const double nets_per_id = real(nets_) / real(groups_.size());
+  // The model is copied once as it is saved.
+  double bytes = 2 * real(groups_.size()) * real(fleet_.members) * per_net;
+  bytes += std::min(threads, real(groups_.size())) * nets_per_id * per_net;
+  // In flight: weights, two slots, a gradient and its sum in double. For each thread: a part of a
+  // gradient, and a tile's activations and deltas.
+  bytes += std::min(threads, real(nets_)) * 6 * sizeof(float) * weights;
+  bytes += threads * sizeof(float) * (weights + 3 * 128 * units);
+  const std::vector<Index> order = groups_.longest_first();
+  for (const Index group :
+       std::span(order).first(std::min<Index>(engine_.pool.size(), groups_.size()))) {
+    bytes += real(groups_.row_count(group)) *
+             (sizeof(float) * real(encoder_.shape().fields()) + 2 * sizeof(Index));
+  }
+  return bytes;
+}
+
+Index FleetTrainer::cost(Index group, const Candidate& candidate) const {
+  const Index rows = groups_.row_count(group);
+  const double work = static_cast<double>(rows) *
+                      static_cast<double>(candidate.method.recipe_for(rows).epochs) *
+                      static_cast<double>(fleet_.variants[candidate.variant].plan.training_work());
+  return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
+}
+
+std::vector<Entry> FleetTrainer::run(JobControl& control) const {
+  Index total = 0;
+  for (Index group = 0; group < groups_.size(); ++group) {
+    for (const Candidate& candidate : candidates_.of(earlier(group)))
+      total += cost(group, candidate) * fleet_.members;
+  }
+  control.meter.total = total;
+  std::vector<Entry> entries(groups_.size());
+  const std::vector<Index> order = groups_.longest_first();
+  engine_.pool.for_each(groups_.size(),
+                        [&](Index i) { entries[order[i]] = train_group(order[i], control); });
+  return entries;
+}
+
+FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_t seed,
+                                         const Entry*& earlier) const {
+  const double share =
+      validate_.value_or(std::ssize(usable) < kLeastRowsToValidate ? 0 : kDefaultValidation);
+  Holdout split = hold_out(std::move(usable), encoder_, share, seed);
+  Scaling scaling = encoder_.measure(split.training, engine_.pool);
+  if (earlier != nullptr && !keep_scales(earlier->scaling, scaling)) earlier = nullptr;
+  TableRows training = encoder_.encode(split.training, scaling, engine_.pool);
+  TableRows validation = encoder_.encode(split.validation, scaling, engine_.pool);
+  std::vector<bool> live = training.live_inputs();
+  return {std::move(split),      std::move(scaling), std::move(training),
+          std::move(validation), std::move(live),    seed};
+}
+
+Entry FleetTrainer::train_group(Index group, JobControl& control) const {
+  const Entry* start = earlier(group);
+  const auto candidates = candidates_.of(start);
+  const auto untrained = [&](Status status, Index rows) {
+    for (const Candidate& candidate : candidates)
+      control.meter.done += cost(group, candidate) * fleet_.members;
+    control.meter.nets_done += std::ssize(candidates) * fleet_.members;
+    return Entry{.id = std::string(groups_.id(group)),
+                 .variant = candidates.front().variant,
+                 .training_rows = rows,
+                 .members = std::vector(fleet_.members, Outcome{status})};
+  };
+  if (control.halt()) return untrained(Status::not_started, 0);
+  std::vector<Index> usable = encoder_.usable(groups_.rows(group));
+  if (std::ssize(usable) < (validate_ == 0.0 ? 1 : kLeastRows))
+    return untrained(Status::too_few_rows, std::ssize(usable));
+
+  const Rows rows = prepare(std::move(usable), derive_seed(seed_, groups_.id(group)), start);
+  std::vector<Entry> tried(candidates.size());
+  engine_.pool.for_each(std::ssize(tried), [&](Index i) {
+    tried[i] = train_candidate(group, candidates[i], rows, start, control);
+  });
+
+  // All are held to one measure, whichever loss each was trained on.
+  const auto uses_mae = [](const Candidate& candidate) {
+    return candidate.method.head.loss == Loss::mae;
+  };
+  const int metric =
+      fleet_.schema.task == Task::classification || std::ranges::all_of(candidates, uses_mae) ? 1
+                                                                                              : 0;
+  return std::move(*std::ranges::min_element(tried, {}, [&](const Entry& entry) {
+    const double loss = entry.can_predict() ? entry.score.relative(metric) : HUGE_VAL;
+    return std::isnan(loss) ? HUGE_VAL : loss;
+  }));
+}
+
+Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, const Rows& rows,
+                                    const Entry* earlier, JobControl& control) const {
+  const Plan& plan = fleet_.variants[candidate.variant].plan;
+  const Recipe recipe = candidate.method.recipe_for(rows.training.size());
+  std::vector<Fit> fits(fleet_.members);
+  engine_.pool.for_each(fleet_.members, [&](Index member) {
+    const auto bits = random_bits(rows.seed, Draw::member, member);
+    const std::uint64_t seed = std::uint64_t{bits[0]} << 32 | bits[1];
+    FitTask task{.plan = plan,
+                 .recipe = recipe,
+                 .stop = candidate.method.stop_rule(recipe),
+                 .training = rows.training,
+                 .validation = rows.validates() ? &rows.validation : nullptr,
+                 .seed = seed,
+                 .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
+                                             : std::span<const float>(),
+                 .meter_share = cost(group, candidate)};
+    task.start_is_trained = !task.start.empty();
+    std::vector<float> fresh;
+    if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);
+    fits[member] = fit(engine_.device, task, control);
+    ++control.meter.nets_done;
+  });
+
+  Entry entry{.id = std::string(groups_.id(group)),
+              .variant = candidate.variant,
+              .training_rows = rows.training.size(),
+              .validation_rows = rows.validation.size()};
+  // What a diverged member reached before it failed is better than nothing, but not than the
+  // others.
+  const auto diverged = [](const Fit& fit) { return fit.outcome.status == Status::diverged; };
+  const bool any_sound = std::ranges::any_of(
+      fits, [&](const Fit& fit) { return fit.outcome.has_weights && !diverged(fit); });
+  for (Fit& fit : fits) {
+    if (any_sound && diverged(fit)) fit.outcome.has_weights = false;
+    if (fit.outcome.has_weights)
+      entry.weights.insert(entry.weights.end(), fit.weights.begin(), fit.weights.end());
+    entry.members.push_back(std::move(fit.outcome));
+  }
+  if (!entry.can_predict()) return entry;
+  entry.scaling = rows.scaling;
+  entry.score = rows.validates()
+                    ? predictor_.score(plan, entry, rows.split.validation, &rows.validation)
+                    : predictor_.score(plan, entry, rows.split.training, &rows.training);
+  return entry;
+}
+
+}  // namespace shoal

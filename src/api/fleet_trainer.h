@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/candidates.h"
+#include "api/job.h"
+#include "data/groups.h"
+#include "model/predictor.h"
+
+namespace shoal {
+
+/// An id needs this many rows for a net, unless the user asked to train on every row.
+constexpr Index kLeastRows = 4;
+/// With fewer rows than this, none is held out unless the user gave a share.
+constexpr Index kLeastRowsToValidate = 20;
+
+/// Trains an entry for each id of a table. Only the ids in flight have scaled rows in memory.
+class FleetTrainer {
+ public:
+  /// `fleet` gives the variants, and the entries to continue from.
+  FleetTrainer(const Fleet& fleet, const Candidates& candidates, const Settings& settings,
+               const Encoder& encoder, const Groups& groups, Engine& engine);
+
+  /// The nets to train, counting every point of a sweep.
+  [[nodiscard]] Index nets() const { return nets_; }
+  /// At its peak, and without the table.
+  [[nodiscard]] double bytes_needed() const;
+
+  /// An entry for each group, in the groups' order.
+  std::vector<Entry> run(JobControl& control) const;
+
+ private:
+  struct Rows;
+
+  [[nodiscard]] const Entry* earlier(Index group) const;
+  /// An estimate of one net's time, for the meter.
+  [[nodiscard]] Index cost(Index group, const Candidate& candidate) const;
+  Entry train_group(Index group, JobControl& control) const;
+  [[nodiscard]] Rows prepare(std::vector<Index> usable, std::uint64_t seed,
+                             const Entry*& earlier) const;
+  Entry train_candidate(Index group, const Candidate& candidate, const Rows& rows,
+                        const Entry* earlier, JobControl& control) const;
+
+  const Fleet& fleet_;
+  const Candidates& candidates_;
+  const Encoder& encoder_;
+  const Groups& groups_;
+  Engine& engine_;
+  Predictor predictor_;
+  std::uint64_t seed_;
+  std::optional<double> validate_;
+  Index nets_ = 0;
+};
+
+}  // namespace shoal

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/meter.h"
+#include "cpu/cpu_device.h"
+#include "options/settings.h"
+#include "shoal/report.h"
+#include "shoal/table.h"
+
+// What all jobs share.
+
+namespace shoal {
+
+/// A job's threads and device. Only the thread that made it may call it.
+struct Engine {
+  explicit Engine(const Settings& settings) : pool(settings.threads()), device(pool) {}
+
+  ThreadPool pool;
+  CpuDevice device;
+};
+
+/// Reads a file, or borrows a table. Adds the reader's warnings to `warnings`.
+std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
+                                       ThreadPool& pool, Meter& meter,
+                                       std::vector<std::string>& warnings);
+
+/// Empty for a table.
+std::string path_of(const Data& data);
+
+/// The file that the option `output` names, if any. Throws now if it cannot be written, or if it
+/// is one of `inputs`.
+std::optional<std::string> checked_output(const Settings& settings,
+                                          std::initializer_list<std::string> inputs);
+
+/// Writes the report to `output`, if there is one, in the form that the options ask for.
+Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output);
+
+}  // namespace shoal

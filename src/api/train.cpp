@@ -1,0 +1,42 @@
+#include "shoal/train.h"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "api/train_job.h"
+#include "base/system.h"
+
+namespace shoal {
+
+Training train(const Data& data, const Options& options, const Monitor& monitor) {
+  JobMeters meters;
+  if (!monitor) return run_training(data, options, meters);
+
+  // The job moves to another thread so that the monitor can stay on the caller's.
+  auto job = std::async(std::launch::async, [&] { return run_training(data, options, meters); });
+  const auto stop = [&] { meters.reading.stop = meters.training.stop = true; };
+  Stopwatch stage;
+  Progress progress;
+  while (job.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    progress.nets = meters.nets;
+    if (std::exchange(progress.training, progress.nets > 0) != (progress.nets > 0)) stage = {};
+    const Meter& meter = progress.training ? meters.training : meters.reading;
+    progress.share =
+        meter.total > 0
+            ? std::min(1.0, static_cast<double>(meter.done) / static_cast<double>(meter.total))
+            : 0;
+    progress.seconds = stage.seconds();
+    progress.rows = meter.rows;
+    progress.nets_done = meter.nets_done;
+    try {
+      if (!monitor(progress)) stop();
+    } catch (...) {
+      stop();
+      throw;
+    }
+  }
+  return job.get();
+}
+
+}  // namespace shoal

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <atomic>
+
+#include "base/meter.h"
+#include "shoal/train.h"
+
+namespace shoal {
+
+/// What a running job shares with the thread that watches it.
+struct JobMeters {
+  Meter reading;
+  Meter training;
+  std::atomic<Index> nets{0};  ///< 0 until training begins.
+};
+
+/// The whole of train(), on the calling thread: read, choose the schema, train, check, save.
+Training run_training(const Data& data, const Options& options, JobMeters& meters);
+
+}  // namespace shoal

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/index.h"
+
+namespace shoal {
+
+/// A file or pipe that is read once from its start. The path "-" is standard input.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  /// Fills `buffer`, or as much of it as the file has left, and returns the count.
+  std::size_t read(std::span<char> buffer);
+
+  /// What messages call it.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Unknown for a pipe.
+  [[nodiscard]] std::optional<Index> size() const { return size_; }
+
+ private:
+  std::string name_;
+  int descriptor_;
+  std::optional<Index> size_;
+};
+
+/// A file that appears whole or not at all: bytes go to a temporary file beside it, which commit()
+/// flushes to disk and renames. It follows a symbolic link and keeps the old file's permissions.
+/// A device or pipe, which cannot be replaced, is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  /// Removes the temporary file unless it was committed.
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  /// Tries names beside the target until `create`, a system call, takes one.
+  void name_temporary(const std::function<int(const char*)>& create);
+  [[noreturn]] void fail_with_errno() const;
+
+  std::string path_;
+  std::string target_;
+  std::string temporary_;
+  int descriptor_ = -1;
+};
+
+/// Throws what writing `path` would, and leaves nothing behind.
+void check_writable(const std::string& path);
+
+/// Whether both paths lead to one regular file, through links or standard input ("-").
+bool same_file(const std::string& first, const std::string& second);
+
+/// Whether `path` exists and is no regular file, such as /dev/null or a pipe.
+bool is_special_file(const std::string& path);
+
+}  // namespace shoal

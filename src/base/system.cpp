@@ -1,0 +1,114 @@
+#include "base/system.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <fstream>
+#include <limits>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "base/text.h"
+
+namespace shoal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+
+/// The number in field `field` of a cgroup file. "max", -1 and an absent file mean no limit.
+double read_limit(const fs::path& file, std::size_t field = 0) {
+  std::ifstream in(file);
+  std::string line;
+  std::getline(in, line);
+  const auto fields = split(line, ' ');
+  const double value = field < fields.size() ? parse_double(fields[field]).value_or(0) : 0;
+  return value > 0 ? value : kUnlimited;
+}
+
+/// This process's cgroup folders for `controller`, and all above them. In a container the
+/// hierarchy is mounted from part of the way down, so some of them do not exist.
+std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& controller) {
+  std::vector<fs::path> folders;
+  std::ifstream in(root / "proc/self/cgroup");
+  for (std::string line; std::getline(in, line);) {
+    const auto fields = split(line, ':');
+    if (fields.size() < 3) continue;
+    const bool unified = fields[1].empty();
+    if (!unified && std::ranges::count(split(fields[1], ','), controller) == 0) continue;
+    folders.push_back(root / "sys/fs/cgroup" / (unified ? "" : controller));
+    for (const fs::path& part : fs::path(fields[2]).relative_path()) {
+      folders.push_back(folders.back() / part);
+    }
+  }
+  return folders;
+}
+
+int affinity_cores() {
+  std::vector<cpu_set_t> sets(16);  // One set holds 1,024 cores.
+  const std::size_t bytes = sets.size() * sizeof(cpu_set_t);
+  if (sched_getaffinity(0, bytes, sets.data()) == 0) return CPU_COUNT_S(bytes, sets.data());
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+int usable_cores(const fs::path& root) {
+  double cores = affinity_cores();
+  const auto cap = [&](double quota, double period) {
+    if (period != kUnlimited) cores = std::min(cores, std::ceil(quota / period));
+  };
+  for (const fs::path& folder : cgroup_folders(root, "cpu")) {
+    cap(read_limit(folder / "cpu.max"), read_limit(folder / "cpu.max", 1));
+    cap(read_limit(folder / "cpu.cfs_quota_us"), read_limit(folder / "cpu.cfs_period_us"));
+  }
+  return std::max(1, static_cast<int>(cores));
+}
+
+double usable_memory(const fs::path& root) {
+  auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const fs::path& folder : cgroup_folders(root, "memory")) {
+    bytes = std::min(
+        {bytes, read_limit(folder / "memory.max"), read_limit(folder / "memory.limit_in_bytes")});
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) == 0)
+    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+  return bytes;
+}
+
+void spin_pause() {
+#if defined(__x86_64__)
+  _mm_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+FloatMode::FloatMode() {
+  std::fegetenv(&saved_);
+  std::fesetenv(FE_DFL_ENV);
+#if defined(__x86_64__)
+  constexpr unsigned kFlushOutputsAndInputs = 0x8040;
+  _mm_setcsr(_mm_getcsr() | kFlushOutputsAndInputs);
+#elif defined(__aarch64__)
+  constexpr std::uint64_t kFlushToZero = 1U << 24;
+  asm volatile("msr fpcr, %0" : : "r"(kFlushToZero));
+#endif
+}
+
+FloatMode::~FloatMode() {
+  std::fesetenv(&saved_);
+}
+
+}  // namespace shoal

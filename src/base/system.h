@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cfenv>
+#include <chrono>
+#include <filesystem>
+
+namespace shoal {
+
+/// The cores that this process may use: its affinity mask, capped by every cgroup (v1 or v2) CPU
+/// quota above it. /proc and /sys are looked up under `root`.
+int usable_cores(const std::filesystem::path& root = "/");
+
+/// The bytes that this process may hold: the least of physical memory, its cgroup limits and its
+/// address-space limit.
+double usable_memory(const std::filesystem::path& root = "/");
+
+/// Tells the core that this thread is waiting in a loop.
+void spin_pause();
+
+/// While it lives, this thread rounds to nearest, traps nothing and flushes subnormals to zero
+/// (which can cost a hundred cycles each, and optimisers decay into them). The caller's mode and
+/// flags come back afterwards.
+class FloatMode {
+ public:
+  FloatMode();
+  ~FloatMode();
+  FloatMode(const FloatMode&) = delete;
+  FloatMode& operator=(const FloatMode&) = delete;
+
+ private:
+  std::fenv_t saved_{};
+};
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace shoal

@@ -1,0 +1,166 @@
+#include "base/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+
+#include <fast_float/fast_float.h>
+#include <iconv.h>
+#include <utf8proc.h>
+
+#include "base/fail.h"
+
+namespace shoal {
+namespace {
+
+const utf8proc_uint8_t* bytes_of(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+/// Nothing if `text` is not UTF-8.
+std::optional<std::string> map_unicode(std::string_view text, int options) {
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto size =
+      utf8proc_map(bytes_of(text), std::ssize(text), &mapped,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+  if (size < 0) return std::nullopt;
+  return std::string(reinterpret_cast<const char*>(mapped), size);
+}
+
+/// Calls visit(code point, its bytes); the code point is -1 for a byte that is not UTF-8.
+template <class Visit>
+void for_each_character(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    utf8proc_int32_t point = -1;
+    const Index size =
+        std::max<Index>(1, utf8proc_iterate(bytes_of(text), std::ssize(text), &point));
+    visit(point, text.substr(0, size));
+    text.remove_prefix(size);
+  }
+}
+
+}  // namespace
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\0'; };
+  while (!text.empty()) {
+    if (blank(text.back())) {
+      text.remove_suffix(1);
+    } else if (blank(text.front())) {
+      text.remove_prefix(1);
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else {
+      break;
+    }
+  }
+  return text;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (;;) {
+    const std::size_t end = text.find(separator);
+    parts.emplace_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::size_t append_utf8(std::string_view bytes, const char* encoding, std::string& out) {
+  const std::size_t start = out.size();
+  std::size_t room = 3 * bytes.size();
+  out.resize(start + room);
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail("this system cannot convert {} text; save the file as UTF-8", encoding);
+  }
+  char* from = const_cast<char*>(bytes.data());
+  char* to = out.data() + start;
+  std::size_t left = bytes.size();
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  out.resize(out.size() - room);
+  return bytes.size() - left;
+}
+
+std::string canonical(std::string_view bytes) {
+  if (is_ascii(bytes)) return std::string(bytes);
+  if (auto text = map_unicode(bytes, 0)) return *std::move(text);
+  std::string text;
+  while (!bytes.empty()) {
+    bytes.remove_prefix(append_utf8(bytes, "WINDOWS-1252", text));
+    // Windows maps the five bytes that the code page leaves open to the Latin-1 controls.
+    bytes.remove_prefix(append_utf8(bytes.substr(0, 1), "ISO-8859-1", text));
+  }
+  return text;
+}
+
+std::string fold(std::string_view text) {
+  std::string key = canonical(text);
+  key = map_unicode(key, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE).value_or(key);
+  std::erase_if(key, [](unsigned char c) { return c <= ' ' || c == '_' || c == '-' || c == '.'; });
+  return key;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for_each_character(text, [&](int point, std::string_view bytes) {
+    if (point >= 0xA0 || (point >= ' ' && point < 0x7F)) {
+      shown += bytes;
+    } else {
+      for (const unsigned char byte : bytes) shown += fmt::format("\\x{:02x}", byte);
+    }
+  });
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 200;
+  return fmt::format("'{}{}'", printable(text.substr(0, kLongest)),
+                     text.size() > kLongest ? "..." : "");
+}
+
+std::string quote_some(std::span<const std::string> texts, Index limit) {
+  std::string list;
+  for (Index i = 0; i < std::min(std::ssize(texts), limit); ++i) {
+    list += (i > 0 ? ", " : "") + quote(texts[i]);
+  }
+  if (std::ssize(texts) > limit) list += fmt::format(" and {} more", std::ssize(texts) - limit);
+  return list;
+}
+
+std::string count_of(Index count, std::string_view noun) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  if (noun.ends_with("ry")) return fmt::format("{} {}ies", count, noun.substr(0, noun.size() - 1));
+  return fmt::format("{} {}{}", count, noun, noun.ends_with('s') ? "es" : "s");
+}
+
+Index display_width(std::string_view text) {
+  Index width = 0;
+  for_each_character(text, [&](int point, std::string_view) {
+    width += point < 0 ? 1 : utf8proc_charwidth(point);
+  });
+  return width;
+}
+
+std::optional<double> parse_double(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto result = fast_float::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+}  // namespace shoal

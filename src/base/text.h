@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/index.h"
+
+namespace shoal {
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+bool is_ascii(std::string_view text);
+
+/// Without the spaces, tabs, no-break spaces and NULs at either end.
+std::string_view trim(std::string_view text);
+
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// Converts bytes to UTF-8 as far as they are valid in `encoding` (an iconv name), appends the
+/// result to `out`, and returns how many bytes it used.
+std::size_t append_utf8(std::string_view bytes, const char* encoding, std::string& out);
+
+/// The one spelling of a text that we keep: UTF-8 in normal form C. Bytes that are not UTF-8 are
+/// taken as Windows-1252.
+std::string canonical(std::string_view bytes);
+
+/// A key under which near spellings meet: without letter case, width, spaces, `_`, `-` and `.`.
+std::string fold(std::string_view text);
+
+/// With control characters escaped, so that a terminal shows them instead of obeying them.
+std::string printable(std::string_view text);
+
+/// For messages: printable, in quotes, and cut if long.
+std::string quote(std::string_view text);
+
+/// For messages: "'a', 'b', 'c' and 5 more".
+std::string quote_some(std::span<const std::string> texts, Index limit = 8);
+
+/// For messages: "1 row", "2 rows".
+std::string count_of(Index count, std::string_view noun);
+
+/// Terminal cells that `text` takes.
+Index display_width(std::string_view text);
+
+/// The value of `text` if all of it is a finite number in C's notation. Ignores the locale.
+std::optional<double> parse_double(std::string_view text);
+
+}  // namespace shoal

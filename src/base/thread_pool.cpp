@@ -1,0 +1,129 @@
+#include "base/thread_pool.h"
+
+#include <chrono>
+#include <exception>
+#include <system_error>
+#include <utility>
+
+namespace shoal {
+namespace {
+
+/// Waking a thread costs about as much as one training step, so it first spins for this long.
+constexpr std::chrono::microseconds kSpinTime{200};
+
+struct Place {
+  const ThreadPool* pool = nullptr;
+  int worker = 0;
+  int depth = 0;
+};
+thread_local Place place;
+
+}  // namespace
+
+struct ThreadPool::Loop {
+  const std::function<void(Index)>& body;
+  Index count;
+  int depth;
+  std::atomic<Index> next{0};
+  int helpers = 0;
+  std::exception_ptr error{};
+  Index error_index = 0;
+};
+
+ThreadPool::~ThreadPool() {
+  auto held = lock();
+  closing_ = true;
+  announce(std::move(held));
+  for (std::thread& thread : threads_) thread.join();
+}
+
+int ThreadPool::worker() const {
+  return place.pool == this ? place.worker : 0;
+}
+
+void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
+  Loop loop{.body = body, .count = count, .depth = place.depth + 1};
+  auto held = lock();
+  try {
+    while (std::ssize(threads_) + 1 < size_) {
+      threads_.emplace_back([this, worker = static_cast<int>(threads_.size()) + 1] {
+        const FloatMode mode;
+        place = {this, worker, 0};
+        help_until(0, [this] { return closing_; });
+      });
+    }
+  } catch (const std::system_error&) {
+    // The system allows no more threads. Results do not depend on how many there are.
+  }
+  open_.push_back(&loop);
+  announce(std::move(held));
+
+  drain(loop);
+  help_until(loop.depth + 1, [&] {
+    std::erase(open_, &loop);
+    return loop.helpers == 0;
+  });
+  if (loop.error) std::rethrow_exception(loop.error);
+}
+
+void ThreadPool::drain(Loop& loop) {
+  const int outer_depth = std::exchange(place.depth, loop.depth);
+  for (Index i = loop.next++; i < loop.count; i = loop.next++) {
+    try {
+      loop.body(i);
+    } catch (...) {
+      loop.next = loop.count;
+      const auto held = lock();
+      if (!loop.error || i < loop.error_index) {
+        loop.error = std::current_exception();
+        loop.error_index = i;
+      }
+    }
+  }
+  place.depth = outer_depth;
+}
+
+void ThreadPool::help_until(int depth, const std::function<bool()>& done) {
+  for (auto held = lock(); !done(); held = lock()) {
+    Loop* chosen = nullptr;
+    for (Loop* loop : open_) {
+      const bool has_work = loop->depth >= depth && loop->next < loop->count;
+      if (has_work && (chosen == nullptr || loop->depth < chosen->depth)) chosen = loop;
+    }
+    if (chosen != nullptr) {
+      ++chosen->helpers;
+      held.unlock();
+      drain(*chosen);
+      held = lock();
+      --chosen->helpers;
+      announce(std::move(held));
+      continue;
+    }
+    const auto has_news = [this, seen = news_.load()] { return news_ != seen; };
+    held.unlock();
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    while (!has_news() && std::chrono::steady_clock::now() < deadline) spin_pause();
+    if (!has_news()) {
+      held.lock();
+      wake_.wait(held, has_news);
+      held.unlock();
+    }
+  }
+}
+
+std::unique_lock<std::mutex> ThreadPool::lock() {
+  // It is held for nanoseconds, far less than a trip through the kernel.
+  for (int attempt = 0; attempt < 200; ++attempt) {
+    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
+    spin_pause();
+  }
+  return std::unique_lock(mutex_);
+}
+
+void ThreadPool::announce(std::unique_lock<std::mutex> lock) {
+  ++news_;
+  lock.unlock();
+  wake_.notify_all();
+}
+
+}  // namespace shoal

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/index.h"
+#include "base/system.h"
+
+namespace shoal {
+
+/// Parallel loops that nest: a thread with nothing left to do joins any loop that is still open.
+/// That is how a fleet's last, largest net gets every core without anyone planning it.
+///
+/// A pool belongs to one job and one calling thread. Its threads start with the first loop that
+/// needs them and end with the pool, so nothing is left over to hang a forked child. All
+/// of them, and the caller, are in FloatMode while it lives.
+class ThreadPool {
+ public:
+  /// `threads` counts the caller.
+  explicit ThreadPool(int threads) : size_(threads) {}
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  [[nodiscard]] int size() const { return size_; }
+
+  /// Which thread is calling, from 0 to size()-1, for indexing scratch memory. A body may keep
+  /// that memory in use only while it runs no loop of its own.
+  [[nodiscard]] int worker() const;
+
+  /// Calls body(0) .. body(count-1), starting them in that order, and returns when all are done.
+  /// If some throw, the rest are skipped and the exception of the lowest index is rethrown.
+  template <class Body>
+  void for_each(Index count, const Body& body) {
+    if (count > 1 && size_ > 1) return share(count, std::cref(body));
+    for (Index i = 0; i < count; ++i) body(i);
+  }
+
+ private:
+  struct Loop;
+
+  void share(Index count, const std::function<void(Index)>& body);
+  void drain(Loop& loop);
+  /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
+  void help_until(int depth, const std::function<bool()>& done);
+  std::unique_lock<std::mutex> lock();
+  /// Tells waiting threads to look again, and releases the lock.
+  void announce(std::unique_lock<std::mutex> lock);
+
+  FloatMode mode_;
+  int size_;
+  std::vector<std::thread> threads_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::atomic<std::uint64_t> news_{0};
+  std::vector<Loop*> open_;
+  bool closing_ = false;
+};
+
+}  // namespace shoal

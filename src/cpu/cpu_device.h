@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "cpu/cpu_ops.h"
+#include "ops/device.h"
+
+namespace shoal {
+
+/// Runs nets on the threads of a pool. A thread takes one net and carries tiles of its rows through
+/// the layers; threads with no net of their own take parts of another's batch.
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(ThreadPool& pool);
+  ~CpuDevice() override;
+
+  [[nodiscard]] std::string name() const override;
+  std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
+                               std::span<float> outputs) override;
+  void advance(const Plan& plan, std::span<const Advance> nets) override;
+
+ private:
+  class Workspace;
+  class Stepper;
+
+  /// The calling thread's, made anew if it last served another plan.
+  Workspace& workspace(const Plan& plan);
+
+  ThreadPool& pool_;
+  const CpuOps& ops_ = CpuOps::best();
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
+};
+
+}  // namespace shoal

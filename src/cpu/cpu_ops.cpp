@@ -1,0 +1,148 @@
+// Highway includes this file again for each instruction set.
+
+#include "cpu/cpu_ops.h"
+
+#include <algorithm>
+
+#include "base/aligned.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/cpu_ops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/gather-inl.h"
+#include "cpu/gradient-inl.h"
+#include "cpu/maps-inl.h"
+#include "cpu/product-inl.h"
+#include "formula/activations-inl.h"
+#include "formula/losses-inl.h"
+#include "formula/updates-inl.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE {
+
+class TargetOps final : public CpuOps {
+ public:
+  [[nodiscard]] std::string_view instruction_set() const override {
+    return hwy::TargetName(HWY_TARGET);
+  }
+
+  void gather(Records records, std::span<const Index> rows, Tile out) const override {
+    gather_tile(records, rows, out);
+  }
+
+  void one_hot(Records records, std::span<const Index> rows, Index units, Tile out) const override {
+    one_hot_tile(records, rows, units, out);
+  }
+
+  void product(Extent extent, Index inputs, Matrix matrix, Tile in, Tile out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      Matrix own = matrix;
+      own.data += net * matrix.net_stride;
+      if (own.bias != nullptr) own.bias += net * matrix.net_stride;
+      product_tile(extent.units, extent.rows, inputs, own, in.of_net(net), out.of_net(net));
+    }
+  }
+
+  void product_gradient(Extent extent, Index inputs, Tile delta, Tile in,
+                        MatrixGradient gradient) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      GradientTask task{extent.rows, inputs, delta.of_net(net), in.of_net(net), gradient};
+      task.out.data += net * gradient.net_stride;
+      task.out.bias += net * gradient.net_stride;
+      gradient_units(task, 0, extent.units);
+      bias_gradient(task, 0, extent.units);
+    }
+  }
+
+  HWY_FLATTEN void activate(Extent extent, Activation f, Tile in, Tile out) const override {
+    formula::with_formula(f, [&](auto formula) HWY_ATTR {
+      const auto apply = [&](const float* x, float* y)
+                             HWY_ATTR { formula.value(Simd::load(x)).store(y); };
+      for_each_vector(extent, apply, in, out);
+    });
+  }
+
+  HWY_FLATTEN void activate_gradient(Extent extent, Activation f, Tile in, Tile out,
+                                     Tile delta) const override {
+    formula::with_formula(f, [&](auto formula) HWY_ATTR {
+      const auto apply = [&](const float* x, const float* y, float* d) HWY_ATTR {
+        (Simd::load(d) * formula.slope(Simd::load(x), Simd::load(y))).store(d);
+      };
+      for_each_vector(extent, apply, in, out, delta);
+    });
+  }
+
+  void dropout(Extent extent, float share, std::span<const std::uint32_t> keys, Index first_row,
+               Tile in, Tile out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      dropout_tile(extent, share, keys[net], first_row, in.of_net(net), out.of_net(net));
+    }
+  }
+
+  HWY_FLATTEN void loss(Extent extent, const Head& head, Tile outputs, Truth truth, Tile delta,
+                        std::span<double> sums) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      const Truth own{truth.targets.of_net(net), truth.weights.of_net(net), truth.scale};
+      if (head.outputs > 1) {
+        sums[net] += softmax_loss(extent, outputs.of_net(net), own, delta.of_net(net));
+        continue;
+      }
+      formula::with_formula(head, [&](auto loss) HWY_ATTR {
+        sums[net] += pointwise_loss(loss, extent.rows, outputs.of_net(net), own, delta.of_net(net));
+      });
+    }
+  }
+
+  HWY_FLATTEN void update(const Recipe& recipe, const UpdateStep& step, Index count,
+                          const float* gradient, float* weights, float* slots) const override {
+    formula::with_formula(recipe, step, [&](const auto& rule) HWY_ATTR {
+      update_weights(rule, count, gradient, weights, slots);
+    });
+  }
+
+  [[nodiscard]] double norm(Index count, const float* values) const override {
+    return vector_norm(count, values);
+  }
+
+  [[nodiscard]] double run_at_peak(Index rounds) const override {
+    Simd sums[kSumRegisters];
+    SHOAL_UNROLL for (int i = 0; i < kSumRegisters; ++i) sums[i] = static_cast<float>(i + rounds);
+    for (Index round = 0; round < rounds; ++round) {
+      SHOAL_UNROLL for (Simd& sum : sums) sum = fma(sum, 0.5F, 1.0F);
+    }
+    Simd total;
+    SHOAL_UNROLL for (const Simd& sum : sums) total = total + sum;
+    // Every lane has converged on 2, so the total is the operations in a round.
+    return total.sum() * static_cast<double>(rounds);
+  }
+};
+
+const CpuOps* target_ops() {
+  static const TargetOps ops;
+  return &ops;
+}
+
+}  // namespace shoal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace shoal {
+
+HWY_EXPORT(target_ops);
+
+const CpuOps& CpuOps::best() {
+  return *HWY_DYNAMIC_DISPATCH(target_ops)();
+}
+
+Buffer CpuOps::allocate(Index floats) const {
+  float* data = AlignedAllocator<float>().allocate(floats);
+  std::fill_n(data, floats, 0.0F);
+  return {data, [](float* block) { AlignedAllocator<float>().deallocate(block, 0); }};
+}
+
+}  // namespace shoal
+#endif

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "ops/ops.h"
+
+namespace shoal {
+
+/// The operations in one instruction set. They hold no state, so any thread may call them.
+class CpuOps : public Ops {
+ public:
+  /// Those of the best instruction set that this CPU has.
+  static const CpuOps& best();
+
+  [[nodiscard]] Buffer allocate(Index floats) const final;
+  [[nodiscard]] virtual std::string_view instruction_set() const = 0;
+
+  /// Runs independent multiply-adds in registers, `rounds` times, and returns how many operations
+  /// that was. Timing it gives the core's peak, which benchmarks state their share of.
+  [[nodiscard]] virtual double run_at_peak(Index rounds) const = 0;
+};
+
+}  // namespace shoal

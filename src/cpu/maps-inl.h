@@ -1,0 +1,148 @@
+// Passes that apply a formula to every element of a tile or a weight vector.
+
+#if defined(SHOAL_CPU_MAPS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHOAL_CPU_MAPS_INL_H
+#undef SHOAL_CPU_MAPS_INL_H
+#else
+#define SHOAL_CPU_MAPS_INL_H
+#endif
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "cpu/simd-inl.h"
+#include "ops/ops.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE {
+
+/// Calls visit(the vector's address in each tile...) for each vector of `extent`.
+template <class Visit, class... Tiles>
+HWY_INLINE void for_each_vector(const Extent extent, const Visit& visit, const Tiles... tiles) {
+  for (Index net = 0; net < extent.nets; ++net) {
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      _Pragma("GCC unroll 2") for (Index row = 0; row < extent.rows; row += kLanes) {
+        visit(tiles.data + net * tiles.net_stride + unit * tiles.stride + row...);
+      }
+    }
+  }
+}
+
+/// A bijection of 32-bit lanes in which each input bit flips about half of the output's.
+template <class D>
+HWY_INLINE hn::Vec<D> avalanche(D d, hn::Vec<D> x) {
+  x = hn::Mul(hn::Xor(x, hn::ShiftRight<16>(x)), hn::Set(d, 0x85EBCA6BU));
+  x = hn::Mul(hn::Xor(x, hn::ShiftRight<13>(x)), hn::Set(d, 0xC2B2AE35U));
+  return hn::Xor(x, hn::ShiftRight<16>(x));
+}
+
+HWY_INLINE void dropout_tile(const Extent extent, float share, std::uint32_t key, Index first_row,
+                             const Tile in, const Tile out) {
+  const hn::RebindToUnsigned<Tag> d;
+  const hn::RebindToSigned<Tag> signed_d;
+  const Simd gain = 1 / (1 - share);
+  const auto net_key = avalanche(d, hn::Set(d, key));
+  for (Index unit = 0; unit < extent.units; ++unit) {
+    const auto unit_key =
+        avalanche(d, hn::Add(net_key, hn::Set(d, static_cast<std::uint32_t>(unit))));
+    auto counter = hn::Add(unit_key, hn::Iota(d, static_cast<std::uint32_t>(first_row)));
+    for (Index row = 0; row < extent.rows; row += kLanes) {
+      const auto bits = hn::BitCast(signed_d, hn::ShiftRight<8>(avalanche(d, counter)));
+      const auto dropped = Simd(hn::ConvertTo(Tag(), bits)) < share * 0x1p24F;
+      select(dropped, 0.0F, Simd::load(in.data + unit * in.stride + row) * gain)
+          .store(out.data + unit * out.stride + row);
+      counter = hn::Add(counter, hn::Set(d, kLanes));
+    }
+  }
+}
+
+/// The weights of a vector of rows, with zero for those whose target is NaN.
+HWY_INLINE Simd known_weights(const Truth& truth, Index row) {
+  const Simd target = Simd::load(truth.targets.data + row);
+  return select(equal(target, target), Simd::load(truth.weights.data + row), 0.0F);
+}
+
+/// The weighted sum of a one-output loss.
+template <class Formula>
+HWY_INLINE float pointwise_loss(const Formula loss, Index rows, const Tile outputs,
+                                const Truth truth, const Tile delta) {
+  Simd sum;
+  for (Index row = 0; row < rows; row += kLanes) {
+    const Simd y = Simd::load(outputs.data + row);
+    const Simd target = Simd::load(truth.targets.data + row);
+    const Simd weight = known_weights(truth, row);
+    const auto counts = weight > 0.0F;
+    sum = sum + select(counts, loss.value(y, target) * weight, 0.0F);
+    select(counts, loss.slope(y, target) * (weight * truth.scale), 0.0F).store(delta.data + row);
+  }
+  return sum.sum();
+}
+
+/// The weighted sum of the cross-entropy of a softmax over the units.
+HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Truth truth,
+                              const Tile delta) {
+  Simd sum;
+  for (Index row = 0; row < extent.rows; row += kLanes) {
+    const float* logits = outputs.data + row;
+    float* slopes = delta.data + row;
+    const Simd target = Simd::load(truth.targets.data + row);
+    const Simd weight = known_weights(truth, row);
+    Simd top = std::numeric_limits<float>::lowest();
+    Simd chosen;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      const Simd logit = Simd::load(logits + unit * outputs.stride);
+      top = max(top, logit);
+      // Times zero, a logit that is not finite still reaches the loss.
+      chosen = chosen + select(equal(target, static_cast<float>(unit)), logit, logit * 0.0F);
+    }
+    Simd total;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      const Simd odds = exp_negative(Simd::load(logits + unit * outputs.stride) - top);
+      odds.store(slopes + unit * delta.stride);
+      total = total + odds;
+    }
+    sum = sum + select(weight > 0.0F, (log_positive(total) + (top - chosen)) * weight, 0.0F);
+    const Simd scale = weight * truth.scale;
+    const Simd per_odds = scale / total;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      float* slope = slopes + unit * delta.stride;
+      const Simd hit = select(equal(target, static_cast<float>(unit)), scale, 0.0F);
+      (Simd::load(slope) * per_odds - hit).store(slope);
+    }
+  }
+  return sum.sum();
+}
+
+template <class Rule>
+HWY_INLINE void update_weights(const Rule rule, Index count, const float* gradient, float* weights,
+                               float* slots) {
+  for (Index i = 0; i < count; i += kLanes) {
+    Simd weight = Simd::load(weights + i);
+    Simd state[Rule::kSlots];
+    SHOAL_UNROLL for (Index s = 0; s < Rule::kSlots; ++s) state[s] =
+        Simd::load(slots + s * count + i);
+    rule.apply(Simd::load(gradient + i), weight, state);
+    weight.store(weights + i);
+    SHOAL_UNROLL for (Index s = 0; s < Rule::kSlots; ++s) state[s].store(slots + s * count + i);
+  }
+}
+
+HWY_INLINE double vector_norm(Index count, const float* values) {
+  constexpr Index kRun = 1024;  // Longer sums continue in double.
+  double total = 0;
+  for (Index start = 0; start < count; start += kRun) {
+    Simd sum;
+    for (Index i = start; i < std::min(count, start + kRun); i += kLanes) {
+      const Simd value = Simd::load(values + i);
+      sum = fma(value, value, sum);
+    }
+    total += sum.sum();
+  }
+  return std::sqrt(total);
+}
+
+}  // namespace shoal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,91 @@
+// The number type that formulas are compiled with on the CPU: one vector of floats.
+
+#if defined(SHOAL_CPU_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHOAL_CPU_SIMD_INL_H
+#undef SHOAL_CPU_SIMD_INL_H
+#else
+#define SHOAL_CPU_SIMD_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include "plan/train_state.h"
+
+// Arrays of vectors stay in registers only if every loop over them is unrolled early.
+#define SHOAL_UNROLL _Pragma("GCC unroll 24")
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<float, kVectorPad>;
+constexpr Index kLanes = hn::MaxLanes(Tag());
+
+struct Simd {
+  using Raw = hn::Vec<Tag>;
+  Raw raw;
+
+  HWY_INLINE Simd() : raw(hn::Zero(Tag())) {}
+  HWY_INLINE Simd(Raw raw) : raw(raw) {}
+  HWY_INLINE Simd(float value) : raw(hn::Set(Tag(), value)) {}
+
+  static HWY_INLINE Simd load(const float* from) { return hn::Load(Tag(), from); }
+  HWY_INLINE void store(float* to) const { hn::Store(raw, Tag(), to); }
+  [[nodiscard]] HWY_INLINE float sum() const { return hn::GetLane(hn::SumOfLanes(Tag(), raw)); }
+};
+using Mask = hn::Mask<Tag>;
+
+// clang-format off
+HWY_INLINE Simd operator+(Simd a, Simd b) { return hn::Add(a.raw, b.raw); }
+HWY_INLINE Simd operator-(Simd a, Simd b) { return hn::Sub(a.raw, b.raw); }
+HWY_INLINE Simd operator*(Simd a, Simd b) { return hn::Mul(a.raw, b.raw); }
+HWY_INLINE Simd operator/(Simd a, Simd b) { return hn::Div(a.raw, b.raw); }
+HWY_INLINE Mask operator<(Simd a, Simd b) { return hn::Lt(a.raw, b.raw); }
+HWY_INLINE Mask operator>(Simd a, Simd b) { return hn::Gt(a.raw, b.raw); }
+HWY_INLINE Mask equal(Simd a, Simd b) { return hn::Eq(a.raw, b.raw); }
+HWY_INLINE Simd fma(Simd a, Simd b, Simd c) { return hn::MulAdd(a.raw, b.raw, c.raw); }
+HWY_INLINE Simd abs(Simd a) { return hn::Abs(a.raw); }
+HWY_INLINE Simd sqrt(Simd a) { return hn::Sqrt(a.raw); }
+HWY_INLINE Simd select(Mask mask, Simd yes, Simd no) { return hn::IfThenElse(mask, yes.raw, no.raw); }
+// clang-format on
+
+/// Keeps the compiler from loading `a` again for each use, which would make loads the bottleneck.
+HWY_INLINE Simd in_register(Simd a) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  asm("" : "+v"(a.raw.raw));
+#endif
+  return a;
+}
+
+// Both return `x` where it is NaN. That is what x86's instructions do; Highway promises nothing.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+HWY_INLINE Simd min(Simd limit, Simd x) {
+  return hn::Min(limit.raw, x.raw);
+}
+HWY_INLINE Simd max(Simd limit, Simd x) {
+  return hn::Max(limit.raw, x.raw);
+}
+#else
+HWY_INLINE Simd min(Simd limit, Simd x) {
+  return select(limit < x, limit, x);
+}
+HWY_INLINE Simd max(Simd limit, Simd x) {
+  return select(limit > x, limit, x);
+}
+#endif
+
+/// For x <= 0. Highway's Exp is wrong far out of range, and gives a number for NaN.
+HWY_INLINE Simd exp_negative(Simd x) {
+  return hn::Exp(Tag(), select(x > -100.0F, x, -100.0F).raw);
+}
+
+HWY_INLINE Simd log_positive(Simd x) {
+  return hn::Log(Tag(), x.raw);
+}
+
+}  // namespace shoal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

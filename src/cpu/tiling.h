@@ -1,0 +1,24 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace shoal {
+
+/// How rows are cut up on the CPU. It follows from the plan and the row count alone, never from
+/// the threads, which is why any number of them gives the same bits.
+struct Tiling {
+  /// For `rows` rows that take one step, or one evaluation.
+  Tiling(const Plan& plan, Index rows);
+
+  /// Rows that go through all layers together, while their activations are in cache.
+  static Index tile_rows(const Plan& plan);
+
+  Index rows;
+  Index part_rows;  ///< Rows that one thread sums in float. Parts are added in double, in order.
+
+  [[nodiscard]] Index parts() const { return ceil_div(rows, part_rows); }
+  [[nodiscard]] Index begin(Index part) const { return part * part_rows; }
+  [[nodiscard]] Index end(Index part) const { return std::min(rows, begin(part + 1)); }
+};
+
+}  // namespace shoal

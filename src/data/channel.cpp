@@ -1,0 +1,60 @@
+#include "data/channel.h"
+
+#include <algorithm>
+#include <array>
+
+namespace shoal {
+
+Scale Channel::measure(std::span<const Index> rows) const {
+  return with_reader([&](const auto& read) {
+    const auto first =
+        std::ranges::find_if(rows, [&](Index row) { return !std::isnan(read(row)); });
+    if (first == rows.end()) return Scale{};
+    // Measured from the first value, a constant gives exact zeros and an offset cancels early.
+    const double origin = read(*first);
+    std::array<double, 2> sums{};
+    std::array<double, 2> squares{};
+    Index count = std::ssize(rows);
+    const auto add = [&](Index row, int lane) {
+      const double step = read(row) - origin;
+      if (std::isnan(step)) [[unlikely]] {
+        --count;
+        return;
+      }
+      sums[lane] += step;
+      squares[lane] += step * step;
+    };
+    for (std::size_t i = 1; i < rows.size(); i += 2) {
+      add(rows[i - 1], 0);
+      add(rows[i], 1);
+    }
+    if (rows.size() % 2 == 1) add(rows.back(), 0);
+
+    const double mean = (sums[0] + sums[1]) / static_cast<double>(count);
+    const double variance = (squares[0] + squares[1]) / static_cast<double>(count) - mean * mean;
+    const double spread = std::sqrt(std::max(variance, 0.0));
+    // Less than this is the rounding of a cell's last digit.
+    const bool constant = spread <= std::abs(origin) * 2 / Packed::kExactBelow;
+    return Scale{origin + mean, constant ? 0 : spread};
+  });
+}
+
+void Channel::write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
+                    Index stride) const {
+  // Further out than this, a value's square would overflow a float.
+  constexpr double kFarthest = 1e9;
+  const double factor = scale.spread > 0 ? 1 / scale.spread : 0;
+  with_reader([&](const auto& read) {
+    for (const Index row : rows) {
+      const double value = (read(row) - scale.center) * factor;
+      if (std::abs(value) <= kFarthest) [[likely]] {
+        *out = static_cast<float>(value);
+      } else {
+        *out = std::isnan(value) ? if_missing : static_cast<float>(std::copysign(kFarthest, value));
+      }
+      out += stride;
+    }
+  });
+}
+
+}  // namespace shoal

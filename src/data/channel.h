@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "io/frame.h"
+
+namespace shoal {
+
+/// (value - center) / spread. A spread of 0 marks a constant, which becomes 0 whatever its value.
+struct Scale {
+  double center = 0;
+  double spread = 0;
+};
+
+/// One number for each row of a table, drawn from one column; NaN where there is none.
+class Channel {
+ public:
+  /// The column's numbers.
+  explicit Channel(const Column& column) : column_(&column) {}
+  /// A value for each of the column's texts.
+  Channel(const Column& column, std::vector<double> by_code)
+      : column_(&column), by_code_(std::move(by_code)) {}
+
+  /// 1 where this channel has no value, else 0.
+  [[nodiscard]] Channel missing_flag() const {
+    Channel flag = *this;
+    flag.flags_missing_ = true;
+    return flag;
+  }
+
+  [[nodiscard]] const Column& column() const { return *column_; }
+
+  /// Calls visit(read), where read(row) gives a row's value. The choice of source is thus made
+  /// once, outside the caller's loop.
+  template <class Visit>
+  auto with_reader(const Visit& visit) const {
+    if (flags_missing_)
+      return visit([this](Index row) { return std::isnan(raw(row)) ? 1.0 : 0.0; });
+    if (!by_code_.empty())
+      return visit([this](Index row) { return by_code_[column_->codes[row]]; });
+    return visit([cells = column_->numbers.data()](Index row) { return cells[row].value(); });
+  }
+
+  double operator[](Index row) const {
+    return with_reader([row](const auto& read) { return read(row); });
+  }
+
+  /// The mean and standard deviation of the values that `rows` have.
+  [[nodiscard]] Scale measure(std::span<const Index> rows) const;
+
+  /// Writes the rows' scaled values `stride` apart, with `if_missing` where there is none.
+  void write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
+             Index stride) const;
+
+ private:
+  [[nodiscard]] double raw(Index row) const {
+    return by_code_.empty() ? column_->numbers[row].value() : by_code_[column_->codes[row]];
+  }
+
+  const Column* column_;
+  std::vector<double> by_code_;
+  bool flags_missing_ = false;
+};
+
+}  // namespace shoal

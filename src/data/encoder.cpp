@@ -1,0 +1,236 @@
+#include "data/encoder.h"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+#include "base/fail.h"
+#include "data/date_column.h"
+
+namespace shoal {
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr Scale kAsIs{0, 1};
+
+/// A text column's values as positions in a list of levels.
+struct Matched {
+  std::vector<double> by_code;  ///< -1 for a value that is not in the list.
+  std::vector<std::string> unseen;
+  Index unseen_rows = 0;
+  Index first_unseen_row = 0;
+};
+
+Matched match_levels(const Column& column, const std::vector<std::string>& levels,
+                     const MissingMarks& marks, bool missing_is_level) {
+  Dictionary keys;
+  for (const std::string& level : levels) keys.add(level_key(level));
+  const std::vector<Index> counts = count_values(column);
+  Matched matched;
+  for (Index code = 0; code < column.texts.size(); ++code) {
+    const bool missing = marks.in_text(column.texts[code]);
+    const auto level = keys.find(missing ? "" : level_key(column.texts[code]));
+    matched.by_code.push_back(missing && !missing_is_level ? kNaN
+                              : level                      ? *level
+                                                           : Encoder::kUnknownClass);
+    if (matched.by_code.back() != Encoder::kUnknownClass || counts[code] == 0) continue;
+    if (matched.unseen.empty()) matched.first_unseen_row = column.first_row(code);
+    matched.unseen.emplace_back(column.texts[code]);
+    matched.unseen_rows += counts[code];
+  }
+  return matched;
+}
+
+template <class Predicate>
+Index count_rows(Index rows, const Predicate& holds) {
+  Index count = 0;
+  for (Index row = 0; row < rows; ++row) count += holds(row) ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+Encoder::Encoder(const Schema& schema, Columns& table, Use use, std::optional<DateOrder> date_order,
+                 std::vector<std::string>& warnings)
+    : schema_(schema),
+      shape_{.dense = schema.dense_inputs(), .targets = std::ssize(schema.targets)} {
+  for (const Feature& feature : schema.features) {
+    if (feature.kind != FeatureKind::category) {
+      add_dense(feature, table, date_order, warnings);
+      continue;
+    }
+    const Column& column = table.text(feature.name);
+    Matched matched = match_levels(column, feature.levels, table.missing(), true);
+    if (matched.unseen_rows > 0) {
+      warnings.push_back(fmt::format(
+          "{}: in {}, column {} has a value that {} ({}); it counts as none of the known ones",
+          table.frame().source, count_of(matched.unseen_rows, "row"), quote(column.name),
+          feature.rare_levels > 0 ? "was rare or absent in training" : "training never saw",
+          quote_some(matched.unseen, 3)));
+    }
+    for (double& unit : matched.by_code)
+      unit += unit >= 0 ? static_cast<double>(shape_.one_hot) : 0;
+    categories_.emplace_back(column, std::move(matched.by_code));
+    shape_.one_hot += std::ssize(feature.levels);
+    ++shape_.categories;
+  }
+  if (use != Use::predict) add_targets(table, use, warnings);
+}
+
+void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
+                        std::vector<std::string>& warnings) {
+  const Index first = std::ssize(inputs_);
+  if (feature.kind == FeatureKind::number) {
+    inputs_.push_back({Channel(table.numbers(feature.name))});
+  } else {
+    const Column& column = table.text(feature.name);
+    const auto days = read_dates(column, table, date_order ? date_order : feature.date_order).days;
+    inputs_.push_back({Channel(column, days)});
+    for (const double period : feature.periods) {
+      for (const double quarter_turns : {0, 1}) {
+        std::vector<double> wave = days;
+        for (double& day : wave)
+          day = std::sin(2 * std::numbers::pi *
+                         (std::fmod(day, period) / period + quarter_turns / 4));
+        inputs_.push_back({Channel(column, std::move(wave)), true});
+      }
+    }
+  }
+  const Channel& values = inputs_[first].channel;
+  if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
+  const Index missing = values.with_reader([&](const auto& read) {
+    return count_rows(table.frame().rows, [&](Index row) { return std::isnan(read(row)); });
+  });
+  if (missing > 0) {
+    warnings.push_back(fmt::format(
+        "{}: in {}, column {} has no value, unlike in training; its training mean stands in",
+        table.frame().source, count_of(missing, "row"), quote(values.column().name)));
+  }
+}
+
+void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& warnings) {
+  const Frame& frame = table.frame();
+  for (const Target& target : schema_.targets) {
+    if (target.classes.empty()) {
+      targets_.emplace_back(table.numbers(target.name));
+      continue;
+    }
+    const Column& column = table.text(target.name);
+    Matched matched = match_levels(column, target.classes, table.missing(), false);
+    if (matched.unseen_rows > 0 && use == Use::train) {
+      fail("{}: the model has no class {}, only {}; train a new one, without --init",
+           frame.locate(matched.first_unseen_row, column), quote(matched.unseen.front()),
+           quote_some(target.classes));
+    }
+    if (matched.unseen_rows > 0) {
+      warnings.push_back(
+          fmt::format("{}: in {}, {} is a class that training never saw ({}); they count as wrong",
+                      frame.source, count_of(matched.unseen_rows, "row"), quote(column.name),
+                      quote_some(matched.unseen, 3)));
+    }
+    targets_.emplace_back(column, std::move(matched.by_code));
+  }
+
+  if (schema_.weight && use == Use::score && !table.find(*schema_.weight)) {
+    warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
+                                   frame.source, quote(*schema_.weight)));
+  } else if (schema_.weight) {
+    const Channel& weights = weight_.emplace(table.numbers(*schema_.weight));
+    for (Index row = 0; row < frame.rows; ++row) {
+      if (!(weights[row] >= 0))
+        fail("{}: a weight must be a number of at least 0", frame.locate(row, weights.column()));
+    }
+  }
+
+  const Index unusable = count_rows(frame.rows, [&](Index row) { return !is_usable(row); });
+  if (unusable == frame.rows)
+    fail("{}: no row has a target{}", frame.source, weight_ ? " and a weight above 0" : "");
+  all_usable_ = unusable == 0;
+  const Index weightless =
+      weight_ ? count_rows(frame.rows, [&](Index row) { return weight(row) == 0; }) : 0;
+  if (unusable > weightless) {
+    warnings.push_back(
+        fmt::format("{}: {} left out for a missing target (--missing lists what counts as missing)",
+                    frame.source, count_of(unusable - weightless, "row")));
+  }
+}
+
+bool Encoder::is_usable(Index row) const {
+  return weight(row) > 0 && std::ranges::any_of(targets_, [&](const Channel& target) {
+           return !std::isnan(target[row]);
+         });
+}
+
+std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
+  if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
+  return rows;
+}
+
+Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
+  Scaling scaling{.inputs = std::vector<Scale>(inputs_.size()), .targets = {}, .baseline = {}};
+  pool.for_each(std::ssize(inputs_), [&](Index i) {
+    const Scale scale = inputs_[i].channel.measure(rows);
+    constexpr double kRounding = 1e-6;  // Of a sine that should be constant.
+    scaling.inputs[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
+  });
+  for (Index t = 0; t < shape_.targets; ++t) {
+    const bool classes = schema_.task == Task::classification;
+    scaling.targets.push_back(classes ? kAsIs : targets_[t].measure(rows));
+    std::vector<double> sums(schema_.targets[t].answers());
+    double total = 0;
+    for (const Index row : rows) {
+      const double value = target(t, row);
+      if (std::isnan(value)) continue;
+      total += weight(row);
+      sums[classes ? static_cast<Index>(value) : 0] += weight(row) * (classes ? 1 : value);
+    }
+    // With no value at all, this id gets NaN: no answer for this target.
+    for (const double sum : sums) scaling.baseline.push_back(sum / total);
+  }
+  return scaling;
+}
+
+TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
+                          ThreadPool& pool) const {
+  // Columns are written one by one, so a block of records should stay in the first cache.
+  constexpr Index kBlockFloats = 4096;
+  constexpr Index kBlocksPerTask = 32;
+  const Index stride = shape_.fields();
+  const Index block_rows = std::max<Index>(16, kBlockFloats / stride);
+  const Index count = std::ssize(rows);
+  const Scale weight_scale{0, weight_ ? weight_->measure(rows).center : 1};
+
+  TableRows encoded(shape_, count);
+  const auto write_block = [&](Index first) {
+    const auto block = rows.subspan(first, std::min(block_rows, count - first));
+    float* field = encoded.record(first);
+    const auto write_constant = [&](float value) {
+      for (Index row = 0; row < std::ssize(block); ++row) field[row * stride] = value;
+      ++field;
+    };
+    for (Index i = 0; i < shape_.dense; ++i)
+      inputs_[i].channel.write(block, scaling.inputs[i], 0, field++, stride);
+    for (Index t = 0; t < shape_.targets; ++t) {
+      if (targets_.empty()) {
+        write_constant(kNaN);
+      } else {
+        targets_[t].write(block, scaling.targets[t], kNaN, field++, stride);
+      }
+    }
+    if (weight_) {
+      weight_->write(block, weight_scale, 0, field++, stride);
+    } else {
+      write_constant(1);
+    }
+    for (const Channel& category : categories_) category.write(block, kAsIs, -1, field++, stride);
+  };
+  const Index task_rows = block_rows * kBlocksPerTask;
+  pool.for_each(ceil_div(count, task_rows), [&](Index task) {
+    for (Index first = task * task_rows; first < std::min(count, (task + 1) * task_rows);
+         first += block_rows)
+      write_block(first);
+  });
+  return encoded;
+}
+
+}  // namespace shoal

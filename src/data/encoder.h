@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "data/channel.h"
+#include "data/columns.h"
+#include "data/schema.h"
+#include "data/table_rows.h"
+
+namespace shoal {
+
+/// What one id's training rows say about its columns.
+struct Scaling {
+  std::vector<Scale> inputs;     ///< For each dense input.
+  std::vector<Scale> targets;    ///< Classes are left as they are.
+  std::vector<double> baseline;  ///< The answers with no net: each target's mean, or class shares.
+};
+
+/// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
+class Encoder {
+ public:
+  enum class Use { train, score, predict };
+  /// What target() gives for a class that the schema lacks.
+  static constexpr double kUnknownClass = -1;
+
+  /// Throws for a column that is absent or unreadable. Adds a warning for each rule that it has to
+  /// apply: values that training never saw, rows that cannot be used.
+  Encoder(const Schema& schema, Columns& table, Use use, std::optional<DateOrder> date_order,
+          std::vector<std::string>& warnings);
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] const TableRows::Shape& shape() const { return shape_; }
+
+  /// A value or a class number; NaN if missing.
+  [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
+  [[nodiscard]] double weight(Index row) const { return weight_ ? (*weight_)[row] : 1; }
+
+  /// Without those that have no target or no weight.
+  [[nodiscard]] std::vector<Index> usable(std::vector<Index> rows) const;
+
+  [[nodiscard]] Scaling measure(std::span<const Index> rows, ThreadPool& pool) const;
+
+  /// Row weights are scaled to a mean of 1.
+  [[nodiscard]] TableRows encode(std::span<const Index> rows, const Scaling& scaling,
+                                 ThreadPool& pool) const;
+
+ private:
+  struct Input {
+    Channel channel;
+    bool bounded = false;  ///< A flag, sine or cosine, which needs no scaling.
+  };
+
+  void add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
+                 std::vector<std::string>& warnings);
+  void add_targets(Columns& table, Use use, std::vector<std::string>& warnings);
+  [[nodiscard]] bool is_usable(Index row) const;
+
+  const Schema& schema_;
+  TableRows::Shape shape_;
+  std::vector<Input> inputs_;
+  std::vector<Channel> categories_;
+  std::vector<Channel> targets_;
+  std::optional<Channel> weight_;
+  bool all_usable_ = true;
+};
+
+}  // namespace shoal

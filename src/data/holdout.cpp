@@ -1,0 +1,53 @@
+#include "data/holdout.h"
+
+#include <cmath>
+
+#include "base/random.h"
+
+namespace shoal {
+namespace {
+
+/// Says, for one class's rows in order, which are held out.
+class Picker {
+ public:
+  Picker(double share, std::uint64_t seed, std::uint32_t lane)
+      : share_(share), random_(seed, Draw::holdout, lane) {}
+
+  bool next() {
+    if (position_ >= run_end_) {
+      // The first run starts after the first row, which always trains.
+      const double begin = run_end_;
+      run_end_ = std::max(begin + 1, std::ceil(static_cast<double>(++runs_) / share_));
+      chosen_ = begin + std::floor(random_.uniform() * (run_end_ - begin));
+    }
+    return position_++ == chosen_;
+  }
+
+ private:
+  double share_;
+  RandomStream random_;
+  Index runs_ = 0;
+  double position_ = 0;
+  double run_end_ = 1;
+  double chosen_ = -1;
+};
+
+}  // namespace
+
+Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
+                 std::uint64_t seed) {
+  if (share == 0) return {std::move(rows), {}};
+  const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
+  std::vector<Picker> pickers;
+  for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);
+  Holdout holdout;
+  holdout.training.reserve(rows.size());
+  for (const Index row : rows) {
+    const double label = classes > 0 ? encoder.target(0, row) : -1;
+    const bool held = pickers[label >= 0 ? static_cast<Index>(label) + 1 : 0].next();
+    (held ? holdout.validation : holdout.training).push_back(row);
+  }
+  return holdout;
+}
+
+}  // namespace shoal

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "data/encoder.h"
+
+namespace shoal {
+
+struct Holdout {
+  std::vector<Index> training;
+  std::vector<Index> validation;
+};
+
+/// Holds out `share` of an id's rows: one at random from each run of 1 / share, class by class.
+///
+/// A row's side depends only on the seed and on its place among the rows of its class. So rows that
+/// are appended later move no earlier row, and a net that continues with --init is never scored
+/// on rows that it has trained on. A class's first row always trains.
+Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share, std::uint64_t seed);
+
+}  // namespace shoal

@@ -1,0 +1,254 @@
+#include "data/infer_schema.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "data/date_column.h"
+#include "data/profile.h"
+
+namespace shoal {
+namespace {
+
+constexpr Index kMostLevels = 256;
+/// With no more distinct values than this, text is never taken for free text.
+constexpr Index kFewLevels = 20;
+
+/// A column's case for being a feature.
+struct Candidate {
+  Feature feature;
+  std::string objection{};
+  bool last_resort = false;  ///< It would serve if there were no other feature.
+};
+
+Candidate consider_numbers(const Column& column, const NumberProfile& profile,
+                           bool may_count_rows) {
+  Candidate candidate{{.name = column.name, .missing = profile.missing}};
+  const bool label = names_a_row_label(column.name);
+  const bool long_enough = profile.present >= (label ? 3 : 10);
+  if (profile.present == 0) {
+    candidate.objection = "it is empty";
+  } else if (profile.constant && profile.missing == 0) {
+    candidate.objection = "it is constant";
+  } else if (long_enough &&
+             (label ? profile.whole && profile.rising : profile.counts_rows && may_count_rows)) {
+    candidate.objection = "it counts the rows";
+  }
+  candidate.last_resort = profile.present > 0;
+  return candidate;
+}
+
+Candidate consider_dates(const Column& column, const Columns& table,
+                         std::optional<DateOrder> order) {
+  DateColumn dates = read_dates(column, table, order);
+  Feature feature{.name = column.name, .kind = FeatureKind::date, .date_order = dates.order};
+  for (const auto code : column.codes) feature.missing += std::isnan(dates.days[code]) ? 1 : 0;
+  std::erase_if(dates.days, [](double day) { return std::isnan(day); });
+  const auto [first, last] = std::ranges::minmax(dates.days);
+  // A cycle can be learned if it comes round twice and is seen at several points.
+  const double span = last - first;
+  const double spacing = span / static_cast<double>(dates.days.size());
+  const bool has_times = std::ranges::any_of(
+      dates.days, [&](double day) { return std::fmod(day - dates.days[0], 1) != 0; });
+  if (span >= 730 && spacing < 120) feature.periods.push_back(365.2425);
+  if (span >= 14 && spacing < 3) feature.periods.push_back(7);
+  if (span >= 2 && has_times) feature.periods.push_back(1);
+  return {feature, span == 0 && feature.missing == 0 ? "it is constant" : "", true};
+}
+
+Candidate consider_categories(const Column& column, TextProfile profile) {
+  Candidate candidate{
+      {.name = column.name, .kind = FeatureKind::category, .missing = profile.missing}};
+  const Index distinct = std::ssize(profile.values);
+  if (distinct + (profile.missing > 0 ? 1 : 0) == 1) {
+    candidate.objection = distinct == 0 ? "it is empty" : "it is constant";
+  } else if (distinct > kFewLevels ? 2 * distinct > profile.present
+                                   : distinct > 4 && distinct == profile.present) {
+    candidate.objection =
+        fmt::format("it is free text or names ({} values in {} rows)", distinct, profile.present);
+  }
+  candidate.last_resort = distinct > 0 && distinct <= kFewLevels;
+
+  const Index kept = std::min(distinct, kMostLevels);
+  std::partial_sort(profile.values.begin(), profile.values.begin() + kept, profile.values.end(),
+                    [](const auto& a, const auto& b) {
+                      return std::tie(b.count, a.text) < std::tie(a.count, b.text);
+                    });
+  std::vector<std::string>& levels = candidate.feature.levels;
+  for (Index i = 0; i < kept; ++i) levels.emplace_back(profile.values[i].text);
+  if (profile.missing > 0) levels.emplace_back();
+  std::ranges::sort(levels);
+  candidate.feature.rare_levels = distinct - kept;
+  return candidate;
+}
+
+class SchemaBuilder {
+ public:
+  SchemaBuilder(Columns& table, const Roles& roles, std::vector<std::string>& warnings)
+      : table_(table),
+        frame_(table.frame()),
+        roles_(roles),
+        warnings_(warnings),
+        role_of_(frame_.columns.size()),
+        categorical_(frame_.columns.size()) {}
+
+  Schema build(ThreadPool& pool) {
+    for (const std::string& name : roles_.categorical)
+      categorical_[table_.require(name, "for --categorical")] = true;
+    const auto targets = assign(roles_.targets, "--target");
+    for (const Index i : assign(roles_.by, "--by")) schema_.by.push_back(frame_.columns[i].name);
+    if (roles_.weight)
+      schema_.weight = frame_.columns[assign({*roles_.weight}, "--weight").front()].name;
+    assign(roles_.ignored, "--ignore");
+    assign(roles_.features, "--features");
+
+    schema_.task =
+        roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
+    for (const Index i : targets) add_target(i);
+    add_features(pool);
+    if (std::ranges::any_of(frame_.columns, &Column::decimal_comma)) schema_.decimal = ',';
+    return std::move(schema_);
+  }
+
+ private:
+  [[nodiscard]] bool is_text(Index i) const {
+    return categorical_[i] || frame_.columns[i].kind == Column::Kind::text;
+  }
+
+  std::vector<Index> assign(const std::vector<std::string>& names, std::string_view role) {
+    std::vector<Index> indices;
+    for (const std::string& name : names) {
+      const Index i = table_.require(name, fmt::format("for {}", role));
+      if (role_of_[i] == role) continue;
+      if (!role_of_[i].empty())
+        fail_usage("column {} is in both {} and {}; it can have one role", quote(name), role_of_[i],
+                   role);
+      role_of_[i] = role;
+      indices.push_back(i);
+    }
+    return indices;
+  }
+
+  void add_target(Index i) {
+    const std::string& name = frame_.columns[i].name;
+    Target& target = schema_.targets.emplace_back(Target{name});
+    if (!roles_.task && is_text(i) != (schema_.task == Task::classification)) {
+      fail(
+          "the targets {} and {} are text and numbers; train a model for each, or set --task "
+          "classification",
+          quote(schema_.targets.front().name), quote(name));
+    }
+    if (schema_.task == Task::regression) {
+      const Column& column = table_.numbers(name);
+      if (NumberProfile(column).present == 0)
+        fail("{}: the target {} is empty", frame_.source, quote(name));
+      if (const Index few = few_whole_numbers(column); few > 1 && !roles_.task) {
+        warnings_.push_back(
+            fmt::format("{} holds only {} whole numbers and is fitted as a quantity; if they are "
+                        "classes, add --task classification",
+                        quote(name), few));
+      }
+      return;
+    }
+    const Column& column = table_.text(name);
+    const TextProfile profile(column, table_.missing());
+    if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_);
+    const Index classes = std::ssize(profile.values);
+    if (classes < 2 || (classes > kFewLevels && 2 * classes > profile.present)) {
+      fail("{}: the target {} has {} in {}; classification needs at least two that repeat",
+           frame_.source, quote(name), count_of(classes, "class"),
+           count_of(profile.present, "row"));
+    }
+    warn_of_near_spellings(column, profile, frame_, warnings_);
+    for (const TextProfile::Value& value : profile.values) target.classes.emplace_back(value.text);
+    std::ranges::sort(target.classes, {}, [](const std::string& label) {
+      return std::pair<double, std::string_view>(parse_double(label).value_or(HUGE_VAL), label);
+    });
+  }
+
+  Candidate consider(Index i, const std::optional<NumberProfile>& numbers) {
+    const std::string& name = frame_.columns[i].name;
+    // In a fleet, 1, 2, 3, ... is more likely one id's time steps, unless it leads the row.
+    if (numbers)
+      return consider_numbers(table_.numbers(name), *numbers, roles_.by.empty() || i == 0);
+    const Column& column = table_.text(name);
+    if (!categorical_[i] && holds_dates(column, table_.missing()))
+      return consider_dates(column, table_, roles_.date_order);
+    const TextProfile profile(column, table_.missing());
+    if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_);
+    Candidate candidate = consider_categories(column, profile);
+    if (categorical_[i]) candidate.objection.clear();
+    if (candidate.objection.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
+    return candidate;
+  }
+
+  void add_features(ThreadPool& pool) {
+    const std::string_view wanted = roles_.features.empty() ? "" : "--features";
+    const Index count = std::ssize(frame_.columns);
+    std::vector<std::optional<NumberProfile>> numbers(count);
+    pool.for_each(count, [&](Index i) {
+      if (role_of_[i] == wanted && !is_text(i)) numbers[i].emplace(frame_.columns[i]);
+    });
+
+    std::vector<Candidate> candidates;
+    for (Index i = 0; i < count; ++i) {
+      if (role_of_[i] == wanted) {
+        candidates.push_back(consider(i, numbers[i]));
+        if (!wanted.empty()) candidates.back().objection.clear();
+      } else if (role_of_[i].empty() || role_of_[i] == "--ignore") {
+        candidates.push_back(
+            {{frame_.columns[i].name},
+             role_of_[i].empty() ? "it is not in --features" : "it is in --ignore"});
+      }
+    }
+    const bool none =
+        std::ranges::none_of(candidates, [](const Candidate& c) { return c.objection.empty(); });
+    for (Candidate& candidate : candidates) {
+      if (candidate.objection.empty() || (none && candidate.last_resort)) {
+        schema_.features.push_back(std::move(candidate.feature));
+      } else {
+        schema_.left_out.push_back({candidate.feature.name, candidate.objection});
+      }
+    }
+    if (schema_.features.empty()) {
+      std::string reasons;
+      for (const LeftOut& column : schema_.left_out)
+        reasons += fmt::format("; {}: {}", quote(column.name), column.reason);
+      fail("{} has no column to learn from{}. Add one, or name one with --features", frame_.source,
+           reasons);
+    }
+  }
+
+  Columns& table_;
+  const Frame& frame_;
+  const Roles& roles_;
+  std::vector<std::string>& warnings_;
+  std::vector<std::string_view> role_of_;
+  std::vector<bool> categorical_;
+  Schema schema_;
+};
+
+}  // namespace
+
+void Roles::request_columns(CsvRequest& request) const {
+  const auto add = [](std::vector<std::string>& to, const std::vector<std::string>& names) {
+    to.insert(to.end(), names.begin(), names.end());
+  };
+  request.skip_others = !features.empty();
+  add(request.skipped, ignored);
+  add(request.as_found, features);
+  add(request.as_text, by);
+  add(request.as_text, categorical);
+  add(!task                      ? request.as_found
+      : task == Task::regression ? request.as_numbers
+                                 : request.as_text,
+      targets);
+  if (weight) request.as_numbers.push_back(*weight);
+}
+
+Schema infer_schema(Columns& table, const Roles& roles, ThreadPool& pool,
+                    std::vector<std::string>& warnings) {
+  return SchemaBuilder(table, roles, warnings).build(pool);
+}
+
+}  // namespace shoal

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "data/columns.h"
+#include "data/schema.h"
+
+namespace shoal {
+
+/// What a user said about the columns.
+struct Roles {
+  std::vector<std::string> targets;
+  std::vector<std::string> features;  ///< If none, every other usable column.
+  std::vector<std::string> ignored;
+  std::vector<std::string> by;
+  std::vector<std::string> categorical;
+  std::optional<std::string> weight;
+  std::optional<Task> task;
+  std::optional<DateOrder> date_order;
+
+  /// Tells the reader which columns matter, and which of them must be text or numbers.
+  void request_columns(CsvRequest& request) const;
+};
+
+/// Decides what each column becomes, by the rules in docs/data.md.
+Schema infer_schema(Columns& table, const Roles& roles, ThreadPool& pool,
+                    std::vector<std::string>& warnings);
+
+}  // namespace shoal

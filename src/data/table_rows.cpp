@@ -1,0 +1,39 @@
+#include "data/table_rows.h"
+
+#include <algorithm>
+
+namespace shoal {
+
+TableRows::TableRows(Shape shape, Index rows)
+    : shape_(shape),
+      rows_(rows),
+      values_(std::make_unique_for_overwrite<float[]>(rows * shape.fields() + Records::kSlack)) {
+  std::fill_n(record(rows), Records::kSlack, 0.0F);
+}
+
+void TableRows::fill(const Ops& ops, std::span<const Index> rows, Tile tile) const {
+  const auto fields = [&](Index first, Index count) {
+    return Records{record(0) + first, shape_.fields(), count};
+  };
+  if (shape_.categories == 0) return ops.gather(fields(0, shape_.fields()), rows, tile);
+  ops.gather(fields(0, shape_.dense), rows, tile);
+  ops.one_hot(fields(shape_.category_field(), shape_.categories), rows, shape_.one_hot,
+              tile.from_unit(shape_.dense));
+  ops.gather(fields(shape_.dense, shape_.targets + 1), rows,
+             tile.from_unit(shape_.dense + shape_.one_hot));
+}
+
+std::vector<bool> TableRows::live_inputs() const {
+  std::vector<bool> live(shape_.dense + shape_.one_hot);
+  for (Index input = 0; input < shape_.dense; ++input) {
+    for (Index row = 0; row < rows_ && !live[input]; ++row) live[input] = record(row)[input] != 0;
+  }
+  for (Index row = 0; row < rows_ && shape_.categories > 0; ++row) {
+    for (const float unit : std::span(record(row) + shape_.category_field(), shape_.categories)) {
+      if (unit >= 0) live[shape_.dense + static_cast<Index>(unit)] = true;
+    }
+  }
+  return live;
+}
+
+}  // namespace shoal

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ops/row_source.h"
+
+namespace shoal {
+
+/// One net's rows, scaled and encoded, as row-major records of floats.
+///
+/// A category takes one field, the number of its one-hot input, however many levels it has.
+class TableRows final : public RowSource {
+ public:
+  /// A record is its dense inputs, its targets, its weight and then its categories.
+  struct Shape {
+    Index dense = 0;
+    Index targets = 0;
+    Index categories = 0;
+    Index one_hot = 0;
+
+    [[nodiscard]] Index weight_field() const { return dense + targets; }
+    [[nodiscard]] Index category_field() const { return weight_field() + 1; }
+    [[nodiscard]] Index fields() const { return category_field() + categories; }
+  };
+
+  /// The caller fills every field.
+  TableRows(Shape shape, Index rows);
+
+  [[nodiscard]] float* record(Index row) const { return values_.get() + row * shape_.fields(); }
+
+  [[nodiscard]] Index size() const override { return rows_; }
+  void fill(const Ops& ops, std::span<const Index> rows, Tile tile) const override;
+
+  /// Which inputs are other than zero on some row.
+  [[nodiscard]] std::vector<bool> live_inputs() const;
+
+ private:
+  Shape shape_;
+  Index rows_;
+  std::unique_ptr<float[]> values_;
+};
+
+}  // namespace shoal

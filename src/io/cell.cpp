@@ -1,0 +1,113 @@
+#include "io/cell.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <initializer_list>
+#include <utility>
+
+#include "base/text.h"
+
+namespace shoal {
+namespace {
+
+using Choices = std::initializer_list<std::string_view>;
+
+bool drop_prefix(std::string_view& text, Choices choices) {
+  return std::ranges::any_of(choices, [&](std::string_view prefix) {
+    if (!text.starts_with(prefix)) return false;
+    text.remove_prefix(prefix.size());
+    return true;
+  });
+}
+
+bool drop_suffix(std::string_view& text, Choices choices) {
+  return std::ranges::any_of(choices, [&](std::string_view suffix) {
+    if (!text.ends_with(suffix)) return false;
+    text = trim(text.substr(0, text.size() - suffix.size()));
+    return true;
+  });
+}
+
+/// Moves the digits at the front of `text` to `out`, and returns how many there were.
+std::size_t move_digits(std::string_view& text, std::string& out) {
+  const std::size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
+  out += text.substr(0, count);
+  text.remove_prefix(count);
+  return count;
+}
+
+/// Moves a whole part with its thousands groups, and says whether they were well formed.
+bool move_whole_part(std::string_view& text, char decimal, std::string& out) {
+  const bool leading_zero = text.starts_with('0');
+  std::size_t digits = move_digits(text, out);
+  if (digits == 0 || digits > 3 || leading_zero) return true;
+  bool grouped = false;
+  while (drop_prefix(text, {decimal == '.' ? "," : ".", " ", "\u00A0", "\u202F", "'", "\u2019"})) {
+    // India writes 12,34,567.
+    if (grouped && digits != 3 && (digits != 2 || decimal != '.')) return false;
+    digits = move_digits(text, out);
+    grouped = true;
+  }
+  return !grouped || digits == 3;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text, char decimal) {
+  if (decimal == '.') {
+    if (const auto plain = parse_double(text)) return plain;
+  }
+  std::string converted;
+  if (!is_ascii(text)) text = trim(converted = canonical(text));
+
+  const Choices currencies{"$", "\u20AC", "\u00A3", "\u00A5"};
+  const Choices minus{"-", "\u2212"};
+  const bool percent = drop_suffix(text, {"%"});
+  bool negative = drop_prefix(text, minus);
+  if (!negative) drop_prefix(text, {"+"});
+  if (!percent && !drop_suffix(text, currencies) && drop_prefix(text, currencies)) {
+    text = trim(text);
+    negative = negative || drop_prefix(text, minus);
+  }
+
+  std::string plain = negative ? "-" : "";
+  if (!move_whole_part(text, decimal, plain)) return std::nullopt;
+  if (text.starts_with(decimal)) {
+    text.remove_prefix(1);
+    move_digits(text, plain += '.');
+  }
+  if (!text.empty() && text.front() != 'e' && text.front() != 'E') return std::nullopt;
+  const auto value = parse_double(plain += text);
+  return value && percent ? *value / 100 : value;
+}
+
+bool is_number(std::string_view text) {
+  return parse_number(text, '.') || parse_number(text, ',');
+}
+
+std::string format_number(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(),
+          std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 10).ptr};
+}
+
+MissingMarks::MissingMarks()
+    : marks_{"NA", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "NaT"},
+      number_marks_{"None", "none", "na", "NAN", "-nan", "-", "."} {}
+
+MissingMarks::MissingMarks(std::vector<std::string> marks) : marks_(std::move(marks)) {
+  for (const std::string& mark : marks_) {
+    if (const auto value = parse_double(mark)) sentinels_.push_back(*value);
+  }
+}
+
+bool MissingMarks::in_text(std::string_view cell) const {
+  return cell.empty() || std::ranges::find(marks_, cell) != marks_.end();
+}
+
+bool MissingMarks::among_numbers(std::string_view cell) const {
+  return in_text(cell) || std::ranges::find(number_marks_, cell) != number_marks_.end();
+}
+
+}  // namespace shoal

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shoal {
+
+/// The finite number in `text`, whose decimal mark is '.' or ','. The other mark, a space or an
+/// apostrophe may group thousands; a currency sign is dropped; a percentage is divided by 100.
+std::optional<double> parse_number(std::string_view text, char decimal);
+
+/// Whether `text` is a number under either decimal mark.
+bool is_number(std::string_view text);
+
+/// As short as ten significant digits allow, whatever the locale.
+std::string format_number(double value);
+
+/// The ways in which a table writes "no value". An empty cell is always one of them.
+class MissingMarks {
+ public:
+  /// The usual ones: NA, N/A, NaN, null, ? and the like.
+  MissingMarks();
+  /// These, instead of the usual ones.
+  explicit MissingMarks(std::vector<std::string> marks);
+
+  [[nodiscard]] bool in_text(std::string_view cell) const;
+  /// Also takes marks that could be real categories, such as `None` and `-`.
+  [[nodiscard]] bool among_numbers(std::string_view cell) const;
+  /// For marks such as -999.
+  [[nodiscard]] bool is_sentinel(double value) const {
+    for (const double sentinel : sentinels_) {
+      if (value == sentinel) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::vector<std::string> marks_;
+  std::vector<std::string> number_marks_;
+  std::vector<double> sentinels_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,160 @@
+#include "io/csv_block.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fast_float/fast_float.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace shoal {
+namespace {
+
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+/// Reads a plain whole number of up to 18 digits, and returns its end, or `from` if there is none.
+const char* read_whole(const char* from, double& value) {
+  const bool negative = *from == '-';
+  const char* const first = negative ? from + 1 : from;
+  const char* last = first;
+  Index whole = 0;
+  for (; is_digit(*last) && last - first < 18; ++last) whole = whole * 10 + (*last - '0');
+  value = static_cast<double>(negative ? -whole : whole);
+  return last == first ? from : last;
+}
+
+}  // namespace
+
+bool suits_any_mode(std::string_view cell, const MissingMarks& missing) {
+  if (missing.in_text(cell)) return true;
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return !cell.empty() && std::ranges::all_of(cell, is_digit);
+}
+
+void CsvBlock::parse() {
+  columns.resize(modes.size());
+  for (Cells& cells : columns) {
+    cells.numbers.clear();
+    cells.bad_cell.reset();
+    cells.codes.clear();
+    if (cells.texts.size() > 0) cells.texts = {};
+  }
+  rows = blank_rows = 0;
+  line_runs.clear();
+  fault.reset();
+  needs_modes = false;
+
+  CsvCursor cursor(text, layout_.separator);
+  for (;;) {
+    lines = cursor.lines();
+    used = cursor.at() - text.data();
+    if (cursor.done()) return;
+    if (*cursor.at() < '-' || *cursor.at() == layout_.separator) {
+      if (cursor.skip_blank_record()) {
+        ++blank_rows;
+        continue;
+      }
+    }
+    const Then then = parse_record(cursor);
+    if (then == Then::stray_quote) {
+      fault = {lines,
+               "a quote opens here and is not closed where a field ends; close it, and "
+               "double any quote inside quotes"};
+    }
+    if (then != Then::record || fault || needs_modes) return;
+    if (line_runs.empty() || line_runs.back().line - line_runs.back().row != lines - rows) {
+      line_runs.push_back({rows, lines});
+    }
+    ++rows;
+  }
+}
+
+CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
+  const Index width = std::ssize(modes);
+  Index fields = 0;
+  Then then = Then::field;
+  std::string_view field;
+  for (; then == Then::field && fields < width; ++fields) {
+    const CellMode mode = modes[fields];
+    if (mode == CellMode::skip) {
+      then = cursor.read_field(field);
+    } else if (mode == CellMode::text) {
+      then = parse_text(cursor, columns[fields]);
+    } else {
+      then = parse_number(cursor, mode, columns[fields]);
+    }
+  }
+  if (then == Then::record && fields == width) return then;
+
+  bool surplus = false;
+  for (; then == Then::field; ++fields) {
+    then = cursor.read_field(field);
+    surplus = surplus || !field.empty();
+  }
+  if (then != Then::record) return then;
+  if (surplus || fields < layout_.least_fields) {
+    fault = {lines,
+             fmt::format("it has {} but {} has {}, separated by {}; mend the line, quote any "
+                         "field that holds the separator, or set --sep",
+                         count_of(fields, "field"),
+                         layout_.header_line > 0 ? "the header" : "the first row", width,
+                         separator_name(layout_.separator))};
+  }
+  for (; fields < width; ++fields) {
+    Cells& cells = columns[fields];
+    if (modes[fields] == CellMode::text) {
+      cells.codes.push_back(cells.texts.add(""));
+    } else if (modes[fields] != CellMode::skip) {
+      cells.numbers.emplace_back(kMissing);
+    }
+  }
+  return then;
+}
+
+inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, Cells& cells) {
+  // Most cells are a bare number, which is read in place without looking for its end first.
+  const char* first = cursor.at();
+  while (*first == ' ') ++first;
+  double value = 0;
+  const char* last = first;
+  if (mode == CellMode::open) {
+    last = read_whole(first, value);
+  } else if (const char mark = mode == CellMode::point ? '.' : ','; mark != layout_.separator) {
+    const fast_float::parse_options options(fast_float::chars_format::general, mark);
+    const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
+    if (read.ec == std::errc()) last = read.ptr;
+  }
+  if (last == first || !cursor.ends_field(*last) || !(std::abs(value) <= Packed::kLargest)) {
+    return parse_unusual_number(cursor, mode, cells);
+  }
+  cells.numbers.emplace_back(missing_.is_sentinel(value) ? kMissing : value);
+  return cursor.finish_field(last);
+}
+
+CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells) {
+  std::string_view field;
+  const Then then = cursor.read_field(field);
+  double value = kMissing;
+  if (mode == CellMode::open && !suits_any_mode(field, missing_)) {
+    needs_modes = true;
+  } else if (const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');
+             number && std::abs(*number) <= Packed::kLargest) {
+    if (!missing_.is_sentinel(*number)) value = *number;
+  } else if (!cells.bad_cell && !missing_.among_numbers(field)) {
+    cells.bad_cell = {rows, canonical(field)};
+  }
+  cells.numbers.emplace_back(value);
+  return then;
+}
+
+CsvBlock::Then CsvBlock::parse_text(CsvCursor& cursor, Cells& cells) {
+  std::string_view field;
+  const Then then = cursor.read_field(field);
+  const bool repeats = !cells.codes.empty() && field == cells.texts[cells.codes.back()];
+  cells.codes.push_back(repeats ? cells.codes.back() : cells.texts.add(field));
+  return then;
+}
+
+}  // namespace shoal

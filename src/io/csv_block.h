@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/csv_cursor.h"
+#include "io/csv_layout.h"
+#include "io/frame.h"
+
+namespace shoal {
+
+/// How a column's cells are being read.
+enum class CellMode {
+  skip,
+  text,
+  open,   ///< Only whole numbers and missing values so far, which suit every other mode.
+  point,  ///< Numbers with a decimal point.
+  comma,  ///< Numbers with a decimal comma.
+};
+
+/// A run of lines, parsed apart from all others. Rows and lines count from 0 within it.
+class CsvBlock {
+ public:
+  struct Cells {
+    std::vector<Packed> numbers;
+    std::optional<BadCell> bad_cell;
+    std::vector<Dictionary::Code> codes;
+    Dictionary texts;  ///< Trimmed, but not yet canonical.
+  };
+  struct Fault {
+    Index line;
+    std::string message;
+  };
+
+  CsvBlock(const CsvLayout& layout, const MissingMarks& missing)
+      : layout_(layout), missing_(missing) {}
+
+  /// Parses `text` until it ends, a record is at fault, or an open column needs a mode. It throws
+  /// nothing, because a block that starts inside quotes gives nonsense and is parsed again.
+  void parse();
+
+  std::string text;
+  std::vector<CellMode> modes;
+
+  std::vector<Cells> columns;  ///< May hold cells beyond `rows`.
+  Index rows = 0;
+  Index lines = 0;
+  Index blank_rows = 0;
+  std::vector<LineRun> line_runs;
+  std::size_t used = 0;  ///< Less than all of `text` if its last record is still inside quotes.
+  std::optional<Fault> fault;
+  bool needs_modes = false;
+
+ private:
+  using Then = CsvCursor::Then;
+
+  Then parse_record(CsvCursor& cursor);
+  Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
+  Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
+  static Then parse_text(CsvCursor& cursor, Cells& cells);
+
+  const CsvLayout& layout_;
+  const MissingMarks& missing_;
+};
+
+/// Whether an open column can take `cell` and stay open.
+bool suits_any_mode(std::string_view cell, const MissingMarks& missing);
+
+}  // namespace shoal

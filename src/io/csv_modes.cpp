@@ -1,0 +1,128 @@
+#include "io/csv_modes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace shoal {
+
+/// What one column of a block holds.
+struct ModeChooser::Census {
+  static constexpr Index kFew = 10;
+
+  bool needs_mode = false;
+  Index numbers = 0;
+  Index points = 0;  ///< Numbers only with a decimal point.
+  Index commas = 0;
+  Index words = 0;
+  Dictionary some_numbers;
+  Dictionary some_words;
+  Index doubtful = 0;     ///< Numbers whose value depends on the mark,
+  std::string ambiguous;  ///< and the first of them.
+  Index ambiguous_line = 0;
+
+  void count(std::string_view cell, Index line) {
+    const auto point = parse_number(cell, '.');
+    const auto comma = parse_number(cell, ',');
+    const bool number = point || comma;
+    ++(number ? numbers : words);
+    if (Dictionary& some = number ? some_numbers : some_words; some.size() <= kFew) some.add(cell);
+    points += point && !comma ? 1 : 0;
+    commas += comma && !point ? 1 : 0;
+    if (point && comma && *point != *comma && doubtful++ == 0) {
+      ambiguous = cell;
+      ambiguous_line = line;
+    }
+  }
+
+  /// A few words among numbers are typos. Many are codes (`A/5 21171`) or ranks (0, 1, 2, `3+`).
+  [[nodiscard]] bool is_text() const {
+    if (words > numbers || numbers == 0) return true;
+    return words >= 3 && 10 * words >= numbers &&
+           (some_words.size() > kFew || some_numbers.size() <= kFew);
+  }
+};
+
+ModeChooser::ModeChooser(const CsvLayout& layout, const CsvRequest& request)
+    : layout_(layout),
+      request_(request),
+      modes_(layout.names.size(), request.skip_others ? CellMode::skip : CellMode::open),
+      must_be_numbers_(layout.names.size()) {
+  const ColumnFinder finder(layout.names);
+  const auto assign = [&](const std::vector<std::string>& names, CellMode mode, bool numbers) {
+    for (const std::string& name : names) {
+      if (const auto column = finder.find(name)) {
+        modes_[*column] = mode;
+        must_be_numbers_[*column] = numbers;
+      }
+    }
+  };
+  assign(request.skipped, CellMode::skip, false);
+  assign(request.as_found, CellMode::open, false);
+  assign(request.as_numbers, CellMode::open, true);
+  assign(request.as_text, CellMode::text, false);
+}
+
+std::vector<ModeChooser::Census> ModeChooser::take_census(std::string_view text, Index line) const {
+  std::vector<Census> all(modes_.size());
+  CsvCursor cursor(text, layout_.separator);
+  std::vector<std::string> fields;
+  while (!cursor.done()) {
+    const Index record_line = line + cursor.lines();
+    if (cursor.read_record(fields) != CsvCursor::Then::record) break;
+    for (std::size_t i = 0; i < std::min(fields.size(), all.size()); ++i) {
+      // A column that is not wanted can still show which decimal mark the file uses.
+      if (modes_[i] != CellMode::open && modes_[i] != CellMode::skip) continue;
+      if (!suits_any_mode(fields[i], request_.missing)) all[i].needs_mode = true;
+      if (!request_.missing.among_numbers(fields[i])) all[i].count(fields[i], record_line);
+    }
+  }
+  return all;
+}
+
+std::optional<char> ModeChooser::decimal_of(const Census& census) const {
+  if (request_.decimal) return request_.decimal;
+  if (const Index clear = census.points + census.commas; clear > 0) {
+    // One slip must not turn a column of 1.234 into thousands against the rest of the file.
+    if (seen_points_ && seen_commas_ && census.doubtful > 4 * clear) return std::nullopt;
+    return census.commas > census.points ? ',' : '.';
+  }
+  if (seen_points_ != seen_commas_) return seen_commas_ ? ',' : '.';
+  if (request_.likely_decimal) return request_.likely_decimal;
+  if (census.ambiguous.empty()) return '.';
+  // Semicolons are what spreadsheets write where the comma is the decimal mark.
+  const bool doubtful =
+      layout_.separator == ';' || seen_commas_ || census.ambiguous.find(',') != std::string::npos;
+  return doubtful ? std::nullopt : std::optional('.');
+}
+
+void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) {
+  const std::vector<Census> all = take_census(text, line);
+  for (const Census& census : all) {
+    if (census.is_text()) continue;
+    seen_points_ = seen_points_ || census.points > census.commas;
+    seen_commas_ = seen_commas_ || census.commas > census.points;
+  }
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Census& census = all[i];
+    if (modes_[i] != CellMode::open || !census.needs_mode) continue;
+    const auto present = [](Packed cell) { return !std::isnan(cell.value()); };
+    if (census.is_text() && !must_be_numbers_[i] &&
+        std::ranges::none_of(frame.columns[i].numbers, present)) {
+      modes_[i] = CellMode::text;
+      continue;
+    }
+    const auto decimal = decimal_of(census);
+    if (!decimal) {
+      fail(
+          "{}, line {}, column {}: {} could have a decimal mark or a thousands separator, and "
+          "nothing near it settles which; set --decimal . or --decimal ,",
+          frame.source, census.ambiguous_line, quote(layout_.names[i]), quote(census.ambiguous));
+    }
+    modes_[i] = decimal == ',' ? CellMode::comma : CellMode::point;
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/index.h"
+#include "io/cell.h"
+
+namespace shoal {
+
+/// What the caller knows about a CSV file. The reader works out the rest.
+struct CsvRequest {
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  /// Settles `1,234` only where nothing in the file does.
+  std::optional<char> likely_decimal;
+  /// The line of the column names, from 1; 0 if there is none.
+  std::optional<Index> header_line;
+  MissingMarks missing;
+
+  // Columns by name. A line that holds these names is the header.
+  std::vector<std::string> as_text;
+  std::vector<std::string> as_numbers;
+  std::vector<std::string> as_found;
+  std::vector<std::string> skipped;
+  bool skip_others = false;
+};
+
+}  // namespace shoal

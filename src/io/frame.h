@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/dictionary.h"
+#include "base/index.h"
+
+namespace shoal {
+
+/// A double rounded to its top six bytes: its whole range and 11 digits. A float32 would lose a
+/// small spread on a large offset before scaling could save it; a double takes a third more memory.
+class Packed {
+ public:
+  /// Whole numbers below this are exact.
+  static constexpr double kExactBelow = 0x1p37;
+  /// Larger magnitudes are refused, since their squares could overflow in sums.
+  static constexpr double kLargest = 1e100;
+
+  Packed() = default;
+  explicit Packed(double value) {
+    const std::uint64_t bits = (std::bit_cast<std::uint64_t>(value) + 0x8000) >> 16;
+    std::memcpy(bytes_.data(), &bits, bytes_.size());
+  }
+  [[nodiscard]] double value() const {
+    std::uint16_t low = 0;
+    std::uint32_t high = 0;
+    std::memcpy(&low, bytes_.data(), sizeof low);
+    std::memcpy(&high, bytes_.data() + sizeof low, sizeof high);
+    return std::bit_cast<double>(std::uint64_t{high} << 32 | std::uint64_t{low} << 16);
+  }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+  std::array<unsigned char, 6> bytes_;
+};
+
+/// The first cell of a column of numbers that holds none. It is an error only if the column is
+/// used.
+struct BadCell {
+  Index row = 0;
+  std::string text;
+};
+
+struct Column {
+  enum class Kind { numbers, text, skipped };
+
+  std::string name;
+  Kind kind = Kind::numbers;
+
+  std::vector<Packed> numbers{};  ///< NaN where missing.
+  std::optional<BadCell> bad_cell{};
+  bool decimal_comma = false;
+
+  std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.
+  Dictionary texts{};                     ///< As written, `NA` included, but trimmed and canonical.
+
+  [[nodiscard]] std::string_view text(Index row) const { return texts[codes[row]]; }
+  /// The code of a cell's bytes, once trimmed and made canonical.
+  Dictionary::Code add_text(std::string_view bytes);
+  /// The first row that holds texts[code].
+  [[nodiscard]] Index first_row(Index code) const;
+};
+
+/// A run of rows on consecutive lines of a file.
+struct LineRun {
+  Index row = 0;
+  Index line = 0;
+};
+
+/// A table in memory, by column.
+struct Frame {
+  std::string source = "the table";  ///< What messages call it.
+  Index rows = 0;
+  std::vector<Column> columns;
+  std::vector<LineRun> lines;      ///< Empty if it came from no file.
+  std::vector<std::string> notes;  ///< How the file was read, for the summary.
+  std::vector<std::string> warnings;
+  bool has_header = true;
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  /// For messages: "data.csv, line 12, column 'price'".
+  [[nodiscard]] std::string locate(Index row, const Column& column) const;
+};
+
+/// Finds columns by their exact name or else, if only one fits, by its fold().
+class ColumnFinder {
+ public:
+  explicit ColumnFinder(std::span<const std::string> names);
+  [[nodiscard]] std::optional<Index> find(std::string_view name) const;
+
+ private:
+  static constexpr Index kAmbiguous = -1;
+  Dictionary exact_;
+  Dictionary folded_;
+  std::vector<Index> exact_columns_;
+  std::vector<Index> folded_columns_;
+};
+
+}  // namespace shoal

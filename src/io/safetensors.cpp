@@ -1,0 +1,120 @@
+#include "io/safetensors.h"
+
+#include <algorithm>
+#include <array>
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace shoal {
+namespace {
+
+constexpr std::string_view kMetadataKey = "__metadata__";
+constexpr std::uint64_t kLongestHeader = 100'000'000;  // The format's own limit.
+
+Index size_of(std::string_view dtype) {
+  if (dtype == kDtype<char>) return 1;
+  return dtype == kDtype<float> ? 4 : 8;
+}
+
+/// Grows with what the file really holds, so that a false length allocates nothing.
+std::string read_exactly(InputFile& file, std::uint64_t size) {
+  constexpr std::uint64_t kStep = 1U << 24;
+  std::string bytes;
+  bytes.reserve(std::min<std::uint64_t>(size, file.size().value_or(0)));
+  while (bytes.size() < size) {
+    const std::size_t start = bytes.size();
+    bytes.resize(std::min(size, start + kStep));
+    if (file.read(std::span(bytes).subspan(start)) < bytes.size() - start) fail("it is cut off");
+  }
+  return bytes;
+}
+
+}  // namespace
+
+TensorFile TensorFile::read(InputFile& file) {
+  std::uint64_t header_size = 0;
+  std::memcpy(&header_size, read_exactly(file, sizeof header_size).data(), sizeof header_size);
+  if (header_size > kLongestHeader) fail("it is another kind of file");
+  TensorFile result;
+  std::vector<std::pair<std::array<std::uint64_t, 2>, Tensor*>> places;
+  try {
+    const auto header = nlohmann::json::parse(read_exactly(file, header_size));
+    for (const auto& [name, entry] : header.items()) {
+      if (name == kMetadataKey) {
+        entry.get_to(result.metadata);
+        continue;
+      }
+      Tensor& tensor = result.tensors_[name];
+      entry.at("dtype").get_to(tensor.dtype);
+      places.emplace_back(entry.at("data_offsets").get<std::array<std::uint64_t, 2>>(), &tensor);
+    }
+  } catch (const nlohmann::json::exception&) {
+    fail("its header is damaged");
+  }
+  std::ranges::sort(places);
+  std::uint64_t position = 0;
+  for (const auto& [offsets, tensor] : places) {
+    if (offsets[0] != position || offsets[1] < position) fail("its header is damaged");
+    tensor->bytes = read_exactly(file, offsets[1] - position);
+    position = offsets[1];
+  }
+  if (std::array<char, 1> extra{}; file.read(extra) > 0) fail("it has bytes after its end");
+  return result;
+}
+
+void TensorFile::write(OutputFile& file) const {
+  // Widest values first, so that each array is aligned for a reader that maps the file.
+  std::vector<const decltype(tensors_)::value_type*> order;
+  for (const auto& entry : tensors_) order.push_back(&entry);
+  std::ranges::stable_sort(order, std::greater(),
+                           [](auto* entry) { return size_of(entry->second.dtype); });
+
+  nlohmann::json header{{kMetadataKey, metadata}};
+  Index position = 0;
+  for (const auto* entry : order) {
+    const Tensor& tensor = entry->second;
+    const Index size = std::ssize(tensor.bytes);
+    const Index count = size / size_of(tensor.dtype);
+    header[entry->first] = {
+        {"dtype", tensor.dtype},
+        {"shape",
+         tensor.width == 0 ? std::vector{count} : std::vector{count / tensor.width, tensor.width}},
+        {"data_offsets", {position, position + size}}};
+    position += size;
+  }
+  std::string text = header.dump();
+  text.resize(round_up(std::ssize(text), 8), ' ');
+  const std::uint64_t header_size = text.size();
+  file.write({reinterpret_cast<const char*>(&header_size), sizeof header_size});
+  file.write(text);
+  for (const auto* entry : order) file.write(entry->second.bytes);
+}
+
+std::uint64_t TensorFile::checksum(std::string_view except) const {
+  std::uint64_t sum = 0;
+  for (const auto& [key, value] : metadata) {
+    if (key != except) sum = hash_bytes(value, hash_bytes(key, sum));
+  }
+  for (const auto& [name, tensor] : tensors_) sum = hash_bytes(tensor.bytes, hash_bytes(name, sum));
+  return sum;
+}
+
+std::string_view TensorFile::take_bytes(const std::string& name, std::string_view dtype,
+                                        Index count) {
+  const auto found = tensors_.find(name);
+  if (found == tensors_.end() || found->second.dtype != dtype)
+    fail("it lacks the array {}", quote(name));
+  Tensor& tensor = found->second;
+  if (count < 0 || count > (std::ssize(tensor.bytes) - tensor.taken) / size_of(dtype)) {
+    fail("its array {} is too short", quote(name));
+  }
+  const std::string_view bytes =
+      std::string_view(tensor.bytes).substr(tensor.taken, count * size_of(dtype));
+  tensor.taken += std::ssize(bytes);
+  return bytes;
+}
+
+}  // namespace shoal

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "layers/layer.h"
+
+namespace shoal {
+
+/// Drops Pass::dropout of its units. It stores no mask: backward() makes the same one again.
+class Dropout final : public Layer {
+ public:
+  /// `salt` sets its masks apart from those of the net's other dropout layers.
+  Dropout(Index units, std::uint32_t salt, TileStore& tiles)
+      : units_(units), salt_(salt), out_(tiles.make(units)) {}
+
+  Tile forward(const Ops& ops, const Pass& pass, Tile in) override {
+    return apply(ops, pass, in, out_);
+  }
+  Tile backward(const Ops& ops, const Pass& pass, Tile delta) override {
+    return apply(ops, pass, delta, delta);
+  }
+
+ private:
+  Tile apply(const Ops& ops, const Pass& pass, Tile in, Tile out) {
+    if (pass.dropout == 0) return in;
+    keys_.assign(pass.dropout_keys.begin(), pass.dropout_keys.end());
+    for (std::uint32_t& key : keys_) key += salt_;
+    ops.dropout({pass.nets, units_, pass.rows}, pass.dropout, keys_, pass.first_row, in, out);
+    return out;
+  }
+
+  Index units_;
+  std::uint32_t salt_;
+  Tile out_;
+  std::vector<std::uint32_t> keys_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "ops/ops.h"
+
+namespace shoal {
+
+/// What all layers need to know about one trip of a tile through the net.
+struct Pass {
+  Index nets = 1;
+  Index rows = 0;
+  const float* weights = nullptr;
+  Index net_stride = 0;  ///< Of the weights, and of the gradient.
+
+  // For training only.
+  float* gradient = nullptr;
+  bool add_gradient = false;  ///< To that of earlier tiles.
+  float dropout = 0;
+  std::span<const std::uint32_t> dropout_keys{};  ///< One per net, new for each step.
+  Index first_row = 0;                            ///< The tile's place in its batch.
+};
+
+/// Hands out tiles of one size, and owns their memory.
+class TileStore {
+ public:
+  TileStore(const Ops& ops, Index nets, Index rows);
+
+  /// One tile for each net.
+  Tile make(Index units) { return make(units, nets_); }
+  /// One tile that all nets see.
+  Tile make_shared(Index units) { return make(units, 1).of_net(0); }
+
+ private:
+  Tile make(Index units, Index nets);
+
+  const Ops& ops_;
+  Index nets_;
+  Index stride_;
+  std::vector<Buffer> buffers_;
+};
+
+/// One stage of a net, written against Ops alone.
+class Layer {
+ public:
+  virtual ~Layer() = default;
+
+  /// Returns a tile that stays as it is until the next call.
+  virtual Tile forward(const Ops& ops, const Pass& pass, Tile in) = 0;
+
+  /// Follows forward(). Takes the loss's gradient by this layer's output, which it may overwrite,
+  /// and returns that by its input.
+  virtual Tile backward(const Ops& ops, const Pass& pass, Tile delta) = 0;
+};
+
+}  // namespace shoal

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "data/encoder.h"
+#include "data/schema.h"
+#include "model/tally.h"
+#include "plan/outcome.h"
+#include "plan/plan.h"
+
+namespace shoal {
+
+/// Options by name, each with its values as the user wrote them.
+using OptionValues = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+/// One point of a sweep. A job with no sweep has one, with no options.
+struct Variant {
+  OptionValues options;
+  Plan plan;
+
+  /// As users write it: "lr=0.01 net=32".
+  [[nodiscard]] std::string label() const;
+};
+
+/// All that a model holds for one id.
+struct Entry {
+  std::string id;
+  Index variant = 0;
+  Index training_rows = 0;
+  Index validation_rows = 0;
+  Scaling scaling{};               ///< Empty with no weights.
+  std::vector<Outcome> members{};  ///< One for each net of the ensemble.
+  std::vector<float> weights{};    ///< Of the members that have some, end to end.
+  Score score{};                   ///< On the validation rows; with none, on the training rows.
+
+  [[nodiscard]] bool can_predict() const { return !weights.empty(); }
+  /// That of the member which fared worst.
+  [[nodiscard]] Status status() const;
+};
+
+/// A trained model. A single net is a fleet with one entry, whose id is "".
+struct Fleet {
+  Schema schema;
+  OptionValues options;  ///< Those that --init inherits.
+  std::vector<Variant> variants;
+  Index members = 1;
+  std::vector<Entry> entries;  ///< Sorted by id.
+
+  /// Null if there is none.
+  [[nodiscard]] const Entry* find(std::string_view id) const;
+  /// Throws an error that lists some ids if there is none.
+  [[nodiscard]] const Entry& require(std::string_view id) const;
+  [[nodiscard]] const Plan& plan(const Entry& entry) const { return variants[entry.variant].plan; }
+};
+
+/// The plan that fits `schema`, with `head` as the pattern for each target's.
+Plan plan_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head);
+
+}  // namespace shoal

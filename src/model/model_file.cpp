@@ -1,0 +1,169 @@
+#include "model/model_file.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "io/safetensors.h"
+#include "model/schema_json.h"
+#include "plan/net_spec.h"
+
+namespace shoal {
+namespace {
+
+constexpr Index kEntryFields = 5;
+constexpr Index kNetFields = 6;
+constexpr Index kTallyFields = 5;
+
+std::string checksum_of(const TensorFile& file) {
+  return fmt::format("{:016x}", file.checksum("checksum"));
+}
+
+void write_entry(const Entry& entry, TensorFile& file) {
+  const auto append = [&]<class T>(const char* name, std::initializer_list<T> values) {
+    file.append<T>(name, values);
+  };
+  file.append<char>("ids", entry.id);
+  append("entries", {std::ssize(entry.id), entry.variant, entry.training_rows,
+                     entry.validation_rows, entry.score.rows});
+  for (const Outcome& net : entry.members) {
+    append("nets", {static_cast<Index>(net.status), Index{net.has_weights}, net.epochs,
+                    net.best_epoch, net.curve.stride, net.curve.points()});
+    file.append<float>("curves", net.curve.losses);
+  }
+  if (!entry.can_predict()) return;
+  file.append<float>("weights", entry.weights);
+  for (const auto* scales : {&entry.scaling.inputs, &entry.scaling.targets}) {
+    for (const Scale& scale : *scales) append("scalers", {scale.center, scale.spread});
+  }
+  file.append<double>("baselines", entry.scaling.baseline);
+  for (const Tally& t : entry.score.targets) {
+    append("tallies", {t.weight, t.model[0], t.model[1], t.baseline[0], t.baseline[1]});
+  }
+}
+
+Outcome read_outcome(TensorFile& file) {
+  const auto fields = file.take<Index>("nets", kNetFields);
+  if (fields[0] < 0 || fields[0] >= std::ssize(kStatuses.spellings))
+    fail("it has an unknown status");
+  const Index points = std::min(fields[5], Index{1} << 32);
+  return {.status = static_cast<Status>(fields[0]),
+          .has_weights = fields[1] != 0,
+          .epochs = fields[2],
+          .best_epoch = fields[3],
+          .curve = {fields[4], file.take<float>("curves", points < 0 ? -1 : 2 * points)}};
+}
+
+Entry read_entry(const Fleet& fleet, TensorFile& file) {
+  const auto fields = file.take<Index>("entries", kEntryFields);
+  const auto id = file.take<char>("ids", fields[0]);
+  Entry entry{.id = {id.begin(), id.end()},
+              .variant = fields[1],
+              .training_rows = fields[2],
+              .validation_rows = fields[3]};
+  if (entry.variant < 0 || entry.variant >= std::ssize(fleet.variants))
+    fail("it has an unknown variant");
+  for (Index i = 0; i < fleet.members; ++i) {
+    if (!entry.members.emplace_back(read_outcome(file)).has_weights) continue;
+    const auto weights = file.take<float>("weights", fleet.plan(entry).weights());
+    entry.weights.insert(entry.weights.end(), weights.begin(), weights.end());
+  }
+  if (!entry.can_predict()) return entry;
+
+  const auto read_scales = [&](Index count, std::vector<Scale>& scales) {
+    const auto values = file.take<double>("scalers", 2 * count);
+    for (Index i = 0; i < count; ++i) scales.push_back({values[2 * i], values[2 * i + 1]});
+  };
+  read_scales(fleet.schema.dense_inputs(), entry.scaling.inputs);
+  read_scales(std::ssize(fleet.schema.targets), entry.scaling.targets);
+  entry.scaling.baseline = file.take<double>("baselines", fleet.schema.answers());
+  entry.score.rows = fields[4];
+  while (entry.score.targets.size() < fleet.schema.targets.size()) {
+    const auto t = file.take<double>("tallies", kTallyFields);
+    entry.score.targets.push_back({t[0], {t[1], t[2]}, {t[3], t[4]}});
+  }
+  return entry;
+}
+
+Fleet read_fleet(TensorFile& file) {
+  if (file.metadata["checksum"] != checksum_of(file))
+    fail("its checksum is wrong, so it has been damaged");
+  Fleet fleet;
+  fleet.schema = schema_from_json(Json::parse(file.metadata["schema"]));
+  Json::parse(file.metadata["options"]).get_to(fleet.options);
+  const Json architecture = Json::parse(file.metadata["architecture"]);
+  fleet.members = architecture.at("ensemble");
+  for (const Json& variant : architecture.at("variants")) {
+    const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
+    fleet.variants.push_back(
+        {variant.at("sweep").get<OptionValues>(),
+         plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
+  }
+  const Index entries = architecture.at("ids");
+  if (fleet.members < 1 || entries < 1) fail("it has no nets");
+  for (Index i = 0; i < entries; ++i) fleet.entries.push_back(read_entry(fleet, file));
+  if (std::ranges::adjacent_find(fleet.entries, std::greater_equal(), &Entry::id) !=
+      fleet.entries.end()) {
+    fail("its ids are out of order");
+  }
+  return fleet;
+}
+
+}  // namespace
+
+void save_fleet(const Fleet& fleet, const std::string& path) {
+  const Index entries = std::ssize(fleet.entries);
+  Json architecture{{"ids", entries}, {"ensemble", fleet.members}, {"variants", Json::array()}};
+  for (const Variant& variant : fleet.variants) {
+    architecture["variants"].push_back({{"net", format_net(variant.plan)},
+                                        {"loss", kLosses[variant.plan.heads.front().loss]},
+                                        {"sweep", variant.options}});
+  }
+  TensorFile file;
+  file.metadata = {{"format", "shoal"},
+                   {"format_version", std::to_string(kModelFormat)},
+                   {"architecture", architecture.dump()},
+                   {"schema", schema_to_json(fleet.schema).dump()},
+                   {"options", Json(fleet.options).dump()}};
+
+  Index weights = 0;
+  for (const Entry& entry : fleet.entries) weights += std::ssize(entry.weights);
+  file.declare<float>("weights", 0, weights);
+  file.declare<char>("ids");
+  file.declare<Index>("entries", kEntryFields);
+  file.declare<Index>("nets", kNetFields);
+  file.declare<float>("curves", 2);
+  file.declare<double>("scalers", 2);
+  file.declare<double>("baselines");
+  file.declare<double>("tallies", kTallyFields);
+  for (const Entry& entry : fleet.entries) write_entry(entry, file);
+  const std::string checksum = checksum_of(file);
+  file.metadata["checksum"] = checksum;
+
+  OutputFile out(path);
+  file.write(out);
+  out.commit();
+}
+
+Fleet load_fleet(const std::string& path) {
+  InputFile in(path);
+  const auto refuse = [&](std::string_view cause) {
+    return Error(fmt::format("cannot load {} as a shoal model: {}", in.name(), cause));
+  };
+  try {
+    TensorFile file = TensorFile::read(in);
+    if (file.metadata["format"] != "shoal") fail("it is a safetensors file of another program");
+    if (const std::string& version = file.metadata["format_version"];
+        version != std::to_string(kModelFormat)) {
+      fail("it has format {} and this release reads format {}; use a newer shoal", quote(version),
+           kModelFormat);
+    }
+    return read_fleet(file);
+  } catch (const Error& error) {
+    throw refuse(error.what());
+  } catch (const Json::exception&) {
+    throw refuse("its description is malformed");
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,116 @@
+#include "model/predictor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace shoal {
+namespace {
+
+/// Adds one net's answers for one target and row. Its outputs lie `stride` apart.
+void add_answers(const Target& target, Scale scale, const float* outputs, Index stride,
+                 double share, double* answers) {
+  if (target.classes.empty()) {
+    answers[0] += share * (scale.center + scale.spread * outputs[0]);
+  } else if (target.outputs() == 1) {
+    answers[0] += share / (1 + std::exp(static_cast<double>(outputs[0])));
+    answers[1] += share / (1 + std::exp(-static_cast<double>(outputs[0])));
+  } else {
+    const auto logit = [&](Index i) { return static_cast<double>(outputs[i * stride]); };
+    double top = logit(0);
+    for (Index i = 1; i < target.outputs(); ++i) top = std::max(top, logit(i));
+    double total = 0;
+    for (Index i = 0; i < target.outputs(); ++i) total += std::exp(logit(i) - top);
+    for (Index i = 0; i < target.outputs(); ++i)
+      answers[i] += share * std::exp(logit(i) - top) / total;
+  }
+}
+
+}  // namespace
+
+Index Predictor::chunk_rows(const Entry& entry) const {
+  constexpr Index kMostOutputs = Index{1} << 20;
+  return std::clamp<Index>(kMostOutputs / (std::ssize(entry.members) * encoder_.schema().answers()),
+                           64, 4096);
+}
+
+std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
+                                      std::span<const Index> rows, Index first,
+                                      const RowSource* encoded) const {
+  const Schema& schema = encoder_.schema();
+  const Index count = std::min(chunk_rows(entry), std::ssize(rows) - first);
+  const Index nets = std::ssize(entry.weights) / plan.weights();
+  std::vector<float> outputs(nets * plan.outputs() * count);
+  if (encoded != nullptr) {
+    device_.evaluate(plan, entry.weights, {*encoded, first, first + count}, outputs);
+  } else {
+    device_.evaluate(plan, entry.weights,
+                     encoder_.encode(rows.subspan(first, count), entry.scaling, pool_), outputs);
+  }
+
+  const Index width = schema.answers();
+  std::vector<double> answers(count * width);
+  Index output = 0;
+  Index column = 0;
+  for (Index t = 0; t < plan.targets(); ++t) {
+    const Target& target = schema.targets[t];
+    const bool trained = !std::isnan(entry.scaling.baseline[column]);
+    for (Index row = 0; row < count; ++row) {
+      const std::span own(&answers[row * width + column], target.answers());
+      for (Index net = 0; net < nets; ++net) {
+        add_answers(target, entry.scaling.targets[t],
+                    &outputs[(net * plan.outputs() + output) * count + row], count,
+                    1 / static_cast<double>(nets), own.data());
+      }
+      if (!trained || !std::isfinite(std::reduce(own.begin(), own.end())))
+        std::ranges::fill(own, std::nan(""));
+    }
+    output += target.outputs();
+    column += target.answers();
+  }
+  return answers;
+}
+
+void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+                        const Sink& sink) const {
+  const Index width = encoder_.schema().answers();
+  const Index step = chunk_rows(entry);
+  pool_.for_each(ceil_div(std::ssize(rows), step), [&](Index chunk) {
+    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr);
+    for (Index i = 0; i * width < std::ssize(answers); ++i) {
+      sink(rows[chunk * step + i], std::span(answers).subspan(i * width, width));
+    }
+  });
+}
+
+Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+                       const RowSource* encoded) const {
+  const Schema& schema = encoder_.schema();
+  const Index width = schema.answers();
+  const Index step = chunk_rows(entry);
+  std::vector<Score> chunks(ceil_div(std::ssize(rows), step));
+  pool_.for_each(std::ssize(chunks), [&](Index chunk) {
+    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, encoded);
+    Score& score = chunks[chunk];
+    score.rows = std::ssize(answers) / width;
+    Index column = 0;
+    for (Index t = 0; t < plan.targets(); ++t) {
+      const Index count = schema.targets[t].answers();
+      const auto trivial = std::span(entry.scaling.baseline).subspan(column, count);
+      Tally& tally = score.targets.emplace_back();
+      for (Index i = 0; i < score.rows && !std::isnan(trivial.front()); ++i) {
+        const Index row = rows[chunk * step + i];
+        if (const double truth = encoder_.target(t, row); !std::isnan(truth)) {
+          tally.add(schema.task, truth, encoder_.weight(row),
+                    std::span(answers).subspan(i * width + column, count), trivial);
+        }
+      }
+      column += count;
+    }
+  });
+  Score total{.rows = 0, .targets = std::vector<Tally>(plan.targets())};
+  for (const Score& chunk : chunks) total += chunk;
+  return total;
+}
+
+}  // namespace shoal

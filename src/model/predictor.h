@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "model/fleet.h"
+#include "ops/device.h"
+
+namespace shoal {
+
+/// Runs an id's nets and turns their outputs into answers: values in the target's own units, or
+/// class probabilities, averaged over the ensemble. Training's scores, eval and predict all use it.
+class Predictor {
+ public:
+  /// Gets a row of the table and its answers, all NaN for a target that has none. It is called
+  /// from many threads.
+  using Sink = std::function<void(Index row, std::span<const double> answers)>;
+
+  Predictor(const Encoder& encoder, Device& device, ThreadPool& pool)
+      : encoder_(encoder), device_(device), pool_(pool) {}
+
+  void predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+               const Sink& sink) const;
+
+  /// `encoded`, if given, holds `rows` as the entry's scaling encodes them.
+  [[nodiscard]] Score score(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+                            const RowSource* encoded = nullptr) const;
+
+ private:
+  /// The answers, row by row, for the chunk of `rows` that starts at `first`.
+  [[nodiscard]] std::vector<double> answer(const Plan& plan, const Entry& entry,
+                                           std::span<const Index> rows, Index first,
+                                           const RowSource* encoded) const;
+  [[nodiscard]] Index chunk_rows(const Entry& entry) const;
+
+  const Encoder& encoder_;
+  Device& device_;
+  ThreadPool& pool_;
+};
+
+}  // namespace shoal

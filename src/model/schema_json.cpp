@@ -1,0 +1,77 @@
+#include "model/schema_json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shoal {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+Json feature_to_json(const Feature& feature) {
+  Json json{
+      {"name", feature.name}, {"kind", kFeatureKinds[feature.kind]}, {"missing", feature.missing}};
+  if (feature.kind == FeatureKind::category) {
+    json["levels"] = feature.levels;
+    json["rare_levels"] = feature.rare_levels;
+  }
+  if (feature.kind == FeatureKind::date) json["periods"] = feature.periods;
+  if (feature.date_order) json["date_order"] = kDateOrders[*feature.date_order];
+  return json;
+}
+
+Feature feature_from_json(const Json& json) {
+  Feature feature{.name = json.at("name"),
+                  .kind = kFeatureKinds.parse(json.at("kind").get<std::string>()),
+                  .missing = json.at("missing")};
+  if (feature.kind == FeatureKind::category) {
+    json.at("levels").get_to(feature.levels);
+    json.at("rare_levels").get_to(feature.rare_levels);
+  }
+  if (feature.kind == FeatureKind::date) json.at("periods").get_to(feature.periods);
+  if (json.contains("date_order"))
+    feature.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
+  return feature;
+}
+
+}  // namespace
+
+Json schema_to_json(const Schema& schema) {
+  Json json{{"task", kTasks[schema.task]},
+            {"by", schema.by},
+            {"targets", Json::array()},
+            {"features", Json::array()},
+            {"left_out", Json::array()}};
+  for (const Target& target : schema.targets) {
+    json["targets"].push_back({{"name", target.name}, {"classes", target.classes}});
+  }
+  for (const Feature& feature : schema.features)
+    json["features"].push_back(feature_to_json(feature));
+  for (const LeftOut& column : schema.left_out) {
+    json["left_out"].push_back({{"name", column.name}, {"reason", column.reason}});
+  }
+  if (schema.weight) json["weight"] = *schema.weight;
+  if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
+  return json;
+}
+
+Schema schema_from_json(const Json& json) {
+  Schema schema;
+  schema.task = kTasks.parse(json.at("task").get<std::string>());
+  json.at("by").get_to(schema.by);
+  for (const Json& target : json.at("targets")) {
+    schema.targets.push_back({target.at("name"), target.at("classes").get<Strings>()});
+    const Index classes = std::ssize(schema.targets.back().classes);
+    if (schema.task == Task::regression ? classes > 0 : classes < 2)
+      fail("its classes do not suit its task");
+  }
+  for (const Json& feature : json.at("features"))
+    schema.features.push_back(feature_from_json(feature));
+  for (const Json& column : json.at("left_out"))
+    schema.left_out.push_back({column.at("name"), column.at("reason")});
+  if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
+  if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
+  if (schema.targets.empty() || schema.inputs() == 0) fail("it has no inputs or no targets");
+  return schema;
+}
+
+}  // namespace shoal

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "base/index.h"
+#include "plan/plan.h"
+#include "plan/recipe.h"
+
+namespace shoal {
+
+/// Device memory. The deleter frees it, or does nothing where the memory is borrowed.
+using Buffer = std::unique_ptr<float, void (*)(float*)>;
+
+/// How much an operation covers.
+struct Extent {
+  Index nets = 1;
+  Index units = 0;
+  Index rows = 0;
+
+  [[nodiscard]] Extent with_units(Index count) const { return {nets, count, rows}; }
+};
+
+/// A view of nets x units x rows floats in which neighbouring rows are adjacent. Vectors run along
+/// the rows, so a layer of any width fills them.
+///
+/// `data` and `stride` are multiples of kVectorPad floats. Operations may read and write the
+/// padding after the last row. It holds zero inputs and zero row weights, so it adds to no sum.
+struct Tile {
+  float* data = nullptr;
+  Index stride = 0;      ///< From one unit to the next.
+  Index net_stride = 0;  ///< 0 where all nets share the tile.
+
+  [[nodiscard]] Tile from_unit(Index unit) const {
+    return {data + unit * stride, stride, net_stride};
+  }
+  [[nodiscard]] Tile of_net(Index net) const { return {data + net * net_stride, stride, 0}; }
+};
+
+/// A view of one matrix per net, at any strides, so that its transpose is a view too.
+struct Matrix {
+  const float* data = nullptr;
+  Index row_stride = 0;
+  Index column_stride = 0;
+  Index net_stride = 0;
+  const float* bias = nullptr;  ///< One per row and at the same net_stride, or none.
+};
+
+/// Where the gradient of a row-major matrix and its biases goes.
+struct MatrixGradient {
+  float* data = nullptr;
+  float* bias = nullptr;
+  Index net_stride = 0;
+  bool add = false;  ///< To what is there, instead of replacing it.
+};
+
+/// Fields of row-major records.
+struct Records {
+  static constexpr Index kSlack = 3;  ///< Floats past the last record that must be readable.
+
+  const float* data = nullptr;
+  Index stride = 0;
+  Index fields = 0;
+};
+
+/// What a head's outputs are held against.
+struct Truth {
+  Tile targets;     ///< One unit: a value or a class number. NaN leaves the row out.
+  Tile weights;     ///< One unit.
+  float scale = 1;  ///< Multiplies the gradient.
+};
+
+/// The operations that a device provides. Layers are written once against them.
+///
+/// A row's results never depend on its place in the tile or on the other rows.
+class Ops {
+ public:
+  virtual ~Ops() = default;
+
+  /// Zeroed, and aligned for tiles.
+  [[nodiscard]] virtual Buffer allocate(Index floats) const = 0;
+
+  /// out[field][i] = records[rows[i]][field], with zeros in the padding.
+  virtual void gather(Records records, std::span<const Index> rows, Tile out) const = 0;
+
+  /// Zeroes `units` units, then sets out[unit][i] = 1 for each field of records[rows[i]] that
+  /// holds a unit's number. A negative field sets nothing.
+  virtual void one_hot(Records records, std::span<const Index> rows, Index units,
+                       Tile out) const = 0;
+
+  /// out = matrix x in + bias, where `extent` describes `out` and `in` has `inputs` units.
+  virtual void product(Extent extent, Index inputs, Matrix matrix, Tile in, Tile out) const = 0;
+
+  /// The gradient of that matrix: delta x transpose(in), and the sums of delta for its biases.
+  virtual void product_gradient(Extent extent, Index inputs, Tile delta, Tile in,
+                                MatrixGradient gradient) const = 0;
+
+  /// out = f(in); they may be one tile.
+  virtual void activate(Extent extent, Activation f, Tile in, Tile out) const = 0;
+
+  /// delta *= f'. Reads `in` only if slope_needs_input(f).
+  virtual void activate_gradient(Extent extent, Activation f, Tile in, Tile out,
+                                 Tile delta) const = 0;
+
+  /// out = in / (1 - share), or 0 with probability `share`. The choice is a function of the net's
+  /// key, the unit and first_row + row, so the same call on a delta applies the same mask.
+  virtual void dropout(Extent extent, float share, std::span<const std::uint32_t> keys,
+                       Index first_row, Tile in, Tile out) const = 0;
+
+  /// Adds each net's weighted loss to `sums`, and writes its scaled gradient to `delta`.
+  virtual void loss(Extent extent, const Head& head, Tile outputs, Truth truth, Tile delta,
+                    std::span<double> sums) const = 0;
+
+  /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
+  virtual void update(const Recipe& recipe, const UpdateStep& step, Index count,
+                      const float* gradient, float* weights, float* slots) const = 0;
+
+  /// The Euclidean norm of `count` floats, a multiple of kVectorPad.
+  [[nodiscard]] virtual double norm(Index count, const float* values) const = 0;
+};
+
+}  // namespace shoal

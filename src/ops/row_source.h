@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "ops/ops.h"
+
+namespace shoal {
+
+/// Where a net's rows come from. A source may hold them or make them on demand.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+
+  /// Fills `tile` with the given rows: the plan's inputs, then one unit for each target (NaN where
+  /// it is unknown), then the row weights. Safe to call from many threads.
+  virtual void fill(const Ops& ops, std::span<const Index> rows, Tile tile) const = 0;
+};
+
+/// Rows begin .. end-1 of a source.
+struct RowRange {
+  RowRange(const RowSource& source) : RowRange(source, 0, source.size()) {}
+  RowRange(const RowSource& source, Index begin, Index end)
+      : source(source), begin(begin), end(end) {}
+
+  [[nodiscard]] Index size() const { return end - begin; }
+
+  const RowSource& source;
+  Index begin;
+  Index end;
+};
+
+}  // namespace shoal

@@ -1,0 +1,229 @@
+#include "options/option_table.h"
+
+#include <algorithm>
+#include <array>
+
+#include "data/schema.h"
+#include "options/values.h"
+#include "plan/net_spec.h"
+
+namespace shoal {
+namespace {
+
+using Value = std::string_view;
+using enum OptionSpec::Trait;
+
+template <auto Parse>
+void parses(Value value) {
+  static_cast<void>(Parse(value));
+}
+template <const auto& Choices>
+void one_of(Value value) {
+  static_cast<void>(Choices.parse(value));
+}
+template <Index Least, Index Most = 1'000'000'000>
+void whole(Value value) {
+  parse_whole(value, Least, Most);
+}
+void anything(Value /*value*/) {}
+void not_empty(Value value) {
+  if (value.empty()) fail_usage("expected a name, not an empty value");
+}
+void constant(Value value) {
+  Recipe recipe;
+  Head head;
+  set_constant(value, recipe, head);
+}
+void sweep_point(Value value) {
+  const auto [name, own_value] = parse_assignment(value);
+  if (is_constant(name)) return constant(value);
+  std::vector<std::string_view> names;
+  for (const OptionSpec& spec : option_specs()) {
+    if (spec.has(kSweepable) && spec.info.name == name) return spec.check(own_value);
+    if (spec.has(kSweepable)) names.push_back(spec.info.name);
+  }
+  fail_usage("cannot sweep {}; use one of {}, or a constant of --set", quote(name),
+             fmt::join(names, ", "));
+}
+
+constexpr Value kColumns = "Columns";
+constexpr Value kFile = "Reading the file";
+constexpr Value kNet = "Net and training";
+constexpr Value kStop = "Stopping";
+constexpr Value kFleet = "Fleets";
+constexpr Value kRun = "Running";
+
+constexpr Value kTrain = "train";
+constexpr Value kReaders = "train predict eval";
+constexpr Value kAll = "train predict eval info bench";
+
+constexpr unsigned kRole = kInherited | kFixed | kCommaList;
+constexpr unsigned kTunable = kInherited | kSweepable;
+constexpr bool kRepeats = true;
+
+constexpr auto kSpecs = std::to_array<OptionSpec>({
+    {{"target", "COLUMNS", "", "What to predict; names are comma-separated, or repeat the flag",
+      kColumns, kTrain, kRepeats},
+     not_empty,
+     kRole},
+    {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns,
+      kTrain, kRepeats},
+     not_empty,
+     kRole},
+    {{"ignore", "COLUMNS", "", "Columns to leave out", kColumns, kTrain, kRepeats},
+     not_empty,
+     kRole},
+    {{"categorical", "COLUMNS", "", "Columns to read as categories, whatever they hold", kColumns,
+      kTrain, kRepeats},
+     not_empty,
+     kRole},
+    {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns,
+      kTrain},
+     not_empty,
+     kInherited | kFixed},
+    {{"task", "TASK", "classification for a text target", "regression or classification", kColumns,
+      kTrain},
+     one_of<kTasks>,
+     kInherited | kFixed},
+
+    {{"sep", "CHAR", "detected", "The field separator: one character, tab or space", kFile,
+      kReaders},
+     parses<parse_separator>},
+    {{"decimal", "CHAR", "detected", "The decimal mark: a point or a comma", kFile, kReaders},
+     parses<parse_decimal>},
+    {{"header", "LINE", "detected",
+      "The line that holds the column names, or none for column1, column2, ...", kFile, kReaders},
+     parses<parse_header_line>},
+    {{"date-format", "ORDER", "detected",
+      "How to read 01/02/2020: dmy, mdy, ymd, or a pattern such as %d/%m/%Y", kFile, kReaders},
+     parses<parse_date_order>},
+    {{"missing", "MARKS", "NA, ?, NaN, null and the like",
+      "What means no value, besides an empty cell", kFile, kReaders, kRepeats},
+     anything,
+     kInherited | kCommaList},
+
+    {{"net", "LAYERS", "64,64",
+      "Hidden layers as WIDTH[:ACTIVATION],... or none. Activations: relu (the default), "
+      "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
+      kNet, kTrain},
+     parses<parse_net>,
+     kTunable | kFixed},
+    {{"loss", "LOSS", "mse, or cross-entropy for classes", "mse, mae, huber or cross-entropy", kNet,
+      kTrain},
+     one_of<kLosses>,
+     kTunable},
+    {{"optimizer", "NAME", "adam",
+      "adam (AdamW), sgd (with momentum) or rprop (iRprop+, on the full batch)", kNet, kTrain},
+     one_of<kOptimizers>,
+     kTunable},
+    {{"lr", "RATE", "0.005; sgd 0.02; rprop 0.01",
+      "The peak learning rate; for rprop, the first step size", kNet, kTrain},
+     parses<parse_positive>,
+     kTunable | kOfOptimizer},
+    {{"schedule", "NAME", "linear",
+      "How the rate falls to zero after its warm-up: linear, cosine or constant (no warm-up, no "
+      "fall)",
+      kNet, kTrain},
+     one_of<kSchedules>,
+     kTunable | kOfOptimizer},
+    {{"epochs", "N", "by each net's rows", "Passes over the training rows, at most", kNet, kTrain},
+     whole<0>,
+     kTunable},
+    {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
+     whole<0, Index{1} << 48>,
+     kTunable | kOfOptimizer},
+    {{"weight-decay", "X", "0.1 for adam, else 0",
+      "Shrinks weights by X times the rate each step; for rprop, an L2 penalty", kNet, kTrain},
+     parses<parse_not_negative>,
+     kTunable | kOfOptimizer},
+    {{"dropout", "SHARE", "0", "Hidden units to drop in each training step", kNet, kTrain},
+     parses<parse_share>,
+     kTunable | kOfOptimizer},
+    {{"clip", "NORM", "0 (no limit)", "The largest norm of a net's gradient", kNet, kTrain},
+     parses<parse_not_negative>,
+     kTunable | kOfOptimizer},
+    {{"set", "NAME=VALUE", "",
+      "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
+      "max-step, huber-delta",
+      kNet, kTrain, kRepeats},
+     constant,
+     kInherited | kOfOptimizer},
+
+    {{"validate", "SHARE", "0.15",
+      "Rows held out to stop on and to score; 0 trains on every row for exactly --epochs", kStop,
+      kTrain},
+     parses<parse_share>,
+     kInherited},
+    {{"patience", "EPOCHS", "a third of the epochs, at least 10",
+      "Stop after this many epochs without a better validation loss; 0 never does", kStop, kTrain},
+     whole<0>,
+     kTunable},
+    {{"stop-at", "LOSS", "", "Stop a net once its loss, on standardised targets, is this low",
+      kStop, kTrain},
+     parses<parse_not_negative>,
+     kInherited},
+    {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
+      kTrain},
+     parses<parse_positive>},
+
+    {{"by", "COLUMNS", "", "Train an independent net for each value of these columns", kFleet,
+      kTrain, kRepeats},
+     not_empty,
+     kRole},
+    {{"ensemble", "K", "1", "Train K nets for each id and average them", kFleet, kTrain},
+     whole<1>,
+     kInherited | kFixed},
+    {{"sweep", "NAME=VALUE", "",
+      "Repeat it to try several values of an option; each id keeps its best on validation", kFleet,
+      kTrain, kRepeats},
+     sweep_point,
+     kInherited},
+    {{"init", "MODEL", "",
+      "Continue from a model, with its options and encodings; absent ids are kept and new ids "
+      "added",
+      kFleet, kTrain},
+     not_empty},
+    {{"id", "ID", "", "Use only this id's net, for every row", kFleet, "predict eval info"},
+     anything},
+
+    {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
+      kRun, kAll},
+     not_empty},
+    {{"seed", "N", "0", "The same seed gives the same model, on any number of threads", kRun,
+      kTrain},
+     parses<parse_seed>,
+     kInherited},
+    {{"device", "DEVICE", "auto", "auto or cpu", kRun, "train predict eval bench"}, check_device},
+    {{"threads", "N", "every core allowed", "Threads to use", kRun, "train predict eval bench"},
+     whole<1, 4096>},
+    {{"strict", "", "", "Fail if any net does, or if any row gets no prediction", kRun, kReaders},
+     parses<parse_flag>},
+    {{"json", "", "", "Give the result as JSON", kRun, kAll}, parses<parse_flag>},
+    {{"quiet", "", "", "Show no progress, and no summary of training; warnings still appear", kRun,
+      kAll},
+     parses<parse_flag>},
+});
+
+}  // namespace
+
+std::span<const OptionSpec> option_specs() {
+  return kSpecs;
+}
+
+const OptionSpec& find_option(std::string_view name) {
+  for (const OptionSpec& spec : kSpecs) {
+    if (spec.info.name == name) return spec;
+  }
+  fail_usage("unknown option {}; docs/options.md lists them all", quote(name));
+}
+
+std::span<const OptionInfo> option_reference() {
+  static constexpr auto kInfos = [] {
+    std::array<OptionInfo, kSpecs.size()> infos;
+    std::ranges::transform(kSpecs, infos.begin(), &OptionSpec::info);
+    return infos;
+  }();
+  return kInfos;
+}
+
+}  // namespace shoal

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "shoal/options.h"
+
+namespace shoal {
+
+/// An option's one declaration. Flags, help, the reference page and checks all follow from it.
+struct OptionSpec {
+  enum Trait : unsigned {
+    kInherited = 1,     ///< Kept in the model, as the default for --init.
+    kFixed = 2,         ///< Part of what a model is, so --init cannot change it.
+    kSweepable = 4,     ///< Each net can have its own.
+    kCommaList = 8,     ///< One value may hold several.
+    kOfOptimizer = 16,  ///< Not inherited by another optimizer.
+  };
+
+  OptionInfo info;
+  void (*check)(std::string_view value);  ///< Throws a UsageError for a bad value.
+  unsigned traits = 0;
+
+  [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
+};
+
+std::span<const OptionSpec> option_specs();
+
+/// Throws a UsageError if there is none.
+const OptionSpec& find_option(std::string_view name);
+
+}  // namespace shoal

@@ -1,0 +1,220 @@
+#include "options/settings.h"
+
+#include <algorithm>
+
+#include "options/option_table.h"
+#include "options/values.h"
+#include "plan/net_spec.h"
+
+namespace shoal {
+namespace {
+
+constexpr std::string_view kDefaultNet = "64,64";
+constexpr double kAdamWeightDecay = 0.1;
+
+/// Whether asking for `given` under --init leaves the model as it is.
+bool fits_model(std::string_view name, const std::vector<std::string>& given, const Fleet& model) {
+  const Schema& schema = model.schema;
+  if (name == "task") return given.front() == kTasks[schema.task];
+  if (name == "ensemble") return parse_whole(given.front(), 1) == model.members;
+  if (name == "net") {
+    const std::string net = format_net(plan_for(schema, parse_net(given.front()), {}));
+    return std::ranges::all_of(model.variants,
+                               [&](const Variant& v) { return format_net(v.plan) == net; });
+  }
+  const auto folded = [](std::vector<std::string> names) {
+    std::ranges::transform(names, names.begin(), fold);
+    std::ranges::sort(names);
+    return names;
+  };
+  const auto stored = model.options.find(name);
+  if (stored != model.options.end() && folded(stored->second) == folded(given)) return true;
+  std::vector<std::string> features;
+  for (const Feature& feature : schema.features) features.push_back(feature.name);
+  if (name == "features") return folded(features) == folded(given);
+  // Columns that the model does not use are ignored anyway.
+  const ColumnFinder finder(features);
+  return name == "ignore" && std::ranges::none_of(given, [&](const auto& column) {
+           return finder.find(column).has_value();
+         });
+}
+
+}  // namespace
+
+std::vector<std::string> Settings::list(std::string_view name) const {
+  const auto found = values_.find(find_option(name).info.name);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::optional<std::string> Settings::text(std::string_view name) const {
+  auto values = list(name);
+  return values.empty() ? std::nullopt : std::optional(std::move(values.back()));
+}
+
+std::optional<double> Settings::real(std::string_view name) const {
+  const auto value = text(name);
+  return value ? std::optional(parse_not_negative(*value)) : std::nullopt;
+}
+
+std::optional<Index> Settings::whole(std::string_view name) const {
+  const auto value = text(name);
+  return value ? std::optional(parse_whole(*value, 0, std::numeric_limits<Index>::max()))
+               : std::nullopt;
+}
+
+bool Settings::flag(std::string_view name) const {
+  return parse_flag(text(name).value_or("false"));
+}
+
+int Settings::threads() const {
+  return has("threads") ? static_cast<int>(*whole("threads")) : usable_cores();
+}
+
+std::uint64_t Settings::seed() const {
+  return parse_seed(text("seed").value_or("0"));
+}
+
+std::optional<DateOrder> Settings::date_order() const {
+  return has("date-format") ? std::optional(parse_date_order(*text("date-format"))) : std::nullopt;
+}
+
+MissingMarks Settings::missing() const {
+  return has("missing") ? MissingMarks(list("missing")) : MissingMarks();
+}
+
+CsvRequest Settings::csv_request() const {
+  CsvRequest request;
+  if (has("sep")) request.separator = parse_separator(*text("sep"));
+  if (has("decimal")) request.decimal = parse_decimal(*text("decimal"));
+  if (has("header")) request.header_line = parse_header_line(*text("header"));
+  request.missing = missing();
+  return request;
+}
+
+Roles Settings::roles() const {
+  Roles roles{.targets = list("target"),
+              .features = list("features"),
+              .ignored = list("ignore"),
+              .by = list("by"),
+              .categorical = list("categorical"),
+              .weight = text("weight"),
+              .task = std::nullopt,
+              .date_order = date_order()};
+  if (roles.targets.empty()) fail_usage("say which column to predict with --target");
+  if (has("task")) {
+    roles.task = kTasks.parse(*text("task"));
+  } else if (text("loss") == kLosses[Loss::cross_entropy]) {
+    roles.task = Task::classification;
+  }
+  return roles;
+}
+
+Method Settings::method(Task task) const {
+  Method method{.hidden = parse_net(text("net").value_or(std::string(kDefaultNet))),
+                .head = {.loss = task == Task::regression ? Loss::mse : Loss::cross_entropy},
+                .recipe = {},
+                .epochs = whole("epochs"),
+                .batch = whole("batch"),
+                .rate = real("lr"),
+                .patience = whole("patience"),
+                .target_loss = real("stop-at")};
+  if (has("loss")) method.head.loss = kLosses.parse(*text("loss"));
+  if ((method.head.loss == Loss::cross_entropy) != (task == Task::classification)) {
+    fail_usage("--loss {} does not suit {}; leave it out, or set --task", *text("loss"),
+               kTasks[task]);
+  }
+
+  Recipe& recipe = method.recipe;
+  if (has("optimizer")) recipe.optimizer = kOptimizers.parse(*text("optimizer"));
+  if (has("schedule")) recipe.schedule = kSchedules.parse(*text("schedule"));
+  recipe.weight_decay = static_cast<float>(
+      real("weight-decay").value_or(recipe.optimizer == Optimizer::adam ? kAdamWeightDecay : 0));
+  recipe.dropout = static_cast<float>(real("dropout").value_or(0));
+  recipe.clip = static_cast<float>(real("clip").value_or(0));
+  // In a sweep, an option may be meant for another of its points.
+  const bool alone = !has("sweep");
+  for (const std::string& assignment : list("set")) {
+    if (!set_constant(assignment, recipe, method.head) && alone) {
+      fail_usage("--set {} has no effect with --optimizer {} and --loss {}", assignment,
+                 kOptimizers[recipe.optimizer], kLosses[method.head.loss]);
+    }
+  }
+  if (recipe.optimizer == Optimizer::rprop) {
+    if (alone && (method.batch.value_or(0) > 0 || recipe.dropout > 0 || recipe.clip > 0 ||
+                  has("schedule"))) {
+      fail_usage(
+          "--optimizer rprop follows the signs of the exact gradient, so it takes no --batch, "
+          "--dropout, --clip or --schedule");
+    }
+    recipe.dropout = 0;
+  }
+  return method;
+}
+
+std::vector<OptionValues> Settings::sweep_points() const {
+  constexpr std::size_t kMostPoints = 100'000;
+  OptionValues axes;
+  for (const std::string& assignment : list("sweep")) {
+    const auto [name, value] = parse_assignment(assignment);
+    if (std::ranges::count(axes[name], value) == 0) axes[name].push_back(value);
+  }
+  std::vector<OptionValues> points(1);
+  for (const auto& [name, values] : axes) {
+    if (points.size() * values.size() > kMostPoints)
+      fail_usage("--sweep has over {} combinations", kMostPoints);
+    for (const OptionValues& point : std::exchange(points, {})) {
+      for (const std::string& value : values) points.emplace_back(point)[name] = {value};
+    }
+  }
+  return points;
+}
+
+Settings Settings::at(const OptionValues& point) const {
+  Settings settings = *this;
+  for (const auto& [name, values] : point) {
+    if (is_constant(name)) {
+      for (const std::string& value : values)
+        settings.values_["set"].push_back(fmt::format("{}={}", name, value));
+    } else {
+      settings.values_[name] = values;
+    }
+  }
+  return settings;
+}
+
+OptionValues Settings::inheritable() const {
+  OptionValues kept = values_;
+  std::erase_if(kept, [](const auto& option) {
+    return !find_option(option.first).has(OptionSpec::kInherited);
+  });
+  return kept;
+}
+
+Settings Settings::inheriting(const Fleet& model) const {
+  const Settings stored(model.options);
+  const bool new_optimizer =
+      has("optimizer") && text("optimizer") != stored.text("optimizer").value_or("adam");
+  Settings merged = *this;
+  for (const auto& [name, values] : values_) {
+    if (!find_option(name).has(OptionSpec::kFixed)) continue;
+    if (!fits_model(name, values, model)) {
+      fail_usage(
+          "--{} differs from the model in --init, which fixes it; leave it out, or train without "
+          "--init",
+          name);
+    }
+    merged.values_.erase(name);
+  }
+  for (const auto& [name, values] : model.options) {
+    if (!new_optimizer || !find_option(name).has(OptionSpec::kOfOptimizer))
+      merged.values_.emplace(name, values);
+  }
+  // An option given now ends the model's sweep over it.
+  if (!has("sweep") && merged.has("sweep")) {
+    std::erase_if(merged.values_["sweep"],
+                  [&](const std::string& item) { return has(parse_assignment(item).first); });
+  }
+  return merged;
+}
+
+}  // namespace shoal

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/infer_schema.h"
+#include "model/fleet.h"
+#include "train/method.h"
+
+namespace shoal {
+
+/// Option values, read as what the rest of the library takes.
+class Settings {
+ public:
+  explicit Settings(OptionValues values) : values_(std::move(values)) {}
+
+  [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
+  [[nodiscard]] std::vector<std::string> list(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+  [[nodiscard]] std::optional<double> real(std::string_view name) const;
+  [[nodiscard]] std::optional<Index> whole(std::string_view name) const;
+  [[nodiscard]] bool flag(std::string_view name) const;
+
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] std::uint64_t seed() const;
+  [[nodiscard]] std::optional<DateOrder> date_order() const;
+  [[nodiscard]] MissingMarks missing() const;
+  /// With no columns named yet.
+  [[nodiscard]] CsvRequest csv_request() const;
+  [[nodiscard]] Roles roles() const;
+  /// Throws a UsageError if the options contradict each other or the task.
+  [[nodiscard]] Method method(Task task) const;
+
+  /// Every combination of the swept values; one, with no options, if there is no sweep.
+  [[nodiscard]] std::vector<OptionValues> sweep_points() const;
+  /// With a sweep point's options in place of its own.
+  [[nodiscard]] Settings at(const OptionValues& point) const;
+
+  /// What a model keeps.
+  [[nodiscard]] OptionValues inheritable() const;
+  /// With `model`'s options where it has none. Throws a UsageError if it would change what the
+  /// model is.
+  [[nodiscard]] Settings inheriting(const Fleet& model) const;
+
+ private:
+  OptionValues values_;
+};
+
+}  // namespace shoal

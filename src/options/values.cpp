@@ -1,0 +1,140 @@
+#include "options/values.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+namespace shoal {
+namespace {
+
+constexpr double kLargestNumber = 1e38;  // Options end up in floats.
+
+template <class Whole>
+std::optional<Whole> read_whole(std::string_view text) {
+  Whole value = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (read.ec != std::errc() || read.ptr != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+template <class Accept>
+double parse_real(std::string_view text, std::string_view expected, Accept accept) {
+  const auto value = parse_double(text);
+  if (!value || *value > kLargestNumber || !accept(*value))
+    fail_usage("expected {}, not {}", expected, quote(text));
+  return *value;
+}
+
+double parse_above_one(std::string_view text) {
+  return parse_real(text, "a number above 1", [](double x) { return x > 1; });
+}
+
+struct Constant {
+  std::string_view name;
+  float Recipe::*field;  ///< Null for the one that belongs to the loss.
+  double (*parse)(std::string_view);
+  bool (*applies)(const Recipe&, const Head&);
+};
+
+template <Optimizer Wanted>
+bool is(const Recipe& recipe, const Head& /*head*/) {
+  return recipe.optimizer == Wanted;
+}
+
+constexpr std::array<Constant, 10> kConstants{{
+    {"warmup", &Recipe::warmup, parse_share,
+     [](const Recipe& r, const Head&) { return r.optimizer != Optimizer::rprop; }},
+    {"momentum", &Recipe::momentum, parse_share, is<Optimizer::sgd>},
+    {"beta1", &Recipe::beta1, parse_share, is<Optimizer::adam>},
+    {"beta2", &Recipe::beta2, parse_share, is<Optimizer::adam>},
+    {"epsilon", &Recipe::epsilon, parse_positive, is<Optimizer::adam>},
+    {"grow", &Recipe::grow, parse_above_one, is<Optimizer::rprop>},
+    {"shrink", &Recipe::shrink, parse_share, is<Optimizer::rprop>},
+    {"min-step", &Recipe::min_step, parse_not_negative, is<Optimizer::rprop>},
+    {"max-step", &Recipe::max_step, parse_positive, is<Optimizer::rprop>},
+    {"huber-delta", nullptr, parse_positive,
+     [](const Recipe&, const Head& h) { return h.loss == Loss::huber; }},
+}};
+
+}  // namespace
+
+bool parse_flag(std::string_view text) {
+  if (text == "true" || text == "1") return true;
+  if (text == "false" || text == "0") return false;
+  fail_usage("expected true or false, not {}", quote(text));
+}
+
+Index parse_whole(std::string_view text, Index least, Index most) {
+  const auto value = read_whole<Index>(text);
+  if (!value || *value < least || *value > most) {
+    fail_usage("expected a whole number from {} to {}, not {}", least, most, quote(text));
+  }
+  return *value;
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  if (const auto value = read_whole<std::uint64_t>(text)) return *value;
+  fail_usage("expected a whole number from 0 to 2^64 - 1, not {}", quote(text));
+}
+
+double parse_positive(std::string_view text) {
+  return parse_real(text, "a number above 0", [](double x) { return x > 0; });
+}
+
+double parse_not_negative(std::string_view text) {
+  return parse_real(text, "a number of at least 0", [](double x) { return x >= 0; });
+}
+
+double parse_share(std::string_view text) {
+  return parse_real(text, "a share from 0 to below 1, such as 0.2",
+                    [](double x) { return x >= 0 && static_cast<float>(x) < 1; });
+}
+
+char parse_separator(std::string_view text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  constexpr std::string_view kUsable = ",;\t| :~^!#&*/=@_\x01\x1F";
+  if (text.size() == 1 && kUsable.find(text.front()) != std::string_view::npos) return text.front();
+  fail_usage("expected one character such as , ; or |, or tab or space, not {}", quote(text));
+}
+
+char parse_decimal(std::string_view text) {
+  if (text == "." || text == "point") return '.';
+  if (text == "," || text == "comma") return ',';
+  fail_usage("expected . or , not {}", quote(text));
+}
+
+Index parse_header_line(std::string_view text) {
+  return text == "none" ? 0 : parse_whole(text, 1);
+}
+
+void check_device(std::string_view text) {
+  if (text != "auto" && text != "cpu")
+    fail_usage("there is no device {}; use auto or cpu", quote(text));
+}
+
+std::pair<std::string, std::string> parse_assignment(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos) fail_usage("expected NAME=VALUE, not {}", quote(text));
+  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
+}
+
+bool is_constant(std::string_view name) {
+  return std::ranges::count(kConstants, name, &Constant::name) > 0;
+}
+
+bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
+  const auto [name, value] = parse_assignment(assignment);
+  const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
+  if (constant == kConstants.end()) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
+    fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
+  }
+  (constant->field != nullptr ? recipe.*constant->field : head.huber_delta) =
+      static_cast<float>(constant->parse(value));
+  return constant->applies(recipe, head);
+}
+
+}  // namespace shoal

@@ -1,0 +1,43 @@
+#include "plan/plan.h"
+
+#include <utility>
+
+namespace shoal {
+
+Plan Plan::make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads) {
+  Plan plan{.layers = {}, .heads = std::move(heads)};
+  Index offset = 0;
+  const auto add = [&](Index outputs, Activation activation) {
+    constexpr double kMostWeights = 0x1p48;
+    if (static_cast<double>(offset) +
+            static_cast<double>(inputs + 1) * static_cast<double>(outputs) >
+        kMostWeights) {
+      fail("a layer of {} x {} weights cannot fit in memory; use a smaller --net", inputs, outputs);
+    }
+    plan.layers.push_back({inputs, outputs, activation, offset});
+    offset = plan.layers.back().end();
+    inputs = outputs;
+  };
+  for (const LayerSpec& layer : hidden) add(layer.width, layer.activation);
+  Index outputs = 0;
+  for (const Head& head : plan.heads) outputs += head.outputs;
+  add(outputs, Activation::linear);
+  return plan;
+}
+
+Index Plan::units() const {
+  Index count = inputs();
+  for (const LayerPlan& layer : layers) count += layer.outputs;
+  return count;
+}
+
+Index Plan::training_work() const {
+  Index work = 0;
+  for (const LayerPlan& layer : layers) {
+    // No gradient flows back out of the first layer.
+    work += (layer.offset == 0 ? 2 : 3) * layer.inputs * layer.outputs;
+  }
+  return work;
+}
+
+}  // namespace shoal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/index.h"
+#include "base/names.h"
+
+namespace shoal {
+
+enum class Optimizer { adam, sgd, rprop };
+constexpr Names<Optimizer, 3> kOptimizers{"optimizer", {"adam", "sgd", "rprop"}};
+
+/// How the rate falls to zero between the warm-up and the last step.
+enum class Schedule { linear, cosine, constant };
+constexpr Names<Schedule, 3> kSchedules{"schedule", {"linear", "cosine", "constant"}};
+
+/// How one net's weights are updated.
+struct Recipe {
+  Optimizer optimizer = Optimizer::adam;
+  Schedule schedule = Schedule::linear;
+  Index epochs = 1;
+  Index batch = 0;         ///< Rows a step; 0 is all of them.
+  float rate = 0;          ///< The peak learning rate; for rprop, the first step size.
+  float warmup = 0.05F;    ///< Share of the steps over which the rate rises.
+  float weight_decay = 0;  ///< Decoupled (times the rate); for rprop, an L2 term in the gradient.
+  float dropout = 0;
+  float clip = 0;  ///< Largest norm of the gradient; 0 for any.
+  float momentum = 0.9F;
+  float beta1 = 0.9F;
+  float beta2 = 0.99F;
+  float epsilon = 1e-8F;
+  float grow = 1.2F;
+  float shrink = 0.5F;
+  float min_step = 1e-6F;
+  float max_step = 50;
+
+  [[nodiscard]] Index batch_rows(Index rows) const {
+    return batch == 0 ? rows : std::min(batch, rows);
+  }
+  [[nodiscard]] Index steps_per_epoch(Index rows) const { return ceil_div(rows, batch_rows(rows)); }
+
+  /// The learning rate of step `step` (from 0) out of `steps`.
+  [[nodiscard]] double rate_at(Index step, Index steps) const;
+};
+
+/// Values that an optimizer keeps for each weight.
+constexpr Index slots_of(Optimizer optimizer) {
+  return optimizer == Optimizer::sgd ? 1 : 2;
+}
+
+/// The scalars of one update, which are the same for every weight.
+struct UpdateStep {
+  float rate = 0;
+  float gradient_scale = 1;     ///< Below 1 when the gradient is clipped.
+  float first_correction = 1;   ///< Adam: 1 / (1 - beta1^t).
+  float second_correction = 1;  ///< Adam: 1 / (1 - beta2^t).
+  bool loss_rose = false;       ///< Since the step before; rprop then takes moves back.
+};
+
+}  // namespace shoal

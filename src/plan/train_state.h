@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "base/aligned.h"
+#include "plan/plan.h"
+#include "plan/recipe.h"
+
+namespace shoal {
+
+/// Floats in the widest vector of any device. Arrays that operations work on are padded to it.
+constexpr Index kVectorPad = 16;
+
+/// All that a net in flight needs to take its next step, as plain data. Shuffling, dropout and the
+/// schedule are functions of `seed` and `step`, so a copy continues exactly as the original would.
+struct TrainState {
+  TrainState(const Recipe& recipe, std::span<const float> start, std::uint64_t seed);
+
+  std::uint64_t seed;
+  Index step = 0;
+  Floats weights;  ///< Padded with zeros.
+  Floats slots;    ///< The optimizer's arrays, each as long as `weights`.
+  double beta1_power = 1;
+  double beta2_power = 1;
+  double step_loss = std::numeric_limits<double>::infinity();  ///< Of the latest batch.
+  double epoch_loss =
+      0;  ///< The latest epoch's batches so far, each weighted by its share of rows.
+};
+
+/// Random starting weights, uniform with the variance that suits each layer's activation.
+///
+/// An input with `live` false is zero on all of the net's rows, such as a category that only other
+/// ids have. Training cannot move its weights, so they start at zero and add no noise later.
+std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
+                                   const std::vector<bool>& live);
+
+}  // namespace shoal

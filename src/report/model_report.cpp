@@ -1,0 +1,216 @@
+#include "report/model_report.h"
+
+#include <algorithm>
+#include <map>
+
+#include <nlohmann/json.hpp>
+
+#include "plan/net_spec.h"
+#include "report/score_report.h"
+#include "report/text_table.h"
+
+namespace shoal {
+namespace {
+
+/// The score of all ids together. Ids scored on their training rows count only if all are.
+struct Overall {
+  Overall(Task task, std::span<const Entry> entries) {
+    validated = std::ranges::any_of(
+        entries, [](const Entry& e) { return e.can_predict() && e.validation_rows > 0; });
+    for (const Entry& entry : entries) {
+      if (!entry.can_predict() || (entry.validation_rows > 0) != validated) continue;
+      score += entry.score;
+      ++ids;
+      wins += beats_baseline(task, entry.score) ? 1 : 0;
+    }
+  }
+
+  bool validated = false;
+  Score score;
+  Index ids = 0;
+  Index wins = 0;
+};
+
+std::string_view scored_on(bool validated) {
+  return validated ? "validation" : "training";
+}
+
+std::map<Status, Index> count_statuses(std::span<const Entry> entries) {
+  std::map<Status, Index> counts;
+  for (const Entry& entry : entries) {
+    for (const Outcome& net : entry.members) ++counts[net.status];
+  }
+  return counts;
+}
+
+std::string describe(const Feature& feature) {
+  std::string text(kFeatureKinds[feature.kind]);
+  if (feature.kind == FeatureKind::category) {
+    text += ", " + count_of(std::ssize(feature.levels) - (feature.missing > 0 ? 1 : 0), "value");
+    if (feature.rare_levels > 0)
+      text += fmt::format(" and {} rarer ones taken as one", feature.rare_levels);
+  }
+  if (feature.date_order) text += fmt::format(" ({})", kDateOrders[*feature.date_order]);
+  for (const double period : feature.periods)
+    text += period > 7 ? ", time of year" : period > 1 ? ", weekday" : ", time of day";
+  if (feature.missing == 0) return text;
+  return fmt::format("{}; {} missing, {}", text, feature.missing,
+                     feature.kind == FeatureKind::category ? "as a value of its own"
+                                                           : "filled with the mean and flagged");
+}
+
+std::string columns_text(const Schema& schema) {
+  TextTable table("l");
+  for (const Target& target : schema.targets) {
+    table.add({"", target.name, "target",
+               target.classes.empty() ? "number"
+                                      : fmt::format("{} classes: {}", target.classes.size(),
+                                                    quote_some(target.classes, 5))});
+  }
+  for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
+  if (schema.weight) table.add({"", *schema.weight, "weight", "number"});
+
+  // Hundreds of plain numbers would bury the columns that were treated in some way.
+  constexpr Index kMostPlain = 20;
+  Index plain = 0;
+  for (const Feature& feature : schema.features) {
+    if (feature.kind == FeatureKind::number && feature.missing == 0 && ++plain > kMostPlain)
+      continue;
+    table.add({"", feature.name, "feature", describe(feature)});
+  }
+  if (plain > kMostPlain)
+    table.add({"", fmt::format("({} more)", plain - kMostPlain), "feature", "number"});
+  for (const LeftOut& column : schema.left_out)
+    table.add({"", column.name, "left out", column.reason});
+  return "Columns\n" + table.str();
+}
+
+std::string variants_text(const Fleet& fleet, std::span<const Entry> entries) {
+  std::map<Index, Index> ids;
+  for (const Entry& entry : entries) ids[entry.variant] += entry.can_predict() ? 1 : 0;
+  TextTable table("l");
+  for (const auto& [index, count] : ids) {
+    const Variant& variant = fleet.variants[index];
+    if (count == 0 && ids.size() > 1) continue;
+    std::string chosen = variant.options.empty() ? "" : "chosen by the sweep: " + variant.label();
+    if (!chosen.empty() && entries.size() > 1) chosen += ", for " + count_of(count, "id");
+    table.add({"",
+               fmt::format("{} ({}), {}, {} loss", format_shape(variant.plan),
+                           format_net(variant.plan), count_of(variant.plan.weights(), "weight"),
+                           kLosses[variant.plan.heads.front().loss]),
+               chosen});
+  }
+  return table.str();
+}
+
+std::string endings_text(std::span<const Entry> entries) {
+  if (const Outcome& net = entries.front().members.front();
+      entries.size() * entries.front().members.size() == 1) {
+    const std::string kept =
+        net.has_weights ? fmt::format("; the weights are those of epoch {}", net.best_epoch) : "";
+    return fmt::format("  {} after {}{}\n", kStatuses[net.status], count_of(net.epochs, "epoch"),
+                       kept);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : count_statuses(entries))
+    parts.push_back(fmt::format("{} {}", count, kStatuses[status]));
+  return fmt::format("  {}\n", fmt::join(parts, ", "));
+}
+
+Json net_json(const Outcome& net, bool with_curve) {
+  Json json{{"status", kStatuses[net.status]},
+            {"used", net.has_weights},
+            {"epochs", net.epochs},
+            {"best_epoch", net.best_epoch}};
+  if (!with_curve) return json;
+  Json& curve = json["curve"] = Json::array();
+  for (Index i = 0; i < net.curve.points(); ++i) {
+    curve.push_back(
+        {(i + 1) * net.curve.stride, net.curve.losses[2 * i], net.curve.losses[2 * i + 1]});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
+  const Schema& schema = fleet.schema;
+  std::string text =
+      columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
+  if (!schema.by.empty()) text += " for " + count_of(std::ssize(entries), "id");
+  if (fleet.members > 1) text += fmt::format(", averaged in ensembles of {}", fleet.members);
+  text += '\n' + variants_text(fleet, entries) + endings_text(entries);
+
+  const Overall overall(schema.task, entries);
+  if (overall.ids == 0) return text;
+  text += fmt::format(
+      "\nScores on {}",
+      count_of(overall.score.rows, overall.validated ? "validation row" : "training row"));
+  if (!overall.validated) text += " (none were held out, so they flatter the model)";
+  if (overall.validated && fleet.variants.size() > 1) text += " (which also chose from the sweep)";
+  if (!schema.by.empty())
+    text +=
+        fmt::format("; {} of {} beat their baseline", overall.wins, count_of(overall.ids, "id"));
+  return text + '\n' + score_text(schema, overall.score);
+}
+
+std::string nets_text(const Fleet& fleet, std::span<const Entry> entries) {
+  const bool swept = fleet.variants.size() > 1;
+  TextTable table("llr");
+  std::vector<std::string> row{
+      fleet.schema.by.empty() ? "id" : fmt::format("{}", fmt::join(fleet.schema.by, ",")),
+      "status",
+      "epochs",
+      "best",
+      "trained on",
+      "held out"};
+  add_score_headings(fleet.schema, row);
+  if (swept) row.emplace_back("sweep");
+  table.add(row);
+  for (const Entry& entry : entries) {
+    for (const Outcome& net : entry.members) {
+      row = {entry.id, std::string(kStatuses[net.status]), std::to_string(net.epochs),
+             net.has_weights ? std::to_string(net.best_epoch) : "-"};
+      if (&net == entry.members.data()) {  // The rest is the whole ensemble's.
+        row.push_back(std::to_string(entry.training_rows));
+        row.push_back(std::to_string(entry.validation_rows));
+        add_score_cells(fleet.schema, entry.score, row);
+        if (swept) row.push_back(fleet.variants[entry.variant].label());
+      }
+      table.add(row);
+    }
+  }
+  return table.str();
+}
+
+Json model_json(const Fleet& fleet, std::span<const Entry> entries, bool with_curves) {
+  const Overall overall(fleet.schema.task, entries);
+  Json json{{"task", kTasks[fleet.schema.task]}, {"scored_on", scored_on(overall.validated)}};
+  add_score_json(fleet.schema, overall.score, json);
+  json["nets"] = std::ssize(entries) * fleet.members;
+  for (const auto& [status, count] : count_statuses(entries))
+    json["statuses"][std::string(kStatuses[status])] = count;
+  json["schema"] = schema_to_json(fleet.schema);
+  json["options"] = fleet.options;
+  Json& variants = json["variants"] = Json::array();
+  for (const Variant& variant : fleet.variants) {
+    variants.push_back({{"sweep", variant.label()},
+                        {"net", format_net(variant.plan)},
+                        {"shape", format_shape(variant.plan)},
+                        {"weights", variant.plan.weights()},
+                        {"loss", kLosses[variant.plan.heads.front().loss]}});
+  }
+  Json& ids = json["ids"] = Json::array();
+  for (const Entry& entry : entries) {
+    Json& one = ids.emplace_back(Json{{"id", entry.id},
+                                      {"status", kStatuses[entry.status()]},
+                                      {"variant", entry.variant},
+                                      {"training_rows", entry.training_rows},
+                                      {"validation_rows", entry.validation_rows}});
+    add_score_json(fleet.schema, entry.score, one);
+    for (const Outcome& net : entry.members) one["members"].push_back(net_json(net, with_curves));
+  }
+  return json;
+}
+
+}  // namespace shoal

@@ -1,0 +1,106 @@
+#include "report/score_report.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "report/text_table.h"
+
+namespace shoal {
+namespace {
+
+Tally tally_of(const Score& score, std::size_t target) {
+  return target < score.targets.size() ? score.targets[target] : Tally{};
+}
+
+}  // namespace
+
+std::string score_text(const Schema& schema, const Score& score) {
+  TextTable table("lllrr");
+  table.add({"", "target", "metric", "model",
+             schema.task == Task::regression ? "baseline (mean)" : "baseline (majority)"});
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    const Tally tally = tally_of(score, t);
+    for (int m = 0; m < 2; ++m) {
+      table.add({"", m == 0 ? schema.targets[t].name : "",
+                 std::string(metric_names(schema.task)[m]),
+                 format_score(tally.scores(schema.task, tally.model)[m]),
+                 format_score(tally.scores(schema.task, tally.baseline)[m])});
+    }
+  }
+  return table.str();
+}
+
+void add_score_json(const Schema& schema, const Score& score, Json& object) {
+  const auto names = metric_names(schema.task);
+  object["rows"] = score.rows;
+  Json& scores = object["scores"] = Json::array();
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    const Tally tally = tally_of(score, t);
+    const auto model = tally.scores(schema.task, tally.model);
+    const auto baseline = tally.scores(schema.task, tally.baseline);
+    scores.push_back({{"target", schema.targets[t].name},
+                      {names[0], model[0]},
+                      {names[1], model[1]},
+                      {"baseline", {{names[0], baseline[0]}, {names[1], baseline[1]}}}});
+  }
+}
+
+void add_score_headings(const Schema& schema, std::vector<std::string>& row) {
+  const std::string_view metric = metric_names(schema.task).front();
+  for (const Target& target : schema.targets) {
+    row.push_back(schema.targets.size() == 1 ? std::string(metric)
+                                             : fmt::format("{} {}", target.name, metric));
+    row.emplace_back("baseline");
+  }
+}
+
+void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row) {
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    const Tally tally = tally_of(score, t);
+    row.push_back(format_score(tally.scores(schema.task, tally.model).front()));
+    row.push_back(format_score(tally.scores(schema.task, tally.baseline).front()));
+  }
+}
+
+bool beats_baseline(Task task, const Score& score) {
+  const int metric = task == Task::regression ? 0 : 1;
+  const auto has_room = [&](const Tally& tally) { return tally.baseline[metric] > 0; };
+  return std::ranges::any_of(score.targets, has_room) && score.relative(metric) < 1;
+}
+
+std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) {
+  std::string text;
+  if (!evaluation.ids.empty()) {
+    TextTable table("lr");
+    std::vector<std::string> headings{fmt::format("{}", fmt::join(schema.by, ",")), "rows"};
+    add_score_headings(schema, headings);
+    table.add(std::move(headings));
+    for (const auto& [id, score] : evaluation.ids) {
+      std::vector<std::string> row{id, std::to_string(score.rows)};
+      add_score_cells(schema, score, row);
+      table.add(std::move(row));
+    }
+    text = table.str() + '\n';
+  }
+  text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, "row"));
+  if (!evaluation.ids.empty()) {
+    const auto wins = [&](const IdScore& one) { return beats_baseline(schema.task, one.score); };
+    text +=
+        fmt::format("; {} of {} beat their baseline", std::ranges::count_if(evaluation.ids, wins),
+                    count_of(std::ssize(evaluation.ids), "id"));
+  }
+  return text + '\n' + score_text(schema, evaluation.overall);
+}
+
+Json evaluation_json(const Schema& schema, const Evaluation& evaluation) {
+  Json json{{"task", kTasks[schema.task]}};
+  add_score_json(schema, evaluation.overall, json);
+  json["rows_without_net"] = evaluation.rows_without_net;
+  Json& ids = json["ids"] = Json::array();
+  for (const auto& [id, score] : evaluation.ids)
+    add_score_json(schema, score, ids.emplace_back(Json{{"id", id}}));
+  return json;
+}
+
+}  // namespace shoal

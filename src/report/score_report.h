@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/fleet.h"
+#include "model/schema_json.h"
+
+namespace shoal {
+
+/// A line for each target and metric, with the baseline beside it.
+std::string score_text(const Schema& schema, const Score& score);
+
+/// Adds "rows" and "scores" to `object`.
+void add_score_json(const Schema& schema, const Score& score, Json& object);
+
+/// For tables of ids: each target's headline score and its baseline's.
+void add_score_headings(const Schema& schema, std::vector<std::string>& row);
+void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row);
+
+/// Whether the loss is lower than the baseline's, on average over the targets.
+bool beats_baseline(Task task, const Score& score);
+
+/// What eval found for one id.
+struct IdScore {
+  std::string id;
+  Score score;
+};
+
+struct Evaluation {
+  Score overall;
+  std::vector<IdScore> ids;  ///< Sorted; none without --by.
+  Index rows_without_net = 0;
+};
+
+std::string evaluation_text(const Schema& schema, const Evaluation& evaluation);
+Json evaluation_json(const Schema& schema, const Evaluation& evaluation);
+
+}  // namespace shoal

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/meter.h"
+#include "base/system.h"
+#include "ops/device.h"
+#include "plan/outcome.h"
+
+namespace shoal {
+
+/// When a net stops before its last epoch.
+struct StopRule {
+  Index patience = 0;  ///< Epochs without a better validation loss; 0 for no limit.
+  std::optional<double> target_loss;
+};
+
+/// What can end all of a job's nets at once.
+struct JobControl {
+  Meter& meter;
+  double max_seconds = std::numeric_limits<double>::infinity();
+  Stopwatch clock{};
+  std::atomic<Index> work{0};  ///< Multiply-adds of the steps taken so far.
+
+  [[nodiscard]] std::optional<Status> halt() const {
+    if (meter.stop) return Status::interrupted;
+    if (std::isfinite(max_seconds) && clock.seconds() >= max_seconds) return Status::out_of_time;
+    return std::nullopt;
+  }
+};
+
+/// One net to train.
+struct FitTask {
+  const Plan& plan;
+  Recipe recipe;
+  StopRule stop;
+  const RowSource& training;
+  const RowSource* validation = nullptr;
+  std::uint64_t seed = 0;
+  std::span<const float> start;
+  bool start_is_trained = false;  ///< Then it is kept unless training beats it.
+  Index meter_share = 0;          ///< What to have added to Meter::done by the end.
+};
+
+struct Fit {
+  Outcome outcome;
+  std::vector<float> weights;  ///< Empty unless the outcome has weights.
+};
+
+/// Trains one net. However that ends, the weights are those of its best validation loss. With no
+/// validation rows they are the last ones, or after divergence those of its best epoch.
+Fit fit(Device& device, const FitTask& task, JobControl& control);
+
+}  // namespace shoal

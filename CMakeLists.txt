@@ -21,6 +21,9 @@ include(cmake/dependencies.cmake)
 # Kernels ask for each fused multiply-add by name. Letting the compiler add more would make a row's
 # result depend on which copy of a loop it fell in.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It fires falsely inside std::string.
+endif()
 if(SHOAL_SANITIZE)
   add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -36,6 +39,10 @@ target_include_directories(shoal_objects SYSTEM PRIVATE
 # That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
 target_compile_definitions(shoal_objects PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+# Loops over rows and weights repay the longer compilation; the rest does not.
+set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
+  src/data/channel.cpp src/io/csv_block.cpp src/train/fit.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC

@@ -41,7 +41,7 @@ const std::vector<Command>& commands() {
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",
-       "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-1), fleet-tiny (4-4-1) or "
+       "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-3), fleet-tiny (4-4-1) or "
        "single "
        "(one net 10-50-1 on 100,000 rows). The time is the median of seven runs after a warm-up.",
        {"shoal bench fleet --threads 2 --json"}},

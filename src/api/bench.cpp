@@ -17,6 +17,7 @@ struct Workload {
   Index nets;
   Index rows;
   Index inputs;
+  Index targets;
   std::string_view hidden;
   std::string_view optimizer;
   std::string_view batch;
@@ -25,21 +26,22 @@ struct Workload {
 
 constexpr Names<std::size_t, 4> kNames{"workload", {"fleet", "fleet-odd", "fleet-tiny", "single"}};
 constexpr std::array<Workload, 4> kWorkloads{{
-    {500, 2048, 24, "32:tanh,32:tanh", "adam", "64", "5"},
-    {500, 2048, 23, "37:tanh,19:tanh", "adam", "50", "5"},
-    {500, 2048, 4, "4:tanh", "adam", "64", "5"},
-    {1, 100'000, 10, "50:tanh", "rprop", "0", "20"},
+    {500, 2048, 24, 1, "32:tanh,32:tanh", "adam", "64", "5"},
+    {500, 2048, 23, 3, "37:tanh,19:tanh", "adam", "50", "5"},
+    {500, 2048, 4, 1, "4:tanh", "adam", "64", "5"},
+    {1, 100'000, 10, 1, "50:tanh", "rprop", "0", "20"},
 }};
 
-/// Normal inputs, with the product of the first two as the target.
+/// Normal inputs, with products of neighbouring ones as the targets.
 TableRows random_rows(const Workload& workload, Index net) {
-  TableRows rows({.dense = workload.inputs, .targets = 1}, workload.rows);
+  TableRows rows({.dense = workload.inputs, .targets = workload.targets}, workload.rows);
   RandomStream random(net, Draw::bench);
   for (Index row = 0; row < workload.rows; ++row) {
     float* record = rows.record(row);
     std::generate_n(record, workload.inputs, [&] { return static_cast<float>(random.normal()); });
-    record[workload.inputs] = record[0] * record[1];
-    record[workload.inputs + 1] = 1;
+    for (Index t = 0; t < workload.targets; ++t)
+      record[workload.inputs + t] = record[t] * record[t + 1];
+    record[workload.inputs + workload.targets] = 1;
   }
   return rows;
 }
@@ -82,7 +84,8 @@ Report bench(std::string_view name, const Options& options) {
                          {"batch", workload.batch},
                          {"epochs", workload.epochs}};
   const Method method = Settings(training.values()).method(Task::regression);
-  const Plan plan = Plan::make(workload.inputs, method.hidden, {method.head});
+  const Plan plan =
+      Plan::make(workload.inputs, method.hidden, std::vector(workload.targets, method.head));
   const Recipe recipe = method.recipe_for(workload.rows);
   std::vector<std::optional<TableRows>> rows(workload.nets);
   engine.pool.for_each(workload.nets, [&](Index net) { rows[net] = random_rows(workload, net); });

@@ -49,6 +49,7 @@ Table& Table::add(std::string_view name, std::span<const double> numbers) {
       fail("row {} of column {} is {}, beyond the limit of 1e100; use NaN for a missing value",
            column.numbers.size(), quote(name), value);
     }
+    column.missing += std::isnan(value) ? 1 : 0;
     // Rounding some NaNs would carry out of their payload.
     column.numbers.emplace_back(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN()
                                                   : value);

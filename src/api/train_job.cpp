@@ -140,8 +140,7 @@ class TrainJob {
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     Columns columns(*frame, settings_.missing());
-    if (!continues)
-      fleet_->schema = infer_schema(columns, settings_.roles(), engine_.pool, warnings_);
+    if (!continues) fleet_->schema = infer_schema(columns, settings_.roles(), warnings_);
     fleet_->options = settings_.inheritable();
     fleet_->members = continues ? fleet_->members : settings_.whole("ensemble").value_or(1);
     const Groups groups(columns, fleet_->schema.by);

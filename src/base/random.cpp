@@ -1,5 +1,6 @@
 #include "base/random.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -31,29 +32,36 @@ double RandomStream::normal() {
 Permutation::Permutation(Index size, std::uint64_t seed, Index epoch)
     : size_(size),
       low_bits_(static_cast<int>(std::bit_width(size_) / 2)),
-      high_size_(static_cast<std::uint32_t>(ceil_div(size, Index{1} << low_bits_))),
-      keys_(random_bits(seed, Draw::shuffle, epoch)) {}
+      high_steps_(Index{1} << low_bits_),
+      low_flips_(ceil_div(size, std::ssize(high_steps_))) {
+  RandomStream random(seed, Draw::shuffle, static_cast<std::uint32_t>(epoch));
+  const auto fill = [&](Rounds& table, std::uint64_t limit) {
+    for (auto& rounds : table) {
+      for (std::uint32_t& value : rounds)
+        value = static_cast<std::uint32_t>(random.bits() * limit >> 32);
+    }
+  };
+  fill(high_steps_, low_flips_.size());
+  fill(low_flips_, high_steps_.size());
+}
 
 void Permutation::read(Index first, Index count, Index* values) const {
-  const std::uint32_t low_mask = (1U << low_bits_) - 1;
-  // The middle bits of a keyed square: two multiplications, and not linear in `half`.
-  const auto scramble = [](std::uint64_t half, std::uint64_t key) {
-    const std::uint64_t x = (half + (key << 16)) * 0x9E3779B97F4A7C15U;
-    return (x * x) >> 32;
-  };
-  const auto encipher = [&](std::uint64_t x) {
-    std::uint64_t high = x >> low_bits_;
-    std::uint64_t low = x & low_mask;
-    for (int round = 0; round < 4; round += 2) {
-      high += (scramble(low, keys_[round]) * high_size_) >> 32;
-      high -= high >= high_size_ ? high_size_ : 0;
-      low = (low ^ (scramble(high, keys_[round + 1]) >> (32 - low_bits_))) & low_mask;
+  const auto encipher = [steps = high_steps_.data(), flips = low_flips_.data(), bits = low_bits_,
+                         mask = high_steps_.size() - 1,
+                         highs = low_flips_.size()](std::uint64_t x) {
+    std::uint64_t high = x >> bits;
+    std::uint64_t low = x & mask;
+    for (int round = 0; round < 2; ++round) {
+      high += steps[low][round];
+      high = std::min(high, high - highs);  // Modulo, since the difference wraps if negative.
+      low ^= flips[high][round];
     }
-    return (high << low_bits_) | low;
+    return high << bits | low;
   };
+  const std::uint64_t size = size_;
   for (Index i = 0; i < count; ++i) {
     std::uint64_t x = encipher(first + i);
-    while (x >= size_) x = encipher(x);
+    while (x >= size) x = encipher(x);
     values[i] = static_cast<Index>(x);
   }
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/index.h"
 
@@ -40,11 +41,11 @@ class RandomStream {
   std::array<std::uint32_t, 4> block_{};
 };
 
-/// A random order of 0 .. size-1 that can be read at any position and takes no memory, so an
-/// epoch can be split over threads or resumed halfway.
+/// A random order of 0 .. size-1 that can be read at any position, so an epoch can be split over
+/// threads or resumed halfway. It takes memory and time for only about 4 sqrt(size) numbers.
 ///
-/// It is a Feistel network on a grid just larger than `size`; a result beyond the end is
-/// enciphered again until it falls inside.
+/// It is a Feistel network on a grid just larger than `size`, with random tables for its rounds. A
+/// result beyond the end is enciphered again until it falls inside.
 class Permutation {
  public:
   Permutation(Index size, std::uint64_t seed, Index epoch);
@@ -53,10 +54,12 @@ class Permutation {
   void read(Index first, Index count, Index* values) const;
 
  private:
+  using Rounds = std::vector<std::array<std::uint32_t, 2>>;
+
   std::uint64_t size_;
   int low_bits_;
-  std::uint32_t high_size_;
-  std::array<std::uint32_t, 4> keys_;
+  Rounds high_steps_;  ///< By the low half.
+  Rounds low_flips_;   ///< By the high half.
 };
 
 }  // namespace shoal

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/random.h"
+#include "cpu/row_order.h"
 #include "cpu/tiling.h"
 #include "layers/network.h"
 
@@ -14,34 +15,33 @@ namespace shoal {
 /// One thread's memory for a tile.
 class CpuDevice::Workspace {
  public:
-  Workspace(const Ops& ops, const Plan& plan)
-      : rows_(Tiling::tile_rows(plan)), network_(ops, plan, 1, std::ssize(rows_)) {}
+  Workspace(const Ops& ops, const Plan& plan, Index rows)
+      : rows_(rows), network_(ops, plan, 1, rows) {}
 
-  [[nodiscard]] const Plan& plan() const { return network_.plan(); }
+  [[nodiscard]] bool serves(const Plan& plan, Index rows) const {
+    return rows_ == rows && network_.plan() == plan;
+  }
 
-  /// Runs one net on positions begin .. end-1 of `order` (or of the rows as they are), tile by
-  /// tile, and returns its weighted loss. Calls on_tile(position, row count, outputs) after each.
+  /// Runs one net on positions begin .. end-1 of `order`, tile by tile, and returns its weighted
+  /// loss. Calls on_tile(position, row count, outputs) after each.
   template <class OnTile>
-  double run(Pass pass, const RowSource& source, const Permutation* order, Index begin, Index end,
+  double run(Pass pass, const RowSource& source, RowOrder& order, Index begin, Index end,
              float scale, const OnTile& on_tile) {
     double loss = 0;
     for (Index at = begin; at < end; at += pass.rows) {
-      pass.rows = std::min(std::ssize(rows_), end - at);
+      pass.rows = std::min(rows_, end - at);
       pass.first_row = at;
       pass.add_gradient = at > begin;
-      const auto rows = std::span(rows_).first(pass.rows);
-      if (order != nullptr) {
-        order->read(at, pass.rows, rows.data());
-      } else {
-        std::iota(rows.begin(), rows.end(), at);
-      }
-      on_tile(at, pass.rows, network_.run(pass, source, rows, scale, {&loss, 1}));
+      const auto rows = order.read(at, pass.rows + rows_);
+      on_tile(at, pass.rows,
+              network_.run(pass, source, rows.first(pass.rows), rows.subspan(pass.rows), scale,
+                           {&loss, 1}));
     }
     return loss;
   }
 
  private:
-  std::vector<Index> rows_;
+  Index rows_;
   Network network_;
 };
 
@@ -64,12 +64,14 @@ class CpuDevice::Stepper {
   bool step() {
     const Index begin = state_.step % epoch_steps_ * batch_;
     tiling_.rows = std::min(batch_, source_.size() - begin);
-    if (epoch_steps_ > 1 && (begin == 0 || !order_)) {
-      order_.emplace(source_.size(), state_.seed, state_.step / epoch_steps_);
+    if (begin == 0 || !order_) {
+      if (epoch_steps_ > 1)
+        shuffle_.emplace(source_.size(), state_.seed, state_.step / epoch_steps_);
+      order_.emplace(shuffle(), source_.size());
     }
     if (recipe_.dropout > 0) dropout_key_ = random_bits(state_.seed, Draw::dropout, state_.step)[0];
     const double sum =
-        tiling_.parts() == 1 ? run_part(begin, 0, gradient_.data()) : run_parts(begin);
+        tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data()) : run_parts(begin);
 
     const auto mean = [&](Index rows) { return sum / static_cast<double>(rows * plan_.targets()); };
     const bool loss_rose = mean(tiling_.rows) > state_.step_loss;
@@ -81,15 +83,17 @@ class CpuDevice::Stepper {
   }
 
  private:
-  double run_part(Index begin, Index part, float* gradient) {
+  [[nodiscard]] const Permutation* shuffle() const { return shuffle_ ? &*shuffle_ : nullptr; }
+
+  double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
     const Pass pass{.weights = state_.weights.data(),
                     .gradient = gradient,
                     .dropout = recipe_.dropout,
                     .dropout_keys = {&dropout_key_, 1}};
     const float scale = 1 / static_cast<float>(tiling_.rows * plan_.targets());
-    return device_.workspace(plan_).run(pass, source_, order_ ? &*order_ : nullptr,
-                                        begin + tiling_.begin(part), begin + tiling_.end(part),
-                                        scale, [](Index, Index, Tile) {});
+    return device_.workspace(plan_, tiling_.tile_rows)
+        .run(pass, source_, order, begin + tiling_.begin(part), begin + tiling_.end(part), scale,
+             [](Index, Index, const Tile&) {});
   }
 
   /// Parts run in waves to bound the memory. They are added one by one in their own order, so the
@@ -105,7 +109,9 @@ class CpuDevice::Stepper {
     for (Index first = 0; first < tiling_.parts(); first += wave) {
       const Index parts = std::min(wave, tiling_.parts() - first);
       pool.for_each(parts, [&](Index i) {
-        part_losses_[first + i] = run_part(begin, first + i, part_gradients_.data() + i * size_);
+        RowOrder order(shuffle(), begin + tiling_.end(first + i));
+        part_losses_[first + i] =
+            run_part(order, begin, first + i, part_gradients_.data() + i * size_);
       });
       pool.for_each(ceil_div(size_, kSumFloats), [&](Index piece) {
         const Index from = piece * kSumFloats;
@@ -146,7 +152,8 @@ class CpuDevice::Stepper {
   Index batch_;
   Index epoch_steps_;
   Tiling tiling_;
-  std::optional<Permutation> order_;
+  std::optional<Permutation> shuffle_;
+  std::optional<RowOrder> order_;
   std::uint32_t dropout_key_ = 0;
   Floats gradient_;
   Floats part_gradients_;
@@ -162,10 +169,13 @@ std::string CpuDevice::name() const {
   return fmt::format("cpu ({})", ops_.instruction_set());
 }
 
-CpuDevice::Workspace& CpuDevice::workspace(const Plan& plan) {
-  auto& own = workspaces_[pool_.worker()];
-  if (!own || own->plan() != plan) own = std::make_unique<Workspace>(ops_, plan);
-  return *own;
+CpuDevice::Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
+  auto& [latest, other] = workspaces_[pool_.worker()];
+  if (latest && latest->serves(plan, tile_rows)) return *latest;
+  if (!other || !other->serves(plan, tile_rows))
+    other = std::make_unique<Workspace>(ops_, plan, tile_rows);
+  latest.swap(other);
+  return *latest;
 }
 
 std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float> weights,
@@ -176,15 +186,17 @@ std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float>
   pool_.for_each(std::ssize(sums), [&](Index item) {
     const Index net = item / tiling.parts();
     const Index part = item % tiling.parts();
-    const auto copy_out = [&](Index at, Index count, Tile tile) {
+    const auto copy_out = [&](Index at, Index count, const Tile& tile) {
       for (Index unit = 0; unit < plan.outputs() && !outputs.empty(); ++unit) {
         std::copy_n(tile.from_unit(unit).data, count,
                     &outputs[(net * plan.outputs() + unit) * rows.size() + at - rows.begin]);
       }
     };
-    sums[item] = workspace(plan).run({.weights = &weights[net * plan.weights()]}, rows.source,
-                                     nullptr, rows.begin + tiling.begin(part),
-                                     rows.begin + tiling.end(part), 0, copy_out);
+    RowOrder order(nullptr, rows.begin + tiling.end(part));
+    sums[item] =
+        workspace(plan, tiling.tile_rows)
+            .run({.weights = &weights[net * plan.weights()]}, rows.source, order,
+                 rows.begin + tiling.begin(part), rows.begin + tiling.end(part), 0, copy_out);
   });
   std::vector<double> losses(nets);
   for (Index item = 0; item < std::ssize(sums); ++item) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -25,12 +26,12 @@ class CpuDevice final : public Device {
   class Workspace;
   class Stepper;
 
-  /// The calling thread's, made anew if it last served another plan.
-  Workspace& workspace(const Plan& plan);
+  /// The calling thread's. Each keeps its last two, since training and validation alternate.
+  Workspace& workspace(const Plan& plan, Index tile_rows);
 
   ThreadPool& pool_;
   const CpuOps& ops_ = CpuOps::best();
-  std::vector<std::unique_ptr<Workspace>> workspaces_;
+  std::vector<std::array<std::unique_ptr<Workspace>, 2>> workspaces_;
 };
 
 }  // namespace shoal

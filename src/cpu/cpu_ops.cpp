@@ -30,60 +30,66 @@ class TargetOps final : public CpuOps {
     return hwy::TargetName(HWY_TARGET);
   }
 
-  void gather(Records records, std::span<const Index> rows, Tile out) const override {
+  HWY_FLATTEN void gather(const Records& records, std::span<const Index> rows,
+                          const Tile& out) const override {
     gather_tile(records, rows, out);
   }
 
-  void one_hot(Records records, std::span<const Index> rows, Index units, Tile out) const override {
+  void one_hot(const Records& records, std::span<const Index> rows, Index units,
+               const Tile& out) const override {
     one_hot_tile(records, rows, units, out);
   }
 
-  void product(Extent extent, Index inputs, Matrix matrix, Tile in, Tile out) const override {
+  void product(const Extent& extent, Index inputs, const Matrix& matrix, const Tile& in,
+               const Tile& out) const override {
     for (Index net = 0; net < extent.nets; ++net) {
-      Matrix own = matrix;
-      own.data += net * matrix.net_stride;
-      if (own.bias != nullptr) own.bias += net * matrix.net_stride;
-      product_tile(extent.units, extent.rows, inputs, own, in.of_net(net), out.of_net(net));
+      Product task{inputs, matrix, in.of_net(net), out.of_net(net)};
+      task.matrix.data += net * matrix.net_stride;
+      if (matrix.bias != nullptr) task.matrix.bias += net * matrix.net_stride;
+      product_tile(task, extent.units, extent.rows);
     }
   }
 
-  void product_gradient(Extent extent, Index inputs, Tile delta, Tile in,
-                        MatrixGradient gradient) const override {
+  void product_gradient(const Extent& extent, Index inputs, const Tile& delta, const Tile& in,
+                        const MatrixGradient& gradient) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       GradientTask task{extent.rows, inputs, delta.of_net(net), in.of_net(net), gradient};
       task.out.data += net * gradient.net_stride;
       task.out.bias += net * gradient.net_stride;
-      gradient_units(task, 0, extent.units);
-      bias_gradient(task, 0, extent.units);
+      gradient_tile(task, extent.units);
     }
   }
 
-  HWY_FLATTEN void activate(Extent extent, Activation f, Tile in, Tile out) const override {
+  HWY_FLATTEN void activate(const Extent& extent, Activation f, const Tile& in,
+                            const Tile& out) const override {
     formula::with_formula(f, [&](auto formula) HWY_ATTR {
-      const auto apply = [&](const float* x, float* y)
-                             HWY_ATTR { formula.value(Simd::load(x)).store(y); };
-      for_each_vector(extent, apply, in, out);
+      const auto value = [&](Simd x) HWY_ATTR { return formula.value(x); };
+      for (Index net = 0; net < extent.nets; ++net)
+        map_tiles(extent, value, out.of_net(net), in.of_net(net));
     });
   }
 
-  HWY_FLATTEN void activate_gradient(Extent extent, Activation f, Tile in, Tile out,
-                                     Tile delta) const override {
+  HWY_FLATTEN void activate_gradient(const Extent& extent, Activation f, const Tile& in,
+                                     const Tile& out, const Delta& delta) const override {
     formula::with_formula(f, [&](auto formula) HWY_ATTR {
-      const auto apply = [&](const float* x, const float* y, float* d) HWY_ATTR {
-        (Simd::load(d) * formula.slope(Simd::load(x), Simd::load(y))).store(d);
-      };
-      for_each_vector(extent, apply, in, out, delta);
+      for (Index net = 0; net < extent.nets; ++net) {
+        const float* factors =
+            delta.factors == nullptr ? nullptr : delta.factors + net * delta.net_stride;
+        chain_rule(formula, extent, in.of_net(net), out.of_net(net), delta.tile.of_net(net),
+                   factors);
+      }
     });
   }
 
-  void dropout(Extent extent, float share, std::span<const std::uint32_t> keys, Index first_row,
-               Tile in, Tile out) const override {
+  void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
+               Index first_row, const Tile& in, const Tile& out) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       dropout_tile(extent, share, keys[net], first_row, in.of_net(net), out.of_net(net));
     }
   }
 
-  HWY_FLATTEN void loss(Extent extent, const Head& head, Tile outputs, Truth truth, Tile delta,
+  HWY_FLATTEN void loss(const Extent& extent, const Head& head, const Tile& outputs,
+                        const Truth& truth, const Tile& delta,
                         std::span<double> sums) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       const Truth own{truth.targets.of_net(net), truth.weights.of_net(net), truth.scale};

@@ -30,23 +30,30 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const float* const* records, Index field)
   }
 }
 
-/// Transposes kLanes records, four fields at a time.
-HWY_INLINE void gather_vector(const float* const* records, Index fields, float* out, Index stride) {
+/// Transposes four fields of kLanes records, and stores the first `count`.
+HWY_INLINE void gather_quad(const float* const* records, Index field, Index count, float* out,
+                            Index stride) {
   const Tag d;
-  for (Index field = 0; field < fields; field += 4, out += 4 * stride) {
-    const auto r0 = load_blocks(d, records, field);
-    const auto r1 = load_blocks(d, records + 1, field);
-    const auto r2 = load_blocks(d, records + 2, field);
-    const auto r3 = load_blocks(d, records + 3, field);
-    const auto low02 = hn::InterleaveLower(d, r0, r2);
-    const auto low13 = hn::InterleaveLower(d, r1, r3);
-    const auto high02 = hn::InterleaveUpper(d, r0, r2);
-    const auto high13 = hn::InterleaveUpper(d, r1, r3);
-    hn::Store(hn::InterleaveLower(d, low02, low13), d, out);
-    if (field + 1 < fields) hn::Store(hn::InterleaveUpper(d, low02, low13), d, out + stride);
-    if (field + 2 < fields) hn::Store(hn::InterleaveLower(d, high02, high13), d, out + 2 * stride);
-    if (field + 3 < fields) hn::Store(hn::InterleaveUpper(d, high02, high13), d, out + 3 * stride);
-  }
+  const auto r0 = load_blocks(d, records, field);
+  const auto r1 = load_blocks(d, records + 1, field);
+  const auto r2 = load_blocks(d, records + 2, field);
+  const auto r3 = load_blocks(d, records + 3, field);
+  const auto low02 = hn::InterleaveLower(d, r0, r2);
+  const auto low13 = hn::InterleaveLower(d, r1, r3);
+  const auto high02 = hn::InterleaveUpper(d, r0, r2);
+  const auto high13 = hn::InterleaveUpper(d, r1, r3);
+  hn::Store(hn::InterleaveLower(d, low02, low13), d, out);
+  if (count > 1) hn::Store(hn::InterleaveUpper(d, low02, low13), d, out + stride);
+  if (count > 2) hn::Store(hn::InterleaveLower(d, high02, high13), d, out + 2 * stride);
+  if (count > 3) hn::Store(hn::InterleaveUpper(d, high02, high13), d, out + 3 * stride);
+}
+
+/// Transposes kLanes records.
+HWY_INLINE void gather_vector(const float* const* records, Index fields, float* out, Index stride) {
+  Index field = 0;
+  for (; field + 4 <= fields; field += 4, out += 4 * stride)
+    gather_quad(records, field, 4, out, stride);
+  if (field < fields) gather_quad(records, field, fields - field, out, stride);
 }
 #else
 HWY_INLINE void gather_vector(const float* const* records, Index fields, float* out, Index stride) {
@@ -56,14 +63,15 @@ HWY_INLINE void gather_vector(const float* const* records, Index fields, float* 
 
 HWY_INLINE void gather_tile(const Records records, std::span<const Index> rows, const Tile out) {
   const Index count = std::ssize(rows);
-  for (Index row = 0; row < count; row += kLanes) {
+  const auto gather_from = [&](Index row, Index last) HWY_ATTR {
     const float* from[kLanes];
-    SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) {
-      from[i] = records.data + rows[std::min(row + i, count - 1)] * records.stride;
-    }
+    SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) from[i] =
+        records.data + rows[row + std::min(i, last)] * records.stride;
     gather_vector(from, records.fields, out.data + row, out.stride);
-  }
+  };
+  for (Index row = 0; row + kLanes <= count; row += kLanes) gather_from(row, kLanes - 1);
   if (const Index used = count % kLanes; used != 0) {
+    gather_from(count - used, used - 1);
     for (Index field = 0; field < records.fields; ++field) {
       float* last = out.data + field * out.stride + count - used;
       select(hn::FirstN(Tag(), used), Simd::load(last), 0.0F).store(last);

@@ -7,6 +7,7 @@
 #define SHOAL_CPU_GRADIENT_INL_H
 #endif
 
+#include "cpu/gather-inl.h"
 #include "cpu/product-inl.h"
 #include "cpu/simd-inl.h"
 
@@ -67,7 +68,9 @@ struct GradientTask {
 
 /// Computes `blocks` blocks of Units x Inputs dot products, side by side along the inputs.
 template <int Units, int Inputs>
-HWY_NOINLINE void gradient_blocks(const GradientTask task, Index unit, Index input, Index blocks) {
+HWY_NOINLINE void gradient_blocks(const GradientTask& given, Index unit, Index input,
+                                  Index blocks) {
+  const GradientTask task = given;  // A copy, which the stores cannot alias.
   const float* const delta = task.delta.data + unit * task.delta.stride;
   for (; blocks > 0; --blocks, input += Inputs) {
     const float* d = delta;
@@ -89,16 +92,40 @@ HWY_NOINLINE void gradient_blocks(const GradientTask task, Index unit, Index inp
   }
 }
 
+/// The dot products of `units` units from `unit` on with the inputs from `first` on.
 template <int Units = kSumRegisters / 4>
-void gradient_units(const GradientTask& task, Index unit, Index units) {
-  const Index whole = task.inputs / 4;
+HWY_INLINE void gradient_units(const GradientTask& task, Index unit, Index units, Index first) {
+  const Index whole = (task.inputs - first) / 4;
+  const Index rest = (task.inputs - first) % 4;
   for (; units >= Units && (Units < 3 || units != Units + 1); units -= Units, unit += Units) {
-    gradient_blocks<Units, 4>(task, unit, 0, whole);
-    if (task.inputs % 4 == 1) gradient_blocks<Units, 1>(task, unit, 4 * whole, 1);
-    if (task.inputs % 4 == 2) gradient_blocks<Units, 2>(task, unit, 4 * whole, 1);
-    if (task.inputs % 4 == 3) gradient_blocks<Units, 3>(task, unit, 4 * whole, 1);
+    if (whole > 0) gradient_blocks<Units, 4>(task, unit, first, whole);
+    if (rest == 1) gradient_blocks<Units, 1>(task, unit, task.inputs - rest, 1);
+    if (rest == 2) gradient_blocks<Units, 2>(task, unit, task.inputs - rest, 1);
+    if (rest == 3) gradient_blocks<Units, 3>(task, unit, task.inputs - rest, 1);
   }
-  if constexpr (Units > 1) gradient_units<Units - 1>(task, unit, units);
+  if constexpr (Units > 1) gradient_units<Units - 1>(task, unit, units, first);
+}
+
+/// The same as a plain product, with vectors along `width` inputs, which are transposed for it.
+HWY_NOINLINE inline void gradient_by_product(const GradientTask& task, Index units, Index first,
+                                             Index width) {
+  constexpr Index kRows = 128;
+  HWY_ALIGN float turned[kRows * 4 * kLanes];
+  for (Index row = 0; row < task.rows; row += kRows) {
+    const Index rows = std::min(kRows, task.rows - row);
+    for (Index input = 0; input < width; input += kLanes) {
+      const float* from[kLanes];
+      SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) from[i] =
+          task.in.data + (first + input + i) * task.in.stride + row;
+      gather_vector(from, round_up(rows, 4), turned + input, width);
+    }
+    product_tile({.inputs = rows,
+                  .matrix = {task.delta.data + row, task.delta.stride, 1},
+                  .in = {turned, width},
+                  .out = {task.out.data + first, task.inputs},
+                  .add = task.out.add || row > 0},
+                 units, width);
+  }
 }
 
 template <int Units = 4>
@@ -114,6 +141,21 @@ void bias_gradient(const GradientTask& task, Index unit, Index units) {
     store_sums(sums, task.out.add, task.out.bias + unit);
   }
   if constexpr (Units > 1) bias_gradient<Units - 1>(task, unit, units);
+}
+
+HWY_INLINE void gradient_tile(const GradientTask& task, Index units) {
+  // Dot products suit any shape but end in sums across lanes. Transposing costs less than those
+  // once enough units share it.
+  constexpr Index kLeastUnits = 12;
+  Index done = 0;
+  while (units >= kLeastUnits && task.inputs - done >= 2 * kLanes) {
+    const Index vectors = (task.inputs - done) / kLanes;
+    const Index width = (vectors == 5 ? 3 : std::min<Index>(vectors, 4)) * kLanes;
+    gradient_by_product(task, units, done, width);
+    done += width;
+  }
+  if (done < task.inputs) gradient_units(task, 0, units, done);
+  bias_gradient(task, 0, units);
 }
 
 }  // namespace shoal::HWY_NAMESPACE

@@ -17,15 +17,44 @@
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE {
 
-/// Calls visit(the vector's address in each tile...) for each vector of `extent`.
-template <class Visit, class... Tiles>
-HWY_INLINE void for_each_vector(const Extent extent, const Visit& visit, const Tiles... tiles) {
-  for (Index net = 0; net < extent.nets; ++net) {
-    for (Index unit = 0; unit < extent.units; ++unit) {
-      _Pragma("GCC unroll 2") for (Index row = 0; row < extent.rows; row += kLanes) {
-        visit(tiles.data + net * tiles.net_stride + unit * tiles.stride + row...);
-      }
-    }
+/// out[i] = function(in[i]...) for `count` floats. `out` may be one of `in`.
+template <class Function, class... Pointers>
+HWY_INLINE void map_run(Index count, const Function& function, float* out, const Pointers... in) {
+  constexpr Index kTogether = 4;  // Formulas are long chains, so several run side by side.
+  Index at = 0;
+  for (; at + kTogether * kLanes <= count; at += kTogether * kLanes) {
+    Simd results[kTogether];
+    SHOAL_UNROLL for (Index i = 0; i < kTogether; ++i) results[i] =
+        function(Simd::load(in + at + i * kLanes)...);
+    SHOAL_UNROLL for (Index i = 0; i < kTogether; ++i) results[i].store(out + at + i * kLanes);
+  }
+  for (; at < count; at += kLanes) function(Simd::load(in + at)...).store(out + at);
+}
+
+/// The same over one net's tiles.
+template <class Function, class... Tiles>
+HWY_INLINE void map_tiles(Extent extent, const Function& function, const Tile out,
+                          const Tiles... in) {
+  extent.rows = round_up(extent.rows, kLanes);
+  if (extent.rows == out.stride && ((in.stride == out.stride) && ...)) {
+    extent = {.units = 1, .rows = extent.units * extent.rows};
+  }
+  for (Index unit = 0; unit < extent.units; ++unit) {
+    map_run(extent.rows, function, out.from_unit(unit).data, in.from_unit(unit).data...);
+  }
+}
+
+template <class Formula>
+HWY_INLINE void chain_rule(Formula f, const Extent extent, const Tile in, const Tile out,
+                           const Tile delta, const float* factors) {
+  const auto chain = [&](Simd x, Simd y, Simd d) HWY_ATTR { return d * f.slope(x, y); };
+  if (factors == nullptr) return map_tiles(extent, chain, out, in, out, delta);
+  for (Index unit = 0; unit < extent.units; ++unit) {
+    const Simd factor = factors[unit];
+    const auto scaled = [&](Simd x, Simd y, Simd d) HWY_ATTR { return chain(x, y, d * factor); };
+    float* own = out.from_unit(unit).data;
+    map_run(round_up(extent.rows, kLanes), scaled, own, in.from_unit(unit).data, own,
+            delta.from_unit(unit).data);
   }
 }
 

@@ -46,6 +46,7 @@ HWY_INLINE Mask operator<(Simd a, Simd b) { return hn::Lt(a.raw, b.raw); }
 HWY_INLINE Mask operator>(Simd a, Simd b) { return hn::Gt(a.raw, b.raw); }
 HWY_INLINE Mask equal(Simd a, Simd b) { return hn::Eq(a.raw, b.raw); }
 HWY_INLINE Simd fma(Simd a, Simd b, Simd c) { return hn::MulAdd(a.raw, b.raw, c.raw); }
+HWY_INLINE Simd minus_product(Simd a, Simd b, Simd c) { return hn::NegMulAdd(b.raw, c.raw, a.raw); }
 HWY_INLINE Simd abs(Simd a) { return hn::Abs(a.raw); }
 HWY_INLINE Simd sqrt(Simd a) { return hn::Sqrt(a.raw); }
 HWY_INLINE Simd select(Mask mask, Simd yes, Simd no) { return hn::IfThenElse(mask, yes.raw, no.raw); }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/train_state.h"
+
 namespace shoal {
 namespace {
 
@@ -11,11 +13,9 @@ constexpr Index kPartsWanted = 64;
 
 }  // namespace
 
-Index Tiling::tile_rows(const Plan& plan) {
-  return plan.units() <= 32 ? 256 : 128;
-}
-
-Tiling::Tiling(const Plan& plan, Index rows) : rows(rows) {
+Tiling::Tiling(const Plan& plan, Index rows)
+    : rows(rows),
+      tile_rows(std::min<Index>(round_up(rows, kVectorPad), plan.units() <= 32 ? 256 : 128)) {
   const Index wanted =
       std::max(ceil_div(kLeastPartWork, plan.training_work()), rows / kPartsWanted);
   part_rows = round_up(std::min(wanted, kMostPartRows), 64);

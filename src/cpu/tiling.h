@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "plan/plan.h"
 
 namespace shoal {
@@ -10,10 +12,8 @@ struct Tiling {
   /// For `rows` rows that take one step, or one evaluation.
   Tiling(const Plan& plan, Index rows);
 
-  /// Rows that go through all layers together, while their activations are in cache.
-  static Index tile_rows(const Plan& plan);
-
   Index rows;
+  Index tile_rows;  ///< Rows that go through all layers together, while they are in cache.
   Index part_rows;  ///< Rows that one thread sums in float. Parts are added in double, in order.
 
   [[nodiscard]] Index parts() const { return ceil_div(rows, part_rows); }

@@ -5,6 +5,12 @@
 
 namespace shoal {
 
+Index Channel::count_missing() const {
+  if (by_code_.empty()) return column_->missing;
+  return std::ranges::count_if(column_->codes,
+                               [&](auto code) { return std::isnan(by_code_[code]); });
+}
+
 Scale Channel::measure(std::span<const Index> rows) const {
   return with_reader([&](const auto& read) {
     const auto first =

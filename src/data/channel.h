@@ -47,6 +47,9 @@ class Channel {
     return with_reader([row](const auto& read) { return read(row); });
   }
 
+  /// In the whole table.
+  [[nodiscard]] Index count_missing() const;
+
   /// The mean and standard deviation of the values that `rows` have.
   [[nodiscard]] Scale measure(std::span<const Index> rows) const;
 

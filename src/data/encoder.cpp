@@ -98,10 +98,7 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
   }
   const Channel& values = inputs_[first].channel;
   if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
-  const Index missing = values.with_reader([&](const auto& read) {
-    return count_rows(table.frame().rows, [&](Index row) { return std::isnan(read(row)); });
-  });
-  if (missing > 0) {
+  if (const Index missing = values.count_missing(); missing > 0) {
     warnings.push_back(fmt::format(
         "{}: in {}, column {} has no value, unlike in training; its training mean stands in",
         table.frame().source, count_of(missing, "row"), quote(values.column().name)));
@@ -142,6 +139,7 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
     }
   }
 
+  if (!weight_ && targets_.front().count_missing() == 0) return;
   const Index unusable = count_rows(frame.rows, [&](Index row) { return !is_usable(row); });
   if (unusable == frame.rows)
     fail("{}: no row has a target{}", frame.source, weight_ ? " and a weight above 0" : "");
@@ -178,12 +176,14 @@ Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
     scaling.targets.push_back(classes ? kAsIs : targets_[t].measure(rows));
     std::vector<double> sums(schema_.targets[t].answers());
     double total = 0;
-    for (const Index row : rows) {
-      const double value = target(t, row);
-      if (std::isnan(value)) continue;
-      total += weight(row);
-      sums[classes ? static_cast<Index>(value) : 0] += weight(row) * (classes ? 1 : value);
-    }
+    targets_[t].with_reader([&](const auto& read) {
+      for (const Index row : rows) {
+        const double value = read(row);
+        if (std::isnan(value)) continue;
+        total += weight(row);
+        sums[classes ? static_cast<Index>(value) : 0] += weight(row) * (classes ? 1 : value);
+      }
+    });
     // With no value at all, this id gets NaN: no answer for this target.
     for (const double sum : sums) scaling.baseline.push_back(sum / total);
   }

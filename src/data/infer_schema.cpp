@@ -21,17 +21,17 @@ struct Candidate {
   bool last_resort = false;  ///< It would serve if there were no other feature.
 };
 
-Candidate consider_numbers(const Column& column, const NumberProfile& profile,
-                           bool may_count_rows) {
-  Candidate candidate{{.name = column.name, .missing = profile.missing}};
+Candidate consider_numbers(const Column& column, bool may_count_rows) {
+  const NumberProfile profile(column);
+  Candidate candidate{{.name = column.name, .missing = column.missing}};
   const bool label = names_a_row_label(column.name);
   const bool long_enough = profile.present >= (label ? 3 : 10);
   if (profile.present == 0) {
     candidate.objection = "it is empty";
-  } else if (profile.constant && profile.missing == 0) {
+  } else if (profile.constant && column.missing == 0) {
     candidate.objection = "it is constant";
   } else if (long_enough &&
-             (label ? profile.whole && profile.rising : profile.counts_rows && may_count_rows)) {
+             (label ? profile.rising_whole : profile.counts_rows && may_count_rows)) {
     candidate.objection = "it counts the rows";
   }
   candidate.last_resort = profile.present > 0;
@@ -92,7 +92,7 @@ class SchemaBuilder {
         role_of_(frame_.columns.size()),
         categorical_(frame_.columns.size()) {}
 
-  Schema build(ThreadPool& pool) {
+  Schema build() {
     for (const std::string& name : roles_.categorical)
       categorical_[table_.require(name, "for --categorical")] = true;
     const auto targets = assign(roles_.targets, "--target");
@@ -105,7 +105,7 @@ class SchemaBuilder {
     schema_.task =
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
     for (const Index i : targets) add_target(i);
-    add_features(pool);
+    add_features();
     if (std::ranges::any_of(frame_.columns, &Column::decimal_comma)) schema_.decimal = ',';
     return std::move(schema_);
   }
@@ -140,7 +140,7 @@ class SchemaBuilder {
     }
     if (schema_.task == Task::regression) {
       const Column& column = table_.numbers(name);
-      if (NumberProfile(column).present == 0)
+      if (column.missing == frame_.rows)
         fail("{}: the target {} is empty", frame_.source, quote(name));
       if (const Index few = few_whole_numbers(column); few > 1 && !roles_.task) {
         warnings_.push_back(
@@ -166,11 +166,10 @@ class SchemaBuilder {
     });
   }
 
-  Candidate consider(Index i, const std::optional<NumberProfile>& numbers) {
+  Candidate consider(Index i) {
     const std::string& name = frame_.columns[i].name;
     // In a fleet, 1, 2, 3, ... is more likely one id's time steps, unless it leads the row.
-    if (numbers)
-      return consider_numbers(table_.numbers(name), *numbers, roles_.by.empty() || i == 0);
+    if (!is_text(i)) return consider_numbers(table_.numbers(name), roles_.by.empty() || i == 0);
     const Column& column = table_.text(name);
     if (!categorical_[i] && holds_dates(column, table_.missing()))
       return consider_dates(column, table_, roles_.date_order);
@@ -182,18 +181,13 @@ class SchemaBuilder {
     return candidate;
   }
 
-  void add_features(ThreadPool& pool) {
+  void add_features() {
     const std::string_view wanted = roles_.features.empty() ? "" : "--features";
     const Index count = std::ssize(frame_.columns);
-    std::vector<std::optional<NumberProfile>> numbers(count);
-    pool.for_each(count, [&](Index i) {
-      if (role_of_[i] == wanted && !is_text(i)) numbers[i].emplace(frame_.columns[i]);
-    });
-
     std::vector<Candidate> candidates;
     for (Index i = 0; i < count; ++i) {
       if (role_of_[i] == wanted) {
-        candidates.push_back(consider(i, numbers[i]));
+        candidates.push_back(consider(i));
         if (!wanted.empty()) candidates.back().objection.clear();
       } else if (role_of_[i].empty() || role_of_[i] == "--ignore") {
         candidates.push_back(
@@ -246,9 +240,8 @@ void Roles::request_columns(CsvRequest& request) const {
   if (weight) request.as_numbers.push_back(*weight);
 }
 
-Schema infer_schema(Columns& table, const Roles& roles, ThreadPool& pool,
-                    std::vector<std::string>& warnings) {
-  return SchemaBuilder(table, roles, warnings).build(pool);
+Schema infer_schema(Columns& table, const Roles& roles, std::vector<std::string>& warnings) {
+  return SchemaBuilder(table, roles, warnings).build();
 }
 
 }  // namespace shoal

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/thread_pool.h"
 #include "data/columns.h"
 #include "data/schema.h"
 
@@ -26,7 +25,6 @@ struct Roles {
 };
 
 /// Decides what each column becomes, by the rules in docs/data.md.
-Schema infer_schema(Columns& table, const Roles& roles, ThreadPool& pool,
-                    std::vector<std::string>& warnings);
+Schema infer_schema(Columns& table, const Roles& roles, std::vector<std::string>& warnings);
 
 }  // namespace shoal

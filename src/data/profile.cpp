@@ -29,26 +29,21 @@ std::string_view unit_of(std::string_view text) {
 
 }  // namespace
 
-NumberProfile::NumberProfile(const Column& column) {
-  double first = 0;
+NumberProfile::NumberProfile(const Column& column)
+    : present(std::ssize(column.numbers) - column.missing) {
+  std::optional<double> first;
   double last = 0;
-  for (const Packed cell : column.numbers) {
-    const double value = cell.value();
-    if (std::isnan(value)) {
-      ++missing;
-      continue;
-    }
-    if (present++ == 0) {
-      first = value;
-    } else {
-      constant = constant && value == first;
-      rising = rising && value > last;
-    }
-    whole = whole && value == std::floor(value);
+  // Nearly every column shows within a few rows that it is neither.
+  for (std::size_t row = 0; row < column.numbers.size() && (constant || rising_whole); ++row) {
+    const double value = column.numbers[row].value();
+    if (std::isnan(value)) continue;
+    constant = constant && value == first.value_or(value);
+    rising_whole = rising_whole && value == std::floor(value) && (!first || value > last);
+    first = first.value_or(value);
     last = value;
   }
-  counts_rows = whole && rising && missing == 0 && (first == 0 || first == 1) &&
-                last - first == static_cast<double>(present - 1);
+  counts_rows = rising_whole && column.missing == 0 && (first == 0 || first == 1) &&
+                last - *first == static_cast<double>(present - 1);
 }
 
 TextProfile::TextProfile(const Column& column, const MissingMarks& marks) {

@@ -11,12 +11,10 @@ namespace shoal {
 struct NumberProfile {
   explicit NumberProfile(const Column& column);
 
-  Index missing = 0;
   Index present = 0;
   bool constant = true;
-  bool whole = true;
-  bool rising = true;       ///< Strictly.
-  bool counts_rows = true;  ///< 0, 1, 2, ... or 1, 2, 3, ...
+  bool rising_whole = true;  ///< Each is a whole number above the one before.
+  bool counts_rows = true;   ///< 0, 1, 2, ... or 1, 2, 3, ...
 };
 
 /// The distinct values of a text column, by level_key(), with the missing marks set aside.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/aligned.h"
+
 namespace shoal {
 
 TableRows::TableRows(Shape shape, Index rows)
@@ -11,7 +13,7 @@ TableRows::TableRows(Shape shape, Index rows)
   std::fill_n(record(rows), Records::kSlack, 0.0F);
 }
 
-void TableRows::fill(const Ops& ops, std::span<const Index> rows, Tile tile) const {
+void TableRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
   const auto fields = [&](Index first, Index count) {
     return Records{record(0) + first, shape_.fields(), count};
   };
@@ -21,6 +23,20 @@ void TableRows::fill(const Ops& ops, std::span<const Index> rows, Tile tile) con
               tile.from_unit(shape_.dense));
   ops.gather(fields(shape_.dense, shape_.targets + 1), rows,
              tile.from_unit(shape_.dense + shape_.one_hot));
+}
+
+void TableRows::prefetch(std::span<const Index> rows) const {
+  constexpr Index kLineFloats = kCacheLine / sizeof(float);
+  constexpr int kRead = 0;
+  constexpr int kSecondLevel = 2;
+  // The hardware follows a longer record by itself.
+  const Index last = std::min(shape_.fields(), 4 * kLineFloats) - 1;
+  for (const Index row : rows) {
+    const float* fields = record(row);
+    for (Index field = 0; field < last; field += kLineFloats)
+      __builtin_prefetch(fields + field, kRead, kSecondLevel);
+    __builtin_prefetch(fields + last, kRead, kSecondLevel);
+  }
 }
 
 std::vector<bool> TableRows::live_inputs() const {

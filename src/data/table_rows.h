@@ -30,7 +30,8 @@ class TableRows final : public RowSource {
   [[nodiscard]] float* record(Index row) const { return values_.get() + row * shape_.fields(); }
 
   [[nodiscard]] Index size() const override { return rows_; }
-  void fill(const Ops& ops, std::span<const Index> rows, Tile tile) const override;
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  void prefetch(std::span<const Index> rows) const override;
 
   /// Which inputs are other than zero on some row.
   [[nodiscard]] std::vector<bool> live_inputs() const;

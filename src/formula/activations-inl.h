@@ -1,6 +1,7 @@
 // Activations, each a branch-free value(x) and slope(x, y) over a number type T.
 //
-// T is made from a float and has + - * / and comparisons, and these functions: fma, min, max, abs,
+// T is made from a float and has + - * / and comparisons, and these functions: fma,
+// minus_product (a - b c), min, max, abs,
 // select, sqrt, exp_negative (for x <= 0) and log_positive. On the CPU it is a SIMD vector, so this
 // file is compiled once per instruction set. A NaN input gives a NaN value.
 
@@ -78,7 +79,7 @@ struct Tanh {
   }
   template <class T>
   static T slope(T /*x*/, T y) {
-    return 1.0F - y * y;
+    return minus_product(1.0F, y, y);
   }
 };
 

@@ -12,17 +12,13 @@
 namespace shoal {
 namespace {
 
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-
-/// Reads a plain whole number of up to 18 digits, and returns its end, or `from` if there is none.
-const char* read_whole(const char* from, double& value) {
-  const bool negative = *from == '-';
-  const char* const first = negative ? from + 1 : from;
+/// Reads up to 18 digits, and returns their end.
+const char* read_whole(const char* first, double& value) {
   const char* last = first;
   Index whole = 0;
   for (; is_digit(*last) && last - first < 18; ++last) whole = whole * 10 + (*last - '0');
-  value = static_cast<double>(negative ? -whole : whole);
-  return last == first ? from : last;
+  value = static_cast<double>(whole);
+  return last;
 }
 
 }  // namespace
@@ -37,6 +33,7 @@ void CsvBlock::parse() {
   columns.resize(modes.size());
   for (Cells& cells : columns) {
     cells.numbers.clear();
+    cells.missing_rows.clear();
     cells.bad_cell.reset();
     cells.codes.clear();
     if (cells.texts.size() > 0) cells.texts = {};
@@ -107,7 +104,7 @@ CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
     if (modes[fields] == CellMode::text) {
       cells.codes.push_back(cells.texts.add(""));
     } else if (modes[fields] != CellMode::skip) {
-      cells.numbers.emplace_back(kMissing);
+      add_missing(cells);
     }
   }
   return then;
@@ -117,36 +114,51 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
   // Most cells are a bare number, which is read in place without looking for its end first.
   const char* first = cursor.at();
   while (*first == ' ') ++first;
+  // No branch could predict the sign, so it is stepped over and put back without one.
+  const bool negative = *first == '-';
+  first += negative ? 1 : 0;
   double value = 0;
   const char* last = first;
   if (mode == CellMode::open) {
     last = read_whole(first, value);
-  } else if (const char mark = mode == CellMode::point ? '.' : ','; mark != layout_.separator) {
+  } else if (const char mark = mode == CellMode::point ? '.' : ',';
+             mark != layout_.separator && is_digit(*first)) {
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
     const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
     if (read.ec == std::errc()) last = read.ptr;
   }
-  if (last == first || !cursor.ends_field(*last) || !(std::abs(value) <= Packed::kLargest)) {
+  value =
+      std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | std::uint64_t{negative} << 63);
+  if (last == first || !cursor.ends_field(*last) || std::abs(value) > Packed::kLargest ||
+      missing_.is_sentinel(value)) {
     return parse_unusual_number(cursor, mode, cells);
   }
-  cells.numbers.emplace_back(missing_.is_sentinel(value) ? kMissing : value);
+  cells.numbers.emplace_back(value);
   return cursor.finish_field(last);
 }
 
 CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells) {
   std::string_view field;
   const Then then = cursor.read_field(field);
-  double value = kMissing;
-  if (mode == CellMode::open && !suits_any_mode(field, missing_)) {
-    needs_modes = true;
-  } else if (const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');
-             number && std::abs(*number) <= Packed::kLargest) {
-    if (!missing_.is_sentinel(*number)) value = *number;
-  } else if (!cells.bad_cell && !missing_.among_numbers(field)) {
-    cells.bad_cell = {rows, canonical(field)};
+  if (mode == CellMode::open && !suits_any_mode(field, missing_)) needs_modes = true;
+  if (missing_.among_numbers(field)) {
+    add_missing(cells);
+    return then;
   }
-  cells.numbers.emplace_back(value);
+  const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');
+  const bool good = number && std::abs(*number) <= Packed::kLargest;
+  if (!good && !cells.bad_cell) cells.bad_cell = {rows, canonical(field)};
+  if (good && !missing_.is_sentinel(*number)) {
+    cells.numbers.emplace_back(*number);
+  } else {
+    add_missing(cells);
+  }
   return then;
+}
+
+void CsvBlock::add_missing(Cells& cells) const {
+  cells.numbers.emplace_back(std::numeric_limits<double>::quiet_NaN());
+  cells.missing_rows.push_back(rows);
 }
 
 CsvBlock::Then CsvBlock::parse_text(CsvCursor& cursor, Cells& cells) {

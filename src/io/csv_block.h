@@ -25,6 +25,7 @@ class CsvBlock {
  public:
   struct Cells {
     std::vector<Packed> numbers;
+    std::vector<Index> missing_rows;
     std::optional<BadCell> bad_cell;
     std::vector<Dictionary::Code> codes;
     Dictionary texts;  ///< Trimmed, but not yet canonical.
@@ -59,6 +60,7 @@ class CsvBlock {
   Then parse_record(CsvCursor& cursor);
   Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
+  void add_missing(Cells& cells) const;
   static Then parse_text(CsvCursor& cursor, Cells& cells);
 
   const CsvLayout& layout_;

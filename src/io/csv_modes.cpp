@@ -1,7 +1,6 @@
 #include "io/csv_modes.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -108,9 +107,7 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Census& census = all[i];
     if (modes_[i] != CellMode::open || !census.needs_mode) continue;
-    const auto present = [](Packed cell) { return !std::isnan(cell.value()); };
-    if (census.is_text() && !must_be_numbers_[i] &&
-        std::ranges::none_of(frame.columns[i].numbers, present)) {
+    if (census.is_text() && !must_be_numbers_[i] && frame.columns[i].missing == frame.rows) {
       modes_[i] = CellMode::text;
       continue;
     }

@@ -1,6 +1,7 @@
 #include "io/csv_reader.h"
 
 #include <algorithm>
+#include <cmath>
 #include <condition_variable>
 #include <mutex>
 
@@ -100,6 +101,8 @@ class FrameBuilder {
   void add_numbers(const CsvBlock::Cells& cells, Index rows, Column& column) const {
     column.numbers.insert(column.numbers.end(), cells.numbers.begin(),
                           cells.numbers.begin() + rows);
+    column.missing +=
+        std::ranges::lower_bound(cells.missing_rows, rows) - cells.missing_rows.begin();
     if (!column.bad_cell && cells.bad_cell && cells.bad_cell->row < rows) {
       column.bad_cell = {frame_.rows + cells.bad_cell->row, cells.bad_cell->text};
     }
@@ -109,7 +112,8 @@ class FrameBuilder {
     if (column.kind != Column::Kind::text) {
       // It was open until now, with every cell missing.
       column.kind = Column::Kind::text;
-      column.numbers = {};
+      column.numbers = std::vector<Packed>();
+      column.missing = 0;
       if (frame_.rows > 0) column.codes.assign(frame_.rows, column.texts.add(""));
     }
     // Codes first appear in ascending order.
@@ -199,7 +203,10 @@ void drop_totals_row(Frame& frame) {
   frame.rows = last;
   for (Column& column : frame.columns) {
     if (column.kind == Column::Kind::text) column.codes.pop_back();
-    if (column.kind == Column::Kind::numbers) column.numbers.pop_back();
+    if (column.kind == Column::Kind::numbers) {
+      column.missing -= std::isnan(column.numbers.back().value()) ? 1 : 0;
+      column.numbers.pop_back();
+    }
     if (column.bad_cell && column.bad_cell->row == last) column.bad_cell.reset();
   }
 }

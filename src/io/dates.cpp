@@ -112,10 +112,11 @@ std::optional<double> scan_seconds(Scanner& in) {
   in.take_one(",");
   if (in.take_one("T ") == 0) return std::nullopt;
   auto hour = in.take_number();
-  const auto minute = in.take_one(":") != 0 ? in.take_number() : std::nullopt;
+  if (!hour || in.take_one(":") == 0) return std::nullopt;
+  const auto minute = in.take_number();
   const auto second = in.take_one(":") != 0 ? in.take_number() : Part{};
   const auto fraction = in.take_one(".,") != 0 ? in.take_number() : Part{};
-  if (!hour || !minute || !second || !fraction) return std::nullopt;
+  if (!minute || !second || !fraction) return std::nullopt;
   in.take_one(" ");
   if (const bool afternoon = in.take_word("pm"); afternoon || in.take_word("am")) {
     if (hour->value > 12) return std::nullopt;

@@ -56,6 +56,7 @@ struct Column {
   Kind kind = Kind::numbers;
 
   std::vector<Packed> numbers{};  ///< NaN where missing.
+  Index missing = 0;
   std::optional<BadCell> bad_cell{};
   bool decimal_comma = false;
 

@@ -7,11 +7,12 @@ namespace shoal {
 /// activation(weights x input + bias).
 class Dense final : public Layer {
  public:
-  /// backward() returns its result in `input_delta`, or computes none if that is empty.
+  /// backward() returns its result in `input_delta`, which may be the tile that it is given, or
+  /// computes none if that is empty.
   Dense(const LayerPlan& plan, TileStore& tiles, Tile input_delta);
 
-  Tile forward(const Ops& ops, const Pass& pass, Tile in) override;
-  Tile backward(const Ops& ops, const Pass& pass, Tile delta) override;
+  const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override;
+  const Delta& backward(const Ops& ops, const Pass& pass, const Delta& output_delta) override;
 
  private:
   LayerPlan plan_;
@@ -19,6 +20,7 @@ class Dense final : public Layer {
   Tile sum_;
   Tile out_;
   Tile input_delta_;
+  Delta result_;
 };
 
 }  // namespace shoal

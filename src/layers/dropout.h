@@ -11,25 +11,28 @@ class Dropout final : public Layer {
   Dropout(Index units, std::uint32_t salt, TileStore& tiles)
       : units_(units), salt_(salt), out_(tiles.make(units)) {}
 
-  Tile forward(const Ops& ops, const Pass& pass, Tile in) override {
-    return apply(ops, pass, in, out_);
+  const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override {
+    if (pass.dropout == 0) return in;
+    apply(ops, pass, in);
+    return out_;
   }
-  Tile backward(const Ops& ops, const Pass& pass, Tile delta) override {
-    return apply(ops, pass, delta, delta);
+  const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) override {
+    if (pass.dropout == 0) return delta;
+    apply(ops, pass, delta.tile);
+    return result_ = {out_, delta.factors, delta.net_stride};
   }
 
  private:
-  Tile apply(const Ops& ops, const Pass& pass, Tile in, Tile out) {
-    if (pass.dropout == 0) return in;
+  void apply(const Ops& ops, const Pass& pass, const Tile& in) {
     keys_.assign(pass.dropout_keys.begin(), pass.dropout_keys.end());
     for (std::uint32_t& key : keys_) key += salt_;
-    ops.dropout({pass.nets, units_, pass.rows}, pass.dropout, keys_, pass.first_row, in, out);
-    return out;
+    ops.dropout({pass.nets, units_, pass.rows}, pass.dropout, keys_, pass.first_row, in, out_);
   }
 
   Index units_;
   std::uint32_t salt_;
   Tile out_;
+  Delta result_;
   std::vector<std::uint32_t> keys_;
 };
 

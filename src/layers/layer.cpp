@@ -4,9 +4,11 @@
 
 namespace shoal {
 
-// An odd number of cache lines from unit to unit spreads a column of the tile over all cache sets.
 TileStore::TileStore(const Ops& ops, Index nets, Index rows)
-    : ops_(ops), nets_(nets), stride_((ceil_div(rows, kVectorPad) | 1) * kVectorPad) {}
+    : ops_(ops), nets_(nets), stride_(round_up(rows, kVectorPad)) {
+  // At such strides, a walk down the units would crowd into a few cache sets.
+  if (stride_ % 128 == 0) stride_ += kVectorPad;
+}
 
 Tile TileStore::make(Index units, Index nets) {
   buffers_.push_back(ops_.allocate(nets * units * stride_));

@@ -46,12 +46,12 @@ class Layer {
  public:
   virtual ~Layer() = default;
 
-  /// Returns a tile that stays as it is until the next call.
-  virtual Tile forward(const Ops& ops, const Pass& pass, Tile in) = 0;
+  /// Returns a tile that stays as it is until the next call of either function.
+  virtual const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) = 0;
 
-  /// Follows forward(). Takes the loss's gradient by this layer's output, which it may overwrite,
-  /// and returns that by its input.
-  virtual Tile backward(const Ops& ops, const Pass& pass, Tile delta) = 0;
+  /// Follows forward(). Takes the loss's gradient by this layer's output, and returns that by its
+  /// input.
+  virtual const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) = 0;
 };
 
 }  // namespace shoal

@@ -17,9 +17,11 @@ class Network {
   Network(const Ops& ops, const Plan& plan, Index nets, Index rows);
 
   /// Runs the nets on `rows` of `source`, adds their weighted losses to `losses`, and returns
-  /// their outputs. If the pass has a gradient, it also gets that of the losses times `scale`.
-  Tile run(const Pass& pass, const RowSource& source, std::span<const Index> rows, float scale,
-           std::span<double> losses);
+  /// their outputs. If the pass has a gradient, that is set from the losses times `scale`, and
+  /// the outputs are lost. `next_rows` are fetched a few at a time between layers, so that the
+  /// arithmetic hides the wait for memory.
+  const Tile& run(const Pass& pass, const RowSource& source, std::span<const Index> rows,
+                  std::span<const Index> next_rows, float scale, std::span<double> losses);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
@@ -28,7 +30,7 @@ class Network {
   Plan plan_;
   TileStore tiles_;
   Tile batch_;
-  Tile output_delta_;
+  Delta output_delta_;
   std::vector<std::unique_ptr<Layer>> layers_;
 };
 

@@ -38,6 +38,16 @@ struct Tile {
   [[nodiscard]] Tile of_net(Index net) const { return {data + net * net_stride, stride, 0}; }
 };
 
+/// The loss's gradient by some units: a tile, times a factor for each unit if there are factors.
+///
+/// Below a single output, every unit's is that output's times one weight. A tile of stride 0 with
+/// those weights as factors says so without writing it out.
+struct Delta {
+  Tile tile;
+  const float* factors = nullptr;
+  Index net_stride = 0;  ///< Of the factors.
+};
+
 /// A view of one matrix per net, at any strides, so that its transpose is a view too.
 struct Matrix {
   const float* data = nullptr;
@@ -82,35 +92,38 @@ class Ops {
   [[nodiscard]] virtual Buffer allocate(Index floats) const = 0;
 
   /// out[field][i] = records[rows[i]][field], with zeros in the padding.
-  virtual void gather(Records records, std::span<const Index> rows, Tile out) const = 0;
+  virtual void gather(const Records& records, std::span<const Index> rows,
+                      const Tile& out) const = 0;
 
   /// Zeroes `units` units, then sets out[unit][i] = 1 for each field of records[rows[i]] that
   /// holds a unit's number. A negative field sets nothing.
-  virtual void one_hot(Records records, std::span<const Index> rows, Index units,
-                       Tile out) const = 0;
+  virtual void one_hot(const Records& records, std::span<const Index> rows, Index units,
+                       const Tile& out) const = 0;
 
   /// out = matrix x in + bias, where `extent` describes `out` and `in` has `inputs` units.
-  virtual void product(Extent extent, Index inputs, Matrix matrix, Tile in, Tile out) const = 0;
+  virtual void product(const Extent& extent, Index inputs, const Matrix& matrix, const Tile& in,
+                       const Tile& out) const = 0;
 
   /// The gradient of that matrix: delta x transpose(in), and the sums of delta for its biases.
-  virtual void product_gradient(Extent extent, Index inputs, Tile delta, Tile in,
-                                MatrixGradient gradient) const = 0;
+  virtual void product_gradient(const Extent& extent, Index inputs, const Tile& delta,
+                                const Tile& in, const MatrixGradient& gradient) const = 0;
 
   /// out = f(in); they may be one tile.
-  virtual void activate(Extent extent, Activation f, Tile in, Tile out) const = 0;
+  virtual void activate(const Extent& extent, Activation f, const Tile& in,
+                        const Tile& out) const = 0;
 
-  /// delta *= f'. Reads `in` only if slope_needs_input(f).
-  virtual void activate_gradient(Extent extent, Activation f, Tile in, Tile out,
-                                 Tile delta) const = 0;
+  /// out = delta f', where `out` held f(in). Reads `in` only if slope_needs_input(f).
+  virtual void activate_gradient(const Extent& extent, Activation f, const Tile& in,
+                                 const Tile& out, const Delta& delta) const = 0;
 
   /// out = in / (1 - share), or 0 with probability `share`. The choice is a function of the net's
   /// key, the unit and first_row + row, so the same call on a delta applies the same mask.
-  virtual void dropout(Extent extent, float share, std::span<const std::uint32_t> keys,
-                       Index first_row, Tile in, Tile out) const = 0;
+  virtual void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
+                       Index first_row, const Tile& in, const Tile& out) const = 0;
 
   /// Adds each net's weighted loss to `sums`, and writes its scaled gradient to `delta`.
-  virtual void loss(Extent extent, const Head& head, Tile outputs, Truth truth, Tile delta,
-                    std::span<double> sums) const = 0;
+  virtual void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
+                    const Tile& delta, std::span<double> sums) const = 0;
 
   /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
   virtual void update(const Recipe& recipe, const UpdateStep& step, Index count,

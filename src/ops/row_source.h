@@ -15,7 +15,10 @@ class RowSource {
 
   /// Fills `tile` with the given rows: the plan's inputs, then one unit for each target (NaN where
   /// it is unknown), then the row weights. Safe to call from many threads.
-  virtual void fill(const Ops& ops, std::span<const Index> rows, Tile tile) const = 0;
+  virtual void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const = 0;
+
+  /// A hint that fill() will soon ask for these rows.
+  virtual void prefetch(std::span<const Index> /*rows*/) const {}
 };
 
 /// Rows begin .. end-1 of a source.

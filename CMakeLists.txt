@@ -41,7 +41,7 @@ target_compile_definitions(shoal_objects PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 # Loops over rows and weights repay the longer compilation; the rest does not.
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
-  src/data/channel.cpp src/io/csv_block.cpp src/train/fit.cpp
+  src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp src/train/fit.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include "base/dictionary.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.h"
@@ -20,6 +21,16 @@ Dictionary::Code Dictionary::add(std::string_view text) {
   return code;
 }
 
+void Dictionary::prefetch(std::string_view text) const {
+  __builtin_prefetch(&slots_[static_cast<std::uint32_t>(hash_bytes(text)) & (slots_.size() - 1)]);
+}
+
+void Dictionary::clear() {
+  bytes_.clear();
+  ends_.resize(1);
+  std::ranges::fill(slots_, Slot{});
+}
+
 std::optional<Dictionary::Code> Dictionary::find(std::string_view text) const {
   const Code code = slots_[probe(text, static_cast<std::uint32_t>(hash_bytes(text)))].code;
   return code == kFree ? std::nullopt : std::optional(code);
@@ -37,8 +48,12 @@ std::size_t Dictionary::probe(std::string_view text, std::uint32_t hash) const {
 
 void Dictionary::grow() {
   const auto old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+  const std::size_t mask = slots_.size() - 1;
   for (const Slot& slot : old) {
-    if (slot.code != kFree) slots_[probe((*this)[slot.code], slot.hash)] = slot;
+    if (slot.code == kFree) continue;
+    std::size_t at = slot.hash & mask;
+    while (slots_[at].code != kFree) at = (at + 1) & mask;
+    slots_[at] = slot;
   }
 }
 

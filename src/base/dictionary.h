@@ -20,6 +20,14 @@ class Dictionary {
   Code add(std::string_view text);
   [[nodiscard]] std::optional<Code> find(std::string_view text) const;
 
+  /// A hint that `text` will be added kLookAhead calls from now. A large table misses the cache
+  /// on every call, and this lets the misses overlap.
+  void prefetch(std::string_view text) const;
+  static constexpr Index kLookAhead = 12;
+
+  /// Keeps its memory.
+  void clear();
+
   /// Valid until the next add().
   std::string_view operator[](Index code) const {
     return std::string_view(bytes_).substr(ends_[code], ends_[code + 1] - ends_[code]);

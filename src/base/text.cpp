@@ -45,7 +45,9 @@ void for_each_character(std::string_view text, Visit visit) {
 }  // namespace
 
 bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  unsigned char bits = 0;
+  for (const unsigned char c : text) bits |= c;
+  return bits < 0x80;
 }
 
 std::string_view trim(std::string_view text) {

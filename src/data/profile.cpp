@@ -55,6 +55,7 @@ TextProfile::TextProfile(const Column& column, const MissingMarks& marks) {
       missing += counts[code];
       continue;
     }
+    keys.prefetch(column.texts[std::min(code + Dictionary::kLookAhead, column.texts.size() - 1)]);
     const auto key = keys.add(level_key(text));
     if (key == values.size()) values.push_back({text, 0, code});
     if (text.size() < values[key].text.size()) values[key].text = text;

@@ -41,12 +41,18 @@ void TableRows::prefetch(std::span<const Index> rows) const {
 
 std::vector<bool> TableRows::live_inputs() const {
   std::vector<bool> live(shape_.dense + shape_.one_hot);
-  for (Index input = 0; input < shape_.dense; ++input) {
-    for (Index row = 0; row < rows_ && !live[input]; ++row) live[input] = record(row)[input] != 0;
-  }
-  for (Index row = 0; row < rows_ && shape_.categories > 0; ++row) {
+  Index dead = std::ssize(live);
+  const auto mark = [&](Index input) {
+    if (live[input]) return;
+    live[input] = true;
+    --dead;
+  };
+  for (Index row = 0; row < rows_ && dead > 0; ++row) {
+    for (Index input = 0; input < shape_.dense; ++input) {
+      if (record(row)[input] != 0) mark(input);
+    }
     for (const float unit : std::span(record(row) + shape_.category_field(), shape_.categories)) {
-      if (unit >= 0) live[shape_.dense + static_cast<Index>(unit)] = true;
+      if (unit >= 0) mark(shape_.dense + static_cast<Index>(unit));
     }
   }
   return live;

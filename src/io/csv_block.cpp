@@ -36,9 +36,10 @@ void CsvBlock::parse() {
     cells.missing_rows.clear();
     cells.bad_cell.reset();
     cells.codes.clear();
-    if (cells.texts.size() > 0) cells.texts = {};
+    cells.texts.clear();
   }
   rows = blank_rows = 0;
+  cache_.clear();
   line_runs.clear();
   fault.reset();
   needs_modes = false;
@@ -78,7 +79,7 @@ CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
     if (mode == CellMode::skip) {
       then = cursor.read_field(field);
     } else if (mode == CellMode::text) {
-      then = parse_text(cursor, columns[fields]);
+      then = parse_text(cursor, fields);
     } else {
       then = parse_number(cursor, mode, columns[fields]);
     }
@@ -114,6 +115,8 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
   // Most cells are a bare number, which is read in place without looking for its end first.
   const char* first = cursor.at();
   while (*first == ' ') ++first;
+  const bool quoted = *first == '"';
+  if (quoted) ++first;
   // No branch could predict the sign, so it is stepped over and put back without one.
   const bool negative = *first == '-';
   first += negative ? 1 : 0;
@@ -122,15 +125,15 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
   if (mode == CellMode::open) {
     last = read_whole(first, value);
   } else if (const char mark = mode == CellMode::point ? '.' : ',';
-             mark != layout_.separator && is_digit(*first)) {
+             (quoted || mark != layout_.separator) && is_digit(*first)) {
     const fast_float::parse_options options(fast_float::chars_format::general, mark);
     const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
     if (read.ec == std::errc()) last = read.ptr;
   }
   value =
       std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | std::uint64_t{negative} << 63);
-  if (last == first || !cursor.ends_field(*last) || std::abs(value) > Packed::kLargest ||
-      missing_.is_sentinel(value)) {
+  const bool whole_cell = last != first && (!quoted || *last++ == '"') && cursor.ends_field(*last);
+  if (!whole_cell || std::abs(value) > Packed::kLargest || missing_.is_sentinel(value)) {
     return parse_unusual_number(cursor, mode, cells);
   }
   cells.numbers.emplace_back(value);
@@ -161,11 +164,25 @@ void CsvBlock::add_missing(Cells& cells) const {
   cells.missing_rows.push_back(rows);
 }
 
-CsvBlock::Then CsvBlock::parse_text(CsvCursor& cursor, Cells& cells) {
+inline CsvBlock::Then CsvBlock::parse_text(CsvCursor& cursor, Index column) {
+  Cells& cells = columns[column];
+  FieldCache::Slot key{.column = static_cast<std::uint32_t>(column)};
+  FieldCache::Slot* slot = nullptr;
+  const char* last = cursor.at();
+  if (cursor.end() - last > FieldCache::kBytes) {
+    last += FieldCache::scan(last, layout_.separator, key);
+    if (cursor.ends_field(*last) && last != cursor.at()) slot = &cache_.slot(key);
+    if (slot != nullptr && FieldCache::holds(*slot, key)) {
+      cells.codes.push_back(slot->code);
+      return cursor.finish_field(last);
+    }
+  }
   std::string_view field;
   const Then then = cursor.read_field(field);
-  const bool repeats = !cells.codes.empty() && field == cells.texts[cells.codes.back()];
-  cells.codes.push_back(repeats ? cells.codes.back() : cells.texts.add(field));
+  cells.codes.push_back(key.code = cells.texts.add(field));
+  // Quotes may have carried the field past where the scan stopped.
+  if (slot != nullptr && cursor.at() == last + (last[0] == '\r' && last[1] == '\n' ? 2 : 1))
+    *slot = key;
   return then;
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/csv_cursor.h"
 #include "io/csv_layout.h"
+#include "io/field_cache.h"
 #include "io/frame.h"
 
 namespace shoal {
@@ -61,10 +62,11 @@ class CsvBlock {
   Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   void add_missing(Cells& cells) const;
-  static Then parse_text(CsvCursor& cursor, Cells& cells);
+  Then parse_text(CsvCursor& cursor, Index column);
 
   const CsvLayout& layout_;
   const MissingMarks& missing_;
+  FieldCache cache_;
 };
 
 /// Whether an open column can take `cell` and stay open.

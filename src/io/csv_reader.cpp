@@ -116,12 +116,17 @@ class FrameBuilder {
       column.missing = 0;
       if (frame_.rows > 0) column.codes.assign(frame_.rows, column.texts.add(""));
     }
-    // Codes first appear in ascending order.
     recoded_.clear();
-    for (const Dictionary::Code code : std::span(cells.codes).first(rows)) {
-      if (code == recoded_.size()) recoded_.push_back(column.add_text(cells.texts[code]));
-      column.codes.push_back(recoded_[code]);
+    const auto codes = std::span(cells.codes).first(rows);
+    // Codes first appear in ascending order; any above these are from an unfinished record.
+    const Index used = rows > 0 ? std::ranges::max(codes) + 1 : 0;
+    for (Index code = 0; code < used; ++code) {
+      column.texts.prefetch(cells.texts[std::min(code + Dictionary::kLookAhead, used - 1)]);
+      recoded_.push_back(column.add_text(cells.texts[code]));
     }
+    column.codes.resize(frame_.rows + rows);
+    std::ranges::transform(codes, column.codes.begin() + frame_.rows,
+                           [&](auto code) { return recoded_[code]; });
   }
 
   ModeChooser chooser_;

@@ -1,0 +1,175 @@
+#!/usr/bin/env python3
+"""Measure shoal beside its peers, and print the tables of docs/performance.md.
+
+    compare.py speed    `shoal bench` and `shoal train` against JAX, PyTorch and scikit-learn
+    compare.py csv      reading CSV against pyarrow
+    compare.py memory   the peak memory of training 100,000 nets
+
+The two sides take turns, round by round, so that a busy machine slows both.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from peers import WORKLOADS, Workload, make_data, seconds_of
+
+HERE = Path(__file__).resolve().parent
+
+
+def run_json(*command: object) -> Any:
+    words = [str(word) for word in command]
+    return json.loads(subprocess.run(words, check=True, capture_output=True).stdout)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(str(cell) for cell in cells), "|", flush=True)
+
+
+def print_head(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def ratio(theirs: Sequence[float], ours: Sequence[float]) -> str:
+    ratios = [a / b for a, b in zip(theirs, ours, strict=True)]
+    return f"{median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
+
+
+def write_csv(path: Path, columns: dict[str, Any], quoting: str = "none") -> Path:
+    pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style=quoting))
+    return path
+
+
+def write_workload(path: Path, work: Workload) -> list[object]:
+    """Writes its rows, and returns the arguments that make `shoal train` do the same work."""
+    x, y = (a.reshape(work.nets * work.rows, -1) for a in make_data(work))
+    inputs = {f"x{i}": column for i, column in enumerate(x.T)}
+    targets = {f"y{i}": column for i, column in enumerate(y.T)}
+    write_csv(path, {"id": np.repeat(np.arange(work.nets), work.rows), **inputs, **targets})
+    options = {
+        "by": "id",
+        "target": ",".join(targets),
+        "net": ",".join(f"{width}:tanh" for width in work.sizes[1:-1]),
+        "optimizer": "adam" if work.batch else "rprop",
+        "batch": work.batch,
+        "epochs": work.epochs,
+        "validate": 0,
+        "output": path.with_suffix(".shoal"),
+    }
+    return [path, *(f"--{name}={value}" for name, value in options.items())]
+
+
+def compare_speed(args: argparse.Namespace, folder: Path) -> None:
+    threads = f"--threads={args.threads}"
+    print_head(
+        *("Workload", "bench, s", "GFLOP/s", "Of peak", "train, s", "Peers, s"),
+        *("bench to fastest", "train to fastest"),
+    )
+    for name in args.workloads:
+        work = WORKLOADS[name]
+        train = [args.shoal, "train", *write_workload(folder / "rows.csv", work), threads, "--json"]
+        time_peer = partial(run_json, sys.executable, args.peers, name, threads)
+        peers = ["jax", "torch", "sklearn"] if work.batch else ["jax", "torch"]
+        once = {peer: time_peer(peer)["seconds"] for peer in peers}
+        fastest = min(once, key=once.__getitem__)
+        theirs, benches, trains = [], [], []
+        for _ in range(args.rounds):
+            theirs.append(time_peer(fastest)["seconds"])
+            benches.append(run_json(args.shoal, "bench", name, threads, "--json"))
+            trains.append(median(run_json(*train)["seconds"] for _ in range(3)))
+        once[fastest] = median(theirs)
+        seconds = [bench["seconds"] for bench in benches]
+        print_row(
+            f"`{name}`",
+            f"{median(seconds):.3f}",
+            f"{median(bench['gflops'] for bench in benches):.0f}",
+            f"{median(bench['gflops'] / bench['peak_gflops'] for bench in benches):.0%}",
+            f"{median(trains):.3f}",
+            ", ".join(f"{peer} {value:.3g}" for peer, value in once.items()),
+            ratio(theirs, seconds),
+            ratio(theirs, trains),
+        )
+
+
+def compare_csv(args: argparse.Namespace, folder: Path) -> None:
+    rows = 2_000_000
+    random = np.random.default_rng(0)
+    floats = {f"x{i}": random.standard_normal(rows, dtype=np.float32) for i in range(10)}
+    wholes = {f"x{i}": random.integers(0, 10**i + 1, rows) for i in range(10)}
+    words = np.array([f"word-{i}" for i in range(200)])
+    mixed = {f"t{i}": random.choice(words[: 5 + 40 * i], rows) for i in range(5)}
+    mixed |= {f"x{i}": floats[f"x{i}"].round(2) for i in range(5)}
+    files = {
+        "10 floats": write_csv(folder / "floats.csv", floats),
+        "10 whole numbers": write_csv(folder / "wholes.csv", wholes),
+        "5 texts, 5 short numbers": write_csv(folder / "mixed.csv", mixed),
+        "the same, all quoted": write_csv(folder / "quoted.csv", mixed, "all_valid"),
+        "the same, gzipped": folder / "mixed.csv.gz",
+    }
+    with (folder / "mixed.csv").open("rb") as plain, gzip.open(folder / "mixed.csv.gz", "wb", 6) as out:
+        shutil.copyfileobj(plain, out)
+    os.sync()
+
+    pa.set_cpu_count(args.threads)
+    options = ["--target=x1", "--net=none", "--epochs=0", "--output=/dev/null", "--json"]
+    print_head("2,000,000 rows of", "MB", "shoal, s", "pyarrow, s", "Ratio")
+    for name, path in files.items():
+        ours, theirs = [], []
+        read = partial(pyarrow.csv.read_csv, path)
+        read()
+        for _ in range(args.rounds):
+            report = run_json(args.shoal, "train", path, f"--threads={args.threads}", *options)
+            ours.append(report["data"]["seconds"])
+            theirs.append(seconds_of(read))
+        size = f"{path.stat().st_size / 1e6:.0f}"
+        print_row(name, size, f"{median(ours):.2f}", f"{median(theirs):.2f}", ratio(theirs, ours))
+
+
+def measure_memory(args: argparse.Namespace, folder: Path) -> None:
+    nets, rows, inputs, hidden = 100_000, 200, 8, 16
+    x = np.random.default_rng(0).standard_normal((inputs, nets * rows), dtype=np.float32)
+    columns = {f"x{i}": column for i, column in enumerate(x)} | {"y": x[0] * x[1]}
+    floats = nets * (rows * (inputs + 1) + (inputs + 2) * hidden + 1)
+    orders = {"grouped": np.repeat(np.arange(nets), rows), "interleaved": np.tile(np.arange(nets), rows)}
+    print_head("Ids", "Peak, MB", "Float32 data and weights, MB", "Whole job, s")
+    for name, ids in orders.items():
+        path = write_csv(folder / "rows.csv", {"id": ids, **columns})
+        # A child of this large process would start with its peak, so GNU time stands between.
+        timed = ["/usr/bin/time", "--format=%M %e", str(args.shoal), "train", str(path), "--quiet"]
+        options = ["--by=id", "--target=y", f"--net={hidden}", f"--threads={args.threads}"]
+        done = subprocess.run([*timed, *options, f"--output={folder}/m.shoal"], check=True, capture_output=True)
+        kilobytes, seconds = done.stderr.split()[-2:]
+        print_row(name, f"{int(kilobytes) * 1024 / 1e6:.0f}", f"{floats * 4 / 1e6:.0f}", float(seconds))
+
+
+def main() -> None:
+    tables = {"speed": compare_speed, "csv": compare_csv, "memory": measure_memory}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("--shoal", type=Path, default=HERE.parent / "build/shoal")
+    parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
+    args = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
+    with tempfile.TemporaryDirectory() as folder:
+        tables[args.table](args, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

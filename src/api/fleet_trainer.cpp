@@ -82,9 +82,9 @@ double FleetTrainer::bytes_needed() const {
   // The model is copied once as it is saved.
   double bytes = 2 * real(groups_.size()) * real(fleet_.members) * per_net;
   bytes += std::min(threads, real(groups_.size())) * nets_per_id * per_net;
-  // In flight: weights, two slots, a gradient and its sum in double. For each thread: a part of a
-  // gradient, and a tile's activations and deltas.
-  bytes += std::min(threads, real(nets_)) * 6 * sizeof(float) * weights;
+  // In flight: weights, their average, two slots, a gradient and its sum in double. For each
+  // thread: a part of a gradient, and a tile's activations and deltas.
+  bytes += std::min(threads, real(nets_)) * 7 * sizeof(float) * weights;
   bytes += threads * sizeof(float) * (weights + 3 * 128 * units);
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :

@@ -10,7 +10,6 @@ namespace shoal {
 namespace {
 
 constexpr std::string_view kDefaultNet = "64,64";
-constexpr double kAdamWeightDecay = 0.1;
 
 /// Whether asking for `given` under --init leaves the model as it is.
 bool fits_model(std::string_view name, const std::vector<std::string>& given, const Fleet& model) {
@@ -116,6 +115,7 @@ Method Settings::method(Task task) const {
                 .epochs = whole("epochs"),
                 .batch = whole("batch"),
                 .rate = real("lr"),
+                .weight_decay = real("weight-decay"),
                 .patience = whole("patience"),
                 .target_loss = real("stop-at")};
   if (has("loss")) method.head.loss = kLosses.parse(*text("loss"));
@@ -127,8 +127,6 @@ Method Settings::method(Task task) const {
   Recipe& recipe = method.recipe;
   if (has("optimizer")) recipe.optimizer = kOptimizers.parse(*text("optimizer"));
   if (has("schedule")) recipe.schedule = kSchedules.parse(*text("schedule"));
-  recipe.weight_decay = static_cast<float>(
-      real("weight-decay").value_or(recipe.optimizer == Optimizer::adam ? kAdamWeightDecay : 0));
   recipe.dropout = static_cast<float>(real("dropout").value_or(0));
   recipe.clip = static_cast<float>(real("clip").value_or(0));
   // In a sweep, an option may be meant for another of its points.

@@ -11,6 +11,14 @@ constexpr Index kLegWork = Index{1} << 29;
 constexpr double kDivergedLoss = 1e8;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+/// The last update of an epoch can overflow with no loss to show it.
+bool are_sound(std::span<const float> weights) {
+  int unsound = 0;
+  for (const float weight : weights)
+    unsound |= std::abs(weight) < static_cast<float>(kDivergedLoss) ? 0 : 1;
+  return unsound == 0;
+}
+
 class Trainer {
  public:
   Trainer(Device& device, const FitTask& task, JobControl& control)
@@ -27,7 +35,8 @@ class Trainer {
 
   Fit run() {
     if (task_.start_is_trained || task_.recipe.epochs == 0) {
-      keep_if_best(task_.validation != nullptr ? loss_on(*task_.validation) : kDivergedLoss);
+      keep_if_best(weights(), task_.validation != nullptr ? loss_of(weights(), *task_.validation)
+                                                          : kDivergedLoss);
     }
     std::optional<Status> end;
     while (!end && outcome().epochs < task_.recipe.epochs) end = run_epoch();
@@ -44,8 +53,8 @@ class Trainer {
   [[nodiscard]] std::span<const float> weights() const {
     return std::span(state_.weights).first(task_.plan.weights());
   }
-  double loss_on(const RowSource& rows) {
-    return device_.evaluate(task_.plan, weights(), rows, {}).front();
+  double loss_of(std::span<const float> weights, const RowSource& rows) {
+    return device_.evaluate(task_.plan, weights, rows, {}).front();
   }
 
   /// Returns why training ends here, if it does.
@@ -66,15 +75,16 @@ class Trainer {
     }
 
     const bool validates = task_.validation != nullptr;
-    const double loss = validates ? loss_on(*task_.validation) : state_.epoch_loss;
+    double loss = validates ? loss_of(weights(), *task_.validation) : state_.epoch_loss;
     if (!std::isfinite(loss)) return Status::diverged;
-    keep_if_best(loss);
+    keep_if_best(weights(), loss);
+    if (validates) loss = std::min(loss, try_average());
     if (state_.step < last_step) return halted;
     outcome().curve.add(outcome().epochs, state_.epoch_loss, validates ? loss : std::nan(""));
 
     // An epoch's running loss belongs to earlier weights, so it is checked on the present ones.
     const double target = task_.stop.target_loss.value_or(-kInfinity);
-    if (loss <= target && (validates || loss_on(task_.training) <= target))
+    if (loss <= target && (validates || loss_of(weights(), task_.training) <= target))
       return Status::reached_target;
     if (outcome().epochs == task_.recipe.epochs) return Status::completed;
     const Index waited = outcome().epochs - outcome().best_epoch;
@@ -83,28 +93,36 @@ class Trainer {
     return halted;
   }
 
-  void keep_if_best(double loss) {
-    if (!(loss < best_loss_) || !weights_are_sound()) return;
+  /// A net that stops early does so while its steps are still large, and the mean of its recent
+  /// epochs' weights is then usually better than the last. Returns that mean's validation loss.
+  double try_average() {
+    constexpr float kLeastPull = 0.2F;
+    const float pull = std::max(kLeastPull, 2 / static_cast<float>(outcome().epochs));
+    if (pull >= 1) {
+      average_.assign(weights().begin(), weights().end());
+      return kInfinity;
+    }
+    for (std::size_t i = 0; i < average_.size(); ++i)
+      average_[i] += pull * (state_.weights[i] - average_[i]);
+    const double loss = loss_of(average_, *task_.validation);
+    keep_if_best(average_, loss);
+    return loss;
+  }
+
+  void keep_if_best(std::span<const float> weights, double loss) {
+    if (!(loss < best_loss_) || !are_sound(weights)) return;
     best_loss_ = loss;
-    fit_.weights.assign(weights().begin(), weights().end());
-    outcome().best_epoch = outcome().epochs;
+    keep(weights);
   }
 
   void keep_last() {
-    if (!weights_are_sound()) {
-      outcome().status = Status::diverged;
-      return;
-    }
-    best_loss_ = kInfinity;
-    keep_if_best(0);
+    if (are_sound(weights())) return keep(weights());
+    outcome().status = Status::diverged;
   }
 
-  /// The last update of an epoch can overflow with no loss to show it.
-  [[nodiscard]] bool weights_are_sound() const {
-    int unsound = 0;
-    for (const float weight : weights())
-      unsound |= std::abs(weight) < static_cast<float>(kDivergedLoss) ? 0 : 1;
-    return unsound == 0;
+  void keep(std::span<const float> weights) {
+    fit_.weights.assign(weights.begin(), weights.end());
+    outcome().best_epoch = outcome().epochs;
   }
 
   void report(Index done) {
@@ -126,6 +144,7 @@ class Trainer {
   Index leg_steps_;
   // A trained net may meet rows far from those that it was scaled for.
   double diverged_above_ = task_.start_is_trained ? kDivergedLoss * kDivergedLoss : kDivergedLoss;
+  std::vector<float> average_;
   Fit fit_;
   double best_loss_ = kInfinity;
   Index reported_step_ = 0;

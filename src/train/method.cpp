@@ -8,6 +8,7 @@ namespace shoal {
 
 Recipe Method::recipe_for(Index rows) const {
   Recipe own = recipe;
+  own.weight_decay = weight_decay.value_or(0);
   if (recipe.optimizer == Optimizer::rprop) {
     own.batch = 0;
     own.epochs = epochs.value_or(500);
@@ -16,14 +17,19 @@ Recipe Method::recipe_for(Index rows) const {
   }
   const auto root = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(rows)));
   own.batch = batch.value_or(std::clamp<Index>(static_cast<Index>(std::bit_floor(root)), 32, 1024));
-  own.rate = rate.value_or(recipe.optimizer == Optimizer::adam ? 0.005F : 0.02F);
-  const Index steps = own.steps_per_epoch(rows);
-  own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(4000, steps), 20, 300));
+  own.rate = rate.value_or(recipe.optimizer == Optimizer::adam ? 0.007F : 0.02F);
+  const Index epoch_steps = own.steps_per_epoch(rows);
+  own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300));
+  if (!weight_decay && recipe.optimizer == Optimizer::adam && !hidden.empty()) {
+    // A weight is forgotten in 1 / (rate x decay) steps: no sooner than a sixth of a long run.
+    own.weight_decay =
+        std::min(0.3F, 6 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));
+  }
   return own;
 }
 
 StopRule Method::stop_rule(const Recipe& own) const {
-  return {patience.value_or(std::max<Index>(10, own.epochs / 3)), target_loss};
+  return {patience.value_or(std::max<Index>(10, own.epochs / 5)), target_loss};
 }
 
 }  // namespace shoal

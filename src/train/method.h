@@ -14,10 +14,11 @@ namespace shoal {
 struct Method {
   std::vector<LayerSpec> hidden;
   Head head;      ///< But for its number of outputs.
-  Recipe recipe;  ///< But for the three below.
+  Recipe recipe;  ///< But for the four below.
   std::optional<Index> epochs;
   std::optional<Index> batch;
   std::optional<float> rate;
+  std::optional<float> weight_decay;
   std::optional<Index> patience;
   std::optional<double> target_loss;
 

@@ -117,7 +117,7 @@ Index first_full_record(const Reading& reading) {
     if (std::ssize(record.fields) == reading.width) extent = std::max(extent, record.extent());
   }
   for (Index i = 0; i < std::ssize(reading.records); ++i) {
-    if (reading.records[i].filled() > extent / 2) return i;
+    if (reading.records[i].extent() >= extent) return i;
   }
   return 0;
 }
@@ -180,7 +180,10 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
     first = reading.named > 0 ? reading.names_record : first_full_record(reading);
     has_header = reading.named > 0 || !looks_like_data(reading, first);
     // Without a header nothing marks where data starts, so no row of full width is passed over.
-    while (!has_header && first > 0 && reading.records[first - 1].has_number()) --first;
+    const auto is_row = [&](const Record& above) {
+      return std::ssize(above.fields) == reading.width && above.has_number();
+    };
+    while (!has_header && first > 0 && is_row(reading.records[first - 1])) --first;
   }
   const Record& record = reading.records[first];
   CsvLayout layout{.separator = reading.separator,

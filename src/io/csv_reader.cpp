@@ -1,7 +1,6 @@
 #include "io/csv_reader.h"
 
 #include <algorithm>
-#include <cmath>
 #include <condition_variable>
 #include <mutex>
 
@@ -11,6 +10,7 @@
 #include "io/csv_block.h"
 #include "io/csv_modes.h"
 #include "io/text_stream.h"
+#include "io/totals_row.h"
 
 namespace shoal {
 namespace {
@@ -189,33 +189,6 @@ class BlockPipeline {
   bool failed_ = false;
 };
 
-/// Drops a last row that is labelled as a total, as no other row is.
-void drop_totals_row(Frame& frame) {
-  const Index last = frame.rows - 1;
-  const auto is_label = [](std::string_view text) {
-    std::string key = fold(text);
-    if (key.ends_with(':')) key.pop_back();
-    return key == "total" || key == "totals" || key == "grandtotal" || key == "sum";
-  };
-  const bool labelled = std::ranges::any_of(frame.columns, [&](const Column& column) {
-    if (column.bad_cell) return column.bad_cell->row == last && is_label(column.bad_cell->text);
-    return column.kind == Column::Kind::text && is_label(column.text(last)) &&
-           column.first_row(column.codes[last]) == last;
-  });
-  if (!labelled || last < 2) return;
-  frame.warnings.push_back(
-      fmt::format("{}: the last row is a total, and was left out", frame.source));
-  frame.rows = last;
-  for (Column& column : frame.columns) {
-    if (column.kind == Column::Kind::text) column.codes.pop_back();
-    if (column.kind == Column::Kind::numbers) {
-      column.missing -= std::isnan(column.numbers.back().value()) ? 1 : 0;
-      column.numbers.pop_back();
-    }
-    if (column.bad_cell && column.bad_cell->row == last) column.bad_cell.reset();
-  }
-}
-
 void describe_layout(const TextStream& stream, const CsvLayout& layout, Frame& frame) {
   std::vector<std::string> notes;
   if (!stream.packaging().empty()) notes.push_back(stream.packaging());
@@ -263,7 +236,7 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
                 [&](Index) { pipeline.work(blank); });
 
   Frame frame = builder.finish();
-  drop_totals_row(frame);
+  if (!request.keep_totals) drop_totals_row(frame);
   describe_layout(stream, layout, frame);
   return frame;
 }

@@ -132,7 +132,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
      whole<0, Index{1} << 48>,
      kTunable | kOfOptimizer},
-    {{"weight-decay", "X", "up to 0.3 for adam, else 0",
+    {{"weight-decay", "X", "up to 0.05 for adam, else 0",
       "Shrinks weights by X times the rate each step; for rprop, an L2 penalty", kNet, kTrain},
      parses<parse_not_negative>,
      kTunable | kOfOptimizer},

@@ -23,8 +23,8 @@ std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
     const bool first = layer.offset == 0;
     const Index fan_in = first ? std::max<Index>(1, std::ranges::count(live, true)) : layer.inputs;
     const double bound = 1 / std::sqrt(static_cast<double>(fan_in));
-    // A rectifier learns best from small weights; a saturating unit wants its input's variance
-    // kept.
+    // Rectifiers learn best from small weights. Saturating units, and deep nets, need their
+    // input's variance kept.
     const bool saturates =
         layer.activation == Activation::tanh || layer.activation == Activation::sigmoid;
     const double weight_bound =

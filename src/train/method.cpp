@@ -21,9 +21,9 @@ Recipe Method::recipe_for(Index rows) const {
   const Index epoch_steps = own.steps_per_epoch(rows);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300));
   if (!weight_decay && recipe.optimizer == Optimizer::adam && !hidden.empty()) {
-    // A weight is forgotten in 1 / (rate x decay) steps: no sooner than a sixth of a long run.
+    // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.
     own.weight_decay =
-        std::min(0.3F, 6 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));
+        std::min(0.05F, 1 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));
   }
   return own;
 }

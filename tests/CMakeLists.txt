@@ -1,0 +1,22 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+
+file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(shoal_tests ${SHOAL_TEST_SOURCES})
+target_include_directories(shoal_tests PRIVATE .)
+target_link_libraries(shoal_tests PRIVATE shoal_objects GTest::gmock_main rapidcheck)
+target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           SHOAL_PROGRAM="$<TARGET_FILE:shoal_cli>")
+# The tests' own code is not what runs long, and its macros are slow to optimise.
+target_compile_options(shoal_tests PRIVATE -O0)
+target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
+add_dependencies(shoal_tests shoal_cli)
+
+include(GoogleTest)
+gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(NOT SHOAL_SANITIZE)
+  add_test(NAME Install.FindPackageBuildsTheExample
+           COMMAND ${CMAKE_COMMAND} -D BUILD=${PROJECT_BINARY_DIR} -D SOURCE=${PROJECT_SOURCE_DIR}
+                   -D COMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+endif()

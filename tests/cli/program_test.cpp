@@ -1,0 +1,160 @@
+// The built program, as a shell runs it.
+
+#include <csignal>
+
+#include <pty.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/jobs.h"
+
+namespace shoal::test {
+namespace {
+
+using testing::MatchesRegex;
+using testing::StartsWith;
+
+class Program : public testing::Test {
+ protected:
+  struct Result {
+    int status;
+    std::string out;
+    std::string err;
+  };
+
+  Program() { folder.write("d.csv", kFleetHeader + fleet_rows("u", 60) + fleet_rows("v", 60)); }
+
+  [[nodiscard]] std::string script(const std::string& line) const {
+    return fmt::format("cd '{}' && PATH='{}':$PATH && {}", folder.path(),
+                       std::filesystem::path(SHOAL_PROGRAM).parent_path().string(), line);
+  }
+
+  Result run(const std::string& line) const {
+    const Folder streams;
+    const int status = std::system(fmt::format("({}) </dev/null >'{}' 2>'{}'", script(line),
+                                               streams.path("out"), streams.path("err"))
+                                       .c_str());
+    return {WEXITSTATUS(status), streams.read("out"), streams.read("err")};
+  }
+
+  Folder folder;
+  const std::string train = "shoal train d.csv --target y --by id --epochs 20";
+};
+
+TEST_F(Program, TrainsPredictsScoresAndDescribes) {
+  const Result trained = run(train + " -o m.shoal");
+  EXPECT_EQ(trained.status, 0);
+  EXPECT_THAT(trained.out, AllOf(HasSubstr("2 nets for 2 ids"), HasSubstr("validation rows"),
+                                 HasSubstr("baseline"), HasSubstr("Saved m.shoal")));
+  EXPECT_EQ(trained.err, "");
+
+  const std::string predictions = run("shoal predict m.shoal d.csv").out;
+  EXPECT_THAT(predictions, StartsWith("id,prediction\nu,"));
+  EXPECT_EQ(std::ranges::count(predictions, '\n'), 121);
+  EXPECT_EQ(run("gzip -c d.csv | shoal predict m.shoal - -o p.csv").out, "");
+  EXPECT_EQ(folder.read("p.csv"), predictions);
+  EXPECT_THAT(run("shoal eval m.shoal d.csv").out, HasSubstr("2 of 2 ids beat their baseline"));
+  EXPECT_THAT(run("shoal info m.shoal --id v").out, HasSubstr("\nv   completed"));
+  EXPECT_EQ(run("cat d.csv | shoal train --quiet --by=id --target y - --epochs 20 -o n.shoal").out,
+            "");
+  EXPECT_EQ(folder.read("n.shoal"), folder.read("m.shoal"));
+}
+
+TEST_F(Program, EveryCommandGivesJson) {
+  for (const std::string& line :
+       {train + " -o m.shoal", std::string("shoal predict m.shoal d.csv"),
+        std::string("shoal eval m.shoal d.csv"), std::string("shoal info m.shoal")}) {
+    EXPECT_GT(nlohmann::json::parse(run(line + " --json").out).at("rows"), 0) << line;
+  }
+}
+
+TEST_F(Program, BenchCountsTheWorkloadsOperations) {
+  const auto result = nlohmann::json::parse(run("shoal bench single --threads 2 --json").out);
+  EXPECT_NEAR(result["gflops"].get<double>() * result["seconds"].get<double>(),
+              2e-9 * (2 * 500 + 3 * 50) * 100'000 * 20, 1e-6);
+}
+
+TEST_F(Program, HasHelpAndAVersion) {
+  EXPECT_THAT(run("shoal --version").out, MatchesRegex("shoal [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(run("shoal --help").out, AllOf(HasSubstr("train DATA"), HasSubstr("bench WORKLOAD")));
+  const std::string help = run("shoal train --help").out;
+  for (const OptionInfo& option : option_reference()) {
+    EXPECT_EQ(help.find(fmt::format("--{} {}", option.name, option.value)) != std::string::npos,
+              option.commands.starts_with("train"))
+        << option.name;
+  }
+}
+
+TEST_F(Program, BadInputGetsOneMessageAndItsStatusAndDamagesNothing) {
+  ASSERT_EQ(run(train + " -o m.shoal && ln d.csv same.data").status, 0);
+  folder.write("bad.csv", "id,a,b,y\nu,1,2,3\nu,1,2\n");
+  const std::string before = folder.read("m.shoal") + folder.read("d.csv");
+  const std::vector<std::tuple<std::string, int, std::string>> cases{
+      {"shoal fly", 2, "unknown command 'fly'"},
+      {"shoal train -o m.shoal", 2, "train takes DATA"},
+      {"shoal train d.csv -o m.shoal", 2, "--target"},
+      {train, 2, "-o MODEL"},
+      {train + " -o m.shoal --epoch 3", 2, "did you mean --epochs?"},
+      {train + " -o m.shoal --lr", 2, "--lr"},
+      {train + " -o m.shoal --lr -1", 2, "--lr: expected a number above 0"},
+      {train + " -o same.data", 2, "own input"},
+      {"shoal train - --target y -o same.data < d.csv", 2, "own input"},
+      {"shoal predict m.shoal d.csv -o d.csv", 2, "own input"},
+      {"shoal eval m.shoal d.csv -o m.shoal", 2, "own input"},
+      {"shoal predict m.shoal d.csv --epochs 2", 2, "--epochs is for train"},
+      {"shoal bench all", 2, "unknown workload"},
+      {train + " --epochs 1000000000 --patience 0 -o no/m.shoal", 1, "cannot write no/m.shoal"},
+      {"shoal train absent.csv --target y -o m.shoal", 1, "cannot read absent.csv"},
+      {"shoal train . --target y -o m.shoal", 1, "Is a directory"},
+      {"shoal train bad.csv --target y -o m.shoal", 1, "bad.csv, line 3"},
+      {train + " --optimizer sgd --lr 1e30 -o m.shoal", 1, "diverged"},
+      {"shoal predict d.csv m.shoal", 1, "cannot load d.csv as a shoal model"},
+      {"shoal predict m.shoal d.csv > /dev/full", 1, "No space left"},
+      {train + " -o /dev/full", 1, "No space left"},
+      {"ulimit -f 8 && " + train + " --seed 1 -o m.shoal", 1, "File too large"}};
+  for (const auto& [line, status, cause] : cases) {
+    const Result result = run(line);
+    EXPECT_EQ(result.status, status) << line;
+    EXPECT_THAT(result.err, AllOf(MatchesRegex("shoal: error: [^\n]*\n"), HasSubstr(cause)))
+        << line;
+    EXPECT_EQ(result.out, "") << line;
+  }
+  EXPECT_EQ(folder.read("m.shoal") + folder.read("d.csv"), before);
+  EXPECT_THAT(folder.names(), ElementsAre("bad.csv", "d.csv", "m.shoal", "same.data"));
+}
+
+TEST_F(Program, ControlCharactersInAFileNeverReachTheTerminal) {
+  folder.write("d.csv", "id,a\x1B[2J,b,y\n" + fleet_rows("u\x1B[31m", 30) + fleet_rows("v\x07", 1));
+  const Result result =
+      run(train + " -o m.shoal && shoal info m.shoal && shoal eval m.shoal d.csv");
+  EXPECT_EQ((result.out + result.err).find_first_of("\x1B\x07"), std::string::npos);
+  EXPECT_THAT(result.out, HasSubstr("u\\x1b[31m"));
+}
+
+TEST_F(Program, OnATerminalItShowsABarAndCtrlCKeepsTheBestSoFarBesideTheOutput) {
+  folder.write("m.shoal", "old");
+  const std::string line = script("exec " + train + " --epochs 100000000 --patience 0 -o m.shoal");
+  int terminal = -1;
+  const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
+  if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
+
+  std::string screen;
+  bool pressed = false;
+  std::array<char, 4096> buffer{};
+  for (ssize_t count = 0; (count = read(terminal, buffer.data(), buffer.size())) > 0;) {
+    screen.append(buffer.data(), count);
+    if (!pressed && screen.find(" left") != std::string::npos)
+      pressed = write(terminal, "\x03", 1) == 1;
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  close(terminal);
+  EXPECT_EQ(WEXITSTATUS(status), 130);
+  EXPECT_THAT(screen, AllOf(HasSubstr("Training ["), HasSubstr("rows/s"),
+                            HasSubstr("best weights so far are in m.interrupted.shoal")));
+  EXPECT_EQ(folder.read("m.shoal"), "old");
+  EXPECT_EQ(run("shoal train d.csv --init m.interrupted.shoal --epochs 1 -o m.shoal").status, 0);
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,0 +1,137 @@
+#include <cmath>
+
+#include "cpu/tiling.h"
+#include "support/every_target.h"
+#include "support/problem.h"
+
+namespace shoal::test {
+namespace {
+
+class CpuDeviceTest : public EveryTarget {
+ protected:
+  /// The state after each of `legs` steps, taken in one call each.
+  static TrainState advance(const Problem& problem, const Recipe& recipe,
+                            const std::vector<Index>& legs, int threads = 1) {
+    ThreadPool pool(threads);
+    const TableRows rows = problem.source();
+    TrainState state(recipe, problem.floats(), 5);
+    for (const Index steps : legs) {
+      TrainState copy = state;
+      const Advance leg{&copy, &recipe, &rows, steps};
+      CpuDevice(pool).advance(problem.plan, {&leg, 1});
+      state = copy;
+    }
+    return state;
+  }
+};
+SHOAL_ON_EVERY_TARGET(CpuDeviceTest);
+
+TEST_P(CpuDeviceTest, EveryOptimizerFollowsTheReference) {
+  const Problem problem(23, "9:tanh", {Head{}, Head{}}, 50);
+  for (Recipe recipe :
+       {Recipe{.rate = 0.01F, .weight_decay = 0.1F},
+        Recipe{.rate = 0.01F, .clip = 0.1F, .beta1 = 0.5F, .epsilon = 0.01F},
+        Recipe{.optimizer = Optimizer::sgd, .rate = 0.05F, .weight_decay = 0.1F, .clip = 0.5F},
+        Recipe{.optimizer = Optimizer::rprop, .rate = 0.1F, .max_step = 0.13F},
+        Recipe{.optimizer = Optimizer::rprop,
+        .rate = 0.3F,
+        .weight_decay = 0.01F,
+        .min_step = 0.05F}}) {
+    recipe.schedule = Schedule::constant;
+    recipe.epochs = 10;
+    EXPECT_TRUE(near(advance(problem, recipe, {10}).weights,
+                     reference_training(problem.plan, problem.weights, problem.rows, recipe), 2e-5))
+        << kOptimizers[recipe.optimizer];
+  }
+}
+
+TEST_P(CpuDeviceTest, EvaluateGivesEachNetsOutputsAndLossOnARange) {
+  const Problem problem(23, "37:tanh,19", {Head{}, Head{}, Head{}}, 1500);
+  const std::vector<Vector> nets{problem.weights,
+                                 Problem(23, "37:tanh,19", problem.plan.heads, 1, 2).weights};
+  const std::vector<Row> range(problem.rows.begin() + 3, problem.rows.end() - 6);
+  ASSERT_GT(Tiling(problem.plan, std::ssize(range)).parts(), 1);
+  std::vector<float> weights;
+  Vector expected(2 * range.size() * 3);
+  for (std::size_t net = 0; net < 2; ++net) {
+    weights.insert(weights.end(), nets[net].begin(), nets[net].end());
+    for (std::size_t row = 0; row < range.size(); ++row) {
+      const Vector outputs = reference_outputs(problem.plan, nets[net], range[row].inputs);
+      for (std::size_t unit = 0; unit < 3; ++unit)
+        expected[(net * 3 + unit) * range.size() + row] = outputs[unit];
+    }
+  }
+  ThreadPool pool(3);
+  std::vector<float> outputs(expected.size());
+  const auto losses =
+      CpuDevice(pool).evaluate(problem.plan, weights, {problem.source(), 3, 1494}, outputs);
+  EXPECT_TRUE(near(outputs, expected, 1e-5));
+  EXPECT_NEAR(losses[1], reference_loss(problem.plan, nets[1], range), 1e-5);
+}
+
+TEST_P(CpuDeviceTest, ABatchSplitOverThreadsHasTheRightGradientAndTheSameBits) {
+  const Problem problem(150, "130:tanh", {Head{}}, 300);
+  const Recipe recipe{.optimizer = Optimizer::sgd, .schedule = Schedule::constant, .rate = 1};
+  ASSERT_GT(Tiling(problem.plan, 300).parts(), 4);
+  const TrainState alone = advance(problem, recipe, {1});
+  EXPECT_TRUE(near(alone.weights,
+                   reference_training(problem.plan, problem.weights, problem.rows, recipe), 1e-5));
+  for (const int threads : {2, 3, 16})
+    EXPECT_EQ(advance(problem, recipe, {1}, threads).weights, alone.weights);
+}
+
+TEST_P(CpuDeviceTest, ACopiedStateContinuesAsIfNeverStopped) {
+  const Problem problem(6, "9,5", {Head{}}, 103);
+  const Recipe recipe{.epochs = 4, .batch = 10, .rate = 0.01F, .dropout = 0.2F};
+  const TrainState whole = advance(problem, recipe, {44});
+  const TrainState pieces = advance(problem, recipe, {1, 6, 15, 0, 22});
+  EXPECT_EQ(pieces.weights, whole.weights);
+  EXPECT_EQ(pieces.epoch_loss, whole.epoch_loss);
+}
+
+TEST_P(CpuDeviceTest, AnEpochOfBatchesSeesEveryRowOnce) {
+  const Problem problem(4, "3", {Head{}}, 2500);
+  const Recipe still{.optimizer = Optimizer::sgd, .batch = 64, .rate = 0};
+  EXPECT_NEAR(advance(problem, still, {40}).epoch_loss,
+              reference_loss(problem.plan, problem.weights, problem.rows), 1e-6);
+}
+
+TEST_P(CpuDeviceTest, NetsInOneCallKeepTheirOwnRatesAndFailures) {
+  const Problem problem(6, "9", {Head{}}, 64);
+  const TableRows rows = problem.source();
+  const Recipe calm{.epochs = 20, .batch = 16, .rate = 0.01F};
+  const Recipe wild{.optimizer = Optimizer::sgd, .epochs = 20, .batch = 8, .rate = 1e6F};
+  TrainState first(wild, problem.floats(), 5);
+  TrainState second(calm, problem.floats(), 5);
+  const std::vector<Advance> both{{&first, &wild, &rows, 80}, {&second, &calm, &rows, 80}};
+  ThreadPool pool(1);
+  CpuDevice(pool).advance(problem.plan, both);
+  EXPECT_LT(first.step, 80);
+  EXPECT_FALSE(std::isfinite(first.step_loss));
+  EXPECT_EQ(second.weights, advance(problem, calm, {80}).weights);
+}
+
+/// More rows than a float can count, all alike and none stored.
+class ManyRows final : public RowSource {
+ public:
+  [[nodiscard]] Index size() const override { return Index{5} << 22; }
+  void fill(const Ops& /*ops*/, std::span<const Index> rows, const Tile& tile) const override {
+    for (Index unit = 0; unit < 3; ++unit)
+      std::fill_n(tile.from_unit(unit).data, rows.size(), unit == 1 ? 0.3F : 1.0F);
+  }
+};
+
+TEST(LongSums, DoNotStall) {
+  const Plan plan = Plan::make(1, {}, {Head{}});
+  const Recipe recipe{.optimizer = Optimizer::sgd, .schedule = Schedule::constant, .rate = 1};
+  TrainState state(recipe, std::vector<float>(2), 0);
+  const ManyRows rows;
+  const Advance leg{&state, &recipe, &rows, 1};
+  ThreadPool pool(2);
+  CpuDevice(pool).advance(plan, {&leg, 1});
+  EXPECT_NEAR(state.step_loss, 0.09, 1e-6);
+  EXPECT_NEAR(state.weights[0], 0.6, 1e-5);
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,0 +1,258 @@
+#include <cmath>
+
+#include <gmock/gmock.h>
+
+#include "base/text.h"
+#include "io/csv_reader.h"
+#include "io/csv_writer.h"
+#include "support/files.h"
+#include "support/property.h"
+
+namespace shoal::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::AllOf;
+using testing::HasSubstr;
+
+Frame read(const std::string& bytes, const CsvRequest& request = {}, int threads = 2) {
+  ThreadPool pool(threads);
+  Meter meter;
+  return read_csv(Folder().write("t.csv", bytes), request, pool, meter);
+}
+
+/// "name=1|2;name='a'|'b'", with `?` for a missing number and `!` before a bad one.
+std::string show(const Frame& frame) {
+  std::vector<std::string> columns;
+  for (const Column& column : frame.columns) {
+    std::vector<std::string> cells;
+    for (Index row = 0; row < frame.rows && column.kind != Column::Kind::skipped; ++row) {
+      if (column.kind == Column::Kind::text) {
+        cells.push_back(fmt::format("'{}'", column.text(row)));
+      } else if (column.bad_cell && column.bad_cell->row == row) {
+        cells.push_back("!" + column.bad_cell->text);
+      } else {
+        const double value = column.numbers[row].value();
+        cells.push_back(std::isnan(value) ? "?" : format_number(value));
+      }
+    }
+    columns.push_back(fmt::format("{}={}", column.name, fmt::join(cells, "|")));
+  }
+  return fmt::format("{}", fmt::join(columns, ";"));
+}
+
+std::string refusal(const std::string& bytes, const CsvRequest& request = {}) {
+  return error_of([&] { read(bytes, request); });
+}
+
+/// Of Latin-1 text.
+std::string utf16(std::string_view text, bool big_endian) {
+  std::string bytes;
+  for (const char c : text) bytes += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+  return bytes;
+}
+
+std::string repeat(std::string_view text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+CsvRequest naming(std::vector<std::string> names) {
+  CsvRequest request;
+  request.as_found = std::move(names);
+  return request;
+}
+
+TEST(Csv, ReadsOneTableHoweverItWasSaved) {
+  const std::string plain = "name,x,n\ncaf\u00E9,1.5,1200\ntea,-2.25,NA\nmilk,3,7\n";
+  const std::string latin = "name,x,n\r\ncaf\xE9,1.5,1200\r\ntea,-2.25,NA\r\nmilk,3,7\r\n";
+  const std::vector<std::string> files{
+      plain,
+      latin,
+      "\xEF\xBB\xBF" + plain,
+      gzip(plain),
+      gzip(plain.substr(0, 15)) + gzip(plain.substr(15)),
+      "\xFF\xFE" + utf16(latin, false),
+      "\xFE\xFF" + utf16(latin, true),
+      utf16(latin, false),
+      gzip("\xFF\xFE" + utf16(latin, false)),
+      "name,x,n\rcafe\u0301,1.5,1200\rtea,-2.25,?\rmilk,3,7",
+      "name\tx\tn\ncaf\u00E9\t1.5\t1200\ntea\t-2.25\t\nmilk\t3\t7\n",
+      "name;x;n\ncaf\u00E9;1,5;1.200\ntea;-2,25;\nmilk;3;7\n;;\n;;\n",
+      "sep=|\nname|x|n\ncaf\u00E9|1.5|1200\ntea|-2.25|null\nmilk|3|7\n",
+      "\"name\",\"x\",\"n\"\n\"caf\u00E9\",\"1.5\",\"1,200\"\n\"tea\",\"-2.25\",\"\"\n\"milk\","
+      "\"3\",\"7\"\n",
+      "name,x,n\ncaf\u00E9,\"1,5\",1200\ntea,\"-2,25\",N/A\nmilk,3,7\n",
+      "name , x , n \n caf\u00E9 , 1.5 , 1200 \n \"tea\" , -2.25 , ? \nmilk, 3, 7\n",
+      "Prices, 2020\n\nname,x,n\n\ncaf\u00E9,1.5,1200\n   \ntea,-2.25,NaN\n,,\nmilk,3e0,7\n\n\n",
+      "Report,,\n,,\n# by the "
+      "shop\nname,x,n\ncaf\u00E9,1.5,1200,\ntea,-2.25,#N/A,\nmilk,3,7,\nTotal,2.25,1207\n"};
+  for (const std::string& file : files) {
+    for (const CsvRequest& request : {CsvRequest{}, naming({"n"})}) {
+      EXPECT_EQ(show(read(file, request)), "name='caf\u00E9'|'tea'|'milk';x=1.5|-2.25|3;n=1200|?|7")
+          << printable(file);
+    }
+  }
+}
+
+TEST(Csv, FollowsStandardQuoting) {
+  EXPECT_EQ(show(read("a,b\n\"x, y\",1\n\"say \"\"hi\"\"\",2\n\"two\r\nlines\",3\n5'10\",4\n")),
+            "a='x, y'|'say \"hi\"'|'two\nlines'|'5'10\"';b=1|2|3|4");
+}
+
+TEST(Csv, FindsTheHeaderOrIsToldWhereItIs) {
+  EXPECT_EQ(show(read("a,b,c,d\n1,2,3,4\n")), "a=1;b=2;c=3;d=4");
+  EXPECT_EQ(show(read("1,2\n3,4\n")), "column1=1|3;column2=2|4");
+  EXPECT_EQ(show(read(",x\n0,2\n1,4\n")), "column1=0|1;x=2|4");
+  EXPECT_EQ(show(read("2019,2020\n3,4\n", naming({"2020"}))), "2019=3;2020=4");
+  EXPECT_EQ(show(read("x\n1,5\n2,5\n", naming({"x"}))), "x=1.5|2.5");
+  EXPECT_EQ(show(read("x  y\n1  2\n 3 4\n", naming({"y"}))), "x=1|3;y=2|4");
+  CsvRequest request;
+  request.header_line = 0;
+  EXPECT_EQ(show(read("a,b\nc,d\n", request)), "column1='a'|'c';column2='b'|'d'");
+  request.header_line = 2;
+  EXPECT_EQ(show(read("a,b\n1,2\n3,4\n", request)), "1=3;2=4");
+}
+
+TEST(Csv, KeepsIdsAsTheyAreWritten) {
+  CsvRequest request;
+  request.as_text = {"ID"};
+  EXPECT_EQ(show(read("id,x\n007,1\nNA,2\n7,3\n1e3,4\n", request)),
+            "id='007'|'NA'|'7'|'1e3';x=1|2|3|4");
+}
+
+TEST(Csv, TellsATypoFromAColumnOfText) {
+  EXPECT_EQ(show(read("a,b\n1.5,x\n2.o,y\n3,1\n")), "a=1.5|!2.o|3;b='x'|'y'|'1'");
+  EXPECT_EQ(show(read("a,b\n1.5,0\n\"2,5\",0\n3.5,0\ninf,0\n")), "a=1.5|!2,5|3.5|?;b=0|0|0|0");
+  EXPECT_EQ(read("n,x\n" + repeat("0,1\n1,1\n2,1\n3+,1\n", 5)).columns[0].kind, Column::Kind::text);
+}
+
+TEST(Csv, TakesOtherMarksForMissingValues) {
+  CsvRequest request;
+  request.missing = MissingMarks({"-999", "n.d."});
+  const Frame frame = read("a,b\n-999,1.5\nn.d.,-999.0\n1,NA\n2,2\n", request);
+  EXPECT_EQ(show(frame), "a=?|?|1|2;b=1.5|?|!NA|2");
+  EXPECT_EQ(frame.columns[0].missing, 2);
+}
+
+TEST(Csv, DoesNotGuessBetweenThousandsAndDecimals) {
+  EXPECT_THAT(refusal("a;b\n1;2\n1.234;3\n"),
+              AllOf(HasSubstr("line 3, column 'a': '1.234'"), HasSubstr("--decimal")));
+  EXPECT_THAT(refusal("a,b\n\"1,234\",3\n"), HasSubstr("--decimal"));
+  EXPECT_THAT(refusal("a\tb\n" + repeat("1.234\t0.5\n", 9) + "1,5\t0.5\n"), HasSubstr("--decimal"));
+  CsvRequest request;
+  request.decimal = ',';
+  EXPECT_EQ(show(read("a;b\n1.234;3\n", request)), "a=1234;b=3");
+}
+
+TEST(Csv, DropsAnUnlabelledRowOfSumsUnlessToldToKeepIt) {
+  const std::string file = "a,b\n" + repeat("1.5,3\n", 6) + "9,18\n";
+  EXPECT_EQ(read(file).rows, 6);
+  EXPECT_THAT(read(file).warnings.at(0), HasSubstr("total"));
+  EXPECT_EQ(read("a,b\n" + repeat("1.5,3\n", 6) + "9,3\n").rows, 7);
+  CsvRequest request;
+  request.keep_totals = true;
+  EXPECT_EQ(read(file, request).rows, 7);
+}
+
+TEST(Csv, RefusesABrokenFileWithTheCause) {
+  const std::string zipped = gzip("a,b\n" + repeat("1,2\n3,4\n", 50));
+  std::string damaged = zipped;
+  damaged[damaged.size() - 6] ^= 1;
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"a,b,c\n1,2,3\n4;5;6\n7,8,9\n", "t.csv, line 3: it has 1 field but the header has 3"},
+      {"a,b\n1,2\n\n3,4,5\n", "line 4: it has 3 fields but the header has 2"},
+      {"a,b,a\n1,2,3\n", "columns 1 and 3 are both named 'a'"},
+      {"a,b\n1,2\n\"x,3\n4,5\n", "line 3: a quote opens here and is never closed"},
+      {"a,b\n1,2\n\"x,3\n\"y\",5\n", "line 3: a quote opens here"},
+      {"", "empty"},
+      {"a,b\n", "no rows"},
+      {zipped.substr(0, zipped.size() - 3), "cut off"},
+      {damaged, "damaged gzip"},
+      {"\xFF\xFE" + utf16("a,b\n1,2\n", false) + "3", "not valid UTF-16LE"},
+      {"PK\x03\x04 a,b\n", "Excel workbook"},
+      {"\x7F"
+       "ELF\0\0\0\0\0\0\n"s,
+       "not a text file"}};
+  for (const auto& [file, cause] : cases) EXPECT_THAT(refusal(file), HasSubstr(cause));
+}
+
+TEST(Csv, SettlesAColumnLateInALargeFile) {
+  constexpr int kRows = 100'000;
+  const Frame frame = read("a;b;c\n" + repeat("1;;5\n", kRows) + "\n2,5;word;oops\n");
+  ASSERT_EQ(frame.rows, kRows + 1);
+  EXPECT_EQ(frame.columns[0].numbers.back().value(), 2.5);
+  EXPECT_EQ(frame.columns[1].text(0), "");
+  EXPECT_EQ(frame.columns[1].text(kRows), "word");
+  EXPECT_THAT(frame.locate(frame.columns[2].bad_cell.value().row, frame.columns[2]),
+              HasSubstr("line 100003, column 'c'"));
+  EXPECT_THAT(refusal("a,b\r\n" + repeat("1,2\r\n", 3 * kRows) + "1\r\n"),
+              HasSubstr("line 300002:"));
+}
+
+TEST(Csv, QuotedLineBreaksMayStraddleBlocksOnAnyNumberOfThreads) {
+  constexpr int kRows = 30'000;
+  std::string file = "n,text,x\n";
+  const auto text_of = [](int row) {
+    return fmt::format("{}\n1,2,3\n,{}", row % 7, repeat("\nlong", row == 9000 ? 120'000 : 1));
+  };
+  for (int row = 0; row < kRows; ++row)
+    file += fmt::format("{},\"{}\",{}\n", row, text_of(row), row % 2 == 0 ? "0.5" : "");
+  for (const int threads : {1, 4}) {
+    const Frame frame = read(file, {}, threads);
+    ASSERT_EQ(frame.rows, kRows);
+    EXPECT_EQ(frame.columns[1].texts.size(), 8);
+    EXPECT_EQ(frame.columns[2].missing, kRows / 2);
+    for (int row = 0; row < kRows; ++row) {
+      ASSERT_EQ(frame.columns[0].numbers[row].value(), row);
+      ASSERT_EQ(frame.columns[1].text(row), text_of(row));
+    }
+  }
+}
+
+TEST(Csv, ReadsBackAnyTextThatItWrote) {
+  for_all([] {
+    const auto cell = rc::gen::container<std::string>(rc::gen::elementOf("ab,;\"\n \t'1"s));
+    const auto pool = *rc::gen::container<std::vector<std::string>>(5, rc::gen::resize(30, cell));
+    Frame frame;
+    frame.rows = *rc::gen::inRange(1, 40);
+    CsvRequest request;
+    for (const char* name : {"first", "second"}) {
+      request.as_text.emplace_back(name);
+      Column& column = frame.columns.emplace_back(Column{.name = name, .kind = Column::Kind::text});
+      for (Index row = 0; row < frame.rows; ++row)
+        column.codes.push_back(column.add_text(*rc::gen::elementOf(pool) + "z"));
+    }
+    std::string file;
+    write_csv(frame, [&](std::string_view piece) { file += piece; });
+    RC_ASSERT(show(read(file, request)) == show(frame));
+  });
+}
+
+TEST(Csv, ReadsOrRefusesAnyBytes) {
+  for_all([] {
+    const auto bytes =
+        *rc::gen::container<std::string>(rc::gen::elementOf("1.,;\"\n\r \t-ae\0\xFF"s));
+    const std::string error = error_of([&] {
+      const Frame frame = read(bytes);
+      for (const Column& column : frame.columns)
+        RC_ASSERT(std::ssize(column.numbers) + std::ssize(column.codes) == frame.rows);
+    });
+    RC_ASSERT(error == "no error" || error.find("t.csv") != std::string::npos);
+  });
+}
+
+TEST(Csv, WritesNoFormulaAndNoEmptyLine) {
+  Frame frame;
+  Column& column = frame.columns.emplace_back(Column{.name = "@id", .kind = Column::Kind::text});
+  for (const char* text : {"=1+2", "-5", "-", "", "+A1,B"})
+    column.codes.push_back(column.add_text(text));
+  frame.rows = 5;
+  std::string file;
+  write_csv(frame, [&](std::string_view piece) { file += piece; });
+  EXPECT_EQ(file, "'@id\n'=1+2\n-5\n-\n\"\"\n\"'+A1,B\"\n");
+}
+
+}  // namespace
+}  // namespace shoal::test

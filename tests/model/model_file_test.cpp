@@ -1,0 +1,120 @@
+#include "model/model_file.h"
+
+#include "io/safetensors.h"
+#include "support/jobs.h"
+
+namespace shoal::test {
+namespace {
+
+class ModelFile : public Jobs {
+ protected:
+  std::string refusal(const std::string& bytes) const {
+    return error_of([&] { static_cast<void>(Model::load(folder.write("bad.shoal", bytes))); });
+  }
+
+  /// The model with other metadata, under a right checksum.
+  std::string with_metadata(const std::string& key, const std::string& value) const {
+    InputFile in(path);
+    TensorFile file = TensorFile::read(in);
+    file.metadata[key] = value;
+    file.metadata["checksum"] = fmt::format("{:016x}", file.checksum("checksum"));
+    OutputFile out(folder.path("edited"));
+    file.write(out);
+    out.commit();
+    return folder.read("edited");
+  }
+
+  const std::string csv =
+      kFleetHeader + fleet_rows("caf\u00E9", 30) + fleet_rows("short", 1) + fleet_rows("b", 30);
+  const std::string path = folder.path("m.shoal");
+  const Model model =
+      train_on(csv,
+               {{"by", "id"}, {"net", "2"}, {"epochs", "2"}, {"ensemble", "2"}, {"output", path}})
+          .model;
+  const std::string bytes = read_file(path);
+};
+
+TEST_F(ModelFile, LoadsAsItWasSaved) {
+  const Model loaded = Model::load(path);
+  EXPECT_EQ(csv_of(predict_on(loaded, csv)), csv_of(predict_on(model, csv)));
+  EXPECT_EQ(loaded.info().json(), model.info().json());
+  loaded.save(folder.path("again.shoal"));
+  EXPECT_EQ(folder.read("again.shoal"), bytes);
+}
+
+TEST_F(ModelFile, IsASafetensorsFile) {
+  std::uint64_t size = 0;
+  std::memcpy(&size, bytes.data(), 8);
+  auto header = nlohmann::json::parse(bytes.substr(8, size));
+  for (const auto& value : header["__metadata__"]) EXPECT_TRUE(value.is_string());
+  header.erase("__metadata__");
+  const std::map<std::string, Index> widths{{"U8", 1}, {"F32", 4}, {"F64", 8}, {"I64", 8}};
+  Index total = 0;
+  for (const auto& tensor : header) {
+    Index length = widths.at(tensor["dtype"]);
+    EXPECT_EQ((8 + size + tensor["data_offsets"][0].get<Index>()) % length, 0);
+    for (const Index side : tensor["shape"]) length *= side;
+    EXPECT_EQ(tensor["data_offsets"][1].get<Index>() - tensor["data_offsets"][0].get<Index>(),
+              length);
+    total += length;
+  }
+  EXPECT_EQ(8 + size + total, bytes.size());
+  EXPECT_EQ(header["weights"]["shape"][0], 2 * 2 * 9);
+}
+
+TEST_F(ModelFile, IsRefusedIfCutOffAnywhere) {
+  for (std::size_t size = 0; size < bytes.size(); size += 7)
+    ASSERT_THAT(refusal(bytes.substr(0, size)), HasSubstr("cut off")) << size;
+  EXPECT_THAT(refusal(bytes + "x"), HasSubstr("after its end"));
+  EXPECT_THAT(refusal(csv), HasSubstr("another kind of file"));
+}
+
+TEST_F(ModelFile, NoChangedBitGivesAnotherModel) {
+  for (std::size_t at = 0; at < bytes.size(); at += 3) {
+    std::string changed = bytes;
+    changed[at] = static_cast<char>(changed[at] ^ (1 << at % 8));
+    if (refusal(changed) != "no error") continue;
+    Model::load(folder.path("bad.shoal")).save(folder.path("again.shoal"));
+    ASSERT_EQ(folder.read("again.shoal"), bytes) << at;
+  }
+}
+
+TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
+  EXPECT_THAT(refusal(with_metadata("format_version", "2")), HasSubstr("use a newer shoal"));
+  EXPECT_THAT(refusal(with_metadata("schema", "[]")), HasSubstr("malformed"));
+  const auto architecture = [&](const char* ids, const char* net) {
+    return with_metadata(
+        "architecture",
+        fmt::format(
+            R"({{"ids":{},"ensemble":2,"variants":[{{"net":"{}","loss":"mse","sweep":{{}}}}]}})",
+            ids, net));
+  };
+  EXPECT_EQ(refusal(architecture("3", "2")), "no error");
+  EXPECT_THAT(refusal(architecture("3000000000000", "2")), HasSubstr("too short"));
+  EXPECT_THAT(refusal(architecture("3", "2000000000")), HasSubstr("too short"));
+}
+
+using OldFiles = Jobs;
+
+// These files are never made again: they are what users of format 1 hold.
+TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
+  const std::string data = source_file("tests/fixtures/format1/data.csv");
+  for (const std::string name : {"regression", "classes"}) {
+    const std::string stem = source_file("tests/fixtures/format1/" + name);
+    const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"].flatten();
+    const auto actual =
+        json_of(Model::load(stem + ".shoal").predict(data).report)["columns"].flatten();
+    ASSERT_EQ(actual.size(), expected.size());
+    for (const auto& [key, value] : expected.items()) {
+      if (value.is_number()) {
+        EXPECT_NEAR(actual[key], value, 1e-4) << key;
+      } else {
+        EXPECT_EQ(actual[key], value) << key;
+      }
+    }
+    EXPECT_NO_THROW(train(data, {{"init", stem + ".shoal"}}));
+  }
+}
+
+}  // namespace
+}  // namespace shoal::test

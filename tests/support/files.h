@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shoal::test {
+
+/// A temporary folder that goes with the test.
+class Folder {
+ public:
+  Folder();
+  ~Folder();
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+
+  [[nodiscard]] std::string path(std::string_view name = "") const { return root_ / name; }
+  /// Returns the file's path.
+  std::string write(std::string_view name, std::string_view bytes) const;
+  [[nodiscard]] std::string read(std::string_view name) const;
+  /// Sorted, hidden files included.
+  [[nodiscard]] std::vector<std::string> names() const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+std::string read_file(const std::filesystem::path& path);
+std::string gzip(std::string_view bytes);
+
+/// The path of a file in the source tree.
+std::string source_file(std::string_view name);
+/// The path of a file under $SHOAL_TEST_DATA/data, or "" if it is not there.
+std::string shared_data(std::string_view name);
+
+/// The message of the shoal::Error that `action` throws, or "no error".
+std::string error_of(const std::function<void()>& action);
+
+}  // namespace shoal::test

@@ -1,0 +1,54 @@
+#include "support/problem.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.h"
+#include "plan/net_spec.h"
+
+namespace shoal::test {
+
+Problem::Problem(Index inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
+                 std::uint64_t seed)
+    : plan(Plan::make(inputs, parse_net(hidden), std::move(heads))), rows(row_count) {
+  RandomStream random(seed, Draw::bench);
+  const auto normal = [&](double scale) { return static_cast<float>(scale * random.normal()); };
+  for (const LayerPlan& layer : plan.layers) {
+    while (std::ssize(weights) < layer.end())
+      weights.push_back(normal(1 / std::sqrt(layer.inputs)));
+  }
+  for (Row& row : rows) {
+    while (std::ssize(row.inputs) < inputs) row.inputs.push_back(normal(1));
+    for (const Head& head : plan.heads) {
+      const auto label = static_cast<float>(random.bits() % std::max<Index>(2, head.outputs));
+      const bool unknown = &row != rows.data() && random.uniform() < 0.1;
+      row.targets.push_back(unknown ? NAN : head.loss == Loss::cross_entropy ? label : normal(1));
+    }
+    row.weight = static_cast<float>(2 * random.uniform());
+  }
+}
+
+TableRows Problem::source() const {
+  TableRows table({.dense = plan.inputs(), .targets = plan.targets()}, std::ssize(rows));
+  for (Index i = 0; i < table.size(); ++i) {
+    float* targets = std::ranges::copy(rows[i].inputs, table.record(i)).out;
+    *std::ranges::copy(rows[i].targets, targets).out = static_cast<float>(rows[i].weight);
+  }
+  return table;
+}
+
+testing::AssertionResult near(std::span<const float> actual, const Vector& expected,
+                              double tolerance) {
+  if (actual.size() < expected.size()) return testing::AssertionFailure() << "too few values";
+  double scale = 1e-3;
+  for (const double value : expected) scale = std::max(scale, std::abs(value));
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (!(std::abs(actual[i] - expected[i]) <= tolerance * scale)) {
+      return testing::AssertionFailure()
+             << "value " << i << " is " << actual[i] << ", not " << expected[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace shoal::test

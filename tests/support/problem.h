@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "data/table_rows.h"
+#include "support/reference.h"
+
+namespace shoal::test {
+
+/// A net with random weights and random weighted rows, some of them without a target. Every number
+/// is a float, so the library and the reference start from the same ones.
+struct Problem {
+  Problem(Index inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
+          std::uint64_t seed = 1);
+
+  [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }
+  [[nodiscard]] TableRows source() const;
+
+  Plan plan;
+  Vector weights;
+  std::vector<Row> rows;
+};
+
+/// Whether each value is within `tolerance`, relative to the largest expected one.
+testing::AssertionResult near(std::span<const float> actual, const Vector& expected,
+                              double tolerance);
+
+}  // namespace shoal::test

@@ -1,0 +1,66 @@
+// The oracle is held against finite differences and PyTorch before anything is held against it.
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "plan/net_spec.h"
+#include "support/files.h"
+#include "support/problem.h"
+
+namespace shoal::test {
+namespace {
+
+auto close_to(const Vector& expected, double tolerance) {
+  return testing::Pointwise(testing::DoubleNear(tolerance), expected);
+}
+
+TEST(Reference, GradientMatchesFiniteDifferences) {
+  const std::vector<Head> heads{{Loss::mse},
+                                {Loss::mae},
+                                {Loss::huber, 1, 0.5F},
+                                {Loss::cross_entropy},
+                                {Loss::cross_entropy, 4}};
+  for (const std::string_view activation : kActivations.spellings) {
+    Problem problem(3, fmt::format("4:{0},3:{0}", activation), heads, 7);
+    Vector gradient;
+    reference_loss(problem.plan, problem.weights, problem.rows, &gradient);
+    Vector differences;
+    for (double& weight : problem.weights) {
+      const auto loss_after = [&](double move) {
+        weight += move;
+        return reference_loss(problem.plan, problem.weights, problem.rows);
+      };
+      const double above = loss_after(1e-6);
+      differences.push_back((above - loss_after(-2e-6)) / 2e-6);
+      weight += 1e-6;
+    }
+    EXPECT_THAT(gradient, close_to(differences, 1e-7)) << activation;
+  }
+}
+
+TEST(Reference, MatchesPyTorch) {
+  const auto cases =
+      nlohmann::json::parse(read_file(source_file("tests/fixtures/torch_answers.json")));
+  ASSERT_EQ(cases.size(), kActivations.spellings.size());
+  for (const auto& known : cases) {
+    SCOPED_TRACE(known["net"].dump());
+    const Head head{kLosses.parse(known["loss"].get<std::string>()), known["outputs"]};
+    const Plan plan = Plan::make(2, parse_net(known["net"].get<std::string>()), {head});
+    const Vector weights = known["weights"];
+    std::vector<Row> rows;
+    for (std::size_t i = 0; i < known["inputs"].size(); ++i)
+      rows.push_back({known["inputs"][i], known["targets"][i]});
+
+    Vector gradient;
+    EXPECT_NEAR(reference_loss(plan, weights, rows, &gradient), known["value"], 1e-10);
+    EXPECT_THAT(gradient, close_to(known["gradient"], 1e-10));
+    // A recipe's constants are floats, which limits the agreement.
+    const Recipe adam{.epochs = 5, .rate = 0.01F, .weight_decay = 0.1F};
+    EXPECT_THAT(reference_training(plan, weights, rows, adam), close_to(known["adam"], 1e-7));
+    const Recipe sgd{.optimizer = Optimizer::sgd, .epochs = 5, .rate = 0.01F, .clip = 0.5F};
+    EXPECT_THAT(reference_training(plan, weights, rows, sgd), close_to(known["sgd"], 1e-6));
+  }
+}
+
+}  // namespace
+}  // namespace shoal::test

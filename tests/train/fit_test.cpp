@@ -1,0 +1,110 @@
+#include "train/fit.h"
+
+#include <gmock/gmock.h>
+
+#include "data/table_rows.h"
+
+namespace shoal::test {
+namespace {
+
+/// A device on a script. An epoch adds 1 to the first weight, which thus says when it was taken.
+class ScriptedDevice final : public Device {
+ public:
+  std::vector<double> training;    ///< For each epoch.
+  std::vector<double> validation;  ///< For the start and each epoch.
+  Meter* stop_in_epoch_2 = nullptr;
+
+  [[nodiscard]] std::string name() const override { return "script"; }
+
+  std::vector<double> evaluate(const Plan& /*plan*/, std::span<const float> weights,
+                               RowRange /*rows*/, std::span<float> /*outputs*/) override {
+    const bool averaged = weights[1] != weights[0] * weights[0];
+    return {averaged ? average_loss : validation.at(static_cast<std::size_t>(weights[0]))};
+  }
+
+  void advance(const Plan& /*plan*/, std::span<const Advance> nets) override {
+    TrainState& state = *nets[0].state;
+    state.epoch_loss = training.at(state.step++);
+    state.weights[0] += 1;
+    state.weights[1] = state.weights[0] * state.weights[0];
+    if (stop_in_epoch_2 != nullptr && state.step == 2) stop_in_epoch_2->stop = true;
+  }
+
+  double average_loss = 100;
+};
+
+class Stopping : public testing::Test {
+ protected:
+  /// "STATUS after EPOCHS, kept FIRST_WEIGHT".
+  std::string run(std::vector<double> validation, StopRule stop = {}, bool validates = true,
+                  bool continues = false) {
+    device.training.resize(validation.size() - 1, 1);
+    device.validation = std::move(validation);
+    const Plan plan = Plan::make(1, {}, {Head{}});
+    const TableRows rows({.dense = 1, .targets = 1}, 8);
+    const std::vector<float> start(2);
+    JobControl control{meter};
+    const Fit result = fit(device,
+                           {plan,
+                            {.epochs = std::ssize(device.training)},
+                            stop,
+                            rows,
+                            validates ? &rows : nullptr,
+                            0,
+                            start,
+                            continues,
+                            50},
+                           control);
+    EXPECT_EQ(meter.done, 50);
+    return fmt::format(
+        "{} after {}, kept {}", kStatuses[result.outcome.status], result.outcome.epochs,
+        result.outcome.has_weights ? fmt::format("{:.3g}", result.weights[0]) : "nothing");
+  }
+
+  ScriptedDevice device;
+  Meter meter;
+};
+
+TEST_F(Stopping, AtTheEpochLimitKeepsTheBestAndNotTheLast) {
+  EXPECT_EQ(run({0, 5, 2, 3, 4}, {10, {}}), "completed after 4, kept 2");
+}
+
+TEST_F(Stopping, WhenPatienceRunsOut) {
+  EXPECT_EQ(run({0, 5, 2, 3, 4, 1, 1}, {2, {}}), "stopped-early after 4, kept 2");
+}
+
+TEST_F(Stopping, AtTheTargetLoss) {
+  EXPECT_EQ(run({0, 5, 2, 1, 1}, {0, 2.5}), "reached-target after 2, kept 2");
+}
+
+TEST_F(Stopping, KeepsAveragedWeightsIfTheyAreBetter) {
+  device.average_loss = 1;
+  EXPECT_EQ(run({0, 5, 2, 3}), "completed after 3, kept 2.67");
+}
+
+TEST_F(Stopping, WithoutValidationKeepsTheLast) {
+  device.training = {3, 1, 2};
+  EXPECT_EQ(run({0, 0, 0, 0}, {1, {}}, false), "completed after 3, kept 3");
+}
+
+TEST_F(Stopping, OnDivergenceKeepsTheBestBefore) {
+  device.training = {1, 1, 1, NAN};
+  EXPECT_EQ(run({0, 5, 2, 3, 1, 1}), "diverged after 4, kept 2");
+}
+
+TEST_F(Stopping, OnAnExplosionInTheFirstEpochKeepsNothing) {
+  device.training = {1e12};
+  EXPECT_EQ(run({0, 1, 1}), "diverged after 1, kept nothing");
+}
+
+TEST_F(Stopping, OnInterruptionKeepsTheBestSoFar) {
+  device.stop_in_epoch_2 = &meter;
+  EXPECT_EQ(run({0, 2, 3, 1, 1}), "interrupted after 2, kept 1");
+}
+
+TEST_F(Stopping, KeepsATrainedStartThatNothingBeats) {
+  EXPECT_EQ(run({1, 2, 3}, {}, true, true), "completed after 2, kept 0");
+}
+
+}  // namespace
+}  // namespace shoal::test

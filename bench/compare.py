@@ -120,7 +120,10 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
         "the same, all quoted": write_csv(folder / "quoted.csv", mixed, "all_valid"),
         "the same, gzipped": folder / "mixed.csv.gz",
     }
-    with (folder / "mixed.csv").open("rb") as plain, gzip.open(folder / "mixed.csv.gz", "wb", 6) as out:
+    with (
+        (folder / "mixed.csv").open("rb") as plain,
+        gzip.open(folder / "mixed.csv.gz", "wb", 6) as out,
+    ):
         shutil.copyfileobj(plain, out)
     os.sync()
 
@@ -144,21 +147,30 @@ def measure_memory(args: argparse.Namespace, folder: Path) -> None:
     x = np.random.default_rng(0).standard_normal((inputs, nets * rows), dtype=np.float32)
     columns = {f"x{i}": column for i, column in enumerate(x)} | {"y": x[0] * x[1]}
     floats = nets * (rows * (inputs + 1) + (inputs + 2) * hidden + 1)
-    orders = {"grouped": np.repeat(np.arange(nets), rows), "interleaved": np.tile(np.arange(nets), rows)}
+    orders = {
+        "grouped": np.repeat(np.arange(nets), rows),
+        "interleaved": np.tile(np.arange(nets), rows),
+    }
     print_head("Ids", "Peak, MB", "Float32 data and weights, MB", "Whole job, s")
     for name, ids in orders.items():
         path = write_csv(folder / "rows.csv", {"id": ids, **columns})
         # A child of this large process would start with its peak, so GNU time stands between.
         timed = ["/usr/bin/time", "--format=%M %e", str(args.shoal), "train", str(path), "--quiet"]
         options = ["--by=id", "--target=y", f"--net={hidden}", f"--threads={args.threads}"]
-        done = subprocess.run([*timed, *options, f"--output={folder}/m.shoal"], check=True, capture_output=True)
+        done = subprocess.run(
+            [*timed, *options, f"--output={folder}/m.shoal"], check=True, capture_output=True
+        )
         kilobytes, seconds = done.stderr.split()[-2:]
-        print_row(name, f"{int(kilobytes) * 1024 / 1e6:.0f}", f"{floats * 4 / 1e6:.0f}", float(seconds))
+        print_row(
+            name, f"{int(kilobytes) * 1024 / 1e6:.0f}", f"{floats * 4 / 1e6:.0f}", float(seconds)
+        )
 
 
 def main() -> None:
     tables = {"speed": compare_speed, "csv": compare_csv, "memory": measure_memory}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("table", choices=tables)
     parser.add_argument("--shoal", type=Path, default=HERE.parent / "build/shoal")
     parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")

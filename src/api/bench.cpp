@@ -76,7 +76,7 @@ double peak_rate(ThreadPool& pool) {
 Report bench(std::string_view name, const Options& options) {
   const Workload& workload = kWorkloads.at(kNames.parse(name));
   const Settings settings(options.values());
-  const auto output = checked_output(settings, {});
+  const auto output = checked_result(settings, {});
   Engine engine(settings);
 
   const Options training{{"net", workload.hidden},

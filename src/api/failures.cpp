@@ -8,8 +8,8 @@
 namespace shoal {
 namespace {
 
-/// "3 ids ('a' (why), 'b' (why), 'c' (why))", for the entries that `detail` has words for; "" if
-/// none.
+/// " for 3 ids ('a': why; 'b': why; 'c': why)", of the entries that `detail` has words for. Just
+/// " (why)" if there are no ids, and "" if there are no such entries.
 std::string name_some(const Schema& schema, std::span<const Entry> entries,
                       const std::function<std::optional<std::string>(const Entry&)>& detail) {
   constexpr std::size_t kMostNamed = 5;
@@ -18,12 +18,12 @@ std::string name_some(const Schema& schema, std::span<const Entry> entries,
   for (const Entry& entry : entries) {
     const auto words = detail(entry);
     if (!words) continue;
-    if (schema.by.empty()) return fmt::format("the data ({})", *words);
+    if (schema.by.empty()) return fmt::format(" ({})", *words);
     if (++count <= static_cast<Index>(kMostNamed))
       named.push_back(fmt::format("{}: {}", quote(entry.id), *words));
   }
   if (count == 0) return "";
-  return fmt::format("{} ({}{})", count_of(count, "id"), fmt::join(named, "; "),
+  return fmt::format(" for {} ({}{})", count_of(count, "id"), fmt::join(named, "; "),
                      count > std::ssize(named) ? "; ..." : "");
 }
 
@@ -47,8 +47,7 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
         return fmt::format("in epoch {}, {}", net->epochs, kept);
       });
   if (!diverged.empty())
-    failures.push_back(
-        fmt::format("training diverged for {}; try a lower --lr, or --clip 1", diverged));
+    failures.push_back(fmt::format("training diverged{}; try a lower --lr, or --clip 1", diverged));
 
   const std::string small = name_some(schema, entries, [](const Entry& entry) {
     return first_with(entry, Status::too_few_rows) != nullptr
@@ -56,17 +55,16 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
                : std::nullopt;
   });
   if (!small.empty()) {
-    failures.push_back(fmt::format(
-        "too few rows to train for {}; a net needs {} with a target, or 1 with --validate 0", small,
-        kLeastRows));
+    failures.push_back(
+        fmt::format("too few rows to train{}; a net needs {} with a target, or 1 with --validate 0",
+                    small, kLeastRows));
   }
 
   const std::string late = name_some(schema, entries, [](const Entry& entry) {
-    return entry.members.front().status == Status::not_started
-               ? std::optional<std::string>("not started")
-               : std::nullopt;
+    const Index count = std::ranges::count(entry.members, Status::not_started, &Outcome::status);
+    return count > 0 ? std::optional(count_of(count, "net") + " not started") : std::nullopt;
   });
-  if (!late.empty()) failures.push_back("training was stopped before it reached " + late);
+  if (!late.empty()) failures.push_back("training was stopped before all nets had begun" + late);
   return failures;
 }
 
@@ -79,8 +77,27 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   });
   if (!unchecked.empty()) {
     doubts.push_back(fmt::format(
-        "too few rows to hold any out for {}; all of them were used to train and to score",
-        unchecked));
+        "too few rows to hold any out{}; all of them were used to train and to score", unchecked));
+  }
+
+  const std::string cut = name_some(schema, entries, [](const Entry& entry) {
+    const Outcome* net = first_with(entry, Status::out_of_time);
+    return net != nullptr ? std::optional(fmt::format("in epoch {}", net->epochs)) : std::nullopt;
+  });
+  if (!cut.empty())
+    doubts.push_back(fmt::format(
+        "--max-time ended training{}; a sweep, if any, chose among unfinished nets", cut));
+
+  const std::string seen = name_some(schema, entries, [](const Entry& entry) {
+    return entry.score_in_doubt && entry.validation_rows > 0
+               ? std::optional(count_of(entry.validation_rows, "row"))
+               : std::nullopt;
+  });
+  if (!seen.empty()) {
+    doubts.push_back(fmt::format(
+        "the validation score is too good{} if the net of --init trained on those rows; only "
+        "appended rows, with the same --seed and --validate, rule that out",
+        seen));
   }
 
   // Twice the baseline's loss is no accident of a small sample, unless the sample is tiny.
@@ -94,7 +111,7 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   });
   if (!poor.empty())
     doubts.push_back(fmt::format(
-        "the net is far worse than the baseline for {}; check --lr, --epochs and outliers", poor));
+        "the net is far worse than the baseline{}; check --lr, --epochs and outliers", poor));
   return doubts;
 }
 

@@ -44,6 +44,8 @@ struct FleetTrainer::Rows {
   TableRows validation;
   std::vector<bool> live_inputs;
   std::uint64_t seed;
+  std::uint64_t fingerprint;
+  bool may_have_been_seen;  ///< The validation rows, by the net that training continues from.
 
   [[nodiscard]] bool validates() const { return validation.size() > 0; }
 };
@@ -127,8 +129,17 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
   TableRows training = encoder_.encode(split.training, scaling, engine_.pool);
   TableRows validation = encoder_.encode(split.validation, scaling, engine_.pool);
   std::vector<bool> live = training.live_inputs();
-  return {std::move(split),      std::move(scaling), std::move(training),
-          std::move(validation), std::move(live),    seed};
+  const std::uint64_t fingerprint = encoder_.fingerprint(split.training);
+  const auto still_train = [&](const Entry& entry) {
+    return entry.training_rows <= training.size() &&
+           entry.fingerprint ==
+               encoder_.fingerprint(std::span(split.training).first(entry.training_rows));
+  };
+  const bool seen = earlier != nullptr && (earlier->score_in_doubt || !still_train(*earlier));
+  return {std::move(split),    std::move(scaling),
+          std::move(training), std::move(validation),
+          std::move(live),     seed,
+          fingerprint,         seen};
 }
 
 Entry FleetTrainer::train_group(Index group, JobControl& control) const {
@@ -161,10 +172,18 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
   const int metric =
       fleet_.schema.task == Task::classification || std::ranges::all_of(candidates, uses_mae) ? 1
                                                                                               : 0;
-  return std::move(*std::ranges::min_element(tried, {}, [&](const Entry& entry) {
+  Entry& best = *std::ranges::min_element(tried, {}, [&](const Entry& entry) {
     const double loss = entry.can_predict() ? entry.score.relative(metric) : HUGE_VAL;
     return std::isnan(loss) ? HUGE_VAL : loss;
-  }));
+  });
+  // The winner of a sweep that was cut short has not won, even if it finished.
+  const auto unfinished = [](const Entry& entry) {
+    return std::ranges::any_of(entry.members, &Outcome::was_stopped);
+  };
+  if (std::ranges::any_of(tried, unfinished) && !unfinished(best)) {
+    for (Outcome& net : best.members) net.status = std::max(net.status, *control.halt());
+  }
+  return std::move(best);
 }
 
 Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, const Rows& rows,
@@ -183,6 +202,7 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
                  .seed = seed,
                  .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
                                              : std::span<const float>(),
+                 .start_may_compete = !rows.may_have_been_seen,
                  .meter_share = cost(group, candidate)};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
@@ -194,7 +214,9 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
   Entry entry{.id = std::string(groups_.id(group)),
               .variant = candidate.variant,
               .training_rows = rows.training.size(),
-              .validation_rows = rows.validation.size()};
+              .validation_rows = rows.validation.size(),
+              .fingerprint = rows.fingerprint,
+              .score_in_doubt = rows.may_have_been_seen};
   // What a diverged member reached before it failed is better than nothing, but not than the
   // others.
   const auto diverged = [](const Fit& fit) { return fit.outcome.status == Status::diverged; };

@@ -36,6 +36,15 @@ std::optional<std::string> checked_output(const Settings& settings,
   return output;
 }
 
+std::optional<std::string> checked_result(const Settings& settings,
+                                          std::initializer_list<std::string> inputs) {
+  auto output = checked_output(settings, inputs);
+  if (output && output->ends_with(".shoal"))
+    fail_usage("-o {} names a model, which this result is not; choose another name",
+               printable(*output));
+  return output;
+}
+
 Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output) {
   if (output) {
     OutputFile file(*output);

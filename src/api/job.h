@@ -36,6 +36,10 @@ std::string path_of(const Data& data);
 std::optional<std::string> checked_output(const Settings& settings,
                                           std::initializer_list<std::string> inputs);
 
+/// The same for a result that is no model, and so must not take the place of one.
+std::optional<std::string> checked_result(const Settings& settings,
+                                          std::initializer_list<std::string> inputs);
+
 /// Writes the report to `output`, if there is one, in the form that the options ask for.
 Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output);
 

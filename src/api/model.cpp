@@ -42,7 +42,7 @@ void Model::save(const std::filesystem::path& path) const {
 
 Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings(options.values());
-  const auto output = checked_output(settings, {path_of(data), file_});
+  const auto output = checked_result(settings, {path_of(data), file_});
   Application job(*fleet_, data, settings, Encoder::Use::predict);
   const auto frame = std::make_shared<Frame>(job.predict());
   const Index empty = job.rows_without_net();
@@ -68,7 +68,7 @@ Prediction Model::predict(const Data& data, const Options& options) const {
 
 Report Model::evaluate(const Data& data, const Options& options) const {
   const Settings settings(options.values());
-  const auto output = checked_output(settings, {path_of(data), file_});
+  const auto output = checked_result(settings, {path_of(data), file_});
   Application job(*fleet_, data, settings, Encoder::Use::score);
   const auto result = std::make_shared<const Evaluation>(job.evaluate());
   return deliver(Internals::report(
@@ -80,7 +80,7 @@ Report Model::evaluate(const Data& data, const Options& options) const {
 
 Report Model::info(const Options& options) const {
   const Settings settings(options.values());
-  const auto output = checked_output(settings, {file_});
+  const auto output = checked_result(settings, {file_});
   std::span<const Entry> entries = fleet_->entries;
   if (const auto id = settings.text("id")) entries = {&fleet_->require(canonical(*id)), 1};
   const auto text = [entries, fleet = fleet_] {

@@ -113,11 +113,8 @@ class TrainJob {
  private:
   /// Finds contradictions before a large file is read.
   void check_options() const {
-    const auto points = settings_.sweep_points();
-    if (given_.has("sweep") && settings_.real("validate") == 0.0) {
-      fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
-    }
-    for (const OptionValues& point : points) {
+    given_.check_sweep();
+    for (const OptionValues& point : settings_.sweep_points()) {
       const Settings own = settings_.at(point);
       static_cast<void>(own.method(own.roles().task.value_or(Task::regression)));
     }

@@ -112,6 +112,7 @@ std::string fold(std::string_view text) {
   std::string key = canonical(text);
   key = map_unicode(key, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE).value_or(key);
   std::erase_if(key, [](unsigned char c) { return c <= ' ' || c == '_' || c == '-' || c == '.'; });
+  if (key.size() > 1 && key.front() == '#') key.erase(0, 1);
   return key;
 }
 

@@ -29,7 +29,8 @@ std::size_t append_utf8(std::string_view bytes, const char* encoding, std::strin
 /// taken as Windows-1252.
 std::string canonical(std::string_view bytes);
 
-/// A key under which near spellings meet: without letter case, width, spaces, `_`, `-` and `.`.
+/// A key under which near spellings meet: without letter case, width, spaces, `_`, `-`, `.` and a
+/// leading `#`.
 std::string fold(std::string_view text);
 
 /// With control characters escaped, so that a terminal shows them instead of obeying them.

@@ -3,12 +3,26 @@
 #include <algorithm>
 #include <array>
 
+#include "base/hash.h"
+
 namespace shoal {
 
 Index Channel::count_missing() const {
   if (by_code_.empty()) return column_->missing;
   return std::ranges::count_if(column_->codes,
                                [&](auto code) { return std::isnan(by_code_[code]); });
+}
+
+std::uint64_t Channel::hash(std::span<const Index> rows, std::uint64_t seed) const {
+  std::array<double, 256> values{};
+  while (!rows.empty()) {
+    const auto some = rows.first(std::min(values.size(), rows.size()));
+    with_reader([&](const auto& read) { std::ranges::transform(some, values.begin(), read); });
+    seed = hash_bytes({reinterpret_cast<const char*>(values.data()), some.size() * sizeof(double)},
+                      seed);
+    rows = rows.subspan(some.size());
+  }
+  return seed;
 }
 
 Scale Channel::measure(std::span<const Index> rows) const {

@@ -50,6 +50,8 @@ class Channel {
   /// In the whole table.
   [[nodiscard]] Index count_missing() const;
 
+  [[nodiscard]] std::uint64_t hash(std::span<const Index> rows, std::uint64_t seed) const;
+
   /// The mean and standard deviation of the values that `rows` have.
   [[nodiscard]] Scale measure(std::span<const Index> rows) const;
 

@@ -13,7 +13,7 @@ Index Columns::require(std::string_view name, std::string_view purpose) const {
   const auto names = frame_.names();
   std::string hint;
   if (!frame_.has_header) {
-    hint = ". It seems to have no header; if it has, give its line with --header";
+    hint = ". It was read as having no header; if it has one, give its line with --header";
   } else if (std::ranges::any_of(
                  names, [&](const auto& n) { return n.starts_with(std::string(name) + ","); })) {
     hint = ". Put a name that holds a comma in double quotes, inside the shell's own";
@@ -48,7 +48,7 @@ const Column& Columns::numbers(const std::string& name) {
   }
   if (is_number(cell)) {
     fail("{}: {} is not written with a decimal {} as the rest is; mend it, or set --decimal", where,
-         quote(cell), column.decimal_comma ? "comma" : "point");
+         quote(cell), column.decimal == ',' ? "comma" : "point");
   }
   fail(
       "{}: {} is not a finite number; mend it, or list it in --missing. In training, the column "

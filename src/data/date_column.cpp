@@ -57,8 +57,8 @@ DateColumn read_dates(const Column& column, const Columns& table, std::optional<
   };
   if (const Index code = std::ssize(best.days); code < column.texts.size()) {
     fail(
-        "{}: {} is not a date like the others (read as {}); mend it, list it in --missing, or set "
-        "--date-format",
+        "{}: {} is not a date like the others (read as {}); mend it, list it in --missing or set "
+        "--date-format, or put the column in --categorical",
         locate(code), quote(column.texts[code]), kDateOrders[best.order]);
   }
 

@@ -92,7 +92,7 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
         for (double& day : wave)
           day = std::sin(2 * std::numbers::pi *
                          (std::fmod(day, period) / period + quarter_turns / 4));
-        inputs_.push_back({Channel(column, std::move(wave)), true});
+        inputs_.push_back({Channel(column, std::move(wave)), true, period, first});
       }
     }
   }
@@ -164,6 +164,12 @@ std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
   return rows;
 }
 
+std::uint64_t Encoder::fingerprint(std::span<const Index> rows) const {
+  std::uint64_t hash = targets_.front().hash(rows, 0);
+  if (!inputs_.empty()) hash = inputs_.front().channel.hash(rows, hash);
+  return categories_.empty() ? hash : categories_.front().hash(rows, hash);
+}
+
 Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
   Scaling scaling{.inputs = std::vector<Scale>(inputs_.size()), .targets = {}, .baseline = {}};
   pool.for_each(std::ssize(inputs_), [&](Index i) {
@@ -171,6 +177,13 @@ Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
     constexpr double kRounding = 1e-6;  // Of a sine that should be constant.
     scaling.inputs[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
   });
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    // A cycle can be learned if these rows go round it about twice, and see it at several points.
+    const double period = inputs_[i].period;
+    const double span = std::sqrt(12.0) * scaling.inputs[inputs_[i].days].spread;
+    if (period > 0 && (span < 1.9 * period || 3 * span > period * static_cast<double>(rows.size())))
+      scaling.inputs[i] = {};
+  }
   for (Index t = 0; t < shape_.targets; ++t) {
     const bool classes = schema_.task == Task::classification;
     scaling.targets.push_back(classes ? kAsIs : targets_[t].measure(rows));

@@ -42,6 +42,9 @@ class Encoder {
   /// Without those that have no target or no weight.
   [[nodiscard]] std::vector<Index> usable(std::vector<Index> rows) const;
 
+  /// A hash of the rows in their order, from their first target, dense input and category.
+  [[nodiscard]] std::uint64_t fingerprint(std::span<const Index> rows) const;
+
   [[nodiscard]] Scaling measure(std::span<const Index> rows, ThreadPool& pool) const;
 
   /// Row weights are scaled to a mean of 1.
@@ -52,6 +55,8 @@ class Encoder {
   struct Input {
     Channel channel;
     bool bounded = false;  ///< A flag, sine or cosine, which needs no scaling.
+    double period = 0;     ///< Of a sine or cosine,
+    Index days = 0;        ///< and the input that holds its date.
   };
 
   void add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,

@@ -14,6 +14,8 @@ constexpr Index kMostLevels = 256;
 /// With no more distinct values than this, text is never taken for free text.
 constexpr Index kFewLevels = 20;
 
+constexpr std::string_view kCountsRows = "it counts the rows";
+
 /// A column's case for being a feature.
 struct Candidate {
   Feature feature;
@@ -21,18 +23,18 @@ struct Candidate {
   bool last_resort = false;  ///< It would serve if there were no other feature.
 };
 
-Candidate consider_numbers(const Column& column, bool may_count_rows) {
+/// `label` says that its name is one such as `id`.
+Candidate consider_numbers(const Column& column, bool label, bool may_count_rows) {
   const NumberProfile profile(column);
   Candidate candidate{{.name = column.name, .missing = column.missing}};
-  const bool label = names_a_row_label(column.name);
-  const bool long_enough = profile.present >= (label ? 3 : 10);
   if (profile.present == 0) {
     candidate.objection = "it is empty";
   } else if (profile.constant && column.missing == 0) {
     candidate.objection = "it is constant";
-  } else if (long_enough &&
-             (label ? profile.rising_whole : profile.counts_rows && may_count_rows)) {
-    candidate.objection = "it counts the rows";
+  } else if (label && profile.present >= 3 && distinct_whole_numbers(column)) {
+    candidate.objection = "it labels the rows";
+  } else if (may_count_rows && profile.present >= 10 && profile.counts_rows) {
+    candidate.objection = kCountsRows;
   }
   candidate.last_resort = profile.present > 0;
   return candidate;
@@ -41,19 +43,14 @@ Candidate consider_numbers(const Column& column, bool may_count_rows) {
 Candidate consider_dates(const Column& column, const Columns& table,
                          std::optional<DateOrder> order) {
   DateColumn dates = read_dates(column, table, order);
-  Feature feature{.name = column.name, .kind = FeatureKind::date, .date_order = dates.order};
+  Feature feature{.name = column.name,
+                  .kind = FeatureKind::date,
+                  .periods = {365.2425, 7, 1},
+                  .date_order = dates.order};
   for (const auto code : column.codes) feature.missing += std::isnan(dates.days[code]) ? 1 : 0;
   std::erase_if(dates.days, [](double day) { return std::isnan(day); });
   const auto [first, last] = std::ranges::minmax(dates.days);
-  // A cycle can be learned if it comes round twice and is seen at several points.
-  const double span = last - first;
-  const double spacing = span / static_cast<double>(dates.days.size());
-  const bool has_times = std::ranges::any_of(
-      dates.days, [&](double day) { return std::fmod(day - dates.days[0], 1) != 0; });
-  if (span >= 730 && spacing < 120) feature.periods.push_back(365.2425);
-  if (span >= 14 && spacing < 3) feature.periods.push_back(7);
-  if (span >= 2 && has_times) feature.periods.push_back(1);
-  return {feature, span == 0 && feature.missing == 0 ? "it is constant" : "", true};
+  return {feature, first == last && feature.missing == 0 ? "it is constant" : "", true};
 }
 
 Candidate consider_categories(const Column& column, TextProfile profile) {
@@ -106,7 +103,10 @@ class SchemaBuilder {
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
     for (const Index i : targets) add_target(i);
     add_features();
-    if (std::ranges::any_of(frame_.columns, &Column::decimal_comma)) schema_.decimal = ',';
+    for (const char mark : {'.', ','}) {
+      if (std::ranges::count(frame_.columns, std::optional(mark), &Column::decimal) > 0)
+        schema_.decimal = mark;
+    }
     return std::move(schema_);
   }
 
@@ -152,7 +152,7 @@ class SchemaBuilder {
     }
     const Column& column = table_.text(name);
     const TextProfile profile(column, table_.missing());
-    if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_);
+    if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_, true);
     const Index classes = std::ssize(profile.values);
     if (classes < 2 || (classes > kFewLevels && 2 * classes > profile.present)) {
       fail("{}: the target {} has {} in {}; classification needs at least two that repeat",
@@ -169,12 +169,14 @@ class SchemaBuilder {
   Candidate consider(Index i) {
     const std::string& name = frame_.columns[i].name;
     // In a fleet, 1, 2, 3, ... is more likely one id's time steps, unless it leads the row.
-    if (!is_text(i)) return consider_numbers(table_.numbers(name), roles_.by.empty() || i == 0);
+    if (!is_text(i))
+      return consider_numbers(table_.numbers(name), frame_.has_header && names_a_row_label(name),
+                              roles_.by.empty() || i == 0);
     const Column& column = table_.text(name);
     if (!categorical_[i] && holds_dates(column, table_.missing()))
       return consider_dates(column, table_, roles_.date_order);
     const TextProfile profile(column, table_.missing());
-    if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_);
+    if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_, false);
     Candidate candidate = consider_categories(column, profile);
     if (categorical_[i]) candidate.objection.clear();
     if (candidate.objection.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
@@ -202,6 +204,11 @@ class SchemaBuilder {
         schema_.features.push_back(std::move(candidate.feature));
       } else {
         schema_.left_out.push_back({candidate.feature.name, candidate.objection});
+        if (candidate.objection != kCountsRows) continue;
+        warnings_.push_back(
+            fmt::format("{} is left out because it seems to count the rows; name it in --features "
+                        "to use it, or in --ignore",
+                        quote(candidate.feature.name)));
       }
     }
     if (schema_.features.empty()) {

@@ -32,18 +32,16 @@ std::string_view unit_of(std::string_view text) {
 NumberProfile::NumberProfile(const Column& column)
     : present(std::ssize(column.numbers) - column.missing) {
   std::optional<double> first;
-  double last = 0;
+  counts_rows = column.missing == 0;
   // Nearly every column shows within a few rows that it is neither.
-  for (std::size_t row = 0; row < column.numbers.size() && (constant || rising_whole); ++row) {
+  for (std::size_t row = 0; row < column.numbers.size() && (constant || counts_rows); ++row) {
     const double value = column.numbers[row].value();
     if (std::isnan(value)) continue;
-    constant = constant && value == first.value_or(value);
-    rising_whole = rising_whole && value == std::floor(value) && (!first || value > last);
     first = first.value_or(value);
-    last = value;
+    constant = constant && value == first;
+    counts_rows =
+        counts_rows && (first == 0 || first == 1) && value == *first + static_cast<double>(row);
   }
-  counts_rows = rising_whole && column.missing == 0 && (first == 0 || first == 1) &&
-                last - *first == static_cast<double>(present - 1);
 }
 
 TextProfile::TextProfile(const Column& column, const MissingMarks& marks) {
@@ -74,6 +72,18 @@ bool names_a_row_label(const std::string& name) {
          (name.ends_with("ID") && name[name.size() - 3] >= 'a');
 }
 
+bool distinct_whole_numbers(const Column& column) {
+  std::vector<double> values;
+  for (const Packed cell : column.numbers) {
+    if (std::isnan(cell.value())) continue;
+    if (cell.value() != std::floor(cell.value())) return false;
+    // Long numbers that differ may have been rounded to one.
+    if (std::abs(cell.value()) < Packed::kExactBelow) values.push_back(cell.value());
+  }
+  if (!std::ranges::is_sorted(values)) std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) == values.end();
+}
+
 Index few_whole_numbers(const Column& column) {
   std::set<double> seen;
   for (const Packed cell : column.numbers) {
@@ -85,14 +95,18 @@ Index few_whole_numbers(const Column& column) {
   return std::ssize(seen);
 }
 
-void refuse_numbers_in_text(const Column& column, const TextProfile& profile, const Frame& frame) {
+void refuse_numbers_in_text(const Column& column, const TextProfile& profile, const Frame& frame,
+                            bool is_target) {
   const auto values = sample_of(profile);
   const auto locate = [&](const TextProfile::Value& value) {
     return frame.locate(column.first_row(value.code), column);
   };
   const auto is_word = [](const TextProfile::Value& value) { return !is_number(value.text); };
   const Index words = std::ranges::count_if(values, is_word);
-  if (words > 0 && words <= kFew && std::ssize(values) - words > kFew) {
+  Index number_cells = 0;
+  for (const TextProfile::Value& value : values) number_cells += is_word(value) ? 0 : value.count;
+  const bool mostly_numbers = is_target && 2 * number_cells >= profile.present;
+  if (words > 0 && (mostly_numbers || (words <= kFew && std::ssize(values) - words > kFew))) {
     const auto& word = *std::ranges::find_if(values, is_word);
     fail(
         "{}: {} stands among numbers; mend it or list it in --missing, or put the column in "

@@ -13,8 +13,7 @@ struct NumberProfile {
 
   Index present = 0;
   bool constant = true;
-  bool rising_whole = true;  ///< Each is a whole number above the one before.
-  bool counts_rows = true;   ///< 0, 1, 2, ... or 1, 2, 3, ...
+  bool counts_rows = true;  ///< 0, 1, 2, ... or 1, 2, 3, ...
 };
 
 /// The distinct values of a text column, by level_key(), with the missing marks set aside.
@@ -35,11 +34,16 @@ struct TextProfile {
 /// Whether a name such as `id`, `row_no` or `CustomerID` says that its column only labels rows.
 bool names_a_row_label(const std::string& name);
 
+/// Whether all its values are whole numbers and none repeats.
+bool distinct_whole_numbers(const Column& column);
+
 /// How many distinct values the column has, if they are few and all whole numbers; else 0.
 Index few_whole_numbers(const Column& column);
 
-/// Throws if the text is really numbers, with words among them or a unit after them.
-void refuse_numbers_in_text(const Column& column, const TextProfile& profile, const Frame& frame);
+/// Throws if the text is really numbers, with words among them or a unit after them. A target,
+/// whose kind sets the task, is held to this more strictly.
+void refuse_numbers_in_text(const Column& column, const TextProfile& profile, const Frame& frame,
+                            bool is_target);
 
 /// Adds a warning if two values differ only in case, width or punctuation.
 void warn_of_near_spellings(const Column& column, const TextProfile& profile, const Frame& frame,

@@ -22,7 +22,7 @@ Index Schema::answers() const {
 
 void Schema::request_columns(bool with_targets, CsvRequest& request) const {
   request.skip_others = true;
-  request.keep_totals = !with_targets;
+  request.every_row = !with_targets;
   request.likely_decimal = decimal;
   request.as_text = by;
   for (const Feature& feature : features) {

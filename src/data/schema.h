@@ -63,7 +63,7 @@ struct Schema {
   std::vector<Target> targets;
   std::optional<std::string> weight;
   std::vector<LeftOut> left_out;
-  std::optional<char> decimal;  ///< The mark that the training file used, if it was a comma.
+  std::optional<char> decimal;  ///< The mark that the training file used, if any.
 
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;

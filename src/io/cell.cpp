@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <initializer_list>
 #include <utility>
 
 #include "base/text.h"
+#include "io/frame.h"
 
 namespace shoal {
 namespace {
@@ -61,6 +63,10 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
   std::string converted;
   if (!is_ascii(text)) text = trim(converted = canonical(text));
 
+  if (text.starts_with('(') && text.ends_with(')') && text.find('(', 1) == std::string_view::npos) {
+    const auto owed = parse_number(trim(text.substr(1, text.size() - 2)), decimal);
+    return owed && *owed >= 0 ? std::optional(-*owed) : std::nullopt;
+  }
   const Choices currencies{"$", "\u20AC", "\u00A3", "\u00A5"};
   const Choices minus{"-", "\u2212"};
   const bool percent = drop_suffix(text, {"%"});
@@ -87,9 +93,18 @@ bool is_number(std::string_view text) {
 }
 
 std::string format_number(double value) {
-  std::array<char, 32> digits{};
-  return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), value, std::chars_format::general, 10).ptr};
+  const auto with_digits = [&](int digits) {
+    std::array<char, 32> text{};
+    return std::string(
+        text.data(),
+        std::to_chars(text.begin(), text.end(), value, std::chars_format::general, digits).ptr);
+  };
+  // A large number may be a small spread on an offset, so it gets all the digits that it has.
+  std::string text = with_digits(10);
+  if (std::abs(value) < 1e4 ||
+      Packed(parse_double(text).value_or(0)).value() == Packed(value).value())
+    return text;
+  return with_digits(13);
 }
 
 MissingMarks::MissingMarks()

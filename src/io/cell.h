@@ -8,13 +8,14 @@
 namespace shoal {
 
 /// The finite number in `text`, whose decimal mark is '.' or ','. The other mark, a space or an
-/// apostrophe may group thousands; a currency sign is dropped; a percentage is divided by 100.
+/// apostrophe may group thousands; a currency sign is dropped; a percentage is divided by 100;
+/// brackets are an accountant's minus.
 std::optional<double> parse_number(std::string_view text, char decimal);
 
 /// Whether `text` is a number under either decimal mark.
 bool is_number(std::string_view text);
 
-/// As short as ten significant digits allow, whatever the locale.
+/// With ten significant digits, or from 10,000 up as many as a Packed holds. Ignores the locale.
 std::string format_number(double value);
 
 /// The ways in which a table writes "no value". An empty cell is always one of them.

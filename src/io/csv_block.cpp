@@ -38,7 +38,7 @@ void CsvBlock::parse() {
     cells.codes.clear();
     cells.texts.clear();
   }
-  rows = blank_rows = 0;
+  rows = blank_rows = filled_rows = 0;
   cache_.clear();
   line_runs.clear();
   fault.reset();
@@ -49,13 +49,17 @@ void CsvBlock::parse() {
     lines = cursor.lines();
     used = cursor.at() - text.data();
     if (cursor.done()) return;
-    if (*cursor.at() < '-' || *cursor.at() == layout_.separator) {
-      if (cursor.skip_blank_record()) {
+    const char* const first = cursor.at();
+    const bool blank = (*first < '-' || *first == layout_.separator) && cursor.skip_blank_record();
+    if (blank) {
+      if (!every_row_ ||
+          std::count(first, cursor.at(), layout_.separator) + 1 != std::ssize(modes)) {
         ++blank_rows;
         continue;
       }
+      add_empty_cells(0);
     }
-    const Then then = parse_record(cursor);
+    const Then then = blank ? Then::record : parse_record(cursor);
     if (then == Then::stray_quote) {
       fault = {lines,
                "a quote opens here and is not closed where a field ends; close it, and "
@@ -66,6 +70,7 @@ void CsvBlock::parse() {
       line_runs.push_back({rows, lines});
     }
     ++rows;
+    if (!blank) filled_rows = rows;
   }
 }
 
@@ -100,15 +105,18 @@ CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
                          layout_.header_line > 0 ? "the header" : "the first row", width,
                          separator_name(layout_.separator))};
   }
-  for (; fields < width; ++fields) {
-    Cells& cells = columns[fields];
-    if (modes[fields] == CellMode::text) {
-      cells.codes.push_back(cells.texts.add(""));
-    } else if (modes[fields] != CellMode::skip) {
-      add_missing(cells);
+  add_empty_cells(fields);
+  return then;
+}
+
+void CsvBlock::add_empty_cells(Index first) {
+  for (Index i = first; i < std::ssize(modes); ++i) {
+    if (modes[i] == CellMode::text) {
+      columns[i].codes.push_back(columns[i].texts.add(""));
+    } else if (modes[i] != CellMode::skip) {
+      add_missing(columns[i]);
     }
   }
-  return then;
 }
 
 inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, Cells& cells) {

@@ -36,8 +36,8 @@ class CsvBlock {
     std::string message;
   };
 
-  CsvBlock(const CsvLayout& layout, const MissingMarks& missing)
-      : layout_(layout), missing_(missing) {}
+  CsvBlock(const CsvLayout& layout, const CsvRequest& request)
+      : layout_(layout), missing_(request.missing), every_row_(request.every_row) {}
 
   /// Parses `text` until it ends, a record is at fault, or an open column needs a mode. It throws
   /// nothing, because a block that starts inside quotes gives nonsense and is parsed again.
@@ -49,7 +49,8 @@ class CsvBlock {
   std::vector<Cells> columns;  ///< May hold cells beyond `rows`.
   Index rows = 0;
   Index lines = 0;
-  Index blank_rows = 0;
+  Index blank_rows = 0;   ///< Skipped.
+  Index filled_rows = 0;  ///< Up to the last row that has a value.
   std::vector<LineRun> line_runs;
   std::size_t used = 0;  ///< Less than all of `text` if its last record is still inside quotes.
   std::optional<Fault> fault;
@@ -61,11 +62,13 @@ class CsvBlock {
   Then parse_record(CsvCursor& cursor);
   Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
+  void add_empty_cells(Index first);
   void add_missing(Cells& cells) const;
   Then parse_text(CsvCursor& cursor, Index column);
 
   const CsvLayout& layout_;
   const MissingMarks& missing_;
+  bool every_row_;
   FieldCache cache_;
 };
 

@@ -1,8 +1,10 @@
 #include "io/csv_layout.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -20,6 +22,7 @@ struct Record {
   std::size_t begin = 0;
   std::size_t end = 0;
   Index next_line = 0;
+  bool quoted = false;  ///< Its first field.
 
   /// The fields up to the last one that is not empty.
   [[nodiscard]] Index extent() const {
@@ -51,6 +54,66 @@ Index count_names(const Record& record, const CsvRequest& request) {
   return count;
 }
 
+/// The first record that spans the table, below any titles.
+Index first_full_record(const Reading& reading) {
+  Index extent = 0;
+  for (const Record& record : reading.records) {
+    if (std::ssize(record.fields) == reading.width) extent = std::max(extent, record.extent());
+  }
+  const auto full = std::ranges::find_if(
+      reading.records, [&](const Record& record) { return record.extent() >= extent; });
+  return full - reading.records.begin();
+}
+
+/// Whether the record has a word where the next one has a number.
+bool heads_numbers(const Reading& reading, Index index) {
+  if (index + 1 == std::ssize(reading.records)) return false;
+  const auto& own = reading.records[index].fields;
+  const auto& next = reading.records[index + 1].fields;
+  const MissingMarks missing;
+  for (std::size_t i = 0; i < std::min(own.size(), next.size()); ++i) {
+    if (!is_number(own[i]) && is_number(next[i]) && !missing.among_numbers(own[i])) return true;
+  }
+  return false;
+}
+
+bool looks_like_data(const Reading& reading, Index index) {
+  const Record& record = reading.records[index];
+  const auto is_missing = [missing = MissingMarks()](const std::string& field) {
+    return missing.in_text(field);
+  };
+  return (record.has_number() || std::ranges::all_of(record.fields, is_missing)) &&
+         !heads_numbers(reading, index);
+}
+
+/// Whether its numbers rise, as years, wavelengths and pandas' default names do.
+bool has_rising_numbers(const Record& record) {
+  double last = -HUGE_VAL;
+  return std::ranges::all_of(record.fields, [&](const std::string& field) {
+    const auto value = parse_double(field);
+    return !value || std::exchange(last, *value) < *value;
+  });
+}
+
+/// Finds the record that holds the most requested names, among those that could be a header.
+void find_names(const CsvRequest& request, Reading& reading) {
+  const Index full = first_full_record(reading);
+  Index filled = 0;
+  for (Index i = 0; i < std::ssize(reading.records); ++i) {
+    // Searching every row of a wide file would be slow.
+    if (i > full && 2 * filled > reading.width) break;
+    const Record& record = reading.records[i];
+    // A cell of data may equal a name, and so may a title, which is shorter than the header.
+    if (!heads_numbers(reading, i) && (i > full || !has_rising_numbers(record))) continue;
+    const Index named = count_names(record, request);
+    if (named == 0 || std::pair(named, record.filled()) <= std::pair(reading.named, filled))
+      continue;
+    reading.named = named;
+    reading.names_record = i;
+    filled = record.filled();
+  }
+}
+
 Reading read_with(char separator, std::string_view text, Index first_line,
                   const CsvRequest& request) {
   Reading reading{.separator = separator, .records = {}};
@@ -61,6 +124,9 @@ Reading read_with(char separator, std::string_view text, Index first_line,
     if (cursor.skip_blank_record()) continue;
     Record record{.fields = {}, .line = first_line + cursor.lines(), .begin = offset()};
     if (cursor.read_record(record.fields) != CsvCursor::Then::record) break;
+    if (separator == ' ' && record.fields.size() > 1 && record.fields.front() == "#")
+      record.fields.erase(record.fields.begin());  // As NumPy writes a header.
+    record.quoted = text[record.begin] == '"';
     record.end = offset();
     record.next_line = first_line + cursor.lines();
     ++widths[std::ssize(record.fields)];
@@ -72,18 +138,7 @@ Reading read_with(char separator, std::string_view text, Index first_line,
       std::tie(reading.width, reading.agreeing) = std::pair(width, count);
     }
   }
-  for (Index i = 0; i < std::ssize(reading.records); ++i) {
-    const Record& record = reading.records[i];
-    const Index named = count_names(record, request);
-    // A title or a line of metadata may hold a column's name too, but it is shorter.
-    const bool fuller = named > 0 && named == reading.named && !record.has_number() &&
-                        record.filled() > reading.records[reading.names_record].filled() &&
-                        i - reading.names_record < 10;
-    if (named > reading.named || fuller)
-      std::tie(reading.named, reading.names_record) = std::pair(named, i);
-    // Names lie above the numbers; searching all rows of a wide file would be slow.
-    if (reading.named > 0 && i - reading.names_record >= 10) break;
-  }
+  find_names(request, reading);
   return reading;
 }
 
@@ -105,36 +160,20 @@ Reading best_reading(std::string_view text, Index first_line, std::optional<char
   }
   if (best.width <= 1 && best.named == 0) {
     Reading spaced = read_with(' ', text, first_line, request);
-    if (spaced.named > 0 && spaced.width > 1) return spaced;
+    if (spaced.width > 1 && (spaced.named > 0 || spaced.records.back().has_number())) return spaced;
   }
   return best;
 }
 
-/// The first record that spans the table, below any titles.
-Index first_full_record(const Reading& reading) {
-  Index extent = 0;
-  for (const Record& record : reading.records) {
-    if (std::ssize(record.fields) == reading.width) extent = std::max(extent, record.extent());
-  }
-  for (Index i = 0; i < std::ssize(reading.records); ++i) {
-    if (reading.records[i].extent() >= extent) return i;
-  }
-  return 0;
-}
-
-/// Whether it has numbers in just the columns where the next record has them.
-bool looks_like_data(const Reading& reading, Index index) {
-  const Record& record = reading.records[index];
-  if (!record.has_number()) return false;
-  if (index + 1 == std::ssize(reading.records)) return true;
-  const Record& next = reading.records[index + 1];
-  const MissingMarks missing;
-  for (std::size_t i = 0; i < std::min(record.fields.size(), next.fields.size()); ++i) {
-    const std::string& field = record.fields[i];
-    if (is_number(next.fields[i]) && !is_number(field) && !missing.among_numbers(field))
-      return false;
-  }
-  return true;
+/// R's write.table starts each row with its quoted name, and gives that column no header.
+bool has_row_names(const Reading& reading, Index header) {
+  const Index fields = std::ssize(reading.records[header].fields);
+  const auto rows = std::span(reading.records).subspan(header + 1);
+  Dictionary names;
+  return !rows.empty() && std::ranges::all_of(rows, [&](const Record& row) {
+    return row.quoted && row.extent() == fields + 1 &&
+           names.add(row.fields.front()) == &row - rows.data();
+  });
 }
 
 void name_columns(const Record* header, Index width, const std::string& source, CsvLayout& layout) {
@@ -185,7 +224,8 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
     };
     while (!has_header && first > 0 && is_row(reading.records[first - 1])) --first;
   }
-  const Record& record = reading.records[first];
+  Record record = reading.records[first];
+  if (has_header && has_row_names(reading, first)) record.fields.emplace(record.fields.begin());
   CsvLayout layout{.separator = reading.separator,
                    .names = {},
                    .header_line = has_header ? record.line : 0,

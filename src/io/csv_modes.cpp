@@ -26,7 +26,10 @@ struct ModeChooser::Census {
     const auto point = parse_number(cell, '.');
     const auto comma = parse_number(cell, ',');
     const bool number = point || comma;
+    // A spreadsheet's error, or a reading beyond an instrument's range, is no sign of text.
+    if (!number && cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return;
     ++(number ? numbers : words);
+    if (cell.find_first_of("<>") == 0 && is_number(trim(cell.substr(1)))) return;
     if (Dictionary& some = number ? some_numbers : some_words; some.size() <= kFew) some.add(cell);
     points += point && !comma ? 1 : 0;
     commas += comma && !point ? 1 : 0;
@@ -85,24 +88,34 @@ std::optional<char> ModeChooser::decimal_of(const Census& census) const {
   if (request_.decimal) return request_.decimal;
   if (const Index clear = census.points + census.commas; clear > 0) {
     // One slip must not turn a column of 1.234 into thousands against the rest of the file.
-    if (seen_points_ && seen_commas_ && census.doubtful > 4 * clear) return std::nullopt;
+    if (used_.points && used_.commas && census.doubtful > 4 * clear) return std::nullopt;
     return census.commas > census.points ? ',' : '.';
   }
-  if (seen_points_ != seen_commas_) return seen_commas_ ? ',' : '.';
-  if (request_.likely_decimal) return request_.likely_decimal;
-  if (census.ambiguous.empty()) return '.';
-  // Semicolons are what spreadsheets write where the comma is the decimal mark.
-  const bool doubtful =
-      layout_.separator == ';' || seen_commas_ || census.ambiguous.find(',') != std::string::npos;
-  return doubtful ? std::nullopt : std::optional('.');
+  if (census.ambiguous.empty()) return used_.only(',') ? ',' : '.';
+
+  // The cell's own mark is either the decimal one or groups thousands. The second reading is a
+  // thousand times larger, so it needs better grounds.
+  const char own = census.ambiguous.find(',') != std::string::npos ? ',' : '.';
+  const char other = own == ',' ? '.' : ',';
+  // Spreadsheets write semicolons where the comma is the decimal mark.
+  const char usual = layout_.separator == ';' ? ',' : '.';
+  if (used_.only(own)) return own;
+  if (used_.only(other) && (other == '.' || layout_.separator != ',')) return other;
+  if (used_.points || used_.commas) return std::nullopt;
+  if (unused_.only(own) || request_.likely_decimal == own ||
+      (own == '.' && layout_.separator == ','))
+    return own;
+  if (request_.likely_decimal == other) return other == usual ? std::optional(other) : std::nullopt;
+  return own == '.' && usual == '.' && !unused_.commas ? std::optional(own) : std::nullopt;
 }
 
 void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) {
   const std::vector<Census> all = take_census(text, line);
-  for (const Census& census : all) {
-    if (census.is_text()) continue;
-    seen_points_ = seen_points_ || census.points > census.commas;
-    seen_commas_ = seen_commas_ || census.commas > census.points;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (all[i].is_text()) continue;
+    Marks& marks = modes_[i] == CellMode::skip ? unused_ : used_;
+    marks.points = marks.points || all[i].points > all[i].commas;
+    marks.commas = marks.commas || all[i].commas > all[i].points;
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Census& census = all[i];

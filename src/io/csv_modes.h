@@ -23,6 +23,13 @@ class ModeChooser {
 
  private:
   struct Census;
+  /// Which decimal marks some columns have clearly shown.
+  struct Marks {
+    bool points = false;
+    bool commas = false;
+
+    [[nodiscard]] bool only(char mark) const { return points != commas && commas == (mark == ','); }
+  };
 
   [[nodiscard]] std::vector<Census> take_census(std::string_view text, Index line) const;
   [[nodiscard]] std::optional<char> decimal_of(const Census& census) const;
@@ -31,8 +38,8 @@ class ModeChooser {
   const CsvRequest& request_;
   std::vector<CellMode> modes_;
   std::vector<bool> must_be_numbers_;
-  bool seen_points_ = false;
-  bool seen_commas_ = false;
+  Marks used_;
+  Marks unused_;
 };
 
 }  // namespace shoal

@@ -54,6 +54,7 @@ class FrameBuilder {
     }
     for (const LineRun& run : block.line_runs)
       frame_.lines.push_back({frame_.rows + run.row, line_ + run.line});
+    if (block.filled_rows > 0) filled_rows_ = frame_.rows + block.filled_rows;
     frame_.rows += block.rows;
     blank_rows_ += block.blank_rows;
     line_ += block.lines;
@@ -75,11 +76,13 @@ class FrameBuilder {
 
   Frame finish() {
     if (!unfinished_.empty()) fail_open_quote();
+    if (filled_rows_ > 0) frame_.truncate(filled_rows_);
     if (frame_.rows == 0) fail("{} has column names but no rows", frame_.source);
     for (std::size_t i = 0; i < modes().size(); ++i) {
       Column& column = frame_.columns[i];
       if (modes()[i] == CellMode::skip) column.kind = Column::Kind::skipped;
-      column.decimal_comma = modes()[i] == CellMode::comma;
+      if (modes()[i] == CellMode::point) column.decimal = '.';
+      if (modes()[i] == CellMode::comma) column.decimal = ',';
     }
     if (blank_rows_ > 0) frame_.notes.push_back(count_of(blank_rows_, "blank row") + " skipped");
     return std::move(frame_);
@@ -133,6 +136,7 @@ class FrameBuilder {
   Frame frame_;
   Index line_;
   Index blank_rows_ = 0;
+  Index filled_rows_ = 0;
   std::string unfinished_;
   std::vector<Dictionary::Code> recoded_;
 };
@@ -217,7 +221,7 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
   const CsvLayout layout = find_layout(start, request, source);
 
   FrameBuilder builder(layout, request, source);
-  CsvBlock first(layout, request.missing);
+  CsvBlock first(layout, request);
   first.text = start.substr(layout.data_offset);
   builder.add(first);
 
@@ -230,13 +234,13 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
       static_cast<Index>(std::min(1.1 * static_cast<double>(builder.rows()) / share_read, most)));
 
   BlockPipeline pipeline(stream, builder, meter, std::max(kBlockBytes, start.size() / 2));
-  CsvBlock blank(layout, request.missing);
+  CsvBlock blank(layout, request);
   blank.modes = builder.modes();
   pool.for_each(stream.bytes_read() == meter.total ? 1 : pool.size(),
                 [&](Index) { pipeline.work(blank); });
 
   Frame frame = builder.finish();
-  if (!request.keep_totals) drop_totals_row(frame);
+  if (!request.every_row) drop_totals_row(frame);
   describe_layout(stream, layout, frame);
   return frame;
 }

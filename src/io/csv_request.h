@@ -18,8 +18,9 @@ struct CsvRequest {
   /// The line of the column names, from 1; 0 if there is none.
   std::optional<Index> header_line;
   MissingMarks missing;
-  /// A prediction is owed for every row, even one that looks like a total.
-  bool keep_totals = false;
+  /// A prediction is owed for every row, even one that looks like a total or has only empty
+  /// cells, unless only such empty ones follow it.
+  bool every_row = false;
 
   // Columns by name. A line that holds these names is the header.
   std::vector<std::string> as_text;

@@ -85,7 +85,7 @@ std::optional<double> scan_day(Scanner& in, DateOrder order) {
   const auto b = in.take_part();
   if (!a || !b) return std::nullopt;
   if (in.done()) {  // A month. Codes such as 1234-5 and numbers such as 2020.01 are not.
-    if (a->digits == 0 && b->digits == 4) return days_of(*b, *a, kFirst);
+    if ((a->digits == 0 || mark == '/') && b->digits == 4) return days_of(*b, *a, kFirst);
     const bool month = a->digits == 4 && a->value >= 1800 && a->value < 2200 && b->digits != 1;
     return month && mark != '.' && mark != ',' ? days_of(*a, *b, kFirst) : std::nullopt;
   }
@@ -143,6 +143,13 @@ DateOrder parse_date_order(std::string_view format) {
 
 std::optional<double> parse_date(std::string_view text, DateOrder order) {
   Scanner in(text);
+  for (const std::string_view weekday : {"mon", "tues", "wednes", "thurs", "fri", "satur", "sun"}) {
+    if (!in.take_word(weekday) && !in.take_word(weekday.substr(0, 3))) continue;
+    in.take_word("day");
+    in.take_one(",");
+    in.take_one(" ");
+    break;
+  }
   const auto day = scan_day(in, order);
   if (!day || in.done()) return day;
   const auto seconds = scan_seconds(in);

@@ -1,6 +1,7 @@
 #include "io/frame.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -20,6 +21,17 @@ std::vector<std::string> Frame::names() const {
   all.reserve(columns.size());
   for (const Column& column : columns) all.push_back(column.name);
   return all;
+}
+
+void Frame::truncate(Index count) {
+  rows = count;
+  for (Column& column : columns) {
+    if (std::ssize(column.codes) > count) column.codes.resize(count);
+    for (; std::ssize(column.numbers) > count; column.numbers.pop_back()) {
+      column.missing -= std::isnan(column.numbers.back().value()) ? 1 : 0;
+    }
+    if (column.bad_cell && column.bad_cell->row >= count) column.bad_cell.reset();
+  }
 }
 
 std::string Frame::locate(Index row, const Column& column) const {

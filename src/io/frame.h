@@ -58,7 +58,7 @@ struct Column {
   std::vector<Packed> numbers{};  ///< NaN where missing.
   Index missing = 0;
   std::optional<BadCell> bad_cell{};
-  bool decimal_comma = false;
+  std::optional<char> decimal{};  ///< Unless all are plain whole numbers.
 
   std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.
   Dictionary texts{};                     ///< As written, `NA` included, but trimmed and canonical.
@@ -87,6 +87,8 @@ struct Frame {
   bool has_header = true;
 
   [[nodiscard]] std::vector<std::string> names() const;
+  /// Drops all rows but the first `count`.
+  void truncate(Index count);
   /// For messages: "data.csv, line 12, column 'price'".
   [[nodiscard]] std::string locate(Index row, const Column& column) const;
 };

@@ -15,50 +15,51 @@ bool is_label(std::string_view text) {
   return key == "total" || key == "totals" || key == "grandtotal" || key == "sum";
 }
 
-bool ends_in_label(const Column& column, Index last) {
-  if (column.bad_cell) return column.bad_cell->row == last && is_label(column.bad_cell->text);
-  return column.kind == Column::Kind::text && is_label(column.text(last)) &&
-         column.first_row(column.codes[last]) == last;
+bool has_label(const Column& column, Index row) {
+  if (column.bad_cell) return column.bad_cell->row == row && is_label(column.bad_cell->text);
+  return column.kind == Column::Kind::text && is_label(column.text(row)) &&
+         column.first_row(column.codes[row]) == row;
 }
 
-bool ends_in_number(const Column& column) {
-  return !column.numbers.empty() && !std::isnan(column.numbers.back().value());
+bool has_number(const Column& column, Index row) {
+  return !column.numbers.empty() && !std::isnan(column.numbers[row].value());
 }
 
-bool ends_in_sum(const Column& column) {
+bool has_sum(const Column& column, Index row) {
   constexpr Index kLeastTerms = 5;  // Fewer could add up by chance.
+  if (!has_number(column, row) || std::abs(column.numbers[row].value()) <= 1) return false;
   double sum = 0;
   Index terms = 0;
-  for (const Packed cell : std::span(column.numbers).first(column.numbers.size() - 1)) {
+  for (const Packed cell : std::span(column.numbers).first(row)) {
     if (!(std::abs(cell.value()) > 0)) continue;
     sum += cell.value();
     ++terms;
   }
-  const double last = column.numbers.back().value();
-  return terms >= kLeastTerms && std::abs(last) > 1 &&
-         std::abs(sum - last) <= 1e-5 * std::abs(last);
+  return terms >= kLeastTerms && std::abs(sum / column.numbers[row].value() - 1) <= 1e-5;
+}
+
+bool is_total(const Frame& frame, Index row) {
+  const auto any = [&](auto holds) {
+    return std::ranges::any_of(frame.columns,
+                               [&](const Column& column) { return holds(column, row); });
+  };
+  if (row + 1 < frame.rows) return any(has_label) && any(has_sum);
+  const auto breaks_sum = [](const Column& column, Index at) {
+    return has_number(column, at) && !has_sum(column, at);
+  };
+  return any(has_label) || (any(has_number) && !any(breaks_sum));
 }
 
 }  // namespace
 
 void drop_totals_row(Frame& frame) {
-  const Index last = frame.rows - 1;
-  const bool labelled =
-      std::ranges::any_of(frame.columns, [&](const Column& c) { return ends_in_label(c, last); });
-  const bool sums = std::ranges::any_of(frame.columns, ends_in_number) &&
-                    std::ranges::all_of(frame.columns, [](const Column& c) {
-                      return !ends_in_number(c) || ends_in_sum(c);
-                    });
-  if (last < 2 || !(labelled || sums)) return;
-  frame.warnings.push_back(frame.source + ": the last row is a total, and was left out");
-  frame.rows = last;
-  for (Column& column : frame.columns) {
-    if (column.kind == Column::Kind::text) column.codes.pop_back();
-    if (column.kind == Column::Kind::numbers) {
-      column.missing -= ends_in_number(column) ? 0 : 1;
-      column.numbers.pop_back();
-    }
-    if (column.bad_cell && column.bad_cell->row == last) column.bad_cell.reset();
+  constexpr Index kLongestFooter = 10;
+  for (Index row = std::max<Index>(2, frame.rows - kLongestFooter); row < frame.rows; ++row) {
+    if (!is_total(frame, row)) continue;
+    const Index after = frame.rows - row - 1;
+    frame.warnings.push_back(frame.source + ": a row of totals at the end was left out" +
+                             (after > 0 ? ", and " + count_of(after, "row") + " after it" : ""));
+    return frame.truncate(row);
   }
 }
 

@@ -4,8 +4,9 @@
 
 namespace shoal {
 
-/// Drops the last row, with a warning, if it is a spreadsheet's row of totals: it is labelled so as
-/// no other row is, or each of its numbers is the sum of its column.
+/// Drops a spreadsheet's row of totals, and a short footer after it, with a warning. The last row
+/// is one if it is labelled so as no other is, or if its numbers are their columns' sums. An
+/// earlier row needs both a label and a sum.
 void drop_totals_row(Frame& frame);
 
 }  // namespace shoal

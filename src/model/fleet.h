@@ -30,6 +30,9 @@ struct Entry {
   Index variant = 0;
   Index training_rows = 0;
   Index validation_rows = 0;
+  std::uint64_t fingerprint = 0;  ///< Of the training rows.
+  /// It continued from a net whose training rows may be among its validation rows.
+  bool score_in_doubt = false;
   Scaling scaling{};               ///< Empty with no weights.
   std::vector<Outcome> members{};  ///< One for each net of the ensemble.
   std::vector<float> weights{};    ///< Of the members that have some, end to end.

@@ -11,7 +11,7 @@
 namespace shoal {
 namespace {
 
-constexpr Index kEntryFields = 5;
+constexpr Index kEntryFields = 7;
 constexpr Index kNetFields = 6;
 constexpr Index kTallyFields = 5;
 
@@ -24,8 +24,9 @@ void write_entry(const Entry& entry, TensorFile& file) {
     file.append<T>(name, values);
   };
   file.append<char>("ids", entry.id);
-  append("entries", {std::ssize(entry.id), entry.variant, entry.training_rows,
-                     entry.validation_rows, entry.score.rows});
+  append("entries",
+         {std::ssize(entry.id), entry.variant, entry.training_rows, entry.validation_rows,
+          entry.score.rows, static_cast<Index>(entry.fingerprint), Index{entry.score_in_doubt}});
   for (const Outcome& net : entry.members) {
     append("nets", {static_cast<Index>(net.status), Index{net.has_weights}, net.epochs,
                     net.best_epoch, net.curve.stride, net.curve.points()});
@@ -60,7 +61,10 @@ Entry read_entry(const Fleet& fleet, TensorFile& file) {
   Entry entry{.id = {id.begin(), id.end()},
               .variant = fields[1],
               .training_rows = fields[2],
-              .validation_rows = fields[3]};
+              .validation_rows = fields[3],
+              .fingerprint = static_cast<std::uint64_t>(fields[5]),
+              .score_in_doubt = fields[6] != 0};
+  if (entry.training_rows < 0) fail("it has a negative count of rows");
   if (entry.variant < 0 || entry.variant >= std::ssize(fleet.variants))
     fail("it has an unknown variant");
   for (Index i = 0; i < fleet.members; ++i) {

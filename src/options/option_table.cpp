@@ -98,7 +98,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "How to read 01/02/2020: dmy, mdy, ymd, or a pattern such as %d/%m/%Y", kFile, kReaders},
      parses<parse_date_order>},
     {{"missing", "MARKS", "NA, ?, NaN, null and the like",
-      "What means no value, besides an empty cell", kFile, kReaders, kRepeats},
+      "What means no value, in place of the usual marks; an empty cell always does", kFile,
+      kReaders, kRepeats},
      anything,
      kInherited | kCommaList},
 

@@ -167,6 +167,25 @@ std::vector<OptionValues> Settings::sweep_points() const {
   return points;
 }
 
+void Settings::check_sweep() const {
+  const std::vector<OptionValues> points = sweep_points();
+  if (has("sweep") && real("validate") == 0.0) {
+    fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
+  }
+  for (const auto& axis : points.front()) {
+    const std::string& name = axis.first;
+    if (has(name))
+      fail_usage("--{0} and --sweep {0}=... both set it; add its value to the sweep instead", name);
+    const auto takes_it = [&](const OptionValues& point) {
+      Method own = at(point).method(at(point).roles().task.value_or(Task::regression));
+      return set_constant(fmt::format("{}={}", name, point.at(name).front()), own.recipe, own.head);
+    };
+    if (is_constant(name) && !has("init") && std::ranges::none_of(points, takes_it)) {
+      fail_usage("--sweep {}=... has no effect with this --optimizer and --loss", name);
+    }
+  }
+}
+
 Settings Settings::at(const OptionValues& point) const {
   Settings settings = *this;
   for (const auto& [name, values] : point) {
@@ -207,11 +226,14 @@ Settings Settings::inheriting(const Fleet& model) const {
     if (!new_optimizer || !find_option(name).has(OptionSpec::kOfOptimizer))
       merged.values_.emplace(name, values);
   }
-  // An option given now ends the model's sweep over it.
-  if (!has("sweep") && merged.has("sweep")) {
-    std::erase_if(merged.values_["sweep"],
-                  [&](const std::string& item) { return has(parse_assignment(item).first); });
+  // The model's sweep goes on, but over no option that is now given or swept.
+  std::vector<std::string> sweep = list("sweep");
+  const OptionValues swept_now = sweep_points().front();
+  for (const std::string& item : stored.list("sweep")) {
+    const std::string name = parse_assignment(item).first;
+    if (!has(name) && !swept_now.contains(name)) sweep.push_back(item);
   }
+  if (!sweep.empty() || merged.has("sweep")) merged.values_["sweep"] = std::move(sweep);
   return merged;
 }
 

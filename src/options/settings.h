@@ -34,6 +34,8 @@ class Settings {
 
   /// Every combination of the swept values; one, with no options, if there is no sweep.
   [[nodiscard]] std::vector<OptionValues> sweep_points() const;
+  /// Throws a UsageError for a sweep that could not do what it says.
+  void check_sweep() const;
   /// With a sweep point's options in place of its own.
   [[nodiscard]] Settings at(const OptionValues& point) const;
 

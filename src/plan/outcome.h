@@ -49,6 +49,12 @@ struct Outcome {
   Index epochs = 0;      ///< Begun.
   Index best_epoch = 0;  ///< Whose weights were kept.
   Curve curve{};
+
+  /// By the end of the whole job, not by its own.
+  [[nodiscard]] bool was_stopped() const {
+    return status == Status::out_of_time || status == Status::interrupted ||
+           status == Status::not_started;
+  }
 };
 
 }  // namespace shoal

@@ -21,11 +21,13 @@ struct Overall {
       if (!entry.can_predict() || (entry.validation_rows > 0) != validated) continue;
       score += entry.score;
       ++ids;
+      in_doubt = in_doubt || entry.score_in_doubt;
       wins += beats_baseline(task, entry.score) ? 1 : 0;
     }
   }
 
   bool validated = false;
+  bool in_doubt = false;
   Score score;
   Index ids = 0;
   Index wins = 0;
@@ -51,8 +53,6 @@ std::string describe(const Feature& feature) {
       text += fmt::format(" and {} rarer ones taken as one", feature.rare_levels);
   }
   if (feature.date_order) text += fmt::format(" ({})", kDateOrders[*feature.date_order]);
-  for (const double period : feature.periods)
-    text += period > 7 ? ", time of year" : period > 1 ? ", weekday" : ", time of day";
   if (feature.missing == 0) return text;
   return fmt::format("{}; {} missing, {}", text, feature.missing,
                      feature.kind == FeatureKind::category ? "as a value of its own"
@@ -147,6 +147,8 @@ std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
       "\nScores on {}",
       count_of(overall.score.rows, overall.validated ? "validation row" : "training row"));
   if (!overall.validated) text += " (none were held out, so they flatter the model)";
+  if (overall.validated && overall.in_doubt)
+    text += " (which the nets of --init may have trained on)";
   if (overall.validated && fleet.variants.size() > 1) text += " (which also chose from the sweep)";
   if (!schema.by.empty())
     text +=
@@ -206,7 +208,8 @@ Json model_json(const Fleet& fleet, std::span<const Entry> entries, bool with_cu
                                       {"status", kStatuses[entry.status()]},
                                       {"variant", entry.variant},
                                       {"training_rows", entry.training_rows},
-                                      {"validation_rows", entry.validation_rows}});
+                                      {"validation_rows", entry.validation_rows},
+                                      {"score_in_doubt", entry.score_in_doubt}});
     add_score_json(fleet.schema, entry.score, one);
     for (const Outcome& net : entry.members) one["members"].push_back(net_json(net, with_curves));
   }

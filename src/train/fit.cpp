@@ -35,8 +35,9 @@ class Trainer {
 
   Fit run() {
     if (task_.start_is_trained || task_.recipe.epochs == 0) {
-      keep_if_best(weights(), task_.validation != nullptr ? loss_of(weights(), *task_.validation)
-                                                          : kDivergedLoss);
+      keep_if_best(weights(), task_.validation != nullptr && task_.start_may_compete
+                                  ? loss_of(weights(), *task_.validation)
+                                  : kDivergedLoss);
     }
     std::optional<Status> end;
     while (!end && outcome().epochs < task_.recipe.epochs) end = run_epoch();

@@ -43,7 +43,8 @@ struct FitTask {
   const RowSource* validation = nullptr;
   std::uint64_t seed = 0;
   std::span<const float> start;
-  bool start_is_trained = false;  ///< Then it is kept unless training beats it.
+  bool start_is_trained = false;  ///< Then it is kept if training fails,
+  bool start_may_compete = true;  ///< or, with this, if training does not beat it on validation.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
 };
 

@@ -188,5 +188,20 @@ TEST_F(Fleets, MaxTimeStopsWithTheBestSoFar) {
             (nlohmann::json{{"out-of-time", 1}, {"not-started", 1}}));
 }
 
+TEST_F(Fleets, ASweepThatRunsOutOfTimeSaysSo) {
+  const Training training = train_on(kFleetHeader + north, {{"threads", "1"},
+                                                            {"net", "4"},
+                                                            {"sweep", "batch=8"},
+                                                            {"sweep", "batch=1"},
+                                                            {"epochs", "1000000000"},
+                                                            {"patience", "0"},
+                                                            {"stop-at", "0.5"},
+                                                            {"sweep", "lr=0.01"},
+                                                            {"sweep", "lr=1e-30"},
+                                                            {"max-time", "1"}});
+  EXPECT_EQ(json_of(training.report)["ids"][0]["status"], "out-of-time");
+  EXPECT_THAT(training.report.warnings(), ElementsAre(HasSubstr("--max-time ended training")));
+}
+
 }  // namespace
 }  // namespace shoal::test

@@ -43,6 +43,22 @@ TEST_F(Init, StartsFromTheModelsWeightsAndScales) {
   EXPECT_EQ(rmse(next(north, {{"lr", "30"}, {"epochs", "2"}})), rmse(before));
 }
 
+TEST_F(Init, SaysWhenValidationRowsMayHaveBeenTrainedOn) {
+  first(north);
+  const auto doubted = [&](const std::string& rows, const Options& options) {
+    const Training training = next(rows, options);
+    const bool labelled = training.report.text().find("may have trained on") != std::string::npos;
+    EXPECT_EQ(training.report.warnings().size(), labelled ? 1 : 0);
+    return labelled;
+  };
+  const std::string more = fleet_rows("north", 40, 3, 9);
+  EXPECT_FALSE(doubted(north + more, {}));
+  EXPECT_TRUE(doubted(more + north, {}));
+  EXPECT_TRUE(doubted(north, {{"seed", "1"}}));
+  EXPECT_TRUE(doubted(north, {{"validate", "0.5"}, {"output", folder.path("m.shoal")}}));
+  EXPECT_TRUE(doubted(north, {}));
+}
+
 TEST_F(Init, NeverLosesANetToTooFewRows) {
   const Training before = first(north + south);
   const Training after = next(north + fleet_rows("south", 1));

@@ -102,6 +102,7 @@ TEST_F(Program, BadInputGetsOneMessageAndItsStatusAndDamagesNothing) {
       {"shoal predict m.shoal d.csv -o d.csv", 2, "own input"},
       {"shoal eval m.shoal d.csv -o m.shoal", 2, "own input"},
       {"shoal predict m.shoal d.csv --epochs 2", 2, "--epochs is for train"},
+      {"shoal predict m.shoal d.csv -o other.shoal", 2, "names a model"},
       {"shoal bench all", 2, "unknown workload"},
       {train + " --epochs 1000000000 --patience 0 -o no/m.shoal", 1, "cannot write no/m.shoal"},
       {"shoal train absent.csv --target y -o m.shoal", 1, "cannot read absent.csv"},

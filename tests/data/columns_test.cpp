@@ -43,6 +43,24 @@ TEST_F(ColumnRules, TheSummarySaysHowEachWasReadAndWhyAnyWasLeftOut) {
   EXPECT_EQ(uses_of(train_on(csv, {{"features", "n"}}))["n"], "number");
 }
 
+TEST_F(ColumnRules, AShuffledIndexIsNoFeature) {
+  const std::string csv = ",a,y\n" + make_rows(50, [](int row, double a, double b) {
+                            return fmt::format("{},{},{}", row * 7 % 50, a, b);
+                          });
+  EXPECT_EQ(uses_of(train_on(csv, {}))["column1"], "it labels the rows");
+}
+
+TEST_F(ColumnRules, AnIdsCalendarInputsFollowFromItsOwnDates) {
+  const auto days = [](const char* id, int years) {
+    return make_rows(28 * years, [&](int row, double a, double) {
+      return fmt::format("{},{}-03-{:02},{}", id, 2000 + row / 28, 1 + row % 28, a);
+    });
+  };
+  const std::string own = "id,day,y\n" + days("a", 1);
+  EXPECT_EQ(values_on(train_on(own + days("b", 9), {{"by", "id"}}).model, own),
+            values_on(train_on(own, {{"by", "id"}}).model, own));
+}
+
 TEST_F(ColumnRules, ACounterServesIfNothingElseDoes) {
   const std::string csv = "x,y\n" + make_rows(50, [](int row, double, double) {
                             return fmt::format("{},{}", row, 2 * row);
@@ -125,6 +143,16 @@ TEST_F(ColumnRules, TextNeverBecomesANumber) {
   EXPECT_THAT(refusal_of(typo, {}), HasSubstr("train.csv, line 9, column 'a': '0.5x'"));
   EXPECT_THAT(refusal_of(with([](int, double a) { return fmt::format("{:.2f} kg", a); }), {}),
               HasSubstr("the unit 'kg'"));
+  EXPECT_THAT(refusal_of(with([](int row, double a) {
+                           return fmt::format("{}{}", row % 4 == 1 ? "<" : "", a);
+                         }),
+                         {}),
+              HasSubstr("line 3, column 'a': '<"));
+  for (const std::string word : {"#DIV/0!", "high"}) {
+    const std::string few =
+        with([&](int row, double) { return row % 4 == 1 ? word : std::to_string(row % 3); });
+    EXPECT_THAT(refusal_of(few, {{"target", "a"}}), HasSubstr(word));
+  }
   const std::string words =
       with([](int row, double a) { return row % 3 > 0 ? "unknown" : fmt::format("{}", a); });
   EXPECT_THAT(refusal_of(words, {}), HasSubstr("'unknown' stands among numbers"));

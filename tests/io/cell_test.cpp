@@ -26,7 +26,8 @@ TEST(Number, IsReadAsPeopleWriteIt) {
        "234",
        ',', 1234},
       {"1,5e-2", ',', 0.015},
-      {"1.234", ',', 1234}};
+      {"1.234", ',', 1234},
+      {"(1,234.50)", '.', -1234.5}};
   for (const auto& [text, mark, value] : cases) EXPECT_EQ(parse_number(text, mark), value) << text;
 }
 
@@ -50,11 +51,16 @@ TEST(Number, KeepsElevenDigitsAndPrintsTen) {
   });
 }
 
+TEST(Number, ALargeOnePrintsAllThatItHolds) {
+  EXPECT_EQ(format_number(Packed(1700000000608).value()), "1700000000608");
+  EXPECT_EQ(format_number(Packed(1e9 + 0.25).value()), "1000000000.25");
+}
+
 TEST(Date, IsReadAsPeopleWriteIt) {
   constexpr double kDay = 18292;  // 2020-01-31
-  for (const char* text :
-       {"2020-01-31", "2020/1/31", "31/01/2020", "31.1.20", "31 Jan 2020", "31-JAN-20",
-        "January 31, 2020", "2020-01-31 00:00:00", "2020-01-31 12:00 AM"}) {
+  for (const char* text : {"2020-01-31", "2020/1/31", "31/01/2020", "31.1.20", "31 Jan 2020",
+                           "31-JAN-20", "Fri, 31 Jan 2020", "Friday, January 31, 2020",
+                           "January 31, 2020", "2020-01-31 00:00:00", "2020-01-31 12:00 AM"}) {
     EXPECT_EQ(parse_date(text, DateOrder::dmy), kDay) << text;
   }
   for (const char* text : {"2020-01-31T18:00:00Z", "2020-01-31 18:00:00.000+01:00",

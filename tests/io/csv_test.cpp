@@ -115,6 +115,45 @@ TEST(Csv, FindsTheHeaderOrIsToldWhereItIs) {
   EXPECT_EQ(show(read("a,b\n1,2\n3,4\n", request)), "1=3;2=4");
 }
 
+TEST(Csv, TakesNeitherATitleNorARowForTheHeader) {
+  EXPECT_EQ(show(read("Status,,\n,,\nregion,2019,Status\nS,61,closed\n", naming({"Status"}))),
+            "region='S';2019=61;Status='closed'");
+  EXPECT_EQ(show(read("5,2\n7,1\n1,3\n", naming({"1"}))), "column1=5|7|1;column2=2|1|3");
+  EXPECT_EQ(show(read(",x\n0,2\n1,4\n", naming({"1"}))), "column1=0|1;x=2|4");
+  EXPECT_EQ(show(read("a,b\nx,yes\nz,no\n", naming({"yes"}))), "a='x'|'z';b='yes'|'no'");
+  EXPECT_EQ(show(read("NA,NA\n1,2\n")), "column1=?|1;column2=?|2");
+}
+
+TEST(Csv, ReadsWhatRAndNumPyWrite) {
+  EXPECT_EQ(show(read("\"a\" \"y\"\n\"1\" 5.5 2\n\"2\" 6 3\n", naming({"y"}))),
+            "column1=1|2;a=5.5|6;y=2|3");
+  EXPECT_EQ(show(read("# a y\n1.5e+00 2\n3 4\n", naming({"y"}))), "a=1.5|3;y=2|4");
+  EXPECT_EQ(show(read("1.5e+00 2\n3 4\n", naming({"column2"}))), "column1=1.5|3;column2=2|4");
+  EXPECT_THAT(refusal("a,y\n1,5,2\n2,5,3\n", naming({"y"})),
+              HasSubstr("3 fields but the header has 2"));
+}
+
+TEST(Csv, KeepsRowsOfEmptyCellsWhereEachRowIsOwedAnAnswer) {
+  CsvRequest request;
+  request.every_row = true;
+  EXPECT_EQ(show(read("a,b\n1,x\n,\n\n3,y\n,\n", request)), "a=1|?|3;b='x'|''|'y'");
+  EXPECT_EQ(show(read("a\n1\n\"\"\n\n3\n\n", request)), "a=1|?|?|3");
+}
+
+TEST(Csv, ReadsThreeDecimalsAsThousandsOnlyOnGoodGrounds) {
+  CsvRequest request;
+  request.skipped = {"list"};
+  EXPECT_EQ(show(read("list,a\n\"1,2\",1.234\n", request)), "list=;a=1.234");
+  EXPECT_THAT(refusal("list;a\n1,2;1.234\n", request), HasSubstr("--decimal"));
+  EXPECT_THAT(refusal("b,a\n\"1,2\",1.234\n"), HasSubstr("--decimal"));
+  request.likely_decimal = ',';
+  EXPECT_EQ(show(read("b,a\n1,2.125\n", request)), "b=1;a=2.125");
+  EXPECT_EQ(show(read("b;a\n1;2.125\n", request)), "b=1;a=2125");
+  EXPECT_THAT(refusal("b\ta\n1\t2.125\n", request), HasSubstr("--decimal"));
+  request.likely_decimal = '.';
+  EXPECT_EQ(show(read("b,a\n1,\"2,125\"\n", request)), "b=1;a=2125");
+}
+
 TEST(Csv, KeepsIdsAsTheyAreWritten) {
   CsvRequest request;
   request.as_text = {"ID"};
@@ -151,8 +190,11 @@ TEST(Csv, DropsAnUnlabelledRowOfSumsUnlessToldToKeepIt) {
   EXPECT_EQ(read(file).rows, 6);
   EXPECT_THAT(read(file).warnings.at(0), HasSubstr("total"));
   EXPECT_EQ(read("a,b\n" + repeat("1.5,3\n", 6) + "9,3\n").rows, 7);
+  const std::string firms = "n,a\n" + repeat("x,2\n", 6);
+  EXPECT_EQ(read(firms + "Total,12\nAverage,2\nSource: ours,\n").rows, 6);
+  EXPECT_EQ(read(firms + "Total,5\nToyota,2\n").rows, 8);
   CsvRequest request;
-  request.keep_totals = true;
+  request.every_row = true;
   EXPECT_EQ(read(file, request).rows, 7);
 }
 

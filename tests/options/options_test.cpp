@@ -51,7 +51,8 @@ TEST_F(OptionRules, ContradictionsAreFoundBeforeTheDataIsRead) {
   for (Options options :
        {Options{{"optimizer", "rprop"}, {"batch", "32"}}, Options{{"set", "momentum=0.5"}},
         Options{{"sweep", "lr=0.1"}, {"validate", "0"}},
-        Options{{"task", "classification"}, {"loss", "mae"}}, Options{{"output", "model.csv"}}}) {
+        Options{{"task", "classification"}, {"loss", "mae"}}, Options{{"output", "model.csv"}},
+        Options{{"sweep", "lr=0.1"}, {"lr", "0.2"}}, Options{{"sweep", "momentum=0.5"}}}) {
     EXPECT_THROW(train(folder.path("absent.csv"), options.set("target", "y")), UsageError);
   }
 }

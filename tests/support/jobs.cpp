@@ -41,7 +41,7 @@ Training Jobs::train_on(const std::string& csv, Options options) {
   const auto has = [&](const char* name) { return options.values().contains(name); };
   if (!has("init")) {
     if (!has("target")) options.set("target", "y");
-    if (!has("net")) options.set("net", "16");
+    if (!has("net") && !has("sweep")) options.set("net", "16");
     if (!has("epochs")) options.set("epochs", 100);
   }
   return train(folder.write("train.csv", csv), options);

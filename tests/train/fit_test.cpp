@@ -53,6 +53,7 @@ class Stopping : public testing::Test {
                             0,
                             start,
                             continues,
+                            true,
                             50},
                            control);
     EXPECT_EQ(meter.done, 50);

@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from peers import WORKLOADS, Workload, make_data, seconds_of
+from peers import PEERS, WORKLOADS, Workload, make_data, seconds_of
 
 HERE = Path(__file__).resolve().parent
 
@@ -76,32 +76,31 @@ def write_workload(path: Path, work: Workload) -> list[object]:
 def compare_speed(args: argparse.Namespace, folder: Path) -> None:
     threads = f"--threads={args.threads}"
     print_head(
-        *("Workload", "bench, s", "GFLOP/s", "Of peak", "train, s", "Peers, s"),
-        *("bench to fastest", "train to fastest"),
+        *("Workload", "Peers, s", "`bench`, s", "GFLOP/s", "Of peak"),
+        *("`bench` ratio", "`train` ratio", "Long `train` ratio"),
     )
     for name in args.workloads:
         work = WORKLOADS[name]
         train = [args.shoal, "train", *write_workload(folder / "rows.csv", work), threads, "--json"]
         time_peer = partial(run_json, sys.executable, args.peers, name, threads)
-        peers = ["jax", "torch", "sklearn"] if work.batch else ["jax", "torch"]
-        once = {peer: time_peer(peer)["seconds"] for peer in peers}
+        peers = [peer for peer in args.against if work.batch or peer != "sklearn"]
+        once = {peer: time_peer(peer, "--runs=1")["seconds"] for peer in peers}
         fastest = min(once, key=once.__getitem__)
-        theirs, benches, trains = [], [], []
+        theirs, benches, trains, long_trains = [], [], [], []
         for _ in range(args.rounds):
             theirs.append(time_peer(fastest)["seconds"])
             benches.append(run_json(args.shoal, "bench", name, threads, "--json"))
             trains.append(median(run_json(*train)["seconds"] for _ in range(3)))
+            long_trains.append(run_json(*train, f"--epochs={10 * work.epochs}")["seconds"] / 10)
         once[fastest] = median(theirs)
         seconds = [bench["seconds"] for bench in benches]
         print_row(
             f"`{name}`",
+            ", ".join(f"{peer} {value:.3g}" for peer, value in once.items()),
             f"{median(seconds):.3f}",
             f"{median(bench['gflops'] for bench in benches):.0f}",
             f"{median(bench['gflops'] / bench['peak_gflops'] for bench in benches):.0%}",
-            f"{median(trains):.3f}",
-            ", ".join(f"{peer} {value:.3g}" for peer, value in once.items()),
-            ratio(theirs, seconds),
-            ratio(theirs, trains),
+            *(ratio(theirs, ours) for ours in (seconds, trains, long_trains)),
         )
 
 
@@ -113,12 +112,15 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     words = np.array([f"word-{i}" for i in range(200)])
     mixed = {f"t{i}": random.choice(words[: 5 + 40 * i], rows) for i in range(5)}
     mixed |= {f"x{i}": floats[f"x{i}"].round(2) for i in range(5)}
+    unique = {"note": [f"a note with number {i}" for i in range(rows)]}
+    unique |= {name: floats[name] for name in ("x0", "x1")}
     files = {
         "10 floats": write_csv(folder / "floats.csv", floats),
         "10 whole numbers": write_csv(folder / "wholes.csv", wholes),
         "5 texts, 5 short numbers": write_csv(folder / "mixed.csv", mixed),
         "the same, all quoted": write_csv(folder / "quoted.csv", mixed, "all_valid"),
         "the same, gzipped": folder / "mixed.csv.gz",
+        "1 unique text, 2 floats": write_csv(folder / "unique.csv", unique),
     }
     with (
         (folder / "mixed.csv").open("rb") as plain,
@@ -175,6 +177,7 @@ def main() -> None:
     parser.add_argument("--shoal", type=Path, default=HERE.parent / "build/shoal")
     parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--against", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()

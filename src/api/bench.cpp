@@ -111,13 +111,13 @@ Report bench(std::string_view name, const Options& options) {
 
   const double gflops = operations / seconds / 1e9;
   const double peak = peak_rate(engine.pool) / 1e9;
-  const Json json{{"workload", name},
-                  {"seconds", seconds},
-                  {"gflops", gflops},
-                  {"peak_gflops", peak},
-                  {"device", engine.device.name()},
-                  {"threads", engine.pool.size()}};
-  const std::string text = fmt::format(
+  Json json{{"workload", name},
+            {"seconds", seconds},
+            {"gflops", gflops},
+            {"peak_gflops", peak},
+            {"device", engine.device.name()},
+            {"threads", engine.pool.size()}};
+  std::string text = fmt::format(
       "{}: {} {}, {} rows each, {} epochs of {}\n{:.4f} s, {:.1f} GFLOP/s: {:.0f}% of the peak of "
       "{} on {}\n",
       name, count_of(workload.nets, "net"), format_shape(plan), workload.rows, workload.epochs,

@@ -17,7 +17,7 @@ namespace shoal::HWY_NAMESPACE {
 #if HWY_TARGET != HWY_SCALAR
 /// Adds a vector's 128-bit blocks.
 template <class D>
-HWY_INLINE auto sum_blocks(D d, hn::Vec<D> v) {
+HWY_INLINE auto sum_blocks(D /*d*/, hn::Vec<D> v) {
   if constexpr (hn::MaxLanes(D()) == 4) {
     return v;
   } else {

@@ -39,8 +39,9 @@ NumberProfile::NumberProfile(const Column& column)
     if (std::isnan(value)) continue;
     first = first.value_or(value);
     constant = constant && value == first;
+    const double start = *first;
     counts_rows =
-        counts_rows && (first == 0 || first == 1) && value == *first + static_cast<double>(row);
+        counts_rows && (start == 0 || start == 1) && value == start + static_cast<double>(row);
   }
 }
 

@@ -153,7 +153,7 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
 }
 
 std::string TextStream::packaging() const {
-  const std::string encoding = wide_encoding_ != nullptr ? wide_encoding_ : "";
+  std::string encoding = wide_encoding_ != nullptr ? wide_encoding_ : "";
   if (!inflater_) return encoding;
   return encoding.empty() ? "gzip" : "gzip, " + encoding;
 }

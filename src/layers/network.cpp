@@ -49,9 +49,9 @@ const Tile& Network::run(const Pass& pass, const RowSource& source, std::span<co
 
   if (pass.gradient != nullptr) {
     const Delta* delta = &output_delta_;
-    for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+    for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
       fetch_some();
-      delta = &(*layer)->backward(ops_, pass, *delta);
+      delta = &layers_[i]->backward(ops_, pass, *delta);
     }
   }
   return *outputs;

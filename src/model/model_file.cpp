@@ -124,11 +124,12 @@ void save_fleet(const Fleet& fleet, const std::string& path) {
                                         {"sweep", variant.options}});
   }
   TensorFile file;
-  file.metadata = {{"format", "shoal"},
-                   {"format_version", std::to_string(kModelFormat)},
-                   {"architecture", architecture.dump()},
-                   {"schema", schema_to_json(fleet.schema).dump()},
-                   {"options", Json(fleet.options).dump()}};
+  file.metadata = {
+      {"format", "shoal"},
+      {"format_version", std::to_string(kModelFormat)},
+      {"architecture", architecture.dump()},
+      {"schema", schema_to_json(fleet.schema).dump()},
+      {"options", Json(fleet.options).dump(-1, ' ', false, Json::error_handler_t::replace)}};
 
   Index weights = 0;
   for (const Entry& entry : fleet.entries) weights += std::ssize(entry.weights);

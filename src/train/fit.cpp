@@ -127,8 +127,7 @@ class Trainer {
   }
 
   void report(Index done) {
-    const auto rows =
-        static_cast<Index>(static_cast<double>(state_.step - reported_step_) * step_rows_ + 0.5);
+    const Index rows = std::llround(static_cast<double>(state_.step - reported_step_) * step_rows_);
     control_.meter.rows += rows;
     control_.work += rows * task_.plan.training_work();
     control_.meter.done += done - reported_done_;

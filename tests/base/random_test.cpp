@@ -1,6 +1,6 @@
 #include "base/random.h"
 
-#include <numeric>
+#include <algorithm>
 
 #include "support/property.h"
 

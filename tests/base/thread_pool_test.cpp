@@ -1,5 +1,6 @@
 #include "base/thread_pool.h"
 
+#include <algorithm>
 #include <latch>
 
 #include <gtest/gtest.h>

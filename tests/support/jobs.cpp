@@ -2,8 +2,6 @@
 
 #include <sstream>
 
-#include <fmt/format.h>
-
 namespace shoal::test {
 
 std::string make_rows(int count, const std::function<std::string(int, double, double)>& line,

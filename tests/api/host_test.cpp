@@ -76,6 +76,7 @@ TEST_F(Host, WorksFromManyThreadsAtOnce) {
   const std::string expected = round_trip("m.shoal");
   const Model shared = Model::load(folder.path("m.shoal"));
   std::vector<std::future<std::string>> results;
+  results.reserve(4);
   for (int i = 0; i < 4; ++i) {
     results.push_back(std::async(std::launch::async, [&, i] {
       return round_trip(std::to_string(i)) + csv_of(shared.predict(data));

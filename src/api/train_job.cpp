@@ -113,6 +113,10 @@ class TrainJob {
  private:
   /// Finds contradictions before a large file is read.
   void check_options() const {
+    // The share may be inherited.
+    if (given_.has("sweep") && settings_.real("validate") == 0.0) {
+      fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
+    }
     given_.check_sweep();
     for (const OptionValues& point : settings_.sweep_points()) {
       const Settings own = settings_.at(point);

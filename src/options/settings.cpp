@@ -169,9 +169,6 @@ std::vector<OptionValues> Settings::sweep_points() const {
 
 void Settings::check_sweep() const {
   const std::vector<OptionValues> points = sweep_points();
-  if (has("sweep") && real("validate") == 0.0) {
-    fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
-  }
   for (const auto& axis : points.front()) {
     const std::string& name = axis.first;
     if (has(name))

@@ -104,6 +104,11 @@ TEST_F(Init, TakesTheSameRolesAgainButNoOthers) {
   }
 }
 
+TEST_F(Init, RefusesASweepIfTheModelHoldsNoRowsOut) {
+  first(north, {{"validate", "0"}});
+  EXPECT_THROW(next(north, {{"sweep", "lr=0.01"}}), UsageError);
+}
+
 TEST_F(Init, RefusesANewClass) {
   const std::string csv = "a,y\n" + make_rows(40, [](int, double a, double) {
                             return fmt::format("{},{}", a, a > 0 ? "up" : "down");

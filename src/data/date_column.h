@@ -13,11 +13,20 @@ struct DateColumn {
   std::optional<DateOrder> order;  ///< Unless all orders read it alike.
 };
 
+struct MomentColumn {
+  std::vector<std::optional<Moment>> moments;  ///< For each text; none if missing or unused.
+  std::optional<DateOrder> order;              ///< Unless all orders read it alike.
+};
+
 /// Whether most of a text column's values are dates.
 bool holds_dates(const Column& column, const MissingMarks& missing);
 
 /// Reads all dates in one order: `order` if given, else the only one that fits them all. Throws
 /// for a cell that is no date, and for 01/02/2020 with nothing to settle it.
 DateColumn read_dates(const Column& column, const Columns& table, std::optional<DateOrder> order);
+
+/// As read_dates(), but exact. Also throws for Jan-20 where it could as well be 20 January.
+MomentColumn read_moments(const Column& column, const Columns& table,
+                          std::optional<DateOrder> order, DateUse use);
 
 }  // namespace shoal

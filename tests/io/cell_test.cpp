@@ -79,10 +79,19 @@ TEST(Date, IsNotSeenInOtherText) {
   }
 }
 
+TEST(Date, ThatCouldBeACodeIsOneOnlyAsATime) {
+  for (const char* text :
+       {"2020Q1", "Q1 2020", "2020-W05", "2020M01", "Jan-20", "20200131", "2020-01-31 13"}) {
+    EXPECT_FALSE(parse_date(text, DateOrder::dmy)) << text;
+    EXPECT_TRUE(parse_stamp(text, DateOrder::dmy, DateUse::time)) << text;
+  }
+}
+
 TEST(Date, FormatGivesItsOrder) {
   EXPECT_EQ(parse_date_order("%d/%m/%Y %H:%M"), DateOrder::dmy);
   EXPECT_EQ(parse_date_order("MM/DD/YYYY"), DateOrder::mdy);
   EXPECT_EQ(parse_date_order("ymd"), DateOrder::ymd);
+  EXPECT_EQ(parse_date_order("%b-%y"), DateOrder::mdy);
   EXPECT_THROW(parse_date_order("iso"), UsageError);
 }
 

@@ -17,6 +17,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 
 # Kernels ask for each fused multiply-add by name. Letting the compiler add more would make a row's
 # result depend on which copy of a loop it fell in.
@@ -40,14 +41,19 @@ target_include_directories(shoal_objects SYSTEM PRIVATE
 target_compile_definitions(shoal_objects PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 # Loops over rows and weights repay the longer compilation; the rest does not.
+set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
+if(SHOAL_SANITIZE)
+  list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
+endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp src/train/fit.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}")
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC
   hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
   Threads::Threads ${UTF8PROC_LIBRARY})
+shoal_unite_folders(shoal_objects)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
@@ -60,6 +66,7 @@ set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(shoal_cli ${SHOAL_CLI_SOURCES})
 target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt)
+shoal_unite_folders(shoal_cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
                       INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 

@@ -9,7 +9,9 @@ target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURC
                            SHOAL_PROGRAM="$<TARGET_FILE:shoal_cli>")
 # The tests' own code is not what runs long, and its macros are slow to optimise.
 target_compile_options(shoal_tests PRIVATE -O0)
-target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <filesystem>)
+target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
+                          <filesystem>)
+shoal_unite_folders(shoal_tests)
 add_dependencies(shoal_tests shoal_cli)
 
 include(GoogleTest)

@@ -1,0 +1,22 @@
+# Compiles each folder of a target as one unit, so that the headers its files share are parsed, and
+# their templates instantiated, once. CMake leaves a file with options or definitions of its own alone.
+
+option(SHOAL_UNITY "Compile each folder as one unit; turn off for quick rebuilds after an edit" ON)
+
+function(shoal_unite_folders target)
+  if(NOT SHOAL_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    # Highway includes such a file again for each instruction set.
+    file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()

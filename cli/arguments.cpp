@@ -19,7 +19,7 @@ namespace {
 
 std::string& operand_of(Arguments& arguments, std::string_view name) {
   if (name == "MODEL") return arguments.model;
-  return name == "DATA" ? arguments.data : arguments.workload;
+  return name == "WORKLOAD" ? arguments.workload : arguments.data;
 }
 
 /// The option whose name shares the most with `word` at either end, if one shares much.

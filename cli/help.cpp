@@ -21,24 +21,46 @@ const std::vector<Command>& commands() {
        "beside MODEL.",
        {"shoal train penguins.csv --target species -o penguins.shoal",
         "shoal train sales.csv --by store --target units --ensemble 5 -o sales.shoal",
+        "shoal train sales.csv --by store --time week --target units --horizon 8 -o sales.shoal",
         "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
+      {"forecast",
+       {"MODEL", "HISTORY"},
+       "Write the steps that follow each series, as CSV",
+       "MODEL was trained with --time. The result has the --by columns, the time, prediction, then "
+       "any quantiles as q0.1 and so on.",
+       {"shoal forecast sales.shoal sales.csv --quantiles 0.1,0.9 -o next.csv",
+        "shoal forecast sales.shoal sales.csv --future prices.csv"}},
+      {"backtest",
+       {"DATA"},
+       "Train at earlier times and score the forecasts that follow",
+       "It takes train's options, and needs --time. It prints the scores beside the naive "
+       "forecasts'. -o FILE saves the forecasts, with their cutoff and the true values.",
+       {"shoal backtest sales.csv --by store --time week --target units --horizon 8 --report "
+        "sales.html"}},
       {"predict",
        {"MODEL", "DATA"},
        "Write a prediction for each row, as CSV",
        "Columns are matched by name. The result has a row for each row of DATA, in order: the --by "
-       "columns, then prediction (prediction_NAME for several targets), then p_CLASS for classes.",
+       "and --time columns, then prediction (prediction_NAME for several targets), then p_CLASS "
+       "for classes. A forecaster predicts each row one step ahead, from the rows before it.",
        {"shoal predict penguins.shoal new.csv -o species.csv"}},
       {"eval",
        {"MODEL", "DATA"},
        "Score a model, overall and for each id, beside the baseline",
        "DATA must hold the targets. The baseline answers with each id's training mean or most "
-       "common class.",
+       "common class. A forecaster needs each series' history too; it is scored on the steps that "
+       "it did not train on, beside the naive forecasts.",
        {"shoal eval sales.shoal test.csv --json"}},
       {"info",
        {"MODEL"},
        "Show what a model is and how each net's training ended",
        "With --json it also gives the learning curves.",
        {"shoal info sales.shoal --id 007"}},
+      {"report",
+       {"MODEL"},
+       "Write the same with plots, as one HTML page",
+       "The page needs no network. -o FILE is required.",
+       {"shoal report sales.shoal -o sales.html"}},
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",
@@ -92,7 +114,7 @@ std::string general_help() {
       "Usage: shoal COMMAND [OPTIONS]\n\n";
   for (const Command& command : commands()) {
     text += wrap(fmt::format("  {} {}", command.name, fmt::join(command.operands, " ")),
-                 command.summary, 22);
+                 command.summary, 26);
   }
   return text +
          "\nshoal COMMAND --help lists a command's options; shoal --version gives the version.\n"

@@ -6,8 +6,8 @@
 
 #include "arguments.h"
 #include "progress_bar.h"
+#include "shoal/backtest.h"
 #include "shoal/bench.h"
-#include "shoal/train.h"
 #include "signals.h"
 
 namespace shoal::cli {
@@ -22,10 +22,13 @@ void print(const Report& report, const Arguments& arguments) {
   std::cout << (arguments.has("json") ? report.json() : report.text());
 }
 
-Training train_with_progress(const Arguments& arguments) {
+/// Runs train() or backtest().
+template <class Result>
+Result with_progress(Result (*job)(const Data&, const Options&, const Monitor&),
+                     const Arguments& arguments) {
   std::optional<ProgressBar> bar;
   if (!arguments.has("quiet")) bar.emplace();
-  return train(arguments.data, arguments.options, [&](const Progress& progress) {
+  return job(arguments.data, arguments.options, [&](const Progress& progress) {
     if (progress.training) defer_signals();
     if (bar) bar->show(progress);
     return pending_signal() == 0;
@@ -34,7 +37,7 @@ Training train_with_progress(const Arguments& arguments) {
 
 int run_train(const Arguments& arguments) {
   if (!arguments.has("output")) throw UsageError("say where to save the model with -o MODEL.shoal");
-  const Training training = train_with_progress(arguments);
+  const Training training = with_progress(train, arguments);
   if (arguments.has("json") || !arguments.has("quiet")) print(training.report, arguments);
   std::cout.flush();
   warn(training.report);
@@ -51,6 +54,16 @@ int run(const Arguments& arguments) {
     warn(report);
     return 0;
   };
+  if (arguments.command == "backtest") {
+    // Its scores are printed, unless -o - asks for its forecasts in their place.
+    const Backtest result = with_progress(backtest, arguments);
+    const bool forecasts = prints && arguments.has("output");
+    if (forecasts) result.forecasts.write_csv(std::cout);
+    return finish(result.report,
+                  !forecasts && (arguments.has("json") || prints || !arguments.has("quiet")));
+  }
+  if (arguments.command == "report" && !arguments.has("output"))
+    throw UsageError("say where to save the page with -o REPORT.html");
   if (arguments.command == "bench")
     return finish(bench(arguments.workload, arguments.options), prints);
 
@@ -58,7 +71,13 @@ int run(const Arguments& arguments) {
   if (arguments.command == "info") return finish(model.info(arguments.options), prints);
   if (arguments.command == "eval")
     return finish(model.evaluate(arguments.data, arguments.options), prints);
-  const Prediction prediction = model.predict(arguments.data, arguments.options);
+  if (arguments.command == "report") {
+    if (const std::string page = model.report(arguments.options); prints) std::cout << page;
+    return 0;
+  }
+  const Prediction prediction = arguments.command == "forecast"
+                                    ? model.forecast(arguments.data, arguments.options)
+                                    : model.predict(arguments.data, arguments.options);
   if (prints && !arguments.has("json")) prediction.table.write_csv(std::cout);
   return finish(prediction.report, prints && arguments.has("json"));
 }

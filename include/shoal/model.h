@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 
 #include "shoal/options.h"
 #include "shoal/report.h"
@@ -12,8 +13,8 @@ namespace shoal {
 struct Fleet;
 
 struct Prediction {
-  /// A row for each input row, in order: the `by` columns, `prediction` (`prediction_NAME` for
-  /// several targets), then `p_CLASS` for classes. Missing where a row's id has no net.
+  /// The `by` and `time` columns, `prediction` (`prediction_NAME` for several targets), then
+  /// `p_CLASS` for classes or `q0.1` and so on for quantiles. Missing where there is no answer.
   Table table;
   Report report;
 };
@@ -29,12 +30,17 @@ class SHOAL_API Model {
   /// Replaces `path` only once the new file is complete.
   void save(const std::filesystem::path& path) const;
 
-  /// Columns are matched by name; others may be present.
+  /// A row for each row of `data`, in order. Columns are matched by name; others may be present.
+  /// A forecaster predicts each row from the steps before it.
   Prediction predict(const Data& data, const Options& options = {}) const;
+  /// A row for each of the horizon's steps after each series' history.
+  Prediction forecast(const Data& history, const Options& options = {}) const;
   /// Scores, overall and for each id, beside the baseline's. `data` must hold the targets.
   Report evaluate(const Data& data, const Options& options = {}) const;
   /// What the model is, and how each net's training ended.
   Report info(const Options& options = {}) const;
+  /// The same with plots, as one self-contained HTML page.
+  std::string report(const Options& options = {}) const;
 
  private:
   friend struct Internals;

@@ -18,6 +18,12 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
     Method method = settings.at(point).method(fleet.schema.task);
     // The model's own layers hold, whatever the default has become since.
     if (layers_from != nullptr) method.hidden = parse_net(format_net(layers_from->plan));
+    if (layers_from != nullptr &&
+        has_log_link(method.head.loss) != has_log_link(layers_from->plan.heads.front().loss) &&
+        !point.contains("loss"))
+      fail_usage(
+          "--loss {} gives the outputs another meaning than they have in --init; train without it",
+          kLosses[method.head.loss]);
     Variant variant{point, plan_for(fleet.schema, method.hidden, method.head)};
     const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.variants));
     (fresh ? fleet.variants.emplace_back() : fleet.variants[entry->second]) = std::move(variant);
@@ -33,6 +39,10 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
     for (OptionValues point : given.sweep_points()) {
       if (point.contains("net"))
         fail_usage("--sweep net cannot be used with --init, which fixes the layers");
+      if (point.contains("loss") && has_log_link(kLosses.parse(point["loss"].front())) !=
+                                        has_log_link(variant.plan.heads.front().loss))
+        fail_usage("--sweep loss={} gives the outputs another meaning than they have in --init",
+                   point["loss"].front());
       for (const auto& option : variant.options) {
         if (!given.has(option.first)) point.insert(option);
       }

@@ -4,27 +4,32 @@
 #include <functional>
 
 #include "api/fleet_trainer.h"
+#include "base/examples.h"
 
 namespace shoal {
 namespace {
 
-/// " for 3 ids ('a': why; 'b': why; 'c': why)", of the entries that `detail` has words for. Just
-/// " (why)" if there are no ids, and "" if there are no such entries.
+/// Examples::text() of the entries that `detail` has words for, or "" if there are none.
 std::string name_some(const Schema& schema, std::span<const Entry> entries,
                       const std::function<std::optional<std::string>(const Entry&)>& detail) {
-  constexpr std::size_t kMostNamed = 5;
-  std::vector<std::string> named;
-  Index count = 0;
+  Examples examples;
   for (const Entry& entry : entries) {
-    const auto words = detail(entry);
-    if (!words) continue;
-    if (schema.by.empty()) return fmt::format(" ({})", *words);
-    if (++count <= static_cast<Index>(kMostNamed))
-      named.push_back(fmt::format("{}: {}", quote(entry.id), *words));
+    if (const auto words = detail(entry)) examples.add(entry.id, *words);
   }
-  if (count == 0) return "";
-  return fmt::format(" for {} ({}{})", count_of(count, "id"), fmt::join(named, "; "),
-                     count > std::ssize(named) ? "; ..." : "");
+  return examples.empty() ? "" : examples.text(!schema.by.empty());
+}
+
+/// Adds `before`, the series that have such a track, and `after` as one sentence, if there are any.
+void note_tracks(const Schema& schema, std::span<const SeriesEntry* const> series,
+                 std::string_view before, const std::function<bool(const Track&)>& holds,
+                 std::string_view after, std::vector<std::string>& sentences) {
+  Examples examples;
+  for (const SeriesEntry* entry : series) {
+    if (std::ranges::any_of(entry->tracks, holds))
+      examples.add(entry->id, count_of(entry->steps, "step"));
+  }
+  if (!examples.empty())
+    sentences.push_back(fmt::format("{}{}; {}", before, examples.text(!schema.by.empty()), after));
 }
 
 const Outcome* first_with(const Entry& entry, Status status) {
@@ -112,6 +117,38 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   if (!poor.empty())
     doubts.push_back(fmt::format(
         "the net is far worse than the baseline{}; check --lr, --epochs and outliers", poor));
+  return doubts;
+}
+
+std::vector<std::string> describe_failures(const Schema& schema,
+                                           std::span<const SeriesEntry* const> series) {
+  std::vector<std::string> failures;
+  const auto note = [&](Status status, std::string_view before, std::string_view after) {
+    note_tracks(
+        schema, series, before, [=](const Track& track) { return track.status == status; }, after,
+        failures);
+  };
+  note(Status::diverged, "training diverged",
+       "such a net is left out, or keeps its earlier weights. Try a lower --lr, or --clip 1");
+  note(Status::too_few_rows, "too few steps for a net",
+       "the naive forecast stands in as a fallback");
+  note(Status::not_started, "training was stopped before all nets had begun",
+       "the naive forecast stands in where there is none");
+  return failures;
+}
+
+std::vector<std::string> describe_doubts(const Schema& schema,
+                                         std::span<const SeriesEntry* const> series,
+                                         bool validating) {
+  std::vector<std::string> doubts;
+  note_tracks(
+      schema, series, "no steps could be held out",
+      [&](const Track& track) { return validating && !track.falls_back && track.held_out == 0; },
+      "their scores and intervals come from their training steps, and flatter them", doubts);
+  note_tracks(
+      schema, series, "--max-time ended training",
+      [](const Track& track) { return track.status == Status::out_of_time; },
+      "--init continues from these nets", doubts);
   return doubts;
 }
 

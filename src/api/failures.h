@@ -16,4 +16,11 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
 std::vector<std::string> describe_doubts(const Schema& schema, std::span<const Entry> entries,
                                          bool validating);
 
+// The same for a forecaster's series.
+std::vector<std::string> describe_failures(const Schema& schema,
+                                           std::span<const SeriesEntry* const> series);
+std::vector<std::string> describe_doubts(const Schema& schema,
+                                         std::span<const SeriesEntry* const> series,
+                                         bool validating);
+
 }  // namespace shoal

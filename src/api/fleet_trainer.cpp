@@ -9,8 +9,6 @@
 namespace shoal {
 namespace {
 
-constexpr double kDefaultValidation = 0.15;
-
 /// The weights of member `member`, or none.
 std::span<const float> weights_of(const Entry& entry, Index member, Index count) {
   if (!entry.members[member].has_weights) return {};
@@ -124,7 +122,7 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
   const double share =
       validate_.value_or(std::ssize(usable) < kLeastRowsToValidate ? 0 : kDefaultValidation);
   Holdout split = hold_out(std::move(usable), encoder_, share, seed);
-  Scaling scaling = encoder_.measure(split.training, engine_.pool);
+  Scaling scaling = encoder_.measure(split.training, fleet_.has_log_link(), engine_.pool);
   if (earlier != nullptr && !keep_scales(earlier->scaling, scaling)) earlier = nullptr;
   TableRows training = encoder_.encode(split.training, scaling, engine_.pool);
   TableRows validation = encoder_.encode(split.validation, scaling, engine_.pool);
@@ -192,8 +190,7 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
   const Recipe recipe = candidate.method.recipe_for(rows.training.size());
   std::vector<Fit> fits(fleet_.members);
   engine_.pool.for_each(fleet_.members, [&](Index member) {
-    const auto bits = random_bits(rows.seed, Draw::member, member);
-    const std::uint64_t seed = std::uint64_t{bits[0]} << 32 | bits[1];
+    const std::uint64_t seed = member_seed(rows.seed, member);
     FitTask task{.plan = plan,
                  .recipe = recipe,
                  .stop = candidate.method.stop_rule(recipe),

@@ -3,8 +3,32 @@
 #include "api/internals.h"
 #include "base/file.h"
 #include "io/csv_reader.h"
+#include "io/csv_writer.h"
 
 namespace shoal {
+namespace {
+
+std::optional<std::string> checked_file(std::optional<std::string> path, std::string_view flag,
+                                        std::initializer_list<std::string> others, bool is_model) {
+  if (!path || path == "-") return std::nullopt;
+  const auto whole = [](const std::string& name) {
+    std::error_code error;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
+  };
+  for (const std::string& other : others) {
+    if (same_file(*path, other) ||
+        (!other.empty() && !is_special_file(other) && whole(*path) == whole(other)))
+      fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
+                 printable(*path));
+  }
+  if (!is_model && path->ends_with(".shoal"))
+    fail_usage("{} {} names a model, which this result is not; choose another name", flag,
+               printable(*path));
+  check_writable(*path);
+  return path;
+}
+
+}  // namespace
 
 std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
                                        ThreadPool& pool, Meter& meter,
@@ -25,32 +49,34 @@ std::string path_of(const Data& data) {
 
 std::optional<std::string> checked_output(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  auto output = settings.text("output");
-  if (!output || output == "-") return std::nullopt;
-  for (const std::string& input : inputs) {
-    if (same_file(*output, input))
-      fail_usage("-o {} would overwrite this job's own input; choose another name",
-                 printable(*output));
-  }
-  check_writable(*output);
-  return output;
+  return checked_file(settings.text("output"), "-o", inputs, true);
 }
 
 std::optional<std::string> checked_result(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  auto output = checked_output(settings, inputs);
-  if (output && output->ends_with(".shoal"))
-    fail_usage("-o {} names a model, which this result is not; choose another name",
-               printable(*output));
-  return output;
+  return checked_file(settings.text("output"), "-o", inputs, false);
+}
+
+std::optional<std::string> checked_page(const Settings& settings,
+                                        std::initializer_list<std::string> others) {
+  if (settings.text("report") == "-") fail_usage("--report needs a file name, such as report.html");
+  return checked_file(settings.text("report"), "--report", others, false);
+}
+
+void write_text(std::string_view text, const std::string& path) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+void write_table(const Frame& table, const std::string& path) {
+  OutputFile file(path);
+  write_csv(table, [&](std::string_view piece) { file.write(piece); });
+  file.commit();
 }
 
 Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output) {
-  if (output) {
-    OutputFile file(*output);
-    file.write(settings.flag("json") ? report.json() : report.text());
-    file.commit();
-  }
+  if (output) write_text(settings.flag("json") ? report.json() : report.text(), *output);
   return report;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/append.h"
 #include "base/meter.h"
 #include "cpu/cpu_device.h"
 #include "options/settings.h"
@@ -39,6 +40,14 @@ std::optional<std::string> checked_output(const Settings& settings,
 /// The same for a result that is no model, and so must not take the place of one.
 std::optional<std::string> checked_result(const Settings& settings,
                                           std::initializer_list<std::string> inputs);
+
+/// The same for the option `report`.
+std::optional<std::string> checked_page(const Settings& settings,
+                                        std::initializer_list<std::string> others);
+
+// Each replaces `path` only once the new file is complete.
+void write_text(std::string_view text, const std::string& path);
+void write_table(const Frame& table, const std::string& path);
 
 /// Writes the report to `output`, if there is one, in the form that the options ask for.
 Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output);

@@ -4,10 +4,9 @@
 
 #include "api/apply.h"
 #include "api/internals.h"
-#include "base/file.h"
-#include "io/csv_writer.h"
+#include "api/series_apply.h"
 #include "model/model_file.h"
-#include "report/model_report.h"
+#include "report/fleet_report.h"
 
 namespace shoal {
 namespace {
@@ -29,6 +28,33 @@ Json columns_json(const Frame& frame) {
   return columns;
 }
 
+Prediction deliver_table(Frame table, Index rows_without_net,
+                         const std::vector<std::string>& fallbacks, const ModelInput& input,
+                         const std::optional<std::string>& output) {
+  const auto frame = std::make_shared<Frame>(std::move(table));
+  const bool forecasts = input.fleet.schema.forecasts();
+  const auto text = [frame] {
+    const auto answers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
+    const Index given = std::ranges::count_if(
+        answers->numbers, [](Packed cell) { return !std::isnan(cell.value()); });
+    return fmt::format("Predicted {} of {}\n", given, count_of(frame->rows, "row"));
+  };
+  const auto json = [=] {
+    Json all{{"rows", frame->rows},
+             {"rows_without_net", rows_without_net},
+             {"columns", columns_json(*frame)}};
+    if (forecasts) all["fallbacks"] = fallbacks;
+    return all;
+  };
+  const Report report = Internals::report({text, json, input.warnings});
+  if (output && !input.settings.flag("json")) {
+    write_table(*frame, *output);
+  } else {
+    deliver(report, input.settings, output);
+  }
+  return {Internals::table(frame), report};
+}
+
 }  // namespace
 
 Model Model::load(const std::filesystem::path& path) {
@@ -43,59 +69,62 @@ void Model::save(const std::filesystem::path& path) const {
 Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
-  Application job(*fleet_, data, settings, Encoder::Use::predict);
-  const auto frame = std::make_shared<Frame>(job.predict());
-  const Index empty = job.rows_without_net();
-  const Report report = Internals::report(
-      {[=] {
-         return fmt::format("Predicted {} of {}\n", frame->rows - empty,
-                            count_of(frame->rows, "row"));
-       },
-       [=] {
-         return Json{
-             {"rows", frame->rows}, {"rows_without_net", empty}, {"columns", columns_json(*frame)}};
-       },
-       job.warnings()});
-  if (output && !settings.flag("json")) {
-    OutputFile file(*output);
-    write_csv(*frame, [&](std::string_view piece) { file.write(piece); });
-    file.commit();
-  } else {
-    deliver(report, settings, output);
+  ModelInput input(*fleet_, data, settings, Use::predict);
+  if (fleet_->schema.forecasts()) {
+    SeriesApplication job(input);
+    Frame table = job.predict();
+    return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
   }
-  return {Internals::table(frame), report};
+  Application job(input);
+  return deliver_table(job.predict(), job.rows_without_net(), {}, input, output);
+}
+
+Prediction Model::forecast(const Data& history, const Options& options) const {
+  if (!fleet_->schema.forecasts())
+    fail_usage("this model does not forecast, since it was trained {}; use predict",
+               fleet_->schema.clock ? "with --horizon 0" : "without --time");
+  const Settings settings(options.values());
+  const auto output =
+      checked_result(settings, {path_of(history), file_, settings.text("future").value_or("")});
+  ModelInput input(*fleet_, history, settings, Use::forecast);
+  SeriesApplication job(input);
+  Frame table = job.forecast();
+  return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
 }
 
 Report Model::evaluate(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
-  Application job(*fleet_, data, settings, Encoder::Use::score);
-  const auto result = std::make_shared<const Evaluation>(job.evaluate());
-  return deliver(Internals::report(
-                     {[result, fleet = fleet_] { return evaluation_text(fleet->schema, *result); },
-                      [result, fleet = fleet_] { return evaluation_json(fleet->schema, *result); },
-                      job.warnings()}),
+  ModelInput input(*fleet_, data, settings, Use::score);
+  const auto report = [&]<class Scores>(Scores scores) {
+    const auto result = std::make_shared<const Scores>(std::move(scores));
+    return Internals::report(
+        {[result, fleet = fleet_] { return evaluation_text(fleet->schema, *result); },
+         [result, fleet = fleet_] { return evaluation_json(fleet->schema, *result); },
+         input.warnings});
+  };
+  return deliver(fleet_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
+                                            : report(Application(input).evaluate()),
                  settings, output);
 }
 
 Report Model::info(const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {file_});
-  std::span<const Entry> entries = fleet_->entries;
-  if (const auto id = settings.text("id")) entries = {&fleet_->require(canonical(*id)), 1};
-  const auto text = [entries, fleet = fleet_] {
-    std::string options;
-    for (const auto& [name, values] : fleet->options) {
-      for (const std::string& value : values)
-        options +=
-            fmt::format(" --{} {}", name,
-                        value.find(' ') == std::string::npos ? printable(value) : quote(value));
-    }
-    return fmt::format("A {} model, trained with{}\n\n{}\n{}", kTasks[fleet->schema.task], options,
-                       model_text(*fleet, entries), nets_text(*fleet, entries));
-  };
-  const auto json = [entries, fleet = fleet_] { return model_json(*fleet, entries, true); };
-  return deliver(Internals::report({text, json, {}}), settings, output);
+  const auto id = chosen_id(*fleet_, settings);
+  return deliver(Internals::report({[id, fleet = fleet_] { return info_text(*fleet, id); },
+                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); },
+                                    {}}),
+                 settings, output);
+}
+
+std::string Model::report(const Options& options) const {
+  const Settings settings(options.values());
+  const auto output = checked_result(settings, {file_});
+  const FloatMode mode;
+  std::string page = fleet_page(*fleet_, chosen_id(*fleet_, settings), {});
+  if (output) write_text(page, *output);
+  return page;
 }
 
 }  // namespace shoal

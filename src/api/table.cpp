@@ -14,7 +14,7 @@
 namespace shoal {
 namespace {
 
-void append(std::shared_ptr<Frame>& frame, Column column, Index rows) {
+void add_column(std::shared_ptr<Frame>& frame, Column column, Index rows) {
   if (std::ranges::count(frame->columns, column.name, &Column::name) > 0) {
     fail("the table already has a column {}", quote(column.name));
   }
@@ -54,7 +54,7 @@ Table& Table::add(std::string_view name, std::span<const double> numbers) {
     column.numbers.emplace_back(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN()
                                                   : value);
   }
-  append(frame_, std::move(column), std::ssize(numbers));
+  add_column(frame_, std::move(column), std::ssize(numbers));
   return *this;
 }
 
@@ -62,7 +62,7 @@ Table& Table::add(std::string_view name, std::span<const std::string> text) {
   Column column{.name = canonical(name), .kind = Column::Kind::text};
   column.codes.reserve(text.size());
   for (const std::string& value : text) column.codes.push_back(column.add_text(value));
-  append(frame_, std::move(column), std::ssize(text));
+  add_column(frame_, std::move(column), std::ssize(text));
   return *this;
 }
 

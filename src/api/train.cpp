@@ -4,17 +4,21 @@
 #include <future>
 #include <utility>
 
+#include "api/backtest_job.h"
 #include "api/train_job.h"
 #include "base/system.h"
 
 namespace shoal {
+namespace {
 
-Training train(const Data& data, const Options& options, const Monitor& monitor) {
+template <class Result>
+Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const Data& data,
+                   const Options& options, const Monitor& monitor) {
   JobMeters meters;
-  if (!monitor) return run_training(data, options, meters);
+  if (!monitor) return run(data, options, meters);
 
   // The job moves to another thread so that the monitor can stay on the caller's.
-  auto job = std::async(std::launch::async, [&] { return run_training(data, options, meters); });
+  auto job = std::async(std::launch::async, [&] { return run(data, options, meters); });
   const auto stop = [&] { meters.reading.stop = meters.training.stop = true; };
   Stopwatch stage;
   Progress progress;
@@ -37,6 +41,16 @@ Training train(const Data& data, const Options& options, const Monitor& monitor)
     }
   }
   return job.get();
+}
+
+}  // namespace
+
+Training train(const Data& data, const Options& options, const Monitor& monitor) {
+  return run_watched(run_training, data, options, monitor);
+}
+
+Backtest backtest(const Data& data, const Options& options, const Monitor& monitor) {
+  return run_watched(run_backtest, data, options, monitor);
 }
 
 }  // namespace shoal

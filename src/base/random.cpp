@@ -24,6 +24,11 @@ std::uint64_t derive_seed(std::uint64_t seed, std::string_view name) {
   return hash_bytes(name, seed);
 }
 
+std::uint64_t member_seed(std::uint64_t seed, Index member) {
+  const auto bits = random_bits(seed, Draw::member, member);
+  return std::uint64_t{bits[0]} << 32 | bits[1];
+}
+
 double RandomStream::normal() {
   const double radius = std::sqrt(-2 * std::log(uniform()));
   return radius * std::cos(2 * std::numbers::pi * uniform());

@@ -19,6 +19,9 @@ std::array<std::uint32_t, 4> random_bits(std::uint64_t seed, Draw use, std::uint
 /// The seed of whatever `name` stands for, such as a fleet's id.
 std::uint64_t derive_seed(std::uint64_t seed, std::string_view name);
 
+/// The seed of one member of an ensemble.
+std::uint64_t member_seed(std::uint64_t seed, Index member);
+
 /// Reads one stream in order.
 class RandomStream {
  public:

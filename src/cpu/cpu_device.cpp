@@ -65,7 +65,7 @@ class CpuDevice::Stepper {
     const Index begin = state_.step % epoch_steps_ * batch_;
     tiling_.rows = std::min(batch_, source_.size() - begin);
     if (begin == 0 || !order_) {
-      if (epoch_steps_ > 1)
+      if (batch_ < source_.size())
         shuffle_.emplace(source_.size(), state_.seed, state_.step / epoch_steps_);
       order_.emplace(shuffle(), source_.size());
     }
@@ -76,7 +76,8 @@ class CpuDevice::Stepper {
     const auto mean = [&](Index rows) { return sum / static_cast<double>(rows * plan_.targets()); };
     const bool loss_rose = mean(tiling_.rows) > state_.step_loss;
     state_.step_loss = mean(tiling_.rows);
-    state_.epoch_loss = (begin == 0 ? 0 : state_.epoch_loss) + mean(source_.size());
+    state_.epoch_loss =
+        (begin == 0 ? 0 : state_.epoch_loss) + mean(recipe_.epoch_rows(source_.size()));
     if (!std::isfinite(sum)) return false;
     update(loss_rose);
     return true;

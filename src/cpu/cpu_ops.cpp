@@ -55,7 +55,7 @@ class TargetOps final : public CpuOps {
     for (Index net = 0; net < extent.nets; ++net) {
       GradientTask task{extent.rows, inputs, delta.of_net(net), in.of_net(net), gradient};
       task.out.data += net * gradient.net_stride;
-      task.out.bias += net * gradient.net_stride;
+      if (gradient.bias != nullptr) task.out.bias += net * gradient.net_stride;
       gradient_tile(task, extent.units);
     }
   }

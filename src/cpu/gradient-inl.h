@@ -120,10 +120,12 @@ HWY_NOINLINE inline void gradient_by_product(const GradientTask& task, Index uni
       gather_vector(from, round_up(rows, 4), turned + input, width);
     }
     product_tile({.inputs = rows,
-                  .matrix = {task.delta.data + row, task.delta.stride, 1},
+                  .matrix = {.data = task.delta.data + row,
+                             .row_stride = task.delta.stride,
+                             .column_stride = 1,
+                             .add = task.out.add || row > 0},
                   .in = {turned, width},
-                  .out = {task.out.data + first, task.inputs},
-                  .add = task.out.add || row > 0},
+                  .out = {task.out.data + first, task.inputs}},
                  units, width);
   }
 }
@@ -155,7 +157,7 @@ HWY_INLINE void gradient_tile(const GradientTask& task, Index units) {
     done += width;
   }
   if (done < task.inputs) gradient_units(task, 0, units, done);
-  bias_gradient(task, 0, units);
+  if (task.out.bias != nullptr) bias_gradient(task, 0, units);
 }
 
 }  // namespace shoal::HWY_NAMESPACE

@@ -25,7 +25,6 @@ struct Product {
   Matrix matrix;
   Tile in;
   Tile out;
-  bool add = false;
 };
 
 /// Computes `blocks` blocks of Units x Vectors sums, each in registers from start to end.
@@ -42,7 +41,7 @@ HWY_NOINLINE void product_blocks(const Product& task, Index unit, Index row, Ind
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = task.matrix.bias[unit + u];
       }
-    } else if (task.add) {
+    } else if (task.matrix.add) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] =
             hn::LoadU(Tag(), y + u * out_stride + v * kLanes);

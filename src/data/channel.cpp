@@ -4,8 +4,29 @@
 #include <array>
 
 #include "base/hash.h"
+#include "io/cell.h"
 
 namespace shoal {
+
+Channel Channel::transformed(Transform transform, std::span<const Index> previous,
+                             const Frame& frame) const {
+  Channel result = *this;
+  if (transform == Transform::none) return result;
+  const Warp warp{transform};
+  for (Index row = 0; row < frame.rows; ++row) {
+    const double value = raw(row);
+    if (!std::isnan(value) && !warp.takes(value)) {
+      fail("{}: --transform {} cannot take {}; use {}", frame.locate(row, *column_),
+           kTransforms[transform], format_number(value), value > -1 ? "log1p" : "another, or none");
+    }
+    result.by_row_.push_back(warp.apply(value));
+  }
+  if (takes_differences(transform)) {
+    const std::vector<double> levels = result.by_row_;
+    for (Index row = 0; row < frame.rows; ++row) result.by_row_[row] -= levels[previous[row]];
+  }
+  return result;
+}
 
 Index Channel::count_missing() const {
   if (by_code_.empty()) return column_->missing;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "data/transform.h"
 #include "io/frame.h"
 
 namespace shoal {
@@ -30,6 +31,10 @@ class Channel {
     return flag;
   }
 
+  /// Throws for a value that has no logarithm. Differences are from each row's `previous`.
+  [[nodiscard]] Channel transformed(Transform transform, std::span<const Index> previous,
+                                    const Frame& frame) const;
+
   [[nodiscard]] const Column& column() const { return *column_; }
 
   /// Calls visit(read), where read(row) gives a row's value. The choice of source is thus made
@@ -38,6 +43,7 @@ class Channel {
   auto with_reader(const Visit& visit) const {
     if (flags_missing_)
       return visit([this](Index row) { return std::isnan(raw(row)) ? 1.0 : 0.0; });
+    if (!by_row_.empty()) return visit([this](Index row) { return by_row_[row]; });
     if (!by_code_.empty())
       return visit([this](Index row) { return by_code_[column_->codes[row]]; });
     return visit([cells = column_->numbers.data()](Index row) { return cells[row].value(); });
@@ -66,6 +72,7 @@ class Channel {
 
   const Column* column_;
   std::vector<double> by_code_;
+  std::vector<double> by_row_;
   bool flags_missing_ = false;
 };
 

@@ -50,17 +50,23 @@ Index count_rows(Index rows, const Predicate& holds) {
 
 }  // namespace
 
-Encoder::Encoder(const Schema& schema, Columns& table, Use use, std::optional<DateOrder> date_order,
-                 std::vector<std::string>& warnings)
+Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use use,
+                 std::optional<DateOrder> date_order, std::vector<std::string>& warnings)
     : schema_(schema),
-      shape_{.dense = schema.dense_inputs(), .targets = std::ssize(schema.targets)} {
+      frame_(table.frame()),
+      previous_(schema.clock && !schema.features.empty() ? groups.previous_rows()
+                                                         : std::vector<Index>()),
+      shape_{.dense = schema.dense_inputs(),
+             .targets = std::ssize(schema.targets),
+             .lags = schema.lags} {
+  if (schema.needs_targets(use)) add_targets(table, use, warnings);
   for (const Feature& feature : schema.features) {
     if (feature.kind != FeatureKind::category) {
       add_dense(feature, table, date_order, warnings);
       continue;
     }
     const Column& column = table.text(feature.name);
-    Matched matched = match_levels(column, feature.levels, table.missing(), true);
+    Matched matched = match_levels(column, feature.levels, table.missing(), !schema.forecasts());
     if (matched.unseen_rows > 0) {
       warnings.push_back(fmt::format(
           "{}: in {}, column {} has a value that {} ({}); it counts as none of the known ones",
@@ -74,14 +80,14 @@ Encoder::Encoder(const Schema& schema, Columns& table, Use use, std::optional<Da
     shape_.one_hot += std::ssize(feature.levels);
     ++shape_.categories;
   }
-  if (use != Use::predict) add_targets(table, use, warnings);
 }
 
 void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
                         std::vector<std::string>& warnings) {
   const Index first = std::ssize(inputs_);
   if (feature.kind == FeatureKind::number) {
-    inputs_.push_back({Channel(table.numbers(feature.name))});
+    inputs_.push_back(
+        {Channel(table.numbers(feature.name)).transformed(feature.transform, previous_, frame_)});
   } else {
     const Column& column = table.text(feature.name);
     const auto days = read_dates(column, table, date_order ? date_order : feature.date_order).days;
@@ -98,10 +104,16 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
   }
   const Channel& values = inputs_[first].channel;
   if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
-  if (const Index missing = values.count_missing(); missing > 0) {
-    warnings.push_back(fmt::format(
-        "{}: in {}, column {} has no value, unlike in training; its training mean stands in",
-        table.frame().source, count_of(missing, "row"), quote(values.column().name)));
+  Index missing = values.count_missing();
+  if (missing > 0 && schema_.forecasts()) {  // Rows that lie ahead need no values.
+    missing = count_rows(frame_.rows,
+                         [&](Index row) { return std::isnan(values[row]) && has_target(row); });
+  }
+  if (missing > 0) {
+    warnings.push_back(
+        fmt::format("{}: in {}, column {} has no value, unlike in training; {} stands in",
+                    frame_.source, count_of(missing, "row"), quote(values.column().name),
+                    schema_.forecasts() ? "the value before" : "its training mean"));
   }
 }
 
@@ -128,13 +140,23 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
     targets_.emplace_back(column, std::move(matched.by_code));
   }
 
+  for (std::size_t t = 0; t < targets_.size(); ++t) {
+    // A forecaster takes differences itself, between steps.
+    const Warp warp{schema_.targets[t].transform.value_or(Transform::none)};
+    const Transform each = warp.is_log()                       ? Transform::log
+                           : warp.transform == Transform::diff ? Transform::none
+                                                               : warp.transform;
+    fitted_.push_back(targets_[t].transformed(each, {}, frame));
+  }
+  if (use != Use::train && use != Use::score) return;
+
   if (schema_.weight && use == Use::score && !table.find(*schema_.weight)) {
     warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
                                    frame.source, quote(*schema_.weight)));
   } else if (schema_.weight) {
     const Channel& weights = weight_.emplace(table.numbers(*schema_.weight));
     for (Index row = 0; row < frame.rows; ++row) {
-      if (!(weights[row] >= 0))
+      if (!(weights[row] >= 0) && (!schema_.forecasts() || has_target(row)))
         fail("{}: a weight must be a number of at least 0", frame.locate(row, weights.column()));
     }
   }
@@ -146,17 +168,46 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
   all_usable_ = unusable == 0;
   const Index weightless =
       weight_ ? count_rows(frame.rows, [&](Index row) { return weight(row) == 0; }) : 0;
-  if (unusable > weightless) {
+  if (unusable > weightless && !schema_.forecasts()) {
     warnings.push_back(
         fmt::format("{}: {} left out for a missing target (--missing lists what counts as missing)",
                     frame.source, count_of(unusable - weightless, "row")));
   }
 }
 
+bool Encoder::has_target(Index row) const {
+  return std::ranges::any_of(targets_,
+                             [&](const Channel& target) { return !std::isnan(target[row]); });
+}
+
 bool Encoder::is_usable(Index row) const {
-  return weight(row) > 0 && std::ranges::any_of(targets_, [&](const Channel& target) {
-           return !std::isnan(target[row]);
-         });
+  return weight(row) > 0 && has_target(row);
+}
+
+void Encoder::refuse_negative_targets(std::string_view loss) const {
+  for (const Channel& target : fitted_) {
+    for (Index row = 0; row < frame_.rows; ++row) {
+      if (target[row] < 0)
+        fail(
+            "{}: --loss {} needs targets of at least 0, after any --transform; mend it, or use "
+            "another loss",
+            frame_.locate(row, target.column()), loss);
+    }
+  }
+}
+
+void Encoder::read_inputs(Index row, std::span<double> values) const {
+  auto out = values.begin();
+  auto dense = inputs_.begin();
+  auto category = categories_.begin();
+  Index unit = 0;
+  for (const Feature& feature : schema_.features) {
+    for (Index i = 0; i < feature.dense_inputs(); ++i) *out++ = (dense++)->channel[row];
+    if (feature.kind != FeatureKind::category) continue;
+    const double hot = (*category++)[row];
+    for (const Index end = unit + std::ssize(feature.levels); unit < end; ++unit)
+      *out++ = std::isnan(hot) ? hot : hot == static_cast<double>(unit) ? 1 : 0;
+  }
 }
 
 std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
@@ -170,7 +221,7 @@ std::uint64_t Encoder::fingerprint(std::span<const Index> rows) const {
   return categories_.empty() ? hash : categories_.front().hash(rows, hash);
 }
 
-Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
+Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool& pool) const {
   Scaling scaling{.inputs = std::vector<Scale>(inputs_.size()), .targets = {}, .baseline = {}};
   pool.for_each(std::ssize(inputs_), [&](Index i) {
     const Scale scale = inputs_[i].channel.measure(rows);
@@ -186,7 +237,8 @@ Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
   }
   for (Index t = 0; t < shape_.targets; ++t) {
     const bool classes = schema_.task == Task::classification;
-    scaling.targets.push_back(classes ? kAsIs : targets_[t].measure(rows));
+    const Scale scale = classes ? kAsIs : fitted_[t].measure(rows);
+    scaling.targets.push_back(from_zero ? Scale{0, scale.center} : scale);
     std::vector<double> sums(schema_.targets[t].answers());
     double total = 0;
     targets_[t].with_reader([&](const auto& read) {
@@ -203,6 +255,23 @@ Scaling Encoder::measure(std::span<const Index> rows, ThreadPool& pool) const {
   return scaling;
 }
 
+std::vector<Index> Encoder::with_lags(std::span<const Index> rows,
+                                      std::vector<Index>& places) const {
+  std::vector<Index> all;
+  for (const Index row : rows) {
+    const Index before = std::ssize(all);
+    all.push_back(row);
+    while (std::ssize(all) - before < shape_.lags) {
+      const Index earlier = previous_[all.back()];
+      if (earlier == all.back() || (before > 0 && earlier == all[before - 1])) break;
+      all.push_back(earlier);
+    }
+    std::reverse(all.begin() + before, all.end());
+    places.push_back(std::ssize(all) - 1);
+  }
+  return all;
+}
+
 TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
                           ThreadPool& pool) const {
   // Columns are written one by one, so a block of records should stay in the first cache.
@@ -210,10 +279,13 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
   constexpr Index kBlocksPerTask = 32;
   const Index stride = shape_.fields();
   const Index block_rows = std::max<Index>(16, kBlockFloats / stride);
-  const Index count = std::ssize(rows);
   const Scale weight_scale{0, weight_ ? weight_->measure(rows).center : 1};
+  std::vector<Index> places;
+  std::vector<Index> lagged;
+  if (shape_.lags > 1) rows = lagged = with_lags(rows, places);
+  const Index count = std::ssize(rows);
 
-  TableRows encoded(shape_, count);
+  TableRows encoded(shape_, count, std::move(places));
   const auto write_block = [&](Index first) {
     const auto block = rows.subspan(first, std::min(block_rows, count - first));
     float* field = encoded.record(first);
@@ -227,7 +299,7 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
       if (targets_.empty()) {
         write_constant(kNaN);
       } else {
-        targets_[t].write(block, scaling.targets[t], kNaN, field++, stride);
+        fitted_[t].write(block, scaling.targets[t], kNaN, field++, stride);
       }
     }
     if (weight_) {

@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "data/channel.h"
 #include "data/columns.h"
+#include "data/groups.h"
 #include "data/schema.h"
 #include "data/table_rows.h"
 
@@ -23,14 +24,13 @@ struct Scaling {
 /// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
 class Encoder {
  public:
-  enum class Use { train, score, predict };
   /// What target() gives for a class that the schema lacks.
   static constexpr double kUnknownClass = -1;
 
   /// Throws for a column that is absent or unreadable. Adds a warning for each rule that it has to
   /// apply: values that training never saw, rows that cannot be used.
-  Encoder(const Schema& schema, Columns& table, Use use, std::optional<DateOrder> date_order,
-          std::vector<std::string>& warnings);
+  Encoder(const Schema& schema, Columns& table, const Groups& groups, Use use,
+          std::optional<DateOrder> date_order, std::vector<std::string>& warnings);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] const TableRows::Shape& shape() const { return shape_; }
@@ -39,15 +39,25 @@ class Encoder {
   [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
   [[nodiscard]] double weight(Index row) const { return weight_ ? (*weight_)[row] : 1; }
 
+  [[nodiscard]] bool has_target(Index row) const;
+  /// Throws for a target below zero, which `loss` cannot take.
+  void refuse_negative_targets(std::string_view loss) const;
+
+  /// Writes a row's unscaled inputs, feature by feature, each category as its one-hot inputs. They
+  /// are NaN where the cell is missing.
+  void read_inputs(Index row, std::span<double> values) const;
+
   /// Without those that have no target or no weight.
   [[nodiscard]] std::vector<Index> usable(std::vector<Index> rows) const;
 
   /// A hash of the rows in their order, from their first target, dense input and category.
   [[nodiscard]] std::uint64_t fingerprint(std::span<const Index> rows) const;
 
-  [[nodiscard]] Scaling measure(std::span<const Index> rows, ThreadPool& pool) const;
+  /// With `from_zero`, targets are divided by their mean and not centred.
+  [[nodiscard]] Scaling measure(std::span<const Index> rows, bool from_zero,
+                                ThreadPool& pool) const;
 
-  /// Row weights are scaled to a mean of 1.
+  /// Row weights are scaled to a mean of 1. With lags, `rows` are of one id and in order.
   [[nodiscard]] TableRows encode(std::span<const Index> rows, const Scaling& scaling,
                                  ThreadPool& pool) const;
 
@@ -63,12 +73,18 @@ class Encoder {
                  std::vector<std::string>& warnings);
   void add_targets(Columns& table, Use use, std::vector<std::string>& warnings);
   [[nodiscard]] bool is_usable(Index row) const;
+  /// Adds the rows that the windows of `rows` also need. Sets where each of `rows` then lies.
+  [[nodiscard]] std::vector<Index> with_lags(std::span<const Index> rows,
+                                             std::vector<Index>& places) const;
 
   const Schema& schema_;
+  const Frame& frame_;
+  std::vector<Index> previous_;
   TableRows::Shape shape_;
   std::vector<Input> inputs_;
   std::vector<Channel> categories_;
   std::vector<Channel> targets_;
+  std::vector<Channel> fitted_;  ///< The targets, transformed.
   std::optional<Channel> weight_;
   bool all_usable_ = true;
 };

@@ -37,6 +37,11 @@ class Picker {
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
                  std::uint64_t seed) {
   if (share == 0) return {std::move(rows), {}};
+  if (encoder.schema().clock) {
+    const auto held = static_cast<Index>(std::ceil(share * static_cast<double>(rows.size())));
+    const auto cut = rows.end() - std::min(held, std::ssize(rows) - 1);
+    return {{rows.begin(), cut}, {cut, rows.end()}};
+  }
   const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
   std::vector<Picker> pickers;
   for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);

@@ -7,6 +7,8 @@
 
 namespace shoal {
 
+constexpr double kDefaultValidation = 0.15;
+
 struct Holdout {
   std::vector<Index> training;
   std::vector<Index> validation;
@@ -17,6 +19,8 @@ struct Holdout {
 /// A row's side depends only on the seed and on its place among the rows of its class. So rows that
 /// are appended later move no earlier row, and a net that continues with --init is never scored
 /// on rows that it has trained on. A class's first row always trains.
+///
+/// Rows that are steps in time give up their latest instead.
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share, std::uint64_t seed);
 
 }  // namespace shoal

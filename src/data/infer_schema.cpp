@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/append.h"
 #include "base/fail.h"
 #include "data/date_column.h"
 #include "data/profile.h"
+#include "data/times.h"
 
 namespace shoal {
 namespace {
@@ -96,13 +98,19 @@ class SchemaBuilder {
     for (const Index i : assign(roles_.by, "--by")) schema_.by.push_back(frame_.columns[i].name);
     if (roles_.weight)
       schema_.weight = frame_.columns[assign({*roles_.weight}, "--weight").front()].name;
+    if (!assign(roles_.time, "--time").empty())
+      schema_.clock =
+          roles_.clock ? *roles_.clock : Times(table_, roles_.time, roles_.date_order).clock();
+    schema_.horizon = roles_.horizon;
     assign(roles_.ignored, "--ignore");
+    assign(roles_.known, "--known");
     assign(roles_.features, "--features");
 
     schema_.task =
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
     for (const Index i : targets) add_target(i);
     add_features();
+    for (const auto& [name, transform] : roles_.transforms) add_transform(name, transform);
     for (const char mark : {'.', ','}) {
       if (std::ranges::count(frame_.columns, std::optional(mark), &Column::decimal) > 0)
         schema_.decimal = mark;
@@ -120,6 +128,10 @@ class SchemaBuilder {
     for (const std::string& name : names) {
       const Index i = table_.require(name, fmt::format("for {}", role));
       if (role_of_[i] == role) continue;
+      // A known column is a feature, and a forecaster sees its targets' past in any case.
+      const bool implied =
+          role_of_[i] == "--known" || (role_of_[i] == "--target" && schema_.forecasts());
+      if (role == "--features" && implied) continue;
       if (!role_of_[i].empty())
         fail_usage("column {} is in both {} and {}; it can have one role", quote(name), role_of_[i],
                    role);
@@ -142,7 +154,8 @@ class SchemaBuilder {
       const Column& column = table_.numbers(name);
       if (column.missing == frame_.rows)
         fail("{}: the target {} is empty", frame_.source, quote(name));
-      if (const Index few = few_whole_numbers(column); few > 1 && !roles_.task) {
+      if (const Index few = few_whole_numbers(column);
+          few > 1 && !roles_.task && !schema_.forecasts()) {
         warnings_.push_back(
             fmt::format("{} holds only {} whole numbers and is fitted as a quantity; if they are "
                         "classes, add --task classification",
@@ -153,6 +166,12 @@ class SchemaBuilder {
     const Column& column = table_.text(name);
     const TextProfile profile(column, table_.missing());
     if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_, true);
+    if (schema_.forecasts()) {
+      fail(
+          "{}: the target {} holds classes, and forecasts are of numbers. --horizon 0 labels each "
+          "row from its own and earlier rows' features",
+          frame_.source, quote(name));
+    }
     const Index classes = std::ssize(profile.values);
     if (classes < 2 || (classes > kFewLevels && 2 * classes > profile.present)) {
       fail("{}: the target {} has {} in {}; classification needs at least two that repeat",
@@ -188,7 +207,10 @@ class SchemaBuilder {
     const Index count = std::ssize(frame_.columns);
     std::vector<Candidate> candidates;
     for (Index i = 0; i < count; ++i) {
-      if (role_of_[i] == wanted) {
+      if (role_of_[i] == "--known") {
+        candidates.push_back({consider(i).feature});
+        candidates.back().feature.timing = Timing::known;
+      } else if (role_of_[i] == wanted) {
         candidates.push_back(consider(i));
         if (!wanted.empty()) candidates.back().objection.clear();
       } else if (role_of_[i].empty() || role_of_[i] == "--ignore") {
@@ -198,6 +220,7 @@ class SchemaBuilder {
       }
     }
     const bool none =
+        !schema_.forecasts() &&
         std::ranges::none_of(candidates, [](const Candidate& c) { return c.objection.empty(); });
     for (Candidate& candidate : candidates) {
       if (candidate.objection.empty() || (none && candidate.last_resort)) {
@@ -211,13 +234,39 @@ class SchemaBuilder {
                         quote(candidate.feature.name)));
       }
     }
-    if (schema_.features.empty()) {
+    if (schema_.features.empty() && !schema_.forecasts()) {
       std::string reasons;
       for (const LeftOut& column : schema_.left_out)
         reasons += fmt::format("; {}: {}", quote(column.name), column.reason);
       fail("{} has no column to learn from{}. Add one, or name one with --features", frame_.source,
            reasons);
     }
+  }
+
+  void add_transform(const std::string& given, Transform transform) {
+    const std::string name =
+        given.empty() ? "" : frame_.columns[table_.require(given, "for --transform")].name;
+    bool found = false;
+    for (Target& target : schema_.targets) {
+      if ((!name.empty() && target.name != name) || !target.classes.empty()) continue;
+      if (takes_differences(transform) && !schema_.forecasts())
+        fail_usage(
+            "--transform {} on a target needs its past values; add --time, and a --horizon of at "
+            "least 1",
+            kTransforms[transform]);
+      target.transform = transform;
+      found = true;
+    }
+    for (Feature& feature : schema_.features) {
+      if (feature.name != name || feature.kind != FeatureKind::number) continue;
+      if (takes_differences(transform) && !schema_.clock)
+        fail_usage("--transform {} needs the rows' order; add --time", kTransforms[transform]);
+      feature.transform = transform;
+      found = true;
+    }
+    if (!found)
+      fail("--transform is for targets and features that hold numbers, which {} is not",
+           quote(name.empty() ? schema_.targets.front().name : name));
   }
 
   Columns& table_;
@@ -232,18 +281,17 @@ class SchemaBuilder {
 }  // namespace
 
 void Roles::request_columns(CsvRequest& request) const {
-  const auto add = [](std::vector<std::string>& to, const std::vector<std::string>& names) {
-    to.insert(to.end(), names.begin(), names.end());
-  };
   request.skip_others = !features.empty();
-  add(request.skipped, ignored);
-  add(request.as_found, features);
-  add(request.as_text, by);
-  add(request.as_text, categorical);
-  add(!task                      ? request.as_found
-      : task == Task::regression ? request.as_numbers
-                                 : request.as_text,
-      targets);
+  append(request.skipped, ignored);
+  append(request.as_found, features);
+  append(request.as_found, known);
+  append(request.as_text, by);
+  append(request.as_text, time);
+  append(request.as_text, categorical);
+  append(!task                      ? request.as_found
+         : task == Task::regression ? request.as_numbers
+                                    : request.as_text,
+         targets);
   if (weight) request.as_numbers.push_back(*weight);
 }
 

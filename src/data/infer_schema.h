@@ -19,6 +19,12 @@ struct Roles {
   std::optional<std::string> weight;
   std::optional<Task> task;
   std::optional<DateOrder> date_order;
+  std::vector<std::string> time{};
+  std::vector<std::string> known{};
+  Index horizon = 0;
+  std::optional<Clock> clock{};  ///< If it is settled already.
+  /// By column; no name means every target.
+  std::vector<std::pair<std::string, Transform>> transforms{};
 
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;

@@ -1,5 +1,7 @@
 #include "data/schema.h"
 
+#include "base/append.h"
+
 namespace shoal {
 
 Index Schema::dense_inputs() const {
@@ -20,20 +22,21 @@ Index Schema::answers() const {
   return count;
 }
 
-void Schema::request_columns(bool with_targets, CsvRequest& request) const {
+void Schema::request_columns(Use use, CsvRequest& request) const {
   request.skip_others = true;
-  request.every_row = !with_targets;
+  request.every_row = use == Use::predict;
   request.likely_decimal = decimal;
   request.as_text = by;
+  if (clock) append(request.as_text, clock->columns);
   for (const Feature& feature : features) {
     (feature.kind == FeatureKind::number ? request.as_numbers : request.as_text)
         .push_back(feature.name);
   }
-  if (!with_targets) return;
+  if (!needs_targets(use)) return;
   for (const Target& target : targets) {
     (task == Task::regression ? request.as_numbers : request.as_text).push_back(target.name);
   }
-  if (weight) request.as_numbers.push_back(*weight);
+  if (weight && (use == Use::train || use == Use::score)) request.as_numbers.push_back(*weight);
 }
 
 }  // namespace shoal

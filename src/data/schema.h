@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "base/names.h"
+#include "data/clock.h"
+#include "data/transform.h"
 #include "io/csv_request.h"
 #include "io/dates.h"
 
@@ -15,6 +17,23 @@ constexpr Names<Task, 2> kTasks{"task", {"regression", "classification"}};
 
 enum class FeatureKind { number, category, date };
 constexpr Names<FeatureKind, 3> kFeatureKinds{"kind of column", {"number", "category", "date"}};
+
+/// Which of a feature's values a forecaster sees: those before the forecast, those of its steps
+/// too, or the one value that each series has.
+enum class Timing { past, known, fixed };
+constexpr Names<Timing, 3> kTimings{"timing", {"past", "known", "fixed"}};
+
+/// The most that a horizon, a season or the lags can be.
+constexpr Index kMostSteps = 1'000'000;
+
+/// What the rows of a file are read for.
+enum class Use {
+  train,
+  score,
+  predict,
+  forecast,
+  future,  ///< The known columns alone.
+};
 
 /// A column and the inputs that it becomes.
 struct Feature {
@@ -32,6 +51,9 @@ struct Feature {
   std::vector<double> periods{};
   std::optional<DateOrder> date_order{};  ///< If the training file needed one.
 
+  Transform transform = Transform::none;
+  Timing timing = Timing::past;
+
   /// Its inputs that are not one-hot.
   [[nodiscard]] Index dense_inputs() const {
     return kind == FeatureKind::category ? 0 : 1 + 2 * std::ssize(periods) + (missing > 0 ? 1 : 0);
@@ -40,7 +62,9 @@ struct Feature {
 
 struct Target {
   std::string name;
-  std::vector<std::string> classes{};  ///< None for regression.
+  std::vector<std::string> classes{};    ///< None for regression.
+  std::optional<Transform> transform{};  ///< If the user chose one.
+  Index season = 1;                      ///< In steps, for a forecaster.
 
   /// What a prediction consists of: a value, or a probability for each class.
   [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }
@@ -56,6 +80,7 @@ struct LeftOut {
 /// What a table's columns mean to a model. All ids of a fleet share it.
 ///
 /// A net's inputs are the dense inputs of all features in order, then their one-hot inputs.
+/// With a horizon of 0 it has them for each of `lags` rows, the earliest first.
 struct Schema {
   Task task = Task::regression;
   std::vector<std::string> by;
@@ -65,12 +90,23 @@ struct Schema {
   std::vector<LeftOut> left_out;
   std::optional<char> decimal;  ///< The mark that the training file used, if any.
 
+  std::optional<Clock> clock;  ///< If the rows are steps in time.
+  Index horizon = 0;
+  Index lags = 1;  ///< For a horizon of 0; a forecaster's nets each have their own.
+
+  [[nodiscard]] bool forecasts() const { return horizon > 0; }
+  /// Whether rows read for `use` must have the target columns.
+  [[nodiscard]] bool needs_targets(Use use) const {
+    return use == Use::train || use == Use::score || (forecasts() && use != Use::future);
+  }
+
+  /// Of one row.
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;
   [[nodiscard]] Index answers() const;
 
   /// Asks the reader for these columns alone, each read as in training.
-  void request_columns(bool with_targets, CsvRequest& request) const;
+  void request_columns(Use use, CsvRequest& request) const;
 };
 
 }  // namespace shoal

@@ -6,14 +6,28 @@
 
 namespace shoal {
 
-TableRows::TableRows(Shape shape, Index rows)
+TableRows::TableRows(Shape shape, Index records, std::vector<Index> places)
     : shape_(shape),
-      rows_(rows),
-      values_(std::make_unique_for_overwrite<float[]>(rows * shape.fields() + Records::kSlack)) {
-  std::fill_n(record(rows), Records::kSlack, 0.0F);
+      records_(records),
+      places_(std::move(places)),
+      values_(std::make_unique_for_overwrite<float[]>(records * shape.fields() + Records::kSlack)) {
+  std::fill_n(record(records), Records::kSlack, 0.0F);
 }
 
 void TableRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+  if (places_.empty()) return fill_records(ops, rows, tile);
+  // Each record's targets and weight are overwritten by the next one's inputs, but for the last.
+  thread_local std::vector<Index> records;
+  records.resize(rows.size());
+  for (Index lag = 0; lag < shape_.lags; ++lag) {
+    std::ranges::transform(rows, records.begin(), [&](Index row) {
+      return std::max<Index>(0, places_[row] + lag + 1 - shape_.lags);
+    });
+    fill_records(ops, records, tile.from_unit(lag * (shape_.dense + shape_.one_hot)));
+  }
+}
+
+void TableRows::fill_records(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
   const auto fields = [&](Index first, Index count) {
     return Records{record(0) + first, shape_.fields(), count};
   };
@@ -32,7 +46,7 @@ void TableRows::prefetch(std::span<const Index> rows) const {
   // The hardware follows a longer record by itself.
   const Index last = std::min(shape_.fields(), 4 * kLineFloats) - 1;
   for (const Index row : rows) {
-    const float* fields = record(row);
+    const float* fields = record(places_.empty() ? row : places_[row]);
     for (Index field = 0; field < last; field += kLineFloats)
       __builtin_prefetch(fields + field, kRead, kSecondLevel);
     __builtin_prefetch(fields + last, kRead, kSecondLevel);
@@ -47,7 +61,7 @@ std::vector<bool> TableRows::live_inputs() const {
     live[input] = true;
     --dead;
   };
-  for (Index row = 0; row < rows_ && dead > 0; ++row) {
+  for (Index row = 0; row < records_ && dead > 0; ++row) {
     for (Index input = 0; input < shape_.dense; ++input) {
       if (record(row)[input] != 0) mark(input);
     }
@@ -55,6 +69,8 @@ std::vector<bool> TableRows::live_inputs() const {
       if (unit >= 0) mark(shape_.dense + static_cast<Index>(unit));
     }
   }
+  for (Index i = 0; i < (shape_.lags - 1) * (shape_.dense + shape_.one_hot); ++i)
+    live.push_back(live[i]);
   return live;
 }
 

@@ -18,18 +18,22 @@ class TableRows final : public RowSource {
     Index targets = 0;
     Index categories = 0;
     Index one_hot = 0;
+    Index lags = 1;  ///< A row has the inputs of so many records, which end with its own.
 
     [[nodiscard]] Index weight_field() const { return dense + targets; }
     [[nodiscard]] Index category_field() const { return weight_field() + 1; }
     [[nodiscard]] Index fields() const { return category_field() + categories; }
   };
 
-  /// The caller fills every field.
-  TableRows(Shape shape, Index rows);
+  /// The caller fills every field. `places` gives each row's record, if not all are rows. Before
+  /// the first record, that one is repeated.
+  TableRows(Shape shape, Index records, std::vector<Index> places = {});
 
   [[nodiscard]] float* record(Index row) const { return values_.get() + row * shape_.fields(); }
 
-  [[nodiscard]] Index size() const override { return rows_; }
+  [[nodiscard]] Index size() const override {
+    return places_.empty() ? records_ : std::ssize(places_);
+  }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
   void prefetch(std::span<const Index> rows) const override;
 
@@ -37,8 +41,11 @@ class TableRows final : public RowSource {
   [[nodiscard]] std::vector<bool> live_inputs() const;
 
  private:
+  void fill_records(const Ops& ops, std::span<const Index> records, const Tile& tile) const;
+
   Shape shape_;
-  Index rows_;
+  Index records_;
+  std::vector<Index> places_;
   std::unique_ptr<float[]> values_;
 };
 

@@ -62,7 +62,7 @@ std::vector<TimePart> part_sequence(const std::vector<std::optional<TimePart>>& 
   if (seen(time)) {
     parts.push_back(time);
   } else {
-    parts.insert(parts.end(), {hour, minute, second});
+    for (const TimePart part : {hour, minute, second}) parts.push_back(part);
   }
   return parts;
 }

@@ -64,6 +64,47 @@ struct BinaryCrossEntropy {
   }
 };
 
+/// e^x, which stops growing long before a float would overflow.
+template <class T>
+T bounded_exp(T x) {
+  const T small = exp_negative(0.0F - abs(min(30.0F, x)));
+  return select(x > 0.0F, 1.0F / small, small);
+}
+
+/// The logarithm of a count, and 0 for 0, where a factor of 0 follows.
+template <class T>
+T log_of_count(T t) {
+  return log_positive(select(t > 0.0F, t, 1.0F));
+}
+
+/// Half the deviance. y is the logarithm of the mean.
+struct Poisson {
+  template <class T>
+  [[nodiscard]] T value(T y, T t) const {
+    return fma(t, log_of_count(t) - y - 1.0F, bounded_exp(y));
+  }
+  template <class T>
+  [[nodiscard]] T slope(T y, T t) const {
+    return bounded_exp(y) - t;
+  }
+};
+
+/// Half the deviance, for a power between 1 and 2. y is the logarithm of the mean.
+struct Tweedie {
+  float low;   ///< 1 - power.
+  float high;  ///< 2 - power.
+  template <class T>
+  [[nodiscard]] T value(T y, T t) const {
+    const T best = bounded_exp(log_of_count(t) * low) * (1 / high);
+    return fma(y, 0.0F,
+               fma(t * (1 / low), best - bounded_exp(y * low), bounded_exp(y * high) * (1 / high)));
+  }
+  template <class T>
+  [[nodiscard]] T slope(T y, T t) const {
+    return minus_product(bounded_exp(y * high), t, bounded_exp(y * low));
+  }
+};
+
 /// Calls visit with the formula of a head that has one output.
 template <class Visit>
 void with_formula(const Head& head, const Visit& visit) {
@@ -76,6 +117,10 @@ void with_formula(const Head& head, const Visit& visit) {
       return visit(Huber{head.huber_delta});
     case Loss::cross_entropy:
       return visit(BinaryCrossEntropy{});
+    case Loss::poisson:
+      return visit(Poisson{});
+    case Loss::tweedie:
+      return visit(Tweedie{1 - head.tweedie_power, 2 - head.tweedie_power});
   }
 }
 

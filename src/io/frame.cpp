@@ -7,6 +7,14 @@
 #include "base/text.h"
 
 namespace shoal {
+namespace {
+
+Index line_of(std::span<const LineRun> lines, Index row) {
+  const LineRun& run = *(std::ranges::upper_bound(lines, row, {}, &LineRun::row) - 1);
+  return run.line + row - run.row;
+}
+
+}  // namespace
 
 Dictionary::Code Column::add_text(std::string_view bytes) {
   return is_ascii(bytes) ? texts.add(trim(bytes)) : texts.add(trim(canonical(bytes)));
@@ -34,11 +42,40 @@ void Frame::truncate(Index count) {
   }
 }
 
+Frame Frame::select(std::span<const Index> chosen) const {
+  Frame part;
+  part.source = source;
+  part.rows = std::ssize(chosen);
+  part.has_header = has_header;
+  for (const Column& column : columns) {
+    Column& own = part.columns.emplace_back(
+        Column{.name = column.name, .kind = column.kind, .decimal = column.decimal});
+    constexpr auto kUnseen = ~Dictionary::Code{0};
+    std::vector<Dictionary::Code> codes(column.texts.size(), kUnseen);
+    for (const Index row : chosen) {
+      if (column.kind == Column::Kind::numbers) {
+        own.missing += std::isnan(own.numbers.emplace_back(column.numbers[row]).value()) ? 1 : 0;
+      } else if (column.kind == Column::Kind::text) {
+        Dictionary::Code& code = codes[column.codes[row]];
+        if (code == kUnseen) code = own.texts.add(column.text(row));
+        own.codes.push_back(code);
+      }
+    }
+  }
+  for (Index i = 0; i < part.rows && !lines.empty(); ++i) {
+    const Index line = line_of(lines, chosen[i]);
+    if (i == 0 || line != part.lines.back().line + i - part.lines.back().row)
+      part.lines.push_back({i, line});
+  }
+  return part;
+}
+
+std::string Frame::place(Index row) const {
+  return lines.empty() ? fmt::format("row {}", row) : fmt::format("line {}", line_of(lines, row));
+}
+
 std::string Frame::locate(Index row, const Column& column) const {
-  if (lines.empty()) return fmt::format("{}, row {}, column {}", source, row, quote(column.name));
-  const LineRun& run = *(std::ranges::upper_bound(lines, row, {}, &LineRun::row) - 1);
-  return fmt::format("{}, line {}, column {}", source, run.line + row - run.row,
-                     quote(column.name));
+  return fmt::format("{}, {}, column {}", source, place(row), quote(column.name));
 }
 
 ColumnFinder::ColumnFinder(std::span<const std::string> names) {

@@ -87,8 +87,12 @@ struct Frame {
   bool has_header = true;
 
   [[nodiscard]] std::vector<std::string> names() const;
+  /// A copy of these rows, which rise, with no trace of the others' texts.
+  [[nodiscard]] Frame select(std::span<const Index> chosen) const;
   /// Drops all rows but the first `count`.
   void truncate(Index count);
+  /// For messages: "line 12".
+  [[nodiscard]] std::string place(Index row) const;
   /// For messages: "data.csv, line 12, column 'price'".
   [[nodiscard]] std::string locate(Index row, const Column& column) const;
 };

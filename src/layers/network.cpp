@@ -4,6 +4,7 @@
 
 #include "layers/dense.h"
 #include "layers/dropout.h"
+#include "layers/skip.h"
 
 namespace shoal {
 
@@ -19,6 +20,7 @@ Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows)
     if (i > 0) layers_.push_back(std::make_unique<Dropout>(layer.inputs, i, tiles_));
     layers_.push_back(std::make_unique<Dense>(layer, tiles_, i > 0 ? delta : Tile{}));
   }
+  if (plan.skip) layers_.push_back(std::make_unique<Skip>(plan, batch_));
 }
 
 const Tile& Network::run(const Pass& pass, const RowSource& source, std::span<const Index> rows,

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace shoal {
+namespace {
+
+template <class Held>
+const Held& required(const Schema& schema, const std::vector<Held>& all, std::string_view id,
+                     const Held* found) {
+  if (schema.by.empty())
+    fail_usage("--id picks a net from a fleet, but this model was trained without --by");
+  if (found != nullptr) return *found;
+  fail("the model has no id {}; it has {}, such as {}", quote(id), count_of(std::ssize(all), "id"),
+       quote(all.front().id));
+}
+
+}  // namespace
 
 std::string Variant::label() const {
   std::vector<std::string> parts;
@@ -21,11 +34,17 @@ const Entry* Fleet::find(std::string_view id) const {
 }
 
 const Entry& Fleet::require(std::string_view id) const {
-  if (schema.by.empty())
-    fail_usage("--id picks a net from a fleet, but this model was trained without --by");
-  if (const Entry* entry = find(id)) return *entry;
-  fail("the model has no id {}; it has {}, such as {}", quote(id),
-       count_of(std::ssize(entries), "id"), quote(entries.front().id));
+  return required(schema, entries, id, find(id));
+}
+
+const SeriesEntry& Fleet::require_series(std::string_view id) const {
+  return required(schema, forecaster.series, id, forecaster.find(id));
+}
+
+bool Fleet::has_log_link() const {
+  return std::ranges::any_of(variants, [](const Variant& variant) {
+    return shoal::has_log_link(variant.plan.heads.front().loss);
+  });
 }
 
 Plan plan_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head) {
@@ -34,7 +53,7 @@ Plan plan_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head
     head.outputs = target.outputs();
     heads.push_back(head);
   }
-  return Plan::make(schema.inputs(), hidden, std::move(heads));
+  return Plan::make(schema.inputs() * schema.lags, hidden, std::move(heads));
 }
 
 }  // namespace shoal

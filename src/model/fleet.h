@@ -6,6 +6,7 @@
 
 #include "data/encoder.h"
 #include "data/schema.h"
+#include "forecast/forecaster.h"
 #include "model/tally.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
@@ -50,11 +51,16 @@ struct Fleet {
   std::vector<Variant> variants;
   Index members = 1;
   std::vector<Entry> entries;  ///< Sorted by id.
+  Forecaster forecaster;       ///< In place of the variants and entries, if the schema forecasts.
+
+  /// Whether some variant gives the logarithm of a mean.
+  [[nodiscard]] bool has_log_link() const;
 
   /// Null if there is none.
   [[nodiscard]] const Entry* find(std::string_view id) const;
   /// Throws an error that lists some ids if there is none.
   [[nodiscard]] const Entry& require(std::string_view id) const;
+  [[nodiscard]] const SeriesEntry& require_series(std::string_view id) const;
   [[nodiscard]] const Plan& plan(const Entry& entry) const { return variants[entry.variant].plan; }
 };
 

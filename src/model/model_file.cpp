@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/safetensors.h"
+#include "model/forecaster_file.h"
 #include "model/schema_json.h"
 #include "plan/net_spec.h"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr Index kEntryFields = 7;
 constexpr Index kNetFields = 6;
 constexpr Index kTallyFields = 5;
+constexpr Index kConfusionFields = 5;
 
 std::string checksum_of(const TensorFile& file) {
   return fmt::format("{:016x}", file.checksum("checksum"));
@@ -89,6 +91,44 @@ Entry read_entry(const Fleet& fleet, TensorFile& file) {
   return entry;
 }
 
+void write_entries(const Fleet& fleet, TensorFile& file) {
+  Index weights = 0;
+  for (const Entry& entry : fleet.entries) weights += std::ssize(entry.weights);
+  file.declare<float>("weights", 0, weights);
+  file.declare<char>("ids");
+  file.declare<Index>("entries", kEntryFields);
+  file.declare<Index>("nets", kNetFields);
+  file.declare<float>("curves", 2);
+  file.declare<double>("scalers", 2);
+  file.declare<double>("baselines");
+  file.declare<double>("tallies", kTallyFields);
+  if (fleet.schema.task == Task::classification)
+    file.declare<Index>("confusions", kConfusionFields);
+  for (Index i = 0; i < std::ssize(fleet.entries); ++i) {
+    const Entry& entry = fleet.entries[i];
+    write_entry(entry, file);
+    for (Index t = 0; t < std::ssize(entry.score.targets); ++t) {
+      for (const auto& [classes, rows] : entry.score.targets[t].confusion)
+        file.append<Index>("confusions", std::array{i, t, classes.first, classes.second, rows});
+    }
+  }
+}
+
+void read_confusions(TensorFile& file, Fleet& fleet) {
+  const auto among = [](Index place, const auto& all) {
+    return place >= 0 && place < std::ssize(all);
+  };
+  while (file.has_more("confusions")) {
+    const auto cell = file.take<Index>("confusions", kConfusionFields);
+    if (!among(cell[0], fleet.entries) || !among(cell[1], fleet.entries[cell[0]].score.targets) ||
+        !among(cell[2], fleet.schema.targets[cell[1]].classes) ||
+        !among(cell[3], fleet.schema.targets[cell[1]].classes)) {
+      fail("it counts a class that it lacks");
+    }
+    fleet.entries[cell[0]].score.targets[cell[1]].confusion[{cell[2], cell[3]}] = cell[4];
+  }
+}
+
 Fleet read_fleet(TensorFile& file) {
   if (file.metadata["checksum"] != checksum_of(file))
     fail("its checksum is wrong, so it has been damaged");
@@ -97,6 +137,11 @@ Fleet read_fleet(TensorFile& file) {
   Json::parse(file.metadata["options"]).get_to(fleet.options);
   const Json architecture = Json::parse(file.metadata["architecture"]);
   fleet.members = architecture.at("ensemble");
+  if (fleet.schema.forecasts()) {
+    if (fleet.members < 1) fail("it has no nets");
+    read_forecaster(file, fleet);
+    return fleet;
+  }
   for (const Json& variant : architecture.at("variants")) {
     const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
     fleet.variants.push_back(
@@ -110,13 +155,14 @@ Fleet read_fleet(TensorFile& file) {
       fleet.entries.end()) {
     fail("its ids are out of order");
   }
+  read_confusions(file, fleet);
   return fleet;
 }
 
 }  // namespace
 
 void save_fleet(const Fleet& fleet, const std::string& path) {
-  const Index entries = std::ssize(fleet.entries);
+  const Index entries = std::ssize(fleet.entries) + std::ssize(fleet.forecaster.series);
   Json architecture{{"ids", entries}, {"ensemble", fleet.members}, {"variants", Json::array()}};
   for (const Variant& variant : fleet.variants) {
     architecture["variants"].push_back({{"net", format_net(variant.plan)},
@@ -131,17 +177,7 @@ void save_fleet(const Fleet& fleet, const std::string& path) {
       {"schema", schema_to_json(fleet.schema).dump()},
       {"options", Json(fleet.options).dump(-1, ' ', false, Json::error_handler_t::replace)}};
 
-  Index weights = 0;
-  for (const Entry& entry : fleet.entries) weights += std::ssize(entry.weights);
-  file.declare<float>("weights", 0, weights);
-  file.declare<char>("ids");
-  file.declare<Index>("entries", kEntryFields);
-  file.declare<Index>("nets", kNetFields);
-  file.declare<float>("curves", 2);
-  file.declare<double>("scalers", 2);
-  file.declare<double>("baselines");
-  file.declare<double>("tallies", kTallyFields);
-  for (const Entry& entry : fleet.entries) write_entry(entry, file);
+  (fleet.schema.forecasts() ? write_forecaster : write_entries)(fleet, file);
   const std::string checksum = checksum_of(file);
   file.metadata["checksum"] = checksum;
 

@@ -8,10 +8,13 @@ namespace shoal {
 namespace {
 
 /// Adds one net's answers for one target and row. Its outputs lie `stride` apart.
-void add_answers(const Target& target, Scale scale, const float* outputs, Index stride,
+void add_answers(const Target& target, Loss loss, Scale scale, const float* outputs, Index stride,
                  double share, double* answers) {
   if (target.classes.empty()) {
-    answers[0] += share * (scale.center + scale.spread * outputs[0]);
+    const double output =
+        has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
+    const Warp warp{target.transform.value_or(Transform::none)};
+    answers[0] += share * warp.undo(scale.center + scale.spread * output);
   } else if (target.outputs() == 1) {
     answers[0] += share / (1 + std::exp(static_cast<double>(outputs[0])));
     answers[1] += share / (1 + std::exp(-static_cast<double>(outputs[0])));
@@ -58,7 +61,7 @@ std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
     for (Index row = 0; row < count; ++row) {
       const std::span own(&answers[row * width + column], target.answers());
       for (Index net = 0; net < nets; ++net) {
-        add_answers(target, entry.scaling.targets[t],
+        add_answers(target, plan.heads[t].loss, entry.scaling.targets[t],
                     &outputs[(net * plan.outputs() + output) * count + row], count,
                     1 / static_cast<double>(nets), own.data());
       }

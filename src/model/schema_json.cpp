@@ -16,6 +16,8 @@ Json feature_to_json(const Feature& feature) {
   }
   if (feature.kind == FeatureKind::date) json["periods"] = feature.periods;
   if (feature.date_order) json["date_order"] = kDateOrders[*feature.date_order];
+  if (feature.transform != Transform::none) json["transform"] = kTransforms[feature.transform];
+  if (feature.timing != Timing::past) json["timing"] = kTimings[feature.timing];
   return json;
 }
 
@@ -30,7 +32,34 @@ Feature feature_from_json(const Json& json) {
   if (feature.kind == FeatureKind::date) json.at("periods").get_to(feature.periods);
   if (json.contains("date_order"))
     feature.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
+  feature.transform = kTransforms.parse(json.value("transform", "none"));
+  feature.timing = kTimings.parse(json.value("timing", "past"));
   return feature;
+}
+
+Json time_to_json(const Schema& schema) {
+  const Clock& clock = *schema.clock;
+  Json json{{"columns", clock.columns},
+            {"kind", kClockKinds[clock.kind]},
+            {"decimals", clock.decimals},
+            {"applies_zones", clock.applies_zones},
+            {"horizon", schema.horizon}};
+  if (clock.date_order) json["date_order"] = kDateOrders[*clock.date_order];
+  if (!schema.forecasts()) json["lags"] = schema.lags;
+  return json;
+}
+
+void time_from_json(const Json& json, Schema& schema) {
+  Clock& clock =
+      schema.clock.emplace(Clock{.columns = json.at("columns").get<Strings>(),
+                                 .kind = kClockKinds.parse(json.at("kind").get<std::string>()),
+                                 .decimals = json.at("decimals"),
+                                 .applies_zones = json.at("applies_zones")});
+  if (json.contains("date_order"))
+    clock.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
+  schema.horizon = json.at("horizon");
+  schema.lags = json.value("lags", Index{1});
+  if (clock.columns.empty() || schema.horizon < 0 || schema.lags < 1) fail("its time is malformed");
 }
 
 }  // namespace
@@ -42,7 +71,10 @@ Json schema_to_json(const Schema& schema) {
             {"features", Json::array()},
             {"left_out", Json::array()}};
   for (const Target& target : schema.targets) {
-    json["targets"].push_back({{"name", target.name}, {"classes", target.classes}});
+    Json& one =
+        json["targets"].emplace_back(Json{{"name", target.name}, {"classes", target.classes}});
+    if (target.transform) one["transform"] = kTransforms[*target.transform];
+    if (schema.forecasts()) one["season"] = target.season;
   }
   for (const Feature& feature : schema.features)
     json["features"].push_back(feature_to_json(feature));
@@ -51,6 +83,7 @@ Json schema_to_json(const Schema& schema) {
   }
   if (schema.weight) json["weight"] = *schema.weight;
   if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
+  if (schema.clock) json["time"] = time_to_json(schema);
   return json;
 }
 
@@ -59,8 +92,12 @@ Schema schema_from_json(const Json& json) {
   schema.task = kTasks.parse(json.at("task").get<std::string>());
   json.at("by").get_to(schema.by);
   for (const Json& target : json.at("targets")) {
-    schema.targets.push_back({target.at("name"), target.at("classes").get<Strings>()});
-    const Index classes = std::ssize(schema.targets.back().classes);
+    Target& one =
+        schema.targets.emplace_back(Target{target.at("name"), target.at("classes").get<Strings>()});
+    if (target.contains("transform"))
+      one.transform = kTransforms.parse(target["transform"].get<std::string>());
+    one.season = std::max(Index{1}, target.value("season", Index{1}));
+    const Index classes = std::ssize(one.classes);
     if (schema.task == Task::regression ? classes > 0 : classes < 2)
       fail("its classes do not suit its task");
   }
@@ -70,7 +107,9 @@ Schema schema_from_json(const Json& json) {
     schema.left_out.push_back({column.at("name"), column.at("reason")});
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
   if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
-  if (schema.targets.empty() || schema.inputs() == 0) fail("it has no inputs or no targets");
+  if (json.contains("time")) time_from_json(json["time"], schema);
+  if (schema.targets.empty() || (schema.inputs() == 0 && !schema.forecasts()))
+    fail("it has no inputs or no targets");
   return schema;
 }
 

@@ -20,12 +20,15 @@ void Tally::add(Task task, double truth, double row_weight, std::span<const doub
     sums[1] -= row_weight * std::log(std::max(label >= 0 ? given[label] : 0, kLeastProbability));
   };
   weight += row_weight;
+  if (task == Task::classification && truth >= 0)
+    ++confusion[{static_cast<Index>(truth), best_class(answers)}];
   add_to(model, answers);
   add_to(baseline, trivial);
 }
 
 Tally& Tally::operator+=(const Tally& other) {
   weight += other.weight;
+  for (const auto& [classes, rows] : other.confusion) confusion[classes] += rows;
   for (std::size_t i = 0; i < model.size(); ++i) {
     model[i] += other.model[i];
     baseline[i] += other.baseline[i];

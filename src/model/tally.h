@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ struct Tally {
   double weight = 0;
   Sums model{};
   Sums baseline{};
+  /// Rows by their true class and the model's answer, for the pairs that occur.
+  std::map<std::pair<Index, Index>, Index> confusion{};
 
   /// `answers` and `trivial` are a value each, or a probability for each class.
   void add(Task task, double truth, double row_weight, std::span<const double> answers,

@@ -55,12 +55,13 @@ struct Matrix {
   Index column_stride = 0;
   Index net_stride = 0;
   const float* bias = nullptr;  ///< One per row and at the same net_stride, or none.
+  bool add = false;             ///< With no bias: its product is added to what is there.
 };
 
 /// Where the gradient of a row-major matrix and its biases goes.
 struct MatrixGradient {
   float* data = nullptr;
-  float* bias = nullptr;
+  float* bias = nullptr;  ///< Null if there are none.
   Index net_stride = 0;
   bool add = false;  ///< To what is there, instead of replacing it.
 };

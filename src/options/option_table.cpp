@@ -4,6 +4,7 @@
 #include <array>
 
 #include "data/schema.h"
+#include "forecast/forecaster.h"
 #include "options/values.h"
 #include "plan/net_spec.h"
 
@@ -47,15 +48,19 @@ void sweep_point(Value value) {
 }
 
 constexpr Value kColumns = "Columns";
+constexpr Value kSeries = "Time series";
+constexpr Value kFolds = "Backtests";
 constexpr Value kFile = "Reading the file";
 constexpr Value kNet = "Net and training";
 constexpr Value kStop = "Stopping";
 constexpr Value kFleet = "Fleets";
 constexpr Value kRun = "Running";
 
-constexpr Value kTrain = "train";
-constexpr Value kReaders = "train predict eval";
-constexpr Value kAll = "train predict eval info bench";
+constexpr Value kTrain = "train backtest";
+constexpr Value kReaders = "train backtest predict forecast eval";
+constexpr Value kEngines = "train backtest predict forecast eval bench";
+constexpr Value kReporters = "train backtest predict forecast eval info bench";
+constexpr Value kAll = "train backtest predict forecast eval info report bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
 constexpr unsigned kTunable = kInherited | kSweepable;
@@ -85,6 +90,62 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kTrain},
      one_of<kTasks>,
      kInherited | kFixed},
+    {{"transform", "COLUMN=KIND", "none; log for a forecast's target where it fits",
+      "Train on a column's log, log1p, diff, logdiff or none; undone on output", kColumns, kTrain,
+      kRepeats},
+     parses<parse_transform>,
+     kInherited | kFixed},
+
+    {{"time", "COLUMNS", "",
+      "The rows' time: dates, timestamps or numbers, or parts such as year,month", kSeries, kTrain,
+      kRepeats},
+     not_empty,
+     kRole},
+    {{"horizon", "STEPS", "1",
+      "How far ahead to forecast; 0 labels each row from its own and earlier rows' features",
+      kSeries, kTrain},
+     whole<0, kMostSteps>,
+     kInherited | kFixed},
+    {{"lags", "STEPS", "found from the data", "How many past steps a net sees", kSeries, kTrain},
+     whole<1, kMostSteps>,
+     kInherited | kFixed},
+    {{"season", "STEPS", "found from the data", "The length of the series' cycle; 1 for none",
+      kSeries, kTrain},
+     whole<1, kMostSteps>,
+     kInherited | kFixed},
+    {{"known", "COLUMNS", "",
+      "Features whose values are known ahead, such as prices and promotions", kSeries, kTrain,
+      kRepeats},
+     not_empty,
+     kRole},
+    {{"future", "FILE", "rows after the history whose target is empty",
+      "The ids, times and known columns of the steps to forecast", kSeries, "forecast"},
+     not_empty},
+    {{"gaps", "MEANING", "missing for a few, else skip",
+      "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,
+      kReaders},
+     one_of<kGaps>,
+     kInherited},
+    {{"pooling", "KIND", "none",
+      "none (a net for each series), shared (one for all) or blend (the median of both kinds, the "
+      "most accurate)",
+      kSeries, kTrain},
+     one_of<kPoolings>,
+     kInherited | kFixed},
+    {{"quantiles", "LEVELS", "",
+      "Quantiles to forecast, such as 0.1,0.9; scores give the coverage of the outer two", kSeries,
+      "train backtest forecast eval", kRepeats},
+     parses<parse_quantile>,
+     kInherited | kCommaList},
+
+    {{"folds", "N", "3; with --start, all that fit", "How many cutoffs to forecast from", kFolds,
+      "backtest"},
+     whole<1, kMostSteps>},
+    {{"step", "STEPS", "the horizon", "From one cutoff to the next", kFolds, "backtest"},
+     whole<1, kMostSteps>},
+    {{"start", "TIME", "by --folds; for eval, after the training rows",
+      "The first time to forecast and score", kFolds, "backtest eval"},
+     not_empty},
 
     {{"sep", "CHAR", "detected", "The field separator: one character, tab or space", kFile,
       kReaders},
@@ -103,14 +164,14 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      anything,
      kInherited | kCommaList},
 
-    {{"net", "LAYERS", "64,64",
+    {{"net", "LAYERS", "64,64; to forecast, 32, or shared 128,128",
       "Hidden layers as WIDTH[:ACTIVATION],... or none. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
       kNet, kTrain},
      parses<parse_net>,
      kTunable | kFixed},
-    {{"loss", "LOSS", "mse, or cross-entropy for classes", "mse, mae, huber or cross-entropy", kNet,
-      kTrain},
+    {{"loss", "LOSS", "mse; cross-entropy for classes; to forecast, mae or poisson",
+      "mse, mae, huber, poisson, tweedie or cross-entropy", kNet, kTrain},
      one_of<kLosses>,
      kTunable},
     {{"optimizer", "NAME", "adam",
@@ -145,14 +206,15 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kTunable | kOfOptimizer},
     {{"set", "NAME=VALUE", "",
       "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
-      "max-step, huber-delta",
+      "max-step, huber-delta, tweedie-power",
       kNet, kTrain, kRepeats},
      constant,
      kInherited | kOfOptimizer},
 
     {{"validate", "SHARE", "0.15",
-      "Rows held out to stop on and to score; 0 trains on every row for exactly --epochs", kStop,
-      kTrain},
+      "Rows held out to stop on and to score (the latest, with --time); 0 trains on every row for "
+      "exactly --epochs",
+      kStop, kTrain},
      parses<parse_share>,
      kInherited},
     {{"patience", "EPOCHS", "a fifth of the epochs, at least 10",
@@ -182,24 +244,26 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"init", "MODEL", "",
       "Continue from a model, with its options and encodings; absent ids are kept and new ids "
       "added",
-      kFleet, kTrain},
+      kFleet, "train"},
      not_empty},
-    {{"id", "ID", "", "Use only this id's net, for every row", kFleet, "predict eval info"},
+    {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
+      kFleet, "predict forecast eval info report"},
      anything},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
       kRun, kAll},
      not_empty},
+    {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
+     not_empty},
     {{"seed", "N", "0", "The same seed gives the same model, on any number of threads", kRun,
       kTrain},
      parses<parse_seed>,
      kInherited},
-    {{"device", "DEVICE", "auto", "auto or cpu", kRun, "train predict eval bench"}, check_device},
-    {{"threads", "N", "every core allowed", "Threads to use", kRun, "train predict eval bench"},
-     whole<1, 4096>},
+    {{"device", "DEVICE", "auto", "auto or cpu", kRun, kEngines}, check_device},
+    {{"threads", "N", "every core allowed", "Threads to use", kRun, kEngines}, whole<1, 4096>},
     {{"strict", "", "", "Fail if any net does, or if any row gets no prediction", kRun, kReaders},
      parses<parse_flag>},
-    {{"json", "", "", "Give the result as JSON", kRun, kAll}, parses<parse_flag>},
+    {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>},
     {{"quiet", "", "", "Show no progress, and no summary of training; warnings still appear", kRun,
       kAll},
      parses<parse_flag>},

@@ -16,7 +16,10 @@ bool fits_model(std::string_view name, const std::vector<std::string>& given, co
   const Schema& schema = model.schema;
   if (name == "task") return given.front() == kTasks[schema.task];
   if (name == "ensemble") return parse_whole(given.front(), 1) == model.members;
-  if (name == "net") {
+  if (name == "horizon") return parse_whole(given.front(), 0) == schema.horizon;
+  if (name == "pooling") return given.front() == kPoolings[model.forecaster.pooling];
+  if (name == "season") return parse_whole(given.front(), 1) == schema.targets.front().season;
+  if (name == "net" && !schema.forecasts()) {
     const std::string net = format_net(plan_for(schema, parse_net(given.front()), {}));
     return std::ranges::all_of(model.variants,
                                [&](const Variant& v) { return format_net(v.plan) == net; });
@@ -81,6 +84,36 @@ MissingMarks Settings::missing() const {
   return has("missing") ? MissingMarks(list("missing")) : MissingMarks();
 }
 
+std::optional<Gaps> Settings::gaps() const {
+  return has("gaps") ? std::optional(kGaps.parse(*text("gaps"))) : std::nullopt;
+}
+
+void Settings::check_series() const {
+  for (const char* name : {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
+    if (has(name) && !has("time"))
+      fail_usage("--{} is for time series; name the time column with --time", name);
+  }
+  if (horizon() == 0) {
+    for (const auto& [name, harmless] : {std::pair{"season", "1"},
+                                         {"known", ""},
+                                         {"gaps", "skip"},
+                                         {"pooling", "none"},
+                                         {"quantiles", ""}}) {
+      if (has(name) && text(name) != harmless)
+        fail_usage("--{} is for forecasts, and --horizon 0 makes none", name);
+    }
+  }
+  for (const OptionValues& point : sweep_points()) {
+    const std::string loss = at(point).text("loss").value_or("mse");
+    for (const auto& [column, transform] : roles().transforms) {
+      const bool on_target = column.empty() || std::ranges::count(list("target"), column) > 0;
+      if (on_target && takes_differences(transform) && has_log_link(kLosses.parse(loss)))
+        fail_usage("--loss {} needs targets of at least 0, which --transform {} does not give",
+                   loss, kTransforms[transform]);
+    }
+  }
+}
+
 CsvRequest Settings::csv_request() const {
   CsvRequest request;
   if (has("sep")) request.separator = parse_separator(*text("sep"));
@@ -98,7 +131,12 @@ Roles Settings::roles() const {
               .categorical = list("categorical"),
               .weight = text("weight"),
               .task = std::nullopt,
-              .date_order = date_order()};
+              .date_order = date_order(),
+              .time = list("time"),
+              .known = list("known"),
+              .horizon = horizon()};
+  for (const std::string& text : list("transform"))
+    roles.transforms.push_back(parse_transform(text));
   if (roles.targets.empty()) fail_usage("say which column to predict with --target");
   if (has("task")) {
     roles.task = kTasks.parse(*text("task"));
@@ -210,7 +248,9 @@ Settings Settings::inheriting(const Fleet& model) const {
       has("optimizer") && text("optimizer") != stored.text("optimizer").value_or("adam");
   Settings merged = *this;
   for (const auto& [name, values] : values_) {
-    if (!find_option(name).has(OptionSpec::kFixed)) continue;
+    // A forecaster's nets only catch up, so nothing is chosen for them again.
+    const bool settled = model.schema.forecasts() && (name == "loss" || name == "sweep");
+    if (!settled && !find_option(name).has(OptionSpec::kFixed)) continue;
     if (!fits_model(name, values, model)) {
       fail_usage(
           "--{} differs from the model in --init, which fixes it; leave it out, or train without "

@@ -26,6 +26,15 @@ class Settings {
   [[nodiscard]] std::uint64_t seed() const;
   [[nodiscard]] std::optional<DateOrder> date_order() const;
   [[nodiscard]] MissingMarks missing() const;
+  [[nodiscard]] Reading reading() const { return {missing(), date_order()}; }
+  /// 0 without a time.
+  [[nodiscard]] Index horizon() const { return has("time") ? whole("horizon").value_or(1) : 0; }
+  [[nodiscard]] std::optional<Gaps> gaps() const;
+  [[nodiscard]] Pooling pooling() const {
+    return kPoolings.parse(text("pooling").value_or("none"));
+  }
+  /// Throws a UsageError for an option of series that would have no effect.
+  void check_series() const;
   /// With no columns named yet.
   [[nodiscard]] CsvRequest csv_request() const;
   [[nodiscard]] Roles roles() const;

@@ -30,11 +30,17 @@ double parse_above_one(std::string_view text) {
   return parse_real(text, "a number above 1", [](double x) { return x > 1; });
 }
 
+double parse_tweedie_power(std::string_view text) {
+  return parse_real(text, "a power from 1.01 to 1.99",
+                    [](double x) { return x >= 1.01 && x <= 1.99; });
+}
+
 struct Constant {
   std::string_view name;
-  float Recipe::*field;  ///< Null for the one that belongs to the loss.
+  float Recipe::*field;  ///< Null for those that belong to the loss.
   double (*parse)(std::string_view);
   bool (*applies)(const Recipe&, const Head&);
+  float Head::*loss_field = nullptr;
 };
 
 template <Optimizer Wanted>
@@ -42,7 +48,7 @@ bool is(const Recipe& recipe, const Head& /*head*/) {
   return recipe.optimizer == Wanted;
 }
 
-constexpr std::array<Constant, 10> kConstants{{
+constexpr std::array<Constant, 11> kConstants{{
     {"warmup", &Recipe::warmup, parse_share,
      [](const Recipe& r, const Head&) { return r.optimizer != Optimizer::rprop; }},
     {"momentum", &Recipe::momentum, parse_share, is<Optimizer::sgd>},
@@ -54,7 +60,9 @@ constexpr std::array<Constant, 10> kConstants{{
     {"min-step", &Recipe::min_step, parse_not_negative, is<Optimizer::rprop>},
     {"max-step", &Recipe::max_step, parse_positive, is<Optimizer::rprop>},
     {"huber-delta", nullptr, parse_positive,
-     [](const Recipe&, const Head& h) { return h.loss == Loss::huber; }},
+     [](const Recipe&, const Head& h) { return h.loss == Loss::huber; }, &Head::huber_delta},
+    {"tweedie-power", nullptr, parse_tweedie_power,
+     [](const Recipe&, const Head& h) { return h.loss == Loss::tweedie; }, &Head::tweedie_power},
 }};
 
 }  // namespace
@@ -89,6 +97,18 @@ double parse_not_negative(std::string_view text) {
 double parse_share(std::string_view text) {
   return parse_real(text, "a share from 0 to below 1, such as 0.2",
                     [](double x) { return x >= 0 && static_cast<float>(x) < 1; });
+}
+
+double parse_quantile(std::string_view text) {
+  return parse_real(text, "a level between 0 and 1, such as 0.9",
+                    [](double x) { return x > 0 && x < 1; });
+}
+
+std::pair<std::string, Transform> parse_transform(std::string_view text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos) return {"", kTransforms.parse(trim(text))};
+  return {std::string(trim(text.substr(0, equals))),
+          kTransforms.parse(trim(text.substr(equals + 1)))};
 }
 
 char parse_separator(std::string_view text) {
@@ -132,7 +152,7 @@ bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
     std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
     fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
   }
-  (constant->field != nullptr ? recipe.*constant->field : head.huber_delta) =
+  (constant->field != nullptr ? recipe.*constant->field : head.*constant->loss_field) =
       static_cast<float>(constant->parse(value));
   return constant->applies(recipe, head);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/index.h"
+#include "data/transform.h"
 #include "plan/plan.h"
 #include "plan/recipe.h"
 
@@ -20,6 +21,9 @@ double parse_positive(std::string_view text);
 double parse_not_negative(std::string_view text);
 /// From 0 up to, but not including, 1.
 double parse_share(std::string_view text);
+double parse_quantile(std::string_view text);
+/// COLUMN=KIND, or KIND alone, which gives no name and means every target.
+std::pair<std::string, Transform> parse_transform(std::string_view text);
 char parse_separator(std::string_view text);
 char parse_decimal(std::string_view text);
 /// 0 for "none".

@@ -17,10 +17,12 @@ enum class Status {
   diverged,
   too_few_rows,
   not_started,
+  constant,
 };
-constexpr Names<Status, 8> kStatuses{"status",
-                                     {"completed", "stopped-early", "reached-target", "out-of-time",
-                                      "interrupted", "diverged", "too-few-rows", "not-started"}};
+constexpr Names<Status, 9> kStatuses{
+    "status",
+    {"completed", "stopped-early", "reached-target", "out-of-time", "interrupted", "diverged",
+     "too-few-rows", "not-started", "constant"}};
 
 /// Losses by epoch in bounded memory: when it is full, every other point goes and the stride
 /// doubles.

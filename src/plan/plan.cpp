@@ -32,7 +32,7 @@ Index Plan::units() const {
 }
 
 Index Plan::training_work() const {
-  Index work = 0;
+  Index work = 2 * (weights() - skip_offset());
   for (const LayerPlan& layer : layers) {
     // No gradient flows back out of the first layer.
     work += (layer.offset == 0 ? 2 : 3) * layer.inputs * layer.outputs;

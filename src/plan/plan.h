@@ -21,8 +21,14 @@ constexpr bool slope_needs_input(Activation activation) {
 }
 
 /// Cross-entropy takes logits: one for two classes, else one per class.
-enum class Loss { mse, mae, huber, cross_entropy };
-constexpr Names<Loss, 4> kLosses{"loss", {"mse", "mae", "huber", "cross-entropy"}};
+enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie };
+constexpr Names<Loss, 6> kLosses{"loss",
+                                 {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie"}};
+
+/// Whether the output is the logarithm of the mean of a target that is never negative.
+constexpr bool has_log_link(Loss loss) {
+  return loss == Loss::poisson || loss == Loss::tweedie;
+}
 
 /// A dense layer. Its weights are a row-major outputs x inputs matrix, then the biases.
 struct LayerPlan {
@@ -41,6 +47,7 @@ struct Head {
   Loss loss = Loss::mse;
   Index outputs = 1;
   float huber_delta = 1;
+  float tweedie_power = 1.5F;
 
   bool operator==(const Head&) const = default;
 };
@@ -57,6 +64,9 @@ struct LayerSpec {
 struct Plan {
   std::vector<LayerPlan> layers;
   std::vector<Head> heads;
+  /// Whether the inputs also reach the outputs directly, by a row-major outputs x inputs matrix
+  /// that follows the layers' weights.
+  bool skip = false;
 
   /// Adds a linear output layer for `heads`. Throws if no memory could hold the weights.
   static Plan make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads);
@@ -64,7 +74,8 @@ struct Plan {
   [[nodiscard]] Index inputs() const { return layers.front().inputs; }
   [[nodiscard]] Index outputs() const { return layers.back().outputs; }
   [[nodiscard]] Index targets() const { return std::ssize(heads); }
-  [[nodiscard]] Index weights() const { return layers.back().end(); }
+  [[nodiscard]] Index skip_offset() const { return layers.back().end(); }
+  [[nodiscard]] Index weights() const { return skip_offset() + (skip ? inputs() * outputs() : 0); }
   /// In all layers, the inputs included.
   [[nodiscard]] Index units() const;
   /// The multiply-adds that training needs for one row: forward, backward and gradient.

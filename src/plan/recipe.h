@@ -20,6 +20,7 @@ struct Recipe {
   Schedule schedule = Schedule::linear;
   Index epochs = 1;
   Index batch = 0;         ///< Rows a step; 0 is all of them.
+  Index epoch_steps = 0;   ///< If not 0, an epoch ends after so many steps, with rows left over.
   float rate = 0;          ///< The peak learning rate; for rprop, the first step size.
   float warmup = 0.05F;    ///< Share of the steps over which the rate rises.
   float weight_decay = 0;  ///< Decoupled (times the rate); for rprop, an L2 term in the gradient.
@@ -37,7 +38,12 @@ struct Recipe {
   [[nodiscard]] Index batch_rows(Index rows) const {
     return batch == 0 ? rows : std::min(batch, rows);
   }
-  [[nodiscard]] Index steps_per_epoch(Index rows) const { return ceil_div(rows, batch_rows(rows)); }
+  [[nodiscard]] Index epoch_rows(Index rows) const {
+    return epoch_steps == 0 ? rows : std::min(rows, epoch_steps * batch_rows(rows));
+  }
+  [[nodiscard]] Index steps_per_epoch(Index rows) const {
+    return ceil_div(epoch_rows(rows), batch_rows(rows));
+  }
 
   /// The learning rate of step `step` (from 0) out of `steps`.
   [[nodiscard]] double rate_at(Index step, Index steps) const;

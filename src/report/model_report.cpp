@@ -6,32 +6,12 @@
 #include <nlohmann/json.hpp>
 
 #include "plan/net_spec.h"
+#include "report/columns_report.h"
 #include "report/score_report.h"
 #include "report/text_table.h"
 
 namespace shoal {
 namespace {
-
-/// The score of all ids together. Ids scored on their training rows count only if all are.
-struct Overall {
-  Overall(Task task, std::span<const Entry> entries) {
-    validated = std::ranges::any_of(
-        entries, [](const Entry& e) { return e.can_predict() && e.validation_rows > 0; });
-    for (const Entry& entry : entries) {
-      if (!entry.can_predict() || (entry.validation_rows > 0) != validated) continue;
-      score += entry.score;
-      ++ids;
-      in_doubt = in_doubt || entry.score_in_doubt;
-      wins += beats_baseline(task, entry.score) ? 1 : 0;
-    }
-  }
-
-  bool validated = false;
-  bool in_doubt = false;
-  Score score;
-  Index ids = 0;
-  Index wins = 0;
-};
 
 std::string_view scored_on(bool validated) {
   return validated ? "validation" : "training";
@@ -43,46 +23,6 @@ std::map<Status, Index> count_statuses(std::span<const Entry> entries) {
     for (const Outcome& net : entry.members) ++counts[net.status];
   }
   return counts;
-}
-
-std::string describe(const Feature& feature) {
-  std::string text(kFeatureKinds[feature.kind]);
-  if (feature.kind == FeatureKind::category) {
-    text += ", " + count_of(std::ssize(feature.levels) - (feature.missing > 0 ? 1 : 0), "value");
-    if (feature.rare_levels > 0)
-      text += fmt::format(" and {} rarer ones taken as one", feature.rare_levels);
-  }
-  if (feature.date_order) text += fmt::format(" ({})", kDateOrders[*feature.date_order]);
-  if (feature.missing == 0) return text;
-  return fmt::format("{}; {} missing, {}", text, feature.missing,
-                     feature.kind == FeatureKind::category ? "as a value of its own"
-                                                           : "filled with the mean and flagged");
-}
-
-std::string columns_text(const Schema& schema) {
-  TextTable table("l");
-  for (const Target& target : schema.targets) {
-    table.add({"", target.name, "target",
-               target.classes.empty() ? "number"
-                                      : fmt::format("{} classes: {}", target.classes.size(),
-                                                    quote_some(target.classes, 5))});
-  }
-  for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
-  if (schema.weight) table.add({"", *schema.weight, "weight", "number"});
-
-  // Hundreds of plain numbers would bury the columns that were treated in some way.
-  constexpr Index kMostPlain = 20;
-  Index plain = 0;
-  for (const Feature& feature : schema.features) {
-    if (feature.kind == FeatureKind::number && feature.missing == 0 && ++plain > kMostPlain)
-      continue;
-    table.add({"", feature.name, "feature", describe(feature)});
-  }
-  if (plain > kMostPlain)
-    table.add({"", fmt::format("({} more)", plain - kMostPlain), "feature", "number"});
-  for (const LeftOut& column : schema.left_out)
-    table.add({"", column.name, "left out", column.reason});
-  return "Columns\n" + table.str();
 }
 
 std::string variants_text(const Fleet& fleet, std::span<const Entry> entries) {
@@ -117,6 +57,30 @@ std::string endings_text(std::span<const Entry> entries) {
   return fmt::format("  {}\n", fmt::join(parts, ", "));
 }
 
+}  // namespace
+
+Overall::Overall(Task task, std::span<const Entry> entries)
+    : validated(std::ranges::any_of(
+          entries, [](const Entry& e) { return e.can_predict() && e.validation_rows > 0; })) {
+  for (const Entry& entry : entries) {
+    if (!entry.can_predict() || (entry.validation_rows > 0) != validated) continue;
+    score += entry.score;
+    ++ids;
+    in_doubt = in_doubt || entry.score_in_doubt;
+    wins += beats_baseline(task, entry.score) ? 1 : 0;
+  }
+}
+
+std::string Overall::heading(const Fleet& fleet) const {
+  std::string text =
+      "Scores on " + count_of(score.rows, validated ? "validation row" : "training row");
+  if (!validated) return text + " (none were held out, so they flatter the model)";
+  if (fleet.schema.clock) text += " (the latest)";
+  if (in_doubt) text += " (which the nets of --init may have trained on)";
+  if (fleet.variants.size() > 1) text += " (which also chose from the sweep)";
+  return text;
+}
+
 Json net_json(const Outcome& net, bool with_curve) {
   Json json{{"status", kStatuses[net.status]},
             {"used", net.has_weights},
@@ -131,8 +95,6 @@ Json net_json(const Outcome& net, bool with_curve) {
   return json;
 }
 
-}  // namespace
-
 std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
   const Schema& schema = fleet.schema;
   std::string text =
@@ -143,13 +105,7 @@ std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
 
   const Overall overall(schema.task, entries);
   if (overall.ids == 0) return text;
-  text += fmt::format(
-      "\nScores on {}",
-      count_of(overall.score.rows, overall.validated ? "validation row" : "training row"));
-  if (!overall.validated) text += " (none were held out, so they flatter the model)";
-  if (overall.validated && overall.in_doubt)
-    text += " (which the nets of --init may have trained on)";
-  if (overall.validated && fleet.variants.size() > 1) text += " (which also chose from the sweep)";
+  text += '\n' + overall.heading(fleet);
   if (!schema.by.empty())
     text +=
         fmt::format("; {} of {} beat their baseline", overall.wins, count_of(overall.ids, "id"));
@@ -160,12 +116,7 @@ std::string nets_text(const Fleet& fleet, std::span<const Entry> entries) {
   const bool swept = fleet.variants.size() > 1;
   TextTable table("llr");
   std::vector<std::string> row{
-      fleet.schema.by.empty() ? "id" : fmt::format("{}", fmt::join(fleet.schema.by, ",")),
-      "status",
-      "epochs",
-      "best",
-      "trained on",
-      "held out"};
+      id_heading(fleet.schema), "status", "epochs", "best", "trained on", "held out"};
   add_score_headings(fleet.schema, row);
   if (swept) row.emplace_back("sweep");
   table.add(row);

@@ -8,6 +8,22 @@
 
 namespace shoal {
 
+/// The score of all ids together. Ids scored on their training rows count only if all are.
+struct Overall {
+  Overall(Task task, std::span<const Entry> entries);
+
+  /// What it was taken on.
+  [[nodiscard]] std::string heading(const Fleet& fleet) const;
+
+  bool validated = false;
+  bool in_doubt = false;
+  Score score;
+  Index ids = 0;
+  Index wins = 0;
+};
+
+Json net_json(const Outcome& net, bool with_curve);
+
 // Each describes `entries`, which are all of the fleet's or just some.
 
 /// How each column is read, the nets, how their training ended, and their scores.

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/columns_report.h"
 #include "report/text_table.h"
 
 namespace shoal {
@@ -15,20 +16,25 @@ Tally tally_of(const Score& score, std::size_t target) {
 
 }  // namespace
 
-std::string score_text(const Schema& schema, const Score& score) {
-  TextTable table("lllrr");
-  table.add({"", "target", "metric", "model",
-             schema.task == Task::regression ? "baseline (mean)" : "baseline (majority)"});
+Json score_table(const Schema& schema, const Score& score) {
+  Json rows = Json::array();
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Tally tally = tally_of(score, t);
     for (int m = 0; m < 2; ++m) {
-      table.add({"", m == 0 ? schema.targets[t].name : "",
-                 std::string(metric_names(schema.task)[m]),
-                 format_score(tally.scores(schema.task, tally.model)[m]),
-                 format_score(tally.scores(schema.task, tally.baseline)[m])});
+      rows.push_back(
+          Json::array({m == 0 ? schema.targets[t].name : "", metric_names(schema.task)[m],
+                       tally.scores(schema.task, tally.model)[m],
+                       tally.scores(schema.task, tally.baseline)[m]}));
     }
   }
-  return table.str();
+  const char* baseline =
+      schema.task == Task::regression ? "baseline (mean)" : "baseline (majority)";
+  return {{"head", Json::array({"target", "metric", "model", baseline})},
+          {"rows", std::move(rows)}};
+}
+
+std::string score_text(const Schema& schema, const Score& score) {
+  return table_text("lllr", score_table(schema, score));
 }
 
 void add_score_json(const Schema& schema, const Score& score, Json& object) {
@@ -55,12 +61,18 @@ void add_score_headings(const Schema& schema, std::vector<std::string>& row) {
   }
 }
 
-void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row) {
+std::vector<double> headline_scores(const Schema& schema, const Score& score) {
+  std::vector<double> scores;
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Tally tally = tally_of(score, t);
-    row.push_back(format_score(tally.scores(schema.task, tally.model).front()));
-    row.push_back(format_score(tally.scores(schema.task, tally.baseline).front()));
+    for (const Tally::Sums& sums : {tally.model, tally.baseline})
+      scores.push_back(tally.scores(schema.task, sums).front());
   }
+  return scores;
+}
+
+void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row) {
+  for (const double value : headline_scores(schema, score)) row.push_back(format_score(value));
 }
 
 bool beats_baseline(Task task, const Score& score) {
@@ -73,7 +85,7 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
   std::string text;
   if (!evaluation.ids.empty()) {
     TextTable table("lr");
-    std::vector<std::string> headings{fmt::format("{}", fmt::join(schema.by, ",")), "rows"};
+    std::vector<std::string> headings{id_heading(schema), "rows"};
     add_score_headings(schema, headings);
     table.add(std::move(headings));
     for (const auto& [id, score] : evaluation.ids) {

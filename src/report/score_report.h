@@ -10,6 +10,7 @@
 namespace shoal {
 
 /// A line for each target and metric, with the baseline beside it.
+Json score_table(const Schema& schema, const Score& score);
 std::string score_text(const Schema& schema, const Score& score);
 
 /// Adds "rows" and "scores" to `object`.
@@ -17,6 +18,7 @@ void add_score_json(const Schema& schema, const Score& score, Json& object);
 
 /// For tables of ids: each target's headline score and its baseline's.
 void add_score_headings(const Schema& schema, std::vector<std::string>& row);
+std::vector<double> headline_scores(const Schema& schema, const Score& score);
 void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row);
 
 /// Whether the loss is lower than the baseline's, on average over the targets.

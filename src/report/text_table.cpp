@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 
@@ -34,6 +35,19 @@ std::string TextTable::str() const {
     text += '\n';
   }
   return text;
+}
+
+std::string table_text(std::string alignment, const Json& table) {
+  TextTable text(std::move(alignment));
+  const auto add = [&](const Json& cells) {
+    std::vector<std::string> row{""};
+    for (const Json& cell : cells)
+      row.push_back(cell.is_string() ? cell.get<std::string>() : format_score(cell.get<double>()));
+    text.add(std::move(row));
+  };
+  add(table["head"]);
+  for (const Json& row : table["rows"]) add(row);
+  return text.str();
 }
 
 std::string format_score(double value) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "model/schema_json.h"
+
 namespace shoal {
 
 /// Rows of cells in aligned columns, for a terminal. Control characters in cells are escaped.
@@ -19,6 +21,9 @@ class TextTable {
   std::string alignment_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+/// Lays out an object with a "head" and "rows" of texts and numbers, after one empty column.
+std::string table_text(std::string alignment, const Json& table);
 
 /// Six significant digits, or "-" for NaN.
 std::string format_score(double value);

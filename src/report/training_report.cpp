@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/model_report.h"
+#include "report/fleet_report.h"
 
 namespace shoal {
 namespace {
@@ -13,34 +13,59 @@ double gflops(const TrainingRecord& record) {
 
 }  // namespace
 
-std::string training_text(const Fleet& fleet, const TrainingRecord& record) {
+void TrainingRecord::add_training(const JobControl& control, std::string device_name,
+                                  int thread_count) {
+  train_seconds = control.clock.seconds();
+  operations = 2 * static_cast<double>(control.work);
+  device = std::move(device_name);
+  threads = thread_count;
+  interrupted = control.meter.stop;
+}
+
+std::string reading_text(const Schema& schema, const TrainingRecord& record) {
   std::vector<std::string> notes = record.notes;
-  if (fleet.schema.decimal == ',') notes.emplace_back("decimal commas");
+  if (schema.decimal == ',') notes.emplace_back("decimal commas");
   std::string text = fmt::format("Read {} from {}", count_of(record.rows, "row"), record.source);
   if (!notes.empty()) text += fmt::format(" ({})", fmt::join(notes, ", "));
-  text +=
-      fmt::format(" in {:.2f} s\n\n{}\n", record.read_seconds, model_text(fleet, fleet.entries));
-  text += fmt::format("{} {} in {:.2f} s on {}, {}, at {:.3g} GFLOP/s\n",
-                      record.interrupted ? "Interrupted training" : "Trained",
-                      count_of(record.nets, "net"), record.train_seconds, record.device,
-                      count_of(record.threads, "thread"), gflops(record));
-  if (!record.file.empty()) text += fmt::format("Saved {}\n", printable(record.file));
+  return text + fmt::format(" in {:.2f} s\n", record.read_seconds);
+}
+
+std::string ending_text(const std::string& trained, const TrainingRecord& record) {
+  std::string text = fmt::format("{} {} in {:.2f} s on {}, {}, at {:.3g} GFLOP/s\n",
+                                 record.interrupted ? "Interrupted training" : "Trained", trained,
+                                 record.train_seconds, record.device,
+                                 count_of(record.threads, "thread"), gflops(record));
+  for (const std::string& file : {record.file, record.page}) {
+    if (!file.empty()) text += fmt::format("Saved {}\n", printable(file));
+  }
   return text;
+}
+
+Json job_json(const TrainingRecord& record) {
+  return {{"data",
+           {{"source", record.source},
+            {"rows", record.rows},
+            {"notes", record.notes},
+            {"seconds", record.read_seconds}}},
+          {"seconds", record.train_seconds},
+          {"gflops", gflops(record)},
+          {"device", record.device},
+          {"threads", record.threads}};
+}
+
+std::string training_text(const Fleet& fleet, const TrainingRecord& record) {
+  const Index series = record.nets / std::ssize(fleet.schema.targets);
+  return fmt::format("{}\n{}\n{}", reading_text(fleet.schema, record), fleet_text(fleet),
+                     ending_text(fleet.schema.forecasts() ? fmt::format("on {} series", series)
+                                                          : count_of(record.nets, "net"),
+                                 record));
 }
 
 Json training_json(const Fleet& fleet, const TrainingRecord& record) {
   Json json{{"model", record.file.empty() ? Json() : Json(record.file)},
-            {"interrupted", record.interrupted},
-            {"data",
-             {{"source", record.source},
-              {"rows", record.rows},
-              {"notes", record.notes},
-              {"seconds", record.read_seconds}}},
-            {"seconds", record.train_seconds},
-            {"gflops", gflops(record)},
-            {"device", record.device},
-            {"threads", record.threads}};
-  for (Json model = model_json(fleet, fleet.entries, false); const auto& item : model.items()) {
+            {"interrupted", record.interrupted}};
+  json.update(job_json(record));
+  for (Json model = fleet_json(fleet, std::nullopt, false); const auto& item : model.items()) {
     json[item.key()] = std::move(item.value());
   }
   return json;

@@ -5,24 +5,34 @@
 
 #include "model/fleet.h"
 #include "model/schema_json.h"
+#include "train/fit.h"
 
 namespace shoal {
 
 /// What is known of a training job beyond its model. None of it is saved, so that the same job
 /// always writes the same bytes.
 struct TrainingRecord {
-  std::string source;
+  std::string source{};
   Index rows = 0;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes{};
   double read_seconds = 0;
   double train_seconds = 0;  ///< From the parsed table to the scored model.
   double operations = 0;
   Index nets = 0;
   std::string device{};
   int threads = 0;
-  std::string file{};  ///< Where the model was saved, if anywhere.
+  std::string file{};  ///< Where its result was saved, if anywhere.
+  std::string page{};  ///< Likewise its report.
   bool interrupted = false;
+
+  void add_training(const JobControl& control, std::string device_name, int thread_count);
 };
+
+/// The first line of a job's summary.
+std::string reading_text(const Schema& schema, const TrainingRecord& record);
+/// Its last lines. `trained` is such as "5 nets".
+std::string ending_text(const std::string& trained, const TrainingRecord& record);
+Json job_json(const TrainingRecord& record);
 
 std::string training_text(const Fleet& fleet, const TrainingRecord& record);
 Json training_json(const Fleet& fleet, const TrainingRecord& record);

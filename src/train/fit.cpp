@@ -27,7 +27,8 @@ class Trainer {
         control_(control),
         state_(task.recipe, task.start, task.seed),
         epoch_steps_(task.recipe.steps_per_epoch(task.training.size())),
-        step_rows_(static_cast<double>(task.training.size()) / static_cast<double>(epoch_steps_)),
+        step_rows_(static_cast<double>(task.recipe.epoch_rows(task.training.size())) /
+                   static_cast<double>(epoch_steps_)),
         // A row costs something even in a net with hardly any weights.
         leg_steps_(ceil_div(kLegWork / (task.plan.training_work() + 500),
                             task.recipe.batch_rows(task.training.size()) + 16) +
@@ -81,7 +82,10 @@ class Trainer {
     keep_if_best(weights(), loss);
     if (validates) loss = std::min(loss, try_average());
     if (state_.step < last_step) return halted;
-    outcome().curve.add(outcome().epochs, state_.epoch_loss, validates ? loss : std::nan(""));
+    const double shown = validates                  ? loss
+                         : task_.watched != nullptr ? loss_of(weights(), *task_.watched)
+                                                    : std::nan("");
+    outcome().curve.add(outcome().epochs, state_.epoch_loss, shown);
 
     // An epoch's running loss belongs to earlier weights, so it is checked on the present ones.
     const double target = task_.stop.target_loss.value_or(-kInfinity);

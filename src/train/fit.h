@@ -41,6 +41,7 @@ struct FitTask {
   StopRule stop;
   const RowSource& training;
   const RowSource* validation = nullptr;
+  const RowSource* watched = nullptr;  ///< With no validation: rows for the curve alone.
   std::uint64_t seed = 0;
   std::span<const float> start;
   bool start_is_trained = false;  ///< Then it is kept if training fails,

@@ -29,7 +29,8 @@ class HoldoutTest : public Jobs {
     const Schema schema = infer_schema(columns, roles, warnings);
     std::vector<Index> rows(count);
     std::iota(rows.begin(), rows.end(), 0);
-    return hold_out(rows, Encoder(schema, columns, Encoder::Use::train, {}, warnings), share, seed);
+    return hold_out(rows, Encoder(schema, columns, Groups(columns, {}), Use::train, {}, warnings),
+                    share, seed);
   }
 };
 

@@ -1,0 +1,229 @@
+#include "api/backtest_job.h"
+
+#include <algorithm>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "api/fleet_job.h"
+#include "api/folds.h"
+#include "api/forecast_table.h"
+#include "api/internals.h"
+#include "api/series_trainer.h"
+#include "report/backtest_report.h"
+#include "report/series_page.h"
+
+namespace shoal {
+namespace {
+
+/// What one fold found.
+struct Trial {
+  std::vector<ForecastRows> rows;    ///< By group; with no ticks where it was not tried.
+  std::vector<TrackResult> results;  ///< By group, then by target. Each sketch has the fold's line.
+  std::vector<std::string> failures;
+  std::vector<Index> seasons;
+};
+
+class BacktestJob {
+ public:
+  BacktestJob(const Options& options, JobMeters& meters)
+      : settings_(without_init(options)),
+        meters_(meters),
+        engine_(settings_),
+        levels_(levels_of(settings_)) {}
+
+  Backtest run(const Data& data) {
+    if (!settings_.has("time") || settings_.horizon() == 0)
+      fail_usage(
+          "backtest tries forecasts, so it needs --time and a --horizon of at least 1; train "
+          "scores labels on the latest rows");
+    const auto output = checked_result(settings_, {path_of(data)});
+    const auto page = checked_page(settings_, {path_of(data), output.value_or("")});
+    FleetJob::check_options(settings_, settings_);
+    read(data);
+
+    JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
+    const Panel panel(*whole_, settings_.gaps());
+    const Folds folds(panel, settings_, engine_.pool);
+    Fleet outline{.schema = record_->schema,
+                  .options = {},
+                  .variants = {},
+                  .entries = {},
+                  .forecaster = {.pooling = settings_.pooling(), .shared = {}, .series = {}}};
+    control.meter.total = folds.size() * SeriesTrainer::meter_total(outline, panel.size());
+    meters_.nets = folds.size() * panel.size() * std::ssize(outline.schema.targets);
+    std::vector<Trial> trials(folds.size());
+    engine_.pool.for_each(folds.size(), [&](Index i) {
+      const Index fold = folds.size() - 1 - i;
+      if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, page.has_value());
+    });
+    if (control.meter.stop) fail("the backtest was interrupted, and nothing was written");
+
+    record_->job.add_training(control, engine_.device.name(), engine_.pool.size());
+    record_->pooling = settings_.pooling();
+    record_->evaluation.band = band_of(settings_);
+    gather_warnings(trials);
+    const auto table = std::make_shared<Frame>(gather(panel, trials, page.has_value()));
+    if (output) write_table(*table, record_->job.file = *output);
+    if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
+    const std::shared_ptr<const BacktestRecord> record = record_;
+    return {Internals::table(table),
+            Internals::report({[record] { return backtest_text(*record); },
+                               [record] { return backtest_json(*record); }, warnings_})};
+  }
+
+ private:
+  /// A model of --init would have seen the steps that the folds forecast.
+  static OptionValues without_init(const Options& options) {
+    OptionValues values = options.values();
+    values.erase("init");
+    return values;
+  }
+
+  void read(const Data& data) {
+    const Stopwatch reading;
+    CsvRequest request = settings_.csv_request();
+    settings_.roles().request_columns(request);
+    const auto frame = load_data(data, request, engine_.pool, meters_.reading, warnings_);
+    record_->job = {.source = frame->source,
+                    .rows = frame->rows,
+                    .notes = frame->notes,
+                    .read_seconds = reading.seconds()};
+    Columns columns(*frame, settings_.missing());
+    record_->schema = infer_schema(columns, settings_.roles(), warnings_);
+    whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
+                                       warnings_);
+    if (!settings_.has("gaps")) append(warnings_, describe_gaps(*whole_, engine_.pool));
+  }
+
+  /// Trains on a table of the fold's own rows, so that no later row can reach a column's encoding,
+  /// a season, a scale or a weight.
+  Trial try_fold(const Folds& folds, Index fold, JobControl& control, bool with_plots) {
+    std::vector<Index> rows;
+    for (Index group = 0; group < whole_->groups.size(); ++group) {
+      std::ranges::copy_if(whole_->groups.rows(group), std::back_inserter(rows), [&](Index row) {
+        return whole_->times->ticks()[row] <= folds.cutoff(fold, group);
+      });
+    }
+    std::ranges::sort(rows);
+    Fleet fleet;
+    Trial trial;
+    std::vector<std::string> said_of_whole;
+    trial.failures =
+        FleetJob{settings_,
+                 settings_,
+                 engine_,
+                 control,
+                 said_of_whole,
+                 record_->schema.clock,
+                 folds.common_cutoff(fold)}
+            .run(std::make_shared<const Frame>(whole_->frame->select(rows)), fleet, meters_.nets);
+    for (const Target& target : fleet.schema.targets) trial.seasons.push_back(target.season);
+
+    const Dataset data(fleet.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
+    const Panel panel(data, settings_.gaps());
+    const Index targets = std::ssize(fleet.schema.targets);
+    const std::array band = band_of(settings_);
+    trial.rows.resize(panel.size());
+    trial.results.resize(panel.size() * targets);
+    engine_.pool.for_each(panel.size(), [&](Index group) {
+      const Series series = panel.series(group, folds.cutoff(fold, group));
+      if (series.history == 0) return;
+      ForecastRows ahead = ForecastRows::ahead_of(series, series.id);
+      for (Index t = 0; t < targets; ++t) {
+        const Past past(series, t, fleet.schema.targets[t].season);
+        if (past.start() == series.history) continue;
+        const Track& track = fleet.forecaster.find(series.id)->tracks[t];
+        const Projector projector =
+            fleet.forecaster.projector(engine_.device, fleet.schema, past, track);
+        const Band interval{track.spread, band};
+        TrackResult& result = trial.results[group * targets + t] =
+            result_of(series.id, t, track, with_plots);
+        result.score = score_forecasts(projector, {series.history, 1}, series.history, &interval);
+        result.sketch = {};
+        if (with_plots)
+          result.sketch.add_forecast(fmt::format("fold {}", fold + 1), projector, track.spread,
+                                     band);
+        ahead.set(projector, track.spread, levels_);
+      }
+      const auto own = std::span(trial.results).subspan(group * targets, targets);
+      if (std::ranges::any_of(own,
+                              [](const TrackResult& result) { return result.score.points > 0; }))
+        trial.rows[group] = std::move(ahead);
+    });
+    return trial;
+  }
+
+  /// Of each kind of failure, the latest fold's that had it.
+  void gather_warnings(std::span<const Trial> trials) {
+    std::set<std::string> kinds;
+    for (Index fold = std::ssize(trials) - 1; fold >= 0; --fold) {
+      for (const std::string& failure : trials[fold].failures) {
+        if (settings_.flag("strict")) fail("in fold {}, {}", fold + 1, failure);
+        if (kinds.insert(failure.substr(0, failure.find_first_of("(0123456789"))).second)
+          warnings_.push_back(fmt::format("in fold {}, {}", fold + 1, failure));
+      }
+    }
+    if (!settings_.has("max-time") || record_->job.train_seconds < *settings_.real("max-time"))
+      return;
+    warnings_.emplace_back("--max-time ended training, so some folds' nets are unfinished");
+  }
+
+  /// Adds the folds up, series by series, and returns their forecasts.
+  Frame gather(const Panel& panel, std::span<Trial> trials, bool with_plots) {
+    Schema& schema = record_->schema;
+    const Index targets = std::ssize(schema.targets);
+    for (Index t = 0; t < targets; ++t) schema.targets[t].season = trials.back().seasons[t];
+    record_->folds.resize(trials.size(), {.standings = std::vector<Standings>(targets)});
+    std::vector<ForecastRows> rows;
+    std::vector<std::string> untried;
+    for (const Index group : whole_->groups.sorted()) {
+      std::vector<TrackResult> sums(targets);
+      std::vector<Tick> cutoffs;
+      for (std::size_t fold = 0; fold < trials.size(); ++fold) {
+        if (trials[fold].rows[group].ticks.empty()) continue;
+        cutoffs.push_back(rows.emplace_back(std::move(trials[fold].rows[group])).cutoff);
+        record_->folds[fold].add_cutoff(cutoffs.back(), *whole_->times);
+        for (Index t = 0; t < targets; ++t) {
+          TrackResult& result = trials[fold].results[group * targets + t];
+          if (result.score.points == 0) continue;
+          record_->folds[fold].standings[t].add(result.score);
+          sums[t].add_later(std::move(result));
+        }
+      }
+      if (cutoffs.empty()) untried.emplace_back(whole_->groups.id(group));
+      for (TrackResult& sum : sums) {
+        if (sum.score.points == 0) continue;
+        if (with_plots) {
+          const Series series = panel.series(group);
+          sum.sketch = Sketch::of(Past(series, sum.target, schema.targets[sum.target].season),
+                                  *whole_->times, std::move(sum.sketch.lines));
+        }
+        record_->evaluation.tracks.push_back(std::move(sum));
+      }
+    }
+    if (rows.empty())
+      fail("{}: no series has values both before and after a cutoff", whole_->frame->source);
+    if (!untried.empty())
+      warnings_.push_back(
+          fmt::format("no fold could try {}, with no values on one side of each cutoff",
+                      quote_some(untried, 5)));
+    return forecast_table(schema, *whole_->times, rows, levels_, true);
+  }
+
+  Settings settings_;
+  JobMeters& meters_;
+  Engine engine_;
+  std::vector<Level> levels_;
+  std::shared_ptr<BacktestRecord> record_ = std::make_shared<BacktestRecord>();
+  std::unique_ptr<const Dataset> whole_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+Backtest run_backtest(const Data& data, const Options& options, JobMeters& meters) {
+  return BacktestJob(options, meters).run(data);
+}
+
+}  // namespace shoal

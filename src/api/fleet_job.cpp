@@ -1,0 +1,152 @@
+#include "api/fleet_job.h"
+
+#include <algorithm>
+
+#include "api/failures.h"
+#include "api/fleet_trainer.h"
+#include "api/series_trainer.h"
+
+namespace shoal {
+namespace {
+
+void check_memory(double needed, const Frame& frame) {
+  for (const Column& column : frame.columns) {
+    needed += static_cast<double>(column.numbers.size() * sizeof(Packed) +
+                                  column.codes.size() * sizeof(Dictionary::Code));
+  }
+  if (const double usable = usable_memory(); needed > usable) {
+    fail(
+        "this job needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net or "
+        "--ensemble, or fewer ids at a time",
+        needed / 1e9, usable / 1e9);
+  }
+}
+
+/// Puts new entries in place of the fleet's own, but never one with no net in place of one with a
+/// net. Returns the ids for which it did not.
+std::vector<std::string> merge_entries(std::vector<Entry> fresh, Fleet& fleet) {
+  std::ranges::sort(fresh, {}, &Entry::id);
+  std::vector<std::string> kept;
+  const Index count = std::ssize(fresh);
+  for (Entry& old : fleet.entries) {
+    const auto same =
+        std::ranges::lower_bound(fresh.begin(), fresh.begin() + count, old.id, {}, &Entry::id);
+    if (same == fresh.begin() + count || same->id != old.id) {
+      fresh.push_back(std::move(old));
+    } else if (!same->can_predict() && old.can_predict()) {
+      kept.push_back(old.id);
+      *same = std::move(old);
+    }
+  }
+  std::ranges::inplace_merge(fresh, fresh.begin() + count, {}, &Entry::id);
+  fleet.entries = std::move(fresh);
+  return kept;
+}
+
+/// For a horizon of 0: a row's window grows with the rows that there are to learn it from.
+Index usual_label_lags(Columns& columns, const Schema& schema) {
+  return std::clamp<Index>(columns.frame().rows / Groups(columns, schema.by).size() / 50, 2, 24);
+}
+
+}  // namespace
+
+void FleetJob::check_options(const Settings& given, const Settings& settings) {
+  // The share may be inherited.
+  if (given.has("sweep") && settings.real("validate") == 0.0)
+    fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
+  given.check_sweep();
+  settings.check_series();
+  for (const OptionValues& point : settings.sweep_points()) {
+    const Settings own = settings.at(point);
+    static_cast<void>(own.method(own.roles().task.value_or(Task::regression)));
+  }
+}
+
+void FleetJob::begin(const Frame& frame, Fleet& fleet) {
+  Columns columns(frame, settings.missing());
+  Roles roles = settings.roles();
+  roles.clock = clock;
+  Schema& schema = fleet.schema = infer_schema(columns, roles, warnings);
+  if (schema.clock && !schema.forecasts())
+    schema.lags =
+        settings.has("lags") ? *settings.whole("lags") : usual_label_lags(columns, schema);
+  fleet.members = settings.whole("ensemble").value_or(1);
+  fleet.forecaster.pooling = settings.pooling();
+}
+
+std::vector<std::string> FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
+                                       std::atomic<Index>& nets) {
+  if (!given.has("init")) begin(*frame, fleet);
+  fleet.options = settings.inheritable();
+  const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
+  if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
+  for (const OptionValues& point : settings.sweep_points()) {
+    if (const Loss loss = settings.at(point).method(fleet.schema.task).head.loss;
+        has_log_link(loss)) {
+      data.encoder.refuse_negative_targets(kLosses[loss]);
+      break;
+    }
+  }
+  auto failures =
+      fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
+  if (!fleet.schema.by.empty() && data.groups.find("")) {
+    warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
+                                   quote(fleet.schema.by.front())));
+  }
+  return failures;
+}
+
+std::vector<std::string> FleetJob::train_table(const Dataset& data, Fleet& fleet,
+                                               std::atomic<Index>& nets) {
+  const Candidates candidates(given, settings, fleet);
+  const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
+  check_memory(trainer.bytes_needed(), *data.frame);
+  nets = trainer.nets();
+  std::vector<Entry> entries = trainer.run(control);
+
+  auto failures = describe_failures(fleet.schema, entries);
+  if (std::ranges::none_of(entries, &Entry::can_predict))
+    fail("no net was trained: {}", fmt::join(failures, "; "));
+  append(warnings, describe_doubts(fleet.schema, entries, settings.real("validate") != 0.0));
+  if (const auto kept = merge_entries(std::move(entries), fleet); !kept.empty())
+    warnings.push_back("the net from --init was kept as it was for " + quote_some(kept, 5));
+  return failures;
+}
+
+std::vector<std::string> FleetJob::train_series(const Dataset& data, Fleet& fleet,
+                                                std::atomic<Index>& nets) {
+  const Panel panel(data, settings.gaps(), end);
+  SeriesTrainer trainer(fleet, panel, settings, engine, control);
+  check_memory(trainer.bytes_needed(), *data.frame);
+  if (!clock) {
+    control.meter.total = SeriesTrainer::meter_total(fleet, panel.size());
+    nets = panel.size() * std::ssize(fleet.schema.targets);
+  }
+  if (const auto kept = trainer.run(given.has("epochs")); !kept.empty()) {
+    warnings.push_back(
+        fmt::format("the nets from --init were kept as they were{}, with too few rows to train on; "
+                    "give each series' earlier rows along with its new ones",
+                    fleet.schema.by.empty() ? "" : " for " + quote_some(kept, 5)));
+  }
+
+  std::vector<const SeriesEntry*> entries;
+  for (const Index group : data.groups.sorted())
+    entries.push_back(fleet.forecaster.find(data.groups.id(group)));
+  auto failures = describe_failures(fleet.schema, entries);
+  const auto any = [&](const auto& holds) {
+    return std::ranges::any_of(entries, [&](const SeriesEntry* entry) {
+      return std::ranges::any_of(entry->tracks, holds);
+    });
+  };
+  if (!any([](const Track& track) { return !track.falls_back; }) && any([](const Track& track) {
+        return track.status == Status::diverged || track.status == Status::not_started;
+      })) {
+    fail("no net was trained: {}", fmt::join(failures, "; "));
+  }
+  // A fold is scored on the steps that follow it.
+  append(warnings,
+         describe_doubts(fleet.schema, entries, !clock && settings.real("validate") != 0.0));
+  return failures;
+}
+
+}  // namespace shoal

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/job.h"
+
+namespace shoal {
+
+/// Trains a fleet on a table in memory. `train` runs one, and `backtest` one for each fold.
+struct FleetJob {
+  const Settings& given;     ///< This job's own options.
+  const Settings& settings;  ///< With those of --init.
+  Engine& engine;
+  JobControl& control;
+  std::vector<std::string>& warnings;
+  /// For a fold: the whole table's clock, and the last time that it may see.
+  std::optional<Clock> clock{};
+  std::optional<Tick> end{};
+
+  /// Finds contradictions between the options, which needs no data.
+  static void check_options(const Settings& given, const Settings& settings);
+
+  /// Fills an empty `fleet`, or updates that of --init. Returns a sentence for each way in which
+  /// some of its nets failed.
+  std::vector<std::string> run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
+                               std::atomic<Index>& nets);
+
+ private:
+  void begin(const Frame& frame, Fleet& fleet);
+  std::vector<std::string> train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
+  std::vector<std::string> train_series(const Dataset& data, Fleet& fleet,
+                                        std::atomic<Index>& nets);
+};
+
+}  // namespace shoal

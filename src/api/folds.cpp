@@ -1,0 +1,65 @@
+#include "api/folds.h"
+
+#include <algorithm>
+
+namespace shoal {
+
+Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
+    : shared_(settings.has("start") || settings.gaps() == Gaps::zero ||
+              (settings.pooling() != Pooling::none && panel.schema().clock->dated())) {
+  constexpr Index kUsualFolds = 3;
+  const Index horizon = panel.schema().horizon;
+  const Index step = settings.whole("step").value_or(horizon);
+  const std::string& source = panel.data().frame->source;
+  std::vector<std::vector<Tick>> lines(panel.size());
+  pool.for_each(panel.size(), [&](Index group) {
+    Series series = panel.series(group);
+    series.ticks.resize(series.history);
+    lines[group] = std::move(series.ticks);
+  });
+  if (shared_) {
+    std::vector<Tick> all;
+    for (const auto& line : lines) append(all, line);
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    lines = {std::move(all)};
+  }
+  const Index longest =
+      std::ssize(std::ranges::max(lines, {}, [](const auto& line) { return line.size(); }));
+
+  if (const auto text = settings.text("start")) {
+    const Times& times = *panel.data().times;
+    const std::vector<Tick>& line = lines.front();
+    const Index first =
+        std::ranges::lower_bound(line, times.parse(*text, "--start")) - line.begin();
+    if (first == 0 || first == longest)
+      fail("--start {} must lie after the first time in {} ({}), and no later than its last ({})",
+           printable(*text), source, times.text(line.front()), times.text(line.back()));
+    const Index fit = 1 + std::max<Index>(0, longest - horizon - first) / step;
+    count_ = settings.whole("folds").value_or(fit);
+    if (count_ > ceil_div(longest - first, step))
+      fail("{} has room for {} after --start; use fewer --folds, or a smaller --step", source,
+           count_of(ceil_div(longest - first, step), "fold"));
+    for (Index fold = 0; fold < count_; ++fold) cutoffs_.push_back(line[first + fold * step - 1]);
+    return;
+  }
+
+  // By default the first fold keeps at least half of the longest series.
+  const Index room = longest > horizon ? ceil_div(longest - horizon, step) : 0;
+  count_ = settings.whole("folds").value_or(
+      std::clamp<Index>(1 + (longest / 2 - horizon) / step, 1, kUsualFolds));
+  if (count_ > room) {
+    fail(
+        "the longest series in {} has {}, too few for {} with a horizon of {}; use fewer --folds, "
+        "or a smaller --step or --horizon",
+        source, count_of(longest, "step"), count_of(count_, "fold"), horizon);
+  }
+  for (const std::vector<Tick>& line : lines) {
+    for (Index fold = 0; fold < count_; ++fold) {
+      const Index history = std::ssize(line) - horizon - (count_ - 1 - fold) * step;
+      cutoffs_.push_back(history > 0 ? line[history - 1] : kNever);
+    }
+  }
+}
+
+}  // namespace shoal

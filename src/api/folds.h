@@ -1,0 +1,36 @@
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "options/settings.h"
+#include "series/panel.h"
+
+namespace shoal {
+
+/// Where a backtest cuts each series.
+class Folds {
+ public:
+  static constexpr Tick kNever = std::numeric_limits<Tick>::min();
+
+  /// Each series is cut back from its own end. With --start, or with dated series that share nets,
+  /// all are cut at the same times. Throws if no fold has any history.
+  Folds(const Panel& panel, const Settings& settings, ThreadPool& pool);
+
+  [[nodiscard]] Index size() const { return count_; }
+  /// The last time that a fold sees of a series, or kNever. Folds run from the earliest.
+  [[nodiscard]] Tick cutoff(Index fold, Index group) const {
+    return cutoffs_[shared_ ? fold : group * count_ + fold];
+  }
+  /// That of all series, if they have one.
+  [[nodiscard]] std::optional<Tick> common_cutoff(Index fold) const {
+    return shared_ ? std::optional(cutoffs_[fold]) : std::nullopt;
+  }
+
+ private:
+  Index count_ = 0;
+  bool shared_;
+  std::vector<Tick> cutoffs_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,83 @@
+#include "api/forecast_table.h"
+
+#include <algorithm>
+#include <set>
+
+#include "api/model_input.h"
+#include "options/values.h"
+
+namespace shoal {
+
+ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
+  return {std::string(id),
+          {series.ticks.begin() + series.history, series.ticks.end()},
+          series.ticks[series.history - 1],
+          std::vector<std::vector<double>>(series.targets.size())};
+}
+
+void ForecastRows::set(const Projector& projector, const Spread& spread,
+                       std::span<const Level> levels) {
+  const Past& past = projector.past();
+  const Index origin = past.series().history;
+  const std::vector<double> forecast = projector.forecast({origin, 1});
+  std::vector<double>& values = targets[past.target()];
+  for (Index h = 0; h < projector.horizon(); ++h) values.push_back(past.truth(origin + h));
+  append(values, forecast);
+  append(values, spread.quantiles(projector, origin, forecast, levels));
+}
+
+std::vector<Level> levels_of(const Settings& settings) {
+  std::set<double> shares;
+  for (const std::string& text : settings.list("quantiles")) shares.insert(parse_quantile(text));
+  return {shares.begin(), shares.end()};
+}
+
+std::array<Level, 2> band_of(const Settings& settings) {
+  const std::vector<Level> levels = levels_of(settings);
+  return levels.size() < 2 ? usual_band() : std::array{levels.front(), levels.back()};
+}
+
+Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                     std::span<const Level> levels, bool with_truth) {
+  Frame table;
+  std::vector<Tick> ticks;
+  for (const std::string& name : schema.by)
+    table.columns.push_back({.name = name, .kind = Column::Kind::text});
+  Column cutoffs{.name = "cutoff", .kind = Column::Kind::text};
+  const auto repeat = [](Column& column, std::string_view text, std::size_t count) {
+    column.codes.insert(column.codes.end(), count, column.texts.add(text));
+  };
+  for (const ForecastRows& rows : all) {
+    append(ticks, rows.ticks);
+    const std::vector<std::string> parts = split_id(rows.id, schema.by.size());
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      repeat(table.columns[i], parts[i], rows.ticks.size());
+    if (with_truth) repeat(cutoffs, times.text(rows.cutoff), rows.ticks.size());
+  }
+  table.rows = std::ssize(ticks);
+  append(table.columns, times.write(ticks));
+  if (with_truth) table.columns.push_back(std::move(cutoffs));
+
+  const auto add_column = [&](std::string name, std::size_t target, Index block) {
+    auto cell =
+        table.columns.emplace_back(empty_numbers(std::move(name), table.rows)).numbers.begin();
+    for (const ForecastRows& rows : all) {
+      for (std::size_t h = 0; h < rows.ticks.size(); ++h, ++cell) {
+        if (!rows.targets[target].empty())
+          *cell = Packed(rows.targets[target][block * schema.horizon + h]);
+      }
+    }
+  };
+  const std::size_t targets = schema.targets.size();
+  for (std::size_t t = 0; t < targets && with_truth; ++t) add_column(schema.targets[t].name, t, 0);
+  for (std::size_t t = 0; t < targets; ++t)
+    add_column(answer_name("prediction", schema, schema.targets[t]), t, 1);
+  for (std::size_t t = 0; t < targets; ++t) {
+    for (Index i = 0; i < std::ssize(levels); ++i)
+      add_column(answer_name(fmt::format("q{}", levels[i].share), schema, schema.targets[t]), t,
+                 2 + i);
+  }
+  return table;
+}
+
+}  // namespace shoal

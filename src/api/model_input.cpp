@@ -1,0 +1,91 @@
+#include "api/model_input.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "series/spacing.h"
+
+namespace shoal {
+namespace {
+
+/// How the model's rows were meant, and its quantiles, hold unless others are given.
+Settings with_kept_options(const Settings& settings, const Fleet& fleet) {
+  OptionValues kept;
+  for (const char* name : {"missing", "gaps", "quantiles"}) {
+    if (const auto found = fleet.options.find(name);
+        found != fleet.options.end() && !settings.has(name))
+      kept.insert(*found);
+  }
+  return settings.at(kept);
+}
+
+}  // namespace
+
+std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings) {
+  if (!settings.has("id")) return std::nullopt;
+  const std::string id = canonical(*settings.text("id"));
+  return fleet.schema.forecasts() ? fleet.require_series(id).id : fleet.require(id).id;
+}
+
+ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& given, Use use)
+    : fleet(fleet),
+      settings(with_kept_options(given, fleet)),
+      chosen(chosen_id(fleet, given)),
+      engine(given) {
+  const Schema& schema = fleet.schema;
+  if (use == Use::score && given.has("start") && !schema.clock)
+    fail_usage("--start is a time, but this model was trained without --time");
+  CsvRequest request = settings.csv_request();
+  schema.request_columns(use, request);
+  Meter meter;
+  const auto frame = load_data(source, request, engine.pool, meter, warnings);
+  const Columns columns(*frame, settings.missing());
+  for (const std::string& name : schema.by) {
+    if (!chosen)
+      static_cast<void>(
+          columns.require(name, "to choose each row's net by (or pick one with --id)"));
+    has_ids_ = has_ids_ && columns.find(name);
+  }
+  data = std::make_unique<Dataset>(schema, frame, settings.reading(), use, warnings, has_ids_);
+  if (data->times && !settings.has("gaps")) append(warnings, describe_gaps(*data, engine.pool));
+}
+
+std::optional<Tick> ModelInput::start() const {
+  const auto text = settings.text("start");
+  return text ? std::optional(data->times->parse(*text, "--start")) : std::nullopt;
+}
+
+Frame ModelInput::leading_columns() {
+  const Schema& schema = fleet.schema;
+  std::vector<std::string> names = schema.by;
+  if (schema.clock) append(names, schema.clock->columns);
+  Frame result;
+  result.rows = data->frame->rows;
+  for (const std::string& name : names) {
+    Column& column = result.columns.emplace_back(Column{.name = name, .kind = Column::Kind::text});
+    if (data->columns.find(name)) {
+      const Column& source = data->columns.text(name);
+      column.texts = source.texts;
+      column.codes = source.codes;
+    } else {
+      column.codes.assign(result.rows, column.texts.add(split_id(
+                                           *chosen, schema.by.size())[result.columns.size() - 1]));
+    }
+  }
+  return result;
+}
+
+void ModelInput::warn_or_fail(std::string problem) {
+  if (settings.flag("strict")) throw Error(problem);
+  warnings.push_back(std::move(problem));
+}
+
+Column empty_numbers(std::string name, Index rows) {
+  return {.name = std::move(name), .numbers = std::vector(rows, Packed(std::nan("")))};
+}
+
+std::string answer_name(std::string_view stem, const Schema& schema, const Target& target) {
+  return schema.targets.size() > 1 ? fmt::format("{}_{}", stem, target.name) : std::string(stem);
+}
+
+}  // namespace shoal

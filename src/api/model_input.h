@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/job.h"
+#include "data/dataset.h"
+
+namespace shoal {
+
+/// New rows for a model, read as it read its own.
+class ModelInput {
+ public:
+  ModelInput(const Fleet& fleet, const Data& source, const Settings& given, Use use);
+
+  /// Whether the rows have the model's id columns. With --id they need not.
+  [[nodiscard]] bool has_ids() const { return has_ids_; }
+  /// The time of --start, if it is given.
+  [[nodiscard]] std::optional<Tick> start() const;
+
+  /// The start of `predict`'s table: the id and time columns, as they were read.
+  Frame leading_columns();
+
+  /// Adds the warning, or with --strict throws it.
+  void warn_or_fail(std::string problem);
+
+  const Fleet& fleet;
+  const Settings settings;                  ///< With the model's own where they were not given.
+  const std::optional<std::string> chosen;  ///< By --id.
+  std::vector<std::string> warnings;
+  Engine engine;
+  std::unique_ptr<Dataset> data;
+
+ private:
+  bool has_ids_ = true;
+};
+
+/// The id that --id names, if it is given. Throws if the model lacks it.
+std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings);
+
+/// A column of numbers, all missing.
+Column empty_numbers(std::string name, Index rows);
+
+/// `prediction`, or with several targets `prediction_NAME`.
+std::string answer_name(std::string_view stem, const Schema& schema, const Target& target);
+
+}  // namespace shoal

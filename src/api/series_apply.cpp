@@ -1,0 +1,285 @@
+#include "api/series_apply.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "api/forecast_table.h"
+#include "base/examples.h"
+
+namespace shoal {
+namespace {
+
+/// What to tell the user about one series.
+struct Remarks {
+  bool unknown = false;
+  std::string fallback;
+  std::string other_calendar;
+};
+
+std::string why_naive(const Track& track, const Projector& projector) {
+  const Past& past = projector.past();
+  if (!projector.first_served()) return fmt::format("it has no net: {}", kStatuses[track.status]);
+  return fmt::format("{} of history, and its net needs {}",
+                     count_of(past.series().history - past.start(), "step"),
+                     *projector.first_served() - past.start());
+}
+
+/// The steps by which shared nets can measure a series that is new to them.
+Index steps_to_measure(const Team& team) {
+  Index steps = 0;
+  for (const SeriesNet& net : team.nets)
+    steps = std::max(steps, net.form.least_steps(team.view.season));
+  return steps;
+}
+
+}  // namespace
+
+SeriesApplication::SeriesApplication(ModelInput& input)
+    : input_(input),
+      schema_(input.fleet.schema),
+      forecaster_(input.fleet.forecaster),
+      panel_(*input.data, input.settings.gaps()),
+      groups_(input.data->groups.sorted()) {
+  if (!input.chosen) return;
+  std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
+  if (groups_.empty())
+    fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
+}
+
+std::string_view SeriesApplication::id_of(Index group) const {
+  return input_.has_ids() ? input_.data->groups.id(group) : *input_.chosen;
+}
+
+void SeriesApplication::for_each(const FirstOrigin& first_origin,
+                                 const std::function<void(const Series&, Index group)>& on_series,
+                                 const std::function<void(const Visit&)>& visit) {
+  std::vector<Remarks> remarks(groups_.size());
+  input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
+    const Index group = groups_[i];
+    const Series series = panel_.series(group, kEndOfTime, future_.get());
+    const SeriesEntry* entry = forecaster_.find(id_of(group));
+    remarks[i].unknown =
+        series.history == 0 || (entry == nullptr && forecaster_.pooling == Pooling::none);
+    if (series.history > 0) on_series(series, group);
+    if (remarks[i].unknown) return;
+    constexpr Index kTelling = 20;  // Steps that settle a calendar.
+    if (entry != nullptr && std::min(entry->steps, series.history) >= kTelling &&
+        entry->calendar != series.calendar.describe(schema_.clock->decimals))
+      remarks[i].other_calendar = fmt::format(
+          "{}, not {}", series.calendar.describe(schema_.clock->decimals), entry->calendar);
+
+    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+      const Past past(series, t, schema_.targets[t].season);
+      if (past.start() == series.history) continue;
+      const Track untrained{Status::too_few_rows};
+      const Track& track = entry != nullptr ? entry->tracks[t] : untrained;
+      const Team& shared = forecaster_.shared[t];
+      Index first = first_origin(series, entry);
+      std::optional<SeriesScale> scale = track.shared_scale;
+      if (!scale && shared.has_weights()) {
+        first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
+        scale = SeriesScale::measure(past, shared.view, first);
+      }
+      const Projector projector(input_.engine.device, schema_, past,
+                                {{track.own, track.own_scale}, {shared, scale}},
+                                track.was_negative);
+      const bool still_constant =
+          track.status == Status::constant && past.is_constant(series.history);
+      if (!projector.serves(series.history) && !still_constant)
+        remarks[i].fallback = why_naive(track, projector);
+      visit({group, entry, track, projector, std::max(first, projector.first_origin())});
+    }
+  });
+
+  const std::string& source = input_.data->frame->source;
+  std::vector<std::string> unknown;
+  Examples naive;
+  Examples other;
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    const std::string_view id = id_of(groups_[i]);
+    if (remarks[i].unknown) {
+      unknown.emplace_back(id);
+      rows_without_net_ += input_.data->groups.row_count(groups_[i]);
+    }
+    if (!remarks[i].fallback.empty()) naive.add(fallbacks_.emplace_back(id), remarks[i].fallback);
+    if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
+  }
+  const bool ids = !schema_.by.empty();
+  if (!unknown.empty()) {
+    const std::string problem =
+        !ids ? fmt::format("{}: no row has a target to forecast from", source)
+             : fmt::format(
+                   "{}: there is no forecast for {}, which training never saw or whose rows have "
+                   "no target; --init adds ids, and --pooling shared or blend forecasts new ones",
+                   source, quote_some(unknown, 5));
+    if (unknown.size() == groups_.size()) throw Error(problem);
+    input_.warn_or_fail(problem);
+  }
+  if (!naive.empty())
+    input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
+  if (!other.empty())
+    input_.warnings.push_back(
+        fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
+}
+
+void SeriesApplication::read_future() {
+  future_schema_ = schema_;
+  std::erase_if(future_schema_.features,
+                [](const Feature& feature) { return feature.timing != Timing::known; });
+  CsvRequest request = input_.settings.csv_request();
+  future_schema_.request_columns(Use::future, request);
+  Meter meter;
+  const auto frame = load_data(*input_.settings.text("future"), request, input_.engine.pool, meter,
+                               input_.warnings);
+  future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(), Use::future,
+                                      input_.warnings, input_.has_ids());
+}
+
+Frame SeriesApplication::forecast() {
+  if (input_.settings.has("future")) read_future();
+  const Times& times = *input_.data->times;
+  const std::vector<Level> levels = levels_of(input_.settings);
+  std::vector<ForecastRows> rows(panel_.size());
+  std::vector<std::string> stale(panel_.size());
+  const auto lay_out = [&](const Series& series, Index group) {
+    rows[group] = ForecastRows::ahead_of(series, id_of(group));
+  };
+  for_each([](const Series& series, const SeriesEntry*) { return series.history; }, lay_out,
+           [&](const Visit& one) {
+             const Series& series = one.projector.past().series();
+             if (const auto lack = first_unknown(schema_, series);
+                 lack && one.projector.serves(series.history)) {
+               fail("the forecast{} needs the known column {} at {}; give it in {}",
+                    of_id(schema_, id_of(one.group)), quote(lack->second->name),
+                    times.text(series.ticks[lack->first]),
+                    future_ ? future_->frame->source
+                            : "--future FILE, or in rows after the history whose target is empty");
+             }
+             // Intervals that were measured on other nets, or on none, are measured again on this
+             // history.
+             const bool measured = !one.track.falls_back && one.projector.serves(series.history);
+             rows[one.group].set(one.projector,
+                                 measured || levels.empty()
+                                     ? one.track.spread
+                                     : Spread::measure(one.projector, series.history),
+                                 levels);
+             if (one.entry != nullptr && rows[one.group].cutoff < one.entry->last)
+               stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
+           });
+
+  Examples seen;
+  std::vector<ForecastRows> sorted;
+  for (const Index group : groups_) {
+    if (!stale[group].empty()) seen.add(id_of(group), stale[group]);
+    if (!rows[group].ticks.empty()) sorted.push_back(std::move(rows[group]));
+  }
+  if (!seen.empty()) {
+    input_.warnings.push_back(
+        fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
+                    "that they forecast; backtest gives a fair trial",
+                    input_.data->frame->source, seen.text(!schema_.by.empty())));
+  }
+  return forecast_table(schema_, times, sorted, levels, false);
+}
+
+Frame SeriesApplication::predict() {
+  Frame result = input_.leading_columns();
+  const Index first_answer = std::ssize(result.columns);
+  for (const Target& target : schema_.targets)
+    result.columns.push_back(
+        empty_numbers(answer_name("prediction", schema_, target), result.rows));
+  for_each([](const Series&, const SeriesEntry*) { return Index{0}; }, [](const Series&, Index) {},
+           [&](const Visit& one) {
+             const Past& past = one.projector.past();
+             const Series& series = past.series();
+             Column& answers = result.columns[first_answer + past.target()];
+             constexpr Index kTaskOrigins = 4096;
+             const Origins all{one.first, series.history + 1 - one.first};
+             input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
+               one.projector.for_each(all.part(task * kTaskOrigins, kTaskOrigins),
+                                      [&](Index origin, std::span<const double> values) {
+                                        if (series.rows[origin] != Series::kAbsent)
+                                          answers.numbers[series.rows[origin]] =
+                                              Packed(values.front());
+                                      });
+             });
+           });
+  return result;
+}
+
+SeriesEvaluation SeriesApplication::evaluate() {
+  const std::optional<Tick> start = input_.start();
+  const std::array band = band_of(input_.settings);
+  const Index targets = std::ssize(schema_.targets);
+  // With no --start, the steps that training has not seen; if no series has any, all of them.
+  const auto has_news = [&](Index group) {
+    const SeriesEntry* entry = forecaster_.find(id_of(group));
+    return std::ranges::any_of(input_.data->groups.rows(group), [&](Index row) {
+      return input_.data->encoder.has_target(row) &&
+             (entry == nullptr ? forecaster_.pooling != Pooling::none
+                               : input_.data->times->ticks()[row] > entry->last);
+    });
+  };
+  const bool only_news = !start && std::ranges::any_of(groups_, has_news);
+  const auto first_origin = [&](const Series& series, const SeriesEntry* entry) {
+    return start                           ? series.steps_until(*start - 1)
+           : only_news && entry != nullptr ? series.steps_until(entry->last)
+                                           : 0;
+  };
+
+  std::vector<TrackResult> results(panel_.size() * targets);
+  std::atomic<bool> any_seen{false};
+  std::atomic<Index> unscored{0};
+  for_each(
+      first_origin, [](const Series&, Index) {},
+      [&](const Visit& one) {
+        const Past& past = one.projector.past();
+        const Series& series = past.series();
+        const bool naive = !one.projector.serves(series.history);
+        const Band interval{one.track.spread, band};
+        TrackResult& result = results[one.group * targets + past.target()];
+        result = {.id = std::string(id_of(one.group)),
+                  .target = past.target(),
+                  .status = one.track.status,
+                  .falls_back = naive,
+                  .score = score_forecasts(one.projector, scored_origins(one.projector, one.first),
+                                           one.first,
+                                           naive == one.track.falls_back ? &interval : nullptr)};
+        if (result.score.points > 0 && one.entry != nullptr &&
+            series.ticks[one.first] <= one.entry->last)
+          any_seen = true;
+        if (start || only_news)
+          unscored +=
+              std::max<Index>(0, std::min(one.first, series.history) -
+                                     std::max(past.start(), first_origin(series, one.entry)));
+      });
+
+  SeriesEvaluation evaluation{.band = band, .rows_without_net = rows_without_net_};
+  for (const Index group : groups_) {
+    for (TrackResult& result : std::span(results).subspan(group * targets, targets)) {
+      if (result.score.points > 0) evaluation.tracks.push_back(std::move(result));
+    }
+  }
+  const std::string& source = input_.data->frame->source;
+  if (evaluation.tracks.empty())
+    fail(
+        "{}: no step{} has both a target and enough steps before it; give each series' history too",
+        source, start ? " from --start on" : "");
+  if (any_seen) {
+    input_.warnings.push_back(
+        fmt::format("{}: the nets trained on some of these steps, so the scores flatter them; "
+                    "score later rows, or use backtest",
+                    source));
+  }
+  if (unscored > 0) {
+    input_.warnings.push_back(
+        fmt::format("{}: {} had too little history to be forecast and scored; give each series' "
+                    "earlier rows too",
+                    source, count_of(unscored, "step")));
+  }
+  evaluation.in_sample = any_seen;
+  return evaluation;
+}
+
+}  // namespace shoal

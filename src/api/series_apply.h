@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "api/model_input.h"
+#include "report/series_scores.h"
+
+namespace shoal {
+
+/// A forecaster applied to new rows.
+class SeriesApplication {
+ public:
+  explicit SeriesApplication(ModelInput& input);
+
+  /// The horizon's steps after each series' history.
+  Frame forecast();
+  /// Each row from the steps before it.
+  Frame predict();
+  SeriesEvaluation evaluate();
+
+  /// The ids that got a naive forecast.
+  [[nodiscard]] const std::vector<std::string>& fallbacks() const { return fallbacks_; }
+  [[nodiscard]] Index rows_without_net() const { return rows_without_net_; }
+
+ private:
+  /// One target of one series, with what the model has for it.
+  struct Visit {
+    Index group;
+    const SeriesEntry* entry;  ///< Null for an id that training never saw.
+    const Track& track;
+    const Projector& projector;
+    Index first;  ///< The first origin that may be used.
+  };
+  /// Gives the first origin that a job wants.
+  using FirstOrigin = std::function<Index(const Series&, const SeriesEntry*)>;
+
+  /// Visits every series that can be forecast, from many threads, and then reports on the others.
+  void for_each(const FirstOrigin& first_origin,
+                const std::function<void(const Series&, Index group)>& on_series,
+                const std::function<void(const Visit&)>& visit);
+  [[nodiscard]] std::string_view id_of(Index group) const;
+  void read_future();
+
+  ModelInput& input_;
+  const Schema& schema_;
+  const Forecaster& forecaster_;
+  Panel panel_;
+  std::vector<Index> groups_;  ///< Those to work on, by id.
+  Schema future_schema_;
+  std::unique_ptr<Dataset> future_;
+  std::vector<std::string> fallbacks_;
+  Index rows_without_net_ = 0;
+};
+
+}  // namespace shoal

@@ -1,0 +1,101 @@
+#include "api/series_survey.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "data/holdout.h"
+#include "series/season.h"
+#include "series/windows.h"
+
+namespace shoal {
+namespace {
+
+Index steps_held_out(Index steps, Index horizon, std::optional<double> share) {
+  const auto held = static_cast<Index>(
+      std::ceil(share.value_or(kDefaultValidation) * static_cast<double>(steps)));
+  return std::min(steps - 1, share ? held : std::max(held, std::min(horizon, steps / 3)));
+}
+
+}  // namespace
+
+Survey::Survey(const Panel& panel, const Settings& settings, Pooling pooling, ThreadPool& pool)
+    : panel_(panel),
+      pool_(pool),
+      history_(panel.size()),
+      heads_(panel.size()),
+      first_values_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
+      varies_(first_values_.size()) {
+  const std::optional<double> share = settings.real("validate");
+  std::vector<Tick> head_ends(panel.size());
+  std::mutex mutex;
+  pool.for_each(panel.size(), [&](Index group) {
+    const Series series = panel.series(group);
+    if (series.history == 0) return;
+    history_[group] = series.history;
+    heads_[group] = series.history - steps_held_out(series.history, panel.schema().horizon, share);
+    head_ends[group] = series.ticks[heads_[group] - 1];
+    for (std::size_t i = 0; i < series.inputs.size(); ++i) {
+      const Scale scale = input_scale(std::span(series.inputs[i]).first(series.history));
+      first_values_[i][group] = scale.center;
+      const std::scoped_lock lock(mutex);
+      if (scale.spread > 0) varies_[i] = true;
+    }
+  });
+  groups_ = panel.data().groups.sorted();
+  std::erase_if(groups_, [&](Index group) { return history_[group] == 0; });
+  const auto ranked = [&](const auto& values, std::size_t quarters) {
+    std::vector<Index> order = groups_;
+    std::ranges::stable_sort(order, {}, [&](Index group) { return values[group]; });
+    return order[order.size() * quarters / 4];
+  };
+
+  // A shared net must not learn from one series what happened on a day that it is scored on in
+  // another, so dated series all end their heads together.
+  if (pooling != Pooling::none && panel.schema().clock->dated() && share != 0.0) {
+    const Tick end = head_ends[ranked(head_ends, 3)];
+    pool.for_each(std::ssize(groups_),
+                  [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i]).steps_until(end); });
+  }
+  typical_ = ranked(heads_, 2);
+}
+
+Index Survey::find_season(Index target) const {
+  constexpr Index kMostSeries = 400;
+  const Origins sample = Origins::spread(0, std::ssize(groups_), kMostSeries);
+  std::vector<SeasonEvidence> each(sample.count);
+  pool_.for_each(sample.count, [&](Index i) {
+    const Index group = groups_[sample[i]];
+    const Series series = panel_.series(group);
+    each[i] = SeasonEvidence(std::span(series.targets[target]).first(heads_[group]));
+  });
+  SeasonEvidence all;
+  for (const SeasonEvidence& one : each) all += one;
+  return all.season(panel_.series(typical_).calendar.seasons());
+}
+
+void Survey::complete(Schema& schema, std::optional<Index> season) const {
+  for (Index t = 0; t < std::ssize(schema.targets); ++t)
+    schema.targets[t].season = season ? *season : find_season(t);
+  auto input = varies_.begin();
+  for (Feature& feature : schema.features) {
+    // A flag for missing values does not make a column vary.
+    const Index width = feature.dense_inputs() + std::ssize(feature.levels);
+    const auto last = input + (feature.kind == FeatureKind::category ? width : 1);
+    if (feature.timing == Timing::past && std::find(input, last, true) == last)
+      feature.timing = Timing::fixed;
+    input += width;
+  }
+}
+
+std::vector<Scale> Survey::fixed_scales() const {
+  std::vector<Scale> scales;
+  for (const std::vector<double>& by_group : first_values_) {
+    std::vector<double> values;
+    for (const Index group : groups_) values.push_back(by_group[group]);
+    scales.push_back(input_scale(values));
+  }
+  return scales;
+}
+
+}  // namespace shoal

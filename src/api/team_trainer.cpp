@@ -1,0 +1,149 @@
+#include "api/team_trainer.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+
+namespace shoal {
+double knob(const char* name, double usual);
+namespace {
+
+/// The output layer and the skip start at zero, so an untrained net gives its anchor.
+std::vector<float> starting_weights(const Plan& plan, std::uint64_t seed,
+                                    const std::vector<bool>& live) {
+  std::vector<float> weights = initial_weights(plan, seed, live);
+  std::fill(weights.begin() + plan.layers.back().offset, weights.end(), 0.0F);
+  return weights;
+}
+
+/// Some windows from after each lesson, whole ones if there are any.
+Windows later_windows(const Framer& framer, const SeriesNet& net, const Head& head, Index season,
+                      std::span<const Lesson> lessons, Index most) {
+  Windows windows(framer, head);
+  const Origins chosen = Origins::spread(0, std::ssize(lessons), most);
+  for (Index i = 0; i < chosen.count; ++i) {
+    const auto& [signal, first] = lessons[chosen[i]];
+    const Index end = std::ssize(signal->values);
+    if (first >= net.form.least_steps(season) && first < end)
+      windows.add(
+          *signal,
+          Origins::spread(first, std::max(first, end - framer.horizon()) + 1, most / chosen.count),
+          end);
+  }
+  return windows;
+}
+
+}  // namespace
+
+Windows TeamTrainer::windows_of(const Team& team, const SeriesNet& net, const Method& method,
+                                const Course& course, bool favour_recent) const {
+  Windows windows(Framer(fleet_.schema, team.view, net.form), method.head, favour_recent);
+  const Index first = net.form.least_steps(team.view.season);
+  for (const auto& [signal, end] : course.lessons) windows.add(*signal, {first, end - first}, end);
+  return windows;
+}
+
+void TeamTrainer::train(Team& team, const Course& course, Index steps) const {
+  const Schema& schema = fleet_.schema;
+  const Settings settings = settings_.at(team.point);
+  Method method = settings.method(schema.task);
+  if (!settings.has("net")) method.hidden = usual_layers(course.role);
+  if (!settings.has("loss")) method.head.loss = team.view.counts ? Loss::poisson : Loss::mae;
+
+  const bool several = course.role == Role::shared && fleet_.forecaster.pooling == Pooling::blend;
+  for (const Form& form : choose_forms(course.role, several, schema.horizon, team.view.season,
+                                       steps, settings.whole("lags"))) {
+    Index windows = 0;
+    for (const Lesson& lesson : course.lessons)
+      windows += std::max<Index>(0, lesson.end - form.least_steps(team.view.season));
+    if (windows >= kLeastWindows) team.nets.push_back({form, method.hidden, method.head.loss});
+  }
+  // The largest nets come last, and should start first.
+  std::ranges::reverse(team.nets);
+  engine_.pool.for_each(std::ssize(team.nets), [&](Index i) {
+    SeriesNet& net = team.nets[i];
+    net.form.anchor = choose_anchor(schema, team.view, net.form, course.lessons);
+    const Windows training =
+        windows_of(team, net, method, course, course.role == Role::shared || knob("RECENT", 0) > 0);
+    const Index watched =
+        method.patience ? training.size() : std::clamp<Index>(training.size() / 200, 16, 1024);
+    const Windows later = later_windows(training.framer(), net, method.head, team.view.season,
+                                        course.lessons, watched);
+    Course own = course;
+    own.seed = derive_seed(course.seed, std::to_string(i));
+    fit_members(net, method, training, later.size() > 0 ? &later : nullptr, own,
+                course.meter_share / std::ssize(team.nets));
+  });
+}
+
+void TeamTrainer::catch_up(Team& team, const Course& course) const {
+  if (team.nets.empty()) return;
+  Method method = settings_.at(team.point).method(fleet_.schema.task);
+  method.head.loss = team.nets.front().loss;
+  engine_.pool.for_each(std::ssize(team.nets), [&](Index i) {
+    SeriesNet& net = team.nets[i];
+    const Windows training = windows_of(team, net, method, course, true);
+    if (net.weights.empty() || training.size() < kLeastWindows) return;
+    Course own = course;
+    own.seed = derive_seed(course.seed, fmt::format("{} again on {}", i, training.size()));
+    fit_members(net, method, training, nullptr, own, course.meter_share / std::ssize(team.nets));
+  });
+}
+
+void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Windows& training,
+                              const Windows* later, const Course& course, Index meter_share) const {
+  const bool again = !net.weights.empty();
+  if (const auto halted = control_.halt(); halted && again) {
+    for (Outcome& member : net.members) member.status = std::max(member.status, *halted);
+    return;
+  }
+  const Plan plan = net.plan(training.framer(), method.head);
+  const Index size = plan.weights();
+  const Recipe recipe = series_recipe(method, course.role, training.size(), again);
+  const std::vector<bool> live = again ? std::vector<bool>() : training.live_inputs();
+  const bool stops_early = method.patience.value_or(0) > 0;
+  std::vector<Fit> fits(again ? std::ssize(net.weights) / size : fleet_.members);
+  engine_.pool.for_each(std::ssize(fits), [&](Index member) {
+    const std::uint64_t seed = member_seed(course.seed, member);
+    const std::vector<float> fresh =
+        again ? std::vector<float>() : starting_weights(plan, seed, live);
+    fits[member] = fit(
+        engine_.device,
+        {.plan = plan,
+         .recipe = recipe,
+         .stop = method.stop_rule(recipe),
+         .training = training,
+         .validation = stops_early ? later : nullptr,
+         .watched = later,
+         .seed = seed,
+         .start = again ? std::span<const float>(net.weights).subspan(member * size, size) : fresh,
+         .start_is_trained = again,
+         .meter_share = meter_share / std::ssize(fits)},
+        control_);
+  });
+
+  // The anchor is a better forecast than what a diverged net reached.
+  const auto is_sound = [](const Fit& fit) {
+    return fit.outcome.has_weights && fit.outcome.status != Status::diverged;
+  };
+  if (!again) {
+    for (Fit& fit : fits) {
+      fit.outcome.has_weights = is_sound(fit);
+      if (is_sound(fit))
+        net.weights.insert(net.weights.end(), fit.weights.begin(), fit.weights.end());
+      net.members.push_back(std::move(fit.outcome));
+    }
+    return;
+  }
+  Index next = 0;
+  for (Outcome& member : net.members) {
+    if (!member.has_weights) continue;
+    const Fit& fit = fits[next];
+    if (is_sound(fit)) std::ranges::copy(fit.weights, net.weights.begin() + next * size);
+    if (member.status > Status::reached_target || fit.outcome.status > Status::reached_target)
+      member.status = fit.outcome.status;
+    ++next;
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "forecast/series_score.h"
+#include "forecast/sketch.h"
+#include "forecast/spread.h"
+#include "forecast/team.h"
+
+namespace shoal {
+
+enum class Pooling { none, shared, blend };
+constexpr Names<Pooling, 3> kPoolings{"pooling", {"none", "shared", "blend"}};
+
+/// All that a model holds for one target of one series.
+struct Track {
+  /// That of the net which fared worst, or why there is none.
+  Status status = Status::not_started;
+  bool falls_back = true;  ///< On the naive forecast, since no net serves it.
+  bool was_negative = false;
+  Team own{};
+  std::optional<SeriesScale> own_scale{};
+  std::optional<SeriesScale> shared_scale{};
+  Index held_out = 0;   ///< Steps that it was scored on before it trained on them.
+  SeriesScore score{};  ///< On those; with none, on the steps that it trained on.
+  Spread spread{};
+  Sketch sketch{};
+};
+
+struct SeriesEntry {
+  std::string id;
+  std::string calendar{};  ///< In words.
+  Index steps = 0;
+  Index absent = 0;
+  Tick last = 0;  ///< The latest step that its nets have trained on.
+  std::uint64_t fingerprint = 0;
+  std::vector<Track> tracks{};  ///< One for each target.
+};
+
+/// The nets of a model that forecasts.
+struct Forecaster {
+  Pooling pooling = Pooling::none;
+  std::vector<Team> shared;         ///< One for each target; with no nets unless pooled.
+  std::vector<SeriesEntry> series;  ///< Sorted by id.
+
+  [[nodiscard]] Projector projector(Device& device, const Schema& schema, const Past& past,
+                                    const Track& track) const {
+    return {device,
+            schema,
+            past,
+            {{track.own, track.own_scale}, {shared[past.target()], track.shared_scale}},
+            track.was_negative};
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] const SeriesEntry* find(std::string_view id) const {
+    const auto found = std::ranges::lower_bound(series, id, {}, &SeriesEntry::id);
+    return found != series.end() && found->id == id ? &*found : nullptr;
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,90 @@
+#include "forecast/projector.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shoal {
+
+Projector::Projector(Device& device, const Schema& schema, const Past& past,
+                     std::initializer_list<Source> sources, bool was_negative)
+    : device_(device), schema_(schema), past_(past), was_negative_(was_negative) {
+  for (const auto& [team, scale] : sources) {
+    if (!scale || !team.has_weights()) continue;
+    if (teams_.empty()) {
+      warp_ = {team.view.transform, scale->floor};
+      counts_ = team.view.counts;
+      aims_at_mean_ = counts_ || team.nets.front().loss == Loss::mse;
+    }
+    teams_.push_back({team, *scale, Signal(schema, past, team.view, *scale)});
+    for (const SeriesNet& net : team.nets) {
+      const Index first = past.start() + net.form.least_steps(team.view.season);
+      if (!net.weights.empty()) first_served_ = std::min(first, first_served_.value_or(first));
+    }
+  }
+}
+
+std::vector<double> Projector::run(const Seen& seen, const SeriesNet& net, Origins origins) const {
+  std::vector<double> values(origins.count * horizon(), std::nan(""));
+  const View& view = seen.team.view;
+  const Index too_early =
+      std::max<Index>(0, past_.start() + net.form.least_steps(view.season) - origins.first);
+  const Index skipped = ceil_div(too_early, origins.stride);
+  if (skipped >= origins.count) return values;
+  origins = origins.part(skipped, origins.count);
+
+  Windows windows(Framer(schema_, view, net.form), {});
+  const Plan plan = net.plan(windows.framer());
+  windows.add(seen.signal, {origins.first - past_.start(), origins.count, origins.stride}, 0);
+  const Index members = std::ssize(net.weights) / plan.weights();
+  std::vector<float> outputs(members * horizon() * origins.count);
+  device_.evaluate(plan, net.weights, windows, outputs);
+
+  const Warp warp{view.transform, seen.scale.floor};
+  std::vector<float> record(windows.framer().inputs() + horizon());
+  const auto anchors = std::span(record).last(horizon());
+  for (Index i = 0; i < origins.count; ++i) {
+    const double gain =
+        windows.framer().frame(seen.signal, origins[i] - past_.start(), record.data());
+    double level = warp.apply(past_.naive(origins[i]));
+    for (Index h = 0; h < horizon(); ++h) {
+      double sum = 0;
+      for (Index member = 0; member < members; ++member) {
+        const double output = outputs[(member * horizon() + h) * origins.count + i];
+        sum += view.counts ? std::exp(output) : output;
+      }
+      const double value =
+          seen.scale.target.center +
+          seen.scale.target.spread * (anchors[h] + gain * sum / static_cast<double>(members));
+      level = takes_differences(view.transform) ? level + value : value;
+      values[(skipped + i) * horizon() + h] = warp.undo(level);
+    }
+  }
+  return values;
+}
+
+std::vector<double> Projector::forecast(Origins origins) const {
+  std::vector<std::vector<double>> by_net;
+  for (const Seen& seen : teams_) {
+    for (const SeriesNet& net : seen.team.nets) {
+      if (!net.weights.empty()) by_net.push_back(run(seen, net, origins));
+    }
+  }
+  std::vector<double> values;
+  values.reserve(origins.count * horizon());
+  std::vector<double> votes;
+  for (Index i = 0; i < origins.count; ++i) {
+    for (Index h = 0; h < horizon(); ++h) {
+      votes.clear();
+      for (const std::vector<double>& own : by_net) {
+        if (std::abs(own[values.size()]) <= Packed::kLargest) votes.push_back(own[values.size()]);
+      }
+      if (votes.empty()) votes.push_back(past_.seasonal_naive(origins[i], h));
+      std::ranges::sort(votes);
+      values.push_back(
+          bound(origins[i], (votes[votes.size() / 2] + votes[(votes.size() - 1) / 2]) / 2));
+    }
+  }
+  return values;
+}
+
+}  // namespace shoal

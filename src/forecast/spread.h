@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "forecast/projector.h"
+
+namespace shoal {
+
+/// A quantile's level.
+struct Level {
+  explicit Level(double share);
+
+  double share;
+  double z;  ///< The same quantile of a standard normal.
+};
+
+/// The limits of the 80% interval.
+inline std::array<Level, 2> usual_band() {
+  static const std::array kBand{Level(0.1), Level(0.9)};
+  return kBand;
+}
+
+/// How far from its forecasts a series' values have fallen, from which any quantile follows.
+struct Spread {
+  /// The grid holds the errors' quantiles at z = -2.5, -2.25, ... 2.5.
+  static constexpr Index kGridPoints = 21;
+
+  Warp warp{};
+  bool relative = false;  ///< Errors are shares of the forecast, as suits counts.
+  double unit = 0;  ///< Else they are in the mean of this and the latest change over a season.
+  std::vector<double> widths{};  ///< The mean error at each step ahead.
+  std::vector<double> grid{};    ///< In those widths. Empty if no error could be measured.
+
+  /// From recent forecasts. The nets trained on the steps before `boundary`, so their errors there
+  /// are first raised to the size of the later ones.
+  static Spread measure(const Projector& projector, Index boundary);
+
+  /// For each level in turn, the horizon's quantiles. NaN with no grid.
+  [[nodiscard]] std::vector<double> quantiles(const Projector& projector, Index origin,
+                                              std::span<const double> forecast,
+                                              std::span<const Level> levels) const;
+
+ private:
+  [[nodiscard]] double unit_at(const Past& past, Index origin) const;
+};
+
+}  // namespace shoal

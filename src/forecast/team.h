@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "plan/outcome.h"
+#include "plan/plan.h"
+#include "series/form.h"
+#include "shoal/options.h"
+
+namespace shoal {
+
+/// One form of net, with the members of its ensemble.
+struct SeriesNet {
+  Form form{};
+  std::vector<LayerSpec> hidden{};
+  Loss loss = Loss::mae;
+  std::vector<Outcome> members{};
+  std::vector<float> weights{};  ///< Of the members that have some, end to end.
+
+  /// A head for each step, with the constants of `head`, and a linear skip past any hidden layers.
+  [[nodiscard]] Plan plan(const Framer& framer, Head head = {}) const {
+    head.loss = loss;
+    Plan plan = Plan::make(framer.inputs(), hidden, std::vector(framer.horizon(), head));
+    plan.skip = !hidden.empty();
+    return plan;
+  }
+};
+
+/// Nets that see the same signal: a series' own one, or those that all series share.
+struct Team {
+  View view{};
+  Options::Values point{};  ///< Of the sweep.
+  std::vector<SeriesNet> nets{};
+
+  [[nodiscard]] bool has_weights() const {
+    return std::ranges::any_of(nets, [](const SeriesNet& net) { return !net.weights.empty(); });
+  }
+  /// That of the member which fared worst; `completed` with none.
+  [[nodiscard]] Status status() const {
+    Status worst = Status::completed;
+    for (const SeriesNet& net : nets) {
+      for (const Outcome& member : net.members) worst = std::max(worst, member.status);
+    }
+    return worst;
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "layers/layer.h"
+
+namespace shoal {
+
+/// Adds a linear function of the net's inputs to its outputs, in place.
+class Skip final : public Layer {
+ public:
+  Skip(const Plan& plan, Tile net_inputs)
+      : inputs_(plan.inputs()),
+        outputs_(plan.outputs()),
+        offset_(plan.skip_offset()),
+        net_inputs_(net_inputs) {}
+
+  const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override {
+    const Matrix matrix{.data = pass.weights + offset_,
+                        .row_stride = inputs_,
+                        .column_stride = 1,
+                        .net_stride = pass.net_stride,
+                        .add = true};
+    ops.product({pass.nets, outputs_, pass.rows}, inputs_, matrix, net_inputs_, in);
+    return in;
+  }
+
+  const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) override {
+    ops.product_gradient({pass.nets, outputs_, pass.rows}, inputs_, delta.tile, net_inputs_,
+                         {pass.gradient + offset_, nullptr, pass.net_stride, pass.add_gradient});
+    return delta;
+  }
+
+ private:
+  Index inputs_;
+  Index outputs_;
+  Index offset_;
+  Tile net_inputs_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,214 @@
+#include "model/forecaster_file.h"
+
+#include <algorithm>
+#include <type_traits>
+
+namespace shoal {
+namespace {
+
+template <class T>
+constexpr const char* kTensorOf = std::is_same_v<T, float>    ? "series_floats"
+                                  : std::is_same_v<T, double> ? "series_reals"
+                                  : std::is_same_v<T, char>   ? "series_text"
+                                                              : "series_wholes";
+
+template <class T>
+concept Whole = std::is_integral_v<T> || std::is_enum_v<T>;
+
+template <class T>
+concept Plain = std::is_floating_point_v<T> || std::is_same_v<T, char>;
+
+// The fields of each part, in the order of the file. Both directions follow this one list.
+// clang-format off
+template <class Visit> void fields(Scale& x, Visit& v) { v(x.center, x.spread); }
+template <class Visit> void fields(Warp& x, Visit& v) { v(x.transform, x.floor); }
+template <class Visit> void fields(LayerSpec& x, Visit& v) { v(x.width, x.activation); }
+template <class Visit> void fields(Outcome& x, Visit& v) {
+  v(x.status, x.has_weights, x.epochs, x.best_epoch, x.curve.stride, x.curve.losses);
+}
+template <class Visit> void fields(View& x, Visit& v) {
+  v(x.season, x.transform, x.counts, x.periods, x.fixed);
+}
+template <class Visit> void fields(SeriesScale& x, Visit& v) {
+  v(x.floor, x.target, x.deviation, x.inputs);
+}
+template <class Visit> void fields(SeriesNet& x, Visit& v) {
+  v(x.form.lags, x.form.input_lags, x.form.anchor, x.form.window_scaled, x.hidden, x.loss,
+    x.members, x.weights);
+}
+template <class Visit> void fields(Team& x, Visit& v) { v(x.view, x.point, x.nets); }
+template <class Visit> void fields(SeriesScore& x, Visit& v) {
+  v(x.points, x.by_squares, x.weight, x.volume);
+  for (SeriesScore::Errors& e : x.errors) {
+    v(e.absolute, e.squared, e.signed_sum, e.symmetric, e.scaled, e.scaled_squared, e.lead,
+      e.lead_squared);
+  }
+}
+template <class Visit> void fields(Spread& x, Visit& v) {
+  v(x.warp, x.relative, x.unit, x.widths, x.grid);
+}
+template <class Visit> void fields(Sketch::Label& x, Visit& v) { v(x.at, x.text); }
+template <class Visit> void fields(Sketch::Line& x, Visit& v) { v(x.name, x.from, x.values, x.band); }
+template <class Visit> void fields(Sketch& x, Visit& v) { v(x.first, x.actual, x.labels, x.lines); }
+template <class Visit> void fields(Track& x, Visit& v) {
+  v(x.status, x.falls_back, x.was_negative, x.own, x.own_scale, x.shared_scale, x.held_out, x.score,
+    x.spread, x.sketch);
+}
+template <class Visit> void fields(SeriesEntry& x, Visit& v) {
+  v(x.id, x.calendar, x.steps, x.absent, x.last, x.fingerprint, x.tracks);
+}
+template <class Visit> void fields(Forecaster& x, Visit& v) { v(x.pooling, x.shared, x.series); }
+
+constexpr Index values_of(Transform /*kind*/) { return kTransforms.spellings.size(); }
+constexpr Index values_of(Activation /*kind*/) { return kActivations.spellings.size(); }
+constexpr Index values_of(Status /*kind*/) { return kStatuses.spellings.size(); }
+constexpr Index values_of(Loss /*kind*/) { return kLosses.spellings.size(); }
+constexpr Index values_of(Pooling /*kind*/) { return kPoolings.spellings.size(); }
+constexpr Index values_of(Anchor /*kind*/) { return kAnchors; }
+// clang-format on
+
+class PartWriter {
+ public:
+  explicit PartWriter(TensorFile& file) : file_(file) {}
+
+  template <class... Parts>
+  void operator()(const Parts&... parts) {
+    (write(parts), ...);
+  }
+
+ private:
+  template <class T>
+  void write(const T& part) {
+    if constexpr (Whole<T>) {
+      file_.append<Index>(kTensorOf<Index>, std::array{static_cast<Index>(part)});
+    } else if constexpr (Plain<T>) {
+      file_.append<T>(kTensorOf<T>, {&part, 1});
+    } else if constexpr (requires { part.has_value(); }) {
+      write(part.has_value());
+      if (part) write(*part);
+    } else if constexpr (requires { part.second; }) {
+      (*this)(part.first, part.second);
+    } else if constexpr (requires { part.size(); }) {
+      write(part.size());
+      using Item = typename T::value_type;
+      if constexpr (Plain<Item>) {
+        file_.append<Item>(kTensorOf<Item>, part);
+      } else {
+        for (const auto& item : part) write(item);
+      }
+    } else {
+      fields(const_cast<T&>(part), *this);  // They are only read.
+    }
+  }
+
+  TensorFile& file_;
+};
+
+class PartReader {
+ public:
+  explicit PartReader(TensorFile& file) : file_(file) {}
+
+  template <class... Parts>
+  void operator()(Parts&... parts) {
+    (read(parts), ...);
+  }
+
+ private:
+  Index whole() { return file_.take<Index>(kTensorOf<Index>, 1).front(); }
+
+  void read(Options::Values& options) {
+    for (Index left = whole(); left > 0; --left) {
+      std::string name;
+      read(name);
+      read(options[name]);
+    }
+  }
+
+  template <class T>
+  void read(T& part) {
+    if constexpr (Whole<T>) {
+      const Index value = whole();
+      if constexpr (std::is_enum_v<T>) {
+        if (value < 0 || value >= values_of(T{}))
+          fail("it has a kind of part that this release does not know");
+      }
+      part = static_cast<T>(value);
+    } else if constexpr (Plain<T>) {
+      part = file_.take<T>(kTensorOf<T>, 1).front();
+    } else if constexpr (requires { part.has_value(); }) {
+      if (whole() != 0) read(part.emplace());
+    } else if constexpr (requires { part.size(); }) {
+      using Item = typename T::value_type;
+      if constexpr (Plain<Item>) {
+        const std::vector<Item> items = file_.take<Item>(kTensorOf<Item>, whole());
+        part.assign(items.begin(), items.end());
+      } else {
+        for (Index left = whole(); left > 0; --left) read(part.emplace_back());
+      }
+    } else {
+      fields(part, *this);
+    }
+  }
+
+  TensorFile& file_;
+};
+
+void require(bool holds) {
+  if (!holds) fail("its nets do not suit its columns");
+}
+
+void check_team(const Schema& schema, const Team& team) {
+  const View& view = team.view;
+  require(view.season >= 1 && (view.fixed.empty() || std::ssize(view.fixed) == schema.inputs()));
+  for (const SeriesNet& net : team.nets) {
+    const auto sound = [](Index count) { return count >= 1 && count <= kMostSteps; };
+    require(net.form.lags >= view.season && sound(net.form.lags) && sound(net.form.input_lags));
+    for (const LayerSpec& layer : net.hidden)
+      require(layer.width >= 1 && layer.width < Index{1} << 31);
+    const Index size = net.plan(Framer(schema, view, net.form)).weights();
+    require(std::ssize(net.weights) ==
+            size * std::ranges::count(net.members, true, &Outcome::has_weights));
+  }
+}
+
+}  // namespace
+
+void write_forecaster(const Fleet& fleet, TensorFile& file) {
+  Index floats = 0;
+  const auto count = [&](const Team& team) {
+    for (const SeriesNet& net : team.nets)
+      floats += std::ssize(net.weights) + 2 * Curve::kMostPoints * std::ssize(net.members);
+  };
+  std::ranges::for_each(fleet.forecaster.shared, count);
+  for (const SeriesEntry& entry : fleet.forecaster.series)
+    std::ranges::for_each(entry.tracks, count, &Track::own);
+  file.declare<float>(kTensorOf<float>, 0, floats);
+  file.declare<double>(kTensorOf<double>);
+  file.declare<Index>(kTensorOf<Index>);
+  file.declare<char>(kTensorOf<char>);
+  PartWriter{file}(fleet.forecaster);
+}
+
+void read_forecaster(TensorFile& file, Fleet& fleet) {
+  const Schema& schema = fleet.schema;
+  Forecaster& forecaster = fleet.forecaster;
+  PartReader{file}(forecaster);
+  require(schema.horizon <= kMostSteps && forecaster.shared.size() == schema.targets.size() &&
+          !forecaster.series.empty());
+  require(std::ranges::adjacent_find(forecaster.series, std::greater_equal(), &SeriesEntry::id) ==
+          forecaster.series.end());
+  for (const Team& team : forecaster.shared) check_team(schema, team);
+  for (const SeriesEntry& entry : forecaster.series) {
+    require(entry.tracks.size() == schema.targets.size());
+    for (const Track& track : entry.tracks) {
+      check_team(schema, track.own);
+      for (const auto* scale : {&track.own_scale, &track.shared_scale})
+        require(!*scale ||
+                std::ssize((*scale)->inputs) == schema.inputs() + std::ssize(schema.targets) - 1);
+      require(track.own.nets.empty() || track.own_scale);
+      require(track.spread.grid.empty() || std::ssize(track.spread.widths) == schema.horizon);
+    }
+  }
+}
+
+}  // namespace shoal

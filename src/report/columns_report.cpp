@@ -1,0 +1,79 @@
+#include "report/columns_report.h"
+
+#include "report/text_table.h"
+
+namespace shoal {
+namespace {
+
+std::string describe(const Schema& schema, const Feature& feature) {
+  std::string text(kFeatureKinds[feature.kind]);
+  if (feature.kind == FeatureKind::category) {
+    text += ", " + count_of(std::ssize(feature.levels) - (feature.missing > 0 ? 1 : 0), "value");
+    if (feature.rare_levels > 0)
+      text += fmt::format(" and {} rarer ones taken as one", feature.rare_levels);
+  }
+  if (feature.date_order) text += fmt::format(" ({})", kDateOrders[*feature.date_order]);
+  if (feature.transform != Transform::none)
+    text += fmt::format(", transform {}", kTransforms[feature.transform]);
+  if (schema.forecasts())
+    text += std::array{"; its past values", "; known ahead",
+                       "; one value for each series"}[static_cast<int>(feature.timing)];
+  if (feature.missing == 0) return text;
+  if (schema.forecasts())
+    return fmt::format("{}; {} empty, for which the value before stands in", text, feature.missing);
+  return fmt::format("{}; {} missing, {}", text, feature.missing,
+                     feature.kind == FeatureKind::category ? "as a value of its own"
+                                                           : "filled with the mean and flagged");
+}
+
+std::string describe(const Schema& schema, const Target& target) {
+  if (!target.classes.empty())
+    return fmt::format("{} classes: {}", target.classes.size(), quote_some(target.classes, 5));
+  std::string text = "number";
+  if (target.transform) text += fmt::format(", transform {}", kTransforms[*target.transform]);
+  if (schema.forecasts())
+    text +=
+        target.season > 1 ? fmt::format("; a season of {} steps", target.season) : "; no season";
+  return text;
+}
+
+}  // namespace
+
+std::string columns_text(const Schema& schema) {
+  TextTable table("l");
+  for (const Target& target : schema.targets) {
+    table.add({"", target.name, "target", describe(schema, target)});
+  }
+  for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
+  if (schema.clock) {
+    table.add(
+        {"", fmt::format("{}", fmt::join(schema.clock->columns, ",")), "time",
+         fmt::format(
+             "{}{}", kClockKinds[schema.clock->kind],
+             schema.forecasts()
+                 ? ""
+                 : fmt::format("; a row is labelled from the features of {}, its own the last",
+                               count_of(schema.lags, "row")))});
+  }
+  if (schema.weight) table.add({"", *schema.weight, "weight", "number"});
+
+  // Hundreds of plain numbers would bury the columns that were treated in some way.
+  constexpr Index kMostPlain = 20;
+  Index plain = 0;
+  for (const Feature& feature : schema.features) {
+    if (feature.kind == FeatureKind::number && feature.missing == 0 && ++plain > kMostPlain)
+      continue;
+    table.add({"", feature.name, "feature", describe(schema, feature)});
+  }
+  if (plain > kMostPlain)
+    table.add({"", fmt::format("({} more)", plain - kMostPlain), "feature", "number"});
+  for (const LeftOut& column : schema.left_out)
+    table.add({"", column.name, "left out", column.reason});
+  return "Columns\n" + table.str();
+}
+
+std::string id_heading(const Schema& schema) {
+  return schema.by.empty() ? "id" : fmt::format("{}", fmt::join(schema.by, ","));
+}
+
+}  // namespace shoal

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <vector>
+
+#include "series/signal.h"
+
+namespace shoal {
+
+/// The plain forecast that a net corrects. With no season, a season is one step.
+enum class Anchor {
+  last_season,
+  last_value,
+  shifted_season,  ///< The last season, moved by the latest change over a season.
+  mean_season,     ///< The mean of the window's seasons.
+  mean,
+  drift,  ///< The last season, moved on by the mean change.
+  profile,
+};
+constexpr int kAnchors = 7;
+
+/// What one net sees of a signal.
+struct Form {
+  Index lags = 1;        ///< Of the target; at least a season.
+  Index input_lags = 1;  ///< Of each other input.
+  Anchor anchor = Anchor::last_season;
+  bool window_scaled = true;  ///< By each window's own sizes, or else by the series'.
+
+  /// The steps that a window needs. Before them it repeats the first season.
+  [[nodiscard]] Index least_steps(Index season) const {
+    return std::max(std::min(lags, season + 1), lags / 2);
+  }
+};
+
+/// Turns the steps before an origin into a net's inputs: the window, its latest changes over a
+/// season, and the other channels. The forecast is then anchor + gain x output, or for counts
+/// gain x exp(output).
+class Framer {
+ public:
+  Framer(const Schema& schema, const View& view, const Form& form);
+
+  [[nodiscard]] Index inputs() const { return inputs_; }
+  [[nodiscard]] Index horizon() const { return horizon_; }
+
+  /// Writes inputs() inputs, then horizon() anchors, and returns the gain. `origin` is a position
+  /// in the signal.
+  float frame(const Signal& signal, Index origin, float* record) const;
+
+  /// Marks the inputs that are other than zero somewhere in `signal`.
+  void mark_live(const Signal& signal, std::vector<bool>& live) const;
+
+ private:
+  void write_anchors(const float* window, Index known, float* anchors) const;
+  [[nodiscard]] Index width(Timing timing) const;
+
+  Form form_;
+  Index season_;
+  Index horizon_;
+  bool counts_;
+  Index changes_;
+  std::vector<Timing> timings_;
+  Index inputs_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,139 @@
+#include "series/signal.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace shoal {
+namespace {
+
+/// The history from its first value to `end`, transformed.
+std::vector<double> transformed_history(const Past& past, const Warp& warp, Index end) {
+  std::vector<double> values;
+  for (Index step = past.start(); step < end; ++step) values.push_back(warp.apply(past[step]));
+  if (!takes_differences(warp.transform) || values.empty()) return values;
+  for (std::size_t i = values.size() - 1; i > 0; --i) values[i] -= values[i - 1];
+  values.front() = 0;
+  return values;
+}
+
+/// The features' inputs and the other targets.
+std::vector<std::span<const double>> other_inputs(const Past& past) {
+  const Series& series = past.series();
+  std::vector<std::span<const double>> all(series.inputs.begin(), series.inputs.end());
+  for (Index t = 0; t < std::ssize(series.targets); ++t) {
+    if (t != past.target()) all.emplace_back(series.targets[t]);
+  }
+  return all;
+}
+
+float bounded(double value, double limit) {
+  return static_cast<float>(std::clamp(value, -limit, limit));
+}
+
+}  // namespace
+
+Scale input_scale(std::span<const double> values) {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    const double step = value - mean;
+    mean += step / ++count;
+    squares += step * (value - mean);
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (!(most > least)) return {mean, 0};
+  return {mean, std::max(std::sqrt(squares / count), std::max(most - mean, mean - least) / 4)};
+}
+
+std::optional<SeriesScale> SeriesScale::measure(const Past& past, const View& view, Index end) {
+  if (past.is_constant(end)) return std::nullopt;
+  SeriesScale scale;
+  if (Warp{view.transform}.is_log()) {
+    double least = HUGE_VAL;
+    for (Index step = past.start(); step < end; ++step)
+      least = past[step] > 0 ? std::min(least, past[step]) : least;
+    scale.floor = least < HUGE_VAL ? least / 2 : 1;
+  }
+  const std::vector<double> values = transformed_history(past, {view.transform, scale.floor}, end);
+  const Index count = std::ssize(values);
+  double mean = 0;
+  for (const double value : values) mean += value / static_cast<double>(count);
+  double variance = 0;
+  double change = 0;
+  for (Index i = 0; i < count; ++i) {
+    variance += (values[i] - mean) * (values[i] - mean) / static_cast<double>(count);
+    if (i >= view.season)
+      change +=
+          std::abs(values[i] - values[i - view.season]) / static_cast<double>(count - view.season);
+  }
+  const double deviation = std::sqrt(variance);
+  // A series that repeats exactly has no change to measure by.
+  scale.target =
+      view.counts ? Scale{0, mean} : Scale{mean, change > 1e-6 * deviation ? change : deviation};
+  if (!(scale.target.spread > 0)) return std::nullopt;
+  scale.deviation = deviation / scale.target.spread;
+  for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
+  return scale;
+}
+
+void SeriesScale::wake_inputs(const SeriesScale& later) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].spread == 0) inputs[i] = later.inputs[i];
+  }
+}
+
+std::vector<Timing> channel_timings(const Schema& schema, const View& view) {
+  std::vector<Timing> timings = input_timings(schema);
+  timings.insert(timings.end(), schema.targets.size() - 1, Timing::past);
+  timings.insert(timings.end(), 2 * view.periods.size(), Timing::fixed);
+  return timings;
+}
+
+Signal::Signal(const Schema& schema, const Past& past, const View& view, const SeriesScale& scale)
+    : start(past.start()), deviation(bounded(scale.deviation, 1e9)) {
+  const Series& series = past.series();
+  const bool differences = takes_differences(view.transform);
+  for (const double value :
+       transformed_history(past, {view.transform, scale.floor}, series.history)) {
+    const Index step = start + std::ssize(values);
+    const bool unknown = std::isnan(past.truth(step)) || series.weight(step) == 0 ||
+                         (differences && (step == start || std::isnan(past.truth(step - 1))));
+    values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
+    truths.push_back(unknown ? NAN : view.counts ? std::max(0.0F, values.back()) : values.back());
+  }
+  for (Index step = start; step < series.history && !series.weights.empty(); ++step)
+    weights.push_back(bounded(series.weights[step], 1e30));
+
+  const std::vector<Timing> timings = channel_timings(schema, view);
+  for (const auto input : other_inputs(past)) {
+    const std::size_t i = channels.size();
+    const Scale own =
+        timings[i] == Timing::fixed && !view.fixed.empty() ? view.fixed[i] : scale.inputs[i];
+    // A trend carries an input beyond all that training saw, where a net only guesses.
+    constexpr double kFarthest = 6;
+    std::vector<float>& channel = channels.emplace_back();
+    float last = 0;
+    for (Index step = 0; step < series.steps(); ++step) {
+      if (own.spread > 0 && !std::isnan(input[step]))
+        last = bounded((input[step] - own.center) / own.spread, kFarthest);
+      if (step >= start) channel.push_back(last);
+    }
+  }
+  for (const double period : view.periods) {
+    channels.resize(channels.size() + 2);
+    for (const Tick tick : std::span(series.ticks).subspan(start)) {
+      const double angle = 2 * std::numbers::pi *
+                           std::fmod(static_cast<double>(tick) / kTicksPerDay, period) / period;
+      channels[channels.size() - 2].push_back(static_cast<float>(std::sin(angle)));
+      channels.back().push_back(static_cast<float>(std::cos(angle)));
+    }
+  }
+}
+
+}  // namespace shoal

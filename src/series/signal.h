@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "series/past.h"
+
+namespace shoal {
+
+/// How series are shown to a team of nets.
+struct View {
+  Index season = 1;
+  Transform transform = Transform::none;
+  bool counts = false;            ///< The nets give the logarithm of a mean.
+  std::vector<double> periods{};  ///< In days, each with a sine and a cosine as inputs.
+  std::vector<Scale> fixed{};     ///< For shared nets: of each input, across the series.
+};
+
+/// What the steps that a series trained on say about its sizes.
+struct SeriesScale {
+  double floor = 0;      ///< Of its Warp.
+  Scale target{};        ///< Its spread is the mean change over a season; for counts, the mean.
+  double deviation = 0;  ///< Of the target, in that spread.
+  std::vector<Scale> inputs{};  ///< The features', then the other targets'.
+
+  /// From the steps before `end`. None if the target is constant there.
+  static std::optional<SeriesScale> measure(const Past& past, const View& view, Index end);
+  /// Takes a later measure of the inputs that were constant, whose weights are still zero.
+  void wake_inputs(const SeriesScale& later);
+};
+
+/// The mean of the known values, and a spread that keeps each within four of it.
+Scale input_scale(std::span<const double> values);
+
+/// The timing of each of a signal's channels.
+std::vector<Timing> channel_timings(const Schema& schema, const View& view);
+
+/// One series in a net's units. Windows are views on it, so its size does not depend on the lags.
+/// Its positions count from the first step that has a value.
+struct Signal {
+  Signal(const Schema& schema, const Past& past, const View& view, const SeriesScale& scale);
+
+  Index start;
+  float deviation;
+  std::vector<float> values;   ///< The history, with its holes filled.
+  std::vector<float> truths;   ///< The same, with NaN for them.
+  std::vector<float> weights;  ///< Empty if all are 1.
+  /// Other inputs, each through the horizon, with a missing value carried over from before.
+  std::vector<std::vector<float>> channels;
+};
+
+}  // namespace shoal

@@ -1,0 +1,78 @@
+#include "series/windows.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "plan/train_state.h"
+
+namespace shoal {
+
+Windows::Windows(Framer framer, const Head& head, bool favour_recent)
+    : framer_(std::move(framer)),
+      gain_power_(head.loss == Loss::mse       ? 2
+                  : head.loss == Loss::tweedie ? 2 - head.tweedie_power
+                                               : 1),
+      favour_recent_(favour_recent) {}
+
+void Windows::add(const Signal& signal, Origins origins, Index end) {
+  if (origins.count <= 0) return;
+  const double total = signal.weights.empty() ? 0
+                                              : std::accumulate(signal.weights.begin(),
+                                                                signal.weights.begin() + end, 0.0);
+  stretches_.push_back({&signal, origins, end,
+                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1});
+  ends_.push_back(size() + origins.count);
+}
+
+void Windows::write(Index row, float* record) const {
+  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
+  const auto& [signal, origins, end, unit_weight] = stretches_[which];
+  Index place = row - (ends_[which] - origins.count);
+  if (favour_recent_)
+    place = static_cast<Index>(
+        std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(origins.count)));
+  const Index origin = origins[place];
+
+  const float gain = framer_.frame(*signal, origin, record);
+  float* targets = record + framer_.inputs();
+  const Index seen = std::clamp<Index>(end - origin, 0, framer_.horizon());
+  const float* truths = signal->truths.data() + origin;
+  const float per_gain = 1 / gain;
+  for (Index h = 0; h < seen; ++h) targets[h] = (truths[h] - targets[h]) * per_gain;
+  std::fill(targets + seen, targets + framer_.horizon(), NAN);
+  float weight = gain_power_ == 1 ? gain : std::pow(gain, gain_power_);
+  if (!signal->weights.empty() && seen > 0) {
+    const float* weights = signal->weights.data() + origin;
+    weight *=
+        unit_weight * std::accumulate(weights, weights + seen, 0.0F) / static_cast<float>(seen);
+  }
+  targets[framer_.horizon()] = weight;
+}
+
+void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+  // A vector's worth of records stays in the first cache until it is turned into the tile.
+  static constexpr auto kInOrder = [] {
+    std::array<Index, kVectorPad> order{};
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  }();
+  const Index fields = framer_.inputs() + framer_.horizon() + 1;
+  thread_local std::vector<float> records;
+  if (const Index needed = kVectorPad * fields + Records::kSlack; std::ssize(records) < needed)
+    records.resize(needed);
+  for (Index first = 0; first < std::ssize(rows); first += kVectorPad) {
+    const Index count = std::min(kVectorPad, std::ssize(rows) - first);
+    for (Index i = 0; i < count; ++i) write(rows[first + i], &records[i * fields]);
+    ops.gather({records.data(), fields, fields}, std::span(kInOrder).first(count),
+               {tile.data + first, tile.stride});
+  }
+}
+
+std::vector<bool> Windows::live_inputs() const {
+  std::vector<bool> live;
+  for (const Stretch& stretch : stretches_) framer_.mark_live(*stretch.signal, live);
+  return live;
+}
+
+}  // namespace shoal

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "ops/row_source.h"
+#include "series/form.h"
+
+namespace shoal {
+
+/// Origins `stride` apart, as positions in a signal or steps of a series.
+struct Origins {
+  Index first = 0;
+  Index count = 0;
+  Index stride = 1;
+
+  /// At most `most` of [from, to), evenly spaced and ending with the last.
+  static Origins spread(Index from, Index to, Index most) {
+    if (to <= from) return {};
+    const Index stride = ceil_div(to - from, most);
+    const Index count = ceil_div(to - from, stride);
+    return {to - 1 - (count - 1) * stride, count, stride};
+  }
+
+  Index operator[](Index i) const { return first + i * stride; }
+  [[nodiscard]] Origins part(Index from, Index most) const {
+    return {(*this)[from], std::min(most, count - from), stride};
+  }
+};
+
+/// A net's rows as windows on signals. Each is made when it is asked for.
+class Windows final : public RowSource {
+ public:
+  /// With `favour_recent`, a window is drawn in proportion to its place among its signal's.
+  Windows(Framer framer, const Head& head, bool favour_recent = false);
+
+  /// Targets at or beyond the position `end` are masked. The signal must outlive this.
+  void add(const Signal& signal, Origins origins, Index end);
+
+  [[nodiscard]] Index size() const override { return ends_.empty() ? 0 : ends_.back(); }
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+
+  [[nodiscard]] const Framer& framer() const { return framer_; }
+  [[nodiscard]] std::vector<bool> live_inputs() const;
+
+ private:
+  struct Stretch {
+    const Signal* signal;
+    Origins origins;
+    Index end;
+    float weight;  ///< Brings its row weights to a mean of 1.
+  };
+
+  void write(Index row, float* record) const;
+
+  Framer framer_;
+  float gain_power_;  ///< A row weight of gain^power puts the loss back in the signal's units.
+  bool favour_recent_;
+  std::vector<Stretch> stretches_;
+  std::vector<Index> ends_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,176 @@
+#include "train/series_defaults.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace shoal {
+double knob(const char* name, double usual);
+namespace {
+
+/// Many zeros, at no steady place in the season.
+bool is_intermittent(const Past& past, Index end) {
+  const Index lag = past.season();
+  const auto count = static_cast<double>(end - past.start());
+  double zeros = 0;
+  double mean = 0;
+  for (Index step = past.start(); step < end; ++step) {
+    zeros += past[step] == 0 ? 1 : 0;
+    mean += past[step] / count;
+  }
+  double around_mean = 0;
+  double around_naive = 0;
+  for (Index step = past.start() + lag; step < end; ++step) {
+    around_mean += std::pow(past[step] - mean, 2);
+    around_naive += std::pow(past[step] - past[step - lag], 2);
+  }
+  return !past.was_negative(end) && zeros > 0.25 * count && around_mean < around_naive;
+}
+
+/// The cycles of the day, week, month and year, with some overtones, that a series goes round twice
+/// and sees at two points or more.
+std::vector<double> choose_periods(const Calendar& calendar, Index steps) {
+  constexpr double kYear = 365.2425;
+  constexpr std::array<std::pair<double, int>, 4> kCycles{
+      {{1, 2}, {7, 3}, {kYear / 12, 1}, {kYear, 2}}};
+  const double step = calendar.step_ticks() / kTicksPerDay;
+  std::vector<double> periods;
+  for (const auto& [cycle, tones] : kCycles) {
+    for (int tone = 1; tone <= tones && step * static_cast<double>(steps) >= 2 * cycle; ++tone) {
+      if (cycle / tone >= 2 * step) periods.push_back(cycle / tone);
+    }
+  }
+  return periods;
+}
+
+}  // namespace
+
+Habits::Habits(const Past& past, Index end) {
+  if (past.is_constant(end)) return;
+  series = 1;
+  negative = past.was_negative(end) ? 1 : 0;
+  intermittent = is_intermittent(past, end) ? 1 : 0;
+  double mean_log = 0;
+  for (Index step = past.start(); step < end; ++step) {
+    if (past[step] <= 0) return;
+    mean_log += std::log(past[step]) / static_cast<double>(end - past.start());
+  }
+  positive = 1;
+  const double plain = past.mean_change({}, past.season(), 0, end);
+  const double logged = past.mean_change({Transform::log}, past.season(), 0, end);
+  if (plain > 0 && logged > 0) log_gain = std::log(plain / logged) - mean_log + knob("LB", 0);
+}
+
+Habits& Habits::operator+=(const Habits& other) {
+  series += other.series;
+  positive += other.positive;
+  negative += other.negative;
+  intermittent += other.intermittent;
+  log_gain += other.log_gain;
+  return *this;
+}
+
+View choose_view(const Schema& schema, Index target, const Habits& habits, Index steps,
+                 const Calendar& calendar, std::optional<Loss> loss, std::optional<Index> lags) {
+  const Target& own = schema.targets[target];
+  View view{.season = lags.value_or(own.season) < own.season ? 1 : own.season};
+  const bool untouched = own.transform.value_or(Transform::none) == Transform::none;
+  view.counts = loss ? has_log_link(*loss)
+                     : untouched && habits.negative == 0 && 2 * habits.intermittent > habits.series;
+  // Undoing a logarithm keeps a median, but not a mean.
+  const bool logs = !view.counts && loss != Loss::mse && habits.negative == 0 &&
+                    10 * habits.positive >= 9 * habits.series && habits.log_gain > 0;
+  view.transform = own.transform.value_or(logs ? Transform::log : Transform::none);
+  if (schema.clock->dated()) view.periods = choose_periods(calendar, steps);
+  return view;
+}
+
+std::vector<Form> choose_forms(Role role, bool several, Index horizon, Index season, Index steps,
+                               std::optional<Index> lags) {
+  constexpr Index kMostLags = 512;
+  const Index unit = season > 1 ? season : std::max<Index>(3, ceil_div(2 * horizon, 7));
+  std::vector<Form> forms;
+  for (const Index units : {7, 8, 14}) {
+    const Index usual =
+        std::max(2 * season, std::min({units * unit, steps / 2, kMostLags}) / season * season);
+    const Index own = lags.value_or(usual);
+    for (const bool window_scaled : {role == Role::own, role != Role::own}) {
+      forms.push_back({own, lags.value_or(std::min(own, std::max<Index>(season, knob("IL", 12)))),
+                       Anchor::last_season, window_scaled});
+      if (!several) return forms;
+    }
+  }
+  return forms;
+}
+
+Anchor choose_anchor(const Schema& schema, const View& view, Form form,
+                     std::span<const Lesson> lessons) {
+  constexpr Index kMostWindows = 2000;
+  if (view.counts) return Anchor::mean;
+  const Origins chosen = Origins::spread(0, std::ssize(lessons), kMostWindows / 10);
+  const Index each = std::min(kMostWindows / chosen.count, 50 + 1000 / schema.horizon);
+  std::array<double, kAnchors> errors{};
+  for (int anchor = 0; anchor < kAnchors; ++anchor) {
+    form.anchor = static_cast<Anchor>(anchor);
+    const Framer framer(schema, view, form);
+    std::vector<float> record(framer.inputs() + schema.horizon);
+    for (Index lesson = 0; lesson < chosen.count; ++lesson) {
+      const auto& [signal, end] = lessons[chosen[lesson]];
+      const Origins origins = Origins::spread(form.least_steps(view.season), end, each);
+      for (Index i = 0; i < origins.count; ++i) {
+        framer.frame(*signal, origins[i], record.data());
+        for (Index h = 0; h < std::min(schema.horizon, end - origins[i]); ++h) {
+          const float error =
+              std::abs(signal->truths[origins[i] + h] - record[framer.inputs() + h]);
+          if (!std::isnan(error)) errors[anchor] += error;
+        }
+      }
+    }
+    if ((int(knob("AX", 0)) >> anchor) & 1) errors[anchor] = HUGE_VAL;
+  }
+  errors.front() *= knob("AB", 0.95);
+  return static_cast<Anchor>(std::ranges::min_element(errors) - errors.begin());
+}
+
+std::vector<LayerSpec> usual_layers(Role role) {
+  return role == Role::own ? std::vector<LayerSpec>{{32}} : std::vector<LayerSpec>{{128}, {128}};
+}
+
+Recipe series_recipe(const Method& method, Role role, Index windows, bool catching_up) {
+  constexpr Index kLongestRun = 6000;
+  constexpr Index kMostEpochs = 30;
+  const bool own = role == Role::own;
+  Recipe recipe = method.recipe_for(windows);
+  const auto shorten = [&](Index count) {
+    return catching_up ? ceil_div(count * Index(knob(own ? "CU" : "SCU", 33)), 100) : count;
+  };
+  if (recipe.optimizer == Optimizer::rprop) {
+    recipe.epochs = shorten(method.epochs.value_or(kMostEpochs));
+    return recipe;
+  }
+  recipe.batch = method.batch.value_or(own ? 64 : 256);
+  const Index pass = recipe.steps_per_epoch(windows);
+  const Index wanted = std::clamp<Index>(6 * pass, own ? knob("ST", 300) : 500,
+                                         own ? kLongestRun : knob("SST", kLongestRun));
+  const Index steps =
+      method.epochs ? *method.epochs * pass
+                    : std::max<Index>(knob("MINST", 30), std::min(wanted, kMostEpochs * pass));
+  if (method.epochs) {
+    recipe.epochs = shorten(*method.epochs);
+  } else {
+    // Short epochs keep to the steps, and give the learning curve its points.
+    recipe.epoch_steps = std::min(pass, ceil_div(shorten(steps), 20));
+    recipe.epochs = ceil_div(shorten(steps), recipe.epoch_steps);
+  }
+  if (recipe.optimizer == Optimizer::adam) {
+    const double few = std::min(1.0, std::sqrt(static_cast<double>(windows) / knob("FEW", 500)));
+    recipe.rate = method.rate.value_or(static_cast<float>((own ? knob("LR", 5e-3) : 3e-3) * few));
+    recipe.weight_decay = method.weight_decay.value_or(
+        own ? knob("WD", 1) * std::min(1.0F, 300 / static_cast<float>(steps + 1)) : 0.1F);
+  }
+  if (catching_up && recipe.optimizer == Optimizer::adam)
+    recipe.rate *= knob(own ? "CR" : "SCR", 0.5);
+  return recipe;
+}
+
+}  // namespace shoal

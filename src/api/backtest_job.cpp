@@ -45,13 +45,8 @@ class BacktestJob {
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     const Panel panel(*whole_, settings_.gaps());
     const Folds folds(panel, settings_, engine_.pool);
-    Fleet outline{.schema = record_->schema,
-                  .options = {},
-                  .variants = {},
-                  .entries = {},
-                  .forecaster = {.pooling = settings_.pooling(), .shared = {}, .series = {}}};
-    control.meter.total = folds.size() * SeriesTrainer::meter_total(outline, panel.size());
-    meters_.nets = folds.size() * panel.size() * std::ssize(outline.schema.targets);
+    meters_.nets = folds.size() * panel.size() * std::ssize(record_->schema.targets);
+    control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
     std::vector<Trial> trials(folds.size());
     engine_.pool.for_each(folds.size(), [&](Index i) {
       const Index fold = folds.size() - 1 - i;

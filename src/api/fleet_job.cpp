@@ -119,8 +119,8 @@ std::vector<std::string> FleetJob::train_series(const Dataset& data, Fleet& flee
   SeriesTrainer trainer(fleet, panel, settings, engine, control);
   check_memory(trainer.bytes_needed(), *data.frame);
   if (!clock) {
-    control.meter.total = SeriesTrainer::meter_total(fleet, panel.size());
     nets = panel.size() * std::ssize(fleet.schema.targets);
+    control.meter.total = nets * SeriesTrainer::meter_share(fleet.forecaster.pooling);
   }
   if (const auto kept = trainer.run(given.has("epochs")); !kept.empty()) {
     warnings.push_back(

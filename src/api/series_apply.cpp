@@ -79,7 +79,7 @@ void SeriesApplication::for_each(const FirstOrigin& first_origin,
       std::optional<SeriesScale> scale = track.shared_scale;
       if (!scale && shared.has_weights()) {
         first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
-        scale = SeriesScale::measure(past, shared.view, first);
+        scale = SeriesScale::measure(schema_, past, shared.view, first);
       }
       const Projector projector(input_.engine.device, schema_, past,
                                 {{track.own, track.own_scale}, {shared, scale}},

@@ -5,7 +5,6 @@
 #include "base/random.h"
 
 namespace shoal {
-double knob(const char* name, double usual);
 namespace {
 
 /// The output layer and the skip start at zero, so an untrained net gives its anchor.
@@ -63,8 +62,7 @@ void TeamTrainer::train(Team& team, const Course& course, Index steps) const {
   engine_.pool.for_each(std::ssize(team.nets), [&](Index i) {
     SeriesNet& net = team.nets[i];
     net.form.anchor = choose_anchor(schema, team.view, net.form, course.lessons);
-    const Windows training =
-        windows_of(team, net, method, course, course.role == Role::shared || knob("RECENT", 0) > 0);
+    const Windows training = windows_of(team, net, method, course, course.role == Role::shared);
     const Index watched =
         method.patience ? training.size() : std::clamp<Index>(training.size() / 200, 16, 1024);
     const Windows later = later_windows(training.framer(), net, method.head, team.view.season,

@@ -15,7 +15,7 @@ Projector::Projector(Device& device, const Schema& schema, const Past& past,
       counts_ = team.view.counts;
       aims_at_mean_ = counts_ || team.nets.front().loss == Loss::mse;
     }
-    teams_.push_back({team, *scale, Signal(schema, past, team.view, *scale)});
+    teams_.push_back({team, *scale, Signal(schema, past, team.view, *scale), team.trust});
     for (const SeriesNet& net : team.nets) {
       const Index first = past.start() + net.form.least_steps(team.view.season);
       if (!net.weights.empty()) first_served_ = std::min(first, first_served_.value_or(first));
@@ -45,18 +45,23 @@ std::vector<double> Projector::run(const Seen& seen, const SeriesNet& net, Origi
   for (Index i = 0; i < origins.count; ++i) {
     const double gain =
         windows.framer().frame(seen.signal, origins[i] - past_.start(), record.data());
-    double level = warp.apply(past_.naive(origins[i]));
+    const auto explained = [&](Index ahead) {
+      return seen.signal.explained.empty()
+                 ? 0
+                 : seen.signal.explained[origins[i] - past_.start() + ahead];
+    };
+    double level = warp.apply(past_.naive(origins[i])) - explained(-1);
     for (Index h = 0; h < horizon(); ++h) {
       double sum = 0;
       for (Index member = 0; member < members; ++member) {
-        const double output = outputs[(member * horizon() + h) * origins.count + i];
+        const double output = seen.trust * outputs[(member * horizon() + h) * origins.count + i];
         sum += view.counts ? std::exp(output) : output;
       }
       const double value =
           seen.scale.target.center +
           seen.scale.target.spread * (anchors[h] + gain * sum / static_cast<double>(members));
       level = takes_differences(view.transform) ? level + value : value;
-      values[(skipped + i) * horizon() + h] = warp.undo(level);
+      values[(skipped + i) * horizon() + h] = warp.undo(level + explained(h));
     }
   }
   return values;

@@ -60,6 +60,11 @@ class Projector {
     }
   }
 
+  /// In place of the teams' own.
+  void set_trust(double trust) {
+    for (Seen& seen : teams_) seen.trust = trust;
+  }
+
   /// Raises `value` to zero if forecasts from `origin` may not be negative.
   [[nodiscard]] double bound(Index origin, double value) const {
     return value <= 0 && !was_negative_ && !past_.was_negative(origin) ? 0 : value;
@@ -70,6 +75,7 @@ class Projector {
     const Team& team;
     const SeriesScale& scale;
     Signal signal;
+    double trust;
   };
 
   /// As forecast(), for one net, with NaN where it has too few steps.

@@ -91,8 +91,7 @@ void Standings::add(const SeriesScore& score) {
     const SeriesScore::Errors& errors = score.errors[rival];
     smapes_[rival] += errors.symmetric / score.weight;
     mases_[rival] += errors.scaled / score.weight;
-    losses_[rival] += score.by_squares ? std::sqrt(errors.scaled_squared / score.weight)
-                                       : errors.scaled / score.weight;
+    losses_[rival] += score.loss(static_cast<Rival>(rival));
   }
 }
 

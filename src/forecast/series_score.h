@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <span>
 #include <string_view>
 
@@ -32,6 +33,13 @@ struct SeriesScore {
   double banded = 0;   ///< The weight that had an interval,
   double covered = 0;  ///< and that fell inside it.
   std::array<Errors, kRivals> errors{};
+
+  /// The mean absolute error or, `squares`, the root of the mean squared one, in MASE's scale.
+  [[nodiscard]] double loss(Rival rival, bool squares) const {
+    return squares ? std::sqrt(errors[rival].scaled_squared / weight)
+                   : errors[rival].scaled / weight;
+  }
+  [[nodiscard]] double loss(Rival rival) const { return loss(rival, by_squares); }
 
   SeriesScore& operator+=(const SeriesScore& other);
 };

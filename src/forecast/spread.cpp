@@ -5,7 +5,6 @@
 #include <numbers>
 
 namespace shoal {
-double knob(const char* name, double usual);
 namespace {
 
 constexpr double kGridStep = 0.25;
@@ -75,8 +74,7 @@ Level::Level(double share) : share(share), z(0) {
 
 double Spread::unit_at(const Past& past, Index origin) const {
   const Index recent = past.season() + std::max<Index>(2 * past.season(), 20);
-  static const double kMix = knob("SM", 0.5);
-  return (1 - kMix) * unit + kMix * past.mean_change(warp, past.season(), origin - recent, origin);
+  return (unit + past.mean_change(warp, past.season(), origin - recent, origin)) / 2;
 }
 
 Spread Spread::measure(const Projector& projector, Index boundary) {

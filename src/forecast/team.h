@@ -31,6 +31,7 @@ struct SeriesNet {
 struct Team {
   View view{};
   Options::Values point{};  ///< Of the sweep.
+  double trust = 1;         ///< The share of each net's correction that is added to its anchor.
   std::vector<SeriesNet> nets{};
 
   [[nodiscard]] bool has_weights() const {

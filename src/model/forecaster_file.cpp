@@ -30,13 +30,13 @@ template <class Visit> void fields(View& x, Visit& v) {
   v(x.season, x.transform, x.counts, x.periods, x.fixed);
 }
 template <class Visit> void fields(SeriesScale& x, Visit& v) {
-  v(x.floor, x.target, x.deviation, x.inputs);
+  v(x.floor, x.target, x.deviation, x.inputs, x.effects);
 }
 template <class Visit> void fields(SeriesNet& x, Visit& v) {
-  v(x.form.lags, x.form.input_lags, x.form.anchor, x.form.window_scaled, x.hidden, x.loss,
-    x.members, x.weights);
+  v(x.form.lags, x.form.input_lags, x.form.anchor, x.form.window_scaled, x.form.window_gain,
+    x.hidden, x.loss, x.members, x.weights);
 }
-template <class Visit> void fields(Team& x, Visit& v) { v(x.view, x.point, x.nets); }
+template <class Visit> void fields(Team& x, Visit& v) { v(x.view, x.point, x.trust, x.nets); }
 template <class Visit> void fields(SeriesScore& x, Visit& v) {
   v(x.points, x.by_squares, x.weight, x.volume);
   for (SeriesScore::Errors& e : x.errors) {
@@ -157,6 +157,13 @@ void require(bool holds) {
   if (!holds) fail("its nets do not suit its columns");
 }
 
+void check_scale(const Schema& schema, const std::optional<SeriesScale>& scale) {
+  if (!scale) return;
+  require(std::ssize(scale->inputs) == schema.inputs() + std::ssize(schema.targets) - 1);
+  require(scale->effects.empty() ||
+          std::ssize(scale->effects) == std::ranges::count(input_timings(schema), Timing::known));
+}
+
 void check_team(const Schema& schema, const Team& team) {
   const View& view = team.view;
   require(view.season >= 1 && (view.fixed.empty() || std::ssize(view.fixed) == schema.inputs()));
@@ -202,9 +209,8 @@ void read_forecaster(TensorFile& file, Fleet& fleet) {
     require(entry.tracks.size() == schema.targets.size());
     for (const Track& track : entry.tracks) {
       check_team(schema, track.own);
-      for (const auto* scale : {&track.own_scale, &track.shared_scale})
-        require(!*scale ||
-                std::ssize((*scale)->inputs) == schema.inputs() + std::ssize(schema.targets) - 1);
+      check_scale(schema, track.own_scale);
+      check_scale(schema, track.shared_scale);
       require(track.own.nets.empty() || track.own_scale);
       require(track.spread.grid.empty() || std::ssize(track.spread.widths) == schema.horizon);
     }

@@ -3,17 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 namespace shoal {
-double knob(const char* name, double usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : usual;
-}
 namespace {
-
-/// Keeps a flat window from dividing by zero. A signal's usual change is 1.
-constexpr float kLeastGain = 0.05F;
 
 /// The mean of term(0) .. term(count-1), in sums that fill a vector; 0 if there are none.
 template <class Term>
@@ -40,8 +32,7 @@ Framer::Framer(const Schema& schema, const View& view, const Form& form)
       season_(view.season),
       horizon_(schema.horizon),
       counts_(view.counts),
-      changes_(
-          counts_ ? 0 : std::min(std::max<Index>(2 * season_, knob("CH", 2)), form.lags - season_)),
+      changes_(counts_ ? 0 : std::min(2 * season_, form.lags - season_)),
       timings_(channel_timings(schema, view)),
       inputs_(form.lags + changes_) {
   for (const Timing timing : timings_) inputs_ += width(timing);
@@ -102,59 +93,52 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
   std::copy_n(real, known, window + lags - known);
   for (Index i = lags - known - 1; i >= 0; --i) window[i] = window[i + season_];
 
+  const float center = counts_ ? mean_of(real, known) : mean_of(window + lags - season_, season_);
   float gain = 1;
-  float center = 0;
   if (counts_) {
-    // The series' mean, which is 1, counts as a few more steps.
-    static const float kPrior = knob("PRIOR", 4);
-    center = mean_of(real, known);
-    gain = (std::max(center, 0.0F) * static_cast<float>(known) + kPrior) /
-           (static_cast<float>(known) + kPrior);
+    // The series' own mean, which is 1, counts as a dozen more steps.
+    const float share = static_cast<float>(known) / static_cast<float>(known + 12);
+    gain += share * (std::max(center, 0.0F) - 1);
     std::fill_n(record + inputs_, horizon_, 0.0F);
   } else {
-    center = mean_of(window + lags - season_, season_);
+    // Halfway between the series' usual change, which is 1, and the window's.
     if (form_.window_scaled && known > season_)
-      gain = kLeastGain + mean_of(known - season_,
-                                  [&](Index i) { return std::abs(real[i + season_] - real[i]); });
-    static const float kMix = knob("MIX", 0);
-    gain += kMix * (1 - gain);
+      gain = (1 + mean_of(known - season_,
+                          [&](Index i) { return std::abs(real[i + season_] - real[i]); })) /
+             2;
     write_anchors(window, known, record + inputs_);
   }
 
-  float* out = window + lags;
-  const float* latest = out - changes_;
-  static const float kD = knob("DG", 0.5), kW = knob("WG", 1), kC = knob("CG", 1),
-                     kT = knob("TG", 1), kDiv = knob("DIV", 1), kDamp = knob("DAMP", 0),
-                     kDD = knob("DD", 0);
-  const float per_change = kD / gain;
-  for (Index i = 0; i < changes_; ++i) out[i] = (latest[i] - latest[i - season_]) * per_change;
-  if (kDD > 0)
-    for (Index i = 0; i < changes_; ++i) out[i] *= 1 + kDD / (changes_ - i);
-  out += changes_;
+  float* const changes = window + lags;
+  const float* const latest = changes - changes_;
+  const float per_change = 0.5F / gain;
+  for (Index i = 0; i < changes_; ++i) changes[i] = (latest[i] - latest[i - season_]) * per_change;
+  constexpr float kLeastSize = 0.05F;
   const float size =
       form_.window_scaled
           ? 1.25F * mean_of(lags, [&](Index i) { return std::abs(window[i] - center); })
           : signal.deviation;
-  const float per_size = (counts_ ? 0.25f : kW) / (size + kLeastGain);
+  const float per_size = form_.window_gain / (size + kLeastSize);
   for (Index i = 0; i < lags; ++i) window[i] = (window[i] - center) * per_size;
+  write_channels(signal, origin, counts_ ? 1 : 1 / gain, changes + changes_);
+  return gain;
+}
 
-  for (std::size_t c = 0; c < timings_.size(); ++c) {
+void Framer::write_channels(const Signal& signal, Index origin, float factor, float* out) const {
+  const Index absent = std::max<Index>(0, form_.input_lags - origin);
+  for (std::size_t c = 0; c < timings_.size(); out += width(timings_[c++])) {
     const float* channel = signal.channels[c].data();
     if (timings_[c] == Timing::fixed) {
-      *out++ = channel[origin - 1] * kT;
+      *out = channel[origin - 1] / 2;
       continue;
     }
     const Index count = width(timings_[c]);
-    const Index absent = std::max<Index>(0, form_.input_lags - origin);
-    const float factor = kC * (kDiv > 0 && !counts_ ? 1 / std::max(gain, 0.25F) : 1);
-    std::fill_n(out, absent, channel[0] * factor);
-    for (Index i = absent; i < count; ++i) out[i] = channel[origin - form_.input_lags + i] * factor;
-    if (kDamp > 0)
-      for (Index i = 0; i < form_.input_lags; ++i)
-        out[i] *= std::pow(float(form_.input_lags - i), -kDamp);
-    out += count;
+    std::fill_n(out, absent, channel[0]);
+    std::copy_n(channel + origin + absent - form_.input_lags, count - absent, out + absent);
+    // A slow input's level mostly tells the date, which a net would learn by heart.
+    const float center = timings_[c] == Timing::past && count >= 4 ? mean_of(out, count) : 0;
+    for (Index i = 0; i < count; ++i) out[i] = (out[i] - center) * factor;
   }
-  return gain;
 }
 
 void Framer::mark_live(const Signal& signal, std::vector<bool>& live) const {

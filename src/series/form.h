@@ -13,8 +13,8 @@ enum class Anchor {
   shifted_season,  ///< The last season, moved by the latest change over a season.
   mean_season,     ///< The mean of the window's seasons.
   mean,
-  drift,  ///< The last season, moved on by the mean change.
-  profile,
+  drift,    ///< The last season, moved on by the mean change.
+  profile,  ///< That mean of seasons, at the last season's level.
 };
 constexpr int kAnchors = 7;
 
@@ -24,6 +24,7 @@ struct Form {
   Index input_lags = 1;  ///< Of each other input.
   Anchor anchor = Anchor::last_season;
   bool window_scaled = true;  ///< By each window's own sizes, or else by the series'.
+  float window_gain = 1;      ///< Below 1, the window is learned from more slowly than its changes.
 
   /// The steps that a window needs. Before them it repeats the first season.
   [[nodiscard]] Index least_steps(Index season) const {
@@ -50,6 +51,7 @@ class Framer {
 
  private:
   void write_anchors(const float* window, Index known, float* anchors) const;
+  void write_channels(const Signal& signal, Index origin, float factor, float* out) const;
   [[nodiscard]] Index width(Timing timing) const;
 
   Form form_;

@@ -92,14 +92,6 @@ void Panel::refuse_vast_gap() const {
       data_.times->text(ticks[widest - 1]), data_.times->text(ticks[widest]), kGaps[*gaps_], gap);
 }
 
-Index Panel::most_steps(Index group) const {
-  const std::vector<Index> rows = data_.groups.rows(group);
-  if (gaps_.value_or(Gaps::skip) == Gaps::skip) return std::ssize(rows) * 5 / 4;
-  const double span =
-      static_cast<double>(end_) - static_cast<double>(data_.times->ticks()[rows.front()]);
-  return 2 + static_cast<Index>(std::max(0.0, span / common_.step_ticks()));
-}
-
 void Panel::lay_out_history(std::span<const Index> rows, Gaps gaps, Tick until,
                             Series& series) const {
   for (const Index row : rows) {

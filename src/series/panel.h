@@ -44,16 +44,11 @@ class Panel {
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] const Schema& schema() const { return data_.schema(); }
   [[nodiscard]] Index size() const { return data_.groups.size(); }
-  /// The step that all series share.
-  [[nodiscard]] const Calendar& calendar() const { return common_; }
 
   /// Rows after `until` are no part of the history: they affect none of its steps.
   /// `future`, which has the known features alone, takes the place of the rows that lie ahead.
   [[nodiscard]] Series series(Index group, Tick until = kEndOfTime,
                               const Dataset* future = nullptr) const;
-
-  /// No series has more steps of history than this.
-  [[nodiscard]] Index most_steps(Index group) const;
 
  private:
   void refuse_vast_gap() const;
@@ -62,7 +57,7 @@ class Panel {
 
   const Dataset& data_;
   std::optional<Gaps> gaps_;
-  Calendar common_;
+  Calendar common_;  ///< The step that all series share.
   Tick end_ = std::numeric_limits<Tick>::min();
 };
 

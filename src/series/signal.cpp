@@ -4,13 +4,22 @@
 #include <cmath>
 #include <numbers>
 
+#include "series/effects.h"
+
 namespace shoal {
 namespace {
 
-/// The history from its first value to `end`, transformed.
-std::vector<double> transformed_history(const Past& past, const Warp& warp, Index end) {
+/// The history from its first value to `end`, transformed, without what is `explained`.
+std::vector<double> transformed_history(const Past& past, const Warp& warp,
+                                        std::span<const double> explained, Index end) {
   std::vector<double> values;
-  for (Index step = past.start(); step < end; ++step) values.push_back(warp.apply(past[step]));
+  for (Index step = past.start(); step < end; ++step) {
+    const Index at = step - past.start();
+    const Index before = at < past.season() ? 1 : past.season();
+    const bool copied = !explained.empty() && std::isnan(past.truth(step));
+    values.push_back(copied ? values[at - before]
+                            : warp.apply(past[step]) - (explained.empty() ? 0 : explained[at]));
+  }
   if (!takes_differences(warp.transform) || values.empty()) return values;
   for (std::size_t i = values.size() - 1; i > 0; --i) values[i] -= values[i - 1];
   values.front() = 0;
@@ -29,6 +38,39 @@ std::vector<std::span<const double>> other_inputs(const Past& past) {
 
 float bounded(double value, double limit) {
   return static_cast<float>(std::clamp(value, -limit, limit));
+}
+
+/// An input from the step `start` on, with a missing value carried over from before.
+std::vector<double> scaled_input(std::span<const double> input, Scale scale, Index start) {
+  std::vector<double> values;
+  double last = 0;
+  for (Index step = 0; step < std::ssize(input); ++step) {
+    if (scale.spread > 0 && !std::isnan(input[step]))
+      last = std::clamp((input[step] - scale.center) / scale.spread, -1e9, 1e9);
+    if (step >= start) values.push_back(last);
+  }
+  return values;
+}
+
+std::vector<std::vector<double>> known_inputs(const Schema& schema, const Past& past,
+                                              const SeriesScale& scale) {
+  std::vector<std::vector<double>> known;
+  const std::vector<Timing> timings = input_timings(schema);
+  for (std::size_t i = 0; i < timings.size(); ++i) {
+    if (timings[i] == Timing::known)
+      known.push_back(scaled_input(past.series().inputs[i], scale.inputs[i], past.start()));
+  }
+  return known;
+}
+
+std::vector<double> explained_by(std::span<const std::vector<double>> known,
+                                 std::span<const double> effects) {
+  std::vector<double> sums(effects.empty() ? 0 : known.front().size());
+  for (std::size_t i = 0; i < effects.size(); ++i) {
+    for (std::size_t step = 0; step < sums.size(); ++step)
+      sums[step] += effects[i] * known[i][step];
+  }
+  return sums;
 }
 
 }  // namespace
@@ -51,7 +93,8 @@ Scale input_scale(std::span<const double> values) {
   return {mean, std::max(std::sqrt(squares / count), std::max(most - mean, mean - least) / 4)};
 }
 
-std::optional<SeriesScale> SeriesScale::measure(const Past& past, const View& view, Index end) {
+std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Past& past,
+                                                const View& view, Index end) {
   if (past.is_constant(end)) return std::nullopt;
   SeriesScale scale;
   if (Warp{view.transform}.is_log()) {
@@ -60,7 +103,17 @@ std::optional<SeriesScale> SeriesScale::measure(const Past& past, const View& vi
       least = past[step] > 0 ? std::min(least, past[step]) : least;
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
-  const std::vector<double> values = transformed_history(past, {view.transform, scale.floor}, end);
+  const Warp warp{view.transform, scale.floor};
+  for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
+  const auto known = known_inputs(schema, past, scale);
+  if (!view.counts && !known.empty()) {
+    std::vector<double> levels;
+    for (Index step = past.start(); step < end; ++step)
+      levels.push_back(warp.apply(past.truth(step)));
+    scale.effects = fit_effects(levels, known, view.season);
+  }
+  const std::vector<double> values =
+      transformed_history(past, warp, explained_by(known, scale.effects), end);
   const Index count = std::ssize(values);
   double mean = 0;
   for (const double value : values) mean += value / static_cast<double>(count);
@@ -73,18 +126,27 @@ std::optional<SeriesScale> SeriesScale::measure(const Past& past, const View& vi
           std::abs(values[i] - values[i - view.season]) / static_cast<double>(count - view.season);
   }
   const double deviation = std::sqrt(variance);
+  // Differences or known inputs may leave nothing that varies.
+  const double least = 1e-4 * past.mean_change(warp, 1, 0, end);
   // A series that repeats exactly has no change to measure by.
-  scale.target =
-      view.counts ? Scale{0, mean} : Scale{mean, change > 1e-6 * deviation ? change : deviation};
+  scale.target = view.counts
+                     ? Scale{0, mean}
+                     : Scale{mean, std::max(least, change > 1e-6 * deviation ? change : deviation)};
   if (!(scale.target.spread > 0)) return std::nullopt;
   scale.deviation = deviation / scale.target.spread;
-  for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
   return scale;
 }
 
-void SeriesScale::wake_inputs(const SeriesScale& later) {
+void SeriesScale::update(const Schema& schema, const SeriesScale& later) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].spread == 0) inputs[i] = later.inputs[i];
+  }
+  const std::vector<Timing> timings = input_timings(schema);
+  for (std::size_t i = 0, known = 0; known < effects.size(); ++i) {
+    if (timings[i] != Timing::known) continue;
+    if (later.inputs[i].spread > 0)
+      effects[known] = later.effects[known] * inputs[i].spread / later.inputs[i].spread;
+    ++known;
   }
 }
 
@@ -96,11 +158,13 @@ std::vector<Timing> channel_timings(const Schema& schema, const View& view) {
 }
 
 Signal::Signal(const Schema& schema, const Past& past, const View& view, const SeriesScale& scale)
-    : start(past.start()), deviation(bounded(scale.deviation, 1e9)) {
+    : start(past.start()),
+      deviation(bounded(scale.deviation, 1e9)),
+      explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
   const Series& series = past.series();
   const bool differences = takes_differences(view.transform);
   for (const double value :
-       transformed_history(past, {view.transform, scale.floor}, series.history)) {
+       transformed_history(past, {view.transform, scale.floor}, explained, series.history)) {
     const Index step = start + std::ssize(values);
     const bool unknown = std::isnan(past.truth(step)) || series.weight(step) == 0 ||
                          (differences && (step == start || std::isnan(past.truth(step - 1))));
@@ -118,12 +182,8 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
     // A trend carries an input beyond all that training saw, where a net only guesses.
     constexpr double kFarthest = 6;
     std::vector<float>& channel = channels.emplace_back();
-    float last = 0;
-    for (Index step = 0; step < series.steps(); ++step) {
-      if (own.spread > 0 && !std::isnan(input[step]))
-        last = bounded((input[step] - own.center) / own.spread, kFarthest);
-      if (step >= start) channel.push_back(last);
-    }
+    for (const double value : scaled_input(input, own, start))
+      channel.push_back(bounded(value, kFarthest));
   }
   for (const double period : view.periods) {
     channels.resize(channels.size() + 2);

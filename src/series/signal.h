@@ -21,12 +21,15 @@ struct SeriesScale {
   double floor = 0;      ///< Of its Warp.
   Scale target{};        ///< Its spread is the mean change over a season; for counts, the mean.
   double deviation = 0;  ///< Of the target, in that spread.
-  std::vector<Scale> inputs{};  ///< The features', then the other targets'.
+  std::vector<Scale> inputs{};    ///< The features', then the other targets'.
+  std::vector<double> effects{};  ///< Of each known input, which are taken out of the signal.
 
   /// From the steps before `end`. None if the target is constant there.
-  static std::optional<SeriesScale> measure(const Past& past, const View& view, Index end);
-  /// Takes a later measure of the inputs that were constant, whose weights are still zero.
-  void wake_inputs(const SeriesScale& later);
+  static std::optional<SeriesScale> measure(const Schema& schema, const Past& past,
+                                            const View& view, Index end);
+  /// Takes from a later measure the effects, and the scales of the inputs that were constant, whose
+  /// weights are still zero. The nets are tied to the rest.
+  void update(const Schema& schema, const SeriesScale& later);
 };
 
 /// The mean of the known values, and a spread that keeps each within four of it.
@@ -42,9 +45,10 @@ struct Signal {
 
   Index start;
   float deviation;
-  std::vector<float> values;   ///< The history, with its holes filled.
-  std::vector<float> truths;   ///< The same, with NaN for them.
-  std::vector<float> weights;  ///< Empty if all are 1.
+  std::vector<float> values;      ///< The history, with its holes filled.
+  std::vector<float> truths;      ///< The same, with NaN for them.
+  std::vector<double> explained;  ///< By the known inputs, through the horizon; or empty.
+  std::vector<float> weights;     ///< Empty if all are 1.
   /// Other inputs, each through the horizon, with a missing value carried over from before.
   std::vector<std::vector<float>> channels;
 };

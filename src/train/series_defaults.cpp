@@ -5,7 +5,6 @@
 #include <cmath>
 
 namespace shoal {
-double knob(const char* name, double usual);
 namespace {
 
 /// Many zeros, at no steady place in the season.
@@ -58,7 +57,8 @@ Habits::Habits(const Past& past, Index end) {
   positive = 1;
   const double plain = past.mean_change({}, past.season(), 0, end);
   const double logged = past.mean_change({Transform::log}, past.season(), 0, end);
-  if (plain > 0 && logged > 0) log_gain = std::log(plain / logged) - mean_log + knob("LB", 0);
+  // A near tie goes to the logarithm, which also suits a series that grows.
+  if (plain > 0 && logged > 0) log_gain = std::log(plain / logged) - mean_log + 0.05;
 }
 
 Habits& Habits::operator+=(const Habits& other) {
@@ -95,8 +95,8 @@ std::vector<Form> choose_forms(Role role, bool several, Index horizon, Index sea
         std::max(2 * season, std::min({units * unit, steps / 2, kMostLags}) / season * season);
     const Index own = lags.value_or(usual);
     for (const bool window_scaled : {role == Role::own, role != Role::own}) {
-      forms.push_back({own, lags.value_or(std::min(own, std::max<Index>(season, knob("IL", 12)))),
-                       Anchor::last_season, window_scaled});
+      forms.push_back({own, lags.value_or(std::min(own, std::max<Index>(season, 12))),
+                       Anchor::last_season, window_scaled, role == Role::own ? 0.4F : 1});
       if (!several) return forms;
     }
   }
@@ -126,9 +126,8 @@ Anchor choose_anchor(const Schema& schema, const View& view, Form form,
         }
       }
     }
-    if ((int(knob("AX", 0)) >> anchor) & 1) errors[anchor] = HUGE_VAL;
   }
-  errors.front() *= knob("AB", 0.95);
+
   return static_cast<Anchor>(std::ranges::min_element(errors) - errors.begin());
 }
 
@@ -137,24 +136,17 @@ std::vector<LayerSpec> usual_layers(Role role) {
 }
 
 Recipe series_recipe(const Method& method, Role role, Index windows, bool catching_up) {
-  constexpr Index kLongestRun = 6000;
-  constexpr Index kMostEpochs = 30;
   const bool own = role == Role::own;
   Recipe recipe = method.recipe_for(windows);
-  const auto shorten = [&](Index count) {
-    return catching_up ? ceil_div(count * Index(knob(own ? "CU" : "SCU", 33)), 100) : count;
-  };
+  const auto shorten = [&](Index count) { return catching_up ? ceil_div(count, 2) : count; };
   if (recipe.optimizer == Optimizer::rprop) {
-    recipe.epochs = shorten(method.epochs.value_or(kMostEpochs));
+    recipe.epochs = shorten(method.epochs.value_or(30));
     return recipe;
   }
   recipe.batch = method.batch.value_or(own ? 64 : 256);
   const Index pass = recipe.steps_per_epoch(windows);
-  const Index wanted = std::clamp<Index>(6 * pass, own ? knob("ST", 300) : 500,
-                                         own ? kLongestRun : knob("SST", kLongestRun));
-  const Index steps =
-      method.epochs ? *method.epochs * pass
-                    : std::max<Index>(knob("MINST", 30), std::min(wanted, kMostEpochs * pass));
+  const Index usual = std::min(30 * pass, std::clamp<Index>(6 * pass, own ? 300 : 500, 4800));
+  const Index steps = method.epochs ? *method.epochs * pass : usual;
   if (method.epochs) {
     recipe.epochs = shorten(*method.epochs);
   } else {
@@ -163,13 +155,12 @@ Recipe series_recipe(const Method& method, Role role, Index windows, bool catchi
     recipe.epochs = ceil_div(shorten(steps), recipe.epoch_steps);
   }
   if (recipe.optimizer == Optimizer::adam) {
-    const double few = std::min(1.0, std::sqrt(static_cast<double>(windows) / knob("FEW", 500)));
-    recipe.rate = method.rate.value_or(static_cast<float>((own ? knob("LR", 5e-3) : 3e-3) * few));
+    const float few = std::min(1.0F, std::sqrt(static_cast<float>(windows) / 1000));
+    recipe.rate = method.rate.value_or((own ? 0.007F : 0.003F) * few);
     recipe.weight_decay = method.weight_decay.value_or(
-        own ? knob("WD", 1) * std::min(1.0F, 300 / static_cast<float>(steps + 1)) : 0.1F);
+        own ? std::min(0.5F, 150 / static_cast<float>(steps + 1)) : 0.1F);
   }
-  if (catching_up && recipe.optimizer == Optimizer::adam)
-    recipe.rate *= knob(own ? "CR" : "SCR", 0.5);
+  if (catching_up && own) recipe.rate /= 2;
   return recipe;
 }
 

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "api/series_survey.h"
+#include "api/team_trainer.h"
+
+namespace shoal {
+
+/// One series in the course of training.
+struct SeriesWork {
+  SeriesEntry entry;
+  Index boundary = 0;  ///< The steps before it train in the first stage; the rest are scored.
+  /// Whether so many are scored that trust and intervals are measured by them.
+  bool measures = true;
+  bool untouched = false;  ///< Its nets from --init stay as they are,
+  bool too_short = false;  ///< perhaps for want of rows.
+};
+
+/// What the trainers of a forecaster's own and shared nets have in common.
+struct SeriesJob {
+  Fleet& fleet;
+  const Panel& panel;
+  const Settings& settings;
+  Engine& engine;
+  JobControl& control;
+  const Schema& schema = fleet.schema;
+  TeamTrainer teams{fleet, settings, engine, control};
+  std::vector<OptionValues> points = settings.sweep_points();
+  Survey survey{panel, settings, fleet.forecaster.pooling, engine.pool};
+  std::vector<SeriesWork> work = std::vector<SeriesWork>(panel.size());  ///< By group.
+
+  [[nodiscard]] Past past(const Series& series, Index target) const {
+    return {series, target, schema.targets[target].season};
+  }
+
+  /// A team with no nets yet. `steps` and `calendar` are those of a typical series.
+  [[nodiscard]] Team new_team(Index target, const OptionValues& point, const Habits& habits,
+                              Index steps, const Calendar& calendar) const;
+
+  /// The forecasts of one team alone.
+  [[nodiscard]] Projector alone(const Past& past, const Team& team,
+                                const std::optional<SeriesScale>& scale) const {
+    return {engine.device, schema, past, {{team, scale}}, false};
+  }
+
+  /// What a sweep goes by: the error of those forecasts from `boundary` on.
+  [[nodiscard]] double later_error(const Projector& projector, Index boundary) const;
+
+  /// Measures a scale if there is none, or else brings it up to date.
+  void update_scale(const Past& past, const View& view, Index end,
+                    std::optional<SeriesScale>& scale) const;
+};
+
+}  // namespace shoal

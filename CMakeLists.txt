@@ -47,7 +47,7 @@ if(SHOAL_SANITIZE)
 endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp src/train/fit.cpp
-  src/series/form.cpp src/series/windows.cpp
+  src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
   PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}")
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")

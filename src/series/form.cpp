@@ -1,31 +1,11 @@
 #include "series/form.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
+#include "series/mean_of.h"
+
 namespace shoal {
-namespace {
-
-/// The mean of term(0) .. term(count-1), in sums that fill a vector; 0 if there are none.
-template <class Term>
-float mean_of(Index count, const Term& term) {
-  std::array<float, 8> sums{};
-  Index i = 0;
-  for (; i + 8 <= count; i += 8) {
-    for (Index lane = 0; lane < 8; ++lane) sums[lane] += term(i + lane);
-  }
-  float sum =
-      ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
-  for (; i < count; ++i) sum += term(i);
-  return count > 0 ? sum / static_cast<float>(count) : 0;
-}
-
-float mean_of(const float* values, Index count) {
-  return mean_of(count, [values](Index i) { return values[i]; });
-}
-
-}  // namespace
 
 Framer::Framer(const Schema& schema, const View& view, const Form& form)
     : form_(form),
@@ -40,49 +20,6 @@ Framer::Framer(const Schema& schema, const View& view, const Form& form)
 
 Index Framer::width(Timing timing) const {
   return timing == Timing::fixed ? 1 : form_.input_lags + (timing == Timing::known ? horizon_ : 0);
-}
-
-void Framer::write_anchors(const float* window, Index known, float* anchors) const {
-  const Index lags = form_.lags;
-  const float* last = window + lags - season_;
-  const Index first_season = std::min(season_, horizon_);
-  std::copy_n(last, first_season, anchors);
-  const auto raise = [&](float by) {
-    for (Index h = 0; h < first_season; ++h) anchors[h] += by;
-  };
-  float rise = 0;
-  switch (form_.anchor) {
-    case Anchor::last_season:
-      break;
-    case Anchor::last_value:
-      std::fill_n(anchors, first_season, window[lags - 1]);
-      break;
-    case Anchor::shifted_season:
-      if (known > season_) raise(window[lags - 1] - last[-1]);
-      break;
-    case Anchor::profile:
-    case Anchor::mean_season: {
-      const Index seasons = std::max<Index>(1, known / season_);
-      for (Index back = 1; back < seasons; ++back) {
-        for (Index h = 0; h < first_season; ++h) anchors[h] += last[h - back * season_];
-      }
-      for (Index h = 0; h < first_season; ++h) anchors[h] /= static_cast<float>(seasons);
-      if (form_.anchor == Anchor::profile)
-        raise(mean_of(last, season_) -
-              mean_of(window + lags - seasons * season_, seasons * season_));
-      break;
-    }
-    case Anchor::mean:
-      std::fill_n(anchors, first_season, mean_of(window + lags - known, known));
-      break;
-    case Anchor::drift:
-      rise = mean_of(known - season_, [&, from = window + lags - known](Index i) {
-        return from[i + season_] - from[i];
-      });
-      raise(rise);
-      break;
-  }
-  for (Index h = season_; h < horizon_; ++h) anchors[h] = anchors[h - season_] + rise;
 }
 
 float Framer::frame(const Signal& signal, Index origin, float* record) const {
@@ -106,7 +43,8 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
       gain = (1 + mean_of(known - season_,
                           [&](Index i) { return std::abs(real[i + season_] - real[i]); })) /
              2;
-    write_anchors(window, known, record + inputs_);
+    write_anchors(form_.anchor, {real, real + known}, season_,
+                  {record + inputs_, record + inputs_ + horizon_});
   }
 
   float* const changes = window + lags;

@@ -2,21 +2,10 @@
 
 #include <vector>
 
+#include "series/anchor.h"
 #include "series/signal.h"
 
 namespace shoal {
-
-/// The plain forecast that a net corrects. With no season, a season is one step.
-enum class Anchor {
-  last_season,
-  last_value,
-  shifted_season,  ///< The last season, moved by the latest change over a season.
-  mean_season,     ///< The mean of the window's seasons.
-  mean,
-  drift,    ///< The last season, moved on by the mean change.
-  profile,  ///< That mean of seasons, at the last season's level.
-};
-constexpr int kAnchors = 7;
 
 /// What one net sees of a signal.
 struct Form {
@@ -50,7 +39,6 @@ class Framer {
   void mark_live(const Signal& signal, std::vector<bool>& live) const;
 
  private:
-  void write_anchors(const float* window, Index known, float* anchors) const;
   void write_channels(const Signal& signal, Index origin, float factor, float* out) const;
   [[nodiscard]] Index width(Timing timing) const;
 

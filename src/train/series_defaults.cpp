@@ -103,31 +103,29 @@ std::vector<Form> choose_forms(Role role, bool several, Index horizon, Index sea
   return forms;
 }
 
-Anchor choose_anchor(const Schema& schema, const View& view, Form form,
+Anchor choose_anchor(const Schema& schema, const View& view, const Form& form,
                      std::span<const Lesson> lessons) {
   constexpr Index kMostWindows = 2000;
   if (view.counts) return Anchor::mean;
   const Origins chosen = Origins::spread(0, std::ssize(lessons), kMostWindows / 10);
   const Index each = std::min(kMostWindows / chosen.count, 50 + 1000 / schema.horizon);
   std::array<double, kAnchors> errors{};
-  for (int anchor = 0; anchor < kAnchors; ++anchor) {
-    form.anchor = static_cast<Anchor>(anchor);
-    const Framer framer(schema, view, form);
-    std::vector<float> record(framer.inputs() + schema.horizon);
-    for (Index lesson = 0; lesson < chosen.count; ++lesson) {
-      const auto& [signal, end] = lessons[chosen[lesson]];
-      const Origins origins = Origins::spread(form.least_steps(view.season), end, each);
-      for (Index i = 0; i < origins.count; ++i) {
-        framer.frame(*signal, origins[i], record.data());
+  std::vector<float> ahead(schema.horizon);
+  for (Index lesson = 0; lesson < chosen.count; ++lesson) {
+    const auto& [signal, end] = lessons[chosen[lesson]];
+    const Origins origins = Origins::spread(form.least_steps(view.season), end, each);
+    for (Index i = 0; i < origins.count; ++i) {
+      const auto window =
+          std::span(signal->values).first(origins[i]).last(std::min(form.lags, origins[i]));
+      for (int anchor = 0; anchor < kAnchors; ++anchor) {
+        write_anchors(static_cast<Anchor>(anchor), window, view.season, ahead);
         for (Index h = 0; h < std::min(schema.horizon, end - origins[i]); ++h) {
-          const float error =
-              std::abs(signal->truths[origins[i] + h] - record[framer.inputs() + h]);
+          const float error = std::abs(signal->truths[origins[i] + h] - ahead[h]);
           if (!std::isnan(error)) errors[anchor] += error;
         }
       }
     }
   }
-
   return static_cast<Anchor>(std::ranges::min_element(errors) - errors.begin());
 }
 

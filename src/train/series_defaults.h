@@ -44,7 +44,7 @@ struct Lesson {
 };
 
 /// The anchor with the least error on these lessons.
-Anchor choose_anchor(const Schema& schema, const View& view, Form form,
+Anchor choose_anchor(const Schema& schema, const View& view, const Form& form,
                      std::span<const Lesson> lessons);
 
 std::vector<LayerSpec> usual_layers(Role role);

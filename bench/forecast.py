@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Measures forecasts for docs/performance.md: accuracy on public data, and how the cost grows.
+
+    bench/forecast.py m4 DATA       # DATA holds m4_hourly.train.csv.gz and m4_hourly.test.csv
+    bench/forecast.py stocks DATA   # DATA holds sp500.csv.gz
+    bench/forecast.py growth
+
+Scores are computed here, from the program's CSV output, and not taken from its own reports.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+SHOAL = Path(__file__).resolve().parent.parent / "build" / "shoal"
+
+
+def run(*words: object) -> tuple[float, float, str]:
+    """Runs shoal. Returns its seconds, its peak memory in MB and its output."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, str(SHOAL), *map(str, words)]
+        start = time.perf_counter()
+        done = subprocess.run(command, check=True, capture_output=True, text=True)
+        return time.perf_counter() - start, int(peak.read()) / 1e3, done.stdout
+
+
+def m4_scores(history: Any, forecasts: Any) -> str:
+    """sMAPE, MASE and OWA as the competition defines them."""
+    scales = history.groupby("id").value.apply(lambda values: values.diff(24).abs().mean())
+    error = (forecasts.value - forecasts.prediction).abs()
+    size = forecasts.value.abs() + forecasts.prediction.abs()
+    smape = (200 * error / size).groupby(forecasts.id).mean().mean()
+    mase = (error.groupby(forecasts.id).mean() / scales).mean()
+    return f"sMAPE {smape:.3f}, MASE {mase:.3f}, OWA {(smape / 18.383 + mase / 2.395) / 2:.3f}"
+
+
+def m4(data: Path, work: Path) -> None:
+    train, model, out = data / "m4_hourly.train.csv.gz", work / "m.shoal", work / "out.csv"
+    history, test = pd.read_csv(train), pd.read_csv(data / "m4_hourly.test.csv")
+    options = ["--by", "id", "--time", "step", "--target", "value", "--horizon", "48"]
+    for pooling in ("none", "shared", "blend"):
+        seconds = run("train", train, *options, "--pooling", pooling, "-o", model)[0]
+        seconds += run("forecast", model, train, "-o", out)[0]
+        forecasts = test.merge(pd.read_csv(out), on=["id", "step"], validate="1:1")
+        print(f"{pooling}: {m4_scores(history, forecasts)}, {seconds:.1f} s", flush=True)
+    run("backtest", train, *options, "--quantiles", "0.1,0.9", "-o", out)
+    folds = pd.read_csv(out)
+    print(f"backtest: {folds.value.between(folds['q0.1'], folds['q0.9']).mean():.1%} covered")
+
+
+def stocks(data: Path, work: Path) -> None:
+    rows = pd.read_csv(data / "sp500.csv.gz")
+    rows["log_volume"] = np.log1p(rows.volume)
+    rows = rows[(rows.date < "2017").groupby(rows.ticker).transform("sum") >= 250]
+    whole, train, model, out = (work / name for name in ("a.csv", "t.csv", "m.shoal", "p.csv"))
+    for target in ("log_volume", "close"):
+        table = rows[["ticker", "date", target]].reset_index(drop=True)
+        table.to_csv(whole, index=False)
+        table[table.date < "2017"].to_csv(train, index=False)
+        options = ["--by", "ticker", "--time", "date", "--target", target, "--json"]
+        seconds, _, summary = run("train", train, *options, "-o", model)
+        run("predict", model, whole, "-o", out)
+        guesses = (pd.read_csv(out).prediction, table.groupby("ticker")[target].shift())
+        ours, naive = (
+            (((guess - table[target])[table.date >= "2017"] ** 2).groupby(table.ticker).mean() ** 0.5).mean()
+            for guess in guesses
+        )
+        claim = json.loads(summary)["scores"][0]["beats_baseline"]
+        print(f"{target}: RMSE {ours:.4f}, naive {naive:.4f}, claims a win: {claim}, {seconds:.1f} s")
+
+
+def growth(work: Path) -> None:
+    def cost(series: int, length: int, *options: object) -> tuple[float, float]:
+        step = np.tile(np.arange(length), series)
+        noise = np.random.default_rng(0).normal(size=step.size)
+        values = (20 + 5 * np.sin(step * np.pi / 12) + noise).round(3)
+        table = {"id": np.repeat(np.arange(series), length), "t": step, "y": values}
+        pd.DataFrame(table).to_csv(work / "d.csv", index=False)
+        words = ["--by", "id", "--time", "t", "--target", "y", "--horizon", 24, *options]
+        runs = [run("train", work / "d.csv", *words, "-o", work / "m.shoal") for _ in range(3)]
+        return sorted(one[0] for one in runs)[1], runs[0][1]
+
+    for name, small, large in (
+        ("series", (100, 500), (1000, 500)),
+        ("length", (100, 200), (100, 2000)),
+        ("length", (20, 5000), (20, 50000)),
+    ):
+        (t0, m0), (t1, m1) = cost(*small), cost(*large)
+        print(f"{name} {small} to {large}: {t1 / t0:.1f}x the time, {m1 / m0:.1f}x the memory")
+    for lags in (24, 2400):
+        print(f"1,000,000 steps, --lags {lags}: {cost(1, 1_000_000, '--lags', lags)[1]:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=("m4", "stocks", "growth"))
+    parser.add_argument("data", nargs="?", type=Path, default=Path())
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.what == "growth":
+            growth(Path(folder))
+        else:
+            (m4 if arguments.what == "m4" else stocks)(arguments.data, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -11,11 +11,11 @@ all:
 	cmake --build --preset release -j $(JOBS)
 
 demo: all
-	build/shoal train examples/txhousing.csv --by city --target sales \
-	  --features year,month,median,listings -o build/demo.shoal
-	build/shoal predict build/demo.shoal examples/txhousing.csv -o build/demo.csv
-	@echo; build/shoal info build/demo.shoal | tail -n 47 | head -n 8
-	@echo "..."; echo "All 46 cities: build/shoal info build/demo.shoal. Predictions: build/demo.csv"
+	build/shoal train examples/txhousing.csv --by city --time year,month --target sales \
+	  --features sales --horizon 12 --pooling blend -o build/demo.shoal --report build/demo.html
+	build/shoal forecast build/demo.shoal examples/txhousing.csv --quantiles 0.1,0.9 -o build/demo.csv
+	@echo; head -n 4 build/demo.csv
+	@echo "..."; echo "All forecasts are in build/demo.csv. Open build/demo.html in a browser."
 
 test asan tsan:
 	@scripts/install-deps test

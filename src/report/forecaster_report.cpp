@@ -22,7 +22,7 @@ std::string most_common(const std::map<std::string, Index>& counts, std::size_t 
   std::vector<std::string> parts;
   for (const auto& [text, count] : std::span(order).first(std::min(most, order.size())))
     parts.push_back(fmt::format("{} ({} series)", text, count));
-  if (order.size() > most) parts.push_back(fmt::format("and {} more", order.size() - most));
+  if (order.size() > most) parts.push_back(fmt::format("and {} more kinds", order.size() - most));
   return fmt::format("{}", fmt::join(parts, between));
 }
 
@@ -119,18 +119,19 @@ std::string forecaster_text(const Fleet& fleet, std::span<const SeriesEntry> ser
   std::string text = fmt::format("{}\n{} for {} series, {} ahead; {}\n", columns_text(schema),
                                  count_of(count_nets(fleet, series), "net"), series.size(),
                                  count_of(schema.horizon, "step"), calendars_text(series));
+  std::map<std::string, Index> shared;
   for (const Team& team : forecaster.shared) {
-    for (const SeriesNet& net : team.nets)
-      text += fmt::format("  shared: {}\n", describe_net(schema, team, net));
+    for (const SeriesNet& net : team.nets) ++shared[describe_net(schema, team, net)];
   }
+  for (const auto& [kind, count] : shared) text += fmt::format("  {} shared: {}\n", count, kind);
   std::map<std::string, Index> kinds;
   for (const SeriesEntry& entry : series) {
     for (const Track& track : entry.tracks) {
       for (const SeriesNet& net : track.own.nets)
-        ++kinds["  own: " + describe_net(schema, track.own, net)];
+        ++kinds["own: " + describe_net(schema, track.own, net)];
     }
   }
-  if (!kinds.empty()) text += most_common(kinds, 3, "\n") + '\n';
+  if (!kinds.empty()) text += fmt::format("  {}\n", most_common(kinds, 3, "\n  "));
   std::vector<std::string> endings;
   for (const auto& [status, count] : count_tracks(series))
     endings.push_back(fmt::format("{} {}", count, kStatuses[status]));

@@ -31,7 +31,7 @@ Json plotted(std::span<const double> values) {
 
 Json curves_json(std::span<const Curve> curves, std::string_view name) {
   Json json = Json::array();
-  for (const Curve& curve : curves.first(std::min<std::size_t>(curves.size(), 5))) {
+  for (const Curve& curve : curves.first(std::min<std::size_t>(curves.size(), 6))) {
     std::array<std::vector<double>, 2> losses;
     for (std::size_t i = 0; i < curve.losses.size(); ++i) losses[i % 2].push_back(curve.losses[i]);
     if (curve.points() == 0) continue;

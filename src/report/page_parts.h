@@ -13,7 +13,7 @@ namespace shoal {
 /// With just the digits that a plot can show, which keeps a large page small.
 Json plotted(std::span<const double> values);
 
-/// The learning curves of an ensemble's members, at most five of them.
+/// The learning curves of an ensemble's members, at most six of them.
 Json curves_json(std::span<const Curve> curves, std::string_view name);
 
 /// The targets' names, and the ids' if there are any: "sales by city".

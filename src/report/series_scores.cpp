@@ -97,9 +97,12 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
   if (all.points() == 0) return subject + " has too few steps to be scored.";
   const Rival rival = all.baseline();
   const double ratio = all.ratio(rival);
+  const std::string_view measure = all.series() == 1  ? measure_of(all)
+                                   : all.by_squares() ? "scaled RMSE"
+                                                      : "MASE";
   const std::string gap =
-      ratio > 3 ? fmt::format("its {} is {:.3g} times as high", measure_of(all), ratio)
-                : fmt::format("its {} is {:.1f}% {}", measure_of(all), 100 * std::abs(1 - ratio),
+      ratio > 3 ? fmt::format("its {} is {:.3g} times as high", measure, ratio)
+                : fmt::format("its {} is {:.1f}% {}", measure, 100 * std::abs(1 - ratio),
                               ratio < 1 ? "lower" : "higher");
   if (evaluation.in_sample)
     return fmt::format(

@@ -1,7 +1,10 @@
 // Default options on public data sets, which are found through SHOAL_TEST_DATA.
 
 #include <cmath>
+#include <map>
 
+#include "io/csv_reader.h"
+#include "shoal/backtest.h"
 #include "support/jobs.h"
 
 namespace shoal::test {
@@ -52,6 +55,69 @@ TEST_F(RealData, ANetForEachStockPredictsFromTheSavedFile) {
   const auto values = Model::load(folder.path("m.shoal")).predict(data).table.numbers("prediction");
   EXPECT_EQ(std::ranges::count_if(values, [](double value) { return std::isfinite(value); }),
             619'040);
+}
+
+/// sMAPE and MASE of forecasts of M4 Hourly's test set, from the files alone.
+std::array<double, 2> m4_scores(const char* pooling) {
+  const std::string history = shared_data("fleet/m4_hourly.train.csv.gz");
+  const Options options{
+      {"by", "id"}, {"time", "step"}, {"target", "value"}, {"horizon", "48"}, {"pooling", pooling}};
+  const Table next = train(history, options).model.forecast(history).table;
+  const auto ids = next.text("id");
+  const auto steps = next.text("step");
+  const auto values = next.numbers("prediction");
+  std::map<std::string, double> forecasts;
+  for (std::size_t i = 0; i < ids.size(); ++i) forecasts[ids[i] + ' ' + steps[i]] = values[i];
+
+  ThreadPool pool(1);
+  Meter meter;
+  CsvRequest request;
+  request.as_text = {"id", "step"};
+  const Frame past = read_csv(history, request, pool, meter);
+  std::map<std::string_view, std::array<double, 2>> changes;
+  for (Index row = 24; row < past.rows; ++row) {
+    if (past.columns[0].text(row) != past.columns[0].text(row - 24)) continue;
+    auto& [sum, count] = changes[past.columns[0].text(row)];
+    sum +=
+        std::abs(past.columns[2].numbers[row].value() - past.columns[2].numbers[row - 24].value());
+    ++count;
+  }
+  const Frame test = read_csv(shared_data("fleet/m4_hourly.test.csv"), request, pool, meter);
+  std::array<double, 2> scores{};
+  for (Index row = 0; row < test.rows; ++row) {
+    const double truth = test.columns[2].numbers[row].value();
+    const double forecast =
+        forecasts.at(fmt::format("{} {}", test.columns[0].text(row), test.columns[1].text(row)));
+    const auto [sum, count] = changes.at(test.columns[0].text(row));
+    scores[0] +=
+        200 * std::abs(truth - forecast) / (truth + forecast) / static_cast<double>(test.rows);
+    scores[1] += std::abs(truth - forecast) * count / sum / static_cast<double>(test.rows);
+  }
+  return scores;
+}
+
+TEST_F(RealData, M4HourlyWithANetForEachSeries) {
+  EXPECT_THAT(m4_scores("none"), ElementsAre(testing::Le(10.8), testing::Le(0.88)));
+}
+
+TEST_F(RealData, M4HourlyBlended) {
+  EXPECT_THAT(m4_scores("blend"), ElementsAre(testing::Le(9.3), testing::Le(0.73)));
+}
+
+TEST_F(RealData, M4HourlyIntervalsCoverTheirShare) {
+  const Options options{{"by", "id"}, {"time", "step"}, {"target", "value"}, {"horizon", "48"}};
+  EXPECT_NEAR(json_of(backtest(shared_data("fleet/m4_hourly.train.csv.gz"), options)
+                          .report)["scores"][0]["coverage"],
+              0.8, 0.05);
+}
+
+TEST_F(RealData, ClosingPricesStayNearNaiveAndClaimNoWin) {
+  const Options options{{"by", "ticker"},        {"time", "date"}, {"target", "close"},
+                        {"start", "2017-06-01"}, {"step", "30"},   {"folds", "3"}};
+  const auto scores =
+      json_of(backtest(shared_data("fleet/sp500.csv.gz"), options).report)["scores"][0];
+  EXPECT_NEAR(scores["ratio"], 1, 0.03);
+  EXPECT_EQ(scores["beats_baseline"], false);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/jobs.h"
+#include "support/forecasts.h"
 
 namespace shoal::test {
 namespace {
@@ -40,6 +40,21 @@ class Program : public testing::Test {
   Folder folder;
   const std::string train = "shoal train d.csv --target y --by id --epochs 20";
 };
+
+TEST_F(Program, ForecastsBacktestsAndReports) {
+  folder.write("s.csv", kSeriesHeader + wave_rows("u", 60));
+  const std::string options = " s.csv --by id --time t --target y --horizon 2";
+  EXPECT_THAT(run("shoal train" + options + " -o m.shoal --report a.html").out,
+              HasSubstr("Saved a.html"));
+  EXPECT_THAT(run("shoal forecast m.shoal s.csv --quantiles 0.1,0.9").out,
+              StartsWith("id,t,prediction,q0.1,q0.9\nu,60,"));
+  EXPECT_EQ(run("shoal report m.shoal -o b.html").status, 0);
+  EXPECT_EQ(folder.read("b.html"), folder.read("a.html"));
+  EXPECT_EQ(run("shoal report m.shoal").status, 2);
+  EXPECT_THAT(run("shoal backtest" + options + " -o f.csv").out, HasSubstr("seasonal naive"));
+  EXPECT_THAT(folder.read("f.csv"), StartsWith("id,t,cutoff,y,prediction\nu,54,53,"));
+  EXPECT_EQ(run("shoal backtest" + options + " -o -").out, folder.read("f.csv"));
+}
 
 TEST_F(Program, TrainsPredictsScoresAndDescribes) {
   const Result trained = run(train + " -o m.shoal");

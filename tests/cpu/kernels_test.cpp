@@ -62,8 +62,9 @@ SHOAL_ON_EVERY_TARGET(Kernels);
 
 TEST_P(Kernels, EveryActivationAndLossAgreesWithTheReference) {
   for (const std::string_view f : kActivations.spellings) {
-    for (const Head head : {Head{Loss::mse}, Head{Loss::mae}, Head{Loss::huber, 1, 0.7F},
-                            Head{Loss::cross_entropy}, Head{Loss::cross_entropy, 5}}) {
+    for (const Head head :
+         {Head{Loss::mse}, Head{Loss::mae}, Head{Loss::huber, 1, 0.7F}, Head{Loss::cross_entropy},
+          Head{Loss::cross_entropy, 5}, Head{Loss::poisson}, Head{Loss::tweedie, 1, 1, 1.3F}}) {
       EXPECT_TRUE(agrees(Problem(5, fmt::format("7:{0},6:{0}", f), {head}, 37), 32))
           << f << ' ' << kLosses[head.loss];
     }
@@ -91,9 +92,10 @@ TEST_P(Kernels, GeneratedShapesAgree) {
     for (Head& head : heads)
       head = *rc::gen::arbitrary<bool>() ? Head{}
                                          : Head{Loss::cross_entropy, *rc::gen::inRange(1, 12)};
-    const Problem problem(*rc::gen::inRange(1, 40),
-                          layers.empty() ? "none" : fmt::format("{}", fmt::join(layers, ",")),
-                          heads, *rc::gen::inRange(1, 70), *rc::gen::arbitrary<std::uint64_t>());
+    Problem problem(*rc::gen::inRange(1, 40),
+                    layers.empty() ? "none" : fmt::format("{}", fmt::join(layers, ",")), heads,
+                    *rc::gen::inRange(1, 70), *rc::gen::arbitrary<std::uint64_t>());
+    if (*rc::gen::arbitrary<bool>()) problem.add_skip();
     const auto result = agrees(problem, *rc::gen::element(16, 48, 128));
     if (!result) RC_FAIL(result.message());
   });
@@ -136,6 +138,14 @@ TEST_P(Kernels, CrossEntropySurvivesHugeLogitsAndEveryLossShowsNaN) {
     Problem problem(2, "none", {head}, 20);
     for (double& weight : problem.weights) weight *= 1024;
     EXPECT_TRUE(agrees(problem, 32));
+    problem.weights.back() = NAN;
+    EXPECT_TRUE(std::isnan(run(problem, problem.floats(), 32).losses[0]));
+  }
+}
+
+TEST_P(Kernels, LossesOfCountsShowNaN) {
+  for (const Loss loss : {Loss::poisson, Loss::tweedie}) {
+    Problem problem(2, "none", {Head{loss}}, 20);
     problem.weights.back() = NAN;
     EXPECT_TRUE(std::isnan(run(problem, problem.floats(), 32).losses[0]));
   }

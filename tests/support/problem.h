@@ -18,6 +18,8 @@ struct Problem {
   Problem(Index inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
           std::uint64_t seed = 1);
 
+  void add_skip();
+
   [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }
   [[nodiscard]] TableRows source() const;
 

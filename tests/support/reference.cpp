@@ -67,6 +67,10 @@ Trace forward(const Plan& plan, const Vector& weights, const Vector& inputs) {
       out.push_back(reference_activation(layer.activation, sums.back()));
     }
   }
+  for (Index o = 0; o < plan.outputs() && plan.skip; ++o) {
+    const double* row = &weights[plan.skip_offset() + o * plan.inputs()];
+    trace.values.back()[o] += std::inner_product(inputs.begin(), inputs.end(), row, 0.0);
+  }
   return trace;
 }
 
@@ -82,6 +86,8 @@ double head_loss(const Head& head, const double* y, double target, double* slope
     return top + std::log(total) - y[static_cast<Index>(target)];
   }
   const double delta = head.huber_delta;
+  const double power = head.tweedie_power;
+  const double mean = std::exp(y[0]);
   switch (head.loss) {
     case Loss::mse:
       *slopes = 2 * error;
@@ -95,12 +101,23 @@ double head_loss(const Head& head, const double* y, double target, double* slope
     case Loss::cross_entropy:
       *slopes = sigmoid(y[0]) - target;
       return softplus(target == 1 ? -y[0] : y[0]);
+    case Loss::poisson:
+      *slopes = mean - target;
+      return (target > 0 ? target * std::log(target / mean) : 0) - target + mean;
+    case Loss::tweedie:
+      *slopes = (mean - target) * std::pow(mean, 1 - power);
+      return std::pow(target, 2 - power) / ((1 - power) * (2 - power)) -
+             target * std::pow(mean, 1 - power) / (1 - power) +
+             std::pow(mean, 2 - power) / (2 - power);
   }
   return NAN;
 }
 
 void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vector delta,
               Vector& gradient) {
+  for (Index i = 0; i < plan.weights() - plan.skip_offset(); ++i)
+    gradient[plan.skip_offset() + i] +=
+        delta[i / plan.inputs()] * trace.values[0][i % plan.inputs()];
   for (Index l = std::ssize(plan.layers) - 1; l >= 0; --l) {
     const LayerPlan& layer = plan.layers[l];
     Vector below(layer.inputs);

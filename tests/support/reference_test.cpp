@@ -14,14 +14,27 @@ auto close_to(const Vector& expected, double tolerance) {
   return testing::Pointwise(testing::DoubleNear(tolerance), expected);
 }
 
+TEST(Reference, DeviancesAreHalfOfScikitLearns) {
+  const auto losses = [](Head head) {
+    const Plan plan = Plan::make(1, {}, {head});
+    return Vector{reference_loss(plan, {0, 0.3}, {{{0}, {0}}}),
+                  reference_loss(plan, {0, -0.4}, {{{0}, {2.5}}})};
+  };
+  EXPECT_THAT(losses({Loss::poisson}), close_to({1.3498588075760032, 1.4610468757210266}, 1e-12));
+  EXPECT_THAT(losses({Loss::tweedie}), close_to({2.323668485456566, 1.4199199766200536}, 1e-12));
+}
+
 TEST(Reference, GradientMatchesFiniteDifferences) {
   const std::vector<Head> heads{{Loss::mse},
                                 {Loss::mae},
                                 {Loss::huber, 1, 0.5F},
                                 {Loss::cross_entropy},
-                                {Loss::cross_entropy, 4}};
+                                {Loss::cross_entropy, 4},
+                                {Loss::poisson},
+                                {Loss::tweedie, 1, 1, 1.2F}};
   for (const std::string_view activation : kActivations.spellings) {
     Problem problem(3, fmt::format("4:{0},3:{0}", activation), heads, 7);
+    problem.add_skip();
     Vector gradient;
     reference_loss(problem.plan, problem.weights, problem.rows, &gradient);
     Vector differences;

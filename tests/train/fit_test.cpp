@@ -50,6 +50,7 @@ class Stopping : public testing::Test {
                             stop,
                             rows,
                             validates ? &rows : nullptr,
+                            nullptr,
                             0,
                             start,
                             continues,

@@ -68,7 +68,7 @@ function histogramCard(nets, label) {
 
   const won = ratios.filter(ratio => ratio < 1).length;
   const median = (ratios[(ratios.length - 1) >> 1] + ratios[ratios.length >> 1]) / 2;
-  const summary = `${formatCell(won)} of ${formatCell(ratios.length)} are below 1 and so beat ` +
-      `the baseline. The median is ${formatRatio(median)}.`;
+  const summary = `${formatCell(won)} of ${formatCell(ratios.length)} are below 1, a lower ` +
+      `error than the baseline's. The median is ${formatRatio(median)}.`;
   return card('histogram', `Spread of ${label}`, drawing, caption(summary, outliers));
 }

@@ -95,7 +95,7 @@ class NetTable {
 
     const table = html('table', {}, html('thead', {}, html('tr', {}, ...this.headings)), this.body);
     const buttons = nets.length > PAGE_ROWS && html('span', {}, this.back, ' ', this.next);
-    const meaning = ratio >= 0 && `Ratio: ${ratioLabel(content)}; below 1 beats the baseline. `;
+    const meaning = ratio >= 0 && `Ratio: ${ratioLabel(content)}; below 1 is a lower error. `;
     const failures = nets.some(net => net.failed) && '▲ marks a failed net.';
     this.element = card(
         'nets', '', html('div', {class: 'bar'}, html('h2', {}, 'Nets'), this.filter),

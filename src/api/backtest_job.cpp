@@ -20,7 +20,7 @@ namespace {
 struct Trial {
   std::vector<ForecastRows> rows;    ///< By group; with no ticks where it was not tried.
   std::vector<TrackResult> results;  ///< By group, then by target. Each sketch has the fold's line.
-  std::vector<std::string> failures;
+  std::vector<std::string> remarks;
   std::vector<Index> seasons;
 };
 
@@ -59,6 +59,14 @@ class BacktestJob {
     record_->evaluation.band = band_of(settings_);
     gather_warnings(trials);
     const auto table = std::make_shared<Frame>(gather(panel, trials, page.has_value()));
+    if (const FoldRecord& last = record_->folds.back(); settings_.pooling() != Pooling::none &&
+                                                        !folds.common_cutoff(0) &&
+                                                        last.ticks[0] < last.ticks[1]) {
+      warnings_.emplace_back(
+          "each series seems to count its own steps, so each was cut back from its own end. If a "
+          "time means the same in all, shared nets saw later times of longer series; --start cuts "
+          "all together");
+    }
     if (output) write_table(*table, record_->job.file = *output);
     if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
     const std::shared_ptr<const BacktestRecord> record = record_;
@@ -104,15 +112,18 @@ class BacktestJob {
     Fleet fleet;
     Trial trial;
     std::vector<std::string> said_of_whole;
-    trial.failures =
-        FleetJob{settings_,
+    FleetJob job{settings_,
                  settings_,
                  engine_,
                  control,
                  said_of_whole,
                  record_->schema.clock,
-                 folds.common_cutoff(fold)}
-            .run(std::make_shared<const Frame>(whole_->frame->select(rows)), fleet, meters_.nets);
+                 folds.common_cutoff(fold)};
+    job.run(std::make_shared<const Frame>(whole_->frame->select(rows)), fleet, meters_.nets);
+    if (!job.failures.empty() && settings_.flag("strict") && !control.meter.stop)
+      fail("in fold {}, {}", fold + 1, job.failures.front());
+    trial.remarks = std::move(job.failures);
+    append(trial.remarks, job.doubts);
     for (const Target& target : fleet.schema.targets) trial.seasons.push_back(target.season);
 
     const Dataset data(fleet.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
@@ -149,19 +160,15 @@ class BacktestJob {
     return trial;
   }
 
-  /// Of each kind of failure, the latest fold's that had it.
+  /// Of each kind of remark, the latest fold's that had it.
   void gather_warnings(std::span<const Trial> trials) {
     std::set<std::string> kinds;
     for (Index fold = std::ssize(trials) - 1; fold >= 0; --fold) {
-      for (const std::string& failure : trials[fold].failures) {
-        if (settings_.flag("strict")) fail("in fold {}, {}", fold + 1, failure);
-        if (kinds.insert(failure.substr(0, failure.find_first_of("(0123456789"))).second)
-          warnings_.push_back(fmt::format("in fold {}, {}", fold + 1, failure));
+      for (const std::string& remark : trials[fold].remarks) {
+        if (kinds.insert(remark.substr(0, remark.find_first_of("(0123456789"))).second)
+          warnings_.push_back(fmt::format("in fold {}, {}", fold + 1, remark));
       }
     }
-    if (!settings_.has("max-time") || record_->job.train_seconds < *settings_.real("max-time"))
-      return;
-    warnings_.emplace_back("--max-time ended training, so some folds' nets are unfinished");
   }
 
   /// Adds the folds up, series by series, and returns their forecasts.
@@ -198,7 +205,8 @@ class BacktestJob {
       }
     }
     if (rows.empty())
-      fail("{}: no series has values both before and after a cutoff", whole_->frame->source);
+      fail("{}: no series has values before a cutoff and values that count after it",
+           whole_->frame->source);
     if (!untried.empty())
       warnings_.push_back(
           fmt::format("no fold could try {}, with no values on one side of each cutoff",

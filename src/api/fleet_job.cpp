@@ -74,8 +74,8 @@ void FleetJob::begin(const Frame& frame, Fleet& fleet) {
   fleet.forecaster.pooling = settings.pooling();
 }
 
-std::vector<std::string> FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
-                                       std::atomic<Index>& nets) {
+void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
+                   std::atomic<Index>& nets) {
   if (!given.has("init")) begin(*frame, fleet);
   fleet.options = settings.inheritable();
   const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
@@ -87,34 +87,29 @@ std::vector<std::string> FleetJob::run(const std::shared_ptr<const Frame>& frame
       break;
     }
   }
-  auto failures =
-      fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
+  fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
   if (!fleet.schema.by.empty() && data.groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
                                    quote(fleet.schema.by.front())));
   }
-  return failures;
 }
 
-std::vector<std::string> FleetJob::train_table(const Dataset& data, Fleet& fleet,
-                                               std::atomic<Index>& nets) {
+void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Candidates candidates(given, settings, fleet);
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   check_memory(trainer.bytes_needed(), *data.frame);
   nets = trainer.nets();
   std::vector<Entry> entries = trainer.run(control);
 
-  auto failures = describe_failures(fleet.schema, entries);
+  failures = describe_failures(fleet.schema, entries);
   if (std::ranges::none_of(entries, &Entry::can_predict))
     fail("no net was trained: {}", fmt::join(failures, "; "));
-  append(warnings, describe_doubts(fleet.schema, entries, settings.real("validate") != 0.0));
+  append(doubts, describe_doubts(fleet.schema, entries, settings.real("validate") != 0.0));
   if (const auto kept = merge_entries(std::move(entries), fleet); !kept.empty())
-    warnings.push_back("the net from --init was kept as it was for " + quote_some(kept, 5));
-  return failures;
+    doubts.push_back("the net from --init was kept as it was for " + quote_some(kept, 5));
 }
 
-std::vector<std::string> FleetJob::train_series(const Dataset& data, Fleet& fleet,
-                                                std::atomic<Index>& nets) {
+void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Panel panel(data, settings.gaps(), end);
   SeriesTrainer trainer(fleet, panel, settings, engine, control);
   check_memory(trainer.bytes_needed(), *data.frame);
@@ -122,17 +117,12 @@ std::vector<std::string> FleetJob::train_series(const Dataset& data, Fleet& flee
     nets = panel.size() * std::ssize(fleet.schema.targets);
     control.meter.total = nets * SeriesTrainer::meter_share(fleet.forecaster.pooling);
   }
-  if (const auto kept = trainer.run(given.has("epochs")); !kept.empty()) {
-    warnings.push_back(
-        fmt::format("the nets from --init were kept as they were{}, with too few rows to train on; "
-                    "give each series' earlier rows along with its new ones",
-                    fleet.schema.by.empty() ? "" : " for " + quote_some(kept, 5)));
-  }
+  doubts = trainer.run(given.has("epochs"));
 
   std::vector<const SeriesEntry*> entries;
   for (const Index group : data.groups.sorted())
     entries.push_back(fleet.forecaster.find(data.groups.id(group)));
-  auto failures = describe_failures(fleet.schema, entries);
+  failures = describe_failures(fleet.schema, entries);
   const auto any = [&](const auto& holds) {
     return std::ranges::any_of(entries, [&](const SeriesEntry* entry) {
       return std::ranges::any_of(entry->tracks, holds);
@@ -144,9 +134,8 @@ std::vector<std::string> FleetJob::train_series(const Dataset& data, Fleet& flee
     fail("no net was trained: {}", fmt::join(failures, "; "));
   }
   // A fold is scored on the steps that follow it.
-  append(warnings,
+  append(doubts,
          describe_doubts(fleet.schema, entries, !clock && settings.real("validate") != 0.0));
-  return failures;
 }
 
 }  // namespace shoal

@@ -15,24 +15,25 @@ struct FleetJob {
   const Settings& settings;  ///< With those of --init.
   Engine& engine;
   JobControl& control;
-  std::vector<std::string>& warnings;
+  std::vector<std::string>& warnings;  ///< About the table.
   /// For a fold: the whole table's clock, and the last time that it may see.
   std::optional<Clock> clock{};
   std::optional<Tick> end{};
 
+  /// What run() finds: a sentence for each way in which some nets failed, or deserve a second look.
+  std::vector<std::string> failures{};
+  std::vector<std::string> doubts{};
+
   /// Finds contradictions between the options, which needs no data.
   static void check_options(const Settings& given, const Settings& settings);
 
-  /// Fills an empty `fleet`, or updates that of --init. Returns a sentence for each way in which
-  /// some of its nets failed.
-  std::vector<std::string> run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
-                               std::atomic<Index>& nets);
+  /// Fills an empty `fleet`, or updates that of --init.
+  void run(const std::shared_ptr<const Frame>& frame, Fleet& fleet, std::atomic<Index>& nets);
 
  private:
   void begin(const Frame& frame, Fleet& fleet);
-  std::vector<std::string> train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
-  std::vector<std::string> train_series(const Dataset& data, Fleet& fleet,
-                                        std::atomic<Index>& nets);
+  void train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
+  void train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
 };
 
 }  // namespace shoal

@@ -6,7 +6,7 @@ namespace shoal {
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
     : shared_(settings.has("start") || settings.gaps() == Gaps::zero ||
-              (settings.pooling() != Pooling::none && panel.schema().clock->dated())) {
+              (settings.pooling() != Pooling::none && panel.shares_clock())) {
   constexpr Index kUsualFolds = 3;
   const Index horizon = panel.schema().horizon;
   const Index step = settings.whole("step").value_or(horizon);

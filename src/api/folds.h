@@ -13,8 +13,8 @@ class Folds {
  public:
   static constexpr Tick kNever = std::numeric_limits<Tick>::min();
 
-  /// Each series is cut back from its own end. With --start, or with dated series that share nets,
-  /// all are cut at the same times. Throws if no fold has any history.
+  /// Each series is cut back from its own end. With --start, or with series that share nets and a
+  /// clock, all are cut at the same times. Throws if no fold has any history.
   Folds(const Panel& panel, const Settings& settings, ThreadPool& pool);
 
   [[nodiscard]] Index size() const { return count_; }

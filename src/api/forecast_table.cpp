@@ -69,7 +69,12 @@ Frame forecast_table(const Schema& schema, const Times& times, std::span<const F
     }
   };
   const std::size_t targets = schema.targets.size();
-  for (std::size_t t = 0; t < targets && with_truth; ++t) add_column(schema.targets[t].name, t, 0);
+  for (std::size_t t = 0; t < targets && with_truth; ++t) {
+    const std::string& name = schema.targets[t].name;
+    const bool taken =
+        name == "cutoff" || name.starts_with("prediction") || name.starts_with("q0.");
+    add_column(taken ? "actual_" + name : name, t, 0);
+  }
   for (std::size_t t = 0; t < targets; ++t)
     add_column(answer_name("prediction", schema, schema.targets[t]), t, 1);
   for (std::size_t t = 0; t < targets; ++t) {

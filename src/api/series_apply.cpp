@@ -63,11 +63,10 @@ void SeriesApplication::for_each(const FirstOrigin& first_origin,
         series.history == 0 || (entry == nullptr && forecaster_.pooling == Pooling::none);
     if (series.history > 0) on_series(series, group);
     if (remarks[i].unknown) return;
-    constexpr Index kTelling = 20;  // Steps that settle a calendar.
-    if (entry != nullptr && std::min(entry->steps, series.history) >= kTelling &&
-        entry->calendar != series.calendar.describe(schema_.clock->decimals))
-      remarks[i].other_calendar = fmt::format(
-          "{}, not {}", series.calendar.describe(schema_.clock->decimals), entry->calendar);
+    if (entry != nullptr)
+      remarks[i].other_calendar =
+          calendar_change(*entry, series.calendar.describe(schema_.clock->decimals), series.history)
+              .value_or("");
 
     for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
       const Past past(series, t, schema_.targets[t].season);
@@ -107,12 +106,12 @@ void SeriesApplication::for_each(const FirstOrigin& first_origin,
   }
   const bool ids = !schema_.by.empty();
   if (!unknown.empty()) {
-    const std::string problem =
-        !ids ? fmt::format("{}: no row has a target to forecast from", source)
-             : fmt::format(
-                   "{}: there is no forecast for {}, which training never saw or whose rows have "
-                   "no target; --init adds ids, and --pooling shared or blend forecasts new ones",
-                   source, quote_some(unknown, 5));
+    std::string problem = fmt::format("{}: there is no forecast{}, with no target to forecast from",
+                                      source, ids ? " for " + quote_some(unknown, 5) : "");
+    if (ids && forecaster_.pooling == Pooling::none)
+      problem +=
+          " or no net; --init adds ids that training never saw, and --pooling shared or blend "
+          "forecasts them";
     if (unknown.size() == groups_.size()) throw Error(problem);
     input_.warn_or_fail(problem);
   }
@@ -169,11 +168,20 @@ Frame SeriesApplication::forecast() {
            });
 
   Examples seen;
+  Examples bare;
   std::vector<ForecastRows> sorted;
   for (const Index group : groups_) {
     if (!stale[group].empty()) seen.add(id_of(group), stale[group]);
+    const auto lacks_quantiles = [](const std::vector<double>& values) {
+      return !values.empty() && std::isnan(values.back());
+    };
+    if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
+      bare.add(id_of(group), "one value");
     if (!rows[group].ticks.empty()) sorted.push_back(std::move(rows[group]));
   }
+  if (!bare.empty())
+    input_.warn_or_fail(fmt::format("the quantiles are empty{}, with no errors to measure them by",
+                                    bare.text(!schema_.by.empty())));
   if (!seen.empty()) {
     input_.warnings.push_back(
         fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include "data/holdout.h"
 #include "series/season.h"
@@ -24,8 +25,8 @@ Survey::Survey(const Panel& panel, const Settings& settings, Pooling pooling, Th
       pool_(pool),
       history_(panel.size()),
       heads_(panel.size()),
-      first_values_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
-      varies_(first_values_.size()) {
+      means_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
+      changes_(means_.size()) {
   const std::optional<double> share = settings.real("validate");
   std::vector<Tick> head_ends(panel.size());
   std::mutex mutex;
@@ -36,11 +37,18 @@ Survey::Survey(const Panel& panel, const Settings& settings, Pooling pooling, Th
     heads_[group] = series.history - steps_held_out(series.history, panel.schema().horizon, share);
     head_ends[group] = series.ticks[heads_[group] - 1];
     for (std::size_t i = 0; i < series.inputs.size(); ++i) {
-      const Scale scale = input_scale(std::span(series.inputs[i]).first(series.history));
-      first_values_[i][group] = scale.center;
+      const auto values = std::span(series.inputs[i]).first(series.history);
+      means_[i][group] = input_scale(values).center;
+      Index changes = 0;
+      for (double last = std::nan(""); const double value : values) {
+        if (!std::isnan(value)) changes += std::abs(value - std::exchange(last, value)) > 0 ? 1 : 0;
+      }
       const std::scoped_lock lock(mutex);
-      if (scale.spread > 0) varies_[i] = true;
+      changes_[i] += changes;
     }
+    const std::scoped_lock lock(mutex);
+    steps_ += series.history;
+    zeros_ += settings.gaps() == Gaps::zero ? series.absent : 0;
   });
   groups_ = panel.data().groups.sorted();
   std::erase_if(groups_, [&](Index group) { return history_[group] == 0; });
@@ -51,8 +59,8 @@ Survey::Survey(const Panel& panel, const Settings& settings, Pooling pooling, Th
   };
 
   // A shared net must not learn from one series what happened on a day that it is scored on in
-  // another, so dated series all end their heads together.
-  if (pooling != Pooling::none && panel.schema().clock->dated() && share != 0.0) {
+  // another, so series on one clock all end their heads together.
+  if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
     const Tick end = head_ends[ranked(head_ends, 3)];
     pool.for_each(std::ssize(groups_),
                   [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i]).steps_until(end); });
@@ -74,23 +82,32 @@ Index Survey::find_season(Index target) const {
   return all.season(panel_.series(typical_).calendar.seasons());
 }
 
-void Survey::complete(Schema& schema, std::optional<Index> season) const {
+void Survey::complete(Schema& schema, std::optional<Index> season,
+                      std::vector<std::string>& doubts) const {
   for (Index t = 0; t < std::ssize(schema.targets); ++t)
     schema.targets[t].season = season ? *season : find_season(t);
-  auto input = varies_.begin();
+  auto input = changes_.begin();
   for (Feature& feature : schema.features) {
     // A flag for missing values does not make a column vary.
     const Index width = feature.dense_inputs() + std::ssize(feature.levels);
-    const auto last = input + (feature.kind == FeatureKind::category ? width : 1);
-    if (feature.timing == Timing::past && std::find(input, last, true) == last)
-      feature.timing = Timing::fixed;
+    const Index changes = std::accumulate(
+        input, input + (feature.kind == FeatureKind::category ? width : 1), Index{0});
     input += width;
+    if (feature.timing == Timing::past && changes == 0) feature.timing = Timing::fixed;
+    if (feature.timing != Timing::known || 20 * zeros_ < steps_ || 20 * changes < steps_ - zeros_)
+      continue;
+    feature.timing = Timing::past;
+    doubts.push_back(
+        fmt::format("only the past values of {} are used, not those ahead: absent rows have none, "
+                    "so a change in it would give away that the target is not 0. To use it as "
+                    "--known, add those rows, with a target of 0",
+                    quote(feature.name)));
   }
 }
 
 std::vector<Scale> Survey::fixed_scales() const {
   std::vector<Scale> scales;
-  for (const std::vector<double>& by_group : first_values_) {
+  for (const std::vector<double>& by_group : means_) {
     std::vector<double> values;
     for (const Index group : groups_) values.push_back(by_group[group]);
     scales.push_back(input_scale(values));

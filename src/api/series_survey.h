@@ -22,10 +22,11 @@ class Survey {
   [[nodiscard]] Index typical() const { return typical_; }
 
   /// Sets each target's season, from the heads alone, and marks the features that are fixed within
-  /// every series.
-  void complete(Schema& schema, std::optional<Index> season) const;
+  /// every series. A known feature that would give the target away becomes a past one.
+  void complete(Schema& schema, std::optional<Index> season,
+                std::vector<std::string>& doubts) const;
 
-  /// For shared nets: the scale of each input's first values across the series.
+  /// For shared nets: the scale of each input's means across the series.
   [[nodiscard]] std::vector<Scale> fixed_scales() const;
 
  private:
@@ -37,8 +38,10 @@ class Survey {
   std::vector<Index> heads_;
   std::vector<Index> groups_;
   Index typical_ = 0;
-  std::vector<std::vector<double>> first_values_;  ///< By input, then by group.
-  std::vector<bool> varies_;                       ///< By input, within some series.
+  std::vector<std::vector<double>> means_;  ///< By input, then by group.
+  std::vector<Index> changes_;              ///< By input, from one row of a series to the next.
+  Index steps_ = 0;
+  Index zeros_ = 0;  ///< Steps that --gaps zero added.
 };
 
 }  // namespace shoal

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "api/shared_trainer.h"
+#include "base/examples.h"
 #include "base/random.h"
 #include "forecast/trust.h"
 
@@ -19,8 +20,15 @@ SeriesTrainer::SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& s
     : job_{fleet, panel, settings, engine, control},
       schema_(fleet.schema),
       forecaster_(fleet.forecaster) {
-  if (forecaster_.series.empty()) job_.survey.complete(fleet.schema, settings.whole("season"));
+  if (forecaster_.series.empty())
+    job_.survey.complete(fleet.schema, settings.whole("season"), doubts_);
   forecaster_.shared.resize(schema_.targets.size());
+  Index longest = 0;
+  for (const Index group : job_.survey.groups())
+    longest = std::max(longest, job_.survey.history(group));
+  if (schema_.horizon > std::max<Index>(longest, 1000))
+    fail("--horizon {} is longer than every series (the longest has {}), so no net could learn it",
+         schema_.horizon, count_of(longest, "step"));
 }
 
 Index SeriesTrainer::meter_share(Pooling pooling) {
@@ -81,10 +89,26 @@ std::vector<std::string> SeriesTrainer::run(bool retrain) {
     job_.control.meter.done += kOwnMeterShare;
     ++job_.control.meter.nets_done;
   });
-  for (SharedTrainer& trainer : shared) trainer.catch_up();
+  if (!shared.empty() && may_move_shared_nets())
+    std::ranges::for_each(shared, &SharedTrainer::catch_up);
   if (!shared.empty())
     for_each_track([&](const Past& past, SeriesWork& work) { finish(past, work); });
-  return store_entries();
+  store_entries();
+  return std::move(doubts_);
+}
+
+bool SeriesTrainer::may_move_shared_nets() {
+  const Index given = std::ranges::count_if(job_.survey.groups(), [&](Index group) {
+    return !job_.work[group].too_short && forecaster_.find(job_.work[group].entry.id) != nullptr;
+  });
+  const Index known = std::ssize(forecaster_.series);
+  if (2 * given >= known || std::ranges::none_of(forecaster_.shared, &Team::has_weights))
+    return true;
+  doubts_.push_back(
+      fmt::format("the shared nets were kept as they were: only {} of their {} series were given, "
+                  "and they would forget the others",
+                  given, known));
+  return false;
 }
 
 void SeriesTrainer::begin(Index group, bool retrain) {
@@ -210,10 +234,11 @@ void SeriesTrainer::finish(const Past& past, SeriesWork& work) const {
     track.sketch.add_forecast("forecast", after, track.spread, usual_band());
 }
 
-std::vector<std::string> SeriesTrainer::store_entries() {
+void SeriesTrainer::store_entries() {
   const Groups& groups = job_.panel.data().groups;
   std::vector<SeriesEntry>& all = forecaster_.series;
   std::vector<std::string> kept;
+  Examples changed;
   std::vector<SeriesEntry> fresh;
   for (const Index group : groups.sorted()) {
     SeriesWork& work = job_.work[group];
@@ -227,12 +252,22 @@ std::vector<std::string> SeriesTrainer::store_entries() {
     } else if (work.too_short || empty) {
       kept.push_back(earlier->id);
     } else {
+      if (const auto change = calendar_change(*earlier, work.entry.calendar, work.entry.steps))
+        changed.add(earlier->id, *change);
       all[earlier - all.data()] = std::move(work.entry);
     }
   }
   std::ranges::move(fresh, std::back_inserter(all));
   std::ranges::inplace_merge(all, all.end() - std::ssize(fresh), {}, &SeriesEntry::id);
-  return kept;
+  const bool ids = !schema_.by.empty();
+  if (!changed.empty())
+    doubts_.push_back(fmt::format(
+        "the steps are not those that --init trained on{}; train without it", changed.text(ids)));
+  if (kept.empty()) return;
+  doubts_.push_back(
+      fmt::format("the nets from --init were kept as they were{}, with too few rows to train on; "
+                  "give each series' earlier rows along with its new ones",
+                  ids ? " for " + quote_some(kept, 5) : ""));
 }
 
 }  // namespace shoal

@@ -22,8 +22,8 @@ class SeriesTrainer {
   /// At its peak, and without the table.
   [[nodiscard]] double bytes_needed() const;
 
-  /// With `retrain`, even series whose rows are as they were train some more. Returns the ids that
-  /// were kept as they were because their rows were too few.
+  /// With `retrain`, even series whose rows are as they were train some more. Returns warnings
+  /// about what it could not use or had to leave.
   std::vector<std::string> run(bool retrain);
 
  private:
@@ -32,7 +32,8 @@ class SeriesTrainer {
   void train_own(const Past& past, Index end, Track& track) const;
   void score(const Past& past, const SeriesWork& work, Track& track) const;
   void finish(const Past& past, SeriesWork& work) const;
-  std::vector<std::string> store_entries();
+  [[nodiscard]] bool may_move_shared_nets();
+  void store_entries();
   [[nodiscard]] Projector projector(const Past& past, const Track& track) const {
     return forecaster_.projector(job_.engine.device, schema_, past, track);
   }
@@ -40,6 +41,7 @@ class SeriesTrainer {
   SeriesJob job_;
   const Schema& schema_;
   Forecaster& forecaster_;
+  std::vector<std::string> doubts_;
 };
 
 }  // namespace shoal

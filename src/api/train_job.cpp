@@ -92,13 +92,14 @@ class TrainJob {
                .read_seconds = reading.seconds()};
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
-    const auto failures =
-        FleetJob{given_, settings_, engine_, control, warnings_}.run(frame, *fleet_, meters_.nets);
+    FleetJob job{given_, settings_, engine_, control, warnings_};
+    job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device.name(), engine_.pool.size());
     record_.nets = meters_.nets;
-    if (!failures.empty() && settings_.flag("strict") && !record_.interrupted)
-      fail("{} (with --strict, no model is saved)", fmt::join(failures, "; "));
-    append(warnings_, failures);
+    if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)
+      fail("{} (with --strict, no model is saved)", fmt::join(job.failures, "; "));
+    append(warnings_, job.failures);
+    append(warnings_, job.doubts);
   }
 
   Settings given_;

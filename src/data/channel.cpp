@@ -16,8 +16,8 @@ Channel Channel::transformed(Transform transform, std::span<const Index> previou
   for (Index row = 0; row < frame.rows; ++row) {
     const double value = raw(row);
     if (!std::isnan(value) && !warp.takes(value)) {
-      fail("{}: --transform {} cannot take {}; use {}", frame.locate(row, *column_),
-           kTransforms[transform], format_number(value), value > -1 ? "log1p" : "another, or none");
+      fail("{}: the logarithm in --transform cannot take {}; use {}", frame.locate(row, *column_),
+           format_number(value), value > -1 ? "log1p" : "another, or none");
     }
     result.by_row_.push_back(warp.apply(value));
   }

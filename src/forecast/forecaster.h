@@ -39,6 +39,14 @@ struct SeriesEntry {
   std::vector<Track> tracks{};  ///< One for each target.
 };
 
+/// "hourly, not daily", if `steps` steps on `calendar` show that a series is not what it was.
+inline std::optional<std::string> calendar_change(const SeriesEntry& entry,
+                                                  const std::string& calendar, Index steps) {
+  constexpr Index kTelling = 20;
+  if (std::min(entry.steps, steps) < kTelling || entry.calendar == calendar) return std::nullopt;
+  return fmt::format("{}, not {}", calendar, entry.calendar);
+}
+
 /// The nets of a model that forecasts.
 struct Forecaster {
   Pooling pooling = Pooling::none;

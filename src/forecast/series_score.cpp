@@ -7,6 +7,7 @@ namespace shoal {
 SeriesScore& SeriesScore::operator+=(const SeriesScore& other) {
   if (other.points > 0) by_squares = other.by_squares;
   points += other.points;
+  horizons += other.horizons;
   weight += other.weight;
   volume += other.volume;
   banded += other.banded;
@@ -79,6 +80,8 @@ SeriesScore score_forecasts(const Projector& projector, Origins origins, Index t
     }
   });
   end_trial();
+  total.horizons = 1 + static_cast<double>(origins[origins.count - 1] - origins.first) /
+                           static_cast<double>(projector.horizon());
   return total;
 }
 
@@ -115,10 +118,13 @@ double Standings::ratio(Rival rival) const {
 }
 
 bool Standings::is_clear() const {
-  // Series often move together, which the test cannot see, so a small margin is never clear.
+  // Series often move together, which the test of the leads cannot see. So the margin must also be
+  // more than one lucky stretch of time would give them all.
+  const double least =
+      std::max(0.02, 0.25 / std::sqrt(total_.horizons / static_cast<double>(series_)));
   const SeriesScore::Errors& errors = total_.errors[baseline()];
   const double margin = 1 - ratio(baseline());
-  return std::abs(margin) > 0.02 &&
+  return std::abs(margin) > least &&
          std::copysign(1.0, margin) * errors.lead > 2 * std::sqrt(errors.lead_squared);
 }
 

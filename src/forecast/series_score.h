@@ -28,6 +28,7 @@ struct SeriesScore {
 
   Index points = 0;
   bool by_squares = false;  ///< Whether squared errors say who leads, or else absolute ones.
+  double horizons = 0;      ///< That the scored steps span.
   double weight = 0;
   double volume = 0;   ///< Of the true values' sizes.
   double banded = 0;   ///< The weight that had an interval,

@@ -30,7 +30,7 @@ template <class Visit> void fields(View& x, Visit& v) {
   v(x.season, x.transform, x.counts, x.periods, x.fixed);
 }
 template <class Visit> void fields(SeriesScale& x, Visit& v) {
-  v(x.floor, x.target, x.deviation, x.inputs, x.effects);
+  v(x.floor, x.target, x.deviation, x.steady, x.inputs, x.effects);
 }
 template <class Visit> void fields(SeriesNet& x, Visit& v) {
   v(x.form.lags, x.form.input_lags, x.form.anchor, x.form.window_scaled, x.form.window_gain,
@@ -38,7 +38,7 @@ template <class Visit> void fields(SeriesNet& x, Visit& v) {
 }
 template <class Visit> void fields(Team& x, Visit& v) { v(x.view, x.point, x.trust, x.nets); }
 template <class Visit> void fields(SeriesScore& x, Visit& v) {
-  v(x.points, x.by_squares, x.weight, x.volume);
+  v(x.points, x.by_squares, x.horizons, x.weight, x.volume);
   for (SeriesScore::Errors& e : x.errors) {
     v(e.absolute, e.squared, e.signed_sum, e.symmetric, e.scaled, e.scaled_squared, e.lead,
       e.lead_squared);

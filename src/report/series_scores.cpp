@@ -108,25 +108,23 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
     return fmt::format(
         "{} trained on these steps, so they cannot show whether it is better than the {} forecast.",
         subject, name_of(rival));
-  std::string text =
-      all.beats_baseline()
-          ? fmt::format("{} beats the {} forecast: {}.", subject, name_of(rival), gap)
-      : ratio == 1  ? fmt::format("{} is no better than the {} forecast: their errors are equal.",
-                                  subject, name_of(rival))
-      : ratio < 0.9 ? fmt::format(
-                          "{} may be better than the {} forecast: {}, but on too few forecasts to "
-                          "rule out chance.",
-                          subject, name_of(rival), gap)
-      : ratio < 1
-          ? fmt::format("{} is no better than the {} forecast: {}, which chance could give.",
-                        subject, name_of(rival), gap)
-          : fmt::format("{} is no better than the {} forecast: {}.", subject, name_of(rival), gap);
+  const auto claim = all.beats_baseline() ? "beats"
+                     : ratio < 0.97       ? "may be better than"
+                     : ratio < 1          ? "is about as good as"
+                                          : "is no better than";
+  const std::string text = fmt::format("{} {} the {} forecast: {}{}.", subject, claim,
+                                       name_of(rival), ratio == 1 ? "their errors are equal" : gap,
+                                       ratio < 0.97 && !all.beats_baseline()
+                                           ? ", but over too short a time to rule out chance"
+                                           : "");
   if (all.series() == 1) return text;
   const auto is_worse = [&](const TrackResult& track) {
     return track.target == target && track.counts && Standings(track.score).ratio(rival) >= 1;
   };
-  return text + fmt::format(" It is no lower for {} of {} series.",
-                            std::ranges::count_if(evaluation.tracks, is_worse), all.series());
+  const Index worse = std::ranges::count_if(evaluation.tracks, is_worse);
+  return worse == 0
+             ? text
+             : text + fmt::format(" It does no better in {} of {} series.", worse, all.series());
 }
 
 std::string series_scores_text(const Schema& schema, const SeriesEvaluation& evaluation) {

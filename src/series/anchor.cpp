@@ -38,6 +38,9 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
     for (float& value : first) value /= static_cast<float>(seasons);
   }
 
+  const auto mean_change = [&] {
+    return mean_of(known - season, [&](Index i) { return window[i + season] - window[i]; });
+  };
   float shift = 0;
   float rise = 0;
   switch (anchor) {
@@ -50,13 +53,31 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
     case Anchor::mean:
       std::ranges::fill(first, mean_of(window.data(), known));
       break;
+    case Anchor::series_mean:
+    case Anchor::reverting:
+      for (float level = anchor == Anchor::reverting ? end[-1] : 0; float& value : ahead)
+        value = level *= 0.8F;
+      return;
     case Anchor::shifted_season:
       shift = known > season ? end[-1] - last[-1] : 0;
       break;
     case Anchor::drift:
-      shift = rise =
-          mean_of(known - season, [&](Index i) { return window[i + season] - window[i]; });
+      shift = rise = mean_change();
       break;
+    case Anchor::week_before:
+      if (seasons < 7) break;
+      for (Index h = 0; h < std::ssize(ahead); ++h) ahead[h] = end[h % (7 * season) - 7 * season];
+      return;
+    case Anchor::trend: {
+      const float* const from = end - seasons * season;
+      const auto count = static_cast<float>(seasons);
+      const float moment = mean_of(seasons, [&](Index i) {
+        return (static_cast<float>(i) - (count - 1) / 2) * mean_of(from + i * season, season);
+      });
+      rise = seasons > 1 ? 12 * moment / (count * count - 1) : mean_change();
+      shift = rise * (count + 1) / 2;
+      break;
+    }
     case Anchor::profile:
       shift = mean_of(last, season) - mean_of(end - seasons * season, seasons * season);
       break;

@@ -13,15 +13,19 @@ enum class Anchor {
   last_value,
   shifted_season,  ///< The last season, moved by the latest change over a season.
   drift,           ///< The last season, moved on by the mean change.
-  mean,
+  mean,            ///< Of the window.
+  series_mean,     ///< Which is 0 in a signal.
+  reverting,       ///< The last value, fading to that.
+  week_before,     ///< Seven seasons back, for a day's season within a week's.
   mean_season,
   // That mean of the seasons, at the level of:
+  trend,    ///< a line through their means,
   profile,  ///< the last season,
   pinned,   ///< the last value,
   quick,    ///< or an exponential mean with a short
   slow,     ///< or a long memory.
 };
-constexpr int kAnchors = 10;
+constexpr int kAnchors = 14;
 
 /// Fills `ahead` with the steps that follow `window`, which holds at least a season.
 void write_anchors(Anchor anchor, std::span<const float> window, Index season,

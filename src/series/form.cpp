@@ -14,7 +14,7 @@ Framer::Framer(const Schema& schema, const View& view, const Form& form)
       counts_(view.counts),
       changes_(counts_ ? 0 : std::min(2 * season_, form.lags - season_)),
       timings_(channel_timings(schema, view)),
-      inputs_(form.lags + changes_) {
+      inputs_(form.lags + changes_ + 1) {
   for (const Timing timing : timings_) inputs_ += width(timing);
 }
 
@@ -58,7 +58,8 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
           : signal.deviation;
   const float per_size = form_.window_gain / (size + kLeastSize);
   for (Index i = 0; i < lags; ++i) window[i] = (window[i] - center) * per_size;
-  write_channels(signal, origin, counts_ ? 1 : 1 / gain, changes + changes_);
+  changes[changes_] = signal.steady ? std::clamp(center, -12.0F, 12.0F) / gain : 0;
+  write_channels(signal, origin, counts_ ? 1 : 1 / gain, changes + changes_ + 1);
   return gain;
 }
 
@@ -82,6 +83,8 @@ void Framer::write_channels(const Signal& signal, Index origin, float factor, fl
 void Framer::mark_live(const Signal& signal, std::vector<bool>& live) const {
   live.resize(inputs_);
   auto next = std::fill_n(live.begin(), form_.lags + changes_, true);
+  if (signal.steady) *next = true;
+  ++next;
   for (std::size_t c = 0; c < timings_.size(); ++c) {
     if (std::ranges::any_of(signal.channels[c], [](float value) { return value != 0; }))
       std::fill_n(next, width(timings_[c]), true);

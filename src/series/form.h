@@ -22,8 +22,8 @@ struct Form {
 };
 
 /// Turns the steps before an origin into a net's inputs: the window, its latest changes over a
-/// season, and the other channels. The forecast is then anchor + gain x output, or for counts
-/// gain x exp(output).
+/// season, its level, and the other channels. The forecast is then anchor + gain x output, or for
+/// counts gain x exp(output).
 class Framer {
  public:
   Framer(const Schema& schema, const View& view, const Form& form);

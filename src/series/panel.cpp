@@ -25,11 +25,20 @@ void add_step(Tick tick, Index row, Series& series) {
 /// calendar's.
 void lay_out_horizon(const Dataset& data, std::span<const Index> rows, Gaps gaps, Index horizon,
                      Series& series) {
+  // Where gaps are skipped, a row far beyond any gap so far is still not the next step.
+  const auto between = [](Tick from, Tick to) {
+    return static_cast<double>(to) - static_cast<double>(from);
+  };
+  double widest = 5 * series.calendar.step_ticks();
+  for (Index step = 1; step < series.history; ++step)
+    widest = std::max(widest, between(series.ticks[step - 1], series.ticks[step]));
   for (Index step = 0; step < horizon; ++step) {
     const Tick last = series.ticks.back();
     const Tick tick = rows.empty() ? 0 : data.times->ticks()[rows.front()];
     if (rows.empty() ||
-        (gaps != Gaps::skip && series.calendar.steps_between(last, tick).value_or(1) > 1)) {
+        (gaps == Gaps::skip
+             ? between(last, tick) > 2 * widest && series.calendar.steps_between(last, tick) != 1
+             : series.calendar.steps_between(last, tick).value_or(1) > 1)) {
       add_step(series.calendar.next(last), Series::kAbsent, series);
     } else {
       add_step(tick, rows.front(), series);
@@ -63,6 +72,14 @@ Panel::Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> 
   end_ = end.value_or(end_);
 }
 
+bool Panel::shares_clock() const {
+  for (Index group = 0; group < size(); ++group) {
+    const Tick first = data_.times->ticks()[data_.groups.rows(group).front()];
+    if (first != 0 && first != 1) return true;
+  }
+  return schema().clock->dated();
+}
+
 void Panel::refuse_vast_gap() const {
   const auto all = data_.times->ticks();
   std::vector<Tick> ticks(all.begin(), all.end());
@@ -81,7 +98,12 @@ void Panel::refuse_vast_gap() const {
   constexpr double kHarmless = 1000;
   const double gap = steps(widest - 1, widest);
   const double span = steps(0, ticks.size() - 1);
-  if ((gap < kHarmless || gap < 0.75 * span) &&
+  double next_widest = 1;
+  for (std::size_t i = 1; i < ticks.size(); ++i)
+    next_widest = std::max(next_widest, i == widest ? 0 : steps(i - 1, i));
+  const bool sets_the_end =
+      widest + 1 == ticks.size() && ticks.size() > 20 && gap > 30 * next_widest;
+  if (!sets_the_end && (gap < kHarmless || gap < 0.75 * span) &&
       span < kHarmless + 100 * static_cast<double>(ticks.size()))
     return;
   const Tick odd = ticks[2 * widest > ticks.size() ? widest : widest - 1];

@@ -45,6 +45,10 @@ class Panel {
   [[nodiscard]] const Schema& schema() const { return data_.schema(); }
   [[nodiscard]] Index size() const { return data_.groups.size(); }
 
+  /// Whether a time means the same moment in every series. It does unless each counts its own
+  /// steps from 0 or 1.
+  [[nodiscard]] bool shares_clock() const;
+
   /// Rows after `until` are no part of the history: they affect none of its steps.
   /// `future`, which has the known features alone, takes the place of the rows that lie ahead.
   [[nodiscard]] Series series(Index group, Tick until = kEndOfTime,

@@ -77,7 +77,7 @@ SeasonEvidence::SeasonEvidence(std::span<const double> series) {
   std::vector<double> changes = tamed_changes(values);
   if (!standardise(values, 2) || !standardise(changes, 0)) return;
   rows_ = static_cast<double>(n);
-  lags_.resize(std::min(kLongestSeason + 1, 2 * n / 3) + 1);
+  lags_.resize(std::min(kLongestSeason + 1, n - 4) + 1);
   for (Index lag = 1; lag < std::ssize(lags_); ++lag) {
     lags_[lag].changes = dot(changes.data(), changes.data() + lag, n - 1 - lag);
     lags_[lag].pairs = static_cast<double>(n - 1 - lag);
@@ -101,7 +101,6 @@ SeasonEvidence& SeasonEvidence::operator+=(const SeasonEvidence& other) {
 
 Index SeasonEvidence::season(std::span<const Index> suggested) const {
   const auto values = [&](Index lag) { return lags_[lag].values / lags_[lag].series; };
-  const auto changes = [&](Index lag) { return lags_[lag].changes / lags_[lag].pairs; };
   std::vector<Index> peaks;
   double lowest = 1;
   // A lag that only a few long series reach says little about the rest.
@@ -115,17 +114,38 @@ Index SeasonEvidence::season(std::span<const Index> suggested) const {
       peaks.push_back(lag);
     }
   }
+  Index found = 1;
   if (!peaks.empty()) {
     const double highest = values(*std::ranges::max_element(peaks, {}, values));
-    const Index first =
-        *std::ranges::find_if(peaks, [&](Index lag) { return values(lag) >= 0.7 * highest; });
-    // Noise can move a broad peak a little off the calendar's own cycle.
-    const auto near = std::ranges::find_if(
-        suggested, [&](Index lag) { return 12 * std::abs(lag - first) <= lag; });
-    return near != suggested.end() ? *near : first;
+    found = *std::ranges::find_if(peaks, [&](Index lag) { return values(lag) >= 0.7 * highest; });
   }
+  // A slow swing, such as the year's, hides a short cycle from the values but not from the changes.
+  if (const Index ripple = cycle_of_changes(); ripple > 1 && (found == 1 || found % ripple == 0))
+    found = ripple;
   for (const Index lag : suggested) {
-    if (lag < std::ssize(lags_) && changes(lag) > std::max(0.1, 2 / std::sqrt(lags_[lag].pairs)))
+    // Noise can move a broad peak a little off the calendar's own cycle.
+    if (12 * std::abs(lag - found) <= lag) return lag;
+    const bool repeats =
+        lag < std::ssize(lags_) && changes(lag) > std::max(0.1, 2 / std::sqrt(lags_[lag].pairs));
+    if (repeats && (found == 1 || (found % lag == 0 && changes(lag) > 0.7 * changes(found))))
+      return lag;
+  }
+  return found;
+}
+
+Index SeasonEvidence::cycle_of_changes() const {
+  const auto holds = [&](Index lag) {
+    return lag + 1 < std::ssize(lags_) && 3 * lags_[lag + 1].series > lags_[1].series;
+  };
+  double highest = 0;
+  for (Index lag = 2; holds(lag); ++lag) highest = std::max(highest, changes(lag));
+  double lowest = 1;
+  for (Index lag = 2; holds(2 * lag); ++lag) {
+    lowest = std::min(lowest, changes(lag - 1));
+    const double least =
+        std::max({0.75 * highest, 0.2, 4 / std::sqrt(lags_[lag].pairs), lowest + 0.2});
+    if (changes(lag) > least && changes(lag) > std::max(changes(lag - 1), changes(lag + 1)) &&
+        changes(2 * lag) > 0.7 * changes(lag))
       return lag;
   }
   return 1;

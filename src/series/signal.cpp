@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "series/effects.h"
 
@@ -34,6 +35,24 @@ std::vector<std::span<const double>> other_inputs(const Past& past) {
     if (t != past.target()) all.emplace_back(series.targets[t]);
   }
   return all;
+}
+
+/// Whether the means of its seasons return to their own mean faster than a random walk's would
+/// seem to: Dickey and Fuller's statistic, far beyond its 1% point.
+bool is_steady(std::span<const double> values, double mean, Index season) {
+  double changes = 0;
+  double levels = 0;
+  double last = 0;
+  for (Index end = season; end <= std::ssize(values); end += season) {
+    const double level =
+        std::accumulate(&values[end - season], &values[end - season] + season, 0.0) /
+            static_cast<double>(season) -
+        mean;
+    changes += end > season ? (level - last) * (level - last) : 0;
+    levels += level * level;
+    last = level;
+  }
+  return static_cast<double>(std::ssize(values) / season) * changes > 60 * levels;
 }
 
 float bounded(double value, double limit) {
@@ -134,6 +153,7 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Past
                      : Scale{mean, std::max(least, change > 1e-6 * deviation ? change : deviation)};
   if (!(scale.target.spread > 0)) return std::nullopt;
   scale.deviation = deviation / scale.target.spread;
+  scale.steady = !view.counts && is_steady(values, mean, view.season);
   return scale;
 }
 
@@ -160,6 +180,7 @@ std::vector<Timing> channel_timings(const Schema& schema, const View& view) {
 Signal::Signal(const Schema& schema, const Past& past, const View& view, const SeriesScale& scale)
     : start(past.start()),
       deviation(bounded(scale.deviation, 1e9)),
+      steady(scale.steady),
       explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
   const Series& series = past.series();
   const bool differences = takes_differences(view.transform);

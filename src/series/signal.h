@@ -21,6 +21,7 @@ struct SeriesScale {
   double floor = 0;      ///< Of its Warp.
   Scale target{};        ///< Its spread is the mean change over a season; for counts, the mean.
   double deviation = 0;  ///< Of the target, in that spread.
+  bool steady = false;   ///< Whether its level keeps returning, so that a net may learn from it.
   std::vector<Scale> inputs{};    ///< The features', then the other targets'.
   std::vector<double> effects{};  ///< Of each known input, which are taken out of the signal.
 
@@ -45,6 +46,7 @@ struct Signal {
 
   Index start;
   float deviation;
+  bool steady;
   std::vector<float> values;      ///< The history, with its holes filled.
   std::vector<float> truths;      ///< The same, with NaN for them.
   std::vector<double> explained;  ///< By the known inputs, through the horizon; or empty.

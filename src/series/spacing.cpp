@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "base/examples.h"
 
@@ -32,6 +33,7 @@ std::vector<std::string> describe_gaps(const Dataset& data, ThreadPool& pool) {
   enum Kind { kKeptInPlace, kClosedUp, kUneven, kNone };
   const Schema& schema = data.schema();
   std::vector<std::pair<Kind, std::string>> found(data.groups.size(), {kNone, ""});
+  std::atomic<bool> any_open{false};
   pool.for_each(data.groups.size(), [&](Index group) {
     std::vector<Index> rows = data.groups.rows(group);
     while (schema.forecasts() && !rows.empty() && !data.encoder.has_target(rows.back()))
@@ -49,6 +51,7 @@ std::vector<std::string> describe_gaps(const Dataset& data, ThreadPool& pool) {
                       fmt::format("{}, but not {}", calendar->describe(schema.clock->decimals),
                                   between(*spacing.stray))};
     } else if (spacing.absent > 0) {
+      if (!calendar->closes()) any_open = true;
       found[group] = {
           spacing.usual == Gaps::missing && schema.forecasts() ? kKeptInPlace : kClosedUp,
           fmt::format("{}, the most {}", count_of(spacing.absent, "step"),
@@ -70,10 +73,11 @@ std::vector<std::string> describe_gaps(const Dataset& data, ThreadPool& pool) {
   std::vector<std::string> warnings;
   for (const Kind kind : {kKeptInPlace, kClosedUp, kUneven}) {
     if (examples[kind].empty()) continue;
-    warnings.push_back(fmt::format(
-        "{}: {}{}; {}{}", data.frame->source, kWords[kind][0],
-        examples[kind].text(!schema.by.empty()), kWords[kind][1],
-        schema.forecasts() ? ". If an absent row means none were sold, use --gaps zero" : ""));
+    warnings.push_back(fmt::format("{}: {}{}; {}{}", data.frame->source, kWords[kind][0],
+                                   examples[kind].text(!schema.by.empty()), kWords[kind][1],
+                                   schema.forecasts() && kind != kUneven && any_open
+                                       ? ". If an absent row means 0, use --gaps zero"
+                                       : ""));
   }
   return warnings;
 }

@@ -126,6 +126,12 @@ Anchor choose_anchor(const Schema& schema, const View& view, const Form& form,
       }
     }
   }
+  // A random walk can seem to return to its mean.
+  const bool steady =
+      std::ranges::all_of(lessons, [](const Lesson& lesson) { return lesson.signal->steady; });
+  for (const Anchor anchor : {Anchor::series_mean, Anchor::reverting}) {
+    if (!steady) errors[static_cast<int>(anchor)] = HUGE_VAL;
+  }
   return static_cast<Anchor>(std::ranges::min_element(errors) - errors.begin());
 }
 

@@ -60,7 +60,9 @@ TEST_F(Jobs, TransformsOfATableAreUndoneOnOutput) {
                             return fmt::format("{},{}", std::exp(3 * a), std::exp(6 * a));
                           });
   const Model model =
-      train_on(csv, {{"transform", "x=log"}, {"transform", "y=log"}, {"net", "none"}}).model;
+      train_on(csv,
+               {{"transform", "x=log"}, {"transform", "y=log"}, {"net", "none"}, {"lr", "0.1"}})
+          .model;
   EXPECT_THAT(values_on(model, "x\n3\n10\n"), close_to_all({9, 100}, 0.2));
   EXPECT_THAT(refusal_of(csv, {{"transform", "x=diff"}}), HasSubstr("--time"));
 }

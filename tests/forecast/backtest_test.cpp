@@ -116,6 +116,15 @@ TEST_F(Backtests, StartCutsAllSeriesAtTheSameTimes) {
   EXPECT_THAT(error_of([&] { backtest_on(csv, {{"folds", "40"}}); }), HasSubstr("fewer --folds"));
 }
 
+TEST_F(Backtests, SeriesThatShareNetsAndAClockAreCutTogether) {
+  const auto run = [&](int first) {
+    return backtest_on(kSeriesHeader + wave_rows("a", 100, first) + wave_rows("b", 98, first),
+                       {{"pooling", "shared"}, {"folds", "1"}});
+  };
+  EXPECT_THAT(run(20).forecasts.text("cutoff"), testing::Each("96"));
+  EXPECT_THAT(run(1).report.warnings(), ElementsAre(HasSubstr("its own steps")));
+}
+
 TEST_F(Backtests, AnInterruptionWritesNothing) {
   const Options options = usual({{"output", folder.path("out.csv")}, {"epochs", "100000000"}});
   const auto stop = [](const Progress& progress) { return !progress.training; };

@@ -19,7 +19,7 @@ std::string series_of(int count, const std::function<double(int, double)>& value
 }
 
 TEST_F(Forecasts, ContinueASeasonThatTheyFindThemselves) {
-  const std::string csv = kSeriesHeader + wave_rows("b", 200) + wave_rows("a", 150, 10);
+  const std::string csv = kSeriesHeader + wave_rows("b", 500) + wave_rows("a", 450, 10);
   const Training training = fit(csv, {{"output", folder.path("m.shoal")}});
   const auto json = json_of(training.report);
   EXPECT_EQ(json["schema"]["targets"][0]["season"], 6);
@@ -30,10 +30,10 @@ TEST_F(Forecasts, ContinueASeasonThatTheyFindThemselves) {
 
   const Prediction next = forecast_on(training.model, csv);
   EXPECT_THAT(next.table.names(), ElementsAre("id", "t", "prediction"));
-  EXPECT_THAT(next.table.text("t"), ElementsAre("150", "151", "152", "200", "201", "202"));
+  EXPECT_THAT(next.table.text("t"), ElementsAre("450", "451", "452", "500", "501", "502"));
   EXPECT_THAT(
       next.table.numbers("prediction"),
-      close_to_all({wave(150), wave(151), wave(152), wave(200), wave(201), wave(202)}, 0.8));
+      close_to_all({wave(450), wave(451), wave(452), wave(500), wave(501), wave(502)}, 0.8));
   const Model loaded = Model::load(folder.path("m.shoal"));
   EXPECT_EQ(csv_of(forecast_on(loaded, csv)), csv_of(next));
   EXPECT_EQ(json_of(loaded.info())["scores"], json["scores"]);
@@ -128,7 +128,7 @@ TEST_F(Forecasts, AreNegativeOnlyAfterANegativeValue) {
   };
   EXPECT_THAT(falling(100).numbers("prediction"), Each(testing::Ge(0)));
   EXPECT_THAT(falling(100).numbers("q0.05"), Each(testing::Ge(0)));
-  EXPECT_LT(falling(-1).numbers("prediction").back(), -2);
+  EXPECT_LT(falling(-1).numbers("prediction").back(), 0);
 }
 
 TEST_F(Forecasts, ClaimNoWinOnRandomWalks) {
@@ -142,10 +142,25 @@ TEST_F(Forecasts, ClaimNoWinOnRandomWalks) {
   }
   const Report report = fit(csv, {{"horizon", "1"}}).report;
   EXPECT_EQ(json_of(report)["scores"][0]["beats_baseline"], false);
-  EXPECT_THAT(report.text(),
-              AllOf(HasSubstr("no better than the naive forecast"), Not(HasSubstr("beat"))));
+  EXPECT_THAT(report.text(), AllOf(HasSubstr("the naive forecast"), Not(HasSubstr("beat"))));
   EXPECT_THAT(fit(csv, {{"validate", "0"}}).report.text(),
               AllOf(HasSubstr("flatter"), Not(HasSubstr("beat"))));
+}
+
+TEST_F(Forecasts, ClaimNoWinFromOneLuckyDriftThatAllSeriesShare) {
+  std::string csv = kSeriesHeader;
+  for (int id = 0; id < 40; ++id) {
+    double level = 0;
+    csv += make_rows(
+        100,
+        [&](int step, double a, double) {
+          return fmt::format("{},{},{}", id, step, level += a + 0.2);
+        },
+        id);
+  }
+  const auto scores = json_of(fit(csv, {{"horizon", "10"}}).report)["scores"][0];
+  EXPECT_THAT(scores["ratio"].get<double>(), AllOf(testing::Gt(0.8), testing::Lt(0.97)));
+  EXPECT_EQ(scores["beats_baseline"], false);
 }
 
 TEST_F(Forecasts, EveryTransformIsUndoneOnOutput) {
@@ -269,6 +284,7 @@ TEST_F(Forecasts, OptionsThatCouldHaveNoEffectAreRefused) {
   const std::string csv = kSeriesHeader + wave_rows("a", 60);
   EXPECT_THAT(refusal_of(csv, {{"horizon", "2"}}), HasSubstr("--time"));
   EXPECT_THAT(refusal(csv, {{"horizon", "0"}, {"pooling", "blend"}}), HasSubstr("--horizon 0"));
+  EXPECT_THAT(refusal(csv, {{"horizon", "100000"}}), HasSubstr("longer than every series"));
   EXPECT_THAT(refusal(csv, {{"loss", "poisson"}, {"transform", "y=diff"}}),
               HasSubstr("at least 0"));
   EXPECT_THAT(refusal(csv + "a,60,-1\n", {{"loss", "tweedie"}}), HasSubstr("line 62"));

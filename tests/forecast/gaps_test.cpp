@@ -99,6 +99,11 @@ TEST_F(Gaps, AMistypedYearOpensNoVastGap) {
   EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("and 2204-02-10")));
 }
 
+TEST_F(Gaps, OneLateRowAddsNoZerosToTheOtherSeries) {
+  EXPECT_THAT(refusal(kSeriesHeader + wave_rows("a", 400) + "b,765,1\n", {{"gaps", "zero"}}),
+              HasSubstr("line 402"));
+}
+
 TEST_F(Gaps, ARowBetweenStepsIsReportedOrRefused) {
   const std::string csv = kSeriesHeader + make_rows(60, [](int step, double a, double) {
                             return fmt::format("a,{},{}", step == 20 ? 205 : 10 * step, a);
@@ -143,6 +148,28 @@ TEST_F(Known, AValueThatIsNotGivenIsNeverGuessed) {
   EXPECT_THAT(error("a,200,,no,\na,201,,no,\na,202,,,\n"), HasSubstr("at 202"));
   EXPECT_THAT(error("", {{"future", folder.write("f.csv", "id,t\na,200\n")}}),
               HasSubstr("no column 'promo'"));
+}
+
+TEST_F(Known, RowsFarAheadAreNotTakenForTheNextSteps) {
+  const std::string csv = kPromotionHeader + promotions();
+  const Model model = fit(csv, {{"known", "promo"}, {"gaps", "skip"}}).model;
+  EXPECT_THAT(forecast_on(model, csv + "a,202,,no,\na,203,,no,\na,204,,no,\n").table.text("t"),
+              ElementsAre("202", "203", "204"));
+  EXPECT_THAT(error_of([&] { forecast_on(model, csv + "a,300,,no,\na,301,,no,\na,302,,no,\n"); }),
+              HasSubstr("at 200"));
+}
+
+TEST_F(Known, AColumnThatOnlyRowsWithSalesHaveDoesNotGiveThemAway) {
+  const std::string csv = "id,t,y,noise\n" + make_rows(900, [](int step, double a, double b) {
+                            return a > 0.4 ? fmt::format("a,{},5,{}", step, b) : "";
+                          });
+  const Options options{
+      {"known", "noise"}, {"gaps", "zero"}, {"horizon", "1"}, {"lags", "2"}, {"folds", "2"}};
+  const Report report = fit(csv, options).report;
+  EXPECT_GT(json_of(report)["scores"][0]["rmse"], 2.1);  // Chance allows 2.29.
+  EXPECT_THAT(report.warnings(), Contains(HasSubstr("only the past values of 'noise'")));
+  EXPECT_THAT(backtest_on(csv, options).report.warnings(),
+              Contains(HasSubstr("only the past values")));
 }
 
 TEST_F(Known, OtherColumnsGiveOnlyTheirPast) {

@@ -90,6 +90,28 @@ TEST_F(Updates, KeepANetWhoseHistoryIsNotGiven) {
               HasSubstr("--horizon differs"));
 }
 
+TEST_F(Updates, LeaveSharedNetsAloneUnlessMostOfTheirSeriesAreGiven) {
+  const std::string path = folder.path("m.shoal");
+  const Model old = fit(three_series(80), {{"output", path}, {"pooling", "shared"}}).model;
+  const Training update = fit(kSeriesHeader + wave_rows("new", 80), {{"init", path}});
+  EXPECT_THAT(update.report.warnings(), ElementsAre(HasSubstr("0 of their 3 series")));
+  EXPECT_EQ(csv_of(forecast_on(update.model, three_series(80))),
+            csv_of(forecast_on(old, three_series(80))));
+  EXPECT_EQ(json_of(update.report)["ids"][3]["fallback"], false);
+}
+
+TEST_F(Updates, SayWhenTheStepsAreOthers) {
+  const std::string path = folder.path("m.shoal");
+  const Model old = fit(kSeriesHeader + wave_rows("a", 80), {{"output", path}}).model;
+  const std::string sparser = kSeriesHeader + make_rows(80, [](int step, double a, double) {
+                                return fmt::format("a,{},{}", 7 * step, a);
+                              });
+  EXPECT_THAT(fit(sparser, {{"init", path}}).report.warnings(),
+              Contains(HasSubstr("steps of 7, not steps of 1")));
+  EXPECT_THAT(forecast_on(old, sparser).report.warnings(),
+              Contains(HasSubstr("steps of 7, not steps of 1")));
+}
+
 TEST_F(Updates, GiveANetToASeriesThatHasGrownAndMoveSharedNets) {
   const std::string path = folder.path("m.shoal");
   for (const char* pooling : {"none", "shared"}) {

@@ -116,5 +116,17 @@ TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
   }
 }
 
+TEST(FormatOne, AForecasterStillGivesItsForecasts) {
+  const std::string stem = source_file("tests/fixtures/format1/forecaster");
+  const Table table = Model::load(stem + ".shoal").forecast(stem + ".csv").table;
+  const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"];
+  EXPECT_EQ(table.text("day"), expected["day"].get<std::vector<std::string>>());
+  for (const char* column : {"prediction", "q0.1", "q0.9"})
+    EXPECT_THAT(
+        table.numbers(column),
+        testing::Pointwise(testing::DoubleNear(1e-3), expected[column].get<std::vector<double>>()));
+  EXPECT_NO_THROW(train(stem + ".csv", {{"init", stem + ".shoal"}, {"epochs", "1"}}));
+}
+
 }  // namespace
 }  // namespace shoal::test

@@ -35,6 +35,11 @@ TEST(Anchors, GiveWhatTheirNamesSay) {
   EXPECT_THAT(anchors_of(Anchor::mean_season, window, 2), ElementsAre(3, 8, 3));
   EXPECT_THAT(anchors_of(Anchor::profile, window, 2), ElementsAre(6, 11, 6));
   EXPECT_THAT(anchors_of(Anchor::pinned, {1, 5, 2, 8, 6, 14}, 2), ElementsAre(8, 14, 8));
+  EXPECT_THAT(anchors_of(Anchor::trend, window, 2), ElementsAre(8.5, 13.5, 11.25));
+  EXPECT_THAT(anchors_of(Anchor::series_mean, window, 2), ElementsAre(0, 0, 0));
+  EXPECT_THAT(anchors_of(Anchor::reverting, {5}, 1),
+              Pointwise(FloatNear(1e-5F), {4.0F, 3.2F, 2.56F}));
+  EXPECT_THAT(anchors_of(Anchor::week_before, {0, 1, 2, 3, 4, 5, 6, 7}, 1), ElementsAre(1, 2, 3));
   // Exponential smoothing from the mean, 2: 2, 1.55, 1.7525, 2.313875.
   EXPECT_THAT(anchors_of(Anchor::quick, {1, 2, 3}, 1),
               Pointwise(FloatNear(1e-5F), std::vector(3, 2.313875F)));
@@ -134,6 +139,13 @@ TEST(Season, IsFoundUnderATrendNoiseAndHoles) {
   }
 }
 
+TEST(Season, IsTheWeekAndNotARippleOnTheYear) {
+  const auto value = [](int step, RandomStream& random) {
+    return 100 + 30 * std::sin(step / 58.13) + (step % 7 == 5 ? 10 : 0) + 3 * random.normal();
+  };
+  for (const int length : {700, 1200, 2000}) EXPECT_EQ(season_of(1, length, value), 7) << length;
+}
+
 TEST(Season, IsNotFoundInNoiseWalksLinesOrConstants) {
   double level = 0;
   EXPECT_EQ(season_of(5, 300, [](int, RandomStream& random) { return random.normal(); }, {7}), 1);
@@ -150,6 +162,12 @@ TEST(Season, TheCalendarHelpsWhereThereAreOnlyTwoCycles) {
   };
   EXPECT_EQ(season_of(3, 26, value), 1);
   EXPECT_EQ(season_of(3, 26, value, {12}), 12);
+  EXPECT_EQ(season_of(20, 18,
+                      [](int step, RandomStream& random) {
+                        return 9 * std::sin(step * 0.5236) + random.normal();
+                      },
+                      {12}),
+            12);
 }
 
 TEST(Effects, AreRecoveredUnderAWanderingLevelAndAreZeroForNoise) {

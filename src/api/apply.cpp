@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 
+#include "series/panel.h"
+
 namespace shoal {
 namespace {
 
@@ -89,8 +91,10 @@ Frame Application::predict() {
   };
   const std::vector<Index> order = groups_.longest_first();
   input_.engine.pool.for_each(groups_.size(), [&](Index i) {
+    const std::vector<Index> rows = groups_.rows(order[i]);
     if (const Entry* entry = entries_[order[i]])
-      predictor_.predict(fleet_.plan(*entry), *entry, groups_.rows(order[i]), store);
+      predictor_.predict(fleet_.plan(*entry), *entry,
+                         std::span(rows).subspan(input_.data->encoder.shape().lead), store);
   });
   if (unanswered > 0) {
     input_.warn_or_fail(
@@ -101,6 +105,24 @@ Frame Application::predict() {
 
   Frame result = input_.leading_columns();
   std::ranges::move(answers, std::back_inserter(result.columns));
+  return result;
+}
+
+Frame Application::forecast() {
+  const Panel panel(*input_.data, Gaps::skip);
+  std::vector<Index> last_rows;
+  std::vector<Tick> next_ticks;
+  for (const Index group : groups_.sorted()) {
+    const Series series = panel.series(group);
+    if (series.history == 0) continue;
+    last_rows.push_back(series.rows[series.history - 1]);
+    next_ticks.push_back(series.ticks[series.history]);
+  }
+  if (last_rows.empty()) fail("{}: no row has a target to forecast from", frame_.source);
+  // Read for a forecast, each row's answer is about the row after it.
+  Frame result = predict().select(last_rows);
+  std::ranges::move(input_.data->times->write(next_ticks),
+                    result.columns.begin() + std::ssize(fleet_.schema.by));
   return result;
 }
 

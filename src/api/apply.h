@@ -15,6 +15,8 @@ class Application {
   explicit Application(ModelInput& input);
 
   Frame predict();
+  /// The class that follows each series.
+  Frame forecast();
   Evaluation evaluate();
 
   [[nodiscard]] Index rows_without_net() const { return rows_without_net_; }

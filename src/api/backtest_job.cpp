@@ -94,6 +94,10 @@ class BacktestJob {
                     .read_seconds = reading.seconds()};
     Columns columns(*frame, settings_.missing());
     record_->schema = infer_schema(columns, settings_.roles(), warnings_);
+    if (!record_->schema.forecasts())
+      fail(
+          "backtest is for forecasts of numbers, and the target holds classes; train scores those "
+          "on the latest rows");
     whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
                                        warnings_);
     if (!settings_.has("gaps")) append(warnings_, describe_gaps(*whole_, engine_.pool));

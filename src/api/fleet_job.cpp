@@ -43,7 +43,7 @@ std::vector<std::string> merge_entries(std::vector<Entry> fresh, Fleet& fleet) {
   return kept;
 }
 
-/// For a horizon of 0: a row's window grows with the rows that there are to learn it from.
+/// For labels: a row's window grows with the rows that there are to learn it from.
 Index usual_label_lags(Columns& columns, const Schema& schema) {
   return std::clamp<Index>(columns.frame().rows / Groups(columns, schema.by).size() / 50, 2, 24);
 }
@@ -77,6 +77,8 @@ void FleetJob::begin(const Frame& frame, Fleet& fleet) {
 void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
                    std::atomic<Index>& nets) {
   if (!given.has("init")) begin(*frame, fleet);
+  if (fleet.schema.tells_next_class())
+    settings.refuse_forecast_options("this target holds classes");
   fleet.options = settings.inheritable();
   const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));

@@ -80,13 +80,18 @@ Prediction Model::predict(const Data& data, const Options& options) const {
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
-  if (!fleet_->schema.forecasts())
+  if (fleet_->schema.horizon == 0)
     fail_usage("this model does not forecast, since it was trained {}; use predict",
                fleet_->schema.clock ? "with --horizon 0" : "without --time");
   const Settings settings(options.values());
   const auto output =
       checked_result(settings, {path_of(history), file_, settings.text("future").value_or("")});
   ModelInput input(*fleet_, history, settings, Use::forecast);
+  if (fleet_->schema.tells_next_class()) {
+    settings.refuse_forecast_options("this model's target holds classes");
+    Application job(input);
+    return deliver_table(job.forecast(), job.rows_without_net(), {}, input, output);
+  }
   SeriesApplication job(input);
   Frame table = job.forecast();
   return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);

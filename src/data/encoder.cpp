@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "base/fail.h"
 #include "data/date_column.h"
@@ -58,7 +59,8 @@ Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use
                                                          : std::vector<Index>()),
       shape_{.dense = schema.dense_inputs(),
              .targets = std::ssize(schema.targets),
-             .lags = schema.lags} {
+             .lags = schema.lags,
+             .lead = schema.tells_next_class() && use != Use::forecast ? 1 : 0} {
   if (schema.needs_targets(use)) add_targets(table, use, warnings);
   for (const Feature& feature : schema.features) {
     if (feature.kind != FeatureKind::category) {
@@ -212,6 +214,7 @@ void Encoder::read_inputs(Index row, std::span<double> values) const {
 
 std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
   if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
+  if (shape_.lead > 0) std::erase_if(rows, [&](Index row) { return previous_[row] == row; });
   return rows;
 }
 
@@ -252,7 +255,20 @@ Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool
     // With no value at all, this id gets NaN: no answer for this target.
     for (const double sum : sums) scaling.baseline.push_back(sum / total);
   }
+  if (schema_.tells_next_class()) add_persistence(rows, scaling);
   return scaling;
+}
+
+void Encoder::add_persistence(std::span<const Index> rows, Scaling& scaling) const {
+  Index first = 0;
+  for (Index t = 0; t < shape_.targets; first += schema_.targets[t++].answers()) {
+    const auto shares = std::span(scaling.baseline).subspan(first, schema_.targets[t].answers());
+    const double by_chance = std::inner_product(shares.begin(), shares.end(), shares.begin(), 0.0);
+    const auto stays = [&](Index row) { return target(t, row) == target(t, previous_[row]); };
+    const double found = static_cast<double>(std::ranges::count_if(rows, stays)) /
+                         static_cast<double>(rows.size() + 1);
+    scaling.baseline.push_back(found > by_chance ? (found - by_chance) / (1 - by_chance) : 0);
+  }
 }
 
 std::vector<Index> Encoder::with_lags(std::span<const Index> rows,
@@ -261,7 +277,7 @@ std::vector<Index> Encoder::with_lags(std::span<const Index> rows,
   for (const Index row : rows) {
     const Index before = std::ssize(all);
     all.push_back(row);
-    while (std::ssize(all) - before < shape_.lags) {
+    while (std::ssize(all) - before < shape_.lags + shape_.lead) {
       const Index earlier = previous_[all.back()];
       if (earlier == all.back() || (before > 0 && earlier == all[before - 1])) break;
       all.push_back(earlier);
@@ -282,7 +298,7 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
   const Scale weight_scale{0, weight_ ? weight_->measure(rows).center : 1};
   std::vector<Index> places;
   std::vector<Index> lagged;
-  if (shape_.lags > 1) rows = lagged = with_lags(rows, places);
+  if (shape_.lags + shape_.lead > 1) rows = lagged = with_lags(rows, places);
   const Index count = std::ssize(rows);
 
   TableRows encoded(shape_, count, std::move(places));

@@ -16,9 +16,11 @@ namespace shoal {
 
 /// What one id's training rows say about its columns.
 struct Scaling {
-  std::vector<Scale> inputs;     ///< For each dense input.
-  std::vector<Scale> targets;    ///< Classes are left as they are.
-  std::vector<double> baseline;  ///< The answers with no net: each target's mean, or class shares.
+  std::vector<Scale> inputs;   ///< For each dense input.
+  std::vector<Scale> targets;  ///< Classes are left as they are.
+  /// The answers with no net: each target's mean, or class shares. For the next class, then each
+  /// target's chance of staying as it is beyond those shares.
+  std::vector<double> baseline;
 };
 
 /// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
@@ -39,6 +41,8 @@ class Encoder {
   [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
   [[nodiscard]] double weight(Index row) const { return weight_ ? (*weight_)[row] : 1; }
 
+  /// The row before in its series, or itself if it is the first.
+  [[nodiscard]] Index previous(Index row) const { return previous_[row]; }
   [[nodiscard]] bool has_target(Index row) const;
   /// Throws for a target below zero, which `loss` cannot take.
   void refuse_negative_targets(std::string_view loss) const;
@@ -47,7 +51,7 @@ class Encoder {
   /// are NaN where the cell is missing.
   void read_inputs(Index row, std::span<double> values) const;
 
-  /// Without those that have no target or no weight.
+  /// Without those that have no target, no weight, or no earlier row that they need.
   [[nodiscard]] std::vector<Index> usable(std::vector<Index> rows) const;
 
   /// A hash of the rows in their order, from their first target, dense input and category.
@@ -72,6 +76,7 @@ class Encoder {
   void add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
                  std::vector<std::string>& warnings);
   void add_targets(Columns& table, Use use, std::vector<std::string>& warnings);
+  void add_persistence(std::span<const Index> rows, Scaling& scaling) const;
   [[nodiscard]] bool is_usable(Index row) const;
   /// Adds the rows that the windows of `rows` also need. Sets where each of `rows` then lies.
   [[nodiscard]] std::vector<Index> with_lags(std::span<const Index> rows,

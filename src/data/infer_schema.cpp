@@ -166,12 +166,9 @@ class SchemaBuilder {
     const Column& column = table_.text(name);
     const TextProfile profile(column, table_.missing());
     if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_, true);
-    if (schema_.forecasts()) {
-      fail(
-          "{}: the target {} holds classes, and forecasts are of numbers. --horizon 0 labels each "
-          "row from its own and earlier rows' features",
-          frame_.source, quote(name));
-    }
+    if (schema_.horizon > 1)
+      fail("{}: the target {} holds classes, which are forecast one step ahead; use --horizon 1",
+           frame_.source, quote(name));
     const Index classes = std::ssize(profile.values);
     if (classes < 2 || (classes > kFewLevels && 2 * classes > profile.present)) {
       fail("{}: the target {} has {} in {}; classification needs at least two that repeat",
@@ -183,6 +180,10 @@ class SchemaBuilder {
     std::ranges::sort(target.classes, {}, [](const std::string& label) {
       return std::pair<double, std::string_view>(parse_double(label).value_or(HUGE_VAL), label);
     });
+    if (!schema_.tells_next_class()) return;
+    Feature& past = schema_.features.emplace_back(
+        Feature{.name = name, .kind = FeatureKind::category, .levels = {""}});
+    append(past.levels, target.classes);
   }
 
   Candidate consider(Index i) {
@@ -220,7 +221,7 @@ class SchemaBuilder {
       }
     }
     const bool none =
-        !schema_.forecasts() &&
+        schema_.horizon == 0 &&
         std::ranges::none_of(candidates, [](const Candidate& c) { return c.objection.empty(); });
     for (Candidate& candidate : candidates) {
       if (candidate.objection.empty() || (none && candidate.last_resort)) {

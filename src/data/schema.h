@@ -80,7 +80,7 @@ struct LeftOut {
 /// What a table's columns mean to a model. All ids of a fleet share it.
 ///
 /// A net's inputs are the dense inputs of all features in order, then their one-hot inputs.
-/// With a horizon of 0 it has them for each of `lags` rows, the earliest first.
+/// With a time it has them for each of `lags` rows, the earliest first.
 struct Schema {
   Task task = Task::regression;
   std::vector<std::string> by;
@@ -92,18 +92,26 @@ struct Schema {
 
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
-  Index lags = 1;  ///< For a horizon of 0; a forecaster's nets each have their own.
+  Index lags = 1;  ///< Unless it forecasts; those nets each have their own.
 
-  [[nodiscard]] bool forecasts() const { return horizon > 0; }
+  /// Whether its model is a Forecaster, of numbers.
+  [[nodiscard]] bool forecasts() const { return horizon > 0 && task == Task::regression; }
+  /// Whether it tells a row's class from the rows before, whose classes are features.
+  [[nodiscard]] bool tells_next_class() const { return horizon > 0 && !forecasts(); }
   /// Whether rows read for `use` must have the target columns.
   [[nodiscard]] bool needs_targets(Use use) const {
-    return use == Use::train || use == Use::score || (forecasts() && use != Use::future);
+    return use == Use::train || use == Use::score || use == Use::forecast ||
+           (forecasts() && use == Use::predict);
   }
 
   /// Of one row.
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;
   [[nodiscard]] Index answers() const;
+  /// The size of Scaling::baseline.
+  [[nodiscard]] Index baseline_values() const {
+    return answers() + (tells_next_class() ? std::ssize(targets) : 0);
+  }
 
   /// Asks the reader for these columns alone, each read as in training.
   void request_columns(Use use, CsvRequest& request) const;

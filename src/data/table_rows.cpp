@@ -21,10 +21,14 @@ void TableRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& ti
   records.resize(rows.size());
   for (Index lag = 0; lag < shape_.lags; ++lag) {
     std::ranges::transform(rows, records.begin(), [&](Index row) {
-      return std::max<Index>(0, places_[row] + lag + 1 - shape_.lags);
+      return std::max<Index>(0, places_[row] + lag + 1 - shape_.lags - shape_.lead);
     });
     fill_records(ops, records, tile.from_unit(lag * (shape_.dense + shape_.one_hot)));
   }
+  if (shape_.lead == 0) return;
+  std::ranges::transform(rows, records.begin(), [&](Index row) { return places_[row]; });
+  ops.gather({record(0) + shape_.dense, shape_.fields(), shape_.targets + 1}, records,
+             tile.from_unit(shape_.lags * (shape_.dense + shape_.one_hot)));
 }
 
 void TableRows::fill_records(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {

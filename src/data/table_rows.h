@@ -18,7 +18,8 @@ class TableRows final : public RowSource {
     Index targets = 0;
     Index categories = 0;
     Index one_hot = 0;
-    Index lags = 1;  ///< A row has the inputs of so many records, which end with its own.
+    Index lags = 1;  ///< A row has the inputs of so many records, which end with its own,
+    Index lead = 0;  ///< or so many before it.
 
     [[nodiscard]] Index weight_field() const { return dense + targets; }
     [[nodiscard]] Index category_field() const { return weight_field() + 1; }

@@ -87,7 +87,7 @@ struct Frame {
   bool has_header = true;
 
   [[nodiscard]] std::vector<std::string> names() const;
-  /// A copy of these rows, which rise, with no trace of the others' texts.
+  /// A copy of these rows, with no trace of the others' texts.
   [[nodiscard]] Frame select(std::span<const Index> chosen) const;
   /// Drops all rows but the first `count`.
   void truncate(Index count);

@@ -82,7 +82,7 @@ Entry read_entry(const Fleet& fleet, TensorFile& file) {
   };
   read_scales(fleet.schema.dense_inputs(), entry.scaling.inputs);
   read_scales(std::ssize(fleet.schema.targets), entry.scaling.targets);
-  entry.scaling.baseline = file.take<double>("baselines", fleet.schema.answers());
+  entry.scaling.baseline = file.take<double>("baselines", fleet.schema.baseline_values());
   entry.score.rows = fields[4];
   while (entry.score.targets.size() < fleet.schema.targets.size()) {
     const auto t = file.take<double>("tallies", kTallyFields);

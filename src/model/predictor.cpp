@@ -100,12 +100,23 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
     for (Index t = 0; t < plan.targets(); ++t) {
       const Index count = schema.targets[t].answers();
       const auto trivial = std::span(entry.scaling.baseline).subspan(column, count);
+      std::vector<double> persisting;
+      const auto baseline_at = [&](Index row) -> std::span<const double> {
+        const double last =
+            schema.tells_next_class() ? encoder_.target(t, encoder_.previous(row)) : -1;
+        if (!(last >= 0)) return trivial;
+        const double stays = entry.scaling.baseline[width + t];
+        persisting.assign(trivial.begin(), trivial.end());
+        for (double& share : persisting) share *= 1 - stays;
+        persisting[static_cast<Index>(last)] += stays;
+        return persisting;
+      };
       Tally& tally = score.targets.emplace_back();
       for (Index i = 0; i < score.rows && !std::isnan(trivial.front()); ++i) {
         const Index row = rows[chunk * step + i];
         if (const double truth = encoder_.target(t, row); !std::isnan(truth)) {
           tally.add(schema.task, truth, encoder_.weight(row),
-                    std::span(answers).subspan(i * width + column, count), trivial);
+                    std::span(answers).subspan(i * width + column, count), baseline_at(row));
         }
       }
       column += count;

@@ -88,21 +88,23 @@ std::optional<Gaps> Settings::gaps() const {
   return has("gaps") ? std::optional(kGaps.parse(*text("gaps"))) : std::nullopt;
 }
 
+void Settings::refuse_forecast_options(std::string_view reason) const {
+  for (const auto& [name, harmless] : {std::pair{"season", "1"},
+                                       {"known", ""},
+                                       {"gaps", "skip"},
+                                       {"pooling", "none"},
+                                       {"quantiles", ""}}) {
+    if (has(name) && text(name) != harmless)
+      fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
+  }
+}
+
 void Settings::check_series() const {
   for (const char* name : {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
     if (has(name) && !has("time"))
       fail_usage("--{} is for time series; name the time column with --time", name);
   }
-  if (horizon() == 0) {
-    for (const auto& [name, harmless] : {std::pair{"season", "1"},
-                                         {"known", ""},
-                                         {"gaps", "skip"},
-                                         {"pooling", "none"},
-                                         {"quantiles", ""}}) {
-      if (has(name) && text(name) != harmless)
-        fail_usage("--{} is for forecasts, and --horizon 0 makes none", name);
-    }
-  }
+  if (horizon() == 0) refuse_forecast_options("--horizon 0 makes none");
   for (const OptionValues& point : sweep_points()) {
     const std::string loss = at(point).text("loss").value_or("mse");
     for (const auto& [column, transform] : roles().transforms) {

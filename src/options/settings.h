@@ -35,6 +35,7 @@ class Settings {
   }
   /// Throws a UsageError for an option of series that would have no effect.
   void check_series() const;
+  void refuse_forecast_options(std::string_view reason) const;
   /// With no columns named yet.
   [[nodiscard]] CsvRequest csv_request() const;
   [[nodiscard]] Roles roles() const;

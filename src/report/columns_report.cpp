@@ -46,14 +46,12 @@ std::string columns_text(const Schema& schema) {
   }
   for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
   if (schema.clock) {
-    table.add(
-        {"", fmt::format("{}", fmt::join(schema.clock->columns, ",")), "time",
-         fmt::format(
-             "{}{}", kClockKinds[schema.clock->kind],
-             schema.forecasts()
-                 ? ""
-                 : fmt::format("; a row is labelled from the features of {}, its own the last",
-                               count_of(schema.lags, "row")))});
+    std::string text(schema.clock->dated() ? "date" : "number");
+    if (!schema.forecasts())
+      text +=
+          fmt::format("; a row is labelled from the features of {}{}", count_of(schema.lags, "row"),
+                      schema.tells_next_class() ? " before it" : ", its own the last");
+    table.add({"", fmt::format("{}", fmt::join(schema.clock->columns, ",")), "time", text});
   }
   if (schema.weight) table.add({"", *schema.weight, "weight", "number"});
 

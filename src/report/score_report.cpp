@@ -27,8 +27,9 @@ Json score_table(const Schema& schema, const Score& score) {
                        tally.scores(schema.task, tally.baseline)[m]}));
     }
   }
-  const char* baseline =
-      schema.task == Task::regression ? "baseline (mean)" : "baseline (majority)";
+  const char* baseline = schema.task == Task::regression ? "baseline (mean)"
+                         : schema.tells_next_class()     ? "baseline (last class or majority)"
+                                                         : "baseline (majority)";
   return {{"head", Json::array({"target", "metric", "model", baseline})},
           {"rows", std::move(rows)}};
 }

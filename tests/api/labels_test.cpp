@@ -40,6 +40,36 @@ TEST_F(Labels, ComeFromEarlierRowsFeaturesAndNeverFromTargets) {
             where(labels.table, "t", "589", "p_up"));
 }
 
+TEST_F(Labels, TheNextClassComesFromEarlierClassesAndNeverFromItsOwnRow) {
+  const auto rows = [](const std::function<const char*(int, double)>& label) {
+    return "id,t,y,copy\n" + make_rows(300, [&](int step, double a, double) {
+             return fmt::format("a,{0},{1},{1}", step, label(step, a));
+           });
+  };
+  const std::string cycle = rows([](int step, double) { return step % 3 == 2 ? "rain" : "sun"; });
+  const Options options{
+      {"horizon", "1"}, {"lags", "3"}, {"epochs", "40"}, {"output", folder.path("m.shoal")}};
+  EXPECT_EQ(json_of(fit(cycle, options).report)["scores"][0]["accuracy"], 1);
+  const Model model = Model::load(folder.path("m.shoal"));
+  EXPECT_THAT(csv_of(forecast_on(model, cycle + "a,300,sun,sun\na,301,sun,sun\n")),
+              testing::StartsWith("id,t,prediction,p_rain,p_sun\na,302,rain,"));
+  const auto predicted = predict_on(model, cycle).table.text("prediction");
+  EXPECT_EQ(predicted.front(), "");
+  EXPECT_EQ(predicted.back(), "rain");
+
+  const auto scores_of = [&](const std::string& csv) {
+    return json_of(fit(csv, options).report)["scores"][0];
+  };
+  EXPECT_LT(scores_of(rows([](int, double a) { return a > 0 ? "up" : "down"; }))["accuracy"], 0.7);
+  // The baseline knows that spells last: it errs at 2 of the last 45 rows.
+  EXPECT_DOUBLE_EQ(scores_of(rows([](int step, double) {
+                     return step / 20 % 2 == 0 ? "up" : "down";
+                   }))["baseline"]["accuracy"],
+                   43.0 / 45);
+  EXPECT_THAT(refusal(cycle), HasSubstr("--horizon 1"));
+  EXPECT_THAT(refusal(cycle, {{"horizon", "1"}, {"pooling", "blend"}}), HasSubstr("holds classes"));
+}
+
 TEST_F(Labels, DifferencesOfAFeatureFollowTheTimeOrder) {
   double level = 0;
   const std::string csv =

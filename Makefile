@@ -12,7 +12,7 @@ all:
 
 demo: all
 	build/shoal train examples/txhousing.csv --by city --time year,month --target sales \
-	  --features sales --horizon 12 --pooling blend -o build/demo.shoal --report build/demo.html
+	  --features sales --horizon 6 --pooling blend -o build/demo.shoal --report build/demo.html
 	build/shoal forecast build/demo.shoal examples/txhousing.csv --quantiles 0.1,0.9 -o build/demo.csv
 	@echo; head -n 4 build/demo.csv
 	@echo "..."; echo "All forecasts are in build/demo.csv. Open build/demo.html in a browser."

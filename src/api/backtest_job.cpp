@@ -5,11 +5,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/fleet_job.h"
 #include "api/folds.h"
 #include "api/forecast_table.h"
 #include "api/internals.h"
-#include "api/series_trainer.h"
+#include "api/job.h"
+#include "fleet/fleet_job.h"
+#include "fleet/series_trainer.h"
 #include "report/backtest_report.h"
 #include "report/series_page.h"
 

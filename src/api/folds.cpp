@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/append.h"
+
 namespace shoal {
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)

@@ -7,22 +7,13 @@
 
 #include "base/append.h"
 #include "base/meter.h"
-#include "cpu/cpu_device.h"
-#include "options/settings.h"
+#include "fleet/engine.h"
 #include "shoal/report.h"
 #include "shoal/table.h"
 
 // What all jobs share.
 
 namespace shoal {
-
-/// A job's threads and device. Only the thread that made it may call it.
-struct Engine {
-  explicit Engine(const Settings& settings) : pool(settings.threads()), device(pool) {}
-
-  ThreadPool pool;
-  CpuDevice device;
-};
 
 /// Reads a file, or borrows a table. Adds the reader's warnings to `warnings`.
 std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,

@@ -4,9 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/fleet_job.h"
 #include "api/internals.h"
+#include "api/job.h"
 #include "base/file.h"
+#include "fleet/fleet_job.h"
 #include "model/model_file.h"
 #include "report/fleet_report.h"
 #include "report/training_report.h"

@@ -114,7 +114,8 @@ double Standings::ratio(Rival rival) const {
   if (series_ == 0) return std::nan("");
   // Below this, errors are the rounding of a float.
   const double least = 1e-5 * static_cast<double>(series_);
-  return std::max(losses_[kModel], least) / std::max(losses_[rival], least);
+  if (losses_[rival] > least) return losses_[kModel] / losses_[rival];
+  return 1 + (losses_[kModel] > least ? losses_[kModel] / static_cast<double>(series_) : 0);
 }
 
 bool Standings::is_clear() const {

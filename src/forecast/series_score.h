@@ -76,13 +76,14 @@ class Standings {
   [[nodiscard]] std::array<double, kMetrics.size()> metrics(Rival rival) const;
   [[nodiscard]] double coverage() const { return total_.covered / total_.banded; }
 
-  /// Whether most series are judged by RMSE, or else by MAE.
-  [[nodiscard]] bool by_squares() const { return 2 * by_squares_ > series_; }
+  /// Whether some series are judged by RMSE, and not by MAE.
+  [[nodiscard]] bool any_by_squares() const { return by_squares_ > 0; }
   /// The better of the two naive forecasts.
   [[nodiscard]] Rival baseline() const {
     return losses_[kSeasonalNaive] < losses_[kNaive] ? kSeasonalNaive : kNaive;
   }
-  /// The model's error as a share of a rival's, each series in its own scale.
+  /// The model's error as a share of a rival's, each series in its own scale. Against a rival with
+  /// no error it is 1 plus the model's.
   [[nodiscard]] double ratio(Rival rival) const;
   /// Whether the model's lead or lag against the baseline is beyond what chance would give.
   [[nodiscard]] bool is_clear() const;

@@ -66,7 +66,7 @@ struct BinaryCrossEntropy {
 
 /// e^x, which stops growing long before a float would overflow.
 template <class T>
-T bounded_exp(T x) {
+HWY_INLINE T bounded_exp(T x) {
   const T small = exp_negative(0.0F - abs(min(30.0F, x)));
   return select(x > 0.0F, 1.0F / small, small);
 }

@@ -54,12 +54,12 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
       {"warnings", std::vector(warnings.begin(), warnings.end())},
       {"tables", Json::array({std::move(table)})},
       {"confusions", Json::array()},
-      {"ratio_label",
-       several ? "error / naive's"
-               : fmt::format("{} / {}'s", measure_of(overall[0]), name_of(overall[0].baseline()))},
-      {"columns",
-       Json::array({id_heading(schema), "status", "MAE",
-                    several ? "naive" : name_of(overall[0].baseline()), "MASE", "sMAPE %"})}};
+      {"ratio_label", several
+                          ? "error / naive's"
+                          : fmt::format("{} / {}'s", overall[0].any_by_squares() ? "error" : "MAE",
+                                        name_of(overall[0].baseline()))},
+      {"columns", Json::array({id_heading(schema), "status", "MAE",
+                               several ? "naive" : name_of(overall[0].baseline()), "MASE"})}};
 
   const auto has_failed = [](const TrackResult& track) {
     return track.status == Status::diverged ||
@@ -84,9 +84,8 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
                                                : track.id;
     const bool plots = chosen[nets.size()];
     Json& net = nets.emplace_back(
-        Json{{"cells",
-              Json::array({name, kStatuses[track.status], model[0],
-                           own.metrics(overall[track.target].baseline())[0], model[5], model[4]})},
+        Json{{"cells", Json::array({name, kStatuses[track.status], model[0],
+                                    own.metrics(overall[track.target].baseline())[0], model[5]})},
              {"ratio", ratio_of(track)},
              {"failed", has_failed(track)},
              {"curves", plots ? curves_json(track.curves, "net") : Json::array()}});

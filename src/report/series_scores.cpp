@@ -11,6 +11,12 @@
 namespace shoal {
 namespace {
 
+/// What Standings::ratio() compares.
+std::string_view measure_of(const Standings& standings) {
+  if (standings.series() == 1) return standings.any_by_squares() ? "RMSE" : "MAE";
+  return standings.any_by_squares() ? "scaled error" : "MASE";
+}
+
 Json metrics_json(const Standings& standings, Rival rival) {
   Json json = Json::object();
   const auto values = standings.metrics(rival);
@@ -65,10 +71,6 @@ std::string_view name_of(Rival rival) {
   return std::array{"model", "naive", "seasonal naive"}[rival];
 }
 
-std::string_view measure_of(const Standings& standings) {
-  return standings.by_squares() ? "RMSE" : "MAE";
-}
-
 Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
   constexpr std::array kLabels{"MAE", "RMSE", "WAPE %", "bias", "sMAPE %", "MASE"};
   Json rows = Json::array();
@@ -97,9 +99,7 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
   if (all.points() == 0) return subject + " has too few steps to be scored.";
   const Rival rival = all.baseline();
   const double ratio = all.ratio(rival);
-  const std::string_view measure = all.series() == 1  ? measure_of(all)
-                                   : all.by_squares() ? "scaled RMSE"
-                                                      : "MASE";
+  const std::string_view measure = measure_of(all);
   const std::string gap =
       ratio > 3 ? fmt::format("its {} is {:.3g} times as high", measure, ratio)
                 : fmt::format("its {} is {:.1f}% {}", measure, 100 * std::abs(1 - ratio),

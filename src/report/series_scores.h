@@ -42,8 +42,6 @@ struct SeriesEvaluation {
 };
 
 std::string_view name_of(Rival rival);
-/// "MAE" or "RMSE": what Standings::ratio() compares.
-std::string_view measure_of(const Standings& standings);
 
 /// A heading and a row for each target and metric: two labels, then the rivals' scores.
 Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation);

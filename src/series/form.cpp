@@ -13,8 +13,9 @@ Framer::Framer(const Schema& schema, const View& view, const Form& form)
       horizon_(schema.horizon),
       counts_(view.counts),
       changes_(counts_ ? 0 : std::min(2 * season_, form.lags - season_)),
-      timings_(channel_timings(schema, view)),
-      inputs_(form.lags + changes_ + 1) {
+      waves_(2 * std::ssize(view.periods)),
+      timings_(channel_timings(schema)),
+      inputs_(form.lags + changes_ + 1 + waves_) {
   for (const Timing timing : timings_) inputs_ += width(timing);
 }
 
@@ -60,6 +61,7 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
   for (Index i = 0; i < lags; ++i) window[i] = (window[i] - center) * per_size;
   changes[changes_] = signal.steady ? std::clamp(center, -12.0F, 12.0F) / gain : 0;
   write_channels(signal, origin, counts_ ? 1 : 1 / gain, changes + changes_ + 1);
+  std::copy_n(signal.waves.data() + (origin - 1) * waves_, waves_, record + inputs_ - waves_);
   return gain;
 }
 
@@ -85,6 +87,7 @@ void Framer::mark_live(const Signal& signal, std::vector<bool>& live) const {
   auto next = std::fill_n(live.begin(), form_.lags + changes_, true);
   if (signal.steady) *next = true;
   ++next;
+  std::fill_n(live.rbegin(), waves_, true);
   for (std::size_t c = 0; c < timings_.size(); ++c) {
     if (std::ranges::any_of(signal.channels[c], [](float value) { return value != 0; }))
       std::fill_n(next, width(timings_[c]), true);

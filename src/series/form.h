@@ -22,8 +22,8 @@ struct Form {
 };
 
 /// Turns the steps before an origin into a net's inputs: the window, its latest changes over a
-/// season, its level, and the other channels. The forecast is then anchor + gain x output, or for
-/// counts gain x exp(output).
+/// season, its level, the other channels and the waves. The forecast is then anchor + gain x
+/// output, or for counts gain x exp(output).
 class Framer {
  public:
   Framer(const Schema& schema, const View& view, const Form& form);
@@ -47,6 +47,7 @@ class Framer {
   Index horizon_;
   bool counts_;
   Index changes_;
+  Index waves_;
   std::vector<Timing> timings_;
   Index inputs_;
 };

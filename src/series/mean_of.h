@@ -8,7 +8,7 @@ namespace shoal {
 
 /// The mean of term(0) .. term(count-1), in sums that fill a vector; 0 if there are none.
 template <class Term>
-float mean_of(Index count, const Term& term) {
+[[gnu::always_inline]] inline float mean_of(Index count, const Term& term) {
   std::array<float, 8> sums{};
   Index i = 0;
   for (; i + 8 <= count; i += 8) {
@@ -20,7 +20,7 @@ float mean_of(Index count, const Term& term) {
   return count > 0 ? sum / static_cast<float>(count) : 0;
 }
 
-inline float mean_of(const float* values, Index count) {
+[[gnu::always_inline]] inline float mean_of(const float* values, Index count) {
   return mean_of(count, [values](Index i) { return values[i]; });
 }
 

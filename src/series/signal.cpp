@@ -170,10 +170,9 @@ void SeriesScale::update(const Schema& schema, const SeriesScale& later) {
   }
 }
 
-std::vector<Timing> channel_timings(const Schema& schema, const View& view) {
+std::vector<Timing> channel_timings(const Schema& schema) {
   std::vector<Timing> timings = input_timings(schema);
   timings.insert(timings.end(), schema.targets.size() - 1, Timing::past);
-  timings.insert(timings.end(), 2 * view.periods.size(), Timing::fixed);
   return timings;
 }
 
@@ -195,7 +194,7 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
   for (Index step = start; step < series.history && !series.weights.empty(); ++step)
     weights.push_back(bounded(series.weights[step], 1e30));
 
-  const std::vector<Timing> timings = channel_timings(schema, view);
+  const std::vector<Timing> timings = channel_timings(schema);
   for (const auto input : other_inputs(past)) {
     const std::size_t i = channels.size();
     const Scale own =
@@ -206,13 +205,13 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
     for (const double value : scaled_input(input, own, start))
       channel.push_back(bounded(value, kFarthest));
   }
-  for (const double period : view.periods) {
-    channels.resize(channels.size() + 2);
-    for (const Tick tick : std::span(series.ticks).subspan(start)) {
-      const double angle = 2 * std::numbers::pi *
-                           std::fmod(static_cast<double>(tick) / kTicksPerDay, period) / period;
-      channels[channels.size() - 2].push_back(static_cast<float>(std::sin(angle)));
-      channels.back().push_back(static_cast<float>(std::cos(angle)));
+  waves.reserve(2 * view.periods.size() * values.size());
+  for (const Tick tick : std::span(series.ticks).subspan(start, values.size())) {
+    for (const double period : view.periods) {
+      const double turns = static_cast<double>(tick) / (kTicksPerDay * period);
+      const auto angle = static_cast<float>(2 * std::numbers::pi * (turns - std::floor(turns)));
+      waves.push_back(std::sin(angle) / 2);
+      waves.push_back(std::cos(angle) / 2);
     }
   }
 }

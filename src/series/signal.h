@@ -37,7 +37,7 @@ struct SeriesScale {
 Scale input_scale(std::span<const double> values);
 
 /// The timing of each of a signal's channels.
-std::vector<Timing> channel_timings(const Schema& schema, const View& view);
+std::vector<Timing> channel_timings(const Schema& schema);
 
 /// One series in a net's units. Windows are views on it, so its size does not depend on the lags.
 /// Its positions count from the first step that has a value.
@@ -53,6 +53,7 @@ struct Signal {
   std::vector<float> weights;     ///< Empty if all are 1.
   /// Other inputs, each through the horizon, with a missing value carried over from before.
   std::vector<std::vector<float>> channels;
+  std::vector<float> waves;  ///< Step by step, the sine and cosine of each period.
 };
 
 }  // namespace shoal

@@ -58,13 +58,14 @@ void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile
     return order;
   }();
   const Index fields = framer_.inputs() + framer_.horizon() + 1;
-  thread_local std::vector<float> records;
-  if (const Index needed = kVectorPad * fields + Records::kSlack; std::ssize(records) < needed)
-    records.resize(needed);
+  thread_local std::vector<float> scratch;
+  if (const Index needed = kVectorPad * fields + Records::kSlack; std::ssize(scratch) < needed)
+    scratch.resize(needed);
+  float* const records = scratch.data();
   for (Index first = 0; first < std::ssize(rows); first += kVectorPad) {
     const Index count = std::min(kVectorPad, std::ssize(rows) - first);
     for (Index i = 0; i < count; ++i) write(rows[first + i], &records[i * fields]);
-    ops.gather({records.data(), fields, fields}, std::span(kInOrder).first(count),
+    ops.gather({records, fields, fields}, std::span(kInOrder).first(count),
                {tile.data + first, tile.stride});
   }
 }

@@ -35,6 +35,8 @@ TEST_F(Gaps, AnAbsentRowIsReportedAndShiftsNoLag) {
 
   // It is the same as a row with an empty target. A stated policy is followed without a word.
   EXPECT_EQ(where(ahead(csv + "b,146,\nb,147,NA\n").table, "id", "b"), values);
+  EXPECT_THAT(fit(csv + "b,146,\nb,147,NA\n").report.warnings(),
+              ElementsAre(HasSubstr("missing in 2 rows")));
   EXPECT_THAT(fit(csv, {{"gaps", "missing"}}).report.warnings(), IsEmpty());
   EXPECT_EQ(json_of(fit(csv, {{"gaps", "skip"}}).report)["ids"][1]["steps"], 148);
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "api/series_work.h"
+#include "fleet/series_work.h"
 
 namespace shoal {
 

@@ -1,4 +1,4 @@
-#include "api/series_work.h"
+#include "fleet/series_work.h"
 
 namespace shoal {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "api/candidates.h"
-#include "api/job.h"
 #include "data/groups.h"
+#include "fleet/candidates.h"
+#include "fleet/engine.h"
 #include "model/predictor.h"
 
 namespace shoal {

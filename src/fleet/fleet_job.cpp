@@ -1,10 +1,11 @@
-#include "api/fleet_job.h"
+#include "fleet/fleet_job.h"
 
 #include <algorithm>
 
-#include "api/failures.h"
-#include "api/fleet_trainer.h"
-#include "api/series_trainer.h"
+#include "base/append.h"
+#include "fleet/failures.h"
+#include "fleet/fleet_trainer.h"
+#include "fleet/series_trainer.h"
 
 namespace shoal {
 namespace {

@@ -1,4 +1,4 @@
-#include "api/candidates.h"
+#include "fleet/candidates.h"
 
 #include <map>
 

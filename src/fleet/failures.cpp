@@ -1,10 +1,10 @@
-#include "api/failures.h"
+#include "fleet/failures.h"
 
 #include <algorithm>
 #include <functional>
 
-#include "api/fleet_trainer.h"
 #include "base/examples.h"
+#include "fleet/fleet_trainer.h"
 
 namespace shoal {
 namespace {

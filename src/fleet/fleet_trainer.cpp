@@ -1,4 +1,4 @@
-#include "api/fleet_trainer.h"
+#include "fleet/fleet_trainer.h"
 
 #include <algorithm>
 #include <cmath>

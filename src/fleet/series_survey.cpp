@@ -1,4 +1,4 @@
-#include "api/series_survey.h"
+#include "fleet/series_survey.h"
 
 #include <algorithm>
 #include <cmath>
@@ -46,7 +46,13 @@ Survey::Survey(const Panel& panel, const Settings& settings, Pooling pooling, Th
       const std::scoped_lock lock(mutex);
       changes_[i] += changes;
     }
+    Index empty = 0;
+    for (const std::vector<double>& values : series.targets) {
+      for (Index step = 0; step < series.history; ++step)
+        empty += series.rows[step] != Series::kAbsent && std::isnan(values[step]) ? 1 : 0;
+    }
     const std::scoped_lock lock(mutex);
+    empty_targets_ += empty;
     steps_ += series.history;
     zeros_ += settings.gaps() == Gaps::zero ? series.absent : 0;
   });

@@ -1,11 +1,11 @@
-#include "api/series_trainer.h"
+#include "fleet/series_trainer.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "api/shared_trainer.h"
 #include "base/examples.h"
 #include "base/random.h"
+#include "fleet/shared_trainer.h"
 #include "forecast/trust.h"
 
 namespace shoal {
@@ -23,6 +23,12 @@ SeriesTrainer::SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& s
   if (forecaster_.series.empty())
     job_.survey.complete(fleet.schema, settings.whole("season"), doubts_);
   forecaster_.shared.resize(schema_.targets.size());
+  if (const Index empty = job_.survey.empty_targets(); empty > 0) {
+    doubts_.push_back(
+        fmt::format("the target is missing in {}; those are not trained on or scored, and as "
+                    "inputs they take the value of a season before",
+                    count_of(empty, "row")));
+  }
   Index longest = 0;
   for (const Index group : job_.survey.groups())
     longest = std::max(longest, job_.survey.history(group));

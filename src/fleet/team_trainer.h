@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "api/job.h"
+#include "fleet/engine.h"
 #include "forecast/team.h"
 #include "train/series_defaults.h"
 

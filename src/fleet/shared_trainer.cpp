@@ -1,4 +1,4 @@
-#include "api/shared_trainer.h"
+#include "fleet/shared_trainer.h"
 
 #include <algorithm>
 #include <cmath>

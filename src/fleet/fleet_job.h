@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/job.h"
+#include "fleet/engine.h"
 
 namespace shoal {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "api/series_survey.h"
-#include "api/team_trainer.h"
+#include "fleet/series_survey.h"
+#include "fleet/team_trainer.h"
 
 namespace shoal {
 

@@ -1,4 +1,4 @@
-#include "api/team_trainer.h"
+#include "fleet/team_trainer.h"
 
 #include <algorithm>
 

@@ -16,6 +16,8 @@ class Survey {
   [[nodiscard]] Index history(Index group) const { return history_[group]; }
   /// The steps that train before the rest are scored.
   [[nodiscard]] Index head(Index group) const { return heads_[group]; }
+  /// Cells of the histories that have no target.
+  [[nodiscard]] Index empty_targets() const { return empty_targets_; }
   /// The groups by id, without those that have no history.
   [[nodiscard]] const std::vector<Index>& groups() const { return groups_; }
   /// The one whose head is of middle length.
@@ -41,6 +43,7 @@ class Survey {
   std::vector<std::vector<double>> means_;  ///< By input, then by group.
   std::vector<Index> changes_;              ///< By input, from one row of a series to the next.
   Index steps_ = 0;
+  Index empty_targets_ = 0;
   Index zeros_ = 0;  ///< Steps that --gaps zero added.
 };
 

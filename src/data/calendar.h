@@ -20,6 +20,7 @@ class Calendar {
   static std::optional<Calendar> of(std::span<const Tick> ticks, bool dated);
   /// The one step that all of these series share, however sparse each is. It is never closed. With
   /// no two ticks in any series, it follows from the ticks of all together, or is a day or 1.
+  /// Rows that break up to 5% of 20 or more neighbouring pairs are strays, and lie on no step.
   static Calendar common(std::span<const std::span<const Tick>> series, bool dated);
 
   /// The first step after `tick`. Throws if a Tick cannot hold it.
@@ -50,6 +51,9 @@ class Calendar {
   static std::optional<Calendar> of_months(std::span<const Tick> ticks, MonthRule rule,
                                            double rival_share);
   static Calendar of_step(std::span<const Tick> ticks, Tick step, bool dated);
+  /// The step, in the periods of `months` if set, that all but a few neighbouring rows keep.
+  static std::optional<Calendar> prevailing(std::span<const std::span<const Tick>> series,
+                                            std::optional<MonthRule> months, bool dated);
 
   [[nodiscard]] WideTick origin_for(Tick tick) const;
   [[nodiscard]] Place place(Tick tick, WideTick origin) const;

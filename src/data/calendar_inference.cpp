@@ -46,6 +46,19 @@ bool has_moved_rows(std::span<const Tick> ticks, Tick step, Tick slack) {
   return false;
 }
 
+/// The rule of most rows, if they are a month or more apart.
+std::optional<MonthRule> likely_month_rule(std::span<const std::span<const Tick>> series) {
+  Index lead = 0;
+  for (const auto ticks : series) {
+    for (const Tick gap : differences(ticks)) lead += gap > 21 * kTicksPerDay ? 1 : -1;
+  }
+  if (lead <= 0) return std::nullopt;
+  std::vector<Tick> rows;
+  for (const auto ticks : series) rows.insert(rows.end(), ticks.begin(), ticks.end());
+  std::ranges::sort(rows);
+  return MonthRule::fit(rows);
+}
+
 }  // namespace
 
 std::optional<Calendar> Calendar::of(std::span<const Tick> ticks, bool dated) {
@@ -116,6 +129,41 @@ Calendar Calendar::of_step(std::span<const Tick> ticks, Tick step, bool dated) {
   return calendar;
 }
 
+std::optional<Calendar> Calendar::prevailing(std::span<const std::span<const Tick>> series,
+                                             std::optional<MonthRule> months, bool dated) {
+  constexpr Index kPairsPerStray = 20;
+  std::vector<Tick> starts;
+  std::vector<Tick> gaps;
+  Index pairs = 0;
+  const auto position = [&](Tick tick) { return months ? months->period_of(tick) : tick; };
+  const auto on_rule = [&](Tick tick) { return !months || months->in(position(tick)) == tick; };
+  for (const auto ticks : series) {
+    for (std::size_t i = 1; i < ticks.size(); ++i) {
+      const auto gap = narrow_tick(WideTick{position(ticks[i])} - position(ticks[i - 1]));
+      pairs += ticks[i] > ticks[i - 1] ? 1 : 0;
+      if (!gap || *gap <= 0 || !on_rule(ticks[i - 1]) || !on_rule(ticks[i])) continue;
+      starts.push_back(position(ticks[i - 1]));
+      gaps.push_back(*gap);
+    }
+  }
+  if (pairs < kPairsPerStray) return std::nullopt;
+  const Tick step = prevailing_divisor(gaps, pairs - pairs / kPairsPerStray);
+  if (step == 0) return std::nullopt;
+
+  Calendar calendar(step, dated);
+  calendar.months_ = months;
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    if (gaps[i] % step != 0) continue;
+    const Tick phase = civil::floor_mod(starts[i], step);
+    if (calendar.origin_.value_or(phase) != phase) {  // Each series counts from its own rows.
+      calendar.origin_.reset();
+      break;
+    }
+    calendar.origin_ = phase;
+  }
+  return calendar;
+}
+
 Calendar Calendar::common(std::span<const std::span<const Tick>> series, bool dated) {
   std::vector<Tick> all;
   for (const auto ticks : series) all.insert(all.end(), ticks.begin(), ticks.end());
@@ -137,6 +185,11 @@ Calendar Calendar::common(std::span<const std::span<const Tick>> series, bool da
   calendar.step_ = within == 0 ? across : within;
   if (calendar.step_ == across)
     calendar.origin_ = calendar.months_ ? calendar.months_->period_of(all[0]) : all[0];
+
+  const auto months = dated && !calendar.months_ ? likely_month_rule(series) : calendar.months_;
+  auto coarse = prevailing(series, months, dated);
+  if (!coarse && months && !calendar.months_) coarse = prevailing(series, std::nullopt, dated);
+  if (coarse && coarse->step_ticks() > calendar.step_ticks()) return *coarse;
   return calendar;
 }
 

@@ -24,7 +24,18 @@ constexpr std::optional<Tick> narrow_tick(WideTick wide) {
 
 /// How a model reads its time columns, so that every file gives the same ticks for the same time.
 struct Clock {
-  enum class Kind { number, date };
+  /// Those after `date` are dates that are written as numbers.
+  enum class Kind {
+    number,
+    date,
+    hour_digits,
+    minute_digits,
+    second_digits,
+    week_digits,
+    unix_seconds,
+    unix_milliseconds,
+    decimal_year
+  };
 
   std::vector<std::string> columns;
   Kind kind = Kind::number;
@@ -32,8 +43,11 @@ struct Clock {
   std::optional<DateOrder> date_order{};  ///< If the training file needed one.
   bool applies_zones = false;             ///< Else times are taken on the clock as written.
 
-  [[nodiscard]] bool dated() const { return kind == Kind::date; }
+  [[nodiscard]] bool dated() const { return kind != Kind::number; }
 };
-constexpr Names<Clock::Kind, 2> kClockKinds{"kind of time", {"number", "date"}};
+constexpr Names<Clock::Kind, 9> kClockKinds{
+    "kind of time",
+    {"number", "date", "YYYYMMDDHH", "YYYYMMDDHHMM", "YYYYMMDDHHMMSS", "YYYYWW", "Unix seconds",
+     "Unix milliseconds", "decimal year"}};
 
 }  // namespace shoal

@@ -61,6 +61,16 @@ bool zones_matter(const std::vector<Moment>& moments) {
          std::ranges::adjacent_find(moments, std::not_equal_to{}, time_of_day) != moments.end();
 }
 
+/// A number of this form, or a date that can be read in one way only. Unix times are in UTC.
+std::optional<Tick> read_number_or_date(std::string_view text, const NumberDate& form) {
+  const auto number = NumberTime::parse(text);
+  if (const auto tick = number ? form.read(*number) : std::nullopt) return tick;
+  const auto stamp = parse_stamp(text, DateOrder::ymd, DateUse::time);
+  if (!stamp || stamp->needs_order || stamp->could_lack_year) return std::nullopt;
+  const auto [micros, offset] = stamp->moment;
+  return micros - (form.is_unix() ? offset.value_or(0) * civil::kMinute : 0);
+}
+
 }  // namespace
 
 Times::Times(Columns& table, std::span<const std::string> names,
@@ -92,16 +102,18 @@ void Times::read(Columns& table, bool finds) {
     columns.push_back(&column);
   }
   if (finds) clock_.kind = columns.size() > 1 ? Clock::Kind::date : kind_of_times(*columns[0]);
-  if (clock_.dated()) {
+  if (clock_.kind == Clock::Kind::date) {
     read_dated(columns, table, finds);
-  } else {
-    read_numbers(*columns[0], table, finds);
+    return;
   }
+  if (!clock_.dated()) read_numbers(*columns[0], table, finds);
+  if (clock_.dated()) read_numbered_dates(*columns[0], table);
 }
 
 void Times::read_numbers(const Column& column, const Columns& table, bool finds) {
   const std::vector<Index> codes = codes_in_use(column);
-  std::vector<NumberTime> numbers(column.texts.size());
+  std::vector<NumberTime> numbers;
+  numbers.reserve(codes.size());
   std::optional<Index> with_comma;
   for (const Index code : codes) {
     const auto number = NumberTime::parse(column.texts[code]);
@@ -117,7 +129,7 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
                               count_of(clock_.decimals, "decimal")));
     }
     clock_.decimals = std::max(clock_.decimals, number->decimals());
-    numbers[code] = *number;
+    numbers.push_back(*number);
     if (!with_comma && column.texts[code].find(',') != std::string_view::npos) with_comma = code;
   }
   if (with_comma && could_group_thousands(column, codes)) {
@@ -125,14 +137,43 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
                 "could have decimals or thousands; write times with a decimal point or no mark");
   }
   if (with_comma) decimal_ = ',';
+  if (finds) clock_.kind = NumberDate::kind_of(numbers);
+  if (clock_.dated()) return;
 
-  std::vector<Tick> by_code(numbers.size());
-  for (const Index code : codes) {
-    const auto tick = numbers[code].tick(clock_.decimals);
+  std::vector<Tick> by_code(column.texts.size());
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const Index code = codes[i];
+    const auto tick = numbers[i].tick(clock_.decimals);
     if (!tick) {
       refuse_time(table, column, code,
                   fmt::format("is too large for a time with {}; use a larger unit or a later start",
                               count_of(clock_.decimals, "decimal")));
+    }
+    by_code[code] = *tick;
+  }
+  ticks_.reserve(column.codes.size());
+  for (const Dictionary::Code code : column.codes) ticks_.push_back(by_code[code]);
+}
+
+void Times::read_numbered_dates(const Column& column, const Columns& table) {
+  NumberDate& form = numbered_.emplace(NumberDate{clock_.kind, clock_.decimals});
+  std::vector<Tick> by_code(column.texts.size());
+  for (const Index code : codes_in_use(column)) {
+    const std::string_view text = column.texts[code];
+    const auto number = NumberTime::parse(text);
+    auto tick = number ? form.read(*number) : std::nullopt;
+    if (tick) {
+      form.decimals = std::max(form.decimals, number->decimals());
+      if (text.find(',') != std::string_view::npos) form.decimal_mark = ',';
+      form.ends_day_at_24 |= form.kind == Clock::Kind::hour_digits && *number->tick(0) % 100 == 24;
+    } else {
+      tick = read_number_or_date(text, form);
+      const auto as_number = tick ? form.write(*tick) : std::nullopt;
+      if (!as_number || read_number_or_date(*as_number, form) != tick) {
+        refuse_time(table, column, code,
+                    fmt::format("does not fit the model's times ({}); mend it or train again",
+                                kClockKinds[form.kind]));
+      }
     }
     by_code[code] = *tick;
   }
@@ -176,6 +217,7 @@ void Times::read_dated(std::span<const Column* const> columns, const Columns& ta
 
 std::string Times::text(Tick tick) const {
   if (!clock_.dated()) return write_number_time(tick, clock_.decimals, decimal_);
+  if (const auto number = numbered_ ? numbered_->write(tick) : std::nullopt) return *number;
   DateStyle style = style_;
   style.widen(written(tick));
   return style.write(written(tick));
@@ -187,12 +229,13 @@ std::vector<Column> Times::write(std::span<const Tick> ticks) const {
   std::vector<Dictionary::Code> rows;
   rows.reserve(ticks.size());
   DateStyle style = style_;
+  const bool styled = clock_.kind == Clock::Kind::date;
   for (const Tick tick : ticks) {
     const auto [entry, added] = seen.try_emplace(tick, distinct.size());
     rows.push_back(entry->second);
     if (!added) continue;
     distinct.push_back(written(tick));
-    if (clock_.dated()) style.widen(written(tick));
+    if (styled) style.widen(written(tick));
   }
 
   std::vector<Column> columns;
@@ -202,9 +245,9 @@ std::vector<Column> Times::write(std::span<const Tick> ticks) const {
     std::vector<Dictionary::Code> codes;
     codes.reserve(distinct.size());
     for (const Tick time : distinct) {
-      codes.push_back(column.texts.add(parts_           ? parts_->write(i, time, style)
-                                       : clock_.dated() ? style.write(time)
-                                                        : text(time)));
+      codes.push_back(column.texts.add(parts_   ? parts_->write(i, time, style)
+                                       : styled ? style.write(time)
+                                                : text(time)));
     }
     column.codes.reserve(rows.size());
     for (const Dictionary::Code row : rows) column.codes.push_back(codes[row]);
@@ -218,6 +261,9 @@ Tick Times::parse(std::string_view text, std::string_view option) const {
     const auto number = NumberTime::parse(trim(text));
     const bool fits = number && number->decimals() <= clock_.decimals;
     if (const auto tick = fits ? number->tick(clock_.decimals) : std::nullopt) return *tick;
+  }
+  if (const auto tick = numbered_ ? read_number_or_date(trim(text), *numbered_) : std::nullopt) {
+    return *tick;
   }
   for (const DateOrder order : kEveryDateOrder) {
     if (!clock_.dated() || clock_.date_order.value_or(order) != order) continue;

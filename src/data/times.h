@@ -8,6 +8,7 @@
 
 #include "data/clock.h"
 #include "data/columns.h"
+#include "data/number_time.h"
 #include "data/time_parts.h"
 #include "io/date_style.h"
 
@@ -36,6 +37,7 @@ class Times {
   /// `finds` says whether the cells decide the clock.
   void read(Columns& table, bool finds);
   void read_numbers(const Column& column, const Columns& table, bool finds);
+  void read_numbered_dates(const Column& column, const Columns& table);
   void read_dated(std::span<const Column* const> columns, const Columns& table, bool finds);
   /// On the clock of the file's latest cell.
   [[nodiscard]] Tick written(Tick tick) const { return tick + shift_; }
@@ -44,8 +46,9 @@ class Times {
   std::vector<Tick> ticks_;
   char decimal_ = '.';
   DateStyle style_;
-  Tick shift_ = 0;                  ///< The latest offset, where zones are applied.
-  std::optional<TimeParts> parts_;  ///< With several columns.
+  Tick shift_ = 0;                      ///< The latest offset, where zones are applied.
+  std::optional<TimeParts> parts_;      ///< With several columns.
+  std::optional<NumberDate> numbered_;  ///< Where dates are written as numbers.
 };
 
 }  // namespace shoal

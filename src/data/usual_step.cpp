@@ -1,6 +1,7 @@
 #include "data/usual_step.h"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -23,20 +24,28 @@ Tick rounded_step(Tick step, Tick tolerance, bool dated) {
   return step;
 }
 
-/// Of sorted gaps, the most frequent, or a frequent one that divides it. None if all differ.
-std::optional<Tick> repeated_gap(const std::vector<Tick>& gaps) {
-  struct Tally {
-    Tick gap;
-    Index count;
-  };
-  std::vector<Tally> tallies;
+struct GapTally {
+  Tick gap;
+  Index count;
+};
+
+std::vector<GapTally> tally_sorted_gaps(std::span<const Tick> gaps) {
+  std::vector<GapTally> tallies;
   for (const Tick gap : gaps) {
     if (tallies.empty() || tallies.back().gap != gap) tallies.push_back({gap, 0});
     ++tallies.back().count;
   }
-  const Tally most = *std::ranges::max_element(tallies, {}, &Tally::count);
+  return tallies;
+}
+
+/// Of sorted gaps, the most frequent, or a frequent one that divides it. None if all differ.
+std::optional<Tick> repeated_gap(const std::vector<Tick>& gaps) {
+  const std::vector<GapTally> tallies = tally_sorted_gaps(gaps);
+  const GapTally most = *std::ranges::max_element(tallies, {}, &GapTally::count);
   if (most.count == 1) return std::nullopt;
-  const auto divides = [&](Tally t) { return most.gap % t.gap == 0 && 3 * t.count > most.count; };
+  const auto divides = [&](GapTally t) {
+    return most.gap % t.gap == 0 && 3 * t.count > most.count;
+  };
   return std::ranges::find_if(tallies, divides)->gap;
 }
 
@@ -54,6 +63,21 @@ std::vector<Tick> differences(std::span<const Tick> ticks) {
 
 Tick common_divisor(std::span<const Tick> gaps) {
   return std::accumulate(gaps.begin(), gaps.end(), Tick{0}, std::gcd<Tick, Tick>);
+}
+
+Tick prevailing_divisor(std::vector<Tick> gaps, Index needed) {
+  std::ranges::sort(gaps);
+  std::vector<GapTally> tallies = tally_sorted_gaps(gaps);
+  std::ranges::stable_sort(tallies, std::greater{}, &GapTally::count);
+  Tick divisor = 0;
+  for (const GapTally next : tallies) {
+    if (divisor != 0 && next.gap % divisor == 0) continue;
+    divisor = std::gcd(divisor, next.gap);
+    Index held = 0;
+    for (const auto [gap, count] : tallies) held += gap % divisor == 0 ? count : 0;
+    if (held >= needed) return divisor;
+  }
+  return 0;
 }
 
 Tick usual_step(std::vector<Tick> gaps, bool dated) {

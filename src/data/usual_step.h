@@ -14,6 +14,10 @@ std::vector<Tick> differences(std::span<const Tick> ticks);
 /// The greatest common divisor, or 0 of none.
 Tick common_divisor(std::span<const Tick> gaps);
 
+/// A divisor of at least `needed` of `gaps`: that of the most frequent ones, so it may be greater
+/// than the common one. 0 if there are too few.
+Tick prevailing_divisor(std::vector<Tick> gaps, Index needed);
+
 /// The step that explains the differences of a series despite holes, stray rows and jitter. There
 /// is at least one, and all are positive.
 Tick usual_step(std::vector<Tick> gaps, bool dated);

@@ -217,6 +217,47 @@ TEST(Calendar, SparseSeriesShareAStep) {
   EXPECT_THAT(Calendar::of(ticks_at("202401 202402"), true)->seasons(), ElementsAre(12));
 }
 
+Calendar common_of(const Ticks& a, const Ticks& b = {}) {
+  return Calendar::common(std::vector<std::span<const Tick>>{a, b}, true);
+}
+
+TEST(Calendar, AStrayRowLeavesTheCommonStep) {
+  const auto months = [](Index step) {
+    Ticks ticks;
+    for (Index i = 0; i < 60; ++i) ticks.push_back(civil::first_day(24'000 + i * step) * kDay);
+    return ticks;
+  };
+  const struct {
+    const char* description;
+    Ticks ticks;
+    Tick moved;
+  } cases[]{{"weekly", ticks_where(civil::kWeek, 420, [](Tick) { return true; }), kDay},
+            {"every 4 weeks", ticks_where(28 * kDay, 1680, [](Tick) { return true; }), kDay},
+            {"monthly", months(1), kDay},
+            {"quarterly", months(3), 31 * kDay}};
+  for (const auto& [description, regular, moved] : cases) {
+    Ticks ticks = regular;
+    ticks[24] += moved;
+    for (const Calendar& calendar : {common_of(ticks), common_of(regular, ticks)}) {
+      EXPECT_EQ(calendar.describe(), description);
+      EXPECT_EQ(calendar.steps_between(ticks[23], ticks[24]), std::nullopt) << description;
+      EXPECT_EQ(calendar.steps_between(ticks[23], ticks[25]), 2) << description;
+      EXPECT_EQ(calendar.next(ticks[24]), ticks[25]) << description;
+    }
+  }
+  EXPECT_EQ(common_of(ticks_at("20240101 20240108 20240115 20240123")).describe(), "daily");
+}
+
+TEST(Calendar, SparseDailySalesStayDaily) {
+  std::mt19937 random(1);
+  for (Index trial = 0; trial < 200; ++trial) {
+    const auto sells = [&](Tick time) {
+      return Index(random() % 100) < (time < kDay ? trial % 50 : 3);
+    };
+    EXPECT_EQ(common_of(ticks_where(kDay, 2000, sells)).describe(), "daily");
+  }
+}
+
 TEST(Calendar, CountsTheStepsThatItTakes) {
   std::vector<Ticks> series{trading_over_summer(),
                             ticks_at("20240101 20240115 20240201 20240215"),

@@ -11,6 +11,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
+#include "data/calendar.h"
 #include "shoal/error.h"
 #include "support/files.h"
 #include "support/property.h"
@@ -73,7 +74,7 @@ TEST(Times, NumbersAreExact) {
       {"t|0.1|0.30000000000000004|0.7999999999999999", {1, 3, 8}, "0.8"},
       {"t|1|1,5|-0,25", {100, 150, -25}, "-0,25"},
       {"year|2019|2020", {2019, 2020}, "2020"},
-      {"t|202012|202013", {202012, 202013}, "202013"},
+      {"t|302012|302013", {302012, 302013}, "302013"},
   };
   for (const auto& [table, ticks, last] : cases) {
     const Times times = times_in(table);
@@ -123,6 +124,83 @@ TEST(Times, DatesAreReadAndWrittenInTheirOwnLook) {
     EXPECT_EQ(last, iso.parse(last_as_iso, "--cutoff")) << table;
     EXPECT_EQ(written_row(times, last), last_as_written);
     EXPECT_EQ(times.parse(times.text(last), "--cutoff"), last) << table;
+  }
+}
+
+TEST(Times, NumbersThatAreDatesContinueOnTheirCalendar) {
+  const struct {
+    const char* table;
+    const char* kind;
+    const char* next_as_iso;
+    const char* next;
+  } cases[]{
+      {"t|2020022922|2020022923", "YYYYMMDDHH", "2020-03-01", "2020030100"},
+      {"t|2020123024|2020123124", "YYYYMMDDHH", "2021-01-02", "2021010124"},
+      {"t|202012312330|202012312345", "YYYYMMDDHHMM", "2021-01-01", "202101010000"},
+      {"t|20200131130558|20200131130559", "YYYYMMDDHHMMSS", "2020-01-31 13:06", "20200131130600"},
+      {"t|202051|202052", "YYYYWW", "2020-12-28", "202053"},
+      {"t|202151|202152", "YYYYWW", "2022-01-03", "202201"},
+      {"t|198551|198552|198601", "YYYYWW", "1986-01-06", "198602"},
+      {"t|1575158400|1577836800|1580515200", "Unix seconds", "2020-03-01", "1583020800"},
+      {"t|1580515200.5|1580515202", "Unix seconds", "2020-02-01T01:00:03.5+01:00", "1580515203.5"},
+      {"t|315532800|347155200|378691200", "Unix seconds", "1983-01-01", "410227200"},
+      {"t|1575158400000|1577836800000|1580515200000", "Unix milliseconds", "2020-03-01",
+       "1583020800000"},
+      {"t|2000|2000.083|2000.167|2000.25|2000.333", "decimal year", "2000-06", "2000.417"},
+      {"t|2000,25|2000,5|2000,75", "decimal year", "2001-01", "2001,00"},
+  };
+  for (const auto& [table, kind, next_as_iso, next] : cases) {
+    const Times times = times_in(table);
+    EXPECT_EQ(kClockKinds[times.clock().kind], kind) << table;
+    const Tick tick =
+        Calendar::of(times.ticks(), times.clock().dated())->next(times.ticks().back());
+    EXPECT_EQ(written_row(times, tick), next);
+    for (const char* text : {next, next_as_iso}) {
+      EXPECT_EQ(times.parse(text, "--cutoff"), tick) << text;
+      EXPECT_THAT(times_under(times.clock(), fmt::format("t|{}", text)).ticks(), ElementsAre(tick));
+    }
+  }
+}
+
+TEST(Times, UnixTimesSkipWeekends) {
+  std::string table = "t";
+  for (Tick day = 0; day < 19; ++day) {  // From Monday 2024-01-01.
+    if (day % 7 < 5) table += fmt::format("|{}", 1'704'067'200 + day * 86'400);
+  }
+  const Times times = times_in(table);
+  EXPECT_EQ(times.text(Calendar::of(times.ticks(), true)->next(times.ticks().back())),
+            "1705881600");
+}
+
+TEST(Times, CountersStayNumbers) {
+  for (const auto& [first, last] : {std::pair{1, 3},
+                                    {100'000, 100'999},
+                                    {2000, 2020},
+                                    {202'001, 202'199},
+                                    {202'150, 202'153},
+                                    {198'510, 198'520},
+                                    {100'000'000, 100'000'009}}) {
+    std::string table = "t";
+    for (int number = first; number <= last; ++number) table += fmt::format("|{}", number);
+    EXPECT_FALSE(times_in(table).clock().dated()) << first;
+  }
+  for (const char* table : {"t|202020|202120", "t|1580515200000|1580515200100", "t|4000000001",
+                            "t|2020013122|2020013123|2020013200", "t|2000|2000.5|2001",
+                            "t|2000.08|2000.09|2000.25", "t|2000.042|2000.125|2000.208"}) {
+    EXPECT_FALSE(times_in(table).clock().dated()) << table;
+  }
+}
+
+TEST(Times, LaterFilesMustFitNumberedDates) {
+  const std::pair<const char*, const char*> cases[]{{"t|202052", "t|202153"},
+                                                    {"t|202052", "t|2020-12-22"},
+                                                    {"t|1580515200", "t|1580515200000"},
+                                                    {"t|1580515200000", "t|1580515200"},
+                                                    {"t|2020013113", "t|2020-01-31 13:30"},
+                                                    {"t|2020013113", "t|1e300"}};
+  for (const auto& tables : cases) {
+    EXPECT_THAT(error_of([&] { times_under(times_in(tables.first).clock(), tables.second); }),
+                HasSubstr("does not fit the model's times"));
   }
 }
 

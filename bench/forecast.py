@@ -13,11 +13,14 @@ import json
 import subprocess
 import tempfile
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.neural_network import MLPRegressor
 
 SHOAL = Path(__file__).resolve().parent.parent / "build" / "shoal"
 
@@ -41,6 +44,29 @@ def m4_scores(history: Any, forecasts: Any) -> str:
     return f"sMAPE {smape:.3f}, MASE {mase:.3f}, OWA {(smape / 18.383 + mase / 2.395) / 2:.3f}"
 
 
+def by_hand(values: Any) -> Any:
+    """What a careful person does with scikit-learn: an MLP on the log's seasonal residuals."""
+    z = np.log(values)
+    level, change = z.std(), (z[24:] - z[:-24]).std()
+
+    def inputs(windows: Any) -> Any:
+        return (windows - windows[:, -24:].mean(axis=1, keepdims=True)) / level
+
+    rows = np.lib.stride_tricks.sliding_window_view(z, 168 + 48)
+    net = MLPRegressor(
+        hidden_layer_sizes=(32,),
+        batch_size=64,
+        learning_rate_init=3e-3,
+        alpha=1,
+        max_iter=30,
+        random_state=0,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # It is meant to stop before it converges.
+        net.fit(inputs(rows[:, :168]), (rows[:, 168:] - np.tile(rows[:, 144:168], 2)) / change)
+    return np.exp(np.tile(z[-24:], 2) + change * net.predict(inputs(z[None, -168:]))[0])
+
+
 def m4(data: Path, work: Path) -> None:
     train, model, out = data / "m4_hourly.train.csv.gz", work / "m.shoal", work / "out.csv"
     history, test = pd.read_csv(train), pd.read_csv(data / "m4_hourly.test.csv")
@@ -50,6 +76,15 @@ def m4(data: Path, work: Path) -> None:
         seconds += run("forecast", model, train, "-o", out)[0]
         forecasts = test.merge(pd.read_csv(out), on=["id", "step"], validate="1:1")
         print(f"{pooling}: {m4_scores(history, forecasts)}, {seconds:.1f} s", flush=True)
+    start = time.perf_counter()
+    values = history.groupby("id").value
+    guesses = Parallel(n_jobs=-1)(
+        delayed(by_hand)(values.get_group(name).to_numpy()) for name in test.id.unique()
+    )
+    seconds = time.perf_counter() - start
+    print(
+        f"scikit-learn: {m4_scores(history, test.assign(prediction=np.concatenate(guesses)))}, {seconds:.1f} s"
+    )
     run("backtest", train, *options, "--quantiles", "0.1,0.9", "-o", out)
     folds = pd.read_csv(out)
     print(f"backtest: {folds.value.between(folds['q0.1'], folds['q0.9']).mean():.1%} covered")
@@ -69,11 +104,16 @@ def stocks(data: Path, work: Path) -> None:
         run("predict", model, whole, "-o", out)
         guesses = (pd.read_csv(out).prediction, table.groupby("ticker")[target].shift())
         ours, naive = (
-            (((guess - table[target])[table.date >= "2017"] ** 2).groupby(table.ticker).mean() ** 0.5).mean()
+            (
+                ((guess - table[target])[table.date >= "2017"] ** 2).groupby(table.ticker).mean()
+                ** 0.5
+            ).mean()
             for guess in guesses
         )
         claim = json.loads(summary)["scores"][0]["beats_baseline"]
-        print(f"{target}: RMSE {ours:.4f}, naive {naive:.4f}, claims a win: {claim}, {seconds:.1f} s")
+        print(
+            f"{target}: RMSE {ours:.4f}, naive {naive:.4f}, claims a win: {claim}, {seconds:.1f} s"
+        )
 
 
 def growth(work: Path) -> None:
@@ -99,7 +139,9 @@ def growth(work: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("what", choices=("m4", "stocks", "growth"))
     parser.add_argument("data", nargs="?", type=Path, default=Path())
     arguments = parser.parse_args()

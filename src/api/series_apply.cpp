@@ -10,13 +10,6 @@
 namespace shoal {
 namespace {
 
-/// What to tell the user about one series.
-struct Remarks {
-  bool unknown = false;
-  std::string fallback;
-  std::string other_calendar;
-};
-
 std::string why_naive(const Track& track, const Projector& projector) {
   const Past& past = projector.past();
   if (!projector.first_served()) return fmt::format("it has no net: {}", kStatuses[track.status]);
@@ -35,6 +28,13 @@ Index steps_to_measure(const Team& team) {
 
 }  // namespace
 
+/// What to tell the user about one series.
+struct SeriesApplication::Remarks {
+  std::string no_forecast;
+  std::string fallback;
+  std::string other_calendar;
+};
+
 SeriesApplication::SeriesApplication(ModelInput& input)
     : input_(input),
       schema_(input.fleet.schema),
@@ -52,17 +52,22 @@ std::string_view SeriesApplication::id_of(Index group) const {
 }
 
 void SeriesApplication::for_each(const FirstOrigin& first_origin,
-                                 const std::function<void(const Series&, Index group)>& on_series,
-                                 const std::function<void(const Visit&)>& visit) {
+                                 const std::function<void(const Visit&)>& visit,
+                                 const std::function<void(const Series&, Index group)>& on_series) {
   std::vector<Remarks> remarks(groups_.size());
   input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
     const Index group = groups_[i];
     const Series series = panel_.series(group, kEndOfTime, future_.get());
     const SeriesEntry* entry = forecaster_.find(id_of(group));
-    remarks[i].unknown =
-        series.history == 0 || (entry == nullptr && forecaster_.pooling == Pooling::none);
-    if (series.history > 0) on_series(series, group);
-    if (remarks[i].unknown) return;
+    if (series.history == 0) {
+      remarks[i].no_forecast = "no row has a target";
+      return;
+    }
+    if (on_series) on_series(series, group);
+    if (entry == nullptr && forecaster_.pooling == Pooling::none) {
+      remarks[i].no_forecast = "training never saw it";
+      return;
+    }
     if (entry != nullptr)
       remarks[i].other_calendar =
           calendar_change(*entry, series.calendar.describe(schema_.clock->decimals), series.history)
@@ -90,29 +95,31 @@ void SeriesApplication::for_each(const FirstOrigin& first_origin,
       visit({group, entry, track, projector, std::max(first, projector.first_origin())});
     }
   });
+  report(remarks);
+}
 
+void SeriesApplication::report(std::span<const Remarks> remarks) {
   const std::string& source = input_.data->frame->source;
-  std::vector<std::string> unknown;
+  Examples none;
   Examples naive;
   Examples other;
+  bool any_forecast = false;
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     const std::string_view id = id_of(groups_[i]);
-    if (remarks[i].unknown) {
-      unknown.emplace_back(id);
+    any_forecast |= remarks[i].no_forecast.empty();
+    if (!remarks[i].no_forecast.empty()) {
+      none.add(id, remarks[i].no_forecast);
       rows_without_net_ += input_.data->groups.row_count(groups_[i]);
     }
     if (!remarks[i].fallback.empty()) naive.add(fallbacks_.emplace_back(id), remarks[i].fallback);
     if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
   }
   const bool ids = !schema_.by.empty();
-  if (!unknown.empty()) {
-    std::string problem = fmt::format("{}: there is no forecast{}, with no target to forecast from",
-                                      source, ids ? " for " + quote_some(unknown, 5) : "");
+  if (!none.empty()) {
+    std::string problem = fmt::format("{}: there is no forecast{}", source, none.text(ids));
     if (ids && forecaster_.pooling == Pooling::none)
-      problem +=
-          " or no net; --init adds ids that training never saw, and --pooling shared or blend "
-          "forecasts them";
-    if (unknown.size() == groups_.size()) throw Error(problem);
+      problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
+    if (!any_forecast) throw Error(problem);
     input_.warn_or_fail(problem);
   }
   if (!naive.empty())
@@ -144,28 +151,27 @@ Frame SeriesApplication::forecast() {
   const auto lay_out = [&](const Series& series, Index group) {
     rows[group] = ForecastRows::ahead_of(series, id_of(group));
   };
-  for_each([](const Series& series, const SeriesEntry*) { return series.history; }, lay_out,
-           [&](const Visit& one) {
-             const Series& series = one.projector.past().series();
-             if (const auto lack = first_unknown(schema_, series);
-                 lack && one.projector.serves(series.history)) {
-               fail("the forecast{} needs the known column {} at {}; give it in {}",
-                    of_id(schema_, id_of(one.group)), quote(lack->second->name),
-                    times.text(series.ticks[lack->first]),
-                    future_ ? future_->frame->source
-                            : "--future FILE, or in rows after the history whose target is empty");
-             }
-             // Intervals that were measured on other nets, or on none, are measured again on this
-             // history.
-             const bool measured = !one.track.falls_back && one.projector.serves(series.history);
-             rows[one.group].set(one.projector,
-                                 measured || levels.empty()
-                                     ? one.track.spread
-                                     : Spread::measure(one.projector, series.history),
-                                 levels);
-             if (one.entry != nullptr && rows[one.group].cutoff < one.entry->last)
-               stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
-           });
+  const auto forecast_one = [&](const Visit& one) {
+    const Series& series = one.projector.past().series();
+    if (const auto lack = first_unknown(schema_, series);
+        lack && one.projector.serves(series.history)) {
+      fail("the forecast{} needs the known column {} at {}; give it in {}",
+           of_id(schema_, id_of(one.group)), quote(lack->second->name),
+           times.text(series.ticks[lack->first]),
+           future_ ? future_->frame->source
+                   : "--future FILE, or in rows after the history whose target is empty");
+    }
+    // Intervals that belong to other nets, or to none, are measured on this history.
+    const bool measured = !one.track.falls_back && one.projector.serves(series.history);
+    rows[one.group].set(one.projector,
+                        measured || levels.empty() ? one.track.spread
+                                                   : Spread::measure(one.projector, series.history),
+                        levels);
+    if (one.entry != nullptr && rows[one.group].cutoff < one.entry->last)
+      stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
+  };
+  for_each([](const Series& series, const SeriesEntry*) { return series.history; }, forecast_one,
+           lay_out);
 
   Examples seen;
   Examples bare;
@@ -197,22 +203,21 @@ Frame SeriesApplication::predict() {
   for (const Target& target : schema_.targets)
     result.columns.push_back(
         empty_numbers(answer_name("prediction", schema_, target), result.rows));
-  for_each([](const Series&, const SeriesEntry*) { return Index{0}; }, [](const Series&, Index) {},
-           [&](const Visit& one) {
-             const Past& past = one.projector.past();
-             const Series& series = past.series();
-             Column& answers = result.columns[first_answer + past.target()];
-             constexpr Index kTaskOrigins = 4096;
-             const Origins all{one.first, series.history + 1 - one.first};
-             input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
-               one.projector.for_each(all.part(task * kTaskOrigins, kTaskOrigins),
-                                      [&](Index origin, std::span<const double> values) {
-                                        if (series.rows[origin] != Series::kAbsent)
-                                          answers.numbers[series.rows[origin]] =
-                                              Packed(values.front());
-                                      });
-             });
-           });
+  const auto predict_one = [&](const Visit& one) {
+    const Past& past = one.projector.past();
+    const Series& series = past.series();
+    Column& answers = result.columns[first_answer + past.target()];
+    const auto store = [&](Index origin, std::span<const double> values) {
+      if (series.rows[origin] != Series::kAbsent)
+        answers.numbers[series.rows[origin]] = Packed(values.front());
+    };
+    constexpr Index kTaskOrigins = 4096;
+    const Origins all{one.first, series.history + 1 - one.first};
+    input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
+      one.projector.for_each(all.part(task * kTaskOrigins, kTaskOrigins), store);
+    });
+  };
+  for_each([](const Series&, const SeriesEntry*) { return Index{0}; }, predict_one);
   return result;
 }
 
@@ -239,29 +244,26 @@ SeriesEvaluation SeriesApplication::evaluate() {
   std::vector<TrackResult> results(panel_.size() * targets);
   std::atomic<bool> any_seen{false};
   std::atomic<Index> unscored{0};
-  for_each(
-      first_origin, [](const Series&, Index) {},
-      [&](const Visit& one) {
-        const Past& past = one.projector.past();
-        const Series& series = past.series();
-        const bool naive = !one.projector.serves(series.history);
-        const Band interval{one.track.spread, band};
-        TrackResult& result = results[one.group * targets + past.target()];
-        result = {.id = std::string(id_of(one.group)),
-                  .target = past.target(),
-                  .status = one.track.status,
-                  .falls_back = naive,
-                  .score = score_forecasts(one.projector, scored_origins(one.projector, one.first),
-                                           one.first,
-                                           naive == one.track.falls_back ? &interval : nullptr)};
-        if (result.score.points > 0 && one.entry != nullptr &&
-            series.ticks[one.first] <= one.entry->last)
-          any_seen = true;
-        if (start || only_news)
-          unscored +=
-              std::max<Index>(0, std::min(one.first, series.history) -
-                                     std::max(past.start(), first_origin(series, one.entry)));
-      });
+  for_each(first_origin, [&](const Visit& one) {
+    const Past& past = one.projector.past();
+    const Series& series = past.series();
+    const bool naive = !one.projector.serves(series.history);
+    const Band interval{one.track.spread, band};
+    TrackResult& result = results[one.group * targets + past.target()];
+    result = {
+        .id = std::string(id_of(one.group)),
+        .target = past.target(),
+        .status = one.track.status,
+        .falls_back = naive,
+        .score = score_forecasts(one.projector, scored_origins(one.projector, one.first), one.first,
+                                 naive == one.track.falls_back ? &interval : nullptr)};
+    if (result.score.points > 0 && one.entry != nullptr &&
+        series.ticks[one.first] <= one.entry->last)
+      any_seen = true;
+    if (start || only_news)
+      unscored += std::max<Index>(0, std::min(one.first, series.history) -
+                                         std::max(past.start(), first_origin(series, one.entry)));
+  });
 
   SeriesEvaluation evaluation{.band = band, .rows_without_net = rows_without_net_};
   for (const Index group : groups_) {

@@ -34,13 +34,15 @@ class SeriesApplication {
     const Projector& projector;
     Index first;  ///< The first origin that may be used.
   };
+  struct Remarks;
   /// Gives the first origin that a job wants.
   using FirstOrigin = std::function<Index(const Series&, const SeriesEntry*)>;
 
   /// Visits every series that can be forecast, from many threads, and then reports on the others.
-  void for_each(const FirstOrigin& first_origin,
-                const std::function<void(const Series&, Index group)>& on_series,
-                const std::function<void(const Visit&)>& visit);
+  /// `on_series` first gets each that has a history.
+  void for_each(const FirstOrigin& first_origin, const std::function<void(const Visit&)>& visit,
+                const std::function<void(const Series&, Index group)>& on_series = {});
+  void report(std::span<const Remarks> remarks);
   [[nodiscard]] std::string_view id_of(Index group) const;
   void read_future();
 

@@ -59,7 +59,9 @@ void time_from_json(const Json& json, Schema& schema) {
     clock.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
   schema.horizon = json.at("horizon");
   schema.lags = json.value("lags", Index{1});
-  if (clock.columns.empty() || schema.horizon < 0 || schema.lags < 1) fail("its time is malformed");
+  if (clock.columns.empty() || schema.horizon < 0 || schema.lags < 1 || schema.lags > kMostSteps ||
+      clock.decimals < 0 || clock.decimals > 18)
+    fail("its time is malformed");
 }
 
 }  // namespace

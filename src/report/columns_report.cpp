@@ -46,7 +46,7 @@ std::string columns_text(const Schema& schema) {
   }
   for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
   if (schema.clock) {
-    std::string text(schema.clock->dated() ? "date" : "number");
+    std::string text(kClockKinds[schema.clock->kind]);
     if (!schema.forecasts())
       text +=
           fmt::format("; a row is labelled from the features of {}{}", count_of(schema.lags, "row"),

@@ -112,11 +112,11 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
                      : ratio < 0.97       ? "may be better than"
                      : ratio < 1          ? "is about as good as"
                                           : "is no better than";
-  const std::string text = fmt::format("{} {} the {} forecast: {}{}.", subject, claim,
-                                       name_of(rival), ratio == 1 ? "their errors are equal" : gap,
-                                       ratio < 0.97 && !all.beats_baseline()
-                                           ? ", but over too short a time to rule out chance"
-                                           : "");
+  std::string text = fmt::format("{} {} the {} forecast: {}{}.", subject, claim, name_of(rival),
+                                 ratio == 1 ? "their errors are equal" : gap,
+                                 ratio < 0.97 && !all.beats_baseline()
+                                     ? ", but over too short a time to rule out chance"
+                                     : "");
   if (all.series() == 1) return text;
   const auto is_worse = [&](const TrackResult& track) {
     return track.target == target && track.counts && Standings(track.score).ratio(rival) >= 1;

@@ -52,7 +52,8 @@ bool is_steady(std::span<const double> values, double mean, Index season) {
     levels += level * level;
     last = level;
   }
-  return static_cast<double>(std::ssize(values) / season) * changes > 60 * levels;
+  const Index seasons = std::ssize(values) / season;
+  return static_cast<double>(seasons) * changes > 60 * levels;
 }
 
 float bounded(double value, double limit) {

@@ -101,6 +101,14 @@ TEST_F(Gaps, AMistypedYearOpensNoVastGap) {
   EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("and 2204-02-10")));
 }
 
+TEST_F(Gaps, OneStrayRowDoesNotMakeAWeeklyFileDaily) {
+  const std::string csv = kSeriesHeader + make_rows(80, [](int week, double, double) {
+                            return fmt::format("a,{},3", day(7 * week + (week == 79 ? 1 : 0)));
+                          });
+  EXPECT_THAT(refusal(csv, {{"gaps", "zero"}}),
+              AllOf(HasSubstr("line 81"), HasSubstr("between steps")));
+}
+
 TEST_F(Gaps, OneLateRowAddsNoZerosToTheOtherSeries) {
   EXPECT_THAT(refusal(kSeriesHeader + wave_rows("a", 400) + "b,765,1\n", {{"gaps", "zero"}}),
               HasSubstr("line 402"));

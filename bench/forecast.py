@@ -82,9 +82,8 @@ def m4(data: Path, work: Path) -> None:
         delayed(by_hand)(values.get_group(name).to_numpy()) for name in test.id.unique()
     )
     seconds = time.perf_counter() - start
-    print(
-        f"scikit-learn: {m4_scores(history, test.assign(prediction=np.concatenate(guesses)))}, {seconds:.1f} s"
-    )
+    scores = m4_scores(history, test.assign(prediction=np.concatenate(guesses)))
+    print(f"scikit-learn: {scores}, {seconds:.1f} s")
     run("backtest", train, *options, "--quantiles", "0.1,0.9", "-o", out)
     folds = pd.read_csv(out)
     print(f"backtest: {folds.value.between(folds['q0.1'], folds['q0.9']).mean():.1%} covered")

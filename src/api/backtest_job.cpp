@@ -132,7 +132,8 @@ class BacktestJob {
     for (const Target& target : fleet.schema.targets) trial.seasons.push_back(target.season);
 
     const Dataset data(fleet.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
-    const Panel panel(data, settings_.gaps());
+    const Panel panel(data, settings_.gaps(), std::nullopt,
+                      folds.common_cutoff(fold).value_or(kEndOfTime));
     const Index targets = std::ssize(fleet.schema.targets);
     const std::array band = band_of(settings_);
     trial.rows.resize(panel.size());

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 
-#include "base/append.h"
-
 namespace shoal {
+namespace {
+
+/// The steps of the series that ends last, and before its start those of others. All times merged
+/// would be too many where series are out of phase.
+std::vector<Tick> common_line(std::vector<std::vector<Tick>> lines) {
+  std::erase_if(lines, [](const auto& line) { return line.empty(); });
+  std::ranges::stable_sort(lines, std::greater(),
+                           [](const auto& line) { return std::pair(line.back(), line.size()); });
+  std::vector<Tick> common;
+  for (const std::vector<Tick>& line : lines) {
+    const Tick before = common.empty() ? kEndOfTime : common.back();
+    std::copy_if(line.rbegin(), line.rend(), std::back_inserter(common),
+                 [&](Tick tick) { return tick < before; });
+  }
+  std::ranges::reverse(common);
+  return common;
+}
+
+}  // namespace
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
     : shared_(settings.has("start") || settings.gaps() == Gaps::zero ||
@@ -19,21 +36,15 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
     series.ticks.resize(series.history);
     lines[group] = std::move(series.ticks);
   });
-  if (shared_) {
-    std::vector<Tick> all;
-    for (const auto& line : lines) append(all, line);
-    std::ranges::sort(all);
-    all.erase(std::unique(all.begin(), all.end()), all.end());
-    lines = {std::move(all)};
-  }
+  if (shared_) lines = {common_line(std::move(lines))};
   const Index longest =
       std::ssize(std::ranges::max(lines, {}, [](const auto& line) { return line.size(); }));
 
   if (const auto text = settings.text("start")) {
     const Times& times = *panel.data().times;
     const std::vector<Tick>& line = lines.front();
-    const Index first =
-        std::ranges::lower_bound(line, times.parse(*text, "--start")) - line.begin();
+    const Tick start = times.parse(*text, "--start");
+    const Index first = std::ranges::lower_bound(line, start) - line.begin();
     if (first == 0 || first == longest)
       fail("--start {} must lie after the first time in {} ({}), and no later than its last ({})",
            printable(*text), source, times.text(line.front()), times.text(line.back()));
@@ -42,7 +53,8 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
     if (count_ > ceil_div(longest - first, step))
       fail("{} has room for {} after --start; use fewer --folds, or a smaller --step", source,
            count_of(ceil_div(longest - first, step), "fold"));
-    for (Index fold = 0; fold < count_; ++fold) cutoffs_.push_back(line[first + fold * step - 1]);
+    cutoffs_.push_back(start - 1);
+    for (Index fold = 1; fold < count_; ++fold) cutoffs_.push_back(line[first + fold * step - 1]);
     return;
   }
 

@@ -133,6 +133,13 @@ void SeriesApplication::read_future() {
   future_schema_ = schema_;
   std::erase_if(future_schema_.features,
                 [](const Feature& feature) { return feature.timing != Timing::known; });
+  for (const Feature& feature : future_schema_.features) {
+    if (takes_differences(feature.transform))
+      fail_usage(
+          "the model takes differences of {}, which cannot span two files; in place of --future, "
+          "add the rows ahead to the history, with an empty target",
+          quote(feature.name));
+  }
   CsvRequest request = input_.settings.csv_request();
   future_schema_.request_columns(Use::future, request);
   Meter meter;

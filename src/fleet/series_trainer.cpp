@@ -46,7 +46,8 @@ double SeriesTrainer::bytes_needed() const {
   const Settings& settings = job_.settings;
   const Index typical = job_.survey.history(job_.survey.typical());
   const auto net_bytes = [&](Role role) {
-    const View view{.season = schema_.targets.front().season};
+    const View view{.season =
+                        visible_season(schema_.targets.front().season, settings.whole("lags"))};
     const Form form =
         choose_forms(role, false, schema_.horizon, view.season, typical, settings.whole("lags"))
             .front();
@@ -75,7 +76,8 @@ std::vector<std::string> SeriesTrainer::run(bool retrain) {
   std::vector<Index> order = job_.survey.groups();
   std::ranges::stable_sort(order, std::greater(),
                            [&](Index group) { return job_.survey.history(group); });
-  pool.for_each(std::ssize(order), [&](Index i) { begin(order[i], retrain); });
+  const bool afresh = drop_incomplete_shared_nets();
+  pool.for_each(std::ssize(order), [&](Index i) { begin(order[i], retrain, afresh); });
   std::erase_if(order, [&](Index group) { return job_.work[group].untouched; });
   const auto for_each_track = [&](const auto& visit) {
     pool.for_each(std::ssize(order), [&](Index i) {
@@ -117,7 +119,18 @@ bool SeriesTrainer::may_move_shared_nets() {
   return false;
 }
 
-void SeriesTrainer::begin(Index group, bool retrain) {
+bool SeriesTrainer::drop_incomplete_shared_nets() {
+  if (std::ranges::none_of(forecaster_.shared, &Team::is_incomplete) ||
+      2 * std::ssize(job_.survey.groups()) < std::ssize(forecaster_.series))
+    return false;
+  std::ranges::fill(forecaster_.shared, Team());
+  for (SeriesEntry& entry : forecaster_.series) {
+    for (Track& track : entry.tracks) track.shared_scale.reset();
+  }
+  return true;
+}
+
+void SeriesTrainer::begin(Index group, bool retrain, bool afresh) {
   const Series series = job_.panel.series(group);
   SeriesWork& work = job_.work[group];
   work.boundary = job_.survey.head(group);
@@ -129,7 +142,9 @@ void SeriesTrainer::begin(Index group, bool retrain) {
                 series.fingerprint(),
                 std::vector<Track>(schema_.targets.size())};
   const SeriesEntry* earlier = forecaster_.find(series.id);
-  if (earlier == nullptr || std::ranges::all_of(earlier->tracks, &Track::falls_back)) return;
+  if (earlier == nullptr || afresh || std::ranges::all_of(earlier->tracks, &Track::falls_back) ||
+      std::ranges::any_of(earlier->tracks, &Team::is_incomplete, &Track::own))
+    return;
 
   const std::vector<Track>& tracks = work.entry.tracks = earlier->tracks;
   work.entry.last = std::max(work.entry.last, earlier->last);

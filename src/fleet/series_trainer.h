@@ -27,7 +27,9 @@ class SeriesTrainer {
   std::vector<std::string> run(bool retrain);
 
  private:
-  void begin(Index group, bool retrain);
+  /// Those that a stopped job left unfinished cannot catch up, so all is then trained afresh.
+  bool drop_incomplete_shared_nets();
+  void begin(Index group, bool retrain, bool afresh);
   void train_track(const Past& past, SeriesWork& work) const;
   void train_own(const Past& past, Index end, Track& track) const;
   void score(const Past& past, const SeriesWork& work, Track& track) const;

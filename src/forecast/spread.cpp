@@ -94,7 +94,7 @@ Spread Spread::measure(const Projector& projector, Index boundary) {
         [&](Index origin, std::span<const double> values) {
           const double unit = spread.unit_at(past, origin);
           for (Index h = 0; h < std::min(horizon, to - origin); ++h) {
-            const double truth = past.truth(origin + h);
+            const double truth = past.counted_truth(origin + h);
             const double error =
                 spread.relative ? truth / values[h] - 1
                                 : (spread.warp.apply(truth) - spread.warp.apply(values[h])) / unit;

@@ -37,6 +37,12 @@ struct Team {
   [[nodiscard]] bool has_weights() const {
     return std::ranges::any_of(nets, [](const SeriesNet& net) { return !net.weights.empty(); });
   }
+  /// Whether a job was stopped before some member's turn.
+  [[nodiscard]] bool is_incomplete() const {
+    return std::ranges::any_of(nets, [](const SeriesNet& net) {
+      return std::ranges::count(net.members, Status::not_started, &Outcome::status) > 0;
+    });
+  }
   /// That of the member which fared worst; `completed` with none.
   [[nodiscard]] Status status() const {
     Status worst = Status::completed;

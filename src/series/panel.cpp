@@ -8,10 +8,13 @@
 namespace shoal {
 namespace {
 
-Calendar common_calendar(const Dataset& data) {
-  std::vector<std::vector<Tick>> ticks(data.groups.size());
-  for (Index group = 0; group < data.groups.size(); ++group)
-    ticks[group] = ticks_of(data, data.groups.rows(group));
+Calendar common_calendar(const Dataset& data, Tick until) {
+  std::vector<std::vector<Tick>> ticks;
+  for (Index group = 0; group < data.groups.size(); ++group) {
+    std::vector<Tick> own = ticks_of(data, data.groups.rows(group));
+    std::erase_if(own, [&](Tick tick) { return tick > until; });
+    if (!own.empty()) ticks.push_back(std::move(own));
+  }
   const std::vector<std::span<const Tick>> all(ticks.begin(), ticks.end());
   return Calendar::common(all, data.schema().clock->dated());
 }
@@ -55,16 +58,21 @@ Index Series::steps_until(Tick tick) const {
 
 std::uint64_t Series::fingerprint() const {
   std::uint64_t hash = 0;
-  for (const auto* columns : {&targets, &inputs}) {
-    for (const std::vector<double>& values : *columns)
-      hash = hash_bytes({reinterpret_cast<const char*>(values.data()), history * sizeof(double)},
+  const auto add = [&](const auto& values) {
+    if (!values.empty())
+      hash = hash_bytes({reinterpret_cast<const char*>(values.data()), history * sizeof values[0]},
                         hash);
-  }
+  };
+  std::ranges::for_each(targets, add);
+  std::ranges::for_each(inputs, add);
+  add(weights);
+  add(ticks);
   return hash;
 }
 
-Panel::Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> end)
-    : data_(data), gaps_(gaps), common_(common_calendar(data)) {
+Panel::Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> end,
+             Tick calendar_until)
+    : data_(data), gaps_(gaps), common_(common_calendar(data, calendar_until)) {
   for (Index row = 0; row < data.frame->rows; ++row) {
     if (data.encoder.has_target(row)) end_ = std::max(end_, data.times->ticks()[row]);
   }

@@ -38,8 +38,10 @@ struct Series {
 class Panel {
  public:
   /// With Gaps::zero every series runs on to `end`, by default the table's last time with a target.
+  /// The step that they share follows from the rows up to `calendar_until`.
   /// Throws if a mistyped time would open a vast gap.
-  Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> end = std::nullopt);
+  Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> end = std::nullopt,
+        Tick calendar_until = kEndOfTime);
 
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] const Schema& schema() const { return data_.schema(); }

@@ -27,7 +27,8 @@ double Past::mean_change(const Warp& warp, Index lag, Index from, Index to) cons
   double sum = 0;
   double count = 0;
   for (Index step = std::max(from, start_) + lag; step < to; ++step) {
-    const double change = std::abs(warp.apply(truth(step)) - warp.apply(truth(step - lag)));
+    const double change =
+        std::abs(warp.apply(counted_truth(step)) - warp.apply(counted_truth(step - lag)));
     if (std::isnan(change)) continue;
     sum += change;
     ++count;

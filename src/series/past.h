@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "series/panel.h"
@@ -24,6 +25,10 @@ class Past {
   [[nodiscard]] double operator[](Index step) const { return filled_[step]; }
   /// At any step; NaN where unknown.
   [[nodiscard]] double truth(Index step) const { return series_.targets[target_][step]; }
+  /// The same, and NaN where the step's weight is 0.
+  [[nodiscard]] double counted_truth(Index step) const {
+    return series_.weight(step) == 0 ? std::nan("") : truth(step);
+  }
 
   [[nodiscard]] double naive(Index origin) const { return filled_[origin - 1]; }
   [[nodiscard]] double seasonal_naive(Index origin, Index ahead) const {

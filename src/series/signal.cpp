@@ -129,7 +129,7 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Past
   if (!view.counts && !known.empty()) {
     std::vector<double> levels;
     for (Index step = past.start(); step < end; ++step)
-      levels.push_back(warp.apply(past.truth(step)));
+      levels.push_back(warp.apply(past.counted_truth(step)));
     scale.effects = fit_effects(levels, known, view.season);
   }
   const std::vector<double> values =
@@ -187,7 +187,7 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
   for (const double value :
        transformed_history(past, {view.transform, scale.floor}, explained, series.history)) {
     const Index step = start + std::ssize(values);
-    const bool unknown = std::isnan(past.truth(step)) || series.weight(step) == 0 ||
+    const bool unknown = std::isnan(past.counted_truth(step)) ||
                          (differences && (step == start || std::isnan(past.truth(step - 1))));
     values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
     truths.push_back(unknown ? NAN : view.counts ? std::max(0.0F, values.back()) : values.back());

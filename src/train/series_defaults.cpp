@@ -73,7 +73,7 @@ Habits& Habits::operator+=(const Habits& other) {
 View choose_view(const Schema& schema, Index target, const Habits& habits, Index steps,
                  const Calendar& calendar, std::optional<Loss> loss, std::optional<Index> lags) {
   const Target& own = schema.targets[target];
-  View view{.season = lags.value_or(own.season) < own.season ? 1 : own.season};
+  View view{.season = visible_season(own.season, lags)};
   const bool untouched = own.transform.value_or(Transform::none) == Transform::none;
   view.counts = loss ? has_log_link(*loss)
                      : untouched && habits.negative == 0 && 2 * habits.intermittent > habits.series;

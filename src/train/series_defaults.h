@@ -7,7 +7,7 @@
 #include "series/windows.h"
 #include "train/method.h"
 
-// What a forecaster does where the user has said nothing. docs/forecasting.md has the reasons.
+// What a forecaster does where the user has said nothing. docs/forecaster.md has the reasons.
 
 namespace shoal {
 
@@ -27,6 +27,11 @@ struct Habits {
   Index intermittent = 0;
   double log_gain = 0;  ///< How much steadier the positive ones' changes are as logarithms.
 };
+
+/// Nets that see less than a season treat the series as having none.
+inline Index visible_season(Index season, std::optional<Index> lags) {
+  return lags.value_or(season) < season ? 1 : season;
+}
 
 /// `steps` and `calendar` are those of a typical series.
 View choose_view(const Schema& schema, Index target, const Habits& habits, Index steps,

@@ -125,6 +125,29 @@ TEST_F(Backtests, SeriesThatShareNetsAndAClockAreCutTogether) {
   EXPECT_THAT(run(1).report.warnings(), ElementsAre(HasSubstr("its own steps")));
 }
 
+TEST_F(Backtests, SeriesOutOfPhaseAreCutAWholeHorizonBack) {
+  std::string csv = kSeriesHeader;
+  for (const int phase : {2, 4, 6})
+    csv += make_rows(60, [&](int step, double a, double) {
+      return fmt::format("{},{},{}", phase, 10 * step + phase, a);
+    });
+  EXPECT_EQ(json_of(backtest_on(csv, {{"pooling", "shared"}, {"folds", "2"}, {"epochs", "1"}})
+                        .report)["rows"],
+            3 * 2 * 3);
+}
+
+TEST_F(Backtests, LaterSeriesWithAFinerStepChangeNoEarlierFold) {
+  const auto rows = [](const char* id, int first, int stride) {
+    return make_rows(60, [&](int step, double a, double) {
+      return fmt::format("{},{},{}", id, day(first + stride * step), 9 + a);
+    });
+  };
+  const Options options{{"gaps", "zero"}, {"start", day(280)}, {"folds", "1"}};
+  const std::string weekly = kSeriesHeader + rows("a", 0, 7);
+  EXPECT_EQ(backtest_on(weekly + rows("b", 370, 1), options).forecasts.numbers("prediction"),
+            backtest_on(weekly, options).forecasts.numbers("prediction"));
+}
+
 TEST_F(Backtests, AnInterruptionWritesNothing) {
   const Options options = usual({{"output", folder.path("out.csv")}, {"epochs", "100000000"}});
   const auto stop = [](const Progress& progress) { return !progress.training; };

@@ -275,6 +275,17 @@ TEST_F(Forecasts, EnsemblesSweepsAndWeightsApply) {
   EXPECT_EQ(json_of(fit(weighted, {{"weight", "w"}, {"horizon", "1"}}).report)["rows"], 14);
 }
 
+TEST_F(Forecasts, RowsOfNoWeightWidenNoInterval) {
+  const std::string csv = "id,t,y,w\n" + make_rows(300, [](int step, double a, double) {
+                            return step % 100 < 20 ? fmt::format("a,{},{},0", step, 20 + 9 * a)
+                                                   : fmt::format("a,{},{},1", step, 20 + a);
+                          });
+  EXPECT_LT(ahead(csv, {{"weight", "w"}, {"horizon", "1"}, {"quantiles", "0.95"}})
+                .table.numbers("q0.95")
+                .front(),
+            22);
+}
+
 TEST_F(Forecasts, ADivergedNetIsReplacedAndNamed) {
   EXPECT_THAT(refusal(kSeriesHeader + wave_rows("a", 120), {{"lr", "1e9"}, {"optimizer", "sgd"}}),
               AllOf(HasSubstr("diverged"), HasSubstr("'a'")));

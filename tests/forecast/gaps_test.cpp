@@ -160,6 +160,16 @@ TEST_F(Known, AValueThatIsNotGivenIsNeverGuessed) {
               HasSubstr("no column 'promo'"));
 }
 
+TEST_F(Known, DifferencesAreNotTakenAcrossFiles) {
+  const std::string csv = kPromotionHeader + promotions();
+  const Model model = fit(csv, {{"known", "weather"}, {"transform", "weather=diff"}}).model;
+  const std::string future = folder.write("f.csv", "id,t,weather\na,200,1\na,201,1\na,202,1\n");
+  EXPECT_THAT(error_of([&] {
+                forecast_on(model, csv, {{"future", future}});
+              }),
+              HasSubstr("cannot span two files"));
+}
+
 TEST_F(Known, RowsFarAheadAreNotTakenForTheNextSteps) {
   const std::string csv = kPromotionHeader + promotions();
   const Model model = fit(csv, {{"known", "promo"}, {"gaps", "skip"}}).model;

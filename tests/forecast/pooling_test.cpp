@@ -112,6 +112,23 @@ TEST_F(Updates, SayWhenTheStepsAreOthers) {
               Contains(HasSubstr("steps of 7, not steps of 1")));
 }
 
+TEST_F(Updates, TrainTheNetsThatAStoppedJobNeverBegan) {
+  const std::string path = folder.path("m.shoal");
+  const Options options =
+      usual({{"pooling", "blend"}, {"epochs", "100000000"}, {"threads", "1"}, {"output", path}});
+  const auto stop_once_begun = [](const Progress& progress) {
+    return !progress.training || progress.rows == 0;
+  };
+  const auto stopped =
+      json_of(train(folder.write("d.csv", three_series(70)), options, stop_once_begun).report);
+  ASSERT_EQ(stopped["statuses"]["not-started"], 3);
+  const auto json = json_of(
+      fit(three_series(70), {{"init", stopped["model"].get<std::string>()}, {"epochs", "2"}})
+          .report);
+  EXPECT_EQ(json["statuses"]["completed"], 3);
+  EXPECT_EQ(json["scored_on"], "validation");
+}
+
 TEST_F(Updates, GiveANetToASeriesThatHasGrownAndMoveSharedNets) {
   const std::string path = folder.path("m.shoal");
   for (const char* pooling : {"none", "shared"}) {

@@ -42,7 +42,7 @@ class TableRows final : public RowSource {
   [[nodiscard]] std::vector<bool> live_inputs() const;
 
  private:
-  void fill_records(const Ops& ops, std::span<const Index> records, const Tile& tile) const;
+  void fill_records(const Ops& ops, std::span<const Index> rows, const Tile& tile) const;
 
   Shape shape_;
   Index records_;

@@ -51,7 +51,12 @@ class BacktestJob {
     std::vector<Trial> trials(folds.size());
     engine_.pool.for_each(folds.size(), [&](Index i) {
       const Index fold = folds.size() - 1 - i;
-      if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, page.has_value());
+      try {
+        if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, page.has_value());
+      } catch (const Error&) {
+        // A fold that was stopped before its first net fails for that reason alone.
+        if (!control.meter.stop) throw;
+      }
     });
     if (control.meter.stop) fail("the backtest was interrupted, and nothing was written");
 

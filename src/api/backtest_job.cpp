@@ -192,11 +192,11 @@ class BacktestJob {
     std::vector<std::string> untried;
     for (const Index group : whole_->groups.sorted()) {
       std::vector<TrackResult> sums(targets);
-      std::vector<Tick> cutoffs;
+      const std::size_t rows_before = rows.size();
       for (std::size_t fold = 0; fold < trials.size(); ++fold) {
         if (trials[fold].rows[group].ticks.empty()) continue;
-        cutoffs.push_back(rows.emplace_back(std::move(trials[fold].rows[group])).cutoff);
-        record_->folds[fold].add_cutoff(cutoffs.back(), *whole_->times);
+        rows.push_back(std::move(trials[fold].rows[group]));
+        record_->folds[fold].add_cutoff(rows.back().cutoff, *whole_->times);
         for (Index t = 0; t < targets; ++t) {
           TrackResult& result = trials[fold].results[group * targets + t];
           if (result.score.points == 0) continue;
@@ -204,7 +204,7 @@ class BacktestJob {
           sums[t].add_later(std::move(result));
         }
       }
-      if (cutoffs.empty()) untried.emplace_back(whole_->groups.id(group));
+      if (rows.size() == rows_before) untried.emplace_back(whole_->groups.id(group));
       for (TrackResult& sum : sums) {
         if (sum.score.points == 0) continue;
         if (with_plots) {

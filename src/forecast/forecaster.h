@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/find_by_id.h"
 #include "forecast/series_score.h"
 #include "forecast/sketch.h"
 #include "forecast/spread.h"
@@ -64,8 +65,7 @@ struct Forecaster {
 
   /// Null if there is none.
   [[nodiscard]] const SeriesEntry* find(std::string_view id) const {
-    const auto found = std::ranges::lower_bound(series, id, {}, &SeriesEntry::id);
-    return found != series.end() && found->id == id ? &*found : nullptr;
+    return find_by_id(series, id);
   }
 };
 

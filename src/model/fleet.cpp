@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "base/find_by_id.h"
+
 namespace shoal {
 namespace {
 
 template <class Held>
-const Held& required(const Schema& schema, const std::vector<Held>& all, std::string_view id,
-                     const Held* found) {
+const Held& required(const Schema& schema, const std::vector<Held>& all, std::string_view id) {
   if (schema.by.empty())
     fail_usage("--id picks a net from a fleet, but this model was trained without --by");
-  if (found != nullptr) return *found;
+  if (const Held* found = find_by_id(all, id)) return *found;
   fail("the model has no id {}; it has {}, such as {}", quote(id), count_of(std::ssize(all), "id"),
        quote(all.front().id));
 }
@@ -29,16 +30,15 @@ Status Entry::status() const {
 }
 
 const Entry* Fleet::find(std::string_view id) const {
-  const auto found = std::ranges::lower_bound(entries, id, {}, &Entry::id);
-  return found != entries.end() && found->id == id ? &*found : nullptr;
+  return find_by_id(entries, id);
 }
 
 const Entry& Fleet::require(std::string_view id) const {
-  return required(schema, entries, id, find(id));
+  return required(schema, entries, id);
 }
 
 const SeriesEntry& Fleet::require_series(std::string_view id) const {
-  return required(schema, forecaster.series, id, forecaster.find(id));
+  return required(schema, forecaster.series, id);
 }
 
 bool Fleet::has_log_link() const {

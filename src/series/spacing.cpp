@@ -8,7 +8,8 @@
 
 namespace shoal {
 
-Spacing::Spacing(std::span<const Tick> ticks, const Calendar& calendar) : rows(std::ssize(ticks)) {
+Spacing::Spacing(std::span<const Tick> ticks, const Calendar& calendar) {
+  const Index rows = std::ssize(ticks);
   Index widest = 1;
   for (Index i = 1; i < rows && !stray; ++i) {
     const Index steps = calendar.steps_between(ticks[i - 1], ticks[i]).value_or(0);

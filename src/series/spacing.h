@@ -18,7 +18,6 @@ constexpr Names<Gaps, 3> kGaps{"meaning of a gap", {"skip", "missing", "zero"}};
 struct Spacing {
   Spacing(std::span<const Tick> ticks, const Calendar& calendar);
 
-  Index rows = 0;
   Index absent = 0;
   Index widest_gap = 0;        ///< The position of the row after it.
   std::optional<Index> stray;  ///< That of the first row which falls between steps.

@@ -53,7 +53,7 @@ set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC
   hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
-  Threads::Threads ${UTF8PROC_LIBRARY})
+  Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY})
 shoal_unite_folders(shoal_objects)
 
 add_library(shoal SHARED)

@@ -102,6 +102,8 @@ void with_formula(const Recipe& recipe, const UpdateStep& step, const Visit& vis
       return visit(Sgd(recipe, step));
     case Optimizer::rprop:
       return visit(Rprop(recipe, step));
+    default:
+      fail("{} is no update rule", kOptimizers[recipe.optimizer]);
   }
 }
 

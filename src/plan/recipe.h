@@ -4,11 +4,23 @@
 
 #include "base/index.h"
 #include "base/names.h"
+#include "plan/solver_constants.h"
 
 namespace shoal {
 
-enum class Optimizer { adam, sgd, rprop };
-constexpr Names<Optimizer, 3> kOptimizers{"optimizer", {"adam", "sgd", "rprop"}};
+enum class Optimizer { adam, sgd, rprop, lbfgs, lm, pso, ga, pgpe, snes, cmaes, nelder_mead };
+constexpr Names<Optimizer, 11> kOptimizers{"optimizer",
+                                           {"adam", "sgd", "rprop", "lbfgs", "lm", "pso", "ga",
+                                            "pgpe", "snes", "cmaes", "nelder-mead"}};
+
+/// Whether it is a rule for each weight, which a device applies by itself.
+constexpr bool is_update_rule(Optimizer optimizer) {
+  return optimizer <= Optimizer::rprop;
+}
+/// Whether it needs no gradient.
+constexpr bool is_population(Optimizer optimizer) {
+  return optimizer >= Optimizer::pso;
+}
 
 /// How the rate falls to zero between the warm-up and the last step.
 enum class Schedule { linear, cosine, constant };
@@ -34,6 +46,9 @@ struct Recipe {
   float shrink = 0.5F;
   float min_step = 1e-6F;
   float max_step = 50;
+  Index population = 0;  ///< Candidates in a generation.
+  bool async = false;    ///< For pso: no particle waits for another.
+  SolverConstants solver{};
 
   [[nodiscard]] Index batch_rows(Index rows) const {
     return batch == 0 ? rows : std::min(batch, rows);

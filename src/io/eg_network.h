@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/index.h"
+#include "base/names.h"
+
+namespace shoal {
+
+enum class EgActivation {
+  linear,
+  sigmoid,
+  tanh,
+  relu,
+  elliott,
+  elliott_symmetric,
+  log,
+  sin,
+  gaussian,
+  softmax,
+  steepened_sigmoid,
+  bipolar_steepened_sigmoid,
+  clipped_linear,
+  bipolar,
+  step,
+  ramp,
+  competitive,
+  smooth_relu,
+};
+/// A file has "Activation" before each.
+constexpr Names<EgActivation, 18> kEgActivations{
+    "Encog activation",
+    {"Linear", "Sigmoid", "TANH", "ReLU", "Elliott", "ElliottSymmetric", "LOG", "SIN", "Gaussian",
+     "SoftMax", "SteepenedSigmoid", "BipolarSteepenedSigmoid", "ClippedLinear", "BiPolar", "Step",
+     "Ramp", "Competitive", "SmoothReLU"}};
+
+struct EgLayer {
+  Index units = 0;  ///< Without the bias unit.
+  EgActivation activation = EgActivation::linear;
+  std::vector<double> parameters{};  ///< All that the activation has, in the file's order.
+  bool has_bias = false;             ///< A unit that feeds the next layer a constant:
+  double bias = 0;                   ///< this one,
+  double bias_after_reset = 0;       ///< until Encog resets the network.
+  /// Into this layer: a row for each unit, over the units and then the bias of the layer before.
+  std::vector<double> weights{};
+  bool trains = true;  ///< Whether those lie between beginTraining and endTraining.
+
+  [[nodiscard]] Index feeds() const { return units + (has_bias ? 1 : 0); }
+  bool operator==(const EgLayer&) const = default;
+};
+
+/// A feed-forward BasicNetwork, with all that its file says and in its precision.
+struct EgNetwork {
+  std::vector<EgLayer> layers;  ///< The input layer first, unlike in the file.
+  std::vector<std::pair<std::string, std::string>> properties{};  ///< In the file's order.
+  /// Weights of less magnitude are disabled connections, which training must leave at zero.
+  double connection_limit = 0;
+
+  bool operator==(const EgNetwork&) const = default;
+};
+
+}  // namespace shoal

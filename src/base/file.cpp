@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -153,6 +154,19 @@ bool same_file(const std::string& first, const std::string& second) {
 bool is_special_file(const std::string& path) {
   const auto status = status_of(path);
   return status && !S_ISREG(status->st_mode);
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
+}
+
+std::string first_bytes(const std::string& path, std::size_t count) {
+  if (path == "-" || is_special_file(path) || access(path.c_str(), R_OK) != 0) return "";
+  std::string bytes(count, '\0');
+  bytes.resize(InputFile(path).read(bytes));
+  return bytes;
 }
 
 }  // namespace shoal

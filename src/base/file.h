@@ -66,4 +66,11 @@ bool same_file(const std::string& first, const std::string& second);
 /// Whether `path` exists and is no regular file, such as /dev/null or a pipe.
 bool is_special_file(const std::string& path);
 
+/// Whether the name ends in `extension`, such as ".csv", in either letter case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+/// Up to `count` bytes from the start of a regular file. Empty for anything else, so that a pipe
+/// loses nothing.
+std::string first_bytes(const std::string& path, std::size_t count);
+
 }  // namespace shoal

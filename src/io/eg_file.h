@@ -10,8 +10,9 @@ namespace shoal {
 /// Whether `path` is for read_eg(): by its name, or by how a regular file starts.
 bool is_eg_file(const std::string& path);
 
-/// Throws, with the key or line, for a text that is cut off or inconsistent, and by name for another
-/// kind of model, context units or an unknown activation. `source` is what messages call it.
+/// Throws, with the key or line, for a text that is cut off or inconsistent, and by name for
+/// another kind of model, context units or an unknown activation. `source` is what messages call
+/// it.
 EgNetwork parse_eg(std::string_view text, const std::string& source);
 EgNetwork read_eg(const std::string& path);
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -36,6 +38,13 @@ constexpr Names<EgActivation, 18> kEgActivations{
      "SoftMax", "SteepenedSigmoid", "BipolarSteepenedSigmoid", "ClippedLinear", "BiPolar", "Step",
      "Ramp", "Competitive", "SmoothReLU"}};
 
+/// `given`, cut or filled up with Encog's defaults to as many as `activation` has.
+std::vector<double> eg_parameters(EgActivation activation, std::span<const double> given = {});
+
+/// The one limit that makes Encog leave disabled connections alone, and the property that holds it.
+constexpr double kEgConnectionLimit = 1e-10;
+constexpr std::string_view kEgLimitProperty = "CONNECTION_LIMIT";
+
 struct EgLayer {
   Index units = 0;  ///< Without the bias unit.
   EgActivation activation = EgActivation::linear;
@@ -56,6 +65,7 @@ struct EgNetwork {
   std::vector<EgLayer> layers;  ///< The input layer first, unlike in the file.
   std::vector<std::pair<std::string, std::string>> properties{};  ///< In the file's order.
   /// Weights of less magnitude are disabled connections, which training must leave at zero.
+  /// Either 0 or kEgConnectionLimit, whose property is then not among those above.
   double connection_limit = 0;
 
   bool operator==(const EgNetwork&) const = default;

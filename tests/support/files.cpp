@@ -59,11 +59,15 @@ std::string source_file(std::string_view name) {
   return fs::path(SHOAL_SOURCE_DIR) / name;
 }
 
-std::string shared_data(std::string_view name) {
+std::string shared_file(std::string_view name) {
   const char* root = std::getenv("SHOAL_TEST_DATA");
   if (root == nullptr) return "";
-  const fs::path path = fs::path(root) / "data" / name;
+  const fs::path path = fs::path(root) / name;
   return fs::exists(path) ? path : "";
+}
+
+std::string shared_data(std::string_view name) {
+  return shared_file("data/" + std::string(name));
 }
 
 std::string error_of(const std::function<void()>& action) {

@@ -32,7 +32,9 @@ std::string gzip(std::string_view bytes);
 
 /// The path of a file in the source tree.
 std::string source_file(std::string_view name);
-/// The path of a file under $SHOAL_TEST_DATA/data, or "" if it is not there.
+/// The path of a file under $SHOAL_TEST_DATA, or "" if it is not there.
+std::string shared_file(std::string_view name);
+/// The same under $SHOAL_TEST_DATA/data.
 std::string shared_data(std::string_view name);
 
 /// The message of the shoal::Error that `action` throws, or "no error".

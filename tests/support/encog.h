@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/eg_network.h"
+
+namespace shoal::test {
+
+/// The path of a file under $SHOAL_TEST_DATA/encog/fixtures, or "" if it is not there.
+std::string encog_fixture(std::string_view name = "");
+
+/// What a test says when it skips for want of those.
+constexpr std::string_view kNoEncogFixtures = "SHOAL_TEST_DATA has no encog/fixtures";
+
+/// Each NAME of a feed-forward NAME.eg there, with Encog's NAME.out.csv for the rows of
+/// NAME.in.csv.
+std::vector<std::string> feed_forward_fixtures();
+
+/// The rows of a CSV file of plain numbers under a header.
+std::vector<std::vector<double>> read_numbers(const std::string& path);
+
+/// Encog's forward pass, plainly and in double.
+std::vector<double> eg_outputs(const EgNetwork& network, const std::vector<double>& inputs);
+
+}  // namespace shoal::test

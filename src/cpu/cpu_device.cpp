@@ -2,48 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
 #include "base/random.h"
-#include "cpu/row_order.h"
+#include "cpu/part_sums.h"
 #include "cpu/tiling.h"
-#include "layers/network.h"
+#include "cpu/workspace.h"
 
 namespace shoal {
-
-/// One thread's memory for a tile.
-class CpuDevice::Workspace {
- public:
-  Workspace(const Ops& ops, const Plan& plan, Index rows)
-      : rows_(rows), network_(ops, plan, 1, rows) {}
-
-  [[nodiscard]] bool serves(const Plan& plan, Index rows) const {
-    return rows_ == rows && network_.plan() == plan;
-  }
-
-  /// Runs one net on positions begin .. end-1 of `order`, tile by tile, and returns its weighted
-  /// loss. Calls on_tile(position, row count, outputs) after each.
-  template <class OnTile>
-  double run(Pass pass, const RowSource& source, RowOrder& order, Index begin, Index end,
-             float scale, const OnTile& on_tile) {
-    double loss = 0;
-    for (Index at = begin; at < end; at += pass.rows) {
-      pass.rows = std::min(rows_, end - at);
-      pass.first_row = at;
-      pass.add_gradient = at > begin;
-      const auto rows = order.read(at, pass.rows + rows_);
-      on_tile(at, pass.rows,
-              network_.run(pass, source, rows.first(pass.rows), rows.subspan(pass.rows), scale,
-                           {&loss, 1}));
-    }
-    return loss;
-  }
-
- private:
-  Index rows_;
-  Network network_;
-};
 
 /// Takes the steps of one net.
 class CpuDevice::Stepper {
@@ -58,7 +24,8 @@ class CpuDevice::Stepper {
         batch_(recipe_.batch_rows(source_.size())),
         epoch_steps_(recipe_.steps_per_epoch(source_.size())),
         tiling_(plan, batch_),
-        gradient_(size_) {}
+        gradient_(size_),
+        held_(plan.held.size()) {}
 
   /// Returns false, with the weights as they were, if the loss is not finite.
   bool step() {
@@ -93,38 +60,18 @@ class CpuDevice::Stepper {
                     .dropout_keys = {&dropout_key_, 1}};
     const float scale = 1 / static_cast<float>(tiling_.rows * plan_.targets());
     return device_.workspace(plan_, tiling_.tile_rows)
-        .run(pass, source_, order, begin + tiling_.begin(part), begin + tiling_.end(part), scale,
-             [](Index, Index, const Tile&) {});
+        .descend(pass, source_, order, begin + tiling_.begin(part), begin + tiling_.end(part),
+                 scale);
   }
 
-  /// Parts run in waves to bound the memory. They are added one by one in their own order, so the
-  /// size of a wave does not show in the sum.
   double run_parts(Index begin) {
-    constexpr Index kWaveFloats = Index{1} << 18;
-    constexpr Index kSumFloats = Index{1} << 14;
-    ThreadPool& pool = device_.pool_;
-    const Index wave = std::min(tiling_.parts(), std::max<Index>(pool.size(), kWaveFloats / size_));
-    part_gradients_.resize(std::max(wave * size_, std::ssize(part_gradients_)));
-    part_losses_.resize(tiling_.parts());
-    total_.resize(size_);
-    for (Index first = 0; first < tiling_.parts(); first += wave) {
-      const Index parts = std::min(wave, tiling_.parts() - first);
-      pool.for_each(parts, [&](Index i) {
-        RowOrder order(shuffle(), begin + tiling_.end(first + i));
-        part_losses_[first + i] =
-            run_part(order, begin, first + i, part_gradients_.data() + i * size_);
-      });
-      pool.for_each(ceil_div(size_, kSumFloats), [&](Index piece) {
-        const Index from = piece * kSumFloats;
-        const Index to = std::min(size_, from + kSumFloats);
-        if (first == 0) std::fill(total_.begin() + from, total_.begin() + to, 0.0);
-        for (Index i = 0; i < parts; ++i) {
-          for (Index w = from; w < to; ++w) total_[w] += part_gradients_[i * size_ + w];
-        }
-        for (Index w = from; w < to; ++w) gradient_[w] = static_cast<float>(total_[w]);
-      });
-    }
-    return std::accumulate(part_losses_.begin(), part_losses_.end(), 0.0);
+    const double loss =
+        sums_.add(device_.pool_, tiling_.parts(), size_, [&](Index part, float* gradient) {
+          RowOrder order(shuffle(), begin + tiling_.end(part));
+          return run_part(order, begin, part, gradient);
+        });
+    sums_.write(gradient_);
+    return loss;
   }
 
   void update(bool loss_rose) {
@@ -135,12 +82,17 @@ class CpuDevice::Stepper {
         .first_correction = static_cast<float>(1 / (1 - state_.beta1_power)),
         .second_correction = static_cast<float>(1 / (1 - state_.beta2_power)),
         .loss_rose = loss_rose};
+    for (std::size_t i = 0; i < held_.size(); ++i) {
+      gradient_[plan_.held[i]] = 0;
+      held_[i] = state_.weights[plan_.held[i]];
+    }
     if (recipe_.clip > 0) {
       const double norm = device_.ops_.norm(size_, gradient_.data());
       if (norm > recipe_.clip) step.gradient_scale = static_cast<float>(recipe_.clip / norm);
     }
     device_.ops_.update(recipe_, step, size_, gradient_.data(), state_.weights.data(),
                         state_.slots.data());
+    for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[plan_.held[i]] = held_[i];
     ++state_.step;
   }
 
@@ -157,9 +109,8 @@ class CpuDevice::Stepper {
   std::optional<RowOrder> order_;
   std::uint32_t dropout_key_ = 0;
   Floats gradient_;
-  Floats part_gradients_;
-  std::vector<double> part_losses_;
-  std::vector<double> total_;
+  std::vector<float> held_;  ///< Their values, which weight decay would move.
+  PartSums sums_;
 };
 
 CpuDevice::CpuDevice(ThreadPool& pool) : pool_(pool), workspaces_(pool.size()) {}
@@ -170,7 +121,7 @@ std::string CpuDevice::name() const {
   return fmt::format("cpu ({})", ops_.instruction_set());
 }
 
-CpuDevice::Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
+Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
   auto& [latest, other] = workspaces_[pool_.worker()];
   if (latest && latest->serves(plan, tile_rows)) return *latest;
   if (!other || !other->serves(plan, tile_rows))
@@ -183,27 +134,82 @@ std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float>
                                         RowRange rows, std::span<float> outputs) {
   const Index nets = std::ssize(weights) / plan.weights();
   const Tiling tiling(plan, rows.size());
-  std::vector<double> sums(nets * tiling.parts());
-  pool_.for_each(std::ssize(sums), [&](Index item) {
-    const Index net = item / tiling.parts();
+  const Index width = plan.loss_sums();
+  const Index together = tiling.nets_together(plan, nets, pool_.size());
+  std::vector<double> sums(tiling.parts() * nets * width);
+  pool_.for_each(ceil_div(nets, together) * tiling.parts(), [&](Index item) {
     const Index part = item % tiling.parts();
-    const auto copy_out = [&](Index at, Index count, const Tile& tile) {
-      for (Index unit = 0; unit < plan.outputs() && !outputs.empty(); ++unit) {
-        std::copy_n(tile.from_unit(unit).data, count,
-                    &outputs[(net * plan.outputs() + unit) * rows.size() + at - rows.begin]);
-      }
+    Workspace& space = workspace(plan, tiling.tile_rows);
+    // Nets first .. last-1, which all have the same rows.
+    const auto run = [&](Index first, Index last) {
+      const Index begin = rows.begin + first * rows.net_stride;
+      const auto run_tile = [&](Pass pass, auto tile_rows, auto next_rows) {
+        space.network().load(rows.source, tile_rows, next_rows);
+        for (Index net = first; net < last; ++net) {
+          pass.weights = &weights[net * plan.weights()];
+          const Tile& tile = space.network().run(
+              pass, 0, std::span(sums).subspan((part * nets + net) * width, width));
+          for (Index unit = 0; unit < plan.outputs() && !outputs.empty(); ++unit) {
+            std::copy_n(
+                tile.from_unit(unit).data, pass.rows,
+                &outputs[(net * plan.outputs() + unit) * rows.size() + pass.first_row - begin]);
+          }
+        }
+      };
+      RowOrder order(nullptr, begin + tiling.end(part));
+      space.for_each_tile({}, order, begin + tiling.begin(part), begin + tiling.end(part),
+                          run_tile);
     };
-    RowOrder order(nullptr, rows.begin + tiling.end(part));
-    sums[item] =
-        workspace(plan, tiling.tile_rows)
-            .run({.weights = &weights[net * plan.weights()]}, rows.source, order,
-                 rows.begin + tiling.begin(part), rows.begin + tiling.end(part), 0, copy_out);
+    const Index first = item / tiling.parts() * together;
+    const Index last = std::min(nets, first + together);
+    if (rows.net_stride == 0) return run(first, last);
+    for (Index net = first; net < last; ++net) run(net, net + 1);
   });
+  for (Index i = nets * width; i < std::ssize(sums); ++i) sums[i % (nets * width)] += sums[i];
   std::vector<double> losses(nets);
-  for (Index item = 0; item < std::ssize(sums); ++item) {
-    losses[item / tiling.parts()] += sums[item] / static_cast<double>(rows.size() * plan.targets());
-  }
+  for (Index net = 0; net < nets && !sums.empty(); ++net)
+    losses[net] = plan.mean_loss(std::span(sums).subspan(net * width, width), rows.size());
   return losses;
+}
+
+double CpuDevice::gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                           std::span<float> gradient) {
+  const Tiling tiling(plan, rows.size());
+  const double scale = 1 / static_cast<double>(rows.size() * plan.targets());
+  PartSums sums;
+  const double loss = sums.add(pool_, tiling.parts(), plan.weights(), [&](Index part, float* own) {
+    RowOrder order(nullptr, tiling.end(part));
+    return workspace(plan, tiling.tile_rows)
+        .descend({.weights = weights.data(), .gradient = own}, rows, order, tiling.begin(part),
+                 tiling.end(part), static_cast<float>(scale));
+  });
+  sums.write(gradient);
+  for (const Index weight : plan.held) gradient[weight] = 0;
+  return loss * scale;
+}
+
+void CpuDevice::curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                          std::span<double> matrix) {
+  const Index count = plan.weights();
+  const Index size = Curvature::size(count);
+  // A part must also repay the adding of its sums.
+  constexpr Index kMostWork = 1 << 12;
+  const Tiling tiling(plan, rows.size(), std::min(kMostWork, size * plan.outputs()));
+  PartSums sums;
+  sums.add(pool_, tiling.parts(), size, [&](Index part, float* panels) {
+    Workspace& space = workspace(plan, tiling.tile_rows);
+    RowOrder order(nullptr, tiling.end(part));
+    space.for_each_tile({.weights = weights.data()}, order, tiling.begin(part), tiling.end(part),
+                        [&](const Pass& pass, auto tile_rows, auto /*next_rows*/) {
+                          space.curvature().run(pass, rows, tile_rows, panels);
+                        });
+    return 0.0;
+  });
+  Curvature::unpack(sums.total(), count, 2 / static_cast<double>(rows.size() * plan.targets()),
+                    matrix);
+  for (const Index weight : plan.held) {
+    for (Index i = 0; i < count; ++i) matrix[weight * count + i] = matrix[i * count + weight] = 0;
+  }
 }
 
 void CpuDevice::advance(const Plan& plan, std::span<const Advance> nets) {

@@ -10,6 +10,8 @@
 
 namespace shoal {
 
+class Workspace;
+
 /// Runs nets on the threads of a pool. A thread takes one net and carries tiles of its rows through
 /// the layers; threads with no net of their own take parts of another's batch.
 class CpuDevice final : public Device {
@@ -20,10 +22,13 @@ class CpuDevice final : public Device {
   [[nodiscard]] std::string name() const override;
   std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
                                std::span<float> outputs) override;
+  double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                  std::span<float> gradient) override;
+  void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                 std::span<double> matrix) override;
   void advance(const Plan& plan, std::span<const Advance> nets) override;
 
  private:
-  class Workspace;
   class Stepper;
 
   /// The calling thread's. Each keeps its last two, since training and validation alternate.

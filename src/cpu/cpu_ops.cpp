@@ -12,11 +12,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/across-inl.h"
 #include "cpu/gather-inl.h"
 #include "cpu/gradient-inl.h"
+#include "cpu/loss-inl.h"
 #include "cpu/maps-inl.h"
 #include "cpu/product-inl.h"
-#include "formula/activations-inl.h"
+#include "formula/imported-inl.h"
 #include "formula/losses-inl.h"
 #include "formula/updates-inl.h"
 // clang-format on
@@ -60,8 +62,20 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  HWY_FLATTEN void activate(const Extent& extent, Activation f, const Tile& in,
+  void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
+                     const Tile& in, const Tile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net)
+      row_gradient_tile(extent, inputs, with_bias, delta.of_net(net), in.of_net(net),
+                        out.of_net(net));
+  }
+
+  HWY_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,
                             const Tile& out) const override {
+    if (f.kind == Activation::softmax || f.kind == Activation::winners) {
+      for (Index net = 0; net < extent.nets; ++net)
+        activate_across(extent, f, in.of_net(net), out.of_net(net));
+      return;
+    }
     formula::with_formula(f, [&](auto formula) HWY_ATTR {
       const auto value = [&](Simd x) HWY_ATTR { return formula.value(x); };
       for (Index net = 0; net < extent.nets; ++net)
@@ -69,16 +83,21 @@ class TargetOps final : public CpuOps {
     });
   }
 
-  HWY_FLATTEN void activate_gradient(const Extent& extent, Activation f, const Tile& in,
+  HWY_FLATTEN void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
                                      const Tile& out, const Delta& delta) const override {
-    formula::with_formula(f, [&](auto formula) HWY_ATTR {
-      for (Index net = 0; net < extent.nets; ++net) {
-        const float* factors =
-            delta.factors == nullptr ? nullptr : delta.factors + net * delta.net_stride;
+    for (Index net = 0; net < extent.nets; ++net) {
+      const float* factors =
+          delta.factors == nullptr ? nullptr : delta.factors + net * delta.net_stride;
+      if (f.kind == Activation::softmax) {
+        softmax_chain_rule(extent, f, in.of_net(net), out.of_net(net), delta.tile.of_net(net),
+                           factors);
+        continue;
+      }
+      formula::with_formula(f, [&](auto formula) HWY_ATTR {
         chain_rule(formula, extent, in.of_net(net), out.of_net(net), delta.tile.of_net(net),
                    factors);
-      }
-    });
+      });
+    }
   }
 
   void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
@@ -93,13 +112,29 @@ class TargetOps final : public CpuOps {
                         std::span<double> sums) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       const Truth own{truth.targets.of_net(net), truth.weights.of_net(net), truth.scale};
-      if (head.outputs > 1) {
-        sums[net] += softmax_loss(extent, outputs.of_net(net), own, delta.of_net(net));
-        continue;
+      const Tile answers = outputs.of_net(net);
+      if (head.loss == Loss::sharpe) {
+        const auto added = return_sums(extent.rows, answers, own);
+        for (Index i = 0; i < std::ssize(added); ++i) sums[i * extent.nets + net] += added[i];
+      } else if (head.outputs > 1) {
+        sums[net] += head.loss == Loss::error_rate
+                         ? wrong_classes(extent, answers, own)
+                         : softmax_loss(extent, answers, own, delta.of_net(net));
+      } else {
+        formula::with_formula(head, [&](auto loss) HWY_ATTR {
+          sums[net] += pointwise_loss(loss, extent.rows, answers, own, delta.of_net(net));
+        });
       }
-      formula::with_formula(head, [&](auto loss) HWY_ATTR {
-        sums[net] += pointwise_loss(loss, extent.rows, outputs.of_net(net), own, delta.of_net(net));
-      });
+    }
+  }
+
+  void root_weights(const Extent& extent, Index unit, const Truth& truth,
+                    const Tile& delta) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      const Truth own{truth.targets.of_net(net), truth.weights.of_net(net)};
+      std::fill_n(delta.of_net(net).data, extent.units * delta.stride, 0.0F);
+      for (Index row = 0; row < extent.rows; row += kLanes)
+        sqrt(known_weights(own, row)).store(delta.of_net(net).from_unit(unit).data + row);
     }
   }
 

@@ -9,7 +9,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <limits>
 
 #include "cpu/simd-inl.h"
 #include "ops/ops.h"
@@ -86,61 +85,17 @@ HWY_INLINE void dropout_tile(const Extent extent, float share, std::uint32_t key
   }
 }
 
-/// The weights of a vector of rows, with zero for those whose target is NaN.
-HWY_INLINE Simd known_weights(const Truth& truth, Index row) {
-  const Simd target = Simd::load(truth.targets.data + row);
-  return select(equal(target, target), Simd::load(truth.weights.data + row), 0.0F);
-}
-
-/// The weighted sum of a one-output loss.
-template <class Formula>
-HWY_INLINE float pointwise_loss(const Formula loss, Index rows, const Tile outputs,
-                                const Truth truth, const Tile delta) {
-  Simd sum;
-  for (Index row = 0; row < rows; row += kLanes) {
-    const Simd y = Simd::load(outputs.data + row);
-    const Simd target = Simd::load(truth.targets.data + row);
-    const Simd weight = known_weights(truth, row);
-    const auto counts = weight > 0.0F;
-    sum = sum + select(counts, loss.value(y, target) * weight, 0.0F);
-    select(counts, loss.slope(y, target) * (weight * truth.scale), 0.0F).store(delta.data + row);
+/// Writes each row's own gradient of a matrix, and of its biases if it has them.
+HWY_INLINE void row_gradient_tile(const Extent extent, Index inputs, bool with_bias,
+                                  const Tile delta, const Tile in, const Tile out) {
+  const auto times = [](Simd a, Simd b) HWY_ATTR { return a * b; };
+  for (Index unit = 0; unit < extent.units; ++unit) {
+    map_tiles(extent.with_units(inputs), times, out.from_unit(unit * inputs), in,
+              Tile{delta.from_unit(unit).data});
   }
-  return sum.sum();
-}
-
-/// The weighted sum of the cross-entropy of a softmax over the units.
-HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Truth truth,
-                              const Tile delta) {
-  Simd sum;
-  for (Index row = 0; row < extent.rows; row += kLanes) {
-    const float* logits = outputs.data + row;
-    float* slopes = delta.data + row;
-    const Simd target = Simd::load(truth.targets.data + row);
-    const Simd weight = known_weights(truth, row);
-    Simd top = std::numeric_limits<float>::lowest();
-    Simd chosen;
-    for (Index unit = 0; unit < extent.units; ++unit) {
-      const Simd logit = Simd::load(logits + unit * outputs.stride);
-      top = max(top, logit);
-      // Times zero, a logit that is not finite still reaches the loss.
-      chosen = chosen + select(equal(target, static_cast<float>(unit)), logit, logit * 0.0F);
-    }
-    Simd total;
-    for (Index unit = 0; unit < extent.units; ++unit) {
-      const Simd odds = exp_negative(Simd::load(logits + unit * outputs.stride) - top);
-      odds.store(slopes + unit * delta.stride);
-      total = total + odds;
-    }
-    sum = sum + select(weight > 0.0F, (log_positive(total) + (top - chosen)) * weight, 0.0F);
-    const Simd scale = weight * truth.scale;
-    const Simd per_odds = scale / total;
-    for (Index unit = 0; unit < extent.units; ++unit) {
-      float* slope = slopes + unit * delta.stride;
-      const Simd hit = select(equal(target, static_cast<float>(unit)), scale, 0.0F);
-      (Simd::load(slope) * per_odds - hit).store(slope);
-    }
-  }
-  return sum.sum();
+  if (with_bias)
+    map_tiles(
+        extent, [](Simd d) HWY_ATTR { return d; }, out.from_unit(extent.units * inputs), delta);
 }
 
 template <class Rule>

@@ -7,6 +7,8 @@
 #define SHOAL_CPU_SIMD_INL_H
 #endif
 
+#include <cmath>
+
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
@@ -84,6 +86,17 @@ HWY_INLINE Simd exp_negative(Simd x) {
 
 HWY_INLINE Simd log_positive(Simd x) {
   return hn::Log(Tag(), x.raw);
+}
+
+/// Beyond this Highway's sine is wrong, and a float holds little of the phase. Both then give NaN.
+constexpr float kWidestAngle = 39000;
+HWY_INLINE Simd sin(Simd x) {
+  const Mask known = abs(x) < kWidestAngle;
+  return select(known, hn::Sin(Tag(), select(known, x, 0.0F).raw), NAN);
+}
+HWY_INLINE Simd cos(Simd x) {
+  const Mask known = abs(x) < kWidestAngle;
+  return select(known, hn::Cos(Tag(), select(known, x, 0.0F).raw), NAN);
 }
 
 }  // namespace shoal::HWY_NAMESPACE

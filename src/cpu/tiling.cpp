@@ -13,12 +13,19 @@ constexpr Index kPartsWanted = 64;
 
 }  // namespace
 
-Tiling::Tiling(const Plan& plan, Index rows)
+Tiling::Tiling(const Plan& plan, Index rows, Index work)
     : rows(rows),
       tile_rows(std::min<Index>(round_up(rows, kVectorPad), plan.units() <= 32 ? 256 : 128)) {
-  const Index wanted =
-      std::max(ceil_div(kLeastPartWork, plan.training_work()), rows / kPartsWanted);
+  const Index wanted = std::max(ceil_div(kLeastPartWork, work), rows / kPartsWanted);
   part_rows = round_up(std::min(wanted, kMostPartRows), 64);
+}
+
+Index Tiling::nets_together(const Plan& plan, Index nets, Index threads) const {
+  // They share each tile of rows, so their weights should stay in the second cache.
+  constexpr Index kCachedWeights = Index{1} << 15;
+  const Index least = ceil_div(kLeastPartWork / 8, tile_rows * (plan.weights() + 100));
+  const Index balanced = nets * parts() / (16 * threads);
+  return std::max(least, std::min({balanced, nets, kCachedWeights / plan.weights()}));
 }
 
 }  // namespace shoal

@@ -1,7 +1,7 @@
 // Activations, each a branch-free value(x) and slope(x, y) over a number type T.
 //
 // T is made from a float and has + - * / and comparisons, and these functions: fma,
-// minus_product (a - b c), min, max, abs,
+// minus_product (a - b c), min, max, abs, equal,
 // select, sqrt, exp_negative (for x <= 0) and log_positive. On the CPU it is a SIMD vector, so this
 // file is compiled once per instruction set. A NaN input gives a NaN value.
 
@@ -164,6 +164,8 @@ void with_formula(Activation activation, const Visit& visit) {
       return visit(Tanh{});
     case Activation::sigmoid:
       return visit(Sigmoid{});
+    default:
+      fail("{} has no formula of this kind", Transfer(activation).name());
   }
 }
 

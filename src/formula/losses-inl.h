@@ -64,6 +64,18 @@ struct BinaryCrossEntropy {
   }
 };
 
+/// y is a logit and t is 0 or 1. A tie goes to the first class.
+struct BinaryError {
+  template <class T>
+  [[nodiscard]] T value(T y, T t) const {
+    return fma(y, 0.0F, select(y > 0.0F, 1.0F - t, t));
+  }
+  template <class T>
+  [[nodiscard]] T slope(T /*y*/, T /*t*/) const {
+    return 0.0F;
+  }
+};
+
 /// e^x, which stops growing long before a float would overflow.
 template <class T>
 HWY_INLINE T bounded_exp(T x) {
@@ -121,6 +133,10 @@ void with_formula(const Head& head, const Visit& visit) {
       return visit(Poisson{});
     case Loss::tweedie:
       return visit(Tweedie{1 - head.tweedie_power, 2 - head.tweedie_power});
+    case Loss::error_rate:
+      return visit(BinaryError{});
+    case Loss::sharpe:
+      fail("the Sharpe ratio is no sum over rows");
   }
 }
 

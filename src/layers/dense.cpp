@@ -5,7 +5,7 @@ namespace shoal {
 Dense::Dense(const LayerPlan& plan, TileStore& tiles, Tile input_delta)
     : plan_(plan),
       sum_(tiles.make(plan.outputs)),
-      out_(slope_needs_input(plan.activation) ? tiles.make(plan.outputs) : sum_),
+      out_(plan.activation.slope_needs_input() ? tiles.make(plan.outputs) : sum_),
       input_delta_(input_delta) {}
 
 const Tile& Dense::forward(const Ops& ops, const Pass& pass, const Tile& in) {
@@ -14,20 +14,19 @@ const Tile& Dense::forward(const Ops& ops, const Pass& pass, const Tile& in) {
   const Matrix matrix{pass.weights + plan_.offset, plan_.inputs, 1, pass.net_stride,
                       pass.weights + plan_.bias_offset()};
   ops.product(extent, plan_.inputs, matrix, in, sum_);
-  if (plan_.activation != Activation::linear) ops.activate(extent, plan_.activation, sum_, out_);
+  if (plan_.activation.kind != Activation::linear)
+    ops.activate(extent, plan_.activation, sum_, out_);
   return out_;
 }
 
 const Delta& Dense::backward(const Ops& ops, const Pass& pass, const Delta& output_delta) {
   const Extent extent{pass.nets, plan_.outputs, pass.rows};
   // The outputs have served their purpose and are still in cache, so the delta takes their place.
-  const bool moves = plan_.activation != Activation::linear || output_delta.factors != nullptr ||
-                     output_delta.tile.data == input_delta_.data;
+  const bool moves = plan_.activation.kind != Activation::linear ||
+                     output_delta.factors != nullptr || output_delta.tile.data == input_delta_.data;
   if (moves) ops.activate_gradient(extent, plan_.activation, sum_, out_, output_delta);
   const Tile& delta = moves ? out_ : output_delta.tile;
-  ops.product_gradient(extent, plan_.inputs, delta, in_,
-                       {pass.gradient + plan_.offset, pass.gradient + plan_.bias_offset(),
-                        pass.net_stride, pass.add_gradient});
+  pass.set_gradient(ops, plan_.offset, plan_.outputs, plan_.inputs, true, delta, in_);
 
   const float* weights = pass.weights + plan_.offset;
   if (plan_.outputs == 1)

@@ -4,6 +4,16 @@
 
 namespace shoal {
 
+void Pass::set_gradient(const Ops& ops, Index offset, Index outputs, Index inputs, bool with_bias,
+                        const Tile& delta, const Tile& in) const {
+  const Extent extent{nets, outputs, rows};
+  if (row_gradients.data != nullptr)
+    return ops.row_gradients(extent, inputs, with_bias, delta, in, row_gradients.from_unit(offset));
+  float* bias = with_bias ? gradient + offset + outputs * inputs : nullptr;
+  ops.product_gradient(extent, inputs, delta, in,
+                       {gradient + offset, bias, net_stride, add_gradient});
+}
+
 TileStore::TileStore(const Ops& ops, Index nets, Index rows)
     : ops_(ops), nets_(nets), stride_(round_up(rows, kVectorPad)) {
   // At such strides, a walk down the units would crowd into a few cache sets.

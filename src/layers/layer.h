@@ -20,6 +20,11 @@ struct Pass {
   float dropout = 0;
   std::span<const std::uint32_t> dropout_keys{};  ///< One per net, new for each step.
   Index first_row = 0;                            ///< The tile's place in its batch.
+  Tile row_gradients{};  ///< If set, it takes each row's own gradient, a unit for each weight.
+
+  /// Sets the gradient of the matrix at `offset`, and of any biases that follow it.
+  void set_gradient(const Ops& ops, Index offset, Index outputs, Index inputs, bool with_bias,
+                    const Tile& delta, const Tile& in) const;
 };
 
 /// Hands out tiles of one size, and owns their memory.

@@ -23,40 +23,63 @@ Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows)
   if (plan.skip) layers_.push_back(std::make_unique<Skip>(plan, batch_));
 }
 
-const Tile& Network::run(const Pass& pass, const RowSource& source, std::span<const Index> rows,
-                         std::span<const Index> next_rows, float scale, std::span<double> losses) {
+void Network::load(const RowSource& source, std::span<const Index> rows,
+                   std::span<const Index> next_rows) {
   source.fill(ops_, rows, batch_);
+  source_ = &source;
+  next_rows_ = next_rows;
+}
+
+void Network::fetch_some() {
+  const auto some = next_rows_.first(std::min(portion_, next_rows_.size()));
+  if (!some.empty()) source_->prefetch(some);
+  next_rows_ = next_rows_.subspan(some.size());
+}
+
+Truth Network::truth(Index target, float scale) const {
+  return {batch_.from_unit(plan_.inputs() + target),
+          batch_.from_unit(plan_.inputs() + plan_.targets()), scale};
+}
+
+const Tile& Network::forward(const Pass& pass) {
+  portion_ = next_rows_.size() / (layers_.size() * (pass.gradient != nullptr ? 2 : 1)) + 1;
   const Tile* outputs = &batch_;
-  const std::size_t portion =
-      next_rows.size() / (layers_.size() * (pass.gradient != nullptr ? 2 : 1)) + 1;
-  const auto fetch_some = [&] {
-    const auto some = next_rows.first(std::min(portion, next_rows.size()));
-    if (!some.empty()) source.prefetch(some);
-    next_rows = next_rows.subspan(some.size());
-  };
   for (const auto& layer : layers_) {
     fetch_some();
     outputs = &layer->forward(ops_, pass, *outputs);
   }
+  return *outputs;
+}
 
-  Truth truth{batch_.from_unit(plan_.inputs()), batch_.from_unit(plan_.inputs() + plan_.targets()),
-              scale};
+void Network::backward(const Pass& pass) {
+  const Delta* delta = &output_delta_;
+  for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
+    fetch_some();
+    delta = &layers_[i]->backward(ops_, pass, *delta);
+  }
+}
+
+const Tile& Network::run(const Pass& pass, float scale, std::span<double> sums) {
+  const Tile& outputs = forward(pass);
+  std::span<double> own_sums = sums.subspan(pass.nets);
   Index unit = 0;
-  for (const Head& head : plan_.heads) {
-    ops_.loss({pass.nets, head.outputs, pass.rows}, head, outputs->from_unit(unit), truth,
-              output_delta_.tile.from_unit(unit), losses);
-    truth.targets = truth.targets.from_unit(1);
+  for (Index target = 0; target < plan_.targets(); ++target) {
+    const Head& head = plan_.heads[target];
+    ops_.loss({pass.nets, head.outputs, pass.rows}, head, outputs.from_unit(unit),
+              truth(target, scale), output_delta_.tile.from_unit(unit),
+              head.own_sums() > 0 ? own_sums : sums);
+    own_sums = own_sums.subspan(head.own_sums() * pass.nets);
     unit += head.outputs;
   }
+  if (pass.gradient != nullptr) backward(pass);
+  return outputs;
+}
 
-  if (pass.gradient != nullptr) {
-    const Delta* delta = &output_delta_;
-    for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
-      fetch_some();
-      delta = &layers_[i]->backward(ops_, pass, *delta);
-    }
-  }
-  return *outputs;
+void Network::differentiate(const Pass& pass, Index output) {
+  forward(pass);
+  ops_.root_weights({pass.nets, plan_.outputs(), pass.rows}, output, truth(output, 1),
+                    output_delta_.tile);
+  backward(pass);
 }
 
 }  // namespace shoal

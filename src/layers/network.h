@@ -16,22 +16,36 @@ class Network {
   /// With room for `nets` nets side by side on `rows` shared rows.
   Network(const Ops& ops, const Plan& plan, Index nets, Index rows);
 
-  /// Runs the nets on `rows` of `source`, adds their weighted losses to `losses`, and returns
-  /// their outputs. If the pass has a gradient, that is set from the losses times `scale`, and
-  /// the outputs are lost. `next_rows` are fetched a few at a time between layers, so that the
-  /// arithmetic hides the wait for memory.
-  const Tile& run(const Pass& pass, const RowSource& source, std::span<const Index> rows,
-                  std::span<const Index> next_rows, float scale, std::span<double> losses);
+  /// Takes in the rows for the calls that follow. `next_rows` are then fetched a few at a time
+  /// between layers, so that the arithmetic hides the wait for memory.
+  void load(const RowSource& source, std::span<const Index> rows,
+            std::span<const Index> next_rows = {});
+
+  /// Runs the nets, adds to `sums`, which are Plan::loss_sums() x nets, and returns their outputs.
+  /// If the pass has a gradient, that is set from the losses times `scale`, and the outputs are
+  /// lost.
+  const Tile& run(const Pass& pass, float scale, std::span<double> sums);
+
+  /// Sets the pass's gradient to that of one output, times the root of each row's weight.
+  void differentiate(const Pass& pass, Index output);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
  private:
+  const Tile& forward(const Pass& pass);
+  void backward(const Pass& pass);
+  void fetch_some();
+  [[nodiscard]] Truth truth(Index target, float scale) const;
+
   const Ops& ops_;
   Plan plan_;
   TileStore tiles_;
   Tile batch_;
   Delta output_delta_;
   std::vector<std::unique_ptr<Layer>> layers_;
+  const RowSource* source_ = nullptr;
+  std::span<const Index> next_rows_;
+  std::size_t portion_ = 0;
 };
 
 }  // namespace shoal

@@ -24,8 +24,7 @@ class Skip final : public Layer {
   }
 
   const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) override {
-    ops.product_gradient({pass.nets, outputs_, pass.rows}, inputs_, delta.tile, net_inputs_,
-                         {pass.gradient + offset_, nullptr, pass.net_stride, pass.add_gradient});
+    pass.set_gradient(ops, offset_, outputs_, inputs_, false, delta.tile, net_inputs_);
     return delta;
   }
 

@@ -26,10 +26,20 @@ class Device {
   /// With its instruction set: "cpu (AVX2)".
   [[nodiscard]] virtual std::string name() const = 0;
 
-  /// Runs the nets whose weights lie end to end in `weights` on the same rows, and returns each
+  /// Runs the nets whose weights lie end to end in `weights` on `rows`, and returns each
   /// one's mean loss. Unless empty, `outputs` is filled as nets x outputs x rows.
   virtual std::vector<double> evaluate(const Plan& plan, std::span<const float> weights,
                                        RowRange rows, std::span<float> outputs) = 0;
+
+  /// Returns one net's mean loss on all the rows, and writes its gradient, which is 0 for a held
+  /// weight.
+  virtual double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                          std::span<float> gradient) = 0;
+
+  /// For Loss::mse, the Gauss-Newton estimate of that loss's second derivatives: the lower triangle
+  /// of a row-major square, with zeros for held weights.
+  virtual void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                         std::span<double> matrix) = 0;
 
   /// Takes training steps. A net whose loss stops being finite takes no more.
   virtual void advance(const Plan& plan, std::span<const Advance> nets) = 0;

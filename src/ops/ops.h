@@ -109,12 +109,16 @@ class Ops {
   virtual void product_gradient(const Extent& extent, Index inputs, const Tile& delta,
                                 const Tile& in, const MatrixGradient& gradient) const = 0;
 
-  /// out = f(in); they may be one tile.
-  virtual void activate(const Extent& extent, Activation f, const Tile& in,
+  /// The same before its sum over the rows: a unit of `out` for each weight, then for each bias.
+  virtual void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
+                             const Tile& in, const Tile& out) const = 0;
+
+  /// out = f(in); they may be one tile unless its slope needs the input.
+  virtual void activate(const Extent& extent, const Transfer& f, const Tile& in,
                         const Tile& out) const = 0;
 
-  /// out = delta f', where `out` held f(in). Reads `in` only if slope_needs_input(f).
-  virtual void activate_gradient(const Extent& extent, Activation f, const Tile& in,
+  /// out = delta f', where `out` held f(in). Reads `in` only if its slope needs it.
+  virtual void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
                                  const Tile& out, const Delta& delta) const = 0;
 
   /// out = in / (1 - share), or 0 with probability `share`. The choice is a function of the net's
@@ -122,9 +126,15 @@ class Ops {
   virtual void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
                        Index first_row, const Tile& in, const Tile& out) const = 0;
 
-  /// Adds each net's weighted loss to `sums`, and writes its scaled gradient to `delta`.
+  /// Adds each net's weighted loss to `sums`, and writes its scaled gradient, if it has one, to
+  /// `delta`. A head with sums of its own adds to those, as sums x nets.
   virtual void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                     const Tile& delta, std::span<double> sums) const = 0;
+
+  /// delta = the root of the row weights in unit `unit`, and 0 in the others and where the target
+  /// is unknown. Carried backward, it gives the gradients whose squares a curvature sums.
+  virtual void root_weights(const Extent& extent, Index unit, const Truth& truth,
+                            const Tile& delta) const = 0;
 
   /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
   virtual void update(const Recipe& recipe, const UpdateStep& step, Index count,

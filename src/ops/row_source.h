@@ -32,6 +32,7 @@ struct RowRange {
   const RowSource& source;
   Index begin;
   Index end;
+  Index net_stride = 0;  ///< Where several nets are run, each one's rows lie so much further on.
 };
 
 }  // namespace shoal

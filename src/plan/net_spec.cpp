@@ -27,7 +27,7 @@ std::vector<LayerSpec> parse_net(std::string_view text) {
 std::string format_net(const Plan& plan) {
   std::vector<std::string> items;
   for (const LayerPlan& layer : std::span(plan.layers).first(plan.layers.size() - 1)) {
-    items.push_back(fmt::format("{}:{}", layer.outputs, kActivations[layer.activation]));
+    items.push_back(fmt::format("{}:{}", layer.outputs, layer.activation.name()));
   }
   return items.empty() ? "none" : fmt::format("{}", fmt::join(items, ","));
 }

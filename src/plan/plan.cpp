@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <cmath>
 #include <utility>
 
 namespace shoal {
@@ -21,7 +22,7 @@ Plan Plan::make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Hea
   for (const LayerSpec& layer : hidden) add(layer.width, layer.activation);
   Index outputs = 0;
   for (const Head& head : plan.heads) outputs += head.outputs;
-  add(outputs, Activation::linear);
+  add(outputs, plan.heads.front().loss == Loss::sharpe ? Activation::tanh : Activation::linear);
   return plan;
 }
 
@@ -31,6 +32,19 @@ Index Plan::units() const {
   return count;
 }
 
+Index Plan::loss_sums() const {
+  Index count = 1;
+  for (const Head& head : heads) count += head.own_sums();
+  return count;
+}
+
+double Plan::mean_loss(std::span<const double> sums, Index rows) const {
+  double loss = sums.front() / static_cast<double>(rows * targets());
+  for (sums = sums.subspan(1); !sums.empty(); sums = sums.subspan(3))
+    loss -= sharpe_ratio(sums[0], sums[1], sums[2]) / static_cast<double>(targets());
+  return loss;
+}
+
 Index Plan::training_work() const {
   Index work = 2 * (weights() - skip_offset());
   for (const LayerPlan& layer : layers) {
@@ -38,6 +52,14 @@ Index Plan::training_work() const {
     work += (layer.offset == 0 ? 2 : 3) * layer.inputs * layer.outputs;
   }
   return work;
+}
+
+double sharpe_ratio(double weight, double sum, double squares) {
+  if (weight == 0) return 0;
+  const double mean = sum / weight;
+  const double variance = squares / weight - mean * mean;
+  constexpr double kRounding = 1e-5;  // Of sums in float32.
+  return variance <= kRounding * mean * mean ? 0 : mean / std::sqrt(variance);
 }
 
 }  // namespace shoal

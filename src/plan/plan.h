@@ -5,25 +5,25 @@
 #include <vector>
 
 #include "base/index.h"
-#include "base/names.h"
+#include "plan/activation.h"
 
 namespace shoal {
 
-enum class Activation { linear, relu, leaky_relu, elu, gelu, silu, softplus, tanh, sigmoid };
-constexpr Names<Activation, 9> kActivations{
-    "activation",
-    {"linear", "relu", "leaky-relu", "elu", "gelu", "silu", "softplus", "tanh", "sigmoid"}};
+/// Cross-entropy and the error rate take logits: one for two classes, else one per class.
+///
+/// `sharpe` is minus the Sharpe ratio of the output, as a position, times the target.
+enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie, error_rate, sharpe };
+constexpr Names<Loss, 8> kLosses{
+    "loss", {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie", "error-rate", "sharpe"}};
 
-/// Whether the slope needs the activation's input; the others get it from their output.
-constexpr bool slope_needs_input(Activation activation) {
-  return activation == Activation::gelu || activation == Activation::silu ||
-         activation == Activation::softplus;
+constexpr bool is_for_classes(Loss loss) {
+  return loss == Loss::cross_entropy || loss == Loss::error_rate;
 }
 
-/// Cross-entropy takes logits: one for two classes, else one per class.
-enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie };
-constexpr Names<Loss, 6> kLosses{"loss",
-                                 {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie"}};
+/// Whether each row has a slope of its own.
+constexpr bool has_gradient(Loss loss) {
+  return loss != Loss::error_rate && loss != Loss::sharpe;
+}
 
 /// Whether the output is the logarithm of the mean of a target that is never negative.
 constexpr bool has_log_link(Loss loss) {
@@ -34,7 +34,7 @@ constexpr bool has_log_link(Loss loss) {
 struct LayerPlan {
   Index inputs = 0;
   Index outputs = 0;
-  Activation activation = Activation::linear;
+  Transfer activation{};
   Index offset = 0;  ///< Of its weights in the net's.
 
   [[nodiscard]] Index bias_offset() const { return offset + inputs * outputs; }
@@ -49,6 +49,9 @@ struct Head {
   float huber_delta = 1;
   float tweedie_power = 1.5F;
 
+  /// The sums over rows that it needs besides the one that all other heads share. For `sharpe`:
+  /// the weight, and the weighted returns and their squares.
+  [[nodiscard]] Index own_sums() const { return loss == Loss::sharpe ? 3 : 0; }
   bool operator==(const Head&) const = default;
 };
 
@@ -67,8 +70,11 @@ struct Plan {
   /// Whether the inputs also reach the outputs directly, by a row-major outputs x inputs matrix
   /// that follows the layers' weights.
   bool skip = false;
+  /// The places, in order, of weights that training must leave as they are.
+  std::vector<Index> held{};
 
-  /// Adds a linear output layer for `heads`. Throws if no memory could hold the weights.
+  /// Adds an output layer for `heads`, linear but for positions. Throws if no memory could hold the
+  /// weights.
   static Plan make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads);
 
   [[nodiscard]] Index inputs() const { return layers.front().inputs; }
@@ -78,10 +84,17 @@ struct Plan {
   [[nodiscard]] Index weights() const { return skip_offset() + (skip ? inputs() * outputs() : 0); }
   /// In all layers, the inputs included.
   [[nodiscard]] Index units() const;
+  /// The sums over rows from which the loss follows: a shared one, then each head's own.
+  [[nodiscard]] Index loss_sums() const;
+  /// The mean over `rows` rows and the targets.
+  [[nodiscard]] double mean_loss(std::span<const double> sums, Index rows) const;
   /// The multiply-adds that training needs for one row: forward, backward and gradient.
   [[nodiscard]] Index training_work() const;
 
   bool operator==(const Plan&) const = default;
 };
+
+/// The mean of some returns over their deviation, from weighted sums; 0 if they never vary.
+double sharpe_ratio(double weight, double sum, double squares);
 
 }  // namespace shoal

@@ -36,4 +36,7 @@ struct TrainState {
 std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
                                    const std::vector<bool>& live);
 
+/// The deviation of each of those weights; 0 for one that is held, or whose input is not live.
+std::vector<float> weight_scales(const Plan& plan, const std::vector<bool>& live);
+
 }  // namespace shoal

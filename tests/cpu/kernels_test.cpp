@@ -33,7 +33,8 @@ class Kernels : public EveryTarget {
       pass.add_gradient = pass.first_row > 0;
       std::vector<Index> rows(pass.rows);
       std::iota(rows.begin(), rows.end(), pass.first_row);
-      network.run(pass, source, rows, {}, static_cast<float>(scale), result.losses);
+      network.load(source, rows);
+      network.run(pass, static_cast<float>(scale), result.losses);
     }
     for (double& loss : result.losses) loss *= scale;
     return result;

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/aligned.h"
+#include "base/thread_pool.h"
+
+namespace shoal {
+
+/// Adds the arrays that the parts of some rows give, in double and in the parts' own order. Parts
+/// run in waves to bound the memory, and the size of a wave does not show in the sum.
+class PartSums {
+ public:
+  /// run(part, values) writes `size` floats and returns a loss. This returns the losses' sum.
+  template <class Run>
+  double add(ThreadPool& pool, Index parts, Index size, const Run& run) {
+    constexpr Index kWaveFloats = Index{1} << 18;
+    constexpr Index kSumFloats = Index{1} << 14;
+    const Index wave = std::min(parts, std::max<Index>(pool.size(), kWaveFloats / size));
+    values_.resize(std::max(wave * size, std::ssize(values_)));
+    losses_.resize(wave);
+    total_.resize(size);
+    double loss = 0;
+    for (Index first = 0; first < parts; first += wave) {
+      const Index count = std::min(wave, parts - first);
+      pool.for_each(count, [&](Index i) { losses_[i] = run(first + i, &values_[i * size]); });
+      pool.for_each(ceil_div(size, kSumFloats), [&](Index piece) {
+        const Index from = piece * kSumFloats;
+        const Index to = std::min(size, from + kSumFloats);
+        if (first == 0) std::fill(total_.begin() + from, total_.begin() + to, 0.0);
+        for (Index i = 0; i < count; ++i) {
+          for (Index w = from; w < to; ++w) total_[w] += values_[i * size + w];
+        }
+      });
+      for (Index i = 0; i < count; ++i) loss += losses_[i];
+    }
+    return loss;
+  }
+
+  [[nodiscard]] std::span<const double> total() const { return total_; }
+  void write(std::span<float> out) const {
+    std::ranges::transform(total_, out.begin(), [](double sum) { return static_cast<float>(sum); });
+  }
+
+ private:
+  Floats values_;
+  std::vector<double> losses_;
+  std::vector<double> total_;
+};
+
+}  // namespace shoal

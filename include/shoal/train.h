@@ -14,6 +14,8 @@ struct Progress {
   std::int64_t rows = 0;  ///< Read, or trained on, in this stage.
   std::int64_t nets_done = 0;
   std::int64_t nets = 0;
+  std::int64_t epoch = 0;  ///< The latest that a net has ended, or 0,
+  double loss = 0;         ///< and its loss then, as `stop-at` measures it.
 };
 
 /// Called on the caller's thread every few hundredths of a second. Returning false interrupts the

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "model/encog_model.h"
 #include "series/panel.h"
 
 namespace shoal {
@@ -11,7 +12,6 @@ namespace {
 
 /// The columns that follow the ids, with every cell empty.
 std::vector<Column> answer_columns(const Schema& schema, Index rows) {
-  const bool several = schema.targets.size() > 1;
   std::vector<Column> columns;
   for (const Target& target : schema.targets) {
     const std::string name = answer_name("prediction", schema, target);
@@ -25,8 +25,7 @@ std::vector<Column> answer_columns(const Schema& schema, Index rows) {
   }
   for (const Target& target : schema.targets) {
     for (const std::string& label : target.classes) {
-      columns.push_back(
-          empty_numbers(several ? fmt::format("p_{}_{}", target.name, label) : "p_" + label, rows));
+      columns.push_back(empty_numbers(probability_name(schema, target, label), rows));
     }
   }
   return columns;
@@ -53,6 +52,11 @@ Application::Application(ModelInput& input)
     } else if (entry->id != groups_.id(group)) {
       other_rows += groups_.row_count(group);
     }
+  }
+  if (fleet_.schema.by_position && entries_.front() != nullptr) {
+    adapted_ = fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, frame_.rows, false, input.engine.pool)
+                            : *entries_.front();
+    entries_.front() = &adapted_;
   }
   if (other_rows > 0 && input_.has_ids() && !fleet_.schema.by.empty()) {
     input.warnings.push_back(fmt::format("{}: the net of {} was also used for {} of other ids",
@@ -136,6 +140,9 @@ Evaluation Application::evaluate() {
       std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
       std::erase_if(rows,
                     [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
+      // An imported net has no training rows for a baseline, so these serve.
+      if (entry == &adapted_ && entry->is_imported())
+        adapted_.scaling.baseline = input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
       scores[group] = {std::string(groups_.id(group)),
                        predictor_.score(fleet_.plan(*entry), *entry, rows)};
     }

@@ -86,7 +86,7 @@ Report bench(std::string_view name, const Options& options) {
   const Method method = Settings(training.values()).method(Task::regression);
   const Plan plan =
       Plan::make(workload.inputs, method.hidden, std::vector(workload.targets, method.head));
-  const Recipe recipe = method.recipe_for(workload.rows);
+  const Recipe recipe = method.recipe_for(plan, workload.rows);
   std::vector<std::optional<TableRows>> rows(workload.nets);
   engine.pool.for_each(workload.nets, [&](Index net) { rows[net] = random_rows(workload, net); });
 
@@ -103,7 +103,7 @@ Report bench(std::string_view name, const Options& options) {
                          .training = *rows[net],
                          .seed = seed,
                          .start = start};
-      if (fit(engine.device, task, control).outcome.status != Status::completed)
+      if (fit(engine.device, engine.pool, task, control).outcome.status != Status::completed)
         fail("a net of the workload did not finish");
     });
     operations = 2 * static_cast<double>(control.work);

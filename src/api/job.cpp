@@ -21,7 +21,7 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
       fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
                  printable(*path));
   }
-  if (!is_model && path->ends_with(".shoal"))
+  if (!is_model && (path->ends_with(".shoal") || path->ends_with(".eg")))
     fail_usage("{} {} names a model, which this result is not; choose another name", flag,
                printable(*path));
   check_writable(*path);

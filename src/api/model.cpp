@@ -5,7 +5,8 @@
 #include "api/apply.h"
 #include "api/internals.h"
 #include "api/series_apply.h"
-#include "model/model_file.h"
+#include "model/encog_model.h"
+#include "model/storage.h"
 #include "report/fleet_report.h"
 
 namespace shoal {
@@ -58,12 +59,14 @@ Prediction deliver_table(Frame table, Index rows_without_net,
 }  // namespace
 
 Model Model::load(const std::filesystem::path& path) {
+  const FloatMode mode;
   std::error_code error;
-  return {std::make_shared<const Fleet>(load_fleet(path)), std::filesystem::absolute(path, error)};
+  return {std::make_shared<const Fleet>(load_model(path)), std::filesystem::absolute(path, error)};
 }
 
 void Model::save(const std::filesystem::path& path) const {
-  save_fleet(*fleet_, path);
+  const FloatMode mode;
+ save_model(*fleet_, path);
 }
 
 Prediction Model::predict(const Data& data, const Options& options) const {
@@ -103,9 +106,10 @@ Report Model::evaluate(const Data& data, const Options& options) const {
   ModelInput input(*fleet_, data, settings, Use::score);
   const auto report = [&]<class Scores>(Scores scores) {
     const auto result = std::make_shared<const Scores>(std::move(scores));
+    const auto schema = std::make_shared<const Schema>(input.data->schema());
     return Internals::report(
-        {[result, fleet = fleet_] { return evaluation_text(fleet->schema, *result); },
-         [result, fleet = fleet_] { return evaluation_json(fleet->schema, *result); },
+        {[=] { return evaluation_text(*schema, *result); },
+         [=] { return evaluation_json(*schema, *result); },
          input.warnings});
   };
   return deliver(fleet_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
@@ -118,8 +122,7 @@ Report Model::info(const Options& options) const {
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*fleet_, settings);
   return deliver(Internals::report({[id, fleet = fleet_] { return info_text(*fleet, id); },
-                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); },
-                                    {}}),
+                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); }, encog_doubts(*fleet_)}),
                  settings, output);
 }
 

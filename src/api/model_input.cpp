@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/by_position.h"
+#include "model/encog_model.h"
 #include "series/spacing.h"
 
 namespace shoal {
@@ -39,14 +41,18 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
   schema.request_columns(use, request);
   Meter meter;
   const auto frame = load_data(source, request, engine.pool, meter, warnings);
-  const Columns columns(*frame, settings.missing());
+  Columns columns(*frame, settings.missing());
+  append(warnings, settings.idle_placement(fleet));
+  append(warnings, encog_doubts(fleet));
+  if (schema.by_position)
+    bind_by_position(placed_.emplace(schema), columns, settings.placement(), use, warnings);
   for (const std::string& name : schema.by) {
     if (!chosen)
       static_cast<void>(
           columns.require(name, "to choose each row's net by (or pick one with --id)"));
     has_ids_ = has_ids_ && columns.find(name);
   }
-  data = std::make_unique<Dataset>(schema, frame, settings.reading(), use, warnings, has_ids_);
+  data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use, warnings, has_ids_);
   if (data->times && !settings.has("gaps")) append(warnings, describe_gaps(*data, engine.pool));
 }
 

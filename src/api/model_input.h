@@ -34,6 +34,7 @@ class ModelInput {
   std::unique_ptr<Dataset> data;
 
  private:
+  std::optional<Schema> placed_;  ///< With the table's names, if the model goes by position.
   bool has_ids_ = true;
 };
 

@@ -33,6 +33,8 @@ Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const
     progress.seconds = stage.seconds();
     progress.rows = meter.rows;
     progress.nets_done = meter.nets_done;
+    progress.epoch = meter.epoch;
+    progress.loss = meter.loss;
     try {
       if (!monitor(progress)) stop();
     } catch (...) {

@@ -8,7 +8,9 @@
 #include "api/job.h"
 #include "base/file.h"
 #include "fleet/fleet_job.h"
-#include "model/model_file.h"
+#include "model/encog_model.h"
+#include "model/storage.h"
+#include "report/encog_report.h"
 #include "report/fleet_report.h"
 #include "report/training_report.h"
 
@@ -22,19 +24,18 @@ void check_model_name(const Settings& settings) {
   if (output == "-") fail_usage("a model cannot go to standard output; give -o a file name");
   const std::string extension = fold(fs::path(output).extension().string());
   for (const std::string_view other :
-       {"csv", "tsv", "txt", "gz", "npy", "eg", "egb", "onnx", "h", "html"}) {
+       {"csv", "tsv", "txt", "gz", "npy", "egb", "onnx", "h", "html"}) {
     if (extension == other)
-      fail_usage("-o {} names another kind of file; end a model's name in .shoal",
+      fail_usage("-o {} names another kind of file; end a model's name in .shoal or .eg",
                  printable(output));
   }
 }
 
 /// A name beside `output` that no file has: model.interrupted.shoal, model.interrupted-2.shoal, ...
-std::string interrupted_name(const fs::path& output) {
+std::string interrupted_name(const fs::path& output, std::string_view extension) {
   for (int attempt = 1;; ++attempt) {
     fs::path name = output;
-    name.replace_extension(attempt == 1 ? ".interrupted.shoal"
-                                        : fmt::format(".interrupted-{}.shoal", attempt));
+    name.replace_extension(fmt::format(".interrupted{}.{}", attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
     if (std::error_code error; !fs::exists(name, error)) return name;
   }
 }
@@ -43,7 +44,7 @@ class TrainJob {
  public:
   TrainJob(const Options& options, JobMeters& meters)
       : given_(options.values()),
-        fleet_(std::make_shared<Fleet>(given_.has("init") ? load_fleet(*given_.text("init"))
+        fleet_(std::make_shared<Fleet>(given_.has("init") ? load_model(*given_.text("init"))
                                                           : Fleet())),
         settings_(given_.has("init") ? given_.inheriting(*fleet_) : given_),
         meters_(meters),
@@ -58,10 +59,16 @@ class TrainJob {
     train_on(data);
 
     if (output) {
-      record_.file =
-          record_.interrupted && !is_special_file(*output) ? interrupted_name(*output) : *output;
-      save_fleet(*fleet_, record_.file);
-      if (record_.interrupted) {
+            // Only one file can be continued from.
+      const bool as_encog = names_eg_file(*output) && fleet_->encog;
+      record_.file = record_.interrupted && !is_special_file(*output)
+                         ? interrupted_name(*output, as_encog ? "eg" : "shoal") : *output;
+      record_.files = save_model(*fleet_, record_.file);
+      if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty() ) {
+        warnings_.push_back("an EG file has no column names, and not every column is an input. " + eg_layout_text(fleet_->schema));
+        warnings_.back().pop_back();
+      }
+if (record_.interrupted) {
         warnings_.push_back(fmt::format(
             "interrupted: the best weights so far are in {}; --init continues from them",
             printable(record_.file)));
@@ -94,6 +101,8 @@ class TrainJob {
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     FleetJob job{given_, settings_, engine_, control, warnings_};
+    job.for_encog = names_eg_file(settings_.text("output").value_or(""));
+    append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device.name(), engine_.pool.size());
     record_.nets = meters_.nets;

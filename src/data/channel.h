@@ -15,6 +15,8 @@ struct Scale {
   double spread = 0;
 };
 
+constexpr Scale kAsIs{0, 1};
+
 /// One number for each row of a table, drawn from one column; NaN where there is none.
 class Channel {
  public:

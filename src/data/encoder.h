@@ -18,7 +18,7 @@ namespace shoal {
 struct Scaling {
   std::vector<Scale> inputs;   ///< For each dense input.
   std::vector<Scale> targets;  ///< Classes are left as they are.
-  /// The answers with no net: each target's mean, or class shares. For the next class, then each
+  /// The answers with no net: each target's mean, class shares, or a position of 1. For the next class, then each
   /// target's chance of staying as it is beyond those shares.
   std::vector<double> baseline;
 };
@@ -57,6 +57,7 @@ class Encoder {
   /// A hash of the rows in their order, from their first target, dense input and category.
   [[nodiscard]] std::uint64_t fingerprint(std::span<const Index> rows) const;
 
+  [[nodiscard]] std::vector<Scale> measure_inputs(std::span<const Index> rows, ThreadPool& pool) const;
   /// With `from_zero`, targets are divided by their mean and not centred.
   [[nodiscard]] Scaling measure(std::span<const Index> rows, bool from_zero,
                                 ThreadPool& pool) const;

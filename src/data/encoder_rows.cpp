@@ -7,30 +7,33 @@
 #include "data/encoder.h"
 
 namespace shoal {
-namespace {
 
-constexpr Scale kAsIs{0, 1};
-
-}  // namespace
-
-Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool& pool) const {
-  Scaling scaling{.inputs = std::vector<Scale>(inputs_.size()), .targets = {}, .baseline = {}};
+std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPool& pool) const {
+  std::vector<Scale> scales(inputs_.size());
   pool.for_each(std::ssize(inputs_), [&](Index i) {
     const Scale scale = inputs_[i].channel.measure(rows);
     constexpr double kRounding = 1e-6;  // Of a sine that should be constant.
-    scaling.inputs[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
+    scales[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
   });
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     // A cycle can be learned if these rows go round it about twice, and see it at several points.
     const double period = inputs_[i].period;
-    const double span = std::sqrt(12.0) * scaling.inputs[inputs_[i].days].spread;
+    const double span = std::sqrt(12.0) * scales[inputs_[i].days].spread;
     if (period > 0 && (span < 1.9 * period || 3 * span > period * static_cast<double>(rows.size())))
-      scaling.inputs[i] = {};
+      scales[i] = {};
   }
-  for (Index t = 0; t < shape_.targets; ++t) {
+  return scales;
+}
+
+Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool& pool) const {
+  Scaling scaling{.inputs = measure_inputs(rows, pool), .targets = {}, .baseline = {}};
+for (Index t = 0; t < shape_.targets; ++t) {
     const bool classes = schema_.task == Task::classification;
     const Scale scale = classes ? kAsIs : fitted_[t].measure(rows);
-    scaling.targets.push_back(from_zero ? Scale{0, scale.center} : scale);
+    const bool returns = schema_.goal == Goal::sharpe;
+    scaling.targets.push_back(returns     ? Scale{0, std::hypot(scale.center, scale.spread)}
+                              : from_zero ? Scale{0, scale.center}
+                                          : scale);
     std::vector<double> sums(schema_.targets[t].answers());
     double total = 0;
     targets_[t].with_reader([&](const auto& read) {
@@ -42,7 +45,7 @@ Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool
       }
     });
     // With no value at all, this id gets NaN: no answer for this target.
-    for (const double sum : sums) scaling.baseline.push_back(sum / total);
+    for (const double sum : sums) scaling.baseline.push_back((returns ? total : sum) / total);
   }
   if (schema_.tells_next_class()) add_persistence(rows, scaling);
   return scaling;

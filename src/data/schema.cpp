@@ -23,9 +23,10 @@ Index Schema::answers() const {
 }
 
 void Schema::request_columns(Use use, CsvRequest& request) const {
-  request.skip_others = true;
   request.every_row = use == Use::predict;
   request.likely_decimal = decimal;
+  if (by_position) return;
+  request.skip_others = true;
   request.as_text = by;
   if (clock) append(request.as_text, clock->columns);
   for (const Feature& feature : features) {
@@ -37,6 +38,11 @@ void Schema::request_columns(Use use, CsvRequest& request) const {
     (task == Task::regression ? request.as_numbers : request.as_text).push_back(target.name);
   }
   if (weight && (use == Use::train || use == Use::score)) request.as_numbers.push_back(*weight);
+}
+
+std::string probability_name(const Schema& schema, const Target& target, std::string_view label) {
+  return schema.targets.size() > 1 ? fmt::format("p_{}_{}", target.name, label)
+                                   : fmt::format("p_{}", label);
 }
 
 }  // namespace shoal

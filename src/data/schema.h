@@ -15,6 +15,11 @@ namespace shoal {
 enum class Task { regression, classification };
 constexpr Names<Task, 2> kTasks{"task", {"regression", "classification"}};
 
+/// What a model was trained for, where that changes how it is scored. With `sharpe` its answers are
+/// positions and its targets returns.
+enum class Goal { fit, accuracy, sharpe };
+constexpr Names<Goal, 3> kGoals{"goal", {"fit", "accuracy", "sharpe"}};
+
 enum class FeatureKind { number, category, date };
 constexpr Names<FeatureKind, 3> kFeatureKinds{"kind of column", {"number", "category", "date"}};
 
@@ -83,6 +88,8 @@ struct LeftOut {
 /// With a time it has them for each of `lags` rows, the earliest first.
 struct Schema {
   Task task = Task::regression;
+  Goal goal = Goal::fit;
+  bool by_position = false;  ///< Its columns are numbers, whatever their names, taken as they are.
   std::vector<std::string> by;
   std::vector<Feature> features;
   std::vector<Target> targets;
@@ -116,5 +123,8 @@ struct Schema {
   /// Asks the reader for these columns alone, each read as in training.
   void request_columns(Use use, CsvRequest& request) const;
 };
+
+/// `p_CLASS`, or with several targets `p_NAME_CLASS`.
+std::string probability_name(const Schema& schema, const Target& target, std::string_view label);
 
 }  // namespace shoal

@@ -2,9 +2,37 @@
 
 #include <map>
 
+#include "model/encog_model.h"
 #include "plan/net_spec.h"
 
 namespace shoal {
+namespace {
+
+/// Whether the outputs of `plan` would mean what they did. An Encog network's are used as they are,
+/// so they may serve as positions.
+bool keeps_meaning(const Fleet& fleet, const Plan& plan, Loss loss) {
+  const Loss earlier = plan.heads.front().loss;
+  return has_log_link(loss) == has_log_link(earlier) &&
+         (fleet.encog || (loss == Loss::sharpe) == (earlier == Loss::sharpe));
+}
+
+void suit_encog(const EgNetwork& network, const Plan& plan, Method& method) {
+  const Optimizer optimizer = method.recipe.optimizer;
+  for (std::size_t l = 0; l < plan.layers.size() && !is_population(optimizer); ++l) {
+    if (!plan.layers[l].activation.has_slope() && method.epochs != 0) {
+      fail_usage(
+          "the network's Activation{} has no slope for --optimizer {} to follow; use a population "
+          "method, such as pgpe or pso",
+          kEgActivations[network.layers[l + 1].activation], kOptimizers[optimizer]);
+    }
+  }
+  if (std::ssize(plan.held) == plan.weights())
+    fail("the network has no weight that may be trained; see its beginTraining and endTraining");
+  constexpr float kEncogsFirstStep = 0.1F;
+  if (optimizer == Optimizer::rprop) method.rate = method.rate.value_or(kEncogsFirstStep);
+}
+
+}  // namespace
 
 Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& fleet) {
   const std::vector<Variant> earlier = fleet.variants;
@@ -17,15 +45,17 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
   const auto make = [&](const OptionValues& point, const Variant* layers_from) {
     Method method = settings.at(point).method(fleet.schema.task);
     // The model's own layers hold, whatever the default has become since.
-    if (layers_from != nullptr) method.hidden = parse_net(format_net(layers_from->plan));
-    if (layers_from != nullptr &&
-        has_log_link(method.head.loss) != has_log_link(layers_from->plan.heads.front().loss) &&
-        !point.contains("loss"))
-      fail_usage(
-          "--loss {} gives the outputs another meaning than they have in --init; train without it",
-          kLosses[method.head.loss]);
-    Variant variant{point, plan_for(fleet.schema, method.hidden, method.head)};
-    const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.variants));
+    if (layers_from != nullptr) {
+      if (!point.contains("loss") && !keeps_meaning(fleet, layers_from->plan, method.head.loss))
+        fail_usage(
+            "--loss {} gives the outputs another meaning than they have in --init; train without it",
+            kLosses[method.head.loss]);
+      if (!fleet.encog) method.hidden = parse_net(format_net(layers_from->plan));
+    }
+    Variant variant{point, fleet.encog ? encog_plan(*fleet.encog, method.head)
+                                       : plan_for(fleet.schema, method.hidden, method.head)};
+    if (fleet.encog) suit_encog(*fleet.encog, variant.plan, method);
+const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.variants));
     (fresh ? fleet.variants.emplace_back() : fleet.variants[entry->second]) = std::move(variant);
     return Candidate{entry->second, std::move(method)};
   };
@@ -39,8 +69,7 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
     for (OptionValues point : given.sweep_points()) {
       if (point.contains("net"))
         fail_usage("--sweep net cannot be used with --init, which fixes the layers");
-      if (point.contains("loss") && has_log_link(kLosses.parse(point["loss"].front())) !=
-                                        has_log_link(variant.plan.heads.front().loss))
+      if (point.contains("loss") && !keeps_meaning(fleet, variant.plan, kLosses.parse(point["loss"].front())))
         fail_usage("--sweep loss={} gives the outputs another meaning than they have in --init",
                    point["loss"].front());
       for (const auto& option : variant.options) {

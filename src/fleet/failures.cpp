@@ -39,7 +39,7 @@ const Outcome* first_with(const Entry& entry, Status status) {
 
 }  // namespace
 
-std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries) {
+std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries, Optimizer optimizer) {
   std::vector<std::string> failures;
   const std::string diverged =
       name_some(schema, entries, [](const Entry& entry) -> std::optional<std::string> {
@@ -51,10 +51,14 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
                                                        : "nothing to keep";
         return fmt::format("in epoch {}, {}", net->epochs, kept);
       });
-  if (!diverged.empty())
-    failures.push_back(fmt::format("training diverged{}; try a lower --lr, or --clip 1", diverged));
+  if (!diverged.empty() && is_population(optimizer)) {
+    failures.push_back(fmt::format("no candidate had a finite loss{}; look for extreme values in the rows, or try a lower --set sigma", diverged));
+  } else if (!diverged.empty()) {
+    failures.push_back(fmt::format("training diverged{}; {}", diverged,
+        takes_batches(optimizer) ? "try a lower --lr, or --clip 1" : "look for extreme values in the rows, or try some --weight-decay"));
+  }
 
-  const std::string small = name_some(schema, entries, [](const Entry& entry) {
+const std::string small = name_some(schema, entries, [](const Entry& entry) {
     return first_with(entry, Status::too_few_rows) != nullptr
                ? std::optional(count_of(entry.training_rows, "row"))
                : std::nullopt;
@@ -109,7 +113,7 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   constexpr double kFarWorse = 2;
   const std::string poor = name_some(schema, entries, [&](const Entry& entry) {
     const double relative = entry.score.rows >= kLeastRowsToValidate
-                                ? entry.score.relative(schema.task == Task::regression ? 0 : 1)
+                                ? entry.score.relative(schema)
                                 : 0;
     return relative > kFarWorse ? std::optional(fmt::format("{:.3g} times its loss", relative))
                                 : std::nullopt;

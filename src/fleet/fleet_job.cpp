@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/append.h"
+#include "data/by_position.h"
 #include "fleet/failures.h"
 #include "fleet/fleet_trainer.h"
 #include "fleet/series_trainer.h"
+#include "model/encog_export.h"
+#include "model/encog_model.h"
 
 namespace shoal {
 namespace {
@@ -17,8 +20,8 @@ void check_memory(double needed, const Frame& frame) {
   }
   if (const double usable = usable_memory(); needed > usable) {
     fail(
-        "this job needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net or "
-        "--ensemble, or fewer ids at a time",
+        "this job needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net, "
+        "--population or --ensemble, an --optimizer other than lm or nelder-mead, or fewer ids at a time",
         needed / 1e9, usable / 1e9);
   }
 }
@@ -57,9 +60,10 @@ void FleetJob::check_options(const Settings& given, const Settings& settings) {
     fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
   given.check_sweep();
   settings.check_series();
+  static_cast<void>(settings.goal());
   for (const OptionValues& point : settings.sweep_points()) {
     const Settings own = settings.at(point);
-    static_cast<void>(own.method(own.roles().task.value_or(Task::regression)));
+    static_cast<void>(own.method(own.task().value_or(Task::regression)));
   }
 }
 
@@ -80,7 +84,17 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
   if (!given.has("init")) begin(*frame, fleet);
   if (fleet.schema.tells_next_class())
     settings.refuse_forecast_options("this target holds classes");
-  fleet.options = settings.inheritable();
+  fleet.schema.goal = settings.goal();
+  for (const Target& target : fleet.schema.targets) {
+    if (fleet.schema.goal == Goal::sharpe && target.transform.value_or(Transform::none) != Transform::none)
+      fail_usage("--loss sharpe takes {} as returns, as they are; leave out its --transform", quote(target.name));
+  }
+  if (fleet.schema.by_position) {
+    Columns columns(*frame, settings.missing());
+    bind_by_position(fleet.schema, columns, settings.placement(), Use::train, warnings);
+  }
+  if (for_encog && fleet.schema.forecasts()) check_fits_encog(fleet, {});
+  fleet.options = settings.inheritable(fleet.schema);
   const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
   for (const OptionValues& point : settings.sweep_points()) {
@@ -99,17 +113,23 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
 
 void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Candidates candidates(given, settings, fleet);
+  for (const Variant& variant : fleet.variants) {
+    if (for_encog) check_fits_encog(fleet, variant.plan);
+  }
+  if (fleet.encog)
+    fleet.entries.front() = encog_entry_for(fleet, data.encoder, data.frame->rows, true, engine.pool);
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   check_memory(trainer.bytes_needed(), *data.frame);
   nets = trainer.nets();
   std::vector<Entry> entries = trainer.run(control);
 
-  failures = describe_failures(fleet.schema, entries);
+  failures = describe_failures(fleet.schema, entries, settings.optimizer());
   if (std::ranges::none_of(entries, &Entry::can_predict))
     fail("no net was trained: {}", fmt::join(failures, "; "));
   append(doubts, describe_doubts(fleet.schema, entries, settings.real("validate") != 0.0));
   if (const auto kept = merge_entries(std::move(entries), fleet); !kept.empty())
     doubts.push_back("the net from --init was kept as it was for " + quote_some(kept, 5));
+  if (fleet.encog) fleet.encog = encog_network(fleet, fleet.entries.front());
 }
 
 void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {

@@ -19,6 +19,7 @@ struct FleetJob {
   /// For a fold: the whole table's clock, and the last time that it may see.
   std::optional<Clock> clock{};
   std::optional<Tick> end{};
+  bool for_encog = false;  ///< Then it refuses, before training, what an EG file could not hold.
 
   /// What run() finds: a sentence for each way in which some nets failed, or deserve a second look.
   std::vector<std::string> failures{};

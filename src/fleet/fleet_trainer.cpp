@@ -85,6 +85,11 @@ double FleetTrainer::bytes_needed() const {
   // In flight: weights, their average, two slots, a gradient and its sum in double. For each
   // thread: a part of a gradient, and a tile's activations and deltas.
   bytes += std::min(threads, real(nets_)) * 7 * sizeof(float) * weights;
+  const Index longest = groups_.longest_first().front();
+  double solver = 0;
+  for (const Candidate& candidate : candidates_.of(earlier(longest)))
+    solver = std::max(solver, candidate.method.solver_bytes(fleet_.variants[candidate.variant].plan, engine_.pool.size()));
+  bytes += std::min(threads, real(nets_)) * solver;
   bytes += threads * sizeof(float) * (weights + 3 * 128 * units);
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
@@ -97,10 +102,12 @@ double FleetTrainer::bytes_needed() const {
 
 Index FleetTrainer::cost(Index group, const Candidate& candidate) const {
   const Index rows = groups_.row_count(group);
-  const double work = static_cast<double>(rows) *
-                      static_cast<double>(candidate.method.recipe_for(rows).epochs) *
-                      static_cast<double>(fleet_.variants[candidate.variant].plan.training_work());
-  return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
+  const Plan& plan = fleet_.variants[candidate.variant].plan;
+  const Recipe recipe = candidate.method.recipe_for(plan, rows);
+  const double work = static_cast<double>(rows) * static_cast<double>(recipe.epochs) *
+                      static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
+                      static_cast<double>(plan.training_work());
+return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
 }
 
 std::vector<Entry> FleetTrainer::run(JobControl& control) const {
@@ -133,7 +140,7 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
            entry.fingerprint ==
                encoder_.fingerprint(std::span(split.training).first(entry.training_rows));
   };
-  const bool seen = earlier != nullptr && (earlier->score_in_doubt || !still_train(*earlier));
+  const bool seen = earlier != nullptr && (earlier->is_imported() || earlier->score_in_doubt || !still_train(*earlier));
   return {std::move(split),    std::move(scaling),
           std::move(training), std::move(validation),
           std::move(live),     seed,
@@ -167,11 +174,9 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
   const auto uses_mae = [](const Candidate& candidate) {
     return candidate.method.head.loss == Loss::mae;
   };
-  const int metric =
-      fleet_.schema.task == Task::classification || std::ranges::all_of(candidates, uses_mae) ? 1
-                                                                                              : 0;
-  Entry& best = *std::ranges::min_element(tried, {}, [&](const Entry& entry) {
-    const double loss = entry.can_predict() ? entry.score.relative(metric) : HUGE_VAL;
+  const bool absolute = std::ranges::all_of(candidates, uses_mae);
+Entry& best = *std::ranges::min_element(tried, {}, [&](const Entry& entry) {
+    const double loss = entry.can_predict() ? entry.score.relative(fleet_.schema, absolute) : HUGE_VAL;
     return std::isnan(loss) ? HUGE_VAL : loss;
   });
   // The winner of a sweep that was cut short has not won, even if it finished.
@@ -187,7 +192,7 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
 Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, const Rows& rows,
                                     const Entry* earlier, JobControl& control) const {
   const Plan& plan = fleet_.variants[candidate.variant].plan;
-  const Recipe recipe = candidate.method.recipe_for(rows.training.size());
+  const Recipe recipe = candidate.method.recipe_for(plan, rows.training.size());
   std::vector<Fit> fits(fleet_.members);
   engine_.pool.for_each(fleet_.members, [&](Index member) {
     const std::uint64_t seed = member_seed(rows.seed, member);
@@ -200,11 +205,11 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
                  .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
                                              : std::span<const float>(),
                  .start_may_compete = !rows.may_have_been_seen,
-                 .meter_share = cost(group, candidate)};
+                 .meter_share = cost(group, candidate), .live_inputs = &rows.live_inputs};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);
-    fits[member] = fit(engine_.device, task, control);
+    fits[member] = fit(engine_.device, engine_.pool, task, control);
     ++control.meter.nets_done;
   });
 

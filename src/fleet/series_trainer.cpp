@@ -45,6 +45,7 @@ double SeriesTrainer::bytes_needed() const {
   const auto real = [](Index count) { return static_cast<double>(count); };
   const Settings& settings = job_.settings;
   const Index typical = job_.survey.history(job_.survey.typical());
+  double solver = 0;
   const auto net_bytes = [&](Role role) {
     const View view{.season =
                         visible_season(schema_.targets.front().season, settings.whole("lags"))};
@@ -54,8 +55,9 @@ double SeriesTrainer::bytes_needed() const {
     if (typical < form.least_steps(view.season)) return 0.0;
     const SeriesNet net{
         form, settings.has("net") ? settings.method(schema_.task).hidden : usual_layers(role)};
-    return real(net.plan(Framer(schema_, view, form)).weights()) * sizeof(float) *
-           real(job_.fleet.members);
+    const Plan plan = net.plan(Framer(schema_, view, form));
+    solver = std::max(solver, settings.method(schema_.task).solver_bytes(plan, job_.engine.pool.size()));
+    return real(plan.weights()) * sizeof(float) * real(job_.fleet.members);
   };
   const double threads = job_.engine.pool.size();
   const double own = forecaster_.pooling == Pooling::shared ? 0 : net_bytes(Role::own);
@@ -67,7 +69,7 @@ double SeriesTrainer::bytes_needed() const {
   // every series' signal at once.
   return 2 * real(std::ssize(schema_.targets)) *
              (series * (own + 50 * real(schema_.horizon) + 2000) + 8 * shared) +
-         7 * (std::min(threads, series) * own + threads * shared) +
+         7 * (std::min(threads, series) * own + threads * shared) + threads * solver +
          (shared > 0 ? steps * sizeof(float) * real(schema_.inputs() + 18) : 0);
 }
 

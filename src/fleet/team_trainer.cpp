@@ -97,7 +97,7 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
   }
   const Plan plan = net.plan(training.framer(), method.head);
   const Index size = plan.weights();
-  const Recipe recipe = series_recipe(method, course.role, training.size(), again);
+  const Recipe recipe = series_recipe(method, plan, course.role, training.size(), again);
   const std::vector<bool> live = again ? std::vector<bool>() : training.live_inputs();
   const bool stops_early = method.patience.value_or(0) > 0;
   std::vector<Fit> fits(again ? std::ssize(net.weights) / size : fleet_.members);
@@ -106,7 +106,7 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
     const std::vector<float> fresh =
         again ? std::vector<float>() : starting_weights(plan, seed, live);
     fits[member] = fit(
-        engine_.device,
+        engine_.device, engine_.pool,
         {.plan = plan,
          .recipe = recipe,
          .stop = method.stop_rule(recipe),
@@ -116,7 +116,7 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
          .seed = seed,
          .start = again ? std::span<const float>(net.weights).subspan(member * size, size) : fresh,
          .start_is_trained = again,
-         .meter_share = meter_share / std::ssize(fits)},
+         .meter_share = meter_share / std::ssize(fits), .live_inputs = &live},
         control_);
   });
 

@@ -7,6 +7,7 @@
 #include "data/encoder.h"
 #include "data/schema.h"
 #include "forecast/forecaster.h"
+#include "io/eg_network.h"
 #include "model/tally.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
@@ -39,6 +40,7 @@ struct Entry {
   std::vector<float> weights{};    ///< Of the members that have some, end to end.
   Score score{};                   ///< On the validation rows; with none, on the training rows.
 
+  [[nodiscard]] bool is_imported() const { return status() == Status::imported; }
   [[nodiscard]] bool can_predict() const { return !weights.empty(); }
   /// That of the member which fared worst.
   [[nodiscard]] Status status() const;
@@ -52,6 +54,7 @@ struct Fleet {
   Index members = 1;
   std::vector<Entry> entries;  ///< Sorted by id.
   Forecaster forecaster;       ///< In place of the variants and entries, if the schema forecasts.
+  std::optional<EgNetwork> encog;  ///< The one entry's net in full, if it came from Encog.
 
   /// Whether some variant gives the logarithm of a mean.
   [[nodiscard]] bool has_log_link() const;

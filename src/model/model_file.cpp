@@ -4,7 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/eg_file.h"
 #include "io/safetensors.h"
+#include "model/encog_model.h"
 #include "model/forecaster_file.h"
 #include "model/schema_json.h"
 #include "plan/net_spec.h"
@@ -129,6 +131,17 @@ void read_confusions(TensorFile& file, Fleet& fleet) {
   }
 }
 
+void read_encog(TensorFile& file, const Json& architecture, Fleet& fleet) {
+  const auto text = file.take<char>("encog", architecture.at("encog"));
+  const auto& layers = fleet.encog.emplace(parse_eg({text.data(), text.size()}, "its Encog network")).layers;
+  const Schema& schema = fleet.schema;
+  if (!schema.by_position || schema.task != Task::regression || schema.clock || fleet.members != 1 ||
+      architecture.at("ids") != 1 || layers.front().units != schema.dense_inputs() ||
+      layers.front().units != std::ssize(schema.features) ||
+      layers.back().units != std::ssize(schema.targets))
+    fail("its Encog network does not suit its schema");
+}
+
 Fleet read_fleet(TensorFile& file) {
   if (file.metadata["checksum"] != checksum_of(file))
     fail("its checksum is wrong, so it has been damaged");
@@ -142,13 +155,15 @@ Fleet read_fleet(TensorFile& file) {
     read_forecaster(file, fleet);
     return fleet;
   }
+  if (architecture.contains("encog")) read_encog(file, architecture, fleet);
   for (const Json& variant : architecture.at("variants")) {
     const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
     fleet.variants.push_back(
         {variant.at("sweep").get<OptionValues>(),
-         plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
+         fleet.encog ? encog_plan(*fleet.encog, head)
+                     : plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
   }
-  const Index entries = architecture.at("ids");
+const Index entries = architecture.at("ids");
   if (fleet.members < 1 || entries < 1) fail("it has no nets");
   for (Index i = 0; i < entries; ++i) fleet.entries.push_back(read_entry(fleet, file));
   if (std::ranges::adjacent_find(fleet.entries, std::greater_equal(), &Entry::id) !=
@@ -170,6 +185,12 @@ void save_fleet(const Fleet& fleet, const std::string& path) {
                                         {"sweep", variant.options}});
   }
   TensorFile file;
+  if (fleet.encog) {
+    const std::string text = format_eg(*fleet.encog);
+    architecture["encog"] = text.size();
+    file.declare<char>("encog");
+    file.append<char>("encog", text);
+  }
   file.metadata = {
       {"format", "shoal"},
       {"format_version", std::to_string(kModelFormat)},

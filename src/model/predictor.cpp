@@ -10,7 +10,9 @@ namespace {
 /// Adds one net's answers for one target and row. Its outputs lie `stride` apart.
 void add_answers(const Target& target, Loss loss, Scale scale, const float* outputs, Index stride,
                  double share, double* answers) {
-  if (target.classes.empty()) {
+  if (loss == Loss::sharpe) {
+ answers[0] += share * outputs[0];
+ } else if (target.classes.empty()) {
     const double output =
         has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
     const Warp warp{target.transform.value_or(Transform::none)};
@@ -115,7 +117,7 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
       for (Index i = 0; i < score.rows && !std::isnan(trivial.front()); ++i) {
         const Index row = rows[chunk * step + i];
         if (const double truth = encoder_.target(t, row); !std::isnan(truth)) {
-          tally.add(schema.task, truth, encoder_.weight(row),
+          tally.add(schema, truth, encoder_.weight(row),
                     std::span(answers).subspan(i * width + column, count), baseline_at(row));
         }
       }

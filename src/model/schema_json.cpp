@@ -83,6 +83,8 @@ Json schema_to_json(const Schema& schema) {
   for (const LeftOut& column : schema.left_out) {
     json["left_out"].push_back({{"name", column.name}, {"reason", column.reason}});
   }
+  if (schema.goal != Goal::fit) json["goal"] = kGoals[schema.goal];
+  if (schema.by_position) json["by_position"] = true;
   if (schema.weight) json["weight"] = *schema.weight;
   if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
   if (schema.clock) json["time"] = time_to_json(schema);
@@ -92,6 +94,8 @@ Json schema_to_json(const Schema& schema) {
 Schema schema_from_json(const Json& json) {
   Schema schema;
   schema.task = kTasks.parse(json.at("task").get<std::string>());
+  schema.goal = kGoals.parse(json.value("goal", "fit"));
+  schema.by_position = json.value("by_position", false);
   json.at("by").get_to(schema.by);
   for (const Json& target : json.at("targets")) {
     Target& one =

@@ -3,12 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-namespace shoal {
+#include "plan/plan.h"
 
-void Tally::add(Task task, double truth, double row_weight, std::span<const double> answers,
+namespace shoal {
+namespace {
+
+double loss_from(const Schema& schema, const Tally& tally, const Tally::Sums& sums, bool absolute) {
+  if (schema.goal == Goal::sharpe) return std::exp(-sharpe_ratio(tally.weight, sums[0], sums[1]));
+  if (schema.goal == Goal::accuracy) return tally.weight - sums[0];
+  return sums[absolute || schema.task == Task::classification ? 1 : 0];
+}
+
+}  // namespace
+
+std::array<std::string_view, 2> metric_names(const Schema& schema) {
+  if (schema.goal == Goal::sharpe) return {"sharpe", "mean_return"};
+  if (schema.task == Task::regression) return {"rmse", "mae"};
+  return {"accuracy", "log_loss"};
+}
+
+void Tally::add(const Schema& schema, double truth, double row_weight, std::span<const double> answers,
                 std::span<const double> trivial) {
   const auto add_to = [&](Sums& sums, std::span<const double> given) {
-    if (task == Task::regression) {
+    if (schema.goal == Goal::sharpe) {
+      const double gain = given.front() * truth;
+      sums[0] += row_weight * gain;
+      sums[1] += row_weight * gain * gain;
+      return;
+    }
+    if (schema.task == Task::regression) {
       const double error = given.front() - truth;
       sums[0] += row_weight * error * error;
       sums[1] += row_weight * std::abs(error);
@@ -20,7 +43,7 @@ void Tally::add(Task task, double truth, double row_weight, std::span<const doub
     sums[1] -= row_weight * std::log(std::max(label >= 0 ? given[label] : 0, kLeastProbability));
   };
   weight += row_weight;
-  if (task == Task::classification && truth >= 0)
+  if (schema.task == Task::classification && truth >= 0)
     ++confusion[{static_cast<Index>(truth), best_class(answers)}];
   add_to(model, answers);
   add_to(baseline, trivial);
@@ -36,9 +59,10 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-Tally::Sums Tally::scores(Task task, const Sums& sums) const {
+Tally::Sums Tally::scores(const Schema& schema, const Sums& sums) const {
   if (weight == 0) return {std::nan(""), std::nan("")};
-  return {task == Task::regression ? std::sqrt(sums[0] / weight) : sums[0] / weight,
+  if (schema.goal == Goal::sharpe) return {sharpe_ratio(weight, sums[0], sums[1]), sums[0] / weight};
+  return {schema.task == Task::regression ? std::sqrt(sums[0] / weight) : sums[0] / weight,
           sums[1] / weight};
 }
 
@@ -49,12 +73,20 @@ Score& Score::operator+=(const Score& other) {
   return *this;
 }
 
-double Score::relative(int metric) const {
+double Score::relative(const Schema& schema, bool absolute) const {
   double sum = 0;
   for (const Tally& tally : targets) {
-    sum += tally.model[metric] / (tally.baseline[metric] > 0 ? tally.baseline[metric] : 1);
+    const double baseline = loss_from(schema, tally, tally.baseline, absolute);
+    sum += loss_from(schema, tally, tally.model, absolute) / (baseline > 0 ? baseline : 1);
   }
   return sum / static_cast<double>(targets.size());
+}
+
+bool Score::beats_baseline(const Schema& schema) const {
+  const auto has_room = [&](const Tally& tally) {
+    return loss_from(schema, tally, tally.baseline, false) > 0;
+  };
+  return std::ranges::any_of(targets, has_room) && relative(schema) < 1;
 }
 
 Index best_class(std::span<const double> probabilities) {

@@ -10,11 +10,8 @@
 
 namespace shoal {
 
-/// The two scores of a task. The first is its headline.
-constexpr std::array<std::string_view, 2> metric_names(Task task) {
-  if (task == Task::regression) return {"rmse", "mae"};
-  return {"accuracy", "log_loss"};
-}
+/// A model's two scores. The first is its headline.
+std::array<std::string_view, 2> metric_names(const Schema& schema);
 
 /// Weighted sums from which one target's scores follow, for a model and for its baseline.
 struct Tally {
@@ -27,12 +24,12 @@ struct Tally {
   std::map<std::pair<Index, Index>, Index> confusion{};
 
   /// `answers` and `trivial` are a value each, or a probability for each class.
-  void add(Task task, double truth, double row_weight, std::span<const double> answers,
+  void add(const Schema& schema, double truth, double row_weight, std::span<const double> answers,
            std::span<const double> trivial);
   Tally& operator+=(const Tally& other);
 
   /// In the order of metric_names(); NaN with no rows.
-  [[nodiscard]] Sums scores(Task task, const Sums& sums) const;
+  [[nodiscard]] Sums scores(const Schema& schema, const Sums& sums) const;
 };
 
 /// A tally for each target, over some rows.
@@ -42,8 +39,12 @@ struct Score {
 
   Score& operator+=(const Score& other);
 
-  /// The mean over the targets of sum `metric` as a share of the baseline's.
-  [[nodiscard]] double relative(int metric) const;
+    /// The mean over the targets of the model's loss as a share of the baseline's. That loss is the
+  /// squared error (or with `absolute` the absolute one), the log loss or the error rate, as suits
+  /// the schema. For positions it is e to the power of minus the Sharpe ratio.
+  [[nodiscard]] double relative(const Schema& schema, bool absolute = false) const;
+  /// Whether that is below 1, where the baseline leaves any room.
+  [[nodiscard]] bool beats_baseline(const Schema& schema) const;
 };
 
 /// The most probable class; the first of equals.

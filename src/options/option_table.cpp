@@ -57,6 +57,7 @@ constexpr Value kFleet = "Fleets";
 constexpr Value kRun = "Running";
 
 constexpr Value kTrain = "train backtest";
+constexpr Value kPlacers = "train backtest predict eval";
 constexpr Value kReaders = "train backtest predict forecast eval";
 constexpr Value kEngines = "train backtest predict forecast eval bench";
 constexpr Value kReporters = "train backtest predict forecast eval info bench";
@@ -67,23 +68,20 @@ constexpr unsigned kTunable = kInherited | kSweepable;
 constexpr bool kRepeats = true;
 
 constexpr auto kSpecs = std::to_array<OptionSpec>({
-    {{"target", "COLUMNS", "", "What to predict; names are comma-separated, or repeat the flag",
-      kColumns, kTrain, kRepeats},
+    {{"target", "COLUMNS", "", "What to predict; names are comma-separated, or repeat the flag", kColumns, kPlacers, kRepeats},
      not_empty,
      kRole},
-    {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns,
-      kTrain, kRepeats},
+    {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns, kPlacers, kRepeats},
      not_empty,
      kRole},
-    {{"ignore", "COLUMNS", "", "Columns to leave out", kColumns, kTrain, kRepeats},
+    {{"ignore", "COLUMNS", "", "Columns to leave out", kColumns, kPlacers, kRepeats},
      not_empty,
      kRole},
     {{"categorical", "COLUMNS", "", "Columns to read as categories, whatever they hold", kColumns,
       kTrain, kRepeats},
      not_empty,
      kRole},
-    {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns,
-      kTrain},
+    {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns, "train backtest eval"},
      not_empty,
      kInherited | kFixed},
     {{"task", "TASK", "classification for a text target", "regression or classification", kColumns,
@@ -171,11 +169,11 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      parses<parse_net>,
      kTunable | kFixed},
     {{"loss", "LOSS", "mse; cross-entropy for classes; to forecast, mae or poisson",
-      "mse, mae, huber, poisson, tweedie or cross-entropy", kNet, kTrain},
+      "mse, mae, huber, poisson, tweedie, cross-entropy, or with no gradient error-rate or sharpe", kNet, kTrain},
      one_of<kLosses>,
      kTunable},
-    {{"optimizer", "NAME", "adam",
-      "adam (AdamW), sgd (with momentum) or rprop (iRprop+, on the full batch)", kNet, kTrain},
+    {{"optimizer", "NAME", "adam; pgpe for a loss with no gradient",
+      "adam (AdamW) or sgd; on the full batch rprop, lbfgs or lm; with no gradient pso, ga, pgpe, snes, cmaes or nelder-mead", kNet, kTrain},
      one_of<kOptimizers>,
      kTunable},
     {{"lr", "RATE", "0.007; sgd 0.02; rprop 0.01",
@@ -188,14 +186,20 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kNet, kTrain},
      one_of<kSchedules>,
      kTunable | kOfOptimizer},
-    {{"epochs", "N", "by each net's rows", "Passes over the training rows, at most", kNet, kTrain},
+    {{"epochs", "N", "by each net's rows", "Passes over the training rows, or generations, at most", kNet, kTrain},
      whole<0>,
      kTunable},
     {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
      whole<0, Index{1} << 48>,
      kTunable | kOfOptimizer},
+    {{"population", "N", "by the method and the net", "Candidates in each generation", kNet, kTrain},
+     whole<2, 10'000'000>,
+     kTunable | kOfOptimizer},
+    {{"async", "", "", "For pso: move each particle as soon as it is scored. Runs then differ", kNet, kTrain},
+     parses<parse_flag>,
+     kInherited | kOfOptimizer},
     {{"weight-decay", "X", "for adam up to 0.05, or 0.5 to forecast; else 0",
-      "Shrinks weights by X times the rate each step; for rprop, an L2 penalty", kNet, kTrain},
+      "Shrinks weights by X times the rate each step; on the full batch, an L2 penalty", kNet, kTrain},
      parses<parse_not_negative>,
      kTunable | kOfOptimizer},
     {{"dropout", "SHARE", "0", "Hidden units to drop in each training step", kNet, kTrain},
@@ -211,7 +215,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      constant,
      kInherited | kOfOptimizer},
 
-    {{"validate", "SHARE", "0.15",
+    {{"validate", "SHARE", "0.15; 0 for an Encog network",
       "Rows held out to stop on and to score (the latest, with --time); 0 trains on every row for "
       "exactly --epochs",
       kStop, kTrain},
@@ -222,8 +226,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      whole<0>,
      kTunable},
     {{"stop-at", "LOSS", "", "Stop a net once its loss, on standardised targets, is this low",
-      kStop, kTrain},
-     parses<parse_not_negative>,
+      kStop, kTrain}, parses<parse_number>,
      kInherited},
     {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
       kTrain},

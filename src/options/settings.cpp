@@ -9,7 +9,9 @@
 namespace shoal {
 namespace {
 
-constexpr std::string_view kDefaultNet = "64,64";
+bool places_columns(std::string_view option) {
+  return option == "target" || option == "features" || option == "ignore" || option == "weight";
+}
 
 /// Whether asking for `given` under --init leaves the model as it is.
 bool fits_model(std::string_view name, const std::vector<std::string>& given, const Fleet& model) {
@@ -55,7 +57,7 @@ std::optional<std::string> Settings::text(std::string_view name) const {
 
 std::optional<double> Settings::real(std::string_view name) const {
   const auto value = text(name);
-  return value ? std::optional(parse_not_negative(*value)) : std::nullopt;
+  return value ? std::optional(parse_number(*value)) : std::nullopt;
 }
 
 std::optional<Index> Settings::whole(std::string_view name) const {
@@ -107,7 +109,8 @@ void Settings::check_series() const {
   if (horizon() == 0) refuse_forecast_options("--horizon 0 makes none");
   for (const OptionValues& point : sweep_points()) {
     const std::string loss = at(point).text("loss").value_or("mse");
-    for (const auto& [column, transform] : roles().transforms) {
+    for (const std::string& item : list("transform")) {
+ const auto [column, transform] = parse_transform(item);
       const bool on_target = column.empty() || std::ranges::count(list("target"), column) > 0;
       if (on_target && takes_differences(transform) && has_log_link(kLosses.parse(loss)))
         fail_usage("--loss {} needs targets of at least 0, which --transform {} does not give",
@@ -132,7 +135,7 @@ Roles Settings::roles() const {
               .by = list("by"),
               .categorical = list("categorical"),
               .weight = text("weight"),
-              .task = std::nullopt,
+              .task = task(),
               .date_order = date_order(),
               .time = list("time"),
               .known = list("known"),
@@ -140,53 +143,7 @@ Roles Settings::roles() const {
   for (const std::string& text : list("transform"))
     roles.transforms.push_back(parse_transform(text));
   if (roles.targets.empty()) fail_usage("say which column to predict with --target");
-  if (has("task")) {
-    roles.task = kTasks.parse(*text("task"));
-  } else if (text("loss") == kLosses[Loss::cross_entropy]) {
-    roles.task = Task::classification;
-  }
   return roles;
-}
-
-Method Settings::method(Task task) const {
-  Method method{.hidden = parse_net(text("net").value_or(std::string(kDefaultNet))),
-                .head = {.loss = task == Task::regression ? Loss::mse : Loss::cross_entropy},
-                .recipe = {},
-                .epochs = whole("epochs"),
-                .batch = whole("batch"),
-                .rate = real("lr"),
-                .weight_decay = real("weight-decay"),
-                .patience = whole("patience"),
-                .target_loss = real("stop-at")};
-  if (has("loss")) method.head.loss = kLosses.parse(*text("loss"));
-  if ((method.head.loss == Loss::cross_entropy) != (task == Task::classification)) {
-    fail_usage("--loss {} does not suit {}; leave it out, or set --task", *text("loss"),
-               kTasks[task]);
-  }
-
-  Recipe& recipe = method.recipe;
-  if (has("optimizer")) recipe.optimizer = kOptimizers.parse(*text("optimizer"));
-  if (has("schedule")) recipe.schedule = kSchedules.parse(*text("schedule"));
-  recipe.dropout = static_cast<float>(real("dropout").value_or(0));
-  recipe.clip = static_cast<float>(real("clip").value_or(0));
-  // In a sweep, an option may be meant for another of its points.
-  const bool alone = !has("sweep");
-  for (const std::string& assignment : list("set")) {
-    if (!set_constant(assignment, recipe, method.head) && alone) {
-      fail_usage("--set {} has no effect with --optimizer {} and --loss {}", assignment,
-                 kOptimizers[recipe.optimizer], kLosses[method.head.loss]);
-    }
-  }
-  if (recipe.optimizer == Optimizer::rprop) {
-    if (alone && (method.batch.value_or(0) > 0 || recipe.dropout > 0 || recipe.clip > 0 ||
-                  has("schedule"))) {
-      fail_usage(
-          "--optimizer rprop follows the signs of the exact gradient, so it takes no --batch, "
-          "--dropout, --clip or --schedule");
-    }
-    recipe.dropout = 0;
-  }
-  return method;
 }
 
 std::vector<OptionValues> Settings::sweep_points() const {
@@ -214,7 +171,7 @@ void Settings::check_sweep() const {
     if (has(name))
       fail_usage("--{0} and --sweep {0}=... both set it; add its value to the sweep instead", name);
     const auto takes_it = [&](const OptionValues& point) {
-      Method own = at(point).method(at(point).roles().task.value_or(Task::regression));
+      Method own = at(point).method(at(point).task().value_or(Task::regression));
       return set_constant(fmt::format("{}={}", name, point.at(name).front()), own.recipe, own.head);
     };
     if (is_constant(name) && !has("init") && std::ranges::none_of(points, takes_it)) {
@@ -236,10 +193,29 @@ Settings Settings::at(const OptionValues& point) const {
   return settings;
 }
 
-OptionValues Settings::inheritable() const {
+Roles Settings::placement() const {
+  Roles roles;
+  roles.targets = list("target");
+  roles.features = list("features");
+  roles.ignored = list("ignore");
+  roles.weight = text("weight");
+  return roles;
+}
+
+std::vector<std::string> Settings::idle_placement(const Fleet& model) const {
+  std::vector<std::string> warnings;
+  for (const auto& [name, values] : values_) {
+    if (!model.schema.by_position && places_columns(name) && !fits_model(name, values, model))
+      warnings.push_back(fmt::format("--{} has no effect, since this model finds its own columns by name", name));
+  }
+  return warnings;
+}
+
+OptionValues Settings::inheritable(const Schema& schema) const {
   OptionValues kept = values_;
-  std::erase_if(kept, [](const auto& option) {
-    return !find_option(option.first).has(OptionSpec::kInherited);
+  std::erase_if(kept, [&](const auto& option) {
+    return !find_option(option.first).has(OptionSpec::kInherited) ||
+           (schema.by_position && places_columns(option.first));
   });
   return kept;
 }
@@ -247,12 +223,13 @@ OptionValues Settings::inheritable() const {
 Settings Settings::inheriting(const Fleet& model) const {
   const Settings stored(model.options);
   const bool new_optimizer =
-      has("optimizer") && text("optimizer") != stored.text("optimizer").value_or("adam");
+      has("optimizer") && optimizer() != stored.optimizer();
   Settings merged = *this;
   for (const auto& [name, values] : values_) {
     // A forecaster's nets only catch up, so nothing is chosen for them again.
     const bool settled = model.schema.forecasts() && (name == "loss" || name == "sweep");
     if (!settled && !find_option(name).has(OptionSpec::kFixed)) continue;
+    if (model.schema.by_position && places_columns(name)) continue;
     if (!fits_model(name, values, model)) {
       fail_usage(
           "--{} differs from the model in --init, which fixes it; leave it out, or train without "

@@ -39,6 +39,17 @@ class Settings {
   /// With no columns named yet.
   [[nodiscard]] CsvRequest csv_request() const;
   [[nodiscard]] Roles roles() const;
+  /// The few roles that can choose columns for a model that goes by position.
+  [[nodiscard]] Roles placement() const;
+  /// A warning for each of those that would mean something else than `model` does anyway.
+  [[nodiscard]] std::vector<std::string> idle_placement(const Fleet& model) const;
+
+  /// As far as the options tell it.
+  [[nodiscard]] std::optional<Task> task() const;
+  [[nodiscard]] std::optional<Loss> loss() const;
+  [[nodiscard]] Optimizer optimizer() const;
+  /// Throws a UsageError if the points of a sweep could not share one.
+  [[nodiscard]] Goal goal() const;
   /// Throws a UsageError if the options contradict each other or the task.
   [[nodiscard]] Method method(Task task) const;
 
@@ -50,7 +61,7 @@ class Settings {
   [[nodiscard]] Settings at(const OptionValues& point) const;
 
   /// What a model keeps.
-  [[nodiscard]] OptionValues inheritable() const;
+  [[nodiscard]] OptionValues inheritable(const Schema& schema) const;
   /// With `model`'s options where it has none. Throws a UsageError if it would change what the
   /// model is.
   [[nodiscard]] Settings inheriting(const Fleet& model) const;

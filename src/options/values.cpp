@@ -86,6 +86,10 @@ std::uint64_t parse_seed(std::string_view text) {
   fail_usage("expected a whole number from 0 to 2^64 - 1, not {}", quote(text));
 }
 
+double parse_number(std::string_view text) {
+  return parse_real(text, "a number", [](double x) { return x >= -kLargestNumber; });
+}
+
 double parse_positive(std::string_view text) {
   return parse_real(text, "a number above 0", [](double x) { return x > 0; });
 }

@@ -18,11 +18,12 @@ enum class Status {
   too_few_rows,
   not_started,
   constant,
+  imported,
 };
-constexpr Names<Status, 9> kStatuses{
+constexpr Names<Status, 10> kStatuses{
     "status",
     {"completed", "stopped-early", "reached-target", "out-of-time", "interrupted", "diverged",
-     "too-few-rows", "not-started", "constant"}};
+     "too-few-rows", "not-started", "constant", "imported"}};
 
 /// Losses by epoch in bounded memory: when it is full, every other point goes and the stride
 /// doubles.

@@ -45,13 +45,15 @@ double Plan::mean_loss(std::span<const double> sums, Index rows) const {
   return loss;
 }
 
-Index Plan::training_work() const {
-  Index work = 2 * (weights() - skip_offset());
-  for (const LayerPlan& layer : layers) {
-    // No gradient flows back out of the first layer.
-    work += (layer.offset == 0 ? 2 : 3) * layer.inputs * layer.outputs;
-  }
+Index Plan::forward_work() const {
+  Index work = weights();
+  for (const LayerPlan& layer : layers) work -= layer.outputs;
   return work;
+}
+
+Index Plan::training_work() const {
+  // No gradient flows back to the inputs.
+  return 3 * forward_work() - inputs() * (layers.front().outputs + (skip ? outputs() : 0));
 }
 
 double sharpe_ratio(double weight, double sum, double squares) {

@@ -88,6 +88,8 @@ struct Plan {
   [[nodiscard]] Index loss_sums() const;
   /// The mean over `rows` rows and the targets.
   [[nodiscard]] double mean_loss(std::span<const double> sums, Index rows) const;
+  /// The multiply-adds that the outputs for one row need.
+  [[nodiscard]] Index forward_work() const;
   /// The multiply-adds that training needs for one row: forward, backward and gradient.
   [[nodiscard]] Index training_work() const;
 

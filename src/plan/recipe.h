@@ -17,6 +17,10 @@ constexpr Names<Optimizer, 11> kOptimizers{"optimizer",
 constexpr bool is_update_rule(Optimizer optimizer) {
   return optimizer <= Optimizer::rprop;
 }
+/// Whether it follows a noisy gradient at a scheduled rate.
+constexpr bool takes_batches(Optimizer optimizer) {
+  return optimizer == Optimizer::adam || optimizer == Optimizer::sgd;
+}
 /// Whether it needs no gradient.
 constexpr bool is_population(Optimizer optimizer) {
   return optimizer >= Optimizer::pso;

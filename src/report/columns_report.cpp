@@ -67,7 +67,7 @@ std::string columns_text(const Schema& schema) {
     table.add({"", fmt::format("({} more)", plain - kMostPlain), "feature", "number"});
   for (const LeftOut& column : schema.left_out)
     table.add({"", column.name, "left out", column.reason});
-  return "Columns\n" + table.str();
+  return (schema.by_position ? "Columns, by position\n" : "Columns\n") + table.str();
 }
 
 std::string id_heading(const Schema& schema) {

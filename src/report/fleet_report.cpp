@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "plan/net_spec.h"
+#include "report/encog_report.h"
 #include "report/forecaster_report.h"
 #include "report/model_page.h"
 #include "report/model_report.h"
@@ -41,6 +43,9 @@ std::string info_text(const Fleet& fleet, const std::optional<std::string>& id) 
                        tracks_text(fleet.schema, training_scores(series, false)));
   }
   const auto entries = entries_of(fleet, id);
+  if (fleet.encog && entries.front().is_imported())
+    return fmt::format("{}\nIts shape is {}, and it takes its inputs by position, as they are.\n",
+                       encog_text(*fleet.encog), format_shape(fleet.plan(entries.front())));
   return fmt::format("A {} model, trained with{}\n\n{}\n{}", kTasks[fleet.schema.task], options,
                      model_text(fleet, entries), nets_text(fleet, entries));
 }

@@ -33,7 +33,7 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
                        std::span<const std::string> warnings) {
   const Schema& schema = fleet.schema;
   const bool classes = schema.task == Task::classification;
-  const Overall overall(schema.task, entries);
+  const Overall overall(schema, entries);
   Json table = score_table(schema, overall.score);
   table["title"] = overall.heading(fleet);
   std::vector<std::string> columns{id_heading(schema), "status", "trained on", "held out"};
@@ -48,17 +48,18 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
       {"warnings", std::vector(warnings.begin(), warnings.end())},
       {"tables", Json::array({std::move(table)})},
       {"confusions", confusions_json(schema, overall.score)},
-      {"ratio_label", classes ? "log loss / baseline's" : "RMSE / baseline's"},
+      {"ratio_label", schema.goal == Goal::sharpe ? "exp(baseline's Sharpe ratio - the net's)"
+ : schema.goal == Goal::accuracy ? "error rate / baseline's" : classes ? "log loss / baseline's" : "RMSE / baseline's"},
       {"columns", columns}};
 
   const auto has_failed = [](const Entry& entry) {
     return !entry.can_predict() || entry.status() == Status::diverged;
   };
   const auto ratio_of = [&](const Entry& entry) {
-    return !entry.can_predict() ? std::nan("")
-           : classes            ? entry.score.relative(1)
-                                : std::sqrt(entry.score.relative(0));
-  };
+    if (!entry.can_predict() || entry.is_imported()) return std::nan("");
+    const double ratio = entry.score.relative(schema);
+    return classes || schema.goal == Goal::sharpe ? ratio : std::sqrt(ratio);
+};
   std::vector<double> ratios;
   ratios.reserve(entries.size());
   for (const Entry& entry : entries)

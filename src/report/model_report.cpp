@@ -7,6 +7,7 @@
 
 #include "plan/net_spec.h"
 #include "report/columns_report.h"
+#include "report/encog_report.h"
 #include "report/score_report.h"
 #include "report/text_table.h"
 
@@ -59,15 +60,15 @@ std::string endings_text(std::span<const Entry> entries) {
 
 }  // namespace
 
-Overall::Overall(Task task, std::span<const Entry> entries)
+Overall::Overall(const Schema& schema, std::span<const Entry> entries)
     : validated(std::ranges::any_of(
           entries, [](const Entry& e) { return e.can_predict() && e.validation_rows > 0; })) {
   for (const Entry& entry : entries) {
-    if (!entry.can_predict() || (entry.validation_rows > 0) != validated) continue;
+    if (!entry.can_predict() || entry.is_imported() || (entry.validation_rows > 0) != validated) continue;
     score += entry.score;
     ++ids;
     in_doubt = in_doubt || entry.score_in_doubt;
-    wins += beats_baseline(task, entry.score) ? 1 : 0;
+    wins += entry.score.beats_baseline(schema) ? 1 : 0;
   }
 }
 
@@ -97,13 +98,13 @@ Json net_json(const Outcome& net, bool with_curve) {
 
 std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
   const Schema& schema = fleet.schema;
-  std::string text =
-      columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
+  const std::string encog = fleet.encog ? encog_text(*fleet.encog) + '\n' : "";
+  std::string text = encog + columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
   if (!schema.by.empty()) text += " for " + count_of(std::ssize(entries), "id");
   if (fleet.members > 1) text += fmt::format(", averaged in ensembles of {}", fleet.members);
   text += '\n' + variants_text(fleet, entries) + endings_text(entries);
 
-  const Overall overall(schema.task, entries);
+  const Overall overall(schema, entries);
   if (overall.ids == 0) return text;
   text += '\n' + overall.heading(fleet);
   if (!schema.by.empty())
@@ -137,13 +138,14 @@ std::string nets_text(const Fleet& fleet, std::span<const Entry> entries) {
 }
 
 Json model_json(const Fleet& fleet, std::span<const Entry> entries, bool with_curves) {
-  const Overall overall(fleet.schema.task, entries);
+  const Overall overall(fleet.schema, entries);
   Json json{{"task", kTasks[fleet.schema.task]}, {"scored_on", scored_on(overall.validated)}};
   add_score_json(fleet.schema, overall.score, json);
   json["nets"] = std::ssize(entries) * fleet.members;
   for (const auto& [status, count] : count_statuses(entries))
     json["statuses"][std::string(kStatuses[status])] = count;
   json["schema"] = schema_to_json(fleet.schema);
+  if (fleet.encog) json["encog"] = encog_json(*fleet.encog);
   json["options"] = fleet.options;
   Json& variants = json["variants"] = Json::array();
   for (const Variant& variant : fleet.variants) {

@@ -10,7 +10,7 @@ namespace shoal {
 
 /// The score of all ids together. Ids scored on their training rows count only if all are.
 struct Overall {
-  Overall(Task task, std::span<const Entry> entries);
+  Overall(const Schema& schema, std::span<const Entry> entries);
 
   /// What it was taken on.
   [[nodiscard]] std::string heading(const Fleet& fleet) const;

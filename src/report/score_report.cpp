@@ -22,12 +22,12 @@ Json score_table(const Schema& schema, const Score& score) {
     const Tally tally = tally_of(score, t);
     for (int m = 0; m < 2; ++m) {
       rows.push_back(
-          Json::array({m == 0 ? schema.targets[t].name : "", metric_names(schema.task)[m],
-                       tally.scores(schema.task, tally.model)[m],
-                       tally.scores(schema.task, tally.baseline)[m]}));
+          Json::array({m == 0 ? schema.targets[t].name : "", metric_names(schema)[m],
+                       tally.scores(schema, tally.model)[m],
+                       tally.scores(schema, tally.baseline)[m]}));
     }
   }
-  const char* baseline = schema.task == Task::regression ? "baseline (mean)"
+  const char* baseline = schema.goal == Goal::sharpe ? "baseline (always 1)" : schema.task == Task::regression ? "baseline (mean)"
                          : schema.tells_next_class()     ? "baseline (last class or majority)"
                                                          : "baseline (majority)";
   return {{"head", Json::array({"target", "metric", "model", baseline})},
@@ -39,13 +39,13 @@ std::string score_text(const Schema& schema, const Score& score) {
 }
 
 void add_score_json(const Schema& schema, const Score& score, Json& object) {
-  const auto names = metric_names(schema.task);
+  const auto names = metric_names(schema);
   object["rows"] = score.rows;
   Json& scores = object["scores"] = Json::array();
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Tally tally = tally_of(score, t);
-    const auto model = tally.scores(schema.task, tally.model);
-    const auto baseline = tally.scores(schema.task, tally.baseline);
+    const auto model = tally.scores(schema, tally.model);
+    const auto baseline = tally.scores(schema, tally.baseline);
     scores.push_back({{"target", schema.targets[t].name},
                       {names[0], model[0]},
                       {names[1], model[1]},
@@ -54,7 +54,7 @@ void add_score_json(const Schema& schema, const Score& score, Json& object) {
 }
 
 void add_score_headings(const Schema& schema, std::vector<std::string>& row) {
-  const std::string_view metric = metric_names(schema.task).front();
+  const std::string_view metric = metric_names(schema).front();
   for (const Target& target : schema.targets) {
     row.push_back(schema.targets.size() == 1 ? std::string(metric)
                                              : fmt::format("{} {}", target.name, metric));
@@ -67,19 +67,13 @@ std::vector<double> headline_scores(const Schema& schema, const Score& score) {
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Tally tally = tally_of(score, t);
     for (const Tally::Sums& sums : {tally.model, tally.baseline})
-      scores.push_back(tally.scores(schema.task, sums).front());
+      scores.push_back(tally.scores(schema, sums).front());
   }
   return scores;
 }
 
 void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row) {
   for (const double value : headline_scores(schema, score)) row.push_back(format_score(value));
-}
-
-bool beats_baseline(Task task, const Score& score) {
-  const int metric = task == Task::regression ? 0 : 1;
-  const auto has_room = [&](const Tally& tally) { return tally.baseline[metric] > 0; };
-  return std::ranges::any_of(score.targets, has_room) && score.relative(metric) < 1;
 }
 
 std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) {
@@ -98,7 +92,7 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
   }
   text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, "row"));
   if (!evaluation.ids.empty()) {
-    const auto wins = [&](const IdScore& one) { return beats_baseline(schema.task, one.score); };
+    const auto wins = [&](const IdScore& one) { return one.score.beats_baseline(schema); };
     text +=
         fmt::format("; {} of {} beat their baseline", std::ranges::count_if(evaluation.ids, wins),
                     count_of(std::ssize(evaluation.ids), "id"));

@@ -21,9 +21,6 @@ void add_score_headings(const Schema& schema, std::vector<std::string>& row);
 std::vector<double> headline_scores(const Schema& schema, const Score& score);
 void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row);
 
-/// Whether the loss is lower than the baseline's, on average over the targets.
-bool beats_baseline(Task task, const Score& score);
-
 /// What eval found for one id.
 struct IdScore {
   std::string id;

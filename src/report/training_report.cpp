@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/encog_report.h"
 #include "report/fleet_report.h"
 
 namespace shoal {
@@ -35,10 +36,9 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
                                  record.interrupted ? "Interrupted training" : "Trained", trained,
                                  record.train_seconds, record.device,
                                  count_of(record.threads, "thread"), gflops(record));
-  for (const std::string& file : {record.file, record.page}) {
-    if (!file.empty()) text += fmt::format("Saved {}\n", printable(file));
-  }
-  return text;
+    const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
+  text += saved_text(record.files.empty() ? one(record.file) : record.files) + saved_text(one(record.page));
+return text;
 }
 
 Json job_json(const TrainingRecord& record) {
@@ -63,6 +63,7 @@ std::string training_text(const Fleet& fleet, const TrainingRecord& record) {
 
 Json training_json(const Fleet& fleet, const TrainingRecord& record) {
   Json json{{"model", record.file.empty() ? Json() : Json(record.file)},
+            {"files", record.files},
             {"interrupted", record.interrupted}};
   json.update(job_json(record));
   for (Json model = fleet_json(fleet, std::nullopt, false); const auto& item : model.items()) {

@@ -22,7 +22,8 @@ struct TrainingRecord {
   std::string device{};
   int threads = 0;
   std::string file{};  ///< Where its result was saved, if anywhere.
-  std::string page{};  ///< Likewise its report.
+  std::vector<std::string> files{};  ///< What that took, if it is a model.
+  std::string page{};  ///< Where its report was saved.
   bool interrupted = false;
 
   void add_training(const JobControl& control, std::string device_name, int thread_count);

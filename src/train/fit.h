@@ -9,6 +9,7 @@
 
 #include "base/meter.h"
 #include "base/system.h"
+#include "base/thread_pool.h"
 #include "ops/device.h"
 #include "plan/outcome.h"
 
@@ -47,6 +48,7 @@ struct FitTask {
   bool start_is_trained = false;  ///< Then it is kept if training fails,
   bool start_may_compete = true;  ///< or, with this, if training does not beat it on validation.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
+  const std::vector<bool>* live_inputs = nullptr;  ///< Where it is known that some are always 0.
 };
 
 struct Fit {
@@ -55,7 +57,8 @@ struct Fit {
 };
 
 /// Trains one net. However that ends, the weights are those of its best validation loss. With no
-/// validation rows they are the last ones, or after divergence those of its best epoch.
-Fit fit(Device& device, const FitTask& task, JobControl& control);
+/// validation rows they are the last ones, or after divergence those of its best epoch. A
+/// population's weights are its best candidate so far.
+Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control);
 
 }  // namespace shoal

@@ -4,14 +4,23 @@
 #include <bit>
 #include <cmath>
 
+#include "solve/population.h"
+
 namespace shoal {
 
-Recipe Method::recipe_for(Index rows) const {
+Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   Recipe own = recipe;
   own.weight_decay = weight_decay.value_or(0);
-  if (recipe.optimizer == Optimizer::rprop) {
-    own.batch = 0;
+  if (is_population(recipe.optimizer)) {
+    own.batch = batch.value_or(0);
     own.epochs = epochs.value_or(500);
+    own.rate = rate.value_or(0);
+    own.population = population.value_or(usual_population(recipe.optimizer, plan.weights()));
+    return own;
+  }
+  if (!takes_batches(recipe.optimizer)) {
+    own.batch = 0;
+    own.epochs = epochs.value_or(recipe.optimizer == Optimizer::lm ? 100 : 500);
     own.rate = rate.value_or(0.01F);
     return own;
   }
@@ -20,12 +29,21 @@ Recipe Method::recipe_for(Index rows) const {
   own.rate = rate.value_or(recipe.optimizer == Optimizer::adam ? 0.007F : 0.02F);
   const Index epoch_steps = own.steps_per_epoch(rows);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300));
-  if (!weight_decay && recipe.optimizer == Optimizer::adam && !hidden.empty()) {
+  if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1) {
     // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.
     own.weight_decay =
         std::min(0.05F, 1 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));
   }
   return own;
+}
+
+double Method::solver_bytes(const Plan& plan, int threads) const {
+  const auto weights = static_cast<double>(plan.weights());
+  const auto candidates = static_cast<double>(recipe_for(plan, 1).population);
+  // For lm: the curvature and its factor, its sum, and a part of that for each thread.
+  if (recipe.optimizer == Optimizer::lm) return (20 + 2.0 * threads) * weights * weights;
+  if (recipe.optimizer == Optimizer::nelder_mead) return sizeof(float) * weights * (weights + candidates);
+  return sizeof(float) * weights * (recipe.optimizer == Optimizer::lbfgs ? 50 : 5 * candidates);
 }
 
 StopRule Method::stop_rule(const Recipe& own) const {

@@ -14,15 +14,18 @@ namespace shoal {
 struct Method {
   std::vector<LayerSpec> hidden;
   Head head;      ///< But for its number of outputs.
-  Recipe recipe;  ///< But for the four below.
+  Recipe recipe;  ///< But for those below.
   std::optional<Index> epochs;
   std::optional<Index> batch;
+  std::optional<Index> population;
   std::optional<float> rate;
   std::optional<float> weight_decay;
   std::optional<Index> patience;
   std::optional<double> target_loss;
 
-  [[nodiscard]] Recipe recipe_for(Index rows) const;
+  [[nodiscard]] Recipe recipe_for(const Plan& plan, Index rows) const;
+  /// About what a population or second-order method holds for one net in flight.
+  [[nodiscard]] double solver_bytes(const Plan& plan, int threads) const;
   [[nodiscard]] StopRule stop_rule(const Recipe& own) const;
 };
 

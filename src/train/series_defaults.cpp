@@ -139,12 +139,12 @@ std::vector<LayerSpec> usual_layers(Role role) {
   return role == Role::own ? std::vector<LayerSpec>{{32}} : std::vector<LayerSpec>{{128}, {128}};
 }
 
-Recipe series_recipe(const Method& method, Role role, Index windows, bool catching_up) {
+Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows, bool catching_up) {
   const bool own = role == Role::own;
-  Recipe recipe = method.recipe_for(windows);
+  Recipe recipe = method.recipe_for(plan, windows);
   const auto shorten = [&](Index count) { return catching_up ? ceil_div(count, 2) : count; };
-  if (recipe.optimizer == Optimizer::rprop) {
-    recipe.epochs = shorten(method.epochs.value_or(30));
+  if (!takes_batches(recipe.optimizer)) {
+    recipe.epochs = shorten(method.epochs.value_or(is_population(recipe.optimizer) ? 100 : 30));
     return recipe;
   }
   recipe.batch = method.batch.value_or(own ? 64 : 256);

@@ -22,6 +22,15 @@ class ScriptedDevice final : public Device {
     return {averaged ? average_loss : validation.at(static_cast<std::size_t>(weights[0]))};
   }
 
+  double gradient(const Plan& /*plan*/, std::span<const float> /*weights*/,
+                  const RowSource& /*rows*/, std::span<float> /*gradient*/) override {
+    fail("not in the script");
+  }
+  void curvature(const Plan& /*plan*/, std::span<const float> /*weights*/,
+                 const RowSource& /*rows*/, std::span<double> /*matrix*/) override {
+    fail("not in the script");
+  }
+
   void advance(const Plan& /*plan*/, std::span<const Advance> nets) override {
     TrainState& state = *nets[0].state;
     state.epoch_loss = training.at(state.step++);
@@ -44,7 +53,7 @@ class Stopping : public testing::Test {
     const TableRows rows({.dense = 1, .targets = 1}, 8);
     const std::vector<float> start(2);
     JobControl control{meter};
-    const Fit result = fit(device,
+    const Fit result = fit(device, pool,
                            {plan,
                             {.epochs = std::ssize(device.training)},
                             stop,
@@ -64,6 +73,7 @@ class Stopping : public testing::Test {
   }
 
   ScriptedDevice device;
+  ThreadPool pool{1};
   Meter meter;
 };
 

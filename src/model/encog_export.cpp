@@ -1,0 +1,145 @@
+#include "model/encog_export.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace shoal {
+namespace {
+
+std::optional<EgActivation> encog_name(Activation activation) {
+  switch (activation) {
+    case Activation::linear:
+      return EgActivation::linear;
+    case Activation::relu:
+      return EgActivation::relu;
+    case Activation::tanh:
+      return EgActivation::tanh;
+    case Activation::sigmoid:
+      return EgActivation::sigmoid;
+    default:
+      return std::nullopt;
+  }
+}
+
+void note_columns(const Schema& schema, std::vector<std::string>& obstacles) {
+  const auto note = [&](std::string_view what, const auto& columns, const auto& holds) {
+    std::vector<std::string> names;
+    for (const auto& column : columns) {
+      if (holds(column)) names.push_back(column.name);
+    }
+    if (!names.empty()) obstacles.push_back(fmt::format("{} {}", what, quote_some(names, 5)));
+  };
+  note("the categories of", schema.features,
+       [](const Feature& f) { return f.kind == FeatureKind::category; });
+  note("the dates of", schema.features, [](const Feature& f) { return f.kind == FeatureKind::date; });
+  note("the filling of missing values in", schema.features,
+       [](const Feature& f) { return f.kind == FeatureKind::number && f.missing > 0; });
+  note("the --transform of", schema.features,
+       [](const Feature& f) { return f.transform != Transform::none; });
+  note("the --transform of", schema.targets,
+       [](const Target& t) { return t.transform.value_or(Transform::none) != Transform::none; });
+  note("beside other targets, the classes of", schema.targets,
+       [&](const Target& t) { return t.outputs() > 1 && schema.targets.size() > 1; });
+}
+
+/// The layers of a plan that was made here, with weights of zero.
+EgNetwork empty_network(const Schema& schema, const Plan& plan) {
+  EgNetwork network{.layers = {{.units = plan.inputs()}}};
+  for (const LayerPlan& layer : plan.layers) {
+    EgLayer& from = network.layers.back();
+    from.has_bias = true;
+    from.bias = from.bias_after_reset = 1;
+    const EgActivation activation = *encog_name(layer.activation.kind);
+    network.layers.push_back(
+        {.units = layer.outputs,
+         .activation = activation,
+         .parameters = std::vector<double>(activation == EgActivation::relu ? 2 : 0),
+         .weights = std::vector<double>(layer.end() - layer.offset)});
+  }
+  if (schema.task == Task::classification) {
+    network.layers.back().activation =
+        schema.targets.front().outputs() > 1 ? EgActivation::softmax : EgActivation::sigmoid;
+  }
+  return network;
+}
+
+/// Sets the weights that are not held, so that the network takes the inputs as they are.
+void copy_weights(const Plan& plan, const Entry& entry, EgNetwork& network) {
+  const auto is_free = [&](Index weight) { return !std::ranges::binary_search(plan.held, weight); };
+  for (std::size_t l = 0; l < plan.layers.size(); ++l) {
+    const LayerPlan& layer = plan.layers[l];
+    const EgLayer& from = network.layers[l];
+    for (Index unit = 0; unit < layer.outputs; ++unit) {
+      double* row = &network.layers[l + 1].weights[unit * from.feeds()];
+      double bias = entry.weights[layer.bias_offset() + unit];
+      for (Index i = 0; i < layer.inputs; ++i) {
+        const Scale scale = l == 0 ? entry.scaling.inputs[i] : kAsIs;
+        if (const Index weight = layer.offset + unit * layer.inputs + i; is_free(weight))
+          row[i] = scale.spread > 0 ? entry.weights[weight] / scale.spread : 0;
+        bias -= row[i] * scale.center;
+      }
+      if (is_free(layer.bias_offset() + unit)) row[layer.inputs] = bias / from.bias;
+    }
+  }
+}
+
+void unscale_outputs(std::span<const Scale> scales, EgLayer& layer) {
+  const Index feeds = std::ssize(layer.weights) / layer.units;
+  for (Index unit = 0; unit < layer.units; ++unit) {
+    const auto row = std::span(layer.weights).subspan(unit * feeds, feeds);
+    for (double& weight : row) weight *= scales[unit].spread;
+    row.back() += scales[unit].center;
+  }
+}
+
+/// Encog's softmax does not subtract the largest logit, and fails if all are far from zero.
+void centre_logits(EgLayer& layer) {
+  const Index feeds = std::ssize(layer.weights) / layer.units;
+  for (Index i = 0; i < feeds; ++i) {
+    double mean = 0;
+    for (Index unit = 0; unit < layer.units; ++unit)
+      mean += layer.weights[unit * feeds + i] / static_cast<double>(layer.units);
+    for (Index unit = 0; unit < layer.units; ++unit) layer.weights[unit * feeds + i] -= mean;
+  }
+}
+
+}  // namespace
+
+void check_fits_encog(const Fleet& fleet, const Plan& plan) {
+  if (fleet.encog) return;
+  std::vector<std::string> obstacles;
+  if (fleet.schema.clock) obstacles.emplace_back("a model of a series (--time)");
+  if (fleet.members > 1) obstacles.push_back(fmt::format("an ensemble of {}", fleet.members));
+  note_columns(fleet.schema, obstacles);
+  for (const LayerPlan& layer : plan.layers) {
+    const auto words = fmt::format("the activation {} (use relu, tanh, sigmoid or linear)",
+                                   layer.activation.name());
+    if (!encog_name(layer.activation.kind) && std::ranges::count(obstacles, words) == 0)
+      obstacles.push_back(words);
+  }
+  if (!plan.heads.empty() && has_log_link(plan.heads.front().loss))
+    obstacles.push_back(fmt::format("the exponential output of --loss {}", kLosses[plan.heads.front().loss]));
+  if (!obstacles.empty())
+    fail("an EG file cannot hold {}; train without, or keep a .shoal file", fmt::join(obstacles, "; nor "));
+}
+
+EgNetwork encog_network(const Fleet& fleet, const Entry& entry) {
+  const Schema& schema = fleet.schema;
+  const Plan& plan = fleet.plan(entry);
+  check_fits_encog(fleet, plan);
+  if (std::ranges::any_of(entry.scaling.baseline, [](double x) { return std::isnan(x); }))
+    fail("an EG file cannot hold a target with no answer, as {} had no value of one to train on",
+         schema.by.empty() ? "the net" : quote(entry.id));
+  EgNetwork network = fleet.encog ? *fleet.encog : empty_network(schema, plan);
+  copy_weights(plan, entry, network);
+  // The weights now suit the biases as they are, so a reset must not change those.
+  for (EgLayer& layer : network.layers) layer.bias_after_reset = layer.bias;
+  if (fleet.encog) return network;
+  EgLayer& last = network.layers.back();
+  if (last.activation == EgActivation::linear) unscale_outputs(entry.scaling.targets, last);
+  if (last.activation == EgActivation::softmax) centre_logits(last);
+  return network;
+}
+
+}  // namespace shoal

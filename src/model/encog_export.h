@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/eg_network.h"
+#include "model/fleet.h"
+
+namespace shoal {
+
+/// Throws an Error that names all that an EG file could not hold of `fleet`'s schema, ensemble size
+/// and this plan.
+void check_fits_encog(const Fleet& fleet, const Plan& plan);
+
+/// An entry's net, with its scaling folded into the weights. It takes the features in their order.
+/// Its outputs are the targets, or each class's probability, or of two classes the second's.
+///
+/// For a fleet from Encog it is that network with the entry's weights, but for the held ones.
+EgNetwork encog_network(const Fleet& fleet, const Entry& entry);
+
+}  // namespace shoal

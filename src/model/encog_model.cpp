@@ -1,0 +1,156 @@
+#include "model/encog_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "model/positional.h"
+
+namespace shoal {
+namespace {
+
+/// Encog's formulas, with their quirks: the factors, and a ramp whose slope is upside down.
+Transfer transfer_of(const EgLayer& layer) {
+  using enum EgActivation;
+  constexpr float kEndless = std::numeric_limits<float>::infinity();
+  const auto p = [&](std::size_t i) { return static_cast<float>(layer.parameters.at(i)); };
+  switch (layer.activation) {
+    case linear:
+      return Activation::linear;
+    case sigmoid:
+      return {Activation::logistic, {1, 1, 0}};
+    case tanh:
+      return Activation::tanh;
+    case relu:
+      return p(0) == 0 ? Activation::relu : Transfer(Activation::ramp, {p(0), kEndless, p(0), 0, 1});
+    case elliott:
+      return {Activation::softsign, {p(0), 0.5F, 0.5F}};
+    case elliott_symmetric:
+      return {Activation::softsign, {p(0), 1, 0}};
+    case log:
+      return Activation::signed_log;
+    case sin:
+      return {Activation::sine, {2}};
+    case gaussian:
+      return {Activation::gaussian, {2.5F}};
+    case softmax:
+      return {Activation::softmax, {1e20F, 1e-13F}};
+    case steepened_sigmoid:
+      return {Activation::logistic, {4.9F, 1, 0}};
+    case bipolar_steepened_sigmoid:
+      return {Activation::logistic, {4.9F, 2, -1}};
+    case clipped_linear:
+      return {Activation::ramp, {-1, 1, -1, 1, 1}};
+    case bipolar:
+      return {Activation::ramp, {std::numeric_limits<float>::min(), -kEndless, -1, 1, 0}};
+    case step:
+      return {Activation::ramp, {p(0), -kEndless, p(1), p(2), 0}};
+    case ramp:
+      return {Activation::ramp, {p(1), p(0), p(3), p(2), (p(0) - p(1)) / (p(2) - p(3))}};
+    case competitive:
+      return {Activation::winners, {std::trunc(p(0))}};
+    case smooth_relu:
+      return Activation::softplus;
+  }
+  return {};
+}
+
+float to_float(double value) {
+  if (!(std::abs(value) <= std::numeric_limits<float>::max()))
+    fail("the network has the number {:g}, which float32 cannot hold", value);
+  return static_cast<float>(value);
+}
+
+/// The weights that give the network's outputs for inputs that are scaled by `scales`.
+std::vector<float> weights_for(const EgNetwork& network, std::span<const Scale> scales) {
+  std::vector<float> weights;
+  for (std::size_t l = 1; l < network.layers.size(); ++l) {
+    const EgLayer& from = network.layers[l - 1];
+    std::vector<float> biases;
+    for (std::span row = network.layers[l].weights; !row.empty(); row = row.subspan(from.feeds())) {
+      double bias = from.has_bias ? row[from.units] * from.bias : 0;
+      for (Index i = 0; i < from.units; ++i) {
+        const Scale scale = l == 1 ? scales[i] : kAsIs;
+        weights.push_back(to_float(row[i] * scale.spread));
+        bias += row[i] * scale.center;
+      }
+      biases.push_back(to_float(bias));
+    }
+    weights.insert(weights.end(), biases.begin(), biases.end());
+  }
+  return weights;
+}
+
+}  // namespace
+
+Plan encog_plan(const EgNetwork& network, const Head& head) {
+  Plan plan{.layers = {}, .heads = std::vector(network.layers.back().units, head)};
+  for (std::size_t l = 1; l < network.layers.size(); ++l) {
+    const EgLayer& from = network.layers[l - 1];
+    const EgLayer& to = network.layers[l];
+    for (const double parameter : to.parameters) to_float(parameter);
+    Transfer transfer = transfer_of(to);
+    // Only an output needs to be right far into the tail.
+    if (to.activation == EgActivation::sigmoid && &to != &network.layers.back())
+      transfer = Activation::sigmoid;
+    const LayerPlan layer{from.units, to.units, transfer, l == 1 ? 0 : plan.layers.back().end()};
+    plan.layers.push_back(layer);
+
+    const auto is_held = [&](Index unit, Index input) {
+      return !to.trains ||
+             std::abs(to.weights[unit * from.feeds() + input]) < network.connection_limit;
+    };
+    for (Index i = 0; i < from.units * to.units; ++i) {
+      if (is_held(i / from.units, i % from.units)) plan.held.push_back(layer.offset + i);
+    }
+    for (Index unit = 0; unit < to.units; ++unit) {
+      if (!from.has_bias || from.bias == 0 || is_held(unit, from.units))
+        plan.held.push_back(layer.bias_offset() + unit);
+    }
+  }
+  return plan;
+}
+
+Fleet fleet_from_encog(EgNetwork network) {
+  Fleet fleet = positional_fleet(
+      encog_plan(network), weights_for(network, std::vector(network.layers.front().units, kAsIs)));
+  fleet.encog = std::move(network);
+  return fleet;
+}
+
+Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, Index rows, bool training,
+                      ThreadPool& pool) {
+  constexpr Index kMostRows = 4096;
+  constexpr double kFar = 16;    // An offset of so many spreads costs four bits.
+  constexpr double kWide = 1e4;  // Beyond this, some values may be too large for a tile.
+  std::vector<Index> sample(std::min(rows, kMostRows));
+  for (Index i = 0; i < std::ssize(sample); ++i) sample[i] = i * rows / std::ssize(sample);
+
+  Entry entry = fleet.entries.front();
+  const Plan& plan = fleet.plan(entry);
+  const auto held = std::ranges::lower_bound(plan.held, plan.layers.front().bias_offset());
+  const bool centres = !training || held == plan.held.end() || *held >= plan.layers.front().end();
+  entry.scaling.inputs = encoder.measure_inputs(sample, pool);
+  for (Scale& scale : entry.scaling.inputs) {
+    const bool far = std::abs(scale.center) > kFar * std::max(1.0, scale.spread);
+    scale.center = far && centres ? scale.center : 0;
+    scale.spread = scale.spread > kWide ? std::exp2(std::ilogb(scale.spread)) : 1;
+  }
+  entry.weights = weights_for(*fleet.encog, entry.scaling.inputs);
+  return entry;
+}
+
+std::vector<std::string> encog_doubts(const Fleet& fleet) {
+  if (!fleet.encog) return {};
+  for (const EgLayer& layer : std::span(fleet.encog->layers).first(fleet.encog->layers.size() - 1)) {
+    if (layer.has_bias && layer.bias != layer.bias_after_reset) {
+      return {fmt::format(
+          "a bias unit of the network is {:g} in `output` but {:g} in `biasActivation`. The first "
+          "holds, as in Encog until it resets the network, which it does to measure an error",
+          layer.bias, layer.bias_after_reset)};
+    }
+  }
+  return {};
+}
+
+}  // namespace shoal

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/fleet.h"
+
+namespace shoal {
+
+/// A model of one net that was trained elsewhere. It takes its inputs by position and as they are,
+/// and its outputs are its answers. Unless told otherwise it trains on every row.
+Fleet positional_fleet(Plan plan, std::vector<float> weights);
+
+}  // namespace shoal

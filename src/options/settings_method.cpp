@@ -1,0 +1,128 @@
+// From options to a Method, and the rules on which of them go together.
+
+#include <algorithm>
+
+#include "options/settings.h"
+#include "options/values.h"
+#include "plan/net_spec.h"
+
+namespace shoal {
+namespace {
+
+constexpr std::string_view kDefaultNet = "64,64";
+
+/// Whether the option means anything to that optimizer.
+bool suits(std::string_view option, Optimizer optimizer) {
+  if (option == "population") return is_population(optimizer);
+  if (option == "async") return optimizer == Optimizer::pso;
+  if (option == "lr") return is_update_rule(optimizer) || optimizer == Optimizer::pgpe;
+  if (option == "weight-decay") return !is_population(optimizer);
+  if (option == "batch" && is_population(optimizer)) return optimizer != Optimizer::nelder_mead;
+  return takes_batches(optimizer);
+}
+
+std::string optimizers_for(std::string_view option) {
+  std::vector<std::string_view> names;
+  for (const std::string_view name : kOptimizers.spellings) {
+    if (suits(option, kOptimizers.parse(name))) names.push_back(name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+/// The settings without those that the optimizer has no use for. Unless `lenient`, any that would
+/// have had an effect is a UsageError.
+OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
+  for (const std::string option :
+       {"population", "async", "lr", "weight-decay", "batch", "dropout", "clip", "schedule"}) {
+    const auto found = values.find(option);
+    if (found == values.end() || suits(option, optimizer)) continue;
+    const std::string& value = found->second.back();
+    if (!lenient && value != "false" && parse_double(value) != 0.0) {
+      fail_usage("--optimizer {} takes no --{}, which is for {}", kOptimizers[optimizer], option,
+                 optimizers_for(option));
+    }
+    values.erase(found);
+  }
+  return values;
+}
+
+void check_loss(Loss loss, Optimizer optimizer, Task task) {
+  if (is_for_classes(loss) != (task == Task::classification))
+    fail_usage("--loss {} does not suit {}; leave it out, or set --task", kLosses[loss], kTasks[task]);
+  if (!has_gradient(loss) && !is_population(optimizer)) {
+    fail_usage("--loss {} has no gradient for --optimizer {} to follow; use one of {}",
+               kLosses[loss], kOptimizers[optimizer], optimizers_for("population"));
+  }
+  if (optimizer == Optimizer::lm && loss != Loss::mse)
+    fail_usage("--optimizer lm is for --loss mse; for {} use lbfgs", kLosses[loss]);
+}
+
+}  // namespace
+
+std::optional<Task> Settings::task() const {
+  if (has("task")) return kTasks.parse(*text("task"));
+  const auto loss = this->loss();
+  return loss && is_for_classes(*loss) ? std::optional(Task::classification) : std::nullopt;
+}
+
+std::optional<Loss> Settings::loss() const {
+  return has("loss") ? std::optional(kLosses.parse(*text("loss"))) : std::nullopt;
+}
+
+Optimizer Settings::optimizer() const {
+  if (has("optimizer")) return kOptimizers.parse(*text("optimizer"));
+  return has_gradient(loss().value_or(Loss::mse)) ? Optimizer::adam : Optimizer::pgpe;
+}
+
+Method Settings::method(Task task) const {
+  // In a sweep, an option may be meant for another of its points.
+  const bool alone = !has("sweep");
+  const Settings own(suited(values_, optimizer(), !alone));
+  Method method{
+      .hidden = parse_net(text("net").value_or(std::string(kDefaultNet))),
+      .head = {.loss = loss().value_or(task == Task::regression ? Loss::mse : Loss::cross_entropy)},
+      .recipe = {.optimizer = optimizer(),
+                 .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),
+                 .dropout = static_cast<float>(own.real("dropout").value_or(0)),
+                 .clip = static_cast<float>(own.real("clip").value_or(0)),
+                 .async = own.flag("async")},
+      .epochs = whole("epochs"),
+      .batch = own.whole("batch"),
+      .population = own.whole("population"),
+      .rate = own.real("lr"),
+      .weight_decay = own.real("weight-decay"),
+      .patience = whole("patience"),
+      .target_loss = real("stop-at")};
+  const Loss loss = method.head.loss;
+  check_loss(loss, optimizer(), task);
+  if (method.target_loss < 0.0 && loss != Loss::sharpe)
+    fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);
+  if (method.recipe.async && method.batch > 0)
+    fail_usage("--async compares scores from different times, so it needs all rows; leave out --batch");
+  for (const std::string& assignment : list("set")) {
+    if (!set_constant(assignment, method.recipe, method.head) && alone) {
+      fail_usage("--set {} has no effect with --optimizer {} and --loss {}", assignment,
+                 kOptimizers[optimizer()], kLosses[loss]);
+    }
+  }
+  return method;
+}
+
+Goal Settings::goal() const {
+  std::vector<Loss> losses;
+  for (const OptionValues& point : sweep_points())
+    losses.push_back(at(point).loss().value_or(Loss::mse));
+  if (std::ranges::count(losses, Loss::error_rate) > 0) return Goal::accuracy;
+  const Index sharpe = std::ranges::count(losses, Loss::sharpe);
+  if (sharpe == 0) return Goal::fit;
+  if (sharpe < std::ssize(losses))
+    fail_usage("--sweep cannot compare sharpe, which gives positions, with other losses");
+  if (horizon() > 0) {
+    fail_usage(
+        "--loss sharpe gives positions, not forecasts; use --horizon 0, with the return that "
+        "follows each row as the target");
+  }
+  return Goal::sharpe;
+}
+
+}  // namespace shoal

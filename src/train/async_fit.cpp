@@ -1,0 +1,113 @@
+// Training by a swarm with no barrier. An epoch is as many scores as there are particles.
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <numeric>
+
+#include "train/champion.h"
+
+namespace shoal {
+namespace {
+
+class AsyncTrainer {
+ public:
+  explicit AsyncTrainer(Referee& referee)
+      : referee_(referee),
+        task_(referee.task()),
+        swarm_(make_async_swarm(task_.recipe, search_space(task_), task_.seed)),
+        generations_(referee),
+        waiting_(task_.recipe.population),
+        unstarted_(task_.recipe.epochs * task_.recipe.population) {
+    std::iota(waiting_.begin(), waiting_.end(), 0);
+  }
+
+  Fit run(ThreadPool& pool) {
+    pool.for_each(std::min<Index>(pool.size(), task_.recipe.population), [&](Index) {
+      try {
+        work();
+      } catch (...) {
+        stop(Status::diverged);
+        throw;
+      }
+    });
+    close_epochs();
+    return generations_.finish(end_.value_or(Status::completed), champion_);
+  }
+
+ private:
+  void work() {
+    while (const auto particle = take()) {
+      const std::span<const float> weights = swarm_->weights(*particle);
+      const double loss = referee_.device().evaluate(task_.plan, weights, task_.training, {}).front();
+      referee_.count(task_.training.size(), task_.plan.forward_work());
+      {
+        const std::lock_guard lock(mutex_);
+        champion_.offer(weights, loss);
+      }
+      swarm_->tell(*particle, loss);
+      give_back(*particle);
+      // Whoever is free keeps the books, while the others go on.
+      if (const std::unique_lock books(books_, std::try_to_lock); books) close_epochs();
+      if (const auto halted = referee_.halt()) stop(*halted);
+    }
+  }
+
+  /// The particle that has waited longest, unless the search is over.
+  std::optional<Index> take() {
+    const std::lock_guard lock(mutex_);
+    if (end_ || unstarted_ == 0) return std::nullopt;
+    --unstarted_;
+    const Index particle = waiting_.front();
+    waiting_.pop_front();
+    return particle;
+  }
+
+  void give_back(Index particle) {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(particle);
+    ++scored_;
+  }
+
+  void stop(Status status) {
+    const std::lock_guard lock(mutex_);
+    end_ = end_.value_or(status);
+  }
+
+  void close_epochs() {
+    while (is_epoch_due()) {
+      if (const auto end = generations_.close(judged_)) stop(*end);
+    }
+  }
+
+  /// If so, it copies the champion for the referee.
+  bool is_epoch_due() {
+    const std::lock_guard lock(mutex_);
+    if (end_ || scored_ / task_.recipe.population <= referee_.epochs()) return false;
+    judged_.offer(champion_.weights, champion_.loss);
+    return true;
+  }
+
+  Referee& referee_;
+  const FitTask& task_;
+  std::unique_ptr<AsyncSwarm> swarm_;
+
+  std::mutex books_;  ///< For the referee and these two. Nobody waits for it.
+  Generations generations_;
+  Champion judged_;
+
+  std::mutex mutex_;  ///< For the rest. It is never held while a net runs.
+  std::deque<Index> waiting_;
+  Index unstarted_;
+  Index scored_ = 0;
+  Champion champion_;
+  std::optional<Status> end_;
+};
+
+}  // namespace
+
+Fit fit_by_async_swarm(Referee& referee, ThreadPool& pool) {
+  return AsyncTrainer(referee).run(pool);
+}
+
+}  // namespace shoal

@@ -1,0 +1,31 @@
+#include "train/champion.h"
+
+namespace shoal {
+
+void Generations::judge(const Champion& champion) {
+  if (champion.loss < std::exchange(training_loss_, champion.loss))
+    judged_ = referee_.judge(champion.weights, champion.loss);
+}
+
+std::optional<Status> Generations::close(const Champion& champion) {
+  referee_.begin_epoch();
+  judge(champion);
+  return referee_.end_epoch(champion.weights.empty() ? referee_.task().start : champion.weights,
+                            champion.loss, judged_);
+}
+
+Fit Generations::finish(Status status, const Champion& champion) {
+  judge(champion);
+  return referee_.finish(champion.weights.empty() ? Status::diverged : status, champion.weights);
+}
+
+SearchSpace search_space(const FitTask& task) {
+  const bool knows = task.live_inputs != nullptr && !task.live_inputs->empty();
+  return {.start = {task.start.begin(), task.start.end()},
+          .scales = weight_scales(task.plan,
+                                  knows ? *task.live_inputs : std::vector(task.plan.inputs(), true)),
+          .start_is_trained = task.start_is_trained,
+          .losses_drift = task.recipe.batch_rows(task.training.size()) < task.training.size()};
+}
+
+}  // namespace shoal

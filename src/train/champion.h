@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "solve/population.h"
+#include "train/referee.h"
+
+namespace shoal {
+
+/// The best candidate that a search has scored on all the training rows.
+struct Champion {
+  std::vector<float> weights;
+  double loss = HUGE_VAL;
+
+  void offer(std::span<const float> candidate, double its_loss) {
+    if (!std::isfinite(its_loss) || its_loss >= loss) return;
+    weights.assign(candidate.begin(), candidate.end());
+    loss = its_loss;
+  }
+};
+
+/// Brings each generation's champion before the referee.
+class Generations {
+ public:
+  explicit Generations(Referee& referee) : referee_(referee) {}
+
+  /// Returns why the search ends here, if it does.
+  std::optional<Status> close(const Champion& champion);
+  /// A search in which no candidate had a finite loss has diverged.
+  Fit finish(Status status, const Champion& champion);
+
+ private:
+  /// Unless it is the one that was judged last.
+  void judge(const Champion& champion);
+
+  Referee& referee_;
+  double training_loss_ = HUGE_VAL;
+  double judged_ = HUGE_VAL;
+};
+
+SearchSpace search_space(const FitTask& task);
+
+}  // namespace shoal

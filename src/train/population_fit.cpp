@@ -1,0 +1,109 @@
+// Training by a population method. An epoch is a generation.
+
+#include <algorithm>
+
+#include "base/append.h"
+#include "base/random.h"
+#include "train/champion.h"
+
+namespace shoal {
+namespace {
+
+/// Some rows of another source, which are drawn anew for each generation.
+class SampledRows final : public RowSource {
+ public:
+  SampledRows(const RowSource& all, Index count) : all_(all), rows_(count) {}
+
+  /// Each pass over all the rows has an order of its own.
+  void draw(std::uint64_t seed, Index generation) {
+    const Index per_pass = all_.size() / size();
+    if (generation % per_pass == 0) order_.emplace(all_.size(), seed, generation / per_pass);
+    order_->read(generation % per_pass * size(), size(), rows_.data());
+  }
+
+  [[nodiscard]] Index size() const override { return std::ssize(rows_); }
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override {
+    thread_local std::vector<Index> own;
+    own.resize(rows.size());
+    std::ranges::transform(rows, own.begin(), [&](Index row) { return rows_[row]; });
+    all_.fill(ops, own, tile);
+  }
+
+ private:
+  const RowSource& all_;
+  std::vector<Index> rows_;
+  std::optional<Permutation> order_;
+};
+
+class PopulationTrainer {
+ public:
+  PopulationTrainer(Referee& referee, ThreadPool& pool)
+      : referee_(referee),
+        task_(referee.task()),
+        size_(task_.plan.weights()),
+        threads_(pool.size()),
+        generations_(referee) {
+    SearchSpace space = search_space(task_);
+    if (space.losses_drift) sample_.emplace(task_.training, task_.recipe.batch);
+    if (task_.start_is_trained)
+      champion_.offer(task_.start, score(task_.start, task_.training).front());
+    population_ = make_population(task_.recipe, std::move(space), task_.seed, pool);
+  }
+
+  Fit run() {
+    std::optional<Status> end;
+    while (!end) {
+      if (sample_) sample_->draw(task_.seed, referee_.epochs());
+      end = run_generation();
+    }
+    return generations_.finish(*end, champion_);
+  }
+
+ private:
+  std::optional<Status> run_generation() {
+    for (bool complete = false; !complete;) {
+      const std::span<const float> candidates = population_->ask();
+      const std::vector<double> losses = score(candidates, sample_ ? *sample_ : task_.training);
+      const Index best = std::ranges::min_element(losses, {}, [](double loss) {
+                           return std::isfinite(loss) ? loss : HUGE_VAL;
+                         }) - losses.begin();
+      const auto leader = candidates.subspan(best * size_, size_);
+      champion_.offer(leader, sample_ ? score(leader, task_.training).front() : losses[best]);
+      if (losses.size() * size_ < candidates.size()) return referee_.halt();
+      complete = population_->tell(losses);
+      if (const auto halted = referee_.halt(); halted && !complete) return halted;
+    }
+    return generations_.close(champion_);
+  }
+
+  /// If the job is stopped, only some of the first candidates get a loss.
+  std::vector<double> score(std::span<const float> candidates, const RowSource& rows) {
+    const Index work = task_.plan.forward_work();
+    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + 200) / rows.size());
+    std::vector<double> losses;
+    do {
+      const auto some = candidates.first(std::min(leg * size_, std::ssize(candidates)));
+      append(losses, referee_.device().evaluate(task_.plan, some, rows, {}));
+      referee_.count(std::ssize(some) / size_ * rows.size(), work);
+      candidates = candidates.subspan(some.size());
+    } while (!candidates.empty() && !referee_.halt());
+    return losses;
+  }
+
+  Referee& referee_;
+  const FitTask& task_;
+  Index size_;
+  Index threads_;
+  Generations generations_;
+  std::optional<SampledRows> sample_;
+  std::unique_ptr<Population> population_;
+  Champion champion_;
+};
+
+}  // namespace
+
+Fit fit_by_population(Referee& referee, ThreadPool& pool) {
+  return PopulationTrainer(referee, pool).run();
+}
+
+}  // namespace shoal

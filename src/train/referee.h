@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "train/fit.h"
+
+namespace shoal {
+
+/// Multiply-adds between looks at the clock and the stop flag: some tens of milliseconds.
+constexpr Index kLegWork = Index{1} << 29;
+/// Targets are standardised, so a net that knows nothing has a loss near 1.
+constexpr double kDivergedLoss = 1e8;
+
+/// What every method of training shares: which weights to keep, when to stop, the curve and the
+/// meter. One thread calls it at a time, but for the const functions.
+class Referee {
+ public:
+  Referee(Device& device, const FitTask& task, JobControl& control);
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const FitTask& task() const { return task_; }
+  [[nodiscard]] std::optional<Status> halt() const { return control_.halt(); }
+  [[nodiscard]] bool validates() const { return task_.validation != nullptr; }
+  /// Tells the meter of rows that each took `work` multiply-adds.
+  void count(Index rows, Index work) const;
+
+  /// Those begun.
+  [[nodiscard]] Index epochs() const { return fit_.outcome.epochs; }
+  void begin_epoch() { ++fit_.outcome.epochs; }
+  /// Tells the meter how much of the net's training is done, from 0 to 1.
+  void report(double share);
+
+  /// Keeps `weights` if they are the best so far by their validation loss, or with no validation
+  /// rows by `training_loss`. Returns whichever that was.
+  double judge(std::span<const float> weights, double training_loss);
+
+  /// Takes the epoch's last weights, its training loss and the least that judge() gave in it.
+  /// Returns why training ends here, if it does.
+  std::optional<Status> end_epoch(std::span<const float> weights, double training_loss,
+                                  double judged);
+
+  /// `last` are the weights to keep if there are no validation rows.
+  Fit finish(Status status, std::span<const float> last);
+
+ private:
+  [[nodiscard]] double loss_of(std::span<const float> weights, const RowSource& rows) const;
+  void keep_if_best(std::span<const float> weights, double loss);
+  void keep(std::span<const float> weights);
+
+  Device& device_;
+  const FitTask& task_;
+  JobControl& control_;
+  Fit fit_;
+  double best_loss_ = HUGE_VAL;
+  Index reported_ = 0;
+};
+
+// Each trains the referee's net, for at least one epoch, by one family of optimizers.
+Fit fit_by_steps(Referee& referee);
+Fit fit_by_descent(Referee& referee);
+Fit fit_by_population(Referee& referee, ThreadPool& pool);
+Fit fit_by_async_swarm(Referee& referee, ThreadPool& pool);
+
+}  // namespace shoal

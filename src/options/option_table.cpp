@@ -5,6 +5,7 @@
 
 #include "data/schema.h"
 #include "forecast/forecaster.h"
+#include "options/constants.h"
 #include "options/values.h"
 #include "plan/net_spec.h"
 
@@ -210,7 +211,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kTunable | kOfOptimizer},
     {{"set", "NAME=VALUE", "",
       "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
-      "max-step, huber-delta, tweedie-power",
+      "max-step, huber-delta, tweedie-power, sigma, topology, inertia, c1, c2, max-velocity, "
+      "max-position, elite, first-step, tolerance",
       kNet, kTrain, kRepeats},
      constant,
      kInherited | kOfOptimizer},

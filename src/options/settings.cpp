@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "options/constants.h"
 #include "options/option_table.h"
 #include "options/values.h"
 #include "plan/net_spec.h"

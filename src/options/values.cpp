@@ -1,7 +1,5 @@
 #include "options/values.h"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
 #include <optional>
 
@@ -25,45 +23,6 @@ double parse_real(std::string_view text, std::string_view expected, Accept accep
     fail_usage("expected {}, not {}", expected, quote(text));
   return *value;
 }
-
-double parse_above_one(std::string_view text) {
-  return parse_real(text, "a number above 1", [](double x) { return x > 1; });
-}
-
-double parse_tweedie_power(std::string_view text) {
-  return parse_real(text, "a power from 1.01 to 1.99",
-                    [](double x) { return x >= 1.01 && x <= 1.99; });
-}
-
-struct Constant {
-  std::string_view name;
-  float Recipe::*field;  ///< Null for those that belong to the loss.
-  double (*parse)(std::string_view);
-  bool (*applies)(const Recipe&, const Head&);
-  float Head::*loss_field = nullptr;
-};
-
-template <Optimizer Wanted>
-bool is(const Recipe& recipe, const Head& /*head*/) {
-  return recipe.optimizer == Wanted;
-}
-
-constexpr std::array<Constant, 11> kConstants{{
-    {"warmup", &Recipe::warmup, parse_share,
-     [](const Recipe& r, const Head&) { return r.optimizer != Optimizer::rprop; }},
-    {"momentum", &Recipe::momentum, parse_share, is<Optimizer::sgd>},
-    {"beta1", &Recipe::beta1, parse_share, is<Optimizer::adam>},
-    {"beta2", &Recipe::beta2, parse_share, is<Optimizer::adam>},
-    {"epsilon", &Recipe::epsilon, parse_positive, is<Optimizer::adam>},
-    {"grow", &Recipe::grow, parse_above_one, is<Optimizer::rprop>},
-    {"shrink", &Recipe::shrink, parse_share, is<Optimizer::rprop>},
-    {"min-step", &Recipe::min_step, parse_not_negative, is<Optimizer::rprop>},
-    {"max-step", &Recipe::max_step, parse_positive, is<Optimizer::rprop>},
-    {"huber-delta", nullptr, parse_positive,
-     [](const Recipe&, const Head& h) { return h.loss == Loss::huber; }, &Head::huber_delta},
-    {"tweedie-power", nullptr, parse_tweedie_power,
-     [](const Recipe&, const Head& h) { return h.loss == Loss::tweedie; }, &Head::tweedie_power},
-}};
 
 }  // namespace
 
@@ -101,6 +60,15 @@ double parse_not_negative(std::string_view text) {
 double parse_share(std::string_view text) {
   return parse_real(text, "a share from 0 to below 1, such as 0.2",
                     [](double x) { return x >= 0 && static_cast<float>(x) < 1; });
+}
+
+double parse_above_one(std::string_view text) {
+  return parse_real(text, "a number above 1", [](double x) { return x > 1; });
+}
+
+double parse_tweedie_power(std::string_view text) {
+  return parse_real(text, "a power from 1.01 to 1.99",
+                    [](double x) { return x >= 1.01 && x <= 1.99; });
 }
 
 double parse_quantile(std::string_view text) {
@@ -142,23 +110,6 @@ std::pair<std::string, std::string> parse_assignment(std::string_view text) {
   const std::size_t equals = text.find('=');
   if (equals == std::string_view::npos) fail_usage("expected NAME=VALUE, not {}", quote(text));
   return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
-}
-
-bool is_constant(std::string_view name) {
-  return std::ranges::count(kConstants, name, &Constant::name) > 0;
-}
-
-bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
-  const auto [name, value] = parse_assignment(assignment);
-  const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
-  if (constant == kConstants.end()) {
-    std::vector<std::string_view> names;
-    std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
-    fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
-  }
-  (constant->field != nullptr ? recipe.*constant->field : head.*constant->loss_field) =
-      static_cast<float>(constant->parse(value));
-  return constant->applies(recipe, head);
 }
 
 }  // namespace shoal

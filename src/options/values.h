@@ -7,8 +7,6 @@
 
 #include "base/index.h"
 #include "data/transform.h"
-#include "plan/plan.h"
-#include "plan/recipe.h"
 
 // Readers of option values. Each throws a UsageError that says what it expected.
 
@@ -22,6 +20,8 @@ double parse_positive(std::string_view text);
 double parse_not_negative(std::string_view text);
 /// From 0 up to, but not including, 1.
 double parse_share(std::string_view text);
+double parse_above_one(std::string_view text);
+double parse_tweedie_power(std::string_view text);
 double parse_quantile(std::string_view text);
 /// COLUMN=KIND, or KIND alone, which gives no name and means every target.
 std::pair<std::string, Transform> parse_transform(std::string_view text);
@@ -33,10 +33,5 @@ void check_device(std::string_view text);
 
 /// Splits NAME=VALUE.
 std::pair<std::string, std::string> parse_assignment(std::string_view text);
-
-/// Applies one `--set NAME=VALUE`, and says whether the recipe's optimizer or the head's loss has
-/// that constant.
-bool set_constant(std::string_view assignment, Recipe& recipe, Head& head);
-bool is_constant(std::string_view name);
 
 }  // namespace shoal

@@ -37,7 +37,7 @@ class Population {
 };
 
 /// For a recipe whose optimizer is_population().
-std::unique_ptr<Population> make_population(const Recipe& recipe, SearchSpace space,
+std::unique_ptr<Population> make_population(const Recipe& recipe, const SearchSpace& space,
                                             std::uint64_t seed, ThreadPool& pool);
 
 /// A particle swarm with no generations: a particle moves as soon as its own loss is known, towards
@@ -52,7 +52,7 @@ class AsyncSwarm {
   virtual void tell(Index particle, double loss) = 0;
 };
 
-std::unique_ptr<AsyncSwarm> make_async_swarm(const Recipe& recipe, SearchSpace space,
+std::unique_ptr<AsyncSwarm> make_async_swarm(const Recipe& recipe, const SearchSpace& space,
                                              std::uint64_t seed);
 
 /// The population, where the user gives none, for a search of so many weights.

@@ -1,0 +1,92 @@
+#include "options/constants.h"
+
+#include <algorithm>
+#include <array>
+#include <type_traits>
+
+#include "options/values.h"
+
+namespace shoal {
+namespace {
+
+struct Constant {
+  std::string_view name;
+  void (*set)(std::string_view, Recipe&, Head&);
+  bool (*applies)(const Recipe&, const Head&);
+};
+
+/// `Field` is a member of Recipe, SolverConstants or Head.
+template <auto Field, auto Parse>
+void store(std::string_view text, Recipe& recipe, Head& head) {
+  if constexpr (std::is_invocable_v<decltype(Field), Head>) {
+    head.*Field = Parse(text);
+  } else if constexpr (std::is_invocable_v<decltype(Field), Recipe>) {
+    recipe.*Field = Parse(text);
+  } else {
+    recipe.solver.*Field = Parse(text);
+  }
+}
+
+Topology parse_topology(std::string_view text) {
+  return kTopologies.parse(text);
+}
+
+template <Optimizer... Wanted>
+bool is(const Recipe& recipe, const Head& /*head*/) {
+  return ((recipe.optimizer == Wanted) || ...);
+}
+template <Loss Wanted>
+bool has_loss(const Recipe& /*recipe*/, const Head& head) {
+  return head.loss == Wanted;
+}
+bool has_population(const Recipe& recipe, const Head& /*head*/) {
+  return is_population(recipe.optimizer);
+}
+
+constexpr auto kConstants = [] {
+  using enum Optimizer;
+  using Solver = SolverConstants;
+  return std::to_array<Constant>({
+      {"warmup", store<&Recipe::warmup, parse_share>, is<adam, sgd>},
+      {"momentum", store<&Recipe::momentum, parse_share>, is<sgd>},
+      {"beta1", store<&Recipe::beta1, parse_share>, is<adam>},
+      {"beta2", store<&Recipe::beta2, parse_share>, is<adam>},
+      {"epsilon", store<&Recipe::epsilon, parse_positive>, is<adam>},
+      {"grow", store<&Recipe::grow, parse_above_one>, is<rprop>},
+      {"shrink", store<&Recipe::shrink, parse_share>, is<rprop>},
+      {"min-step", store<&Recipe::min_step, parse_not_negative>, is<rprop>},
+      {"max-step", store<&Recipe::max_step, parse_positive>, is<rprop>},
+      {"huber-delta", store<&Head::huber_delta, parse_positive>, has_loss<Loss::huber>},
+      {"tweedie-power", store<&Head::tweedie_power, parse_tweedie_power>, has_loss<Loss::tweedie>},
+      {"sigma", store<&Solver::sigma, parse_positive>, has_population},
+      {"topology", store<&Solver::topology, parse_topology>, is<pso>},
+      {"inertia", store<&Solver::inertia, parse_not_negative>, is<pso>},
+      {"c1", store<&Solver::c1, parse_not_negative>, is<pso>},
+      {"c2", store<&Solver::c2, parse_not_negative>, is<pso>},
+      {"max-velocity", store<&Solver::max_velocity, parse_positive>, is<pso>},
+      {"max-position", store<&Solver::max_position, parse_positive>, is<pso>},
+      {"elite", store<&Solver::elite, parse_share>, is<ga>},
+      {"first-step", store<&Solver::first_step, parse_positive>, is<nelder_mead>},
+      {"tolerance", store<&Solver::tolerance, parse_not_negative>, is<nelder_mead>},
+  });
+}();
+
+}  // namespace
+
+bool is_constant(std::string_view name) {
+  return std::ranges::count(kConstants, name, &Constant::name) > 0;
+}
+
+bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
+  const auto [name, value] = parse_assignment(assignment);
+  const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
+  if (constant == kConstants.end()) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
+    fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
+  }
+  constant->set(value, recipe, head);
+  return constant->applies(recipe, head);
+}
+
+}  // namespace shoal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solve/candidates.h"
+#include "solve/ranks.h"
+
+namespace shoal {
+
+/// The best point that a particle has been at.
+struct ParticleBest {
+  std::vector<float> point;
+  double loss = kInvalidLoss;
+
+  /// An equal loss counts, so that a swarm can cross a plateau.
+  [[nodiscard]] bool yields_to(double other) const { return std::isfinite(other) && other <= loss; }
+};
+
+/// Where a swarm's particles are, and how they move. Threads may move different ones at once.
+class Particles {
+ public:
+  /// The particles are the first of its candidates; `spare` more are for the caller to place.
+  Particles(const Recipe& recipe, const SearchSpace& space, std::uint64_t seed, Index spare);
+
+  [[nodiscard]] Index size() const { return std::ssize(moves_); }
+  [[nodiscard]] Candidates& candidates() { return candidates_; }
+  [[nodiscard]] const Candidates& candidates() const { return candidates_; }
+  [[nodiscard]] std::span<const float> point(Index particle) const { return points_[particle]; }
+
+  /// The particle whose best draws this one, given the swarm's leader and loss(i) of each best.
+  template <class BestLoss>
+  [[nodiscard]] Index guide(Index particle, Index leader, const BestLoss& loss) const {
+    if (constants_.topology == Topology::global) return leader;
+    Index best = particle;
+    for (const Index other : {(particle + size() - 1) % size(), (particle + 1) % size()}) {
+      if (loss(other) < loss(best)) best = other;
+    }
+    return best;
+  }
+
+  /// While its guide knows no valid point, a particle tries another random one.
+  void move(Index particle, const ParticleBest& own, const ParticleBest& guide);
+
+ private:
+  void scatter(Index particle, std::span<const float> around);
+
+  SolverConstants constants_;
+  std::uint64_t seed_;
+  float sigma_;
+  Candidates candidates_;
+  Vectors points_;
+  Vectors velocities_;
+  std::vector<Index> moves_;
+  std::vector<float> fastest_;  ///< These three are by dimension.
+  std::vector<float> lowest_;
+  std::vector<float> highest_;
+};
+
+}  // namespace shoal

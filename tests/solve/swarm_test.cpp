@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <cmath>
+
+#include "solve/population.h"
+#include "support/landscapes.h"
+#include "support/property.h"
+
+namespace shoal::test {
+namespace {
+
+TEST(Swarm, KeepsItsBoundsInPlainWeightUnits) {
+  for_all([](std::uint64_t seed) {
+    constexpr Index kParticles = 4;
+    const Recipe recipe{.optimizer = Optimizer::pso,
+                        .population = kParticles,
+                        .solver = {.inertia = 2, .max_velocity = 0.3F, .max_position = 0.7F}};
+    ThreadPool pool(1);
+    const auto swarm = make_population(recipe, {{0.1F, -5, 9}, {0.3F, 7, 0}}, seed, pool);
+    std::vector<float> seen;
+    least_found(*swarm, 3, 20, [&](std::span<const float> x) {
+      seen.insert(seen.end(), x.begin(), x.end());
+      return sphere(x);
+    });
+    float fastest = 0;
+    for (std::size_t i = 0; i < seen.size(); ++i) {
+      RC_ASSERT((i % 3 == 2 ? seen[i] == 9 : std::abs(seen[i]) <= 0.7F));
+      if (i >= 3 * kParticles)
+        fastest = std::max(fastest, std::abs(seen[i] - seen[i - 3 * kParticles]));
+    }
+    RC_ASSERT(std::abs(fastest - 0.3F) < 1e-5F);
+  });
+}
+
+TEST(Swarm, InARingNewsTravelsOnlyToNeighbours) {
+  for (const Topology topology : {Topology::global, Topology::ring}) {
+    ThreadPool pool(1);
+    const Recipe recipe{
+        .optimizer = Optimizer::pso, .population = 6, .solver = {.topology = topology}};
+    const auto swarm = make_population(recipe, plain_space(1), 1, pool);
+    const std::vector<float> before(swarm->ask().begin(), swarm->ask().end());
+    swarm->tell(std::array<double, 6>{0, 1, 1, 1, 1, 1});
+    for (Index i = 0; i < 6; ++i) {
+      const bool hears = topology == Topology::global ? i != 0 : i == 1 || i == 5;
+      EXPECT_EQ(swarm->ask()[i] != before[i], hears) << i;
+    }
+  }
+}
+
+TEST(AsyncSwarm, FollowsALeaderAtOnceAndItsImprovementsToo) {
+  const Recipe recipe{.optimizer = Optimizer::pso,
+                      .population = 2,
+                      .solver = {.inertia = 0.5F, .c1 = 0, .max_velocity = 10}};
+  const auto swarm = make_async_swarm(recipe, plain_space(1), 1);
+  swarm->tell(0, 5);
+  swarm->tell(1, 6);
+  swarm->tell(1, 4);
+  const float leader = swarm->weights(1)[0];
+  swarm->tell(1, 3);
+  for (int move = 0; move < 100; ++move) swarm->tell(0, 9);
+  EXPECT_NE(leader, 0);
+  EXPECT_NEAR(swarm->weights(0)[0], leader, 1e-6);
+}
+
+TEST(AsyncSwarm, FindsTheBottomOfABowlFromManyThreads) {
+  for (const Topology topology : {Topology::global, Topology::ring}) {
+    constexpr Index kThreads = 4;
+    constexpr Index kParticles = 40;
+    const Recipe recipe{
+        .optimizer = Optimizer::pso, .population = kParticles, .solver = {.topology = topology}};
+    const auto swarm = make_async_swarm(recipe, plain_space(3), 1);
+    std::vector<double> least(kThreads, 9);
+    ThreadPool(kThreads).for_each(kThreads, [&](Index thread) {
+      for (Index move = 0; move < 3000; ++move) {
+        const Index particle = thread * (kParticles / kThreads) + move % (kParticles / kThreads);
+        const double loss = sphere(swarm->weights(particle));
+        least[thread] = std::min(least[thread], loss);
+        swarm->tell(particle, move % 7 == 0 ? std::nan("") : loss);
+      }
+    });
+    EXPECT_LT(std::ranges::max(least), 1e-4);
+  }
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -228,7 +228,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      whole<0>,
      kTunable},
     {{"stop-at", "LOSS", "", "Stop a net once its loss, on standardised targets, is this low",
-      kStop, kTrain}, parses<parse_number>,
+      kStop, kTrain}, parses<parse_signed>,
      kInherited},
     {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
       kTrain},

@@ -58,7 +58,7 @@ std::optional<std::string> Settings::text(std::string_view name) const {
 
 std::optional<double> Settings::real(std::string_view name) const {
   const auto value = text(name);
-  return value ? std::optional(parse_number(*value)) : std::nullopt;
+  return value ? std::optional(parse_signed(*value)) : std::nullopt;
 }
 
 std::optional<Index> Settings::whole(std::string_view name) const {

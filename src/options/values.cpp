@@ -45,7 +45,7 @@ std::uint64_t parse_seed(std::string_view text) {
   fail_usage("expected a whole number from 0 to 2^64 - 1, not {}", quote(text));
 }
 
-double parse_number(std::string_view text) {
+double parse_signed(std::string_view text) {
   return parse_real(text, "a number", [](double x) { return x >= -kLargestNumber; });
 }
 

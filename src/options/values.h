@@ -15,7 +15,7 @@ namespace shoal {
 bool parse_flag(std::string_view text);
 Index parse_whole(std::string_view text, Index least, Index most = 1'000'000'000);
 std::uint64_t parse_seed(std::string_view text);
-double parse_number(std::string_view text);
+double parse_signed(std::string_view text);
 double parse_positive(std::string_view text);
 double parse_not_negative(std::string_view text);
 /// From 0 up to, but not including, 1.

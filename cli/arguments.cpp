@@ -19,6 +19,7 @@ namespace {
 
 std::string& operand_of(Arguments& arguments, std::string_view name) {
   if (name == "MODEL") return arguments.model;
+  if (name == "OUT") return arguments.out;
   return name == "WORKLOAD" ? arguments.workload : arguments.data;
 }
 
@@ -43,8 +44,8 @@ std::string suggestion(const Command& command, std::string_view word) {
 }
 
 Arguments parse_command(const Command& command, std::vector<std::string> words) {
-  Arguments arguments{
-      .command = std::string(command.name), .model = {}, .data = {}, .workload = {}, .options = {}};
+  Arguments arguments;
+  arguments.command = command.name;
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();

@@ -12,6 +12,7 @@ struct Arguments {
   std::string model;
   std::string data;
   std::string workload;
+  std::string out;  ///< Of convert, whose IN is `data`.
   Options options;
 
   [[nodiscard]] bool has(std::string_view option) const {

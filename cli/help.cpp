@@ -14,9 +14,9 @@ const std::vector<Command>& commands() {
       {"train",
        {"DATA"},
        "Train a net, or one for each id, and save the model",
-       "DATA is CSV or TSV, plain or gzipped, or - for standard input. -o MODEL is required, and "
-       "so is "
-       "--target unless --init is given. The summary says how each column was read and gives the "
+       "DATA is CSV or TSV, plain or gzipped, - for standard input, or Encog's EGB. -o MODEL is "
+       "required, and so is --target unless DATA is EGB or --init is given. The summary says how "
+       "each column was read and gives the "
        "validation score beside a trivial baseline's. Ctrl-C keeps the best so far in a file "
        "beside MODEL.",
        {"shoal train penguins.csv --target species -o penguins.shoal",
@@ -61,6 +61,14 @@ const std::vector<Command>& commands() {
        "Write the same with plots, as one HTML page",
        "The page needs no network. -o FILE is required.",
        {"shoal report sales.shoal -o sales.html"}},
+      {"convert",
+       {"IN", "OUT"},
+       "Write data or a model in the format that OUT's extension names",
+       "Data is .csv or Encog's .egb, and a model is .shoal or Encog's .eg. In EGB, --target names "
+       "the ideals, --features the inputs and --weight the significance; columns named x0, x1, "
+       "..., y0, ... and significance need no options.",
+       {"shoal convert data.csv data.egb --target price --ignore id",
+        "shoal convert data.egb data.csv", "shoal convert model.shoal model.eg"}},
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",

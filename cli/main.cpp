@@ -8,6 +8,7 @@
 #include "progress_bar.h"
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
+#include "shoal/convert.h"
 #include "signals.h"
 
 namespace shoal::cli {
@@ -64,6 +65,10 @@ int run(const Arguments& arguments) {
   }
   if (arguments.command == "report" && !arguments.has("output"))
     throw UsageError("say where to save the page with -o REPORT.html");
+  if (arguments.command == "convert") {
+    return finish(convert(arguments.data, arguments.out, arguments.options),
+                  arguments.has("json") || !arguments.has("quiet"));
+  }
   if (arguments.command == "bench")
     return finish(bench(arguments.workload, arguments.options), prints);
 

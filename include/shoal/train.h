@@ -29,7 +29,8 @@ struct Training {
   bool interrupted = false;
 };
 
-/// Trains a net for each id in `data`. The option `target` is needed, unless `init` names a model.
+/// Trains a net for each id in `data`. The option `target` is needed, unless `init` names a model
+/// or `data` is an EGB file.
 ///
 /// With the option `output` it checks that file before training and saves the model there. A net
 /// that fails is a status and a warning; the job throws if no net trained, or with `strict`.

@@ -92,7 +92,7 @@ class BacktestJob {
   void read(const Data& data) {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();
-    settings_.roles().request_columns(request);
+    request_roles(settings_, data, request);
     const auto frame = load_data(data, request, engine_.pool, meters_.reading, warnings_);
     record_->job = {.source = frame->source,
                     .rows = frame->rows,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
+#include "io/egb_file.h"
 
 namespace shoal {
 namespace {
@@ -34,12 +35,20 @@ std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& reque
                                        ThreadPool& pool, Meter& meter,
                                        std::vector<std::string>& warnings) {
   const auto* table = std::get_if<Table>(&data);
+  const std::string path = path_of(data);
   auto frame = table != nullptr
                    ? Internals::frame(*table)
-                   : std::make_shared<const Frame>(read_csv(path_of(data), request, pool, meter));
+                   : std::make_shared<const Frame>(
+                         is_egb_file(path) ? read_egb(path, request.missing, pool, meter)
+                                           : read_csv(path, request, pool, meter));
   if (frame->rows == 0) fail("{} has no rows", frame->source);
   warnings.insert(warnings.end(), frame->warnings.begin(), frame->warnings.end());
   return frame;
+}
+
+void request_roles(const Settings& settings, const Data& data, CsvRequest& request) {
+  if (!settings.has("target") && !is_egb_file(path_of(data))) refuse_no_target();
+  settings.roles().request_columns(request);
 }
 
 std::string path_of(const Data& data) {
@@ -61,6 +70,11 @@ std::optional<std::string> checked_page(const Settings& settings,
                                         std::initializer_list<std::string> others) {
   if (settings.text("report") == "-") fail_usage("--report needs a file name, such as report.html");
   return checked_file(settings.text("report"), "--report", others, false);
+}
+
+void check_destination(const std::string& path, const std::string& input) {
+  if (path == "-") fail_usage("this result cannot go to standard output; give a file name");
+  checked_file(path, "writing", {input}, true);
 }
 
 void write_text(std::string_view text, const std::string& path) {

@@ -15,10 +15,15 @@
 
 namespace shoal {
 
-/// Reads a file, or borrows a table. Adds the reader's warnings to `warnings`.
+/// Reads a CSV file, maps an EGB file, or borrows a table. Adds the reader's warnings to
+/// `warnings`.
 std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
                                        ThreadPool& pool, Meter& meter,
                                        std::vector<std::string>& warnings);
+
+/// Asks for the columns that a new model may use. Throws now, not after reading, if it is plain
+/// that there is no target.
+void request_roles(const Settings& settings, const Data& data, CsvRequest& request);
 
 /// Empty for a table.
 std::string path_of(const Data& data);
@@ -35,6 +40,9 @@ std::optional<std::string> checked_result(const Settings& settings,
 /// The same for the option `report`.
 std::optional<std::string> checked_page(const Settings& settings,
                                         std::initializer_list<std::string> others);
+
+/// The same for a file that an operand names.
+void check_destination(const std::string& path, const std::string& input);
 
 // Each replaces `path` only once the new file is complete.
 void write_text(std::string_view text, const std::string& path);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <ostream>
 
 #include "base/fail.h"
@@ -50,9 +49,7 @@ Table& Table::add(std::string_view name, std::span<const double> numbers) {
            column.numbers.size(), quote(name), value);
     }
     column.missing += std::isnan(value) ? 1 : 0;
-    // Rounding some NaNs would carry out of their payload.
-    column.numbers.emplace_back(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN()
-                                                  : value);
+    column.numbers.push_back(Packed::of_any(value));
   }
   add_column(frame_, std::move(column), std::ssize(numbers));
   return *this;

@@ -91,7 +91,7 @@ if (record_.interrupted) {
     if (given_.has("init")) {
       fleet_->schema.request_columns(Use::train, request);
     } else {
-      settings_.roles().request_columns(request);
+      request_roles(settings_, data, request);
     }
     const auto frame = load_data(data, request, engine_.pool, meters_.reading, warnings_);
     record_ = {.source = frame->source,

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,6 +68,17 @@ std::size_t InputFile::read(std::span<char> buffer) {
     }
   }
   return filled;
+}
+
+MappedFile::MappedFile(const InputFile& file) : size_(file.size().value_or(0)) {
+  if (!file.size()) fail("cannot map {} into memory: it is no regular file", file.name());
+  if (size_ == 0) return;
+  start_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor_, 0);
+  if (start_ == MAP_FAILED) fail("cannot map {} into memory: {}", file.name(), last_error());
+}
+
+MappedFile::~MappedFile() {
+  if (size_ > 0) munmap(start_, size_);
 }
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {

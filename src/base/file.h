@@ -27,9 +27,28 @@ class InputFile {
   [[nodiscard]] std::optional<Index> size() const { return size_; }
 
  private:
+  friend class MappedFile;
+
   std::string name_;
   int descriptor_;
   std::optional<Index> size_;
+};
+
+/// A regular file's bytes, read-only and aligned to a page. The system fetches and drops them as
+/// it needs, so the file may be larger than memory. It may be replaced meanwhile, but not
+/// shortened.
+class MappedFile {
+ public:
+  explicit MappedFile(const InputFile& file);
+  ~MappedFile();
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+
+  [[nodiscard]] std::string_view bytes() const { return {static_cast<char*>(start_), size_}; }
+
+ private:
+  void* start_ = nullptr;
+  std::size_t size_;
 };
 
 /// A file that appears whole or not at all: bytes go to a temporary file beside it, which commit()

@@ -46,37 +46,37 @@ std::uint64_t Channel::hash(std::span<const Index> rows, std::uint64_t seed) con
   return seed;
 }
 
-Scale Channel::measure(std::span<const Index> rows) const {
-  return with_reader([&](const auto& read) {
-    const auto first =
-        std::ranges::find_if(rows, [&](Index row) { return !std::isnan(read(row)); });
-    if (first == rows.end()) return Scale{};
-    // Measured from the first value, a constant gives exact zeros and an offset cancels early.
-    const double origin = read(*first);
-    std::array<double, 2> sums{};
-    std::array<double, 2> squares{};
-    Index count = std::ssize(rows);
+Scale Moments::scale() const {
+  if (count == 0) return {};
+  const double mean = (sums[0] + sums[1]) / static_cast<double>(count);
+  const double variance = (squares[0] + squares[1]) / static_cast<double>(count) - mean * mean;
+  const double spread = std::sqrt(std::max(variance, 0.0));
+  // Less than this is the rounding of a cell's last digit.
+  const bool constant = spread <= std::abs(origin) * 2 / Packed::kExactBelow;
+  return {origin + mean, constant ? 0 : spread};
+}
+
+void Channel::add_to(Moments& moments, std::span<const Index> rows) const {
+  moments = with_reader([&](const auto& read) {
+    Moments own = moments;  // A copy can stay in registers.
+    for (auto row = rows.begin(); row != rows.end() && std::isnan(own.origin); ++row)
+      own.origin = read(*row);
+    own.count += std::ssize(rows);
     const auto add = [&](Index row, int lane) {
-      const double step = read(row) - origin;
+      const double step = read(row) - own.origin;
       if (std::isnan(step)) [[unlikely]] {
-        --count;
+        --own.count;
         return;
       }
-      sums[lane] += step;
-      squares[lane] += step * step;
+      own.sums[lane] += step;
+      own.squares[lane] += step * step;
     };
     for (std::size_t i = 1; i < rows.size(); i += 2) {
       add(rows[i - 1], 0);
       add(rows[i], 1);
     }
     if (rows.size() % 2 == 1) add(rows.back(), 0);
-
-    const double mean = (sums[0] + sums[1]) / static_cast<double>(count);
-    const double variance = (squares[0] + squares[1]) / static_cast<double>(count) - mean * mean;
-    const double spread = std::sqrt(std::max(variance, 0.0));
-    // Less than this is the rounding of a cell's last digit.
-    const bool constant = spread <= std::abs(origin) * 2 / Packed::kExactBelow;
-    return Scale{origin + mean, constant ? 0 : spread};
+    return own;
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <span>
 #include <vector>
@@ -16,6 +17,18 @@ struct Scale {
 };
 
 constexpr Scale kAsIs{0, 1};
+
+/// Sums that give a Scale. Measured from the first value, a constant gives exact zeros and an
+/// offset cancels early.
+struct Moments {
+  double origin = NAN;
+  std::array<double, 2> sums{};  ///< Of the even and the odd rows.
+  std::array<double, 2> squares{};
+  Index count = 0;
+
+  /// The mean and standard deviation.
+  [[nodiscard]] Scale scale() const;
+};
 
 /// One number for each row of a table, drawn from one column; NaN where there is none.
 class Channel {
@@ -48,7 +61,7 @@ class Channel {
     if (!by_row_.empty()) return visit([this](Index row) { return by_row_[row]; });
     if (!by_code_.empty())
       return visit([this](Index row) { return by_code_[column_->codes[row]]; });
-    return visit([cells = column_->numbers.data()](Index row) { return cells[row].value(); });
+    return column_->with_numbers(visit);
   }
 
   double operator[](Index row) const {
@@ -61,7 +74,13 @@ class Channel {
   [[nodiscard]] std::uint64_t hash(std::span<const Index> rows, std::uint64_t seed) const;
 
   /// The mean and standard deviation of the values that `rows` have.
-  [[nodiscard]] Scale measure(std::span<const Index> rows) const;
+  [[nodiscard]] Scale measure(std::span<const Index> rows) const {
+    Moments moments;
+    add_to(moments, rows);
+    return moments.scale();
+  }
+  /// The same in pieces, which give the same bits if all but the last have an even size.
+  void add_to(Moments& moments, std::span<const Index> rows) const;
 
   /// Writes the rows' scaled values `stride` apart, with `if_missing` where there is none.
   void write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
@@ -69,7 +88,7 @@ class Channel {
 
  private:
   [[nodiscard]] double raw(Index row) const {
-    return by_code_.empty() ? column_->numbers[row].value() : by_code_[column_->codes[row]];
+    return by_code_.empty() ? column_->number(row) : by_code_[column_->codes[row]];
   }
 
   const Column* column_;

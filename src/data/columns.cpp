@@ -61,11 +61,11 @@ const Column& Columns::text(const std::string& name) {
   if (column.kind == Column::Kind::text) return column;
   Column& text = spelled_out_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
   text.codes.reserve(frame_.rows);
-  for (const Packed cell : column.numbers) {
-    const double value = cell.value() + 0.0;
+  for (Index row = 0; row < column.number_count(); ++row) {
+    const double value = column.number(row) + 0.0;
     if (std::abs(value) >= Packed::kExactBelow) {
       fail("{}: a number this long cannot serve as a label; pass the column as text",
-           frame_.locate(std::ssize(text.codes), column));
+           frame_.locate(row, column));
     }
     const std::string label =
         value == std::floor(value) ? fmt::format("{:.0f}", value) : format_number(value);

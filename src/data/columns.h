@@ -32,7 +32,7 @@ class Columns {
 
   /// Throws for the first cell that holds no number.
   const Column& numbers(const std::string& name);
-  /// A column of numbers, which only a table in memory can have here, is spelled out.
+  /// A column of numbers, which CSV never gives here, is spelled out.
   const Column& text(const std::string& name);
 
  private:

@@ -156,20 +156,21 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
     warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
                                    frame.source, quote(*schema_.weight)));
   } else if (schema_.weight) {
-    const Channel& weights = weight_.emplace(table.numbers(*schema_.weight));
-    for (Index row = 0; row < frame.rows; ++row) {
-      if (!(weights[row] >= 0) && (!schema_.forecasts() || has_target(row)))
-        fail("{}: a weight must be a number of at least 0", frame.locate(row, weights.column()));
-    }
+    weight_.emplace(table.numbers(*schema_.weight));
   }
 
   if (!weight_ && targets_.front().count_missing() == 0) return;
-  const Index unusable = count_rows(frame.rows, [&](Index row) { return !is_usable(row); });
+  Index unusable = 0;
+  Index weightless = 0;
+  for (Index row = 0; row < frame.rows; ++row) {
+    if (!(weight(row) >= 0) && (!schema_.forecasts() || has_target(row)))
+      fail("{}: a weight must be a number of at least 0", frame.locate(row, weight_->column()));
+    unusable += is_usable(row) ? 0 : 1;
+    weightless += weight(row) == 0 ? 1 : 0;
+  }
   if (unusable == frame.rows)
     fail("{}: no row has a target{}", frame.source, weight_ ? " and a weight above 0" : "");
   all_usable_ = unusable == 0;
-  const Index weightless =
-      weight_ ? count_rows(frame.rows, [&](Index row) { return weight(row) == 0; }) : 0;
   if (unusable > weightless && !schema_.forecasts()) {
     warnings.push_back(
         fmt::format("{}: {} left out for a missing target (--missing lists what counts as missing)",

@@ -35,6 +35,7 @@ class Encoder {
           std::optional<DateOrder> date_order, std::vector<std::string>& warnings);
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] const Frame& frame() const { return frame_; }
   [[nodiscard]] const TableRows::Shape& shape() const { return shape_; }
 
   /// A value or a class number; NaN if missing.
@@ -65,6 +66,11 @@ class Encoder {
   /// Row weights are scaled to a mean of 1. With lags, `rows` are of one id and in order.
   [[nodiscard]] TableRows encode(std::span<const Index> rows, const Scaling& scaling,
                                  ThreadPool& pool) const;
+
+  /// The parts of encode(), for some of the rows at a time and without lags.
+  [[nodiscard]] double mean_weight(std::span<const Index> rows) const;
+  void write(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+             float* records) const;
 
  private:
   struct Input {

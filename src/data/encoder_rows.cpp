@@ -7,14 +7,36 @@
 #include "data/encoder.h"
 
 namespace shoal {
+namespace {
+
+/// Calls body(column, some of the rows) on all threads, with each column's rows in order. A mapped
+/// file is thus read once, in pieces that stay in the cache for all of its columns.
+template <class Body>
+void for_each_piece(const Frame& frame, std::span<const Index> rows, Index columns,
+                    ThreadPool& pool, const Body& body) {
+  constexpr Index kPieceCells = Index{1} << 18;
+  const MappedNumbers* mapped = frame.mapped();
+  const std::size_t step =
+      mapped != nullptr ? 2 * ceil_div(kPieceCells / 2, mapped->stride) : rows.size();
+  while (!rows.empty()) {
+    const auto piece = rows.first(std::min(step, rows.size()));
+    pool.for_each(columns, [&](Index column) { body(column, piece); });
+    rows = rows.subspan(piece.size());
+  }
+}
+
+}  // namespace
 
 std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPool& pool) const {
   std::vector<Scale> scales(inputs_.size());
-  pool.for_each(std::ssize(inputs_), [&](Index i) {
-    const Scale scale = inputs_[i].channel.measure(rows);
+  std::vector<Moments> moments(inputs_.size());
+  for_each_piece(frame_, rows, std::ssize(inputs_), pool,
+                 [&](Index i, auto piece) { inputs_[i].channel.add_to(moments[i], piece); });
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Scale scale = moments[i].scale();
     constexpr double kRounding = 1e-6;  // Of a sine that should be constant.
     scales[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
-  });
+  }
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     // A cycle can be learned if these rows go round it about twice, and see it at several points.
     const double period = inputs_[i].period;
@@ -26,26 +48,38 @@ std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPo
 }
 
 Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool& pool) const {
+  struct Sums {
+    Moments fitted{};
+    std::vector<double> answers{};  ///< Weighted: of the values, or of each class's rows.
+    double weight = 0;
+  };
+  const bool classes = schema_.task == Task::classification;
+  std::vector<Sums> sums;
+  for (const Target& target : schema_.targets)
+    sums.push_back({.answers = std::vector<double>(target.answers())});
+  for_each_piece(frame_, rows, shape_.targets, pool, [&](Index t, auto piece) {
+    Sums own = sums[t];  // Other threads write beside the original.
+    if (!classes) fitted_[t].add_to(own.fitted, piece);
+    targets_[t].with_reader([&](const auto& read) {
+      for (const Index row : piece) {
+        const double value = read(row);
+        if (std::isnan(value)) continue;
+        own.weight += weight(row);
+        own.answers[classes ? static_cast<Index>(value) : 0] += weight(row) * (classes ? 1 : value);
+      }
+    });
+    sums[t] = std::move(own);
+  });
+
   Scaling scaling{.inputs = measure_inputs(rows, pool), .targets = {}, .baseline = {}};
-for (Index t = 0; t < shape_.targets; ++t) {
-    const bool classes = schema_.task == Task::classification;
-    const Scale scale = classes ? kAsIs : fitted_[t].measure(rows);
+  for (const auto& [fitted, answers, total] : sums) {
+    const Scale scale = classes ? kAsIs : fitted.scale();
     const bool returns = schema_.goal == Goal::sharpe;
     scaling.targets.push_back(returns     ? Scale{0, std::hypot(scale.center, scale.spread)}
                               : from_zero ? Scale{0, scale.center}
                                           : scale);
-    std::vector<double> sums(schema_.targets[t].answers());
-    double total = 0;
-    targets_[t].with_reader([&](const auto& read) {
-      for (const Index row : rows) {
-        const double value = read(row);
-        if (std::isnan(value)) continue;
-        total += weight(row);
-        sums[classes ? static_cast<Index>(value) : 0] += weight(row) * (classes ? 1 : value);
-      }
-    });
     // With no value at all, this id gets NaN: no answer for this target.
-    for (const double sum : sums) scaling.baseline.push_back((returns ? total : sum) / total);
+    for (const double sum : answers) scaling.baseline.push_back((returns ? total : sum) / total);
   }
   if (schema_.tells_next_class()) add_persistence(rows, scaling);
   return scaling;
@@ -80,23 +114,19 @@ std::vector<Index> Encoder::with_lags(std::span<const Index> rows,
   return all;
 }
 
-TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
-                          ThreadPool& pool) const {
+double Encoder::mean_weight(std::span<const Index> rows) const {
+  return weight_ ? weight_->measure(rows).center : 1;
+}
+
+void Encoder::write(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+                    float* records) const {
   // Columns are written one by one, so a block of records should stay in the first cache.
   constexpr Index kBlockFloats = 4096;
-  constexpr Index kBlocksPerTask = 32;
   const Index stride = shape_.fields();
   const Index block_rows = std::max<Index>(16, kBlockFloats / stride);
-  const Scale weight_scale{0, weight_ ? weight_->measure(rows).center : 1};
-  std::vector<Index> places;
-  std::vector<Index> lagged;
-  if (shape_.lags + shape_.lead > 1) rows = lagged = with_lags(rows, places);
-  const Index count = std::ssize(rows);
-
-  TableRows encoded(shape_, count, std::move(places));
-  const auto write_block = [&](Index first) {
-    const auto block = rows.subspan(first, std::min(block_rows, count - first));
-    float* field = encoded.record(first);
+  for (Index first = 0; first < std::ssize(rows); first += block_rows) {
+    const auto block = rows.subspan(first, std::min(block_rows, std::ssize(rows) - first));
+    float* field = records + first * stride;
     const auto write_constant = [&](float value) {
       for (Index row = 0; row < std::ssize(block); ++row) field[row * stride] = value;
       ++field;
@@ -111,17 +141,29 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
       }
     }
     if (weight_) {
-      weight_->write(block, weight_scale, 0, field++, stride);
+      weight_->write(block, {0, mean_weight}, 0, field++, stride);
     } else {
       write_constant(1);
     }
     for (const Channel& category : categories_) category.write(block, kAsIs, -1, field++, stride);
-  };
-  const Index task_rows = block_rows * kBlocksPerTask;
+  }
+}
+
+TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
+                          ThreadPool& pool) const {
+  constexpr Index kTaskFloats = Index{1} << 17;
+  const double usual_weight = mean_weight(rows);
+  std::vector<Index> places;
+  std::vector<Index> lagged;
+  if (shape_.lags + shape_.lead > 1) rows = lagged = with_lags(rows, places);
+  const Index count = std::ssize(rows);
+
+  TableRows encoded(shape_, count, std::move(places));
+  const Index task_rows = std::max<Index>(512, kTaskFloats / shape_.fields());
   pool.for_each(ceil_div(count, task_rows), [&](Index task) {
-    for (Index first = task * task_rows; first < std::min(count, (task + 1) * task_rows);
-         first += block_rows)
-      write_block(first);
+    const Index first = task * task_rows;
+    write(rows.subspan(first, std::min(task_rows, count - first)), scaling, usual_weight,
+          encoded.record(first));
   });
   return encoded;
 }

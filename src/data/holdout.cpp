@@ -45,14 +45,19 @@ Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
   const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
   std::vector<Picker> pickers;
   for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);
-  Holdout holdout;
-  holdout.training.reserve(rows.size());
+  // The training rows close up in place, which halves the memory.
+  std::vector<Index> validation;
+  auto kept = rows.begin();
   for (const Index row : rows) {
     const double label = classes > 0 ? encoder.target(0, row) : -1;
-    const bool held = pickers[label >= 0 ? static_cast<Index>(label) + 1 : 0].next();
-    (held ? holdout.validation : holdout.training).push_back(row);
+    if (pickers[label >= 0 ? static_cast<Index>(label) + 1 : 0].next()) {
+      validation.push_back(row);
+    } else {
+      *kept++ = row;
+    }
   }
-  return holdout;
+  rows.erase(kept, rows.end());
+  return {std::move(rows), std::move(validation)};
 }
 
 }  // namespace shoal

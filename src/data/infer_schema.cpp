@@ -94,7 +94,7 @@ class SchemaBuilder {
   Schema build() {
     for (const std::string& name : roles_.categorical)
       categorical_[table_.require(name, "for --categorical")] = true;
-    const auto targets = assign(roles_.targets, "--target");
+    auto targets = assign(roles_.targets, "--target");
     for (const Index i : assign(roles_.by, "--by")) schema_.by.push_back(frame_.columns[i].name);
     if (roles_.weight)
       schema_.weight = frame_.columns[assign({*roles_.weight}, "--weight").front()].name;
@@ -105,10 +105,13 @@ class SchemaBuilder {
     assign(roles_.ignored, "--ignore");
     assign(roles_.known, "--known");
     assign(roles_.features, "--features");
+    if (frame_.layout) add_record_roles(*frame_.layout, targets);
+    if (targets.empty()) refuse_no_target();
 
     schema_.task =
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
-    for (const Index i : targets) add_target(i);
+    // Several ideals of 0 and 1 are how Encog codes classes, and deserve no hint.
+    for (const Index i : targets) add_target(i, !frame_.layout || targets.size() == 1);
     add_features();
     for (const auto& [name, transform] : roles_.transforms) add_transform(name, transform);
     for (const char mark : {'.', ','}) {
@@ -132,16 +135,27 @@ class SchemaBuilder {
       const bool implied =
           role_of_[i] == "--known" || (role_of_[i] == "--target" && schema_.forecasts());
       if (role == "--features" && implied) continue;
-      if (!role_of_[i].empty())
-        fail_usage("column {} is in both {} and {}; it can have one role", quote(name), role_of_[i],
-                   role);
+      if (!role_of_[i].empty()) refuse_two_roles(name, role_of_[i], role);
       role_of_[i] = role;
       indices.push_back(i);
     }
     return indices;
   }
 
-  void add_target(Index i) {
+  /// What an EGB file says about the columns of which the user said nothing.
+  void add_record_roles(const RecordLayout& layout, std::vector<Index>& targets) {
+    const Index last = layout.fields() - 1;
+    for (Index i = layout.inputs; i < last && roles_.targets.empty(); ++i) {
+      if (!role_of_[i].empty()) continue;
+      role_of_[i] = "--target";
+      targets.push_back(i);
+    }
+    if (!role_of_[last].empty()) return;
+    role_of_[last] = "--weight";
+    if (layout.weighted && !schema_.weight) schema_.weight = frame_.columns[last].name;
+  }
+
+  void add_target(Index i, bool may_hint) {
     const std::string& name = frame_.columns[i].name;
     Target& target = schema_.targets.emplace_back(Target{name});
     if (!roles_.task && is_text(i) != (schema_.task == Task::classification)) {
@@ -154,7 +168,7 @@ class SchemaBuilder {
       const Column& column = table_.numbers(name);
       if (column.missing == frame_.rows)
         fail("{}: the target {} is empty", frame_.source, quote(name));
-      if (const Index few = few_whole_numbers(column);
+      if (const Index few = may_hint ? few_whole_numbers(column) : 0;
           few > 1 && !roles_.task && !schema_.forecasts()) {
         warnings_.push_back(
             fmt::format("{} holds only {} whole numbers and is fitted as a quantity; if they are "
@@ -188,6 +202,9 @@ class SchemaBuilder {
 
   Candidate consider(Index i) {
     const std::string& name = frame_.columns[i].name;
+    // A record's inputs all stay, so that each keeps its position.
+    if (frame_.layout && !is_text(i))
+      return {{.name = name, .missing = table_.numbers(name).missing}};
     // In a fleet, 1, 2, 3, ... is more likely one id's time steps, unless it leads the row.
     if (!is_text(i))
       return consider_numbers(table_.numbers(name), frame_.has_header && names_a_row_label(name),
@@ -211,6 +228,8 @@ class SchemaBuilder {
       if (role_of_[i] == "--known") {
         candidates.push_back({consider(i).feature});
         candidates.back().feature.timing = Timing::known;
+      } else if (role_of_[i].empty() && frame_.layout && i >= frame_.layout->inputs) {
+        candidates.push_back({{frame_.columns[i].name}, "it is an ideal, not an input"});
       } else if (role_of_[i] == wanted) {
         candidates.push_back(consider(i));
         if (!wanted.empty()) candidates.back().objection.clear();
@@ -280,6 +299,14 @@ class SchemaBuilder {
 };
 
 }  // namespace
+
+void refuse_two_roles(std::string_view column, std::string_view first, std::string_view second) {
+  fail_usage("column {} is in both {} and {}; it can have one role", quote(column), first, second);
+}
+
+void refuse_no_target() {
+  fail_usage("say which column to predict with --target");
+}
 
 void Roles::request_columns(CsvRequest& request) const {
   request.skip_others = !features.empty();

@@ -11,7 +11,7 @@ namespace shoal {
 
 /// What a user said about the columns.
 struct Roles {
-  std::vector<std::string> targets;
+  std::vector<std::string> targets;   ///< If none, an EGB file's ideals.
   std::vector<std::string> features;  ///< If none, every other usable column.
   std::vector<std::string> ignored;
   std::vector<std::string> by;
@@ -29,6 +29,10 @@ struct Roles {
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;
 };
+
+[[noreturn]] void refuse_no_target();
+[[noreturn]] void refuse_two_roles(std::string_view column, std::string_view first,
+                                   std::string_view second);
 
 /// Decides what each column becomes, by the rules in docs/data.md.
 Schema infer_schema(Columns& table, const Roles& roles, std::vector<std::string>& warnings);

@@ -30,12 +30,12 @@ std::string_view unit_of(std::string_view text) {
 }  // namespace
 
 NumberProfile::NumberProfile(const Column& column)
-    : present(std::ssize(column.numbers) - column.missing) {
+    : present(column.number_count() - column.missing) {
   std::optional<double> first;
   counts_rows = column.missing == 0;
   // Nearly every column shows within a few rows that it is neither.
-  for (std::size_t row = 0; row < column.numbers.size() && (constant || counts_rows); ++row) {
-    const double value = column.numbers[row].value();
+  for (Index row = 0; row < column.number_count() && (constant || counts_rows); ++row) {
+    const double value = column.number(row);
     if (std::isnan(value)) continue;
     first = first.value_or(value);
     constant = constant && value == first;
@@ -75,11 +75,12 @@ bool names_a_row_label(const std::string& name) {
 
 bool distinct_whole_numbers(const Column& column) {
   std::vector<double> values;
-  for (const Packed cell : column.numbers) {
-    if (std::isnan(cell.value())) continue;
-    if (cell.value() != std::floor(cell.value())) return false;
+  for (Index row = 0; row < column.number_count(); ++row) {
+    const double value = column.number(row);
+    if (std::isnan(value)) continue;
+    if (value != std::floor(value)) return false;
     // Long numbers that differ may have been rounded to one.
-    if (std::abs(cell.value()) < Packed::kExactBelow) values.push_back(cell.value());
+    if (std::abs(value) < Packed::kExactBelow) values.push_back(value);
   }
   if (!std::ranges::is_sorted(values)) std::ranges::sort(values);
   return std::ranges::adjacent_find(values) == values.end();
@@ -87,8 +88,8 @@ bool distinct_whole_numbers(const Column& column) {
 
 Index few_whole_numbers(const Column& column) {
   std::set<double> seen;
-  for (const Packed cell : column.numbers) {
-    const double value = cell.value();
+  for (Index row = 0; row < column.number_count(); ++row) {
+    const double value = column.number(row);
     if (std::isnan(value)) continue;
     seen.insert(value);
     if (value != std::floor(value) || std::ssize(seen) > kFew) return 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/aligned.h"
+#include "data/prefetch.h"
 
 namespace shoal {
 
@@ -44,17 +44,8 @@ void TableRows::fill_records(const Ops& ops, std::span<const Index> rows, const 
 }
 
 void TableRows::prefetch(std::span<const Index> rows) const {
-  constexpr Index kLineFloats = kCacheLine / sizeof(float);
-  constexpr int kRead = 0;
-  constexpr int kSecondLevel = 2;
-  // The hardware follows a longer record by itself.
-  const Index last = std::min(shape_.fields(), 4 * kLineFloats) - 1;
-  for (const Index row : rows) {
-    const float* fields = record(places_.empty() ? row : places_[row]);
-    for (Index field = 0; field < last; field += kLineFloats)
-      __builtin_prefetch(fields + field, kRead, kSecondLevel);
-    __builtin_prefetch(fields + last, kRead, kSecondLevel);
-  }
+  for (const Index row : rows)
+    prefetch_record(record(places_.empty() ? row : places_[row]), shape_.fields());
 }
 
 std::vector<bool> TableRows::live_inputs() const {

@@ -14,6 +14,7 @@ namespace shoal {
 namespace {
 
 void check_memory(double needed, const Frame& frame) {
+  // A mapped column holds none of these, and the system can drop its pages.
   for (const Column& column : frame.columns) {
     needed += static_cast<double>(column.numbers.size() * sizeof(Packed) +
                                   column.codes.size() * sizeof(Dictionary::Code));

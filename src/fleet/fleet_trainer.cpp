@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "data/encoded_rows.h"
 #include "data/holdout.h"
 
 namespace shoal {
@@ -38,8 +39,8 @@ bool keep_scales(const Scaling& earlier, Scaling& scaling) {
 struct FleetTrainer::Rows {
   Holdout split;
   Scaling scaling;
-  TableRows training;
-  TableRows validation;
+  EncodedRows training;
+  EncodedRows validation;
   std::vector<bool> live_inputs;
   std::uint64_t seed;
   std::uint64_t fingerprint;
@@ -94,8 +95,8 @@ double FleetTrainer::bytes_needed() const {
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
        std::span(order).first(std::min<Index>(engine_.pool.size(), groups_.size()))) {
-    bytes += real(groups_.row_count(group)) *
-             (sizeof(float) * real(encoder_.shape().fields()) + 2 * sizeof(Index));
+    bytes += real(groups_.row_count(group)) * 2 * sizeof(Index) +
+             EncodedRows::bytes_needed(encoder_, groups_.row_count(group));
   }
   return bytes;
 }
@@ -131,8 +132,8 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
   Holdout split = hold_out(std::move(usable), encoder_, share, seed);
   Scaling scaling = encoder_.measure(split.training, fleet_.has_log_link(), engine_.pool);
   if (earlier != nullptr && !keep_scales(earlier->scaling, scaling)) earlier = nullptr;
-  TableRows training = encoder_.encode(split.training, scaling, engine_.pool);
-  TableRows validation = encoder_.encode(split.validation, scaling, engine_.pool);
+  EncodedRows training(encoder_, split.training, scaling, engine_.pool);
+  EncodedRows validation(encoder_, split.validation, scaling, engine_.pool);
   std::vector<bool> live = training.live_inputs();
   const std::uint64_t fingerprint = encoder_.fingerprint(split.training);
   const auto still_train = [&](const Entry& entry) {

@@ -41,7 +41,7 @@ void write_csv(const Frame& frame, const std::function<void(std::string_view)>& 
     append_line([&](const Column& column) {
       if (column.kind == Column::Kind::text) {
         append_text(column.text(row), piece);
-      } else if (const double value = column.numbers[row].value(); !std::isnan(value)) {
+      } else if (const double value = column.number(row); !std::isnan(value)) {
         piece += format_number(value);
       }
     });

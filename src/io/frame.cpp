@@ -24,6 +24,12 @@ Index Column::first_row(Index code) const {
   return std::ranges::find(codes, code) - codes.begin();
 }
 
+const MappedNumbers* Frame::mapped() const {
+  const auto found =
+      std::ranges::find_if(columns, [](const Column& column) { return column.mapped.count > 0; });
+  return found == columns.end() ? nullptr : &found->mapped;
+}
+
 std::vector<std::string> Frame::names() const {
   std::vector<std::string> all;
   all.reserve(columns.size());
@@ -47,6 +53,7 @@ Frame Frame::select(std::span<const Index> chosen) const {
   part.source = source;
   part.rows = std::ssize(chosen);
   part.has_header = has_header;
+  part.layout = layout;
   for (const Column& column : columns) {
     Column& own = part.columns.emplace_back(
         Column{.name = column.name, .kind = column.kind, .decimal = column.decimal});
@@ -54,7 +61,8 @@ Frame Frame::select(std::span<const Index> chosen) const {
     std::vector<Dictionary::Code> codes(column.texts.size(), kUnseen);
     for (const Index row : chosen) {
       if (column.kind == Column::Kind::numbers) {
-        own.missing += std::isnan(own.numbers.emplace_back(column.numbers[row]).value()) ? 1 : 0;
+        own.missing += std::isnan(column.number(row)) ? 1 : 0;
+        own.numbers.push_back(Packed::of_any(column.number(row)));
       } else if (column.kind == Column::Kind::text) {
         Dictionary::Code& code = codes[column.codes[row]];
         if (code == kUnseen) code = own.texts.add(column.text(row));
@@ -71,11 +79,15 @@ Frame Frame::select(std::span<const Index> chosen) const {
 }
 
 std::string Frame::place(Index row) const {
-  return lines.empty() ? fmt::format("row {}", row) : fmt::format("line {}", line_of(lines, row));
+  if (lines.empty()) return fmt::format("row {}", row);
+  return fmt::format("{} {}", layout ? "record" : "line", line_of(lines, row));
 }
 
 std::string Frame::locate(Index row, const Column& column) const {
-  return fmt::format("{}, {}, column {}", source, place(row), quote(column.name));
+  std::string where = fmt::format("{}, {}, column {}", source, place(row), quote(column.name));
+  if (!layout) return where;
+  const Index field = std::ranges::find(columns, column.name, &Column::name) - columns.begin();
+  return fmt::format("{} (byte {})", where, layout->offset(line_of(lines, row) - 1, field));
 }
 
 ColumnFinder::ColumnFinder(std::span<const std::string> names) {

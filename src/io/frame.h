@@ -2,8 +2,10 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +13,7 @@
 #include <vector>
 
 #include "base/dictionary.h"
+#include "base/file.h"
 #include "base/index.h"
 
 namespace shoal {
@@ -25,6 +28,8 @@ class Packed {
   static constexpr double kLargest = 1e100;
 
   Packed() = default;
+  /// Of any NaN too: rounding some would carry out of their payload.
+  static Packed of_any(double value) { return Packed(std::isnan(value) ? NAN : value); }
   explicit Packed(double value) {
     const std::uint64_t bits = (std::bit_cast<std::uint64_t>(value) + 0x8000) >> 16;
     std::memcpy(bytes_.data(), &bits, bytes_.size());
@@ -49,19 +54,40 @@ struct BadCell {
   std::string text;
 };
 
+/// A column's numbers where they lie in a mapped file.
+struct MappedNumbers {
+  const double* first = nullptr;
+  Index stride = 0;
+  Index count = 0;
+};
+
 struct Column {
   enum class Kind { numbers, text, skipped };
 
   std::string name;
   Kind kind = Kind::numbers;
 
-  std::vector<Packed> numbers{};  ///< NaN where missing.
+  std::vector<Packed> numbers{};  ///< NaN where missing. Read them through number().
+  MappedNumbers mapped{};         ///< In their place, if it has any.
   Index missing = 0;
   std::optional<BadCell> bad_cell{};
   std::optional<char> decimal{};  ///< Unless all are plain whole numbers.
 
   std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.
   Dictionary texts{};                     ///< As written, `NA` included, but trimmed and canonical.
+
+  /// Calls visit(read), where read(row) is number(row) with the storage chosen once, for a loop.
+  template <class Visit>
+  auto with_numbers(const Visit& visit) const {
+    if (mapped.count == 0)
+      return visit([cells = numbers.data()](Index row) { return cells[row].value(); });
+    return visit(
+        [cells = mapped.first, stride = mapped.stride](Index row) { return cells[row * stride]; });
+  }
+  [[nodiscard]] double number(Index row) const {
+    return with_numbers([row](const auto& read) { return read(row); });
+  }
+  [[nodiscard]] Index number_count() const { return std::ssize(numbers) + mapped.count; }
 
   [[nodiscard]] std::string_view text(Index row) const { return texts[codes[row]]; }
   /// The code of a cell's bytes, once trimmed and made canonical.
@@ -70,10 +96,27 @@ struct Column {
   [[nodiscard]] Index first_row(Index code) const;
 };
 
-/// A run of rows on consecutive lines of a file.
+/// A run of rows on consecutive lines, or records, of a file.
 struct LineRun {
   Index row = 0;
   Index line = 0;
+};
+
+/// What a file of records says about its columns: they are x0, x1, ..., then y0, y1, ..., and last
+/// the significance.
+struct RecordLayout {
+  static constexpr std::string_view kSignificance = "significance";
+  static constexpr Index kHeaderBytes = 24;
+
+  Index inputs = 0;
+  Index ideals = 0;
+  bool weighted = false;  ///< Some significance is not 1.
+
+  [[nodiscard]] Index fields() const { return inputs + ideals + 1; }
+  /// In bytes from the start of the file. Both count from 0.
+  [[nodiscard]] Index offset(Index record, Index field) const {
+    return kHeaderBytes + (record * fields() + field) * Index{sizeof(double)};
+  }
 };
 
 /// A table in memory, by column.
@@ -85,13 +128,17 @@ struct Frame {
   std::vector<std::string> notes;  ///< How the file was read, for the summary.
   std::vector<std::string> warnings;
   bool has_header = true;
+  std::optional<RecordLayout> layout{};      ///< If it came from an EGB file.
+  std::shared_ptr<const MappedFile> file{};  ///< What mapped columns view.
 
+  /// The numbers of the first column that views a mapped file, or null.
+  [[nodiscard]] const MappedNumbers* mapped() const;
   [[nodiscard]] std::vector<std::string> names() const;
   /// A copy of these rows, with no trace of the others' texts.
   [[nodiscard]] Frame select(std::span<const Index> chosen) const;
-  /// Drops all rows but the first `count`.
+  /// Drops all rows but the first `count`. Not for a mapped file.
   void truncate(Index count);
-  /// For messages: "line 12".
+  /// For messages: "line 12", or "record 12".
   [[nodiscard]] std::string place(Index row) const;
   /// For messages: "data.csv, line 12, column 'price'".
   [[nodiscard]] std::string locate(Index row, const Column& column) const;

@@ -31,6 +31,12 @@ void refuse_binary(std::string_view start, const std::string& name) {
     if (start.starts_with(signature))
       fail("{} is {}; give the table as CSV, plain or gzipped", name, what);
   }
+  if (start.starts_with("ENCOG-00")) {
+    fail(
+        "{} holds EGB data, which is read in place, not through a pipe or gzip; save it as a plain "
+        "file and name that",
+        name);
+  }
   if (start.substr(0, start.find_first_of("\r\n", 8)).find('\0') != std::string_view::npos) {
     fail("{} is not a text file; give the table as CSV, plain or gzipped", name);
   }

@@ -58,21 +58,25 @@ constexpr Value kFleet = "Fleets";
 constexpr Value kRun = "Running";
 
 constexpr Value kTrain = "train backtest";
-constexpr Value kPlacers = "train backtest predict eval";
+constexpr Value kPlacers = "train backtest predict eval convert";
 constexpr Value kReaders = "train backtest predict forecast eval";
+constexpr Value kCsvReaders = "train backtest predict forecast eval convert";
 constexpr Value kEngines = "train backtest predict forecast eval bench";
-constexpr Value kReporters = "train backtest predict forecast eval info bench";
-constexpr Value kAll = "train backtest predict forecast eval info report bench";
+constexpr Value kReporters = "train backtest predict forecast eval info convert bench";
+constexpr Value kAll = "train backtest predict forecast eval info report convert bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
 constexpr unsigned kTunable = kInherited | kSweepable;
 constexpr bool kRepeats = true;
 
 constexpr auto kSpecs = std::to_array<OptionSpec>({
-    {{"target", "COLUMNS", "", "What to predict; names are comma-separated, or repeat the flag", kColumns, kPlacers, kRepeats},
+    {{"target", "COLUMNS", "an EGB file's ideals",
+      "What to predict; names are comma-separated, or repeat the flag", kColumns, kPlacers,
+      kRepeats},
      not_empty,
      kRole},
-    {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns, kPlacers, kRepeats},
+    {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns,
+      kPlacers, kRepeats},
      not_empty,
      kRole},
     {{"ignore", "COLUMNS", "", "Columns to leave out", kColumns, kPlacers, kRepeats},
@@ -82,7 +86,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kTrain, kRepeats},
      not_empty,
      kRole},
-    {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns, "train backtest eval"},
+    {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns,
+      "train backtest eval convert"},
      not_empty,
      kInherited | kFixed},
     {{"task", "TASK", "classification for a text target", "regression or classification", kColumns,
@@ -147,19 +152,20 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      not_empty},
 
     {{"sep", "CHAR", "detected", "The field separator: one character, tab or space", kFile,
-      kReaders},
+      kCsvReaders},
      parses<parse_separator>},
-    {{"decimal", "CHAR", "detected", "The decimal mark: a point or a comma", kFile, kReaders},
+    {{"decimal", "CHAR", "detected", "The decimal mark: a point or a comma", kFile, kCsvReaders},
      parses<parse_decimal>},
     {{"header", "LINE", "detected",
-      "The line that holds the column names, or none for column1, column2, ...", kFile, kReaders},
+      "The line that holds the column names, or none for column1, column2, ...", kFile,
+      kCsvReaders},
      parses<parse_header_line>},
     {{"date-format", "ORDER", "detected",
       "How to read 01/02/2020: dmy, mdy, ymd, or a pattern such as %d/%m/%Y", kFile, kReaders},
      parses<parse_date_order>},
     {{"missing", "MARKS", "NA, ?, NaN, null and the like",
       "What means no value, in place of the usual marks; an empty cell always does", kFile,
-      kReaders, kRepeats},
+      kCsvReaders, kRepeats},
      anything,
      kInherited | kCommaList},
 
@@ -170,11 +176,14 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      parses<parse_net>,
      kTunable | kFixed},
     {{"loss", "LOSS", "mse; cross-entropy for classes; to forecast, mae or poisson",
-      "mse, mae, huber, poisson, tweedie, cross-entropy, or with no gradient error-rate or sharpe", kNet, kTrain},
+      "mse, mae, huber, poisson, tweedie, cross-entropy, or with no gradient error-rate or sharpe",
+      kNet, kTrain},
      one_of<kLosses>,
      kTunable},
     {{"optimizer", "NAME", "adam; pgpe for a loss with no gradient",
-      "adam (AdamW) or sgd; on the full batch rprop, lbfgs or lm; with no gradient pso, ga, pgpe, snes, cmaes or nelder-mead", kNet, kTrain},
+      "adam (AdamW) or sgd; on the full batch rprop, lbfgs or lm; with no gradient pso, ga, pgpe, "
+      "snes, cmaes or nelder-mead",
+      kNet, kTrain},
      one_of<kOptimizers>,
      kTunable},
     {{"lr", "RATE", "0.007; sgd 0.02; rprop 0.01",
@@ -187,20 +196,24 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kNet, kTrain},
      one_of<kSchedules>,
      kTunable | kOfOptimizer},
-    {{"epochs", "N", "by each net's rows", "Passes over the training rows, or generations, at most", kNet, kTrain},
+    {{"epochs", "N", "by each net's rows", "Passes over the training rows, or generations, at most",
+      kNet, kTrain},
      whole<0>,
      kTunable},
     {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
      whole<0, Index{1} << 48>,
      kTunable | kOfOptimizer},
-    {{"population", "N", "by the method and the net", "Candidates in each generation", kNet, kTrain},
+    {{"population", "N", "by the method and the net", "Candidates in each generation", kNet,
+      kTrain},
      whole<2, 10'000'000>,
      kTunable | kOfOptimizer},
-    {{"async", "", "", "For pso: move each particle as soon as it is scored. Runs then differ", kNet, kTrain},
+    {{"async", "", "", "For pso: move each particle as soon as it is scored. Runs then differ",
+      kNet, kTrain},
      parses<parse_flag>,
      kInherited | kOfOptimizer},
     {{"weight-decay", "X", "for adam up to 0.05, or 0.5 to forecast; else 0",
-      "Shrinks weights by X times the rate each step; on the full batch, an L2 penalty", kNet, kTrain},
+      "Shrinks weights by X times the rate each step; on the full batch, an L2 penalty", kNet,
+      kTrain},
      parses<parse_not_negative>,
      kTunable | kOfOptimizer},
     {{"dropout", "SHARE", "0", "Hidden units to drop in each training step", kNet, kTrain},
@@ -228,7 +241,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      whole<0>,
      kTunable},
     {{"stop-at", "LOSS", "", "Stop a net once its loss, on standardised targets, is this low",
-      kStop, kTrain}, parses<parse_signed>,
+      kStop, kTrain},
+     parses<parse_signed>,
      kInherited},
     {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
       kTrain},
@@ -252,11 +266,11 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kFleet, "train"},
      not_empty},
     {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
-      kFleet, "predict forecast eval info report"},
+      kFleet, "predict forecast eval info report convert"},
      anything},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
-      kRun, kAll},
+      kRun, "train backtest predict forecast eval info report bench"},
      not_empty},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
      not_empty},
@@ -265,7 +279,9 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      parses<parse_seed>,
      kInherited},
     {{"device", "DEVICE", "auto", "auto or cpu", kRun, kEngines}, check_device},
-    {{"threads", "N", "every core allowed", "Threads to use", kRun, kEngines}, whole<1, 4096>},
+    {{"threads", "N", "every core allowed", "Threads to use", kRun,
+      "train backtest predict forecast eval convert bench"},
+     whole<1, 4096>},
     {{"strict", "", "", "Fail if any net does, or if any row gets no prediction", kRun, kReaders},
      parses<parse_flag>},
     {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>},

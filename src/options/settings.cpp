@@ -34,6 +34,10 @@ bool fits_model(std::string_view name, const std::vector<std::string>& given, co
   };
   const auto stored = model.options.find(name);
   if (stored != model.options.end() && folded(stored->second) == folded(given)) return true;
+  if (name == "weight" && schema.weight) return fold(*schema.weight) == fold(given.front());
+  std::vector<std::string> targets;
+  for (const Target& target : schema.targets) targets.push_back(target.name);
+  if (name == "target") return folded(targets) == folded(given);
   std::vector<std::string> features;
   for (const Feature& feature : schema.features) features.push_back(feature.name);
   if (name == "features") return folded(features) == folded(given);
@@ -143,7 +147,6 @@ Roles Settings::roles() const {
               .horizon = horizon()};
   for (const std::string& text : list("transform"))
     roles.transforms.push_back(parse_transform(text));
-  if (roles.targets.empty()) fail_usage("say which column to predict with --target");
   return roles;
 }
 

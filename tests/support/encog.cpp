@@ -106,6 +106,12 @@ std::vector<std::vector<double>> read_numbers(const std::string& path) {
   return rows;
 }
 
+std::string egb_bytes(Index inputs, Index ideals, const std::vector<double>& values) {
+  std::vector<double> all{static_cast<double>(inputs), static_cast<double>(ideals)};
+  all.insert(all.end(), values.begin(), values.end());
+  return "ENCOG-00" + std::string(reinterpret_cast<const char*>(all.data()), 8 * all.size());
+}
+
 std::vector<double> eg_outputs(const EgNetwork& network, const std::vector<double>& inputs) {
   std::vector<double> values = inputs;
   for (std::size_t l = 1; l < network.layers.size(); ++l) {

@@ -21,6 +21,9 @@ std::vector<std::string> feed_forward_fixtures();
 /// The rows of a CSV file of plain numbers under a header.
 std::vector<std::vector<double>> read_numbers(const std::string& path);
 
+/// An EGB file of these values, record after record.
+std::string egb_bytes(Index inputs, Index ideals, const std::vector<double>& values);
+
 /// Encog's forward pass, plainly and in double.
 std::vector<double> eg_outputs(const EgNetwork& network, const std::vector<double>& inputs);
 

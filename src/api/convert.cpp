@@ -1,0 +1,54 @@
+#include "shoal/convert.h"
+
+#include <algorithm>
+
+#include "api/convert_data.h"
+#include "api/convert_model.h"
+#include "api/job.h"
+#include "base/file.h"
+#include "io/eg_file.h"
+#include "io/egb_file.h"
+
+namespace shoal {
+namespace {
+
+bool has_any_extension(const std::string& path, std::initializer_list<std::string_view> all) {
+  return std::ranges::any_of(all, [&](std::string_view one) { return has_extension(path, one); });
+}
+
+[[noreturn]] void refuse_kind(const std::string& path) {
+  fail_usage(
+      "the name {} is of no known kind; convert takes data as .csv or .egb, and models as "
+      ".shoal or .eg",
+      quote(path));
+}
+
+}  // namespace
+
+Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
+               const Options& options) {
+  const Settings settings(options.values());
+  const bool from_egb = is_egb_file(in);
+  const bool from_csv = !from_egb && (in == "-" || is_special_file(in) ||
+                                      has_any_extension(in, {".csv", ".tsv", ".txt", ".gz"}));
+  const bool from_model = !from_egb && !from_csv;
+  if (from_model && !has_extension(in.string(), ".shoal") && !is_eg_file(in)) refuse_kind(in);
+  const bool to_model = has_any_extension(out, {".shoal", ".eg"});
+  if (!to_model && !has_any_extension(out, {".csv", ".egb"})) refuse_kind(out);
+  if (from_model != to_model) {
+    fail_usage("{} is {}, so it can become {}, but not {}", printable(in.string()),
+               from_model ? "a model" : "data", from_model ? ".shoal or .eg" : ".csv or .egb",
+               printable(out.string()));
+  }
+  if (from_model) {
+    check_destination(out, in);
+    return convert_model(in, out, settings);
+  }
+
+  const bool to_egb = has_extension(out.string(), ".egb");
+  if (from_csv && !to_egb)
+    fail_usage("{} is CSV already; end the new name in .egb", printable(in.string()));
+  return convert_data(in, out, to_egb ? DataFormat::egb : DataFormat::csv, settings);
+}
+
+}  // namespace shoal

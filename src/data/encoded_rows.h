@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/encoder.h"
+
+namespace shoal {
+
+/// What Encoder::encode() gives, bit for bit. Many rows of a mapped file are not held, though, but
+/// encoded anew for each tile, so that a file larger than memory can be trained on.
+class EncodedRows final : public RowSource {
+ public:
+  static constexpr double kMostHeldBytes = 64e6;
+
+  /// `encoder` and what `rows` views must outlive it.
+  EncodedRows(const Encoder& encoder, std::span<const Index> rows, const Scaling& scaling,
+              ThreadPool& pool, double most_held_bytes = kMostHeldBytes);
+
+  /// The most that the training and validation rows hold, if there are `rows` of them together.
+  [[nodiscard]] static double bytes_needed(const Encoder& encoder, Index rows);
+
+  [[nodiscard]] Index size() const override { return std::ssize(rows_); }
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  void prefetch(std::span<const Index> rows) const override;
+
+  /// Which inputs are other than zero on some row.
+  [[nodiscard]] std::vector<bool> live_inputs() const;
+
+ private:
+  [[nodiscard]] TableRows encode(std::span<const Index> table_rows) const;
+
+  const Encoder& encoder_;
+  std::span<const Index> rows_;
+  std::optional<TableRows> held_;
+  // Otherwise:
+  const MappedNumbers* mapped_ = nullptr;
+  Scaling scaling_;
+  double mean_weight_ = 1;
+};
+
+}  // namespace shoal

@@ -2,6 +2,7 @@
 """Measure shoal beside its peers, and print the tables of docs/performance.md.
 
     compare.py speed    `shoal bench` and `shoal train` against JAX, PyTorch and scikit-learn
+    compare.py swarm    scoring a swarm against JAX, and a swarm with one slow worker
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
 
@@ -104,6 +105,28 @@ def compare_speed(args: argparse.Namespace, folder: Path) -> None:
         )
 
 
+def compare_swarm(args: argparse.Namespace, _folder: Path) -> None:
+    threads = f"--threads={args.threads}"
+    theirs, ours = [], []
+    for _ in range(args.rounds):
+        theirs.append(run_json(sys.executable, args.peers, "swarm", "jax", threads)["seconds"])
+        ours.append(run_json(args.shoal, "bench", "swarm", threads, "--json"))
+    seconds = [bench["seconds"] for bench in ours]
+    print_head("JAX, s", "`bench`, s", "GFLOP/s", "Ratio", "A generation costs more by")
+    print_row(
+        f"{median(theirs):.3f}",
+        f"{median(seconds):.4f}",
+        f"{median(bench['gflops'] for bench in ours):.0f}",
+        ratio(theirs, seconds),
+        f"{median(bench['generation_seconds'] / bench['seconds'] - 1 for bench in ours):.1%}",
+    )
+    uneven = run_json(args.shoal, "bench", "swarm-async", "--threads=2", "--json")
+    print()
+    print_head("Of the summed solo rates", "Loss", "Loss in generations")
+    losses = (f"{uneven[key]:.4g}" for key in ("loss", "synchronous_loss"))
+    print_row(f"{uneven['share_of_solo_rates']:.1%}", *losses)
+
+
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     rows = 2_000_000
     random = np.random.default_rng(0)
@@ -169,14 +192,20 @@ def measure_memory(args: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    tables = {"speed": compare_speed, "csv": compare_csv, "memory": measure_memory}
+    tables = {
+        "speed": compare_speed,
+        "swarm": compare_swarm,
+        "csv": compare_csv,
+        "memory": measure_memory,
+    }
+    trained = [name for name, work in WORKLOADS.items() if not work.particles]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("table", choices=tables)
     parser.add_argument("--shoal", type=Path, default=HERE.parent / "build/shoal")
     parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")
-    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--workloads", nargs="+", choices=trained, default=trained)
     parser.add_argument("--against", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)

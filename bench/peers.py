@@ -27,6 +27,7 @@ class Workload:
     sizes: tuple[int, ...]
     epochs: int
     batch: int = 0  # With the full batch the optimizer is RPROP, else Adam.
+    particles: int = 0  # If any, their losses on the same rows are all the work.
 
 
 WORKLOADS = {
@@ -34,6 +35,7 @@ WORKLOADS = {
     "fleet-odd": Workload(500, 2048, (23, 37, 19, 3), epochs=5, batch=50),
     "fleet-tiny": Workload(500, 2048, (4, 4, 1), epochs=5, batch=64),
     "single": Workload(1, 100_000, (10, 50, 1), epochs=20),
+    "swarm": Workload(1, 10_000, (10, 50, 1), epochs=0, particles=256),
 }
 
 
@@ -140,6 +142,20 @@ def on_sklearn(work: Workload) -> Run:
     return lambda: pool(delayed(fit)(*pair) for pair in pairs)
 
 
+def swarm_on_jax(work: Workload) -> Run:
+    """One compiled loop over the particles, which on a CPU is faster than vmap."""
+    import jax
+    import jax.numpy as jnp
+
+    @jax.jit
+    def losses(swarm: Array, x: Array, y: Array) -> Array:
+        return jax.lax.map(lambda one: jnp.mean((forward(one, x, jnp.tanh) - y) ** 2), swarm)
+
+    x, y = make_data(work)
+    args = jax.device_put((dense_stack(work.sizes, work.particles), x[0], y[0]))
+    return lambda: jax.block_until_ready(losses(*args))
+
+
 PEERS = {"jax": on_jax, "torch": on_torch, "sklearn": on_sklearn}
 
 
@@ -160,7 +176,10 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["OMP_NUM_THREADS"] = str(args.threads)
-    run = PEERS[args.peer](WORKLOADS[args.workload])
+    work = WORKLOADS[args.workload]
+    if work.particles and args.peer != "jax":
+        parser.error(f"only jax has a version of {args.workload}")
+    run = swarm_on_jax(work) if work.particles else PEERS[args.peer](work)
     run()
     seconds = statistics.median(seconds_of(run) for _ in range(args.runs))
     print(json.dumps({**vars(args), "seconds": round(seconds, 6)}))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "options/constants.h"
 #include "options/settings.h"
 #include "options/values.h"
 #include "plan/net_spec.h"
@@ -48,7 +49,8 @@ OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
 
 void check_loss(Loss loss, Optimizer optimizer, Task task) {
   if (is_for_classes(loss) != (task == Task::classification))
-    fail_usage("--loss {} does not suit {}; leave it out, or set --task", kLosses[loss], kTasks[task]);
+    fail_usage("--loss {} does not suit {}; leave it out, or set --task", kLosses[loss],
+               kTasks[task]);
   if (!has_gradient(loss) && !is_population(optimizer)) {
     fail_usage("--loss {} has no gradient for --optimizer {} to follow; use one of {}",
                kLosses[loss], kOptimizers[optimizer], optimizers_for("population"));
@@ -98,7 +100,8 @@ Method Settings::method(Task task) const {
   if (method.target_loss < 0.0 && loss != Loss::sharpe)
     fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);
   if (method.recipe.async && method.batch > 0)
-    fail_usage("--async compares scores from different times, so it needs all rows; leave out --batch");
+    fail_usage(
+        "--async compares scores from different times, so it needs all rows; leave out --batch");
   for (const std::string& assignment : list("set")) {
     if (!set_constant(assignment, method.recipe, method.head) && alone) {
       fail_usage("--set {} has no effect with --optimizer {} and --loss {}", assignment,

@@ -22,10 +22,10 @@ Problem::Problem(Index inputs, std::string_view hidden, std::vector<Head> heads,
     for (const Head& head : plan.heads) {
       const auto label = static_cast<float>(random.bits() % std::max<Index>(2, head.outputs));
       const bool unknown = &row != rows.data() && random.uniform() < 0.1;
-      row.targets.push_back(unknown                            ? NAN
-                            : head.loss == Loss::cross_entropy ? label
-                            : has_log_link(head.loss)          ? label * std::abs(normal(2))
-                                                               : normal(1));
+      row.targets.push_back(unknown                     ? NAN
+                            : is_for_classes(head.loss) ? label
+                            : has_log_link(head.loss)   ? label * std::abs(normal(2))
+                                                        : normal(1));
     }
     row.weight = static_cast<float>(2 * random.uniform());
   }

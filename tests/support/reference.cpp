@@ -44,8 +44,9 @@ double slope(Activation f, double x) {
       return 1 / std::pow(std::cosh(x), 2);
     case Activation::sigmoid:
       return sigmoid(x) * sigmoid(-x);
+    default:
+      return NAN;
   }
-  return NAN;
 }
 
 /// The inputs and each layer's outputs, and each layer's sums before its activation.
@@ -64,7 +65,7 @@ Trace forward(const Plan& plan, const Vector& weights, const Vector& inputs) {
       const double* row = &weights[layer.offset + o * layer.inputs];
       sums.push_back(std::inner_product(in.data(), in.data() + in.size(), row,
                                         weights[layer.bias_offset() + o]));
-      out.push_back(reference_activation(layer.activation, sums.back()));
+      out.push_back(reference_activation(layer.activation.kind, sums.back()));
     }
   }
   for (Index o = 0; o < plan.outputs() && plan.skip; ++o) {
@@ -109,8 +110,9 @@ double head_loss(const Head& head, const double* y, double target, double* slope
       return std::pow(target, 2 - power) / ((1 - power) * (2 - power)) -
              target * std::pow(mean, 1 - power) / (1 - power) +
              std::pow(mean, 2 - power) / (2 - power);
+    default:
+      return NAN;
   }
-  return NAN;
 }
 
 void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vector delta,
@@ -122,7 +124,7 @@ void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vecto
     const LayerPlan& layer = plan.layers[l];
     Vector below(layer.inputs);
     for (Index o = 0; o < layer.outputs; ++o) {
-      const double d = delta[o] * slope(layer.activation, trace.sums[l][o]);
+      const double d = delta[o] * slope(layer.activation.kind, trace.sums[l][o]);
       gradient[layer.bias_offset() + o] += d;
       for (Index i = 0; i < layer.inputs; ++i) {
         gradient[layer.offset + o * layer.inputs + i] += d * trace.values[l][i];
@@ -173,8 +175,9 @@ double reference_activation(Activation f, double x) {
       return std::tanh(x);
     case Activation::sigmoid:
       return sigmoid(x);
+    default:
+      return NAN;
   }
-  return NAN;
 }
 
 Vector reference_outputs(const Plan& plan, const Vector& weights, const Vector& inputs) {

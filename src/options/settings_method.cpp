@@ -97,7 +97,7 @@ Method Settings::method(Task task) const {
       .target_loss = real("stop-at")};
   const Loss loss = method.head.loss;
   check_loss(loss, optimizer(), task);
-  if (method.target_loss < 0.0 && loss != Loss::sharpe)
+  if (method.target_loss.value_or(0) < 0 && loss != Loss::sharpe)
     fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);
   if (method.recipe.async && method.batch > 0)
     fail_usage(

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "solve/descent.h"
 #include "solve/population.h"
 
-// The methods behind make_population(). Each takes a population of at least 2.
+// The methods behind make_population(), which take a population of at least 2, and make_descent().
 
 namespace shoal {
 
@@ -27,5 +28,8 @@ std::unique_ptr<Population> make_pgpe(const SearchSetup& setup);
 std::unique_ptr<Population> make_snes(const SearchSetup& setup);
 std::unique_ptr<Population> make_cmaes(const SearchSetup& setup);
 std::unique_ptr<Population> make_nelder_mead(const SearchSetup& setup);
+
+std::unique_ptr<Descent> make_lbfgs(Surface& surface, std::span<const float> start);
+std::unique_ptr<Descent> make_levenberg(Surface& surface, std::span<const float> start);
 
 }  // namespace shoal

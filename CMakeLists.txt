@@ -3,6 +3,7 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Trains small neural networks, one or a hundred thousand at a time")
 
 option(SHOAL_BUILD_TESTS "Build the tests" OFF)
+option(SHOAL_BUILD_RACES "Build the tests of threads as a program of their own" OFF)
 option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
 set(SHOAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -31,31 +32,35 @@ if(SHOAL_SANITIZE)
   add_link_options(-fsanitize=${SHOAL_SANITIZE})
 endif()
 
+add_library(shoal_dependencies INTERFACE)
+target_include_directories(shoal_dependencies INTERFACE include src)
+target_include_directories(shoal_dependencies SYSTEM INTERFACE
+                           ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+# That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
+target_compile_definitions(shoal_dependencies INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+target_link_libraries(shoal_dependencies INTERFACE
+  hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
+  Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY})
+
 # Tests link these objects directly, to reach what the shared library hides.
 file(GLOB_RECURSE SHOAL_SOURCES CONFIGURE_DEPENDS src/*.cpp)
 add_library(shoal_objects OBJECT ${SHOAL_SOURCES})
-target_include_directories(shoal_objects PUBLIC include src)
-target_include_directories(shoal_objects SYSTEM PRIVATE
-                           ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
-# That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
-target_compile_definitions(shoal_objects PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 # Loops over rows and weights repay the longer compilation; the rest does not.
 set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
 if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
-  src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp src/train/referee.cpp src/train/step_fit.cpp
+  src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
+  src/train/referee.cpp src/train/step_fit.cpp
   src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
   src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp
   src/solve/particles.cpp src/solve/strategy.cpp src/solve/candidates.cpp
   PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}")
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(shoal_objects PUBLIC
-  hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
-  Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY})
+target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
 shoal_unite_folders(shoal_objects)
 
 add_library(shoal SHARED)
@@ -79,4 +84,8 @@ include(cmake/install.cmake)
 if(SHOAL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(SHOAL_BUILD_RACES)
+  enable_testing()
+  include(cmake/races.cmake)
 endif()

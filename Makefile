@@ -3,7 +3,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test asan tsan lint clean
+.PHONY: all demo test asan tsan races lint clean
 
 all:
 	@scripts/install-deps build
@@ -17,7 +17,7 @@ demo: all
 	@echo; head -n 4 build/demo.csv
 	@echo "..."; echo "All forecasts are in build/demo.csv. Open build/demo.html in a browser."
 
-test asan tsan:
+test asan tsan races:
 	@scripts/install-deps test
 	cmake --preset $@ $(CMAKE_FLAGS)
 	cmake --build --preset $@ -j $(JOBS)
@@ -27,4 +27,4 @@ lint:
 	scripts/lint
 
 clean:
-	rm -rf build build-asan build-tsan
+	rm -rf build build-asan build-tsan build-races

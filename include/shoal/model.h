@@ -25,7 +25,8 @@ struct Prediction {
 /// With the option `output`, each job also writes its result to that file, whole or not at all.
 class SHOAL_API Model {
  public:
-  /// From a .shoal file or an Encog network. Throws for a file that is cut off, altered or no model.
+  /// From a .shoal file or an Encog network. Throws for a file that is cut off, altered or no
+  /// model.
   [[nodiscard]] static Model load(const std::filesystem::path& path);
   /// Replaces `path` only once the new file is complete. A name that ends in .eg gets an Encog
   /// network, or for a fleet one beside it for each id, as docs/encog.md describes.

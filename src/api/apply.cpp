@@ -54,7 +54,8 @@ Application::Application(ModelInput& input)
     }
   }
   if (fleet_.schema.by_position && entries_.front() != nullptr) {
-    adapted_ = fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, frame_.rows, false, input.engine.pool)
+    adapted_ = fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, frame_.rows, false,
+                                              input.engine.pool)
                             : *entries_.front();
     entries_.front() = &adapted_;
   }
@@ -142,7 +143,8 @@ Evaluation Application::evaluate() {
                     [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
       // An imported net has no training rows for a baseline, so these serve.
       if (entry == &adapted_ && entry->is_imported())
-        adapted_.scaling.baseline = input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
+        adapted_.scaling.baseline =
+            input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
       scores[group] = {std::string(groups_.id(group)),
                        predictor_.score(fleet_.plan(*entry), *entry, rows)};
     }

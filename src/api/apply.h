@@ -28,7 +28,7 @@ class Application {
   const Groups& groups_;
   Predictor predictor_;
   std::vector<const Entry*> entries_;  ///< For each group; null where it has no net.
-  Entry adapted_;  ///< To these rows, if the model goes by position.
+  Entry adapted_;                      ///< To these rows, if the model goes by position.
   Index rows_without_net_ = 0;
 };
 

@@ -12,7 +12,8 @@ namespace shoal {
 
 Report convert_model(const std::string& in, const std::string& out, const Settings& settings) {
   const bool to_encog = names_eg_file(out);
-  if (settings.has("id") && !to_encog) fail_usage("--id picks the net for an EG file; leave it out");
+  if (settings.has("id") && !to_encog)
+    fail_usage("--id picks the net for an EG file; leave it out");
   const FloatMode mode;
   const Fleet fleet = load_model(in);
   const auto id = chosen_id(fleet, settings);
@@ -24,7 +25,8 @@ Report convert_model(const std::string& in, const std::string& out, const Settin
     if (to_encog && !id && !entry.can_predict()) without_net.push_back(entry.id);
   }
   if (!without_net.empty())
-    warnings.push_back(fmt::format("there is no net, and so no file, for {}", quote_some(without_net, 5)));
+    warnings.push_back(
+        fmt::format("there is no net, and so no file, for {}", quote_some(without_net, 5)));
 
   const bool loses_names = to_encog && !fleet.schema.by_position;
   std::string text = (loses_names ? eg_layout_text(fleet.schema) : "") + saved_text(files);

@@ -66,7 +66,7 @@ Model Model::load(const std::filesystem::path& path) {
 
 void Model::save(const std::filesystem::path& path) const {
   const FloatMode mode;
- save_model(*fleet_, path);
+  save_model(*fleet_, path);
 }
 
 Prediction Model::predict(const Data& data, const Options& options) const {
@@ -107,10 +107,8 @@ Report Model::evaluate(const Data& data, const Options& options) const {
   const auto report = [&]<class Scores>(Scores scores) {
     const auto result = std::make_shared<const Scores>(std::move(scores));
     const auto schema = std::make_shared<const Schema>(input.data->schema());
-    return Internals::report(
-        {[=] { return evaluation_text(*schema, *result); },
-         [=] { return evaluation_json(*schema, *result); },
-         input.warnings});
+    return Internals::report({[=] { return evaluation_text(*schema, *result); },
+                              [=] { return evaluation_json(*schema, *result); }, input.warnings});
   };
   return deliver(fleet_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
                                             : report(Application(input).evaluate()),
@@ -122,7 +120,8 @@ Report Model::info(const Options& options) const {
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*fleet_, settings);
   return deliver(Internals::report({[id, fleet = fleet_] { return info_text(*fleet, id); },
-                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); }, encog_doubts(*fleet_)}),
+                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); },
+                                    encog_doubts(*fleet_)}),
                  settings, output);
 }
 

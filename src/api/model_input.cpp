@@ -52,7 +52,8 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
           columns.require(name, "to choose each row's net by (or pick one with --id)"));
     has_ids_ = has_ids_ && columns.find(name);
   }
-  data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use, warnings, has_ids_);
+  data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
+                                   warnings, has_ids_);
   if (data->times && !settings.has("gaps")) append(warnings, describe_gaps(*data, engine.pool));
 }
 

@@ -35,7 +35,8 @@ void check_model_name(const Settings& settings) {
 std::string interrupted_name(const fs::path& output, std::string_view extension) {
   for (int attempt = 1;; ++attempt) {
     fs::path name = output;
-    name.replace_extension(fmt::format(".interrupted{}.{}", attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
+    name.replace_extension(fmt::format(".interrupted{}.{}",
+                                       attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
     if (std::error_code error; !fs::exists(name, error)) return name;
   }
 }
@@ -59,16 +60,18 @@ class TrainJob {
     train_on(data);
 
     if (output) {
-            // Only one file can be continued from.
+      // Only one file can be continued from.
       const bool as_encog = names_eg_file(*output) && fleet_->encog;
       record_.file = record_.interrupted && !is_special_file(*output)
-                         ? interrupted_name(*output, as_encog ? "eg" : "shoal") : *output;
+                         ? interrupted_name(*output, as_encog ? "eg" : "shoal")
+                         : *output;
       record_.files = save_model(*fleet_, record_.file);
-      if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty() ) {
-        warnings_.push_back("an EG file has no column names, and not every column is an input. " + eg_layout_text(fleet_->schema));
+      if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty()) {
+        warnings_.push_back("an EG file has no column names, and not every column is an input. " +
+                            eg_layout_text(fleet_->schema));
         warnings_.back().pop_back();
       }
-if (record_.interrupted) {
+      if (record_.interrupted) {
         warnings_.push_back(fmt::format(
             "interrupted: the best weights so far are in {}; --init continues from them",
             printable(record_.file)));

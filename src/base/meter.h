@@ -12,8 +12,8 @@ struct Meter {
   std::atomic<Index> total{0};  ///< 0 if unknown.
   std::atomic<Index> rows{0};   ///< Read, or trained on.
   std::atomic<Index> nets_done{0};
-  std::atomic<Index> epoch{0};  ///< Of the net that last ended one,
-  std::atomic<double> loss{0};  ///< and its loss.
+  std::atomic<Index> epoch{0};    ///< Of the net that last ended one,
+  std::atomic<double> loss{0};    ///< and its loss.
   std::atomic<bool> stop{false};  ///< Set by the watcher.
 };
 

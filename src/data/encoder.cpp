@@ -187,14 +187,14 @@ bool Encoder::is_usable(Index row) const {
   return weight(row) > 0 && has_target(row);
 }
 
-void Encoder::refuse_negative_targets(std::string_view loss) const {
+void Encoder::refuse_targets_beyond(double most, std::string_view loss) const {
   for (const Channel& target : fitted_) {
     for (Index row = 0; row < frame_.rows; ++row) {
-      if (target[row] < 0)
-        fail(
-            "{}: --loss {} needs targets of at least 0, after any --transform; mend it, or use "
-            "another loss",
-            frame_.locate(row, target.column()), loss);
+      if (target[row] < 0 || target[row] > most)
+        fail("{}: --loss {} needs targets {}; mend it, or use another loss",
+             frame_.locate(row, target.column()), loss,
+             std::isfinite(most) ? fmt::format("from 0 to {}", most)
+                                 : "of at least 0, after any --transform");
     }
   }
 }

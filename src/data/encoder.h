@@ -18,8 +18,8 @@ namespace shoal {
 struct Scaling {
   std::vector<Scale> inputs;   ///< For each dense input.
   std::vector<Scale> targets;  ///< Classes are left as they are.
-  /// The answers with no net: each target's mean, class shares, or a position of 1. For the next class, then each
-  /// target's chance of staying as it is beyond those shares.
+  /// The answers with no net: each target's mean, class shares, or a position of 1. For the next
+  /// class, then each target's chance of staying as it is beyond those shares.
   std::vector<double> baseline;
 };
 
@@ -45,8 +45,8 @@ class Encoder {
   /// The row before in its series, or itself if it is the first.
   [[nodiscard]] Index previous(Index row) const { return previous_[row]; }
   [[nodiscard]] bool has_target(Index row) const;
-  /// Throws for a target below zero, which `loss` cannot take.
-  void refuse_negative_targets(std::string_view loss) const;
+  /// Throws for a target below zero or above `most`, which `loss` cannot take.
+  void refuse_targets_beyond(double most, std::string_view loss) const;
 
   /// Writes a row's unscaled inputs, feature by feature, each category as its one-hot inputs. They
   /// are NaN where the cell is missing.
@@ -58,7 +58,8 @@ class Encoder {
   /// A hash of the rows in their order, from their first target, dense input and category.
   [[nodiscard]] std::uint64_t fingerprint(std::span<const Index> rows) const;
 
-  [[nodiscard]] std::vector<Scale> measure_inputs(std::span<const Index> rows, ThreadPool& pool) const;
+  [[nodiscard]] std::vector<Scale> measure_inputs(std::span<const Index> rows,
+                                                  ThreadPool& pool) const;
   /// With `from_zero`, targets are divided by their mean and not centred.
   [[nodiscard]] Scaling measure(std::span<const Index> rows, bool from_zero,
                                 ThreadPool& pool) const;

@@ -89,6 +89,7 @@ struct LeftOut {
 struct Schema {
   Task task = Task::regression;
   Goal goal = Goal::fit;
+  double threshold = 0;      ///< For the accuracy of numbers: one above it means yes.
   bool by_position = false;  ///< Its columns are numbers, whatever their names, taken as they are.
   std::vector<std::string> by;
   std::vector<Feature> features;

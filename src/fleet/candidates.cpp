@@ -26,6 +26,15 @@ void suit_encog(const EgNetwork& network, const Plan& plan, Method& method) {
           kEgActivations[network.layers[l + 1].activation], kOptimizers[optimizer]);
     }
   }
+  using enum EgActivation;
+  constexpr std::array kProbabilities{sigmoid, steepened_sigmoid, elliott, softmax};
+  const EgActivation last = network.layers.back().activation;
+  if (method.head.loss == Loss::cross_entropy && std::ranges::count(kProbabilities, last) == 0) {
+    fail_usage(
+        "--loss cross-entropy needs outputs from 0 to 1, which the network's Activation{} does not "
+        "give",
+        kEgActivations[last]);
+  }
   if (std::ssize(plan.held) == plan.weights())
     fail("the network has no weight that may be trained; see its beginTraining and endTraining");
   constexpr float kEncogsFirstStep = 0.1F;
@@ -43,19 +52,20 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
   for (Index i = 0; i < std::ssize(earlier); ++i) known.emplace(key_of(earlier[i]), i);
 
   const auto make = [&](const OptionValues& point, const Variant* layers_from) {
-    Method method = settings.at(point).method(fleet.schema.task);
+    Method method = settings.at(point).method(fleet);
     // The model's own layers hold, whatever the default has become since.
     if (layers_from != nullptr) {
       if (!point.contains("loss") && !keeps_meaning(fleet, layers_from->plan, method.head.loss))
         fail_usage(
-            "--loss {} gives the outputs another meaning than they have in --init; train without it",
+            "--loss {} gives the outputs another meaning than they have in --init; train without "
+            "it",
             kLosses[method.head.loss]);
       if (!fleet.encog) method.hidden = parse_net(format_net(layers_from->plan));
     }
     Variant variant{point, fleet.encog ? encog_plan(*fleet.encog, method.head)
                                        : plan_for(fleet.schema, method.hidden, method.head)};
     if (fleet.encog) suit_encog(*fleet.encog, variant.plan, method);
-const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.variants));
+    const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.variants));
     (fresh ? fleet.variants.emplace_back() : fleet.variants[entry->second]) = std::move(variant);
     return Candidate{entry->second, std::move(method)};
   };
@@ -69,7 +79,8 @@ const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(fleet.vari
     for (OptionValues point : given.sweep_points()) {
       if (point.contains("net"))
         fail_usage("--sweep net cannot be used with --init, which fixes the layers");
-      if (point.contains("loss") && !keeps_meaning(fleet, variant.plan, kLosses.parse(point["loss"].front())))
+      if (point.contains("loss") &&
+          !keeps_meaning(fleet, variant.plan, kLosses.parse(point["loss"].front())))
         fail_usage("--sweep loss={} gives the outputs another meaning than they have in --init",
                    point["loss"].front());
       for (const auto& option : variant.options) {

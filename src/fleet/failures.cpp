@@ -39,7 +39,8 @@ const Outcome* first_with(const Entry& entry, Status status) {
 
 }  // namespace
 
-std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries, Optimizer optimizer) {
+std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries,
+                                           Optimizer optimizer) {
   std::vector<std::string> failures;
   const std::string diverged =
       name_some(schema, entries, [](const Entry& entry) -> std::optional<std::string> {
@@ -52,13 +53,19 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
         return fmt::format("in epoch {}, {}", net->epochs, kept);
       });
   if (!diverged.empty() && is_population(optimizer)) {
-    failures.push_back(fmt::format("no candidate had a finite loss{}; look for extreme values in the rows, or try a lower --set sigma", diverged));
+    failures.push_back(
+        fmt::format("no candidate had a finite loss{}; look for extreme values in the rows, or try "
+                    "a lower --set sigma",
+                    diverged));
   } else if (!diverged.empty()) {
-    failures.push_back(fmt::format("training diverged{}; {}", diverged,
-        takes_batches(optimizer) ? "try a lower --lr, or --clip 1" : "look for extreme values in the rows, or try some --weight-decay"));
+    failures.push_back(
+        fmt::format("training diverged{}; {}", diverged,
+                    takes_batches(optimizer)
+                        ? "try a lower --lr, or --clip 1"
+                        : "look for extreme values in the rows, or try some --weight-decay"));
   }
 
-const std::string small = name_some(schema, entries, [](const Entry& entry) {
+  const std::string small = name_some(schema, entries, [](const Entry& entry) {
     return first_with(entry, Status::too_few_rows) != nullptr
                ? std::optional(count_of(entry.training_rows, "row"))
                : std::nullopt;
@@ -112,9 +119,8 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   // Twice the baseline's loss is no accident of a small sample, unless the sample is tiny.
   constexpr double kFarWorse = 2;
   const std::string poor = name_some(schema, entries, [&](const Entry& entry) {
-    const double relative = entry.score.rows >= kLeastRowsToValidate
-                                ? entry.score.relative(schema)
-                                : 0;
+    const double relative =
+        entry.score.rows >= kLeastRowsToValidate ? entry.score.relative(schema) : 0;
     return relative > kFarWorse ? std::optional(fmt::format("{:.3g} times its loss", relative))
                                 : std::nullopt;
   });

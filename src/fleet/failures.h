@@ -10,7 +10,8 @@
 namespace shoal {
 
 /// A sentence for each way in which some of these freshly trained entries failed.
-std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries, Optimizer optimizer);
+std::vector<std::string> describe_failures(const Schema& schema, std::span<const Entry> entries,
+                                           Optimizer optimizer);
 
 /// Warnings about entries that trained but deserve a second look. `validating` says whether the job
 /// was meant to hold rows out.

@@ -1,6 +1,7 @@
 #include "fleet/fleet_job.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/append.h"
 #include "data/by_position.h"
@@ -22,7 +23,8 @@ void check_memory(double needed, const Frame& frame) {
   if (const double usable = usable_memory(); needed > usable) {
     fail(
         "this job needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net, "
-        "--population or --ensemble, an --optimizer other than lm or nelder-mead, or fewer ids at a time",
+        "--population or --ensemble, an --optimizer other than lm or nelder-mead, or fewer ids at "
+        "a time",
         needed / 1e9, usable / 1e9);
   }
 }
@@ -80,16 +82,35 @@ void FleetJob::begin(const Frame& frame, Fleet& fleet) {
   fleet.forecaster.pooling = settings.pooling();
 }
 
+void FleetJob::set_goal(Fleet& fleet) const {
+  Schema& schema = fleet.schema;
+  schema.goal = settings.goal();
+  if (fleet.encog) schema.threshold = encog_threshold(*fleet.encog);
+  for (const Target& target : schema.targets) {
+    if (schema.goal == Goal::sharpe &&
+        target.transform.value_or(Transform::none) != Transform::none)
+      fail_usage("--loss sharpe takes {} as returns, as they are; leave out its --transform",
+                 quote(target.name));
+  }
+}
+
+void FleetJob::check_targets(const Dataset& data, const Fleet& fleet) const {
+  std::set<Loss> losses;
+  for (const OptionValues& point : settings.sweep_points())
+    losses.insert(settings.at(point).method(fleet).head.loss);
+  for (const Loss loss : losses) {
+    if (has_log_link(loss)) data.encoder.refuse_targets_beyond(HUGE_VAL, kLosses[loss]);
+    if (loss == Loss::cross_entropy && fleet.encog)
+      data.encoder.refuse_targets_beyond(1, kLosses[loss]);
+  }
+}
+
 void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
                    std::atomic<Index>& nets) {
   if (!given.has("init")) begin(*frame, fleet);
   if (fleet.schema.tells_next_class())
     settings.refuse_forecast_options("this target holds classes");
-  fleet.schema.goal = settings.goal();
-  for (const Target& target : fleet.schema.targets) {
-    if (fleet.schema.goal == Goal::sharpe && target.transform.value_or(Transform::none) != Transform::none)
-      fail_usage("--loss sharpe takes {} as returns, as they are; leave out its --transform", quote(target.name));
-  }
+  set_goal(fleet);
   if (fleet.schema.by_position) {
     Columns columns(*frame, settings.missing());
     bind_by_position(fleet.schema, columns, settings.placement(), Use::train, warnings);
@@ -98,13 +119,7 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
   fleet.options = settings.inheritable(fleet.schema);
   const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
-  for (const OptionValues& point : settings.sweep_points()) {
-    if (const Loss loss = settings.at(point).method(fleet.schema.task).head.loss;
-        has_log_link(loss)) {
-      data.encoder.refuse_negative_targets(kLosses[loss]);
-      break;
-    }
-  }
+  check_targets(data, fleet);
   fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
   if (!fleet.schema.by.empty() && data.groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
@@ -118,7 +133,8 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
     if (for_encog) check_fits_encog(fleet, variant.plan);
   }
   if (fleet.encog)
-    fleet.entries.front() = encog_entry_for(fleet, data.encoder, data.frame->rows, true, engine.pool);
+    fleet.entries.front() =
+        encog_entry_for(fleet, data.encoder, data.frame->rows, true, engine.pool);
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   check_memory(trainer.bytes_needed(), *data.frame);
   nets = trainer.nets();

@@ -33,6 +33,8 @@ struct FleetJob {
 
  private:
   void begin(const Frame& frame, Fleet& fleet);
+  void set_goal(Fleet& fleet) const;
+  void check_targets(const Dataset& data, const Fleet& fleet) const;
   void train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
   void train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);
 };

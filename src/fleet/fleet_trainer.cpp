@@ -89,7 +89,8 @@ double FleetTrainer::bytes_needed() const {
   const Index longest = groups_.longest_first().front();
   double solver = 0;
   for (const Candidate& candidate : candidates_.of(earlier(longest)))
-    solver = std::max(solver, candidate.method.solver_bytes(fleet_.variants[candidate.variant].plan, engine_.pool.size()));
+    solver = std::max(solver, candidate.method.solver_bytes(fleet_.variants[candidate.variant].plan,
+                                                            engine_.pool.size()));
   bytes += std::min(threads, real(nets_)) * solver;
   bytes += threads * sizeof(float) * (weights + 3 * 128 * units);
   const std::vector<Index> order = groups_.longest_first();
@@ -108,7 +109,7 @@ Index FleetTrainer::cost(Index group, const Candidate& candidate) const {
   const double work = static_cast<double>(rows) * static_cast<double>(recipe.epochs) *
                       static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
                       static_cast<double>(plan.training_work());
-return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
+  return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
 }
 
 std::vector<Entry> FleetTrainer::run(JobControl& control) const {
@@ -141,7 +142,8 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
            entry.fingerprint ==
                encoder_.fingerprint(std::span(split.training).first(entry.training_rows));
   };
-  const bool seen = earlier != nullptr && (earlier->is_imported() || earlier->score_in_doubt || !still_train(*earlier));
+  const bool seen = earlier != nullptr &&
+                    (earlier->is_imported() || earlier->score_in_doubt || !still_train(*earlier));
   return {std::move(split),    std::move(scaling),
           std::move(training), std::move(validation),
           std::move(live),     seed,
@@ -176,8 +178,9 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
     return candidate.method.head.loss == Loss::mae;
   };
   const bool absolute = std::ranges::all_of(candidates, uses_mae);
-Entry& best = *std::ranges::min_element(tried, {}, [&](const Entry& entry) {
-    const double loss = entry.can_predict() ? entry.score.relative(fleet_.schema, absolute) : HUGE_VAL;
+  Entry& best = *std::ranges::min_element(tried, {}, [&](const Entry& entry) {
+    const double loss =
+        entry.can_predict() ? entry.score.relative(fleet_.schema, absolute) : HUGE_VAL;
     return std::isnan(loss) ? HUGE_VAL : loss;
   });
   // The winner of a sweep that was cut short has not won, even if it finished.
@@ -206,7 +209,8 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
                  .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
                                              : std::span<const float>(),
                  .start_may_compete = !rows.may_have_been_seen,
-                 .meter_share = cost(group, candidate), .live_inputs = &rows.live_inputs};
+                 .meter_share = cost(group, candidate),
+                 .live_inputs = &rows.live_inputs};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);

@@ -56,7 +56,8 @@ double SeriesTrainer::bytes_needed() const {
     const SeriesNet net{
         form, settings.has("net") ? settings.method(schema_.task).hidden : usual_layers(role)};
     const Plan plan = net.plan(Framer(schema_, view, form));
-    solver = std::max(solver, settings.method(schema_.task).solver_bytes(plan, job_.engine.pool.size()));
+    solver =
+        std::max(solver, settings.method(schema_.task).solver_bytes(plan, job_.engine.pool.size()));
     return real(plan.weights()) * sizeof(float) * real(job_.fleet.members);
   };
   const double threads = job_.engine.pool.size();

@@ -116,7 +116,8 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
          .seed = seed,
          .start = again ? std::span<const float>(net.weights).subspan(member * size, size) : fresh,
          .start_is_trained = again,
-         .meter_share = meter_share / std::ssize(fits), .live_inputs = &live},
+         .meter_share = meter_share / std::ssize(fits),
+         .live_inputs = &live},
         control_);
   });
 

@@ -64,11 +64,27 @@ struct BinaryCrossEntropy {
   }
 };
 
-/// y is a logit and t is 0 or 1. A tie goes to the first class.
-struct BinaryError {
+/// y and t are probabilities.
+struct LogLoss {
+  static constexpr float kLeast = 1e-7F;
   template <class T>
   [[nodiscard]] T value(T y, T t) const {
-    return fma(y, 0.0F, select(y > 0.0F, 1.0F - t, t));
+    return y * 0.0F - t * log_positive(max(kLeast, y)) -
+           (1.0F - t) * log_positive(max(kLeast, 1.0F - y));
+  }
+  template <class T>
+  [[nodiscard]] T slope(T y, T t) const {
+    return (y - t) / max(kLeast * kLeast, y * (1.0F - y));
+  }
+};
+
+/// 1 if just one of y and t is above the threshold.
+struct BinaryError {
+  float threshold;
+  template <class T>
+  [[nodiscard]] T value(T y, T t) const {
+    const T yes = select(t > threshold, 1.0F, T(0.0F));
+    return fma(y, 0.0F, select(y > threshold, 1.0F - yes, yes));
   }
   template <class T>
   [[nodiscard]] T slope(T /*y*/, T /*t*/) const {
@@ -128,13 +144,13 @@ void with_formula(const Head& head, const Visit& visit) {
     case Loss::huber:
       return visit(Huber{head.huber_delta});
     case Loss::cross_entropy:
-      return visit(BinaryCrossEntropy{});
+      return head.threshold ? visit(LogLoss{}) : visit(BinaryCrossEntropy{});
     case Loss::poisson:
       return visit(Poisson{});
     case Loss::tweedie:
       return visit(Tweedie{1 - head.tweedie_power, 2 - head.tweedie_power});
     case Loss::error_rate:
-      return visit(BinaryError{});
+      return visit(BinaryError{head.threshold.value_or(0)});
     case Loss::sharpe:
       fail("the Sharpe ratio is no sum over rows");
   }

@@ -32,7 +32,8 @@ void note_columns(const Schema& schema, std::vector<std::string>& obstacles) {
   };
   note("the categories of", schema.features,
        [](const Feature& f) { return f.kind == FeatureKind::category; });
-  note("the dates of", schema.features, [](const Feature& f) { return f.kind == FeatureKind::date; });
+  note("the dates of", schema.features,
+       [](const Feature& f) { return f.kind == FeatureKind::date; });
   note("the filling of missing values in", schema.features,
        [](const Feature& f) { return f.kind == FeatureKind::number && f.missing > 0; });
   note("the --transform of", schema.features,
@@ -119,9 +120,11 @@ void check_fits_encog(const Fleet& fleet, const Plan& plan) {
       obstacles.push_back(words);
   }
   if (!plan.heads.empty() && has_log_link(plan.heads.front().loss))
-    obstacles.push_back(fmt::format("the exponential output of --loss {}", kLosses[plan.heads.front().loss]));
+    obstacles.push_back(
+        fmt::format("the exponential output of --loss {}", kLosses[plan.heads.front().loss]));
   if (!obstacles.empty())
-    fail("an EG file cannot hold {}; train without, or keep a .shoal file", fmt::join(obstacles, "; nor "));
+    fail("an EG file cannot hold {}; train without, or keep a .shoal file",
+         fmt::join(obstacles, "; nor "));
 }
 
 EgNetwork encog_network(const Fleet& fleet, const Entry& entry) {

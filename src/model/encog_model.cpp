@@ -22,7 +22,8 @@ Transfer transfer_of(const EgLayer& layer) {
     case tanh:
       return Activation::tanh;
     case relu:
-      return p(0) == 0 ? Activation::relu : Transfer(Activation::ramp, {p(0), kEndless, p(0), 0, 1});
+      return p(0) == 0 ? Activation::relu
+                       : Transfer(Activation::ramp, {p(0), kEndless, p(0), 0, 1});
     case elliott:
       return {Activation::softsign, {p(0), 0.5F, 0.5F}};
     case elliott_symmetric:
@@ -83,7 +84,15 @@ std::vector<float> weights_for(const EgNetwork& network, std::span<const Scale> 
 
 }  // namespace
 
-Plan encog_plan(const EgNetwork& network, const Head& head) {
+float encog_threshold(const EgNetwork& network) {
+  using enum EgActivation;
+  constexpr std::array kSigned{
+      tanh, elliott_symmetric, log, sin, bipolar_steepened_sigmoid, clipped_linear, bipolar};
+  return std::ranges::count(kSigned, network.layers.back().activation) > 0 ? 0 : 0.5F;
+}
+
+Plan encog_plan(const EgNetwork& network, Head head) {
+  if (is_for_classes(head.loss)) head.threshold = encog_threshold(network);
   Plan plan{.layers = {}, .heads = std::vector(network.layers.back().units, head)};
   for (std::size_t l = 1; l < network.layers.size(); ++l) {
     const EgLayer& from = network.layers[l - 1];
@@ -142,7 +151,8 @@ Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, Index rows, bo
 
 std::vector<std::string> encog_doubts(const Fleet& fleet) {
   if (!fleet.encog) return {};
-  for (const EgLayer& layer : std::span(fleet.encog->layers).first(fleet.encog->layers.size() - 1)) {
+  for (const EgLayer& layer :
+       std::span(fleet.encog->layers).first(fleet.encog->layers.size() - 1)) {
     if (layer.has_bias && layer.bias != layer.bias_after_reset) {
       return {fmt::format(
           "a bias unit of the network is {:g} in `output` but {:g} in `biasActivation`. The first "

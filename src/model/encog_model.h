@@ -12,7 +12,10 @@ namespace shoal {
 
 /// What `network` computes, with `head` for each output. Weights that Encog would not train, and
 /// the biases that it lacks, are held.
-Plan encog_plan(const EgNetwork& network, const Head& head = {});
+Plan encog_plan(const EgNetwork& network, Head head = {});
+
+/// Between no and yes: 0 for an output activation that is symmetric about 0, else a half.
+float encog_threshold(const EgNetwork& network);
 
 /// A positional model that remembers all of `network`.
 Fleet fleet_from_encog(EgNetwork network);

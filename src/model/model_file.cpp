@@ -133,10 +133,12 @@ void read_confusions(TensorFile& file, Fleet& fleet) {
 
 void read_encog(TensorFile& file, const Json& architecture, Fleet& fleet) {
   const auto text = file.take<char>("encog", architecture.at("encog"));
-  const auto& layers = fleet.encog.emplace(parse_eg({text.data(), text.size()}, "its Encog network")).layers;
+  const auto& layers =
+      fleet.encog.emplace(parse_eg({text.data(), text.size()}, "its Encog network")).layers;
   const Schema& schema = fleet.schema;
-  if (!schema.by_position || schema.task != Task::regression || schema.clock || fleet.members != 1 ||
-      architecture.at("ids") != 1 || layers.front().units != schema.dense_inputs() ||
+  if (!schema.by_position || schema.task != Task::regression || schema.clock ||
+      fleet.members != 1 || architecture.at("ids") != 1 ||
+      layers.front().units != schema.dense_inputs() ||
       layers.front().units != std::ssize(schema.features) ||
       layers.back().units != std::ssize(schema.targets))
     fail("its Encog network does not suit its schema");
@@ -160,10 +162,11 @@ Fleet read_fleet(TensorFile& file) {
     const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
     fleet.variants.push_back(
         {variant.at("sweep").get<OptionValues>(),
-         fleet.encog ? encog_plan(*fleet.encog, head)
-                     : plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
+         fleet.encog
+             ? encog_plan(*fleet.encog, head)
+             : plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
   }
-const Index entries = architecture.at("ids");
+  const Index entries = architecture.at("ids");
   if (fleet.members < 1 || entries < 1) fail("it has no nets");
   for (Index i = 0; i < entries; ++i) fleet.entries.push_back(read_entry(fleet, file));
   if (std::ranges::adjacent_find(fleet.entries, std::greater_equal(), &Entry::id) !=

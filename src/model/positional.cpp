@@ -5,8 +5,10 @@ namespace shoal {
 Fleet positional_fleet(Plan plan, std::vector<float> weights) {
   Fleet fleet;
   fleet.schema.by_position = true;
-  for (Index i = 0; i < plan.inputs(); ++i) fleet.schema.features.push_back({fmt::format("x{}", i)});
-  for (Index i = 0; i < plan.outputs(); ++i) fleet.schema.targets.push_back({fmt::format("y{}", i)});
+  for (Index i = 0; i < plan.inputs(); ++i)
+    fleet.schema.features.push_back({fmt::format("x{}", i)});
+  for (Index i = 0; i < plan.outputs(); ++i)
+    fleet.schema.targets.push_back({fmt::format("y{}", i)});
   fleet.options["validate"] = {"0"};
   plan.heads.assign(plan.outputs(), Head{});
   fleet.entries.push_back({.id = "",

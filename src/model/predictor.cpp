@@ -11,8 +11,8 @@ namespace {
 void add_answers(const Target& target, Loss loss, Scale scale, const float* outputs, Index stride,
                  double share, double* answers) {
   if (loss == Loss::sharpe) {
- answers[0] += share * outputs[0];
- } else if (target.classes.empty()) {
+    answers[0] += share * outputs[0];
+  } else if (target.classes.empty()) {
     const double output =
         has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
     const Warp warp{target.transform.value_or(Transform::none)};

@@ -84,6 +84,7 @@ Json schema_to_json(const Schema& schema) {
     json["left_out"].push_back({{"name", column.name}, {"reason", column.reason}});
   }
   if (schema.goal != Goal::fit) json["goal"] = kGoals[schema.goal];
+  if (schema.threshold != 0) json["threshold"] = schema.threshold;
   if (schema.by_position) json["by_position"] = true;
   if (schema.weight) json["weight"] = *schema.weight;
   if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
@@ -95,6 +96,7 @@ Schema schema_from_json(const Json& json) {
   Schema schema;
   schema.task = kTasks.parse(json.at("task").get<std::string>());
   schema.goal = kGoals.parse(json.value("goal", "fit"));
+  schema.threshold = json.value("threshold", 0.0);
   schema.by_position = json.value("by_position", false);
   json.at("by").get_to(schema.by);
   for (const Json& target : json.at("targets")) {

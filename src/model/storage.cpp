@@ -16,8 +16,8 @@ std::string file_for_id(std::filesystem::path path, std::string_view id) {
   constexpr std::size_t kLongest = 100;
   std::string text;
   for (const char c : id) {
-    const bool plain = is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-                       c == '_' || c == '-';
+    const bool plain =
+        is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-';
     text += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   if (text.size() > kLongest) text = fmt::format("{:.80}~{:016x}", text, hash_bytes(id, 0));
@@ -58,7 +58,8 @@ std::vector<std::string> save_model(const Fleet& fleet, const std::string& path,
   for (const Entry& entry : entries) {
     if (!entry.can_predict()) continue;
     const std::string text = format_eg(fleet.encog ? *fleet.encog : encog_network(fleet, entry));
-    OutputFile file(files.emplace_back(id || fleet.schema.by.empty() ? path : file_for_id(path, entry.id)));
+    OutputFile file(
+        files.emplace_back(id || fleet.schema.by.empty() ? path : file_for_id(path, entry.id)));
     file.write(text);
     file.commit();
   }

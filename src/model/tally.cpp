@@ -18,12 +18,13 @@ double loss_from(const Schema& schema, const Tally& tally, const Tally::Sums& su
 
 std::array<std::string_view, 2> metric_names(const Schema& schema) {
   if (schema.goal == Goal::sharpe) return {"sharpe", "mean_return"};
-  if (schema.task == Task::regression) return {"rmse", "mae"};
+  if (schema.task == Task::regression)
+    return {schema.goal == Goal::accuracy ? "accuracy" : "rmse", "mae"};
   return {"accuracy", "log_loss"};
 }
 
-void Tally::add(const Schema& schema, double truth, double row_weight, std::span<const double> answers,
-                std::span<const double> trivial) {
+void Tally::add(const Schema& schema, double truth, double row_weight,
+                std::span<const double> answers, std::span<const double> trivial) {
   const auto add_to = [&](Sums& sums, std::span<const double> given) {
     if (schema.goal == Goal::sharpe) {
       const double gain = given.front() * truth;
@@ -33,7 +34,9 @@ void Tally::add(const Schema& schema, double truth, double row_weight, std::span
     }
     if (schema.task == Task::regression) {
       const double error = given.front() - truth;
-      sums[0] += row_weight * error * error;
+      const bool agrees = (given.front() > schema.threshold) == (truth > schema.threshold);
+      sums[0] += row_weight *
+                 (schema.goal == Goal::accuracy ? static_cast<double>(agrees) : error * error);
       sums[1] += row_weight * std::abs(error);
       return;
     }
@@ -61,8 +64,10 @@ Tally& Tally::operator+=(const Tally& other) {
 
 Tally::Sums Tally::scores(const Schema& schema, const Sums& sums) const {
   if (weight == 0) return {std::nan(""), std::nan("")};
-  if (schema.goal == Goal::sharpe) return {sharpe_ratio(weight, sums[0], sums[1]), sums[0] / weight};
-  return {schema.task == Task::regression ? std::sqrt(sums[0] / weight) : sums[0] / weight,
+  if (schema.goal == Goal::sharpe)
+    return {sharpe_ratio(weight, sums[0], sums[1]), sums[0] / weight};
+  return {schema.task == Task::regression && schema.goal == Goal::fit ? std::sqrt(sums[0] / weight)
+                                                                      : sums[0] / weight,
           sums[1] / weight};
 }
 

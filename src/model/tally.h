@@ -39,7 +39,7 @@ struct Score {
 
   Score& operator+=(const Score& other);
 
-    /// The mean over the targets of the model's loss as a share of the baseline's. That loss is the
+  /// The mean over the targets of the model's loss as a share of the baseline's. That loss is the
   /// squared error (or with `absolute` the absolute one), the log loss or the error rate, as suits
   /// the schema. For positions it is e to the power of minus the Sharpe ratio.
   [[nodiscard]] double relative(const Schema& schema, bool absolute = false) const;

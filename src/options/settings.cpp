@@ -115,7 +115,7 @@ void Settings::check_series() const {
   for (const OptionValues& point : sweep_points()) {
     const std::string loss = at(point).text("loss").value_or("mse");
     for (const std::string& item : list("transform")) {
- const auto [column, transform] = parse_transform(item);
+      const auto [column, transform] = parse_transform(item);
       const bool on_target = column.empty() || std::ranges::count(list("target"), column) > 0;
       if (on_target && takes_differences(transform) && has_log_link(kLosses.parse(loss)))
         fail_usage("--loss {} needs targets of at least 0, which --transform {} does not give",
@@ -210,7 +210,8 @@ std::vector<std::string> Settings::idle_placement(const Fleet& model) const {
   std::vector<std::string> warnings;
   for (const auto& [name, values] : values_) {
     if (!model.schema.by_position && places_columns(name) && !fits_model(name, values, model))
-      warnings.push_back(fmt::format("--{} has no effect, since this model finds its own columns by name", name));
+      warnings.push_back(
+          fmt::format("--{} has no effect, since this model finds its own columns by name", name));
   }
   return warnings;
 }
@@ -226,8 +227,7 @@ OptionValues Settings::inheritable(const Schema& schema) const {
 
 Settings Settings::inheriting(const Fleet& model) const {
   const Settings stored(model.options);
-  const bool new_optimizer =
-      has("optimizer") && optimizer() != stored.optimizer();
+  const bool new_optimizer = has("optimizer") && optimizer() != stored.optimizer();
   Settings merged = *this;
   for (const auto& [name, values] : values_) {
     // A forecaster's nets only catch up, so nothing is chosen for them again.

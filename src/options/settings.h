@@ -52,6 +52,10 @@ class Settings {
   [[nodiscard]] Goal goal() const;
   /// Throws a UsageError if the options contradict each other or the task.
   [[nodiscard]] Method method(Task task) const;
+  /// An Encog network's outputs are numbers, but can be held to a loss for classes too.
+  [[nodiscard]] Method method(const Fleet& fleet) const {
+    return method(fleet.encog ? task().value_or(Task::regression) : fleet.schema.task);
+  }
 
   /// Every combination of the swept values; one, with no options, if there is no sweep.
   [[nodiscard]] std::vector<OptionValues> sweep_points() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -48,6 +49,9 @@ struct Head {
   Index outputs = 1;
   float huber_delta = 1;
   float tweedie_power = 1.5F;
+  /// Set where a loss for classes gets an imported net's own answer in place of a logit. An answer
+  /// or a target above it means yes.
+  std::optional<float> threshold{};
 
   /// The sums over rows that it needs besides the one that all other heads share. For `sharpe`:
   /// the weight, and the weighted returns and their squares.

@@ -9,9 +9,9 @@
 namespace shoal {
 
 enum class Optimizer { adam, sgd, rprop, lbfgs, lm, pso, ga, pgpe, snes, cmaes, nelder_mead };
-constexpr Names<Optimizer, 11> kOptimizers{"optimizer",
-                                           {"adam", "sgd", "rprop", "lbfgs", "lm", "pso", "ga",
-                                            "pgpe", "snes", "cmaes", "nelder-mead"}};
+constexpr Names<Optimizer, 11> kOptimizers{
+    "optimizer",
+    {"adam", "sgd", "rprop", "lbfgs", "lm", "pso", "ga", "pgpe", "snes", "cmaes", "nelder-mead"}};
 
 /// Whether it is a rule for each weight, which a device applies by itself.
 constexpr bool is_update_rule(Optimizer optimizer) {

@@ -48,8 +48,10 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
       {"warnings", std::vector(warnings.begin(), warnings.end())},
       {"tables", Json::array({std::move(table)})},
       {"confusions", confusions_json(schema, overall.score)},
-      {"ratio_label", schema.goal == Goal::sharpe ? "exp(baseline's Sharpe ratio - the net's)"
- : schema.goal == Goal::accuracy ? "error rate / baseline's" : classes ? "log loss / baseline's" : "RMSE / baseline's"},
+      {"ratio_label", schema.goal == Goal::sharpe     ? "exp(baseline's Sharpe ratio - the net's)"
+                      : schema.goal == Goal::accuracy ? "error rate / baseline's"
+                      : classes                       ? "log loss / baseline's"
+                                                      : "RMSE / baseline's"},
       {"columns", columns}};
 
   const auto has_failed = [](const Entry& entry) {
@@ -59,7 +61,7 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
     if (!entry.can_predict() || entry.is_imported()) return std::nan("");
     const double ratio = entry.score.relative(schema);
     return classes || schema.goal == Goal::sharpe ? ratio : std::sqrt(ratio);
-};
+  };
   std::vector<double> ratios;
   ratios.reserve(entries.size());
   for (const Entry& entry : entries)

@@ -64,7 +64,8 @@ Overall::Overall(const Schema& schema, std::span<const Entry> entries)
     : validated(std::ranges::any_of(
           entries, [](const Entry& e) { return e.can_predict() && e.validation_rows > 0; })) {
   for (const Entry& entry : entries) {
-    if (!entry.can_predict() || entry.is_imported() || (entry.validation_rows > 0) != validated) continue;
+    if (!entry.can_predict() || entry.is_imported() || (entry.validation_rows > 0) != validated)
+      continue;
     score += entry.score;
     ++ids;
     in_doubt = in_doubt || entry.score_in_doubt;
@@ -99,7 +100,8 @@ Json net_json(const Outcome& net, bool with_curve) {
 std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
   const Schema& schema = fleet.schema;
   const std::string encog = fleet.encog ? encog_text(*fleet.encog) + '\n' : "";
-  std::string text = encog + columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
+  std::string text =
+      encog + columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
   if (!schema.by.empty()) text += " for " + count_of(std::ssize(entries), "id");
   if (fleet.members > 1) text += fmt::format(", averaged in ensembles of {}", fleet.members);
   text += '\n' + variants_text(fleet, entries) + endings_text(entries);

@@ -21,15 +21,15 @@ Json score_table(const Schema& schema, const Score& score) {
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Tally tally = tally_of(score, t);
     for (int m = 0; m < 2; ++m) {
-      rows.push_back(
-          Json::array({m == 0 ? schema.targets[t].name : "", metric_names(schema)[m],
-                       tally.scores(schema, tally.model)[m],
-                       tally.scores(schema, tally.baseline)[m]}));
+      rows.push_back(Json::array({m == 0 ? schema.targets[t].name : "", metric_names(schema)[m],
+                                  tally.scores(schema, tally.model)[m],
+                                  tally.scores(schema, tally.baseline)[m]}));
     }
   }
-  const char* baseline = schema.goal == Goal::sharpe ? "baseline (always 1)" : schema.task == Task::regression ? "baseline (mean)"
-                         : schema.tells_next_class()     ? "baseline (last class or majority)"
-                                                         : "baseline (majority)";
+  const char* baseline = schema.goal == Goal::sharpe       ? "baseline (always 1)"
+                         : schema.task == Task::regression ? "baseline (mean)"
+                         : schema.tells_next_class()       ? "baseline (last class or majority)"
+                                                           : "baseline (majority)";
   return {{"head", Json::array({"target", "metric", "model", baseline})},
           {"rows", std::move(rows)}};
 }

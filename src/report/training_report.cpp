@@ -36,9 +36,10 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
                                  record.interrupted ? "Interrupted training" : "Trained", trained,
                                  record.train_seconds, record.device,
                                  count_of(record.threads, "thread"), gflops(record));
-    const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
-  text += saved_text(record.files.empty() ? one(record.file) : record.files) + saved_text(one(record.page));
-return text;
+  const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
+  text += saved_text(record.files.empty() ? one(record.file) : record.files) +
+          saved_text(one(record.page));
+  return text;
 }
 
 Json job_json(const TrainingRecord& record) {

@@ -39,7 +39,8 @@ class AsyncTrainer {
   void work() {
     while (const auto particle = take()) {
       const std::span<const float> weights = swarm_->weights(*particle);
-      const double loss = referee_.device().evaluate(task_.plan, weights, task_.training, {}).front();
+      const double loss =
+          referee_.device().evaluate(task_.plan, weights, task_.training, {}).front();
       referee_.count(task_.training.size(), task_.plan.forward_work());
       {
         const std::lock_guard lock(mutex_);

@@ -42,7 +42,8 @@ double Method::solver_bytes(const Plan& plan, int threads) const {
   const auto candidates = static_cast<double>(recipe_for(plan, 1).population);
   // For lm: the curvature and its factor, its sum, and a part of that for each thread.
   if (recipe.optimizer == Optimizer::lm) return (20 + 2.0 * threads) * weights * weights;
-  if (recipe.optimizer == Optimizer::nelder_mead) return sizeof(float) * weights * (weights + candidates);
+  if (recipe.optimizer == Optimizer::nelder_mead)
+    return sizeof(float) * weights * (weights + candidates);
   return sizeof(float) * weights * (recipe.optimizer == Optimizer::lbfgs ? 50 : 5 * candidates);
 }
 

@@ -64,9 +64,10 @@ class PopulationTrainer {
     for (bool complete = false; !complete;) {
       const std::span<const float> candidates = population_->ask();
       const std::vector<double> losses = score(candidates, sample_ ? *sample_ : task_.training);
-      const Index best = std::ranges::min_element(losses, {}, [](double loss) {
-                           return std::isfinite(loss) ? loss : HUGE_VAL;
-                         }) - losses.begin();
+      const Index best =
+          std::ranges::min_element(
+              losses, {}, [](double loss) { return std::isfinite(loss) ? loss : HUGE_VAL; }) -
+          losses.begin();
       const auto leader = candidates.subspan(best * size_, size_);
       champion_.offer(leader, sample_ ? score(leader, task_.training).front() : losses[best]);
       if (losses.size() * size_ < candidates.size()) return referee_.halt();

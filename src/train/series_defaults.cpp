@@ -139,7 +139,8 @@ std::vector<LayerSpec> usual_layers(Role role) {
   return role == Role::own ? std::vector<LayerSpec>{{32}} : std::vector<LayerSpec>{{128}, {128}};
 }
 
-Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows, bool catching_up) {
+Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows,
+                     bool catching_up) {
   const bool own = role == Role::own;
   Recipe recipe = method.recipe_for(plan, windows);
   const auto shorten = [&](Index count) { return catching_up ? ceil_div(count, 2) : count; };

@@ -55,6 +55,7 @@ Anchor choose_anchor(const Schema& schema, const View& view, const Form& form,
 std::vector<LayerSpec> usual_layers(Role role);
 
 /// With `catching_up`, for a trained net that is to take in its newest rows.
-Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows, bool catching_up);
+Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows,
+                     bool catching_up);
 
 }  // namespace shoal

@@ -69,7 +69,8 @@ class StepTrainer {
   }
 
   void report() {
-    const auto steps = static_cast<double>(state_.step - std::exchange(reported_step_, state_.step));
+    const auto steps =
+        static_cast<double>(state_.step - std::exchange(reported_step_, state_.step));
     referee_.count(std::llround(steps * step_rows_), task_.plan.training_work());
     referee_.report(static_cast<double>(state_.step) /
                     static_cast<double>(epoch_steps_ * task_.recipe.epochs));

@@ -149,6 +149,38 @@ TEST_F(EncogModels, AnActivationWithNoSlopeNeedsAPopulation) {
   }
 }
 
+TEST_F(EncogModels, ItsOwnOutputsCanBeHeldToLossesForClasses) {
+  const auto last_loss = [](const Training& training) -> double {
+    return json_of(training.model.info())["ids"][0]["members"][0]["curve"].back()[1];
+  };
+  const auto rows = read_numbers(encog_fixture("xor.csv"));
+  const Training soft =
+      train_from("c_created.eg", "xor.egb",
+                 {{"loss", "cross-entropy"}, {"optimizer", "lbfgs"}, {"epochs", "4"}});
+  double log_loss = 0;
+  for (const auto& row : rows) {
+    const double y = eg_outputs(read_eg(folder.path("out.eg")), {row[0], row[1]})[0];
+    log_loss -= std::log(row[2] == 1 ? y : 1 - y) / 4;
+  }
+  EXPECT_NEAR(last_loss(soft), log_loss, 1e-5);
+  EXPECT_LT(log_loss, std::log(2));
+
+  const Training hard = train_from(
+      "c_created.eg", "xor.egb",
+      {{"loss", "error-rate"}, {"optimizer", "pso"}, {"stop-at", "0"}, {"population", "500"}});
+  EXPECT_EQ(json_of(hard.report)["scores"][0]["accuracy"], 1);
+  for (const auto& row : rows)
+    EXPECT_EQ(eg_outputs(read_eg(folder.path("out.eg")), {row[0], row[1]})[0] > 0.5, row[2] == 1);
+
+  EXPECT_THAT(error_of([&] {
+                train_from("act_tanh.eg", "significance.egb", {{"loss", "cross-entropy"}});
+              }),
+              HasSubstr("from 0 to 1"));
+  EXPECT_THAT(
+      refusal_of("0,1,2\n", {{"init", encog_fixture("c_created.eg")}, {"loss", "cross-entropy"}}),
+      HasSubstr("targets from 0 to 1"));
+}
+
 TEST_F(EncogModels, ABiasThatAResetWouldChangeIsPointedOutAndSettledByTraining) {
   EXPECT_THAT(Model::load(encog_fixture("bias_set_late.eg")).info().warnings(),
               Contains(HasSubstr("biasActivation")));

@@ -73,7 +73,7 @@ set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 
 file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(shoal_cli ${SHOAL_CLI_SOURCES})
-target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt)
+target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 shoal_unite_folders(shoal_cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
                       INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")

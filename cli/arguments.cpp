@@ -46,6 +46,10 @@ std::string suggestion(const Command& command, std::string_view word) {
 Arguments parse_command(const Command& command, std::vector<std::string> words) {
   Arguments arguments;
   arguments.command = command.name;
+  if (command.name == "encog") {
+    arguments.words = std::move(words);
+    return arguments;
+  }
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "shoal/options.h"
 
@@ -14,6 +15,7 @@ struct Arguments {
   std::string workload;
   std::string out;  ///< Of convert, whose IN is `data`.
   Options options;
+  std::vector<std::string> words;  ///< Of encog, which has a syntax of its own.
 
   [[nodiscard]] bool has(std::string_view option) const {
     return options.values().contains(option);

@@ -69,6 +69,18 @@ const std::vector<Command>& commands() {
        "..., y0, ... and significance need no options.",
        {"shoal convert data.csv data.egb --target price --ignore id",
         "shoal convert data.egb data.csv", "shoal convert model.shoal model.eg"}},
+      {"encog",
+       {"COMMAND", "..."},
+       "Run a command of encog-c",
+       "The commands are train NET.eg DATA.egb, error NET.eg DATA.egb, create NET.eg METHOD "
+       "ARCHITECTURE, randomize NET.eg, csv2egb IN OUT, egb2csv IN OUT, xor and benchmark. Options "
+       "are written /NAME:VALUE: /train (pso, rprop or nm), /iterations, /threads, /seed; /input, "
+       "/ideal and /records for sizes; /particles, /inertia, /c1, /c2, /maxpos and /maxvel for "
+       "pso; /step and /reqmin for nm. Training ends at an error of 1% or on Enter, and replaces "
+       "NET.eg. Ctrl-C keeps the best so far beside it.",
+       {"shoal encog csv2egb xor.csv xor.egb /input:2 /ideal:1",
+        "shoal encog create net.eg basic \"2:B->SIGMOID->4:B->SIGMOID->1\"",
+        "shoal encog train net.eg xor.egb /train:rprop /iterations:1000"}},
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",

@@ -5,19 +5,16 @@
 #include <system_error>
 
 #include "arguments.h"
+#include "encog_command.h"
 #include "progress_bar.h"
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
 #include "shoal/convert.h"
 #include "signals.h"
+#include "warnings.h"
 
 namespace shoal::cli {
 namespace {
-
-void warn(const Report& report) {
-  for (const std::string& warning : report.warnings())
-    std::cerr << "shoal: warning: " << warning << '\n';
-}
 
 void print(const Report& report, const Arguments& arguments) {
   std::cout << (arguments.has("json") ? report.json() : report.text());
@@ -46,6 +43,7 @@ int run_train(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
+  if (arguments.command == "encog") return run_encog(arguments.words);
   if (arguments.command == "train") return run_train(arguments);
   const bool prints =
       !arguments.has("output") || arguments.options.values().at("output").front() == "-";

@@ -26,6 +26,7 @@ struct Internals {
   static Model model(std::shared_ptr<const Fleet> fleet, std::filesystem::path file) {
     return {std::move(fleet), std::move(file)};
   }
+  static const Fleet& fleet(const Model& model) { return *model.fleet_; }
   static Table table(std::shared_ptr<Frame> frame) {
     Table table;
     table.frame_ = std::move(frame);

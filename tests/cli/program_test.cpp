@@ -1,12 +1,7 @@
 // The built program, as a shell runs it.
 
-#include <csignal>
-
-#include <pty.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "support/forecasts.h"
+#include "support/shell.h"
 
 namespace shoal::test {
 namespace {
@@ -14,30 +9,10 @@ namespace {
 using testing::MatchesRegex;
 using testing::StartsWith;
 
-class Program : public testing::Test {
+class Program : public Shell {
  protected:
-  struct Result {
-    int status;
-    std::string out;
-    std::string err;
-  };
-
   Program() { folder.write("d.csv", kFleetHeader + fleet_rows("u", 60) + fleet_rows("v", 60)); }
 
-  [[nodiscard]] std::string script(const std::string& line) const {
-    return fmt::format("cd '{}' && PATH='{}':$PATH && {}", folder.path(),
-                       std::filesystem::path(SHOAL_PROGRAM).parent_path().string(), line);
-  }
-
-  Result run(const std::string& line) const {
-    const Folder streams;
-    const int status = std::system(fmt::format("({}) </dev/null >'{}' 2>'{}'", script(line),
-                                               streams.path("out"), streams.path("err"))
-                                       .c_str());
-    return {WEXITSTATUS(status), streams.read("out"), streams.read("err")};
-  }
-
-  Folder folder;
   const std::string train = "shoal train d.csv --target y --by id --epochs 20";
 };
 
@@ -149,25 +124,11 @@ TEST_F(Program, ControlCharactersInAFileNeverReachTheTerminal) {
 
 TEST_F(Program, OnATerminalItShowsABarAndCtrlCKeepsTheBestSoFarBesideTheOutput) {
   folder.write("m.shoal", "old");
-  const std::string line = script("exec " + train + " --epochs 100000000 --patience 0 -o m.shoal");
-  int terminal = -1;
-  const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
-  if (child == 0) _exit(execl("/bin/sh", "sh", "-c", line.c_str(), nullptr));
-
-  std::string screen;
-  bool pressed = false;
-  std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = read(terminal, buffer.data(), buffer.size())) > 0;) {
-    screen.append(buffer.data(), count);
-    if (!pressed && screen.find(" left") != std::string::npos)
-      pressed = write(terminal, "\x03", 1) == 1;
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  close(terminal);
-  EXPECT_EQ(WEXITSTATUS(status), 130);
-  EXPECT_THAT(screen, AllOf(HasSubstr("Training ["), HasSubstr("rows/s"),
-                            HasSubstr("best weights so far are in m.interrupted.shoal")));
+  const Result result =
+      run_on_terminal(train + " --epochs 100000000 --patience 0 -o m.shoal", " left", "\x03");
+  EXPECT_EQ(result.status, 130);
+  EXPECT_THAT(result.out, AllOf(HasSubstr("Training ["), HasSubstr("rows/s"),
+                                HasSubstr("best weights so far are in m.interrupted.shoal")));
   EXPECT_EQ(folder.read("m.shoal"), "old");
   EXPECT_EQ(run("shoal train d.csv --init m.interrupted.shoal --epochs 1 -o m.shoal").status, 0);
 }

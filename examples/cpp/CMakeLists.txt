@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(fleet LANGUAGES CXX)
+project(examples LANGUAGES CXX)
 
 find_package(shoal REQUIRED)
-add_executable(fleet fleet.cpp)
-target_link_libraries(fleet PRIVATE shoal::shoal)
+foreach(example fleet xor cart_pole)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE shoal::shoal)
+endforeach()

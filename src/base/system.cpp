@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -85,6 +86,12 @@ double usable_memory(const fs::path& root) {
   if (getrlimit(RLIMIT_AS, &limit) == 0)
     bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
   return bytes;
+}
+
+std::uint64_t fork_count() {
+  static std::uint64_t forks = 0;  // Only a new child, which has one thread, writes it.
+  [[maybe_unused]] static const int kWatching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
 }
 
 void spin_pause() {

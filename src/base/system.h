@@ -2,6 +2,7 @@
 
 #include <cfenv>
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 
 namespace shoal {
@@ -13,6 +14,9 @@ int usable_cores(const std::filesystem::path& root = "/");
 /// The bytes that this process may hold: the least of physical memory, its cgroup limits and its
 /// address-space limit.
 double usable_memory(const std::filesystem::path& root = "/");
+
+/// A number that changes in the child of every later fork(). It costs no call to the system.
+std::uint64_t fork_count();
 
 /// Tells the core that this thread is waiting in a loop.
 void spin_pause();

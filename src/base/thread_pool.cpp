@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <exception>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -30,7 +31,12 @@ struct ThreadPool::Loop {
   Index error_index = 0;
 };
 
+ThreadPool::ThreadPool(int threads, Life life) : size_(threads) {
+  if (life == Life::one_call) mode_.emplace();
+}
+
 ThreadPool::~ThreadPool() {
+  forget_threads_after_fork();
   auto held = lock();
   closing_ = true;
   announce(std::move(held));
@@ -42,6 +48,7 @@ int ThreadPool::worker() const {
 }
 
 void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
+  forget_threads_after_fork();
   Loop loop{.body = body, .count = count, .depth = place.depth + 1};
   auto held = lock();
   try {
@@ -64,6 +71,15 @@ void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
     return loop.helpers == 0;
   });
   if (loop.error) std::rethrow_exception(loop.error);
+}
+
+void ThreadPool::forget_threads_after_fork() {
+  if (forks_ == fork_count()) return;
+  forks_ = fork_count();
+  // Their destructors would wait for the parent's threads, so they are never run.
+  std::construct_at(&threads_);
+  std::construct_at(&mutex_);
+  std::construct_at(&wake_);
 }
 
 void ThreadPool::drain(Loop& loop) {

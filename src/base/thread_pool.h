@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -16,13 +17,17 @@ namespace shoal {
 /// Parallel loops that nest: a thread with nothing left to do joins any loop that is still open.
 /// That is how a fleet's last, largest net gets every core without anyone planning it.
 ///
-/// A pool belongs to one job and one calling thread. Its threads start with the first loop that
-/// needs them and end with the pool, so nothing is left over to hang a forked child. All
-/// of them, and the caller, are in FloatMode while it lives.
+/// A pool has one calling thread at a time. Its threads start with the first loop that needs them,
+/// are in FloatMode, and end with the pool. In a child that was forked between loops it starts new
+/// ones.
 class ThreadPool {
  public:
+  /// A pool for one call into the library also keeps its maker in FloatMode. With one that outlives
+  /// a call, that is up to each caller.
+  enum class Life { one_call, many_calls };
+
   /// `threads` counts the caller.
-  explicit ThreadPool(int threads) : size_(threads) {}
+  explicit ThreadPool(int threads, Life life = Life::one_call);
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -45,6 +50,7 @@ class ThreadPool {
   struct Loop;
 
   void share(Index count, const std::function<void(Index)>& body);
+  void forget_threads_after_fork();
   void drain(Loop& loop);
   /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
   void help_until(int depth, const std::function<bool()>& done);
@@ -52,8 +58,9 @@ class ThreadPool {
   /// Tells waiting threads to look again, and releases the lock.
   void announce(std::unique_lock<std::mutex> lock);
 
-  FloatMode mode_;
+  std::optional<FloatMode> mode_;
   int size_;
+  std::uint64_t forks_ = fork_count();
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable wake_;

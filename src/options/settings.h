@@ -74,4 +74,7 @@ class Settings {
   OptionValues values_;
 };
 
+/// For messages: those to which the option means something.
+std::string optimizers_for(std::string_view option);
+
 }  // namespace shoal

@@ -22,14 +22,6 @@ bool suits(std::string_view option, Optimizer optimizer) {
   return takes_batches(optimizer);
 }
 
-std::string optimizers_for(std::string_view option) {
-  std::vector<std::string_view> names;
-  for (const std::string_view name : kOptimizers.spellings) {
-    if (suits(option, kOptimizers.parse(name))) names.push_back(name);
-  }
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
 /// The settings without those that the optimizer has no use for. Unless `lenient`, any that would
 /// have had an effect is a UsageError.
 OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
@@ -60,6 +52,14 @@ void check_loss(Loss loss, Optimizer optimizer, Task task) {
 }
 
 }  // namespace
+
+std::string optimizers_for(std::string_view option) {
+  std::vector<std::string_view> names;
+  for (const std::string_view name : kOptimizers.spellings) {
+    if (suits(option, kOptimizers.parse(name))) names.push_back(name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
 
 std::optional<Task> Settings::task() const {
   if (has("task")) return kTasks.parse(*text("task"));

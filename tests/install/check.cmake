@@ -15,7 +15,14 @@ run(${work}/prefix/bin/shoal --version)
 run(${CMAKE_COMMAND} -S ${SOURCE}/examples/cpp -B ${work}/example
     -D CMAKE_PREFIX_PATH=${work}/prefix -D CMAKE_CXX_COMPILER=${COMPILER})
 run(${CMAKE_COMMAND} --build ${work}/example)
-run(${work}/example/fleet)
-if(NOT output MATCHES "north: 6\\.0.*south: -3\\.0")
-  message(FATAL_ERROR "The example printed:\n${output}")
-endif()
+
+function(expect example pattern)
+  run(${work}/example/${example})
+  if(NOT output MATCHES "${pattern}")
+    message(FATAL_ERROR "${example} printed:\n${output}")
+  endif()
+endfunction()
+
+expect(fleet "north: 6\\.0.*south: -3\\.0")
+expect(xor "0 xor 0 = -?0\\.0.*0 xor 1 = 1\\.0.*1 xor 0 = 1\\.0.*1 xor 1 = -?0\\.0")
+expect(cart_pole "Balanced 100 of 100")

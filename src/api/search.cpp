@@ -1,0 +1,158 @@
+#include "shoal/search.h"
+
+#include "api/forward_pass.h"
+#include "api/internals.h"
+#include "api/search_start.h"
+#include "cpu/cpu_device.h"
+#include "solve/ranks.h"
+#include "train/champion.h"
+
+namespace shoal {
+
+/// Its pool outlives each call, so every call that computes sets the floating-point mode itself.
+struct Search::State {
+  State(Index inputs, Index outputs, const Settings& settings, Losses losses)
+      : start(inputs, outputs, settings),
+        pool(settings.threads(), ThreadPool::Life::many_calls),
+        device(pool),
+        pass(device, start.plan) {
+    start.space.losses_drift = losses == Losses::drifting;
+    population = make_population(start.recipe, start.space, settings.seed(), pool);
+  }
+
+  /// Throws if ask() has not given any.
+  [[nodiscard]] Index candidates(std::string_view call) const {
+    if (asked.empty()) fail_usage("{}() needs candidates; call ask() first", call);
+    return std::ssize(asked) / start.plan.weights();
+  }
+
+  /// Of each candidate, where `inputs` is cut into `shares`.
+  [[nodiscard]] Index outputs_for(std::string_view call, std::span<const float> inputs,
+                                  Index shares) const {
+    const Index width = start.plan.inputs();
+    if (std::ssize(inputs) % (shares * width) != 0) {
+      fail_usage("{}() takes {}rows x {}, which {} cannot be", call,
+                 shares > 1 ? count_of(shares, "candidate") + " x " : "", count_of(width, "input"),
+                 count_of(std::ssize(inputs), "value"));
+    }
+    return std::ssize(inputs) / (shares * width) * start.plan.outputs();
+  }
+
+  void forward(std::string_view call, bool each, std::span<const float> inputs,
+               std::span<float> outputs) {
+    const Index count = candidates(call);
+    const Index size = outputs_for(call, inputs, each ? count : 1);
+    if (std::ssize(outputs) != count * size) {
+      const Index units = start.plan.outputs();
+      fail_usage("{}() gives {} x {} x {}, so it needs room for {}, not {}", call,
+                 count_of(count, "candidate"), count_of(size / units, "row"),
+                 count_of(units, "output"), count_of(count * size, "value"), outputs.size());
+    }
+    const FloatMode mode;
+    pass.run(asked, inputs, outputs);
+  }
+
+  void require_best() const {
+    if (!best.weights.empty()) return;
+    if (!told) fail_usage("no candidate has been scored yet; call tell() or minimize() first");
+    fail("no candidate has had a finite loss; check the loss for NaN, and the inputs' size");
+  }
+
+  SearchStart start;
+  ThreadPool pool;
+  CpuDevice device;
+  ForwardPass pass;
+  std::unique_ptr<Population> population;
+  std::span<const float> asked;
+  Champion best;
+  Index generations = 0;
+  bool told = false;
+};
+
+Search::Search(std::int64_t inputs, std::int64_t outputs, const Options& options, Losses losses) {
+  const FloatMode mode;
+  state_ = std::make_unique<State>(inputs, outputs, Settings(options.values()), losses);
+}
+
+Search::Search(Search&& other) noexcept = default;
+Search& Search::operator=(Search&& other) noexcept = default;
+Search::~Search() = default;
+
+Search::State& Search::state() const {
+  if (!state_) fail_usage("this search has been moved from");
+  return *state_;
+}
+
+std::int64_t Search::ask() {
+  State& own = state();
+  const FloatMode mode;
+  if (own.asked.empty()) own.asked = own.population->ask();
+  return own.candidates("ask");
+}
+
+void Search::forward(std::span<const float> inputs, std::span<float> outputs) {
+  state().forward("forward", false, inputs, outputs);
+}
+
+void Search::forward_each(std::span<const float> inputs, std::span<float> outputs) {
+  state().forward("forward_each", true, inputs, outputs);
+}
+
+void Search::tell(std::span<const double> losses) {
+  State& own = state();
+  const Index count = own.candidates("tell");
+  if (std::ssize(losses) != count)
+    fail_usage("tell() takes a loss for each of {}, not {}", count_of(count, "candidate"),
+               losses.size());
+  const FloatMode mode;
+  const Index leader = std::ranges::min_element(losses, {}, comparable) - losses.begin();
+  const Index size = own.start.plan.weights();
+  if (own.start.space.losses_drift && std::isfinite(losses[leader])) own.best.loss = kInvalidLoss;
+  own.best.offer(own.asked.subspan(leader * size, size), losses[leader]);
+  own.asked = {};
+  own.told = true;
+  if (own.population->tell(losses)) ++own.generations;
+}
+
+double Search::minimize(std::span<const float> inputs, const LossFunction& loss,
+                        std::int64_t generations, double target) {
+  const Index size = state().outputs_for("minimize", inputs, 1);
+  if (generations < 0 || size == 0 || !loss)
+    fail_usage("minimize() needs at least one row, a loss function, and generations from 0 up");
+  // An old loss that has drifted says nothing about the target.
+  bool current = !state().start.space.losses_drift;
+  const auto has_arrived = [&] {
+    return current && std::isfinite(best_loss()) && std::islessequal(best_loss(), target);
+  };
+  std::vector<float> outputs;
+  std::vector<double> losses;
+  for (const Index first = this->generations();
+       this->generations() - first < generations && !has_arrived(); current = true) {
+    losses.resize(ask());
+    outputs.resize(losses.size() * size);
+    forward(inputs, outputs);
+    for (Index i = 0; i < std::ssize(losses); ++i)
+      losses[i] = loss(std::span(outputs).subspan(i * size, size));
+    tell(losses);
+  }
+  if (generations > 0) state().require_best();
+  return best_loss();
+}
+
+std::int64_t Search::generations() const {
+  return state().generations;
+}
+
+double Search::best_loss() const {
+  return state().best.loss;
+}
+
+Model Search::best_model() const {
+  const State& own = state();
+  own.require_best();
+  const FloatMode mode;
+  return Internals::model(std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights)),
+                          {});
+}
+
+}  // namespace shoal

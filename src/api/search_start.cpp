@@ -1,0 +1,84 @@
+#include "api/search_start.h"
+
+#include "model/encog_export.h"
+#include "model/encog_model.h"
+#include "model/positional.h"
+#include "model/storage.h"
+#include "plan/train_state.h"
+
+namespace shoal {
+namespace {
+
+/// Any option that a search does not read could only get in the way.
+Method search_method(const Settings& settings) {
+  OptionValues values{{"net", {"16:tanh"}}, {"optimizer", {"pgpe"}}};
+  for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
+    if (settings.has(name)) values[name] = settings.list(name);
+  }
+  const Settings own(std::move(values));
+  if (!is_population(own.optimizer())) {
+    fail_usage("a search has no gradient for --optimizer {} to follow; use one of {}",
+               kOptimizers[own.optimizer()], optimizers_for("population"));
+  }
+  return own.method(Task::regression);
+}
+
+Fleet load_search_model(const std::string& path, Index inputs, Index outputs,
+                        const Settings& settings) {
+  Fleet model = load_model(path);
+  if (!model.schema.by_position || !model.entries.front().can_predict()) {
+    fail("{} reads named columns; a search can start from a search's model or an Encog network",
+         path);
+  }
+  const Plan& plan = model.plan(model.entries.front());
+  if (plan.inputs() != inputs || plan.outputs() != outputs) {
+    fail("{} has {} and {}, but the search has {} and {}", path, count_of(plan.inputs(), "input"),
+         count_of(plan.outputs(), "output"), inputs, outputs);
+  }
+  // That refuses another net than the model's.
+  if (settings.has("net"))
+    static_cast<void>(Settings({{"net", settings.list("net")}}).inheriting(model));
+  return model;
+}
+
+}  // namespace
+
+SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) {
+  constexpr Index kMostUnits = 10'000'000;
+  if (std::min(inputs, outputs) < 1 || std::max(inputs, outputs) > kMostUnits) {
+    fail_usage("a search needs from 1 to {} inputs and outputs, not {} and {}", kMostUnits, inputs,
+               outputs);
+  }
+  const Method method = search_method(settings);
+  if (const auto path = settings.text("init")) {
+    Fleet model = load_search_model(*path, inputs, outputs, settings);
+    if (model.encog) model = fleet_from_encog(std::move(*model.encog));
+    plan = model.plan(model.entries.front());
+    plan.heads.assign(outputs, Head{});
+    space.start = std::move(model.entries.front().weights);
+    space.start_is_trained = true;
+    encog = std::move(model.encog);
+  } else {
+    plan = Plan::make(inputs, method.hidden, std::vector<Head>(outputs));
+  }
+  const double needed = method.solver_bytes(plan, settings.threads());
+  if (const double usable = usable_memory(); needed > usable) {
+    fail(
+        "this search needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net "
+        "or --population",
+        needed / 1e9, usable / 1e9);
+  }
+  recipe = method.recipe_for(plan, 1);
+  const std::vector<bool> live(inputs, true);
+  if (!space.start_is_trained) space.start = initial_weights(plan, settings.seed(), live);
+  space.scales = weight_scales(plan, live);
+}
+
+Fleet SearchStart::fleet_with(std::vector<float> weights) const {
+  Fleet fleet = positional_fleet(plan, std::move(weights));
+  fleet.encog = encog;
+  if (encog) fleet.encog = encog_network(fleet, fleet.entries.front());
+  return fleet;
+}
+
+}  // namespace shoal

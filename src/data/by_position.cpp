@@ -62,7 +62,8 @@ void bind_by_position(Schema& schema, Columns& table, const Roles& roles, Use us
   const Index inputs = std::ssize(schema.features);
   const Index outputs = std::ssize(schema.targets);
   const bool needs_targets = schema.needs_targets(use);
-  const auto shape = fmt::format("{} and {}", count_of(inputs, "input"), count_of(outputs, "output"));
+  const auto shape =
+      fmt::format("{} and {}", count_of(inputs, "input"), count_of(outputs, "output"));
   const bool chosen = !roles.features.empty() || !roles.targets.empty() ||
                       std::ranges::any_of(roles.ignored, [](const std::string& name) {
                         return fold(name) != RecordLayout::kSignificance;
@@ -89,13 +90,14 @@ void bind_by_position(Schema& schema, Columns& table, const Roles& roles, Use us
     refuse_missing_inputs(table, placed.inputs[i]);
     known.push_back(std::exchange(schema.features[i].name, placed.inputs[i]));
   }
-  const bool reordered = known != placed.inputs && std::ranges::is_permutation(known, placed.inputs);
+  const bool reordered =
+      known != placed.inputs && std::ranges::is_permutation(known, placed.inputs);
   const bool leaves_some = !needs_targets && roles.targets.empty() && !placed.targets.empty() &&
                            placed.targets.front() != schema.targets.front().name;
   if (roles.features.empty() && (reordered || leaves_some)) {
-warnings.push_back(fmt::format(
-        "{}: the inputs go by position, so they are {}; --features chooses others", frame.source,
-        quote_some(placed.inputs)));
+    warnings.push_back(
+        fmt::format("{}: the inputs go by position, so they are {}; --features chooses others",
+                    frame.source, quote_some(placed.inputs)));
   }
   if (!needs_targets) return;
   for (Index i = 0; i < outputs; ++i) schema.targets[i].name = placed.targets[i];

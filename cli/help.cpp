@@ -15,8 +15,8 @@ const std::vector<Command>& commands() {
        {"DATA"},
        "Train a net, or one for each id, and save the model",
        "DATA is CSV or TSV, plain or gzipped, - for standard input, or Encog's EGB. -o MODEL is "
-       "required, and so is --target unless DATA is EGB or --init is given. The summary says how "
-       "each column was read and gives the "
+       "required, and so is --target unless DATA is EGB or --init is given. A model whose name "
+       "ends in .eg is an Encog network. The summary says how each column was read and gives the "
        "validation score beside a trivial baseline's. Ctrl-C keeps the best so far in a file "
        "beside MODEL.",
        {"shoal train penguins.csv --target species -o penguins.shoal",
@@ -40,7 +40,8 @@ const std::vector<Command>& commands() {
       {"predict",
        {"MODEL", "DATA"},
        "Write a prediction for each row, as CSV",
-       "Columns are matched by name. The result has a row for each row of DATA, in order: the --by "
+       "Columns are matched by name, or for an Encog network by position. The result has a row for "
+       "each row of DATA, in order: the --by "
        "and --time columns, then prediction (prediction_NAME for several targets), then p_CLASS "
        "for classes. A forecaster predicts each row one step ahead, from the rows before it.",
        {"shoal predict penguins.shoal new.csv -o species.csv"}},
@@ -84,9 +85,9 @@ const std::vector<Command>& commands() {
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",
-       "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-3), fleet-tiny (4-4-1) or "
-       "single "
-       "(one net 10-50-1 on 100,000 rows). The time is the median of seven runs after a warm-up.",
+       "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-3), fleet-tiny (4-4-1), "
+       "single (one net 10-50-1 on 100,000 rows), swarm (the loss of 256 such nets on 10,000 rows) "
+       "or swarm-async (pso with one slow worker). The time is the median of several runs.",
        {"shoal bench fleet --threads 2 --json"}},
   };
   return all;

@@ -169,7 +169,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      anything,
      kInherited | kCommaList},
 
-    {{"net", "LAYERS", "64,64; to forecast, 32, or shared 128,128",
+    {{"net", "LAYERS", "64,64; for lm and nelder-mead, 16:tanh; to forecast, 32, or shared 128,128",
       "Hidden layers as WIDTH[:ACTIVATION],... or none. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
       kNet, kTrain},
@@ -203,7 +203,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
      whole<0, Index{1} << 48>,
      kTunable | kOfOptimizer},
-    {{"population", "N", "by the method and the net", "Candidates in each generation", kNet,
+    {{"population", "N", "32 for pso and ga, else 33", "Candidates in each generation", kNet,
       kTrain},
      whole<2, 10'000'000>,
      kTunable | kOfOptimizer},

@@ -10,7 +10,10 @@
 namespace shoal {
 namespace {
 
-constexpr std::string_view kDefaultNet = "64,64";
+/// Two of the methods cost the square of the number of weights.
+const char* default_net(Optimizer optimizer) {
+  return optimizer == Optimizer::lm || optimizer == Optimizer::nelder_mead ? "16:tanh" : "64,64";
+}
 
 /// Whether the option means anything to that optimizer.
 bool suits(std::string_view option, Optimizer optimizer) {
@@ -81,7 +84,7 @@ Method Settings::method(Task task) const {
   const bool alone = !has("sweep");
   const Settings own(suited(values_, optimizer(), !alone));
   Method method{
-      .hidden = parse_net(text("net").value_or(std::string(kDefaultNet))),
+      .hidden = parse_net(text("net").value_or(default_net(optimizer()))),
       .head = {.loss = loss().value_or(task == Task::regression ? Loss::mse : Loss::cross_entropy)},
       .recipe = {.optimizer = optimizer(),
                  .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),

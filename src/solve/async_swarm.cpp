@@ -1,54 +1,71 @@
-#include <mutex>
+#include "solve/async_swarm.h"
+
+#include <deque>
+#include <numeric>
 
 #include "solve/particles.h"
-#include "solve/population.h"
 
 namespace shoal {
-namespace {
 
-/// A published best never changes, so the lock covers only the exchange of pointers.
-class FreeSwarm final : public AsyncSwarm {
- public:
-  FreeSwarm(const Recipe& recipe, const SearchSpace& space, std::uint64_t seed)
-      : particles_(recipe, space, seed, 0),
-        bests_(particles_.size(), publish(particles_.point(0), kInvalidLoss)) {}
-
-  [[nodiscard]] std::span<const float> weights(Index particle) const override {
-    return particles_.candidates()[particle];
-  }
-
-  void tell(Index particle, double loss) override {
-    // Nobody else writes this particle's best. The old one is freed outside the lock.
-    const Published old = bests_[particle];
-    const Published own = old->yields_to(loss) ? publish(particles_.point(particle), loss) : old;
-    Published guide;
-    {
-      const std::lock_guard lock(mutex_);
-      bests_[particle] = own;
-      if (own->loss < bests_[leader_]->loss) leader_ = particle;
-      guide = bests_[particles_.guide(particle, leader_, [&](Index k) { return bests_[k]->loss; })];
-    }
-    particles_.move(particle, *own, *guide);
-  }
-
- private:
+/// The swarm from one start to the next.
+struct AsyncSwarm::Flight {
+  /// A published best never changes, so a particle moves outside the lock.
   using Published = std::shared_ptr<const ParticleBest>;
 
-  static Published publish(std::span<const float> point, double loss) {
+  Flight(const Recipe& recipe, const Restarts& restarts)
+      : particles(recipe, restarts.space(), restarts.seed(), 0),
+        bests(particles.size()),
+        free(particles.size()) {
+    std::ranges::fill(bests, publish(0, kInvalidLoss));
+    std::iota(free.begin(), free.end(), 0);
+  }
+
+  [[nodiscard]] Published publish(Index particle, double loss) const {
+    const std::span<const float> point = particles.point(particle);
     return std::make_shared<ParticleBest>(ParticleBest{{point.begin(), point.end()}, loss});
   }
 
-  Particles particles_;
-  std::mutex mutex_;
-  std::vector<Published> bests_;
-  Index leader_ = 0;
+  Particles particles;
+  std::vector<Published> bests;
+  std::deque<Index> free;
+  Index leader = 0;
+  Index asked = 0;
+  Index told = 0;
 };
 
-}  // namespace
+AsyncSwarm::AsyncSwarm(const Recipe& recipe, const SearchSpace& space, std::uint64_t seed)
+    : recipe_(recipe),
+      restarts_(space, seed),
+      flight_(std::make_shared<Flight>(recipe, restarts_)) {}
 
-std::unique_ptr<AsyncSwarm> make_async_swarm(const Recipe& recipe, const SearchSpace& space,
-                                             std::uint64_t seed) {
-  return std::make_unique<FreeSwarm>(recipe, space, seed);
+AsyncSwarm::Trial AsyncSwarm::ask() {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Flight> flight = flight_;
+  Particles& particles = flight->particles;
+  const Index particle = flight->free.front();
+  flight->free.pop_front();
+  if (flight->asked++ >= particles.size()) {
+    const auto loss_of = [&](Index k) { return flight->bests[k]->loss; };
+    const auto own = flight->bests[particle];
+    const auto guide = flight->bests[particles.guide(particle, flight->leader, loss_of)];
+    lock.unlock();
+    particles.move(particle, *own, *guide);
+  }
+  return {std::move(flight), particle, particles.candidates()[particle]};
+}
+
+void AsyncSwarm::tell(const Trial& trial, double loss) {
+  const std::lock_guard lock(mutex_);
+  Flight& flight = *trial.flight;
+  if (&flight != flight_.get()) return;
+  if (flight.bests[trial.particle]->yields_to(loss)) {
+    if (loss < flight.bests[flight.leader]->loss) flight.leader = trial.particle;
+    flight.bests[trial.particle] = flight.publish(trial.particle, loss);
+  }
+  flight.free.push_back(trial.particle);
+  if (++flight.told % recipe_.population == 0 &&
+      restarts_.is_due(flight.bests[flight.leader]->loss))
+    flight_ = std::make_shared<Flight>(recipe_, restarts_);
 }
 
 }  // namespace shoal

@@ -3,20 +3,17 @@
 #include <algorithm>
 
 #include "solve/methods.h"
+#include "solve/restarts.h"
 
 namespace shoal {
 
-float first_sigma(const Recipe& recipe, const SearchSpace& space, float usual) {
-  if (recipe.solver.sigma > 0) return std::clamp(recipe.solver.sigma, kLeastSigma, kMostSigma);
-  return space.start_is_trained ? usual / 10 : usual;
-}
+namespace {
 
-std::unique_ptr<Population> make_population(const Recipe& recipe, const SearchSpace& space,
-                                            std::uint64_t seed, ThreadPool& pool) {
-  const SearchSetup setup{recipe, space, seed, pool};
+std::unique_ptr<Population> make_method(const SearchSetup& setup) {
+  const std::vector<float>& scales = setup.space.scales;
   // Only a swarm makes sense of no dimensions at all.
-  if (std::ranges::count(space.scales, 0.0F) == std::ssize(space.scales)) return make_swarm(setup);
-  switch (recipe.optimizer) {
+  if (std::ranges::count(scales, 0.0F) == std::ssize(scales)) return make_swarm(setup);
+  switch (setup.recipe.optimizer) {
     case Optimizer::ga:
       return make_genetic(setup);
     case Optimizer::pgpe:
@@ -32,8 +29,43 @@ std::unique_ptr<Population> make_population(const Recipe& recipe, const SearchSp
   }
 }
 
-Index usual_population(Optimizer optimizer, Index /*weights*/) {
-  return optimizer == Optimizer::pso || optimizer == Optimizer::ga ? 32 : 33;
+class Restarting final : public Population {
+ public:
+  explicit Restarting(const SearchSetup& setup)
+      : recipe_(setup.recipe), pool_(setup.pool), restarts_(setup.space, setup.seed) {}
+
+  std::span<const float> ask() override {
+    if (!method_) method_ = make_method({recipe_, restarts_.space(), restarts_.seed(), pool_});
+    return method_->ask();
+  }
+
+  bool tell(std::span<const double> losses) override {
+    if (!method_->tell(losses)) return false;
+    if (restarts_.is_due(std::ranges::min(losses, {}, comparable))) method_.reset();
+    return true;
+  }
+
+ private:
+  Recipe recipe_;
+  ThreadPool& pool_;
+  Restarts restarts_;
+  std::unique_ptr<Population> method_;
+};
+
+}  // namespace
+
+float first_sigma(const Recipe& recipe, const SearchSpace& space, float usual) {
+  const float own = space.start_is_trained ? usual / 10 : usual;
+  const float sigma = recipe.solver.sigma > 0 ? recipe.solver.sigma : own;
+  return std::clamp(space.breadth * sigma, kLeastSigma, kMostSigma);
+}
+
+std::unique_ptr<Population> make_population(const Recipe& recipe, const SearchSpace& space,
+                                            std::uint64_t seed, ThreadPool& pool) {
+  const SearchSetup setup{recipe, space, seed, pool};
+  // The simplex has restarts of its own, and takes many generations to build.
+  if (space.losses_drift || recipe.optimizer == Optimizer::nelder_mead) return make_method(setup);
+  return std::make_unique<Restarting>(setup);
 }
 
 }  // namespace shoal

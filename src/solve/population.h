@@ -19,6 +19,7 @@ struct SearchSpace {
   /// Whether one candidate's loss changes from one tell() to the next, as it does on changing rows.
   /// Whatever a method remembers is then asked about again.
   bool losses_drift = false;
+  float breadth = 1;  ///< It multiplies the first sigma.
 };
 
 /// A search that needs nothing but losses. What it asks depends only on its recipe, space and seed
@@ -36,26 +37,9 @@ class Population {
   virtual bool tell(std::span<const double> losses) = 0;
 };
 
-/// For a recipe whose optimizer is_population().
+/// For a recipe whose optimizer is_population(). Unless losses drift, a search that has stalled
+/// begins again, so it is for the caller to keep the best candidate.
 std::unique_ptr<Population> make_population(const Recipe& recipe, const SearchSpace& space,
                                             std::uint64_t seed, ThreadPool& pool);
-
-/// A particle swarm with no generations: a particle moves as soon as its own loss is known, towards
-/// the bests known then. Any number of threads may call it, each for a particle of its own.
-class AsyncSwarm {
- public:
-  virtual ~AsyncSwarm() = default;
-
-  /// Of one of Recipe::population particles. Particle 0 begins at the start.
-  [[nodiscard]] virtual std::span<const float> weights(Index particle) const = 0;
-  /// Takes the loss of those weights, and moves the particle.
-  virtual void tell(Index particle, double loss) = 0;
-};
-
-std::unique_ptr<AsyncSwarm> make_async_swarm(const Recipe& recipe, const SearchSpace& space,
-                                             std::uint64_t seed);
-
-/// The population, where the user gives none, for a search of so many weights.
-Index usual_population(Optimizer optimizer, Index weights);
 
 }  // namespace shoal

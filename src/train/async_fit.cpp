@@ -1,10 +1,9 @@
 // Training by a swarm with no barrier. An epoch is as many scores as there are particles.
 
 #include <algorithm>
-#include <deque>
 #include <mutex>
-#include <numeric>
 
+#include "solve/async_swarm.h"
 #include "train/champion.h"
 
 namespace shoal {
@@ -15,12 +14,10 @@ class AsyncTrainer {
   explicit AsyncTrainer(Referee& referee)
       : referee_(referee),
         task_(referee.task()),
-        swarm_(make_async_swarm(task_.recipe, search_space(task_), task_.seed)),
+        swarm_(task_.recipe, search_space(task_), task_.seed),
         generations_(referee),
-        waiting_(task_.recipe.population),
-        unstarted_(task_.recipe.epochs * task_.recipe.population) {
-    std::iota(waiting_.begin(), waiting_.end(), 0);
-  }
+
+        unstarted_(task_.recipe.epochs * task_.recipe.population) {}
 
   Fit run(ThreadPool& pool) {
     pool.for_each(std::min<Index>(pool.size(), task_.recipe.population), [&](Index) {
@@ -37,37 +34,26 @@ class AsyncTrainer {
 
  private:
   void work() {
-    while (const auto particle = take()) {
-      const std::span<const float> weights = swarm_->weights(*particle);
+    while (may_start_one()) {
+      const AsyncSwarm::Trial trial = swarm_.ask();
       const double loss =
-          referee_.device().evaluate(task_.plan, weights, task_.training, {}).front();
+          referee_.device().evaluate(task_.plan, trial.weights, task_.training, {}).front();
       referee_.count(task_.training.size(), task_.plan.forward_work());
       {
         const std::lock_guard lock(mutex_);
-        champion_.offer(weights, loss);
+        champion_.offer(trial.weights, loss);
+        ++scored_;
       }
-      swarm_->tell(*particle, loss);
-      give_back(*particle);
+      swarm_.tell(trial, loss);
       // Whoever is free keeps the books, while the others go on.
       if (const std::unique_lock books(books_, std::try_to_lock); books) close_epochs();
       if (const auto halted = referee_.halt()) stop(*halted);
     }
   }
 
-  /// The particle that has waited longest, unless the search is over.
-  std::optional<Index> take() {
+  bool may_start_one() {
     const std::lock_guard lock(mutex_);
-    if (end_ || unstarted_ == 0) return std::nullopt;
-    --unstarted_;
-    const Index particle = waiting_.front();
-    waiting_.pop_front();
-    return particle;
-  }
-
-  void give_back(Index particle) {
-    const std::lock_guard lock(mutex_);
-    waiting_.push_back(particle);
-    ++scored_;
+    return !end_ && unstarted_-- > 0;
   }
 
   void stop(Status status) {
@@ -91,14 +77,13 @@ class AsyncTrainer {
 
   Referee& referee_;
   const FitTask& task_;
-  std::unique_ptr<AsyncSwarm> swarm_;
+  AsyncSwarm swarm_;
 
   std::mutex books_;  ///< For the referee and these two. Nobody waits for it.
   Generations generations_;
   Champion judged_;
 
   std::mutex mutex_;  ///< For the rest. It is never held while a net runs.
-  std::deque<Index> waiting_;
   Index unstarted_;
   Index scored_ = 0;
   Champion champion_;

@@ -4,8 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "solve/population.h"
-
 namespace shoal {
 
 Recipe Method::recipe_for(const Plan& plan, Index rows) const {
@@ -13,9 +11,11 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   own.weight_decay = weight_decay.value_or(0);
   if (is_population(recipe.optimizer)) {
     own.batch = batch.value_or(0);
-    own.epochs = epochs.value_or(500);
+    own.epochs = epochs.value_or(1000);
     own.rate = rate.value_or(0);
-    own.population = population.value_or(usual_population(recipe.optimizer, plan.weights()));
+    // A strategy scores its centre beside 16 mirrored pairs.
+    const bool centreless = recipe.optimizer == Optimizer::pso || recipe.optimizer == Optimizer::ga;
+    own.population = population.value_or(centreless ? 32 : 33);
     return own;
   }
   if (!takes_batches(recipe.optimizer)) {

@@ -156,7 +156,7 @@ TEST_F(EncogModels, ItsOwnOutputsCanBeHeldToLossesForClasses) {
   const auto rows = read_numbers(encog_fixture("xor.csv"));
   const Training soft =
       train_from("c_created.eg", "xor.egb",
-                 {{"loss", "cross-entropy"}, {"optimizer", "lbfgs"}, {"epochs", "4"}});
+                 {{"loss", "cross-entropy"}, {"optimizer", "lbfgs"}, {"epochs", "8"}});
   double log_loss = 0;
   for (const auto& row : rows) {
     const double y = eg_outputs(read_eg(folder.path("out.eg")), {row[0], row[1]})[0];
@@ -167,7 +167,7 @@ TEST_F(EncogModels, ItsOwnOutputsCanBeHeldToLossesForClasses) {
 
   const Training hard = train_from(
       "c_created.eg", "xor.egb",
-      {{"loss", "error-rate"}, {"optimizer", "pso"}, {"stop-at", "0"}, {"population", "500"}});
+      {{"loss", "error-rate"}, {"optimizer", "pso"}, {"stop-at", "0"}, {"epochs", "5000"}});
   EXPECT_EQ(json_of(hard.report)["scores"][0]["accuracy"], 1);
   for (const auto& row : rows)
     EXPECT_EQ(eg_outputs(read_eg(folder.path("out.eg")), {row[0], row[1]})[0] > 0.5, row[2] == 1);

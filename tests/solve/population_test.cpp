@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "solve/restarts.h"
 #include "support/landscapes.h"
 #include "support/property.h"
 
@@ -92,6 +93,27 @@ TEST_P(EveryPopulation, DescendsAStaircase) {
 TEST_P(EveryPopulation, LeavesAPlateauAroundTheStart) {
   const auto well = [](auto x) { return std::min(0.25, std::pow(x[0] - 2.0, 2)); };
   EXPECT_LT(search(plain_space(1), 100, well), 0.01);
+}
+
+TEST_P(EveryPopulation, LooksFartherOnceItHasStalled) {
+  SearchSpace space = plain_space(4);
+  space.start_is_trained = true;
+  EXPECT_EQ(search(space, 1000, moated), 0);
+}
+
+TEST(Restarts, LeaveASearchAloneWhileItGainsAtAnyScaleOrOffset) {
+  const auto first_restart = [](const auto& loss_at) {
+    Restarts restarts(plain_space(1), 1);
+    int generation = 1;
+    while (generation < 2000 && !restarts.is_due(loss_at(generation))) ++generation;
+    return generation;
+  };
+  EXPECT_EQ(first_restart([](int g) { return std::pow(0.9, g); }), 2000);
+  EXPECT_EQ(first_restart([](int g) { return 1e9 + 1.0 / std::sqrt(g); }), 2000);
+  EXPECT_EQ(first_restart([](int g) { return -g; }), 2000);
+  EXPECT_EQ(first_restart([](int) { return 7; }), 101);
+  EXPECT_EQ(first_restart([](int g) { return std::max(400 - g, 100); }), 600);
+  EXPECT_EQ(first_restart([](int) { return kNoLoss; }), 100);
 }
 
 TEST_P(EveryPopulation, IsNotMisledByLossesThatDrift) {

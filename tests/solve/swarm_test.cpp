@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solve/async_swarm.h"
 #include "solve/population.h"
 #include "support/landscapes.h"
 #include "support/property.h"
@@ -50,15 +51,36 @@ TEST(AsyncSwarm, FollowsALeaderAtOnceAndItsImprovementsToo) {
   const Recipe recipe{.optimizer = Optimizer::pso,
                       .population = 2,
                       .solver = {.inertia = 0.5F, .c1 = 0, .max_velocity = 10}};
-  const auto swarm = make_async_swarm(recipe, plain_space(1), 1);
-  swarm->tell(0, 5);
-  swarm->tell(1, 6);
-  swarm->tell(1, 4);
-  const float leader = swarm->weights(1)[0];
-  swarm->tell(1, 3);
-  for (int move = 0; move < 100; ++move) swarm->tell(0, 9);
+  AsyncSwarm swarm(recipe, plain_space(1), 1);
+  const AsyncSwarm::Trial held = swarm.ask();
+  swarm.tell(swarm.ask(), 6);
+  swarm.tell(held, 5);
+  swarm.tell(swarm.ask(), 4);
+  swarm.tell(swarm.ask(), 9);
+  const AsyncSwarm::Trial improved = swarm.ask();
+  const float leader = improved.weights[0];
+  swarm.tell(improved, 3);
+  swarm.tell(swarm.ask(), 9);
+
+  // The leader is never scored again, and the other particle does not wait for it.
+  EXPECT_EQ(swarm.ask().particle, improved.particle);
+  for (int move = 0; move < 100; ++move) swarm.tell(swarm.ask(), 9);
   EXPECT_NE(leader, 0);
-  EXPECT_NEAR(swarm->weights(0)[0], leader, 1e-6);
+  EXPECT_NEAR(swarm.ask().weights[0], leader, 1e-6);
+}
+
+TEST(AsyncSwarm, RestartsOutOfADimpleWhileTrialsAreOpen) {
+  AsyncSwarm swarm({.optimizer = Optimizer::pso, .population = 8}, plain_space(2), 1);
+  std::vector<double> least(4, 9);
+  ThreadPool(4).for_each(4, [&](Index thread) {
+    for (Index move = 0; move < 5000; ++move) {
+      const AsyncSwarm::Trial trial = swarm.ask();
+      const double loss = moated(trial.weights);
+      least[thread] = std::min(least[thread], loss);
+      swarm.tell(trial, loss);
+    }
+  });
+  EXPECT_LT(std::ranges::min(least), 0.5);
 }
 
 TEST(AsyncSwarm, FindsTheBottomOfABowlFromManyThreads) {
@@ -67,14 +89,14 @@ TEST(AsyncSwarm, FindsTheBottomOfABowlFromManyThreads) {
     constexpr Index kParticles = 40;
     const Recipe recipe{
         .optimizer = Optimizer::pso, .population = kParticles, .solver = {.topology = topology}};
-    const auto swarm = make_async_swarm(recipe, plain_space(3), 1);
+    AsyncSwarm swarm(recipe, plain_space(3), 1);
     std::vector<double> least(kThreads, 9);
     ThreadPool(kThreads).for_each(kThreads, [&](Index thread) {
       for (Index move = 0; move < 3000; ++move) {
-        const Index particle = thread * (kParticles / kThreads) + move % (kParticles / kThreads);
-        const double loss = sphere(swarm->weights(particle));
+        const AsyncSwarm::Trial trial = swarm.ask();
+        const double loss = sphere(trial.weights);
         least[thread] = std::min(least[thread], loss);
-        swarm->tell(particle, move % 7 == 0 ? std::nan("") : loss);
+        swarm.tell(trial, move % 7 == 0 ? std::nan("") : loss);
       }
     });
     EXPECT_LT(std::ranges::max(least), 1e-4);

@@ -36,6 +36,12 @@ double turned_ellipsoid(std::span<const float> x) {
   return ellipsoid(turned);
 }
 
+double moated(std::span<const float> x) {
+  double square = 0;
+  for (const double value : x) square += value * value;
+  return square < 25 ? 1 + square : 0;
+}
+
 SearchSpace plain_space(Index weights) {
   return {std::vector<float>(weights), std::vector<float>(weights, 1)};
 }

@@ -18,6 +18,9 @@ double ellipsoid(std::span<const float> x);
 /// The same, along other directions.
 double turned_ellipsoid(std::span<const float> x);
 
+/// Unlike those, a small bowl at 0 with a least value of 1, and lower ground only far from it.
+double moated(std::span<const float> x);
+
 /// From 0, with scales of 1.
 SearchSpace plain_space(Index weights);
 

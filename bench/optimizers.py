@@ -147,7 +147,7 @@ def main() -> None:
     parser.add_argument("--optimizers", nargs="+", default=[*WITH_GRADIENT, *WITHOUT, PEER])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--limit", type=float, default=5)
+    parser.add_argument("--limit", type=float, default=3)
     args = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     print_head("Milliseconds", *(job.title for job in JOBS))

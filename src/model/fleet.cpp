@@ -41,6 +41,10 @@ const SeriesEntry& Fleet::require_series(std::string_view id) const {
   return required(schema, forecaster.series, id);
 }
 
+bool Fleet::was_swept() const {
+  return std::ranges::count_if(variants, [](const Variant& v) { return !v.options.empty(); }) > 1;
+}
+
 bool Fleet::has_log_link() const {
   return std::ranges::any_of(variants, [](const Variant& variant) {
     return shoal::has_log_link(variant.plan.heads.front().loss);

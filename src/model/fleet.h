@@ -58,6 +58,8 @@ struct Fleet {
 
   /// Whether some variant gives the logarithm of a mean.
   [[nodiscard]] bool has_log_link() const;
+  /// Several variants alone do not show that: --init with another loss adds one.
+  [[nodiscard]] bool was_swept() const;
 
   /// Null if there is none.
   [[nodiscard]] const Entry* find(std::string_view id) const;

@@ -79,7 +79,7 @@ std::string Overall::heading(const Fleet& fleet) const {
   if (!validated) return text + " (none were held out, so they flatter the model)";
   if (fleet.schema.clock) text += " (the latest)";
   if (in_doubt) text += " (which the nets of --init may have trained on)";
-  if (fleet.variants.size() > 1) text += " (which also chose from the sweep)";
+  if (fleet.was_swept()) text += " (which also chose from the sweep)";
   return text;
 }
 
@@ -116,7 +116,7 @@ std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
 }
 
 std::string nets_text(const Fleet& fleet, std::span<const Entry> entries) {
-  const bool swept = fleet.variants.size() > 1;
+  const bool swept = fleet.was_swept();
   TextTable table("llr");
   std::vector<std::string> row{
       id_heading(fleet.schema), "status", "epochs", "best", "trained on", "held out"};

@@ -83,6 +83,13 @@ TEST_F(Init, AnIdKeepsThePointThatItsSweepChose) {
               AllOf(HasSubstr("lr=0.0"), HasSubstr("net=none")));
 }
 
+TEST_F(Init, AnotherLossIsNotCalledASweep) {
+  first(north);
+  EXPECT_THAT(next(north, {{"loss", "mae"}}).report.text(), testing::Not(HasSubstr("sweep")));
+  EXPECT_THAT(next(north, {{"sweep", "loss=mae"}, {"sweep", "loss=huber"}}).report.text(),
+              HasSubstr("which also chose from the sweep"));
+}
+
 TEST_F(Init, AnotherOptimizerInheritsNoneOfTheOldOnesSettings) {
   const Training before = first(north, {{"batch", "16"}, {"set", "beta1=0.8"}, {"epochs", "3"}});
   EXPECT_LT(rmse(next(north, {{"optimizer", "rprop"}, {"epochs", "100"}})), rmse(before));

@@ -64,6 +64,13 @@ TEST_F(Program, BenchCountsTheWorkloadsOperations) {
               2e-9 * (2 * 500 + 3 * 50) * 100'000 * 20, 1e-6);
 }
 
+TEST_F(Program, BenchTimesASwarmsScoresWithinItsGenerations) {
+  const auto result = nlohmann::json::parse(run("shoal bench swarm --threads 2 --json").out);
+  EXPECT_NEAR(result["gflops"].get<double>() * result["seconds"].get<double>(),
+              2e-9 * (500 + 50) * 10'000 * 256, 1e-6);
+  EXPECT_GE(result["generation_seconds"], result["seconds"]);
+}
+
 TEST_F(Program, HasHelpAndAVersion) {
   EXPECT_THAT(run("shoal --version").out, MatchesRegex("shoal [0-9]+\\.[0-9]+\\.[0-9]+\n"));
   EXPECT_THAT(run("shoal --help").out, AllOf(HasSubstr("train DATA"), HasSubstr("bench WORKLOAD")));

@@ -98,9 +98,10 @@ using OldFiles = Jobs;
 
 // These files are never made again: they are what users of format 1 hold.
 TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
-  const std::string data = source_file("tests/fixtures/format1/data.csv");
-  for (const std::string name : {"regression", "classes"}) {
+  for (const std::string name : {"regression", "classes", "encog"}) {
     const std::string stem = source_file("tests/fixtures/format1/" + name);
+    const std::string data =
+        name == "encog" ? stem + ".csv" : source_file("tests/fixtures/format1/data.csv");
     const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"].flatten();
     const auto actual =
         json_of(Model::load(stem + ".shoal").predict(data).report)["columns"].flatten();

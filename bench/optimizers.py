@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import TypeAlias
 
 import numpy as np
 from compare import HERE, print_head, print_row, run_json, write_csv
@@ -21,7 +22,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 SCHEDULED = ("adam", "sgd")
 WITH_GRADIENT = (*SCHEDULED, "rprop", "lbfgs", "lm")

@@ -147,13 +147,13 @@ def swarm_on_jax(work: Workload) -> Run:
     import jax
     import jax.numpy as jnp
 
-    @jax.jit
     def losses(swarm: Array, x: Array, y: Array) -> Array:
         return jax.lax.map(lambda one: jnp.mean((forward(one, x, jnp.tanh) - y) ** 2), swarm)
 
     x, y = make_data(work)
     args = jax.device_put((dense_stack(work.sizes, work.particles), x[0], y[0]))
-    return lambda: jax.block_until_ready(losses(*args))
+    run = jax.jit(losses)
+    return lambda: jax.block_until_ready(run(*args))
 
 
 PEERS = {"jax": on_jax, "torch": on_torch, "sklearn": on_sklearn}

@@ -5,11 +5,13 @@ file(GLOB SHOAL_RACE_SOURCES CONFIGURE_DEPENDS src/base/*.cpp src/plan/*.cpp src
      src/layers/*.cpp src/cpu/*.cpp src/train/*fit.cpp)
 add_executable(shoal_races ${SHOAL_RACE_SOURCES} src/train/champion.cpp src/train/referee.cpp
                src/data/table_rows.cpp tests/support/problem.cpp tests/support/reference.cpp
-               tests/support/landscapes.cpp tests/base/thread_pool_test.cpp
+               tests/support/landscapes.cpp tests/support/files.cpp tests/base/thread_pool_test.cpp
                tests/solve/swarm_test.cpp tests/train/async_test.cpp)
 find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 target_include_directories(shoal_races PRIVATE tests)
-target_compile_definitions(shoal_races PRIVATE HWY_COMPILE_ONLY_STATIC)
-target_link_libraries(shoal_races PRIVATE shoal_dependencies GTest::gmock_main)
+target_compile_definitions(shoal_races PRIVATE HWY_COMPILE_ONLY_STATIC
+                           SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(shoal_races PRIVATE shoal_dependencies GTest::gmock_main rapidcheck)
 shoal_unite_folders(shoal_races)
 add_test(NAME Races COMMAND shoal_races)

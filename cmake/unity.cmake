@@ -10,6 +10,7 @@ function(shoal_unite_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
     # Highway includes such a file again for each instruction set.
     file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
     if(NOT includes_itself)

@@ -79,6 +79,13 @@ std::optional<double> EncogArguments::real(const std::string& option) {
   throw UsageError(fmt::format("/{}: expected a number, not '{}'", option, *given));
 }
 
+std::optional<double> EncogArguments::positive(const std::string& option, bool or_zero) {
+  const auto value = real(option);
+  if (!value || *value > 0 || (or_zero && *value == 0)) return value;
+  throw UsageError(fmt::format("/{}: expected a number {} 0, not {}", option,
+                               or_zero ? "of at least" : "above", *value));
+}
+
 std::optional<std::int64_t> EncogArguments::whole(const std::string& option, std::int64_t least) {
   constexpr std::int64_t kMost = 1'000'000'000;
   const auto given = text(option);

@@ -25,6 +25,8 @@ class EncogArguments {
   /// In lower case.
   std::optional<std::string> text(const std::string& option);
   std::optional<double> real(const std::string& option);
+  /// At least 0, or above it unless `or_zero`.
+  std::optional<double> positive(const std::string& option, bool or_zero = false);
   std::optional<std::int64_t> whole(const std::string& option, std::int64_t least = 0);
 
   /// The options that were given but never asked for.

@@ -42,7 +42,7 @@ void add_encog_trainer(EncogArguments& arguments, std::int64_t iterations, Optio
   };
   const auto limit = [&](const std::string& option, double fallback) {
     const double value = arguments.real(option).value_or(fallback);
-    return value < 0 ? kNoLimit : value;
+    return value < 0 ? kNoLimit : arguments.positive(option).value_or(fallback);
   };
   iterations = arguments.whole("iterations").value_or(iterations);
   options.set("epochs", iterations > 0 ? iterations : kNoLimit);
@@ -50,18 +50,19 @@ void add_encog_trainer(EncogArguments& arguments, std::int64_t iterations, Optio
   const std::string trainer = arguments.text("train").value_or("pso");
   if (trainer == "pso") {
     options.set("optimizer", "pso").set("population", arguments.whole("particles", 2).value_or(30));
-    constant("inertia", arguments.real("inertia").value_or(0.4));
-    constant("c1", arguments.real("c1").value_or(2));
-    constant("c2", arguments.real("c2").value_or(2));
+    constant("inertia", arguments.positive("inertia", true).value_or(0.4));
+    constant("c1", arguments.positive("c1", true).value_or(2));
+    constant("c2", arguments.positive("c2", true).value_or(2));
     constant("max-position", limit("maxpos", -1));
     constant("max-velocity", limit("maxvel", 2));
   } else if (trainer == "rprop") {
     options.set("optimizer", "rprop").set("lr", 0.1);
   } else if (trainer == "nm") {
     options.set("optimizer", "nelder-mead");
-    constant("first-step", arguments.real("step").value_or(10));
+    constant("first-step", arguments.positive("step").value_or(10));
     // It bounds a variance.
-    if (const auto least = arguments.real("reqmin")) constant("tolerance", std::sqrt(*least));
+    if (const auto least = arguments.positive("reqmin", true))
+      constant("tolerance", std::sqrt(*least));
   } else {
     throw UsageError(fmt::format("/train: unknown trainer '{}'; use pso, rprop or nm", trainer));
   }

@@ -38,7 +38,8 @@ Application::Application(ModelInput& input)
       fleet_(input.fleet),
       frame_(*input.data->frame),
       groups_(input.data->groups),
-      predictor_(input.data->encoder, input.engine.device, input.engine.pool) {
+      predictor_(input.data->encoder, input.engine.device, input.engine.pool,
+                 fleet_.encog ? &*fleet_.encog : nullptr) {
   std::vector<std::string> unknown;
   std::vector<std::string> untrained;
   Index other_rows = 0;
@@ -54,9 +55,8 @@ Application::Application(ModelInput& input)
     }
   }
   if (fleet_.schema.by_position && entries_.front() != nullptr) {
-    adapted_ = fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, frame_.rows, false,
-                                              input.engine.pool)
-                            : *entries_.front();
+    adapted_ =
+        fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, false) : *entries_.front();
     entries_.front() = &adapted_;
   }
   if (other_rows > 0 && input_.has_ids() && !fleet_.schema.by.empty()) {

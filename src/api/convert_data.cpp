@@ -15,14 +15,6 @@
 namespace shoal {
 namespace {
 
-/// A number of CSV loses its last bits in memory. If it had up to ten digits, they come back here.
-double as_written(const Column& column, Index row) {
-  const double value = column.number(row);
-  if (column.mapped.count > 0 || !std::isfinite(value)) return value;
-  const double rounded = parse_double(format_number(value)).value_or(value);
-  return Packed(rounded).value() == value ? rounded : value;
-}
-
 class DataConversion {
  public:
   DataConversion(const Frame& frame, const RecordColumns& record, DataFormat format)
@@ -60,7 +52,7 @@ class DataConversion {
 
   void append_line(Index row, std::string& out) const {
     for (const Column* column : fields_) {
-      const double value = as_written(*column, row);
+      const double value = column->exact_number(row);
       if (!std::isnan(value)) fmt::format_to(std::back_inserter(out), "{}", value);
       // Most readers skip an empty line.
       out += std::isnan(value) && fields_.size() == 1 ? "\"\"," : ",";
@@ -70,7 +62,7 @@ class DataConversion {
 
   void append_record(Index row, std::string& out) const {
     for (const Column* column : fields_) {
-      const double value = as_written(*column, row);
+      const double value = column->exact_number(row);
       if (std::isnan(value)) {
         fail(
             "{}: there is no value, and Encog needs one; fill it in, remove the row, or put the "
@@ -119,10 +111,12 @@ Report conversion_report(const Frame& frame, const RecordColumns& record, const 
 Report convert_data(const std::string& in, const std::string& out, DataFormat format,
                     const Settings& settings, std::optional<RecordLayout> by_position) {
   check_destination(out, in);
+  check_kind(out, format == DataFormat::egb ? FileKind::egb : FileKind::other);
   const Roles roles = settings.roles();
   CsvRequest request = settings.csv_request();
   roles.request_columns(request);
   request.skip_others = false;  // Some are taken for their names.
+  request.exact = true;
   request.every_row = by_position.has_value();
   ThreadPool pool(settings.threads());
   Meter meter;

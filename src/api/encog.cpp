@@ -63,6 +63,7 @@ Model load(const std::filesystem::path& path) {
 }
 
 void save(const Model& network, const std::filesystem::path& path) {
+  check_kind(path, FileKind::eg);
   write_text(format_eg(network_of(network)), path);
 }
 

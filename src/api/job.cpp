@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
+#include "io/eg_file.h"
 #include "io/egb_file.h"
 
 namespace shoal {
@@ -22,9 +23,10 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
       fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
                  printable(*path));
   }
-  if (!is_model && (path->ends_with(".shoal") || path->ends_with(".eg")))
+  if (!is_model && (has_extension(*path, ".shoal") || has_extension(*path, ".eg")))
     fail_usage("{} {} names a model, which this result is not; choose another name", flag,
                printable(*path));
+  if (!is_model) check_kind(*path, FileKind::other);
   check_writable(*path);
   return path;
 }
@@ -36,6 +38,8 @@ std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& reque
                                        std::vector<std::string>& warnings) {
   const auto* table = std::get_if<Table>(&data);
   const std::string path = path_of(data);
+  if (table == nullptr && is_eg_file(path))
+    fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
   auto frame = table != nullptr
                    ? Internals::frame(*table)
                    : std::make_shared<const Frame>(
@@ -75,6 +79,17 @@ std::optional<std::string> checked_page(const Settings& settings,
 void check_destination(const std::string& path, const std::string& input) {
   if (path == "-") fail_usage("this result cannot go to standard output; give a file name");
   checked_file(path, "writing", {input}, true);
+}
+
+void check_kind(const std::string& path, FileKind written) {
+  const FileKind named = is_eg_file(path)    ? FileKind::eg
+                         : is_egb_file(path) ? FileKind::egb
+                         : has_extension(path, ".csv") || has_extension(path, ".shoal")
+                             ? FileKind::other
+                             : written;
+  if (named != written)
+    fail_usage("{} names another kind of file than this result is; choose another name",
+               printable(path));
 }
 
 void write_text(std::string_view text, const std::string& path) {

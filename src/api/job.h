@@ -44,6 +44,11 @@ std::optional<std::string> checked_page(const Settings& settings,
 /// The same for a file that an operand names.
 void check_destination(const std::string& path, const std::string& input);
 
+enum class FileKind { eg, egb, other };
+
+/// Throws if the name of `path`, or what it holds now, is of another kind.
+void check_kind(const std::string& path, FileKind written);
+
 // Each replaces `path` only once the new file is complete.
 void write_text(std::string_view text, const std::string& path);
 void write_table(const Frame& table, const std::string& path);

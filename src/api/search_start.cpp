@@ -15,6 +15,11 @@ Method search_method(const Settings& settings) {
   for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
     if (settings.has(name)) values[name] = settings.list(name);
   }
+  for (const char* name : {"loss", "epochs", "max-time", "stop-at", "async"}) {
+    if (settings.has(name))
+      fail_usage("a search takes no --{}: its caller gives the losses, and says when to stop",
+                 name);
+  }
   const Settings own(std::move(values));
   if (!is_population(own.optimizer())) {
     fail_usage("a search has no gradient for --optimizer {} to follow; use one of {}",

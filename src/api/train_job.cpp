@@ -32,11 +32,11 @@ void check_model_name(const Settings& settings) {
 }
 
 /// A name beside `output` that no file has: model.interrupted.shoal, model.interrupted-2.shoal, ...
-std::string interrupted_name(const fs::path& output, std::string_view extension) {
+std::string free_name(const fs::path& output, std::string_view mark, std::string_view extension) {
   for (int attempt = 1;; ++attempt) {
     fs::path name = output;
-    name.replace_extension(fmt::format(".interrupted{}.{}",
-                                       attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
+    name.replace_extension(
+        fmt::format(".{}{}.{}", mark, attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
     if (std::error_code error; !fs::exists(name, error)) return name;
   }
 }
@@ -63,9 +63,9 @@ class TrainJob {
       // Only one file can be continued from.
       const bool as_encog = names_eg_file(*output) && fleet_->encog;
       record_.file = record_.interrupted && !is_special_file(*output)
-                         ? interrupted_name(*output, as_encog ? "eg" : "shoal")
+                         ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
                          : *output;
-      record_.files = save_model(*fleet_, record_.file);
+      save();
       if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty()) {
         warnings_.push_back("an EG file has no column names, and not every column is an input. " +
                             eg_layout_text(fleet_->schema));
@@ -88,6 +88,18 @@ class TrainJob {
   }
 
  private:
+  /// What turns out not to fit an EG file is not lost.
+  void save() {
+    try {
+      record_.files = save_model(*fleet_, record_.file);
+    } catch (const Error& error) {
+      if (!names_eg_file(record_.file)) throw;
+      const std::string instead = free_name(record_.file, "unexported", "shoal");
+      save_model(*fleet_, instead);
+      fail("{}. The model is in {}", error.what(), printable(instead));
+    }
+  }
+
   void train_on(const Data& data) {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();

@@ -4,8 +4,8 @@
 
 namespace shoal {
 
-template <class T>
-void append(std::vector<T>& to, const std::vector<T>& more) {
+template <class T, class Range = std::vector<T>>
+void append(std::vector<T>& to, const Range& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/channel.h"
+#include "io/cell.h"
 
 namespace shoal {
 namespace {
@@ -30,6 +31,11 @@ Placement place_columns(Index inputs, Index outputs, const Columns& table, const
   Placement placed{take(roles.features, "--features"), take(roles.targets, "--target"), {}};
   take(roles.ignored, "--ignore");
   if (roles.weight) placed.weight = take({*roles.weight}, "--weight").front();
+  for (const Column* end : {&frame.columns.front(), &frame.columns.back()}) {
+    if (const auto data = frame.data_columns();
+        end < data.data() || end >= data.data() + data.size())
+      std::erase(rest, end->name);
+  }
   if (!rest.empty() && fold(rest.back()) == "significance") {
     if (!placed.weight && (!frame.layout || frame.layout->weighted)) placed.weight = rest.back();
     rest.pop_back();
@@ -54,6 +60,20 @@ void refuse_missing_inputs(Columns& table, const std::string& name) {
        table.frame().locate(row, values.column()));
 }
 
+/// With no names to look for, one bad cell is enough to make a first row look like a header.
+void refuse_row_as_header(const Frame& frame) {
+  const auto is_word = [](const std::string& name) { return !is_number(name); };
+  if (frame.header_was_guessed &&
+      std::ranges::count_if(frame.data_columns(), is_word, &Column::name) == 1 &&
+      std::ssize(frame.data_columns()) > 1) {
+    fail(
+        "{}: the first line is numbers but for {}; mend that cell, or if the line is a header, "
+        "give --header",
+        frame.source,
+        quote(std::ranges::find_if(frame.data_columns(), is_word, &Column::name)->name));
+  }
+}
+
 }  // namespace
 
 void bind_by_position(Schema& schema, Columns& table, const Roles& roles, Use use,
@@ -75,6 +95,7 @@ void bind_by_position(Schema& schema, Columns& table, const Roles& roles, Use us
     fail("{} has {} and {}, but the network has {}", frame.source,
          count_of(layout->inputs, "input"), count_of(layout->ideals, "ideal"), shape);
   }
+  if (!chosen) refuse_row_as_header(frame);
   const Placement placed = place_columns(inputs, outputs, table, roles);
   if (std::ssize(placed.inputs) != inputs ||
       (needs_targets && std::ssize(placed.targets) != outputs)) {

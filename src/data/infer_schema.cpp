@@ -239,6 +239,13 @@ class SchemaBuilder {
              role_of_[i].empty() ? "it is not in --features" : "it is in --ignore"});
       }
     }
+    // In the order given, which an EG file keeps.
+    Dictionary order;
+    for (const std::string& name : roles_.features)
+      order.add(frame_.columns[table_.require(name, "for --features")].name);
+    std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
+      return order.find(candidate.feature.name).value_or(order.size());
+    });
     const bool none =
         schema_.horizon == 0 &&
         std::ranges::none_of(candidates, [](const Candidate& c) { return c.objection.empty(); });

@@ -45,8 +45,9 @@ RecordColumns RecordColumns::by_roles(Columns& table, const Roles& roles) {
   if (roles.weight) record.significance = field_of(table, take(*roles.weight, "--weight"));
 
   bool all_named_x = true;
-  for (Index i = 0; i < std::ssize(frame.columns); ++i) {
-    const std::string& name = frame.columns[i].name;
+  for (const Column& column : frame.data_columns()) {
+    const std::string& name = column.name;
+    const Index i = &column - frame.columns.data();
     if (!role_of[i].empty()) continue;
     if (name == RecordLayout::kSignificance) {
       if (!roles.weight && (!frame.layout || frame.layout->weighted))
@@ -69,10 +70,16 @@ RecordColumns RecordColumns::by_roles(Columns& table, const Roles& roles) {
 
 RecordColumns RecordColumns::by_position(Columns& table, Index inputs, Index ideals) {
   const Frame& frame = table.frame();
-  if (std::ssize(frame.columns) != inputs + ideals) {
-    fail("{} has {}, not the {} of {} and {}", frame.source,
-         count_of(std::ssize(frame.columns), "column"), inputs + ideals, count_of(inputs, "input"),
-         count_of(ideals, "ideal"));
+  constexpr std::string_view kAdvice =
+      "this takes only numbers, with commas and no header, and shoal convert takes any CSV";
+  const Index count = std::ssize(frame.data_columns());
+  if (count != inputs + ideals) {
+    fail("{} has {}, not the {} of {} and {}; {}", frame.source, count_of(count, "column"),
+         inputs + ideals, count_of(inputs, "input"), count_of(ideals, "ideal"), kAdvice);
+  }
+  for (const Column& column : frame.columns) {
+    if (const auto& bad = column.bad_cell)
+      fail("{}: {} is no number; {}", frame.locate(bad->row, column), quote(bad->text), kAdvice);
   }
   RecordColumns record;
   for (Index i = 0; i < inputs + ideals; ++i)

@@ -60,7 +60,9 @@ Index usual_label_lags(Columns& columns, const Schema& schema) {
 void FleetJob::check_options(const Settings& given, const Settings& settings) {
   // The share may be inherited.
   if (given.has("sweep") && settings.real("validate") == 0.0)
-    fail_usage("--sweep chooses on validation rows, so it cannot be used with --validate 0");
+    fail_usage(
+        "--sweep chooses on validation rows, and with --validate 0 there are none; give --validate "
+        "0.15");
   given.check_sweep();
   settings.check_series();
   static_cast<void>(settings.goal());
@@ -132,9 +134,7 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   for (const Variant& variant : fleet.variants) {
     if (for_encog) check_fits_encog(fleet, variant.plan);
   }
-  if (fleet.encog)
-    fleet.entries.front() =
-        encog_entry_for(fleet, data.encoder, data.frame->rows, true, engine.pool);
+  if (fleet.encog) fleet.entries.front() = encog_entry_for(fleet, data.encoder, true);
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   check_memory(trainer.bytes_needed(), *data.frame);
   nets = trainer.nets();

@@ -200,17 +200,20 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
   std::vector<Fit> fits(fleet_.members);
   engine_.pool.for_each(fleet_.members, [&](Index member) {
     const std::uint64_t seed = member_seed(rows.seed, member);
-    FitTask task{.plan = plan,
-                 .recipe = recipe,
-                 .stop = candidate.method.stop_rule(recipe),
-                 .training = rows.training,
-                 .validation = rows.validates() ? &rows.validation : nullptr,
-                 .seed = seed,
-                 .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
-                                             : std::span<const float>(),
-                 .start_may_compete = !rows.may_have_been_seen,
-                 .meter_share = cost(group, candidate),
-                 .live_inputs = &rows.live_inputs};
+    FitTask task{
+        .plan = plan,
+        .recipe = recipe,
+        .stop = candidate.method.stop_rule(recipe),
+        .training = rows.training,
+        .validation = rows.validates() ? &rows.validation : nullptr,
+        .seed = seed,
+        .start = earlier != nullptr ? weights_of(*earlier, member, plan.weights())
+                                    : std::span<const float>(),
+        .start_may_compete = !rows.may_have_been_seen,
+        // Such a network is usually replaced in place. A penalty is meant to raise the loss.
+        .never_worsens = fleet_.encog && recipe.weight_decay == 0 && recipe.dropout == 0,
+        .meter_share = cost(group, candidate),
+        .live_inputs = &rows.live_inputs};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);

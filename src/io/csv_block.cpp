@@ -33,6 +33,7 @@ void CsvBlock::parse() {
   columns.resize(modes.size());
   for (Cells& cells : columns) {
     cells.numbers.clear();
+    cells.tails.clear();
     cells.missing_rows.clear();
     cells.bad_cell.reset();
     cells.codes.clear();
@@ -144,7 +145,7 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
   if (!whole_cell || std::abs(value) > Packed::kLargest || missing_.is_sentinel(value)) {
     return parse_unusual_number(cursor, mode, cells);
   }
-  cells.numbers.emplace_back(value);
+  add_number(value, cells);
   return cursor.finish_field(last);
 }
 
@@ -160,7 +161,7 @@ CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, 
   const bool good = number && std::abs(*number) <= Packed::kLargest;
   if (!good && !cells.bad_cell) cells.bad_cell = {rows, canonical(field)};
   if (good && !missing_.is_sentinel(*number)) {
-    cells.numbers.emplace_back(*number);
+    add_number(*number, cells);
   } else {
     add_missing(cells);
   }
@@ -168,7 +169,7 @@ CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, 
 }
 
 void CsvBlock::add_missing(Cells& cells) const {
-  cells.numbers.emplace_back(std::numeric_limits<double>::quiet_NaN());
+  add_number(std::numeric_limits<double>::quiet_NaN(), cells);
   cells.missing_rows.push_back(rows);
 }
 

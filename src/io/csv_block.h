@@ -26,6 +26,7 @@ class CsvBlock {
  public:
   struct Cells {
     std::vector<Packed> numbers;
+    std::vector<std::int16_t> tails;
     std::vector<Index> missing_rows;
     std::optional<BadCell> bad_cell;
     std::vector<Dictionary::Code> codes;
@@ -37,7 +38,10 @@ class CsvBlock {
   };
 
   CsvBlock(const CsvLayout& layout, const CsvRequest& request)
-      : layout_(layout), missing_(request.missing), every_row_(request.every_row) {}
+      : layout_(layout),
+        missing_(request.missing),
+        every_row_(request.every_row),
+        exact_(request.exact) {}
 
   /// Parses `text` until it ends, a record is at fault, or an open column needs a mode. It throws
   /// nothing, because a block that starts inside quotes gives nonsense and is parsed again.
@@ -63,12 +67,18 @@ class CsvBlock {
   Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   void add_empty_cells(Index first);
+  void add_number(double value, Cells& cells) const {
+    cells.numbers.emplace_back(value);
+    if (exact_) [[unlikely]]
+      cells.tails.push_back(Packed::tail_of(value));
+  }
   void add_missing(Cells& cells) const;
   Then parse_text(CsvCursor& cursor, Index column);
 
   const CsvLayout& layout_;
   const MissingMarks& missing_;
   bool every_row_;
+  bool exact_;
   FieldCache cache_;
 };
 

@@ -27,6 +27,7 @@ class FrameBuilder {
       : chooser_(layout, request), line_(layout.data_line) {
     frame_.source = source;
     frame_.has_header = layout.header_line > 0;
+    frame_.header_was_guessed = frame_.has_header && !request.header_line;
     for (const std::string& name : layout.names) frame_.columns.push_back({.name = name});
   }
 
@@ -104,6 +105,8 @@ class FrameBuilder {
   void add_numbers(const CsvBlock::Cells& cells, Index rows, Column& column) const {
     column.numbers.insert(column.numbers.end(), cells.numbers.begin(),
                           cells.numbers.begin() + rows);
+    if (!cells.tails.empty())
+      column.tails.insert(column.tails.end(), cells.tails.begin(), cells.tails.begin() + rows);
     column.missing +=
         std::ranges::lower_bound(cells.missing_rows, rows) - cells.missing_rows.begin();
     if (!column.bad_cell && cells.bad_cell && cells.bad_cell->row < rows) {

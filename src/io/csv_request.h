@@ -21,6 +21,7 @@ struct CsvRequest {
   /// A prediction is owed for every row, even one that looks like a total or has only empty
   /// cells, unless only such empty ones follow it.
   bool every_row = false;
+  bool exact = false;  ///< Columns also get their Column::tails.
 
   // Columns by name. A line that holds these names is the header.
   std::vector<std::string> as_text;

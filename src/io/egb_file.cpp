@@ -60,13 +60,21 @@ class EgbReader {
     return true;
   }
 
+  [[nodiscard]] bool has_weightless_record() const {
+    for (Index record = 0; record < std::min<Index>(frame_.rows, 1000); ++record) {
+      if (significance(record) == 0) return true;
+    }
+    return false;
+  }
+
   void read_header() {
     const std::string& name = frame_.source;
     if (bytes_.starts_with("\x1F\x8B"))
       fail("{} is compressed, but EGB data is read in place; unpack it with gunzip", name);
     if (!starts_as_egb(bytes_) && !kEgbMagic.starts_with(bytes_)) {
-      fail("{} is not an EGB file: it has {} at byte 0, not '{}'; if it is CSV, name it so", name,
-           quote(bytes_.substr(0, kEgbMagic.size())), kEgbMagic);
+      fail("{} is not an EGB file: it has {} at byte 0, not '{}'; if it is CSV, {}", name,
+           quote(bytes_.substr(0, kEgbMagic.size())), kEgbMagic,
+           has_extension(name, ".egb") ? "name it so" : "convert it first");
     }
     if (std::ssize(bytes_) < RecordLayout::kHeaderBytes) {
       fail("{} is cut off at byte {}, within its header; save or copy it again", name,
@@ -94,9 +102,17 @@ class EgbReader {
     frame_.rows = size / record;
     if (size == 0)
       fail("{} has no records: it ends at byte {}, with its header", frame_.source, bytes_.size());
-    if (size % record == 0) return;
     const bool may_be_old =
         size % (record - Index{sizeof(double)}) == 0 && !starts_unweighted(frame_.rows);
+    if (size % record == 0) {
+      // Shifted records would put inputs and ideals, and so zeros, where the significances are.
+      if (may_be_old && has_weightless_record())
+        frame_.warnings.push_back(
+            fmt::format("{} has significances of 0, and its size also fits Encog 2.5, whose "
+                        "records had none; if it is that old, export it as CSV there",
+                        frame_.source));
+      return;
+    }
     fail(
         "{} ends at byte {}, within record {}, which starts at byte {} and needs {} bytes for {}, "
         "{} and a significance; {}",
@@ -197,6 +213,8 @@ class EgbReader {
     for (Index row = 0; row < frame_.rows; ++row) {
       const double value = column.number(row);
       column.numbers.push_back(Packed::of_any(marks.is_sentinel(value) ? NAN : value));
+      column.tails.push_back(
+          marks.is_sentinel(value) || std::isnan(value) ? std::int16_t{0} : Packed::tail_of(value));
     }
     column.mapped = {};
   }

@@ -37,6 +37,17 @@ std::vector<std::string> Frame::names() const {
   return all;
 }
 
+std::span<const Column> Frame::data_columns() const {
+  const auto is_unnamed = [&](std::size_t i) {
+    return columns[i].name == fmt::format("column{}", i + 1);
+  };
+  std::span all(columns);
+  if (all.size() < 2) return all;
+  const bool labels = has_header && is_unnamed(0) && !is_unnamed(1);
+  if (is_unnamed(all.size() - 1) && all.back().missing == rows) all = all.first(all.size() - 1);
+  return all.subspan(labels ? 1 : 0);
+}
+
 void Frame::truncate(Index count) {
   rows = count;
   for (Column& column : columns) {
@@ -53,6 +64,7 @@ Frame Frame::select(std::span<const Index> chosen) const {
   part.source = source;
   part.rows = std::ssize(chosen);
   part.has_header = has_header;
+  part.header_was_guessed = header_was_guessed;
   part.layout = layout;
   for (const Column& column : columns) {
     Column& own = part.columns.emplace_back(

@@ -34,6 +34,10 @@ class Packed {
     const std::uint64_t bits = (std::bit_cast<std::uint64_t>(value) + 0x8000) >> 16;
     std::memcpy(bytes_.data(), &bits, bytes_.size());
   }
+  /// What rounding takes from `value`.
+  static std::int16_t tail_of(double value) {
+    return static_cast<std::int16_t>(std::bit_cast<std::uint64_t>(value));
+  }
   [[nodiscard]] double value() const {
     std::uint16_t low = 0;
     std::uint32_t high = 0;
@@ -67,8 +71,9 @@ struct Column {
   std::string name;
   Kind kind = Kind::numbers;
 
-  std::vector<Packed> numbers{};  ///< NaN where missing. Read them through number().
-  MappedNumbers mapped{};         ///< In their place, if it has any.
+  std::vector<Packed> numbers{};      ///< NaN where missing. Read them through number().
+  MappedNumbers mapped{};             ///< In their place, if it has any.
+  std::vector<std::int16_t> tails{};  ///< If asked for: Packed::tail_of() each number.
   Index missing = 0;
   std::optional<BadCell> bad_cell{};
   std::optional<char> decimal{};  ///< Unless all are plain whole numbers.
@@ -86,6 +91,11 @@ struct Column {
   }
   [[nodiscard]] double number(Index row) const {
     return with_numbers([row](const auto& read) { return read(row); });
+  }
+  /// With every bit that the file gave it, if there are tails.
+  [[nodiscard]] double exact_number(Index row) const {
+    return std::bit_cast<double>(std::bit_cast<std::int64_t>(number(row)) +
+                                 (tails.empty() ? 0 : tails[row]));
   }
   [[nodiscard]] Index number_count() const { return std::ssize(numbers) + mapped.count; }
 
@@ -128,12 +138,16 @@ struct Frame {
   std::vector<std::string> notes;  ///< How the file was read, for the summary.
   std::vector<std::string> warnings;
   bool has_header = true;
+  bool header_was_guessed = false;
   std::optional<RecordLayout> layout{};      ///< If it came from an EGB file.
   std::shared_ptr<const MappedFile> file{};  ///< What mapped columns view.
 
   /// The numbers of the first column that views a mapped file, or null.
   [[nodiscard]] const MappedNumbers* mapped() const;
   [[nodiscard]] std::vector<std::string> names() const;
+  /// The columns but for an unnamed first one, which holds the row labels of pandas or R, and an
+  /// empty last one, which a separator at the end of each line leaves.
+  [[nodiscard]] std::span<const Column> data_columns() const;
   /// A copy of these rows, with no trace of the others' texts.
   [[nodiscard]] Frame select(std::span<const Index> chosen) const;
   /// Drops all rows but the first `count`. Not for a mapped file.

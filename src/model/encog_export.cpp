@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "model/encog_softmax.h"
+
 namespace shoal {
 namespace {
 
@@ -94,17 +96,6 @@ void unscale_outputs(std::span<const Scale> scales, EgLayer& layer) {
   }
 }
 
-/// Encog's softmax does not subtract the largest logit, and fails if all are far from zero.
-void centre_logits(EgLayer& layer) {
-  const Index feeds = std::ssize(layer.weights) / layer.units;
-  for (Index i = 0; i < feeds; ++i) {
-    double mean = 0;
-    for (Index unit = 0; unit < layer.units; ++unit)
-      mean += layer.weights[unit * feeds + i] / static_cast<double>(layer.units);
-    for (Index unit = 0; unit < layer.units; ++unit) layer.weights[unit * feeds + i] -= mean;
-  }
-}
-
 }  // namespace
 
 void check_fits_encog(const Fleet& fleet, const Plan& plan) {
@@ -141,7 +132,7 @@ EgNetwork encog_network(const Fleet& fleet, const Entry& entry) {
   if (fleet.encog) return network;
   EgLayer& last = network.layers.back();
   if (last.activation == EgActivation::linear) unscale_outputs(entry.scaling.targets, last);
-  if (last.activation == EgActivation::softmax) centre_logits(last);
+  if (last.activation == EgActivation::softmax) suit_encogs_softmax(network, entry.scaling.inputs);
   return network;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "model/encog_precision.h"
 #include "model/positional.h"
 
 namespace shoal {
@@ -127,24 +128,13 @@ Fleet fleet_from_encog(EgNetwork network) {
   return fleet;
 }
 
-Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, Index rows, bool training,
-                      ThreadPool& pool) {
-  constexpr Index kMostRows = 4096;
-  constexpr double kFar = 16;    // An offset of so many spreads costs four bits.
-  constexpr double kWide = 1e4;  // Beyond this, some values may be too large for a tile.
-  std::vector<Index> sample(std::min(rows, kMostRows));
-  for (Index i = 0; i < std::ssize(sample); ++i) sample[i] = i * rows / std::ssize(sample);
-
+Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, bool training) {
   Entry entry = fleet.entries.front();
   const Plan& plan = fleet.plan(entry);
   const auto held = std::ranges::lower_bound(plan.held, plan.layers.front().bias_offset());
-  const bool centres = !training || held == plan.held.end() || *held >= plan.layers.front().end();
-  entry.scaling.inputs = encoder.measure_inputs(sample, pool);
-  for (Scale& scale : entry.scaling.inputs) {
-    const bool far = std::abs(scale.center) > kFar * std::max(1.0, scale.spread);
-    scale.center = far && centres ? scale.center : 0;
-    scale.spread = scale.spread > kWide ? std::exp2(std::ilogb(scale.spread)) : 1;
-  }
+  const bool centres = held == plan.held.end() || *held >= plan.layers.front().end();
+  entry.scaling.inputs = training ? encog_training_scales(encoder, plan.inputs(), centres)
+                                  : std::vector(plan.inputs(), kAsIs);
   entry.weights = weights_for(*fleet.encog, entry.scaling.inputs);
   return entry;
 }

@@ -20,13 +20,9 @@ float encog_threshold(const EgNetwork& network);
 /// A positional model that remembers all of `network`.
 Fleet fleet_from_encog(EgNetwork network);
 
-/// The fleet's one entry, with its net made anew for these rows.
-///
-/// Encog works in double, and float32 would lose an input whose spread is small beside its size. So
-/// such an input is centred, and the first biases make up for that in double. For `training`, that
-/// is done only if those biases are free to move.
-Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, Index rows, bool training,
-                      ThreadPool& pool);
+/// The fleet's one entry, with its net made anew from the network. For `training`, that is under
+/// scales that suit these rows, which the first layer makes up for.
+Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, bool training);
 
 /// Warnings about a network that Encog will not always run as its file says.
 std::vector<std::string> encog_doubts(const Fleet& fleet);

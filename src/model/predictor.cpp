@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/encog_precision.h"
+
 namespace shoal {
 namespace {
 
@@ -48,6 +50,9 @@ std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
   std::vector<float> outputs(nets * plan.outputs() * count);
   if (encoded != nullptr) {
     device_.evaluate(plan, entry.weights, {*encoded, first, first + count}, outputs);
+  } else if (encog_ != nullptr) {
+    evaluate_encog(device_, *encog_, plan, entry.weights, encoder_, rows.subspan(first, count),
+                   outputs);
   } else {
     device_.evaluate(plan, entry.weights,
                      encoder_.encode(rows.subspan(first, count), entry.scaling, pool_), outputs);

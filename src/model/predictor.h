@@ -17,8 +17,10 @@ class Predictor {
   /// from many threads.
   using Sink = std::function<void(Index row, std::span<const double> answers)>;
 
-  Predictor(const Encoder& encoder, Device& device, ThreadPool& pool)
-      : encoder_(encoder), device_(device), pool_(pool) {}
+  /// With `encog`, the one entry is that network, on inputs as they are.
+  Predictor(const Encoder& encoder, Device& device, ThreadPool& pool,
+            const EgNetwork* encog = nullptr)
+      : encoder_(encoder), device_(device), pool_(pool), encog_(encog) {}
 
   void predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
                const Sink& sink) const;
@@ -37,6 +39,7 @@ class Predictor {
   const Encoder& encoder_;
   Device& device_;
   ThreadPool& pool_;
+  const EgNetwork* encog_;
 };
 
 }  // namespace shoal

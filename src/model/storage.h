@@ -13,7 +13,7 @@ namespace shoal {
 /// From a .shoal file or an Encog network, whatever its name.
 Fleet load_model(const std::string& path);
 
-/// Whether save_model() writes Encog's format to `path`.
+/// Whether save_model() writes Encog's format to `path`: by its name, or since it holds a network.
 bool names_eg_file(const std::string& path);
 
 /// Returns the files that it wrote, each whole or not at all.

@@ -227,7 +227,12 @@ OptionValues Settings::inheritable(const Schema& schema) const {
 
 Settings Settings::inheriting(const Fleet& model) const {
   const Settings stored(model.options);
-  const bool new_optimizer = has("optimizer") && optimizer() != stored.optimizer();
+  // A new loss brings its own default, unless the model names an optimizer that suits it.
+  const bool follows_loss =
+      has("loss") &&
+      (!stored.has("optimizer") || (!has_gradient(*loss()) && !is_population(stored.optimizer())));
+  const bool new_optimizer =
+      (has("optimizer") || follows_loss) && optimizer() != stored.optimizer();
   Settings merged = *this;
   for (const auto& [name, values] : values_) {
     // A forecaster's nets only catch up, so nothing is chosen for them again.
@@ -243,9 +248,15 @@ Settings Settings::inheriting(const Fleet& model) const {
     merged.values_.erase(name);
   }
   for (const auto& [name, values] : model.options) {
-    if (!new_optimizer || !find_option(name).has(OptionSpec::kOfOptimizer))
+    if (!new_optimizer || (name != "optimizer" && !find_option(name).has(OptionSpec::kOfOptimizer)))
       merged.values_.emplace(name, values);
   }
+  // Encog's own default. Its networks are small and unscaled, which suits adam badly.
+  constexpr std::array kChoices{"optimizer", "sweep",    "set",     "batch",
+                                "lr",        "schedule", "dropout", "clip"};
+  if (model.encog && merged.optimizer() == Optimizer::adam &&
+      std::ranges::none_of(kChoices, [&](const char* name) { return merged.has(name); }))
+    merged.values_["optimizer"] = {"rprop"};
   // The model's sweep goes on, but over no option that is now given or swept.
   std::vector<std::string> sweep = list("sweep");
   const OptionValues swept_now = sweep_points().front();

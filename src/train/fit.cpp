@@ -1,17 +1,40 @@
 #include "train/fit.h"
 
+#include <algorithm>
+
 #include "train/referee.h"
 
 namespace shoal {
+namespace {
 
-Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
-  if (control.halt() && !task.start_is_trained) return {};
+/// The start within a swarm's bounds, since it competes with the particles.
+std::vector<float> bounded_start(const FitTask& task) {
+  const float bound = task.recipe.solver.max_position;
+  std::vector<float> start(task.start.begin(), task.start.end());
+  for (float& weight : start) weight = std::clamp(weight, -bound, bound);
+  for (const Index weight : task.plan.held) start[weight] = task.start[weight];
+  return start;
+}
+
+Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
   Referee referee(device, task, control);
   const Recipe& recipe = task.recipe;
   if (recipe.epochs == 0) return referee.finish(Status::completed, task.start);
   if (is_update_rule(recipe.optimizer)) return fit_by_steps(referee);
   if (!is_population(recipe.optimizer)) return fit_by_descent(referee);
   return recipe.async ? fit_by_async_swarm(referee, pool) : fit_by_population(referee, pool);
+}
+
+}  // namespace
+
+Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
+  if (control.halt() && !task.start_is_trained) return {};
+  if (task.recipe.optimizer != Optimizer::pso || task.recipe.solver.max_position == 0)
+    return fit_from_start(device, pool, task, control);
+  const std::vector<float> start = bounded_start(task);
+  FitTask bounded = task;
+  bounded.start = start;
+  return fit_from_start(device, pool, bounded, control);
 }
 
 }  // namespace shoal

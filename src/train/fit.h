@@ -47,6 +47,7 @@ struct FitTask {
   std::span<const float> start;
   bool start_is_trained = false;  ///< Then it is kept if training fails,
   bool start_may_compete = true;  ///< or, with this, if training does not beat it on validation.
+  bool never_worsens = false;     ///< With no validation, it is kept if its training loss is lower.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
   const std::vector<bool>* live_inputs = nullptr;  ///< Where it is known that some are always 0.
 };

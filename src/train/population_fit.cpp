@@ -43,11 +43,11 @@ class PopulationTrainer {
         size_(task_.plan.weights()),
         threads_(pool.size()),
         generations_(referee) {
-    SearchSpace space = search_space(task_);
+    const SearchSpace space = search_space(task_);
     if (space.losses_drift) sample_.emplace(task_.training, task_.recipe.batch);
     if (task_.start_is_trained)
       champion_.offer(task_.start, score(task_.start, task_.training).front());
-    population_ = make_population(task_.recipe, std::move(space), task_.seed, pool);
+    population_ = make_population(task_.recipe, space, task_.seed, pool);
   }
 
   Fit run() {

@@ -70,6 +70,10 @@ Fit Referee::finish(Status status, std::span<const float> last) {
   if (!validates() && status != Status::diverged) {
     if (!are_sound(last)) {
       outcome.status = Status::diverged;
+    } else if (task_.never_worsens &&
+               loss_of(task_.start, task_.training) < loss_of(last, task_.training)) {
+      keep(task_.start);
+      outcome.best_epoch = 0;
     } else if (!std::ranges::equal(last, fit_.weights) || is_update_rule(task_.recipe.optimizer)) {
       keep(last);
     }

@@ -80,6 +80,20 @@ TEST_F(Optimizers, ContinuingNeverLosesWhatATrainedNetHas) {
   }
 }
 
+TEST_F(Optimizers, ALossWithNoGradientContinuesAnyModel) {
+  const std::string csv = "a,y\n" + make_rows(60, [](int, double a, double) {
+                            return fmt::format("{},{}", a, a > 0 ? "u" : "v");
+                          });
+  for (const auto& [name, value] : {std::pair{"dropout", "0.1"}, {"optimizer", "lbfgs"}}) {
+    train_on(csv, {{name, value}, {"output", folder.path("m.shoal")}});
+    const auto info =
+        json_of(train(folder.path("train.csv"),
+                      {{"init", folder.path("m.shoal")}, {"loss", "error-rate"}, {"epochs", "2"}})
+                    .report);
+    EXPECT_FALSE(info["options"].contains(name));
+  }
+}
+
 TEST_F(Optimizers, TheyTrainForecastersToo) {
   const std::string csv = "t,y\n" + make_rows(90, [](int t, double a, double) {
                             return fmt::format("{},{}", t, 5 + std::sin(t) + a / 9);

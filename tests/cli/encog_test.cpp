@@ -35,6 +35,58 @@ class EncogProgram : public Shell {
   }
 };
 
+TEST_F(EncogProgram, ANetworkTrainsInPlaceUnderAnyNameAndNeverWorsens) {
+  ASSERT_EQ(run("cp net.eg net.nn && shoal train xor.egb --init net.nn -o net.nn").status, 0);
+  const double error = xor_error("net.nn");
+  EXPECT_LT(error, 1e-4);
+  ASSERT_EQ(run("shoal encog train net.nn xor.egb /train:rprop /iterations:2").status, 0);
+  EXPECT_LE(xor_error("net.nn"), error);
+}
+
+TEST_F(EncogProgram, BoundsHoldForATrainedStartToo) {
+  ASSERT_EQ(run("shoal train xor.egb --init net.eg -o net.eg && shoal encog train net.eg xor.egb "
+                "/maxpos:0.5 /iterations:3")
+                .status,
+            0);
+  for (const EgLayer& layer : network().layers)
+    EXPECT_THAT(layer.weights, Each(testing::DoubleNear(0, 0.5)));
+}
+
+TEST_F(EncogProgram, NoResultReplacesAFileOfAnotherKind) {
+  folder.write("d.csv", "0,1,1\n");
+  const std::string before =
+      folder.read("net.eg") + folder.read("never.egb") + folder.read("d.csv");
+  for (const std::string command :
+       {"predict net.eg xor.egb -o never.egb", "predict net.eg xor.egb -o NEW.EG",
+        "encog egb2csv xor.egb net.eg", "encog create never.egb basic '2->1'",
+        "encog create d.csv basic '2->1'", "encog csv2egb d.csv net.eg /input:2 /ideal:1"})
+    EXPECT_EQ(run("shoal " + command).status, 2) << command;
+  EXPECT_EQ(folder.read("net.eg") + folder.read("never.egb") + folder.read("d.csv"), before);
+}
+
+TEST_F(EncogProgram, ConvertsEveryDigitAndAllowsATrailingComma) {
+  folder.write("d.csv",
+               "1700000000001,-0.12345678901234567,1,\n1700000000002,0.9999999999999999,1,\n");
+  ASSERT_EQ(run("shoal encog csv2egb d.csv d.egb /input:2 /ideal:1").status, 0);
+  EXPECT_EQ(folder.read("d.egb"), egb_bytes(2, 1,
+                                            {1700000000001, -0.12345678901234567, 1, 1,
+                                             1700000000002, 0.9999999999999999, 1, 1}));
+}
+
+TEST_F(EncogProgram, RowLabelsAreNoInputAndABadFirstRowIsNoHeader) {
+  folder.write("plain.csv", "a,b\n0.2,1\n0.2,1\n");
+  folder.write("pandas.csv", ",a,b\n0,0.2,1\n1,0.2,1\n");
+  EXPECT_EQ(run("shoal predict net.eg pandas.csv").out, run("shoal predict net.eg plain.csv").out);
+  folder.write("bad.csv", "#DIV/0!,1.5\n1,0\n0,1\n");
+  EXPECT_THAT(run("shoal predict net.eg bad.csv").err, HasSubstr("numbers but for '#DIV/0!'"));
+  EXPECT_EQ(run("shoal predict net.eg bad.csv --header 1").status, 0);
+}
+
+TEST_F(EncogProgram, WarnsOfRecordsThatMayBeThoseOfEncog25) {
+  folder.write("old.egb", egb_bytes(2, 1, {0, 0, 0, 0, 1, 1, 1, 0, 1, 1, 1, 0.5}));
+  EXPECT_THAT(run("shoal eval net.eg old.egb").err, HasSubstr("Encog 2.5"));
+}
+
 TEST_F(EncogProgram, CreatesWhatTheArchitectureSays) {
   const Result result =
       run("shoal encog /IDEAL:3 Create a.nn basic '?:b->tanh->5->4:B->Linear->?' -input:2");

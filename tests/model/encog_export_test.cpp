@@ -52,6 +52,52 @@ TEST_F(EncogExport, ClassesBecomeProbabilities) {
       "p_w", 1e-5);
 }
 
+TEST_F(EncogExport, LogitsBeyondEncogsCapKeepTheirOrder) {
+  for (const int classes : {3, 5}) {
+    const std::string csv = rows([&](double a, double) {
+      return fmt::format("k{}", std::min(classes - 1, static_cast<int>((a + 1) / 2 * classes)));
+    });
+    const Model model =
+        train_on(csv, {{"optimizer", "rprop"}, {"epochs", "300"}, {"validate", "0"}}).model;
+    expect_same(model, fmt::format("p_k{}", classes - 1), 1e-3);
+    EXPECT_EQ(read_eg(folder.path("m.eg")).layers.size(), classes == 3 ? 5 : 6);
+  }
+}
+
+TEST_F(EncogExport, InputsAreInTheOrderOfFeatures) {
+  const std::string csv = "a,b,y\n" + make_rows(50, [](int, double a, double b) {
+                            return fmt::format("{},{},{}", a, b, a);
+                          });
+  train_on(
+      csv,
+      {{"features", "b,a"}, {"net", "none"}, {"optimizer", "lm"}, {"output", folder.path("m.eg")}});
+  EXPECT_NEAR(eg_outputs(read_eg(folder.path("m.eg")), {0.2, 0.7})[0], 0.7, 1e-4);
+}
+
+TEST_F(EncogExport, AFleetIsWrittenWholeOrKeptInAnotherFile) {
+  const std::string csv =
+      kFleetHeader + fleet_rows("A", 30) + fleet_rows("a", 30) + fleet_rows("b", 30);
+  const Options options{{"by", "id"}, {"output", folder.path("m.eg")}};
+  std::filesystem::create_directory(folder.path("m.b.eg"));
+  EXPECT_THAT(refusal_of(csv, options), HasSubstr("m.unexported.shoal"));
+  EXPECT_THAT(folder.names(), ElementsAre("m.b.eg", "m.unexported.shoal", "train.csv"));
+  std::filesystem::remove(folder.path("m.b.eg"));
+  train_on(csv, options);
+  EXPECT_THAT(folder.names(), AllOf(Contains(HasSubstr("m.A~")), Contains(HasSubstr("m.a~"))));
+}
+
+TEST_F(EncogExport, ARowsAnswerIsRightWhateverTheOtherRowsHold) {
+  std::string csv = "t,y\n";
+  for (int i = 0; i < 99; ++i) csv += fmt::format("{},{}\n", 1'700'000'000 + i, i);
+  train_on(csv, {{"features", "t"}, {"net", "3:tanh"}, {"output", folder.path("m.eg")}});
+  const EgNetwork network = read_eg(folder.path("m.eg"));
+  const std::vector<double> times{1.7e9, 1.7e9 + 1, 0, 1.7e9 + 50, 1.7e12, 0.5};
+  const auto ours =
+      values_on(Model::load(folder.path("m.eg")), fmt::format("t\n{}\n", fmt::join(times, "\n")));
+  for (std::size_t i = 0; i < times.size(); ++i)
+    EXPECT_NEAR(ours[i], eg_outputs(network, {times[i]})[0], 1e-3) << i;
+}
+
 TEST_F(EncogExport, WhatTheFormatCannotHoldIsRefusedByNameBeforeTraining) {
   const std::string csv = "a,kind,gap,t,y\n" + make_rows(60, [](int t, double a, double b) {
                             return fmt::format("{},{},{},{},{}", a, b > 0 ? "u" : "v",

@@ -64,6 +64,7 @@ class Stopping : public testing::Test {
                             start,
                             continues,
                             true,
+                            false,
                             50},
                            control);
     EXPECT_EQ(meter.done, 50);

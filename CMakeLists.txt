@@ -78,6 +78,7 @@ shoal_unite_folders(shoal_cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
                       INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 
+include(cmake/kernels.cmake)
 include(cmake/page.cmake)
 include(cmake/install.cmake)
 

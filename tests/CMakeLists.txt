@@ -1,7 +1,10 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
-file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+set(SHOAL_TEST_FOLDERS . CACHE STRING "The folders of tests to build, such as cpu;gpu")
+list(TRANSFORM SHOAL_TEST_FOLDERS REPLACE "(.+)" "\\1/*_test.cpp" OUTPUT_VARIABLE patterns)
+list(TRANSFORM patterns REPLACE "^\\./" "")
+file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS ${patterns} support/*.cpp)
 add_executable(shoal_tests ${SHOAL_TEST_SOURCES})
 target_include_directories(shoal_tests PRIVATE .)
 target_link_libraries(shoal_tests PRIVATE shoal_objects GTest::gmock_main rapidcheck)

@@ -19,4 +19,11 @@ class SHOAL_API UsageError : public Error {
   using Error::Error;
 };
 
+/// A GPU cannot do what was asked: its driver is missing, a kernel did not build, its memory is
+/// full.
+class SHOAL_API DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace shoal

@@ -21,4 +21,10 @@ template <class... Args>
   throw UsageError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// Throws a DeviceError with a formatted message.
+template <class... Args>
+[[noreturn]] void fail_device(fmt::format_string<Args...> format, Args&&... args) {
+  throw DeviceError(fmt::format(format, std::forward<Args>(args)...));
+}
+
 }  // namespace shoal

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/index.h"
+
+namespace shoal {
+
+/// What a driver says of one device.
+struct GpuInfo {
+  std::string id;         ///< As --device takes it: "cuda:0", "opencl:1".
+  std::string name;       ///< "NVIDIA H100 80GB HBM3".
+  std::string problem{};  ///< Why it cannot be used and what would help; empty if it can.
+  std::string same_as{};  ///< The id under which another driver offers this card.
+  bool is_card = true;    ///< False for a CPU or a simulator behind OpenCL.
+  bool has_double = false;
+  Index memory = 0;  ///< These three are in bytes.
+  Index largest_block = 0;
+  Index local_memory = 0;  ///< The most that one work-group may have.
+  Index largest_group = 0;
+  Index units = 0;       ///< Multiprocessors.
+  double peak_rate = 0;  ///< Operations a second in float32; 0 if unknown.
+};
+
+/// A kernel's argument. Its type must be that of the parameter.
+using Argument = std::variant<const void*, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t,
+                              float, double>;
+
+/// How many work-groups a launch has along each axis. Only the first may exceed 65,535.
+struct Grid {
+  Index x = 1;
+  Index y = 1;
+  Index z = 1;
+};
+
+/// Kernels that were built for one Gpu, which must outlive them.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  /// Queues a kernel, with the group size that its source states. An empty grid does nothing.
+  virtual void launch(std::string_view kernel, const Grid& grid,
+                      std::span<const Argument> arguments) const = 0;
+
+  template <class... Arguments>
+  void run(std::string_view kernel, const Grid& grid, Arguments... arguments) const {
+    launch(kernel, grid, std::array<Argument, sizeof...(Arguments)>{Argument(arguments)...});
+  }
+};
+
+/// One device behind either driver. Its work is done in the order in which it was queued. Any
+/// thread may call it, and every failure is a DeviceError that names the device and the cause.
+///
+/// Device memory has addresses, to which offsets may be added but which the host cannot read.
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual const GpuInfo& info() const = 0;
+
+  /// Uninitialised, and aligned to 256 bytes. It may be let go while queued work still uses it.
+  [[nodiscard]] virtual std::shared_ptr<void> allocate(Index bytes) = 0;
+
+  /// `from` may be changed as soon as it returns.
+  virtual void upload(void* to, const void* from, Index bytes) = 0;
+  /// Waits for all queued work.
+  virtual void download(void* to, const void* from, Index bytes) = 0;
+  virtual void copy(void* to, const void* from, Index bytes) = 0;
+  virtual void zero(void* to, Index bytes) = 0;
+  virtual void wait() = 0;
+
+  /// `source` is in the dialect of kernels/prelude.cl. Each is built once, kept for the life of
+  /// this object, and cached on disk.
+  [[nodiscard]] virtual const Program& program(const std::string& source) = 0;
+};
+
+}  // namespace shoal

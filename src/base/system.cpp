@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include <glob.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -88,6 +90,21 @@ double usable_memory(const fs::path& root) {
   return bytes;
 }
 
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::vector<std::string> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> paths;
+  if (glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  globfree(&found);
+  return paths;
+}
+
 std::uint64_t fork_count() {
   static std::uint64_t forks = 0;  // Only a new child, which has one thread, writes it.
   [[maybe_unused]] static const int kWatching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
@@ -102,9 +119,10 @@ void spin_pause() {
 #endif
 }
 
-FloatMode::FloatMode() {
+FloatMode::FloatMode(Subnormals subnormals) {
   std::fegetenv(&saved_);
   std::fesetenv(FE_DFL_ENV);
+  if (subnormals == Subnormals::kKeep) return;
 #if defined(__x86_64__)
   constexpr unsigned kFlushOutputsAndInputs = 0x8040;
   _mm_setcsr(_mm_getcsr() | kFlushOutputsAndInputs);

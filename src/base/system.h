@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace shoal {
 
@@ -14,6 +16,12 @@ int usable_cores(const std::filesystem::path& root = "/");
 /// The bytes that this process may hold: the least of physical memory, its cgroup limits and its
 /// address-space limit.
 double usable_memory(const std::filesystem::path& root = "/");
+
+/// The value of an environment variable; empty if it is not set.
+std::string environment(const char* name);
+
+/// The paths that match a shell pattern, sorted.
+std::vector<std::string> matching_paths(const std::string& pattern);
 
 /// A number that changes in the child of every later fork(). It costs no call to the system.
 std::uint64_t fork_count();
@@ -26,7 +34,10 @@ void spin_pause();
 /// flags come back afterwards.
 class FloatMode {
  public:
-  FloatMode();
+  /// Other people's code, such as a compiler, counts on having them.
+  enum class Subnormals { kFlush, kKeep };
+
+  explicit FloatMode(Subnormals subnormals = Subnormals::kFlush);
   ~FloatMode();
   FloatMode(const FloatMode&) = delete;
   FloatMode& operator=(const FloatMode&) = delete;

@@ -4,8 +4,8 @@
 //   KERNEL(scale, 128)(GLOBAL float* x, i64 count, float by) { ... }
 //
 // defines a kernel whose work-groups have 128 threads along one axis. Its pointer parameters are
-// written `GLOBAL [const] type* name`, and may be null. A kernel that needs local memory defines
-// LOCAL_BYTES_name as its size in bytes, with a plain number, and says LOCAL_MEMORY(name, type, x).
+// written out as `GLOBAL [const] type* name`, never by a macro, and may be null. A kernel that needs
+// local memory defines LOCAL_BYTES_name as its size in bytes, and says LOCAL_MEMORY(name, type, x).
 
 #ifdef __OPENCL_VERSION__
 
@@ -40,7 +40,10 @@ typedef unsigned u32;
 typedef long long i64;
 typedef unsigned long long u64;
 
-#define KERNEL(name, threads) extern "C" __global__ void __launch_bounds__(threads) name
+// The host reads threads_of_NAME to launch a kernel.
+#define KERNEL(name, threads)                                \
+  extern "C" { __device__ int threads_of_##name = threads; } \
+  extern "C" __global__ void __launch_bounds__(threads) name
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+namespace shoal {
+
+/// A library that is loaded at run time, and stays for the life of the process.
+class SharedLibrary {
+ public:
+  /// A name without a slash is looked for where the system's loader looks.
+  explicit SharedLibrary(const std::string& name);
+
+  explicit operator bool() const { return handle_ != nullptr; }
+  /// The loader's words for why it did not load.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+
+  /// Returns whether the library has that function.
+  template <class Function>
+  bool find(const char* name, Function*& function) const {
+    function = reinterpret_cast<Function*>(address_of(name));
+    return function != nullptr;
+  }
+
+ private:
+  [[nodiscard]] void* address_of(const char* name) const;
+
+  void* handle_;
+  std::string problem_;
+};
+
+}  // namespace shoal

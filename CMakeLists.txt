@@ -52,7 +52,8 @@ set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
 if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
-set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/base/random.cpp
+set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
+  src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
   src/train/referee.cpp src/train/step_fit.cpp
   src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp

@@ -3,6 +3,7 @@
 
     compare.py speed    `shoal bench` and `shoal train` against JAX, PyTorch and scikit-learn
     compare.py swarm    scoring a swarm against JAX, and a swarm with one slow worker
+    compare.py conv     an epoch of a convolutional net against PyTorch
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
 
@@ -26,7 +27,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from peers import PEERS, WORKLOADS, Workload, make_data, seconds_of
+from peers import CONV_BATCH, CONV_NET, PEERS, WORKLOADS, Workload, conv_data, make_data, seconds_of
 
 HERE = Path(__file__).resolve().parent
 
@@ -127,6 +128,31 @@ def compare_swarm(args: argparse.Namespace, _folder: Path) -> None:
     print_row(f"{uneven['share_of_solo_rates']:.1%}", *losses)
 
 
+def compare_conv(args: argparse.Namespace, folder: Path) -> None:
+    threads = f"--threads={args.threads}"
+    for name, array in zip(("images", "labels"), conv_data(), strict=True):
+        np.save(folder / name, array)
+    train = [
+        *(args.shoal, "train", folder / "images.npy", f"--labels={folder}/labels.npy", threads),
+        *(f"--net={CONV_NET}", f"--batch={CONV_BATCH}", "--epochs=5", "--validate=0"),
+        *(f"--output={folder}/m.shoal", "--json"),
+    ]
+    theirs, benches, trains = [], [], []
+    for _ in range(args.rounds):
+        theirs.append(run_json(sys.executable, args.peers, "conv", "torch", threads)["seconds"])
+        benches.append(run_json(args.shoal, "bench", "conv", threads, "--json"))
+        trains.append(run_json(*train)["seconds"] / 5)
+    seconds = [bench["seconds"] for bench in benches]
+    print_head("PyTorch, s", "`bench`, s", "GFLOP/s", "Of peak", "`bench` ratio", "`train` ratio")
+    print_row(
+        f"{median(theirs):.3f}",
+        f"{median(seconds):.3f}",
+        f"{median(bench['gflops'] for bench in benches):.0f}",
+        f"{median(bench['gflops'] / bench['peak_gflops'] for bench in benches):.0%}",
+        *(ratio(theirs, ours) for ours in (seconds, trains)),
+    )
+
+
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     rows = 2_000_000
     random = np.random.default_rng(0)
@@ -195,6 +221,7 @@ def main() -> None:
     tables = {
         "speed": compare_speed,
         "swarm": compare_swarm,
+        "conv": compare_conv,
         "csv": compare_csv,
         "memory": measure_memory,
     }

@@ -37,6 +37,9 @@ WORKLOADS = {
     "single": Workload(1, 100_000, (10, 50, 1), epochs=20),
     "swarm": Workload(1, 10_000, (10, 50, 1), epochs=0, particles=256),
 }
+CONV_NET = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2"
+CONV_ROWS = 8192
+CONV_BATCH = 64
 
 
 def normal(*shape: int) -> Array:
@@ -156,6 +159,34 @@ def swarm_on_jax(work: Workload) -> Run:
     return lambda: jax.block_until_ready(run(*args))
 
 
+def conv_data() -> tuple[Array, Array]:
+    import numpy as np
+
+    return normal(CONV_ROWS, 1, 28, 28), np.random.default_rng(0).integers(10, size=CONV_ROWS)
+
+
+def conv_on_torch() -> Run:
+    """One epoch of CONV_NET, with the channels last, which is the faster layout on a CPU."""
+    import torch
+    from torch import nn
+
+    net = nn.Sequential(
+        *(nn.Conv2d(1, 16, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Conv2d(16, 32, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
+        *(nn.Flatten(), nn.Linear(32 * 7 * 7, 10)),
+    ).to(memory_format=torch.channels_last)
+    x, y = (torch.tensor(a) for a in conv_data())
+    adam = torch.optim.Adam(net.parameters(), fused=True)
+
+    def run() -> None:
+        for images, labels in zip(x.split(CONV_BATCH), y.split(CONV_BATCH), strict=True):
+            adam.zero_grad()
+            nn.functional.cross_entropy(net(images), labels).backward()
+            adam.step()
+
+    return run
+
+
 PEERS = {"jax": on_jax, "torch": on_torch, "sklearn": on_sklearn}
 
 
@@ -167,7 +198,7 @@ def seconds_of(run: Run) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("workload", choices=[*WORKLOADS, "conv"])
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=3)
@@ -176,10 +207,14 @@ def main() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["OMP_NUM_THREADS"] = str(args.threads)
-    work = WORKLOADS[args.workload]
-    if work.particles and args.peer != "jax":
-        parser.error(f"only jax has a version of {args.workload}")
-    run = swarm_on_jax(work) if work.particles else PEERS[args.peer](work)
+    work = WORKLOADS.get(args.workload)
+    only = "torch" if work is None else "jax" if work.particles else args.peer
+    if args.peer != only:
+        parser.error(f"only {only} has a version of {args.workload}")
+    if work is None:
+        run = conv_on_torch()
+    else:
+        run = swarm_on_jax(work) if work.particles else PEERS[args.peer](work)
     run()
     seconds = statistics.median(seconds_of(run) for _ in range(args.runs))
     print(json.dumps({**vars(args), "seconds": round(seconds, 6)}))

@@ -9,21 +9,26 @@
 namespace shoal {
 namespace {
 
-constexpr Names<std::size_t, 6> kWorkloads{
-    "workload", {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async"}};
+constexpr Names<std::size_t, 7> kWorkloads{
+    "workload", {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv"}};
+
+constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
 
 Measurement measure_workload(std::string_view name, Engine& engine) {
   const auto steps = [](const char* net, const char* optimizer, const char* batch,
                         const char* epochs) {
     return Options{{"net", net}, {"optimizer", optimizer}, {"batch", batch}, {"epochs", epochs}};
   };
-  const std::array<std::pair<decltype(&measure_training), Workload>, 6> workloads{{
-      {measure_training, {500, 2048, 24, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
-      {measure_training, {500, 2048, 23, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
-      {measure_training, {500, 2048, 4, 1, steps("4:tanh", "adam", "64", "5")}},
-      {measure_training, {1, 100'000, 10, 1, steps("50:tanh", "rprop", "0", "20")}},
-      {measure_swarm, {1, 10'000, 10, 1, steps("50:tanh", "pso", "0", "5").set("population", 256)}},
-      {measure_async, {1, 10'000, 4, 1, steps("16:tanh", "pso", "0", "300").set("population", 32)}},
+  const std::array<std::pair<decltype(&measure_training), Workload>, 7> workloads{{
+      {measure_training, {500, 2048, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
+      {measure_training, {500, 2048, {23}, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
+      {measure_training, {500, 2048, {4}, 1, steps("4:tanh", "adam", "64", "5")}},
+      {measure_training, {1, 100'000, {10}, 1, steps("50:tanh", "rprop", "0", "20")}},
+      {measure_swarm,
+       {1, 10'000, {10}, 1, steps("50:tanh", "pso", "0", "5").set("population", 256)}},
+      {measure_async,
+       {1, 10'000, {4}, 1, steps("16:tanh", "pso", "0", "300").set("population", 32)}},
+      {measure_training, {1, 8192, {1, 28, 28, 2}, 1, steps(kConvNet, "adam", "64", "1"), 10}},
   }};
   const auto& [measure, workload] = workloads.at(kWorkloads.parse(name));
   return measure(workload, engine);

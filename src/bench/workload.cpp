@@ -18,17 +18,22 @@ double median_seconds(const Work& work) {
 }  // namespace
 
 Plan Workload::plan() const {
-  return Plan::make(inputs, method().hidden, std::vector(targets, method().head));
+  Head head = method().head;
+  head.outputs = std::max<Index>(1, classes);
+  return Plan::make(inputs, method().hidden, std::vector(targets, head));
 }
 
 TableRows Workload::rows_of(Index net) const {
-  TableRows table({.dense = inputs, .targets = targets}, rows);
+  const Index width = inputs.units();
+  TableRows table({.dense = width, .targets = targets}, rows);
   RandomStream random(net, Draw::bench);
   for (Index row = 0; row < rows; ++row) {
     float* record = table.record(row);
-    std::generate_n(record, inputs, [&] { return static_cast<float>(random.normal()); });
-    for (Index t = 0; t < targets; ++t) record[inputs + t] = record[t] * record[t + 1];
-    record[inputs + targets] = 1;
+    std::generate_n(record, width, [&] { return static_cast<float>(random.normal()); });
+    for (Index t = 0; t < targets; ++t)
+      record[width + t] =
+          classes > 0 ? static_cast<float>(random.bits() % classes) : record[t] * record[t + 1];
+    record[width + targets] = 1;
   }
   return table;
 }
@@ -50,10 +55,10 @@ Measurement measure_training(const Workload& workload, Engine& engine) {
   std::vector<std::optional<TableRows>> rows(workload.nets);
   engine.pool.for_each(workload.nets, [&](Index net) { rows[net] = workload.rows_of(net); });
 
-  Measurement result{.subject =
-                         fmt::format("{} {}, {} rows each, {} epochs of {}",
-                                     count_of(workload.nets, "net"), format_shape(plan),
-                                     workload.rows, recipe.epochs, kOptimizers[recipe.optimizer])};
+  Measurement result{.subject = fmt::format("{} {}, {} rows each, {} of {}",
+                                            count_of(workload.nets, "net"), format_shape(plan),
+                                            workload.rows, count_of(recipe.epochs, "epoch"),
+                                            kOptimizers[recipe.optimizer])};
   result.seconds = median_seconds([&] {
     Meter meter;
     JobControl control{meter};

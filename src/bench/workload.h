@@ -16,15 +16,17 @@ namespace shoal {
 struct Workload {
   Index nets;
   Index rows;
-  Index inputs;
+  Volume inputs;
   Index targets;
   Options training;
+  Index classes = 0;  ///< Of each target, unless they are numbers.
 
   [[nodiscard]] Method method() const {
-    return Settings(training.values()).method(Task::regression);
+    return Settings(training.values())
+        .method(classes > 0 ? Task::classification : Task::regression);
   }
   [[nodiscard]] Plan plan() const;
-  /// Normal inputs, with products of neighbouring ones as the targets.
+  /// Normal inputs, with products of neighbouring ones as the targets, or random classes.
   [[nodiscard]] TableRows rows_of(Index net) const;
 };
 

@@ -36,7 +36,8 @@ class CpuDevice::Stepper {
         shuffle_.emplace(source_.size(), state_.seed, state_.step / epoch_steps_);
       order_.emplace(shuffle(), source_.size());
     }
-    if (recipe_.dropout > 0) dropout_key_ = random_bits(state_.seed, Draw::dropout, state_.step)[0];
+    if (recipe_.dropout > 0 || plan_.has(LayerKind::dropout))
+      dropout_key_ = random_bits(state_.seed, Draw::dropout, state_.step)[0];
     const double sum =
         tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data()) : run_parts(begin);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/aligned.h"
+#include "cpu/patches.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -13,10 +14,13 @@
 #include <hwy/highway.h>
 
 #include "cpu/across-inl.h"
+#include "cpu/convolution-inl.h"
 #include "cpu/gather-inl.h"
 #include "cpu/gradient-inl.h"
 #include "cpu/loss-inl.h"
 #include "cpu/maps-inl.h"
+#include "cpu/norm-inl.h"
+#include "cpu/pool-inl.h"
 #include "cpu/product-inl.h"
 #include "formula/imported-inl.h"
 #include "formula/losses-inl.h"
@@ -67,6 +71,52 @@ class TargetOps final : public CpuOps {
     for (Index net = 0; net < extent.nets; ++net)
       row_gradient_tile(extent, inputs, with_bias, delta.of_net(net), in.of_net(net),
                         out.of_net(net));
+  }
+
+  void convolve(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& in,
+                const Tile& out) const override {
+    convolve_tiles(extent, scan, false, filters, in, out);
+  }
+
+  void convolve_gradient(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& in,
+                         const MatrixGradient& gradient) const override {
+    filter_gradients(extent, scan, delta, in, gradient);
+  }
+
+  void convolve_back(const Extent& extent, const Scan& scan, const Matrix& filters,
+                     const Tile& delta, const Tile& out) const override {
+    convolve_tiles(extent, scan, true, filters, delta, out);
+  }
+
+  void pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices,
+            const Tile& out) const override {
+    pool_tiles(extent, scan, false, in, choices, out);
+  }
+
+  void pool_back(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& choices,
+                 const Tile& out) const override {
+    pool_tiles(extent, scan, true, delta, choices, out);
+  }
+
+  void normalize(const Extent& extent, const Matrix& gains, const Tile& in, const Tile& moments,
+                 const Tile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      const Index own = net * gains.net_stride;
+      normalize_tile(extent, gains.data + own, gains.bias + own, in.of_net(net),
+                     moments.of_net(net), out.of_net(net));
+    }
+  }
+
+  void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
+                          const Tile& in, const Tile& moments, const MatrixGradient& gradient,
+                          const Tile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      const Index own = net * gradient.net_stride;
+      normalize_gradient_tile(extent, gains.data + net * gains.net_stride, delta.of_net(net),
+                              in.of_net(net), moments.of_net(net),
+                              {gradient.data + own, gradient.bias + own, 0, gradient.add},
+                              out.of_net(net));
+    }
   }
 
   HWY_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,

@@ -17,7 +17,13 @@ Tiling::Tiling(const Plan& plan, Index rows, Index work)
     : rows(rows),
       tile_rows(std::min<Index>(round_up(rows, kVectorPad), plan.units() <= 32 ? 256 : 128)) {
   const Index wanted = std::max(ceil_div(kLeastPartWork, work), rows / kPartsWanted);
-  part_rows = round_up(std::min(wanted, kMostPartRows), 64);
+  part_rows = round_up(std::min(wanted, kMostPartRows), plan.is_dense() ? 64 : kVectorPad);
+  // An image has so many units that the second cache holds them for only a few rows.
+  constexpr Index kCachedFloats = Index{1} << 16;
+  if (!plan.is_dense()) {
+    const Index cached = kCachedFloats / plan.units() / kVectorPad * kVectorPad;
+    tile_rows = std::min({tile_rows, part_rows, std::max(cached, kVectorPad)});
+  }
 }
 
 Index Tiling::nets_together(const Plan& plan, Index nets, Index threads) const {

@@ -16,6 +16,11 @@ Index Schema::inputs() const {
   return count;
 }
 
+Volume Schema::volume() const {
+  if (!clock) return {inputs()};
+  return {.channels = inputs(), .width = lags, .axes = 1, .channels_last = true};
+}
+
 Index Schema::answers() const {
   Index count = 0;
   for (const Target& target : targets) count += target.answers();

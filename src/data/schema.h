@@ -9,6 +9,7 @@
 #include "data/transform.h"
 #include "io/csv_request.h"
 #include "io/dates.h"
+#include "plan/volume.h"
 
 namespace shoal {
 
@@ -116,6 +117,8 @@ struct Schema {
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;
   [[nodiscard]] Index answers() const;
+  /// A net's inputs, unless it forecasts.
+  [[nodiscard]] Volume volume() const;
   /// The size of Scaling::baseline.
   [[nodiscard]] Index baseline_values() const {
     return answers() + (tells_next_class() ? std::ssize(targets) : 0);

@@ -62,6 +62,7 @@ Candidates::Candidates(const Settings& given, const Settings& settings, Fleet& f
             kLosses[method.head.loss]);
       if (!fleet.encog) method.hidden = parse_net(format_net(layers_from->plan));
     }
+    method.check_layers();
     Variant variant{point, fleet.encog ? encog_plan(*fleet.encog, method.head)
                                        : plan_for(fleet.schema, method.hidden, method.head)};
     if (fleet.encog) suit_encog(*fleet.encog, variant.plan, method);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "cpu/tiling.h"
 #include "data/encoded_rows.h"
 #include "data/holdout.h"
 
@@ -71,11 +72,13 @@ const Entry* FleetTrainer::earlier(Index group) const {
 
 double FleetTrainer::bytes_needed() const {
   const auto real = [](Index count) { return static_cast<double>(count); };
+  const Index longest = groups_.longest_first().front();
   double weights = 0;
-  double units = 0;
+  double tile = 0;
   for (const Variant& variant : fleet_.variants) {
     weights = std::max(weights, real(variant.plan.weights()));
-    units = std::max(units, real(variant.plan.units()));
+    const Tiling tiling(variant.plan, groups_.row_count(longest));
+    tile = std::max(tile, real(variant.plan.units()) * real(tiling.tile_rows));
   }
   const double threads = engine_.pool.size();
   const double per_net = sizeof(float) * (weights + Curve::kMostPoints) + sizeof(Outcome);
@@ -86,13 +89,12 @@ double FleetTrainer::bytes_needed() const {
   // In flight: weights, their average, two slots, a gradient and its sum in double. For each
   // thread: a part of a gradient, and a tile's activations and deltas.
   bytes += std::min(threads, real(nets_)) * 7 * sizeof(float) * weights;
-  const Index longest = groups_.longest_first().front();
   double solver = 0;
   for (const Candidate& candidate : candidates_.of(earlier(longest)))
     solver = std::max(solver, candidate.method.solver_bytes(fleet_.variants[candidate.variant].plan,
                                                             engine_.pool.size()));
   bytes += std::min(threads, real(nets_)) * solver;
-  bytes += threads * sizeof(float) * (weights + 3 * 128 * units);
+  bytes += threads * sizeof(float) * (weights + 3 * tile);
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
        std::span(order).first(std::min<Index>(engine_.pool.size(), groups_.size()))) {

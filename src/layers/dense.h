@@ -1,26 +1,32 @@
 #pragma once
 
-#include "layers/layer.h"
+#include "layers/activated.h"
 
 namespace shoal {
 
 /// activation(weights x input + bias).
-class Dense final : public Layer {
+class Dense final : public Activated {
  public:
-  /// backward() returns its result in `input_delta`, which may be the tile that it is given, or
-  /// computes none if that is empty.
-  Dense(const LayerPlan& plan, TileStore& tiles, Tile input_delta);
-
-  const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override;
-  const Delta& backward(const Ops& ops, const Pass& pass, const Delta& output_delta) override;
+  Dense(const LayerPlan& plan, TileStore& tiles, Tile input_delta)
+      : Activated(plan, tiles, input_delta) {}
 
  private:
-  LayerPlan plan_;
-  Tile in_;
-  Tile sum_;
-  Tile out_;
-  Tile input_delta_;
-  Delta result_;
+  void find_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    ops.product(extent(pass), plan().inputs, pass.matrix_of(plan()), in(), sums);
+  }
+
+  Delta carry_back(const Ops& ops, const Pass& pass, const Tile& delta) override {
+    const LayerPlan& layer = plan();
+    pass.set_gradient(ops, layer.offset, layer.outputs, layer.inputs, true, delta, in());
+    const float* weights = pass.weights + layer.offset;
+    if (layer.outputs == 1) return {{delta.data, 0, delta.net_stride}, weights, pass.net_stride};
+    if (input_delta().data != nullptr) {
+      const Matrix transpose{weights, 1, layer.inputs, pass.net_stride};
+      ops.product(extent(pass).with_units(layer.inputs), layer.outputs, transpose, delta,
+                  input_delta());
+    }
+    return {input_delta()};
+  }
 };
 
 }  // namespace shoal

@@ -1,36 +1,44 @@
 #pragma once
 
+#include <optional>
+
 #include "layers/layer.h"
 
 namespace shoal {
 
-/// Drops Pass::dropout of its units. It stores no mask: backward() makes the same one again.
+/// Drops a share of its units in training. It stores no mask: backward() makes the same one again.
 class Dropout final : public Layer {
  public:
-  /// `salt` sets its masks apart from those of the net's other dropout layers.
-  Dropout(Index units, std::uint32_t salt, TileStore& tiles)
-      : units_(units), salt_(salt), out_(tiles.make(units)) {}
+  /// `salt` sets its masks apart from those of the net's other dropout layers. With no `share` it
+  /// takes Pass::dropout.
+  Dropout(Index units, std::uint32_t salt, TileStore& tiles, std::optional<float> share = {})
+      : units_(units), salt_(salt), share_(share), out_(tiles.make(units)) {}
 
   const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override {
-    if (pass.dropout == 0) return in;
+    if (share(pass) == 0) return in;
     apply(ops, pass, in);
     return out_;
   }
   const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) override {
-    if (pass.dropout == 0) return delta;
+    if (share(pass) == 0) return delta;
     apply(ops, pass, delta.tile);
     return result_ = {out_, delta.factors, delta.net_stride};
   }
 
  private:
+  [[nodiscard]] float share(const Pass& pass) const {
+    return pass.dropout_keys.empty() ? 0 : share_.value_or(pass.dropout);
+  }
+
   void apply(const Ops& ops, const Pass& pass, const Tile& in) {
     keys_.assign(pass.dropout_keys.begin(), pass.dropout_keys.end());
     for (std::uint32_t& key : keys_) key += salt_;
-    ops.dropout({pass.nets, units_, pass.rows}, pass.dropout, keys_, pass.first_row, in, out_);
+    ops.dropout({pass.nets, units_, pass.rows}, share(pass), keys_, pass.first_row, in, out_);
   }
 
   Index units_;
   std::uint32_t salt_;
+  std::optional<float> share_;
   Tile out_;
   Delta result_;
   std::vector<std::uint32_t> keys_;

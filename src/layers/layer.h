@@ -22,6 +22,12 @@ struct Pass {
   Index first_row = 0;                            ///< The tile's place in its batch.
   Tile row_gradients{};  ///< If set, it takes each row's own gradient, a unit for each weight.
 
+  [[nodiscard]] Matrix matrix_of(const LayerPlan& layer) const {
+    return {weights + layer.offset, layer.fan_in(), 1, net_stride, weights + layer.bias_offset()};
+  }
+  [[nodiscard]] MatrixGradient gradient_of(const LayerPlan& layer) const {
+    return {gradient + layer.offset, gradient + layer.bias_offset(), net_stride, add_gradient};
+  }
   /// Sets the gradient of the matrix at `offset`, and of any biases that follow it.
   void set_gradient(const Ops& ops, Index offset, Index outputs, Index inputs, bool with_bias,
                     const Tile& delta, const Tile& in) const;

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "layers/dense.h"
-#include "layers/dropout.h"
 #include "layers/skip.h"
+#include "layers/stack.h"
 
 namespace shoal {
 
@@ -14,13 +13,8 @@ Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows)
       tiles_(ops, nets, rows),
       batch_(tiles_.make_shared(plan.inputs() + plan.targets() + 1)) {
   output_delta_.tile = tiles_.make(plan.outputs());
-  const Tile delta = tiles_.make(std::ranges::max(plan.layers, {}, &LayerPlan::outputs).outputs);
-  for (std::size_t i = 0; i < plan.layers.size(); ++i) {
-    const LayerPlan& layer = plan.layers[i];
-    if (i > 0) layers_.push_back(std::make_unique<Dropout>(layer.inputs, i, tiles_));
-    layers_.push_back(std::make_unique<Dense>(layer, tiles_, i > 0 ? delta : Tile{}));
-  }
-  if (plan.skip) layers_.push_back(std::make_unique<Skip>(plan, batch_));
+  stack_ = make_stack(plan, tiles_);
+  if (plan.skip) stack_.layers.push_back(std::make_unique<Skip>(plan, batch_));
 }
 
 void Network::load(const RowSource& source, std::span<const Index> rows,
@@ -42,9 +36,9 @@ Truth Network::truth(Index target, float scale) const {
 }
 
 const Tile& Network::forward(const Pass& pass) {
-  portion_ = next_rows_.size() / (layers_.size() * (pass.gradient != nullptr ? 2 : 1)) + 1;
+  portion_ = next_rows_.size() / (stack_.layers.size() * (pass.gradient != nullptr ? 2 : 1)) + 1;
   const Tile* outputs = &batch_;
-  for (const auto& layer : layers_) {
+  for (const auto& layer : stack_.layers) {
     fetch_some();
     outputs = &layer->forward(ops_, pass, *outputs);
   }
@@ -53,9 +47,9 @@ const Tile& Network::forward(const Pass& pass) {
 
 void Network::backward(const Pass& pass) {
   const Delta* delta = &output_delta_;
-  for (Index i = std::ssize(layers_) - 1; i >= 0; --i) {
+  for (Index i = std::ssize(stack_.layers) - 1; i >= stack_.first_trained; --i) {
     fetch_some();
-    delta = &layers_[i]->backward(ops_, pass, *delta);
+    delta = &stack_.layers[i]->backward(ops_, pass, *delta);
   }
 }
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <span>
-#include <vector>
 
-#include "layers/layer.h"
+#include "layers/stack.h"
 #include "ops/row_source.h"
 
 namespace shoal {
@@ -42,7 +40,7 @@ class Network {
   TileStore tiles_;
   Tile batch_;
   Delta output_delta_;
-  std::vector<std::unique_ptr<Layer>> layers_;
+  Stack stack_;
   const RowSource* source_ = nullptr;
   std::span<const Index> next_rows_;
   std::size_t portion_ = 0;

@@ -105,9 +105,11 @@ void check_fits_encog(const Fleet& fleet, const Plan& plan) {
   if (fleet.members > 1) obstacles.push_back(fmt::format("an ensemble of {}", fleet.members));
   note_columns(fleet.schema, obstacles);
   for (const LayerPlan& layer : plan.layers) {
-    const auto words = fmt::format("the activation {} (use relu, tanh, sigmoid or linear)",
-                                   layer.activation.name());
-    if (!encog_name(layer.activation.kind) && std::ranges::count(obstacles, words) == 0)
+    const bool dense = layer.kind == LayerKind::dense;
+    const auto words = dense ? fmt::format("the activation {} (use relu, tanh, sigmoid or linear)",
+                                           layer.activation.name())
+                             : fmt::format("the layer {}", kLayerKinds[layer.kind]);
+    if ((!dense || !encog_name(layer.activation.kind)) && std::ranges::count(obstacles, words) == 0)
       obstacles.push_back(words);
   }
   if (!plan.heads.empty() && has_log_link(plan.heads.front().loss))

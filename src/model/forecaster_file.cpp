@@ -22,7 +22,10 @@ concept Plain = std::is_floating_point_v<T> || std::is_same_v<T, char>;
 // clang-format off
 template <class Visit> void fields(Scale& x, Visit& v) { v(x.center, x.spread); }
 template <class Visit> void fields(Warp& x, Visit& v) { v(x.transform, x.floor); }
-template <class Visit> void fields(LayerSpec& x, Visit& v) { v(x.width, x.activation); }
+template <class Visit> void fields(LayerSpec& x, Visit& v) {
+  v(x.width, x.activation);
+  if (x.width == 0) v(x.kind, x.share);
+}
 template <class Visit> void fields(Outcome& x, Visit& v) {
   v(x.status, x.has_weights, x.epochs, x.best_epoch, x.curve.stride, x.curve.losses);
 }
@@ -61,6 +64,7 @@ template <class Visit> void fields(Forecaster& x, Visit& v) { v(x.pooling, x.sha
 
 constexpr Index values_of(Transform /*kind*/) { return kTransforms.spellings.size(); }
 constexpr Index values_of(Activation /*kind*/) { return kActivations.spellings.size(); }
+constexpr Index values_of(LayerKind /*kind*/) { return kLayerKinds.spellings.size(); }
 constexpr Index values_of(Status /*kind*/) { return kStatuses.spellings.size(); }
 constexpr Index values_of(Loss /*kind*/) { return kLosses.spellings.size(); }
 constexpr Index values_of(Pooling /*kind*/) { return kPoolings.spellings.size(); }
@@ -170,8 +174,10 @@ void check_team(const Schema& schema, const Team& team) {
   for (const SeriesNet& net : team.nets) {
     const auto sound = [](Index count) { return count >= 1 && count <= kMostSteps; };
     require(net.form.lags >= view.season && sound(net.form.lags) && sound(net.form.input_lags));
-    for (const LayerSpec& layer : net.hidden)
-      require(layer.width >= 1 && layer.width < Index{1} << 31);
+    for (const LayerSpec& layer : net.hidden) {
+      require(layer.kind == LayerKind::dense ? layer.width >= 1 && layer.width < Index{1} << 31
+                                             : layer.share >= 0 && layer.share < 1);
+    }
     const Index size = net.plan(Framer(schema, view, net.form)).weights();
     require(std::ssize(net.weights) ==
             size * std::ranges::count(net.members, true, &Outcome::has_weights));

@@ -113,6 +113,39 @@ class Ops {
   virtual void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
                              const Tile& in, const Tile& out) const = 0;
 
+  /// out = filters x each window of `in` + bias, with zeros for the padding. `extent` describes the
+  /// scan's output, here and in the next four. `filters` are row-major, as in LayerPlan.
+  virtual void convolve(const Extent& extent, const Scan& scan, const Matrix& filters,
+                        const Tile& in, const Tile& out) const = 0;
+
+  /// The gradient of those filters and their biases.
+  virtual void convolve_gradient(const Extent& extent, const Scan& scan, const Tile& delta,
+                                 const Tile& in, const MatrixGradient& gradient) const = 0;
+
+  /// out = the gradient by that convolution's input.
+  virtual void convolve_back(const Extent& extent, const Scan& scan, const Matrix& filters,
+                             const Tile& delta, const Tile& out) const = 0;
+
+  /// out = the largest value in each window, NaN if it has one, and `choices` = the number of the
+  /// first tap that holds it. With empty `choices`, the mean, in which padding counts as zeros.
+  /// `choices` has the stride of `out`.
+  virtual void pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices,
+                    const Tile& out) const = 0;
+
+  /// out = the gradient by that pooling's input. `choices` has the stride of `delta`.
+  virtual void pool_back(const Extent& extent, const Scan& scan, const Tile& delta,
+                         const Tile& choices, const Tile& out) const = 0;
+
+  /// out = gain (in - mean) / deviation + bias, where `gains` has one column and the moments are
+  /// those of a row's units. The two units of `moments` take the mean and 1 / deviation.
+  virtual void normalize(const Extent& extent, const Matrix& gains, const Tile& in,
+                         const Tile& moments, const Tile& out) const = 0;
+
+  /// The gradient of those gains and biases, and in `out`, unless it is empty, that by the input.
+  virtual void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
+                                  const Tile& in, const Tile& moments,
+                                  const MatrixGradient& gradient, const Tile& out) const = 0;
+
   /// out = f(in); they may be one tile unless its slope needs the input.
   virtual void activate(const Extent& extent, const Transfer& f, const Tile& in,
                         const Tile& out) const = 0;

@@ -170,7 +170,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kInherited | kCommaList},
 
     {{"net", "LAYERS", "64,64; for lm and nelder-mead, 16:tanh; to forecast, 32, or shared 128,128",
-      "Hidden layers as WIDTH[:ACTIVATION],... or none. Activations: relu (the default), "
+      "Hidden layers as WIDTH[:ACTIVATION],... or none; also conv:FILTERS:SIZE[:ACTIVATION], "
+      "maxpool:SIZE, avgpool:SIZE, layernorm and dropout:SHARE. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
       kNet, kTrain},
      parses<parse_net>,

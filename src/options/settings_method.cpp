@@ -100,6 +100,19 @@ Method Settings::method(Task task) const {
       .target_loss = real("stop-at")};
   const Loss loss = method.head.loss;
   check_loss(loss, optimizer(), task);
+  method.check_layers();
+  for (const LayerSpec& layer : method.hidden) {
+    if (layer.share > 0 && !suits("dropout", optimizer()) && alone && !has("init")) {
+      fail_usage("--optimizer {} takes no dropout in --net, which is for {}",
+                 kOptimizers[optimizer()], optimizers_for("dropout"));
+    }
+    if (has_window(layer.kind) && horizon() > 0 && task == Task::regression) {
+      fail_usage(
+          "a forecaster takes no {} in --net, since its inputs are not one sequence; use dense "
+          "layers, or --horizon 0",
+          kLayerKinds[layer.kind]);
+    }
+  }
   if (method.target_loss.value_or(0) < 0 && loss != Loss::sharpe)
     fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);
   if (method.recipe.async && method.batch > 0)

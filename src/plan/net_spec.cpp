@@ -1,41 +1,188 @@
 #include "plan/net_spec.h"
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <optional>
 
 namespace shoal {
+namespace {
+
+/// Takes one layer's text apart, from left to right.
+class LayerReader {
+ public:
+  explicit LayerReader(const std::string& item) : item_(item), parts_(split(item, ':')) {}
+
+  LayerSpec read() {
+    const std::string& first = parts_.front();
+    if (!first.empty() && first.front() >= 'a' && first.front() <= 'z')
+      spec_.kind = kLayerKinds.parse(take());
+    using enum LayerKind;
+    const bool has_width = spec_.kind == dense || spec_.kind == convolution;
+    if (has_width) spec_.width = whole(take(), 1, INT32_MAX);
+    if (!has_width) spec_.activation = Activation::linear;
+    if (spec_.kind == dropout) read_share();
+    if (has_window(spec_.kind)) read_window();
+    if (next_ < parts_.size() && (has_width || spec_.kind == layer_norm))
+      spec_.activation = kActivations.parse(take());
+    if (next_ < parts_.size()) refuse();
+    return spec_;
+  }
+
+ private:
+  [[noreturn]] void refuse() const {
+    constexpr std::array kForms{
+        "WIDTH or WIDTH:ACTIVATION, as in 64,32:tanh, or none",
+        "conv:FILTERS:SIZE, then any of an activation, stride=, padding= and dilation=, as in "
+        "conv:16:3x3:relu:padding=same",
+        "maxpool:all, or maxpool:SIZE and any of stride= and padding= (at most half the size), as "
+        "in maxpool:3:stride=2",
+        "avgpool:all, or avgpool:SIZE and any of stride= and padding= (at most half the size), as "
+        "in avgpool:3:stride=2",
+        "layernorm or layernorm:ACTIVATION",
+        "dropout:SHARE with a share from 0 to below 1, as in dropout:0.25"};
+    fail_usage("cannot read the layer {} in --net; write {}", quote(item_),
+               kForms.at(static_cast<std::size_t>(spec_.kind)));
+  }
+
+  const std::string& take() {
+    if (next_ == parts_.size()) refuse();
+    return parts_[next_++];
+  }
+
+  template <class Number>
+  [[nodiscard]] Number number(std::string_view text) const {
+    Number value = 0;
+    const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (read.ec != std::errc() || read.ptr != text.data() + text.size()) refuse();
+    return value;
+  }
+
+  [[nodiscard]] Index whole(std::string_view text, Index least, Index most) const {
+    const auto value = number<Index>(text);
+    if (value < least || value > most) refuse();
+    return value;
+  }
+
+  void read_share() {
+    spec_.share = number<float>(take());
+    if (std::isnan(spec_.share) || spec_.share < 0 || spec_.share >= 1) refuse();
+  }
+
+  /// Removes NAME=VALUE from the parts that are left.
+  std::optional<std::string> take_option(const std::string& name) {
+    const auto found = std::ranges::find_if(
+        parts_, [&](const std::string& part) { return part.starts_with(name + "="); });
+    if (found - parts_.begin() < static_cast<Index>(next_) || found == parts_.end()) return {};
+    std::string value = found->substr(name.size() + 1);
+    parts_.erase(found);
+    return value;
+  }
+
+  /// Reads "3" or "3x5".
+  void set(Index Slide::*field, std::string_view text, Index least) {
+    constexpr Index kMost = Index{1} << 24;
+    const auto values = split(text, 'x');
+    if (values.size() > 2) refuse();
+    spec_.two_axes = spec_.two_axes || values.size() == 2;
+    spec_.down.*field = whole(values.front(), least, kMost);
+    spec_.across.*field = whole(values.back(), least, kMost);
+  }
+
+  void read_window() {
+    const bool pools = is_pooling(spec_.kind);
+    const std::string size = take();
+    if (pools && size == "all") {
+      spec_.down.taps = spec_.across.taps = 0;
+      return;
+    }
+    set(&Slide::taps, size, 1);
+    set(&Slide::stride, take_option("stride").value_or(pools ? size : "1"), 1);
+    if (!pools) set(&Slide::dilation, take_option("dilation").value_or("1"), 1);
+    const std::string padding = take_option("padding").value_or("0");
+    if (padding != "same") set(&Slide::before, padding, 0);
+    for (Slide* slide : {&spec_.down, &spec_.across}) {
+      if (padding == "same") slide->before = (slide->reach() - 1) / 2;
+      slide->after = padding == "same" ? slide->reach() / 2 : slide->before;
+      if ((pools && slide->before > slide->taps / 2) || slide->reach() > Index{1} << 24) refuse();
+    }
+    const auto is_option = [](const std::string& part) { return part.find('=') != part.npos; };
+    if (std::ranges::any_of(parts_, is_option)) refuse();
+  }
+
+  std::string item_;
+  std::vector<std::string> parts_;
+  std::size_t next_ = 0;
+  LayerSpec spec_;
+};
+
+/// ":stride=2:padding=1", without those that are the default.
+std::string format_slides(const Scan& scan, bool pools) {
+  const Slide& down = scan.in.axes == 2 ? scan.down : scan.across;
+  const Slide& across = scan.across;
+  std::string text;
+  const auto add = [&](std::string_view name, Index Slide::*field, bool usual) {
+    if (usual) return;
+    text += fmt::format(":{}={}", name, down.*field);
+    if (across.*field != down.*field) text += fmt::format("x{}", across.*field);
+  };
+  add("stride", &Slide::stride,
+      down.stride == (pools ? down.taps : 1) && across.stride == (pools ? across.taps : 1));
+  const bool uneven = down.before != down.after || across.before != across.after;
+  if (uneven) text += ":padding=same";
+  add("padding", &Slide::before, uneven || down.before + across.before == 0);
+  add("dilation", &Slide::dilation, down.dilation * across.dilation == 1);
+  return text;
+}
+
+std::string format_layer(const LayerPlan& layer) {
+  const std::string_view kind = kLayerKinds[layer.kind];
+  const std::string_view activation = layer.activation.name();
+  if (layer.kind == LayerKind::dense) return fmt::format("{}:{}", layer.outputs, activation);
+  if (layer.kind == LayerKind::layer_norm) return fmt::format("{}:{}", kind, activation);
+  if (layer.kind == LayerKind::dropout) return fmt::format("{}:{}", kind, layer.share);
+  const Scan& scan = layer.scan;
+  const std::string size = scan.in.axes == 2
+                               ? fmt::format("{}x{}", scan.down.taps, scan.across.taps)
+                               : std::to_string(scan.across.taps);
+  if (is_pooling(layer.kind)) return fmt::format("{}:{}{}", kind, size, format_slides(scan, true));
+  return fmt::format("{}:{}:{}:{}{}", kind, scan.out.channels, size, activation,
+                     format_slides(scan, false));
+}
+
+}  // namespace
 
 std::vector<LayerSpec> parse_net(std::string_view text) {
   std::vector<LayerSpec> hidden;
   if (trim(text) == "none") return hidden;
-  for (const std::string& item : split(text, ',')) {
-    const auto parts = split(item, ':');
-    const std::string& width = parts.front();
-    std::int32_t units = 0;
-    const auto read = std::from_chars(width.data(), width.data() + width.size(), units);
-    if (read.ptr != width.data() + width.size() || units < 1 || parts.size() > 2) {
-      fail_usage(
-          "cannot read the layer {} in --net; write WIDTH or WIDTH:ACTIVATION, as in "
-          "64,32:tanh, or none",
-          quote(item));
-    }
-    hidden.push_back({.width = units});
-    if (parts.size() == 2) hidden.back().activation = kActivations.parse(parts[1]);
-  }
+  for (const std::string& item : split(text, ',')) hidden.push_back(LayerReader(item).read());
   return hidden;
 }
 
 std::string format_net(const Plan& plan) {
   std::vector<std::string> items;
-  for (const LayerPlan& layer : std::span(plan.layers).first(plan.layers.size() - 1)) {
-    items.push_back(fmt::format("{}:{}", layer.outputs, layer.activation.name()));
-  }
+  for (const LayerPlan& layer : std::span(plan.layers).first(plan.layers.size() - 1))
+    items.push_back(format_layer(layer));
   return items.empty() ? "none" : fmt::format("{}", fmt::join(items, ","));
 }
 
 std::string format_shape(const Plan& plan) {
-  std::string shape = std::to_string(plan.inputs());
-  for (const LayerPlan& layer : plan.layers) shape += fmt::format("-{}", layer.outputs);
+  std::string shape;
+  for (const LayerPlan& layer : plan.layers) {
+    const bool scans = has_window(layer.kind);
+    if (!scans && layer.kind != LayerKind::dense) continue;
+    if (shape.empty()) shape = format_volume(scans ? layer.scan.in : Volume{layer.inputs});
+    shape += "-" + format_volume(scans ? layer.scan.out : Volume{layer.outputs});
+  }
   return shape;
+}
+
+std::string format_volume(const Volume& volume) {
+  std::vector<Index> sizes;
+  if (volume.axes == 2) sizes.push_back(volume.height);
+  if (volume.axes > 0) sizes.push_back(volume.width);
+  sizes.insert(volume.channels_last ? sizes.end() : sizes.begin(), volume.channels);
+  return fmt::format("{}", fmt::join(sizes, "x"));
 }
 
 }  // namespace shoal

@@ -8,13 +8,17 @@
 
 namespace shoal {
 
-/// Reads hidden layers written as "64,32:tanh" or "none". Throws a UsageError.
+/// Reads hidden layers written as "64,32:tanh", "conv:16:3x3:relu,maxpool:2" or "none". Throws a
+/// UsageError.
 std::vector<LayerSpec> parse_net(std::string_view text);
 
 /// The inverse of parse_net, with every activation spelled out.
 std::string format_net(const Plan& plan);
 
-/// The widths from input to output: "24-32-32-1".
+/// The sizes from input to output: "24-32-32-1", or "1x28x28-16x26x26-10".
 std::string format_shape(const Plan& plan);
+
+/// In the order of its units: "3x32x32", "32x32x3" or "24".
+std::string format_volume(const Volume& volume);
 
 }  // namespace shoal

@@ -1,29 +1,30 @@
 #include "plan/plan.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 namespace shoal {
 
-Plan Plan::make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads) {
+Plan Plan::make(Volume inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads) {
   Plan plan{.layers = {}, .heads = std::move(heads)};
-  Index offset = 0;
-  const auto add = [&](Index outputs, Activation activation) {
-    constexpr double kMostWeights = 0x1p48;
-    if (static_cast<double>(offset) +
-            static_cast<double>(inputs + 1) * static_cast<double>(outputs) >
-        kMostWeights) {
-      fail("a layer of {} x {} weights cannot fit in memory; use a smaller --net", inputs, outputs);
-    }
-    plan.layers.push_back({inputs, outputs, activation, offset});
-    offset = plan.layers.back().end();
-    inputs = outputs;
+  const auto add = [&](const LayerSpec& spec) {
+    plan.layers.push_back(
+        LayerPlan::make(spec, plan.layers.empty() ? 0 : plan.layers.back().end(), inputs));
   };
-  for (const LayerSpec& layer : hidden) add(layer.width, layer.activation);
+  std::ranges::for_each(hidden, add);
   Index outputs = 0;
   for (const Head& head : plan.heads) outputs += head.outputs;
-  add(outputs, plan.heads.front().loss == Loss::sharpe ? Activation::tanh : Activation::linear);
+  add({outputs, plan.heads.front().loss == Loss::sharpe ? Activation::tanh : Activation::linear});
   return plan;
+}
+
+bool Plan::is_dense() const {
+  return std::ranges::count(layers, LayerKind::dense, &LayerPlan::kind) == std::ssize(layers);
+}
+
+bool Plan::has(LayerKind kind) const {
+  return std::ranges::count(layers, kind, &LayerPlan::kind) > 0;
 }
 
 Index Plan::units() const {
@@ -46,14 +47,16 @@ double Plan::mean_loss(std::span<const double> sums, Index rows) const {
 }
 
 Index Plan::forward_work() const {
-  Index work = weights();
-  for (const LayerPlan& layer : layers) work -= layer.outputs;
+  Index work = weights() - skip_offset();
+  for (const LayerPlan& layer : layers) work += layer.work();
   return work;
 }
 
 Index Plan::training_work() const {
   // No gradient flows back to the inputs.
-  return 3 * forward_work() - inputs() * (layers.front().outputs + (skip ? outputs() : 0));
+  const auto first =
+      std::ranges::find_if(layers, [](const LayerPlan& layer) { return layer.end() > 0; });
+  return 3 * forward_work() - first->work() - (weights() - skip_offset());
 }
 
 double sharpe_ratio(double weight, double sum, double squares) {

@@ -3,10 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/index.h"
-#include "plan/activation.h"
+#include "plan/layer_plan.h"
 
 namespace shoal {
 
@@ -31,18 +32,6 @@ constexpr bool has_log_link(Loss loss) {
   return loss == Loss::poisson || loss == Loss::tweedie;
 }
 
-/// A dense layer. Its weights are a row-major outputs x inputs matrix, then the biases.
-struct LayerPlan {
-  Index inputs = 0;
-  Index outputs = 0;
-  Transfer activation{};
-  Index offset = 0;  ///< Of its weights in the net's.
-
-  [[nodiscard]] Index bias_offset() const { return offset + inputs * outputs; }
-  [[nodiscard]] Index end() const { return bias_offset() + outputs; }
-  bool operator==(const LayerPlan&) const = default;
-};
-
 /// The run of outputs that answers one target.
 struct Head {
   Loss loss = Loss::mse;
@@ -59,14 +48,6 @@ struct Head {
   bool operator==(const Head&) const = default;
 };
 
-/// A hidden layer as a user asks for it.
-struct LayerSpec {
-  Index width = 0;
-  Activation activation = Activation::relu;
-
-  bool operator==(const LayerSpec&) const = default;
-};
-
 /// What one net computes. All the nets of a job that share it differ only in a flat weight vector.
 struct Plan {
   std::vector<LayerPlan> layers;
@@ -77,10 +58,16 @@ struct Plan {
   /// The places, in order, of weights that training must leave as they are.
   std::vector<Index> held{};
 
-  /// Adds an output layer for `heads`, linear but for positions. Throws if no memory could hold the
-  /// weights.
-  static Plan make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads);
+  /// Adds an output layer for `heads`, linear but for positions. Throws if a layer does not suit
+  /// its input, or no memory could hold the weights.
+  static Plan make(Volume inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads);
+  static Plan make(Index inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads) {
+    return make(Volume{inputs}, hidden, std::move(heads));
+  }
 
+  /// Whether all its layers are.
+  [[nodiscard]] bool is_dense() const;
+  [[nodiscard]] bool has(LayerKind kind) const;
   [[nodiscard]] Index inputs() const { return layers.front().inputs; }
   [[nodiscard]] Index outputs() const { return layers.back().outputs; }
   [[nodiscard]] Index targets() const { return std::ssize(heads); }

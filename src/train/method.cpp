@@ -6,6 +6,14 @@
 
 namespace shoal {
 
+void Method::check_layers() const {
+  for (const LayerSpec& layer : hidden) {
+    if (recipe.optimizer == Optimizer::lm && layer.kind != LayerKind::dense)
+      fail_usage("--optimizer lm is for dense layers, and the net has {}; use lbfgs or adam",
+                 kLayerKinds[layer.kind]);
+  }
+}
+
 Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   Recipe own = recipe;
   own.weight_decay = weight_decay.value_or(0);

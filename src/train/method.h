@@ -23,6 +23,8 @@ struct Method {
   std::optional<Index> patience;
   std::optional<double> target_loss;
 
+  /// Throws a UsageError if the optimizer cannot train one of the layers.
+  void check_layers() const;
   [[nodiscard]] Recipe recipe_for(const Plan& plan, Index rows) const;
   /// About what a population or second-order method holds for one net in flight.
   [[nodiscard]] double solver_bytes(const Plan& plan, int threads) const;

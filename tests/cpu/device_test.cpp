@@ -80,6 +80,22 @@ TEST_P(CpuDeviceTest, ABatchSplitOverThreadsHasTheRightGradientAndTheSameBits) {
     EXPECT_EQ(advance(problem, recipe, {1}, threads).weights, alone.weights);
 }
 
+TEST_P(CpuDeviceTest, ABatchOf64ImagesIsSplitAndHasTheSameBitsOnAnyThreads) {
+  const Problem problem({1, 14, 14, 2}, "conv:8:3,conv:8:3,maxpool:2,dropout:0.3", {Head{}}, 64);
+  const Recipe recipe{.epochs = 2, .rate = 0.01F};
+  ASSERT_EQ(Tiling(problem.plan, 64).parts(), 4);
+  EXPECT_EQ(advance(problem, recipe, {2}, 3).weights, advance(problem, recipe, {1, 1}).weights);
+}
+
+TEST_P(CpuDeviceTest, ADropoutLayerHasANewMaskEachStepAndNoneInEvaluation) {
+  const Problem problem(6, "9,dropout:0.5", {Head{}}, 30);
+  const Recipe still{.optimizer = Optimizer::sgd, .epochs = 2, .rate = 0};
+  EXPECT_NE(advance(problem, still, {1}).step_loss, advance(problem, still, {2}).step_loss);
+  ThreadPool pool(1);
+  EXPECT_NEAR(CpuDevice(pool).evaluate(problem.plan, problem.floats(), problem.source(), {})[0],
+              reference_loss(problem.plan, problem.weights, problem.rows), 1e-6);
+}
+
 TEST_P(CpuDeviceTest, ACopiedStateContinuesAsIfNeverStopped) {
   const Problem problem(6, "9,5", {Head{}}, 103);
   const Recipe recipe{.epochs = 4, .batch = 10, .rate = 0.01F, .dropout = 0.2F};

@@ -102,12 +102,76 @@ TEST_P(Kernels, GeneratedShapesAgree) {
   });
 }
 
+TEST_P(Kernels, ConvolutionAgreesOnEitherSideOfEveryBlock) {
+  for (const Index size : {1, 2, 3, 4, 5, 7, 8, 9, 15}) {
+    const auto net = fmt::format("conv:{0}:1:tanh,conv:{0}:3:silu:padding=1", size);
+    EXPECT_TRUE(agrees(Problem({size, 1, size, 1}, net, {Head{}}, 3), 16)) << size;
+  }
+  for (const Index rows : {1, 15, 17, 49})
+    EXPECT_TRUE(agrees(Problem({1, 9, 11, 2}, "conv:2:2:tanh", {Head{}}, rows), 32)) << rows;
+}
+
+TEST_P(Kernels, WindowsAgreeAcrossStridesPaddingsAndDilations) {
+  for_all([] {
+    const bool image = *rc::gen::arbitrary<bool>();
+    const auto sizes = [&](int least, int most) {
+      const int first = *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+      const int second = *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+      return image ? fmt::format("{}x{}", first, second) : std::to_string(first);
+    };
+    const std::string window =
+        *rc::gen::arbitrary<bool>()
+            ? fmt::format("conv:2:{}:gelu:stride={}:padding={}:dilation={}", sizes(1, 3),
+                          sizes(1, 4), *rc::gen::element<std::string>(sizes(0, 4), "same"),
+                          sizes(1, 3))
+            : fmt::format("{}:{}:stride={}:padding={}", *rc::gen::element("maxpool", "avgpool"),
+                          sizes(2, 4), sizes(1, 5), sizes(0, 1));
+    // A layer with weights comes first, so that the gradient by the window's input shows.
+    const std::string net =
+        *rc::gen::element("layernorm,", "conv:2:1:tanh,", "conv:1:1:gelu,") + window;
+    const Volume volume{2, image ? 7 : 1, *rc::gen::inRange(7, 10), image ? 2 : 1,
+                        *rc::gen::arbitrary<bool>()};
+    const auto result =
+        agrees(Problem(volume, net, std::vector<Head>(*rc::gen::element(1, 2)), 2), 16);
+    if (!result) RC_FAIL(net + ": " + result.message());
+  });
+}
+
+TEST_P(Kernels, OverlappingPoolsAddUpTheirGradients) {
+  for (const char* net : {"conv:2:2:relu,maxpool:3:stride=1,conv:3:2:elu,maxpool:2:stride=1",
+                          "layernorm,maxpool:3:stride=1:padding=1,maxpool:3:stride=2",
+                          "avgpool:2:stride=1,conv:2:1:tanh,avgpool:3:stride=1,avgpool:all"})
+    EXPECT_TRUE(agrees(Problem({2, 6, 7, 2}, net, {Head{}, Head{}}, 19), 16)) << net;
+}
+
+TEST_P(Kernels, MaxPoolingKeepsNaN) {
+  for (int place = 0; place < 3; ++place) {
+    Problem problem({1, 1, 3, 1}, "maxpool:3", {Head{}}, 1);
+    problem.rows[0].inputs[place] = NAN;
+    EXPECT_TRUE(std::isnan(run(problem, problem.floats(), 16).losses[0])) << place;
+  }
+}
+
+TEST_P(Kernels, LayerNormAgreesFromOneUnitToManyAndFarFromZero) {
+  for (const Index units : {1, 3, 257}) {
+    const auto net = fmt::format("{}:linear,layernorm:tanh", units);
+    EXPECT_TRUE(agrees(Problem(4, net, {Head{}}, 21), 16)) << units;
+  }
+  Problem far(9, "layernorm,3:tanh,layernorm", {Head{}, Head{}}, 5);
+  for (Row& row : far.rows) {
+    for (double& input : row.inputs) input = static_cast<float>(input + 50);
+  }
+  EXPECT_TRUE(agrees(far, 16));
+}
+
 TEST_P(Kernels, NetsSideBySideGiveTheBitsThatEachGivesAlone) {
-  const Problem problem(19, "13:gelu,17:tanh", {Head{}}, 40);
+  const char* layers = "conv:2:3,maxpool:2,conv:5:2,layernorm,13:gelu,17:tanh";
+  const Volume inputs{1, 1, 19, 1};
+  const Problem problem(inputs, layers, {Head{}}, 40);
   std::vector<float> all;
   Result alone;
   for (int net = 0; net < 3; ++net) {
-    const std::vector<float> own = Problem(19, "13:gelu,17:tanh", {Head{}}, 1, net).floats();
+    const std::vector<float> own = Problem(inputs, layers, {Head{}}, 1, net).floats();
     const Result result = run(problem, own, 32);
     all.insert(all.end(), own.begin(), own.end());
     alone.losses.push_back(result.losses[0]);
@@ -172,7 +236,8 @@ TEST_P(Kernels, DropoutDropsItsShareAndKeepsTheMean) {
 
 TEST_P(Kernels, GradientUnderDropoutMatchesFiniteDifferences) {
   for (const int targets : {1, 2}) {
-    const Problem problem(3, "5:tanh,4:linear,6:silu", std::vector<Head>(targets), 40);
+    const Problem problem(3, "dropout:0.2,5:tanh,4:linear,6:silu,dropout:0.4",
+                          std::vector<Head>(targets), 40);
     const std::uint32_t key = 3;
     const Pass pass{.dropout = 0.3F, .dropout_keys = {&key, 1}};
     Vector differences;

@@ -3,6 +3,7 @@
 #include "plan/net_spec.h"
 #include "plan/outcome.h"
 #include "plan/recipe.h"
+#include "plan/train_state.h"
 
 namespace shoal::test {
 namespace {
@@ -22,6 +23,72 @@ TEST(NetSpec, RefusesWhatItCannotRead) {
     EXPECT_THROW(parse_net(text), UsageError) << text;
   }
   EXPECT_THROW(Plan::make(1, parse_net("2000000000,2000000000"), {Head{}}), Error);
+}
+
+constexpr Volume kDigit{1, 28, 28, 2};
+
+TEST(NetSpec, CountsTheWeightsAndWorkOfConvolution) {
+  const Plan plan = Plan::make(
+      kDigit, parse_net("conv:8:3:padding=same,maxpool:2,conv:16:3x3:relu:padding=1,maxpool:2"),
+      {Head{Loss::cross_entropy, 10}});
+  EXPECT_EQ(format_shape(plan), "1x28x28-8x28x28-8x14x14-16x14x14-16x7x7-10");
+  EXPECT_EQ(plan.weights(), 9098);
+  EXPECT_EQ(plan.training_work(), 2 * 8 * 784 * 9 + 3 * 16 * 196 * 72 + 3 * 7840);
+  EXPECT_FALSE(plan.is_dense());
+}
+
+TEST(NetSpec, WritesEveryLayerSoThatItReadsTheSame) {
+  for (const auto& [volume, text] :
+       {std::pair{kDigit,
+                  "dropout:0.1,conv:3:2x5:gelu:stride=2x1:padding=0x3:dilation=2,layernorm:tanh,"
+                  "conv:4:4x3:padding=same,maxpool:3:stride=1:padding=1,avgpool:all,5"},
+        {{3, 1, 40, 1, true},
+         "conv:2:4:padding=same:dilation=3:tanh,avgpool:2:stride=3,maxpool:all"}}) {
+    const Plan plan = Plan::make(volume, parse_net(text), {Head{}});
+    EXPECT_TRUE(Plan::make(volume, parse_net(format_net(plan)), {Head{}}) == plan)
+        << format_net(plan);
+  }
+}
+
+TEST(NetSpec, RefusesWindowsThatMakeNoSense) {
+  for (const char* text : {"conv",
+                           "conv:8",
+                           "conv:0:3",
+                           "conv:8:0",
+                           "conv:8:3x",
+                           "conv:8:3x3x3",
+                           "conv:8:3:stride=0",
+                           "conv:8:3:pad=1",
+                           "conv:8:3:stride=1:stride=2",
+                           "conv:8:all",
+                           "conv:8:3:padding=-1",
+                           "maxpool",
+                           "maxpool:2:relu",
+                           "maxpool:2:padding=2",
+                           "avgpool:2:dilation=2",
+                           "avgpool:all:stride=2",
+                           "dropout",
+                           "dropout:1",
+                           "dropout:nan",
+                           "layernorm:8"})
+    EXPECT_THROW(parse_net(text), UsageError) << text;
+  const auto refusal = [](Volume volume, const char* text, const char* words) {
+    EXPECT_THAT([&] { Plan::make(volume, parse_net(text), {Head{}}); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(words)));
+  };
+  refusal({784}, "conv:8:3", "--shape");
+  refusal(kDigit, "8,maxpool:2", "before the dense layers");
+  refusal({1, 1, 30, 1}, "conv:8:3x3", "sequence");
+  refusal(kDigit, "maxpool:8,conv:8:3:dilation=2", "spans 5x5, but only 3x3");
+  refusal(kDigit, "conv:2000000000:1:padding=16000000", "too large");
+}
+
+TEST(InitialWeights, AreZeroOnADeadChannelAndOneForGains) {
+  const Plan plan = Plan::make({2, 1, 3, 1, true}, parse_net("conv:1:2,layernorm"), {Head{}});
+  const auto weights = initial_weights(plan, 0, {false, false, true, false, false, false});
+  using testing::Ne;
+  EXPECT_THAT(weights,
+              testing::ElementsAre(Ne(0), Ne(0), 0, 0, Ne(0), 1, 1, 0, 0, Ne(0), Ne(0), Ne(0)));
 }
 
 TEST(Schedule, WarmsUpAndThenFalls) {

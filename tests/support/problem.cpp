@@ -8,17 +8,17 @@
 
 namespace shoal::test {
 
-Problem::Problem(Index inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
+Problem::Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
                  std::uint64_t seed)
     : plan(Plan::make(inputs, parse_net(hidden), std::move(heads))), rows(row_count) {
   RandomStream random(seed, Draw::bench);
   const auto normal = [&](double scale) { return static_cast<float>(scale * random.normal()); };
   for (const LayerPlan& layer : plan.layers) {
     while (std::ssize(weights) < layer.end())
-      weights.push_back(normal(1 / std::sqrt(layer.inputs)));
+      weights.push_back(normal(1 / std::sqrt(layer.fan_in())));
   }
   for (Row& row : rows) {
-    while (std::ssize(row.inputs) < inputs) row.inputs.push_back(normal(1));
+    while (std::ssize(row.inputs) < inputs.units()) row.inputs.push_back(normal(1));
     for (const Head& head : plan.heads) {
       const auto label = static_cast<float>(random.bits() % std::max<Index>(2, head.outputs));
       const bool unknown = &row != rows.data() && random.uniform() < 0.1;

@@ -16,6 +16,9 @@ namespace shoal::test {
 /// is a float, so the library and the reference start from the same ones.
 struct Problem {
   Problem(Index inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
+          std::uint64_t seed = 1)
+      : Problem(Volume{inputs}, hidden, std::move(heads), row_count, seed) {}
+  Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
           std::uint64_t seed = 1);
 
   void add_skip();

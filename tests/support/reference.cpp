@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "support/reference_layers.h"
+
 namespace shoal::test {
 namespace {
 
@@ -58,15 +60,10 @@ struct Trace {
 Trace forward(const Plan& plan, const Vector& weights, const Vector& inputs) {
   Trace trace{{inputs}, {}};
   for (const LayerPlan& layer : plan.layers) {
-    const Vector in = trace.values.back();
-    Vector& sums = trace.sums.emplace_back();
+    const Vector& sums =
+        trace.sums.emplace_back(reference_sums(layer, weights, trace.values.back()));
     Vector& out = trace.values.emplace_back();
-    for (Index o = 0; o < layer.outputs; ++o) {
-      const double* row = &weights[layer.offset + o * layer.inputs];
-      sums.push_back(std::inner_product(in.data(), in.data() + in.size(), row,
-                                        weights[layer.bias_offset() + o]));
-      out.push_back(reference_activation(layer.activation.kind, sums.back()));
-    }
+    for (const double sum : sums) out.push_back(reference_activation(layer.activation.kind, sum));
   }
   for (Index o = 0; o < plan.outputs() && plan.skip; ++o) {
     const double* row = &weights[plan.skip_offset() + o * plan.inputs()];
@@ -122,16 +119,9 @@ void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vecto
         delta[i / plan.inputs()] * trace.values[0][i % plan.inputs()];
   for (Index l = std::ssize(plan.layers) - 1; l >= 0; --l) {
     const LayerPlan& layer = plan.layers[l];
-    Vector below(layer.inputs);
-    for (Index o = 0; o < layer.outputs; ++o) {
-      const double d = delta[o] * slope(layer.activation.kind, trace.sums[l][o]);
-      gradient[layer.bias_offset() + o] += d;
-      for (Index i = 0; i < layer.inputs; ++i) {
-        gradient[layer.offset + o * layer.inputs + i] += d * trace.values[l][i];
-        below[i] += d * weights[layer.offset + o * layer.inputs + i];
-      }
-    }
-    delta = below;
+    for (Index o = 0; o < layer.outputs; ++o)
+      delta[o] *= slope(layer.activation.kind, trace.sums[l][o]);
+    delta = reference_carry_back(layer, weights, trace.values[l], delta, gradient);
   }
 }
 

@@ -14,6 +14,22 @@ auto close_to(const Vector& expected, double tolerance) {
   return testing::Pointwise(testing::DoubleNear(tolerance), expected);
 }
 
+void expect_slopes_of_loss(Problem problem) {
+  Vector gradient;
+  reference_loss(problem.plan, problem.weights, problem.rows, &gradient);
+  Vector differences;
+  for (double& weight : problem.weights) {
+    const auto loss_after = [&](double move) {
+      weight += move;
+      return reference_loss(problem.plan, problem.weights, problem.rows);
+    };
+    const double above = loss_after(1e-6);
+    differences.push_back((above - loss_after(-2e-6)) / 2e-6);
+    weight += 1e-6;
+  }
+  EXPECT_THAT(gradient, close_to(differences, 1e-7));
+}
+
 TEST(Reference, DeviancesAreHalfOfScikitLearns) {
   const auto losses = [](Head head) {
     const Plan plan = Plan::make(1, {}, {head});
@@ -35,19 +51,38 @@ TEST(Reference, GradientMatchesFiniteDifferences) {
   for (const std::string_view activation : kActivations.spellings) {
     Problem problem(3, fmt::format("4:{0},3:{0}", activation), heads, 7);
     problem.add_skip();
+    SCOPED_TRACE(activation);
+    expect_slopes_of_loss(problem);
+  }
+}
+
+TEST(Reference, LayersOnImagesMatchFiniteDifferences) {
+  for (const char* net :
+       {"conv:2:3x2:tanh:stride=2x1:padding=1x2:dilation=1x2,layernorm:silu,conv:2:2:elu",
+        "conv:2:2:tanh:padding=same,maxpool:3:stride=1", "layernorm,maxpool:3:stride=1:padding=1",
+        "layernorm,maxpool:3x2:stride=2x3:padding=1", "layernorm,avgpool:3:stride=1",
+        "layernorm,avgpool:2x3:stride=2:padding=1,dropout:0.5"}) {
+    SCOPED_TRACE(net);
+    expect_slopes_of_loss(Problem({2, 4, 5, 2}, net, {Head{}}, 2));
+  }
+}
+
+TEST(Reference, LayersOnImagesMatchPyTorch) {
+  const auto cases =
+      nlohmann::json::parse(read_file(source_file("tests/fixtures/torch_images.json")));
+  ASSERT_FALSE(cases.empty());
+  for (const auto& known : cases) {
+    SCOPED_TRACE(known["net"].dump());
+    const std::vector<Index> shape = known["shape"];
+    const int axes = static_cast<int>(shape.size()) - 1;
+    const Volume volume{shape[0], axes == 2 ? shape[1] : 1, shape.back(), axes,
+                        known["channels_last"]};
+    const Plan plan = Plan::make(volume, parse_net(known["net"].get<std::string>()), {Head{}});
+    ASSERT_EQ(plan.weights(), known["weights"].size());
     Vector gradient;
-    reference_loss(problem.plan, problem.weights, problem.rows, &gradient);
-    Vector differences;
-    for (double& weight : problem.weights) {
-      const auto loss_after = [&](double move) {
-        weight += move;
-        return reference_loss(problem.plan, problem.weights, problem.rows);
-      };
-      const double above = loss_after(1e-6);
-      differences.push_back((above - loss_after(-2e-6)) / 2e-6);
-      weight += 1e-6;
-    }
-    EXPECT_THAT(gradient, close_to(differences, 1e-7)) << activation;
+    EXPECT_NEAR(reference_loss(plan, known["weights"], {{known["inputs"], {1}}}, &gradient),
+                known["value"], 1e-8);
+    EXPECT_THAT(gradient, close_to(known["gradient"], 1e-7));
   }
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "layers/layer.h"
+
+namespace shoal {
+
+/// The stages that compute a plan's layers, from the inputs up.
+struct Stack {
+  std::vector<std::unique_ptr<Layer>> layers;
+  Index first_trained = 0;  ///< Those below it have no weights, and must not be run backward.
+};
+
+Stack make_stack(const Plan& plan, TileStore& tiles);
+
+}  // namespace shoal

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "plan/activation.h"
+#include "plan/volume.h"
+
+namespace shoal {
+
+enum class LayerKind { dense, convolution, max_pool, average_pool, layer_norm, dropout };
+constexpr Names<LayerKind, 6> kLayerKinds{
+    "layer", {"dense", "conv", "maxpool", "avgpool", "layernorm", "dropout"}};
+
+constexpr bool is_pooling(LayerKind kind) {
+  return kind == LayerKind::max_pool || kind == LayerKind::average_pool;
+}
+constexpr bool has_window(LayerKind kind) {
+  return kind == LayerKind::convolution || is_pooling(kind);
+}
+
+/// Added to the variance by layer normalisation.
+constexpr float kNormEpsilon = 1e-5F;
+
+/// A hidden layer as a user asks for it.
+struct LayerSpec {
+  Index width = 0;  ///< Units, or filters; 0 for the kinds that have neither.
+  Activation activation = Activation::relu;
+  LayerKind kind = LayerKind::dense;
+  float share = 0;  ///< That dropout drops.
+  Slide down{};     ///< No taps stands for as many as there are inputs.
+  Slide across{};
+  bool two_axes = false;  ///< Whether it can only be meant for images.
+
+  bool operator==(const LayerSpec&) const = default;
+};
+
+/// A layer's weights are a row-major matrix, then a bias for each row of that. As in PyTorch:
+///
+///   dense        outputs x inputs
+///   convolution  filters x (channels x taps down x taps across)
+///   layer_norm   outputs x 1
+struct LayerPlan {
+  Index inputs = 0;
+  Index outputs = 0;
+  Transfer activation{};
+  Index offset = 0;  ///< Of its weights in the net's.
+  LayerKind kind = LayerKind::dense;
+  float share = 0;  ///< That dropout drops.
+  Scan scan{};      ///< If it has a window.
+
+  /// On top of `in`, which becomes its output. Throws if it cannot take that.
+  static LayerPlan make(const LayerSpec& spec, Index offset, Volume& in);
+
+  /// The rows of its matrix.
+  [[nodiscard]] Index biases() const {
+    if (kind == LayerKind::dense || kind == LayerKind::layer_norm) return outputs;
+    return kind == LayerKind::convolution ? scan.out.channels : 0;
+  }
+  /// The columns of its matrix.
+  [[nodiscard]] Index fan_in() const {
+    if (kind == LayerKind::dense) return inputs;
+    if (kind == LayerKind::convolution) return scan.in.channels * scan.taps();
+    return kind == LayerKind::layer_norm ? 1 : 0;
+  }
+  [[nodiscard]] Index bias_offset() const { return offset + biases() * fan_in(); }
+  [[nodiscard]] Index end() const { return bias_offset() + biases(); }
+  /// The multiply-adds for one row's outputs, those on padding included.
+  [[nodiscard]] Index work() const { return outputs * fan_in(); }
+  bool operator==(const LayerPlan&) const = default;
+};
+
+}  // namespace shoal

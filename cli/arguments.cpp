@@ -82,7 +82,9 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
   if (end_of_options != operands.end()) operands.erase(end_of_options);
   if (operands.size() != command.operands.size()) {
     throw UsageError(fmt::format(
-        "{} takes {}, but got {}; {}", command.name, fmt::join(command.operands, " and "),
+        "{} takes {}, but got {}; {}", command.name,
+        command.operands.empty() ? "only options"
+                                 : fmt::format("{}", fmt::join(command.operands, " and ")),
         operands.empty() ? "nothing" : fmt::format("'{}'", fmt::join(operands, "' '")), see_help));
   }
   for (std::size_t i = 0; i < operands.size(); ++i)

@@ -82,6 +82,12 @@ const std::vector<Command>& commands() {
        {"shoal encog csv2egb xor.csv xor.egb /input:2 /ideal:1",
         "shoal encog create net.eg basic \"2:B->SIGMOID->4:B->SIGMOID->1\"",
         "shoal encog train net.eg xor.egb /train:rprop /iterations:1000"}},
+      {"devices",
+       {},
+       "List the CPU and the GPUs, and say why any cannot be used",
+       "The first column is what --device takes. A card that both CUDA and OpenCL offer is listed "
+       "once.",
+       {"shoal devices --json"}},
       {"bench",
        {"WORKLOAD"},
        "Time training on random data",
@@ -144,8 +150,9 @@ std::string general_help() {
 }
 
 std::string command_help(const Command& command) {
-  std::string text = fmt::format("Usage: shoal {} {} [OPTIONS]\n\n", command.name,
-                                 fmt::join(command.operands, " "));
+  std::string text =
+      fmt::format("Usage: shoal {} {}{}[OPTIONS]\n\n", command.name,
+                  fmt::join(command.operands, " "), command.operands.empty() ? "" : " ");
   text += wrap("", fmt::format("{}. {}", command.summary, command.details), 0);
   std::string_view group;
   for (const OptionInfo& option : option_reference()) {

@@ -10,6 +10,7 @@
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
 #include "shoal/convert.h"
+#include "shoal/devices.h"
 #include "signals.h"
 #include "warnings.h"
 
@@ -67,6 +68,7 @@ int run(const Arguments& arguments) {
     return finish(convert(arguments.data, arguments.out, arguments.options),
                   arguments.has("json") || !arguments.has("quiet"));
   }
+  if (arguments.command == "devices") return finish(devices(), true);
   if (arguments.command == "bench")
     return finish(bench(arguments.workload, arguments.options), prints);
 

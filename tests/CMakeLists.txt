@@ -8,8 +8,7 @@ file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS ${patterns} support/*.cpp
 add_executable(shoal_tests ${SHOAL_TEST_SOURCES})
 target_include_directories(shoal_tests PRIVATE .)
 target_link_libraries(shoal_tests PRIVATE shoal_objects GTest::gmock_main rapidcheck)
-target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           SHOAL_PROGRAM="$<TARGET_FILE:shoal_cli>")
+target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is not what runs long, and its macros are slow to optimise.
 target_compile_options(shoal_tests PRIVATE -O0)
 target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
@@ -18,7 +17,8 @@ shoal_unite_folders(shoal_tests)
 add_dependencies(shoal_tests shoal_cli)
 
 include(GoogleTest)
-gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Staged.*)
+include(gpu/checks.cmake)
 
 if(NOT SHOAL_SANITIZE)
   add_test(NAME Install.FindPackageBuildsTheExample

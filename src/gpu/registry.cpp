@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "gpu/cuda/cuda.h"
 #include "gpu/driver/driven_gpu.h"
 #include "gpu/opencl/opencl.h"
 #include "gpu/survey.h"
@@ -26,6 +27,7 @@ Registry& registry() {
   static Registry* const kRegistry = [] {
     const FloatMode mode(FloatMode::Subnormals::kKeep);
     auto* made = new Registry;
+    made->gpus = ask_driver("cuda", find_cuda_gpus);
     append(made->gpus, ask_driver("opencl", find_opencl_gpus));
     reconcile(made->gpus, pci_cards());
     return made;

@@ -62,7 +62,7 @@ constexpr Value kPlacers = "train backtest predict eval convert";
 constexpr Value kReaders = "train backtest predict forecast eval";
 constexpr Value kCsvReaders = "train backtest predict forecast eval convert";
 constexpr Value kEngines = "train backtest predict forecast eval bench";
-constexpr Value kReporters = "train backtest predict forecast eval info convert bench";
+constexpr Value kReporters = "train backtest predict forecast eval info convert devices bench";
 constexpr Value kAll = "train backtest predict forecast eval info report convert bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;

@@ -55,8 +55,13 @@ std::string gzip(std::string_view bytes) {
   return folder.read("a.gz");
 }
 
+std::string beside_tests(std::string_view name) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
 std::string source_file(std::string_view name) {
-  return fs::path(SHOAL_SOURCE_DIR) / name;
+  const bool unpacked = fs::exists(beside_tests("../bin/shoal"));
+  return fs::path(unpacked ? beside_tests("..") : SHOAL_SOURCE_DIR) / name;
 }
 
 std::string shared_file(std::string_view name) {

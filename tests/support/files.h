@@ -30,7 +30,9 @@ class Folder {
 std::string read_file(const std::filesystem::path& path);
 std::string gzip(std::string_view bytes);
 
-/// The path of a file in the source tree.
+/// A path from the folder that holds the running tests.
+std::string beside_tests(std::string_view name);
+/// The path of a file in the source tree, or in the part of it that `make dist` carries.
 std::string source_file(std::string_view name);
 /// The path of a file under $SHOAL_TEST_DATA, or "" if it is not there.
 std::string shared_file(std::string_view name);

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "gpu/registry.h"
+#include "support/files.h"
 
 namespace shoal::test {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::string_view kNoGpu = "none";
 
 /// Each test is a process, and a cold build takes seconds. Programs that tests start inherit this.
 [[maybe_unused]] const bool kCachesAreShared = [] {
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "cache";
+  const std::filesystem::path folder = beside_tests("cache");
   return setenv("POCL_CACHE_DIR", (folder / "pocl").c_str(), 0) == 0 &&
          setenv("SHOAL_CACHE", (folder / "shoal").c_str(), 0) == 0;
 }();

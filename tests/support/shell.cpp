@@ -10,8 +10,9 @@
 namespace shoal::test {
 
 std::string Shell::script(const std::string& line) const {
-  return fmt::format("cd '{}' && PATH='{}':$PATH && {}", folder.path(),
-                     std::filesystem::path(SHOAL_PROGRAM).parent_path().string(), line);
+  // The program is in the first of these in a build, and in the second in an archive.
+  return fmt::format("cd '{}' && PATH='{}':'{}':$PATH && {}", folder.path(), beside_tests(".."),
+                     beside_tests("../bin"), line);
 }
 
 Shell::Result Shell::run(const std::string& line) const {

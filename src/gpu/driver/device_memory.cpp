@@ -4,6 +4,7 @@
 #include <atomic>
 #include <bit>
 
+#include "base/byte_size.h"
 #include "base/fail.h"
 
 namespace shoal {
@@ -18,17 +19,6 @@ std::uintptr_t fresh_address(Index bytes) {
 }
 
 }  // namespace
-
-std::string size_in_words(Index bytes) {
-  auto value = static_cast<double>(bytes);
-  const char* unit = "bytes";
-  for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
-    if (value < 1024) break;
-    value /= 1024;
-    unit = larger;
-  }
-  return fmt::format("{:.4g} {}", value, unit);
-}
 
 Index DeviceMemory::capacity_for(Index bytes) const {
   // A simulator sees an overrun only if the block ends where the allocation does.

@@ -41,7 +41,4 @@ class DeviceMemory {
   Index spare_bytes_ = 0;
 };
 
-/// For messages: "512 bytes", "1.5 GiB".
-std::string size_in_words(Index bytes);
-
 }  // namespace shoal

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/fail.h"
 #include "gpu/gpu.h"
 
 namespace shoal {
@@ -65,6 +66,12 @@ class Driver {
   [[nodiscard]] virtual std::unique_ptr<DriverModule> build(const std::string& text) = 0;
   [[nodiscard]] virtual std::unique_ptr<DriverModule> load(const std::string& binary) = 0;
 };
+
+/// For a kernel's first launch. PoCL would end the process, and CUDA say "invalid argument".
+inline void check_local_memory(Index needed, Index most) {
+  if (needed <= most) return;
+  fail_device("it needs {} bytes of local memory, and the device has {}", needed, most);
+}
 
 /// What a vendor's library says of a device before it is opened.
 struct FoundGpu {

@@ -99,10 +99,7 @@ class OpenclModule final : public DriverModule {
     cl_ulong local = 0;
     ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, kernel.group);
     ask(CL_KERNEL_LOCAL_MEM_SIZE, local);
-    // PoCL ends the process over this.
-    if (const auto most = device_.value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE); local > most) {
-      fail_device("it needs {} bytes of local memory, and the device has {}", local, most);
-    }
+    check_local_memory(local, device_.value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
     return kernel;
   }
 

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "base/graphics_cards.h"
+#include "gpu/cuda/cuda.h"
+#include "gpu/cuda/cuda_api.h"
+#include "gpu/cuda/cuda_driver.h"
+#include "gpu/driver/nvidia.h"
+
+namespace shoal {
+namespace {
+
+FoundGpu describe_card(int ordinal) {
+  int device = 0;
+  SHOAL_CUDA(cuDeviceGet, &device, ordinal);
+  const auto number = [&](cuda::Attribute what) {
+    int value = 0;
+    return cuda::api().cuDeviceGetAttribute(&value, what, device) == 0 ? value : 0;
+  };
+  std::array<char, 256> name{};
+  SHOAL_CUDA(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device);
+  std::size_t memory = 0;
+  SHOAL_CUDA(cuDeviceTotalMem, &memory, device);
+  std::string uuid(16, '\0');
+  SHOAL_CUDA(cuDeviceGetUuid, uuid.data(), device);
+  const int capability = 10 * number(cuda::kCapabilityMajor) + number(cuda::kCapabilityMinor);
+  const int units = number(cuda::kMultiprocessors);
+
+  FoundGpu found{
+      .info = {.id = "",
+               .name = name.data(),
+               .has_double = true,
+               .memory = static_cast<Index>(memory),
+               .largest_block = static_cast<Index>(memory),
+               .local_memory =
+                   std::max(number(cuda::kSharedBytes), number(cuda::kOptInSharedBytes)),
+               .largest_group = number(cuda::kLargestGroup),
+               .units = units,
+               .peak_rate = nvidia_peak_rate(capability, units, 1e3 * number(cuda::kKilohertz))},
+      .uuid = uuid,
+      .pci_address =
+          pci_address(number(cuda::kPciDomain), number(cuda::kPciBus), number(cuda::kPciDevice))};
+  try {
+    if (number(cuda::kComputeMode) == cuda::kProhibitedMode) {
+      fail_device("its compute mode is 'prohibited'. Run nvidia-smi --compute-mode=DEFAULT");
+    }
+    found.open = [device, info = found.info, nvrtc = Nvrtc::find(capability, cuda::api().version)] {
+      return open_cuda(device, info, nvrtc);
+    };
+  } catch (const DeviceError& error) {
+    found.info.problem = error.what();
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<FoundGpu> find_cuda_gpus() {
+  int count = 0;
+  SHOAL_CUDA(cuDeviceGetCount, &count);
+  if (count == 0) fail_device("NVIDIA's driver finds no card. Check nvidia-smi");
+  std::vector<FoundGpu> gpus;
+  gpus.reserve(count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) gpus.push_back(describe_card(ordinal));
+  return gpus;
+}
+
+}  // namespace shoal

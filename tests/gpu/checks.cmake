@@ -1,0 +1,56 @@
+# Runs the GPU tests with `Small` in their name again: under Oclgrind, on the stand-in for CUDA, and
+# through NVRTC. The suite Staged holds the tests that make sense only in one of these runs.
+
+set(fake ${CMAKE_CURRENT_BINARY_DIR}/fake_cuda)
+add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/grid.cpp)
+add_library(fake_nvrtc SHARED fake_cuda/compiler.cpp)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12)
+target_link_libraries(fake_cuda PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(fake_nvrtc PRIVATE FAKE_COMPILER="${CMAKE_CXX_COMPILER}"
+                           FAKE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda")
+foreach(target fake_cuda fake_nvrtc)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake})
+  target_compile_options(${target} PRIVATE -O0 -fno-sanitize=all)
+  add_dependencies(shoal_tests ${target})
+endforeach()
+
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include)
+if(CUDA_INCLUDE_DIR)
+  target_compile_definitions(shoal_tests PRIVATE SHOAL_CUDA_HEADER="${CUDA_INCLUDE_DIR}/cuda.h")
+endif()
+
+function(add_gpu_check name filter)
+  cmake_parse_arguments(PARSE_ARGV 2 "" "" "" "UNDER;ENVIRONMENT;PROPERTIES")
+  add_test(NAME ${name} COMMAND ${_UNDER} $<TARGET_FILE:shoal_tests> --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${_ENVIRONMENT}" COST 100 ${_PROPERTIES})
+endfunction()
+
+set(small "*Small*/cuda_0:*Small*/opencl_0")
+set(on_fake LD_LIBRARY_PATH=${fake} SHOAL_TEST_GPUS=cuda:0 SHOAL_CACHE=${fake}/run/cache)
+add_test(NAME Cuda.StartsAfresh COMMAND sh -c "rm -rf \"$0\" && mkdir -p \"$0/sources\"" ${fake}/run)
+set_tests_properties(Cuda.StartsAfresh PROPERTIES FIXTURES_SETUP cuda_afresh)
+add_gpu_check(Cuda.DriverTestsPassOnTheStandIn "GpuDriver.*:GpuCache.*:Staged.Cuda*-*.Small*"
+              ENVIRONMENT ${on_fake} FAKE_CUDA_CAPABILITY=120
+              PROPERTIES FIXTURES_REQUIRED cuda_afresh)
+if(SHOAL_SANITIZE)
+  return()
+endif()
+
+add_gpu_check(Cuda.SmallTestsPassOnTheStandIn ${small}
+              ENVIRONMENT ${on_fake} FAKE_NVRTC_SOURCES=${fake}/run/sources
+              PROPERTIES FIXTURES_REQUIRED cuda_afresh FIXTURES_SETUP cuda_sources)
+foreach(capability 75 90)
+  add_gpu_check(Cuda.SmallTestsKernelsCompileForSm${capability} Staged.NvrtcCompilesEverySource
+                ENVIRONMENT SHOAL_TEST_SOURCES=${fake}/run/sources SHOAL_TEST_CAPABILITY=${capability}
+                PROPERTIES FIXTURES_REQUIRED cuda_sources SKIP_REGULAR_EXPRESSION "SKIPPED")
+endforeach()
+
+find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib
+          PATH_SUFFIXES oclgrind)
+set(oclgrind UNDER ${CMAKE_CURRENT_LIST_DIR}/under-oclgrind ENVIRONMENT OCLGRIND_ICD=${OCLGRIND_ICD})
+add_gpu_check(Oclgrind.SmallTestsAreCleanWith32KB ${small} ${oclgrind} OCLGRIND_LOCAL_MEM_SIZE=32768)
+add_gpu_check(Oclgrind.SmallTestsAreCleanWith16KB ${small} ${oclgrind} OCLGRIND_LOCAL_MEM_SIZE=16384
+              OCLGRIND_MAX_WGSIZE=256)
+add_gpu_check(Oclgrind.FindsAPlantedRaceAndOverrun Staged.PlantsFaults ${oclgrind}
+              PROPERTIES PASS_REGULAR_EXPRESSION "Invalid write.*data race.*Oclgrind found a fault")

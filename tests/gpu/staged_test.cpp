@@ -1,0 +1,65 @@
+// checks.cmake runs each of these, in the setting that it needs.
+
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "base/system.h"
+#include "gpu/cuda/nvrtc.h"
+#include "gpu/driver/source_text.h"
+#include "gpu/registry.h"
+#include "support/files.h"
+#include "support/gpus.h"
+#include "support/nvrtc.h"
+
+namespace shoal::test {
+namespace {
+
+TEST(Staged, PlantsFaults) {
+  if (environment("OCLGRIND_ICD").empty()) GTEST_SKIP() << "It is for Oclgrind to find";
+  const auto gpu = open_gpu("opencl");
+  const Program& faults = gpu->program(R"(
+KERNEL(overrun, 2)(GLOBAL int* x) { x[THREAD] = 0; }
+#define LOCAL_BYTES_race 8
+KERNEL(race, 2)(GLOBAL int* x) {
+  LOCAL_MEMORY(race, int, pair);
+  pair[THREAD] = THREAD;
+  x[THREAD] = pair[1 - THREAD];
+})");
+  const auto x = to_gpu<int>(*gpu, {0, 0});
+  faults.run("overrun", {}, x.get() + 1);
+  faults.run("race", {}, x.get());
+  gpu->wait();
+}
+
+TEST(Staged, CudaMemoryThatOthersHoldIsFullAndSparesAreGivenBack) {
+  if (environment("FAKE_CUDA_CAPABILITY").empty()) GTEST_SKIP() << "It needs the stand-in";
+  const auto gpu = open_gpu("cuda");
+  constexpr Index kMebibyte = 1 << 20;
+  const auto held = gpu->allocate(512 * kMebibyte);
+  EXPECT_THAT(error_of([&] { (void)gpu->allocate(300 * kMebibyte); }),
+              testing::StartsWith("cuda:0 (Stand-in): out of memory: 300 MiB more are needed, and "
+                                  "shoal holds 512 MiB of its 1 GiB."));
+  (void)gpu->allocate(100 * kMebibyte);
+  EXPECT_NO_THROW((void)gpu->allocate(200 * kMebibyte));
+}
+
+TEST(Staged, NvrtcCompilesEverySource) {
+  const std::string folder = environment("SHOAL_TEST_SOURCES");
+  if (folder.empty() || !has_nvrtc()) GTEST_SKIP() << "It needs NVRTC and the stand-in's sources";
+  const Nvrtc nvrtc = Nvrtc::find(std::stoi(environment("SHOAL_TEST_CAPABILITY")), kAnyDriver);
+  const std::vector<std::string> paths = matching_paths(folder + "/*.cu");
+  ASSERT_FALSE(paths.empty());
+  for (const std::string& path : paths) {
+    const std::string text = read_file(path);
+    // Many cards have no double, so a kernel that does not name it must not need it.
+    std::vector<const char*> options;
+    if (find_name(without_comments(text), "double", 0) == std::string::npos) {
+      options = {"--ptxas-options=--warn-on-double-precision-use", "--ptxas-options=-Werror"};
+    }
+    EXPECT_EQ(error_of([&] { (void)nvrtc.compile(text, options); }), "no error") << path;
+  }
+}
+
+}  // namespace
+}  // namespace shoal::test

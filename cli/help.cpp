@@ -14,14 +14,16 @@ const std::vector<Command>& commands() {
       {"train",
        {"DATA"},
        "Train a net, or one for each id, and save the model",
-       "DATA is CSV or TSV, plain or gzipped, - for standard input, or Encog's EGB. -o MODEL is "
-       "required, and so is --target unless DATA is EGB or --init is given. A model whose name "
+       "DATA is CSV or TSV, plain or gzipped, - for standard input, NumPy's .npy or Encog's EGB. "
+       "-o MODEL is required, and so is --target unless DATA is EGB or --labels or --init is "
+       "given. A model whose name "
        "ends in .eg is an Encog network. The summary says how each column was read and gives the "
        "validation score beside a trivial baseline's. Ctrl-C keeps the best so far in a file "
        "beside MODEL.",
        {"shoal train penguins.csv --target species -o penguins.shoal",
         "shoal train sales.csv --by store --target units --ensemble 5 -o sales.shoal",
         "shoal train sales.csv --by store --time week --target units --horizon 8 -o sales.shoal",
+        "shoal train images.npy --labels labels.npy -o digits.shoal",
         "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
       {"forecast",
        {"MODEL", "HISTORY"},
@@ -65,7 +67,8 @@ const std::vector<Command>& commands() {
       {"convert",
        {"IN", "OUT"},
        "Write data or a model in the format that OUT's extension names",
-       "Data is .csv or Encog's .egb, and a model is .shoal or Encog's .eg. In EGB, --target names "
+       "Data is .csv, .npy or Encog's .egb, and a model is .shoal or Encog's .eg. In EGB, --target "
+       "names "
        "the ideals, --features the inputs and --weight the significance; columns named x0, x1, "
        "..., y0, ... and significance need no options.",
        {"shoal convert data.csv data.egb --target price --ignore id",

@@ -7,11 +7,13 @@
 
 namespace shoal {
 
-/// Writes the file `in` again as the kind that the extension of `out` names: data as .csv or .egb,
-/// and a model as .shoal or .eg. `out` appears whole or not at all, and never in place of `in`.
+/// Writes the file `in` again as the kind that the extension of `out` names: data as .csv, .egb or
+/// .npy, and a model as .shoal or .eg. `out` appears whole or not at all, and never in place of
+/// `in`.
 ///
 /// For data, the options `target`, `features`, `ignore` and `weight` choose a record's ideals,
-/// inputs and significance. For a fleet, `id` chooses one net.
+/// inputs and significance, and `shape` lays out an array's rows. For a fleet, `id` chooses one
+/// net.
 SHOAL_API Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
                          const Options& options = {});
 

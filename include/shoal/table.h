@@ -42,7 +42,7 @@ class SHOAL_API Table {
   std::shared_ptr<Frame> frame_;
 };
 
-/// A job's rows: the path of a CSV file ("-" for standard input) or an EGB file, or a table.
+/// A job's rows: the path of a CSV ("-" for standard input), EGB or NumPy file, or a table.
 using Data = std::variant<std::filesystem::path, Table>;
 
 }  // namespace shoal

@@ -93,7 +93,8 @@ class BacktestJob {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();
     request_roles(settings_, data, request);
-    const auto frame = load_data(data, request, engine_.pool, meters_.reading, warnings_);
+    const auto frame =
+        load_rows(data, request, settings_, nullptr, engine_.pool, meters_.reading, warnings_);
     record_->job = {.source = frame->source,
                     .rows = frame->rows,
                     .notes = frame->notes,

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "io/eg_file.h"
 #include "io/egb_file.h"
+#include "io/npy_file.h"
 
 namespace shoal {
 namespace {
@@ -18,7 +19,7 @@ bool has_any_extension(const std::string& path, std::initializer_list<std::strin
 
 [[noreturn]] void refuse_kind(const std::string& path) {
   fail_usage(
-      "the name {} is of no known kind; convert takes data as .csv or .egb, and models as "
+      "the name {} is of no known kind; convert takes data as .csv, .egb or .npy, and models as "
       ".shoal or .eg",
       quote(path));
 }
@@ -28,16 +29,16 @@ bool has_any_extension(const std::string& path, std::initializer_list<std::strin
 Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
                const Options& options) {
   const Settings settings(options.values());
-  const bool from_egb = is_egb_file(in);
-  const bool from_csv = !from_egb && (in == "-" || is_special_file(in) ||
-                                      has_any_extension(in, {".csv", ".tsv", ".txt", ".gz"}));
-  const bool from_model = !from_egb && !from_csv;
+  const bool from_binary = is_egb_file(in) || is_npy_file(in);
+  const bool from_csv = !from_binary && (in == "-" || is_special_file(in) ||
+                                         has_any_extension(in, {".csv", ".tsv", ".txt", ".gz"}));
+  const bool from_model = !from_binary && !from_csv;
   if (from_model && !has_extension(in.string(), ".shoal") && !is_eg_file(in)) refuse_kind(in);
   const bool to_model = has_any_extension(out, {".shoal", ".eg"});
-  if (!to_model && !has_any_extension(out, {".csv", ".egb"})) refuse_kind(out);
+  if (!to_model && !has_any_extension(out, {".csv", ".egb", ".npy"})) refuse_kind(out);
   if (from_model != to_model) {
     fail_usage("{} is {}, so it can become {}, but not {}", printable(in.string()),
-               from_model ? "a model" : "data", from_model ? ".shoal or .eg" : ".csv or .egb",
+               from_model ? "a model" : "data", from_model ? ".shoal or .eg" : ".csv, .egb or .npy",
                printable(out.string()));
   }
   if (from_model) {
@@ -45,10 +46,12 @@ Report convert(const std::filesystem::path& in, const std::filesystem::path& out
     return convert_model(in, out, settings);
   }
 
-  const bool to_egb = has_extension(out.string(), ".egb");
-  if (from_csv && !to_egb)
-    fail_usage("{} is CSV already; end the new name in .egb", printable(in.string()));
-  return convert_data(in, out, to_egb ? DataFormat::egb : DataFormat::csv, settings);
+  const DataFormat format = has_extension(out.string(), ".egb")   ? DataFormat::egb
+                            : has_extension(out.string(), ".npy") ? DataFormat::npy
+                                                                  : DataFormat::csv;
+  if (from_csv && format == DataFormat::csv)
+    fail_usage("{} is CSV already; end the new name in .egb or .npy", printable(in.string()));
+  return convert_data(in, out, format, settings);
 }
 
 }  // namespace shoal

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 
 #include <nlohmann/json.hpp>
 
@@ -11,6 +12,7 @@
 #include "base/file.h"
 #include "data/record_columns.h"
 #include "io/egb_file.h"
+#include "io/npy_header.h"
 
 namespace shoal {
 namespace {
@@ -20,21 +22,24 @@ class DataConversion {
   DataConversion(const Frame& frame, const RecordColumns& record, DataFormat format)
       : frame_(frame), record_(record), fields_(record.all()), format_(format) {}
 
-  void write(const std::string& path, bool with_names, ThreadPool& pool) const {
+  void write(const std::string& path, const Settings& settings, ThreadPool& pool) const {
     constexpr Index kPieceCells = Index{1} << 15;
     const Index step = ceil_div(kPieceCells, std::ssize(fields_));
+    const std::string start =
+        format_ == DataFormat::egb
+            ? egb_header(std::ssize(record_.inputs), std::ssize(record_.ideals))
+        : format_ == DataFormat::npy              ? npy_header(array_shape(settings.shape()))
+        : settings.csv_request().header_line != 0 ? names()
+                                                  : "";
     OutputFile file(path);
-    file.write(format_ == DataFormat::egb
-                   ? egb_header(std::ssize(record_.inputs), std::ssize(record_.ideals))
-               : with_names ? names()
-                            : "");
+    file.write(start);
     std::vector<std::string> pieces(4 * pool.size());
     for (Index first = 0; first < frame_.rows; first += step * std::ssize(pieces)) {
       pool.for_each(std::ssize(pieces), [&](Index i) {
         std::string piece;
         for (Index row = first + i * step; row < std::min(frame_.rows, first + (i + 1) * step);
              ++row)
-          format_ == DataFormat::egb ? append_record(row, piece) : append_line(row, piece);
+          format_ == DataFormat::csv ? append_line(row, piece) : append_record(row, piece);
         pieces[i] = std::move(piece);
       });
       for (const std::string& piece : pieces) file.write(piece);
@@ -43,6 +48,21 @@ class DataConversion {
   }
 
  private:
+  [[nodiscard]] std::vector<Index> array_shape(const ShapeRequest& request) const {
+    std::vector<Index> shape = request.sizes_in(frame_);
+    const Index count = std::ssize(fields_);
+    const Index units = std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies());
+    if (units != count && !request.sizes.empty()) {
+      fail(
+          "{}: a shape of {} takes {} columns, but there are {}; choose them with --ignore or "
+          "--features",
+          frame_.source, fmt::join(shape, "x"), units, count);
+    }
+    if (units != count) shape = {count};
+    shape.insert(shape.begin(), frame_.rows);
+    return shape;
+  }
+
   [[nodiscard]] std::string names() const {
     std::string line;
     for (const Column* column : fields_) line += column->name + ',';
@@ -63,7 +83,7 @@ class DataConversion {
   void append_record(Index row, std::string& out) const {
     for (const Column* column : fields_) {
       const double value = column->exact_number(row);
-      if (std::isnan(value)) {
+      if (std::isnan(value) && format_ == DataFormat::egb) {
         fail(
             "{}: there is no value, and Encog needs one; fill it in, remove the row, or put the "
             "column in --ignore",
@@ -73,7 +93,8 @@ class DataConversion {
         fail("{}: a weight must be a number of at least 0", frame_.locate(row, *column));
       append_egb({&value, 1}, out);
     }
-    if (record_.significance == nullptr) append_egb(std::array{1.0}, out);
+    if (record_.significance == nullptr && format_ == DataFormat::egb)
+      append_egb(std::array{1.0}, out);
   }
 
   const Frame& frame_;
@@ -111,7 +132,12 @@ Report conversion_report(const Frame& frame, const RecordColumns& record, const 
 Report convert_data(const std::string& in, const std::string& out, DataFormat format,
                     const Settings& settings, std::optional<RecordLayout> by_position) {
   check_destination(out, in);
-  check_kind(out, format == DataFormat::egb ? FileKind::egb : FileKind::other);
+  check_kind(out, format == DataFormat::egb   ? FileKind::egb
+                  : format == DataFormat::npy ? FileKind::npy
+                                              : FileKind::other);
+  if (settings.has("labels")) check_destination(out, *settings.text("labels"));
+  if (settings.has("shape") && format != DataFormat::npy)
+    fail_usage("--shape is the layout of a new .npy file, and {} is none", printable(out));
   const Roles roles = settings.roles();
   CsvRequest request = settings.csv_request();
   roles.request_columns(request);
@@ -121,15 +147,15 @@ Report convert_data(const std::string& in, const std::string& out, DataFormat fo
   ThreadPool pool(settings.threads());
   Meter meter;
   std::vector<std::string> warnings;
-  const auto frame = load_data(in, request, pool, meter, warnings);
-  if (format == DataFormat::csv && !frame->layout)
+  const auto frame = load_rows(in, request, settings, nullptr, pool, meter, warnings);
+  if (format == DataFormat::csv && !frame->layout && !frame->array)
     fail("{} is not an EGB file, which starts with 'ENCOG-00'", frame->source);
 
   Columns table(*frame, settings.missing());
   const RecordColumns record =
       by_position ? RecordColumns::by_position(table, by_position->inputs, by_position->ideals)
-                  : RecordColumns::by_roles(table, roles);
-  DataConversion(*frame, record, format).write(out, request.header_line != 0, pool);
+                  : RecordColumns::by_roles(table, roles, format == DataFormat::egb);
+  DataConversion(*frame, record, format).write(out, settings, pool);
   return conversion_report(*frame, record, out, warnings);
 }
 

@@ -8,10 +8,11 @@
 
 namespace shoal {
 
-enum class DataFormat { csv, egb };
+enum class DataFormat { csv, egb, npy };
 
-/// Writes the numbers of a CSV or EGB file as records, a piece at a time. With `by_position`, the
-/// file's columns are exactly so many inputs and then ideals, whatever their names.
+/// Writes the numbers of a CSV, EGB or NumPy file as records, a piece at a time. With
+/// `by_position`, the file's columns are exactly so many inputs and then ideals, whatever their
+/// names.
 Report convert_data(const std::string& in, const std::string& out, DataFormat format,
                     const Settings& settings, std::optional<RecordLayout> by_position = {});
 

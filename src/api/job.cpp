@@ -1,17 +1,19 @@
 #include "api/job.h"
 
 #include "api/internals.h"
+#include "api/labels.h"
 #include "base/file.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
 #include "io/eg_file.h"
 #include "io/egb_file.h"
+#include "io/npy_file.h"
 
 namespace shoal {
 namespace {
 
 std::optional<std::string> checked_file(std::optional<std::string> path, std::string_view flag,
-                                        std::initializer_list<std::string> others, bool is_model) {
+                                        const std::vector<std::string>& others, bool is_model) {
   if (!path || path == "-") return std::nullopt;
   const auto whole = [](const std::string& name) {
     std::error_code error;
@@ -31,27 +33,52 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
   return path;
 }
 
+/// The file that `option` names, which must be none of `others`, nor the labels.
+std::optional<std::string> checked_option(const Settings& settings, std::string_view option,
+                                          std::vector<std::string> others, bool is_model) {
+  others.push_back(settings.text("labels").value_or(""));
+  return checked_file(settings.text(option), option == "output" ? "-o" : "--report", others,
+                      is_model);
+}
+
+Frame read_file_rows(const std::string& path, const CsvRequest& request, ThreadPool& pool,
+                     Meter& meter) {
+  if (is_eg_file(path))
+    fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
+  if (is_npy_file(path)) return read_npy(path, request.missing, pool, meter);
+  return is_egb_file(path) ? read_egb(path, request.missing, pool, meter)
+                           : read_csv(path, request, pool, meter);
+}
+
 }  // namespace
 
 std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
                                        ThreadPool& pool, Meter& meter,
                                        std::vector<std::string>& warnings) {
+  return load_rows(data, request, Settings(OptionValues()), nullptr, pool, meter, warnings);
+}
+
+std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& request,
+                                       const Settings& settings, const Schema* model,
+                                       ThreadPool& pool, Meter& meter,
+                                       std::vector<std::string>& warnings) {
+  if (model != nullptr) settings.shape().check_against(*model);
   const auto* table = std::get_if<Table>(&data);
-  const std::string path = path_of(data);
-  if (table == nullptr && is_eg_file(path))
-    fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
-  auto frame = table != nullptr
-                   ? Internals::frame(*table)
-                   : std::make_shared<const Frame>(
-                         is_egb_file(path) ? read_egb(path, request.missing, pool, meter)
-                                           : read_csv(path, request, pool, meter));
+  auto frame = table != nullptr ? Internals::frame(*table) : nullptr;
+  if (table == nullptr || settings.has("labels")) {
+    Frame own = table != nullptr ? *frame : read_file_rows(path_of(data), request, pool, meter);
+    if (settings.has("labels")) join_labels(own, settings, model, pool);
+    if (model != nullptr && own.array) suit_array(own, *model);
+    frame = std::make_shared<const Frame>(std::move(own));
+  }
   if (frame->rows == 0) fail("{} has no rows", frame->source);
   warnings.insert(warnings.end(), frame->warnings.begin(), frame->warnings.end());
   return frame;
 }
 
 void request_roles(const Settings& settings, const Data& data, CsvRequest& request) {
-  if (!settings.has("target") && !is_egb_file(path_of(data))) refuse_no_target();
+  if (!settings.has("target") && !settings.has("labels") && !is_egb_file(path_of(data)))
+    refuse_no_target();
   settings.roles().request_columns(request);
 }
 
@@ -62,18 +89,18 @@ std::string path_of(const Data& data) {
 
 std::optional<std::string> checked_output(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_file(settings.text("output"), "-o", inputs, true);
+  return checked_option(settings, "output", inputs, true);
 }
 
 std::optional<std::string> checked_result(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_file(settings.text("output"), "-o", inputs, false);
+  return checked_option(settings, "output", inputs, false);
 }
 
 std::optional<std::string> checked_page(const Settings& settings,
                                         std::initializer_list<std::string> others) {
   if (settings.text("report") == "-") fail_usage("--report needs a file name, such as report.html");
-  return checked_file(settings.text("report"), "--report", others, false);
+  return checked_option(settings, "report", others, false);
 }
 
 void check_destination(const std::string& path, const std::string& input) {
@@ -84,6 +111,7 @@ void check_destination(const std::string& path, const std::string& input) {
 void check_kind(const std::string& path, FileKind written) {
   const FileKind named = is_eg_file(path)    ? FileKind::eg
                          : is_egb_file(path) ? FileKind::egb
+                         : is_npy_file(path) ? FileKind::npy
                          : has_extension(path, ".csv") || has_extension(path, ".shoal")
                              ? FileKind::other
                              : written;

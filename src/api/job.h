@@ -15,9 +15,15 @@
 
 namespace shoal {
 
-/// Reads a CSV file, maps an EGB file, or borrows a table. Adds the reader's warnings to
+/// Reads a CSV file, maps an EGB or NumPy file, or borrows a table. Adds the reader's warnings to
 /// `warnings`.
 std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
+                                       ThreadPool& pool, Meter& meter,
+                                       std::vector<std::string>& warnings);
+
+/// The same for a job's own rows: with any --labels, and laid out for `model` unless that is null.
+std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& request,
+                                       const Settings& settings, const Schema* model,
                                        ThreadPool& pool, Meter& meter,
                                        std::vector<std::string>& warnings);
 
@@ -44,7 +50,7 @@ std::optional<std::string> checked_page(const Settings& settings,
 /// The same for a file that an operand names.
 void check_destination(const std::string& path, const std::string& input);
 
-enum class FileKind { eg, egb, other };
+enum class FileKind { eg, egb, npy, other };
 
 /// Throws if the name of `path`, or what it holds now, is of another kind.
 void check_kind(const std::string& path, FileKind written);

@@ -40,7 +40,10 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
   CsvRequest request = settings.csv_request();
   schema.request_columns(use, request);
   Meter meter;
-  const auto frame = load_data(source, request, engine.pool, meter, warnings);
+  const auto frame = load_rows(source, request, settings, &schema, engine.pool, meter, warnings);
+  if (frame->array && use == Use::score && !given.has("labels") && !schema.by_position &&
+      !ColumnFinder(frame->names()).find(schema.targets.front().name))
+    fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());
   append(warnings, settings.idle_placement(fleet));
   append(warnings, encog_doubts(fleet));

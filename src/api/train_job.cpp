@@ -108,7 +108,9 @@ class TrainJob {
     } else {
       request_roles(settings_, data, request);
     }
-    const auto frame = load_data(data, request, engine_.pool, meters_.reading, warnings_);
+    const auto frame =
+        load_rows(data, request, settings_, given_.has("init") ? &fleet_->schema : nullptr,
+                  engine_.pool, meters_.reading, warnings_);
     record_ = {.source = frame->source,
                .rows = frame->rows,
                .notes = frame->notes,

@@ -60,10 +60,10 @@ void EncodedRows::prefetch(std::span<const Index> rows) const {
 
 std::vector<bool> EncodedRows::live_inputs() const {
   if (held_) return held_->live_inputs();
-  constexpr Index kPiece = 256;
+  const Index piece = std::min<Index>(256, ceil_div(1 << 22, encoder_.shape().fields()));
   std::vector<bool> live(encoder_.shape().dense + encoder_.shape().one_hot);
-  for (Index first = 0; first < size() && std::ranges::count(live, false) > 0; first += kPiece) {
-    const auto found = encode(rows_.subspan(first, std::min(kPiece, size() - first))).live_inputs();
+  for (Index first = 0; first < size() && std::ranges::count(live, false) > 0; first += piece) {
+    const auto found = encode(rows_.subspan(first, std::min(piece, size() - first))).live_inputs();
     for (std::size_t i = 0; i < live.size(); ++i) live[i] = live[i] || found[i];
   }
   return live;

@@ -82,6 +82,13 @@ Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use
     shape_.one_hot += std::ssize(feature.levels);
     ++shape_.categories;
   }
+  if (!schema.image) return;
+  Index missing = 0;
+  for (const Input& input : inputs_) missing += input.channel.count_missing();
+  if (missing > 0) {
+    warnings.push_back(fmt::format("{}: the training mean of its channel stands in for {}",
+                                   frame_.source, count_of(missing, "missing value")));
+  }
 }
 
 void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
@@ -104,6 +111,7 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
       }
     }
   }
+  if (schema_.image) return;
   const Channel& values = inputs_[first].channel;
   if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
   Index missing = values.count_missing();

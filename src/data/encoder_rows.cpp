@@ -14,15 +14,31 @@ namespace {
 template <class Body>
 void for_each_piece(const Frame& frame, std::span<const Index> rows, Index columns,
                     ThreadPool& pool, const Body& body) {
-  constexpr Index kPieceCells = Index{1} << 18;
+  constexpr Index kPieceBytes = Index{1} << 21;
   const MappedNumbers* mapped = frame.mapped();
   const std::size_t step =
-      mapped != nullptr ? 2 * ceil_div(kPieceCells / 2, mapped->stride) : rows.size();
+      mapped != nullptr ? 2 * ceil_div(kPieceBytes / 2, mapped->stride) : rows.size();
   while (!rows.empty()) {
     const auto piece = rows.first(std::min(step, rows.size()));
     pool.for_each(columns, [&](Index column) { body(column, piece); });
     rows = rows.subspan(piece.size());
   }
+}
+
+/// Gives all the inputs of a channel one scale, so that a filter means the same everywhere.
+void share_scales(const Volume& image, std::span<const Moments> moments, std::span<Scale> scales) {
+  std::vector<Moments> channels(image.channels);
+  for (Index i = 0; i < image.units(); ++i) {
+    if (moments[i].count == 0) continue;
+    Moments& all = channels[image.channel_of(i)];
+    if (all.count == 0) all.origin = scales[i].center;
+    const auto count = static_cast<double>(moments[i].count);
+    const double step = scales[i].center - all.origin;
+    all.count += moments[i].count;
+    all.sums[0] += count * step;
+    all.squares[0] += count * (step * step + scales[i].spread * scales[i].spread);
+  }
+  for (Index i = 0; i < image.units(); ++i) scales[i] = channels[image.channel_of(i)].scale();
 }
 
 }  // namespace
@@ -44,6 +60,7 @@ std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPo
     if (period > 0 && (span < 1.9 * period || 3 * span > period * static_cast<double>(rows.size())))
       scales[i] = {};
   }
+  if (schema_.image) share_scales(*schema_.image, moments, scales);
   return scales;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/append.h"
 #include "base/fail.h"
@@ -81,6 +82,19 @@ Candidate consider_categories(const Column& column, TextProfile profile) {
   return candidate;
 }
 
+/// Whether it holds whole numbers that repeat, as the numbers of classes do.
+bool numbers_classes(const Column& column) {
+  constexpr Index kMostClasses = 10'000;
+  std::set<double> seen;
+  for (Index row = 0; row < column.number_count(); ++row) {
+    const double value = column.number(row);
+    if (std::isnan(value)) continue;
+    seen.insert(value);
+    if (value != std::floor(value) || std::ssize(seen) > kMostClasses) return false;
+  }
+  return std::ssize(seen) <= std::max(kFewLevels, (column.number_count() - column.missing) / 4);
+}
+
 class SchemaBuilder {
  public:
   SchemaBuilder(Columns& table, const Roles& roles, std::vector<std::string>& warnings)
@@ -106,13 +120,18 @@ class SchemaBuilder {
     assign(roles_.known, "--known");
     assign(roles_.features, "--features");
     if (frame_.layout) add_record_roles(*frame_.layout, targets);
+    add_label_roles(targets);
     if (targets.empty()) refuse_no_target();
+    if (!roles_.shape.sizes_in(frame_).empty() && schema_.clock)
+      fail_usage("--time takes rows of a table, not images or sequences; leave out it or --shape");
+    schema_.image = roles_.shape.resolve(frame_);
 
     schema_.task =
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
     // Several ideals of 0 and 1 are how Encog codes classes, and deserve no hint.
     for (const Index i : targets) add_target(i, !frame_.layout || targets.size() == 1);
     add_features();
+    if (schema_.image) check_image();
     for (const auto& [name, transform] : roles_.transforms) add_transform(name, transform);
     for (const char mark : {'.', ','}) {
       if (std::ranges::count(frame_.columns, std::optional(mark), &Column::decimal) > 0)
@@ -153,6 +172,34 @@ class SchemaBuilder {
     if (!role_of_[last].empty()) return;
     role_of_[last] = "--weight";
     if (layout.weighted && !schema_.weight) schema_.weight = frame_.columns[last].name;
+  }
+
+  /// Labels are the targets unless others are named, and their whole numbers are classes.
+  void add_label_roles(std::vector<Index>& targets) {
+    const bool named = !targets.empty();
+    for (const std::string& name : frame_.labels.names) {
+      const Index i = table_.require(name, "in --labels");
+      if (named || !role_of_[i].empty()) continue;
+      role_of_[i] = "--target";
+      targets.push_back(i);
+    }
+    const auto is_class = [&](Index i) {
+      const Column& column = frame_.columns[i];
+      return frame_.labels.has(column.name) &&
+             (is_text(i) || numbers_classes(table_.numbers(column.name)));
+    };
+    if (roles_.task || roles_.horizon > 0 || !std::ranges::all_of(targets, is_class)) return;
+    for (const Index i : targets) categorical_[i] = categorical_[i] || !is_text(i);
+  }
+
+  void check_image() const {
+    const Index count = std::ssize(schema_.features);
+    if (count == schema_.image->units()) return;
+    fail(
+        "{}: a shape of {} takes {} columns, but there are {}, from {} to {}; choose them with "
+        "--ignore or --features",
+        frame_.source, fmt::join(roles_.shape.sizes_in(frame_), "x"), schema_.image->units(), count,
+        quote(schema_.features.front().name), quote(schema_.features.back().name));
   }
 
   void add_target(Index i, bool may_hint) {
@@ -203,7 +250,13 @@ class SchemaBuilder {
   Candidate consider(Index i) {
     const std::string& name = frame_.columns[i].name;
     // A record's inputs all stay, so that each keeps its position.
-    if (frame_.layout && !is_text(i))
+    if (schema_.image) {
+      const auto data = frame_.data_columns();
+      const bool is_data =
+          &frame_.columns[i] >= &data.front() && &frame_.columns[i] <= &data.back();
+      return {{table_.numbers(name).name}, is_data ? "" : "it has no name"};
+    }
+    if ((frame_.layout || i < frame_.array_columns()) && !is_text(i))
       return {{.name = name, .missing = table_.numbers(name).missing}};
     // In a fleet, 1, 2, 3, ... is more likely one id's time steps, unless it leads the row.
     if (!is_text(i))
@@ -230,6 +283,8 @@ class SchemaBuilder {
         candidates.back().feature.timing = Timing::known;
       } else if (role_of_[i].empty() && frame_.layout && i >= frame_.layout->inputs) {
         candidates.push_back({{frame_.columns[i].name}, "it is an ideal, not an input"});
+      } else if (role_of_[i].empty() && frame_.labels.has(frame_.columns[i].name)) {
+        candidates.push_back({{frame_.columns[i].name}, "it is in --labels"});
       } else if (role_of_[i] == wanted) {
         candidates.push_back(consider(i));
         if (!wanted.empty()) candidates.back().objection.clear();
@@ -312,7 +367,7 @@ void refuse_two_roles(std::string_view column, std::string_view first, std::stri
 }
 
 void refuse_no_target() {
-  fail_usage("say which column to predict with --target");
+  fail_usage("say which column to predict with --target, or give --labels FILE");
 }
 
 void Roles::request_columns(CsvRequest& request) const {

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "data/columns.h"
+#include "data/image.h"
 #include "data/schema.h"
 
 namespace shoal {
 
 /// What a user said about the columns.
 struct Roles {
-  std::vector<std::string> targets;   ///< If none, an EGB file's ideals.
+  std::vector<std::string> targets;   ///< If none, the labels or an EGB file's ideals.
   std::vector<std::string> features;  ///< If none, every other usable column.
   std::vector<std::string> ignored;
   std::vector<std::string> by;
@@ -25,6 +26,7 @@ struct Roles {
   std::optional<Clock> clock{};  ///< If it is settled already.
   /// By column; no name means every target.
   std::vector<std::pair<std::string, Transform>> transforms{};
+  ShapeRequest shape{};
 
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;

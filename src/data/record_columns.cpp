@@ -27,7 +27,7 @@ const Column* field_of(Columns& table, Index index) {
 
 }  // namespace
 
-RecordColumns RecordColumns::by_roles(Columns& table, const Roles& roles) {
+RecordColumns RecordColumns::by_roles(Columns& table, const Roles& roles, bool needs_ideals) {
   const Frame& frame = table.frame();
   std::vector<std::string_view> role_of(frame.columns.size());
   const auto take = [&](const std::string& name, std::string_view role) {
@@ -52,14 +52,15 @@ RecordColumns RecordColumns::by_roles(Columns& table, const Roles& roles) {
     if (name == RecordLayout::kSignificance) {
       if (!roles.weight && (!frame.layout || frame.layout->weighted))
         record.significance = field_of(table, i);
-    } else if (names_a_field(name, 'y') && (roles.targets.empty() || frame.layout)) {
+    } else if (frame.labels.has(name) ||
+               (names_a_field(name, 'y') && (roles.targets.empty() || frame.layout))) {
       if (roles.targets.empty()) record.ideals.push_back(field_of(table, i));
     } else if (roles.features.empty()) {
       all_named_x = all_named_x && names_a_field(name, 'x');
       record.inputs.push_back(&frame.columns[i]);
     }
   }
-  if (record.ideals.empty() && !all_named_x)
+  if (record.ideals.empty() && !all_named_x && needs_ideals)
     fail_usage(
         "say which columns are the ideals with --target; for records without any, name the inputs "
         "with --features");

@@ -13,8 +13,8 @@ struct RecordColumns {
   const Column* significance = nullptr;  ///< Null where it is always 1.
 
   /// The features and targets in the order given. Where there are none, the columns y0, y1, ...
-  /// are the ideals and all others the inputs. A column `significance` is the weight.
-  static RecordColumns by_roles(Columns& table, const Roles& roles);
+  /// or the labels are the ideals and all others the inputs. A column `significance` is the weight.
+  static RecordColumns by_roles(Columns& table, const Roles& roles, bool needs_ideals = true);
   /// Throws unless the table has just these columns.
   static RecordColumns by_position(Columns& table, Index inputs, Index ideals);
 

@@ -17,7 +17,7 @@ Index Schema::inputs() const {
 }
 
 Volume Schema::volume() const {
-  if (!clock) return {inputs()};
+  if (!clock) return image.value_or(Volume{inputs()});
   return {.channels = inputs(), .width = lags, .axes = 1, .channels_last = true};
 }
 

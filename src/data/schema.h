@@ -99,6 +99,8 @@ struct Schema {
   std::vector<LeftOut> left_out;
   std::optional<char> decimal;  ///< The mark that the training file used, if any.
 
+  std::optional<Volume> image;  ///< If the features, all numbers, are an image or a sequence.
+
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
   Index lags = 1;  ///< Unless it forecasts; those nets each have their own.

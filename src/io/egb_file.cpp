@@ -1,13 +1,14 @@
 #include "io/egb_file.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
-#include <mutex>
 
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "io/mapped_scan.h"
 
 namespace shoal {
 namespace {
@@ -39,13 +40,6 @@ class EgbReader {
   }
 
  private:
-  /// What the pass over some records finds in one field.
-  struct Findings {
-    Index missing = 0;
-    Index first_bad = std::numeric_limits<Index>::max();
-    bool has_marks = false;
-  };
-
   [[nodiscard]] const double* at(Index offset) const {
     return reinterpret_cast<const double*>(bytes_.data() + offset);
   }
@@ -141,32 +135,23 @@ class EgbReader {
     frame_.lines = {{0, 1}};
     for (Index field = 0; field < layout_.fields(); ++field) {
       const Index ideal = field - layout_.inputs;
-      frame_.columns.push_back(
-          {.name = ideal < 0                ? fmt::format("x{}", field)
-                   : ideal < layout_.ideals ? fmt::format("y{}", ideal)
+      frame_.columns.push_back({.name = ideal < 0 ? fmt::format("x{}", field)
+                                        : ideal < layout_.ideals
+                                            ? fmt::format("y{}", ideal)
                                             : std::string(RecordLayout::kSignificance),
-           .mapped = {at(layout_.offset(0, field)), layout_.fields(), frame_.rows}});
+                                .mapped = {bytes_.data() + layout_.offset(0, field),
+                                           layout_.fields() * Index{sizeof(double)}, frame_.rows}});
     }
   }
 
   /// Returns whether some significance is not 1.
   bool scan_records(Index first, Index end, const MissingMarks& marks,
-                    std::vector<Findings>& found) const {
+                    std::span<Findings> found) const {
     const Index last = layout_.fields() - 1;
     bool weighted = false;
     for (Index record = first; record < end; ++record) {
       const double* values = at(layout_.offset(record, 0));
-      for (Index field = 0; field < last; ++field) {
-        const double value = values[field];
-        if (marks.is_sentinel(value)) [[unlikely]] {
-          found[field].has_marks = true;
-          ++found[field].missing;
-        } else if (std::isnan(value)) [[unlikely]] {
-          ++found[field].missing;
-        } else if (std::abs(value) > Packed::kLargest) [[unlikely]] {
-          found[field].first_bad = std::min(found[field].first_bad, record);
-        }
-      }
+      for (Index field = 0; field < last; ++field) found[field].note(values[field], record, marks);
       if (!(values[last] >= 0 && values[last] <= Packed::kLargest)) {
         fail(
             "{}: {} is not a weight from 0 to 1e100; mend it. A file of Encog 2.5, which had no "
@@ -179,44 +164,11 @@ class EgbReader {
   }
 
   void scan(const MissingMarks& marks, ThreadPool& pool, Meter& meter) {
-    constexpr Index kPieceCells = Index{1} << 20;
-    const Index step = ceil_div(kPieceCells, layout_.fields());
-    std::vector<Findings> all(layout_.fields());
-    std::mutex mutex;
-    bool weighted = false;
-    meter.total = frame_.rows;
-    pool.for_each(ceil_div(frame_.rows, step), [&](Index piece) {
-      if (meter.stop) fail("interrupted while reading {}", frame_.source);
-      const Index count = std::min(step, frame_.rows - piece * step);
-      std::vector<Findings> own(all.size());
-      const bool own_weighted = scan_records(piece * step, piece * step + count, marks, own);
-      meter.done += count;
-      meter.rows += count;
-      const std::lock_guard lock(mutex);
-      weighted = weighted || own_weighted;
-      for (std::size_t i = 0; i < all.size(); ++i) {
-        all[i] = {all[i].missing + own[i].missing, std::min(all[i].first_bad, own[i].first_bad),
-                  all[i].has_marks || own[i].has_marks};
-      }
+    std::atomic<bool> weighted = false;
+    scan_mapped(frame_, marks, pool, meter, [&](Index first, Index end, auto found) {
+      if (scan_records(first, end, marks, found)) weighted = true;
     });
     frame_.layout->weighted = weighted;
-    pool.for_each(std::ssize(all), [&](Index i) { apply(all[i], marks, frame_.columns[i]); });
-  }
-
-  void apply(const Findings& found, const MissingMarks& marks, Column& column) const {
-    column.missing = found.missing;
-    if (found.first_bad < frame_.rows)
-      column.bad_cell = {found.first_bad, fmt::format("{}", column.number(found.first_bad))};
-    if (!found.has_marks) return;
-    // The file cannot be changed, so the column gets its own numbers.
-    column.numbers.reserve(frame_.rows);
-    for (Index row = 0; row < frame_.rows; ++row) {
-      const double value = column.number(row);
-      column.numbers.push_back(Packed::of_any(marks.is_sentinel(value) ? NAN : value));
-      column.tails.push_back(
-          marks.is_sentinel(value) || std::isnan(value) ? std::int16_t{0} : Packed::tail_of(value));
-    }
-    column.mapped = {};
   }
 
   std::string_view bytes_;

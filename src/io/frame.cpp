@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -22,6 +24,10 @@ Dictionary::Code Column::add_text(std::string_view bytes) {
 
 Index Column::first_row(Index code) const {
   return std::ranges::find(codes, code) - codes.begin();
+}
+
+Index Frame::array_columns() const {
+  return array ? std::accumulate(array->begin(), array->end(), Index{1}, std::multiplies()) : 0;
 }
 
 const MappedNumbers* Frame::mapped() const {
@@ -66,6 +72,8 @@ Frame Frame::select(std::span<const Index> chosen) const {
   part.has_header = has_header;
   part.header_was_guessed = header_was_guessed;
   part.layout = layout;
+  part.array = array;
+  part.labels = labels;
   for (const Column& column : columns) {
     Column& own = part.columns.emplace_back(
         Column{.name = column.name, .kind = column.kind, .decimal = column.decimal});
@@ -96,6 +104,9 @@ std::string Frame::place(Index row) const {
 }
 
 std::string Frame::locate(Index row, const Column& column) const {
+  if (labels.has(column.name))
+    return fmt::format("{}, column {}, for {} of {}", labels.source, quote(column.name), place(row),
+                       source);
   std::string where = fmt::format("{}, {}, column {}", source, place(row), quote(column.name));
   if (!layout) return where;
   const Index field = std::ranges::find(columns, column.name, &Column::name) - columns.begin();

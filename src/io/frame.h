@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -60,9 +61,12 @@ struct BadCell {
 
 /// A column's numbers where they lie in a mapped file.
 struct MappedNumbers {
-  const double* first = nullptr;
-  Index stride = 0;
+  using Decoder = double (*)(const char* cell);
+
+  const char* first = nullptr;
+  Index stride = 0;  ///< In bytes.
   Index count = 0;
+  Decoder decode = nullptr;  ///< None for this machine's own doubles.
 };
 
 struct Column {
@@ -86,8 +90,10 @@ struct Column {
   auto with_numbers(const Visit& visit) const {
     if (mapped.count == 0)
       return visit([cells = numbers.data()](Index row) { return cells[row].value(); });
-    return visit(
-        [cells = mapped.first, stride = mapped.stride](Index row) { return cells[row * stride]; });
+    return visit([cells = mapped](Index row) {
+      const char* cell = cells.first + row * cells.stride;
+      return cells.decode != nullptr ? cells.decode(cell) : *reinterpret_cast<const double*>(cell);
+    });
   }
   [[nodiscard]] double number(Index row) const {
     return with_numbers([row](const auto& read) { return read(row); });
@@ -129,6 +135,17 @@ struct RecordLayout {
   }
 };
 
+/// Columns that came from a file of their own.
+struct LabelColumns {
+  std::string source;
+  std::vector<std::string> names;
+  std::shared_ptr<const MappedFile> file;
+
+  [[nodiscard]] bool has(std::string_view name) const {
+    return std::ranges::find(names, name) != names.end();
+  }
+};
+
 /// A table in memory, by column.
 struct Frame {
   std::string source = "the table";  ///< What messages call it.
@@ -141,6 +158,11 @@ struct Frame {
   bool header_was_guessed = false;
   std::optional<RecordLayout> layout{};      ///< If it came from an EGB file.
   std::shared_ptr<const MappedFile> file{};  ///< What mapped columns view.
+  /// If it came from a NumPy file, the shape of a row. The first columns hold that.
+  std::optional<std::vector<Index>> array{};
+  LabelColumns labels{};
+
+  [[nodiscard]] Index array_columns() const;
 
   /// The numbers of the first column that views a mapped file, or null.
   [[nodiscard]] const MappedNumbers* mapped() const;

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/npy_header.h"
 
 namespace shoal {
 namespace {
@@ -17,11 +18,10 @@ using namespace std::string_view_literals;
 constexpr std::size_t kPeek = 4096;
 
 void refuse_binary(std::string_view start, const std::string& name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kSignatures{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kSignatures{{
       {"PK\x03\x04", "a zip archive or an Excel workbook"},
       {"\xD0\xCF\x11\xE0", "an Excel workbook"},
       {"PAR1\x15", "a Parquet file"},
-      {"\x93NUMPY", "a NumPy file"},
       {"BZh91AY", "compressed with bzip2"},
       {"\xFD\x37zXZ", "compressed with xz"},
       {"\x28\xB5\x2F\xFD", "compressed with zstd"},
@@ -31,11 +31,11 @@ void refuse_binary(std::string_view start, const std::string& name) {
     if (start.starts_with(signature))
       fail("{} is {}; give the table as CSV, plain or gzipped", name, what);
   }
-  if (start.starts_with("ENCOG-00")) {
+  if (start.starts_with("ENCOG-00") || start.starts_with(kNpyMagic)) {
     fail(
-        "{} holds EGB data, which is read in place, not through a pipe or gzip; save it as a plain "
+        "{} holds {} data, which is read in place, not through a pipe or gzip; save it as a plain "
         "file and name that",
-        name);
+        name, start.starts_with(kNpyMagic) ? "NumPy" : "EGB");
   }
   if (start.substr(0, start.find_first_of("\r\n", 8)).find('\0') != std::string_view::npos) {
     fail("{} is not a text file; give the table as CSV, plain or gzipped", name);

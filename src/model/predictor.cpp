@@ -37,8 +37,10 @@ void add_answers(const Target& target, Loss loss, Scale scale, const float* outp
 
 Index Predictor::chunk_rows(const Entry& entry) const {
   constexpr Index kMostOutputs = Index{1} << 20;
-  return std::clamp<Index>(kMostOutputs / (std::ssize(entry.members) * encoder_.schema().answers()),
-                           64, 4096);
+  constexpr Index kMostFields = Index{1} << 24;
+  const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
+  return std::clamp<Index>(
+      std::min(kMostOutputs / answers, kMostFields / encoder_.shape().fields()), 64, 4096);
 }
 
 std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,

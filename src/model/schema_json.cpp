@@ -64,6 +64,18 @@ void time_from_json(const Json& json, Schema& schema) {
     fail("its time is malformed");
 }
 
+Volume image_from_json(const Json& json, const Schema& schema) {
+  const Volume image{json.at("channels"), json.at("height"), json.at("width"), json.at("axes"),
+                     json.at("channels_last")};
+  const Index units = std::ssize(schema.features);
+  if (std::min({image.channels, image.height, image.width}) < 1 ||
+      units / image.channels / image.height < image.width || image.units() != units ||
+      schema.inputs() != units || schema.dense_inputs() != units || schema.clock ||
+      (image.axes != 2 && (image.axes != 1 || image.height != 1)))
+    fail("its shape does not suit its features");
+  return image;
+}
+
 }  // namespace
 
 Json schema_to_json(const Schema& schema) {
@@ -88,6 +100,13 @@ Json schema_to_json(const Schema& schema) {
   if (schema.by_position) json["by_position"] = true;
   if (schema.weight) json["weight"] = *schema.weight;
   if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
+  if (const auto& image = schema.image) {
+    json["shape"] = {{"channels", image->channels},
+                     {"height", image->height},
+                     {"width", image->width},
+                     {"axes", image->axes},
+                     {"channels_last", image->channels_last}};
+  }
   if (schema.clock) json["time"] = time_to_json(schema);
   return json;
 }
@@ -116,6 +135,7 @@ Schema schema_from_json(const Json& json) {
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
   if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
   if (json.contains("time")) time_from_json(json["time"], schema);
+  if (json.contains("shape")) schema.image = image_from_json(json["shape"], schema);
   if (schema.targets.empty() || (schema.inputs() == 0 && !schema.forecasts()))
     fail("it has no inputs or no targets");
   return schema;

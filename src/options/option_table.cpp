@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "data/image.h"
 #include "data/schema.h"
 #include "forecast/forecaster.h"
 #include "options/constants.h"
@@ -49,6 +50,7 @@ void sweep_point(Value value) {
 }
 
 constexpr Value kColumns = "Columns";
+constexpr Value kImages = "Arrays and images";
 constexpr Value kSeries = "Time series";
 constexpr Value kFolds = "Backtests";
 constexpr Value kFile = "Reading the file";
@@ -70,7 +72,7 @@ constexpr unsigned kTunable = kInherited | kSweepable;
 constexpr bool kRepeats = true;
 
 constexpr auto kSpecs = std::to_array<OptionSpec>({
-    {{"target", "COLUMNS", "an EGB file's ideals",
+    {{"target", "COLUMNS", "the labels, or an EGB file's ideals",
       "What to predict; names are comma-separated, or repeat the flag", kColumns, kPlacers,
       kRepeats},
      not_empty,
@@ -90,8 +92,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "train backtest eval convert"},
      not_empty,
      kInherited | kFixed},
-    {{"task", "TASK", "classification for a text target", "regression or classification", kColumns,
-      kTrain},
+    {{"task", "TASK", "classification for a text target or whole labels",
+      "regression or classification", kColumns, kTrain},
      one_of<kTasks>,
      kInherited | kFixed},
     {{"transform", "COLUMN=KIND", "none; log for a forecast's target where it fits",
@@ -99,6 +101,17 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kRepeats},
      parses<parse_transform>,
      kInherited | kFixed},
+
+    {{"labels", "FILE", "", "The targets, one for each row of the data, as .npy or CSV", kImages,
+      kPlacers},
+     not_empty},
+    {{"shape", "SIZES", "an array's own",
+      "The features are an image, such as 28x28 or 3x32x32, or a sequence, such as 100", kImages,
+      kPlacers},
+     parses<parse_shape>},
+    {{"channels", "END", "of three sizes, the end that is at most 4",
+      "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
+     one_of<kChannelOrders>},
 
     {{"time", "COLUMNS", "",
       "The rows' time: dates, timestamps or numbers, or parts such as year,month", kSeries, kTrain,
@@ -169,7 +182,9 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      anything,
      kInherited | kCommaList},
 
-    {{"net", "LAYERS", "64,64; for lm and nelder-mead, 16:tanh; to forecast, 32, or shared 128,128",
+    {{"net", "LAYERS",
+      "64,64; for images, convolutions; for lm and nelder-mead, 16:tanh; to forecast, 32, or "
+      "shared 128,128",
       "Hidden layers as WIDTH[:ACTIVATION],... or none; also conv:FILTERS:SIZE[:ACTIVATION], "
       "maxpool:SIZE, avgpool:SIZE, layernorm and dropout:SHARE. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",

@@ -133,6 +133,13 @@ CsvRequest Settings::csv_request() const {
   return request;
 }
 
+ShapeRequest Settings::shape() const {
+  ShapeRequest request;
+  if (has("shape")) request.sizes = parse_shape(*text("shape"));
+  if (has("channels")) request.channels = kChannelOrders.parse(*text("channels"));
+  return request;
+}
+
 Roles Settings::roles() const {
   Roles roles{.targets = list("target"),
               .features = list("features"),
@@ -145,6 +152,7 @@ Roles Settings::roles() const {
               .time = list("time"),
               .known = list("known"),
               .horizon = horizon()};
+  roles.shape = shape();
   for (const std::string& text : list("transform"))
     roles.transforms.push_back(parse_transform(text));
   return roles;

@@ -39,6 +39,7 @@ class Settings {
   /// With no columns named yet.
   [[nodiscard]] CsvRequest csv_request() const;
   [[nodiscard]] Roles roles() const;
+  [[nodiscard]] ShapeRequest shape() const;
   /// The few roles that can choose columns for a model that goes by position.
   [[nodiscard]] Roles placement() const;
   /// A warning for each of those that would mean something else than `model` does anyway.
@@ -52,10 +53,9 @@ class Settings {
   [[nodiscard]] Goal goal() const;
   /// Throws a UsageError if the options contradict each other or the task.
   [[nodiscard]] Method method(Task task) const;
-  /// An Encog network's outputs are numbers, but can be held to a loss for classes too.
-  [[nodiscard]] Method method(const Fleet& fleet) const {
-    return method(fleet.encog ? task().value_or(Task::regression) : fleet.schema.task);
-  }
+  /// With the layers that suit its inputs. An Encog network's outputs are numbers, but can be held
+  /// to a loss for classes too.
+  [[nodiscard]] Method method(const Fleet& fleet) const;
 
   /// Every combination of the swept values; one, with no options, if there is no sweep.
   [[nodiscard]] std::vector<OptionValues> sweep_points() const;

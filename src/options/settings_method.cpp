@@ -6,13 +6,14 @@
 #include "options/settings.h"
 #include "options/values.h"
 #include "plan/net_spec.h"
+#include "train/image_defaults.h"
 
 namespace shoal {
 namespace {
 
-/// Two of the methods cost the square of the number of weights.
-const char* default_net(Optimizer optimizer) {
-  return optimizer == Optimizer::lm || optimizer == Optimizer::nelder_mead ? "16:tanh" : "64,64";
+/// Whether it costs the square of the number of weights.
+bool needs_few_weights(Optimizer optimizer) {
+  return optimizer == Optimizer::lm || optimizer == Optimizer::nelder_mead;
 }
 
 /// Whether the option means anything to that optimizer.
@@ -84,7 +85,8 @@ Method Settings::method(Task task) const {
   const bool alone = !has("sweep");
   const Settings own(suited(values_, optimizer(), !alone));
   Method method{
-      .hidden = parse_net(text("net").value_or(default_net(optimizer()))),
+      .hidden =
+          parse_net(text("net").value_or(needs_few_weights(optimizer()) ? "16:tanh" : "64,64")),
       .head = {.loss = loss().value_or(task == Task::regression ? Loss::mse : Loss::cross_entropy)},
       .recipe = {.optimizer = optimizer(),
                  .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),
@@ -125,6 +127,13 @@ Method Settings::method(Task task) const {
     }
   }
   return method;
+}
+
+Method Settings::method(const Fleet& fleet) const {
+  Method own = method(fleet.encog ? task().value_or(Task::regression) : fleet.schema.task);
+  if (fleet.schema.image && !has("net") && !needs_few_weights(optimizer()))
+    own.hidden = parse_net(usual_image_net(*fleet.schema.image, takes_batches(optimizer())));
+  return own;
 }
 
 Goal Settings::goal() const {

@@ -177,12 +177,16 @@ std::string format_shape(const Plan& plan) {
   return shape;
 }
 
-std::string format_volume(const Volume& volume) {
+std::vector<Index> sizes_of(const Volume& volume) {
   std::vector<Index> sizes;
   if (volume.axes == 2) sizes.push_back(volume.height);
   if (volume.axes > 0) sizes.push_back(volume.width);
   sizes.insert(volume.channels_last ? sizes.end() : sizes.begin(), volume.channels);
-  return fmt::format("{}", fmt::join(sizes, "x"));
+  return sizes;
+}
+
+std::string format_volume(const Volume& volume) {
+  return fmt::format("{}", fmt::join(sizes_of(volume), "x"));
 }
 
 }  // namespace shoal

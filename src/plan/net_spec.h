@@ -18,7 +18,10 @@ std::string format_net(const Plan& plan);
 /// The sizes from input to output: "24-32-32-1", or "1x28x28-16x26x26-10".
 std::string format_shape(const Plan& plan);
 
-/// In the order of its units: "3x32x32", "32x32x3" or "24".
+/// In the order of its units, as NumPy gives a shape.
+std::vector<Index> sizes_of(const Volume& volume);
+
+/// Those sizes: "3x32x32", "32x32x3" or "24".
 std::string format_volume(const Volume& volume);
 
 }  // namespace shoal

@@ -1,5 +1,6 @@
 #include "report/columns_report.h"
 
+#include "data/image.h"
 #include "report/text_table.h"
 
 namespace shoal {
@@ -58,7 +59,13 @@ std::string columns_text(const Schema& schema) {
   // Hundreds of plain numbers would bury the columns that were treated in some way.
   constexpr Index kMostPlain = 20;
   Index plain = 0;
+  if (schema.image) {
+    table.add({"",
+               fmt::format("{} to {}", schema.features.front().name, schema.features.back().name),
+               "features", describe_volume(*schema.image)});
+  }
   for (const Feature& feature : schema.features) {
+    if (schema.image) break;
     if (feature.kind == FeatureKind::number && feature.missing == 0 && ++plain > kMostPlain)
       continue;
     table.add({"", feature.name, "feature", describe(schema, feature)});

@@ -4,7 +4,7 @@
 
 namespace shoal {
 
-Candidates::Candidates(const SearchSpace& space, Index count, float bound)
+CandidateWeights::CandidateWeights(const SearchSpace& space, Index count, float bound)
     : bound_(bound > 0 ? bound : std::numeric_limits<float>::max()),
       weights_(count, std::ssize(space.start)) {
   for (Index weight = 0; weight < std::ssize(space.start); ++weight) {
@@ -19,15 +19,15 @@ Candidates::Candidates(const SearchSpace& space, Index count, float bound)
   for (Index i = 0; i < count; ++i) std::ranges::copy(space.start, weights_[i].begin());
 }
 
-float Candidates::coordinate(Index dimension, float weight) const {
+float CandidateWeights::coordinate(Index dimension, float weight) const {
   return length(dimension, weight - start_[dimension]);
 }
 
-float Candidates::length(Index dimension, float change) const {
+float CandidateWeights::length(Index dimension, float change) const {
   return confine(change / scales_[dimension], -kFarthest, kFarthest);
 }
 
-void Candidates::place(Index candidate, std::span<const float> point) {
+void CandidateWeights::place(Index candidate, std::span<const float> point) {
   place_at(candidate, [point](Index i) { return point[i]; });
 }
 

@@ -19,10 +19,10 @@ inline float confine(float value, float low, float high) {
 
 /// The weights that a method asks about. A method itself sees only points: a coordinate for each
 /// free weight, which is its distance from the start in units of its scale.
-class Candidates {
+class CandidateWeights {
  public:
   /// No free weight will be larger than `bound`, unless that is 0.
-  Candidates(const SearchSpace& space, Index count, float bound = 0);
+  CandidateWeights(const SearchSpace& space, Index count, float bound = 0);
 
   [[nodiscard]] Index dimensions() const { return std::ssize(scales_); }
   /// The coordinate at which a weight has that value.

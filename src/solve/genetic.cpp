@@ -108,7 +108,7 @@ class Genetic final : public Population {
   Index elite_;
   bool drifts_;
   Index generation_ = 0;
-  Candidates candidates_;
+  CandidateWeights candidates_;
   /// The children, then the elite with its best last. The first size_ are the candidates, which
   /// takes in the elite only when losses drift.
   std::vector<Individual> members_;

@@ -137,7 +137,7 @@ class NelderMead final : public Population {
   Index generation_size_;
   double tolerance_;
   bool drifts_;
-  Candidates candidates_;
+  CandidateWeights candidates_;
   Simplex simplex_;
   double inverse_size_;
   std::vector<float> first_steps_;

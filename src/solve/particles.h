@@ -24,8 +24,8 @@ class Particles {
   Particles(const Recipe& recipe, const SearchSpace& space, std::uint64_t seed, Index spare);
 
   [[nodiscard]] Index size() const { return std::ssize(moves_); }
-  [[nodiscard]] Candidates& candidates() { return candidates_; }
-  [[nodiscard]] const Candidates& candidates() const { return candidates_; }
+  [[nodiscard]] CandidateWeights& candidates() { return candidates_; }
+  [[nodiscard]] const CandidateWeights& candidates() const { return candidates_; }
   [[nodiscard]] std::span<const float> point(Index particle) const { return points_[particle]; }
 
   /// The particle whose best draws this one, given the swarm's leader and loss(i) of each best.
@@ -48,7 +48,7 @@ class Particles {
   SolverConstants constants_;
   std::uint64_t seed_;
   float sigma_;
-  Candidates candidates_;
+  CandidateWeights candidates_;
   Vectors points_;
   Vectors velocities_;
   std::vector<Index> moves_;

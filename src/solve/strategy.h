@@ -55,7 +55,7 @@ class Strategy : public Population {
   Index generation_ = 0;
   bool asked_ = false;
   bool settling_;  ///< Whether sigma has yet to shrink to what a trained start can bear.
-  Candidates candidates_;
+  CandidateWeights candidates_;
   Vectors normals_;
   std::vector<float> refuge_;  ///< The latest centre that had a valid candidate.
 };

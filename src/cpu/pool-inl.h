@@ -26,32 +26,48 @@ HWY_INLINE void for_each_plane(Index nets, const Route& route, const Visit& visi
 }
 
 HWY_INLINE void take_largest(const Patch& patch, const float* in, float* choices, float* out) {
+  constexpr std::size_t kTogether = 4;  // Too few spots repeat the last.
+  const std::span<const Patch::Spot> spots = patch.spots;
   const std::span<const Patch::Tap> taps = patch.taps;
-  for (const Patch::Spot spot : patch.spots) {
-    Simd best = Simd::load(in + (spot.source + taps.front().source));
-    Simd choice = static_cast<float>(taps.front().weight);
-    for (const Patch::Tap& tap : taps.subspan(1)) {
-      const Simd value = Simd::load(in + (spot.source + tap.source));
-      const Mask wins = hn::Or(value > best, hn::IsNaN(value.raw));
-      best = select(wins, value, best);
-      choice = select(wins, static_cast<float>(tap.weight), choice);
+  for (std::size_t first = 0; first < spots.size(); first += kTogether) {
+    Patch::Spot own[kTogether];
+    Simd best[kTogether];
+    Simd choice[kTogether];
+    SHOAL_UNROLL for (std::size_t s = 0; s < kTogether; ++s) {
+      own[s] = spots[std::min(first + s, spots.size() - 1)];
+      best[s] = Simd::load(in + (own[s].source + taps.front().source));
+      choice[s] = static_cast<float>(taps.front().weight);
     }
-    best.store(out + spot.target);
-    choice.store(choices + spot.target);
+    for (const Patch::Tap& tap : taps.subspan(1)) {
+      const Simd number = static_cast<float>(tap.weight);
+      SHOAL_UNROLL for (std::size_t s = 0; s < kTogether; ++s) {
+        const Simd value = Simd::load(in + (own[s].source + tap.source));
+        const Mask wins = hn::Or(value > best[s], hn::IsNaN(value.raw));
+        best[s] = select(wins, value, best[s]);
+        choice[s] = select(wins, number, choice[s]);
+      }
+    }
+    SHOAL_UNROLL for (std::size_t s = 0; s < kTogether; ++s) {
+      best[s].store(out + own[s].target);
+      choice[s].store(choices + own[s].target);
+    }
   }
 }
 
 HWY_INLINE void give_to_largest(const Patch& patch, const float* delta, const float* choices,
                                 float* out) {
-  const std::span<const Patch::Tap> taps = patch.taps;
-  for (const Patch::Spot spot : patch.spots) {
-    Simd sum;
-    for (const Patch::Tap& tap : taps) {
+  if (patch.taps.empty()) {
+    for (const Patch::Spot spot : patch.spots) Simd().store(out + spot.target);
+  }
+  for (bool adds = false; const Patch::Tap tap : patch.taps) {
+    const Simd number = static_cast<float>(tap.weight);
+    for (const Patch::Spot spot : patch.spots) {
       const Index at = spot.source + tap.source;
-      const Mask won = equal(Simd::load(choices + at), static_cast<float>(tap.weight));
-      sum = sum + select(won, Simd::load(delta + at), 0.0F);
+      const Simd part =
+          select(equal(Simd::load(choices + at), number), Simd::load(delta + at), 0.0F);
+      (adds ? Simd::load(out + spot.target) + part : part).store(out + spot.target);
     }
-    sum.store(out + spot.target);
+    adds = true;
   }
 }
 

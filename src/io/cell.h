@@ -30,6 +30,7 @@ class MissingMarks {
   /// Also takes marks that could be real categories, such as `None` and `-`.
   [[nodiscard]] bool among_numbers(std::string_view cell) const;
   /// For marks such as -999.
+  [[nodiscard]] bool has_sentinels() const { return !sentinels_.empty(); }
   [[nodiscard]] bool is_sentinel(double value) const {
     for (const double sentinel : sentinels_) {
       if (value == sentinel) return true;

@@ -68,7 +68,7 @@ class NpyReader {
     frame_.rows = header_.shape.front();
     frame_.array.emplace(header_.shape.begin() + 1, header_.shape.end());
     add_columns();
-    if (numbers_ != nullptr) {
+    if (kind_ == 'f' || (numbers_ != nullptr && missing.has_sentinels())) {
       scan_mapped(frame_, missing, pool, meter, [&](Index first, Index end, auto found) {
         for (Index row = first; row < end; ++row) {
           for (std::size_t i = 0; i < found.size(); ++i)

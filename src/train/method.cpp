@@ -32,11 +32,14 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
     own.rate = rate.value_or(0.01F);
     return own;
   }
+  // A filter learns from every place of every row, so it needs fewer rows and fewer steps.
+  const Index saving = plan.has(LayerKind::convolution) ? 2 : 1;
   const auto root = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(rows)));
-  own.batch = batch.value_or(std::clamp<Index>(static_cast<Index>(std::bit_floor(root)), 32, 1024));
+  own.batch = batch.value_or(
+      std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving, 32, 1024));
   own.rate = rate.value_or(recipe.optimizer == Optimizer::adam ? 0.007F : 0.02F);
   const Index epoch_steps = own.steps_per_epoch(rows);
-  own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300));
+  own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300) / saving);
   if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1) {
     // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.
     own.weight_decay =

@@ -44,6 +44,16 @@ TEST_F(RealData, Wine) {
   EXPECT_LE(median_of_five_seeds("wine_white", "csv", "quality", "rmse"), 0.71);
 }
 
+TEST_F(RealData, Mnist) {
+  const auto file = [](const char* part) {
+    return shared_data(fmt::format("images/mnist.{}.npy", part));
+  };
+  if (file("train.images").empty()) GTEST_SKIP() << "SHOAL_TEST_DATA has no images";
+  const Model model = train(file("train.images"), {{"labels", file("train.labels")}}).model;
+  const Report report = model.evaluate(file("test.images"), {{"labels", file("test.labels")}});
+  EXPECT_GE(json_of(report)["scores"][0]["accuracy"], 0.97);
+}
+
 TEST_F(RealData, ANetForEachStockPredictsFromTheSavedFile) {
   const std::string data = shared_data("fleet/sp500.csv.gz");
   const Training training = train(data, {{"by", "ticker"},

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+#include "shoal/matrix/view.h"
+
+namespace shoal {
+
+/// A column-major matrix of float or double on one device. A copy has memory of its own.
+///
+/// Assigning gives it the size and the device of the value. Its views follow it for as long as
+/// those two stay the same, and never dangle.
+template <class T>
+class Mat : public MatView<T> {
+ public:
+  Mat() noexcept : Mat(detail::nothing(detail::kElement<T>, false)) {}
+  explicit Mat(std::int64_t rows, std::int64_t cols, Fill fill = fill::zeros,
+               std::string_view device = "cpu")
+      : Mat(detail::create(detail::kElement<T>, {rows, cols}, fill, device)) {}
+  /// One row.
+  Mat(std::initializer_list<T> values)
+      : Mat(values.begin(), values.size() > 0 ? 1 : 0, static_cast<std::int64_t>(values.size())) {}
+  /// Rows of one length.
+  Mat(std::initializer_list<std::initializer_list<T>> rows)
+      : Mat(static_cast<std::int64_t>(rows.size()),
+            rows.size() > 0 ? static_cast<std::int64_t>(rows.begin()->size()) : 0) {
+    std::int64_t row = 0;
+    for (const auto& values : rows)
+      this->row(row++) = Mat(values.begin(), 1, static_cast<std::int64_t>(values.size()));
+  }
+  /// Copies column-major memory of the host.
+  Mat(const T* memory, std::int64_t rows, std::int64_t cols)
+      : Mat(const_cast<T*>(memory), rows, cols, true) {}
+  /// Without `copy` it reads and writes that memory itself, which must outlive it and its
+  /// expressions. It lets go when given another number of elements or device; `strict` refuses to.
+  Mat(T* memory, std::int64_t rows, std::int64_t cols, bool copy, bool strict = false)
+      : Mat(detail::borrow(detail::kElement<T>, {rows, cols}, memory, strict)) {
+    if (copy) this->hold(detail::copy(this->array()));
+  }
+
+  Mat(const MatExpr<T>& value) : Mat(detail::copy(detail::Access::array(value))) {}
+  Mat(const Mat& other) : Mat(detail::copy(other.array())) {}
+  Mat(Mat&& other) noexcept : Mat(other.release()) {}
+
+  Mat& operator=(const MatExpr<T>& value) {
+    this->hold(detail::assign(this->array(), detail::Access::array(value)));
+    return *this;
+  }
+  Mat& operator=(const Mat& other) {
+    this->hold(detail::assign(this->array(), other.array()));
+    return *this;
+  }
+  /// Copies instead if its own memory is borrowed or in view.
+  Mat& operator=(Mat&& other) noexcept(false) {  // NOLINT(performance-noexcept-move-constructor)
+    if (this == &other) return *this;
+    this->hold(detail::take(this->array(), other.array()));
+    other.release();
+    return *this;
+  }
+  void swap(Mat& other) noexcept { this->hold(other.hold(this->array())); }
+
+  // Only on the CPU.
+  T* memptr() { return this->memory(); }
+  T* begin() { return memptr(); }
+  T* end() { return memptr() + this->n_elem; }
+  [[nodiscard]] const T* memptr() const { return this->memory(); }
+  [[nodiscard]] const T* begin() const { return memptr(); }
+  [[nodiscard]] const T* end() const { return memptr() + this->n_elem; }
+
+  /// The elements stay if their number does, and are otherwise undefined.
+  void set_size(std::int64_t rows, std::int64_t cols) {
+    this->hold(detail::set_size(this->array(), {rows, cols}));
+  }
+  /// Keeps the elements in column-major order, and adds zeros.
+  void reshape(std::int64_t rows, std::int64_t cols) {
+    *this = detail::expression<Mat>(detail::reshape(this->array(), {rows, cols}));
+  }
+  /// Keeps the elements at their rows and columns, and adds zeros.
+  void resize(std::int64_t rows, std::int64_t cols) {
+    *this = Mat(detail::resize(this->array(), {rows, cols}));
+  }
+  void reset() { set_size(0, 0); }
+
+  using MatView<T>::zeros, MatView<T>::ones, MatView<T>::eye, MatView<T>::randu, MatView<T>::randn;
+  void zeros(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::zeros); }
+  void ones(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::ones); }
+  void eye(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::eye); }
+  void randu(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::randu); }
+  void randn(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::randn); }
+
+ private:
+  friend detail::Access;
+  explicit Mat(detail::Array array) noexcept : MatView<T>(std::move(array)) {}
+
+  void refill(std::int64_t rows, std::int64_t cols, Fill fill) {
+    set_size(rows, cols);
+    detail::write(this->array(), fill);
+  }
+};
+
+using mat = Mat<double>;
+using fmat = Mat<float>;
+
+/// The matrix product, worked out at once. A transpose or a view is read where it lies.
+template <class T>
+Mat<T> operator*(const MatExpr<T>& a, const MatExpr<T>& b) {
+  using detail::Access;
+  return Access::wrap<Mat<T>>(detail::product(Access::array(a), Access::array(b)));
+}
+
+// A Mat or Cube on the CPU: `randn<fmat>(3, 4)`.
+#define SHOAL_GENERATOR(name)                          \
+  template <class Made = mat, std::integral... Counts> \
+  Made name(Counts... counts) {                        \
+    return Made(counts..., fill::name);                \
+  }
+SHOAL_GENERATOR(zeros)
+SHOAL_GENERATOR(ones)
+SHOAL_GENERATOR(eye)
+SHOAL_GENERATOR(randu)
+SHOAL_GENERATOR(randn)
+#undef SHOAL_GENERATOR
+
+}  // namespace shoal

@@ -55,7 +55,8 @@ endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
   src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
-  src/matrix/cpu_kernels.cpp src/train/referee.cpp src/train/step_fit.cpp
+  src/matrix/cpu_kernels.cpp
+  src/ops/weights.cpp
   src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
   src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp
   src/solve/particles.cpp src/solve/strategy.cpp src/solve/candidates.cpp

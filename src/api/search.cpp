@@ -53,7 +53,7 @@ struct Search::State {
   }
 
   void require_best() const {
-    if (!best.weights.empty()) return;
+    if (best.weights) return;
     if (!told) fail_usage("no candidate has been scored yet; call tell() or minimize() first");
     fail("no candidate has had a finite loss; check the loss for NaN, and the inputs' size");
   }
@@ -108,7 +108,7 @@ void Search::tell(std::span<const double> losses) {
   const Index leader = std::ranges::min_element(losses, {}, comparable) - losses.begin();
   const Index size = own.start.plan.weights();
   if (own.start.space.losses_drift && std::isfinite(losses[leader])) own.best.loss = kInvalidLoss;
-  own.best.offer(own.asked.subspan(leader * size, size), losses[leader]);
+  own.best.offer(losses[leader], [&] { return host_weights(own.device, own.start.plan, own.asked.subspan(leader * size, size)); });
   own.asked = {};
   own.told = true;
   if (own.population->tell(losses)) ++own.generations;
@@ -151,7 +151,7 @@ Model Search::best_model() const {
   const State& own = state();
   own.require_best();
   const FloatMode mode;
-  return Internals::model(std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights)),
+  return Internals::model(std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights->read())),
                           {});
 }
 

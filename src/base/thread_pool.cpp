@@ -1,10 +1,11 @@
 #include "base/thread_pool.h"
 
 #include <chrono>
-#include <exception>
 #include <memory>
 #include <system_error>
 #include <utility>
+
+#include "base/loop.h"
 
 namespace shoal {
 namespace {
@@ -21,17 +22,7 @@ thread_local Place place;
 
 }  // namespace
 
-struct ThreadPool::Loop {
-  const std::function<void(Index)>& body;
-  Index count;
-  int depth;
-  std::atomic<Index> next{0};
-  int helpers = 0;
-  std::exception_ptr error{};
-  Index error_index = 0;
-};
-
-ThreadPool::ThreadPool(int threads, Life life) : size_(threads) {
+ThreadPool::ThreadPool(int threads, Life life) : width_(threads), size_(threads) {
   if (life == Life::one_call) mode_.emplace();
 }
 
@@ -49,7 +40,7 @@ int ThreadPool::worker() const {
 
 void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
   forget_threads_after_fork();
-  Loop loop{.body = body, .count = count, .depth = place.depth + 1};
+  Loop loop(count, body, place.depth + 1);
   auto held = lock();
   try {
     while (std::ssize(threads_) + 1 < size_) {
@@ -70,7 +61,7 @@ void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
     std::erase(open_, &loop);
     return loop.helpers == 0;
   });
-  if (loop.error) std::rethrow_exception(loop.error);
+  loop.rethrow();
 }
 
 void ThreadPool::forget_threads_after_fork() {
@@ -84,29 +75,13 @@ void ThreadPool::forget_threads_after_fork() {
 
 void ThreadPool::drain(Loop& loop) {
   const int outer_depth = std::exchange(place.depth, loop.depth);
-  for (Index i = loop.next++; i < loop.count; i = loop.next++) {
-    try {
-      loop.body(i);
-    } catch (...) {
-      loop.next = loop.count;
-      const auto held = lock();
-      if (!loop.error || i < loop.error_index) {
-        loop.error = std::current_exception();
-        loop.error_index = i;
-      }
-    }
-  }
+  loop.drain();
   place.depth = outer_depth;
 }
 
 void ThreadPool::help_until(int depth, const std::function<bool()>& done) {
   for (auto held = lock(); !done(); held = lock()) {
-    Loop* chosen = nullptr;
-    for (Loop* loop : open_) {
-      const bool has_work = loop->depth >= depth && loop->next < loop->count;
-      if (has_work && (chosen == nullptr || loop->depth < chosen->depth)) chosen = loop;
-    }
-    if (chosen != nullptr) {
+    if (Loop* chosen = Loop::outermost(open_, depth)) {
       ++chosen->helpers;
       held.unlock();
       drain(*chosen);

@@ -14,6 +14,8 @@
 
 namespace shoal {
 
+class Loop;
+
 /// Parallel loops that nest: a thread with nothing left to do joins any loop that is still open.
 /// That is how a fleet's last, largest net gets every core without anyone planning it.
 ///
@@ -28,11 +30,13 @@ class ThreadPool {
 
   /// `threads` counts the caller.
   explicit ThreadPool(int threads, Life life = Life::one_call);
-  ~ThreadPool();
+  virtual ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   [[nodiscard]] int size() const { return size_; }
+  /// How many bodies may be in flight at once.
+  [[nodiscard]] int width() const { return width_; }
 
   /// Which thread is calling, from 0 to size()-1, for indexing scratch memory. A body may keep
   /// that memory in use only while it runs no loop of its own.
@@ -42,16 +46,18 @@ class ThreadPool {
   /// If some throw, the rest are skipped and the exception of the lowest index is rethrown.
   template <class Body>
   void for_each(Index count, const Body& body) {
-    if (count > 1 && size_ > 1) return share(count, std::cref(body));
+    if (count > 1 && width_ > 1) return share(count, std::cref(body));
     for (Index i = 0; i < count; ++i) body(i);
   }
 
- private:
-  struct Loop;
+ protected:
+  virtual void share(Index count, const std::function<void(Index)>& body);
 
-  void share(Index count, const std::function<void(Index)>& body);
+  int width_;
+
+ private:
   void forget_threads_after_fork();
-  void drain(Loop& loop);
+  static void drain(Loop& loop);
   /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
   void help_until(int depth, const std::function<bool()>& done);
   std::unique_lock<std::mutex> lock();

@@ -8,57 +8,64 @@
 #include "cpu/part_sums.h"
 #include "cpu/tiling.h"
 #include "cpu/workspace.h"
+#include "plan/steps.h"
 
 namespace shoal {
 
 /// Takes the steps of one net.
-class CpuDevice::Stepper {
+class CpuDevice::Stepper final : public Learner {
  public:
-  Stepper(CpuDevice& device, const Plan& plan, const Advance& net)
+  Stepper(CpuDevice& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state)
       : device_(device),
         plan_(plan),
-        state_(*net.state),
-        recipe_(*net.recipe),
-        source_(*net.rows),
+        state_(std::move(state)),
+        recipe_(recipe),
+        source_(rows),
         size_(std::ssize(state_.weights)),
-        batch_(recipe_.batch_rows(source_.size())),
-        epoch_steps_(recipe_.steps_per_epoch(source_.size())),
-        tiling_(plan, batch_),
+        steps_(plan, recipe, rows.size()),
+        // A row costs something even in a net with hardly any weights.
+        leg_steps_(ceil_div(kLegWork / (plan.training_work() + 500), steps_.batch_rows() + 16) + 1),
+        tiling_(plan, steps_.batch_rows()),
         gradient_(size_),
         held_(plan.held.size()) {}
 
+  const TrainClock& advance(Index most) override {
+    Index left = std::min(most, leg_steps_);
+    while (left > 0 && step()) --left;
+    return state_;
+  }
+  Snapshot weights() override {
+    return host_weights(device_, plan_, std::span(state_.weights).first(plan_.weights()));
+  }
+  TrainState state() override { return state_; }
+
+ private:
   /// Returns false, with the weights as they were, if the loss is not finite.
   bool step() {
-    const Index begin = state_.step % epoch_steps_ * batch_;
-    tiling_.rows = std::min(batch_, source_.size() - begin);
+    const auto [epoch, begin, rows] = steps_.batch(state_);
+    tiling_.rows = rows;
     if (begin == 0 || !order_) {
-      if (batch_ < source_.size())
-        shuffle_.emplace(source_.size(), state_.seed, state_.step / epoch_steps_);
+      if (steps_.shuffles()) shuffle_.emplace(source_.size(), state_.seed, epoch);
       order_.emplace(shuffle(), source_.size());
     }
-    if (recipe_.dropout > 0 || plan_.has(LayerKind::dropout))
-      dropout_key_ = random_bits(state_.seed, Draw::dropout, state_.step)[0];
+    mask_.key = steps_.dropout_key(state_);
     const double sum =
         tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data()) : run_parts(begin);
 
-    const auto mean = [&](Index rows) { return sum / static_cast<double>(rows * plan_.targets()); };
-    const bool loss_rose = mean(tiling_.rows) > state_.step_loss;
-    state_.step_loss = mean(tiling_.rows);
-    state_.epoch_loss =
-        (begin == 0 ? 0 : state_.epoch_loss) + mean(recipe_.epoch_rows(source_.size()));
-    if (!std::isfinite(sum)) return false;
+    const double loss = sum / static_cast<double>(rows * plan_.targets());
+    const bool loss_rose = loss > state_.step_loss;
+    if (!steps_.record(state_, loss)) return false;
     update(loss_rose);
     return true;
   }
 
- private:
   [[nodiscard]] const Permutation* shuffle() const { return shuffle_ ? &*shuffle_ : nullptr; }
 
   double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
     const Pass pass{.weights = state_.weights.data(),
                     .gradient = gradient,
                     .dropout = recipe_.dropout,
-                    .dropout_keys = {&dropout_key_, 1}};
+                    .masks = {&mask_, 1}};
     const float scale = 1 / static_cast<float>(tiling_.rows * plan_.targets());
     return device_.workspace(plan_, tiling_.tile_rows)
         .descend(pass, source_, order, begin + tiling_.begin(part), begin + tiling_.end(part),
@@ -76,13 +83,8 @@ class CpuDevice::Stepper {
   }
 
   void update(bool loss_rose) {
-    state_.beta1_power *= recipe_.beta1;
-    state_.beta2_power *= recipe_.beta2;
-    UpdateStep step{
-        .rate = static_cast<float>(recipe_.rate_at(state_.step, recipe_.epochs * epoch_steps_)),
-        .first_correction = static_cast<float>(1 / (1 - state_.beta1_power)),
-        .second_correction = static_cast<float>(1 / (1 - state_.beta2_power)),
-        .loss_rose = loss_rose};
+    UpdateStep step = steps_.pass(state_);
+    step.loss_rose = loss_rose ? 1 : 0;
     for (std::size_t i = 0; i < held_.size(); ++i) {
       gradient_[plan_.held[i]] = 0;
       held_[i] = state_.weights[plan_.held[i]];
@@ -94,21 +96,20 @@ class CpuDevice::Stepper {
     device_.ops_.update(recipe_, step, size_, gradient_.data(), state_.weights.data(),
                         state_.slots.data());
     for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[plan_.held[i]] = held_[i];
-    ++state_.step;
   }
 
   CpuDevice& device_;
   const Plan& plan_;
-  TrainState& state_;
+  TrainState state_;
   const Recipe& recipe_;
   const RowSource& source_;
   Index size_;
-  Index batch_;
-  Index epoch_steps_;
+  Steps steps_;
+  Index leg_steps_;
   Tiling tiling_;
   std::optional<Permutation> shuffle_;
   std::optional<RowOrder> order_;
-  std::uint32_t dropout_key_ = 0;
+  DropoutMask mask_;
   Floats gradient_;
   std::vector<float> held_;  ///< Their values, which weight decay would move.
   PartSums sums_;
@@ -213,12 +214,8 @@ void CpuDevice::curvature(const Plan& plan, std::span<const float> weights, cons
   }
 }
 
-void CpuDevice::advance(const Plan& plan, std::span<const Advance> nets) {
-  pool_.for_each(std::ssize(nets), [&](Index net) {
-    Stepper stepper(*this, plan, nets[net]);
-    Index left = nets[net].steps;
-    while (left > 0 && stepper.step()) --left;
-  });
+std::unique_ptr<Learner> CpuDevice::learner(const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state) {
+  return std::make_unique<Stepper>(*this, plan, recipe, rows, std::move(state));
 }
 
 }  // namespace shoal

@@ -26,7 +26,7 @@ class CpuDevice final : public Device {
                   std::span<float> gradient) override;
   void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
-  void advance(const Plan& plan, std::span<const Advance> nets) override;
+  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state) override;
 
  private:
   class Stepper;

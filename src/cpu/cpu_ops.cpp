@@ -121,7 +121,7 @@ class TargetOps final : public CpuOps {
 
   HWY_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,
                             const Tile& out) const override {
-    if (f.kind == Activation::softmax || f.kind == Activation::winners) {
+    if (f.joins_units()) {
       for (Index net = 0; net < extent.nets; ++net)
         activate_across(extent, f, in.of_net(net), out.of_net(net));
       return;
@@ -150,10 +150,9 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
-               Index first_row, const Tile& in, const Tile& out) const override {
+  void dropout(const Extent& extent, float share, std::span<const DropoutMask> masks, const Tile& in, const Tile& out) const override {
     for (Index net = 0; net < extent.nets; ++net) {
-      dropout_tile(extent, share, keys[net], first_row, in.of_net(net), out.of_net(net));
+      dropout_tile(extent, share, masks[net].key, masks[net].first_row, in.of_net(net), out.of_net(net));
     }
   }
 
@@ -190,7 +189,7 @@ class TargetOps final : public CpuOps {
 
   HWY_FLATTEN void update(const Recipe& recipe, const UpdateStep& step, Index count,
                           const float* gradient, float* weights, float* slots) const override {
-    formula::with_formula(recipe, step, [&](const auto& rule) HWY_ATTR {
+    formula::with_formula(recipe.optimizer, recipe, step, [&](const auto& rule) HWY_ATTR {
       update_weights(rule, count, gradient, weights, slots);
     });
   }

@@ -15,6 +15,13 @@ class CpuOps : public Ops {
   [[nodiscard]] Buffer allocate(Index floats) const final;
   [[nodiscard]] virtual std::string_view instruction_set() const = 0;
 
+  /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
+  virtual void update(const Recipe& recipe, const UpdateStep& step, Index count,
+                      const float* gradient, float* weights, float* slots) const = 0;
+
+  /// The Euclidean norm of `count` floats, a multiple of kVectorPad.
+  [[nodiscard]] virtual double norm(Index count, const float* values) const = 0;
+
   /// Runs independent multiply-adds in registers, `rounds` times, and returns how many operations
   /// that was. Timing it gives the core's peak, which benchmarks state their share of.
   [[nodiscard]] virtual double run_at_peak(Index rounds) const = 0;

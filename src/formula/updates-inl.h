@@ -1,5 +1,6 @@
 // Update rules, each a branch-free step for one weight and its slots, over the number type that
-// activations-inl.h describes.
+// activations-inl.h describes. Their constants come from anything with the members of a Recipe, and
+// are of type S: floats on the CPU, and symbols where nets with different ones share a kernel.
 
 #if defined(SHOAL_FORMULA_UPDATES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SHOAL_FORMULA_UPDATES_INL_H
@@ -17,12 +18,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE::formula {
 
+using std::sqrt;
+
 /// Momentum with decoupled weight decay. Its slot is the velocity.
+template <class S>
 class Sgd {
  public:
   static constexpr Index kSlots = slots_of(Optimizer::sgd);
 
-  Sgd(const Recipe& recipe, const UpdateStep& step)
+  Sgd(const auto& recipe, const UpdateScalars<S>& step)
       : momentum_(recipe.momentum),
         scale_(step.gradient_scale),
         rate_(step.rate),
@@ -35,22 +39,23 @@ class Sgd {
   }
 
  private:
-  float momentum_, scale_, rate_, keep_;
+  S momentum_, scale_, rate_, keep_;
 };
 
 /// AdamW. Its slots are the running means of the gradient and of its square.
+template <class S>
 class Adam {
  public:
   static constexpr Index kSlots = slots_of(Optimizer::adam);
 
   // Both bias corrections and the clipping are folded into the constants.
-  Adam(const Recipe& recipe, const UpdateStep& step)
+  Adam(const auto& recipe, const UpdateScalars<S>& step)
       : beta1_(recipe.beta1),
         beta2_(recipe.beta2),
         gain1_((1 - recipe.beta1) * step.gradient_scale),
         gain2_((1 - recipe.beta2) * step.gradient_scale * step.gradient_scale),
-        rate_(step.rate * step.first_correction / std::sqrt(step.second_correction)),
-        epsilon_(recipe.epsilon / std::sqrt(step.second_correction)),
+        rate_(step.rate * step.first_correction / sqrt(step.second_correction)),
+        epsilon_(recipe.epsilon / sqrt(step.second_correction)),
         keep_(1 - step.rate * recipe.weight_decay) {}
 
   template <class T>
@@ -61,49 +66,49 @@ class Adam {
   }
 
  private:
-  float beta1_, beta2_, gain1_, gain2_, rate_, epsilon_, keep_;
+  S beta1_, beta2_, gain1_, gain2_, rate_, epsilon_, keep_;
 };
 
 /// iRprop+ (Igel and Huesken, 2003). Its slots are the step size and the direction of the last
 /// move, which is 0 after a change of sign. That move was their product, so it needs no slot.
+template <class S>
 class Rprop {
  public:
   static constexpr Index kSlots = slots_of(Optimizer::rprop);
 
-  Rprop(const Recipe& recipe, const UpdateStep& step)
-      : recipe_(recipe), take_back_(step.loss_rose ? 1 : 0) {}
+  Rprop(const auto& recipe, const UpdateScalars<S>& step)
+      : decay_(recipe.weight_decay), grow_(recipe.grow), shrink_(recipe.shrink), least_(recipe.min_step), most_(recipe.max_step), take_back_(step.loss_rose) {}
 
   template <class T>
   void apply(T gradient, T& weight, T* slots) const {
     const T size = slots[0];
     const T last = slots[1];
-    gradient = fma(weight, recipe_.weight_decay, gradient);
+    gradient = fma(weight, decay_, gradient);
     const T downhill = select(gradient < 0.0F, 1.0F, select(gradient > 0.0F, -1.0F, T(0.0F)));
     const auto flipped = downhill * last < 0.0F;
     const T grown =
-        select(downhill * last > 0.0F, min(recipe_.max_step, size * recipe_.grow), size);
-    slots[0] = select(flipped, max(recipe_.min_step, size * recipe_.shrink), grown);
+        select(downhill * last > 0.0F, min(most_, size * grow_), size);
+    slots[0] = select(flipped, max(least_, size * shrink_), grown);
     slots[1] = select(flipped, 0.0F, downhill);
     weight = weight + select(flipped, last * size * -take_back_, downhill * grown);
   }
 
  private:
-  Recipe recipe_;
-  float take_back_;
+  S decay_, grow_, shrink_, least_, most_, take_back_;
 };
 
-/// Calls visit with the rule of `recipe` for one step.
-template <class Visit>
-void with_formula(const Recipe& recipe, const UpdateStep& step, const Visit& visit) {
-  switch (recipe.optimizer) {
+/// Calls visit with the rule for one step.
+template <class S, class Visit>
+void with_formula(Optimizer optimizer, const auto& recipe, const UpdateScalars<S>& step, const Visit& visit) {
+  switch (optimizer) {
     case Optimizer::adam:
-      return visit(Adam(recipe, step));
+      return visit(Adam<S>(recipe, step));
     case Optimizer::sgd:
-      return visit(Sgd(recipe, step));
+      return visit(Sgd<S>(recipe, step));
     case Optimizer::rprop:
-      return visit(Rprop(recipe, step));
+      return visit(Rprop<S>(recipe, step));
     default:
-      fail("{} is no update rule", kOptimizers[recipe.optimizer]);
+      fail("{} is no update rule", kOptimizers[optimizer]);
   }
 }
 

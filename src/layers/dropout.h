@@ -27,13 +27,16 @@ class Dropout final : public Layer {
 
  private:
   [[nodiscard]] float share(const Pass& pass) const {
-    return pass.dropout_keys.empty() ? 0 : share_.value_or(pass.dropout);
+    return pass.masks.empty() ? 0 : share_.value_or(pass.dropout);
   }
 
   void apply(const Ops& ops, const Pass& pass, const Tile& in) {
-    keys_.assign(pass.dropout_keys.begin(), pass.dropout_keys.end());
-    for (std::uint32_t& key : keys_) key += salt_;
-    ops.dropout({pass.nets, units_, pass.rows}, share(pass), keys_, pass.first_row, in, out_);
+    masks_.assign(pass.masks.begin(), pass.masks.end());
+    for (DropoutMask& mask : masks_) {
+      mask.key += salt_;
+      mask.first_row += static_cast<std::uint32_t>(pass.first_row);
+    }
+    ops.dropout({pass.nets, units_, pass.rows}, share(pass), masks_, in, out_);
   }
 
   Index units_;
@@ -41,7 +44,7 @@ class Dropout final : public Layer {
   std::optional<float> share_;
   Tile out_;
   Delta result_;
-  std::vector<std::uint32_t> keys_;
+  std::vector<DropoutMask> masks_;
 };
 
 }  // namespace shoal

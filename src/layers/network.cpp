@@ -7,11 +7,11 @@
 
 namespace shoal {
 
-Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows)
+Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose)
     : ops_(ops),
       plan_(plan),
       tiles_(ops, nets, rows),
-      batch_(tiles_.make_shared(plan.inputs() + plan.targets() + 1)) {
+      batch_(whose == Rows::own ? tiles_.make(plan.fields()) : tiles_.make_shared(plan.fields())) {
   output_delta_.tile = tiles_.make(plan.outputs());
   stack_ = make_stack(plan, tiles_);
   if (plan.skip) stack_.layers.push_back(std::make_unique<Skip>(plan, batch_));

@@ -11,8 +11,11 @@ namespace shoal {
 /// Nothing is allocated after construction. One thread uses it at a time.
 class Network {
  public:
-  /// With room for `nets` nets side by side on `rows` shared rows.
-  Network(const Ops& ops, const Plan& plan, Index nets, Index rows);
+  /// Whether nets see the same rows, or a source fills a tile for each.
+  enum class Rows { shared, own };
+
+  /// With room for `nets` nets side by side on `rows` rows.
+  Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose = Rows::shared);
 
   /// Takes in the rows for the calls that follow. `next_rows` are then fetched a few at a time
   /// between layers, so that the arithmetic hides the wait for memory.

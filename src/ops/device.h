@@ -4,21 +4,29 @@
 #include <string>
 #include <vector>
 
+#include "ops/flock.h"
 #include "ops/row_source.h"
 #include "plan/train_state.h"
 
 namespace shoal {
 
-/// One net's part in Device::advance.
-struct Advance {
-  TrainState* state = nullptr;
-  const Recipe* recipe = nullptr;
-  const RowSource* rows = nullptr;
-  Index steps = 0;
+/// Multiply-adds between looks at the clock and the stop flag: some tens of milliseconds of a core.
+constexpr Index kLegWork = Index{1} << 29;
+
+/// One net in training by an update rule, wherever its device keeps it.
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  /// Takes from 1 to `most` steps, as many as need some tens of milliseconds. It stops before a step
+  /// whose loss is not finite.
+  virtual const TrainClock& advance(Index most) = 0;
+  virtual Snapshot weights() = 0;
+  virtual TrainState state() = 0;
 };
 
 /// Something that runs nets. Its results depend only on the arguments and on name(): never on the
-/// number of threads, or on which other nets are in the call. Safe to call from many threads.
+/// number of threads, or on which other nets are in flight. Safe to call from many threads.
 class Device {
  public:
   virtual ~Device() = default;
@@ -41,8 +49,19 @@ class Device {
   virtual void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                          std::span<double> matrix) = 0;
 
-  /// Takes training steps. A net whose loss stops being finite takes no more.
-  virtual void advance(const Plan& plan, std::span<const Advance> nets) = 0;
+  /// The plan, the recipe and the rows must outlive it.
+  virtual std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe,
+                                           const RowSource& rows, TrainState state) = 0;
+
+  /// The plan and the pool must outlive it.
+  virtual std::unique_ptr<Flock> flock(const Plan& plan, const SearchSetup& setup) {
+    return host_flock(*this, plan, setup);
+  }
+
+  /// While the result lives, the device may keep a copy of the rows, which must not change.
+  [[nodiscard]] virtual std::shared_ptr<const void> hold(const Plan& /*plan*/, const RowSource& /*rows*/) {
+    return {};
+  }
 };
 
 }  // namespace shoal

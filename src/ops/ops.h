@@ -11,7 +11,7 @@
 namespace shoal {
 
 /// Device memory. The deleter frees it, or does nothing where the memory is borrowed.
-using Buffer = std::unique_ptr<float, void (*)(float*)>;
+using Buffer = std::shared_ptr<float>;
 
 /// How much an operation covers.
 struct Extent {
@@ -82,7 +82,14 @@ struct Truth {
   float scale = 1;  ///< Multiplies the gradient.
 };
 
-/// The operations that a device provides. Layers are written once against them.
+/// Which units one net drops.
+struct DropoutMask {
+  std::uint32_t key = 0;
+  std::uint32_t first_row = 0;  ///< The tile's place among the rows.
+};
+
+/// The operations that a device provides. Layers are written once against them. Pointers are to the
+/// device's memory, but for those in Records.
 ///
 /// A row's results never depend on its place in the tile or on the other rows.
 class Ops {
@@ -155,12 +162,13 @@ class Ops {
                                  const Tile& out, const Delta& delta) const = 0;
 
   /// out = in / (1 - share), or 0 with probability `share`. The choice is a function of the net's
-  /// key, the unit and first_row + row, so the same call on a delta applies the same mask.
-  virtual void dropout(const Extent& extent, float share, std::span<const std::uint32_t> keys,
-                       Index first_row, const Tile& in, const Tile& out) const = 0;
+  /// mask, the unit and the row, so the same call on a delta drops the same units.
+  virtual void dropout(const Extent& extent, float share, std::span<const DropoutMask> masks,
+                       const Tile& in, const Tile& out) const = 0;
 
   /// Adds each net's weighted loss to `sums`, and writes its scaled gradient, if it has one, to
-  /// `delta`. A head with sums of its own adds to those, as sums x nets.
+  /// `delta`. A head with sums of its own adds to those, as sums x nets. They are in the
+  /// device's memory, and a GPU keeps a float at the start of each.
   virtual void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                     const Tile& delta, std::span<double> sums) const = 0;
 
@@ -168,13 +176,6 @@ class Ops {
   /// is unknown. Carried backward, it gives the gradients whose squares a curvature sums.
   virtual void root_weights(const Extent& extent, Index unit, const Truth& truth,
                             const Tile& delta) const = 0;
-
-  /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
-  virtual void update(const Recipe& recipe, const UpdateStep& step, Index count,
-                      const float* gradient, float* weights, float* slots) const = 0;
-
-  /// The Euclidean norm of `count` floats, a multiple of kVectorPad.
-  [[nodiscard]] virtual double norm(Index count, const float* values) const = 0;
 };
 
 }  // namespace shoal

@@ -4,40 +4,52 @@
 #include <utility>
 
 #include "base/system.h"
-#include "ops/device.h"
+#include "ops/forwarding_device.h"
 
 namespace shoal {
 
 /// Another device, with a hook that runs on the caller's thread after each evaluation and is told
 /// how long that took. Tests and benchmarks time workers with it, or hold one back.
-class WatchedDevice final : public Device {
+class WatchedDevice final : public ForwardingDevice {
  public:
-  WatchedDevice(Device& inner, std::function<void(double seconds)> hook)
-      : inner_(inner), hook_(std::move(hook)) {}
+  using Hook = std::function<void(double seconds)>;
 
-  [[nodiscard]] std::string name() const override { return inner_.name(); }
+  WatchedDevice(Device& inner, Hook hook) : ForwardingDevice(inner), hook_(std::move(hook)) {}
+
   std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
                                std::span<float> outputs) override {
-    const Stopwatch watch;
-    std::vector<double> losses = inner_.evaluate(plan, weights, rows, outputs);
-    hook_(watch.seconds());
-    return losses;
+    return watch([&] { return ForwardingDevice::evaluate(plan, weights, rows, outputs); });
   }
-  double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
-                  std::span<float> gradient) override {
-    return inner_.gradient(plan, weights, rows, gradient);
-  }
-  void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
-                 std::span<double> matrix) override {
-    inner_.curvature(plan, weights, rows, matrix);
-  }
-  void advance(const Plan& plan, std::span<const Advance> nets) override {
-    inner_.advance(plan, nets);
+  std::unique_ptr<Flock> flock(const Plan& plan, const SearchSetup& setup) override {
+    return std::make_unique<WatchedFlock>(*this, ForwardingDevice::flock(plan, setup));
   }
 
  private:
-  Device& inner_;
-  std::function<void(double)> hook_;
+  class WatchedFlock final : public Flock {
+   public:
+    WatchedFlock(const WatchedDevice& device, std::unique_ptr<Flock> inner)
+        : device_(device), inner_(std::move(inner)) {}
+
+    Index ask() override { return inner_->ask(); }
+    std::vector<double> score(Index first, Index count, const RowSource& rows) override {
+      return device_.watch([&] { return inner_->score(first, count, rows); });
+    }
+    Snapshot candidate(Index number) override { return inner_->candidate(number); }
+    bool tell(std::span<const double> losses) override { return inner_->tell(losses); }
+
+   private:
+    const WatchedDevice& device_;
+    std::unique_ptr<Flock> inner_;
+  };
+
+  std::vector<double> watch(const std::function<std::vector<double>()>& evaluation) const {
+    const Stopwatch clock;
+    std::vector<double> losses = evaluation();
+    hook_(clock.seconds());
+    return losses;
+  }
+
+  Hook hook_;
 };
 
 }  // namespace shoal

@@ -45,6 +45,8 @@ struct Transfer {
     using enum Activation;
     return kind == gelu || kind == silu || kind == softplus || kind > logistic;
   }
+  /// Whether each unit's value depends on the others' inputs.
+  [[nodiscard]] constexpr bool joins_units() const { return kind >= Activation::softmax; }
   /// Whether its slope can lead anywhere.
   [[nodiscard]] constexpr bool has_slope() const {
     return kind != Activation::winners && (kind != Activation::ramp || parameters[4] != 0);

@@ -71,6 +71,8 @@ struct Plan {
   [[nodiscard]] Index inputs() const { return layers.front().inputs; }
   [[nodiscard]] Index outputs() const { return layers.back().outputs; }
   [[nodiscard]] Index targets() const { return std::ssize(heads); }
+  /// Of a row: its inputs, its targets and its weight.
+  [[nodiscard]] Index fields() const { return inputs() + targets() + 1; }
   [[nodiscard]] Index skip_offset() const { return layers.back().end(); }
   [[nodiscard]] Index weights() const { return skip_offset() + (skip ? inputs() * outputs() : 0); }
   /// In all layers, the inputs included.

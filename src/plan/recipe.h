@@ -74,12 +74,14 @@ constexpr Index slots_of(Optimizer optimizer) {
 }
 
 /// The scalars of one update, which are the same for every weight.
-struct UpdateStep {
-  float rate = 0;
-  float gradient_scale = 1;     ///< Below 1 when the gradient is clipped.
-  float first_correction = 1;   ///< Adam: 1 / (1 - beta1^t).
-  float second_correction = 1;  ///< Adam: 1 / (1 - beta2^t).
-  bool loss_rose = false;       ///< Since the step before; rprop then takes moves back.
+template <class Scalar>
+struct UpdateScalars {
+  Scalar rate = 0;
+  Scalar gradient_scale = 1;     ///< Below 1 when the gradient is clipped.
+  Scalar first_correction = 1;   ///< Adam: 1 / (1 - beta1^t).
+  Scalar second_correction = 1;  ///< Adam: 1 / (1 - beta2^t).
+  Scalar loss_rose = 0;          ///< 1 if it did since the step before; rprop then takes moves back.
 };
+using UpdateStep = UpdateScalars<float>;
 
 }  // namespace shoal

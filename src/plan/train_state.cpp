@@ -58,7 +58,7 @@ void for_each_bound(const Plan& plan, const std::vector<bool>& live, const Visit
 }  // namespace
 
 TrainState::TrainState(const Recipe& recipe, std::span<const float> start, std::uint64_t seed)
-    : seed(seed),
+    : TrainClock{.seed = seed},
       weights(round_up(std::ssize(start), kVectorPad)),
       slots(slots_of(recipe.optimizer) * weights.size()) {
   std::ranges::copy(start, weights.begin());

@@ -13,20 +13,24 @@ namespace shoal {
 /// Floats in the widest vector of any device. Arrays that operations work on are padded to it.
 constexpr Index kVectorPad = 16;
 
-/// All that a net in flight needs to take its next step, as plain data. Shuffling, dropout and the
-/// schedule are functions of `seed` and `step`, so a copy continues exactly as the original would.
-struct TrainState {
-  TrainState(const Recipe& recipe, std::span<const float> start, std::uint64_t seed);
-
-  std::uint64_t seed;
+/// How far a net's training has come. Shuffling, dropout and the schedule are functions of it.
+struct TrainClock {
+  std::uint64_t seed = 0;
   Index step = 0;
-  Floats weights;  ///< Padded with zeros.
-  Floats slots;    ///< The optimizer's arrays, each as long as `weights`.
   double beta1_power = 1;
   double beta2_power = 1;
   double step_loss = std::numeric_limits<double>::infinity();  ///< Of the latest batch.
-  double epoch_loss =
-      0;  ///< The latest epoch's batches so far, each weighted by its share of rows.
+  /// The latest epoch's batches so far, each weighted by its share of rows.
+  double epoch_loss = 0;
+};
+
+/// All that a net in flight needs to take its next step, as plain data, so that a copy continues
+/// exactly as the original would.
+struct TrainState : TrainClock {
+  TrainState(const Recipe& recipe, std::span<const float> start, std::uint64_t seed);
+
+  Floats weights;  ///< Padded with zeros.
+  Floats slots;    ///< The optimizer's arrays, each as long as `weights`.
 };
 
 /// Random starting weights, uniform with the variance that suits each layer's activation.

@@ -47,7 +47,7 @@ AsyncSwarm::Trial AsyncSwarm::ask() {
   if (flight->asked++ >= particles.size()) {
     const auto loss_of = [&](Index k) { return flight->bests[k]->loss; };
     const auto own = flight->bests[particle];
-    const auto guide = flight->bests[particles.guide(particle, flight->leader, loss_of)];
+    const auto guide = flight->bests[guide_of(particles.topology(), particles.size(), particle, flight->leader, loss_of)];
     lock.unlock();
     particles.move(particle, *own, *guide);
   }
@@ -58,7 +58,7 @@ void AsyncSwarm::tell(const Trial& trial, double loss) {
   const std::lock_guard lock(mutex_);
   Flight& flight = *trial.flight;
   if (&flight != flight_.get()) return;
-  if (flight.bests[trial.particle]->yields_to(loss)) {
+  if (replaces_best(loss, flight.bests[trial.particle]->loss)) {
     if (loss < flight.bests[flight.leader]->loss) flight.leader = trial.particle;
     flight.bests[trial.particle] = flight.publish(trial.particle, loss);
   }

@@ -7,14 +7,6 @@
 
 namespace shoal {
 
-/// What make_population() was given.
-struct SearchSetup {
-  const Recipe& recipe;
-  const SearchSpace& space;
-  std::uint64_t seed;
-  ThreadPool& pool;
-};
-
 /// The user's sigma, or else `usual`, or a tenth of that around a trained start.
 float first_sigma(const Recipe& recipe, const SearchSpace& space, float usual);
 

@@ -8,14 +8,27 @@
 
 namespace shoal {
 
+/// An equal loss counts, so that a swarm can cross a plateau.
+inline bool replaces_best(double loss, double best) {
+  return std::isfinite(loss) && loss <= best;
+}
+
 /// The best point that a particle has been at.
 struct ParticleBest {
   std::vector<float> point;
   double loss = kInvalidLoss;
-
-  /// An equal loss counts, so that a swarm can cross a plateau.
-  [[nodiscard]] bool yields_to(double other) const { return std::isfinite(other) && other <= loss; }
 };
+
+/// The particle whose best draws this one, given the swarm's leader and loss(i) of each best.
+template <class BestLoss>
+Index guide_of(Topology topology, Index size, Index particle, Index leader, const BestLoss& loss) {
+  if (topology == Topology::global) return leader;
+  Index best = particle;
+  for (const Index other : {(particle + size - 1) % size, (particle + 1) % size}) {
+    if (loss(other) < loss(best)) best = other;
+  }
+  return best;
+}
 
 /// Where a swarm's particles are, and how they move. Threads may move different ones at once.
 class Particles {
@@ -28,16 +41,10 @@ class Particles {
   [[nodiscard]] const CandidateWeights& candidates() const { return candidates_; }
   [[nodiscard]] std::span<const float> point(Index particle) const { return points_[particle]; }
 
-  /// The particle whose best draws this one, given the swarm's leader and loss(i) of each best.
-  template <class BestLoss>
-  [[nodiscard]] Index guide(Index particle, Index leader, const BestLoss& loss) const {
-    if (constants_.topology == Topology::global) return leader;
-    Index best = particle;
-    for (const Index other : {(particle + size() - 1) % size(), (particle + 1) % size()}) {
-      if (loss(other) < loss(best)) best = other;
-    }
-    return best;
-  }
+  [[nodiscard]] Topology topology() const { return constants_.topology; }
+  /// The deviation of a random start, and the speed limit, in coordinates.
+  [[nodiscard]] float sigma() const { return sigma_; }
+  [[nodiscard]] float fastest(Index dimension) const { return fastest_[dimension]; }
 
   /// While its guide knows no valid point, a particle tries another random one.
   void move(Index particle, const ParticleBest& own, const ParticleBest& guide);

@@ -22,6 +22,14 @@ struct SearchSpace {
   float breadth = 1;  ///< It multiplies the first sigma.
 };
 
+/// All that a search starts from.
+struct SearchSetup {
+  const Recipe& recipe;
+  const SearchSpace& space;
+  std::uint64_t seed;
+  ThreadPool& pool;
+};
+
 /// A search that needs nothing but losses. What it asks depends only on its recipe, space and seed
 /// and on what it was told, never on the threads.
 class Population {

@@ -16,11 +16,10 @@ class AsyncTrainer {
         task_(referee.task()),
         swarm_(task_.recipe, search_space(task_), task_.seed),
         generations_(referee),
-
         unstarted_(task_.recipe.epochs * task_.recipe.population) {}
 
   Fit run(ThreadPool& pool) {
-    pool.for_each(std::min<Index>(pool.size(), task_.recipe.population), [&](Index) {
+    pool.for_each(std::min<Index>(pool.width(), task_.recipe.population), [&](Index) {
       try {
         work();
       } catch (...) {
@@ -41,12 +40,15 @@ class AsyncTrainer {
       referee_.count(task_.training.size(), task_.plan.forward_work());
       {
         const std::lock_guard lock(mutex_);
-        champion_.offer(trial.weights, loss);
+        champion_.offer(loss, [&] { return referee_.snapshot(trial.weights); });
         ++scored_;
       }
       swarm_.tell(trial, loss);
       // Whoever is free keeps the books, while the others go on.
-      if (const std::unique_lock books(books_, std::try_to_lock); books) close_epochs();
+      if (!keeping_books_.exchange(true)) {
+        close_epochs();
+        keeping_books_ = false;
+      }
       if (const auto halted = referee_.halt()) stop(*halted);
     }
   }
@@ -71,7 +73,7 @@ class AsyncTrainer {
   bool is_epoch_due() {
     const std::lock_guard lock(mutex_);
     if (end_ || scored_ / task_.recipe.population <= referee_.epochs()) return false;
-    judged_.offer(champion_.weights, champion_.loss);
+    judged_ = champion_;
     return true;
   }
 
@@ -79,7 +81,7 @@ class AsyncTrainer {
   const FitTask& task_;
   AsyncSwarm swarm_;
 
-  std::mutex books_;  ///< For the referee and these two. Nobody waits for it.
+  std::atomic<bool> keeping_books_{false};  ///< For the referee and these two. Nobody waits for it.
   Generations generations_;
   Champion judged_;
 

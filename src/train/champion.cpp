@@ -10,13 +10,13 @@ void Generations::judge(const Champion& champion) {
 std::optional<Status> Generations::close(const Champion& champion) {
   referee_.begin_epoch();
   judge(champion);
-  return referee_.end_epoch(champion.weights.empty() ? referee_.task().start : champion.weights,
-                            champion.loss, judged_);
+  const Snapshot weights = champion.weights ? champion.weights : referee_.snapshot(referee_.task().start);
+  return referee_.end_epoch(*weights, champion.loss, judged_);
 }
 
 Fit Generations::finish(Status status, const Champion& champion) {
   judge(champion);
-  return referee_.finish(champion.weights.empty() ? Status::diverged : status, champion.weights);
+  return referee_.finish(champion.weights ? status : Status::diverged, champion.weights);
 }
 
 SearchSpace search_space(const FitTask& task) {

@@ -12,13 +12,13 @@ namespace shoal {
 
 /// The best candidate that a search has scored on all the training rows.
 struct Champion {
-  std::vector<float> weights;
+  Snapshot weights;
   double loss = HUGE_VAL;
 
-  void offer(std::span<const float> candidate, double its_loss) {
-    if (!std::isfinite(its_loss) || its_loss >= loss) return;
-    weights.assign(candidate.begin(), candidate.end());
-    loss = its_loss;
+  /// candidate() is called only if it wins.
+  template <class Candidate>
+  void offer(double its_loss, const Candidate& candidate) {
+    if (std::isfinite(its_loss) && its_loss < loss) *this = {candidate(), its_loss};
   }
 };
 

@@ -55,18 +55,17 @@ class TrainingSurface final : public Surface {
 std::vector<float> warmed_start(const Referee& referee) {
   const FitTask& task = referee.task();
   constexpr Index kWarmSteps = 30;
-  const bool warms = task.recipe.optimizer == Optimizer::lm && !task.start_is_trained;
+  if (task.recipe.optimizer != Optimizer::lm || task.start_is_trained) return {task.start.begin(), task.start.end()};
   const Recipe recipe{.optimizer = Optimizer::rprop,
-                      .epochs = warms ? kWarmSteps : 0,
+                      .epochs = kWarmSteps,
                       .rate = 0.01F,
                       .weight_decay = task.recipe.weight_decay};
-  TrainState state(recipe, task.start, task.seed);
+  const auto learner = referee.device().learner(task.plan, recipe, task.training, {recipe, task.start, task.seed});
   for (Index step = 0; step < recipe.epochs && !referee.halt(); ++step) {
-    const Advance leg{&state, &recipe, &task.training, 1};
-    referee.device().advance(task.plan, {&leg, 1});
+    learner->advance(1);
     referee.count(task.training.size(), task.plan.training_work());
   }
-  return {state.weights.begin(), state.weights.begin() + task.plan.weights()};
+  return learner->weights()->read();
 }
 
 }  // namespace
@@ -79,12 +78,13 @@ Fit fit_by_descent(Referee& referee) {
     referee.begin_epoch();
     const bool moved = std::isfinite(descent->loss()) && descent->step();
     const double loss = descent->loss() - surface.penalty(descent->weights());
-    const double judged = referee.judge(descent->weights(), loss);
+    const Snapshot weights = referee.snapshot(descent->weights());
+    const double judged = referee.judge(weights, loss);
     if (!std::isfinite(loss + judged)) return referee.finish(Status::diverged, {});
-    end = referee.end_epoch(descent->weights(), loss, judged);
+    end = referee.end_epoch(*weights, loss, judged);
     if (!moved && !end) end = Status::stopped_early;
   }
-  return referee.finish(*end, descent->weights());
+  return referee.finish(*end, referee.snapshot(descent->weights()));
 }
 
 }  // namespace shoal

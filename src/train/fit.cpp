@@ -17,9 +17,13 @@ std::vector<float> bounded_start(const FitTask& task) {
 }
 
 Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
+  std::vector<std::shared_ptr<const void>> held;
+  for (const RowSource* rows : {&task.training, task.validation, task.watched}) {
+    if (rows != nullptr) held.push_back(device.hold(task.plan, *rows));
+  }
   Referee referee(device, task, control);
   const Recipe& recipe = task.recipe;
-  if (recipe.epochs == 0) return referee.finish(Status::completed, task.start);
+  if (recipe.epochs == 0) return referee.finish(Status::completed, referee.snapshot(task.start));
   if (is_update_rule(recipe.optimizer)) return fit_by_steps(referee);
   if (!is_population(recipe.optimizer)) return fit_by_descent(referee);
   return recipe.async ? fit_by_async_swarm(referee, pool) : fit_by_population(referee, pool);

@@ -40,14 +40,12 @@ class PopulationTrainer {
   PopulationTrainer(Referee& referee, ThreadPool& pool)
       : referee_(referee),
         task_(referee.task()),
-        size_(task_.plan.weights()),
         threads_(pool.size()),
         generations_(referee) {
     const SearchSpace space = search_space(task_);
     if (space.losses_drift) sample_.emplace(task_.training, task_.recipe.batch);
-    if (task_.start_is_trained)
-      champion_.offer(task_.start, score(task_.start, task_.training).front());
-    population_ = make_population(task_.recipe, space, task_.seed, pool);
+    if (task_.start_is_trained) offer_on_all_rows(referee.snapshot(task_.start));
+    flock_ = referee.device().flock(task_.plan, {task_.recipe, space, task_.seed, pool});
   }
 
   Fit run() {
@@ -62,42 +60,48 @@ class PopulationTrainer {
  private:
   std::optional<Status> run_generation() {
     for (bool complete = false; !complete;) {
-      const std::span<const float> candidates = population_->ask();
-      const std::vector<double> losses = score(candidates, sample_ ? *sample_ : task_.training);
+      const Index count = flock_->ask();
+      const std::vector<double> losses = score(count, sample_ ? *sample_ : task_.training);
       const Index best =
           std::ranges::min_element(
               losses, {}, [](double loss) { return std::isfinite(loss) ? loss : HUGE_VAL; }) -
           losses.begin();
-      const auto leader = candidates.subspan(best * size_, size_);
-      champion_.offer(leader, sample_ ? score(leader, task_.training).front() : losses[best]);
-      if (losses.size() * size_ < candidates.size()) return referee_.halt();
-      complete = population_->tell(losses);
+      if (sample_) {
+        offer_on_all_rows(flock_->candidate(best));
+      } else {
+        champion_.offer(losses[best], [&] { return flock_->candidate(best); });
+      }
+      if (std::ssize(losses) < count) return referee_.halt();
+      complete = flock_->tell(losses);
       if (const auto halted = referee_.halt(); halted && !complete) return halted;
     }
     return generations_.close(champion_);
   }
 
+  void offer_on_all_rows(const Snapshot& weights) {
+    referee_.count(task_.training.size(), task_.plan.forward_work());
+    champion_.offer(weights->loss(task_.training), [&] { return weights; });
+  }
+
   /// If the job is stopped, only some of the first candidates get a loss.
-  std::vector<double> score(std::span<const float> candidates, const RowSource& rows) {
+  std::vector<double> score(Index count, const RowSource& rows) {
     const Index work = task_.plan.forward_work();
     const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + 200) / rows.size());
     std::vector<double> losses;
     do {
-      const auto some = candidates.first(std::min(leg * size_, std::ssize(candidates)));
-      append(losses, referee_.device().evaluate(task_.plan, some, rows, {}));
-      referee_.count(std::ssize(some) / size_ * rows.size(), work);
-      candidates = candidates.subspan(some.size());
-    } while (!candidates.empty() && !referee_.halt());
+      const Index some = std::min(leg, count - std::ssize(losses));
+      append(losses, flock_->score(std::ssize(losses), some, rows));
+      referee_.count(some * rows.size(), work);
+    } while (std::ssize(losses) < count && !referee_.halt());
     return losses;
   }
 
   Referee& referee_;
   const FitTask& task_;
-  Index size_;
   Index threads_;
   Generations generations_;
   std::optional<SampledRows> sample_;
-  std::unique_ptr<Population> population_;
+  std::unique_ptr<Flock> flock_;
   Champion champion_;
 };
 

@@ -3,24 +3,13 @@
 #include <algorithm>
 
 namespace shoal {
-namespace {
-
-/// The last update of an epoch can overflow with no loss to show it.
-bool are_sound(std::span<const float> weights) {
-  int unsound = 0;
-  for (const float weight : weights)
-    unsound |= std::abs(weight) < static_cast<float>(kDivergedLoss) ? 0 : 1;
-  return unsound == 0;
-}
-
-}  // namespace
 
 Referee::Referee(Device& device, const FitTask& task, JobControl& control)
     : device_(device), task_(task), control_(control) {
   if (!task.start_is_trained && task.recipe.epochs > 0) return;
-  keep_if_best(task.start, validates() && task.start_may_compete
-                               ? loss_of(task.start, *task.validation)
-                               : std::numeric_limits<double>::max());
+  const Snapshot start = snapshot(task.start);
+  keep_if_best(start, validates() && task.start_may_compete ? start->loss(*task.validation)
+                                                            : std::numeric_limits<double>::max());
 }
 
 void Referee::count(Index rows, Index work) const {
@@ -33,20 +22,16 @@ void Referee::report(double share) {
   if (done > reported_) control_.meter.done += done - std::exchange(reported_, done);
 }
 
-double Referee::loss_of(std::span<const float> weights, const RowSource& rows) const {
-  return device_.evaluate(task_.plan, weights, rows, {}).front();
-}
-
-double Referee::judge(std::span<const float> weights, double training_loss) {
-  const double loss = validates() ? loss_of(weights, *task_.validation) : training_loss;
+double Referee::judge(const Snapshot& weights, double training_loss) {
+  const double loss = validates() ? weights->loss(*task_.validation) : training_loss;
   keep_if_best(weights, loss);
   return loss;
 }
 
-std::optional<Status> Referee::end_epoch(std::span<const float> weights, double training_loss,
+std::optional<Status> Referee::end_epoch(const Weights& weights, double training_loss,
                                          double judged) {
   const double shown = validates()                ? judged
-                       : task_.watched != nullptr ? loss_of(weights, *task_.watched)
+                       : task_.watched != nullptr ? weights.loss(*task_.watched)
                                                   : std::nan("");
   fit_.outcome.curve.add(epochs(), training_loss, shown);
   control_.meter.loss.store(judged, std::memory_order_relaxed);
@@ -55,7 +40,7 @@ std::optional<Status> Referee::end_epoch(std::span<const float> weights, double 
 
   // An epoch's running loss belongs to earlier weights, so it is checked on the present ones.
   const double target = task_.stop.target_loss.value_or(-HUGE_VAL);
-  if (judged <= target && (validates() || loss_of(weights, task_.training) <= target))
+  if (judged <= target && (validates() || weights.loss(task_.training) <= target))
     return Status::reached_target;
   if (epochs() == task_.recipe.epochs) return Status::completed;
   const Index waited = epochs() - fit_.outcome.best_epoch;
@@ -64,34 +49,35 @@ std::optional<Status> Referee::end_epoch(std::span<const float> weights, double 
   return halt();
 }
 
-Fit Referee::finish(Status status, std::span<const float> last) {
+Fit Referee::finish(Status status, const Snapshot& last) {
   Outcome& outcome = fit_.outcome;
   outcome.status = status;
   if (!validates() && status != Status::diverged) {
-    if (!are_sound(last)) {
+    const Snapshot start = task_.never_worsens ? snapshot(task_.start) : nullptr;
+    if (!last->are_sound()) {
       outcome.status = Status::diverged;
-    } else if (task_.never_worsens &&
-               loss_of(task_.start, task_.training) < loss_of(last, task_.training)) {
-      keep(task_.start);
+    } else if (start && start->loss(task_.training) < last->loss(task_.training)) {
+      keep(start);
       outcome.best_epoch = 0;
-    } else if (!std::ranges::equal(last, fit_.weights) || is_update_rule(task_.recipe.optimizer)) {
+    } else if (is_update_rule(task_.recipe.optimizer) || !kept_ || (last != kept_ && last->read() != kept_->read())) {
       keep(last);
     }
   }
+  if (kept_) fit_.weights = kept_->read();
   outcome.has_weights = !fit_.weights.empty();
   outcome.curve.losses.shrink_to_fit();
   report(1);
   return std::move(fit_);
 }
 
-void Referee::keep_if_best(std::span<const float> weights, double loss) {
-  if (!(loss < best_loss_) || !are_sound(weights)) return;
+void Referee::keep_if_best(const Snapshot& weights, double loss) {
+  if (!(loss < best_loss_) || !weights->are_sound()) return;
   best_loss_ = loss;
   keep(weights);
 }
 
-void Referee::keep(std::span<const float> weights) {
-  fit_.weights.assign(weights.begin(), weights.end());
+void Referee::keep(const Snapshot& weights) {
+  kept_ = weights;
   fit_.outcome.best_epoch = epochs();
 }
 

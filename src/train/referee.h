@@ -8,8 +8,6 @@
 
 namespace shoal {
 
-/// Multiply-adds between looks at the clock and the stop flag: some tens of milliseconds.
-constexpr Index kLegWork = Index{1} << 29;
 /// Targets are standardised, so a net that knows nothing has a loss near 1.
 constexpr double kDivergedLoss = 1e8;
 
@@ -23,6 +21,7 @@ class Referee {
   [[nodiscard]] const FitTask& task() const { return task_; }
   [[nodiscard]] std::optional<Status> halt() const { return control_.halt(); }
   [[nodiscard]] bool validates() const { return task_.validation != nullptr; }
+  [[nodiscard]] Snapshot snapshot(std::span<const float> weights) const { return host_weights(device_, task_.plan, weights); }
   /// Tells the meter of rows that each took `work` multiply-adds.
   void count(Index rows, Index work) const;
 
@@ -34,25 +33,25 @@ class Referee {
 
   /// Keeps `weights` if they are the best so far by their validation loss, or with no validation
   /// rows by `training_loss`. Returns whichever that was.
-  double judge(std::span<const float> weights, double training_loss);
+  double judge(const Snapshot& weights, double training_loss);
 
   /// Takes the epoch's last weights, its training loss and the least that judge() gave in it.
   /// Returns why training ends here, if it does.
-  std::optional<Status> end_epoch(std::span<const float> weights, double training_loss,
+  std::optional<Status> end_epoch(const Weights& weights, double training_loss,
                                   double judged);
 
   /// `last` are the weights to keep if there are no validation rows.
-  Fit finish(Status status, std::span<const float> last);
+  Fit finish(Status status, const Snapshot& last);
 
  private:
-  [[nodiscard]] double loss_of(std::span<const float> weights, const RowSource& rows) const;
-  void keep_if_best(std::span<const float> weights, double loss);
-  void keep(std::span<const float> weights);
+  void keep_if_best(const Snapshot& weights, double loss);
+  void keep(const Snapshot& weights);
 
   Device& device_;
   const FitTask& task_;
   JobControl& control_;
   Fit fit_;
+  Snapshot kept_;
   double best_loss_ = HUGE_VAL;
   Index reported_ = 0;
 };

@@ -15,12 +15,8 @@ class CpuDeviceTest : public EveryTarget {
     ThreadPool pool(threads);
     const TableRows rows = problem.source();
     TrainState state(recipe, problem.floats(), 5);
-    for (const Index steps : legs) {
-      TrainState copy = state;
-      const Advance leg{&copy, &recipe, &rows, steps};
-      CpuDevice(pool).advance(problem.plan, {&leg, 1});
-      state = copy;
-    }
+    CpuDevice device(pool);
+    for (const Index steps : legs) state = take_steps(device, problem.plan, recipe, rows, state, steps);
     return state;
   }
 };
@@ -112,19 +108,11 @@ TEST_P(CpuDeviceTest, AnEpochOfBatchesSeesEveryRowOnce) {
               reference_loss(problem.plan, problem.weights, problem.rows), 1e-6);
 }
 
-TEST_P(CpuDeviceTest, NetsInOneCallKeepTheirOwnRatesAndFailures) {
-  const Problem problem(6, "9", {Head{}}, 64);
-  const TableRows rows = problem.source();
-  const Recipe calm{.epochs = 20, .batch = 16, .rate = 0.01F};
+TEST_P(CpuDeviceTest, ANetWhoseLossOverflowsTakesNoMoreSteps) {
   const Recipe wild{.optimizer = Optimizer::sgd, .epochs = 20, .batch = 8, .rate = 1e6F};
-  TrainState first(wild, problem.floats(), 5);
-  TrainState second(calm, problem.floats(), 5);
-  const std::vector<Advance> both{{&first, &wild, &rows, 80}, {&second, &calm, &rows, 80}};
-  ThreadPool pool(1);
-  CpuDevice(pool).advance(problem.plan, both);
-  EXPECT_LT(first.step, 80);
-  EXPECT_FALSE(std::isfinite(first.step_loss));
-  EXPECT_EQ(second.weights, advance(problem, calm, {80}).weights);
+  const TrainState state = advance(Problem(6, "9", {Head{}}, 64), wild, {80});
+  EXPECT_LT(state.step, 80);
+  EXPECT_FALSE(std::isfinite(state.step_loss));
 }
 
 /// More rows than a float can count, all alike and none stored.
@@ -140,11 +128,9 @@ class ManyRows final : public RowSource {
 TEST(LongSums, DoNotStall) {
   const Plan plan = Plan::make(1, {}, {Head{}});
   const Recipe recipe{.optimizer = Optimizer::sgd, .schedule = Schedule::constant, .rate = 1};
-  TrainState state(recipe, std::vector<float>(2), 0);
-  const ManyRows rows;
-  const Advance leg{&state, &recipe, &rows, 1};
   ThreadPool pool(2);
-  CpuDevice(pool).advance(plan, {&leg, 1});
+  CpuDevice device(pool);
+  const TrainState state = take_steps(device, plan, recipe, ManyRows(), {recipe, std::vector<float>(2), 0}, 1);
   EXPECT_NEAR(state.step_loss, 0.09, 1e-6);
   EXPECT_NEAR(state.weights[0], 0.6, 1e-5);
 }

@@ -218,9 +218,10 @@ TEST_P(Kernels, LossesOfCountsShowNaN) {
 
 TEST_P(Kernels, DropoutDropsItsShareAndKeepsTheMean) {
   constexpr Index kSide = 256;
-  const auto mask = [](std::uint32_t key, Index first_row) {
+  const auto mask = [](std::uint32_t key, std::uint32_t first_row) {
+    const DropoutMask own{key, first_row};
     Floats values(kSide * kSide, 1);
-    ops().dropout({1, kSide, kSide}, 0.25F, {&key, 1}, first_row, {values.data(), kSide},
+    ops().dropout({1, kSide, kSide}, 0.25F, {&own, 1}, {values.data(), kSide},
                   {values.data(), kSide});
     return values;
   };
@@ -236,10 +237,9 @@ TEST_P(Kernels, DropoutDropsItsShareAndKeepsTheMean) {
 
 TEST_P(Kernels, GradientUnderDropoutMatchesFiniteDifferences) {
   for (const int targets : {1, 2}) {
-    const Problem problem(3, "dropout:0.2,5:tanh,4:linear,6:silu,dropout:0.4",
-                          std::vector<Head>(targets), 40);
-    const std::uint32_t key = 3;
-    const Pass pass{.dropout = 0.3F, .dropout_keys = {&key, 1}};
+    const Problem problem(3, "dropout:0.2,5:tanh,4:linear,6:silu,dropout:0.4", std::vector<Head>(targets), 40);
+    const DropoutMask key{3};
+    const Pass pass{.dropout = 0.3F, .masks = {&key, 1}};
     Vector differences;
     for (std::size_t i = 0; i < problem.weights.size(); ++i) {
       const auto loss_at = [&](float move) {

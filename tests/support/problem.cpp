@@ -46,6 +46,15 @@ TableRows Problem::source() const {
   return table;
 }
 
+TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, const TrainState& state, Index steps) {
+  const auto learner = device.learner(plan, recipe, rows, state);
+  for (Index left = steps; left > 0;) {
+    const TrainClock& now = learner->advance(left);
+    left = std::isfinite(now.step_loss) ? state.step + steps - now.step : 0;
+  }
+  return learner->state();
+}
+
 testing::AssertionResult near(std::span<const float> actual, const Vector& expected,
                               double tolerance) {
   if (actual.size() < expected.size()) return testing::AssertionFailure() << "too few values";

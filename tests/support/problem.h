@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "data/table_rows.h"
+#include "ops/device.h"
 #include "support/reference.h"
 
 namespace shoal::test {
@@ -30,6 +31,9 @@ struct Problem {
   Vector weights;
   std::vector<Row> rows;
 };
+
+/// The state after so many more steps, or where a loss stopped being finite.
+TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, const TrainState& state, Index steps);
 
 /// Whether each value is within `tolerance`, relative to the largest expected one.
 testing::AssertionResult near(std::span<const float> actual, const Vector& expected,

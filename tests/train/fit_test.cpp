@@ -31,15 +31,32 @@ class ScriptedDevice final : public Device {
     fail("not in the script");
   }
 
-  void advance(const Plan& /*plan*/, std::span<const Advance> nets) override {
-    TrainState& state = *nets[0].state;
-    state.epoch_loss = training.at(state.step++);
-    state.weights[0] += 1;
-    state.weights[1] = state.weights[0] * state.weights[0];
-    if (stop_in_epoch_2 != nullptr && state.step == 2) stop_in_epoch_2->stop = true;
+  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& /*recipe*/, const RowSource& /*rows*/, TrainState state) override {
+    return std::make_unique<ScriptedLearner>(*this, plan, std::move(state));
   }
 
   double average_loss = 100;
+
+ private:
+  class ScriptedLearner final : public Learner {
+   public:
+    ScriptedLearner(ScriptedDevice& device, const Plan& plan, TrainState state) : device_(device), plan_(plan), state_(std::move(state)) {}
+
+    const TrainClock& advance(Index /*most*/) override {
+      state_.epoch_loss = device_.training.at(state_.step++);
+      state_.weights[0] += 1;
+      state_.weights[1] = state_.weights[0] * state_.weights[0];
+      if (device_.stop_in_epoch_2 != nullptr && state_.step == 2) device_.stop_in_epoch_2->stop = true;
+      return state_;
+    }
+    Snapshot weights() override { return host_weights(device_, plan_, std::span(state_.weights).first(2)); }
+    TrainState state() override { return state_; }
+
+   private:
+    ScriptedDevice& device_;
+    const Plan& plan_;
+    TrainState state_;
+  };
 };
 
 class Stopping : public testing::Test {

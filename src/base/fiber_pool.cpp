@@ -1,0 +1,152 @@
+#include "base/fiber_pool.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fiber.h"
+#include "base/loop.h"
+
+namespace shoal {
+
+/// A fiber that drains one loop after another. It keeps to one thread for each.
+struct FiberPool::Worker {
+  explicit Worker(const FiberPool& pool) : pool(pool) {}
+
+  const FiberPool& pool;
+  int thread = 0;
+  int depth = 0;
+  Loop* loop = nullptr;
+  // Why it stopped: one of these, or else because its loop is drained.
+  const std::function<void()>* service = nullptr;
+  Loop* awaited = nullptr;
+
+  Fiber fiber{[this] {
+    for (;; fiber.suspend()) loop->drain();
+  }};
+};
+
+thread_local FiberPool::Worker* FiberPool::running = nullptr;
+
+FiberPool::FiberPool(int threads, Life life) : ThreadPool(threads, life), ready_(threads) {}
+
+FiberPool::~FiberPool() = default;
+
+void FiberPool::set_width(int width) {
+  width_ = std::max(width, size());
+}
+
+void FiberPool::wait_for(const std::function<void()>& service) {
+  Worker* self = running;
+  if (self == nullptr || &self->pool != this) return service();
+  self->service = &service;
+  self->fiber.suspend();
+}
+
+void FiberPool::share(Index count, const std::function<void(Index)>& body) {
+  if (width() == size()) return ThreadPool::share(count, body);
+  Worker* self = running;
+  const bool nested = self != nullptr && &self->pool == this;
+  Loop loop(count, body, nested ? self->depth + 1 : 0);
+  if (nested) {
+    share_within(*self, loop);
+  } else {
+    loops_ = {&loop};
+    ThreadPool::share(size(), [this](Index thread) { schedule(static_cast<int>(thread)); });
+    loops_.clear();
+    loop.drain();  // Some is left only if the system had no room for a fiber.
+  }
+  loop.rethrow();
+}
+
+void FiberPool::share_within(Worker& self, Loop& loop) {
+  std::unique_lock lock(guard_);
+  loops_.push_back(&loop);
+  lock.unlock();
+  changed_.notify_all();
+
+  const int outer_depth = std::exchange(self.depth, loop.depth);
+  loop.drain();
+  self.depth = outer_depth;
+
+  lock.lock();
+  std::erase(loops_, &loop);
+  if (loop.helpers == 0) return;
+  lock.unlock();
+  self.awaited = &loop;
+  self.fiber.suspend();
+}
+
+void FiberPool::schedule(int thread) {
+  std::vector<Worker*> batch;
+  for (std::unique_lock lock(guard_);;) {
+    if (!ready_[thread].empty()) {
+      batch.swap(ready_[thread]);
+      lock.unlock();
+      for (Worker* worker : batch) {
+        Worker* outer = std::exchange(running, worker);
+        worker->fiber.resume();
+        running = outer;
+      }
+      lock.lock();
+      for (Worker* worker : batch) settle(*worker);
+      batch.clear();
+    } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && hire(thread, *loop)) {
+      continue;
+    } else if (active_ > 0) {
+      changed_.wait(lock);
+    } else if (waiting_.empty()) {
+      return changed_.notify_all();
+    } else {
+      ++active_;
+      lock.unlock();
+      (*waiting_.front()->service)();
+      lock.lock();
+      --active_;
+      for (Worker* worker : std::exchange(waiting_, {})) make_ready(*worker);
+    }
+  }
+}
+
+bool FiberPool::hire(int thread, Loop& loop) {
+  if (std::ssize(workers_) - std::ssize(unused_) >= width()) return false;
+  if (unused_.empty()) {
+    try {
+      unused_.push_back(workers_.emplace_back(std::make_unique<Worker>(*this)).get());
+    } catch (const std::bad_alloc&) {
+      return false;  // Results do not depend on how many there are.
+    }
+  }
+  Worker& worker = *unused_.back();
+  unused_.pop_back();
+  worker.thread = thread;
+  worker.depth = loop.depth;
+  worker.loop = &loop;
+  ++loop.helpers;
+  ++active_;
+  ready_[thread].push_back(&worker);
+  return true;
+}
+
+void FiberPool::settle(Worker& worker) {
+  --active_;
+  if (worker.service != nullptr) {
+    waiting_.push_back(&worker);
+  } else if (worker.awaited != nullptr) {
+    if (worker.awaited->helpers == 0) return make_ready(worker);
+    makers_[worker.awaited] = &worker;
+  } else {
+    unused_.push_back(&worker);
+    if (--worker.loop->helpers > 0) return;
+    if (const auto maker = makers_.extract(worker.loop)) make_ready(*maker.mapped());
+  }
+}
+
+void FiberPool::make_ready(Worker& worker) {
+  worker.service = nullptr;
+  worker.awaited = nullptr;
+  ++active_;
+  if (ready_[worker.thread].empty()) changed_.notify_all();
+  ready_[worker.thread].push_back(&worker);
+}
+
+}  // namespace shoal

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <span>
+
+#include "base/index.h"
+
+namespace shoal {
+
+/// The items of a parallel loop, which any number of workers take in order.
+class Loop {
+ public:
+  Loop(Index count, const std::function<void(Index)>& body, int depth)
+      : depth(depth), body_(body), count_(count) {}
+
+  /// The outermost of `loops` that has items left and is nested at least `depth` deep, or null.
+  static Loop* outermost(std::span<Loop* const> loops, int depth) {
+    Loop* chosen = nullptr;
+    for (Loop* loop : loops) {
+      const bool has_work = loop->depth >= depth && loop->next_ < loop->count_;
+      if (has_work && (chosen == nullptr || loop->depth < chosen->depth)) chosen = loop;
+    }
+    return chosen;
+  }
+
+  /// Runs items until none is left. After one has thrown, the rest are skipped.
+  void drain() {
+    for (Index i = next_++; i < count_; i = next_++) {
+      try {
+        body_(i);
+      } catch (...) {
+        next_ = count_;
+        const std::lock_guard lock(mutex_);
+        if (!error_ || i < error_index_) {
+          error_ = std::current_exception();
+          error_index_ = i;
+        }
+      }
+    }
+  }
+
+  /// Throws what the lowest item threw, if any did.
+  void rethrow() const {
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  const int depth;
+  int helpers = 0;  ///< Workers in drain(), but for its maker. The pool's lock guards it.
+
+ private:
+  const std::function<void(Index)>& body_;
+  Index count_;
+  std::atomic<Index> next_{0};
+  std::mutex mutex_;
+  std::exception_ptr error_;
+  Index error_index_ = 0;
+};
+
+}  // namespace shoal

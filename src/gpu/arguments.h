@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/fail.h"
+#include "gpu/gpu.h"
+#include "ops/ops.h"
+
+namespace shoal {
+
+/// A size for a kernel's `int`.
+inline std::int32_t as_int(Index size) {
+  if (!std::in_range<std::int32_t>(size))
+    fail_device("a layer of {} values is too large for a GPU; use --device cpu", size);
+  return static_cast<std::int32_t>(size);
+}
+
+/// Launches a kernel. Each Tile among `values` becomes its address, stride and net stride.
+template <class... Values>
+void launch_on_tiles(const Program& program, std::string_view kernel, const Grid& grid,
+                     const Values&... values) {
+  std::vector<Argument> arguments;
+  const auto add = [&]<class Value>(const Value& value) {
+    if constexpr (std::is_same_v<Value, Tile>) {
+      arguments.insert(arguments.end(), {value.data, value.stride, value.net_stride});
+    } else {
+      arguments.emplace_back(value);
+    }
+  };
+  (add(values), ...);
+  program.launch(kernel, grid, arguments);
+}
+
+}  // namespace shoal

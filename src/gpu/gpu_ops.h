@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "gpu/formula_source.h"
+#include "gpu/gpu.h"
+#include "gpu/scratch.h"
+#include "ops/ops.h"
+
+namespace shoal {
+
+/// The operations as kernels that take their sizes as arguments. Each call only queues its work.
+/// One thread uses it at a time, for at most kMostNets nets side by side.
+class GpuOps final : public Ops {
+ public:
+  static constexpr Index kMostNets = 65535;
+
+  /// It builds its kernels again for each activation or loss that `formulas` lacks.
+  explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {});
+
+  [[nodiscard]] Buffer allocate(Index floats) const override;
+  void gather(const Records& records, std::span<const Index> rows, const Tile& out) const override;
+  void one_hot(const Records& records, std::span<const Index> rows, Index units,
+               const Tile& out) const override;
+  void product(const Extent& extent, Index inputs, const Matrix& matrix, const Tile& in,
+               const Tile& out) const override;
+  void product_gradient(const Extent& extent, Index inputs, const Tile& delta, const Tile& in,
+                        const MatrixGradient& gradient) const override;
+  void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
+                     const Tile& in, const Tile& out) const override;
+  void activate(const Extent& extent, const Transfer& f, const Tile& in,
+                const Tile& out) const override;
+  void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in, const Tile& out,
+                         const Delta& delta) const override;
+  void dropout(const Extent& extent, float share, std::span<const DropoutMask> masks,
+               const Tile& in, const Tile& out) const override;
+  void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
+            const Tile& delta, std::span<double> sums) const override;
+  void root_weights(const Extent& extent, Index unit, const Truth& truth,
+                    const Tile& delta) const override;
+
+ private:
+  [[nodiscard]] const Program& program() const;
+  /// Of a kernel whose first parameters are the units and the padded rows.
+  template <class... Values>
+  void run(std::string_view kernel, Index groups, const Extent& extent,
+           const Values&... values) const;
+  void softmax(const Extent& extent, const Transfer& f, const Tile& in, const Tile& out,
+               const Delta& delta) const;
+
+  std::shared_ptr<Gpu> gpu_;
+  mutable Formulas formulas_;
+  mutable std::size_t formulas_built_ = 0;
+  mutable const Program* program_ = nullptr;
+  mutable Scratch<DropoutMask> masks_;
+};
+
+}  // namespace shoal

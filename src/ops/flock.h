@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ops/weights.h"
+#include "solve/population.h"
+
+namespace shoal {
+
+/// A Population of nets, with its candidates wherever its device keeps them.
+class Flock {
+ public:
+  virtual ~Flock() = default;
+
+  /// Returns how many candidates there are to score.
+  virtual Index ask() = 0;
+  virtual std::vector<double> score(Index first, Index count, const RowSource& rows) = 0;
+  virtual Snapshot candidate(Index number) = 0;
+  virtual bool tell(std::span<const double> losses) = 0;
+};
+
+/// One that moves in the host's memory, and that `device` only scores.
+std::unique_ptr<Flock> host_flock(Device& device, const Plan& plan, const SearchSetup& setup);
+
+}  // namespace shoal

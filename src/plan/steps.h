@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "plan/train_state.h"
+
+namespace shoal {
+
+/// Positions begin .. begin+rows-1 in one epoch's order of the rows.
+struct Batch {
+  Index epoch;
+  Index begin;
+  Index rows;
+};
+
+/// What each step of a recipe on so many rows consists of, on any device.
+class Steps {
+ public:
+  Steps(const Plan& plan, const Recipe& recipe, Index rows)
+      : recipe_(recipe),
+        drops_(recipe.dropout > 0 || plan.has(LayerKind::dropout)),
+        rows_(rows),
+        batch_(recipe.batch_rows(rows)),
+        per_epoch_(recipe.steps_per_epoch(rows)) {}
+
+  [[nodiscard]] Index batch_rows() const { return batch_; }
+  [[nodiscard]] bool shuffles() const { return batch_ < rows_; }
+  [[nodiscard]] Index left_in_epoch(const TrainClock& now) const {
+    return per_epoch_ - now.step % per_epoch_;
+  }
+
+  // Of the next step:
+  [[nodiscard]] Batch batch(const TrainClock& now) const;
+  [[nodiscard]] std::uint32_t dropout_key(const TrainClock& now) const;
+
+  /// Notes the mean loss of the next step's batch. Returns false if it is not finite; that step
+  /// must then not be taken.
+  bool record(TrainClock& now, double loss) const;
+  /// Passes the next step, and returns what its update needs of the schedule.
+  UpdateStep pass(TrainClock& now) const;
+
+ private:
+  const Recipe& recipe_;
+  bool drops_;
+  Index rows_;
+  Index batch_;
+  Index per_epoch_;
+};
+
+}  // namespace shoal

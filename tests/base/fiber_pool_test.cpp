@@ -1,0 +1,101 @@
+#include "base/fiber_pool.h"
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+
+#include <gtest/gtest.h>
+
+namespace shoal::test {
+namespace {
+
+/// Counts those who wait at each service.
+class Counter {
+ public:
+  explicit Counter(FiberPool& pool) : pool_(pool) {}
+
+  void queue() {
+    ++waiting_;
+    const Index ticket = served_;
+    pool_.wait_for([this] {
+      crowds.push_back(waiting_.exchange(0));
+      ++served_;
+    });
+    EXPECT_EQ(served_, ticket + 1);
+  }
+
+  std::vector<Index> crowds;
+
+ private:
+  FiberPool& pool_;
+  std::atomic<Index> waiting_{0};
+  std::atomic<Index> served_{0};
+};
+
+TEST(FiberPool, ServesAsManyAtOnceAsItsWidthAllows) {
+  for (const int threads : {1, 3}) {
+    FiberPool pool(threads);
+    pool.set_width(40);
+    Counter counter(pool);
+    pool.for_each(100, [&](Index) {
+      counter.queue();
+      counter.queue();
+    });
+    EXPECT_EQ(counter.crowds, (std::vector<Index>{40, 40, 40, 40, 20, 20}));
+  }
+}
+
+TEST(FiberPool, NestedLoopsJoinTheCrowdAndEachItemRunsOnce) {
+  FiberPool pool(3);
+  pool.set_width(64);
+  Counter counter(pool);
+  std::vector<int> runs(60);
+  pool.for_each(3, [&](Index outer) {
+    pool.for_each(4, [&](Index middle) {
+      pool.for_each(5, [&](Index inner) {
+        counter.queue();
+        ++runs[outer * 20 + middle * 5 + inner];
+      });
+    });
+  });
+  EXPECT_EQ(counter.crowds, std::vector<Index>{60});
+  EXPECT_EQ(std::ranges::count(runs, 1), 60);
+}
+
+TEST(FiberPool, UnevenLoopsFinishAtAnyWidth) {
+  for (const int width : {3, 5, 17, 200}) {
+    FiberPool pool(2);
+    pool.set_width(width);
+    Counter counter(pool);
+    std::atomic<Index> total{0};
+    pool.for_each(30, [&](Index outer) {
+      pool.for_each(outer % 7, [&](Index inner) {
+        for (Index i = 0; i < (outer + inner) % 3; ++i) counter.queue();
+        ++total;
+      });
+    });
+    EXPECT_EQ(total, 85);
+    EXPECT_LE(std::ranges::max(counter.crowds), width);
+  }
+}
+
+TEST(FiberPool, TheLowestErrorComesOutAndThePoolGoesOn) {
+  FiberPool pool(2);
+  pool.set_width(16);
+  Counter counter(pool);
+  try {
+    pool.for_each(8, [&](Index i) {
+      counter.queue();
+      if (i >= 5) throw std::runtime_error(std::to_string(i));
+      counter.queue();
+    });
+    FAIL() << "nothing was thrown";
+  } catch (const std::runtime_error& error) {
+    EXPECT_STREQ(error.what(), "5");
+  }
+  counter.queue();
+  EXPECT_EQ(counter.crowds, (std::vector<Index>{8, 5, 1}));
+}
+
+}  // namespace
+}  // namespace shoal::test

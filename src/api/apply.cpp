@@ -40,6 +40,10 @@ Application::Application(ModelInput& input)
       groups_(input.data->groups),
       predictor_(input.data->encoder, input.engine.device, input.engine.pool,
                  fleet_.encog ? &*fleet_.encog : nullptr) {
+  input.engine.fit_width([&] {
+    const Index rows = std::min(frame_.rows, input.engine.pool.width() * Predictor::kMostChunkRows);
+    return static_cast<double>(rows) * sizeof(float) * static_cast<double>(fleet_.schema.inputs());
+  });
   std::vector<std::string> unknown;
   std::vector<std::string> untrained;
   Index other_rows = 0;

@@ -3,7 +3,7 @@
 #include "api/forward_pass.h"
 #include "api/internals.h"
 #include "api/search_start.h"
-#include "cpu/cpu_device.h"
+#include "fleet/engine.h"
 #include "solve/ranks.h"
 #include "train/champion.h"
 
@@ -13,11 +13,10 @@ namespace shoal {
 struct Search::State {
   State(Index inputs, Index outputs, const Settings& settings, Losses losses)
       : start(inputs, outputs, settings),
-        pool(settings.threads(), ThreadPool::Life::many_calls),
-        device(pool),
-        pass(device, start.plan) {
+        engine(settings, ThreadPool::Life::many_calls),
+        pass(engine.device, start.plan) {
     start.space.losses_drift = losses == Losses::drifting;
-    population = make_population(start.recipe, start.space, settings.seed(), pool);
+    population = make_population(start.recipe, start.space, settings.seed(), engine.pool);
   }
 
   /// Throws if ask() has not given any.
@@ -59,8 +58,7 @@ struct Search::State {
   }
 
   SearchStart start;
-  ThreadPool pool;
-  CpuDevice device;
+  Engine engine;
   ForwardPass pass;
   std::unique_ptr<Population> population;
   std::span<const float> asked;
@@ -108,7 +106,9 @@ void Search::tell(std::span<const double> losses) {
   const Index leader = std::ranges::min_element(losses, {}, comparable) - losses.begin();
   const Index size = own.start.plan.weights();
   if (own.start.space.losses_drift && std::isfinite(losses[leader])) own.best.loss = kInvalidLoss;
-  own.best.offer(losses[leader], [&] { return host_weights(own.device, own.start.plan, own.asked.subspan(leader * size, size)); });
+  own.best.offer(losses[leader], [&] {
+    return host_weights(own.engine.device, own.start.plan, own.asked.subspan(leader * size, size));
+  });
   own.asked = {};
   own.told = true;
   if (own.population->tell(losses)) ++own.generations;
@@ -151,8 +151,8 @@ Model Search::best_model() const {
   const State& own = state();
   own.require_best();
   const FloatMode mode;
-  return Internals::model(std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights->read())),
-                          {});
+  return Internals::model(
+      std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights->read())), {});
 }
 
 }  // namespace shoal

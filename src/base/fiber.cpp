@@ -1,10 +1,10 @@
 #include "base/fiber.h"
 
-#include <sys/mman.h>
-#include <ucontext.h>
-
 #include <new>
 #include <utility>
+
+#include <sys/mman.h>
+#include <ucontext.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -20,8 +20,10 @@ namespace {
 constexpr std::size_t kStackBytes = std::size_t{1} << 20;
 constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
 
+}  // namespace
+
 /// One side of a switch, with what the sanitizers must be told of it.
-struct Context {
+struct Fiber::Context {
   ucontext_t registers{};
   const void* stack = nullptr;
   std::size_t size = 0;
@@ -55,8 +57,6 @@ struct Context {
     arrive_from(other, frames);
   }
 };
-
-}  // namespace
 
 struct Fiber::State {
   static thread_local State* entering;

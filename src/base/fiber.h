@@ -20,6 +20,7 @@ class Fiber {
   void suspend();
 
  private:
+  struct Context;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -36,7 +36,7 @@ double RandomStream::normal() {
 
 Permutation::Permutation(Index size, std::uint64_t seed, Index epoch)
     : size_(size),
-      low_bits_(static_cast<int>(std::bit_width(size_) / 2)),
+      low_bits_(low_bits(size)),
       high_steps_(Index{1} << low_bits_),
       low_flips_(ceil_div(size, std::ssize(high_steps_))) {
   RandomStream random(seed, Draw::shuffle, static_cast<std::uint32_t>(epoch));
@@ -48,6 +48,10 @@ Permutation::Permutation(Index size, std::uint64_t seed, Index epoch)
   };
   fill(high_steps_, low_flips_.size());
   fill(low_flips_, high_steps_.size());
+}
+
+int Permutation::low_bits(Index size) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size)) / 2);
 }
 
 void Permutation::read(Index first, Index count, Index* values) const {

@@ -53,6 +53,9 @@ class Permutation {
  public:
   Permutation(Index size, std::uint64_t seed, Index epoch);
 
+  /// The grid has two to this power columns. kernels/records.cl reads the same order on a GPU.
+  static int low_bits(Index size);
+
   /// Writes the values at positions first .. first+count-1.
   void read(Index first, Index count, Index* values) const;
 

@@ -37,6 +37,7 @@ Measurement measure_swarm(const Workload& workload, Engine& engine) {
   const Plan plan = workload.plan();
   const Recipe recipe = workload.method().recipe_for(plan, workload.rows);
   const TableRows rows = workload.rows_of(0);
+  const auto held = engine.device.hold(plan, rows);
   const auto generations = static_cast<double>(recipe.epochs);
   std::vector<double> evaluations;
   std::vector<double> wholes;
@@ -64,6 +65,7 @@ Measurement measure_swarm(const Workload& workload, Engine& engine) {
 
 Measurement measure_async(const Workload& workload, Engine& engine) {
   if (engine.pool.size() < 2) fail_usage("this workload needs two threads");
+  if (engine.gpu() != nullptr) fail_usage("this workload runs only on the CPU");
   constexpr int kSeeds = 5;
   constexpr int kNobody = -1;
   const Plan plan = workload.plan();

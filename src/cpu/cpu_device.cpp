@@ -15,7 +15,8 @@ namespace shoal {
 /// Takes the steps of one net.
 class CpuDevice::Stepper final : public Learner {
  public:
-  Stepper(CpuDevice& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state)
+  Stepper(CpuDevice& device, const Plan& plan, const Recipe& recipe, const RowSource& rows,
+          TrainState state)
       : device_(device),
         plan_(plan),
         state_(std::move(state)),
@@ -207,14 +208,11 @@ void CpuDevice::curvature(const Plan& plan, std::span<const float> weights, cons
                         });
     return 0.0;
   });
-  Curvature::unpack(sums.total(), count, 2 / static_cast<double>(rows.size() * plan.targets()),
-                    matrix);
-  for (const Index weight : plan.held) {
-    for (Index i = 0; i < count; ++i) matrix[weight * count + i] = matrix[i * count + weight] = 0;
-  }
+  Curvature::unpack(sums.total(), plan, rows.size(), matrix);
 }
 
-std::unique_ptr<Learner> CpuDevice::learner(const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state) {
+std::unique_ptr<Learner> CpuDevice::learner(const Plan& plan, const Recipe& recipe,
+                                            const RowSource& rows, TrainState state) {
   return std::make_unique<Stepper>(*this, plan, recipe, rows, std::move(state));
 }
 

@@ -1,16 +1,55 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fiber_pool.h"
 #include "cpu/cpu_device.h"
+#include "gpu/nets/gpu_device.h"
+#include "ops/forwarding_device.h"
 #include "options/settings.h"
 
 namespace shoal {
 
-/// A job's threads and device. Only the thread that made it may call it.
-struct Engine {
-  explicit Engine(const Settings& settings) : pool(settings.threads()), device(pool) {}
+/// What `--device auto` needs to know of some training.
+struct Load {
+  double work = 0;       ///< Multiply-adds in all, if no net stops early.
+  double step_work = 0;  ///< Those of one step of every net, which a GPU would take at once.
+  /// The host's memory at the pool's present width.
+  std::function<double()> bytes_needed{};
+};
 
-  ThreadPool pool;
-  CpuDevice device;
+/// A job's threads and device. Only the thread that made it may call it.
+class Engine {
+ public:
+  /// A GPU that is named is opened at once. `auto` begins on the CPU.
+  explicit Engine(const Settings& settings, ThreadPool::Life life = ThreadPool::Life::one_call);
+
+  /// Null on the CPU.
+  [[nodiscard]] const GpuInfo* gpu() const { return gpu_ ? &gpu_->info() : nullptr; }
+
+  /// On a GPU, lets no more nets be in flight than there is memory for. Not within a loop.
+  void fit_width(const std::function<double()>& bytes_needed);
+
+  /// Calls `training`. Under `auto` that is on a card if it should help, and if the card fails it
+  /// is called again on the CPU, with a warning.
+  void train(const Load& load, std::vector<std::string>& warnings,
+             const std::function<void()>& training);
+
+  FiberPool pool;
+
+ private:
+  void use_gpu(std::string_view id);
+  void use_cpu();
+
+  CpuDevice cpu_{pool};
+  std::optional<GpuDevice> gpu_;
+  bool is_auto_;
+
+ public:
+  ForwardingDevice device{cpu_};
 };
 
 }  // namespace shoal

@@ -136,9 +136,12 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   }
   if (fleet.encog) fleet.entries.front() = encog_entry_for(fleet, data.encoder, true);
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
-  check_memory(trainer.bytes_needed(), *data.frame);
   nets = trainer.nets();
-  std::vector<Entry> entries = trainer.run(control);
+  std::vector<Entry> entries;
+  engine.train(trainer.load(), warnings, [&] {
+    check_memory(trainer.bytes_needed(), *data.frame);
+    entries = trainer.run(control);
+  });
 
   failures = describe_failures(fleet.schema, entries, settings.optimizer());
   if (std::ranges::none_of(entries, &Entry::can_predict))
@@ -152,6 +155,8 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
 void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Panel panel(data, settings.gaps(), end);
   SeriesTrainer trainer(fleet, panel, settings, engine, control);
+  // A fold shares its engine with others.
+  if (!clock) engine.fit_width([&] { return trainer.bytes_needed(); });
   check_memory(trainer.bytes_needed(), *data.frame);
   if (!clock) {
     nets = panel.size() * std::ssize(fleet.schema.targets);

@@ -81,37 +81,54 @@ double FleetTrainer::bytes_needed() const {
     tile = std::max(tile, real(variant.plan.units()) * real(tiling.tile_rows));
   }
   const double threads = engine_.pool.size();
+  const double width = engine_.pool.width();
   const double per_net = sizeof(float) * (weights + Curve::kMostPoints) + sizeof(Outcome);
   const double nets_per_id = real(nets_) / real(groups_.size());
   // The model is copied once as it is saved.
   double bytes = 2 * real(groups_.size()) * real(fleet_.members) * per_net;
-  bytes += std::min(threads, real(groups_.size())) * nets_per_id * per_net;
+  bytes += std::min(width, real(groups_.size())) * nets_per_id * per_net;
   // In flight: weights, their average, two slots, a gradient and its sum in double. For each
   // thread: a part of a gradient, and a tile's activations and deltas.
-  bytes += std::min(threads, real(nets_)) * 7 * sizeof(float) * weights;
+  bytes += std::min(width, real(nets_)) * 7 * sizeof(float) * weights;
   double solver = 0;
   for (const Candidate& candidate : candidates_.of(earlier(longest)))
     solver = std::max(solver, candidate.method.solver_bytes(fleet_.variants[candidate.variant].plan,
                                                             engine_.pool.size()));
-  bytes += std::min(threads, real(nets_)) * solver;
+  bytes += std::min(width, real(nets_)) * solver;
   bytes += threads * sizeof(float) * (weights + 3 * tile);
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
-       std::span(order).first(std::min<Index>(engine_.pool.size(), groups_.size()))) {
+       std::span(order).first(std::min<Index>(engine_.pool.width(), groups_.size()))) {
     bytes += real(groups_.row_count(group)) * 2 * sizeof(Index) +
              EncodedRows::bytes_needed(encoder_, groups_.row_count(group));
   }
   return bytes;
 }
 
-Index FleetTrainer::cost(Index group, const Candidate& candidate) const {
+Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
   const Index rows = groups_.row_count(group);
   const Plan& plan = fleet_.variants[candidate.variant].plan;
   const Recipe recipe = candidate.method.recipe_for(plan, rows);
-  const double work = static_cast<double>(rows) * static_cast<double>(recipe.epochs) *
-                      static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
-                      static_cast<double>(plan.training_work());
-  return 1 + static_cast<Index>(std::min(work / 1e4, 1e12));
+  const double row_work = static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
+                          static_cast<double>(plan.training_work());
+  return {static_cast<double>(rows) * static_cast<double>(recipe.epochs) * row_work,
+          static_cast<double>(recipe.batch_rows(rows)) * row_work};
+}
+
+Load FleetTrainer::load() const {
+  Load total{.bytes_needed = [this] { return bytes_needed(); }};
+  for (Index group = 0; group < groups_.size(); ++group) {
+    for (const Candidate& candidate : candidates_.of(earlier(group))) {
+      const Load own = load_of(group, candidate);
+      total.work += own.work * static_cast<double>(fleet_.members);
+      total.step_work += own.step_work * static_cast<double>(fleet_.members);
+    }
+  }
+  return total;
+}
+
+Index FleetTrainer::cost(Index group, const Candidate& candidate) const {
+  return 1 + static_cast<Index>(std::min(load_of(group, candidate).work / 1e4, 1e12));
 }
 
 std::vector<Entry> FleetTrainer::run(JobControl& control) const {
@@ -121,6 +138,7 @@ std::vector<Entry> FleetTrainer::run(JobControl& control) const {
       total += cost(group, candidate) * fleet_.members;
   }
   control.meter.total = total;
+  control.meter.done = control.meter.rows = control.meter.nets_done = control.work = 0;
   std::vector<Entry> entries(groups_.size());
   const std::vector<Index> order = groups_.longest_first();
   engine_.pool.for_each(groups_.size(),

@@ -27,6 +27,8 @@ class FleetTrainer {
   /// At its peak, and without the table.
   [[nodiscard]] double bytes_needed() const;
 
+  [[nodiscard]] Load load() const;
+
   /// An entry for each group, in the groups' order.
   std::vector<Entry> run(JobControl& control) const;
 
@@ -34,6 +36,7 @@ class FleetTrainer {
   struct Rows;
 
   [[nodiscard]] const Entry* earlier(Index group) const;
+  [[nodiscard]] Load load_of(Index group, const Candidate& candidate) const;
   /// An estimate of one net's time, for the meter.
   [[nodiscard]] Index cost(Index group, const Candidate& candidate) const;
   Entry train_group(Index group, JobControl& control) const;

@@ -60,7 +60,7 @@ double SeriesTrainer::bytes_needed() const {
         std::max(solver, settings.method(schema_.task).solver_bytes(plan, job_.engine.pool.size()));
     return real(plan.weights()) * sizeof(float) * real(job_.fleet.members);
   };
-  const double threads = job_.engine.pool.size();
+  const double width = job_.engine.pool.width();
   const double own = forecaster_.pooling == Pooling::shared ? 0 : net_bytes(Role::own);
   const double shared = forecaster_.pooling == Pooling::none ? 0 : net_bytes(Role::shared);
   const double series = real(job_.panel.size());
@@ -70,7 +70,7 @@ double SeriesTrainer::bytes_needed() const {
   // every series' signal at once.
   return 2 * real(std::ssize(schema_.targets)) *
              (series * (own + 50 * real(schema_.horizon) + 2000) + 8 * shared) +
-         7 * (std::min(threads, series) * own + threads * shared) + threads * solver +
+         7 * (std::min(width, series) * own + job_.engine.pool.size() * shared) + width * solver +
          (shared > 0 ? steps * sizeof(float) * real(schema_.inputs() + 18) : 0);
 }
 

@@ -45,14 +45,20 @@ void Curvature::run(Pass pass, const RowSource& source, std::span<const Index> r
   }
 }
 
-void Curvature::unpack(std::span<const double> panels, Index weights, double scale,
+void Curvature::unpack(std::span<const double> panels, const Plan& plan, Index rows,
                        std::span<double> matrix) {
+  const Index weights = plan.weights();
+  const double scale = 2 / static_cast<double>(rows * plan.targets());
   for_each_panel(weights, [&](Index first, Index columns, Index place) {
     for (Index row = first; row < weights; ++row, place += columns) {
       for (Index i = 0; i < columns; ++i)
         matrix[row * weights + first + i] = scale * panels[place + i];
     }
   });
+  for (const Index weight : plan.held) {
+    for (Index i = 0; i < weights; ++i)
+      matrix[weight * weights + i] = matrix[i * weights + weight] = 0;
+  }
 }
 
 }  // namespace shoal

@@ -19,8 +19,8 @@ class Curvature {
   /// Sets `panels` from these rows, or with Pass::add_gradient adds to them.
   void run(Pass pass, const RowSource& source, std::span<const Index> rows, float* panels);
 
-  /// Writes summed panels, times `scale`, to the lower triangle of a row-major square.
-  static void unpack(std::span<const double> panels, Index weights, double scale,
+  /// Turns the panels' sums over so many rows into what Device::curvature() gives.
+  static void unpack(std::span<const double> panels, const Plan& plan, Index rows,
                      std::span<double> matrix);
 
  private:

@@ -13,6 +13,9 @@ namespace shoal {
 /// class probabilities, averaged over the ensemble. Training's scores, eval and predict all use it.
 class Predictor {
  public:
+  /// The rows that are encoded and run at a time.
+  static constexpr Index kMostChunkRows = 4096;
+
   /// Gets a row of the table and its answers, all NaN for a target that has none. It is called
   /// from many threads.
   using Sink = std::function<void(Index row, std::span<const double> answers)>;

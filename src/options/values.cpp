@@ -102,8 +102,15 @@ Index parse_header_line(std::string_view text) {
 }
 
 void check_device(std::string_view text) {
-  if (text != "auto" && text != "cpu")
-    fail_usage("there is no device {}; use auto or cpu", quote(text));
+  const std::string_view driver = text.substr(0, text.find(':'));
+  const std::string_view number = text.substr(std::min(text.size(), driver.size() + 1));
+  const bool is_numbered =
+      !number.empty() && number.find_first_not_of("0123456789") == std::string_view::npos;
+  const bool is_gpu = (driver == "cuda" || driver == "opencl") && (text == driver || is_numbered);
+  if (text != "auto" && text != "cpu" && !is_gpu)
+    fail_usage(
+        "there is no device {}; use auto, cpu, or one that shoal devices lists, such as cuda:0",
+        quote(text));
 }
 
 std::pair<std::string, std::string> parse_assignment(std::string_view text) {

@@ -1,0 +1,65 @@
+// What the host asks of the kernels that run nets. It is compiled as C++ too, by gpu/nets/orders.h.
+// Each i64 that names an array is its place, in floats, in one of the kernel's buffers.
+
+// Some of one net's rows: positions first .. first+rows-1 in an order of them.
+struct Part {
+  i64 weights;
+  i64 records;  // Of row 0, which for streamed rows may lie outside the buffer.
+  i64 first;
+  i64 size;  // Of all the rows.
+  u64 seed;
+  u32 epoch;
+  int low_bits;  // Of the Permutation that the seed and the epoch give, or -1 for none.
+  int rows;
+  int streamed;
+  u32 dropout_key;
+};
+
+// The members of a Recipe that an update reads.
+struct Rule {
+  float weight_decay, momentum, beta1, beta2, epsilon, grow, shrink, min_step, max_step, clip;
+};
+
+// An UpdateStep. The kernel sets `gradient_scale` and `loss_rose`.
+struct Step {
+  float rate, gradient_scale, first_correction, second_correction, loss_rose;
+  u32 dropout_key;
+};
+
+// Some steps of one net within an epoch. Its two slots follow its weights.
+struct Stint {
+  struct Part part;  // The first step's batch.
+  struct Rule rule;
+  int optimizer;
+  int count;
+  float last_loss;
+  i64 steps;
+  i64 results;  // 1 if a weight is unsound, then each step's mean loss.
+  // Where one step's gradient was summed in parts:
+  i64 total;
+  float scale;
+};
+
+// Adds some parts' gradients to a total. That is followed by their loss, by the sum of its own
+// squares, and then by what rounding took from the gradient and the loss.
+struct Summing {
+  i64 total;
+  int first;
+  int parts;
+  int begins;
+};
+
+// to = from + share (toward - from).
+struct Move {
+  i64 to, from, toward, count;
+  float share;
+};
+
+// One particle's move. `limits` has each weight's spread, 0 if it is held, and then its top speed.
+struct Flight {
+  i64 point, velocity, own, guide, limits, count;
+  u64 seed;
+  u32 generation, particle;
+  float inertia, c1, c2, bound;
+  int scatters;
+};

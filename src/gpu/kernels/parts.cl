@@ -1,0 +1,124 @@
+// The kernels around a net's layers, which are the same for every net: what goes into parts, and
+// what becomes of their gradients. `size` is a net's weights with their padding.
+
+#define FOR_EACH(i, count) \
+  for (i64 i = (i64)GROUP_Y * 256 + THREAD; i < (count); i += (i64)GROUPS_Y * 256)
+
+KERNEL(move_weights, 256)(GLOBAL const struct Move* moves, GLOBAL const float* from, GLOBAL float* to) {
+  const struct Move move = moves[GROUP_X];
+  FOR_EACH(i, move.count) {
+    const float own = from[move.from + i];
+    to[move.to + i] = move.share == 0 ? own : own + move.share * (from[move.toward + i] - own);
+  }
+}
+
+// Lays the parts' weights side by side, as the layers need them.
+KERNEL(collect_weights, 256)(GLOBAL const struct Part* parts, GLOBAL const float* states, i64 count,
+                             i64 size, GLOBAL float* out) {
+  FOR_EACH(i, count) out[GROUP_X * size + i] = states[parts[GROUP_X].weights + i];
+}
+
+// Fills a tile for each part, with zeros beyond its rows. A group takes 64 rows of 256 fields.
+KERNEL(collect_rows, 256)(GLOBAL const struct Part* parts, GLOBAL const float* held,
+                          GLOBAL const float* streamed, int fields, int rows, GLOBAL float* out,
+                          i64 stride, i64 net_stride) {
+  GLOBAL const struct Part* part = parts + GROUP_Z;
+  const int row = GROUP_Y * 64 + THREAD % 64;
+  if (row >= rows) return;
+  const bool inside = row < part->rows;
+  GLOBAL const float4* record =
+      record_at(part, part->first + (inside ? row : 0), (fields + 3) / 4 * 4, held, streamed);
+  const int end = LESSER(fields, GROUP_X * 256 + 256);
+  for (int field = GROUP_X * 256 + THREAD / 64 * 4; field < end; field += 16) {
+    float values[4];
+    unpack4(record[field / 4], values);
+    UNROLL for (int i = 0; i < 4; ++i) {
+      if (field + i < end)
+        out[GROUP_Z * net_stride + (field + i) * stride + row] = inside ? values[i] : 0.0f;
+    }
+  }
+}
+
+// A compensated sum in the parts' own order, so it neither stalls nor shows how they were launched.
+KERNEL(sum_parts, 256)(GLOBAL const struct Summing* summings, GLOBAL const float* gradients,
+                       GLOBAL const float* losses, i64 count, i64 size, GLOBAL const float* movable,
+                       GLOBAL float* states) {
+  const struct Summing own = summings[GROUP_X];
+  FOR_EACH(item, count + 1) {
+    const bool is_loss = item == count;
+    const i64 step = is_loss ? 2 : size;
+    GLOBAL const float* from = (is_loss ? losses : gradients + item) + own.first * step;
+    GLOBAL float* total = states + own.total + (is_loss ? size : item);
+    float sum = own.begins ? 0.0f : total[0];
+    float excess = own.begins ? 0.0f : total[size + 2];
+    for (int first = 0; first < own.parts; first += 8) {
+      float values[8];  // So that the loads overlap.
+      UNROLL for (int i = 0; i < 8; ++i) values[i] = from[LESSER(first + i, own.parts - 1) * step];
+      UNROLL for (int i = 0; i < 8; ++i) {
+        if (first + i < own.parts) {
+          const float term = values[i] - excess;
+          const float next = sum + term;
+          excess = (next - sum) - term;
+          sum = next;
+        }
+      }
+    }
+    total[0] = is_loss || !movable || movable[item] != 0 ? sum : 0.0f;
+    total[size + 2] = excess;
+  }
+}
+
+#define LOCAL_BYTES_sum_squares 1024
+KERNEL(sum_squares, 256)(GLOBAL const struct Stint* stints, i64 count, i64 size, GLOBAL float* states) {
+  LOCAL_MEMORY(sum_squares, float, shares);
+  GLOBAL float* total = states + stints[GROUP_X].total;
+  const float scale = stints[GROUP_X].scale;
+  float sum = 0;
+  FOR_EACH(i, count) sum += total[i] * scale * (total[i] * scale);
+  shares[THREAD] = sum;
+  BARRIER();
+  if (THREAD == 0) total[size + 1] = local_sum(shares, 256);
+}
+
+// Takes each stint's one step, from its total.
+KERNEL(update, 256)(GLOBAL const struct Stint* stints, GLOBAL const struct Step* steps, i64 count,
+                    i64 size, GLOBAL const float* movable, GLOBAL float* states,
+                    GLOBAL float* results) {
+  GLOBAL const struct Stint* own = stints + GROUP_X;
+  GLOBAL const float* total = states + own->total;
+  GLOBAL float* state = states + own->part.weights;
+  const struct Rule rule = own->rule;
+  const float loss = total[size] * own->scale;
+  if (GROUP_Y == 0 && THREAD == 0) results[own->results + 1] = loss;
+  if (!IS_FINITE(loss)) return;
+  struct Step step = steps[own->steps];
+  step.loss_rose = loss > own->last_loss ? 1.0f : 0.0f;
+  if (rule.clip > 0) step.gradient_scale = LESSER(rule.clip / sqrt(total[size + 1]), 1.0f);
+  FOR_EACH(i, count) {
+    float weight = state[i], slot0 = state[size + i], slot1 = state[2 * size + i];
+    if (!movable || movable[i] != 0)
+      apply_rule(own->optimizer, rule, step, total[i] * own->scale, &weight, &slot0, &slot1);
+    state[i] = weight;
+    state[size + i] = slot0;
+    state[2 * size + i] = slot1;
+    if (!(fabs(weight) < UNSOUND)) results[own->results] = 1;
+  }
+}
+
+// What Particles::move() in solve/particles.h does, in the weights' own units.
+KERNEL(fly, 256)(GLOBAL const struct Flight* flights, GLOBAL float* states) {
+  const struct Flight own = flights[GROUP_X];
+  FOR_EACH(i, own.count) {
+    const float spread = states[own.limits + i], fastest = states[own.limits + own.count + i];
+    if (spread == 0) continue;
+    const u32 bits = random_word(own.seed, DRAW_SEARCH, (u64)own.generation << 32 | i, own.particle, 0);
+    const float r1 = ((float)(bits >> 16) + 0.5f) / 65536, r2 = ((float)(bits & 0xFFFF) + 0.5f) / 65536;
+    const float x = states[own.point + i], best = states[own.own + i];
+    const float pull = own.c1 * r1 * (best - x) + own.c2 * r2 * (states[own.guide + i] - x);
+    const float step = fmin(fastest, fmax(-fastest, own.inertia * states[own.velocity + i] + pull));
+    const float goal = own.scatters ? best + spread * 2.4494897f * (r1 - r2) : x + step;
+    const float to = fmin(own.bound, fmax(-own.bound, goal));
+    if (!own.scatters) states[own.velocity + i] = to - x;  // A wall takes the speed away.
+    states[own.point + i] = to;
+  }
+}

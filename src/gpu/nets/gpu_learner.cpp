@@ -1,0 +1,60 @@
+#include "gpu/nets/gpu_learner.h"
+
+#include <algorithm>
+
+namespace shoal {
+
+GpuLearner::GpuLearner(const Client& client, const Recipe& recipe, const RowSource& rows,
+                       const TrainState& state)
+    : client_(client), steps_(client.plan, recipe, rows.size()), now_(state) {
+  std::vector<float> values(3 * state.weights.size());
+  std::ranges::copy(state.slots, std::ranges::copy(state.weights, values.begin()).out);
+  request_.recipe = &recipe;
+  request_.is_sound = are_sound(state.weights);
+  request_.batch = {.weights = client.store.upload(values),
+                    .feed = {&rows, client.plan.fields(), steps_.shuffles(), state.seed},
+                    .dropout = recipe.dropout,
+                    .total = client.store.reserve(Waves::total_floats(client.plan))};
+}
+
+const TrainClock& GpuLearner::advance(Index most) {
+  const auto [epoch, begin, rows] = steps_.batch(now_);
+  Differentiation& batch = request_.batch;
+  batch.feed.epoch = epoch;
+  batch.first = begin;
+  batch.rows = rows;
+  batch.dropout_key = steps_.dropout_key(now_);
+  request_.last_loss = static_cast<float>(now_.step_loss);
+  request_.steps.resize(std::min({most, steps_wanted_, steps_.left_in_epoch(now_)}));
+  TrainClock ahead = now_;
+  for (order::Step& step : request_.steps) {
+    const std::uint32_t key = steps_.dropout_key(ahead);
+    const UpdateStep update = steps_.pass(ahead);
+    step = {update.rate, 1, update.first_correction, update.second_correction, 0, key};
+  }
+
+  client_.server.wait_for(client_.desk, &request_);
+  // A launch takes as many as its time allows, so there is no use in preparing many more.
+  const Index taken = std::ssize(request_.losses);
+  if (taken < std::ssize(request_.steps) || taken == steps_wanted_) steps_wanted_ = 2 * taken;
+  for (const float loss : request_.losses) {
+    if (!steps_.record(now_, loss)) break;
+    steps_.pass(now_);
+  }
+  return now_;
+}
+
+Snapshot GpuLearner::weights() {
+  return std::make_shared<GpuWeights>(client_, request_.is_sound, request_.batch.weights);
+}
+
+TrainState GpuLearner::state() {
+  TrainState state(*request_.recipe, std::vector<float>(client_.plan.weights()), now_.seed);
+  static_cast<TrainClock&>(state) = now_;
+  client_.server.read(client_.desk, request_.batch.weights, state.weights);
+  client_.server.read(client_.desk, request_.batch.weights + std::ssize(state.weights),
+                      state.slots);
+  return state;
+}
+
+}  // namespace shoal

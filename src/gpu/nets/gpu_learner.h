@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gpu/nets/gpu_weights.h"
+#include "ops/device.h"
+#include "plan/steps.h"
+
+namespace shoal {
+
+/// Its weights and slots stay on the GPU, and only each step's loss comes back.
+class GpuLearner final : public Learner {
+ public:
+  GpuLearner(const Client& client, const Recipe& recipe, const RowSource& rows,
+             const TrainState& state);
+
+  const TrainClock& advance(Index most) override;
+  Snapshot weights() override;
+  TrainState state() override;
+
+ private:
+  Client client_;
+  Steps steps_;
+  TrainClock now_;
+  Stepping request_;
+  Index steps_wanted_ = 256;
+};
+
+}  // namespace shoal

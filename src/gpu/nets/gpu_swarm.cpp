@@ -1,0 +1,93 @@
+#include "gpu/nets/gpu_swarm.h"
+
+#include <algorithm>
+
+#include "base/append.h"
+
+namespace shoal {
+
+GpuSwarm::GpuSwarm(const Client& client, const SearchSetup& setup)
+    : client_(client),
+      recipe_(setup.recipe),
+      size_(client.plan.weights()),
+      restarts_(setup.space, setup.seed),
+      starts_sound_(are_sound(setup.space.start)) {}
+
+void GpuSwarm::scatter() {
+  const SearchSpace& space = restarts_.space();
+  const Particles particles(recipe_, space, restarts_.seed(), 0);
+  std::vector<float> limits(2 * size_);
+  for (Index weight = 0, dimension = 0; weight < size_; ++weight) {
+    if (space.scales[weight] == 0) continue;
+    limits[weight] = particles.sigma() * space.scales[weight];
+    limits[size_ + weight] = particles.fastest(dimension++) * space.scales[weight];
+  }
+  WeightStore& store = client_.store;
+  const Index floats = recipe_.population * size_;
+  arrays_ = {};
+  arrays_ = {store.upload(particles.candidates().first(recipe_.population)), store.reserve(floats),
+             store.reserve(floats), store.upload(limits)};
+  const Place zeros = store.upload(std::vector<float>(size_));
+  for (Index i = 0; i < recipe_.population; ++i) {
+    store.move(of_particle(kBests, i), of_particle(kPoints, 0), size_);
+    store.move(of_particle(kVelocities, i), zeros, size_);
+  }
+  scores_.emplace(recipe_, space);
+}
+
+Index GpuSwarm::ask() {
+  if (!scores_) scatter();
+  return scores_->asked();
+}
+
+std::vector<double> GpuSwarm::score(Index first, Index count, const RowSource& rows) {
+  std::vector<double> losses;
+  while (std::ssize(losses) < count) {
+    const Index next = first + std::ssize(losses);
+    const Index some =
+        std::min(first + count - next, recipe_.population - next % recipe_.population);
+    append(losses, client_.server.evaluate(client_.desk, {of_candidate(next), some, rows, {}}));
+  }
+  return losses;
+}
+
+Snapshot GpuSwarm::candidate(Index number) {
+  return std::make_shared<GpuWeights>(client_, starts_sound_, of_candidate(number));
+}
+
+bool GpuSwarm::tell(std::span<const double> losses) {
+  if (!restarts_.space().losses_drift &&
+      restarts_.is_due(std::ranges::min(losses, {}, comparable))) {
+    scores_.reset();
+    return true;
+  }
+  scores_->tell(losses, [&](Index i) {
+    client_.store.move(of_particle(kBests, i), of_particle(kPoints, i), size_);
+  });
+  const SolverConstants& constants = recipe_.solver;
+  constexpr float kWidest = Weights::kUnsound / 2;
+  std::vector<order::Flight> flights;
+  for (Index i = 0; i < recipe_.population; ++i) {
+    const Index guide = scores_->guide(i);
+    flights.push_back(
+        {.point = of_particle(kPoints, i).offset(),
+         .velocity = of_particle(kVelocities, i).offset(),
+         .own = of_particle(kBests, i).offset(),
+         .guide = of_particle(kBests, guide).offset(),
+         .limits = arrays_[kLimits].offset(),
+         .count = size_,
+         .seed = restarts_.seed(),
+         .generation = generation_,
+         .particle = static_cast<std::uint32_t>(i),
+         .inertia = constants.inertia,
+         .c1 = scores_->best(i) == kInvalidLoss ? 0 : constants.c1,
+         .c2 = constants.c2,
+         .bound = constants.max_position > 0 ? std::min(constants.max_position, kWidest) : kWidest,
+         .scatters = scores_->best(guide) == kInvalidLoss ? 1 : 0});
+  }
+  ++generation_;
+  client_.store.fly(flights, arrays_);
+  return true;
+}
+
+}  // namespace shoal

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "gpu/nets/gpu_weights.h"
+#include "ops/flock.h"
+#include "solve/restarts.h"
+#include "solve/swarm_scores.h"
+
+namespace shoal {
+
+/// A particle swarm that is scored and moved on a GPU. The host sees only losses, and says who
+/// follows whom.
+class GpuSwarm final : public Flock {
+ public:
+  GpuSwarm(const Client& client, const SearchSetup& setup);
+
+  Index ask() override;
+  std::vector<double> score(Index first, Index count, const RowSource& rows) override;
+  Snapshot candidate(Index number) override;
+  bool tell(std::span<const double> losses) override;
+
+ private:
+  enum Array { kPoints, kBests, kVelocities, kLimits, kArrays };
+
+  void scatter();
+  [[nodiscard]] Place of_particle(Array array, Index particle) const {
+    return arrays_[array] + particle * size_;
+  }
+  [[nodiscard]] Place of_candidate(Index number) const {
+    return of_particle(number < recipe_.population ? kPoints : kBests, number % recipe_.population);
+  }
+
+  Client client_;
+  Recipe recipe_;
+  Index size_;
+  Restarts restarts_;
+  std::optional<SwarmScores> scores_;
+  std::array<Place, kArrays> arrays_;
+  std::uint32_t generation_ = 0;
+  bool starts_sound_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,22 @@
+#include "gpu/nets/orders.h"
+
+#include "base/random.h"
+#include "kernels/orders.h"
+#include "kernels/parts.h"
+#include "kernels/records.h"
+#include "ops/weights.h"
+
+namespace shoal {
+
+std::string order_source(const Formulas& formulas) {
+  return fmt::format("#define DRAW_SHUFFLE {}u\n#define DRAW_SEARCH {}u\n#define UNSOUND {:e}f\n",
+                     static_cast<int>(Draw::shuffle), static_cast<int>(Draw::search),
+                     Weights::kUnsound) +
+         kernels::orders + formulas.source() + rule_source() + kernels::records;
+}
+
+std::string parts_source() {
+  return order_source({}) + kernels::parts;
+}
+
+}  // namespace shoal

@@ -1,0 +1,178 @@
+#include "gpu/nets/row_store.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "base/fail.h"
+#include "base/random.h"
+#include "cpu/cpu_ops.h"
+#include "plan/train_state.h"
+
+namespace shoal {
+namespace {
+
+Index record_pitch(Index fields) {
+  return round_up(fields, 4);
+}
+
+/// Rows that repay a thread, and whose records are a few megabytes at most.
+Index rows_per_piece(Index fields) {
+  return round_up(ceil_div(Index{1} << 18, record_pitch(fields)), 64);
+}
+
+/// Writes the records of positions first .. first+count-1.
+void write_records(const RowSource& source, Index fields, const Permutation* order, Index first,
+                   Index count, float* records) {
+  constexpr Index kRows = 48;
+  const Index pitch = record_pitch(fields);
+  Floats tile(pitch * kRows);
+  std::array<Index, kRows> rows;
+  for (Index done = 0; done < count; done += kRows) {
+    const Index some = std::min(kRows, count - done);
+    if (order != nullptr) {
+      order->read(first + done, some, rows.data());
+    } else {
+      std::iota(rows.begin(), rows.end(), first + done);
+    }
+    source.fill(CpuOps::best(), std::span(rows).first(some), {tile.data(), kRows});
+    for (Index row = 0; row < some; ++row) {
+      for (Index field = 0; field < pitch; ++field) *records++ = tile[field * kRows + row];
+    }
+  }
+}
+
+}  // namespace
+
+struct RowStore::Holding {
+  Holding(RowStore& store, const RowSource& source) : store(store), source(source) {}
+  ~Holding() {
+    const std::lock_guard lock(store.mutex_);
+    const auto own = store.holdings_.find(&source);
+    if (own != store.holdings_.end() && own->second.expired()) store.holdings_.erase(own);
+  }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+
+  RowStore& store;
+  const RowSource& source;
+  std::shared_ptr<Arena::Region> region;
+  std::atomic<bool> is_up{false};
+};
+
+RowStore::RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int threads)
+    : gpu_(gpu),
+      device_(device),
+      arena_(gpu, limits.held_rows),
+      writers_(threads, ThreadPool::Life::many_calls),
+      most_streamed_(limits.streamed_rows),
+      streamed_(gpu) {}
+
+std::shared_ptr<const void> RowStore::hold(const RowSource& source, Index fields,
+                                           ThreadPool& pool) {
+  std::shared_ptr<Holding> holding;
+  {
+    const std::lock_guard lock(mutex_);
+    std::weak_ptr<Holding>& known = holdings_[&source];
+    if ((holding = known.lock())) return holding;
+    known = holding = std::make_shared<Holding>(*this, source);
+  }
+  holding->region = arena_.reserve(source.size() * record_pitch(fields));
+  holding->is_up = holding->region && upload(*holding, fields, pool);
+  if (!holding->is_up) holding->region.reset();
+  return holding;
+}
+
+bool RowStore::upload(const Holding& holding, Index fields, ThreadPool& pool) {
+  const Arena::Region& region = *holding.region;
+  {
+    const std::lock_guard lock(device_);
+    try {
+      arena_.data();
+    } catch (const DeviceError&) {
+      arena_.stop_growing();  // Something else has the memory, and streaming needs little.
+    }
+    if (!arena_.covers(region)) return false;
+  }
+  const Index size = holding.source.size();
+  const Index piece = rows_per_piece(fields);
+  const Index pitch = record_pitch(fields);
+  pool.for_each(ceil_div(size, piece), [&](Index i) {
+    const Index count = std::min(piece, size - i * piece);
+    const auto records = std::make_unique_for_overwrite<float[]>(count * pitch);
+    write_records(holding.source, fields, nullptr, i * piece, count, records.get());
+    const std::lock_guard lock(device_);
+    gpu_.upload(arena_.data() + region.offset + i * piece * pitch, records.get(),
+                4 * count * pitch);
+  });
+  return true;
+}
+
+std::optional<Index> RowStore::held_at(const RowSource& source) {
+  std::unique_lock lock(mutex_);
+  const auto known = holdings_.find(&source);
+  const std::shared_ptr<Holding> holding =
+      known == holdings_.end() ? nullptr : known->second.lock();
+  lock.unlock();
+  if (holding && holding->is_up) return holding->region->offset;
+  return std::nullopt;
+}
+
+Index RowStore::most_rows(const Feed& feed, Index feeds) {
+  if (held_at(*feed.source)) return std::numeric_limits<int>::max();
+  return most_streamed_ / record_pitch(feed.fields) / feeds;
+}
+
+order::Part RowStore::part(const Feed& feed, Index first, Index rows) {
+  order::Part part{};
+  part.first = first;
+  part.rows = static_cast<int>(rows);
+  part.size = feed.source->size();
+  part.low_bits = -1;
+  if (const auto offset = held_at(*feed.source)) {
+    part.records = *offset;
+    part.seed = feed.seed;
+    part.epoch = static_cast<std::uint32_t>(feed.epoch);
+    if (feed.shuffled) part.low_bits = Permutation::low_bits(part.size);
+    return part;
+  }
+  const Order order = feed.shuffled ? Order{feed.source, true, feed.seed, feed.epoch}
+                                    : Order{feed.source, false, 0, 0};
+  const auto [stretch, is_new] =
+      stretches_.try_emplace({order, first, rows}, Stretch{feed, first, rows, streamed_floats_});
+  const Index pitch = record_pitch(feed.fields);
+  if (is_new) streamed_floats_ += rows * pitch;
+  part.records = stretch->second.offset - first * pitch;
+  part.streamed = 1;
+  return part;
+}
+
+void RowStore::send() {
+  if (stretches_.empty()) return;
+  std::map<Order, Permutation> shuffles;
+  std::vector<std::pair<Stretch, const Permutation*>> pieces;
+  for (auto [key, rest] : stretches_) {
+    const Feed& feed = rest.feed;
+    const Permutation* shuffle = nullptr;
+    if (feed.shuffled)
+      shuffle =
+          &shuffles.try_emplace(std::get<Order>(key), feed.source->size(), feed.seed, feed.epoch)
+               .first->second;
+    while (rest.rows > 0) {
+      const Index rows = std::min(rest.rows, rows_per_piece(feed.fields));
+      pieces.push_back({{feed, rest.first, rows, rest.offset}, shuffle});
+      rest = {feed, rest.first + rows, rest.rows - rows,
+              rest.offset + rows * record_pitch(feed.fields)};
+    }
+  }
+  records_.resize(std::exchange(streamed_floats_, 0));
+  stretches_.clear();
+  writers_.for_each(std::ssize(pieces), [&](Index i) {
+    const auto& [piece, shuffle] = pieces[i];
+    write_records(*piece.feed.source, piece.feed.fields, shuffle, piece.first, piece.rows,
+                  &records_[piece.offset]);
+  });
+  streamed_.upload(records_);
+}
+
+}  // namespace shoal

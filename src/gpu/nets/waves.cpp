@@ -1,0 +1,151 @@
+#include "gpu/nets/waves.h"
+
+#include <cstring>
+
+#include "base/system.h"
+#include "gpu/gpu_ops.h"
+#include "plan/train_state.h"
+
+namespace shoal {
+namespace {
+
+/// Whose part of an evaluation this is.
+struct Owner {
+  Scoring* request;
+  Index net;
+  Index first;  ///< Among the request's rows.
+};
+
+void hand_back(const Plan& plan, const Stores& stores, const Wave& wave, const Tile& outputs,
+               std::span<const Owner> owners) {
+  const Index parts = std::ssize(owners);
+  const Index width = plan.loss_sums();
+  const std::vector<double> cells = stores.sums.download(parts * width);
+  std::vector<float> values(outputs.data != nullptr ? parts * outputs.net_stride : 0);
+  if (!values.empty()) stores.gpu->download(values.data(), outputs.data, 4 * std::ssize(values));
+  for (Index part = 0; part < parts; ++part) {
+    const auto& [request, net, first] = owners[part];
+    for (Index i = 0; i < width; ++i) {
+      float sum = 0;
+      std::memcpy(&sum, &cells[i * parts + part], sizeof(sum));
+      request->sums[net * width + i] += sum;
+    }
+    for (Index unit = 0; unit < plan.outputs() && !request->outputs.empty(); ++unit) {
+      std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride], wave.parts[part].rows,
+                  &request->outputs[(net * plan.outputs() + unit) * request->rows.size() + first]);
+    }
+  }
+}
+
+}  // namespace
+
+Pacer first_pace(const Stores& stores, Index work_per_row) {
+  constexpr double kRateOfAUnit = 2e9;
+  const double seconds = stores.limits.launch_seconds;
+  return {seconds, seconds * kRateOfAUnit * static_cast<double>(stores.gpu->info().units) /
+                       static_cast<double>(work_per_row + 500)};
+}
+
+Waves::Waves(Stores& stores, const Plan& plan, Runner& runner)
+    : stores_(stores),
+      plan_(plan),
+      runner_(runner),
+      scoring_pace_(first_pace(stores, plan.forward_work())),
+      gradient_pace_(first_pace(stores, plan.training_work())) {}
+
+Index Waves::total_floats(const Plan& plan) {
+  return 2 * (round_up(plan.weights(), kVectorPad) + 2);
+}
+
+bool Waves::is_full(const Pacer& pacer, Index rows, Index results) const {
+  if (parts_.empty()) return false;
+  rows = std::max(rows, rows_);
+  const Index room = stores_.limits.scratch / (runner_.part_floats(rows) + results + 1);
+  return stores_.rows.is_full() ||
+         std::ssize(parts_) >= std::min({pacer.fits(rows), room, GpuOps::kMostNets});
+}
+
+void Waves::add(const order::Part& part) {
+  parts_.push_back(part);
+  rows_ = std::max<Index>(rows_, part.rows);
+}
+
+void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave&)>& launch) {
+  const std::vector<order::Part> parts = std::exchange(parts_, {});
+  if (parts.empty()) return;
+  stores_.rows.send();
+  const Wave wave{parts, std::exchange(rows_, 0), dropout, stores_.parts.upload(parts),
+                  stores_.sums.zeros(std::ssize(parts) * plan_.loss_sums())};
+  const Stopwatch watch;
+  launch(wave);
+  pacer.measured(std::ssize(parts) * wave.rows, watch.seconds());
+}
+
+void Waves::score(std::span<Scoring* const> requests) {
+  const bool wanted =
+      std::ranges::any_of(requests, [](const Scoring* own) { return !own->outputs.empty(); });
+  std::vector<Owner> owners;
+  const auto flush = [&] {
+    run(scoring_pace_, 0, [&](const Wave& wave) {
+      const Tile outputs = runner_.evaluate(wave, wanted);
+      hand_back(plan_, stores_, wave, wanted ? outputs : Tile{}, owners);
+    });
+    owners.clear();
+  };
+  for (Scoring* request : requests) {
+    const RowRange& range = request->rows;
+    const Index step = runner_.part_rows(range.size());
+    request->sums.assign(request->nets * plan_.loss_sums(), 0);
+    // Nets that share rows follow each other, so that those are streamed once and stay in cache.
+    for (Index first = 0; first < range.size(); first += step) {
+      const Index rows = std::min(step, range.size() - first);
+      order::Part part{};
+      for (Index net = 0; net < request->nets; ++net) {
+        if (is_full(scoring_pace_, rows, wanted ? plan_.outputs() * std::max(rows, rows_) : 0))
+          flush();
+        if (net == 0 || range.net_stride != 0 || parts_.empty())
+          part = stores_.rows.part({&range.source, plan_.fields()},
+                                   range.begin + net * range.net_stride + first, rows);
+        part.weights = request->weights.offset() + net * plan_.weights();
+        add(part);
+        owners.push_back({request, net, first});
+      }
+    }
+  }
+  flush();
+}
+
+void Waves::differentiate(std::span<const Differentiation* const> requests, const float* movable) {
+  const Index size = round_up(plan_.weights(), kVectorPad);
+  std::vector<order::Summing> summings;
+  const auto flush = [&] {
+    run(gradient_pace_, requests.front()->dropout, [&](const Wave& wave) {
+      float* gradients = stores_.results.room(std::ssize(wave.parts) * size);
+      const order::Summing* orders = stores_.summings.upload(summings);
+      runner_.differentiate(wave, gradients);
+      stores_.weights.program().run("sum_parts", {std::ssize(summings), groups_along(size + 1)},
+                                    orders, gradients, wave.sums, plan_.weights(), size, movable,
+                                    stores_.weights.data());
+      stores_.gpu->wait();
+    });
+    summings.clear();
+  };
+  for (const Differentiation* request : requests) {
+    const Index step = runner_.part_rows(request->rows);
+    for (Index first = 0; first < request->rows; first += step) {
+      const Index rows = std::min(step, request->rows - first);
+      if (is_full(gradient_pace_, rows, size)) flush();
+      if (first == 0 || summings.empty())
+        summings.push_back(
+            {request->total.offset(), static_cast<int>(parts_.size()), 0, first == 0 ? 1 : 0});
+      ++summings.back().parts;
+      order::Part part = stores_.rows.part(request->feed, request->first + first, rows);
+      part.weights = request->weights.offset();
+      part.dropout_key = request->dropout_key;
+      add(part);
+    }
+  }
+  flush();
+}
+
+}  // namespace shoal

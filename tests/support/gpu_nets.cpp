@@ -1,0 +1,69 @@
+#include "support/gpu_nets.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shoal::test {
+
+GpuLimits EveryGpuDevice::limits(Path path) const {
+  GpuLimits limits(gpu()->info());
+  if (path == Path::layered) limits.local_bytes = 0;
+  return limits;
+}
+
+GpuDevice& EveryGpuDevice::device(const GpuLimits& limits) {
+  return *devices_.emplace_back(std::make_unique<GpuDevice>(gpu(), limits, pool));
+}
+
+testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& problem) {
+  const Plan& plan = problem.plan;
+  const TableRows rows = problem.source();
+  Vector expected(plan.outputs() * rows.size());
+  for (Index row = 0; row < rows.size(); ++row) {
+    const Vector outputs = reference_outputs(plan, problem.weights, problem.rows[row].inputs);
+    for (Index unit = 0; unit < plan.outputs(); ++unit)
+      expected[unit * rows.size() + row] = outputs[unit];
+  }
+  std::vector<float> outputs(expected.size(), NAN);
+  const double scored = device.evaluate(plan, problem.floats(), rows, outputs).front();
+  if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";
+
+  const bool has_slope =
+      std::ranges::all_of(plan.heads, has_gradient, &Head::loss) &&
+      std::ranges::all_of(plan.layers, &Transfer::has_slope, &LayerPlan::activation);
+  Vector slopes;
+  const double loss =
+      reference_loss(plan, problem.weights, problem.rows, has_slope ? &slopes : nullptr);
+  for (const Index weight : plan.held) slopes[weight] = 0;
+  std::vector<float> gradient(plan.weights(), NAN);
+  const auto held = device.hold(plan, rows);
+  for (const double found :
+       {scored, has_slope ? device.gradient(plan, problem.floats(), rows, gradient) : scored}) {
+    if (!(std::abs(found - loss) <= 2e-5 * (1 + std::abs(loss))))
+      return testing::AssertionFailure() << "the loss is " << found << ", not " << loss;
+  }
+  return near(gradient, slopes, 5e-5) << " in the gradient";
+}
+
+TrainState EveryGpuDevice::trained(Device& device, const Problem& problem, const Recipe& recipe,
+                                   bool holds) {
+  const TableRows rows = problem.source();
+  const auto held = holds ? device.hold(problem.plan, rows) : nullptr;
+  return take_steps(device, problem.plan, recipe, rows, {recipe, problem.floats(), 0x123456789},
+                    recipe.epochs * recipe.steps_per_epoch(rows.size()));
+}
+
+testing::AssertionResult EveryGpuDevice::trains_as_the_cpu(Device& device, const Problem& problem,
+                                                           const Recipe& recipe) {
+  const TrainState expected = trained(cpu, problem, recipe);
+  const TrainState state = trained(device, problem, recipe);
+  if (state.step != expected.step ||
+      !(std::abs(state.epoch_loss - expected.epoch_loss) <= 1e-4 * expected.epoch_loss)) {
+    return testing::AssertionFailure()
+           << "after step " << state.step << " the loss is " << state.epoch_loss << ", not "
+           << expected.epoch_loss << " after " << expected.step;
+  }
+  return near(state.weights, {expected.weights.begin(), expected.weights.end()}, 1e-4);
+}
+
+}  // namespace shoal::test

@@ -8,15 +8,15 @@
 namespace shoal {
 
 /// A pool that can have far more bodies of its loops in flight than it has threads. Each runs until
-/// it waits for a service, which is then done once for all of them. That is how code that is written
-/// for one net at a time fills a GPU with a thousand.
+/// it waits for a service, which is then done once for all of them. That is how code that is
+/// written for one net at a time fills a GPU with a thousand.
 class FiberPool final : public ThreadPool {
  public:
   explicit FiberPool(int threads, Life life = Life::one_call);
   ~FiberPool() override;
 
-  /// Allows so many bodies in flight. With no more than the threads, it is a plain ThreadPool, as it
-  /// is at first. Not to be called within a loop.
+  /// Allows so many bodies in flight. With no more than the threads, it is a plain ThreadPool, as
+  /// it is at first. Not to be called within a loop.
   void set_width(int width);
 
   /// Lets other bodies run until none can, and then has one of them call its `service`, which must
@@ -42,10 +42,10 @@ class FiberPool final : public ThreadPool {
   std::vector<Loop*> loops_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> unused_;
-  std::vector<std::vector<Worker*>> ready_;  ///< By thread.
-  std::vector<Worker*> waiting_;             ///< For a service.
+  std::vector<std::vector<Worker*>> ready_;          ///< By thread.
+  std::vector<Worker*> waiting_;                     ///< For a service.
   std::unordered_map<const Loop*, Worker*> makers_;  ///< That wait for their loops' helpers.
-  int active_ = 0;                           ///< Workers that run or are ready, and the service.
+  int active_ = 0;  ///< Workers that run or are ready, and the service.
 };
 
 }  // namespace shoal

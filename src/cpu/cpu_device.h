@@ -26,7 +26,8 @@ class CpuDevice final : public Device {
                   std::span<float> gradient) override;
   void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
-  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows, TrainState state) override;
+  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,
+                                   TrainState state) override;
 
  private:
   class Stepper;

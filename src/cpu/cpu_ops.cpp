@@ -150,9 +150,11 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  void dropout(const Extent& extent, float share, std::span<const DropoutMask> masks, const Tile& in, const Tile& out) const override {
+  void dropout(const Extent& extent, float share, std::span<const DropoutMask> masks,
+               const Tile& in, const Tile& out) const override {
     for (Index net = 0; net < extent.nets; ++net) {
-      dropout_tile(extent, share, masks[net].key, masks[net].first_row, in.of_net(net), out.of_net(net));
+      dropout_tile(extent, share, masks[net].key, masks[net].first_row, in.of_net(net),
+                   out.of_net(net));
     }
   }
 

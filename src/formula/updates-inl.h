@@ -77,7 +77,12 @@ class Rprop {
   static constexpr Index kSlots = slots_of(Optimizer::rprop);
 
   Rprop(const auto& recipe, const UpdateScalars<S>& step)
-      : decay_(recipe.weight_decay), grow_(recipe.grow), shrink_(recipe.shrink), least_(recipe.min_step), most_(recipe.max_step), take_back_(step.loss_rose) {}
+      : decay_(recipe.weight_decay),
+        grow_(recipe.grow),
+        shrink_(recipe.shrink),
+        least_(recipe.min_step),
+        most_(recipe.max_step),
+        take_back_(step.loss_rose) {}
 
   template <class T>
   void apply(T gradient, T& weight, T* slots) const {
@@ -86,8 +91,7 @@ class Rprop {
     gradient = fma(weight, decay_, gradient);
     const T downhill = select(gradient < 0.0F, 1.0F, select(gradient > 0.0F, -1.0F, T(0.0F)));
     const auto flipped = downhill * last < 0.0F;
-    const T grown =
-        select(downhill * last > 0.0F, min(most_, size * grow_), size);
+    const T grown = select(downhill * last > 0.0F, min(most_, size * grow_), size);
     slots[0] = select(flipped, max(least_, size * shrink_), grown);
     slots[1] = select(flipped, 0.0F, downhill);
     weight = weight + select(flipped, last * size * -take_back_, downhill * grown);
@@ -99,7 +103,8 @@ class Rprop {
 
 /// Calls visit with the rule for one step.
 template <class S, class Visit>
-void with_formula(Optimizer optimizer, const auto& recipe, const UpdateScalars<S>& step, const Visit& visit) {
+void with_formula(Optimizer optimizer, const auto& recipe, const UpdateScalars<S>& step,
+                  const Visit& visit) {
   switch (optimizer) {
     case Optimizer::adam:
       return visit(Adam<S>(recipe, step));

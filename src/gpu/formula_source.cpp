@@ -105,12 +105,13 @@ int loss_kind(const Head& head) {
 }
 
 std::string rule_source() {
-  const UpdateScalars<Symbol> step{
-      Symbol::named("step.rate"), Symbol::named("step.gradient_scale"),
-      Symbol::named("step.first_correction"), Symbol::named("step.second_correction"),
-      Symbol::named("step.loss_rose")};
+  const UpdateScalars<Symbol> step{Symbol::named("step.rate"), Symbol::named("step.gradient_scale"),
+                                   Symbol::named("step.first_correction"),
+                                   Symbol::named("step.second_correction"),
+                                   Symbol::named("step.loss_rose")};
   std::string text =
-      "FUNCTION void apply_rule(int optimizer, struct Rule rule, struct Step step, float gradient,\n"
+      "FUNCTION void apply_rule(int optimizer, struct Rule rule, struct Step step, float "
+      "gradient,\n"
       "                         float* weight, float* slot0, float* slot1) {\n"
       "  const float w = *weight, s0 = *slot0, s1 = *slot1;\n";
   for (const Optimizer optimizer : {Optimizer::adam, Optimizer::sgd, Optimizer::rprop}) {
@@ -123,8 +124,10 @@ std::string rule_source() {
     const std::array names{statements.value_of(weight), statements.value_of(slots[0]),
                            statements.value_of(slots[1])};
     text += fmt::format(
-        "#define RULE_{} {}\n  if (optimizer == {}) {{\n{}    *weight = {};\n    *slot0 = {};\n    *slot1 = {};\n  }}\n",
-        kOptimizers[optimizer], static_cast<int>(optimizer), static_cast<int>(optimizer), statements.text(), names[0], names[1], names[2]);
+        "#define RULE_{} {}\n  if (optimizer == {}) {{\n{}    *weight = {};\n    *slot0 = {};\n    "
+        "*slot1 = {};\n  }}\n",
+        kOptimizers[optimizer], static_cast<int>(optimizer), static_cast<int>(optimizer),
+        statements.text(), names[0], names[1], names[2]);
   }
   return text + "}\n";
 }

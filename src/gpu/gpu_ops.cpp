@@ -97,7 +97,8 @@ void GpuOps::product_gradient(const Extent& extent, Index inputs, const Tile& de
                   delta.stride, Index{1}, delta.net_stride, in.data, in.stride, Index{1},
                   in.net_stride, nullptr, adds, gradient.data, inputs, gradient.net_stride);
   if (gradient.bias != nullptr)
-    run("row_sums", ceil_div(extent.units, 8), extent, delta, adds, gradient.bias, gradient.net_stride);
+    run("row_sums", ceil_div(extent.units, 8), extent, delta, adds, gradient.bias,
+        gradient.net_stride);
 }
 
 void GpuOps::row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,

@@ -38,13 +38,21 @@ class GpuOps final : public Ops {
             const Tile& delta, std::span<double> sums) const override;
   void root_weights(const Extent& extent, Index unit, const Truth& truth,
                     const Tile& delta) const override;
-void convolve(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& in, const Tile& out) const override;
-void convolve_gradient(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& in, const MatrixGradient& gradient) const override;
-void convolve_back(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& delta, const Tile& out) const override;
-void pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices, const Tile& out) const override;
-void pool_back(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& choices, const Tile& out) const override;
-void normalize(const Extent& extent, const Matrix& gains, const Tile& in, const Tile& moments, const Tile& out) const override;
-void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta, const Tile& in, const Tile& moments, const MatrixGradient& gradient, const Tile& out) const override;
+  void convolve(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& in,
+                const Tile& out) const override;
+  void convolve_gradient(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& in,
+                         const MatrixGradient& gradient) const override;
+  void convolve_back(const Extent& extent, const Scan& scan, const Matrix& filters,
+                     const Tile& delta, const Tile& out) const override;
+  void pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices,
+            const Tile& out) const override;
+  void pool_back(const Extent& extent, const Scan& scan, const Tile& delta, const Tile& choices,
+                 const Tile& out) const override;
+  void normalize(const Extent& extent, const Matrix& gains, const Tile& in, const Tile& moments,
+                 const Tile& out) const override;
+  void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
+                          const Tile& in, const Tile& moments, const MatrixGradient& gradient,
+                          const Tile& out) const override;
 
  private:
   [[nodiscard]] const Program& program() const;

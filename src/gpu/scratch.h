@@ -20,7 +20,8 @@ class Scratch {
       const Index size = count + count / 4;
       block_.reset();
       size_ = 0;
-      block_ = gpu_.allocate(std::max(bytes(count), std::min(bytes(size), gpu_.info().largest_block)));
+      block_ =
+          gpu_.allocate(std::max(bytes(count), std::min(bytes(size), gpu_.info().largest_block)));
       size_ = std::max(count, std::min(size, gpu_.info().largest_block / bytes(1)));
     }
     return data();
@@ -30,7 +31,8 @@ class Scratch {
     return data();
   }
   T* upload(const auto& values) {
-    if (!values.empty()) gpu_.upload(room(std::ssize(values)), values.data(), bytes(std::ssize(values)));
+    if (!values.empty())
+      gpu_.upload(room(std::ssize(values)), values.data(), bytes(std::ssize(values)));
     return data();
   }
   [[nodiscard]] std::vector<T> download(Index count) const {

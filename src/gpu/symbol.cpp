@@ -24,7 +24,8 @@ Symbol Symbol::named(std::string name) {
 }
 
 Symbol Symbol::make(std::string_view pattern, std::vector<Symbol> operands, std::string_view type) {
-  return Symbol(std::make_shared<const Node>(Node{std::string(pattern), std::move(operands), type}));
+  return Symbol(
+      std::make_shared<const Node>(Node{std::string(pattern), std::move(operands), type}));
 }
 
 std::string Statements::value_of(const Symbol& symbol) {

@@ -19,7 +19,7 @@ struct Pass {
   bool add_gradient = false;  ///< To that of earlier tiles.
   float dropout = 0;
   std::span<const DropoutMask> masks{};  ///< One per net, new for each step.
-  Index first_row = 0;                            ///< The tile's place in its batch.
+  Index first_row = 0;                   ///< The tile's place in its batch.
   Tile row_gradients{};  ///< If set, it takes each row's own gradient, a unit for each weight.
 
   [[nodiscard]] Matrix matrix_of(const LayerPlan& layer) const {

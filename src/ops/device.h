@@ -18,8 +18,8 @@ class Learner {
  public:
   virtual ~Learner() = default;
 
-  /// Takes from 1 to `most` steps, as many as need some tens of milliseconds. It stops before a step
-  /// whose loss is not finite.
+  /// Takes from 1 to `most` steps, as many as need some tens of milliseconds. It stops before a
+  /// step whose loss is not finite.
   virtual const TrainClock& advance(Index most) = 0;
   virtual Snapshot weights() = 0;
   virtual TrainState state() = 0;
@@ -59,7 +59,8 @@ class Device {
   }
 
   /// While the result lives, the device may keep a copy of the rows, which must not change.
-  [[nodiscard]] virtual std::shared_ptr<const void> hold(const Plan& /*plan*/, const RowSource& /*rows*/) {
+  [[nodiscard]] virtual std::shared_ptr<const void> hold(const Plan& /*plan*/,
+                                                         const RowSource& /*rows*/) {
     return {};
   }
 };

@@ -80,7 +80,7 @@ struct UpdateScalars {
   Scalar gradient_scale = 1;     ///< Below 1 when the gradient is clipped.
   Scalar first_correction = 1;   ///< Adam: 1 / (1 - beta1^t).
   Scalar second_correction = 1;  ///< Adam: 1 / (1 - beta2^t).
-  Scalar loss_rose = 0;          ///< 1 if it did since the step before; rprop then takes moves back.
+  Scalar loss_rose = 0;  ///< 1 if it did since the step before; rprop then takes moves back.
 };
 using UpdateStep = UpdateScalars<float>;
 

@@ -47,7 +47,8 @@ AsyncSwarm::Trial AsyncSwarm::ask() {
   if (flight->asked++ >= particles.size()) {
     const auto loss_of = [&](Index k) { return flight->bests[k]->loss; };
     const auto own = flight->bests[particle];
-    const auto guide = flight->bests[guide_of(particles.topology(), particles.size(), particle, flight->leader, loss_of)];
+    const auto guide = flight->bests[guide_of(particles.topology(), particles.size(), particle,
+                                              flight->leader, loss_of)];
     lock.unlock();
     particles.move(particle, *own, *guide);
   }

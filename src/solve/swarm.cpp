@@ -20,7 +20,8 @@ class Swarm final : public Population {
 
   bool tell(std::span<const double> losses) override {
     const Index size = particles_.size();
-    scores_.tell(losses, [&](Index i) { std::ranges::copy(particles_.point(i), bests_[i].point.begin()); });
+    scores_.tell(losses,
+                 [&](Index i) { std::ranges::copy(particles_.point(i), bests_[i].point.begin()); });
     for (Index i = 0; i < size; ++i) bests_[i].loss = scores_.best(i);
     for_items(pool_, size, particles_.candidates().dimensions(), [&](Index i) {
       particles_.move(i, bests_[i], bests_[scores_.guide(i)]);

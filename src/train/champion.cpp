@@ -10,7 +10,8 @@ void Generations::judge(const Champion& champion) {
 std::optional<Status> Generations::close(const Champion& champion) {
   referee_.begin_epoch();
   judge(champion);
-  const Snapshot weights = champion.weights ? champion.weights : referee_.snapshot(referee_.task().start);
+  const Snapshot weights =
+      champion.weights ? champion.weights : referee_.snapshot(referee_.task().start);
   return referee_.end_epoch(*weights, champion.loss, judged_);
 }
 

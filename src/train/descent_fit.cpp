@@ -55,12 +55,14 @@ class TrainingSurface final : public Surface {
 std::vector<float> warmed_start(const Referee& referee) {
   const FitTask& task = referee.task();
   constexpr Index kWarmSteps = 30;
-  if (task.recipe.optimizer != Optimizer::lm || task.start_is_trained) return {task.start.begin(), task.start.end()};
+  if (task.recipe.optimizer != Optimizer::lm || task.start_is_trained)
+    return {task.start.begin(), task.start.end()};
   const Recipe recipe{.optimizer = Optimizer::rprop,
                       .epochs = kWarmSteps,
                       .rate = 0.01F,
                       .weight_decay = task.recipe.weight_decay};
-  const auto learner = referee.device().learner(task.plan, recipe, task.training, {recipe, task.start, task.seed});
+  const auto learner =
+      referee.device().learner(task.plan, recipe, task.training, {recipe, task.start, task.seed});
   for (Index step = 0; step < recipe.epochs && !referee.halt(); ++step) {
     learner->advance(1);
     referee.count(task.training.size(), task.plan.training_work());

@@ -38,10 +38,7 @@ class SampledRows final : public RowSource {
 class PopulationTrainer {
  public:
   PopulationTrainer(Referee& referee, ThreadPool& pool)
-      : referee_(referee),
-        task_(referee.task()),
-        threads_(pool.size()),
-        generations_(referee) {
+      : referee_(referee), task_(referee.task()), threads_(pool.size()), generations_(referee) {
     const SearchSpace space = search_space(task_);
     if (space.losses_drift) sample_.emplace(task_.training, task_.recipe.batch);
     if (task_.start_is_trained) offer_on_all_rows(referee.snapshot(task_.start));

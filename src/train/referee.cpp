@@ -59,7 +59,8 @@ Fit Referee::finish(Status status, const Snapshot& last) {
     } else if (start && start->loss(task_.training) < last->loss(task_.training)) {
       keep(start);
       outcome.best_epoch = 0;
-    } else if (is_update_rule(task_.recipe.optimizer) || !kept_ || (last != kept_ && last->read() != kept_->read())) {
+    } else if (is_update_rule(task_.recipe.optimizer) || !kept_ ||
+               (last != kept_ && last->read() != kept_->read())) {
       keep(last);
     }
   }

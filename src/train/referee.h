@@ -21,7 +21,9 @@ class Referee {
   [[nodiscard]] const FitTask& task() const { return task_; }
   [[nodiscard]] std::optional<Status> halt() const { return control_.halt(); }
   [[nodiscard]] bool validates() const { return task_.validation != nullptr; }
-  [[nodiscard]] Snapshot snapshot(std::span<const float> weights) const { return host_weights(device_, task_.plan, weights); }
+  [[nodiscard]] Snapshot snapshot(std::span<const float> weights) const {
+    return host_weights(device_, task_.plan, weights);
+  }
   /// Tells the meter of rows that each took `work` multiply-adds.
   void count(Index rows, Index work) const;
 
@@ -37,8 +39,7 @@ class Referee {
 
   /// Takes the epoch's last weights, its training loss and the least that judge() gave in it.
   /// Returns why training ends here, if it does.
-  std::optional<Status> end_epoch(const Weights& weights, double training_loss,
-                                  double judged);
+  std::optional<Status> end_epoch(const Weights& weights, double training_loss, double judged);
 
   /// `last` are the weights to keep if there are no validation rows.
   Fit finish(Status status, const Snapshot& last);

@@ -12,7 +12,8 @@ class StepTrainer {
   explicit StepTrainer(Referee& referee)
       : referee_(referee),
         task_(referee.task()),
-        learner_(referee.device().learner(task_.plan, task_.recipe, task_.training, {task_.recipe, task_.start, task_.seed})),
+        learner_(referee.device().learner(task_.plan, task_.recipe, task_.training,
+                                          {task_.recipe, task_.start, task_.seed})),
         epoch_steps_(task_.recipe.steps_per_epoch(task_.training.size())),
         step_rows_(static_cast<double>(task_.recipe.epoch_rows(task_.training.size())) /
                    static_cast<double>(epoch_steps_)) {}
@@ -60,8 +61,7 @@ class StepTrainer {
   }
 
   void report() {
-    const auto steps =
-        static_cast<double>(now_.step - std::exchange(reported_step_, now_.step));
+    const auto steps = static_cast<double>(now_.step - std::exchange(reported_step_, now_.step));
     referee_.count(std::llround(steps * step_rows_), task_.plan.training_work());
     referee_.report(static_cast<double>(now_.step) /
                     static_cast<double>(epoch_steps_ * task_.recipe.epochs));

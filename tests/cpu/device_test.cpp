@@ -16,7 +16,8 @@ class CpuDeviceTest : public EveryTarget {
     const TableRows rows = problem.source();
     TrainState state(recipe, problem.floats(), 5);
     CpuDevice device(pool);
-    for (const Index steps : legs) state = take_steps(device, problem.plan, recipe, rows, state, steps);
+    for (const Index steps : legs)
+      state = take_steps(device, problem.plan, recipe, rows, state, steps);
     return state;
   }
 };
@@ -130,7 +131,8 @@ TEST(LongSums, DoNotStall) {
   const Recipe recipe{.optimizer = Optimizer::sgd, .schedule = Schedule::constant, .rate = 1};
   ThreadPool pool(2);
   CpuDevice device(pool);
-  const TrainState state = take_steps(device, plan, recipe, ManyRows(), {recipe, std::vector<float>(2), 0}, 1);
+  const TrainState state =
+      take_steps(device, plan, recipe, ManyRows(), {recipe, std::vector<float>(2), 0}, 1);
   EXPECT_NEAR(state.step_loss, 0.09, 1e-6);
   EXPECT_NEAR(state.weights[0], 0.6, 1e-5);
 }

@@ -237,7 +237,8 @@ TEST_P(Kernels, DropoutDropsItsShareAndKeepsTheMean) {
 
 TEST_P(Kernels, GradientUnderDropoutMatchesFiniteDifferences) {
   for (const int targets : {1, 2}) {
-    const Problem problem(3, "dropout:0.2,5:tanh,4:linear,6:silu,dropout:0.4", std::vector<Head>(targets), 40);
+    const Problem problem(3, "dropout:0.2,5:tanh,4:linear,6:silu,dropout:0.4",
+                          std::vector<Head>(targets), 40);
     const DropoutMask key{3};
     const Pass pass{.dropout = 0.3F, .masks = {&key, 1}};
     Vector differences;

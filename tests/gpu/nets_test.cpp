@@ -147,8 +147,9 @@ TEST_P(GpuNets, NoLimitOfMemoryOrTimeShowsInTheBits) {
     tight.scratch = 100;
     GpuLimits brief = limits(path);
     brief.launch_seconds = 1e-9;
-    for (const Recipe recipe : {Recipe{.epochs = 2, .batch = 64, .rate = 0.01F, .dropout = 0.1F},
-                                Recipe{.optimizer = Optimizer::rprop, .epochs = 4, .rate = 0.1F}}) {
+    for (const Recipe& recipe :
+         {Recipe{.epochs = 2, .batch = 64, .rate = 0.01F, .dropout = 0.1F},
+          Recipe{.optimizer = Optimizer::rprop, .epochs = 4, .rate = 0.1F}}) {
       const TrainState expected = trained(device(path), problem, recipe);
       for (const GpuLimits& own : {tight, brief}) {
         const TrainState state = trained(device(own), problem, recipe);

@@ -46,7 +46,8 @@ TableRows Problem::source() const {
   return table;
 }
 
-TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, const TrainState& state, Index steps) {
+TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows,
+                      const TrainState& state, Index steps) {
   const auto learner = device.learner(plan, recipe, rows, state);
   for (Index left = steps; left > 0;) {
     const TrainClock& now = learner->advance(left);

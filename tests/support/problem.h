@@ -33,7 +33,8 @@ struct Problem {
 };
 
 /// The state after so many more steps, or where a loss stopped being finite.
-TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows, const TrainState& state, Index steps);
+TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows,
+                      const TrainState& state, Index steps);
 
 /// Whether each value is within `tolerance`, relative to the largest expected one.
 testing::AssertionResult near(std::span<const float> actual, const Vector& expected,

@@ -31,7 +31,8 @@ class ScriptedDevice final : public Device {
     fail("not in the script");
   }
 
-  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& /*recipe*/, const RowSource& /*rows*/, TrainState state) override {
+  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& /*recipe*/,
+                                   const RowSource& /*rows*/, TrainState state) override {
     return std::make_unique<ScriptedLearner>(*this, plan, std::move(state));
   }
 
@@ -40,16 +41,20 @@ class ScriptedDevice final : public Device {
  private:
   class ScriptedLearner final : public Learner {
    public:
-    ScriptedLearner(ScriptedDevice& device, const Plan& plan, TrainState state) : device_(device), plan_(plan), state_(std::move(state)) {}
+    ScriptedLearner(ScriptedDevice& device, const Plan& plan, TrainState state)
+        : device_(device), plan_(plan), state_(std::move(state)) {}
 
     const TrainClock& advance(Index /*most*/) override {
       state_.epoch_loss = device_.training.at(state_.step++);
       state_.weights[0] += 1;
       state_.weights[1] = state_.weights[0] * state_.weights[0];
-      if (device_.stop_in_epoch_2 != nullptr && state_.step == 2) device_.stop_in_epoch_2->stop = true;
+      if (device_.stop_in_epoch_2 != nullptr && state_.step == 2)
+        device_.stop_in_epoch_2->stop = true;
       return state_;
     }
-    Snapshot weights() override { return host_weights(device_, plan_, std::span(state_.weights).first(2)); }
+    Snapshot weights() override {
+      return host_weights(device_, plan_, std::span(state_.weights).first(2));
+    }
     TrainState state() override { return state_; }
 
    private:

@@ -216,8 +216,8 @@ bool can_fuse(const Plan& plan) {
   constexpr Index kMostLayers = 12;  // The time to compile grows with them.
   constexpr Index kMostSums = 13;
   const auto joins_units = [](const LayerPlan& layer) { return layer.activation.joins_units(); };
-  return plan.is_dense() && std::ssize(plan.layers) <= kMostLayers && plan.loss_sums() <= kMostSums &&
-         std::ranges::none_of(plan.layers, joins_units);
+  return plan.is_dense() && std::ssize(plan.layers) <= kMostLayers &&
+         plan.loss_sums() <= kMostSums && std::ranges::none_of(plan.layers, joins_units);
 }
 
 }  // namespace

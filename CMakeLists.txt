@@ -50,7 +50,8 @@ add_library(shoal_objects OBJECT ${SHOAL_SOURCES})
 # Loops over rows and weights repay the longer compilation; the rest does not.
 set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
 if(SHOAL_SANITIZE)
-  list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
+  # The check of scopes keeps every vector out of registers.
+  list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
 endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
   src/base/random.cpp

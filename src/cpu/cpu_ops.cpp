@@ -36,7 +36,7 @@ class TargetOps final : public CpuOps {
     return hwy::TargetName(HWY_TARGET);
   }
 
-  HWY_FLATTEN void gather(const Records& records, std::span<const Index> rows,
+  SHOAL_FLATTEN void gather(const Records& records, std::span<const Index> rows,
                           const Tile& out) const override {
     gather_tile(records, rows, out);
   }
@@ -119,7 +119,7 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  HWY_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,
+  SHOAL_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,
                             const Tile& out) const override {
     if (f.joins_units()) {
       for (Index net = 0; net < extent.nets; ++net)
@@ -133,7 +133,7 @@ class TargetOps final : public CpuOps {
     });
   }
 
-  HWY_FLATTEN void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
+  SHOAL_FLATTEN void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
                                      const Tile& out, const Delta& delta) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       const float* factors =
@@ -158,7 +158,7 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  HWY_FLATTEN void loss(const Extent& extent, const Head& head, const Tile& outputs,
+  SHOAL_FLATTEN void loss(const Extent& extent, const Head& head, const Tile& outputs,
                         const Truth& truth, const Tile& delta,
                         std::span<double> sums) const override {
     for (Index net = 0; net < extent.nets; ++net) {
@@ -189,7 +189,7 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  HWY_FLATTEN void update(const Recipe& recipe, const UpdateStep& step, Index count,
+  SHOAL_FLATTEN void update(const Recipe& recipe, const UpdateStep& step, Index count,
                           const float* gradient, float* weights, float* slots) const override {
     formula::with_formula(recipe.optimizer, recipe, step, [&](const auto& rule) HWY_ATTR {
       update_weights(rule, count, gradient, weights, slots);

@@ -17,6 +17,13 @@
 // Arrays of vectors stay in registers only if every loop over them is unrolled early.
 #define SHOAL_UNROLL _Pragma("GCC unroll 24")
 
+// With a sanitizer's checks, so much in one function takes many minutes to compile.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SHOAL_FLATTEN
+#else
+#define SHOAL_FLATTEN HWY_FLATTEN
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE {
 

@@ -17,7 +17,8 @@ inline std::int32_t as_int(Index size) {
   return static_cast<std::int32_t>(size);
 }
 
-/// Launches a kernel. Each Tile among `values` becomes its address, stride and net stride.
+/// Launches a kernel. Each Tile among `values` becomes its address, stride and net stride, and
+/// a Volume or a Slide the parameters of that name in kernels/scan.cl.
 template <class... Values>
 void launch_on_tiles(const Program& program, std::string_view kernel, const Grid& grid,
                      const Values&... values) {
@@ -25,6 +26,13 @@ void launch_on_tiles(const Program& program, std::string_view kernel, const Grid
   const auto add = [&]<class Value>(const Value& value) {
     if constexpr (std::is_same_v<Value, Tile>) {
       arguments.insert(arguments.end(), {value.data, value.stride, value.net_stride});
+    } else if constexpr (std::is_same_v<Value, Volume>) {
+      for (const Index size :
+           {value.channels, value.height, value.width, value.channel_step(), value.place_step()})
+        arguments.emplace_back(as_int(size));
+    } else if constexpr (std::is_same_v<Value, Slide>) {
+      for (const Index size : {value.taps, value.stride, value.dilation, value.before})
+        arguments.emplace_back(as_int(size));
     } else {
       arguments.emplace_back(value);
     }

@@ -56,6 +56,7 @@ class GpuOps final : public Ops {
 
  private:
   [[nodiscard]] const Program& program() const;
+  [[nodiscard]] const Program& scan_program() const;
   /// Of a kernel whose first parameters are the units and the padded rows.
   template <class... Values>
   void run(std::string_view kernel, Index groups, const Extent& extent,
@@ -67,7 +68,9 @@ class GpuOps final : public Ops {
   mutable Formulas formulas_;
   mutable std::size_t formulas_built_ = 0;
   mutable const Program* program_ = nullptr;
+  mutable const Program* scan_program_ = nullptr;
   mutable Scratch<DropoutMask> masks_;
+  mutable Scratch<float> filter_shares_{*gpu_};
 };
 
 }  // namespace shoal

@@ -1,37 +1,115 @@
-#include "base/fail.h"
+// GpuOps' convolution, pooling and normalisation. Their kernels are a program of their own, which a
+// dense net never builds.
+
+#include <algorithm>
+
+#include "gpu/arguments.h"
 #include "gpu/gpu_ops.h"
+#include "kernels/convolution.h"
+#include "kernels/norm.h"
+#include "kernels/pool.h"
+#include "kernels/scan.h"
+#include "plan/train_state.h"
 
 namespace shoal {
+namespace {
 
-void GpuOps::convolve(const Extent&, const Scan&, const Matrix&, const Tile&, const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+constexpr Index kScanThreads = 128;
+constexpr Index kFilterBlock = 8;
+
+/// Threads take four rows each, up to the end of the padding.
+Index fours_of(const Extent& extent) {
+  return round_up(extent.rows, kVectorPad) / 4;
 }
 
-void GpuOps::convolve_gradient(const Extent&, const Scan&, const Tile&, const Tile&,
-                               const MatrixGradient&) const {
-  fail_device("this layer runs only on the CPU");
+Index scan_groups(const Extent& extent, Index places) {
+  return ceil_div(as_int(places * fours_of(extent)), kScanThreads);
 }
 
-void GpuOps::convolve_back(const Extent&, const Scan&, const Matrix&, const Tile&,
-                           const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+void launch_convolution(const Program& program, const Extent& extent, const Scan& scan, bool back,
+                        const Matrix& filters, const Tile& from, const Tile& to) {
+  const Volume& target = back ? scan.in : scan.out;
+  const Index groups =
+      scan_groups(extent, target.places()) * ceil_div(target.channels, kFilterBlock);
+  launch_on_tiles(program, "convolve", {groups, 1, extent.nets}, std::int32_t{back},
+                  as_int(fours_of(extent)), back ? scan.out : scan.in, target, scan.down,
+                  scan.across, filters.data, filters.bias, filters.net_stride, from, to);
 }
 
-void GpuOps::pool(const Extent&, const Scan&, const Tile&, const Tile&, const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+void launch_pooling(const Program& program, const Extent& extent, const Scan& scan, bool back,
+                    const Tile& from, const Tile& choices, const Tile& to) {
+  const Volume& target = back ? scan.in : scan.out;
+  launch_on_tiles(program, back ? "pool_back" : "pool",
+                  {scan_groups(extent, target.units()), 1, extent.nets}, as_int(fours_of(extent)),
+                  back ? scan.out : scan.in, target, scan.down, scan.across, from, choices, to);
 }
 
-void GpuOps::pool_back(const Extent&, const Scan&, const Tile&, const Tile&, const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+}  // namespace
+
+const Program& GpuOps::scan_program() const {
+  if (scan_program_ == nullptr) {
+    scan_program_ = &gpu_->program(std::string(kernels::scan) + kernels::convolution +
+                                   kernels::pool + kernels::norm);
+  }
+  return *scan_program_;
 }
 
-void GpuOps::normalize(const Extent&, const Matrix&, const Tile&, const Tile&, const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+void GpuOps::convolve(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& in,
+                      const Tile& out) const {
+  launch_convolution(scan_program(), extent, scan, false, filters, in, out);
 }
 
-void GpuOps::normalize_gradient(const Extent&, const Matrix&, const Tile&, const Tile&, const Tile&,
-                                const MatrixGradient&, const Tile&) const {
-  fail_device("this layer runs only on the CPU");
+void GpuOps::convolve_back(const Extent& extent, const Scan& scan, const Matrix& filters,
+                           const Tile& delta, const Tile& out) const {
+  launch_convolution(scan_program(), extent, scan, true, filters, delta, out);
+}
+
+void GpuOps::convolve_gradient(const Extent& extent, const Scan& scan, const Tile& delta,
+                               const Tile& in, const MatrixGradient& gradient) const {
+  const Index filters = scan.out.channels;
+  const Index fan_in = scan.in.channels * scan.taps();
+  const Index size = as_int(filters * (fan_in + 1));
+  const Index groups = ceil_div(filters, kFilterBlock) * ceil_div(fan_in + 1, kFilterBlock);
+  // A few filters alone would leave most of a card idle. The shares show in the rounding, so
+  // they depend on neither the nets nor the rows.
+  constexpr Index kGroupsWanted = 512;
+  constexpr Index kLeastPlaces = 32;
+  const Index shares =
+      std::clamp<Index>(scan.out.places() / kLeastPlaces, 1, ceil_div(kGroupsWanted, groups));
+  float* const sums = filter_shares_.room(extent.nets * shares * size);
+  launch_on_tiles(scan_program(), "filter_shares", {groups, shares, extent.nets},
+                  as_int(extent.rows), scan.in, scan.out, scan.down, scan.across, delta, in, sums);
+  scan_program().run("add_filter_shares", {ceil_div(size, kScanThreads), 1, extent.nets},
+                     as_int(filters), as_int(fan_in), as_int(shares), sums,
+                     std::int32_t{gradient.add}, gradient.data, gradient.bias, gradient.net_stride);
+}
+
+void GpuOps::pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices,
+                  const Tile& out) const {
+  launch_pooling(scan_program(), extent, scan, false, in, choices, out);
+}
+
+void GpuOps::pool_back(const Extent& extent, const Scan& scan, const Tile& delta,
+                       const Tile& choices, const Tile& out) const {
+  launch_pooling(scan_program(), extent, scan, true, delta, choices, out);
+}
+
+void GpuOps::normalize(const Extent& extent, const Matrix& gains, const Tile& in,
+                       const Tile& moments, const Tile& out) const {
+  launch_on_tiles(scan_program(), "normalize_rows", {ceil_div(extent.rows, 16), 1, extent.nets},
+                  as_int(extent.units), kNormEpsilon, gains.data, gains.bias, gains.net_stride, in,
+                  moments, out);
+}
+
+void GpuOps::normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
+                                const Tile& in, const Tile& moments, const MatrixGradient& gradient,
+                                const Tile& out) const {
+  launch_on_tiles(scan_program(), "gain_gradient", {ceil_div(extent.units, 16), 1, extent.nets},
+                  as_int(extent.units), as_int(extent.rows), delta, in, moments,
+                  std::int32_t{gradient.add}, gradient.data, gradient.bias, gradient.net_stride);
+  if (out.data == nullptr) return;
+  launch_on_tiles(scan_program(), "normalize_back", {ceil_div(extent.rows, 16), 1, extent.nets},
+                  as_int(extent.units), gains.data, gains.net_stride, delta, in, moments, out);
 }
 
 }  // namespace shoal

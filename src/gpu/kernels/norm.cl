@@ -1,0 +1,85 @@
+// Layer normalisation. A group's threads are 16 lanes of units, each with 16 neighbouring rows.
+
+// The sum of `value` over the 16 threads that lie `step` apart from `first` on.
+FUNCTION float sum_of_sixteen(LOCAL float* values, float value, int first, int step) {
+  values[THREAD] = value;
+  BARRIER();
+  float sum = 0.0f;
+  for (int i = 0; i < 16; ++i) sum += values[first + i * step];
+  BARRIER();
+  return sum;
+}
+
+#define FOR_OWN_UNITS for (int unit = THREAD / 16; unit < units; unit += 16)
+#define MEAN_OF_UNITS(sum) (sum_of_sixteen(values, sum, THREAD % 16, 16) / (float)units)
+#define STANDARD(unit, row) \
+  ((*CELL(in, unit, row) - *CELL(moments, 0, row)) * *CELL(moments, 1, row))
+
+#define LOCAL_BYTES_normalize_rows 1024
+KERNEL(normalize_rows, 256)(int units, float epsilon, GLOBAL const float* gains,
+                            GLOBAL const float* biases, i64 gains_net, GLOBAL const float* in,
+                            i64 in_stride, i64 in_net, GLOBAL float* moments, i64 moments_stride,
+                            i64 moments_net, GLOBAL float* out, i64 out_stride, i64 out_net) {
+  LOCAL_MEMORY(normalize_rows, float, values);
+  const int row = GROUP_X * 16 + THREAD % 16;
+  float sum = 0.0f, squares = 0.0f;
+  FOR_OWN_UNITS sum += *CELL(in, unit, row);
+  const float mean = MEAN_OF_UNITS(sum);
+  FOR_OWN_UNITS {
+    const float off = *CELL(in, unit, row) - mean;
+    squares = fma(off, off, squares);
+  }
+  const float factor = 1.0f / sqrt(MEAN_OF_UNITS(squares) + epsilon);
+  if (THREAD < 32) *CELL(moments, THREAD / 16, row) = THREAD < 16 ? mean : factor;
+  FOR_OWN_UNITS {
+    const i64 weight = GROUP_Z * gains_net + unit;
+    *CELL(out, unit, row) =
+        fma((*CELL(in, unit, row) - mean) * factor, gains[weight], biases[weight]);
+  }
+}
+
+#define LOCAL_BYTES_normalize_back 1024
+KERNEL(normalize_back, 256)(int units, GLOBAL const float* gains, i64 gains_net,
+                            GLOBAL const float* delta, i64 delta_stride, i64 delta_net,
+                            GLOBAL const float* in, i64 in_stride, i64 in_net,
+                            GLOBAL const float* moments, i64 moments_stride, i64 moments_net,
+                            GLOBAL float* out, i64 out_stride, i64 out_net) {
+  LOCAL_MEMORY(normalize_back, float, values);
+  const int row = GROUP_X * 16 + THREAD % 16;
+  GLOBAL const float* own = gains + GROUP_Z * gains_net;
+  float sum = 0.0f, products = 0.0f;
+  FOR_OWN_UNITS {
+    const float slope = *CELL(delta, unit, row) * own[unit];
+    sum += slope;
+    products = fma(slope, STANDARD(unit, row), products);
+  }
+  const float shift = MEAN_OF_UNITS(sum);
+  const float stretch = MEAN_OF_UNITS(products);
+  FOR_OWN_UNITS {
+    const float slope = *CELL(delta, unit, row) * own[unit];
+    *CELL(out, unit, row) =
+        (slope - shift - STANDARD(unit, row) * stretch) * *CELL(moments, 1, row);
+  }
+}
+
+// Here a group takes 16 units, and all the rows.
+#define LOCAL_BYTES_gain_gradient 1024
+KERNEL(gain_gradient, 256)(int units, int rows, GLOBAL const float* delta, i64 delta_stride,
+                           i64 delta_net, GLOBAL const float* in, i64 in_stride, i64 in_net,
+                           GLOBAL const float* moments, i64 moments_stride, i64 moments_net,
+                           int adds, GLOBAL float* gains, GLOBAL float* biases, i64 gradient_net) {
+  LOCAL_MEMORY(gain_gradient, float, values);
+  const int unit = GROUP_X * 16 + THREAD / 16;
+  float by_gain = 0.0f, by_bias = 0.0f;
+  for (int row = THREAD % 16; row < rows && unit < units; row += 16) {
+    by_gain = fma(*CELL(delta, unit, row), STANDARD(unit, row), by_gain);
+    by_bias += *CELL(delta, unit, row);
+  }
+  by_gain = sum_of_sixteen(values, by_gain, THREAD / 16 * 16, 1);
+  by_bias = sum_of_sixteen(values, by_bias, THREAD / 16 * 16, 1);
+  if (THREAD % 16 == 0 && unit < units) {
+    const i64 weight = GROUP_Z * gradient_net + unit;
+    gains[weight] = adds ? gains[weight] + by_gain : by_gain;
+    biases[weight] = adds ? biases[weight] + by_bias : by_bias;
+  }
+}

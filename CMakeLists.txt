@@ -73,7 +73,8 @@ target_link_libraries(shoal PRIVATE shoal_objects)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      INSTALL_RPATH "$ORIGIN")
 
 file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(shoal_cli ${SHOAL_CLI_SOURCES})

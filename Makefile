@@ -3,7 +3,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test asan tsan races lint clean
+.PHONY: all demo test asan tsan races dist lint clean
 
 all:
 	@scripts/install-deps build
@@ -22,6 +22,11 @@ test asan tsan races:
 	cmake --preset $@ $(CMAKE_FLAGS)
 	cmake --build --preset $@ -j $(JOBS)
 	ctest --preset $@ -j $(JOBS)
+
+dist:
+	@scripts/install-deps test
+	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build --preset test -j $(JOBS) --target dist
 
 lint:
 	scripts/lint

@@ -13,6 +13,7 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -113,7 +114,9 @@ def on_torch(work: Workload) -> Run:
 
     def run() -> None:
         for _ in range(work.epochs):
-            batches = torch.randperm(work.rows).split(work.batch) if work.batch else [slice(None)]
+            batches = [slice(None)]
+            if work.batch:
+                batches = torch.randperm(work.rows, device=x.device).split(work.batch)
             for rows in batches:
                 rule.zero_grad()
                 error = forward(params, x[..., rows, :], torch.tanh) - y[..., rows, :]
@@ -146,17 +149,29 @@ def on_sklearn(work: Workload) -> Run:
 
 
 def swarm_on_jax(work: Workload) -> Run:
-    """One compiled loop over the particles, which on a CPU is faster than vmap."""
+    """On a CPU one compiled loop over the particles is faster than vmap."""
     import jax
     import jax.numpy as jnp
 
     def losses(swarm: Array, x: Array, y: Array) -> Array:
-        return jax.lax.map(lambda one: jnp.mean((forward(one, x, jnp.tanh) - y) ** 2), swarm)
+        def loss(one: Array) -> Array:
+            return jnp.mean((forward(one, x, jnp.tanh) - y) ** 2)
+
+        return jax.lax.map(loss, swarm) if jax.default_backend() == "cpu" else jax.vmap(loss)(swarm)
 
     x, y = make_data(work)
     args = jax.device_put((dense_stack(work.sizes, work.particles), x[0], y[0]))
     run = jax.jit(losses)
     return lambda: jax.block_until_ready(run(*args))
+
+
+def swarm_on_torch(work: Workload) -> Run:
+    """Every particle in one batched matrix product."""
+    import torch
+
+    x, y = (torch.tensor(a[0]) for a in make_data(work))
+    swarm = [[torch.tensor(a) for a in layer] for layer in dense_stack(work.sizes, work.particles)]
+    return lambda: (forward(swarm, x, torch.tanh) - y).square().mean((-2, -1))
 
 
 def conv_data() -> tuple[Array, Array]:
@@ -190,6 +205,24 @@ def conv_on_torch() -> Run:
 PEERS = {"jax": on_jax, "torch": on_torch, "sklearn": on_sklearn}
 
 
+def on_card(peer: str, index: int, prepare: Callable[[], Run]) -> Run:
+    """Prepares a run with its arrays on a card, and makes it wait for the card."""
+    if peer == "jax":
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        import jax
+
+        jax.config.update("jax_default_device", jax.devices("gpu")[index])
+        return prepare()
+
+    import torch
+
+    torch.cuda.set_device(index)
+    torch.backends.cudnn.benchmark = True
+    with torch.device("cuda", index):
+        run = prepare()
+    return lambda: (run(), torch.cuda.synchronize())
+
+
 def seconds_of(run: Run) -> float:
     start = time.perf_counter()
     run()
@@ -201,20 +234,26 @@ def main() -> None:
     parser.add_argument("workload", choices=[*WORKLOADS, "conv"])
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--device", default="cpu", help="cpu, or a card such as cuda:0")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
 
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
-    os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["OMP_NUM_THREADS"] = str(args.threads)
     work = WORKLOADS.get(args.workload)
-    only = "torch" if work is None else "jax" if work.particles else args.peer
-    if args.peer != only:
-        parser.error(f"only {only} has a version of {args.workload}")
-    if work is None:
-        run = conv_on_torch()
+    versions: dict[str, Callable[[], Run]] = {"torch": conv_on_torch}
+    if work is not None:
+        makers = {"jax": swarm_on_jax, "torch": swarm_on_torch} if work.particles else PEERS
+        versions = {peer: partial(make, work) for peer, make in makers.items()}
+    if args.peer not in versions:
+        parser.error(f"{args.peer} has no version of {args.workload}")
+    if args.device == "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"
+        run = versions[args.peer]()
+    elif args.peer == "sklearn":
+        parser.error("sklearn runs only on the CPU")
     else:
-        run = swarm_on_jax(work) if work.particles else PEERS[args.peer](work)
+        run = on_card(args.peer, int(args.device.removeprefix("cuda:")), versions[args.peer])
     run()
     seconds = statistics.median(seconds_of(run) for _ in range(args.runs))
     print(json.dumps({**vars(args), "seconds": round(seconds, 6)}))

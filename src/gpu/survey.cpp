@@ -8,6 +8,9 @@
 namespace shoal {
 namespace {
 
+/// Most PCs have these with no OpenCL driver, and their owners want no warning.
+constexpr std::string_view kIntelGraphics = "pci:0000:00:02";
+
 bool same_card(const FoundGpu& a, const FoundGpu& b) {
   if (!a.uuid.empty() && a.uuid == b.uuid) return true;
   // The parts of a divided card share an address, and one driver lists them all.
@@ -73,7 +76,7 @@ BestCard best_of(std::span<const GpuInfo> gpus) {
     if (!gpu.is_card || !gpu.same_as.empty()) continue;
     if (gpu.problem.empty()) {
       if (best == nullptr || rank(gpu) > rank(*best)) best = &gpu;
-    } else if (problem.empty()) {
+    } else if (problem.empty() && gpu.id != kIntelGraphics) {
       problem = fmt::format("{} ({}): {}", gpu.id, gpu.name, gpu.problem);
     }
   }

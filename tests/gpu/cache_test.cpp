@@ -11,9 +11,6 @@
 namespace shoal::test {
 namespace {
 
-using testing::IsEmpty;
-using testing::SizeIs;
-
 TEST(KernelCache, FindsOnlyWhatWasKeptWhole) {
   const Folder folder;
   const KernelCache cache(folder.path());
@@ -80,9 +77,9 @@ class GpuCache : public EveryGpu {
 
 TEST_P(GpuCache, KernelsAreCompiledOnDemandAndOnce) {
   reopen();
-  EXPECT_THAT(folder.names(), IsEmpty());
+  EXPECT_THAT(folder.names(), testing::IsEmpty());
   EXPECT_EQ(run(7), 7);
-  ASSERT_THAT(folder.names(), SizeIs(1));
+  ASSERT_THAT(folder.names(), testing::SizeIs(1));
 
   // A new build would replace the file.
   const std::string name = folder.names()[0];
@@ -96,7 +93,7 @@ TEST_P(GpuCache, KernelsAreCompiledOnDemandAndOnce) {
   EXPECT_EQ(std::filesystem::hard_link_count(other.path("first")), 1);
 
   EXPECT_EQ(run(8), 8);
-  EXPECT_THAT(folder.names(), SizeIs(2));
+  EXPECT_THAT(folder.names(), testing::SizeIs(2));
 }
 
 SHOAL_ON_EVERY_GPU(GpuCache);

@@ -119,7 +119,7 @@ TEST_F(Devices, NvrtcIsFoundInAPythonEnvironment) {
       "LD_LIBRARY_PATH=$PWD/lib SHOAL_NVRTC= FAKE_CUDA_VERSION=10020 "
       "FAKE_NVRTC_VERSION=10020 ";
   EXPECT_NE(problem(machine, "cuda:0"), "none");
-  EXPECT_EQ(problem(machine + "PATH=$PATH:$PWD/env/bin", "cuda:0"), "none");
+  EXPECT_EQ(problem(machine + R"(PATH="$PATH:$PWD/env/bin")", "cuda:0"), "none");
 }
 
 TEST(Registry, AnUnknownIdIsAnErrorThatListsTheDevices) {

@@ -8,10 +8,6 @@
 namespace shoal::test {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
-
 FoundGpu card(const char* id, const char* uuid, const char* pci, const char* problem = "") {
   return {{.id = id, .name = "Card", .problem = problem}, uuid, pci};
 }
@@ -32,7 +28,8 @@ TEST(Survey, ACardThatBothDriversSeeCountsOnce) {
   twins.reserve(all.size());
   for (const GpuInfo& gpu : all) twins.push_back(gpu.same_as);
   EXPECT_THAT(twins, testing::ElementsAre("", "", "cuda:1", "cuda:0", "", ""));
-  EXPECT_THAT(devices_text(all), AllOf(HasSubstr("also opencl:1"), Not(HasSubstr("\nopencl:1"))));
+  EXPECT_THAT(devices_text(all), testing::AllOf(testing::HasSubstr("also opencl:1"),
+                                                testing::Not(testing::HasSubstr("\nopencl:1"))));
 }
 
 TEST(Survey, ThePartsOfADividedCardAreEachADevice) {
@@ -45,7 +42,8 @@ TEST(Survey, ACardWithoutNvrtcIsUsedThroughOpencl) {
   const auto all = reconciled({card("cuda:0", "a", "", "no NVRTC"), card("opencl:0", "a", "")});
   EXPECT_EQ(best_of(all).id, "opencl:0");
   EXPECT_EQ(best_of(all).problem, "");
-  EXPECT_THAT(devices_text(all), HasSubstr("cuda:0 (Card): no NVRTC. It works as opencl:0."));
+  EXPECT_THAT(devices_text(all),
+              testing::HasSubstr("cuda:0 (Card): no NVRTC. It works as opencl:0."));
 }
 
 TEST(Survey, TheBestCardIsTheFastestAndNeverACpu) {
@@ -75,10 +73,12 @@ TEST(Survey, ACardOnTheBusThatNoDriverServesIsNoticed) {
 
   FoundGpu pocl = card("opencl:0", "", "");
   pocl.info.is_card = false;
-  EXPECT_THAT(best_of(reconciled({pocl}, bus)).problem,
-              HasSubstr("pci:0000:3b:00 (NVIDIA card): no driver offers it. Install NVIDIA's"));
+  EXPECT_THAT(
+      best_of(reconciled({pocl}, bus)).problem,
+      testing::HasSubstr("pci:0000:3b:00 (NVIDIA card): no driver offers it. Install NVIDIA's"));
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:3b:00")}, bus).size(), 1);
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:00:02")}, bus).size(), 2);
+  EXPECT_EQ(best_of(reconciled({pocl}, {{"0000:00:02", "Intel"}})).problem, "");
 
   EXPECT_FALSE(has_gpu_file(root.path()));
   root.write("dev/dri/renderD128", "");

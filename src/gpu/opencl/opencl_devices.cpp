@@ -93,7 +93,8 @@ std::vector<FoundGpu> find_opencl_gpus() {
         "may open its files in /dev",
         quote_some(names));
   }
-  std::ranges::stable_partition(gpus, [](const FoundGpu& gpu) { return gpu.info.is_card; });
+  std::stable_partition(gpus.begin(), gpus.end(),
+                        [](const FoundGpu& gpu) { return gpu.info.is_card; });
   return gpus;
 }
 

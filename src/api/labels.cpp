@@ -56,6 +56,7 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
   request.missing = settings.missing();
   request.every_row = true;
   request.as_text = model != nullptr ? model->by : settings.list("by");
+  request.as_found = settings.list("target");
   Meter meter;
   Frame labels = read_csv(path, request, pool, meter);
   // A list of words looks as if it had a header, but no header is among the words below it.

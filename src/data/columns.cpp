@@ -12,7 +12,9 @@ Index Columns::require(std::string_view name, std::string_view purpose) const {
   if (const auto column = find(name)) return *column;
   const auto names = frame_.names();
   std::string hint;
-  if (!frame_.has_header) {
+  if (const LabelColumns& labels = frame_.labels; !labels.names.empty()) {
+    hint = fmt::format(". Those of {} are {}", labels.source, quote_some(labels.names));
+  } else if (!frame_.has_header) {
     hint = ". It was read as having no header; if it has one, give its line with --header";
   } else if (std::ranges::any_of(
                  names, [&](const auto& n) { return n.starts_with(std::string(name) + ","); })) {

@@ -130,7 +130,7 @@ TEST_F(Images, LabelsComeInEveryUsualForm) {
   EXPECT_EQ(answers(label_lines("", "3", "7")), "prediction p_3 p_7");
   EXPECT_EQ(answers(label_lines("", "row", "column")), "prediction p_column p_row");
   EXPECT_EQ(answers(label_lines("kind\n", "row", "column")), "prediction p_column p_row");
-  EXPECT_EQ(answers(label_lines("kind,note\n", "0,a", "1,b"), {{"target", "kind"}}),
+  EXPECT_EQ(answers(label_lines("Title\nkind,note\n", "0,a", "1,b"), {{"target", "kind"}}),
             "prediction p_0 p_1");
   EXPECT_EQ(answers(label_lines("", "0.5", "2")), "prediction");
   EXPECT_EQ(answers(labels, {{"task", "regression"}}), "prediction");
@@ -139,6 +139,7 @@ TEST_F(Images, LabelsComeInEveryUsualForm) {
     hot.insert(hot.end(), {label == 3 ? 1.0 : 0, 0, label == 7 ? 1.0 : 0});
   EXPECT_EQ(answers(folder.write("hot.npy", npy_bytes({kCount, 3}, hot))), "prediction p_0 p_2");
 
+  EXPECT_THAT(refusal(images, {{"target", "kind"}}), HasSubstr("y.npy are 'label'"));
   EXPECT_THAT(refusal(images, {{"labels", images}}), HasSubstr("not --labels"));
   EXPECT_THAT(refusal(images, {{"labels", label_lines("0\n", "3", "7")}}), HasSubstr("--header 1"));
   classes.pop_back();

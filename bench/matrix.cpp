@@ -1,4 +1,4 @@
-// Times the same statements on shoal's matrices and Armadillo's. docs/performance.md has the command.
+// Times the same statements on shoal and Armadillo. docs/performance.md has the command.
 
 #include <algorithm>
 #include <cstdio>
@@ -45,8 +45,8 @@ void compare(const char* text, int rows, int cols, const Statement& statement) {
 
 }  // namespace
 
-#define COMPARE(rows, cols, ...)                                                          \
-  compare(#__VA_ARGS__, rows, cols,                                                       \
+#define COMPARE(rows, cols, ...)                                                           \
+  compare(#__VA_ARGS__, rows, cols,                                                        \
           []([[maybe_unused]] auto& a, [[maybe_unused]] auto& b, [[maybe_unused]] auto& v, \
              auto& c) { __VA_ARGS__; })
 

@@ -34,8 +34,8 @@ std::unique_ptr<Layer> make_layer(const LayerPlan& layer, std::uint32_t salt, Ti
 
 }  // namespace
 
-Stack make_stack(const Plan& plan, TileStore& tiles) {
-  Index delta_units = 0;
+Stack make_stack(const Plan& plan, TileStore& tiles, bool to_inputs) {
+  Index delta_units = to_inputs ? plan.inputs() : 0;
   Index pooled_units = 0;
   for (std::size_t i = 0; i < plan.layers.size(); ++i) {
     Index& most = feeds_max_pool(plan, i) ? pooled_units : delta_units;
@@ -51,8 +51,9 @@ Stack make_stack(const Plan& plan, TileStore& tiles) {
     // A recipe's dropout acts on the hidden units that a dense layer takes.
     if (layer.kind == LayerKind::dense && i > 0)
       layers.push_back(std::make_unique<Dropout>(layer.inputs, i, tiles));
-    if (layer.offset == 0) stack.first_trained = std::ssize(layers);
-    const Tile input_delta = layer.offset > 0 ? delta : Tile{};
+    const bool passes_back = layer.offset > 0 || to_inputs;
+    if (!passes_back) stack.first_trained = std::ssize(layers);
+    const Tile input_delta = passes_back ? delta : Tile{};
     if (!feeds_max_pool(plan, i)) {
       layers.push_back(make_layer(layer, i, tiles, input_delta));
       continue;

@@ -13,6 +13,7 @@ struct Stack {
   Index first_trained = 0;  ///< Those below it have no weights, and must not be run backward.
 };
 
-Stack make_stack(const Plan& plan, TileStore& tiles);
+/// With `to_inputs` all its stages run backward, and the first gives the gradient by the inputs.
+Stack make_stack(const Plan& plan, TileStore& tiles, bool to_inputs = false);
 
 }  // namespace shoal

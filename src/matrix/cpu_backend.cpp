@@ -74,7 +74,8 @@ class CpuBackend final : public Backend {
   void multiply(const Multiplication& task) const override {
     const CpuKernels<T>& kernels = CpuKernels<T>::best();
     if (task.rows == 1 && task.cols > 1)
-      return multiply({task.cols, 1, task.depth, task.b.transposed(), task.a.transposed(), task.out});
+      return multiply(
+          {task.cols, 1, task.depth, task.b.transposed(), task.a.transposed(), task.out});
     if (task.cols == 1 && (task.a.row_step == 1 || task.a.col_step == 1)) {
       if (task.b.row_step == 1) return kernels.multiply_vector(task);
       std::vector<T> column(task.depth);

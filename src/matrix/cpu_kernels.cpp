@@ -19,7 +19,8 @@ HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {
 
 template <class T>
-constexpr CpuKernels<T> kKernels{map_run<T>, copy_strided<T>, fold_block<T>, multiply_blocks<T>, multiply_vector<T>};
+constexpr CpuKernels<T> kKernels{map_run<T>, copy_strided<T>, fold_block<T>, multiply_blocks<T>,
+                                 multiply_vector<T>};
 
 const CpuKernels<float>* float_kernels() {
   return &kKernels<float>;

@@ -22,7 +22,8 @@ HWY_INLINE void add_columns(const T* HWY_RESTRICT a, Index step, const T* HWY_RE
                             Index rows, T* HWY_RESTRICT out) {
   const auto add = [&](auto d, Index row) HWY_ATTR {
     auto sum = hn::Mul(hn::LoadU(d, a + row), hn::Set(d, weights[0]));
-    SHOAL_UNROLL_TILE for (int c = 1; c < Cols; ++c) sum = hn::MulAdd(hn::LoadU(d, a + c * step + row), hn::Set(d, weights[c]), sum);
+    SHOAL_UNROLL_TILE for (int c = 1; c < Cols; ++c) sum =
+        hn::MulAdd(hn::LoadU(d, a + c * step + row), hn::Set(d, weights[c]), sum);
     hn::StoreU(hn::Add(hn::LoadU(d, out + row), sum), d, out + row);
   };
   constexpr Index kStep = hn::MaxLanes(hn::ScalableTag<T>());
@@ -45,7 +46,8 @@ HWY_INLINE void dot_rows(const T* a, Index step, Index rows, const T* b, Index d
   const Index whole = depth - depth % kStep;
   for (Index i = 0; i < whole; i += kStep) {
     const auto x = hn::LoadU(d, b + i);
-    SHOAL_UNROLL_TILE for (int r = 0; r < 4; ++r) sums[r] = hn::MulAdd(hn::LoadU(d, lines[r] + i), x, sums[r]);
+    SHOAL_UNROLL_TILE for (int r = 0; r < 4; ++r) sums[r] =
+        hn::MulAdd(hn::LoadU(d, lines[r] + i), x, sums[r]);
   }
   SHOAL_UNROLL_TILE for (int r = 0; r < 4; ++r) {
     T total = hn::GetLane(hn::SumOfLanes(d, sums[r]));
@@ -68,7 +70,8 @@ void multiply_vector(const Multiplication& task) {
   const Index step = task.a.col_step;
   std::fill_n(out, task.rows, T{});
   Index col = 0;
-  for (; col + 6 <= task.depth; col += 6) add_columns<6>(a + col * step, step, b + col, task.rows, out);
+  for (; col + 6 <= task.depth; col += 6)
+    add_columns<6>(a + col * step, step, b + col, task.rows, out);
   for (; col < task.depth; ++col) add_columns<1>(a + col * step, step, b + col, task.rows, out);
 }
 

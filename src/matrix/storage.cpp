@@ -43,6 +43,17 @@ void require_release(const Formula& owner, const Backend& backend, const Size& s
              describe(owner.size), describe(size), backend.device());
 }
 
+/// A matrix and a cube of each type. They are never destroyed, so that static matrices can be moved
+/// until the end.
+const std::array<std::array<Array, 2>, 2>& empty_arrays() {
+  const auto make = [](Element type) {
+    const Backend& cpu = cpu_backend(type);
+    return std::array{leaf(cpu, {}, {}), leaf(cpu, {0, 0, 0, true}, {})};
+  };
+  static const auto& all = *new std::array{make(Element::float32), make(Element::float64)};
+  return all;
+}
+
 }  // namespace
 
 Array allocate(const Backend& backend, const Size& size) {
@@ -53,13 +64,7 @@ Array allocate(const Backend& backend, const Size& size) {
 }
 
 Array nothing(Element element, bool is_cube) noexcept {
-  const auto make = [](Element type) {
-    const Backend& cpu = cpu_backend(type);
-    return std::array{allocate(cpu, {}), allocate(cpu, {0, 0, 0, true})};
-  };
-  // Never destroyed, so that static matrices can be moved until the end.
-  static const auto& all = *new std::array{make(Element::float32), make(Element::float64)};
-  return all[static_cast<int>(element)][is_cube ? 1 : 0];
+  return empty_arrays()[static_cast<int>(element)][is_cube ? 1 : 0];
 }
 
 Array create(Element element, const Size& size, Fill fill, std::string_view device) {

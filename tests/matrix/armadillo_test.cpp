@@ -96,8 +96,7 @@ class Trial {
       const arma::mat x = whole(rows, cols);
       return {x, put(x), "x"};
     }
-    const Twin made =
-        below(2) == 0 ? grow_map(rows, cols, depth - 1) : grow_shape(rows, cols, depth - 1);
+    Twin made = below(2) == 0 ? grow_map(rows, cols, depth - 1) : grow_shape(rows, cols, depth - 1);
     const auto is_large = [](double value) { return std::abs(value) > 100; };
     if (std::none_of(made.want.begin(), made.want.end(), is_large)) return made;
     return {arma::clamp(made.want, -99.0, 98.0), clamp(made.got, -99, 98),

@@ -157,7 +157,7 @@ TEST(Mat, MistakesAreNamedAndChangeNothing) {
 void expect_long_sums(const std::string& device) {
   constexpr Index kLength = 20'000'003;  // Ones stall at 16,777,216.
   const auto column = repmat(fmat(1, 1, fill::ones, device), kLength, 1);
-  EXPECT_FLOAT_EQ(accu(column), kLength);
+  EXPECT_FLOAT_EQ(accu(column), static_cast<float>(kLength));
   EXPECT_FLOAT_EQ(as_scalar(mean(column.t(), 1)), 1);
 }
 
@@ -284,7 +284,7 @@ TEST_P(MatDevice, FusesAndKeepsWorkOnTheDevice) {
   const auto watched = std::make_shared<WatchedGpu>(gpu());
   const auto backend = detail::make_gpu_backend(watched, detail::Element::float32);
   fmat x = ones_on(*backend, 5, 5);
-  x = tanh(x % x - 1) + 2 * x;
+  x = tanh(square(x) - 1) + 2 * x;
   EXPECT_EQ(watched->allocations, 1);
   x.each_row() -= mean(x * x.t());
   EXPECT_EQ(watched->bytes_moved, 0);

@@ -61,7 +61,7 @@ void Engine::train(const Load& load, std::vector<std::string>& warnings,
     }
   } catch (const DeviceError& error) {
     use_cpu();
-    problem = std::string_view(error.what()).substr(0, std::string_view(error.what()).find('\n'));
+    problem = error.what();
   }
   if (!problem.empty())
     warnings.push_back(fmt::format("the CPU was used, since the GPU could not be: {}", problem));

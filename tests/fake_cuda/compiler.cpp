@@ -106,6 +106,7 @@ FAKE_API nvrtcCompileProgram(Compilation* program, int count, const char* const*
 
   std::string folder = fs::temp_directory_path() / "shoal-nvrtc-XXXXXX";
   require(mkdtemp(folder.data()) != nullptr, "a temporary folder can be made");
+  if (setting("FAKE_NVRTC_FAILS", 0) != 0) program->source = "#error planted";
   const bool built = compile_in(folder, program->source);
   program->log = contents(folder + "/log") + '\0';
   const std::string library = contents(folder + "/kernel.so");

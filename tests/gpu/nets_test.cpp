@@ -44,12 +44,13 @@ TEST_P(GpuNets, EveryActivationAndLossAgreesWithTheReference) {
   }
 }
 
-TEST_P(GpuNets, LossesWithNoSlopeAgree) {
+TEST_P(GpuNets, LossesWithNoSlopeAgreeWithTheCpu) {
   const Problem problem(
       3, "4:tanh",
       {Head{Loss::sharpe}, Head{Loss::error_rate}, Head{Loss::sharpe}, Head{Loss::error_rate, 4}},
       301);
-  for (const Path path : kPaths) EXPECT_TRUE(agrees(device(path), problem));
+  const auto loss_on = [&](Device& own) { return own.evaluate(problem.plan, problem.floats(), problem.source(), {}).front(); };
+  for (const Path path : kPaths) EXPECT_NEAR(loss_on(device(path)), loss_on(cpu), 1e-5);
 }
 
 TEST_P(GpuNets, RowsOnEitherSideOfEveryTileAgree) {
@@ -72,7 +73,7 @@ TEST_P(GpuNets, LayersOfWidthsOnEitherSideOfEveryBlockAgree) {
         << size;
 }
 
-TEST_P(GpuNets, AWideFusedNetAgreesInItsSmallestTile) {
+TEST_P(GpuNets, AWideFusedNetAgreesInItsShortestTile) {
   const Problem problem(33, "65:tanh,1:tanh,31:relu,16:tanh,63:tanh", {Head{}}, 50);
   GpuLimits own = limits(Path::fused);
   own.local_bytes = 1;

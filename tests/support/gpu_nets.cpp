@@ -28,17 +28,14 @@ testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& p
   const double scored = device.evaluate(plan, problem.floats(), rows, outputs).front();
   if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";
 
-  const bool has_slope =
-      std::ranges::all_of(plan.heads, has_gradient, &Head::loss) &&
-      std::ranges::all_of(plan.layers, &Transfer::has_slope, &LayerPlan::activation);
   Vector slopes;
   const double loss =
-      reference_loss(plan, problem.weights, problem.rows, has_slope ? &slopes : nullptr);
+      reference_loss(plan, problem.weights, problem.rows, &slopes);
   for (const Index weight : plan.held) slopes[weight] = 0;
   std::vector<float> gradient(plan.weights(), NAN);
   const auto held = device.hold(plan, rows);
   for (const double found :
-       {scored, has_slope ? device.gradient(plan, problem.floats(), rows, gradient) : scored}) {
+       {scored, device.gradient(plan, problem.floats(), rows, gradient)}) {
     if (!(std::abs(found - loss) <= 2e-5 * (1 + std::abs(loss))))
       return testing::AssertionFailure() << "the loss is " << found << ", not " << loss;
   }

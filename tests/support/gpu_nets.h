@@ -19,7 +19,7 @@ class EveryGpuDevice : public EveryGpu {
   GpuDevice& device(const GpuLimits& limits);
   GpuDevice& device(Path path) { return device(limits(path)); }
 
-  /// In outputs, loss and, if there is one, gradient.
+  /// In outputs, loss and gradient.
   static testing::AssertionResult agrees(Device& device, const Problem& problem);
   /// After all of the recipe's steps.
   testing::AssertionResult trains_as_the_cpu(Device& device, const Problem& problem,

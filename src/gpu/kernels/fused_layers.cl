@@ -9,6 +9,21 @@
 #define WRITE4(at, from) *(LOCAL float4*)(memory + (at)) = pack4(from)
 #define NOWHERE (-1)
 
+// Left alone, NVIDIA's compiler works out every layer's addresses before the first step, and then
+// spills them. This makes it read the thread's number anew, and leaves room for 512 threads.
+#ifdef __CUDA_ARCH__
+FUNCTION int thread_now() {
+  int thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread >= 0 && thread < THREADS);
+  return thread;
+}
+#undef THREAD
+#define THREAD thread_now()
+#undef BOUNDS
+#define BOUNDS(threads) __launch_bounds__(threads, 512 / threads)
+#endif
+
 struct Dropping {
   float share;
   u32 key;

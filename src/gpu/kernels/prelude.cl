@@ -41,9 +41,10 @@ typedef long long i64;
 typedef unsigned long long u64;
 
 // The host reads threads_of_NAME to launch a kernel.
+#define BOUNDS(threads) __launch_bounds__(threads)
 #define KERNEL(name, threads)                                \
   extern "C" { __device__ int threads_of_##name = threads; } \
-  extern "C" __global__ void __launch_bounds__(threads) name
+  extern "C" __global__ void BOUNDS(threads) name
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -5,7 +5,7 @@
 // and GRADIENT, which are PADDED floats each. SIZE is the net's weights as the host pads them.
 
 // For each float of the weights that is this thread's. There are at most OWN.
-#define FOR_OWN(i, at) for (int i = 0, at = THREAD; i < OWN; ++i, at += THREADS) if (at < PADDED)
+#define FOR_OWN(thread, i, at) for (int i = 0, at = thread; i < OWN; ++i, at += THREADS) if (at < PADDED)
 
 // The optimizer's slots stay in registers for a whole stint, if there are few enough.
 #if OWN <= 20
@@ -16,8 +16,8 @@
 #define UNROLL_OWN
 #endif
 
-FUNCTION void load_weights(LOCAL float* memory, GLOBAL const float* weights, bool trains) {
-  FOR_OWN(i, at) {
+STAGE void load_weights(int thread, LOCAL float* memory, GLOBAL const float* weights, bool trains) {
+  FOR_OWN(thread, i, at) {
     const int place = place_of(at);
     memory[WEIGHTS + at] = place == NOWHERE ? 0.0f : weights[place];
     if (trains) memory[GRADIENT + at] = 0;
@@ -40,7 +40,7 @@ FUNCTION float descend(LOCAL float* memory, GLOBAL const struct Part* part, i64 
   do {
     const int rows = LESSER(TILE, count - done);
     const struct Dropping dropping = {dropout, dropout_key, (u32)(first + done)};
-    load_rows(memory, rows, part, first + done, held, streamed);
+    load_rows(THREAD, memory, rows, part, first + done, held, streamed);
     BARRIER();
     run_forward(memory, rows, dropping, true);
     run_heads(memory, rows, true, sums);
@@ -53,10 +53,10 @@ FUNCTION float descend(LOCAL float* memory, GLOBAL const struct Part* part, i64 
   return memory[SHARES + THREADS];
 }
 
-FUNCTION void update_own(int optimizer, LOCAL float* memory, struct Rule rule, struct Step step,
+STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rule rule, struct Step step,
                          float scale, GLOBAL const float* movable, float* slots0, float* slots1,
                          GLOBAL float* state) {
-  UNROLL_OWN FOR_OWN(i, at) {
+  UNROLL_OWN FOR_OWN(thread, i, at) {
     const int place = SLOTS_ON_CHIP ? i : place_of(at);
     if (place == NOWHERE || !is_movable(movable, at)) continue;
     float weight = memory[WEIGHTS + at];
@@ -80,10 +80,10 @@ KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct St
   LOCAL_MEMORY(train, float, memory);
   GLOBAL const struct Stint* own = stints + GROUP_X;
   GLOBAL float* state = states + own->part.weights;
-  load_weights(memory, state, true);
+  load_weights(THREAD, memory, state, true);
   float slots0[SLOTS_ON_CHIP ? OWN : 1], slots1[SLOTS_ON_CHIP ? OWN : 1];
 #if SLOTS_ON_CHIP
-  UNROLL FOR_OWN(i, at) {
+  UNROLL FOR_OWN(THREAD, i, at) {
     const int place = place_of(at);
     slots0[i] = place == NOWHERE ? 0.0f : state[SIZE + place];
     slots1[i] = place == NOWHERE ? 0.0f : state[2 * SIZE + place];
@@ -105,7 +105,7 @@ KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct St
     const struct Rule rule = own->rule;
     if (rule.clip > 0) {
       float squares = 0;
-      FOR_OWN(i, at) {
+      FOR_OWN(THREAD, i, at) {
         const float slope = is_movable(movable, at) ? memory[GRADIENT + at] * scale : 0.0f;
         squares = fma(slope, slope, squares);
       }
@@ -120,13 +120,13 @@ KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct St
     // The next step's first barrier comes before anything reads the weights.
 #define UPDATE_BY(name)                         \
   if (goes_on && own->optimizer == RULE_##name) \
-  update_own(RULE_##name, memory, rule, step, scale, movable, slots0, slots1, state)
+  update_own(THREAD, RULE_##name, memory, rule, step, scale, movable, slots0, slots1, state)
     UPDATE_BY(adam);
     UPDATE_BY(sgd);
     UPDATE_BY(rprop);
   } while (goes_on && ++taken < own->count);
 
-  UNROLL_OWN FOR_OWN(i, at) {
+  UNROLL_OWN FOR_OWN(THREAD, i, at) {
     const int place = place_of(at);
     if (place == NOWHERE) continue;
     state[place] = memory[WEIGHTS + at];
@@ -144,11 +144,11 @@ KERNEL(differentiate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const flo
                                float dropout, GLOBAL float* gradients, GLOBAL float* sums) {
   LOCAL_MEMORY(differentiate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
-  load_weights(memory, states + part->weights, true);
+  load_weights(THREAD, memory, states + part->weights, true);
   const float loss =
       descend(memory, part, part->first, part->rows, held, streamed, dropout, part->dropout_key);
   if (THREAD == 0) sums[2 * GROUP_X] = loss;
-  FOR_OWN(i, at) {
+  FOR_OWN(THREAD, i, at) {
     const int place = place_of(at);
     if (place != NOWHERE) gradients[(i64)GROUP_X * SIZE + place] = memory[GRADIENT + at];
   }
@@ -160,14 +160,14 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
                           GLOBAL float* outputs, i64 stride, GLOBAL float* sums) {
   LOCAL_MEMORY(evaluate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
-  load_weights(memory, states + part->weights, false);
+  load_weights(THREAD, memory, states + part->weights, false);
   const struct Dropping none = {0.0f, 0, 0};
   float own[SUMS];
   UNROLL for (int i = 0; i < SUMS; ++i) own[i] = 0;
   int done = 0;
   do {
     const int rows = LESSER(TILE, part->rows - done);
-    load_rows(memory, rows, part, part->first + done, held, streamed);
+    load_rows(THREAD, memory, rows, part, part->first + done, held, streamed);
     BARRIER();
     run_forward(memory, rows, none, false);
     for (int item = THREAD; outputs && item < OUTPUTS * TILE; item += THREADS) {

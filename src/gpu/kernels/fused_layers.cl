@@ -24,18 +24,25 @@ FUNCTION int thread_now() {
 #define BOUNDS(threads) __launch_bounds__(threads, 512 / threads)
 #endif
 
+// A compiler for a CPU would take minutes over a copy of these for each layer.
+#ifdef IS_CARD
+#define STAGE FUNCTION
+#else
+#define STAGE static __attribute__((noinline))
+#endif
+
 struct Dropping {
   float share;
   u32 key;
   u32 first_row;
 };
 
-FUNCTION void load_rows(LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
+STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
                         GLOBAL const float* held, GLOBAL const float* streamed) {
-  const int row = THREAD % TILE;
+  const int row = thread % TILE;
   if (row >= (rows + 3) / 4 * 4) return;
   GLOBAL const float4* record = record_at(part, first + LESSER(row, rows - 1), FIELDS, held, streamed);
-  for (int field = THREAD / TILE * 4; field < FIELDS; field += THREADS / TILE * 4) {
+  for (int field = thread / TILE * 4; field < FIELDS; field += THREADS / TILE * 4) {
     float values[4];
     unpack4(record[field / 4], values);
     UNROLL for (int i = 0; i < 4; ++i) memory[(field + i) * PITCH + row] = row < rows ? values[i] : 0.0f;
@@ -44,11 +51,11 @@ FUNCTION void load_rows(LOCAL float* memory, int rows, GLOBAL const struct Part*
 
 // out = f(matrix in + bias), or with `adds`, out += matrix in. A thread takes four rows of `block`
 // units. `slopes` gets f' unless it is NOWHERE, and units are dropped unless `salt` is 0.
-FUNCTION void forward(LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
+STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
                       int inputs, int outputs, int in, int out, int block, bool adds, int number,
                       int slopes, u32 salt) {
   const int blocks = (outputs + block - 1) / block;
-  for (int item = THREAD; item < blocks * ((rows + 3) / 4); item += THREADS) {
+  for (int item = thread; item < blocks * ((rows + 3) / 4); item += THREADS) {
     const int first = item % blocks, row = item / blocks * 4;
     int own[4];
     float sums[4][4];
@@ -96,9 +103,9 @@ FUNCTION void forward(LOCAL float* memory, int rows, struct Dropping dropping, i
 }
 
 // Turns the outputs of `count` equal heads into the slopes of their losses, and adds to `sums`.
-FUNCTION void judge(LOCAL float* memory, int rows, int kind, int number, int count, int units,
+STAGE void judge(int thread, LOCAL float* memory, int rows, int kind, int number, int count, int units,
                     int out, int targets, int weights, int slopes, float* sums) {
-  for (int item = THREAD; item < count * TILE; item += THREADS) {
+  for (int item = thread; item < count * TILE; item += THREADS) {
     const int head = item / TILE, row = item % TILE, own = head * units * PITCH + row;
     if (row >= (rows + 3) / 4 * 4) continue;
     row_loss(kind, number, units, memory + out + own, PITCH, memory + out + own, PITCH,
@@ -109,11 +116,11 @@ FUNCTION void judge(LOCAL float* memory, int rows, int kind, int number, int cou
 }
 
 // gradient = delta transpose(in), or with `adds` more of it. A thread takes `down` x `across` weights.
-FUNCTION void find_gradient(LOCAL float* memory, int rows, bool adds, int gradient, int pitch,
+STAGE void find_gradient(int thread, LOCAL float* memory, int rows, bool adds, int gradient, int pitch,
                             int inputs, int outputs, int in, int delta, int down, int across,
                             bool has_bias) {
   const int tall = (outputs + down - 1) / down, wide = (inputs + across - 1) / across;
-  for (int item = THREAD; item < tall * wide; item += THREADS) {
+  for (int item = thread; item < tall * wide; item += THREADS) {
     const int first_unit = item / wide, first_input = item % wide;
     float sums[4][4];
     UNROLL for (int i = 0; i < down; ++i) {
@@ -140,7 +147,7 @@ FUNCTION void find_gradient(LOCAL float* memory, int rows, bool adds, int gradie
     }
   }
   // From the other end, where threads are more often free.
-  for (int unit = THREADS - 1 - THREAD; has_bias && unit < outputs; unit += THREADS) {
+  for (int unit = THREADS - 1 - thread; has_bias && unit < outputs; unit += THREADS) {
     const int own = gradient + unit * pitch + inputs;
     memory[own] = local_sum(memory + delta + unit * PITCH, rows) + (adds ? memory[own] : 0.0f);
   }
@@ -148,10 +155,10 @@ FUNCTION void find_gradient(LOCAL float* memory, int rows, bool adds, int gradie
 
 // Replaces a layer's inputs by the delta of the layer that made them, whose `number`, `slopes` and
 // `salt` these are. A thread takes four rows of four inputs.
-FUNCTION void backward(LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
+STAGE void backward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
                        int inputs, int outputs, int in, int delta, int number, int slopes, u32 salt) {
   const int blocks = (inputs + 3) / 4;
-  for (int item = THREAD; item < blocks * 4 * ((rows + 15) / 16); item += THREADS) {
+  for (int item = thread; item < blocks * 4 * ((rows + 15) / 16); item += THREADS) {
     const int first = item / 4 % blocks * 4, row = item / (4 * blocks) * 16 + item % 4 * 4;
     if (row >= rows) continue;
     float sums[4][4];

@@ -12,10 +12,10 @@ FUNCTION i64 row_at(GLOBAL const struct Part* part, i64 position) {
     u32 high = (u32)(x >> bits), low = (u32)(x & (lows - 1));
     for (int round = 0; round < 2; ++round) {
       u64 draw = 2 * (u64)low + round;
-      high += MUL_HI(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), highs);
+      high += high_product(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), highs);
       if (high >= highs) high -= highs;
       draw = 2 * (lows + high) + round;
-      low ^= MUL_HI(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), (u32)lows);
+      low ^= high_product(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), (u32)lows);
     }
     x = (u64)high << bits | low;
   } while (x >= size);

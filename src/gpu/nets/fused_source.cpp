@@ -138,7 +138,7 @@ class FusedWriter {
       const Index block = std::ranges::min(kBlockSides, {}, [&](Index side) {
         return time_of(ceil_div(stage.layer.outputs, side) * layout_.tile / 4, side, 4);
       });
-      text += fmt::format("  forward(memory, rows, dropping, {}, {}, {}, {});\n  BARRIER();\n",
+      text += fmt::format("  forward(THREAD, memory, rows, dropping, {}, {}, {}, {});\n  BARRIER();\n",
                           shape_of(stage, "WEIGHTS"), block, !stage.has_bias,
                           activation_of(i, "trains"));
     }
@@ -156,7 +156,7 @@ class FusedWriter {
       ++end;
       while (end < plan_.targets() && plan_.heads[end] == head && head.own_sums() == 0) ++end;
       text += fmt::format(
-          "  judge(memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, sums + {});\n",
+          "  judge(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, sums + {});\n",
           loss_kind(head), formulas_.number(head), end - first, head.outputs,
           answers() + unit * layout_.pitch, (plan_.inputs() + first) * layout_.pitch,
           (plan_.fields() - 1) * layout_.pitch,
@@ -177,7 +177,7 @@ class FusedWriter {
         best = std::min(best, {time_of(items, down, across), down, across});
       }
     }
-    return fmt::format("  find_gradient(memory, rows, adds, {}, {}, {}, {});\n",
+    return fmt::format("  find_gradient(THREAD, memory, rows, adds, {}, {}, {}, {});\n",
                        shape_of(stage, "GRADIENT"), best[1], best[2], stage.has_bias);
   }
 
@@ -189,14 +189,14 @@ class FusedWriter {
     for (Index i = layers_ - 1; i >= 0; --i) {
       text += gradient_of(layout_.stages[i]) + "  BARRIER();\n";
       if (i == 0) break;
-      text += fmt::format("  backward(memory, rows, dropping, {}, {});\n  BARRIER();\n",
+      text += fmt::format("  backward(THREAD, memory, rows, dropping, {}, {});\n  BARRIER();\n",
                           shape_of(layout_.stages[i], "WEIGHTS"), activation_of(i - 1, "true"));
     }
     return text + "}\n";
   }
 
   [[nodiscard]] std::string places() const {
-    std::string text = "FUNCTION int place_of(int at) {\n";
+    std::string text = "STAGE int place_of(int at) {\n";
     for (const Stage& stage : layout_.stages) {
       const LayerPlan& layer = stage.layer;
       text += fmt::format("  if (at < {}) return place_in_net(at - {}, {}, {}, {}, {}, {});\n",

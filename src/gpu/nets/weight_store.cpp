@@ -44,13 +44,16 @@ void WeightStore::move(const Place& to, const Place& from, Index count, const Pl
   to.region->readable = std::max(to.region->readable, round + 1);
   for (const Place* read : {&from, &other})
     read->region->writable = std::max(read->region->writable, round + 1);
-  queue_.rounds[round].push_back({to.offset(), from.offset(), other.offset(), count, share});
+  queue_.rounds[round].moves.push_back({to.offset(), from.offset(), other.offset(), count, share});
   queue_.in_use.insert(queue_.in_use.end(), {to, from, other});
 }
 
 void WeightStore::fly(std::span<const order::Flight> flights, std::span<const Place> places) {
   const std::lock_guard lock(mutex_);
-  append(queue_.flights, flights);
+  Index round = first_round_;
+  for (const Place& place : places) round = std::max({round, place.region->readable, place.region->writable});
+  for (const Place& place : places) place.region->readable = place.region->writable = round + 1;
+  append(queue_.rounds[round].flights, flights);
   append(queue_.in_use, places);
 }
 
@@ -73,11 +76,12 @@ void WeightStore::send() {
 
   data_ = arena_.data();
   if (!queue.uploads.empty()) launch(queue.uploads, staged_.upload(queue.values), data_);
-  for (const auto& [round, moves] : queue.rounds) launch(moves, data_, data_);
-  if (queue.flights.empty()) return;
-  const Index longest = std::ranges::max(queue.flights, {}, &order::Flight::count).count;
-  program().run("fly", {std::ssize(queue.flights), groups_along(longest / 2)},
-                flights_.upload(queue.flights), data_);
+  for (const auto& [number, round] : queue.rounds) {
+    if (!round.moves.empty()) launch(round.moves, data_, data_);
+    if (round.flights.empty()) continue;
+    const Index longest = std::ranges::max(round.flights, {}, &order::Flight::count).count;
+    program().run("fly", {std::ssize(round.flights), groups_along(longest / 2)}, flights_.upload(round.flights), data_);
+  }
 }
 
 void WeightStore::read(std::span<const Reading> readings) {

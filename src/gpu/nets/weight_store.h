@@ -39,7 +39,7 @@ class WeightStore {
   Place upload(std::span<const float> values);
   void move(const Place& to, const Place& from, Index count, const Place& toward = {},
             float share = 0);
-  /// After all moves. `places` are those that the flights use.
+  /// `places` are those that the flights read or write.
   void fly(std::span<const order::Flight> flights, std::span<const Place> places);
 
   // One thread at a time calls the rest.
@@ -51,11 +51,15 @@ class WeightStore {
   const Program& program();
 
  private:
+  /// Changes of which none waits for another.
+  struct Round {
+    std::vector<order::Move> moves;
+    std::vector<order::Flight> flights;
+  };
   struct Queue {
     std::vector<float> values;
     std::vector<order::Move> uploads;
-    std::map<Index, std::vector<order::Move>> rounds;
-    std::vector<order::Flight> flights;
+    std::map<Index, Round> rounds;
     std::vector<Place> in_use;
   };
 

@@ -76,7 +76,7 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
 }
 
 BestCard best_card() {
-  if (!has_gpu_file() && pci_cards().empty()) return {};
+  if (!has_gpu_file() && pci_cards().empty() && environment("CUDA_VISIBLE_DEVICES").empty()) return {};
   if (!fork_problem().empty()) return {"", std::string(fork_problem())};
   return best_of(list_gpus());
 }

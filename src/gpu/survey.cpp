@@ -66,14 +66,14 @@ void reconcile(std::vector<FoundGpu>& gpus, std::span<const PciCard> bus) {
 
 BestCard best_of(std::span<const GpuInfo> gpus) {
   const auto rank = [](const GpuInfo& gpu) {
-    // Graphics inside a CPU count small units, and the host's memory as theirs.
-    const bool integrated = gpu.name.starts_with("Intel") && gpu.name.ends_with("Graphics");
-    return std::tuple(gpu.peak_rate, !integrated, gpu.units, gpu.memory);
+    return std::tuple(gpu.peak_rate, gpu.units, gpu.memory);
   };
   const GpuInfo* best = nullptr;
   std::string problem;
   for (const GpuInfo& gpu : gpus) {
-    if (!gpu.is_card || !gpu.same_as.empty()) continue;
+    // Graphics inside a CPU seldom beat its cores.
+    const bool integrated = gpu.name.starts_with("Intel") && gpu.name.ends_with("Graphics");
+    if (!gpu.is_card || !gpu.same_as.empty() || integrated) continue;
     if (gpu.problem.empty()) {
       if (best == nullptr || rank(gpu) > rank(*best)) best = &gpu;
     } else if (problem.empty() && gpu.id != kIntelGraphics) {

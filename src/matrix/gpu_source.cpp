@@ -8,6 +8,7 @@
 #include "kernels/mat_map.h"
 #include "kernels/mat_product.h"
 #include "kernels/mat_uniform.h"
+#include "kernels/philox.h"
 
 namespace shoal::detail {
 namespace {
@@ -45,7 +46,7 @@ std::string common_source(Element element) {
                          takes_two ? "b = a; a = stack[--depth]; " : "", kOpTexts[op]);
   }
   return fmt::format("{}#define CASES{}\n{}{}{}{}", type_source(element), cases, kernels::mat_map,
-                     kernels::mat_fold, kernels::mat_uniform, product_source(element, 64));
+                     kernels::mat_fold, std::string(kernels::philox) + kernels::mat_uniform, product_source(element, 64));
 }
 
 std::string wide_product_source() {

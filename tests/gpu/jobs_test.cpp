@@ -96,7 +96,7 @@ class AutoDevice : public Shell {
   Result train(const std::string& settings, const std::string& more) {
     std::ignore = folder.write("d.csv", kFleetHeader + fleet_rows("a", 300));
     return run(fmt::format(
-        "mkdir -p none; env OCL_ICD_VENDORS=$PWD/none LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' "
+        "mkdir -p none; env CUDA_VISIBLE_DEVICES=0 OCL_ICD_VENDORS=$PWD/none LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' "
         "SHOAL_CACHE=$PWD/cache {1} shoal train d.csv --target y --ignore id --net 8:tanh --optimizer pso "
         "--population 3000 --threads 1 --stop-at 10 -o m.shoal --json {2}",
         beside_tests("fake_cuda"), settings, more));

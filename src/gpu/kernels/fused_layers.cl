@@ -25,10 +25,11 @@ FUNCTION int thread_now() {
 #endif
 
 // A compiler for a CPU would take minutes over a copy of these for each layer.
+// Were they static, PoCL would fold the address of local memory into them, and get it wrong.
 #ifdef IS_CARD
 #define STAGE FUNCTION
 #else
-#define STAGE static __attribute__((noinline))
+#define STAGE __attribute__((noinline))
 #endif
 
 struct Dropping {

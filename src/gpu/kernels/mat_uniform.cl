@@ -2,19 +2,8 @@
 
 KERNEL(mat_uniform, 256)(GLOBAL real* out, i64 count, u64 key, u32 use) {
   const i64 block = (i64)GROUP_X * 256 + THREAD;
-  u32 bits[4] = {(u32)block, (u32)(block >> 32), use, 0};
-  u32 key0 = (u32)key;
-  u32 key1 = (u32)(key >> 32);
-  for (int turn = 0; turn < 10; ++turn) {
-    const u32 a = bits[0];
-    const u32 b = bits[2];
-    bits[0] = MUL_HI(0xCD9E8D57u, b) ^ bits[1] ^ key0;
-    bits[1] = 0xCD9E8D57u * b;
-    bits[2] = MUL_HI(0xD2511F53u, a) ^ bits[3] ^ key1;
-    bits[3] = 0xD2511F53u * a;
-    key0 += 0x9E3779B9u;
-    key1 += 0xBB67AE85u;
-  }
+  u32 bits[4];
+  random_bits(key, use, block, 0, bits);
 #ifdef IS_DOUBLE
   UNROLL for (int i = 0; i < 2; ++i) {
     const i64 whole = (i64)bits[2 * i] << 20 | bits[2 * i + 1] >> 12;

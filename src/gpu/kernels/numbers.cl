@@ -32,27 +32,6 @@ FUNCTION float local_sum(LOCAL const float* values, int count) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-FUNCTION u32 high_product(u32 a, u32 b) {
-  return (u32)((u64)a * b >> 32);
-}
-
-// One of the four words that random_bits() in base/random.h gives.
-FUNCTION u32 random_word(u64 seed, u32 use, u64 counter, u32 lane, u32 word) {
-  u32 a = (u32)counter, b = (u32)(counter >> 32), c = use, d = lane;
-  u32 low_key = (u32)seed, high_key = (u32)(seed >> 32);
-  UNROLL for (int round = 0; round < 10; ++round) {
-    const u32 next_a = high_product(0xCD9E8D57u, c) ^ b ^ low_key;
-    const u32 next_c = high_product(0xD2511F53u, a) ^ d ^ high_key;
-    b = 0xCD9E8D57u * c;
-    d = 0xD2511F53u * a;
-    a = next_a;
-    c = next_c;
-    low_key += 0x9E3779B9u;
-    high_key += 0xBB67AE85u;
-  }
-  return word == 0 ? a : word == 1 ? b : word == 2 ? c : d;
-}
-
 FUNCTION u32 avalanche(u32 x) {
   x = (x ^ (x >> 16)) * 0x85EBCA6Bu;
   x = (x ^ (x >> 13)) * 0xC2B2AE35u;

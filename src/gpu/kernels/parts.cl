@@ -111,8 +111,9 @@ KERNEL(fly, 256)(GLOBAL const struct Flight* flights, GLOBAL float* states) {
   FOR_EACH(i, own.count) {
     const float spread = states[own.limits + i], fastest = states[own.limits + own.count + i];
     if (spread == 0) continue;
-    const u32 bits = random_word(own.seed, DRAW_SEARCH, (u64)own.generation << 32 | i, own.particle, 0);
-    const float r1 = ((float)(bits >> 16) + 0.5f) / 65536, r2 = ((float)(bits & 0xFFFF) + 0.5f) / 65536;
+    u32 bits[4];
+    random_bits(own.seed, DRAW_SEARCH, (u64)own.generation << 32 | i, own.particle, bits);
+    const float r1 = (float)bits[0] * 0x1p-32f, r2 = (float)bits[1] * 0x1p-32f;
     const float x = states[own.point + i], best = states[own.own + i];
     const float pull = own.c1 * r1 * (best - x) + own.c2 * r2 * (states[own.guide + i] - x);
     const float step = fmin(fastest, fmax(-fastest, own.inertia * states[own.velocity + i] + pull));

@@ -1,5 +1,13 @@
 // Finds a part's rows.
 
+// The word at `place` in an epoch's stream, scaled to below `limit`.
+FUNCTION u32 shuffle_entry(u64 seed, u32 epoch, u64 place, u32 limit) {
+  u32 bits[4];
+  random_bits(seed, DRAW_SHUFFLE, place / 4, epoch, bits);
+  const u32 even = place & 2 ? bits[2] : bits[0], odd = place & 2 ? bits[3] : bits[1];
+  return MUL_HI(place & 1 ? odd : even, limit);
+}
+
 // The row at a position: what Permutation in base/random.h gives, with each entry of its tables
 // drawn as it is needed.
 FUNCTION i64 row_at(GLOBAL const struct Part* part, i64 position) {
@@ -11,11 +19,9 @@ FUNCTION i64 row_at(GLOBAL const struct Part* part, i64 position) {
   do {
     u32 high = (u32)(x >> bits), low = (u32)(x & (lows - 1));
     for (int round = 0; round < 2; ++round) {
-      u64 draw = 2 * (u64)low + round;
-      high += high_product(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), highs);
+      high += shuffle_entry(seed, epoch, 2 * (u64)low + round, highs);
       if (high >= highs) high -= highs;
-      draw = 2 * (lows + high) + round;
-      low ^= high_product(random_word(seed, DRAW_SHUFFLE, draw / 4, epoch, (u32)draw % 4), (u32)lows);
+      low ^= shuffle_entry(seed, epoch, 2 * (lows + high) + round, (u32)lows);
     }
     x = (u64)high << bits | low;
   } while (x >= size);

@@ -1,0 +1,19 @@
+// What random_bits() in base/random.h gives: Philox 4x32.
+FUNCTION void random_bits(u64 seed, u32 use, u64 counter, u32 lane, u32* bits) {
+  u32 a = (u32)counter, b = (u32)(counter >> 32), c = use, d = lane;
+  u32 low_key = (u32)seed, high_key = (u32)(seed >> 32);
+  UNROLL for (int round = 0; round < 10; ++round) {
+    const u32 next_a = MUL_HI(0xCD9E8D57u, c) ^ b ^ low_key;
+    const u32 next_c = MUL_HI(0xD2511F53u, a) ^ d ^ high_key;
+    b = 0xCD9E8D57u * c;
+    d = 0xD2511F53u * a;
+    a = next_a;
+    c = next_c;
+    low_key += 0x9E3779B9u;
+    high_key += 0xBB67AE85u;
+  }
+  bits[0] = a;
+  bits[1] = b;
+  bits[2] = c;
+  bits[3] = d;
+}

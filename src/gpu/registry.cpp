@@ -76,9 +76,14 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
 }
 
 BestCard best_card() {
-  if (!has_gpu_file() && pci_cards().empty() && environment("CUDA_VISIBLE_DEVICES").empty()) return {};
+  const std::string visible = environment("CUDA_VISIBLE_DEVICES");
+  const bool expects_cuda = !visible.empty() && visible != "-1";
+  if (!expects_cuda && !has_gpu_file() && pci_cards().empty()) return {};
   if (!fork_problem().empty()) return {"", std::string(fork_problem())};
-  return best_of(list_gpus());
+  const std::vector<GpuInfo> gpus = list_gpus();
+  BestCard best = best_of(gpus);
+  if (expects_cuda && best.id.empty() && best.problem.empty()) best.problem = gpus.front().problem;
+  return best;
 }
 
 }  // namespace shoal

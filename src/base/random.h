@@ -10,7 +10,16 @@
 namespace shoal {
 
 /// What random numbers are for. Each use has its own stream, so that none disturbs another.
-enum class Draw : std::uint32_t { weights, holdout, shuffle, dropout, member, bench, search, matrix };
+enum class Draw : std::uint32_t {
+  weights,
+  holdout,
+  shuffle,
+  dropout,
+  member,
+  bench,
+  search,
+  matrix
+};
 
 /// 128 random bits that depend only on the arguments (Philox 4x32). There is no state to save.
 std::array<std::uint32_t, 4> random_bits(std::uint64_t seed, Draw use, std::uint64_t counter,

@@ -37,7 +37,7 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void gather(const Records& records, std::span<const Index> rows,
-                          const Tile& out) const override {
+                            const Tile& out) const override {
     gather_tile(records, rows, out);
   }
 
@@ -120,7 +120,7 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void activate(const Extent& extent, const Transfer& f, const Tile& in,
-                            const Tile& out) const override {
+                              const Tile& out) const override {
     if (f.joins_units()) {
       for (Index net = 0; net < extent.nets; ++net)
         activate_across(extent, f, in.of_net(net), out.of_net(net));
@@ -134,7 +134,7 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
-                                     const Tile& out, const Delta& delta) const override {
+                                       const Tile& out, const Delta& delta) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       const float* factors =
           delta.factors == nullptr ? nullptr : delta.factors + net * delta.net_stride;
@@ -159,8 +159,8 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void loss(const Extent& extent, const Head& head, const Tile& outputs,
-                        const Truth& truth, const Tile& delta,
-                        std::span<double> sums) const override {
+                          const Truth& truth, const Tile& delta,
+                          std::span<double> sums) const override {
     for (Index net = 0; net < extent.nets; ++net) {
       const Truth own{truth.targets.of_net(net), truth.weights.of_net(net), truth.scale};
       const Tile answers = outputs.of_net(net);
@@ -190,7 +190,7 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void update(const Recipe& recipe, const UpdateStep& step, Index count,
-                          const float* gradient, float* weights, float* slots) const override {
+                            const float* gradient, float* weights, float* slots) const override {
     formula::with_formula(recipe.optimizer, recipe, step, [&](const auto& rule) HWY_ATTR {
       update_weights(rule, count, gradient, weights, slots);
     });

@@ -46,7 +46,8 @@ std::string common_source(Element element) {
                          takes_two ? "b = a; a = stack[--depth]; " : "", kOpTexts[op]);
   }
   return fmt::format("{}#define CASES{}\n{}{}{}{}", type_source(element), cases, kernels::mat_map,
-                     kernels::mat_fold, std::string(kernels::philox) + kernels::mat_uniform, product_source(element, 64));
+                     kernels::mat_fold, std::string(kernels::philox) + kernels::mat_uniform,
+                     product_source(element, 64));
 }
 
 std::string wide_product_source() {

@@ -40,7 +40,8 @@ Index Predictor::chunk_rows(const Entry& entry) const {
   constexpr Index kMostFields = Index{1} << 24;
   const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
   return std::clamp<Index>(
-      std::min(kMostOutputs / answers, kMostFields / encoder_.shape().fields()), 64, kMostChunkRows);
+      std::min(kMostOutputs / answers, kMostFields / encoder_.shape().fields()), 64,
+      kMostChunkRows);
 }
 
 std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,

@@ -50,7 +50,7 @@ bool compile_in(const fs::path& folder, const std::string& source) {
   std::ofstream(folder / "plain.cpp", std::ios::app) << entries;
   // A card, too, stops at a misaligned load.
   return compiler("-include '" FAKE_FOLDER
-                  "/builtins.h' -shared -fPIC -Wl,-Bsymbolic "
+                  "/builtins.h' -shared -fno-gnu-unique -fPIC -Wl,-Bsymbolic "
                   "-fsanitize=alignment -fsanitize-undefined-trap-on-error plain.cpp -o kernel.so");
 }
 

@@ -192,7 +192,8 @@ FAKE_API cuEventSynchronize(const std::size_t* event) {
 FAKE_API cuMemAlloc_v2(char** start, std::size_t bytes) {
   const auto lock = in_context();
   // Another program has the rest.
-  if (card.used + bytes > static_cast<std::size_t>(setting("FAKE_CUDA_FREE", kMemory / 4 * 3))) return 2;
+  if (card.used + bytes > static_cast<std::size_t>(setting("FAKE_CUDA_FREE", kMemory / 4 * 3)))
+    return 2;
   card.used += bytes;
   return answer(start, allocate(card.device, bytes));
 }

@@ -1,7 +1,8 @@
+#include "support/jobs.h"
+
 #include <cmath>
 
 #include "support/gpus.h"
-#include "support/jobs.h"
 #include "support/shell.h"
 
 namespace shoal::test {
@@ -17,10 +18,13 @@ class GpuJobs : public EveryGpu {
   }
 
   Training train_on(const std::string& device, const std::string& csv, Options options) {
-    return train(folder.write("train.csv", csv), options.set("device", device).set("by", "id").set("target", "y").set("net", "8:tanh"));
+    return train(
+        folder.write("train.csv", csv),
+        options.set("device", device).set("by", "id").set("target", "y").set("net", "8:tanh"));
   }
   std::vector<double> values(const Model& model, const std::string& device) {
-    return model.predict(folder.path("train.csv"), {{"device", device}}).table.numbers("prediction");
+    return model.predict(folder.path("train.csv"), {{"device", device}})
+        .table.numbers("prediction");
   }
   /// Over the rows that were trained on.
   double error(const Model& model) {
@@ -51,7 +55,8 @@ TEST_P(GpuJobs, AFleetOfEnsemblesStopsAndPredictsAsOnTheCpu) {
 TEST_P(GpuJobs, ANetsBitsDependOnNeitherThreadsNorOtherIds) {
   const Training few = train_on(id(), fleet(3, 50), {{"epochs", "5"}, {"threads", "1"}});
   const auto expected = values(few.model, id());
-  auto found = values(train_on(id(), fleet(50, 50), {{"epochs", "5"}, {"threads", "3"}}).model, id());
+  auto found =
+      values(train_on(id(), fleet(50, 50), {{"epochs", "5"}, {"threads", "3"}}).model, id());
   found.resize(expected.size());
   EXPECT_EQ(found, expected);
 }
@@ -62,7 +67,8 @@ TEST_P(GpuJobs, AModelNamesNoDeviceAndRunsWithNoDriver) {
   const std::string bytes = folder.read("m.shoal");
   for (const std::string& word : {id().substr(0, 4), gpu()->info().name, std::string("device")})
     EXPECT_EQ(bytes.find(word), std::string::npos) << word;
-  EXPECT_THAT(values(Model::load(file), "auto"), testing::Pointwise(testing::DoubleNear(1e-5), values(training.model, id())));
+  EXPECT_THAT(values(Model::load(file), "auto"),
+              testing::Pointwise(testing::DoubleNear(1e-5), values(training.model, id())));
 }
 
 TEST_P(GpuJobs, EveryOptimizerLearnsAboutAsWellAsOnTheCpu) {
@@ -76,16 +82,23 @@ TEST_P(GpuJobs, EveryOptimizerLearnsAboutAsWellAsOnTheCpu) {
                                               {{"optimizer", "pso"}, {"async", "true"}}}) {
     options.set("epochs", 40);
     const double expected = error(train_on("cpu", fleet(8, 60), options).model);
-    EXPECT_LT(error(train_on(id(), fleet(8, 60), options).model), 1.5 * expected + 0.01) << testing::PrintToString(options.values());
+    EXPECT_LT(error(train_on(id(), fleet(8, 60), options).model), 1.5 * expected + 0.01)
+        << testing::PrintToString(options.values());
   }
 }
 
 TEST_P(GpuJobs, AForecasterAgreesWithTheCpu) {
   std::string csv = "id,t,y\n";
-  for (int i = 0; i < 4 * 90; ++i) csv += fmt::format("{},{},{:.4f}\n", i / 90, i % 90, std::sin(i * 0.7) + i % 7 * 0.1);
+  for (int i = 0; i < 4 * 90; ++i)
+    csv += fmt::format("{},{},{:.4f}\n", i / 90, i % 90, std::sin(i * 0.7) + i % 7 * 0.1);
   const auto forecast_on = [&](const std::string& device) {
-    const Model model = train_on(device, csv, {{"time", "t"}, {"lags", "4"}, {"epochs", "4"}, {"loss", "mse"}, {"pooling", "none"}}).model;
-    return model.forecast(folder.path("train.csv"), {{"device", device}}).table.numbers("prediction");
+    const Model model =
+        train_on(
+            device, csv,
+            {{"time", "t"}, {"lags", "4"}, {"epochs", "4"}, {"loss", "mse"}, {"pooling", "none"}})
+            .model;
+    return model.forecast(folder.path("train.csv"), {{"device", device}})
+        .table.numbers("prediction");
   };
   EXPECT_THAT(forecast_on(id()), testing::Pointwise(testing::DoubleNear(1e-3), forecast_on("cpu")));
 }
@@ -95,11 +108,13 @@ class AutoDevice : public Shell {
  protected:
   Result train(const std::string& settings, const std::string& more) {
     std::ignore = folder.write("d.csv", kFleetHeader + fleet_rows("a", 300));
-    return run(fmt::format(
-        "mkdir -p none; env CUDA_VISIBLE_DEVICES=0 OCL_ICD_VENDORS=$PWD/none LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' "
-        "SHOAL_CACHE=$PWD/cache {1} shoal train d.csv --target y --ignore id --net 8:tanh --optimizer pso "
-        "--population 3000 --threads 1 --stop-at 10 -o m.shoal --json {2}",
-        beside_tests("fake_cuda"), settings, more));
+    return run(
+        fmt::format("mkdir -p none; env CUDA_VISIBLE_DEVICES=0 OCL_ICD_VENDORS=$PWD/none "
+                    "LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' "
+                    "SHOAL_CACHE=$PWD/cache {1} shoal train d.csv --target y --ignore id --net "
+                    "8:tanh --optimizer pso "
+                    "--population 3000 --threads 1 --stop-at 10 -o m.shoal --json {2}",
+                    beside_tests("fake_cuda"), settings, more));
   }
   static std::string device_of(const Result& result) {
     EXPECT_EQ(result.status, 0) << result.err;

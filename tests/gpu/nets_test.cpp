@@ -49,7 +49,9 @@ TEST_P(GpuNets, LossesWithNoSlopeAgreeWithTheCpu) {
       3, "4:tanh",
       {Head{Loss::sharpe}, Head{Loss::error_rate}, Head{Loss::sharpe}, Head{Loss::error_rate, 4}},
       301);
-  const auto loss_on = [&](Device& own) { return own.evaluate(problem.plan, problem.floats(), problem.source(), {}).front(); };
+  const auto loss_on = [&](Device& own) {
+    return own.evaluate(problem.plan, problem.floats(), problem.source(), {}).front();
+  };
   for (const Path path : kPaths) EXPECT_NEAR(loss_on(device(path)), loss_on(cpu), 1e-5);
 }
 

@@ -35,7 +35,8 @@ TEST_P(GpuArena, RegionsKeepTheirValuesAsItGrowsAndAllRoomComesBack) {
   for (int turn = 0; turn < 400; ++turn) {
     const auto mark = static_cast<float>(random.bits() % 40);
     if (const auto& old = regions[mark]) {
-      ASSERT_EQ(from_gpu(*gpu(), arena.data() + old->offset, old->size), std::vector(old->size, mark));
+      ASSERT_EQ(from_gpu(*gpu(), arena.data() + old->offset, old->size),
+                std::vector(old->size, mark));
     }
     if (const auto& own = regions[mark] = arena.reserve(random.bits() % 500))
       gpu()->upload(arena.data() + own->offset, std::vector(own->size, mark).data(), 4 * own->size);
@@ -57,7 +58,8 @@ TEST_P(ReferenceWorkloads, HaveFusedKernelsWithNoSpills) {
     EXPECT_EQ(kernels.size(), 3);
     for (const auto& [name, use] : kernels) {
       EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << name << " of " << net;
-      EXPECT_LE(use.registers, 128) << name << " of " << net << ": four groups must fit a multiprocessor";
+      EXPECT_LE(use.registers, 128)
+          << name << " of " << net << ": four groups must fit a multiprocessor";
     }
   }
 }

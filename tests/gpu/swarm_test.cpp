@@ -36,7 +36,8 @@ TEST_P(GpuSwarms, SmallSwarmMovesPartOfTheWayToItsLeader) {
   ASSERT_EQ(flock->ask(), 4);
   const std::vector<Vector> before = points(*flock, 4);
   EXPECT_EQ(before[0], problem.weights);
-  EXPECT_NEAR(flock->score(1, 3, problem.source())[1], reference_loss(problem.plan, before[2], problem.rows), 1e-5);
+  EXPECT_NEAR(flock->score(1, 3, problem.source())[1],
+              reference_loss(problem.plan, before[2], problem.rows), 1e-5);
 
   flock->tell(Vector{3, 2, 1, NAN});
   const std::vector<Vector> after = points(*flock, flock->ask());
@@ -45,7 +46,8 @@ TEST_P(GpuSwarms, SmallSwarmMovesPartOfTheWayToItsLeader) {
   for (const int particle : {0, 1, 3}) {
     EXPECT_EQ(after[particle][2], problem.weights[2]) << "it is held";
     for (std::size_t i = 3; i < before[0].size(); ++i)
-      shares.push_back((after[particle][i] - before[particle][i]) / (before[2][i] - before[particle][i]));
+      shares.push_back((after[particle][i] - before[particle][i]) /
+                       (before[2][i] - before[particle][i]));
   }
   std::ranges::sort(shares);
   for (std::size_t i = 0; i < shares.size(); ++i)

@@ -29,13 +29,11 @@ testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& p
   if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";
 
   Vector slopes;
-  const double loss =
-      reference_loss(plan, problem.weights, problem.rows, &slopes);
+  const double loss = reference_loss(plan, problem.weights, problem.rows, &slopes);
   for (const Index weight : plan.held) slopes[weight] = 0;
   std::vector<float> gradient(plan.weights(), NAN);
   const auto held = device.hold(plan, rows);
-  for (const double found :
-       {scored, device.gradient(plan, problem.floats(), rows, gradient)}) {
+  for (const double found : {scored, device.gradient(plan, problem.floats(), rows, gradient)}) {
     if (!(std::abs(found - loss) <= 2e-5 * (1 + std::abs(loss))))
       return testing::AssertionFailure() << "the loss is " << found << ", not " << loss;
   }

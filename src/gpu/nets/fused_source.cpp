@@ -138,9 +138,9 @@ class FusedWriter {
       const Index block = std::ranges::min(kBlockSides, {}, [&](Index side) {
         return time_of(ceil_div(stage.layer.outputs, side) * layout_.tile / 4, side, 4);
       });
-      text += fmt::format("  forward(THREAD, memory, rows, dropping, {}, {}, {}, {});\n  BARRIER();\n",
-                          shape_of(stage, "WEIGHTS"), block, !stage.has_bias,
-                          activation_of(i, "trains"));
+      text += fmt::format(
+          "  forward(THREAD, memory, rows, dropping, {}, {}, {}, {});\n  BARRIER();\n",
+          shape_of(stage, "WEIGHTS"), block, !stage.has_bias, activation_of(i, "trains"));
     }
     return text + "}\n";
   }
@@ -156,7 +156,8 @@ class FusedWriter {
       ++end;
       while (end < plan_.targets() && plan_.heads[end] == head && head.own_sums() == 0) ++end;
       text += fmt::format(
-          "  judge(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, sums + {});\n",
+          "  judge(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, sums + "
+          "{});\n",
           loss_kind(head), formulas_.number(head), end - first, head.outputs,
           answers() + unit * layout_.pitch, (plan_.inputs() + first) * layout_.pitch,
           (plan_.fields() - 1) * layout_.pitch,

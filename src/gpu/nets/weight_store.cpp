@@ -51,7 +51,8 @@ void WeightStore::move(const Place& to, const Place& from, Index count, const Pl
 void WeightStore::fly(std::span<const order::Flight> flights, std::span<const Place> places) {
   const std::lock_guard lock(mutex_);
   Index round = first_round_;
-  for (const Place& place : places) round = std::max({round, place.region->readable, place.region->writable});
+  for (const Place& place : places)
+    round = std::max({round, place.region->readable, place.region->writable});
   for (const Place& place : places) place.region->readable = place.region->writable = round + 1;
   append(queue_.rounds[round].flights, flights);
   append(queue_.in_use, places);
@@ -80,7 +81,8 @@ void WeightStore::send() {
     if (!round.moves.empty()) launch(round.moves, data_, data_);
     if (round.flights.empty()) continue;
     const Index longest = std::ranges::max(round.flights, {}, &order::Flight::count).count;
-    program().run("fly", {std::ssize(round.flights), groups_along(longest / 2)}, flights_.upload(round.flights), data_);
+    program().run("fly", {std::ssize(round.flights), groups_along(longest / 2)},
+                  flights_.upload(round.flights), data_);
   }
 }
 

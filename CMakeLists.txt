@@ -67,6 +67,8 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
+target_precompile_headers(shoal_objects PRIVATE <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
+                          <chrono> <filesystem> <mutex> <optional> <span>)
 shoal_unite_folders(shoal_objects)
 
 add_library(shoal SHARED)

@@ -42,7 +42,13 @@ Application::Application(ModelInput& input)
                  fleet_.encog ? &*fleet_.encog : nullptr) {
   input.engine.fit_width([&] {
     const Index rows = std::min(frame_.rows, input.engine.pool.width() * Predictor::kMostChunkRows);
-    return static_cast<double>(rows) * sizeof(float) * static_cast<double>(fleet_.schema.inputs());
+    Index weights = 0;
+    for (const Variant& variant : fleet_.variants)
+      weights = std::max(weights, variant.plan.weights() * fleet_.members);
+    return sizeof(float) *
+           static_cast<double>(rows * fleet_.schema.inputs() +
+                               weights *
+                                   std::min<Index>(groups_.size(), input.engine.pool.width()));
   });
   std::vector<std::string> unknown;
   std::vector<std::string> untrained;

@@ -49,7 +49,11 @@ class BacktestJob {
     meters_.nets = folds.size() * panel.size() * std::ssize(record_->schema.targets);
     control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
     std::vector<Trial> trials(folds.size());
-    engine_.pool.for_each(folds.size(), [&](Index i) {
+    // Each fold in flight has a copy of the table, and these optimizers need much for each net.
+    constexpr int kMostSolvers = 64;
+    if (!is_update_rule(settings_.optimizer()))
+      engine_.pool.set_width(std::min(engine_.pool.width(), kMostSolvers));
+    engine_.pool.for_each(folds.size(), engine_.pool.size(), [&](Index i) {
       const Index fold = folds.size() - 1 - i;
       try {
         if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, page.has_value());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -48,6 +49,15 @@ class ThreadPool {
   void for_each(Index count, const Body& body) {
     if (count > 1 && width_ > 1) return share(count, std::cref(body));
     for (Index i = 0; i < count; ++i) body(i);
+  }
+
+  /// The same with at most `most` bodies in flight, or as many as there are threads.
+  template <class Body>
+  void for_each(Index count, Index most, const Body& body) {
+    most = std::max<Index>(most, size_);
+    if (most >= width_) return for_each(count, body);
+    for (Index first = 0; first < count; first += most)
+      for_each(std::min(most, count - first), [&](Index i) { body(first + i); });
   }
 
  protected:

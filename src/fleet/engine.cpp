@@ -38,8 +38,9 @@ void Engine::fit_width(const std::function<double()>& bytes_needed) {
   int width = pool.width();
   pool.set_width(pool.size());
   // What a net in flight has on the host is about what it has on the device.
+  const double least = bytes_needed();
   const double most =
-      bytes_needed() + std::min(usable_memory() / 4, static_cast<double>(gpu()->memory) / 8);
+      least + std::min((usable_memory() - least) / 4, static_cast<double>(gpu()->memory) / 8);
   do {
     pool.set_width(width);
     width /= 2;
@@ -48,16 +49,12 @@ void Engine::fit_width(const std::function<double()>& bytes_needed) {
 
 void Engine::train(const Load& load, std::vector<std::string>& warnings,
                    const std::function<void()>& training) {
-  const auto run = [&] {
-    fit_width(load.bytes_needed);
-    training();
-  };
-  if (!is_auto_ || !repays_a_card(load, pool.size())) return run();
+  if (!is_auto_ || !repays_a_card(load, pool.size())) return training();
   auto [id, problem] = best_card();
   try {
     if (!id.empty()) {
       use_gpu(id);
-      return run();
+      return training();
     }
   } catch (const DeviceError& error) {
     use_cpu();
@@ -65,7 +62,7 @@ void Engine::train(const Load& load, std::vector<std::string>& warnings,
   }
   if (!problem.empty())
     warnings.push_back(fmt::format("the CPU was used, since the GPU could not be: {}", problem));
-  run();
+  training();
 }
 
 }  // namespace shoal

@@ -17,8 +17,7 @@ namespace shoal {
 struct Load {
   double work = 0;       ///< Multiply-adds in all, if no net stops early.
   double step_work = 0;  ///< Those of one step of every net, which a GPU would take at once.
-  /// The host's memory at the pool's present width.
-  std::function<double()> bytes_needed{};
+};
 };
 
 /// A job's threads and device. Only the thread that made it may call it.
@@ -30,7 +29,8 @@ class Engine {
   /// Null on the CPU.
   [[nodiscard]] const GpuInfo* gpu() const { return gpu_ ? &gpu_->info() : nullptr; }
 
-  /// On a GPU, lets no more nets be in flight than there is memory for. Not within a loop.
+  /// On a GPU, lets no more nets be in flight than there is memory for, given the host's need at
+  /// the pool's present width. Not within a loop.
   void fit_width(const std::function<double()>& bytes_needed);
 
   /// Calls `training`. Under `auto` that is on a card if it should help, and if the card fails it

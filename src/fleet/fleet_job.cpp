@@ -14,12 +14,17 @@
 namespace shoal {
 namespace {
 
-void check_memory(double needed, const Frame& frame) {
+double bytes_of(const Frame& frame) {
+  double needed = 0;
   // A mapped column holds none of these, and the system can drop its pages.
   for (const Column& column : frame.columns) {
     needed += static_cast<double>(column.numbers.size() * sizeof(Packed) +
                                   column.codes.size() * sizeof(Dictionary::Code));
   }
+  return needed;
+}
+
+void check_memory(double needed) {
   if (const double usable = usable_memory(); needed > usable) {
     fail(
         "this job needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net, "
@@ -138,8 +143,10 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   nets = trainer.nets();
   std::vector<Entry> entries;
+  const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
   engine.train(trainer.load(), warnings, [&] {
-    check_memory(trainer.bytes_needed(), *data.frame);
+    engine.fit_width(bytes_needed);
+    check_memory(bytes_needed());
     entries = trainer.run(control);
   });
 
@@ -155,9 +162,9 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
 void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Panel panel(data, settings.gaps(), end);
   SeriesTrainer trainer(fleet, panel, settings, engine, control);
-  // A fold shares its engine with others.
-  if (!clock) engine.fit_width([&] { return trainer.bytes_needed(); });
-  check_memory(trainer.bytes_needed(), *data.frame);
+  const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
+  if (!clock) engine.fit_width(bytes_needed);  // A fold shares its engine with others.
+  check_memory(bytes_needed());
   if (!clock) {
     nets = panel.size() * std::ssize(fleet.schema.targets);
     control.meter.total = nets * SeriesTrainer::meter_share(fleet.forecaster.pooling);

@@ -111,12 +111,14 @@ Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
   const Recipe recipe = candidate.method.recipe_for(plan, rows);
   const double row_work = static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
                           static_cast<double>(plan.training_work());
+  // A GPU finds curvatures one net at a time.
+  const Index step_rows = recipe.optimizer == Optimizer::lm ? 0 : recipe.batch_rows(rows);
   return {static_cast<double>(rows) * static_cast<double>(recipe.epochs) * row_work,
-          static_cast<double>(recipe.batch_rows(rows)) * row_work};
+          static_cast<double>(step_rows) * row_work};
 }
 
 Load FleetTrainer::load() const {
-  Load total{.bytes_needed = [this] { return bytes_needed(); }};
+  Load total;
   for (Index group = 0; group < groups_.size(); ++group) {
     for (const Candidate& candidate : candidates_.of(earlier(group))) {
       const Load own = load_of(group, candidate);
@@ -124,6 +126,8 @@ Load FleetTrainer::load() const {
       total.step_work += own.step_work * static_cast<double>(fleet_.members);
     }
   }
+  // Only nets of one plan share a launch.
+  total.step_work /= static_cast<double>(fleet_.variants.size());
   return total;
 }
 

@@ -64,13 +64,15 @@ double SeriesTrainer::bytes_needed() const {
   const double own = forecaster_.pooling == Pooling::shared ? 0 : net_bytes(Role::own);
   const double shared = forecaster_.pooling == Pooling::none ? 0 : net_bytes(Role::shared);
   const double series = real(job_.panel.size());
+  const double solvers =
+      std::clamp<double>(series * real(job_.fleet.members), job_.engine.pool.size(), width);
   double steps = 0;
   for (const Index group : job_.survey.groups()) steps += real(job_.survey.history(group));
   // The model is copied once as it is saved, and a net in flight has seven copies. Shared nets need
   // every series' signal at once.
   return 2 * real(std::ssize(schema_.targets)) *
              (series * (own + 50 * real(schema_.horizon) + 2000) + 8 * shared) +
-         7 * (std::min(width, series) * own + job_.engine.pool.size() * shared) + width * solver +
+         7 * (std::min(width, series) * own + job_.engine.pool.size() * shared) + solvers * solver +
          (shared > 0 ? steps * sizeof(float) * real(schema_.inputs() + 18) : 0);
 }
 

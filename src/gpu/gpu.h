@@ -14,11 +14,12 @@ namespace shoal {
 
 /// What a driver says of one device.
 struct GpuInfo {
-  std::string id;         ///< As --device takes it: "cuda:0", "opencl:1".
-  std::string name;       ///< "NVIDIA H100 80GB HBM3".
-  std::string problem{};  ///< Why it cannot be used and what would help; empty if it can.
-  std::string same_as{};  ///< The id under which another driver offers this card.
-  bool is_card = true;    ///< False for a CPU or a simulator behind OpenCL.
+  std::string id;            ///< As --device takes it: "cuda:0", "opencl:1".
+  std::string name;          ///< "NVIDIA H100 80GB HBM3".
+  std::string problem{};     ///< Why it cannot be used and what would help; empty if it can.
+  std::string same_as{};     ///< The id under which another driver offers this card.
+  bool is_card = true;       ///< False for a CPU or a simulator behind OpenCL.
+  bool is_built_in = false;  ///< Graphics that share the host's memory.
   bool has_double = false;
   Index memory = 0;  ///< These three are in bytes.
   Index largest_block = 0;

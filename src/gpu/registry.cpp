@@ -1,6 +1,7 @@
 #include "gpu/registry.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -76,13 +77,15 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
 }
 
 BestCard best_card() {
-  const std::string visible = environment("CUDA_VISIBLE_DEVICES");
-  const bool expects_cuda = !visible.empty() && visible != "-1";
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const bool hides_cuda = visible != nullptr && (*visible == '\0' || *visible == '-');
+  const bool expects_cuda = visible != nullptr && !hides_cuda;
   if (!expects_cuda && !has_gpu_file() && pci_cards().empty()) return {};
   if (!fork_problem().empty()) return {"", std::string(fork_problem())};
   const std::vector<GpuInfo> gpus = list_gpus();
   BestCard best = best_of(gpus);
   if (expects_cuda && best.id.empty() && best.problem.empty()) best.problem = gpus.front().problem;
+  if (hides_cuda) best.problem.clear();
   return best;
 }
 

@@ -72,8 +72,7 @@ BestCard best_of(std::span<const GpuInfo> gpus) {
   std::string problem;
   for (const GpuInfo& gpu : gpus) {
     // Graphics inside a CPU seldom beat its cores.
-    const bool integrated = gpu.name.starts_with("Intel") && gpu.name.ends_with("Graphics");
-    if (!gpu.is_card || !gpu.same_as.empty() || integrated) continue;
+    if (!gpu.is_card || !gpu.same_as.empty() || gpu.is_built_in) continue;
     if (gpu.problem.empty()) {
       if (best == nullptr || rank(gpu) > rank(*best)) best = &gpu;
     } else if (problem.empty() && gpu.id != kIntelGraphics) {

@@ -102,9 +102,21 @@ class GpuBackend final : public Backend {
     const Strided out = parts > 1 ? Strided{sums.get(), 1, count} : task.out;
 
     const Program& chosen = is_wide ? program("wide", wide_product_source) : common();
-    chosen.run("mat_product", {tiles_of(side), parts}, address(out), task.rows, task.cols,
-               task.depth, span, address(task.a), task.a.row_step, task.a.col_step, address(task.b),
-               task.b.col_step, task.b.row_step);
+    // In bands of columns, since a display that shares the card resets it after some seconds.
+    const Index band = parts > 1 ? task.cols
+                                 : round_up(ceil_div(thresholds_.launch_work,
+                                                     std::max<Index>(1, task.rows * task.depth)),
+                                            side);
+    for (Index first = 0; first < task.cols; first += band) {
+      const Index cols = std::min(band, task.cols - first);
+      const auto from = [&](const Strided& x, Index step) -> const void* {
+        return static_cast<const char*>(x.data) + first * step * width();
+      };
+      chosen.run("mat_product", {ceil_div(task.rows, side) * ceil_div(cols, side), parts},
+                 from(out, task.rows), task.rows, cols, task.depth, span, address(task.a),
+                 task.a.row_step, task.a.col_step, from(task.b, task.b.col_step), task.b.col_step,
+                 task.b.row_step);
+    }
     if (parts > 1) fold_rows(Fold::sum, out, count, parts, 1, task.out.data);
   }
 

@@ -44,6 +44,13 @@ Index Predictor::chunk_rows(const Entry& entry) const {
       kMostChunkRows);
 }
 
+Index Predictor::chunks_at_once(const Entry& entry) const {
+  constexpr Index kMostFloats = Index{1} << 24;
+  const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
+  return kMostFloats /
+         (std::ssize(entry.weights) + chunk_rows(entry) * (encoder_.shape().fields() + answers));
+}
+
 std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
                                       std::span<const Index> rows, Index first,
                                       const RowSource* encoded) const {
@@ -88,7 +95,7 @@ void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const In
                         const Sink& sink) const {
   const Index width = encoder_.schema().answers();
   const Index step = chunk_rows(entry);
-  pool_.for_each(ceil_div(std::ssize(rows), step), [&](Index chunk) {
+  pool_.for_each(ceil_div(std::ssize(rows), step), chunks_at_once(entry), [&](Index chunk) {
     const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr);
     for (Index i = 0; i * width < std::ssize(answers); ++i) {
       sink(rows[chunk * step + i], std::span(answers).subspan(i * width, width));
@@ -102,7 +109,7 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
   const Index width = schema.answers();
   const Index step = chunk_rows(entry);
   std::vector<Score> chunks(ceil_div(std::ssize(rows), step));
-  pool_.for_each(std::ssize(chunks), [&](Index chunk) {
+  pool_.for_each(std::ssize(chunks), chunks_at_once(entry), [&](Index chunk) {
     const std::vector<double> answers = answer(plan, entry, rows, chunk * step, encoded);
     Score& score = chunks[chunk];
     score.rows = std::ssize(answers) / width;

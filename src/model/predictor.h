@@ -38,6 +38,8 @@ class Predictor {
                                            std::span<const Index> rows, Index first,
                                            const RowSource* encoded) const;
   [[nodiscard]] Index chunk_rows(const Entry& entry) const;
+  /// On a GPU, each chunk in flight has its rows and a copy of the weights.
+  [[nodiscard]] Index chunks_at_once(const Entry& entry) const;
 
   const Encoder& encoder_;
   Device& device_;

@@ -45,6 +45,19 @@ TEST(FiberPool, ServesAsManyAtOnceAsItsWidthAllows) {
   }
 }
 
+TEST(FiberPool, ALoopCanAskForFewer) {
+  FiberPool pool(2);
+  pool.set_width(40);
+  Counter counter(pool);
+  std::atomic<Index> sum{0};
+  pool.for_each(12, 5, [&](Index i) {
+    counter.queue();
+    sum += i;
+  });
+  EXPECT_EQ(counter.crowds, (std::vector<Index>{5, 5, 2}));
+  EXPECT_EQ(sum, 66);
+}
+
 TEST(FiberPool, NestedLoopsJoinTheCrowdAndEachItemRunsOnce) {
   FiberPool pool(3);
   pool.set_width(64);

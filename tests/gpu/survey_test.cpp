@@ -50,7 +50,9 @@ TEST(Survey, TheBestCardIsTheFastestAndNeverACpu) {
   std::vector<GpuInfo> all{{.id = "cuda", .name = "", .problem = "no driver", .is_card = false},
                            {.id = "opencl:0", .name = "PoCL", .is_card = false, .units = 999}};
   EXPECT_EQ(best_of(all).id + best_of(all).problem, "");
-  all.push_back({.id = "opencl:1", .name = "Intel(R) Iris(R) Xe Graphics", .units = 96});
+  all.push_back(
+      {.id = "opencl:1", .name = "Intel(R) Iris(R) Xe Graphics", .is_built_in = true, .units = 96});
+  EXPECT_EQ(best_of(all).id + best_of(all).problem, "");
   all.push_back({.id = "opencl:2", .name = "gfx1030", .units = 40});
   EXPECT_EQ(best_of(all).id, "opencl:2");
   all.push_back({.id = "cuda:0", .name = "Slow", .units = 30, .peak_rate = 1e12});

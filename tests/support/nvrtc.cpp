@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include <gtest/gtest.h>
+
 #include "base/text.h"
 #include "gpu/cuda/nvrtc.h"
 #include "gpu/driver/driven_gpu.h"
@@ -14,15 +16,14 @@ bool has_nvrtc() {
 }
 
 std::map<std::string, KernelUse> compile_with_nvrtc(const std::string& source, int capability) {
-  setenv("CUDA_CACHE_DISABLE", "1",
-         1);  // Beside a driver, NVRTC would skip what it has done before.
-  const std::string log = Nvrtc::find(capability, kAnyDriver)
-                              .compile(with_prelude(source, true), {"--ptxas-options=-v"})
-                              .log;
+  // Beside a driver, NVRTC would skip what it has done before.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  const auto built = Nvrtc::find(capability, kAnyDriver)
+                         .compile(with_prelude(source, true), {"--ptxas-options=-v"});
   std::map<std::string, KernelUse> kernels;
   std::string entry;
   std::string subject;  // A function that is not inlined has lines of its own.
-  for (const std::string& line : split(log, '\n')) {
+  for (const std::string& line : split(built.log, '\n')) {
     if (line.find("Compiling entry function") != line.npos) entry = split(line, '\'').at(1);
     if (line.find("Function properties for") != line.npos) subject = split(line, ' ').back();
     const auto read = [&](std::string_view words, int KernelUse::*field) {
@@ -34,6 +35,16 @@ std::map<std::string, KernelUse> compile_with_nvrtc(const std::string& source, i
     if (subject != entry) continue;
     read(" bytes stack frame", &KernelUse::stack_bytes);
     read(" bytes spill stores", &KernelUse::spilled_bytes);
+  }
+  // No code reads these variables, but a launch does.
+  for (const auto& [name, use] : kernels) {
+    const auto has = [&](const std::string& symbol) {
+      return built.image.find(symbol + '\0') != std::string::npos;
+    };
+    EXPECT_TRUE(has("threads_of_" + name)) << name;
+    EXPECT_EQ(has("value_of_LOCAL_BYTES_" + name),
+              source.find("LOCAL_MEMORY(" + name + ",") != std::string::npos)
+        << name;
   }
   return kernels;
 }

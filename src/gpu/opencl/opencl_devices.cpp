@@ -40,6 +40,7 @@ FoundGpu describe(const OpenclDevice& device) {
       .name = std::string(trim(device.text(CL_DEVICE_NAME))),
       .problem = problem_with(device),
       .is_card = (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0,
+      .is_built_in = device.value<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0,
       .has_double = device.value<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
       .memory = static_cast<Index>(device.value<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)),
       .largest_block = static_cast<Index>(device.value<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),

@@ -127,14 +127,29 @@ void suit_array(Frame& frame, const Schema& schema) {
   if (schema.by_position) return;
   const std::vector<Index>& sizes = *frame.array;
   const bool by_name = knows_array_columns(frame, schema);
+  const auto axes = [](const std::vector<Index>& all) {
+    return std::ssize(all) - std::ranges::count(all, 1);
+  };
   if (schema.image && !(sizes.size() < 2 && by_name) &&
-      !is_same_layout(sizes, sizes_of(*schema.image))) {
+      (!is_same_layout(sizes, sizes_of(*schema.image)) ||
+       axes(sizes) > axes(sizes_of(*schema.image)))) {
     fail("{} has rows of {}, but the model takes {} ({}){}", frame.source,
          sizes.empty() ? "1" : format_sizes(sizes), format_volume(*schema.image),
          describe_volume(*schema.image),
          std::ranges::is_permutation(sizes, sizes_of(*schema.image))
              ? "; put its axes in that order with numpy.transpose"
              : "");
+  }
+  const auto is_in_place = [](const Feature& feature, const Column& column) {
+    return feature.name == column.name;
+  };
+  if (by_name && frame.array_columns() == std::ssize(schema.features) &&
+      !std::equal(schema.features.begin(), schema.features.end(), frame.columns.begin(),
+                  is_in_place)) {
+    frame.warnings.push_back(
+        fmt::format("the columns of {} are taken as x0, x1, ..., which is not the order that the "
+                    "model was trained with",
+                    frame.source));
   }
   if (by_name) return;
   if (frame.array_columns() != std::ssize(schema.features)) {

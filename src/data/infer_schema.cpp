@@ -92,7 +92,7 @@ bool numbers_classes(const Column& column) {
     seen.insert(value);
     if (value != std::floor(value) || std::ssize(seen) > kMostClasses) return false;
   }
-  return std::ssize(seen) <= std::max(kFewLevels, (column.number_count() - column.missing) / 4);
+  return std::ssize(seen) <= std::max(kFewLevels, (column.number_count() - column.missing) / 2);
 }
 
 class SchemaBuilder {
@@ -179,7 +179,9 @@ class SchemaBuilder {
     const bool named = !targets.empty();
     for (const std::string& name : frame_.labels.names) {
       const Index i = table_.require(name, "in --labels");
-      if (named || !role_of_[i].empty()) continue;
+      const bool counts_rows = frame_.labels.names.size() > 1 && names_a_row_label(name) &&
+                               (is_text(i) || distinct_whole_numbers(table_.numbers(name)));
+      if (named || counts_rows || !role_of_[i].empty()) continue;
       role_of_[i] = "--target";
       targets.push_back(i);
     }

@@ -88,6 +88,11 @@ void TensorFile::write(OutputFile& file) const {
   std::string text = header.dump();
   text.resize(round_up(std::ssize(text), 8), ' ');
   const std::uint64_t header_size = text.size();
+  if (header_size > kLongestHeader)
+    fail(
+        "the names of its columns and categories take {} bytes, and a model file holds {}; use "
+        "fewer",
+        header_size, kLongestHeader);
   file.write({reinterpret_cast<const char*>(&header_size), sizeof header_size});
   file.write(text);
   for (const auto* entry : order) file.write(entry->second.bytes);

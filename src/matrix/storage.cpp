@@ -154,7 +154,8 @@ Array assign(const Array& owner, const Array& value) {
 
 Array take(const Array& owner, const Array& value) {
   const bool is_in_view = owner.use_count() > 1 || owner->operands.front().memory.use_count() > 1;
-  const bool is_watched = owner->tenure == Tenure::borrowed || is_in_view;
+  // On the CPU anyone may hold its memptr().
+  const bool is_watched = owner->backend->gpu() == nullptr || is_in_view;
   const bool stays =
       is_watched && value->tenure == Tenure::owned && has_room(*owner, value->backend, value->size);
   return stays || owner->tenure == Tenure::fixed ? assign(owner, value) : value;

@@ -1,6 +1,10 @@
 #include "model/schema_json.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
+
+#include "base/system.h"
 
 namespace shoal {
 namespace {
@@ -35,6 +39,33 @@ Feature feature_from_json(const Json& json) {
   feature.transform = kTransforms.parse(json.value("transform", "none"));
   feature.timing = kTimings.parse(json.value("timing", "past"));
   return feature;
+}
+
+Feature array_feature(Index place) {
+  return {.name = fmt::format("x{}", place)};
+}
+
+/// Then only their count is stored, since a large image's names would outgrow the file's header.
+bool has_array_features(const Schema& schema) {
+  Index place = 0;
+  return schema.image && std::ranges::all_of(schema.features, [&](const Feature& feature) {
+           return feature.name == array_feature(place++).name &&
+                  feature.kind == FeatureKind::number && feature.missing == 0 &&
+                  feature.transform == Transform::none;
+         });
+}
+
+std::vector<Feature> features_from_json(const Json& json) {
+  std::vector<Feature> features;
+  if (json.is_number()) {
+    const Index count = json;
+    if (static_cast<double>(count) * sizeof(Feature) > usable_memory())
+      fail("its images are too large for this machine");
+    for (Index place = 0; place < count; ++place) features.push_back(array_feature(place));
+  } else {
+    for (const Json& feature : json) features.push_back(feature_from_json(feature));
+  }
+  return features;
 }
 
 Json time_to_json(const Schema& schema) {
@@ -90,8 +121,12 @@ Json schema_to_json(const Schema& schema) {
     if (target.transform) one["transform"] = kTransforms[*target.transform];
     if (schema.forecasts()) one["season"] = target.season;
   }
-  for (const Feature& feature : schema.features)
-    json["features"].push_back(feature_to_json(feature));
+  if (has_array_features(schema)) {
+    json["features"] = schema.features.size();
+  } else {
+    for (const Feature& feature : schema.features)
+      json["features"].push_back(feature_to_json(feature));
+  }
   for (const LeftOut& column : schema.left_out) {
     json["left_out"].push_back({{"name", column.name}, {"reason", column.reason}});
   }
@@ -128,8 +163,7 @@ Schema schema_from_json(const Json& json) {
     if (schema.task == Task::regression ? classes > 0 : classes < 2)
       fail("its classes do not suit its task");
   }
-  for (const Json& feature : json.at("features"))
-    schema.features.push_back(feature_from_json(feature));
+  schema.features = features_from_json(json.at("features"));
   for (const Json& column : json.at("left_out"))
     schema.left_out.push_back({column.at("name"), column.at("reason")});
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();

@@ -62,6 +62,32 @@ TEST_F(Images, TheDefaultNetLearnsClassesAndSurvivesItsFile) {
   EXPECT_NO_THROW(fit_to(images, {{"init", file}, {"optimizer", "lbfgs"}}));
 }
 
+TEST_F(Images, AModelHoldsNoNameForEachPixel) {
+  fit_to(images, {{"output", folder.path("m.shoal")}});
+  EXPECT_THAT(folder.read("m.shoal"), testing::Not(HasSubstr("\"x29")));
+  EXPECT_THAT(folder.read("m.shoal"), HasSubstr(R"(features\":30)"));
+}
+
+TEST_F(Images, ARowCounterAmongTheLabelsIsNoTarget) {
+  std::string text = "id,label\n";
+  for (Index i = 0; i < kCount; ++i) text += fmt::format("{},{}\n", i, classes[i]);
+  const Model model = fit_to(images, {{"labels", folder.write("y.csv", text)}}).model;
+  EXPECT_THAT(model.predict(images).table.names(), ElementsAre("prediction", "p_3", "p_7"));
+}
+
+TEST_F(Images, AnArrayIsNeverReorderedOrFlattenedSilently) {
+  const Model sequences = fit_to(reshaped({kCount, 30}), {{"shape", "30"}}).model;
+  EXPECT_THAT(error_of([&] { sequences.predict(images); }), HasSubstr("has rows of 5x6"));
+  const Model table = train_on("x1,x0,y\n" + make_rows(40,
+                                                       [](int, double a, double b) {
+                                                         return fmt::format("{},{},{}", a, b, a);
+                                                       }),
+                               {})
+                          .model;
+  const std::string array = folder.write("t.npy", npy_bytes({1, 2}, {0.5, 0.25}));
+  EXPECT_THAT(table.predict(array).report.warnings(), Contains(HasSubstr("not the order")));
+}
+
 TEST_F(Images, CsvColumnsWithAShapeGiveTheSameModel) {
   const std::string csv = folder.path("x.csv");
   convert(images, csv, {{"labels", labels}});

@@ -436,7 +436,7 @@ TEST_P(MatOnGpu, SmallCasesOfTheCommonKernelsAgree) {
 
 /// Gives all work the programs that are meant for large matrices.
 std::unique_ptr<detail::Backend> eager_backend(const std::shared_ptr<Gpu>& gpu) {
-  return detail::make_gpu_backend(gpu, detail::Element::float32, {0, 0});
+  return detail::make_gpu_backend(gpu, detail::Element::float32, {0, 0, 1});
 }
 
 void try_printed_kernel(Trial<float>& trial, Index rows, Index cols) {

@@ -280,6 +280,25 @@ TEST_P(MatDevice, NeverMixesOrTransfersUnasked) {
   EXPECT_EQ(host.device(), id());
 }
 
+TEST(MatMemory, StaysWhereItIsWhenGivenAValueOfItsSize) {
+  fmat x(8, 8, fill::ones);
+  const float* memory = x.memptr();
+  x = x * x;
+  EXPECT_EQ(x.memptr(), memory);
+  EXPECT_EQ(memory[5], 8);
+}
+
+TEST(MatRow, IsNeverReducedAlongAGuessedDim) {
+  fmat x{1, 2, 6};
+  EXPECT_THROW(std::ignore = mean(x.row(0)), UsageError);
+  EXPECT_THROW(std::ignore = stddev(x + 1), UsageError);
+  EXPECT_EQ(as_scalar(mean(x.row(0), 1)), 3);
+  EXPECT_EQ(sum(x).n_cols, 3);
+  MatView<float> whole = x;
+  whole.col(0).fill(7);
+  EXPECT_EQ(x(0, 0), 7);
+}
+
 TEST_P(MatDevice, FusesAndKeepsWorkOnTheDevice) {
   const auto watched = std::make_shared<WatchedGpu>(gpu());
   const auto backend = detail::make_gpu_backend(watched, detail::Element::float32);

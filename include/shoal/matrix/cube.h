@@ -63,6 +63,7 @@ class Cube : public CubeExpr<T> {
       : Cube(detail::borrow(detail::kElement<T>, {rows, cols, slices, true}, memory, strict)) {
     if (copy) this->hold(detail::copy(this->array()));
   }
+  Cube(T*, std::int64_t, std::int64_t, std::int64_t, const char*) = delete;
 
   Cube(const CubeExpr<T>& value) : Cube(detail::copy(detail::Access::array(value))) {}
   Cube(const Cube& other) : Cube(detail::copy(other.array())) {}

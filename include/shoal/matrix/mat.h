@@ -41,6 +41,8 @@ class Mat : public MatView<T> {
       : Mat(detail::borrow(detail::kElement<T>, {rows, cols}, memory, strict)) {
     if (copy) this->hold(detail::copy(this->array()));
   }
+  /// The name of a device would be taken for `copy`. Use to().
+  Mat(T*, std::int64_t, std::int64_t, const char*) = delete;
 
   Mat(const MatExpr<T>& value) : Mat(detail::copy(detail::Access::array(value))) {}
   Mat(const Mat& other) : Mat(detail::copy(other.array())) {}
@@ -54,7 +56,7 @@ class Mat : public MatView<T> {
     this->hold(detail::assign(this->array(), other.array()));
     return *this;
   }
-  /// Copies instead if its own memory is borrowed or in view.
+  /// Copies instead if the value fits its own memory, and that is on the CPU or in view.
   Mat& operator=(Mat&& other) noexcept(false) {  // NOLINT(performance-noexcept-move-constructor)
     if (this == &other) return *this;
     this->hold(detail::take(this->array(), other.array()));

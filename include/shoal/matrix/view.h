@@ -68,6 +68,7 @@ template <class T>
 class MatView : public MatExpr<T> {
  public:
   MatView(const MatView&) = default;
+  MatView(Mat<T>& whole) : MatView(static_cast<const MatView&>(whole)) {}
   /// It would make a const Mat writable.
   MatView(const Mat<T>&) = delete;
 

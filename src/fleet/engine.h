@@ -18,7 +18,6 @@ struct Load {
   double work = 0;       ///< Multiply-adds in all, if no net stops early.
   double step_work = 0;  ///< Those of one step of every net, which a GPU would take at once.
 };
-};
 
 /// A job's threads and device. Only the thread that made it may call it.
 class Engine {

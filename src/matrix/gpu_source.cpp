@@ -46,7 +46,7 @@ std::string common_source(Element element) {
                          takes_two ? "b = a; a = stack[--depth]; " : "", kOpTexts[op]);
   }
   return fmt::format("{}#define CASES{}\n{}{}{}{}", type_source(element), cases, kernels::mat_map,
-                     kernels::mat_fold, std::string(kernels::philox) + kernels::mat_uniform,
+                     kernels::mat_fold, fmt::format("{}{}", kernels::philox, kernels::mat_uniform),
                      product_source(element, 64));
 }
 

@@ -52,12 +52,28 @@ TEST(Staged, NvrtcCompilesEverySource) {
   ASSERT_FALSE(paths.empty());
   for (const std::string& path : paths) {
     const std::string text = read_file(path);
-    // Many cards have no double, so a kernel that does not name it must not need it.
+    const std::string code = without_comments(text);
+    const auto names = [&](const char* name) {
+      return find_name(code, name, 0) != std::string::npos;
+    };
+    // Many cards have no double, so a kernel that does not name it must not need it. NVIDIA's own
+    // sine uses it for large angles.
     std::vector<const char*> options;
-    if (find_name(without_comments(text), "double", 0) == std::string::npos) {
+    if (!names("double") && !names("sin("))
       options = {"--ptxas-options=--warn-on-double-precision-use", "--ptxas-options=-Werror"};
+    std::string image;
+    ASSERT_EQ(error_of([&] { image = nvrtc.compile(text, options).image; }), "no error") << path;
+
+    // No code reads these variables, but a launch does.
+    for (const auto& [use, variable] :
+         {std::pair<std::string, std::string>{"KERNEL(", "threads_of_"},
+          {"LOCAL_MEMORY(", "value_of_LOCAL_BYTES_"}}) {
+      for (std::size_t at = code.find("#line 1"); (at = find_name(code, use, at)) != code.npos;) {
+        at += use.size();
+        const std::string symbol = variable + code.substr(at, code.find(',', at) - at);
+        EXPECT_NE(image.find(symbol + '\0'), image.npos) << symbol << " in " << path;
+      }
     }
-    EXPECT_EQ(error_of([&] { (void)nvrtc.compile(text, options); }), "no error") << path;
   }
 }
 

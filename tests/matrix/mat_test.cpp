@@ -90,6 +90,7 @@ TEST(Mat, CopiesAreSeparateAndMovesAreFree) {
   fmat b = a;
   b(0) = 5;
   EXPECT_EQ(a(0), 1);
+  b.reset();
   b = std::move(a);
   EXPECT_EQ(b.memptr(), memory);
   fmat c = std::move(b);

@@ -30,7 +30,7 @@ TEST_F(OptionRules, ABadValueIsRefusedAtOnceUnderItsOptionsName) {
                                                                {"optimizer", "newton"},
                                                                {"sep", "ab"},
                                                                {"sep", "\""},
-                                                               {"device", "cuda:0"},
+                                                               {"device", "cuda:first"},
                                                                {"sweep", "lr"},
                                                                {"sweep", "lr=x"},
                                                                {"sweep", "by=a"},

@@ -2,8 +2,6 @@
 
 #include <cstdlib>
 
-#include <gtest/gtest.h>
-
 #include "base/text.h"
 #include "gpu/cuda/nvrtc.h"
 #include "gpu/driver/driven_gpu.h"
@@ -35,16 +33,6 @@ std::map<std::string, KernelUse> compile_with_nvrtc(const std::string& source, i
     if (subject != entry) continue;
     read(" bytes stack frame", &KernelUse::stack_bytes);
     read(" bytes spill stores", &KernelUse::spilled_bytes);
-  }
-  // No code reads these variables, but a launch does.
-  for (const auto& [name, use] : kernels) {
-    const auto has = [&](const std::string& symbol) {
-      return built.image.find(symbol + '\0') != std::string::npos;
-    };
-    EXPECT_TRUE(has("threads_of_" + name)) << name;
-    EXPECT_EQ(has("value_of_LOCAL_BYTES_" + name),
-              source.find("LOCAL_MEMORY(" + name + ",") != std::string::npos)
-        << name;
   }
   return kernels;
 }

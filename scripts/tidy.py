@@ -45,6 +45,8 @@ def read_flags() -> dict[Path, Flags]:
         sys.exit(f"{database} is missing. Run `make test` first.")
     flags = {}
     for entry in json.loads(database.read_text()):
+        if "cmake_pch" in entry["file"]:
+            continue
         words = shlex.split(entry["command"])
         words = words[1 : words.index("-o")]
         if "-Winvalid-pch" in words:  # clang cannot read the headers that g++ precompiled.

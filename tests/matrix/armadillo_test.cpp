@@ -36,7 +36,7 @@ template <class T>
 class Trial {
  public:
   /// One value on both sides.
-  struct Twin {
+  struct Twin {  // NOLINT(bugprone-exception-escape): moving a Mat may copy it.
     arma::mat want;
     MatExpr<T> got;
     std::string text;

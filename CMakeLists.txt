@@ -56,6 +56,7 @@ if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
 endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
+  src/cpu/cell_kernels.cpp src/cpu/cell_lanes.cpp src/cpu/cell_weights.cpp
   src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
   src/matrix/cpu_kernels.cpp
@@ -63,7 +64,7 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
   src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
   src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp
   src/solve/particles.cpp src/solve/strategy.cpp src/solve/candidates.cpp
-  PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}")
+  PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)

@@ -4,6 +4,7 @@
 #include "model/encog_model.h"
 #include "model/positional.h"
 #include "model/storage.h"
+#include "plan/initial_weights.h"
 #include "plan/train_state.h"
 
 namespace shoal {

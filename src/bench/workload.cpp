@@ -1,6 +1,7 @@
 #include "bench/workload.h"
 
 #include "base/random.h"
+#include "plan/initial_weights.h"
 #include "plan/net_spec.h"
 
 namespace shoal {

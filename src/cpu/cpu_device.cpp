@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
+#include "base/part_sums.h"
 #include "base/random.h"
-#include "cpu/part_sums.h"
+#include "cpu/step_runner.h"
 #include "cpu/tiling.h"
 #include "cpu/workspace.h"
 #include "plan/steps.h"
@@ -24,8 +26,9 @@ class CpuDevice::Stepper final : public Learner {
         source_(rows),
         size_(std::ssize(state_.weights)),
         steps_(plan, recipe, rows.size()),
-        // A row costs something even in a net with hardly any weights.
-        leg_steps_(ceil_div(kLegWork / (plan.training_work() + 500), steps_.batch_rows() + 16) + 1),
+        leg_steps_(ceil_div(kLegWork / (plan.training_work() + Plan::kRowWork),
+                            steps_.batch_rows() * rows.steps_per_row() + 16) +
+                   1),
         tiling_(plan, steps_.batch_rows()),
         gradient_(size_),
         held_(plan.held.size()) {}
@@ -50,8 +53,9 @@ class CpuDevice::Stepper final : public Learner {
       order_.emplace(shuffle(), source_.size());
     }
     mask_.key = steps_.dropout_key(state_);
-    const double sum =
-        tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data()) : run_parts(begin);
+    const double sum = plan_.reads_steps()    ? run_steps(begin, rows)
+                       : tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data())
+                                              : run_parts(begin);
 
     const double loss = sum / static_cast<double>(rows * plan_.targets());
     const bool loss_rose = loss > state_.step_loss;
@@ -62,15 +66,34 @@ class CpuDevice::Stepper final : public Learner {
 
   [[nodiscard]] const Permutation* shuffle() const { return shuffle_ ? &*shuffle_ : nullptr; }
 
+  [[nodiscard]] Pass pass_for(float* gradient) const {
+    return {.weights = state_.weights.data(),
+            .gradient = gradient,
+            .dropout = recipe_.dropout,
+            .masks = {&mask_, 1}};
+  }
+
+  double run_steps(Index begin, Index count) {
+    rows_.resize(count);
+    std::iota(rows_.begin(), rows_.end(), begin);
+    if (shuffle_) shuffle_->read(begin, count, rows_.data());
+    const Route::Terms terms{recipe_.bptt, state_.step < state_.serial_until, steps_.carries()};
+    if (terms.carries) state_.carry.resize(plan_.carried() + kVectorPad);
+    Pass pass = pass_for(gradient_.data());
+    pass.first_row = begin;
+    Sweeps sweeps;
+    const double sum = device_.steps_->descend(
+        plan_, pass, {source_, rows_, terms, terms.carries ? state_.carry.data() : nullptr}, sums_,
+        sweeps);
+    Steps::record(state_, sweeps);
+    return sum;
+  }
+
   double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
-    const Pass pass{.weights = state_.weights.data(),
-                    .gradient = gradient,
-                    .dropout = recipe_.dropout,
-                    .masks = {&mask_, 1}};
     const float scale = 1 / static_cast<float>(tiling_.rows * plan_.targets());
     return device_.workspace(plan_, tiling_.tile_rows)
-        .descend(pass, source_, order, begin + tiling_.begin(part), begin + tiling_.end(part),
-                 scale);
+        .descend(pass_for(gradient), source_, order, begin + tiling_.begin(part),
+                 begin + tiling_.end(part), scale);
   }
 
   double run_parts(Index begin) {
@@ -110,18 +133,24 @@ class CpuDevice::Stepper final : public Learner {
   Tiling tiling_;
   std::optional<Permutation> shuffle_;
   std::optional<RowOrder> order_;
+  std::vector<Index> rows_;  ///< Of the batch, where the net reads steps.
   DropoutMask mask_;
   Floats gradient_;
   std::vector<float> held_;  ///< Their values, which weight decay would move.
   PartSums sums_;
 };
 
-CpuDevice::CpuDevice(ThreadPool& pool) : pool_(pool), workspaces_(pool.size()) {}
+CpuDevice::CpuDevice(ThreadPool& pool)
+    : pool_(pool), workspaces_(pool.size()), steps_(std::make_unique<StepRunner>(ops_, pool)) {}
 
 CpuDevice::~CpuDevice() = default;
 
 std::string CpuDevice::name() const {
   return fmt::format("cpu ({})", ops_.instruction_set());
+}
+
+Sweeps CpuDevice::sweeps() const {
+  return steps_->sweeps();
 }
 
 Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
@@ -133,8 +162,8 @@ Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
   return *latest;
 }
 
-std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float> weights,
-                                        RowRange rows, std::span<float> outputs) {
+std::vector<double> CpuDevice::run_tiles(const Plan& plan, std::span<const float> weights,
+                                         RowRange rows, std::span<float> outputs) {
   const Index nets = std::ssize(weights) / plan.weights();
   const Tiling tiling(plan, rows.size());
   const Index width = plan.loss_sums();
@@ -169,8 +198,18 @@ std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float>
     for (Index net = first; net < last; ++net) run(net, net + 1);
   });
   for (Index i = nets * width; i < std::ssize(sums); ++i) sums[i % (nets * width)] += sums[i];
-  std::vector<double> losses(nets);
-  for (Index net = 0; net < nets && !sums.empty(); ++net)
+  return sums;
+}
+
+std::vector<double> CpuDevice::evaluate(const Plan& plan, std::span<const float> weights,
+                                        RowRange rows, std::span<float> outputs) {
+  std::vector<double> losses(std::ssize(weights) / plan.weights());
+  if (rows.size() == 0) return losses;
+  const std::vector<double> sums = plan.reads_steps()
+                                       ? steps_->evaluate(plan, weights, rows, outputs)
+                                       : run_tiles(plan, weights, rows, outputs);
+  const Index width = plan.loss_sums();
+  for (Index net = 0; net < std::ssize(losses); ++net)
     losses[net] = plan.mean_loss(std::span(sums).subspan(net * width, width), rows.size());
   return losses;
 }
@@ -180,13 +219,22 @@ double CpuDevice::gradient(const Plan& plan, std::span<const float> weights, con
   const Tiling tiling(plan, rows.size());
   const double scale = 1 / static_cast<double>(rows.size() * plan.targets());
   PartSums sums;
-  const double loss = sums.add(pool_, tiling.parts(), plan.weights(), [&](Index part, float* own) {
-    RowOrder order(nullptr, tiling.end(part));
-    return workspace(plan, tiling.tile_rows)
-        .descend({.weights = weights.data(), .gradient = own}, rows, order, tiling.begin(part),
-                 tiling.end(part), static_cast<float>(scale));
-  });
-  sums.write(gradient);
+  double loss = 0;
+  if (plan.reads_steps()) {
+    std::vector<Index> all(rows.size());
+    std::iota(all.begin(), all.end(), 0);
+    Sweeps sweeps;
+    loss = steps_->descend(plan, {.weights = weights.data(), .gradient = gradient.data()},
+                           {rows, all}, sums, sweeps);
+  } else {
+    loss = sums.add(pool_, tiling.parts(), plan.weights(), [&](Index part, float* own) {
+      RowOrder order(nullptr, tiling.end(part));
+      return workspace(plan, tiling.tile_rows)
+          .descend({.weights = weights.data(), .gradient = own}, rows, order, tiling.begin(part),
+                   tiling.end(part), static_cast<float>(scale));
+    });
+    sums.write(gradient);
+  }
   for (const Index weight : plan.held) gradient[weight] = 0;
   return loss * scale;
 }

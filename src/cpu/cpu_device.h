@@ -10,6 +10,7 @@
 
 namespace shoal {
 
+class StepRunner;
 class Workspace;
 
 /// Runs nets on the threads of a pool. A thread takes one net and carries tiles of its rows through
@@ -28,16 +29,21 @@ class CpuDevice final : public Device {
                  std::span<double> matrix) override;
   std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,
                                    TrainState state) override;
+  [[nodiscard]] Sweeps sweeps() const override;
 
  private:
   class Stepper;
 
+  /// Returns the sums for evaluate(): nets x Plan::loss_sums().
+  std::vector<double> run_tiles(const Plan& plan, std::span<const float> weights, RowRange rows,
+                                std::span<float> outputs);
   /// The calling thread's. Each keeps its last two, since training and validation alternate.
   Workspace& workspace(const Plan& plan, Index tile_rows);
 
   ThreadPool& pool_;
   const CpuOps& ops_ = CpuOps::best();
   std::vector<std::array<std::unique_ptr<Workspace>, 2>> workspaces_;
+  std::unique_ptr<StepRunner> steps_;
 };
 
 }  // namespace shoal

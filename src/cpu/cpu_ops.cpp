@@ -22,6 +22,7 @@
 #include "cpu/norm-inl.h"
 #include "cpu/pool-inl.h"
 #include "cpu/product-inl.h"
+#include "cpu/turn-inl.h"
 #include "formula/imported-inl.h"
 #include "formula/losses-inl.h"
 #include "formula/updates-inl.h"
@@ -38,7 +39,8 @@ class TargetOps final : public CpuOps {
 
   SHOAL_FLATTEN void gather(const Records& records, std::span<const Index> rows,
                             const Tile& out) const override {
-    gather_tile(records, rows, out);
+    gather_rows(
+        records, std::ssize(rows), [&](Index row) { return rows[row]; }, out);
   }
 
   void one_hot(const Records& records, std::span<const Index> rows, Index units,
@@ -116,6 +118,24 @@ class TargetOps final : public CpuOps {
                               in.of_net(net), moments.of_net(net),
                               {gradient.data + own, gradient.bias + own, 0, gradient.add},
                               out.of_net(net));
+    }
+  }
+
+  void to_steps(const Extent& extent, const Volume& layout, const Tile& in,
+                const StepTile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      for_each_run(layout, in.of_net(net), out.of_net(net),
+                   [&](Index units, Tile tile, StepTile records)
+                       HWY_ATTR { tile_to_records(extent.rows, units, tile, records); });
+    }
+  }
+
+  void from_steps(const Extent& extent, const Volume& layout, const StepTile& in,
+                  const Tile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      for_each_run(layout, out.of_net(net), in.of_net(net),
+                   [&](Index units, Tile tile, StepTile records)
+                       HWY_ATTR { records_to_tile(extent.rows, units, records, tile); });
     }
   }
 
@@ -234,6 +254,24 @@ Buffer CpuOps::allocate(Index floats) const {
   float* data = AlignedAllocator<float>().allocate(floats);
   std::fill_n(data, floats, 0.0F);
   return {data, [](float* block) { AlignedAllocator<float>().deallocate(block, 0); }};
+}
+
+void CpuOps::clear(float* data, Index floats) const {
+  std::fill_n(data, floats, 0.0F);
+}
+
+void CpuOps::copy_steps(const Extent& extent, const Picks& picks, const StepTile& in, bool add,
+                        const StepTile& out) const {
+  for (Index net = 0; net < extent.nets; ++net) {
+    for (Index step = 0; step < extent.rows; ++step) {
+      const Index pick = picks.steps[net * picks.net_stride + step];
+      float* to = out.of_net(net).at(step);
+      if (pick < 0 && !add) std::fill_n(to, extent.units, 0.0F);
+      if (pick < 0) continue;
+      const float* from = in.of_net(net).at(pick);
+      for (Index i = 0; i < extent.units; ++i) to[i] = add ? to[i] + from[i] : from[i];
+    }
+  }
 }
 
 }  // namespace shoal

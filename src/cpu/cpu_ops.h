@@ -13,6 +13,12 @@ class CpuOps : public Ops {
   static const CpuOps& best();
 
   [[nodiscard]] Buffer allocate(Index floats) const final;
+  void clear(float* data, Index floats) const final;
+  void copy_steps(const Extent& extent, const Picks& picks, const StepTile& in, bool add,
+                  const StepTile& out) const final;
+  /// It takes one net at a time.
+  [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
+                                                       bool reverse) const final;
   [[nodiscard]] virtual std::string_view instruction_set() const = 0;
 
   /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.

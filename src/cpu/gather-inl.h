@@ -61,12 +61,14 @@ HWY_INLINE void gather_vector(const float* const* records, Index fields, float* 
 }
 #endif
 
-HWY_INLINE void gather_tile(const Records records, std::span<const Index> rows, const Tile out) {
-  const Index count = std::ssize(rows);
+/// Row i of the tile is the record record_of(i).
+template <class RecordOf>
+HWY_INLINE void gather_rows(const Records records, Index count, const RecordOf& record_of,
+                            const Tile out) {
   const auto gather_from = [&](Index row, Index last) HWY_ATTR {
     const float* from[kLanes];
     SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) from[i] =
-        records.data + rows[row + std::min(i, last)] * records.stride;
+        records.data + record_of(row + std::min(i, last)) * records.stride;
     gather_vector(from, records.fields, out.data + row, out.stride);
   };
   for (Index row = 0; row + kLanes <= count; row += kLanes) gather_from(row, kLanes - 1);

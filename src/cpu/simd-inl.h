@@ -12,7 +12,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "plan/train_state.h"
+#include "plan/plan.h"
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled early.
 #define SHOAL_UNROLL _Pragma("GCC unroll 24")
@@ -89,6 +89,18 @@ HWY_INLINE Simd max(Simd limit, Simd x) {
 /// For x <= 0. Highway's Exp is wrong far out of range, and gives a number for NaN.
 HWY_INLINE Simd exp_negative(Simd x) {
   return hn::Exp(Tag(), select(x > -100.0F, x, -100.0F).raw);
+}
+
+/// For |x| up to about 80, in half the operations. The error is under 2e-7, and grows by 2e-9 |x|.
+HWY_INLINE Simd exp_moderate(Simd x) {
+  // Adding this rounds to a whole number, and leaves that in the low bits as a biased exponent.
+  constexpr float kShift = 0x1.8p23F + 127;
+  const Simd shifted = fma(x, 1.44269504F, kShift);
+  const Simd r = fma(shifted - kShift, -0.693147181F, x);
+  const Simd high =
+      fma(fma(fma(r, 0.00829030823F, 0.0418979651F), r, 0.166676365F), r, 0.499991493F);
+  const auto bits = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted.raw));
+  return fma(fma(high, r, 0.999999707F), r, 1.0F) * hn::BitCast(Tag(), bits);
 }
 
 HWY_INLINE Simd log_positive(Simd x) {

@@ -7,6 +7,7 @@
 #include "cpu/tiling.h"
 #include "data/encoded_rows.h"
 #include "data/holdout.h"
+#include "plan/initial_weights.h"
 
 namespace shoal {
 namespace {

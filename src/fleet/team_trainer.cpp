@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "plan/initial_weights.h"
 
 namespace shoal {
 namespace {

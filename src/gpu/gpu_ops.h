@@ -53,6 +53,15 @@ class GpuOps final : public Ops {
   void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
                           const Tile& in, const Tile& moments, const MatrixGradient& gradient,
                           const Tile& out) const override;
+  void clear(float* data, Index floats) const override;
+  void to_steps(const Extent& extent, const Volume& layout, const Tile& in,
+                const StepTile& out) const override;
+  void from_steps(const Extent& extent, const Volume& layout, const StepTile& in,
+                  const Tile& out) const override;
+  void copy_steps(const Extent& extent, const Picks& picks, const StepTile& in, bool add,
+                  const StepTile& out) const override;
+  [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
+                                                       bool reverse) const override;
 
  private:
   [[nodiscard]] const Program& program() const;

@@ -33,6 +33,7 @@ class Symbol {
   friend Symbol abs(const Symbol& x) { return make("fabs({})", {x}); }
   friend Symbol sqrt(const Symbol& x) { return make("sqrt({})", {x}); }
   friend Symbol exp_negative(const Symbol& x) { return make("exp(fmax({}, -100.0f))", {x}); }
+  friend Symbol exp_moderate(const Symbol& x) { return make("exp({})", {x}); }
   friend Symbol log_positive(const Symbol& x) { return make("log({})", {x}); }
   friend Symbol sin(const Symbol& x) { return make("sin({})", {x}); }
   friend Symbol cos(const Symbol& x) { return make("cos({})", {x}); }

@@ -1,7 +1,5 @@
 #include "layers/layer.h"
 
-#include "plan/train_state.h"
-
 namespace shoal {
 
 void Pass::set_gradient(const Ops& ops, Index offset, Index outputs, Index inputs, bool with_bias,
@@ -14,11 +12,14 @@ void Pass::set_gradient(const Ops& ops, Index offset, Index outputs, Index input
                        {gradient + offset, bias, net_stride, add_gradient});
 }
 
-TileStore::TileStore(const Ops& ops, Index nets, Index rows)
-    : ops_(ops), nets_(nets), stride_(round_up(rows, kVectorPad)) {
-  // At such strides, a walk down the units would crowd into a few cache sets.
-  if (stride_ % 128 == 0) stride_ += kVectorPad;
+Tile written_out(const Ops& ops, const Extent& extent, const Delta& delta, const Tile& spare) {
+  if (delta.factors == nullptr) return delta.tile;
+  ops.activate_gradient(extent, Activation::linear, spare, spare, delta);
+  return spare;
 }
+
+TileStore::TileStore(const Ops& ops, Index nets, Index rows)
+    : ops_(ops), nets_(nets), stride_(tile_stride(rows)) {}
 
 Tile TileStore::make(Index units, Index nets) {
   buffers_.push_back(ops_.allocate(nets * units * stride_));

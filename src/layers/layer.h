@@ -33,11 +33,15 @@ struct Pass {
                     const Tile& delta, const Tile& in) const;
 };
 
+/// The delta as a plain tile, which is `spare` if it has factors.
+Tile written_out(const Ops& ops, const Extent& extent, const Delta& delta, const Tile& spare);
+
 /// Hands out tiles of one size, and owns their memory.
 class TileStore {
  public:
   TileStore(const Ops& ops, Index nets, Index rows);
 
+  [[nodiscard]] const Ops& ops() const { return ops_; }
   /// One tile for each net.
   Tile make(Index units) { return make(units, nets_); }
   /// One tile that all nets see.

@@ -7,13 +7,14 @@
 
 namespace shoal {
 
-Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose)
+Network::Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose,
+                 Footing footing)
     : ops_(ops),
       plan_(plan),
       tiles_(ops, nets, rows),
       batch_(whose == Rows::own ? tiles_.make(plan.fields()) : tiles_.make_shared(plan.fields())) {
   output_delta_.tile = tiles_.make(plan.outputs());
-  stack_ = make_stack(plan, tiles_);
+  stack_ = make_stack(plan, tiles_, footing);
   if (plan.skip) stack_.layers.push_back(std::make_unique<Skip>(plan, batch_));
 }
 
@@ -51,6 +52,12 @@ void Network::backward(const Pass& pass) {
     fetch_some();
     delta = &stack_.layers[i]->backward(ops_, pass, *delta);
   }
+  input_delta_ = delta;
+}
+
+Tile Network::input_delta(const Pass& pass) const {
+  return written_out(ops_, {pass.nets, plan_.layers.front().inputs, pass.rows}, *input_delta_,
+                     batch_);
 }
 
 const Tile& Network::run(const Pass& pass, float scale, std::span<double> sums) {

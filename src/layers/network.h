@@ -15,7 +15,8 @@ class Network {
   enum class Rows { shared, own };
 
   /// With room for `nets` nets side by side on `rows` rows.
-  Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose = Rows::shared);
+  Network(const Ops& ops, const Plan& plan, Index nets, Index rows, Rows whose = Rows::shared,
+          Footing footing = {});
 
   /// Takes in the rows for the calls that follow. `next_rows` are then fetched a few at a time
   /// between layers, so that the arithmetic hides the wait for memory.
@@ -32,9 +33,15 @@ class Network {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
- private:
+  // For a caller that fills the tiles itself:
+  [[nodiscard]] const Tile& batch() const { return batch_; }
+  [[nodiscard]] const Tile& output_delta() const { return output_delta_.tile; }
   const Tile& forward(const Pass& pass);
   void backward(const Pass& pass);
+  /// After a pass backward on a footing that asks for it. It may take the place of the inputs.
+  Tile input_delta(const Pass& pass) const;
+
+ private:
   void fetch_some();
   [[nodiscard]] Truth truth(Index target, float scale) const;
 
@@ -43,6 +50,7 @@ class Network {
   TileStore tiles_;
   Tile batch_;
   Delta output_delta_;
+  const Delta* input_delta_ = nullptr;
   Stack stack_;
   const RowSource* source_ = nullptr;
   std::span<const Index> next_rows_;

@@ -8,10 +8,10 @@ namespace shoal {
 class Skip final : public Layer {
  public:
   Skip(const Plan& plan, Tile net_inputs)
-      : inputs_(plan.inputs()),
+      : inputs_(plan.skip_inputs()),
         outputs_(plan.outputs()),
         offset_(plan.skip_offset()),
-        net_inputs_(net_inputs) {}
+        net_inputs_(net_inputs.from_unit(plan.inputs() - inputs_)) {}
 
   const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override {
     const Matrix matrix{.data = pass.weights + offset_,

@@ -13,7 +13,13 @@ struct Stack {
   Index first_trained = 0;  ///< Those below it have no weights, and must not be run backward.
 };
 
-/// With `to_inputs` all its stages run backward, and the first gives the gradient by the inputs.
-Stack make_stack(const Plan& plan, TileStore& tiles, bool to_inputs = false);
+/// What lies below some layers.
+struct Footing {
+  /// Whether all stages run backward, and the first gives the gradient by the inputs.
+  bool to_inputs = false;
+  Index below = 0;  ///< Layers of the same net.
+};
+
+Stack make_stack(const Plan& plan, TileStore& tiles, Footing footing = {});
 
 }  // namespace shoal

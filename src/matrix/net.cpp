@@ -11,6 +11,7 @@
 #include "gpu/gpu_ops.h"
 #include "matrix/formula.h"
 #include "matrix/net_tile.h"
+#include "plan/initial_weights.h"
 #include "plan/net_spec.h"
 #include "plan/train_state.h"
 
@@ -52,8 +53,7 @@ struct Net::State {
   }
 
   [[nodiscard]] MatView<float> padded_column() const {
-    return fmat(round_up(plan.weights(), kVectorPad), 1, fill::zeros, options.device)
-        .rows(0, plan.weights() - 1);
+    return fmat(plan.padded_weights(), 1, fill::zeros, options.device).rows(0, plan.weights() - 1);
   }
 
   void require(const char* call, const MatExpr<float>& x, Index rows, Index cols) const {

@@ -14,7 +14,7 @@ NetTile::NetTile(const Ops& ops, const Backend& backend, const Plan& plan, Index
       tiles_(ops, 1, samples),
       inputs_(tiles_.make(n_inputs_)),
       output_delta_{tiles_.make(n_outputs_)},
-      stack_(make_stack(plan, tiles_, to_inputs)) {}
+      stack_(make_stack(plan, tiles_, {to_inputs})) {}
 
 MatView<float> NetTile::view(const float* data, Index rows, Index cols, Index row_step,
                              Index col_step) const {

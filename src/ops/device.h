@@ -6,6 +6,7 @@
 
 #include "ops/flock.h"
 #include "ops/row_source.h"
+#include "plan/sweeps.h"
 #include "plan/train_state.h"
 
 namespace shoal {
@@ -57,6 +58,9 @@ class Device {
   virtual std::unique_ptr<Flock> flock(const Plan& plan, const SearchSetup& setup) {
     return host_flock(*this, plan, setup);
   }
+
+  /// Of all that it has run.
+  [[nodiscard]] virtual Sweeps sweeps() const { return {}; }
 
   /// While the result lives, the device may keep a copy of the rows, which must not change.
   [[nodiscard]] virtual std::shared_ptr<const void> hold(const Plan& /*plan*/,

@@ -34,6 +34,7 @@ class ForwardingDevice : public Device {
   std::unique_ptr<Flock> flock(const Plan& plan, const SearchSetup& setup) override {
     return inner_->flock(plan, setup);
   }
+  [[nodiscard]] Sweeps sweeps() const override { return inner_->sweeps(); }
   std::shared_ptr<const void> hold(const Plan& plan, const RowSource& rows) override {
     return inner_->hold(plan, rows);
   }

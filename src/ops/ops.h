@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/index.h"
+#include "ops/recurrence.h"
 #include "plan/plan.h"
 #include "plan/recipe.h"
 
@@ -37,6 +38,13 @@ struct Tile {
   }
   [[nodiscard]] Tile of_net(Index net) const { return {data + net * net_stride, stride, 0}; }
 };
+
+/// A stride for a tile of so many rows. At multiples of 128, a walk down the units would crowd into
+/// a few cache sets.
+constexpr Index tile_stride(Index rows) {
+  const Index padded = round_up(rows, kVectorPad);
+  return padded % 128 == 0 ? padded + kVectorPad : padded;
+}
 
 /// The loss's gradient by some units: a tile, times a factor for each unit if there are factors.
 ///
@@ -86,6 +94,13 @@ struct Truth {
 struct DropoutMask {
   std::uint32_t key = 0;
   std::uint32_t first_row = 0;  ///< The tile's place among the rows.
+};
+
+/// For each step of an output, the step of an input that it takes, or -1 for zeros. They are in
+/// the host's memory.
+struct Picks {
+  const Index* steps = nullptr;
+  Index net_stride = 0;
 };
 
 /// The operations that a device provides. Layers are written once against them. Pointers are to the
@@ -152,6 +167,25 @@ class Ops {
   virtual void normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
                                   const Tile& in, const Tile& moments,
                                   const MatrixGradient& gradient, const Tile& out) const = 0;
+
+  virtual void clear(float* data, Index floats) const = 0;
+
+  /// Turns a tile whose rows are sequences of `layout` into steps: place t of row r becomes step
+  /// r x width + t. `extent` describes the tile, here and in the next.
+  virtual void to_steps(const Extent& extent, const Volume& layout, const Tile& in,
+                        const StepTile& out) const = 0;
+
+  /// The way back, with zeros in the padding.
+  virtual void from_steps(const Extent& extent, const Volume& layout, const StepTile& in,
+                          const Tile& out) const = 0;
+
+  /// Copies or adds picked steps. The extent's rows are the steps of `out`.
+  virtual void copy_steps(const Extent& extent, const Picks& picks, const StepTile& in, bool add,
+                          const StepTile& out) const = 0;
+
+  /// One direction of a recurrent layer. These Ops must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
+                                                               bool reverse) const = 0;
 
   /// out = f(in); they may be one tile unless its slope needs the input.
   virtual void activate(const Extent& extent, const Transfer& f, const Tile& in,

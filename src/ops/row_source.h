@@ -1,10 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "ops/ops.h"
 
 namespace shoal {
+
+/// The inputs of all steps, as row-major records that kVectorPad more floats follow.
+struct StepTable {
+  const float* data = nullptr;
+  Index inputs = 0;
+  Index size = 0;
+};
+
+/// The steps that a row is answered from, both ends included.
+struct History {
+  Index first = 0;
+  Index last = 0;
+};
 
 /// Where a net's rows come from. A source may hold them or make them on demand.
 class RowSource {
@@ -19,6 +33,16 @@ class RowSource {
 
   /// A hint that fill() will soon ask for these rows.
   virtual void prefetch(std::span<const Index> /*rows*/) const {}
+
+  /// For a plan that reads steps. The rows of one series are neighbours, have the same first step,
+  /// and rise in their last. A step that is no row's last is only an input.
+  [[nodiscard]] virtual StepTable steps() const { return {}; }
+  [[nodiscard]] virtual History history(Index /*row*/) const { return {}; }
+
+  /// On average; 1 if it has no steps.
+  [[nodiscard]] Index steps_per_row() const {
+    return std::max<Index>(1, steps().size / std::max<Index>(1, size()));
+  }
 };
 
 /// Rows begin .. end-1 of a source.

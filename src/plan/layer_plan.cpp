@@ -39,11 +39,64 @@ Scan scan_for(const LayerSpec& spec, const Volume& in) {
   return scan;
 }
 
+void add_cells(const LayerSpec& spec, Volume& in, bool keeps_steps, LayerPlan& layer) {
+  if (in.axes != 1) {
+    fail_usage(
+        "{} in --net needs steps, and its input is {}; give a series' --time, a --sequence column, "
+        "or a row's channels and steps with --shape, as in 3x100",
+        spec.name(), in.axes == 2 ? "an image" : "one row");
+  }
+  layer.cell = {spec.cell, in.channels, spec.width};
+  layer.directions = spec.both_ways ? 2 : 1;
+  const Index channels = layer.directions * spec.width;
+  if (real_product(in.channels + channels, channels, 8) > 0x1p47 ||
+      real_product(in.width, channels, 8) >= 0x1p31)
+    fail("{} in --net is too large to fit in memory; use a smaller one", spec.name());
+  layer.scan = {in, keeps_steps ? Volume{channels, 1, in.width, 1, true} : Volume{channels}};
+  in = layer.scan.out;
+}
+
 }  // namespace
 
-LayerPlan LayerPlan::make(const LayerSpec& spec, Index offset, Volume& in) {
+std::string LayerSpec::name() const {
+  if (kind != LayerKind::recurrent) return std::string(kLayerKinds[kind]);
+  return fmt::format("{}{}", both_ways ? "bi" : "",
+                     kCells[cell == Cell::relu_rnn ? Cell::rnn : cell]);
+}
+
+LayerPlan LayerPlan::make_for_steps(const LayerSpec& spec, Index offset, Volume& in,
+                                    bool is_series) {
+  Slide along = spec.across;
+  if (is_pooling(spec.kind) || along.stride > 1) {
+    fail_usage(
+        "{} in --net would merge steps, but this net keeps every one; leave out pooling and "
+        "strides, or use windows of a number of --lags",
+        spec.name());
+  }
+  if (is_series && (spec.both_ways || along.after > 0)) {
+    fail_usage(
+        "{} in --net would see the future of a series; {}, or use windows of a number of --lags",
+        spec.name(), spec.both_ways ? "use its one-way form" : "leave out its padding");
+  }
+  if (along.after > 0 && along.before + along.after != along.reach() - 1)
+    fail_usage("conv in --net must keep a sequence's length; use padding=same, or none");
+  if (along.after == 0) along.before = along.reach() - 1;
+
+  LayerSpec on_taps = spec;
+  on_taps.across = {.taps = along.taps};
+  const bool has_steps = spec.kind == LayerKind::convolution || spec.kind == LayerKind::recurrent;
+  if (has_steps) in = {in.channels, 1, along.taps, 1, true};
+  LayerPlan layer = make(on_taps, offset, in);
+  layer.along = along;
+  in = {layer.outputs};
+  return layer;
+}
+
+LayerPlan LayerPlan::make(const LayerSpec& spec, Index offset, Volume& in, bool keeps_steps) {
   LayerPlan layer{in.units(), 0, spec.activation, offset, spec.kind, spec.share};
-  if (has_window(spec.kind)) {
+  if (spec.kind == LayerKind::recurrent) {
+    add_cells(spec, in, keeps_steps, layer);
+  } else if (has_window(spec.kind)) {
     layer.scan = scan_for(spec, in);
     in = layer.scan.out;
   } else if (spec.kind == LayerKind::dense) {

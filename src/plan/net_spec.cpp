@@ -15,9 +15,9 @@ class LayerReader {
 
   LayerSpec read() {
     const std::string& first = parts_.front();
-    if (!first.empty() && first.front() >= 'a' && first.front() <= 'z')
-      spec_.kind = kLayerKinds.parse(take());
+    if (!first.empty() && first.front() >= 'a' && first.front() <= 'z') read_kind(take());
     using enum LayerKind;
+    if (spec_.kind == recurrent) return read_cells();
     const bool has_width = spec_.kind == dense || spec_.kind == convolution;
     if (has_width) spec_.width = whole(take(), 1, INT32_MAX);
     if (!has_width) spec_.activation = Activation::linear;
@@ -30,6 +30,33 @@ class LayerReader {
   }
 
  private:
+  void read_kind(std::string_view name) {
+    const auto others = std::span(kLayerKinds.spellings).first<kLayerKinds.spellings.size() - 1>();
+    spec_.both_ways = name.starts_with("bi");
+    if (const auto cell = name.substr(spec_.both_ways ? 2 : 0);
+        std::ranges::count(kCells.spellings, cell) > 0) {
+      spec_.kind = LayerKind::recurrent;
+      spec_.cell = kCells.parse(cell);
+    } else if (std::ranges::count(others, name) > 0) {
+      spec_.kind = kLayerKinds.parse(name);
+    } else {
+      fail_usage("unknown layer {}; use one of {}, or {}, which run both ways as bilstm does",
+                 quote(name), fmt::join(others, ", "), fmt::join(kCells.spellings, ", "));
+    }
+  }
+
+  LayerSpec read_cells() {
+    spec_.width = whole(take(), 1, INT32_MAX);
+    spec_.activation = Activation::linear;
+    if (next_ < parts_.size() && spec_.cell == Cell::rnn) {
+      const std::string& activation = take();
+      if (activation == "relu") spec_.cell = Cell::relu_rnn;
+      if (activation != "relu" && activation != "tanh") refuse();
+    }
+    if (next_ < parts_.size()) refuse();
+    return spec_;
+  }
+
   [[noreturn]] void refuse() const {
     constexpr std::array kForms{
         "WIDTH or WIDTH:ACTIVATION, as in 64,32:tanh, or none",
@@ -40,7 +67,8 @@ class LayerReader {
         "avgpool:all, or avgpool:SIZE and any of stride= and padding= (at most half the size), as "
         "in avgpool:3:stride=2",
         "layernorm or layernorm:ACTIVATION",
-        "dropout:SHARE with a share from 0 to below 1, as in dropout:0.25"};
+        "dropout:SHARE with a share from 0 to below 1, as in dropout:0.25",
+        "its kind and its units, as in lstm:32 or bigru:64; an rnn may add :tanh or :relu"};
     fail_usage("cannot read the layer {} in --net; write {}", quote(item_),
                kForms.at(static_cast<std::size_t>(spec_.kind)));
   }
@@ -141,7 +169,17 @@ std::string format_layer(const LayerPlan& layer) {
   if (layer.kind == LayerKind::dense) return fmt::format("{}:{}", layer.outputs, activation);
   if (layer.kind == LayerKind::layer_norm) return fmt::format("{}:{}", kind, activation);
   if (layer.kind == LayerKind::dropout) return fmt::format("{}:{}", kind, layer.share);
-  const Scan& scan = layer.scan;
+  if (layer.kind == LayerKind::recurrent) {
+    const LayerSpec spec{
+        .kind = layer.kind, .cell = layer.cell.kind, .both_ways = layer.directions > 1};
+    return fmt::format("{}:{}{}", spec.name(), layer.cell.units,
+                       spec.cell == Cell::relu_rnn ? ":relu" : "");
+  }
+  Scan scan = layer.scan;
+  if (layer.along.taps > 1) {
+    scan.across = layer.along;
+    if (scan.across.after == 0) scan.across.before = 0;
+  }
   const std::string size = scan.in.axes == 2
                                ? fmt::format("{}x{}", scan.down.taps, scan.across.taps)
                                : std::to_string(scan.across.taps);
@@ -169,10 +207,12 @@ std::string format_net(const Plan& plan) {
 std::string format_shape(const Plan& plan) {
   std::string shape;
   for (const LayerPlan& layer : plan.layers) {
-    const bool scans = has_window(layer.kind);
+    const bool scans = has_window(layer.kind) || layer.kind == LayerKind::recurrent;
     if (!scans && layer.kind != LayerKind::dense) continue;
-    if (shape.empty()) shape = format_volume(scans ? layer.scan.in : Volume{layer.inputs});
-    shape += "-" + format_volume(scans ? layer.scan.out : Volume{layer.outputs});
+    const bool has_axes = scans && !plan.reads_steps();
+    if (shape.empty())
+      shape = format_volume(has_axes ? layer.scan.in : Volume{layer.inputs / layer.along.taps});
+    shape += "-" + format_volume(has_axes ? layer.scan.out : Volume{layer.outputs});
   }
   return shape;
 }

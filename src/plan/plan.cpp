@@ -6,11 +6,44 @@
 
 namespace shoal {
 
-Plan Plan::make(Volume inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads) {
-  Plan plan{.layers = {}, .heads = std::move(heads)};
-  const auto add = [&](const LayerSpec& spec) {
+namespace {
+
+bool is_recurrent(const LayerSpec& layer) {
+  return layer.kind == LayerKind::recurrent;
+}
+
+bool takes_steps(const LayerSpec& layer) {
+  return is_recurrent(layer) || has_window(layer.kind);
+}
+
+void check_reach(std::span<const LayerSpec> hidden, Reach reach) {
+  if (reach != Reach::row && std::ranges::none_of(hidden, is_recurrent)) {
+    fail_usage("{} needs a recurrent layer in --net, such as lstm:32 or gru:32",
+               reach == Reach::series ? "--lags all" : "--sequence");
+  }
+  if (reach == Reach::sequence &&
+      !is_recurrent(*std::find_if(hidden.rbegin(), hidden.rend(), takes_steps)))
+    fail_usage("with --sequence, a recurrent layer sums up the steps; put convolutions before it");
+}
+
+}  // namespace
+
+Plan Plan::make(Volume inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads,
+                Reach reach) {
+  check_reach(hidden, reach);
+  Plan plan{.layers = {}, .heads = std::move(heads), .reach = reach};
+  const auto add = [&](LayerSpec spec) {
+    const Index offset = plan.layers.empty() ? 0 : plan.layers.back().end();
+    if (plan.reads_steps())
+      return plan.layers.push_back(
+          LayerPlan::make_for_steps(spec, offset, inputs, reach == Reach::series));
+    const auto later = hidden.subspan(std::min(hidden.size(), plan.layers.size() + 1));
+    // Below a recurrent layer, a dense one acts on each step.
+    if (spec.kind == LayerKind::dense && inputs.axes == 1 &&
+        std::ranges::any_of(later, is_recurrent))
+      spec.kind = LayerKind::convolution;
     plan.layers.push_back(
-        LayerPlan::make(spec, plan.layers.empty() ? 0 : plan.layers.back().end(), inputs));
+        LayerPlan::make(spec, offset, inputs, std::ranges::any_of(later, takes_steps)));
   };
   std::ranges::for_each(hidden, add);
   Index outputs = 0;
@@ -28,8 +61,17 @@ bool Plan::has(LayerKind kind) const {
 }
 
 Index Plan::units() const {
-  Index count = inputs();
-  for (const LayerPlan& layer : layers) count += layer.outputs;
+  Index count = layers.front().inputs + side;
+  for (const LayerPlan& layer : layers) {
+    const CellPlan& cell = layer.cell;
+    count += layer.outputs + layer.cell_steps() * (cell.inputs + (cell.notes() + 2) * cell.units);
+  }
+  return count;
+}
+
+Index Plan::carried() const {
+  Index count = 0;
+  for (const LayerPlan& layer : layers) count += layer.carried();
   return count;
 }
 
@@ -56,7 +98,9 @@ Index Plan::training_work() const {
   // No gradient flows back to the inputs.
   const auto first =
       std::ranges::find_if(layers, [](const LayerPlan& layer) { return layer.end() > 0; });
-  return 3 * forward_work() - first->work() - (weights() - skip_offset());
+  const Index unneeded =
+      first->work() - first->cell_steps() * first->cell.sums() * first->cell.feedback();
+  return 3 * forward_work() - unneeded - (weights() - skip_offset());
 }
 
 double sharpe_ratio(double weight, double sum, double squares) {

@@ -37,6 +37,7 @@ struct Recipe {
   Index epochs = 1;
   Index batch = 0;         ///< Rows a step; 0 is all of them.
   Index epoch_steps = 0;   ///< If not 0, an epoch ends after so many steps, with rows left over.
+  Index bptt = 0;          ///< The most steps that a gradient goes back; 0 for all in its batch.
   float rate = 0;          ///< The peak learning rate; for rprop, the first step size.
   float warmup = 0.05F;    ///< Share of the steps over which the rate rises.
   float weight_decay = 0;  ///< Decoupled (times the rate); for rprop, an L2 term in the gradient.

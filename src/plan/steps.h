@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "plan/sweeps.h"
 #include "plan/train_state.h"
 
 namespace shoal {
@@ -19,12 +20,15 @@ class Steps {
   Steps(const Plan& plan, const Recipe& recipe, Index rows)
       : recipe_(recipe),
         drops_(recipe.dropout > 0 || plan.has(LayerKind::dropout)),
+        in_order_(plan.reach == Reach::series),
         rows_(rows),
         batch_(recipe.batch_rows(rows)),
         per_epoch_(recipe.steps_per_epoch(rows)) {}
 
   [[nodiscard]] Index batch_rows() const { return batch_; }
-  [[nodiscard]] bool shuffles() const { return batch_ < rows_; }
+  [[nodiscard]] bool shuffles() const { return batch_ < rows_ && !in_order_; }
+  /// Whether each batch goes on from the state in which the one before left a series.
+  [[nodiscard]] bool carries() const { return batch_ < rows_ && in_order_; }
   [[nodiscard]] Index left_in_epoch(const TrainClock& now) const {
     return per_epoch_ - now.step % per_epoch_;
   }
@@ -36,12 +40,17 @@ class Steps {
   /// Notes the mean loss of the next step's batch. Returns false if it is not finite; that step
   /// must then not be taken.
   bool record(TrainClock& now, double loss) const;
+  /// Notes how that step's chunks fared. After a fallback they rest, the longer the later it is.
+  static void record(TrainClock& now, const Sweeps& sweeps) {
+    if (sweeps.fallbacks > 0) now.serial_until = 2 * now.step + 32;
+  }
   /// Passes the next step, and returns what its update needs of the schedule.
   UpdateStep pass(TrainClock& now) const;
 
  private:
   const Recipe& recipe_;
   bool drops_;
+  bool in_order_;
   Index rows_;
   Index batch_;
   Index per_epoch_;

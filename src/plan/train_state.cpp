@@ -1,61 +1,8 @@
 #include "plan/train_state.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
-
-#include "base/random.h"
 
 namespace shoal {
-namespace {
-
-double live_count(const std::vector<bool>& live) {
-  return static_cast<double>(std::max<Index>(1, std::ranges::count(live, true)));
-}
-
-/// Which columns of the matrix of a layer that sees the net's inputs meet some that are live.
-std::vector<bool> live_columns(const LayerPlan& layer, const std::vector<bool>& live) {
-  if (layer.kind == LayerKind::dense) return live;
-  std::vector<bool> channels(layer.scan.in.channels);
-  for (Index input = 0; input < layer.inputs; ++input) {
-    if (live[input]) channels[layer.scan.in.channel_of(input)] = true;
-  }
-  std::vector<bool> columns;
-  for (const bool channel : channels) columns.insert(columns.end(), layer.scan.taps(), channel);
-  return columns;
-}
-
-/// Calls visit(place, bound of its random start) for each of the layers' weights that has one.
-template <class Visit>
-void for_each_bound(const Plan& plan, const std::vector<bool>& live, const Visit& visit) {
-  const auto mixes = [](const LayerPlan& layer) {
-    return layer.kind == LayerKind::dense || layer.kind == LayerKind::convolution;
-  };
-  const bool deep = std::ranges::count_if(plan.layers, mixes) > 4;
-  bool past_inputs = false;
-  for (const LayerPlan& layer : plan.layers) {
-    const bool first = !past_inputs;
-    past_inputs = past_inputs || layer.kind != LayerKind::dropout;
-    if (!mixes(layer)) continue;
-    const Index fan_in = layer.fan_in();
-    const auto columns = first ? live_columns(layer, live) : std::vector<bool>();
-    const double bound = 1 / std::sqrt(first ? live_count(columns) : static_cast<double>(fan_in));
-    // Rectifiers learn best from small weights. Saturating units, and deep nets, need their
-    // input's variance kept.
-    const bool saturates =
-        layer.activation == Activation::tanh || layer.activation == Activation::sigmoid;
-    const double weight_bound = saturates || deep ? std::numbers::sqrt3 * bound : bound;
-    Index place = layer.offset;
-    while (place < layer.bias_offset()) {
-      for (Index column = 0; column < fan_in; ++column, ++place) {
-        if (!first || columns[column]) visit(place, weight_bound);
-      }
-    }
-    while (place < layer.end()) visit(place++, bound);
-  }
-}
-
-}  // namespace
 
 TrainState::TrainState(const Recipe& recipe, std::span<const float> start, std::uint64_t seed)
     : TrainClock{.seed = seed},
@@ -63,38 +10,6 @@ TrainState::TrainState(const Recipe& recipe, std::span<const float> start, std::
       slots(slots_of(recipe.optimizer) * weights.size()) {
   std::ranges::copy(start, weights.begin());
   if (recipe.optimizer == Optimizer::rprop) std::fill_n(slots.begin(), weights.size(), recipe.rate);
-}
-
-std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
-                                   const std::vector<bool>& live) {
-  std::vector<float> weights(plan.weights());
-  RandomStream random(seed, Draw::weights);
-  for_each_bound(plan, live, [&](Index weight, double bound) {
-    weights[weight] = static_cast<float>(bound * (2 * random.uniform() - 1));
-  });
-  for (const LayerPlan& layer : plan.layers) {
-    if (layer.kind == LayerKind::layer_norm)
-      std::fill_n(weights.begin() + layer.offset, layer.outputs, 1.0F);
-  }
-  return weights;
-}
-
-std::vector<float> weight_scales(const Plan& plan, const std::vector<bool>& live) {
-  std::vector<float> scales(plan.weights());
-  for_each_bound(plan, live, [&](Index weight, double bound) {
-    scales[weight] = static_cast<float>(bound / std::numbers::sqrt3);
-  });
-  constexpr float kNormScale = 0.1F;  // Gains and biases do not start at random, but may move.
-  for (const LayerPlan& layer : plan.layers) {
-    if (layer.kind == LayerKind::layer_norm)
-      std::fill(scales.begin() + layer.offset, scales.begin() + layer.end(), kNormScale);
-  }
-  // The skip starts at zero, and then grows as an output layer on the inputs would.
-  const double skip_scale = 1 / std::sqrt(3 * live_count(live));
-  for (Index i = 0; i < plan.weights() - plan.skip_offset(); ++i)
-    scales[plan.skip_offset() + i] = live[i % plan.inputs()] ? static_cast<float>(skip_scale) : 0;
-  for (const Index weight : plan.held) scales[weight] = 0;
-  return scales;
 }
 
 }  // namespace shoal

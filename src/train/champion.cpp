@@ -1,5 +1,7 @@
 #include "train/champion.h"
 
+#include "plan/initial_weights.h"
+
 namespace shoal {
 
 void Generations::judge(const Champion& champion) {

@@ -10,7 +10,7 @@ void Method::check_layers() const {
   for (const LayerSpec& layer : hidden) {
     if (recipe.optimizer == Optimizer::lm && layer.kind != LayerKind::dense)
       fail_usage("--optimizer lm is for dense layers, and the net has {}; use lbfgs or adam",
-                 kLayerKinds[layer.kind]);
+                 layer.name());
   }
 }
 

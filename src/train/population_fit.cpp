@@ -28,6 +28,8 @@ class SampledRows final : public RowSource {
     std::ranges::transform(rows, own.begin(), [&](Index row) { return rows_[row]; });
     all_.fill(ops, own, tile);
   }
+  [[nodiscard]] StepTable steps() const override { return all_.steps(); }
+  [[nodiscard]] History history(Index row) const override { return all_.history(rows_[row]); }
 
  private:
   const RowSource& all_;
@@ -83,7 +85,8 @@ class PopulationTrainer {
   /// If the job is stopped, only some of the first candidates get a loss.
   std::vector<double> score(Index count, const RowSource& rows) {
     const Index work = task_.plan.forward_work();
-    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + 200) / rows.size());
+    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Plan::kRowWork) /
+                                             rows.size() / task_.training.steps_per_row());
     std::vector<double> losses;
     do {
       const Index some = std::min(leg, count - std::ssize(losses));

@@ -57,7 +57,7 @@ class StepTrainer {
 
   [[nodiscard]] double unreported_work() const {
     return static_cast<double>(now_.step - reported_step_) * (step_rows_ + 16) *
-           static_cast<double>(task_.plan.training_work() + 500);
+           static_cast<double>(task_.plan.training_work() + Plan::kRowWork);
   }
 
   void report() {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "plan/initial_weights.h"
 #include "plan/net_spec.h"
 #include "plan/outcome.h"
 #include "plan/recipe.h"

@@ -100,7 +100,7 @@ class FusedWriter {
              {"GRADIENT", layout_.gradient()},
              {"PADDED", layout_.padded},
              {"OWN", ceil_div(layout_.padded, layout_.threads)},
-             {"SIZE", round_up(plan_.weights(), kVectorPad)},
+             {"SIZE", plan_.padded_weights()},
              {"HOLDS_WEIGHTS", plan_.held.empty() ? 0 : 1},
              {"LOCAL_BYTES_train", layout_.bytes()},
              {"LOCAL_BYTES_differentiate", layout_.bytes()},
@@ -217,7 +217,7 @@ bool can_fuse(const Plan& plan) {
   constexpr Index kMostLayers = 12;  // The time to compile grows with them.
   constexpr Index kMostSums = 13;
   const auto joins_units = [](const LayerPlan& layer) { return layer.activation.joins_units(); };
-  return plan.is_dense() && std::ssize(plan.layers) <= kMostLayers &&
+  return plan.is_dense() && plan.side == 0 && std::ssize(plan.layers) <= kMostLayers &&
          plan.loss_sums() <= kMostSums && std::ranges::none_of(plan.layers, joins_units);
 }
 

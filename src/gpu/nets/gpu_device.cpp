@@ -38,7 +38,7 @@ double GpuDevice::gradient(const Plan& plan, std::span<const float> weights, con
                                 .rows = rows.size(),
                                 .total = client.store.reserve(Waves::total_floats(plan))};
   server_->wait_for(client.desk, &request);
-  std::vector<float> total(round_up(plan.weights(), kVectorPad) + 1);
+  std::vector<float> total(plan.padded_weights() + 1);
   server_->read(client.desk, request.total, total);
   const double scale = 1 / static_cast<double>(rows.size() * plan.targets());
   for (Index i = 0; i < plan.weights(); ++i) gradient[i] = static_cast<float>(total[i] * scale);

@@ -35,7 +35,7 @@ class LayeredRunner final : public Runner {
   LayeredRunner(Stores& stores, const Plan& plan)
       : stores_(stores),
         plan_(plan),
-        size_(round_up(plan.weights(), kVectorPad)),
+        size_(plan.padded_weights()),
         ops_(stores.gpu, Formulas(plan)) {}
 
   /// A net that uses each weight many times on a row has enough work in a few rows.

@@ -103,7 +103,7 @@ void Stints::take_in_parts(std::span<Stepping* const> requests, const float* mov
   waves_.differentiate(batches, movable);
 
   const Program& program = stores_.weights.program();
-  const Index size = round_up(plan_.weights(), kVectorPad);
+  const Index size = plan_.padded_weights();
   const order::Stint* stints = stores_.stints.upload(launch.stints);
   if (clips)
     program.run("sum_squares", {std::ssize(requests)}, stints, plan_.weights(), size,

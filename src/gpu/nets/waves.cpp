@@ -43,7 +43,7 @@ Pacer first_pace(const Stores& stores, Index work_per_row) {
   constexpr double kRateOfAUnit = 2e9;
   const double seconds = stores.limits.launch_seconds;
   return {seconds, seconds * kRateOfAUnit * static_cast<double>(stores.gpu->info().units) /
-                       static_cast<double>(work_per_row + 500)};
+                       static_cast<double>(work_per_row + Plan::kRowWork)};
 }
 
 Waves::Waves(Stores& stores, const Plan& plan, Runner& runner)
@@ -54,7 +54,7 @@ Waves::Waves(Stores& stores, const Plan& plan, Runner& runner)
       gradient_pace_(first_pace(stores, plan.training_work())) {}
 
 Index Waves::total_floats(const Plan& plan) {
-  return 2 * (round_up(plan.weights(), kVectorPad) + 2);
+  return 2 * (plan.padded_weights() + 2);
 }
 
 bool Waves::is_full(const Pacer& pacer, Index rows, Index results) const {
@@ -116,7 +116,7 @@ void Waves::score(std::span<Scoring* const> requests) {
 }
 
 void Waves::differentiate(std::span<const Differentiation* const> requests, const float* movable) {
-  const Index size = round_up(plan_.weights(), kVectorPad);
+  const Index size = plan_.padded_weights();
   std::vector<order::Summing> summings;
   const auto flush = [&] {
     run(gradient_pace_, requests.front()->dropout, [&](const Wave& wave) {

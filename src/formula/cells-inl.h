@@ -1,0 +1,185 @@
+// What one recurrent unit does in a step, over the number type that activations-inl.h describes.
+// The gates and their order are PyTorch's.
+//
+//   step(in, loop, state, notes)  takes each gate's sum from the inputs and from the outputs
+//   before,
+//                                 biases included. It moves the state on, and writes the notes.
+//   step_back(notes, before, delta, in, loop)
+//                                 takes the output of the step before, and the gradient by the
+//                                 new state. It writes that by both sums, and leaves that by the
+//                                 old state, but for what flows through `loop`.
+//
+// Both return the leak: the share of the last state that the step forgets. A long memory is a small
+// leak, which a float holds well, where a forget gate near 1 would round.
+
+#if defined(SHOAL_FORMULA_CELLS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHOAL_FORMULA_CELLS_INL_H
+#undef SHOAL_FORMULA_CELLS_INL_H
+#else
+#define SHOAL_FORMULA_CELLS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "formula/activations-inl.h"
+#include "plan/cell.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE::formula {
+
+/// 1 + e^x, the reciprocal of sigmoid(-x). The product of three is finite, so gates share a
+/// division.
+template <class T>
+HWY_INLINE T one_plus_exp(T x) {
+  return 1.0F + exp_moderate(min(28.0F, max(-28.0F, x)));
+}
+
+/// The slope of a sigmoid, from its value.
+template <class T>
+HWY_INLINE T gate_slope(T gate) {
+  return minus_product(gate, gate, gate);
+}
+
+template <class Squash, Cell Kind>
+struct Elman {
+  static constexpr CellPlan kPlan{Kind};
+  template <class T>
+  static T step(const T* in, const T* loop, T* state, T* notes) {
+    state[0] = notes[0] = Squash::value(in[0] + loop[0]);
+    return 1.0F;
+  }
+  template <class T>
+  static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
+    in[0] = loop[0] = delta[0] * Squash::slope(notes[0], notes[0]);
+    delta[0] = 0.0F;
+    return 1.0F;
+  }
+};
+
+/// Gates: input, forget, candidate, output.
+struct Lstm {
+  static constexpr CellPlan kPlan{Cell::lstm};
+  template <class T>
+  static T next_cell(const T* notes) {
+    return notes[4] + minus_product(notes[0] * notes[2], notes[1], notes[4]);
+  }
+  template <class T>
+  static T step(const T* in, const T* loop, T* state, T* notes) {
+    const T per_input = one_plus_exp(0.0F - in[0] - loop[0]);
+    const T per_leak = one_plus_exp(in[1] + loop[1]);
+    const T per_output = one_plus_exp(0.0F - in[3] - loop[3]);
+    const T pair = per_input * per_leak;
+    const T all = 1.0F / (pair * per_output);
+    const T both = all * per_output;
+    notes[0] = both * per_leak;
+    notes[1] = both * per_input;
+    notes[2] = Tanh::value(in[2] + loop[2]);
+    notes[3] = all * pair;
+    notes[4] = state[1];
+    state[1] = next_cell(notes);
+    state[0] = notes[3] * Tanh::value(state[1]);
+    return notes[1];
+  }
+  template <class T>
+  static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
+    const T shown = Tanh::value(next_cell(notes));
+    const T by_cell = fma(delta[0] * notes[3], Tanh::slope(shown, shown), delta[1]);
+    in[0] = loop[0] = by_cell * notes[2] * gate_slope(notes[0]);
+    in[1] = loop[1] = by_cell * notes[4] * gate_slope(notes[1]);
+    in[2] = loop[2] = by_cell * notes[0] * Tanh::slope(notes[2], notes[2]);
+    in[3] = loop[3] = delta[0] * shown * gate_slope(notes[3]);
+    delta[0] = 0.0F;
+    delta[1] = minus_product(by_cell, by_cell, notes[1]);
+    return notes[1];
+  }
+};
+
+/// Gates: reset, update, candidate. The reset gate multiplies the candidate's sum from the outputs.
+struct Gru {
+  static constexpr CellPlan kPlan{Cell::gru};
+  template <class T>
+  static T step(const T* in, const T* loop, T* state, T* notes) {
+    const T per_reset = one_plus_exp(0.0F - in[0] - loop[0]);
+    const T per_leak = one_plus_exp(in[1] + loop[1]);
+    const T both = 1.0F / (per_reset * per_leak);
+    notes[0] = both * per_leak;
+    notes[1] = both * per_reset;
+    notes[2] = Tanh::value(fma(notes[0], loop[2], in[2]));
+    notes[3] = loop[2];
+    state[0] = fma(notes[1], notes[2] - state[0], state[0]);
+    return notes[1];
+  }
+  template <class T>
+  static T step_back(const T* notes, T before, T* delta, T* in, T* loop) {
+    in[2] = delta[0] * notes[1] * Tanh::slope(notes[2], notes[2]);
+    loop[2] = in[2] * notes[0];
+    in[0] = loop[0] = in[2] * notes[3] * gate_slope(notes[0]);
+    in[1] = loop[1] = delta[0] * (before - notes[2]) * gate_slope(notes[1]);
+    delta[0] = minus_product(delta[0], delta[0], notes[1]);
+    return notes[1];
+  }
+};
+
+/// Gates: update, candidate. The state moves by the first's sigmoid toward the second.
+struct MinGru {
+  static constexpr CellPlan kPlan{Cell::mingru};
+  template <class T>
+  static T step(const T* in, const T* /*loop*/, T* state, T* notes) {
+    notes[0] = 1.0F / one_plus_exp(0.0F - in[0]);
+    notes[1] = in[1];
+    state[0] = fma(notes[0], in[1] - state[0], state[0]);
+    return notes[0];
+  }
+  template <class T>
+  static T step_back(const T* notes, T before, T* delta, T* in, T* /*loop*/) {
+    in[0] = delta[0] * (notes[1] - before) * gate_slope(notes[0]);
+    in[1] = delta[0] * notes[0];
+    delta[0] = minus_product(delta[0], delta[0], notes[0]);
+    return notes[0];
+  }
+};
+
+/// The same with a gate of 1 above zero and else 0, which learns by the slope of the sigmoid.
+struct Latch {
+  static constexpr CellPlan kPlan{Cell::latch};
+  template <class T>
+  static T step(const T* in, const T* /*loop*/, T* state, T* notes) {
+    notes[0] = in[0];
+    notes[1] = in[1];
+    // Times zero, a gate that is not finite still reaches the output.
+    state[0] = fma(in[0], 0.0F, select(in[0] > 0.0F, in[1], state[0]));
+    return select(in[0] > 0.0F, 1.0F, T(0.0F));
+  }
+  template <class T>
+  static T step_back(const T* notes, T before, T* delta, T* in, T* /*loop*/) {
+    const T open = select(notes[0] > 0.0F, 1.0F, T(0.0F));
+    in[0] = delta[0] * (notes[1] - before) * gate_slope(1.0F / one_plus_exp(abs(notes[0])));
+    in[1] = delta[0] * open;
+    delta[0] = delta[0] - in[1];
+    return open;
+  }
+};
+
+/// Calls visit with the formula that `cell` names.
+template <class Visit>
+void with_formula(Cell cell, const Visit& visit) {
+  switch (cell) {
+    case Cell::rnn:
+      return visit(Elman<Tanh, Cell::rnn>{});
+    case Cell::relu_rnn:
+      return visit(Elman<Relu, Cell::relu_rnn>{});
+    case Cell::lstm:
+      return visit(Lstm{});
+    case Cell::gru:
+      return visit(Gru{});
+    case Cell::mingru:
+      return visit(MinGru{});
+    case Cell::latch:
+      return visit(Latch{});
+  }
+}
+
+}  // namespace shoal::HWY_NAMESPACE::formula
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "layers/cells.h"
+#include "layers/layer.h"
+
+namespace shoal {
+
+/// A recurrent layer on rows that are windows. Each starts from a state of zeros.
+class Recurrent final : public Layer {
+ public:
+  Recurrent(const LayerPlan& plan, TileStore& tiles, Tile input_delta);
+
+  const Tile& forward(const Ops& ops, const Pass& pass, const Tile& in) override;
+  const Delta& backward(const Ops& ops, const Pass& pass, const Delta& delta) override;
+
+ private:
+  [[nodiscard]] Walk walk_for(const Pass& pass) const;
+  /// Calls visit(extent, layout, first unit of a tile, the steps) for each piece of its output.
+  template <class Visit>
+  void for_each_output(const Pass& pass, const StepTile& steps, const Visit& visit) const;
+
+  LayerPlan plan_;
+  Cells cells_;
+  Tile out_;
+  Delta result_;
+  std::vector<Span> spans_;
+  StepBuffer inputs_;
+  StepBuffer outputs_;
+  StepBuffer deltas_;
+  StepBuffer input_deltas_;
+};
+
+}  // namespace shoal

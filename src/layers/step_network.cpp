@@ -1,0 +1,67 @@
+#include "layers/step_network.h"
+
+#include <algorithm>
+
+#include "layers/cell_stage.h"
+#include "layers/pick_stages.h"
+#include "layers/slice_stage.h"
+
+namespace shoal {
+
+StepNetwork::StepNetwork(const Ops& ops, const Plan& plan, ThreadPool* pool)
+    : ops_(ops), plan_(plan) {
+  Index first = 0;  // Of the layers that no stage has yet.
+  Index carried = 0;
+  for (Index i = 0; i < std::ssize(plan.layers); carried += plan.layers[i++].carried()) {
+    const LayerPlan& layer = plan.layers[i];
+    if (layer.directions == 0 && layer.along.taps == 1) continue;
+    if (first < i) {
+      if (plan.layers[first].offset == 0) first_trained_ = std::ssize(stages_);
+      stages_.push_back(std::make_unique<SliceStage>(ops, plan, first, i, pool));
+    }
+    if (layer.offset == 0) first_trained_ = std::ssize(stages_);
+    stages_.push_back(layer.directions > 0 ? std::make_unique<CellStage>(ops, layer, carried, pool)
+                                           : make_tap_stage(ops, layer, carried));
+    first = layer.directions > 0 ? i + 1 : i;
+  }
+  const LayerPlan& below = plan.layers[first - 1];
+  stages_.push_back(
+      make_row_stage(ops, plan.layers[first].inputs, below.directions > 1 ? below.cell.units : 0));
+  head_.emplace(ops, plan, first, std::ssize(plan.layers), pool);
+}
+
+void StepNetwork::load(std::span<const Route> routes, const StepTile& inputs,
+                       const RowSource& source, std::span<const Index> rows) {
+  const Index steps = std::ranges::max_element(routes, {}, &Route::steps)->steps;
+  for (const auto& stage : stages_) stage->load(routes, steps);
+  inputs_ = inputs;
+  source_ = &source;
+  rows_ = rows;
+}
+
+void StepNetwork::run(const Trip& trip, float scale, std::span<double> sums, const Sink& sink) {
+  StepTile steps = inputs_;
+  for (const auto& stage : stages_) steps = stage->forward(trip, steps);
+
+  const bool trains = trip.pass.gradient != nullptr;
+  const Index units = head_->plan().layers.front().inputs;
+  if (trains) delta_.resize(ops_, trip.pass.nets, trip.pass.rows, units);
+  head_->for_each_tile(
+      trip.pass, trip.pass.rows, sums,
+      [&](Network& network, const Pass& pass, Index first, auto own_sums) {
+        const Extent extent{pass.nets, units, pass.rows};
+        ops_.from_steps(extent, {units}, steps.from_step(first), network.batch());
+        source_->fill(ops_, rows_.empty() ? rows_ : rows_.subspan(first, pass.rows),
+                      network.batch().from_unit(units));
+        const Tile& outputs = network.run(pass, scale, own_sums);
+        if (sink) sink(outputs, first, pass.rows);
+        if (trains)
+          ops_.to_steps(extent, {units}, network.input_delta(pass), delta_.tile().from_step(first));
+      });
+
+  StepTile delta = delta_.tile();
+  for (Index i = std::ssize(stages_) - 1; trains && i >= first_trained_; --i)
+    delta = stages_[i]->backward(trip, delta, i > first_trained_);
+}
+
+}  // namespace shoal

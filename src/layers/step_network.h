@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "layers/cells.h"
+#include "layers/slice.h"
+#include "layers/stage.h"
+
+namespace shoal {
+
+/// What Network is, for a plan that reads steps. The layers up to the last that looks along the
+/// steps run on all of them, as stages. The rest, its *head*, runs on the rows alone.
+///
+/// Its memory grows with the steps that it is given. One thread calls it at a time.
+class StepNetwork {
+ public:
+  /// Takes the outputs of `rows` rows from `first` on. Many threads may call it.
+  using Sink = std::function<void(const Tile& outputs, Index first, Index rows)>;
+
+  /// The pool is the CPU's, and null on a GPU.
+  StepNetwork(const Ops& ops, const Plan& plan, ThreadPool* pool);
+
+  /// For the calls that follow, which all of these must outlive. There is a route for each net, or
+  /// one for all. `inputs` are those of their steps, with zeros beyond a net's own. `source` fills
+  /// the head's tiles for `rows`, which a source that knows its rows may leave empty.
+  void load(std::span<const Route> routes, const StepTile& inputs, const RowSource& source,
+            std::span<const Index> rows);
+
+  /// As Network::run(). The outputs go to `sink`, if there is one.
+  void run(const Trip& trip, float scale, std::span<double> sums, const Sink& sink = {});
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+ private:
+  const Ops& ops_;
+  Plan plan_;
+  std::vector<std::unique_ptr<Stage>> stages_;
+  Index first_trained_ = 0;  ///< The stages below it have no weights.
+  std::optional<Slice> head_;
+  StepTile inputs_;
+  const RowSource* source_ = nullptr;
+  std::span<const Index> rows_;
+  StepBuffer delta_;
+};
+
+}  // namespace shoal

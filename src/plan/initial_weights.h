@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace shoal {
+
+/// Random starting weights, uniform with the variance that suits each layer's activation.
+///
+/// An input with `live` false is zero on all of the net's rows, such as a category that only other
+/// ids have. Training cannot move its weights, so they start at zero and add no noise later. With
+/// a reach, `live` has a step's inputs and then the row's.
+///
+/// Gated units start out remembering from one step up to `memory` steps. For a net that reads
+/// steps that should be the usual number of them to a target; on a window it is the window's.
+std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
+                                   const std::vector<bool>& live, Index memory = 1);
+
+/// The deviation of each of those weights; 0 for one that is held, or whose input is not live.
+std::vector<float> weight_scales(const Plan& plan, const std::vector<bool>& live);
+
+}  // namespace shoal

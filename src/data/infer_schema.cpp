@@ -115,7 +115,10 @@ class SchemaBuilder {
     if (!assign(roles_.time, "--time").empty())
       schema_.clock =
           roles_.clock ? *roles_.clock : Times(table_, roles_.time, roles_.date_order).clock();
+    if (roles_.sequence)
+      schema_.sequence = frame_.columns[assign({*roles_.sequence}, "--sequence").front()].name;
     schema_.horizon = roles_.horizon;
+    schema_.all_lags = roles_.all_lags;
     assign(roles_.ignored, "--ignore");
     assign(roles_.known, "--known");
     assign(roles_.features, "--features");
@@ -379,6 +382,7 @@ void Roles::request_columns(CsvRequest& request) const {
   append(request.as_found, known);
   append(request.as_text, by);
   append(request.as_text, time);
+  if (sequence) request.as_text.push_back(*sequence);
   append(request.as_text, categorical);
   append(!task                      ? request.as_found
          : task == Task::regression ? request.as_numbers

@@ -27,6 +27,8 @@ struct Roles {
   /// By column; no name means every target.
   std::vector<std::pair<std::string, Transform>> transforms{};
   ShapeRequest shape{};
+  std::optional<std::string> sequence{};
+  bool all_lags = false;
 
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;

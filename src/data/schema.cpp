@@ -34,6 +34,7 @@ void Schema::request_columns(Use use, CsvRequest& request) const {
   request.skip_others = true;
   request.as_text = by;
   if (clock) append(request.as_text, clock->columns);
+  if (sequence) request.as_text.push_back(*sequence);
   for (const Feature& feature : features) {
     (feature.kind == FeatureKind::number ? request.as_numbers : request.as_text)
         .push_back(feature.name);

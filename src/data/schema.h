@@ -9,7 +9,7 @@
 #include "data/transform.h"
 #include "io/csv_request.h"
 #include "io/dates.h"
-#include "plan/volume.h"
+#include "plan/plan.h"
 
 namespace shoal {
 
@@ -104,7 +104,14 @@ struct Schema {
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
   Index lags = 1;  ///< Unless it forecasts; those nets each have their own.
+  /// Whether its nets run through each whole series. `lags` is then 1.
+  bool all_lags = false;
+  /// The column that tells each row's sequence. A clock then only orders the rows.
+  std::optional<std::string> sequence;
 
+  [[nodiscard]] Reach reach() const {
+    return sequence ? Reach::sequence : all_lags ? Reach::series : Reach::row;
+  }
   /// Whether its model is a Forecaster, of numbers.
   [[nodiscard]] bool forecasts() const { return horizon > 0 && task == Task::regression; }
   /// Whether it tells a row's class from the rows before, whose classes are features.

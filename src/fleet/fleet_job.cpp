@@ -82,9 +82,8 @@ void FleetJob::begin(const Frame& frame, Fleet& fleet) {
   Roles roles = settings.roles();
   roles.clock = clock;
   Schema& schema = fleet.schema = infer_schema(columns, roles, warnings);
-  if (schema.clock && !schema.forecasts())
-    schema.lags =
-        settings.has("lags") ? *settings.whole("lags") : usual_label_lags(columns, schema);
+  if (schema.clock && !schema.forecasts() && schema.reach() == Reach::row)
+    schema.lags = settings.lags() ? *settings.lags() : usual_label_lags(columns, schema);
   fleet.members = settings.whole("ensemble").value_or(1);
   fleet.forecaster.pooling = settings.pooling();
 }

@@ -77,6 +77,7 @@ Json time_to_json(const Schema& schema) {
             {"horizon", schema.horizon}};
   if (clock.date_order) json["date_order"] = kDateOrders[*clock.date_order];
   if (!schema.forecasts()) json["lags"] = schema.lags;
+  if (schema.all_lags) json["lags"] = "all";
   return json;
 }
 
@@ -89,7 +90,8 @@ void time_from_json(const Json& json, Schema& schema) {
   if (json.contains("date_order"))
     clock.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
   schema.horizon = json.at("horizon");
-  schema.lags = json.value("lags", Index{1});
+  schema.all_lags = json.contains("lags") && json["lags"] == "all";
+  schema.lags = schema.all_lags ? 1 : json.value("lags", Index{1});
   if (clock.columns.empty() || schema.horizon < 0 || schema.lags < 1 || schema.lags > kMostSteps ||
       clock.decimals < 0 || clock.decimals > 18)
     fail("its time is malformed");
@@ -102,7 +104,7 @@ Volume image_from_json(const Json& json, const Schema& schema) {
   if (std::min({image.channels, image.height, image.width}) < 1 ||
       units / image.channels / image.height < image.width || image.units() != units ||
       schema.inputs() != units || schema.dense_inputs() != units || schema.clock ||
-      (image.axes != 2 && (image.axes != 1 || image.height != 1)))
+      schema.sequence || (image.axes != 2 && (image.axes != 1 || image.height != 1)))
     fail("its shape does not suit its features");
   return image;
 }
@@ -134,6 +136,7 @@ Json schema_to_json(const Schema& schema) {
   if (schema.threshold != 0) json["threshold"] = schema.threshold;
   if (schema.by_position) json["by_position"] = true;
   if (schema.weight) json["weight"] = *schema.weight;
+  if (schema.sequence) json["sequence"] = *schema.sequence;
   if (schema.decimal) json["decimal"] = std::string(1, *schema.decimal);
   if (const auto& image = schema.image) {
     json["shape"] = {{"channels", image->channels},
@@ -169,6 +172,9 @@ Schema schema_from_json(const Json& json) {
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
   if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
   if (json.contains("time")) time_from_json(json["time"], schema);
+  if (json.contains("sequence")) schema.sequence = json["sequence"].get<std::string>();
+  if (schema.sequence && (schema.all_lags || schema.horizon > 0 || schema.lags > 1))
+    fail("it has both sequences and lags");
   if (json.contains("shape")) schema.image = image_from_json(json["shape"], schema);
   if (schema.targets.empty() || (schema.inputs() == 0 && !schema.forecasts()))
     fail("it has no inputs or no targets");

@@ -11,19 +11,21 @@ namespace {
 
 struct Constant {
   std::string_view name;
-  void (*set)(std::string_view, Recipe&, Head&);
-  bool (*applies)(const Recipe&, const Head&);
+  void (*set)(std::string_view, Method&);
+  bool (*applies)(const Method&);
 };
 
-/// `Field` is a member of Recipe, SolverConstants or Head.
+/// `Field` is a member of Method, Recipe, SolverConstants or Head.
 template <auto Field, auto Parse>
-void store(std::string_view text, Recipe& recipe, Head& head) {
-  if constexpr (std::is_invocable_v<decltype(Field), Head>) {
-    head.*Field = Parse(text);
+void store(std::string_view text, Method& method) {
+  if constexpr (std::is_invocable_v<decltype(Field), Method>) {
+    method.*Field = Parse(text);
+  } else if constexpr (std::is_invocable_v<decltype(Field), Head>) {
+    method.head.*Field = Parse(text);
   } else if constexpr (std::is_invocable_v<decltype(Field), Recipe>) {
-    recipe.*Field = Parse(text);
+    method.recipe.*Field = Parse(text);
   } else {
-    recipe.solver.*Field = Parse(text);
+    method.recipe.solver.*Field = Parse(text);
   }
 }
 
@@ -31,16 +33,25 @@ Topology parse_topology(std::string_view text) {
   return kTopologies.parse(text);
 }
 
+Index parse_memory(std::string_view text) {
+  return parse_whole(text, 1);
+}
+
 template <Optimizer... Wanted>
-bool is(const Recipe& recipe, const Head& /*head*/) {
-  return ((recipe.optimizer == Wanted) || ...);
+bool is(const Method& method) {
+  return ((method.recipe.optimizer == Wanted) || ...);
 }
 template <Loss Wanted>
-bool has_loss(const Recipe& /*recipe*/, const Head& head) {
-  return head.loss == Wanted;
+bool has_loss(const Method& method) {
+  return method.head.loss == Wanted;
 }
-bool has_population(const Recipe& recipe, const Head& /*head*/) {
-  return is_population(recipe.optimizer);
+bool has_population(const Method& method) {
+  return is_population(method.recipe.optimizer);
+}
+bool has_gates(const Method& method) {
+  return std::ranges::any_of(method.hidden, [](const LayerSpec& layer) {
+    return layer.kind == LayerKind::recurrent && CellPlan{layer.cell}.gates() > 1;
+  });
 }
 
 constexpr auto kConstants = [] {
@@ -58,6 +69,7 @@ constexpr auto kConstants = [] {
       {"max-step", store<&Recipe::max_step, parse_positive>, is<rprop>},
       {"huber-delta", store<&Head::huber_delta, parse_positive>, has_loss<Loss::huber>},
       {"tweedie-power", store<&Head::tweedie_power, parse_tweedie_power>, has_loss<Loss::tweedie>},
+      {"memory", store<&Method::memory, parse_memory>, has_gates},
       {"sigma", store<&Solver::sigma, parse_positive>, has_population},
       {"topology", store<&Solver::topology, parse_topology>, is<pso>},
       {"inertia", store<&Solver::inertia, parse_not_negative>, is<pso>},
@@ -77,7 +89,7 @@ bool is_constant(std::string_view name) {
   return std::ranges::count(kConstants, name, &Constant::name) > 0;
 }
 
-bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
+bool set_constant(std::string_view assignment, Method& method) {
   const auto [name, value] = parse_assignment(assignment);
   const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
   if (constant == kConstants.end()) {
@@ -85,8 +97,8 @@ bool set_constant(std::string_view assignment, Recipe& recipe, Head& head) {
     std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
     fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
   }
-  constant->set(value, recipe, head);
-  return constant->applies(recipe, head);
+  constant->set(value, method);
+  return constant->applies(method);
 }
 
 }  // namespace shoal

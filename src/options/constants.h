@@ -2,14 +2,13 @@
 
 #include <string_view>
 
-#include "plan/plan.h"
-#include "plan/recipe.h"
+#include "train/method.h"
 
 namespace shoal {
 
-/// Applies one `--set NAME=VALUE`, and says whether the recipe's optimizer or the head's loss has
+/// Applies one `--set NAME=VALUE`, and says whether the method's optimizer, loss or layers have
 /// that constant.
-bool set_constant(std::string_view assignment, Recipe& recipe, Head& head);
+bool set_constant(std::string_view assignment, Method& method);
 bool is_constant(std::string_view name);
 
 }  // namespace shoal

@@ -33,9 +33,15 @@ void not_empty(Value value) {
   if (value.empty()) fail_usage("expected a name, not an empty value");
 }
 void constant(Value value) {
-  Recipe recipe;
-  Head head;
-  set_constant(value, recipe, head);
+  Method method;
+  set_constant(value, method);
+}
+void lags(Value value) {
+  try {
+    if (value != "all") parse_whole(value, 1, kMostSteps);
+  } catch (const UsageError&) {
+    fail_usage("expected all, or a whole number from 1 to {}, not {}", kMostSteps, quote(value));
+  }
 }
 void sweep_point(Value value) {
   const auto [name, own_value] = parse_assignment(value);
@@ -92,6 +98,10 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "train backtest eval convert"},
      not_empty,
      kInherited | kFixed},
+    {{"sequence", "COLUMN", "", "Rows with one value of it are a sequence, which has one label",
+      kColumns, "train"},
+     not_empty,
+     kInherited | kFixed},
     {{"task", "TASK", "classification for a text target or whole labels",
       "regression or classification", kColumns, kTrain},
      one_of<kTasks>,
@@ -123,9 +133,16 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kSeries, kTrain},
      whole<0, kMostSteps>,
      kInherited | kFixed},
-    {{"lags", "STEPS", "found from the data", "How many past steps a net sees", kSeries, kTrain},
-     whole<1, kMostSteps>,
+    {{"lags", "STEPS", "found from the data",
+      "How many past steps a net sees; all runs a recurrent net through the whole series", kSeries,
+      kTrain},
+     lags,
      kInherited | kFixed},
+    {{"bptt", "STEPS", "0 (no limit)",
+      "With --lags all, cut the gradient after every so many steps; the state is still carried",
+      kSeries, kTrain},
+     whole<0>,
+     kTunable | kOfOptimizer},
     {{"season", "STEPS", "found from the data", "The length of the series' cycle; 1 for none",
       kSeries, kTrain},
      whole<1, kMostSteps>,
@@ -184,9 +201,10 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
 
     {{"net", "LAYERS",
       "64,64; for images, convolutions; for lm and nelder-mead, 16:tanh; to forecast, 32, or "
-      "shared 128,128",
+      "shared 128,128; for --lags all and --sequence, lstm:32, or lstm:8 for a population",
       "Hidden layers as WIDTH[:ACTIVATION],... or none; also conv:FILTERS:SIZE[:ACTIVATION], "
-      "maxpool:SIZE, avgpool:SIZE, layernorm and dropout:SHARE. Activations: relu (the default), "
+      "maxpool:SIZE, avgpool:SIZE, layernorm, dropout:SHARE, and rnn, lstm, gru, mingru or "
+      "latch:WIDTH, which with bi in front run both ways. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
       kNet, kTrain},
      parses<parse_net>,
@@ -235,12 +253,14 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"dropout", "SHARE", "0", "Hidden units to drop in each training step", kNet, kTrain},
      parses<parse_share>,
      kTunable | kOfOptimizer},
-    {{"clip", "NORM", "0 (no limit)", "The largest norm of a net's gradient", kNet, kTrain},
+    {{"clip", "NORM", "0; 1 for a recurrent net",
+      "The largest norm of a net's gradient; 0 is no limit", kNet, kTrain},
      parses<parse_not_negative>,
      kTunable | kOfOptimizer},
     {{"set", "NAME=VALUE", "",
       "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
-      "max-step, huber-delta, tweedie-power, sigma, topology, inertia, c1, c2, max-velocity, "
+      "max-step, huber-delta, tweedie-power, memory, sigma, topology, inertia, c1, c2, "
+      "max-velocity, "
       "max-position, elite, first-step, tolerance",
       kNet, kTrain, kRepeats},
      constant,

@@ -108,11 +108,17 @@ void Settings::refuse_forecast_options(std::string_view reason) const {
 
 void Settings::check_series() const {
   for (const char* name : {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
+    if (has(name) && has("sequence") && text(name) != "0" && text(name) != "all")
+      fail_usage("--{} is for time series, and --sequence reads each sequence whole; leave out one",
+                 name);
     if (has(name) && !has("time"))
       fail_usage("--{} is for time series; name the time column with --time", name);
   }
   if (horizon() == 0) refuse_forecast_options("--horizon 0 makes none");
   for (const OptionValues& point : sweep_points()) {
+    if (at(point).whole("bptt") > 0 && (has("sequence") || (!all_lags() && !has("init"))))
+      fail_usage(
+          "--bptt is for a net that runs through a whole series, with --time and --lags all");
     const std::string loss = at(point).text("loss").value_or("mse");
     for (const std::string& item : list("transform")) {
       const auto [column, transform] = parse_transform(item);
@@ -153,6 +159,8 @@ Roles Settings::roles() const {
               .known = list("known"),
               .horizon = horizon()};
   roles.shape = shape();
+  roles.sequence = text("sequence");
+  roles.all_lags = all_lags() && !roles.sequence;
   for (const std::string& text : list("transform"))
     roles.transforms.push_back(parse_transform(text));
   return roles;
@@ -184,10 +192,10 @@ void Settings::check_sweep() const {
       fail_usage("--{0} and --sweep {0}=... both set it; add its value to the sweep instead", name);
     const auto takes_it = [&](const OptionValues& point) {
       Method own = at(point).method(at(point).task().value_or(Task::regression));
-      return set_constant(fmt::format("{}={}", name, point.at(name).front()), own.recipe, own.head);
+      return set_constant(fmt::format("{}={}", name, point.at(name).front()), own);
     };
     if (is_constant(name) && !has("init") && std::ranges::none_of(points, takes_it)) {
-      fail_usage("--sweep {}=... has no effect with this --optimizer and --loss", name);
+      fail_usage("--sweep {}=... has no effect with this --optimizer, --loss and --net", name);
     }
   }
 }

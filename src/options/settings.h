@@ -27,8 +27,15 @@ class Settings {
   [[nodiscard]] std::optional<DateOrder> date_order() const;
   [[nodiscard]] MissingMarks missing() const;
   [[nodiscard]] Reading reading() const { return {missing(), date_order()}; }
-  /// 0 without a time.
-  [[nodiscard]] Index horizon() const { return has("time") ? whole("horizon").value_or(1) : 0; }
+  /// 0 without a time, and where that only orders sequences.
+  [[nodiscard]] Index horizon() const {
+    return has("time") && !has("sequence") ? whole("horizon").value_or(1) : 0;
+  }
+  [[nodiscard]] bool all_lags() const { return text("lags") == "all"; }
+  /// If they were given as a number.
+  [[nodiscard]] std::optional<Index> lags() const {
+    return all_lags() ? std::nullopt : whole("lags");
+  }
   [[nodiscard]] std::optional<Gaps> gaps() const;
   [[nodiscard]] Pooling pooling() const {
     return kPoolings.parse(text("pooling").value_or("none"));

@@ -16,11 +16,17 @@ bool needs_few_weights(Optimizer optimizer) {
   return optimizer == Optimizer::lm || optimizer == Optimizer::nelder_mead;
 }
 
+const char* usual_net(Optimizer optimizer, bool reads_steps) {
+  if (reads_steps) return is_population(optimizer) ? "lstm:8" : "lstm:32";
+  return needs_few_weights(optimizer) ? "16:tanh" : "64,64";
+}
+
 /// Whether the option means anything to that optimizer.
 bool suits(std::string_view option, Optimizer optimizer) {
   if (option == "population") return is_population(optimizer);
   if (option == "async") return optimizer == Optimizer::pso;
   if (option == "lr") return is_update_rule(optimizer) || optimizer == Optimizer::pgpe;
+  if (option == "bptt") return is_update_rule(optimizer);
   if (option == "weight-decay") return !is_population(optimizer);
   if (option == "batch" && is_population(optimizer)) return optimizer != Optimizer::nelder_mead;
   return takes_batches(optimizer);
@@ -29,8 +35,8 @@ bool suits(std::string_view option, Optimizer optimizer) {
 /// The settings without those that the optimizer has no use for. Unless `lenient`, any that would
 /// have had an effect is a UsageError.
 OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
-  for (const std::string option :
-       {"population", "async", "lr", "weight-decay", "batch", "dropout", "clip", "schedule"}) {
+  for (const std::string option : {"population", "async", "lr", "weight-decay", "batch", "dropout",
+                                   "clip", "schedule", "bptt"}) {
     const auto found = values.find(option);
     if (found == values.end() || suits(option, optimizer)) continue;
     const std::string& value = found->second.back();
@@ -86,18 +92,19 @@ Method Settings::method(Task task) const {
   const Settings own(suited(values_, optimizer(), !alone));
   Method method{
       .hidden =
-          parse_net(text("net").value_or(needs_few_weights(optimizer()) ? "16:tanh" : "64,64")),
+          parse_net(text("net").value_or(usual_net(optimizer(), all_lags() || has("sequence")))),
       .head = {.loss = loss().value_or(task == Task::regression ? Loss::mse : Loss::cross_entropy)},
       .recipe = {.optimizer = optimizer(),
                  .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),
+                 .bptt = own.whole("bptt").value_or(0),
                  .dropout = static_cast<float>(own.real("dropout").value_or(0)),
-                 .clip = static_cast<float>(own.real("clip").value_or(0)),
                  .async = own.flag("async")},
       .epochs = whole("epochs"),
       .batch = own.whole("batch"),
       .population = own.whole("population"),
       .rate = own.real("lr"),
       .weight_decay = own.real("weight-decay"),
+      .clip = own.real("clip"),
       .patience = whole("patience"),
       .target_loss = real("stop-at")};
   const Loss loss = method.head.loss;
@@ -121,8 +128,8 @@ Method Settings::method(Task task) const {
     fail_usage(
         "--async compares scores from different times, so it needs all rows; leave out --batch");
   for (const std::string& assignment : list("set")) {
-    if (!set_constant(assignment, method.recipe, method.head) && alone) {
-      fail_usage("--set {} has no effect with --optimizer {} and --loss {}", assignment,
+    if (!set_constant(assignment, method) && alone) {
+      fail_usage("--set {} has no effect with --optimizer {}, --loss {} and this --net", assignment,
                  kOptimizers[optimizer()], kLosses[loss]);
     }
   }

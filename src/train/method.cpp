@@ -32,11 +32,14 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
     own.rate = rate.value_or(0.01F);
     return own;
   }
+  own.clip = clip.value_or(plan.has(LayerKind::recurrent) ? 1 : 0);
   // A filter learns from every place of every row, so it needs fewer rows and fewer steps.
   const Index saving = plan.has(LayerKind::convolution) ? 2 : 1;
   const auto root = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(rows)));
-  own.batch = batch.value_or(
-      std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving, 32, 1024));
+  Index usual = std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving, 32, 1024);
+  // A series is taken whole, which lets its chunks run side by side, unless its gradient is cut.
+  if (plan.reach == Reach::series) usual = own.bptt > 0 ? round_up(usual, own.bptt) : 0;
+  own.batch = batch.value_or(usual);
   own.rate = rate.value_or(recipe.optimizer == Optimizer::adam ? 0.007F : 0.02F);
   const Index epoch_steps = own.steps_per_epoch(rows);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300) / saving);

@@ -20,8 +20,10 @@ struct Method {
   std::optional<Index> population;
   std::optional<float> rate;
   std::optional<float> weight_decay;
+  std::optional<float> clip;
   std::optional<Index> patience;
   std::optional<double> target_loss;
+  std::optional<Index> memory{};  ///< For initial_weights().
 
   /// Throws a UsageError if the optimizer cannot train one of the layers.
   void check_layers() const;

@@ -4,6 +4,7 @@
     compare.py speed    `shoal bench` and `shoal train` against JAX, PyTorch and scikit-learn
     compare.py swarm    scoring a swarm against JAX, and a swarm with one slow worker
     compare.py conv     an epoch of a convolutional net against PyTorch
+    compare.py series   LSTMs on one long series, as a fleet and as a swarm, against both
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
 
@@ -28,6 +29,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from peers import CONV_BATCH, CONV_NET, PEERS, WORKLOADS, Workload, conv_data, make_data, seconds_of
+from recurrent_peers import RECURRENT_WORKLOADS
 
 HERE = Path(__file__).resolve().parent
 
@@ -153,6 +155,38 @@ def compare_conv(args: argparse.Namespace, folder: Path) -> None:
     )
 
 
+def compare_series(args: argparse.Namespace, _folder: Path) -> None:
+    print_head("Workload", "Fastest peer, s", "`bench`, s", "GFLOP/s", "Of peak", "Ratio")
+    benches: dict[str, list[Any]] = {}
+    for name, peers in RECURRENT_WORKLOADS.items():
+        time_peer = partial(run_json, sys.executable, args.peers, name, "--runs=1")
+        # One long series keeps a peer's second thread waiting, which can slow it.
+        counts = {args.threads, 1 if name == "series" else args.threads}
+        ways = [(peer, f"--threads={count}") for peer in peers for count in counts]
+        if len(ways) > 1:
+            ways = sorted(ways, key=lambda way: time_peer(*way, "--runs=3")["seconds"])
+        theirs, ours = [], benches.setdefault(name, [])
+        for _ in range(args.rounds):
+            theirs.append(time_peer(*ways[0], f"--runs={3 if len(ways) > 1 else 1}")["seconds"])
+            ours.append(run_json(args.shoal, "bench", name, f"--threads={args.threads}", "--json"))
+        seconds = [bench["seconds"] for bench in ours]
+        print_row(
+            f"`{name}`",
+            f"{' '.join(ways[0])} {median(theirs):.3g}",
+            f"{median(seconds):.3g}",
+            f"{median(bench['gflops'] for bench in ours):.0f}",
+            f"{median(bench['gflops'] / bench['peak_gflops'] for bench in ours):.0%}",
+            ratio(theirs, seconds),
+        )
+    chunked, serial, chaotic = (
+        [bench[key] for bench in benches["series"]]
+        for key in ("seconds", "serial_seconds", "chaotic_seconds")
+    )
+    print()
+    print_head("In order on one thread, s", "Chunks are faster by", "A chaotic net costs")
+    print_row(f"{median(serial):.3g}", ratio(serial, chunked), ratio(chaotic, serial))
+
+
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     rows = 2_000_000
     random = np.random.default_rng(0)
@@ -222,6 +256,7 @@ def main() -> None:
         "speed": compare_speed,
         "swarm": compare_swarm,
         "conv": compare_conv,
+        "series": compare_series,
         "csv": compare_csv,
         "memory": measure_memory,
     }

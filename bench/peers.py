@@ -17,6 +17,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from recurrent_peers import RECURRENT_WORKLOADS
+
 Array = Any  # NumPy's, JAX's or PyTorch's; they are imported only once the threads are set.
 Run = Callable[[], object]
 
@@ -231,7 +233,7 @@ def seconds_of(run: Run) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=[*WORKLOADS, "conv"])
+    parser.add_argument("workload", choices=[*WORKLOADS, "conv", *RECURRENT_WORKLOADS])
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--device", default="cpu", help="cpu, or a card such as cuda:0")
@@ -245,6 +247,8 @@ def main() -> None:
     if work is not None:
         makers = {"jax": swarm_on_jax, "torch": swarm_on_torch} if work.particles else PEERS
         versions = {peer: partial(make, work) for peer, make in makers.items()}
+    if lstms := RECURRENT_WORKLOADS.get(args.workload):
+        versions = {peer: partial(make, normal) for peer, make in lstms.items()}
     if args.peer not in versions:
         parser.error(f"{args.peer} has no version of {args.workload}")
     if args.device == "cpu":

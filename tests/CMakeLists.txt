@@ -11,6 +11,9 @@ target_link_libraries(shoal_tests PRIVATE shoal_objects GTest::gmock_main rapidc
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is not what runs long, and its macros are slow to optimise.
 target_compile_options(shoal_tests PRIVATE -O0)
+# But the oracle walks a million steps.
+set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp PROPERTIES
+                            COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
                           <filesystem>)
 shoal_unite_folders(shoal_tests)

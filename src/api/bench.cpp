@@ -9,8 +9,10 @@
 namespace shoal {
 namespace {
 
-constexpr Names<std::size_t, 7> kWorkloads{
-    "workload", {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv"}};
+constexpr Names<std::size_t, 10> kWorkloads{
+    "workload",
+    {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv", "series",
+     "series-fleet", "series-swarm"}};
 
 constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
 
@@ -19,7 +21,7 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
                         const char* epochs) {
     return Options{{"net", net}, {"optimizer", optimizer}, {"batch", batch}, {"epochs", epochs}};
   };
-  const std::array<std::pair<decltype(&measure_training), Workload>, 7> workloads{{
+  const std::array<std::pair<decltype(&measure_training), Workload>, 10> workloads{{
       {measure_training, {500, 2048, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
       {measure_training, {500, 2048, {23}, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
       {measure_training, {500, 2048, {4}, 1, steps("4:tanh", "adam", "64", "5")}},
@@ -29,6 +31,17 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
       {measure_async,
        {1, 10'000, {4}, 1, steps("16:tanh", "pso", "0", "300").set("population", 32)}},
       {measure_training, {1, 8192, {1, 28, 28, 2}, 1, steps(kConvNet, "adam", "64", "1"), 10}},
+      {measure_series,
+       {1, 50'000, {100}, 1, steps("lstm:32", "adam", "0", "500"), 0, Reach::series}},
+      {measure_training, {500, 512, {4, 1, 48, 1, true}, 1, steps("lstm:16", "adam", "64", "1")}},
+      {measure_swarm,
+       {1,
+        10'000,
+        {100},
+        1,
+        steps("lstm:16", "pso", "0", "1").set("population", 1024),
+        0,
+        Reach::series}},
   }};
   const auto& [measure, workload] = workloads.at(kWorkloads.parse(name));
   return measure(workload, engine);

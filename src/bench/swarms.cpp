@@ -14,7 +14,7 @@ struct SwarmRun {
 };
 
 /// On `threads` workers, of which the one numbered `slow`, if any, is slowed.
-SwarmRun run_swarm(const Plan& plan, const Recipe& recipe, const TableRows& rows,
+SwarmRun run_swarm(const Plan& plan, const Recipe& recipe, const RowSource& rows,
                    std::uint64_t seed, int threads, int slow) {
   ThreadPool pool(threads);
   CpuDevice cpu(pool);
@@ -36,7 +36,8 @@ SwarmRun run_swarm(const Plan& plan, const Recipe& recipe, const TableRows& rows
 Measurement measure_swarm(const Workload& workload, Engine& engine) {
   const Plan plan = workload.plan();
   const Recipe recipe = workload.method().recipe_for(plan, workload.rows);
-  const TableRows rows = workload.rows_of(0);
+  const auto source = workload.rows_of(0);
+  const RowSource& rows = *source;
   const auto held = engine.device.hold(plan, rows);
   const auto generations = static_cast<double>(recipe.epochs);
   std::vector<double> evaluations;
@@ -74,7 +75,8 @@ Measurement measure_async(const Workload& workload, Engine& engine) {
   recipe.async = true;
   Recipe brief = recipe;
   brief.epochs /= 4;
-  const TableRows rows = workload.rows_of(0);
+  const auto source = workload.rows_of(0);
+  const RowSource& rows = *source;
   std::vector<double> seconds;
   std::vector<double> shares;
   std::vector<double> losses;

@@ -1,47 +1,53 @@
 #include "bench/workload.h"
 
+#include <numeric>
+
 #include "base/random.h"
+#include "data/stepped_rows.h"
+#include "data/table_rows.h"
 #include "plan/initial_weights.h"
 #include "plan/net_spec.h"
 
 namespace shoal {
-namespace {
-
-/// The median time of `work` after a warm-up.
-template <class Work>
-double median_seconds(const Work& work) {
-  std::vector<double> times(kBenchRounds);
-  work();
-  for (double& time : times) time = seconds_of(work);
-  return median_of(times);
-}
-
-}  // namespace
 
 Plan Workload::plan() const {
   Head head = method().head;
   head.outputs = std::max<Index>(1, classes);
-  return Plan::make(inputs, method().hidden, std::vector(targets, head));
+  return Plan::make(inputs, method().hidden, std::vector(targets, head), reach);
 }
 
-TableRows Workload::rows_of(Index net) const {
-  const Index width = inputs.units();
-  TableRows table({.dense = width, .targets = targets}, rows);
+std::shared_ptr<const RowSource> Workload::rows_of(Index net) const {
+  const Index lags = inputs.channels_last ? inputs.width : 1;
+  const Index width = inputs.units() / lags;
+  const bool has_steps = reach != Reach::row;
+  std::vector<Index> places(lags > 1 ? rows : 0);
+  std::iota(places.begin(), places.end(), lags - 1);
+  const Index records = rows + lags - 1;
+  const TableRows::Shape shape{.dense = has_steps ? 0 : width, .targets = targets, .lags = lags};
+  const auto table = std::make_shared<TableRows>(shape, records, std::move(places));
+  const auto steps = std::make_shared<StepArray>(has_steps ? records : 0, width);
   RandomStream random(net, Draw::bench);
-  for (Index row = 0; row < rows; ++row) {
-    float* record = table.record(row);
-    std::generate_n(record, width, [&] { return static_cast<float>(random.normal()); });
+  std::vector<History> histories;
+  for (Index row = 0; row < records; ++row) {
+    float* own = has_steps ? steps->record(row) : table->record(row);
+    std::generate_n(own, width, [&] { return static_cast<float>(random.normal()); });
+    float* truth = table->record(row) + shape.dense;
     for (Index t = 0; t < targets; ++t)
-      record[width + t] =
-          classes > 0 ? static_cast<float>(random.bits() % classes) : record[t] * record[t + 1];
-    record[width + targets] = 1;
+      truth[t] = classes > 0 ? static_cast<float>(random.bits() % classes) : own[t] * own[t + 1];
+    truth[targets] = 1;
+    if (has_steps) histories.push_back({0, row});
   }
-  return table;
+  if (!has_steps) return table;
+  return std::make_shared<SteppedRows>(steps, std::move(histories), table);
+}
+
+std::vector<float> Workload::start(const Plan& plan, std::uint64_t seed) {
+  return initial_weights(plan, seed, std::vector(plan.step_inputs(), true));
 }
 
 Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recipe& recipe,
-                 const TableRows& rows, std::uint64_t seed, JobControl& control) {
-  const auto start = initial_weights(plan, seed, rows.live_inputs());
+                 const RowSource& rows, std::uint64_t seed, JobControl& control) {
+  const auto start = Workload::start(plan, seed);
   Fit result = fit(
       device, pool,
       {.plan = plan, .recipe = recipe, .stop = {}, .training = rows, .seed = seed, .start = start},
@@ -53,7 +59,7 @@ Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recip
 Measurement measure_training(const Workload& workload, Engine& engine) {
   const Plan plan = workload.plan();
   const Recipe recipe = workload.method().recipe_for(plan, workload.rows);
-  std::vector<std::optional<TableRows>> rows(workload.nets);
+  std::vector<std::shared_ptr<const RowSource>> rows(workload.nets);
   engine.pool.for_each(workload.nets, [&](Index net) { rows[net] = workload.rows_of(net); });
 
   Measurement result{.subject = fmt::format("{} {}, {} rows each, {} of {}",

@@ -6,7 +6,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "data/table_rows.h"
 #include "fleet/engine.h"
 #include "model/schema_json.h"
 
@@ -19,20 +18,23 @@ struct Workload {
   Volume inputs;
   Index targets;
   Options training;
-  Index classes = 0;  ///< Of each target, unless they are numbers.
+  Index classes = 0;         ///< Of each target, unless they are numbers.
+  Reach reach = Reach::row;  ///< For a series, each row is a step.
 
   [[nodiscard]] Method method() const {
     return Settings(training.values())
         .method(classes > 0 ? Task::classification : Task::regression);
   }
   [[nodiscard]] Plan plan() const;
-  /// Normal inputs, with products of neighbouring ones as the targets, or random classes.
-  [[nodiscard]] TableRows rows_of(Index net) const;
+  /// Normal inputs, with products of neighbouring ones as the targets, or random classes. Inputs
+  /// with their channels last are windows that slide along one series.
+  [[nodiscard]] std::shared_ptr<const RowSource> rows_of(Index net) const;
+  [[nodiscard]] static std::vector<float> start(const Plan& plan, std::uint64_t seed);
 };
 
 /// Trains one net from a random start as train() does, and throws unless it runs all its epochs.
 Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recipe& recipe,
-                 const TableRows& rows, std::uint64_t seed, JobControl& control);
+                 const RowSource& rows, std::uint64_t seed, JobControl& control);
 
 struct Measurement {
   double seconds = 0;
@@ -45,6 +47,8 @@ struct Measurement {
 Measurement measure_training(const Workload& workload, Engine& engine);
 /// The loss of a swarm's particles, and beside it a whole generation of PSO.
 Measurement measure_swarm(const Workload& workload, Engine& engine);
+/// A step of training on one whole series, and beside it the same in order and for a chaotic net.
+Measurement measure_series(const Workload& workload, Engine& engine);
 /// A swarm with no barrier on two workers, one of them slowed. It takes its own threads.
 Measurement measure_async(const Workload& workload, Engine& engine);
 
@@ -64,5 +68,14 @@ double seconds_of(const Work& work) {
 }
 
 constexpr int kBenchRounds = 7;
+
+/// The median time of `work` after a warm-up.
+template <class Work>
+double median_seconds(const Work& work) {
+  std::vector<double> times(kBenchRounds);
+  work();
+  for (double& time : times) time = seconds_of(work);
+  return median_of(times);
+}
 
 }  // namespace shoal

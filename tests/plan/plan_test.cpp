@@ -84,6 +84,40 @@ TEST(NetSpec, RefusesWindowsThatMakeNoSense) {
   refusal(kDigit, "conv:2000000000:1:padding=16000000", "too large");
 }
 
+TEST(NetSpec, CountsAndWritesRecurrentLayers) {
+  const Plan series = Plan::make(Volume{100}, parse_net("lstm:32"), {Head{}}, Reach::series);
+  EXPECT_EQ(format_shape(series), "100-32-1");
+  EXPECT_EQ(series.weights(), 17'152 + 33);
+  EXPECT_EQ(series.training_work(), 2 * 128 * 100 + 3 * 128 * 32 + 3 * 32);
+  for (const auto& [volume, text, reach] :
+       {std::tuple{Volume{3, 1, 9, 1}, "4,birnn:2:relu,maxpool:2,bilatch:3,5", Reach::row},
+        {{3}, "4,conv:2:3:dilation=2,rnn:2:tanh,conv:2:1,mingru:3,conv:2:2", Reach::series},
+        {{3}, "conv:2:4:padding=same,layernorm,bigru:2,conv:2:3,bimingru:3", Reach::sequence}}) {
+    const Plan plan = Plan::make(volume, parse_net(text), {Head{}}, reach);
+    EXPECT_TRUE(Plan::make(volume, parse_net(format_net(plan)), {Head{}}, reach) == plan)
+        << format_net(plan);
+  }
+}
+
+TEST(NetSpec, RefusesRecurrentNetsThatMakeNoSense) {
+  for (const char* text : {"lstm", "lstm:0", "lstm:8:relu", "rnn:8:elu", "bibilstm:8", "biconv:8:3",
+                           "recurrent:8", "gru:8:3"})
+    EXPECT_THROW(parse_net(text), UsageError) << text;
+  const auto refusal = [](Volume volume, Reach reach, const char* text, const char* words) {
+    EXPECT_THAT([&] { Plan::make(volume, parse_net(text), {Head{}}, reach); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(words)));
+  };
+  refusal({5}, Reach::row, "lstm:8", "--time");
+  refusal(kDigit, Reach::row, "gru:8", "an image");
+  refusal({5}, Reach::series, "gru:8,bilstm:8", "bilstm in --net would see the future");
+  refusal({5}, Reach::series, "conv:4:3:padding=same,gru:8", "would see the future");
+  refusal({5}, Reach::series, "8", "needs a recurrent layer");
+  refusal({5}, Reach::sequence, "gru:8,maxpool:2,gru:8", "merge steps");
+  refusal({5}, Reach::sequence, "conv:4:3:padding=2,gru:8", "length");
+  refusal({5}, Reach::sequence, "gru:8,conv:4:3", "put convolutions before");
+  refusal({5}, Reach::series, "lstm:2000000000", "too large");
+}
+
 TEST(InitialWeights, AreZeroOnADeadChannelAndOneForGains) {
   const Plan plan = Plan::make({2, 1, 3, 1, true}, parse_net("conv:1:2,layernorm"), {Head{}});
   const auto weights = initial_weights(plan, 0, {false, false, true, false, false, false});

@@ -3,22 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/random.h"
 #include "plan/net_spec.h"
 
 namespace shoal::test {
 
-Problem::Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
-                 std::uint64_t seed)
-    : plan(Plan::make(inputs, parse_net(hidden), std::move(heads))), rows(row_count) {
-  RandomStream random(seed, Draw::bench);
-  const auto normal = [&](double scale) { return static_cast<float>(scale * random.normal()); };
+Vector random_weights(const Plan& plan, RandomStream& random) {
+  Vector weights;
   for (const LayerPlan& layer : plan.layers) {
+    const double scale =
+        1 / std::sqrt(layer.fan_in() + layer.cell.inputs + 2 * layer.cell.feedback());
     while (std::ssize(weights) < layer.end())
-      weights.push_back(normal(1 / std::sqrt(layer.fan_in())));
+      weights.push_back(static_cast<float>(scale * random.normal()));
   }
+  return weights;
+}
+
+std::vector<Row> random_rows(const Plan& plan, Index count, RandomStream& random) {
+  const auto normal = [&](double scale) { return static_cast<float>(scale * random.normal()); };
+  std::vector<Row> rows(count);
   for (Row& row : rows) {
-    while (std::ssize(row.inputs) < inputs.units()) row.inputs.push_back(normal(1));
+    while (std::ssize(row.inputs) < plan.inputs()) row.inputs.push_back(normal(1));
     for (const Head& head : plan.heads) {
       const auto label = static_cast<float>(random.bits() % std::max<Index>(2, head.outputs));
       const bool unknown = &row != rows.data() && random.uniform() < 0.1;
@@ -29,6 +33,15 @@ Problem::Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads
     }
     row.weight = static_cast<float>(2 * random.uniform());
   }
+  return rows;
+}
+
+Problem::Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
+                 std::uint64_t seed)
+    : plan(Plan::make(inputs, parse_net(hidden), std::move(heads))) {
+  RandomStream random(seed, Draw::bench);
+  weights = random_weights(plan, random);
+  rows = random_rows(plan, row_count, random);
 }
 
 void Problem::add_skip() {
@@ -37,7 +50,7 @@ void Problem::add_skip() {
     weights.push_back(static_cast<float>(0.2 * std::sin(weights.size())));
 }
 
-TableRows Problem::source() const {
+TableRows table_of(const Plan& plan, const std::vector<Row>& rows) {
   TableRows table({.dense = plan.inputs(), .targets = plan.targets()}, std::ssize(rows));
   for (Index i = 0; i < table.size(); ++i) {
     float* targets = std::ranges::copy(rows[i].inputs, table.record(i)).out;

@@ -7,11 +7,16 @@
 
 #include <gtest/gtest.h>
 
+#include "base/random.h"
 #include "data/table_rows.h"
 #include "ops/device.h"
 #include "support/reference.h"
 
 namespace shoal::test {
+
+Vector random_weights(const Plan& plan, RandomStream& random);
+std::vector<Row> random_rows(const Plan& plan, Index count, RandomStream& random);
+TableRows table_of(const Plan& plan, const std::vector<Row>& rows);
 
 /// A net with random weights and random weighted rows, some of them without a target. Every number
 /// is a float, so the library and the reference start from the same ones.
@@ -25,7 +30,7 @@ struct Problem {
   void add_skip();
 
   [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }
-  [[nodiscard]] TableRows source() const;
+  [[nodiscard]] TableRows source() const { return table_of(plan, rows); }
 
   Plan plan;
   Vector weights;

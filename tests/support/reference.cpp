@@ -24,33 +24,6 @@ double sign(double x) {
 
 const double kGeluScale = std::sqrt(2 / std::numbers::pi);
 
-double slope(Activation f, double x) {
-  switch (f) {
-    case Activation::linear:
-      return 1;
-    case Activation::relu:
-      return x > 0 ? 1 : 0;
-    case Activation::leaky_relu:
-      return x > 0 ? 1 : 0.01;
-    case Activation::elu:
-      return x > 0 ? 1 : std::exp(x);
-    case Activation::gelu: {
-      const double t = std::tanh(kGeluScale * (x + 0.044715 * x * x * x));
-      return (1 + t) / 2 + x / 2 * (1 - t * t) * kGeluScale * (1 + 3 * 0.044715 * x * x);
-    }
-    case Activation::silu:
-      return sigmoid(x) * (1 + x * sigmoid(-x));
-    case Activation::softplus:
-      return sigmoid(x);
-    case Activation::tanh:
-      return 1 / std::pow(std::cosh(x), 2);
-    case Activation::sigmoid:
-      return sigmoid(x) * sigmoid(-x);
-    default:
-      return NAN;
-  }
-}
-
 /// The inputs and each layer's outputs, and each layer's sums before its activation.
 struct Trace {
   std::vector<Vector> values;
@@ -65,10 +38,7 @@ Trace forward(const Plan& plan, const Vector& weights, const Vector& inputs) {
     Vector& out = trace.values.emplace_back();
     for (const double sum : sums) out.push_back(reference_activation(layer.activation.kind, sum));
   }
-  for (Index o = 0; o < plan.outputs() && plan.skip; ++o) {
-    const double* row = &weights[plan.skip_offset() + o * plan.inputs()];
-    trace.values.back()[o] += std::inner_product(inputs.begin(), inputs.end(), row, 0.0);
-  }
+  reference_skip(plan, weights, inputs, trace.values.back());
   return trace;
 }
 
@@ -114,13 +84,11 @@ double head_loss(const Head& head, const double* y, double target, double* slope
 
 void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vector delta,
               Vector& gradient) {
-  for (Index i = 0; i < plan.weights() - plan.skip_offset(); ++i)
-    gradient[plan.skip_offset() + i] +=
-        delta[i / plan.inputs()] * trace.values[0][i % plan.inputs()];
+  reference_skip_back(plan, trace.values[0], delta, gradient);
   for (Index l = std::ssize(plan.layers) - 1; l >= 0; --l) {
     const LayerPlan& layer = plan.layers[l];
     for (Index o = 0; o < layer.outputs; ++o)
-      delta[o] *= slope(layer.activation.kind, trace.sums[l][o]);
+      delta[o] *= reference_slope(layer.activation.kind, trace.sums[l][o]);
     delta = reference_carry_back(layer, weights, trace.values[l], delta, gradient);
   }
 }
@@ -170,6 +138,63 @@ double reference_activation(Activation f, double x) {
   }
 }
 
+double reference_slope(Activation f, double x) {
+  switch (f) {
+    case Activation::linear:
+      return 1;
+    case Activation::relu:
+      return x > 0 ? 1 : 0;
+    case Activation::leaky_relu:
+      return x > 0 ? 1 : 0.01;
+    case Activation::elu:
+      return x > 0 ? 1 : std::exp(x);
+    case Activation::gelu: {
+      const double t = std::tanh(kGeluScale * (x + 0.044715 * x * x * x));
+      return (1 + t) / 2 + x / 2 * (1 - t * t) * kGeluScale * (1 + 3 * 0.044715 * x * x);
+    }
+    case Activation::silu:
+      return sigmoid(x) * (1 + x * sigmoid(-x));
+    case Activation::softplus:
+      return sigmoid(x);
+    case Activation::tanh:
+      return 1 / std::pow(std::cosh(x), 2);
+    case Activation::sigmoid:
+      return sigmoid(x) * sigmoid(-x);
+    default:
+      return NAN;
+  }
+}
+
+void reference_skip(const Plan& plan, const Vector& weights, const Vector& inputs,
+                    Vector& outputs) {
+  const Index count = plan.skip_inputs();
+  for (Index i = 0; i < count * plan.outputs(); ++i)
+    outputs[i / count] +=
+        weights[plan.skip_offset() + i] * inputs[plan.inputs() - count + i % count];
+}
+
+void reference_skip_back(const Plan& plan, const Vector& inputs, const Vector& delta,
+                         Vector& gradient) {
+  const Index count = plan.skip_inputs();
+  for (Index i = 0; i < count * plan.outputs(); ++i)
+    gradient[plan.skip_offset() + i] +=
+        delta[i / count] * inputs[plan.inputs() - count + i % count];
+}
+
+double reference_row_loss(const Plan& plan, const Vector& outputs, const Row& row, Index rows,
+                          Vector& delta) {
+  const double share = row.weight / static_cast<double>(rows * plan.targets());
+  delta.assign(plan.outputs(), 0);
+  double loss = 0;
+  Index unit = 0;
+  for (Index t = 0; t < plan.targets(); unit += plan.heads[t++].outputs) {
+    if (!std::isnan(row.targets[t]))
+      loss += share * head_loss(plan.heads[t], &outputs[unit], row.targets[t], &delta[unit]);
+  }
+  for (double& d : delta) d *= share;
+  return loss;
+}
+
 Vector reference_outputs(const Plan& plan, const Vector& weights, const Vector& inputs) {
   return forward(plan, weights, inputs).values.back();
 }
@@ -180,15 +205,8 @@ double reference_loss(const Plan& plan, const Vector& weights, const std::vector
   double total = 0;
   for (const Row& row : rows) {
     const Trace trace = forward(plan, weights, row.inputs);
-    const double share = row.weight / static_cast<double>(rows.size() * plan.heads.size());
-    Vector delta(plan.outputs());
-    Index unit = 0;
-    for (Index t = 0; t < plan.targets(); unit += plan.heads[t++].outputs) {
-      if (std::isnan(row.targets[t])) continue;
-      total += share *
-               head_loss(plan.heads[t], &trace.values.back()[unit], row.targets[t], &delta[unit]);
-    }
-    for (double& d : delta) d *= share;
+    Vector delta;
+    total += reference_row_loss(plan, trace.values.back(), row, std::ssize(rows), delta);
     if (gradient != nullptr) backward(plan, weights, trace, delta, *gradient);
   }
   return total;

@@ -18,6 +18,17 @@ struct Row {
 };
 
 double reference_activation(Activation f, double x);
+double reference_slope(Activation f, double x);
+
+/// Adds what the skip gives to the outputs, and to the gradient.
+void reference_skip(const Plan& plan, const Vector& weights, const Vector& inputs, Vector& outputs);
+void reference_skip_back(const Plan& plan, const Vector& inputs, const Vector& delta,
+                         Vector& gradient);
+
+/// One row's share of the mean loss over so many. Sets `delta` to its gradient by the outputs.
+double reference_row_loss(const Plan& plan, const Vector& outputs, const Row& row, Index rows,
+                          Vector& delta);
+
 Vector reference_outputs(const Plan& plan, const Vector& weights, const Vector& inputs);
 
 /// The mean weighted loss over rows and targets. Sets `gradient` if it is given.

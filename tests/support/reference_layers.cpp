@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "support/reference_cells.h"
+
 namespace shoal::test {
 namespace {
 
@@ -63,10 +65,46 @@ double standardise(Vector& values) {
   return std::sqrt(variance);
 }
 
+/// For a recurrent layer on a window: which of its inputs is the `i`th of the steps' own,
+Index window_input(const Volume& in, Index i) {
+  return i / in.channels * in.place_step() + i % in.channels * in.channel_step();
+}
+
+/// and which of the steps' outputs is its `o`th.
+Index window_output(const LayerPlan& layer, Index o) {
+  const bool is_last = layer.scan.out.axes == 0 && o < layer.cell.units;
+  return is_last ? (layer.scan.in.width - 1) * layer.outputs + o : o;
+}
+
+Vector window_steps(const LayerPlan& layer, const Vector& in) {
+  Vector steps(layer.inputs);
+  for (Index i = 0; i < layer.inputs; ++i) steps[i] = in[window_input(layer.scan.in, i)];
+  return steps;
+}
+
+Vector window_sums(const LayerPlan& layer, const Vector& weights, const Vector& in) {
+  const Vector steps = reference_cells(layer, weights, window_steps(layer, in));
+  Vector sums(layer.outputs);
+  for (Index o = 0; o < layer.outputs; ++o) sums[o] = steps[window_output(layer, o)];
+  return sums;
+}
+
+Vector window_carry_back(const LayerPlan& layer, const Vector& weights, const Vector& in,
+                         const Vector& delta, Vector& gradient) {
+  Vector deltas(layer.cell_steps() * layer.cell.units);
+  for (Index o = 0; o < layer.outputs; ++o) deltas[window_output(layer, o)] = delta[o];
+  const Vector steps =
+      reference_cells_back(layer, weights, window_steps(layer, in), deltas, gradient);
+  Vector below(layer.inputs);
+  for (Index i = 0; i < layer.inputs; ++i) below[window_input(layer.scan.in, i)] = steps[i];
+  return below;
+}
+
 }  // namespace
 
 Vector reference_sums(const LayerPlan& layer, const Vector& weights, const Vector& in) {
   if (layer.kind == LayerKind::dropout) return in;
+  if (layer.kind == LayerKind::recurrent) return window_sums(layer, weights, in);
   Vector standard = in;
   if (layer.kind == LayerKind::layer_norm) standardise(standard);
   Vector sums(layer.outputs);
@@ -88,6 +126,8 @@ Vector reference_sums(const LayerPlan& layer, const Vector& weights, const Vecto
 Vector reference_carry_back(const LayerPlan& layer, const Vector& weights, const Vector& in,
                             const Vector& delta, Vector& gradient) {
   if (layer.kind == LayerKind::dropout) return delta;
+  if (layer.kind == LayerKind::recurrent)
+    return window_carry_back(layer, weights, in, delta, gradient);
   Vector standard = in;
   const double deviation = layer.kind == LayerKind::layer_norm ? standardise(standard) : 1;
   Vector below(layer.inputs);

@@ -5,7 +5,7 @@
 
 #include "plan/net_spec.h"
 #include "support/files.h"
-#include "support/problem.h"
+#include "support/step_problem.h"
 
 namespace shoal::test {
 namespace {
@@ -83,6 +83,33 @@ TEST(Reference, LayersOnImagesMatchPyTorch) {
     EXPECT_NEAR(reference_loss(plan, known["weights"], {{known["inputs"], {1}}}, &gradient),
                 known["value"], 1e-8);
     EXPECT_THAT(gradient, close_to(known["gradient"], 1e-7));
+  }
+}
+
+TEST(Reference, RecurrentLayersMatchPyTorch) {
+  const auto cases =
+      nlohmann::json::parse(read_file(source_file("tests/fixtures/torch_recurrent.json")));
+  ASSERT_FALSE(cases.empty());
+  for (const auto& known : cases) {
+    const std::string net = known["net"];
+    SCOPED_TRACE(net);
+    StepProblem::Answers found;
+    if (known["reach"] == "row") {
+      const Plan plan = Plan::make({2, 1, 5, 1, true}, parse_net(net), {Head{}});
+      ASSERT_EQ(plan.weights(), known["weights"].size());
+      found.loss =
+          reference_loss(plan, known["weights"], {{known["inputs"], {1}}}, &found.gradient);
+    } else {
+      StepProblem problem(known["reach"] == "series" ? Reach::series : Reach::sequence, 2, net,
+                          {5});
+      ASSERT_EQ(problem.plan.weights(), known["weights"].size());
+      known["weights"].get_to(problem.weights);
+      known["inputs"].get_to(problem.steps);
+      std::ranges::fill(problem.rows, Row{{}, {1}});
+      found = problem.answers();
+    }
+    EXPECT_NEAR(found.loss, known["value"], 1e-8);
+    EXPECT_THAT(found.gradient, close_to(known["gradient"], 1e-7));
   }
 }
 

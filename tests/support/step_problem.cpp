@@ -1,0 +1,185 @@
+#include "support/step_problem.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.h"
+#include "plan/net_spec.h"
+#include "support/reference_cells.h"
+#include "support/reference_layers.h"
+
+namespace shoal::test {
+namespace {
+
+/// The oracle's way through one sequence. Every layer runs on every step.
+class SequenceOracle {
+ public:
+  SequenceOracle(const Plan& plan, const Vector& weights, Vector inputs)
+      : plan_(plan), weights_(weights), steps_(std::ssize(inputs) / plan.step_inputs()) {
+    values_.push_back(std::move(inputs));
+    for (const LayerPlan& layer : plan.layers) {
+      Vector& sums = sums_.emplace_back();
+      if (layer.directions > 0) sums = reference_cells(layer, weights, values_.back());
+      for (Index step = 0; step < steps_ && layer.directions == 0; ++step) {
+        const Vector own = reference_sums(layer, weights, seen(layer, values_.back(), step));
+        sums.insert(sums.end(), own.begin(), own.end());
+      }
+      Vector& out = values_.emplace_back(sums);
+      for (double& value : out) value = reference_activation(layer.activation.kind, value);
+      turn_summary(layer, out);
+    }
+  }
+
+  [[nodiscard]] Vector outputs(Index step) const {
+    const auto first = values_.back().begin() + step * plan_.outputs();
+    return {first, first + plan_.outputs()};
+  }
+
+  void carry_back(Vector delta, Index bptt, Vector& gradient) const {
+    for (Index l = std::ssize(plan_.layers) - 1; l >= 0; --l) {
+      const LayerPlan& layer = plan_.layers[l];
+      turn_summary(layer, delta);
+      if (layer.directions > 0) {
+        delta = reference_cells_back(layer, weights_, values_[l], delta, gradient, bptt);
+        continue;
+      }
+      for (std::size_t i = 0; i < delta.size(); ++i)
+        delta[i] *= reference_slope(layer.activation.kind, sums_[l][i]);
+      Vector below(values_[l].size());
+      for (Index step = 0; step < steps_; ++step) {
+        const auto first = delta.begin() + step * layer.outputs;
+        const Vector own = reference_carry_back(layer, weights_, seen(layer, values_[l], step),
+                                                {first, first + layer.outputs}, gradient);
+        for_each_seen(layer, step, [&](Index input, Index place) { below[place] += own[input]; });
+      }
+      delta = std::move(below);
+    }
+  }
+
+ private:
+  template <class Visit>
+  void for_each_seen(const LayerPlan& layer, Index step, const Visit& visit) const {
+    const Index units = layer.inputs / layer.along.taps;
+    for (Index input = 0; input < layer.inputs; ++input) {
+      const Index from = step + input / units * layer.along.dilation - layer.along.before;
+      if (from >= 0 && from < steps_) visit(input, from * units + input % units);
+    }
+  }
+
+  [[nodiscard]] Vector seen(const LayerPlan& layer, const Vector& in, Index step) const {
+    Vector inputs(layer.inputs);
+    for_each_seen(layer, step, [&](Index input, Index place) { inputs[input] = in[place]; });
+    return inputs;
+  }
+
+  /// The last recurrent layer's second direction ends at the first step, and is read at the last.
+  void turn_summary(const LayerPlan& layer, Vector& values) const {
+    const auto is_recurrent = [](const LayerPlan& other) { return other.directions > 0; };
+    if (layer.directions < 2 || std::any_of(&layer + 1, &plan_.layers.back(), is_recurrent)) return;
+    for (Index unit = layer.cell.units; unit < layer.outputs; ++unit)
+      std::swap(values[unit], values[(steps_ - 1) * layer.outputs + unit]);
+  }
+
+  const Plan& plan_;
+  const Vector& weights_;
+  Index steps_;
+  std::vector<Vector> values_;
+  std::vector<Vector> sums_;
+};
+
+}  // namespace
+
+StepProblem::StepProblem(Reach reach, Index inputs, std::string_view hidden,
+                         const std::vector<Index>& lengths, Index every, std::vector<Head> heads,
+                         std::uint64_t seed)
+    : plan(Plan::make(Volume{inputs}, parse_net(hidden), std::move(heads), reach)) {
+  RandomStream random(seed, Draw::bench);
+  weights = random_weights(plan, random);
+  Index first = 0;
+  for (const Index length : lengths) {
+    const Index stride = reach == Reach::series ? every : length;
+    for (Index step = (length - 1) % stride; step < length; step += stride)
+      histories.push_back({first, first + step});
+    first += length;
+  }
+  while (std::ssize(steps) < first * inputs) steps.push_back(static_cast<float>(random.normal()));
+  rows = random_rows(plan, std::ssize(histories), random);
+}
+
+void StepProblem::add_side_inputs(Index count) {
+  plan.skip = true;
+  plan.side = count;
+  RandomStream random(count, Draw::bench);
+  while (std::ssize(weights) < plan.weights())
+    weights.push_back(static_cast<float>(random.normal()));
+  for (Row& row : rows) {
+    while (std::ssize(row.inputs) < count)
+      row.inputs.push_back(static_cast<float>(random.normal()));
+  }
+}
+
+void StepProblem::lengthen_memory(double memory) {
+  const CellPlan& cell = plan.layers.front().cell;
+  const double bias = static_cast<float>(std::log(memory));
+  for (Index unit = 0; unit < cell.units; ++unit) {
+    if (cell.kind != Cell::gru) weights[cell.bias_offset() + unit] = -bias;
+    if (cell.has_feedback()) weights[cell.bias_offset() + cell.units + unit] = bias;
+  }
+}
+
+void StepProblem::strengthen_feedback(float factor) {
+  const CellPlan& cell = plan.layers.front().cell;
+  for (Index i = cell.feedback_offset(); i < cell.bias_offset(); ++i)
+    weights[i] = static_cast<float>(weights[i] * factor);
+}
+
+SteppedRows StepProblem::source() const {
+  const Index inputs = plan.step_inputs();
+  auto array = std::make_shared<StepArray>(std::ssize(steps) / inputs, inputs);
+  std::ranges::copy(steps, array->record(0));
+  return {array, histories, std::make_shared<TableRows>(table_of(plan, rows))};
+}
+
+StepProblem::Answers StepProblem::answers(Index bptt) const {
+  const Index count = std::ssize(rows);
+  const Index inputs = plan.step_inputs();
+  Answers all{0, Vector(plan.outputs() * count), Vector(weights.size())};
+  for (Index begin = 0, end = 0; begin < count; begin = end) {
+    const Index first = histories[begin].first;
+    while (end < count && histories[end].first == first) ++end;
+    const Index length = histories[end - 1].last + 1 - first;
+    const auto from = steps.begin() + first * inputs;
+    const SequenceOracle oracle(plan, weights, {from, from + length * inputs});
+    Vector deltas(length * plan.outputs());
+    for (Index row = begin; row < end; ++row) {
+      const Index step = histories[row].last - first;
+      Vector outputs = oracle.outputs(step);
+      reference_skip(plan, weights, rows[row].inputs, outputs);
+      Vector delta;
+      all.loss += reference_row_loss(plan, outputs, rows[row], count, delta);
+      reference_skip_back(plan, rows[row].inputs, delta, all.gradient);
+      for (Index o = 0; o < plan.outputs(); ++o) {
+        all.outputs[o * count + row] = outputs[o];
+        deltas[step * plan.outputs() + o] = delta[o];
+      }
+    }
+    oracle.carry_back(std::move(deltas), bptt, all.gradient);
+  }
+  return all;
+}
+
+void expect_answers(Device& device, const StepProblem& problem,
+                    const StepProblem::Answers& expected, double tolerance) {
+  const SteppedRows source = problem.source();
+  std::vector<float> outputs(expected.outputs.size(), NAN);
+  const double within = tolerance * (1 + expected.loss);
+  EXPECT_NEAR(device.evaluate(problem.plan, problem.floats(), source, outputs).front(),
+              expected.loss, within);
+  EXPECT_TRUE(near(outputs, expected.outputs, tolerance)) << "outputs";
+  std::vector<float> gradient(expected.gradient.size(), NAN);
+  EXPECT_NEAR(device.gradient(problem.plan, problem.floats(), source, gradient), expected.loss,
+              within);
+  EXPECT_TRUE(near(gradient, expected.gradient, tolerance)) << "gradient";
+}
+
+}  // namespace shoal::test

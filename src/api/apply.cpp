@@ -40,6 +40,7 @@ Application::Application(ModelInput& input)
       groups_(input.data->groups),
       predictor_(input.data->encoder, input.engine.device, input.engine.pool,
                  fleet_.encog ? &*fleet_.encog : nullptr) {
+  check_encog_device(fleet_, input.engine.gpu() != nullptr);
   input.engine.fit_width([&] {
     const Index rows = std::min(frame_.rows, input.engine.pool.width() * Predictor::kMostChunkRows);
     Index weights = 0;
@@ -155,6 +156,7 @@ Evaluation Application::evaluate() {
       if (entry == &adapted_ && entry->is_imported())
         adapted_.scaling.baseline =
             input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
+      if (fleet_.has_context()) rows = groups_.rows(group);
       scores[group] = {std::string(groups_.id(group)),
                        predictor_.score(fleet_.plan(*entry), *entry, rows)};
     }

@@ -36,6 +36,12 @@ Fleet load_search_model(const std::string& path, Index inputs, Index outputs,
     fail("{} reads named columns; a search can start from a search's model or an Encog network",
          path);
   }
+  if (model.has_context()) {
+    fail(
+        "{} has context units, and a search keeps no state between rows; train it on a table with "
+        "a population method, such as --optimizer pgpe",
+        path);
+  }
   const Plan& plan = model.plan(model.entries.front());
   if (plan.inputs() != inputs || plan.outputs() != outputs) {
     fail("{} has {} and {}, but the search has {} and {}", path, count_of(plan.inputs(), "input"),

@@ -34,14 +34,25 @@ class Picker {
 
 }  // namespace
 
+Holdout hold_out_latest(std::span<const Index> rows, double share) {
+  const auto held = static_cast<Index>(std::ceil(share * static_cast<double>(rows.size())));
+  const auto cut = rows.end() - std::min(held, std::ssize(rows) - 1);
+  return {{rows.begin(), cut}, {cut, rows.end()}};
+}
+
+void fill_gaps(Holdout& split) {
+  Index next = 0;
+  for (std::vector<Index>* rows : {&split.training, &split.validation}) {
+    if (rows->empty()) continue;
+    rows->resize(rows->back() + 1 - next);
+    for (Index& row : *rows) row = next++;
+  }
+}
+
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
                  std::uint64_t seed) {
   if (share == 0) return {std::move(rows), {}};
-  if (encoder.schema().clock) {
-    const auto held = static_cast<Index>(std::ceil(share * static_cast<double>(rows.size())));
-    const auto cut = rows.end() - std::min(held, std::ssize(rows) - 1);
-    return {{rows.begin(), cut}, {cut, rows.end()}};
-  }
+  if (encoder.schema().clock) return hold_out_latest(rows, share);
   const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
   std::vector<Picker> pickers;
   for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);

@@ -22,5 +22,10 @@ struct Holdout {
 ///
 /// Rows that are steps in time give up their latest instead.
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share, std::uint64_t seed);
+Holdout hold_out_latest(std::span<const Index> rows, double share);
+
+/// For a table that is one sequence, with its latest rows held out: puts back the rows that were
+/// left out before and between them.
+void fill_gaps(Holdout& split);
 
 }  // namespace shoal

@@ -16,7 +16,26 @@ bool keeps_meaning(const Fleet& fleet, const Plan& plan, Loss loss) {
          (fleet.encog || (loss == Loss::sharpe) == (earlier == Loss::sharpe));
 }
 
+void check_for_context(const Method& method) {
+  const Optimizer optimizer = method.recipe.optimizer;
+  if (!is_update_rule(optimizer) && !is_population(optimizer)) {
+    fail_usage(
+        "--optimizer {} needs exact slopes, and as in Encog none pass through the network's "
+        "context units; use rprop, adam or a population method",
+        kOptimizers[optimizer]);
+  }
+  if (is_population(optimizer) && method.batch.value_or(0) > 0) {
+    fail_usage(
+        "with --optimizer {}, --batch draws rows at random, and the network's context units need "
+        "them in order; give --batch 0",
+        kOptimizers[optimizer]);
+  }
+  if (method.recipe.dropout > 0)
+    fail_usage("--dropout is not for an Encog network with context units; use --weight-decay");
+}
+
 void suit_encog(const EgNetwork& network, const Plan& plan, Method& method) {
+  if (network.is_recurrent()) check_for_context(method);
   const Optimizer optimizer = method.recipe.optimizer;
   for (std::size_t l = 0; l < plan.layers.size() && !is_population(optimizer); ++l) {
     if (!plan.layers[l].activation.has_slope() && method.epochs != 0) {

@@ -134,6 +134,7 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
 }
 
 void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
+  check_encog_device(fleet, engine.gpu() != nullptr);
   const Candidates candidates(given, settings, fleet);
   for (const Variant& variant : fleet.variants) {
     if (for_encog) check_fits_encog(fleet, variant.plan);

@@ -7,6 +7,8 @@
 #include "cpu/tiling.h"
 #include "data/encoded_rows.h"
 #include "data/holdout.h"
+#include "model/encog_device.h"
+#include "model/encog_export.h"
 #include "plan/initial_weights.h"
 
 namespace shoal {
@@ -120,6 +122,7 @@ Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
 
 Load FleetTrainer::load() const {
   Load total;
+  if (fleet_.has_context()) return total;  // None of it is for a GPU.
   for (Index group = 0; group < groups_.size(); ++group) {
     for (const Candidate& candidate : candidates_.of(earlier(group))) {
       const Load own = load_of(group, candidate);
@@ -155,12 +158,15 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
                                          const Entry*& earlier) const {
   const double share =
       validate_.value_or(std::ssize(usable) < kLeastRowsToValidate ? 0 : kDefaultValidation);
-  Holdout split = hold_out(std::move(usable), encoder_, share, seed);
+  Holdout split = fleet_.has_context() ? hold_out_latest(usable, share)
+                                       : hold_out(std::move(usable), encoder_, share, seed);
   Scaling scaling = encoder_.measure(split.training, fleet_.has_log_link(), engine_.pool);
   if (earlier != nullptr && !keep_scales(earlier->scaling, scaling)) earlier = nullptr;
+  if (fleet_.has_context()) fill_gaps(split);
   EncodedRows training(encoder_, split.training, scaling, engine_.pool);
   EncodedRows validation(encoder_, split.validation, scaling, engine_.pool);
   std::vector<bool> live = training.live_inputs();
+  if (fleet_.has_context()) live.resize(fleet_.variants.front().plan.inputs(), true);
   const std::uint64_t fingerprint = encoder_.fingerprint(split.training);
   const auto still_train = [&](const Entry& entry) {
     return entry.training_rows <= training.size() &&
@@ -222,6 +228,9 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
                                     const Entry* earlier, JobControl& control) const {
   const Plan& plan = fleet_.variants[candidate.variant].plan;
   const Recipe recipe = candidate.method.recipe_for(plan, rows.training.size());
+  std::optional<EncogDevice> serial;
+  Device& device = fleet_.has_context() ? serial.emplace(*fleet_.encog, engine_.pool)
+                                        : static_cast<Device&>(engine_.device);
   std::vector<Fit> fits(fleet_.members);
   engine_.pool.for_each(fleet_.members, [&](Index member) {
     const std::uint64_t seed = member_seed(rows.seed, member);
@@ -242,7 +251,7 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);
-    fits[member] = fit(engine_.device, engine_.pool, task, control);
+    fits[member] = fit(device, engine_.pool, task, control);
     ++control.meter.nets_done;
   });
 
@@ -265,6 +274,13 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
   }
   if (!entry.can_predict()) return entry;
   entry.scaling = rows.scaling;
+  if (fleet_.has_context()) {
+    const EgNetwork trained = encog_network(fleet_, entry);
+    entry.score =
+        Predictor(encoder_, device, engine_.pool, &trained)
+            .score(plan, entry, rows.validates() ? rows.split.validation : rows.split.training);
+    return entry;
+  }
   entry.score = rows.validates()
                     ? predictor_.score(plan, entry, rows.split.validation, &rows.validation)
                     : predictor_.score(plan, entry, rows.split.training, &rows.training);

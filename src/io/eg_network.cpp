@@ -30,4 +30,19 @@ std::vector<double> eg_parameters(EgActivation activation, std::span<const doubl
   return all;
 }
 
+bool EgNetwork::is_recurrent() const {
+  return std::ranges::any_of(layers, [](const EgLayer& layer) { return layer.contexts() > 0; });
+}
+
+Index EgNetwork::start(Index layer) const {
+  Index first = 0;
+  while (++layer < std::ssize(layers)) first += layers[layer].feeds();
+  return first;
+}
+
+EgRun EgNetwork::copied(Index layer) const {
+  const Index count = layers[layer].fills.count;
+  return {count > 0 ? start(layer + 1) : 0, count};
+}
+
 }  // namespace shoal

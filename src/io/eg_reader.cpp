@@ -24,7 +24,8 @@ class EgReader {
   EgNetwork run() {
     if (!sections_.last_ended && !sections_.last.text.ends_with('"')) refuse_last_line();
     read_units();
-    read_biases();
+    read_values();
+    read_context_copies();
     read_weights();
     read_trained_range();
     read_activations();
@@ -87,53 +88,46 @@ class EgReader {
     refuse(key, fmt::format("has {} where the layers' sizes imply {}", found, implied));
   }
 
-  void check_feed_forward(Index depth) const {
-    if (std::ranges::max(integers("layerContextCount", depth)) > 0) {
-      fail(
-          "{} is a recurrent network (Elman, Jordan or the like): 'layerContextCount' on line {} "
-          "gives it context units, which are not supported yet; only feed-forward networks are",
-          source_, value_of("layerContextCount").line);
-    }
-    expect("contextTargetSize", std::ranges::max(integers("contextTargetSize", depth)), 0);
-    (void)integers("contextTargetOffset", depth);
-    (void)value_of("hasContext");
-  }
-
   void read_units() {
     const Index depth = value_of("layerCounts").count;
     if (depth < 2) refuse("layerCounts", "needs an input and an output layer at least");
-    const std::vector<Index> counts = integers("layerCounts", depth);
+    counts_ = integers("layerCounts", depth);
     const std::vector<Index> units = integers("layerFeedCounts", depth);
-    check_feed_forward(depth);
+    const std::vector<Index> contexts = integers("layerContextCount", depth);
     layers_.resize(depth);
     for (Index l = 0; l < depth; ++l) {
       if (units[l] == 0) refuse("layerFeedCounts", "has a layer without units");
-      if (counts[l] != units[l] && counts[l] != units[l] + 1) {
-        refuse("layerCounts", fmt::format("has {} for a layer of {} in 'layerFeedCounts' and at "
-                                          "most one bias unit",
-                                          counts[l], count_of(units[l], "unit")));
+      const Index biases = counts_[l] - units[l] - contexts[l];
+      if (biases != 0 && biases != 1) {
+        refuse("layerCounts", fmt::format("has {} for a layer of {} in 'layerFeedCounts', {} in "
+                                          "'layerContextCount' and at most one bias unit",
+                                          counts_[l], count_of(units[l], "unit"), contexts[l]));
       }
       layers_[l].units = units[l];
-      layers_[l].has_bias = counts[l] > units[l];
+      layers_[l].has_bias = biases == 1;
     }
     expect("inputCount", integer("inputCount"), units.back());
     expect("outputCount", integer("outputCount"), units.front());
   }
 
-  void read_biases() {
-    const std::vector<Index> starts = integers("layerIndex", std::ssize(layers_));
+  void read_values() {
+    starts_ = integers("layerIndex", std::ssize(layers_));
     Index total = 0;
     for (std::size_t l = 0; l < layers_.size(); ++l) {
-      expect("layerIndex", starts[l], total);
-      total += layers_[l].feeds();
+      expect("layerIndex", starts_[l], total);
+      total += counts_[l];
     }
-    // The other entries are what the last row left behind, and may be anything.
+    starts_.push_back(total);
     std::size_t l = 0;
     Index position = 0;
     value_of("output", total).for_each([&](const EgLine& item) {
-      if (++position < starts[l] + layers_[l].feeds()) return;
-      if (layers_[l].has_bias) layers_[l].bias = real("output", item);
-      ++l;
+      if (position == starts_[l + 1]) ++l;
+      EgLayer& layer = layers_[l];
+      const Index unit = position++ - starts_[l];
+      // Ordinary units hold what the last row left behind, which may be anything.
+      if (unit < layer.units) return;
+      (unit < layer.first_context() ? layer.bias : layer.context.emplace_back()) =
+          real("output", item);
     });
     auto layer = layers_.begin();
     value_of("biasActivation", std::ssize(layers_)).for_each([&](const EgLine& item) {
@@ -141,6 +135,28 @@ class EgReader {
       if (layer->has_bias) layer->bias_after_reset = value;
       ++layer;
     });
+  }
+
+  void read_context_copies() {
+    const Index depth = std::ssize(layers_);
+    const std::vector<Index> sizes = integers("contextTargetSize", depth);
+    const std::vector<Index> offsets = integers("contextTargetOffset", depth);
+    (void)value_of("hasContext");
+    for (Index l = 0; l < depth; ++l) {
+      if (sizes[l] == 0) continue;
+      const Index to = std::ranges::upper_bound(starts_, offsets[l]) - starts_.begin() - 1;
+      if (to == depth || offsets[l] < starts_[to] + layers_[to].first_context() ||
+          offsets[l] + sizes[l] > starts_[to + 1]) {
+        refuse("contextTargetSize",
+               fmt::format("and 'contextTargetOffset' copy {} to position {} of 'output', where no "
+                           "layer has that many context units",
+                           count_of(sizes[l], "value"), offsets[l]));
+      }
+      if (starts_[std::max<Index>(l - 1, 0)] + sizes[l] > starts_.back())
+        refuse("contextTargetSize",
+               fmt::format("has {}, which would copy from beyond the end of 'output'", sizes[l]));
+      layers_[l].fills = {offsets[l], sizes[l]};
+    }
   }
 
   void read_weights() {
@@ -225,6 +241,8 @@ class EgReader {
   EgSections sections_;
   const std::string& source_;
   std::vector<EgLayer> layers_;
+  std::vector<Index> counts_;  ///< Of all of each layer's units.
+  std::vector<Index> starts_;  ///< Of each layer in `output`, and then the end of that.
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ std::string plain_decimal(double value, std::string_view what) {
 
 /// The network as Encog flattens it, output layer first.
 struct EgLists {
-  std::vector<Index> counts, units, starts, weight_starts;
+  std::vector<Index> counts, units, contexts, starts, weight_starts, copy_offsets, copy_sizes;
   std::vector<double> output, weights, biases;
   Index begin_training = 0;
   Index end_training = 0;
@@ -31,10 +31,14 @@ struct EgLists {
       const Index l = std::ssize(counts);
       counts.push_back(layer->feeds());
       units.push_back(layer->units);
+      contexts.push_back(layer->contexts());
+      copy_offsets.push_back(layer->fills.first);
+      copy_sizes.push_back(layer->fills.count);
       starts.push_back(std::ssize(output));
       weight_starts.push_back(std::ssize(weights));
       output.resize(output.size() + layer->units);
       if (layer->has_bias) output.push_back(layer->bias);
+      append(output, layer->context);
       biases.push_back(layer->has_bias ? layer->bias_after_reset : 0);
       if (layer + 1 == layers.rend()) break;
 
@@ -54,21 +58,20 @@ class EgWriter {
  public:
   std::string run(const EgNetwork& network) {
     const EgLists lists(network.layers);
-    const std::vector<Index> zeros(network.layers.size());
     // The last field is a time, fixed so that one job always writes the same bytes.
     text_ = "encog,BasicNetwork,c++,3.0,1,0\n[BASIC]\n[BASIC:PARAMS]\n";
     properties(network);
     text_ += "[BASIC:NETWORK]\n";
     line("beginTraining", lists.begin_training);
     reals("connectionLimit", {network.connection_limit});
-    integers("contextTargetOffset", zeros);
-    integers("contextTargetSize", zeros);
+    integers("contextTargetOffset", lists.copy_offsets);
+    integers("contextTargetSize", lists.copy_sizes);
     line("endTraining", lists.end_training);
-    line("hasContext", 'f');
+    line("hasContext", network.is_recurrent() ? 't' : 'f');
     line("inputCount", lists.units.back());
     integers("layerCounts", lists.counts);
     integers("layerFeedCounts", lists.units);
-    integers("layerContextCount", zeros);
+    integers("layerContextCount", lists.contexts);
     integers("layerIndex", lists.starts);
     reals("output", lists.output);
     line("outputCount", lists.units.front());

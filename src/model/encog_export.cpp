@@ -77,12 +77,13 @@ void copy_weights(const Plan& plan, const Entry& entry, EgNetwork& network) {
       double* row = &network.layers[l + 1].weights[unit * from.feeds()];
       double bias = entry.weights[layer.bias_offset() + unit];
       for (Index i = 0; i < layer.inputs; ++i) {
-        const Scale scale = l == 0 ? entry.scaling.inputs[i] : kAsIs;
+        const Scale scale = l == 0 && i < from.units ? entry.scaling.inputs[i] : kAsIs;
+        double& own = row[from.column(i)];
         if (const Index weight = layer.offset + unit * layer.inputs + i; is_free(weight))
-          row[i] = scale.spread > 0 ? entry.weights[weight] / scale.spread : 0;
-        bias -= row[i] * scale.center;
+          own = scale.spread > 0 ? entry.weights[weight] / scale.spread : 0;
+        bias -= own * scale.center;
       }
-      if (is_free(layer.bias_offset() + unit)) row[layer.inputs] = bias / from.bias;
+      if (is_free(layer.bias_offset() + unit)) row[from.units] = bias / from.bias;
     }
   }
 }
@@ -130,7 +131,11 @@ EgNetwork encog_network(const Fleet& fleet, const Entry& entry) {
   EgNetwork network = fleet.encog ? *fleet.encog : empty_network(schema, plan);
   copy_weights(plan, entry, network);
   // The weights now suit the biases as they are, so a reset must not change those.
-  for (EgLayer& layer : network.layers) layer.bias_after_reset = layer.bias;
+  // They were also found from an empty context.
+  for (EgLayer& layer : network.layers) {
+    layer.bias_after_reset = layer.bias;
+    std::ranges::fill(layer.context, 0);
+  }
   if (fleet.encog) return network;
   EgLayer& last = network.layers.back();
   if (last.activation == EgActivation::linear) unscale_outputs(entry.scaling.targets, last);

@@ -12,7 +12,8 @@ void check_fits_encog(const Fleet& fleet, const Plan& plan);
 /// An entry's net, with its scaling folded into the weights. It takes the features in their order.
 /// Its outputs are the targets, or each class's probability, or of two classes the second's.
 ///
-/// For a fleet from Encog it is that network with the entry's weights, but for the held ones.
+/// For a fleet from Encog it is that network with the entry's weights, but for the held ones,
+/// and as after a reset.
 EgNetwork encog_network(const Fleet& fleet, const Entry& entry);
 
 }  // namespace shoal

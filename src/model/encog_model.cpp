@@ -63,18 +63,29 @@ float to_float(double value) {
   return static_cast<float>(value);
 }
 
-/// The weights that give the network's outputs for inputs that are scaled by `scales`.
-std::vector<float> weights_for(const EgNetwork& network, std::span<const Scale> scales) {
+/// Whether some context unit gets an input, which must then be as it is.
+bool copies_inputs(const EgNetwork& network) {
+  for (Index l = 0; l < std::ssize(network.layers); ++l) {
+    if (const EgRun run = network.copied(l);
+        run.count > 0 && run.first + run.count > network.start(0))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<float> encog_weights(const EgNetwork& network, std::span<const Scale> scales) {
   std::vector<float> weights;
   for (std::size_t l = 1; l < network.layers.size(); ++l) {
     const EgLayer& from = network.layers[l - 1];
     std::vector<float> biases;
     for (std::span row = network.layers[l].weights; !row.empty(); row = row.subspan(from.feeds())) {
       double bias = from.has_bias ? row[from.units] * from.bias : 0;
-      for (Index i = 0; i < from.units; ++i) {
-        const Scale scale = l == 1 ? scales[i] : kAsIs;
-        weights.push_back(to_float(row[i] * scale.spread));
-        bias += row[i] * scale.center;
+      for (Index i = 0; i < from.units + from.contexts(); ++i) {
+        const Scale scale = l == 1 && i < std::ssize(scales) ? scales[i] : kAsIs;
+        weights.push_back(to_float(row[from.column(i)] * scale.spread));
+        bias += row[from.column(i)] * scale.center;
       }
       biases.push_back(to_float(bias));
     }
@@ -82,8 +93,6 @@ std::vector<float> weights_for(const EgNetwork& network, std::span<const Scale> 
   }
   return weights;
 }
-
-}  // namespace
 
 float encog_threshold(const EgNetwork& network) {
   using enum EgActivation;
@@ -103,15 +112,16 @@ Plan encog_plan(const EgNetwork& network, Head head) {
     // Only an output needs to be right far into the tail.
     if (to.activation == EgActivation::sigmoid && &to != &network.layers.back())
       transfer = Activation::sigmoid;
-    const LayerPlan layer{from.units, to.units, transfer, l == 1 ? 0 : plan.layers.back().end()};
+    const Index inputs = from.units + from.contexts();
+    const LayerPlan layer{inputs, to.units, transfer, l == 1 ? 0 : plan.layers.back().end()};
     plan.layers.push_back(layer);
 
     const auto is_held = [&](Index unit, Index input) {
       return !to.trains ||
              std::abs(to.weights[unit * from.feeds() + input]) < network.connection_limit;
     };
-    for (Index i = 0; i < from.units * to.units; ++i) {
-      if (is_held(i / from.units, i % from.units)) plan.held.push_back(layer.offset + i);
+    for (Index i = 0; i < inputs * to.units; ++i) {
+      if (is_held(i / inputs, from.column(i % inputs))) plan.held.push_back(layer.offset + i);
     }
     for (Index unit = 0; unit < to.units; ++unit) {
       if (!from.has_bias || from.bias == 0 || is_held(unit, from.units))
@@ -122,8 +132,13 @@ Plan encog_plan(const EgNetwork& network, Head head) {
 }
 
 Fleet fleet_from_encog(EgNetwork network) {
-  Fleet fleet = positional_fleet(
-      encog_plan(network), weights_for(network, std::vector(network.layers.front().units, kAsIs)));
+  for (const EgLayer& layer : network.layers) {
+    for (const double value : layer.context) to_float(value);
+  }
+  Fleet fleet = positional_fleet(encog_plan(network), encog_weights(network));
+  // Context units are no columns.
+  fleet.schema.features.resize(network.layers.front().units);
+  fleet.entries.front().scaling.inputs.resize(network.layers.front().units);
   fleet.encog = std::move(network);
   return fleet;
 }
@@ -133,10 +148,19 @@ Entry encog_entry_for(const Fleet& fleet, const Encoder& encoder, bool training)
   const Plan& plan = fleet.plan(entry);
   const auto held = std::ranges::lower_bound(plan.held, plan.layers.front().bias_offset());
   const bool centres = held == plan.held.end() || *held >= plan.layers.front().end();
-  entry.scaling.inputs = training ? encog_training_scales(encoder, plan.inputs(), centres)
-                                  : std::vector(plan.inputs(), kAsIs);
-  entry.weights = weights_for(*fleet.encog, entry.scaling.inputs);
+  const Index inputs = fleet.encog->layers.front().units;
+  entry.scaling.inputs = training && !copies_inputs(*fleet.encog)
+                             ? encog_training_scales(encoder, inputs, centres)
+                             : std::vector(inputs, kAsIs);
+  entry.weights = encog_weights(*fleet.encog, entry.scaling.inputs);
   return entry;
+}
+
+void check_encog_device(const Fleet& fleet, bool on_gpu) {
+  if (on_gpu && fleet.has_context())
+    fail_usage(
+        "an Encog network with context units takes one row after another, which only the CPU does; "
+        "leave out --device");
 }
 
 std::vector<std::string> encog_doubts(const Fleet& fleet) {

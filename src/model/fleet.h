@@ -58,6 +58,8 @@ struct Fleet {
 
   /// Whether some variant gives the logarithm of a mean.
   [[nodiscard]] bool has_log_link() const;
+  /// Whether it is an Encog network with context units, for which a table is one sequence.
+  [[nodiscard]] bool has_context() const { return encog && encog->is_recurrent(); }
   /// Several variants alone do not show that: --init with another loss adds one.
   [[nodiscard]] bool was_swept() const;
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/encog_precision.h"
+#include "model/encog_stepper.h"
 
 namespace shoal {
 namespace {
@@ -53,12 +54,16 @@ Index Predictor::chunks_at_once(const Entry& entry) const {
 
 std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
                                       std::span<const Index> rows, Index first,
-                                      const RowSource* encoded) const {
+                                      const RowSource* encoded,
+                                      std::span<const float> stepped) const {
   const Schema& schema = encoder_.schema();
   const Index count = std::min(chunk_rows(entry), std::ssize(rows) - first);
   const Index nets = std::ssize(entry.weights) / plan.weights();
   std::vector<float> outputs(nets * plan.outputs() * count);
-  if (encoded != nullptr) {
+  if (!stepped.empty()) {
+    for (Index i = 0; i < std::ssize(outputs); ++i)
+      outputs[i] = stepped[(first + i % count) * plan.outputs() + i / count];
+  } else if (encoded != nullptr) {
     device_.evaluate(plan, entry.weights, {*encoded, first, first + count}, outputs);
   } else if (encog_ != nullptr) {
     evaluate_encog(device_, *encog_, plan, entry.weights, encoder_, rows.subspan(first, count),
@@ -95,8 +100,10 @@ void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const In
                         const Sink& sink) const {
   const Index width = encoder_.schema().answers();
   const Index step = chunk_rows(entry);
+  const auto stepped = has_context() ? step_through(EncogStepper(*encog_), encoder_, rows, rows)
+                                     : std::vector<float>();
   pool_.for_each(ceil_div(std::ssize(rows), step), chunks_at_once(entry), [&](Index chunk) {
-    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr);
+    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr, stepped);
     for (Index i = 0; i * width < std::ssize(answers); ++i) {
       sink(rows[chunk * step + i], std::span(answers).subspan(i * width, width));
     }
@@ -108,9 +115,18 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
   const Schema& schema = encoder_.schema();
   const Index width = schema.answers();
   const Index step = chunk_rows(entry);
+  std::vector<Index> usable;
+  std::vector<float> stepped;
+  if (has_context()) {
+    usable = encoder_.usable({rows.begin(), rows.end()});
+    EncogStepper stepper(*encog_);
+    stepper.reset();
+    stepped = step_through(std::move(stepper), encoder_, rows, usable);
+    rows = usable;
+  }
   std::vector<Score> chunks(ceil_div(std::ssize(rows), step));
   pool_.for_each(std::ssize(chunks), chunks_at_once(entry), [&](Index chunk) {
-    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, encoded);
+    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, encoded, stepped);
     Score& score = chunks[chunk];
     score.rows = std::ssize(answers) / width;
     Index column = 0;

@@ -20,7 +20,9 @@ class Predictor {
   /// from many threads.
   using Sink = std::function<void(Index row, std::span<const double> answers)>;
 
-  /// With `encog`, the one entry is that network, on inputs as they are.
+  /// With `encog`, the one entry is that network, on inputs as they are. If it has context units,
+  /// the rows of a call are a sequence: from the saved context to predict, and from a reset to
+  /// score. Those that are not usable then belong among them.
   Predictor(const Encoder& encoder, Device& device, ThreadPool& pool,
             const EgNetwork* encog = nullptr)
       : encoder_(encoder), device_(device), pool_(pool), encog_(encog) {}
@@ -33,10 +35,13 @@ class Predictor {
                             const RowSource* encoded = nullptr) const;
 
  private:
-  /// The answers, row by row, for the chunk of `rows` that starts at `first`.
+  /// The answers, row by row, for the chunk of `rows` that starts at `first`. `stepped`, unless it
+  /// is empty, has the outputs for all of `rows`.
   [[nodiscard]] std::vector<double> answer(const Plan& plan, const Entry& entry,
                                            std::span<const Index> rows, Index first,
-                                           const RowSource* encoded) const;
+                                           const RowSource* encoded,
+                                           std::span<const float> stepped) const;
+  [[nodiscard]] bool has_context() const { return encog_ != nullptr && encog_->is_recurrent(); }
   [[nodiscard]] Index chunk_rows(const Entry& entry) const;
   /// On a GPU, each chunk in flight has its rows and a copy of the weights.
   [[nodiscard]] Index chunks_at_once(const Entry& entry) const;

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "plan/net_spec.h"
 #include "report/text_table.h"
 
 namespace shoal {
@@ -36,12 +37,18 @@ std::vector<std::string> output_names(const Schema& schema) {
 
 }  // namespace
 
+std::string shape_text(const Fleet& fleet, Plan plan) {
+  if (fleet.encog) plan.layers.front().inputs = fleet.encog->layers.front().units;
+  return format_shape(plan);
+}
+
 std::string encog_text(const EgNetwork& network) {
   TextTable table("lrl");
   for (const EgLayer& layer : network.layers) {
     const bool input = &layer == network.layers.data();
     std::vector<std::string> facts;
     if (layer.has_bias) facts.push_back(fmt::format("a bias unit of {:g}", layer.bias));
+    if (layer.contexts() > 0) facts.push_back(count_of(layer.contexts(), "context unit"));
     if (const Index count = disabled_connections(network, layer); count > 0)
       facts.push_back(count_of(count, "disabled connection"));
     if (!input && !layer.trains) facts.emplace_back("not to be trained");
@@ -51,6 +58,14 @@ std::string encog_text(const EgNetwork& network) {
     table.add({"", std::to_string(layer.units), name, fmt::format("{}", fmt::join(facts, ", "))});
   }
   std::string text = "An Encog network\n" + table.str();
+  if (network.is_recurrent()) {
+    const bool saved = std::ranges::any_of(network.layers, [](const EgLayer& layer) {
+      return std::ranges::count(layer.context, 0.0) < layer.contexts();
+    });
+    text += fmt::format(
+        "  It takes rows in order, from {}.\n",
+        saved ? "its saved context to predict and from an empty one to score" : "an empty context");
+  }
   for (const auto& [key, value] : network.properties)
     text += fmt::format("  {}={}\n", printable(key), printable(value));
   return text;
@@ -63,6 +78,7 @@ Json encog_json(const EgNetwork& network) {
                               {"activation", kEgActivations[layer.activation]},
                               {"parameters", layer.parameters},
                               {"bias", layer.has_bias ? Json(layer.bias) : Json()},
+                              {"context", layer.context},
                               {"disabled_connections", disabled_connections(network, layer)}});
   }
   for (const auto& [key, value] : network.properties)

@@ -8,6 +8,9 @@
 
 namespace shoal {
 
+/// As format_shape(), but without an Encog network's context units.
+std::string shape_text(const Fleet& fleet, Plan plan);
+
 /// A network's layers and properties, under Encog's own names.
 std::string encog_text(const EgNetwork& network);
 Json encog_json(const EgNetwork& network);

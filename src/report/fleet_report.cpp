@@ -45,7 +45,7 @@ std::string info_text(const Fleet& fleet, const std::optional<std::string>& id) 
   const auto entries = entries_of(fleet, id);
   if (fleet.encog && entries.front().is_imported())
     return fmt::format("{}\nIts shape is {}, and it takes its inputs by position, as they are.\n",
-                       encog_text(*fleet.encog), format_shape(fleet.plan(entries.front())));
+                       encog_text(*fleet.encog), shape_text(fleet, fleet.plan(entries.front())));
   return fmt::format("A {} model, trained with{}\n\n{}\n{}", kTasks[fleet.schema.task], options,
                      model_text(fleet, entries), nets_text(fleet, entries));
 }

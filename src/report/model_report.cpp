@@ -36,7 +36,7 @@ std::string variants_text(const Fleet& fleet, std::span<const Entry> entries) {
     std::string chosen = variant.options.empty() ? "" : "chosen by the sweep: " + variant.label();
     if (!chosen.empty() && entries.size() > 1) chosen += ", for " + count_of(count, "id");
     table.add({"",
-               fmt::format("{} ({}), {}, {} loss", format_shape(variant.plan),
+               fmt::format("{} ({}), {}, {} loss", shape_text(fleet, variant.plan),
                            format_net(variant.plan), count_of(variant.plan.weights(), "weight"),
                            kLosses[variant.plan.heads.front().loss]),
                chosen});
@@ -153,7 +153,7 @@ Json model_json(const Fleet& fleet, std::span<const Entry> entries, bool with_cu
   for (const Variant& variant : fleet.variants) {
     variants.push_back({{"sweep", variant.label()},
                         {"net", format_net(variant.plan)},
-                        {"shape", format_shape(variant.plan)},
+                        {"shape", shape_text(fleet, variant.plan)},
                         {"weights", variant.plan.weights()},
                         {"loss", kLosses[variant.plan.heads.front().loss]}});
   }

@@ -155,7 +155,7 @@ TEST(Eg, NamesWhatIsWrong) {
       {"layerCounts=1,2,3", "layerCounts=1,2,5", "'layerCounts' has 5"},
       {"layerCounts=1,2,3", "layerCounts=1,2,1e18", "not a count"},
       {"FeedCounts=1,2,2", "FeedCounts=1,2", "'layerFeedCounts' has 2 values"},
-      {"ContextCount=0,0,0", "ContextCount=0,0,2", "Elman"},
+      {"ContextCount=0,0,0", "ContextCount=0,0,2", "2 in 'layerContextCount'"},
       {"TargetSize=0,0,0", "TargetSize=0,1,0", "'contextTargetSize'"},
       {"layerIndex=0,1,3", "layerIndex=0,1,4", "'layerIndex' has 4"},
       {"weightIndex=0,2,8", "weightIndex=0,2,2000000000", "'weightIndex' has 2000000000"},
@@ -172,6 +172,45 @@ TEST(Eg, NamesWhatIsWrong) {
   for (const auto& [from, to, message] : cases) {
     EXPECT_THAT(eg_error(edited_eg(from, to)), AllOf(HasSubstr("a.eg"), HasSubstr(message)));
   }
+}
+
+/// The small network with two context units in its input layer, at 6 and 7 of `output`.
+std::string small_elman() {
+  std::string text = edited_eg("layerCounts=1,2,3", "layerCounts=1,2,5");
+  text = edited_eg("ContextCount=0,0,0", "ContextCount=0,0,2", text);
+  text = edited_eg("Offset=0,0,0", "Offset=0,6,0", text);
+  text = edited_eg("Size=0,0,0", "Size=0,2,0", text);
+  text = edited_eg("hasContext=f", "hasContext=t", text);
+  text = edited_eg(",0.5\n", ",0.5,0.25,-1\n", text);
+  text = edited_eg("Index=0,2,8", "Index=0,2,12", text);
+  return edited_eg("weights=", "weights=9,9,9,9,", text);
+}
+
+TEST(Eg, KeepsContextUnitsAndTheirValues) {
+  const EgNetwork network = parsed_eg(small_elman());
+  EXPECT_THAT(network.layers[0].context, ElementsAre(0.25, -1));
+  EXPECT_EQ(format_eg(network), small_elman());
+}
+
+TEST(Eg, RefusesACopyThatLeavesTheContextUnits) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"Offset=0,6,0", "Offset=0,5,0", "to position 5"},
+      {"Offset=0,6,0", "Offset=0,7,0", "to position 7"},
+      {"Offset=0,6,0", "Offset=0,8,0", "to position 8"},
+      {"Offset=0,6,0", "Offset=0,2147483647,0", "to position 2147483647"},
+      {"Offset=0,6,0", "Offset=0,-1,0", "not a count"},
+      {"Offset=0,6,0", "Offset=0,6", "has 2 values"},
+      {"Size=0,2,0", "Size=0,2147483647,0", "copy 2147483647 values"},
+      {"Size=0,2,0", "Size=1,2,0", "to position 0"},
+      {"ContextCount=0,0,2", "ContextCount=0,0,2147483647", "'layerCounts' has 5"},
+      {",0.25,-1", ",0.25,NaN", "'output' holds 'NaN'"}};
+  for (const auto& [from, to, message] : cases)
+    EXPECT_THAT(eg_error(edited_eg(from, to, small_elman())), HasSubstr(message));
+
+  const EgNetwork beyond{{{.units = 1, .fills = {1, 4}},
+                          {.units = 1, .weights = {1}},
+                          {.units = 1, .weights = {1}, .context = {0, 0, 0, 0}}}};
+  EXPECT_THAT(eg_error(format_eg(beyond)), HasSubstr("beyond the end of 'output'"));
 }
 
 TEST(Eg, AllocatesNothingForCountsThatOnlyAgreeWithEachOther) {
@@ -251,16 +290,16 @@ TEST(Eg, IsToldByNameOrContent) {
 
 TEST(Eg, FixturesGiveEncogsOutputs) {
   if (encog_fixture().empty()) GTEST_SKIP() << kNoEncogFixtures;
-  EXPECT_GE(feed_forward_fixtures().size(), 45);
-  for (const std::string& name : feed_forward_fixtures()) {
+  EXPECT_GE(network_fixtures().size(), 45);
+  for (const std::string& name : network_fixtures()) {
     SCOPED_TRACE(name);
-    const EgNetwork network = read_eg(encog_fixture(name + ".eg"));
+    EgNetwork network = read_eg(encog_fixture(name + ".eg"));
     EXPECT_EQ(parsed_eg(format_eg(network)), network);
     const auto inputs = read_numbers(encog_fixture(name + ".in.csv"));
     const auto outputs = read_numbers(encog_fixture(name + ".out.csv"));
     ASSERT_FALSE(inputs.empty());
     for (std::size_t row = 0; row < inputs.size(); ++row) {
-      EXPECT_THAT(eg_outputs(network, inputs[row]),
+      EXPECT_THAT(eg_step(network, inputs[row]),
                   testing::Pointwise(testing::DoubleNear(1e-12), outputs.at(row)));
     }
   }
@@ -276,11 +315,7 @@ TEST(Eg, OtherFixturesAreReadOrRefusedByName) {
       {"unsupported_rbf", "'RBFNetwork'"},
       {"unsupported_neat", "'NEATPopulation'"},
       {"unsupported_float_network", "'BasicFloatNetwork'"},
-      {"unsupported_xml_2x", "Encog 2.x"},
-      {"elman", "Elman"},
-      {"dotnet_elman", "Elman"},
-      {"jordan_state", "Jordan"},
-      {"context_self", "context units"}};
+      {"unsupported_xml_2x", "Encog 2.x"}};
   for (const auto& test : cases) {
     EXPECT_THAT(error_of([&] { read_eg(encog_fixture(test.first + ".eg")); }),
                 HasSubstr(test.second));

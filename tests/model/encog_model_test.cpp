@@ -36,9 +36,9 @@ class EncogModels : public Jobs {
   }
 };
 
-TEST_F(EncogModels, EveryFeedForwardFixtureGivesEncogsOutputsAlsoAfterARoundTrip) {
-  ASSERT_GT(feed_forward_fixtures().size(), 45);
-  for (const std::string& name : feed_forward_fixtures()) {
+TEST_F(EncogModels, EveryFixtureGivesEncogsOutputsAlsoAfterARoundTrip) {
+  ASSERT_GT(network_fixtures().size(), 53);
+  for (const std::string& name : network_fixtures()) {
     Model::load(encog_fixture(name + ".eg")).save(folder.path("m.shoal"));
     Model::load(folder.path("m.shoal")).save(folder.path("m.eg"));
     EXPECT_TRUE(read_eg(folder.path("m.eg")) == read_eg(encog_fixture(name + ".eg"))) << name;
@@ -61,6 +61,7 @@ TEST_F(EncogModels, EvalGivesEncogsError) {
        {std::tuple{"act_tanh.eg", "regression.egb", 1.2284035184988591},
         {"act_sigmoid.eg", "regression.csv", 1.0577799670200976},
         {"bias_activation.eg", "regression.egb", 2.5232289097999931},
+        {"jordan_state.eg", "regression.egb", 0.23517451199820283},
         {"properties.eg", "xor.egb", 0.25712663210672398}})
     EXPECT_NEAR(mse_of(Model::load(encog_fixture(net)), data), mse, 2e-6) << net;
 
@@ -79,7 +80,7 @@ TEST_F(EncogModels, EvalGivesEncogsError) {
 }
 
 TEST_F(EncogModels, RpropReachesEncogsThirtiethErrorWithinForty) {
-  for (const std::string name : {"rprop", "rprop_sigmoid"}) {
+  for (const std::string name : {"rprop", "rprop_sigmoid", "rprop_elman"}) {
     const auto json = json_of(train_from(name + "/start.eg", name + "/data.egb",
                                          {{"optimizer", "rprop"}, {"epochs", "40"}})
                                   .report);

@@ -77,16 +77,13 @@ std::string encog_fixture(std::string_view name) {
   return shared_file("encog/fixtures/" + std::string(name));
 }
 
-std::vector<std::string> feed_forward_fixtures() {
+std::vector<std::string> network_fixtures() {
   std::vector<std::string> names;
   if (encog_fixture().empty()) return names;
   for (const auto& entry : std::filesystem::directory_iterator(encog_fixture())) {
     const std::string name = entry.path().stem();
-    const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-    if (entry.path().extension() == ".eg" && !encog_fixture(name + ".out.csv").empty() &&
-        !has("elman") && !has("jordan") && !has("context")) {
+    if (entry.path().extension() == ".eg" && !encog_fixture(name + ".out.csv").empty())
       names.push_back(name);
-    }
   }
   std::ranges::sort(names);
   return names;
@@ -112,22 +109,46 @@ std::string egb_bytes(Index inputs, Index ideals, const std::vector<double>& val
   return "ENCOG-00" + std::string(reinterpret_cast<const char*>(all.data()), 8 * all.size());
 }
 
-std::vector<double> eg_outputs(const EgNetwork& network, const std::vector<double>& inputs) {
-  std::vector<double> values = inputs;
-  for (std::size_t l = 1; l < network.layers.size(); ++l) {
-    const EgLayer& before = network.layers[l - 1];
-    const EgLayer& layer = network.layers[l];
-    if (before.has_bias) values.push_back(before.bias);
-    std::vector<double> sums(layer.units);
-    for (Index to = 0; to < layer.units; ++to) {
-      for (Index from = 0; from < before.feeds(); ++from) {
-        sums[to] += layer.weights.at(to * before.feeds() + from) * values.at(from);
-      }
-    }
-    eg_activate(layer, sums);
-    values = sums;
+std::vector<double> eg_step(EgNetwork& network, const std::vector<double>& inputs,
+                            std::vector<std::vector<double>>* met) {
+  std::vector<EgLayer>& layers = network.layers;
+  std::vector<double> all;
+  std::vector<Index> starts(layers.size() + 1);
+  for (std::size_t l = layers.size(); l-- > 0;) {
+    starts[l] = std::ssize(all);
+    all.resize(all.size() + layers[l].units, NAN);
+    if (layers[l].has_bias) all.push_back(layers[l].bias);
+    all.insert(all.end(), layers[l].context.begin(), layers[l].context.end());
   }
-  return values;
+  const auto part = [&](Index first, Index count) {
+    return std::vector(all.begin() + first, all.begin() + first + count);
+  };
+  const auto context = [&](std::size_t l) {
+    return part(starts[l] + layers[l].first_context(), layers[l].contexts());
+  };
+  std::ranges::copy(inputs, all.begin() + starts[0]);
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    if (met != nullptr) met->push_back(context(l));
+    if (l + 1 < layers.size()) {
+      const EgLayer& next = layers[l + 1];
+      const Index feeds = layers[l].feeds();
+      std::vector<double> sums(next.units);
+      for (Index to = 0; to < next.units; ++to) {
+        for (Index from = 0; from < feeds; ++from)
+          sums[to] += next.weights.at(to * feeds + from) * all.at(starts[l] + from);
+      }
+      eg_activate(next, sums);
+      std::ranges::copy(sums, all.begin() + starts[l + 1]);
+    }
+    std::ranges::copy(part(starts[l + 1], layers[l].fills.count),
+                      all.begin() + layers[l].fills.first);
+  }
+  for (std::size_t l = 0; l < layers.size(); ++l) layers[l].context = context(l);
+  return part(0, layers.back().units);
+}
+
+std::vector<double> eg_outputs(EgNetwork network, const std::vector<double>& inputs) {
+  return eg_step(network, inputs);
 }
 
 }  // namespace shoal::test

@@ -1,0 +1,233 @@
+#include "model/encog_device.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "model/encog_cell.h"
+#include "model/encog_tiles.h"
+#include "plan/steps.h"
+
+namespace shoal {
+namespace {
+
+/// Calls visit(first row, count) with `tiles` holding each tile of rows begin .. end-1.
+template <class Visit>
+void for_each_encog_tile(EncogTiles& tiles, const RowSource& source, Index begin, Index end,
+                         const Visit& visit) {
+  for (Index first = begin; first < end; first += EncogTiles::kRows) {
+    const Index count = std::min(EncogTiles::kRows, end - first);
+    tiles.load(source, first, count);
+    visit(first, count);
+  }
+}
+
+/// What makes a mean over all the rows one over those that count.
+double masking_gain(const EgNetwork& network, const Plan& plan, RowRange rows) {
+  EncogTiles tiles(plan, network.layers.front().units);
+  double weight = 0;
+  for_each_encog_tile(tiles, rows.source, rows.begin, rows.end,
+                      [&](Index, Index) { weight += tiles.weight(); });
+  return weight > 0 ? static_cast<double>(rows.size()) / weight : 1;
+}
+
+/// Finds gradients over runs of a sequence. One thread finds the contexts of a round of parts
+/// while the others take the gradients of the round before. The cuts follow from the shape alone.
+class ContextGradient {
+ public:
+  ContextGradient(const EgNetwork& network, const Plan& plan, const RowSource& source,
+                  ThreadPool& pool)
+      : plan_(plan),
+        source_(source),
+        pool_(pool),
+        inputs_(network.layers.front().units),
+        gain_(masking_gain(network, plan, source)),
+        part_rows_(round_up(std::min(kPartWork / (plan.weights() + 500) + 1, source.size()),
+                            EncogTiles::kRows)),
+        cell_(network, plan),
+        tiles_(plan, inputs_) {
+    for (std::vector<float>& round : contexts_)
+      round.resize(std::min(kParts * part_rows_, source.size()) * cell_.state_size() +
+                   Records::kSlack);
+  }
+
+  /// Returns the mean loss of rows begin .. end-1, which continue the last call's or start at 0.
+  double run(std::span<const float> weights, Index begin, Index end, std::span<float> gradient) {
+    if (begin == 0) cell_.reset();
+    cell_.load(weights);
+    const double scale = gain_ / static_cast<double>((end - begin) * plan_.targets());
+    const Index used = std::min(kParts, ceil_div(end - begin, part_rows_));
+    while (std::ssize(parts_) < used)
+      parts_.push_back({{plan_, inputs_}, Floats(round_up(plan_.weights(), kVectorPad))});
+    for (Part& part : std::span(parts_).first(used)) part.total.assign(plan_.weights() + 1, 0);
+
+    const Index round_rows = kParts * part_rows_;
+    find_contexts(begin, std::min(end, begin + round_rows));
+    for (Index first = begin; first < end; first += round_rows) {
+      contexts_[0].swap(contexts_[1]);
+      const Index last = std::min(end, first + round_rows);
+      const Index ahead = last < end ? 1 : 0;
+      pool_.for_each(ahead + ceil_div(last - first, part_rows_), [&](Index item) {
+        if (item < ahead) return find_contexts(last, std::min(end, last + round_rows));
+        add_part(item - ahead, weights, first, last, static_cast<float>(scale));
+      });
+    }
+
+    std::vector<double>& total = parts_.front().total;
+    for (const Part& part : std::span(parts_).subspan(1, used - 1))
+      std::ranges::transform(total, part.total, total.begin(), std::plus());
+    for (Index i = 0; i < plan_.weights(); ++i) gradient[i] = static_cast<float>(total[i]);
+    for (const Index weight : plan_.held) gradient[weight] = 0;
+    return total.back() * scale;
+  }
+
+ private:
+  static constexpr Index kParts = 4;
+  static constexpr Index kPartWork = Index{1} << 20;
+
+  struct Part {
+    EncogTiles tiles;
+    Floats gradient;
+    std::vector<double> total{};  ///< Over all rounds: the gradient, then the loss.
+  };
+
+  void find_contexts(Index begin, Index end) {
+    for_each_encog_tile(tiles_, source_, begin, end, [&](Index first, Index count) {
+      cell_.run({.rows = count,
+                 .inputs = tiles_.inputs(),
+                 .contexts = &contexts_[1][(first - begin) * cell_.state_size()]});
+    });
+  }
+
+  /// Part `number` of the round that has rows round_begin .. round_end-1.
+  void add_part(Index number, std::span<const float> weights, Index round_begin, Index round_end,
+                float scale) {
+    Part& part = parts_[number];
+    const Index begin = round_begin + number * part_rows_;
+    const Index width = cell_.state_size();
+    for_each_encog_tile(part.tiles, source_, begin, std::min(round_end, begin + part_rows_),
+                        [&](Index first, Index) {
+                          part.tiles.descend(weights.data(),
+                                             {&contexts_[0][(first - round_begin) * width], width},
+                                             std::span(part.total).last(1), scale,
+                                             part.gradient.data(), first > begin);
+                        });
+    for (Index i = 0; i < plan_.weights(); ++i) part.total[i] += part.gradient[i];
+  }
+
+  const Plan& plan_;
+  const RowSource& source_;
+  ThreadPool& pool_;
+  Index inputs_;
+  double gain_;
+  Index part_rows_;
+  EncogCell cell_;
+  EncogTiles tiles_;
+  std::array<std::vector<float>, 2> contexts_;  ///< Of this round, and of the next.
+  std::vector<Part> parts_;
+};
+
+class ContextLearner final : public Learner {
+ public:
+  ContextLearner(Device& device, ContextGradient slopes, const Plan& plan, const Recipe& recipe,
+                 Index rows, TrainState state)
+      : device_(device),
+        plan_(plan),
+        recipe_(recipe),
+        state_(std::move(state)),
+        steps_(plan, recipe, rows),
+        slopes_(std::move(slopes)),
+        gradient_(state_.weights.size()),
+        held_(plan.held.size()) {}
+
+  const TrainClock& advance(Index most) override {
+    Index left = std::min(
+        most, 1 + kLegWork / (2 * plan_.training_work() + 2000) / (steps_.batch_rows() + 16));
+    while (left > 0 && step()) --left;
+    return state_;
+  }
+  Snapshot weights() override {
+    return host_weights(device_, plan_, std::span(state_.weights).first(plan_.weights()));
+  }
+  TrainState state() override { return state_; }
+
+ private:
+  bool step() {
+    const Batch batch = steps_.batch(state_);
+    const double loss =
+        slopes_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient_);
+    const bool loss_rose = loss > state_.step_loss;
+    if (!steps_.record(state_, loss)) return false;
+
+    const CpuOps& ops = CpuOps::best();
+    const Index size = std::ssize(gradient_);
+    UpdateStep update = steps_.pass(state_);
+    update.loss_rose = loss_rose ? 1 : 0;
+    if (const double norm = recipe_.clip > 0 ? ops.norm(size, gradient_.data()) : 0;
+        norm > recipe_.clip)
+      update.gradient_scale = static_cast<float>(recipe_.clip / norm);
+    for (std::size_t i = 0; i < held_.size(); ++i) held_[i] = state_.weights[plan_.held[i]];
+    ops.update(recipe_, update, size, gradient_.data(), state_.weights.data(), state_.slots.data());
+    for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[plan_.held[i]] = held_[i];
+    return true;
+  }
+
+  Device& device_;
+  const Plan& plan_;
+  const Recipe& recipe_;
+  TrainState state_;
+  Steps steps_;
+  ContextGradient slopes_;
+  Floats gradient_;
+  std::vector<float> held_;  ///< Their values, which weight decay would move.
+};
+
+}  // namespace
+
+std::string EncogDevice::name() const {
+  return fmt::format("cpu ({})", CpuOps::best().instruction_set());
+}
+
+std::vector<double> EncogDevice::evaluate(const Plan& plan, std::span<const float> weights,
+                                          RowRange rows, std::span<float> outputs) {
+  std::vector<double> losses(std::ssize(weights) / plan.weights());
+  pool_.for_each(std::ssize(losses), [&](Index net) {
+    EncogCell cell(network_, plan);
+    cell.load(weights.subspan(net * plan.weights()));
+    EncogTiles tiles(plan, network_.layers.front().units);
+    std::vector<double> sums(plan.loss_sums());
+    double weight = 0;
+    const Index begin = rows.begin + net * rows.net_stride;
+    for_each_encog_tile(
+        tiles, rows.source, begin, begin + rows.size(), [&](Index first, Index count) {
+          cell.run({.rows = count, .inputs = tiles.inputs(), .outputs = tiles.outputs()});
+          for (Index unit = 0; unit < plan.outputs() && !outputs.empty(); ++unit) {
+            std::copy_n(tiles.outputs().from_unit(unit).data, count,
+                        &outputs[(net * plan.outputs() + unit) * rows.size() + first - begin]);
+          }
+          tiles.add_losses(sums);
+          weight += tiles.weight();
+        });
+    if (weight > 0) sums.front() /= weight;
+    losses[net] = plan.mean_loss(sums, 1);
+  });
+  return losses;
+}
+
+double EncogDevice::gradient(const Plan& plan, std::span<const float> weights,
+                             const RowSource& rows, std::span<float> gradient) {
+  return ContextGradient(network_, plan, rows, pool_).run(weights, 0, rows.size(), gradient);
+}
+
+void EncogDevice::curvature(const Plan& /*plan*/, std::span<const float> /*weights*/,
+                            const RowSource& /*rows*/, std::span<double> /*matrix*/) {
+  fail("a network with context units has no curvature; use another --optimizer");
+}
+
+std::unique_ptr<Learner> EncogDevice::learner(const Plan& plan, const Recipe& recipe,
+                                              const RowSource& rows, TrainState state) {
+  return std::make_unique<ContextLearner>(*this, ContextGradient(network_, plan, rows, pool_), plan,
+                                          recipe, rows.size(), std::move(state));
+}
+
+}  // namespace shoal

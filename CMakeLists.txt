@@ -60,6 +60,7 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
   src/base/random.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
   src/matrix/cpu_kernels.cpp
+  src/model/encog_cell_run.cpp src/model/encog_stepper.cpp
   src/ops/weights.cpp
   src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
   src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp

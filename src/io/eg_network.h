@@ -85,7 +85,8 @@ struct EgNetwork {
 
   /// Whether it has context units, so that a row's outputs depend on the rows before it.
   [[nodiscard]] bool is_recurrent() const;
-  /// Where a layer's units begin in `output`, which has the output layer first.
+  /// Where a layer's units begin in `output`, which has the output layer first. Layer -1
+  /// gives the size of that.
   [[nodiscard]] Index start(Index layer) const;
   /// What a layer's `fills` really gets. Encog copies from the start of the *next* layer, as soon
   /// as that is computed, and runs on past its end. Only the output layer gives its own values.

@@ -131,7 +131,7 @@ EgNetwork encog_network(const Fleet& fleet, const Entry& entry) {
   EgNetwork network = fleet.encog ? *fleet.encog : empty_network(schema, plan);
   copy_weights(plan, entry, network);
   // The weights now suit the biases as they are, so a reset must not change those.
-  // They were also found from an empty context.
+  // The saved context was that of other weights.
   for (EgLayer& layer : network.layers) {
     layer.bias_after_reset = layer.bias;
     std::ranges::fill(layer.context, 0);

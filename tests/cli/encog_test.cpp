@@ -43,6 +43,16 @@ TEST_F(EncogProgram, ANetworkTrainsInPlaceUnderAnyNameAndNeverWorsens) {
   EXPECT_LE(xor_error("net.nn"), error);
 }
 
+TEST_F(EncogProgram, TakesANetworkWithContextUnits) {
+  if (encog_fixture().empty()) GTEST_SKIP() << kNoEncogFixtures;
+  folder.write("jordan.eg", read_file(encog_fixture("jordan_state.eg")));
+  folder.write("rows.egb", read_file(encog_fixture("regression.egb")));
+  EXPECT_THAT(run("shoal encog error jordan.eg rows.egb").out, HasSubstr("SSE Error: 23.51%"));
+  ASSERT_EQ(run("shoal encog train jordan.eg rows.egb /train:rprop /iterations:40").status, 0);
+  EXPECT_THAT(network("jordan.eg").layers[1].context, ElementsAre(0, 0));
+  EXPECT_THAT(run("shoal encog error jordan.eg rows.egb").out, Not(HasSubstr("23.51%")));
+}
+
 TEST_F(EncogProgram, BoundsHoldForATrainedStartToo) {
   ASSERT_EQ(run("shoal train xor.egb --init net.eg -o net.eg && shoal encog train net.eg xor.egb "
                 "/maxpos:0.5 /iterations:3")

@@ -7,7 +7,7 @@
 namespace shoal {
 
 EncogTiles::EncogTiles(const Plan& plan, Index inputs) : plan_(plan) {
-  const auto make = [&](Index units) { return ops_.allocate(units * kRows); };
+  const auto make = [&](Index units) { return ops_.allocate(units * kStride); };
   layers_.push_back({inputs, make(plan.fields()), {}});
   Index widest = 0;
   for (std::size_t l = 0; l < plan.layers.size(); ++l) {
@@ -27,7 +27,7 @@ void EncogTiles::load(const RowSource& source, Index first, Index count) {
   std::iota(rows_.begin(), rows_.end(), first);
   source.fill(ops_, rows_, inputs());
   // The context units take their place.
-  std::copy_n(inputs().from_unit(layers_.front().count).data, (plan_.targets() + 1) * kRows,
+  std::copy_n(inputs().from_unit(layers_.front().count).data, (plan_.targets() + 1) * kStride,
               truth_.get());
 }
 

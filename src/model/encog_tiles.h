@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "base/aligned.h"
 #include "cpu/cpu_ops.h"
 #include "ops/row_source.h"
+#include "plan/train_state.h"
 
 namespace shoal {
 
@@ -33,13 +33,16 @@ class EncogTiles {
                float* gradient, bool add);
 
  private:
+  /// At kRows, a walk down the units would crowd into a few cache sets.
+  static constexpr Index kStride = kRows + kVectorPad;
+
   struct Units {
     Index count = 0;  ///< Ordinary ones. In `values` the context units follow them.
     Buffer values;
     Buffer sums;
   };
 
-  [[nodiscard]] static Tile tile(const Buffer& buffer) { return {buffer.get(), kRows}; }
+  [[nodiscard]] static Tile tile(const Buffer& buffer) { return {buffer.get(), kStride}; }
 
   const CpuOps& ops_ = CpuOps::best();
   const Plan& plan_;

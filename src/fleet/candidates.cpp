@@ -30,6 +30,9 @@ void check_for_context(const Method& method) {
         "them in order; give --batch 0",
         kOptimizers[optimizer]);
   }
+  if (method.recipe.bptt > 0)
+    fail_usage(
+        "as in Encog, no gradient goes back through the network's context units; leave out --bptt");
   if (method.recipe.dropout > 0)
     fail_usage("--dropout is not for an Encog network with context units; use --weight-decay");
 }

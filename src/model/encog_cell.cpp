@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "plan/train_state.h"
-
 namespace shoal {
 
 EncogCell::EncogCell(const EgNetwork& network, const Plan& plan) {

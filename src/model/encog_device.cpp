@@ -42,8 +42,9 @@ class ContextGradient {
         pool_(pool),
         inputs_(network.layers.front().units),
         gain_(masking_gain(network, plan, source)),
-        part_rows_(round_up(std::min(kPartWork / (plan.weights() + 500) + 1, source.size()),
-                            EncogTiles::kRows)),
+        part_rows_(
+            round_up(std::min(kPartWork / (plan.weights() + Plan::kRowWork) + 1, source.size()),
+                     EncogTiles::kRows)),
         cell_(network, plan),
         tiles_(plan, inputs_) {
     for (std::vector<float>& round : contexts_)
@@ -58,7 +59,7 @@ class ContextGradient {
     const double scale = gain_ / static_cast<double>((end - begin) * plan_.targets());
     const Index used = std::min(kParts, ceil_div(end - begin, part_rows_));
     while (std::ssize(parts_) < used)
-      parts_.push_back({{plan_, inputs_}, Floats(round_up(plan_.weights(), kVectorPad))});
+      parts_.push_back({{plan_, inputs_}, Floats(plan_.padded_weights())});
     for (Part& part : std::span(parts_).first(used)) part.total.assign(plan_.weights() + 1, 0);
 
     const Index round_rows = kParts * part_rows_;
@@ -141,8 +142,8 @@ class ContextLearner final : public Learner {
         held_(plan.held.size()) {}
 
   const TrainClock& advance(Index most) override {
-    Index left = std::min(
-        most, 1 + kLegWork / (2 * plan_.training_work() + 2000) / (steps_.batch_rows() + 16));
+    Index left = std::min(most, 1 + kLegWork / (2 * plan_.training_work() + 4 * Plan::kRowWork) /
+                                        (steps_.batch_rows() + 16));
     while (left > 0 && step()) --left;
     return state_;
   }

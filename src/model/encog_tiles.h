@@ -5,7 +5,6 @@
 
 #include "cpu/cpu_ops.h"
 #include "ops/row_source.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 
@@ -33,8 +32,7 @@ class EncogTiles {
                float* gradient, bool add);
 
  private:
-  /// At kRows, a walk down the units would crowd into a few cache sets.
-  static constexpr Index kStride = kRows + kVectorPad;
+  static constexpr Index kStride = tile_stride(kRows);
 
   struct Units {
     Index count = 0;  ///< Ordinary ones. In `values` the context units follow them.

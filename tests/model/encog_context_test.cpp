@@ -323,6 +323,7 @@ TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactSlopesIsRefused) {
       {{{"optimizer", "lm"}}, "exact slopes"},
       {{{"optimizer", "lbfgs"}}, "exact slopes"},
       {{{"optimizer", "pgpe"}, {"batch", "8"}}, "--batch 0"},
+      {{{"optimizer", "adam"}, {"bptt", "4"}}, "--bptt"},
       {{{"optimizer", "adam"}, {"dropout", "0.1"}}, "--dropout"}};
   for (const auto& one : cases) {
     EXPECT_THAT(error_of([&] { train_from(pattern(true), smoothed_rows(30), one.first); }),

@@ -17,14 +17,14 @@ inline std::int32_t as_int(Index size) {
   return static_cast<std::int32_t>(size);
 }
 
-/// Launches a kernel. Each Tile among `values` becomes its address, stride and net stride, and
+/// Launches a kernel. Each Tile or StepTile among `values` becomes its address, stride and net stride, and
 /// a Volume or a Slide the parameters of that name in kernels/scan.cl.
 template <class... Values>
 void launch_on_tiles(const Program& program, std::string_view kernel, const Grid& grid,
                      const Values&... values) {
   std::vector<Argument> arguments;
   const auto add = [&]<class Value>(const Value& value) {
-    if constexpr (std::is_same_v<Value, Tile>) {
+    if constexpr (std::is_same_v<Value, Tile> || std::is_same_v<Value, StepTile>) {
       arguments.insert(arguments.end(), {value.data, value.stride, value.net_stride});
     } else if constexpr (std::is_same_v<Value, Volume>) {
       for (const Index size :

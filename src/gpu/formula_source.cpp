@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formula/cells-inl.h"
 #include "formula/imported-inl.h"
 #include "formula/losses-inl.h"
 #include "formula/updates-inl.h"
@@ -26,17 +27,32 @@ class Choice {
  public:
   explicit Choice(std::string_view head) : text_(fmt::format("FUNCTION float {} {{\n", head)) {}
 
-  void add(std::size_t number, const Symbol& result) {
+  /// An array among the parameters, and its new values.
+  using Output = std::pair<std::string_view, std::span<const Symbol>>;
+
+  /// The outputs are written in their order, so none may be a plain copy of an earlier one.
+  void add(std::size_t number, const Symbol& result, std::initializer_list<Output> outputs = {}) {
     Statements statements;
     const std::string name = statements.value_of(result);
-    text_ += fmt::format("  if (number == {}) {{\n{}    return {};\n  }}\n", number,
-                         statements.text(), name);
+    std::string writes;
+    for (const auto& [array, values] : outputs) {
+      for (std::size_t i = 0; i < values.size(); ++i)
+        writes += fmt::format("    {}[{}] = {};\n", array, i, statements.value_of(values[i]));
+    }
+    text_ += fmt::format("  if (number == {}) {{\n{}{}    return {};\n  }}\n", number,
+                         statements.text(), writes, name);
   }
   [[nodiscard]] std::string text() const { return text_ + "  return NAN;\n}\n"; }
 
  private:
   std::string text_;
 };
+
+std::vector<Symbol> elements_of(std::string_view array, Index count) {
+  std::vector<Symbol> elements(count);
+  for (Index i = 0; i < count; ++i) elements[i] = Symbol::named(fmt::format("{}[{}]", array, i));
+  return elements;
+}
 
 /// The members of a Recipe that update rules read, and the same of a kernel's `struct Rule`.
 struct RuleSymbols {
@@ -102,6 +118,33 @@ int loss_kind(const Head& head) {
   if (head.loss == Loss::sharpe) return 3;
   if (head.outputs == 1) return 0;
   return head.loss == Loss::error_rate ? 2 : 1;
+}
+
+std::string cell_source(std::span<const Cell> cells) {
+  Choice forward(
+      "cell_step(int number, const float* in, const float* loop, float* state, float* notes)");
+  Choice back(
+      "cell_step_back(int number, const float* notes, float before, float* delta, float* in, "
+      "float* loop)");
+  for (const Cell cell : cells) {
+    const CellPlan plan{cell};
+    const auto number = static_cast<std::size_t>(cell);
+    formula::with_formula(cell, [&]<class Formula>(Formula) {
+      auto in = elements_of("in", plan.gates());
+      auto loop = elements_of("loop", plan.gates());
+      auto state = elements_of("state", plan.states());
+      std::vector<Symbol> notes(plan.notes());
+      Symbol leak = Formula::step(in.data(), loop.data(), state.data(), notes.data());
+      forward.add(number, leak, {{"notes", notes}, {"state", state}});
+
+      notes = elements_of("notes", plan.notes());
+      auto delta = elements_of("delta", plan.states());
+      leak = Formula::step_back(notes.data(), Symbol::named("before"), delta.data(), in.data(),
+                                loop.data());
+      back.add(number, leak, {{"in", in}, {"loop", loop}, {"delta", delta}});
+    });
+  }
+  return kernels::numbers + forward.text() + back.text();
 }
 
 std::string rule_source() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ class Formulas {
 
 /// How row_loss() in kernels/row_loss.cl treats a head.
 int loss_kind(const Head& head);
+
+/// Defines cell_step(cell, in, loop, state, notes) and cell_step_back(cell, notes, before, delta,
+/// in, loop), as formula/cells-inl.h has them, for these cells.
+std::string cell_source(std::span<const Cell> cells);
 
 /// Defines apply_rule(optimizer, rule, step, gradient, weight, slot0, slot1), of which the last
 /// three are pointers, with the structs of kernels/orders.cl.

@@ -1,5 +1,6 @@
 #include "gpu/gpu_ops.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cpu/cpu_ops.h"
@@ -13,6 +14,7 @@ namespace shoal {
 namespace {
 
 constexpr Index kFloatBytes = sizeof(float);
+constexpr Index kProductSide = 64;  ///< Of the results that one work-group makes.
 
 Index padded_rows(const Extent& extent) {
   return round_up(extent.rows, kVectorPad);
@@ -26,11 +28,6 @@ Index groups_for_fours(const Extent& extent) {
 /// Of 64 threads that take a row each.
 Index groups_for_rows(const Extent& extent) {
   return ceil_div(extent.rows, 64);
-}
-
-Grid product_grid(Index ms, Index ns, Index nets) {
-  constexpr Index kSide = 64;
-  return {ceil_div(ms, kSide) * ceil_div(ns, kSide), 1, nets};
 }
 
 /// Sends up the units that fill() makes in the host's memory.
@@ -80,25 +77,61 @@ void GpuOps::one_hot(const Records& records, std::span<const Index> rows, Index 
                [&](const Tile& host) { CpuOps::best().one_hot(records, rows, units, host); });
 }
 
+void GpuOps::launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
+                            const Matrix& b, const Tile& out, const Tile& totals) const {
+  const Index groups = ceil_div(extent.units, kProductSide) *
+                       ceil_div(std::max<Index>(1, extent.rows), kProductSide) *
+                       (depth > share ? ceil_div(depth, share) : 1);
+  launch_on_tiles(program(), "product", {groups, 1, extent.nets}, as_int(extent.units),
+                  as_int(extent.rows), as_int(depth), as_int(share), a.data, a.row_stride,
+                  a.column_stride, a.net_stride, b.data, b.row_stride, b.column_stride,
+                  b.net_stride, a.bias, std::int32_t{a.add}, out, totals.data, totals.stride);
+}
+
+void GpuOps::add_shares(const Extent& extent, Index count, const MatrixGradient& to,
+                        Index stride) const {
+  program().run("add_shares", {ceil_div(extent.units * (extent.rows + 1), 128), 1, extent.nets},
+                as_int(extent.units), as_int(extent.rows), as_int(count), shares_.data(),
+                std::int32_t{to.add}, to.data, stride, to.net_stride, to.bias);
+}
+
+void GpuOps::multiply(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
+                      const Tile& out) const {
+  launch_product(extent, depth, depth, a, b, out, {});
+}
+
+void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
+                          const MatrixGradient& gradient) const {
+  // The shares show in the rounding, so their length depends on the result's shape alone. Together
+  // they take about a quarter of the larger factor's memory at most.
+  const Index share =
+      4 * round_up(std::max<Index>(1, std::min(extent.units, extent.rows)), kProductSide);
+  Matrix left{a.data, a.row_stride, a.column_stride, a.net_stride};
+  if (depth <= share) {
+    left.add = gradient.add;
+    return launch_product(extent, depth, share, left, b,
+                          {gradient.data, extent.rows, gradient.net_stride}, {gradient.bias, 1});
+  }
+  const Index count = ceil_div(depth, share);
+  const Index stride = extent.rows + 1;
+  const Index floats = count * extent.units * stride;
+  float* const shares = shares_.room(extent.nets * floats);
+  launch_product(extent, depth, share, left, b, {shares, stride, floats},
+                 {shares + extent.rows, stride});
+  add_shares(extent, count, gradient, extent.rows);
+}
+
 void GpuOps::product(const Extent& extent, Index inputs, const Matrix& matrix, const Tile& in,
                      const Tile& out) const {
-  const Index rows = padded_rows(extent);
-  launch_on_tiles(program(), "product", product_grid(extent.units, rows, extent.nets),
-                  as_int(extent.units), as_int(rows), as_int(inputs), matrix.data,
-                  matrix.row_stride, matrix.column_stride, matrix.net_stride, in.data, Index{1},
-                  in.stride, in.net_stride, matrix.bias, std::int32_t{matrix.add}, out);
+  multiply({extent.nets, extent.units, padded_rows(extent)}, inputs, matrix,
+           {in.data, 1, in.stride, in.net_stride}, out);
 }
 
 void GpuOps::product_gradient(const Extent& extent, Index inputs, const Tile& delta, const Tile& in,
                               const MatrixGradient& gradient) const {
-  const std::int32_t adds{gradient.add};
-  launch_on_tiles(program(), "product", product_grid(extent.units, inputs, extent.nets),
-                  as_int(extent.units), as_int(inputs), as_int(extent.rows), delta.data,
-                  delta.stride, Index{1}, delta.net_stride, in.data, in.stride, Index{1},
-                  in.net_stride, nullptr, adds, gradient.data, inputs, gradient.net_stride);
-  if (gradient.bias != nullptr)
-    run("row_sums", ceil_div(extent.units, 8), extent, delta, adds, gradient.bias,
-        gradient.net_stride);
+  sum_products({extent.nets, extent.units, inputs}, extent.rows,
+               {delta.data, delta.stride, 1, delta.net_stride},
+               {in.data, in.stride, 1, in.net_stride}, gradient);
 }
 
 void GpuOps::row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
@@ -136,8 +169,18 @@ void GpuOps::dropout(const Extent& extent, float share, std::span<const DropoutM
 
 void GpuOps::loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                   const Tile& delta, std::span<double> sums) const {
-  run("loss", 1, extent, as_int(extent.nets), loss_kind(head), formulas_.number(head), outputs,
-      truth.targets, truth.weights, truth.scale, delta, sums.data());
+  constexpr Index kShareRows = 4096;
+  const Index count = ceil_div(extent.rows, kShareRows);
+  const auto launch = [&](bool adds, const Tile& to) {
+    run("loss", count, extent, as_int(kShareRows), loss_kind(head), formulas_.number(head), outputs,
+        truth.targets, truth.weights, truth.scale, delta, std::int32_t{adds}, to);
+  };
+  const Tile totals{reinterpret_cast<float*>(sums.data()), 2 * extent.nets, 2};
+  if (count <= 1) return launch(true, totals);
+  const Index own = std::max<Index>(1, head.own_sums());
+  launch(false, {shares_.room(extent.nets * count * own * 2), 2, count * own * 2});
+  add_shares({extent.nets, own, 1}, count, {totals.data, nullptr, totals.net_stride, true},
+             totals.stride);
 }
 
 void GpuOps::root_weights(const Extent& extent, Index unit, const Truth& truth,

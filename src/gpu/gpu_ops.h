@@ -63,9 +63,25 @@ class GpuOps final : public Ops {
   [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
                                                        bool reverse) const override;
 
+
+  // Products of views at any strides, where `extent` describes the result.
+
+  /// out = a x transpose(b), with a's bias or `add`.
+  void multiply(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
+                const Tile& out) const;
+  /// The same as a gradient, whose biases get the sums of a's rows. Work-groups share the depth,
+  /// and zeros at its end change no bit.
+  void sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
+                    const MatrixGradient& gradient) const;
+
  private:
   [[nodiscard]] const Program& program() const;
   [[nodiscard]] const Program& scan_program() const;
+  [[nodiscard]] const Program& step_program() const;
+  void launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
+                      const Matrix& b, const Tile& out, const Tile& totals) const;
+  /// Sums the first `count` of each net's shares_, as kernels/products.cl describes them.
+  void add_shares(const Extent& extent, Index count, const MatrixGradient& to, Index stride) const;
   /// Of a kernel whose first parameters are the units and the padded rows.
   template <class... Values>
   void run(std::string_view kernel, Index groups, const Extent& extent,
@@ -78,8 +94,10 @@ class GpuOps final : public Ops {
   mutable std::size_t formulas_built_ = 0;
   mutable const Program* program_ = nullptr;
   mutable const Program* scan_program_ = nullptr;
+  mutable const Program* step_program_ = nullptr;
   mutable Scratch<DropoutMask> masks_;
-  mutable Scratch<float> filter_shares_{*gpu_};
+  mutable Scratch<float> shares_{*gpu_};
+  mutable Scratch<Index> picks_{*gpu_};
 };
 
 }  // namespace shoal

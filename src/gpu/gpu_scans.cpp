@@ -16,6 +16,7 @@ namespace {
 
 constexpr Index kScanThreads = 128;
 constexpr Index kFilterBlock = 8;
+constexpr Index kPieceRows = 512;  ///< That one work-group sums.
 
 /// Threads take four rows each, up to the end of the padding.
 Index fours_of(const Extent& extent) {
@@ -76,12 +77,11 @@ void GpuOps::convolve_gradient(const Extent& extent, const Scan& scan, const Til
   constexpr Index kLeastPlaces = 32;
   const Index shares =
       std::clamp<Index>(scan.out.places() / kLeastPlaces, 1, ceil_div(kGroupsWanted, groups));
-  float* const sums = filter_shares_.room(extent.nets * shares * size);
-  launch_on_tiles(scan_program(), "filter_shares", {groups, shares, extent.nets},
-                  as_int(extent.rows), scan.in, scan.out, scan.down, scan.across, delta, in, sums);
-  scan_program().run("add_filter_shares", {ceil_div(size, kScanThreads), 1, extent.nets},
-                     as_int(filters), as_int(fan_in), as_int(shares), sums,
-                     std::int32_t{gradient.add}, gradient.data, gradient.bias, gradient.net_stride);
+  const Index pieces = ceil_div(extent.rows, kPieceRows);
+  launch_on_tiles(scan_program(), "filter_shares", {groups * pieces, shares, extent.nets},
+                  as_int(extent.rows), as_int(kPieceRows), scan.in, scan.out, scan.down,
+                  scan.across, delta, in, shares_.room(extent.nets * pieces * shares * size));
+  add_shares({extent.nets, filters, fan_in}, pieces * shares, gradient, fan_in);
 }
 
 void GpuOps::pool(const Extent& extent, const Scan& scan, const Tile& in, const Tile& choices,
@@ -104,9 +104,12 @@ void GpuOps::normalize(const Extent& extent, const Matrix& gains, const Tile& in
 void GpuOps::normalize_gradient(const Extent& extent, const Matrix& gains, const Tile& delta,
                                 const Tile& in, const Tile& moments, const MatrixGradient& gradient,
                                 const Tile& out) const {
-  launch_on_tiles(scan_program(), "gain_gradient", {ceil_div(extent.units, 16), 1, extent.nets},
-                  as_int(extent.units), as_int(extent.rows), delta, in, moments,
-                  std::int32_t{gradient.add}, gradient.data, gradient.bias, gradient.net_stride);
+  const Index pieces = ceil_div(extent.rows, kPieceRows);
+  launch_on_tiles(scan_program(), "gain_shares",
+                  {ceil_div(extent.units, 16) * pieces, 1, extent.nets}, as_int(extent.units),
+                  as_int(extent.rows), as_int(kPieceRows), delta, in, moments,
+                  shares_.room(extent.nets * pieces * extent.units * 2));
+  add_shares({extent.nets, extent.units, 1}, pieces, gradient, 1);
   if (out.data == nullptr) return;
   launch_on_tiles(scan_program(), "normalize_back", {ceil_div(extent.rows, 16), 1, extent.nets},
                   as_int(extent.units), gains.data, gains.net_stride, delta, in, moments, out);

@@ -70,8 +70,9 @@ struct Net::State {
   void for_each_tile(Index samples, bool training, const Visit& visit) {
     if (samples == 0) return;
     // On the CPU a tile stays in cache from the first layer to the last.
-    constexpr Index kMostOnGpu = 1 << 14;
-    const Index wanted = gpu_ops ? std::min(samples, kMostOnGpu) : Tiling(plan, samples).tile_rows;
+    // On a GPU it has at most about a gigabyte, which long windows reach with few samples.
+    const Index most_on_gpu = std::clamp<Index>((1 << 27) / plan.units(), kVectorPad, 1 << 14);
+    const Index wanted = gpu_ops ? std::min(samples, most_on_gpu) : Tiling(plan, samples).tile_rows;
     if (wanted > tile_samples) {
       tiles.clear();
       tile_samples = wanted;

@@ -84,8 +84,8 @@ KERNEL(convolve, 128)(int back, int fours, VOLUME(source), VOLUME(target), SLIDE
 // (weights, then the bias). A group takes 8 filters x 8 of those columns. Each thread holds all 64
 // sums over its own places and rows, and they are added through local memory, 16 at a time.
 #define LOCAL_BYTES_filter_shares 9312
-KERNEL(filter_shares, 128)(int rows, VOLUME(source), VOLUME(target), SLIDE(down), SLIDE(across),
-                           GLOBAL const float* delta, i64 delta_stride, i64 delta_net,
+KERNEL(filter_shares, 128)(int rows, int piece_rows, VOLUME(source), VOLUME(target), SLIDE(down),
+                           SLIDE(across), GLOBAL const float* delta, i64 delta_stride, i64 delta_net,
                            GLOBAL const float* in, i64 in_stride, i64 in_net,
                            GLOBAL float* shares) {
   LOCAL_MEMORY(filter_shares, float, terms);  // 16 x 136, so that they spread over the banks.
@@ -95,7 +95,10 @@ KERNEL(filter_shares, 128)(int rows, VOLUME(source), VOLUME(target), SLIDE(down)
   const int fan_in = taps * source_channels;
   const int blocks = (target_channels + 7) / 8;
   const int filter = GROUP_X % blocks * 8;
-  const int column = GROUP_X / blocks * 8;
+  const int squares = blocks * (fan_in / 8 + 1);
+  const int column = GROUP_X % squares / blocks * 8;
+  const int piece = GROUP_X / squares;
+  const int first = piece * piece_rows, end = first + min(piece_rows, rows - first);
   if (THREAD < 8) {
     windows[THREAD] = (column + THREAD) / taps;
     windows[8 + THREAD] = (column + THREAD) % taps / across_taps;
@@ -109,7 +112,7 @@ KERNEL(filter_shares, 128)(int rows, VOLUME(source), VOLUME(target), SLIDE(down)
   }
   // Rows go 64 at a time, so that more padding only adds zeros to the same order of sums.
   const u32 places = target_height * target_width;
-  for (int row = THREAD % 16 * 4; row < rows; row += 64) {
+  for (int row = first + THREAD % 16 * 4; row < end; row += 64) {
     for (u32 place = GROUP_Y * 8 + THREAD / 16; place < places; place += GROUPS_Y * 8) {
       const int y = place / target_width;
       const int x = place % target_width;
@@ -145,25 +148,8 @@ KERNEL(filter_shares, 128)(int rows, VOLUME(source), VOLUME(target), SLIDE(down)
     if (THREAD < 16 && own_filter < target_channels && own_column <= fan_in) {
       float total = 0.0f;
       for (int i = 0; i < 8; ++i) total += parts[THREAD * 8 + i];
-      const i64 share = (i64)GROUP_Z * GROUPS_Y + GROUP_Y;
+      const i64 share = ((i64)GROUP_Z * (GROUPS_X / squares) + piece) * GROUPS_Y + GROUP_Y;
       shares[(share * target_channels + own_filter) * (fan_in + 1) + own_column] = total;
     }
   }
-}
-
-// Adds those shares in their order.
-KERNEL(add_filter_shares, 128)(int filters, int fan_in, int count, GLOBAL const float* shares,
-                               int adds, GLOBAL float* gradient, GLOBAL float* bias,
-                               i64 gradient_net) {
-  const int size = filters * (fan_in + 1);
-  const u32 item = (u32)GROUP_X * 128 + THREAD;
-  if (item >= size) return;
-  float total = 0.0f;
-  for (int share = 0; share < count; ++share)
-    total += shares[((i64)GROUP_Z * count + share) * size + item];
-  const int filter = item / (fan_in + 1);
-  const int column = item % (fan_in + 1);
-  GLOBAL float* to = column < fan_in ? gradient + filter * fan_in + column : bias + filter;
-  to += GROUP_Z * gradient_net;
-  *to = adds ? *to + total : total;
 }

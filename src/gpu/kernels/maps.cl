@@ -72,23 +72,28 @@ KERNEL(root_weights, 256)(int units, int rows, int chosen, GLOBAL const float* t
   STORE4(out, unit, row, w);
 }
 
-// A group for each net. Each of `sums` takes the room of two floats.
+// A group for each `share` of a net's rows. It sets or adds to its one or three sums.
 #define LOCAL_BYTES_loss 3072
-KERNEL(loss, 256)(int units, int rows, int nets, int kind, int number, GLOBAL const float* outputs,
+KERNEL(loss, 256)(int units, int rows, int share, int kind, int number, GLOBAL const float* outputs,
                   i64 outputs_stride, i64 outputs_net, GLOBAL const float* targets,
                   i64 targets_stride, i64 targets_net, GLOBAL const float* weights,
                   i64 weights_stride, i64 weights_net, float scale, GLOBAL float* delta,
-                  i64 delta_stride, i64 delta_net, GLOBAL float* sums) {
+                  i64 delta_stride, i64 delta_net, int adds, GLOBAL float* sums, i64 sums_stride,
+                  i64 sums_net) {
   LOCAL_MEMORY(loss, float, shares);
   float own[3] = {0, 0, 0};
-  for (int row = THREAD; row < rows; row += 256) {
+  const int first = GROUP_X * share, end = first + LESSER(share, rows - first);
+  for (int row = first + THREAD; row < end; row += 256) {
     row_loss(kind, number, units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row),
              delta_stride, *AT(targets, 0, row), *AT(weights, 0, row), scale, own);
   }
   UNROLL for (int i = 0; i < 3; ++i) shares[i * 256 + THREAD] = own[i];
   BARRIER();
-  if (THREAD < (kind == LOSS_RETURNS ? 3 : 1))
-    sums[2 * (THREAD * nets + GROUP_Z)] += local_sum(shares + THREAD * 256, 256);
+  const int count = kind == LOSS_RETURNS ? 3 : 1;
+  if (THREAD < count) {
+    GLOBAL float* sum = sums + GROUP_Z * sums_net + (GROUP_X * count + THREAD) * sums_stride;
+    *sum = local_sum(shares + THREAD * 256, 256) + (adds ? *sum : 0.0f);
+  }
 }
 
 // The activations that join a row's units, as plan/activation.h defines them. A thread takes a row.

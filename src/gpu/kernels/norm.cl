@@ -62,24 +62,26 @@ KERNEL(normalize_back, 256)(int units, GLOBAL const float* gains, i64 gains_net,
   }
 }
 
-// Here a group takes 16 units, and all the rows.
-#define LOCAL_BYTES_gain_gradient 1024
-KERNEL(gain_gradient, 256)(int units, int rows, GLOBAL const float* delta, i64 delta_stride,
-                           i64 delta_net, GLOBAL const float* in, i64 in_stride, i64 in_net,
-                           GLOBAL const float* moments, i64 moments_stride, i64 moments_net,
-                           int adds, GLOBAL float* gains, GLOBAL float* biases, i64 gradient_net) {
-  LOCAL_MEMORY(gain_gradient, float, values);
-  const int unit = GROUP_X * 16 + THREAD / 16;
+// Here a group takes 16 units on a `share` of the rows, and writes them as add_shares() reads them.
+#define LOCAL_BYTES_gain_shares 1024
+KERNEL(gain_shares, 256)(int units, int rows, int share, GLOBAL const float* delta,
+                         i64 delta_stride, i64 delta_net, GLOBAL const float* in, i64 in_stride,
+                         i64 in_net, GLOBAL const float* moments, i64 moments_stride,
+                         i64 moments_net, GLOBAL float* shares) {
+  LOCAL_MEMORY(gain_shares, float, values);
+  const int across = (units + 15) / 16;
+  const int unit = GROUP_X % across * 16 + THREAD / 16;
+  const int first = GROUP_X / across * share, end = first + min(share, rows - first);
   float by_gain = 0.0f, by_bias = 0.0f;
-  for (int row = THREAD % 16; row < rows && unit < units; row += 16) {
+  for (int row = first + THREAD % 16; row < end && unit < units; row += 16) {
     by_gain = fma(*CELL(delta, unit, row), STANDARD(unit, row), by_gain);
     by_bias += *CELL(delta, unit, row);
   }
   by_gain = sum_of_sixteen(values, by_gain, THREAD / 16 * 16, 1);
   by_bias = sum_of_sixteen(values, by_bias, THREAD / 16 * 16, 1);
   if (THREAD % 16 == 0 && unit < units) {
-    const i64 weight = GROUP_Z * gradient_net + unit;
-    gains[weight] = adds ? gains[weight] + by_gain : by_gain;
-    biases[weight] = adds ? biases[weight] + by_bias : by_bias;
+    const i64 place = ((i64)GROUP_Z * (GROUPS_X / across) + GROUP_X / across) * units + unit;
+    shares[2 * place] = by_gain;
+    shares[2 * place + 1] = by_bias;
   }
 }

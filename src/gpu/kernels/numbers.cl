@@ -32,6 +32,14 @@ FUNCTION float local_sum(LOCAL const float* values, int count) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+// `excess` is what rounding has added to `sum` so far.
+FUNCTION void add_compensated(float value, float* sum, float* excess) {
+  const float term = value - *excess;
+  const float next = *sum + term;
+  *excess = (next - *sum) - term;
+  *sum = next;
+}
+
 FUNCTION u32 avalanche(u32 x) {
   x = (x ^ (x >> 16)) * 0x85EBCA6Bu;
   x = (x ^ (x >> 13)) * 0xC2B2AE35u;

@@ -23,13 +23,14 @@ KERNEL(collect_rows, 256)(GLOBAL const struct Part* parts, GLOBAL const float* h
                           GLOBAL const float* streamed, int fields, int rows, GLOBAL float* out,
                           i64 stride, i64 net_stride) {
   GLOBAL const struct Part* part = parts + GROUP_Z;
-  const int row = GROUP_Y * 64 + THREAD % 64;
+  const int across = (fields + 255) / 256;
+  const int row = GROUP_X / across * 64 + THREAD % 64, first = GROUP_X % across * 256;
   if (row >= rows) return;
   const bool inside = row < part->rows;
   GLOBAL const float4* record =
       record_at(part, part->first + (inside ? row : 0), (fields + 3) / 4 * 4, held, streamed);
-  const int end = LESSER(fields, GROUP_X * 256 + 256);
-  for (int field = GROUP_X * 256 + THREAD / 64 * 4; field < end; field += 16) {
+  const int end = LESSER(fields, first + 256);
+  for (int field = first + THREAD / 64 * 4; field < end; field += 16) {
     float values[4];
     unpack4(record[field / 4], values);
     UNROLL for (int i = 0; i < 4; ++i) {
@@ -55,12 +56,7 @@ KERNEL(sum_parts, 256)(GLOBAL const struct Summing* summings, GLOBAL const float
       float values[8];  // So that the loads overlap.
       UNROLL for (int i = 0; i < 8; ++i) values[i] = from[LESSER(first + i, own.parts - 1) * step];
       UNROLL for (int i = 0; i < 8; ++i) {
-        if (first + i < own.parts) {
-          const float term = values[i] - excess;
-          const float next = sum + term;
-          excess = (next - sum) - term;
-          sum = next;
-        }
+        if (first + i < own.parts) add_compensated(values[i], &sum, &excess);
       }
     }
     total[0] = is_loss || !movable || movable[item] != 0 ? sum : 0.0f;

@@ -16,21 +16,28 @@ FUNCTION void fetch_block(GLOBAL const float* from, i64 stride, i64 depth_stride
   }
 }
 
-// out[m][n] = the sum over k of a[m][k] b[n][k], plus bias[m] or what `out` held.
+// out[m][n] = the sum over k of a[m][k] b[n][k], plus bias[m] or what `out` held. If there are
+// `totals`, they get the sums of a's rows. Each `share` of the depth has groups and results of its
+// own, which lie end to end.
 #define LOCAL_BYTES_product 8704
-KERNEL(product, 256)(int ms, int ns, int depth, GLOBAL const float* a, i64 a_stride, i64 a_step,
-                     i64 a_net, GLOBAL const float* b, i64 b_stride, i64 b_step, i64 b_net,
-                     GLOBAL const float* bias, int adds, GLOBAL float* out, i64 out_stride,
-                     i64 out_net) {
+KERNEL(product, 256)(int ms, int ns, int whole_depth, int share, GLOBAL const float* a,
+                     i64 a_stride, i64 a_step, i64 a_net, GLOBAL const float* b, i64 b_stride,
+                     i64 b_step, i64 b_net, GLOBAL const float* bias, int adds, GLOBAL float* out,
+                     i64 out_stride, i64 out_net, GLOBAL float* totals, i64 totals_stride) {
   LOCAL_MEMORY(product, float, blocks);
-  const int across = (ns + SIDE - 1) / SIDE;
-  const int first_m = GROUP_X / across * SIDE, first_n = GROUP_X % across * SIDE;
+  const int across = (ns - 1) / SIDE + 1, squares = ((ms - 1) / SIDE + 1) * across;
+  const int first_m = GROUP_X % squares / across * SIDE, first_n = GROUP_X % across * SIDE;
+  const int first_k = GROUP_X / squares * share;
+  const int depth = first_k + LESSER(share, whole_depth - first_k);
+  const i64 results = GROUP_Z * out_net + (i64)(GROUP_X / squares) * ms * out_stride;
+  const bool sums_a_row = totals && first_n == 0 && THREAD < LESSER(SIDE, ms - first_m);
+  float total = 0;
   const int own_m = THREAD / 16 * 4, own_n = THREAD % 16 * 4;
   float sums[4][4];
   UNROLL for (int i = 0; i < 4; ++i) {
     UNROLL for (int j = 0; j < 4; ++j) sums[i][j] = 0;
   }
-  for (int start = 0; start < depth; start += DEPTH) {
+  for (int start = first_k; start < depth; start += DEPTH) {
     fetch_block(a + GROUP_Z * a_net, a_stride, a_step, first_m, ms, start, depth, blocks);
     fetch_block(b + GROUP_Z * b_net, b_stride, b_step, first_n, ns, start, depth,
                 blocks + DEPTH * PITCH);
@@ -45,32 +52,43 @@ KERNEL(product, 256)(int ms, int ns, int depth, GLOBAL const float* a, i64 a_str
         }
       }
     }
+    if (sums_a_row) {
+      UNROLL for (int k = 0; k < DEPTH; ++k) total += blocks[k * PITCH + THREAD];
+    }
     BARRIER();
+  }
+  if (sums_a_row) {
+    GLOBAL float* own = totals + results + (first_m + THREAD) * totals_stride;
+    *own = total + (adds ? *own : 0.0f);
   }
   UNROLL for (int i = 0; i < 4; ++i) {
     UNROLL for (int j = 0; j < 4; ++j) {
       const int m = first_m + own_m + i, n = first_n + own_n + j;
       if (m < ms && n < ns) {
-        GLOBAL float* own = out + GROUP_Z * out_net + m * out_stride + n;
+        GLOBAL float* own = out + results + m * out_stride + n;
         *own = sums[i][j] + (bias ? bias[GROUP_Z * a_net + m] : adds ? *own : 0.0f);
       }
     }
   }
 }
 
-// sums[unit] = the sum of a unit's rows. A group takes 8 units.
-#define LOCAL_BYTES_row_sums 1024
-KERNEL(row_sums, 256)(int units, int rows, GLOBAL const float* in, i64 stride, i64 in_net, int adds,
-                      GLOBAL float* sums, i64 sums_net) {
-  LOCAL_MEMORY(row_sums, float, shares);
-  const int unit = GROUP_X * 8 + THREAD / 32;
-  float sum = 0;
-  for (int row = THREAD % 32; unit < units && row < rows; row += 32)
-    sum += in[GROUP_Z * in_net + unit * stride + row];
-  shares[THREAD] = sum;
-  BARRIER();
-  if (unit < units && THREAD % 32 == 0) {
-    GLOBAL float* own = sums + GROUP_Z * sums_net + unit;
-    *own = local_sum(shares + THREAD, 32) + (adds ? *own : 0.0f);
+// Adds up `count` shares of `ms` rows, each with `ns` values for `out` and one for any `totals`.
+// The sum is compensated and in their own order. Shares of zero, which a net gets beside a longer
+// one, leave its bits alone.
+KERNEL(add_shares, 128)(int ms, int ns, int count, GLOBAL const float* shares, int adds,
+                        GLOBAL float* out, i64 out_stride, i64 out_net, GLOBAL float* totals) {
+  const i64 size = (i64)ms * (ns + 1), item = (i64)GROUP_X * 128 + THREAD;
+  const i64 m = item / (ns + 1), n = item % (ns + 1);
+  if (item >= size || (n == ns && !totals)) return;
+  GLOBAL const float* from = shares + (i64)GROUP_Z * count * size + item;
+  float sum = 0, excess = 0;
+  for (int first = 0; first < count; first += 16) {
+    float values[16];  // So that the loads overlap.
+    UNROLL for (int i = 0; i < 16; ++i) values[i] = first + i < count ? from[(first + i) * size] : 0.0f;
+    UNROLL for (int i = 0; i < 16; ++i) {
+      if (values[i] != 0) add_compensated(values[i], &sum, &excess);
+    }
   }
+  GLOBAL float* own = (n < ns ? out + m * out_stride + n : totals + m) + GROUP_Z * out_net;
+  *own = sum + (adds ? *own : 0.0f);
 }

@@ -10,8 +10,9 @@ class FusedRunner final : public Runner {
       : stores_(stores), outputs_(plan.outputs()), program_(stores.gpu->program(source)) {}
 
   /// Enough parts to fill a large card, and each enough rows to repay loading the weights.
-  [[nodiscard]] Index part_rows(Index rows) const override {
-    return std::clamp<Index>(round_up(rows / 512, 64), 256, 4096);
+  [[nodiscard]] std::vector<Cut> cut(const Feed& /*feed*/, Index /*first*/, Index rows,
+                                     const Route::Terms& /*terms*/) const override {
+    return even_cuts(rows, std::clamp<Index>(round_up(rows / 512, 64), 256, 4096));
   }
   [[nodiscard]] Index part_floats(Index /*rows*/) const override { return 0; }
 

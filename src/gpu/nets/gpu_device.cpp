@@ -61,6 +61,11 @@ std::unique_ptr<Flock> GpuDevice::flock(const Plan& plan, const SearchSetup& set
   return std::make_unique<GpuSwarm>(Client(*server_, plan), setup);
 }
 
+Sweeps GpuDevice::sweeps() const {
+  const std::lock_guard lock(server_->stores().mutex);
+  return server_->stores().sweeps;
+}
+
 std::shared_ptr<const void> GpuDevice::hold(const Plan& plan, const RowSource& rows) {
   return server_->stores().rows.hold(rows, plan.fields(), server_->pool());
 }

@@ -31,6 +31,7 @@ class GpuDevice final : public Device {
   std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,
                                    TrainState state) override;
   std::unique_ptr<Flock> flock(const Plan& plan, const SearchSetup& setup) override;
+  [[nodiscard]] Sweeps sweeps() const override;
   std::shared_ptr<const void> hold(const Plan& plan, const RowSource& rows) override;
 
  private:

@@ -1,6 +1,7 @@
 #include "gpu/nets/gpu_learner.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace shoal {
 
@@ -14,7 +15,13 @@ GpuLearner::GpuLearner(const Client& client, const Recipe& recipe, const RowSour
   request_.batch = {.weights = client.store.upload(values),
                     .feed = {&rows, client.plan.fields(), steps_.shuffles(), state.seed},
                     .dropout = recipe.dropout,
-                    .total = client.store.reserve(Waves::total_floats(client.plan))};
+                    .total = client.store.reserve(Waves::total_floats(client.plan)),
+                    .terms = {.bptt = recipe.bptt, .carries = steps_.carries()},
+                    .sweeps = &sweeps_};
+  if (!steps_.carries()) return;
+  values.assign(state.carry.begin(), state.carry.end());
+  values.resize(client.plan.carried());
+  request_.batch.carry = client.store.upload(values);
 }
 
 const TrainClock& GpuLearner::advance(Index most) {
@@ -24,6 +31,7 @@ const TrainClock& GpuLearner::advance(Index most) {
   batch.first = begin;
   batch.rows = rows;
   batch.dropout_key = steps_.dropout_key(now_);
+  batch.terms.serial = now_.step < now_.serial_until;
   request_.last_loss = static_cast<float>(now_.step_loss);
   request_.steps.resize(std::min({most, steps_wanted_, steps_.left_in_epoch(now_)}));
   TrainClock ahead = now_;
@@ -34,6 +42,7 @@ const TrainClock& GpuLearner::advance(Index most) {
   }
 
   client_.server.wait_for(client_.desk, &request_);
+  Steps::record(now_, std::exchange(sweeps_, {}));
   // A launch takes as many as its time allows, so there is no use in preparing many more.
   const Index taken = std::ssize(request_.losses);
   if (taken < std::ssize(request_.steps) || taken == steps_wanted_) steps_wanted_ = 2 * taken;
@@ -54,6 +63,11 @@ TrainState GpuLearner::state() {
   client_.server.read(client_.desk, request_.batch.weights, state.weights);
   client_.server.read(client_.desk, request_.batch.weights + std::ssize(state.weights),
                       state.slots);
+  if (steps_.carries()) {
+    state.carry.resize(client_.plan.carried() + kVectorPad);
+    client_.server.read(client_.desk, request_.batch.carry,
+                        std::span(state.carry).first(client_.plan.carried()));
+  }
   return state;
 }
 

@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-/// Its weights and slots stay on the GPU, and only each step's loss comes back.
+/// Its weights, slots and carry stay on the GPU, and only each step's loss comes back.
 class GpuLearner final : public Learner {
  public:
   GpuLearner(const Client& client, const Recipe& recipe, const RowSource& rows,
@@ -21,6 +21,7 @@ class GpuLearner final : public Learner {
   Steps steps_;
   TrainClock now_;
   Stepping request_;
+  Sweeps sweeps_;  ///< Of the latest step.
   Index steps_wanted_ = 256;
 };
 

@@ -14,8 +14,8 @@ struct GpuLimits {
         states(floats(info, 0.25)),
         scratch(std::min(floats(info, 0.04), Index{1} << 28)),
         streamed_rows(std::min(scratch, Index{1} << 23)),
-        // Some drivers keep a few bytes for themselves, and a CPU claims its whole cache.
-        local_bytes(std::min<Index>(info.local_memory - 64, 227 << 10)) {}
+        // A CPU claims its whole cache.
+        local_bytes(std::min<Index>(info.local_memory, 227 << 10)) {}
 
   // In floats:
   Index held_rows;

@@ -5,6 +5,7 @@
 
 #include "gpu/nets/row_store.h"
 #include "gpu/nets/weight_store.h"
+#include "ops/route.h"
 #include "plan/recipe.h"
 
 // What one net's code asks of the GPU and then waits for. All that wait at once share launches.
@@ -29,6 +30,11 @@ struct Differentiation {
   float dropout = 0;
   std::uint32_t dropout_key = 0;
   Place total{};
+
+  // For a plan that reads steps:
+  Route::Terms terms{};
+  Place carry{};             ///< If the terms carry.
+  Sweeps* sweeps = nullptr;  ///< To add to.
 };
 
 /// At least one of some steps within an epoch.

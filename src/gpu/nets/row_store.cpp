@@ -45,17 +45,17 @@ void write_records(const RowSource& source, Index fields, const Permutation* ord
 }  // namespace
 
 struct RowStore::Holding {
-  Holding(RowStore& store, const RowSource& source) : store(store), source(source) {}
+  Holding(RowStore& store, Key key) : store(store), key(std::move(key)) {}
   ~Holding() {
     const std::lock_guard lock(store.mutex_);
-    const auto own = store.holdings_.find(&source);
+    const auto own = store.holdings_.find(key);
     if (own != store.holdings_.end() && own->second.expired()) store.holdings_.erase(own);
   }
   Holding(const Holding&) = delete;
   Holding& operator=(const Holding&) = delete;
 
   RowStore& store;
-  const RowSource& source;
+  Key key;
   std::shared_ptr<Arena::Region> region;
   std::atomic<bool> is_up{false};
 };
@@ -70,47 +70,61 @@ RowStore::RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int th
 
 std::shared_ptr<const void> RowStore::hold(const RowSource& source, Index fields,
                                            ThreadPool& pool) {
+  const auto both = std::make_shared<std::array<std::shared_ptr<Holding>, 2>>();
+  if (const StepTable steps = source.steps(); steps.size > 0) {
+    const Index floats = steps.size * steps.inputs;
+    both->front() =
+        hold(key_of(steps), floats, [&](Index offset) { upload(offset, steps.data, floats); });
+  }
+  const Index size = source.size();
+  const Index piece = rows_per_piece(fields);
+  const Index pitch = record_pitch(fields);
+  both->back() = hold(key_of(source), size * pitch, [&](Index offset) {
+    pool.for_each(ceil_div(size, piece), [&](Index i) {
+      const Index count = std::min(piece, size - i * piece);
+      const auto records = std::make_unique_for_overwrite<float[]>(count * pitch);
+      write_records(source, fields, nullptr, i * piece, count, records.get());
+      upload(offset + i * piece * pitch, records.get(), count * pitch);
+    });
+  });
+  return both;
+}
+
+std::shared_ptr<RowStore::Holding> RowStore::hold(const Key& key, Index floats,
+                                                  const std::function<void(Index)>& write) {
   std::shared_ptr<Holding> holding;
   {
     const std::lock_guard lock(mutex_);
-    std::weak_ptr<Holding>& known = holdings_[&source];
+    std::weak_ptr<Holding>& known = holdings_[key];
     if ((holding = known.lock())) return holding;
-    known = holding = std::make_shared<Holding>(*this, source);
+    known = holding = std::make_shared<Holding>(*this, key);
   }
-  holding->region = arena_.reserve(source.size() * record_pitch(fields));
-  holding->is_up = holding->region && upload(*holding, fields, pool);
-  if (!holding->is_up) holding->region.reset();
+  if (auto region = arena_.reserve(floats); region && make_room(*region)) {
+    write(region->offset);
+    holding->region = std::move(region);
+    holding->is_up = true;
+  }
   return holding;
 }
 
-bool RowStore::upload(const Holding& holding, Index fields, ThreadPool& pool) {
-  const Arena::Region& region = *holding.region;
-  {
-    const std::lock_guard lock(device_);
-    try {
-      arena_.data();
-    } catch (const DeviceError&) {
-      arena_.stop_growing();  // Something else has the memory, and streaming needs little.
-    }
-    if (!arena_.covers(region)) return false;
+bool RowStore::make_room(const Arena::Region& region) {
+  const std::lock_guard lock(device_);
+  try {
+    arena_.data();
+  } catch (const DeviceError&) {
+    arena_.stop_growing();  // Something else has the memory, and streaming needs little.
   }
-  const Index size = holding.source.size();
-  const Index piece = rows_per_piece(fields);
-  const Index pitch = record_pitch(fields);
-  pool.for_each(ceil_div(size, piece), [&](Index i) {
-    const Index count = std::min(piece, size - i * piece);
-    const auto records = std::make_unique_for_overwrite<float[]>(count * pitch);
-    write_records(holding.source, fields, nullptr, i * piece, count, records.get());
-    const std::lock_guard lock(device_);
-    gpu_.upload(arena_.data() + region.offset + i * piece * pitch, records.get(),
-                4 * count * pitch);
-  });
-  return true;
+  return arena_.covers(region);
 }
 
-std::optional<Index> RowStore::held_at(const RowSource& source) {
+void RowStore::upload(Index offset, const float* values, Index floats) {
+  const std::lock_guard lock(device_);
+  gpu_.upload(arena_.data() + offset, values, 4 * floats);
+}
+
+std::optional<Index> RowStore::held_at(const Key& key) {
   std::unique_lock lock(mutex_);
-  const auto known = holdings_.find(&source);
+  const auto known = holdings_.find(key);
   const std::shared_ptr<Holding> holding =
       known == holdings_.end() ? nullptr : known->second.lock();
   lock.unlock();
@@ -119,7 +133,7 @@ std::optional<Index> RowStore::held_at(const RowSource& source) {
 }
 
 Index RowStore::most_rows(const Feed& feed, Index feeds) {
-  if (held_at(*feed.source)) return std::numeric_limits<int>::max();
+  if (held_at(key_of(*feed.source))) return std::numeric_limits<int>::max();
   return most_streamed_ / record_pitch(feed.fields) / feeds;
 }
 
@@ -129,7 +143,7 @@ order::Part RowStore::part(const Feed& feed, Index first, Index rows) {
   part.rows = static_cast<int>(rows);
   part.size = feed.source->size();
   part.low_bits = -1;
-  if (const auto offset = held_at(*feed.source)) {
+  if (const auto offset = held_at(key_of(*feed.source))) {
     part.records = *offset;
     part.seed = feed.seed;
     part.epoch = static_cast<std::uint32_t>(feed.epoch);

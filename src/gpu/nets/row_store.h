@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -32,7 +33,7 @@ class RowStore {
   /// `device` is what keeps two threads from using the GPU's buffers at once.
   RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int threads);
 
-  /// Device::hold().
+  /// Device::hold(). Sources that share their steps share the copy of those.
   std::shared_ptr<const void> hold(const RowSource& source, Index fields, ThreadPool& pool);
 
   // The rest need the `device` lock.
@@ -46,11 +47,16 @@ class RowStore {
   /// Sends up what part() has promised since the last call.
   void send();
 
+  /// Where in held() they are, if they are.
+  std::optional<Index> held_at(const StepTable& steps) { return held_at(key_of(steps)); }
+
   [[nodiscard]] const float* held() { return arena_.data(); }
   [[nodiscard]] const float* streamed() const { return streamed_.data(); }
 
  private:
   struct Holding;
+  /// A source, or the start and size of a table of steps.
+  using Key = std::pair<const void*, Index>;
   /// A source, whether it is shuffled, and with what seed and epoch.
   using Order = std::tuple<const RowSource*, bool, std::uint64_t, Index>;
   struct Stretch {
@@ -60,14 +66,21 @@ class RowStore {
     Index offset;
   };
 
-  std::optional<Index> held_at(const RowSource& source);
-  bool upload(const Holding& holding, Index fields, ThreadPool& pool);
+  static Key key_of(const RowSource& source) { return {&source, 0}; }
+  static Key key_of(const StepTable& steps) { return {steps.data, steps.size * steps.inputs}; }
+
+  std::optional<Index> held_at(const Key& key);
+  /// Unless they are held already or have no room, `write` gets the offset of so many floats.
+  std::shared_ptr<Holding> hold(const Key& key, Index floats,
+                                const std::function<void(Index)>& write);
+  bool make_room(const Arena::Region& region);
+  void upload(Index offset, const float* values, Index floats);
 
   Gpu& gpu_;
   std::mutex& device_;
   Arena arena_;
   std::mutex mutex_;  ///< For the next.
-  std::map<const RowSource*, std::weak_ptr<Holding>> holdings_;
+  std::map<Key, std::weak_ptr<Holding>> holdings_;
 
   ThreadPool writers_;  ///< The job's own threads sleep while a launch is made.
   Index most_streamed_;

@@ -5,6 +5,7 @@
 
 #include "gpu/nets/row_store.h"
 #include "gpu/nets/weight_store.h"
+#include "ops/route.h"
 
 namespace shoal {
 
@@ -21,12 +22,31 @@ struct Stores {
   std::mutex mutex;  ///< Whoever has it may launch kernels.
   WeightStore weights;
   RowStore rows;
+  Sweeps sweeps;
   Scratch<order::Part> parts{*gpu};
   Scratch<order::Summing> summings{*gpu};
   Scratch<order::Stint> stints{*gpu};
   Scratch<order::Step> steps{*gpu};
   Scratch<double> sums{*gpu};
   Scratch<float> results{*gpu};
+};
+
+/// The positions that make up a part, counted from the first that was asked for.
+struct Cut {
+  Index first = 0;
+  Index rows = 0;
+  std::shared_ptr<const Route> route{};  ///< If the plan reads steps.
+
+  /// What its time and memory grow with.
+  [[nodiscard]] Index length() const { return route ? route->steps : rows; }
+};
+
+/// What a part has besides its order, where the plan reads steps.
+struct Journey {
+  std::shared_ptr<const Route> route;
+  StepTable table;
+  Place carry{};
+  Sweeps* sweeps = nullptr;
 };
 
 /// Parts that are ready to run side by side, with their rows on the device.
@@ -38,6 +58,7 @@ struct Wave {
   /// them.
   const order::Part* orders = nullptr;
   double* sums = nullptr;
+  std::span<const Journey> journeys{};  ///< One for each part, or none.
 };
 
 /// One way to run a plan's nets on parts of their rows. Calls only queue their work.
@@ -45,10 +66,11 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  /// How many rows a part has, out of so many. It decides the order of sums.
-  [[nodiscard]] virtual Index part_rows(Index rows) const = 0;
-  /// The floats of device memory that a part of so many rows needs, besides its results.
-  [[nodiscard]] virtual Index part_floats(Index rows) const = 0;
+  /// The parts of positions first .. first+rows-1. They decide the order of sums.
+  [[nodiscard]] virtual std::vector<Cut> cut(const Feed& feed, Index first, Index rows,
+                                             const Route::Terms& terms) const = 0;
+  /// The floats of device memory that a part of that length needs, besides its results.
+  [[nodiscard]] virtual Index part_floats(Index length) const = 0;
 
   /// Returns the outputs, a net for each part. Unless they are `wanted`, it may return none.
   virtual Tile evaluate(const Wave& wave, bool wanted) = 0;
@@ -61,11 +83,21 @@ class Runner {
   /// The device memory that it keeps between calls, in floats, and the letting go of that.
   [[nodiscard]] virtual Index floats_kept() const { return 0; }
   virtual void release() {}
+
+ protected:
+  static std::vector<Cut> even_cuts(Index rows, Index each) {
+    std::vector<Cut> cuts;
+    for (Index first = 0; first < rows; first += each)
+      cuts.push_back({first, std::min(each, rows - first)});
+    return cuts;
+  }
 };
 
 /// With the net in local memory. Null if it does not fit.
 std::unique_ptr<Runner> fused_runner(Stores& stores, const Plan& plan);
-/// Layer by layer over GpuOps, with the parts along the net axis. It takes any plan.
+/// Layer by layer over GpuOps, with the parts along the net axis. It takes any plan of rows.
 std::unique_ptr<Runner> layered_runner(Stores& stores, const Plan& plan);
+/// The same for a plan that reads steps.
+std::unique_ptr<Runner> stepped_runner(Stores& stores, const Plan& plan);
 
 }  // namespace shoal

@@ -11,7 +11,7 @@ struct Server::Desk {
   /// Builds the kernels, so it is left until the first request.
   void open(Stores& stores) {
     if (runner) return;
-    runner = fused_runner(stores, plan);
+    runner = plan.reads_steps() ? stepped_runner(stores, plan) : fused_runner(stores, plan);
     if (!runner) runner = layered_runner(stores, plan);
     waves.emplace(stores, plan, *runner);
     stints.emplace(stores, plan, *runner, *waves);

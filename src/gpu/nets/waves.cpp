@@ -57,25 +57,43 @@ Index Waves::total_floats(const Plan& plan) {
   return 2 * (plan.padded_weights() + 2);
 }
 
-bool Waves::is_full(const Pacer& pacer, Index rows, Index results) const {
-  if (parts_.empty()) return false;
-  rows = std::max(rows, rows_);
-  const Index room = stores_.limits.scratch / (runner_.part_floats(rows) + results + 1);
-  return stores_.rows.is_full() ||
-         std::ssize(parts_) >= std::min({pacer.fits(rows), room, GpuOps::kMostNets});
+const std::vector<Cut>& Waves::cut(const Feed& feed, Index first, Index rows,
+                                   const Route::Terms& terms) {
+  const Question question{feed.source, first, rows, terms.bptt, terms.serial, terms.carries};
+  if (feed.shuffled || asked_ != question) cuts_ = runner_.cut(feed, first, rows, terms);
+  asked_ = feed.shuffled ? std::nullopt : std::optional(question);
+  return cuts_;
 }
 
-void Waves::add(const order::Part& part) {
+bool Waves::is_full(const Pacer& pacer, const Cut& cut, Index results) const {
+  if (parts_.empty()) return false;
+  const Index parts = std::ssize(parts_);
+  const Index length = std::max(cut.length(), length_);
+  const Index room = stores_.limits.scratch / (runner_.part_floats(length) + results + 1);
+  if (stores_.rows.is_full() || parts >= std::min(room, GpuOps::kMostNets)) return true;
+  if (!cut.route) return parts >= pacer.fits(length);
+  // Steps take many launches, and fewer nets would not shorten a run in order, so they have no
+  // pace. But all parts are padded to the longest.
+  constexpr Index kFreePadding = Index{1} << 16;
+  return (parts + 1) * length > 3 * (all_lengths_ + cut.length()) + kFreePadding;
+}
+
+void Waves::add(const order::Part& part, const Cut& cut, const Journey& journey) {
   parts_.push_back(part);
-  rows_ = std::max<Index>(rows_, part.rows);
+  if (cut.route) journeys_.push_back(journey);
+  rows_ = std::max(rows_, cut.rows);
+  length_ = std::max(length_, cut.length());
+  all_lengths_ += cut.length();
 }
 
 void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave&)>& launch) {
   const std::vector<order::Part> parts = std::exchange(parts_, {});
   if (parts.empty()) return;
+  const std::vector<Journey> journeys = std::exchange(journeys_, {});
+  length_ = all_lengths_ = 0;
   stores_.rows.send();
   const Wave wave{parts, std::exchange(rows_, 0), dropout, stores_.parts.upload(parts),
-                  stores_.sums.zeros(std::ssize(parts) * plan_.loss_sums())};
+                  stores_.sums.zeros(std::ssize(parts) * plan_.loss_sums()), journeys};
   const Stopwatch watch;
   launch(wave);
   pacer.measured(std::ssize(parts) * wave.rows, watch.seconds());
@@ -92,25 +110,30 @@ void Waves::score(std::span<Scoring* const> requests) {
     });
     owners.clear();
   };
-  for (Scoring* request : requests) {
+  // Of nets begin .. end-1, which have the same rows. They follow each other, so that those are
+  // streamed once and stay in cache.
+  const auto add_nets = [&](Scoring* request, Index begin, Index end) {
     const RowRange& range = request->rows;
-    const Index step = runner_.part_rows(range.size());
-    request->sums.assign(request->nets * plan_.loss_sums(), 0);
-    // Nets that share rows follow each other, so that those are streamed once and stay in cache.
-    for (Index first = 0; first < range.size(); first += step) {
-      const Index rows = std::min(step, range.size() - first);
+    const Feed feed{&range.source, plan_.fields()};
+    const Index first = range.begin + begin * range.net_stride;
+    for (const Cut& own : cut(feed, first, range.size(), {})) {
       order::Part part{};
-      for (Index net = 0; net < request->nets; ++net) {
-        if (is_full(scoring_pace_, rows, wanted ? plan_.outputs() * std::max(rows, rows_) : 0))
+      for (Index net = begin; net < end; ++net) {
+        if (is_full(scoring_pace_, own, wanted ? plan_.outputs() * std::max(own.rows, rows_) : 0))
           flush();
-        if (net == 0 || range.net_stride != 0 || parts_.empty())
-          part = stores_.rows.part({&range.source, plan_.fields()},
-                                   range.begin + net * range.net_stride + first, rows);
+        if (net == begin || parts_.empty())
+          part = stores_.rows.part(feed, first + own.first, own.rows);
         part.weights = request->weights.offset() + net * plan_.weights();
-        add(part);
-        owners.push_back({request, net, first});
+        add(part, own, {own.route, range.source.steps()});
+        owners.push_back({request, net, own.first});
       }
     }
+  };
+  asked_.reset();
+  for (Scoring* request : requests) {
+    request->sums.assign(request->nets * plan_.loss_sums(), 0);
+    const Index together = request->rows.net_stride == 0 ? request->nets : 1;
+    for (Index net = 0; net < request->nets; net += together) add_nets(request, net, net + together);
   }
   flush();
 }
@@ -130,19 +153,19 @@ void Waves::differentiate(std::span<const Differentiation* const> requests, cons
     });
     summings.clear();
   };
+  asked_.reset();
   for (const Differentiation* request : requests) {
-    const Index step = runner_.part_rows(request->rows);
-    for (Index first = 0; first < request->rows; first += step) {
-      const Index rows = std::min(step, request->rows - first);
-      if (is_full(gradient_pace_, rows, size)) flush();
-      if (first == 0 || summings.empty())
+    const Feed& feed = request->feed;
+    for (const Cut& own : cut(feed, request->first, request->rows, request->terms)) {
+      if (is_full(gradient_pace_, own, size)) flush();
+      if (own.first == 0 || summings.empty())
         summings.push_back(
-            {request->total.offset(), static_cast<int>(parts_.size()), 0, first == 0 ? 1 : 0});
+            {request->total.offset(), static_cast<int>(parts_.size()), 0, own.first == 0 ? 1 : 0});
       ++summings.back().parts;
-      order::Part part = stores_.rows.part(request->feed, request->first + first, rows);
+      order::Part part = stores_.rows.part(feed, request->first + own.first, own.rows);
       part.weights = request->weights.offset();
       part.dropout_key = request->dropout_key;
-      add(part);
+      add(part, own, {own.route, feed.source->steps(), request->carry, request->sweeps});
     }
   }
   flush();

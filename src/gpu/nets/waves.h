@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <tuple>
 
 #include "gpu/nets/pacer.h"
 #include "gpu/nets/requests.h"
@@ -22,9 +24,14 @@ class Waves {
   [[nodiscard]] static Index total_floats(const Plan& plan);
 
  private:
-  /// Whether a part of so many rows, with so many floats of results, must wait for the next wave.
-  [[nodiscard]] bool is_full(const Pacer& pacer, Index rows, Index results) const;
-  void add(const order::Part& part);
+  /// A source, a first position, the rows, the terms' bptt and whether they are serial and carry.
+  using Question = std::tuple<const RowSource*, Index, Index, Index, bool, bool>;
+
+  /// Runner::cut(). Nets that ask for the same in turn share the answer, and so its routes.
+  const std::vector<Cut>& cut(const Feed& feed, Index first, Index rows, const Route::Terms& terms);
+  /// Whether a part, with so many floats of results, must wait for the next wave.
+  [[nodiscard]] bool is_full(const Pacer& pacer, const Cut& cut, Index results) const;
+  void add(const order::Part& part, const Cut& cut, const Journey& journey);
   /// `launch` must wait for its work.
   void run(Pacer& pacer, float dropout, const std::function<void(const Wave&)>& launch);
 
@@ -34,7 +41,12 @@ class Waves {
   Pacer scoring_pace_;
   Pacer gradient_pace_;
   std::vector<order::Part> parts_;
-  Index rows_ = 0;
+  std::vector<Journey> journeys_;
+  Index rows_ = 0;    ///< The most that one of them has,
+  Index length_ = 0;  ///< and the same of Cut::length().
+  Index all_lengths_ = 0;
+  std::optional<Question> asked_;
+  std::vector<Cut> cuts_;
 };
 
 /// The rows of a first launch, at a speed that any GPU has.

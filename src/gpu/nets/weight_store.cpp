@@ -64,8 +64,9 @@ const Program& WeightStore::program() {
 }
 
 void WeightStore::launch(std::span<const order::Move> moves, const float* from, float* to) {
-  const Index longest = std::ranges::max(moves, {}, &order::Move::count).count;
-  program().run("move_weights", {std::ssize(moves), groups_along(longest / 8)},
+  Index floats = 0;
+  for (const order::Move& move : moves) floats += move.count;
+  program().run("move_weights", {std::ssize(moves), groups_along(floats / std::ssize(moves) / 8)},
                 moves_.upload(moves), from, to);
 }
 

@@ -45,6 +45,8 @@ class WeightStore {
   // One thread at a time calls the rest.
   void send();
   void read(std::span<const Reading> readings);
+  /// Launches moves between any two buffers. There must be some.
+  void launch(std::span<const order::Move> moves, const float* from, float* to);
   /// What the offsets count from, since the latest send().
   [[nodiscard]] float* data() const { return data_; }
   /// That of kernels/parts.cl.
@@ -62,8 +64,6 @@ class WeightStore {
     std::map<Index, Round> rounds;
     std::vector<Place> in_use;
   };
-
-  void launch(std::span<const order::Move> moves, const float* from, float* to);
 
   Gpu& gpu_;
   Index most_;

@@ -71,7 +71,8 @@ void expect_reference_nets(const std::string& device) {
                          {{5}, {5}, "1:tanh", 1, {17}},
                          {{4}, {4}, "layernorm,3:tanh", 2, {3}},
                          {{2, 5, 4}, {2, 5, 4, 2}, "conv:2:2x2:tanh,maxpool:2", 3, {7}},
-                         {{2, 8}, {2, 1, 8, 1}, "avgpool:2,conv:2:3:tanh", 1, {7}}}) {
+                         {{2, 8}, {2, 1, 8, 1}, "avgpool:2,conv:2:3:tanh", 1, {7}},
+                         {{2, 5}, {2, 1, 5, 1}, "bigru:2,lstm:2,2:tanh", 1, {19, 3}}}) {
     const Plan plan = Plan::make(c.volume, parse_net(c.hidden), std::vector<Head>(c.outputs));
     for (const bool to_inputs : {false, true}) {
       SCOPED_TRACE(testing::Message() << c.hidden << ", to the inputs: " << to_inputs);

@@ -80,8 +80,8 @@ KERNEL(convolve, 128)(int back, int fours, VOLUME(source), VOLUME(target), SLIDE
   }
 }
 
-// The filters' gradient over share GROUP_Y of the places, as nets x shares x filters x
-// (weights, then the bias). A group takes 8 filters x 8 of those columns. Each thread holds all 64
+// The filters' gradient over a piece of the rows and share GROUP_Y of the places, as add_shares()
+// reads it. A group takes 8 filters x 8 columns, the last being the bias. Each thread holds all 64
 // sums over its own places and rows, and they are added through local memory, 16 at a time.
 #define LOCAL_BYTES_filter_shares 9312
 KERNEL(filter_shares, 128)(int rows, int piece_rows, VOLUME(source), VOLUME(target), SLIDE(down),

@@ -17,7 +17,7 @@ constexpr std::array<Index, 4> kBlockSides{1, 2, 3, 4};
 
 /// A layer, or the skip. Places are in floats of local memory; that of the matrix is among the
 /// weights.
-struct Stage {
+struct FusedStage {
   LayerPlan layer;
   bool has_bias;
   Index pitch;
@@ -64,7 +64,7 @@ struct FusedLayout {
   Index shares = 0;
   Index padded = 0;
   Index threads = 0;
-  std::vector<Stage> stages;
+  std::vector<FusedStage> stages;
 };
 
 /// Writes the functions that call kernels/fused_layers.cl for one net.
@@ -119,12 +119,12 @@ class FusedWriter {
 
   /// Those of layer `i`, which the next layer's dropout may drop.
   std::string activation_of(Index i, std::string_view slopes_test) {
-    const Stage& stage = layout_.stages[i];
+    const FusedStage& stage = layout_.stages[i];
     return fmt::format("{}, {} ? {} : NOWHERE, {}", formulas_.number(stage.layer.activation),
                        slopes_test, stage.slopes, i + 1 < layers_ ? i + 1 : 0);
   }
 
-  static std::string shape_of(const Stage& stage, std::string_view area) {
+  static std::string shape_of(const FusedStage& stage, std::string_view area) {
     return fmt::format("{} + {}, {}, {}, {}, {}, {}", area, stage.matrix, stage.pitch,
                        stage.layer.inputs, stage.layer.outputs, stage.in, stage.out);
   }
@@ -134,7 +134,7 @@ class FusedWriter {
         "FUNCTION void run_forward(LOCAL float* memory, int rows, struct Dropping dropping, bool "
         "trains) {\n";
     for (Index i = 0; i < std::ssize(layout_.stages); ++i) {
-      const Stage& stage = layout_.stages[i];
+      const FusedStage& stage = layout_.stages[i];
       const Index block = std::ranges::min(kBlockSides, {}, [&](Index side) {
         return time_of(ceil_div(stage.layer.outputs, side) * layout_.tile / 4, side, 4);
       });
@@ -169,7 +169,7 @@ class FusedWriter {
     return text + "}\n";
   }
 
-  [[nodiscard]] std::string gradient_of(const Stage& stage) const {
+  [[nodiscard]] std::string gradient_of(const FusedStage& stage) const {
     std::array<Index, 3> best{std::numeric_limits<Index>::max()};
     for (const Index down : kBlockSides) {
       for (const Index across : kBlockSides) {
@@ -198,7 +198,7 @@ class FusedWriter {
 
   [[nodiscard]] std::string places() const {
     std::string text = "STAGE int place_of(int at) {\n";
-    for (const Stage& stage : layout_.stages) {
+    for (const FusedStage& stage : layout_.stages) {
       const LayerPlan& layer = stage.layer;
       text += fmt::format("  if (at < {}) return place_in_net(at - {}, {}, {}, {}, {}, {});\n",
                           stage.matrix + layer.outputs * stage.pitch, stage.matrix, stage.pitch,

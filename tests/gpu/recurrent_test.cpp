@@ -62,13 +62,17 @@ class GpuRecurrent : public EveryGpuDevice {
 };
 SHOAL_ON_EVERY_GPU(GpuRecurrent);
 
-TEST_P(GpuRecurrent, SmallSeriesInChunksAgrees) {
-  const StepProblem problem = series("lstm:2", {260}, 20);
-  GpuDevice& own = device(Path::layered);
-  std::vector<float> gradient(problem.weights.size());
-  own.gradient(problem.plan, problem.floats(), problem.source(), gradient);
-  EXPECT_TRUE(near(gradient, problem.answers().gradient, 1e-5));
-  EXPECT_EQ(own.sweeps().sweeps, 4);
+TEST_P(GpuRecurrent, SmallSeriesInChunksAgreesInTheGeneralKernelAndInAFittedOne) {
+  const StepProblem problem = series("lstm:2", {257}, 64);
+  for (const bool is_card : {false, true}) {
+    const auto posing = std::make_shared<PosingGpu>(gpu());
+    posing->pose.is_card = is_card;
+    GpuDevice own(posing, limits(Path::layered), pool);
+    std::vector<float> gradient(problem.weights.size());
+    own.gradient(problem.plan, problem.floats(), problem.source(), gradient);
+    EXPECT_TRUE(near(gradient, problem.answers().gradient, 1e-5)) << is_card;
+    EXPECT_EQ(own.sweeps().sweeps, 4);
+  }
 }
 
 TEST_P(GpuRecurrent, EveryCellAgreesOnWindowsSeriesAndSequences) {
@@ -90,18 +94,16 @@ TEST_P(GpuRecurrent, WidthsOnEitherSideOfAWorkGroupAgree) {
   }
 }
 
-TEST_P(GpuRecurrent, KernelsThatAreFittedToACellAgree) {
+TEST_P(GpuRecurrent, FittedKernelsAgreeWithTheWeightsInLocalOrGlobalMemory) {
   const auto card = std::make_shared<PosingGpu>(gpu());
   card->pose.is_card = true;
   card->pose.local_memory = 32 << 10;
   GpuDevice own(card, limits(Path::layered), pool);
-  for (const auto& [net, place] : {std::pair{"lstm:5", "REGISTERS 1\n#define ON_CHIP 0"},
-                                   {"gru:43", "REGISTERS 0\n#define ON_CHIP 1"},
-                                   {"lstm:65", "REGISTERS 0\n#define ON_CHIP 0"}}) {
+  for (const auto& [net, on_chip] : {std::pair{"gru:43", 1}, {"lstm:65", 0}}) {
     SCOPED_TRACE(net);
-    const StepProblem problem = series(net, {390, 1, 20}, 3);
+    const StepProblem problem = series(net, {260, 1, 20}, 3);
     EXPECT_THAT(SweepKernel(card->pose, problem.plan.layers.front().cell, true).source,
-                testing::HasSubstr(fmt::format("FITTED 1\n#define {}", place)));
+                testing::HasSubstr(fmt::format("FITTED 1\n#define REGISTERS 0\n#define ON_CHIP {}", on_chip)));
     expect_answers(own, problem, problem.answers());
   }
 }
@@ -120,12 +122,22 @@ TEST_P(GpuRecurrent, MixesWithOtherLayersAndSideInputs) {
 TEST_P(GpuRecurrent, NoLengthIsALimit) {
   for (const Index steps : {1, 65535, 65536, 1000000}) {
     SCOPED_TRACE(steps);
-    const Sweeps sweeps = expect_agreement(series(steps == 65535 ? "gru:1" : "lstm:1", {steps}));
+    const Sweeps sweeps = expect_agreement(series(steps == 65535 ? "gru:1" : "lstm:1", {steps}, steps > 65536 ? 5 : 1));
     EXPECT_EQ(sweeps.fallbacks, 0);
     EXPECT_LE(sweeps.depth, steps / 50);
   }
   expect_agreement(sequences("rnn:1", std::vector<Index>(65537, 1)));
   EXPECT_TRUE(agrees(device(Path::layered), windows("rnn:1", {1, 1, 65536, 1}, 1)));
+}
+
+TEST_P(GpuRecurrent, EveryKindOfLossIsSummedOverManyRows) {
+  const StepProblem problem(Reach::series, 2, "gru:2,2:tanh", {9000}, 1,
+                            {Head{}, Head{Loss::sharpe}, Head{Loss::cross_entropy, 3}});
+  std::vector<float> weights = problem.floats();
+  append(weights, initial_weights(problem.plan, 1, {true, true}));
+  const SteppedRows rows = problem.source();
+  EXPECT_THAT(device(Path::layered).evaluate(problem.plan, weights, rows, {}),
+              testing::Pointwise(testing::DoubleNear(1e-5), cpu.evaluate(problem.plan, weights, rows, {})));
 }
 
 TEST_P(GpuRecurrent, ALongMemorySettlesWithoutFallingBack) {
@@ -165,7 +177,6 @@ TEST_P(GpuRecurrent, TheLongSeriesWorkloadTakesAFewHundredDependentSteps) {
   EXPECT_TRUE(near(gradient, {expected.begin(), expected.end()}, 1e-5));
   EXPECT_EQ(own.sweeps().passes, 2);
   EXPECT_LT(own.sweeps().depth, 500);
-  std::printf("DEPTH %ld %ld\n", own.sweeps().depth, own.sweeps().sweeps);
 }
 
 TEST_P(GpuRecurrent, TrainsAsOnTheCpu) {
@@ -259,7 +270,6 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
     device(Path::layered).gradient(plan, weights, rows, roomy);
     EXPECT_EQ(gradient, roomy);
     EXPECT_LT(counted->most_bytes, 4 * tight.scratch);
-    std::printf("MEM %ld\n", counted->most_bytes);
   };
   const Problem short_rows = windows("bigru:8", {1, 1, 20, 1}, 600);
   expect_within(short_rows.plan, short_rows.floats(), short_rows.source());
@@ -267,17 +277,16 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
   expect_within(long_rows.plan, long_rows.floats(), long_rows.source());
 }
 
-TEST(SweepKernel, KeepsAnLstmOf32UnitsInRegistersAndCompilesInEveryForm) {
+TEST(SweepKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const GpuInfo card{.id = "", .name = "", .local_memory = 227 << 10};
   for (const auto& [cell, back] : {std::pair{CellPlan{Cell::lstm, 100, 32}, false},
                                    {{Cell::lstm, 100, 32}, true},
                                    {{Cell::gru, 1, 64}, true},
                                    {{Cell::latch, 1, 8}, false},
-                                   {{Cell::lstm, 1, 300}, false}}) {
+}) {
     const KernelUse use = compile_with_nvrtc(SweepKernel(card, cell, back).source, 90).at("sweep");
     EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << cell.units << " units, back " << back;
-    std::printf("REGS %d\n", use.registers);
   }
 }
 

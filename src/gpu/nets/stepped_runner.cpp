@@ -58,12 +58,14 @@ class StepInputs {
   Scratch<float> out_{*stores_.gpu};
 };
 
-/// The device memory that training takes for each step. Plan::units() has the inputs, and each
-/// cell's outputs and notes; the gates' sums and the deltas take less than as much again.
+/// About the device memory that training takes for each step. Plan::units() has the inputs, and
+/// each cell's outputs and notes, but no deltas and none of the gates' sums.
 Index floats_per_step(const Plan& plan) {
   Index floats = 2 * plan.units() + plan.fields();
-  for (const LayerPlan& layer : plan.layers)
-    floats += layer.directions > 0 ? 0 : 5 * (layer.inputs + layer.outputs);
+  for (const LayerPlan& layer : plan.layers) {
+    floats += layer.directions > 0 ? 2 * layer.directions * layer.cell.sums()
+                                   : 5 * (layer.inputs + layer.outputs);
+  }
   return floats;
 }
 

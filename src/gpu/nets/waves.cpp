@@ -71,9 +71,9 @@ bool Waves::is_full(const Pacer& pacer, const Cut& cut, Index results) const {
   const Index length = std::max(cut.length(), length_);
   const Index room = stores_.limits.scratch / (runner_.part_floats(length) + results + 1);
   if (stores_.rows.is_full() || parts >= std::min(room, GpuOps::kMostNets)) return true;
-  if (!cut.route) return parts >= pacer.fits(length);
-  // Steps take many launches, and fewer nets would not shorten a run in order, so they have no
-  // pace. But all parts are padded to the longest.
+  if (!plan_.has(LayerKind::recurrent)) return parts >= pacer.fits(length);
+  // A recurrent net has no pace: fewer parts would not shorten its run along the steps. But all
+  // parts are padded to the longest.
   constexpr Index kFreePadding = Index{1} << 16;
   return (parts + 1) * length > 3 * (all_lengths_ + cut.length()) + kFreePadding;
 }

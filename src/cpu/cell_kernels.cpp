@@ -25,6 +25,12 @@ HWY_INLINE void load_each(const float* from, Index stride, Simd (&values)[Count]
 }
 
 template <Index Count>
+HWY_INLINE void add_each(const float* from, Index stride, Simd (&values)[Count]) {
+  SHOAL_UNROLL for (Index i = 0; i < Count; ++i) values[i] =
+      values[i] + Simd::load(from + i * stride);
+}
+
+template <Index Count>
 HWY_INLINE void store_each(const Simd (&values)[Count], float* to, Index stride) {
   SHOAL_UNROLL for (Index i = 0; i < Count; ++i) values[i].store(to + i * stride);
 }
@@ -48,6 +54,7 @@ SHOAL_FLATTEN void step_forward(const CellStep& given) {
       Simd state[kCell.states()];
       Simd notes[kCell.notes()];
       load_each(step.in + lane * step.sums_stride + unit, width, in);
+      add_each(step.biases + unit, width, in);
       if constexpr (kCell.has_feedback())
         load_each(step.loop + lane * step.sums_stride + unit, width, loop);
       if constexpr (kCell.kind == Cell::gru) loop[2] = loop[2] + Simd::load(step.late_bias + unit);

@@ -15,6 +15,7 @@ struct CellStep {
   float* in = nullptr;
   float* loop = nullptr;
   Index sums_stride = 0;
+  const float* biases = nullptr;     ///< Still to be added to `in`.
   const float* late_bias = nullptr;  ///< Of the sum that a GRU's reset gate multiplies.
   float* state = nullptr;            ///< Or the gradient by it.
   float* gains = nullptr;            ///< If set, multiplied by what the step keeps.

@@ -96,6 +96,7 @@ CellStep CellLanes::step_for(const Task& task, Index ahead, const StepTile& outp
           .in = &in_sums_[ahead * active_ * weights_.stride()],
           .loop = loop_sums_.data(),
           .sums_stride = weights_.stride(),
+          .biases = weights_.biases(),
           .late_bias = weights_.late_bias(),
           .state = states_.data(),
           .gains = finds_gains_ ? gains_.data() : nullptr,
@@ -137,9 +138,11 @@ void CellLanes::forward(const Task& task, std::span<const Lane> lanes) {
   const CellPlan& cell = weights_.cell();
   const Tile weights = weights_.forward();
   for_each_block(task, lanes, false, [&](Index steps) {
-    read_inputs(task, steps);
-    ops_.product({1, steps * active_, weights_.sums()}, cell.inputs + 1,
-                 {records_.data(), record_stride_, 1}, weights, {in_sums_.data(), weights.stride});
+    for (Index lane = 0; lane < active_; ++lane) {
+      ops_.product({1, steps, weights_.sums()}, cell.inputs,
+                   {task.in.at(step_of(task, lane, 0)), task.direction * task.in.stride, 1},
+                   weights, {&in_sums_[lane * weights.stride], active_ * weights.stride});
+    }
     for (Index ahead = 0; ahead < steps; ++ahead) {
       if (lanes_[0].count > kBlockRows) prefetch(task, steps + ahead, task.in, cell.inputs);
       if (cell.has_feedback()) {

@@ -11,7 +11,7 @@ namespace shoal {
 
 /// One thread's memory for taking a few legs through a cell, side by side.
 ///
-/// It works in blocks of steps that stay in cache. One product projects a block's inputs, the steps
+/// It works in blocks of steps that stay in cache. Products project a block's inputs, the steps
 /// follow in turn, and on the way back one product adds the block to the weights' gradient.
 class CellLanes {
  public:

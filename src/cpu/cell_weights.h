@@ -31,6 +31,7 @@ class CellWeights {
 
   /// fields() x sums().
   [[nodiscard]] Tile forward() const { return view(forward_, stride_); }
+  [[nodiscard]] const float* biases() const { return forward().from_unit(cell_.inputs).data; }
   [[nodiscard]] const float* late_bias() const {
     return splits() ? forward().from_unit(cell_.inputs + 1).data + 2 * width_ : nullptr;
   }

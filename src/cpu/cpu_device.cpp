@@ -85,6 +85,9 @@ class CpuDevice::Stepper final : public Learner {
     const double sum = device_.steps_->descend(
         plan_, pass, {source_, rows_, terms, terms.carries ? state_.carry.data() : nullptr}, sums_,
         sweeps);
+    // Each further sweep runs whole chunks again, so a core would be done sooner in order.
+    constexpr Index kWorthwhileSweeps = 3;
+    if (sweeps.sweeps > kWorthwhileSweeps * sweeps.passes) ++sweeps.fallbacks;
     Steps::record(state_, sweeps);
     return sum;
   }

@@ -90,7 +90,6 @@ class CpuRecurrence final : public Recurrence {
   }
 
  private:
-  /// Beyond these, two cores would have been done in order long before.
   static constexpr Index kMostSweeps = 10;
 
   void make_lanes(bool is_forward) {

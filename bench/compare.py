@@ -7,6 +7,7 @@
     compare.py series   LSTMs on one long series, as a fleet and as a swarm, against both
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
+    compare.py steps    the peak memory of an LSTM on ever longer series
 
 The two sides take turns, round by round, so that a busy machine slows both.
 """
@@ -227,6 +228,16 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
         print_row(name, size, f"{median(ours):.2f}", f"{median(theirs):.2f}", ratio(theirs, ours))
 
 
+def peak_of_training(args: argparse.Namespace, path: Path, *options: str) -> tuple[float, float]:
+    """The megabytes and seconds of a job whose target is y."""
+    # A child of this large process would start with its peak, so GNU time stands between.
+    timed = ["/usr/bin/time", "--format=%M %e", str(args.shoal), "train", str(path), "--quiet"]
+    usual = ["--target=y", f"--threads={args.threads}", f"--output={path.with_suffix('.shoal')}"]
+    done = subprocess.run([*timed, *usual, *options], check=True, capture_output=True)
+    kilobytes, seconds = done.stderr.split()[-2:]
+    return int(kilobytes) * 1024 / 1e6, float(seconds)
+
+
 def measure_memory(args: argparse.Namespace, folder: Path) -> None:
     nets, rows, inputs, hidden = 100_000, 200, 8, 16
     x = np.random.default_rng(0).standard_normal((inputs, nets * rows), dtype=np.float32)
@@ -239,16 +250,19 @@ def measure_memory(args: argparse.Namespace, folder: Path) -> None:
     print_head("Ids", "Peak, MB", "Float32 data and weights, MB", "Whole job, s")
     for name, ids in orders.items():
         path = write_csv(folder / "rows.csv", {"id": ids, **columns})
-        # A child of this large process would start with its peak, so GNU time stands between.
-        timed = ["/usr/bin/time", "--format=%M %e", str(args.shoal), "train", str(path), "--quiet"]
-        options = ["--by=id", "--target=y", f"--net={hidden}", f"--threads={args.threads}"]
-        done = subprocess.run(
-            [*timed, *options, f"--output={folder}/m.shoal"], check=True, capture_output=True
-        )
-        kilobytes, seconds = done.stderr.split()[-2:]
-        print_row(
-            name, f"{int(kilobytes) * 1024 / 1e6:.0f}", f"{floats * 4 / 1e6:.0f}", float(seconds)
-        )
+        megabytes, seconds = peak_of_training(args, path, "--by=id", f"--net={hidden}")
+        print_row(name, f"{megabytes:.0f}", f"{floats * 4 / 1e6:.0f}", seconds)
+
+
+def measure_series_memory(args: argparse.Namespace, folder: Path) -> None:
+    print_head("Steps", "Peak, MB", "Bytes a step")
+    for steps in (250_000, 500_000, 1_000_000, 2_000_000):
+        x = np.random.default_rng(0).standard_normal((10, steps), dtype=np.float32)
+        columns = {f"x{i}": column for i, column in enumerate(x)} | {"y": x[0] * x[1]}
+        path = write_csv(folder / "rows.csv", {"step": np.arange(steps), **columns})
+        series = ("--time=step", "--horizon=0", "--lags=all", "--net=lstm:32", "--epochs=2")
+        megabytes, _ = peak_of_training(args, path, *series)
+        print_row(f"{steps:,}", f"{megabytes:.0f}", f"{megabytes * 1e6 / steps:.0f}")
 
 
 def main() -> None:
@@ -259,6 +273,7 @@ def main() -> None:
         "series": compare_series,
         "csv": compare_csv,
         "memory": measure_memory,
+        "steps": measure_series_memory,
     }
     trained = [name for name, work in WORKLOADS.items() if not work.particles]
     parser = argparse.ArgumentParser(

@@ -72,7 +72,7 @@ def over_nets(one: Callable[[Array], Array], together: int) -> Callable[[Array],
     return lambda nets: jax.lax.map(one, nets, batch_size=together)
 
 
-def fleet_on_jax(normal: Normal, together: int = 10) -> Run:
+def fleet_on_jax(normal: Normal, together: int = 2) -> Run:
     import jax
     import jax.numpy as jnp
     import optax
@@ -100,7 +100,7 @@ def fleet_on_jax(normal: Normal, together: int = 10) -> Run:
     return lambda: jax.block_until_ready(run(nets))
 
 
-def swarm_on_jax(normal: Normal, together: int = 32, block: int = 250) -> Run:
+def swarm_on_jax(normal: Normal, together: int = 8, block: int = 250) -> Run:
     """The steps go in blocks, since the projections of all would take gigabytes."""
     import jax
     import jax.numpy as jnp

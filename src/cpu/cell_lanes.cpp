@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ops/shooting.h"
 
@@ -160,7 +161,7 @@ void CellLanes::forward(const Task& task, std::span<const Lane> lanes) {
   });
 }
 
-void CellLanes::add_gradients(const Task& task, Index steps, float* sums) {
+void CellLanes::add_gradients(const Task& task, Index steps) {
   const Index inputs = weights_.cell().inputs;
   const Index stride = weights_.stride();
   const Index rows = steps * active_;
@@ -168,7 +169,7 @@ void CellLanes::add_gradients(const Task& task, Index steps, float* sums) {
     ops_.product(
         {1, last - first, weights_.sums()}, rows,
         {.data = &records_[first], .row_stride = 1, .column_stride = record_stride_, .add = true},
-        {deltas.data(), stride}, {sums + first * stride, stride});
+        {deltas.data(), stride}, {&fresh_sums_[first * stride], stride});
   };
   add(0, weights_.splits() ? inputs + 1 : weights_.fields(), in_sums_);
   if (weights_.splits()) add(inputs + 1, weights_.fields(), loop_sums_);
@@ -186,11 +187,16 @@ void CellLanes::add_gradients(const Task& task, Index steps, float* sums) {
 }
 
 void CellLanes::backward(const Task& task, std::span<const Lane> lanes, float* sums) {
-  constexpr Index kSpillRows = 1 << 14;  // A longer sum continues in double.
+  // A product adds term by term, so small ones would be lost on a sum that is already large.
+  constexpr Index kMostTerms = 2048;
   const CellPlan& cell = weights_.cell();
-  const Index size = weights_.fields() * weights_.stride();
-  Index rows = 0;
-  spill_.clear();
+  Index terms = 0;
+  const auto hand_over = [&] {
+    for (std::size_t i = 0; i < fresh_sums_.size(); ++i)
+      sums[i] += std::exchange(fresh_sums_[i], 0.0F);
+    terms = 0;
+  };
+  if (sums != nullptr) fresh_sums_.resize(weights_.fields() * weights_.stride());
   for_each_block(task, lanes, true, [&](Index steps) {
     read_before(task, steps);
     for (Index ahead = 0; ahead < steps; ++ahead) {
@@ -213,13 +219,11 @@ void CellLanes::backward(const Task& task, std::span<const Lane> lanes, float* s
     }
     if (sums == nullptr) return;
     read_inputs(task, steps);
-    add_gradients(task, steps, sums);
-    if ((rows += steps * active_) < kSpillRows) return;
-    spill_.resize(size);
-    for (Index i = 0; i < size; ++i) spill_[i] += std::exchange(sums[i], 0.0F);
-    rows = 0;
+    add_gradients(task, steps);
+    terms += steps * active_;
+    if (terms >= kMostTerms) hand_over();
   });
-  for (Index i = 0; i < std::ssize(spill_); ++i) sums[i] = static_cast<float>(sums[i] + spill_[i]);
+  if (terms > 0) hand_over();
 }
 
 }  // namespace shoal

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <span>
-#include <vector>
 
 #include "cpu/cell_kernels.h"
 #include "cpu/cell_weights.h"
@@ -70,7 +69,7 @@ class CellLanes {
   void read_inputs(const Task& task, Index steps);
   void read_before(const Task& task, Index steps);
   void prefetch(const Task& task, Index ahead, const StepTile& tile, Index floats) const;
-  void add_gradients(const Task& task, Index steps, float* sums);
+  void add_gradients(const Task& task, Index steps);
 
   const Ops& ops_;
   CellKernels kernels_;
@@ -89,7 +88,7 @@ class CellLanes {
   Floats states_;
   Floats gains_;
   Floats in_deltas_;
-  std::vector<double> spill_;
+  Floats fresh_sums_;
 };
 
 }  // namespace shoal

@@ -27,12 +27,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE::formula {
 
-/// 1 + e^x, the reciprocal of sigmoid(-x). The product of three is finite, so gates share a
+/// 1 + e^x, the reciprocal of sigmoid(-x). The product of four is finite, so gates share a
 /// division.
 template <class T>
 HWY_INLINE T one_plus_exp(T x) {
-  return 1.0F + exp_moderate(min(28.0F, max(-28.0F, x)));
+  return 1.0F + exp_moderate(min(21.0F, max(-21.0F, x)));
 }
+
+/// tanh, to the rounding of a float. An LSTM finds it by its gates' division.
+struct Squash : Tanh {
+  template <class T>
+  static T value(T x) {
+    const T sum = one_plus_exp(x + x);
+    return (sum - 2.0F) / sum;
+  }
+};
 
 /// The slope of a sigmoid, from its value.
 template <class T>
@@ -40,17 +49,17 @@ HWY_INLINE T gate_slope(T gate) {
   return minus_product(gate, gate, gate);
 }
 
-template <class Squash, Cell Kind>
+template <class Function, Cell Kind>
 struct Elman {
   static constexpr CellPlan kPlan{Kind};
   template <class T>
   static T step(const T* in, const T* loop, T* state, T* notes) {
-    state[0] = notes[0] = Squash::value(in[0] + loop[0]);
+    state[0] = notes[0] = Function::value(in[0] + loop[0]);
     return 1.0F;
   }
   template <class T>
   static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
-    in[0] = loop[0] = delta[0] * Squash::slope(notes[0], notes[0]);
+    in[0] = loop[0] = delta[0] * Function::slope(notes[0], notes[0]);
     delta[0] = 0.0F;
     return 1.0F;
   }
@@ -68,25 +77,29 @@ struct Lstm {
     const T per_input = one_plus_exp(0.0F - in[0] - loop[0]);
     const T per_leak = one_plus_exp(in[1] + loop[1]);
     const T per_output = one_plus_exp(0.0F - in[3] - loop[3]);
-    const T pair = per_input * per_leak;
-    const T all = 1.0F / (pair * per_output);
-    const T both = all * per_output;
-    notes[0] = both * per_leak;
-    notes[1] = both * per_input;
-    notes[2] = Tanh::value(in[2] + loop[2]);
-    notes[3] = all * pair;
+    const T sum = in[2] + loop[2];
+    const T per_candidate = one_plus_exp(sum + sum);
+    const T first = per_input * per_leak;
+    const T second = per_candidate * per_output;
+    const T all = 1.0F / (first * second);
+    const T by_first = all * second;
+    const T by_second = all * first;
+    notes[0] = by_first * per_leak;
+    notes[1] = by_first * per_input;
+    notes[2] = by_second * per_output * (per_candidate - 2.0F);
+    notes[3] = by_second * per_candidate;
     notes[4] = state[1];
     state[1] = next_cell(notes);
-    state[0] = notes[3] * Tanh::value(state[1]);
+    state[0] = notes[3] * Squash::value(state[1]);
     return notes[1];
   }
   template <class T>
   static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
-    const T shown = Tanh::value(next_cell(notes));
-    const T by_cell = fma(delta[0] * notes[3], Tanh::slope(shown, shown), delta[1]);
+    const T shown = Squash::value(next_cell(notes));
+    const T by_cell = fma(delta[0] * notes[3], Squash::slope(shown, shown), delta[1]);
     in[0] = loop[0] = by_cell * notes[2] * gate_slope(notes[0]);
     in[1] = loop[1] = by_cell * notes[4] * gate_slope(notes[1]);
-    in[2] = loop[2] = by_cell * notes[0] * Tanh::slope(notes[2], notes[2]);
+    in[2] = loop[2] = by_cell * notes[0] * Squash::slope(notes[2], notes[2]);
     in[3] = loop[3] = delta[0] * shown * gate_slope(notes[3]);
     delta[0] = 0.0F;
     delta[1] = minus_product(by_cell, by_cell, notes[1]);
@@ -104,14 +117,14 @@ struct Gru {
     const T both = 1.0F / (per_reset * per_leak);
     notes[0] = both * per_leak;
     notes[1] = both * per_reset;
-    notes[2] = Tanh::value(fma(notes[0], loop[2], in[2]));
+    notes[2] = Squash::value(fma(notes[0], loop[2], in[2]));
     notes[3] = loop[2];
     state[0] = fma(notes[1], notes[2] - state[0], state[0]);
     return notes[1];
   }
   template <class T>
   static T step_back(const T* notes, T before, T* delta, T* in, T* loop) {
-    in[2] = delta[0] * notes[1] * Tanh::slope(notes[2], notes[2]);
+    in[2] = delta[0] * notes[1] * Squash::slope(notes[2], notes[2]);
     loop[2] = in[2] * notes[0];
     in[0] = loop[0] = in[2] * notes[3] * gate_slope(notes[0]);
     in[1] = loop[1] = delta[0] * (before - notes[2]) * gate_slope(notes[1]);
@@ -165,7 +178,7 @@ template <class Visit>
 void with_formula(Cell cell, const Visit& visit) {
   switch (cell) {
     case Cell::rnn:
-      return visit(Elman<Tanh, Cell::rnn>{});
+      return visit(Elman<Squash, Cell::rnn>{});
     case Cell::relu_rnn:
       return visit(Elman<Relu, Cell::relu_rnn>{});
     case Cell::lstm:

@@ -84,9 +84,21 @@ TEST_P(Lengths, OrdinaryLongMemoryAndTrainedNetsAgreeWithTheSerialReference) {
   aim_at_running_mean(problem, 20);
   EXPECT_EQ(expect_serial_answers(problem).fallbacks, 0);
   problem.lengthen_memory(1000);
+  problem.strengthen_feedback(0.1F);
   EXPECT_EQ(expect_serial_answers(problem).fallbacks, 0);
-  problem.weights = trained_weights(100);
-  EXPECT_EQ(expect_serial_answers(problem).fallbacks, 0);
+  problem.weights = trained_weights(30);
+  // Its gradient is a small difference of large terms, so a float's rounding shows, in order too.
+  EXPECT_EQ(expect_serial_answers(problem, 1e-4).fallbacks, 0);
+  const Recipe recipe{.optimizer = Optimizer::sgd};
+  TrainState in_order(recipe, problem.floats(), 0);
+  in_order.serial_until = 1;
+  ThreadPool pool(2);
+  CpuDevice device(pool);
+  const SteppedRows source = problem.source();
+  const Floats serial = take_steps(device, problem.plan, recipe, source, in_order, 1).slots;
+  EXPECT_TRUE(
+      near(take_steps(device, problem.plan, recipe, source, {recipe, problem.floats(), 0}, 1).slots,
+           {serial.begin(), serial.end()}, 1e-5));
 }
 
 TEST(Chunked, TheBitsDoNotDependOnTheThreads) {

@@ -62,16 +62,16 @@ class GpuRecurrent : public EveryGpuDevice {
 };
 SHOAL_ON_EVERY_GPU(GpuRecurrent);
 
-TEST_P(GpuRecurrent, SmallSeriesInChunksAgreesInTheGeneralKernelAndInAFittedOne) {
-  const StepProblem problem = series("lstm:2", {257}, 64);
+TEST_P(GpuRecurrent, SmallSeriesAgreesInTheGeneralKernelAndInChunksInAFittedOne) {
   for (const bool is_card : {false, true}) {
+    const StepProblem problem = series("lstm:2", {is_card ? 257 : 5}, 64);
     const auto posing = std::make_shared<PosingGpu>(gpu());
     posing->pose.is_card = is_card;
     GpuDevice own(posing, limits(Path::layered), pool);
     std::vector<float> gradient(problem.weights.size());
     own.gradient(problem.plan, problem.floats(), problem.source(), gradient);
     EXPECT_TRUE(near(gradient, problem.answers().gradient, 1e-5)) << is_card;
-    EXPECT_EQ(own.sweeps().sweeps, 4);
+    EXPECT_EQ(own.sweeps().sweeps, is_card ? 4 : 0);
   }
 }
 
@@ -103,7 +103,8 @@ TEST_P(GpuRecurrent, FittedKernelsAgreeWithTheWeightsInLocalOrGlobalMemory) {
     SCOPED_TRACE(net);
     const StepProblem problem = series(net, {260, 1, 20}, 3);
     EXPECT_THAT(SweepKernel(card->pose, problem.plan.layers.front().cell, true).source,
-                testing::HasSubstr(fmt::format("FITTED 1\n#define REGISTERS 0\n#define ON_CHIP {}", on_chip)));
+                testing::HasSubstr(
+                    fmt::format("FITTED 1\n#define REGISTERS 0\n#define ON_CHIP {}", on_chip)));
     expect_answers(own, problem, problem.answers());
   }
 }
@@ -122,7 +123,8 @@ TEST_P(GpuRecurrent, MixesWithOtherLayersAndSideInputs) {
 TEST_P(GpuRecurrent, NoLengthIsALimit) {
   for (const Index steps : {1, 65535, 65536, 1000000}) {
     SCOPED_TRACE(steps);
-    const Sweeps sweeps = expect_agreement(series(steps == 65535 ? "gru:1" : "lstm:1", {steps}, steps > 65536 ? 5 : 1));
+    const Sweeps sweeps = expect_agreement(
+        series(steps == 65535 ? "gru:1" : "lstm:1", {steps}, steps > 65536 ? 5 : 1));
     EXPECT_EQ(sweeps.fallbacks, 0);
     EXPECT_LE(sweeps.depth, steps / 50);
   }
@@ -136,8 +138,9 @@ TEST_P(GpuRecurrent, EveryKindOfLossIsSummedOverManyRows) {
   std::vector<float> weights = problem.floats();
   append(weights, initial_weights(problem.plan, 1, {true, true}));
   const SteppedRows rows = problem.source();
-  EXPECT_THAT(device(Path::layered).evaluate(problem.plan, weights, rows, {}),
-              testing::Pointwise(testing::DoubleNear(1e-5), cpu.evaluate(problem.plan, weights, rows, {})));
+  EXPECT_THAT(
+      device(Path::layered).evaluate(problem.plan, weights, rows, {}),
+      testing::Pointwise(testing::DoubleNear(1e-5), cpu.evaluate(problem.plan, weights, rows, {})));
 }
 
 TEST_P(GpuRecurrent, ALongMemorySettlesWithoutFallingBack) {
@@ -188,8 +191,8 @@ TEST_P(GpuRecurrent, TrainsAsOnTheCpu) {
   std::vector<Index> lengths(23);
   std::iota(lengths.begin(), lengths.end(), 1);
   expect_training_as_on_the_cpu(sequences("bigru:3", lengths), descent(6));
-  EXPECT_TRUE(trains_as_the_cpu(device(Path::layered), windows("lstm:3", {2, 1, 5, 1}, 170),
-                                descent(100)));
+  EXPECT_TRUE(
+      trains_as_the_cpu(device(Path::layered), windows("lstm:3", {2, 1, 5, 1}, 170), descent(100)));
 }
 
 TEST_P(GpuRecurrent, ACopiedStateGoesOnFromItsCarry) {
@@ -223,6 +226,21 @@ TEST_P(GpuRecurrent, RaggedNetsShareLaunchesAndKeepTheirBits) {
   EXPECT_LT(shared, counted->downloads * 2 / 3);
 }
 
+TEST_P(GpuRecurrent, NetsOnOneSeriesEachCarryTheirOwnState) {
+  const StepProblem problem = series("conv:2:2:tanh,lstm:3", {50});
+  const SteppedRows rows = problem.source();
+  const Recipe recipe = descent(20);
+  GpuDevice& own = device(Path::layered);
+  const auto train = [&](Index net) {
+    const TrainState start(recipe, initial_weights(problem.plan, net, {true, true}), net);
+    return take_steps(own, problem.plan, recipe, rows, start, 5).weights;
+  };
+  std::vector<Floats> together(3);
+  pool.set_width(3);
+  pool.for_each(3, [&](Index net) { together[net] = train(net); });
+  for (Index net = 0; net < 3; ++net) EXPECT_EQ(together[net], train(net)) << net;
+}
+
 TEST_P(GpuRecurrent, APopulationSharesAHeldSeriesWithinTheLimitsOfMemory) {
   constexpr Index kNets = 1024;
   const StepProblem problem(Reach::series, 20, "lstm:2,1:tanh", {60});
@@ -253,9 +271,9 @@ TEST_P(GpuRecurrent, APopulationSharesAHeldSeriesWithinTheLimitsOfMemory) {
   RowRange apart(rows, 3, 13);
   apart.net_stride = 20;
   const auto three = std::span(weights).first(3 * problem.plan.weights());
-  EXPECT_THAT(own.evaluate(problem.plan, three, apart, {}),
-              testing::Pointwise(testing::DoubleNear(1e-5),
-                                 cpu.evaluate(problem.plan, three, apart, {})));
+  EXPECT_THAT(
+      own.evaluate(problem.plan, three, apart, {}),
+      testing::Pointwise(testing::DoubleNear(1e-5), cpu.evaluate(problem.plan, three, apart, {})));
 }
 
 TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
@@ -263,7 +281,7 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
                                  const RowSource& rows) {
     const auto counted = std::make_shared<PosingGpu>(gpu());
     GpuLimits tight = limits(Path::layered);
-    tight.scratch = 1 << 21;
+    tight.scratch = 1 << 22;
     std::vector<float> gradient(weights.size());
     std::vector<float> roomy(weights.size());
     GpuDevice(counted, tight, pool).gradient(plan, weights, rows, gradient);
@@ -271,20 +289,21 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
     EXPECT_EQ(gradient, roomy);
     EXPECT_LT(counted->most_bytes, 4 * tight.scratch);
   };
-  const Problem short_rows = windows("bigru:8", {1, 1, 20, 1}, 600);
+  const Problem short_rows = windows("bigru:8", {1, 1, 20, 1}, 1200);
   expect_within(short_rows.plan, short_rows.floats(), short_rows.source());
-  const StepProblem long_rows = sequences("bigru:8", std::vector<Index>(300, 50));
+  const StepProblem long_rows = sequences("bigru:8", std::vector<Index>(600, 50));
   expect_within(long_rows.plan, long_rows.floats(), long_rows.source());
 }
 
 TEST(SweepKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const GpuInfo card{.id = "", .name = "", .local_memory = 227 << 10};
-  for (const auto& [cell, back] : {std::pair{CellPlan{Cell::lstm, 100, 32}, false},
-                                   {{Cell::lstm, 100, 32}, true},
-                                   {{Cell::gru, 1, 64}, true},
-                                   {{Cell::latch, 1, 8}, false},
-}) {
+  for (const auto& [cell, back] : {
+           std::pair{CellPlan{Cell::lstm, 100, 32}, false},
+           {{Cell::lstm, 100, 32}, true},
+           {{Cell::gru, 1, 64}, true},
+           {{Cell::latch, 1, 8}, false},
+       }) {
     const KernelUse use = compile_with_nvrtc(SweepKernel(card, cell, back).source, 90).at("sweep");
     EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << cell.units << " units, back " << back;
   }

@@ -62,7 +62,7 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
   src/matrix/cpu_kernels.cpp
   src/model/encog_cell_run.cpp src/model/encog_stepper.cpp
   src/ops/weights.cpp
-  src/series/anchor.cpp src/series/form.cpp src/series/windows.cpp
+  src/series/anchor.cpp src/series/form.cpp src/series/step_framer.cpp src/series/windows.cpp
   src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp
   src/solve/particles.cpp src/solve/strategy.cpp src/solve/candidates.cpp
   PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)

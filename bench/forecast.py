@@ -3,6 +3,7 @@
 
     bench/forecast.py m4 DATA       # DATA holds m4_hourly.train.csv.gz and m4_hourly.test.csv
     bench/forecast.py stocks DATA   # DATA holds sp500.csv.gz
+    bench/forecast.py beijing DATA  # DATA holds beijing_pm25.csv.gz
     bench/forecast.py growth
 
 Scores are computed here, from the program's CSV output, and not taken from its own reports.
@@ -115,6 +116,33 @@ def stocks(data: Path, work: Path) -> None:
         )
 
 
+def beijing(data: Path, work: Path) -> None:
+    whole = data / "beijing_pm25.csv.gz"
+    train, model, out = (work / name for name in ("t.csv", "m.shoal", "p.csv"))
+    rows = pd.read_csv(whole)
+    rows[rows.year < 2014].to_csv(train, index=False)
+    truth = rows["pm2.5"][rows.year == 2014].dropna()
+
+    def rmse(guesses: Any) -> float:
+        return float(np.sqrt(np.mean((guesses[truth.index] - truth).to_numpy() ** 2)))
+
+    print(f"{len(truth)} hours, naive: RMSE {rmse(rows['pm2.5'].ffill().shift()):.2f}")
+    columns = ["--time", "year,month,day,hour", "--target", "pm2.5"]
+    for net in ("", "--net gru:32", "--net gru:32 --lags all"):
+        for loss in ("--loss mse", ""):
+            options = f"{net} {loss}".split()
+            scores, seconds = [], []
+            for seed in range(5):
+                seconds.append(run("train", train, *columns, *options, "--seed", seed, "-o", model)[0])
+                run("predict", model, whole, "-o", out)
+                scores.append(rmse(pd.read_csv(out).prediction))
+            print(
+                f"{' '.join(options) or 'defaults'}: RMSE {np.median(scores):.2f} "
+                f"({min(scores):.2f} to {max(scores):.2f}), {np.median(seconds):.1f} s",
+                flush=True,
+            )
+
+
 def growth(work: Path) -> None:
     def cost(series: int, length: int, *options: object) -> tuple[float, float]:
         step = np.tile(np.arange(length), series)
@@ -141,14 +169,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("what", choices=("m4", "stocks", "growth"))
+    on_data = {"m4": m4, "stocks": stocks, "beijing": beijing}
+    parser.add_argument("what", choices=(*on_data, "growth"))
     parser.add_argument("data", nargs="?", type=Path, default=Path())
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.what == "growth":
             growth(Path(folder))
         else:
-            (m4 if arguments.what == "m4" else stocks)(arguments.data, Path(folder))
+            on_data[arguments.what](arguments.data, Path(folder))
 
 
 if __name__ == "__main__":

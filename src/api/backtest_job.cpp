@@ -49,10 +49,8 @@ class BacktestJob {
     meters_.nets = folds.size() * panel.size() * std::ssize(record_->schema.targets);
     control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
     std::vector<Trial> trials(folds.size());
-    // Each fold in flight has a copy of the table, and these optimizers need much for each net.
-    constexpr int kMostSolvers = 64;
-    if (!is_update_rule(settings_.optimizer()))
-      engine_.pool.set_width(std::min(engine_.pool.width(), kMostSolvers));
+    fit_width(panel, folds, control);
+    // Each fold in flight has a copy of the table.
     engine_.pool.for_each(folds.size(), engine_.pool.size(), [&](Index i) {
       const Index fold = folds.size() - 1 - i;
       try {
@@ -112,6 +110,18 @@ class BacktestJob {
     whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
                                        warnings_);
     if (!settings_.has("gaps")) append(warnings_, describe_gaps(*whole_, engine_.pool));
+  }
+
+  /// No fold needs more than training on the whole table would.
+  void fit_width(const Panel& panel, const Folds& folds, JobControl& control) {
+    if (engine_.gpu() == nullptr) return;
+    Fleet fleet;
+    fleet.schema = record_->schema;
+    fleet.members = settings_.whole("ensemble").value_or(1);
+    fleet.forecaster.pooling = settings_.pooling();
+    const SeriesTrainer trainer(fleet, panel, settings_, engine_, control);
+    const auto at_once = static_cast<double>(std::min<Index>(folds.size(), engine_.pool.size()));
+    engine_.fit_width([&] { return at_once * trainer.bytes_needed(); });
   }
 
   /// Trains on a table of the fold's own rows, so that no later row can reach a column's encoding,

@@ -220,6 +220,7 @@ Frame SeriesApplication::predict() {
     };
     constexpr Index kTaskOrigins = 4096;
     const Origins all{one.first, series.history + 1 - one.first};
+    if (one.projector.runs_through()) return one.projector.for_each(all, store);
     input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
       one.projector.for_each(all.part(task * kTaskOrigins, kTaskOrigins), store);
     });

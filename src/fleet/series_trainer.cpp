@@ -35,44 +35,78 @@ SeriesTrainer::SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& s
   if (schema_.horizon > std::max<Index>(longest, 1000))
     fail("--horizon {} is longer than every series (the longest has {}), so no net could learn it",
          schema_.horizon, count_of(longest, "step"));
+  own_nets_ = typical_nets(Role::own);
+  shared_nets_ = typical_nets(Role::shared);
 }
 
 Index SeriesTrainer::meter_share(Pooling pooling) {
   return kOwnMeterShare + SharedTrainer::meter_share(pooling);
 }
 
+std::vector<std::pair<Method, Plan>> SeriesTrainer::typical_nets(Role role) const {
+  if (forecaster_.pooling == (role == Role::own ? Pooling::shared : Pooling::none)) return {};
+  const Index typical = job_.survey.history(job_.survey.typical());
+  const std::optional<Index> lags = job_.settings.lags();
+  std::vector<std::pair<Method, Plan>> nets;
+  for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+    const View view{.season = visible_season(schema_.targets[t].season, lags)};
+    for (const OptionValues& point : job_.points) {
+      Method method = job_.teams.method_for(point, role);
+      const Form form =
+          choose_forms(role, false, schema_, view.season, typical, lags, method.hidden).front();
+      if (form.steps == 0 && typical < form.least_steps(view.season)) continue;
+      Plan plan = SeriesNet{form, method.hidden}.plan(Framer(schema_, view, form));
+      if (typical >= form.least_steps(view.season)) nets.emplace_back(method, std::move(plan));
+    }
+  }
+  return nets;
+}
+
 double SeriesTrainer::bytes_needed() const {
   const auto real = [](Index count) { return static_cast<double>(count); };
-  const Settings& settings = job_.settings;
-  const Index typical = job_.survey.history(job_.survey.typical());
-  double solver = 0;
-  const auto net_bytes = [&](Role role) {
-    const View view{.season =
-                        visible_season(schema_.targets.front().season, settings.whole("lags"))};
-    const Form form =
-        choose_forms(role, false, schema_.horizon, view.season, typical, settings.whole("lags"))
-            .front();
-    if (typical < form.least_steps(view.season)) return 0.0;
-    const SeriesNet net{
-        form, settings.has("net") ? settings.method(schema_.task).hidden : usual_layers(role)};
-    const Plan plan = net.plan(Framer(schema_, view, form));
-    solver =
-        std::max(solver, settings.method(schema_.task).solver_bytes(plan, job_.engine.pool.size()));
-    return real(plan.weights()) * sizeof(float) * real(job_.fleet.members);
-  };
+  const int threads = job_.engine.pool.size();
   const double width = job_.engine.pool.width();
-  const double own = forecaster_.pooling == Pooling::shared ? 0 : net_bytes(Role::own);
-  const double shared = forecaster_.pooling == Pooling::none ? 0 : net_bytes(Role::shared);
   const double series = real(job_.panel.size());
-  const double solvers =
-      std::clamp<double>(series * real(job_.fleet.members), job_.engine.pool.size(), width);
+  const double members = real(job_.fleet.members);
   double steps = 0;
-  for (const Index group : job_.survey.groups()) steps += real(job_.survey.history(group));
+  Index longest = 0;
+  for (const Index group : job_.survey.groups()) {
+    steps += real(job_.survey.history(group));
+    longest = std::max(longest, job_.survey.history(group));
+  }
+  double solver = 0;
+  double walks = 0;  // What layers that go along steps keep of them.
+  const auto net_bytes = [&](Role role) {
+    Index weights = 0;
+    for (const auto& [method, plan] : role == Role::own ? own_nets_ : shared_nets_) {
+      weights = std::max(weights, plan.weights());
+      solver = std::max(solver, method.solver_bytes(plan, threads));
+      if (plan.side == 0) continue;
+      // A thread has a tile of windows, or a whole series, and about as much for the way back.
+      constexpr Index kTileRows = 64;
+      double floats = 2.0 * threads * real(kTileRows * plan.units());
+      if (plan.reads_steps()) {
+        const double passes = series * members * real(std::ssize(job_.points));
+        const double busy =
+            is_population(method.recipe.optimizer) ? width : std::min(width, passes);
+        const double tables =
+            role == Role::shared && forecaster_.pooling == Pooling::blend ? 12 : 2;
+        floats = 2 * std::min(busy * real(longest), steps * busy / std::min(busy, series)) *
+                     real(plan.units() - plan.side) +
+                 tables * steps * real(plan.step_inputs());
+      }
+      walks = std::max(walks, floats * sizeof(float));
+    }
+    return real(weights) * sizeof(float) * members;
+  };
+  const double own = net_bytes(Role::own);
+  const double shared = net_bytes(Role::shared);
+  const double solvers = std::clamp<double>(series * members, threads, width);
   // The model is copied once as it is saved, and a net in flight has seven copies. Shared nets need
   // every series' signal at once.
   return 2 * real(std::ssize(schema_.targets)) *
              (series * (own + 50 * real(schema_.horizon) + 2000) + 8 * shared) +
-         7 * (std::min(width, series) * own + job_.engine.pool.size() * shared) + solvers * solver +
+         7 * (std::min(width, series) * own + threads * shared) + solvers * solver + walks +
          (shared > 0 ? steps * sizeof(float) * real(schema_.inputs() + 18) : 0);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "fleet/series_work.h"
@@ -13,7 +14,8 @@ namespace shoal {
 /// Series that `fleet` has already go straight to the second stage, on their new steps.
 class SeriesTrainer {
  public:
-  /// Completes the schema of a new `fleet`, which `panel` must see.
+  /// Completes the schema of a new `fleet`, which `panel` must see. Throws if the nets cannot be
+  /// made.
   SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& settings, Engine& engine,
                 JobControl& control);
 
@@ -27,6 +29,9 @@ class SeriesTrainer {
   std::vector<std::string> run(bool retrain);
 
  private:
+  /// What each target and point of the sweep would train on a series of middle length. Throws if
+  /// some layers do not suit their steps.
+  [[nodiscard]] std::vector<std::pair<Method, Plan>> typical_nets(Role role) const;
   /// Those that a stopped job left unfinished cannot catch up, so all is then trained afresh.
   bool drop_incomplete_shared_nets();
   void begin(Index group, bool retrain, bool afresh);
@@ -43,6 +48,8 @@ class SeriesTrainer {
   SeriesJob job_;
   const Schema& schema_;
   Forecaster& forecaster_;
+  std::vector<std::pair<Method, Plan>> own_nets_;
+  std::vector<std::pair<Method, Plan>> shared_nets_;
   std::vector<std::string> doubts_;
 };
 

@@ -6,8 +6,7 @@ Team SeriesJob::new_team(Index target, const OptionValues& point, const Habits& 
                          const Calendar& calendar) const {
   const auto name = settings.at(point).text("loss");
   const auto loss = name ? std::optional(kLosses.parse(*name)) : std::nullopt;
-  return {choose_view(schema, target, habits, steps, calendar, loss, settings.whole("lags")),
-          point};
+  return {choose_view(schema, target, habits, steps, calendar, loss, settings.lags()), point};
 }
 
 double SeriesJob::later_error(const Projector& projector, Index boundary) const {

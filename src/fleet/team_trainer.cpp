@@ -10,8 +10,8 @@ namespace {
 
 /// The output layer and the skip start at zero, so an untrained net gives its anchor.
 std::vector<float> starting_weights(const Plan& plan, std::uint64_t seed,
-                                    const std::vector<bool>& live) {
-  std::vector<float> weights = initial_weights(plan, seed, live);
+                                    const std::vector<bool>& live, Index memory) {
+  std::vector<float> weights = initial_weights(plan, seed, live, memory);
   std::fill(weights.begin() + plan.layers.back().offset, weights.end(), 0.0F);
   return weights;
 }
@@ -43,16 +43,22 @@ Windows TeamTrainer::windows_of(const Team& team, const SeriesNet& net, const Me
   return windows;
 }
 
+Method TeamTrainer::method_for(const OptionValues& point, Role role) const {
+  const Settings settings = settings_.at(point);
+  Method method = settings.method(fleet_.schema.task);
+  if (!settings.has("net") && !fleet_.schema.all_lags) method.hidden = usual_layers(role);
+  return method;
+}
+
 void TeamTrainer::train(Team& team, const Course& course, Index steps) const {
   const Schema& schema = fleet_.schema;
   const Settings settings = settings_.at(team.point);
-  Method method = settings.method(schema.task);
-  if (!settings.has("net")) method.hidden = usual_layers(course.role);
+  Method method = method_for(team.point, course.role);
   if (!settings.has("loss")) method.head.loss = team.view.counts ? Loss::poisson : Loss::mae;
 
   const bool several = course.role == Role::shared && fleet_.forecaster.pooling == Pooling::blend;
-  for (const Form& form : choose_forms(course.role, several, schema.horizon, team.view.season,
-                                       steps, settings.whole("lags"))) {
+  for (const Form& form : choose_forms(course.role, several, schema, team.view.season, steps,
+                                       settings.lags(), method.hidden)) {
     Index windows = 0;
     for (const Lesson& lesson : course.lessons)
       windows += std::max<Index>(0, lesson.end - form.least_steps(team.view.season));
@@ -99,13 +105,15 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
   const Plan plan = net.plan(training.framer(), method.head);
   const Index size = plan.weights();
   const Recipe recipe = series_recipe(method, plan, course.role, training.size(), again);
-  const std::vector<bool> live = again ? std::vector<bool>() : training.live_inputs();
+  const std::vector<bool> live =
+      again && net.form.steps == 0 ? std::vector<bool>() : training.live_inputs();
+  const Index memory = method.memory.value_or(usual_memory(net.form));
   const bool stops_early = method.patience.value_or(0) > 0;
   std::vector<Fit> fits(again ? std::ssize(net.weights) / size : fleet_.members);
   engine_.pool.for_each(std::ssize(fits), [&](Index member) {
     const std::uint64_t seed = member_seed(course.seed, member);
     const std::vector<float> fresh =
-        again ? std::vector<float>() : starting_weights(plan, seed, live);
+        again ? std::vector<float>() : starting_weights(plan, seed, live, memory);
     fits[member] = fit(
         engine_.device, engine_.pool,
         {.plan = plan,

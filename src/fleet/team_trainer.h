@@ -26,6 +26,9 @@ class TeamTrainer {
   TeamTrainer(const Fleet& fleet, const Settings& settings, Engine& engine, JobControl& control)
       : fleet_(fleet), settings_(settings), engine_(engine), control_(control) {}
 
+  /// How a team at that point of the sweep trains, but for the loss.
+  [[nodiscard]] Method method_for(const OptionValues& point, Role role) const;
+
   /// Gives `team`, which has its view and point, new nets for series of about `steps` steps. It
   /// gets none if the lessons are too short. Steps after a lesson's end only draw the curves,
   /// unless the user asked for --patience.

@@ -19,8 +19,16 @@ Projector::Projector(Device& device, const Schema& schema, const Past& past,
     for (const SeriesNet& net : team.nets) {
       const Index first = past.start() + net.form.least_steps(team.view.season);
       if (!net.weights.empty()) first_served_ = std::min(first, first_served_.value_or(first));
+      runs_through_ |= net.form.reach == Reach::series;
     }
   }
+}
+
+Index Projector::piece(Index origins) const {
+  if (!runs_through_) return ceil_div(Index{1} << 16, horizon());
+  // Each piece runs from the first step, so only a bound on their number keeps the time linear.
+  constexpr Index kMostPieces = 8;
+  return std::max(ceil_div(Index{1} << 22, horizon()), ceil_div(origins, kMostPieces));
 }
 
 std::vector<double> Projector::run(const Seen& seen, const SeriesNet& net, Origins origins) const {

@@ -48,10 +48,14 @@ class Projector {
   /// than the end of the history.
   [[nodiscard]] std::vector<double> forecast(Origins origins) const;
 
+  /// Whether some net runs from the start of the series for each call, so that origins are best
+  /// given all at once.
+  [[nodiscard]] bool runs_through() const { return runs_through_; }
+
   /// Calls visit(origin, values) for each origin, with only some forecasts in memory at a time.
   template <class Visit>
   void for_each(Origins origins, const Visit& visit) const {
-    const Index most = ceil_div(Index{1} << 16, horizon());
+    const Index most = piece(origins.count);
     for (Index first = 0; first < origins.count; first += most) {
       const Origins part = origins.part(first, most);
       const std::vector<double> values = forecast(part);
@@ -78,6 +82,8 @@ class Projector {
     double trust;
   };
 
+  /// How many of so many origins to take at a time.
+  [[nodiscard]] Index piece(Index origins) const;
   /// As forecast(), for one net, with NaN where it has too few steps.
   [[nodiscard]] std::vector<double> run(const Seen& seen, const SeriesNet& net,
                                         Origins origins) const;
@@ -90,6 +96,7 @@ class Projector {
   std::optional<Index> first_served_;
   Warp warp_;
   bool counts_ = false;
+  bool runs_through_ = false;
   bool aims_at_mean_ = false;
 };
 

@@ -21,7 +21,9 @@ struct SeriesNet {
   /// A head for each step, with the constants of `head`, and a linear skip past any hidden layers.
   [[nodiscard]] Plan plan(const Framer& framer, Head head = {}) const {
     head.loss = loss;
-    Plan plan = Plan::make(framer.inputs(), hidden, std::vector(framer.horizon(), head));
+    Plan plan =
+        Plan::make(framer.volume(), hidden, std::vector(framer.horizon(), head), form.reach);
+    plan.side = framer.side_inputs();
     plan.skip = !hidden.empty();
     return plan;
   }

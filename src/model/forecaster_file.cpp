@@ -22,9 +22,16 @@ concept Plain = std::is_floating_point_v<T> || std::is_same_v<T, char>;
 // clang-format off
 template <class Visit> void fields(Scale& x, Visit& v) { v(x.center, x.spread); }
 template <class Visit> void fields(Warp& x, Visit& v) { v(x.transform, x.floor); }
+template <class Visit> void fields(Slide& x, Visit& v) {
+  v(x.taps, x.stride, x.dilation, x.before, x.after);
+}
 template <class Visit> void fields(LayerSpec& x, Visit& v) {
-  v(x.width, x.activation);
-  if (x.width == 0) v(x.kind, x.share);
+  // Only a dense layer begins with its width.
+  Index dense_width = x.kind == LayerKind::dense ? x.width : 0;
+  v(dense_width, x.activation);
+  if (dense_width == 0) v(x.kind, x.share);
+  if (x.width != dense_width && x.kind == LayerKind::dense) x.width = dense_width;
+  if (goes_along_steps(x)) v(x.width, x.across, x.cell, x.both_ways);
 }
 template <class Visit> void fields(Outcome& x, Visit& v) {
   v(x.status, x.has_weights, x.epochs, x.best_epoch, x.curve.stride, x.curve.losses);
@@ -38,6 +45,7 @@ template <class Visit> void fields(SeriesScale& x, Visit& v) {
 template <class Visit> void fields(SeriesNet& x, Visit& v) {
   v(x.form.lags, x.form.input_lags, x.form.anchor, x.form.window_scaled, x.form.window_gain,
     x.hidden, x.loss, x.members, x.weights);
+  if (std::ranges::any_of(x.hidden, goes_along_steps)) v(x.form.steps, x.form.reach);
 }
 template <class Visit> void fields(Team& x, Visit& v) { v(x.view, x.point, x.trust, x.nets); }
 template <class Visit> void fields(SeriesScore& x, Visit& v) {
@@ -65,6 +73,8 @@ template <class Visit> void fields(Forecaster& x, Visit& v) { v(x.pooling, x.sha
 constexpr Index values_of(Transform /*kind*/) { return kTransforms.spellings.size(); }
 constexpr Index values_of(Activation /*kind*/) { return kActivations.spellings.size(); }
 constexpr Index values_of(LayerKind /*kind*/) { return kLayerKinds.spellings.size(); }
+constexpr Index values_of(Cell /*kind*/) { return static_cast<Index>(Cell::relu_rnn) + 1; }
+constexpr Index values_of(Reach /*kind*/) { return static_cast<Index>(Reach::series) + 1; }
 constexpr Index values_of(Status /*kind*/) { return kStatuses.spellings.size(); }
 constexpr Index values_of(Loss /*kind*/) { return kLosses.spellings.size(); }
 constexpr Index values_of(Pooling /*kind*/) { return kPoolings.spellings.size(); }
@@ -168,16 +178,32 @@ void check_scale(const Schema& schema, const std::optional<SeriesScale>& scale) 
           std::ssize(scale->effects) == std::ranges::count(input_timings(schema), Timing::known));
 }
 
+void check_layer(const LayerSpec& layer) {
+  const bool has_width = layer.kind == LayerKind::dense || layer.kind == LayerKind::convolution ||
+                         layer.kind == LayerKind::recurrent;
+  require(has_width ? layer.width >= 1 && layer.width < Index{1} << 31
+                    : layer.share >= 0 && layer.share < 1);
+  const Slide& slide = layer.across;
+  const auto within = [](Index value, Index least) {
+    return value >= least && value <= Index{1} << 24;
+  };
+  require(within(slide.taps, is_pooling(layer.kind) ? 0 : 1) && within(slide.stride, 1) &&
+          within(slide.dilation, 1) && within(slide.before, 0) && within(slide.after, 0) &&
+          within(slide.reach(), 0));
+  require(has_window(layer.kind) || slide == Slide{});
+  require(!is_pooling(layer.kind) ||
+          (slide.dilation == 1 && std::max(slide.before, slide.after) <= slide.taps / 2));
+}
+
 void check_team(const Schema& schema, const Team& team) {
   const View& view = team.view;
   require(view.season >= 1 && (view.fixed.empty() || std::ssize(view.fixed) == schema.inputs()));
   for (const SeriesNet& net : team.nets) {
     const auto sound = [](Index count) { return count >= 1 && count <= kMostSteps; };
     require(net.form.lags >= view.season && sound(net.form.lags) && sound(net.form.input_lags));
-    for (const LayerSpec& layer : net.hidden) {
-      require(layer.kind == LayerKind::dense ? layer.width >= 1 && layer.width < Index{1} << 31
-                                             : layer.share >= 0 && layer.share < 1);
-    }
+    std::ranges::for_each(net.hidden, check_layer);
+    require(net.form.reach == schema.reach() && (!schema.all_lags || net.form.steps == 1) &&
+            (sound(net.form.steps) || std::ranges::none_of(net.hidden, goes_along_steps)));
     const Index size = net.plan(Framer(schema, view, net.form)).weights();
     require(std::ssize(net.weights) ==
             size * std::ranges::count(net.members, true, &Outcome::has_weights));

@@ -115,12 +115,6 @@ Method Settings::method(Task task) const {
       fail_usage("--optimizer {} takes no dropout in --net, which is for {}",
                  kOptimizers[optimizer()], optimizers_for("dropout"));
     }
-    if (has_window(layer.kind) && horizon() > 0 && task == Task::regression) {
-      fail_usage(
-          "a forecaster takes no {} in --net, since its inputs are not one sequence; use dense "
-          "layers, or --horizon 0",
-          kLayerKinds[layer.kind]);
-    }
   }
   if (method.target_loss.value_or(0) < 0 && loss != Loss::sharpe)
     fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);

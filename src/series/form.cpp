@@ -15,15 +15,51 @@ Framer::Framer(const Schema& schema, const View& view, const Form& form)
       changes_(counts_ ? 0 : std::min(2 * season_, form.lags - season_)),
       waves_(2 * std::ssize(view.periods)),
       timings_(channel_timings(schema)),
-      inputs_(form.lags + changes_ + 1 + waves_) {
-  for (const Timing timing : timings_) inputs_ += width(timing);
+      flat_inputs_(form.lags + changes_ + 1 + waves_),
+      step_framer_(schema, view) {
+  for (const Timing timing : timings_) flat_inputs_ += width(timing);
 }
 
 Index Framer::width(Timing timing) const {
   return timing == Timing::fixed ? 1 : form_.input_lags + (timing == Timing::known ? horizon_ : 0);
 }
 
+Volume Framer::volume() const {
+  if (form_.steps == 0) return {flat_inputs_};
+  return form_.reach == Reach::row ? Volume{step_inputs(), 1, form_.steps, 1, true}
+                                   : Volume{step_inputs()};
+}
+
+float Framer::gain_at(const Signal& signal, Index origin) const {
+  const Index known = std::min(form_.lags, origin);
+  const float* const real = signal.values.data() + origin - known;
+  if (counts_) {
+    // The series' own mean, which is 1, counts as a dozen more steps.
+    const float share = static_cast<float>(known) / static_cast<float>(known + 12);
+    return 1 + share * (std::max(mean_of(real, known), 0.0F) - 1);
+  }
+  if (!form_.window_scaled || known <= season_) return 1;
+  // Halfway between the series' usual change, which is 1, and the window's.
+  const auto change = [&](Index i) { return std::abs(real[i + season_] - real[i]); };
+  return (1 + mean_of(known - season_, change)) / 2;
+}
+
+Gauge Framer::gauge(const Signal& signal, Index origin) const {
+  const Index known = std::min(form_.lags, origin);
+  const float* const real = signal.values.data() + origin - known;
+  const float center = mean_of(real, known);
+  const float gain = gain_at(signal, origin);
+  // The gain keeps a still window's ripples from filling the range.
+  return {center, mean_of(known, [&](Index i) { return std::abs(real[i] - center); }) + gain / 2,
+          gain};
+}
+
 float Framer::frame(const Signal& signal, Index origin, float* record) const {
+  if (window_inputs() > 0) {
+    const Gauge own = gauge(signal, origin);
+    for (Index step = origin - form_.steps; step < origin; ++step, record += step_inputs())
+      step_framer_.frame(signal, step, own, record);
+  }
   const Index lags = form_.lags;
   const Index known = std::min(lags, origin);
   float* const window = record;
@@ -32,20 +68,12 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
   for (Index i = lags - known - 1; i >= 0; --i) window[i] = window[i + season_];
 
   const float center = counts_ ? mean_of(real, known) : mean_of(window + lags - season_, season_);
-  float gain = 1;
+  const float gain = gain_at(signal, origin);
+  const std::span anchors(record + flat_inputs_, horizon_);
   if (counts_) {
-    // The series' own mean, which is 1, counts as a dozen more steps.
-    const float share = static_cast<float>(known) / static_cast<float>(known + 12);
-    gain += share * (std::max(center, 0.0F) - 1);
-    std::fill_n(record + inputs_, horizon_, 0.0F);
+    std::ranges::fill(anchors, 0.0F);
   } else {
-    // Halfway between the series' usual change, which is 1, and the window's.
-    if (form_.window_scaled && known > season_)
-      gain = (1 + mean_of(known - season_,
-                          [&](Index i) { return std::abs(real[i + season_] - real[i]); })) /
-             2;
-    write_anchors(form_.anchor, {real, real + known}, season_,
-                  {record + inputs_, record + inputs_ + horizon_});
+    write_anchors(form_.anchor, {real, real + known}, season_, anchors);
   }
 
   float* const changes = window + lags;
@@ -61,7 +89,7 @@ float Framer::frame(const Signal& signal, Index origin, float* record) const {
   for (Index i = 0; i < lags; ++i) window[i] = (window[i] - center) * per_size;
   changes[changes_] = signal.steady ? std::clamp(center, -12.0F, 12.0F) / gain : 0;
   write_channels(signal, origin, counts_ ? 1 : 1 / gain, changes + changes_ + 1);
-  std::copy_n(signal.waves.data() + (origin - 1) * waves_, waves_, record + inputs_ - waves_);
+  std::copy_n(signal.waves.data() + (origin - 1) * waves_, waves_, record + flat_inputs_ - waves_);
   return gain;
 }
 
@@ -82,15 +110,20 @@ void Framer::write_channels(const Signal& signal, Index origin, float factor, fl
   }
 }
 
-void Framer::mark_live(const Signal& signal, std::vector<bool>& live) const {
-  live.resize(inputs_);
-  auto next = std::fill_n(live.begin(), form_.lags + changes_, true);
+void Framer::mark_live(const Signal& signal, Index end, std::vector<bool>& live) const {
+  const Index of_steps = form_.steps * step_inputs();
+  live.resize(of_steps + flat_inputs_);
+  if (of_steps > 0) {
+    std::vector<bool> own(live.begin(), live.begin() + step_inputs());
+    step_framer_.mark_live(signal, end, own);
+    for (Index i = 0; i < of_steps; ++i) live[i] = own[i % step_inputs()];
+  }
+  auto next = std::fill_n(live.begin() + of_steps, form_.lags + changes_, true);
   if (signal.steady) *next = true;
   ++next;
   std::fill_n(live.rbegin(), waves_, true);
   for (std::size_t c = 0; c < timings_.size(); ++c) {
-    if (std::ranges::any_of(signal.channels[c], [](float value) { return value != 0; }))
-      std::fill_n(next, width(timings_[c]), true);
+    if (signal.varies(c)) std::fill_n(next, width(timings_[c]), true);
     next += width(timings_[c]);
   }
 }

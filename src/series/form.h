@@ -2,10 +2,15 @@
 
 #include <vector>
 
+#include "plan/plan.h"
 #include "series/anchor.h"
-#include "series/signal.h"
+#include "series/step_framer.h"
 
 namespace shoal {
+
+inline bool goes_along_steps(const LayerSpec& layer) {
+  return layer.kind == LayerKind::recurrent || has_window(layer.kind);
+}
 
 /// What one net sees of a signal.
 struct Form {
@@ -14,6 +19,10 @@ struct Form {
   Anchor anchor = Anchor::last_season;
   bool window_scaled = true;  ///< By each window's own sizes, or else by the series'.
   float window_gain = 1;      ///< Below 1, the window is learned from more slowly than its changes.
+  /// Layers that go along steps take so many, or with Reach::series one at a time. The lags are
+  /// then for the anchor and the linear skip. 0 for other layers.
+  Index steps = 0;
+  Reach reach = Reach::row;
 
   /// The steps that a window needs. Before them it repeats the first season.
   [[nodiscard]] Index least_steps(Index season) const {
@@ -24,21 +33,40 @@ struct Form {
 /// Turns the steps before an origin into a net's inputs: the window, its latest changes over a
 /// season, its level, the other channels and the waves. The forecast is then anchor + gain x
 /// output, or for counts gain x exp(output).
+///
+/// For a form with steps, those inputs are the *side* ones, and follow any window of steps.
 class Framer {
  public:
   Framer(const Schema& schema, const View& view, const Form& form);
 
-  [[nodiscard]] Index inputs() const { return inputs_; }
+  [[nodiscard]] const Form& form() const { return form_; }
+  /// Of a row.
+  [[nodiscard]] Index inputs() const { return window_inputs() + flat_inputs_; }
+  [[nodiscard]] Index side_inputs() const { return form_.steps > 0 ? flat_inputs_ : 0; }
+  [[nodiscard]] Index step_inputs() const { return step_framer_.inputs(); }
+  /// What the first layer takes.
+  [[nodiscard]] Volume volume() const;
   [[nodiscard]] Index horizon() const { return horizon_; }
 
   /// Writes inputs() inputs, then horizon() anchors, and returns the gain. `origin` is a position
   /// in the signal.
   float frame(const Signal& signal, Index origin, float* record) const;
 
-  /// Marks the inputs that are other than zero somewhere in `signal`.
-  void mark_live(const Signal& signal, std::vector<bool>& live) const;
+  /// For Reach::series: writes the inputs of the last step before `origin`.
+  void frame_step(const Signal& signal, Index origin, float* record) const {
+    step_framer_.frame(signal, origin - 1, gauge(signal, origin), record);
+  }
+
+  /// Marks the inputs that can be other than zero for origins before `end`: those of any steps,
+  /// then the others.
+  void mark_live(const Signal& signal, Index end, std::vector<bool>& live) const;
 
  private:
+  [[nodiscard]] Index window_inputs() const {
+    return form_.reach == Reach::row ? form_.steps * step_inputs() : 0;
+  }
+  [[nodiscard]] float gain_at(const Signal& signal, Index origin) const;
+  [[nodiscard]] Gauge gauge(const Signal& signal, Index origin) const;
   void write_channels(const Signal& signal, Index origin, float factor, float* out) const;
   [[nodiscard]] Index width(Timing timing) const;
 
@@ -49,7 +77,8 @@ class Framer {
   Index changes_;
   Index waves_;
   std::vector<Timing> timings_;
-  Index inputs_;
+  Index flat_inputs_;
+  StepFramer step_framer_;
 };
 
 }  // namespace shoal

@@ -190,6 +190,7 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
     const bool unknown = std::isnan(past.counted_truth(step)) ||
                          (differences && (step == start || std::isnan(past.truth(step - 1))));
     values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
+    holes.push_back(std::isnan(past.truth(step)));
     truths.push_back(unknown ? NAN : view.counts ? std::max(0.0F, values.back()) : values.back());
   }
   for (Index step = start; step < series.history && !series.weights.empty(); ++step)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -44,11 +45,17 @@ std::vector<Timing> channel_timings(const Schema& schema);
 struct Signal {
   Signal(const Schema& schema, const Past& past, const View& view, const SeriesScale& scale);
 
+  /// Whether that channel is other than zero anywhere.
+  [[nodiscard]] bool varies(std::size_t channel) const {
+    return std::ranges::any_of(channels[channel], [](float value) { return value != 0; });
+  }
+
   Index start;
   float deviation;
   bool steady;
   std::vector<float> values;      ///< The history, with its holes filled.
   std::vector<float> truths;      ///< The same, with NaN for them.
+  std::vector<bool> holes;        ///< Where the target is missing, whatever the step's weight.
   std::vector<double> explained;  ///< By the known inputs, through the horizon; or empty.
   std::vector<float> weights;     ///< Empty if all are 1.
   /// Other inputs, each through the horizon, with a missing value carried over from before.

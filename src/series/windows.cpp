@@ -21,15 +21,31 @@ void Windows::add(const Signal& signal, Origins origins, Index end) {
                                               : std::accumulate(signal.weights.begin(),
                                                                 signal.weights.begin() + end, 0.0);
   stretches_.push_back({&signal, origins, end,
-                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1});
+                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1,
+                        step_count_});
   ends_.push_back(size() + origins.count);
+  if (framer_.form().reach == Reach::row) return;
+  const Index last = origins[origins.count - 1];
+  steps_.resize((step_count_ + last) * framer_.step_inputs() + kVectorPad);
+  for (Index origin = 1; origin <= last; ++origin)
+    framer_.frame_step(signal, origin, &steps_[step_count_++ * framer_.step_inputs()]);
+}
+
+std::pair<const Windows::Stretch&, Index> Windows::locate(Index row) const {
+  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
+  return {stretches_[which], row - (ends_[which] - stretches_[which].origins.count)};
+}
+
+History Windows::history(Index row) const {
+  const auto [stretch, place] = locate(row);
+  return {stretch.first_step, stretch.first_step + stretch.origins[place] - 1};
 }
 
 void Windows::write(Index row, float* record) const {
-  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
-  const auto& [signal, origins, end, unit_weight] = stretches_[which];
-  Index place = row - (ends_[which] - origins.count);
-  if (favour_recent_)
+  auto [stretch, place] = locate(row);
+  const auto& [signal, origins, end, unit_weight, first_step] = stretch;
+  const bool in_order = framer_.form().reach == Reach::series;
+  if (favour_recent_ && !in_order)
     place = static_cast<Index>(
         std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(origins.count)));
   const Index origin = origins[place];
@@ -47,6 +63,8 @@ void Windows::write(Index row, float* record) const {
     weight *=
         unit_weight * std::accumulate(weights, weights + seen, 0.0F) / static_cast<float>(seen);
   }
+  if (favour_recent_ && in_order)
+    weight *= static_cast<float>(2 * place + 1) / static_cast<float>(origins.count);
   targets[framer_.horizon()] = weight;
 }
 
@@ -72,7 +90,7 @@ void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile
 
 std::vector<bool> Windows::live_inputs() const {
   std::vector<bool> live;
-  for (const Stretch& stretch : stretches_) framer_.mark_live(*stretch.signal, live);
+  for (const Stretch& stretch : stretches_) framer_.mark_live(*stretch.signal, stretch.end, live);
   return live;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "ops/row_source.h"
@@ -27,10 +28,12 @@ struct Origins {
   }
 };
 
-/// A net's rows as windows on signals. Each is made when it is asked for.
+/// A net's rows as windows on signals. Each is made when it is asked for. For Reach::series it also
+/// holds the inputs of each signal's steps, from the first up to the last origin.
 class Windows final : public RowSource {
  public:
   /// With `favour_recent`, a window is drawn in proportion to its place among its signal's.
+  /// Rows that must keep their order are weighted so instead.
   Windows(Framer framer, const Head& head, bool favour_recent = false);
 
   /// Targets at or beyond the position `end` are masked. The signal must outlive this.
@@ -38,6 +41,10 @@ class Windows final : public RowSource {
 
   [[nodiscard]] Index size() const override { return ends_.empty() ? 0 : ends_.back(); }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  [[nodiscard]] StepTable steps() const override {
+    return {steps_.data(), framer_.step_inputs(), step_count_};
+  }
+  [[nodiscard]] History history(Index row) const override;
 
   [[nodiscard]] const Framer& framer() const { return framer_; }
   [[nodiscard]] std::vector<bool> live_inputs() const;
@@ -48,8 +55,11 @@ class Windows final : public RowSource {
     Origins origins;
     Index end;
     float weight;  ///< Brings its row weights to a mean of 1.
+    Index first_step;
   };
 
+  /// A row's stretch, and its place there.
+  [[nodiscard]] std::pair<const Stretch&, Index> locate(Index row) const;
   void write(Index row, float* record) const;
 
   Framer framer_;
@@ -57,6 +67,8 @@ class Windows final : public RowSource {
   bool favour_recent_;
   std::vector<Stretch> stretches_;
   std::vector<Index> ends_;
+  std::vector<float> steps_;
+  Index step_count_ = 0;
 };
 
 }  // namespace shoal

@@ -12,13 +12,16 @@ namespace {
 /// Some rows of another source, which are drawn anew for each generation.
 class SampledRows final : public RowSource {
  public:
-  SampledRows(const RowSource& all, Index count) : all_(all), rows_(count) {}
+  /// Rows `in_order` share one pass over their series, where others would each take their own.
+  SampledRows(const RowSource& all, Index count, bool in_order)
+      : all_(all), rows_(count), in_order_(in_order) {}
 
   /// Each pass over all the rows has an order of its own.
   void draw(std::uint64_t seed, Index generation) {
     const Index per_pass = all_.size() / size();
     if (generation % per_pass == 0) order_.emplace(all_.size(), seed, generation / per_pass);
     order_->read(generation % per_pass * size(), size(), rows_.data());
+    if (in_order_) std::ranges::sort(rows_);
   }
 
   [[nodiscard]] Index size() const override { return std::ssize(rows_); }
@@ -34,6 +37,7 @@ class SampledRows final : public RowSource {
  private:
   const RowSource& all_;
   std::vector<Index> rows_;
+  bool in_order_;
   std::optional<Permutation> order_;
 };
 
@@ -42,7 +46,8 @@ class PopulationTrainer {
   PopulationTrainer(Referee& referee, ThreadPool& pool)
       : referee_(referee), task_(referee.task()), threads_(pool.size()), generations_(referee) {
     const SearchSpace space = search_space(task_);
-    if (space.losses_drift) sample_.emplace(task_.training, task_.recipe.batch);
+    if (space.losses_drift)
+      sample_.emplace(task_.training, task_.recipe.batch, task_.plan.reach == Reach::series);
     if (task_.start_is_trained) offer_on_all_rows(referee.snapshot(task_.start));
     flock_ = referee.device().flock(task_.plan, {task_.recipe, space, task_.seed, pool});
   }

@@ -42,6 +42,19 @@ std::vector<double> choose_periods(const Calendar& calendar, Index steps) {
   return periods;
 }
 
+/// For rows that are taken in order. A gradient ends with its batch, so that is long.
+Index ordered_batch(const Method& method, Index windows) {
+  const Index rows =
+      std::max(std::clamp<Index>(windows / 32, 1024, 4096), 4 * method.memory.value_or(0));
+  return round_up(rows, std::max<Index>(1, method.recipe.bptt));
+}
+
+/// In an ordered run, only whole passes: an epoch that ended early would never reach the last rows.
+Index ordered_passes(Role role, Index pass) {
+  const Index steps = std::clamp<Index>(12 * pass, role == Role::own ? 300 : 600, 4800);
+  return std::clamp<Index>(steps / pass, 2, 60);
+}
+
 }  // namespace
 
 Habits::Habits(const Past& past, Index end) {
@@ -85,18 +98,25 @@ View choose_view(const Schema& schema, Index target, const Habits& habits, Index
   return view;
 }
 
-std::vector<Form> choose_forms(Role role, bool several, Index horizon, Index season, Index steps,
-                               std::optional<Index> lags) {
+std::vector<Form> choose_forms(Role role, bool several, const Schema& schema, Index season,
+                               Index steps, std::optional<Index> lags,
+                               std::span<const LayerSpec> hidden) {
   constexpr Index kMostLags = 512;
-  const Index unit = season > 1 ? season : std::max<Index>(3, ceil_div(2 * horizon, 7));
+  const Index unit = season > 1 ? season : std::max<Index>(3, ceil_div(2 * schema.horizon, 7));
+  // The same for a short series, so that layers which suit one series suit all.
+  const Index layer_steps = schema.all_lags ? 1
+                            : std::ranges::any_of(hidden, goes_along_steps)
+                                ? lags.value_or(std::clamp<Index>(season, 24, 64))
+                                : 0;
   std::vector<Form> forms;
   for (const Index units : {7, 8, 14}) {
     const Index usual =
         std::max(2 * season, std::min({units * unit, steps / 2, kMostLags}) / season * season);
     const Index own = lags.value_or(usual);
+    const Index others = schema.all_lags ? 1 : std::min(own, std::max<Index>(season, 12));
     for (const bool window_scaled : {role == Role::own, role != Role::own}) {
-      forms.push_back({own, lags.value_or(std::min(own, std::max<Index>(season, 12))),
-                       Anchor::last_season, window_scaled, role == Role::own ? 0.4F : 1});
+      forms.push_back({own, lags.value_or(others), Anchor::last_season, window_scaled,
+                       role == Role::own ? 0.4F : 1, layer_steps, schema.reach()});
       if (!several) return forms;
     }
   }
@@ -139,6 +159,10 @@ std::vector<LayerSpec> usual_layers(Role role) {
   return role == Role::own ? std::vector<LayerSpec>{{32}} : std::vector<LayerSpec>{{128}, {128}};
 }
 
+Index usual_memory(const Form& form) {
+  return form.reach == Reach::series ? form.lags : 1;
+}
+
 Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows,
                      bool catching_up) {
   const bool own = role == Role::own;
@@ -148,12 +172,16 @@ Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index wi
     recipe.epochs = shorten(method.epochs.value_or(is_population(recipe.optimizer) ? 100 : 30));
     return recipe;
   }
-  recipe.batch = method.batch.value_or(own ? 64 : 256);
+  const bool in_order = plan.reach == Reach::series;
+  const Index usual_batch = own ? 64 : 256;
+  recipe.batch = method.batch.value_or(in_order ? ordered_batch(method, windows) : usual_batch);
   const Index pass = recipe.steps_per_epoch(windows);
-  const Index usual = std::min(30 * pass, std::clamp<Index>(6 * pass, own ? 300 : 500, 4800));
+  const Index usual = in_order
+                          ? pass * ordered_passes(role, pass)
+                          : std::min(30 * pass, std::clamp<Index>(6 * pass, own ? 300 : 500, 4800));
   const Index steps = method.epochs ? *method.epochs * pass : usual;
-  if (method.epochs) {
-    recipe.epochs = shorten(*method.epochs);
+  if (method.epochs || in_order) {
+    recipe.epochs = shorten(steps / pass);
   } else {
     // Short epochs keep to the steps, and give the learning curve its points.
     recipe.epoch_steps = std::min(pass, ceil_div(shorten(steps), 20));
@@ -164,6 +192,8 @@ Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index wi
     recipe.rate = method.rate.value_or((own ? 0.007F : 0.003F) * few);
     recipe.weight_decay = method.weight_decay.value_or(
         own ? std::min(0.5F, 150 / static_cast<float>(steps + 1)) : 0.1F);
+    // A memory lies in the gates' biases, which decay would shorten again.
+    if (method.memory) recipe.weight_decay = method.weight_decay.value_or(0);
   }
   if (catching_up && own) recipe.rate /= 2;
   return recipe;

@@ -39,8 +39,9 @@ View choose_view(const Schema& schema, Index target, const Habits& habits, Index
 
 /// One form, or with `several` six that differ in lags and scaling. Their anchors are still to
 /// choose.
-std::vector<Form> choose_forms(Role role, bool several, Index horizon, Index season, Index steps,
-                               std::optional<Index> lags);
+std::vector<Form> choose_forms(Role role, bool several, const Schema& schema, Index season,
+                               Index steps, std::optional<Index> lags,
+                               std::span<const LayerSpec> hidden);
 
 /// The positions of a signal that a team may train on: those before `end`.
 struct Lesson {
@@ -53,6 +54,9 @@ Anchor choose_anchor(const Schema& schema, const View& view, const Form& form,
                      std::span<const Lesson> lessons);
 
 std::vector<LayerSpec> usual_layers(Role role);
+
+/// The steps that gated units start out remembering, beyond those of a window.
+Index usual_memory(const Form& form);
 
 /// With `catching_up`, for a trained net that is to take in its newest rows.
 Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows,

@@ -195,7 +195,7 @@ TEST_F(Images, EveryKindOfJobTakesTheLayersOrRefusesThemByName) {
   EXPECT_THAT(refusal(reshaped({kCount, 30}), with({})), HasSubstr("--shape"));
 }
 
-TEST_F(Jobs, ConvolutionRunsAlongTheLagsOfLabelsButNotOfForecasts) {
+TEST_F(Jobs, ConvolutionRunsAlongTheLagsOfLabels) {
   double before = 0;
   const std::string csv =
       "t,a,b,y\n" + make_rows(200, [&](int row, double a, double b) {
@@ -203,7 +203,6 @@ TEST_F(Jobs, ConvolutionRunsAlongTheLagsOfLabelsButNotOfForecasts) {
       });
   Options options{{"target", "y"},  {"time", "t"}, {"lags", "3"}, {"net", "conv:1:2:linear"},
                   {"epochs", "60"}, {"lr", "0.05"}};
-  EXPECT_THAT(refusal_of(csv, options), HasSubstr("a forecaster takes no conv"));
   EXPECT_LT(json_of(train_on(csv, options.set("horizon", 0)).report)["scores"][0]["rmse"], 0.1);
 
   const std::string file = folder.path("m.shoal");

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
+#include "api/job.h"
 #include "io/csv_reader.h"
 #include "shoal/backtest.h"
 #include "support/jobs.h"
@@ -119,6 +121,22 @@ TEST_F(RealData, M4HourlyIntervalsCoverTheirShare) {
   EXPECT_NEAR(json_of(backtest(shared_data("fleet/m4_hourly.train.csv.gz"), options)
                           .report)["scores"][0]["coverage"],
               0.8, 0.05);
+}
+
+TEST_F(RealData, BeijingAnHourAheadByARecurrentNet) {
+  const std::string data = shared_data("series/beijing_pm25.csv.gz");
+  if (data.empty()) GTEST_SKIP() << "SHOAL_TEST_DATA has no series";
+  ThreadPool pool(1);
+  Meter meter;
+  const Frame all = read_csv(data, {}, pool, meter);
+  std::vector<Index> early(35'064);  // The hours before 2014.
+  std::iota(early.begin(), early.end(), 0);
+  write_table(all.select(early), folder.path("early.csv"));
+  const Options options{
+      {"time", "year,month,day,hour"}, {"target", "pm2.5"}, {"net", "gru:32"}, {"lags", "all"}};
+  const auto json = json_of(train(folder.path("early.csv"), options).model.evaluate(data));
+  EXPECT_EQ(json["rows"], 8661);
+  EXPECT_LE(json["scores"][0]["rmse"], 21.3);
 }
 
 TEST_F(RealData, ClosingPricesStayNearNaiveAndClaimNoWin) {

@@ -118,15 +118,19 @@ TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
 }
 
 TEST(FormatOne, AForecasterStillGivesItsForecasts) {
-  const std::string stem = source_file("tests/fixtures/format1/forecaster");
-  const Table table = Model::load(stem + ".shoal").forecast(stem + ".csv").table;
-  const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"];
-  EXPECT_EQ(table.text("day"), expected["day"].get<std::vector<std::string>>());
-  for (const char* column : {"prediction", "q0.1", "q0.9"})
-    EXPECT_THAT(
-        table.numbers(column),
-        testing::Pointwise(testing::DoubleNear(1e-3), expected[column].get<std::vector<double>>()));
-  EXPECT_NO_THROW(train(stem + ".csv", {{"init", stem + ".shoal"}, {"epochs", "1"}}));
+  const std::string data = source_file("tests/fixtures/format1/forecaster.csv");
+  for (const std::string name : {"forecaster", "forecaster_windows", "forecaster_all_lags"}) {
+    SCOPED_TRACE(name);
+    const std::string stem = source_file("tests/fixtures/format1/" + name);
+    const Table table = Model::load(stem + ".shoal").forecast(data).table;
+    const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"];
+    EXPECT_EQ(table.text("day"), expected["day"].get<std::vector<std::string>>());
+    for (const char* column : {"prediction", "q0.1", "q0.9"})
+      EXPECT_THAT(table.numbers(column),
+                  testing::Pointwise(testing::DoubleNear(1e-3),
+                                     expected[column].get<std::vector<double>>()));
+    EXPECT_NO_THROW(train(data, {{"init", stem + ".shoal"}, {"epochs", "1"}}));
+  }
 }
 
 }  // namespace

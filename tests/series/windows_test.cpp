@@ -70,9 +70,10 @@ TEST(Windows, InputsNeverDependOnTheOriginOrLaterAndTargetsAreTheNextValues) {
   for_all([] {
     const Index season = *rc::gen::inRange(1, 6);
     const Index horizon = *rc::gen::inRange(1, 9);
-    const Form form{season + *rc::gen::inRange(0, 20), *rc::gen::inRange(1, 9),
-                    static_cast<Anchor>(*rc::gen::inRange(0, kAnchors)),
-                    *rc::gen::arbitrary<bool>()};
+    Form form{season + *rc::gen::inRange(0, 20), *rc::gen::inRange(1, 9),
+              static_cast<Anchor>(*rc::gen::inRange(0, kAnchors)), *rc::gen::arbitrary<bool>()};
+    form.steps = *rc::gen::element(0, 1, 5, 30);
+    if (form.steps == 1) form.reach = Reach::series;
     const View view{.season = season,
                     .transform = *rc::gen::element(Transform::none, Transform::log)};
     RandomStream random(*rc::gen::arbitrary<std::uint64_t>(), Draw::bench);
@@ -109,10 +110,20 @@ TEST(Windows, InputsNeverDependOnTheOriginOrLaterAndTargetsAreTheNextValues) {
 
     for (Index step = origin; step < 40; ++step)
       sample.series.targets[0][step] = sample.series.inputs[0][step] = 99;
+    for (Index step = origin + horizon; step < sample.series.steps(); ++step)
+      sample.series.inputs[1][step] = 99;
+    const Signal changed(sample.schema, Past(sample.series, 0, season), view, scale);
     std::vector<float> again(record.size());
-    framer.frame(Signal(sample.schema, Past(sample.series, 0, season), view, scale), origin,
-                 again.data());
+    framer.frame(changed, origin, again.data());
     RC_ASSERT(again == record);
+
+    if (form.reach == Reach::row) return;
+    Windows longer(framer, Head{Loss::mae});
+    longer.add(changed, {origin, 41 - origin}, end);
+    RC_ASSERT(longer.history(0).last == origin - 1);
+    const StepTable steps = windows.steps();
+    RC_ASSERT(steps.size == origin);
+    RC_ASSERT(std::equal(steps.data, steps.data + origin * steps.inputs, longer.steps().data));
   });
 }
 

@@ -165,7 +165,7 @@ struct Latch {
   }
   template <class T>
   static T step_back(const T* notes, T before, T* delta, T* in, T* /*loop*/) {
-    const T open = select(notes[0] > 0.0F, 1.0F, T(0.0F));
+    T open = select(notes[0] > 0.0F, 1.0F, T(0.0F));
     in[0] = delta[0] * (notes[1] - before) * gate_slope(1.0F / one_plus_exp(abs(notes[0])));
     in[1] = delta[0] * open;
     delta[0] = delta[0] - in[1];

@@ -17,8 +17,8 @@ inline std::int32_t as_int(Index size) {
   return static_cast<std::int32_t>(size);
 }
 
-/// Launches a kernel. Each Tile or StepTile among `values` becomes its address, stride and net stride, and
-/// a Volume or a Slide the parameters of that name in kernels/scan.cl.
+/// Launches a kernel. Each Tile or StepTile among `values` becomes its address, stride and net
+/// stride, and a Volume or a Slide the parameters of that name in kernels/scan.cl.
 template <class... Values>
 void launch_on_tiles(const Program& program, std::string_view kernel, const Grid& grid,
                      const Values&... values) {

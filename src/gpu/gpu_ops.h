@@ -63,7 +63,6 @@ class GpuOps final : public Ops {
   [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
                                                        bool reverse) const override;
 
-
   // Products of views at any strides, where `extent` describes the result.
 
   /// out = a x transpose(b), with a's bias or `add`.

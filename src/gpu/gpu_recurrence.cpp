@@ -1,5 +1,5 @@
-// A recurrent layer on a GPU. Whatever does not wait for the step before is a product over all steps,
-// and kernels/sweep.cl does the rest, with the legs of all nets side by side.
+// A recurrent layer on a GPU. Whatever does not wait for the step before is a product over all
+// steps, and kernels/sweep.cl does the rest, with the legs of all nets side by side.
 
 #include <algorithm>
 #include <array>
@@ -70,10 +70,10 @@ class GpuRecurrence final : public Recurrence {
 
     const auto set_gradient = [&](const float* deltas, const StepTile& taken, Index units,
                                   Index offset, Index bias_offset) {
-      ops_.sum_products(
-          {walk.nets, sums, units}, walk.steps, {deltas, 1, sums, walk.steps * sums},
-          {taken.data, 1, taken.stride, taken.net_stride},
-          {walk.gradient + offset, walk.gradient + bias_offset, walk.net_stride, walk.add_gradient});
+      ops_.sum_products({walk.nets, sums, units}, walk.steps, {deltas, 1, sums, walk.steps * sums},
+                        {taken.data, 1, taken.stride, taken.net_stride},
+                        {walk.gradient + offset, walk.gradient + bias_offset, walk.net_stride,
+                         walk.add_gradient});
     };
     set_gradient(sums_.data(), in, cell_.inputs, 0, cell_.bias_offset());
     if (cell_.has_feedback()) {
@@ -126,8 +126,8 @@ class GpuRecurrence final : public Recurrence {
     // Thousands of windows should not pay for states on the host.
     if (std::ranges::all_of(spans_, is_whole)) {
       for (const Span& span : spans_)
-        runs_.push_back(
-            {span.first, -1, as_int(span.count), as_int(span.net), carry_bits(span, true, true), 1});
+        runs_.push_back({span.first, -1, as_int(span.count), as_int(span.net),
+                         carry_bits(span, true, true), 1});
       return sweep(course, runs_, nullptr);
     }
 
@@ -208,15 +208,15 @@ class GpuRecurrence final : public Recurrence {
     const auto& [walk, back, matrix, outputs] = course;
     const Kernel& kernel = kernel_for(back);
     const Index count = std::ssize(runs);
-    launch_on_tiles(
-        *kernel.program, "sweep", {ceil_div(count, kernel.seats)}, std::int32_t{back},
-        static_cast<std::int32_t>(cell_.kind), as_int(cell_.units), as_int(cell_.gates()),
-        as_int(cell_.states()), as_int(cell_.notes()), std::int32_t{cell_.has_feedback()},
-        send(runs), count, reverse_ != back ? -1 : 1, walk.steps, matrix.data, matrix.net_stride,
-        walk.weights + cell_.bias_offset(), walk.net_stride, sums_.data(), loop_sums_.data(),
-        walk.gradient != nullptr ? notes_.data() : nullptr, outputs, resumed_.data(),
-        walk.carry.data, walk.carry.net_stride, starts, marks_.data(), reports_.data(),
-        work_.room(count * kernel.work_floats));
+    launch_on_tiles(*kernel.program, "sweep", {ceil_div(count, kernel.seats)}, std::int32_t{back},
+                    static_cast<std::int32_t>(cell_.kind), as_int(cell_.units),
+                    as_int(cell_.gates()), as_int(cell_.states()), as_int(cell_.notes()),
+                    std::int32_t{cell_.has_feedback()}, send(runs), count,
+                    reverse_ != back ? -1 : 1, walk.steps, matrix.data, matrix.net_stride,
+                    walk.weights + cell_.bias_offset(), walk.net_stride, sums_.data(),
+                    loop_sums_.data(), walk.gradient != nullptr ? notes_.data() : nullptr, outputs,
+                    resumed_.data(), walk.carry.data, walk.carry.net_stride, starts, marks_.data(),
+                    reports_.data(), work_.room(count * kernel.work_floats));
   }
 
   const GpuOps& ops_;

@@ -16,9 +16,9 @@ using i64 = std::int64_t;
 
 }  // namespace order
 
-/// The form of kernels/sweep.cl that suits a cell on a device. A card gets one that is fitted to the
-/// cell, if a work-group has a thread for each unit. Anything else shares the general one, since a
-/// compiler for a CPU takes long and gains little.
+/// The form of kernels/sweep.cl that suits a cell on a device. A card gets one that is fitted to
+/// the cell, if a work-group has a thread for each unit. Anything else shares the general one,
+/// since a compiler for a CPU takes long and gains little.
 struct SweepKernel {
   SweepKernel(const GpuInfo& info, const CellPlan& cell, bool back);
 

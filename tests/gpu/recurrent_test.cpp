@@ -245,7 +245,7 @@ TEST_P(GpuRecurrent, APopulationSharesAHeldSeriesWithinTheLimitsOfMemory) {
   constexpr Index kNets = 1024;
   const StepProblem problem(Reach::series, 20, "lstm:2,1:tanh", {60});
   const SteppedRows rows = problem.source();
-  const SteppedRows same_steps = rows;
+  const auto same_steps = std::make_unique<SteppedRows>(rows);
   std::vector<float> weights;
   for (Index net = 0; net < kNets; ++net)
     append(weights, initial_weights(problem.plan, net, std::vector(20, true)));
@@ -258,7 +258,7 @@ TEST_P(GpuRecurrent, APopulationSharesAHeldSeriesWithinTheLimitsOfMemory) {
   GpuDevice own(counted, tight, pool);
   const auto held = own.hold(problem.plan, rows);
   counted->uploaded_bytes = 0;
-  const auto also_held = own.hold(problem.plan, same_steps);
+  const auto also_held = own.hold(problem.plan, *same_steps);
   EXPECT_LT(counted->uploaded_bytes, 60 * 20 * 4);
   std::vector<float> outputs(expected.size());
   const auto found = own.evaluate(problem.plan, weights, {rows, 50, 60}, outputs);

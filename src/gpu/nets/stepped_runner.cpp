@@ -142,7 +142,8 @@ class SteppedRunner final : public OpsRunner {
     return outputs;
   }
 
-  /// Lays the parts' carries side by side, or puts them `back`. The result is empty if none has one.
+  /// Lays the parts' carries side by side, or puts them `back`. The result is empty if none has
+  /// one.
   StepTile move_carries(const Wave& wave, bool back) {
     const Index size = plan().carried();
     std::vector<order::Move> moves;

@@ -92,8 +92,12 @@ void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave
   const std::vector<Journey> journeys = std::exchange(journeys_, {});
   length_ = all_lengths_ = 0;
   stores_.rows.send();
-  const Wave wave{parts, std::exchange(rows_, 0), dropout, stores_.parts.upload(parts),
-                  stores_.sums.zeros(std::ssize(parts) * plan_.loss_sums()), journeys};
+  const Wave wave{parts,
+                  std::exchange(rows_, 0),
+                  dropout,
+                  stores_.parts.upload(parts),
+                  stores_.sums.zeros(std::ssize(parts) * plan_.loss_sums()),
+                  journeys};
   const Stopwatch watch;
   launch(wave);
   pacer.measured(std::ssize(parts) * wave.rows, watch.seconds());
@@ -133,7 +137,8 @@ void Waves::score(std::span<Scoring* const> requests) {
   for (Scoring* request : requests) {
     request->sums.assign(request->nets * plan_.loss_sums(), 0);
     const Index together = request->rows.net_stride == 0 ? request->nets : 1;
-    for (Index net = 0; net < request->nets; net += together) add_nets(request, net, net + together);
+    for (Index net = 0; net < request->nets; net += together)
+      add_nets(request, net, net + together);
   }
   flush();
 }

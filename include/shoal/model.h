@@ -13,8 +13,9 @@ namespace shoal {
 struct Fleet;
 
 struct Prediction {
-  /// The `by` and `time` columns, `prediction` (`prediction_NAME` for several targets), then
-  /// `p_CLASS` for classes or `q0.1` and so on for quantiles. Missing where there is no answer.
+  /// The `by`, `sequence` and `time` columns, `prediction` (`prediction_NAME` for several targets),
+  /// then `p_CLASS` for classes or `q0.1` and so on for quantiles. Missing where there is no
+  /// answer.
   Table table;
   Report report;
 };
@@ -33,7 +34,8 @@ class SHOAL_API Model {
   void save(const std::filesystem::path& path) const;
 
   /// A row for each row of `data`, in order. Columns are matched by name; others may be present.
-  /// A forecaster predicts each row from the steps before it.
+  /// A forecaster predicts each row from the steps before it. Each row of a sequence gets the whole
+  /// sequence's answer. No call leaves any state; a Stream does.
   Prediction predict(const Data& data, const Options& options = {}) const;
   /// A row for each of the horizon's steps after each series' history.
   Prediction forecast(const Data& history, const Options& options = {}) const;

@@ -27,6 +27,8 @@ class SHOAL_API Search {
   /// Reads the options `net` (16:tanh), `optimizer` (pgpe; any population method), `population`,
   /// `lr`, `set`, `seed`, `init`, `threads` and `device`. Inputs are not scaled, so keep them near
   /// -1 to 1. A new net's outputs are linear.
+  ///
+  /// For a recurrent `net`, the rows of each call are the steps of one series, from its start.
   Search(std::int64_t inputs, std::int64_t outputs, const Options& options = {},
          Losses losses = Losses::steady);
   Search(Search&& other) noexcept;

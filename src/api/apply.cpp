@@ -107,7 +107,7 @@ Frame Application::predict() {
   };
   const std::vector<Index> order = groups_.longest_first();
   input_.engine.pool.for_each(groups_.size(), [&](Index i) {
-    const std::vector<Index> rows = groups_.rows(order[i]);
+    const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(order[i]));
     if (const Entry* entry = entries_[order[i]])
       predictor_.predict(fleet_.plan(*entry), *entry,
                          std::span(rows).subspan(input_.data->encoder.shape().lead), store);

@@ -62,7 +62,7 @@ class BacktestJob {
     });
     if (control.meter.stop) fail("the backtest was interrupted, and nothing was written");
 
-    record_->job.add_training(control, engine_.device.name(), engine_.pool.size());
+    record_->job.add_training(control, engine_.device, engine_.pool.size());
     record_->pooling = settings_.pooling();
     record_->evaluation.band = band_of(settings_);
     gather_warnings(trials);

@@ -4,27 +4,40 @@
 
 namespace shoal {
 
-void ForwardPass::load(std::span<const float> inputs) {
+void ForwardPass::reserve(Index count) {
+  if (rows_ && rows_->size() >= count) return;
+  const TableRows::Shape shape{.dense = plan_.inputs(), .targets = plan_.targets()};
+  rows_ = std::make_shared<TableRows>(shape, count);
+  std::fill_n(rows_->record(0), count * shape.fields(), 0.0F);
+}
+
+const RowSource& ForwardPass::load(std::span<const float> inputs) {
   const Index width = plan_.inputs();
   const Index count = std::ssize(inputs) / width;
-  if (!rows_ || rows_->size() < count) {
-    const TableRows::Shape shape{.dense = width, .targets = plan_.targets()};
-    rows_.emplace(shape, count);
-    std::fill_n(rows_->record(0), count * shape.fields(), 0.0F);
-  }
+  reserve(count);
   for (Index row = 0; row < count; ++row)
     std::copy_n(&inputs[row * width], width, rows_->record(row));
+  return *rows_;
+}
+
+const RowSource& ForwardPass::load_series(std::span<const float> inputs, Index length) {
+  const Index count = std::ssize(inputs) / plan_.step_inputs();
+  reserve(count);
+  const auto steps = std::make_shared<StepArray>(count, plan_.step_inputs());
+  std::ranges::copy(inputs, steps->record(0));
+  std::vector<History> histories(count);
+  for (Index row = 0; row < count; ++row) histories[row] = {row - row % length, row};
+  return series_.emplace(steps, std::move(histories), rows_);
 }
 
 void ForwardPass::run(std::span<const float> weights, std::span<const float> inputs,
                       std::span<float> outputs) {
   if (outputs.empty()) return;
-  load(inputs);
   const Index nets = std::ssize(weights) / plan_.weights();
   const Index units = plan_.outputs();
   const Index rows = std::ssize(outputs) / (nets * units);
-  RowRange range(*rows_, 0, rows);
-  if (std::ssize(inputs) > rows * plan_.inputs()) range.net_stride = rows;
+  RowRange range(plan_.reads_steps() ? load_series(inputs, rows) : load(inputs), 0, rows);
+  if (std::ssize(inputs) > rows * plan_.step_inputs()) range.net_stride = rows;
 
   // The device gives units x rows.
   const bool turns = units > 1 && rows > 1;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "data/stepped_rows.h"
 #include "data/table_rows.h"
 #include "ops/device.h"
 
@@ -15,14 +17,19 @@ class ForwardPass {
   ForwardPass(Device& device, const Plan& plan) : device_(device), plan_(plan) {}
 
   /// Fills `outputs` as nets x rows x outputs. `inputs` is rows x inputs, or that for each net.
+  /// For a plan that reads steps, the rows are one series.
   void run(std::span<const float> weights, std::span<const float> inputs, std::span<float> outputs);
 
  private:
-  void load(std::span<const float> inputs);
+  /// Makes room for so many rows, with no targets to speak of.
+  void reserve(Index count);
+  const RowSource& load(std::span<const float> inputs);
+  const RowSource& load_series(std::span<const float> inputs, Index length);
 
   Device& device_;
   const Plan& plan_;
-  std::optional<TableRows> rows_;
+  std::shared_ptr<TableRows> rows_;
+  std::optional<SteppedRows> series_;
   std::vector<float> by_unit_;
 };
 

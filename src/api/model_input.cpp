@@ -8,9 +8,7 @@
 #include "series/spacing.h"
 
 namespace shoal {
-namespace {
 
-/// How the model's rows were meant, and its quantiles, hold unless others are given.
 Settings with_kept_options(const Settings& settings, const Fleet& fleet) {
   OptionValues kept;
   for (const char* name : {"missing", "gaps", "quantiles"}) {
@@ -20,8 +18,6 @@ Settings with_kept_options(const Settings& settings, const Fleet& fleet) {
   }
   return settings.at(kept);
 }
-
-}  // namespace
 
 std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings) {
   if (!settings.has("id")) return std::nullopt;
@@ -68,6 +64,7 @@ std::optional<Tick> ModelInput::start() const {
 Frame ModelInput::leading_columns() {
   const Schema& schema = fleet.schema;
   std::vector<std::string> names = schema.by;
+  if (schema.sequence) names.push_back(*schema.sequence);
   if (schema.clock) append(names, schema.clock->columns);
   Frame result;
   result.rows = data->frame->rows;

@@ -20,7 +20,7 @@ class ModelInput {
   /// The time of --start, if it is given.
   [[nodiscard]] std::optional<Tick> start() const;
 
-  /// The start of `predict`'s table: the id and time columns, as they were read.
+  /// The start of `predict`'s table: the id, sequence and time columns, as they were read.
   Frame leading_columns();
 
   /// Adds the warning, or with --strict throws it.
@@ -37,6 +37,9 @@ class ModelInput {
   std::optional<Schema> placed_;  ///< With the table's names, if the model goes by position.
   bool has_ids_ = true;
 };
+
+/// How the model's rows were meant, and its quantiles, hold unless others are given.
+Settings with_kept_options(const Settings& settings, const Fleet& fleet);
 
 /// The id that --id names, if it is given. Throws if the model lacks it.
 std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings);

@@ -28,7 +28,7 @@ struct Search::State {
   /// Of each candidate, where `inputs` is cut into `shares`.
   [[nodiscard]] Index outputs_for(std::string_view call, std::span<const float> inputs,
                                   Index shares) const {
-    const Index width = start.plan.inputs();
+    const Index width = start.plan.step_inputs();
     if (std::ssize(inputs) % (shares * width) != 0) {
       fail_usage("{}() takes {}rows x {}, which {} cannot be", call,
                  shares > 1 ? count_of(shares, "candidate") + " x " : "", count_of(width, "input"),

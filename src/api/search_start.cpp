@@ -1,5 +1,7 @@
 #include "api/search_start.h"
 
+#include <algorithm>
+
 #include "model/encog_export.h"
 #include "model/encog_model.h"
 #include "model/positional.h"
@@ -43,9 +45,10 @@ Fleet load_search_model(const std::string& path, Index inputs, Index outputs,
         path);
   }
   const Plan& plan = model.plan(model.entries.front());
-  if (plan.inputs() != inputs || plan.outputs() != outputs) {
-    fail("{} has {} and {}, but the search has {} and {}", path, count_of(plan.inputs(), "input"),
-         count_of(plan.outputs(), "output"), inputs, outputs);
+  if (plan.step_inputs() != inputs || plan.outputs() != outputs) {
+    fail("{} has {} and {}, but the search has {} and {}", path,
+         count_of(plan.step_inputs(), "input"), count_of(plan.outputs(), "output"), inputs,
+         outputs);
   }
   // That refuses another net than the model's.
   if (settings.has("net"))
@@ -71,7 +74,10 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
     space.start_is_trained = true;
     encog = std::move(model.encog);
   } else {
-    plan = Plan::make(inputs, method.hidden, std::vector<Head>(outputs));
+    const bool recurs =
+        std::ranges::count(method.hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
+    plan = Plan::make(Volume{inputs}, method.hidden, std::vector<Head>(outputs),
+                      recurs ? Reach::series : Reach::row);
   }
   const double needed = method.solver_bytes(plan, settings.threads());
   if (const double usable = usable_memory(); needed > usable) {
@@ -82,7 +88,8 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
   }
   recipe = method.recipe_for(plan, 1);
   const std::vector<bool> live(inputs, true);
-  if (!space.start_is_trained) space.start = initial_weights(plan, settings.seed(), live);
+  if (!space.start_is_trained)
+    space.start = initial_weights(plan, settings.seed(), live, method.memory.value_or(1));
   space.scales = weight_scales(plan, live);
 }
 

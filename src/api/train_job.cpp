@@ -121,7 +121,7 @@ class TrainJob {
     job.for_encog = names_eg_file(settings_.text("output").value_or(""));
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
-    record_.add_training(control, engine_.device.name(), engine_.pool.size());
+    record_.add_training(control, engine_.device, engine_.pool.size());
     record_.nets = meters_.nets;
     if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)
       fail("{} (with --strict, no model is saved)", fmt::join(job.failures, "; "));

@@ -82,17 +82,9 @@ void Channel::add_to(Moments& moments, std::span<const Index> rows) const {
 
 void Channel::write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
                     Index stride) const {
-  // Further out than this, a value's square would overflow a float.
-  constexpr double kFarthest = 1e9;
-  const double factor = scale.spread > 0 ? 1 / scale.spread : 0;
-  with_reader([&](const auto& read) {
+  with_reader([&, scaled = Scaler(scale)](const auto& read) {
     for (const Index row : rows) {
-      const double value = (read(row) - scale.center) * factor;
-      if (std::abs(value) <= kFarthest) [[likely]] {
-        *out = static_cast<float>(value);
-      } else {
-        *out = std::isnan(value) ? if_missing : static_cast<float>(std::copysign(kFarthest, value));
-      }
+      *out = scaled(read(row), if_missing);
       out += stride;
     }
   });

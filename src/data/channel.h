@@ -18,6 +18,26 @@ struct Scale {
 
 constexpr Scale kAsIs{0, 1};
 
+/// Applies a Scale to a net's inputs or targets.
+class Scaler {
+ public:
+  explicit Scaler(Scale scale)
+      : center_(scale.center), factor_(scale.spread > 0 ? 1 / scale.spread : 0) {}
+
+  float operator()(double raw, float if_missing) const {
+    // Further out than this, a value's square would overflow a float.
+    constexpr double kFarthest = 1e9;
+    const double value = (raw - center_) * factor_;
+    if (std::abs(value) <= kFarthest) [[likely]]
+      return static_cast<float>(value);
+    return std::isnan(value) ? if_missing : static_cast<float>(std::copysign(kFarthest, value));
+  }
+
+ private:
+  double center_;
+  double factor_;
+};
+
 /// Sums that give a Scale. Measured from the first value, a constant gives exact zeros and an
 /// offset cancels early.
 struct Moments {
@@ -49,6 +69,13 @@ class Channel {
   /// Throws for a value that has no logarithm. Differences are from each row's `previous`.
   [[nodiscard]] Channel transformed(Transform transform, std::span<const Index> previous,
                                     const Frame& frame) const;
+
+  /// With these values, one for each row, in place of its own.
+  [[nodiscard]] Channel with_values(std::vector<double> by_row) const {
+    Channel other = *this;
+    other.by_row_ = std::move(by_row);
+    return other;
+  }
 
   [[nodiscard]] const Column& column() const { return *column_; }
 

@@ -64,14 +64,12 @@ const Column& Columns::text(const std::string& name) {
   Column& text = spelled_out_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
   text.codes.reserve(frame_.rows);
   for (Index row = 0; row < column.number_count(); ++row) {
-    const double value = column.number(row) + 0.0;
+    const double value = column.number(row);
     if (std::abs(value) >= Packed::kExactBelow) {
       fail("{}: a number this long cannot serve as a label; pass the column as text",
            frame_.locate(row, column));
     }
-    const std::string label =
-        value == std::floor(value) ? fmt::format("{:.0f}", value) : format_number(value);
-    text.codes.push_back(text.texts.add(std::isnan(value) ? "" : label));
+    text.codes.push_back(text.texts.add(label_of(value)));
   }
   return text;
 }
@@ -80,6 +78,11 @@ std::vector<Index> count_values(const Column& column) {
   std::vector<Index> counts(column.texts.size());
   for (const Dictionary::Code code : column.codes) ++counts[code];
   return counts;
+}
+
+std::string label_of(double value) {
+  if (std::isnan(value)) return "";
+  return value == std::floor(value) ? fmt::format("{:.0f}", value + 0.0) : format_number(value);
 }
 
 std::string_view level_key(std::string_view text) {

@@ -48,6 +48,9 @@ class Columns {
 /// How many rows hold each of a text column's values.
 std::vector<Index> count_values(const Column& column);
 
+/// A number as a category or an id; empty for NaN. It must be below Packed::kExactBelow.
+std::string label_of(double value);
+
 /// The key under which a category or class is matched: 1.0 and 1 are one value, 007 and 7 are two.
 std::string_view level_key(std::string_view text);
 

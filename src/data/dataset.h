@@ -27,7 +27,8 @@ struct Dataset {
         times(schema.clock
                   ? std::make_unique<const Times>(columns, *schema.clock, reading.date_order)
                   : nullptr),
-        groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get()),
+        groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(),
+               schema.sequence),
         encoder(schema, columns, groups, use, reading.date_order, warnings) {}
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;

@@ -1,7 +1,9 @@
 #include "data/date_column.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "base/fail.h"
 #include "io/civil.h"
@@ -52,6 +54,10 @@ bool runs_through_months(const std::vector<std::optional<Moment>>& moments) {
 }
 
 }  // namespace
+
+double date_wave(double day, double period, double quarter_turns) {
+  return std::sin(2 * std::numbers::pi * (std::fmod(day, period) / period + quarter_turns / 4));
+}
 
 bool holds_dates(const Column& column, const MissingMarks& missing) {
   constexpr Index kSample = 200;

@@ -18,6 +18,9 @@ struct MomentColumn {
   std::optional<DateOrder> order;              ///< Unless all orders read it alike.
 };
 
+/// A date's input for a cycle of `period` days: its sine, or after one quarter turn its cosine.
+double date_wave(double day, double period, double quarter_turns);
+
 /// Whether most of a text column's values are dates.
 bool holds_dates(const Column& column, const MissingMarks& missing);
 

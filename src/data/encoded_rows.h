@@ -8,8 +8,9 @@
 
 namespace shoal {
 
-/// What Encoder::encode() gives, bit for bit. Many rows of a mapped file are not held, though, but
-/// encoded anew for each tile, so that a file larger than memory can be trained on.
+/// What Encoder::encode() or encode_steps() gives, bit for bit. Many rows of a mapped file are not
+/// held, though, but encoded anew for each tile, so that a file larger than memory can be trained
+/// on.
 class EncodedRows final : public RowSource {
  public:
   static constexpr double kMostHeldBytes = 64e6;
@@ -24,8 +25,14 @@ class EncodedRows final : public RowSource {
   [[nodiscard]] Index size() const override { return std::ssize(rows_); }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
   void prefetch(std::span<const Index> rows) const override;
+  [[nodiscard]] StepTable steps() const override {
+    return stepped_ ? stepped_->steps() : StepTable();
+  }
+  [[nodiscard]] History history(Index row) const override {
+    return stepped_ ? stepped_->history(row) : History();
+  }
 
-  /// Which inputs are other than zero on some row.
+  /// Which inputs are other than zero on some row, or at some step.
   [[nodiscard]] std::vector<bool> live_inputs() const;
 
  private:
@@ -34,6 +41,7 @@ class EncodedRows final : public RowSource {
   const Encoder& encoder_;
   std::span<const Index> rows_;
   std::optional<TableRows> held_;
+  std::optional<SteppedRows> stepped_;
   // Otherwise:
   const MappedNumbers* mapped_ = nullptr;
   Scaling scaling_;

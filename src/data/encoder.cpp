@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <numbers>
+#include <utility>
 
 #include "base/fail.h"
 #include "data/date_column.h"
@@ -42,6 +42,19 @@ Matched match_levels(const Column& column, const std::vector<std::string>& level
   return matched;
 }
 
+/// The last row of each run that `previous` links.
+std::vector<Index> last_rows(std::span<const Index> previous) {
+  std::vector<bool> is_followed(previous.size());
+  for (Index row = 0; row < std::ssize(previous); ++row) {
+    if (previous[row] != row) is_followed[previous[row]] = true;
+  }
+  std::vector<Index> rows;
+  for (Index row = 0; row < std::ssize(previous); ++row) {
+    if (!is_followed[row]) rows.push_back(row);
+  }
+  return rows;
+}
+
 template <class Predicate>
 Index count_rows(Index rows, const Predicate& holds) {
   Index count = 0;
@@ -55,8 +68,9 @@ Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use
                  std::optional<DateOrder> date_order, std::vector<std::string>& warnings)
     : schema_(schema),
       frame_(table.frame()),
-      previous_(schema.clock && !schema.features.empty() ? groups.previous_rows()
-                                                         : std::vector<Index>()),
+      previous_((schema.has_series() || schema.sequence) && !schema.features.empty()
+                    ? groups.previous_rows()
+                    : std::vector<Index>()),
       shape_{.dense = schema.dense_inputs(),
              .targets = std::ssize(schema.targets),
              .lags = schema.lags,
@@ -104,9 +118,7 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
     for (const double period : feature.periods) {
       for (const double quarter_turns : {0, 1}) {
         std::vector<double> wave = days;
-        for (double& day : wave)
-          day = std::sin(2 * std::numbers::pi *
-                         (std::fmod(day, period) / period + quarter_turns / 4));
+        for (double& day : wave) day = date_wave(day, period, quarter_turns);
         inputs_.push_back({Channel(column, std::move(wave)), true, period, first});
       }
     }
@@ -167,22 +179,60 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
     weight_.emplace(table.numbers(*schema_.weight));
   }
 
-  if (!weight_ && targets_.front().count_missing() == 0) return;
+  if (schema_.sequence) label_sequences(table);
+  if (weight_ || targets_.front().count_missing() > 0) count_unusable(warnings);
+}
+
+void Encoder::label_sequences(Columns& table) {
+  const Column& names = table.text(*schema_.sequence);
+  sequence_ends_ = last_rows(previous_);
+  const auto gathered = [&](const Channel& channel, std::string_view what) {
+    std::vector<double> values(frame_.rows, kNaN);
+    for (const Index last : sequence_ends_) {
+      Index found = last;
+      for (Index row = last, later = -1; row != later; later = std::exchange(row, previous_[row])) {
+        const double value = channel[row];
+        if (std::isnan(value)) continue;
+        if (!std::isnan(values[last]) && value != values[last]) {
+          fail(
+              "{}: sequence {} has another {} here than at {}. Give it one, on all of its rows or "
+              "some; for a target at each step, use --time with --horizon 0 --lags all",
+              frame_.locate(std::max(row, found), channel.column()), quote(names.text(row)), what,
+              frame_.place(std::min(row, found)));
+        }
+        values[last] = value;
+        found = row;
+      }
+    }
+    return channel.with_values(std::move(values));
+  };
+  for (Channel& target : targets_) target = gathered(target, "label");
+  for (Channel& target : fitted_) target = gathered(target, "label");
+  if (weight_) weight_ = gathered(*weight_, "weight");
+}
+
+void Encoder::count_unusable(std::vector<std::string>& warnings) {
+  const Index count = schema_.sequence ? std::ssize(sequence_ends_) : frame_.rows;
   Index unusable = 0;
   Index weightless = 0;
-  for (Index row = 0; row < frame.rows; ++row) {
-    if (!(weight(row) >= 0) && (!schema_.forecasts() || has_target(row)))
-      fail("{}: a weight must be a number of at least 0", frame.locate(row, weight_->column()));
+  for (Index i = 0; i < count; ++i) {
+    const Index row = schema_.sequence ? sequence_ends_[i] : i;
+    const bool may_lack_weight = schema_.forecasts() || schema_.reach() != Reach::row;
+    if (!(weight(row) >= 0) && (!may_lack_weight || has_target(row)))
+      fail("{}: a weight must be a number of at least 0", frame_.locate(row, weight_->column()));
     unusable += is_usable(row) ? 0 : 1;
     weightless += weight(row) == 0 ? 1 : 0;
   }
-  if (unusable == frame.rows)
-    fail("{}: no row has a target{}", frame.source, weight_ ? " and a weight above 0" : "");
+  if (unusable == count) {
+    fail("{}: no {} has a target{}", frame_.source, schema_.example(),
+         weight_ ? " and a weight above 0" : "");
+  }
   all_usable_ = unusable == 0;
   if (unusable > weightless && !schema_.forecasts()) {
     warnings.push_back(
-        fmt::format("{}: {} left out for a missing target (--missing lists what counts as missing)",
-                    frame.source, count_of(unusable - weightless, "row")));
+        fmt::format("{}: {} {} for a missing target (--missing lists what counts as missing)",
+                    frame_.source, count_of(unusable - weightless, schema_.example()),
+                    schema_.all_lags ? "used only as input" : "left out"));
   }
 }
 
@@ -221,7 +271,17 @@ void Encoder::read_inputs(Index row, std::span<double> values) const {
   }
 }
 
+std::vector<Index> Encoder::ends(std::vector<Index> rows) const {
+  if (!schema_.sequence) return rows;
+  std::vector<Index> lasts;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i + 1 == rows.size() || previous_[rows[i + 1]] != rows[i]) lasts.push_back(rows[i]);
+  }
+  return lasts;
+}
+
 std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
+  rows = ends(std::move(rows));
   if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
   if (shape_.lead > 0) std::erase_if(rows, [&](Index row) { return previous_[row] == row; });
   return rows;

@@ -10,6 +10,7 @@
 #include "data/columns.h"
 #include "data/groups.h"
 #include "data/schema.h"
+#include "data/stepped_rows.h"
 #include "data/table_rows.h"
 
 namespace shoal {
@@ -24,6 +25,8 @@ struct Scaling {
 };
 
 /// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
+///
+/// A sequence goes by its last row, which has the sequence's targets and weight.
 class Encoder {
  public:
   /// What target() gives for a class that the schema lacks.
@@ -42,7 +45,7 @@ class Encoder {
   [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
   [[nodiscard]] double weight(Index row) const { return weight_ ? (*weight_)[row] : 1; }
 
-  /// The row before in its series, or itself if it is the first.
+  /// The row before in its series or sequence, or itself if it is the first.
   [[nodiscard]] Index previous(Index row) const { return previous_[row]; }
   [[nodiscard]] bool has_target(Index row) const;
   /// Throws for a target below zero or above `most`, which `loss` cannot take.
@@ -52,7 +55,9 @@ class Encoder {
   /// are NaN where the cell is missing.
   void read_inputs(Index row, std::span<double> values) const;
 
-  /// Without those that have no target, no weight, or no earlier row that they need.
+  /// Of rows in their group's order, those that a net answers: all, or each sequence's last.
+  [[nodiscard]] std::vector<Index> ends(std::vector<Index> rows) const;
+  /// Their ends(), without those that have no target, no weight, or no earlier row that they need.
   [[nodiscard]] std::vector<Index> usable(std::vector<Index> rows) const;
 
   /// A hash of the rows in their order, from their first target, dense input and category.
@@ -67,6 +72,10 @@ class Encoder {
   /// Row weights are scaled to a mean of 1. With lags, `rows` are of one id and in order.
   [[nodiscard]] TableRows encode(std::span<const Index> rows, const Scaling& scaling,
                                  ThreadPool& pool) const;
+
+  /// The same for a net that reads steps. Those are `rows` and all the rows before them.
+  [[nodiscard]] SteppedRows encode_steps(std::span<const Index> rows, const Scaling& scaling,
+                                         ThreadPool& pool) const;
 
   /// The parts of encode(), for some of the rows at a time and without lags.
   [[nodiscard]] double mean_weight(std::span<const Index> rows) const;
@@ -84,15 +93,22 @@ class Encoder {
   void add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
                  std::vector<std::string>& warnings);
   void add_targets(Columns& table, Use use, std::vector<std::string>& warnings);
+  void label_sequences(Columns& table);
+  void count_unusable(std::vector<std::string>& warnings);
+  /// Writes the rows' targets, and then their weights.
+  void write_truths(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+                    float* field, Index stride) const;
   void add_persistence(std::span<const Index> rows, Scaling& scaling) const;
   [[nodiscard]] bool is_usable(Index row) const;
-  /// Adds the rows that the windows of `rows` also need. Sets where each of `rows` then lies.
+  /// Adds the rows that the windows or histories of `rows` also need. Sets where each of `rows`
+  /// then lies.
   [[nodiscard]] std::vector<Index> with_lags(std::span<const Index> rows,
                                              std::vector<Index>& places) const;
 
   const Schema& schema_;
   const Frame& frame_;
   std::vector<Index> previous_;
+  std::vector<Index> sequence_ends_;
   TableRows::Shape shape_;
   std::vector<Input> inputs_;
   std::vector<Channel> categories_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "data/encoder.h"
 
@@ -23,6 +24,28 @@ void for_each_piece(const Frame& frame, std::span<const Index> rows, Index colum
     pool.for_each(columns, [&](Index column) { body(column, piece); });
     rows = rows.subspan(piece.size());
   }
+}
+
+/// Columns are written one by one, so a block of records should stay in the first cache.
+Index rows_in_cache(Index fields) {
+  constexpr Index kBlockFloats = 4096;
+  return std::max<Index>(16, kBlockFloats / fields);
+}
+
+/// The least spread for an input that is quiet but for rare pulses, else 0. Standardised, they would
+/// be hundreds of deviations high, and drown all else that a recurrent net takes in with them.
+double pulse_spread(const Channel& channel, std::span<const Index> steps, Scale scale) {
+  constexpr double kHighest = 16;
+  Index changes_left = std::ssize(steps) / 100;
+  double before = NAN;
+  double farthest = 0;
+  for (const Index step : steps) {
+    const double value = channel[step];
+    if (std::isnan(value) || value == std::exchange(before, value)) continue;
+    if (--changes_left < 0) return 0;
+    farthest = std::max(farthest, std::abs(value - scale.center));
+  }
+  return farthest / kHighest;
 }
 
 /// Gives all the inputs of a channel one scale, so that a filter means the same everywhere.
@@ -88,7 +111,14 @@ Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool
     sums[t] = std::move(own);
   });
 
-  Scaling scaling{.inputs = measure_inputs(rows, pool), .targets = {}, .baseline = {}};
+  std::vector<Index> places;
+  const auto steps = schema_.reach() != Reach::row ? with_lags(rows, places) : std::vector<Index>();
+  Scaling scaling{
+      .inputs = measure_inputs(steps.empty() ? rows : steps, pool), .targets = {}, .baseline = {}};
+  for (std::size_t i = 0; i < inputs_.size() && !steps.empty(); ++i) {
+    if (Scale& scale = scaling.inputs[i]; scale.spread > 0)
+      scale.spread = std::max(scale.spread, pulse_spread(inputs_[i].channel, steps, scale));
+  }
   for (const auto& [fitted, answers, total] : sums) {
     const Scale scale = classes ? kAsIs : fitted.scale();
     const bool returns = schema_.goal == Goal::sharpe;
@@ -116,11 +146,12 @@ void Encoder::add_persistence(std::span<const Index> rows, Scaling& scaling) con
 
 std::vector<Index> Encoder::with_lags(std::span<const Index> rows,
                                       std::vector<Index>& places) const {
+  const Index most = schema_.reach() == Reach::row ? shape_.lags + shape_.lead : frame_.rows;
   std::vector<Index> all;
   for (const Index row : rows) {
     const Index before = std::ssize(all);
     all.push_back(row);
-    while (std::ssize(all) - before < shape_.lags + shape_.lead) {
+    while (std::ssize(all) - before < most) {
       const Index earlier = previous_[all.back()];
       if (earlier == all.back() || (before > 0 && earlier == all[before - 1])) break;
       all.push_back(earlier);
@@ -135,33 +166,36 @@ double Encoder::mean_weight(std::span<const Index> rows) const {
   return weight_ ? weight_->measure(rows).center : 1;
 }
 
+void Encoder::write_truths(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+                           float* field, Index stride) const {
+  const auto write_constant = [&](float value) {
+    for (Index row = 0; row < std::ssize(rows); ++row) field[row * stride] = value;
+  };
+  for (Index t = 0; t < shape_.targets; ++t, ++field) {
+    if (targets_.empty()) {
+      write_constant(NAN);
+    } else {
+      fitted_[t].write(rows, scaling.targets[t], NAN, field, stride);
+    }
+  }
+  if (weight_) {
+    weight_->write(rows, {0, mean_weight}, 0, field, stride);
+  } else {
+    write_constant(1);
+  }
+}
+
 void Encoder::write(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
                     float* records) const {
-  // Columns are written one by one, so a block of records should stay in the first cache.
-  constexpr Index kBlockFloats = 4096;
   const Index stride = shape_.fields();
-  const Index block_rows = std::max<Index>(16, kBlockFloats / stride);
+  const Index block_rows = rows_in_cache(stride);
   for (Index first = 0; first < std::ssize(rows); first += block_rows) {
     const auto block = rows.subspan(first, std::min(block_rows, std::ssize(rows) - first));
     float* field = records + first * stride;
-    const auto write_constant = [&](float value) {
-      for (Index row = 0; row < std::ssize(block); ++row) field[row * stride] = value;
-      ++field;
-    };
     for (Index i = 0; i < shape_.dense; ++i)
       inputs_[i].channel.write(block, scaling.inputs[i], 0, field++, stride);
-    for (Index t = 0; t < shape_.targets; ++t) {
-      if (targets_.empty()) {
-        write_constant(NAN);
-      } else {
-        fitted_[t].write(block, scaling.targets[t], NAN, field++, stride);
-      }
-    }
-    if (weight_) {
-      weight_->write(block, {0, mean_weight}, 0, field++, stride);
-    } else {
-      write_constant(1);
-    }
+    write_truths(block, scaling, mean_weight, field, stride);
+    field += shape_.targets + 1;
     for (const Channel& category : categories_) category.write(block, kAsIs, -1, field++, stride);
   }
 }
@@ -183,6 +217,39 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
           encoded.record(first));
   });
   return encoded;
+}
+
+SteppedRows Encoder::encode_steps(std::span<const Index> rows, const Scaling& scaling,
+                                  ThreadPool& pool) const {
+  std::vector<Index> places;
+  const std::vector<Index> steps = with_lags(rows, places);
+  const Index count = std::ssize(steps);
+  const Index inputs = shape_.dense + shape_.one_hot;
+  const auto array = std::make_shared<StepArray>(count, inputs);
+  const Index block_rows = rows_in_cache(inputs);
+  pool.for_each(ceil_div(count, block_rows), [&](Index task) {
+    const Index first = task * block_rows;
+    const auto block = std::span(steps).subspan(first, std::min(block_rows, count - first));
+    for (Index i = 0; i < shape_.dense; ++i)
+      inputs_[i].channel.write(block, scaling.inputs[i], 0, array->record(first) + i, inputs);
+    for (const Channel& category : categories_) {
+      for (Index step = first; step < first + std::ssize(block); ++step) {
+        if (const double unit = category[steps[step]]; unit >= 0)
+          array->record(step)[shape_.dense + static_cast<Index>(unit)] = 1;
+      }
+    }
+  });
+
+  std::vector<History> histories;
+  histories.reserve(places.size());
+  for (const Index place : places) {
+    const bool follows = schema_.sequence && !histories.empty();
+    histories.push_back({follows ? histories.back().last + 1 : 0, place - shape_.lead});
+  }
+  const TableRows::Shape shape{.targets = shape_.targets};
+  const auto truths = std::make_shared<TableRows>(shape, std::ssize(rows));
+  write_truths(rows, scaling, mean_weight(rows), truths->record(0), shape.fields());
+  return {array, std::move(histories), truths};
 }
 
 }  // namespace shoal

@@ -8,31 +8,71 @@
 
 namespace shoal {
 
-Groups::Groups(Columns& table, std::span<const std::string> by, const Times* times) {
+Groups::Groups(Columns& table, std::span<const std::string> by, const Times* times,
+               const std::optional<std::string>& sequence) {
   gather(table, by);
-  if (times == nullptr) return;
+  if (times == nullptr && !sequence) return;
   const Frame& frame = table.frame();
-  sort_by(*times, frame, frame.columns[*table.find(times->clock().columns.front())], !by.empty());
-}
-
-void Groups::sort_by(const Times& times, const Frame& frame, const Column& time, bool has_ids) {
   if (order_.empty()) {
     order_.resize(frame.rows);
     std::iota(order_.begin(), order_.end(), 0);
   }
-  const auto tick = [ticks = times.ticks()](Index row) { return ticks[row]; };
-  for (Index group = 0; group < size(); ++group) {
-    const auto own = std::span(order_).subspan(starts_[group], row_count(group));
-    if (!std::ranges::is_sorted(own, {}, tick)) std::ranges::stable_sort(own, {}, tick);
-    const auto twice = std::ranges::adjacent_find(own, {}, tick);
-    if (twice == own.end()) continue;
-    fail(
-        "{}: {} a second row at time {} (the first is at {}); remove or add up repeated rows, or "
-        "name {} that tells them apart in --by or --time",
-        frame.locate(twice[1], time),
-        has_ids ? fmt::format("id {} has", quote(id(group))) : "there is", times.text(tick(*twice)),
-        frame.place(*twice), has_ids ? "another column" : "the column");
+  const Column* names = sequence ? &table.text(*sequence) : nullptr;
+  std::vector<Index> numbers;
+  if (names != nullptr) {
+    if (const auto code = names->texts.find(""); code && count_values(*names)[*code] > 0)
+      fail("{}: the sequence is not named; name it on each of its rows",
+           frame.locate(names->first_row(*code), *names));
+    numbers.assign(names->texts.size(), -1);
+    opens_sequence_.resize(frame.rows);
   }
+  for (Index group = 0; group < size(); ++group) {
+    const auto sort_by_time = [&](std::span<Index> own) {
+      if (times == nullptr) return;
+      const auto tick = [ticks = times->ticks()](Index row) { return ticks[row]; };
+      if (!std::ranges::is_sorted(own, {}, tick)) std::ranges::stable_sort(own, {}, tick);
+      const auto twice = std::ranges::adjacent_find(own, {}, tick);
+      if (twice == own.end()) return;
+      fail(
+          "{}: {} a second row at time {} (the first is at {}); remove or add up repeated rows, or "
+          "name {} that tells them apart in --by or --time",
+          frame.locate(twice[1], frame.columns[*table.find(times->clock().columns.front())]),
+          names != nullptr ? fmt::format("sequence {} has", quote(names->text(*twice)))
+          : !by.empty()    ? fmt::format("id {} has", quote(id(group)))
+                           : "there is",
+          times->text(tick(*twice)), frame.place(*twice),
+          by.empty() ? "the column" : "another column");
+    };
+    if (names == nullptr) {
+      sort_by_time(own_order(group));
+    } else {
+      gather_sequences(group, *names, numbers, sort_by_time);
+    }
+  }
+}
+
+void Groups::gather_sequences(Index group, const Column& names, std::vector<Index>& numbers,
+                              const std::function<void(std::span<Index>)>& each) {
+  const std::vector<Index> own = rows(group);
+  std::vector<Index> ends;
+  for (const Index row : own) {
+    Index& number = numbers[names.codes[row]];
+    if (number < 0) number = std::ssize(ends);
+    if (number == std::ssize(ends)) ends.push_back(0);
+    longest_sequence_ = std::max(longest_sequence_, ++ends[number]);
+  }
+  // Each begins as its sequence's start, and moves on to its end.
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), Index{0});
+  const std::span<Index> order = own_order(group);
+  for (const Index row : own) order[ends[numbers[names.codes[row]]]++] = row;
+  Index begin = 0;
+  for (const Index end : ends) {
+    each(order.subspan(begin, end - begin));
+    opens_sequence_[order[begin]] = true;
+    numbers[names.codes[order[begin]]] = -1;
+    begin = end;
+  }
+  sequences_.push_back(std::ssize(ends));
 }
 
 void Groups::gather(Columns& table, std::span<const std::string> by) {
@@ -104,7 +144,10 @@ std::vector<Index> Groups::previous_rows() const {
   std::vector<Index> previous(starts_.back());
   for (Index group = 0; group < size(); ++group) {
     const std::vector<Index> own = rows(group);
-    for (std::size_t i = 0; i < own.size(); ++i) previous[own[i]] = own[i > 0 ? i - 1 : 0];
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const bool is_first = i == 0 || (!sequences_.empty() && opens_sequence_[own[i]]);
+      previous[own[i]] = own[is_first ? i : i - 1];
+    }
   }
   return previous;
 }

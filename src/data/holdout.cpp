@@ -52,7 +52,7 @@ void fill_gaps(Holdout& split) {
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
                  std::uint64_t seed) {
   if (share == 0) return {std::move(rows), {}};
-  if (encoder.schema().clock) return hold_out_latest(rows, share);
+  if (encoder.schema().has_series()) return hold_out_latest(rows, share);
   const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
   std::vector<Picker> pickers;
   for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);

@@ -20,7 +20,7 @@ struct Holdout {
 /// are appended later move no earlier row, and a net that continues with --init is never scored
 /// on rows that it has trained on. A class's first row always trains.
 ///
-/// Rows that are steps in time give up their latest instead.
+/// Rows that are steps in time give up their latest instead. A sequence is one row here.
 Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share, std::uint64_t seed);
 Holdout hold_out_latest(std::span<const Index> rows, double share);
 

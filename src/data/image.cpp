@@ -49,6 +49,7 @@ bool knows_array_columns(const Frame& frame, const Schema& schema) {
   for (const LeftOut& column : schema.left_out) unknown.erase(column.name);
   for (const std::string& name : schema.by) unknown.erase(name);
   if (schema.weight) unknown.erase(*schema.weight);
+  if (schema.sequence) unknown.erase(*schema.sequence);
   if (schema.clock) {
     for (const std::string& name : schema.clock->columns) unknown.erase(name);
   }
@@ -88,7 +89,7 @@ std::optional<Volume> ShapeRequest::resolve(const Frame& frame) const {
          format_sizes(axes));
   }
   Volume volume{.channels = 1};
-  if (channels || axes.size() == 3) {
+  if (channels || axes.size() == 3 || (has_steps && axes.size() == 2)) {
     const bool last = (channels ? *channels : guess_channels(axes, frame)) == ChannelOrder::last;
     volume.channels = last ? axes.back() : axes.front();
     volume.channels_last = last && volume.channels > 1;

@@ -18,6 +18,7 @@ constexpr Names<ChannelOrder, 2> kChannelOrders{"place of the channels", {"first
 struct ShapeRequest {
   std::vector<Index> sizes{};
   std::optional<ChannelOrder> channels{};
+  bool has_steps = false;  ///< The net is recurrent, so one of two axes has the channels.
 
   /// With an array's own sizes if it has none. Throws if the two disagree.
   [[nodiscard]] std::vector<Index> sizes_in(const Frame& frame) const;

@@ -125,8 +125,9 @@ class SchemaBuilder {
     if (frame_.layout) add_record_roles(*frame_.layout, targets);
     add_label_roles(targets);
     if (targets.empty()) refuse_no_target();
-    if (!roles_.shape.sizes_in(frame_).empty() && schema_.clock)
-      fail_usage("--time takes rows of a table, not images or sequences; leave out it or --shape");
+    if (!roles_.shape.sizes_in(frame_).empty() && (schema_.clock || schema_.sequence))
+      fail_usage("--{} takes rows of a table, not images or sequences; leave out it or --shape",
+                 schema_.sequence ? "sequence" : "time");
     schema_.image = roles_.shape.resolve(frame_);
 
     schema_.task =
@@ -346,7 +347,7 @@ class SchemaBuilder {
     }
     for (Feature& feature : schema_.features) {
       if (feature.name != name || feature.kind != FeatureKind::number) continue;
-      if (takes_differences(transform) && !schema_.clock)
+      if (takes_differences(transform) && !schema_.clock && !schema_.sequence)
         fail_usage("--transform {} needs the rows' order; add --time", kTransforms[transform]);
       feature.transform = transform;
       found = true;

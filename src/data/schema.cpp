@@ -17,7 +17,7 @@ Index Schema::inputs() const {
 }
 
 Volume Schema::volume() const {
-  if (!clock) return image.value_or(Volume{inputs()});
+  if (!clock || reach() != Reach::row) return image.value_or(Volume{inputs()});
   return {.channels = inputs(), .width = lags, .axes = 1, .channels_last = true};
 }
 

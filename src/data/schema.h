@@ -104,7 +104,8 @@ struct Schema {
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
   Index lags = 1;  ///< Unless it forecasts; those nets each have their own.
-  /// Whether its nets run through each whole series. `lags` is then 1.
+  /// Whether its nets run through each whole series, which with no clock is in the file's order.
+  /// `lags` is then 1.
   bool all_lags = false;
   /// The column that tells each row's sequence. A clock then only orders the rows.
   std::optional<std::string> sequence;
@@ -112,6 +113,10 @@ struct Schema {
   [[nodiscard]] Reach reach() const {
     return sequence ? Reach::sequence : all_lags ? Reach::series : Reach::row;
   }
+  /// For messages: what a net learns from and is scored on.
+  [[nodiscard]] std::string_view example() const { return sequence ? "sequence" : "row"; }
+  /// Whether the rows of an id are one series, whose latest are held out.
+  [[nodiscard]] bool has_series() const { return !sequence && (clock || all_lags); }
   /// Whether its model is a Forecaster, of numbers.
   [[nodiscard]] bool forecasts() const { return horizon > 0 && task == Task::regression; }
   /// Whether it tells a row's class from the rows before, whose classes are features.
@@ -126,7 +131,7 @@ struct Schema {
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;
   [[nodiscard]] Index answers() const;
-  /// A net's inputs, unless it forecasts.
+  /// A net's inputs, or with a reach those of a step, unless it forecasts.
   [[nodiscard]] Volume volume() const;
   /// The size of Scaling::baseline.
   [[nodiscard]] Index baseline_values() const {

@@ -47,9 +47,9 @@ void Engine::fit_width(const std::function<double()>& bytes_needed) {
   } while (pool.width() > pool.size() && bytes_needed() > most);
 }
 
-void Engine::train(const Load& load, std::vector<std::string>& warnings,
+void Engine::train(const std::function<Load()>& load, std::vector<std::string>& warnings,
                    const std::function<void()>& training) {
-  if (!is_auto_ || !repays_a_card(load, pool.size())) return training();
+  if (!is_auto_ || !repays_a_card(load(), pool.size())) return training();
   auto [id, problem] = best_card();
   try {
     if (!id.empty()) {

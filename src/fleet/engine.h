@@ -34,7 +34,7 @@ class Engine {
 
   /// Calls `training`. Under `auto` that is on a card if it should help, and if the card fails it
   /// is called again on the CPU, with a warning.
-  void train(const Load& load, std::vector<std::string>& warnings,
+  void train(const std::function<Load()>& load, std::vector<std::string>& warnings,
              const std::function<void()>& training);
 
   FiberPool pool;

@@ -65,15 +65,15 @@ std::vector<std::string> describe_failures(const Schema& schema, std::span<const
                         : "look for extreme values in the rows, or try some --weight-decay"));
   }
 
-  const std::string small = name_some(schema, entries, [](const Entry& entry) {
+  const std::string small = name_some(schema, entries, [&](const Entry& entry) {
     return first_with(entry, Status::too_few_rows) != nullptr
-               ? std::optional(count_of(entry.training_rows, "row"))
+               ? std::optional(count_of(entry.training_rows, schema.example()))
                : std::nullopt;
   });
   if (!small.empty()) {
     failures.push_back(
-        fmt::format("too few rows to train{}; a net needs {} with a target, or 1 with --validate 0",
-                    small, kLeastRows));
+        fmt::format("too few {}s to train{}; a net needs {} with a target, or 1 with --validate 0",
+                    schema.example(), small, kLeastRows));
   }
 
   const std::string late = name_some(schema, entries, [](const Entry& entry) {
@@ -89,11 +89,12 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
   std::vector<std::string> doubts;
   const std::string unchecked = name_some(schema, entries, [&](const Entry& entry) {
     const bool lacks = validating && entry.can_predict() && entry.validation_rows == 0;
-    return lacks ? std::optional(count_of(entry.training_rows, "row")) : std::nullopt;
+    return lacks ? std::optional(count_of(entry.training_rows, schema.example())) : std::nullopt;
   });
   if (!unchecked.empty()) {
-    doubts.push_back(fmt::format(
-        "too few rows to hold any out{}; all of them were used to train and to score", unchecked));
+    doubts.push_back(
+        fmt::format("too few {}s to hold any out{}; all of them were used to train and to score",
+                    schema.example(), unchecked));
   }
 
   const std::string cut = name_some(schema, entries, [](const Entry& entry) {
@@ -104,9 +105,9 @@ std::vector<std::string> describe_doubts(const Schema& schema, std::span<const E
     doubts.push_back(fmt::format(
         "--max-time ended training{}; a sweep, if any, chose among unfinished nets", cut));
 
-  const std::string seen = name_some(schema, entries, [](const Entry& entry) {
+  const std::string seen = name_some(schema, entries, [&](const Entry& entry) {
     return entry.score_in_doubt && entry.validation_rows > 0
-               ? std::optional(count_of(entry.validation_rows, "row"))
+               ? std::optional(count_of(entry.validation_rows, schema.example()))
                : std::nullopt;
   });
   if (!seen.empty()) {

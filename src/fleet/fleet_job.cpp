@@ -144,7 +144,8 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   nets = trainer.nets();
   std::vector<Entry> entries;
   const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
-  engine.train(trainer.load(), warnings, [&] {
+  const auto load = [&] { return trainer.load(); };
+  engine.train(load, warnings, [&] {
     engine.fit_width(bytes_needed);
     check_memory(bytes_needed());
     entries = trainer.run(control);

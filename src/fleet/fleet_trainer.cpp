@@ -99,6 +99,7 @@ double FleetTrainer::bytes_needed() const {
                                                             engine_.pool.size()));
   bytes += std::min(width, real(nets_)) * solver;
   bytes += threads * sizeof(float) * (weights + 3 * tile);
+  if (fleet_.schema.reach() != Reach::row) bytes += step_bytes();
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
        std::span(order).first(std::min<Index>(engine_.pool.width(), groups_.size()))) {
@@ -108,16 +109,55 @@ double FleetTrainer::bytes_needed() const {
   return bytes;
 }
 
+double FleetTrainer::step_bytes() const {
+  const std::vector<Index> order = groups_.longest_first();
+  Index floats = 0;
+  Index runs = 0;  // That one id can have under way.
+  for (const Candidate& candidate : candidates_.of(earlier(order.front()))) {
+    const Plan& plan = fleet_.variants[candidate.variant].plan;
+    const Index population = candidate.method.recipe_for(plan, 1).population;
+    Index outputs = plan.step_inputs();
+    for (const LayerPlan& layer : plan.layers) outputs += layer.outputs;
+    // With no way back, a step keeps only its layers' outputs.
+    floats = std::max(floats, population > 0 ? outputs : plan.units());
+    runs += fleet_.members * std::max<Index>(1, population);
+  }
+  // A series is run whole. Sequences are run in parts, and a long one is a part of its own.
+  constexpr Index kPartSteps = Index{1} << 15;
+  Index idle = engine_.pool.width();
+  double steps = 0;
+  for (const Index group : order) {
+    const Index rows = groups_.row_count(group);
+    const Index own = std::min(idle, runs);
+    steps += static_cast<double>(own) *
+             static_cast<double>(fleet_.schema.sequence
+                                     ? std::min(rows, groups_.longest_sequence() + kPartSteps)
+                                     : rows);
+    idle -= own;
+  }
+  if (fleet_.schema.sequence)
+    steps += static_cast<double>(std::min(idle * kPartSteps, groups_.row_count(order.front())));
+  return steps * static_cast<double>(floats * sizeof(float) + 3 * sizeof(Index));
+}
+
 Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
-  const Index rows = groups_.row_count(group);
+  const auto real = [](Index count) { return static_cast<double>(count); };
+  const Index rows = groups_.sequence_count(group);
+  const double row_steps = real(groups_.row_count(group)) / real(rows);
   const Plan& plan = fleet_.variants[candidate.variant].plan;
   const Recipe recipe = candidate.method.recipe_for(plan, rows);
-  const double row_work = static_cast<double>(std::max<Index>(1, recipe.population / 3)) *
-                          static_cast<double>(plan.training_work());
+  const double row_work =
+      real(std::max<Index>(1, recipe.population / 3)) * real(plan.training_work()) * row_steps;
   // A GPU finds curvatures one net at a time.
   const Index step_rows = recipe.optimizer == Optimizer::lm ? 0 : recipe.batch_rows(rows);
-  return {static_cast<double>(rows) * static_cast<double>(recipe.epochs) * row_work,
-          static_cast<double>(step_rows) * row_work};
+  // Steps in time wait for one another, up to a chunk's length. Some hundred cost a launch's time.
+  double depth = 0;
+  for (const LayerPlan& layer : plan.layers) {
+    const double steps = plan.reach == Reach::series ? real(step_rows) : row_steps;
+    depth += std::min(real(layer.cell_steps()) * steps, 1000.0);
+  }
+  return {real(rows) * real(recipe.epochs) * row_work,
+          real(step_rows) * row_work / (1 + depth / 100)};
 }
 
 Load FleetTrainer::load() const {
@@ -250,7 +290,10 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
         .live_inputs = &rows.live_inputs};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
-    if (!task.start_is_trained) task.start = fresh = initial_weights(plan, seed, rows.live_inputs);
+    if (!task.start_is_trained) {
+      const Index memory = candidate.method.memory.value_or(rows.training.steps_per_row());
+      task.start = fresh = initial_weights(plan, seed, rows.live_inputs, memory);
+    }
     fits[member] = fit(device, engine_.pool, task, control);
     ++control.meter.nets_done;
   });

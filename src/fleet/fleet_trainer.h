@@ -36,6 +36,8 @@ class FleetTrainer {
   struct Rows;
 
   [[nodiscard]] const Entry* earlier(Index group) const;
+  /// What the threads hold for the steps that they run.
+  [[nodiscard]] double step_bytes() const;
   [[nodiscard]] Load load_of(Index group, const Candidate& candidate) const;
   /// An estimate of one net's time, for the meter.
   [[nodiscard]] Index cost(Index group, const Candidate& candidate) const;

@@ -57,7 +57,7 @@ Plan plan_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head
     head.outputs = target.outputs();
     heads.push_back(head);
   }
-  return Plan::make(schema.volume(), hidden, std::move(heads));
+  return Plan::make(schema.volume(), hidden, std::move(heads), schema.reach());
 }
 
 }  // namespace shoal

@@ -2,41 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "model/answers.h"
 #include "model/encog_precision.h"
 #include "model/encog_stepper.h"
 
 namespace shoal {
-namespace {
-
-/// Adds one net's answers for one target and row. Its outputs lie `stride` apart.
-void add_answers(const Target& target, Loss loss, Scale scale, const float* outputs, Index stride,
-                 double share, double* answers) {
-  if (loss == Loss::sharpe) {
-    answers[0] += share * outputs[0];
-  } else if (target.classes.empty()) {
-    const double output =
-        has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
-    const Warp warp{target.transform.value_or(Transform::none)};
-    answers[0] += share * warp.undo(scale.center + scale.spread * output);
-  } else if (target.outputs() == 1) {
-    answers[0] += share / (1 + std::exp(static_cast<double>(outputs[0])));
-    answers[1] += share / (1 + std::exp(-static_cast<double>(outputs[0])));
-  } else {
-    const auto logit = [&](Index i) { return static_cast<double>(outputs[i * stride]); };
-    double top = logit(0);
-    for (Index i = 1; i < target.outputs(); ++i) top = std::max(top, logit(i));
-    double total = 0;
-    for (Index i = 0; i < target.outputs(); ++i) total += std::exp(logit(i) - top);
-    for (Index i = 0; i < target.outputs(); ++i)
-      answers[i] += share * std::exp(logit(i) - top) / total;
-  }
-}
-
-}  // namespace
 
 Index Predictor::chunk_rows(const Entry& entry) const {
+  // A chunk of a series would have to run all the steps before it again.
+  if (encoder_.schema().all_lags) return encoder_.frame().rows;
   constexpr Index kMostOutputs = Index{1} << 20;
   constexpr Index kMostFields = Index{1} << 24;
   const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
@@ -68,31 +43,17 @@ std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
   } else if (encog_ != nullptr) {
     evaluate_encog(device_, *encog_, plan, entry.weights, encoder_, rows.subspan(first, count),
                    outputs);
+  } else if (plan.reads_steps()) {
+    device_.evaluate(plan, entry.weights,
+                     encoder_.encode_steps(rows.subspan(first, count), entry.scaling, pool_),
+                     outputs);
   } else {
     device_.evaluate(plan, entry.weights,
                      encoder_.encode(rows.subspan(first, count), entry.scaling, pool_), outputs);
   }
 
-  const Index width = schema.answers();
-  std::vector<double> answers(count * width);
-  Index output = 0;
-  Index column = 0;
-  for (Index t = 0; t < plan.targets(); ++t) {
-    const Target& target = schema.targets[t];
-    const bool trained = !std::isnan(entry.scaling.baseline[column]);
-    for (Index row = 0; row < count; ++row) {
-      const std::span own(&answers[row * width + column], target.answers());
-      for (Index net = 0; net < nets; ++net) {
-        add_answers(target, plan.heads[t].loss, entry.scaling.targets[t],
-                    &outputs[(net * plan.outputs() + output) * count + row], count,
-                    1 / static_cast<double>(nets), own.data());
-      }
-      if (!trained || !std::isfinite(std::reduce(own.begin(), own.end())))
-        std::ranges::fill(own, std::nan(""));
-    }
-    output += target.outputs();
-    column += target.answers();
-  }
+  std::vector<double> answers(count * schema.answers());
+  write_answers(schema, plan, entry.scaling, outputs, answers);
   return answers;
 }
 
@@ -105,7 +66,11 @@ void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const In
   pool_.for_each(ceil_div(std::ssize(rows), step), chunks_at_once(entry), [&](Index chunk) {
     const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr, stepped);
     for (Index i = 0; i * width < std::ssize(answers); ++i) {
-      sink(rows[chunk * step + i], std::span(answers).subspan(i * width, width));
+      Index row = rows[chunk * step + i];
+      const auto own = std::span(answers).subspan(i * width, width);
+      sink(row, own);
+      while (plan.reach == Reach::sequence && encoder_.previous(row) != row)
+        sink(row = encoder_.previous(row), own);
     }
   });
 }

@@ -9,11 +9,11 @@
 
 namespace shoal {
 
-/// Runs an id's nets and turns their outputs into answers: values in the target's own units, or
-/// class probabilities, averaged over the ensemble. Training's scores, eval and predict all use it.
+/// Runs an id's nets and turns their outputs into answers. Training's scores, eval and predict all
+/// use it.
 class Predictor {
  public:
-  /// The rows that are encoded and run at a time.
+  /// The rows that are encoded and run at a time, but for those of a whole series.
   static constexpr Index kMostChunkRows = 4096;
 
   /// Gets a row of the table and its answers, all NaN for a target that has none. It is called
@@ -27,6 +27,7 @@ class Predictor {
             const EgNetwork* encog = nullptr)
       : encoder_(encoder), device_(device), pool_(pool), encog_(encog) {}
 
+  /// `rows` are Encoder::ends(). The sink gets all the rows of their sequences.
   void predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
                const Sink& sink) const;
 

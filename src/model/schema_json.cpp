@@ -104,7 +104,7 @@ Volume image_from_json(const Json& json, const Schema& schema) {
   if (std::min({image.channels, image.height, image.width}) < 1 ||
       units / image.channels / image.height < image.width || image.units() != units ||
       schema.inputs() != units || schema.dense_inputs() != units || schema.clock ||
-      schema.sequence || (image.axes != 2 && (image.axes != 1 || image.height != 1)))
+      schema.reach() != Reach::row || (image.axes != 2 && (image.axes != 1 || image.height != 1)))
     fail("its shape does not suit its features");
   return image;
 }
@@ -146,6 +146,7 @@ Json schema_to_json(const Schema& schema) {
                      {"channels_last", image->channels_last}};
   }
   if (schema.clock) json["time"] = time_to_json(schema);
+  if (!schema.clock && schema.all_lags) json["lags"] = "all";
   return json;
 }
 
@@ -171,6 +172,7 @@ Schema schema_from_json(const Json& json) {
     schema.left_out.push_back({column.at("name"), column.at("reason")});
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
   if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
+  schema.all_lags = json.value("lags", "") == "all";
   if (json.contains("time")) time_from_json(json["time"], schema);
   if (json.contains("sequence")) schema.sequence = json["sequence"].get<std::string>();
   if (schema.sequence && (schema.all_lags || schema.horizon > 0 || schema.lags > 1))

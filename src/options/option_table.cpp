@@ -119,7 +119,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "The features are an image, such as 28x28 or 3x32x32, or a sequence, such as 100", kImages,
       kPlacers},
      parses<parse_shape>},
-    {{"channels", "END", "of three sizes, the end that is at most 4",
+    {{"channels", "END", "of three sizes, or two for a recurrent net, the end that is at most 4",
       "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
      one_of<kChannelOrders>},
 
@@ -220,7 +220,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kNet, kTrain},
      one_of<kOptimizers>,
      kTunable},
-    {{"lr", "RATE", "0.007; sgd 0.02; rprop 0.01",
+    {{"lr", "RATE", "0.007; sgd, or a series in one batch, 0.02; rprop 0.01",
       "The peak learning rate; for rprop, the first step size", kNet, kTrain},
      parses<parse_positive>,
      kTunable | kOfOptimizer},

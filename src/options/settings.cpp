@@ -159,6 +159,10 @@ Roles Settings::roles() const {
               .known = list("known"),
               .horizon = horizon()};
   roles.shape = shape();
+  for (const OptionValues& point : sweep_points()) {
+    const auto hidden = parse_net(at(point).text("net").value_or("none"));
+    roles.shape.has_steps |= std::ranges::count(hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
+  }
   roles.sequence = text("sequence");
   roles.all_lags = all_lags() && !roles.sequence;
   for (const std::string& text : list("transform"))

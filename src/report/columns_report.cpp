@@ -46,12 +46,18 @@ std::string columns_text(const Schema& schema) {
     table.add({"", target.name, "target", describe(schema, target)});
   }
   for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
+  if (schema.sequence) table.add({"", *schema.sequence, "sequence", "text; each has one label"});
   if (schema.clock) {
     std::string text(kClockKinds[schema.clock->kind]);
-    if (!schema.forecasts())
-      text +=
-          fmt::format("; a row is labelled from the features of {}{}", count_of(schema.lags, "row"),
-                      schema.tells_next_class() ? " before it" : ", its own the last");
+    if (schema.sequence) {
+      text += "; it orders each sequence's rows";
+    } else if (!schema.forecasts()) {
+      text += fmt::format("; a row is labelled from the features of {}{}",
+                          schema.all_lags ? "all rows" : count_of(schema.lags, "row"),
+                          schema.tells_next_class() ? " before it"
+                          : schema.all_lags         ? " up to its own"
+                                                    : ", its own the last");
+    }
     table.add({"", fmt::format("{}", fmt::join(schema.clock->columns, ",")), "time", text});
   }
   if (schema.weight) table.add({"", *schema.weight, "weight", "number"});

@@ -74,10 +74,10 @@ Overall::Overall(const Schema& schema, std::span<const Entry> entries)
 }
 
 std::string Overall::heading(const Fleet& fleet) const {
-  std::string text =
-      "Scores on " + count_of(score.rows, validated ? "validation row" : "training row");
+  std::string text = "Scores on " + count_of(score.rows, fmt::format("{} {}", scored_on(validated),
+                                                                     fleet.schema.example()));
   if (!validated) return text + " (none were held out, so they flatter the model)";
-  if (fleet.schema.clock) text += " (the latest)";
+  if (fleet.schema.has_series()) text += " (the latest)";
   if (in_doubt) text += " (which the nets of --init may have trained on)";
   if (fleet.was_swept()) text += " (which also chose from the sweep)";
   return text;

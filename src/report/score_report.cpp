@@ -80,7 +80,7 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
   std::string text;
   if (!evaluation.ids.empty()) {
     TextTable table("lr");
-    std::vector<std::string> headings{id_heading(schema), "rows"};
+    std::vector<std::string> headings{id_heading(schema), fmt::format("{}s", schema.example())};
     add_score_headings(schema, headings);
     table.add(std::move(headings));
     for (const auto& [id, score] : evaluation.ids) {
@@ -90,7 +90,7 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
     }
     text = table.str() + '\n';
   }
-  text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, "row"));
+  text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, schema.example()));
   if (!evaluation.ids.empty()) {
     const auto wins = [&](const IdScore& one) { return one.score.beats_baseline(schema); };
     text +=

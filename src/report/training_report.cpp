@@ -14,11 +14,11 @@ double gflops(const TrainingRecord& record) {
 
 }  // namespace
 
-void TrainingRecord::add_training(const JobControl& control, std::string device_name,
-                                  int thread_count) {
+void TrainingRecord::add_training(const JobControl& control, const Device& own, int thread_count) {
   train_seconds = control.clock.seconds();
   operations = 2 * static_cast<double>(control.work);
-  device = std::move(device_name);
+  device = own.name();
+  sweeps = own.sweeps();
   threads = thread_count;
   interrupted = control.meter.stop;
 }
@@ -36,6 +36,12 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
                                  record.interrupted ? "Interrupted training" : "Trained", trained,
                                  record.train_seconds, record.device,
                                  count_of(record.threads, "thread"), gflops(record));
+  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+    text +=
+        fmt::format("Chunks over time took {:.1f} sweeps a pass; {} of {} had to finish in order\n",
+                    static_cast<double>(chunks.sweeps) / static_cast<double>(chunks.passes),
+                    chunks.fallbacks, count_of(chunks.passes, "pass"));
+  }
   const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
   text += saved_text(record.files.empty() ? one(record.file) : record.files) +
           saved_text(one(record.page));
@@ -43,15 +49,20 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
 }
 
 Json job_json(const TrainingRecord& record) {
-  return {{"data",
-           {{"source", record.source},
-            {"rows", record.rows},
-            {"notes", record.notes},
-            {"seconds", record.read_seconds}}},
-          {"seconds", record.train_seconds},
-          {"gflops", gflops(record)},
-          {"device", record.device},
-          {"threads", record.threads}};
+  Json json{{"data",
+             {{"source", record.source},
+              {"rows", record.rows},
+              {"notes", record.notes},
+              {"seconds", record.read_seconds}}},
+            {"seconds", record.train_seconds},
+            {"gflops", gflops(record)},
+            {"device", record.device},
+            {"threads", record.threads}};
+  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+    json["chunks"] = {
+        {"passes", chunks.passes}, {"sweeps", chunks.sweeps}, {"fallbacks", chunks.fallbacks}};
+  }
+  return json;
 }
 
 std::string training_text(const Fleet& fleet, const TrainingRecord& record) {

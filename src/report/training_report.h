@@ -21,12 +21,13 @@ struct TrainingRecord {
   Index nets = 0;
   std::string device{};
   int threads = 0;
+  Sweeps sweeps{};
   std::string file{};                ///< Where its result was saved, if anywhere.
   std::vector<std::string> files{};  ///< What that took, if it is a model.
   std::string page{};                ///< Where its report was saved.
   bool interrupted = false;
 
-  void add_training(const JobControl& control, std::string device_name, int thread_count);
+  void add_training(const JobControl& control, const Device& own, int thread_count);
 };
 
 /// The first line of a job's summary.

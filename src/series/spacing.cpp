@@ -33,6 +33,7 @@ std::string of_id(const Schema& schema, std::string_view id) {
 std::vector<std::string> describe_gaps(const Dataset& data, ThreadPool& pool) {
   enum Kind { kKeptInPlace, kClosedUp, kUneven, kNone };
   const Schema& schema = data.schema();
+  if (schema.sequence) return {};  // Its times only order the rows.
   std::vector<std::pair<Kind, std::string>> found(data.groups.size(), {kNone, ""});
   std::atomic<bool> any_open{false};
   pool.for_each(data.groups.size(), [&](Index group) {

@@ -13,6 +13,7 @@ Referee::Referee(Device& device, const FitTask& task, JobControl& control)
 }
 
 void Referee::count(Index rows, Index work) const {
+  rows *= task_.training.steps_per_row();
   control_.meter.rows += rows;
   control_.work += rows * work;
 }

@@ -41,7 +41,9 @@ class StepTrainer {
     weights_ = learner_->weights();
     double loss = referee_.judge(weights_, now_.epoch_loss);
     if (!std::isfinite(loss)) return Status::diverged;
-    if (referee_.validates()) loss = std::min(loss, try_average());
+    // To validate on a series is to run all of it, which takes nearly as long as a full batch.
+    const bool is_dear = task_.plan.reach == Reach::series && epoch_steps_ == 1;
+    if (referee_.validates() && !is_dear) loss = std::min(loss, try_average());
     if (now_.step < last_step) return halted;
     return referee_.end_epoch(*weights_, now_.epoch_loss, loss);
   }
@@ -56,7 +58,8 @@ class StepTrainer {
   }
 
   [[nodiscard]] double unreported_work() const {
-    return static_cast<double>(now_.step - reported_step_) * (step_rows_ + 16) *
+    return static_cast<double>(now_.step - reported_step_) *
+           (step_rows_ * static_cast<double>(task_.training.steps_per_row()) + 16) *
            static_cast<double>(task_.plan.training_work() + Plan::kRowWork);
   }
 

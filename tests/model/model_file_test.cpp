@@ -98,10 +98,13 @@ using OldFiles = Jobs;
 
 // These files are never made again: they are what users of format 1 hold.
 TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
-  for (const std::string name : {"regression", "classes", "encog"}) {
+  for (const std::string name : {"regression", "classes", "encog", "series", "sequences"}) {
     const std::string stem = source_file("tests/fixtures/format1/" + name);
-    const std::string data =
-        name == "encog" ? stem + ".csv" : source_file("tests/fixtures/format1/data.csv");
+    const bool is_recurrent = name == "series" || name == "sequences";
+    const std::string data = name == "encog"
+                                 ? stem + ".csv"
+                                 : source_file(fmt::format("tests/fixtures/format1/{}.csv",
+                                                           is_recurrent ? "steps" : "data"));
     const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"].flatten();
     const auto actual =
         json_of(Model::load(stem + ".shoal").predict(data).report)["columns"].flatten();

@@ -21,11 +21,11 @@ class SliceStage final : public Stage {
     const StepTile out = out_.resize(ops_, trip.pass.nets, steps_, units);
     Pass whole = trip.pass;
     whole.gradient = nullptr;
-    slice_.for_each_tile(whole, steps_, {},
-                         [&](Network& network, const Pass& pass, Index first, auto) {
-                           ops_.to_steps({pass.nets, units, pass.rows}, {units},
-                                         run(network, pass, first), out.from_step(first));
-                         });
+    const auto run_tile = [&](Network& network, const Pass& pass, Index first, auto) {
+      ops_.to_steps({pass.nets, units, pass.rows}, {units}, run(network, pass, first),
+                    out.from_step(first));
+    };
+    slice_.for_each_tile(whole, steps_, {}, std::cref(run_tile));
     return out;
   }
 

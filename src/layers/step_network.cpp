@@ -46,18 +46,18 @@ void StepNetwork::run(const Trip& trip, float scale, std::span<double> sums, con
   const bool trains = trip.pass.gradient != nullptr;
   const Index units = head_->plan().layers.front().inputs;
   if (trains) delta_.resize(ops_, trip.pass.nets, trip.pass.rows, units);
-  head_->for_each_tile(
-      trip.pass, trip.pass.rows, sums,
-      [&](Network& network, const Pass& pass, Index first, auto own_sums) {
-        const Extent extent{pass.nets, units, pass.rows};
-        ops_.from_steps(extent, {units}, steps.from_step(first), network.batch());
-        source_->fill(ops_, rows_.empty() ? rows_ : rows_.subspan(first, pass.rows),
-                      network.batch().from_unit(units));
-        const Tile& outputs = network.run(pass, scale, own_sums);
-        if (sink) sink(outputs, first, pass.rows);
-        if (trains)
-          ops_.to_steps(extent, {units}, network.input_delta(pass), delta_.tile().from_step(first));
-      });
+  const auto run_head = [&](Network& network, const Pass& pass, Index first, auto own_sums) {
+    const Extent extent{pass.nets, units, pass.rows};
+    ops_.from_steps(extent, {units}, steps.from_step(first), network.batch());
+    source_->fill(ops_, rows_.empty() ? rows_ : rows_.subspan(first, pass.rows),
+                  network.batch().from_unit(units));
+    const Tile& outputs = network.run(pass, scale, own_sums);
+    if (sink) sink(outputs, first, pass.rows);
+    if (trains)
+      ops_.to_steps(extent, {units}, network.input_delta(pass), delta_.tile().from_step(first));
+  };
+  // By reference, so that a stream's row allocates nothing.
+  head_->for_each_tile(trip.pass, trip.pass.rows, sums, std::cref(run_head));
 
   StepTile delta = delta_.tile();
   for (Index i = std::ssize(stages_) - 1; trains && i >= first_trained_; --i)

@@ -1,0 +1,214 @@
+#include "shoal/stream.h"
+
+#include <algorithm>
+
+#include "api/internals.h"
+#include "api/model_input.h"
+#include "base/hash.h"
+#include "data/row_encoder.h"
+#include "model/answers.h"
+#include "model/encog_model.h"
+#include "model/encog_stepper.h"
+#include "model/row_runner.h"
+
+namespace shoal {
+namespace {
+
+const Entry& streamed_entry(const Fleet& fleet, const Settings& settings) {
+  if (fleet.schema.forecasts()) {
+    fail_usage(
+        "a stream cannot run a forecaster of numbers; give forecast() the latest rows, or train "
+        "with --horizon 0 on a column that holds the next value");
+  }
+  const auto id = chosen_id(fleet, settings);
+  if (!id && !fleet.schema.by.empty()) {
+    fail_usage("a stream runs one id of a fleet; name it in the option 'id', such as {}",
+               quote(fleet.entries.front().id));
+  }
+  const Entry& entry = id ? fleet.require(*id) : fleet.entries.front();
+  if (!entry.can_predict())
+    fail("no net could be trained for {} (shoal info says why)", quote(entry.id));
+  const Plan& plan = fleet.plan(entry);
+  for (const LayerPlan& layer : plan.layers) {
+    if (plan.reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
+      fail_usage(
+          "a stream cannot run a net that looks ahead in its sequence; give predict() whole "
+          "sequences, or train with no bidirectional layer and no padding");
+    }
+  }
+  return entry;
+}
+
+/// A whole number that tells nets apart, and that any format holds exactly.
+double mark_of(const Entry& entry) {
+  const std::string_view bytes(reinterpret_cast<const char*>(entry.weights.data()),
+                               entry.weights.size() * sizeof(float));
+  return static_cast<double>(hash_bytes(bytes, 0) >> 40);
+}
+
+}  // namespace
+
+/// Its state is the net's mark, whether it has had a row, that row's values if differences are
+/// taken from them, and then the nets' memory.
+class Stream::Runner {
+ public:
+  Runner(Model model, const Settings& settings)
+      : model_(std::move(model)),
+        fleet_(Internals::fleet(model_)),
+        entry_(streamed_entry(fleet_, settings)),
+        encoder_(schema(), entry_.scaling.inputs, settings.reading(),
+                 settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
+        mark_(mark_of(entry_)),
+        values_(schema().features.size()),
+        answers_(schema().answers()) {
+    if (std::ranges::any_of(schema().features, takes_differences, &Feature::transform))
+      before_.resize(values_.size());
+    if (fleet_.encog) {
+      encog_.emplace(*fleet_.encog);
+      saved_context_ = encog_->state();
+    } else {
+      nets_.emplace(fleet_.plan(entry_), entry_.weights, schema().inputs());
+    }
+  }
+
+  [[nodiscard]] const Schema& schema() const { return fleet_.schema; }
+
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    std::vector<std::string> names;
+    for (const Feature& feature : schema().features) names.push_back(feature.name);
+    return names;
+  }
+
+  template <class Cell>
+  std::span<const double> step(std::span<const Cell> row) {
+    if (row.size() != values_.size()) {
+      fail_usage("step() takes {} ({}), not {}", count_of(std::ssize(values_), "value"),
+                 quote_some(inputs()), row.size());
+    }
+    const FloatMode mode;
+    for (Index i = 0; i < std::ssize(row); ++i)
+      values_[i] = std::visit([&](auto cell) { return encoder_.read(i, cell); }, Value(row[i]));
+    write_answers(schema(), fleet_.plan(entry_), entry_.scaling,
+                  encog_ ? encog_->step(values_) : run_nets(), answers_);
+    has_rows_ = true;
+    return answers_;
+  }
+
+  [[nodiscard]] std::vector<double> state() {
+    std::vector<double> all{mark_, has_rows_ ? 1.0 : 0.0};
+    append(all, before_);
+    if (encog_) {
+      append(all, encog_->state());
+    } else {
+      append(all, nets_->memory());
+    }
+    return all;
+  }
+
+  void restore(std::span<const double> all) {
+    if (all.size() != state().size() || all.front() != mark_)
+      fail_usage("restore() takes the state() of a stream with the same model and id");
+    has_rows_ = all[1] != 0;
+    std::copy_n(all.begin() + 2, before_.size(), before_.begin());
+    const std::vector<float> memory(all.begin() + 2 + std::ssize(before_), all.end());
+    if (encog_) {
+      encog_->set_state(memory);
+    } else {
+      std::ranges::copy(memory, nets_->memory().begin());
+    }
+  }
+
+  void reset() {
+    has_rows_ = false;
+    std::ranges::fill(before_, 0);
+    if (encog_) {
+      encog_->set_state(saved_context_);
+    } else {
+      std::ranges::fill(nets_->memory(), 0.0F);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> all = encog_doubts(fleet_);
+    append(all, encoder_.warnings());
+    return all;
+  }
+
+ private:
+  std::span<const float> run_nets() {
+    encoder_.encode(values_, has_rows_ ? before_ : values_, nets_->inputs());
+    std::copy_n(values_.begin(), before_.size(), before_.begin());
+    return nets_->run(!has_rows_);
+  }
+
+  Model model_;
+  const Fleet& fleet_;
+  const Entry& entry_;
+  RowEncoder encoder_;
+  double mark_;
+  std::optional<RowRunner> nets_;
+  std::optional<EncogStepper> encog_;  ///< In their place.
+  std::vector<float> saved_context_;
+  bool has_rows_ = false;
+  std::vector<double> values_;
+  std::vector<double> before_;
+  std::vector<double> answers_;
+};
+
+Stream::Stream(const Model& model, const Options& options) {
+  const FloatMode mode;
+  runner_ = std::make_unique<Runner>(
+      model, with_kept_options(Settings(options.values()), Internals::fleet(model)));
+}
+
+Stream::Stream(Stream&& other) noexcept = default;
+Stream& Stream::operator=(Stream&& other) noexcept = default;
+Stream::~Stream() = default;
+
+Stream::Runner& Stream::runner() const {
+  if (!runner_) fail_usage("this stream has been moved from");
+  return *runner_;
+}
+
+std::vector<std::string> Stream::inputs() const {
+  return runner().inputs();
+}
+
+std::vector<std::string> Stream::outputs() const {
+  const Schema& schema = runner().schema();
+  std::vector<std::string> names;
+  for (const Target& target : schema.targets) {
+    if (target.classes.empty()) names.push_back(answer_name("prediction", schema, target));
+    for (const std::string& label : target.classes)
+      names.push_back(probability_name(schema, target, label));
+  }
+  return names;
+}
+
+std::span<const double> Stream::step(std::span<const double> row) {
+  return runner().step(row);
+}
+
+std::span<const double> Stream::step(std::span<const Value> row) {
+  return runner().step(row);
+}
+
+std::vector<double> Stream::state() const {
+  const FloatMode mode;
+  return runner().state();
+}
+
+void Stream::restore(std::span<const double> state) {
+  const FloatMode mode;
+  runner().restore(state);
+}
+
+void Stream::reset() {
+  runner().reset();
+}
+
+std::vector<std::string> Stream::warnings() const {
+  return runner().warnings();
+}
+
+}  // namespace shoal

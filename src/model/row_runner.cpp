@@ -1,0 +1,71 @@
+#include "model/row_runner.h"
+
+#include <algorithm>
+
+#include "cpu/cpu_ops.h"
+
+namespace shoal {
+
+RowRunner::RowRunner(const Plan& plan, std::span<const float> weights, Index inputs)
+    : plan_(plan),
+      weights_(weights),
+      nets_(std::ssize(weights) / plan.weights()),
+      inputs_(inputs),
+      row_(inputs + kVectorPad),
+      memory_((plan.reads_steps() ? nets_ * plan.carried() : plan.inputs() - inputs) + kVectorPad),
+      outputs_(nets_ * plan.outputs()),
+      route_{.spans = {{.count = 1, .resumes = true, .saves = true}},
+             .origins = {0},
+             .lasts = {0},
+             .steps = 1},
+      truths_({.targets = plan.targets()}, 1),
+      sums_(plan.loss_sums()) {
+  const CpuOps& ops = CpuOps::best();
+  if (!plan.reads_steps()) {
+    network_.emplace(ops, plan, 1, kVectorPad);
+    return;
+  }
+  std::fill_n(truths_.record(0), plan.targets() + 1, 0.0F);
+  for (Index net = 0; net < nets_; ++net) {
+    stepped_.emplace_back(std::make_unique<StepNetwork>(ops, plan, nullptr))
+        ->load({&route_, 1}, {row_.data(), inputs}, truths_, route_.lasts);
+  }
+}
+
+std::span<const float> RowRunner::run(bool is_first) {
+  network_ ? run_window(is_first) : run_step();
+  return outputs_;
+}
+
+void RowRunner::run_step() {
+  for (Index net = 0; net < nets_; ++net) {
+    const Trip trip{.pass = {.rows = 1, .weights = &weights_[net * plan_.weights()]},
+                    .carry = {&memory_[net * plan_.carried()]},
+                    .same_weights = is_packed_};
+    stepped_[net]->run(trip, 0, sums_,
+                       [this, net](const Tile& outputs, Index, Index) { take(net, outputs); });
+  }
+  is_packed_ = true;
+}
+
+void RowRunner::run_window(bool is_first) {
+  const std::span<float> earlier = memory();
+  const Index count = std::ssize(earlier);
+  // As in a table, the first row stands in for those before it.
+  for (Index i = 0; is_first && i < count; ++i) earlier[i] = row_[i % inputs_];
+  const Tile& tile = network_->batch();
+  for (Index i = 0; i < count + inputs_; ++i) {
+    const float value = i < count ? earlier[i] : row_[i - count];
+    *tile.from_unit(i).data = value;
+    if (i >= inputs_) earlier[i - inputs_] = value;
+  }
+  for (Index net = 0; net < nets_; ++net)
+    take(net, network_->forward({.rows = 1, .weights = &weights_[net * plan_.weights()]}));
+}
+
+void RowRunner::take(Index net, const Tile& outputs) {
+  for (Index unit = 0; unit < plan_.outputs(); ++unit)
+    outputs_[net * plan_.outputs() + unit] = *outputs.from_unit(unit).data;
+}
+
+}  // namespace shoal

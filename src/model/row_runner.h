@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/table_rows.h"
+#include "layers/step_network.h"
+
+namespace shoal {
+
+/// Runs some nets of one plan on one row after another, on the caller's thread. After the first row
+/// it allocates nothing.
+class RowRunner {
+ public:
+  /// `plan` and `weights`, which lie end to end, must outlive it. A row has `inputs` floats, and a
+  /// plan that has room for several rows gets a window. No layer may look ahead.
+  RowRunner(const Plan& plan, std::span<const float> weights, Index inputs);
+  RowRunner(const RowRunner&) = delete;
+  RowRunner& operator=(const RowRunner&) = delete;
+
+  /// Where the next row goes.
+  [[nodiscard]] std::span<float> inputs() { return std::span(row_).first(inputs_); }
+  /// Returns nets x outputs. Before the first row of a series, the memory must be zero.
+  std::span<const float> run(bool is_first);
+
+  /// All that it remembers: each net's carry, or the window's earlier rows.
+  [[nodiscard]] std::span<float> memory() {
+    return std::span(memory_).first(memory_.size() - kVectorPad);
+  }
+
+ private:
+  void run_step();
+  void run_window(bool is_first);
+  void take(Index net, const Tile& outputs);
+
+  const Plan& plan_;
+  std::span<const float> weights_;
+  Index nets_;
+  Index inputs_;
+  std::vector<float> row_;
+  std::vector<float> memory_;
+  std::vector<float> outputs_;
+  std::optional<Network> network_;
+  // Or, for a plan that reads steps:
+  std::vector<std::unique_ptr<StepNetwork>> stepped_;  ///< Each keeps its own packed weights.
+  Route route_;
+  TableRows truths_;
+  std::vector<double> sums_;
+  bool is_packed_ = false;
+};
+
+}  // namespace shoal

@@ -31,26 +31,28 @@ Table episodes(std::size_t count, std::size_t length, std::uint64_t seed, bool a
       .add("y", y);
 }
 
-/// On episodes that it has not seen. A guess has a half.
-double recall_error(const char* net, std::size_t count, std::size_t length, bool as_series) {
-  Options options{{"target", "y"}, {"net", net},     {"lr", "0.1"},
-                  {"batch", "2"},  {"epochs", "10"}, {"validate", "0"}};
+/// On episodes that it has not seen.
+double share_recalled(Options options, std::size_t count, std::size_t length, bool as_series) {
+  options.set("target", "y").set("task", "classification").set("validate", 0);
   if (as_series) {
     options.set("time", "key").set("horizon", 0).set("lags", "all");
   } else {
     options.set("sequence", "key");
   }
   const Model model = train(episodes(count, length, 1, as_series), options).model;
-  return json_of(model.evaluate(episodes(count / 2, length, 2, as_series)))["scores"][0]["rmse"];
+  const Report scores = model.evaluate(episodes(count / 2, length, 2, as_series));
+  return json_of(scores)["scores"][0]["accuracy"];
 }
 
 TEST(LongMemory, AnLstmHoldsABitForAThousandSteps) {
-  EXPECT_LT(recall_error("lstm:8", 40, 1000, false), 0.15);
-  EXPECT_LT(recall_error("lstm:8", 40, 1000, true), 0.15);
+  const Options options{{"net", "lstm:16"}, {"lr", "0.03"}, {"batch", "16"}, {"epochs", "60"}};
+  EXPECT_GT(share_recalled(options, 48, 1000, false), 0.9);
 }
 
 TEST(LongMemory, ALatchHoldsABitForFiftyThousandSteps) {
-  EXPECT_LT(recall_error("latch:16", 10, 50'000, false), 0.15);
+  const Options options{{"net", "latch:16"}, {"lr", "0.1"}, {"batch", "4"}, {"epochs", "12"}};
+  EXPECT_EQ(share_recalled(options, 16, 50'000, false), 1);
+  EXPECT_EQ(share_recalled(options, 40, 1000, true), 1);
 }
 
 }  // namespace

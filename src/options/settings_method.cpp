@@ -135,12 +135,6 @@ Method Settings::method(const Fleet& fleet) const {
   if (own.recipe.bptt > 0 && !fleet.schema.all_lags && !fleet.has_context())
     fail_usage(
         "--bptt is for a net that runs through a whole series, and the model in --init does not");
-  if (fleet.schema.all_lags && is_population(optimizer()) && own.batch > 0 && !has("sweep")) {
-    fail_usage(
-        "with --lags all, each candidate of --optimizer {} runs through the whole series; leave "
-        "out --batch",
-        kOptimizers[optimizer()]);
-  }
   if (fleet.schema.image && !has("net") && !needs_few_weights(optimizer()))
     own.hidden = parse_net(usual_image_net(*fleet.schema.image, takes_batches(optimizer())));
   return own;

@@ -18,7 +18,7 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   Recipe own = recipe;
   own.weight_decay = weight_decay.value_or(0);
   if (is_population(recipe.optimizer)) {
-    own.batch = plan.reach == Reach::series ? 0 : batch.value_or(0);
+    own.batch = batch.value_or(0);
     own.epochs = epochs.value_or(1000);
     own.rate = rate.value_or(0);
     // A strategy scores its centre beside 16 mirrored pairs.
@@ -43,7 +43,8 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   const Index epoch_steps = own.steps_per_epoch(rows);
   // Its steps are few, but have no noise.
   const bool is_whole_series = plan.reach == Reach::series && epoch_steps == 1;
-  own.rate = rate.value_or(recipe.optimizer == Optimizer::adam && !is_whole_series ? 0.007F : 0.02F);
+  own.rate =
+      rate.value_or(recipe.optimizer == Optimizer::adam && !is_whole_series ? 0.007F : 0.02F);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300) / saving);
   if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1) {
     // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.

@@ -155,7 +155,6 @@ TEST_F(WholeSeries, WhatCannotWorkIsRefusedWithTheRemedy) {
   const std::vector<std::pair<Options, std::string>> cases{
       {{{"net", "bigru:4"}}, "would see the future"},
       {{{"net", "8"}}, "needs a recurrent layer"},
-      {{{"optimizer", "ga"}, {"batch", "8"}}, "leave out --batch"},
       {{{"optimizer", "lm"}}, "use lbfgs"},
       {{{"optimizer", "lbfgs"}, {"bptt", "8"}}, "takes no --bptt"},
       {{{"lags", "4"}, {"bptt", "8"}}, "--lags all"},

@@ -133,7 +133,9 @@ def beijing(data: Path, work: Path) -> None:
             options = f"{net} {loss}".split()
             scores, seconds = [], []
             for seed in range(5):
-                seconds.append(run("train", train, *columns, *options, "--seed", seed, "-o", model)[0])
+                seconds.append(
+                    run("train", train, *columns, *options, "--seed", seed, "-o", model)[0]
+                )
                 run("predict", model, whole, "-o", out)
                 scores.append(rmse(pd.read_csv(out).prediction))
             print(

@@ -13,6 +13,16 @@ namespace {
 
 constexpr Index kOwnMeterShare = 16;
 
+/// What one net holds as it runs through a series: each layer's outputs at every step, and all that
+/// the way back needs for the steps of a batch.
+double floats_of_pass(const Plan& plan, const Recipe& recipe, Index steps) {
+  Index outputs = 0;
+  for (const LayerPlan& layer : plan.layers) outputs += layer.outputs;
+  const Index batch = is_population(recipe.optimizer) ? 0 : recipe.batch_rows(steps);
+  return 2 * (static_cast<double>(steps) * static_cast<double>(outputs) +
+              static_cast<double>(batch) * static_cast<double>(plan.units() - plan.side));
+}
+
 }  // namespace
 
 SeriesTrainer::SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& settings,
@@ -82,18 +92,21 @@ double SeriesTrainer::bytes_needed() const {
       weights = std::max(weights, plan.weights());
       solver = std::max(solver, method.solver_bytes(plan, threads));
       if (plan.side == 0) continue;
-      // A thread has a tile of windows, or a whole series, and about as much for the way back.
+      // A thread has a tile of windows, and about as much for the way back.
       constexpr Index kTileRows = 64;
       double floats = 2.0 * threads * real(kTileRows * plan.units());
       if (plan.reads_steps()) {
-        const double passes = series * members * real(std::ssize(job_.points));
-        const double busy =
-            is_population(method.recipe.optimizer) ? width : std::min(width, passes);
-        const double tables =
-            role == Role::shared && forecaster_.pooling == Pooling::blend ? 12 : 2;
-        floats = 2 * std::min(busy * real(longest), steps * busy / std::min(busy, series)) *
-                     real(plan.units() - plan.side) +
-                 tables * steps * real(plan.step_inputs());
+        const Recipe recipe = series_recipe(method, plan, role, longest, false);
+        const double nets = is_population(recipe.optimizer)
+                                ? width
+                                : series * members * real(std::ssize(job_.points));
+        // However many are in flight, all series together are no longer than `steps`.
+        const double longest_ones =
+            std::min(std::min(width, nets), std::max(1.0, nets / series) * steps / real(longest));
+        // A net's training and held-out rows each hold the steps' inputs.
+        const bool six = role == Role::shared && forecaster_.pooling == Pooling::blend;
+        floats = longest_ones * floats_of_pass(plan, recipe, longest) +
+                 (six ? 12 : 2) * steps * real(plan.step_inputs());
       }
       walks = std::max(walks, floats * sizeof(float));
     }

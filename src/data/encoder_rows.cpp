@@ -32,8 +32,9 @@ Index rows_in_cache(Index fields) {
   return std::max<Index>(16, kBlockFloats / fields);
 }
 
-/// The least spread for an input that is quiet but for rare pulses, else 0. Standardised, they would
-/// be hundreds of deviations high, and drown all else that a recurrent net takes in with them.
+/// The least spread for an input that is quiet but for rare pulses, else 0. Standardised, they
+/// would be hundreds of deviations high, and drown all else that a recurrent net takes in with
+/// them.
 double pulse_spread(const Channel& channel, std::span<const Index> steps, Scale scale) {
   constexpr double kHighest = 16;
   Index changes_left = std::ssize(steps) / 100;

@@ -7,7 +7,7 @@
 namespace shoal::test {
 namespace {
 
-using WholeSeries = StepJobs;
+using TableSeries = StepJobs;
 using testing::DoubleNear;
 using testing::Pointwise;
 
@@ -16,7 +16,7 @@ double share_of_baseline(const nlohmann::json& scores) {
          scores["scores"][0]["baseline"]["rmse"].get<double>();
 }
 
-TEST_F(WholeSeries, LearnsWithItsDefaultsAndScoresTheLatestRowsFromTheStart) {
+TEST_F(TableSeries, LearnsWithItsDefaultsAndScoresTheLatestRowsFromTheStart) {
   const std::string csv = kFadingHeader + fading_rows(400);
   const Options options{{"target", "y"},
                         {"time", "t"},
@@ -35,7 +35,7 @@ TEST_F(WholeSeries, LearnsWithItsDefaultsAndScoresTheLatestRowsFromTheStart) {
               HasSubstr("an EG file cannot hold"));
 }
 
-TEST_F(WholeSeries, TheStateResetsBetweenCallsAndIds) {
+TEST_F(TableSeries, TheStateResetsBetweenCallsAndIds) {
   const std::string header = std::string("id,") + kFadingHeader;
   const std::string a = fading_rows(60, "a,");
   const std::string b = fading_rows(60, "b,");
@@ -48,7 +48,7 @@ TEST_F(WholeSeries, TheStateResetsBetweenCallsAndIds) {
   EXPECT_EQ(values_on(alone, header + b), values_on(model, header + b));
 }
 
-TEST_F(WholeSeries, NothingLaterReachesAWeightOrAnEarlierPrediction) {
+TEST_F(TableSeries, NothingLaterReachesAWeightOrAnEarlierPrediction) {
   const std::string early = kFadingHeader + fading_rows(85);
   const auto ending = [&](double x) {
     return early + make_rows(15, [&](int step, double a, double) {
@@ -64,7 +64,7 @@ TEST_F(WholeSeries, NothingLaterReachesAWeightOrAnEarlierPrediction) {
   EXPECT_EQ(longer, values_on(model, early));
 }
 
-TEST_F(WholeSeries, RowsWithNoTargetOrNoWeightAreStillInputs) {
+TEST_F(TableSeries, RowsWithNoTargetOrNoWeightAreStillInputs) {
   // Every third row has a target, which is the x of the row before.
   const auto rows = [](bool by_weight) {
     double before = 0;
@@ -83,7 +83,7 @@ TEST_F(WholeSeries, RowsWithNoTargetOrNoWeightAreStillInputs) {
             values_on(masked.model, rows(true)));
 }
 
-TEST_F(WholeSeries, TheNextClassComesFromAllEarlierOnesAndNotFromItsOwnRow) {
+TEST_F(TableSeries, TheNextClassComesFromAllEarlierOnesAndNotFromItsOwnRow) {
   const auto rows = [](const std::function<const char*(int, double)>& label) {
     return "t,y,copy\n" + make_rows(200, [&](int step, double a, double) {
              return fmt::format("{0},{1},{1}", step, label(step, a));
@@ -99,7 +99,7 @@ TEST_F(WholeSeries, TheNextClassComesFromAllEarlierOnesAndNotFromItsOwnRow) {
   EXPECT_LT(json_of(train_on(coin, options).report)["scores"][0]["accuracy"], 0.8);
 }
 
-TEST_F(WholeSeries, ALongOneRunsInChunksWithTheSameBitsOnAnyThreads) {
+TEST_F(TableSeries, ALongOneRunsInChunksWithTheSameBitsOnAnyThreads) {
   const std::string csv = kFadingHeader + fading_rows(12'000);
   for (const char* bptt : {"0", "50"}) {
     const auto run = [&](const char* threads) {
@@ -118,7 +118,7 @@ TEST_F(WholeSeries, ALongOneRunsInChunksWithTheSameBitsOnAnyThreads) {
   }
 }
 
-TEST_F(WholeSeries, EveryOptimizerLowersTheLossAndInitGoesOn) {
+TEST_F(TableSeries, EveryOptimizerLowersTheLossAndInitGoesOn) {
   const std::string csv = kFadingHeader + fading_rows(80);
   const auto error_of_job = [&](const Options& options) {
     return json_of(train_on(csv, options).report)["scores"][0]["rmse"].get<double>();
@@ -135,7 +135,7 @@ TEST_F(WholeSeries, EveryOptimizerLowersTheLossAndInitGoesOn) {
   EXPECT_LT(error_of_job({{"init", folder.path("m.shoal")}, {"bptt", "8"}}), error);
 }
 
-TEST_F(WholeSeries, ASweepMixesCellsAndOptimizers) {
+TEST_F(TableSeries, ASweepMixesCellsAndOptimizers) {
   const Options options{{"time", "t"},
                         {"horizon", "0"},
                         {"lags", "all"},
@@ -150,7 +150,7 @@ TEST_F(WholeSeries, ASweepMixesCellsAndOptimizers) {
             4);
 }
 
-TEST_F(WholeSeries, WhatCannotWorkIsRefusedWithTheRemedy) {
+TEST_F(TableSeries, WhatCannotWorkIsRefusedWithTheRemedy) {
   const std::string csv = kFadingHeader + fading_rows(30);
   const std::vector<std::pair<Options, std::string>> cases{
       {{{"net", "bigru:4"}}, "would see the future"},
@@ -163,7 +163,7 @@ TEST_F(WholeSeries, WhatCannotWorkIsRefusedWithTheRemedy) {
     EXPECT_THAT(refusal_of(csv, series(options)), HasSubstr(words));
 }
 
-TEST_F(WholeSeries, ARecurrentNetAlsoRunsOnAWindowOrAShape) {
+TEST_F(TableSeries, ARecurrentNetAlsoRunsOnAWindowOrAShape) {
   const Options options{{"net", "bilstm:6"}, {"epochs", "30"}, {"lr", "0.03"}};
   EXPECT_LT(share_of_baseline(json_of(
                 train_on(kFadingHeader + fading_rows(400), series(with({{"lags", "8"}}, options)))
@@ -178,7 +178,7 @@ TEST_F(WholeSeries, ARecurrentNetAlsoRunsOnAWindowOrAShape) {
   EXPECT_LT(share_of_baseline(json_of(report)), 0.2);
 }
 
-TEST_F(WholeSeries, ASearchTakesEachCallsRowsAsOneSeries) {
+TEST_F(TableSeries, ASearchTakesEachCallsRowsAsOneSeries) {
   const std::vector<float> x{1, 0, 0, -1, 0, 0, 0, 1, 0, -1, 0, 0};
   const std::vector<double> held{1, 1, 1, -1, -1, -1, -1, 1, 1, -1, -1, -1};
   Search search(1, 1, {{"net", "gru:2"}, {"optimizer", "cmaes"}});

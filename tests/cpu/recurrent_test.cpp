@@ -111,6 +111,28 @@ TEST_P(Recurrent, ShuffledBatchesOfSequencesCoverEachOnce) {
       near(gather_gradients(device, problem, 6, 0).slots, problem.answers().gradient, 1e-5));
 }
 
+TEST_P(Recurrent, WithDropoutTheGradientIsThatOfTheLossWithItsMasks) {
+  CpuDevice device(pool);
+  StepProblem problem(Reach::series, 2, "dropout:0.2,4:tanh,gru:5,dropout:0.5,lstm:3,3:tanh",
+                      {300});
+  const Recipe recipe{.optimizer = Optimizer::sgd, .dropout = 0.3F};
+  const auto step = [&] {
+    return take_steps(device, problem.plan, recipe, problem.source(), {recipe, problem.floats(), 0},
+                      1);
+  };
+  const TrainState start = step();
+  EXPECT_GT(std::abs(start.step_loss - problem.answers().loss), 1e-3);
+  Vector differences;
+  for (double& weight : problem.weights) {
+    weight += 0.01;
+    const double above = step().step_loss;
+    weight -= 0.02;
+    differences.push_back((above - step().step_loss) / 0.02);
+    weight += 0.01;
+  }
+  EXPECT_TRUE(near(start.slots, differences, 2e-3));
+}
+
 TEST_P(Recurrent, LaterRowsAreRunInFromTheStartForManyNetsAndAgain) {
   CpuDevice device(pool);
   StepProblem problem(Reach::series, 2, "lstm:3", {30, 20});

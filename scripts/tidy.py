@@ -2,23 +2,29 @@
 
 Most of clang-tidy's time goes on system headers, so files that share them are joined into a unit.
 They are pasted rather than included, because some checks and warnings look only at the main file.
+The commonest headers are precompiled, and tidy_scope.cpp keeps the checks out of all of them.
 """
 
 import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+PLUGIN = ROOT / "scripts" / "tidy_scope.cpp"
+LLVM = Path(shutil.which("clang-tidy") or sys.exit("clang-tidy is missing.")).resolve().parents[1]
+PLUGIN_FLAGS = ("-std=c++17", "-fPIC", "-fno-rtti", "-isystem", str(LLVM / "include"))
 TESTS_PER_UNIT = 24
+UNITS_TO_PRECOMPILE = 4  # Fewer do not repay the time that it takes.
 
 # A file that keeps all it declares in one unnamed namespace, as tests do.
 SELF_CONTAINED = re.compile(
@@ -43,21 +49,18 @@ def read_flags() -> dict[Path, Flags]:
     database = BUILD / "compile_commands.json"
     if not database.exists():
         sys.exit(f"{database} is missing. Run `make test` first.")
-    flags = {}
+    flags: dict[Path, Flags] = {}
     for entry in json.loads(database.read_text()):
         if "cmake_pch" in entry["file"]:
             continue
         words = shlex.split(entry["command"])
         words = words[1 : words.index("-o")]
-        if "-Winvalid-pch" in words:  # clang cannot read the headers that g++ precompiled.
-            at = words.index("-Winvalid-pch")
-            del words[at : at + 3]
         file = Path(entry["file"])
         names = [str(file)]
         if file.parent.name == "Unity":
             names = re.findall(r'#include "(.*)"', file.read_text())
-        for name in names:
-            flags[Path(name).resolve()] = tuple(word for word in words if word != "-O3")
+        shared = tuple(word for word in words if word not in ("-O1", "-O3"))
+        flags |= {Path(name).resolve(): shared for name in names}
     return flags
 
 
@@ -72,7 +75,9 @@ def plan(sources: list[Path]) -> list[Unit]:
         nearest = max(known, key=lambda other: len(os.path.commonpath([source, other])))
         flags = known[nearest]
         text = source.read_text()
-        if "#define HWY_TARGET_INCLUDE" in text or source.is_relative_to(ROOT / "examples"):
+        if source == PLUGIN:
+            units.append(Unit([source], PLUGIN_FLAGS))
+        elif "#define HWY_TARGET_INCLUDE" in text or source.is_relative_to(ROOT / "examples"):
             units.append(Unit([source], flags))
         elif source.is_relative_to(ROOT / "tests") and SELF_CONTAINED.fullmatch(text):
             tests[flags].append(source)
@@ -91,6 +96,31 @@ def plan(sources: list[Path]) -> list[Unit]:
         for source in unit.sources
         if len(unit.sources) > 1 and USING_DECLARATION.search(source.read_text())
     ]
+
+
+def build_plugin() -> Flags:
+    """The options that load the plugin, or none where it cannot be built."""
+    if not (LLVM / "include/clang/AST").exists() or not (LLVM / "include/llvm").exists():
+        print("Without the headers of clang and LLVM, clang-tidy takes longer.", flush=True)
+        return ()
+    library = BUILD / f"tidy-scope-{LLVM.name}.so"
+    if not library.exists() or library.stat().st_mtime < PLUGIN.stat().st_mtime:
+        subprocess.run(["c++", *PLUGIN_FLAGS, "-shared", PLUGIN, "-o", library], check=True)
+    return (f"--load={library}",)
+
+
+def precompile(flags: Flags, units: int, output: Path) -> Flags:
+    """The flags with clang's own form of the header that the build precompiled, or without it."""
+    if "-Winvalid-pch" not in flags:
+        return flags
+    at = flags.index("-Winvalid-pch")
+    header, rest = flags[at + 2], flags[:at] + flags[at + 3 :]
+    compiler = LLVM / "bin/clang++"
+    if units < UNITS_TO_PRECOMPILE or not compiler.exists():
+        return rest
+    command = [str(compiler), *rest, "-w", "-fpch-instantiate-templates", "-xc++-header", header]
+    subprocess.run([*command, "-o", str(output)], check=True)
+    return (*rest, "-include-pch", str(output))
 
 
 def join(sources: list[Path]) -> tuple[str, list[str]]:
@@ -135,7 +165,19 @@ def check(unit: Unit) -> bool:
 
 def main() -> int:
     units = plan([Path(name).resolve() for name in sys.argv[1:]])
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with (
+        tempfile.TemporaryDirectory(prefix="tidy-", dir=BUILD) as scratch,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+    ):
+        plugin = pool.submit(build_plugin)
+        ready = {
+            flags: pool.submit(precompile, flags, count, Path(scratch) / f"{number}.pch")
+            for number, (flags, count) in enumerate(Counter(unit.flags for unit in units).items())
+        }
+        units = [
+            replace(unit, flags=ready[unit.flags].result(), options=unit.options + plugin.result())
+            for unit in units
+        ]
         passed = list(pool.map(check, units))
     return 0 if all(passed) else 1
 

@@ -6,6 +6,7 @@ option(SHOAL_BUILD_TESTS "Build the tests" OFF)
 option(SHOAL_BUILD_RACES "Build the tests of threads as a program of their own" OFF)
 option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
 set(SHOAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(SHOAL_BORROW_TESTS "" CACHE PATH "A build folder whose compiled tests are linked into this one")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -69,9 +70,13 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
-target_precompile_headers(shoal_objects PRIVATE <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
-                          <chrono> <filesystem> <mutex> <optional> <span>)
+# Not nlohmann/json.hpp: every unit that sees it instantiates its parser, and few need it.
+set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atomic> <charconv>
+    <chrono> <cmath> <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex>
+    <numeric> <optional> <set> <span> <thread> <variant> <vector>)
+target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
+shoal_optimise_lightly(shoal_objects src/options src/report src/gpu src/gpu/cuda src/gpu/opencl)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
@@ -86,6 +91,7 @@ file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(shoal_cli ${SHOAL_CLI_SOURCES})
 target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 shoal_unite_folders(shoal_cli)
+shoal_optimise_lightly(shoal_cli cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
                       INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 

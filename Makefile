@@ -3,7 +3,7 @@
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test asan tsan races dist lint clean
+.PHONY: all demo test asan tsan races plain-tests dist lint clean
 
 all:
 	@scripts/install-deps build
@@ -23,9 +23,15 @@ test asan tsan races:
 	cmake --build --preset $@ -j $(JOBS)
 	ctest --preset $@ -j $(JOBS)
 
-dist:
+# It links the plain build's tests with the instrumented library.
+asan: plain-tests
+
+plain-tests:
 	@scripts/install-deps test
 	cmake --preset test $(CMAKE_FLAGS)
+	cmake --build --preset test -j $(JOBS)
+
+dist: plain-tests
 	cmake --build --preset test -j $(JOBS) --target dist
 
 lint:

@@ -15,5 +15,6 @@ target_include_directories(shoal_races PRIVATE tests)
 target_compile_definitions(shoal_races PRIVATE HWY_COMPILE_ONLY_STATIC
                            SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(shoal_races PRIVATE shoal_dependencies GTest::gmock_main rapidcheck)
+target_precompile_headers(shoal_races PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_races)
 add_test(NAME Races COMMAND shoal_races)

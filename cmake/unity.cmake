@@ -21,3 +21,14 @@ function(shoal_unite_folders target)
     endif()
   endforeach()
 endfunction()
+
+# Compiles the units of the folders named at -O1, in little over half the time. It is for those that
+# do no work for each row or weight.
+function(shoal_optimise_lightly target)
+  foreach(folder IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(
+      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()

@@ -5,17 +5,21 @@ set(SHOAL_TEST_FOLDERS . CACHE STRING "The folders of tests to build, such as cp
 list(TRANSFORM SHOAL_TEST_FOLDERS REPLACE "(.+)" "\\1/*_test.cpp" OUTPUT_VARIABLE patterns)
 list(TRANSFORM patterns REPLACE "^\\./" "")
 file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS ${patterns} support/*.cpp)
+include(borrow.cmake)
 add_executable(shoal_tests ${SHOAL_TEST_SOURCES})
 target_include_directories(shoal_tests PRIVATE .)
-target_link_libraries(shoal_tests PRIVATE shoal_objects GTest::gmock_main rapidcheck)
+target_link_libraries(shoal_tests PRIVATE shoal_objects ${SHOAL_BORROWED_OBJECTS}
+                      GTest::gmock_main rapidcheck)
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is not what runs long, and its macros are slow to optimise.
 target_compile_options(shoal_tests PRIVATE -O0)
 # But the oracle walks a million steps.
 set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
-target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
-                          <filesystem>)
+if(NOT SHOAL_BORROW_TESTS)
+  target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
+                            <filesystem>)
+endif()
 shoal_unite_folders(shoal_tests)
 add_dependencies(shoal_tests shoal_cli)
 

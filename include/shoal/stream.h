@@ -45,7 +45,8 @@ class SHOAL_API Stream {
   /// Makes the next row the first of a series or sequence.
   void reset();
 
-  /// At most one for each column: a category or a missing value that training never saw.
+  /// At most one for each column: a category or a missing value that training never saw. One more
+  /// if an answer was NaN.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:

@@ -33,6 +33,8 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
   const Schema& schema = fleet.schema;
   if (use == Use::score && given.has("start") && !schema.clock)
     fail_usage("--start is a time, but this model was trained without --time");
+  if (use == Use::score && given.has("start") && schema.sequence)
+    fail_usage("--start is for a series; this model scores whole sequences, so leave it out");
   CsvRequest request = settings.csv_request();
   schema.request_columns(use, request);
   Meter meter;

@@ -89,7 +89,7 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
   recipe = method.recipe_for(plan, 1);
   const std::vector<bool> live(inputs, true);
   if (!space.start_is_trained)
-    space.start = initial_weights(plan, settings.seed(), live, method.memory.value_or(1));
+    space.start = initial_weights(plan, settings.seed(), live, method.memory.value_or(0));
   space.scales = weight_scales(plan, live);
 }
 

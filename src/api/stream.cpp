@@ -91,6 +91,8 @@ class Stream::Runner {
     write_answers(schema(), fleet_.plan(entry_), entry_.scaling,
                   encog_ ? encog_->step(values_) : run_nets(), answers_);
     has_rows_ = true;
+    gave_none_ =
+        gave_none_ || std::ranges::any_of(answers_, [](double x) { return std::isnan(x); });
     return answers_;
   }
 
@@ -131,6 +133,9 @@ class Stream::Runner {
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> all = encog_doubts(fleet_);
     append(all, encoder_.warnings());
+    if (gave_none_)
+      all.emplace_back(
+          "some answers were NaN: the net overflowed, or their target had no values in training");
     return all;
   }
 
@@ -150,6 +155,7 @@ class Stream::Runner {
   std::optional<EncogStepper> encog_;  ///< In their place.
   std::vector<float> saved_context_;
   bool has_rows_ = false;
+  bool gave_none_ = false;
   std::vector<double> values_;
   std::vector<double> before_;
   std::vector<double> answers_;

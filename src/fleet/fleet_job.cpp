@@ -114,6 +114,11 @@ void FleetJob::check_targets(const Dataset& data, const Fleet& fleet) const {
 void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
                    std::atomic<Index>& nets) {
   if (!given.has("init")) begin(*frame, fleet);
+  for (const char* option : {"set", "sweep"}) {
+    const auto is_memory = [](const std::string& item) { return item.starts_with("memory="); };
+    if (given.has("init") && std::ranges::any_of(given.list(option), is_memory))
+      warnings.emplace_back("memory= sets how new nets start; those from --init keep their own");
+  }
   if (fleet.schema.tells_next_class())
     settings.refuse_forecast_options("this target holds classes");
   set_goal(fleet);

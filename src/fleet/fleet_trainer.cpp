@@ -291,7 +291,8 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) {
-      const Index memory = candidate.method.memory.value_or(rows.training.steps_per_row());
+      const Index memory =
+          candidate.method.memory.value_or(plan.reads_steps() ? rows.training.steps_per_row() : 0);
       task.start = fresh = initial_weights(plan, seed, rows.live_inputs, memory);
     }
     fits[member] = fit(device, engine_.pool, task, control);

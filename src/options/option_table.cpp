@@ -138,7 +138,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kTrain},
      lags,
      kInherited | kFixed},
-    {{"bptt", "STEPS", "0 (no limit)",
+    {{"bptt", "STEPS", "0 (the whole batch)",
       "With --lags all, cut the gradient after every so many steps; the state is still carried",
       kSeries, kTrain},
      whole<0>,

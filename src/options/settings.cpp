@@ -194,14 +194,8 @@ void Settings::check_sweep() const {
     const std::string& name = axis.first;
     if (has(name))
       fail_usage("--{0} and --sweep {0}=... both set it; add its value to the sweep instead", name);
-    const auto takes_it = [&](const OptionValues& point) {
-      Method own = at(point).method(at(point).task().value_or(Task::regression));
-      return set_constant(fmt::format("{}={}", name, point.at(name).front()), own);
-    };
-    if (is_constant(name) && !has("init") && std::ranges::none_of(points, takes_it)) {
-      fail_usage("--sweep {}=... has no effect with this --optimizer, --loss and --net", name);
-    }
   }
+  if (has("sweep") && !has("init")) check_sweep_has_effect();
 }
 
 Settings Settings::at(const OptionValues& point) const {
@@ -270,6 +264,14 @@ Settings Settings::inheriting(const Fleet& model) const {
   for (const auto& [name, values] : model.options) {
     if (!new_optimizer || (name != "optimizer" && !find_option(name).has(OptionSpec::kOfOptimizer)))
       merged.values_.emplace(name, values);
+  }
+  // The memory belongs to the nets, whatever becomes of the other constants.
+  const auto is_memory = [](const std::string& item) {
+    return parse_assignment(item).first == "memory";
+  };
+  for (const std::string& item : stored.list("set")) {
+    if (is_memory(item) && std::ranges::none_of(merged.list("set"), is_memory))
+      merged.values_["set"].push_back(item);
   }
   // Encog's own default. Its networks are small and unscaled, which suits adam badly.
   constexpr std::array kChoices{"optimizer", "sweep",    "set",     "batch",

@@ -78,6 +78,9 @@ class Settings {
   [[nodiscard]] Settings inheriting(const Fleet& model) const;
 
  private:
+  /// Throws a UsageError for an option or constant that no point has a use for.
+  void check_sweep_has_effect() const;
+
   OptionValues values_;
 };
 

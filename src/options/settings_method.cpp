@@ -21,6 +21,10 @@ const char* usual_net(Optimizer optimizer, bool reads_steps) {
   return needs_few_weights(optimizer) ? "16:tanh" : "64,64";
 }
 
+/// Those that only some optimizers take.
+constexpr std::array kOptionsOfSome{"population", "async", "lr",       "weight-decay", "batch",
+                                    "dropout",    "clip",  "schedule", "bptt"};
+
 /// Whether the option means anything to that optimizer.
 bool suits(std::string_view option, Optimizer optimizer) {
   if (option == "population") return is_population(optimizer);
@@ -35,8 +39,7 @@ bool suits(std::string_view option, Optimizer optimizer) {
 /// The settings without those that the optimizer has no use for. Unless `lenient`, any that would
 /// have had an effect is a UsageError.
 OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
-  for (const std::string option : {"population", "async", "lr", "weight-decay", "batch", "dropout",
-                                   "clip", "schedule", "bptt"}) {
+  for (const std::string_view option : kOptionsOfSome) {
     const auto found = values.find(option);
     if (found == values.end() || suits(option, optimizer)) continue;
     const std::string& value = found->second.back();
@@ -121,6 +124,10 @@ Method Settings::method(Task task) const {
   if (method.recipe.async && method.batch > 0)
     fail_usage(
         "--async compares scores from different times, so it needs all rows; leave out --batch");
+  if (method.batch > 0 && method.batch < method.recipe.bptt) {
+    fail_usage("--batch {} cuts the gradient sooner than --bptt {}; give a larger one, or none",
+               *method.batch, method.recipe.bptt);
+  }
   for (const std::string& assignment : list("set")) {
     if (!set_constant(assignment, method) && alone) {
       fail_usage("--set {} has no effect with --optimizer {}, --loss {} and this --net", assignment,
@@ -128,6 +135,36 @@ Method Settings::method(Task task) const {
     }
   }
   return method;
+}
+
+void Settings::check_sweep_has_effect() const {
+  const std::vector<OptionValues> points = sweep_points();
+  const auto some_point = [&](const auto& holds) {
+    return std::ranges::any_of(points, [&](const OptionValues& point) { return holds(at(point)); });
+  };
+  const auto refuse_unless_taken = [&](const std::string& assignment, std::string_view given) {
+    if (some_point([&](const Settings& own) {
+          Method method = own.method(own.task().value_or(Task::regression));
+          return set_constant(assignment, method);
+        }))
+      return;
+    fail_usage("{} has no effect with this --optimizer, --loss and --net", given);
+  };
+  for (const auto& [name, values] : points.front()) {
+    if (is_constant(name))
+      refuse_unless_taken(fmt::format("{}={}", name, values.front()),
+                          fmt::format("--sweep {}=...", name));
+  }
+  for (const std::string& assignment : list("set"))
+    refuse_unless_taken(assignment, "--set " + assignment);
+  for (const std::string_view option : kOptionsOfSome) {
+    if (some_point([&](const Settings& own) { return suits(option, own.optimizer()); })) continue;
+    for (const OptionValues& point : points) {
+      const Settings own = at(point);
+      if (own.has(option))
+        suited({{std::string(option), own.list(option)}}, own.optimizer(), false);
+    }
+  }
 }
 
 Method Settings::method(const Fleet& fleet) const {

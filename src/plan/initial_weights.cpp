@@ -103,7 +103,7 @@ std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
       std::fill_n(weights.begin() + layer.offset, layer.outputs, 1.0F);
     for (Index way = 0; way < layer.directions; ++way) {
       spread_memories(
-          layer.cell, std::max(memory, layer.scan.in.width),
+          layer.cell, memory > 0 ? memory : layer.scan.in.width,
           &weights[layer.offset + way * layer.cell.weights() + layer.cell.bias_offset()]);
     }
   }

@@ -14,9 +14,9 @@ namespace shoal {
 /// a reach, `live` has a step's inputs and then the row's.
 ///
 /// Gated units start out remembering from one step up to `memory` steps. For a net that reads
-/// steps that should be the usual number of them to a target; on a window it is the window's.
+/// steps that should be the usual number of them to a target. 0 stands for a window's length.
 std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed,
-                                   const std::vector<bool>& live, Index memory = 1);
+                                   const std::vector<bool>& live, Index memory = 0);
 
 /// The deviation of each of those weights; 0 for one that is held, or whose input is not live.
 std::vector<float> weight_scales(const Plan& plan, const std::vector<bool>& live);

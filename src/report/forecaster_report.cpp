@@ -26,11 +26,15 @@ std::string most_common(const std::map<std::string, Index>& counts, std::size_t 
   return fmt::format("{}", fmt::join(parts, between));
 }
 
+Index lags_of(const Form& form) {
+  return std::max(form.lags, form.steps);
+}
+
 std::string describe_net(const Schema& schema, const Team& team, const SeriesNet& net) {
   const Plan plan = net.plan(Framer(schema, team.view, net.form));
   std::string text =
       fmt::format("{} ({}), {} lags, {} loss", format_shape(plan), format_net(plan),
-                  schema.all_lags ? "all" : std::to_string(net.form.lags), kLosses[net.loss]);
+                  schema.all_lags ? "all" : std::to_string(lags_of(net.form)), kLosses[net.loss]);
   if (team.view.transform != Transform::none)
     text += fmt::format(", on the {}", kTransforms[team.view.transform]);
   return team.point.empty() ? text
@@ -46,7 +50,7 @@ Json team_json(const Schema& schema, const Team& team, Index target, bool with_c
       one.update(Json{{"target", schema.targets[target].name},
                       {"net", format_net(plan)},
                       {"shape", format_shape(plan)},
-                      {"lags", schema.all_lags ? Json("all") : Json(net.form.lags)},
+                      {"lags", schema.all_lags ? Json("all") : Json(lags_of(net.form))},
                       {"loss", kLosses[net.loss]},
                       {"transform", kTransforms[team.view.transform]},
                       {"sweep", Variant{team.point, {}}.label()}});

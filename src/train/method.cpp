@@ -46,7 +46,10 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   own.rate =
       rate.value_or(recipe.optimizer == Optimizer::adam && !is_whole_series ? 0.007F : 0.02F);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300) / saving);
-  if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1) {
+  // A memory lies in the gates' biases, which decay would shorten again.
+  const bool remembers = memory || plan.reads_steps();
+  if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1 &&
+      !remembers) {
     // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.
     own.weight_decay =
         std::min(0.05F, 1 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));

@@ -160,7 +160,7 @@ std::vector<LayerSpec> usual_layers(Role role) {
 }
 
 Index usual_memory(const Form& form) {
-  return form.reach == Reach::series ? form.lags : 1;
+  return form.reach == Reach::series ? form.lags : 0;
 }
 
 Recipe series_recipe(const Method& method, const Plan& plan, Role role, Index windows,

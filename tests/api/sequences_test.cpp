@@ -92,7 +92,7 @@ TEST_F(Sequences, IdsMayUseTheSameNames) {
   EXPECT_THAT(csv_of(predict_on(model, second)), testing::StartsWith("id,name,t,prediction,"));
 }
 
-TEST_F(Sequences, OneGiantAmongTinyOnesIsNotPadded) {
+TEST_F(Sequences, OneGiantAmongTinyOnesIsTrainedAndScored) {
   auto lines = cued_lines(5000, 2);
   for (int step = 0; step < 70'000; ++step)
     lines.push_back(fmt::format("giant,{},0,{},up\n", step, step % 7));

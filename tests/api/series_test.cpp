@@ -135,6 +135,29 @@ TEST_F(TableSeries, EveryOptimizerLowersTheLossAndInitGoesOn) {
   EXPECT_LT(error_of_job({{"init", folder.path("m.shoal")}, {"bptt", "8"}}), error);
 }
 
+TEST_F(TableSeries, BpttAndMemoryReachTheNet) {
+  const std::string csv = kFadingHeader + fading_rows(60);
+  const auto values = [&](const Options& options) {
+    return values_on(train_on(csv, series(with(options, {{"batch", "20"}, {"epochs", "2"}}))).model,
+                     csv);
+  };
+  EXPECT_NE(values({{"bptt", "2"}}), values({{"bptt", "0"}}));
+  EXPECT_EQ(values({{"bptt", "20"}}), values({{"bptt", "0"}}));
+  EXPECT_NE(values({{"lags", "8"}, {"set", "memory=2"}, {"weight-decay", "0"}}),
+            values({{"lags", "8"}, {"weight-decay", "0"}}));
+}
+
+TEST_F(TableSeries, InitKeepsTheMemoryAndRefusesBpttForAWindow) {
+  const std::string csv = kFadingHeader + fading_rows(60);
+  const std::string path = folder.path("m.shoal");
+  train_on(csv, series({{"lags", "4"}, {"set", "memory=30"}, {"output", path}}));
+  EXPECT_THAT(train_on(csv, {{"init", path}, {"optimizer", "sgd"}}).model.info().text(),
+              HasSubstr("memory=30"));
+  EXPECT_THAT(train_on(csv, {{"init", path}, {"set", "memory=5"}}).report.warnings(),
+              testing::Contains(HasSubstr("keep their own")));
+  EXPECT_THAT(refusal_of(csv, {{"init", path}, {"bptt", "5"}}), HasSubstr("--init does not"));
+}
+
 TEST_F(TableSeries, ASweepMixesCellsAndOptimizers) {
   const Options options{{"time", "t"},
                         {"horizon", "0"},
@@ -158,6 +181,9 @@ TEST_F(TableSeries, WhatCannotWorkIsRefusedWithTheRemedy) {
       {{{"optimizer", "lm"}}, "use lbfgs"},
       {{{"optimizer", "lbfgs"}, {"bptt", "8"}}, "takes no --bptt"},
       {{{"lags", "4"}, {"bptt", "8"}}, "--lags all"},
+      {{{"batch", "4"}, {"bptt", "8"}}, "sooner than --bptt"},
+      {{{"optimizer", "ga"}, {"sweep", "bptt=5"}, {"sweep", "bptt=7"}}, "takes no --bptt"},
+      {{{"net", "rnn:4"}, {"set", "memory=9"}, {"sweep", "lr=1"}, {"sweep", "lr=2"}}, "no effect"},
       {{{"net", "rnn:4"}, {"set", "memory=9"}}, "no effect"}};
   for (const auto& [options, words] : cases)
     EXPECT_THAT(refusal_of(csv, series(options)), HasSubstr(words));

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "cpu/cpu_device.h"
+#include "ops/route.h"
 #include "support/every_target.h"
 #include "support/step_problem.h"
 
@@ -150,6 +151,16 @@ TEST_P(Recurrent, LaterRowsAreRunInFromTheStartForManyNetsAndAgain) {
   device.evaluate(problem.plan, weights, {source, 25, 35}, again);
   EXPECT_TRUE(near(outputs, expected, 1e-5));
   EXPECT_EQ(outputs, again);
+}
+
+TEST(Routes, PackSequencesWithNoPaddingAndGiveALongOneAPartOfItsOwn) {
+  const StepProblem problem(Reach::sequence, 1, "rnn:1", {2, 40'000, 3, 1});
+  const std::vector<Index> rows{1, 3, 0, 2};
+  Route route;
+  route.lay(problem.source(), rows, {});
+  EXPECT_THAT(route.lasts, testing::ElementsAre(39'999, 40'000, 40'002, 40'005));
+  EXPECT_THAT(route.origins, testing::ElementsAre(2, 40'005, 0, 40'002));
+  EXPECT_THAT(cut_routes(problem.source(), rows, 100, 8), testing::ElementsAre(1, 4));
 }
 
 TEST_P(Recurrent, RandomNetsAgreeWithTheReference) {

@@ -47,6 +47,7 @@ class CpuRecurrence final : public Recurrence {
     make_lanes(true);
     move_carry(walk, false);
     do {
+      for (const Index leg : shooting_.due()) lanes_[leg].scale = shooting_.scale(leg);
       run(walk, shooting_.due(),
           [&](CellLanes& own, auto lanes, float*) { own.forward(task_, lanes); });
       task_.corrects = true;
@@ -86,6 +87,8 @@ class CpuRecurrence final : public Recurrence {
     }
     run(walk, moved, carry_back, true);
     shooting_.report(spans_, walk.sweeps);
+    if (!walk.sweeps.empty() && !moved.empty())
+      walk.sweeps.front().depth += std::ranges::max(steps_);
     weights_.unpack_gradient(sums_.data(), walk.add_gradient, walk.gradient);
   }
 

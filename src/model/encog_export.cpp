@@ -109,7 +109,9 @@ void check_fits_encog(const Fleet& fleet, const Plan& plan) {
     const bool dense = layer.kind == LayerKind::dense;
     const auto words = dense ? fmt::format("the activation {} (use relu, tanh, sigmoid or linear)",
                                            layer.activation.name())
-                             : fmt::format("the layer {}", kLayerKinds[layer.kind]);
+                       : layer.kind == LayerKind::recurrent
+                           ? std::string("a recurrent layer")
+                           : fmt::format("the layer {}", kLayerKinds[layer.kind]);
     if ((!dense || !encog_name(layer.activation.kind)) && std::ranges::count(obstacles, words) == 0)
       obstacles.push_back(words);
   }

@@ -13,7 +13,11 @@ constexpr double kSettled = 2e-6;
 }  // namespace
 
 Shooting::Shooting(const CellPlan& cell, Index width, Index kept, Rules rules)
-    : is_scan_(!cell.has_feedback()), width_(width), kept_(kept), rules_(std::move(rules)) {}
+    : is_scan_(!cell.has_feedback()),
+      has_gates_(cell.gates() > 1),
+      width_(width),
+      kept_(kept),
+      rules_(std::move(rules)) {}
 
 void Shooting::add_chain(Index span, Index first, Index count, bool descends, bool serial) {
   const Index legs = serial ? 1 : rules_.legs(count);
@@ -68,8 +72,9 @@ void Shooting::correct_all(Chain& chain) {
     for (Index i = width_ - kept_; i < width_; ++i)
       next[i] += gains(leg)[i - (width_ - kept_)] * (guess[i] - start(leg)[i]);
   }
-  if (deltas_)
-    chain.scale = std::abs(std::ranges::max(guesses_, {}, [](float d) { return std::abs(d); }));
+  const float largest =
+      std::abs(std::ranges::max(guesses_, {}, [](float x) { return std::abs(x); }));
+  chain.scale = deltas_ ? largest : has_gates_ ? 1 : std::min(1.0F, largest);
 
   const std::size_t others = due_.size();
   double worst = 0;

@@ -44,7 +44,8 @@ class Shooting {
   [[nodiscard]] bool is_last(Index leg) const { return chains_[chain_of_[leg]].end == leg + 1; }
   /// Whether the leg is not its sequence's only one.
   [[nodiscard]] bool is_chunk(Index leg) const { return !is_first(leg) || !is_last(leg); }
-  /// What the leg's states are compared to: 1, or for deltas the largest at any start.
+  /// What the leg's states are compared to: 1, or the largest at any start. That is for deltas,
+  /// and for the small states of a cell with no gate to tell how far an error would be carried.
   [[nodiscard]] float scale(Index leg) const { return chains_[chain_of_[leg]].scale; }
 
   /// The legs' lie end to end. The caller may set the start of a first leg. A run reads the start,
@@ -79,6 +80,7 @@ class Shooting {
   void correct_next(Chain& chain);
 
   bool is_scan_;
+  bool has_gates_;
   Index width_;
   Index kept_;
   Rules rules_;

@@ -34,7 +34,7 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
   }
   own.clip = clip.value_or(plan.has(LayerKind::recurrent) ? 1 : 0);
   // A filter learns from every place of every row, so it needs fewer rows and fewer steps.
-  const Index saving = plan.has(LayerKind::convolution) ? 2 : 1;
+  const Index saving = plan.has(LayerKind::convolution) && !plan.has(LayerKind::recurrent) ? 2 : 1;
   const auto root = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(rows)));
   Index usual = std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving, 32, 1024);
   // A series is taken whole, which lets its chunks run side by side, unless its gradient is cut.

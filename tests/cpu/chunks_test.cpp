@@ -142,6 +142,13 @@ TEST(Chunked, ALongMemoryWithStrongFeedbackIsFinishedInOrder) {
   EXPECT_GT(expect_serial_answers(problem).fallbacks, 0);
 }
 
+TEST(Chunked, ASumOfTinyStepsIsNotTakenForSettled) {
+  StepProblem problem(Reach::sequence, 1, "rnn:1:relu", {20'000});
+  std::ranges::fill(problem.steps, 1);
+  problem.weights = {0x1p-32, 1, 0, 0, 0x1p16, 0};
+  expect_serial_answers(problem, 1e-4);
+}
+
 TEST(Chunked, AStateThatIsNotFiniteReachesTheLoss) {
   ThreadPool pool(2);
   for (const char* net : {"lstm:2", "gru:2", "mingru:2", "rnn:2"}) {

@@ -162,6 +162,7 @@ order::Part RowStore::part(const Feed& feed, Index first, Index rows) {
 }
 
 void RowStore::send() {
+  held_ = arena_.data();
   if (stretches_.empty()) return;
   std::map<Order, Permutation> shuffles;
   std::vector<std::pair<Stretch, const Permutation*>> pieces;

@@ -50,7 +50,8 @@ class RowStore {
   /// Where in held() they are, if they are.
   std::optional<Index> held_at(const StepTable& steps) { return held_at(key_of(steps)); }
 
-  [[nodiscard]] const float* held() { return arena_.data(); }
+  /// As of send(), so that rows which another thread reserves cannot move it between kernels.
+  [[nodiscard]] const float* held() const { return held_; }
   [[nodiscard]] const float* streamed() const { return streamed_.data(); }
 
  private:
@@ -79,6 +80,7 @@ class RowStore {
   Gpu& gpu_;
   std::mutex& device_;
   Arena arena_;
+  const float* held_ = nullptr;
   std::mutex mutex_;  ///< For the next.
   std::map<Key, std::weak_ptr<Holding>> holdings_;
 

@@ -42,7 +42,7 @@ std::shared_ptr<const RowSource> Workload::rows_of(Index net) const {
 }
 
 std::vector<float> Workload::start(const Plan& plan, std::uint64_t seed) {
-  return initial_weights(plan, seed, std::vector(plan.step_inputs(), true));
+  return initial_weights(plan, seed, all_live(plan));
 }
 
 Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recipe& recipe,

@@ -7,61 +7,37 @@
 
 #include "base/part_sums.h"
 #include "base/random.h"
+#include "cpu/host_learner.h"
 #include "cpu/step_runner.h"
 #include "cpu/tiling.h"
 #include "cpu/workspace.h"
-#include "plan/steps.h"
 
 namespace shoal {
 
-/// Takes the steps of one net.
-class CpuDevice::Stepper final : public Learner {
+/// Finds the gradients of one net's batches.
+class CpuDevice::Stepper final : public HostLearner {
  public:
   Stepper(CpuDevice& device, const Plan& plan, const Recipe& recipe, const RowSource& rows,
           TrainState state)
-      : device_(device),
-        plan_(plan),
-        state_(std::move(state)),
-        recipe_(recipe),
+      : HostLearner(device, plan, recipe, rows, std::move(state)),
+        cpu_(device),
         source_(rows),
-        size_(std::ssize(state_.weights)),
-        steps_(plan, recipe, rows.size()),
-        leg_steps_(ceil_div(kLegWork / (plan.training_work() + Plan::kRowWork),
-                            steps_.batch_rows() * rows.steps_per_row() + 16) +
-                   1),
-        tiling_(plan, steps_.batch_rows()),
-        gradient_(size_),
-        held_(plan.held.size()) {}
-
-  const TrainClock& advance(Index most) override {
-    Index left = std::min(most, leg_steps_);
-    while (left > 0 && step()) --left;
-    return state_;
-  }
-  Snapshot weights() override {
-    return host_weights(device_, plan_, std::span(state_.weights).first(plan_.weights()));
-  }
-  TrainState state() override { return state_; }
+        tiling_(plan, steps_.batch_rows()) {}
 
  private:
-  /// Returns false, with the weights as they were, if the loss is not finite.
-  bool step() {
-    const auto [epoch, begin, rows] = steps_.batch(state_);
+  double differentiate(const Batch& batch, Floats& gradient) override {
+    const auto [epoch, begin, rows] = batch;
     tiling_.rows = rows;
     if (begin == 0 || !order_) {
       if (steps_.shuffles()) shuffle_.emplace(source_.size(), state_.seed, epoch);
       order_.emplace(shuffle(), source_.size());
     }
     mask_.key = steps_.dropout_key(state_);
-    const double sum = plan_.reads_steps()    ? run_steps(begin, rows)
-                       : tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient_.data())
-                                              : run_parts(begin);
+    const double sum = plan_.reads_steps()    ? run_steps(begin, rows, gradient)
+                       : tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient.data())
+                                              : run_parts(begin, gradient);
 
-    const double loss = sum / static_cast<double>(rows * plan_.targets());
-    const bool loss_rose = loss > state_.step_loss;
-    if (!steps_.record(state_, loss)) return false;
-    update(loss_rose);
-    return true;
+    return sum / static_cast<double>(rows * plan_.targets());
   }
 
   [[nodiscard]] const Permutation* shuffle() const { return shuffle_ ? &*shuffle_ : nullptr; }
@@ -73,16 +49,16 @@ class CpuDevice::Stepper final : public Learner {
             .masks = {&mask_, 1}};
   }
 
-  double run_steps(Index begin, Index count) {
+  double run_steps(Index begin, Index count, Floats& gradient) {
     rows_.resize(count);
     std::iota(rows_.begin(), rows_.end(), begin);
     if (shuffle_) shuffle_->read(begin, count, rows_.data());
     const Route::Terms terms{recipe_.bptt, state_.step < state_.serial_until, steps_.carries()};
     if (terms.carries) state_.carry.resize(plan_.carried() + kVectorPad);
-    Pass pass = pass_for(gradient_.data());
+    Pass pass = pass_for(gradient.data());
     pass.first_row = begin;
     Sweeps sweeps;
-    const double sum = device_.steps_->descend(
+    const double sum = cpu_.steps_->descend(
         plan_, pass, {source_, rows_, terms, terms.carries ? state_.carry.data() : nullptr}, sums_,
         sweeps);
     // Each further sweep runs whole chunks again, so a core would be done sooner in order.
@@ -94,52 +70,28 @@ class CpuDevice::Stepper final : public Learner {
 
   double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
     const float scale = 1 / static_cast<float>(tiling_.rows * plan_.targets());
-    return device_.workspace(plan_, tiling_.tile_rows)
+    return cpu_.workspace(plan_, tiling_.tile_rows)
         .descend(pass_for(gradient), source_, order, begin + tiling_.begin(part),
                  begin + tiling_.end(part), scale);
   }
 
-  double run_parts(Index begin) {
+  double run_parts(Index begin, Floats& gradient) {
     const double loss =
-        sums_.add(device_.pool_, tiling_.parts(), size_, [&](Index part, float* gradient) {
+        sums_.add(cpu_.pool_, tiling_.parts(), std::ssize(gradient), [&](Index part, float* own) {
           RowOrder order(shuffle(), begin + tiling_.end(part));
-          return run_part(order, begin, part, gradient);
+          return run_part(order, begin, part, own);
         });
-    sums_.write(gradient_);
+    sums_.write(gradient);
     return loss;
   }
 
-  void update(bool loss_rose) {
-    UpdateStep step = steps_.pass(state_);
-    step.loss_rose = loss_rose ? 1 : 0;
-    for (std::size_t i = 0; i < held_.size(); ++i) {
-      gradient_[plan_.held[i]] = 0;
-      held_[i] = state_.weights[plan_.held[i]];
-    }
-    if (recipe_.clip > 0) {
-      const double norm = device_.ops_.norm(size_, gradient_.data());
-      if (norm > recipe_.clip) step.gradient_scale = static_cast<float>(recipe_.clip / norm);
-    }
-    device_.ops_.update(recipe_, step, size_, gradient_.data(), state_.weights.data(),
-                        state_.slots.data());
-    for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[plan_.held[i]] = held_[i];
-  }
-
-  CpuDevice& device_;
-  const Plan& plan_;
-  TrainState state_;
-  const Recipe& recipe_;
+  CpuDevice& cpu_;
   const RowSource& source_;
-  Index size_;
-  Steps steps_;
-  Index leg_steps_;
   Tiling tiling_;
   std::optional<Permutation> shuffle_;
   std::optional<RowOrder> order_;
   std::vector<Index> rows_;  ///< Of the batch, where the net reads steps.
   DropoutMask mask_;
-  Floats gradient_;
-  std::vector<float> held_;  ///< Their values, which weight decay would move.
   PartSums sums_;
 };
 

@@ -47,8 +47,7 @@ struct Net::State {
         gradient(padded_column()),
         input_gradient(plan.inputs(), 0, fill::none, options.device) {
     if (backend.gpu()) gpu_ops.emplace(backend.gpu(), Formulas(plan));
-    const std::vector<float> start =
-        initial_weights(plan, options.seed, std::vector<bool>(plan.inputs(), true));
+    const std::vector<float> start = initial_weights(plan, options.seed, all_live(plan));
     weights = fmat(start.data(), plan.weights(), 1).to(options.device);
   }
 

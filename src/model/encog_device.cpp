@@ -4,9 +4,9 @@
 #include <array>
 
 #include "base/fail.h"
+#include "cpu/host_learner.h"
 #include "model/encog_cell.h"
 #include "model/encog_tiles.h"
-#include "plan/steps.h"
 
 namespace shoal {
 namespace {
@@ -128,59 +128,18 @@ class ContextGradient {
   std::vector<Part> parts_;
 };
 
-class ContextLearner final : public Learner {
+class ContextLearner final : public HostLearner {
  public:
   ContextLearner(Device& device, ContextGradient slopes, const Plan& plan, const Recipe& recipe,
-                 Index rows, TrainState state)
-      : device_(device),
-        plan_(plan),
-        recipe_(recipe),
-        state_(std::move(state)),
-        steps_(plan, recipe, rows),
-        slopes_(std::move(slopes)),
-        gradient_(state_.weights.size()),
-        held_(plan.held.size()) {}
-
-  const TrainClock& advance(Index most) override {
-    Index left = std::min(most, 1 + kLegWork / (2 * plan_.training_work() + 4 * Plan::kRowWork) /
-                                        (steps_.batch_rows() + 16));
-    while (left > 0 && step()) --left;
-    return state_;
-  }
-  Snapshot weights() override {
-    return host_weights(device_, plan_, std::span(state_.weights).first(plan_.weights()));
-  }
-  TrainState state() override { return state_; }
+                 const RowSource& rows, TrainState state)
+      : HostLearner(device, plan, recipe, rows, std::move(state)), slopes_(std::move(slopes)) {}
 
  private:
-  bool step() {
-    const Batch batch = steps_.batch(state_);
-    const double loss =
-        slopes_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient_);
-    const bool loss_rose = loss > state_.step_loss;
-    if (!steps_.record(state_, loss)) return false;
-
-    const CpuOps& ops = CpuOps::best();
-    const Index size = std::ssize(gradient_);
-    UpdateStep update = steps_.pass(state_);
-    update.loss_rose = loss_rose ? 1 : 0;
-    if (const double norm = recipe_.clip > 0 ? ops.norm(size, gradient_.data()) : 0;
-        norm > recipe_.clip)
-      update.gradient_scale = static_cast<float>(recipe_.clip / norm);
-    for (std::size_t i = 0; i < held_.size(); ++i) held_[i] = state_.weights[plan_.held[i]];
-    ops.update(recipe_, update, size, gradient_.data(), state_.weights.data(), state_.slots.data());
-    for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[plan_.held[i]] = held_[i];
-    return true;
+  double differentiate(const Batch& batch, Floats& gradient) override {
+    return slopes_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
   }
 
-  Device& device_;
-  const Plan& plan_;
-  const Recipe& recipe_;
-  TrainState state_;
-  Steps steps_;
   ContextGradient slopes_;
-  Floats gradient_;
-  std::vector<float> held_;  ///< Their values, which weight decay would move.
 };
 
 }  // namespace
@@ -228,7 +187,7 @@ void EncogDevice::curvature(const Plan& /*plan*/, std::span<const float> /*weigh
 std::unique_ptr<Learner> EncogDevice::learner(const Plan& plan, const Recipe& recipe,
                                               const RowSource& rows, TrainState state) {
   return std::make_unique<ContextLearner>(*this, ContextGradient(network_, plan, rows, pool_), plan,
-                                          recipe, rows.size(), std::move(state));
+                                          recipe, rows, std::move(state));
 }
 
 }  // namespace shoal

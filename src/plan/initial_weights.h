@@ -7,6 +7,11 @@
 
 namespace shoal {
 
+/// A `live` in which every input is.
+inline std::vector<bool> all_live(const Plan& plan) {
+  return std::vector((plan.reads_steps() ? plan.step_inputs() : 0) + plan.inputs(), true);
+}
+
 /// Random starting weights, uniform with the variance that suits each layer's activation.
 ///
 /// An input with `live` false is zero on all of the net's rows, such as a category that only other

@@ -25,8 +25,7 @@ Fit Generations::finish(Status status, const Champion& champion) {
 SearchSpace search_space(const FitTask& task) {
   const bool knows = task.live_inputs != nullptr && !task.live_inputs->empty();
   return {.start = {task.start.begin(), task.start.end()},
-          .scales = weight_scales(
-              task.plan, knows ? *task.live_inputs : std::vector(task.plan.inputs(), true)),
+          .scales = weight_scales(task.plan, knows ? *task.live_inputs : all_live(task.plan)),
           .start_is_trained = task.start_is_trained,
           .losses_drift = task.recipe.batch_rows(task.training.size()) < task.training.size()};
 }

@@ -64,7 +64,7 @@ def series_on_jax(normal: Normal) -> Run:
 
 
 def over_nets(one: Callable[[Array], Array], together: int) -> Callable[[Array], Array]:
-    """vmap. A CPU is faster on a few nets at a time, whose arrays stay in its cache."""
+    """vmap. A CPU is no slower on some of the nets at a time, and needs far less memory."""
     import jax
 
     if jax.default_backend() != "cpu":
@@ -72,7 +72,7 @@ def over_nets(one: Callable[[Array], Array], together: int) -> Callable[[Array],
     return lambda nets: jax.lax.map(one, nets, batch_size=together)
 
 
-def fleet_on_jax(normal: Normal, together: int = 2) -> Run:
+def fleet_on_jax(normal: Normal, together: int = 50) -> Run:
     import jax
     import jax.numpy as jnp
     import optax

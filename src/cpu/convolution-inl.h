@@ -84,15 +84,15 @@ HWY_INLINE void convolve_channels(ConvolutionTask task, Index channels,
 HWY_NOINLINE inline void convolve_tiles(const Extent& extent, const Scan& scan, bool back,
                                         const Matrix& filters, const Tile& source,
                                         const Tile& target) {
-  const Route route{scan, back, source.stride, target.stride, extent.rows};
-  for (const Patch& patch : route.patches(kLanes)) {
-    const auto taps = route.all_taps(patch);
+  const Passage passage{scan, back, source.stride, target.stride, extent.rows};
+  for (const Patch& patch : passage.patches(kLanes)) {
+    const auto taps = passage.all_taps(patch);
     for (Index net = 0; net < extent.nets; ++net) {
       const Index own = net * filters.net_stride;
-      convolve_channels({source.of_net(net).data, target.of_net(net).data, route.target_channel(),
+      convolve_channels({source.of_net(net).data, target.of_net(net).data, passage.target_channel(),
                          scan.taps() * (back ? 1 : scan.in.channels), filters.data + own,
                          back ? nullptr : filters.bias + own},
-                        route.target().channels, patch.spots, taps);
+                        passage.target().channels, patch.spots, taps);
     }
   }
 }
@@ -167,15 +167,15 @@ HWY_INLINE void add_filter_gradients(const FilterTask& task, std::span<const Pat
 
 HWY_NOINLINE inline void filter_gradients(const Extent& extent, const Scan& scan, const Tile& delta,
                                           const Tile& in, const MatrixGradient& gradient) {
-  const Route route{scan, false, in.stride, delta.stride, extent.rows};
+  const Passage passage{scan, false, in.stride, delta.stride, extent.rows};
   const Index filters = scan.out.channels;
   const Index fan_in = scan.in.channels * scan.taps();
   for (Index net = 0; net < extent.nets && !gradient.add; ++net) {
     std::fill_n(gradient.data + net * gradient.net_stride, filters * fan_in, 0.0F);
     std::fill_n(gradient.bias + net * gradient.net_stride, filters, 0.0F);
   }
-  for (const Patch& patch : route.patches(kLanes)) {
-    const auto taps = route.all_taps(patch);
+  for (const Patch& patch : passage.patches(kLanes)) {
+    const auto taps = passage.all_taps(patch);
     for (Index net = 0; net < extent.nets; ++net) {
       const Index own = net * gradient.net_stride;
       for (Index first = 0; first < filters; first += kFiltersTogether) {
@@ -186,7 +186,7 @@ HWY_NOINLINE inline void filter_gradients(const Extent& extent, const Scan& scan
                         std::min<Index>(kFiltersTogether, filters - first)};
         for (Index f = 0; f < kFiltersTogether; ++f)
           task.deltas[f] =
-              delta.of_net(net).data + std::min(first + f, filters - 1) * route.target_channel();
+              delta.of_net(net).data + std::min(first + f, filters - 1) * passage.target_channel();
         add_filter_gradients(task, patch.spots, taps, gradient.bias + own + first);
       }
     }

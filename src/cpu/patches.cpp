@@ -69,17 +69,17 @@ struct Bands {
   }
 };
 
-void list_spots(const Route& route, Index lanes, const Bands& down, const Band& y,
+void list_spots(const Passage& passage, Index lanes, const Bands& down, const Band& y,
                 const Bands& across, const Band& x, std::vector<Patch::Spot>& spots) {
-  const Index source_place = route.source().place_step() * route.source_stride;
-  const Index target_place = route.target().place_step() * route.target_stride;
-  spots.resize(y.places * x.places * ceil_div(route.rows, lanes));
+  const Index source_place = passage.source().place_step() * passage.source_stride;
+  const Index target_place = passage.target().place_step() * passage.target_stride;
+  spots.resize(y.places * x.places * ceil_div(passage.rows, lanes));
   Patch::Spot* spot = spots.data();
   for (Index i = 0; i < y.places; ++i) {
-    Index source = (y.source + i * down.source_step) * route.source().width + x.source;
-    Index target = (y.target + i * down.target_step) * route.target().width + x.target;
+    Index source = (y.source + i * down.source_step) * passage.source().width + x.source;
+    Index target = (y.target + i * down.target_step) * passage.target().width + x.target;
     for (Index j = 0; j < x.places; ++j) {
-      for (Index row = 0; row < route.rows; row += lanes)
+      for (Index row = 0; row < passage.rows; row += lanes)
         *spot++ = {source * source_place + row, target * target_place + row};
       source += across.source_step;
       target += across.target_step;
@@ -87,16 +87,16 @@ void list_spots(const Route& route, Index lanes, const Bands& down, const Band& 
   }
 }
 
-void list_taps(const Route& route, const Bands& down, const Band& y, const Bands& across,
+void list_taps(const Passage& passage, const Bands& down, const Band& y, const Bands& across,
                const Band& x, std::vector<Patch::Tap>& taps) {
-  const Index source_place = route.source().place_step() * route.source_stride;
+  const Index source_place = passage.source().place_step() * passage.source_stride;
   taps.clear();
   for (Index i = 0; i < y.taps; ++i) {
     for (Index j = 0; j < x.taps; ++j) {
       const Index place =
-          i * down.tap_source_step * route.source().width + j * across.tap_source_step;
+          i * down.tap_source_step * passage.source().width + j * across.tap_source_step;
       taps.push_back(
-          {place * source_place, (y.first_tap + i * down.tap_step) * route.scan.across.taps +
+          {place * source_place, (y.first_tap + i * down.tap_step) * passage.scan.across.taps +
                                      x.first_tap + j * across.tap_step});
     }
   }
@@ -104,7 +104,7 @@ void list_taps(const Route& route, const Bands& down, const Band& y, const Bands
 
 }  // namespace
 
-std::span<const Patch> Route::patches(Index lanes) const {
+std::span<const Patch> Passage::patches(Index lanes) const {
   thread_local Bands down;
   thread_local Bands across;
   thread_local std::vector<Patch> patches;
@@ -124,7 +124,7 @@ std::span<const Patch> Route::patches(Index lanes) const {
   return std::span(patches).first(count);
 }
 
-std::span<const Patch::Tap> Route::all_taps(const Patch& patch) const {
+std::span<const Patch::Tap> Passage::all_taps(const Patch& patch) const {
   thread_local std::vector<Patch::Tap> taps;
   const Index channels = source().channels;
   const Index source_step = source_channel();

@@ -25,7 +25,7 @@ struct Patch {
 };
 
 /// A scan from a source tile to a target: from its input to its output, or back.
-struct Route {
+struct Passage {
   const Scan& scan;
   bool back;
   Index source_stride;

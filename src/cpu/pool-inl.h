@@ -15,12 +15,12 @@ namespace shoal::HWY_NAMESPACE {
 
 /// Calls visit(patch, net, source's offset, target's offset) for each patch of each channel.
 template <class Visit>
-HWY_INLINE void for_each_plane(Index nets, const Route& route, const Visit& visit) {
-  const auto patches = route.patches(kLanes);
+HWY_INLINE void for_each_plane(Index nets, const Passage& passage, const Visit& visit) {
+  const auto patches = passage.patches(kLanes);
   for (Index net = 0; net < nets; ++net) {
-    for (Index channel = 0; channel < route.scan.in.channels; ++channel) {
+    for (Index channel = 0; channel < passage.scan.in.channels; ++channel) {
       for (const Patch& patch : patches)
-        visit(patch, net, channel * route.source_channel(), channel * route.target_channel());
+        visit(patch, net, channel * passage.source_channel(), channel * passage.target_channel());
     }
   }
 }

@@ -25,7 +25,7 @@ class StepRunner {
   ~StepRunner();
 
   /// Device::evaluate(), but it returns the sums: nets x Plan::loss_sums().
-  std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
+  std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange range,
                                std::span<float> outputs);
 
   /// Sets the pass's gradient to that of the mean loss, adds to `sweeps`, and returns the sum of

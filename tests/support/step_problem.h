@@ -18,7 +18,7 @@ struct StepProblem {
 
   void add_side_inputs(Index count);
   /// Sets the first layer's gates to remember for about so many steps.
-  void lengthen_memory(double steps);
+  void lengthen_memory(double memory);
   /// Multiplies the first layer's weights from its own outputs.
   void strengthen_feedback(float factor);
 

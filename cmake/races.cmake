@@ -5,7 +5,7 @@ file(GLOB SHOAL_RACE_SOURCES CONFIGURE_DEPENDS src/base/*.cpp src/plan/*.cpp src
      src/ops/*.cpp src/layers/*.cpp src/cpu/*.cpp src/train/*fit.cpp)
 add_executable(shoal_races ${SHOAL_RACE_SOURCES} src/train/champion.cpp src/train/referee.cpp
                src/data/table_rows.cpp tests/support/problem.cpp tests/support/reference.cpp
-               tests/support/reference_layers.cpp
+               tests/support/reference_layers.cpp tests/support/reference_cells.cpp
                tests/support/landscapes.cpp tests/support/files.cpp tests/base/thread_pool_test.cpp
                tests/base/fiber_pool_test.cpp
                tests/solve/swarm_test.cpp tests/train/async_test.cpp)

@@ -14,7 +14,8 @@ target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURC
 # The tests' own code is not what runs long, and its macros are slow to optimise.
 target_compile_options(shoal_tests PRIVATE -O0)
 # But the oracle walks a million steps.
-set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp PROPERTIES
+set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp
+                            support/reference_ctc.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 if(NOT SHOAL_BORROW_TESTS)
   target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>

@@ -11,6 +11,7 @@
 #include "cpu/step_runner.h"
 #include "cpu/tiling.h"
 #include "cpu/workspace.h"
+#include "ops/epoch_order.h"
 
 namespace shoal {
 
@@ -26,18 +27,20 @@ class CpuDevice::Stepper final : public HostLearner {
 
  private:
   double differentiate(const Batch& batch, Floats& gradient) override {
+    mask_.key = steps_.dropout_key(state_);
+    const double sum = plan_.reads_steps() ? run_steps(batch, gradient) : run_rows(batch, gradient);
+    return sum / static_cast<double>(batch.rows * plan_.targets());
+  }
+
+  double run_rows(const Batch& batch, Floats& gradient) {
     const auto [epoch, begin, rows] = batch;
     tiling_.rows = rows;
     if (begin == 0 || !order_) {
       if (steps_.shuffles()) shuffle_.emplace(source_.size(), state_.seed, epoch);
       order_.emplace(shuffle(), source_.size());
     }
-    mask_.key = steps_.dropout_key(state_);
-    const double sum = plan_.reads_steps()    ? run_steps(begin, rows, gradient)
-                       : tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient.data())
-                                              : run_parts(begin, gradient);
-
-    return sum / static_cast<double>(rows * plan_.targets());
+    return tiling_.parts() == 1 ? run_part(*order_, begin, 0, gradient.data())
+                                : run_parts(begin, gradient);
   }
 
   [[nodiscard]] const Permutation* shuffle() const { return shuffle_ ? &*shuffle_ : nullptr; }
@@ -49,10 +52,12 @@ class CpuDevice::Stepper final : public HostLearner {
             .masks = {&mask_, 1}};
   }
 
-  double run_steps(Index begin, Index count, Floats& gradient) {
+  double run_steps(const Batch& batch, Floats& gradient) {
+    const auto [epoch, begin, count] = batch;
     rows_.resize(count);
     std::iota(rows_.begin(), rows_.end(), begin);
-    if (shuffle_) shuffle_->read(begin, count, rows_.data());
+    if (steps_.shuffles())
+      EpochOrder{state_.seed, epoch, steps_.bucket()}.read(source_, begin, rows_);
     const Route::Terms terms{recipe_.bptt, state_.step < state_.serial_until, steps_.carries()};
     if (terms.carries) state_.carry.resize(plan_.carried() + kVectorPad);
     Pass pass = pass_for(gradient.data());

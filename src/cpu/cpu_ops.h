@@ -19,6 +19,7 @@ class CpuOps : public Ops {
   /// It takes one net at a time.
   [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
                                                        bool reverse) const final;
+  [[nodiscard]] std::unique_ptr<CtcLattice> lattice(ThreadPool* pool) const final;
   [[nodiscard]] virtual std::string_view instruction_set() const = 0;
 
   /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.

@@ -91,6 +91,12 @@ std::vector<double> StepRunner::evaluate(const Plan& plan, std::span<const float
     const Index parts = std::ssize(ends);
     const Index together = std::clamp<Index>(count * parts / (16 * pool_.size()), 1, count);
     std::vector<double> own_sums(parts * count * width);
+    std::vector<Index> steps_before{0};  // Each part, and then the end, where steps have outputs.
+    for (Index part = 0; part < parts && plan.labels_steps() && !outputs.empty(); ++part) {
+      const auto own = part_of(rows, ends, part);
+      steps_before.push_back(steps_before.back() +
+                             RowRange(range.source, own.front(), own.back() + 1).steps());
+    }
     pool_.for_each(ceil_div(count, together) * parts, [&](Index item) {
       const Index part = item % parts;
       const auto own_rows = part_of(rows, ends, part);
@@ -107,6 +113,11 @@ std::vector<double> StepRunner::evaluate(const Plan& plan, std::span<const float
           trip.pass.weights = &weights[(first + i) * plan.weights()];
           network.run(trip, 0, std::span(own_sums).subspan((part * count + i) * width, width),
                       copy_outputs);
+          if (steps_before.size() == 1) continue;
+          std::copy_n(
+              network.step_outputs().data,
+              (steps_before[part + 1] - steps_before[part]) * plan.outputs(),
+              &outputs[((first + i) * steps_before.back() + steps_before[part]) * plan.outputs()]);
         }
       });
     });

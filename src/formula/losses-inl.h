@@ -152,7 +152,8 @@ void with_formula(const Head& head, const Visit& visit) {
     case Loss::error_rate:
       return visit(BinaryError{head.threshold.value_or(0)});
     case Loss::sharpe:
-      fail("the Sharpe ratio is no sum over rows");
+    case Loss::ctc:
+      fail("--loss {} is no formula of one output", kLosses[head.loss]);
   }
 }
 

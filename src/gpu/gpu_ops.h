@@ -62,6 +62,7 @@ class GpuOps final : public Ops {
                   const StepTile& out) const override;
   [[nodiscard]] std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
                                                        bool reverse) const override;
+  [[nodiscard]] std::unique_ptr<CtcLattice> lattice(ThreadPool* pool) const override;
 
   // Products of views at any strides, where `extent` describes the result.
 

@@ -6,7 +6,7 @@
 
 namespace shoal {
 
-/// A slice below a recurrent layer. It keeps only its outputs, and finds the rest again on the way
+/// A slice that runs on all steps. It keeps only its outputs, and finds the rest again on the way
 /// back.
 class SliceStage final : public Stage {
  public:

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "layers/cells.h"
+#include "layers/ctc_head.h"
 #include "layers/slice.h"
 #include "layers/stage.h"
 
 namespace shoal {
 
 /// What Network is, for a plan that reads steps. The layers up to the last that looks along the
-/// steps run on all of them, as stages. The rest, its *head*, runs on the rows alone.
+/// steps run on all of them, as stages. The rest, its *head*, runs on the rows alone. In a
+/// plan that labels steps, all layers are stages.
 ///
 /// Its memory grows with the steps that it is given. One thread calls it at a time.
 class StepNetwork {
@@ -32,15 +34,23 @@ class StepNetwork {
   /// As Network::run(). The outputs go to `sink`, if there is one.
   void run(const Trip& trip, float scale, std::span<double> sums, const Sink& sink = {});
 
+  /// After run() of a plan that labels steps, which calls no sink: the packed outputs of all steps.
+  [[nodiscard]] const StepTile& step_outputs() const { return outputs_; }
+
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
  private:
+  /// Returns the gradient by `outputs_`, if the trip has one.
+  StepTile run_head(const Trip& trip, float scale, std::span<double> sums, const Sink& sink);
+
   const Ops& ops_;
   Plan plan_;
   std::vector<std::unique_ptr<Stage>> stages_;
   Index first_trained_ = 0;  ///< The stages below it have no weights.
   std::optional<Slice> head_;
+  std::optional<CtcHead> ctc_;  ///< In its place.
   StepTile inputs_;
+  StepTile outputs_;  ///< Of the last stage.
   const RowSource* source_ = nullptr;
   std::span<const Index> rows_;
   StepBuffer delta_;

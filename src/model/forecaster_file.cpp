@@ -76,7 +76,7 @@ constexpr Index values_of(LayerKind /*kind*/) { return kLayerKinds.spellings.siz
 constexpr Index values_of(Cell /*kind*/) { return static_cast<Index>(Cell::relu_rnn) + 1; }
 constexpr Index values_of(Reach /*kind*/) { return static_cast<Index>(Reach::series) + 1; }
 constexpr Index values_of(Status /*kind*/) { return kStatuses.spellings.size(); }
-constexpr Index values_of(Loss /*kind*/) { return kLosses.spellings.size(); }
+constexpr Index values_of(Loss /*kind*/) { return static_cast<Index>(Loss::sharpe) + 1; }
 constexpr Index values_of(Pooling /*kind*/) { return kPoolings.spellings.size(); }
 constexpr Index values_of(Anchor /*kind*/) { return kAnchors; }
 // clang-format on

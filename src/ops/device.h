@@ -36,7 +36,8 @@ class Device {
   [[nodiscard]] virtual std::string name() const = 0;
 
   /// Runs the nets whose weights lie end to end in `weights` on `rows`, and returns each
-  /// one's mean loss. Unless empty, `outputs` is filled as nets x outputs x rows.
+  /// one's mean loss. Unless empty, `outputs` is filled as nets x outputs x rows. For a plan
+  /// that labels steps it is nets x RowRange::steps() x outputs, and the nets share their rows.
   virtual std::vector<double> evaluate(const Plan& plan, std::span<const float> weights,
                                        RowRange rows, std::span<float> outputs) = 0;
 

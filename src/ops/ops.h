@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/index.h"
+#include "ops/ctc.h"
 #include "ops/recurrence.h"
 #include "plan/plan.h"
 #include "plan/recipe.h"
@@ -186,6 +187,10 @@ class Ops {
   /// One direction of a recurrent layer. These Ops must outlive it.
   [[nodiscard]] virtual std::unique_ptr<Recurrence> recurrence(const CellPlan& cell,
                                                                bool reverse) const = 0;
+
+  /// On the CPU, the threads of `pool` share a batch's items, unless it is null. These Ops and the
+  /// pool must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<CtcLattice> lattice(ThreadPool* pool) const = 0;
 
   /// out = f(in); they may be one tile unless its slope needs the input.
   virtual void activate(const Extent& extent, const Transfer& f, const Tile& in,

@@ -15,6 +15,7 @@ void Route::lay(const RowSource& source, std::span<const Index> rows, const Term
   spans.clear();
   origins.clear();
   lasts.clear();
+  transcripts.clear();
   steps = 0;
   History before{-1, -1};
   if (terms.carries && !rows.empty() && rows.front() > 0) before = source.history(rows.front() - 1);
@@ -26,6 +27,7 @@ void Route::lay(const RowSource& source, std::span<const Index> rows, const Term
       spans.push_back(
           {.first = steps, .bptt = terms.bptt, .serial = terms.serial, .resumes = goes_on});
       origins.push_back(first);
+      transcripts.push_back(source.transcript(row));
     }
     spans.back().count += own.last + 1 - first;
     steps += own.last + 1 - first;

@@ -18,6 +18,14 @@ struct StepTable {
 struct History {
   Index first = 0;
   Index last = 0;
+
+  [[nodiscard]] Index steps() const { return last + 1 - first; }
+};
+
+/// What a row of a plan that labels steps should spell, in no more steps than it has.
+struct Transcript {
+  std::span<const Label> labels;
+  float weight = 0;  ///< 0 where it is unknown.
 };
 
 /// Where a net's rows come from. A source may hold them or make them on demand.
@@ -38,6 +46,9 @@ class RowSource {
   /// and rise in their last. A step that is no row's last is only an input.
   [[nodiscard]] virtual StepTable steps() const { return {}; }
   [[nodiscard]] virtual History history(Index /*row*/) const { return {}; }
+  /// For a plan that labels steps. It takes the place of the target and weight that fill() gives.
+  /// Each row is a sequence of its own, of at least one step.
+  [[nodiscard]] virtual Transcript transcript(Index /*row*/) const { return {}; }
 
   /// On average; 1 if it has no steps.
   [[nodiscard]] Index steps_per_row() const {
@@ -52,6 +63,12 @@ struct RowRange {
       : source(source), begin(begin), end(end) {}
 
   [[nodiscard]] Index size() const { return end - begin; }
+  /// In all, where each row is a sequence.
+  [[nodiscard]] Index steps() const {
+    Index count = 0;
+    for (Index row = begin; row < end; ++row) count += source.history(row).steps();
+    return count;
+  }
 
   const RowSource& source;
   Index begin;

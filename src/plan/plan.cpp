@@ -30,8 +30,12 @@ void check_reach(std::span<const LayerSpec> hidden, Reach reach) {
 
 Plan Plan::make(Volume inputs, std::span<const LayerSpec> hidden, std::vector<Head> heads,
                 Reach reach) {
-  check_reach(hidden, reach);
   Plan plan{.layers = {}, .heads = std::move(heads), .reach = reach};
+  if (!plan.labels_steps()) {
+    check_reach(hidden, reach);
+  } else if (reach != Reach::sequence || plan.targets() > 1) {
+    fail_usage("--loss ctc needs --task ctc, and one target");
+  }
   const auto add = [&](LayerSpec spec) {
     const Index offset = plan.layers.empty() ? 0 : plan.layers.back().end();
     if (plan.reads_steps())

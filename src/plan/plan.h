@@ -17,9 +17,16 @@ constexpr Index kVectorPad = 16;
 /// Cross-entropy and the error rate take logits: one for two classes, else one per class.
 ///
 /// `sharpe` is minus the Sharpe ratio of the output, as a position, times the target.
-enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie, error_rate, sharpe };
-constexpr Names<Loss, 8> kLosses{
-    "loss", {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie", "error-rate", "sharpe"}};
+///
+/// `ctc` takes logits at every step of a sequence: the blank's, then each token's. It is its plan's
+/// only head, and its target is the row's Transcript.
+enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie, error_rate, sharpe, ctc };
+constexpr Names<Loss, 9> kLosses{
+    "loss",
+    {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie", "error-rate", "sharpe", "ctc"}};
+
+/// The output of a net with Loss::ctc that stands for no token.
+constexpr int kBlank = 0;
 
 constexpr bool is_for_classes(Loss loss) {
   return loss == Loss::cross_entropy || loss == Loss::error_rate;
@@ -84,6 +91,10 @@ struct Plan {
   [[nodiscard]] bool is_dense() const;
   [[nodiscard]] bool has(LayerKind kind) const;
   [[nodiscard]] bool reads_steps() const { return reach != Reach::row; }
+  /// Whether it has outputs for each step of a sequence, and not for the whole.
+  [[nodiscard]] bool labels_steps() const {
+    return !heads.empty() && heads.front().loss == Loss::ctc;
+  }
   /// Of a row.
   [[nodiscard]] Index inputs() const { return (reads_steps() ? 0 : layers.front().inputs) + side; }
   [[nodiscard]] Index step_inputs() const {

@@ -21,12 +21,16 @@ class Steps {
       : recipe_(recipe),
         drops_(recipe.dropout > 0 || plan.has(LayerKind::dropout)),
         in_order_(plan.reach == Reach::series),
+        buckets_(plan.labels_steps()),
         rows_(rows),
         batch_(recipe.batch_rows(rows)),
         per_epoch_(recipe.steps_per_epoch(rows)) {}
 
   [[nodiscard]] Index batch_rows() const { return batch_; }
   [[nodiscard]] bool shuffles() const { return batch_ < rows_ && !in_order_; }
+  /// For an EpochOrder. Where a row has one answer its length may tell of that, and batches of like
+  /// length would then be lopsided.
+  [[nodiscard]] Index bucket() const { return buckets_ ? batch_ : 0; }
   /// Whether each batch goes on from the state in which the one before left a series.
   [[nodiscard]] bool carries() const { return batch_ < rows_ && in_order_; }
   [[nodiscard]] Index left_in_epoch(const TrainClock& now) const {
@@ -51,6 +55,7 @@ class Steps {
   const Recipe& recipe_;
   bool drops_;
   bool in_order_;
+  bool buckets_;
   Index rows_;
   Index batch_;
   Index per_epoch_;

@@ -33,6 +33,9 @@ class SampledRows final : public RowSource {
   }
   [[nodiscard]] StepTable steps() const override { return all_.steps(); }
   [[nodiscard]] History history(Index row) const override { return all_.history(rows_[row]); }
+  [[nodiscard]] Transcript transcript(Index row) const override {
+    return all_.transcript(rows_[row]);
+  }
 
  private:
   const RowSource& all_;

@@ -59,6 +59,7 @@ endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
   src/cpu/cell_kernels.cpp src/cpu/cell_lanes.cpp src/cpu/cell_weights.cpp
   src/base/random.cpp
+  src/ctc/align.cpp src/ctc/step.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
   src/matrix/cpu_kernels.cpp
   src/model/encog_cell_run.cpp src/model/encog_stepper.cpp

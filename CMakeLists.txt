@@ -57,7 +57,7 @@ if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
 endif()
 set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
-  src/cpu/cell_kernels.cpp src/cpu/cell_lanes.cpp src/cpu/cell_weights.cpp
+  src/cpu/cell_kernels.cpp src/cpu/cell_lanes.cpp src/cpu/cell_weights.cpp src/cpu/cpu_lattice.cpp
   src/base/random.cpp
   src/ctc/align.cpp src/ctc/step.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp

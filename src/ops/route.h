@@ -25,9 +25,9 @@ struct Route {
   void copy_inputs(const StepTable& table, float* to) const;
 
   std::vector<Span> spans;
-  std::vector<Index> origins;           ///< Each span's first step in the source.
-  std::vector<Index> lasts;             ///< Each row's own step.
-  std::vector<Transcript> transcripts;  ///< Each span's first row's.
+  std::vector<Index> origins;             ///< Each span's first step in the source.
+  std::vector<Index> lasts;               ///< Each row's own step.
+  std::vector<Transcript> transcripts{};  ///< Each span's first row's.
   Index steps = 0;
 };
 

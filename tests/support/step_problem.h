@@ -43,5 +43,7 @@ struct StepProblem {
 /// Holds the device's outputs, loss and gradient against the oracle's.
 void expect_answers(Device& device, const StepProblem& problem,
                     const StepProblem::Answers& expected, double tolerance = 1e-5);
+void expect_answers(Device& device, const StepProblem& problem, const RowSource& source,
+                    const StepProblem::Answers& expected, double tolerance = 1e-5);
 
 }  // namespace shoal::test

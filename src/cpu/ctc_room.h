@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "base/aligned.h"
+#include "ops/ctc.h"
+
+namespace shoal {
+
+/// Memory that only grows, and is never cleared.
+template <class T>
+class Reusable {
+ public:
+  /// What it held may be lost.
+  T* room(Index count) {
+    if (count > std::ssize(values_)) {
+      values_ = {};
+      values_.resize(count);
+    }
+    return values_.data();
+  }
+
+ private:
+  std::vector<T, AlignedAllocator<T>> values_;
+};
+
+/// What one thread needs for the CTC loss of one sequence after another.
+struct CtcRoom {
+  template <class F>
+  struct Arrays {
+    Reusable<std::conditional_t<sizeof(F) == 4, std::int32_t, std::int64_t>> places;
+    Reusable<F> chances;
+    Reusable<F> rows;
+    Reusable<F> through;
+    Reusable<F> softmax;
+  };
+
+  /// Numbers the classes that these labels use, after the blank's 0.
+  void set_target(std::span<const Label> labels, Label blank) {
+    classes.assign(1, blank);
+    slots.clear();
+    for (const Label label : labels) {
+      if (label >= std::ssize(slot_of_)) slot_of_.resize(Index{label} + 1);
+      // An entry that another target left names no slot of this class.
+      Label& slot = slot_of_[label];
+      if (slot >= std::ssize(classes) || classes[slot] != label) {
+        slot = static_cast<Label>(classes.size());
+        classes.push_back(label);
+      }
+      slots.push_back(slot);
+    }
+  }
+
+  template <class F>
+  Arrays<F>& arrays() {
+    return std::get<Arrays<F>>(arrays_);
+  }
+
+  std::vector<Label> classes;  ///< Of each slot.
+  std::vector<Label> slots;    ///< Of each label.
+
+ private:
+  std::vector<Label> slot_of_;
+  std::tuple<Arrays<float>, Arrays<double>> arrays_;
+};
+
+}  // namespace shoal

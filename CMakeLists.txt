@@ -82,6 +82,8 @@ shoal_optimise_lightly(shoal_objects src/options src/report src/gpu src/gpu/cuda
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
 target_link_libraries(shoal PRIVATE shoal_objects)
+# The CTC functions keep threads between calls, so their code must outlive a dlclose().
+target_link_options(shoal PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -39,13 +39,14 @@ add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies INTERFACE include src)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
                            ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
-                           ${OPENCL_INCLUDE_DIR})
+                           ${OPENCL_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR}
+                           ${SOXR_INCLUDE_DIR})
 # That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
 target_compile_definitions(shoal_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_link_libraries(shoal_dependencies INTERFACE
   hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
-  Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
+  Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Tests link these objects directly, to reach what the shared library hides.
 file(GLOB_RECURSE SHOAL_SOURCES CONFIGURE_DEPENDS src/*.cpp)
@@ -61,6 +62,7 @@ set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/p
   src/base/random.cpp
   src/ctc/align.cpp src/ctc/step.cpp
   src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
+  src/data/log_mel.cpp src/io/audio_file.cpp
   src/matrix/cpu_kernels.cpp
   src/model/encog_cell_run.cpp src/model/encog_stepper.cpp
   src/ops/weights.cpp

@@ -14,3 +14,8 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)  # The library is loaded at run time.
+find_path(KISSFFT_INCLUDE_DIR kiss_fftr.h PATH_SUFFIXES kissfft REQUIRED)
+find_library(KISSFFT_LIBRARY kissfft-float REQUIRED)
+# These two are loaded when a recording first needs them. scripts/dist names them too.
+find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
+find_path(SOXR_INCLUDE_DIR soxr.h REQUIRED)

@@ -10,7 +10,7 @@ mkdir "$work/another place"
 cd "$work/another place"
 tar -xzf ../shoal.tar.gz
 
-if ldd shoal/bin/shoal shoal/tests/shoal_tests | grep '=>' |
+if ldd shoal/bin/shoal shoal/tests/shoal_tests shoal/lib*/libs[no]*.so.* | grep '=>' |
   grep -Ev "=> $work/|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so"; then
   echo "Those libraries are not the archive's."
   exit 1
@@ -19,6 +19,9 @@ if find shoal -name 'lib[cm].so*' | grep .; then
   echo "Parts of glibc cannot be mixed."
   exit 1
 fi
+
+LD_DEBUG=libs shoal/tests/shoal_tests --gtest_filter='Sound.AnyRate*' 2>loaded >/dev/null
+test "$(grep -Ec "calling init: $work/.*/lib(sndfile|FLAC|soxr)\." loaded)" -eq 3
 
 # With the source tree's fixtures and program, these would pass after the archive's are spoiled.
 for use in Reference.*:tests/fixtures/torch_answers.json Devices.*:bin/shoal; do

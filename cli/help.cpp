@@ -24,6 +24,7 @@ const std::vector<Command>& commands() {
         "shoal train sales.csv --by store --target units --ensemble 5 -o sales.shoal",
         "shoal train sales.csv --by store --time week --target units --horizon 8 -o sales.shoal",
         "shoal train images.npy --labels labels.npy -o digits.shoal",
+        "shoal train train.csv --task ctc --features path --target text -o speech.shoal",
         "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
       {"forecast",
        {"MODEL", "HISTORY"},
@@ -45,15 +46,26 @@ const std::vector<Command>& commands() {
        "Columns are matched by name, or for an Encog network by position. The result has a row for "
        "each row of DATA, in order: the --by "
        "and --time columns, then prediction (prediction_NAME for several targets), then p_CLASS "
-       "for classes. A forecaster predicts each row one step ahead, from the rows before it.",
+       "for classes. A forecaster predicts each row one step ahead, from the rows before it. A "
+       "model of "
+       "--task ctc gives each recording's path and its transcript.",
        {"shoal predict penguins.shoal new.csv -o species.csv"}},
       {"eval",
        {"MODEL", "DATA"},
        "Score a model, overall and for each id, beside the baseline",
        "DATA must hold the targets. The baseline answers with each id's training mean or most "
-       "common class. A forecaster needs each series' history too; it is scored on the steps that "
+       "common class, or repeats its commonest token. A forecaster needs each series' history too; "
+       "it is scored on the steps that "
        "it did not train on, beside the naive forecasts.",
        {"shoal eval sales.shoal test.csv --json"}},
+      {"align",
+       {"MODEL", "DATA"},
+       "Write when each token of a transcript occurs, as CSV",
+       "MODEL was trained with --task ctc. The result has a row for each token: the --by columns, "
+       "the recording or sequence, then token, start, end and probability. Times are seconds of "
+       "sound, frames of a matrix or rows of a sequence. If DATA has the target column, its "
+       "transcripts are aligned, and otherwise the recognised ones.",
+       {"shoal align speech.shoal test.csv -o times.csv"}},
       {"info",
        {"MODEL"},
        "Show what a model is and how each net's training ended",

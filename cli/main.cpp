@@ -80,9 +80,10 @@ int run(const Arguments& arguments) {
     if (const std::string page = model.report(arguments.options); prints) std::cout << page;
     return 0;
   }
-  const Prediction prediction = arguments.command == "forecast"
-                                    ? model.forecast(arguments.data, arguments.options)
-                                    : model.predict(arguments.data, arguments.options);
+  const Prediction prediction =
+      arguments.command == "forecast" ? model.forecast(arguments.data, arguments.options)
+      : arguments.command == "align"  ? model.align(arguments.data, arguments.options)
+                                      : model.predict(arguments.data, arguments.options);
   if (prints && !arguments.has("json")) prediction.table.write_csv(std::cout);
   return finish(prediction.report, prints && arguments.has("json"));
 }

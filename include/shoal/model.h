@@ -13,9 +13,9 @@ namespace shoal {
 struct Fleet;
 
 struct Prediction {
-  /// The `by`, `sequence` and `time` columns, `prediction` (`prediction_NAME` for several targets),
-  /// then `p_CLASS` for classes or `q0.1` and so on for quantiles. Missing where there is no
-  /// answer.
+  /// The `by`, `sequence` and `time` columns, any column of recordings, `prediction`
+  /// (`prediction_NAME` for several targets), then `p_CLASS` for classes or `q0.1` and so on for
+  /// quantiles. Missing where there is no answer.
   Table table;
   Report report;
 };
@@ -39,6 +39,10 @@ class SHOAL_API Model {
   Prediction predict(const Data& data, const Options& options = {}) const;
   /// A row for each of the horizon's steps after each series' history.
   Prediction forecast(const Data& history, const Options& options = {}) const;
+  /// For the task `ctc`, a row for each token: the columns that name its recording or sequence,
+  /// then `token`, `start`, `end` and `probability`. Times are seconds of sound, or else frames or
+  /// rows. The tokens are those of the target column if `data` has it, or else the recognised ones.
+  Prediction align(const Data& data, const Options& options = {}) const;
   /// Scores, overall and for each id, beside the baseline's. `data` must hold the targets.
   Report evaluate(const Data& data, const Options& options = {}) const;
   /// What the model is, and how each net's training ended.

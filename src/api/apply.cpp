@@ -89,6 +89,13 @@ Application::Application(ModelInput& input)
   input.warn_or_fail(problem);
 }
 
+void Application::for_each_net(const std::function<void(Index group, const Entry&)>& body) const {
+  const std::vector<Index> order = groups_.longest_first();
+  input_.engine.pool.for_each(groups_.size(), [&](Index i) {
+    if (const Entry* entry = entries_[order[i]]) body(order[i], *entry);
+  });
+}
+
 Frame Application::predict() {
   const Schema& schema = fleet_.schema;
   std::vector<Column> answers = answer_columns(schema, frame_.rows);
@@ -105,12 +112,10 @@ Frame Application::predict() {
       values = values.subspan(own.size());
     }
   };
-  const std::vector<Index> order = groups_.longest_first();
-  input_.engine.pool.for_each(groups_.size(), [&](Index i) {
-    const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(order[i]));
-    if (const Entry* entry = entries_[order[i]])
-      predictor_.predict(fleet_.plan(*entry), *entry,
-                         std::span(rows).subspan(input_.data->encoder.shape().lead), store);
+  for_each_net([&](Index group, const Entry& entry) {
+    const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
+    predictor_.predict(fleet_.plan(entry), entry,
+                       std::span(rows).subspan(input_.data->encoder.shape().lead), store);
   });
   if (unanswered > 0) {
     input_.warn_or_fail(
@@ -143,28 +148,32 @@ Frame Application::forecast() {
 }
 
 Evaluation Application::evaluate() {
+  return evaluate([&](const Plan& plan, const Entry& entry, std::span<const Index> rows) {
+    return predictor_.score(plan, entry, rows);
+  });
+}
+
+Evaluation Application::evaluate(const Scorer& score) {
   const std::optional<Tick> start = input_.start();
   std::vector<IdScore> scores(groups_.size());
-  const std::vector<Index> order = groups_.longest_first();
-  input_.engine.pool.for_each(groups_.size(), [&](Index i) {
-    const Index group = order[i];
-    if (const Entry* entry = entries_[group]) {
-      std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
-      std::erase_if(rows,
-                    [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
-      // An imported net has no training rows for a baseline, so these serve.
-      if (entry == &adapted_ && entry->is_imported())
-        adapted_.scaling.baseline =
-            input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
-      if (fleet_.has_context()) rows = groups_.rows(group);
-      scores[group] = {std::string(groups_.id(group)),
-                       predictor_.score(fleet_.plan(*entry), *entry, rows)};
-    }
+  for_each_net([&](Index group, const Entry& entry) {
+    std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
+    std::erase_if(rows,
+                  [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
+    // An imported net has no training rows for a baseline, so these serve.
+    if (&entry == &adapted_ && entry.is_imported())
+      adapted_.scaling.baseline =
+          input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
+    if (fleet_.has_context()) rows = groups_.rows(group);
+    scores[group] = {std::string(groups_.id(group)), score(fleet_.plan(entry), entry, rows)};
   });
   std::erase_if(scores, [](const IdScore& one) { return one.score.rows == 0; });
   if (scores.empty()) fail("{}: no row has both a target and a net", frame_.source);
   std::ranges::sort(scores, {}, &IdScore::id);
-  Evaluation evaluation{.overall = {}, .ids = {}, .rows_without_net = rows_without_net_};
+  Evaluation evaluation{.overall = {},
+                        .ids = {},
+                        .rows_without_net = rows_without_net_,
+                        .rows_unread = input_.rows_unread()};
   for (const IdScore& one : scores) evaluation.overall += one.score;
   if (input_.has_ids() && !fleet_.schema.by.empty()) evaluation.ids = std::move(scores);
   return evaluation;

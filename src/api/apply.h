@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "api/model_input.h"
@@ -11,6 +12,8 @@ namespace shoal {
 /// A model that does not forecast, applied to new rows.
 class Application {
  public:
+  using Scorer = std::function<Score(const Plan&, const Entry&, std::span<const Index> rows)>;
+
   /// Throws if no row has a net, or with `strict` if any has none.
   explicit Application(ModelInput& input);
 
@@ -18,6 +21,10 @@ class Application {
   /// The class that follows each series.
   Frame forecast();
   Evaluation evaluate();
+  Evaluation evaluate(const Scorer& score);
+
+  /// Calls `body` from many threads, for each group that has a net.
+  void for_each_net(const std::function<void(Index group, const Entry&)>& body) const;
 
   [[nodiscard]] Index rows_without_net() const { return rows_without_net_; }
 

@@ -3,6 +3,7 @@
 #include "api/internals.h"
 #include "api/labels.h"
 #include "base/file.h"
+#include "data/recording_files.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
 #include "io/eg_file.h"
@@ -28,6 +29,9 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
   if (!is_model && (has_extension(*path, ".shoal") || has_extension(*path, ".eg")))
     fail_usage("{} {} names a model, which this result is not; choose another name", flag,
                printable(*path));
+  if (names_sound(*path))
+    fail_usage("{} {} names a sound file, which this result is not; choose another name", flag,
+               printable(*path));
   if (!is_model) check_kind(*path, FileKind::other);
   check_writable(*path);
   return path;
@@ -46,8 +50,15 @@ Frame read_file_rows(const std::string& path, const CsvRequest& request, ThreadP
   if (is_eg_file(path))
     fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
   if (is_npy_file(path)) return read_npy(path, request.missing, pool, meter);
-  return is_egb_file(path) ? read_egb(path, request.missing, pool, meter)
-                           : read_csv(path, request, pool, meter);
+  if (is_egb_file(path)) return read_egb(path, request.missing, pool, meter);
+  if (names_sound(path))
+    fail_usage("{} is sound, not a table; give a CSV file with a column that names it",
+               printable(path));
+  Frame frame = read_csv(path, request, pool, meter);
+  // A pipe lies in no folder of its writer's, and nor does a file that comes as /dev/stdin.
+  if (!is_special_file(path) && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/"))
+    frame.folder = std::filesystem::path(path).parent_path();
+  return frame;
 }
 
 }  // namespace

@@ -57,6 +57,9 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
   request.every_row = true;
   request.as_text = model != nullptr ? model->by : settings.list("by");
   request.as_found = settings.list("target");
+  if (model != nullptr ? model->task == Task::ctc : settings.task() == Task::ctc)
+    append(request.as_text,
+           model != nullptr ? std::vector{model->targets.front().name} : request.as_found);
   Meter meter;
   Frame labels = read_csv(path, request, pool, meter);
   // A list of words looks as if it had a header, but no header is among the words below it.

@@ -5,6 +5,7 @@
 #include "api/apply.h"
 #include "api/internals.h"
 #include "api/series_apply.h"
+#include "api/transcription.h"
 #include "model/encog_model.h"
 #include "model/storage.h"
 #include "report/fleet_report.h"
@@ -29,22 +30,33 @@ Json columns_json(const Frame& frame) {
   return columns;
 }
 
+std::string predicted_text(Index given, Index rows) {
+  return fmt::format("Predicted {} of {}\n", given, count_of(rows, "row"));
+}
+
+/// `summary` is the report's text. If it is empty, the rows that have numbers are counted.
 Prediction deliver_table(Frame table, Index rows_without_net,
                          const std::vector<std::string>& fallbacks, const ModelInput& input,
-                         const std::optional<std::string>& output) {
+                         const std::optional<std::string>& output,
+                         const std::string& summary = "") {
   const auto frame = std::make_shared<Frame>(std::move(table));
   const bool forecasts = input.fleet.schema.forecasts();
-  const auto text = [frame] {
+  const auto unread =
+      input.fleet.schema.recording ? std::optional(input.rows_unread()) : std::nullopt;
+  const auto text = [frame, summary] {
+    if (!summary.empty()) return summary;
     const auto answers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
-    const Index given = std::ranges::count_if(
-        answers->numbers, [](Packed cell) { return !std::isnan(cell.value()); });
-    return fmt::format("Predicted {} of {}\n", given, count_of(frame->rows, "row"));
+    return predicted_text(
+        std::ranges::count_if(answers->numbers,
+                              [](Packed cell) { return !std::isnan(cell.value()); }),
+        frame->rows);
   };
   const auto json = [=] {
     Json all{{"rows", frame->rows},
              {"rows_without_net", rows_without_net},
              {"columns", columns_json(*frame)}};
     if (forecasts) all["fallbacks"] = fallbacks;
+    if (unread) all["rows_unread"] = *unread;
     return all;
   };
   const Report report = Internals::report({text, json, input.warnings});
@@ -78,8 +90,31 @@ Prediction Model::predict(const Data& data, const Options& options) const {
     Frame table = job.predict();
     return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
   }
+  if (fleet_->schema.task == Task::ctc) {
+    Transcription job(input);
+    Frame table = job.predict();
+    return deliver_table(std::move(table), job.rows_without_net(), {}, input, output,
+                         predicted_text(job.answered(), input.data->frame->rows));
+  }
   Application job(input);
   return deliver_table(job.predict(), job.rows_without_net(), {}, input, output);
+}
+
+Prediction Model::align(const Data& data, const Options& options) const {
+  const Schema& schema = fleet_->schema;
+  if (schema.task != Task::ctc)
+    fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
+  const Settings settings(options.values());
+  const auto output = checked_result(settings, {path_of(data), file_});
+  ModelInput input(*fleet_, data, settings, Use::align);
+  Transcription job(input);
+  Frame table = job.align();
+  const std::string summary =
+      fmt::format("Aligned {} in {}\n",
+                  count_of(table.rows, input.data->encoder.has_transcripts() ? "given token"
+                                                                             : "recognised token"),
+                  count_of(job.answered(), schema.example()));
+  return deliver_table(std::move(table), job.rows_without_net(), {}, input, output, summary);
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
@@ -112,6 +147,8 @@ Report Model::evaluate(const Data& data, const Options& options) const {
     return Internals::report({[=] { return evaluation_text(*schema, *result); },
                               [=] { return evaluation_json(*schema, *result); }, input.warnings});
   };
+  if (fleet_->schema.task == Task::ctc)
+    return deliver(report(Transcription(input).evaluate()), settings, output);
   return deliver(fleet_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
                                             : report(Application(input).evaluate()),
                  settings, output);

@@ -35,6 +35,8 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
     fail_usage("--start is a time, but this model was trained without --time");
   if (use == Use::score && given.has("start") && schema.sequence)
     fail_usage("--start is for a series; this model scores whole sequences, so leave it out");
+  if (given.has("beam") && schema.task != Task::ctc)
+    fail_usage("--beam decodes transcripts, but this model was trained without --task ctc");
   CsvRequest request = settings.csv_request();
   schema.request_columns(use, request);
   Meter meter;
@@ -54,7 +56,9 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
     has_ids_ = has_ids_ && columns.find(name);
   }
   data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
-                                   warnings, has_ids_);
+                                   warnings, has_ids_,
+                                   Recordings::read(schema, *frame, engine.pool, meter, warnings));
+  for (std::string& flaws : data->encoder.describe_flaws()) warn_or_fail(std::move(flaws));
   if (data->times && !settings.has("gaps")) append(warnings, describe_gaps(*data, engine.pool));
 }
 
@@ -63,11 +67,12 @@ std::optional<Tick> ModelInput::start() const {
   return text ? std::optional(data->times->parse(*text, "--start")) : std::nullopt;
 }
 
-Frame ModelInput::leading_columns() {
+Frame ModelInput::leading_columns(bool with_time) {
   const Schema& schema = fleet.schema;
   std::vector<std::string> names = schema.by;
   if (schema.sequence) names.push_back(*schema.sequence);
-  if (schema.clock) append(names, schema.clock->columns);
+  if (schema.recording) names.push_back(schema.features.front().name);
+  if (schema.clock && with_time) append(names, schema.clock->columns);
   Frame result;
   result.rows = data->frame->rows;
   for (const std::string& name : names) {

@@ -20,8 +20,15 @@ class ModelInput {
   /// The time of --start, if it is given.
   [[nodiscard]] std::optional<Tick> start() const;
 
-  /// The start of `predict`'s table: the id, sequence and time columns, as they were read.
-  Frame leading_columns();
+  /// The start of `predict`'s table: the id, recording, sequence and time columns, as they were
+  /// read.
+  Frame leading_columns(bool with_time = true);
+
+  /// Those whose recordings cannot be used.
+  [[nodiscard]] Index rows_unread() const {
+    const Recordings* recordings = data->encoder.recordings();
+    return recordings != nullptr ? std::ssize(recordings->flaws()) : 0;
+  }
 
   /// Adds the warning, or with --strict throws it.
   void warn_or_fail(std::string problem);

@@ -20,6 +20,9 @@ const Entry& streamed_entry(const Fleet& fleet, const Settings& settings) {
         "a stream cannot run a forecaster of numbers; give forecast() the latest rows, or train "
         "with --horizon 0 on a column that holds the next value");
   }
+  if (fleet.schema.recording || fleet.schema.task == Task::ctc)
+    fail_usage(
+        "a stream cannot run a model of recordings or transcripts; give predict() whole ones");
   const auto id = chosen_id(fleet, settings);
   if (!id && !fleet.schema.by.empty()) {
     fail_usage("a stream runs one id of a fleet; name it in the option 'id', such as {}",

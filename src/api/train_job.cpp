@@ -119,6 +119,7 @@ class TrainJob {
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     FleetJob job{given_, settings_, engine_, control, warnings_};
     job.for_encog = names_eg_file(settings_.text("output").value_or(""));
+    job.reading = &meters_.reading;
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device, engine_.pool.size());

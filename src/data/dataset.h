@@ -21,7 +21,8 @@ struct Reading {
 struct Dataset {
   /// Rows are grouped by the schema's id columns, if `with_ids`. `schema` must outlive it.
   Dataset(const Schema& schema, std::shared_ptr<const Frame> rows, const Reading& reading, Use use,
-          std::vector<std::string>& warnings, bool with_ids = true)
+          std::vector<std::string>& warnings, bool with_ids = true,
+          std::unique_ptr<const Recordings> recordings = nullptr)
       : frame(std::move(rows)),
         columns(*frame, reading.missing),
         times(schema.clock
@@ -29,7 +30,8 @@ struct Dataset {
                   : nullptr),
         groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(),
                schema.sequence),
-        encoder(schema, columns, groups, use, reading.date_order, warnings) {}
+        encoder(schema, columns, groups, use, reading.date_order, warnings, std::move(recordings)) {
+  }
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;
 

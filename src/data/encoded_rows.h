@@ -19,7 +19,8 @@ class EncodedRows final : public RowSource {
   EncodedRows(const Encoder& encoder, std::span<const Index> rows, const Scaling& scaling,
               ThreadPool& pool, double most_held_bytes = kMostHeldBytes);
 
-  /// The most that the training and validation rows hold, if there are `rows` of them together.
+  /// The most that the training and validation rows hold, if there are `rows` of them together,
+  /// or so many steps in their recordings.
   [[nodiscard]] static double bytes_needed(const Encoder& encoder, Index rows);
 
   [[nodiscard]] Index size() const override { return std::ssize(rows_); }
@@ -30,6 +31,9 @@ class EncodedRows final : public RowSource {
   }
   [[nodiscard]] History history(Index row) const override {
     return stepped_ ? stepped_->history(row) : History();
+  }
+  [[nodiscard]] Transcript transcript(Index row) const override {
+    return stepped_ ? stepped_->transcript(row) : Transcript();
   }
 
   /// Which inputs are other than zero on some row, or at some step.

@@ -65,9 +65,12 @@ Index count_rows(Index rows, const Predicate& holds) {
 }  // namespace
 
 Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use use,
-                 std::optional<DateOrder> date_order, std::vector<std::string>& warnings)
+                 std::optional<DateOrder> date_order, std::vector<std::string>& warnings,
+                 std::unique_ptr<const Recordings> recordings)
     : schema_(schema),
       frame_(table.frame()),
+      use_(use),
+      recordings_(std::move(recordings)),
       previous_((schema.has_series() || schema.sequence) && !schema.features.empty()
                     ? groups.previous_rows()
                     : std::vector<Index>()),
@@ -75,7 +78,9 @@ Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use
              .targets = std::ssize(schema.targets),
              .lags = schema.lags,
              .lead = schema.tells_next_class() && use != Use::forecast ? 1 : 0} {
-  if (schema.needs_targets(use)) add_targets(table, use, warnings);
+  if (schema.needs_targets(use) || (use == Use::align && table.find(schema.targets.front().name)))
+    add_targets(table, warnings);
+  if (recordings_) return;
   for (const Feature& feature : schema.features) {
     if (feature.kind != FeatureKind::category) {
       add_dense(feature, table, date_order, warnings);
@@ -139,7 +144,7 @@ void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<Da
   }
 }
 
-void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& warnings) {
+void Encoder::add_values(Columns& table, std::vector<std::string>& warnings) {
   const Frame& frame = table.frame();
   for (const Target& target : schema_.targets) {
     if (target.classes.empty()) {
@@ -148,7 +153,7 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
     }
     const Column& column = table.text(target.name);
     Matched matched = match_levels(column, target.classes, table.missing(), false);
-    if (matched.unseen_rows > 0 && use == Use::train) {
+    if (matched.unseen_rows > 0 && use_ == Use::train) {
       fail("{}: the model has no class {}, only {}; train a new one, without --init",
            frame.locate(matched.first_unseen_row, column), quote(matched.unseen.front()),
            quote_some(target.classes));
@@ -170,17 +175,24 @@ void Encoder::add_targets(Columns& table, Use use, std::vector<std::string>& war
                                                                : warp.transform;
     fitted_.push_back(targets_[t].transformed(each, {}, frame));
   }
-  if (use != Use::train && use != Use::score) return;
+}
 
-  if (schema_.weight && use == Use::score && !table.find(*schema_.weight)) {
+void Encoder::add_targets(Columns& table, std::vector<std::string>& warnings) {
+  const bool transcribes = schema_.task == Task::ctc;
+  transcribes ? add_transcripts(table) : add_values(table, warnings);
+  if (use_ == Use::predict || use_ == Use::forecast) return;
+
+  if (schema_.weight && use_ == Use::score && !table.find(*schema_.weight)) {
     warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
-                                   frame.source, quote(*schema_.weight)));
-  } else if (schema_.weight) {
+                                   frame_.source, quote(*schema_.weight)));
+  } else if (schema_.weight && use_ != Use::align) {
     weight_.emplace(table.numbers(*schema_.weight));
   }
 
   if (schema_.sequence) label_sequences(table);
+  if (schema_.sequence && transcribes) complete_transcripts();
   if (weight_ || targets_.front().count_missing() > 0) count_unusable(warnings);
+  if (transcribes) check_transcripts(table);
 }
 
 void Encoder::label_sequences(Columns& table) {
@@ -206,7 +218,7 @@ void Encoder::label_sequences(Columns& table) {
     }
     return channel.with_values(std::move(values));
   };
-  for (Channel& target : targets_) target = gathered(target, "label");
+  for (Channel& target : targets_) target = gathered(target, transcripts_ ? "transcript" : "label");
   for (Channel& target : fitted_) target = gathered(target, "label");
   if (weight_) weight_ = gathered(*weight_, "weight");
 }
@@ -234,6 +246,31 @@ void Encoder::count_unusable(std::vector<std::string>& warnings) {
                     frame_.source, count_of(unusable - weightless, schema_.example()),
                     schema_.all_lags ? "used only as input" : "left out"));
   }
+}
+
+std::vector<std::string> Encoder::describe_flaws() const {
+  std::vector<std::string> messages;
+  const auto add = [&](std::span<const Flaw> flaws, std::string_view what, std::string_view why,
+                       std::string_view fate) {
+    if (flaws.empty()) return;
+    messages.push_back(fmt::format("{}: {} cannot be {}, and {}:{}", frame_.source,
+                                   count_of(std::ssize(flaws), what), why, fate,
+                                   list_flaws(frame_, flaws)));
+  };
+  const std::string_view left_out = use_ == Use::train   ? "will not be trained on"
+                                    : use_ == Use::score ? "will not be scored"
+                                    : use_ == Use::align ? "will not be aligned"
+                                                         : "will have an empty prediction";
+  if (recordings_) add(recordings_->flaws(), "recording", "used", left_out);
+  add(misfits_, "transcript", "spelled", use_ == Use::score ? "will count as wrong" : left_out);
+  return messages;
+}
+
+Index Encoder::steps(Index end) const {
+  if (recordings_) return recordings_->steps(end);
+  Index count = 0;
+  for_each_row_of(end, [&](Index /*row*/) { ++count; });
+  return count;
 }
 
 bool Encoder::has_target(Index row) const {
@@ -272,6 +309,7 @@ void Encoder::read_inputs(Index row, std::span<double> values) const {
 }
 
 std::vector<Index> Encoder::ends(std::vector<Index> rows) const {
+  if (recordings_) std::erase_if(rows, [&](Index row) { return !was_read(row); });
   if (!schema_.sequence) return rows;
   std::vector<Index> lasts;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -283,12 +321,15 @@ std::vector<Index> Encoder::ends(std::vector<Index> rows) const {
 std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
   rows = ends(std::move(rows));
   if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
+  if (use_ == Use::train && !misfits_.empty())
+    std::erase_if(rows, [&](Index row) { return !can_spell(row); });
   if (shape_.lead > 0) std::erase_if(rows, [&](Index row) { return previous_[row] == row; });
   return rows;
 }
 
 std::uint64_t Encoder::fingerprint(std::span<const Index> rows) const {
   std::uint64_t hash = targets_.front().hash(rows, 0);
+  if (recordings_) return recordings_->hash(rows, hash);
   if (!inputs_.empty()) hash = inputs_.front().channel.hash(rows, hash);
   return categories_.empty() ? hash : categories_.front().hash(rows, hash);
 }

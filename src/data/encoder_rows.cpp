@@ -88,7 +88,21 @@ std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPo
   return scales;
 }
 
+std::vector<Scale> Encoder::measure_steps(std::span<const Index> rows, ThreadPool& pool) const {
+  if (recordings_) return recordings_->measure(rows);
+  if (schema_.reach() == Reach::row) return measure_inputs(rows, pool);
+  std::vector<Index> places;
+  const std::vector<Index> steps = with_lags(rows, places);
+  std::vector<Scale> scales = measure_inputs(steps, pool);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (Scale& scale = scales[i]; scale.spread > 0)
+      scale.spread = std::max(scale.spread, pulse_spread(inputs_[i].channel, steps, scale));
+  }
+  return scales;
+}
+
 Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool& pool) const {
+  if (transcripts_) return {measure_steps(rows, pool), {kAsIs}, transcript_baseline(rows)};
   struct Sums {
     Moments fitted{};
     std::vector<double> answers{};  ///< Weighted: of the values, or of each class's rows.
@@ -112,14 +126,7 @@ Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool
     sums[t] = std::move(own);
   });
 
-  std::vector<Index> places;
-  const auto steps = schema_.reach() != Reach::row ? with_lags(rows, places) : std::vector<Index>();
-  Scaling scaling{
-      .inputs = measure_inputs(steps.empty() ? rows : steps, pool), .targets = {}, .baseline = {}};
-  for (std::size_t i = 0; i < inputs_.size() && !steps.empty(); ++i) {
-    if (Scale& scale = scaling.inputs[i]; scale.spread > 0)
-      scale.spread = std::max(scale.spread, pulse_spread(inputs_[i].channel, steps, scale));
-  }
+  Scaling scaling{.inputs = measure_steps(rows, pool), .targets = {}, .baseline = {}};
   for (const auto& [fitted, answers, total] : sums) {
     const Scale scale = classes ? kAsIs : fitted.scale();
     const bool returns = schema_.goal == Goal::sharpe;
@@ -173,7 +180,7 @@ void Encoder::write_truths(std::span<const Index> rows, const Scaling& scaling, 
     for (Index row = 0; row < std::ssize(rows); ++row) field[row * stride] = value;
   };
   for (Index t = 0; t < shape_.targets; ++t, ++field) {
-    if (targets_.empty()) {
+    if (fitted_.empty()) {
       write_constant(NAN);
     } else {
       fitted_[t].write(rows, scaling.targets[t], NAN, field, stride);
@@ -220,13 +227,13 @@ TableRows Encoder::encode(std::span<const Index> rows, const Scaling& scaling,
   return encoded;
 }
 
-SteppedRows Encoder::encode_steps(std::span<const Index> rows, const Scaling& scaling,
-                                  ThreadPool& pool) const {
-  std::vector<Index> places;
+std::shared_ptr<StepArray> Encoder::table_steps(std::span<const Index> rows, const Scaling& scaling,
+                                                ThreadPool& pool,
+                                                std::vector<Index>& places) const {
   const std::vector<Index> steps = with_lags(rows, places);
   const Index count = std::ssize(steps);
   const Index inputs = shape_.dense + shape_.one_hot;
-  const auto array = std::make_shared<StepArray>(count, inputs);
+  auto array = std::make_shared<StepArray>(count, inputs);
   const Index block_rows = rows_in_cache(inputs);
   pool.for_each(ceil_div(count, block_rows), [&](Index task) {
     const Index first = task * block_rows;
@@ -240,17 +247,37 @@ SteppedRows Encoder::encode_steps(std::span<const Index> rows, const Scaling& sc
       }
     }
   });
+  return array;
+}
 
+std::shared_ptr<StepArray> Encoder::recorded_steps(std::span<const Index> rows,
+                                                   const Scaling& scaling, ThreadPool& pool,
+                                                   std::vector<Index>& places) const {
+  Index count = 0;
+  for (const Index row : rows) places.push_back((count += steps(row)) - 1);
+  auto array = std::make_shared<StepArray>(count, shape_.dense);
+  pool.for_each(std::ssize(rows), [&](Index i) {
+    recordings_->write(rows[i], scaling.inputs, array->record(places[i] + 1 - steps(rows[i])));
+  });
+  return array;
+}
+
+SteppedRows Encoder::encode_steps(std::span<const Index> rows, const Scaling& scaling,
+                                  ThreadPool& pool) const {
+  std::vector<Index> places;
+  const auto array = recordings_ ? recorded_steps(rows, scaling, pool, places)
+                                 : table_steps(rows, scaling, pool, places);
   std::vector<History> histories;
   histories.reserve(places.size());
   for (const Index place : places) {
-    const bool follows = schema_.sequence && !histories.empty();
+    const bool follows = schema_.reach() == Reach::sequence && !histories.empty();
     histories.push_back({follows ? histories.back().last + 1 : 0, place - shape_.lead});
   }
   const TableRows::Shape shape{.targets = shape_.targets};
   const auto truths = std::make_shared<TableRows>(shape, std::ssize(rows));
   write_truths(rows, scaling, mean_weight(rows), truths->record(0), shape.fields());
-  return {array, std::move(histories), truths};
+  return {array, std::move(histories), truths,
+          transcripts_ ? weighted_transcripts(rows) : std::vector<Transcript>()};
 }
 
 }  // namespace shoal

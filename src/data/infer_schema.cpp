@@ -8,7 +8,9 @@
 #include "base/fail.h"
 #include "data/date_column.h"
 #include "data/profile.h"
+#include "data/recording_files.h"
 #include "data/times.h"
+#include "data/transcripts.h"
 
 namespace shoal {
 namespace {
@@ -134,7 +136,11 @@ class SchemaBuilder {
         roles_.task.value_or(is_text(targets.front()) ? Task::classification : Task::regression);
     // Several ideals of 0 and 1 are how Encog codes classes, and deserve no hint.
     for (const Index i : targets) add_target(i, !frame_.layout || targets.size() == 1);
-    add_features();
+    if (const auto column = find_recordings()) {
+      add_recordings(*column);
+    } else {
+      add_features();
+    }
     if (schema_.image) check_image();
     for (const auto& [name, transform] : roles_.transforms) add_transform(name, transform);
     for (const char mark : {'.', ','}) {
@@ -211,6 +217,13 @@ class SchemaBuilder {
   void add_target(Index i, bool may_hint) {
     const std::string& name = frame_.columns[i].name;
     Target& target = schema_.targets.emplace_back(Target{name});
+    if (schema_.task == Task::ctc) {
+      if (schema_.targets.size() > 1) fail_usage("--task ctc takes one --target, the transcripts");
+      target.alphabet = infer_alphabet(table_.text(name), roles_.tokens);
+      if (target.alphabet->tokens.empty())
+        fail("{}: the target {} is empty", frame_.source, quote(name));
+      return;
+    }
     if (!roles_.task && is_text(i) != (schema_.task == Task::classification)) {
       fail(
           "the targets {} and {} are text and numbers; train a model for each, or set --task "
@@ -279,6 +292,57 @@ class SchemaBuilder {
     return candidate;
   }
 
+  /// The column that names each row's recording, if there is one. For transcripts there must be,
+  /// unless the rows are steps. Otherwise, if it is not in --features, its files must exist.
+  [[nodiscard]] std::optional<Index> find_recordings() const {
+    const bool named = !roles_.features.empty();
+    const bool needed = schema_.task == Task::ctc && !schema_.sequence;
+    const bool has_steps = schema_.clock || schema_.sequence || schema_.image;
+    std::vector<std::string> found;
+    for (std::size_t i = 0; i < frame_.columns.size() && !has_steps; ++i) {
+      const Column& column = frame_.columns[i];
+      if (role_of_[i] != (named ? "--features" : "") || column.kind != Column::Kind::text ||
+          categorical_[i] || frame_.labels.has(column.name))
+        continue;
+      const bool is_only = roles_.features.size() == 1;
+      if (names_recordings(column) ? named || needed || finds_recordings(frame_, column)
+                                   : is_only && (needed || finds_recordings(frame_, column)))
+        found.push_back(column.name);
+    }
+    if (found.size() > 1)
+      fail_usage("the columns {} all name recordings; choose one with --features",
+                 quote_some(found));
+    if (!found.empty()) return table_.find(found.front());
+    if (!needed) return std::nullopt;
+    fail_usage(
+        "--task ctc needs a column that names a sound file or a .npy matrix for each row{}; give "
+        "it in --features, or if the rows are steps, group them with --sequence",
+        has_steps ? ", with no --time or --shape" : "");
+  }
+
+  void add_recordings(Index place) {
+    const std::string& own = frame_.columns[place].name;
+    schema_.features = {{.name = own, .kind = FeatureKind::recording}};
+    schema_.recording.emplace();
+    std::vector<std::string> passed_over;
+    for (Index i = 0; i < std::ssize(frame_.columns); ++i) {
+      const std::string& name = frame_.columns[i].name;
+      if (role_of_[i] == "--features" && i != place) {
+        fail_usage("{} names recordings, which a net takes alone; leave {} out of --features",
+                   quote(own), quote(name));
+      }
+      if (i == place || (!role_of_[i].empty() && role_of_[i] != "--ignore")) continue;
+      schema_.left_out.push_back(
+          {name, role_of_[i].empty() ? "the net takes the recordings alone" : "it is in --ignore"});
+      if (role_of_[i].empty() && roles_.features.empty()) passed_over.push_back(name);
+    }
+    if (passed_over.empty() || schema_.task == Task::ctc) return;
+    warnings_.push_back(fmt::format(
+        "the net learns from the recordings of {0} alone, and not from {1}; name {0} in --features "
+        "to confirm that, or in --ignore",
+        quote(own), quote_some(passed_over, 5)));
+  }
+
   void add_features() {
     const std::string_view wanted = roles_.features.empty() ? "" : "--features";
     const Index count = std::ssize(frame_.columns);
@@ -336,7 +400,7 @@ class SchemaBuilder {
         given.empty() ? "" : frame_.columns[table_.require(given, "for --transform")].name;
     bool found = false;
     for (Target& target : schema_.targets) {
-      if ((!name.empty() && target.name != name) || !target.classes.empty()) continue;
+      if ((!name.empty() && target.name != name) || schema_.task != Task::regression) continue;
       if (takes_differences(transform) && !schema_.forecasts())
         fail_usage(
             "--transform {} on a target needs its past values; add --time, and a --horizon of at "

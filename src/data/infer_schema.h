@@ -29,6 +29,7 @@ struct Roles {
   ShapeRequest shape{};
   std::optional<std::string> sequence{};
   bool all_lags = false;
+  std::optional<TokenKind> tokens{};
 
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;
@@ -38,7 +39,8 @@ struct Roles {
 [[noreturn]] void refuse_two_roles(std::string_view column, std::string_view first,
                                    std::string_view second);
 
-/// Decides what each column becomes, by the rules in docs/data.md.
+/// Decides what each column becomes, by the rules in docs/data.md. The form of any recordings is
+/// left to infer_recording_form().
 Schema infer_schema(Columns& table, const Roles& roles, std::vector<std::string>& warnings);
 
 }  // namespace shoal

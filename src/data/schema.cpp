@@ -5,6 +5,7 @@
 namespace shoal {
 
 Index Schema::dense_inputs() const {
+  if (recording) return recording->inputs();
   Index count = 0;
   for (const Feature& feature : features) count += feature.dense_inputs();
   return count;
@@ -39,7 +40,7 @@ void Schema::request_columns(Use use, CsvRequest& request) const {
     (feature.kind == FeatureKind::number ? request.as_numbers : request.as_text)
         .push_back(feature.name);
   }
-  if (!needs_targets(use)) return;
+  if (!needs_targets(use) && use != Use::align) return;
   for (const Target& target : targets) {
     (task == Task::regression ? request.as_numbers : request.as_text).push_back(target.name);
   }

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "base/names.h"
+#include "data/alphabet.h"
 #include "data/clock.h"
+#include "data/recording_form.h"
 #include "data/transform.h"
 #include "io/csv_request.h"
 #include "io/dates.h"
@@ -13,16 +15,17 @@
 
 namespace shoal {
 
-enum class Task { regression, classification };
-constexpr Names<Task, 2> kTasks{"task", {"regression", "classification"}};
+enum class Task { regression, classification, ctc };
+constexpr Names<Task, 3> kTasks{"task", {"regression", "classification", "ctc"}};
 
 /// What a model was trained for, where that changes how it is scored. With `sharpe` its answers are
 /// positions and its targets returns.
 enum class Goal { fit, accuracy, sharpe };
 constexpr Names<Goal, 3> kGoals{"goal", {"fit", "accuracy", "sharpe"}};
 
-enum class FeatureKind { number, category, date };
-constexpr Names<FeatureKind, 3> kFeatureKinds{"kind of column", {"number", "category", "date"}};
+enum class FeatureKind { number, category, date, recording };
+constexpr Names<FeatureKind, 4> kFeatureKinds{"kind of column",
+                                              {"number", "category", "date", "recording"}};
 
 /// Which of a feature's values a forecaster sees: those before the forecast, those of its steps
 /// too, or the one value that each series has.
@@ -38,6 +41,7 @@ enum class Use {
   score,
   predict,
   forecast,
+  align,   ///< With the transcripts, if there are any.
   future,  ///< The known columns alone.
 };
 
@@ -68,14 +72,17 @@ struct Feature {
 
 struct Target {
   std::string name;
-  std::vector<std::string> classes{};    ///< None for regression.
+  std::vector<std::string> classes{};    ///< For classification.
   std::optional<Transform> transform{};  ///< If the user chose one.
   Index season = 1;                      ///< In steps, for a forecaster.
+  std::optional<Alphabet> alphabet{};    ///< If it holds transcripts.
 
   /// What a prediction consists of: a value, or a probability for each class.
   [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }
-  /// Two classes share one logit.
-  [[nodiscard]] Index outputs() const { return classes.size() == 2 ? 1 : answers(); }
+  /// Two classes share one logit. Tokens follow the blank's.
+  [[nodiscard]] Index outputs() const {
+    return alphabet ? 1 + std::ssize(alphabet->tokens) : classes.size() == 2 ? 1 : answers();
+  }
 };
 
 struct LeftOut {
@@ -100,6 +107,8 @@ struct Schema {
   std::optional<char> decimal;  ///< The mark that the training file used, if any.
 
   std::optional<Volume> image;  ///< If the features, all numbers, are an image or a sequence.
+  /// If the one feature names a file for each row, which is then a sequence by itself.
+  std::optional<RecordingForm> recording;
 
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
@@ -111,10 +120,12 @@ struct Schema {
   std::optional<std::string> sequence;
 
   [[nodiscard]] Reach reach() const {
-    return sequence ? Reach::sequence : all_lags ? Reach::series : Reach::row;
+    return sequence || recording ? Reach::sequence : all_lags ? Reach::series : Reach::row;
   }
   /// For messages: what a net learns from and is scored on.
-  [[nodiscard]] std::string_view example() const { return sequence ? "sequence" : "row"; }
+  [[nodiscard]] std::string_view example() const {
+    return sequence ? "sequence" : recording ? "recording" : "row";
+  }
   /// Whether the rows of an id are one series, whose latest are held out.
   [[nodiscard]] bool has_series() const { return !sequence && (clock || all_lags); }
   /// Whether its model is a Forecaster, of numbers.
@@ -127,7 +138,7 @@ struct Schema {
            (forecasts() && use == Use::predict);
   }
 
-  /// Of one row.
+  /// Of one row, or of a step of its recording.
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;
   [[nodiscard]] Index answers() const;
@@ -135,6 +146,7 @@ struct Schema {
   [[nodiscard]] Volume volume() const;
   /// The size of Scaling::baseline.
   [[nodiscard]] Index baseline_values() const {
+    if (task == Task::ctc) return 2;
     return answers() + (tells_next_class() ? std::ssize(targets) : 0);
   }
 

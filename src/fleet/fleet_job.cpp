@@ -5,6 +5,7 @@
 
 #include "base/append.h"
 #include "data/by_position.h"
+#include "data/recording_files.h"
 #include "fleet/failures.h"
 #include "fleet/fleet_trainer.h"
 #include "fleet/series_trainer.h"
@@ -84,6 +85,12 @@ void FleetJob::begin(const Frame& frame, Fleet& fleet) {
   Schema& schema = fleet.schema = infer_schema(columns, roles, warnings);
   if (schema.clock && !schema.forecasts() && schema.reach() == Reach::row)
     schema.lags = settings.lags() ? *settings.lags() : usual_label_lags(columns, schema);
+  if (schema.recording) {
+    schema.recording = infer_recording_form(columns, schema, settings.whole("stack"), engine.pool,
+                                            reading_meter(), warnings);
+  } else if (settings.has("stack")) {
+    fail_usage("--stack is for a column that names recordings, and there is none in the features");
+  }
   fleet.members = settings.whole("ensemble").value_or(1);
   fleet.forecaster.pooling = settings.pooling();
 }
@@ -126,9 +133,16 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
     Columns columns(*frame, settings.missing());
     bind_by_position(fleet.schema, columns, settings.placement(), Use::train, warnings);
   }
-  if (for_encog && fleet.schema.forecasts()) check_fits_encog(fleet, {});
+  if (for_encog && (fleet.schema.forecasts() || fleet.schema.recording))
+    check_fits_encog(fleet, {});
   fleet.options = settings.inheritable(fleet.schema);
-  const Dataset data(fleet.schema, frame, settings.reading(), Use::train, warnings);
+  const Dataset data(
+      fleet.schema, frame, settings.reading(), Use::train, warnings, true,
+      Recordings::read(fleet.schema, *frame, engine.pool, reading_meter(), warnings));
+  const std::vector<std::string> flaws = data.encoder.describe_flaws();
+  if (!flaws.empty() && settings.flag("strict"))
+    fail("with --strict, nothing is trained: {}", fmt::join(flaws, "\n"));
+  append(warnings, flaws);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
   check_targets(data, fleet);
   fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
@@ -157,8 +171,10 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   });
 
   failures = describe_failures(fleet.schema, entries, settings.optimizer());
-  if (std::ranges::none_of(entries, &Entry::can_predict))
+  if (std::ranges::none_of(entries, &Entry::can_predict)) {
+    append(failures, data.encoder.describe_flaws());
     fail("no net was trained: {}", fmt::join(failures, "; "));
+  }
   append(doubts, describe_doubts(fleet.schema, entries, settings.real("validate") != 0.0));
   if (const auto kept = merge_entries(std::move(entries), fleet); !kept.empty())
     doubts.push_back("the net from --init was kept as it was for " + quote_some(kept, 5));

@@ -19,7 +19,8 @@ struct FleetJob {
   /// For a fold: the whole table's clock, and the last time that it may see.
   std::optional<Clock> clock{};
   std::optional<Tick> end{};
-  bool for_encog = false;  ///< Then it refuses, before training, what an EG file could not hold.
+  bool for_encog = false;    ///< Then it refuses, before training, what an EG file could not hold.
+  Meter* reading = nullptr;  ///< For the files that the table names, in place of the control's.
 
   /// What run() finds: a sentence for each way in which some nets failed, or deserve a second look.
   std::vector<std::string> failures{};
@@ -33,6 +34,9 @@ struct FleetJob {
 
  private:
   void begin(const Frame& frame, Fleet& fleet);
+  [[nodiscard]] Meter& reading_meter() const {
+    return reading != nullptr ? *reading : control.meter;
+  }
   void set_goal(Fleet& fleet) const;
   void check_targets(const Dataset& data, const Fleet& fleet) const;
   void train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets);

@@ -63,9 +63,20 @@ FleetTrainer::FleetTrainer(const Fleet& fleet, const Candidates& candidates,
       engine_(engine),
       predictor_(encoder, engine.device, engine.pool),
       seed_(settings.seed()),
-      validate_(settings.real("validate")) {
-  for (Index group = 0; group < groups.size(); ++group)
+      validate_(settings.real("validate")),
+      steps_(groups.size()),
+      longest_sequence_(groups.longest_sequence()) {
+  for (Index group = 0; group < groups.size(); ++group) {
     nets_ += std::ssize(candidates.of(earlier(group))) * fleet.members;
+    if (encoder.recordings() == nullptr) {
+      steps_[group] = groups.row_count(group);
+      continue;
+    }
+    for (const Index row : groups.rows(group)) {
+      steps_[group] += encoder.steps(row);
+      longest_sequence_ = std::max(longest_sequence_, encoder.steps(row));
+    }
+  }
 }
 
 const Entry* FleetTrainer::earlier(Index group) const {
@@ -100,11 +111,12 @@ double FleetTrainer::bytes_needed() const {
   bytes += std::min(width, real(nets_)) * solver;
   bytes += threads * sizeof(float) * (weights + 3 * tile);
   if (fleet_.schema.reach() != Reach::row) bytes += step_bytes();
+  if (const Recordings* recordings = encoder_.recordings()) bytes += recordings->bytes();
   const std::vector<Index> order = groups_.longest_first();
   for (const Index group :
        std::span(order).first(std::min<Index>(engine_.pool.width(), groups_.size()))) {
     bytes += real(groups_.row_count(group)) * 2 * sizeof(Index) +
-             EncodedRows::bytes_needed(encoder_, groups_.row_count(group));
+             EncodedRows::bytes_needed(encoder_, steps_[group]);
   }
   return bytes;
 }
@@ -124,26 +136,24 @@ double FleetTrainer::step_bytes() const {
   }
   // A series is run whole. Sequences are run in parts, and a long one is a part of its own.
   constexpr Index kPartSteps = Index{1} << 15;
+  const bool in_parts = fleet_.schema.reach() == Reach::sequence;
   Index idle = engine_.pool.width();
   double steps = 0;
   for (const Index group : order) {
-    const Index rows = groups_.row_count(group);
+    const Index rows = steps_[group];
     const Index own = std::min(idle, runs);
     steps += static_cast<double>(own) *
-             static_cast<double>(fleet_.schema.sequence
-                                     ? std::min(rows, groups_.longest_sequence() + kPartSteps)
-                                     : rows);
+             static_cast<double>(in_parts ? std::min(rows, longest_sequence_ + kPartSteps) : rows);
     idle -= own;
   }
-  if (fleet_.schema.sequence)
-    steps += static_cast<double>(std::min(idle * kPartSteps, groups_.row_count(order.front())));
+  if (in_parts) steps += static_cast<double>(std::min(idle * kPartSteps, steps_[order.front()]));
   return steps * static_cast<double>(floats * sizeof(float) + 3 * sizeof(Index));
 }
 
 Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
   const auto real = [](Index count) { return static_cast<double>(count); };
   const Index rows = groups_.sequence_count(group);
-  const double row_steps = real(groups_.row_count(group)) / real(rows);
+  const double row_steps = real(steps_[group]) / real(rows);
   const Plan& plan = fleet_.variants[candidate.variant].plan;
   const Recipe recipe = candidate.method.recipe_for(plan, rows);
   const double row_work =
@@ -291,8 +301,10 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) {
+      // A token depends on the steps near it, however long its sequence is.
+      const bool remembers = plan.reads_steps() && !plan.labels_steps();
       const Index memory =
-          candidate.method.memory.value_or(plan.reads_steps() ? rows.training.steps_per_row() : 0);
+          candidate.method.memory.value_or(remembers ? rows.training.steps_per_row() : 0);
       task.start = fresh = initial_weights(plan, seed, rows.live_inputs, memory);
     }
     fits[member] = fit(device, engine_.pool, task, control);

@@ -56,6 +56,8 @@ class FleetTrainer {
   std::uint64_t seed_;
   std::optional<double> validate_;
   Index nets_ = 0;
+  std::vector<Index> steps_;  ///< Of each group: its rows, or the steps of their recordings.
+  Index longest_sequence_;
 };
 
 }  // namespace shoal

@@ -68,6 +68,7 @@ void Frame::truncate(Index count) {
 Frame Frame::select(std::span<const Index> chosen) const {
   Frame part;
   part.source = source;
+  part.folder = folder;
   part.rows = std::ssize(chosen);
   part.has_header = has_header;
   part.header_was_guessed = header_was_guessed;

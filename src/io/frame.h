@@ -149,6 +149,7 @@ struct LabelColumns {
 /// A table in memory, by column.
 struct Frame {
   std::string source = "the table";  ///< What messages call it.
+  std::string folder{};              ///< Where paths in its cells start, if not the working one.
   Index rows = 0;
   std::vector<Column> columns;
   std::vector<LineRun> lines;      ///< Empty if it came from no file.

@@ -34,6 +34,10 @@ void note_columns(const Schema& schema, std::vector<std::string>& obstacles) {
   };
   note("the categories of", schema.features,
        [](const Feature& f) { return f.kind == FeatureKind::category; });
+  note("the recordings of", schema.features,
+       [](const Feature& f) { return f.kind == FeatureKind::recording; });
+  note("the transcripts of", schema.targets,
+       [](const Target& t) { return t.alphabet.has_value(); });
   note("the dates of", schema.features,
        [](const Feature& f) { return f.kind == FeatureKind::date; });
   note("the filling of missing values in", schema.features,

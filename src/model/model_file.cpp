@@ -18,12 +18,13 @@ constexpr Index kEntryFields = 7;
 constexpr Index kNetFields = 6;
 constexpr Index kTallyFields = 5;
 constexpr Index kConfusionFields = 5;
+constexpr Index kEditFields = 4;
 
 std::string checksum_of(const TensorFile& file) {
   return fmt::format("{:016x}", file.checksum("checksum"));
 }
 
-void write_entry(const Entry& entry, TensorFile& file) {
+void write_entry(const Schema& schema, const Entry& entry, TensorFile& file) {
   const auto append = [&]<class T>(const char* name, std::initializer_list<T> values) {
     file.append<T>(name, values);
   };
@@ -44,6 +45,9 @@ void write_entry(const Entry& entry, TensorFile& file) {
   file.append<double>("baselines", entry.scaling.baseline);
   for (const Tally& t : entry.score.targets) {
     append("tallies", {t.weight, t.model[0], t.model[1], t.baseline[0], t.baseline[1]});
+    if (schema.task == Task::ctc)
+      append("edits",
+             {t.transcripts, t.edits.substitutions, t.edits.deletions, t.edits.insertions});
   }
 }
 
@@ -57,6 +61,18 @@ Outcome read_outcome(TensorFile& file) {
           .epochs = fields[2],
           .best_epoch = fields[3],
           .curve = {fields[4], file.take<float>("curves", points < 0 ? -1 : 2 * points)}};
+}
+
+void read_edits(const Schema& schema, TensorFile& file, Entry& entry) {
+  const auto fields = file.take<double>("edits", kEditFields);
+  Tally& tally = entry.score.targets.front();
+  tally.transcripts = fields[0];
+  tally.edits = {fields[1], fields[2], fields[3]};
+  const double label = entry.scaling.baseline[0];
+  const double rate = entry.scaling.baseline[1];
+  const auto outputs = static_cast<double>(schema.targets.front().outputs());
+  if (const bool sound = label >= 1 && label < outputs && rate >= 0 && rate < 2; !sound)
+    fail("its baseline does not suit its tokens");
 }
 
 Entry read_entry(const Fleet& fleet, TensorFile& file) {
@@ -90,6 +106,7 @@ Entry read_entry(const Fleet& fleet, TensorFile& file) {
     const auto t = file.take<double>("tallies", kTallyFields);
     entry.score.targets.push_back({t[0], {t[1], t[2]}, {t[3], t[4]}});
   }
+  if (fleet.schema.task == Task::ctc) read_edits(fleet.schema, file, entry);
   return entry;
 }
 
@@ -106,9 +123,10 @@ void write_entries(const Fleet& fleet, TensorFile& file) {
   file.declare<double>("tallies", kTallyFields);
   if (fleet.schema.task == Task::classification)
     file.declare<Index>("confusions", kConfusionFields);
+  if (fleet.schema.task == Task::ctc) file.declare<double>("edits", kEditFields);
   for (Index i = 0; i < std::ssize(fleet.entries); ++i) {
     const Entry& entry = fleet.entries[i];
-    write_entry(entry, file);
+    write_entry(fleet.schema, entry, file);
     for (Index t = 0; t < std::ssize(entry.score.targets); ++t) {
       for (const auto& [classes, rows] : entry.score.targets[t].confusion)
         file.append<Index>("confusions", std::array{i, t, classes.first, classes.second, rows});
@@ -160,6 +178,8 @@ Fleet read_fleet(TensorFile& file) {
   if (architecture.contains("encog")) read_encog(file, architecture, fleet);
   for (const Json& variant : architecture.at("variants")) {
     const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
+    if ((head.loss == Loss::ctc) != (fleet.schema.task == Task::ctc))
+      fail("its loss does not suit its task");
     fleet.variants.push_back(
         {variant.at("sweep").get<OptionValues>(),
          fleet.encog

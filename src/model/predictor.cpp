@@ -6,12 +6,15 @@
 #include "model/answers.h"
 #include "model/encog_precision.h"
 #include "model/encog_stepper.h"
+#include "model/transcriber.h"
 
 namespace shoal {
 
 Index Predictor::chunk_rows(const Entry& entry) const {
   // A chunk of a series would have to run all the steps before it again.
   if (encoder_.schema().all_lags) return encoder_.frame().rows;
+  constexpr Index kMostRecordings = 64;
+  if (encoder_.schema().recording) return kMostRecordings;
   constexpr Index kMostOutputs = Index{1} << 20;
   constexpr Index kMostFields = Index{1} << 24;
   const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
@@ -21,6 +24,7 @@ Index Predictor::chunk_rows(const Entry& entry) const {
 }
 
 Index Predictor::chunks_at_once(const Entry& entry) const {
+  if (encoder_.schema().recording) return 1;
   constexpr Index kMostFloats = Index{1} << 24;
   const Index answers = std::ssize(entry.members) * encoder_.schema().answers();
   return kMostFloats /
@@ -66,17 +70,15 @@ void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const In
   pool_.for_each(ceil_div(std::ssize(rows), step), chunks_at_once(entry), [&](Index chunk) {
     const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr, stepped);
     for (Index i = 0; i * width < std::ssize(answers); ++i) {
-      Index row = rows[chunk * step + i];
       const auto own = std::span(answers).subspan(i * width, width);
-      sink(row, own);
-      while (plan.reach == Reach::sequence && encoder_.previous(row) != row)
-        sink(row = encoder_.previous(row), own);
+      encoder_.for_each_row_of(rows[chunk * step + i], [&](Index row) { sink(row, own); });
     }
   });
 }
 
 Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Index> rows,
                        const RowSource* encoded) const {
+  if (plan.labels_steps()) return Transcriber(encoder_, device_, pool_).score(plan, entry, rows);
   const Schema& schema = encoder_.schema();
   const Index width = schema.answers();
   const Index step = chunk_rows(entry);

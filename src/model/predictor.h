@@ -10,7 +10,7 @@
 namespace shoal {
 
 /// Runs an id's nets and turns their outputs into answers. Training's scores, eval and predict all
-/// use it.
+/// use it, but for the tokens that a Transcriber gives.
 class Predictor {
  public:
   /// The rows that are encoded and run at a time, but for those of a whole series.

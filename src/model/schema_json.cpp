@@ -109,6 +109,38 @@ Volume image_from_json(const Json& json, const Schema& schema) {
   return image;
 }
 
+Json recording_to_json(const RecordingForm& form) {
+  Json json{{"width", form.width}, {"stack", form.stack}};
+  if (const auto& mel = form.sound)
+    json["sound"] = {{"rate", mel->rate}, {"window", mel->window}, {"hop", mel->hop}};
+  return json;
+}
+
+RecordingForm recording_from_json(const Json& json) {
+  constexpr Index kMostWidth = Index{1} << 32;
+  RecordingForm form{.width = json.at("width"), .stack = json.at("stack")};
+  if (json.contains("sound")) {
+    const Json& mel = json["sound"];
+    form.sound = MelSettings{mel.at("rate"), mel.at("window"), mel.at("hop"), form.width};
+  }
+  if (form.width < 1 || form.width > kMostWidth || form.stack < 1 || form.stack > kMostStacked ||
+      (form.sound && !form.sound->is_valid()))
+    fail("its recordings' settings are malformed");
+  return form;
+}
+
+void check_recordings_and_tokens(const Schema& schema) {
+  const Index columns = std::ranges::count(schema.features, FeatureKind::recording, &Feature::kind);
+  if (schema.recording ? columns != 1 || schema.features.size() != 1 || schema.clock ||
+                             schema.sequence || schema.all_lags || schema.by_position
+                       : columns > 0)
+    fail("its recordings do not suit its columns");
+  if (schema.task == Task::ctc &&
+      (schema.targets.size() != 1 || !schema.targets.front().alphabet->is_valid() ||
+       schema.reach() != Reach::sequence || schema.goal != Goal::fit || schema.by_position))
+    fail("its tokens are malformed, or do not suit its columns");
+}
+
 }  // namespace
 
 Json schema_to_json(const Schema& schema) {
@@ -122,6 +154,10 @@ Json schema_to_json(const Schema& schema) {
         json["targets"].emplace_back(Json{{"name", target.name}, {"classes", target.classes}});
     if (target.transform) one["transform"] = kTransforms[*target.transform];
     if (schema.forecasts()) one["season"] = target.season;
+    if (target.alphabet) {
+      one["tokens"] = kTokenKinds[target.alphabet->kind];
+      one["alphabet"] = target.alphabet->tokens;
+    }
   }
   if (has_array_features(schema)) {
     json["features"] = schema.features.size();
@@ -145,6 +181,7 @@ Json schema_to_json(const Schema& schema) {
                      {"axes", image->axes},
                      {"channels_last", image->channels_last}};
   }
+  if (schema.recording) json["recording"] = recording_to_json(*schema.recording);
   if (schema.clock) json["time"] = time_to_json(schema);
   if (!schema.clock && schema.all_lags) json["lags"] = "all";
   return json;
@@ -164,8 +201,12 @@ Schema schema_from_json(const Json& json) {
       one.transform = kTransforms.parse(target["transform"].get<std::string>());
     one.season = std::max(Index{1}, target.value("season", Index{1}));
     const Index classes = std::ssize(one.classes);
-    if (schema.task == Task::regression ? classes > 0 : classes < 2)
+    if (schema.task == Task::classification ? classes < 2 : classes > 0)
       fail("its classes do not suit its task");
+    if (schema.task == Task::ctc) {
+      one.alphabet = Alphabet{kTokenKinds.parse(target.at("tokens").get<std::string>()),
+                              target.at("alphabet").get<Strings>()};
+    }
   }
   schema.features = features_from_json(json.at("features"));
   for (const Json& column : json.at("left_out"))
@@ -177,6 +218,8 @@ Schema schema_from_json(const Json& json) {
   if (json.contains("sequence")) schema.sequence = json["sequence"].get<std::string>();
   if (schema.sequence && (schema.all_lags || schema.horizon > 0 || schema.lags > 1))
     fail("it has both sequences and lags");
+  if (json.contains("recording")) schema.recording = recording_from_json(json["recording"]);
+  check_recordings_and_tokens(schema);
   if (json.contains("shape")) schema.image = image_from_json(json["shape"], schema);
   if (schema.targets.empty() || (schema.inputs() == 0 && !schema.forecasts()))
     fail("it has no inputs or no targets");

@@ -11,6 +11,7 @@ namespace {
 double loss_from(const Schema& schema, const Tally& tally, const Tally::Sums& sums, bool absolute) {
   if (schema.goal == Goal::sharpe) return std::exp(-sharpe_ratio(tally.weight, sums[0], sums[1]));
   if (schema.goal == Goal::accuracy) return tally.weight - sums[0];
+  if (schema.task == Task::ctc) return sums[0];
   return sums[absolute || schema.task == Task::classification ? 1 : 0];
 }
 
@@ -18,6 +19,7 @@ double loss_from(const Schema& schema, const Tally& tally, const Tally::Sums& su
 
 std::array<std::string_view, 2> metric_names(const Schema& schema) {
   if (schema.goal == Goal::sharpe) return {"sharpe", "mean_return"};
+  if (schema.task == Task::ctc) return {"token_error_rate", "transcript_error_rate"};
   if (schema.task == Task::regression)
     return {schema.goal == Goal::accuracy ? "accuracy" : "rmse", "mae"};
   return {"accuracy", "log_loss"};
@@ -52,8 +54,23 @@ void Tally::add(const Schema& schema, double truth, double row_weight,
   add_to(baseline, trivial);
 }
 
+void Tally::add_transcript(Index tokens, double row_weight, const Edits& own,
+                           const Edits& trivial) {
+  const auto add_to = [&](Sums& sums, double errors) {
+    sums[0] += row_weight * errors;
+    sums[1] += errors > 0 ? row_weight : 0;
+  };
+  weight += row_weight * static_cast<double>(tokens);
+  transcripts += row_weight;
+  edits.add(own, row_weight);
+  add_to(model, own.total());
+  add_to(baseline, trivial.total());
+}
+
 Tally& Tally::operator+=(const Tally& other) {
   weight += other.weight;
+  transcripts += other.transcripts;
+  edits.add(other.edits);
   for (const auto& [classes, rows] : other.confusion) confusion[classes] += rows;
   for (std::size_t i = 0; i < model.size(); ++i) {
     model[i] += other.model[i];
@@ -63,6 +80,7 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 Tally::Sums Tally::scores(const Schema& schema, const Sums& sums) const {
+  if (transcripts > 0) return {weight > 0 ? sums[0] / weight : std::nan(""), sums[1] / transcripts};
   if (weight == 0) return {std::nan(""), std::nan("")};
   if (schema.goal == Goal::sharpe)
     return {sharpe_ratio(weight, sums[0], sums[1]), sums[0] / weight};

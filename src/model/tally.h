@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/schema.h"
+#include "model/edits.h"
 
 namespace shoal {
 
@@ -17,15 +18,18 @@ std::array<std::string_view, 2> metric_names(const Schema& schema);
 struct Tally {
   using Sums = std::array<double, 2>;
 
-  double weight = 0;
+  double weight = 0;  ///< Of the rows, or of their transcripts' tokens.
   Sums model{};
   Sums baseline{};
   /// Rows by their true class and the model's answer, for the pairs that occur.
   std::map<std::pair<Index, Index>, Index> confusion{};
+  double transcripts = 0;  ///< Their weight,
+  Edits edits{};           ///< and the model's errors in them.
 
   /// `answers` and `trivial` are a value each, or a probability for each class.
   void add(const Schema& schema, double truth, double row_weight, std::span<const double> answers,
            std::span<const double> trivial);
+  void add_transcript(Index tokens, double row_weight, const Edits& own, const Edits& trivial);
   Tally& operator+=(const Tally& other);
 
   /// In the order of metric_names(); NaN with no rows.
@@ -40,7 +44,7 @@ struct Score {
   Score& operator+=(const Score& other);
 
   /// The mean over the targets of the model's loss as a share of the baseline's. That loss is the
-  /// squared error (or with `absolute` the absolute one), the log loss or the error rate, as suits
+  /// squared error (or with `absolute` the absolute one), the log loss or an error rate, as suits
   /// the schema. For positions it is e to the power of minus the Sharpe ratio.
   [[nodiscard]] double relative(const Schema& schema, bool absolute = false) const;
   /// Whether that is below 1, where the baseline leaves any room.

@@ -57,6 +57,7 @@ void sweep_point(Value value) {
 
 constexpr Value kColumns = "Columns";
 constexpr Value kImages = "Arrays and images";
+constexpr Value kSpeech = "Speech and transcripts";
 constexpr Value kSeries = "Time series";
 constexpr Value kFolds = "Backtests";
 constexpr Value kFile = "Reading the file";
@@ -67,11 +68,12 @@ constexpr Value kRun = "Running";
 
 constexpr Value kTrain = "train backtest";
 constexpr Value kPlacers = "train backtest predict eval convert";
-constexpr Value kReaders = "train backtest predict forecast eval";
-constexpr Value kCsvReaders = "train backtest predict forecast eval convert";
-constexpr Value kEngines = "train backtest predict forecast eval bench";
-constexpr Value kReporters = "train backtest predict forecast eval info convert devices bench";
-constexpr Value kAll = "train backtest predict forecast eval info report convert bench";
+constexpr Value kReaders = "train backtest predict forecast eval align";
+constexpr Value kCsvReaders = "train backtest predict forecast eval align convert";
+constexpr Value kEngines = "train backtest predict forecast eval align bench";
+constexpr Value kReporters =
+    "train backtest predict forecast eval align info convert devices bench";
+constexpr Value kAll = "train backtest predict forecast eval align info report convert bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
 constexpr unsigned kTunable = kInherited | kSweepable;
@@ -98,12 +100,13 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "train backtest eval convert"},
      not_empty,
      kInherited | kFixed},
-    {{"sequence", "COLUMN", "", "Rows with one value of it are a sequence, which has one label",
-      kColumns, "train"},
+    {{"sequence", "COLUMN", "",
+      "Rows with one value of it are a sequence, which has one label or transcript", kColumns,
+      "train"},
      not_empty,
      kInherited | kFixed},
     {{"task", "TASK", "classification for a text target or whole labels",
-      "regression or classification", kColumns, kTrain},
+      "regression, classification, or ctc for transcripts", kColumns, kTrain},
      one_of<kTasks>,
      kInherited | kFixed},
     {{"transform", "COLUMN=KIND", "none; log for a forecast's target where it fits",
@@ -122,6 +125,18 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"channels", "END", "of three sizes, or two for a recurrent net, the end that is at most 4",
       "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
      one_of<kChannelOrders>},
+
+    {{"tokens", "KIND", "words if they come from a small set, else chars",
+      "What a transcript consists of: chars or words", kSpeech, "train"},
+     one_of<kTokenKinds>,
+     kInherited | kFixed},
+    {{"stack", "FRAMES", "for sound 3, or fewer if the transcripts need it; for matrices 1",
+      "How many frames of a recording make one step of the net", kSpeech, "train"},
+     whole<1, kMostStacked>,
+     kInherited | kFixed},
+    {{"beam", "WIDTH", "none: the best token of each step",
+      "Decode by a beam search that keeps so many prefixes", kSpeech, "predict eval align"},
+     whole<1, 100'000>},
 
     {{"time", "COLUMNS", "",
       "The rows' time: dates, timestamps or numbers, or parts such as year,month", kSeries, kTrain,
@@ -157,7 +172,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      not_empty},
     {{"gaps", "MEANING", "missing for a few, else skip",
       "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,
-      kReaders},
+      "train backtest predict forecast eval"},
      one_of<kGaps>,
      kInherited},
     {{"pooling", "KIND", "none",
@@ -201,7 +216,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
 
     {{"net", "LAYERS",
       "64,64; for images, convolutions; for lm and nelder-mead, 16:tanh; to forecast, 32, or "
-      "shared 128,128; for --lags all and --sequence, lstm:32, or lstm:8 for a population",
+      "shared 128,128; for --lags all and --sequence, lstm:32, or lstm:8 for a population; for "
+      "recordings and transcripts, bigru:64",
       "Hidden layers as WIDTH[:ACTIVATION],... or none; also conv:FILTERS:SIZE[:ACTIVATION], "
       "maxpool:SIZE, avgpool:SIZE, layernorm, dropout:SHARE, and rnn, lstm, gru, mingru or "
       "latch:WIDTH, which with bi in front run both ways. Activations: relu (the default), "
@@ -209,8 +225,10 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kNet, kTrain},
      parses<parse_net>,
      kTunable | kFixed},
-    {{"loss", "LOSS", "mse; cross-entropy for classes; to forecast, mae or poisson",
-      "mse, mae, huber, poisson, tweedie, cross-entropy, or with no gradient error-rate or sharpe",
+    {{"loss", "LOSS",
+      "mse; cross-entropy for classes; ctc for transcripts; to forecast, mae or poisson",
+      "mse, mae, huber, poisson, tweedie, cross-entropy, ctc, or with no gradient error-rate or "
+      "sharpe",
       kNet, kTrain},
      one_of<kLosses>,
      kTunable},
@@ -302,11 +320,11 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kFleet, "train"},
      not_empty},
     {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
-      kFleet, "predict forecast eval info report convert"},
+      kFleet, "predict forecast eval align info report convert"},
      anything},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
-      kRun, "train backtest predict forecast eval info report bench"},
+      kRun, "train backtest predict forecast eval align info report bench"},
      not_empty},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
      not_empty},
@@ -317,9 +335,12 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"device", "DEVICE", "auto", "auto, cpu, or a GPU such as cuda:0 or opencl:1", kRun, kEngines},
      check_device},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
-      "train backtest predict forecast eval convert bench"},
+      "train backtest predict forecast eval align convert bench"},
      whole<1, 4096>},
-    {{"strict", "", "", "Fail if any net does, or if any row gets no prediction", kRun, kReaders},
+    {{"strict", "", "",
+      "Fail if any net does, any row gets no prediction, or any recording or transcript cannot be "
+      "used",
+      kRun, kReaders},
      parses<parse_flag>},
     {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>},
     {{"quiet", "", "", "Show no progress, and no summary of training; warnings still appear", kRun,

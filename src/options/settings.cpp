@@ -22,8 +22,13 @@ bool fits_model(std::string_view name, const std::vector<std::string>& given, co
   if (name == "horizon") return parse_whole(given.front(), 0) == schema.horizon;
   if (name == "pooling") return given.front() == kPoolings[model.forecaster.pooling];
   if (name == "season") return parse_whole(given.front(), 1) == schema.targets.front().season;
+  if (name == "tokens" && schema.task == Task::ctc)
+    return given.front() == kTokenKinds[schema.targets.front().alphabet->kind];
+  if (name == "stack" && schema.recording)
+    return parse_whole(given.front(), 1) == schema.recording->stack;
   if (name == "net" && !schema.forecasts()) {
-    const std::string net = format_net(plan_for(schema, parse_net(given.front()), {}));
+    const Head head{schema.task == Task::ctc ? Loss::ctc : Loss::mse};
+    const std::string net = format_net(plan_for(schema, parse_net(given.front()), head));
     return std::ranges::all_of(model.variants,
                                [&](const Variant& v) { return format_net(v.plan) == net; });
   }
@@ -164,6 +169,7 @@ Roles Settings::roles() const {
     roles.shape.has_steps |= std::ranges::count(hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
   }
   roles.sequence = text("sequence");
+  if (has("tokens")) roles.tokens = kTokenKinds.parse(*text("tokens"));
   roles.all_lags = all_lags() && !roles.sequence;
   for (const std::string& text : list("transform"))
     roles.transforms.push_back(parse_transform(text));

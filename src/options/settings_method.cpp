@@ -16,6 +16,14 @@ bool needs_few_weights(Optimizer optimizer) {
   return optimizer == Optimizer::lm || optimizer == Optimizer::nelder_mead;
 }
 
+/// For recordings and for transcripts.
+constexpr const char* kUsualSpeechNet = "bigru:64";
+
+Loss usual_loss(Task task) {
+  if (task == Task::ctc) return Loss::ctc;
+  return task == Task::regression ? Loss::mse : Loss::cross_entropy;
+}
+
 const char* usual_net(Optimizer optimizer, bool reads_steps) {
   if (reads_steps) return is_population(optimizer) ? "lstm:8" : "lstm:32";
   return needs_few_weights(optimizer) ? "16:tanh" : "64,64";
@@ -53,7 +61,8 @@ OptionValues suited(OptionValues values, Optimizer optimizer, bool lenient) {
 }
 
 void check_loss(Loss loss, Optimizer optimizer, Task task) {
-  if (is_for_classes(loss) != (task == Task::classification))
+  if (is_for_classes(loss) != (task == Task::classification) ||
+      (loss == Loss::ctc) != (task == Task::ctc))
     fail_usage("--loss {} does not suit {}; leave it out, or set --task", kLosses[loss],
                kTasks[task]);
   if (!has_gradient(loss) && !is_population(optimizer)) {
@@ -77,6 +86,7 @@ std::string optimizers_for(std::string_view option) {
 std::optional<Task> Settings::task() const {
   if (has("task")) return kTasks.parse(*text("task"));
   const auto loss = this->loss();
+  if (has("tokens") || loss == Loss::ctc) return Task::ctc;
   return loss && is_for_classes(*loss) ? std::optional(Task::classification) : std::nullopt;
 }
 
@@ -93,23 +103,25 @@ Method Settings::method(Task task) const {
   // In a sweep, an option may be meant for another of its points.
   const bool alone = !has("sweep");
   const Settings own(suited(values_, optimizer(), !alone));
-  Method method{
-      .hidden =
-          parse_net(text("net").value_or(usual_net(optimizer(), all_lags() || has("sequence")))),
-      .head = {.loss = loss().value_or(task == Task::regression ? Loss::mse : Loss::cross_entropy)},
-      .recipe = {.optimizer = optimizer(),
-                 .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),
-                 .bptt = own.whole("bptt").value_or(0),
-                 .dropout = static_cast<float>(own.real("dropout").value_or(0)),
-                 .async = own.flag("async")},
-      .epochs = whole("epochs"),
-      .batch = own.whole("batch"),
-      .population = own.whole("population"),
-      .rate = own.real("lr"),
-      .weight_decay = own.real("weight-decay"),
-      .clip = own.real("clip"),
-      .patience = whole("patience"),
-      .target_loss = real("stop-at")};
+  if (has("tokens") && task != Task::ctc)
+    fail_usage("--tokens is for --task ctc, and not for {}", kTasks[task]);
+  const char* usual =
+      task == Task::ctc ? kUsualSpeechNet : usual_net(optimizer(), all_lags() || has("sequence"));
+  Method method{.hidden = parse_net(text("net").value_or(usual)),
+                .head = {.loss = loss().value_or(usual_loss(task))},
+                .recipe = {.optimizer = optimizer(),
+                           .schedule = kSchedules.parse(own.text("schedule").value_or("linear")),
+                           .bptt = own.whole("bptt").value_or(0),
+                           .dropout = static_cast<float>(own.real("dropout").value_or(0)),
+                           .async = own.flag("async")},
+                .epochs = whole("epochs"),
+                .batch = own.whole("batch"),
+                .population = own.whole("population"),
+                .rate = own.real("lr"),
+                .weight_decay = own.real("weight-decay"),
+                .clip = own.real("clip"),
+                .patience = whole("patience"),
+                .target_loss = real("stop-at")};
   const Loss loss = method.head.loss;
   check_loss(loss, optimizer(), task);
   method.check_layers();
@@ -174,6 +186,11 @@ Method Settings::method(const Fleet& fleet) const {
         "--bptt is for a net that runs through a whole series, and the model in --init does not");
   if (fleet.schema.image && !has("net") && !needs_few_weights(optimizer()))
     own.hidden = parse_net(usual_image_net(*fleet.schema.image, takes_batches(optimizer())));
+  if (fleet.schema.recording && !has("net")) own.hidden = parse_net(kUsualSpeechNet);
+  if (fleet.schema.recording && fleet.schema.task != Task::ctc &&
+      std::ranges::count(own.hidden, LayerKind::recurrent, &LayerSpec::kind) == 0)
+    fail_usage("one answer for a whole recording needs a recurrent layer in --net, such as {}",
+               kUsualSpeechNet);
   return own;
 }
 

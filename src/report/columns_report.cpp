@@ -6,7 +6,16 @@
 namespace shoal {
 namespace {
 
+std::string describe(const RecordingForm& form) {
+  const std::string stacked = count_of(form.stack, "frame");
+  if (!form.sound)
+    return fmt::format("matrices of {}; a step is {}", count_of(form.width, "feature"), stacked);
+  return fmt::format("sound at {} Hz, in {} mel bands; a step is {}, or {:.3g} ms",
+                     form.sound->rate, form.width, stacked, 1000 * form.step_seconds());
+}
+
 std::string describe(const Schema& schema, const Feature& feature) {
+  if (schema.recording) return describe(*schema.recording);
   std::string text(kFeatureKinds[feature.kind]);
   if (feature.kind == FeatureKind::category) {
     text += ", " + count_of(std::ssize(feature.levels) - (feature.missing > 0 ? 1 : 0), "value");
@@ -28,6 +37,10 @@ std::string describe(const Schema& schema, const Feature& feature) {
 }
 
 std::string describe(const Schema& schema, const Target& target) {
+  if (const auto& alphabet = target.alphabet) {
+    return fmt::format("transcripts in {}, {} of them: {}", kTokenKinds[alphabet->kind],
+                       alphabet->tokens.size(), quote_some(alphabet->tokens, 5));
+  }
   if (!target.classes.empty())
     return fmt::format("{} classes: {}", target.classes.size(), quote_some(target.classes, 5));
   std::string text = "number";
@@ -46,7 +59,10 @@ std::string columns_text(const Schema& schema) {
     table.add({"", target.name, "target", describe(schema, target)});
   }
   for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
-  if (schema.sequence) table.add({"", *schema.sequence, "sequence", "text; each has one label"});
+  if (schema.sequence)
+    table.add(
+        {"", *schema.sequence, "sequence",
+         schema.task == Task::ctc ? "text; each has one transcript" : "text; each has one label"});
   if (schema.clock) {
     std::string text(kClockKinds[schema.clock->kind]);
     if (schema.sequence) {

@@ -33,24 +33,31 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
                        std::span<const std::string> warnings) {
   const Schema& schema = fleet.schema;
   const bool classes = schema.task == Task::classification;
+  const bool tokens = schema.task == Task::ctc;
   const Overall overall(schema, entries);
   Json table = score_table(schema, overall.score);
   table["title"] = overall.heading(fleet);
   std::vector<std::string> columns{id_heading(schema), "status", "trained on", "held out"};
   add_score_headings(schema, columns);
   Json content{
-      {"title",
-       fmt::format("{} of {}", classes ? "Classification" : "Regression", subject_of(schema))},
+      {"title", fmt::format("{} of {}",
+                            tokens    ? "Transcription"
+                            : classes ? "Classification"
+                                      : "Regression",
+                            subject_of(schema))},
       {"facts",
        Json::array({Json::array({"Nets", std::to_string(std::ssize(entries) * fleet.members)}),
                     Json::array({"Features", std::to_string(schema.features.size())}),
-                    Json::array({schema.sequence ? "Sequences scored" : "Rows scored",
+                    Json::array({schema.sequence    ? "Sequences scored"
+                                 : schema.recording ? "Recordings scored"
+                                                    : "Rows scored",
                                  std::to_string(overall.score.rows)})})},
       {"warnings", std::vector(warnings.begin(), warnings.end())},
       {"tables", Json::array({std::move(table)})},
       {"confusions", confusions_json(schema, overall.score)},
       {"ratio_label", schema.goal == Goal::sharpe     ? "exp(baseline's Sharpe ratio - the net's)"
                       : schema.goal == Goal::accuracy ? "error rate / baseline's"
+                      : tokens                        ? "token error rate / baseline's"
                       : classes                       ? "log loss / baseline's"
                                                       : "RMSE / baseline's"},
       {"columns", columns}};
@@ -61,7 +68,7 @@ std::string model_page(const Fleet& fleet, std::span<const Entry> entries,
   const auto ratio_of = [&](const Entry& entry) {
     if (!entry.can_predict() || entry.is_imported()) return std::nan("");
     const double ratio = entry.score.relative(schema);
-    return classes || schema.goal == Goal::sharpe ? ratio : std::sqrt(ratio);
+    return classes || tokens || schema.goal == Goal::sharpe ? ratio : std::sqrt(ratio);
   };
   std::vector<double> ratios;
   ratios.reserve(entries.size());

@@ -28,6 +28,7 @@ Json score_table(const Schema& schema, const Score& score) {
   }
   const char* baseline = schema.goal == Goal::sharpe       ? "baseline (always 1)"
                          : schema.task == Task::regression ? "baseline (mean)"
+                         : schema.task == Task::ctc        ? "baseline (commonest token)"
                          : schema.tells_next_class()       ? "baseline (last class or majority)"
                                                            : "baseline (majority)";
   return {{"head", Json::array({"target", "metric", "model", baseline})},
@@ -35,7 +36,15 @@ Json score_table(const Schema& schema, const Score& score) {
 }
 
 std::string score_text(const Schema& schema, const Score& score) {
-  return table_text("lllr", score_table(schema, score));
+  std::string text = table_text("lllr", score_table(schema, score));
+  if (schema.task != Task::ctc) return text;
+  const Tally tally = tally_of(score, 0);
+  return text + fmt::format("  Of {} {}{}, {} substituted and {} deleted; {} inserted\n",
+                            format_score(tally.weight), schema.weight ? "weighted " : "",
+                            kTokenKinds[schema.targets.front().alphabet->kind],
+                            format_score(tally.edits.substitutions),
+                            format_score(tally.edits.deletions),
+                            format_score(tally.edits.insertions));
 }
 
 void add_score_json(const Schema& schema, const Score& score, Json& object) {
@@ -50,6 +59,11 @@ void add_score_json(const Schema& schema, const Score& score, Json& object) {
                       {names[0], model[0]},
                       {names[1], model[1]},
                       {"baseline", {{names[0], baseline[0]}, {names[1], baseline[1]}}}});
+    if (schema.task != Task::ctc) continue;
+    scores.back().update({{"tokens", tally.weight},
+                          {"substitutions", tally.edits.substitutions},
+                          {"deletions", tally.edits.deletions},
+                          {"insertions", tally.edits.insertions}});
   }
 }
 
@@ -91,6 +105,8 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
     text = table.str() + '\n';
   }
   text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, schema.example()));
+  if (evaluation.rows_unread > 0)
+    text += fmt::format(" (without {} that could not be used)", evaluation.rows_unread);
   if (!evaluation.ids.empty()) {
     const auto wins = [&](const IdScore& one) { return one.score.beats_baseline(schema); };
     text +=
@@ -104,6 +120,7 @@ Json evaluation_json(const Schema& schema, const Evaluation& evaluation) {
   Json json{{"task", kTasks[schema.task]}};
   add_score_json(schema, evaluation.overall, json);
   json["rows_without_net"] = evaluation.rows_without_net;
+  if (schema.recording) json["rows_unread"] = evaluation.rows_unread;
   Json& ids = json["ids"] = Json::array();
   for (const auto& [id, score] : evaluation.ids)
     add_score_json(schema, score, ids.emplace_back(Json{{"id", id}}));

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/meter.h"
+#include "base/thread_pool.h"
+#include "data/columns.h"
+#include "data/flaws.h"
+#include "data/schema.h"
+
+namespace shoal {
+
+/// Whether it ends as the name of a sound file does.
+bool names_sound(std::string_view path);
+/// Whether most values of a text column end so, or in .npy.
+bool names_recordings(const Column& column);
+/// Whether some of its first values name files that exist.
+bool finds_recordings(const Frame& frame, const Column& column);
+
+/// One of the files that a column names, as far as its start tells.
+struct RecordingFile {
+  std::filesystem::path path;
+  RecordingInfo info{};
+  std::string problem{};  ///< Why it cannot be used, if so.
+
+  /// One more at most.
+  [[nodiscard]] double least_frames(const RecordingForm& form) const;
+};
+
+/// One for each of the column's texts. Throws if none can be used.
+std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& column, ThreadPool& pool,
+                                         const Meter& meter);
+
+/// The rows whose files have a problem. Throws if that is all of them.
+std::vector<Flaw> flawed_files(const Frame& frame, const Column& column,
+                               std::span<const RecordingFile> files);
+
+/// The form that suits the files of a new schema, and any transcripts. `stack` is what the user
+/// asked for.
+RecordingForm infer_recording_form(Columns& table, const Schema& schema, std::optional<Index> stack,
+                                   ThreadPool& pool, const Meter& meter,
+                                   std::vector<std::string>& warnings);
+
+}  // namespace shoal

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/fail.h"
+#include "io/audio_packets.h"
 
 namespace shoal {
 namespace {
@@ -48,9 +49,7 @@ class ExtentFinder {
     if (format != kChunkFormats.end()) check_chunks(*format);
     if (bytes_.starts_with(".snd") || bytes_.starts_with("dns.")) check_au();
     if (bytes_.starts_with("NIST_1A")) check_sphere();
-    if (bytes_.starts_with("OggS")) check_ogg();
-    if (bytes_.starts_with("fLaC")) check_flac();
-    extent_.bytes = bytes_;
+    extent_.bytes = audio_packets(bytes_, name_);
     return extent_;
   }
 
@@ -76,8 +75,9 @@ class ExtentFinder {
       for (const char digit : text_at(6, 4)) length = length << 7 | (digit & 0x7F);
       const bool has_footer = (bytes_[5] & 0x10) != 0;
       length += has_footer ? 20 : 10;
-      if (length >= size()) fail_in_header();
-      bytes_.remove_prefix(length);
+      const std::size_t next = bytes_.find_first_not_of('\0', length);  // Padding may overrun it.
+      if (next == std::string_view::npos) fail_in_header();
+      bytes_.remove_prefix(next);
     }
   }
 
@@ -95,6 +95,7 @@ class ExtentFinder {
   }
 
   void check_chunks(const ChunkFormat& format) {
+    constexpr std::uint64_t kMp3Encoding = 0x55;
     big_endian_ = format.big_endian;
     const Index head = format.name_bytes + format.size_bytes;
     Index long_size_at = 0;
@@ -104,6 +105,7 @@ class ExtentFinder {
         if (long_size_at > 0) return check_sound(format, at + head, long_size_at, 8);
         return check_sound(format, at + head, size_at, format.size_bytes);
       }
+      if (text_at(at, 4) == "fmt " && number_at(at + head, 2) == kMp3Encoding) wraps_mp3_ = true;
       if (text_at(at, 4) == "ds64" && format.magic == "RF64") long_size_at = at + head + 8;
       const auto length =
           static_cast<Index>(std::min(number_at(size_at, format.size_bytes), bytes_.size()));
@@ -117,11 +119,20 @@ class ExtentFinder {
   void check_sound(const ChunkFormat& format, Index start, Index size_at, Index size_bytes) {
     const std::uint64_t stated = number_at(size_at, size_bytes);
     const std::uint64_t held = size() - start + format.counted;
-    if (stated == 0 ? !starts_chunk(start) : stated > held && is_stand_in(stated))
-      return patch(size_at, size_bytes, held);
-    const std::uint64_t length = stated - std::min<std::uint64_t>(stated, format.counted);
+    const bool is_streamed =
+        stated == 0 ? !starts_chunk(start) : stated > held && is_stand_in(stated);
+    const std::uint64_t meant = is_streamed ? held : stated;
+    const std::uint64_t length = meant - std::min<std::uint64_t>(meant, format.counted);
     check_held(start, length);
-    if (format.size_bytes == 4) check_rest(start + static_cast<Index>(length));
+    const Index end = start + static_cast<Index>(length);
+    if (format.size_bytes == 4) check_rest(end);
+    if (wraps_mp3_) {
+      bytes_ = bytes_.substr(start, length);
+      return;
+    }
+    if (is_streamed) patch(size_at, size_bytes, held);
+    // libsndfile would take all that follows in a Wave64 file for sound.
+    if (format.magic == "riff") bytes_ = bytes_.substr(0, end);
   }
 
   void patch(Index at, Index count, std::uint64_t number) {
@@ -142,7 +153,8 @@ class ExtentFinder {
   void check_rest(Index end) const {
     constexpr Index kMostLitter = 1024;
     for (const Index at : {end, round_up(end, 2)}) {
-      if (text_at(at, 4) == text_at(0, 4) && text_at(at + 8, 4) == text_at(8, 4)) fail_as_joined();
+      if (text_at(at, 4) == text_at(0, 4) && text_at(at + 8, 4) == text_at(8, 4))
+        fail_as_joined_audio(name_);
       if (starts_chunk(at) || text_at(at, 3) == "ID3" || text_at(at, 8) == "APETAGEX") return;
     }
     if (bytes_.find_first_not_of('\0', end + kMostLitter) == std::string_view::npos) return;
@@ -150,18 +162,6 @@ class ExtentFinder {
         "{} has {} bytes more than its header tells of, as if its recording was interrupted; "
         "repair it or save it again",
         name_, size() - end);
-  }
-
-  [[noreturn]] void fail_as_joined() const {
-    fail("{} is several files joined end to end; save them as one recording", name_);
-  }
-
-  /// Its decoder finds what is missing or damaged.
-  void check_flac() {
-    constexpr Index kOldTagBytes = 128;
-    if (bytes_.find(text_at(0, 8), 1) != std::string_view::npos) fail_as_joined();
-    if (size() > kOldTagBytes && text_at(size() - kOldTagBytes, 3) == "TAG")
-      bytes_.remove_suffix(kOldTagBytes);
   }
 
   void check_au() {
@@ -187,25 +187,10 @@ class ExtentFinder {
     check_held(kHeaderBytes, promised);
   }
 
-  /// The last page need not say that it is the last, since some recorders never do.
-  void check_ogg() const {
-    constexpr Index kPageHead = 27;
-    bool has_begun = false;
-    for (Index at = 0; at < size() && std::string_view("OggS").starts_with(text_at(at, 4));) {
-      const bool starts_stream = (number_at(at + 5, 1) & 2) != 0;
-      if (starts_stream && has_begun) fail_as_joined();
-      has_begun = !starts_stream;
-      const auto segments = static_cast<Index>(number_at(at + kPageHead - 1, 1));
-      const std::string_view lengths = text_at(at + kPageHead, segments);
-      at += kPageHead + segments;
-      for (const unsigned char length : lengths) at += length;
-      if (at > size()) fail("{} is cut off inside a page; save or copy it again", name_);
-    }
-  }
-
   std::string_view bytes_;
   const std::string& name_;
   bool big_endian_ = false;
+  bool wraps_mp3_ = false;
   AudioExtent extent_;
 };
 

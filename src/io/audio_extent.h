@@ -10,7 +10,7 @@ namespace shoal {
 /// The bytes of an audio file as libsndfile should see them. Left to itself, it takes a file that
 /// is cut off for a shorter one, and a WAV that was written to a pipe for an empty one.
 struct AudioExtent {
-  std::string_view bytes;  ///< Without the ID3 tags around them.
+  std::string_view bytes;  ///< Without the tags around them.
   /// The true size of the sound, to be read in place of a header's stand-in at `patch_at`.
   std::string patch{};
   Index patch_at = 0;

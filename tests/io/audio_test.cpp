@@ -93,6 +93,9 @@ TEST(AudioFile, ReadsAllOfAnMp3ThatDoesNotTellItsLength) {
   const Index once = std::ssize(samples_in(mp3));
   EXPECT_GT(once, std::ssize(fixture_samples()));
   EXPECT_EQ(std::ssize(samples_in(mp3 + mp3 + mp3)), 3 * once);
+  const std::string format = riff_chunk("fmt ", little_endian(0x55) + std::string(26, '\0'));
+  const std::string wav = riff_chunk("RIFF", "WAVE" + format + riff_chunk("data", mp3));
+  EXPECT_EQ(std::ssize(samples_in(wav)), once);
 }
 
 TEST(AudioFile, RefusesAFileThatIsCutOffAnywhere) {
@@ -110,6 +113,7 @@ TEST(AudioFile, RefusesAFileThatIsCutOffAnywhere) {
 TEST(AudioFile, NamesTheCauseOnEveryThread) {
   const std::string wav = audio_fixture("exact.wav");
   const std::string flac = audio_fixture("exact.flac");
+  const std::string mp3 = audio_fixture("lossy.mp3");
   const std::string ogg = audio_fixture("lossy.ogg");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "is empty"},
@@ -125,6 +129,10 @@ TEST(AudioFile, NamesTheCauseOnEveryThread) {
       {overwritten(wav, 40, little_endian(1000)), "3460 bytes more than its header"},
       {flac_claiming(little_endian(-1)), "2230 of the 4294967295 samples"},
       {overwritten(flac, 1000, "damage"), "is damaged"},
+      {overwritten(ogg, ogg.size() - 100, "damage"), "is damaged"},
+      {overwritten(mp3, 600, std::string(600, '\0')) + mp3, "is damaged"},
+      {overwritten(flac, 20, "\1"), "a FLAC of 32 bits"},
+      {mp3 + mp3, "joined"},
       {wav + wav, "joined"},
       {flac + flac, "joined"},
       {ogg + ogg, "joined"},

@@ -126,6 +126,8 @@ std::string_view mp3_packets(std::string_view bytes, const std::string& name) {
 }  // namespace
 
 std::string_view audio_packets(std::string_view bytes, const std::string& name) {
+  // UTF-16's mark would pass for a frame of MPEG layer I.
+  if (bytes.starts_with("\xFF\xFE")) fail("{} is not audio, but text", name);
   if (bytes.starts_with("fLaC")) return flac_packets(bytes, name);
   if (bytes.starts_with("OggS")) return ogg_packets(bytes, name);
   return mp3_frame_size(bytes, 0) > 0 ? mp3_packets(bytes, name) : bytes;

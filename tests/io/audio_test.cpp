@@ -73,15 +73,27 @@ TEST(AudioFile, ReadsOrdinaryOddities) {
     return overwritten(overwritten(wav, 4, little_endian(size)), 40, little_endian(size));
   };
   const auto expected = fixture_samples();
+  const std::vector<std::string> files{
+      streamed(0),
+      streamed(0xFFFF'FFFF),
+      streamed(0x7FFF'F000),
+      streamed(0x8000'0000),
+      overwritten(wav, 4, little_endian(1 << 20)),
+      tag + wav,
+      tag + streamed(0),
+      wav + tag,
+      wav + old_tag,
+      wav + std::string(5000, '\0'),
+      wav + "\r\n",
+      riff_chunk("RIFF", wav.substr(8, 28) + notes + wav.substr(36) + notes),
+      unknown,
+      tag + tag + flac,
+      flac + old_tag,
+      unknown + old_tag,
+      overwritten(audio_fixture("exact.rf64"), 20, std::string(24, '\0')),
+      overwritten(audio_fixture("exact.au"), 8, little_endian(-1))};
   int serial = 0;
-  for (const std::string& bytes :
-       {streamed(0), streamed(0xFFFF'FFFF), streamed(0x7FFF'F000), streamed(0x8000'0000),
-        overwritten(wav, 4, little_endian(1 << 20)), tag + wav, tag + streamed(0), wav + tag,
-        wav + old_tag, wav + std::string(5000, '\0'), wav + "\r\n",
-        riff_chunk("RIFF", wav.substr(8, 28) + notes + wav.substr(36) + notes), unknown,
-        tag + tag + flac, flac + old_tag, unknown + old_tag,
-        overwritten(audio_fixture("exact.rf64"), 20, std::string(24, '\0')),
-        overwritten(audio_fixture("exact.au"), 8, little_endian(-1))}) {
+  for (const std::string& bytes : files) {
     SCOPED_TRACE(serial++);
     EXPECT_EQ(samples_in(bytes), expected);
   }
@@ -118,6 +130,7 @@ TEST(AudioFile, NamesTheCauseOnEveryThread) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "is empty"},
       {"<html>404 Not Found</html>", "is not audio"},
+      {"\xFF\xFE" + std::string(2000, 'p'), "is not audio"},
       {overwritten(wav, 22, little_endian(0, 2)), "Channel count is zero"},
       {float_wav({}, 8000), "holds no samples"},
       {float_wav({}, 8000) + riff_chunk("note", "some words"), "holds no samples"},

@@ -76,6 +76,7 @@ struct RuleSymbols {
 Formulas::Formulas(const Plan& plan) {
   number(Activation::linear);
   for (const LayerPlan& layer : plan.layers) number(layer.activation);
+  if (plan.labels_steps()) return;  // Its loss is the lattice's.
   for (const Head& head : plan.heads) number(head);
 }
 

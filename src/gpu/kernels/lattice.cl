@@ -121,21 +121,24 @@ KERNEL(emit, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows, GLOBAL 
   const bool is_live = row < rows && item.pairs > 0;
   const i64 step = is_live ? row - item.row : 0, first = item.first + step * stride;
   const int kinds = is_live ? item.kinds : 0, logits = is_live && from_logits ? classes : 0;
+  const int written = is_live && gradient ? classes : 0;
+  scores += first;
+  if (written > 0) gradient += first;
 
   Real top = NEVER, likeliest = NEVER, tops = 0, rest = 0;
-  for (int i = lane; i < logits; i += lanes) top = fmax(top, scores[first + i]);
+  for (int i = lane; i < logits; i += lanes) top = fmax(top, scores[i]);
   for (int kind = lane; kind < kinds; kind += lanes) {
-    const Real score = scores[first + CLASS_OF_KIND(kind)];
+    const Real score = scores[CLASS_OF_KIND(kind)];
     likeliest = isnan(score) ? -NEVER : fmax(likeliest, score);
   }
   top = over_lanes(false, top, lanes, values);
   likeliest = over_lanes(false, likeliest, lanes, values);
   GLOBAL Chance* const chances = (GLOBAL Chance*)(work + item.chances) + step * kinds;
   for (int kind = lane; kind < kinds; kind += lanes)
-    chances[kind] = from_logarithm(scores[first + CLASS_OF_KIND(kind)] - likeliest);
+    chances[kind] = from_logarithm(scores[CLASS_OF_KIND(kind)] - likeliest);
   // Apart, or a sure step's small terms, which are all of its loss, would be rounded away.
   for (int i = lane; i < logits; i += lanes) {
-    const Real gap = scores[first + i] - top;
+    const Real gap = scores[i] - top;
     tops += gap == 0 ? (Real)1 : (Real)0;
     rest += gap == 0 ? (Real)0 : exp(gap);
   }
@@ -149,8 +152,8 @@ KERNEL(emit, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows, GLOBAL 
     ((GLOBAL Real*)(work + item.shifts))[step] = shift;
   }
   const Real scale = item.scale / (tops + rest);
-  for (int i = lane; i < (is_live && gradient ? classes : 0); i += lanes)
-    gradient[first + i] = from_logits ? exp(scores[first + i] - top) * scale : (Real)0;
+  for (int i = lane; i < written; i += lanes)
+    gradient[i] = from_logits ? exp(scores[i] - top) * scale : (Real)0;
 }
 
 // GROUP_X is the item. Its first group goes forward and its last sums the shifts. One between them

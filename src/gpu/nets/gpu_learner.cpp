@@ -12,12 +12,13 @@ GpuLearner::GpuLearner(const Client& client, const Recipe& recipe, const RowSour
   std::ranges::copy(state.slots, std::ranges::copy(state.weights, values.begin()).out);
   request_.recipe = &recipe;
   request_.is_sound = are_sound(state.weights);
-  request_.batch = {.weights = client.store.upload(values),
-                    .feed = {&rows, client.plan.fields(), steps_.shuffles(), state.seed},
-                    .dropout = recipe.dropout,
-                    .total = client.store.reserve(Waves::total_floats(client.plan)),
-                    .terms = {.bptt = recipe.bptt, .carries = steps_.carries()},
-                    .sweeps = &sweeps_};
+  request_.batch = {
+      .weights = client.store.upload(values),
+      .feed = {&rows, client.plan.fields(), steps_.shuffles(), state.seed, 0, steps_.bucket()},
+      .dropout = recipe.dropout,
+      .total = client.store.reserve(Waves::total_floats(client.plan)),
+      .terms = {.bptt = recipe.bptt, .carries = steps_.carries()},
+      .sweeps = &sweeps_};
   if (!steps_.carries()) return;
   values.assign(state.carry.begin(), state.carry.end());
   values.resize(client.plan.carried());

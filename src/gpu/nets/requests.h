@@ -19,6 +19,7 @@ struct Scoring {
   RowRange rows;
   std::span<float> outputs;
   std::vector<double> sums{};  ///< Gets nets x Plan::loss_sums().
+  Index steps = 0;             ///< Gets RowRange::steps(), if the plan labels them.
 };
 
 /// The summed loss of some positions and its gradient, which go to `total` as order::Summing says.

@@ -24,6 +24,9 @@ struct Feed {
   bool shuffled = false;
   std::uint64_t seed = 0;
   Index epoch = 0;
+  /// As EpochOrder has it. Such rows' records are never read, so only their steps are in that
+  /// order.
+  Index bucket = 0;
 };
 
 /// Rows as kernels read them: a record of floats for each. Those that are held go up once, if there

@@ -72,7 +72,8 @@ class Runner {
   /// The floats of device memory that a part of that length needs, besides its results.
   [[nodiscard]] virtual Index part_floats(Index length) const = 0;
 
-  /// Returns the outputs, a net for each part. Unless they are `wanted`, it may return none.
+  /// Returns the outputs, a net for each part. Unless they are `wanted`, it may return none. Where
+  /// the plan labels steps, each net's are packed as steps x outputs.
   virtual Tile evaluate(const Wave& wave, bool wanted) = 0;
   /// Writes the gradient of each part's summed loss, as far apart as a TrainState's weights are
   /// long.

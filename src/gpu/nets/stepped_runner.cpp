@@ -3,9 +3,10 @@
 #include <numeric>
 #include <optional>
 
-#include "base/random.h"
+#include "gpu/gpu_lattice.h"
 #include "gpu/nets/ops_runner.h"
 #include "layers/step_network.h"
+#include "ops/epoch_order.h"
 
 namespace shoal {
 namespace {
@@ -79,7 +80,7 @@ class SteppedRunner final : public OpsRunner {
     std::vector<Index> rows(count);
     std::iota(rows.begin(), rows.end(), first);
     if (feed.shuffled)
-      Permutation(feed.source->size(), feed.seed, feed.epoch).read(first, count, rows.data());
+      EpochOrder{feed.seed, feed.epoch, feed.bucket}.read(*feed.source, first, rows);
     const Index steps = std::clamp<Index>((Index{1} << 22) / step_floats_, 256, 8192);
     std::vector<Cut> cuts;
     Index begin = 0;
@@ -126,7 +127,8 @@ class SteppedRunner final : public OpsRunner {
       steps = std::max(steps, routes_[i].steps);
     }
     if (!room_) room_.emplace(stores(), ops(), plan());
-    floats_kept_ = std::max(floats_kept_, pass.nets * part_floats(steps));
+    floats_kept_ =
+        std::max(floats_kept_, pass.nets * part_floats(steps) + lattice_floats(pass.nets, steps));
 
     Tile outputs;
     std::vector<Sweeps> sweeps(pass.nets);
@@ -134,12 +136,29 @@ class SteppedRunner final : public OpsRunner {
     room_->network.load(routes_, room_->inputs.collect(journeys, steps), rows, {});
     room_->network.run({pass, carry, sweeps}, 1, sums,
                        [&](const Tile& tile, Index, Index) { outputs = tile; });
+    if (plan().labels_steps()) {
+      const StepTile& all = room_->network.step_outputs();
+      outputs = {all.data, all.stride, all.net_stride};
+    }
     move_carries(wave, true);
     for (Index net = 0; net < pass.nets; ++net) {
       stores().sweeps += sweeps[net];
       if (Sweeps* own = wave.journeys[net].sweeps) *own += sweeps[net];
     }
     return outputs;
+  }
+
+  /// About what the CTC loss takes for `routes_`. It has rounds of its own, so it limits no wave.
+  [[nodiscard]] Index lattice_floats(Index nets, Index steps) const {
+    if (!plan().labels_steps()) return 0;
+    Index labels = 0;
+    for (const Route& route : routes_) {
+      for (const Transcript& own : route.transcripts)
+        labels = std::max(labels, std::ssize(own.labels));
+    }
+    const Index round = GpuLattice::usual_round_bytes(stores().gpu->info());
+    const double bytes = GpuLattice::most_bytes({nets, steps, labels, plan().outputs(), 4}, round);
+    return static_cast<Index>(bytes / 4);
   }
 
   /// Lays the parts' carries side by side, or puts them `back`. The result is empty if none has

@@ -13,7 +13,7 @@ namespace {
 struct Owner {
   Scoring* request;
   Index net;
-  Index first;  ///< Among the request's rows.
+  Index first;  ///< Among the request's rows, or among their steps if those have the outputs.
 };
 
 void hand_back(const Plan& plan, const Stores& stores, const Wave& wave, const Tile& outputs,
@@ -30,7 +30,14 @@ void hand_back(const Plan& plan, const Stores& stores, const Wave& wave, const T
       std::memcpy(&sum, &cells[i * parts + part], sizeof(sum));
       request->sums[net * width + i] += sum;
     }
-    for (Index unit = 0; unit < plan.outputs() && !request->outputs.empty(); ++unit) {
+    if (request->outputs.empty()) continue;
+    if (plan.labels_steps()) {
+      std::copy_n(&values[part * outputs.net_stride],
+                  wave.journeys[part].route->steps * plan.outputs(),
+                  &request->outputs[(net * request->steps + first) * plan.outputs()]);
+      continue;
+    }
+    for (Index unit = 0; unit < plan.outputs(); ++unit) {
       std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride], wave.parts[part].rows,
                   &request->outputs[(net * plan.outputs() + unit) * request->rows.size() + first]);
     }
@@ -90,7 +97,8 @@ void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave
   const std::vector<order::Part> parts = std::exchange(parts_, {});
   if (parts.empty()) return;
   const std::vector<Journey> journeys = std::exchange(journeys_, {});
-  length_ = all_lengths_ = 0;
+  const Index length = std::exchange(length_, 0);
+  all_lengths_ = 0;
   stores_.rows.send();
   const Wave wave{parts,
                   std::exchange(rows_, 0),
@@ -100,7 +108,7 @@ void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave
                   journeys};
   const Stopwatch watch;
   launch(wave);
-  pacer.measured(std::ssize(parts) * wave.rows, watch.seconds());
+  pacer.measured(std::ssize(parts) * length, watch.seconds());
 }
 
 void Waves::score(std::span<Scoring* const> requests) {
@@ -120,6 +128,7 @@ void Waves::score(std::span<Scoring* const> requests) {
     const RowRange& range = request->rows;
     const Feed feed{&range.source, plan_.fields()};
     const Index first = range.begin + begin * range.net_stride;
+    Index steps_before = 0;
     for (const Cut& own : cut(feed, first, range.size(), {})) {
       order::Part part{};
       for (Index net = begin; net < end; ++net) {
@@ -129,13 +138,15 @@ void Waves::score(std::span<Scoring* const> requests) {
           part = stores_.rows.part(feed, first + own.first, own.rows);
         part.weights = request->weights.offset() + net * plan_.weights();
         add(part, own, {own.route, range.source.steps()});
-        owners.push_back({request, net, own.first});
+        owners.push_back({request, net, plan_.labels_steps() ? steps_before : own.first});
       }
+      steps_before += own.length();
     }
   };
   asked_.reset();
   for (Scoring* request : requests) {
     request->sums.assign(request->nets * plan_.loss_sums(), 0);
+    if (plan_.labels_steps()) request->steps = request->rows.steps();
     const Index together = request->rows.net_stride == 0 ? request->nets : 1;
     for (Index net = 0; net < request->nets; net += together)
       add_nets(request, net, net + together);

@@ -102,6 +102,7 @@ set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
 
 include(cmake/kernels.cmake)
 include(cmake/page.cmake)
+include(cmake/warpctc.cmake)
 include(cmake/install.cmake)
 
 if(SHOAL_BUILD_TESTS)

@@ -13,7 +13,7 @@ install(PROGRAMS ../scripts/gpu-check DESTINATION scripts ${dist})
 add_custom_target(dist
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/dist ${PROJECT_BINARY_DIR}
           ${PROJECT_BINARY_DIR}/shoal-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}.tar.gz
-  DEPENDS shoal_tests shoal_cli VERBATIM)
+  DEPENDS shoal_tests shoal_cli warpctc VERBATIM)
 
 find_program(DPKG_QUERY dpkg-query)  # It tells whose licences to pack.
 if(DPKG_QUERY AND NOT SHOAL_SANITIZE)

@@ -1,6 +1,7 @@
 // The stand-in for libcuda.so.1, with one card. It puts queued work off until someone waits for it,
 // so that a missing wait gives a wrong answer.
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -37,6 +38,7 @@ struct Card {
   Blocks pinned;
   Blocks variables;
   std::size_t used = 0;
+  int modules = 0;
   std::deque<std::function<void()>> queue;
   std::size_t finished = 0;
   std::deque<std::size_t> events;  ///< Each is the amount of work before it.
@@ -52,10 +54,31 @@ void* const kContext = &card;
 void* const kStream = &card.queue;
 thread_local int context_depth = 0;
 
-[[nodiscard]] std::unique_lock<std::mutex> in_context(const void* stream = kStream) {
-  require(context_depth == 1, "our context is current, and was pushed once");
-  require(stream == kStream, "work goes to the stream that was made");
+// A host program has a context of its own. Its streams are addresses within it, and they and the
+// default stream all stand for the one queue.
+std::array<char, 64> host_context;
+std::size_t host_streams = 0;
+std::uint64_t host_context_id = 2;
+thread_local void* host_current = nullptr;
+thread_local void* pushed = nullptr;
+thread_local const void* last_stream = nullptr;
+
+bool is_the_hosts(const void* stream) {
+  return stream > host_context.data() && stream <= &host_context.back();
+}
+
+[[nodiscard]] std::unique_lock<std::mutex> in_context() {
+  require(context_depth == 1 || host_current != nullptr, "a context is current");
   return std::unique_lock(card.mutex);
+}
+
+[[nodiscard]] std::unique_lock<std::mutex> in_context(const void* stream) {
+  const void* const context = context_depth == 1 ? pushed : host_current;
+  require(stream == nullptr || (context == kContext ? stream == kStream : is_the_hosts(stream)),
+          "work goes to a stream of the current context");
+  require(stream != nullptr || host_streams > 0, "only a host program uses the default stream");
+  last_stream = stream;
+  return in_context();
 }
 
 void require_within(const Blocks& blocks, const char* start, std::size_t bytes, const char* rule) {
@@ -72,8 +95,11 @@ void require_on_device(const char* start, std::size_t bytes) {
 int queue_copy(char* to, const Blocks& targets, const char* from, const Blocks& sources,
                std::size_t bytes, void* stream) {
   const auto lock = in_context(stream);
-  require_within(targets, to, bytes, "a queued copy's target is allocated or pinned");
-  require_within(sources, from, bytes, "a queued copy's source is allocated or pinned");
+  const bool needs_pins = stream == kStream;
+  if (needs_pins || &targets == &card.device)
+    require_within(targets, to, bytes, "a queued copy's target is allocated or pinned");
+  if (needs_pins || &sources == &card.device)
+    require_within(sources, from, bytes, "a queued copy's source is allocated or pinned");
   card.queue.emplace_back([=] { std::memcpy(to, from, bytes); });
   return 0;
 }
@@ -153,18 +179,63 @@ FAKE_API cuDevicePrimaryCtxRetain(void** context, int device) {
 }
 
 FAKE_API cuCtxPushCurrent_v2(void* context) {
-  require(context == kContext && ++context_depth == 1, "each push is popped before the next");
+  require(context == kContext || context == host_context.data(), "a context was made");
+  require(++context_depth == 1, "each push is popped before the next");
+  pushed = context;
   return 0;
 }
 
 FAKE_API cuCtxPopCurrent_v2(void** context) {
   require(--context_depth == 0, "only what was pushed is popped");
-  return answer(context, kContext);
+  return answer(context, pushed);
+}
+
+/// The handle is always the same, as that of a context which was destroyed and made again may be.
+FAKE_API cuCtxCreate_v2(void** context, unsigned /*flags*/, int device) {
+  ++host_context_id;
+  return answer(context, host_current = host_context.data(), device);
+}
+
+FAKE_API cuCtxSetCurrent(void* context) {
+  host_current = context;
+  return 0;
+}
+
+FAKE_API cuCtxGetId(void* context, std::uint64_t* id) {
+  return answer(id, context == kContext ? 1 : host_context_id);
+}
+
+FAKE_API cuCtxGetDevice(int* device) {
+  const auto lock = in_context();
+  return answer(device, kDevice);
+}
+
+FAKE_API cuPointerGetAttribute(int* value, int attribute, const char* pointer) {
+  const std::lock_guard lock(card.mutex);
+  require(attribute == 9, "a pointer is asked for its device's ordinal");
+  const auto after = card.device.upper_bound(pointer);
+  if (after == card.device.begin() || pointer >= std::prev(after)->first + std::prev(after)->second)
+    return 1;
+  return answer(value, 0);
 }
 
 FAKE_API cuStreamCreate(void** stream, unsigned /*flags*/) {
   const auto lock = in_context();
-  return answer(stream, kStream);
+  return answer(stream, context_depth == 1 ? kStream : &host_context.at(++host_streams));
+}
+
+FAKE_API cuStreamGetCtx(void* stream, void** context) {
+  *context = stream == nullptr ? host_current : stream == kStream ? kContext : host_context.data();
+  return *context == nullptr ? 201 : 0;
+}
+
+/// These two are for tests to ask.
+FAKE_API fakeCudaUsedLast(const void* stream) {
+  return stream == last_stream ? 1 : 0;
+}
+
+FAKE_API fakeCudaModules() {
+  return card.modules;
 }
 
 FAKE_API cuStreamSynchronize(void* stream) {
@@ -240,6 +311,7 @@ FAKE_API cuMemsetD8Async(char* to, unsigned char value, std::size_t bytes, void*
 
 FAKE_API cuModuleLoadData(void** module, const char* image) {
   const auto lock = in_context();
+  ++card.modules;
   char* end = nullptr;
   const long size = std::strtol(image, &end, 10);
   if (*end != '\n') return 200;

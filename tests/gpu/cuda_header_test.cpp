@@ -38,6 +38,8 @@ TEST(CudaHeader, HasOurFunctionsAndConstants) {
            {kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
            {kStubLibrary, CUDA_ERROR_STUB_LIBRARY},
            {kNoDevice, CUDA_ERROR_NO_DEVICE},
+           {kInvalidContext, CUDA_ERROR_INVALID_CONTEXT},
+           {kDeviceOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL},
            {kNotFound, CUDA_ERROR_NOT_FOUND},
            {kDriverMismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH},
            {kNonBlockingStream, CU_STREAM_NON_BLOCKING},

@@ -48,6 +48,7 @@ Api load_api() {
   if (missing != nullptr) {
     fail_device("NVIDIA's driver lacks {}. Install version 470 or later", missing);
   }
+  (void)library.find("cuCtxGetId", driver.cuCtxGetId);
   if (const Result result = driver.cuInit(0); result != 0) {
     fail_device("{} (cuInit gave {})", start_problem(driver, result), result);
   }

@@ -15,12 +15,14 @@ using Address = std::uint64_t;
 constexpr Result kOutOfMemory = 2;
 constexpr Result kStubLibrary = 34;
 constexpr Result kNoDevice = 100;
+constexpr Result kInvalidContext = 201;
 constexpr Result kNotFound = 500;
 constexpr Result kDriverMismatch = 803;
 
 constexpr unsigned kNonBlockingStream = 1;
 constexpr unsigned kEventWithoutTiming = 2;
 constexpr int kDynamicSharedBytes = 8;  ///< An attribute of a function.
+constexpr int kDeviceOrdinal = 9;       ///< An attribute of a pointer.
 constexpr int kProhibitedMode = 2;
 
 enum Attribute : int {
@@ -51,6 +53,9 @@ enum Attribute : int {
   X(cuDevicePrimaryCtxRetain, "", Handle*, int)                                             \
   X(cuCtxPushCurrent, "_v2", Handle)                                                        \
   X(cuCtxPopCurrent, "_v2", Handle*)                                                        \
+  X(cuCtxGetDevice, "", int*)                                                               \
+  X(cuPointerGetAttribute, "", void*, int, Address)                                         \
+  X(cuStreamGetCtx, "", Handle, Handle*)                                                    \
   X(cuStreamCreate, "", Handle*, unsigned)                                                  \
   X(cuStreamSynchronize, "", Handle)                                                        \
   X(cuEventCreate, "", Handle*, unsigned)                                                   \
@@ -76,7 +81,8 @@ struct Api {
 #define SHOAL_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
   SHOAL_CUDA_FUNCTIONS(SHOAL_DECLARE)
 #undef SHOAL_DECLARE
-  int version = 0;  ///< 12040 is CUDA 12.4.
+  Result (*cuCtxGetId)(Handle, std::uint64_t*) = nullptr;  ///< Null before CUDA 12.
+  int version = 0;                                         ///< 12040 is CUDA 12.4.
 };
 
 /// Loads and starts the driver at the first call. Throws a DeviceError if that fails.

@@ -11,23 +11,51 @@
 namespace shoal {
 namespace {
 
-FoundGpu describe_card(int ordinal) {
+int attribute_of(int device, cuda::Attribute what) {
+  int value = 0;
+  return cuda::api().cuDeviceGetAttribute(&value, what, device) == 0 ? value : 0;
+}
+
+int capability_of(int device) {
+  return 10 * attribute_of(device, cuda::kCapabilityMajor) +
+         attribute_of(device, cuda::kCapabilityMinor);
+}
+
+FoundGpu offer_card(int ordinal) {
   int device = 0;
   SHOAL_CUDA(cuDeviceGet, &device, ordinal);
-  const auto number = [&](cuda::Attribute what) {
-    int value = 0;
-    return cuda::api().cuDeviceGetAttribute(&value, what, device) == 0 ? value : 0;
-  };
+  FoundGpu found = describe_cuda_card(device);
+  try {
+    if (attribute_of(device, cuda::kComputeMode) == cuda::kProhibitedMode) {
+      fail_device("its compute mode is 'prohibited'. Run nvidia-smi --compute-mode=DEFAULT");
+    }
+    found.open = [device, info = found.info, nvrtc = compiler_for_cuda_card(device)] {
+      return open_cuda(device, info, nvrtc);
+    };
+  } catch (const DeviceError& error) {
+    found.info.problem = error.what();
+  }
+  return found;
+}
+
+}  // namespace
+
+Nvrtc compiler_for_cuda_card(int device) {
+  return Nvrtc::find(capability_of(device), cuda::api().version);
+}
+
+FoundGpu describe_cuda_card(int device) {
+  const auto number = [&](cuda::Attribute what) { return attribute_of(device, what); };
   std::array<char, 256> name{};
   SHOAL_CUDA(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device);
   std::size_t memory = 0;
   SHOAL_CUDA(cuDeviceTotalMem, &memory, device);
   std::string uuid(16, '\0');
   SHOAL_CUDA(cuDeviceGetUuid, uuid.data(), device);
-  const int capability = 10 * number(cuda::kCapabilityMajor) + number(cuda::kCapabilityMinor);
+  const int capability = capability_of(device);
   const int units = number(cuda::kMultiprocessors);
 
-  FoundGpu found{
+  return {
       .info = {.id = "",
                .name = name.data(),
                .has_double = true,
@@ -41,20 +69,7 @@ FoundGpu describe_card(int ordinal) {
       .uuid = uuid,
       .pci_address =
           pci_address(number(cuda::kPciDomain), number(cuda::kPciBus), number(cuda::kPciDevice))};
-  try {
-    if (number(cuda::kComputeMode) == cuda::kProhibitedMode) {
-      fail_device("its compute mode is 'prohibited'. Run nvidia-smi --compute-mode=DEFAULT");
-    }
-    found.open = [device, info = found.info, nvrtc = Nvrtc::find(capability, cuda::api().version)] {
-      return open_cuda(device, info, nvrtc);
-    };
-  } catch (const DeviceError& error) {
-    found.info.problem = error.what();
-  }
-  return found;
 }
-
-}  // namespace
 
 std::vector<FoundGpu> find_cuda_gpus() {
   int count = 0;
@@ -62,7 +77,7 @@ std::vector<FoundGpu> find_cuda_gpus() {
   if (count == 0) fail_device("NVIDIA's driver finds no card. Check nvidia-smi");
   std::vector<FoundGpu> gpus;
   gpus.reserve(count);
-  for (int ordinal = 0; ordinal < count; ++ordinal) gpus.push_back(describe_card(ordinal));
+  for (int ordinal = 0; ordinal < count; ++ordinal) gpus.push_back(offer_card(ordinal));
   return gpus;
 }
 

@@ -13,27 +13,9 @@
 namespace shoal {
 namespace {
 
-/// While it lives, the context is this thread's current one. Then the caller's is again.
-class InContext {
- public:
-  explicit InContext(cuda::Handle context) { SHOAL_CUDA(cuCtxPushCurrent, context); }
-  ~InContext() {
-    cuda::Handle ours = nullptr;
-    cuda::api().cuCtxPopCurrent(&ours);
-  }
-  InContext(const InContext&) = delete;
-  InContext& operator=(const InContext&) = delete;
-};
-
 cuda::Address address_of(DevicePlace place) {
   return std::bit_cast<cuda::Address>(place.block) + place.offset;
 }
-
-struct CudaQueue {
-  cuda::Handle context = nullptr;
-  cuda::Handle stream = nullptr;
-  Index local_memory = 0;
-};
 
 class CudaModule final : public DriverModule {
  public:
@@ -96,7 +78,7 @@ class CudaModule final : public DriverModule {
     return kernel;
   }
 
-  CudaQueue queue_;
+  const CudaQueue& queue_;
   std::string image_;
   cuda::Handle module_ = nullptr;
   std::map<std::string, Kernel> kernels_;
@@ -105,12 +87,15 @@ class CudaModule final : public DriverModule {
 class CudaDriver final : public Driver {
  public:
   CudaDriver(int device, const GpuInfo& info, Nvrtc nvrtc)
-      : name_(info.name), nvrtc_(std::move(nvrtc)), queue_{.local_memory = info.local_memory} {
-    SHOAL_CUDA(cuDevicePrimaryCtxRetain, &queue_.context, device);
+      : CudaDriver(own_queue_, info, std::move(nvrtc)) {
+    own_queue_.local_memory = info.local_memory;
+    SHOAL_CUDA(cuDevicePrimaryCtxRetain, &own_queue_.context, device);
     const InContext scope(queue_.context);
-    SHOAL_CUDA(cuStreamCreate, &queue_.stream, cuda::kNonBlockingStream);
+    SHOAL_CUDA(cuStreamCreate, &own_queue_.stream, cuda::kNonBlockingStream);
     for (cuda::Handle& event : marks_) SHOAL_CUDA(cuEventCreate, &event, cuda::kEventWithoutTiming);
   }
+  CudaDriver(const CudaQueue& queue, const GpuInfo& info, Nvrtc nvrtc)
+      : name_(info.name), nvrtc_(std::move(nvrtc)), queue_(queue) {}
 
   [[nodiscard]] void* allocate(Index bytes) override {
     const InContext scope(queue_.context);
@@ -199,7 +184,8 @@ class CudaDriver final : public Driver {
  private:
   std::string name_;
   Nvrtc nvrtc_;
-  CudaQueue queue_;
+  CudaQueue own_queue_;
+  const CudaQueue& queue_;
   std::array<cuda::Handle, 2> marks_{};
 };
 
@@ -207,6 +193,10 @@ class CudaDriver final : public Driver {
 
 std::unique_ptr<Driver> open_cuda(int device, const GpuInfo& info, const Nvrtc& nvrtc) {
   return std::make_unique<CudaDriver>(device, info, nvrtc);
+}
+
+std::unique_ptr<Driver> join_cuda(const CudaQueue& queue, const GpuInfo& info, const Nvrtc& nvrtc) {
+  return std::make_unique<CudaDriver>(queue, info, nvrtc);
 }
 
 }  // namespace shoal

@@ -30,6 +30,46 @@ std::string with_prelude(const std::string& source, bool is_card) {
                      source);
 }
 
+std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
+                                            const std::string& source) {
+  const std::string text = driver.translate(source);
+  const std::string recipe = driver.toolchain() + '\n' + text;
+  if (const auto binary = cache.find(recipe)) {
+    try {
+      return driver.load(*binary);
+    } catch (const DeviceError&) {
+      // The driver has changed in a way that its version does not show.
+    }
+  }
+  auto module = driver.build(text);
+  if (cache.keeps()) cache.keep(recipe, module->binary());
+  return module;
+}
+
+void launch_bound(DriverModule& module, std::string_view kernel, const Grid& grid,
+                  std::span<const Argument> arguments,
+                  const std::function<DevicePlace(const void*)>& place_of) {
+  if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
+  const auto bind = [&]<class T>(T value) -> BoundArgument {
+    if constexpr (std::is_pointer_v<T>) {
+      return place_of(value);
+    } else {
+      return value;
+    }
+  };
+  try {
+    if (grid.x > std::numeric_limits<int>::max() || grid.y > 65535 || grid.z > 65535) {
+      fail_device("{} x {} x {} work-groups are too many", grid.x, grid.y, grid.z);
+    }
+    std::vector<BoundArgument> bound;
+    bound.reserve(arguments.size());
+    for (const Argument& argument : arguments) bound.push_back(std::visit(bind, argument));
+    module.launch(std::string(kernel), grid, bound);
+  } catch (const DeviceError& error) {
+    fail_device("cannot launch kernel '{}': {}", kernel, error.what());
+  }
+}
+
 std::string_view fork_problem() {
   static const std::uint64_t kForksAtFirst = fork_count();
   if (fork_count() == kForksAtFirst) return "";
@@ -116,21 +156,6 @@ void DrivenGpu::wait() {
   in_turn([&] { driver_->wait(); });
 }
 
-std::unique_ptr<DriverModule> DrivenGpu::load_or_build(const std::string& source) {
-  const std::string text = driver_->translate(with_prelude(source, info_.is_card));
-  const std::string recipe = driver_->toolchain() + '\n' + text;
-  if (const auto binary = cache_.find(recipe)) {
-    try {
-      return driver_->load(*binary);
-    } catch (const DeviceError&) {
-      // The driver has changed in a way that its version does not show.
-    }
-  }
-  auto module = driver_->build(text);
-  if (cache_.keeps()) cache_.keep(recipe, module->binary());
-  return module;
-}
-
 const Program& DrivenGpu::program(const std::string& source) {
   return *on_device(info_, [&] {
     std::unique_lock lock(mutex_);
@@ -139,7 +164,7 @@ const Program& DrivenGpu::program(const std::string& source) {
     const std::lock_guard building(built.building);
     if (!built.module) {
       built.gpu = this;
-      built.module = load_or_build(source);
+      built.module = load_or_build(*driver_, cache_, with_prelude(source, info_.is_card));
     }
     return &built;
   });
@@ -147,26 +172,10 @@ const Program& DrivenGpu::program(const std::string& source) {
 
 void DrivenGpu::Built::launch(std::string_view kernel, const Grid& grid,
                               std::span<const Argument> arguments) const {
-  if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  const auto bind = [&]<class T>(T value) -> BoundArgument {
-    if constexpr (std::is_pointer_v<T>) {
-      return value == nullptr ? DevicePlace{} : gpu->memory_.find(value, 0);
-    } else {
-      return value;
-    }
-  };
   gpu->in_turn([&] {
-    try {
-      if (grid.x > std::numeric_limits<int>::max() || grid.y > 65535 || grid.z > 65535) {
-        fail_device("{} x {} x {} work-groups are too many", grid.x, grid.y, grid.z);
-      }
-      std::vector<BoundArgument> bound;
-      bound.reserve(arguments.size());
-      for (const Argument& argument : arguments) bound.push_back(std::visit(bind, argument));
-      module->launch(std::string(kernel), grid, bound);
-    } catch (const DeviceError& error) {
-      fail_device("cannot launch kernel '{}': {}", kernel, error.what());
-    }
+    launch_bound(*module, kernel, grid, arguments, [&](const void* address) {
+      return address == nullptr ? DevicePlace{} : gpu->memory_.find(address, 0);
+    });
   });
 }
 

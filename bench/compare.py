@@ -5,6 +5,8 @@
     compare.py swarm    scoring a swarm against JAX, and a swarm with one slow worker
     compare.py conv     an epoch of a convolutional net against PyTorch
     compare.py series   LSTMs on one long series, as a fleet and as a swarm, against both
+    compare.py ctc      the CTC loss and gradient against both, on the CPU or with --device
+    compare.py speech   the error rate and time of five seeds on the manifests in --data
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
     compare.py steps    the peak memory of an LSTM on ever longer series
@@ -29,6 +31,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from ctc_peers import CTC_WORKLOADS
 from peers import CONV_BATCH, CONV_NET, PEERS, WORKLOADS, Workload, conv_data, make_data, seconds_of
 from recurrent_peers import RECURRENT_WORKLOADS
 
@@ -188,6 +191,33 @@ def compare_series(args: argparse.Namespace, _folder: Path) -> None:
     print_row(f"{median(serial):.3g}", ratio(serial, chunked), ratio(chaotic, serial))
 
 
+def compare_ctc(args: argparse.Namespace, _folder: Path) -> None:
+    where = f"--threads={args.threads}", f"--device={args.device}"
+    peers = ("jax", "torch") if args.device == "cpu" else ("torch", "cudnn")
+    print_head("Workload", *(f"{peer}, ms" for peer in peers), "`bench`, ms", "Ratio")
+    for name in CTC_WORKLOADS:
+        commands = [(sys.executable, args.peers, name, peer, "--runs=7") for peer in peers]
+        commands.append((args.shoal, "bench", name, "--json", "--quiet"))
+        rounds = [
+            [run_json(*command, *where)["seconds"] for command in commands]
+            for _ in range(args.rounds)
+        ]
+        times = [f"{1000 * median(column):.3g}" for column in zip(*rounds, strict=True)]
+        theirs, ours = [min(own[:-1]) for own in rounds], [own[-1] for own in rounds]
+        print_row(f"`{name}`", *times, ratio(theirs, ours))
+
+
+def measure_speech(args: argparse.Namespace, folder: Path) -> None:
+    model = folder / "speech.shoal"
+    train = [args.shoal, "train", args.data / "train.csv", "--task=ctc", "--features=path"]
+    train += ["--target=text", f"--device={args.device}", f"--output={model}", "--json"]
+    print_head("Seed", "Files to model, s", "Token error rate")
+    for seed in range(5):
+        seconds = seconds_of(partial(run_json, *train, f"--seed={seed}"))
+        report = run_json(args.shoal, "eval", model, args.data / "test.csv", "--json")
+        print_row(seed, f"{seconds:.1f}", f"{RATE:.2%}")
+
+
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     rows = 2_000_000
     random = np.random.default_rng(0)
@@ -271,6 +301,8 @@ def main() -> None:
         "swarm": compare_swarm,
         "conv": compare_conv,
         "series": compare_series,
+        "ctc": compare_ctc,
+        "speech": measure_speech,
         "csv": compare_csv,
         "memory": measure_memory,
         "steps": measure_series_memory,
@@ -284,6 +316,8 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")
     parser.add_argument("--workloads", nargs="+", choices=trained, default=trained)
     parser.add_argument("--against", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--device", default="cpu", help="for ctc and speech")
+    parser.add_argument("--data", type=Path, default=Path(), help="has train.csv and test.csv")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()

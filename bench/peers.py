@@ -17,6 +17,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from ctc_peers import CTC_WORKLOADS
 from recurrent_peers import RECURRENT_WORKLOADS
 
 Array = Any  # NumPy's, JAX's or PyTorch's; they are imported only once the threads are set.
@@ -233,8 +234,9 @@ def seconds_of(run: Run) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=[*WORKLOADS, "conv", *RECURRENT_WORKLOADS])
-    parser.add_argument("peer", choices=PEERS)
+    others = RECURRENT_WORKLOADS | CTC_WORKLOADS
+    parser.add_argument("workload", choices=[*WORKLOADS, "conv", *others])
+    parser.add_argument("peer", choices=[*PEERS, "cudnn"])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--device", default="cpu", help="cpu, or a card such as cuda:0")
     parser.add_argument("--runs", type=int, default=3)
@@ -247,8 +249,8 @@ def main() -> None:
     if work is not None:
         makers = {"jax": swarm_on_jax, "torch": swarm_on_torch} if work.particles else PEERS
         versions = {peer: partial(make, work) for peer, make in makers.items()}
-    if lstms := RECURRENT_WORKLOADS.get(args.workload):
-        versions = {peer: partial(make, normal) for peer, make in lstms.items()}
+    if own := others.get(args.workload):
+        versions = {peer: partial(make, normal) for peer, make in own.items()}
     if args.peer not in versions:
         parser.error(f"{args.peer} has no version of {args.workload}")
     if args.device == "cpu":

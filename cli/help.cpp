@@ -110,8 +110,9 @@ const std::vector<Command>& commands() {
        "single (one net 10-50-1 on 100,000 rows), swarm (the loss of 256 such nets on 10,000 "
        "rows), swarm-async (pso with one slow worker), conv (an epoch of two convolutions on "
        "8,192 images), series (the gradient of an LSTM over 50,000 steps), series-fleet (500 LSTMs "
-       "on windows) or series-swarm (the loss of 1,024 on 10,000 steps). The time is the median of "
-       "several runs.",
+       "on windows), series-swarm (the loss of 1,024 on 10,000 steps), or the CTC loss and "
+       "gradient: ctc-letters (28 classes), ctc-words (5,000) or ctc-long (1,500 steps). The time "
+       "is the median of several runs.",
        {"shoal bench fleet --threads 2 --json"}},
   };
   return all;

@@ -9,10 +9,10 @@
 namespace shoal {
 namespace {
 
-constexpr Names<std::size_t, 10> kWorkloads{
+constexpr Names<std::size_t, 13> kWorkloads{
     "workload",
     {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv", "series",
-     "series-fleet", "series-swarm"}};
+     "series-fleet", "series-swarm", "ctc-letters", "ctc-words", "ctc-long"}};
 
 constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
 
@@ -21,7 +21,7 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
                         const char* epochs) {
     return Options{{"net", net}, {"optimizer", optimizer}, {"batch", batch}, {"epochs", epochs}};
   };
-  const std::array<std::pair<decltype(&measure_training), Workload>, 10> workloads{{
+  const std::array<std::pair<decltype(&measure_training), Workload>, 13> workloads{{
       {measure_training, {500, 2048, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
       {measure_training, {500, 2048, {23}, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
       {measure_training, {500, 2048, {4}, 1, steps("4:tanh", "adam", "64", "5")}},
@@ -42,6 +42,9 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
         steps("lstm:16", "pso", "0", "1").set("population", 1024),
         0,
         Reach::series}},
+      {measure_ctc, {1, 64, {28, 1, 150, 1, true}, 40, {}}},
+      {measure_ctc, {1, 64, {5000, 1, 150, 1, true}, 20, {}}},
+      {measure_ctc, {1, 16, {32, 1, 1500, 1, true}, 300, {}}},
   }};
   const auto& [measure, workload] = workloads.at(kWorkloads.parse(name));
   return measure(workload, engine);

@@ -49,6 +49,8 @@ Measurement measure_training(const Workload& workload, Engine& engine);
 Measurement measure_swarm(const Workload& workload, Engine& engine);
 /// A step of training on one whole series, and beside it the same in order and for a chaotic net.
 Measurement measure_series(const Workload& workload, Engine& engine);
+/// The CTC loss and its gradient. A row is a sequence of logits, and its targets are its labels.
+Measurement measure_ctc(const Workload& workload, Engine& engine);
 /// A swarm with no barrier on two workers, one of them slowed. It takes its own threads.
 Measurement measure_async(const Workload& workload, Engine& engine);
 

@@ -24,7 +24,7 @@ namespace shoal::HWY_NAMESPACE {
 template <class T, class F>
 double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, CtcRoom& room) {
   const T* const scores = batch.scores + item.first;
-  CtcPaths<F> paths(room, item.steps, batch.gradient != nullptr);
+  CtcPaths<F> paths(room, item.labels, batch.blank, item.steps, batch.gradient != nullptr);
   const double sum = paths.forward(scores, batch.stride);
   const bool goes_back = batch.gradient != nullptr && std::isfinite(sum);
   if (goes_back) paths.backward();
@@ -35,7 +35,7 @@ double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, 
       T* const gradient = batch.gradient + item.first + step * batch.stride;
       std::fill_n(gradient, batch.classes, 0);
       for (Index slot = 0; slot < std::ssize(classes); ++slot)
-        gradient[classes[slot]] = static_cast<T>(-item.scale * paths.shares(step)[slot]);
+        gradient[classes[slot]] -= static_cast<T>(item.scale * paths.shares(step)[slot]);
     }
     return -sum;
   }
@@ -58,7 +58,6 @@ template <class T>
 double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, CtcRoom& room) {
   double loss = item.labels.empty() ? 0 : HUGE_VAL;
   if (item.steps > 0 && item.steps >= least_steps(item.labels)) {
-    room.set_target(item.labels, batch.blank);
     loss = HUGE_VAL;
     // A float's powers are exact for so many steps, and for a loss of up to some millions.
     constexpr Index kMostSteps = 1 << 20;

@@ -21,17 +21,17 @@ namespace shoal::HWY_NAMESPACE {
 template <class F>
 class CtcPaths {
  public:
-  /// The room has the target, which fits its steps. There is at least one of those.
-  CtcPaths(CtcRoom& room, Index steps, bool goes_back)
+  /// The labels fit the steps, of which there is at least one.
+  CtcPaths(CtcRoom& room, std::span<const Label> labels, Label blank, Index steps, bool goes_back)
       : room_(room),
-        rows_{std::ssize(room.slots), steps, ceil_div(std::ssize(room.classes), kCount), nullptr},
+        rows_{std::ssize(labels), steps, choose_slots(labels, blank), nullptr},
         chances_(room.arrays<F>().chances.room(steps * width())),
         leg_(goes_back ? leg_steps() : 0) {
     auto* const places = room.arrays<F>().places.room(rows_.vectors() * kCount);
     std::fill_n(places, rows_.vectors() * kCount, 0);
     for (Index i = 0; i < rows_.labels; ++i) {
-      places[i] = room.slots[i] / kCount * 2 * kCount + room.slots[i] % kCount;
-      if (i > 0 && room.slots[i] == room.slots[i - 1]) places[i] = ~places[i];
+      places[i] = Rows::place_of(room.slots[i]);
+      if (i > 0 && labels[i] == labels[i - 1]) places[i] = ~places[i];
     }
     rows_.places = places;
     const Index kept = goes_back ? leg_ + ceil_div(steps, leg_) : 0;
@@ -81,7 +81,16 @@ class CtcPaths {
   using D = TagOf<F>;
   static constexpr Index kCount = W::kCount;
 
-  [[nodiscard]] Index width() const { return 2 * kCount * rows_.blocks; }
+  /// Returns how many there are. Where few labels could share one, looking them up would not pay.
+  Index choose_slots(std::span<const Label> labels, Label blank) {
+    room_.share_slots(labels, blank);
+    const Index shared = std::ssize(room_.classes);
+    if (shared > Rows::kMostShuffled * kCount && 2 * shared > std::ssize(labels))
+      room_.own_slots(labels, blank);
+    return std::ssize(room_.classes);
+  }
+
+  [[nodiscard]] Index width() const { return 2 * kCount * rows_.blocks(); }
 
   /// The rows of one *leg* of steps are kept for the way back, and of the others only the first,
   /// from which they are found again. So they stay in cache, and memory grows with the root of the
@@ -153,9 +162,14 @@ class CtcPaths {
       const auto blanks = rows.backward(step, own, history() + (step - begin) * rows.floats(),
                                         unit_, memory_, through);
       for (Index at = 0; at < width / 2; at += kCount) hn::Store(hn::Zero(D()), D(), own + at);
-      own[0] = hn::GetLane(hn::SumOfLanes(D(), blanks));
       const Index end = std::min(rows.labels, (rows.last(step) + 1) * kCount);
-      for (Index i = rows.first(step) * kCount; i < end; ++i) own[slots[i]] += through[i];
+      if (rows.has_own_slots()) {
+        for (Index at = rows.first(step) * kCount; at < end; at += kCount)
+          hn::Store(hn::Load(D(), through + at), D(), own + at);
+      } else {
+        for (Index i = rows.first(step) * kCount; i < end; ++i) own[slots[i]] += through[i];
+      }
+      own[rows.slots - 1] = hn::GetLane(hn::SumOfLanes(D(), blanks));
     }
     // Each step's own total has the roundings that its parts have, and so takes them out.
     for (Index step = begin, end = leg_begin(leg - 1); step < end; ++step) {

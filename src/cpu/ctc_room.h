@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 #include <vector>
 
@@ -37,9 +38,9 @@ struct CtcRoom {
     Reusable<F> softmax;
   };
 
-  /// Numbers the classes that these labels use, after the blank's 0.
-  void set_target(std::span<const Label> labels, Label blank) {
-    classes.assign(1, blank);
+  /// Gives a *slot* to each class that these labels use, and the last one to the blank.
+  void share_slots(std::span<const Label> labels, Label blank) {
+    classes.clear();
     slots.clear();
     for (const Label label : labels) {
       if (label >= std::ssize(slot_of_)) slot_of_.resize(Index{label} + 1);
@@ -51,6 +52,15 @@ struct CtcRoom {
       }
       slots.push_back(slot);
     }
+    classes.push_back(blank);
+  }
+
+  /// The same with a slot for each label, so that a class may have several.
+  void own_slots(std::span<const Label> labels, Label blank) {
+    classes.assign(labels.begin(), labels.end());
+    classes.push_back(blank);
+    slots.resize(labels.size());
+    std::iota(slots.begin(), slots.end(), 0);
   }
 
   template <class F>

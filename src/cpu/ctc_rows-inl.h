@@ -18,8 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE {
 
-/// The classes that a target uses are numbered as *slots*, from the blank's 0. A step's *chances*
-/// are their probabilities, as Wide vectors.
+/// A step's *chances* are the probabilities of a CtcRoom's slots, as Wide vectors.
 template <class F>
 struct CtcRows {
   using W = Wide<F>;
@@ -30,13 +29,20 @@ struct CtcRows {
   /// In so many steps a mantissa drifts by less than 2^40, and two can still be multiplied.
   static constexpr Index kTidyEvery = 16;
 
+  /// For so many vectors of slots, shuffles take less time than a gather.
+  static constexpr Index kMostShuffled = kCount < 4 ? 0 : 4;
+
   Index labels;
   Index steps;
-  Index blocks;  ///< The vectors of slots.
+  Index slots;
   /// For each pair: where its label's mantissa lies among the chances. It is negated, and less 1,
   /// if the label before is the same, and so cannot be left without a blank.
   const Slot* places;
 
+  /// Of a slot's mantissa among the chances.
+  static Index place_of(Index slot) { return slot / kCount * 2 * kCount + slot % kCount; }
+  [[nodiscard]] bool has_own_slots() const { return slots > labels; }
+  [[nodiscard]] Index blocks() const { return ceil_div(slots, kCount); }
   [[nodiscard]] Index vectors() const { return labels / kCount + 1; }
   [[nodiscard]] Index floats() const { return vectors() * kPairs; }
   /// The vectors that a path can be in at this step: it has had time to come, and has time to end.
@@ -55,7 +61,7 @@ struct CtcRows {
   HWY_INLINE void forward(Index step, const F* chances, const F* from, F* to) const {
     const auto up = turn(-1);
     const auto is_first = hn::FirstN(D(), 1);
-    const W blank_chance{W::all(chances[0]), W::all(chances[kCount])};
+    const W blank_chance = chance_of_blank(chances);
     const Index end = last(step) + 1;
     W below = W::zero();
     for (Index v = first(step); v < end; ++v) {
@@ -77,7 +83,7 @@ struct CtcRows {
                                F* through) const {
     const auto down = turn(1);
     const auto is_inner = hn::FirstN(D(), kCount - 1);
-    const W blank_chance{W::all(chances[0]), W::all(chances[kCount])};
+    const W blank_chance = chance_of_blank(chances);
     const Index begin = first(step);
     W above = W::zero();
     auto blanks = hn::Zero(D());
@@ -108,17 +114,21 @@ struct CtcRows {
     return hn::RebindMask(D(), hn::Lt(hn::Load(Slots(), places + v * kCount), hn::Zero(Slots())));
   }
 
+  [[nodiscard]] HWY_INLINE W chance_of_blank(const F* chances) const {
+    const F* own = chances + place_of(slots - 1);
+    return {W::all(own[0]), W::all(own[kCount])};
+  }
+
   [[nodiscard]] HWY_INLINE W chance(Index v, const F* chances) const {
+    if (has_own_slots()) return W::load(chances + 2 * v * kCount);
     auto own = hn::Load(Slots(), places + v * kCount);
     own = hn::Xor(own, hn::BroadcastSignBit(own));
-    // A few shuffles take less time than a gather.
-    constexpr Index kMostShuffled = kCount < 4 ? 0 : 4;
-    if (blocks > kMostShuffled)
+    if (blocks() > kMostShuffled)
       return {hn::GatherIndex(D(), chances, own), hn::GatherIndex(D(), chances + kCount, own)};
     const auto lanes = hn::IndicesFromVec(D(), hn::And(own, hn::Set(Slots(), kCount - 1)));
     W found = W::load(chances).pick(lanes);
     SHOAL_UNROLL for (Index block = 1; block < kMostShuffled; ++block) {
-      if (block == blocks) break;
+      if (block == blocks()) break;
       const auto is_here = hn::Gt(own, hn::Set(Slots(), static_cast<Slot>(2 * block * kCount - 1)));
       found = select(hn::RebindMask(D(), is_here),
                      W::load(chances + 2 * block * kCount).pick(lanes), found);

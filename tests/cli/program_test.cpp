@@ -71,6 +71,12 @@ TEST_F(Program, BenchTimesASwarmsScoresWithinItsGenerations) {
   EXPECT_GE(result["generation_seconds"], result["seconds"]);
 }
 
+TEST_F(Program, BenchTimesTheCtcLoss) {
+  const auto result = nlohmann::json::parse(run("shoal bench ctc-letters --json").out);
+  EXPECT_NEAR(result["gflops"].get<double>() * result["seconds"].get<double>(),
+              2e-9 * 64 * 150 * (4 * 81 + 2 * 28), 1e-9);
+}
+
 TEST_F(Program, HasHelpAndAVersion) {
   EXPECT_THAT(run("shoal --version").out, MatchesRegex("shoal [0-9]+\\.[0-9]+\\.[0-9]+\n"));
   EXPECT_THAT(run("shoal --help").out, AllOf(HasSubstr("train DATA"), HasSubstr("bench WORKLOAD")));

@@ -9,12 +9,12 @@
 #include "ctc.h"
 #pragma GCC visibility pop
 
+#include "base/shelf.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
 #include "cpu/cpu_ops.h"
 #include "gpu/gpu_lattice.h"
 #include "guest_gpu.h"
-#include "shelf.h"
 
 namespace shoal {
 namespace {
@@ -68,8 +68,8 @@ struct CudaSession : Session {
   GpuLattice lattice;
 };
 
-constinit Shelf<CpuSession> cpu_sessions;
-constinit Shelf<CudaSession> cuda_sessions;
+constinit Shelf<CpuSession, 128> cpu_sessions;
+constinit Shelf<CudaSession, 128> cuda_sessions;
 constinit thread_local const char* last_failure = nullptr;
 
 /// So that the gradient of its steps is set to 0.

@@ -1,15 +1,12 @@
 #include "matrix/ctc_engine.h"
 
-#include <array>
-#include <atomic>
-
+#include "base/shelf.h"
 #include "cpu/cpu_ops.h"
 
 namespace shoal::detail {
 namespace {
 
-/// It has no lock that a fork could leave held, and no destructor to wait for threads at exit.
-std::array<std::atomic<CtcEngine*>, 16> idle_engines{};
+constinit Shelf<CtcEngine, 16> idle_engines;
 
 }  // namespace
 
@@ -21,19 +18,13 @@ CtcEngine::CtcEngine(const std::shared_ptr<Gpu>& gpu, int threads)
 std::unique_ptr<CtcEngine> CtcEngine::take(const std::shared_ptr<Gpu>& gpu, int threads) {
   static const int cores = usable_cores();
   threads = gpu ? 1 : threads == 0 ? cores : threads;
-  for (std::atomic<CtcEngine*>& place : idle_engines) {
-    std::unique_ptr<CtcEngine> engine(place.exchange(nullptr));
-    if (!engine) continue;
-    if (engine->gpu_ == gpu.get() && engine->pool_.size() == threads) return engine;
-    keep(std::move(engine));
-  }
-  return std::make_unique<CtcEngine>(gpu, threads);
+  auto engine = idle_engines.take(
+      [&](const CtcEngine& own) { return own.gpu_ == gpu.get() && own.pool_.size() == threads; });
+  return engine ? std::move(engine) : std::make_unique<CtcEngine>(gpu, threads);
 }
 
 void CtcEngine::keep(std::unique_ptr<CtcEngine> engine) {
-  // Each one pushes the next along, up to a free place or off the end.
-  for (auto place = idle_engines.begin(); engine && place != idle_engines.end(); ++place)
-    engine.reset(place->exchange(engine.release()));
+  idle_engines.put(std::move(engine));
 }
 
 CtcLattice& CtcEngine::lattice() {

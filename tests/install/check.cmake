@@ -12,6 +12,12 @@ endfunction()
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${work}/staged)
 file(RENAME ${work}/staged ${work}/prefix)
 run(${work}/prefix/bin/shoal --version)
+file(WRITE ${work}/client.cpp "#include <ctc.h>\nint main() { return get_warpctc_version() - 2; }")
+file(GLOB_RECURSE warpctc ${work}/prefix/libwarpctc.so)
+cmake_path(GET warpctc PARENT_PATH lib)
+run(${COMPILER} ${work}/client.cpp -I${work}/prefix/include -L${lib} -Wl,-rpath,${lib} -lwarpctc
+    -o ${work}/client)
+run(${work}/client)
 run(${CMAKE_COMMAND} -S ${SOURCE}/examples/cpp -B ${work}/example
     -D CMAKE_PREFIX_PATH=${work}/prefix -D CMAKE_CXX_COMPILER=${COMPILER})
 run(${CMAKE_COMMAND} --build ${work}/example)

@@ -204,6 +204,18 @@ static void check_contexts(int device) {
   unsetenv("SHOAL_NVRTC");
 }
 
+/* In the cost of even logits, on a batch that is large enough to share between threads. */
+static double large_error(unsigned threads) {
+  enum { kMany = 64, kLong = 100 };
+  static float scores[kLong * kMany * kClasses];
+  int labels[kMany], counts[kMany], steps[kMany];
+  float costs[kMany];
+  for (int i = 0; i < kMany; ++i) labels[i] = counts[i] = 1, steps[i] = kLong;
+  const ctcOptions options = {CTC_CPU, {threads}, 0};
+  compute_ctc_loss(scores, NULL, labels, counts, steps, kClasses, kMany, costs, labels, options);
+  return fmax(costs[0], costs[kMany - 1]) + log(kLong * (kLong + 1) / 2) - kLong * log(kClasses);
+}
+
 int main(int count, char** words) {
   int device = 0;
   CHECK(get_warpctc_version() == 2);
@@ -222,7 +234,11 @@ int main(int count, char** words) {
   for (int i = 0; i < 4; ++i) CHECK(pthread_create(&threads[i], NULL, check_forms, NULL) == 0);
   for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
 
+  for (unsigned count = 0; count < 3; ++count) CHECK(fabs(large_error(count)) < 1e-4);
   if (fork() == 0) {
+#ifndef __SANITIZE_THREAD__
+    CHECK(fabs(large_error(2)) < 1e-4);
+#endif
     Batch batch = example();
     _exit(compute(&batch, 1));
   }

@@ -2,13 +2,14 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <memory>
 
 namespace shoal {
 
 /// Keeps things that are slow to make between the calls of any threads. It has no lock for a fork()
 /// to catch, and nothing to destroy at exit.
-template <class Thing>
+template <class Thing, std::size_t kPlaces>
 class Shelf {
  public:
   /// Null if none suits.
@@ -23,18 +24,14 @@ class Shelf {
     return nullptr;
   }
 
-  /// If it is full, another is destroyed.
+  /// It pushes the others along, up to a free place or off the end, where the oldest is destroyed.
   void put(std::unique_ptr<Thing> thing) {
-    Thing* const own = thing.release();
-    for (auto& place : places_) {
-      if (Thing* none = nullptr; place.compare_exchange_strong(none, own)) return;
-    }
-    thing.reset(places_[evicted_++ % places_.size()].exchange(own));
+    for (auto place = places_.begin(); thing && place != places_.end(); ++place)
+      thing.reset(place->exchange(thing.release()));
   }
 
  private:
-  std::array<std::atomic<Thing*>, 128> places_{};
-  std::atomic<unsigned> evicted_{0};
+  std::array<std::atomic<Thing*>, kPlaces> places_{};
 };
 
 }  // namespace shoal

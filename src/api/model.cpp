@@ -120,9 +120,10 @@ Prediction Model::align(const Data& data, const Options& options) const {
 Prediction Model::forecast(const Data& history, const Options& options) const {
   if (fleet_->schema.horizon == 0)
     fail_usage("this model does not forecast, since it was trained {}; use predict",
-               fleet_->schema.sequence ? "with --sequence"
-               : fleet_->schema.clock  ? "with --horizon 0"
-                                       : "without --time");
+               fleet_->schema.recording  ? "on recordings"
+               : fleet_->schema.sequence ? "with --sequence"
+               : fleet_->schema.clock    ? "with --horizon 0"
+                                         : "without --time");
   const Settings settings(options.values());
   const auto output =
       checked_result(settings, {path_of(history), file_, settings.text("future").value_or("")});

@@ -292,28 +292,19 @@ class SchemaBuilder {
     return candidate;
   }
 
-  /// The column that names each row's recording, if there is one. For transcripts there must be,
-  /// unless the rows are steps. Otherwise, if it is not in --features, its files must exist.
+  /// Transcripts need them, unless the rows are steps.
   [[nodiscard]] std::optional<Index> find_recordings() const {
     const bool named = !roles_.features.empty();
     const bool needed = schema_.task == Task::ctc && !schema_.sequence;
     const bool has_steps = schema_.clock || schema_.sequence || schema_.image;
-    std::vector<std::string> found;
-    for (std::size_t i = 0; i < frame_.columns.size() && !has_steps; ++i) {
-      const Column& column = frame_.columns[i];
-      if (role_of_[i] != (named ? "--features" : "") || column.kind != Column::Kind::text ||
-          categorical_[i] || frame_.labels.has(column.name))
-        continue;
-      const bool is_only = roles_.features.size() == 1;
-      if (names_recordings(column) ? named || needed || finds_recordings(frame_, column)
-                                   : is_only && (needed || finds_recordings(frame_, column)))
-        found.push_back(column.name);
+    std::vector<Index> free;
+    for (Index i = 0; i < std::ssize(frame_.columns) && !has_steps; ++i) {
+      if (role_of_[i] == (named ? "--features" : "") && is_text(i) && !categorical_[i] &&
+          !frame_.labels.has(frame_.columns[i].name))
+        free.push_back(i);
     }
-    if (found.size() > 1)
-      fail_usage("the columns {} all name recordings; choose one with --features",
-                 quote_some(found));
-    if (!found.empty()) return table_.find(found.front());
-    if (!needed) return std::nullopt;
+    const auto found = find_recording_column(frame_, free, std::ssize(roles_.features), needed);
+    if (found || !needed) return found;
     fail_usage(
         "--task ctc needs a column that names a sound file or a .npy matrix for each row{}; give "
         "it in --features, or if the rows are steps, group them with --sequence",
@@ -442,6 +433,7 @@ void refuse_no_target() {
 
 void Roles::request_columns(CsvRequest& request) const {
   request.skip_others = !features.empty();
+  request.every_row = task == Task::ctc && !sequence;  // A transcript may be "Total".
   append(request.skipped, ignored);
   append(request.as_found, features);
   append(request.as_found, known);

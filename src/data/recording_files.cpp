@@ -10,6 +10,28 @@
 namespace shoal {
 namespace {
 
+/// Whether most of its values end as the name of a sound or a matrix does.
+bool names_recordings(const Column& column) {
+  Index balance = 0;
+  for (Index code = 0; code < column.texts.size(); ++code) {
+    const std::string_view text = column.texts[code];
+    if (!text.empty()) balance += names_sound(text) || has_extension(text, ".npy") ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+/// Whether some of its first values name files that exist.
+bool finds_recordings(const Frame& frame, const Column& column) {
+  constexpr Index kMostTried = 20;
+  for (Index code = 0; code < std::min(column.texts.size(), kMostTried); ++code) {
+    std::error_code error;
+    if (std::filesystem::is_regular_file(std::filesystem::path(frame.folder) / column.texts[code],
+                                         error))
+      return true;
+  }
+  return false;
+}
+
 /// Sound's frames are stacked so far that all but one in a hundred of the transcripts still fit.
 /// Those that never could have no say.
 Index usual_stack(Columns& table, const Schema& schema, const RecordingForm& form,
@@ -63,24 +85,22 @@ bool names_sound(std::string_view path) {
                              [&](const char* end) { return has_extension(path, end); });
 }
 
-bool names_recordings(const Column& column) {
-  Index balance = 0;
-  for (Index code = 0; code < column.texts.size(); ++code) {
-    const std::string_view text = column.texts[code];
-    if (!text.empty()) balance += names_sound(text) || has_extension(text, ".npy") ? 1 : -1;
+std::optional<Index> find_recording_column(const Frame& frame, std::span<const Index> columns,
+                                           Index named, bool needed) {
+  std::optional<Index> found;
+  for (const Index i : columns) {
+    const Column& column = frame.columns[i];
+    const bool fits = names_recordings(column)
+                          ? needed || named > 0 || finds_recordings(frame, column)
+                          : needed && named == 1;
+    if (!fits) continue;
+    if (found) {
+      fail_usage("the columns {} and {} both name recordings; choose one with --features",
+                 quote(frame.columns[*found].name), quote(column.name));
+    }
+    found = i;
   }
-  return balance > 0;
-}
-
-bool finds_recordings(const Frame& frame, const Column& column) {
-  constexpr Index kMostTried = 20;
-  for (Index code = 0; code < std::min(column.texts.size(), kMostTried); ++code) {
-    std::error_code error;
-    if (std::filesystem::is_regular_file(std::filesystem::path(frame.folder) / column.texts[code],
-                                         error))
-      return true;
-  }
-  return false;
+  return found;
 }
 
 double RecordingFile::least_frames(const RecordingForm& form) const {

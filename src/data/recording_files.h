@@ -15,10 +15,12 @@ namespace shoal {
 
 /// Whether it ends as the name of a sound file does.
 bool names_sound(std::string_view path);
-/// Whether most values of a text column end so, or in .npy.
-bool names_recordings(const Column& column);
-/// Whether some of its first values name files that exist.
-bool finds_recordings(const Frame& frame, const Column& column);
+
+/// Which of some text columns names each row's recording, if any. `named` counts the user's
+/// --features. Unless a column is among them or one is `needed`, its files must also exist. If both
+/// hold for one alone, its values may end in any way.
+std::optional<Index> find_recording_column(const Frame& frame, std::span<const Index> columns,
+                                           Index named, bool needed);
 
 /// One of the files that a column names, as far as its start tells.
 struct RecordingFile {

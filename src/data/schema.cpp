@@ -29,7 +29,7 @@ Index Schema::answers() const {
 }
 
 void Schema::request_columns(Use use, CsvRequest& request) const {
-  request.every_row = use == Use::predict;
+  request.every_row = use == Use::predict || recording;
   request.likely_decimal = decimal;
   if (by_position) return;
   request.skip_others = true;

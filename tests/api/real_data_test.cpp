@@ -38,6 +38,14 @@ TEST_F(RealData, Penguins) {
   EXPECT_GE(median_of_five_seeds("penguins", "csv", "species", "accuracy"), 0.97);
 }
 
+TEST_F(RealData, SpokenDigits) {
+  const Options options{{"task", "ctc"}, {"target", "text"}, {"epochs", "10"}};
+  const Model model = train(shared_data("speech/train.csv"), options).model;
+  const auto score = json_of(model.evaluate(shared_data("speech/test.csv")))["scores"][0];
+  EXPECT_EQ(score["tokens"], 300);
+  EXPECT_LT(score["token_error_rate"], 0.15);
+}
+
 TEST_F(RealData, Adult) {
   EXPECT_GE(median_of_five_seeds("adult", "csv.gz", "income", "accuracy"), 0.855);
 }

@@ -2,6 +2,7 @@
 
 #include "support/forecasts.h"
 #include "support/shell.h"
+#include "support/tones.h"
 
 namespace shoal::test {
 namespace {
@@ -29,6 +30,22 @@ TEST_F(Program, ForecastsBacktestsAndReports) {
   EXPECT_THAT(run("shoal backtest" + options + " -o f.csv").out, HasSubstr("seasonal naive"));
   EXPECT_THAT(folder.read("f.csv"), StartsWith("id,t,cutoff,y,prediction\nu,54,53,"));
   EXPECT_EQ(run("shoal backtest" + options + " -o -").out, folder.read("f.csv"));
+}
+
+TEST_F(Program, TranscribesAndAlignsFromAnyFolder) {
+  folder.write("t.csv", write_tones(folder, ".wav") + "gone.wav,a\n");
+  const Result trained =
+      run("mkdir sub && cd sub && shoal train ../t.csv --task ctc --features path --target y "
+          "--net bigru:8 --batch 8 --lr 0.03 --epochs 30 -o ../m.shoal");
+  EXPECT_THAT(trained.out, AllOf(HasSubstr("token_error_rate"), HasSubstr("substituted")));
+  EXPECT_THAT(trained.err, HasSubstr("will not be trained on:\n  line 42: "));
+  const std::string piped = "printf 'path\\n_cab.wav\\n' | shoal ";
+  EXPECT_EQ(run(piped + "predict m.shoal - --beam 5").out, "path,prediction\n_cab.wav,cab\n");
+  EXPECT_THAT(run(piped + "align m.shoal -").out,
+              StartsWith("path,token,start,end,probability\n_cab.wav,c,"));
+  EXPECT_THAT(run("shoal eval m.shoal t.csv").out, HasSubstr("40 recordings (without 1 that"));
+  EXPECT_EQ(run("shoal align m.shoal t.csv --strict").status, 1);
+  EXPECT_THAT(run("shoal predict m.shoal _a.wav").err, HasSubstr("is sound, not a table"));
 }
 
 TEST_F(Program, TrainsPredictsScoresAndDescribes) {

@@ -1,7 +1,7 @@
 #include "model/model_file.h"
 
 #include "io/safetensors.h"
-#include "support/jobs.h"
+#include "support/tones.h"
 
 namespace shoal::test {
 namespace {
@@ -92,6 +92,26 @@ TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
   EXPECT_EQ(refusal(architecture("3", "2")), "no error");
   EXPECT_THAT(refusal(architecture("3000000000000", "2")), HasSubstr("too short"));
   EXPECT_THAT(refusal(architecture("3", "2000000000")), HasSubstr("too short"));
+}
+
+TEST_F(ModelFile, IsRefusedIfItsRecordingsOrTokensAreInconsistent) {
+  const Options options{{"task", "ctc"}, {"net", "none"}, {"epochs", "0"}, {"output", path}};
+  const auto schema = json_of(train_on(write_tones(folder, ".wav", 5), options).report)["schema"];
+  const auto refusal_with = [&](const char* place, const nlohmann::json& value) {
+    nlohmann::json changed = schema;
+    changed[nlohmann::json::json_pointer(place)] = value;
+    return refusal(with_metadata("schema", changed.dump()));
+  };
+  EXPECT_EQ(refusal_with("/recording/stack", 3), "no error");
+  for (const char* place : {"/recording/stack", "/recording/width", "/recording/sound/rate",
+                            "/recording/sound/window", "/recording/sound/hop"}) {
+    for (const Index value : {Index{0}, Index{1} << 62})
+      EXPECT_THAT(refusal_with(place, value), HasSubstr("malformed")) << place;
+  }
+  for (const char* token : {"", "a", "bb"})
+    EXPECT_THAT(refusal_with("/targets/0/alphabet/1", token), HasSubstr("tokens are malformed"));
+  EXPECT_THAT(refusal_with("/features/0/kind", "number"), HasSubstr("do not suit"));
+  EXPECT_THAT(refusal_with("/task", "regression"), HasSubstr("loss does not suit"));
 }
 
 using OldFiles = Jobs;

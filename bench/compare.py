@@ -215,7 +215,7 @@ def measure_speech(args: argparse.Namespace, folder: Path) -> None:
     for seed in range(5):
         seconds = seconds_of(partial(run_json, *train, f"--seed={seed}"))
         report = run_json(args.shoal, "eval", model, args.data / "test.csv", "--json")
-        print_row(seed, f"{seconds:.1f}", f"{RATE:.2%}")
+        print_row(seed, f"{seconds:.1f}", f"{report['scores'][0]['token_error_rate']:.2%}")
 
 
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:

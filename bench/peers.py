@@ -253,6 +253,8 @@ def main() -> None:
         versions = {peer: partial(make, normal) for peer, make in own.items()}
     if args.peer not in versions:
         parser.error(f"{args.peer} has no version of {args.workload}")
+    if args.device == "cpu" and args.peer == "cudnn":
+        parser.error(f"cudnn has no version of {args.workload} for the CPU")
     if args.device == "cpu":
         os.environ["JAX_PLATFORMS"] = "cpu"
         run = versions[args.peer]()

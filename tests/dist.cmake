@@ -7,7 +7,8 @@ install(TARGETS fake_cuda fake_nvrtc DESTINATION tests/fake_cuda ${dist})
 install(DIRECTORY fixtures DESTINATION tests ${dist})
 install(DIRECTORY ../docs ../examples DESTINATION . ${dist})
 install(FILES ../README.md DESTINATION . ${dist})
-install(PROGRAMS ../bench/peers.py DESTINATION bench ${dist})
+install(DIRECTORY ../bench DESTINATION . ${dist} USE_SOURCE_PERMISSIONS
+        FILES_MATCHING PATTERN *peers.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS ../scripts/gpu-check DESTINATION scripts ${dist})
 
 add_custom_target(dist

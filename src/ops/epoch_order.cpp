@@ -25,8 +25,8 @@ void EpochOrder::read(const RowSource& source, Index first, std::span<Index> row
     // A bucket's first row before the sorting is a random number, and so ranks it.
     std::array<Index, kBuckets> places{};
     std::iota(places.begin(), places.end(), 0);
-    std::ranges::sort(std::span(places).first(whole), {},
-                      [&](Index place) { return window[place * bucket]; });
+    std::ranges::stable_sort(std::span(places).first(whole), {},
+                             [&](Index place) { return window[place * bucket]; });
     std::ranges::stable_sort(std::span(window).first(whole * bucket), {},
                              [&](Index row) { return source.history(row).steps(); });
     for (Index i = std::max<Index>(0, first - at); i < std::ssize(window) && !rows.empty(); ++i) {

@@ -36,6 +36,8 @@ for use in Reference.*:tests/fixtures/torch_answers.json Devices.*:bin/shoal; do
   mv whole "shoal/${use#*:}"
 done
 
+python3 -B shoal/bench/peers.py --help | grep -q ctc-long
+
 # Real timings take minutes on PoCL, so known ones stand in for them.
 mv shoal/bin/shoal shoal/bin/real
 cat >shoal/bin/shoal <<'END'
@@ -49,7 +51,8 @@ END
 cat >peers <<'END'
 #!/bin/sh
 case "$*" in
-  *"fleet torch"*) echo '{"seconds": 10}' ;;
+  *"fleet torch"*) echo '{"seconds": 11}' ;;
+  *"fleet cudnn"*) echo '{"seconds": 10}' ;;
   *"fleet jax"*) echo '{"seconds": 2}' ;;
 esac
 END

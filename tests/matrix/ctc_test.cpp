@@ -105,8 +105,8 @@ TEST_P(CtcLoss, IsTheSumOverEveryPath) {
     for (Index item = 0; item < std::ssize(cases); ++item) {
       const double loss = cases[item].brute_force();
       for (const double own : {found.items[item], alone.items[item]})
-        RC_ASSERT(std::isinf(loss) ? own == loss
-                                   : std::abs(own - loss) <= tolerance * (1 + std::abs(loss)));
+        RC_ASSERT((std::isinf(loss) ? own == loss
+                                    : std::abs(own - loss) <= tolerance * (1 + std::abs(loss))));
       std::vector<double> gradient = cases[item].answer().gradient;
       gradient.resize(3 * task.scores.n_slices);
       for (Index i = 0; i < std::ssize(gradient); ++i)

@@ -21,8 +21,8 @@ namespace {
 
 /// The CPU needs none, but some clients would turn a size of 0 into a null pointer.
 constexpr std::size_t kWorkspaceUnit = 256;
-/// Only a logit such as -1e30, which stands for minus infinity, gives so large a cost.
-constexpr double kMaskedCost = 1e20;
+/// The caller's workspace is held to this, unless one sequence needs more.
+constexpr Index kRoundBytes = Index{1} << 30;
 
 /// The lengths of a batch, as the caller gave them.
 struct Lengths {
@@ -59,9 +59,7 @@ struct CpuSession : Session {
 
 struct CudaSession : Session {
   explicit CudaSession(const HostContext& context)
-      : context(context),
-        gpu(std::make_shared<GuestGpu>(context)),
-        lattice(gpu, GpuLattice::kLargestRound) {}
+      : context(context), gpu(std::make_shared<GuestGpu>(context)), lattice(gpu, kRoundBytes) {}
 
   HostContext context;
   std::shared_ptr<GuestGpu> gpu;
@@ -71,12 +69,6 @@ struct CudaSession : Session {
 constinit Shelf<CpuSession, 128> cpu_sessions;
 constinit Shelf<CudaSession, 128> cuda_sessions;
 constinit thread_local const char* last_failure = nullptr;
-
-/// So that the gradient of its steps is set to 0.
-void silence(CtcItem& item) {
-  item.labels = {};
-  item.scale = 0;
-}
 
 void list_items(Session& session, const Lengths& lengths, const int* labels, Label blank) {
   session.items.clear();
@@ -89,9 +81,10 @@ void list_items(Session& session, const Lengths& lengths, const int* labels, Lab
     labels += item.labels.size();
     session.is_bad.push_back(is_lost || lengths.steps[i] < 0 ||
                              std::ranges::any_of(item.labels, [&](Label label) {
-                               return label < 0 || label >= lengths.classes || label == blank;
+                               return !is_label(label, lengths.classes, blank);
                              }));
-    if (session.is_bad.back()) silence(item);
+    // So that the gradient of its steps is set to 0.
+    if (session.is_bad.back()) item = {item.first, item.steps, {}, 0};
     session.items.push_back(item);
   }
 }
@@ -109,23 +102,11 @@ struct Call {
   ctcStatus_t run(Session& session, CtcLattice& lattice) const {
     list_items(session, lengths, labels, options.blank_label);
     session.losses.resize(lengths.items);
-    CtcBatch<T> batch{
-        scores,        lengths.classes, lengths.items * lengths.classes, options.blank_label, true,
-        session.items, gradient};
-    lattice.run(batch, session.losses);
-
-    std::vector<CtcItem> masked;
-    for (Index i = 0; i < lengths.items; ++i) {
-      double& loss = session.losses[i];
-      if (loss > kMaskedCost && std::isfinite(loss)) {
-        loss = HUGE_VAL;
-        silence(masked.emplace_back(session.items[i]));
-      }
-      costs[i] = static_cast<T>(session.is_bad[i] ? NAN : loss);
-    }
-    batch.items = masked;
-    if (!masked.empty() && gradient != nullptr)
-      lattice.run(batch, std::span(session.losses).first(masked.size()));
+    lattice.run(CtcBatch<T>{scores, lengths.classes, lengths.items * lengths.classes,
+                            options.blank_label, true, session.items, gradient},
+                session.losses);
+    for (Index i = 0; i < lengths.items; ++i)
+      costs[i] = static_cast<T>(session.is_bad[i] ? NAN : session.losses[i]);
     return std::ranges::count(session.is_bad, true) > 0 ? CTC_STATUS_INVALID_VALUE
                                                         : CTC_STATUS_SUCCESS;
   }
@@ -219,7 +200,7 @@ ctcStatus_t size_workspace(const Lengths& lengths, Index score_bytes, ctcCompute
     const double most =
         GpuLattice::most_bytes({lengths.items, lengths.most(lengths.steps),
                                 lengths.most(lengths.labels), lengths.classes, score_bytes},
-                               GpuLattice::kLargestRound);
+                               kRoundBytes);
     if (most > 1e18) return CTC_STATUS_INVALID_VALUE;
     *bytes = round_up(static_cast<Index>(most), kWorkspaceUnit);
   }

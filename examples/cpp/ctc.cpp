@@ -23,7 +23,7 @@ int main() {
   std::printf("loss %.3f, by a at step 0 %.3f\n", losses.sum, gradient(1, 0, 0));
 
   std::printf("greedy: %s\n", text(shoal::ctc_greedy(logits).items[0].labels).c_str());
-  const auto found = shoal::ctc_beam_search(logits, {}, {.width = 10, .best = 3});
+  const auto found = shoal::ctc_beam_search(logits, {}, {.width = 10, .n_best = 3});
   for (const shoal::CtcHypothesis& own : found.items[0])
     std::printf("beam: %s %.3f\n", text(own.labels).c_str(), std::exp(own.log_probability));
 

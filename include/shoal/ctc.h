@@ -1,8 +1,9 @@
 // Connectionist temporal classification: the loss, decoding and alignment.
 //
 // Scores are a cube of classes x batch x steps, which in memory is PyTorch's T x N x C. An item is
-// one sequence of the batch. A score of minus infinity rules its class out at that step. Sizes or
-// options that cannot be right are a UsageError. Any thread may call these functions.
+// one sequence of the batch. A score of minus infinity, or a mask such as -1e30, rules its class
+// out at that step. Sizes or options that cannot be right are a UsageError. Any thread may call
+// these functions.
 
 #pragma once
 
@@ -26,7 +27,7 @@ struct CtcOptions {
   /// An item with a problem makes the call throw an Error that names it. With this it is listed in
   /// the result instead, and the other items are answered as if it were not there.
   bool skip_problems = false;
-  int threads = 0;  ///< On the CPU; 0 for every core allowed. No result depends on it.
+  int threads = 0;  ///< The most to use on the CPU; 0 for all cores. No result depends on it.
 };
 
 /// What one item should spell.
@@ -106,7 +107,7 @@ template <class T>
 
 struct CtcBeam {
   std::int64_t width = 10;  ///< How many prefixes are kept from one step to the next.
-  std::int64_t best = 1;    ///< How many hypotheses to return, up to the width.
+  std::int64_t n_best = 1;  ///< How many hypotheses to return, up to the width.
   /// A step whose blank has a higher probability is taken as a blank alone, which saves time.
   double blank_threshold = 1;
 };

@@ -37,12 +37,14 @@ double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, 
       for (Index slot = 0; slot < std::ssize(classes); ++slot)
         gradient[classes[slot]] -= static_cast<T>(item.scale * paths.shares(step)[slot]);
     }
-    return -sum;
+    double loss = -sum;
+    for (Index step = 0; step < item.steps && std::isfinite(sum); ++step) loss -= paths.shift(step);
+    return loss;
   }
   CtcSoftmax<T> softmax(room, batch.classes);
   for (Index step = 0; step < item.steps; ++step) {
     softmax.take(scores + step * batch.stride,
-                 scores + std::min(step + 1, item.steps - 1) * batch.stride);
+                 scores + std::min(step + 1, item.steps - 1) * batch.stride, paths.shift(step));
     if (!goes_back) continue;
     const F* const shares = paths.shares(step);
     for (Index slot = 0; slot < std::ssize(classes); ++slot)
@@ -65,6 +67,7 @@ double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, Ctc
       if (item.steps <= kMostSteps) loss = ctc_loss_in<T, float>(batch, item, streams, room);
     }
     if (std::isinf(loss)) loss = ctc_loss_in<T, double>(batch, item, streams, room);
+    if (loss > kMostLoss<T>) loss = HUGE_VAL;
   }
   for (Index step = 0; step < item.steps && batch.gradient != nullptr && !std::isfinite(loss);
        ++step)

@@ -25,6 +25,7 @@ class CtcPaths {
   CtcPaths(CtcRoom& room, std::span<const Label> labels, Label blank, Index steps, bool goes_back)
       : room_(room),
         rows_{std::ssize(labels), steps, choose_slots(labels, blank), nullptr},
+        shifts_(room.arrays<F>().shifts.room(steps)),
         chances_(room.arrays<F>().chances.room(steps * width())),
         leg_(goes_back ? leg_steps() : 0) {
     auto* const places = room.arrays<F>().places.room(rows_.vectors() * kCount);
@@ -38,12 +39,11 @@ class CtcPaths {
     memory_ = room.arrays<F>().rows.room((1 + kept) * rows_.floats());
   }
 
-  /// The logarithm of the sum: NaN for scores that are no numbers, and minus infinity if it is too
-  /// small for F's powers to be exact.
+  /// The logarithm of the sum, with each step's shift() taken off its scores: NaN for scores that
+  /// are no numbers, and minus infinity if it is too small for F's powers to be exact.
   template <class T>
   double forward(const T* scores, Index stride) {
-    const double shifts = find_chances(scores, stride);
-    if (std::isnan(shifts)) return shifts;
+    if (!find_chances(scores, stride)) return NAN;
     // Legs are counted from the end, so that the one that need not be run again is whole.
     const Index legs = leg_ > 0 ? ceil_div(rows_.steps, leg_) : 1;
     rows_.start(0, checkpoint(legs - 1));
@@ -59,8 +59,11 @@ class CtcPaths {
     const double power =
         std::max(blank, label) + std::log2(1 + std::exp2(-std::abs(blank - label)));
     unit_ = static_cast<F>(std::round(power));
-    return power < -W::kWhole / 2 ? -HUGE_VAL : power * std::numbers::ln2 + shifts;
+    return power < -W::kWhole / 2 ? -HUGE_VAL : power * std::numbers::ln2;
   }
+
+  /// The largest score of the classes in use.
+  [[nodiscard]] double shift(Index step) const { return shifts_[step]; }
 
   /// Follows a forward() that gave a finite sum. Leaves each slot's share of each step in shares().
   void backward() {
@@ -110,9 +113,9 @@ class CtcPaths {
     return leg_ > 0 ? history() + (leg_ + leg) * rows_.floats() : memory_;
   }
 
-  /// Each step's chances are taken over the largest of them. Returns the sum of those logarithms.
+  /// Each step's chances are taken over the largest of them. Returns whether all are numbers.
   template <class T>
-  double find_chances(const T* scores, Index stride) {
+  bool find_chances(const T* scores, Index stride) {
     const std::span<const Label> classes = room_.classes;
     const Index half = width() / 2;
     for (Index step = 0; step < rows_.steps; ++step) {
@@ -121,7 +124,6 @@ class CtcPaths {
       for (Index slot = 0; slot < std::ssize(classes); ++slot)
         own[slot] = scores[step * stride + classes[slot]];
     }
-    double shifts = 0;
     auto is_bad = hn::FirstN(D(), 0);
     for (Index step = 0; step < rows_.steps; ++step) {
       F* const own = chances_ + step * width();
@@ -129,14 +131,14 @@ class CtcPaths {
       for (Index at = 0; at < half; at += kCount)
         top = hn::Max(top, hn::Load(D(), own + half + at));
       top = hn::MaxOfLanes(D(), top);
-      shifts += hn::GetLane(top);
+      shifts_[step] = hn::GetLane(top);
       for (Index at = 0; at < half; at += kCount) {
-        const auto below = hn::Sub(hn::Load(D(), own + half + at), top);
-        is_bad = hn::Or(is_bad, hn::IsNaN(below));
-        W::exp(below).store(own + 2 * at);
+        const auto score = hn::Load(D(), own + half + at);
+        is_bad = hn::Or(is_bad, hn::IsNaN(hn::Sub(score, top)));
+        W::exp_below(score, top).store(own + 2 * at);
       }
     }
-    return hn::AllFalse(D(), is_bad) ? shifts : NAN;
+    return hn::AllFalse(D(), is_bad);
   }
 
   /// Writes the leg's rows `stride` apart, and returns the last.
@@ -185,6 +187,7 @@ class CtcPaths {
 
   CtcRoom& room_;
   Rows rows_;
+  F* shifts_;
   F* chances_;
   Index leg_;            ///< Its steps; 0 if there is no way back.
   F* memory_ = nullptr;  ///< One row to work in, the history of a leg, and the checkpoints.

@@ -17,7 +17,7 @@ class Reusable {
   /// What it held may be lost.
   T* room(Index count) {
     if (count > std::ssize(values_)) {
-      values_ = {};
+      values_ = decltype(values_)();
       values_.resize(count);
     }
     return values_.data();
@@ -32,6 +32,7 @@ struct CtcRoom {
   template <class F>
   struct Arrays {
     Reusable<std::conditional_t<sizeof(F) == 4, std::int32_t, std::int64_t>> places;
+    Reusable<F> shifts;
     Reusable<F> chances;
     Reusable<F> rows;
     Reusable<F> through;

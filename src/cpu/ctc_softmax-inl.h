@@ -24,8 +24,9 @@ class CtcSoftmax {
   CtcSoftmax(CtcRoom& room, Index classes)
       : classes_(classes), values_(room.arrays<T>().softmax.room(classes + 2 * kCount)) {}
 
-  /// Takes a step's logits in, and fetches the `next` ones meanwhile.
-  HWY_INLINE void take(const T* logits, const T* next) {
+  /// Takes a step's logits in, and fetches the `next` ones meanwhile. `shift` is taken off them
+  /// in logarithm().
+  HWY_INLINE void take(const T* logits, const T* next, double shift) {
     const Index whole = classes_ / kCount * kCount;
     T* const values = values_;
     const V tail = load_some(logits + whole, classes_ - whole);
@@ -54,7 +55,7 @@ class CtcSoftmax {
       sum = hn::Add(sum, part);
     }
     sum_ = hn::GetLane(hn::SumOfLanes(D(), sum));
-    logarithms_ += hn::GetLane(top);
+    logarithms_ += hn::GetLane(top) - shift;
     product_ *= sum_;
     if (product_ > 1e250) logarithms_ += std::log(std::exchange(product_, 1));
   }

@@ -56,15 +56,21 @@ struct Wide {
     hn::Store(power, D(), to + kCount);
   }
 
-  /// For x <= 0, minus infinity included.
-  static HWY_INLINE Wide exp(V x) {
+  /// Of score - top, which is not positive and may be minus infinity. What rounding takes from that
+  /// difference is put back, since far below the top it is all that tells one step from another.
+  static HWY_INLINE Wide exp_below(V score, V top) {
     constexpr F kLog2 = static_cast<F>(0.693147180559945309417L);
     constexpr F kLog2Rest = static_cast<F>(0.693147180559945309417L - kLog2);
-    x = hn::Max(x, all(kNothing * kLog2));
+    const V gap = hn::Sub(score, top);
+    const V taken = hn::Sub(score, gap);
+    const V lost = hn::Add(hn::Sub(score, hn::Add(gap, taken)), hn::Sub(taken, top));
+    const V x = hn::Max(gap, all(kNothing * kLog2));
     const V power = hn::Round(hn::Mul(x, all(1 / kLog2)));
-    const V rest = hn::NegMulAdd(power, all(kLog2Rest), hn::NegMulAdd(power, all(kLog2), x));
+    const V rest =
+        hn::Add(hn::NegMulAdd(power, all(kLog2Rest), hn::NegMulAdd(power, all(kLog2), x)),
+                hn::IfThenElseZero(hn::Eq(x, gap), lost));
     // Where the power is too large to be exact, the rest is anything.
-    return {exp_of(D(), hn::Min(hn::Max(rest, all(-0.5F)), all(0.5F))), power};
+    return {exp_of(D(), hn::Min(hn::Max(rest, all(-1)), all(1))), power};
   }
 
   /// As a plain number, over two to the power `unit`. That must not overflow.

@@ -81,8 +81,10 @@ class BeamSearch {
       if (beam_.empty()) return {};
     }
     std::vector<Spelling> spellings;
-    for (Index rank = 0; rank < std::min(best, std::ssize(beam_)); ++rank)
+    for (Index rank = 0; rank < std::min(best, std::ssize(beam_)); ++rank) {
+      if (beam_[rank].total < -kMostLoss<T>) break;
       spellings.push_back({trie_.labels(beam_[rank].node), beam_[rank].total});
+    }
     return spellings;
   }
 

@@ -26,8 +26,8 @@ struct Stretch {
   double probability = 0;  ///< Its mean over those steps.
 };
 
-/// One path through the steps. Its log-probability is minus infinity if there is none, and NaN if
-/// the scores hold NaN or plus infinity; it then has no stretches.
+/// One path through the steps. Its log-probability is minus infinity if there is none within
+/// kMostLoss, and NaN if the scores hold NaN or plus infinity; it then has no stretches.
 struct BestPath {
   std::vector<Stretch> stretches;
   double log_probability = 0;

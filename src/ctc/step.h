@@ -66,7 +66,7 @@ BestPath follow_path(const StepScores<T>& scores, const Choose& choose) {
     }
     previous = label;
   }
-  if (path.log_probability == -HUGE_VAL) path.stretches.clear();
+  if (path.log_probability < -kMostLoss<T>) return {{}, -HUGE_VAL};
   for (Stretch& own : path.stretches) own.probability /= static_cast<double>(own.end - own.begin);
   return path;
 }

@@ -50,8 +50,9 @@ template <class T>
 std::string real_source(std::string_view type, std::string_view suffix) {
   const auto high = static_cast<T>(kLogBase);
   return fmt::format(
-      "typedef {0} Real;\n#define LOG_BASE ({2:.17e}{1})\n#define LOG_BASE_REST ({3:.17e}{1})\n",
-      type, suffix, high, static_cast<T>(kLogBase - high));
+      "typedef {0} Real;\n#define LOG_BASE ({2:.17e}{1})\n#define LOG_BASE_REST ({3:.17e}{1})\n"
+      "#define MOST_LOSS ({4:e}{1})\n",
+      type, suffix, high, static_cast<T>(kLogBase - high), kMostLoss<T>);
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ std::unique_ptr<CtcLattice> GpuOps::lattice(ThreadPool* /*pool*/) const {
 }
 
 Index GpuLattice::usual_round_bytes(const GpuInfo& info) {
-  return std::min({info.memory / 25, info.largest_block / 2, kLargestRound});
+  return std::min(info.memory / 25, info.largest_block / 2);
 }
 
 std::string GpuLattice::Build::source() const {
@@ -124,9 +125,9 @@ void GpuLattice::plan(const CtcBatch<T>& batch) {
     const double all = sum_of(bytes);
     if (const GpuInfo& info = gpu_->info(); all > static_cast<double>(info.largest_block)) {
       fail_device(
-          "{} ({}): out of memory: the CTC lattice of sequence {}, with {} steps and {} labels, "
+          "{} ({}): out of memory: the CTC lattice of a sequence with {} steps and {} labels "
           "needs {}, and it gives at most {}. Cut the sequence, or use the CPU",
-          info.id, info.name, i, own.steps, own.pairs - 1,
+          info.id, info.name, own.steps, own.pairs - 1,
           size_in_words(static_cast<Index>(std::min(all, 1e18))),
           size_in_words(info.largest_block));
     }

@@ -29,7 +29,6 @@ class GpuLattice final : public CtcLattice {
   GpuLattice(std::shared_ptr<Gpu> gpu, Index round_bytes)
       : gpu_(std::move(gpu)), round_bytes_(round_bytes) {}
 
-  static constexpr Index kLargestRound = Index{1} << 30;
   [[nodiscard]] static Index usual_round_bytes(const GpuInfo& info);
   /// The device memory that a call may ask for, which it does in one block.
   [[nodiscard]] static double most_bytes(const Bounds& bounds, Index round_bytes);

@@ -42,7 +42,7 @@ bool CtcCheck::admits(Index item, const CtcTarget& target) {
   if (!admits(item, steps)) return false;
   for (std::size_t place = 0; place < target.labels.size(); ++place) {
     const Label label = target.labels[place];
-    if (label >= 0 && label < size_.rows && label != options_.blank) continue;
+    if (is_label(label, size_.rows, options_.blank)) continue;
     const std::string why = label == options_.blank
                                 ? "which is the blank"
                                 : fmt::format("but the classes are 0 to {}", size_.rows - 1);
@@ -60,7 +60,7 @@ bool CtcCheck::admits(Index item, const CtcTarget& target) {
 
 void CtcCheck::judge(Index item, double log_probability) {
   if (log_probability == -HUGE_VAL) {
-    refuse(item, CtcProblem::Kind::impossible, "its scores give every path a probability of 0");
+    refuse(item, CtcProblem::Kind::impossible, "its scores rule out every path");
   } else if (!std::isfinite(log_probability)) {
     refuse(item, CtcProblem::Kind::bad_scores,
            options_.scores == CtcScores::logits
@@ -79,8 +79,7 @@ std::vector<CtcProblem> CtcCheck::problems() const {
     if (problem) all.push_back(*problem);
   }
   if (all.empty() || options_.skip_problems) return all;
-  fail("{}; {{.skip_problems = true}} would skip {} of {} items", all.front().message, all.size(),
-       problems_.size());
+  fail("{}; {{.skip_problems = true}} would list and skip such items", all.front().message);
 }
 
 }  // namespace shoal::detail

@@ -121,13 +121,13 @@ CtcResult<std::vector<CtcHypothesis>> ctc_beam_search(const CubeExpr<T>& scores,
                                                       const std::vector<Index>& steps,
                                                       const CtcBeam& beam,
                                                       const CtcOptions& options) {
-  if (beam.best < 1 || beam.best > beam.width)
-    fail_usage("a beam needs 1 <= best <= width, not a best of {} and a width of {}", beam.best,
-               beam.width);
+  if (beam.n_best < 1 || beam.n_best > beam.width)
+    fail_usage("a beam needs 1 <= n_best <= width, not an n_best of {} and a width of {}",
+               beam.n_best, beam.width);
   if (!(beam.blank_threshold >= 0 && beam.blank_threshold <= 1))
     fail_usage("blank_threshold is a probability from 0 to 1, not {}", beam.blank_threshold);
   return detail::BatchDecoder(scores, steps, options)
-      .hypotheses({beam.width, beam.best, beam.blank_threshold});
+      .hypotheses({beam.width, beam.n_best, beam.blank_threshold});
 }
 
 #define SHOAL_DECODE(T)                                                                    \

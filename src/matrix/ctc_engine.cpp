@@ -1,5 +1,7 @@
 #include "matrix/ctc_engine.h"
 
+#include <algorithm>
+
 #include "base/shelf.h"
 #include "cpu/cpu_ops.h"
 
@@ -17,7 +19,7 @@ CtcEngine::CtcEngine(const std::shared_ptr<Gpu>& gpu, int threads)
 
 std::unique_ptr<CtcEngine> CtcEngine::take(const std::shared_ptr<Gpu>& gpu, int threads) {
   static const int cores = usable_cores();
-  threads = gpu ? 1 : threads == 0 ? cores : threads;
+  threads = gpu ? 1 : threads == 0 ? cores : std::min(threads, cores);
   auto engine = idle_engines.take(
       [&](const CtcEngine& own) { return own.gpu_ == gpu.get() && own.pool_.size() == threads; });
   return engine ? std::move(engine) : std::make_unique<CtcEngine>(gpu, threads);

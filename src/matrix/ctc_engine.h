@@ -14,7 +14,7 @@ namespace shoal::detail {
 class CtcEngine {
  public:
   /// One that was kept, or else a new one. `gpu` is null for the CPU, where 0 threads are one for
-  /// each usable core. The caller must be in FloatMode.
+  /// each usable core, and that is the most. The caller must be in FloatMode.
   static std::unique_ptr<CtcEngine> take(const std::shared_ptr<Gpu>& gpu, int threads);
   /// Only the latest few stay.
   static void keep(std::unique_ptr<CtcEngine> engine);

@@ -72,6 +72,7 @@ CtcLosses losses_of(Array scores, const std::vector<CtcTarget>& targets, Cube<T>
     if (check.admits(item, targets[item])) used[item] = check.steps_of(targets[item]);
     if (used[item] > 0) items.push_back({item * size.rows, used[item], targets[item].labels});
   }
+  static_cast<void>(check.problems());  // What is to be thrown comes before `gradient` changes.
 
   if (!scores->is_packed()) scores = copy(scores);
   auto engine = CtcEngine::take(scores->backend->gpu(), options.threads);

@@ -35,6 +35,15 @@ struct CtcBatch {
   T* gradient = nullptr;  ///< Laid out as the scores, and apart from them. Null for the loss alone.
 };
 
+/// A larger loss counts as infinite. Only a mask such as -1e9 or -1e30 gives one, and it stands for
+/// minus infinity; nor would the sums over the paths be exact any more.
+template <class T>
+constexpr double kMostLoss = sizeof(T) == sizeof(float) ? 5e8 : 1e15;
+
+inline bool is_label(Label label, Index classes, Label blank) {
+  return label >= 0 && label < classes && label != blank;
+}
+
 /// The fewest steps that can spell these labels: one each, and a blank between equal neighbours.
 inline Index least_steps(std::span<const Label> labels) {
   Index steps = std::ssize(labels);
@@ -45,9 +54,9 @@ inline Index least_steps(std::span<const Label> labels) {
 /// The CTC loss on a device, with the memory that it needs. One thread calls it at a time.
 ///
 /// An item's loss is minus the logarithm of the sum over all paths that spell its labels. It is
-/// infinite if there is no such path, and NaN if a score that it depends on is NaN or plus
-/// infinity, or if a step's logits are all minus infinity. In those cases its gradient is 0. An
-/// item's results never depend on the other items.
+/// infinite if there is no such path or it is beyond about kMostLoss, and NaN if a score that it
+/// depends on is NaN or plus infinity, or if a step's logits are all minus infinity. In those cases
+/// its gradient is 0. An item's results never depend on the other items.
 class CtcLattice {
  public:
   virtual ~CtcLattice() = default;

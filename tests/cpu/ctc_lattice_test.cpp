@@ -82,7 +82,7 @@ TEST_P(CpuLattices, KeepTheirPrecisionWhereTheTwoPassesDisagreeByThousandsOfDigi
 }
 
 TEST_P(CpuLattices, ScoresMayRuleClassesOutOrBeEnormous) {
-  for (const double low : {-HUGE_VAL, -3e38, -1e9}) {
+  for (const double low : {-HUGE_VAL, -3e38, -1e8}) {
     for (const bool from_logits : {true, false}) {
       CtcCase own = CtcCase::random(12, 3, 4, Look::plain, 2).normalised();
       own.from_logits = from_logits;

@@ -1,9 +1,10 @@
+#include "support/ctc_net.h"
+
 #include <numeric>
 
 #include <gmock/gmock.h>
 
 #include "ops/epoch_order.h"
-#include "support/ctc_problem.h"
 #include "support/every_target.h"
 
 namespace shoal::test {
@@ -25,12 +26,12 @@ TEST_P(CtcNets, AgreeWithTheOracle) {
        {"none", "7:tanh", "bigru:6", "lstm:5,bilstm:4,3:tanh",
         "conv:6:3:tanh:padding=same,layernorm,conv:4:2:tanh", "conv:4:3:tanh:padding=same,gru:5"}) {
     SCOPED_TRACE(net);
-    CtcProblem(3, net, {9, 4, 6, 1, 23}).expect_answers(device);
+    CtcNet(3, net, {9, 4, 6, 1, 23}).expect_answers(device);
   }
 }
 
 TEST(CtcNet, TheOracleAgreesWithFiniteDifferences) {
-  CtcProblem problem(2, "conv:3:3:tanh:padding=same,bigru:2", {7, 3, 2, 5}, 3);
+  CtcNet problem(2, "conv:3:3:tanh:padding=same,bigru:2", {7, 3, 2, 5}, 3);
   const Vector gradient = problem.answers().gradient;
   for (std::size_t i = 0; i < gradient.size(); ++i) {
     const auto loss_after = [&](double change) {
@@ -44,7 +45,7 @@ TEST(CtcNet, TheOracleAgreesWithFiniteDifferences) {
 }
 
 TEST(CtcNet, PartsAndSeveralNetsHaveTheirPlacesInTheOutputs) {
-  const CtcProblem problem(4, "gru:8", mixed_lengths(90, 150));
+  const CtcNet problem(4, "gru:8", mixed_lengths(90, 150));
   ThreadPool pool(2);
   CpuDevice device(pool);
   const StepProblem::Answers expected = problem.answers();
@@ -62,7 +63,7 @@ TEST(CtcNet, PartsAndSeveralNetsHaveTheirPlacesInTheOutputs) {
 }
 
 TEST(CtcNet, TrainingLowersTheLossAndGivesTheSameBitsOnAnyThreads) {
-  const CtcProblem problem(4, "bigru:16", mixed_lengths(70, 200));
+  const CtcNet problem(4, "bigru:16", mixed_lengths(70, 200));
   const Recipe recipe{.epochs = 4, .batch = 32, .rate = 0.02F};
   const TrainState start(recipe, problem.net.floats(), 3);
   std::vector<TrainState> ends;
@@ -76,7 +77,7 @@ TEST(CtcNet, TrainingLowersTheLossAndGivesTheSameBitsOnAnyThreads) {
 }
 
 TEST(EpochOrder, BucketsHoldEveryRowOnceWithOthersOfItsLength) {
-  const CtcProblem problem(1, "none", mixed_lengths(301, 200));
+  const CtcNet problem(1, "none", mixed_lengths(301, 200));
   // The steps that the batches take, if each takes as long as its longest row.
   const auto cost_of = [&](const EpochOrder& order) {
     std::vector<Index> rows(301);

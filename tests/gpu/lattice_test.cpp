@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "gpu/gpu_lattice.h"
-#include "support/ctc_problem.h"
+#include "support/ctc_net.h"
 #include "support/files.h"
 #include "support/gpu_nets.h"
 #include "support/nvrtc.h"
@@ -103,7 +103,8 @@ class GpuCtc : public EveryGpu {
     return posing_;
   }
 
-  Index round_bytes = GpuLattice::kLargestRound;
+  static constexpr Index kOneRound = Index{1} << 30;
+  Index round_bytes = kOneRound;
 
  private:
   std::shared_ptr<PosingGpu> posing_;
@@ -192,32 +193,20 @@ TEST_P(GpuCtc, NoLengthIsALimit) {
                           1e-6, 1e-4);
 }
 
-TEST_P(GpuCtc, AMaskOnANeededClassGivesAHugeLossAndASoundGradient) {
-  for (const double mask : {-1e4, -1e9, -1e30, -3e38}) {
-    CtcCase own = CtcCase::random(9, 3, 4, Look::plain, 1);
-    own.labels = {1, 2, 3};
-    for (Index step = 0; step < 9; ++step) own.scores[4 * step + 2] = mask;
-    const auto found = run<float>({own}).front();
-    EXPECT_NEAR(found.loss / -mask, own.answer().loss / -mask, 1e-6);
-    EXPECT_THAT(found.gradient, testing::Each(testing::DoubleNear(0, 1.0001)));
-    if (mask == -1e4) expect_near(found, own.answer(), 1e-6, 1e-3);
-  }
-}
-
 TEST_P(GpuCtc, RoundsAndNeighboursChangeNoBit) {
   const Cases cases = mixed(90, 40, 9, 0, true);
   round_bytes = 1;
   const auto apart = run<float>(cases);
   EXPECT_LT(posing()->most_bytes, 1.25 * GpuLattice::most_bytes({9, 90, 40, 9, 4}, 1));
   EXPECT_EQ(posing()->downloads, 1);
-  round_bytes = GpuLattice::kLargestRound;
+  round_bytes = kOneRound;
   const auto together = run<float>(cases);
   for (std::size_t i = 0; i < cases.size(); ++i) expect_near(apart[i], together[i], 0, 0);
   expect_near(run<float>({cases[1]}).front(), together[1], 0, 0);
 
   posing()->pose.largest_block = 1 << 16;
   EXPECT_THAT(error_of([&] { run<float>(cases); }),
-              testing::HasSubstr("sequence 0, with 90 steps and 40 labels, needs"));
+              testing::HasSubstr("a sequence with 90 steps and 40 labels needs"));
 }
 
 class GpuCtcNets : public EveryGpuDevice {};
@@ -226,12 +215,12 @@ SHOAL_ON_EVERY_GPU(GpuCtcNets);
 TEST_P(GpuCtcNets, AgreeWithTheOracle) {
   for (const char* net : {"bigru:3,2:tanh", "conv:4:3:tanh", "3:tanh"}) {
     SCOPED_TRACE(net);
-    CtcProblem(2, net, {9, 4, 6, 1, 20}).expect_answers(device(Path::layered));
+    CtcNet(2, net, {9, 4, 6, 1, 20}).expect_answers(device(Path::layered));
   }
 }
 
 TEST_P(GpuCtcNets, SeveralNetsOnSeveralPartsGiveTheCpusOutputsInAnyWaves) {
-  const CtcProblem problem(2, "gru:3,2:tanh", {30, 8200, 7, 40, 11});
+  const CtcNet problem(2, "gru:3,2:tanh", {30, 8200, 7, 40, 11});
   const Plan& plan = problem.net.plan;
   std::vector<float> weights = problem.net.floats();
   for (const float weight : problem.net.floats()) weights.push_back(-weight / 2);
@@ -251,7 +240,7 @@ TEST_P(GpuCtcNets, SeveralNetsOnSeveralPartsGiveTheCpusOutputsInAnyWaves) {
 TEST_P(GpuCtcNets, TrainOnTheCpusBatchesSideBySide) {
   std::vector<Index> lengths(23);
   for (Index row = 0; row < 23; ++row) lengths[row] = 3 + row * 7 % 19;
-  const CtcProblem problem(2, "gru:3,2:tanh", lengths);
+  const CtcNet problem(2, "gru:3,2:tanh", lengths);
   const Plan& plan = problem.net.plan;
   const Recipe recipe{.optimizer = Optimizer::sgd, .epochs = 2, .batch = 4, .rate = 0.02F};
   GpuDevice& own = device(Path::layered);

@@ -228,7 +228,7 @@ void expect_troubles(const std::vector<CtcProblem>& problems) {
                    is(7, Fault::bad_scores, "its logits hold NaN"),
                    is(8, Fault::bad_scores, "its logits hold NaN or plus infinity"),
                    is(9, Fault::bad_scores, "its logits"),
-                   is(10, Fault::impossible, "its scores give every path a probability of 0")}));
+                   is(10, Fault::impossible, "its scores rule out every path")}));
 }
 
 TEST_P(CtcLoss, NamesEachItemWithAProblemAndSparesTheRest) {
@@ -246,11 +246,50 @@ TEST_P(CtcLoss, NamesEachItemWithAProblemAndSparesTheRest) {
   }
   task.options.skip_problems = false;
   EXPECT_THAT(error_of([&] { (void)run(task); }),
-              testing::MatchesRegex("item 1: .* skip 10 of 12 items"));
+              testing::MatchesRegex("item 1: .*skip_problems.*"));
+}
+
+TEST_P(CtcLoss, AMaskOnANeededClassIsExactUntilItRulesTheTargetOut) {
+  // Since every path takes class 2 just once, the mask adds to the loss and changes no share.
+  const auto masked = [](double mask) {
+    CtcCase own = plain_case(9, 3, 1);
+    own.labels = {1, 2, 3};
+    for (Index step = 0; step < 9; ++step) own.scores[6 * step + 2] = mask;
+    return own;
+  };
+  const CtcCase::Answer mild = masked(-100).answer();
+  for (const double mask : {-1e4, -1e6, -1e8, -1e9, -1e30, -3e38}) {
+    SCOPED_TRACE(mask);
+    const CtcTask task({masked(mask)});
+    const CtcTask::Answer found = run(task);
+    const auto aligned = is_double ? ctc_align(task.on<double>(device), task.targets, task.options)
+                                   : ctc_align(task.on<float>(device), task.targets, task.options);
+    if (mask <= (is_double ? -1e30 : -1e9)) {
+      for (const auto& problems : {found.problems, aligned.problems})
+        EXPECT_THAT(problems, ElementsAre(FieldsAre(0, Fault::impossible, testing::_)));
+      EXPECT_THAT(std::vector(found.gradient.begin(), found.gradient.end()), testing::Each(0));
+      continue;
+    }
+    EXPECT_NEAR(found.sum, mild.loss - 100 - mask, 1e-4);
+    EXPECT_THAT(std::vector(found.gradient.begin(), found.gradient.end()),
+                testing::Pointwise(testing::DoubleNear(1e-5), mild.gradient));
+    EXPECT_EQ(aligned.items[0].spans.at(1).end, aligned.items[0].spans[1].begin + 1);
+  }
+}
+
+TEST_P(CtcLoss, LogitsThatAreAllAlikeCountTheSameHoweverLarge) {
+  CtcCase own = plain_case(5, 2, 1);
+  std::fill_n(&own.scores[12], 6, 0);
+  const double expected = own.brute_force();
+  for (const double all : {-1e30, 1e30, double{std::numeric_limits<float>::lowest()}}) {
+    std::fill_n(&own.scores[12], 6, all);
+    EXPECT_NEAR(run(CtcTask({own})).sum, expected, 10 * tolerance) << all;
+  }
 }
 
 std::vector<std::string> ctc_devices() {
   std::vector<std::string> all = gpu_ids();
+  std::erase(all, "none");
   all.insert(all.begin(), "cpu");
   return all;
 }
@@ -276,7 +315,7 @@ TEST(CtcCalls, DecodersReportByItemAndReadScoresFromAnyDevice) {
 
     const std::vector<Index> steps{4, 0, 4, 4, 4, 5, 4, 1, 4, 2, 4, 4};
     const auto greedy = ctc_greedy(scores, steps, task.options);
-    const auto beam = ctc_beam_search(scores, steps, {.best = 2}, task.options);
+    const auto beam = ctc_beam_search(scores, steps, {.n_best = 2}, task.options);
     for (const auto& problems : {greedy.problems, beam.problems})
       EXPECT_THAT(problems, ElementsAre(FieldsAre(5, Fault::bad_length, testing::_),
                                         FieldsAre(8, Fault::bad_scores, testing::_)));
@@ -290,7 +329,7 @@ TEST(CtcCalls, DecodersReportByItemAndReadScoresFromAnyDevice) {
   EXPECT_THAT(error_of([&] {
                 (void)ctc_beam_search(ruled_out, {}, {}, {.scores = CtcScores::log_probabilities});
               }),
-              HasSubstr("every path a probability of 0"));
+              HasSubstr("rule out every path"));
 }
 
 TEST(CtcCalls, RefusesWhatNoScoresCouldMakeRight) {

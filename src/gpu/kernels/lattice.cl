@@ -3,6 +3,7 @@
 //   ROW_THREADS, SWEEP_THREADS  the sizes of work-groups
 //   AHEAD                       how many steps are fetched at once; it is even
 //   LOG_BASE, LOG_BASE_REST     two Reals whose sum is the logarithm of BASE
+//   MOST_LOSS                   kMostLoss
 
 // A probability, digits x BASE ^ power. The power is whole, or minus infinity for 0. It is a shift
 // of the cell's own that is summed exactly, so a float keeps all its bits however small the value
@@ -65,11 +66,18 @@ FUNCTION Chance times(Chance a, Chance b) {
                 power + (is_large ? (Real)1 : is_small ? (Real)-1 : (Real)0));
 }
 
-FUNCTION Chance from_logarithm(Real x) {
-  if (!isfinite(x)) return chance(0, NEVER);
-  const Real power = rint(x * (1 / LOG_BASE));
-  const Real rest = fma(-power, LOG_BASE_REST, fma(-power, LOG_BASE, x));
-  return chance(exp(fmin(fmax(rest, -LOG_BASE / 2), LOG_BASE / 2)), power);
+// Of score - top. What rounding takes from that difference is put back, since far below the top it
+// is all that tells one step from another.
+FUNCTION Chance chance_below(Real score, Real top) {
+  const Real gap = score - top, taken = score - gap;
+  if (!isfinite(gap)) return chance(0, NEVER);
+  const Real power = rint(gap * (1 / LOG_BASE));
+  const Real rest = fma(-power, LOG_BASE_REST, fma(-power, LOG_BASE, gap)) +
+                    ((score - (gap + taken)) + (taken - top));
+  // So large a gap may have missed the nearest power.
+  const Real more = rint(rest * (1 / LOG_BASE));
+  return chance(exp(fmin(fmax(fma(-more, LOG_BASE, rest), -LOG_BASE / 2), LOG_BASE / 2)),
+                power + more);
 }
 
 // `excess` is what rounding has added to `sum` so far. Either may be the larger, or infinite.
@@ -135,7 +143,7 @@ KERNEL(emit, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows, GLOBAL 
   likeliest = over_lanes(false, likeliest, lanes, values);
   GLOBAL Chance* const chances = (GLOBAL Chance*)(work + item.chances) + step * kinds;
   for (int kind = lane; kind < kinds; kind += lanes)
-    chances[kind] = from_logarithm(scores[CLASS_OF_KIND(kind)] - likeliest);
+    chances[kind] = chance_below(scores[CLASS_OF_KIND(kind)], likeliest);
   // Apart, or a sure step's small terms, which are all of its loss, would be rounded away.
   for (int i = lane; i < logits; i += lanes) {
     const Real gap = scores[i] - top;
@@ -235,15 +243,16 @@ KERNEL(sweep, SWEEP_THREADS)(GLOBAL const Item* items, GLOBAL const int* table, 
 
   if (THREAD == 0 && GROUP_Y == 0) {
     const Chance all = plus(ends[0], ends[1]);
-    outcomes[GROUP_X].digits = all.digits;
-    outcomes[GROUP_X].power = all.power;
+    const bool is_masked = all.power * LOG_BASE < -MOST_LOSS;
+    outcomes[GROUP_X].digits = is_masked ? (Real)0 : all.digits;
+    outcomes[GROUP_X].power = is_masked ? NEVER : all.power;
   }
   if (THREAD == 0 && sums) {
     for (int i = 1; i < FEW_LANES; ++i) {
       excess += labels[i].power;
       add_exactly(labels[i].digits, &shift, &excess);
     }
-    outcomes[GROUP_X].shift = shift;
+    outcomes[GROUP_X].shift = shift < -MOST_LOSS ? NEVER : shift;
     outcomes[GROUP_X].excess = excess;
   }
 }

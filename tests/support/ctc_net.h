@@ -8,10 +8,10 @@ namespace shoal::test {
 
 /// A net that labels steps, with random weights, and the rows for it: random sequences with random
 /// weighted transcripts. The second is empty, and the third unknown.
-class CtcProblem final : public RowSource {
+class CtcNet final : public RowSource {
  public:
-  CtcProblem(Index inputs, std::string_view hidden, const std::vector<Index>& lengths,
-             Index classes = 5, std::uint64_t seed = 1)
+  CtcNet(Index inputs, std::string_view hidden, const std::vector<Index>& lengths,
+         Index classes = 5, std::uint64_t seed = 1)
       : net(Reach::sequence, inputs, hidden, lengths, 1, {Head{Loss::ctc, classes}}, seed),
         rows_(net.source()) {
     for (Index row = 0; row < size(); ++row) {

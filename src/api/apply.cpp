@@ -173,7 +173,7 @@ Evaluation Application::evaluate(const Scorer& score) {
   Evaluation evaluation{.overall = {},
                         .ids = {},
                         .rows_without_net = rows_without_net_,
-                        .rows_unread = input_.rows_unread()};
+                        .rows_unusable = input_.rows_unusable()};
   for (const IdScore& one : scores) evaluation.overall += one.score;
   if (input_.has_ids() && !fleet_.schema.by.empty()) evaluation.ids = std::move(scores);
   return evaluation;

@@ -45,8 +45,10 @@ std::optional<std::string> checked_option(const Settings& settings, std::string_
                       is_model);
 }
 
-Frame read_file_rows(const std::string& path, const CsvRequest& request, ThreadPool& pool,
-                     Meter& meter) {
+Frame read_file_rows(const std::string& path, const CsvRequest& request, const Schema* model,
+                     ThreadPool& pool, Meter& meter) {
+  if (model != nullptr && model->recording && (names_sound(path) || is_npy_file(path)))
+    return table_of_recording(path, *model);
   if (is_eg_file(path))
     fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
   if (is_npy_file(path)) return read_npy(path, request.missing, pool, meter);
@@ -77,7 +79,8 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
   const auto* table = std::get_if<Table>(&data);
   auto frame = table != nullptr ? Internals::frame(*table) : nullptr;
   if (table == nullptr || settings.has("labels")) {
-    Frame own = table != nullptr ? *frame : read_file_rows(path_of(data), request, pool, meter);
+    Frame own =
+        table != nullptr ? *frame : read_file_rows(path_of(data), request, model, pool, meter);
     if (settings.has("labels")) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
     frame = std::make_shared<const Frame>(std::move(own));

@@ -41,8 +41,8 @@ Prediction deliver_table(Frame table, Index rows_without_net,
                          const std::string& summary = "") {
   const auto frame = std::make_shared<Frame>(std::move(table));
   const bool forecasts = input.fleet.schema.forecasts();
-  const auto unread =
-      input.fleet.schema.recording ? std::optional(input.rows_unread()) : std::nullopt;
+  const auto unusable =
+      input.fleet.schema.recording ? std::optional(input.rows_unusable()) : std::nullopt;
   const auto text = [frame, summary] {
     if (!summary.empty()) return summary;
     const auto answers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
@@ -56,7 +56,7 @@ Prediction deliver_table(Frame table, Index rows_without_net,
              {"rows_without_net", rows_without_net},
              {"columns", columns_json(*frame)}};
     if (forecasts) all["fallbacks"] = fallbacks;
-    if (unread) all["rows_unread"] = *unread;
+    if (unusable) all["rows_unusable"] = *unusable;
     return all;
   };
   const Report report = Internals::report({text, json, input.warnings});

@@ -25,7 +25,7 @@ class ModelInput {
   Frame leading_columns(bool with_time = true);
 
   /// Those whose recordings cannot be used.
-  [[nodiscard]] Index rows_unread() const {
+  [[nodiscard]] Index rows_unusable() const {
     const Recordings* recordings = data->encoder.recordings();
     return recordings != nullptr ? std::ssize(recordings->flaws()) : 0;
   }

@@ -81,6 +81,13 @@ Frame Transcription::align() {
       probabilities.numbers.emplace_back(stretch.probability);
     }
   }
+  if (encoder.has_transcripts() && (rows.empty() || input_.settings.has("beam"))) {
+    input_.warnings.push_back(
+        fmt::format("{}; leave out the column {} to align what is recognised",
+                    rows.empty() ? "the given transcripts are empty"
+                                 : "--beam has no effect, since the transcripts are given",
+                    quote(input_.fleet.schema.targets.front().name)));
+  }
   Frame result = leading.select(rows);
   for (Column* column : {&tokens, &starts, &ends, &probabilities})
     result.columns.push_back(std::move(*column));

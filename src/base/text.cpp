@@ -22,9 +22,8 @@ const utf8proc_uint8_t* bytes_of(std::string_view text) {
 /// Nothing if `text` is not UTF-8.
 std::optional<std::string> map_unicode(std::string_view text, int options) {
   utf8proc_uint8_t* mapped = nullptr;
-  const auto size =
-      utf8proc_map(bytes_of(text), std::ssize(text), &mapped,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const auto size = utf8proc_map(bytes_of(text), std::ssize(text), &mapped,
+                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | options));
   const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
   if (size < 0) return std::nullopt;
   return std::string(reinterpret_cast<const char*>(mapped), size);
@@ -98,7 +97,7 @@ std::size_t append_utf8(std::string_view bytes, const char* encoding, std::strin
 
 std::string canonical(std::string_view bytes) {
   if (is_ascii(bytes)) return std::string(bytes);
-  if (auto text = map_unicode(bytes, 0)) return *std::move(text);
+  if (auto text = map_unicode(bytes, UTF8PROC_COMPOSE)) return *std::move(text);
   std::string text;
   while (!bytes.empty()) {
     bytes.remove_prefix(append_utf8(bytes, "WINDOWS-1252", text));
@@ -108,9 +107,14 @@ std::string canonical(std::string_view bytes) {
   return text;
 }
 
+std::string decomposed(std::string_view text) {
+  return map_unicode(text, UTF8PROC_DECOMPOSE).value_or(std::string(text));
+}
+
 std::string fold(std::string_view text) {
   std::string key = canonical(text);
-  key = map_unicode(key, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE).value_or(key);
+  key = map_unicode(key, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)
+            .value_or(key);
   std::erase_if(key, [](unsigned char c) { return c <= ' ' || c == '_' || c == '-' || c == '.'; });
   if (key.size() > 1 && key.front() == '#') key.erase(0, 1);
   return key;

@@ -193,6 +193,7 @@ void Encoder::add_targets(Columns& table, std::vector<std::string>& warnings) {
   if (schema_.sequence && transcribes) complete_transcripts();
   if (weight_ || targets_.front().count_missing() > 0) count_unusable(warnings);
   if (transcribes) check_transcripts(table);
+  if (transcribes && recordings_) warn_of_odd_transcripts(table, warnings);
 }
 
 void Encoder::label_sequences(Columns& table) {

@@ -126,6 +126,7 @@ class Encoder {
   void add_transcripts(Columns& table);
   /// Gives a sequence with no text on any row the empty transcript.
   void complete_transcripts();
+  void warn_of_odd_transcripts(Columns& table, std::vector<std::string>& warnings) const;
   void check_transcripts(Columns& table);
   [[nodiscard]] std::vector<double> transcript_baseline(std::span<const Index> rows) const;
   [[nodiscard]] std::vector<Transcript> weighted_transcripts(std::span<const Index> rows) const;

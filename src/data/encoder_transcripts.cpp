@@ -19,6 +19,39 @@ void Encoder::add_transcripts(Columns& table) {
   targets_.emplace_back(column, std::move(codes));
 }
 
+void Encoder::warn_of_odd_transcripts(Columns& table, std::vector<std::string>& warnings) const {
+  const Column& paths = table.text(schema_.features.front().name);
+  const Column& texts = targets_.front().column();
+  std::vector<Index> first_rows(paths.texts.size(), -1);
+  std::vector<Index> empty;
+  std::vector<Index> broken;
+  std::vector<Index> repeated;
+  for (Index row = 0; row < frame_.rows; ++row) {
+    if (transcript(row).empty()) empty.push_back(row);
+    if (texts.text(row).find('\n') != std::string_view::npos) broken.push_back(row);
+    Index& first = first_rows[paths.codes[row]];
+    if (first < 0) first = row;
+    if (texts.codes[first] != texts.codes[row] && schema_.by.empty()) repeated.push_back(row);
+  }
+  // A few of these are ordinary.
+  const auto warn = [&](const std::vector<Index>& rows, Index fine, std::string_view what) {
+    if (std::ssize(rows) <= fine) return;
+    warnings.push_back(fmt::format("{}: in {} (first at {}), {}", frame_.source,
+                                   count_of(std::ssize(rows), "row"), frame_.place(rows.front()),
+                                   what));
+  };
+  warn(broken, 0,
+       "the transcript spans lines; if a quotation mark at its start has swallowed the next rows, "
+       "double it and put the whole cell in quotation marks");
+  if (use_ != Use::train) return;
+  warn(empty, frame_.rows / 20,
+       "the transcript is empty, which teaches that nothing is said; leave out rows that have none "
+       "yet");
+  warn(repeated, std::max<Index>(1, frame_.rows / 20),
+       "a file comes again with another transcript; a row stands for its whole file, so give each "
+       "segment a file of its own");
+}
+
 void Encoder::complete_transcripts() {
   std::vector<double> codes(frame_.rows, NAN);
   for (const Index row : sequence_ends_) {

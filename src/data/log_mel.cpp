@@ -13,7 +13,8 @@ namespace {
 
 /// Where the last band ends, as a share of the rate. Above it resamplers and recorders differ.
 constexpr double kTopOfBands = 0.475;
-/// As a share of the recording's mean power in a band, so that it moves with the loudness.
+// These are shares of the loud frames' mean power in a band, so they move with the loudness.
+constexpr double kLoudPower = 1e-2;
 constexpr double kPowerFloor = 1e-4;
 constexpr double kSilentPower = 1e-20;
 
@@ -108,6 +109,24 @@ class MelAnalyser {
   kiss_fftr_cfg plan_ = nullptr;
 };
 
+/// Of frames that still hold powers. Leaves out the quiet ones until the rest are all loud, so that
+/// the length of the pauses hardly matters, and returns the rest's mean power in a band.
+double mark_loud_frames(Frames& frames) {
+  std::vector<double> powers(frames.count);
+  for (auto first = frames.values.begin(); double& power : powers) {
+    power =
+        std::accumulate(first, first + frames.features, 0.0) / static_cast<double>(frames.features);
+    first += frames.features;
+  }
+  std::vector<double> loud = powers;
+  double mean = 0;
+  do {
+    mean = std::accumulate(loud.begin(), loud.end(), 0.0) / static_cast<double>(loud.size());
+  } while (std::erase_if(loud, [&](double power) { return power < kLoudPower * mean; }) > 0);
+  for (const double power : powers) frames.is_loud.push_back(power >= kLoudPower * mean);
+  return mean;
+}
+
 }  // namespace
 
 Frames log_mel(std::span<const float> sound, const MelSettings& settings) {
@@ -117,9 +136,8 @@ Frames log_mel(std::span<const float> sound, const MelSettings& settings) {
   MelAnalyser analyser(settings);
   for (Index i = 0; i < frames.count; ++i)
     analyser.analyse(sound, i * settings.hop, &values[i * frames.features]);
-  const double mean =
-      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  const auto floor = static_cast<float>(std::max(kPowerFloor * mean, kSilentPower));
+  const auto floor =
+      static_cast<float>(std::max(kPowerFloor * mark_loud_frames(frames), kSilentPower));
   for (float& value : values) value = std::log(value + floor);
   return frames;
 }

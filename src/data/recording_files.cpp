@@ -20,13 +20,30 @@ bool names_recordings(const Column& column) {
   return balance > 0;
 }
 
+bool is_there(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::exists(path, error);
+}
+
+/// A cell's accents are composed, and a file's may not be. The table may also come from Windows.
+std::filesystem::path path_of_cell(const Frame& frame, std::string_view name) {
+  const std::filesystem::path folder = frame.folder;
+  std::string slashed(name);
+  std::ranges::replace(slashed, '\\', '/');
+  if (is_ascii(name) && slashed == name) return folder / name;
+  for (const std::string& own :
+       {std::string(name), decomposed(name), slashed, decomposed(slashed)}) {
+    if (is_there(folder / own)) return folder / own;
+  }
+  return folder / name;
+}
+
 /// Whether some of its first values name files that exist.
 bool finds_recordings(const Frame& frame, const Column& column) {
   constexpr Index kMostTried = 20;
   for (Index code = 0; code < std::min(column.texts.size(), kMostTried); ++code) {
     std::error_code error;
-    if (std::filesystem::is_regular_file(std::filesystem::path(frame.folder) / column.texts[code],
-                                         error))
+    if (std::filesystem::is_regular_file(path_of_cell(frame, column.texts[code]), error))
       return true;
   }
   return false;
@@ -77,10 +94,26 @@ MelSettings usual_mel(const Frame& frame, std::span<const RecordingFile> files,
   return lowest;
 }
 
+/// Features x frames, as librosa gives them, have one length and many widths. `alike` have the
+/// commonest width.
+void check_not_transposed(const Frame& frame, std::span<const RecordingFile> files, Index alike) {
+  std::map<Index, Index> lengths;
+  for (const RecordingFile& file : files) {
+    if (file.problem.empty() && file.info.is_matrix) ++lengths[file.info.length];
+  }
+  if (lengths.size() > 1 || lengths.begin()->second < 2 * alike) return;
+  fail(
+      "{}: its matrices all have {} and differ in their columns; save them transposed, as frames x "
+      "features",
+      frame.source, count_of(lengths.begin()->first, "row"));
+}
+
 }  // namespace
 
 bool names_sound(std::string_view path) {
-  constexpr std::array kExtensions{".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"};
+  constexpr std::array kExtensions{".wav",  ".flac", ".ogg",  ".opus", ".mp3", ".aif",
+                                   ".aiff", ".aifc", ".au",   ".caf",  ".oga", ".rf64",
+                                   ".sph",  ".w64",  ".wave", ".m4a",  ".webm"};
   return std::ranges::any_of(kExtensions,
                              [&](const char* end) { return has_extension(path, end); });
 }
@@ -92,7 +125,7 @@ std::optional<Index> find_recording_column(const Frame& frame, std::span<const I
     const Column& column = frame.columns[i];
     const bool fits = names_recordings(column)
                           ? needed || named > 0 || finds_recordings(frame, column)
-                          : needed && named == 1;
+                          : named == 1 && (needed || finds_recordings(frame, column));
     if (!fits) continue;
     if (found) {
       fail_usage("the columns {} and {} both name recordings; choose one with --features",
@@ -101,6 +134,16 @@ std::optional<Index> find_recording_column(const Frame& frame, std::span<const I
     found = i;
   }
   return found;
+}
+
+Frame table_of_recording(const std::string& path, const Schema& schema) {
+  Frame frame;
+  frame.source = printable(path);
+  frame.rows = 1;
+  Column& column = frame.columns.emplace_back(
+      Column{.name = schema.features.front().name, .kind = Column::Kind::text});
+  column.codes.push_back(column.texts.add(path));
+  return frame;
 }
 
 double RecordingFile::least_frames(const RecordingForm& form) const {
@@ -118,7 +161,7 @@ std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& colum
     if (meter.stop) fail("interrupted while reading the files of {}", frame.source);
     RecordingFile& file = files[code];
     const std::string_view name = column.texts[code];
-    file.path = std::filesystem::path(frame.folder) / name;
+    file.path = path_of_cell(frame, name);
     try {
       if (name.empty()) fail("column {} names no file", quote(column.name));
       if (is_special_file(file.path)) fail("{} is no regular file", quote(file.path.string()));
@@ -139,8 +182,12 @@ std::vector<Flaw> flawed_files(const Frame& frame, const Column& column,
     if (!problem.empty()) flaws.push_back({row, problem});
   }
   if (std::ssize(flaws) < frame.rows) return flaws;
-  fail("{}: no file of column {} can be used (a relative path starts from {}){}", frame.source,
-       quote(column.name), frame.folder.empty() ? "the working folder" : quote(frame.folder),
+  const std::string hint =
+      std::ranges::any_of(files, is_there, &RecordingFile::path)
+          ? ""
+          : fmt::format(" (a relative path starts from {})",
+                        frame.folder.empty() ? "the working folder" : quote(frame.folder));
+  fail("{}: no file of column {} can be used{}{}", frame.source, quote(column.name), hint,
        list_flaws(frame, flaws));
 }
 
@@ -155,6 +202,7 @@ RecordingForm infer_recording_form(Columns& table, const Schema& schema, std::op
   }
   const Index width =
       std::ranges::max_element(widths, {}, [](const auto& own) { return own.second; })->first;
+  if (width > 0) check_not_transposed(table.frame(), files, widths[width]);
   if (width > 0) return {.width = width, .stack = stack.value_or(1)};
   RecordingForm form{usual_mel(table.frame(), files, warnings)};
   form.width = form.sound->bands;

@@ -17,10 +17,13 @@ namespace shoal {
 bool names_sound(std::string_view path);
 
 /// Which of some text columns names each row's recording, if any. `named` counts the user's
-/// --features. Unless a column is among them or one is `needed`, its files must also exist. If both
-/// hold for one alone, its values may end in any way.
+/// --features. Unless a column is among them or one is `needed`, its files must also exist. The
+/// values of one that is named alone may end in any way, if it is needed or its files exist.
 std::optional<Index> find_recording_column(const Frame& frame, std::span<const Index> columns,
                                            Index named, bool needed);
+
+/// A table whose one row names this file.
+Frame table_of_recording(const std::string& path, const Schema& schema);
 
 /// One of the files that a column names, as far as its start tells.
 struct RecordingFile {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/hash.h"
 #include "data/recording_files.h"
@@ -9,24 +10,35 @@
 namespace shoal {
 namespace {
 
-/// Takes each band's mean away, and with it the loudness and the microphone. All bands then share
-/// one scale, so that one which holds only noise stays small.
+/// Takes the loudness away, and part of each band's own mean: that of a long recording tells of the
+/// microphone, but that of a short one of what is said. All bands then share one scale, so that one
+/// which holds only noise stays small. Pauses have no say in any of it.
 void normalise_sound(Frames& frames) {
   constexpr double kLeastSpread = 1;
+  constexpr double kHalfKnownAt = 100;  // Loud frames.
   std::vector<double> means(frames.features);
-  const auto for_each_value = [&](const auto& body) {
-    for (auto value = frames.values.begin(); value != frames.values.end();) {
-      for (double& mean : means) body(*value++, mean);
+  const auto for_each_value = [&](bool with_pauses, const auto& body) {
+    for (Index frame = 0; frame < frames.count; ++frame) {
+      if (!with_pauses && !frames.is_loud[frame]) continue;
+      for (float* value = &frames.values[frame * frames.features]; double& mean : means)
+        body(*value++, mean);
     }
   };
-  for_each_value([](float value, double& sum) { sum += value; });
-  for (double& mean : means) mean /= static_cast<double>(frames.count);
+  const auto loud =
+      static_cast<double>(std::count(frames.is_loud.begin(), frames.is_loud.end(), true));
+  for_each_value(false, [](float value, double& sum) { sum += value; });
+  const double level =
+      std::reduce(means.begin(), means.end()) / (loud * static_cast<double>(frames.features));
+  for (double& mean : means) mean = (mean + kHalfKnownAt * level) / (loud + kHalfKnownAt);
   double squares = 0;
-  for_each_value([&](float value, double mean) { squares += (value - mean) * (value - mean); });
+  for_each_value(false,
+                 [&](float value, double mean) { squares += (value - mean) * (value - mean); });
   const double factor =
-      1 / std::max(kLeastSpread, std::sqrt(squares / static_cast<double>(frames.values.size())));
-  for_each_value(
-      [&](float& value, double mean) { value = static_cast<float>((value - mean) * factor); });
+      1 /
+      std::max(kLeastSpread, std::sqrt(squares / (loud * static_cast<double>(frames.features))));
+  for_each_value(true, [&](float& value, double mean) {
+    value = static_cast<float>((value - mean) * factor);
+  });
 }
 
 std::string describe_kind(bool is_matrix, Index width) {

@@ -16,7 +16,7 @@ namespace shoal {
 /// by itself.
 class Recordings {
  public:
-  /// Reads each file once. Null if the schema has no recordings. Throws if no row's file can be
+  /// Null if the schema has no recordings. Throws if no row's file can be
   /// used, or before reading if they would not fit in memory.
   static std::unique_ptr<const Recordings> read(const Schema& schema, const Frame& frame,
                                                 ThreadPool& pool, Meter& meter,

@@ -26,7 +26,8 @@ struct Frames {
   Index count = 0;
   Index features = 0;
   std::vector<float> values;
-  double seconds = 0;  ///< Of the sound; 0 for a matrix.
+  double seconds = 0;           ///< Of the sound; 0 for a matrix.
+  std::vector<bool> is_loud{};  ///< For each frame of sound: it is no pause. Some frame is.
 };
 
 /// What the start of a file says.

@@ -193,6 +193,7 @@ Fleet read_fleet(TensorFile& file) {
       fleet.entries.end()) {
     fail("its ids are out of order");
   }
+  if (file.has_more("weights")) fail("it has more weights than its nets");
   read_confusions(file, fleet);
   return fleet;
 }

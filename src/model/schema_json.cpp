@@ -155,7 +155,7 @@ Json schema_to_json(const Schema& schema) {
     if (target.transform) one["transform"] = kTransforms[*target.transform];
     if (schema.forecasts()) one["season"] = target.season;
     if (target.alphabet) {
-      one["tokens"] = kTokenKinds[target.alphabet->kind];
+      one["token_kind"] = kTokenKinds[target.alphabet->kind];
       one["alphabet"] = target.alphabet->tokens;
     }
   }
@@ -204,7 +204,7 @@ Schema schema_from_json(const Json& json) {
     if (schema.task == Task::classification ? classes < 2 : classes > 0)
       fail("its classes do not suit its task");
     if (schema.task == Task::ctc) {
-      one.alphabet = Alphabet{kTokenKinds.parse(target.at("tokens").get<std::string>()),
+      one.alphabet = Alphabet{kTokenKinds.parse(target.at("token_kind").get<std::string>()),
                               target.at("alphabet").get<Strings>()};
     }
   }

@@ -70,8 +70,8 @@ LayerPlan LayerPlan::make_for_steps(const LayerSpec& spec, Index offset, Volume&
   if (is_pooling(spec.kind) || along.stride > 1) {
     fail_usage(
         "{} in --net would merge steps, but this net keeps every one; leave out pooling and "
-        "strides, or use windows of a number of --lags",
-        spec.name());
+        "strides{}",
+        spec.name(), is_series ? ", or use windows of a number of --lags" : "");
   }
   if (is_series && (spec.both_ways || along.after > 0)) {
     fail_usage(

@@ -104,7 +104,7 @@ std::string model_text(const Fleet& fleet, std::span<const Entry> entries) {
       encog + columns_text(schema) + '\n' + count_of(std::ssize(entries) * fleet.members, "net");
   if (!schema.by.empty()) text += " for " + count_of(std::ssize(entries), "id");
   if (fleet.members > 1)
-    text += fmt::format(", {} in ensembles of {}", schema.task == Task::ctc ? "voting" : "averaged",
+    text += fmt::format(", {}in ensembles of {}", schema.task == Task::ctc ? "" : "averaged ",
                         fleet.members);
   text += '\n' + variants_text(fleet, entries) + endings_text(entries);
 

@@ -105,8 +105,8 @@ std::string evaluation_text(const Schema& schema, const Evaluation& evaluation) 
     text = table.str() + '\n';
   }
   text += fmt::format("Scores on {}", count_of(evaluation.overall.rows, schema.example()));
-  if (evaluation.rows_unread > 0)
-    text += fmt::format(" (without {} that could not be used)", evaluation.rows_unread);
+  if (evaluation.rows_unusable > 0)
+    text += fmt::format(" (without {} that could not be used)", evaluation.rows_unusable);
   if (!evaluation.ids.empty()) {
     const auto wins = [&](const IdScore& one) { return one.score.beats_baseline(schema); };
     text +=
@@ -120,7 +120,7 @@ Json evaluation_json(const Schema& schema, const Evaluation& evaluation) {
   Json json{{"task", kTasks[schema.task]}};
   add_score_json(schema, evaluation.overall, json);
   json["rows_without_net"] = evaluation.rows_without_net;
-  if (schema.recording) json["rows_unread"] = evaluation.rows_unread;
+  if (schema.recording) json["rows_unusable"] = evaluation.rows_unusable;
   Json& ids = json["ids"] = Json::array();
   for (const auto& [id, score] : evaluation.ids)
     add_score_json(schema, score, ids.emplace_back(Json{{"id", id}}));

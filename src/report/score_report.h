@@ -31,7 +31,7 @@ struct Evaluation {
   Score overall;
   std::vector<IdScore> ids;  ///< Sorted; none without --by.
   Index rows_without_net = 0;
-  Index rows_unread = 0;  ///< Whose recordings could not be used.
+  Index rows_unusable = 0;  ///< Whose recordings could not be used.
 };
 
 std::string evaluation_text(const Schema& schema, const Evaluation& evaluation);

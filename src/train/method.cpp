@@ -33,10 +33,13 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
     return own;
   }
   own.clip = clip.value_or(plan.has(LayerKind::recurrent) ? 1 : 0);
-  // A filter learns from every place of every row, so it needs fewer rows and fewer steps.
-  const Index saving = plan.has(LayerKind::convolution) && !plan.has(LayerKind::recurrent) ? 2 : 1;
+  // A filter learns from every place of every row, and a labeller from every step, so they need
+  // fewer rows and fewer steps.
+  const bool filters = plan.has(LayerKind::convolution) && !plan.has(LayerKind::recurrent);
+  const Index saving = filters || plan.labels_steps() ? 2 : 1;
   const auto root = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(rows)));
-  Index usual = std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving, 32, 1024);
+  Index usual = std::clamp<Index>(static_cast<Index>(std::bit_floor(root)) / saving,
+                                  plan.labels_steps() ? 16 : 32, 1024);
   // A series is taken whole, which lets its chunks run side by side, unless its gradient is cut.
   if (plan.reach == Reach::series) usual = own.bptt > 0 ? round_up(usual, own.bptt) : 0;
   own.batch = batch.value_or(usual);
@@ -47,12 +50,13 @@ Recipe Method::recipe_for(const Plan& plan, Index rows) const {
       rate.value_or(recipe.optimizer == Optimizer::adam && !is_whole_series ? 0.007F : 0.02F);
   own.epochs = epochs.value_or(std::clamp<Index>(ceil_div(3000, epoch_steps), 20, 300) / saving);
   // A memory lies in the gates' biases, which decay would shorten again.
-  const bool remembers = memory || plan.reads_steps();
+  const bool remembers = memory || (plan.reads_steps() && !plan.labels_steps());
   if (!weight_decay && recipe.optimizer == Optimizer::adam && plan.layers.size() > 1 &&
       !remembers) {
-    // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends.
-    own.weight_decay =
-        std::min(0.05F, 1 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1)));
+    // A weight is forgotten in 1 / (rate x decay) steps: no sooner than the run ends, or a third of
+    // it for a labeller, which would soon know its transcripts by heart.
+    const float once = 1 / (own.rate * static_cast<float>(epoch_steps * own.epochs + 1));
+    own.weight_decay = plan.labels_steps() ? std::min(0.3F, 3 * once) : std::min(0.05F, once);
   }
   return own;
 }

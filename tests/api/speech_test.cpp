@@ -34,8 +34,7 @@ class Speech : public Jobs {
 };
 
 TEST_F(Speech, TranscribesAndAlignsSoundOfAnyRateAndLoudness) {
-  const Training training =
-      spell(write_tones(folder, ".wav"), {{"net", "conv:8:3:tanh:padding=same"}});
+  const Training training = spell(write_tones(folder, ".wav"), {{"net", "conv:16:3:padding=same"}});
   EXPECT_THAT(training.report.warnings(), IsEmpty());
   const Model model = Model::load(saved);
   EXPECT_EQ(model.info().json(), training.model.info().json());
@@ -68,6 +67,56 @@ TEST_F(Speech, TranscribesAndAlignsSoundOfAnyRateAndLoudness) {
               ElementsAre(HasSubstr("below the model's 8000 Hz in 1 file")));
 }
 
+TEST_F(Speech, SilenceAroundARecordingChangesNoToken) {
+  const Model model = spell(write_tones(folder, ".wav"), {{"net", "conv:16:3:padding=same"}}).model;
+  std::vector<float> samples = tone_samples("cab");
+  const auto probabilities = [&](std::size_t silence) {
+    samples.insert(samples.begin(), silence, 0);
+    samples.insert(samples.end(), silence, 0);
+    const Table times = model.align(folder.write("x.wav", float_wav(samples, 8000))).table;
+    EXPECT_THAT(times.text("token"), ElementsAre("c", "a", "b"));
+    return times.numbers("probability");
+  };
+  const auto expected = probabilities(2400);
+  EXPECT_THAT(probabilities(48'000), testing::Pointwise(DoubleNear(1e-4), expected));
+}
+
+TEST_F(Speech, FilesAreFoundAsOtherSystemsNameThem) {
+  const Model model = spell(write_tones(folder, ".npy")).model;
+  std::filesystem::create_directory(folder.path("sub"));
+  folder.write("sub/e\u0301.npy", tones_npy("ba"));
+  const std::string csv = "path\nsub/e\u0301.npy\nsub/\u00E9.npy\nsub\\\u00E9.npy\n";
+  EXPECT_THAT(predict_on(model, csv).table.text("prediction"), ElementsAre("ba", "ba", "ba"));
+  EXPECT_THAT(model.predict(folder.path("_ca.npy")).table.text("prediction"), ElementsAre("ca"));
+
+  folder.write("one", tones_wav("a"));
+  folder.write("two", tones_wav("b"));
+  const Options named{{"features", "f"}, {"net", "bigru:2"}, {"epochs", "1"}, {"validate", "0"}};
+  EXPECT_TRUE(
+      json_of(train_on("f,y\none,a\ntwo,b\n", named).report)["schema"].contains("recording"));
+}
+
+TEST_F(Speech, ManifestsThatMayMeanSomethingElseGetAWarning) {
+  const std::string csv = write_tones(folder, ".npy");
+  const auto warnings = [&](const std::string& more) {
+    return spell(csv + more, {{"epochs", "1"}}).report.warnings();
+  };
+  EXPECT_THAT(warnings("_ab.npy,a\n_ab.npy,b\n_ca.npy,c\n"),
+              ElementsAre(HasSubstr("3 rows (first at line 42), a file comes again")));
+  EXPECT_THAT(warnings("_.npy,\n_.npy,\n"), ElementsAre(HasSubstr("the transcript is empty")));
+  EXPECT_THAT(warnings("_abc.npy,\"a\nb\"\n"), ElementsAre(HasSubstr("spans lines")));
+  const Model model = Model::load(saved);
+  EXPECT_THAT(align_on(model, "path,y\n_a.npy,\n").report.warnings(),
+              ElementsAre(HasSubstr("transcripts are empty")));
+  EXPECT_THAT(align_on(model, "path,y\n_a.npy,a\n", {{"beam", "2"}}).report.warnings(),
+              ElementsAre(HasSubstr("--beam has no effect")));
+
+  for (const Index width : {2, 3, 4})
+    folder.write(fmt::format("{}.npy", width),
+                 npy_bytes({5, width}, std::vector<double>(5 * width)));
+  EXPECT_THAT(refusal("path,y\n2.npy,a\n3.npy,b\n4.npy,a\n"), HasSubstr("save them transposed"));
+}
+
 TEST_F(Speech, ScoresAreEditsOverAllTokensAndThoseOfTheSavedModel) {
   const std::string csv = write_tones(folder, ".npy");
   const auto early = json_of(spell(csv, {{"validate", "0"}, {"epochs", "3"}}).report)["scores"];
@@ -93,18 +142,19 @@ TEST_F(Speech, ScoresAreEditsOverAllTokensAndThoseOfTheSavedModel) {
 }
 
 TEST_F(Speech, TheLossIsATokensAndRowsCountByTheirWeights) {
-  write_tones(folder, ".npy", 13);
-  const auto first_loss = [&](const std::string& rows) {
-    const Options options{{"weight", "w"}, {"validate", "0"}, {"epochs", "1"},
-                          {"lr", "1e-12"}, {"net", "none"},   {"tokens", "chars"}};
-    const auto info = json_of(spell("path,y,w\n" + rows, options).model.info());
-    return info["ids"][0]["members"][0]["curve"][0][1].get<double>();
-  };
-  // The inputs are constant, so each of the 4 steps gives the blank, a and b a third each. Of the
-  // 81 paths, 10 spell a and 15 spell ab.
-  folder.write("c.npy", npy_bytes({4, 1}, {7, 7, 7, 7}));
-  EXPECT_THAT(first_loss("c.npy,a,3\nc.npy,ab,1\nc.npy,,1\n"),
-              DoubleNear((3 * std::log(8.1) + std::log(5.4) + std::log(81)) / 5, 1e-4));
+  folder.write("c.npy", npy_bytes({3, 1}, {7, 7, 7}));
+  const Options options{{"weight", "w"}, {"validate", "0"}, {"epochs", "1"},
+                        {"lr", "1e-12"}, {"net", "none"},   {"tokens", "chars"}};
+  const Model model = spell("path,y,w\nc.npy,a,3\nc.npy,ab,1\nc.npy,,1\n", options).model;
+  // The inputs are constant, so all three steps have the same probabilities.
+  const auto found = align_on(model, "path,y\nc.npy,ab\n").table.numbers("probability");
+  const double a = found[0];
+  const double b = found[1];
+  const double blank = 1 - a - b;
+  const double sum = 3 * std::log(a * (3 * blank * blank + 2 * a * blank + a * a)) +
+                     std::log(a * b * (3 * blank + a + b)) + 3 * std::log(blank);
+  EXPECT_THAT(json_of(model.info())["ids"][0]["members"][0]["curve"][0][1].get<double>(),
+              DoubleNear(-sum / 5, 1e-4));
 }
 
 TEST_F(Speech, BadRowsAreReportedByItemAndSpareTheRest) {
@@ -133,7 +183,7 @@ TEST_F(Speech, BadRowsAreReportedByItemAndSpareTheRest) {
   EXPECT_THAT(prediction.report.warnings(), ElementsAre(HasSubstr("and 2 more")));
   const auto scores = evaluate_on(training.model, some);
   EXPECT_EQ(scores["rows"], 1);
-  EXPECT_EQ(scores["rows_unread"], 12);
+  EXPECT_EQ(scores["rows_unusable"], 12);
 
   const Options strict{{"strict", "true"}};
   EXPECT_THAT(refusal(good + bad, strict), HasSubstr("gone.npy"));
@@ -155,7 +205,7 @@ TEST_F(Speech, TokensAndStackingFollowFromTheData) {
   EXPECT_EQ(target_of({"007", "NA", "Total"}, {{"tokens", "words"}})["alphabet"],
             Texts({"007", "NA", "Total"}));
   EXPECT_EQ(target_of({"\u00E9a\u3000\te\u0301"})["alphabet"], Texts({" ", "a", "\u00E9"}));
-  EXPECT_EQ(target_of(Texts(5, "go left"))["tokens"], "words");
+  EXPECT_EQ(target_of(Texts(5, "go left"))["token_kind"], "words");
 
   const auto stack_for = [&](std::size_t repeats, const Options& options = {}) {
     return schema_of("path,y\nx.wav,a\nx.wav," + std::string(repeats, 'a'),
@@ -190,7 +240,7 @@ TEST_F(Speech, FleetsEnsemblesAndSweepsGiveTheSameBitsOnAnyThreads) {
 TEST_F(Speech, AnEnsembleTakesTheTranscriptThatItsMembersFindLikeliest) {
   const std::string csv = write_tones(folder, ".npy", 121);
   const auto errors = [&](const char* members) {
-    const Options options{{"ensemble", members}, {"epochs", "2"}, {"validate", "0"}};
+    const Options options{{"ensemble", members}, {"epochs", "1"}, {"validate", "0"}};
     return json_of(spell(csv, options).report)["scores"][0]["token_error_rate"].get<double>();
   };
   EXPECT_LT(errors("5"), errors("1"));

@@ -16,7 +16,8 @@ namespace shoal::test {
 constexpr double kToneSeconds = 0.09;
 constexpr double kPauseSeconds = 0.06;
 
-inline std::string tones_wav(std::string_view letters, Index rate = 8000, double loudness = 0.3) {
+inline std::vector<float> tone_samples(std::string_view letters, Index rate = 8000,
+                                       double loudness = 0.3) {
   constexpr double kPeriod = kPauseSeconds + kToneSeconds;
   const auto per_second = static_cast<double>(rate);
   std::vector<float> samples(
@@ -30,7 +31,11 @@ inline std::string tones_wav(std::string_view letters, Index rate = 8000, double
       value += std::sin(2 * std::numbers::pi * (500 + 900 * (letters[place] - 'a')) * time);
     samples[i] = static_cast<float>(loudness * value);
   }
-  return float_wav(samples, rate);
+  return samples;
+}
+
+inline std::string tones_wav(std::string_view letters, Index rate = 8000, double loudness = 0.3) {
+  return float_wav(tone_samples(letters, rate, loudness), rate);
 }
 
 /// The same as frames of three features, far from zero: one of pause, and two for each letter.

@@ -69,7 +69,7 @@ class Encoder {
     return transcripts_->labels(static_cast<Index>(target(0, end)));
   }
   /// Whether its transcript, if it has one, fits its steps and has no unknown token.
-  [[nodiscard]] bool can_spell(Index end) const;
+  [[nodiscard]] bool can_spell(Index row) const;
   /// A message for each kind of flaw that single rows have, which says what becomes of them.
   [[nodiscard]] std::vector<std::string> describe_flaws() const;
 

@@ -47,7 +47,7 @@ class GpuLattice final : public CtcLattice {
 
     [[nodiscard]] Index row_threads() const { return is_card ? 256 : 32; }
     [[nodiscard]] std::string source() const;
-    auto operator<=>(const Build&) const = default;
+    auto operator<=>(const Build&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
  private:

@@ -1,5 +1,6 @@
 #include "shoal/convert.h"
 #include "shoal/stream.h"
+#include "base/text.h"
 #include "support/tones.h"
 
 namespace shoal::test {

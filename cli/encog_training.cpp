@@ -73,7 +73,8 @@ Training train_as_encog(const Data& data, Options options) {
             << std::flush;
   double next_line = 0;
   bool entered = false;
-  Training training = train(data, options.set("stop-at", 0.01), [&](const Progress& progress) {
+  options.set("stop-at", 0.01).set("checkpoint-every", "never");
+  Training training = train(data, options, [&](const Progress& progress) {
     if (progress.training) defer_signals();
     if (progress.epoch > 0 && progress.seconds >= next_line) {
       print_iteration(progress.epoch, progress.loss, true);

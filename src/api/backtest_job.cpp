@@ -9,6 +9,7 @@
 #include "api/forecast_table.h"
 #include "api/internals.h"
 #include "api/job.h"
+#include "api/job_checkpoint.h"
 #include "fleet/fleet_job.h"
 #include "fleet/series_trainer.h"
 #include "report/backtest_report.h"
@@ -41,7 +42,9 @@ class BacktestJob {
     const auto output = checked_result(settings_, {path_of(data)});
     const auto page = checked_page(settings_, {path_of(data), output.value_or("")});
     FleetJob::check_options(settings_, settings_);
+    JobCheckpoint checkpoint(settings_, output, engine_);
     read(data);
+    checkpoint.open(*whole_);
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     const Panel panel(*whole_, settings_.gaps());
@@ -60,7 +63,11 @@ class BacktestJob {
         if (!control.meter.stop) throw;
       }
     });
-    if (control.meter.stop) fail("the backtest was interrupted, and nothing was written");
+    checkpoint.close(control, record_->job, warnings_);
+    if (control.meter.stop)
+      fail("the backtest was interrupted, and {}",
+           record_->job.checkpoint.empty() ? "nothing was written"
+                                           : "the same command with --resume finishes it");
 
     record_->job.add_training(control, engine_.device, engine_.pool.size());
     record_->pooling = settings_.pooling();
@@ -77,6 +84,7 @@ class BacktestJob {
     }
     if (output) write_table(*table, record_->job.file = *output);
     if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
+    checkpoint.remove();
     const std::shared_ptr<const BacktestRecord> record = record_;
     return {Internals::table(table),
             Internals::report({[record] { return backtest_text(*record); },
@@ -143,7 +151,8 @@ class BacktestJob {
                  control,
                  said_of_whole,
                  record_->schema.clock,
-                 folds.common_cutoff(fold)};
+                 folds.common_cutoff(fold),
+                 fold};
     job.run(std::make_shared<const Frame>(whole_->frame->select(rows)), fleet, meters_.nets);
     if (!job.failures.empty() && settings_.flag("strict") && !control.meter.stop)
       fail("in fold {}, {}", fold + 1, job.failures.front());

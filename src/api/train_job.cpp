@@ -6,6 +6,7 @@
 
 #include "api/internals.h"
 #include "api/job.h"
+#include "api/job_checkpoint.h"
 #include "base/file.h"
 #include "fleet/fleet_job.h"
 #include "model/encog_model.h"
@@ -57,7 +58,8 @@ class TrainJob {
     const auto page = checked_page(
         settings_, {path_of(data), output.value_or(""), given_.text("init").value_or("")});
     FleetJob::check_options(given_, settings_);
-    train_on(data);
+    JobCheckpoint checkpoint(settings_, output, engine_);
+    train_on(data, checkpoint);
 
     if (output) {
       // Only one file can be continued from.
@@ -66,6 +68,7 @@ class TrainJob {
                          ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
                          : *output;
       save();
+      checkpoint.remove();
       if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty()) {
         warnings_.push_back("an EG file has no column names, and not every column is an input. " +
                             eg_layout_text(fleet_->schema));
@@ -73,8 +76,9 @@ class TrainJob {
       }
       if (record_.interrupted) {
         warnings_.push_back(fmt::format(
-            "interrupted: the best weights so far are in {}; --init continues from them",
-            printable(record_.file)));
+            "interrupted: the best weights so far are in {}; {}", printable(record_.file),
+            record_.checkpoint.empty() ? "--init continues from them"
+                                       : "the same command with --resume finishes the job"));
       }
     }
     if (page && !record_.interrupted)
@@ -100,7 +104,7 @@ class TrainJob {
     }
   }
 
-  void train_on(const Data& data) {
+  void train_on(const Data& data, JobCheckpoint& checkpoint) {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();
     if (given_.has("init")) {
@@ -120,10 +124,12 @@ class TrainJob {
     FleetJob job{given_, settings_, engine_, control, warnings_};
     job.for_encog = names_eg_file(settings_.text("output").value_or(""));
     job.reading = &meters_.reading;
+    job.before_training = [&](const Dataset& rows) { checkpoint.open(rows); };
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device, engine_.pool.size());
     record_.nets = meters_.nets;
+    checkpoint.close(control, record_, warnings_);
     if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)
       fail("{} (with --strict, no model is saved)", fmt::join(job.failures, "; "));
     append(warnings_, job.failures);

@@ -41,6 +41,16 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
+/// If it returns false, errno says why.
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    bytes.remove_prefix(std::max<ssize_t>(0, count));
+  }
+  return true;
+}
+
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
@@ -110,14 +120,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (errno != EINTR) {
-      fail_with_errno();
-    }
-  }
+  if (!write_all(descriptor_, bytes)) fail_with_errno();
 }
 
 void OutputFile::commit() {
@@ -149,6 +152,19 @@ void OutputFile::name_temporary(const std::function<int(const char*)>& create) {
 void OutputFile::fail_with_errno() const {
   const std::string cause = last_error();
   fail("cannot write {}: {}", printable(path_), cause);
+}
+
+void append_to_file(const std::string& path, std::size_t size,
+                    std::initializer_list<std::string_view> pieces) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor < 0) fail("cannot write {}: {}", printable(path), last_error());
+  const auto cut = [&] { return ftruncate(descriptor, static_cast<off_t>(size)) == 0; };
+  const auto write = [&](std::string_view bytes) { return write_all(descriptor, bytes); };
+  const bool is_done = cut() && std::ranges::all_of(pieces, write) && fdatasync(descriptor) == 0;
+  const std::string cause = last_error();
+  if (!is_done) cut();
+  close(descriptor);
+  if (!is_done) fail("cannot write {}: {}", printable(path), cause);
 }
 
 void check_writable(const std::string& path) {

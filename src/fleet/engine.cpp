@@ -1,5 +1,6 @@
 #include "fleet/engine.h"
 
+#include "base/hash.h"
 #include "gpu/registry.h"
 
 namespace shoal {
@@ -63,6 +64,13 @@ void Engine::train(const std::function<Load()>& load, std::vector<std::string>& 
   if (!problem.empty())
     warnings.push_back(fmt::format("the CPU was used, since the GPU could not be: {}", problem));
   training();
+}
+
+Fit Engine::fit(std::string_view key, const FitTask& task, JobControl& control, Device* own) {
+  const auto train = [&](const FitTask& minded) {
+    return shoal::fit(own != nullptr ? *own : device, pool, minded, control);
+  };
+  return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, train) : train(task);
 }
 
 }  // namespace shoal

@@ -10,6 +10,7 @@
 #include "gpu/nets/gpu_device.h"
 #include "ops/forwarding_device.h"
 #include "options/settings.h"
+#include "train/checkpoint.h"
 
 namespace shoal {
 
@@ -37,7 +38,12 @@ class Engine {
   void train(const std::function<Load()>& load, std::vector<std::string>& warnings,
              const std::function<void()>& training);
 
+  /// Trains one net, or takes it from the checkpoint. No other net of the job may have that `key`.
+  /// If `own` is given, no other device can run it. Any body of the pool's loops may call this.
+  Fit fit(std::string_view key, const FitTask& task, JobControl& control, Device* own = nullptr);
+
   FiberPool pool;
+  std::optional<Checkpoint> checkpoint;
 
  private:
   void use_gpu(std::string_view id);

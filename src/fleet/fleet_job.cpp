@@ -145,6 +145,7 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, Fleet& fleet,
   append(warnings, flaws);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
   check_targets(data, fleet);
+  before_training(data);
   fleet.schema.forecasts() ? train_series(data, fleet, nets) : train_table(data, fleet, nets);
   if (!fleet.schema.by.empty() && data.groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
@@ -183,7 +184,7 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
 
 void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Panel panel(data, settings.gaps(), end);
-  SeriesTrainer trainer(fleet, panel, settings, engine, control);
+  SeriesTrainer trainer(fleet, panel, settings, engine, control, fold);
   const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
   if (!clock) engine.fit_width(bytes_needed);  // A fold shares its engine with others.
   check_memory(bytes_needed());

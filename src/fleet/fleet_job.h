@@ -19,8 +19,10 @@ struct FleetJob {
   /// For a fold: the whole table's clock, and the last time that it may see.
   std::optional<Clock> clock{};
   std::optional<Tick> end{};
+  Index fold = 0;
   bool for_encog = false;    ///< Then it refuses, before training, what an EG file could not hold.
   Meter* reading = nullptr;  ///< For the files that the table names, in place of the control's.
+  std::function<void(const Dataset&)> before_training = [](const Dataset&) {};
 
   /// What run() finds: a sentence for each way in which some nets failed, or deserve a second look.
   std::vector<std::string> failures{};

@@ -251,7 +251,7 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
   const Rows rows = prepare(std::move(usable), derive_seed(seed_, groups_.id(group)), start);
   std::vector<Entry> tried(candidates.size());
   engine_.pool.for_each(std::ssize(tried), [&](Index i) {
-    tried[i] = train_candidate(group, candidates[i], rows, start, control);
+    tried[i] = train_candidate(group, candidates[i], i, rows, start, control);
   });
 
   // All are held to one measure, whichever loss each was trained on.
@@ -274,8 +274,9 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
   return std::move(best);
 }
 
-Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, const Rows& rows,
-                                    const Entry* earlier, JobControl& control) const {
+Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, Index point,
+                                    const Rows& rows, const Entry* earlier,
+                                    JobControl& control) const {
   const Plan& plan = fleet_.variants[candidate.variant].plan;
   const Recipe recipe = candidate.method.recipe_for(plan, rows.training.size());
   std::optional<EncogDevice> serial;
@@ -297,7 +298,8 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
         // Such a network is usually replaced in place. A penalty is meant to raise the loss.
         .never_worsens = fleet_.encog && recipe.weight_decay == 0 && recipe.dropout == 0,
         .meter_share = cost(group, candidate),
-        .live_inputs = &rows.live_inputs};
+        .live_inputs = &rows.live_inputs,
+        .saves_within_epochs = !serial};
     task.start_is_trained = !task.start.empty();
     std::vector<float> fresh;
     if (!task.start_is_trained) {
@@ -307,7 +309,7 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, con
           candidate.method.memory.value_or(remembers ? rows.training.steps_per_row() : 0);
       task.start = fresh = initial_weights(plan, seed, rows.live_inputs, memory);
     }
-    fits[member] = fit(device, engine_.pool, task, control);
+    fits[member] = engine_.fit(pack(seed, point), task, control, serial ? &device : nullptr);
     ++control.meter.nets_done;
   });
 

@@ -44,7 +44,7 @@ class FleetTrainer {
   Entry train_group(Index group, JobControl& control) const;
   [[nodiscard]] Rows prepare(std::vector<Index> usable, std::uint64_t seed,
                              const Entry*& earlier) const;
-  Entry train_candidate(Index group, const Candidate& candidate, const Rows& rows,
+  Entry train_candidate(Index group, const Candidate& candidate, Index point, const Rows& rows,
                         const Entry* earlier, JobControl& control) const;
 
   const Fleet& fleet_;

@@ -26,8 +26,8 @@ double floats_of_pass(const Plan& plan, const Recipe& recipe, Index steps) {
 }  // namespace
 
 SeriesTrainer::SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& settings,
-                             Engine& engine, JobControl& control)
-    : job_{fleet, panel, settings, engine, control},
+                             Engine& engine, JobControl& control, Index fold)
+    : job_{fleet, panel, settings, engine, control, fold},
       schema_(fleet.schema),
       forecaster_(fleet.forecaster) {
   if (forecaster_.series.empty())
@@ -227,8 +227,10 @@ void SeriesTrainer::train_own(const Past& past, Index end, Track& track) const {
     if (!scale) return;
     const Signal signal(schema_, past, team.view, *scale);
     const Lesson lesson{&signal, steps};
-    job_.teams.train(team, {Role::own, {&lesson, 1}, derive_seed(job_.settings.seed(), series.id)},
-                     steps);
+    job_.teams.train(
+        team,
+        {Role::own, past.target(), {&lesson, 1}, derive_seed(job_.settings.seed(), series.id)},
+        steps);
     if (team.has_weights() && tried.size() > 1)
       errors[i] = job_.later_error(job_.alone(past, team, scale), end);
   });
@@ -277,8 +279,10 @@ void SeriesTrainer::train_track(const Past& past, SeriesWork& work) const {
   job_.update_scale(past, track.own.view, history, track.own_scale);
   const Signal signal(schema_, past, track.own.view, *track.own_scale);
   const Lesson lesson{&signal, history - past.start()};
-  job_.teams.catch_up(
-      track.own, {Role::own, {&lesson, 1}, derive_seed(job_.settings.seed(), past.series().id)});
+  job_.teams.catch_up(track.own, {Role::own,
+                                  past.target(),
+                                  {&lesson, 1},
+                                  derive_seed(job_.settings.seed(), past.series().id)});
 }
 
 void SeriesTrainer::finish(const Past& past, SeriesWork& work) const {

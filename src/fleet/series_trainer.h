@@ -17,7 +17,7 @@ class SeriesTrainer {
   /// Completes the schema of a new `fleet`, which `panel` must see. Throws if the nets cannot be
   /// made.
   SeriesTrainer(Fleet& fleet, const Panel& panel, const Settings& settings, Engine& engine,
-                JobControl& control);
+                JobControl& control, Index fold = 0);
 
   /// What run() adds to Meter::done for each series and target.
   static Index meter_share(Pooling pooling);

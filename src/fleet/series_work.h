@@ -24,8 +24,9 @@ struct SeriesJob {
   const Settings& settings;
   Engine& engine;
   JobControl& control;
+  Index fold;
   const Schema& schema = fleet.schema;
-  TeamTrainer teams{fleet, settings, engine, control};
+  TeamTrainer teams{fleet, settings, engine, control, fold};
   std::vector<OptionValues> points = settings.sweep_points();
   Survey survey{panel, settings, fleet.forecaster.pooling, engine.pool};
   std::vector<SeriesWork> work = std::vector<SeriesWork>(panel.size());  ///< By group.

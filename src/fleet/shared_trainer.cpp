@@ -64,7 +64,7 @@ void SharedTrainer::train_afresh(bool on_all) {
     team.view.fixed = job_.survey.fixed_scales();
     Scales scales(job_.panel.size());
     job_.teams.train(team,
-                     {Role::shared, show(team.view, on_all, scales).lessons, seed,
+                     {Role::shared, target_, show(team.view, on_all, scales).lessons, seed,
                       meter_share_ * 2 / 3 / std::ssize(job_.points)},
                      steps);
     double error = HUGE_VAL;
@@ -96,7 +96,7 @@ void SharedTrainer::catch_up() {
   }
   Scales scales(job_.panel.size());
   for (const Index group : groups) scales[group] = scale_of(group);
-  job_.teams.catch_up(team_, {Role::shared, show(team_.view, true, scales).lessons,
+  job_.teams.catch_up(team_, {Role::shared, target_, show(team_.view, true, scales).lessons,
                               job_.settings.seed(), meter_share_ / 3});
   for (const Index group : groups) scale_of(group) = std::move(scales[group]);
 }

@@ -76,7 +76,7 @@ void TeamTrainer::train(Team& team, const Course& course, Index steps) const {
                                         course.lessons, watched);
     Course own = course;
     own.seed = derive_seed(course.seed, std::to_string(i));
-    fit_members(net, method, training, later.size() > 0 ? &later : nullptr, own,
+    fit_members(net, team.point, method, training, later.size() > 0 ? &later : nullptr, own,
                 course.meter_share / std::ssize(team.nets));
   });
 }
@@ -91,12 +91,14 @@ void TeamTrainer::catch_up(Team& team, const Course& course) const {
     if (net.weights.empty() || training.size() < kLeastWindows) return;
     Course own = course;
     own.seed = derive_seed(course.seed, fmt::format("{} again on {}", i, training.size()));
-    fit_members(net, method, training, nullptr, own, course.meter_share / std::ssize(team.nets));
+    fit_members(net, team.point, method, training, nullptr, own,
+                course.meter_share / std::ssize(team.nets));
   });
 }
 
-void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Windows& training,
-                              const Windows* later, const Course& course, Index meter_share) const {
+void TeamTrainer::fit_members(SeriesNet& net, const OptionValues& point, const Method& method,
+                              const Windows& training, const Windows* later, const Course& course,
+                              Index meter_share) const {
   const bool again = !net.weights.empty();
   if (const auto halted = control_.halt(); halted && again) {
     for (Outcome& member : net.members) member.status = std::max(member.status, *halted);
@@ -109,13 +111,15 @@ void TeamTrainer::fit_members(SeriesNet& net, const Method& method, const Window
       again && net.form.steps == 0 ? std::vector<bool>() : training.live_inputs();
   const Index memory = method.memory.value_or(usual_memory(net.form));
   const bool stops_early = method.patience.value_or(0) > 0;
+  std::string key = pack(fold_, course.role, course.target, again, training.size());
+  for (const auto& [name, values] : point) key += pack(name, values);
   std::vector<Fit> fits(again ? std::ssize(net.weights) / size : fleet_.members);
   engine_.pool.for_each(std::ssize(fits), [&](Index member) {
     const std::uint64_t seed = member_seed(course.seed, member);
     const std::vector<float> fresh =
         again ? std::vector<float>() : starting_weights(plan, seed, live, memory);
-    fits[member] = fit(
-        engine_.device, engine_.pool,
+    fits[member] = engine_.fit(
+        key + pack(seed),
         {.plan = plan,
          .recipe = recipe,
          .stop = method.stop_rule(recipe),

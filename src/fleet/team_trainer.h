@@ -18,13 +18,15 @@ class TeamTrainer {
   /// What a team trains on.
   struct Course {
     Role role;
+    Index target;
     std::span<const Lesson> lessons;
     std::uint64_t seed;
     Index meter_share = 0;  ///< What to have added to Meter::done by the end.
   };
 
-  TeamTrainer(const Fleet& fleet, const Settings& settings, Engine& engine, JobControl& control)
-      : fleet_(fleet), settings_(settings), engine_(engine), control_(control) {}
+  TeamTrainer(const Fleet& fleet, const Settings& settings, Engine& engine, JobControl& control,
+              Index fold)
+      : fleet_(fleet), settings_(settings), engine_(engine), control_(control), fold_(fold) {}
 
   /// How a team at that point of the sweep trains, but for the loss.
   [[nodiscard]] Method method_for(const OptionValues& point, Role role) const;
@@ -40,13 +42,15 @@ class TeamTrainer {
  private:
   [[nodiscard]] Windows windows_of(const Team& team, const SeriesNet& net, const Method& method,
                                    const Course& course, bool favour_recent) const;
-  void fit_members(SeriesNet& net, const Method& method, const Windows& training,
-                   const Windows* later, const Course& course, Index meter_share) const;
+  void fit_members(SeriesNet& net, const OptionValues& point, const Method& method,
+                   const Windows& training, const Windows* later, const Course& course,
+                   Index meter_share) const;
 
   const Fleet& fleet_;
   const Settings& settings_;
   Engine& engine_;
   JobControl& control_;
+  Index fold_;
 };
 
 }  // namespace shoal

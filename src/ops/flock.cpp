@@ -23,6 +23,10 @@ class HostFlock final : public Flock {
     return host_weights(device_, plan_, some(number, 1));
   }
   bool tell(std::span<const double> losses) override { return population_->tell(losses); }
+  void adopt(std::span<const float> weights, double loss) override {
+    population_->adopt(weights, loss);
+  }
+  void exchange(Archive& archive) override { archive(*population_); }
 
  private:
   [[nodiscard]] std::span<const float> some(Index first, Index count) const {

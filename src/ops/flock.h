@@ -19,6 +19,10 @@ class Flock {
   virtual std::vector<double> score(Index first, Index count, const RowSource& rows) = 0;
   virtual Snapshot candidate(Index number) = 0;
   virtual bool tell(std::span<const double> losses) = 0;
+  virtual void adopt(std::span<const float> weights, double loss) = 0;
+  virtual void exchange(Archive& archive) = 0;
+  /// One that moves on its device and one that does not cannot read each other's archives.
+  [[nodiscard]] virtual bool moves_on_device() const { return false; }
 };
 
 /// One that moves in the host's memory, and that `device` only scores.

@@ -36,6 +36,11 @@ class WatchedDevice final : public ForwardingDevice {
     }
     Snapshot candidate(Index number) override { return inner_->candidate(number); }
     bool tell(std::span<const double> losses) override { return inner_->tell(losses); }
+    void adopt(std::span<const float> weights, double loss) override {
+      inner_->adopt(weights, loss);
+    }
+    void exchange(Archive& archive) override { archive(*inner_); }
+    [[nodiscard]] bool moves_on_device() const override { return inner_->moves_on_device(); }
 
    private:
     const WatchedDevice& device_;

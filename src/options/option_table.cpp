@@ -43,6 +43,10 @@ void lags(Value value) {
     fail_usage("expected all, or a whole number from 1 to {}, not {}", kMostSteps, quote(value));
   }
 }
+void interval(Value value) {
+  if (value != "never" && parse_double(value).value_or(-1) < 0)
+    fail_usage("expected never, or a number of seconds from 0, not {}", quote(value));
+}
 void sweep_point(Value value) {
   const auto [name, own_value] = parse_assignment(value);
   if (is_constant(name)) return constant(value);
@@ -117,7 +121,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
 
     {{"labels", "FILE", "", "The targets, one for each row of the data, as .npy or CSV", kImages,
       kPlacers},
-     not_empty},
+     not_empty,
+     kOfRun},
     {{"shape", "SIZES", "an array's own",
       "The features are an image, such as 28x28 or 3x32x32, or a sequence, such as 100", kImages,
       kPlacers},
@@ -300,7 +305,16 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kInherited},
     {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
       kTrain},
-     parses<parse_positive>},
+     parses<parse_positive>,
+     kOfRun},
+    {{"checkpoint-every", "SECONDS", "60",
+      "How often to save the job's state as OUTPUT.checkpoint, or never", kStop, kTrain},
+     interval,
+     kOfRun},
+    {{"resume", "", "", "Go on from that checkpoint; the data and the options must be the same",
+      kStop, kTrain},
+     parses<parse_flag>,
+     kOfRun},
 
     {{"by", "COLUMNS", "", "Train an independent net for each value of these columns", kFleet,
       kTrain, kRepeats},
@@ -318,34 +332,41 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "Continue from a model, with its options and encodings; absent ids are kept and new ids "
       "added",
       kFleet, "train"},
-     not_empty},
+     not_empty,
+     kOfRun},
     {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
       kFleet, "predict forecast eval align info report convert"},
      anything},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
       kRun, "train backtest predict forecast eval align info report bench"},
-     not_empty},
+     not_empty,
+     kOfRun},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
-     not_empty},
+     not_empty,
+     kOfRun},
     {{"seed", "N", "0", "The same seed gives the same model, on any number of threads", kRun,
       kTrain},
      parses<parse_seed>,
      kInherited},
     {{"device", "DEVICE", "auto", "auto, cpu, or a GPU such as cuda:0 or opencl:1", kRun, kEngines},
-     check_device},
+     check_device,
+     kOfRun},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
       "train backtest predict forecast eval align convert bench"},
-     whole<1, 4096>},
+     whole<1, 4096>,
+     kOfRun},
     {{"strict", "", "",
       "Fail if any net does, any row gets no prediction, or any recording or transcript cannot be "
       "used",
       kRun, kReaders},
-     parses<parse_flag>},
-    {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>},
+     parses<parse_flag>,
+     kOfRun},
+    {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>, kOfRun},
     {{"quiet", "", "", "Show no progress, and no summary of training; warnings still appear", kRun,
       kAll},
-     parses<parse_flag>},
+     parses<parse_flag>,
+     kOfRun},
 });
 
 }  // namespace

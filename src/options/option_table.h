@@ -15,6 +15,7 @@ struct OptionSpec {
     kSweepable = 4,     ///< Each net can have its own.
     kCommaList = 8,     ///< One value may hold several.
     kOfOptimizer = 16,  ///< Not inherited by another optimizer.
+    kOfRun = 32,        ///< It may differ in a job that resumes.
   };
 
   OptionInfo info;

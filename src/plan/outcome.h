@@ -35,6 +35,8 @@ struct Curve {
 
   [[nodiscard]] Index points() const { return std::ssize(losses) / 2; }
 
+  void exchange(auto& archive) { archive(stride, losses); }
+
   void add(Index epoch, double training, double validation) {
     if (epoch % stride != 0) return;
     losses.push_back(static_cast<float>(training));
@@ -52,6 +54,8 @@ struct Outcome {
   Index epochs = 0;      ///< Begun.
   Index best_epoch = 0;  ///< Whose weights were kept.
   Curve curve{};
+
+  void exchange(auto& archive) { archive(status, has_weights, epochs, best_epoch, curve); }
 
   /// By the end of the whole job, not by its own.
   [[nodiscard]] bool was_stopped() const {

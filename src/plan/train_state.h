@@ -20,6 +20,10 @@ struct TrainClock {
   /// The latest epoch's batches so far, each weighted by its share of rows.
   double epoch_loss = 0;
   Index serial_until = 0;  ///< Before this step, long sequences are not run in chunks.
+
+  void exchange(auto& archive) {
+    archive(seed, step, beta1_power, beta2_power, step_loss, epoch_loss, serial_until);
+  }
 };
 
 /// All that a net in flight needs to take its next step, as plain data, so that a copy continues
@@ -30,6 +34,8 @@ struct TrainState : TrainClock {
   Floats weights;  ///< Padded with zeros.
   Floats slots;    ///< The optimizer's arrays, each as long as `weights`.
   Floats carry{};  ///< Between the batches of a series: Plan::carried() floats, and padding.
+
+  void exchange(auto& archive) { archive(static_cast<TrainClock&>(*this), weights, slots, carry); }
 };
 
 }  // namespace shoal

@@ -42,9 +42,15 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
                     static_cast<double>(chunks.sweeps) / static_cast<double>(chunks.passes),
                     chunks.fallbacks, count_of(chunks.passes, "pass"));
   }
+  if (record.resumed_finished + record.resumed_under_way > 0) {
+    text += fmt::format("Resumed with {} finished and {} under way\n",
+                        count_of(record.resumed_finished, "net"), record.resumed_under_way);
+  }
   const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
   text += saved_text(record.files.empty() ? one(record.file) : record.files) +
           saved_text(one(record.page));
+  if (!record.checkpoint.empty())
+    text += fmt::format("Kept {} for --resume\n", printable(record.checkpoint));
   return text;
 }
 
@@ -57,7 +63,10 @@ Json job_json(const TrainingRecord& record) {
             {"seconds", record.train_seconds},
             {"gflops", gflops(record)},
             {"device", record.device},
-            {"threads", record.threads}};
+            {"threads", record.threads},
+            {"checkpoint", record.checkpoint.empty() ? Json() : Json(record.checkpoint)},
+            {"resumed",
+             {{"finished", record.resumed_finished}, {"under_way", record.resumed_under_way}}}};
   if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
     json["chunks"] = {
         {"passes", chunks.passes}, {"sweeps", chunks.sweeps}, {"fallbacks", chunks.fallbacks}};

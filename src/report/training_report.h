@@ -25,6 +25,9 @@ struct TrainingRecord {
   std::string file{};                ///< Where its result was saved, if anywhere.
   std::vector<std::string> files{};  ///< What that took, if it is a model.
   std::string page{};                ///< Where its report was saved.
+  std::string checkpoint{};          ///< If the job left one.
+  Index resumed_finished = 0;        ///< Nets that came from a checkpoint,
+  Index resumed_under_way = 0;       ///< and those that went on from it.
   bool interrupted = false;
 
   void add_training(const JobControl& control, const Device& own, int thread_count);

@@ -69,4 +69,26 @@ void AsyncSwarm::tell(const Trial& trial, double loss) {
     flight_ = std::make_shared<Flight>(recipe_, restarts_);
 }
 
+void AsyncSwarm::adopt(std::span<const float> weights, double loss) {
+  const std::lock_guard lock(mutex_);
+  Flight& flight = *flight_;
+  const auto worst =
+      std::ranges::max_element(flight.bests, {}, [](const auto& best) { return best->loss; });
+  if (loss < flight.bests[flight.leader]->loss) flight.leader = worst - flight.bests.begin();
+  *worst = std::make_shared<ParticleBest>(
+      ParticleBest{flight.particles.candidates().point_of(weights), loss});
+}
+
+void AsyncSwarm::exchange(Archive& archive) {
+  const std::lock_guard lock(mutex_);
+  archive(restarts_);
+  if (archive.reads()) flight_ = std::make_shared<Flight>(recipe_, restarts_);
+  archive(flight_->leader);
+  for (Flight::Published& best : flight_->bests) {
+    ParticleBest copy = *best;
+    archive(copy);
+    if (archive.reads()) best = std::make_shared<ParticleBest>(std::move(copy));
+  }
+}
+
 }  // namespace shoal

@@ -31,6 +31,11 @@ class AsyncSwarm {
   Trial ask();
   void tell(const Trial& trial, double loss);
 
+  /// As Population's.
+  void adopt(std::span<const float> weights, double loss);
+  /// Only the bests are kept. The particles start anew.
+  void exchange(Archive& archive);
+
  private:
   Recipe recipe_;
   std::mutex mutex_;  ///< For the rest, and all of a flight but its particles.

@@ -23,6 +23,15 @@ float CandidateWeights::coordinate(Index dimension, float weight) const {
   return length(dimension, weight - start_[dimension]);
 }
 
+std::vector<float> CandidateWeights::point_of(std::span<const float> weights) const {
+  std::vector<float> point(dimensions());
+  for (const Run run : runs_) {
+    for (Index i = run.first; i < run.end; ++i)
+      point[i] = coordinate(i, weights[run.held_before + i]);
+  }
+  return point;
+}
+
 float CandidateWeights::length(Index dimension, float change) const {
   return confine(change / scales_[dimension], -kFarthest, kFarthest);
 }

@@ -27,6 +27,7 @@ class CandidateWeights {
   [[nodiscard]] Index dimensions() const { return std::ssize(scales_); }
   /// The coordinate at which a weight has that value.
   [[nodiscard]] float coordinate(Index dimension, float weight) const;
+  [[nodiscard]] std::vector<float> point_of(std::span<const float> weights) const;
   /// The length, in coordinates, of that change of a weight.
   [[nodiscard]] float length(Index dimension, float change) const;
 

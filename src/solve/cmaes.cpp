@@ -52,6 +52,12 @@ class Cmaes final : public Strategy {
     by_rank = better_half_values(2 * pairs());
   }
 
+  void exchange(Archive& archive) override {
+    Strategy::exchange(archive);
+    archive(sigma_path_, path_, filled_, staleness_);
+    if (full_) archive(*full_);
+  }
+
  private:
   const Vectors& directions() override {
     if (!full_) return normals();

@@ -21,6 +21,8 @@ class Covariance {
   /// Turns standard normal numbers into ones with this covariance.
   void correlate(std::span<const float> normals, std::span<float> out) const;
 
+  void exchange(auto& archive) { archive(matrix_, columns_); }
+
  private:
   Index size_;
   std::vector<double> matrix_;

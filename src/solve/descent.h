@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "base/archive.h"
 #include "plan/recipe.h"
 
 namespace shoal {
@@ -30,6 +31,7 @@ class Descent {
   [[nodiscard]] virtual std::span<const float> weights() const = 0;
   /// Of weights().
   [[nodiscard]] virtual double loss() const = 0;
+  virtual void exchange(Archive& archive) = 0;
 };
 
 /// For lbfgs or lm. It scores `start`, and `surface` must outlive it.

@@ -13,6 +13,8 @@ namespace {
 struct Individual {
   std::vector<float> genes;
   float sigma = 0;  ///< The size of its mutations, which is inherited and mutates too.
+
+  void exchange(Archive& archive) { archive(genes, sigma); }
 };
 
 /// The best of all so far breed, by tournament, blend crossover (BLX-0.5) and Gaussian mutation.
@@ -43,6 +45,17 @@ class Genetic final : public Population {
     }
     breed();
     return true;
+  }
+
+  /// As a child of the next generation.
+  void adopt(std::span<const float> weights, double /*loss*/) override {
+    members_.front().genes = candidates_.point_of(weights);
+    candidates_.place(0, members_.front().genes);
+  }
+
+  void exchange(Archive& archive) override {
+    archive(generation_, members_, losses_);
+    for (Index i = 0; archive.reads() && i < size_; ++i) candidates_.place(i, members_[i].genes);
   }
 
  private:

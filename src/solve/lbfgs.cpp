@@ -28,6 +28,7 @@ class Lbfgs final : public Descent {
 
   [[nodiscard]] std::span<const float> weights() const override { return here_.weights; }
   [[nodiscard]] double loss() const override { return here_.loss; }
+  void exchange(Archive& archive) override { archive(here_, pairs_); }
 
  private:
   static constexpr std::size_t kPairs = 10;
@@ -36,6 +37,8 @@ class Lbfgs final : public Descent {
     std::vector<float> move;
     std::vector<float> change;  ///< Of the gradient.
     double curvature = 0;       ///< Their product.
+
+    void exchange(Archive& archive) { archive(move, change, curvature); }
   };
 
   /// With no pairs, the steepest way down, at a length of 1.

@@ -38,6 +38,7 @@ class Levenberg final : public Descent {
 
   [[nodiscard]] std::span<const float> weights() const override { return here_.weights; }
   [[nodiscard]] double loss() const override { return here_.loss; }
+  void exchange(Archive& archive) override { archive(here_, damping_); }
 
  private:
   /// Moves if that lowers the loss, and returns the share of the expected fall that it got.

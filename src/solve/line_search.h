@@ -17,6 +17,8 @@ struct Spot {
   std::vector<float> weights;
   std::vector<float> gradient;
   double loss;
+
+  void exchange(Archive& archive) { archive(weights, gradient, loss); }
 };
 
 /// In double, and in an order that lets the sums overlap.

@@ -69,6 +69,15 @@ class NelderMead final : public Population {
     return true;
   }
 
+  void adopt(std::span<const float> weights, double loss) override {
+    if (stage_ != Stage::vertices) accept(candidates_.point_of(weights), loss);
+  }
+
+  void exchange(Archive& archive) override {
+    archive(simplex_, reflected_, trial_, reflected_loss_, order_.best, order_.next_worst,
+            order_.worst, stage_, scored_, turn_, evaluations_, restarts_);
+  }
+
  private:
   enum class Stage { vertices, reflect, expand, contract };
 

@@ -27,6 +27,11 @@ Particles::Particles(const Recipe& recipe, const SearchSpace& space, std::uint64
   for (Index particle = 1; particle < size(); ++particle) scatter(particle, points_[0]);
 }
 
+void Particles::exchange(Archive& archive) {
+  archive(points_, velocities_, moves_);
+  for (Index i = 0; archive.reads() && i < size(); ++i) candidates_.place(i, points_[i]);
+}
+
 void Particles::scatter(Index particle, std::span<const float> around) {
   const std::span<float> x = points_[particle];
   Noise(seed_, moves_[particle]++, particle).normal(x);

@@ -17,6 +17,8 @@ inline bool replaces_best(double loss, double best) {
 struct ParticleBest {
   std::vector<float> point;
   double loss = kInvalidLoss;
+
+  void exchange(Archive& archive) { archive(point, loss); }
 };
 
 /// The particle whose best draws this one, given the swarm's leader and loss(i) of each best.
@@ -48,6 +50,8 @@ class Particles {
 
   /// While its guide knows no valid point, a particle tries another random one.
   void move(Index particle, const ParticleBest& own, const ParticleBest& guide);
+
+  void exchange(Archive& archive);
 
  private:
   void scatter(Index particle, std::span<const float> around);

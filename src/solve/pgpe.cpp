@@ -19,6 +19,11 @@ class Pgpe final : public Strategy {
       by_rank.push_back((0.5F - static_cast<float>(rank) / last) / static_cast<float>(pairs()));
   }
 
+  void exchange(Archive& archive) override {
+    Strategy::exchange(archive);
+    archive(beta1_power_, beta2_power_, mean_, square_);
+  }
+
  private:
   void adapt(std::span<const PairValue> values) override {
     constexpr float kBeta1 = 0.6F;

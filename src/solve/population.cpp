@@ -34,10 +34,7 @@ class Restarting final : public Population {
   explicit Restarting(const SearchSetup& setup)
       : recipe_(setup.recipe), pool_(setup.pool), restarts_(setup.space, setup.seed) {}
 
-  std::span<const float> ask() override {
-    if (!method_) method_ = make_method({recipe_, restarts_.space(), restarts_.seed(), pool_});
-    return method_->ask();
-  }
+  std::span<const float> ask() override { return method().ask(); }
 
   bool tell(std::span<const double> losses) override {
     if (!method_->tell(losses)) return false;
@@ -45,7 +42,22 @@ class Restarting final : public Population {
     return true;
   }
 
+  void adopt(std::span<const float> weights, double loss) override {
+    if (method_) method_->adopt(weights, loss);
+  }
+
+  void exchange(Archive& archive) override {
+    bool has_begun = method_ != nullptr;
+    archive(restarts_, has_begun);
+    if (has_begun) archive(method());
+  }
+
  private:
+  Population& method() {
+    if (!method_) method_ = make_method({recipe_, restarts_.space(), restarts_.seed(), pool_});
+    return *method_;
+  }
+
   Recipe recipe_;
   ThreadPool& pool_;
   Restarts restarts_;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/archive.h"
 #include "base/thread_pool.h"
 #include "plan/recipe.h"
 
@@ -43,6 +44,12 @@ class Population {
   /// Takes a loss for each candidate; one that is not finite ranks last. Returns whether that ended
   /// a generation, which only Nelder-Mead spreads over several calls.
   virtual bool tell(std::span<const double> losses) = 0;
+
+  /// Between generations, takes in a candidate from elsewhere that is better than all of its own.
+  virtual void adopt(std::span<const float> weights, double loss) = 0;
+  /// All that has changed since it was made. After reading, ask() gives what it last gave, or would
+  /// have.
+  virtual void exchange(Archive& archive) = 0;
 };
 
 /// For a recipe whose optimizer is_population(). Unless losses drift, a search that has stalled

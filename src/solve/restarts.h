@@ -20,6 +20,11 @@ class Restarts {
   [[nodiscard]] const SearchSpace& space() const { return space_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
+  void exchange(Archive& archive) {
+    archive(space_.breadth, space_.start_is_trained, seed_, count_, run_.age, run_.gained_at,
+            run_.first, run_.gained_to);
+  }
+
  private:
   struct Run {
     Index age = 0;

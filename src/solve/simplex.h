@@ -31,6 +31,8 @@ class Simplex {
   void reflect(Index vertex, double reach, std::span<float> point) const;
   void replace(Index vertex, std::span<const float> point, double loss);
 
+  void exchange(auto& archive) { archive(losses, points_, sums_); }
+
   std::vector<double> losses;
 
  private:

@@ -70,6 +70,13 @@ bool Strategy::tell(std::span<const double> losses) {
   return true;
 }
 
+void Strategy::exchange(Archive& archive) {
+  // A generation that was asked for is drawn again.
+  Index told = generation_ - (asked_ ? 1 : 0);
+  archive(told, centre, spread, sigma, settling_, refuge_);
+  if (archive.reads()) generation_ = told;
+}
+
 /// Looks for the edge of a plateau, but no farther than a few times the weights' usual size.
 void Strategy::widen() {
   if (sigma * std::ranges::max(spread) < 3) sigma *= 1.25F;

@@ -14,6 +14,10 @@ class Strategy : public Population {
  public:
   std::span<const float> ask() final;
   bool tell(std::span<const double> losses) final;
+  void adopt(std::span<const float> weights, double /*loss*/) final {
+    centre = candidates_.point_of(weights);
+  }
+  void exchange(Archive& archive) override;
 
  protected:
   /// The values of a pair's two ranks.

@@ -25,12 +25,28 @@ class Swarm final : public Population {
     for (Index i = 0; i < size; ++i) bests_[i].loss = scores_.best(i);
     for_items(pool_, size, particles_.candidates().dimensions(), [&](Index i) {
       particles_.move(i, bests_[i], bests_[scores_.guide(i)]);
-      if (drifts_) particles_.candidates().place(size + i, bests_[i].point);
+      place_best(i);
     });
     return true;
   }
 
+  void adopt(std::span<const float> weights, double loss) override {
+    const Index particle = scores_.adopt(loss);
+    bests_[particle] = {particles_.candidates().point_of(weights), loss};
+    place_best(particle);
+  }
+
+  void exchange(Archive& archive) override {
+    archive(particles_, bests_, scores_);
+    for (Index i = 0; archive.reads() && i < particles_.size(); ++i) place_best(i);
+  }
+
  private:
+  void place_best(Index particle) {
+    if (drifts_)
+      particles_.candidates().place(particles_.size() + particle, bests_[particle].point);
+  }
+
   ThreadPool& pool_;
   bool drifts_;
   Particles particles_;

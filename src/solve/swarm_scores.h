@@ -35,6 +35,15 @@ class SwarmScores {
     asked_ = drifts_ ? 2 * size : size;
   }
 
+  /// Gives the worst best that loss, and returns whose it is.
+  Index adopt(double loss) {
+    leader_ = std::ranges::max_element(bests_) - bests_.begin();
+    bests_[leader_] = loss;
+    return leader_;
+  }
+
+  void exchange(Archive& archive) { archive(bests_, asked_, leader_); }
+
   [[nodiscard]] double best(Index particle) const { return bests_[particle]; }
   [[nodiscard]] Index guide(Index particle) const {
     return guide_of(topology_, std::ssize(bests_), particle, leader_,

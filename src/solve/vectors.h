@@ -20,6 +20,7 @@ class Vectors {
   [[nodiscard]] std::span<const float> first(Index count) const {
     return {values_.data(), count * size()};
   }
+  void exchange(auto& archive) { archive(values_); }
 
  private:
   [[nodiscard]] std::size_t size() const { return length_; }

@@ -15,8 +15,12 @@ class AsyncTrainer {
       : referee_(referee),
         task_(referee.task()),
         swarm_(task_.recipe, search_space(task_), task_.seed),
-        generations_(referee),
-        unstarted_(task_.recipe.epochs * task_.recipe.population) {}
+        generations_(referee) {
+    referee.restore(*this);
+    champion_ = judged_;
+    scored_ = referee.epochs() * task_.recipe.population;
+    unstarted_ = task_.recipe.epochs * task_.recipe.population - scored_;
+  }
 
   Fit run(ThreadPool& pool) {
     pool.for_each(std::min<Index>(pool.width(), task_.recipe.population), [&](Index) {
@@ -28,7 +32,13 @@ class AsyncTrainer {
       }
     });
     close_epochs();
+    if (end_ && end_ == referee_.halt()) referee_.rest(*this);
     return generations_.finish(end_.value_or(Status::completed), champion_);
+  }
+
+  void exchange(Archive& archive) {
+    generations_.exchange(archive, judged_);
+    archive(swarm_);
   }
 
  private:
@@ -65,7 +75,14 @@ class AsyncTrainer {
 
   void close_epochs() {
     while (is_epoch_due()) {
-      if (const auto end = generations_.close(judged_)) stop(*end);
+      if (generations_.trade(judged_)) {
+        swarm_.adopt(judged_.weights->read(), judged_.loss);
+        const std::lock_guard lock(mutex_);
+        champion_.offer(judged_.loss, [&] { return judged_.weights; });
+      }
+      auto end = generations_.close(judged_);
+      if (!end) end = referee_.rest(*this);
+      if (end) stop(*end);
     }
   }
 
@@ -86,7 +103,7 @@ class AsyncTrainer {
   Champion judged_;
 
   std::mutex mutex_;  ///< For the rest. It is never held while a net runs.
-  Index unstarted_;
+  Index unstarted_ = 0;
   Index scored_ = 0;
   Champion champion_;
   std::optional<Status> end_;

@@ -31,6 +31,11 @@ class Generations {
   std::optional<Status> close(const Champion& champion);
   /// A search in which no candidate had a finite loss has diverged.
   Fit finish(Status status, const Champion& champion);
+  /// Every few generations, an island trades its champion before it closes one. Returns whether it
+  /// got a better one.
+  bool trade(Champion& champion);
+
+  void exchange(Archive& archive, Champion& champion);
 
  private:
   /// Unless it is the one that was judged last.

@@ -55,7 +55,7 @@ class TrainingSurface final : public Surface {
 std::vector<float> warmed_start(const Referee& referee) {
   const FitTask& task = referee.task();
   constexpr Index kWarmSteps = 30;
-  if (task.recipe.optimizer != Optimizer::lm || task.start_is_trained)
+  if (task.recipe.optimizer != Optimizer::lm || task.start_is_trained || !task.state().empty())
     return {task.start.begin(), task.start.end()};
   const Recipe recipe{.optimizer = Optimizer::rprop,
                       .epochs = kWarmSteps,
@@ -63,7 +63,7 @@ std::vector<float> warmed_start(const Referee& referee) {
                       .weight_decay = task.recipe.weight_decay};
   const auto learner =
       referee.device().learner(task.plan, recipe, task.training, {recipe, task.start, task.seed});
-  for (Index step = 0; step < recipe.epochs && !referee.halt(); ++step) {
+  for (Index step = 0; step < recipe.epochs; ++step) {
     learner->advance(1);
     referee.count(task.training.size(), task.plan.training_work());
   }
@@ -75,6 +75,7 @@ std::vector<float> warmed_start(const Referee& referee) {
 Fit fit_by_descent(Referee& referee) {
   TrainingSurface surface(referee);
   const auto descent = make_descent(referee.task().recipe, surface, warmed_start(referee));
+  referee.restore(*descent);
   std::optional<Status> end;
   while (!end) {
     referee.begin_epoch();
@@ -84,7 +85,7 @@ Fit fit_by_descent(Referee& referee) {
     const double judged = referee.judge(weights, loss);
     if (!std::isfinite(loss + judged)) return referee.finish(Status::diverged, {});
     end = referee.end_epoch(*weights, loss, judged);
-    if (!moved && !end) end = Status::stopped_early;
+    if (!end) end = moved ? referee.rest(*descent) : Status::stopped_early;
   }
   return referee.finish(*end, referee.snapshot(descent->weights()));
 }

@@ -32,7 +32,7 @@ Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobCon
 }  // namespace
 
 Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
-  if (control.halt() && !task.start_is_trained) return {};
+  if (control.halt() && !task.start_is_trained && task.state().empty()) return {};
   if (task.recipe.optimizer != Optimizer::pso || task.recipe.solver.max_position == 0)
     return fit_from_start(device, pool, task, control);
   const std::vector<float> start = bounded_start(task);

@@ -12,6 +12,7 @@
 #include "base/thread_pool.h"
 #include "ops/device.h"
 #include "plan/outcome.h"
+#include "train/minder.h"
 
 namespace shoal {
 
@@ -50,16 +51,23 @@ struct FitTask {
   bool never_worsens = false;     ///< With no validation, it is kept if its training loss is lower.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
   const std::vector<bool>* live_inputs = nullptr;  ///< Where it is known that some are always 0.
+  Minder* minder = nullptr;
+  bool saves_within_epochs = true;  ///< Whether the device's TrainState is all that it needs there.
+
+  [[nodiscard]] std::string_view state() const { return minder != nullptr ? minder->state() : ""; }
 };
 
 struct Fit {
   Outcome outcome;
   std::vector<float> weights;  ///< Empty unless the outcome has weights.
+
+  void exchange(Archive& archive) { archive(outcome, weights); }
 };
 
 /// Trains one net. However that ends, the weights are those of its best validation loss. With no
 /// validation rows they are the last ones, or after divergence those of its best epoch. A
-/// population's weights are its best candidate so far.
+/// population's weights are its best candidate so far. Going on from a Minder's state gives the
+/// bits of a run that never stopped.
 Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control);
 
 }  // namespace shoal

@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/random.h"
+#include "solve/ranks.h"
 #include "train/champion.h"
 
 namespace shoal {
@@ -19,7 +20,8 @@ class SampledRows final : public RowSource {
   /// Each pass over all the rows has an order of its own.
   void draw(std::uint64_t seed, Index generation) {
     const Index per_pass = all_.size() / size();
-    if (generation % per_pass == 0) order_.emplace(all_.size(), seed, generation / per_pass);
+    if (generation % per_pass == 0 || !order_)
+      order_.emplace(all_.size(), seed, generation / per_pass);
     order_->read(generation % per_pass * size(), size(), rows_.data());
     if (in_order_) std::ranges::sort(rows_);
   }
@@ -47,12 +49,16 @@ class SampledRows final : public RowSource {
 class PopulationTrainer {
  public:
   PopulationTrainer(Referee& referee, ThreadPool& pool)
-      : referee_(referee), task_(referee.task()), threads_(pool.size()), generations_(referee) {
-    const SearchSpace space = search_space(task_);
-    if (space.losses_drift)
+      : referee_(referee),
+        task_(referee.task()),
+        pool_(pool),
+        space_(search_space(task_)),
+        generations_(referee) {
+    if (space_.losses_drift)
       sample_.emplace(task_.training, task_.recipe.batch, task_.plan.reach == Reach::series);
-    if (task_.start_is_trained) offer_on_all_rows(referee.snapshot(task_.start));
-    flock_ = referee.device().flock(task_.plan, {task_.recipe, space, task_.seed, pool});
+    gather_flock();
+    if (!referee.restore(*this) && task_.start_is_trained)
+      offer_on_all_rows(referee.snapshot(task_.start));
   }
 
   Fit run() {
@@ -64,25 +70,43 @@ class PopulationTrainer {
     return generations_.finish(*end, champion_);
   }
 
+  void exchange(Archive& archive) {
+    generations_.exchange(archive, champion_);
+    bool on_device = flock_->moves_on_device();
+    archive(on_device, anew_from_);
+    if (archive.reads() && !anew_from_.empty()) gather_flock();
+    if (on_device == flock_->moves_on_device()) return archive(losses_, *flock_);
+    // The state is another kind of device's.
+    anew_from_ = champion_.weights ? champion_.weights->read() : anew_from_;
+    gather_flock();
+  }
+
  private:
+  void gather_flock() {
+    if (!anew_from_.empty()) {
+      Archive::expect(anew_from_.size() == space_.start.size());
+      space_.start = anew_from_;
+      space_.start_is_trained = true;
+    }
+    flock_ = referee_.device().flock(task_.plan, {task_.recipe, space_, task_.seed, pool_});
+  }
+
   std::optional<Status> run_generation() {
-    for (bool complete = false; !complete;) {
-      const Index count = flock_->ask();
-      const std::vector<double> losses = score(count, sample_ ? *sample_ : task_.training);
-      const Index best =
-          std::ranges::min_element(
-              losses, {}, [](double loss) { return std::isfinite(loss) ? loss : HUGE_VAL; }) -
-          losses.begin();
+    while (true) {
+      const auto halted = score(flock_->ask(), sample_ ? *sample_ : task_.training);
+      const Index best = std::ranges::min_element(losses_, {}, comparable) - losses_.begin();
       if (sample_) {
         offer_on_all_rows(flock_->candidate(best));
       } else {
-        champion_.offer(losses[best], [&] { return flock_->candidate(best); });
+        champion_.offer(losses_[best], [&] { return flock_->candidate(best); });
       }
-      if (std::ssize(losses) < count) return referee_.halt();
-      complete = flock_->tell(losses);
-      if (const auto halted = referee_.halt(); halted && !complete) return halted;
+      if (halted) return halted;
+      if (flock_->tell(std::exchange(losses_, {}))) break;
+      if (const auto end = referee_.rest(*this)) return end;
     }
-    return generations_.close(champion_);
+    if (generations_.trade(champion_)) flock_->adopt(champion_.weights->read(), champion_.loss);
+    const auto end = generations_.close(champion_);
+    return end ? end : referee_.rest(*this);
   }
 
   void offer_on_all_rows(const Snapshot& weights) {
@@ -90,23 +114,26 @@ class PopulationTrainer {
     champion_.offer(weights->loss(task_.training), [&] { return weights; });
   }
 
-  /// If the job is stopped, only some of the first candidates get a loss.
-  std::vector<double> score(Index count, const RowSource& rows) {
+  /// If it returns why training stops, only some of the first candidates have a loss.
+  std::optional<Status> score(Index count, const RowSource& rows) {
     const Index work = task_.plan.forward_work();
-    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Plan::kRowWork) /
+    const Index leg = std::max<Index>(1, 2 * pool_.size() * kLegWork / (work + Plan::kRowWork) /
                                              rows.size() / task_.training.steps_per_row());
-    std::vector<double> losses;
-    do {
-      const Index some = std::min(leg, count - std::ssize(losses));
-      append(losses, flock_->score(std::ssize(losses), some, rows));
+    while (true) {
+      const Index some = std::min(leg, count - std::ssize(losses_));
+      append(losses_, flock_->score(std::ssize(losses_), some, rows));
       referee_.count(some * rows.size(), work);
-    } while (std::ssize(losses) < count && !referee_.halt());
-    return losses;
+      if (std::ssize(losses_) == count) return std::nullopt;
+      if (const auto halted = referee_.rest(*this)) return halted;
+    }
   }
 
   Referee& referee_;
   const FitTask& task_;
-  Index threads_;
+  ThreadPool& pool_;
+  SearchSpace space_;
+  std::vector<float> anew_from_;  ///< The flock's start, if that is not the task's.
+  std::vector<double> losses_;    ///< Of the candidates that were asked for, so far.
   Generations generations_;
   std::optional<SampledRows> sample_;
   std::unique_ptr<Flock> flock_;

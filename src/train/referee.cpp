@@ -47,7 +47,20 @@ std::optional<Status> Referee::end_epoch(const Weights& weights, double training
   const Index waited = epochs() - fit_.outcome.best_epoch;
   if (validates() && task_.stop.patience > 0 && waited >= task_.stop.patience)
     return Status::stopped_early;
-  return halt();
+  return std::nullopt;
+}
+
+void Referee::exchange(Archive& archive) {
+  archive(fit_.outcome, best_loss_);
+  exchange(archive, kept_);
+}
+
+void Referee::exchange(Archive& archive, Snapshot& weights) const {
+  std::vector<float> values = weights && !archive.reads() ? weights->read() : std::vector<float>();
+  archive(values);
+  if (!archive.reads()) return;
+  Archive::expect(values.empty() || values.size() == task_.start.size());
+  weights = values.empty() ? nullptr : snapshot(values);
 }
 
 Fit Referee::finish(Status status, const Snapshot& last) {
@@ -68,7 +81,11 @@ Fit Referee::finish(Status status, const Snapshot& last) {
   if (kept_) fit_.weights = kept_->read();
   outcome.has_weights = !fit_.weights.empty();
   outcome.curve.losses.shrink_to_fit();
-  report(1);
+  if (is_recalled_) {
+    control_.meter.done -= reported_;  // Whoever goes on reports it again.
+  } else {
+    report(1);
+  }
   return std::move(fit_);
 }
 

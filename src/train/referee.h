@@ -38,8 +38,31 @@ class Referee {
   double judge(const Snapshot& weights, double training_loss);
 
   /// Takes the epoch's last weights, its training loss and the least that judge() gave in it.
-  /// Returns why training ends here, if it does.
+  /// Returns why training is complete, if it is.
   std::optional<Status> end_epoch(const Weights& weights, double training_loss, double judged);
+
+  /// For the places from which training can go on: gives the task's minder a state, if it is due.
+  /// Returns why training stops here, if it does.
+  template <class Trainer>
+  std::optional<Status> rest(Trainer& trainer) {
+    std::optional<Status> halted = halt();
+    Minder* const minder = task_.minder;
+    if (minder == nullptr) return halted;
+    is_recalled_ = !halted && minder->recalls();
+    if (is_recalled_) halted = Status::interrupted;
+    if (minder->wants_state() || halted) minder->keep(pack(*this, trainer));
+    return halted;
+  }
+  /// Returns whether there was such a state to go on from.
+  template <class Trainer>
+  bool restore(Trainer& trainer) {
+    if (task_.state().empty()) return false;
+    unpack(task_.state(), *this, trainer);
+    return true;
+  }
+  void exchange(Archive& archive);
+  /// Weights that are read are put in the host's memory.
+  void exchange(Archive& archive, Snapshot& weights) const;
 
   /// `last` are the weights to keep if there are no validation rows.
   Fit finish(Status status, const Snapshot& last);
@@ -55,6 +78,7 @@ class Referee {
   Snapshot kept_;
   double best_loss_ = HUGE_VAL;
   Index reported_ = 0;
+  bool is_recalled_ = false;
 };
 
 // Each trains the referee's net, for at least one epoch, by one family of optimizers.

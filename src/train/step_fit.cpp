@@ -12,11 +12,11 @@ class StepTrainer {
   explicit StepTrainer(Referee& referee)
       : referee_(referee),
         task_(referee.task()),
-        learner_(referee.device().learner(task_.plan, task_.recipe, task_.training,
-                                          {task_.recipe, task_.start, task_.seed})),
         epoch_steps_(task_.recipe.steps_per_epoch(task_.training.size())),
         step_rows_(static_cast<double>(task_.recipe.epoch_rows(task_.training.size())) /
-                   static_cast<double>(epoch_steps_)) {}
+                   static_cast<double>(epoch_steps_)) {
+    if (!referee.restore(*this)) learner_ = learner_at({task_.recipe, task_.start, task_.seed});
+  }
 
   Fit run() {
     std::optional<Status> end;
@@ -25,17 +25,34 @@ class StepTrainer {
     return referee_.finish(*end, weights_);
   }
 
+  void exchange(Archive& archive) {
+    TrainState state = learner_ ? learner_->state() : TrainState(task_.recipe, task_.start, 0);
+    archive(state);
+    referee_.exchange(archive, average_);
+    if (!archive.reads()) return;
+    now_ = state;
+    reported_step_ = now_.step;
+    learner_ = learner_at(std::move(state));
+    // It must lie where the learner's weights do.
+    if (average_) average_ = learner_at({task_.recipe, average_->read(), task_.seed})->weights();
+  }
+
  private:
+  [[nodiscard]] std::unique_ptr<Learner> learner_at(TrainState state) const {
+    return referee_.device().learner(task_.plan, task_.recipe, task_.training, std::move(state));
+  }
+
   /// Returns why training ends here, if it does.
   std::optional<Status> run_epoch() {
-    referee_.begin_epoch();
+    if (now_.step == referee_.epochs() * epoch_steps_) referee_.begin_epoch();
     const Index last_step = referee_.epochs() * epoch_steps_;
     std::optional<Status> halted;
     while (now_.step < last_step && !halted) {
       now_ = learner_->advance(last_step - now_.step);
       if (!(now_.epoch_loss < diverged_above_)) return Status::diverged;
       if (unreported_work() >= kLegWork / 16.0) report();
-      halted = referee_.halt();
+      if (now_.step < last_step)
+        halted = task_.saves_within_epochs ? referee_.rest(*this) : referee_.halt();
     }
 
     weights_ = learner_->weights();
@@ -45,7 +62,8 @@ class StepTrainer {
     const bool is_dear = task_.plan.reach == Reach::series && epoch_steps_ == 1;
     if (referee_.validates() && !is_dear) loss = std::min(loss, try_average());
     if (now_.step < last_step) return halted;
-    return referee_.end_epoch(*weights_, now_.epoch_loss, loss);
+    const auto end = referee_.end_epoch(*weights_, now_.epoch_loss, loss);
+    return end ? end : referee_.rest(*this);
   }
 
   /// A net that stops early does so while its steps are still large, and the mean of its recent

@@ -45,7 +45,9 @@ TEST_F(Program, TranscribesAndAlignsFromAnyFolder) {
               StartsWith("path,token,start,end,probability\n_cab.wav,c,"));
   EXPECT_THAT(run("shoal eval m.shoal t.csv").out, HasSubstr("40 recordings (without 1 that"));
   EXPECT_EQ(run("shoal align m.shoal t.csv --strict").status, 1);
-  EXPECT_THAT(run("shoal predict m.shoal _a.wav").err, HasSubstr("is sound, not a table"));
+  EXPECT_EQ(run("shoal predict m.shoal _cab.wav").out, "path,prediction\n_cab.wav,cab\n");
+  EXPECT_THAT(run("shoal train _a.wav --target y -o n.shoal").err,
+              HasSubstr("is sound, not a table"));
 }
 
 TEST_F(Program, TrainsPredictsScoresAndDescribes) {

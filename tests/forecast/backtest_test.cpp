@@ -148,14 +148,14 @@ TEST_F(Backtests, LaterSeriesWithAFinerStepChangeNoEarlierFold) {
             backtest_on(weekly, options).forecasts.numbers("prediction"));
 }
 
-TEST_F(Backtests, AnInterruptionWritesNothing) {
+TEST_F(Backtests, AnInterruptionWritesNoForecasts) {
   const Options options = usual({{"output", folder.path("out.csv")}, {"epochs", "100000000"}});
   const auto stop = [](const Progress& progress) { return !progress.training; };
   EXPECT_THAT(error_of([&] {
                 backtest(folder.write("d.csv", kSeriesHeader + wave_rows("a", 100)), options, stop);
               }),
               HasSubstr("interrupted"));
-  EXPECT_THAT(folder.names(), ElementsAre("d.csv"));
+  EXPECT_THAT(folder.names(), testing::Not(Contains("out.csv")));
 }
 
 }  // namespace

@@ -90,4 +90,24 @@ bool GpuSwarm::tell(std::span<const double> losses) {
   return true;
 }
 
+void GpuSwarm::adopt(std::span<const float> weights, double loss) {
+  if (scores_)
+    client_.store.move(of_particle(kBests, scores_->adopt(loss)), client_.store.upload(weights),
+                       size_);
+}
+
+void GpuSwarm::exchange(Archive& archive) {
+  bool has_begun = scores_.has_value();
+  archive(restarts_, generation_, has_begun);
+  if (!has_begun) return;
+  if (archive.reads()) scatter();
+  archive(*scores_);
+  std::vector<float> values(recipe_.population * size_);
+  for (const Array array : {kPoints, kBests, kVelocities}) {
+    if (!archive.reads()) client_.server.read(client_.desk, arrays_[array], values);
+    archive(values);
+    if (archive.reads()) arrays_[array] = client_.store.upload(values);
+  }
+}
+
 }  // namespace shoal

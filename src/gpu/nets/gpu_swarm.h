@@ -20,6 +20,9 @@ class GpuSwarm final : public Flock {
   std::vector<double> score(Index first, Index count, const RowSource& rows) override;
   Snapshot candidate(Index number) override;
   bool tell(std::span<const double> losses) override;
+  void adopt(std::span<const float> weights, double loss) override;
+  void exchange(Archive& archive) override;
+  [[nodiscard]] bool moves_on_device() const override { return true; }
 
  private:
   enum Array { kPoints, kBests, kVelocities, kLimits, kArrays };

@@ -1,0 +1,96 @@
+#include "api/job_checkpoint.h"
+
+#include <filesystem>
+#include <numeric>
+
+#include "base/append.h"
+#include "base/hash.h"
+#include "options/option_table.h"
+
+namespace shoal {
+namespace {
+
+template <class Value>
+std::uint64_t hash_values(const std::vector<Value>& values, std::uint64_t seed) {
+  return hash_bytes({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)},
+                    seed);
+}
+
+/// Of the cells that were read, wherever and in whatever dialect their file was.
+std::uint64_t hash_cells(const Frame& frame, std::uint64_t hash) {
+  for (const auto& file : {frame.file, frame.labels.file}) {
+    if (file) hash = hash_bytes(file->bytes(), hash);
+  }
+  for (const Column& column : frame.columns) {
+    if (column.kind == Column::Kind::skipped) continue;
+    hash = hash_values(column.codes, hash_values(column.numbers, hash_bytes(column.name, hash)));
+    hash = hash_values(column.tails, hash);
+    for (Index code = 0; code < column.texts.size(); ++code)
+      hash = hash_bytes(column.texts[code], hash);
+  }
+  return hash;
+}
+
+std::uint64_t hash_recordings(const Dataset& data) {
+  const Recordings* recordings = data.encoder.recordings();
+  if (recordings == nullptr) return 0;
+  std::vector<Index> rows(data.frame->rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  return recordings->hash(rows, 0);
+}
+
+std::uint64_t hash_file(const std::optional<std::string>& path) {
+  if (!path || *path == "-" || is_special_file(*path)) return 0;
+  return hash_bytes(MappedFile(InputFile(*path)).bytes());
+}
+
+}  // namespace
+
+JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::string>& output,
+                             Engine& engine)
+    : settings_(settings), engine_(engine) {
+  const bool never = settings.text("checkpoint-every") == "never";
+  if (output && !is_special_file(*output)) {
+    if (settings.flag("resume") || !never) path_ = *output + ".checkpoint";
+  } else if (settings.flag("resume") || (settings.has("checkpoint-every") && !never)) {
+    fail_usage("a checkpoint lies beside the job's result, so {} needs -o with a file's name",
+               settings.flag("resume") ? "--resume" : "--checkpoint-every");
+  }
+}
+
+void JobCheckpoint::open(const Dataset& data) {
+  if (path_.empty()) return;
+  Checkpoint::Job job{.options = {},
+                      .data = [frame = data.frame,
+                               seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
+                      .init = hash_file(settings_.text("init"))};
+  for (const OptionSpec& spec : option_specs()) {
+    if (!spec.has(OptionSpec::kOfRun) && settings_.has(spec.info.name))
+      job.options.emplace(spec.info.name,
+                          fmt::to_string(fmt::join(settings_.list(spec.info.name), ", ")));
+  }
+  job.options["seed"] = fmt::to_string(settings_.seed());
+  const double interval = settings_.text("checkpoint-every") == "never"
+                              ? HUGE_VAL
+                              : settings_.real("checkpoint-every").value_or(60);
+  engine_.checkpoint.emplace(path_, std::move(job), interval, settings_.flag("resume"));
+}
+
+void JobCheckpoint::close(const JobControl& control, TrainingRecord& record,
+                          std::vector<std::string>& warnings) {
+  if (!engine_.checkpoint) return;
+  const bool cut_short = control.halt().has_value();
+  const Checkpoint::Account account = engine_.checkpoint->close(cut_short);
+  engine_.checkpoint.reset();
+  append(warnings, account.warnings);
+  record.resumed_finished = account.finished;
+  record.resumed_under_way = account.under_way;
+  if (account.exists && cut_short) record.checkpoint = path_;
+  is_spent_ = account.exists && !cut_short;
+}
+
+void JobCheckpoint::remove() const {
+  if (std::error_code error; is_spent_) std::filesystem::remove(path_, error);
+}
+
+}  // namespace shoal

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "fleet/engine.h"
+#include "report/training_report.h"
+
+namespace shoal {
+
+/// The checkpoint beside a job's output, from the options' check to the result's saving.
+class JobCheckpoint {
+ public:
+  /// `output` is checked already. Throws if the options ask for a checkpoint that has no place.
+  JobCheckpoint(const Settings& settings, const std::optional<std::string>& output, Engine& engine);
+
+  /// Just before training: gives it to the engine.
+  void open(const Dataset& data);
+  /// Just after.
+  void close(const JobControl& control, TrainingRecord& record, std::vector<std::string>& warnings);
+  /// Once the result is saved. It stays if the job was cut short.
+  void remove() const;
+
+ private:
+  const Settings& settings_;
+  Engine& engine_;
+  std::string path_;  ///< Empty if there is to be none.
+  bool is_spent_ = false;
+};
+
+}  // namespace shoal

@@ -1,0 +1,251 @@
+#include "train/checkpoint.h"
+
+#include <filesystem>
+
+#include "base/archive.h"
+#include "base/text.h"
+
+namespace shoal {
+namespace {
+
+using RecordKind = JournalRecord::Kind;
+
+/// A Checkpoint::Job as the file has it.
+struct SavedJob {
+  std::vector<std::string> names;
+  std::vector<std::string> values;
+  std::uint64_t data = 0;
+  std::uint64_t init = 0;
+
+  void exchange(Archive& archive) { archive(names, values, data, init); }
+};
+
+}  // namespace
+
+class Checkpoint::NetMinder final : public Minder {
+ public:
+  NetMinder(Checkpoint& checkpoint, std::uint64_t key, std::string_view state, bool records)
+      : checkpoint_(checkpoint), key_(key), state_(state), records_(records) {}
+
+  [[nodiscard]] std::string_view state() const override { return state_; }
+  bool wants_state() override {
+    const Index round = checkpoint_.round_.load(std::memory_order_relaxed);
+    return std::exchange(round_, round) != round;
+  }
+  void keep(std::string state) override {
+    if (records_) checkpoint_.add(RecordKind::state, key_, state);
+  }
+
+ private:
+  Checkpoint& checkpoint_;
+  std::uint64_t key_;
+  std::string_view state_;
+  bool records_;
+  Index round_ = checkpoint_.round_;
+};
+
+Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume)
+    : path_(std::move(path)), job_(std::move(job)), interval_(interval) {
+  std::error_code error;
+  const bool exists = std::filesystem::exists(path_, error);
+  if (resume && exists) {
+    load();
+  } else if (resume) {
+    warnings_.push_back(
+        fmt::format("there was no {} to resume from, so training began anew", printable(path_)));
+  } else if (exists) {
+    std::filesystem::rename(path_, path_ + ".old", error);
+    if (error) fail("cannot set {} aside: {}", printable(path_), error.message());
+    warnings_.push_back(
+        fmt::format("without --resume, training began anew; the checkpoint of an earlier run is "
+                    "now {}.old",
+                    printable(path_)));
+  }
+  if (std::isfinite(interval_)) writer_ = std::thread([this] { keep_writing(); });
+}
+
+Checkpoint::~Checkpoint() {
+  close(false);
+}
+
+Checkpoint::Records Checkpoint::latest_of(const Journal& journal) {
+  Records latest;
+  for (const JournalRecord& record : std::span(journal.records).subspan(1)) {
+    JournalRecord& known = latest.try_emplace(record.key, record).first->second;
+    if (known.kind != RecordKind::result) known = record;
+  }
+  return latest;
+}
+
+void Checkpoint::load() {
+  const InputFile file(path_);
+  const Journal journal = read_journal(resumed_.emplace(file).bytes(), file.name());
+  check_job(journal.records.front().bytes);
+  earlier_ = latest_of(journal);
+  size_ = journal.size;
+  for (const JournalRecord& record : journal.records) {
+    if (record.kind == RecordKind::state) state_bytes_ += record.bytes.size();
+  }
+}
+
+const std::string& Checkpoint::job_bytes() {
+  if (!job_bytes_.empty()) return job_bytes_;
+  SavedJob job{{}, {}, job_.data(), job_.init};
+  for (const auto& [name, value] : job_.options) {
+    job.names.push_back(name);
+    job.values.push_back(value);
+  }
+  return job_bytes_ = pack(job);
+}
+
+void Checkpoint::check_job(std::string_view saved) {
+  SavedJob then;
+  SavedJob now;
+  unpack(saved, then);
+  unpack(job_bytes(), now);
+  const auto refuse = [&](const std::string& change) {
+    fail("cannot resume from {}: {}. Run the job as it was, or without --resume", printable(path_),
+         change);
+  };
+  const auto value_in = [](const SavedJob& job, const std::string& name) {
+    const std::size_t place = std::ranges::find(job.names, name) - job.names.begin();
+    return place < job.values.size() ? printable(job.values[place]) : "not given";
+  };
+  if (then.init != now.init) refuse("the model of --init has changed");
+  for (const SavedJob* job : {&then, &now}) {
+    for (const std::string& name : job->names) {
+      if (value_in(then, name) != value_in(now, name))
+        refuse(fmt::format("--{} was {} and is now {}", printable(name), value_in(then, name),
+                           value_in(now, name)));
+    }
+  }
+  if (then.data != now.data) refuse("the data has changed");
+  job_bytes_ = saved;
+}
+
+Fit Checkpoint::fit(std::uint64_t key, FitTask task, JobControl& control,
+                    const std::function<Fit(const FitTask&)>& train) {
+  const auto known = earlier_.find(key);
+  const std::string_view saved = known == earlier_.end() ? "" : known->second.bytes;
+  Fit result;
+  if (!saved.empty() && known->second.kind == RecordKind::result) {
+    unpack(saved, result);
+    Archive::expect(result.weights.size() == (result.outcome.has_weights ? task.start.size() : 0));
+    control.meter.done += task.meter_share;
+    ++finished_;
+    return result;
+  }
+  under_way_ += saved.empty() ? 0 : 1;
+  // What begins after the job was stopped may build on a net that was cut short.
+  const bool records = std::isfinite(interval_) && !control.halt();
+  NetMinder minder(*this, key, saved, records);
+  task.minder = &minder;
+  result = train(task);
+  if (records && !result.outcome.was_stopped()) add(RecordKind::result, key, pack(result));
+  return result;
+}
+
+void Checkpoint::add(RecordKind kind, std::uint64_t key, std::string_view bytes) {
+  std::string text = JournalRecord{kind, key, bytes}.text();
+  const std::lock_guard lock(mutex_);
+  if (kind == RecordKind::state) {
+    states_[key] = std::move(text);
+  } else {
+    states_.erase(key);
+    results_ += text;
+  }
+}
+
+void Checkpoint::keep_writing() {
+  constexpr std::size_t kMostHeldBytes = 32 << 20;
+  const std::chrono::duration<double> tick(std::clamp(interval_ / 4, 0.002, 0.1));
+  Stopwatch since_round;
+  bool may_write_early = true;
+  for (std::unique_lock lock(mutex_); !closed_.wait_for(lock, tick, [&] { return is_closed_; });) {
+    const bool is_due = since_round.seconds() >= interval_;
+    if (is_due) {
+      since_round = {};
+      ++round_;
+    }
+    // States come in as each net gets to the end of a leg.
+    const bool is_early = !states_.empty() || results_.size() > kMostHeldBytes;
+    if (!is_due && !(is_early && may_write_early)) continue;
+    lock.unlock();
+    flush();
+    may_write_early = !has_failed_;
+    lock.lock();
+  }
+}
+
+void Checkpoint::flush() {
+  std::unique_lock lock(mutex_);
+  std::string results = std::exchange(results_, {});
+  std::map<std::uint64_t, std::string> states = std::exchange(states_, {});
+  lock.unlock();
+  if (results.empty() && states.empty()) return;
+  try {
+    std::string state_text;
+    for (const auto& [key, text] : states) state_text += text;
+    std::error_code error;
+    const bool is_as_left = std::filesystem::file_size(path_, error) == size_;
+    // Each state makes an older one useless.
+    if (size_ == 0 || !is_as_left || state_bytes_ > std::max<std::size_t>(size_ / 2, 1 << 20)) {
+      rewrite(results, state_text);
+    } else {
+      append_to_file(path_, size_, {results, state_text});
+      size_ += results.size() + state_text.size();
+      state_bytes_ += state_text.size();
+    }
+    has_failed_ = false;
+  } catch (const std::exception& error) {
+    const std::string warning = fmt::format("a checkpoint was not saved: {}", error.what());
+    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+    has_failed_ = true;
+    lock.lock();
+    results_ = std::move(results.append(results_));
+    states_.merge(states);
+  }
+}
+
+void Checkpoint::rewrite(std::string_view results, std::string_view states) {
+  OutputFile file(path_);
+  std::string piece =
+      std::string(kJournalMark) + JournalRecord{RecordKind::job, 0, job_bytes()}.text();
+  std::size_t size = 0;
+  const auto write = [&](std::string_view bytes) {
+    file.write(bytes);
+    size += bytes.size();
+  };
+  if (std::error_code error; size_ > 0 && std::filesystem::exists(path_, error)) {
+    const InputFile input(path_);
+    const MappedFile old(input);
+    const Journal journal = read_journal(old.bytes(), input.name());
+    if (journal.records.front().bytes != job_bytes())
+      fail("another job is writing {}", input.name());
+    for (const auto& [key, record] : latest_of(journal)) {
+      piece += record.text();
+      if (piece.size() < 1 << 20) continue;
+      write(piece);
+      piece.clear();
+    }
+  }
+  for (const std::string_view bytes : {std::string_view(piece), results, states}) write(bytes);
+  file.commit();
+  size_ = size;
+  state_bytes_ = states.size();
+}
+
+Checkpoint::Account Checkpoint::close(bool cut_short) {
+  if (writer_.joinable()) {
+    {
+      const std::lock_guard lock(mutex_);
+      is_closed_ = true;
+    }
+    closed_.notify_one();
+    writer_.join();
+    if (cut_short || size_ > 0) flush();
+  }
+  return {finished_, under_way_, size_ > 0, warnings_};
+}
+
+}  // namespace shoal

@@ -1,0 +1,123 @@
+#pragma once
+
+#include "ops/forwarding_device.h"
+#include "options/settings.h"
+#include "plan/initial_weights.h"
+#include "support/problem.h"
+#include "train/fit.h"
+
+namespace shoal::test {
+
+/// Rows with y = a b + c.
+inline TableRows product_rows(Index count, std::uint64_t seed) {
+  TableRows rows({.dense = 3, .targets = 1}, count);
+  RandomStream random(seed, Draw::bench);
+  for (Index row = 0; row < count; ++row) {
+    float* own = rows.record(row);
+    std::generate_n(own, 3, [&] { return static_cast<float>(random.normal()); });
+    own[3] = own[0] * own[1] + own[2];
+    own[4] = 1;
+  }
+  return rows;
+}
+
+/// A small net to train, with all that a FitTask refers to.
+struct Errand {
+  explicit Errand(Options options, Index rows = 150, std::uint64_t seed = 1)
+      : method(method_of(options)),
+        plan(Plan::make(3, method.hidden, {method.head})),
+        training(product_rows(rows, seed)),
+        validation(product_rows(50, seed + 1000)),
+        start(initial_weights(plan, seed, all_live(plan))),
+        seed(seed) {}
+
+  static Method method_of(Options& options) {
+    if (!options.values().contains("net")) options.set("net", "6:tanh");
+    if (!options.values().contains("epochs")) options.set("epochs", 30);
+    return Settings(options.values()).method(Task::regression);
+  }
+
+  [[nodiscard]] FitTask task(Minder* minder = nullptr) const {
+    const Recipe recipe = method.recipe_for(plan, training.size());
+    return {.plan = plan,
+            .recipe = recipe,
+            .stop = method.stop_rule(recipe),
+            .training = training,
+            .validation = &validation,
+            .seed = seed,
+            .start = start,
+            .meter_share = 100,
+            .minder = minder};
+  }
+
+  Fit fit(Device& device, ThreadPool& pool, Minder* minder = nullptr) const {
+    Meter meter;
+    JobControl control{meter};
+    return shoal::fit(device, pool, task(minder), control);
+  }
+
+  [[nodiscard]] double held_out_loss(Device& device, const Fit& fit) const {
+    return device.evaluate(plan, fit.weights, validation, {}).front();
+  }
+
+  Method method;
+  Plan plan;
+  TableRows training;
+  TableRows validation;
+  std::vector<float> start;
+  std::uint64_t seed;
+};
+
+/// Stops a net after every so many of its rests, and keeps its state.
+class Interrupter final : public Minder {
+ public:
+  explicit Interrupter(int rests) : every_(rests) {}
+
+  [[nodiscard]] std::string_view state() const override { return state_; }
+  bool wants_state() override { return false; }
+  void keep(std::string state) override {
+    state_ = std::move(state);
+    ++stops;
+  }
+  bool recalls() override { return ++rests_ % every_ == 0; }
+
+  int stops = 0;
+
+ private:
+  int every_;
+  int rests_ = 0;
+  std::string state_;
+};
+
+/// Its learners take one step in a leg, and call `before` first.
+class OneStepDevice final : public ForwardingDevice {
+ public:
+  explicit OneStepDevice(
+      Device& inner, std::function<void()> before = [] {})
+      : ForwardingDevice(inner), before_(std::move(before)) {}
+
+  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,
+                                   TrainState state) override {
+    return std::make_unique<OneStep>(
+        ForwardingDevice::learner(plan, recipe, rows, std::move(state)), before_);
+  }
+
+ private:
+  struct OneStep final : Learner {
+    OneStep(std::unique_ptr<Learner> inner, std::function<void()> before)
+        : inner(std::move(inner)), before(std::move(before)) {}
+    const TrainClock& advance(Index /*most*/) override {
+      before();
+      return inner->advance(1);
+    }
+    Snapshot weights() override { return inner->weights(); }
+    TrainState state() override { return inner->state(); }
+
+    std::unique_ptr<Learner> inner;
+    std::function<void()> before;
+  };
+
+  std::function<void()> before_;
+};
+
+}  // namespace shoal::test

@@ -1,0 +1,80 @@
+// A net that is stopped and goes on from its state ends as one that never stopped.
+
+#include "cpu/cpu_device.h"
+#include "support/minders.h"
+
+namespace shoal::test {
+namespace {
+
+class Resuming : public testing::TestWithParam<Options> {};
+
+TEST_P(Resuming, TrainingInPiecesEndsWhereOneLongRunDoes) {
+  ThreadPool one(1);
+  ThreadPool three(3);
+  CpuDevice first(one);
+  CpuDevice second(three);
+  const Errand errand(GetParam());
+  const Fit whole = errand.fit(first, one);
+  ASSERT_FALSE(whole.weights.empty());
+  for (const int rests : {1, 7}) {
+    Interrupter minder(rests);
+    Fit pieces;
+    while (pieces.outcome.was_stopped())
+      pieces = minder.stops % 2 == 0 ? errand.fit(first, one, &minder)
+                                     : errand.fit(second, three, &minder);
+    EXPECT_GT(minder.stops, 0);
+    EXPECT_EQ(pack(pieces), pack(whole)) << rests;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , Resuming,
+    testing::Values(
+        Options{{"optimizer", "adam"}, {"dropout", "0.1"}, {"clip", "1"}},
+        Options{{"optimizer", "sgd"}}, Options{{"optimizer", "rprop"}},
+        Options{{"optimizer", "lbfgs"}}, Options{{"optimizer", "lm"}},
+        // It stalls and begins again.
+        Options{{"optimizer", "pso"}, {"population", "3"}, {"epochs", "400"}, {"patience", "0"}},
+        Options{{"optimizer", "pso"}, {"batch", "20"}}, Options{{"optimizer", "ga"}},
+        Options{{"optimizer", "ga"}, {"batch", "20"}}, Options{{"optimizer", "pgpe"}},
+        Options{{"optimizer", "snes"}, {"batch", "20"}}, Options{{"optimizer", "cmaes"}},
+        Options{{"optimizer", "cmaes"}, {"net", "50:tanh"}},
+        Options{{"optimizer", "nelder-mead"}}));
+
+TEST(ResumingWithin, AnEpochOfManyLegsGoesOnFromAnyOfThem) {
+  ThreadPool pool(2);
+  CpuDevice cpu(pool);
+  OneStepDevice device(cpu);
+  const Errand errand({{"batch", "16"}, {"epochs", "6"}, {"dropout", "0.1"}});
+  Interrupter minder(3);
+  Fit pieces;
+  while (pieces.outcome.was_stopped()) pieces = errand.fit(device, pool, &minder);
+  EXPECT_GT(minder.stops, 2 * 6);
+  EXPECT_EQ(pack(pieces), pack(errand.fit(cpu, pool)));
+}
+
+TEST(ResumingWithin, AnAsyncSwarmKeepsItsBestAndItsEpochs) {
+  ThreadPool pool(2);
+  CpuDevice cpu(pool);
+  const Errand errand(
+      {{"optimizer", "pso"}, {"async", "true"}, {"epochs", "60"}, {"patience", "0"}});
+  Interrupter minder(25);
+  const Fit first = errand.fit(cpu, pool, &minder);
+  ASSERT_EQ(first.outcome.status, Status::interrupted);
+  Fit last = first;
+  while (last.outcome.was_stopped()) last = errand.fit(cpu, pool, &minder);
+  EXPECT_EQ(last.outcome.epochs, 60);
+  EXPECT_EQ(minder.stops, 2);
+  EXPECT_LE(errand.held_out_loss(cpu, last), errand.held_out_loss(cpu, first));
+}
+
+TEST(ResumingWithin, AnotherNetsStateIsRefused) {
+  ThreadPool pool(1);
+  CpuDevice cpu(pool);
+  Interrupter minder(1);
+  Errand({{"net", "4"}}).fit(cpu, pool, &minder);
+  EXPECT_THROW(Errand({{"net", "40"}}).fit(cpu, pool, &minder), Error);
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -79,7 +79,7 @@ set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atom
     <numeric> <optional> <set> <span> <thread> <variant> <vector>)
 target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
-shoal_optimise_lightly(shoal_objects src/options src/report src/gpu src/gpu/cuda src/gpu/opencl)
+shoal_optimise_lightly(shoal_objects src/options src/report src/cluster src/gpu src/gpu/cuda src/gpu/opencl)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
@@ -102,6 +102,7 @@ set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
 
 include(cmake/kernels.cmake)
 include(cmake/page.cmake)
+include(cmake/mpi.cmake)
 include(cmake/warpctc.cmake)
 include(cmake/install.cmake)
 

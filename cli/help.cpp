@@ -108,7 +108,8 @@ const std::vector<Command>& commands() {
        "Time training on random data",
        "WORKLOAD is fleet (500 nets 24-32-32-1), fleet-odd (23-37-19-3), fleet-tiny (4-4-1), "
        "single (one net 10-50-1 on 100,000 rows), swarm (the loss of 256 such nets on 10,000 "
-       "rows), swarm-async (pso with one slow worker), conv (an epoch of two convolutions on "
+       "rows), swarm-async (pso with one slow worker), single-async (one net with no barrier), "
+       "fleet-uneven (three devices of unequal speed), conv (an epoch of two convolutions on "
        "8,192 images), series (the gradient of an LSTM over 50,000 steps), series-fleet (500 LSTMs "
        "on windows), series-swarm (the loss of 1,024 on 10,000 steps), or the CTC loss and "
        "gradient: ctc-letters (28 classes), ctc-words (5,000) or ctc-long (1,500 steps). The time "

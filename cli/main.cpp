@@ -1,14 +1,18 @@
 #include <cerrno>
+#include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <new>
 #include <optional>
 #include <system_error>
+#include <thread>
 
 #include "arguments.h"
 #include "encog_command.h"
 #include "progress_bar.h"
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
+#include "shoal/cluster.h"
 #include "shoal/convert.h"
 #include "shoal/devices.h"
 #include "signals.h"
@@ -17,8 +21,11 @@
 namespace shoal::cli {
 namespace {
 
-void print(const Report& report, const Arguments& arguments) {
-  std::cout << (arguments.has("json") ? report.json() : report.text());
+int finish(const Report& report, bool prints, const Arguments& arguments) {
+  if (prints) std::cout << (arguments.has("json") ? report.json() : report.text());
+  std::cout.flush();
+  warn(report);
+  return 0;
 }
 
 /// Runs train() or backtest().
@@ -34,34 +41,46 @@ Result with_progress(Result (*job)(const Data&, const Options&, const Monitor&),
   });
 }
 
+bool prints_result(const Arguments& arguments) {
+  return !arguments.has("output") || arguments.options.values().at("output").front() == "-";
+}
+
 int run_train(const Arguments& arguments) {
   if (!arguments.has("output")) throw UsageError("say where to save the model with -o MODEL.shoal");
   const Training training = with_progress(train, arguments);
-  if (arguments.has("json") || !arguments.has("quiet")) print(training.report, arguments);
-  std::cout.flush();
-  warn(training.report);
-  return training.interrupted ? 128 + pending_signal() : 0;
+  finish(training.report, arguments.has("json") || !arguments.has("quiet"), arguments);
+  // The signal may have gone to another rank.
+  return training.interrupted ? 128 + (pending_signal() != 0 ? pending_signal() : SIGTERM) : 0;
+}
+
+/// Its scores are printed, unless -o - asks for its forecasts in their place.
+int run_backtest(const Arguments& arguments) {
+  const Backtest result = with_progress(backtest, arguments);
+  const bool prints = prints_result(arguments);
+  const bool forecasts = prints && arguments.has("output");
+  if (forecasts) result.forecasts.write_csv(std::cout);
+  return finish(result.report,
+                !forecasts && (arguments.has("json") || prints || !arguments.has("quiet")),
+                arguments);
+}
+
+int run_on_cluster(const Arguments& arguments) {
+  Cluster cluster(arguments.options);
+  if (Cluster::leads())
+    return arguments.command == "train" ? run_train(arguments) : run_backtest(arguments);
+  defer_signals();
+  cluster.serve([] { return pending_signal() == 0; });
+  return 0;
 }
 
 int run(const Arguments& arguments) {
   if (arguments.command == "encog") return run_encog(arguments.words);
-  if (arguments.command == "train") return run_train(arguments);
-  const bool prints =
-      !arguments.has("output") || arguments.options.values().at("output").front() == "-";
+  if (arguments.command == "train" || arguments.command == "backtest")
+    return run_on_cluster(arguments);
+  const bool prints = prints_result(arguments);
   const auto finish = [&](const Report& report, bool print_report) {
-    if (print_report) print(report, arguments);
-    std::cout.flush();
-    warn(report);
-    return 0;
+    return cli::finish(report, print_report, arguments);
   };
-  if (arguments.command == "backtest") {
-    // Its scores are printed, unless -o - asks for its forecasts in their place.
-    const Backtest result = with_progress(backtest, arguments);
-    const bool forecasts = prints && arguments.has("output");
-    if (forecasts) result.forecasts.write_csv(std::cout);
-    return finish(result.report,
-                  !forecasts && (arguments.has("json") || prints || !arguments.has("quiet")));
-  }
   if (arguments.command == "report" && !arguments.has("output"))
     throw UsageError("say where to save the page with -o REPORT.html");
   if (arguments.command == "convert") {
@@ -89,16 +108,13 @@ int run(const Arguments& arguments) {
 }
 
 int report_error(std::string_view message, int status) {
+  // Rank 0 most likely has the same to say, and its end ends the others.
+  if (!Cluster::leads()) std::this_thread::sleep_for(std::chrono::seconds(3));
   std::cerr << "shoal: error: " << message << '\n';
   return pending_signal() != 0 ? 128 + pending_signal() : status;
 }
 
-}  // namespace
-}  // namespace shoal::cli
-
-int main(int count, char** words) {
-  using namespace shoal::cli;
-  handle_signals();
+int run_command(int count, char** words) {
   try {
     const auto arguments = parse_arguments(count, words);
     const int status = arguments ? run(*arguments) : 0;
@@ -112,4 +128,15 @@ int main(int count, char** words) {
   } catch (const std::exception& error) {
     return report_error(error.what(), 1);
   }
+}
+
+}  // namespace
+}  // namespace shoal::cli
+
+int main(int count, char** words) {
+  shoal::cli::handle_signals();
+  const int status = shoal::cli::run_command(count, words);
+  std::cout.flush();
+  // A plain exit would wait for a card that is still building kernels for a job that is over.
+  std::quick_exit(status);
 }

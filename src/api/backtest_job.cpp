@@ -31,7 +31,7 @@ class BacktestJob {
   BacktestJob(const Options& options, JobMeters& meters)
       : settings_(without_init(options)),
         meters_(meters),
-        engine_(settings_),
+        engine_(settings_, Engine::Purpose::training),
         levels_(levels_of(settings_)) {}
 
   Backtest run(const Data& data) {
@@ -52,24 +52,14 @@ class BacktestJob {
     meters_.nets = folds.size() * panel.size() * std::ssize(record_->schema.targets);
     control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
     std::vector<Trial> trials(folds.size());
-    fit_width(panel, folds, control);
-    // Each fold in flight has a copy of the table.
-    engine_.pool.for_each(folds.size(), engine_.pool.size(), [&](Index i) {
-      const Index fold = folds.size() - 1 - i;
-      try {
-        if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, page.has_value());
-      } catch (const Error&) {
-        // A fold that was stopped before its first net fails for that reason alone.
-        if (!control.meter.stop) throw;
-      }
-    });
+    try_folds(panel, folds, control, page.has_value(), trials);
     checkpoint.close(control, record_->job, warnings_);
     if (control.meter.stop)
       fail("the backtest was interrupted, and {}",
            record_->job.checkpoint.empty() ? "nothing was written"
                                            : "the same command with --resume finishes it");
 
-    record_->job.add_training(control, engine_.device, engine_.pool.size());
+    record_->job.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_->pooling = settings_.pooling();
     record_->evaluation.band = band_of(settings_);
     gather_warnings(trials);
@@ -120,16 +110,36 @@ class BacktestJob {
     if (!settings_.has("gaps")) append(warnings_, describe_gaps(*whole_, engine_.pool));
   }
 
-  /// No fold needs more than training on the whole table would.
-  void fit_width(const Panel& panel, const Folds& folds, JobControl& control) {
-    if (engine_.gpu() == nullptr) return;
+  void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
+                 std::span<Trial> trials) {
+    // No fold needs more than training on the whole table would.
     Fleet fleet;
     fleet.schema = record_->schema;
     fleet.members = settings_.whole("ensemble").value_or(1);
     fleet.forecaster.pooling = settings_.pooling();
-    const SeriesTrainer trainer(fleet, panel, settings_, engine_, control);
+    std::optional<SeriesTrainer> trainer;
+    const auto whole = [&]() -> const SeriesTrainer& {
+      return trainer ? *trainer : trainer.emplace(fleet, panel, settings_, engine_, control);
+    };
     const auto at_once = static_cast<double>(std::min<Index>(folds.size(), engine_.pool.size()));
-    engine_.fit_width([&] { return at_once * trainer.bytes_needed(); });
+    const auto load = [&] {
+      const Load one = whole().load();
+      return Load{static_cast<double>(folds.size()) * one.work, at_once * one.step_work};
+    };
+    engine_.train({load, [&] { return at_once * whole().bytes_needed(); }}, control, warnings_,
+                  [&] {
+                    // Each fold in flight has a copy of the table.
+                    engine_.pool.for_each(folds.size(), engine_.pool.size(), [&](Index i) {
+                      const Index fold = folds.size() - 1 - i;
+                      try {
+                        if (!control.meter.stop)
+                          trials[fold] = try_fold(folds, fold, control, with_plots);
+                      } catch (const Error&) {
+                        // A fold that was stopped before its first net fails for that reason alone.
+                        if (!control.meter.stop) throw;
+                      }
+                    });
+                  });
   }
 
   /// Trains on a table of the fold's own rows, so that no later row can reach a column's encoding,

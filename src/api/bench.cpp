@@ -9,10 +9,11 @@
 namespace shoal {
 namespace {
 
-constexpr Names<std::size_t, 13> kWorkloads{
+constexpr Names<std::size_t, 15> kWorkloads{
     "workload",
     {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv", "series",
-     "series-fleet", "series-swarm", "ctc-letters", "ctc-words", "ctc-long"}};
+     "series-fleet", "series-swarm", "ctc-letters", "ctc-words", "ctc-long", "single-async",
+     "fleet-uneven"}};
 
 constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
 
@@ -21,7 +22,7 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
                         const char* epochs) {
     return Options{{"net", net}, {"optimizer", optimizer}, {"batch", batch}, {"epochs", epochs}};
   };
-  const std::array<std::pair<decltype(&measure_training), Workload>, 13> workloads{{
+  const std::array<std::pair<decltype(&measure_training), Workload>, 15> workloads{{
       {measure_training, {500, 2048, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
       {measure_training, {500, 2048, {23}, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
       {measure_training, {500, 2048, {4}, 1, steps("4:tanh", "adam", "64", "5")}},
@@ -45,6 +46,8 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
       {measure_ctc, {1, 64, {28, 1, 150, 1, true}, 40, {}}},
       {measure_ctc, {1, 64, {5000, 1, 150, 1, true}, 20, {}}},
       {measure_ctc, {1, 16, {32, 1, 1500, 1, true}, 300, {}}},
+      {measure_async_net, {1, 50'000, {10}, 4, steps("64:tanh,64:tanh", "adam", "512", "20")}},
+      {measure_uneven, {100, 1024, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "10")}},
   }};
   const auto& [measure, workload] = workloads.at(kWorkloads.parse(name));
   return measure(workload, engine);

@@ -13,7 +13,7 @@ namespace shoal {
 struct Search::State {
   State(Index inputs, Index outputs, const Settings& settings, Losses losses)
       : start(inputs, outputs, settings),
-        engine(settings, ThreadPool::Life::many_calls),
+        engine(settings, Engine::Purpose::many_calls),
         pass(engine.device, start.plan) {
     start.space.losses_drift = losses == Losses::drifting;
     population = make_population(start.recipe, start.space, settings.seed(), engine.pool);

@@ -6,6 +6,7 @@
 
 #include "api/backtest_job.h"
 #include "api/train_job.h"
+#include "base/stragglers.h"
 #include "base/system.h"
 
 namespace shoal {
@@ -14,6 +15,7 @@ namespace {
 template <class Result>
 Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const Data& data,
                    const Options& options, const Monitor& monitor) {
+  outlive_stragglers();
   JobMeters meters;
   if (!monitor) return run(data, options, meters);
 

@@ -50,7 +50,7 @@ class TrainJob {
                                                           : Fleet())),
         settings_(given_.has("init") ? given_.inheriting(*fleet_) : given_),
         meters_(meters),
-        engine_(settings_) {}
+        engine_(settings_, Engine::Purpose::training) {}
 
   Training run(const Data& data) {
     check_model_name(settings_);
@@ -127,7 +127,7 @@ class TrainJob {
     job.before_training = [&](const Dataset& rows) { checkpoint.open(rows); };
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
-    record_.add_training(control, engine_.device, engine_.pool.size());
+    record_.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_.nets = meters_.nets;
     checkpoint.close(control, record_, warnings_);
     if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)

@@ -76,7 +76,7 @@ class Archive {
     }
     using Item = std::ranges::range_value_t<Range>;
     if constexpr (std::ranges::contiguous_range<Range> && std::is_arithmetic_v<Item>) {
-      bytes(range.data(), size * sizeof(Item));
+      bytes(const_cast<Item*>(range.data()), size * sizeof(Item));
     } else {
       for (Item& item : range) one(item);
     }

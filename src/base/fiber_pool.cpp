@@ -19,6 +19,7 @@ struct FiberPool::Worker {
   // Why it stopped: one of these, or else because its loop is drained.
   const std::function<void()>* service = nullptr;
   Loop* awaited = nullptr;
+  Bell* bell = nullptr;
 
   Fiber fiber{[this] {
     for (;; fiber.suspend()) loop->drain();
@@ -47,15 +48,43 @@ void FiberPool::share(Index count, const std::function<void(Index)>& body) {
   Worker* self = running;
   const bool nested = self != nullptr && &self->pool == this;
   Loop loop(count, body, nested ? self->depth + 1 : 0);
-  if (nested) {
-    share_within(*self, loop);
-  } else {
-    loops_ = {&loop};
-    ThreadPool::share(size(), [this](Index thread) { schedule(static_cast<int>(thread)); });
-    loops_.clear();
-    loop.drain();  // Some is left only if the system had no room for a fiber.
-  }
+  nested ? share_within(*self, loop) : share_outermost(loop);
   loop.rethrow();
+}
+
+void FiberPool::share_outermost(Loop& loop) {
+  loops_ = {&loop};
+  ThreadPool::share(size(), [this](Index thread) { schedule(static_cast<int>(thread)); });
+  loops_.clear();
+  loop.drain();  // Some is left only if the system had no room for a fiber.
+}
+
+void FiberPool::serve(Loop& loop) {
+  width() == size() ? ThreadPool::serve(loop) : share_outermost(loop);
+}
+
+void FiberPool::amend(const std::function<void()>& change) {
+  if (width() == size()) return ThreadPool::amend(change);
+  const std::lock_guard lock(guard_);
+  change();
+  changed_.notify_all();
+}
+
+void FiberPool::Bell::ring() {
+  const std::lock_guard lock(pool_.guard_);
+  is_rung_ = sleeper_ == nullptr;
+  if (is_rung_) return pool_.changed_.notify_all();
+  --pool_.asleep_;
+  pool_.make_ready(*std::exchange(sleeper_, nullptr));
+}
+
+void FiberPool::Bell::wait() {
+  if (Worker* self = running; self != nullptr && &self->pool == &pool_) {
+    self->bell = this;
+    return self->fiber.suspend();
+  }
+  std::unique_lock lock(pool_.guard_);
+  pool_.changed_.wait(lock, [this] { return std::exchange(is_rung_, false); });
 }
 
 void FiberPool::share_within(Worker& self, Loop& loop) {
@@ -92,7 +121,7 @@ void FiberPool::schedule(int thread) {
       batch.clear();
     } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && hire(thread, *loop)) {
       continue;
-    } else if (active_ > 0) {
+    } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
       changed_.wait(lock);
     } else if (waiting_.empty()) {
       return changed_.notify_all();
@@ -131,6 +160,10 @@ void FiberPool::settle(Worker& worker) {
   --active_;
   if (worker.service != nullptr) {
     waiting_.push_back(&worker);
+  } else if (Bell* bell = std::exchange(worker.bell, nullptr)) {
+    if (std::exchange(bell->is_rung_, false)) return make_ready(worker);
+    bell->sleeper_ = &worker;
+    ++asleep_;
   } else if (worker.awaited != nullptr) {
     if (worker.awaited->helpers == 0) return make_ready(worker);
     makers_[worker.awaited] = &worker;

@@ -11,7 +11,26 @@ namespace shoal {
 /// it waits for a service, which is then done once for all of them. That is how code that is
 /// written for one net at a time fills a GPU with a thousand.
 class FiberPool final : public ThreadPool {
+  struct Worker;
+
  public:
+  /// What one body can sleep on while the others run. Any thread may ring it.
+  class Bell {
+   public:
+    explicit Bell(FiberPool& pool) : pool_(pool) {}
+
+    void ring();
+    /// Returns once it has been rung since this last returned.
+    void wait();
+
+   private:
+    friend class FiberPool;
+
+    FiberPool& pool_;
+    bool is_rung_ = false;  ///< The pool's lock guards these two.
+    Worker* sleeper_ = nullptr;
+  };
+
   explicit FiberPool(int threads, Life life = Life::one_call);
   ~FiberPool() override;
 
@@ -23,10 +42,12 @@ class FiberPool final : public ThreadPool {
   /// not throw. Where no others can be in flight, it just calls `service`.
   void wait_for(const std::function<void()>& service);
 
- private:
-  struct Worker;
+  void serve(Loop& loop) override;
+  void amend(const std::function<void()>& change) override;
 
+ private:
   void share(Index count, const std::function<void(Index)>& body) override;
+  void share_outermost(Loop& loop);
   void share_within(Worker& self, Loop& loop);
   /// One thread's part in the outermost loop.
   void schedule(int thread);
@@ -46,6 +67,7 @@ class FiberPool final : public ThreadPool {
   std::vector<Worker*> waiting_;                     ///< For a service.
   std::unordered_map<const Loop*, Worker*> makers_;  ///< That wait for their loops' helpers.
   int active_ = 0;  ///< Workers that run or are ready, and the service.
+  int asleep_ = 0;  ///< On bells.
 };
 
 }  // namespace shoal

@@ -17,7 +17,6 @@ class PartSums {
   template <class Run>
   double add(ThreadPool& pool, Index parts, Index size, const Run& run) {
     constexpr Index kWaveFloats = Index{1} << 18;
-    constexpr Index kSumFloats = Index{1} << 14;
     const Index wave = std::min(parts, std::max<Index>(pool.size(), kWaveFloats / size));
     values_.resize(std::max(wave * size, std::ssize(values_)));
     losses_.resize(wave);
@@ -26,17 +25,16 @@ class PartSums {
     for (Index first = 0; first < parts; first += wave) {
       const Index count = std::min(wave, parts - first);
       pool.for_each(count, [&](Index i) { losses_[i] = run(first + i, &values_[i * size]); });
-      pool.for_each(ceil_div(size, kSumFloats), [&](Index piece) {
-        const Index from = piece * kSumFloats;
-        const Index to = std::min(size, from + kSumFloats);
-        if (first == 0) std::fill(total_.begin() + from, total_.begin() + to, 0.0);
-        for (Index i = 0; i < count; ++i) {
-          for (Index w = from; w < to; ++w) total_[w] += values_[i * size + w];
-        }
-      });
+      add_wave(pool, count, first == 0, [&](Index i) { return &values_[i * size]; });
       for (Index i = 0; i < count; ++i) loss += losses_[i];
     }
     return loss;
+  }
+
+  /// The same for arrays that are there already.
+  void add(ThreadPool& pool, std::span<const float* const> parts, Index size) {
+    total_.resize(size);
+    add_wave(pool, std::ssize(parts), true, [&](Index i) { return parts[i]; });
   }
 
   [[nodiscard]] std::span<const double> total() const { return total_; }
@@ -45,6 +43,21 @@ class PartSums {
   }
 
  private:
+  template <class Part>
+  void add_wave(ThreadPool& pool, Index count, bool is_first, const Part& part) {
+    constexpr Index kSumFloats = Index{1} << 14;
+    const Index size = std::ssize(total_);
+    pool.for_each(ceil_div(size, kSumFloats), [&](Index piece) {
+      const Index from = piece * kSumFloats;
+      const Index to = std::min(size, from + kSumFloats);
+      if (is_first) std::fill(total_.begin() + from, total_.begin() + to, 0.0);
+      for (Index i = 0; i < count; ++i) {
+        const float* values = part(i);
+        for (Index w = from; w < to; ++w) total_[w] += values[w];
+      }
+    });
+  }
+
   Floats values_;
   std::vector<double> losses_;
   std::vector<double> total_;

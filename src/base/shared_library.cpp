@@ -1,5 +1,7 @@
 #include "base/shared_library.h"
 
+#include <filesystem>
+
 #include <dlfcn.h>
 
 namespace shoal {
@@ -11,6 +13,12 @@ SharedLibrary::SharedLibrary(const std::string& name)
 
 void* SharedLibrary::address_of(const char* name) const {
   return handle_ == nullptr ? nullptr : dlsym(handle_, name);
+}
+
+std::string beside_this_library(const std::string& name) {
+  Dl_info own{};
+  if (dladdr(reinterpret_cast<void*>(&beside_this_library), &own) == 0) return name;
+  return std::filesystem::path(own.dli_fname).replace_filename(name);
 }
 
 }  // namespace shoal

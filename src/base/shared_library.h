@@ -28,4 +28,7 @@ class SharedLibrary {
   std::string problem_;
 };
 
+/// The path of a file in the folder of the library, or program, that holds this code.
+std::string beside_this_library(const std::string& name);
+
 }  // namespace shoal

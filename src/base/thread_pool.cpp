@@ -38,9 +38,12 @@ int ThreadPool::worker() const {
   return place.pool == this ? place.worker : 0;
 }
 
-void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
+bool ThreadPool::is_in_loop() {
+  return place.depth > 0;
+}
+
+void ThreadPool::publish(Loop& loop) {
   forget_threads_after_fork();
-  Loop loop(count, body, place.depth + 1);
   auto held = lock();
   try {
     while (std::ssize(threads_) + 1 < size_) {
@@ -55,7 +58,26 @@ void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
   }
   open_.push_back(&loop);
   announce(std::move(held));
+}
 
+void ThreadPool::serve(Loop& loop) {
+  publish(loop);
+  help_until(0, [&] {
+    const bool is_over = !loop.is_open && !loop.has_items() && loop.helpers == 0;
+    if (is_over) std::erase(open_, &loop);
+    return is_over;
+  });
+}
+
+void ThreadPool::amend(const std::function<void()>& change) {
+  auto held = lock();
+  change();
+  announce(std::move(held));
+}
+
+void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
+  Loop loop(count, body, place.depth + 1);
+  publish(loop);
   drain(loop);
   help_until(loop.depth + 1, [&] {
     std::erase(open_, &loop);

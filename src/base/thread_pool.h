@@ -60,6 +60,14 @@ class ThreadPool {
       for_each(std::min(most, count - first), [&](Index i) { body(first + i); });
   }
 
+  /// Whether the caller is a body of any pool's loop, with others beside it.
+  [[nodiscard]] static bool is_in_loop();
+
+  /// Runs the items of an open loop as they come, until it is closed and they are done.
+  virtual void serve(Loop& loop);
+  /// Makes a change to that loop, from any thread.
+  virtual void amend(const std::function<void()>& change);
+
  protected:
   virtual void share(Index count, const std::function<void(Index)>& body);
 
@@ -67,6 +75,8 @@ class ThreadPool {
 
  private:
   void forget_threads_after_fork();
+  /// Starts the threads, if need be, and shows them the loop.
+  void publish(Loop& loop);
   static void drain(Loop& loop);
   /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
   void help_until(int depth, const std::function<bool()>& done);

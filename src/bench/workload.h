@@ -53,6 +53,10 @@ Measurement measure_series(const Workload& workload, Engine& engine);
 Measurement measure_ctc(const Workload& workload, Engine& engine);
 /// A swarm with no barrier on two workers, one of them slowed. It takes its own threads.
 Measurement measure_async(const Workload& workload, Engine& engine);
+/// One net with and without a barrier, in the same way.
+Measurement measure_async_net(const Workload& workload, Engine& engine);
+/// A fleet on devices of simulated speeds, against the time that it would take if none idled.
+Measurement measure_uneven(const Workload& workload, Engine& engine);
 
 /// Operations a second, with every thread doing nothing but multiply-adds.
 double peak_rate(ThreadPool& pool);

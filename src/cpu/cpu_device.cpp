@@ -14,6 +14,23 @@
 #include "ops/epoch_order.h"
 
 namespace shoal {
+namespace {
+
+/// Those of the slice's whole batch, for a net that reads steps.
+void list_rows(const RowSource& source, const BatchSlice& slice, std::vector<Index>& rows) {
+  const auto [epoch, begin, count] = slice.batch;
+  rows.resize(count);
+  std::iota(rows.begin(), rows.end(), begin);
+  if (slice.shuffled) EpochOrder{slice.seed, epoch, slice.bucket}.read(source, begin, rows);
+}
+
+Tiling tiling_of(const Plan& plan, const BatchSlice& slice) {
+  Tiling tiling(plan, slice.usual_rows);
+  tiling.rows = slice.batch.rows;
+  return tiling;
+}
+
+}  // namespace
 
 /// Finds the gradients of one net's batches.
 class CpuDevice::Stepper final : public HostLearner {
@@ -53,23 +70,17 @@ class CpuDevice::Stepper final : public HostLearner {
   }
 
   double run_steps(const Batch& batch, Floats& gradient) {
-    const auto [epoch, begin, count] = batch;
-    rows_.resize(count);
-    std::iota(rows_.begin(), rows_.end(), begin);
-    if (steps_.shuffles())
-      EpochOrder{state_.seed, epoch, steps_.bucket()}.read(source_, begin, rows_);
-    const Route::Terms terms{recipe_.bptt, state_.step < state_.serial_until, steps_.carries()};
+    const auto whole = BatchSlice::of_step(plan_, recipe_, steps_, state_);
+    list_rows(source_, whole, rows_);
+    const Route::Terms& terms = whole.terms;
     if (terms.carries) state_.carry.resize(plan_.carried() + kVectorPad);
     Pass pass = pass_for(gradient.data());
-    pass.first_row = begin;
+    pass.first_row = batch.begin;
     Sweeps sweeps;
     const double sum = cpu_.steps_->descend(
         plan_, pass, {source_, rows_, terms, terms.carries ? state_.carry.data() : nullptr}, sums_,
         sweeps);
-    // Each further sweep runs whole chunks again, so a core would be done sooner in order.
-    constexpr Index kWorthwhileSweeps = 3;
-    if (sweeps.sweeps > kWorthwhileSweeps * sweeps.passes) ++sweeps.fallbacks;
-    Steps::record(state_, sweeps);
+    record(state_, sweeps);
     return sum;
   }
 
@@ -111,6 +122,13 @@ std::string CpuDevice::name() const {
 
 Sweeps CpuDevice::sweeps() const {
   return steps_->sweeps();
+}
+
+void CpuDevice::record(TrainClock& now, Sweeps sweeps) {
+  // Each further sweep runs whole chunks again, so a core would be done sooner in order.
+  constexpr Index kWorthwhileSweeps = 3;
+  if (sweeps.sweeps > kWorthwhileSweeps * sweeps.passes) ++sweeps.fallbacks;
+  Steps::record(now, sweeps);
 }
 
 Workspace& CpuDevice::workspace(const Plan& plan, Index tile_rows) {
@@ -197,6 +215,55 @@ double CpuDevice::gradient(const Plan& plan, std::span<const float> weights, con
   }
   for (const Index weight : plan.held) gradient[weight] = 0;
   return loss * scale;
+}
+
+std::vector<Index> CpuDevice::part_ends(const Plan& plan, const RowSource& rows,
+                                        const BatchSlice& slice) {
+  std::vector<Index> places;
+  if (plan.reads_steps()) {
+    list_rows(rows, slice, places);
+    return StepRunner::part_ends(plan, rows, places);
+  }
+  const Tiling tiling = tiling_of(plan, slice);
+  for (Index part = 0; part < tiling.parts(); ++part) places.push_back(tiling.end(part));
+  return places;
+}
+
+Slopes CpuDevice::slopes(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                         const BatchSlice& slice) {
+  const std::vector<Index> ends = part_ends(plan, rows, slice);
+  const Index first = std::ranges::upper_bound(ends, slice.from) - ends.begin();
+  const Index count = std::ranges::upper_bound(ends, slice.to) - ends.begin() - first;
+  Slopes slopes{std::vector<double>(count), std::vector<float>(count * plan.weights())};
+  std::vector<Index> listed;
+  std::optional<Permutation> shuffle;
+  if (plan.reads_steps()) {
+    list_rows(rows, slice, listed);
+  } else if (slice.shuffled) {
+    shuffle.emplace(rows.size(), slice.seed, slice.batch.epoch);
+  }
+  DropoutMask mask;
+  mask.key = slice.dropout_key;
+  const Tiling tiling = tiling_of(plan, slice);
+  const Index begin = slice.batch.begin;
+  pool_.for_each(count, [&](Index i) {
+    const Index part = first + i;
+    Pass pass{.weights = weights.data(),
+              .gradient = &slopes.gradients[i * plan.weights()],
+              .dropout = slice.dropout,
+              .masks = {&mask, slice.is_step ? 1U : 0U}};
+    if (plan.reads_steps()) {
+      pass.first_row = begin;
+      slopes.losses[i] =
+          steps_->descend_part(plan, pass, {rows, listed, slice.terms}, ends, part, slopes.sweeps);
+      return;
+    }
+    RowOrder order(shuffle ? &*shuffle : nullptr, begin + ends[part]);
+    slopes.losses[i] = workspace(plan, tiling.tile_rows)
+                           .descend(pass, rows, order, begin + tiling.begin(part),
+                                    begin + ends[part], static_cast<float>(slice.scale));
+  });
+  return slopes;
 }
 
 void CpuDevice::curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,

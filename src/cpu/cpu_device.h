@@ -25,11 +25,19 @@ class CpuDevice final : public Device {
                                std::span<float> outputs) override;
   double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
+  Slopes slopes(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                const BatchSlice& slice) override;
   void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,
                                    TrainState state) override;
   [[nodiscard]] Sweeps sweeps() const override;
+
+  /// The places in the slice's batch at which its parts end. A slice begins and ends at such.
+  static std::vector<Index> part_ends(const Plan& plan, const RowSource& rows,
+                                      const BatchSlice& slice);
+  /// Steps::record() for a step's chunks on this device.
+  static void record(TrainClock& now, Sweeps sweeps);
 
  private:
   class Stepper;

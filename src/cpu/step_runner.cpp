@@ -8,16 +8,6 @@
 namespace shoal {
 namespace {
 
-std::vector<Index> part_ends(const Plan& plan, const RowSource& source,
-                             std::span<const Index> rows) {
-  constexpr Index kLeastWork = Index{1} << 21;
-  constexpr Index kPartsWanted = 64;
-  constexpr Index kMostSteps = 4096;
-  const Index wanted = std::max(ceil_div(kLeastWork, plan.training_work() + Plan::kRowWork),
-                                std::ssize(rows) * source.steps_per_row() / kPartsWanted);
-  return cut_routes(source, rows, std::min(wanted, kMostSteps), CellLanes::kMost);
-}
-
 std::span<const Index> part_of(std::span<const Index> rows, std::span<const Index> ends,
                                Index part) {
   return rows.first(ends[part]).subspan(part == 0 ? 0 : ends[part - 1]);
@@ -36,6 +26,16 @@ struct StepRunner::Desk {
 StepRunner::StepRunner(const Ops& ops, ThreadPool& pool) : ops_(ops), pool_(pool) {}
 
 StepRunner::~StepRunner() = default;
+
+std::vector<Index> StepRunner::part_ends(const Plan& plan, const RowSource& source,
+                                         std::span<const Index> rows) {
+  constexpr Index kLeastWork = Index{1} << 21;
+  constexpr Index kPartsWanted = 64;
+  constexpr Index kMostSteps = 4096;
+  const Index wanted = std::max(ceil_div(kLeastWork, plan.training_work() + Plan::kRowWork),
+                                std::ssize(rows) * source.steps_per_row() / kPartsWanted);
+  return cut_routes(source, rows, std::min(wanted, kMostSteps), CellLanes::kMost);
+}
 
 Sweeps StepRunner::sweeps() const {
   const std::lock_guard lock(mutex_);
@@ -129,23 +129,29 @@ std::vector<double> StepRunner::evaluate(const Plan& plan, std::span<const float
   return sums;
 }
 
+double StepRunner::descend_part(const Plan& plan, const Pass& pass, const Lesson& lesson,
+                                std::span<const Index> ends, Index part, Sweeps& sweeps) {
+  Lesson own = lesson;
+  own.rows = part_of(lesson.rows, ends, part);
+  double loss = 0;
+  with_part(plan, own, &sweeps, [&](StepNetwork& network, Trip trip) {
+    trip.pass = pass;
+    trip.pass.rows = std::ssize(own.rows);
+    trip.pass.first_row += own.rows.data() - lesson.rows.data();
+    network.run(trip, 1 / static_cast<float>(std::ssize(lesson.rows) * plan.targets()), {&loss, 1});
+  });
+  return loss;
+}
+
 double StepRunner::descend(const Plan& plan, const Pass& pass, const Lesson& lesson, PartSums& sums,
                            Sweeps& sweeps) {
   const Index count = std::ssize(lesson.rows);
   const auto ends =
       lesson.terms.carries ? std::vector{count} : part_ends(plan, lesson.source, lesson.rows);
   const auto run = [&](Index part, float* gradient) {
-    Lesson own = lesson;
-    own.rows = part_of(lesson.rows, ends, part);
-    double loss = 0;
-    with_part(plan, own, &sweeps, [&](StepNetwork& network, Trip trip) {
-      trip.pass = pass;
-      trip.pass.rows = std::ssize(own.rows);
-      trip.pass.first_row += own.rows.data() - lesson.rows.data();
-      trip.pass.gradient = gradient;
-      network.run(trip, 1 / static_cast<float>(count * plan.targets()), {&loss, 1});
-    });
-    return loss;
+    Pass own = pass;
+    own.gradient = gradient;
+    return descend_part(plan, own, lesson, ends, part, sweeps);
   };
   if (ends.size() == 1) return run(0, pass.gradient);
   const double loss = sums.add(pool_, std::ssize(ends), plan.weights(), run);

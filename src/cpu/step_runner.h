@@ -33,6 +33,13 @@ class StepRunner {
   double descend(const Plan& plan, const Pass& pass, const Lesson& lesson, PartSums& sums,
                  Sweeps& sweeps);
 
+  /// Where the parts end that threads take of those rows.
+  static std::vector<Index> part_ends(const Plan& plan, const RowSource& source,
+                                      std::span<const Index> rows);
+  /// One part of descend(), with its own share of the gradient.
+  double descend_part(const Plan& plan, const Pass& pass, const Lesson& lesson,
+                      std::span<const Index> ends, Index part, Sweeps& sweeps);
+
   [[nodiscard]] Sweeps sweeps() const;
 
  private:

@@ -1,25 +1,26 @@
 #include "fleet/engine.h"
 
+#include "base/append.h"
 #include "base/hash.h"
+#include "crew/async_net.h"
+#include "crew/solo.h"
+#include "fleet/roster.h"
 #include "gpu/registry.h"
 
 namespace shoal {
-namespace {
 
-/// A driver and a first build of the kernels take seconds, and each launch some microseconds.
-bool repays_a_card(const Load& load, int threads) {
-  constexpr double kCoreRate = 2e10;
-  constexpr double kLeastSeconds = 10;
-  constexpr double kLeastStepSeconds = 2e-4;
-  const double rate = kCoreRate * threads;
-  return load.work >= kLeastSeconds * rate && load.step_work >= kLeastStepSeconds * rate;
-}
-
-}  // namespace
-
-Engine::Engine(const Settings& settings, ThreadPool::Life life)
-    : pool(settings.threads(), life), is_auto_(settings.text("device").value_or("auto") == "auto") {
-  if (!is_auto_ && settings.text("device") != "cpu") use_gpu(*settings.text("device"));
+Engine::Engine(const Settings& settings, Purpose purpose)
+    : settings_(settings),
+      names_(named_devices(settings)),
+      wire_(purpose == Purpose::training ? claim_.emplace().wire() : nullptr),
+      place_(wire_ != nullptr ? wire_->place : Wire::Place()),
+      pool(threads_of(settings, place_), purpose == Purpose::many_calls
+                                             ? ThreadPool::Life::many_calls
+                                             : ThreadPool::Life::one_call) {
+  for (const std::string& name : names_) {
+    if (name != "cpu") open_gpu(name);  // One that cannot be used is an error before any work.
+  }
+  if (!names_.empty() && names_.front() != "cpu") use_gpu(names_.front());
 }
 
 void Engine::use_gpu(std::string_view id) {
@@ -35,42 +36,65 @@ void Engine::use_cpu() {
 }
 
 void Engine::fit_width(const std::function<double()>& bytes_needed) {
-  if (!gpu_) return;
-  int width = pool.width();
-  pool.set_width(pool.size());
   // What a net in flight has on the host is about what it has on the device.
-  const double least = bytes_needed();
-  const double most =
-      least + std::min((usable_memory() - least) / 4, static_cast<double>(gpu()->memory) / 8);
-  do {
-    pool.set_width(width);
-    width /= 2;
-  } while (pool.width() > pool.size() && bytes_needed() > most);
+  if (gpu_) widen(gpu_->width(), static_cast<double>(gpu()->memory) / 8, bytes_needed);
 }
 
-void Engine::train(const std::function<Load()>& load, std::vector<std::string>& warnings,
+double Engine::widen(int width, double most_bytes, const std::function<double()>& bytes_needed) {
+  pool.set_width(pool.size());
+  const double least = bytes_needed();
+  const double most = least + std::min((usable_memory() - least) / 4, most_bytes);
+  double bytes = 0;
+  do {
+    pool.set_width(width);
+    bytes = bytes_needed();
+    width /= 2;
+  } while (width > pool.size() && bytes > most);
+  return (bytes - least) / pool.width();
+}
+
+void Engine::train(const Demand& demand, JobControl& control, std::vector<std::string>& warnings,
                    const std::function<void()>& training) {
-  if (!is_auto_ || !repays_a_card(load(), pool.size())) return training();
-  auto [id, problem] = best_card();
-  try {
-    if (!id.empty()) {
-      use_gpu(id);
-      return training();
-    }
-  } catch (const DeviceError& error) {
-    use_cpu();
-    problem = error.what();
+  const bool seeks_cards = names_.empty() && (wire_ != nullptr || may_have_a_card()) &&
+                           demand.load().repays_a_card(pool.size());
+  if (wire_ == nullptr && names_.size() < 2 && !seeks_cards && !roster) {
+    fit_width(demand.bytes);
+    return training();
   }
-  if (!problem.empty())
-    warnings.push_back(fmt::format("the CPU was used, since the GPU could not be: {}", problem));
+  if (names_.size() > 1) use_cpu();
+  Crew crew(roster ? *roster : roster_of(settings_, place_), seeks_cards, wire_, control);
+  Dispatcher dispatcher(crew, pool, device);
+  dispatcher.set_net_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes));
+  crew_ = &crew;
+  dispatcher_ = &dispatcher;
+  const std::shared_ptr<void> end(nullptr, [&](void*) {
+    crew_ = nullptr;
+    dispatcher_ = nullptr;
+  });
   training();
+  crew.check();
+  pool.set_width(gpu_ ? gpu_->width() : pool.size());
+  append(warnings, crew.warnings());
+  accounts = crew.accounts();
+  if (accounts.size() == 1) accounts.clear();
+}
+
+Fit Engine::place(const FitTask& task, JobControl& control) {
+  if (crew_ == nullptr) {
+    return gpu_ || ThreadPool::is_in_loop() ? shoal::fit(device, pool, task, control)
+                                            : fit_on_threads(device, pool, task, control);
+  }
+  if (ThreadPool::is_in_loop()) return dispatcher_->fit(task);
+  const bool is_lane = gpu_ || !crew_->lanes().front().info.is_gpu;
+  return fit_solo(*crew_, *dispatcher_, {device, pool, is_lane}, task);
 }
 
 Fit Engine::fit(std::string_view key, const FitTask& task, JobControl& control, Device* own) {
   const auto train = [&](const FitTask& minded) {
-    return shoal::fit(own != nullptr ? *own : device, pool, minded, control);
+    return own != nullptr ? shoal::fit(*own, pool, minded, control) : place(minded, control);
   };
-  return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, train) : train(task);
+  return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, std::cref(train))
+                    : train(task);
 }
 
 }  // namespace shoal

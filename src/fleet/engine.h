@@ -7,6 +7,9 @@
 
 #include "base/fiber_pool.h"
 #include "cpu/cpu_device.h"
+#include "crew/lane.h"
+#include "crew/wire.h"
+#include "fleet/load.h"
 #include "gpu/nets/gpu_device.h"
 #include "ops/forwarding_device.h"
 #include "options/settings.h"
@@ -14,17 +17,22 @@
 
 namespace shoal {
 
-/// What `--device auto` needs to know of some training.
-struct Load {
-  double work = 0;       ///< Multiply-adds in all, if no net stops early.
-  double step_work = 0;  ///< Those of one step of every net, which a GPU would take at once.
-};
+class Crew;
+class Dispatcher;
 
-/// A job's threads and device. Only the thread that made it may call it.
+/// A job's threads and devices. Only the thread that made it may call it, but for fit().
 class Engine {
  public:
-  /// A GPU that is named is opened at once. `auto` begins on the CPU.
-  explicit Engine(const Settings& settings, ThreadPool::Life life = ThreadPool::Life::one_call);
+  /// What train() may ask of its training.
+  struct Demand {
+    std::function<Load()> load;
+    std::function<double()> bytes;  ///< The host's need, at the pool's present width.
+  };
+  /// Only a job that trains takes the other ranks of a Cluster.
+  enum class Purpose { one_call, many_calls, training };
+
+  /// Its own device is the first that is named, and is opened at once; for `auto`, the CPU.
+  explicit Engine(const Settings& settings, Purpose purpose = Purpose::one_call);
 
   /// Null on the CPU.
   [[nodiscard]] const GpuInfo* gpu() const { return gpu_ ? &gpu_->info() : nullptr; }
@@ -33,25 +41,42 @@ class Engine {
   /// the pool's present width. Not within a loop.
   void fit_width(const std::function<double()>& bytes_needed);
 
-  /// Calls `training`. Under `auto` that is on a card if it should help, and if the card fails it
-  /// is called again on the CPU, with a warning.
-  void train(const std::function<Load()>& load, std::vector<std::string>& warnings,
+  /// Calls `training`, whose calls of fit() then go to every device and rank that should help.
+  /// With several devices, its own becomes the CPU.
+  void train(const Demand& demand, JobControl& control, std::vector<std::string>& warnings,
              const std::function<void()>& training);
 
   /// Trains one net, or takes it from the checkpoint. No other net of the job may have that `key`.
   /// If `own` is given, no other device can run it. Any body of the pool's loops may call this.
   Fit fit(std::string_view key, const FitTask& task, JobControl& control, Device* own = nullptr);
 
-  FiberPool pool;
-  std::optional<Checkpoint> checkpoint;
-
  private:
   void use_gpu(std::string_view id);
   void use_cpu();
+  /// Lets no more nets be in flight than `width`, nor than fit in `most_bytes` and a share of the
+  /// memory that is left. Returns what each of them takes.
+  double widen(int width, double most_bytes, const std::function<double()>& bytes_needed);
+  Fit place(const FitTask& task, JobControl& control);
 
+  Settings settings_;
+  std::vector<std::string> names_;
+  std::optional<WireClaim> claim_;
+  Wire* wire_;
+  Wire::Place place_;
+
+ public:
+  FiberPool pool;
+  std::optional<Checkpoint> checkpoint;
+  /// After train(), if it had more than one device.
+  std::vector<LaneAccount> accounts;
+  /// In place of what the options name. Benchmarks and tests give it devices of known speed.
+  std::optional<Roster> roster;
+
+ private:
   CpuDevice cpu_{pool};
   std::optional<GpuDevice> gpu_;
-  bool is_auto_;
+  Crew* crew_ = nullptr;  ///< These two are set within train().
+  Dispatcher* dispatcher_ = nullptr;
 
  public:
   ForwardingDevice device{cpu_};

@@ -164,9 +164,7 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   nets = trainer.nets();
   std::vector<Entry> entries;
   const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
-  const auto load = [&] { return trainer.load(); };
-  engine.train(load, warnings, [&] {
-    engine.fit_width(bytes_needed);
+  engine.train({[&] { return trainer.load(); }, bytes_needed}, control, warnings, [&] {
     check_memory(bytes_needed());
     entries = trainer.run(control);
   });
@@ -186,13 +184,17 @@ void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index
   const Panel panel(data, settings.gaps(), end);
   SeriesTrainer trainer(fleet, panel, settings, engine, control, fold);
   const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
-  if (!clock) engine.fit_width(bytes_needed);  // A fold shares its engine with others.
-  check_memory(bytes_needed());
-  if (!clock) {
+  const auto train = [&] {
+    check_memory(bytes_needed());
+    doubts = trainer.run(given.has("epochs"));
+  };
+  if (clock) {
+    train();  // A fold shares its engine and its meter with others.
+  } else {
     nets = panel.size() * std::ssize(fleet.schema.targets);
     control.meter.total = nets * SeriesTrainer::meter_share(fleet.forecaster.pooling);
+    engine.train({[&] { return trainer.load(); }, bytes_needed}, control, warnings, train);
   }
-  doubts = trainer.run(given.has("epochs"));
 
   std::vector<const SeriesEntry*> entries;
   for (const Index group : data.groups.sorted())

@@ -151,23 +151,12 @@ double FleetTrainer::step_bytes() const {
 }
 
 Load FleetTrainer::load_of(Index group, const Candidate& candidate) const {
-  const auto real = [](Index count) { return static_cast<double>(count); };
   const Index rows = groups_.sequence_count(group);
-  const double row_steps = real(steps_[group]) / real(rows);
   const Plan& plan = fleet_.variants[candidate.variant].plan;
-  const Recipe recipe = candidate.method.recipe_for(plan, rows);
-  const double row_work =
-      real(std::max<Index>(1, recipe.population / 3)) * real(plan.training_work()) * row_steps;
-  // A GPU finds curvatures one net at a time.
-  const Index step_rows = recipe.optimizer == Optimizer::lm ? 0 : recipe.batch_rows(rows);
-  // Steps in time wait for one another, up to a chunk's length. Some hundred cost a launch's time.
-  double depth = 0;
-  for (const LayerPlan& layer : plan.layers) {
-    const double steps = plan.reach == Reach::series ? real(step_rows) : row_steps;
-    depth += std::min(real(layer.cell_steps()) * steps, 1000.0);
-  }
-  return {real(rows) * real(recipe.epochs) * row_work,
-          real(step_rows) * row_work / (1 + depth / 100)};
+  Load load;
+  load.add(plan, candidate.method.recipe_for(plan, rows), rows,
+           static_cast<double>(steps_[group]) / static_cast<double>(rows), 1);
+  return load;
 }
 
 Load FleetTrainer::load() const {
@@ -196,7 +185,6 @@ std::vector<Entry> FleetTrainer::run(JobControl& control) const {
       total += cost(group, candidate) * fleet_.members;
   }
   control.meter.total = total;
-  control.meter.done = control.meter.rows = control.meter.nets_done = control.work = 0;
   std::vector<Entry> entries(groups_.size());
   const std::vector<Index> order = groups_.longest_first();
   engine_.pool.for_each(groups_.size(),

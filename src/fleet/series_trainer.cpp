@@ -123,6 +123,19 @@ double SeriesTrainer::bytes_needed() const {
          (shared > 0 ? steps * sizeof(float) * real(schema_.inputs() + 18) : 0);
 }
 
+Load SeriesTrainer::load() const {
+  const Index typical = job_.survey.history(job_.survey.typical());
+  Load total;
+  for (const Role role : {Role::own, Role::shared}) {
+    const Index rows = role == Role::own ? typical : typical * job_.panel.size();
+    const auto nets =
+        static_cast<double>(job_.fleet.members * (role == Role::own ? job_.panel.size() : 1));
+    for (const auto& [method, plan] : role == Role::own ? own_nets_ : shared_nets_)
+      total.add(plan, series_recipe(method, plan, role, rows, false), rows, 1, nets);
+  }
+  return total;
+}
+
 std::vector<std::string> SeriesTrainer::run(bool retrain) {
   ThreadPool& pool = job_.engine.pool;
   std::vector<Index> order = job_.survey.groups();

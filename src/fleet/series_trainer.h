@@ -23,6 +23,8 @@ class SeriesTrainer {
   static Index meter_share(Pooling pooling);
   /// At its peak, and without the table.
   [[nodiscard]] double bytes_needed() const;
+  /// As if all series were of middle length.
+  [[nodiscard]] Load load() const;
 
   /// With `retrain`, even series whose rows are as they were train some more. Returns warnings
   /// about what it could not use or had to leave.

@@ -36,6 +36,13 @@ Registry& registry() {
   return *kRegistry;
 }
 
+/// Whether the environment names some of CUDA's cards or hides them all, if it does either.
+std::optional<bool> cuda_is_shown() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible == nullptr) return std::nullopt;
+  return *visible != '\0' && *visible != '-';
+}
+
 const FoundGpu& gpu_called(std::string_view id) {
   const std::string whole = fmt::format("{}{}", id, id.find(':') == id.npos ? ":0" : "");
   std::vector<std::string> usable{"cpu"};
@@ -76,17 +83,18 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
   return gpu->share();
 }
 
-BestCard best_card() {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  const bool hides_cuda = visible != nullptr && (*visible == '\0' || *visible == '-');
-  const bool expects_cuda = visible != nullptr && !hides_cuda;
-  if (!expects_cuda && !has_gpu_file() && pci_cards().empty()) return {};
-  if (!fork_problem().empty()) return {"", std::string(fork_problem())};
+bool may_have_a_card() {
+  return cuda_is_shown() == true || has_gpu_file() || !pci_cards().empty();
+}
+
+Cards usable_cards() {
+  if (!fork_problem().empty()) return {{}, std::string(fork_problem())};
   const std::vector<GpuInfo> gpus = list_gpus();
-  BestCard best = best_of(gpus);
-  if (expects_cuda && best.id.empty() && best.problem.empty()) best.problem = gpus.front().problem;
-  if (hides_cuda) best.problem.clear();
-  return best;
+  Cards cards = cards_of(gpus);
+  if (cuda_is_shown() == true && cards.ids.empty() && cards.problem.empty())
+    cards.problem = gpus.front().problem;
+  if (cuda_is_shown() == false) cards.problem.clear();
+  return cards;
 }
 
 }  // namespace shoal

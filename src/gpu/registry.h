@@ -18,12 +18,14 @@ std::vector<GpuInfo> list_gpus();
 std::shared_ptr<Gpu> open_gpu(std::string_view id);
 
 /// At most one of these is not empty.
-struct BestCard {
-  std::string id;       ///< The fastest usable card.
+struct Cards {
+  std::vector<std::string> ids;  ///< Those that can be used, fastest first.
   std::string problem;  ///< One line, if this machine seems to have a card but none can be used.
 };
 
-/// For --device auto. On a machine that shows no sign of a card it loads no driver.
-BestCard best_card();
+/// Whether this machine shows any sign of one. It loads no driver.
+bool may_have_a_card();
+/// For --device auto.
+Cards usable_cards();
 
 }  // namespace shoal

@@ -64,22 +64,24 @@ void reconcile(std::vector<FoundGpu>& gpus, std::span<const PciCard> bus) {
   }
 }
 
-BestCard best_of(std::span<const GpuInfo> gpus) {
-  const auto rank = [](const GpuInfo& gpu) {
-    return std::tuple(gpu.peak_rate, gpu.units, gpu.memory);
-  };
-  const GpuInfo* best = nullptr;
-  std::string problem;
+Cards cards_of(std::span<const GpuInfo> gpus) {
+  std::vector<const GpuInfo*> usable;
+  Cards cards;
   for (const GpuInfo& gpu : gpus) {
     // Graphics inside a CPU seldom beat its cores.
     if (!gpu.is_card || !gpu.same_as.empty() || gpu.is_built_in) continue;
     if (gpu.problem.empty()) {
-      if (best == nullptr || rank(gpu) > rank(*best)) best = &gpu;
-    } else if (problem.empty() && gpu.id != kIntelGraphics) {
-      problem = fmt::format("{} ({}): {}", gpu.id, gpu.name, gpu.problem);
+      usable.push_back(&gpu);
+    } else if (cards.problem.empty() && gpu.id != kIntelGraphics) {
+      cards.problem = fmt::format("{} ({}): {}", gpu.id, gpu.name, gpu.problem);
     }
   }
-  return best != nullptr ? BestCard{best->id, ""} : BestCard{"", problem};
+  std::ranges::stable_sort(usable, std::greater(), [](const GpuInfo* gpu) {
+    return std::tuple(gpu->peak_rate, gpu->units, gpu->memory);
+  });
+  for (const GpuInfo* gpu : usable) cards.ids.push_back(gpu->id);
+  if (!usable.empty()) cards.problem.clear();
+  return cards;
 }
 
 }  // namespace shoal

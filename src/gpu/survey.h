@@ -16,6 +16,6 @@ std::vector<FoundGpu> ask_driver(const std::string& driver, std::vector<FoundGpu
 /// that no driver has found.
 void reconcile(std::vector<FoundGpu>& gpus, std::span<const PciCard> bus);
 
-BestCard best_of(std::span<const GpuInfo> gpus);
+Cards cards_of(std::span<const GpuInfo> gpus);
 
 }  // namespace shoal

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/batch_slice.h"
 #include "ops/flock.h"
 #include "ops/row_source.h"
 #include "plan/sweeps.h"
@@ -45,6 +46,12 @@ class Device {
   /// weight.
   virtual double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                           std::span<float> gradient) = 0;
+
+  /// The same for a slice of a batch, with held weights like any other. Not for Reach::series.
+  virtual Slopes slopes(const Plan& /*plan*/, std::span<const float> /*weights*/,
+                        const RowSource& /*rows*/, const BatchSlice& /*slice*/) {
+    fail_device("{} cannot share a batch", name());
+  }
 
   /// For Loss::mse, the Gauss-Newton estimate of that loss's second derivatives: the lower triangle
   /// of a row-major square, with zeros for held weights.

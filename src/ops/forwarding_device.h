@@ -23,6 +23,10 @@ class ForwardingDevice : public Device {
                   std::span<float> gradient) override {
     return inner_->gradient(plan, weights, rows, gradient);
   }
+  Slopes slopes(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                const BatchSlice& slice) override {
+    return inner_->slopes(plan, weights, rows, slice);
+  }
   void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override {
     inner_->curvature(plan, weights, rows, matrix);

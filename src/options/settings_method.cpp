@@ -36,7 +36,7 @@ constexpr std::array kOptionsOfSome{"population", "async", "lr",       "weight-d
 /// Whether the option means anything to that optimizer.
 bool suits(std::string_view option, Optimizer optimizer) {
   if (option == "population") return is_population(optimizer);
-  if (option == "async") return optimizer == Optimizer::pso;
+  if (option == "async") return optimizer == Optimizer::pso || takes_batches(optimizer);
   if (option == "lr") return is_update_rule(optimizer) || optimizer == Optimizer::pgpe;
   if (option == "bptt") return is_update_rule(optimizer);
   if (option == "weight-decay") return !is_population(optimizer);
@@ -133,7 +133,7 @@ Method Settings::method(Task task) const {
   }
   if (method.target_loss.value_or(0) < 0 && loss != Loss::sharpe)
     fail_usage("--stop-at: --loss {} is never below 0", kLosses[loss]);
-  if (method.recipe.async && method.batch > 0)
+  if (method.recipe.async && method.recipe.optimizer == Optimizer::pso && method.batch > 0)
     fail_usage(
         "--async compares scores from different times, so it needs all rows; leave out --batch");
   if (method.batch > 0 && method.batch < method.recipe.bptt) {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <optional>
+#include <set>
 
 namespace shoal {
 namespace {
@@ -102,15 +103,21 @@ Index parse_header_line(std::string_view text) {
 }
 
 void check_device(std::string_view text) {
-  const std::string_view driver = text.substr(0, text.find(':'));
-  const std::string_view number = text.substr(std::min(text.size(), driver.size() + 1));
-  const bool is_numbered =
-      !number.empty() && number.find_first_not_of("0123456789") == std::string_view::npos;
-  const bool is_gpu = (driver == "cuda" || driver == "opencl") && (text == driver || is_numbered);
-  if (text != "auto" && text != "cpu" && !is_gpu)
-    fail_usage(
-        "there is no device {}; use auto, cpu, or one that shoal devices lists, such as cuda:0",
-        quote(text));
+  if (text == "auto") return;
+  std::set<std::string> seen;
+  for (const std::string& name : split(text, ',')) {
+    const std::string driver = name.substr(0, name.find(':'));
+    const std::string number = name.substr(std::min(name.size(), driver.size() + 1));
+    const bool is_numbered = !number.empty() && std::ranges::all_of(number, is_digit);
+    const bool is_gpu = (driver == "cuda" || driver == "opencl") && (name == driver || is_numbered);
+    if (name == "auto") fail_usage("auto chooses all the devices, so it cannot be one of a list");
+    if (name != "cpu" && !is_gpu)
+      fail_usage(
+          "there is no device {}; use auto, cpu, or one that shoal devices lists, such as cuda:0",
+          quote(name));
+    if (!seen.insert(is_numbered ? name : name + ":0").second)
+      fail_usage("{} is named twice", name);
+  }
 }
 
 std::pair<std::string, std::string> parse_assignment(std::string_view text) {

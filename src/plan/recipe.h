@@ -52,7 +52,7 @@ struct Recipe {
   float min_step = 1e-6F;
   float max_step = 50;
   Index population = 0;  ///< Candidates in a generation.
-  bool async = false;    ///< For pso: no particle waits for another.
+  bool async = false;    ///< No particle of pso, and no worker on a lone net, waits for another.
   SolverConstants solver{};
 
   [[nodiscard]] Index batch_rows(Index rows) const {

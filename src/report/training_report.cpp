@@ -4,6 +4,7 @@
 
 #include "report/encog_report.h"
 #include "report/fleet_report.h"
+#include "report/lanes_report.h"
 
 namespace shoal {
 namespace {
@@ -14,10 +15,12 @@ double gflops(const TrainingRecord& record) {
 
 }  // namespace
 
-void TrainingRecord::add_training(const JobControl& control, const Device& own, int thread_count) {
+void TrainingRecord::add_training(const JobControl& control, const Device& own, int thread_count,
+                                  std::vector<LaneAccount> accounts) {
   train_seconds = control.clock.seconds();
   operations = 2 * static_cast<double>(control.work);
-  device = own.name();
+  lanes = std::move(accounts);
+  device = lanes.empty() ? own.name() : std::ranges::max(lanes, {}, &LaneAccount::work).name;
   sweeps = own.sweeps();
   threads = thread_count;
   interrupted = control.meter.stop;
@@ -32,10 +35,13 @@ std::string reading_text(const Schema& schema, const TrainingRecord& record) {
 }
 
 std::string ending_text(const std::string& trained, const TrainingRecord& record) {
-  std::string text = fmt::format("{} {} in {:.2f} s on {}, {}, at {:.3g} GFLOP/s\n",
-                                 record.interrupted ? "Interrupted training" : "Trained", trained,
-                                 record.train_seconds, record.device,
-                                 count_of(record.threads, "thread"), gflops(record));
+  const std::string where = record.lanes.empty() ? fmt::format("{}, {},", record.device,
+                                                               count_of(record.threads, "thread"))
+                                                 : count_of(std::ssize(record.lanes), "device");
+  std::string text =
+      fmt::format("{} {} in {:.2f} s on {} at {:.3g} GFLOP/s\n{}",
+                  record.interrupted ? "Interrupted training" : "Trained", trained,
+                  record.train_seconds, where, gflops(record), lanes_text(record.lanes));
   if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
     text +=
         fmt::format("Chunks over time took {:.1f} sweeps a pass; {} of {} had to finish in order\n",
@@ -64,6 +70,7 @@ Json job_json(const TrainingRecord& record) {
             {"gflops", gflops(record)},
             {"device", record.device},
             {"threads", record.threads},
+            {"devices", lanes_json(record.lanes)},
             {"checkpoint", record.checkpoint.empty() ? Json() : Json(record.checkpoint)},
             {"resumed",
              {{"finished", record.resumed_finished}, {"under_way", record.resumed_under_way}}}};

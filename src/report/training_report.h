@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "crew/lane.h"
 #include "model/fleet.h"
 #include "model/schema_json.h"
 #include "train/fit.h"
@@ -19,7 +20,8 @@ struct TrainingRecord {
   double train_seconds = 0;  ///< From the parsed table to the scored model.
   double operations = 0;
   Index nets = 0;
-  std::string device{};
+  std::string device{};              ///< That did most.
+  std::vector<LaneAccount> lanes{};  ///< If there were several.
   int threads = 0;
   Sweeps sweeps{};
   std::string file{};                ///< Where its result was saved, if anywhere.
@@ -30,7 +32,8 @@ struct TrainingRecord {
   Index resumed_under_way = 0;       ///< and those that went on from it.
   bool interrupted = false;
 
-  void add_training(const JobControl& control, const Device& own, int thread_count);
+  void add_training(const JobControl& control, const Device& own, int thread_count,
+                    std::vector<LaneAccount> accounts);
 };
 
 /// The first line of a job's summary.

@@ -38,26 +38,30 @@ TEST(Survey, ThePartsOfADividedCardAreEachADevice) {
   EXPECT_EQ(all[1].same_as, "");
 }
 
+std::string ids_of(std::span<const GpuInfo> gpus) {
+  return fmt::to_string(fmt::join(cards_of(gpus).ids, " "));
+}
+
 TEST(Survey, ACardWithoutNvrtcIsUsedThroughOpencl) {
   const auto all = reconciled({card("cuda:0", "a", "", "no NVRTC"), card("opencl:0", "a", "")});
-  EXPECT_EQ(best_of(all).id, "opencl:0");
-  EXPECT_EQ(best_of(all).problem, "");
+  EXPECT_EQ(ids_of(all), "opencl:0");
+  EXPECT_EQ(cards_of(all).problem, "");
   EXPECT_THAT(devices_text(all),
               testing::HasSubstr("cuda:0 (Card): no NVRTC. It works as opencl:0."));
 }
 
-TEST(Survey, TheBestCardIsTheFastestAndNeverACpu) {
+TEST(Survey, CardsComeFastestFirstAndAreNeverACpu) {
   std::vector<GpuInfo> all{{.id = "cuda", .name = "", .problem = "no driver", .is_card = false},
                            {.id = "opencl:0", .name = "PoCL", .is_card = false, .units = 999}};
-  EXPECT_EQ(best_of(all).id + best_of(all).problem, "");
+  EXPECT_EQ(ids_of(all) + cards_of(all).problem, "");
   all.push_back(
       {.id = "opencl:1", .name = "Intel(R) Iris(R) Xe Graphics", .is_built_in = true, .units = 96});
-  EXPECT_EQ(best_of(all).id + best_of(all).problem, "");
+  EXPECT_EQ(ids_of(all) + cards_of(all).problem, "");
   all.push_back({.id = "opencl:2", .name = "gfx1030", .units = 40});
-  EXPECT_EQ(best_of(all).id, "opencl:2");
+  EXPECT_EQ(ids_of(all), "opencl:2");
   all.push_back({.id = "cuda:0", .name = "Slow", .units = 30, .peak_rate = 1e12});
   all.push_back({.id = "cuda:1", .name = "Fast", .units = 20, .peak_rate = 2e12});
-  EXPECT_EQ(best_of(all).id, "cuda:1");
+  EXPECT_EQ(ids_of(all), "cuda:1 cuda:0 opencl:2");
 }
 
 TEST(Survey, ACardOnTheBusThatNoDriverServesIsNoticed) {
@@ -76,11 +80,11 @@ TEST(Survey, ACardOnTheBusThatNoDriverServesIsNoticed) {
   FoundGpu pocl = card("opencl:0", "", "");
   pocl.info.is_card = false;
   EXPECT_THAT(
-      best_of(reconciled({pocl}, bus)).problem,
+      cards_of(reconciled({pocl}, bus)).problem,
       testing::HasSubstr("pci:0000:3b:00 (NVIDIA card): no driver offers it. Install NVIDIA's"));
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:3b:00")}, bus).size(), 1);
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:00:02")}, bus).size(), 2);
-  EXPECT_EQ(best_of(reconciled({pocl}, {{"0000:00:02", "Intel"}})).problem, "");
+  EXPECT_EQ(cards_of(reconciled({pocl}, {{"0000:00:02", "Intel"}})).problem, "");
 
   EXPECT_FALSE(has_gpu_file(root.path()));
   root.write("dev/dri/renderD128", "");

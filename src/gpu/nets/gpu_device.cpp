@@ -32,17 +32,33 @@ std::vector<double> GpuDevice::evaluate(const Plan& plan, std::span<const float>
 
 double GpuDevice::gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                            std::span<float> gradient) {
+  const auto all = BatchSlice::of_all(plan, rows.size());
+  const Slopes found = slopes(plan, weights, rows, all);
+  std::ranges::copy(found.gradients, gradient.begin());
+  return found.losses.front() * all.scale;
+}
+
+Slopes GpuDevice::slopes(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                         const BatchSlice& slice) {
   const Client client(*server_, plan);
-  const Differentiation request{.weights = client.store.upload(weights),
-                                .feed = {&rows, plan.fields()},
-                                .rows = rows.size(),
-                                .total = client.store.reserve(Waves::total_floats(plan))};
+  Slopes found;
+  const Differentiation request{
+      .weights = client.store.upload(weights),
+      .feed = {&rows, plan.fields(), slice.shuffled, slice.seed, slice.batch.epoch, slice.bucket},
+      .first = slice.batch.begin + slice.from,
+      .rows = slice.to - slice.from,
+      .dropout = slice.dropout,
+      .dropout_key = slice.dropout_key,
+      .total = client.store.reserve(Waves::total_floats(plan)),
+      .terms = slice.terms,
+      .sweeps = &found.sweeps};
   server_->wait_for(client.desk, &request);
-  std::vector<float> total(plan.padded_weights() + 1);
-  server_->read(client.desk, request.total, total);
-  const double scale = 1 / static_cast<double>(rows.size() * plan.targets());
-  for (Index i = 0; i < plan.weights(); ++i) gradient[i] = static_cast<float>(total[i] * scale);
-  return total.back() * scale;
+  found.gradients.resize(plan.padded_weights() + 1);
+  server_->read(client.desk, request.total, found.gradients);
+  found.losses = {found.gradients.back()};
+  found.gradients.resize(plan.weights());
+  for (float& slope : found.gradients) slope = static_cast<float>(slope * slice.scale);
+  return found;
 }
 
 void GpuDevice::curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,

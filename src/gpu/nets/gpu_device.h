@@ -26,6 +26,8 @@ class GpuDevice final : public Device {
                                std::span<float> outputs) override;
   double gradient(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
+  Slopes slopes(const Plan& plan, std::span<const float> weights, const RowSource& rows,
+                const BatchSlice& slice) override;
   void curvature(const Plan& plan, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& recipe, const RowSource& rows,

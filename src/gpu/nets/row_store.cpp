@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/fail.h"
 #include "base/random.h"
-#include "cpu/cpu_ops.h"
+#include "cpu/records.h"
 #include "plan/train_state.h"
 
 namespace shoal {
@@ -19,27 +18,6 @@ Index record_pitch(Index fields) {
 /// Rows that repay a thread, and whose records are a few megabytes at most.
 Index rows_per_piece(Index fields) {
   return round_up(ceil_div(Index{1} << 18, record_pitch(fields)), 64);
-}
-
-/// Writes the records of positions first .. first+count-1.
-void write_records(const RowSource& source, Index fields, const Permutation* order, Index first,
-                   Index count, float* records) {
-  constexpr Index kRows = 48;
-  const Index pitch = record_pitch(fields);
-  Floats tile(pitch * kRows);
-  std::array<Index, kRows> rows;
-  for (Index done = 0; done < count; done += kRows) {
-    const Index some = std::min(kRows, count - done);
-    if (order != nullptr) {
-      order->read(first + done, some, rows.data());
-    } else {
-      std::iota(rows.begin(), rows.end(), first + done);
-    }
-    source.fill(CpuOps::best(), std::span(rows).first(some), {tile.data(), kRows});
-    for (Index row = 0; row < some; ++row) {
-      for (Index field = 0; field < pitch; ++field) *records++ = tile[field * kRows + row];
-    }
-  }
 }
 
 }  // namespace
@@ -83,7 +61,7 @@ std::shared_ptr<const void> RowStore::hold(const RowSource& source, Index fields
     pool.for_each(ceil_div(size, piece), [&](Index i) {
       const Index count = std::min(piece, size - i * piece);
       const auto records = std::make_unique_for_overwrite<float[]>(count * pitch);
-      write_records(source, fields, nullptr, i * piece, count, records.get());
+      write_records(source, pitch, nullptr, i * piece, count, records.get());
       upload(offset + i * piece * pitch, records.get(), count * pitch);
     });
   });
@@ -184,8 +162,8 @@ void RowStore::send() {
   stretches_.clear();
   writers_.for_each(std::ssize(pieces), [&](Index i) {
     const auto& [piece, shuffle] = pieces[i];
-    write_records(*piece.feed.source, piece.feed.fields, shuffle, piece.first, piece.rows,
-                  &records_[piece.offset]);
+    write_records(*piece.feed.source, record_pitch(piece.feed.fields), shuffle, piece.first,
+                  piece.rows, &records_[piece.offset]);
   });
   streamed_.upload(records_);
 }

@@ -1,0 +1,70 @@
+#include "crew/centre.h"
+
+#include <cmath>
+
+namespace shoal {
+
+double Centre::rates(double usual) const {
+  double sum = 0;
+  for (const auto& [number, worker] : workers_) {
+    if (worker.is_working) sum += worker.rate > 0 ? worker.rate : usual;
+  }
+  return sum;
+}
+
+void Centre::merge(Worker& worker, const Stint& done) {
+  const double rate = static_cast<double>(done.steps) / std::max(1e-9, worker.watch.seconds());
+  const double before = worker.rate;
+  const double at_start = before > 0 ? worker.rates_at_start - before : 0;
+  worker.rate = before > 0 ? before + 0.25 * (rate - before) : rate;
+  worker.is_working = false;
+  // The first to start sees the others only now, and the last to end saw them only then.
+  const double others = std::max(at_start, rates(worker.rate));
+  const auto share = static_cast<float>(worker.rate / (worker.rate + others));
+  for (std::size_t i = 0; i < weights_.size(); ++i) weights_[i] += share * done.weights[i];
+  merged_ += done.steps;
+  loss_ += done.loss;
+}
+
+std::optional<Stint> Centre::turn(Index worker, const Stint* done, Index limit) {
+  constexpr double kLeastSteps = 8;  // Of the fastest.
+  const std::lock_guard lock(mutex_);
+  Worker& own = workers_[worker];
+  if (done != nullptr) merge(own, *done);
+  own.is_working = next_ < std::min(limit, terms_.steps) && std::isfinite(loss_);
+  if (!own.is_working) return std::nullopt;
+
+  double steps = 1;
+  if (own.rate > 0) {
+    double fastest = 0;
+    for (const auto& [number, other] : workers_) fastest = std::max(fastest, other.rate);
+    own.rates_at_start = rates(own.rate);
+    const double seconds = std::max(terms_.least_seconds, kLeastSteps / fastest);
+    steps =
+        own.rate * std::min(seconds, static_cast<double>(terms_.epoch_steps) / own.rates_at_start);
+  }
+  Stint stint{next_, std::clamp<Index>(std::llround(steps), 1, terms_.steps - next_), weights_};
+  next_ += stint.steps;
+  own.watch = {};
+  return stint;
+}
+
+std::vector<float> Centre::weights() const {
+  const std::lock_guard lock(mutex_);
+  return weights_;
+}
+
+Centre::Tally Centre::tally() const {
+  const std::lock_guard lock(mutex_);
+  return {next_, merged_,
+          loss_ * static_cast<double>(terms_.epoch_steps) /
+              static_cast<double>(std::max<Index>(1, merged_))};
+}
+
+void Centre::reset_tally() {
+  const std::lock_guard lock(mutex_);
+  merged_ = 0;
+  if (std::isfinite(loss_)) loss_ = 0;
+}
+
+}  // namespace shoal

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "crew/letter.h"
+#include "train/fit.h"
+
+namespace shoal {
+
+/// A FitTask that owns all but its rows, and so can travel.
+struct Parcel {
+  /// What a fit of it adds to its meter.
+  static constexpr Index kWhole = Index{1} << 30;
+
+  /// With no state.
+  static Parcel of(const FitTask& task);
+
+  /// It refers to this and to `rows`.
+  [[nodiscard]] FitTask task(const NetRows& rows, Minder* minder) const;
+  void exchange(Archive& archive);
+
+  Plan plan{};
+  Recipe recipe{};
+  StopRule stop{};
+  std::uint64_t seed = 0;
+  std::vector<float> start{};
+  bool start_is_trained = false;
+  bool start_may_compete = true;
+  bool never_worsens = false;
+  std::vector<bool> live_inputs{};
+  std::string state{};
+  bool is_island = false;
+  std::array<Index, 3> held{};  ///< The ids of its rows at the site, unless they are lent; or 0.
+};
+
+/// The multiply-adds that a fit will count if it does not stop early.
+double work_of(const FitTask& task);
+/// Those of one update, or of scoring one candidate.
+double step_work_of(const FitTask& task);
+
+}  // namespace shoal

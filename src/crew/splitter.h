@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "base/index.h"
+
+namespace shoal {
+
+/// Shares out the like items of each step so that all workers end together, by the times that they
+/// have taken, letters included. It has no clock: each call is told the time, in seconds.
+class Splitter {
+ public:
+  /// Returns how many items each of `workers` is to take.
+  std::vector<Index> split(Index items, std::span<const Index> workers, double now);
+  void note(Index worker, Index items, double seconds, double now);
+
+ private:
+  struct Record {
+    double item_seconds = 0;
+    double retry_at = 0;  ///< If it gets nothing until then, it is tried again.
+  };
+
+  std::map<Index, Record> records_;
+};
+
+}  // namespace shoal

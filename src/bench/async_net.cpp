@@ -69,7 +69,7 @@ Measurement measure_async_net(const Workload& workload, Engine& engine) {
       Recipe recipe = in_step;
       recipe.async = true;
       ratios.push_back(HUGE_VAL);
-      for (; recipe.epochs <= 3 * in_step.epochs; recipe.epochs += in_step.epochs / 10) {
+      for (; recipe.epochs <= 2 * in_step.epochs; recipe.epochs += in_step.epochs / 10) {
         const auto [own_seconds, loss] = train(recipe, seed, row_seconds);
         if (loss > goal) continue;
         ratios.back() = own_seconds / seconds;

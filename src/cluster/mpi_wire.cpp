@@ -49,6 +49,7 @@ void MpiWire::listen(Listener listener) {
 }
 
 void MpiWire::run() {
+  ask_for_quick_turns();
   Stopwatch quiet;
   for (Stopwatch round; !is_over();) {
     bool is_busy = take_outbox();

@@ -1,7 +1,17 @@
 #include "cluster/plugin.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdlib.h>
+
+/* Open MPI may give up the core in each call that finds nothing to do, and a busy core comes back
+ * only milliseconds later. Our caller sleeps by itself. Other MPIs have no such function. */
+__attribute__((weak)) bool opal_progress_set_yield_when_idle(bool yields);
+static bool yielded = false;
+
+static bool set_yielding(bool yields) {
+  return opal_progress_set_yield_when_idle && opal_progress_set_yield_when_idle(yields);
+}
 
 static int open_mpi(int place[4]) {
   int provided = 0;
@@ -13,10 +23,12 @@ static int open_mpi(int place[4]) {
       MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine) ||
       MPI_Comm_rank(machine, &place[2]) || MPI_Comm_size(machine, &place[3]) ||
       MPI_Comm_free(&machine);
+  yielded = set_yielding(false);
   return failed ? -1 : 0;
 }
 
 static int close_mpi(void) {
+  set_yielding(yielded);
   return MPI_Finalize() == MPI_SUCCESS ? 0 : -1;
 }
 

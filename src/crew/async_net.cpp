@@ -14,6 +14,10 @@ AsyncNet::Shifts::Shifts(const FitTask& task, Index lanes, std::span<const Index
   Index workers = lanes - std::ssize(cpu_threads);
   for (const Index threads : cpu_threads) workers += of(threads, false);
   recipe.batch = std::min(batch, round_up(ceil_div(batch, workers), kVectorPad));
+  // Adam's mean of the gradients should span as many rows as it would have, but not so many steps
+  // that it lags.
+  recipe.beta1 = std::pow(
+      recipe.beta1, std::max(0.5F, static_cast<float>(recipe.batch) / static_cast<float>(batch)));
   recipe.epoch_steps = ceil_div(recipe.epoch_steps * batch, recipe.batch);
 }
 

@@ -27,7 +27,7 @@ void Centre::merge(Worker& worker, const Stint& done) {
 }
 
 std::optional<Stint> Centre::turn(Index worker, const Stint* done, Index limit) {
-  constexpr double kLeastSteps = 8;  // Of the fastest.
+  constexpr double kLeastSteps = 16;  // Of the fastest. Momentum needs about so many to settle.
   const std::lock_guard lock(mutex_);
   Worker& own = workers_[worker];
   if (done != nullptr) merge(own, *done);

@@ -77,6 +77,7 @@ void Site::tell(Letter letter) {
 }
 
 void Site::keep_telling(double pulse_seconds) {
+  ask_for_quick_turns();
   for (Stopwatch since_pulse;;) {
     std::unique_lock lock(outbox_mutex_);
     posted_.wait_for(lock, std::chrono::duration<double>(pulse_seconds - since_pulse.seconds()),

@@ -24,6 +24,8 @@ class Archive {
   explicit Archive(std::string_view bytes) : reads_(true), rest_(bytes) {}
 
   [[nodiscard]] bool reads() const { return reads_; }
+  /// Whether it reads, and has nothing left.
+  [[nodiscard]] bool is_read() const { return reads_ && rest_.empty(); }
   /// What has been written.
   std::string take() { return std::move(written_); }
 

@@ -67,7 +67,7 @@ void MpiWire::run() {
       continue;
     }
     // A long message moves only while MPI is called.
-    const double nap = std::clamp(quiet.seconds() / 4, 2e-5, is_moving ? 2e-4 : 1e-3);
+    const double nap = std::clamp(quiet.seconds() / 2, 5e-5, is_moving ? 2e-4 : 1e-3);
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, std::chrono::duration<double>(nap),
                      [&] { return !outbox_.empty() || is_closing_ != has_said_goodbye_; });

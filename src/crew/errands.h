@@ -44,7 +44,7 @@ class Placement final : public Minder {
   std::string state_;
   bool is_island_ = false;
   Meter meter_;
-  JobControl control_{meter_};
+  JobControl control_{.meter = meter_, .work_held_back = 0};
   std::atomic<bool> is_claimed_{false};
   std::atomic<bool> wants_state_{false};
 

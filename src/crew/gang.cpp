@@ -40,7 +40,8 @@ bool Gang::splits_rows(const FitTask& task) {
 template <class Result>
 std::vector<Result> Gang::share(const Work<Result>& work) {
   constexpr Index kHome = -1;
-  const std::vector<Partners::Partner> partners = partners_.present();
+  std::vector<Partners::Partner> partners = partners_.present();
+  if (home_works_ && splitter_.goes_alone(clock_.seconds())) partners.clear();
   std::vector<Index> workers;
   workers.reserve(partners.size() + 1);
   for (const Partners::Partner& partner : partners) workers.push_back(partner.lane);
@@ -49,7 +50,7 @@ std::vector<Result> Gang::share(const Work<Result>& work) {
 
   struct Share {
     Index first = 0;
-    std::optional<std::string> answer;
+    std::optional<Result> answer;
     double seconds = 0;
   };
   std::vector<Share> shares(workers.size());
@@ -67,7 +68,7 @@ std::vector<Result> Gang::share(const Work<Result>& work) {
           partners[i], work.kind, work.request(shares[i].first, counts[i]),
           static_cast<double>(counts[i]) * work.item_work,
           [&watch, &own = shares[i]](const Letter* letter) {
-            if (letter != nullptr) own.answer = letter->body;
+            if (letter != nullptr) own.answer = letter->read<Result>();
             own.seconds = watch.seconds();
           },
           work.rows);
@@ -86,8 +87,10 @@ std::vector<Result> Gang::share(const Work<Result>& work) {
     const bool is_home = workers[i] == kHome;
     splitter_.note(workers[i], counts[i], is_home ? home_seconds : shares[i].seconds,
                    clock_.seconds());
-    if (!is_home) shares[i].answer ? unpack(*shares[i].answer, results[i]) : do_at_home(i);
+    if (shares[i].answer) results[i] = std::move(*shares[i].answer);
+    if (!is_home && !shares[i].answer) do_at_home(i);
   }
+  splitter_.note_step(partners.empty(), work.items, watch.seconds(), clock_.seconds());
   return results;
 }
 

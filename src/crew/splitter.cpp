@@ -39,15 +39,28 @@ std::vector<Index> Splitter::split(Index items, std::span<const Index> workers, 
   return shares;
 }
 
-void Splitter::note(Index worker, Index items, double seconds, double now) {
-  // Trying a worker that does not help then costs a fiftieth of the time at most.
+void Splitter::Record::add(Index items, double seconds, double now) {
+  // Trying what does not help then takes a fiftieth of the time at most.
   constexpr double kRest = 50;
   constexpr double kPull = 0.3;
   const double taken = std::max(1e-9, seconds) / static_cast<double>(items);
-  Record& record = records_.try_emplace(worker, Record{taken}).first->second;
-  const bool is_stale = record.retry_at > 0 && now >= record.retry_at;
-  record.item_seconds += (is_stale ? 1 : kPull) * (taken - record.item_seconds);
-  record.retry_at = now + kRest * seconds;
+  item_seconds = now >= retry_at ? taken : item_seconds + kPull * (taken - item_seconds);
+  retry_at = now + kRest * seconds;
+}
+
+void Splitter::note(Index worker, Index items, double seconds, double now) {
+  records_[worker].add(items, seconds, now);
+}
+
+bool Splitter::goes_alone(double now) const {
+  constexpr Index kStepsToBalance = 8;
+  if (shared_steps_ < kStepsToBalance || now >= shared_.retry_at) return false;
+  return now >= alone_.retry_at || alone_.item_seconds < shared_.item_seconds;
+}
+
+void Splitter::note_step(bool alone, Index items, double seconds, double now) {
+  (alone ? alone_ : shared_).add(items, seconds, now);
+  shared_steps_ += alone ? 0 : 1;
 }
 
 }  // namespace shoal

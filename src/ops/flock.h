@@ -20,9 +20,8 @@ class Flock {
   virtual Snapshot candidate(Index number) = 0;
   virtual bool tell(std::span<const double> losses) = 0;
   virtual void adopt(std::span<const float> weights, double loss) = 0;
+  /// Any device reads what another wrote. Nothing may follow it in the archive.
   virtual void exchange(Archive& archive) = 0;
-  /// One that moves on its device and one that does not cannot read each other's archives.
-  [[nodiscard]] virtual bool moves_on_device() const { return false; }
 };
 
 /// One that moves in the host's memory, and that `device` only scores.

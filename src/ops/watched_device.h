@@ -40,7 +40,6 @@ class WatchedDevice final : public ForwardingDevice {
       inner_->adopt(weights, loss);
     }
     void exchange(Archive& archive) override { archive(*inner_); }
-    [[nodiscard]] bool moves_on_device() const override { return inner_->moves_on_device(); }
 
    private:
     const WatchedDevice& device_;

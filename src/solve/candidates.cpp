@@ -25,10 +25,7 @@ float CandidateWeights::coordinate(Index dimension, float weight) const {
 
 std::vector<float> CandidateWeights::point_of(std::span<const float> weights) const {
   std::vector<float> point(dimensions());
-  for (const Run run : runs_) {
-    for (Index i = run.first; i < run.end; ++i)
-      point[i] = coordinate(i, weights[run.held_before + i]);
-  }
+  for_each_free([&](Index i, Index weight) { point[i] = coordinate(i, weights[weight]); });
   return point;
 }
 

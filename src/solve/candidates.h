@@ -25,6 +25,14 @@ class CandidateWeights {
   CandidateWeights(const SearchSpace& space, Index count, float bound = 0);
 
   [[nodiscard]] Index dimensions() const { return std::ssize(scales_); }
+  [[nodiscard]] float scale(Index dimension) const { return scales_[dimension]; }
+  /// Calls visit(dimension, its weight's place).
+  template <class Visit>
+  void for_each_free(const Visit& visit) const {
+    for (const Run run : runs_) {
+      for (Index i = run.first; i < run.end; ++i) visit(i, run.held_before + i);
+    }
+  }
   /// The coordinate at which a weight has that value.
   [[nodiscard]] float coordinate(Index dimension, float weight) const;
   [[nodiscard]] std::vector<float> point_of(std::span<const float> weights) const;

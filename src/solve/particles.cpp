@@ -27,6 +27,23 @@ Particles::Particles(const Recipe& recipe, const SearchSpace& space, std::uint64
   for (Index particle = 1; particle < size(); ++particle) scatter(particle, points_[0]);
 }
 
+void Particles::put(Index particle, std::span<const float> weights, std::span<const float> velocity,
+                    Index moves) {
+  candidates_.for_each_free([&](Index i, Index weight) {
+    points_[particle][i] = candidates_.coordinate(i, weights[weight]);
+    velocities_[particle][i] = candidates_.length(i, velocity[weight]);
+  });
+  moves_[particle] = moves;
+}
+
+Index Particles::get(Index particle, std::span<float> weights, std::span<float> velocity) const {
+  std::ranges::copy(candidates_[particle], weights.begin());
+  candidates_.for_each_free([&](Index i, Index weight) {
+    velocity[weight] = velocities_[particle][i] * candidates_.scale(i);
+  });
+  return moves_[particle];
+}
+
 void Particles::exchange(Archive& archive) {
   archive(points_, velocities_, moves_);
   for (Index i = 0; archive.reads() && i < size(); ++i) candidates_.place(i, points_[i]);

@@ -51,6 +51,11 @@ class Particles {
   /// While its guide knows no valid point, a particle tries another random one.
   void move(Index particle, const ParticleBest& own, const ParticleBest& guide);
 
+  /// For a swarm that moves elsewhere: a particle in plain weights, and how often it has moved.
+  void put(Index particle, std::span<const float> weights, std::span<const float> velocity,
+           Index moves);
+  Index get(Index particle, std::span<float> weights, std::span<float> velocity) const;
+
   void exchange(Archive& archive);
 
  private:

@@ -28,6 +28,8 @@ struct JobControl {
   double max_seconds = std::numeric_limits<double>::infinity();
   Stopwatch clock{};
   std::atomic<Index> work{0};  ///< Multiply-adds of the steps taken so far.
+  /// A net holds back so many of those, since all threads share that counter.
+  Index work_held_back = kLegWork / 16;
 
   [[nodiscard]] std::optional<Status> halt() const {
     if (meter.stop) return Status::interrupted;

@@ -49,14 +49,11 @@ class SampledRows final : public RowSource {
 class PopulationTrainer {
  public:
   PopulationTrainer(Referee& referee, ThreadPool& pool)
-      : referee_(referee),
-        task_(referee.task()),
-        pool_(pool),
-        space_(search_space(task_)),
-        generations_(referee) {
-    if (space_.losses_drift)
+      : referee_(referee), task_(referee.task()), threads_(pool.size()), generations_(referee) {
+    const SearchSpace space = search_space(task_);
+    if (space.losses_drift)
       sample_.emplace(task_.training, task_.recipe.batch, task_.plan.reach == Reach::series);
-    gather_flock();
+    flock_ = referee.device().flock(task_.plan, {task_.recipe, space, task_.seed, pool});
     if (!referee.restore(*this) && task_.start_is_trained)
       offer_on_all_rows(referee.snapshot(task_.start));
   }
@@ -72,25 +69,10 @@ class PopulationTrainer {
 
   void exchange(Archive& archive) {
     generations_.exchange(archive, champion_);
-    bool on_device = flock_->moves_on_device();
-    archive(on_device, anew_from_);
-    if (archive.reads() && !anew_from_.empty()) gather_flock();
-    if (on_device == flock_->moves_on_device()) return archive(losses_, *flock_);
-    // The state is another kind of device's.
-    anew_from_ = champion_.weights ? champion_.weights->read() : anew_from_;
-    gather_flock();
+    archive(losses_, *flock_);
   }
 
  private:
-  void gather_flock() {
-    if (!anew_from_.empty()) {
-      Archive::expect(anew_from_.size() == space_.start.size());
-      space_.start = anew_from_;
-      space_.start_is_trained = true;
-    }
-    flock_ = referee_.device().flock(task_.plan, {task_.recipe, space_, task_.seed, pool_});
-  }
-
   std::optional<Status> run_generation() {
     while (true) {
       const auto halted = score(flock_->ask(), sample_ ? *sample_ : task_.training);
@@ -117,7 +99,7 @@ class PopulationTrainer {
   /// If it returns why training stops, only some of the first candidates have a loss.
   std::optional<Status> score(Index count, const RowSource& rows) {
     const Index work = task_.plan.forward_work();
-    const Index leg = std::max<Index>(1, 2 * pool_.size() * kLegWork / (work + Plan::kRowWork) /
+    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Plan::kRowWork) /
                                              rows.size() / task_.training.steps_per_row());
     while (true) {
       const Index some = std::min(leg, count - std::ssize(losses_));
@@ -130,10 +112,8 @@ class PopulationTrainer {
 
   Referee& referee_;
   const FitTask& task_;
-  ThreadPool& pool_;
-  SearchSpace space_;
-  std::vector<float> anew_from_;  ///< The flock's start, if that is not the task's.
-  std::vector<double> losses_;    ///< Of the candidates that were asked for, so far.
+  Index threads_;
+  std::vector<double> losses_;  ///< Of the candidates that were asked for, so far.
   Generations generations_;
   std::optional<SampledRows> sample_;
   std::unique_ptr<Flock> flock_;

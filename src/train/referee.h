@@ -24,6 +24,7 @@ class Referee {
   [[nodiscard]] Snapshot snapshot(std::span<const float> weights) const {
     return host_weights(device_, task_.plan, weights);
   }
+  [[nodiscard]] Index work_held_back() const { return control_.work_held_back; }
   /// Tells the meter of rows that each took `work` multiply-adds.
   void count(Index rows, Index work) const;
 

@@ -50,7 +50,7 @@ class StepTrainer {
     while (now_.step < last_step && !halted) {
       now_ = learner_->advance(last_step - now_.step);
       if (!(now_.epoch_loss < diverged_above_)) return Status::diverged;
-      if (unreported_work() >= kLegWork / 16.0) report();
+      if (unreported_work() >= static_cast<double>(referee_.work_held_back())) report();
       if (now_.step < last_step)
         halted = task_.saves_within_epochs ? referee_.rest(*this) : referee_.halt();
     }

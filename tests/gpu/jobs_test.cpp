@@ -2,7 +2,10 @@
 
 #include <cmath>
 
+#include "cpu/cpu_device.h"
+#include "gpu/nets/gpu_device.h"
 #include "support/gpus.h"
+#include "support/minders.h"
 #include "support/shell.h"
 
 namespace shoal::test {
@@ -103,7 +106,74 @@ TEST_P(GpuJobs, AForecasterAgreesWithTheCpu) {
   EXPECT_THAT(forecast_on(id()), testing::Pointwise(testing::DoubleNear(1e-3), forecast_on("cpu")));
 }
 
-/// The program on a machine with only the stand-in's card, and a job that looks long but is not.
+TEST_P(GpuJobs, ANetGoesOnFromItsStateWithTheSameBitsOrOnTheCpu) {
+  FiberPool pool(2);
+  GpuDevice device(gpu(), GpuLimits(gpu()->info()), pool);
+  CpuDevice cpu(pool);
+  for (const char* optimizer : {"adam", "pso"}) {
+    const Errand errand({{"optimizer", optimizer}, {"epochs", "40"}, {"patience", "0"}});
+    const Fit whole = errand.fit(device, pool);
+    Interrupter minder(3);
+    Fit pieces;
+    while (pieces.outcome.was_stopped()) pieces = errand.fit(device, pool, &minder);
+    EXPECT_EQ(pack(pieces), pack(whole)) << optimizer;
+
+    Interrupter mover(3);
+    for (pieces = {}; pieces.outcome.was_stopped();)
+      pieces = errand.fit(mover.stops % 2 == 0 ? device : static_cast<Device&>(cpu), pool, &mover);
+    EXPECT_EQ(pieces.outcome.epochs, 40);
+    EXPECT_LT(errand.held_out_loss(cpu, pieces), 1.5 * errand.held_out_loss(cpu, whole))
+        << optimizer;
+  }
+}
+
+TEST_P(GpuJobs, ASliceOfABatchHasTheCpusGradient) {
+  FiberPool pool(2);
+  GpuDevice device(gpu(), GpuLimits(gpu()->info()), pool);
+  CpuDevice cpu(pool);
+  const Errand errand({{"net", "64:tanh,64:tanh"}, {"batch", "700"}, {"dropout", "0.2"}}, 1500);
+  const FitTask task = errand.task();
+  auto slice = BatchSlice::of_step(task.plan, task.recipe, {task.plan, task.recipe, 1500}, {5, 4});
+  const std::vector<Index> ends = CpuDevice::part_ends(task.plan, task.training, slice);
+  slice.from = ends.at(1);
+  slice.to = ends.at(2);
+  const Slopes expected = cpu.slopes(task.plan, task.start, task.training, slice);
+  const Slopes found = device.slopes(task.plan, task.start, task.training, slice);
+  EXPECT_NEAR(found.losses.at(0), expected.losses.at(0), 1e-4 * expected.losses.at(0));
+  EXPECT_TRUE(near(found.gradients, {expected.gradients.begin(), expected.gradients.end()}, 1e-4));
+}
+
+using TwoGpus = Shell;
+
+TEST_F(TwoGpus, ShareAFleetASwarmAndOneNet) {
+  std::string csv = kFleetHeader;
+  for (int id = 0; id < 200; ++id) csv += fleet_rows(std::to_string(id), 40, 1, id);
+  folder.write("d.csv", csv);
+  for (const char* job : {"--by id --net 8:tanh --epochs 60 --lr 0.03",
+                          "--ignore id --net 8:tanh --optimizer snes --epochs 60",
+                          "--ignore id --net 8:tanh --optimizer pso --async --epochs 80",
+                          "--ignore id --net 8:tanh --async --epochs 10",
+                          "--ignore id --net 32:tanh,32:tanh --optimizer rprop --epochs 30"}) {
+    const Result result = run(fmt::format(
+        "POCL_DEVICES='pthread pthread' shoal train d.csv --target y --device opencl:0,opencl:1 "
+        "--patience 0 -o m.shoal --json {}",
+        job));
+    ASSERT_EQ(result.status, 0) << result.err;
+    const auto report = nlohmann::json::parse(result.out);
+    ASSERT_EQ(report["devices"].size(), 2);
+    EXPECT_NEAR(
+        report["devices"][0]["share"].get<double>() + report["devices"][1]["share"].get<double>(),
+        1, 1e-6)
+        << job;
+    EXPECT_LT(report["scores"][0]["rmse"], 0.35) << job;
+  }
+  EXPECT_THAT(run("shoal train d.csv --target y --device cpu,opencl:99 -o m.shoal").err,
+              HasSubstr("opencl:99"));
+  EXPECT_THAT(run("shoal train d.csv --target y --device opencl,opencl:0 -o m.shoal").err,
+              HasSubstr("twice"));
+}
+
+/// The program on a machine with only the stand-in's card, and a job that can be long.
 class AutoDevice : public Shell {
  protected:
   Result train(const std::string& settings, const std::string& more) {
@@ -113,7 +183,7 @@ class AutoDevice : public Shell {
                     "LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' "
                     "SHOAL_CACHE=$PWD/cache {1} shoal train d.csv --target y --ignore id --net "
                     "8:tanh --optimizer pso "
-                    "--population 3000 --threads 1 --stop-at 10 -o m.shoal --json {2}",
+                    "--population 3000 --threads 1 -o m.shoal --json {2}",
                     beside_tests("fake_cuda"), settings, more));
   }
   static std::string device_of(const Result& result) {
@@ -129,14 +199,16 @@ TEST_F(AutoDevice, WarnsAndUsesTheCpuWhereANamedCardIsAnError) {
     const Result named = train(fault, "--epochs 100000 --device cuda:0");
     EXPECT_EQ(named.status, 1);
     EXPECT_THAT(named.err, HasSubstr(cause));
-    const Result chosen = train(fault, "--epochs 100000");
+    const Result chosen = train(fault, "--epochs 100000 --patience 0 --max-time 1.5");
     EXPECT_THAT(device_of(chosen), testing::StartsWith("cpu"));
-    EXPECT_THAT(chosen.err, AllOf(HasSubstr("the CPU was used"), HasSubstr(cause)));
+    EXPECT_THAT(chosen.err, AllOf(testing::AnyOf(HasSubstr("a GPU could not be used"),
+                                                 HasSubstr("other devices did its work")),
+                                  HasSubstr(cause)));
   }
 }
 
 TEST_F(AutoDevice, AShortJobNeverAsksForADriver) {
-  const Result result = train("FAKE_CUDA_INIT=803", "--epochs 5");
+  const Result result = train("FAKE_CUDA_INIT=803", "--epochs 2");
   EXPECT_THAT(device_of(result), testing::StartsWith("cpu"));
   EXPECT_THAT(result.err, testing::Not(HasSubstr("GPU")));
 }

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <map>
+
+#include "base/text.h"
 #include "ops/forwarding_device.h"
-#include "options/settings.h"
 #include "plan/initial_weights.h"
+#include "plan/net_spec.h"
 #include "support/problem.h"
-#include "train/fit.h"
+#include "train/method.h"
 
 namespace shoal::test {
+
+using Choices = std::map<std::string, std::string>;
 
 /// Rows with y = a b + c.
 inline TableRows product_rows(Index count, std::uint64_t seed) {
@@ -23,18 +28,32 @@ inline TableRows product_rows(Index count, std::uint64_t seed) {
 
 /// A small net to train, with all that a FitTask refers to.
 struct Errand {
-  explicit Errand(Options options, Index rows = 150, std::uint64_t seed = 1)
-      : method(method_of(options)),
+  explicit Errand(const Choices& choices, Index rows = 150, std::uint64_t seed = 1)
+      : method(method_of(choices)),
         plan(Plan::make(3, method.hidden, {method.head})),
         training(product_rows(rows, seed)),
         validation(product_rows(50, seed + 1000)),
         start(initial_weights(plan, seed, all_live(plan))),
         seed(seed) {}
 
-  static Method method_of(Options& options) {
-    if (!options.values().contains("net")) options.set("net", "6:tanh");
-    if (!options.values().contains("epochs")) options.set("epochs", 30);
-    return Settings(options.values()).method(Task::regression);
+  /// By the names of the options, but with none of their code, which the tests of races lack.
+  static Method method_of(Choices choices) {
+    choices.merge(Choices{{"net", "6:tanh"}, {"epochs", "30"}, {"optimizer", "adam"}});
+    const auto number = [&](const char* name) {
+      return choices.contains(name) ? parse_double(choices[name]) : std::nullopt;
+    };
+    Method method;
+    method.hidden = parse_net(choices["net"]);
+    method.recipe.optimizer = kOptimizers.parse(choices["optimizer"]);
+    method.recipe.dropout = number("dropout").value_or(0);
+    method.recipe.async = choices.contains("async");
+    method.epochs = number("epochs");
+    method.batch = number("batch");
+    method.population = number("population");
+    method.patience = number("patience");
+    method.rate = number("lr");
+    method.clip = number("clip");
+    return method;
   }
 
   [[nodiscard]] FitTask task(Minder* minder = nullptr) const {

@@ -6,7 +6,7 @@
 namespace shoal::test {
 namespace {
 
-class Resuming : public testing::TestWithParam<Options> {};
+class Resuming : public testing::TestWithParam<Choices> {};
 
 TEST_P(Resuming, TrainingInPiecesEndsWhereOneLongRunDoes) {
   ThreadPool one(1);
@@ -30,16 +30,16 @@ TEST_P(Resuming, TrainingInPiecesEndsWhereOneLongRunDoes) {
 INSTANTIATE_TEST_SUITE_P(
     , Resuming,
     testing::Values(
-        Options{{"optimizer", "adam"}, {"dropout", "0.1"}, {"clip", "1"}},
-        Options{{"optimizer", "sgd"}}, Options{{"optimizer", "rprop"}},
-        Options{{"optimizer", "lbfgs"}}, Options{{"optimizer", "lm"}},
+        Choices{{"optimizer", "adam"}, {"dropout", "0.1"}, {"clip", "1"}},
+        Choices{{"optimizer", "sgd"}}, Choices{{"optimizer", "rprop"}},
+        Choices{{"optimizer", "lbfgs"}}, Choices{{"optimizer", "lm"}},
         // It stalls and begins again.
-        Options{{"optimizer", "pso"}, {"population", "3"}, {"epochs", "400"}, {"patience", "0"}},
-        Options{{"optimizer", "pso"}, {"batch", "20"}}, Options{{"optimizer", "ga"}},
-        Options{{"optimizer", "ga"}, {"batch", "20"}}, Options{{"optimizer", "pgpe"}},
-        Options{{"optimizer", "snes"}, {"batch", "20"}}, Options{{"optimizer", "cmaes"}},
-        Options{{"optimizer", "cmaes"}, {"net", "50:tanh"}},
-        Options{{"optimizer", "nelder-mead"}}));
+        Choices{{"optimizer", "pso"}, {"population", "3"}, {"epochs", "400"}, {"patience", "0"}},
+        Choices{{"optimizer", "pso"}, {"batch", "20"}}, Choices{{"optimizer", "ga"}},
+        Choices{{"optimizer", "ga"}, {"batch", "20"}}, Choices{{"optimizer", "pgpe"}},
+        Choices{{"optimizer", "snes"}, {"batch", "20"}}, Choices{{"optimizer", "cmaes"}},
+        Choices{{"optimizer", "cmaes"}, {"net", "50:tanh"}},
+        Choices{{"optimizer", "nelder-mead"}}));
 
 TEST(ResumingWithin, AnEpochOfManyLegsGoesOnFromAnyOfThem) {
   ThreadPool pool(2);
@@ -72,8 +72,8 @@ TEST(ResumingWithin, AnotherNetsStateIsRefused) {
   ThreadPool pool(1);
   CpuDevice cpu(pool);
   Interrupter minder(1);
-  Errand({{"net", "4"}}).fit(cpu, pool, &minder);
-  EXPECT_THROW(Errand({{"net", "40"}}).fit(cpu, pool, &minder), Error);
+  Errand(Choices{{"net", "4"}}).fit(cpu, pool, &minder);
+  EXPECT_THROW(Errand(Choices{{"net", "40"}}).fit(cpu, pool, &minder), Error);
 }
 
 }  // namespace

@@ -97,16 +97,44 @@ void GpuSwarm::adopt(std::span<const float> weights, double loss) {
 }
 
 void GpuSwarm::exchange(Archive& archive) {
-  bool has_begun = scores_.has_value();
-  archive(restarts_, generation_, has_begun);
-  if (!has_begun) return;
-  if (archive.reads()) scatter();
-  archive(*scores_);
-  std::vector<float> values(recipe_.population * size_);
+  if (!restarts_.space().losses_drift) {
+    bool has_begun = scores_.has_value();
+    archive(restarts_, has_begun);
+    if (!has_begun) {
+      if (!archive.is_read()) archive(generation_);
+      return;
+    }
+  }
+  ask();
+  HostArrays values;
   for (const Array array : {kPoints, kBests, kVelocities}) {
-    if (!archive.reads()) client_.server.read(client_.desk, arrays_[array], values);
-    archive(values);
-    if (archive.reads()) arrays_[array] = client_.store.upload(values);
+    values[array].resize(recipe_.population * size_);
+    if (!archive.reads()) client_.server.read(client_.desk, arrays_[array], values[array]);
+  }
+  exchange_as_host(archive, values);
+  // Coordinates round, so another GPU gets the weights themselves.
+  if (!archive.is_read()) archive(generation_, values);
+  for (const Array array : {kPoints, kBests, kVelocities}) {
+    if (archive.reads()) arrays_[array] = client_.store.upload(values[array]);
+  }
+}
+
+void GpuSwarm::exchange_as_host(Archive& archive, HostArrays& values) {
+  Particles particles(recipe_, restarts_.space(), restarts_.seed(), 1);
+  CandidateWeights& candidates = particles.candidates();
+  const auto own = [&](Array array, Index i) {
+    return std::span(values[array]).subspan(i * size_, size_);
+  };
+  std::vector<ParticleBest> bests(particles.size(), {std::vector<float>(candidates.dimensions())});
+  for (Index i = 0; !archive.reads() && i < particles.size(); ++i) {
+    particles.put(i, own(kPoints, i), own(kVelocities, i), generation_ + 1);
+    bests[i] = {candidates.point_of(own(kBests, i)), scores_->best(i)};
+  }
+  archive(particles, bests, *scores_);
+  for (Index i = 0; archive.reads() && i < particles.size(); ++i) {
+    generation_ = particles.get(i, own(kPoints, i), own(kVelocities, i));
+    candidates.place(particles.size(), bests[i].point);
+    std::ranges::copy(candidates[particles.size()], own(kBests, i).begin());
   }
 }
 

@@ -22,12 +22,15 @@ class GpuSwarm final : public Flock {
   bool tell(std::span<const double> losses) override;
   void adopt(std::span<const float> weights, double loss) override;
   void exchange(Archive& archive) override;
-  [[nodiscard]] bool moves_on_device() const override { return true; }
 
  private:
   enum Array { kPoints, kBests, kVelocities, kLimits, kArrays };
 
+  using HostArrays = std::array<std::vector<float>, kLimits>;
+
   void scatter();
+  /// As the host's swarm does, in coordinates.
+  void exchange_as_host(Archive& archive, HostArrays& values);
   [[nodiscard]] Place of_particle(Array array, Index particle) const {
     return arrays_[array] + particle * size_;
   }

@@ -1,0 +1,106 @@
+// Jobs that are killed, interrupted or short of disk, and resumed.
+
+#include "support/long_jobs.h"
+
+namespace shoal::test {
+namespace {
+
+using testing::Not;
+
+using Resumed = LongJobs;
+
+TEST_F(Resumed, AfterKillsAtRandomMomentsAJobEndsWithTheBitsOfAnUnbrokenOne) {
+  RandomStream random(1, Draw::bench);
+  for (const std::string& job :
+       {fleet + "--epochs 300 --ensemble 2 --sweep lr=0.01 --sweep lr=0.02 --net 8",
+        single + "--epochs 300 --dropout 0.1", single + "--optimizer cmaes --net 8 --epochs 400",
+        "shoal train" + series + "--pooling blend --epochs 150",
+        "shoal backtest" + series + "--epochs 400"}) {
+    const std::string whole = result_of(job + " --threads 2");
+    ASSERT_EQ(run("rm out").status, 0);
+    int kills = 0;
+    for (const char* threads : {"1", "3", "2"}) {
+      const std::string command = job + " --resume --threads " + threads;
+      kills += stop(command, 0.03 * random.uniform(), "kill -9 $job").status == 137 ? 1 : 0;
+    }
+    EXPECT_GT(kills, 0) << job;
+    EXPECT_TRUE(result_of(job + " --resume") == whole) << job;
+    EXPECT_THAT(folder.names(), Not(Contains("out.checkpoint")));
+  }
+}
+
+TEST_F(Resumed, ASignalOrTheTimeLimitLeavesACheckpointThoughNoneWasDue) {
+  const std::string job = fleet + "--epochs 1500 --threads 1";
+  const std::string whole = result_of(job);
+  const Result stopped =
+      run_on_terminal(fleet + "--epochs 100000000 -o other.shoal", " left", "\x03");
+  EXPECT_THAT(stopped.out, HasSubstr("the same command with --resume finishes the job"));
+  EXPECT_THAT(folder.names(), Contains("other.shoal.checkpoint"));
+
+  EXPECT_THAT(run(job + " --max-time 0.1 -o out").out, HasSubstr("Kept out.checkpoint"));
+  EXPECT_EQ(stop(job + " --resume --epochs 1500", 0, "true").status, 0);
+  EXPECT_TRUE(folder.read("out") == whole);
+  EXPECT_EQ(stop(job, 0.03, "kill -TERM $job").status, 143);
+  const auto report = nlohmann::json::parse(run(job + " -o out --resume --json").out);
+  EXPECT_EQ(report["resumed"]["under_way"], 1);
+  EXPECT_TRUE(folder.read("out") == whole);
+}
+
+TEST_F(Resumed, ChangedDataOrOptionsAreRefusedAndTheCheckpointStays) {
+  const std::string job = fleet + "--epochs 100000000 --max-time 0.1 -o out ";
+  ASSERT_EQ(run(job).status, 0);
+  const std::string before = folder.read("out.checkpoint");
+  EXPECT_THAT(run(job + "--resume --seed 3").err, HasSubstr("--seed was 0 and is now 3"));
+  EXPECT_THAT(run(job + "--resume --net 4").err, HasSubstr("--net was not given and is now 4"));
+  const Result changed = run("cp d.csv e.csv; echo 0,1,1,1 >> d.csv; " + job + "--resume");
+  EXPECT_EQ(changed.status, 1);
+  EXPECT_THAT(changed.err, HasSubstr("the data has changed"));
+  EXPECT_EQ(folder.read("out.checkpoint"), before);
+  EXPECT_THAT(run("gzip -c e.csv > d.csv; " + job + "--resume --seed 0").out,
+              HasSubstr("Resumed with"));
+
+  EXPECT_EQ(run("shoal backtest" + series + "--resume").status, 2);
+  EXPECT_EQ(run(fleet + "-o out --checkpoint-every -1").status, 2);
+  EXPECT_THAT(run(fleet + "--epochs 1 -o new --resume").err,
+              HasSubstr("there was no new.checkpoint"));
+  EXPECT_EQ(
+      run(fleet + "--epochs 100000000 --max-time 0.05 -o bare --checkpoint-every never").status, 0);
+  EXPECT_THAT(folder.names(), Not(Contains("bare.checkpoint")));
+}
+
+TEST_F(Resumed, AFullDiskLeavesTheOldModelAndCheckpointWhole) {
+  const std::string job = fleet + "--epochs 600 --threads 1";
+  const std::string whole = result_of(job);
+  ASSERT_EQ(run(job + " --max-time 0.05 -o out").status, 0);
+  const std::string model = folder.read("out");
+  const std::string checkpoint = folder.read("out.checkpoint");
+  // In blocks of 512 bytes: an append begins, but no model fits.
+  const Result full =
+      run(fmt::format("ulimit -f {} && {} -o out --resume --checkpoint-every 0",
+                      std::min(checkpoint.size(), whole.size() - 1024) / 512 + 1, job));
+  EXPECT_THAT(full.err, HasSubstr("File too large"));
+  EXPECT_TRUE(folder.read("out") == model);
+  EXPECT_TRUE(folder.read("out.checkpoint") == checkpoint);
+  EXPECT_TRUE(result_of(job + " --resume") == whole);
+}
+
+TEST_F(Resumed, TheFirstFormatsCheckpointsStillOpen) {
+  const std::string data = source_file("tests/fixtures/checkpoint1/data.csv");
+  for (const char* optimizer : {"adam", "sgd", "rprop", "lbfgs", "lm", "pso", "ga", "pgpe", "snes",
+                                "cmaes", "nelder-mead"}) {
+    folder.write("out.checkpoint",
+                 read_file(source_file(fmt::format("tests/fixtures/checkpoint1/{}", optimizer))));
+    const Result result = run(
+        fmt::format("shoal train '{}' --target y --by id --net 2:tanh --optimizer {} --epochs 40 "
+                    "--patience 0 -o out --resume --json",
+                    data, optimizer));
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(nlohmann::json::parse(result.out)["resumed"],
+              nlohmann::json::parse(R"({"finished": 1, "under_way": 1})"))
+        << optimizer;
+    EXPECT_THAT(result.err, Not(HasSubstr("diverged"))) << optimizer;
+  }
+}
+
+}  // namespace
+}  // namespace shoal::test

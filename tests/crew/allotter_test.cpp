@@ -1,0 +1,133 @@
+// Fleets on simulated lanes, by a simulated clock.
+
+#include "crew/allotter.h"
+
+#include <gmock/gmock.h>
+
+#include "base/random.h"
+
+namespace shoal::test {
+namespace {
+
+struct SimulatedLane {
+  double net_speed;  ///< Of each of its slots.
+  Index slots = 1;
+  double slowed_to = 1;  ///< From halfway on.
+};
+
+struct Simulation {
+  double over_ideal;
+  Index moves;
+};
+
+/// Lanes report every hundredth of a second, and a recalled net comes back at the next such time.
+Simulation simulate(const std::vector<SimulatedLane>& lanes, const std::vector<double>& works) {
+  constexpr double kTick = 0.001;
+  double total = 0;
+  double speed = 0;
+  double later_speed = 0;
+  Allotter allotter;
+  for (Index i = 0; i < std::ssize(works); ++i) {
+    allotter.add(i, works[i], false);
+    total += works[i];
+  }
+  for (Index i = 0; i < std::ssize(lanes); ++i) {
+    allotter.open_lane(i, lanes[i].slots, true, 0);
+    speed += lanes[i].net_speed * static_cast<double>(lanes[i].slots);
+    later_speed += lanes[i].net_speed * static_cast<double>(lanes[i].slots) * lanes[i].slowed_to;
+  }
+  const double halfway = total / speed / 2;
+  std::vector<std::vector<Index>> placed(lanes.size());
+  std::vector<double> done(works.size());
+  std::vector<double> told(works.size());
+  std::set<Index> recalled;
+  Index left = std::ssize(works);
+  Index moves = 0;
+  double now = 0;
+  for (Index tick = 1; left > 0 && now < 100 * halfway; ++tick) {
+    for (const Allotter::Order& order : allotter.allot(now)) {
+      if (order.recalls) recalled.insert(order.net);
+      if (!order.recalls) placed[order.lane].push_back(order.net);
+      moves += order.recalls ? 1 : 0;
+    }
+    now += kTick;
+    for (Index lane = 0; lane < std::ssize(lanes); ++lane) {
+      Index place = 0;
+      std::erase_if(placed[lane], [&](Index net) {
+        if (place++ < lanes[lane].slots)
+          done[net] += kTick * lanes[lane].net_speed * (now > halfway ? lanes[lane].slowed_to : 1);
+        const bool ends = done[net] >= works[net];
+        if (!ends && tick % 10 != 0) return false;
+        if (done[net] > told[net])
+          allotter.report(net, done[net] - std::exchange(told[net], done[net]),
+                          std::min(1.0, done[net] / works[net]), now);
+        if (!ends && recalled.erase(net) == 0) return false;
+        ends ? allotter.remove(net, now) : allotter.requeue(net, now);
+        left -= ends ? 1 : 0;
+        return true;
+      });
+    }
+  }
+  return {now / (halfway + total / 2 / later_speed), moves};
+}
+
+/// So many nets of random lengths that take `sum` together.
+std::vector<double> random_works(Index count, double sum, std::uint64_t seed) {
+  RandomStream random(seed, Draw::bench);
+  std::vector<double> works(count);
+  for (double& work : works) work = std::exp(random.normal() * 0.7);
+  const double scale = sum / std::accumulate(works.begin(), works.end(), 0.0);
+  for (double& work : works) work *= scale;
+  return works;
+}
+
+TEST(Allotting, SpeedsOf1To4To20EndWithinATenthOfTheIdealWhicheverSlowsDown) {
+  for (int seed = 0; seed < 8; ++seed) {
+    for (const Index nets : {30, 200}) {
+      std::vector<SimulatedLane> lanes{{1}, {4}, {20}};
+      if (seed % 4 < 3) lanes[seed % 4].slowed_to = 0.1;
+      EXPECT_LT(simulate(lanes, random_works(nets, 100, seed)).over_ideal, 1.1)
+          << nets << " nets, seed " << seed;
+    }
+  }
+}
+
+TEST(Allotting, AGiantThatLandsOnTheSlowestLaneIsMovedAtOnce) {
+  std::vector<double> works = random_works(100, 40, 1);
+  works.push_back(60);
+  EXPECT_LT(simulate({{1}, {4}, {20}}, works).over_ideal, 1.1);
+}
+
+TEST(Allotting, AWideLaneOfSlowSlotsHandsItsLastNetsToTheCores) {
+  EXPECT_LT(simulate({{5, 4}, {0.5, 100}}, random_works(600, 400, 2)).over_ideal, 1.1);
+}
+
+TEST(Allotting, ALaneThatStallsLosesItsNets) {
+  EXPECT_LT(simulate({{10}, {10, 1, 1e-9}}, random_works(60, 100, 3)).over_ideal, 1.1);
+}
+
+TEST(Allotting, EqualLanesMoveNextToNothing) {
+  EXPECT_LE(simulate({{5}, {5}, {5}, {5}}, random_works(100, 100, 4)).moves, 4);
+}
+
+TEST(Allotting, NetsGoLongestFirstAndSpreadOverEqualLanes) {
+  Allotter allotter;
+  allotter.open_lane(0, 4, true, 0);
+  allotter.open_lane(1, 4, false, 0);
+  for (const Index net : {2, 4, 1, 3}) allotter.add(net, static_cast<double>(net), false);
+  std::vector<std::pair<Index, Index>> given;
+  for (const Allotter::Order& order : allotter.allot(0)) given.emplace_back(order.net, order.lane);
+  EXPECT_EQ(given, (decltype(given){{4, 0}, {3, 1}, {2, 0}, {1, 1}}));
+}
+
+TEST(Allotting, ANetThatCannotTravelWaitsForALocalLane) {
+  Allotter allotter;
+  allotter.open_lane(1, 4, false, 0);
+  allotter.add(7, 1, true);
+  EXPECT_TRUE(allotter.allot(0).empty());
+  allotter.open_lane(0, 1, true, 0);
+  EXPECT_EQ(allotter.allot(1).at(0).lane, 0);
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -1,0 +1,113 @@
+#include "train/checkpoint.h"
+
+#include <gmock/gmock.h>
+
+#include "cpu/cpu_device.h"
+#include "support/files.h"
+#include "support/minders.h"
+
+namespace shoal::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Checkpoints : public testing::Test {
+ protected:
+  static Checkpoint::Job job() {
+    return {{{"lr", "0.1"}}, [] { return 7; }};
+  }
+
+  /// Trains that many nets, and returns how many of them it had to.
+  int run(bool resume, int nets, double interval = 60) {
+    Checkpoint checkpoint(path, job(), interval, resume);
+    std::atomic<int> trained{0};
+    pool.for_each(nets, [&](Index net) {
+      const Errand errand({{"epochs", "20"}}, 60, net);
+      const Fit fit = checkpoint.fit(net, errand.task(), control, [&](const FitTask& task) {
+        ++trained;
+        return shoal::fit(cpu, pool, task, control);
+      });
+      EXPECT_EQ(pack(fit), pack(errand.fit(cpu, pool)));
+    });
+    account = checkpoint.close(true);
+    return trained;
+  }
+
+  Folder folder;
+  std::string path = folder.path("c");
+  Meter meter;
+  JobControl control{meter};
+  ThreadPool pool{2};
+  CpuDevice cpu{pool};
+  Checkpoint::Account account;
+};
+
+TEST_F(Checkpoints, FinishedNetsAreNotTrainedAgain) {
+  EXPECT_EQ(run(false, 5, 0), 5);
+  EXPECT_EQ(run(true, 8), 3);
+  EXPECT_EQ(account.finished, 5);
+  EXPECT_EQ(run(true, 8), 0);
+}
+
+TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
+  run(false, 3);
+  const std::string whole = folder.read("c");
+  int usable = 0;
+  for (std::size_t place = 0; place < whole.size(); place += 37) {
+    std::string spoilt = whole;
+    spoilt[place] ^= 1;
+    for (const std::string& bytes : {whole.substr(0, place), spoilt}) {
+      folder.write("c", bytes);
+      const std::string error = error_of([&] { EXPECT_GT(run(true, 3), 0); });
+      if (error != "no error") continue;
+      ++usable;
+      EXPECT_EQ(run(true, 3), 0);
+    }
+  }
+  EXPECT_GT(usable, 20);
+}
+
+TEST_F(Checkpoints, StatesDoNotPileUp) {
+  Checkpoint checkpoint(path, job(), 0, false);
+  const Errand errand(Choices{});
+  std::uintmax_t most = 0;
+  checkpoint.fit(1, errand.task(), control, [&](const FitTask& task) {
+    for (char mark = 'a'; mark <= 'z'; ++mark) {
+      task.minder->keep(std::string(300'000, mark));
+      while (!std::filesystem::exists(path) || !folder.read("c").ends_with(std::string(99, mark)))
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      most = std::max(most, std::filesystem::file_size(path));
+    }
+    return Fit();
+  });
+  checkpoint.close(true);
+  EXPECT_LT(most, 2'000'000);
+  Checkpoint(path, job(), 60, true).fit(1, errand.task(), control, [](const FitTask& task) {
+    EXPECT_TRUE(task.state() == std::string(300'000, 'z'));
+    return Fit();
+  });
+}
+
+TEST_F(Checkpoints, AnotherJobsOrALaterVersionsIsRefused) {
+  run(false, 1);
+  const auto refusal = [&](const Checkpoint::Job& other) {
+    return error_of([&] { Checkpoint(path, other, 60, true); });
+  };
+  EXPECT_THAT(refusal({{{"lr", "0.2"}}, job().data}), HasSubstr("--lr was 0.1 and is now 0.2"));
+  EXPECT_THAT(refusal({{}, job().data}), HasSubstr("--lr was 0.1 and is now not given"));
+  EXPECT_THAT(refusal({job().options, [] { return 8; }}), HasSubstr("the data has changed"));
+  EXPECT_THAT(refusal({job().options, job().data, 1}), HasSubstr("--init has changed"));
+  folder.write("c", "shoal checkpoint 2\n");
+  EXPECT_THAT(refusal(job()), HasSubstr("a later version"));
+}
+
+TEST_F(Checkpoints, AJobThatDoesNotResumeSetsTheOldOneAside) {
+  run(false, 2);
+  const std::string old = folder.read("c");
+  EXPECT_EQ(run(false, 1), 1);
+  EXPECT_EQ(folder.read("c.old"), old);
+  EXPECT_THAT(account.warnings, testing::ElementsAre(HasSubstr("c.old")));
+}
+
+}  // namespace
+}  // namespace shoal::test

@@ -17,7 +17,7 @@ double Allotter::Lane::net_pace() const {
 
 bool Allotter::Lane::has_room() const {
   constexpr double kBacklogSeconds = 0.05;
-  return slots > 0 && (load() < slots || left < kBacklogSeconds * pace());
+  return slots > 0 && !rests_until && (load() < slots || left < kBacklogSeconds * pace());
 }
 
 void Allotter::Lane::pass_time(double now) {
@@ -27,14 +27,15 @@ void Allotter::Lane::pass_time(double now) {
   silent_net_seconds += passed * static_cast<double>(std::clamp<Index>(slots, 1, std::ssize(nets)));
 }
 
-void Allotter::open_lane(Index lane, Index slots, bool is_local, double pace) {
+void Allotter::open_lane(Index lane, const Traits& traits) {
   lanes_.resize(std::max(lane + 1, std::ssize(lanes_)));
   Lane& own = lanes_[lane];
   if (own.slots > 0) return;
-  own.slots = slots;
-  own.is_local = is_local;
-  own.seconds = own.net_seconds = pace > 0 ? 0.01 : 1e-9;
-  own.work = pace * own.seconds;
+  own.slots = traits.slots;
+  own.is_local = traits.is_local;
+  own.is_gpu = traits.is_gpu;
+  own.seconds = own.net_seconds = traits.net_pace > 0 ? 0.01 : 1e-9;
+  own.work = traits.net_pace * own.seconds;
 }
 
 void Allotter::close_lane(Index lane) {
@@ -123,6 +124,7 @@ Allotter::Outlook Allotter::outlook() const {
   for (const Lane& lane : lanes_) {
     if (lane.slots == 0) continue;
     pace += lane.pace();
+    outlook.best_pace = std::max(outlook.best_pace, lane.pace());
     outlook.best_net_pace = std::max(outlook.best_net_pace, lane.net_pace());
   }
   outlook.seconds = pace > 0 ? left_ / pace : HUGE_VAL;
@@ -139,6 +141,7 @@ std::vector<Allotter::Order> Allotter::allot(double now) {
     lanes_[lane].slots > 0 ? give(net, lane, now) : enqueue(net);
   }
   const Outlook ahead = outlook();
+  for (Index lane = 0; lane < std::ssize(lanes_); ++lane) rest_or_wake(lane, ahead, now);
   fill(ahead, now);
   // This looks at every net in flight.
   if (now - balanced_at_ >= 1e-3 + 1e-6 * static_cast<double>(nets_.size())) {
@@ -147,6 +150,22 @@ std::vector<Allotter::Order> Allotter::allot(double now) {
     for (int moves = 0; moves < kMostMoves && move_latest(ahead, now);) ++moves;
   }
   return std::exchange(orders_, {});
+}
+
+void Allotter::rest_or_wake(Index number, const Outlook& outlook, double now) {
+  constexpr double kLeastShare = 0.04;
+  constexpr double kRestSeconds = 60;
+  Lane& lane = lanes_[number];
+  if (!lane.is_gpu || lane.work == 0) return;
+  const bool is_of_use =
+      lane.net_pace() * static_cast<double>(lane.slots) >= kLeastShare * outlook.best_pace;
+  if (lane.rests_until && (is_of_use || now >= *lane.rests_until)) {
+    lane.rests_until.reset();
+    if (!is_of_use) lane.work = 0;  // It is measured anew.
+  } else if (!lane.rests_until && !is_of_use) {
+    lane.rests_until = now + kRestSeconds;
+    for (const Index net : lane.nets) orders_.push_back({net, number, true});
+  }
 }
 
 void Allotter::fill(const Outlook& outlook, double now) {
@@ -185,6 +204,13 @@ bool Allotter::move_latest(const Outlook& outlook, double now) {
   constexpr double kMoveSeconds = 0.005;
   constexpr double kLeastGain = 1.25;
 
+  // Until a lane has room, a net is better left to make what way it can, unless even the fastest
+  // would soon be unable to finish it in time.
+  const bool has_room = std::ranges::any_of(lanes_, &Lane::has_room);
+  const auto holds_all_up = [&](const Net& net, double seconds) {
+    return seconds > kLeastGain * outlook.seconds &&
+           2 * net.left > outlook.best_net_pace * outlook.seconds;
+  };
   Index latest = kNowhere;
   double ends_in = 0;
   for (const Lane& lane : lanes_) {
@@ -199,7 +225,7 @@ bool Allotter::move_latest(const Outlook& outlook, double now) {
       if (now - own.given_at < (waits && own.moves == 0 ? 0 : std::ldexp(kLeastStay, own.moves)))
         continue;
       const double seconds = std::max(own.left / lane.net_pace(), waits ? ahead / lane.pace() : 0);
-      if (seconds <= ends_in) continue;
+      if (seconds <= ends_in || !(has_room || holds_all_up(own, seconds))) continue;
       ends_in = seconds;
       latest = net;
     }
@@ -207,13 +233,12 @@ bool Allotter::move_latest(const Outlook& outlook, double now) {
   if (latest == kNowhere) return false;
 
   Net& net = nets_.at(latest);
-  const bool holds_all_up = ends_in > kLeastGain * outlook.seconds;
   double soonest = (ends_in - kMoveSeconds) / kLeastGain;
   for (Index number = 0; number < std::ssize(lanes_); ++number) {
     const Lane& lane = lanes_[number];
     const bool is_free = lane.load() < lane.slots;
     if (number == net.lane || lane.slots == 0 || (net.stays_local && !lane.is_local) ||
-        !(lane.has_room() || (holds_all_up && lane.work > 0)))
+        !(lane.has_room() || (holds_all_up(net, ends_in) && lane.work > 0 && !lane.rests_until)))
       continue;
     const double seconds =
         (is_free ? 0 : lane.left / lane.pace()) + net.left / outlook.net_pace(lane);

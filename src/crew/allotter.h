@@ -15,6 +15,7 @@ namespace shoal {
 ///
 /// Nets leave its queue longest first. A lane gets enough to fill its slots and to last a twentieth
 /// of a second. A net that would end much sooner on another lane is recalled, and goes on there.
+/// A GPU that adds next to nothing is left to rest, since feeding it takes from the cores.
 class Allotter {
  public:
   struct Order {
@@ -23,8 +24,14 @@ class Allotter {
     bool recalls;  ///< From that lane. Otherwise the net is to go there.
   };
 
-  /// `pace` is for one net, or 0 if it is not known.
-  void open_lane(Index lane, Index slots, bool is_local, double pace);
+  struct Traits {
+    Index slots = 0;
+    bool is_local = true;
+    bool is_gpu = false;
+    double net_pace = 0;  ///< If it is known.
+  };
+
+  void open_lane(Index lane, const Traits& traits);
   /// It gets no more nets.
   void close_lane(Index lane);
   /// Lets the nets that should stay local go anywhere.
@@ -63,6 +70,8 @@ class Allotter {
 
     Index slots = 0;  ///< 0 while it is closed.
     bool is_local = false;
+    bool is_gpu = false;
+    std::optional<double> rests_until;
     std::vector<Index> nets;  ///< In the order of their coming.
     Index coming = 0;         ///< Recalled for it.
     double left = 0;          ///< Of both.
@@ -82,6 +91,7 @@ class Allotter {
   /// What all lanes can do together.
   struct Outlook {
     double seconds = 0;  ///< Until all is done, if none idles.
+    double best_pace = 0;
     double best_net_pace = 0;
     [[nodiscard]] double net_pace(const Lane& lane) const {
       return lane.work > 0 ? lane.net_pace() : best_net_pace;
@@ -92,6 +102,7 @@ class Allotter {
   void enqueue(Index net);
   void leave_lane(Index net, double now);
   void give(Index net, Index lane, double now);
+  void rest_or_wake(Index number, const Outlook& outlook, double now);
   void fill(const Outlook& outlook, double now);
   [[nodiscard]] std::optional<Index> choose_net(const Lane& lane, const Outlook& outlook) const;
   /// Returns whether it recalled a net.

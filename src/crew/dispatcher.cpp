@@ -173,7 +173,8 @@ void Dispatcher::follow_lanes() {
     if (lane.info.memory > 0 && net_bytes_ > 0)
       slots = std::clamp(lane.info.memory / 8 / net_bytes_, 1.0, slots);
     if (lane.state == ready)
-      allotter_.open_lane(number, std::llround(slots), lane.rank == 0, lane.rehearsed_pace);
+      allotter_.open_lane(
+          number, {std::llround(slots), lane.rank == 0, lane.info.is_gpu, lane.rehearsed_pace});
     if (lane.state == failed) allotter_.close_lane(number);
     has_cold_lane_ = has_cold_lane_ || lane.state == cold;
     has_local = has_local || (lane.rank == 0 && lane.state != failed);

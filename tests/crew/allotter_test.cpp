@@ -32,7 +32,7 @@ Simulation simulate(const std::vector<SimulatedLane>& lanes, const std::vector<d
     total += works[i];
   }
   for (Index i = 0; i < std::ssize(lanes); ++i) {
-    allotter.open_lane(i, lanes[i].slots, true, 0);
+    allotter.open_lane(i, {lanes[i].slots, true, lanes[i].slots > 8});
     speed += lanes[i].net_speed * static_cast<double>(lanes[i].slots);
     later_speed += lanes[i].net_speed * static_cast<double>(lanes[i].slots) * lanes[i].slowed_to;
   }
@@ -102,6 +102,12 @@ TEST(Allotting, AWideLaneOfSlowSlotsHandsItsLastNetsToTheCores) {
   EXPECT_LT(simulate({{5, 4}, {0.5, 100}}, random_works(600, 400, 2)).over_ideal, 1.1);
 }
 
+TEST(Allotting, AGpuThatAddsNextToNothingGivesItsNetsBackOnce) {
+  const Simulation found = simulate({{10, 2}, {0.005, 32}}, random_works(100, 100, 2));
+  EXPECT_LT(found.over_ideal, 1.1);
+  EXPECT_THAT(found.moves, testing::AllOf(testing::Ge(32), testing::Lt(40)));
+}
+
 TEST(Allotting, ALaneThatStallsLosesItsNets) {
   EXPECT_LT(simulate({{10}, {10, 1, 1e-9}}, random_works(60, 100, 3)).over_ideal, 1.1);
 }
@@ -112,8 +118,8 @@ TEST(Allotting, EqualLanesMoveNextToNothing) {
 
 TEST(Allotting, NetsGoLongestFirstAndSpreadOverEqualLanes) {
   Allotter allotter;
-  allotter.open_lane(0, 4, true, 0);
-  allotter.open_lane(1, 4, false, 0);
+  allotter.open_lane(0, {4});
+  allotter.open_lane(1, {4, false});
   for (const Index net : {2, 4, 1, 3}) allotter.add(net, static_cast<double>(net), false);
   std::vector<std::pair<Index, Index>> given;
   for (const Allotter::Order& order : allotter.allot(0)) given.emplace_back(order.net, order.lane);
@@ -122,10 +128,10 @@ TEST(Allotting, NetsGoLongestFirstAndSpreadOverEqualLanes) {
 
 TEST(Allotting, ANetThatCannotTravelWaitsForALocalLane) {
   Allotter allotter;
-  allotter.open_lane(1, 4, false, 0);
+  allotter.open_lane(1, {4, false});
   allotter.add(7, 1, true);
   EXPECT_TRUE(allotter.allot(0).empty());
-  allotter.open_lane(0, 1, true, 0);
+  allotter.open_lane(0, {1});
   EXPECT_EQ(allotter.allot(1).at(0).lane, 0);
 }
 

@@ -152,6 +152,14 @@ std::vector<Allotter::Order> Allotter::allot(double now) {
   return std::exchange(orders_, {});
 }
 
+bool Allotter::has_only_first_lane(double now) const {
+  const auto takes_nets = [&](const Lane& lane) {
+    return lane.slots > 0 && now >= lane.rests_until.value_or(now);
+  };
+  return !lanes_.empty() && takes_nets(lanes_.front()) &&
+         std::none_of(lanes_.begin() + 1, lanes_.end(), takes_nets);
+}
+
 void Allotter::rest_or_wake(Index number, const Outlook& outlook, double now) {
   constexpr double kLeastShare = 0.04;
   constexpr double kRestSeconds = 60;

@@ -46,6 +46,8 @@ class Allotter {
   void remove(Index net, double now);
 
   std::vector<Order> allot(double now);
+  /// Whether no lane but the first would get a net.
+  [[nodiscard]] bool has_only_first_lane(double now) const;
 
  private:
   static constexpr Index kNowhere = -1;

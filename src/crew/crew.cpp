@@ -162,6 +162,7 @@ void Crew::rehearse(const FitTask& task) {
     lanes_[lane].state = Lane::State::rehearsing;
     cold.emplace_back(lane, lanes_[lane].rank);
   }
+  has_cold_lane_ = false;
   lock.unlock();
   if (cold.empty()) return;
 
@@ -247,6 +248,7 @@ void Crew::add_lane(int rank, const LaneInfo& info) {
                     {info.name, rank}});
   lanes_of_[rank].push_back(std::ssize(lanes_) - 1);
   own_busy_.push_back(0);
+  if (info.is_gpu) has_cold_lane_ = true;
   ++version_;
 }
 

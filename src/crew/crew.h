@@ -62,6 +62,7 @@ class Crew {
 
   /// Lets each cold lane try a copy of the task, so that no real net waits for a kernel build.
   void rehearse(const FitTask& task);
+  [[nodiscard]] bool has_cold_lane() const { return has_cold_lane_; }
 
   /// Adds to a lane's account.
   void credit(Index lane, double work, Index nets = 0, double busy_seconds = 0);
@@ -100,6 +101,7 @@ class Crew {
   std::atomic<Index> version_{0};
   std::atomic<bool> has_failed_{false};
   std::atomic<bool> seeks_cards_{false};
+  std::atomic<bool> has_cold_lane_{false};
 
   std::mutex news_mutex_;  ///< For the next.
   std::function<void()> news_;

@@ -29,12 +29,44 @@ struct Dispatcher::Ticket final : Minder {
   std::optional<Letter> last_letter;
 };
 
+/// Minds a net that is trained in place.
+class Dispatcher::Stopgap final : public Minder {
+ public:
+  Stopgap(Dispatcher& dispatcher, Ticket& ticket)
+      : dispatcher_(dispatcher), ticket_(ticket), outer_(ticket.task.minder) {}
+
+  bool recalls() override {
+    if (dispatcher_.crew_.has_cold_lane()) dispatcher_.crew_.rehearse(ticket_.task);
+    return is_recalled = !dispatcher_.is_alone_;
+  }
+
+  bool is_recalled = false;
+
+ private:
+  [[nodiscard]] std::string_view state() const override { return ticket_.saved; }
+  bool wants_state() override { return outer_ != nullptr && outer_->wants_state(); }
+  void keep(std::string state) override {
+    if (is_recalled) ticket_.saved = state;
+    if (outer_ != nullptr) outer_->keep(std::move(state));
+  }
+
+  Dispatcher& dispatcher_;
+  Ticket& ticket_;
+  Minder* outer_;
+};
+
 Dispatcher::Dispatcher(Crew& crew, FiberPool& pool, Device& home)
-    : crew_(crew), pool_(pool), home_(home), control_(crew.control()) {
-  crew.on_news([this] {
+    : crew_(crew),
+      pool_(pool),
+      home_(home),
+      control_(crew.control()),
+      home_is_first_lane_(!crew.lanes().front().info.is_gpu) {
+  const auto news = [this] {
     const std::lock_guard lock(mutex_);
     review();
-  });
+  };
+  news();
+  crew.on_news(news);
 }
 
 Dispatcher::~Dispatcher() {
@@ -52,11 +84,14 @@ int Dispatcher::width() const {
 
 void Dispatcher::set_net_bytes(double bytes) {
   const std::lock_guard lock(mutex_);
-  net_bytes_ = bytes;
+  net_bytes_ = bytes;  // No GPU is ready yet.
 }
 
 Fit Dispatcher::fit(const FitTask& task, std::optional<Index> prefers) {
   Ticket ticket(task, pool_);
+  if (is_alone_ && !prefers) {
+    if (std::optional<Fit> result = fit_in_place(ticket)) return std::move(*result);
+  }
   std::unique_lock lock(mutex_);
   ticket.number = ++last_ticket_;
   tickets_[ticket.number] = &ticket;
@@ -105,6 +140,22 @@ Fit Dispatcher::fit(const FitTask& task, std::optional<Index> prefers) {
   if (!result) result = finish_at_home(ticket);
   ticket.show(1, control_.meter);
   return std::move(*result);
+}
+
+std::optional<Fit> Dispatcher::fit_in_place(Ticket& ticket) {
+  // It will not sleep, so any other fibers of its thread go first.
+  ticket.bell.ring();
+  ticket.bell.wait();
+  Stopgap stopgap(*this, ticket);
+  FitTask task = ticket.task;
+  task.minder = &stopgap;
+  const Stopwatch watch;
+  Fit result = shoal::fit(home_, pool_, task, control_);
+  const double share = static_cast<double>(result.outcome.epochs) /
+                       static_cast<double>(std::max<Index>(1, task.recipe.epochs));
+  crew_.credit(0, share * work_of(task), result.outcome.was_stopped() ? 0 : 1,
+               watch.seconds() / pool_.size());
+  return stopgap.is_recalled ? std::nullopt : std::optional(std::move(result));
 }
 
 Letter Dispatcher::travel(Ticket& ticket, std::unique_lock<std::mutex>& lock) {
@@ -176,7 +227,6 @@ void Dispatcher::follow_lanes() {
       allotter_.open_lane(
           number, {std::llround(slots), lane.rank == 0, lane.info.is_gpu, lane.rehearsed_pace});
     if (lane.state == failed) allotter_.close_lane(number);
-    has_cold_lane_ = has_cold_lane_ || lane.state == cold;
     has_local = has_local || (lane.rank == 0 && lane.state != failed);
     ++number;
   }
@@ -184,6 +234,8 @@ void Dispatcher::follow_lanes() {
 }
 
 void Dispatcher::review() {
+  follow_lanes();
+  is_alone_ = home_is_first_lane_ && allotter_.has_only_first_lane(clock_.seconds());
   if (is_draining_ || tickets_.empty()) return;
   if (control_.halt() || crew_.has_failed()) {
     is_draining_ = true;
@@ -193,8 +245,7 @@ void Dispatcher::review() {
     }
     return;
   }
-  follow_lanes();
-  if (std::exchange(has_cold_lane_, false)) crew_.rehearse(tickets_.begin()->second->task);
+  if (crew_.has_cold_lane()) crew_.rehearse(tickets_.begin()->second->task);
 
   const double now = clock_.seconds();
   for (const Allotter::Order& order : allotter_.allot(now)) {

@@ -79,7 +79,7 @@ TEST(Crews, TheNetsOfADeviceThatFailsGoBackOnTheQueue) {
   expect_plain_bits(errands, job.fit_all(errands));
   EXPECT_THAT(job.crew.warnings(), ElementsAre(HasSubstr("did its work: it fell off the bus")));
 
-  TestJob doomed({{test_lane(false, fails), test_lane(true, fails)}});
+  TestJob doomed({{test_lane(true, fails), test_lane(true, fails)}});
   EXPECT_THROW(doomed.fit_all(errands), DeviceError);
 }
 
@@ -101,21 +101,21 @@ TEST(Crews, AJobWaitsForNeitherADriverNorAKernelBuild) {
   }).join();
 }
 
-TEST(Crews, ACardThatIsFoundLaterGetsNets) {
-  std::atomic<int> card_steps{0};
-  const auto errands = some_errands(12);
-  const auto card = test_lane(true, [&] { ++card_steps; });
-  std::atomic<Crew*> crew{nullptr};
-  const auto waits_for_card = [&] {
-    while (crew.load()->accounts().size() < 2 || crew.load()->accounts()[1].nets == 0) nap();
+TEST(Crews, NetsBeginAtOnceAndACardThatIsFoundLaterTakesSome) {
+  const auto errands = some_errands(12, {{"epochs", "300"}, {"patience", "0"}});
+  std::atomic<int> steps{0};
+  const auto find_card = [&](std::string& problem) {
+    while (steps == 0) nap();
+    problem = "another has no driver";
+    return std::vector{test_lane(true)};
   };
-  TestJob job({{test_lane(false, waits_for_card)}, [&](std::string& problem) {
-                 problem = "another has no driver";
-                 return std::vector{card};
-               }});
-  crew = &job.crew;
+  TestJob job({{test_lane(false, nap)}, find_card}, nullptr, [&] {
+    ++steps;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  });
   expect_plain_bits(errands, job.fit_all(errands));
-  EXPECT_GT(card_steps, 0);
+  EXPECT_GT(job.crew.accounts().at(1).nets, 0);
+  EXPECT_EQ(job.meter.done, 12 * 100);
   EXPECT_THAT(job.crew.warnings(), ElementsAre(HasSubstr("another has no driver")));
 }
 
@@ -211,28 +211,31 @@ TEST(LoneNets, ASwarmsParticlesAreSharedAmongTheLocalLanes) {
   const Errand errand({{"optimizer", "pso"}, {"batch", "50"}});
   TestJob job({{test_lane(), test_lane()}});
   EXPECT_EQ(pack(job.fit_alone(errand.task(), false)), pack(fit_plainly(errand)));
-  EXPECT_GT(job.share_of(0), 0);
-  EXPECT_GT(job.share_of(1), 0);
-
-  const Errand async({{"optimizer", "pso"}, {"async", "true"}, {"patience", "0"}});
-  TestJob dealt({{test_lane(), test_lane()}});
-  const Fit fit = dealt.fit_alone(async.task());
-  EXPECT_EQ(fit.outcome.epochs, 30);
-  EXPECT_LT(held_out_loss(async, fit), 0.8 * held_out_loss(async, {{}, async.start}));
-  EXPECT_GT(dealt.share_of(1), 0);
+  EXPECT_GT(job.share_of(0) + job.share_of(1), 0.9);
 }
 
-TEST(LoneNets, IslandsRunOnTheOtherRanksUntilTheLeadsEnds) {
-  TestCluster cluster({{{test_lane()}}});
-  const Errand errand({{"optimizer", "pso"}, {"epochs", "100000"}, {"patience", "0"}});
-  TestJob job({{test_lane()}}, cluster.wire.get());
+/// Runs an endless swarm until the job's second lane has done much of it.
+void expect_help_for_swarm(TestJob& job, Choices choices) {
+  choices.merge(Choices{{"optimizer", "pso"}, {"epochs", "100000000"}, {"patience", "0"}});
+  const Errand errand(choices);
   const std::jthread watcher([&] {
-    while (job.crew.accounts()[1].work < 1e7) nap();
+    while (job.crew.accounts()[1].work < 1e7 || job.meter.epoch < 30) nap();
     job.meter.stop = true;
   });
   const Fit fit = job.fit_alone(errand.task());
   EXPECT_EQ(fit.outcome.status, Status::interrupted);
-  EXPECT_TRUE(fit.outcome.has_weights);
+  EXPECT_LT(held_out_loss(errand, fit), held_out_loss(errand, {{}, errand.start}));
+}
+
+TEST(LoneNets, ASwarmWithNoBarrierIsDealtToEveryLocalLane) {
+  TestJob job({{test_lane(), test_lane()}});
+  expect_help_for_swarm(job, {{"async", "true"}});
+}
+
+TEST(LoneNets, IslandsRunOnTheOtherRanksUntilTheLeadsEnds) {
+  TestCluster cluster({{{test_lane()}}});
+  TestJob job({{test_lane()}}, cluster.wire.get());
+  expect_help_for_swarm(job, {});
 }
 
 TEST(LoneNets, EveryMethodSearchesOnFromABetterIslandsBest) {

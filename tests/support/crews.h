@@ -57,8 +57,10 @@ class TestCluster {
 
 /// What an Engine makes for a job.
 struct TestJob {
-  explicit TestJob(Roster roster, Wire* wire = nullptr)
-      : crew(std::move(roster), true, wire, control) {
+  /// `before` is called ahead of each step that a body of its own takes.
+  explicit TestJob(
+      Roster roster, Wire* wire = nullptr, const std::function<void()>& before = [] {})
+      : home(cpu, before), crew(std::move(roster), true, wire, control) {
     pool.set_width(dispatcher.width());
   }
 
@@ -78,8 +80,9 @@ struct TestJob {
   JobControl control{meter};
   FiberPool pool{2};
   CpuDevice cpu{pool};
+  OneStepDevice home;
   Crew crew;
-  Dispatcher dispatcher{crew, pool, cpu};
+  Dispatcher dispatcher{crew, pool, home};
 };
 
 }  // namespace shoal::test

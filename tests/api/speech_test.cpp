@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "shoal/convert.h"
 #include "shoal/stream.h"
-#include "base/text.h"
 #include "support/tones.h"
 
 namespace shoal::test {

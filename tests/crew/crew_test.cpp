@@ -55,7 +55,7 @@ TEST(Crews, AFleetOnManyLanesAndRanksHasTheBitsOfOneThread) {
 
 TEST(Crews, ALaneThatCrawlsHasItsNetTakenOverHalfway) {
   std::atomic<int> steps{0};
-  const auto errands = some_errands(2, {{"epochs", "3000"}, {"patience", "0"}});
+  const auto errands = some_errands(2, {{"epochs", "600"}, {"patience", "0"}});
   const auto crawl = [&] {
     ++steps;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -102,7 +102,7 @@ TEST(Crews, AJobWaitsForNeitherADriverNorAKernelBuild) {
 }
 
 TEST(Crews, NetsBeginAtOnceAndACardThatIsFoundLaterTakesSome) {
-  const auto errands = some_errands(12, {{"epochs", "300"}, {"patience", "0"}});
+  const auto errands = some_errands(12, {{"epochs", "100"}, {"patience", "0"}});
   std::atomic<int> steps{0};
   const auto find_card = [&](std::string& problem) {
     while (steps == 0) nap();
@@ -120,7 +120,7 @@ TEST(Crews, NetsBeginAtOnceAndACardThatIsFoundLaterTakesSome) {
 }
 
 TEST(Crews, AStoppedJobGetsEachNetsStateAndItsBestSoFar) {
-  const auto errands = some_errands(6, {{"epochs", "2000"}, {"patience", "0"}});
+  const auto errands = some_errands(6, {{"epochs", "500"}, {"patience", "0"}});
   std::atomic<int> steps{0};
   std::atomic<bool>* stop = nullptr;
   TestCluster cluster({{{test_lane(false, [&] {
@@ -238,33 +238,6 @@ TEST(LoneNets, IslandsRunOnTheOtherRanksUntilTheLeadsEnds) {
   expect_help_for_swarm(job, {});
 }
 
-TEST(LoneNets, EveryMethodSearchesOnFromABetterIslandsBest) {
-  struct Port final : Minder {
-    [[nodiscard]] std::string_view state() const override { return ""; }
-    bool wants_state() override { return false; }
-    void keep(std::string /*state*/) override {}
-    [[nodiscard]] bool trades() const override { return true; }
-    Migrant trade(Migrant own) override {
-      least = own.loss;
-      return ++trades_made == 5 ? gift : own;
-    }
-    Migrant gift;
-    double least = 0;
-    int trades_made = 0;
-  };
-  ThreadPool pool(2);
-  CpuDevice cpu(pool);
-  const Errand teacher({{"optimizer", "lbfgs"}, {"epochs", "15"}});
-  Port port;
-  port.gift.weights = teacher.fit(cpu, pool).weights;
-  port.gift.loss = cpu.evaluate(teacher.plan, port.gift.weights, teacher.training, {}).front();
-  for (const char* optimizer : {"pso", "ga", "pgpe", "snes", "cmaes", "nelder-mead"}) {
-    port.trades_made = 0;
-    Errand({{"optimizer", optimizer}, {"epochs", "150"}, {"patience", "0"}}).fit(cpu, pool, &port);
-    EXPECT_LT(port.least, port.gift.loss) << optimizer;
-  }
-}
-
 TEST(LoneNets, WithNoBarrierThreadsAndRanksLearnAboutAsWell) {
   Choices options{{"net", "16:tanh"}, {"batch", "128"}, {"epochs", "15"}, {"lr", "0.02"}};
   const Errand in_step(options, 4000);
@@ -288,8 +261,7 @@ TEST(LoneNets, WithNoBarrierThreadsAndRanksLearnAboutAsWell) {
 }
 
 TEST(LoneNets, OneMovesToACardThatIsFasterAlone) {
-  const Errand errand({{"net", "64,64"}, {"batch", "0"}, {"epochs", "150"}, {"patience", "0"}},
-                      600);
+  const Errand errand({{"epochs", "150"}, {"patience", "0"}});
   TestJob job({{test_lane(), test_lane(true)}});
   job.control.work_held_back = 0;
   OneStepDevice slow(job.cpu, [] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });

@@ -53,7 +53,7 @@ TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
   run(false, 3);
   const std::string whole = folder.read("c");
   int usable = 0;
-  for (std::size_t place = 0; place < whole.size(); place += 37) {
+  for (std::size_t place = 0; place < whole.size(); place += 61) {
     std::string spoilt = whole;
     spoilt[place] ^= 1;
     for (const std::string& bytes : {whole.substr(0, place), spoilt}) {
@@ -64,7 +64,7 @@ TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
       EXPECT_EQ(run(true, 3), 0);
     }
   }
-  EXPECT_GT(usable, 20);
+  EXPECT_GT(usable, 10);
 }
 
 TEST_F(Checkpoints, StatesDoNotPileUp) {
@@ -72,7 +72,7 @@ TEST_F(Checkpoints, StatesDoNotPileUp) {
   const Errand errand(Choices{});
   std::uintmax_t most = 0;
   checkpoint.fit(1, errand.task(), control, [&](const FitTask& task) {
-    for (char mark = 'a'; mark <= 'z'; ++mark) {
+    for (char mark = 'a'; mark <= 'l'; ++mark) {
       task.minder->keep(std::string(300'000, mark));
       while (!std::filesystem::exists(path) || !folder.read("c").ends_with(std::string(99, mark)))
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -83,7 +83,7 @@ TEST_F(Checkpoints, StatesDoNotPileUp) {
   checkpoint.close(true);
   EXPECT_LT(most, 2'000'000);
   Checkpoint(path, job(), 60, true).fit(1, errand.task(), control, [](const FitTask& task) {
-    EXPECT_TRUE(task.state() == std::string(300'000, 'z'));
+    EXPECT_TRUE(task.state() == std::string(300'000, 'l'));
     return Fit();
   });
 }

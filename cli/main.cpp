@@ -34,8 +34,13 @@ Result with_progress(Result (*job)(const Data&, const Options&, const Monitor&),
                      const Arguments& arguments) {
   std::optional<ProgressBar> bar;
   if (!arguments.has("quiet")) bar.emplace();
+  std::size_t warnings = 0;
   return job(arguments.data, arguments.options, [&](const Progress& progress) {
     if (progress.training) defer_signals();
+    if (std::exchange(warnings, progress.warnings.size()) < progress.warnings.size()) {
+      if (bar) bar->wipe();
+      warn(progress.warnings);
+    }
     if (bar) bar->show(progress);
     return pending_signal() == 0;
   });

@@ -47,7 +47,11 @@ int terminal_width() {
 ProgressBar::ProgressBar() : live_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
-  if (drawn_) std::fputs(kWipeLine, stderr);
+  wipe();
+}
+
+void ProgressBar::wipe() {
+  if (std::exchange(drawn_, false)) std::fputs(kWipeLine, stderr);
 }
 
 void ProgressBar::show(const Progress& progress) {

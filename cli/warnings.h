@@ -1,6 +1,8 @@
 #pragma once
 
 #include <iostream>
+#include <set>
+#include <span>
 #include <string>
 
 #include "shoal/report.h"
@@ -11,8 +13,16 @@ inline void warn(const std::string& warning) {
   std::cerr << "shoal: warning: " << warning << '\n';
 }
 
+/// Prints each warning of a job once, whether it comes with its progress or only with its report.
+inline void warn(std::span<const std::string> warnings) {
+  static std::set<std::string> said;
+  for (const std::string& warning : warnings) {
+    if (said.insert(warning).second) warn(warning);
+  }
+}
+
 inline void warn(const Report& report) {
-  for (const std::string& warning : report.warnings()) warn(warning);
+  warn(report.warnings());
 }
 
 }  // namespace shoal::cli

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "shoal/model.h"
 
@@ -16,6 +18,8 @@ struct Progress {
   std::int64_t nets = 0;
   std::int64_t epoch = 0;  ///< The latest that a net has ended, or 0,
   double loss = 0;         ///< and its loss then, as `stop-at` measures it.
+  /// Those so far that should not wait for the report, which has them too.
+  std::vector<std::string> warnings;
 };
 
 /// Called on the caller's thread every few hundredths of a second. Returning false interrupts the

@@ -44,7 +44,7 @@ class BacktestJob {
     FleetJob::check_options(settings_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
     read(data);
-    checkpoint.open(*whole_);
+    checkpoint.open(*whole_, meters_.training);
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     const Panel panel(*whole_, settings_.gaps());
@@ -53,11 +53,15 @@ class BacktestJob {
     control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
     std::vector<Trial> trials(folds.size());
     try_folds(panel, folds, control, page.has_value(), trials);
-    checkpoint.close(control, record_->job, warnings_);
-    if (control.meter.stop)
-      fail("the backtest was interrupted, and {}",
+    checkpoint.close(control, record_->job);
+    append(warnings_, control.meter.notices.all());
+    const auto is_untried = [](const Trial& trial) { return trial.rows.empty(); };
+    if (control.meter.stop || std::ranges::any_of(trials, is_untried)) {
+      fail("the backtest {}, and {}",
+           control.meter.stop ? "was interrupted" : "ran out of time before some folds began",
            record_->job.checkpoint.empty() ? "nothing was written"
-                                           : "the same command with --resume finishes it");
+                                           : "the same command with --resume goes on with it");
+    }
 
     record_->job.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_->pooling = settings_.pooling();
@@ -72,9 +76,9 @@ class BacktestJob {
           "time means the same in all, shared nets saw later times of longer series; --start cuts "
           "all together");
     }
-    if (output) write_table(*table, record_->job.file = *output);
+    record_->job.file = output.value_or("");
+    if (output) checkpoint.save_result(record_->job, [&] { write_table(*table, *output); });
     if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
-    checkpoint.remove();
     const std::shared_ptr<const BacktestRecord> record = record_;
     return {Internals::table(table),
             Internals::report({[record] { return backtest_text(*record); },
@@ -126,20 +130,24 @@ class BacktestJob {
       const Load one = whole().load();
       return Load{static_cast<double>(folds.size()) * one.work, at_once * one.step_work};
     };
-    engine_.train({load, [&] { return at_once * whole().bytes_needed(); }}, control, warnings_,
-                  [&] {
-                    // Each fold in flight has a copy of the table.
-                    engine_.pool.for_each(folds.size(), engine_.pool.size(), [&](Index i) {
-                      const Index fold = folds.size() - 1 - i;
-                      try {
-                        if (!control.meter.stop)
-                          trials[fold] = try_fold(folds, fold, control, with_plots);
-                      } catch (const Error&) {
-                        // A fold that was stopped before its first net fails for that reason alone.
-                        if (!control.meter.stop) throw;
-                      }
-                    });
-                  });
+    const auto train = [&] {
+      // Each fold in flight has a copy of the table, so there are only as many as fill all cores.
+      Index most = ceil_div(4 * engine_.other_cores(), panel.size()) + engine_.pool.size();
+      while (most > engine_.pool.size() &&
+             static_cast<double>(most) * (whole().bytes_needed() + whole_->frame->bytes()) >
+                 usable_memory() / 2)
+        most /= 2;
+      engine_.pool.for_each(folds.size(), most, [&](Index i) {
+        const Index fold = folds.size() - 1 - i;
+        try {
+          if (!control.meter.stop) trials[fold] = try_fold(folds, fold, control, with_plots);
+        } catch (const Error&) {
+          // A fold that was stopped before its first net fails for that reason alone.
+          if (!control.halt()) throw;
+        }
+      });
+    };
+    engine_.train({load, [&] { return at_once * whole().bytes_needed(); }}, control, train);
   }
 
   /// Trains on a table of the fold's own rows, so that no later row can reach a column's encoding,

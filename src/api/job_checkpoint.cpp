@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <numeric>
 
-#include "base/append.h"
 #include "base/hash.h"
 #include "options/option_table.h"
 
@@ -58,7 +57,7 @@ JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::
   }
 }
 
-void JobCheckpoint::open(const Dataset& data) {
+void JobCheckpoint::open(const Dataset& data, Meter& meter) {
   if (path_.empty()) return;
   Checkpoint::Job job{.options = {},
                       .data = [frame = data.frame,
@@ -73,24 +72,32 @@ void JobCheckpoint::open(const Dataset& data) {
   const double interval = settings_.text("checkpoint-every") == "never"
                               ? HUGE_VAL
                               : settings_.real("checkpoint-every").value_or(60);
-  engine_.checkpoint.emplace(path_, std::move(job), interval, settings_.flag("resume"));
+  engine_.checkpoint.emplace(path_, std::move(job), interval, settings_.flag("resume"),
+                             meter.notices);
 }
 
-void JobCheckpoint::close(const JobControl& control, TrainingRecord& record,
-                          std::vector<std::string>& warnings) {
+void JobCheckpoint::close(const JobControl& control, TrainingRecord& record) {
   if (!engine_.checkpoint) return;
   const bool cut_short = control.halt().has_value();
   const Checkpoint::Account account = engine_.checkpoint->close(cut_short);
   engine_.checkpoint.reset();
-  append(warnings, account.warnings);
   record.resumed_finished = account.finished;
   record.resumed_under_way = account.under_way;
   if (account.exists && cut_short) record.checkpoint = path_;
-  is_spent_ = account.exists && !cut_short;
+  exists_ = account.exists;
 }
 
-void JobCheckpoint::remove() const {
-  if (std::error_code error; is_spent_) std::filesystem::remove(path_, error);
+void JobCheckpoint::save_result(TrainingRecord& record, const std::function<void()>& save) const {
+  // A job cannot resume once it has replaced the model that it began from.
+  if (same_file(record.file, settings_.text("init").value_or(""))) record.checkpoint.clear();
+  try {
+    save();
+  } catch (const Error& error) {
+    if (!exists_) throw;
+    fail("{}. The training is kept in {}, for --resume", error.what(), printable(path_));
+  }
+  if (std::error_code error; exists_ && record.checkpoint.empty())
+    std::filesystem::remove(path_, error);
 }
 
 }  // namespace shoal

@@ -18,17 +18,17 @@ class JobCheckpoint {
   JobCheckpoint(const Settings& settings, const std::optional<std::string>& output, Engine& engine);
 
   /// Just before training: gives it to the engine.
-  void open(const Dataset& data);
+  void open(const Dataset& data, Meter& meter);
   /// Just after.
-  void close(const JobControl& control, TrainingRecord& record, std::vector<std::string>& warnings);
-  /// Once the result is saved. It stays if the job was cut short.
-  void remove() const;
+  void close(const JobControl& control, TrainingRecord& record);
+  /// Calls `save` for the job's result. The checkpoint then goes, unless the job can still resume.
+  void save_result(TrainingRecord& record, const std::function<void()>& save) const;
 
  private:
   const Settings& settings_;
   Engine& engine_;
   std::string path_;  ///< Empty if there is to be none.
-  bool is_spent_ = false;
+  bool exists_ = false;
 };
 
 }  // namespace shoal

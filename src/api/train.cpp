@@ -37,6 +37,7 @@ Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const
     progress.nets_done = meter.nets_done;
     progress.epoch = meter.epoch;
     progress.loss = meter.loss;
+    progress.warnings = meters.training.notices.all();
     try {
       if (!monitor(progress)) stop();
     } catch (...) {

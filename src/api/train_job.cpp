@@ -67,8 +67,7 @@ class TrainJob {
       record_.file = record_.interrupted && !is_special_file(*output)
                          ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
                          : *output;
-      save();
-      checkpoint.remove();
+      checkpoint.save_result(record_, [&] { save(); });
       if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty()) {
         warnings_.push_back("an EG file has no column names, and not every column is an input. " +
                             eg_layout_text(fleet_->schema));
@@ -124,12 +123,13 @@ class TrainJob {
     FleetJob job{given_, settings_, engine_, control, warnings_};
     job.for_encog = names_eg_file(settings_.text("output").value_or(""));
     job.reading = &meters_.reading;
-    job.before_training = [&](const Dataset& rows) { checkpoint.open(rows); };
+    job.before_training = [&](const Dataset& rows) { checkpoint.open(rows, control.meter); };
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_.nets = meters_.nets;
-    checkpoint.close(control, record_, warnings_);
+    checkpoint.close(control, record_);
+    append(warnings_, control.meter.notices.all());
     if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)
       fail("{} (with --strict, no model is saved)", fmt::join(job.failures, "; "));
     append(warnings_, job.failures);

@@ -1,10 +1,32 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
 
 #include "base/index.h"
 
 namespace shoal {
+
+/// Warnings that should not wait for a job's end. Any thread may call it.
+class Notices {
+ public:
+  /// Unless it has that one.
+  void add(const std::string& text) {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::count(texts_, text) == 0) texts_.push_back(text);
+  }
+  [[nodiscard]] std::vector<std::string> all() const {
+    const std::lock_guard lock(mutex_);
+    return texts_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<std::string> texts_;
+};
 
 /// What working threads share with the one that watches them.
 struct Meter {
@@ -15,6 +37,7 @@ struct Meter {
   std::atomic<Index> epoch{0};    ///< Of the net that last ended one,
   std::atomic<double> loss{0};    ///< and its loss.
   std::atomic<bool> stop{false};  ///< Set by the watcher.
+  Notices notices;
 };
 
 }  // namespace shoal

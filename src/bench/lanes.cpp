@@ -86,8 +86,7 @@ Measurement measure_uneven(const Workload& workload, Engine& engine) {
                                             std::make_unique<CpuDevice>(pool), speed)};
                                       }});
     }
-    std::vector<std::string> warnings;
-    engine.train({[] { return Load(); }, [] { return 0.0; }}, control, warnings, [&] {
+    engine.train({[] { return Load(); }, [] { return 0.0; }}, control, [&] {
       engine.pool.for_each(workload.nets, [&](Index net) { engine.fit("", tasks[net], control); });
     });
     seconds = control.clock.seconds();

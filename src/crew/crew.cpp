@@ -23,7 +23,7 @@ std::string said_by(int rank, const std::string& message) {
 struct Crew::Cargo {
   Cargo(Crew& crew, const RowSource* source) : crew(crew), source(source) {}
   ~Cargo() {
-    for (const int rank : ranks) crew.send(rank, {Letter::Kind::release, 0, id});
+    for (const int rank : ranks) crew.notify(rank, {Letter::Kind::release, 0, id});
     const std::lock_guard lock(crew.mutex_);
     const auto own = crew.cargo_.find(source);
     if (own != crew.cargo_.end() && own->second.expired()) crew.cargo_.erase(own);
@@ -69,7 +69,7 @@ Crew::~Crew() {
 
 void Crew::close() {
   if (wire_ != nullptr) wire_->listen(nullptr);
-  for (int rank = 1; rank < std::ssize(lanes_of_); ++rank) send(rank, {Letter::Kind::finish});
+  for (int rank = 1; rank < std::ssize(lanes_of_); ++rank) notify(rank, {Letter::Kind::finish});
   site_.reset();
 }
 
@@ -99,6 +99,15 @@ void Crew::send(int rank, Letter letter) {
   wire_->send(rank, std::make_shared<std::string>(pack(letter)));
 }
 
+void Crew::notify(int rank, Letter letter) {
+  try {
+    send(rank, std::move(letter));
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    fail_job(std::current_exception());
+  }
+}
+
 Index Crew::ask(Index lane, Letter request, Reply reply) {
   std::unique_lock lock(mutex_);
   const Lane& own = lanes_[lane];
@@ -117,7 +126,7 @@ void Crew::tell(Index lane, Letter::Kind kind, Index id, std::string body) {
   const int rank = lanes_[lane].rank;
   Letter letter{kind, lanes_[lane].number, id, std::move(body)};
   lock.unlock();
-  send(rank, std::move(letter));
+  notify(rank, std::move(letter));
 }
 
 bool Crew::can_travel(const FitTask& task) const {
@@ -226,7 +235,7 @@ std::shared_ptr<Crew::Reply> Crew::note(int rank, const Letter& letter) {
   if (lanes_of_[rank].empty()) return nullptr;
   if (letter.kind == lane) add_lane(rank, letter.read<LaneInfo>());
   if (letter.kind == problem)
-    warnings_.push_back(said_by(rank, "a GPU could not be used: " + letter.body));
+    control_.meter.notices.add(said_by(rank, "a GPU could not be used: " + letter.body));
   if (letter.kind == pulse)
     lanes_[lanes_of_[rank].at(letter.lane)].account.busy_seconds = letter.read<double>();
   if (letter.kind == stop) control_.meter.stop = true;
@@ -262,7 +271,7 @@ void Crew::note_failure(int rank, const Letter& letter, Index lane) {
   ++version_;
   if (std::ranges::count(lanes_, Lane::State::failed, &Lane::state) == std::ssize(lanes_))
     return fail_job(std::make_exception_ptr(DeviceError(said_by(rank, message))));
-  warnings_.push_back(said_by(
+  control_.meter.notices.add(said_by(
       rank, fmt::format("{} failed, and other devices did its work: {}", own.info.name, message)));
 }
 
@@ -313,11 +322,6 @@ std::vector<LaneAccount> Crew::accounts() const {
     }
   }
   return accounts;
-}
-
-std::vector<std::string> Crew::warnings() const {
-  const std::lock_guard lock(mutex_);
-  return warnings_;
 }
 
 }  // namespace shoal

@@ -69,7 +69,6 @@ class Crew {
   /// Adds what a fit has done to that, and to the job's meter but for its share.
   void credit(Index lane, const Stride& stride);
   [[nodiscard]] std::vector<LaneAccount> accounts() const;
-  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   struct Cargo;
@@ -80,6 +79,8 @@ class Crew {
 
   void close();
   void send(int rank, Letter letter);
+  /// The same, but it fails the job in place of throwing.
+  void notify(int rank, Letter letter);
   void hear(int rank, Wire::Event event, std::string_view message);
   void hear(int rank, const std::vector<Letter>& letters);
   /// These need the lock. The first returns who else is to get the letter.
@@ -113,7 +114,6 @@ class Crew {
   std::vector<double> own_busy_;              ///< By lane: what credit() has added.
   std::unordered_map<Index, Request> requests_;
   std::map<const RowSource*, std::weak_ptr<Cargo>> cargo_;
-  std::vector<std::string> warnings_;
   std::exception_ptr failure_;
 
   Site::Owner site_;

@@ -1,6 +1,5 @@
 #include "fleet/engine.h"
 
-#include "base/append.h"
 #include "base/hash.h"
 #include "crew/async_net.h"
 #include "crew/solo.h"
@@ -53,7 +52,7 @@ double Engine::widen(int width, double most_bytes, const std::function<double()>
   return (bytes - least) / pool.width();
 }
 
-void Engine::train(const Demand& demand, JobControl& control, std::vector<std::string>& warnings,
+void Engine::train(const Demand& demand, JobControl& control,
                    const std::function<void()>& training) {
   const bool seeks_cards = names_.empty() && (wire_ != nullptr || may_have_a_card()) &&
                            demand.load().repays_a_card(pool.size());
@@ -74,9 +73,20 @@ void Engine::train(const Demand& demand, JobControl& control, std::vector<std::s
   training();
   crew.check();
   pool.set_width(gpu_ ? gpu_->width() : pool.size());
-  append(warnings, crew.warnings());
   accounts = crew.accounts();
   if (accounts.size() == 1) accounts.clear();
+}
+
+bool Engine::resumes(std::string_view key) const {
+  return checkpoint && checkpoint->has(hash_bytes(key));
+}
+
+Index Engine::other_cores() const {
+  Index cores = 0;
+  if (crew_ == nullptr) return cores;
+  for (const Crew::Lane& lane : crew_->lanes())
+    cores += lane.rank == 0 ? 0 : lane.info.is_gpu ? 1 : lane.info.slots;
+  return cores;
 }
 
 Fit Engine::place(const FitTask& task, JobControl& control) {

@@ -43,12 +43,15 @@ class Engine {
 
   /// Calls `training`, whose calls of fit() then go to every device and rank that should help.
   /// With several devices, its own becomes the CPU.
-  void train(const Demand& demand, JobControl& control, std::vector<std::string>& warnings,
-             const std::function<void()>& training);
+  void train(const Demand& demand, JobControl& control, const std::function<void()>& training);
 
   /// Trains one net, or takes it from the checkpoint. No other net of the job may have that `key`.
   /// If `own` is given, no other device can run it. Any body of the pool's loops may call this.
   Fit fit(std::string_view key, const FitTask& task, JobControl& control, Device* own = nullptr);
+  /// Whether the checkpoint has anything of that net.
+  [[nodiscard]] bool resumes(std::string_view key) const;
+  /// Within train(): the threads of the other ranks.
+  [[nodiscard]] Index other_cores() const;
 
  private:
   void use_gpu(std::string_view id);

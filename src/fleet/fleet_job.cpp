@@ -15,16 +15,6 @@
 namespace shoal {
 namespace {
 
-double bytes_of(const Frame& frame) {
-  double needed = 0;
-  // A mapped column holds none of these, and the system can drop its pages.
-  for (const Column& column : frame.columns) {
-    needed += static_cast<double>(column.numbers.size() * sizeof(Packed) +
-                                  column.codes.size() * sizeof(Dictionary::Code));
-  }
-  return needed;
-}
-
 void check_memory(double needed) {
   if (const double usable = usable_memory(); needed > usable) {
     fail(
@@ -163,8 +153,8 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
   const FleetTrainer trainer(fleet, candidates, settings, data.encoder, data.groups, engine);
   nets = trainer.nets();
   std::vector<Entry> entries;
-  const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
-  engine.train({[&] { return trainer.load(); }, bytes_needed}, control, warnings, [&] {
+  const auto bytes_needed = [&] { return trainer.bytes_needed() + data.frame->bytes(); };
+  engine.train({[&] { return trainer.load(); }, bytes_needed}, control, [&] {
     check_memory(bytes_needed());
     entries = trainer.run(control);
   });
@@ -183,7 +173,7 @@ void FleetJob::train_table(const Dataset& data, Fleet& fleet, std::atomic<Index>
 void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index>& nets) {
   const Panel panel(data, settings.gaps(), end);
   SeriesTrainer trainer(fleet, panel, settings, engine, control, fold);
-  const auto bytes_needed = [&] { return trainer.bytes_needed() + bytes_of(*data.frame); };
+  const auto bytes_needed = [&] { return trainer.bytes_needed() + data.frame->bytes(); };
   const auto train = [&] {
     check_memory(bytes_needed());
     doubts = trainer.run(given.has("epochs"));
@@ -193,7 +183,7 @@ void FleetJob::train_series(const Dataset& data, Fleet& fleet, std::atomic<Index
   } else {
     nets = panel.size() * std::ssize(fleet.schema.targets);
     control.meter.total = nets * SeriesTrainer::meter_share(fleet.forecaster.pooling);
-    engine.train({[&] { return trainer.load(); }, bytes_needed}, control, warnings, train);
+    engine.train({[&] { return trainer.load(); }, bytes_needed}, control, train);
   }
 
   std::vector<const SeriesEntry*> entries;

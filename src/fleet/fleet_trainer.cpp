@@ -14,6 +14,11 @@
 namespace shoal {
 namespace {
 
+/// What a checkpoint calls a member with that seed, at that point of the sweep.
+std::string key_of(std::uint64_t seed, Index point) {
+  return pack(seed, point);
+}
+
 /// The weights of member `member`, or none.
 std::span<const float> weights_of(const Entry& entry, Index member, Index count) {
   if (!entry.members[member].has_weights) return {};
@@ -219,6 +224,13 @@ FleetTrainer::Rows FleetTrainer::prepare(std::vector<Index> usable, std::uint64_
           fingerprint,         seen};
 }
 
+bool FleetTrainer::resumes(std::uint64_t seed, Index points) const {
+  for (Index net = 0; net < points * fleet_.members; ++net) {
+    if (engine_.resumes(key_of(member_seed(seed, net / points), net % points))) return true;
+  }
+  return false;
+}
+
 Entry FleetTrainer::train_group(Index group, JobControl& control) const {
   const Entry* start = earlier(group);
   const auto candidates = candidates_.of(start);
@@ -231,12 +243,16 @@ Entry FleetTrainer::train_group(Index group, JobControl& control) const {
                  .training_rows = rows,
                  .members = std::vector(fleet_.members, Outcome{status})};
   };
-  if (control.halt()) return untrained(Status::not_started, 0);
+  const std::uint64_t seed = derive_seed(seed_, groups_.id(group));
+  // A job that is out of time replaces its model, which must keep what earlier runs trained.
+  if (const auto halted = control.halt();
+      halted && (halted == Status::interrupted || !resumes(seed, std::ssize(candidates))))
+    return untrained(Status::not_started, 0);
   std::vector<Index> usable = encoder_.usable(groups_.rows(group));
   if (std::ssize(usable) < (validate_ == 0.0 ? 1 : kLeastRows))
     return untrained(Status::too_few_rows, std::ssize(usable));
 
-  const Rows rows = prepare(std::move(usable), derive_seed(seed_, groups_.id(group)), start);
+  const Rows rows = prepare(std::move(usable), seed, start);
   std::vector<Entry> tried(candidates.size());
   engine_.pool.for_each(std::ssize(tried), [&](Index i) {
     tried[i] = train_candidate(group, candidates[i], i, rows, start, control);
@@ -297,7 +313,7 @@ Entry FleetTrainer::train_candidate(Index group, const Candidate& candidate, Ind
           candidate.method.memory.value_or(remembers ? rows.training.steps_per_row() : 0);
       task.start = fresh = initial_weights(plan, seed, rows.live_inputs, memory);
     }
-    fits[member] = engine_.fit(pack(seed, point), task, control, serial ? &device : nullptr);
+    fits[member] = engine_.fit(key_of(seed, point), task, control, serial ? &device : nullptr);
     ++control.meter.nets_done;
   });
 

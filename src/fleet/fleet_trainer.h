@@ -41,6 +41,8 @@ class FleetTrainer {
   [[nodiscard]] Load load_of(Index group, const Candidate& candidate) const;
   /// An estimate of one net's time, for the meter.
   [[nodiscard]] Index cost(Index group, const Candidate& candidate) const;
+  /// Whether the checkpoint has any net of the id with that seed.
+  [[nodiscard]] bool resumes(std::uint64_t seed, Index points) const;
   Entry train_group(Index group, JobControl& control) const;
   [[nodiscard]] Rows prepare(std::vector<Index> usable, std::uint64_t seed,
                              const Entry*& earlier) const;

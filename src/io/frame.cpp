@@ -26,6 +26,15 @@ Index Column::first_row(Index code) const {
   return std::ranges::find(codes, code) - codes.begin();
 }
 
+double Frame::bytes() const {
+  double held = 0;
+  for (const Column& column : columns) {
+    held += static_cast<double>(column.numbers.size() * sizeof(Packed) +
+                                column.codes.size() * sizeof(Dictionary::Code));
+  }
+  return held;
+}
+
 Index Frame::array_columns() const {
   return array ? std::accumulate(array->begin(), array->end(), Index{1}, std::multiplies()) : 0;
 }

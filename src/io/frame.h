@@ -164,6 +164,8 @@ struct Frame {
   LabelColumns labels{};
 
   [[nodiscard]] Index array_columns() const;
+  /// That its cells hold. A mapped column holds none, since the system can drop its pages.
+  [[nodiscard]] double bytes() const;
 
   /// The numbers of the first column that views a mapped file, or null.
   [[nodiscard]] const MappedNumbers* mapped() const;

@@ -32,6 +32,10 @@ std::string lanes_text(std::span<const LaneAccount> lanes) {
                      lanes.size() - kMostShown);
 }
 
+bool is_one_sided(std::span<const LaneAccount> lanes) {
+  return !lanes.empty() && lanes.front().work > 0.95 * total_work(lanes);
+}
+
 Json lanes_json(std::span<const LaneAccount> lanes) {
   const double total = total_work(lanes);
   Json json = Json::array();

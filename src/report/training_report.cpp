@@ -42,6 +42,8 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
       fmt::format("{} {} in {:.2f} s on {} at {:.3g} GFLOP/s\n{}",
                   record.interrupted ? "Interrupted training" : "Trained", trained,
                   record.train_seconds, where, gflops(record), lanes_text(record.lanes));
+  if (record.nets == 1 && record.train_seconds > 2 && is_one_sided(record.lanes))
+    text += "One net is shared only if its steps are large; try a larger --batch, or --async\n";
   if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
     text +=
         fmt::format("Chunks over time took {:.1f} sweeps a pass; {} of {} had to finish in order\n",

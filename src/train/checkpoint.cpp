@@ -44,22 +44,24 @@ class Checkpoint::NetMinder final : public Minder {
   Index round_ = checkpoint_.round_;
 };
 
-Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume)
-    : path_(std::move(path)), job_(std::move(job)), interval_(interval) {
+Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices)
+    : path_(std::move(path)), job_(std::move(job)), interval_(interval), notices_(notices) {
   std::error_code error;
   const bool exists = std::filesystem::exists(path_, error);
   if (resume && exists) {
     load();
   } else if (resume) {
-    warnings_.push_back(
+    notices.add(
         fmt::format("there was no {} to resume from, so training began anew", printable(path_)));
   } else if (exists) {
-    std::filesystem::rename(path_, path_ + ".old", error);
+    std::string aside = path_ + ".old";
+    for (int attempt = 2; std::filesystem::exists(aside, error); ++attempt)
+      aside = fmt::format("{}.old-{}", path_, attempt);
+    std::filesystem::rename(path_, aside, error);
     if (error) fail("cannot set {} aside: {}", printable(path_), error.message());
-    warnings_.push_back(
-        fmt::format("without --resume, training began anew; the checkpoint of an earlier run is "
-                    "now {}.old",
-                    printable(path_)));
+    notices.add(fmt::format(
+        "without --resume, training began anew; the checkpoint of an earlier run is now {}",
+        printable(aside)));
   }
   if (std::isfinite(interval_)) writer_ = std::thread([this] { keep_writing(); });
 }
@@ -177,19 +179,20 @@ void Checkpoint::keep_writing() {
   }
 }
 
-void Checkpoint::flush() {
+void Checkpoint::flush(bool compacts) {
   std::unique_lock lock(mutex_);
   std::string results = std::exchange(results_, {});
   std::map<std::uint64_t, std::string> states = std::exchange(states_, {});
   lock.unlock();
-  if (results.empty() && states.empty()) return;
+  if (results.empty() && states.empty() && !compacts) return;
   try {
     std::string state_text;
     for (const auto& [key, text] : states) state_text += text;
     std::error_code error;
     const bool is_as_left = std::filesystem::file_size(path_, error) == size_;
     // Each state makes an older one useless.
-    if (size_ == 0 || !is_as_left || state_bytes_ > std::max<std::size_t>(size_ / 2, 1 << 20)) {
+    if (compacts || size_ == 0 || !is_as_left ||
+        state_bytes_ > std::max<std::size_t>(size_ / 2, 1 << 16)) {
       rewrite(results, state_text);
     } else {
       append_to_file(path_, size_, {results, state_text});
@@ -198,8 +201,7 @@ void Checkpoint::flush() {
     }
     has_failed_ = false;
   } catch (const std::exception& error) {
-    const std::string warning = fmt::format("a checkpoint was not saved: {}", error.what());
-    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+    notices_.add(fmt::format("a checkpoint was not saved: {}", error.what()));
     has_failed_ = true;
     lock.lock();
     results_ = std::move(results.append(results_));
@@ -243,9 +245,11 @@ Checkpoint::Account Checkpoint::close(bool cut_short) {
     }
     closed_.notify_one();
     writer_.join();
-    if (cut_short || size_ > 0) flush();
+    if (cut_short || size_ > 0 || !states_.empty()) flush();
+    // The job's result may need the room.
+    if (state_bytes_ > size_ / 4 && !has_failed_) flush(true);
   }
-  return {finished_, under_way_, size_ > 0, warnings_};
+  return {finished_, under_way_, size_ > 0};
 }
 
 }  // namespace shoal

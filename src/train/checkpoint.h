@@ -30,12 +30,15 @@ class Checkpoint {
     Index finished = 0;   ///< Nets that it had,
     Index under_way = 0;  ///< and those that went on from a state.
     bool exists = false;
-    std::vector<std::string> warnings{};
   };
 
   /// With `resume`, throws if the file is another job's. Without, it sets any such file aside.
-  Checkpoint(std::string path, Job job, double interval, bool resume);
+  Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices);
+  /// A job that has failed with nets in flight counts as cut short.
   ~Checkpoint();
+
+  /// Whether the file had anything of that net.
+  [[nodiscard]] bool has(std::uint64_t key) const { return earlier_.contains(key); }
 
   /// Returns the result of the net that `key` stands for, from the file or else from `train`. Any
   /// number of threads may call it.
@@ -58,12 +61,13 @@ class Checkpoint {
   void add(JournalRecord::Kind kind, std::uint64_t key, std::string_view bytes);
   void keep_writing();
   /// A failure leaves the file as it was and the records for the next time.
-  void flush();
+  void flush(bool compacts = false);
   void rewrite(std::string_view results, std::string_view states);
 
   std::string path_;
   Job job_;
   double interval_;
+  Notices& notices_;
   std::optional<MappedFile> resumed_;
   Records earlier_;  ///< They view that.
   std::atomic<Index> round_{0};
@@ -74,7 +78,6 @@ class Checkpoint {
   std::string job_bytes_;
   std::size_t size_ = 0;         ///< Of the file; 0 if there is none.
   std::size_t state_bytes_ = 0;  ///< Appended since it was last rewritten.
-  std::vector<std::string> warnings_;
   bool has_failed_ = false;
 
   std::mutex mutex_;  ///< For the rest.

@@ -174,7 +174,7 @@ TEST_F(Optimizers, ASearchWithNoValidCandidateSaysSo) {
 TEST_F(Optimizers, WhatCouldHaveNoEffectIsRefusedWithWhatWouldWork) {
   const std::vector<std::pair<Options, std::string>> cases{
       {{{"population", "20"}}, "which is for pso, ga"},
-      {{{"optimizer", "ga"}, {"async", "true"}}, "which is for pso"},
+      {{{"optimizer", "ga"}, {"async", "true"}}, "which is for adam, sgd, pso"},
       {{{"optimizer", "pso"}, {"async", "true"}, {"batch", "8"}}, "leave out --batch"},
       {{{"optimizer", "lbfgs"}, {"dropout", "0.1"}}, "which is for adam, sgd"},
       {{{"optimizer", "snes"}, {"lr", "0.1"}}, "takes no --lr"},

@@ -46,6 +46,33 @@ TEST_F(Resumed, ASignalOrTheTimeLimitLeavesACheckpointThoughNoneWasDue) {
   EXPECT_TRUE(folder.read("out") == whole);
 }
 
+TEST_F(Resumed, OutOfTimeOnFewerThreadsNoNetIsLost) {
+  const std::string job = fleet + "--epochs 100000000 -o out ";
+  ASSERT_EQ(run(job + "--threads 12 --max-time 0.5").status, 0);
+  const auto predicted = [&] { return run("shoal predict out d.csv | grep -c ',.'").out; };
+  const std::string before = predicted();
+  ASSERT_EQ(run(job + "--threads 1 --max-time 0.1 --resume").status, 0);
+  EXPECT_EQ(predicted(), before);
+
+  // It replaces what it began from.
+  EXPECT_THAT(run(job + "--init out --max-time 0.1").out, Not(HasSubstr("Kept")));
+  EXPECT_THAT(folder.names(), Not(Contains("out.checkpoint")));
+}
+
+TEST_F(Resumed, ABacktestThatRunsOutOfTimeKeepsItsWork) {
+  const Result result =
+      run("shoal backtest" + series + "--epochs 100000000 --threads 1 --max-time 0.3 -o out");
+  EXPECT_THAT(result.err, HasSubstr("the same command with --resume goes on"));
+  EXPECT_THAT(folder.names(), Contains("out.checkpoint"));
+}
+
+TEST_F(Resumed, AForgottenResumeIsSaidAtOnceAndOnlyOnce) {
+  folder.write("out.checkpoint", "a night's work");
+  const Result result = run_on_terminal(fleet + "--epochs 100000000 -o out", "began anew", "\x03");
+  EXPECT_EQ(result.out.find("began anew"), result.out.rfind("began anew"));
+  EXPECT_EQ(folder.read("out.checkpoint.old"), "a night's work");
+}
+
 TEST_F(Resumed, ChangedDataOrOptionsAreRefusedAndTheCheckpointStays) {
   const std::string job = fleet + "--epochs 100000000 --max-time 0.1 -o out ";
   ASSERT_EQ(run(job).status, 0);

@@ -59,6 +59,13 @@ TEST_F(Mpi, EveryKindOfRowsTravels) {
   }
 }
 
+TEST_F(Mpi, TheFoldsOfOneSeriesAreSpread) {
+  folder.write("s.csv", kSeriesHeader + wave_rows("a", 200));
+  const Result result =
+      run(launch(2) + "shoal backtest" + series + "--epochs 200 --threads 1 --json");
+  EXPECT_GT(nlohmann::json::parse(result.out)["devices"][1]["share"], 0);
+}
+
 TEST_F(Mpi, OnlyTheLeadNeedsTheFiles) {
   const std::string job = fleet + "--epochs 20 -o out ";
   const Result result = run("mkdir empty; " + launch(1) + job + ": -np 1 -wdir empty " + job);
@@ -81,9 +88,10 @@ TEST_F(Mpi, AfterOneRankIsKilledAnyNumberOfRanksResume) {
   const std::string noted = R"(sh -c 'echo $$ > rank$OMPI_COMM_WORLD_RANK; exec "$@"' sh )";
   for (const int victim : {1, 0}) {
     ASSERT_EQ(run("rm -f out out.checkpoint").status, 0);
-    EXPECT_NE(
-        stop(launch(2) + noted + job, 0.02, fmt::format("kill -9 $(cat rank{})", victim)).status,
-        0);
+    EXPECT_NE(stop(launch(2).append(noted).append(job), 0.02,
+                   fmt::format("kill -9 $(cat rank{})", victim))
+                  .status,
+              0);
     ASSERT_THAT(folder.names(), Contains("out.checkpoint"));
     EXPECT_TRUE(result_of(launch(3) + job + " --resume") == whole);
   }

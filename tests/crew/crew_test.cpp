@@ -77,7 +77,7 @@ TEST(Crews, TheNetsOfADeviceThatFailsGoBackOnTheQueue) {
   };
   TestJob job({{test_lane(false, fails), test_lane(false, waits_for_that)}});
   expect_plain_bits(errands, job.fit_all(errands));
-  EXPECT_THAT(job.crew.warnings(), ElementsAre(HasSubstr("did its work: it fell off the bus")));
+  EXPECT_THAT(job.meter.notices.all(), ElementsAre(HasSubstr("did its work: it fell off the bus")));
 
   TestJob doomed({{test_lane(true, fails), test_lane(true, fails)}});
   EXPECT_THROW(doomed.fit_all(errands), DeviceError);
@@ -116,7 +116,7 @@ TEST(Crews, NetsBeginAtOnceAndACardThatIsFoundLaterTakesSome) {
   expect_plain_bits(errands, job.fit_all(errands));
   EXPECT_GT(job.crew.accounts().at(1).nets, 0);
   EXPECT_EQ(job.meter.done, 12 * 100);
-  EXPECT_THAT(job.crew.warnings(), ElementsAre(HasSubstr("another has no driver")));
+  EXPECT_THAT(job.meter.notices.all(), ElementsAre(HasSubstr("another has no driver")));
 }
 
 TEST(Crews, AStoppedJobGetsEachNetsStateAndItsBestSoFar) {

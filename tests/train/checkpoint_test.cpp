@@ -19,7 +19,7 @@ class Checkpoints : public testing::Test {
 
   /// Trains that many nets, and returns how many of them it had to.
   int run(bool resume, int nets, double interval = 60) {
-    Checkpoint checkpoint(path, job(), interval, resume);
+    Checkpoint checkpoint(path, job(), interval, resume, meter.notices);
     std::atomic<int> trained{0};
     pool.for_each(nets, [&](Index net) {
       const Errand errand({{"epochs", "20"}}, 60, net);
@@ -68,7 +68,7 @@ TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
 }
 
 TEST_F(Checkpoints, StatesDoNotPileUp) {
-  Checkpoint checkpoint(path, job(), 0, false);
+  Checkpoint checkpoint(path, job(), 0, false, meter.notices);
   const Errand errand(Choices{});
   std::uintmax_t most = 0;
   checkpoint.fit(1, errand.task(), control, [&](const FitTask& task) {
@@ -82,16 +82,17 @@ TEST_F(Checkpoints, StatesDoNotPileUp) {
   });
   checkpoint.close(true);
   EXPECT_LT(most, 2'000'000);
-  Checkpoint(path, job(), 60, true).fit(1, errand.task(), control, [](const FitTask& task) {
-    EXPECT_TRUE(task.state() == std::string(300'000, 'l'));
-    return Fit();
-  });
+  Checkpoint(path, job(), 60, true, meter.notices)
+      .fit(1, errand.task(), control, [](const FitTask& task) {
+        EXPECT_TRUE(task.state() == std::string(300'000, 'l'));
+        return Fit();
+      });
 }
 
 TEST_F(Checkpoints, AnotherJobsOrALaterVersionsIsRefused) {
   run(false, 1);
   const auto refusal = [&](const Checkpoint::Job& other) {
-    return error_of([&] { Checkpoint(path, other, 60, true); });
+    return error_of([&] { Checkpoint(path, other, 60, true, meter.notices); });
   };
   EXPECT_THAT(refusal({{{"lr", "0.2"}}, job().data}), HasSubstr("--lr was 0.1 and is now 0.2"));
   EXPECT_THAT(refusal({{}, job().data}), HasSubstr("--lr was 0.1 and is now not given"));
@@ -106,7 +107,9 @@ TEST_F(Checkpoints, AJobThatDoesNotResumeSetsTheOldOneAside) {
   const std::string old = folder.read("c");
   EXPECT_EQ(run(false, 1), 1);
   EXPECT_EQ(folder.read("c.old"), old);
-  EXPECT_THAT(account.warnings, testing::ElementsAre(HasSubstr("c.old")));
+  EXPECT_EQ(run(false, 1), 1);
+  EXPECT_EQ(folder.read("c.old"), old);
+  EXPECT_THAT(meter.notices.all(), testing::ElementsAre(HasSubstr("c.old"), HasSubstr("c.old-2")));
 }
 
 }  // namespace

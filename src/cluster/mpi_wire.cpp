@@ -51,6 +51,7 @@ void MpiWire::listen(Listener listener) {
 void MpiWire::run() {
   ask_for_quick_turns();
   Stopwatch quiet;
+  Stopwatch unhurried;
   for (Stopwatch round; !is_over();) {
     bool is_busy = take_outbox();
     for (std::size_t i = 0; i <= peers_.size() && start_receiving(); ++i) is_busy = true;
@@ -66,8 +67,12 @@ void MpiWire::run() {
       quiet = {};
       continue;
     }
-    // A long message moves only while MPI is called.
-    const double nap = std::clamp(quiet.seconds() / 2, 5e-5, is_moving ? 2e-4 : 1e-3);
+    // Each waking takes tens of microseconds from training. A long message moves only while MPI is
+    // called.
+    if (is_hurried_.exchange(false)) unhurried = {};
+    const double nap = is_moving                 ? std::clamp(quiet.seconds() / 2, 5e-5, 2e-4)
+                       : unhurried.seconds() < 1 ? std::clamp(quiet.seconds() / 2, 5e-5, 1e-3)
+                                                 : 4e-3;
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, std::chrono::duration<double>(nap),
                      [&] { return !outbox_.empty() || is_closing_ != has_said_goodbye_; });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -23,6 +24,7 @@ class MpiWire final : public Wire {
   ~MpiWire() override;
 
   void send(int rank, std::shared_ptr<const std::string> message) override;
+  void hurry() override { is_hurried_ = true; }
   void listen(Listener listener) override;
 
  private:
@@ -67,6 +69,7 @@ class MpiWire final : public Wire {
 
   const ShoalMpi& mpi_;
   double patience_;
+  std::atomic<bool> is_hurried_{false};
 
   // The thread's:
   std::map<int, Peer> peers_;

@@ -17,7 +17,8 @@ double Allotter::Lane::net_pace() const {
 
 bool Allotter::Lane::has_room() const {
   constexpr double kBacklogSeconds = 0.05;
-  return slots > 0 && !rests_until && (load() < slots || left < kBacklogSeconds * pace());
+  return slots > 0 && !rests_until &&
+         (load() < slots + (work > 0 ? 1 : 0) || left < kBacklogSeconds * pace());
 }
 
 void Allotter::Lane::pass_time(double now) {

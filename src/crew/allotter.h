@@ -13,9 +13,10 @@ namespace shoal {
 /// Decides which lane trains which net, from the speeds that it measures. It has no thread and no
 /// clock: each call is told the time, in seconds. Work is in multiply-adds.
 ///
-/// Nets leave its queue longest first. A lane gets enough to fill its slots and to last a twentieth
-/// of a second. A net that would end much sooner on another lane is recalled, and goes on there.
-/// A GPU that adds next to nothing is left to rest, since feeding it takes from the cores.
+/// Nets leave its queue longest first. A lane gets enough to fill its slots, and one more or as
+/// many as last a twentieth of a second. A net that would end much sooner on another lane is
+/// recalled, and goes on there. A GPU that adds next to nothing is left to rest, since feeding it
+/// takes from the cores.
 class Allotter {
  public:
   struct Order {

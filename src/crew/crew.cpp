@@ -96,6 +96,7 @@ void Crew::check() const {
 
 void Crew::send(int rank, Letter letter) {
   if (rank == 0) return site_->take(std::move(letter));
+  if (letter.is_awaited()) wire_->hurry();
   wire_->send(rank, std::make_shared<std::string>(pack(letter)));
 }
 

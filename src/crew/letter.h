@@ -53,6 +53,8 @@ struct Letter {
   /// Within a process rows are lent, and not held.
   NetRows rows{};
 
+  [[nodiscard]] bool is_awaited() const { return kind == Kind::slice || kind == Kind::stint; }
+
   void exchange(Archive& archive) { archive(kind, lane, id, body); }
 
   template <class Value>

@@ -41,6 +41,7 @@ class Outpost {
     try {
       Letter letter;
       unpack(std::exchange(message, {}), letter);
+      if (letter.is_awaited()) wire_.hurry();
       if (letter.kind == Letter::Kind::begin) return begin(letter);
       if (letter.kind == Letter::Kind::finish) site_.reset();
       if (site_) site_->take(std::move(letter));

@@ -83,7 +83,11 @@ class Solo final : public Minder {
                    &partners);
       return fit_on(net, partners);
     }
-    if (is_swarm_ && task_.recipe.async && (has_local_help_ || !home_.is_lane)) {
+    // A GPU that is this process's only device moves a swarm itself.
+    const bool can_share = is_swarm_ ? !home_is_gpu : Gang::splits_rows(task_);
+    awaits_help_ = can_share && !has_help_ && home_.is_lane;
+    if (!can_share || awaits_help_) return fit(home_.device, home_.pool, task_, control_);
+    if (is_swarm_ && task_.recipe.async) {
       deals_ = true;
       Index room = 0;
       for (const Crew::Lane& lane : lanes)
@@ -94,9 +98,6 @@ class Solo final : public Minder {
       Dealer dealer(home_.device, home_.pool, task_, partners);
       return fit_on(dealer, partners);
     }
-    // A GPU that is this process's only device moves a swarm itself.
-    if (is_swarm_ ? task_.recipe.async || home_is_gpu : !Gang::splits_rows(task_))
-      return fit(home_.device, home_.pool, task_, control_);
     Partners partners(crew_, task_, task_.recipe, [&](Index number, const Crew::Lane& lane) {
       return is_other(number, lane) && (!is_swarm_ || lane.rank == 0);
     });
@@ -115,7 +116,7 @@ class Solo final : public Minder {
     for (Index number = home_.is_lane ? 1 : 0; number < std::ssize(lanes); ++number) {
       const Crew::Lane& lane = lanes[number];
       if (lane.state != LaneState::ready) continue;
-      has_local_help_ = has_local_help_ || lane.rank == 0;
+      has_help_ = has_help_ || lane.rank == 0 || !is_swarm_;
       const bool may_go = !islands_ && (lane.rank == 0 || crew_.can_travel(task_));
       if (may_go && lane.rehearsed_pace > (fastest_ ? fastest_->second : 0))
         fastest_ = {number, lane.rehearsed_pace};
@@ -138,8 +139,7 @@ class Solo final : public Minder {
       if (fastest_->second > kLeastGain * pace) faster_ = fastest_->first;
       measure_anew();
     }
-    return is_recalled_ =
-               faster_ || (is_swarm_ && task_.recipe.async && has_local_help_ && !deals_);
+    return is_recalled_ = faster_ || (awaits_help_ && has_help_);
   }
 
   [[nodiscard]] std::string_view state() const override { return state_; }
@@ -163,7 +163,8 @@ class Solo final : public Minder {
   std::optional<Islands> islands_;
 
   Index version_ = 0;  ///< Of the lanes.
-  bool has_local_help_ = false;
+  bool has_help_ = false;
+  bool awaits_help_ = false;
   bool deals_ = false;
   bool is_recalled_ = false;
   std::optional<std::pair<Index, double>> fastest_;  ///< A lane, and its pace alone.

@@ -28,6 +28,8 @@ class Wire {
 
   /// It does not wait.
   virtual void send(int rank, std::shared_ptr<const std::string> message) = 0;
+  /// Says that some step will wait for the next messages. Otherwise they may take milliseconds.
+  virtual void hurry() = 0;
   /// Messages wait until there is a listener. Once this returns, the one before is not running.
   virtual void listen(Listener listener) = 0;
 

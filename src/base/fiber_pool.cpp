@@ -127,8 +127,9 @@ void FiberPool::schedule(int thread) {
       return changed_.notify_all();
     } else {
       ++active_;
+      const std::function<void()>& service = *waiting_.front()->service;
       lock.unlock();
-      (*waiting_.front()->service)();
+      service();
       lock.lock();
       --active_;
       for (Worker* worker : std::exchange(waiting_, {})) make_ready(*worker);

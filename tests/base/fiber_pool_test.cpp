@@ -6,6 +6,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/loop.h"
+
 namespace shoal::test {
 namespace {
 
@@ -108,6 +110,31 @@ TEST(FiberPool, TheLowestErrorComesOutAndThePoolGoesOn) {
   }
   counter.queue();
   EXPECT_EQ(counter.crowds, (std::vector<Index>{8, 5, 1}));
+}
+
+TEST(OpenLoops, ItemsMayComeWhileAServiceRuns) {
+  constexpr int kItems = 300;
+  FiberPool pool(2);
+  pool.set_width(kItems);
+  std::atomic<int> done{0};
+  const std::function<void()> service = [] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  };
+  const std::function<void(Index)> body = [&](Index) {
+    for (int round = 0; round < 3; ++round) pool.wait_for(service);
+    ++done;
+  };
+  Loop loop(0, body, 1);
+  loop.is_open = true;
+  const std::jthread sender([&] {
+    for (int item = 0; item < kItems; ++item) {
+      pool.amend([&] { loop.add_item(); });
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    pool.amend([&] { loop.is_open = false; });
+  });
+  pool.serve(loop);
+  EXPECT_EQ(done, kItems);
 }
 
 }  // namespace

@@ -27,13 +27,7 @@ add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno $<$<BOOL:${S
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # It fires falsely inside std::string.
 endif()
-if(SHOAL_SANITIZE)
-  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # These checks of each pointer double the time to compile, and AddressSanitizer sees their faults.
-  add_compile_options(-fno-sanitize=null,vptr,pointer-overflow,object-size,nonnull-attribute)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=${SHOAL_SANITIZE})
-endif()
+include(cmake/sanitize.cmake)
 
 add_library(shoal_dependencies INTERFACE)
 target_include_directories(shoal_dependencies INTERFACE include src)

@@ -62,6 +62,11 @@ const Column& Columns::text(const std::string& name) {
   const Column& column = claim(name);
   if (column.kind == Column::Kind::text) return column;
   Column& text = spelled_out_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
+  if (!column.codes.empty()) {  // Long whole numbers from memory come with their digits.
+    text.codes = column.codes;
+    text.texts = column.texts;
+    return text;
+  }
   text.codes.reserve(frame_.rows);
   for (Index row = 0; row < column.number_count(); ++row) {
     const double value = column.number(row);

@@ -288,6 +288,14 @@ class SchemaBuilder {
     if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_, false);
     Candidate candidate = consider_categories(column, profile);
     if (categorical_[i]) candidate.objection.clear();
+    // Only a table in memory has such text, from a reader that took a mark such as NA for a word.
+    if (!candidate.objection.empty() && roles_.features.empty() && profile.values.size() > 1 &&
+        std::ranges::all_of(profile.values, is_number, &TextProfile::Value::text)) {
+      warnings_.push_back(fmt::format(
+          "column {} holds numbers as text, and is left out; convert it, or name it in "
+          "--categorical or --ignore",
+          quote(name)));
+    }
     if (candidate.objection.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
     return candidate;
   }

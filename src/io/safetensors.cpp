@@ -19,8 +19,21 @@ Index size_of(std::string_view dtype) {
   return dtype == kDtype<float> ? 4 : 8;
 }
 
+/// Bytes in memory, read as an InputFile is.
+struct InputBytes {
+  std::string_view rest;
+
+  std::size_t read(std::span<char> buffer) {
+    const std::size_t count = rest.copy(buffer.data(), buffer.size());
+    rest.remove_prefix(count);
+    return count;
+  }
+  [[nodiscard]] std::optional<Index> size() const { return std::ssize(rest); }
+};
+
 /// Grows with what the file really holds, so that a false length allocates nothing.
-std::string read_exactly(InputFile& file, std::uint64_t size) {
+template <class Input>
+std::string read_exactly(Input& file, std::uint64_t size) {
   constexpr std::uint64_t kStep = 1U << 24;
   std::string bytes;
   bytes.reserve(std::min<std::uint64_t>(size, file.size().value_or(0)));
@@ -34,7 +47,8 @@ std::string read_exactly(InputFile& file, std::uint64_t size) {
 
 }  // namespace
 
-TensorFile TensorFile::read(InputFile& file) {
+template <class Input>
+TensorFile TensorFile::read_from(Input& file) {
   std::uint64_t header_size = 0;
   std::memcpy(&header_size, read_exactly(file, sizeof header_size).data(), sizeof header_size);
   if (header_size > kLongestHeader) fail("it is another kind of file");
@@ -65,7 +79,26 @@ TensorFile TensorFile::read(InputFile& file) {
   return result;
 }
 
+TensorFile TensorFile::read(InputFile& file) {
+  return read_from(file);
+}
+
+TensorFile TensorFile::parse(std::string_view bytes) {
+  InputBytes input{bytes};
+  return read_from(input);
+}
+
 void TensorFile::write(OutputFile& file) const {
+  write_to([&](std::string_view piece) { file.write(piece); });
+}
+
+std::string TensorFile::bytes() const {
+  std::string all;
+  write_to([&](std::string_view piece) { all += piece; });
+  return all;
+}
+
+void TensorFile::write_to(const std::function<void(std::string_view)>& sink) const {
   // Widest values first, so that each array is aligned for a reader that maps the file.
   std::vector<const decltype(tensors_)::value_type*> order;
   for (const auto& entry : tensors_) order.push_back(&entry);
@@ -93,9 +126,9 @@ void TensorFile::write(OutputFile& file) const {
         "the names of its columns and categories take {} bytes, and a model file holds {}; use "
         "fewer",
         header_size, kLongestHeader);
-  file.write({reinterpret_cast<const char*>(&header_size), sizeof header_size});
-  file.write(text);
-  for (const auto* entry : order) file.write(entry->second.bytes);
+  sink({reinterpret_cast<const char*>(&header_size), sizeof header_size});
+  sink(text);
+  for (const auto* entry : order) sink(entry->second.bytes);
 }
 
 std::uint64_t TensorFile::checksum(std::string_view except) const {

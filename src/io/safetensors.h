@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -29,7 +30,9 @@ class TensorFile {
  public:
   /// Throws if the file is cut off, inconsistent or no safetensors file.
   static TensorFile read(InputFile& file);
+  static TensorFile parse(std::string_view bytes);
   void write(OutputFile& file) const;
+  [[nodiscard]] std::string bytes() const;
 
   /// Makes an empty array with room for `room` values. Its shape is [values / width, width], or
   /// [values] if `width` is 0.
@@ -73,6 +76,9 @@ class TensorFile {
     Index taken = 0;
   };
 
+  template <class Input>
+  static TensorFile read_from(Input& file);
+  void write_to(const std::function<void(std::string_view)>& sink) const;
   std::string_view take_bytes(const std::string& name, std::string_view dtype, Index count);
 
   std::map<std::string, Tensor> tensors_;

@@ -198,9 +198,7 @@ Fleet read_fleet(TensorFile& file) {
   return fleet;
 }
 
-}  // namespace
-
-void save_fleet(const Fleet& fleet, const std::string& path) {
+TensorFile tensors_of(const Fleet& fleet) {
   const Index entries = std::ssize(fleet.entries) + std::ssize(fleet.forecaster.series);
   Json architecture{{"ids", entries}, {"ensemble", fleet.members}, {"variants", Json::array()}};
   for (const Variant& variant : fleet.variants) {
@@ -225,19 +223,15 @@ void save_fleet(const Fleet& fleet, const std::string& path) {
   (fleet.schema.forecasts() ? write_forecaster : write_entries)(fleet, file);
   const std::string checksum = checksum_of(file);
   file.metadata["checksum"] = checksum;
-
-  OutputFile out(path);
-  file.write(out);
-  out.commit();
+  return file;
 }
 
-Fleet load_fleet(const std::string& path) {
-  InputFile in(path);
+Fleet checked_fleet(const std::function<TensorFile()>& read, std::string_view source) {
   const auto refuse = [&](std::string_view cause) {
-    return Error(fmt::format("cannot load {} as a shoal model: {}", in.name(), cause));
+    return Error(fmt::format("cannot load {} as a shoal model: {}", source, cause));
   };
   try {
-    TensorFile file = TensorFile::read(in);
+    TensorFile file = read();
     if (file.metadata["format"] != "shoal") fail("it is a safetensors file of another program");
     if (const std::string& version = file.metadata["format_version"];
         version != std::to_string(kModelFormat)) {
@@ -250,6 +244,28 @@ Fleet load_fleet(const std::string& path) {
   } catch (const Json::exception&) {
     throw refuse("its description is malformed");
   }
+}
+
+}  // namespace
+
+void save_fleet(const Fleet& fleet, const std::string& path) {
+  const TensorFile file = tensors_of(fleet);
+  OutputFile out(path);
+  file.write(out);
+  out.commit();
+}
+
+std::string fleet_bytes(const Fleet& fleet) {
+  return tensors_of(fleet).bytes();
+}
+
+Fleet load_fleet(const std::string& path) {
+  InputFile in(path);
+  return checked_fleet([&] { return TensorFile::read(in); }, in.name());
+}
+
+Fleet parse_fleet(std::string_view bytes, std::string_view source) {
+  return checked_fleet([&] { return TensorFile::parse(bytes); }, source);
 }
 
 }  // namespace shoal

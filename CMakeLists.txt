@@ -73,13 +73,14 @@ set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atom
     <numeric> <optional> <set> <span> <thread> <variant> <vector>)
 target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
-shoal_optimise_lightly(shoal_objects src/options src/report src/cluster src/gpu src/gpu/cuda src/gpu/opencl)
+shoal_optimise_lightly(shoal_objects src/c src/export src/options src/report src/cluster src/gpu src/gpu/cuda src/gpu/opencl)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
 target_link_libraries(shoal PRIVATE shoal_objects)
 # The CTC functions keep threads between calls, so their code must outlive a dlclose().
-target_link_options(shoal PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
+target_link_options(shoal PRIVATE LINKER:-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
+set_property(TARGET shoal PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/exports.map)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "shoal/model.h"
@@ -23,6 +24,8 @@ namespace shoal::encog {
 [[nodiscard]] SHOAL_API Model load(const std::filesystem::path& path);
 /// Writes a network from Encog as an EG file, whole or not at all.
 SHOAL_API void save(const Model& network, const std::filesystem::path& path);
+/// What Model::save() would write to an EG file, for a model of one net from any source.
+[[nodiscard]] SHOAL_API std::string text(const Model& model);
 
 struct DataInfo {
   std::int64_t inputs = 0;

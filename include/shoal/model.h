@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "shoal/options.h"
 #include "shoal/report.h"
@@ -33,12 +34,18 @@ class SHOAL_API Model {
   /// network, or for a fleet one beside it for each id, as docs/encog.md describes.
   void save(const std::filesystem::path& path) const;
 
+  /// The same two for a file's contents in memory. bytes() gives those of a .shoal file.
+  [[nodiscard]] static Model from_bytes(std::string_view bytes);
+  [[nodiscard]] std::string bytes() const;
+
   /// A row for each row of `data`, in order. Columns are matched by name; others may be present.
   /// A forecaster predicts each row from the steps before it. Each row of a sequence gets the whole
   /// sequence's answer. No call leaves any state; a Stream does.
   Prediction predict(const Data& data, const Options& options = {}) const;
   /// A row for each of the horizon's steps after each series' history.
   Prediction forecast(const Data& history, const Options& options = {}) const;
+  /// The same, with `future` in place of the option of that name.
+  Prediction forecast(const Data& history, const Data& future, const Options& options) const;
   /// For the task `ctc`, a row for each token: the columns that name its recording or sequence,
   /// then `token`, `start`, `end` and `probability`. Times are seconds of sound, or else frames or
   /// rows. The tokens are those of the target column if `data` has it, or else the recognised ones.

@@ -40,4 +40,8 @@ struct Training {
 /// that fails is a status and a warning; the job throws if no net trained, or with `strict`.
 SHOAL_API Training train(const Data& data, const Options& options, const Monitor& monitor = {});
 
+/// The same, with `start` in place of the option `init`.
+SHOAL_API Training train_from(const Model& start, const Data& data, const Options& options = {},
+                              const Monitor& monitor = {});
+
 }  // namespace shoal

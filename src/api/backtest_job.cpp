@@ -44,7 +44,7 @@ class BacktestJob {
     FleetJob::check_options(settings_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
     read(data);
-    checkpoint.open(*whole_, meters_.training);
+    checkpoint.open(*whole_, nullptr, meters_.training);
 
     JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
     const Panel panel(*whole_, settings_.gaps());

@@ -9,6 +9,7 @@
 #include "io/eg_architecture.h"
 #include "io/eg_file.h"
 #include "io/egb_file.h"
+#include "model/encog_export.h"
 #include "model/encog_model.h"
 
 namespace shoal::encog {
@@ -65,6 +66,17 @@ Model load(const std::filesystem::path& path) {
 void save(const Model& network, const std::filesystem::path& path) {
   check_kind(path, FileKind::eg);
   write_text(format_eg(network_of(network)), path);
+}
+
+std::string text(const Model& model) {
+  const FloatMode mode;
+  const Fleet& fleet = Internals::fleet(model);
+  if (fleet.schema.forecasts()) check_fits_encog(fleet, {});
+  if (fleet.entries.size() > 1)
+    fail_usage(
+        "an EG file holds one net; save a fleet under a name that ends in .eg, for a file for each "
+        "id");
+  return format_eg(fleet.encog ? *fleet.encog : encog_network(fleet, fleet.entries.front()));
 }
 
 DataInfo inspect(const std::filesystem::path& egb, const Options& options) {

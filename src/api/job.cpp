@@ -9,6 +9,7 @@
 #include "io/eg_file.h"
 #include "io/egb_file.h"
 #include "io/npy_file.h"
+#include "tables/memory_columns.h"
 
 namespace shoal {
 namespace {
@@ -78,9 +79,12 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
   if (model != nullptr) settings.shape().check_against(*model);
   const auto* table = std::get_if<Table>(&data);
   auto frame = table != nullptr ? Internals::frame(*table) : nullptr;
-  if (table == nullptr || settings.has("labels")) {
+  const bool has_marks = table != nullptr && request.missing.has_sentinels();
+  if (table == nullptr || settings.has("labels") || has_marks ||
+      (model != nullptr && frame->array)) {
     Frame own =
         table != nullptr ? *frame : read_file_rows(path_of(data), request, model, pool, meter);
+    if (has_marks) mask_marked_numbers(own, settings.list("missing"));
     if (settings.has("labels")) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
     frame = std::make_shared<const Frame>(std::move(own));

@@ -24,6 +24,11 @@ std::uint64_t hash_cells(const Frame& frame, std::uint64_t hash) {
     if (column.kind == Column::Kind::skipped) continue;
     hash = hash_values(column.codes, hash_values(column.numbers, hash_bytes(column.name, hash)));
     hash = hash_values(column.tails, hash);
+    if (column.mapped.count > 0 && !frame.file && !frame.labels.has(column.name)) {
+      std::vector<double> borrowed(frame.rows);
+      for (Index row = 0; row < frame.rows; ++row) borrowed[row] = column.number(row);
+      hash = hash_values(borrowed, hash);
+    }
     for (Index code = 0; code < column.texts.size(); ++code)
       hash = hash_bytes(column.texts[code], hash);
   }
@@ -57,12 +62,13 @@ JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::
   }
 }
 
-void JobCheckpoint::open(const Dataset& data, Meter& meter) {
+void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) {
   if (path_.empty()) return;
-  Checkpoint::Job job{.options = {},
-                      .data = [frame = data.frame,
-                               seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
-                      .init = hash_file(settings_.text("init"))};
+  Checkpoint::Job job{
+      .options = {},
+      .data = [frame = data.frame,
+               seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
+      .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.text("init"))};
   for (const OptionSpec& spec : option_specs()) {
     if (!spec.has(OptionSpec::kOfRun) && settings_.has(spec.info.name))
       job.options.emplace(spec.info.name,

@@ -17,8 +17,8 @@ class JobCheckpoint {
   /// `output` is checked already. Throws if the options ask for a checkpoint that has no place.
   JobCheckpoint(const Settings& settings, const std::optional<std::string>& output, Engine& engine);
 
-  /// Just before training: gives it to the engine.
-  void open(const Dataset& data, Meter& meter);
+  /// Just before training: gives it to the engine. `start` is as for run_training().
+  void open(const Dataset& data, const Model* start, Meter& meter);
   /// Just after.
   void close(const JobControl& control, TrainingRecord& record);
   /// Calls `save` for the job's result. The checkpoint then goes, unless the job can still resume.

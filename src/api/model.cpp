@@ -6,7 +6,10 @@
 #include "api/internals.h"
 #include "api/series_apply.h"
 #include "api/transcription.h"
+#include "io/eg_file.h"
+#include "io/eg_sections.h"
 #include "model/encog_model.h"
+#include "model/model_file.h"
 #include "model/storage.h"
 #include "report/fleet_report.h"
 
@@ -68,6 +71,27 @@ Prediction deliver_table(Frame table, Index rows_without_net,
   return {Internals::table(frame), report};
 }
 
+Prediction forecast_job(const Fleet& fleet, const std::string& file, const Data& history,
+                        const Data* future, const Settings& settings) {
+  if (fleet.schema.horizon == 0)
+    fail_usage("this model does not forecast, since it was trained {}; use predict",
+               fleet.schema.recording  ? "on recordings"
+               : fleet.schema.sequence ? "with --sequence"
+               : fleet.schema.clock    ? "with --horizon 0"
+                                       : "without --time");
+  const auto output =
+      checked_result(settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
+  ModelInput input(fleet, history, settings, Use::forecast);
+  if (fleet.schema.tells_next_class()) {
+    settings.refuse_forecast_options("this model's target holds classes");
+    Application job(input);
+    return deliver_table(job.forecast(), job.rows_without_net(), {}, input, output);
+  }
+  SeriesApplication job(input);
+  Frame table = job.forecast(future);
+  return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
+}
+
 }  // namespace
 
 Model Model::load(const std::filesystem::path& path) {
@@ -79,6 +103,20 @@ Model Model::load(const std::filesystem::path& path) {
 void Model::save(const std::filesystem::path& path) const {
   const FloatMode mode;
   save_model(*fleet_, path);
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  const FloatMode mode;
+  const std::string source = "the given bytes";
+  return {
+      std::make_shared<const Fleet>(starts_as_eg(bytes) ? fleet_from_encog(parse_eg(bytes, source))
+                                                        : parse_fleet(bytes, source)),
+      {}};
+}
+
+std::string Model::bytes() const {
+  const FloatMode mode;
+  return fleet_bytes(*fleet_);
 }
 
 Prediction Model::predict(const Data& data, const Options& options) const {
@@ -118,24 +156,17 @@ Prediction Model::align(const Data& data, const Options& options) const {
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
-  if (fleet_->schema.horizon == 0)
-    fail_usage("this model does not forecast, since it was trained {}; use predict",
-               fleet_->schema.recording  ? "on recordings"
-               : fleet_->schema.sequence ? "with --sequence"
-               : fleet_->schema.clock    ? "with --horizon 0"
-                                         : "without --time");
   const Settings settings(options.values());
-  const auto output =
-      checked_result(settings, {path_of(history), file_, settings.text("future").value_or("")});
-  ModelInput input(*fleet_, history, settings, Use::forecast);
-  if (fleet_->schema.tells_next_class()) {
-    settings.refuse_forecast_options("this model's target holds classes");
-    Application job(input);
-    return deliver_table(job.forecast(), job.rows_without_net(), {}, input, output);
-  }
-  SeriesApplication job(input);
-  Frame table = job.forecast();
-  return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
+  const auto future = settings.text("future");
+  if (future) return forecast(history, std::filesystem::path(*future), options);
+  return forecast_job(*fleet_, file_, history, nullptr, settings);
+}
+
+Prediction Model::forecast(const Data& history, const Data& future, const Options& options) const {
+  const bool is_table = std::holds_alternative<Table>(future);
+  const Settings settings(
+      Options(options).set("future", is_table ? "-" : path_of(future)).values());
+  return forecast_job(*fleet_, file_, history, &future, settings);
 }
 
 Report Model::evaluate(const Data& data, const Options& options) const {

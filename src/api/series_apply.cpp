@@ -129,7 +129,7 @@ void SeriesApplication::report(std::span<const Remarks> remarks) {
         fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
 }
 
-void SeriesApplication::read_future() {
+void SeriesApplication::read_future(const Data& future) {
   future_schema_ = schema_;
   std::erase_if(future_schema_.features,
                 [](const Feature& feature) { return feature.timing != Timing::known; });
@@ -143,14 +143,14 @@ void SeriesApplication::read_future() {
   CsvRequest request = input_.settings.csv_request();
   future_schema_.request_columns(Use::future, request);
   Meter meter;
-  const auto frame = load_data(*input_.settings.text("future"), request, input_.engine.pool, meter,
+  const auto frame = load_rows(future, request, input_.settings, nullptr, input_.engine.pool, meter,
                                input_.warnings);
   future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(), Use::future,
                                       input_.warnings, input_.has_ids());
 }
 
-Frame SeriesApplication::forecast() {
-  if (input_.settings.has("future")) read_future();
+Frame SeriesApplication::forecast(const Data* future) {
+  if (future != nullptr) read_future(*future);
   const Times& times = *input_.data->times;
   const std::vector<Level> levels = levels_of(input_.settings);
   std::vector<ForecastRows> rows(panel_.size());

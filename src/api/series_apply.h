@@ -15,8 +15,8 @@ class SeriesApplication {
  public:
   explicit SeriesApplication(ModelInput& input);
 
-  /// The horizon's steps after each series' history.
-  Frame forecast();
+  /// The horizon's steps after each series' history. `future` may be null.
+  Frame forecast(const Data* future);
   /// Each row from the steps before it.
   Frame predict();
   SeriesEvaluation evaluate();
@@ -44,7 +44,7 @@ class SeriesApplication {
                 const std::function<void(const Series&, Index group)>& on_series = {});
   void report(std::span<const Remarks> remarks);
   [[nodiscard]] std::string_view id_of(Index group) const;
-  void read_future();
+  void read_future(const Data& future);
 
   ModelInput& input_;
   const Schema& schema_;

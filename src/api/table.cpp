@@ -1,38 +1,21 @@
 #include "shoal/table.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ostream>
 
 #include "base/fail.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "io/csv_writer.h"
-#include "io/frame.h"
+#include "tables/memory_columns.h"
 
 namespace shoal {
 namespace {
 
-void add_column(std::shared_ptr<Frame>& frame, Column column, Index rows) {
-  if (std::ranges::count(frame->columns, column.name, &Column::name) > 0) {
-    fail("the table already has a column {}", quote(column.name));
-  }
-  if (!frame->columns.empty() && rows != frame->rows) {
-    fail("column {} has {}, but the table has {}", quote(column.name), count_of(rows, "row"),
-         frame->rows);
-  }
+/// Copies of a table share their frame until one changes.
+Frame& unshared(std::shared_ptr<Frame>& frame) {
   if (frame.use_count() > 1) frame = std::make_shared<Frame>(*frame);
-  frame->rows = rows;
-  frame->columns.push_back(std::move(column));
-}
-
-const Column& column_of(const Frame& frame, std::string_view name, Column::Kind kind) {
-  const auto found = std::ranges::find(frame.columns, canonical(name), &Column::name);
-  if (found == frame.columns.end())
-    fail("the table has no column {}, only {}", quote(name), quote_some(frame.names(), 20));
-  if (found->kind != kind)
-    fail("column {} holds {}", quote(name), kind == Column::Kind::text ? "numbers" : "text");
-  return *found;
+  return *frame;
 }
 
 }  // namespace
@@ -41,17 +24,14 @@ Table::Table() : frame_(std::make_shared<Frame>()) {}
 
 Table& Table::add(std::string_view name, std::span<const double> numbers) {
   const FloatMode mode;
-  Column column{.name = canonical(name)};
-  column.numbers.reserve(numbers.size());
-  for (const double value : numbers) {
-    if (std::abs(value) > Packed::kLargest) {
-      fail("row {} of column {} is {}, beyond the limit of 1e100; use NaN for a missing value",
-           column.numbers.size(), quote(name), value);
-    }
-    column.missing += std::isnan(value) ? 1 : 0;
-    column.numbers.push_back(Packed::of_any(value));
+  NumberColumn builder(name, std::ssize(numbers));
+  for (const double value : numbers) builder.add(value);
+  Column column = std::move(builder).finish();
+  if (column.bad_cell) {
+    fail("row {} of column {} is {}, beyond the limit of 1e100; use NaN for a missing value",
+         column.bad_cell->row, quote(name), column.bad_cell->text);
   }
-  add_column(frame_, std::move(column), std::ssize(numbers));
+  add_column(unshared(frame_), std::move(column));
   return *this;
 }
 
@@ -59,7 +39,7 @@ Table& Table::add(std::string_view name, std::span<const std::string> text) {
   Column column{.name = canonical(name), .kind = Column::Kind::text};
   column.codes.reserve(text.size());
   for (const std::string& value : text) column.codes.push_back(column.add_text(value));
-  add_column(frame_, std::move(column), std::ssize(text));
+  add_column(unshared(frame_), std::move(column));
   return *this;
 }
 

@@ -6,21 +6,22 @@
 
 #include "api/backtest_job.h"
 #include "api/train_job.h"
+#include "base/fail.h"
 #include "base/stragglers.h"
 #include "base/system.h"
 
 namespace shoal {
 namespace {
 
+/// Returns run(the job's meters).
 template <class Result>
-Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const Data& data,
-                   const Options& options, const Monitor& monitor) {
+Result run_watched(const std::function<Result(JobMeters&)>& run, const Monitor& monitor) {
   outlive_stragglers();
   JobMeters meters;
-  if (!monitor) return run(data, options, meters);
+  if (!monitor) return run(meters);
 
   // The job moves to another thread so that the monitor can stay on the caller's.
-  auto job = std::async(std::launch::async, [&] { return run(data, options, meters); });
+  auto job = std::async(std::launch::async, [&] { return run(meters); });
   const auto stop = [&] { meters.reading.stop = meters.training.stop = true; };
   Stopwatch stage;
   Progress progress;
@@ -51,11 +52,22 @@ Result run_watched(Result (*run)(const Data&, const Options&, JobMeters&), const
 }  // namespace
 
 Training train(const Data& data, const Options& options, const Monitor& monitor) {
-  return run_watched(run_training, data, options, monitor);
+  return run_watched<Training>(
+      [&](JobMeters& meters) { return run_training(data, options, nullptr, meters); }, monitor);
+}
+
+Training train_from(const Model& start, const Data& data, const Options& options,
+                    const Monitor& monitor) {
+  if (options.values().contains("init"))
+    fail_usage("there is a model to start from, and the option 'init' names another; give one");
+  const Options own = Options(options).set("init", "the given model");
+  return run_watched<Training>(
+      [&](JobMeters& meters) { return run_training(data, own, &start, meters); }, monitor);
 }
 
 Backtest backtest(const Data& data, const Options& options, const Monitor& monitor) {
-  return run_watched(run_backtest, data, options, monitor);
+  return run_watched<Backtest>(
+      [&](JobMeters& meters) { return run_backtest(data, options, meters); }, monitor);
 }
 
 }  // namespace shoal

@@ -44,10 +44,12 @@ std::string free_name(const fs::path& output, std::string_view mark, std::string
 
 class TrainJob {
  public:
-  TrainJob(const Options& options, JobMeters& meters)
+  TrainJob(const Options& options, const Model* start, JobMeters& meters)
       : given_(options.values()),
-        fleet_(std::make_shared<Fleet>(given_.has("init") ? load_model(*given_.text("init"))
-                                                          : Fleet())),
+        start_(start),
+        fleet_(std::make_shared<Fleet>(start != nullptr     ? Internals::fleet(*start)
+                                       : given_.has("init") ? load_model(*given_.text("init"))
+                                                            : Fleet())),
         settings_(given_.has("init") ? given_.inheriting(*fleet_) : given_),
         meters_(meters),
         engine_(settings_, Engine::Purpose::training) {}
@@ -123,7 +125,9 @@ class TrainJob {
     FleetJob job{given_, settings_, engine_, control, warnings_};
     job.for_encog = names_eg_file(settings_.text("output").value_or(""));
     job.reading = &meters_.reading;
-    job.before_training = [&](const Dataset& rows) { checkpoint.open(rows, control.meter); };
+    job.before_training = [&](const Dataset& rows) {
+      checkpoint.open(rows, start_, control.meter);
+    };
     append(warnings_, encog_doubts(*fleet_));
     job.run(frame, *fleet_, meters_.nets);
     record_.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
@@ -137,6 +141,7 @@ class TrainJob {
   }
 
   Settings given_;
+  const Model* start_;
   std::shared_ptr<Fleet> fleet_;
   Settings settings_;
   JobMeters& meters_;
@@ -147,8 +152,9 @@ class TrainJob {
 
 }  // namespace
 
-Training run_training(const Data& data, const Options& options, JobMeters& meters) {
-  return TrainJob(options, meters).run(data);
+Training run_training(const Data& data, const Options& options, const Model* start,
+                      JobMeters& meters) {
+  return TrainJob(options, start, meters).run(data);
 }
 
 }  // namespace shoal

@@ -15,6 +15,8 @@ struct JobMeters {
 };
 
 /// The whole of train(), on the calling thread: read, choose the schema, train, check, save.
-Training run_training(const Data& data, const Options& options, JobMeters& meters);
+/// `start`, unless it is null, is the model that the option `init` stands for.
+Training run_training(const Data& data, const Options& options, const Model* start,
+                      JobMeters& meters);
 
 }  // namespace shoal

@@ -6,26 +6,12 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/half.h"
 #include "io/mapped_scan.h"
 #include "io/npy_header.h"
 
 namespace shoal {
 namespace {
-
-/// IEEE 754's 16-bit float.
-struct Half {
-  std::uint16_t bits;
-
-  explicit operator double() const {
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    const double size = exponent == 0   ? std::ldexp(fraction, -24)
-                        : exponent < 31 ? std::ldexp(1024 + fraction, exponent - 25)
-                        : fraction == 0 ? HUGE_VAL
-                                        : NAN;
-    return bits >> 15 != 0 ? -size : size;
-  }
-};
 
 template <class Number, bool Swapped>
 double decode_cell(const char* cell) {

@@ -55,7 +55,7 @@ TensorFile TensorFile::read_from(Input& file) {
   TensorFile result;
   std::vector<std::pair<std::array<std::uint64_t, 2>, Tensor*>> places;
   try {
-    const auto header = nlohmann::json::parse(read_exactly(file, header_size));
+    const nlohmann::json header = nlohmann::json::parse(read_exactly(file, header_size));
     for (const auto& [name, entry] : header.items()) {
       if (name == kMetadataKey) {
         entry.get_to(result.metadata);

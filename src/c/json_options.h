@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "shoal/options.h"
+
+namespace shoal::c {
+
+/// An empty object for null or the empty text. Throws a UsageError for anything but an object.
+nlohmann::ordered_json parse_object(const char* json);
+
+/// In the forms that docs/c.md lists. Throws a UsageError.
+Options parse_options(const char* json);
+
+}  // namespace shoal::c

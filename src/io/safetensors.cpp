@@ -63,7 +63,8 @@ TensorFile TensorFile::read_from(Input& file) {
       }
       Tensor& tensor = result.tensors_[name];
       entry.at("dtype").get_to(tensor.dtype);
-      places.emplace_back(entry.at("data_offsets").get<std::array<std::uint64_t, 2>>(), &tensor);
+      places.emplace_back(entry.at("data_offsets").template get<std::array<std::uint64_t, 2>>(),
+                          &tensor);
     }
   } catch (const nlohmann::json::exception&) {
     fail("its header is damaged");

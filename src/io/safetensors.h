@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "base/fail.h"
@@ -15,15 +16,11 @@
 namespace shoal {
 
 template <class T>
-inline constexpr std::string_view kDtype{};
-template <>
-inline constexpr std::string_view kDtype<char> = "U8";
-template <>
-inline constexpr std::string_view kDtype<std::int64_t> = "I64";
-template <>
-inline constexpr std::string_view kDtype<float> = "F32";
-template <>
-inline constexpr std::string_view kDtype<double> = "F64";
+static constexpr std::string_view kDtype = std::is_same_v<T, char>           ? "U8"
+                                           : std::is_same_v<T, std::int64_t> ? "I64"
+                                           : std::is_same_v<T, float>        ? "F32"
+                                           : std::is_same_v<T, double>       ? "F64"
+                                                                             : "";
 
 /// The contents of a safetensors file: named arrays and text metadata.
 class TensorFile {

@@ -138,6 +138,10 @@ shoal_status give_paths(const shoal_ctc_batch* batch, const char* options, shoal
 }
 
 }  // namespace
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
 
 extern "C" {
 
@@ -183,4 +187,3 @@ shoal_status shoal_ctc_beam_search(const shoal_ctc_batch* batch, const char* opt
 }
 
 }  // extern "C"
-}  // namespace shoal::c

@@ -33,6 +33,10 @@ auto run_monitored(shoal_monitor monitor, void* context, const Job& job) {
 }
 
 }  // namespace
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
 
 extern "C" {
 
@@ -83,4 +87,3 @@ shoal_status shoal_devices(shoal_report** report) {
 }
 
 }  // extern "C"
-}  // namespace shoal::c

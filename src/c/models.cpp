@@ -16,6 +16,10 @@ shoal_status give_prediction(shoal_table** result, shoal_report** report, const 
 }
 
 }  // namespace
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
 
 extern "C" {
 
@@ -97,4 +101,3 @@ shoal_status shoal_model_page(const shoal_model* model, const char* options, cha
 }
 
 }  // extern "C"
-}  // namespace shoal::c

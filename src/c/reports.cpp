@@ -1,6 +1,8 @@
 #include "c/handles.h"
 
-namespace shoal::c {
+using namespace shoal;
+using namespace shoal::c;
+
 extern "C" {
 
 shoal_status shoal_report_text(const shoal_report* report, char** text) {
@@ -21,4 +23,3 @@ void shoal_report_free(shoal_report* report) {
 }
 
 }  // extern "C"
-}  // namespace shoal::c

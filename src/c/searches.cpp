@@ -6,7 +6,9 @@ struct shoal_search {  // NOLINT(readability-identifier-naming)
   shoal::Search search;
 };
 
-namespace shoal::c {
+using namespace shoal;
+using namespace shoal::c;
+
 extern "C" {
 
 shoal_status shoal_search_create(int64_t inputs, int64_t outputs, const char* options,
@@ -63,4 +65,3 @@ shoal_status shoal_search_best_model(const shoal_search* search, shoal_model** m
 }
 
 }  // extern "C"
-}  // namespace shoal::c

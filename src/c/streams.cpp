@@ -29,6 +29,10 @@ std::span<const double> step_on_text(shoal_stream& own, const double* numbers,
 }
 
 }  // namespace
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
 
 extern "C" {
 
@@ -90,4 +94,3 @@ shoal_status shoal_stream_warnings(const shoal_stream* stream, char*** warnings)
 }
 
 }  // extern "C"
-}  // namespace shoal::c

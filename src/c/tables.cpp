@@ -62,6 +62,10 @@ Data data_of(const shoal_table* table, std::string_view name) {
 shoal_table* new_table(const Table& table) {
   return new shoal_table{std::const_pointer_cast<Frame>(Internals::frame(table))};
 }
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
 
 extern "C" {
 
@@ -184,4 +188,3 @@ shoal_status shoal_table_to_arrow(const shoal_table* table, ArrowArrayStream* st
 }
 
 }  // extern "C"
-}  // namespace shoal::c

@@ -25,6 +25,9 @@ endfunction()
 # Compiles the units of the folders named at -O1, in little over half the time. It is for those that
 # do no work for each row or weight.
 function(shoal_optimise_lightly target)
+  if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
+    return()
+  endif()
   foreach(folder IN LISTS ARGN)
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(

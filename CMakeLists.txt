@@ -99,6 +99,7 @@ include(cmake/kernels.cmake)
 include(cmake/page.cmake)
 include(cmake/mpi.cmake)
 include(cmake/warpctc.cmake)
+include(cmake/shell.cmake)
 include(cmake/install.cmake)
 
 if(SHOAL_BUILD_TESTS)

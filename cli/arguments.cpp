@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "completion.h"
 #include "help.h"
 #include "shoal/version.h"
 
@@ -20,7 +21,7 @@ namespace {
 std::string& operand_of(Arguments& arguments, std::string_view name) {
   if (name == "MODEL") return arguments.model;
   if (name == "OUT") return arguments.out;
-  return name == "WORKLOAD" ? arguments.workload : arguments.data;
+  return name == "WORKLOAD" || name == "SHELL" ? arguments.choice : arguments.data;
 }
 
 /// The option whose name shares the most with `word` at either end, if one shares much.
@@ -35,7 +36,7 @@ std::string suggestion(const Command& command, std::string_view word) {
         (std::ranges::mismatch(name, word).in1 - name.begin()) +
         (std::mismatch(name.rbegin(), name.rend(), word.rbegin(), word.rend()).first -
          name.rbegin());
-    if (takes(command, option) && shared > most) {
+    if (command.takes(option) && shared > most) {
       most = shared;
       best = fmt::format(" (did you mean --{}?)", name);
     }
@@ -54,11 +55,10 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
   app.set_help_flag();
   app.allow_extras();
   std::map<std::string_view, std::vector<std::string>> values;
-  for (const OptionInfo& option : option_reference()) {
-    if (!takes(command, option)) continue;
-    const std::string flag = flag_names(option);
+  for (const OptionInfo& option : command.options()) {
+    const std::string flag = fmt::format("{}", fmt::join(flags_of(option), ","));
     if (option.value.empty()) {
-      app.add_flag_callback(flag, [&] { arguments.options.set(option.name, "true"); });
+      app.add_flag_callback(flag, [&, name = option.name] { arguments.options.set(name, "true"); });
     } else {
       app.add_option(flag, values[option.name])->allow_extra_args(false);
     }
@@ -81,9 +81,10 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
   }
   if (end_of_options != operands.end()) operands.erase(end_of_options);
   if (operands.size() != command.operands.size()) {
+    const char* const without_operands = command.options().empty() ? "nothing" : "only options";
     throw UsageError(fmt::format(
         "{} takes {}, but got {}; {}", command.name,
-        command.operands.empty() ? "only options"
+        command.operands.empty() ? without_operands
                                  : fmt::format("{}", fmt::join(command.operands, " and ")),
         operands.empty() ? "nothing" : fmt::format("'{}'", fmt::join(operands, "' '")), see_help));
   }
@@ -102,6 +103,10 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   if (rest.empty()) throw UsageError("name a command\n\n" + general_help());
   if (rest.front() == "--version" || rest.front() == "-V") {
     std::cout << "shoal " << version() << '\n';
+    return std::nullopt;
+  }
+  if (rest.front() == "__complete") {
+    std::cout << complete(std::span(rest).subspan(1));
     return std::nullopt;
   }
   const auto asks_help = [](const std::string& word) { return word == "--help" || word == "-h"; };

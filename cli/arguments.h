@@ -12,8 +12,8 @@ struct Arguments {
   std::string command;
   std::string model;
   std::string data;
-  std::string workload;
-  std::string out;  ///< Of convert, whose IN is `data`.
+  std::string choice;  ///< The WORKLOAD or the SHELL.
+  std::string out;     ///< Of convert, whose IN is `data`.
   Options options;
   std::vector<std::string> words;  ///< Of encog, which has a syntax of its own.
 
@@ -22,7 +22,7 @@ struct Arguments {
   }
 };
 
-/// Returns nothing once it has printed the help or the version. Throws a UsageError.
+/// Returns nothing once it has printed the help, the version or completions. Throws a UsageError.
 std::optional<Arguments> parse_arguments(int count, const char* const* words);
 
 }  // namespace shoal::cli

@@ -59,22 +59,24 @@ class EncogCommand {
     arguments_.whole("gpu");
   }
 
+  using Action = std::pair<std::string_view, void (EncogCommand::*)()>;
+  static std::span<const Action> actions() {
+    static constexpr auto kActions =
+        std::to_array<Action>({{"train", &EncogCommand::train_file},
+                               {"error", &EncogCommand::error},
+                               {"create", &EncogCommand::create},
+                               {"randomize", &EncogCommand::randomize},
+                               {"csv2egb", &EncogCommand::csv_to_egb},
+                               {"egb2csv", &EncogCommand::egb_to_csv},
+                               {"xor", &EncogCommand::learn_xor},
+                               {"benchmark", &EncogCommand::benchmark}});
+    return kActions;
+  }
+
   void run() {
-    using Action = void (EncogCommand::*)();
-    constexpr auto kActions = std::to_array<std::pair<std::string_view, Action>>(
-        {{"train", &EncogCommand::train_file},
-         {"error", &EncogCommand::error},
-         {"create", &EncogCommand::create},
-         {"randomize", &EncogCommand::randomize},
-         {"csv2egb", &EncogCommand::csv_to_egb},
-         {"egb2csv", &EncogCommand::egb_to_csv},
-         {"xor", &EncogCommand::learn_xor},
-         {"benchmark", &EncogCommand::benchmark}});
     const std::string& command = arguments_.command();
-    std::vector<std::string_view> names;
-    for (const auto& [name, action] : kActions) {
+    for (const auto& [name, action] : actions()) {
       if (name == command) return (this->*action)();
-      names.push_back(name);
     }
     if (command == "cuda")
       throw Error("this release has no CUDA device to test; it trains on the CPU");
@@ -84,7 +86,7 @@ class EncogCommand {
                                  command.empty()
                                      ? "name a command after encog"
                                      : fmt::format("unknown encog command '{}'", command),
-                                 fmt::join(names, ", ")));
+                                 fmt::join(encog_commands(), ", ")));
   }
 
  private:
@@ -245,6 +247,12 @@ class EncogCommand {
 };
 
 }  // namespace
+
+std::vector<std::string_view> encog_commands() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, action] : EncogCommand::actions()) names.push_back(name);
+  return names;
+}
 
 int run_encog(std::span<const std::string> words) {
   EncogCommand(words).run();

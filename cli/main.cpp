@@ -8,7 +8,9 @@
 #include <thread>
 
 #include "arguments.h"
+#include "completion.h"
 #include "encog_command.h"
+#include "manual.h"
 #include "progress_bar.h"
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
@@ -78,28 +80,14 @@ int run_on_cluster(const Arguments& arguments) {
   return 0;
 }
 
-int run(const Arguments& arguments) {
-  if (arguments.command == "encog") return run_encog(arguments.words);
-  if (arguments.command == "train" || arguments.command == "backtest")
-    return run_on_cluster(arguments);
-  const bool prints = prints_result(arguments);
-  const auto finish = [&](const Report& report, bool print_report) {
-    return cli::finish(report, print_report, arguments);
-  };
+int run_on_model(const Arguments& arguments) {
   if (arguments.command == "report" && !arguments.has("output"))
     throw UsageError("say where to save the page with -o REPORT.html");
-  if (arguments.command == "convert") {
-    return finish(convert(arguments.data, arguments.out, arguments.options),
-                  arguments.has("json") || !arguments.has("quiet"));
-  }
-  if (arguments.command == "devices") return finish(devices(), true);
-  if (arguments.command == "bench")
-    return finish(bench(arguments.workload, arguments.options), prints);
-
+  const bool prints = prints_result(arguments);
   const Model model = Model::load(arguments.model);
-  if (arguments.command == "info") return finish(model.info(arguments.options), prints);
+  if (arguments.command == "info") return finish(model.info(arguments.options), prints, arguments);
   if (arguments.command == "eval")
-    return finish(model.evaluate(arguments.data, arguments.options), prints);
+    return finish(model.evaluate(arguments.data, arguments.options), prints, arguments);
   if (arguments.command == "report") {
     if (const std::string page = model.report(arguments.options); prints) std::cout << page;
     return 0;
@@ -109,7 +97,26 @@ int run(const Arguments& arguments) {
       : arguments.command == "align"  ? model.align(arguments.data, arguments.options)
                                       : model.predict(arguments.data, arguments.options);
   if (prints && !arguments.has("json")) prediction.table.write_csv(std::cout);
-  return finish(prediction.report, prints && arguments.has("json"));
+  return finish(prediction.report, prints && arguments.has("json"), arguments);
+}
+
+int run(const Arguments& arguments) {
+  const std::string& command = arguments.command;
+  if (command == "encog") return run_encog(arguments.words);
+  if (command == "train" || command == "backtest") return run_on_cluster(arguments);
+  if (command == "convert") {
+    return finish(convert(arguments.data, arguments.out, arguments.options),
+                  arguments.has("json") || !arguments.has("quiet"), arguments);
+  }
+  if (command == "devices") return finish(devices(), true, arguments);
+  if (command == "bench")
+    return finish(bench(arguments.choice, arguments.options), prints_result(arguments), arguments);
+  if (command == "completion" || command == "manual") {
+    std::cout << (command == "manual" ? manual_page()
+                                      : std::string(completion_script(arguments.choice)));
+    return 0;
+  }
+  return run_on_model(arguments);
 }
 
 int report_error(std::string_view message, int status) {

@@ -22,6 +22,9 @@ struct OptionInfo {
   std::string_view group;     ///< The heading to list it under.
   std::string_view commands;  ///< Those that take it, separated by spaces.
   bool repeats = false;
+  /// Values to offer a user, which may not be all that it takes. One that ends in = is the start of
+  /// a value.
+  std::span<const std::string_view> choices{};
 };
 
 /// Every option, in the order of the reference page.

@@ -55,6 +55,10 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
 
 }  // namespace
 
+std::span<const std::string_view> bench_workloads() {
+  return kWorkloads.spellings;
+}
+
 Report bench(std::string_view name, const Options& options) {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {});

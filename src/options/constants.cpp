@@ -89,13 +89,18 @@ bool is_constant(std::string_view name) {
   return std::ranges::count(kConstants, name, &Constant::name) > 0;
 }
 
+std::vector<std::string_view> constant_names() {
+  std::vector<std::string_view> names(kConstants.size());
+  std::ranges::transform(kConstants, names.begin(), &Constant::name);
+  return names;
+}
+
 bool set_constant(std::string_view assignment, Method& method) {
   const auto [name, value] = parse_assignment(assignment);
   const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
   if (constant == kConstants.end()) {
-    std::vector<std::string_view> names;
-    std::ranges::transform(kConstants, std::back_inserter(names), &Constant::name);
-    fail_usage("unknown constant {}; use one of {}", quote(name), fmt::join(names, ", "));
+    fail_usage("unknown constant {}; use one of {}", quote(name),
+               fmt::join(constant_names(), ", "));
   }
   constant->set(value, method);
   return constant->applies(method);

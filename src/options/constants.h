@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "train/method.h"
 
@@ -10,5 +11,6 @@ namespace shoal {
 /// that constant.
 bool set_constant(std::string_view assignment, Method& method);
 bool is_constant(std::string_view name);
+std::vector<std::string_view> constant_names();
 
 }  // namespace shoal

@@ -1,11 +1,11 @@
 #include "options/option_table.h"
 
-#include <algorithm>
 #include <array>
 
 #include "data/image.h"
 #include "data/schema.h"
 #include "forecast/forecaster.h"
+#include "io/dates.h"
 #include "options/constants.h"
 #include "options/values.h"
 #include "plan/net_spec.h"
@@ -14,6 +14,7 @@ namespace shoal {
 namespace {
 
 using Value = std::string_view;
+using Words = std::vector<std::string>;
 using enum OptionSpec::Trait;
 
 template <auto Parse>
@@ -21,9 +22,12 @@ void parses(Value value) {
   static_cast<void>(Parse(value));
 }
 template <const auto& Choices>
-void one_of(Value value) {
-  static_cast<void>(Choices.parse(value));
+Words spellings() {
+  return {Choices.spellings.begin(), Choices.spellings.end()};
 }
+template <const auto& Choices>
+constexpr OptionSpec::Rule kOneOf{[](Value value) { static_cast<void>(Choices.parse(value)); },
+                                  spellings<Choices>};
 template <Index Least, Index Most = 1'000'000'000>
 void whole(Value value) {
   parse_whole(value, Least, Most);
@@ -52,11 +56,24 @@ void sweep_point(Value value) {
   if (is_constant(name)) return constant(value);
   std::vector<std::string_view> names;
   for (const OptionSpec& spec : option_specs()) {
-    if (spec.has(kSweepable) && spec.info.name == name) return spec.check(own_value);
+    if (spec.has(kSweepable) && spec.info.name == name) return spec.rule.check(own_value);
     if (spec.has(kSweepable)) names.push_back(spec.info.name);
   }
   fail_usage("cannot sweep {}; use one of {}, or a constant of --set", quote(name),
              fmt::join(names, ", "));
+}
+
+Words constant_starts() {
+  Words starts;
+  for (const Value name : constant_names()) starts.push_back(fmt::format("{}=", name));
+  return starts;
+}
+Words sweep_starts() {
+  Words starts = constant_starts();
+  for (const OptionSpec& spec : option_specs()) {
+    if (spec.has(kSweepable)) starts.push_back(fmt::format("{}=", spec.info.name));
+  }
+  return starts;
 }
 
 constexpr Value kColumns = "Columns";
@@ -111,12 +128,12 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kInherited | kFixed},
     {{"task", "TASK", "classification for a text target or whole labels",
       "regression, classification, or ctc for transcripts", kColumns, kTrain},
-     one_of<kTasks>,
+     kOneOf<kTasks>,
      kInherited | kFixed},
     {{"transform", "COLUMN=KIND", "none; log for a forecast's target where it fits",
       "Train on a column's log, log1p, diff, logdiff or none; undone on output", kColumns, kTrain,
       kRepeats},
-     parses<parse_transform>,
+     {parses<parse_transform>, spellings<kTransforms>},
      kInherited | kFixed},
 
     {{"labels", "FILE", "", "The targets, one for each row of the data, as .npy or CSV", kImages,
@@ -129,11 +146,11 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      parses<parse_shape>},
     {{"channels", "END", "of three sizes, or two for a recurrent net, the end that is at most 4",
       "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
-     one_of<kChannelOrders>},
+     kOneOf<kChannelOrders>},
 
     {{"tokens", "KIND", "words if they come from a small set, else chars",
       "What a transcript consists of: chars or words. Implies --task ctc", kSpeech, "train"},
-     one_of<kTokenKinds>,
+     kOneOf<kTokenKinds>,
      kInherited | kFixed},
     {{"stack", "FRAMES", "for sound 3, or fewer if the transcripts need it; for matrices 1",
       "How many frames of a recording make one step of the net", kSpeech, "train"},
@@ -156,7 +173,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"lags", "STEPS", "found from the data",
       "How many past steps a net sees; all runs a recurrent net through the whole series", kSeries,
       kTrain},
-     lags,
+     {lags, [] { return Words{"all"}; }},
      kInherited | kFixed},
     {{"bptt", "STEPS", "0 (the whole batch)",
       "With --lags all, cut the gradient after every so many steps; the state is still carried",
@@ -178,13 +195,13 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"gaps", "MEANING", "missing for a few, else skip",
       "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,
       "train backtest predict forecast eval"},
-     one_of<kGaps>,
+     kOneOf<kGaps>,
      kInherited},
     {{"pooling", "KIND", "none",
       "none (a net for each series), shared (one for all) or blend (the median of both kinds, the "
       "most accurate)",
       kSeries, kTrain},
-     one_of<kPoolings>,
+     kOneOf<kPoolings>,
      kInherited | kFixed},
     {{"quantiles", "LEVELS", "",
       "Quantiles to forecast, such as 0.1,0.9; scores give the coverage of the outer two", kSeries,
@@ -203,16 +220,22 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
 
     {{"sep", "CHAR", "detected", "The field separator: one character, tab or space", kFile,
       kCsvReaders},
-     parses<parse_separator>},
+     {parses<parse_separator>,
+      [] {
+        return Words{"tab", "space"};
+      }}},
     {{"decimal", "CHAR", "detected", "The decimal mark: a point or a comma", kFile, kCsvReaders},
-     parses<parse_decimal>},
+     {parses<parse_decimal>,
+      [] {
+        return Words{"point", "comma"};
+      }}},
     {{"header", "LINE", "detected",
       "The line that holds the column names, or none for column1, column2, ...", kFile,
       kCsvReaders},
-     parses<parse_header_line>},
+     {parses<parse_header_line>, [] { return Words{"none"}; }}},
     {{"date-format", "ORDER", "detected",
       "How to read 01/02/2020: dmy, mdy, ymd, or a pattern such as %d/%m/%Y", kFile, kReaders},
-     parses<parse_date_order>},
+     {parses<parse_date_order>, spellings<kDateOrders>}},
     {{"missing", "MARKS", "NA, ?, NaN, null and the like",
       "What means no value, in place of the usual marks; an empty cell always does", kFile,
       kCsvReaders, kRepeats},
@@ -235,13 +258,13 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "mse, mae, huber, poisson, tweedie, cross-entropy, ctc, or with no gradient error-rate or "
       "sharpe",
       kNet, kTrain},
-     one_of<kLosses>,
+     kOneOf<kLosses>,
      kTunable},
     {{"optimizer", "NAME", "adam; pgpe for a loss with no gradient",
       "adam (AdamW) or sgd; on the full batch rprop, lbfgs or lm; with no gradient pso, ga, pgpe, "
       "snes, cmaes or nelder-mead",
       kNet, kTrain},
-     one_of<kOptimizers>,
+     kOneOf<kOptimizers>,
      kTunable},
     {{"lr", "RATE", "0.007; sgd, or a series in one batch, 0.02; rprop 0.01",
       "The peak learning rate; for rprop, the first step size", kNet, kTrain},
@@ -251,7 +274,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "How the rate falls to zero after its warm-up: linear, cosine or constant (no warm-up, no "
       "fall)",
       kNet, kTrain},
-     one_of<kSchedules>,
+     kOneOf<kSchedules>,
      kTunable | kOfOptimizer},
     {{"epochs", "N", "by each net's rows", "Passes over the training rows, or generations, at most",
       kNet, kTrain},
@@ -287,7 +310,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "max-velocity, "
       "max-position, elite, first-step, tolerance",
       kNet, kTrain, kRepeats},
-     constant,
+     {constant, constant_starts},
      kInherited | kOfOptimizer},
 
     {{"validate", "SHARE", "0.15; 0 for an Encog network",
@@ -310,7 +333,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kOfRun},
     {{"checkpoint-every", "SECONDS", "60",
       "How often to save the job's state as OUTPUT.checkpoint, or never", kStop, kTrain},
-     interval,
+     {interval, [] { return Words{"never"}; }},
      kOfRun},
     {{"resume", "", "", "Go on from that checkpoint; the data and the options must be the same",
       kStop, kTrain},
@@ -327,7 +350,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"sweep", "NAME=VALUE", "",
       "Repeat it to try several values of an option; each id keeps its best on validation", kFleet,
       kTrain, kRepeats},
-     sweep_point,
+     {sweep_point, sweep_starts},
      kInherited},
     {{"init", "MODEL", "",
       "Continue from a model, with its options and encodings; absent ids are kept and new ids "
@@ -354,7 +377,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "auto, cpu, a GPU such as cuda:0 or opencl:1, or to train on several a list such as "
       "cpu,cuda:0",
       kRun, kEngines},
-     check_device,
+     {check_device, [] { return Words{"auto", "cpu", "cuda:0", "opencl:0"}; }},
      kOfRun},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
       "train backtest predict forecast eval align convert bench"},
@@ -387,12 +410,22 @@ const OptionSpec& find_option(std::string_view name) {
 }
 
 std::span<const OptionInfo> option_reference() {
-  static constexpr auto kInfos = [] {
+  struct Reference {
     std::array<OptionInfo, kSpecs.size()> infos;
-    std::ranges::transform(kSpecs, infos.begin(), &OptionSpec::info);
-    return infos;
-  }();
-  return kInfos;
+    std::array<Words, kSpecs.size()> words;
+    std::array<std::vector<Value>, kSpecs.size()> choices;
+
+    Reference() {
+      for (std::size_t i = 0; i < kSpecs.size(); ++i) {
+        if (kSpecs[i].rule.choices != nullptr) words[i] = kSpecs[i].rule.choices();
+        choices[i].assign(words[i].begin(), words[i].end());
+        infos[i] = kSpecs[i].info;
+        infos[i].choices = choices[i];
+      }
+    }
+  };
+  static const Reference kReference;
+  return kReference.infos;
 }
 
 }  // namespace shoal

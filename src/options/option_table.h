@@ -1,7 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "shoal/options.h"
 
@@ -18,8 +20,17 @@ struct OptionSpec {
     kOfRun = 32,        ///< It may differ in a job that resumes.
   };
 
+  /// What its values may be.
+  struct Rule {
+    constexpr Rule(void (*check)(std::string_view), std::vector<std::string> (*choices)() = nullptr)
+        : check(check), choices(choices) {}
+
+    void (*check)(std::string_view value);  ///< Throws a UsageError for a bad value.
+    std::vector<std::string> (*choices)();  ///< Those of option_reference(), if it has any.
+  };
+
   OptionInfo info;
-  void (*check)(std::string_view value);  ///< Throws a UsageError for a bad value.
+  Rule rule;
   unsigned traits = 0;
 
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }

@@ -42,7 +42,7 @@ def check_options(program, words, commands, folder):
     flags = {word for word in words if re.match(r"--?[a-z]", word)}
     command = next((name for name in commands if flags <= flags_of(helps[name])), None)
     assert command, f"none of {commands} takes {words}"
-    operands = re.search(r"Usage: shoal \w+ (.*?)\[", helps[command])[1].split()
+    operands = re.search(r"Usage: shoal \w+([^[\n]*)", helps[command])[1].split()
     for flag, value in pairwise(words):
         if flag == "--set":  # A sentence may name the constant alone.
             assert value.partition("=")[0] in re.findall(r"[\w-]+", helps[command]), words

@@ -47,6 +47,23 @@ TEST_F(OptionRules, ABadValueIsRefusedAtOnceUnderItsOptionsName) {
   EXPECT_THROW(Options().set("colour", "red"), UsageError);
 }
 
+TEST_F(OptionRules, EveryChoiceThatIsOfferedIsTaken) {
+  int offered = 0;
+  for (const OptionInfo& option : option_reference()) {
+    for (const std::string_view choice : option.choices) {
+      ++offered;
+      if (choice.ends_with('=')) {
+        EXPECT_THAT([&] { Options().set(option.name, fmt::format("{}?", choice)); },
+                    testing::ThrowsMessage<UsageError>(testing::Not(
+                        testing::AnyOf(HasSubstr("unknown constant"), HasSubstr("cannot sweep")))));
+      } else {
+        EXPECT_NO_THROW(Options().set(option.name, choice));
+      }
+    }
+  }
+  EXPECT_GT(offered, 100);
+}
+
 TEST_F(OptionRules, ContradictionsAreFoundBeforeTheDataIsRead) {
   for (Options options :
        {Options{{"optimizer", "rprop"}, {"batch", "32"}}, Options{{"set", "momentum=0.5"}},

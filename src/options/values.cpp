@@ -1,5 +1,6 @@
 #include "options/values.h"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <set>

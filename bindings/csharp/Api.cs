@@ -9,7 +9,6 @@ internal static class Api {
 
   // The soname, by which the loader knows a library that SHOAL_LIBRARY brought in.
   private const string Library = "libshoal.so.0";
-  private const string Loader = "libdl.so.2";
 
   private static volatile bool loaded;
 
@@ -21,9 +20,10 @@ internal static class Api {
     const int Lazy = 1;
     string path = Environment.GetEnvironmentVariable("SHOAL_LIBRARY");
     if (loaded || string.IsNullOrEmpty(path)) return;
-    dlerror();  // Binding it later would clear the message.
+    // dlerror() is of no use, since the runtime's own calls to the loader clear its message.
     if (dlopen(Utf8.Of(path), Lazy) == IntPtr.Zero)
-      throw new DllNotFoundException("SHOAL_LIBRARY: " + Utf8.Read(dlerror()));
+      throw new DllNotFoundException(
+          $"SHOAL_LIBRARY is {path}, which cannot be loaded; try ldd on it");
     loaded = true;
   }
 
@@ -35,10 +35,8 @@ internal static class Api {
   [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
   internal delegate int Monitor(IntPtr progress, IntPtr context);
 
-  [DllImport(Loader)]
+  [DllImport("libdl.so.2")]
   private static extern IntPtr dlopen(byte[] path, int flags);
-  [DllImport(Loader)]
-  private static extern IntPtr dlerror();
 
   [DllImport(Library)]
   private static extern IntPtr shoal_message();

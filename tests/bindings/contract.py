@@ -246,7 +246,7 @@ class Contract:
         wrong = tmp_path / "absent.so"
         command = (*launch("TrainEncog"), "net.eg", "trained.eg", "data.egb")
         done = run(*command, succeeds=False, SHOAL_LIBRARY=wrong, LD_LIBRARY_PATH=build)
-        assert f"{wrong}: cannot open" in done.stderr
+        assert str(wrong) in done.stderr
 
     def test_the_project_has_the_librarys_version(self, root, program):
         version = re.search(r"<version>(.*)<", (root / self.project).read_text(), re.IGNORECASE)[1]

@@ -78,10 +78,9 @@ class EncogCommand {
     for (const auto& [name, action] : actions()) {
       if (name == command) return (this->*action)();
     }
-    if (command == "cuda")
-      throw Error("this release has no CUDA device to test; it trains on the CPU");
+    if (command == "cuda") throw Error("encog has no CUDA test here; shoal devices lists the GPUs");
     if (command == "node")
-      throw Error("this release has no network node; it trains on this machine");
+      throw Error("encog has no network node here; start shoal train under mpirun");
     throw UsageError(fmt::format("{}; use one of {}",
                                  command.empty()
                                      ? "name a command after encog"

@@ -79,12 +79,13 @@ std::span<const Command> commands() {
       {"convert",
        {"IN", "OUT"},
        "Write data or a model in the format that OUT's extension names",
-       "Data is .csv, .npy or Encog's .egb, and a model is .shoal or Encog's .eg. In EGB, --target "
-       "names "
+       "Data is .csv, .npy or Encog's .egb, and a model is .shoal or Encog's .eg. For other "
+       "programs to run, a model can also become .onnx or a C header, .h. In EGB, --target names "
        "the ideals, --features the inputs and --weight the significance; columns named x0, x1, "
        "..., y0, ... and significance need no options.",
        {"shoal convert data.csv data.egb --target price --ignore id",
-        "shoal convert data.egb data.csv", "shoal convert model.shoal model.eg"}},
+        "shoal convert data.egb data.csv", "shoal convert model.shoal model.eg",
+        "shoal convert model.shoal model.onnx"}},
       {"encog",
        {"COMMAND", "..."},
        "Run a command of encog-c",

@@ -6,6 +6,7 @@
 #include "api/convert_model.h"
 #include "api/job.h"
 #include "base/file.h"
+#include "export/export.h"
 #include "io/eg_file.h"
 #include "io/egb_file.h"
 #include "io/npy_file.h"
@@ -20,7 +21,7 @@ bool has_any_extension(const std::string& path, std::initializer_list<std::strin
 [[noreturn]] void refuse_kind(const std::string& path) {
   fail_usage(
       "the name {} is of no known kind; convert takes data as .csv, .egb or .npy, and models as "
-      ".shoal or .eg",
+      ".shoal or .eg; it also writes a model as .onnx or .h",
       quote(path));
 }
 
@@ -34,11 +35,12 @@ Report convert(const std::filesystem::path& in, const std::filesystem::path& out
                                          has_any_extension(in, {".csv", ".tsv", ".txt", ".gz"}));
   const bool from_model = !from_binary && !from_csv;
   if (from_model && !has_extension(in.string(), ".shoal") && !is_eg_file(in)) refuse_kind(in);
-  const bool to_model = has_any_extension(out, {".shoal", ".eg"});
+  const bool to_model = has_any_extension(out, {".shoal", ".eg"}) || names_export(out);
   if (!to_model && !has_any_extension(out, {".csv", ".egb", ".npy"})) refuse_kind(out);
   if (from_model != to_model) {
     fail_usage("{} is {}, so it can become {}, but not {}", printable(in.string()),
-               from_model ? "a model" : "data", from_model ? ".shoal or .eg" : ".csv, .egb or .npy",
+               from_model ? "a model" : "data",
+               from_model ? ".shoal, .eg, .onnx or .h" : ".csv, .egb or .npy",
                printable(out.string()));
   }
   if (from_model) {

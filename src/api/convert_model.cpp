@@ -4,29 +4,68 @@
 
 #include "api/internals.h"
 #include "api/model_input.h"
+#include "export/export.h"
 #include "model/encog_model.h"
 #include "model/storage.h"
 #include "report/encog_report.h"
 
 namespace shoal {
+namespace {
+
+void warn_of_no_file(std::span<const std::string> ids, std::vector<std::string>& warnings) {
+  if (!ids.empty())
+    warnings.push_back(fmt::format("there is no net, and so no file, for {}", quote_some(ids, 5)));
+}
+
+Report export_report(const Exported& exported, std::vector<std::string> warnings) {
+  warn_of_no_file(exported.without_net, warnings);
+  if (!exported.too_short.empty()) {
+    warnings.push_back(fmt::format(
+        "the history of {} was shorter than its nets' lags; its file gives NaN until it has that "
+        "many rows, which fewer --lags would hasten",
+        quote_some(exported.too_short, 5)));
+  }
+  std::string text = exported.manifest.rows + "\n";
+  Json json{{"files", exported.files}};
+  for (const auto& [key, names] : exported.manifest.lists) {
+    text += fmt::format("{:<15}{}\n", key, quote_some(names));
+    json[std::string(key)] = names;
+  }
+  if (const auto& size = exported.footprint) {
+    text += fmt::format("{:<15}{}\n", "prefix", exported.prefix);
+    text += fmt::format("{:<15}at most {} bytes: {} of state, {} of stack\n", "RAM", size->ram(),
+                        size->state, size->stack);
+    text += fmt::format("{:<15}at most {} bytes: {} of constants, {} of code\n", "flash",
+                        size->flash(), size->data, size->code);
+    json.update({{"prefix", exported.prefix},
+                 {"state_bytes", size->state},
+                 {"stack_bytes", size->stack},
+                 {"ram_bytes", size->ram()},
+                 {"data_bytes", size->data},
+                 {"flash_bytes", size->flash()}});
+  }
+  text += saved_text(exported.files);
+  return Internals::report({[=] { return text; }, [=] { return json; }, std::move(warnings)});
+}
+
+}  // namespace
 
 Report convert_model(const std::string& in, const std::string& out, const Settings& settings) {
   const bool to_encog = names_eg_file(out);
-  if (settings.has("id") && !to_encog)
-    fail_usage("--id picks the net for an EG file; leave it out");
+  if (settings.has("id") && !to_encog && !names_export(out))
+    fail_usage("--id picks the net for an EG, ONNX or C file; leave it out");
   const FloatMode mode;
   const Fleet fleet = load_model(in);
   const auto id = chosen_id(fleet, settings);
-  const std::vector<std::string> files = save_model(fleet, out, id);
-
   std::vector<std::string> warnings = encog_doubts(fleet);
+  if (names_export(out)) return export_report(export_model(fleet, out, id), std::move(warnings));
+
+  const std::vector<std::string> files = save_model(fleet, out, id);
   std::vector<std::string> without_net;
   for (const Entry& entry : fleet.entries) {
     if (to_encog && !id && !entry.can_predict()) without_net.push_back(entry.id);
   }
-  if (!without_net.empty())
-    warnings.push_back(
-        fmt::format("there is no net, and so no file, for {}", quote_some(without_net, 5)));
+  warn_of_no_file(without_net, warnings);
 
   const bool loses_names = to_encog && !fleet.schema.by_position;
   std::string text = (loses_names ? eg_layout_text(fleet.schema) : "") + saved_text(files);

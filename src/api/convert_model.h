@@ -7,7 +7,8 @@
 
 namespace shoal {
 
-/// From a .shoal or EG file to either. With the option `id`, one net of a fleet goes to an EG file.
+/// From a .shoal or EG file to either, to ONNX or to a C header. For all but .shoal, the option
+/// `id` picks one net of a fleet.
 Report convert_model(const std::string& in, const std::string& out, const Settings& settings);
 
 }  // namespace shoal

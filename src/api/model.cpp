@@ -6,6 +6,7 @@
 #include "api/internals.h"
 #include "api/series_apply.h"
 #include "api/transcription.h"
+#include "export/export.h"
 #include "io/eg_file.h"
 #include "io/eg_sections.h"
 #include "model/encog_model.h"
@@ -102,7 +103,11 @@ Model Model::load(const std::filesystem::path& path) {
 
 void Model::save(const std::filesystem::path& path) const {
   const FloatMode mode;
-  save_model(*fleet_, path);
+  if (names_export(path)) {
+    export_model(*fleet_, path);
+  } else {
+    save_model(*fleet_, path);
+  }
 }
 
 Model Model::from_bytes(std::string_view bytes) {

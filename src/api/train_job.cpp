@@ -8,6 +8,7 @@
 #include "api/job.h"
 #include "api/job_checkpoint.h"
 #include "base/file.h"
+#include "export/export.h"
 #include "fleet/fleet_job.h"
 #include "model/encog_model.h"
 #include "model/storage.h"
@@ -23,9 +24,14 @@ namespace fs = std::filesystem;
 void check_model_name(const Settings& settings) {
   const std::string output = settings.text("output").value_or("");
   if (output == "-") fail_usage("a model cannot go to standard output; give -o a file name");
+  if (names_export(output)) {
+    fail_usage(
+        "train cannot write {0}; train with -o model.shoal, then run: shoal convert model.shoal "
+        "{0}",
+        printable(output));
+  }
   const std::string extension = fold(fs::path(output).extension().string());
-  for (const std::string_view other :
-       {"csv", "tsv", "txt", "gz", "npy", "egb", "onnx", "h", "html"}) {
+  for (const std::string_view other : {"csv", "tsv", "txt", "gz", "npy", "egb", "html"}) {
     if (extension == other)
       fail_usage("-o {} names another kind of file; end a model's name in .shoal or .eg",
                  printable(output));

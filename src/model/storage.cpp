@@ -45,6 +45,44 @@ bool names_eg_file(const std::string& path) {
   return !has_extension(path, ".shoal") && is_eg_file(path);
 }
 
+std::vector<IdFile> files_for_ids(const Fleet& fleet, std::span<const IdNet> nets,
+                                  const std::string& path, bool chosen) {
+  // Some file systems take 'A' and 'a' for one name.
+  const auto folded = [](std::string name) {
+    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return name;
+  };
+  std::map<std::string, Index> namesakes;
+  for (const IdNet& net : nets) ++namesakes[folded(net.id)];
+  const bool is_one = chosen || fleet.schema.by.empty();
+  std::vector<IdFile> files;
+  for (const auto& [id, is_trained] : nets) {
+    if (is_trained)
+      files.push_back({id, is_one ? path : file_for_id(path, id, namesakes[folded(id)] > 1)});
+  }
+  if (files.empty()) {
+    fail("no net could be trained for {} (shoal info says why)",
+         chosen ? quote(nets.front().id) : "this model");
+  }
+  return files;
+}
+
+std::vector<std::string> write_files(std::span<const IdFile> files,
+                                     const std::function<std::string(const IdFile&)>& content) {
+  for (const IdFile& file : files.first(files.size() > 1 ? files.size() : 0)) {
+    content(file);
+    check_writable(file.path);
+  }
+  std::vector<std::string> paths;
+  for (const IdFile& file : files) {
+    const std::string bytes = content(file);
+    OutputFile out(paths.emplace_back(file.path));
+    out.write(bytes);
+    out.commit();
+  }
+  return paths;
+}
+
 std::vector<std::string> save_model(const Fleet& fleet, const std::string& path,
                                     const std::optional<std::string>& id) {
   if (!names_eg_file(path)) {
@@ -52,37 +90,12 @@ std::vector<std::string> save_model(const Fleet& fleet, const std::string& path,
     return {path};
   }
   if (fleet.schema.forecasts()) check_fits_encog(fleet, {});
-  if (id && !fleet.require(*id).can_predict())
-    fail("no net could be trained for {} (shoal info says why)", quote(*id));
-  const auto entries = id ? std::span(&fleet.require(*id), 1) : fleet.entries;
-  // Some file systems take 'A' and 'a' for one name.
-  const auto folded = [](const Entry& entry) {
-    std::string name = entry.id;
-    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return name;
-  };
-  std::map<std::string, Index> namesakes;
-  for (const Entry& entry : entries) ++namesakes[folded(entry)];
-  // Nothing is written unless all can be.
-  std::vector<std::string> files;
-  for (const Entry& entry : entries) {
-    if (!entry.can_predict()) continue;
-    files.push_back(id || fleet.schema.by.empty()
-                        ? path
-                        : file_for_id(path, entry.id, namesakes[folded(entry)] > 1));
-    if (entries.size() == 1) continue;
-    static_cast<void>(encog_network(fleet, entry));
-    check_writable(files.back());
-  }
-  auto name = files.begin();
-  for (const Entry& entry : entries) {
-    if (!entry.can_predict()) continue;
-    const std::string text = format_eg(fleet.encog ? *fleet.encog : encog_network(fleet, entry));
-    OutputFile file(*name++);
-    file.write(text);
-    file.commit();
-  }
-  return files;
+  std::vector<IdNet> nets;
+  for (const Entry& entry : id ? std::span(&fleet.require(*id), 1) : fleet.entries)
+    nets.push_back({entry.id, entry.can_predict()});
+  return write_files(files_for_ids(fleet, nets, path, id.has_value()), [&](const IdFile& file) {
+    return format_eg(fleet.encog ? *fleet.encog : encog_network(fleet, *fleet.find(file.id)));
+  });
 }
 
 }  // namespace shoal

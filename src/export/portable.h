@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "export/inlets.h"
+
+namespace shoal {
+
+/// One id's nets with all that lies before and after them, as every format needs it.
+struct Portable {
+  /// How a target's output becomes its answers, as in write_answers().
+  struct Outlet {
+    Scale scale;
+    bool exponential = false;  ///< Whether the output is a logarithm before its scale.
+    Warp warp;
+    bool trained = true;
+  };
+
+  /// Throws for a model that no format can hold exactly. `fleet` must outlive it.
+  Portable(const Fleet& fleet, const Entry& entry);
+
+  [[nodiscard]] std::span<const float> weights_of(Index member) const {
+    return std::span(weights).subspan(member * plan.weights(), plan.weights());
+  }
+
+  const Schema& schema;
+  Inlets inlets;
+  std::vector<Scale> scales;  ///< Of the dense inputs.
+  /// For an Encog network, whose inputs are not scaled: its first layer, to be summed in double.
+  /// It is a row-major matrix and then the biases, and the plan begins with its activation.
+  std::vector<double> first_sums;
+  Plan plan;
+  Index members;
+  std::vector<float> weights;
+  std::vector<Outlet> outlets;  ///< One for each target.
+};
+
+}  // namespace shoal

@@ -92,8 +92,7 @@ class Entrance {
         "  for (long member = 0; member < $_MEMBERS; ++member) {{\n"
         "    @_net(@_weights + member * {}, {}, {}, outputs);\n"
         "    @_add(outputs, answers);\n  }}\n  return @_vet(answers);\n}}\n",
-        model_.plan.weights(),
-        each_ > 0 ? fmt::format("state->memory + member * {}", each_) : "outputs",
+        model_.plan.weights(), each_ > 0 ? fmt::format("state->memory + member * {}", each_) : "0",
         lags_ > 1 ? "state->memory" : "inputs");
     source.function(code);
   }
@@ -216,6 +215,12 @@ std::string header(const Portable& model, std::string_view id, const std::string
 
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "NaN marks what is missing; compile without -ffast-math and -ffinite-math-only"
+#endif
+
+#ifdef __GNUC__
+#define $_SHARED static __attribute__((noinline, unused))
+#else
+#define $_SHARED static inline
 #endif
 
 {1}

@@ -5,7 +5,8 @@
 namespace shoal::c99 {
 namespace {
 
-// Each calls only those above it, and its name is what follows its first `@`.
+// Each calls only those above it, and its name is what follows its first `@`. Those that are
+// $_SHARED are never inlined, so that the code's size follows from its text.
 constexpr std::array<std::string_view, 23> kFunctions{
     R"(
 static inline double @_nan(void) {
@@ -14,7 +15,7 @@ static inline double @_nan(void) {
 }
 )",
     R"(
-static inline double @_exp(double x) {
+$_SHARED double @_exp(double x) {
   double sum = 1, base = x < 0 ? 0.5 : 2;
   int i, power;
   if (!(x > -745 && x < 710)) return x < 0 ? 0 : x * 1e308;
@@ -27,7 +28,7 @@ static inline double @_exp(double x) {
 }
 )",
     R"(
-static inline double @_log(double x) {
+$_SHARED double @_log(double x) {
   double sum = 0;
   int i, power = 0;
   for (; x > 1.5 && power < 1100; x *= 0.5) ++power;
@@ -38,7 +39,7 @@ static inline double @_log(double x) {
 }
 )",
     R"(
-static inline double @_sine(double turns) {
+$_SHARED double @_sine(double turns) {
   double sum = 1, x;
   int i;
   if (!(turns > -1e18 && turns < 1e18)) return turns * 0;
@@ -48,7 +49,7 @@ static inline double @_sine(double turns) {
 }
 )",
     R"(
-static inline float @_expf(float x) {
+$_SHARED float @_expf(float x) {
   float y, base = x < 0 ? 0.5f : 2;
   int i, power;
   if (!(x > -87 && x < 88)) return x < 0 ? 0 : x * 1e38f;
@@ -62,12 +63,12 @@ static inline float @_expf(float x) {
 }
 )",
     R"(
-static inline float @_sigmoid(float x) {
+$_SHARED float @_sigmoid(float x) {
   return 1 / (1 + @_expf(-x));
 }
 )",
     R"(
-static inline float @_tanh(float x) {
+$_SHARED float @_tanh(float x) {
   return 1 - 2 / (1 + @_expf(x + x));
 }
 )",
@@ -77,25 +78,25 @@ static inline float @_abs(float x) {
 }
 )",
     R"(
-static inline void @_clear(float *values, long count) {
+$_SHARED void @_clear(float *values, long count) {
   while (count-- > 0) *values++ = 0;
 }
 )",
     R"(
-static inline void @_copy(const float *from, long count, float *to) {
+$_SHARED void @_copy(const float *from, long count, float *to) {
   while (count-- > 0) *to++ = *from++;
 }
 )",
     R"(
 /* Moves a window on by one row. */
-static inline void @_push(float *window, long rows, long width, const float *row) {
+$_SHARED void @_push(float *window, long rows, long width, const float *row) {
   @_copy(window + width, (rows - 1) * width, window);
   @_copy(row, width, window + (rows - 1) * width);
 }
 )",
     R"(
 /* Turns logits into the logarithms of their softmax. */
-static inline void @_logshares(float *x, long count) {
+$_SHARED void @_logshares(float *x, long count) {
   double total = 0;
   float top = x[0];
   long i;
@@ -107,7 +108,7 @@ static inline void @_logshares(float *x, long count) {
 )",
     R"(
 /* Encog's softmax, with its cap on each input and its least sum. */
-static inline void @_softmax(float *x, long count, float cap, float least) {
+$_SHARED void @_softmax(float *x, long count, float cap, float least) {
   float total = 0;
   long i;
   for (i = 0; i < count; ++i) total += x[i] = @_expf(x[i] > cap ? cap : x[i]);
@@ -116,7 +117,7 @@ static inline void @_softmax(float *x, long count, float cap, float least) {
 )",
     R"(
 /* The inputs lie `stride` apart. */
-static inline void @_dense(const float *matrix, const float *biases, long inputs, long outputs,
+$_SHARED void @_dense(const float *matrix, const float *biases, long inputs, long outputs,
     const float *in, long stride, float *out) {
   long i, unit;
   for (unit = 0; unit < outputs; ++unit) {
@@ -127,7 +128,7 @@ static inline void @_dense(const float *matrix, const float *biases, long inputs
 }
 )",
     R"(
-static inline void @_norm(const float *w, long units, float epsilon, const float *in, float *out) {
+$_SHARED void @_norm(const float *w, long units, float epsilon, const float *in, float *out) {
   float mean = 0, variance = 0, factor;
   long i;
   for (i = 0; i < units; ++i) mean += in[i];
@@ -141,7 +142,7 @@ static inline void @_norm(const float *w, long units, float epsilon, const float
 /* Where a tap of a window lies in a channel, or -1 on the padding. For each axis `shape` has the
    inputs, outputs, taps, stride, dilation and padding; then the channels, the filters, and the
    distances to the next channel and to the next place. */
-static inline long @_tap(const int32_t *shape, long place, long tap) {
+$_SHARED long @_tap(const int32_t *shape, long place, long tap) {
   const int32_t *down = shape, *across = shape + 6;
   const long y = place / across[1] * down[3] + tap / across[2] * down[4] - down[5];
   const long x = place % across[1] * across[3] + tap % across[2] * across[4] - across[5];
@@ -149,7 +150,7 @@ static inline long @_tap(const int32_t *shape, long place, long tap) {
 }
 )",
     R"(
-static inline void @_conv(const int32_t *shape, const float *w, const float *in, float *out) {
+$_SHARED void @_conv(const int32_t *shape, const float *w, const float *in, float *out) {
   const long places = (long)shape[1] * shape[7], taps = (long)shape[2] * shape[8];
   const long channels = shape[12], filters = shape[13];
   long place, tap, f, c;
@@ -165,7 +166,7 @@ static inline void @_conv(const int32_t *shape, const float *w, const float *in,
 }
 )",
     R"(
-static inline void @_pool(const int32_t *shape, int largest, const float *in, float *out) {
+$_SHARED void @_pool(const int32_t *shape, int largest, const float *in, float *out) {
   const long places = (long)shape[1] * shape[7], taps = (long)shape[2] * shape[8];
   long place, tap, c;
   for (c = 0; c < shape[12]; ++c) {
@@ -187,7 +188,7 @@ static inline void @_pool(const int32_t *shape, int largest, const float *in, fl
     R"(
 /* Each kind of cell moves its state `h` on. `x` has its gates' sums from the inputs, then any from
    the outputs before. */
-static inline void @_rnn(const float *x, long n, float *h, int relu) {
+$_SHARED void @_rnn(const float *x, long n, float *h, int relu) {
   long i;
   for (i = 0; i < n; ++i) {
     const float sum = x[i] + x[n + i];
@@ -196,7 +197,7 @@ static inline void @_rnn(const float *x, long n, float *h, int relu) {
 }
 )",
     R"(
-static inline void @_lstm(const float *x, long n, float *h) {
+$_SHARED void @_lstm(const float *x, long n, float *h) {
   long i;
   for (i = 0; i < n; ++i, ++x) {
     const float gain = @_sigmoid(x[0] + x[4 * n]) * @_tanh(x[2 * n] + x[6 * n]);
@@ -206,7 +207,7 @@ static inline void @_lstm(const float *x, long n, float *h) {
 }
 )",
     R"(
-static inline void @_gru(const float *x, long n, float *h) {
+$_SHARED void @_gru(const float *x, long n, float *h) {
   long i;
   for (i = 0; i < n; ++i, ++x) {
     const float goal = @_tanh(x[2 * n] + @_sigmoid(x[0] + x[3 * n]) * x[5 * n]);
@@ -215,13 +216,13 @@ static inline void @_gru(const float *x, long n, float *h) {
 }
 )",
     R"(
-static inline void @_mingru(const float *x, long n, float *h) {
+$_SHARED void @_mingru(const float *x, long n, float *h) {
   long i;
   for (i = 0; i < n; ++i) h[i] += @_sigmoid(x[i]) * (x[n + i] - h[i]);
 }
 )",
     R"(
-static inline void @_latch(const float *x, long n, float *h) {
+$_SHARED void @_latch(const float *x, long n, float *h) {
   long i;
   for (i = 0; i < n; ++i) h[i] = x[i] * 0 + (x[i] > 0 ? x[n + i] : h[i]);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/append.h"
 #include "base/fail.h"
@@ -174,10 +175,18 @@ class NetCode {
       body_ += fmt::format("  @_softmax({}, {}, {}, {});\n", out_, layer.outputs,
                            literal(std::log(f.parameters[0])), literal(f.parameters[1]));
     } else if (f.kind != Activation::linear) {
-      body_ += fmt::format(
-          "  for (long i = 0; i < {0}; ++i) {{\n    const float x = {1}[i];\n    {1}[i] = {2};\n  "
-          "}}\n",
-          layer.outputs, out_, formula_of(f));
+      const auto [known, is_new] = activations_.emplace(formula_of(f), activations_.size());
+      body_ += fmt::format("  @_activate{}({}, {});\n", known->second, out_, layer.outputs);
+      if (!is_new) return;
+      source_.function(fmt::format(R"(
+$_SHARED void @_activate{}(float *values, long count) {{ /* {} */
+  for (long i = 0; i < count; ++i) {{
+    const float x = values[i];
+    values[i] = {};
+  }}
+}}
+)",
+                                   known->second, f.name(), known->first));
     }
   }
 
@@ -186,7 +195,8 @@ class NetCode {
   std::string body_;
   std::string in_ = "inputs";
   std::string out_;
-  std::map<std::string, Index> arrays_;  ///< Each local one with its size.
+  std::map<std::string, Index> arrays_;       ///< Each local one with its size.
+  std::map<std::string, Index> activations_;  ///< Each formula with its function's number.
   std::vector<Index> shapes_;
   Index memory_ = 0;  ///< Where the next layer's begins.
 };

@@ -154,7 +154,9 @@ class Trial:
                 values = predictions.to_numpy(dtype=float)
                 # The answers' own spread, which is seldom more than the target's.
                 scale = np.maximum(predictions.astype(float).std().to_numpy(), 1e-9)
-                scale = np.fmax(scale, table.reindex(columns=form.lists["targets"]).std().to_numpy())
+                scale = np.fmax(
+                    scale, table.reindex(columns=form.lists["targets"]).std().to_numpy()
+                )
             else:
                 values = expected[form.lists["probabilities"]].to_numpy(dtype=float)
                 scale = 1

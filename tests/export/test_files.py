@@ -94,6 +94,7 @@ def test_a_fleets_headers_go_into_one_program(trial):
         "--target y --features x0,x1 --net none",
         "--target kind --features x0,colour --net 200,100:gelu",
         "--sequence take --target z --features x0,x1 --net conv:4:3,gru:9,mingru:4,rnn:3,latch:2",
+        "--target y --features x0 --net " + ",".join(["2:softplus,layernorm,4:linear"] * 12),
         EVERY_PART,
     ],
 )
@@ -124,11 +125,13 @@ def test_a_header_keeps_to_its_stated_sizes(trial, options):
         assert run(trial.folder, "nm", "--undefined-only", "m.o") == ""
         flash, *in_ram = map(int, run(trial.folder, "size", "m.o").split()[6:9])
         frames = [line.split("\t") for line in (trial.folder / "m.su").read_text().splitlines()]
-        stack = sum(int(size) for _, size, _ in frames)
+        # No chain of calls is deeper than five, and the last may use x86-64's red zone.
+        stack = sum(sorted(int(size) for _, size, _ in frames)[-5:]) + 128
         print(compiler, claims["flash_bytes"] - claims["data_bytes"], flash - claims["data_bytes"])
         print(compiler, claims["stack_bytes"], stack)
         assert in_ram == [0, 0]
-        assert claims["flash_bytes"] - 8192 < flash <= claims["flash_bytes"]
+        assert claims["flash_bytes"] - flash < 8192
+        assert claims["data_bytes"] < flash <= claims["flash_bytes"]
         assert claims["stack_bytes"] - 1024 < stack <= claims["stack_bytes"]
         run(trial.folder, compiler, *STRICT, "-xc++", "-fsyntax-only", "m.c")
 
@@ -137,7 +140,9 @@ def test_a_header_refuses_flags_that_lose_nan(trial):
     trial.train(plain_table(), "--target y --epochs 1")
     trial.header()
     command = [CC, "-ffast-math", "-fsyntax-only", trial.folder / "driver.c"]
-    assert "NaN marks" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    assert (
+        "NaN marks" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    )
 
 
 @pytest.mark.parametrize("name", ["model.onnx", "model.H"])

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from exported import Graph, assert_close
+from exported import assert_close
 
 DAYS = 150
 HORIZON = 10
-USUAL = f"--time day --by shop --horizon {HORIZON} --epochs 3 --validate 0"
+USUAL = f"--time day --by shop --horizon {HORIZON} --epochs 3 --lr 0.02 --validate 0"
 
 
 def shops():
@@ -55,9 +55,9 @@ def steps_needed(graph):
         "--target sales",
         "--target sales --features heat,sky,floor --known price,promo --pooling blend",
         "--target sales --known price --transform sales=logdiff --pooling none --ensemble 2",
-        "--target sales --transform sales=diff --lags 3 --net none",
+        "--target sales,swing --transform sales=diff --lags 3 --net none",
         "--target sales --transform sales=log --season 1 --pooling shared",
-        "--target visits --transform visits=log1p --features heat",
+        "--target visits --transform visits=log1p --features sky",
         "--target visits --loss poisson --known price --ensemble 2",
         "--target swing,sales --features heat --pooling none",
         "--target sales --features heat,floor --known price --net lstm:4 --pooling shared",
@@ -65,20 +65,21 @@ def steps_needed(graph):
     ],
 )
 def test_the_point_forecast(trial, options):
-    ignored = {"sales", "visits", "swing", "price", "promo", "sky", "heat", "floor"}
-    table = shops().drop(columns=ignored - set(re.split("[ ,]", options)))
-    table = table.reindex(columns=[*table, *(ignored - set(table))])
-    trial.train(history(table, DAYS).dropna(axis=1, how="all"), f"{USUAL} {options}")
-    trial.run("convert", trial.model, "model.onnx")
-    graph = Graph(trial.folder / "model.b.onnx")
-    assert graph.metadata["id"] == "b"
-    own = table[table.shop == "b"]
-    scale = own[graph.lists["targets"]].std().to_numpy()
+    table = shops()
+    used = [name for name in table if name in re.split("[ ,]", f"shop day {options}")]
+    if "--lags 9" in options:
+        table["day"] = table.index  # Steps with no calendar.
+    trial.train(history(table, DAYS)[used], f"{USUAL} {options}")
+    graph = trial.graph("--id", "c")
+    own = table[table.shop == "c"]
+    targets = graph.lists["targets"]
+    # Far below all that training saw, where a logarithm is mirrored and a forecast is held at 0.
+    collapsed = own.copy()
+    collapsed.loc[DAYS - 6 :, targets] = 0.001
     ahead = HORIZON if "--known" in options else 0
-    for end in (DAYS + HORIZON - ahead, DAYS - 1):
-        rows = history(own, end, ahead)
-        expected = trial.columns("forecast", rows).filter(regex="^prediction").to_numpy()
-        assert_close(graph.run(rows)[0], expected, scale, "Forecast")
+    for rows in (history(own, DAYS - 1, ahead), history(collapsed, DAYS, ahead)):
+        expected = trial.columns("forecast", rows[used]).filter(regex="^prediction").to_numpy()
+        assert_close(graph.run(rows)[0], expected, own[targets].std().to_numpy(), "Forecast")
 
 
 def test_the_latest_rows_suffice_and_fewer_give_nothing(trial):

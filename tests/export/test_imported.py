@@ -16,12 +16,20 @@ def inputs():
 
 
 @pytest.mark.parametrize(
-    "activation",
-    "Linear Sigmoid TANH ReLU Elliott ElliottSymmetric LOG SIN Gaussian SoftMax SteepenedSigmoid "
-    "BipolarSteepenedSigmoid ClippedLinear BiPolar Step Ramp SmoothReLU".split(),
+    ("first", "second"),
+    [
+        ("Sigmoid", "Step"),
+        ("TANH", "BiPolar"),
+        ("ReLU", "Elliott"),
+        ("ElliottSymmetric", "SoftMax"),
+        ("LOG", "SIN"),
+        ("Gaussian", "SteepenedSigmoid"),
+        ("BipolarSteepenedSigmoid", "ClippedLinear"),
+        ("Ramp", "SmoothReLU"),
+    ],
 )
-def test_each_activation(trial, activation):
-    create(trial, f"3:B->{activation}->6:B->LINEAR->5->{activation}->4:B->SIGMOID->2")
+def test_each_activation(trial, first, second):
+    create(trial, f"3:B->{first}->6:B->LINEAR->5->{second}->4:B->SIGMOID->2")
     trial.compare(inputs())
 
 

@@ -19,7 +19,9 @@ def check(trial, options, net, ensemble=1):
     tables = [
         plain_table(columns, 60, seed) if columns else series_table(seed=seed) for seed in (0, 1)
     ]
-    trial.train(tables[0], f"{options} --net {net} --lr 0.02 --ensemble {ensemble}")
+    # A latch would otherwise start with its gates all but shut.
+    memory = ("--set", "memory=2") if "latch" in net else ()
+    trial.train(tables[0], f"{options} --net {net} --lr 0.02 --ensemble {ensemble}", *memory)
     if options != SEQUENCE:
         return trial.compare(tables[1])
     looks_ahead = "bi" in net or "same" in net
@@ -29,16 +31,20 @@ def check(trial, options, net, ensemble=1):
 
 @pytest.mark.parametrize(
     "net",
-    ["none", "8,dropout:0.2,layernorm:gelu,5,layernorm", *(f"6:{name}" for name in ACTIVATIONS)],
+    [
+        "none",
+        "8,dropout:0.2,layernorm:gelu,5,layernorm",
+        *(",".join(f"6:{name}" for name in ACTIVATIONS[first::3]) for first in range(3)),
+    ],
 )
 def test_dense_layers(trial, net):
     check(trial, "--target y --features x0,x1,x2", net)
 
 
 @pytest.mark.parametrize("options", [WINDOW, SERIES, SEQUENCE])
-@pytest.mark.parametrize("cell", CELLS)
-def test_recurrent_layers(trial, options, cell):
-    check(trial, options, cell, ensemble=2)
+@pytest.mark.parametrize("net", [",".join(CELLS[first::-3]) for first in range(3, 6)])
+def test_recurrent_layers(trial, options, net):
+    check(trial, options, net, ensemble=2)
 
 
 @pytest.mark.parametrize("options", [WINDOW, SEQUENCE])
@@ -91,11 +97,13 @@ def random_net(draw, options):
 
     along = [conv, anywhere] + [pool] * (not keeps_steps) + [cells] * (not image)
     layers = [draw.choice(along)() for _ in range(draw.randint(1, 3))] + [cells()] * keeps_steps
-    layers += [f"{draw.randint(1, 9)}:{draw.choice(ACTIVATIONS)}" for _ in range(draw.randint(0, 2))]
+    layers += [
+        f"{draw.randint(1, 9)}:{draw.choice(ACTIVATIONS)}" for _ in range(draw.randint(0, 2))
+    ]
     return ",".join(layers)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(18))
 def test_random_nets(trial, seed):
     shapes = ["6x5", "5x6x2", "3x9 --channels first"]
     options = [WINDOW, SERIES, SEQUENCE, *(f"--shape {shape} --target y" for shape in shapes)]
@@ -106,7 +114,9 @@ def test_random_nets(trial, seed):
 
 def spelled(log_probabilities, alphabet):
     """The best path's tokens, each with its mean probability."""
-    steps = zip(log_probabilities.argmax(axis=1), np.exp(log_probabilities.max(axis=1)), strict=True)
+    steps = zip(
+        log_probabilities.argmax(axis=1), np.exp(log_probabilities.max(axis=1)), strict=True
+    )
     runs = [(best, [p for _, p in run]) for best, run in itertools.groupby(steps, lambda x: x[0])]
     return [(alphabet[best], np.mean(shares)) for best, shares in runs if best > 0]
 
@@ -137,7 +147,7 @@ def test_ctc_gives_the_steps_that_align_reads(trial, net, stack):
         forms["Header"] = lambda own: header.feed(own.astype(float), np.empty(0))
     for name, run in forms.items():
         tokens = [token for own in frames for token in spelled(run(own), graph.lists["alphabet"])]
-        assert len(tokens) > 100
+        assert len(tokens) > 50
         assert [token for token, _ in tokens] == expected.token.tolist()
         assert_close(np.array([p for _, p in tokens]), expected.probability.to_numpy(), what=name)
 

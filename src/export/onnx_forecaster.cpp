@@ -24,6 +24,8 @@ std::vector<Voter> voters_of(const Fleet& fleet, const SeriesEntry& series, Inde
     if (scale && team.has_weights()) voters.push_back({&team, &*scale});
   };
   const Track& track = series.tracks[target];
+  // The shared nets would then measure the series anew from each history.
+  if (!track.shared_scale && fleet.forecaster.shared[target].has_weights()) return {};
   add(track.own, track.own_scale);
   add(fleet.forecaster.shared[target], track.shared_scale);
   return voters;

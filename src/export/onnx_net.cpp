@@ -79,7 +79,7 @@ Tensor channels_first(const Tensor& x, const Volume& in) {
   Dims dims{-1, in.width};
   if (in.axes == 2) dims.insert(dims.begin() + 1, in.height);
   dims.insert(in.channels_last ? dims.end() : dims.begin() + 1, in.channels);
-  const Tensor shaped = reshape(x, dims);
+  Tensor shaped = reshape(x, dims);
   if (!in.channels_last) return shaped;
   return transpose(shaped, in.axes == 2 ? Dims{0, 3, 1, 2} : Dims{0, 2, 1});
 }

@@ -34,6 +34,10 @@ plain-tests:
 dist: plain-tests
 	cmake --build --preset test -j $(JOBS) --target dist
 
+wheel: all
+	@scripts/install-deps wheel
+	scripts/wheel build build
+
 lint:
 	scripts/lint
 

@@ -226,7 +226,7 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
     words = np.array([f"word-{i}" for i in range(200)])
     mixed = {f"t{i}": random.choice(words[: 5 + 40 * i], rows) for i in range(5)}
     mixed |= {f"x{i}": floats[f"x{i}"].round(2) for i in range(5)}
-    unique = {"note": [f"a note with number {i}" for i in range(rows)]}
+    unique: dict[str, Any] = {"note": [f"a note with number {i}" for i in range(rows)]}
     unique |= {name: floats[name] for name in ("x0", "x1")}
     files = {
         "10 floats": write_csv(folder / "floats.csv", floats),

@@ -29,6 +29,7 @@ gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_F
 include(gpu/checks.cmake)
 include(warpctc/checks.cmake)
 include(dist.cmake)
+include(python.cmake)
 
 if(NOT SHOAL_SANITIZE)
   add_test(NAME Install.FindPackageBuildsTheExample

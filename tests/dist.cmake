@@ -20,4 +20,5 @@ find_program(DPKG_QUERY dpkg-query)  # It tells whose licences to pack.
 if(DPKG_QUERY AND NOT SHOAL_SANITIZE)
   add_test(NAME Install.TheArchiveRunsElsewhere
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/dist.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Install.TheArchiveRunsElsewhere PROPERTIES FIXTURES_REQUIRED python)
 endif()

@@ -41,7 +41,7 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
   schema.request_columns(use, request);
   Meter meter;
   const auto frame = load_rows(source, request, settings, &schema, engine.pool, meter, warnings);
-  if (frame->array && use == Use::score && !given.has("labels") && !schema.by_position &&
+  if (frame->array && frame->file && use == Use::score && !given.has("labels") && !schema.by_position &&
       !ColumnFinder(frame->names()).find(schema.targets.front().name))
     fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());

@@ -1,6 +1,7 @@
 #include "base/system.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
@@ -65,10 +66,8 @@ int affinity_cores() {
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
-}  // namespace
-
-int usable_cores(const fs::path& root) {
-  double cores = affinity_cores();
+double cgroup_cores(const fs::path& root) {
+  double cores = kUnlimited;
   const auto cap = [&](double quota, double period) {
     if (period != kUnlimited) cores = std::min(cores, std::ceil(quota / period));
   };
@@ -76,15 +75,43 @@ int usable_cores(const fs::path& root) {
     cap(read_limit(folder / "cpu.max"), read_limit(folder / "cpu.max", 1));
     cap(read_limit(folder / "cpu.cfs_quota_us"), read_limit(folder / "cpu.cfs_period_us"));
   }
-  return std::max(1, static_cast<int>(cores));
+  return cores;
 }
 
-double usable_memory(const fs::path& root) {
-  auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+double cgroup_memory(const fs::path& root) {
+  double bytes = kUnlimited;
   for (const fs::path& folder : cgroup_folders(root, "memory")) {
     bytes = std::min(
         {bytes, read_limit(folder / "memory.max"), read_limit(folder / "memory.limit_in_bytes")});
   }
+  return bytes;
+}
+
+/// Read(root), which for the real root may be a second old: its files take longer to read than a
+/// prediction of a few rows does to make.
+template <double (*Read)(const fs::path&)>
+double recent(const fs::path& root) {
+  if (root != "/") return Read(root);
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<double> limit;
+  static std::atomic<Clock::time_point> stale_at{Clock::time_point::min()};
+  if (const auto now = Clock::now(); now >= stale_at.load()) {
+    limit = Read(root);
+    stale_at = now + std::chrono::seconds(1);
+  }
+  return limit;
+}
+
+}  // namespace
+
+int usable_cores(const fs::path& root) {
+  const double cores = std::min<double>(affinity_cores(), recent<cgroup_cores>(root));
+  return std::max(1, static_cast<int>(cores));
+}
+
+double usable_memory(const fs::path& root) {
+  double bytes = std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                          recent<cgroup_memory>(root));
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) == 0)
     bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));

@@ -1,5 +1,7 @@
 #include "crew/dispatcher.h"
 
+#include "crew/recaller.h"
+
 namespace shoal {
 
 /// One net, on its fiber's stack. As a Minder it only hands on its latest state.
@@ -30,29 +32,19 @@ struct Dispatcher::Ticket final : Minder {
 };
 
 /// Minds a net that is trained in place.
-class Dispatcher::Stopgap final : public Minder {
+class Dispatcher::Stopgap final : public Recaller {
  public:
   Stopgap(Dispatcher& dispatcher, Ticket& ticket)
-      : dispatcher_(dispatcher), ticket_(ticket), outer_(ticket.task.minder) {}
+      : Recaller(ticket.task.minder, ticket.saved), dispatcher_(dispatcher), ticket_(ticket) {}
 
   bool recalls() override {
     if (dispatcher_.crew_.has_cold_lane()) dispatcher_.crew_.rehearse(ticket_.task);
     return is_recalled = !dispatcher_.is_alone_;
   }
 
-  bool is_recalled = false;
-
  private:
-  [[nodiscard]] std::string_view state() const override { return ticket_.saved; }
-  bool wants_state() override { return outer_ != nullptr && outer_->wants_state(); }
-  void keep(std::string state) override {
-    if (is_recalled) ticket_.saved = state;
-    if (outer_ != nullptr) outer_->keep(std::move(state));
-  }
-
   Dispatcher& dispatcher_;
   Ticket& ticket_;
-  Minder* outer_;
 };
 
 Dispatcher::Dispatcher(Crew& crew, FiberPool& pool, Device& home)

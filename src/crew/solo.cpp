@@ -4,6 +4,7 @@
 #include "crew/dealer.h"
 #include "crew/gang.h"
 #include "crew/islands.h"
+#include "crew/recaller.h"
 
 namespace shoal {
 namespace {
@@ -11,16 +12,15 @@ namespace {
 using LaneState = Crew::Lane::State;
 
 /// Trains in spells. One ends when the net should go on in another way, from its state.
-class Solo final : public Minder {
+class Solo final : public Recaller {
  public:
-  Solo(Crew& crew, Dispatcher& dispatcher, const Home& home, const FitTask& task)
-      : crew_(crew),
+  Solo(Crew& crew, Dispatcher& dispatcher, const Home& home, const FitTask& task, std::string& state)
+      : Recaller(task.minder, state),
+        crew_(crew),
         dispatcher_(dispatcher),
         home_(home),
         control_(crew.control()),
-        outer_(task.minder),
         task_(task),
-        state_(task.state()),
         is_swarm_(is_population(task.recipe.optimizer)),
         width_(home.pool.width()) {
     task_.minder = this;
@@ -32,9 +32,9 @@ class Solo final : public Minder {
   Fit run() {
     const bool can_share = is_swarm_ || AsyncNet::suits(task_) || Gang::splits_rows(task_);
     while (!faster_ && (can_share || home_.is_lane)) {
-      is_recalled_ = false;
+      is_recalled = false;
       Fit result = accounted_spell();
-      if (!is_recalled_) return result;
+      if (!is_recalled) return result;
     }
     home_.pool.set_width(width_);
     return dispatcher_.fit(task_, faster_);
@@ -139,15 +139,9 @@ class Solo final : public Minder {
       if (fastest_->second > kLeastGain * pace) faster_ = fastest_->first;
       measure_anew();
     }
-    return is_recalled_ = faster_ || (awaits_help_ && has_help_);
+    return is_recalled = faster_ || (awaits_help_ && has_help_);
   }
 
-  [[nodiscard]] std::string_view state() const override { return state_; }
-  bool wants_state() override { return outer_ != nullptr && outer_->wants_state(); }
-  void keep(std::string state) override {
-    if (is_recalled_) state_ = state;
-    if (outer_ != nullptr) outer_->keep(std::move(state));
-  }
   [[nodiscard]] bool trades() const override { return islands_.has_value(); }
   Migrant trade(Migrant own) override { return islands_->trade(std::move(own)); }
 
@@ -155,9 +149,7 @@ class Solo final : public Minder {
   Dispatcher& dispatcher_;
   const Home& home_;
   JobControl& control_;
-  Minder* outer_;
   FitTask task_;
-  std::string state_;
   bool is_swarm_;
   int width_;
   std::optional<Islands> islands_;
@@ -166,7 +158,6 @@ class Solo final : public Minder {
   bool has_help_ = false;
   bool awaits_help_ = false;
   bool deals_ = false;
-  bool is_recalled_ = false;
   std::optional<std::pair<Index, double>> fastest_;  ///< A lane, and its pace alone.
   std::optional<Index> faster_;                      ///< That lane, once it beats all together.
   Stopwatch window_;
@@ -176,7 +167,8 @@ class Solo final : public Minder {
 }  // namespace
 
 Fit fit_solo(Crew& crew, Dispatcher& dispatcher, const Home& home, const FitTask& task) {
-  return Solo(crew, dispatcher, home, task).run();
+  std::string state(task.state());
+  return Solo(crew, dispatcher, home, task, state).run();
 }
 
 }  // namespace shoal

@@ -93,7 +93,8 @@ Frame Frame::select(std::span<const Index> chosen) const {
       if (column.kind == Column::Kind::numbers) {
         own.missing += std::isnan(column.number(row)) ? 1 : 0;
         own.numbers.push_back(Packed::of_any(column.number(row)));
-      } else if (column.kind == Column::Kind::text) {
+      }
+      if (!column.codes.empty()) {
         Dictionary::Code& code = codes[column.codes[row]];
         if (code == kUnseen) code = own.texts.add(column.text(row));
         own.codes.push_back(code);

@@ -1,0 +1,18 @@
+"""The command `shoal`: the process becomes the program that the wheel carries."""
+
+import os
+import signal
+import sys
+
+from ._files import program
+
+
+def main() -> None:
+    # Python ignores these two, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program(), ["shoal", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Exceptions and warnings."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+
+class Error(ValueError):
+    """A job failed. The message names the file, row, column or id, and what would work."""
+
+    __module__ = "shoal"
+
+
+class UsageError(Error):
+    """The request was wrong whatever the data: an unknown option, a bad value, a contradiction."""
+
+    __module__ = "shoal"
+
+
+class DeviceError(Error):
+    """A GPU cannot do what was asked."""
+
+    __module__ = "shoal"
+
+
+class ShoalWarning(UserWarning):
+    """A rule had to be applied to the data, or a net failed."""
+
+    __module__ = "shoal"
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Each is blamed on the first line outside this package."""
+    for message in messages:
+        level = 1
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_globals.get("__package__") == __package__:
+            level, frame = level + 1, frame.f_back
+        warnings.warn(message, ShoalWarning, stacklevel=level)

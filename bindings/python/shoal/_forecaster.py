@@ -1,0 +1,87 @@
+"""Forecasting many series."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from ._errors import UsageError
+from ._inputs import Data
+from ._jobs import Backtest, backtest, train
+from ._model import Model
+from ._progress import Shown
+from ._report import Report
+
+
+class Forecaster:
+    """Forecasts `target` for `horizon` steps of `time`, in each series that `by` tells apart.
+
+    The data has a row for each step of each series. Any option of `shoal train` may follow. Once
+    fitted, `model_` is the `Model`.
+    """
+
+    model_: Model
+
+    def __init__(
+        self,
+        *,
+        target: str | Sequence[str],
+        time: str | Sequence[str],
+        by: str | Sequence[str] | None = None,
+        horizon: int = 1,
+        progress: Shown = None,
+        **options: Any,
+    ) -> None:
+        self._options = {"target": target, "time": time, "by": by, "horizon": horizon, **options}
+        self._progress = progress
+        self._history: Data = None
+
+    def fit(self, data: Data) -> "Forecaster":
+        """After Ctrl-C, `model_` has the best weights so far."""
+        try:
+            model = train(data, progress=self._progress, **self._options)
+        except KeyboardInterrupt as interrupt:
+            if hasattr(interrupt, "model"):
+                self.model_, self._history = interrupt.model, data
+            raise
+        self.model_, self._history = model, data
+        return self
+
+    def forecast(self, history: Data = None, future: Data = None, **options: Any) -> Any:
+        """The steps after each series of `history`, by default the data that it was fitted on.
+
+        `future` has those steps' known columns. `quantiles=[0.1, 0.9]` adds an interval.
+        """
+        model = self._fitted()
+        if history is None and self._history is None:
+            raise UsageError("a pickle holds no training data; give forecast() the history")
+        data = self._history if history is None else history
+        return model.forecast(data, future, **self._for_use(options))
+
+    def evaluate(self, data: Data, **options: Any) -> Report:
+        """Scores the steps of `data` that it was not fitted on, beside the naive forecasts."""
+        return self._fitted().evaluate(data, **self._for_use(options))
+
+    def backtest(self, data: Data, **options: Any) -> Backtest:
+        """Fits at `folds` earlier times, and scores what followed. It leaves `model_` as it is."""
+        kept = {k: v for k, v in self._options.items() if k not in ("output", "report", "resume")}
+        return backtest(data, **{"progress": self._progress, **kept, **options})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self._fitted().save(path)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in self._options.items() if value is not None)
+        return f"Forecaster({', '.join(given)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_history": None, "_progress": None}
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise UsageError("this Forecaster has no model yet; call fit() first")
+        return self.model_
+
+    def _for_use(self, options: dict[str, Any]) -> dict[str, Any]:
+        """With those of its own that a model does not keep, on how to read and where to run."""
+        names = ("sep", "decimal", "header", "date_format", "device", "threads", "strict")
+        return {name: self._options[name] for name in names if name in self._options} | options

@@ -1,0 +1,156 @@
+"""A job's rows, from a file, an array or any kind of data frame."""
+
+import ctypes
+import os
+from collections.abc import Collection, Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any, TypeAlias
+
+import narwhals.stable.v1 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _columns, _native
+from ._errors import Error, UsageError, warn
+
+Data: TypeAlias = Any
+"""A path, a NumPy array, a mapping of names to columns, or a frame of pandas, Polars or Arrow."""
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _read_parquet(path: str) -> Any:
+    if find_spec("pyarrow"):
+        import pyarrow.parquet
+
+        return pyarrow.parquet.read_table(path)
+    if find_spec("polars"):
+        import polars
+
+        return polars.read_parquet(path)
+    raise Error(f"{path} is a Parquet file; to read it, install pyarrow or polars")
+
+
+class Input:
+    """One of the library's tables, with what is needed to give results in the caller's own form.
+
+    A level of a pandas index is a column too, if `levels` has its name or is None. `names` take the
+    place of the columns' own.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        levels: Collection[str] | None = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.handle = _native.Handle("table")
+        self.names: list[str] = []
+        self.pandas: Any = None
+        self.frame: nw.DataFrame[Any] | None = None  # Of another library.
+        self.arrays: dict[str, NDArray[Any]] = {}
+        if isinstance(data, str | os.PathLike):
+            if not os.fspath(data).lower().endswith((".parquet", ".pq")):
+                _native.call("table_open", _native.c_path(data), self.handle.out)
+                return
+            data = _read_parquet(os.fspath(data))
+        if nw.dependencies.is_polars_lazyframe(data):
+            data = data.collect()
+        if nw.dependencies.is_pandas_dataframe(data):
+            self._take_pandas(data, levels, names)
+        elif isinstance(data, Mapping):
+            self._take_arrays({str(name): column for name, column in data.items()})
+        elif hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "..")) == 2:
+            self._take_arrow(data, names)
+        else:
+            self._take_array(data, names)
+
+    def add(self, name: str, column: _columns.Column) -> None:
+        start = (self.handle, _native.c_text(name))
+        if isinstance(column, _columns.Texts):
+            texts = (ctypes.c_char_p * len(column.texts))(*map(_native.c_text, column.texts))
+            codes = np.ascontiguousarray(column.codes, np.int32)
+            _native.call("table_add_text", *start, texts, len(texts), codes.ctypes, len(codes))
+        else:
+            kind = _native.TYPES[column.dtype.name]
+            _native.call("table_add_numbers", *start, kind, column.ctypes, len(column))
+        self.names.append(name)
+
+    def _take_arrays(self, columns: Mapping[str, Any]) -> None:
+        _native.call("table_create", self.handle.out)
+        for name, column in columns.items():
+            if nw.dependencies.is_pandas_series(column):
+                self.add(name, _columns.from_pandas(column))
+                continue
+            self.arrays[name] = as_array(column)
+            self.add(name, _columns.from_array(self.arrays[name]))
+
+    def _take_array(self, data: Any, names: Sequence[str] | None) -> None:
+        if hasattr(data, "tocsr"):
+            raise TypeError("shoal takes no sparse matrices; give it data.toarray()")
+        array = as_array(data)
+        if array.ndim == 0:
+            raise UsageError(
+                f"data is a path, an array, a dict of columns or a data frame, not {data!r:.80}"
+            )
+        if array.dtype.names:
+            return self._take_arrays({name: array[name] for name in array.dtype.names})
+        if names or array.dtype.kind not in "biuf" or np.ma.is_masked(array):
+            columns = array.reshape(len(array), int(np.prod(array.shape[1:]))).T
+            names = names or [f"x{i}" for i in range(len(columns))]
+            return self._take_arrays(dict(zip(names, columns, strict=True)))
+        kind = array.dtype.name if array.dtype.name in _native.TYPES else "float64"
+        self._borrowed = array = np.ascontiguousarray(array, kind)
+        shape = (ctypes.c_int64 * array.ndim)(*array.shape)
+        _native.call(
+            "table_view", _native.TYPES[kind], array.ctypes, shape, len(shape), self.handle.out
+        )
+        self.names = [f"x{i}" for i in range(array[0].size)]
+
+    def _take_pandas(
+        self, frame: Any, levels: Collection[str] | None, names: Sequence[str] | None
+    ) -> None:
+        frame = frame.set_axis(names or [str(name) for name in frame.columns], axis=1)
+        for level in frame.index.names:
+            wanted = isinstance(level, str) and (levels is None or level in levels)
+            if wanted and level not in frame.columns:
+                frame = frame.assign(**{level: frame.index.get_level_values(level)})
+        self.pandas = frame
+        _native.call("table_create", self.handle.out)
+        for name, series in frame.items():
+            try:
+                self.add(name, _columns.from_pandas(series))
+            except TypeError:
+                warn([f"column {name!r} is left out, since it holds neither numbers nor text"])
+
+    def _take_arrow(self, data: Any, names: Sequence[str] | None) -> None:
+        zoned = {}
+        if nw.dependencies.is_pyarrow_table(data) or nw.dependencies.is_polars_dataframe(data):
+            frame = nw.from_native(data, eager_only=True)
+            self.frame = frame = frame.rename(dict(zip(frame.columns, names or (), strict=False)))
+            # The library knows no zone's rules, so these go to it with their offsets.
+            for name, dtype in frame.schema.items():
+                if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+                    times = frame[name]
+                    local, utc = (
+                        one.dt.replace_time_zone(None).to_numpy()
+                        for one in (times, times.dt.convert_time_zone("UTC"))
+                    )
+                    zoned[name] = _columns.from_times(local, utc)
+            data = frame.drop(list(zoned)).to_native()
+        capsule = data.__arrow_c_stream__()
+        stream = _capsule_pointer(capsule, b"arrow_array_stream")
+        _native.call("table_from_arrow", stream, self.handle.out)
+        self.names = _native.get_list("table_names", self.handle)
+        for name, column in zoned.items():
+            self.add(name, column)
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """As numpy.asarray, but a list of text and numbers keeps its numbers, and its NaN."""
+    array = np.asanyarray(values)
+    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        return np.asarray(values, object)
+    return array if np.ma.is_masked(array) else np.asarray(array)

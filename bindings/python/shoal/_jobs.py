@@ -1,0 +1,89 @@
+"""Training, backtests, and the program's smaller commands."""
+
+import os
+from typing import Any, NamedTuple
+
+from . import _native
+from ._errors import warn
+from ._inputs import Data, Input
+from ._model import Model, warned_report
+from ._options import named_columns, to_json
+from ._progress import Shown, Watcher
+from ._report import Report
+from ._results import result_for
+
+
+class Backtest(NamedTuple):
+    forecasts: Any  # The ids and times, `cutoff`, the true values, `prediction`, any quantiles.
+    report: Report
+
+
+def _run_watched(
+    job: str, arguments: tuple[object, ...], result: _native.Handle, progress: Shown
+) -> tuple[Report, BaseException | None]:
+    """Raises if there is no result. Else it gives the report, and any exception that stopped it."""
+    handle = _native.Handle("report")
+    watcher = Watcher(progress)
+    with watcher as monitor:
+        status = _native.FUNCTIONS[job](*arguments, monitor, None, result.out, handle.out)
+    if not result:
+        if watcher.error:
+            raise watcher.error
+        _native.check(status)
+    report = Report(handle)
+    if not watcher.error:
+        warn(warning for warning in report.warnings if warning not in watcher.warned)
+    return report, watcher.error
+
+
+def train_on(source: Input, init: Any, progress: Shown, options: dict[str, Any]) -> Model:
+    start = init._handle if isinstance(init, Model) else None
+    json = to_json(options if start else {**options, "init": init}, source.names)
+    handle = _native.Handle("model")
+    report, error = _run_watched("train", (source.handle, start, json), handle, progress)
+    model = Model(handle, report)
+    if error:
+        vars(error)["model"] = model
+        raise error
+    return model
+
+
+def train(
+    data: Data,
+    *,
+    init: Model | str | os.PathLike[str] | None = None,
+    progress: Shown = None,
+    **options: Any,
+) -> Model:
+    """Trains a net, or with `by` one for each id, as `shoal train` does.
+
+    Once training has begun, Ctrl-C raises a KeyboardInterrupt whose `model` has the best weights so
+    far. If `progress` is a function and returns False, that model is returned.
+    """
+    return train_on(Input(data, None if init else named_columns(options)), init, progress, options)
+
+
+def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
+    """Trains as `train` would have at several earlier times, and scores each forecast."""
+    source = Input(data, named_columns(options))
+    table = _native.Handle("table")
+    arguments = (source.handle, to_json(options, source.names))
+    report, error = _run_watched("backtest", arguments, table, progress)
+    if error:
+        raise error
+    times = list(named_columns({"time": options.get("time")}) & set(source.names))
+    typed_as = {"cutoff": times[0] if len(times) == 1 else ""}
+    return Backtest(result_for(table, source, typed_as=typed_as), report)
+
+
+def convert(
+    source: str | os.PathLike[str], destination: str | os.PathLike[str], **options: Any
+) -> Report:
+    """Writes a file of data, or a model, as the kind that the new name's extension says."""
+    paths = map(_native.c_path, (source, destination))
+    return warned_report("convert", *paths, to_json(options))
+
+
+def devices() -> Report:
+    """The CPU and every GPU, with why any cannot be used."""
+    return warned_report("devices")

@@ -1,0 +1,94 @@
+"""A trained model."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from . import _native
+from ._errors import warn
+from ._inputs import Data, Input
+from ._options import to_json
+from ._report import Report
+from ._results import result_for
+from ._stream import Stream
+
+
+def warned_report(name: str, *arguments: object) -> Report:
+    """That of a call, whose last argument it is."""
+    report = Report(_native.get_handle("report", name, *arguments))
+    warn(report.warnings)
+    return report
+
+
+def run_on(model: "Model", job: str, source: Input, *others: object, **options: Any) -> Any:
+    """The library's own table of a job's result. `others` go between the rows and the options."""
+    result = _native.Handle("table")
+    json = to_json(options, source.names)
+    warned_report(f"model_{job}", model._handle, source.handle, *others, json, result.out)
+    return result
+
+
+class Model:
+    """One net or a fleet, with all that it needs to read new data. It comes from `train` or `load`.
+
+    It never changes, so any number of threads may use it. A table of results is of the kind that
+    the data was: a frame of pandas, Polars or Arrow, or else a `Table`.
+    """
+
+    def __init__(self, handle: _native.Handle, summary: Report | None = None) -> None:
+        self._handle = handle
+        self.summary = summary
+        """What `train` had to say, if the model came from there."""
+
+    def predict(self, data: Data, **options: Any) -> Any:
+        """A row for each row: any ids and times, `prediction`, then `p_CLASS` for classes."""
+        source = Input(data)
+        return result_for(run_on(self, "predict", source, **options), source, row_for_row=True)
+
+    def forecast(self, history: Data, future: Data = None, **options: Any) -> Any:
+        """The horizon's steps after each series. `future` has those steps' known columns."""
+        source = Input(history)
+        ahead = None if future is None else Input(future)
+        return result_for(
+            run_on(self, "forecast", source, ahead and ahead.handle, **options), source
+        )
+
+    def align(self, data: Data, **options: Any) -> Any:
+        """For the task `ctc`, when each token occurs."""
+        source = Input(data)
+        return result_for(run_on(self, "align", source, **options), source)
+
+    def evaluate(self, data: Data, **options: Any) -> Report:
+        """Scores, overall and for each id, beside the baseline's."""
+        source = Input(data)
+        json = to_json(options, source.names)
+        return warned_report("model_evaluate", self._handle, source.handle, json)
+
+    def info(self, **options: Any) -> Report:
+        """What the model is, and how each net's training ended."""
+        return warned_report("model_info", self._handle, to_json(options))
+
+    def report(self, **options: Any) -> str:
+        """The same with plots, as one HTML page."""
+        return _native.get_text("model_page", self._handle, to_json(options))
+
+    def stream(self, **options: Any) -> Stream:
+        """For one row at a time. A fleet needs the option `id`."""
+        return Stream(_native.get_handle("stream", "stream_create", self._handle, to_json(options)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As .shoal, .eg, .onnx or .h, by the name. A file is replaced only by a complete one."""
+        _native.call("model_save", self._handle, _native.c_path(path))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"file": _native.get_bytes("model_to_bytes", self._handle), "summary": self.summary}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        file = state["file"]
+        self._handle = _native.get_handle("model", "model_from_bytes", file, len(file))
+        self.summary = state["summary"]
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """From a .shoal file or an Encog network."""
+    return Model(_native.get_handle("model", "model_load", _native.c_path(path)))

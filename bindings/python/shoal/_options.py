@@ -1,0 +1,51 @@
+"""Keyword arguments as the C interface's JSON."""
+
+import datetime
+import json
+import os
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._errors import UsageError
+
+_ROLES = ("target", "features", "by", "time", "known", "weight", "sequence", "categorical")
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.datetime64 | datetime.date):
+        return str(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return list(value)
+    raise TypeError(f"a {type(value).__name__} is no text, number or list")
+
+
+def to_json(options: Mapping[str, Any], columns: Collection[str] = ()) -> bytes:
+    """A text that is the name of one of `columns` is that name, even if it holds a comma."""
+    members = []
+    for name, value in options.items():
+        is_column = isinstance(value, str) and value in columns
+        try:
+            member = {name: [value] if is_column else value}
+            members.append(json.dumps(member, default=_plain, allow_nan=False)[1:-1])
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"the option {name!r} cannot take {value!r}: {error}") from None
+    return f"{{{','.join(members)}}}".encode()
+
+
+def named_columns(options: Mapping[str, Any]) -> set[str]:
+    """Those that the options give a role."""
+    names = set()
+    for value in (options.get(role) for role in _ROLES):
+        if isinstance(value, str):
+            names |= {value, *value.split(",")}
+        elif isinstance(value, Collection):
+            names |= set(map(str, value))
+    return names

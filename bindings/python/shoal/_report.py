@@ -1,0 +1,40 @@
+"""What a job has to say."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from . import _native
+
+
+class Report(Mapping[str, Any]):
+    """It prints as the program's summary does, and has the keys of `--json`."""
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+        self.warnings = _native.get_list("report_warnings", handle)
+
+    # Each form is made on demand, since a large fleet's is large.
+    @cached_property
+    def _text(self) -> str:
+        return _native.get_text("report_text", self._handle).rstrip("\n")
+
+    @cached_property
+    def _json(self) -> dict[str, Any]:
+        return dict(json.loads(_native.get_text("report_json", self._handle)))
+
+    def __getitem__(self, key: str) -> Any:
+        return self._json[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._json)
+
+    def __len__(self) -> int:
+        return len(self._json)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_text": self._text, "_json": self._json, "warnings": self.warnings}

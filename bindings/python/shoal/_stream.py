@@ -1,0 +1,69 @@
+"""Predicting one row at a time."""
+
+import ctypes
+import numbers
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._columns import is_missing
+from ._errors import UsageError, warn
+
+
+class Stream:
+    """Answers each row with what `predict` would give for the last of the rows so far.
+
+    It comes from `Model.stream`. `inputs` names the values of a row, and `outputs` an answer's.
+    """
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+        self._lock = threading.Lock()
+        self._warned: list[str] = []
+        self.inputs = _native.get_list("stream_inputs", handle)
+        self.outputs = _native.get_list("stream_outputs", handle)
+
+    def step(self, row: Iterable[Any] | Mapping[str, Any]) -> NDArray[np.float64]:
+        """Takes the inputs in order, or by name. A row that is refused changes nothing."""
+        cells = self._in_order(row)
+        values = (ctypes.c_double * len(cells))()
+        texts = (ctypes.c_char_p * len(cells))()
+        for i, cell in enumerate(cells):
+            if isinstance(cell, float | np.bool_ | numbers.Real):
+                values[i] = float(cell)
+            else:
+                texts[i] = b"" if is_missing(cell) else _native.c_text(str(cell))
+        answer = (ctypes.c_double * len(self.outputs))()
+        with self._lock:
+            _native.call(
+                "stream_step", self._handle, values, texts, len(cells), answer, len(answer)
+            )
+            told, self._warned = self._warned, _native.get_list("stream_warnings", self._handle)
+        warn(warning for warning in self._warned if warning not in told)
+        return np.array(answer[:])
+
+    def state(self) -> NDArray[np.float64]:
+        """All that it remembers, for `restore` on any stream of the same model and id."""
+        with self._lock:
+            return np.frombuffer(_native.get_bytes("stream_state", self._handle, unit=8)).copy()
+
+    def restore(self, state: ArrayLike) -> None:
+        values = np.ascontiguousarray(state, np.float64)
+        with self._lock:
+            _native.call("stream_restore", self._handle, values.ctypes, values.size)
+
+    def reset(self) -> None:
+        """Makes the next row the first of a series or sequence."""
+        with self._lock:
+            _native.call("stream_reset", self._handle)
+
+    def _in_order(self, row: Any) -> list[Any]:
+        if not hasattr(row, "keys"):
+            return list(row)
+        if absent := [name for name in self.inputs if name not in row]:
+            raise UsageError(f"the row has no {absent[0]!r}; give None if its value is missing")
+        return [row[name] for name in self.inputs]

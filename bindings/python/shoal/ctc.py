@@ -1,0 +1,116 @@
+"""Connectionist temporal classification on NumPy arrays: the loss, decoding and alignment.
+
+`scores` have the shape (steps, items, classes). They are logits, unless `log_probabilities=True`.
+`lengths` are each item's steps in use, and `targets` each item's labels, with no blanks.
+
+Every function takes `blank=0`, `log_probabilities=False`, `threads` and `skip_problems=False`. An
+item with a problem raises an Error that names it. With `skip_problems` its loss is infinite if no
+path spells its target, and otherwise NaN.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_double, c_int32, c_int64, c_void_p
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._ctc_batch import Batch
+from ._options import to_json
+
+__all__ = ["Path", "Span", "align", "beam_search", "greedy", "loss", "loss_and_gradient"]
+
+
+class Span(NamedTuple):
+    """The steps begin .. end-1 give one label, with this mean probability."""
+
+    begin: int
+    end: int
+    probability: float
+
+
+class Path(NamedTuple):
+    labels: list[int]
+    spans: list[Span]  # One for each label, but none from the beam search.
+    log_probability: float
+
+
+class _CSpan(ctypes.Structure):
+    _fields_ = (("begin", c_int64), ("end", c_int64), ("probability", c_double))
+
+
+class _CPath(ctypes.Structure):
+    _fields_ = (
+        ("item", c_int64),
+        ("length", c_int64),
+        ("labels", POINTER(c_int32)),
+        ("spans", POINTER(_CSpan)),
+        ("log_probability", c_double),
+    )
+
+
+def loss(
+    scores: ArrayLike,
+    targets: Sequence[ArrayLike],
+    lengths: ArrayLike | None = None,
+    **options: Any,
+) -> NDArray[np.float64]:
+    """Each item's loss: minus the logarithm of the probability of its target."""
+    return Batch(scores, lengths).with_targets(targets).loss(None, options)
+
+
+def loss_and_gradient(
+    scores: ArrayLike,
+    targets: Sequence[ArrayLike],
+    lengths: ArrayLike | None = None,
+    **options: Any,
+) -> tuple[NDArray[np.float64], NDArray[np.floating[Any]]]:
+    """Also the gradient of the losses' sum by the scores. It is 0 for padding and skipped items."""
+    batch = Batch(scores, lengths).with_targets(targets)
+    gradient = np.empty_like(batch.scores)
+    return batch.loss(gradient, options), gradient
+
+
+def _paths(job: str, batch: Batch, options: dict[str, Any]) -> list[list[Path]]:
+    memory, count = c_void_p(), c_int64()
+    _native.call(f"ctc_{job}", batch, to_json(options), byref(memory), byref(count))
+    try:
+        items: list[list[Path]] = [[] for _ in range(batch.items)]
+        for path in ctypes.cast(memory, POINTER(_CPath))[: count.value]:
+            spans = path.spans[: path.length] if path.spans else []
+            own = [Span(span.begin, span.end, span.probability) for span in spans]
+            items[path.item].append(Path(path.labels[: path.length], own, path.log_probability))
+        return items
+    finally:
+        _native.free(memory)
+
+
+def greedy(scores: ArrayLike, lengths: ArrayLike | None = None, **options: Any) -> list[Path]:
+    """For each item, the path of each step's most probable class."""
+    return [path for (path,) in _paths("greedy", Batch(scores, lengths), options)]
+
+
+def beam_search(
+    scores: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    width: int = 10,
+    n_best: int = 1,
+    **options: Any,
+) -> list[list[Path]]:
+    """For each item, its `n_best` most probable labels by prefix beam search, the best first."""
+    options |= {"width": width, "n_best": n_best}
+    return _paths("beam_search", Batch(scores, lengths), options)
+
+
+def align(
+    scores: ArrayLike,
+    targets: Sequence[ArrayLike],
+    lengths: ArrayLike | None = None,
+    **options: Any,
+) -> list[Path]:
+    """For each item, the most probable path that spells its target."""
+    batch = Batch(scores, lengths).with_targets(targets)
+    return [path for (path,) in _paths("align", batch, options)]

@@ -1,0 +1,220 @@
+"""Rows from memory are read as the same rows in a CSV file would be."""
+
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+import shoal
+from shoal._inputs import Input
+from shoal._results import result_for
+
+
+def cells(data):
+    """What the library holds of `data`."""
+    table = result_for(Input(data).handle, Input({}))
+    return {name: [None if c != c else c for c in table[name].tolist()] for name in table}
+
+
+def reader_of(table):
+    """A stream that only Arrow's C interface can read, of batches with offsets."""
+    return pa.RecordBatchReader.from_batches(table.schema, table.to_batches(max_chunksize=2))
+
+
+NOON = datetime.datetime(1969, 12, 31, 12, 0, 1, 500000)
+LONG = "more than twelve bytes: é"
+ARROW_CASES = [
+    *((kind, [1, 100], [1, 100]) for kind in ("int8", "uint8", "int16", "uint16", "uint32")),
+    *((kind, [-5, 2**31 - 1], [-5, 2**31 - 1]) for kind in ("int32", "int64")),
+    ("uint64", [3, 2**63], [3, 2**63]),
+    *((kind, [-1.5, 1024], [-1.5, 1024]) for kind in ("float16", "float32", "float64")),
+    ("bool", [True, False], [1, 0]),
+    ("null", [None, None], [None, None]),
+    *((kind, ["007", LONG], ["007", LONG]) for kind in ("string", "large_string", "string_view")),
+    *(
+        (kind, [decimal.Decimal("-1.25"), decimal.Decimal("1234567.5")], [-1.25, 1234567.5])
+        for kind in (pa.decimal32(9, 2), pa.decimal64(12, 2), pa.decimal128(20, 2))
+    ),
+    (pa.decimal256(50, 2), [decimal.Decimal("-0.25"), decimal.Decimal(2**80)], [-0.25, 2**80]),
+    *((kind, [NOON.date()] * 2, ["1969-12-31"] * 2) for kind in ("date32", "date64")),
+    *(
+        (pa.timestamp(unit), [NOON, NOON.min.replace(2024)], [str(NOON)[:21], "2024-01-01"])
+        for unit in ("ms", "us", "ns")
+    ),
+    (pa.timestamp("s", "UTC"), [0, 86399], ["1970-01-01 00:00:00Z", "1970-01-01 23:59:59Z"]),
+    (
+        pa.timestamp("s", "-03:30"),
+        [0, 86400],
+        ["1969-12-31 20:30:00-03:30", "1970-01-01 20:30:00-03:30"],
+    ),
+    *((kind, [NOON.time()] * 2, ["12:00:01.5"] * 2) for kind in ("time32[ms]", "time64[ns]")),
+    (pa.duration("ms"), [1500, -250], [1.5, -0.25]),
+    (pa.dictionary(pa.int8(), pa.string()), ["b", "a"], ["b", "a"]),
+    (pa.dictionary(pa.uint32(), pa.int64()), [5, 2**60 + 1], ["5", str(2**60 + 1)]),
+]
+
+
+@pytest.mark.parametrize(("kind", "values", "expected"), ARROW_CASES, ids=str)
+def test_each_of_arrows_types_is_read(kind, values, expected):
+    pattern = [0, 1, None, 1, 0, None, None, 0, 1, 1, None]
+    column = pa.array([None if i is None else values[i] for i in pattern], kind)
+    table = pa.table({"c": column}).slice(1)
+    assert cells(reader_of(table))["c"] == [None if i is None else expected[i] for i in pattern[1:]]
+
+
+def test_what_arrow_cannot_give_is_named():
+    table = pa.table(
+        {
+            "x": np.arange(20.0) % 7,
+            "y": np.arange(20.0),
+            "tags": [["a"]] * 20,
+            "when": pa.array(range(20), pa.timestamp("s", "Europe/Berlin")),
+        }
+    )
+    with pytest.warns(shoal.ShoalWarning) as seen:
+        shoal.train(reader_of(table), target="y", epochs=1)
+    told = " ".join(str(warning.message) for warning in seen)
+    assert "'tags' is left out" in told
+    assert "taken in UTC, not in 'Europe/Berlin'" in told
+
+    def batches():
+        yield table.to_batches()[0]
+        raise OSError("the disk is gone")
+
+    with pytest.raises(shoal.Error, match="the disk is gone"):
+        shoal.train(pa.RecordBatchReader.from_batches(table.schema, batches()), target="y")
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pd.array([1, None], "Int64"), [1, None]),
+        (pd.array([1, 2], "UInt8"), [1, 2]),
+        (pd.array([True, None], "boolean"), [1, None]),
+        (pd.array([0.5, None], "Float32"), [0.5, None]),
+        (pd.array([0.5, None], "float64[pyarrow]"), [0.5, None]),
+        (pd.array(["a", None], "string"), ["a", None]),
+        (pd.array([NOON, None], "timestamp[ms][pyarrow]"), ["1969-12-31T12:00:01.500", None]),
+        (pd.array([NOON.date(), None], "date32[pyarrow]"), ["1969-12-31", None]),
+        (pd.Categorical([3, None]), ["3", None]),
+        (pd.PeriodIndex(["2024Q2", None], freq="Q"), ["2024-04-01", None]),
+        (pd.to_timedelta(["1min", None]), [60, None]),
+        (pd.DatetimeIndex(["2024-07-01", None], tz="CET"), ["2024-07-01T00:00:00+02:00", None]),
+        (np.array([decimal.Decimal("1.5"), None]), [1.5, None]),
+        (np.array([NOON.date(), np.nan]), ["1969-12-31", None]),
+        (np.array([7, "x"], object), ["7", "x"]),
+    ],
+    ids=lambda value: str(getattr(value, "dtype", "")),
+)
+def test_each_of_pandas_types_is_read(column, expected):
+    assert cells(pd.DataFrame({"c": column}))["c"] == expected
+
+
+def test_lists_and_masks_keep_their_missing_values():
+    data = {
+        "text": ["a", None, np.nan],
+        "numbers": [1, None, 2.5],
+        "masked": np.ma.array([1, 2, 3], mask=[0, 1, 0]),
+    }
+    assert cells(data) == {
+        "text": ["a", None, None],
+        "numbers": [1, None, 2.5],
+        "masked": [1, None, 3],
+    }
+    assert cells([[1, "a"], [2, "b"]]) == {"x0": [1, 2], "x1": ["a", "b"]}
+    assert cells(np.array([(1, "a")], [("n", int), ("t", "U1")])) == {"n": [1], "t": ["a"]}
+
+
+def parquet(frame, folder):
+    pyarrow.parquet.write_table(pa.table(frame), folder / "rows.parquet")
+    return folder / "rows.parquet"
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda frame, _: frame,
+        lambda frame, _: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame, _: frame.astype({"shop": "category", "shelf": "category"}),
+        lambda frame, _: frame.set_index("shop"),
+        lambda frame, _: {name: frame[name].to_numpy() for name in frame},
+        lambda frame, _: pl.from_pandas(frame),
+        lambda frame, _: pl.from_pandas(frame).cast({"shelf": pl.Categorical}).lazy(),
+        lambda frame, _: reader_of(pa.table(frame)),
+        parquet,
+    ],
+)
+def test_every_kind_of_table_trains_the_programs_own_file(convert, shops, program, tmp_path):
+    shops.to_csv(tmp_path / "shops.csv", index=False)
+    words = ("--by", "shop", "--target", "units", "--epochs", "3", "--decimal", ".")
+    program("train", "shops.csv", *words, "-o", "m.shoal", cwd=tmp_path)
+    expected = shoal.load(tmp_path / "m.shoal").predict(tmp_path / "shops.csv")["prediction"]
+    model = shoal.train(convert(shops, tmp_path), by="shop", target="units", epochs=3)
+    result = model.predict(convert(shops, tmp_path))
+    np.testing.assert_array_equal(np.asarray(result["prediction"]), expected)
+    assert np.asarray(result["shop"]).tolist() == shops.shop.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*left out for a missing target")
+@pytest.mark.parametrize("kind", ["f8", "f4", "f2", "u1", "i4", "i8", ">f8"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_an_array_trains_as_its_file_does(kind, order, tmp_path):
+    array = np.random.default_rng(0).integers(0, 99, (50, 4)).astype(kind, order=order)
+    np.save(tmp_path / "rows.npy", array)
+    for data, name in ((array, "a.shoal"), (tmp_path / "rows.npy", "b.shoal")):
+        shoal.train(data, target="x3", epochs=2, missing=[5]).save(tmp_path / name)
+    assert (tmp_path / "a.shoal").read_bytes() == (tmp_path / "b.shoal").read_bytes()
+
+
+def test_a_mark_among_numbers_is_missing(shops):
+    marked = shops.fillna({"price": -999.9})
+    options = {"target": "units", "features": "price", "epochs": 2}
+    expected = shoal.train(shops, **options).predict(shops).prediction
+    for frame in (marked, marked.astype({"price": "float32"})):
+        found = shoal.train(frame, missing=-999.9, **options).predict(frame).prediction
+        np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("convert", [dict, pd.DataFrame, pl.DataFrame])
+def test_long_ids_stay_apart(convert):
+    ids = np.repeat([5, 2**40, 2**40 + 1, 2**62, 2**62 + 1], 20)
+    data = convert({"id": ids, "x": np.arange(100.0) % 7, "y": ids % 2})
+    model = shoal.train(data, by="id", target="y", task="regression", epochs=1)
+    assert {int(one["id"]) for one in model.info()["ids"]} == set(ids)
+    assert list(model.predict(data)["id"]) == list(ids)
+
+
+def test_numbers_that_came_as_text_are_not_dropped_in_silence(shops):
+    with pytest.warns(shoal.ShoalWarning, match="'price' holds numbers as text"):
+        shoal.train(shops.astype({"price": str}), target="units", epochs=1)
+
+
+def test_a_name_may_hold_a_comma_and_a_result_keeps_the_index(shops):
+    frame = shops.rename(columns={"units": 'Units, "net"'}).set_axis(shops.index[::-1])
+    result = shoal.train(frame, target='Units, "net"', epochs=1).predict(frame)
+    assert result.index.equals(frame.index)
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ({"x": [1, 2], "y": [1]}, "'y' has 1 row, but the table has 2"),
+        ({"x": [1, np.inf] * 9, "y": range(18)}, "row 1, column 'x'"),
+        ({"x": ["a\0b"], "y": [1]}, "NUL"),
+        ({"x": [[1]], "y": [1]}, "one axis"),
+        ({"x": [1j], "y": [1]}, "complex"),
+        (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "already has a column 'x'"),
+        (pd.DataFrame({"x": [], "y": []}), "no rows"),
+        (np.empty((0, 3)), "empty"),
+        (None, "data is a path"),
+        ("absent.csv", "absent.csv"),
+    ],
+)
+def test_bad_tables_are_refused(data, words):
+    with pytest.raises(shoal.Error, match=words):
+        shoal.train(data, target="y")

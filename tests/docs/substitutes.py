@@ -58,7 +58,7 @@ SUBSTITUTES = [
     # Measurements of many minutes only have their arguments read.
     Reduced(r"^bench/\w+\.py[^#]*", r"\g<0> --help "),
     Elsewhere(r"^c\+\+ .* bench/matrix\.cpp", "scripts/lint", "scripts/tidy.py"),
-    Unrun(r"build/bench-matrix$", "It is minutes of timing."),
+    Unrun(r"taskset .* build/bench-matrix", "It is minutes of timing."),
     Reduced(r" && (~/peers/bin/)?pip install (torch|-r bench/).*", ""),
     Reduced(r"^python3 -m venv ~/peers", "python3 -m venv --without-pip peers"),
     Reduced(r"^\. ~/peers/", ". peers/"),

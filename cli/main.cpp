@@ -11,6 +11,7 @@
 #include "completion.h"
 #include "encog_command.h"
 #include "manual.h"
+#include "print_table.h"
 #include "progress_bar.h"
 #include "shoal/backtest.h"
 #include "shoal/bench.h"
@@ -65,7 +66,7 @@ int run_backtest(const Arguments& arguments) {
   const Backtest result = with_progress(backtest, arguments);
   const bool prints = prints_result(arguments);
   const bool forecasts = prints && arguments.has("output");
-  if (forecasts) result.forecasts.write_csv(std::cout);
+  if (forecasts) print_table(result.forecasts);
   return finish(result.report,
                 !forecasts && (arguments.has("json") || prints || !arguments.has("quiet")),
                 arguments);
@@ -96,7 +97,7 @@ int run_on_model(const Arguments& arguments) {
       arguments.command == "forecast" ? model.forecast(arguments.data, arguments.options)
       : arguments.command == "align"  ? model.align(arguments.data, arguments.options)
                                       : model.predict(arguments.data, arguments.options);
-  if (prints && !arguments.has("json")) prediction.table.write_csv(std::cout);
+  if (prints && !arguments.has("json")) print_table(prediction.table);
   return finish(prediction.report, prints && arguments.has("json"), arguments);
 }
 

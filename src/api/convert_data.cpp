@@ -11,6 +11,7 @@
 #include "api/job.h"
 #include "base/file.h"
 #include "data/record_columns.h"
+#include "io/csv_writer.h"
 #include "io/egb_file.h"
 #include "io/npy_header.h"
 
@@ -65,7 +66,10 @@ class DataConversion {
 
   [[nodiscard]] std::string names() const {
     std::string line;
-    for (const Column* column : fields_) line += column->name + ',';
+    for (const Column* column : fields_) {
+      append_csv_text(column->name, line);
+      line += ',';
+    }
     line.back() = '\n';
     return line;
   }

@@ -123,7 +123,10 @@ std::string fold(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string shown;
   for_each_character(text, [&](int point, std::string_view bytes) {
-    if (point >= 0xA0 || (point >= ' ' && point < 0x7F)) {
+    // These break a line, or turn the rest of it round.
+    const bool steers =
+        (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+    if ((point >= 0xA0 && !steers) || (point >= ' ' && point < 0x7F)) {
       shown += bytes;
     } else {
       for (const unsigned char byte : bytes) shown += fmt::format("\\x{:02x}", byte);

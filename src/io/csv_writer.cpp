@@ -1,5 +1,7 @@
 #include "io/csv_writer.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text.h"
@@ -8,10 +10,12 @@
 namespace shoal {
 namespace {
 
-void append_text(std::string_view text, std::string& out) {
-  const bool formula =
-      text.size() > 1 && text.find_first_of("=+-@\t\r") == 0 && !parse_double(text);
-  append_csv_field(formula ? "'" + std::string(text) : text, out);
+bool is_formula(std::string_view text) {
+  // Spreadsheets in East Asian locales take the full-width signs too.
+  constexpr std::array<std::string_view, 11> kSigns{
+      "=", "+", "-", "@", "\t", "\r", "\n", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+  const auto leads = [&](std::string_view sign) { return text.starts_with(sign) && text != sign; };
+  return std::ranges::any_of(kSigns, leads) && !parse_double(text);
 }
 
 }  // namespace
@@ -22,6 +26,10 @@ void append_csv_field(std::string_view text, std::string& out) {
   if (quoted) out += '"';
   for (const char c : text) out.append(c == '"' ? 2 : 1, c);
   if (quoted) out += '"';
+}
+
+void append_csv_text(std::string_view text, std::string& out) {
+  append_csv_field(is_formula(text) ? "'" + std::string(text) : text, out);
 }
 
 void write_csv(const Frame& frame, const std::function<void(std::string_view)>& sink) {
@@ -36,11 +44,11 @@ void write_csv(const Frame& frame, const std::function<void(std::string_view)>& 
     // Most readers skip an empty line, which would shift every row after it.
     piece += piece.size() == start ? "\"\"\n" : "\n";
   };
-  append_line([&](const Column& column) { append_text(column.name, piece); });
+  append_line([&](const Column& column) { append_csv_text(column.name, piece); });
   for (Index row = 0; row < frame.rows; ++row) {
     append_line([&](const Column& column) {
       if (column.kind == Column::Kind::text) {
-        append_text(column.text(row), piece);
+        append_csv_text(column.text(row), piece);
       } else if (const double value = column.number(row); !std::isnan(value)) {
         piece += format_number(value);
       }

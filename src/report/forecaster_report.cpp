@@ -37,8 +37,9 @@ std::string describe_net(const Schema& schema, const Team& team, const SeriesNet
                   schema.all_lags ? "all" : std::to_string(lags_of(net.form)), kLosses[net.loss]);
   if (team.view.transform != Transform::none)
     text += fmt::format(", on the {}", kTransforms[team.view.transform]);
-  return team.point.empty() ? text
-                            : text + ", chosen by the sweep: " + Variant{team.point, {}}.label();
+  return team.point.empty()
+             ? text
+             : text + ", chosen by the sweep: " + printable(Variant{team.point, {}}.label());
 }
 
 Json team_json(const Schema& schema, const Team& team, Index target, bool with_curves) {

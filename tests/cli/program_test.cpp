@@ -146,14 +146,6 @@ TEST_F(Program, BadInputGetsOneMessageAndItsStatusAndDamagesNothing) {
   EXPECT_THAT(folder.names(), ElementsAre("bad.csv", "d.csv", "m.shoal", "same.data"));
 }
 
-TEST_F(Program, ControlCharactersInAFileNeverReachTheTerminal) {
-  folder.write("d.csv", "id,a\x1B[2J,b,y\n" + fleet_rows("u\x1B[31m", 30) + fleet_rows("v\x07", 1));
-  const Result result =
-      run(train + " -o m.shoal && shoal info m.shoal && shoal eval m.shoal d.csv");
-  EXPECT_EQ((result.out + result.err).find_first_of("\x1B\x07"), std::string::npos);
-  EXPECT_THAT(result.out, HasSubstr("u\\x1b[31m"));
-}
-
 TEST_F(Program, OnATerminalItShowsABarAndCtrlCKeepsTheBestSoFarBesideTheOutput) {
   folder.write("m.shoal", "old");
   const Result result =

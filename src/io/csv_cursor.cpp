@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace shoal {
@@ -55,7 +56,7 @@ CsvCursor::Then CsvCursor::read_record(std::vector<std::string>& fields) {
   for (;;) {
     std::string_view field;
     const Then then = read_field(field);
-    fields.emplace_back(field);
+    if (std::ssize(fields) <= kMostColumns) fields.emplace_back(field);
     if (then != Then::field) return then;
   }
 }

@@ -45,7 +45,8 @@ class CsvCursor {
   /// `field` is valid until the next call.
   Then read_field(std::string_view& field);
 
-  /// Reads to the end of the record, or of what can be read of it.
+  /// Reads to the end of the record, or of what can be read of it. It keeps one field beyond
+  /// kMostColumns, and no more.
   Then read_record(std::vector<std::string>& fields);
 
   /// Steps over the next record if it holds only spaces, separators and empty quotes.

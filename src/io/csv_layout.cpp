@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "io/csv_cursor.h"
 #include "io/frame.h"
@@ -115,21 +116,28 @@ void find_names(const CsvRequest& request, Reading& reading) {
 }
 
 Reading read_with(char separator, std::string_view text, Index first_line,
-                  const CsvRequest& request) {
+                  const CsvRequest& request, const std::string& source) {
   Reading reading{.separator = separator, .records = {}};
   CsvCursor cursor(text, separator);
   const auto offset = [&] { return static_cast<std::size_t>(cursor.at() - text.data()); };
   std::map<Index, Index> widths;
-  while (!cursor.done() && std::ssize(reading.records) < kSampleRecords) {
+  Index fields = 0;
+  while (!cursor.done() && std::ssize(reading.records) < kSampleRecords &&
+         fields <= 2 * kMostColumns) {
     if (cursor.skip_blank_record()) continue;
     Record record{.fields = {}, .line = first_line + cursor.lines(), .begin = offset()};
     if (cursor.read_record(record.fields) != CsvCursor::Then::record) break;
+    if (std::ssize(record.fields) > kMostColumns) {
+      fail("{}, line {}: it is beyond the limit of {} columns; is it a table?", source, record.line,
+           kMostColumns);
+    }
     if (separator == ' ' && record.fields.size() > 1 && record.fields.front() == "#")
       record.fields.erase(record.fields.begin());  // As NumPy writes a header.
     record.quoted = text[record.begin] == '"';
     record.end = offset();
     record.next_line = first_line + cursor.lines();
     ++widths[std::ssize(record.fields)];
+    fields += std::ssize(record.fields);
     reading.records.push_back(std::move(record));
   }
   for (const auto& [width, count] : widths) {
@@ -143,8 +151,9 @@ Reading read_with(char separator, std::string_view text, Index first_line,
 }
 
 Reading best_reading(std::string_view text, Index first_line, std::optional<char> separator,
-                     const CsvRequest& request) {
-  if (separator) return read_with(*separator, text, first_line, request);
+                     const CsvRequest& request, const std::string& source) {
+  const auto read = [&](char with) { return read_with(with, text, first_line, request, source); };
+  if (separator) return read(*separator);
   const auto merit = [](const Reading& r) {
     // In a lone column of decimal commas, the name's line is the one without a comma.
     const bool names_fit =
@@ -152,14 +161,14 @@ Reading best_reading(std::string_view text, Index first_line, std::optional<char
     return std::tuple(r.named, names_fit, r.width > 1, r.agreeing);
   };
   // On a tie the earlier wins: commas also turn up inside fields, and tabs hardly ever do.
-  Reading best = read_with('\t', text, first_line, request);
+  Reading best = read('\t');
   for (const char candidate : {';', '|', ','}) {
     if (text.find(candidate) == std::string_view::npos) continue;
-    Reading other = read_with(candidate, text, first_line, request);
+    Reading other = read(candidate);
     if (merit(other) > merit(best)) best = std::move(other);
   }
   if (best.width <= 1 && best.named == 0) {
-    Reading spaced = read_with(' ', text, first_line, request);
+    Reading spaced = read(' ');
     if (spaced.width > 1 && (spaced.named > 0 || spaced.records.back().has_number())) return spaced;
   }
   return best;
@@ -187,7 +196,10 @@ void name_columns(const Record* header, Index width, const std::string& source, 
     }
     layout.names.push_back(std::move(name));
   }
-  layout.least_fields = header != nullptr ? header->extent() : width;
+  // A row may stop short of unnamed columns, but not so far that a few bytes make a million cells.
+  constexpr Index kMostOmitted = 256;
+  layout.least_fields =
+      header != nullptr ? std::max(header->extent(), width - kMostOmitted) : width;
 }
 
 }  // namespace
@@ -206,7 +218,8 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
         std::find_if(lines.at(), lines.end(), [](char c) { return c == '\n' || c == '\r'; }));
   }
   const std::size_t skipped_bytes = lines.at() - start.data();
-  const Reading reading = best_reading(start.substr(skipped_bytes), skip + 1, separator, request);
+  const Reading reading =
+      best_reading(start.substr(skipped_bytes), skip + 1, separator, request, source);
   if (reading.records.empty()) {
     fail("{} has no table{}", source,
          skip > 0 ? fmt::format(" from line {} on", skip + 1)

@@ -61,7 +61,10 @@ class FrameBuilder {
     line_ += block.lines;
     unfinished_.assign(block.text, block.used);
     constexpr std::size_t kLongestField = std::size_t{1} << 24;
-    if (unfinished_.size() > kLongestField + block.text.size() / 2) fail_open_quote();
+    if (unfinished_.size() > kLongestField + block.text.size() / 2) {
+      fail("{}, line {}: a quote opens here and is not closed within the limit of {} MiB; close it",
+           frame_.source, line_, kLongestField >> 20);
+    }
   }
 
   /// Makes room for `rows`, so that no column is copied as it grows.
@@ -76,7 +79,12 @@ class FrameBuilder {
   }
 
   Frame finish() {
-    if (!unfinished_.empty()) fail_open_quote();
+    if (!unfinished_.empty()) {
+      fail(
+          "{}, line {}: a quote opens here and is never closed; close it, or see whether the file "
+          "is cut off",
+          frame_.source, line_);
+    }
     if (filled_rows_ > 0) frame_.truncate(filled_rows_);
     if (frame_.rows == 0) fail("{} has column names but no rows", frame_.source);
     for (std::size_t i = 0; i < modes().size(); ++i) {
@@ -93,13 +101,6 @@ class FrameBuilder {
   void reparse(CsvBlock& block) const {
     block.modes = modes();
     block.parse();
-  }
-
-  [[noreturn]] void fail_open_quote() const {
-    fail(
-        "{}, line {}: a quote opens here and is never closed; close it, or see whether the file "
-        "is cut off",
-        frame_.source, line_);
   }
 
   void add_numbers(const CsvBlock::Cells& cells, Index rows, Column& column) const {
@@ -213,12 +214,15 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
   const std::string& source = stream.file().name();
   meter.total = stream.file().size().value_or(0);
 
-  // The layout and the modes need enough lines to go by, however long they are.
+  // The layout and the modes need enough lines to go by, and make do with a few very long ones.
+  constexpr std::size_t kAmpleBytes = std::size_t{256} << 20;
   std::string start;
   std::string more;
   const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
-  const Index wanted = request.header_line.value_or(0) + 64;
-  for (Index lines = 0; lines < wanted && stream.read_lines(kBlockBytes, more); start += more) {
+  const auto wanted = [&] {
+    return request.header_line.value_or(0) + (start.size() < kAmpleBytes ? 64 : 4);
+  };
+  for (Index lines = 0; lines < wanted() && stream.read_lines(kBlockBytes, more); start += more) {
     lines += std::ranges::count_if(more, is_break);
   }
   const CsvLayout layout = find_layout(start, request, source);

@@ -65,11 +65,12 @@ std::optional<Stamp> scan_period(DateScanner& in) {
                     DateStyle::Unit::day, "");
   }
   if (a->digits != 4) return std::nullopt;
-  for (const std::string_view mark : {"Q", "-Q", " Q", "W", "-W", "M", "-M"}) {
+  for (const std::string_view mark : {"Q", "-Q", " Q", "W", "-W", "M", "-M", "-"}) {
     if (!in.take_word(mark)) continue;
     const auto b = in.take_number();
     if (!b || b->digits > 2) return std::nullopt;
     if (mark.back() == 'Q') return quarter_stamp(*a, b, mark);
+    if (mark == "-") return b->digits == 2 ? month_stamp(*a, *b) : std::nullopt;
     if (mark.back() == 'M') return month_stamp(*a, *b, mark);
     return stamp_on(civil::monday_of({a->value, b->value}), DateStyle::Unit::week, mark);
   }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/limits.h"
+
 namespace shoal {
 
 EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideals) {
@@ -44,6 +46,8 @@ EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideal
     if (!network.layers.empty())
       weights += units * static_cast<double>(network.layers.back().feeds());
     if (std::max(units, weights) > kMostWeights) refuse("has more weights than Encog can count");
+    if (std::ssize(network.layers) == kMostHiddenLayers + 2)
+      refuse(fmt::format("is beyond the limit of {} hidden layers", kMostHiddenLayers));
     const double bias = has_bias ? 1 : 0;
     network.layers.push_back(
         {static_cast<Index>(units), activation, eg_parameters(activation), has_bias, bias, bias});

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "io/eg_file.h"
 #include "io/eg_sections.h"
 
@@ -91,6 +92,10 @@ class EgReader {
   void read_units() {
     const Index depth = value_of("layerCounts").count;
     if (depth < 2) refuse("layerCounts", "needs an input and an output layer at least");
+    if (depth - 2 > kMostHiddenLayers) {
+      fail("{} has {} hidden layers, beyond the limit of {}", source_, depth - 2,
+           kMostHiddenLayers);
+    }
     counts_ = integers("layerCounts", depth);
     const std::vector<Index> units = integers("layerFeedCounts", depth);
     const std::vector<Index> contexts = integers("layerContextCount", depth);

@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "io/mapped_scan.h"
 
@@ -88,6 +89,12 @@ class EgbReader {
           name, what, offset, value, least);
     };
     layout_ = {.inputs = count(8, "input", 1), .ideals = count(16, "ideal", 0)};
+    if (layout_.fields() > kMostColumns) {
+      fail(
+          "{}: the counts at byte 8 make {} columns, beyond the limit of {}; if the file is "
+          "damaged, save it again",
+          name, layout_.fields(), kMostColumns);
+    }
   }
 
   void count_records() {

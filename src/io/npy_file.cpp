@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "io/half.h"
 #include "io/mapped_scan.h"
@@ -53,6 +54,12 @@ class NpyReader {
     check_size();
     frame_.rows = header_.shape.front();
     frame_.array.emplace(header_.shape.begin() + 1, header_.shape.end());
+    if (frame_.array_columns() > kMostColumns) {
+      fail(
+          "{} has rows of {} values, beyond the limit of {} columns; its first axis must be the "
+          "rows",
+          frame_.source, frame_.array_columns(), kMostColumns);
+    }
     add_columns();
     if (kind_ == 'f' || (numbers_ != nullptr && missing.has_sentinels())) {
       scan_mapped(frame_, missing, pool, meter, [&](Index first, Index end, auto found) {

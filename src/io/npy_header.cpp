@@ -54,6 +54,10 @@ class NpyDictionary {
   void read_shape(std::vector<Index>& shape) {
     expect("(");
     while (!skip(")")) {
+      constexpr std::size_t kMostAxes = 64;  // NumPy's own limit.
+      if (shape.size() == kMostAxes)
+        fail("{} has a shape beyond the limit of {} axes; save it again with numpy.save", name_,
+             kMostAxes);
       const auto read =
           std::from_chars(rest_.data(), rest_.data() + rest_.size(), shape.emplace_back());
       if (read.ec != std::errc() || shape.back() < 0) refuse();
@@ -111,6 +115,10 @@ NpyHeader NpyHeader::parse(std::string_view bytes, const std::string& name) {
   need(start);
   Index length = 0;
   for (Index at = start - 1; at >= 8; --at) length = length * 256 + byte(at);
+  if (constexpr Index kLongest = 65'535; length > kLongest) {
+    fail("{} has a header of {} bytes, beyond the limit of {}; save a plain array with numpy.save",
+         name, length, kLongest);
+  }
   need(start + length);
   NpyHeader header;
   header.size = start + length;

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "io/json_limits.h"
 
 namespace shoal {
 namespace {
@@ -51,11 +52,15 @@ template <class Input>
 TensorFile TensorFile::read_from(Input& file) {
   std::uint64_t header_size = 0;
   std::memcpy(&header_size, read_exactly(file, sizeof header_size).data(), sizeof header_size);
-  if (header_size > kLongestHeader) fail("it is another kind of file");
+  if (header_size > kLongestHeader)
+    fail("it is another kind of file, or its header is beyond the limit of {} bytes",
+         kLongestHeader);
   TensorFile result;
   std::vector<std::pair<std::array<std::uint64_t, 2>, Tensor*>> places;
   try {
-    const nlohmann::json header = nlohmann::json::parse(read_exactly(file, header_size));
+    const std::string text = read_exactly(file, header_size);
+    check_json_limits(text);
+    const auto header = nlohmann::json::parse(text);
     for (const auto& [name, entry] : header.items()) {
       if (name == kMetadataKey) {
         entry.get_to(result.metadata);
@@ -63,8 +68,10 @@ TensorFile TensorFile::read_from(Input& file) {
       }
       Tensor& tensor = result.tensors_[name];
       entry.at("dtype").get_to(tensor.dtype);
-      places.emplace_back(entry.at("data_offsets").template get<std::array<std::uint64_t, 2>>(),
-                          &tensor);
+      const nlohmann::json& offsets = entry.at("data_offsets");
+      if (!offsets.at(0).is_number_unsigned() || !offsets.at(1).is_number_unsigned())
+        fail("its header is damaged");
+      places.emplace_back(offsets.get<std::array<std::uint64_t, 2>>(), &tensor);
     }
   } catch (const nlohmann::json::exception&) {
     fail("its header is damaged");

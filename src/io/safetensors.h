@@ -54,11 +54,12 @@ class TensorFile {
     return values;
   }
 
-  /// Whether the array exists and has values that were not yet taken.
-  [[nodiscard]] bool has_more(const std::string& name) const {
+  /// That were not yet taken; 0 if there is no such array.
+  [[nodiscard]] Index bytes_left(const std::string& name) const {
     const auto found = tensors_.find(name);
-    return found != tensors_.end() && found->second.taken < std::ssize(found->second.bytes);
+    return found == tensors_.end() ? 0 : std::ssize(found->second.bytes) - found->second.taken;
   }
+  [[nodiscard]] bool has_more(const std::string& name) const { return bytes_left(name) > 0; }
 
   /// Of every array and every metadata entry but `except`.
   [[nodiscard]] std::uint64_t checksum(std::string_view except) const;

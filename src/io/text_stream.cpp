@@ -137,20 +137,23 @@ TextStream::TextStream(const std::string& path) : file_(path) {
 TextStream::~TextStream() = default;
 
 bool TextStream::read_lines(std::size_t size, std::string& lines) {
-  constexpr std::size_t kLongestLine = std::size_t{1} << 30;
+  constexpr std::size_t kLongestLine = std::size_t{256} << 20;
   lines = rest_;
   rest_.clear();
   for (std::size_t searched = 0; append_text(size, lines); searched = lines.size() - 1) {
     // A carriage return at the very end may be half of a pair.
     const auto fresh = std::string_view(lines).substr(
         searched, lines.size() - searched - (lines.back() == '\r' ? 1 : 0));
-    if (const std::size_t last = fresh.find_last_of("\r\n"); last != std::string_view::npos) {
+    // Searching forwards is many times quicker, which counts where there is no break.
+    if (fresh.find('\n') != fresh.npos || fresh.find('\r') != fresh.npos) {
+      const std::size_t last = fresh.find_last_of("\r\n");
       rest_.assign(lines, searched + last + 1);
       lines.resize(searched + last + 1);
       return true;
     }
     if (lines.size() > kLongestLine)
-      fail("{} has a line of over 1 GiB; is it a table?", file_.name());
+      fail("{} has a line beyond the limit of {} MiB; is it a table?", file_.name(),
+           kLongestLine >> 20);
   }
   if (lines.ends_with('\x1A')) lines.pop_back();  // The end-of-file mark of DOS.
   if (lines.empty()) return false;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "base/limits.h"
+#include "model/file_checks.h"
+
 namespace shoal {
 namespace {
 
@@ -201,12 +204,16 @@ void check_team(const Schema& schema, const Team& team) {
   for (const SeriesNet& net : team.nets) {
     const auto sound = [](Index count) { return count >= 1 && count <= kMostSteps; };
     require(net.form.lags >= view.season && sound(net.form.lags) && sound(net.form.input_lags));
+    require(std::ssize(net.hidden) <= kMostHiddenLayers && !net.members.empty());
     std::ranges::for_each(net.hidden, check_layer);
+    std::ranges::for_each(net.members, check_outcome);
     require(net.form.reach == schema.reach() && (!schema.all_lags || net.form.steps == 1) &&
             (sound(net.form.steps) || std::ranges::none_of(net.hidden, goes_along_steps)));
-    const Index size = net.plan(Framer(schema, view, net.form)).weights();
-    require(std::ssize(net.weights) ==
-            size * std::ranges::count(net.members, true, &Outcome::has_weights));
+    const Plan plan = net.plan(Framer(schema, view, net.form));
+    check_units_fit(plan);
+    require(std::ssize(net.weights) % plan.weights() == 0 &&
+            std::ssize(net.weights) / plan.weights() ==
+                std::ranges::count(net.members, true, &Outcome::has_weights));
   }
 }
 
@@ -239,12 +246,16 @@ void read_forecaster(TensorFile& file, Fleet& fleet) {
   for (const Team& team : forecaster.shared) check_team(schema, team);
   for (const SeriesEntry& entry : forecaster.series) {
     require(entry.tracks.size() == schema.targets.size());
+    check_counts({entry.steps, entry.absent});
+    require(printable(entry.calendar) == entry.calendar);
     for (const Track& track : entry.tracks) {
+      check_counts({track.held_out, track.score.points});
       check_team(schema, track.own);
       check_scale(schema, track.own_scale);
       check_scale(schema, track.shared_scale);
       require(track.own.nets.empty() || track.own_scale);
-      require(track.spread.grid.empty() || std::ssize(track.spread.widths) == schema.horizon);
+      require(track.spread.grid.empty() || (std::ssize(track.spread.grid) == Spread::kGridPoints &&
+                                            std::ssize(track.spread.widths) == schema.horizon));
     }
   }
 }

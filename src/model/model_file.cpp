@@ -1,12 +1,16 @@
 #include "model/model_file.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
+#include "base/limits.h"
 #include "io/eg_file.h"
+#include "io/json_limits.h"
 #include "io/safetensors.h"
 #include "model/encog_model.h"
+#include "model/file_checks.h"
 #include "model/forecaster_file.h"
 #include "model/schema_json.h"
 #include "plan/net_spec.h"
@@ -84,11 +88,12 @@ Entry read_entry(const Fleet& fleet, TensorFile& file) {
               .validation_rows = fields[3],
               .fingerprint = static_cast<std::uint64_t>(fields[5]),
               .score_in_doubt = fields[6] != 0};
-  if (entry.training_rows < 0) fail("it has a negative count of rows");
+  check_counts({entry.training_rows, entry.validation_rows, fields[4]});
   if (entry.variant < 0 || entry.variant >= std::ssize(fleet.variants))
     fail("it has an unknown variant");
   for (Index i = 0; i < fleet.members; ++i) {
-    if (!entry.members.emplace_back(read_outcome(file)).has_weights) continue;
+    check_outcome(entry.members.emplace_back(read_outcome(file)));
+    if (!entry.members.back().has_weights) continue;
     const auto weights = file.take<float>("weights", fleet.plan(entry).weights());
     entry.weights.insert(entry.weights.end(), weights.begin(), weights.end());
   }
@@ -145,6 +150,7 @@ void read_confusions(TensorFile& file, Fleet& fleet) {
         !among(cell[3], fleet.schema.targets[cell[1]].classes)) {
       fail("it counts a class that it lacks");
     }
+    check_counts({cell[4]});
     fleet.entries[cell[0]].score.targets[cell[1]].confusion[{cell[2], cell[3]}] = cell[4];
   }
 }
@@ -162,32 +168,65 @@ void read_encog(TensorFile& file, const Json& architecture, Fleet& fleet) {
     fail("its Encog network does not suit its schema");
 }
 
+/// Any number may be read as a whole one, which is undefined for a real beyond their range.
+bool has_huge_real(const Json& json) {
+  if (json.is_structured()) return std::any_of(json.begin(), json.end(), has_huge_real);
+  return json.is_number_float() && std::abs(json.get<double>()) > INT32_MAX;
+}
+
+Json read_json(TensorFile& file, const std::string& key) {
+  check_json_limits(file.metadata[key]);
+  Json json = Json::parse(file.metadata[key]);
+  if (has_huge_real(json)) fail("its description is malformed");
+  return json;
+}
+
+Schema read_schema(TensorFile& file) {
+  const Json json = read_json(file, "schema");
+  // Features that are only counted have no bytes of their own but their scalers.
+  if (const Json& features = json.at("features");
+      features.is_number() &&
+      features.get<double>() * sizeof(Scale) > static_cast<double>(file.bytes_left("scalers")))
+    fail("its array 'scalers' is too short");
+  return schema_from_json(json);
+}
+
+void read_variants(const Json& variants, Fleet& fleet) {
+  // Each plan lists its targets and its held weights, which the file has only once.
+  constexpr Index kMostRepeated = 100'000'000;
+  for (const Json& variant : variants) {
+    const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
+    if ((head.loss == Loss::ctc) != (fleet.schema.task == Task::ctc))
+      fail("its loss does not suit its task");
+    Plan plan = fleet.encog
+                    ? encog_plan(*fleet.encog, head)
+                    : plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head);
+    check_units_fit(plan);
+    if ((std::ssize(variants) - 1) * (plan.targets() + std::ssize(plan.held)) > kMostRepeated)
+      fail("its variants times its targets are beyond the limit of {}", kMostRepeated);
+    fleet.variants.push_back({variant.at("sweep").get<OptionValues>(), std::move(plan)});
+  }
+}
+
 Fleet read_fleet(TensorFile& file) {
   if (file.metadata["checksum"] != checksum_of(file))
     fail("its checksum is wrong, so it has been damaged");
   Fleet fleet;
-  fleet.schema = schema_from_json(Json::parse(file.metadata["schema"]));
-  Json::parse(file.metadata["options"]).get_to(fleet.options);
-  const Json architecture = Json::parse(file.metadata["architecture"]);
+  fleet.schema = read_schema(file);
+  read_json(file, "options").get_to(fleet.options);
+  const Json architecture = read_json(file, "architecture");
   fleet.members = architecture.at("ensemble");
+  if (fleet.members < 1) fail("it has no nets");
+  if (fleet.members > kMostMembers)
+    fail("its ensemble is beyond the limit of {} members", kMostMembers);
   if (fleet.schema.forecasts()) {
-    if (fleet.members < 1) fail("it has no nets");
     read_forecaster(file, fleet);
     return fleet;
   }
   if (architecture.contains("encog")) read_encog(file, architecture, fleet);
-  for (const Json& variant : architecture.at("variants")) {
-    const Head head{.loss = kLosses.parse(variant.at("loss").get<std::string>())};
-    if ((head.loss == Loss::ctc) != (fleet.schema.task == Task::ctc))
-      fail("its loss does not suit its task");
-    fleet.variants.push_back(
-        {variant.at("sweep").get<OptionValues>(),
-         fleet.encog
-             ? encog_plan(*fleet.encog, head)
-             : plan_for(fleet.schema, parse_net(variant.at("net").get<std::string>()), head)});
-  }
+  read_variants(architecture.at("variants"), fleet);
   const Index entries = architecture.at("ids");
-  if (fleet.members < 1 || entries < 1) fail("it has no nets");
+  if (entries < 1) fail("it has no nets");
   for (Index i = 0; i < entries; ++i) fleet.entries.push_back(read_entry(fleet, file));
   if (std::ranges::adjacent_find(fleet.entries, std::greater_equal(), &Entry::id) !=
       fleet.entries.end()) {

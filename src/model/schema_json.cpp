@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/system.h"
+#include "base/limits.h"
 
 namespace shoal {
 namespace {
@@ -59,8 +59,7 @@ std::vector<Feature> features_from_json(const Json& json) {
   std::vector<Feature> features;
   if (json.is_number()) {
     const Index count = json;
-    if (static_cast<double>(count) * sizeof(Feature) > usable_memory())
-      fail("its images are too large for this machine");
+    if (count > kMostColumns) fail("its images are beyond the limit of {} columns", kMostColumns);
     for (Index place = 0; place < count; ++place) features.push_back(array_feature(place));
   } else {
     for (const Json& feature : json) features.push_back(feature_from_json(feature));

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/limits.h"
 #include "data/image.h"
 #include "data/schema.h"
 #include "forecast/forecaster.h"
@@ -345,7 +346,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      not_empty,
      kRole},
     {{"ensemble", "K", "1", "Train K nets for each id and combine them", kFleet, kTrain},
-     whole<1>,
+     whole<1, kMostMembers>,
      kInherited | kFixed},
     {{"sweep", "NAME=VALUE", "",
       "Repeat it to try several values of an option; each id keeps its best on validation", kFleet,

@@ -35,7 +35,10 @@ Scan scan_for(const LayerSpec& spec, const Volume& in) {
   constexpr Index kMostTaps = Index{1} << 24;  // That a float can count.
   if (real_product(scan.out.channels, scan.out.height, scan.out.width) >= kMostUnits ||
       real_product(in.channels, scan.taps()) >= kMostUnits || scan.taps() > kMostTaps)
-    fail("{} in --net is too large to fit in memory; use a smaller one", name);
+    fail(
+        "{} in --net is too large to fit in memory, beyond the limit of 2^31 units or 2^24 taps; "
+        "use a smaller one",
+        name);
   return scan;
 }
 
@@ -51,7 +54,10 @@ void add_cells(const LayerSpec& spec, Volume& in, bool keeps_steps, LayerPlan& l
   const Index channels = layer.directions * spec.width;
   if (real_product(in.channels + channels, channels, 8) > 0x1p47 ||
       real_product(in.width, channels, 8) >= 0x1p31)
-    fail("{} in --net is too large to fit in memory; use a smaller one", spec.name());
+    fail(
+        "{} in --net is too large to fit in memory, beyond the limit of 2^28 units over its steps "
+        "or 2^47 weights; use a smaller one",
+        spec.name());
   layer.scan = {in, keeps_steps ? Volume{channels, 1, in.width, 1, true} : Volume{channels}};
   in = layer.scan.out;
 }
@@ -67,6 +73,7 @@ std::string LayerSpec::name() const {
 LayerPlan LayerPlan::make_for_steps(const LayerSpec& spec, Index offset, Volume& in,
                                     bool is_series) {
   Slide along = spec.across;
+  if (along.taps == 1) along.dilation = 1;  // As the net's text will give it back.
   if (is_pooling(spec.kind) || along.stride > 1) {
     fail_usage(
         "{} in --net would merge steps, but this net keeps every one; leave out pooling and "
@@ -105,8 +112,10 @@ LayerPlan LayerPlan::make(const LayerSpec& spec, Index offset, Volume& in, bool 
   layer.outputs = in.units();
   constexpr double kMostWeights = 0x1p48;
   if (static_cast<double>(offset) + real_product(layer.fan_in() + 1, layer.outputs) > kMostWeights)
-    fail("a layer of {} x {} weights cannot fit in memory; use a smaller --net", layer.fan_in(),
-         layer.outputs);
+    fail(
+        "a layer of {} x {} weights cannot fit in memory, beyond the limit of 2^48 in all; use a "
+        "smaller --net",
+        layer.fan_in(), layer.outputs);
   return layer;
 }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <optional>
 
+#include "base/limits.h"
+
 namespace shoal {
 namespace {
 
@@ -88,7 +90,10 @@ class LayerReader {
 
   [[nodiscard]] Index whole(std::string_view text, Index least, Index most) const {
     const auto value = number<Index>(text);
-    if (value < least || value > most) refuse();
+    if (value < least) refuse();
+    if (value > most)
+      fail_usage("cannot read the layer {} in --net: {} is beyond the limit of {}", quote(item_),
+                 value, most);
     return value;
   }
 
@@ -193,6 +198,8 @@ std::string format_layer(const LayerPlan& layer) {
 std::vector<LayerSpec> parse_net(std::string_view text) {
   std::vector<LayerSpec> hidden;
   if (trim(text) == "none") return hidden;
+  if (const Index layers = std::ranges::count(text, ',') + 1; layers > kMostHiddenLayers)
+    fail_usage("--net has {} layers, beyond the limit of {}", layers, kMostHiddenLayers);
   for (const std::string& item : split(text, ',')) hidden.push_back(LayerReader(item).read());
   return hidden;
 }

@@ -1,6 +1,7 @@
 #include "model/model_file.h"
 
 #include "io/safetensors.h"
+#include "plan/net_spec.h"
 #include "support/tones.h"
 
 namespace shoal::test {
@@ -90,8 +91,63 @@ TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
             ids, net));
   };
   EXPECT_EQ(refusal(architecture("3", "2")), "no error");
+  EXPECT_THAT(refusal(architecture("1e300", "2")), HasSubstr("malformed"));
   EXPECT_THAT(refusal(architecture("3000000000000", "2")), HasSubstr("too short"));
-  EXPECT_THAT(refusal(architecture("3", "2000000000")), HasSubstr("too short"));
+  EXPECT_THAT(refusal(architecture("3", "200000")), HasSubstr("too short"));
+}
+
+TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
+  const auto framed = [](const std::string& header, std::uint64_t size) {
+    return std::string(reinterpret_cast<const char*>(&size), sizeof size) + header;
+  };
+  EXPECT_THAT(refusal(framed("{}", 100'000'001)), HasSubstr("limit of 100000000 bytes"));
+  EXPECT_THAT(refusal(framed(std::string(33, '['), 33)),
+              HasSubstr("nested beyond the limit of 32"));
+  for (const char* key : {"schema", "options", "architecture"})
+    EXPECT_THAT(refusal(with_metadata(key, std::string(33, '['))), HasSubstr("limit of 32")) << key;
+  // Within a string, brackets are text.
+  nlohmann::json options{{"target", {"\\\"" + std::string(40, '[') + std::string(2000, ':')}}};
+  while (options.size() < 1000) options[std::to_string(options.size())] = {""};
+  EXPECT_EQ(refusal(with_metadata("options", options.dump())), "no error");
+  options["more"] = {""};
+  EXPECT_THAT(refusal(with_metadata("options", options.dump())), HasSubstr("limit of 1000 keys"));
+
+  EXPECT_THAT(refusal(with_metadata("architecture", R"({"ensemble":1000001})")),
+              HasSubstr("limit of 1000000 members"));
+  auto schema = json_of(model.info())["schema"];
+  schema["features"] = 9'000'000;
+  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("'scalers' is too short"));
+}
+
+TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
+  const auto refusal_after = [](const std::string& file, const auto& change) {
+    Fleet fleet = load_fleet(file);
+    change(fleet);
+    return error_of([&] { parse_fleet(fleet_bytes(fleet), "it"); });
+  };
+  EXPECT_THAT(
+      refusal_after(source_file("tests/fixtures/format1/forecaster.shoal"),
+                    [](Fleet& f) { f.forecaster.series[0].tracks[0].spread.grid.resize(1); }),
+      HasSubstr("do not suit"));
+  EXPECT_THAT(refusal_after(path, [](Fleet& f) { f.entries[0].validation_rows = INT64_MAX; }),
+              HasSubstr("limits of 0 and 1000000000000"));
+  EXPECT_THAT(
+      refusal_after(path, [](Fleet& f) { f.entries[0].members[0].curve.losses.resize(98); }),
+      HasSubstr("limit of 48 points"));
+  EXPECT_THAT(refusal_after(path,
+                            [](Fleet& f) {
+                              f.schema.targets.resize(40'000, {"y"});
+                              f.variants.resize(2'502, Variant(f.variants[0]));
+                            }),
+              HasSubstr("limit of 100000000"));
+  EXPECT_THAT(refusal_after(source_file("tests/fixtures/format1/images.shoal"),
+                            [](Fleet& f) {
+                              std::string net = "conv:1:1:padding=20000";
+                              for (int i = 0; i < 900; ++i) net += ",maxpool:1";
+                              f.variants[0].plan =
+                                  plan_for(f.schema, parse_net(net + ",conv:1:1:stride=50000"), {});
+                            }),
+              HasSubstr("memory cannot hold"));
 }
 
 TEST_F(ModelFile, IsRefusedIfItsRecordingsOrTokensAreInconsistent) {
@@ -118,16 +174,21 @@ using OldFiles = Jobs;
 
 // These files are never made again: they are what users of format 1 hold.
 TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
-  for (const std::string name : {"regression", "classes", "encog", "series", "sequences"}) {
+  const std::map<std::string, std::string> data_of{
+      {"regression", "data"}, {"classes", "data"},    {"counts", "data"},   {"positions", "data"},
+      {"series", "steps"},    {"sequences", "steps"}, {"windows", "steps"}, {"next_class", "steps"},
+      {"encog", "encog"},     {"context", "context"}, {"search", "search"}, {"images", "images"},
+      {"speech", "speech"},   {"words", "words"}};
+  for (const auto& [name, table] : data_of) {
+    SCOPED_TRACE(name);
     const std::string stem = source_file("tests/fixtures/format1/" + name);
-    const bool is_recurrent = name == "series" || name == "sequences";
-    const std::string data = name == "encog"
-                                 ? stem + ".csv"
-                                 : source_file(fmt::format("tests/fixtures/format1/{}.csv",
-                                                           is_recurrent ? "steps" : "data"));
+    const std::string data = source_file("tests/fixtures/format1/" + table + ".csv");
+    const Model model = Model::load(stem + ".shoal");
+    // An alignment has probabilities, where a transcript alone would hide a small change.
+    const bool aligns = name == "speech" || name == "words";
     const auto expected = nlohmann::json::parse(read_file(stem + ".json"))["columns"].flatten();
     const auto actual =
-        json_of(Model::load(stem + ".shoal").predict(data).report)["columns"].flatten();
+        json_of((aligns ? model.align(data) : model.predict(data)).report)["columns"].flatten();
     ASSERT_EQ(actual.size(), expected.size());
     for (const auto& [key, value] : expected.items()) {
       if (value.is_number()) {
@@ -136,7 +197,7 @@ TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
         EXPECT_EQ(actual[key], value) << key;
       }
     }
-    EXPECT_NO_THROW(train(data, {{"init", stem + ".shoal"}}));
+    EXPECT_NO_THROW(train(data, {{"init", stem + ".shoal"}, {"epochs", "1"}}));
   }
 }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/index.h"
+
+// The limits that several readers share. docs/limits.md lists all.
+
+namespace shoal {
+
+constexpr Index kMostColumns = 10'000'000;
+/// Hidden ones.
+constexpr Index kMostHiddenLayers = 1'000;
+/// Of an ensemble.
+constexpr Index kMostMembers = 1'000'000;
+
+}  // namespace shoal

@@ -1,0 +1,29 @@
+#include "model/file_checks.h"
+
+#include "base/fail.h"
+#include "base/system.h"
+
+namespace shoal {
+
+void check_counts(std::initializer_list<Index> counts) {
+  constexpr Index kMostCount = 1'000'000'000'000;
+  for (const Index count : counts) {
+    if (count < 0 || count > kMostCount)
+      fail("it has a count of {}, outside the limits of 0 and {}", count, kMostCount);
+  }
+}
+
+void check_outcome(const Outcome& net) {
+  check_counts({net.epochs, net.best_epoch, net.curve.stride});
+  if (net.curve.points() > Curve::kMostPoints)
+    fail("it has a learning curve beyond the limit of {} points", Curve::kMostPoints);
+}
+
+void check_units_fit(const Plan& plan) {
+  constexpr double kSurelyFits = 1e8;
+  const double bytes = static_cast<double>(plan.units()) * kVectorPad * sizeof(float);
+  if (bytes > kSurelyFits && bytes > usable_memory())
+    fail("its net has {} units, which this machine's memory cannot hold", plan.units());
+}
+
+}  // namespace shoal

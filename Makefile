@@ -2,8 +2,9 @@
 
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test asan tsan races plain-tests dist lint clean
+.PHONY: all demo test asan tsan races fuzz plain-tests dist lint clean
 
 all:
 	@scripts/install-deps build
@@ -25,6 +26,11 @@ test asan tsan races:
 
 # It links the plain build's tests with the instrumented library.
 asan: plain-tests
+
+# Each target for so many seconds, or with FUZZ=csv that one alone.
+fuzz: plain-tests
+	cmake --preset asan $(CMAKE_FLAGS) -DSHOAL_FUZZ_SECONDS=$(FUZZ_SECONDS)
+	cmake --build --preset asan -j $(JOBS) --target fuzz$(addprefix _,$(FUZZ))
 
 plain-tests:
 	@scripts/install-deps test

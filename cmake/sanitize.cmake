@@ -1,9 +1,38 @@
 # What SHOAL_SANITIZE adds to every target.
 
-if(SHOAL_SANITIZE)
-  add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # These checks of each pointer double the time to compile, and AddressSanitizer sees their faults.
-  add_compile_options(-fno-sanitize=null,vptr,pointer-overflow,object-size,nonnull-attribute)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=${SHOAL_SANITIZE})
+if(NOT SHOAL_SANITIZE)
+  return()
 endif()
+
+add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# These checks of each pointer double the time to compile, and AddressSanitizer sees their faults.
+add_compile_options(-fno-sanitize=null,vptr,pointer-overflow,object-size,nonnull-attribute)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=${SHOAL_SANITIZE})
+
+# Kernels that this machine cannot run would be compiled for nothing.
+include(CheckCSourceRuns)
+check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx512f\"); }" SHOAL_HAS_AVX512)
+if(NOT SHOAL_HAS_AVX512)
+  add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
+endif()
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT SHOAL_SANITIZE MATCHES address)
+  return()
+endif()
+
+# For the time to compile: the quick back end of -O0 for optimised files too, calls in place of inline
+# checks in long functions, and alignment checked only where a file's bytes decide it.
+add_compile_options(-fno-sanitize=function,alignment -fsanitize-address-use-after-return=never)
+foreach(option fast-isel optimize-regalloc=false regalloc=fast
+        asan-instrumentation-with-call-threshold=64)
+  add_compile_options("SHELL:-mllvm -${option}")
+endforeach()
+set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/shoal_objects.dir/Unity/unity_src_io_cxx.cxx
+                            PROPERTIES COMPILE_OPTIONS -fsanitize=alignment)
+add_link_options(-fuse-ld=lld)
+
+# The parsers report their branches to libFuzzer, so the fuzzer needs no objects of its own.
+set(SHOAL_CAN_FUZZ ON)
+add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp
+                    -fsanitize-coverage-allowlist=${PROJECT_SOURCE_DIR}/tests/fuzz/watched.txt)

@@ -28,6 +28,7 @@ include(GoogleTest)
 gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Staged.*)
 include(gpu/checks.cmake)
 include(warpctc/checks.cmake)
+include(fuzz/checks.cmake)
 include(dist.cmake)
 include(python.cmake)
 

@@ -1,0 +1,159 @@
+// The targets that read a net: as a model file, as an EG file, and as --net.
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/internals.h"
+#include "fuzz/target.h"
+#include "io/eg_architecture.h"
+#include "io/eg_file.h"
+#include "io/safetensors.h"
+#include "model/encog_model.h"
+#include "model/model_file.h"
+#include "plan/net_spec.h"
+#include "support/files.h"
+
+namespace shoal::fuzz {
+namespace {
+
+void attempt(const std::function<void()>& action) {
+  expect_printable(test::error_of(action));
+}
+
+/// With the checksum that its contents have, so that a changed file gets past that.
+std::string resealed(std::string_view bytes) {
+  constexpr std::string_view kKey = R"("checksum":")";
+  const std::string checksum =
+      fmt::format("{:016x}", TensorFile::parse(bytes).checksum("checksum"));
+  std::string sealed(bytes);
+  if (const auto at = sealed.find(kKey); at != sealed.npos)
+    sealed.replace(at + kKey.size(), checksum.size(), checksum);
+  return sealed;
+}
+
+/// A few rows with the columns that the model asks for.
+Table rows_for(const Fleet& fleet) {
+  const Schema& schema = fleet.schema;
+  const int rows = schema.forecasts() ? 17 : schema.recording ? 1 : 3;
+  Table table;
+  const auto add = [&](const std::string& name, const auto& cell) {
+    if (std::ranges::count(table.names(), name) > 0) return;
+    std::vector<decltype(cell(0))> cells(rows);
+    for (int row = 0; row < rows; ++row) cells[row] = cell(row);
+    table.add(name, cells);
+  };
+  const auto number = [](int row) { return 1.0 + row % 4; };
+  // The last rows of a series are its future.
+  const auto past = [&](int row) { return row < 14 ? number(row) : std::nan(""); };
+  const auto date = [](int row) { return fmt::format("2024-03-{}", 13 + row); };
+  const auto one_of = [](const std::vector<std::string>& texts) {
+    return [texts](int row) { return texts.empty() ? "a" : texts[row % texts.size()]; };
+  };
+  if (schema.sequence) add(*schema.sequence, one_of({}));
+  if (schema.clock) {
+    for (const std::string& name : schema.clock->columns)
+      schema.clock->dated() ? add(name, date) : add(name, [](int row) { return 1.0 * row; });
+  }
+  for (const Feature& feature : schema.features) {
+    if (feature.kind == FeatureKind::number) add(feature.name, number);
+    if (feature.kind == FeatureKind::date) add(feature.name, date);
+    if (feature.kind == FeatureKind::category) add(feature.name, one_of(feature.levels));
+    if (feature.kind == FeatureKind::recording)
+      add(feature.name, one_of({test::source_file(schema.recording->sound
+                                                      ? "tests/fixtures/audio/exact.wav"
+                                                      : "tests/fixtures/audio/features.npy")}));
+  }
+  if (schema.by_position) return table;
+  for (const Target& target : schema.targets)
+    schema.task == Task::regression
+        ? add(target.name, past)
+        : add(target.name, one_of(target.alphabet ? std::vector{target.alphabet->tokens.front()}
+                                                  : target.classes));
+  return table;
+}
+
+/// A net may be sound and still take minutes here.
+bool is_quick(const Fleet& fleet) {
+  const auto is_small = [](const Plan& plan) {
+    return plan.units() + plan.forward_work() < 100'000;
+  };
+  const Schema& schema = fleet.schema;
+  const auto has_small_nets = [&](const Team& team) {
+    return std::ranges::all_of(team.nets, [&](const SeriesNet& net) {
+      return is_small(net.plan(Framer(schema, team.view, net.form)));
+    });
+  };
+  const Forecaster& forecaster = fleet.forecaster;
+  return schema.horizon < 1000 && std::ranges::all_of(fleet.variants, is_small, &Variant::plan) &&
+         (!schema.forecasts() ||
+          (std::ranges::all_of(forecaster.shared, has_small_nets) &&
+           std::ranges::all_of(forecaster.series.front().tracks, has_small_nets, &Track::own)));
+}
+
+void use(Fleet loaded) {
+  const auto fleet = std::make_shared<const Fleet>(std::move(loaded));
+  const Model model = Internals::model(fleet, {});
+  const Report info = model.info();
+  expect_printable(info.text());
+  static_cast<void>(info.json());
+  static_cast<void>(model.report());
+  if (!is_quick(*fleet)) return;
+
+  const Schema& schema = fleet->schema;
+  Options options{{"threads", "1"}, {"device", "cpu"}};
+  if (!schema.by.empty())
+    options.set(
+        "id", schema.forecasts() ? fleet->forecaster.series.front().id : fleet->entries.front().id);
+  const Table rows = rows_for(*fleet);
+  attempt([&] {
+    const Prediction prediction = model.predict(rows, options);
+    expect(prediction.table.rows() == rows.rows(), "each row is answered");
+    for (const std::string& warning : prediction.report.warnings()) expect_printable(warning);
+  });
+  if (schema.horizon > 0) attempt([&] { model.forecast(rows, options); });
+  if (schema.task == Task::ctc) attempt([&] { model.align(rows, options); });
+  if (schema.forecasts()) options.set("start", schema.clock->dated() ? "2024-03-24" : "11");
+  expect_printable(model.evaluate(rows, options).text());
+}
+
+void plan(std::span<const LayerSpec> hidden, Volume inputs, Reach reach) {
+  const Plan made = Plan::make(inputs, hidden, {Head{}}, reach);
+  expect(made.weights() > 0 && made.units() > 0 && made.training_work() > 0 &&
+             made.carried() >= 0 && !format_shape(made).empty(),
+         "a plan has sizes");
+  // A model file holds this text, in place of the plan.
+  const std::string text = format_net(made);
+  const std::string error = test::error_of([&] {
+    expect(Plan::make(inputs, parse_net(text), {Head{}}, reach) == made, text + " is the same net");
+  });
+  expect(error == "no error", error);
+}
+
+}  // namespace
+
+void model(std::string_view bytes) {
+  use(parse_fleet(resealed(bytes), "it"));
+}
+
+void eg(std::string_view bytes) {
+  const EgNetwork network = parse_eg(bytes, "it");
+  const std::string text = format_eg(network);
+  const std::string error = test::error_of(
+      [&] { expect(format_eg(parse_eg(text, "it")) == text, "it reads back as it was"); });
+  expect(error == "no error", error);
+  use(fleet_from_encog(network));
+}
+
+void net(std::string_view bytes) {
+  if (bytes.find("->") != bytes.npos) {
+    expect(parse_eg_architecture(bytes, 2, 1).layers.size() >= 2, "it has inputs and outputs");
+    return;
+  }
+  const std::vector<LayerSpec> hidden = parse_net(bytes);
+  for (const Volume inputs : {Volume{5}, Volume{3, 28, 20, 2}, Volume{2, 1, 1'000'000, 1, true}})
+    attempt([&] { plan(hidden, inputs, Reach::row); });
+  for (const Reach reach : {Reach::series, Reach::sequence})
+    attempt([&] { plan(hidden, {5}, reach); });
+}
+
+}  // namespace shoal::fuzz

@@ -16,6 +16,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${objects})
 file(READ ${objects} SHOAL_BORROWED_OBJECTS)
 list(FILTER SHOAL_BORROWED_OBJECTS INCLUDE REGEX "\\.o$")  # Not the precompiled header.
 
-# The matrices' public headers hold code that only their tests compile, so those are not borrowed.
-list(FILTER SHOAL_BORROWED_OBJECTS EXCLUDE REGEX "(/matrix/|/unity_tests_matrix_)[^/]*$")
-list(FILTER SHOAL_TEST_SOURCES INCLUDE REGEX "/tests/matrix/[^/]*$")
+# It is all or none: gcc and clang return some of gmock's matchers in different ways, so tests from
+# both cannot share a program. That still needs a source of its own.
+set(SHOAL_TEST_SOURCES ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+file(CONFIGURE OUTPUT ${SHOAL_TEST_SOURCES} CONTENT "")

@@ -12,8 +12,8 @@ namespace {
 
 bool is_formula(std::string_view text) {
   // Spreadsheets in East Asian locales take the full-width signs too.
-  constexpr std::array<std::string_view, 11> kSigns{
-      "=", "+", "-", "@", "\t", "\r", "\n", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
+  constexpr std::array<std::string_view, 10> kSigns{"=",  "+",      "-",      "@",      "\t",
+                                                    "\r", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
   const auto leads = [&](std::string_view sign) { return text.starts_with(sign) && text != sign; };
   return std::ranges::any_of(kSigns, leads) && !parse_double(text);
 }

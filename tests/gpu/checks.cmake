@@ -7,7 +7,8 @@ add_library(fake_nvrtc SHARED fake_cuda/compiler.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12)
 target_link_libraries(fake_cuda PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(fake_nvrtc PRIVATE FAKE_COMPILER="${CMAKE_CXX_COMPILER}"
+target_compile_definitions(fake_nvrtc PRIVATE
+                           FAKE_COMPILER="$<IF:$<CXX_COMPILER_ID:GNU>,${CMAKE_CXX_COMPILER},g++>"
                            FAKE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda")
 foreach(target fake_cuda fake_nvrtc)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake})

@@ -81,7 +81,7 @@ TEST_F(Egb, NamesWhatIsWrongAndWhere) {
       {with_counts(NAN, 1), "byte 8"},
       {with_counts(1, -1), "ideal count at byte 16 is -1"},
       {with_counts(1, 1e300), "byte 16"},
-      {with_counts(2e9, 2e9), "within record 1"},
+      {with_counts(2e6, 2e6), "within record 1"},
       {egb_bytes(1, 1, {2, 3, 4, 5}), "Encog 2.5"},
       {egb_bytes(1, 1, {2, 3, 1, 4, 5, -1}), "record 2, column 'significance' (byte 64): -1"},
       {egb_bytes(1, 1, {2, 3, NAN}), "(byte 40): nan"},

@@ -17,6 +17,16 @@ if(NOT SHOAL_HAS_AVX512)
   add_compile_definitions(HWY_BROKEN_TARGETS=HWY_AVX3)
 endif()
 
+# Highway's fallback depends on the compiler, and borrowed tests expect that of their own.
+if(SHOAL_BORROW_TESTS AND EXISTS ${SHOAL_BORROW_TESTS}/CMakeCache.txt)
+  load_cache(${SHOAL_BORROW_TESTS} READ_WITH_PREFIX plain_ CMAKE_CXX_COMPILER)
+  execute_process(COMMAND ${plain_CMAKE_CXX_COMPILER} -xc++ -E -dM -include hwy/detect_targets.h /dev/null
+                  OUTPUT_VARIABLE macros)
+  if(macros MATCHES "HWY_BROKEN_EMU128 1")
+    add_compile_definitions(HWY_BROKEN_EMU128=1)
+  endif()
+endif()
+
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT SHOAL_SANITIZE MATCHES address)
   return()
 endif()

@@ -159,7 +159,7 @@ TEST_F(Learning, WidthDepthAndClassesHaveNoLimit) {
               1);
   }
   EXPECT_THAT(refusal_of(small, {{"net", "3000000,3000000"}}), HasSubstr("GB of memory"));
-  EXPECT_THAT(refusal_of(small, {{"net", "1000"}, {"ensemble", "1000000000"}}),
+  EXPECT_THAT(refusal_of(small, {{"net", "1000000"}, {"ensemble", "1000000"}}),
               HasSubstr("GB of memory"));
 }
 

@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test asan tsan races fuzz plain-tests dist lint clean
+.PHONY: all demo wheel test asan tsan races fuzz plain-tests dist lint clean
 
 all:
 	@scripts/install-deps build

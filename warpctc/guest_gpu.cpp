@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/driver/driven_gpu.h"
+#include "gpu/driver/fork.h"
+#include "gpu/driver/programs.h"
 
 namespace shoal {
 namespace {

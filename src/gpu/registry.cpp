@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/driver/driven_gpu.h"
+#include "gpu/driver/fork.h"
 #include "gpu/opencl/opencl.h"
 #include "gpu/survey.h"
 

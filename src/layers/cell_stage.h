@@ -4,6 +4,7 @@
 
 #include "layers/cells.h"
 #include "layers/stage.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 

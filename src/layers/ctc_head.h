@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "layers/cells.h"
 #include "layers/stage.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "layers/cells.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 namespace {

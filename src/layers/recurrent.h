@@ -2,6 +2,7 @@
 
 #include "layers/cells.h"
 #include "layers/layer.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 

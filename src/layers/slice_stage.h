@@ -1,8 +1,8 @@
 #pragma once
 
-#include "layers/cells.h"
 #include "layers/slice.h"
 #include "layers/stage.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 

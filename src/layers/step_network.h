@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "layers/cells.h"
 #include "layers/ctc_head.h"
 #include "layers/slice.h"
 #include "layers/stage.h"
+#include "layers/step_buffer.h"
 
 namespace shoal {
 

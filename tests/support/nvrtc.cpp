@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "gpu/cuda/nvrtc.h"
-#include "gpu/driver/driven_gpu.h"
+#include "gpu/driver/programs.h"
 #include "support/files.h"
 
 namespace shoal::test {

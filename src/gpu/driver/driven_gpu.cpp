@@ -1,12 +1,12 @@
 #include "gpu/driver/driven_gpu.h"
 
-#include <atomic>
-#include <limits>
-#include <vector>
+#include <cstdlib>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/system.h"
-#include "kernels/prelude.h"
+#include "gpu/driver/fork.h"
+#include "gpu/driver/programs.h"
 
 namespace shoal {
 namespace {
@@ -24,58 +24,6 @@ auto on_device(const GpuInfo& info, const Action& action) {
 }
 
 }  // namespace
-
-std::string with_prelude(const std::string& source, bool is_card) {
-  return fmt::format("{}{}#line 1\n{}\n", is_card ? "#define IS_CARD 1\n" : "", kernels::prelude,
-                     source);
-}
-
-std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
-                                            const std::string& source) {
-  const std::string text = driver.translate(source);
-  const std::string recipe = driver.toolchain() + '\n' + text;
-  if (const auto binary = cache.find(recipe)) {
-    try {
-      return driver.load(*binary);
-    } catch (const DeviceError&) {
-      // The driver has changed in a way that its version does not show.
-    }
-  }
-  auto module = driver.build(text);
-  if (cache.keeps()) cache.keep(recipe, module->binary());
-  return module;
-}
-
-void launch_bound(DriverModule& module, std::string_view kernel, const Grid& grid,
-                  std::span<const Argument> arguments,
-                  const std::function<DevicePlace(const void*)>& place_of) {
-  if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  const auto bind = [&]<class T>(T value) -> BoundArgument {
-    if constexpr (std::is_pointer_v<T>) {
-      return place_of(value);
-    } else {
-      return value;
-    }
-  };
-  try {
-    if (grid.x > std::numeric_limits<int>::max() || grid.y > 65535 || grid.z > 65535) {
-      fail_device("{} x {} x {} work-groups are too many", grid.x, grid.y, grid.z);
-    }
-    std::vector<BoundArgument> bound;
-    bound.reserve(arguments.size());
-    for (const Argument& argument : arguments) bound.push_back(std::visit(bind, argument));
-    module.launch(std::string(kernel), grid, bound);
-  } catch (const DeviceError& error) {
-    fail_device("cannot launch kernel '{}': {}", kernel, error.what());
-  }
-}
-
-std::string_view fork_problem() {
-  static const std::uint64_t kForksAtFirst = fork_count();
-  if (fork_count() == kForksAtFirst) return "";
-  return "a GPU cannot be used after fork() from a process that had loaded its driver. Start a new "
-         "process (in Python, with 'spawn'), or fork first";
-}
 
 DrivenGpu& DrivenGpu::open(const FoundGpu& found, KernelCache cache) {
   return *on_device(found.info, [&] { return new DrivenGpu(found, std::move(cache)); });

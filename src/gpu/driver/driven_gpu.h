@@ -59,20 +59,4 @@ class DrivenGpu final : public Gpu {
   std::weak_ptr<Gpu> shared_;
 };
 
-/// The prelude and `source`, whose lines keep their numbers in a build log.
-std::string with_prelude(const std::string& source, bool is_card);
-
-/// `source` has its prelude.
-std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
-                                            const std::string& source);
-
-/// Program::launch(), where `place_of` looks up the addresses.
-void launch_bound(DriverModule& module, std::string_view kernel, const Grid& grid,
-                  std::span<const Argument> arguments,
-                  const std::function<DevicePlace(const void*)>& place_of);
-
-/// Why this process cannot use a GPU, if it was forked from one that had called this; else empty.
-/// The vendors' threads and locks do not survive a fork.
-std::string_view fork_problem();
-
 }  // namespace shoal

@@ -1,10 +1,10 @@
 #include "cpu/records.h"
 
-#include <array>
-#include <numeric>
+#include <algorithm>
 
 #include "base/aligned.h"
 #include "cpu/cpu_ops.h"
+#include "cpu/row_order.h"
 
 namespace shoal {
 
@@ -12,15 +12,10 @@ void write_records(const RowSource& source, Index pitch, const Permutation* orde
                    Index count, float* records) {
   constexpr Index kRows = 48;
   Floats tile(pitch * kRows);
-  std::array<Index, kRows> rows;
+  RowOrder rows(order, first + count);
   for (Index done = 0; done < count; done += kRows) {
     const Index some = std::min(kRows, count - done);
-    if (order != nullptr) {
-      order->read(first + done, some, rows.data());
-    } else {
-      std::iota(rows.begin(), rows.end(), first + done);
-    }
-    source.fill(CpuOps::best(), std::span(rows).first(some), {tile.data(), kRows});
+    source.fill(CpuOps::best(), rows.read(first + done, some), {tile.data(), kRows});
     for (Index row = 0; row < some; ++row) {
       for (Index field = 0; field < pitch; ++field) *records++ = tile[field * kRows + row];
     }

@@ -20,6 +20,6 @@ struct Footing {
   Index below = 0;  ///< Layers of the same net.
 };
 
-Stack make_stack(const Plan& plan, TileStore& tiles, Footing footing = {});
+Stack make_stack(const Plan& plan, TileStore& tiles, Footing footing);
 
 }  // namespace shoal

@@ -166,8 +166,8 @@ void Net::backward(const MatExpr<float>& output_gradient) {
   fmat by_inputs(net.plan.inputs(), net.options.input_gradient ? samples : 0, fill::none,
                  net.options.device);
   net.for_each_tile(samples, true, [&](auto& tile, const Pass& pass, Index first, Index last) {
-    const MatExpr<float> part = tile.backward(pass, output_gradient.cols(first, last));
-    if (net.options.input_gradient) by_inputs.cols(first, last) = part;
+    tile.backward(pass, output_gradient.cols(first, last));
+    if (net.options.input_gradient) by_inputs.cols(first, last) = tile.input_gradient(pass);
   });
   net.input_gradient.swap(by_inputs);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "layers/stack.h"
+#include "layers/network.h"
 #include "matrix/backend.h"
 #include "shoal/matrix.h"
 
 namespace shoal::detail {
 
-/// A net's layers for some of a batch's samples, with the way between matrices and their tiles. A
-/// tile keeps its samples adjacent, so it is a transposed matrix.
+/// A Network for some of a batch's samples, with the way between matrices and its tiles. A tile
+/// keeps its samples adjacent, so it is a transposed matrix.
 class NetTile {
  public:
   /// With room for `samples`. `ops` and `backend` are of one device.
@@ -15,22 +15,17 @@ class NetTile {
 
   /// The result lies in this tile, until the next call.
   MatExpr<float> forward(const Pass& pass, const MatExpr<float>& inputs);
-  /// Follows forward(). The result, the gradient by the inputs, is only valid with `to_inputs`.
-  MatExpr<float> backward(const Pass& pass, const MatExpr<float>& output_gradient);
+  /// Follows forward().
+  void backward(const Pass& pass, const MatExpr<float>& output_gradient);
+  /// Follows backward(), and needs `to_inputs`. The result lies in this tile too.
+  [[nodiscard]] MatExpr<float> input_gradient(const Pass& pass) const;
 
  private:
-  [[nodiscard]] MatView<float> view(const float* data, Index rows, Index cols, Index row_step,
-                                    Index col_step) const;
+  [[nodiscard]] MatView<float> view(const Tile& tile, Index units, Index samples) const;
   void load(const Tile& tile, const MatExpr<float>& values) const;
 
-  const Ops& ops_;
   const Backend& backend_;
-  Index n_inputs_;
-  Index n_outputs_;
-  TileStore tiles_;
-  Tile inputs_;
-  Delta output_delta_;
-  Stack stack_;
+  Network network_;
 };
 
 }  // namespace shoal::detail

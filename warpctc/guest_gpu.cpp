@@ -1,7 +1,6 @@
 #include "guest_gpu.h"
 
 #include <bit>
-#include <vector>
 
 #include "gpu/cuda/cuda.h"
 #include "gpu/driver/fork.h"

@@ -25,9 +25,9 @@ class CellLanes {
     float* gains = nullptr;  ///< Null for a whole sequence. A correction only reads them.
     float* marks = nullptr;  ///< Forward: the state after every kMarkSteps steps.
     float scale = 1;
-    Index edge = 0;  ///< Backward: the step that has none before it,
-    const float* initial =
-        nullptr;             ///< and the outputs that stand in for those, or null for zeros.
+    Index edge = 0;  ///< Backward: the step that has none before it.
+    /// What stands in for the outputs before the edge, or null for zeros.
+    const float* initial = nullptr;
     Index* steps = nullptr;  ///< Gets how many it took.
   };
 

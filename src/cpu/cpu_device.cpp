@@ -1,7 +1,6 @@
 #include "cpu/cpu_device.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <optional>
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "base/thread_pool.h"
 #include "cpu/cpu_ops.h"

@@ -1,8 +1,7 @@
 // Shares a recurrent layer's legs among lanes and threads.
 
 #include <algorithm>
-#include <numeric>
-#include <optional>
+#include <utility>
 
 #include "base/part_sums.h"
 #include "cpu/cell_lanes.h"

@@ -8,6 +8,7 @@
 #endif
 
 #include <cmath>
+#include <utility>
 
 #include <hwy/cache_control.h>
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "plan/train_state.h"
-
 namespace shoal {
 namespace {
 

@@ -1,9 +1,9 @@
 // Activations, each a branch-free value(x) and slope(x, y) over a number type T.
 //
-// T is made from a float and has + - * / and comparisons, and these functions: fma,
-// minus_product (a - b c), min, max, abs, equal,
-// select, sqrt, exp_negative (for x <= 0) and log_positive. On the CPU it is a SIMD vector, so this
-// file is compiled once per instruction set. A NaN input gives a NaN value.
+// T is made from a float and has + - * / and comparisons, and these functions: fma, minus_product
+// (a - b c), min, max, abs, equal, select, sqrt, exp_negative (for x <= 0), exp_moderate (for |x|
+// up to 80) and log_positive. On the CPU it is a SIMD vector, so this file is compiled once per
+// instruction set; for a GPU it is a Symbol. A NaN input gives a NaN value.
 
 #if defined(SHOAL_FORMULA_ACTIVATIONS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SHOAL_FORMULA_ACTIVATIONS_INL_H

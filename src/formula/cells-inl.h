@@ -1,13 +1,12 @@
 // What one recurrent unit does in a step, over the number type that activations-inl.h describes.
 // The gates and their order are PyTorch's.
 //
-//   step(in, loop, state, notes)  takes each gate's sum from the inputs and from the outputs
-//   before,
-//                                 biases included. It moves the state on, and writes the notes.
+//   step(in, loop, state, notes)
+//     takes each gate's sum from the inputs and from the outputs before, biases included. It moves
+//     the state on, and writes the notes.
 //   step_back(notes, before, delta, in, loop)
-//                                 takes the output of the step before, and the gradient by the
-//                                 new state. It writes that by both sums, and leaves that by the
-//                                 old state, but for what flows through `loop`.
+//     takes the output of the step before, and the gradient by the new state. It writes that by
+//     both sums, and leaves that by the old state, but for what flows through `loop`.
 //
 // Both return the leak: the share of the last state that the step forgets. A long memory is a small
 // leak, which a float holds well, where a forget gate near 1 would round.

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/aligned.h"
 #include "cpu/cpu_ops.h"
 #include "gpu/arguments.h"
 #include "kernels/maps.h"
 #include "kernels/products.h"
 #include "kernels/row_loss.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {

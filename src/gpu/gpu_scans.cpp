@@ -9,7 +9,6 @@
 #include "kernels/norm.h"
 #include "kernels/pool.h"
 #include "kernels/scan.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {

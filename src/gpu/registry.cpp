@@ -1,9 +1,9 @@
 #include "gpu/registry.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "base/append.h"
 #include "base/fail.h"

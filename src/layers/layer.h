@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "ops/ops.h"
 

@@ -8,7 +8,8 @@
 namespace shoal {
 
 /// A plan's layers with the memory for one tile of rows, which any net of that plan can borrow.
-/// Nothing is allocated after construction. One thread uses it at a time.
+/// Its tiles are allocated once; a recurrent layer's steps grow on demand. One thread uses it at a
+/// time.
 class Network {
  public:
   /// Whether nets see the same rows, or a source fills a tile for each.

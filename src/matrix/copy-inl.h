@@ -7,8 +7,6 @@
 #define SHOAL_MATRIX_COPY_INL_H
 #endif
 
-#include <algorithm>
-
 #include <hwy/highway.h>
 
 #include "matrix/sweep.h"

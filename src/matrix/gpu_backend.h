@@ -11,8 +11,8 @@ namespace shoal::detail {
 struct GpuThresholds {
   Index printed_elements = 1 << 18;  ///< In an element-wise pass.
   Index wide_tiles_per_unit = 1;     ///< In a product, for each multiprocessor.
-  Index launch_work =
-      Index{1} << 35;  ///< Multiply-adds beyond which a product is cut into launches.
+  /// Multiply-adds beyond which a product is cut into launches.
+  Index launch_work = Index{1} << 35;
 };
 
 /// Throws a DeviceError if the device lacks that type.

@@ -1,6 +1,6 @@
 #include "matrix/gpu_source.h"
 
-#include <vector>
+#include <array>
 
 #include <fmt/format.h>
 

@@ -13,7 +13,6 @@
 #include "matrix/net_tile.h"
 #include "plan/initial_weights.h"
 #include "plan/net_spec.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {
@@ -25,8 +24,7 @@ Plan plan_of_net(const std::vector<Index>& shape, std::string_view hidden, Index
   if (shape.empty() || shape.size() > 3 || units < 1 || units > kMostUnits) {
     fail_usage(
         "a net takes a count of inputs, {{channels, length}} or {{channels, height, width}}, from "
-        "1 "
-        "to {} in all; not {{{}}}",
+        "1 to {} in all; not {{{}}}",
         kMostUnits, fmt::join(shape, ", "));
   }
   if (outputs < 1 || static_cast<double>(outputs) > kMostUnits)

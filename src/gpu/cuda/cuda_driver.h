@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "gpu/cuda/cuda_api.h"
 #include "gpu/cuda/nvrtc.h"

@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <variant>
-#include <vector>
 
 #include "base/fail.h"
 #include "gpu/gpu.h"

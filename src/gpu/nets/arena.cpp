@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/train_state.h"
+#include "plan/plan.h"
 
 namespace shoal {
 

@@ -7,7 +7,6 @@
 #include "kernels/fused.h"
 #include "kernels/fused_layers.h"
 #include "kernels/row_loss.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {

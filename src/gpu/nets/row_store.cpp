@@ -6,7 +6,6 @@
 #include "base/fail.h"
 #include "base/random.h"
 #include "cpu/records.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "base/append.h"
 #include "base/system.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 

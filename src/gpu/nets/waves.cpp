@@ -4,7 +4,6 @@
 
 #include "base/system.h"
 #include "gpu/gpu_ops.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {

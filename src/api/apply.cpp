@@ -4,34 +4,11 @@
 #include <atomic>
 #include <cmath>
 
+#include "api/answer_columns.h"
 #include "model/encog_model.h"
 #include "series/panel.h"
 
 namespace shoal {
-namespace {
-
-/// The columns that follow the ids, with every cell empty.
-std::vector<Column> answer_columns(const Schema& schema, Index rows) {
-  std::vector<Column> columns;
-  for (const Target& target : schema.targets) {
-    const std::string name = answer_name("prediction", schema, target);
-    if (target.classes.empty()) {
-      columns.push_back(empty_numbers(name, rows));
-      continue;
-    }
-    Column& labels = columns.emplace_back(Column{.name = name, .kind = Column::Kind::text});
-    for (const std::string& label : target.classes) labels.texts.add(label);
-    labels.codes.assign(rows, labels.texts.add(""));
-  }
-  for (const Target& target : schema.targets) {
-    for (const std::string& label : target.classes) {
-      columns.push_back(empty_numbers(probability_name(schema, target, label), rows));
-    }
-  }
-  return columns;
-}
-
-}  // namespace
 
 Application::Application(ModelInput& input)
     : input_(input),

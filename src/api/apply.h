@@ -9,7 +9,7 @@
 
 namespace shoal {
 
-/// A model that does not forecast, applied to new rows.
+/// A model that forecasts no numbers, applied to new rows.
 class Application {
  public:
   using Scorer = std::function<Score(const Plan&, const Entry&, std::span<const Index> rows)>;

@@ -7,9 +7,11 @@
 
 #include "api/folds.h"
 #include "api/forecast_table.h"
+#include "api/input.h"
 #include "api/internals.h"
-#include "api/job.h"
 #include "api/job_checkpoint.h"
+#include "api/output.h"
+#include "base/append.h"
 #include "fleet/fleet_job.h"
 #include "fleet/series_trainer.h"
 #include "report/backtest_report.h"

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "api/internals.h"
-#include "api/job.h"
+#include "api/output.h"
 #include "bench/workload.h"
 
 namespace shoal {

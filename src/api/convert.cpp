@@ -4,7 +4,7 @@
 
 #include "api/convert_data.h"
 #include "api/convert_model.h"
-#include "api/job.h"
+#include "api/output.h"
 #include "base/file.h"
 #include "export/export.h"
 #include "io/eg_file.h"

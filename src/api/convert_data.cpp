@@ -7,8 +7,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/input.h"
 #include "api/internals.h"
-#include "api/job.h"
+#include "api/output.h"
 #include "base/file.h"
 #include "data/record_columns.h"
 #include "io/csv_writer.h"

@@ -4,7 +4,7 @@
 
 #include "api/convert_data.h"
 #include "api/internals.h"
-#include "api/job.h"
+#include "api/output.h"
 #include "base/random.h"
 #include "io/eg_architecture.h"
 #include "io/eg_file.h"

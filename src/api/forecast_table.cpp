@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "api/model_input.h"
+#include "api/answer_columns.h"
+#include "base/append.h"
+#include "data/groups.h"
 #include "options/values.h"
 
 namespace shoal {

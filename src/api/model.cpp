@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/apply.h"
+#include "api/input.h"
 #include "api/internals.h"
+#include "api/output.h"
 #include "api/series_apply.h"
 #include "api/transcription.h"
 #include "export/export.h"

@@ -1,8 +1,7 @@
 #include "api/model_input.h"
 
-#include <algorithm>
-#include <cmath>
-
+#include "api/input.h"
+#include "base/append.h"
 #include "data/by_position.h"
 #include "model/encog_model.h"
 #include "series/spacing.h"
@@ -41,8 +40,8 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
   schema.request_columns(use, request);
   Meter meter;
   const auto frame = load_rows(source, request, settings, &schema, engine.pool, meter, warnings);
-  if (frame->array && frame->file && use == Use::score && !given.has("labels") && !schema.by_position &&
-      !ColumnFinder(frame->names()).find(schema.targets.front().name))
+  if (frame->array && frame->file && use == Use::score && !given.has("labels") &&
+      !schema.by_position && !ColumnFinder(frame->names()).find(schema.targets.front().name))
     fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());
   append(warnings, settings.idle_placement(fleet));
@@ -92,14 +91,6 @@ Frame ModelInput::leading_columns(bool with_time) {
 void ModelInput::warn_or_fail(std::string problem) {
   if (settings.flag("strict")) throw Error(problem);
   warnings.push_back(std::move(problem));
-}
-
-Column empty_numbers(std::string name, Index rows) {
-  return {.name = std::move(name), .numbers = std::vector(rows, Packed(std::nan("")))};
-}
-
-std::string answer_name(std::string_view stem, const Schema& schema, const Target& target) {
-  return schema.targets.size() > 1 ? fmt::format("{}_{}", stem, target.name) : std::string(stem);
 }
 
 }  // namespace shoal

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "api/job.h"
 #include "data/dataset.h"
+#include "fleet/engine.h"
+#include "shoal/table.h"
 
 namespace shoal {
 
@@ -50,11 +51,5 @@ Settings with_kept_options(const Settings& settings, const Fleet& fleet);
 
 /// The id that --id names, if it is given. Throws if the model lacks it.
 std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings);
-
-/// A column of numbers, all missing.
-Column empty_numbers(std::string name, Index rows);
-
-/// `prediction`, or with several targets `prediction_NAME`.
-std::string answer_name(std::string_view stem, const Schema& schema, const Target& target);
 
 }  // namespace shoal

@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cmath>
 
+#include "api/answer_columns.h"
 #include "api/forecast_table.h"
+#include "api/input.h"
 #include "base/examples.h"
 
 namespace shoal {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "api/answer_columns.h"
 #include "api/internals.h"
 #include "api/model_input.h"
+#include "base/append.h"
 #include "base/hash.h"
 #include "data/row_encoder.h"
 #include "model/answers.h"

@@ -4,9 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/input.h"
 #include "api/internals.h"
-#include "api/job.h"
 #include "api/job_checkpoint.h"
+#include "api/output.h"
+#include "base/append.h"
 #include "base/file.h"
 #include "export/export.h"
 #include "fleet/fleet_job.h"

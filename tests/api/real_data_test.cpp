@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "api/job.h"
+#include "api/output.h"
 #include "io/csv_reader.h"
 #include "shoal/backtest.h"
 #include "support/jobs.h"

@@ -1,38 +1,17 @@
 #pragma once
 
-#include <memory>
+#include <initializer_list>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "base/append.h"
-#include "base/meter.h"
-#include "fleet/engine.h"
+#include "io/frame.h"
+#include "options/settings.h"
 #include "shoal/report.h"
-#include "shoal/table.h"
 
-// What all jobs share.
+// Where a job's results go.
 
 namespace shoal {
-
-/// Reads a CSV file, maps an EGB or NumPy file, or borrows a table. Adds the reader's warnings to
-/// `warnings`.
-std::shared_ptr<const Frame> load_data(const Data& data, const CsvRequest& request,
-                                       ThreadPool& pool, Meter& meter,
-                                       std::vector<std::string>& warnings);
-
-/// The same for a job's own rows: with any --labels, and laid out for `model` unless that is null.
-std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& request,
-                                       const Settings& settings, const Schema* model,
-                                       ThreadPool& pool, Meter& meter,
-                                       std::vector<std::string>& warnings);
-
-/// Asks for the columns that a new model may use. Throws now, not after reading, if it is plain
-/// that there is no target.
-void request_roles(const Settings& settings, const Data& data, CsvRequest& request);
-
-/// Empty for a table.
-std::string path_of(const Data& data);
 
 /// The file that the option `output` names, if any. Throws now if it cannot be written, or if it
 /// is one of `inputs`.

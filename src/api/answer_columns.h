@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/schema.h"
+#include "io/frame.h"
+
+namespace shoal {
+
+/// A column of numbers, all missing.
+Column empty_numbers(std::string name, Index rows);
+
+/// `prediction`, or with several targets `prediction_NAME`.
+std::string answer_name(std::string_view stem, const Schema& schema, const Target& target);
+
+/// The columns that follow the ids, with every cell empty.
+std::vector<Column> answer_columns(const Schema& schema, Index rows);
+
+}  // namespace shoal

@@ -129,7 +129,7 @@ Report conversion_report(const Frame& frame, const RecordColumns& record, const 
     json["significance"] = record.significance->name;
   }
   text += fmt::format("Saved {}\n", printable(out));
-  return Internals::report({[text] { return text; }, [json] { return Json(json); }, warnings});
+  return ready_report(std::move(text), std::move(json), warnings);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ Report export_report(const Exported& exported, std::vector<std::string> warnings
                  {"flash_bytes", size->flash()}});
   }
   text += saved_text(exported.files);
-  return Internals::report({[=] { return text; }, [=] { return json; }, std::move(warnings)});
+  return ready_report(std::move(text), std::move(json), std::move(warnings));
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ Report convert_model(const std::string& in, const std::string& out, const Settin
   std::string text = (loses_names ? eg_layout_text(fleet.schema) : "") + saved_text(files);
   Json json{{"files", files}};
   if (to_encog) json.update(eg_layout_json(fleet.schema));
-  return Internals::report({[=] { return text; }, [=] { return json; }, std::move(warnings)});
+  return ready_report(std::move(text), std::move(json), std::move(warnings));
 }
 
 }  // namespace shoal

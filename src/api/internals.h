@@ -35,4 +35,7 @@ struct Internals {
   static std::shared_ptr<const Frame> frame(const Table& table) { return table.frame_; }
 };
 
+/// A report whose forms are small, and so are made at once.
+Report ready_report(std::string text, Json json, std::vector<std::string> warnings);
+
 }  // namespace shoal

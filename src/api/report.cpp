@@ -31,4 +31,9 @@ const std::vector<std::string>& Report::warnings() const {
   return content_->warnings;
 }
 
+Report ready_report(std::string text, Json json, std::vector<std::string> warnings) {
+  return Internals::report({[text = std::move(text)] { return text; },
+                            [json = std::move(json)] { return json; }, std::move(warnings)});
+}
+
 }  // namespace shoal

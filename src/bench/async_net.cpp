@@ -31,10 +31,8 @@ class HeldBackRows final : public RowSource {
 }  // namespace
 
 Measurement measure_async_net(const Workload& workload, Engine& engine) {
-  if (engine.pool.size() < 2) fail_usage("this workload needs two threads");
-  if (engine.gpu() != nullptr) fail_usage("this workload runs only on the CPU");
+  require_two_cpu_threads(engine);
   constexpr int kSeeds = 5;
-  constexpr double kSlowdown = 4;
   const Plan plan = workload.plan();
   const Recipe in_step = workload.method().recipe_for(plan, workload.rows);
   const auto rows = workload.rows_of(0);

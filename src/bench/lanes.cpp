@@ -51,7 +51,7 @@ class PacedDevice final : public ForwardingDevice {
 }  // namespace
 
 Measurement measure_uneven(const Workload& workload, Engine& engine) {
-  if (engine.gpu() != nullptr) fail_usage("this workload runs only on the CPU");
+  require_cpu(engine);
   constexpr std::array kSpeeds{2.5e8, 1e9, 5e9};
   constexpr double kSlowedTo = 0.1;
   const double all = kSpeeds[0] + kSpeeds[1] + kSpeeds[2];

@@ -5,8 +5,6 @@
 namespace shoal {
 namespace {
 
-constexpr double kSlowdown = 4;
-
 struct SwarmRun {
   double seconds;
   double rate;  ///< Particles a second.
@@ -65,8 +63,7 @@ Measurement measure_swarm(const Workload& workload, Engine& engine) {
 }
 
 Measurement measure_async(const Workload& workload, Engine& engine) {
-  if (engine.pool.size() < 2) fail_usage("this workload needs two threads");
-  if (engine.gpu() != nullptr) fail_usage("this workload runs only on the CPU");
+  require_two_cpu_threads(engine);
   constexpr int kSeeds = 5;
   constexpr int kNobody = -1;
   const Plan plan = workload.plan();

@@ -56,6 +56,15 @@ Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recip
   return result;
 }
 
+void require_cpu(const Engine& engine) {
+  if (engine.gpu() != nullptr) fail_usage("this workload runs only on the CPU");
+}
+
+void require_two_cpu_threads(const Engine& engine) {
+  if (engine.pool.size() < 2) fail_usage("this workload needs two threads");
+  require_cpu(engine);
+}
+
 Measurement measure_training(const Workload& workload, Engine& engine) {
   const Plan plan = workload.plan();
   const Recipe recipe = workload.method().recipe_for(plan, workload.rows);

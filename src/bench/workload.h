@@ -36,6 +36,10 @@ struct Workload {
 Fit fit_workload(Device& device, ThreadPool& pool, const Plan& plan, const Recipe& recipe,
                  const RowSource& rows, std::uint64_t seed, JobControl& control);
 
+// Each throws a UsageError if the options ask for something else.
+void require_cpu(const Engine& engine);
+void require_two_cpu_threads(const Engine& engine);
+
 struct Measurement {
   double seconds = 0;
   double operations = 0;
@@ -51,6 +55,9 @@ Measurement measure_swarm(const Workload& workload, Engine& engine);
 Measurement measure_series(const Workload& workload, Engine& engine);
 /// The CTC loss and its gradient. A row is a sequence of logits, and its targets are its labels.
 Measurement measure_ctc(const Workload& workload, Engine& engine);
+/// How many times slower the next two make one of their workers.
+constexpr double kSlowdown = 4;
+
 /// A swarm with no barrier on two workers, one of them slowed. It takes its own threads.
 Measurement measure_async(const Workload& workload, Engine& engine);
 /// One net with and without a barrier, in the same way.

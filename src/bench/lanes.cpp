@@ -1,7 +1,7 @@
 // A fleet on three devices whose speeds are known, since they sleep for most of each leg.
 
 #include "bench/workload.h"
-#include "crew/parcel.h"
+#include "crew/work.h"
 
 namespace shoal {
 namespace {

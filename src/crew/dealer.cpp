@@ -1,5 +1,7 @@
 #include "crew/dealer.h"
 
+#include "crew/work.h"
+
 namespace shoal {
 
 std::optional<Partners::Partner> Dealer::take_room() {

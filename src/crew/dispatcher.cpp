@@ -1,6 +1,7 @@
 #include "crew/dispatcher.h"
 
 #include "crew/recaller.h"
+#include "crew/work.h"
 
 namespace shoal {
 

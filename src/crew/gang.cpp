@@ -3,6 +3,7 @@
 #include "base/append.h"
 #include "cpu/cpu_device.h"
 #include "cpu/host_learner.h"
+#include "crew/work.h"
 
 namespace shoal {
 

@@ -31,9 +31,4 @@ struct Parcel {
   std::array<Index, 3> held{};  ///< The ids of its rows at the site, unless they are lent; or 0.
 };
 
-/// The multiply-adds that a fit will count if it does not stop early.
-double work_of(const FitTask& task);
-/// Those of one update, or of scoring one candidate.
-double step_work_of(const FitTask& task);
-
 }  // namespace shoal

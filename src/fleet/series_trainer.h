@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "fleet/series_work.h"
+#include "fleet/series_job.h"
 
 namespace shoal {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "fleet/series_work.h"
+#include "fleet/series_job.h"
 
 namespace shoal {
 

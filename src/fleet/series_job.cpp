@@ -1,4 +1,4 @@
-#include "fleet/series_work.h"
+#include "fleet/series_job.h"
 
 namespace shoal {
 

@@ -1,6 +1,5 @@
 #include "api/forecast_table.h"
 
-#include <algorithm>
 #include <set>
 
 #include "api/answer_columns.h"

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "data/dataset.h"
 #include "fleet/engine.h"

@@ -7,7 +7,6 @@
 #include "model/positional.h"
 #include "model/storage.h"
 #include "plan/initial_weights.h"
-#include "plan/train_state.h"
 
 namespace shoal {
 namespace {
@@ -74,10 +73,8 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
     space.start_is_trained = true;
     encog = std::move(model.encog);
   } else {
-    const bool recurs =
-        std::ranges::count(method.hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
     plan = Plan::make(Volume{inputs}, method.hidden, std::vector<Head>(outputs),
-                      recurs ? Reach::series : Reach::row);
+                      has_recurrent_layer(method.hidden) ? Reach::series : Reach::row);
   }
   const double needed = method.solver_bytes(plan, settings.threads());
   if (const double usable = usable_memory(); needed > usable) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "model/fleet.h"
 #include "options/settings.h"

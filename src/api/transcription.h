@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "api/apply.h"
 #include "model/transcriber.h"
 

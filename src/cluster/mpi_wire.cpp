@@ -1,6 +1,7 @@
 #include "cluster/mpi_wire.h"
 
 #include <array>
+#include <future>
 
 #include "base/fail.h"
 #include "base/system.h"

@@ -14,7 +14,8 @@ using LaneState = Crew::Lane::State;
 /// Trains in spells. One ends when the net should go on in another way, from its state.
 class Solo final : public Recaller {
  public:
-  Solo(Crew& crew, Dispatcher& dispatcher, const Home& home, const FitTask& task, std::string& state)
+  Solo(Crew& crew, Dispatcher& dispatcher, const Home& home, const FitTask& task,
+       std::string& state)
       : Recaller(task.minder, state),
         crew_(crew),
         dispatcher_(dispatcher),

@@ -4,8 +4,7 @@ namespace shoal {
 
 Team SeriesJob::new_team(Index target, const OptionValues& point, const Habits& habits, Index steps,
                          const Calendar& calendar) const {
-  const auto name = settings.at(point).text("loss");
-  const auto loss = name ? std::optional(kLosses.parse(*name)) : std::nullopt;
+  const std::optional<Loss> loss = settings.at(point).loss();
   return {choose_view(schema, target, habits, steps, calendar, loss, settings.lags()), point};
 }
 

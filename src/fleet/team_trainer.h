@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "fleet/engine.h"
 #include "forecast/team.h"

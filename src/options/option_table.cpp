@@ -308,8 +308,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"set", "NAME=VALUE", "",
       "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
       "max-step, huber-delta, tweedie-power, memory, sigma, topology, inertia, c1, c2, "
-      "max-velocity, "
-      "max-position, elite, first-step, tolerance",
+      "max-velocity, max-position, elite, first-step, tolerance",
       kNet, kTrain, kRepeats},
      {constant, constant_starts},
      kInherited | kOfOptimizer},

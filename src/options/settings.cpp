@@ -166,7 +166,7 @@ Roles Settings::roles() const {
   roles.shape = shape();
   for (const OptionValues& point : sweep_points()) {
     const auto hidden = parse_net(at(point).text("net").value_or("none"));
-    roles.shape.has_steps |= std::ranges::count(hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
+    roles.shape.has_steps |= has_recurrent_layer(hidden);
   }
   roles.sequence = text("sequence");
   if (has("tokens")) roles.tokens = kTokenKinds.parse(*text("tokens"));

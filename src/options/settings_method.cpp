@@ -4,7 +4,6 @@
 
 #include "options/constants.h"
 #include "options/settings.h"
-#include "options/values.h"
 #include "plan/net_spec.h"
 #include "train/image_defaults.h"
 
@@ -187,8 +186,7 @@ Method Settings::method(const Fleet& fleet) const {
   if (fleet.schema.image && !has("net") && !needs_few_weights(optimizer()))
     own.hidden = parse_net(usual_image_net(*fleet.schema.image, takes_batches(optimizer())));
   if (fleet.schema.recording && !has("net")) own.hidden = parse_net(kUsualSpeechNet);
-  if (fleet.schema.recording && fleet.schema.task != Task::ctc &&
-      std::ranges::count(own.hidden, LayerKind::recurrent, &LayerSpec::kind) == 0)
+  if (fleet.schema.recording && fleet.schema.task != Task::ctc && !has_recurrent_layer(own.hidden))
     fail_usage("one answer for a whole recording needs a recurrent layer in --net, such as {}",
                kUsualSpeechNet);
   return own;

@@ -1,7 +1,6 @@
 #include "series/step_framer.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace shoal {
 

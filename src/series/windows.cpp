@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "plan/train_state.h"
-
 namespace shoal {
 
 Windows::Windows(Framer framer, const Head& head, bool favour_recent)

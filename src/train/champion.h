@@ -2,8 +2,6 @@
 
 #include <cmath>
 #include <optional>
-#include <span>
-#include <vector>
 
 #include "solve/population.h"
 #include "train/referee.h"

@@ -17,6 +17,15 @@ struct SavedJob {
   std::uint64_t data = 0;
   std::uint64_t init = 0;
 
+  static SavedJob of(const Checkpoint::Job& job) {
+    SavedJob saved{{}, {}, job.data(), job.init};
+    for (const auto& [name, value] : job.options) {
+      saved.names.push_back(name);
+      saved.values.push_back(value);
+    }
+    return saved;
+  }
+
   void exchange(Archive& archive) { archive(names, values, data, init); }
 };
 
@@ -91,20 +100,14 @@ void Checkpoint::load() {
 }
 
 const std::string& Checkpoint::job_bytes() {
-  if (!job_bytes_.empty()) return job_bytes_;
-  SavedJob job{{}, {}, job_.data(), job_.init};
-  for (const auto& [name, value] : job_.options) {
-    job.names.push_back(name);
-    job.values.push_back(value);
-  }
-  return job_bytes_ = pack(job);
+  if (job_bytes_.empty()) job_bytes_ = pack(SavedJob::of(job_));
+  return job_bytes_;
 }
 
 void Checkpoint::check_job(std::string_view saved) {
   SavedJob then;
-  SavedJob now;
   unpack(saved, then);
-  unpack(job_bytes(), now);
+  SavedJob now = SavedJob::of(job_);
   const auto refuse = [&](const std::string& change) {
     fail("cannot resume from {}: {}. Run the job as it was, or without --resume", printable(path_),
          change);

@@ -75,4 +75,8 @@ StopRule Method::stop_rule(const Recipe& own) const {
   return {patience.value_or(std::max<Index>(10, own.epochs / 5)), target_loss};
 }
 
+bool has_recurrent_layer(std::span<const LayerSpec> hidden) {
+  return std::ranges::count(hidden, LayerKind::recurrent, &LayerSpec::kind) > 0;
+}
+
 }  // namespace shoal

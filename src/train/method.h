@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "plan/plan.h"
@@ -32,5 +33,7 @@ struct Method {
   [[nodiscard]] double solver_bytes(const Plan& plan, int threads) const;
   [[nodiscard]] StopRule stop_rule(const Recipe& own) const;
 };
+
+bool has_recurrent_layer(std::span<const LayerSpec> hidden);
 
 }  // namespace shoal

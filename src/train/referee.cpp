@@ -1,7 +1,5 @@
 #include "train/referee.h"
 
-#include <algorithm>
-
 namespace shoal {
 
 Referee::Referee(Device& device, const FitTask& task, JobControl& control)

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "model/answers.h"
-
 namespace shoal {
 
 Column empty_numbers(std::string name, Index rows) {

@@ -1,5 +1,7 @@
 #include "cluster/launcher.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/shared_library.h"
 #include "base/system.h"

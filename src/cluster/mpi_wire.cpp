@@ -1,5 +1,6 @@
 #include "cluster/mpi_wire.h"
 
+#include <algorithm>
 #include <array>
 #include <future>
 

@@ -2,6 +2,8 @@
 
 #include "crew/allotter.h"
 
+#include <numeric>
+
 #include <gmock/gmock.h>
 
 #include "base/random.h"

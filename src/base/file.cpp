@@ -185,9 +185,9 @@ bool is_special_file(const std::string& path) {
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   return path.size() >= extension.size() &&
-         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {},
+                            ascii_lower);
 }
 
 std::string first_bytes(const std::string& path, std::size_t count) {

@@ -14,6 +14,10 @@ constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+constexpr char ascii_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 bool is_ascii(std::string_view text);
 
 /// Without the spaces, tabs, no-break spaces and NULs at either end.

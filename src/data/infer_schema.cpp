@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/append.h"
 #include "base/fail.h"
@@ -87,14 +86,8 @@ Candidate consider_categories(const Column& column, TextProfile profile) {
 /// Whether it holds whole numbers that repeat, as the numbers of classes do.
 bool numbers_classes(const Column& column) {
   constexpr Index kMostClasses = 10'000;
-  std::set<double> seen;
-  for (Index row = 0; row < column.number_count(); ++row) {
-    const double value = column.number(row);
-    if (std::isnan(value)) continue;
-    seen.insert(value);
-    if (value != std::floor(value) || std::ssize(seen) > kMostClasses) return false;
-  }
-  return std::ssize(seen) <= std::max(kFewLevels, (column.number_count() - column.missing) / 2);
+  const auto classes = count_whole_numbers(column, kMostClasses);
+  return classes && *classes <= std::max(kFewLevels, (column.number_count() - column.missing) / 2);
 }
 
 class SchemaBuilder {
@@ -234,7 +227,8 @@ class SchemaBuilder {
       const Column& column = table_.numbers(name);
       if (column.missing == frame_.rows)
         fail("{}: the target {} is empty", frame_.source, quote(name));
-      if (const Index few = may_hint ? few_whole_numbers(column) : 0;
+      constexpr Index kMostHinted = 10;
+      if (const Index few = may_hint ? count_whole_numbers(column, kMostHinted).value_or(0) : 0;
           few > 1 && !roles_.task && !schema_.forecasts()) {
         warnings_.push_back(
             fmt::format("{} holds only {} whole numbers and is fitted as a quantity; if they are "
@@ -291,10 +285,10 @@ class SchemaBuilder {
     // Only a table in memory has such text, from a reader that took a mark such as NA for a word.
     if (!candidate.objection.empty() && roles_.features.empty() && profile.values.size() > 1 &&
         std::ranges::all_of(profile.values, is_number, &TextProfile::Value::text)) {
-      warnings_.push_back(fmt::format(
-          "column {} holds numbers as text, and is left out; convert it, or name it in "
-          "--categorical or --ignore",
-          quote(name)));
+      warnings_.push_back(
+          fmt::format("column {} holds numbers as text, and is left out; convert it, or name it in "
+                      "--categorical or --ignore",
+                      quote(name)));
     }
     if (candidate.objection.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
     return candidate;

@@ -35,17 +35,13 @@ Tick last_decimal_size(Index decimals) {
   return size;
 }
 
-bool is_numbered_year(Tick year) {
-  return year >= 1800 && year < 2200;
-}
-
 /// What YYYYMMDDHHMMSS is divided by to leave the digits of `kind`.
 Tick dropped_digits(Clock::Kind kind) {
   return kind == Clock::Kind::hour_digits ? 10'000 : kind == Clock::Kind::minute_digits ? 100 : 1;
 }
 
 std::optional<Tick> read_date_digits(Tick digits, Clock::Kind kind) {
-  if (!is_numbered_year(digits / (10'000'000'000 / dropped_digits(kind)))) return std::nullopt;
+  if (!civil::is_likely_year(digits / (10'000'000'000 / dropped_digits(kind)))) return std::nullopt;
   digits *= dropped_digits(kind);
   const auto pair = [&](Tick place) { return static_cast<int>(digits / place % 100); };
   const auto day = civil::day_from(
@@ -56,7 +52,7 @@ std::optional<Tick> read_date_digits(Tick digits, Clock::Kind kind) {
 }
 
 std::optional<Tick> read_week_digits(Tick digits) {
-  if (!is_numbered_year(digits / 100)) return std::nullopt;
+  if (!civil::is_likely_year(digits / 100)) return std::nullopt;
   const auto day =
       civil::monday_of({static_cast<int>(digits / 100), static_cast<int>(digits % 100)});
   return day ? std::optional(*day * civil::kDay) : std::nullopt;
@@ -64,7 +60,7 @@ std::optional<Tick> read_week_digits(Tick digits) {
 
 /// The start of a month, rounded or cut to two decimals or more.
 std::optional<Tick> read_decimal_year(Tick millionths, Index decimals) {
-  if (!is_numbered_year(millionths / 1'000'000)) return std::nullopt;
+  if (!civil::is_likely_year(millionths / 1'000'000)) return std::nullopt;
   const Index month = (millionths * 12 + 500'000) / 1'000'000;
   const Tick error = std::abs(millionths * 12 - month * 1'000'000);
   if (error >= 12 * last_decimal_size(std::max<Index>(decimals, 2))) return std::nullopt;

@@ -86,13 +86,13 @@ bool distinct_whole_numbers(const Column& column) {
   return std::ranges::adjacent_find(values) == values.end();
 }
 
-Index few_whole_numbers(const Column& column) {
+std::optional<Index> count_whole_numbers(const Column& column, Index most) {
   std::set<double> seen;
   for (Index row = 0; row < column.number_count(); ++row) {
     const double value = column.number(row);
     if (std::isnan(value)) continue;
     seen.insert(value);
-    if (value != std::floor(value) || std::ssize(seen) > kFew) return 0;
+    if (value != std::floor(value) || std::ssize(seen) > most) return std::nullopt;
   }
   return std::ssize(seen);
 }

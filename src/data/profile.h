@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,8 @@ bool names_a_row_label(const std::string& name);
 /// Whether all its values are whole numbers and none repeats.
 bool distinct_whole_numbers(const Column& column);
 
-/// How many distinct values the column has, if they are few and all whole numbers; else 0.
-Index few_whole_numbers(const Column& column);
+/// How many distinct values the column has, if those are at most `most` and all whole numbers.
+std::optional<Index> count_whole_numbers(const Column& column, Index most);
 
 /// Throws if the text is really numbers, with words among them or a unit after them. A target,
 /// whose kind sets the task, is held to this more strictly.

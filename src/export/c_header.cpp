@@ -169,11 +169,10 @@ std::string macros(const Portable& model, const Footprint& footprint) {
 
 std::string prefix_for(const std::string& path) {
   std::string prefix;
-  for (const char c : std::filesystem::path(path).stem().string()) {
+  for (char c : std::filesystem::path(path).stem().string()) {
+    c = ascii_lower(c);
     if (is_digit(c) || (c >= 'a' && c <= 'z')) {
       prefix += c;
-    } else if (c >= 'A' && c <= 'Z') {
-      prefix += static_cast<char>(c - 'A' + 'a');
     } else if (!prefix.empty() && prefix.back() != '_') {
       prefix += '_';
     }

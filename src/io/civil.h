@@ -78,6 +78,11 @@ constexpr int full_year(int two_digits) {
   return two_digits + (two_digits < 69 ? 2000 : 1900);
 }
 
+/// Whether digits that could as well be a code or a count pass for a year.
+constexpr bool is_likely_year(Index year) {
+  return year >= 1800 && year < 2200;
+}
+
 /// Monday is 0.
 constexpr Index weekday(Index day) {
   return floor_mod(day + 3, 7);

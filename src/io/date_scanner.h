@@ -9,10 +9,6 @@
 
 namespace shoal {
 
-constexpr char ascii_lower(char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-}
-
 /// A number in a date, or a month's name (with no digits).
 struct DatePart {
   int value = 0;

@@ -9,10 +9,6 @@
 namespace shoal {
 namespace {
 
-constexpr bool is_likely_year(int year) {
-  return year >= 1800 && year < 2200;
-}
-
 std::optional<Stamp> stamp_on(std::optional<Index> day, DateStyle::Unit unit,
                               std::string_view mark) {
   if (!day) return std::nullopt;
@@ -57,10 +53,10 @@ std::optional<Stamp> scan_period(DateScanner& in) {
     if (stamp) stamp->could_lack_year = year->value > 0 && year->value <= 31;
     return stamp;
   }
-  if (a->digits == 6 && is_likely_year(a->value / 100)) {
+  if (a->digits == 6 && civil::is_likely_year(a->value / 100)) {
     return month_stamp({a->value / 100, 4}, {a->value % 100, 2}, "");
   }
-  if (a->digits == 8 && is_likely_year(a->value / 10000)) {
+  if (a->digits == 8 && civil::is_likely_year(a->value / 10000)) {
     return stamp_on(civil::day_from({a->value / 10000, a->value / 100 % 100, a->value % 100}),
                     DateStyle::Unit::day, "");
   }
@@ -86,7 +82,7 @@ std::optional<Stamp> scan_day(DateScanner& in, DateOrder order) {
   if (!a || !b) return std::nullopt;
   if (in.done()) {  // A month. Codes such as 1234-5 and numbers such as 2020.01 are not.
     if ((a->digits == 0 || mark == '/') && b->digits == 4) return month_stamp(*b, *a);
-    const bool month = a->digits == 4 && is_likely_year(a->value) && b->digits != 1;
+    const bool month = a->digits == 4 && civil::is_likely_year(a->value) && b->digits != 1;
     return month && mark != '.' && mark != ',' ? month_stamp(*a, *b) : std::nullopt;
   }
   const char second_mark = in.take_one(kMarks);

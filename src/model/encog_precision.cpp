@@ -94,10 +94,9 @@ void evaluate_encog(Device& device, const EgNetwork& network, const Plan& plan,
   for (Index row = 0; row < count; ++row) {
     encoder.read_inputs(rows[row], std::span(values).first(inputs));
     for (Index unit = 0; unit < to.units; ++unit) {
-      constexpr double kFarthest = 1e38;
       const double sum = std::inner_product(values.begin(), values.end(),
                                             to.weights.begin() + unit * from.feeds(), 0.0);
-      sums.record(row)[unit] = static_cast<float>(std::clamp(sum, -kFarthest, kFarthest));
+      sums.record(row)[unit] = nearest_float(sum);
     }
   }
   // The first layer then passes those sums on to its activation.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "data/encoder.h"
@@ -11,7 +12,13 @@
 
 namespace shoal {
 
-/// Scales under which `network` can train in float32: an input that is far from zero is centred, if
+/// It stays finite, unless `value` is NaN.
+inline float nearest_float(double value) {
+  constexpr double kFarthest = 1e38;
+  return static_cast<float>(std::clamp(value, -kFarthest, kFarthest));
+}
+
+/// Scales under which a network can train in float32: an input that is far from zero is centred, if
 /// `centres`, and a wide one is divided by a power of two.
 std::vector<Scale> encog_training_scales(const Encoder& encoder, Index inputs, bool centres);
 

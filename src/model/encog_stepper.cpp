@@ -4,16 +4,9 @@
 
 #include "base/append.h"
 #include "model/encog_model.h"
+#include "model/encog_precision.h"
 
 namespace shoal {
-namespace {
-
-float nearest_float(double value) {
-  constexpr double kFarthest = 1e38;
-  return static_cast<float>(std::clamp(value, -kFarthest, kFarthest));
-}
-
-}  // namespace
 
 EncogStepper::EncogStepper(const EgNetwork& network)
     : cell_(network, encog_plan(network)),

@@ -49,7 +49,7 @@ std::vector<IdFile> files_for_ids(const Fleet& fleet, std::span<const IdNet> net
                                   const std::string& path, bool chosen) {
   // Some file systems take 'A' and 'a' for one name.
   const auto folded = [](std::string name) {
-    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    for (char& c : name) c = ascii_lower(c);
     return name;
   };
   std::map<std::string, Index> namesakes;

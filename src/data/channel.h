@@ -14,6 +14,8 @@ namespace shoal {
 struct Scale {
   double center = 0;
   double spread = 0;
+
+  [[nodiscard]] double factor() const { return spread > 0 ? 1 / spread : 0; }
 };
 
 constexpr Scale kAsIs{0, 1};
@@ -21,12 +23,12 @@ constexpr Scale kAsIs{0, 1};
 /// Applies a Scale to a net's inputs or targets.
 class Scaler {
  public:
-  explicit Scaler(Scale scale)
-      : center_(scale.center), factor_(scale.spread > 0 ? 1 / scale.spread : 0) {}
+  /// Further out than this, a value's square would overflow a float.
+  static constexpr double kFarthest = 1e9;
+
+  explicit Scaler(Scale scale) : center_(scale.center), factor_(scale.factor()) {}
 
   float operator()(double raw, float if_missing) const {
-    // Further out than this, a value's square would overflow a float.
-    constexpr double kFarthest = 1e9;
     const double value = (raw - center_) * factor_;
     if (std::abs(value) <= kFarthest) [[likely]]
       return static_cast<float>(value);

@@ -56,8 +56,7 @@ class NumberCode {
   /// The part of @_encode for the numbers.
   [[nodiscard]] std::string scaled(std::span<const Scale> scales) const {
     std::vector<double> pairs;
-    for (const Scale& scale : scales)
-      append(pairs, {scale.center, scale.spread > 0 ? 1 / scale.spread : 0});
+    for (const Scale& scale : scales) append(pairs, {scale.center, scale.factor()});
     source_.table("scales", pairs);
     source_.function(R"(
 static inline float @_scale(double x, long input) {

@@ -57,11 +57,11 @@ class Entrance {
   explicit Entrance(const Portable& model)
       : model_(model),
         width_(model.first_sums.empty() ? model.schema.inputs() : model.plan.inputs()),
-        lags_(model.plan.reads_steps() ? 1 : model.schema.lags),
+        lags_(model.lags()),
         each_(model.plan.reads_steps() ? memory_of(model.plan) : 0),
         floats_(lags_ > 1 ? lags_ * width_ : each_ * model.members),
         doubles_(looks_back(model) ? std::ssize(model.inlets.numbers) : 0),
-        steps_(model.schema.has_series() || model.plan.reads_steps()) {
+        steps_(model.joins_rows()) {
     // An even count with `started` leaves no padding after doubles, on any machine.
     floats_ += 1 - floats_ % 2;
   }

@@ -1,8 +1,6 @@
 #include "export/inlets.h"
 
-#include <algorithm>
-
-#include "io/missing_words.h"
+#include "io/cell.h"
 
 namespace shoal {
 namespace {
@@ -33,16 +31,13 @@ Inlets::Inlets(const Fleet& fleet) {
       numbers.push_back({{fmt::format("x{}", i)}, true});
     return;
   }
-  std::vector<std::string> marks(kMissingWords.begin(), kMissingWords.end());
-  if (const auto own = fleet.options.find("missing"); own != fleet.options.end()) {
-    marks = own->second;
-    for (const std::string& mark : marks) {
-      if (const auto value = parse_double(mark)) sentinels.push_back(*value);
-    }
-  }
+  const auto own = fleet.options.find("missing");
+  const MissingMarks missing =
+      own != fleet.options.end() ? MissingMarks(own->second) : MissingMarks();
+  sentinels = missing.sentinels();
   for (const Feature& feature : schema.features) {
     if (feature.kind == FeatureKind::category) {
-      categories.push_back(category_inlet(feature, marks, schema.forecasts()));
+      categories.push_back(category_inlet(feature, missing.marks(), schema.forecasts()));
     } else {
       numbers.push_back({feature, schema.by_position});
     }

@@ -124,10 +124,10 @@ Tensor standardised(const Tensor& x, std::span<const Scale> scales) {
   std::vector<double> factors;
   for (const Scale& scale : scales) {
     centers.push_back(scale.center);
-    factors.push_back(scale.spread > 0 ? 1 / scale.spread : 0);
+    factors.push_back(scale.factor());
   }
   // What Clip makes of NaN differs between runtimes.
-  return where(is_nan(x), x, clip((x - centers) * factors, -1e9, 1e9));
+  return where(is_nan(x), x, clip((x - centers) * factors, -Scaler::kFarthest, Scaler::kFarthest));
 }
 
 Tensor windows_of(const Tensor& x, Index count, Index before, Index stride) {

@@ -23,7 +23,7 @@ Tensor net_inputs(const Portable& model, const Encoded& table) {
   if (table.dense)
     dense = cast(where(is_nan(table.dense), 0, standardised(table.dense, model.scales)), Type::f32);
   Tensor row = concat({dense, table.one_hot}, 1);
-  const Index lags = model.plan.reads_steps() ? 1 : model.schema.lags;
+  const Index lags = model.lags();
   if (lags == 1) return row;
   return reshape(windows_of(row, lags, lags - 1, 1), {-1, model.plan.inputs()});
 }
@@ -89,8 +89,8 @@ void add_predictor(Graph& graph, const Portable& model) {
   for (Index member = 0; member < model.members; ++member)
     outputs[member] = run_net(model.plan, model.weights_of(member), inputs);
 
-  const bool joins_rows = schema.has_series() || model.plan.reads_steps();
-  const Tensor refused = table.refused && joins_rows ? any(table.refused, 0) : table.refused;
+  const Tensor refused =
+      table.refused && model.joins_rows() ? any(table.refused, 0) : table.refused;
   const Index rows = model.plan.reach == Reach::sequence ? 1 : Graph::kRows;
   if (schema.task == Task::ctc) {
     graph.output("log_probabilities", vetted(op("LogSoftmax", outputs), refused),

@@ -24,6 +24,11 @@ struct Portable {
     return std::span(weights).subspan(member * plan.weights(), plan.weights());
   }
 
+  /// The rows whose inputs lie side by side in the net's.
+  [[nodiscard]] Index lags() const { return plan.reads_steps() ? 1 : schema.lags; }
+  /// Whether the rows belong together, as one series or sequence.
+  [[nodiscard]] bool joins_rows() const { return schema.has_series() || plan.reads_steps(); }
+
   const Schema& schema;
   Inlets inlets;
   std::vector<Scale> scales;  ///< Of the dense inputs.

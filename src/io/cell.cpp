@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "io/frame.h"
-#include "io/missing_words.h"
 
 namespace shoal {
 namespace {
@@ -109,8 +108,8 @@ std::string format_number(double value) {
 }
 
 MissingMarks::MissingMarks()
-    : marks_(kMissingWords.begin(), kMissingWords.end()), number_marks_{"None", "none", "na", "NAN",
-                                                                        "-nan", "-",    "."} {}
+    : marks_{"NA", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N", "NaT"},
+      number_marks_{"None", "none", "na", "NAN", "-nan", "-", "."} {}
 
 MissingMarks::MissingMarks(std::vector<std::string> marks) : marks_(std::move(marks)) {
   for (const std::string& mark : marks_) {

@@ -26,10 +26,14 @@ class MissingMarks {
   /// These, instead of the usual ones.
   explicit MissingMarks(std::vector<std::string> marks);
 
+  /// Those that in_text() takes.
+  [[nodiscard]] const std::vector<std::string>& marks() const { return marks_; }
+  /// Those among them that are numbers, such as -999.
+  [[nodiscard]] const std::vector<double>& sentinels() const { return sentinels_; }
+
   [[nodiscard]] bool in_text(std::string_view cell) const;
   /// Also takes marks that could be real categories, such as `None` and `-`.
   [[nodiscard]] bool among_numbers(std::string_view cell) const;
-  /// For marks such as -999.
   [[nodiscard]] bool has_sentinels() const { return !sentinels_.empty(); }
   [[nodiscard]] bool is_sentinel(double value) const {
     for (const double sentinel : sentinels_) {

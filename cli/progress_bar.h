@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "shoal/train.h"
 
 namespace shoal::cli {

@@ -7,7 +7,6 @@
 namespace shoal {
 
 constexpr Index kMostColumns = 10'000'000;
-/// Hidden ones.
 constexpr Index kMostHiddenLayers = 1'000;
 /// Of an ensemble.
 constexpr Index kMostMembers = 1'000'000;

@@ -16,8 +16,8 @@ namespace shoal {
 /// by itself.
 class Recordings {
  public:
-  /// Null if the schema has no recordings. Throws if no row's file can be
-  /// used, or before reading if they would not fit in memory.
+  /// Null if the schema has no recordings. Throws if no row's file can be used, or before reading
+  /// if they would not fit in memory.
   static std::unique_ptr<const Recordings> read(const Schema& schema, const Frame& frame,
                                                 ThreadPool& pool, Meter& meter,
                                                 std::vector<std::string>& warnings);

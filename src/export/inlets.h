@@ -15,7 +15,7 @@ struct Inlets {
   /// That of a missing text, where it has no input of its own but the step before stands in.
   static constexpr Index kCarried = -2;
 
-  /// Times this, a number's sum with itself rounds it as Packed does.
+  /// (x + x * kRounder) - x * kRounder rounds x as Packed does.
   static constexpr double kRounder = 65536;
 
   struct Number {

@@ -1,6 +1,5 @@
 #include "export/onnx_inputs.h"
 
-#include <cmath>
 #include <numbers>
 #include <numeric>
 

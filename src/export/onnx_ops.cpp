@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
-
 namespace shoal::onnx {
 namespace {
 

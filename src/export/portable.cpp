@@ -1,6 +1,5 @@
 #include "export/portable.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/append.h"

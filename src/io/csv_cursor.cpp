@@ -1,7 +1,5 @@
 #include "io/csv_cursor.h"
 
-#include <cstring>
-
 #include "base/limits.h"
 #include "base/text.h"
 

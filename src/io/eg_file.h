@@ -11,8 +11,7 @@ namespace shoal {
 bool is_eg_file(const std::string& path);
 
 /// Throws, with the key or line, for a text that is cut off or inconsistent, and by name for
-/// another kind of model or an unknown activation. `source` is what messages call
-/// it.
+/// another kind of model or an unknown activation. `source` is what messages call it.
 EgNetwork parse_eg(std::string_view text, const std::string& source);
 EgNetwork read_eg(const std::string& path);
 

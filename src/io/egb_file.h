@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "base/meter.h"
 #include "base/thread_pool.h"

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "plan/net_spec.h"
 #include "report/encog_report.h"
 #include "report/forecaster_report.h"
 #include "report/model_page.h"

@@ -8,7 +8,6 @@
 #include "plan/net_spec.h"
 #include "report/columns_report.h"
 #include "report/model_report.h"
-#include "report/text_table.h"
 
 namespace shoal {
 namespace {

@@ -30,6 +30,10 @@ class NumberCode {
   }
 
   void add_readers(bool rounds) const {
+    std::string date_marks;
+    for (const auto& [number, day] : inlets_.date_marks)
+      date_marks +=
+          fmt::format("  if (i == {} && x == {}) return @_nan();\n", number, literal(day));
     std::string sentinels;
     for (const double sentinel : inlets_.sentinels)
       sentinels += fmt::format("  if (x == {}) return @_nan();\n", literal(sentinel));
@@ -37,7 +41,7 @@ class NumberCode {
         "\n/* To the digits that training saw. */\n"
         "static inline double @_cell(const double *numbers, long i) {\n"
         "  const double x = numbers[i];\n" +
-        line(kDate, "  if (", ") return x; /* A date. */\n") + sentinels +
+        date_marks + line(kDate, "  if (", ") return x; /* A date. */\n") + sentinels +
         (rounds ? fmt::format("  return (x + x * {0}) - x * {0};\n", Inlets::kRounder)
                 : "  return (double)(float)x;\n") +
         "}\n");

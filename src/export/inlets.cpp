@@ -1,6 +1,9 @@
 #include "export/inlets.h"
 
+#include <optional>
+
 #include "io/cell.h"
+#include "io/dates.h"
 
 namespace shoal {
 namespace {
@@ -22,6 +25,19 @@ Inlets::Category category_inlet(const Feature& feature, std::vector<std::string>
   return category;
 }
 
+/// The day that `mark` names in this column, unless it is no date or could be several.
+std::optional<double> marked_day(std::string_view mark, const Feature& feature) {
+  if (feature.kind != FeatureKind::date) return std::nullopt;
+  std::optional<double> found;
+  for (const DateOrder order : kEveryDateOrder) {
+    if (feature.date_order && feature.date_order != order) continue;
+    const auto day = parse_date(mark, order);
+    if (day && found && day != found) return std::nullopt;
+    if (day) found = day;
+  }
+  return found;
+}
+
 }  // namespace
 
 Inlets::Inlets(const Fleet& fleet) {
@@ -39,6 +55,10 @@ Inlets::Inlets(const Fleet& fleet) {
     if (feature.kind == FeatureKind::category) {
       categories.push_back(category_inlet(feature, missing.marks(), schema.forecasts()));
     } else {
+      for (const std::string& mark : missing.marks()) {
+        if (const auto day = marked_day(mark, feature))
+          date_marks.push_back({std::ssize(numbers), *day});
+      }
       numbers.push_back({feature, schema.by_position});
     }
   }

@@ -28,6 +28,12 @@ struct Inlets {
     std::map<std::string, Index> spellings{};  ///< Each with its level.
   };
 
+  /// A day that means no value in one of the numbers, as with --missing 9999-12-31.
+  struct DateMark {
+    Index number = 0;
+    double day = 0;
+  };
+
   /// The features, in order. A forecaster's targets follow them. A recording gives the numbers of
   /// one step.
   explicit Inlets(const Fleet& fleet);
@@ -43,7 +49,8 @@ struct Inlets {
 
   std::vector<Number> numbers;
   std::vector<Category> categories;
-  std::vector<double> sentinels;  ///< Numbers that mean no value.
+  std::vector<double> sentinels;  ///< Numbers that mean no value, but not in a date.
+  std::vector<DateMark> date_marks;
 };
 
 }  // namespace shoal

@@ -98,6 +98,11 @@ Encoded read_table(Graph& graph, const Schema& schema, const Inlets& inlets) {
     const std::vector<bool> plain = inlets.which(is_no_date);
     for (const double sentinel : inlets.sentinels)
       x = replace(x, plain, [&] { return where(equal(x, sentinel), kNoValue, x); });
+    for (const Inlets::DateMark& mark : inlets.date_marks) {
+      std::vector<bool> column(inlets.numbers.size());
+      column[mark.number] = true;
+      x = replace(x, column, [&] { return where(equal(x, mark.day), kNoValue, x); });
+    }
     table.refused = refused_rows(x, inlets);
     table.cells = replace(x, plain, [&] {
       const Tensor large = x * Inlets::kRounder;

@@ -45,6 +45,13 @@ def test_marks_for_missing_values_are_kept(trial):
     trial.compare(table)
 
 
+def test_a_date_that_marks_missing_values_is_kept(trial):
+    table = mixed_table(0)
+    table["day"] = table.day.dt.strftime("%Y-%m-%d").fillna("1900-01-01")
+    trial.train(table, "--target y --features x0,day --missing 1900-01-01")
+    trial.compare(table)
+
+
 @pytest.mark.parametrize(
     "options",
     [

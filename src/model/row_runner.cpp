@@ -22,7 +22,10 @@ RowRunner::RowRunner(const Plan& plan, std::span<const float> weights, Index inp
       sums_(plan.loss_sums()) {
   const CpuOps& ops = CpuOps::best();
   if (!plan.reads_steps()) {
-    network_.emplace(ops, plan, 1, kVectorPad);
+    window_.resize(plan.inputs());
+    for (Index net = 0; net < nets_ && DenseRow::suits(plan); ++net)
+      dense_.emplace_back(ops, plan, weights.subspan(net * plan.weights()));
+    if (dense_.empty()) network_.emplace(ops, plan, 1, kVectorPad);
     return;
   }
   std::fill_n(truths_.record(0), plan.targets() + 1, 0.0F);
@@ -33,7 +36,7 @@ RowRunner::RowRunner(const Plan& plan, std::span<const float> weights, Index inp
 }
 
 std::span<const float> RowRunner::run(bool is_first) {
-  network_ ? run_window(is_first) : run_step();
+  plan_.reads_steps() ? run_step() : run_window(is_first);
   return outputs_;
 }
 
@@ -53,12 +56,13 @@ void RowRunner::run_window(bool is_first) {
   const Index count = std::ssize(earlier);
   // As in a table, the first row stands in for those before it.
   for (Index i = 0; is_first && i < count; ++i) earlier[i] = row_[i % inputs_];
-  const Tile& tile = network_->batch();
-  for (Index i = 0; i < count + inputs_; ++i) {
-    const float value = i < count ? earlier[i] : row_[i - count];
-    *tile.from_unit(i).data = value;
-    if (i >= inputs_) earlier[i - inputs_] = value;
-  }
+  std::ranges::copy(inputs(), std::ranges::copy(earlier, window_.begin()).out);
+  std::copy_n(window_.begin() + inputs_, count, earlier.begin());
+
+  auto next = outputs_.begin();
+  for (DenseRow& net : dense_) next = std::ranges::copy(net.run(window_.data()), next).out;
+  if (!network_) return;
+  for (Index i = 0; i < count + inputs_; ++i) *network_->batch().from_unit(i).data = window_[i];
   for (Index net = 0; net < nets_; ++net)
     take(net, network_->forward({.rows = 1, .weights = &weights_[net * plan_.weights()]}));
 }

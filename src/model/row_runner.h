@@ -7,6 +7,7 @@
 
 #include "data/table_rows.h"
 #include "layers/step_network.h"
+#include "model/dense_row.h"
 
 namespace shoal {
 
@@ -42,7 +43,9 @@ class RowRunner {
   std::vector<float> row_;
   std::vector<float> memory_;
   std::vector<float> outputs_;
-  std::optional<Network> network_;
+  std::vector<float> window_;
+  std::vector<DenseRow> dense_;
+  std::optional<Network> network_;  ///< For other nets on a window.
   // Or, for a plan that reads steps:
   std::vector<std::unique_ptr<StepNetwork>> stepped_;  ///< Each keeps its own packed weights.
   Route route_;

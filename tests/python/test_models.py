@@ -106,6 +106,18 @@ def test_a_stream_follows_predict_and_can_be_put_back():
     assert [warning.filename for warning in seen] == [__file__]
 
 
+@pytest.mark.parametrize(
+    "net", ["none", "1:elu", "5:gelu,dropout:0.5,17:silu", "128:softplus,40:sigmoid", "9,layernorm"]
+)
+def test_a_stream_of_dense_nets_has_predicts_own_bits(net):
+    rows = np.random.default_rng(0).normal(size=(40, 9))
+    model = shoal.train(rows, target=["x7", "x8"], net=net, ensemble=2, epochs=3)
+    stream = model.stream()
+    expected = np.column_stack(list(model.predict(rows).values()))
+    # A table keeps 11 digits, and a float has 7.
+    np.testing.assert_allclose([stream.step(row[:7]) for row in rows], expected, 1e-9, 1e-9)
+
+
 def test_ask_and_tell_learn_xor():
     rows, truth = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
     search = shoal.Search(2, 1, net="4:tanh", optimizer="cmaes")

@@ -33,7 +33,13 @@ enum {
 
 /* Of the values in an array. */
 typedef int32_t shoal_type;
-enum { SHOAL_FLOAT64 = 0, SHOAL_FLOAT32 = 1, SHOAL_INT64 = 2, SHOAL_UINT8 = 3 };
+enum {
+  SHOAL_FLOAT64 = 0,
+  SHOAL_FLOAT32 = 1,
+  SHOAL_INT64 = 2,
+  SHOAL_UINT8 = 3,
+  SHOAL_BOOL = 4 /* Only for a column: a signed byte of 0, 1, or -1 for missing. */
+};
 
 typedef struct shoal_table shoal_table;
 typedef struct shoal_model shoal_model;
@@ -54,20 +60,25 @@ shoal_status shoal_table_create(shoal_table** table);
 /* Stands for a CSV, EGB or NumPy file, which a job reads as its options say. It has no columns to
  * add to or look at. */
 shoal_status shoal_table_open(const char* path, shoal_table** table);
-/* Borrows an array, which must outlive the table and stay unchanged while a job runs. Its first
- * axis gives the rows, and the others the columns x0, x1, ..., as in a NumPy file. */
+/* Borrows an array, which must outlive the table and never change meanwhile. Its first axis gives
+ * the rows, and the others the columns x0, x1, ..., as in a NumPy file. */
 shoal_status shoal_table_view(shoal_type type, const void* values, const int64_t* shape,
                               int64_t axes, shoal_table** table);
 /* Copies all batches of a stream of records, and releases it, whatever the status. */
 shoal_status shoal_table_from_arrow(struct ArrowArrayStream* stream, shoal_table** table);
 void shoal_table_free(shoal_table* table);
 
-/* Copies a column in. NaN is a missing value. */
+/* Copies a column in. NaN is a missing value. Numbers keep 11 significant digits, and whole ones
+ * all of theirs. */
 shoal_status shoal_table_add_numbers(shoal_table* table, const char* name, shoal_type type,
                                      const void* values, int64_t rows);
 /* Row i is texts[codes[i]], or with no codes texts[i]. A NULL text, or a code of -1, is missing. */
 shoal_status shoal_table_add_text(shoal_table* table, const char* name, const char* const* texts,
                                   int64_t text_count, const int32_t* codes, int64_t rows);
+/* Times as ticks since 1970, of which a second has a power of ten; INT64_MIN is missing. If they
+ * have a zone, they are in UTC, and `ahead` has each row's offset in minutes; else it is NULL. */
+shoal_status shoal_table_add_times(shoal_table* table, const char* name, const int64_t* ticks,
+                                   int64_t in_a_second, const int32_t* ahead, int64_t rows);
 
 shoal_status shoal_table_rows(const shoal_table* table, int64_t* rows);
 shoal_status shoal_table_names(const shoal_table* table, char*** names);

@@ -1,6 +1,7 @@
 #include "api/answer_columns.h"
 
 #include <cmath>
+#include <set>
 
 namespace shoal {
 
@@ -30,6 +31,13 @@ std::vector<Column> answer_columns(const Schema& schema, Index rows) {
     }
   }
   return columns;
+}
+
+void set_names_apart(Frame& result) {
+  std::set<std::string> taken;
+  for (auto column = result.columns.rbegin(); column != result.columns.rend(); ++column) {
+    while (!taken.insert(column->name).second) column->name += '_';
+  }
 }
 
 }  // namespace shoal

@@ -18,4 +18,7 @@ std::string answer_name(std::string_view stem, const Schema& schema, const Targe
 /// The columns that follow the ids, with every cell empty.
 std::vector<Column> answer_columns(const Schema& schema, Index rows);
 
+/// Adds `_` to the name of an id or a time for as long as a later column of the result has it.
+void set_names_apart(Frame& result);
+
 }  // namespace shoal

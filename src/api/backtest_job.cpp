@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/answer_columns.h"
 #include "api/folds.h"
 #include "api/forecast_table.h"
 #include "api/input.h"
@@ -78,6 +79,7 @@ class BacktestJob {
           "time means the same in all, shared nets saw later times of longer series; --start cuts "
           "all together");
     }
+    set_names_apart(*table);
     record_->job.file = output.value_or("");
     if (output) checkpoint.save_result(record_->job, [&] { write_table(*table, *output); });
     if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/answer_columns.h"
 #include "api/apply.h"
 #include "api/input.h"
 #include "api/internals.h"
@@ -45,6 +46,7 @@ Prediction deliver_table(Frame table, Index rows_without_net,
                          const std::vector<std::string>& fallbacks, const ModelInput& input,
                          const std::optional<std::string>& output,
                          const std::string& summary = "") {
+  set_names_apart(table);
   const auto frame = std::make_shared<Frame>(std::move(table));
   const bool forecasts = input.fleet.schema.forecasts();
   const auto unusable =

@@ -36,7 +36,7 @@ Table& Table::add(std::string_view name, std::span<const double> numbers) {
 }
 
 Table& Table::add(std::string_view name, std::span<const std::string> text) {
-  Column column{.name = canonical(name), .kind = Column::Kind::text};
+  Column column{.name = column_name(name), .kind = Column::Kind::text};
   column.codes.reserve(text.size());
   for (const std::string& value : text) column.codes.push_back(column.add_text(value));
   add_column(unshared(frame_), std::move(column));

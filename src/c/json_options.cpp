@@ -73,6 +73,13 @@ Options parse_options(const char* json) {
     const std::string name = with_dashes(key);
     const OptionSpec& spec = find_option(name);
     if (value.is_null() || (value == false && spec.info.value.empty())) continue;
+    // An id may be one, which a table spells as Python does.
+    if (value.is_boolean() && name == "id") {
+      options.set(name, value == true ? "True" : "False");
+      continue;
+    }
+    if (value.is_boolean() && !spec.info.value.empty())
+      fail_usage("the option {} takes {}, not {}", quote(name), spec.info.value, value.dump());
     if (!spec.info.repeats || !value.is_structured()) {
       options.add(name, word_of(name, value));
       continue;

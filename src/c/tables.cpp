@@ -7,6 +7,7 @@
 #include "c/handles.h"
 #include "tables/arrow.h"
 #include "tables/memory_columns.h"
+#include "tables/time_text.h"
 
 namespace shoal::c {
 namespace {
@@ -17,7 +18,7 @@ auto with_type(shoal_type type, const Visit& visit) {
   if (type == SHOAL_FLOAT32) return visit(float{});
   if (type == SHOAL_INT64) return visit(std::int64_t{});
   if (type == SHOAL_UINT8) return visit(std::uint8_t{});
-  if (type != SHOAL_FLOAT64) fail_usage("{} is no shoal_type", type);
+  if (type != SHOAL_FLOAT64) fail_usage("{} is no shoal_type that this function takes", type);
   return visit(double{});
 }
 
@@ -109,6 +110,12 @@ shoal_status shoal_table_add_numbers(shoal_table* table, const char* name, shoal
                                      const void* values, int64_t rows) {
   return guard([&] {
     const FloatMode mode;
+    if (type == SHOAL_BOOL) {
+      NumberColumn column(given_text(name, "name"));
+      for (const auto value : given_array(static_cast<const std::int8_t*>(values), rows, "values"))
+        value < 0 ? column.add(std::nan("")) : column.add(value > 0);
+      return add_to(table, std::move(column).finish());
+    }
     add_to(table, with_type(type, [&]<class Number>(Number) {
              using Added = std::conditional_t<sizeof(Number) == 8, Number, double>;
              const auto all = given_array(static_cast<const Number*>(values), rows, "values");
@@ -126,7 +133,7 @@ shoal_status shoal_table_add_text(shoal_table* table, const char* name, const ch
     if (rows < 0 || (codes == nullptr && rows != text_count && rows > 0))
       fail_usage("{} cannot fill {} with no codes", count_of(text_count, "text"),
                  count_of(rows, "row"));
-    Column column{.name = canonical(given_text(name, "name")), .kind = Column::Kind::text};
+    Column column{.name = column_name(given_text(name, "name")), .kind = Column::Kind::text};
     constexpr auto kUnseen = ~Dictionary::Code{0};
     std::vector<Dictionary::Code> own_codes(text_count + 1, kUnseen);
     column.codes.reserve(rows);
@@ -138,6 +145,31 @@ shoal_status shoal_table_add_text(shoal_table* table, const char* name, const ch
       Dictionary::Code& own = own_codes[code + 1];
       if (own == kUnseen) own = column.add_text(code < 0 || all[code] == nullptr ? "" : all[code]);
       column.codes.push_back(own);
+    }
+    add_to(table, std::move(column));
+  });
+}
+
+shoal_status shoal_table_add_times(shoal_table* table, const char* name, const int64_t* ticks,
+                                   int64_t in_a_second, const int32_t* ahead, int64_t rows) {
+  return guard([&] {
+    Index power = 1;
+    while (power < std::min<Index>(in_a_second, 1'000'000'000)) power *= 10;
+    if (power != in_a_second)
+      fail_usage("a second has 1, 10, ... or 1000000000 ticks, not {}", in_a_second);
+    Column column{.name = column_name(given_text(name, "name")), .kind = Column::Kind::text};
+    std::string zone;
+    for (const Index tick : given_array(ticks, rows, "ticks")) {
+      if (tick == INT64_MIN) {
+        column.codes.push_back(column.texts.add(""));
+        continue;
+      }
+      const Index minutes = ahead != nullptr ? ahead[column.codes.size()] : 0;
+      const Index size = std::abs(minutes);
+      if (size >= 1440) fail_usage("no zone is {} minutes ahead of UTC", minutes);
+      if (ahead != nullptr)
+        zone = fmt::format("{}{:02}:{:02}", minutes < 0 ? '-' : '+', size / 60, size % 60);
+      column.codes.push_back(column.texts.add(spell_moment(tick, in_a_second, minutes, zone)));
     }
     add_to(table, std::move(column));
   });
@@ -163,7 +195,10 @@ shoal_status shoal_table_numbers(const shoal_table* table, const char* name, dou
     const FloatMode mode;
     const Column& column = column_to_copy(table, name, Column::Kind::numbers, rows);
     const auto out = given_array(values, rows, "values");
-    for (Index row = 0; row < rows; ++row) out[row] = column.number(row);
+    for (Index row = 0; row < rows; ++row) {
+      const auto digits = column.codes.empty() ? std::nullopt : parse_double(column.text(row));
+      out[row] = digits.value_or(column.number(row));
+    }
   });
 }
 

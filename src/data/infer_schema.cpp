@@ -283,10 +283,11 @@ class SchemaBuilder {
     Candidate candidate = consider_categories(column, profile);
     if (categorical_[i]) candidate.objection.clear();
     // Only a table in memory has such text, from a reader that took a mark such as NA for a word.
-    if (!candidate.objection.empty() && roles_.features.empty() && profile.values.size() > 1 &&
+    if (!candidate.objection.empty() && profile.values.size() > 1 &&
         std::ranges::all_of(profile.values, is_number, &TextProfile::Value::text)) {
       warnings_.push_back(
-          fmt::format("column {} holds numbers as text, and is left out; convert it, or name it in "
+          fmt::format("column {} holds numbers as text, so it cannot serve as a quantity; convert "
+                      "it, or name it in "
                       "--categorical or --ignore",
                       quote(name)));
     }

@@ -8,6 +8,7 @@
 #include "export/onnx_inputs.h"
 #include "export/onnx_net.h"
 #include "export/onnx_window.h"
+#include "series/signal.h"
 
 namespace shoal::onnx {
 namespace {
@@ -180,7 +181,8 @@ class ForecastNodes {
     const SignalEnd signal{
         .values = standardised(values, {&scale.target, 1}),
         .holes = transpose(padded(cast(is_nan(truths), Type::f64), steps), {1, 0}),
-        .channels = scaled ? padded(clip(scaled, -6, 6), steps) : Tensor{},
+        .channels =
+            scaled ? padded(clip(scaled, -kFarthestChannel, kFarthestChannel), steps) : Tensor{},
         .days = days_ ? padded(days_, steps) : Tensor{},
         .ahead = ahead_};
 

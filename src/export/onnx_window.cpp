@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "series/step_framer.h"
+
 namespace shoal::onnx {
 namespace {
 
@@ -120,15 +122,13 @@ class WindowNodes {
   /// Steps x inputs.
   [[nodiscard]] Tensor step_channels() const {
     if (timings_.empty()) return {};
-    constexpr Index kMostLeads = 8;
     const Index count = std::ssize(timings_);
     Dims places;
     for (Index step = 0; step < form_.steps; ++step) {
       for (Index c = 0; c < count; ++c) {
         places.push_back(step * count + c);
         if (timings_[c] != Timing::known) continue;
-        for (Index lead = horizon_; lead > 0; lead -= ceil_div(horizon_, kMostLeads))
-          places.push_back((step + lead) * count + c);
+        for (const Index lead : known_leads(horizon_)) places.push_back((step + lead) * count + c);
       }
     }
     return reshape(gather(reshape(latest_channels(form_.steps), {-1}), 0, places),

@@ -201,11 +201,9 @@ Signal::Signal(const Schema& schema, const Past& past, const View& view, const S
     const std::size_t i = channels.size();
     const Scale own =
         timings[i] == Timing::fixed && !view.fixed.empty() ? view.fixed[i] : scale.inputs[i];
-    // A trend carries an input beyond all that training saw, where a net only guesses.
-    constexpr double kFarthest = 6;
     std::vector<float>& channel = channels.emplace_back();
     for (const double value : scaled_input(input, own, start))
-      channel.push_back(bounded(value, kFarthest));
+      channel.push_back(bounded(value, kFarthestChannel));
   }
   waves.reserve(2 * view.periods.size() * values.size());
   for (const Tick tick : std::span(series.ticks).subspan(start, values.size())) {

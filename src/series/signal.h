@@ -8,6 +8,9 @@
 
 namespace shoal {
 
+/// In deviations. A trend carries an input beyond all that training saw, where a net only guesses.
+constexpr double kFarthestChannel = 6;
+
 /// How series are shown to a team of nets.
 struct View {
   Index season = 1;

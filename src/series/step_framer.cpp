@@ -4,15 +4,20 @@
 
 namespace shoal {
 
+std::vector<Index> known_leads(Index horizon) {
+  // The steps before have shown the values in between.
+  constexpr Index kMostLeads = 8;
+  std::vector<Index> leads;
+  for (Index lead = horizon; lead > 0; lead -= ceil_div(horizon, kMostLeads)) leads.push_back(lead);
+  return leads;
+}
+
 StepFramer::StepFramer(const Schema& schema, const View& view)
     : season_(view.season),
       waves_(2 * std::ssize(view.periods)),
       timings_(channel_timings(schema)),
+      leads_(known_leads(schema.horizon)),
       inputs_(own_inputs() + waves_) {
-  // The steps before have shown the values in between.
-  constexpr Index kMostLeads = 8;
-  for (Index lead = schema.horizon; lead > 0; lead -= ceil_div(schema.horizon, kMostLeads))
-    leads_.push_back(lead);
   for (const Timing timing : timings_) inputs_ += width(timing);
 }
 

@@ -13,6 +13,9 @@ struct Gauge {
   float gain = 1;
 };
 
+/// How many steps ahead each step also shows a known channel.
+std::vector<Index> known_leads(Index horizon);
+
 /// Turns one step of a signal into the inputs of recurrent layers and convolutions: the target, its
 /// changes, its level, whether it was missing, the other channels and the waves. Only the known
 /// channels look beyond the step, and no further than the horizon.

@@ -30,7 +30,7 @@ class ArrowColumn {
         values_(std::move(values)),
         keys_(std::move(keys)),
         numbers_(name),
-        text_{.name = canonical(name), .kind = Column::Kind::text} {}
+        text_{.name = column_name(name), .kind = Column::Kind::text} {}
 
   void add(const ArrowArray& batch) {
     const ArrowArray& array = *batch.children[position_];

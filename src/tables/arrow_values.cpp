@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "io/civil.h"
 #include "io/half.h"
+#include "tables/time_text.h"
 
 namespace shoal {
 namespace {
@@ -84,35 +85,14 @@ std::string_view view_at(const ArrowArray& array, Index place, std::string& /*ro
   return {static_cast<const char*>(array.buffers[2 + word(2)]) + word(3), length};
 }
 
-std::string spell_day(Index day) {
-  constexpr Index kFarthest = 3'000'000;  // Beyond the years that any reader of dates takes.
-  if (std::abs(day) > kFarthest) return fmt::format("day {}", day);
-  const civil::Date date = civil::date_of(day);
-  return fmt::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
-}
-
-std::string spell_time_of_day(Index ticks, Index in_a_second) {
-  const Index seconds = ticks / in_a_second;
-  std::string text =
-      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  if (ticks % in_a_second == 0) return text;
-  text += "." + fmt::to_string(in_a_second + ticks % in_a_second).substr(1);
-  return text.erase(text.find_last_not_of('0') + 1);
-}
-
 /// `zone` is empty, a name, or an offset such as +01:00.
 ArrowValues timestamps(Index in_a_second, std::string_view zone) {
   const bool is_offset = zone.size() == 6 && (zone[0] == '+' || zone[0] == '-');
   const auto digits = [&](int at) { return (zone[at] - '0') * 10 + zone[at + 1] - '0'; };
-  const Index shift = is_offset ? (zone[0] == '-' ? -60 : 60) * (digits(1) * 60 + digits(4)) : 0;
+  const Index ahead = is_offset ? (zone[0] == '-' ? -1 : 1) * (digits(1) * 60 + digits(4)) : 0;
   const std::string mark(is_offset || zone.empty() ? zone : "Z");
   ArrowValues values = texts_by([=](const ArrowArray& array, Index place, std::string& room) {
-    const auto utc = value_at<std::int64_t>(array, place);
-    const Index in_a_day = 86'400 * in_a_second;
-    const Index local = civil::floor_mod(utc, in_a_day) + shift * in_a_second;
-    const Index time = civil::floor_mod(local, in_a_day);
-    room = spell_day(civil::floor_div(utc, in_a_day) + civil::floor_div(local, in_a_day));
-    if (time != 0 || !mark.empty()) room += " " + spell_time_of_day(time, in_a_second) + mark;
+    room = spell_moment(value_at<std::int64_t>(array, place), in_a_second, ahead, mark);
     return std::string_view(room);
   });
   if (mark == "Z" && zone != "UTC" && zone != "Etc/UTC") values.zone = zone;
@@ -171,7 +151,7 @@ std::optional<ArrowValues> ArrowValues::of(std::string_view format) {
     }
     case 'b':
       return numbers_by(
-          [](const ArrowArray& array, Index place) { return bit_at(array, place, 1) ? 1.0 : 0.0; });
+          [](const ArrowArray& array, Index place) { return bit_at(array, place, 1); });
     case 'e':
       return numbers_by([](const ArrowArray& array, Index place) {
         return static_cast<double>(value_at<Half>(array, place));

@@ -30,7 +30,11 @@ void inspect_array(Frame& frame) {
 
 }  // namespace
 
-NumberColumn::NumberColumn(std::string_view name, Index room) : column_{.name = canonical(name)} {
+std::string column_name(std::string_view name) {
+  return std::string(trim(canonical(name)));
+}
+
+NumberColumn::NumberColumn(std::string_view name, Index room) : column_{.name = column_name(name)} {
   column_.numbers.reserve(room);
 }
 
@@ -84,7 +88,7 @@ void add_column(Frame& frame, Column column) {
 
 const Column& column_of(const Frame& frame, std::string_view name,
                         std::optional<Column::Kind> kind) {
-  const auto found = std::ranges::find(frame.columns, canonical(name), &Column::name);
+  const auto found = std::ranges::find(frame.columns, column_name(name), &Column::name);
   if (found == frame.columns.end())
     fail("the table has no column {}, only {}", quote(name), quote_some(frame.names(), 20));
   if (kind && found->kind != kind)

@@ -11,8 +11,12 @@
 
 namespace shoal {
 
+/// As a file's header would give it.
+std::string column_name(std::string_view name);
+
 /// Builds a column of numbers. One beyond the limit is a bad cell, as in a file. Whole numbers too
-/// long for a Packed also keep their digits as the column's text, since they may be ids or times.
+/// long for a Packed also keep their digits as the column's text, since they may be ids or times,
+/// and booleans keep the words that a file would have.
 class NumberColumn {
  public:
   explicit NumberColumn(std::string_view name, Index room = 0);
@@ -27,6 +31,7 @@ class NumberColumn {
   }
   void add(std::int64_t value);
   void add(std::uint64_t value);
+  void add(bool value) { add_spelled(value ? 1 : 0, value ? "True" : "False"); }
 
   [[nodiscard]] Column finish() && { return std::move(column_); }
 
@@ -42,7 +47,7 @@ class NumberColumn {
 /// Throws for a repeated name, or another number of rows than the frame's other columns have.
 void add_column(Frame& frame, Column column);
 
-/// The column with exactly this name. Throws if there is none, or if it is not of `kind`.
+/// The column with this name. Throws if there is none, or if it is not of `kind`.
 const Column& column_of(const Frame& frame, std::string_view name,
                         std::optional<Column::Kind> kind = std::nullopt);
 

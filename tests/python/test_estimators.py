@@ -123,6 +123,28 @@ def test_warm_start_goes_on_from_the_model(shops):
     assert fitted.score(rows, shops.units) > 0.99
 
 
+def test_a_warm_fit_that_is_refused_loses_nothing(shops):
+    rows, truth = shops[["shop", "price"]], pd.DataFrame({"a": shops.units, "b": -shops.units})
+    fitted = shoal.Regressor(warm_start=True, epochs=2).fit(rows, truth)
+    model = fitted.model_
+    for arguments in ((rows[["price"]], truth), (rows, truth[["b", "a"]])):
+        with pytest.raises(ValueError, match=r"feature names|must have the columns"):
+            fitted.fit(*arguments)
+        assert fitted.model_ is model
+    assert fitted.set_params(epochs=99).fit(rows, truth.to_numpy()).score(rows, truth) > 0.9
+
+
+def test_every_column_of_x_is_a_feature(shops):
+    rows = shops[["price"]].assign(no=shops.index)
+    assert shoal.Regressor(net="none").fit(rows, shops.index).score(rows, shops.index) > 0.99
+
+
+def test_by_takes_long_codes_in_an_array():
+    rows = np.column_stack([4_006_381_333_931 + np.arange(60) % 2, np.arange(60) % 7])
+    fitted = shoal.Regressor(by=0, epochs=1).fit(rows, rows[:, 1])
+    assert [one["id"] for one in fitted.model_.info()["ids"]] == ["4006381333931", "4006381333932"]
+
+
 def test_searches_and_other_processes_take_an_estimator(shops):
     rows, truth = shops[["price", "shelf", "shop"]], shops.units
     search = GridSearchCV(shoal.Regressor(), {"net": ["none", [16, 16]]}, cv=5).fit(

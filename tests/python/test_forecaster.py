@@ -1,3 +1,4 @@
+import copy
 import io
 import pickle
 
@@ -59,6 +60,13 @@ TIMES = {
     "hours into winter": pd.date_range(end="2024-10-27 04:00", periods=64, freq="h", tz="CET"),
     "days into summer": pd.date_range(end="2024-04-02", periods=64, tz="Europe/Berlin"),
     "days from winter": pd.date_range(end="2024-04-20", periods=64, tz="America/New_York"),
+    "days at a skipped hour": pd.date_range(end="2022-09-13", periods=64).tz_localize(
+        "America/Santiago", nonexistent="shift_forward"
+    ),
+    "days over the change": pd.date_range(end="2024-04-01", periods=64, tz="Europe/Berlin"),
+    "hours of trade": pd.date_range(end="2021-03-15 12:00", periods=300, freq="bh").tz_localize(
+        "America/New_York"
+    ),
     "steps": pd.Index(np.arange(64, dtype=np.int32) * 5),
     "halves": pd.Index(np.arange(64) / 2),
     "Unix milliseconds": pd.Index(1_700_000_000_001 + np.arange(64) * 60_000),
@@ -73,13 +81,36 @@ LIBRARIES = {"pandas": pd.DataFrame.copy, "polars": pl.from_pandas, "arrow": pa.
     [(t, lib) for t in TIMES for lib in LIBRARIES if t != "quarters" or lib == "pandas"],
 )
 def test_a_forecast_continues_the_times_in_their_own_type(times, library):
-    frame = pd.DataFrame({"id": np.int16(3), "t": TIMES[times], "y": np.arange(64.0) % 4})
-    history, rest = (LIBRARIES[library](p.reset_index(drop=True)) for p in (frame[:60], frame[60:]))
+    frame = pd.DataFrame({"id": np.int16(3), "t": TIMES[times], "y": 1.0})
+    frame["y"] += frame.index % 4
+    history, rest = (LIBRARIES[library](p.reset_index(drop=True)) for p in (frame[:-4], frame[-4:]))
     forecaster = shoal.Forecaster(target="y", time="t", by="id", horizon=4, epochs=1)
     found = forecaster.fit(history).forecast()
     assert type(found) is type(history)
     for name in ("id", "t"):
         assert found[name].equals(rest[name]), (found[name], rest[name])
+
+
+@pytest.mark.parametrize("convert", [lambda frame: dict(frame), *LIBRARIES.values()])
+@pytest.mark.parametrize("ids", [str, "category"])
+def test_ids_keep_their_spelling_and_times_outgrow_a_narrow_type(convert, ids):
+    frame = pd.DataFrame({"id": "e\u0301 ", "t": np.arange(68, 128, dtype="i1"), "y": range(60)})
+    data = convert(frame.astype({"id": ids}))
+    found = (
+        shoal.Forecaster(target="y", time="t", by="id", horizon=2, epochs=1).fit(data).forecast()
+    )
+    assert np.asarray(found["id"]).tolist() == ["e\u0301 "] * 2
+    assert np.asarray(found["t"]).tolist() == [128, 129]
+
+
+def test_it_keeps_the_history_as_it_was(weekly):
+    frame = weekly.copy()
+    forecaster = shoal.Forecaster(**OPTIONS, epochs=1).fit(frame)
+    expected = forecaster.forecast()
+    frame["units"] *= 100
+    assert_same(copy.deepcopy(forecaster).forecast(), expected)
+    once = pa.table(weekly).to_reader()
+    assert forecaster.fit(once).forecast()["prediction"].tolist() == expected.prediction.tolist()
 
 
 def test_a_time_may_be_the_index_and_ids_categories(weekly):
@@ -101,8 +132,8 @@ def test_a_pickle_has_the_model_but_not_the_data(weekly):
     forecaster = shoal.Forecaster(**OPTIONS, epochs=1)
     with pytest.raises(shoal.UsageError, match="call fit"):
         forecaster.forecast(weekly)
-    copy = pickle.loads(pickle.dumps(forecaster.fit(weekly)))
-    assert_same(copy.forecast(weekly), forecaster.forecast())
-    assert str(copy.model_.summary) == str(forecaster.model_.summary)
+    other = pickle.loads(pickle.dumps(forecaster.fit(weekly)))
+    assert_same(other.forecast(weekly), forecaster.forecast())
+    assert str(other.model_.summary) == str(forecaster.model_.summary)
     with pytest.raises(shoal.UsageError, match="give forecast"):
-        copy.forecast()
+        other.forecast()

@@ -148,6 +148,7 @@ def test_files_convert(tmp_path):
         ({"epocs": 3}, "unknown option 'epocs'"),
         ({"epochs": 2.5}, "--epochs"),
         ({"lr": float("nan")}, "'lr' cannot take nan"),
+        ({"report": False}, "'report' takes FILE, not false"),
         ({"net": object()}, "'net' cannot take"),
         ({"net": {"a": 1}}, "'net' cannot take"),
     ],

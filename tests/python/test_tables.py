@@ -99,12 +99,12 @@ def test_what_arrow_cannot_give_is_named():
         (pd.array([0.5, None], "Float32"), [0.5, None]),
         (pd.array([0.5, None], "float64[pyarrow]"), [0.5, None]),
         (pd.array(["a", None], "string"), ["a", None]),
-        (pd.array([NOON, None], "timestamp[ms][pyarrow]"), ["1969-12-31T12:00:01.500", None]),
+        (pd.array([NOON, None], "timestamp[ms][pyarrow]"), ["1969-12-31 12:00:01.5", None]),
         (pd.array([NOON.date(), None], "date32[pyarrow]"), ["1969-12-31", None]),
         (pd.Categorical([3, None]), ["3", None]),
         (pd.PeriodIndex(["2024Q2", None], freq="Q"), ["2024-04-01", None]),
         (pd.to_timedelta(["1min", None]), [60, None]),
-        (pd.DatetimeIndex(["2024-07-01", None], tz="CET"), ["2024-07-01T00:00:00+02:00", None]),
+        (pd.DatetimeIndex(["2024-07-01", None], tz="CET"), ["2024-07-01 00:00:00+02:00", None]),
         (np.array([decimal.Decimal("1.5"), None]), [1.5, None]),
         (np.array([NOON.date(), np.nan]), ["1969-12-31", None]),
         (np.array([7, "x"], object), ["7", "x"]),
@@ -200,6 +200,60 @@ def test_a_name_may_hold_a_comma_and_a_result_keeps_the_index(shops):
     assert result.index.equals(frame.index)
 
 
+def test_a_column_of_no_use_is_left_out(shops):
+    with pytest.warns(shoal.ShoalWarning) as seen:
+        shoal.train(shops.assign(a=1j, b=b"\xff", c=[[1]] * 300), target="units", epochs=1)
+    assert [str(warning.message)[:22] for warning in seen] == [
+        f"column '{name}' is left out" for name in "abc"
+    ]
+
+
+def test_the_index_in_a_parquet_file_is_no_feature(shops, tmp_path):
+    for frame in (shops.sample(frac=1), shops.sample(frac=1).rename_axis("place")):
+        frame.to_parquet(tmp_path / "rows.parquet")
+        model = shoal.train(tmp_path / "rows.parquet", target="units", epochs=1)
+        assert model.stream().inputs == ["shop", "price", "shelf", "day"]
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])
+def test_booleans_serve_a_model_of_words_and_one_of_numbers(convert, tmp_path):
+    frame = pd.DataFrame({"on": np.arange(99) % 3 == 0}).eval("y = on * 10.5")
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    for data in (tmp_path / "rows.csv", frame.astype(float), convert(frame)):
+        model = shoal.train(data, target="y", net="none")
+        np.testing.assert_allclose(model.predict(convert(frame))["prediction"], frame.y, atol=0.3)
+        assert model.stream().step([True])[0] == pytest.approx(10.5, abs=0.3)
+    fleet = shoal.train(convert(frame.assign(x=np.arange(99) % 7)), target="y", by="on", epochs=1)
+    assert fleet.stream(id=True).inputs == ["x"]
+
+
+def test_ids_are_found_whatever_other_rows_come(shops):
+    noon = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300) % 2 * 12, "h")
+    frame = shops.assign(prediction=noon)
+    model = shoal.train(frame, target="units", by="prediction", epochs=1)
+    for rows in (frame[::2], pl.from_pandas(frame[::2]), frame.astype({"prediction": "category"})):
+        result = model.predict(rows)
+        assert list(result.columns) == ["prediction_", "prediction"]
+        assert np.isfinite(result["prediction"].to_numpy()).all()
+
+
+@pytest.mark.parametrize("convert", [dict, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("classes", [[3, -1], [True, False], ["07", "7"]])
+def test_classes_come_back_as_they_went_in(convert, classes):
+    data = convert({"x": np.arange(60.0) % 2, "y": classes * 30})
+    found = shoal.train(data, target="y", task="classification", net="none").predict(data)
+    assert list(found["prediction"]) == classes * 30
+
+
+def test_a_stream_takes_the_cells_that_a_table_does():
+    steps = np.arange(60) % 3
+    frame = pd.DataFrame({"wait": pd.to_timedelta(steps, "s"), "code": 2**60 + steps, "y": steps})
+    model = shoal.train(frame, target="y", task="regression", categorical="code", epochs=5)
+    for wait in (frame.wait[2], frame.wait.to_numpy()[2]):
+        found = model.stream().step([wait, frame.code[2]])[0]
+        assert found == pytest.approx(model.predict(frame).prediction[2])
+
+
 @pytest.mark.parametrize(
     ("data", "words"),
     [
@@ -207,7 +261,9 @@ def test_a_name_may_hold_a_comma_and_a_result_keeps_the_index(shops):
         ({"x": [1, np.inf] * 9, "y": range(18)}, "row 1, column 'x'"),
         ({"x": ["a\0b"], "y": [1]}, "NUL"),
         ({"x": [[1]], "y": [1]}, "one axis"),
-        ({"x": [1j], "y": [1]}, "complex"),
+        ({1: [1], "1": [1]}, "already has a column '1'"),
+        ({"y": [1], "y ": [1]}, "already has a column 'y'"),
+        ([{"y": 1}], "not a list of dicts"),
         (pd.DataFrame([[1, 2, 3]], columns=["x", "x", "y"]), "already has a column 'x'"),
         (pd.DataFrame({"x": [], "y": []}), "no rows"),
         (np.empty((0, 3)), "empty"),

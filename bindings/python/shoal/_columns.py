@@ -1,4 +1,4 @@
-"""One column of any library, as the numbers or the texts that a table takes."""
+"""One column of any library, as the numbers, texts or times that a table takes."""
 
 import numbers
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ._errors import Error
 
+LONG = 2**37  # From here on, the library keeps a whole number's digits only if it comes as one.
+
 
 @dataclass
 class Texts:
@@ -18,7 +20,16 @@ class Texts:
     codes: NDArray[np.integer[Any]]
 
 
-Column = NDArray[Any] | Texts
+@dataclass
+class Times:
+    """What the clocks showed, and if they had a zone, the same in UTC."""
+
+    local: NDArray[Any]
+    utc: NDArray[Any] | None = None
+
+
+# An array is of float64 or int64, or for booleans of int8, with -1 for a missing one.
+Column = NDArray[Any] | Texts | Times
 
 
 def is_missing(value: Any) -> bool:
@@ -26,10 +37,21 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
 
 
+def _spell(value: Any) -> str:
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            raise TypeError("it holds bytes that are not text") from None
+    return str(value)
+
+
 def from_distinct(values: list[Any], codes: NDArray[np.integer[Any]]) -> Column:
     """For Python's own objects, of which none is missing."""
+    if values and all(isinstance(value, bool | np.bool_) for value in values):
+        return np.array([*values, -1], np.int8).take(codes)
     if not all(isinstance(value, numbers.Number | np.bool_) for value in values):
-        return Texts([v.decode() if isinstance(v, bytes) else str(v) for v in values], codes)
+        return Texts([_spell(value) for value in values], codes)
     typed = np.array([*values, np.nan] if (codes < 0).any() else values)
     return from_array((typed.astype(float) if typed.dtype == object else typed)[codes])
 
@@ -45,27 +67,8 @@ def _from_objects(values: NDArray[Any]) -> Column:
     return from_distinct([value for value, kept in zip(seen, present, strict=True) if kept], codes)
 
 
-def from_times(local: NDArray[np.datetime64], utc: NDArray[np.datetime64] | None = None) -> Texts:
-    """With `utc`, the times have a zone, and each is written with its offset."""
-    moments, first, codes = np.unique(
-        (local if utc is None else utc).view(np.int64), return_index=True, return_inverse=True
-    )
-    times = local[first]
-    known = times[~np.isnat(times)]
-    units = ("D", "s", "ms", "us", "ns")[0 if utc is None else 1 :]
-    unit: Any = next((u for u in units if (known.astype(f"M8[{u}]") == known).all()), "auto")
-    texts: list[str] = np.datetime_as_string(times, unit).tolist()
-    if utc is not None:
-        offsets: NDArray[Any] = times - moments.view(utc.dtype)
-        ahead = np.nan_to_num(offsets / np.timedelta64(1, "m"))
-        texts = [
-            f"{text}{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
-            for text, minutes in zip(texts, ahead.astype(int).tolist(), strict=True)
-        ]
-    return Texts(texts, np.where(np.isnat(local), -1, codes))
-
-
 def from_array(values: NDArray[Any]) -> Column:
+    """Raises a TypeError for values that are neither numbers, text nor times."""
     if values.ndim != 1:
         raise Error(f"a column has one axis, not the shape {values.shape}")
     if np.ma.is_masked(values):
@@ -73,18 +76,16 @@ def from_array(values: NDArray[Any]) -> Column:
     values = np.asarray(values)
     kind = values.dtype.kind
     if kind == "M":
-        return from_times(values)
+        return Times(values)
     if kind == "m":
         return np.asarray(values / np.timedelta64(1, "s"))
     if kind == "u" and values.size and values.max() >= 2**63:
         distinct, codes = np.unique(values, return_inverse=True)
         return Texts([str(value) for value in distinct], codes)
-    if kind in "iu":
-        return np.ascontiguousarray(values, np.int64)
-    if kind in "bf":
-        return np.ascontiguousarray(values, np.float64)
+    if kind in "biuf":
+        return np.ascontiguousarray(values, {"b": "int8", "f": "float64"}.get(kind, "int64"))
     if kind in "cV":
-        raise Error(f"a column holds real numbers, text or times, not {values.dtype}")
+        raise TypeError(f"a column holds real numbers, text or times, not {values.dtype}")
     return _from_objects(values)
 
 
@@ -92,19 +93,22 @@ def from_pandas(series: Any) -> Column:
     import pandas as pd
 
     dtype = series.dtype
+    is_category = isinstance(dtype, pd.CategoricalDtype)
+    if is_category and isinstance(dtype.categories, pd.DatetimeIndex | pd.PeriodIndex):
+        return from_pandas(series.astype(dtype.categories.dtype))
     if isinstance(dtype, pd.PeriodDtype):
-        return from_times(series.dt.start_time.to_numpy())
+        return Times(series.dt.start_time.to_numpy())
     if dtype.kind == "M":
         times = pd.DatetimeIndex(series)
         utc = None if times.tz is None else times.tz_convert(None).to_numpy()
-        return from_times(times.tz_localize(None).to_numpy(), utc)
+        return Times(times.tz_localize(None).to_numpy(), utc)
     if dtype.kind == "m":
         return from_array(pd.TimedeltaIndex(series).to_numpy())
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
-    if dtype.kind in "bf" or (dtype.kind in "iu" and series.hasnans):
+    if dtype.kind == "f":
         return from_array(series.to_numpy(float, na_value=np.nan))
     codes, distinct = pd.factorize(series)
-    if isinstance(dtype, pd.CategoricalDtype):  # Its numbers are names, not quantities.
-        return Texts([str(value) for value in distinct], codes)
+    if is_category:  # Its numbers are names, not quantities.
+        return Texts([_spell(value) for value in distinct], codes)
     return from_distinct(distinct.tolist(), codes)

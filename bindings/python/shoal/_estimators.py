@@ -30,7 +30,8 @@ _NOT_OPTIONS = ("n_jobs", "random_state", "warm_start", "progress", "options")
 
 def _unused_name(wish: object, otherwise: str, taken: Sequence[str]) -> str:
     name = wish if isinstance(wish, str) and wish else otherwise
-    while name in taken:
+    name = name.strip() or otherwise
+    while name in map(str.strip, taken):
         name += "'"
     return name
 
@@ -99,7 +100,8 @@ class _Estimator(BaseEstimator):
     ) -> _Self:
         """Each target comes with the name that it would like."""
         start = self.model_ if self._goes_on() else None
-        self.__dict__.pop("model_", None)
+        if start is None:
+            self.__dict__.pop("model_", None)
         options = {k: v for k, v in self.get_params(deep=False).items() if k not in _NOT_OPTIONS}
         source = self._input(X, reset=start is None, levels=named_columns({"by": self.by}))
         for role in ("by", "categorical"):
@@ -107,11 +109,14 @@ class _Estimator(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31)
-        options |= self._running() | {"seed": seed, "task": task, "target": []}
-        for i, (wish, column) in enumerate(targets):
-            name = _unused_name(wish, f"y{i}" if len(targets) > 1 else "y", source.names)
-            source.add(name, column)
-            options["target"].append(name)
+        options |= self._running() | {"seed": seed, "task": task}
+        others = dict(self.options or {})
+        if not {"features", "ignore", "init"} & others.keys() and start is None:
+            # All of X is meant, even a column that the program would take for a row's number.
+            roles = named_columns(others | {"by": options["by"], "known": None})
+            is_table = source.pandas is not None or source.frame is not None or source.arrays
+            options["features"] = [n for n in source.names if n not in roles] if is_table else None
+        options["target"] = self._add_targets(source, targets, goes_on=start is not None)
         if sample_weight is not None:
             weights = np.asarray(sample_weight, float)
             weights = weights if weights.ndim else np.full(len(X), weights)
@@ -119,17 +124,32 @@ class _Estimator(BaseEstimator):
                 raise Error("sample_weight needs one weight for each row, and not all of them zero")
             options["weight"] = [_unused_name(None, "sample_weight", source.names)]
             source.add(options["weight"][0], np.ascontiguousarray(weights))
-        others = dict(self.options or {})
         if twice := [name for name in others if options.get(name) is not None]:
             raise UsageError(f"the option {twice[0]!r} is set by the estimator; leave it out")
         init = others.pop("init", None)
         try:
             self.model_: Model = train_on(source, start or init, self.progress, options | others)
         except BaseException as error:
-            if model := getattr(error, "model", start):
+            if model := getattr(error, "model", None):
                 self.model_ = model
             raise
         return self
+
+    def _add_targets(
+        self, source: Input, targets: Sequence[tuple[object, Column]], *, goes_on: bool
+    ) -> list[str]:
+        wishes = [wish if isinstance(wish, str) else None for wish, _ in targets]
+        if not goes_on:
+            self._wishes = wishes
+            self._target_names: list[str] = []
+        elif wishes not in (self._wishes, [None] * len(self._wishes)):
+            raise Error(f"with warm_start, y must have the columns {self._wishes}, not {wishes}")
+        for i, (wish, column) in enumerate(targets):
+            if not goes_on:
+                otherwise = f"y{i}" if len(targets) > 1 else "y"
+                self._target_names.append(_unused_name(wish, otherwise, source.names))
+            source.add(self._target_names[i], column)
+        return self._target_names
 
     @staticmethod
     def _column_names(columns: _Columns, names: Sequence[str], role: str) -> Any:
@@ -198,16 +218,17 @@ class Classifier(ClassifierMixin, _Estimator):
         check_classification_targets(labels)
         if not self._goes_on():
             self.classes_: NDArray[Any] = np.unique(labels)
+            self._names = self._class_names()
         elif not np.isin(labels, self.classes_).all():
             raise Error("with warm_start, y can have only the classes that it had at first")
         codes = np.searchsorted(self.classes_, labels)
-        target = (getattr(y, "name", None), Texts(self._class_names(), codes))
+        target = (getattr(y, "name", None), Texts(self._names, codes))
         return self._fit(X, [target], sample_weight, "classification")
 
     def predict_proba(self, X: Data) -> NDArray[np.float64]:
         """A column for each of `classes_`. A row whose id has no net gets NaN, and a warning."""
         answers = self._answers(X)
-        return np.column_stack([answers[f"p_{name}"] for name in self._class_names()])
+        return np.column_stack([answers[f"p_{name}"] for name in self._names])
 
     def predict(self, X: Data) -> NDArray[Any]:
         chances = self.predict_proba(X)
@@ -216,7 +237,7 @@ class Classifier(ClassifierMixin, _Estimator):
                 f"row {unanswered.argmax()} has no answer, and so no class; leave out the ids that "
                 "have no net, or use predict_proba, which gives them NaN"
             )
-        return self.classes_.take(chances.argmax(axis=1))
+        return np.asarray(self.classes_[chances.argmax(axis=1)])
 
     def _class_names(self) -> list[str]:
         """The labels themselves, unless a file would read one otherwise: then their numbers."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._errors import UsageError
-from ._inputs import Data
+from ._inputs import Data, Input
 from ._jobs import Backtest, backtest, train
 from ._model import Model
+from ._options import named_columns
 from ._progress import Shown
 from ._report import Report
 
@@ -37,6 +38,8 @@ class Forecaster:
 
     def fit(self, data: Data) -> "Forecaster":
         """After Ctrl-C, `model_` has the best weights so far."""
+        # It is kept as it is now, and a stream can be read only once.
+        data = Input(data, None if self._options.get("init") else named_columns(self._options))
         try:
             model = train(data, progress=self._progress, **self._options)
         except KeyboardInterrupt as interrupt:
@@ -72,6 +75,11 @@ class Forecaster:
     def __repr__(self) -> str:
         given = (f"{name}={value!r}" for name, value in self._options.items() if value is not None)
         return f"Forecaster({', '.join(given)})"
+
+    def __deepcopy__(self, _: object) -> "Forecaster":
+        other = object.__new__(type(self))
+        other.__dict__.update(vars(self))  # None of them ever changes.
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_history": None, "_progress": None}

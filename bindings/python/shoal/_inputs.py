@@ -2,7 +2,8 @@
 
 import ctypes
 import os
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any, TypeAlias
 
@@ -19,6 +20,25 @@ Data: TypeAlias = Any
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def times_of(zoned: "nw.Series[Any]") -> _columns.Times:
+    both = (zoned, zoned.dt.convert_time_zone("UTC"))
+    return _columns.Times(*(one.dt.replace_time_zone(None).to_numpy() for one in both))
+
+
+def _unwanted_index(table: Any, columns: list[str], levels: Collection[str] | None) -> list[str]:
+    """The columns in which pandas saved its index, but for those in `levels`."""
+    index = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", [])
+    return [
+        name
+        for name in columns
+        if re.fullmatch(r"__index_level_\d+__", name)
+        or (name in index and levels is not None and name not in levels)
+    ]
 
 
 def _read_parquet(path: str) -> Any:
@@ -50,7 +70,8 @@ class Input:
         self.names: list[str] = []
         self.pandas: Any = None
         self.frame: nw.DataFrame[Any] | None = None  # Of another library.
-        self.arrays: dict[str, NDArray[Any]] = {}
+        self.series: dict[str, Any] = {}  # The columns that pandas holds,
+        self.arrays: dict[str, NDArray[Any]] = {}  # and those that NumPy does.
         if isinstance(data, str | os.PathLike):
             if not os.fspath(data).lower().endswith((".parquet", ".pq")):
                 _native.call("table_open", _native.c_path(data), self.handle.out)
@@ -61,11 +82,15 @@ class Input:
         if nw.dependencies.is_pandas_dataframe(data):
             self._take_pandas(data, levels, names)
         elif isinstance(data, Mapping):
-            self._take_arrays({str(name): column for name, column in data.items()})
+            self._take_columns((str(name), column) for name, column in data.items())
         elif hasattr(data, "__arrow_c_stream__") and len(getattr(data, "shape", "..")) == 2:
-            self._take_arrow(data, names)
+            self._take_arrow(data, levels, names)
         else:
             self._take_array(data, names)
+
+    @staticmethod
+    def of(data: Data, levels: Collection[str] | None = None) -> "Input":
+        return data if isinstance(data, Input) else Input(data, levels)
 
     def add(self, name: str, column: _columns.Column) -> None:
         start = (self.handle, _native.c_text(name))
@@ -73,19 +98,34 @@ class Input:
             texts = (ctypes.c_char_p * len(column.texts))(*map(_native.c_text, column.texts))
             codes = np.ascontiguousarray(column.codes, np.int32)
             _native.call("table_add_text", *start, texts, len(texts), codes.ctypes, len(codes))
+        elif isinstance(column, _columns.Times):
+            times = column.local if column.utc is None else column.utc
+            unit = np.datetime_data(times.dtype)[0]
+            unit = unit if unit in _TICKS else "s"
+            ticks = np.ascontiguousarray(times, f"M8[{unit}]").view(np.int64)
+            minutes = (column.local - times).astype("m8[m]").astype(np.int32)
+            ahead = None if column.utc is None else minutes.ctypes
+            _native.call("table_add_times", *start, ticks.ctypes, _TICKS[unit], ahead, len(ticks))
         else:
-            kind = _native.TYPES[column.dtype.name]
+            kind = _native.TYPES.get(column.dtype.name, _native.BOOLEANS)
             _native.call("table_add_numbers", *start, kind, column.ctypes, len(column))
         self.names.append(name)
 
-    def _take_arrays(self, columns: Mapping[str, Any]) -> None:
+    def _take_columns(self, columns: Iterable[tuple[str, Any]], *, named: bool = True) -> None:
+        """If they are `named`, the model can do without one."""
         _native.call("table_create", self.handle.out)
-        for name, column in columns.items():
-            if nw.dependencies.is_pandas_series(column):
-                self.add(name, _columns.from_pandas(column))
-                continue
-            self.arrays[name] = as_array(column)
-            self.add(name, _columns.from_array(self.arrays[name]))
+        for name, column in columns:
+            try:
+                if nw.dependencies.is_pandas_series(column):
+                    self.add(name, _columns.from_pandas(column))
+                    self.series[name] = column
+                else:
+                    self.add(name, _columns.from_array(array := as_array(column)))
+                    self.arrays[name] = array
+            except TypeError:
+                if not named:
+                    raise
+                warn([f"column {name!r} is left out, since it holds neither real numbers nor text"])
 
     def _take_array(self, data: Any, names: Sequence[str] | None) -> None:
         if hasattr(data, "tocsr"):
@@ -96,11 +136,16 @@ class Input:
                 f"data is a path, an array, a dict of columns or a data frame, not {data!r:.80}"
             )
         if array.dtype.names:
-            return self._take_arrays({name: array[name] for name in array.dtype.names})
-        if names or array.dtype.kind not in "biuf" or np.ma.is_masked(array):
+            return self._take_columns((name, array[name]) for name in array.dtype.names)
+        if array.ndim == 1 and array.size and isinstance(array[0], Mapping):
+            raise UsageError("give a dict of columns, or a data frame, not a list of dicts")
+        if np.ma.is_masked(array) and array.dtype.kind in "biuf":
+            array = np.ma.filled(array.astype(float), np.nan)
+        has_long = array.dtype.kind in "iu" and array.size and array.max() >= _columns.LONG
+        if names or array.dtype.kind not in "biuf" or has_long:
             columns = array.reshape(len(array), int(np.prod(array.shape[1:]))).T
             names = names or [f"x{i}" for i in range(len(columns))]
-            return self._take_arrays(dict(zip(names, columns, strict=True)))
+            return self._take_columns(zip(names, columns, strict=True), named=False)
         kind = array.dtype.name if array.dtype.name in _native.TYPES else "float64"
         self._borrowed = array = np.ascontiguousarray(array, kind)
         shape = (ctypes.c_int64 * array.ndim)(*array.shape)
@@ -118,27 +163,21 @@ class Input:
             if wanted and level not in frame.columns:
                 frame = frame.assign(**{level: frame.index.get_level_values(level)})
         self.pandas = frame
-        _native.call("table_create", self.handle.out)
-        for name, series in frame.items():
-            try:
-                self.add(name, _columns.from_pandas(series))
-            except TypeError:
-                warn([f"column {name!r} is left out, since it holds neither numbers nor text"])
+        self._take_columns(frame.items())
 
-    def _take_arrow(self, data: Any, names: Sequence[str] | None) -> None:
+    def _take_arrow(
+        self, data: Any, levels: Collection[str] | None, names: Sequence[str] | None
+    ) -> None:
         zoned = {}
         if nw.dependencies.is_pyarrow_table(data) or nw.dependencies.is_polars_dataframe(data):
             frame = nw.from_native(data, eager_only=True)
-            self.frame = frame = frame.rename(dict(zip(frame.columns, names or (), strict=False)))
+            if names:
+                frame = frame.rename(dict(zip(frame.columns, names, strict=True)))
+            self.frame = frame = frame.drop(_unwanted_index(data, frame.columns, levels))
             # The library knows no zone's rules, so these go to it with their offsets.
             for name, dtype in frame.schema.items():
                 if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-                    times = frame[name]
-                    local, utc = (
-                        one.dt.replace_time_zone(None).to_numpy()
-                        for one in (times, times.dt.convert_time_zone("UTC"))
-                    )
-                    zoned[name] = _columns.from_times(local, utc)
+                    zoned[name] = times_of(frame[name])
             data = frame.drop(list(zoned)).to_native()
         capsule = data.__arrow_c_stream__()
         stream = _capsule_pointer(capsule, b"arrow_array_stream")

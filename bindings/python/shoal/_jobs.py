@@ -60,7 +60,9 @@ def train(
     Once training has begun, Ctrl-C raises a KeyboardInterrupt whose `model` has the best weights so
     far. If `progress` is a function and returns False, that model is returned.
     """
-    return train_on(Input(data, None if init else named_columns(options)), init, progress, options)
+    return train_on(
+        Input.of(data, None if init else named_columns(options)), init, progress, options
+    )
 
 
 def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
@@ -72,8 +74,8 @@ def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
     if error:
         raise error
     times = list(named_columns({"time": options.get("time")}) & set(source.names))
-    typed_as = {"cutoff": times[0] if len(times) == 1 else ""}
-    return Backtest(result_for(table, source, typed_as=typed_as), report)
+    cutoff_like = times[0] if len(times) == 1 else ""
+    return Backtest(result_for(table, source, cutoff_like=cutoff_like), report)
 
 
 def convert(

@@ -47,7 +47,7 @@ class Model:
 
     def forecast(self, history: Data, future: Data = None, **options: Any) -> Any:
         """The horizon's steps after each series. `future` has those steps' known columns."""
-        source = Input(history)
+        source = Input.of(history)
         ahead = None if future is None else Input(future)
         return result_for(
             run_on(self, "forecast", source, ahead and ahead.handle, **options), source

@@ -4,7 +4,7 @@ import ctypes
 import os
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_void_p
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from . import _files
 from ._errors import DeviceError, Error, UsageError
@@ -17,6 +17,7 @@ SIGNATURES = {
     "table_from_arrow": "pp",
     "table_add_numbers": "ppipl",
     "table_add_text": "ppplpl",
+    "table_add_times": "ppplpl",
     "table_rows": "pp",
     "table_names": "pp",
     "table_holds_text": "ppp",
@@ -62,6 +63,7 @@ SIGNATURES = {
     "ctc_beam_search": "pppp",
 }
 TYPES = {"float64": 0, "float32": 1, "int64": 2, "uint8": 3}
+BOOLEANS = 4
 INTERRUPTED = 5
 _ERRORS: dict[int, type[Exception]] = {2: UsageError, 3: DeviceError, 4: MemoryError}
 
@@ -111,6 +113,11 @@ class Handle:
 
     def __bool__(self) -> bool:
         return bool(self._as_parameter_)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "this object cannot be copied or pickled; a model, or a stream's state, can"
+        )
 
     def __del__(self) -> None:
         self._free(self._as_parameter_)

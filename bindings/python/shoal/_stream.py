@@ -1,6 +1,8 @@
 """Predicting one row at a time."""
 
 import ctypes
+import datetime
+import decimal
 import numbers
 import threading
 from collections.abc import Iterable, Mapping
@@ -10,8 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._columns import is_missing
+from ._columns import LONG, is_missing
 from ._errors import UsageError, warn
+
+
+def _number_or_text(cell: Any) -> float | str:
+    """As the cell would reach the library in a table."""
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, np.timedelta64):
+        return float(cell / np.timedelta64(1, "s"))
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    is_long = isinstance(cell, numbers.Integral) and abs(int(cell)) >= LONG
+    is_number = isinstance(cell, numbers.Real | decimal.Decimal) and not isinstance(cell, bool)
+    return float(cell) if is_number and not is_long else str(cell)
 
 
 class Stream:
@@ -33,10 +48,11 @@ class Stream:
         values = (ctypes.c_double * len(cells))()
         texts = (ctypes.c_char_p * len(cells))()
         for i, cell in enumerate(cells):
-            if isinstance(cell, float | np.bool_ | numbers.Real):
-                values[i] = float(cell)
+            value = cell if isinstance(cell, float) else _number_or_text(cell)
+            if isinstance(value, float):
+                values[i] = value
             else:
-                texts[i] = b"" if is_missing(cell) else _native.c_text(str(cell))
+                texts[i] = _native.c_text(value)
         answer = (ctypes.c_double * len(self.outputs))()
         with self._lock:
             _native.call(

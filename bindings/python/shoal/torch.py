@@ -79,7 +79,10 @@ def ctc_loss(
     counts = _numbers(target_lengths, "target_lengths")
     labels = _labels(targets, counts)
     batch = Batch(log_probs.detach().cpu().numpy(), lengths).with_labels(labels, counts)
-    steps, _, classes = log_probs.shape
+    steps, items, classes = log_probs.shape
+    if items == 0:
+        raise UsageError("log_probs has no items")
+    blank = int(blank)
     if (bad := (lengths < 0) | (lengths > steps)).any():
         raise UsageError(f"item {bad.argmax()} has the length {lengths[bad][0]}, of {steps} steps")
     if (bad := (labels < 0) | (labels >= classes) | (labels == blank)).any():

@@ -80,7 +80,9 @@ add_library(shoal::shoal ALIAS shoal)
 target_link_libraries(shoal PRIVATE shoal_objects)
 # The CTC functions keep threads between calls, so their code must outlive a dlclose().
 target_link_options(shoal PRIVATE LINKER:-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
-target_link_options(shoal PRIVATE $<$<NOT:$<BOOL:${SHOAL_SANITIZE}>>:LINKER:--no-undefined>)
+if(NOT SHOAL_SANITIZE)
+  target_link_options(shoal PRIVATE LINKER:--no-undefined)
+endif()
 set_property(TARGET shoal PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/exports.map)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -2,6 +2,7 @@
 
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 FUZZ_SECONDS ?= 60
 
 .PHONY: all demo wheel test asan tsan races fuzz plain-tests dist lint clean
@@ -22,7 +23,7 @@ test asan tsan races:
 	@scripts/install-deps test
 	cmake --preset $@ $(CMAKE_FLAGS)
 	cmake --build --preset $@ -j $(JOBS)
-	ctest --preset $@ -j $(JOBS)
+	ctest --preset $@ -j $(JOBS) $(CTEST_FLAGS)
 
 # It links the plain build's tests with the instrumented library.
 asan: plain-tests

@@ -35,8 +35,9 @@ std::vector<Column> answer_columns(const Schema& schema, Index rows) {
 
 void set_names_apart(Frame& result) {
   std::set<std::string> taken;
-  for (auto column = result.columns.rbegin(); column != result.columns.rend(); ++column) {
-    while (!taken.insert(column->name).second) column->name += '_';
+  for (Index i = std::ssize(result.columns) - 1; i >= 0; --i) {
+    std::string& name = result.columns[i].name;
+    while (!taken.insert(name).second) name += '_';
   }
 }
 

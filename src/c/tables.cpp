@@ -50,7 +50,7 @@ const Column& column_to_copy(const shoal_table* table, const char* name, Column:
   return column_of(frame, given_text(name, "name"), kind);
 }
 
-shoal_table* new_table(Frame frame) {
+shoal_table* handle_of(Frame frame) {
   return new shoal_table{std::make_shared<Frame>(std::move(frame))};
 }
 
@@ -71,7 +71,7 @@ using namespace shoal::c;
 extern "C" {
 
 shoal_status shoal_table_create(shoal_table** table) {
-  return give(table, "table", [] { return new_table(Frame()); });
+  return give(table, "table", [] { return handle_of(Frame()); });
 }
 
 shoal_status shoal_table_open(const char* path, shoal_table** table) {
@@ -84,7 +84,7 @@ shoal_status shoal_table_view(shoal_type type, const void* values, const int64_t
     const FloatMode mode;
     const auto sizes = given_array(shape, axes, "shape");
     if (values == nullptr && std::ranges::count(sizes, 0) == 0) refuse_null("values");
-    return new_table(with_type(type, [&]<class Number>(Number) {
+    return handle_of(with_type(type, [&]<class Number>(Number) {
       const bool is_plain = std::is_same_v<Number, double> &&
                             reinterpret_cast<std::uintptr_t>(values) % alignof(double) == 0;
       return view_array(values, sizeof(Number), is_plain ? nullptr : decode_value<Number>, sizes);
@@ -98,7 +98,7 @@ shoal_status shoal_table_from_arrow(ArrowArrayStream* stream, shoal_table** tabl
     const FloatMode mode(FloatMode::Subnormals::kKeep);
     Frame frame = read_arrow(given(stream, "stream"));  // First, since it releases the stream.
     shoal_table*& out = given(table, "table");
-    out = new_table(std::move(frame));
+    out = handle_of(std::move(frame));
   });
 }
 

@@ -37,7 +37,7 @@ for use in Reference.*:tests/fixtures/torch_answers.json Devices.*:bin/shoal; do
 done
 
 # The README's forecast, from the command line. test_wheel.py runs it from the same wheel.
-sed -n '/^shoal train/,/^shoal forecast/p' shoal/README.md >forecast.sh
+sed -n '/^shoal train /,/^shoal forecast/p' shoal/README.md >forecast.sh
 (cd shoal && PATH="$PWD/bin:$PATH" sh -e ../forecast.sh) | grep -c '^Abilene,2015,' | grep -qx 5
 ls shoal/python/shoal-*.whl
 

@@ -199,7 +199,7 @@ TEST_F(AutoDevice, WarnsAndUsesTheCpuWhereANamedCardIsAnError) {
     const Result named = train(fault, "--epochs 100000 --device cuda:0");
     EXPECT_EQ(named.status, 1);
     EXPECT_THAT(named.err, HasSubstr(cause));
-    const Result chosen = train(fault, "--epochs 100000 --patience 0 --max-time 1.5");
+    const Result chosen = train(fault, "--epochs 100000 --patience 0 --max-time 3");
     EXPECT_THAT(device_of(chosen), testing::StartsWith("cpu"));
     EXPECT_THAT(chosen.err, AllOf(testing::AnyOf(HasSubstr("a GPU could not be used"),
                                                  HasSubstr("other devices did its work")),

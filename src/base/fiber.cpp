@@ -6,10 +6,12 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#include "base/sanitizers.h"
+
+#ifdef SHOAL_ASAN
 #include <sanitizer/asan_interface.h>
 #endif
-#ifdef __SANITIZE_THREAD__
+#ifdef SHOAL_TSAN
 #include <sanitizer/tsan_interface.h>
 #endif
 
@@ -31,18 +33,18 @@ struct Fiber::Context {
 
   /// To be called here whenever `other` has switched to this.
   static void arrive_from([[maybe_unused]] Context& other, [[maybe_unused]] void* frames) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SHOAL_ASAN
     __sanitizer_finish_switch_fiber(frames, &other.stack, &other.size);
 #endif
   }
 
   void switch_to(Context& other) {
     void* frames = nullptr;
-#ifdef __SANITIZE_THREAD__
+#ifdef SHOAL_TSAN
     tsan = __tsan_get_current_fiber();
     __tsan_switch_to_fiber(other.tsan, 0);
 #endif
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SHOAL_ASAN
     // Its hook on swapcontext() prints a warning, and forgets the stack's poisoned parts.
     __sanitizer_start_switch_fiber(&frames, other.stack, other.size);
     volatile bool left = false;
@@ -88,16 +90,16 @@ Fiber::Fiber(std::function<void()> body) : state_(std::make_unique<State>()) {
   getcontext(&own.registers);
   own.registers.uc_stack = {.ss_sp = block, .ss_flags = 0, .ss_size = kStackBytes};
   makecontext(&own.registers, State::enter, 0);
-#ifdef __SANITIZE_THREAD__
+#ifdef SHOAL_TSAN
   own.tsan = __tsan_create_fiber(0);
 #endif
 }
 
 Fiber::~Fiber() {
-#ifdef __SANITIZE_THREAD__
+#ifdef SHOAL_TSAN
   __tsan_destroy_fiber(state_->own.tsan);
 #endif
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SHOAL_ASAN
   __asan_unpoison_memory_region(state_->block + kStackBytes - kGuardBytes, kGuardBytes);
 #endif
   munmap(state_->block, kStackBytes);

@@ -12,13 +12,14 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "base/sanitizers.h"
 #include "plan/plan.h"
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled early.
 #define SHOAL_UNROLL _Pragma("GCC unroll 24")
 
 // With a sanitizer's checks, so much in one function takes many minutes to compile.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(SHOAL_ASAN) || defined(SHOAL_TSAN)
 #define SHOAL_FLATTEN
 #else
 #define SHOAL_FLATTEN HWY_FLATTEN

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/child.h"
 #include "support/jobs.h"
 
 namespace shoal::test {
@@ -87,7 +88,7 @@ TEST_F(Host, WorksFromManyThreadsAtOnce) {
 
 TEST_F(Host, WorksAfterFork) {
   const std::string expected = round_trip("m.shoal");
-  const pid_t child = fork();
+  const pid_t child = fork_child();
   if (child == 0) _exit(round_trip("child.shoal") == expected ? 0 : 1);
   int status = -1;
   waitpid(child, &status, 0);

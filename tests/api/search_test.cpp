@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/sanitizers.h"
+#include "support/child.h"
 #include "support/jobs.h"
 
 namespace shoal::test {
@@ -192,16 +194,15 @@ TEST_F(Searching, LeavesTheFloatingPointModeToTheCallerAndItsFunction) {
 }
 
 TEST_F(Searching, GoesOnOrEndsInAForkedChild) {
-#ifdef __SANITIZE_THREAD__
+#ifdef SHOAL_TSAN
   GTEST_SKIP() << "ThreadSanitizer cannot follow threads that start after such a fork";
 #endif
   const double expected = wide_search(1).minimize(kCorners, kXorError, 4);
   for (const bool goes_on : {true, false}) {
     std::optional<Search> search = wide_search(3);
     search->minimize(kCorners, kXorError, 2);
-    const pid_t child = fork();
+    const pid_t child = fork_child();
     if (child == 0) {
-      alarm(60);
       const bool same = !goes_on || search->minimize(kCorners, kXorError, 2) == expected;
       search.reset();
       _exit(same ? 0 : 1);

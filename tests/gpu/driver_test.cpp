@@ -11,6 +11,7 @@
 #include "gpu/driver/staging.h"
 #include "gpu/registry.h"
 #include "shoal/error.h"
+#include "support/child.h"
 #include "support/files.h"
 #include "support/gpus.h"
 
@@ -190,7 +191,7 @@ TEST_P(GpuDriver, SmallRequestsOutliveOneTooLarge) {
 
 TEST_P(GpuDriver, UseAfterForkIsAnError) {
   auto x = to_gpu(*gpu(), counting(2));
-  const pid_t child = fork();
+  const pid_t child = fork_child();
   if (child == 0) {
     const auto refuses = [](const std::function<void()>& action) {
       return error_of(action).find("after fork()") != std::string::npos;

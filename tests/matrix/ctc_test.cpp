@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/child.h"
 #include "support/files.h"
 #include "support/gpus.h"
 #include "support/property.h"
@@ -390,7 +391,7 @@ TEST(CtcCalls, GiveTheSameBitsOnAnyThreadsInAnyModeAndAfterFork) {
     });
   }
   callers.clear();
-  const pid_t child = fork();
+  const pid_t child = fork_child();
   if (child == 0) _exit(on_threads(3) == expected ? 0 : 1);
   int status = -1;
   waitpid(child, &status, 0);

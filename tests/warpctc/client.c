@@ -9,6 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/sanitizers.h"
+#include "support/child.h"
+
 int cuInit(unsigned flags);
 int cuDeviceGet(int* device, int ordinal);
 int cuCtxCreate_v2(void** context, unsigned flags, int device);
@@ -21,7 +24,9 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, CUstream stre
 int fakeCudaUsedLast(CUstream stream);
 int fakeCudaModules(void);
 
-#define CHECK(holds) ((holds) ? (void)0 : (printf("Line %d: not %s\n", __LINE__, #holds), exit(1)))
+/* Other threads may be at work, or gone in a fork, so a failure runs no exit handlers. */
+#define CHECK(holds) \
+  ((holds) ? (void)0 : (fprintf(stderr, "Line %d: not %s\n", __LINE__, #holds), _exit(1)))
 
 _Static_assert(sizeof(struct ctcOptions) == 24 && offsetof(ctcOptions, stream) == 8 &&
                    offsetof(ctcOptions, blank_label) == 16,
@@ -216,6 +221,11 @@ static double large_error(unsigned threads) {
   return fmax(costs[0], costs[kMany - 1]) + log(kLong * (kLong + 1) / 2) - kLong * log(kClasses);
 }
 
+/* So that the output of a run that hangs shows where. */
+static void begin(const char* stage) {
+  fprintf(stderr, "%s\n", stage);
+}
+
 int main(int count, char** words) {
   int device = 0;
   CHECK(get_warpctc_version() == 2);
@@ -226,17 +236,20 @@ int main(int count, char** words) {
     cuStreamCreate(&own_stream, 0), cuStreamCreate(&usual.stream, 0);
     usual.loc = CTC_GPU;
   }
+  begin("One thread");
   check_forms(NULL);
   check_bad_input();
   if (usual.loc == CTC_GPU) check_contexts(device);
 
+  begin("Four threads");
   pthread_t threads[4];
   for (int i = 0; i < 4; ++i) CHECK(pthread_create(&threads[i], NULL, check_forms, NULL) == 0);
   for (int i = 0; i < 4; ++i) pthread_join(threads[i], NULL);
 
+  begin("A large batch, and a fork");
   for (unsigned count = 0; count < 3; ++count) CHECK(fabs(large_error(count)) < 1e-4);
-  if (fork() == 0) {
-#ifndef __SANITIZE_THREAD__
+  if (fork_child() == 0) {
+#ifndef SHOAL_TSAN
     CHECK(fabs(large_error(2)) < 1e-4);
 #endif
     Batch batch = example();
@@ -246,5 +259,6 @@ int main(int count, char** words) {
   CHECK(wait(&status) > 0 && WIFEXITED(status));
   CHECK(WEXITSTATUS(status) ==
         (usual.loc == CTC_CPU ? CTC_STATUS_SUCCESS : CTC_STATUS_EXECUTION_FAILED));
+  begin("Exit");
   return 0;
 }

@@ -9,12 +9,6 @@
 namespace shoal {
 namespace {
 
-template <class Value>
-std::uint64_t hash_values(const std::vector<Value>& values, std::uint64_t seed) {
-  return hash_bytes({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)},
-                    seed);
-}
-
 /// Of the cells that were read, wherever and in whatever dialect their file was.
 std::uint64_t hash_cells(const Frame& frame, std::uint64_t hash) {
   for (const auto& file : {frame.file, frame.labels.file}) {

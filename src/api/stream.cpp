@@ -46,9 +46,7 @@ const Entry& streamed_entry(const Fleet& fleet, const Settings& settings) {
 
 /// A whole number that tells nets apart, and that any format holds exactly.
 double mark_of(const Entry& entry) {
-  const std::string_view bytes(reinterpret_cast<const char*>(entry.weights.data()),
-                               entry.weights.size() * sizeof(float));
-  return static_cast<double>(hash_bytes(bytes, 0) >> 40);
+  return static_cast<double>(hash_values(entry.weights) >> 40);
 }
 
 }  // namespace

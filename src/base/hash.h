@@ -8,4 +8,11 @@ namespace shoal {
 /// XXH3, 64 bits. Its values are stable across platforms and versions; seeds and files rely on it.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0);
 
+/// Of the bytes of a vector or span.
+template <class Values>
+std::uint64_t hash_values(const Values& values, std::uint64_t seed = 0) {
+  return hash_bytes(
+      {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())}, seed);
+}
+
 }  // namespace shoal

@@ -39,8 +39,7 @@ std::uint64_t Channel::hash(std::span<const Index> rows, std::uint64_t seed) con
   while (!rows.empty()) {
     const auto some = rows.first(std::min(values.size(), rows.size()));
     with_reader([&](const auto& read) { std::ranges::transform(some, values.begin(), read); });
-    seed = hash_bytes({reinterpret_cast<const char*>(values.data()), some.size() * sizeof(double)},
-                      seed);
+    seed = hash_values(std::span(values).first(some.size()), seed);
     rows = rows.subspan(some.size());
   }
   return seed;

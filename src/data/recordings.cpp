@@ -167,11 +167,7 @@ void Recordings::write(Index row, std::span<const Scale> scales, float* steps) c
 }
 
 std::uint64_t Recordings::hash(std::span<const Index> rows, std::uint64_t seed) const {
-  for (const Index row : rows) {
-    const std::vector<float>& values = frames(row).values;
-    seed = hash_bytes({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)},
-                      seed);
-  }
+  for (const Index row : rows) seed = hash_values(frames(row).values, seed);
   return seed;
 }
 

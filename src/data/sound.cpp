@@ -44,10 +44,9 @@ void check_rates(const AudioFile& file, const MelSettings& settings) {
 
 /// Hours of silence take only kilobytes of FLAC, so a file's size is no bound.
 void check_room(const AudioFile& file, Index samples, const MelSettings& settings) {
-  constexpr double kSurelyFits = 64 << 20;
   const Index floats = 3 * samples + samples / settings.hop * settings.bands;  // A vector doubles.
   const auto bytes = static_cast<double>(floats * Index{sizeof(float)});
-  if (bytes > kSurelyFits && bytes > usable_memory())
+  if (bytes > usable_memory())
     fail("{} is too long to fit in memory; cut it into shorter recordings", file.name());
 }
 

@@ -20,9 +20,8 @@ void check_outcome(const Outcome& net) {
 }
 
 void check_units_fit(const Plan& plan) {
-  constexpr double kSurelyFits = 1e8;
   const double bytes = static_cast<double>(plan.units()) * kVectorPad * sizeof(float);
-  if (bytes > kSurelyFits && bytes > usable_memory())
+  if (bytes > usable_memory())
     fail("its net has {} units, which this machine's memory cannot hold", plan.units());
 }
 

@@ -59,9 +59,7 @@ Index Series::steps_until(Tick tick) const {
 std::uint64_t Series::fingerprint() const {
   std::uint64_t hash = 0;
   const auto add = [&](const auto& values) {
-    if (!values.empty())
-      hash = hash_bytes({reinterpret_cast<const char*>(values.data()), history * sizeof values[0]},
-                        hash);
+    if (!values.empty()) hash = hash_values(std::span(values).first(history), hash);
   };
   std::ranges::for_each(targets, add);
   std::ranges::for_each(inputs, add);

@@ -12,7 +12,7 @@ namespace {
 
 Vectors vertices_that_fit(Index dimensions) {
   const double bytes = std::pow(static_cast<double>(dimensions), 2) * sizeof(float);
-  if (bytes > 1e8 && bytes > usable_memory() / 2) {
+  if (bytes > usable_memory() / 2) {
     fail("nelder-mead needs {:.1f} GB for a net of {} weights; use a smaller --net, or pgpe",
          bytes / 1e9, dimensions);
   }

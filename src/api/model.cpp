@@ -89,6 +89,8 @@ Prediction forecast_job(const Fleet& fleet, const std::string& file, const Data&
   ModelInput input(fleet, history, settings, Use::forecast);
   if (fleet.schema.tells_next_class()) {
     settings.refuse_forecast_options("this model's target holds classes");
+    if (future != nullptr)
+      fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
     Application job(input);
     return deliver_table(job.forecast(), job.rows_without_net(), {}, input, output);
   }
@@ -166,15 +168,15 @@ Prediction Model::align(const Data& data, const Options& options) const {
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
   const Settings settings(options.values());
-  const auto future = settings.text("future");
-  if (future) return forecast(history, std::filesystem::path(*future), options);
-  return forecast_job(*fleet_, file_, history, nullptr, settings);
+  const Data future = std::filesystem::path(settings.text("future").value_or(""));
+  return forecast_job(*fleet_, file_, history, settings.has("future") ? &future : nullptr,
+                      settings);
 }
 
 Prediction Model::forecast(const Data& history, const Data& future, const Options& options) const {
-  const bool is_table = std::holds_alternative<Table>(future);
-  const Settings settings(
-      Options(options).set("future", is_table ? "-" : path_of(future)).values());
+  const Settings settings(options.values());
+  if (settings.has("future"))
+    fail_usage("there are future rows, and the option 'future' names others; give one of the two");
   return forecast_job(*fleet_, file_, history, &future, settings);
 }
 

@@ -137,3 +137,11 @@ def test_a_pickle_has_the_model_but_not_the_data(weekly):
     assert str(other.model_.summary) == str(forecaster.model_.summary)
     with pytest.raises(shoal.UsageError, match="give forecast"):
         other.forecast()
+
+
+def test_future_rows_are_refused_where_they_would_be_ignored(weekly):
+    rows = weekly.assign(units=np.where(weekly.units > weekly.units.median(), "high", "low"))
+    model = shoal.train(rows, **(OPTIONS | {"horizon": 1}), epochs=1)
+    assert len(model.forecast(rows)) == 2
+    with pytest.raises(shoal.Error, match="holds classes"):
+        model.forecast(rows, rows)

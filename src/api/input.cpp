@@ -46,7 +46,7 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
       (model != nullptr && frame->array)) {
     Frame own =
         table != nullptr ? *frame : read_file_rows(path_of(data), request, model, pool, meter);
-    if (has_marks) mask_marked_numbers(own, settings.list("missing"));
+    if (has_marks) mask_marked_numbers(own, request.missing, pool, meter);
     if (settings.has("labels")) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
     frame = std::make_shared<const Frame>(std::move(own));

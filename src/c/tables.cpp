@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "api/internals.h"
 #include "base/system.h"
@@ -20,13 +19,6 @@ auto with_type(shoal_type type, const Visit& visit) {
   if (type == SHOAL_UINT8) return visit(std::uint8_t{});
   if (type != SHOAL_FLOAT64) fail_usage("{} is no shoal_type that this function takes", type);
   return visit(double{});
-}
-
-template <class Number>
-double decode_value(const char* cell) {
-  Number value;
-  std::memcpy(&value, cell, sizeof value);
-  return static_cast<double>(value);
 }
 
 const std::shared_ptr<Frame>& frame_of(const shoal_table* table) {
@@ -87,7 +79,7 @@ shoal_status shoal_table_view(shoal_type type, const void* values, const int64_t
     return handle_of(with_type(type, [&]<class Number>(Number) {
       const bool is_plain = std::is_same_v<Number, double> &&
                             reinterpret_cast<std::uintptr_t>(values) % alignof(double) == 0;
-      return view_array(values, sizeof(Number), is_plain ? nullptr : decode_value<Number>, sizes);
+      return view_array(values, sizeof(Number), is_plain ? nullptr : decode_cell<Number>, sizes);
     }));
   });
 }

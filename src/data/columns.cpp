@@ -91,6 +91,7 @@ std::string label_of(double value) {
 }
 
 std::string_view level_key(std::string_view text) {
+  if (const auto truth = parse_truth(text)) return kTruths[*truth];
   const std::size_t point = text.find('.');
   if (point == std::string_view::npos || point == 0) return text;
   const bool zeros = text.find_first_not_of('0', point + 1) == std::string_view::npos;

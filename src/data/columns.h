@@ -51,7 +51,8 @@ std::vector<Index> count_values(const Column& column);
 /// A number as a category or an id; empty for NaN. It must be below Packed::kExactBelow.
 std::string label_of(double value);
 
-/// The key under which a category or class is matched: 1.0 and 1 are one value, 007 and 7 are two.
+/// The key under which a category or class is matched: 1.0 and 1 are one value, and so are true
+/// and TRUE, but 007 and 7 are two.
 std::string_view level_key(std::string_view text);
 
 }  // namespace shoal

@@ -39,7 +39,7 @@ double RowEncoder::read(Index feature, std::string_view text) {
   if (kind == FeatureKind::category) return read_category(feature, text);
   if (reading_.missing.among_numbers(text)) return read_missing(feature);
   if (kind == FeatureKind::date) return read_date(feature, text);
-  if (text == "True" || text == "False") return read_number(feature, text == "True" ? 1 : 0);
+  if (const auto truth = parse_truth(text)) return read_number(feature, *truth);
   const auto number = parse_number(text, decimal_);
   if (!number) {
     refuse(feature, fmt::format("{} is not a finite number with a decimal {}; mend it, or list it "

@@ -13,7 +13,9 @@ Inlets::Category category_inlet(const Feature& feature, std::vector<std::string>
   Inlets::Category category{feature.name, std::ssize(feature.levels)};
   for (Index level = 0; level < category.levels; ++level) {
     const std::string key(level_key(feature.levels[level]));
-    for (const std::string& text : {feature.levels[level], key, key + ".0"}) {
+    std::vector<std::string> texts{feature.levels[level], key, key + ".0"};
+    texts.insert(texts.end(), kTruths.begin(), kTruths.end());
+    for (const std::string& text : texts) {
       if (level_key(text) == key) category.spellings.emplace(text, level);
     }
   }

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
+#include <limits>
 #include <utility>
 
 #include "base/text.h"
@@ -92,6 +93,11 @@ bool is_number(std::string_view text) {
   return parse_number(text, '.') || parse_number(text, ',');
 }
 
+std::optional<int> parse_truth(std::string_view text) {
+  const auto* found = std::ranges::find(kTruths, text);
+  return found != kTruths.end() ? std::optional<int>((found - kTruths.begin()) % 2) : std::nullopt;
+}
+
 std::string format_number(double value) {
   const auto with_digits = [&](int digits) {
     std::array<char, 32> text{};
@@ -113,7 +119,15 @@ MissingMarks::MissingMarks()
 
 MissingMarks::MissingMarks(std::vector<std::string> marks) : marks_(std::move(marks)) {
   for (const std::string& mark : marks_) {
-    if (const auto value = parse_double(mark)) sentinels_.push_back(*value);
+    const auto value = parse_double(mark);
+    if (!value) continue;
+    sentinels_.push_back(*value);
+    if (std::abs(*value) > std::numeric_limits<float>::max()) continue;
+    // 99999999 rounds to 100000000, which could well be real.
+    const double rounded = static_cast<float>(*value);
+    if (rounded != *value &&
+        (rounded != std::floor(rounded) || std::abs(rounded) >= Packed::kExactBelow))
+      sentinels_.push_back(rounded);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,13 @@ std::optional<double> parse_number(std::string_view text, char decimal);
 /// Whether `text` is a number under either decimal mark.
 bool is_number(std::string_view text);
 
+/// As Python, R and spreadsheets, and JSON and Polars write them: each false, then true.
+inline constexpr auto kTruths =
+    std::to_array<std::string_view>({"False", "True", "FALSE", "TRUE", "false", "true"});
+
+/// 0 or 1, if `text` is among kTruths.
+std::optional<int> parse_truth(std::string_view text);
+
 /// With ten significant digits, or from 10,000 up as many as a Packed holds. Ignores the locale.
 std::string format_number(double value);
 
@@ -28,7 +36,7 @@ class MissingMarks {
 
   /// Those that in_text() takes.
   [[nodiscard]] const std::vector<std::string>& marks() const { return marks_; }
-  /// Those among them that are numbers, such as -999.
+  /// Those among them that are numbers, such as -999, and what a float32 makes of -999.9 or 1e20.
   [[nodiscard]] const std::vector<double>& sentinels() const { return sentinels_; }
 
   [[nodiscard]] bool in_text(std::string_view cell) const;

@@ -16,6 +16,7 @@ struct ModeChooser::Census {
   Index points = 0;  ///< Numbers only with a decimal point.
   Index commas = 0;
   Index words = 0;
+  Index truths = 0;  ///< Among the words.
   Dictionary some_numbers;
   Dictionary some_words;
   Index doubtful = 0;     ///< Numbers whose value depends on the mark,
@@ -29,6 +30,7 @@ struct ModeChooser::Census {
     // A spreadsheet's error, or a reading beyond an instrument's range, is no sign of text.
     if (!number && cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) return;
     ++(number ? numbers : words);
+    truths += parse_truth(cell) ? 1 : 0;
     if (cell.find_first_of("<>") == 0 && is_number(trim(cell.substr(1)))) return;
     if (Dictionary& some = number ? some_numbers : some_words; some.size() <= kFew) some.add(cell);
     points += point && !comma ? 1 : 0;
@@ -120,8 +122,14 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Census& census = all[i];
     if (modes_[i] != CellMode::open || !census.needs_mode) continue;
-    if (census.is_text() && !must_be_numbers_[i] && frame.columns[i].missing == frame.rows) {
+    const bool was_empty = frame.columns[i].missing == frame.rows;
+    if (was_empty && census.is_text() && !must_be_numbers_[i]) {
       modes_[i] = CellMode::text;
+      continue;
+    }
+    // One TRUE among numbers is a slip, and no 1.
+    if (was_empty && census.truths > 0 && census.numbers == 0) {
+      modes_[i] = CellMode::truth;
       continue;
     }
     const auto decimal = decimal_of(census);

@@ -247,7 +247,7 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
                 [&](Index) { pipeline.work(blank); });
 
   Frame frame = builder.finish();
-  if (!request.every_row) drop_totals_row(frame);
+  handle_totals_row(frame, request.every_row);
   describe_layout(stream, layout, frame);
   return frame;
 }

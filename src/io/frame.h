@@ -69,6 +69,15 @@ struct MappedNumbers {
   Decoder decode = nullptr;  ///< None for this machine's own doubles.
 };
 
+/// A MappedNumbers::Decoder. The cell need not be aligned.
+template <class Number, bool Swapped = false>
+double decode_cell(const char* cell) {
+  std::array<char, sizeof(Number)> bytes{};
+  std::memcpy(bytes.data(), cell, bytes.size());
+  if (Swapped) std::ranges::reverse(bytes);
+  return static_cast<double>(std::bit_cast<Number>(bytes));
+}
+
 struct Column {
   enum class Kind { numbers, text, skipped };
 

@@ -10,7 +10,9 @@ namespace {
 
 void apply_findings(const Findings& found, const MissingMarks& marks, Column& column) {
   const Index rows = column.mapped.count;
+  if (rows == 0) return;
   column.missing = found.missing;
+  column.bad_cell.reset();
   if (found.first_bad < rows)
     column.bad_cell = {found.first_bad, fmt::format("{}", column.number(found.first_bad))};
   if (!found.has_marks) return;
@@ -47,6 +49,17 @@ void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Mete
     }
   });
   pool.for_each(std::ssize(all), [&](Index i) { apply_findings(all[i], marks, frame.columns[i]); });
+}
+
+void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter) {
+  scan_mapped(frame, marks, pool, meter, [&](Index first, Index end, std::span<Findings> found) {
+    for (Index row = first; row < end; ++row) {
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        const Column& column = frame.columns[i];
+        if (column.mapped.count > 0) found[i].note(column.number(row), row, marks);
+      }
+    }
+  });
 }
 
 }  // namespace shoal

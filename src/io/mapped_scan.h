@@ -31,8 +31,11 @@ struct Findings {
 };
 
 /// Calls scan(first row, end, findings for each column) on all threads, and then sets what the
-/// columns say of their missing and bad cells. One that holds a mark gets its own numbers.
+/// mapped columns say of their missing and bad cells. One that holds a mark gets its own numbers.
 void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter,
                  const std::function<void(Index, Index, std::span<Findings>)>& scan);
+
+/// With a scan that notes each cell of each mapped column.
+void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter);
 
 }  // namespace shoal

@@ -13,14 +13,6 @@
 namespace shoal {
 namespace {
 
-template <class Number, bool Swapped>
-double decode_cell(const char* cell) {
-  std::array<char, sizeof(Number)> bytes{};
-  std::memcpy(bytes.data(), cell, bytes.size());
-  if (Swapped) std::ranges::reverse(bytes);
-  return static_cast<double>(std::bit_cast<Number>(bytes));
-}
-
 struct NumberType {
   std::string_view code;
   std::string_view name;
@@ -60,14 +52,8 @@ class NpyReader {
           frame_.source, frame_.array_columns(), kMostColumns);
     }
     add_columns();
-    if (kind_ == 'f' || (numbers_ != nullptr && missing.has_sentinels())) {
-      scan_mapped(frame_, missing, pool, meter, [&](Index first, Index end, auto found) {
-        for (Index row = first; row < end; ++row) {
-          for (std::size_t i = 0; i < found.size(); ++i)
-            found[i].note(frame_.columns[i].number(row), row, missing);
-        }
-      });
-    }
+    if (kind_ == 'f' || (numbers_ != nullptr && missing.has_sentinels()))
+      scan_mapped(frame_, missing, pool, meter);
     frame_.notes.push_back(fmt::format("NumPy, {} {}", fmt::join(header_.shape, "x"),
                                        numbers_ != nullptr ? numbers_->name : "text"));
     return std::move(frame_);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 
 namespace shoal {
@@ -52,10 +54,15 @@ bool is_total(const Frame& frame, Index row) {
 
 }  // namespace
 
-void drop_totals_row(Frame& frame) {
+void handle_totals_row(Frame& frame, bool keeps) {
   constexpr Index kLongestFooter = 10;
   for (Index row = std::max<Index>(2, frame.rows - kLongestFooter); row < frame.rows; ++row) {
     if (!is_total(frame, row)) continue;
+    if (keeps) {
+      return frame.warnings.push_back(
+          fmt::format("{}, {}: this looks like a row of totals, but is taken as any other",
+                      frame.source, frame.place(row)));
+    }
     const Index after = frame.rows - row - 1;
     frame.warnings.push_back(frame.source + ": a row of totals at the end was left out" +
                              (after > 0 ? ", and " + count_of(after, "row") + " after it" : ""));

@@ -6,27 +6,13 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/columns.h"
+#include "io/mapped_scan.h"
 
 namespace shoal {
 namespace {
 
 /// Up to here a double holds every whole number.
 constexpr double kWholeBelow = 0x1p53;
-
-/// Counts the missing cells of a frame that views an array, and finds each column's first bad one.
-void inspect_array(Frame& frame) {
-  for (Index row = 0; row < frame.rows; ++row) {
-    for (Column& column : frame.columns) {
-      const double value = column.number(row);
-      if (std::abs(value) <= Packed::kLargest) continue;
-      if (std::isnan(value)) {
-        ++column.missing;
-      } else if (!column.bad_cell) {
-        column.bad_cell = {row, fmt::format("{}", value)};
-      }
-    }
-  }
-}
 
 }  // namespace
 
@@ -115,36 +101,25 @@ Frame view_array(const void* values, Index value_bytes, MappedNumbers::Decoder d
                              .mapped = {static_cast<const char*>(values) + i * value_bytes,
                                         columns * value_bytes, frame.rows, decode}});
   }
-  if (value_bytes > 1) inspect_array(frame);
+  if (value_bytes > 1) {
+    ThreadPool pool(1);
+    Meter meter;
+    scan_mapped(frame, MissingMarks(), pool, meter);
+  }
   return frame;
 }
 
-void mask_marked_numbers(Frame& frame, std::span<const std::string> marks) {
+void mask_marked_numbers(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter) {
   std::vector<double> marked;
-  for (const std::string& mark : marks) {
-    // The number may have come as a float.
-    if (const auto value = parse_double(mark); value && std::abs(*value) <= Packed::kLargest) {
-      marked.push_back(Packed(*value).value());
-      if (*value != std::floor(*value) && std::abs(*value) < 1e38)
-        marked.push_back(static_cast<float>(*value));
-    }
-  }
+  for (const double mark : marks.sentinels()) marked.push_back(Packed(mark).value());
   for (Column& column : frame.columns) {
-    const auto is_marked = [&](Index row) {
-      return std::ranges::count(marked, Packed::of_any(column.number(row)).value()) > 0;
-    };
-    Index row = 0;
-    while (row < column.number_count() && !is_marked(row)) ++row;
-    if (row == column.number_count()) continue;
-    std::vector<Packed> numbers;
-    for (row = 0; row < frame.rows; ++row) {
-      const bool masked = is_marked(row);
-      numbers.push_back(Packed::of_any(masked ? NAN : column.number(row)));
-      column.missing += masked ? 1 : 0;
+    for (Packed& cell : column.numbers) {
+      if (std::ranges::count(marked, cell.value()) == 0) continue;
+      cell = Packed(NAN);
+      ++column.missing;
     }
-    column.numbers = std::move(numbers);
-    column.mapped = {};
   }
+  if (frame.mapped() != nullptr) scan_mapped(frame, marks, pool, meter);
 }
 
 }  // namespace shoal

@@ -5,6 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/meter.h"
+#include "base/thread_pool.h"
+#include "io/cell.h"
 #include "io/frame.h"
 
 // Columns from values that a caller has in memory.
@@ -31,7 +34,7 @@ class NumberColumn {
   }
   void add(std::int64_t value);
   void add(std::uint64_t value);
-  void add(bool value) { add_spelled(value ? 1 : 0, value ? "True" : "False"); }
+  void add(bool value) { add_spelled(value ? 1 : 0, kTruths[value ? 1 : 0]); }
 
   [[nodiscard]] Column finish() && { return std::move(column_); }
 
@@ -57,6 +60,6 @@ Frame view_array(const void* values, Index value_bytes, MappedNumbers::Decoder d
                  std::span<const Index> shape);
 
 /// Makes each number that is among `marks` a missing one, as a file's reader does.
-void mask_marked_numbers(Frame& frame, std::span<const std::string> marks);
+void mask_marked_numbers(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter);
 
 }  // namespace shoal

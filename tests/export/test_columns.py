@@ -45,6 +45,18 @@ def test_marks_for_missing_values_are_kept(trial):
     trial.compare(table)
 
 
+def test_a_mark_that_no_float_holds_is_kept(trial):
+    table = mixed_table(0).fillna({"holed": -999.9})
+    trial.train(table, "--target y --features holed,x0 --missing=-999.9")
+    trial.compare(table.assign(holed=table.holed.astype("float32").astype(float)))
+
+
+def test_truths_are_known_however_they_are_spelled(trial):
+    table = mixed_table(0)
+    trial.train(table.assign(on=np.where(table.y > 0, "true", "false")), "--target y --features on")
+    trial.compare(table.assign(on=np.resize(["True", "FALSE", "TRUE", "False", "true"], len(table))))
+
+
 def test_a_date_that_marks_missing_values_is_kept(trial):
     table = mixed_table(0)
     table["day"] = table.day.dt.strftime("%Y-%m-%d").fillna("1900-01-01")

@@ -89,6 +89,17 @@ TEST_F(Npy, FindsMissingMarksAndInfinities) {
   EXPECT_EQ(frame.columns[1].bad_cell.value_or(BadCell{}).row, 1);
 }
 
+TEST_F(Npy, FindsAMarkThatAFloatHasRounded) {
+  const auto is_missing = [&](float cell, const std::string& mark) {
+    const std::string bytes = of_type("<f4", {reinterpret_cast<const char*>(&cell), sizeof cell});
+    return std::isnan(read(bytes, MissingMarks({mark})).columns[0].number(0));
+  };
+  EXPECT_TRUE(is_missing(-999.9F, "-999.9"));
+  EXPECT_TRUE(is_missing(1e20F, "1e20"));
+  EXPECT_FALSE(is_missing(-999.8F, "-999.9"));
+  EXPECT_FALSE(is_missing(1e8F, "99999999"));
+}
+
 TEST_F(Npy, RefusesByNameWhatItCannotRead) {
   const std::string whole = from_numpy("numbers_uint8");
   for (std::size_t size = 0; size < whole.size(); size += size < 12 ? 1 : 23)

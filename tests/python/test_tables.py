@@ -171,13 +171,26 @@ def test_an_array_trains_as_its_file_does(kind, order, tmp_path):
     assert (tmp_path / "a.shoal").read_bytes() == (tmp_path / "b.shoal").read_bytes()
 
 
-def test_a_mark_among_numbers_is_missing(shops):
-    marked = shops.fillna({"price": -999.9})
+@pytest.mark.parametrize("mark", [-999.9, 1e20])
+def test_a_mark_among_numbers_is_missing(shops, mark):
+    marked = shops.fillna({"price": mark})
     options = {"target": "units", "features": "price", "epochs": 2}
     expected = shoal.train(shops, **options).predict(shops).prediction
     for frame in (marked, marked.astype({"price": "float32"})):
-        found = shoal.train(frame, missing=-999.9, **options).predict(frame).prediction
-        np.testing.assert_allclose(found, expected, atol=1e-4)
+        model = shoal.train(frame, missing=mark, **options)
+        np.testing.assert_allclose(model.predict(frame).prediction, expected, atol=1e-4)
+        streamed = [model.stream().step([price])[0] for price in frame.price.to_numpy()]
+        np.testing.assert_allclose(streamed, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("kind", "mark"), [("f4", -999.9), ("f4", 1e20), ("f8", 1e308)])
+def test_a_mark_in_an_array_is_missing(kind, mark):
+    array = np.random.default_rng(0).normal(size=(50, 3)).astype(kind)
+    array[::7, 0] = np.nan
+    marked = np.nan_to_num(array, nan=mark)
+    expected = shoal.train(array, target="x2", epochs=2).predict(array)["prediction"]
+    found = shoal.train(marked, target="x2", epochs=2, missing=mark).predict(marked)["prediction"]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("convert", [dict, pd.DataFrame, pl.DataFrame])
@@ -218,10 +231,13 @@ def test_the_index_in_a_parquet_file_is_no_feature(shops, tmp_path):
 @pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])
 def test_booleans_serve_a_model_of_words_and_one_of_numbers(convert, tmp_path):
     frame = pd.DataFrame({"on": np.arange(99) % 3 == 0}).eval("y = on * 10.5")
-    frame.to_csv(tmp_path / "rows.csv", index=False)
-    for data in (tmp_path / "rows.csv", frame.astype(float), convert(frame)):
+    files = [tmp_path / f"{number}.csv" for number in range(3)]
+    for file, spell in zip(files, (str.title, str.upper, str.lower), strict=True):
+        frame.assign(on=frame.on.astype(str).map(spell)).to_csv(file, index=False)
+    for data in (*files, frame.astype(float), convert(frame)):
         model = shoal.train(data, target="y", net="none")
-        np.testing.assert_allclose(model.predict(convert(frame))["prediction"], frame.y, atol=0.3)
+        for rows in (*files, convert(frame)):
+            np.testing.assert_allclose(model.predict(rows)["prediction"], frame.y, atol=0.3)
         assert model.stream().step([True])[0] == pytest.approx(10.5, abs=0.3)
     fleet = shoal.train(convert(frame.assign(x=np.arange(99) % 7)), target="y", by="on", epochs=1)
     assert fleet.stream(id=True).inputs == ["x"]

@@ -36,8 +36,28 @@ const Column& Columns::claim(const std::string& name) {
   return frame_.columns[index];
 }
 
+const Column& Columns::count_truths(const Column& text) {
+  Column& column = converted_.emplace_back(Column{.name = text.name});
+  column.numbers.reserve(frame_.rows);
+  for (Index row = 0; row < frame_.rows; ++row) {
+    const auto truth = parse_truth(text.text(row));
+    if (truth && !missing_.in_text(text.text(row))) {
+      column.numbers.emplace_back(*truth);
+    } else if (missing_.among_numbers(text.text(row))) {
+      column.numbers.emplace_back(NAN);
+      ++column.missing;
+    } else {
+      fail(
+          "{}: {} is neither true nor false, as others there are; mend it, or list it in --missing",
+          frame_.locate(row, text), quote(text.text(row)));
+    }
+  }
+  return column;
+}
+
 const Column& Columns::numbers(const std::string& name) {
   const Column& column = claim(name);
+  if (column.kind == Column::Kind::text && has_truths(column)) return count_truths(column);
   if (column.kind != Column::Kind::numbers) {
     fail("{}: column {} holds text, but numbers are needed", frame_.source, quote(column.name));
   }
@@ -61,7 +81,7 @@ const Column& Columns::numbers(const std::string& name) {
 const Column& Columns::text(const std::string& name) {
   const Column& column = claim(name);
   if (column.kind == Column::Kind::text) return column;
-  Column& text = spelled_out_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
+  Column& text = converted_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
   if (!column.codes.empty()) {  // Long whole numbers from memory come with their digits.
     text.codes = column.codes;
     text.texts = column.texts;
@@ -77,6 +97,11 @@ const Column& Columns::text(const std::string& name) {
     text.codes.push_back(text.texts.add(label_of(value)));
   }
   return text;
+}
+
+bool has_truths(const Column& column) {
+  return std::ranges::any_of(
+      kTruths, [&](std::string_view truth) { return column.texts.find(truth).has_value(); });
 }
 
 std::vector<Index> count_values(const Column& column) {

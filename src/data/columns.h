@@ -30,20 +30,24 @@ class Columns {
   /// Throws if it is absent. `purpose` finishes "no column 'x' ...": "for --target".
   [[nodiscard]] Index require(std::string_view name, std::string_view purpose) const;
 
-  /// Throws for the first cell that holds no number.
+  /// Throws for the first cell that holds no number. A column of true and false gives 1 and 0.
   const Column& numbers(const std::string& name);
   /// A column of numbers, which CSV never gives here, is spelled out.
   const Column& text(const std::string& name);
 
  private:
   const Column& claim(const std::string& name);
+  const Column& count_truths(const Column& text);
 
   const Frame& frame_;
   MissingMarks missing_;
   ColumnFinder finder_;
   std::vector<std::string> asked_as_;
-  std::deque<Column> spelled_out_;
+  std::deque<Column> converted_;
 };
+
+/// Whether some cell of a text column is true or false.
+bool has_truths(const Column& column);
 
 /// How many rows hold each of a text column's values.
 std::vector<Index> count_values(const Column& column);

@@ -16,7 +16,7 @@ bool names_a_field(std::string_view name, char letter) {
 const Column* field_of(Columns& table, Index index) {
   const Frame& frame = table.frame();
   const Column& column = frame.columns[index];
-  if (column.kind != Column::Kind::text) return &table.numbers(column.name);
+  if (column.kind != Column::Kind::text || has_truths(column)) return &table.numbers(column.name);
   Index row = 0;
   while (row + 1 < frame.rows && is_number(column.text(row))) ++row;
   fail(

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
-#include <limits>
 #include <utility>
 
 #include "base/text.h"
@@ -122,7 +121,7 @@ MissingMarks::MissingMarks(std::vector<std::string> marks) : marks_(std::move(ma
     const auto value = parse_double(mark);
     if (!value) continue;
     sentinels_.push_back(*value);
-    if (std::abs(*value) > std::numeric_limits<float>::max()) continue;
+    if (std::abs(*value) >= 0x1.ffffffp127) continue;  // It would round to infinity.
     // 99999999 rounds to 100000000, which could well be real.
     const double rounded = static_cast<float>(*value);
     if (rounded != *value &&

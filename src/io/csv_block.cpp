@@ -131,7 +131,7 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
   first += negative ? 1 : 0;
   double value = 0;
   const char* last = first;
-  if (mode == CellMode::open || mode == CellMode::truth) {
+  if (mode == CellMode::open) {
     last = read_whole(first, value);
   } else if (const char mark = mode == CellMode::point ? '.' : ',';
              (quoted || mark != layout_.separator) && is_digit(*first)) {
@@ -155,10 +155,6 @@ CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, 
   if (mode == CellMode::open && !suits_any_mode(field, missing_)) needs_modes = true;
   if (missing_.among_numbers(field)) {
     add_missing(cells);
-    return then;
-  }
-  if (const auto truth = mode == CellMode::truth ? parse_truth(field) : std::nullopt) {
-    add_number(*truth, cells);
     return then;
   }
   const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');

@@ -17,7 +17,6 @@ enum class CellMode {
   skip,
   text,
   open,   ///< Only whole numbers and missing values so far, which suit every other mode.
-  truth,  ///< True and False, where numbers are needed.
   point,  ///< Numbers with a decimal point.
   comma,  ///< Numbers with a decimal comma.
 };

@@ -122,14 +122,10 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Census& census = all[i];
     if (modes_[i] != CellMode::open || !census.needs_mode) continue;
-    const bool was_empty = frame.columns[i].missing == frame.rows;
-    if (was_empty && census.is_text() && !must_be_numbers_[i]) {
+    // Words for true and false can stand for numbers, but one among numbers is a slip.
+    const bool may_be_text = !must_be_numbers_[i] || (census.truths > 0 && census.numbers == 0);
+    if (census.is_text() && may_be_text && frame.columns[i].missing == frame.rows) {
       modes_[i] = CellMode::text;
-      continue;
-    }
-    // One TRUE among numbers is a slip, and no 1.
-    if (was_empty && census.truths > 0 && census.numbers == 0) {
-      modes_[i] = CellMode::truth;
       continue;
     }
     const auto decimal = decimal_of(census);

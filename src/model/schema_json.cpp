@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/limits.h"
+#include "base/text.h"
+#include "data/columns.h"
 
 namespace shoal {
 namespace {
@@ -25,12 +27,22 @@ Json feature_to_json(const Feature& feature) {
   return json;
 }
 
+/// A category's values, or a target's classes. Cells are matched to them by level_key().
+Strings levels_from_json(const Json& json) {
+  auto levels = json.get<Strings>();
+  Dictionary keys;
+  for (Index i = 0; i < std::ssize(levels); ++i) {
+    if (keys.add(level_key(levels[i])) != i) fail("it lists the value {} twice", quote(levels[i]));
+  }
+  return levels;
+}
+
 Feature feature_from_json(const Json& json) {
   Feature feature{.name = json.at("name"),
                   .kind = kFeatureKinds.parse(json.at("kind").get<std::string>()),
                   .missing = json.at("missing")};
   if (feature.kind == FeatureKind::category) {
-    json.at("levels").get_to(feature.levels);
+    feature.levels = levels_from_json(json.at("levels"));
     json.at("rare_levels").get_to(feature.rare_levels);
   }
   if (feature.kind == FeatureKind::date) json.at("periods").get_to(feature.periods);
@@ -194,8 +206,8 @@ Schema schema_from_json(const Json& json) {
   schema.by_position = json.value("by_position", false);
   json.at("by").get_to(schema.by);
   for (const Json& target : json.at("targets")) {
-    Target& one =
-        schema.targets.emplace_back(Target{target.at("name"), target.at("classes").get<Strings>()});
+    Target& one = schema.targets.emplace_back(
+        Target{target.at("name"), levels_from_json(target.at("classes"))});
     if (target.contains("transform"))
       one.transform = kTransforms.parse(target["transform"].get<std::string>());
     one.season = std::max(Index{1}, target.value("season", Index{1}));

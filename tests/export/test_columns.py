@@ -54,7 +54,9 @@ def test_a_mark_that_no_float_holds_is_kept(trial):
 def test_truths_are_known_however_they_are_spelled(trial):
     table = mixed_table(0)
     trial.train(table.assign(on=np.where(table.y > 0, "true", "false")), "--target y --features on")
-    trial.compare(table.assign(on=np.resize(["True", "FALSE", "TRUE", "False", "true"], len(table))))
+    trial.compare(
+        table.assign(on=np.resize(["True", "FALSE", "TRUE", "False", "true"], len(table)))
+    )
 
 
 def test_a_date_that_marks_missing_values_is_kept(trial):

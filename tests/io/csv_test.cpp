@@ -201,17 +201,15 @@ TEST(Csv, DropsAnUnlabelledRowOfSumsUnlessToldToKeepIt) {
   EXPECT_THAT(read(file, request).warnings.at(0), AllOf(HasSubstr("line 8"), HasSubstr("totals")));
 }
 
-TEST(Csv, ReadsAColumnOfTruthsAsNumbersWhereThoseAreNeeded) {
-  const std::string file = "a,b,c\nTrue,0.5,TRUE\n,TRUE,yes\nFALSE,2,false\n\"true\",3,false\n";
-  EXPECT_EQ(read(file).columns[0].kind, Column::Kind::text);
+TEST(Csv, KeepsAColumnOfTruthsWhereNumbersAreNeededButNoTruthAmongNumbers) {
   CsvRequest request;
-  request.as_numbers = {"a", "b", "c"};
-  EXPECT_EQ(show(read(file, request)), "a=1|?|0|1;b=0.5|!TRUE|2|3;c=1|!yes|0|0");
+  request.as_numbers = {"a", "b"};
+  EXPECT_EQ(show(read("a,b\nTrue,0.5\n,TRUE\nfalse,2\n", request)),
+            "a='True'|''|'false';b=0.5|!TRUE|2");
 
   // In blocks after the first, too.
   const Frame late = read("a,b\n" + repeat(",1\n", 200'000) + "true,TRUE\n", request);
-  EXPECT_EQ(late.columns[0].number(200'000), 1);
-  EXPECT_FALSE(late.columns[0].bad_cell);
+  EXPECT_EQ(late.columns[0].text(200'000), "true");
   EXPECT_TRUE(late.columns[1].bad_cell);
 }
 

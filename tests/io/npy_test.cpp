@@ -96,6 +96,7 @@ TEST_F(Npy, FindsAMarkThatAFloatHasRounded) {
   };
   EXPECT_TRUE(is_missing(-999.9F, "-999.9"));
   EXPECT_TRUE(is_missing(1e20F, "1e20"));
+  EXPECT_TRUE(is_missing(-3.4028235e38F, "-3.4028235e38"));
   EXPECT_FALSE(is_missing(-999.8F, "-999.9"));
   EXPECT_FALSE(is_missing(1e8F, "99999999"));
 }

@@ -96,6 +96,14 @@ TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
   EXPECT_THAT(refusal(architecture("3", "200000")), HasSubstr("too short"));
 }
 
+TEST_F(ModelFile, IsRefusedIfTwoValuesOfACategoryAreOne) {
+  InputFile in(path);
+  auto schema = nlohmann::json::parse(TensorFile::read(in).metadata.at("schema"));
+  schema["features"][0].update(
+      {{"kind", "category"}, {"levels", {"True", "a", "true"}}, {"rare_levels", 0}});
+  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("'true' twice"));
+}
+
 TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
   const auto framed = [](const std::string& header, std::uint64_t size) {
     return std::string(reinterpret_cast<const char*>(&size), sizeof size) + header;

@@ -66,6 +66,7 @@ def test_by_takes_a_position_in_an_array():
         ["a", "a "],
         ["é", "e\u0301"],
         [False, True],
+        ["true", "True"],
         [-1.0, 10.0],
         [10, 9],
         ["=1+1", "b, c"],

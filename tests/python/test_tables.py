@@ -236,11 +236,27 @@ def test_booleans_serve_a_model_of_words_and_one_of_numbers(convert, tmp_path):
         frame.assign(on=frame.on.astype(str).map(spell)).to_csv(file, index=False)
     for data in (*files, frame.astype(float), convert(frame)):
         model = shoal.train(data, target="y", net="none")
-        for rows in (*files, convert(frame)):
+        for rows in (*files, convert(frame), convert(frame.astype({"on": str}))):
             np.testing.assert_allclose(model.predict(rows)["prediction"], frame.y, atol=0.3)
         assert model.stream().step([True])[0] == pytest.approx(10.5, abs=0.3)
     fleet = shoal.train(convert(frame.assign(x=np.arange(99) % 7)), target="y", by="on", epochs=1)
     assert fleet.stream(id=True).inputs == ["x"]
+
+
+def test_truths_are_ones_and_zeros_wherever_numbers_are_needed(program, tmp_path):
+    (tmp_path / "rows.csv").write_text("on,y\ntrue,1\nFALSE,2\nNA,3\nTrue,4\n")
+    program("convert", "rows.csv", "rows.npy", cwd=tmp_path)
+    np.testing.assert_array_equal(np.load(tmp_path / "rows.npy")[:, 0], [1, 0, np.nan, 1])
+
+    rows = np.arange(60.0)[:, None] % 2
+    (tmp_path / "labels.csv").write_text("y\n" + "false\ntrue\n" * 30)
+    model = shoal.train(rows, labels=tmp_path / "labels.csv", task="regression", net="none")
+    np.testing.assert_allclose(model.predict(rows)["prediction"], rows[:, 0], atol=0.05)
+
+    for count in (1, 100_000):  # In the first block of the file, and in a later one.
+        (tmp_path / "late.csv").write_text("x0\n" + "true\n" * count + "7\n")
+        with pytest.raises(shoal.Error, match=r"line \d+, column 'x0'"):
+            model.predict(tmp_path / "late.csv")
 
 
 def test_ids_are_found_whatever_other_rows_come(shops):

@@ -244,6 +244,8 @@ class Classifier(ClassifierMixin, _Estimator):
         whole = self.classes_.dtype.kind == "f"
         names = [str(int(label) if whole else label) for label in self.classes_]
         is_plain = all(_PLAIN.fullmatch(name) and name not in self._marks() for name in names)
+        truths = [name.lower() for name in names if name.lower() in ("true", "false")]
+        is_plain = is_plain and len(set(truths)) == len(truths)  # true and TRUE would be one.
         return names if is_plain else [f"class{i}" for i in range(len(names))]
 
     def _marks(self) -> set[str]:

@@ -249,9 +249,13 @@ def test_truths_are_ones_and_zeros_wherever_numbers_are_needed(program, tmp_path
     np.testing.assert_array_equal(np.load(tmp_path / "rows.npy")[:, 0], [1, 0, np.nan, 1])
 
     rows = np.arange(60.0)[:, None] % 2
-    (tmp_path / "labels.csv").write_text("y\n" + "false\ntrue\n" * 30)
-    model = shoal.train(rows, labels=tmp_path / "labels.csv", task="regression", net="none")
-    np.testing.assert_allclose(model.predict(rows)["prediction"], rows[:, 0], atol=0.05)
+    answers = []
+    for pair in ("0\n1\n", "false\ntrue\n"):
+        (tmp_path / "labels.csv").write_text("y\n" + pair * 30)
+        model = shoal.train(rows, labels=tmp_path / "labels.csv", task="regression", net="none")
+        answers.append(model.predict(rows)["prediction"])
+    np.testing.assert_array_equal(*answers)
+    np.testing.assert_array_equal(np.round(answers[1]), rows[:, 0])
 
     for count in (1, 100_000):  # In the first block of the file, and in a later one.
         (tmp_path / "late.csv").write_text("x0\n" + "true\n" * count + "7\n")

@@ -32,7 +32,12 @@ class AsyncTrainer {
       }
     });
     close_epochs();
-    if (end_ && end_ == referee_.halt()) referee_.rest(*this);
+    if (end_ == Status::interrupted || end_ == Status::out_of_time) {
+      // Scores have come in since the last epoch's end, and no state holds them yet.
+      judged_ = champion_;
+      generations_.judge(judged_);
+      referee_.save(*this);
+    }
     return generations_.finish(end_.value_or(Status::completed), champion_);
   }
 

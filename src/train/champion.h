@@ -25,6 +25,8 @@ class Generations {
  public:
   explicit Generations(Referee& referee) : referee_(referee) {}
 
+  /// Unless it is the one that was judged last.
+  void judge(const Champion& champion);
   /// Returns why the search ends here, if it does.
   std::optional<Status> close(const Champion& champion);
   /// A search in which no candidate had a finite loss has diverged.
@@ -36,9 +38,6 @@ class Generations {
   void exchange(Archive& archive, Champion& champion);
 
  private:
-  /// Unless it is the one that was judged last.
-  void judge(const Champion& champion);
-
   Referee& referee_;
   double training_loss_ = HUGE_VAL;
   double judged_ = HUGE_VAL;

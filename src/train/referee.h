@@ -50,8 +50,13 @@ class Referee {
     if (minder == nullptr) return halted;
     is_recalled_ = !halted && minder->recalls();
     if (is_recalled_) halted = Status::interrupted;
-    if (minder->wants_state() || halted) minder->keep(pack(*this, trainer));
+    if (minder->wants_state() || halted) save(trainer);
     return halted;
+  }
+  /// Gives the task's minder a state, due or not.
+  template <class Trainer>
+  void save(Trainer& trainer) {
+    if (task_.minder != nullptr) task_.minder->keep(pack(*this, trainer));
   }
   /// Returns whether there was such a state to go on from.
   template <class Trainer>

@@ -62,10 +62,41 @@ TEST(ResumingWithin, AnAsyncSwarmKeepsItsBestAndItsEpochs) {
   const Fit first = errand.fit(cpu, pool, &minder);
   ASSERT_EQ(first.outcome.status, Status::interrupted);
   Fit last = first;
-  while (last.outcome.was_stopped()) last = errand.fit(cpu, pool, &minder);
+  int runs = 1;
+  for (; last.outcome.was_stopped(); ++runs) last = errand.fit(cpu, pool, &minder);
   EXPECT_EQ(last.outcome.epochs, 60);
-  EXPECT_EQ(minder.stops, 2);
+  EXPECT_EQ(runs, 3);
   EXPECT_LE(errand.held_out_loss(cpu, last), errand.held_out_loss(cpu, first));
+}
+
+/// Interrupts the job during one of its scores.
+struct StoppingDevice final : ForwardingDevice {
+  StoppingDevice(Device& inner, int scores) : ForwardingDevice(inner), scores(scores) {}
+
+  std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
+                               std::span<float> outputs) override {
+    if (--scores == 0) meter.stop = true;
+    return ForwardingDevice::evaluate(plan, weights, rows, outputs);
+  }
+
+  int scores;
+  Meter meter;
+};
+
+TEST(ResumingWithin, AnAsyncSwarmsStateHoldsWhatWasScoredSinceItsLastEpoch) {
+  ThreadPool pool(1);
+  CpuDevice cpu(pool);
+  const Errand errand({{"optimizer", "pso"}, {"async", "true"}, {"population", "10"}});
+  for (int scores = 1; scores < 150; ++scores) {
+    Interrupter minder(1000);
+    StoppingDevice device(cpu, scores);
+    JobControl control{device.meter};
+    const Fit stopped = fit(device, pool, errand.task(&minder), control);
+    ASSERT_EQ(stopped.outcome.status, Status::interrupted);
+    const Fit resumed = fit(device, pool, errand.task(&minder), control);  // Still told to stop.
+    ASSERT_FALSE(resumed.weights.empty()) << scores;
+    EXPECT_LE(errand.held_out_loss(cpu, resumed), errand.held_out_loss(cpu, stopped)) << scores;
+  }
 }
 
 TEST(ResumingWithin, AnotherNetsStateIsRefused) {

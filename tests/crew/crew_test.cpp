@@ -60,7 +60,10 @@ TEST(Crews, ALaneThatCrawlsHasItsNetTakenOverHalfway) {
     ++steps;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   };
-  TestJob job({{test_lane(), test_lane(false, crawl)}});
+  const auto lets_it_begin = [&] {
+    if (steps == 0) nap();
+  };
+  TestJob job({{test_lane(false, lets_it_begin), test_lane(false, crawl)}}, nullptr, lets_it_begin);
   expect_plain_bits(errands, job.fit_all(errands));
   EXPECT_GT(steps, 0);
   EXPECT_EQ(job.crew.accounts()[0].nets, 2);

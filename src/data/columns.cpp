@@ -37,20 +37,26 @@ const Column& Columns::claim(const std::string& name) {
 }
 
 const Column& Columns::count_truths(const Column& text) {
+  std::vector<std::optional<double>> values(text.texts.size());
+  for (Dictionary::Code code = 0; code < values.size(); ++code) {
+    const std::string_view cell = text.texts[code];
+    if (const auto truth = parse_truth(cell); truth && !missing_.in_text(cell)) {
+      values[code] = *truth;
+    } else if (missing_.among_numbers(cell)) {
+      values[code] = NAN;
+    }
+  }
   Column& column = converted_.emplace_back(Column{.name = text.name});
   column.numbers.reserve(frame_.rows);
   for (Index row = 0; row < frame_.rows; ++row) {
-    const auto truth = parse_truth(text.text(row));
-    if (truth && !missing_.in_text(text.text(row))) {
-      column.numbers.emplace_back(*truth);
-    } else if (missing_.among_numbers(text.text(row))) {
-      column.numbers.emplace_back(NAN);
-      ++column.missing;
-    } else {
+    const std::optional<double> value = values[text.codes[row]];
+    if (!value) {
       fail(
           "{}: {} is neither true nor false, as others there are; mend it, or list it in --missing",
           frame_.locate(row, text), quote(text.text(row)));
     }
+    column.numbers.emplace_back(*value);
+    if (std::isnan(*value)) ++column.missing;
   }
   return column;
 }

@@ -32,13 +32,14 @@ class AsyncTrainer {
       }
     });
     close_epochs();
-    if (end_ == Status::interrupted || end_ == Status::out_of_time) {
+    const Status status = end_.value_or(Status::completed);
+    if (Outcome{status}.was_stopped()) {
       // Scores have come in since the last epoch's end, and no state holds them yet.
       judged_ = champion_;
       generations_.judge(judged_);
       referee_.save(*this);
     }
-    return generations_.finish(end_.value_or(Status::completed), champion_);
+    return generations_.finish(status, champion_);
   }
 
   void exchange(Archive& archive) {

@@ -51,18 +51,18 @@ if(SHOAL_SANITIZE)
   # The check of scopes keeps every vector out of registers.
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
 endif()
-set_source_files_properties(src/cpu/cpu_ops.cpp src/cpu/cpu_device.cpp src/cpu/patches.cpp
-  src/cpu/cell_kernels.cpp src/cpu/cell_lanes.cpp src/cpu/cell_weights.cpp src/cpu/cpu_lattice.cpp
+set_source_files_properties(src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
+  src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_lanes.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
   src/base/random.cpp
-  src/ctc/align.cpp src/ctc/step.cpp
-  src/data/channel.cpp src/io/csv_block.cpp src/io/csv_reader.cpp
-  src/data/log_mel.cpp src/io/audio_file.cpp
-  src/matrix/cpu_kernels.cpp
-  src/model/encog_cell_run.cpp src/model/encog_stepper.cpp
-  src/ops/weights.cpp
-  src/series/anchor.cpp src/series/form.cpp src/series/step_framer.cpp src/series/windows.cpp
-  src/solve/cholesky.cpp src/solve/covariance.cpp src/solve/genetic.cpp src/solve/noise.cpp
-  src/solve/particles.cpp src/solve/strategy.cpp src/solve/candidates.cpp
+  src/nn/ctc/align.cpp src/nn/ctc/step.cpp
+  src/data/table/channel.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp
+  src/data/audio/log_mel.cpp src/io/audio/audio_file.cpp
+  src/backend/matrix/cpu_kernels.cpp
+  src/model/members/encog/encog_cell_run.cpp src/model/members/encog/encog_stepper.cpp
+  src/backend/weights.cpp
+  src/data/series/anchor.cpp src/data/series/window_encoder.cpp src/data/series/step_encoder.cpp src/data/series/windows.cpp
+  src/optim/cholesky.cpp src/optim/covariance.cpp src/optim/genetic.cpp src/optim/noise.cpp
+  src/optim/particles.cpp src/optim/strategy.cpp src/optim/candidates.cpp
   PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(src/api/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
@@ -73,7 +73,8 @@ set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atom
     <numeric> <optional> <set> <span> <thread> <variant> <vector>)
 target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
-shoal_optimise_lightly(shoal_objects src/c src/export src/options src/report src/cluster src/gpu src/gpu/cuda src/gpu/opencl)
+shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/model/export
+                       src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)

@@ -6,7 +6,7 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
-add_library(shoal_mpi MODULE src/cluster/plugin.c)
+add_library(shoal_mpi MODULE src/train/dist/plugin.c)
 target_include_directories(shoal_mpi PRIVATE src)
 target_link_libraries(shoal_mpi PRIVATE MPI::MPI_C)
 set_target_properties(shoal_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

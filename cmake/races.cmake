@@ -1,17 +1,18 @@
 # The tests of the code in which threads meet, with only the sources that they need. Under
 # ThreadSanitizer that builds in a fraction of the time that everything takes.
 
-file(GLOB SHOAL_RACE_SOURCES CONFIGURE_DEPENDS src/base/*.cpp src/plan/*.cpp src/solve/*.cpp
-     src/ops/*.cpp src/layers/*.cpp src/cpu/*.cpp src/train/*fit.cpp src/crew/*.cpp)
-add_executable(shoal_races ${SHOAL_RACE_SOURCES} src/train/champion.cpp src/train/referee.cpp
-               src/train/checkpoint.cpp src/train/method.cpp src/io/journal.cpp
-               src/cluster/mpi_wire.cpp
-               src/data/table_rows.cpp tests/support/problem.cpp tests/support/reference.cpp
+file(GLOB SHOAL_RACE_SOURCES CONFIGURE_DEPENDS src/base/*.cpp src/nn/*.cpp src/optim/*.cpp
+     src/nn/ops/*.cpp src/nn/layers/*.cpp src/backend/*.cpp src/backend/cpu/*.cpp src/train/*fit.cpp
+     src/train/dist/*.cpp)
+add_executable(shoal_races ${SHOAL_RACE_SOURCES} src/train/best_candidate.cpp src/train/early_stopping.cpp
+               src/train/checkpoint.cpp src/train/train_config.cpp src/io/journal.cpp
+               src/train/dist/mpi_transport.cpp
+               src/data/table/table_rows.cpp tests/support/problem.cpp tests/support/reference.cpp
                tests/support/reference_layers.cpp tests/support/reference_cells.cpp
                tests/support/landscapes.cpp tests/support/files.cpp tests/base/thread_pool_test.cpp
                tests/base/fiber_pool_test.cpp
-               tests/solve/swarm_test.cpp tests/train/async_test.cpp
-               tests/train/checkpoint_test.cpp tests/crew/crew_test.cpp)
+               tests/optim/swarm_test.cpp tests/train/async_test.cpp
+               tests/train/checkpoint_test.cpp tests/train/dist/coordinator_test.cpp)
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 target_include_directories(shoal_races PRIVATE tests)

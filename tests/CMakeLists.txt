@@ -26,7 +26,7 @@ add_dependencies(shoal_tests shoal_cli)
 
 include(GoogleTest)
 gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Staged.*)
-include(gpu/checks.cmake)
+include(backend/gpu/checks.cmake)
 include(warpctc/checks.cmake)
 include(fuzz/checks.cmake)
 include(dist.cmake)

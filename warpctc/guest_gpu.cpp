@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "gpu/cuda/cuda.h"
-#include "gpu/driver/fork.h"
-#include "gpu/driver/programs.h"
+#include "backend/gpu/cuda/cuda.h"
+#include "backend/gpu/driver/fork.h"
+#include "backend/gpu/driver/programs.h"
 
 namespace shoal {
 namespace {

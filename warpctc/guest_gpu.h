@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "gpu/cuda/cuda_driver.h"
+#include "backend/gpu/cuda/cuda_driver.h"
 
 namespace shoal {
 

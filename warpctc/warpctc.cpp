@@ -9,11 +9,11 @@
 #include "ctc.h"
 #pragma GCC visibility pop
 
+#include "backend/cpu/cpu_ops.h"
+#include "backend/gpu/gpu_lattice.h"
 #include "base/shelf.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
-#include "cpu/cpu_ops.h"
-#include "gpu/gpu_lattice.h"
 #include "guest_gpu.h"
 
 namespace shoal {

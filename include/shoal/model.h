@@ -11,7 +11,7 @@
 
 namespace shoal {
 
-struct Fleet;
+struct TrainedModel;
 
 struct Prediction {
   /// The `by`, `sequence` and `time` columns, any column of recordings, `prediction`
@@ -60,9 +60,9 @@ class SHOAL_API Model {
 
  private:
   friend struct Internals;
-  Model(std::shared_ptr<const Fleet> fleet, std::filesystem::path file)
-      : fleet_(std::move(fleet)), file_(std::move(file)) {}
-  std::shared_ptr<const Fleet> fleet_;
+  Model(std::shared_ptr<const TrainedModel> model, std::filesystem::path file)
+      : model_(std::move(model)), file_(std::move(file)) {}
+  std::shared_ptr<const TrainedModel> model_;
   std::filesystem::path file_;
 };
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/schema.h"
+#include "data/table/schema.h"
 #include "io/frame.h"
 
 namespace shoal {

@@ -5,26 +5,26 @@
 #include <cmath>
 
 #include "api/answer_columns.h"
-#include "model/encog_model.h"
-#include "series/panel.h"
+#include "data/series/panel.h"
+#include "model/members/encog/encog_model.h"
 
 namespace shoal {
 
 Application::Application(ModelInput& input)
     : input_(input),
-      fleet_(input.fleet),
+      model_(input.model),
       frame_(*input.data->frame),
       groups_(input.data->groups),
       predictor_(input.data->encoder, input.engine.device, input.engine.pool,
-                 fleet_.encog ? &*fleet_.encog : nullptr) {
-  check_encog_device(fleet_, input.engine.gpu() != nullptr);
+                 model_.encog ? &*model_.encog : nullptr) {
+  check_encog_device(model_, input.engine.gpu() != nullptr);
   input.engine.fit_width([&] {
     const Index rows = std::min(frame_.rows, input.engine.pool.width() * Predictor::kMostChunkRows);
     Index weights = 0;
-    for (const Variant& variant : fleet_.variants)
-      weights = std::max(weights, variant.plan.weights() * fleet_.members);
+    for (const Variant& variant : model_.variants)
+      weights = std::max(weights, variant.arch.weights() * model_.members);
     return sizeof(float) *
-           static_cast<double>(rows * fleet_.schema.inputs() +
+           static_cast<double>(rows * model_.schema.inputs() +
                                weights *
                                    std::min<Index>(groups_.size(), input.engine.pool.width()));
   });
@@ -32,7 +32,7 @@ Application::Application(ModelInput& input)
   std::vector<std::string> untrained;
   Index other_rows = 0;
   for (Index group = 0; group < groups_.size(); ++group) {
-    const Entry* entry = fleet_.find(input.chosen ? *input.chosen : groups_.id(group));
+    const Entry* entry = model_.find(input.chosen ? *input.chosen : groups_.id(group));
     entries_.push_back(entry != nullptr && entry->can_predict() ? entry : nullptr);
     if (entries_.back() == nullptr) {
       rows_without_net_ += groups_.row_count(group);
@@ -42,12 +42,12 @@ Application::Application(ModelInput& input)
       other_rows += groups_.row_count(group);
     }
   }
-  if (fleet_.schema.by_position && entries_.front() != nullptr) {
+  if (model_.schema.by_position && entries_.front() != nullptr) {
     adapted_ =
-        fleet_.encog ? encog_entry_for(fleet_, input.data->encoder, false) : *entries_.front();
+        model_.encog ? encog_entry_for(model_, input.data->encoder, false) : *entries_.front();
     entries_.front() = &adapted_;
   }
-  if (other_rows > 0 && input_.has_ids() && !fleet_.schema.by.empty()) {
+  if (other_rows > 0 && input_.has_ids() && !model_.schema.by.empty()) {
     input.warnings.push_back(fmt::format("{}: the net of {} was also used for {} of other ids",
                                          frame_.source, quote(*input.chosen),
                                          count_of(other_rows, "row")));
@@ -74,7 +74,7 @@ void Application::for_each_net(const std::function<void(Index group, const Entry
 }
 
 Frame Application::predict() {
-  const Schema& schema = fleet_.schema;
+  const Schema& schema = model_.schema;
   std::vector<Column> answers = answer_columns(schema, frame_.rows);
   std::atomic<Index> unanswered{0};
   const auto store = [&](Index row, std::span<const double> values) {
@@ -91,7 +91,7 @@ Frame Application::predict() {
   };
   for_each_net([&](Index group, const Entry& entry) {
     const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
-    predictor_.predict(fleet_.plan(entry), entry,
+    predictor_.predict(model_.arch(entry), entry,
                        std::span(rows).subspan(input_.data->encoder.shape().lead), store);
   });
   if (unanswered > 0) {
@@ -120,13 +120,13 @@ Frame Application::forecast() {
   // Read for a forecast, each row's answer is about the row after it.
   Frame result = predict().select(last_rows);
   std::ranges::move(input_.data->times->write(next_ticks),
-                    result.columns.begin() + std::ssize(fleet_.schema.by));
+                    result.columns.begin() + std::ssize(model_.schema.by));
   return result;
 }
 
 Evaluation Application::evaluate() {
-  return evaluate([&](const Plan& plan, const Entry& entry, std::span<const Index> rows) {
-    return predictor_.score(plan, entry, rows);
+  return evaluate([&](const Architecture& arch, const Entry& entry, std::span<const Index> rows) {
+    return predictor_.score(arch, entry, rows);
   });
 }
 
@@ -141,8 +141,8 @@ Evaluation Application::evaluate(const Scorer& score) {
     if (&entry == &adapted_ && entry.is_imported())
       adapted_.scaling.baseline =
           input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
-    if (fleet_.has_context()) rows = groups_.rows(group);
-    scores[group] = {std::string(groups_.id(group)), score(fleet_.plan(entry), entry, rows)};
+    if (model_.has_context()) rows = groups_.rows(group);
+    scores[group] = {std::string(groups_.id(group)), score(model_.arch(entry), entry, rows)};
   });
   std::erase_if(scores, [](const IdScore& one) { return one.score.rows == 0; });
   if (scores.empty()) fail("{}: no row has both a target and a net", frame_.source);
@@ -152,7 +152,7 @@ Evaluation Application::evaluate(const Scorer& score) {
                         .rows_without_net = rows_without_net_,
                         .rows_unusable = input_.rows_unusable()};
   for (const IdScore& one : scores) evaluation.overall += one.score;
-  if (input_.has_ids() && !fleet_.schema.by.empty()) evaluation.ids = std::move(scores);
+  if (input_.has_ids() && !model_.schema.by.empty()) evaluation.ids = std::move(scores);
   return evaluation;
 }
 

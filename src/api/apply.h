@@ -4,15 +4,16 @@
 #include <vector>
 
 #include "api/model_input.h"
+#include "api/report/score_report.h"
 #include "model/predictor.h"
-#include "report/score_report.h"
 
 namespace shoal {
 
 /// A model that forecasts no numbers, applied to new rows.
 class Application {
  public:
-  using Scorer = std::function<Score(const Plan&, const Entry&, std::span<const Index> rows)>;
+  using Scorer =
+      std::function<Score(const Architecture&, const Entry&, std::span<const Index> rows)>;
 
   /// Throws if no row has a net, or with `strict` if any has none.
   explicit Application(ModelInput& input);
@@ -30,7 +31,7 @@ class Application {
 
  private:
   ModelInput& input_;
-  const Fleet& fleet_;
+  const TrainedModel& model_;
   const Frame& frame_;
   const Groups& groups_;
   Predictor predictor_;

@@ -12,11 +12,11 @@
 #include "api/internals.h"
 #include "api/job_checkpoint.h"
 #include "api/output.h"
+#include "api/report/backtest_report.h"
+#include "api/report/series_page.h"
 #include "base/append.h"
-#include "fleet/fleet_job.h"
-#include "fleet/series_trainer.h"
-#include "report/backtest_report.h"
-#include "report/series_page.h"
+#include "model/training/fleet_job.h"
+#include "model/training/series_trainer.h"
 
 namespace shoal {
 namespace {
@@ -121,13 +121,13 @@ class BacktestJob {
   void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
                  std::span<Trial> trials) {
     // No fold needs more than training on the whole table would.
-    Fleet fleet;
-    fleet.schema = record_->schema;
-    fleet.members = settings_.whole("ensemble").value_or(1);
-    fleet.forecaster.pooling = settings_.pooling();
+    TrainedModel model;
+    model.schema = record_->schema;
+    model.members = settings_.whole("ensemble").value_or(1);
+    model.forecaster.pooling = settings_.pooling();
     std::optional<SeriesTrainer> trainer;
     const auto whole = [&]() -> const SeriesTrainer& {
-      return trainer ? *trainer : trainer.emplace(fleet, panel, settings_, engine_, control);
+      return trainer ? *trainer : trainer.emplace(model, panel, settings_, engine_, control);
     };
     const auto at_once = static_cast<double>(std::min<Index>(folds.size(), engine_.pool.size()));
     const auto load = [&] {
@@ -164,7 +164,7 @@ class BacktestJob {
       });
     }
     std::ranges::sort(rows);
-    Fleet fleet;
+    TrainedModel model;
     Trial trial;
     std::vector<std::string> said_of_whole;
     FleetJob job{settings_,
@@ -175,17 +175,17 @@ class BacktestJob {
                  record_->schema.clock,
                  folds.common_cutoff(fold),
                  fold};
-    job.run(std::make_shared<const Frame>(whole_->frame->select(rows)), fleet, meters_.nets);
+    job.run(std::make_shared<const Frame>(whole_->frame->select(rows)), model, meters_.nets);
     if (!job.failures.empty() && settings_.flag("strict") && !control.meter.stop)
       fail("in fold {}, {}", fold + 1, job.failures.front());
     trial.remarks = std::move(job.failures);
     append(trial.remarks, job.doubts);
-    for (const Target& target : fleet.schema.targets) trial.seasons.push_back(target.season);
+    for (const Target& target : model.schema.targets) trial.seasons.push_back(target.season);
 
-    const Dataset data(fleet.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
+    const Dataset data(model.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
     const Panel panel(data, settings_.gaps(), std::nullopt,
                       folds.common_cutoff(fold).value_or(kEndOfTime));
-    const Index targets = std::ssize(fleet.schema.targets);
+    const Index targets = std::ssize(model.schema.targets);
     const std::array band = band_of(settings_);
     trial.rows.resize(panel.size());
     trial.results.resize(panel.size() * targets);
@@ -194,19 +194,18 @@ class BacktestJob {
       if (series.history == 0) return;
       ForecastRows ahead = ForecastRows::ahead_of(series, series.id);
       for (Index t = 0; t < targets; ++t) {
-        const Past past(series, t, fleet.schema.targets[t].season);
+        const TargetHistory past(series, t, model.schema.targets[t].season);
         if (past.start() == series.history) continue;
-        const Track& track = fleet.forecaster.find(series.id)->tracks[t];
-        const Projector projector =
-            fleet.forecaster.projector(engine_.device, fleet.schema, past, track);
+        const SeriesModel& track = model.forecaster.find(series.id)->tracks[t];
+        const Forecaster projector =
+            model.forecaster.projector(engine_.device, model.schema, past, track);
         const Band interval{track.spread, band};
         TrackResult& result = trial.results[group * targets + t] =
             result_of(series.id, t, track, with_plots);
         result.score = score_forecasts(projector, {series.history, 1}, series.history, &interval);
-        result.sketch = {};
+        result.plot = {};
         if (with_plots)
-          result.sketch.add_forecast(fmt::format("fold {}", fold + 1), projector, track.spread,
-                                     band);
+          result.plot.add_forecast(fmt::format("fold {}", fold + 1), projector, track.spread, band);
         ahead.set(projector, track.spread, levels_);
       }
       const auto own = std::span(trial.results).subspan(group * targets, targets);
@@ -233,7 +232,7 @@ class BacktestJob {
     Schema& schema = record_->schema;
     const Index targets = std::ssize(schema.targets);
     for (Index t = 0; t < targets; ++t) schema.targets[t].season = trials.back().seasons[t];
-    record_->folds.resize(trials.size(), {.standings = std::vector<Standings>(targets)});
+    record_->folds.resize(trials.size(), {.standings = std::vector<Metrics>(targets)});
     std::vector<ForecastRows> rows;
     std::vector<std::string> untried;
     for (const Index group : whole_->groups.sorted()) {
@@ -255,8 +254,9 @@ class BacktestJob {
         if (sum.score.points == 0) continue;
         if (with_plots) {
           const Series series = panel.series(group);
-          sum.sketch = Sketch::of(Past(series, sum.target, schema.targets[sum.target].season),
-                                  *whole_->times, std::move(sum.sketch.lines));
+          sum.plot =
+              PlotData::of(TargetHistory(series, sum.target, schema.targets[sum.target].season),
+                           *whole_->times, std::move(sum.plot.lines));
         }
         record_->evaluation.tracks.push_back(std::move(sum));
       }
@@ -274,7 +274,7 @@ class BacktestJob {
   Settings settings_;
   JobMeters& meters_;
   Engine engine_;
-  std::vector<Level> levels_;
+  std::vector<QuantileLevel> levels_;
   std::shared_ptr<BacktestRecord> record_ = std::make_shared<BacktestRecord>();
   std::unique_ptr<const Dataset> whole_;
   std::vector<std::string> warnings_;

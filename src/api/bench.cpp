@@ -1,8 +1,8 @@
 #include "shoal/bench.h"
 
+#include "api/bench/catalogue.h"
 #include "api/internals.h"
 #include "api/output.h"
-#include "bench/catalogue.h"
 
 namespace shoal {
 

@@ -2,20 +2,20 @@
 
 #include "base/stragglers.h"
 #include "base/text.h"
-#include "cluster/launcher.h"
-#include "cluster/mpi_wire.h"
-#include "crew/outpost.h"
-#include "fleet/roster.h"
 #include "shoal/version.h"
+#include "train/dist/device_list.h"
+#include "train/dist/launcher.h"
+#include "train/dist/mpi_transport.h"
+#include "train/dist/remote_node.h"
 
 namespace shoal {
 
 struct Cluster::State {
   State(const Options& options, const Launch& launch)
-      : settings(options.values()), wire(load_mpi_plugin(launch)) {}
+      : settings(options.values()), transport(load_mpi_plugin(launch)) {}
 
   Settings settings;
-  MpiWire wire;
+  MpiTransport transport;
 };
 
 Cluster::Cluster(const Options& options) {
@@ -24,20 +24,20 @@ Cluster::Cluster(const Options& options) {
   if (static std::atomic<bool> has_joined{false}; has_joined.exchange(true))
     fail_usage("MPI can start only once in a process; keep the first Cluster for all jobs");
   state_ = std::make_unique<State>(options, launch);
-  Wire& wire = state_->wire;
-  if (wire.place.ranks != launch.ranks || wire.place.rank != launch.rank) {
+  Transport& transport = state_->transport;
+  if (transport.place.ranks != launch.ranks || transport.place.rank != launch.rank) {
     fail(
         "the launcher started {} processes, and MPI sees {}. Use srun --mpi=pmix, or the mpirun of "
         "the MPI that shoal was built with",
-        launch.ranks, wire.place.ranks);
+        launch.ranks, transport.place.ranks);
   }
-  wire.label = fmt::format("shoal {} -o {}", version(),
-                           printable(state_->settings.text("output").value_or("")));
-  if (leads()) WireClaim::offer(&wire);
+  transport.label = fmt::format("shoal {} -o {}", version(),
+                                printable(state_->settings.text("output").value_or("")));
+  if (leads()) TransportClaim::offer(&transport);
 }
 
 Cluster::~Cluster() {
-  if (state_ && leads()) WireClaim::offer(nullptr);
+  if (state_ && leads()) TransportClaim::offer(nullptr);
 }
 
 bool Cluster::leads() {
@@ -47,9 +47,9 @@ bool Cluster::leads() {
 void Cluster::serve(const std::function<bool()>& goes_on) {
   if (leads()) fail_usage("rank 0 leads the job, and calls train() or backtest(), not serve()");
   outlive_stragglers();
-  const Wire::Place place = state_->wire.place;
-  serve_lead(
-      state_->wire, [&] { return roster_of(state_->settings, place); },
+  const Transport::RankInfo place = state_->transport.place;
+  serve_coordinator(
+      state_->transport, [&] { return device_list_of(state_->settings, place); },
       [&] { return goes_on && !goes_on(); });
 }
 

@@ -6,10 +6,10 @@
 #include "api/convert_model.h"
 #include "api/output.h"
 #include "base/file.h"
-#include "export/export.h"
-#include "io/eg_file.h"
-#include "io/egb_file.h"
-#include "io/npy_file.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/egb_file.h"
+#include "io/npy/npy_file.h"
+#include "model/export/export.h"
 
 namespace shoal {
 namespace {

@@ -11,10 +11,10 @@
 #include "api/internals.h"
 #include "api/output.h"
 #include "base/file.h"
-#include "data/record_columns.h"
-#include "io/csv_writer.h"
-#include "io/egb_file.h"
-#include "io/npy_header.h"
+#include "data/table/record_columns.h"
+#include "io/csv/csv_writer.h"
+#include "io/encog/egb_file.h"
+#include "io/npy/npy_header.h"
 
 namespace shoal {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "options/settings.h"
+#include "api/options/settings.h"
 #include "shoal/report.h"
 
 namespace shoal {

@@ -4,10 +4,10 @@
 
 #include "api/internals.h"
 #include "api/model_input.h"
-#include "export/export.h"
-#include "model/encog_model.h"
-#include "model/storage.h"
-#include "report/encog_report.h"
+#include "api/report/encog_report.h"
+#include "model/export/export.h"
+#include "model/file/storage.h"
+#include "model/members/encog/encog_model.h"
 
 namespace shoal {
 namespace {
@@ -55,22 +55,22 @@ Report convert_model(const std::string& in, const std::string& out, const Settin
   if (settings.has("id") && !to_encog && !names_export(out))
     fail_usage("--id picks the net for an EG, ONNX or C file; leave it out");
   const FloatMode mode;
-  const Fleet fleet = load_model(in);
-  const auto id = chosen_id(fleet, settings);
-  std::vector<std::string> warnings = encog_doubts(fleet);
-  if (names_export(out)) return export_report(export_model(fleet, out, id), std::move(warnings));
+  const TrainedModel model = load_model(in);
+  const auto id = chosen_id(model, settings);
+  std::vector<std::string> warnings = encog_doubts(model);
+  if (names_export(out)) return export_report(export_model(model, out, id), std::move(warnings));
 
-  const std::vector<std::string> files = save_model(fleet, out, id);
+  const std::vector<std::string> files = save_model(model, out, id);
   std::vector<std::string> without_net;
-  for (const Entry& entry : fleet.entries) {
+  for (const Entry& entry : model.entries) {
     if (to_encog && !id && !entry.can_predict()) without_net.push_back(entry.id);
   }
   warn_of_no_file(without_net, warnings);
 
-  const bool loses_names = to_encog && !fleet.schema.by_position;
-  std::string text = (loses_names ? eg_layout_text(fleet.schema) : "") + saved_text(files);
+  const bool loses_names = to_encog && !model.schema.by_position;
+  std::string text = (loses_names ? eg_layout_text(model.schema) : "") + saved_text(files);
   Json json{{"files", files}};
-  if (to_encog) json.update(eg_layout_json(fleet.schema));
+  if (to_encog) json.update(eg_layout_json(model.schema));
   return ready_report(std::move(text), std::move(json), std::move(warnings));
 }
 

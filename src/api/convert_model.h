@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "options/settings.h"
+#include "api/options/settings.h"
 #include "shoal/report.h"
 
 namespace shoal {

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "api/internals.h"
+#include "api/report/devices_report.h"
+#include "backend/cpu/cpu_ops.h"
+#include "backend/gpu/registry.h"
 #include "base/system.h"
-#include "cpu/cpu_ops.h"
-#include "gpu/registry.h"
-#include "report/devices_report.h"
 
 namespace shoal {
 

@@ -6,27 +6,27 @@
 #include "api/internals.h"
 #include "api/output.h"
 #include "base/random.h"
-#include "io/eg_architecture.h"
-#include "io/eg_file.h"
-#include "io/egb_file.h"
-#include "model/encog_export.h"
-#include "model/encog_model.h"
+#include "io/encog/eg_architecture.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/egb_file.h"
+#include "model/members/encog/encog_export.h"
+#include "model/members/encog/encog_model.h"
 
 namespace shoal::encog {
 namespace {
 
-const EgNetwork& network_of(const Model& model) {
-  const Fleet& fleet = Internals::fleet(model);
-  if (!fleet.encog)
+const EgNetwork& network_of(const Model& handle) {
+  const TrainedModel& model = Internals::trained(handle);
+  if (!model.encog)
     fail_usage(
         "this model is no Encog network; save it under a name that ends in .eg, and load that");
-  return *fleet.encog;
+  return *model.encog;
 }
 
 Model as_model(EgNetwork network, const std::filesystem::path& file = {}) {
   const FloatMode mode;
-  return Internals::model(std::make_shared<const Fleet>(fleet_from_encog(std::move(network))),
-                          file);
+  return Internals::model(
+      std::make_shared<const TrainedModel>(model_from_encog(std::move(network))), file);
 }
 
 Model with_random_weights(EgNetwork network, const Options& options) {
@@ -68,15 +68,15 @@ void save(const Model& network, const std::filesystem::path& path) {
   write_text(format_eg(network_of(network)), path);
 }
 
-std::string text(const Model& model) {
+std::string text(const Model& handle) {
   const FloatMode mode;
-  const Fleet& fleet = Internals::fleet(model);
-  if (fleet.schema.forecasts()) check_fits_encog(fleet, {});
-  if (fleet.entries.size() > 1)
+  const TrainedModel& model = Internals::trained(handle);
+  if (model.schema.forecasts()) check_fits_encog(model, {});
+  if (model.entries.size() > 1)
     fail_usage(
         "an EG file holds one net; save a fleet under a name that ends in .eg, for a file for each "
         "id");
-  return format_eg(fleet.encog ? *fleet.encog : encog_network(fleet, fleet.entries.front()));
+  return format_eg(model.encog ? *model.encog : encog_network(model, model.entries.front()));
 }
 
 DataInfo inspect(const std::filesystem::path& egb, const Options& options) {

@@ -3,8 +3,8 @@
 #include <limits>
 #include <vector>
 
-#include "options/settings.h"
-#include "series/panel.h"
+#include "api/options/settings.h"
+#include "data/series/panel.h"
 
 namespace shoal {
 

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "api/answer_columns.h"
+#include "api/options/values.h"
 #include "base/append.h"
-#include "data/groups.h"
-#include "options/values.h"
+#include "data/table/groups.h"
 
 namespace shoal {
 
@@ -16,9 +16,9 @@ ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
           std::vector<std::vector<double>>(series.targets.size())};
 }
 
-void ForecastRows::set(const Projector& projector, const Spread& spread,
-                       std::span<const Level> levels) {
-  const Past& past = projector.past();
+void ForecastRows::set(const Forecaster& projector, const Intervals& spread,
+                       std::span<const QuantileLevel> levels) {
+  const TargetHistory& past = projector.past();
   const Index origin = past.series().history;
   const std::vector<double> forecast = projector.forecast({origin, 1});
   std::vector<double>& values = targets[past.target()];
@@ -27,19 +27,19 @@ void ForecastRows::set(const Projector& projector, const Spread& spread,
   append(values, spread.quantiles(projector, origin, forecast, levels));
 }
 
-std::vector<Level> levels_of(const Settings& settings) {
+std::vector<QuantileLevel> levels_of(const Settings& settings) {
   std::set<double> shares;
   for (const std::string& text : settings.list("quantiles")) shares.insert(parse_quantile(text));
   return {shares.begin(), shares.end()};
 }
 
-std::array<Level, 2> band_of(const Settings& settings) {
-  const std::vector<Level> levels = levels_of(settings);
+std::array<QuantileLevel, 2> band_of(const Settings& settings) {
+  const std::vector<QuantileLevel> levels = levels_of(settings);
   return levels.size() < 2 ? usual_band() : std::array{levels.front(), levels.back()};
 }
 
 Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
-                     std::span<const Level> levels, bool with_truth) {
+                     std::span<const QuantileLevel> levels, bool with_truth) {
   Frame table;
   std::vector<Tick> ticks;
   for (const std::string& name : schema.by)

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "forecast/spread.h"
-#include "options/settings.h"
+#include "api/options/settings.h"
+#include "model/forecast/intervals.h"
 
 namespace shoal {
 
@@ -20,17 +20,18 @@ struct ForecastRows {
 
   /// With the steps ahead of `series`, and no forecasts yet.
   static ForecastRows ahead_of(const Series& series, std::string_view id);
-  void set(const Projector& projector, const Spread& spread, std::span<const Level> levels);
+  void set(const Forecaster& projector, const Intervals& spread,
+           std::span<const QuantileLevel> levels);
 };
 
 /// The levels of --quantiles, rising and each once.
-std::vector<Level> levels_of(const Settings& settings);
+std::vector<QuantileLevel> levels_of(const Settings& settings);
 
 /// The outermost two of those, or else the 80% interval's.
-std::array<Level, 2> band_of(const Settings& settings);
+std::array<QuantileLevel, 2> band_of(const Settings& settings);
 
 /// The ids, the time, `prediction` and the quantiles. `with_truth` adds `cutoff` and the targets.
 Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
-                     std::span<const Level> levels, bool with_truth);
+                     std::span<const QuantileLevel> levels, bool with_truth);
 
 }  // namespace shoal

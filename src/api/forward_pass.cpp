@@ -6,13 +6,13 @@ namespace shoal {
 
 void ForwardPass::reserve(Index count) {
   if (rows_ && rows_->size() >= count) return;
-  const TableRows::Shape shape{.dense = plan_.inputs(), .targets = plan_.targets()};
+  const TableRows::Shape shape{.dense = arch_.inputs(), .targets = arch_.targets()};
   rows_ = std::make_shared<TableRows>(shape, count);
   std::fill_n(rows_->record(0), count * shape.fields(), 0.0F);
 }
 
 const RowSource& ForwardPass::load(std::span<const float> inputs) {
-  const Index width = plan_.inputs();
+  const Index width = arch_.inputs();
   const Index count = std::ssize(inputs) / width;
   reserve(count);
   for (Index row = 0; row < count; ++row)
@@ -21,9 +21,9 @@ const RowSource& ForwardPass::load(std::span<const float> inputs) {
 }
 
 const RowSource& ForwardPass::load_series(std::span<const float> inputs, Index length) {
-  const Index count = std::ssize(inputs) / plan_.step_inputs();
+  const Index count = std::ssize(inputs) / arch_.step_inputs();
   reserve(count);
-  const auto steps = std::make_shared<StepArray>(count, plan_.step_inputs());
+  const auto steps = std::make_shared<StepArray>(count, arch_.step_inputs());
   std::ranges::copy(inputs, steps->record(0));
   std::vector<History> histories(count);
   for (Index row = 0; row < count; ++row) histories[row] = {row - row % length, row};
@@ -33,16 +33,16 @@ const RowSource& ForwardPass::load_series(std::span<const float> inputs, Index l
 void ForwardPass::run(std::span<const float> weights, std::span<const float> inputs,
                       std::span<float> outputs) {
   if (outputs.empty()) return;
-  const Index nets = std::ssize(weights) / plan_.weights();
-  const Index units = plan_.outputs();
+  const Index nets = std::ssize(weights) / arch_.weights();
+  const Index units = arch_.outputs();
   const Index rows = std::ssize(outputs) / (nets * units);
-  RowRange range(plan_.reads_steps() ? load_series(inputs, rows) : load(inputs), 0, rows);
-  if (std::ssize(inputs) > rows * plan_.step_inputs()) range.net_stride = rows;
+  RowRange range(arch_.reads_steps() ? load_series(inputs, rows) : load(inputs), 0, rows);
+  if (std::ssize(inputs) > rows * arch_.step_inputs()) range.net_stride = rows;
 
   // The device gives units x rows.
   const bool turns = units > 1 && rows > 1;
   if (turns) by_unit_.resize(outputs.size());
-  device_.evaluate(plan_, weights, range, turns ? by_unit_ : outputs);
+  device_.evaluate(arch_, weights, range, turns ? by_unit_ : outputs);
   for (Index net = 0; turns && net < nets; ++net) {
     const Index first = net * rows * units;
     for (Index row = 0; row < rows; ++row) {

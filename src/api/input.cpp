@@ -4,12 +4,12 @@
 #include "api/labels.h"
 #include "base/append.h"
 #include "base/file.h"
-#include "data/recording_files.h"
-#include "io/csv_reader.h"
-#include "io/eg_file.h"
-#include "io/egb_file.h"
-#include "io/npy_file.h"
-#include "tables/memory_columns.h"
+#include "data/audio/recording_files.h"
+#include "io/arrow/memory_columns.h"
+#include "io/csv/csv_reader.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/egb_file.h"
+#include "io/npy/npy_file.h"
 
 namespace shoal {
 namespace {

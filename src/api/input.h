@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "api/options/settings.h"
 #include "base/meter.h"
 #include "base/thread_pool.h"
-#include "options/settings.h"
 #include "shoal/table.h"
 
 // Where a job's rows come from.

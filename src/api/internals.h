@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/fleet.h"
-#include "model/schema_json.h"
+#include "model/file/schema_json.h"
+#include "model/trained_model.h"
 #include "shoal/model.h"
 
 namespace shoal {
@@ -23,10 +23,10 @@ struct Internals {
   static Report report(Report::Content content) {
     return Report(std::make_shared<const Report::Content>(std::move(content)));
   }
-  static Model model(std::shared_ptr<const Fleet> fleet, std::filesystem::path file) {
-    return {std::move(fleet), std::move(file)};
+  static Model model(std::shared_ptr<const TrainedModel> model, std::filesystem::path file) {
+    return {std::move(model), std::move(file)};
   }
-  static const Fleet& fleet(const Model& model) { return *model.fleet_; }
+  static const TrainedModel& trained(const Model& model) { return *model.model_; }
   static Table table(std::shared_ptr<Frame> frame) {
     Table table;
     table.frame_ = std::move(frame);

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <numeric>
 
+#include "api/options/option_table.h"
 #include "base/hash.h"
-#include "options/option_table.h"
 
 namespace shoal {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "data/dataset.h"
-#include "fleet/engine.h"
-#include "report/training_report.h"
+#include "api/report/training_report.h"
+#include "data/table/dataset.h"
+#include "train/dist/engine.h"
 
 namespace shoal {
 

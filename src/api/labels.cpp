@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/append.h"
-#include "io/csv_reader.h"
-#include "io/npy_file.h"
+#include "io/csv/csv_reader.h"
+#include "io/npy/npy_file.h"
 
 namespace shoal {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "api/options/settings.h"
 #include "base/thread_pool.h"
 #include "io/frame.h"
-#include "options/settings.h"
 
 namespace shoal {
 

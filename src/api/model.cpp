@@ -7,15 +7,15 @@
 #include "api/input.h"
 #include "api/internals.h"
 #include "api/output.h"
+#include "api/report/fleet_report.h"
 #include "api/series_apply.h"
 #include "api/transcription.h"
-#include "export/export.h"
-#include "io/eg_file.h"
-#include "io/eg_sections.h"
-#include "model/encog_model.h"
-#include "model/model_file.h"
-#include "model/storage.h"
-#include "report/fleet_report.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/eg_sections.h"
+#include "model/export/export.h"
+#include "model/file/model_file.h"
+#include "model/file/storage.h"
+#include "model/members/encog/encog_model.h"
 
 namespace shoal {
 namespace {
@@ -48,9 +48,9 @@ Prediction deliver_table(Frame table, Index rows_without_net,
                          const std::string& summary = "") {
   set_names_apart(table);
   const auto frame = std::make_shared<Frame>(std::move(table));
-  const bool forecasts = input.fleet.schema.forecasts();
+  const bool forecasts = input.model.schema.forecasts();
   const auto unusable =
-      input.fleet.schema.recording ? std::optional(input.rows_unusable()) : std::nullopt;
+      input.model.schema.recording ? std::optional(input.rows_unusable()) : std::nullopt;
   const auto text = [frame, summary] {
     if (!summary.empty()) return summary;
     const auto answers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
@@ -76,18 +76,18 @@ Prediction deliver_table(Frame table, Index rows_without_net,
   return {Internals::table(frame), report};
 }
 
-Prediction forecast_job(const Fleet& fleet, const std::string& file, const Data& history,
+Prediction forecast_job(const TrainedModel& model, const std::string& file, const Data& history,
                         const Data* future, const Settings& settings) {
-  if (fleet.schema.horizon == 0)
+  if (model.schema.horizon == 0)
     fail_usage("this model does not forecast, since it was trained {}; use predict",
-               fleet.schema.recording  ? "on recordings"
-               : fleet.schema.sequence ? "with --sequence"
-               : fleet.schema.clock    ? "with --horizon 0"
+               model.schema.recording  ? "on recordings"
+               : model.schema.sequence ? "with --sequence"
+               : model.schema.clock    ? "with --horizon 0"
                                        : "without --time");
   const auto output =
       checked_result(settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
-  ModelInput input(fleet, history, settings, Use::forecast);
-  if (fleet.schema.tells_next_class()) {
+  ModelInput input(model, history, settings, Use::forecast);
+  if (model.schema.tells_next_class()) {
     settings.refuse_forecast_options("this model's target holds classes");
     if (future != nullptr)
       fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
@@ -104,42 +104,43 @@ Prediction forecast_job(const Fleet& fleet, const std::string& file, const Data&
 Model Model::load(const std::filesystem::path& path) {
   const FloatMode mode;
   std::error_code error;
-  return {std::make_shared<const Fleet>(load_model(path)), std::filesystem::absolute(path, error)};
+  return {std::make_shared<const TrainedModel>(load_model(path)),
+          std::filesystem::absolute(path, error)};
 }
 
 void Model::save(const std::filesystem::path& path) const {
   const FloatMode mode;
   if (names_export(path)) {
-    export_model(*fleet_, path);
+    export_model(*model_, path);
   } else {
-    save_model(*fleet_, path);
+    save_model(*model_, path);
   }
 }
 
 Model Model::from_bytes(std::string_view bytes) {
   const FloatMode mode;
   const std::string source = "the given bytes";
-  return {
-      std::make_shared<const Fleet>(starts_as_eg(bytes) ? fleet_from_encog(parse_eg(bytes, source))
-                                                        : parse_fleet(bytes, source)),
-      {}};
+  return {std::make_shared<const TrainedModel>(starts_as_eg(bytes)
+                                                   ? model_from_encog(parse_eg(bytes, source))
+                                                   : parse_model(bytes, source)),
+          {}};
 }
 
 std::string Model::bytes() const {
   const FloatMode mode;
-  return fleet_bytes(*fleet_);
+  return model_bytes(*model_);
 }
 
 Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
-  ModelInput input(*fleet_, data, settings, Use::predict);
-  if (fleet_->schema.forecasts()) {
+  ModelInput input(*model_, data, settings, Use::predict);
+  if (model_->schema.forecasts()) {
     SeriesApplication job(input);
     Frame table = job.predict();
     return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
   }
-  if (fleet_->schema.task == Task::ctc) {
+  if (model_->schema.task == Task::ctc) {
     Transcription job(input);
     Frame table = job.predict();
     return deliver_table(std::move(table), job.rows_without_net(), {}, input, output,
@@ -150,12 +151,12 @@ Prediction Model::predict(const Data& data, const Options& options) const {
 }
 
 Prediction Model::align(const Data& data, const Options& options) const {
-  const Schema& schema = fleet_->schema;
+  const Schema& schema = model_->schema;
   if (schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
-  ModelInput input(*fleet_, data, settings, Use::align);
+  ModelInput input(*model_, data, settings, Use::align);
   Transcription job(input);
   Frame table = job.align();
   const std::string summary =
@@ -169,7 +170,7 @@ Prediction Model::align(const Data& data, const Options& options) const {
 Prediction Model::forecast(const Data& history, const Options& options) const {
   const Settings settings(options.values());
   const Data future = std::filesystem::path(settings.text("future").value_or(""));
-  return forecast_job(*fleet_, file_, history, settings.has("future") ? &future : nullptr,
+  return forecast_job(*model_, file_, history, settings.has("future") ? &future : nullptr,
                       settings);
 }
 
@@ -177,22 +178,22 @@ Prediction Model::forecast(const Data& history, const Data& future, const Option
   const Settings settings(options.values());
   if (settings.has("future"))
     fail_usage("there are future rows, and the option 'future' names others; give one of the two");
-  return forecast_job(*fleet_, file_, history, &future, settings);
+  return forecast_job(*model_, file_, history, &future, settings);
 }
 
 Report Model::evaluate(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
-  ModelInput input(*fleet_, data, settings, Use::score);
+  ModelInput input(*model_, data, settings, Use::score);
   const auto report = [&]<class Scores>(Scores scores) {
     const auto result = std::make_shared<const Scores>(std::move(scores));
     const auto schema = std::make_shared<const Schema>(input.data->schema());
     return Internals::report({[=] { return evaluation_text(*schema, *result); },
                               [=] { return evaluation_json(*schema, *result); }, input.warnings});
   };
-  if (fleet_->schema.task == Task::ctc)
+  if (model_->schema.task == Task::ctc)
     return deliver(report(Transcription(input).evaluate()), settings, output);
-  return deliver(fleet_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
+  return deliver(model_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
                                             : report(Application(input).evaluate()),
                  settings, output);
 }
@@ -200,10 +201,10 @@ Report Model::evaluate(const Data& data, const Options& options) const {
 Report Model::info(const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {file_});
-  const auto id = chosen_id(*fleet_, settings);
-  return deliver(Internals::report({[id, fleet = fleet_] { return info_text(*fleet, id); },
-                                    [id, fleet = fleet_] { return fleet_json(*fleet, id, true); },
-                                    encog_doubts(*fleet_)}),
+  const auto id = chosen_id(*model_, settings);
+  return deliver(Internals::report({[id, model = model_] { return info_text(*model, id); },
+                                    [id, model = model_] { return fleet_json(*model, id, true); },
+                                    encog_doubts(*model_)}),
                  settings, output);
 }
 
@@ -211,7 +212,7 @@ std::string Model::report(const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {file_});
   const FloatMode mode;
-  std::string page = fleet_page(*fleet_, chosen_id(*fleet_, settings), {});
+  std::string page = fleet_page(*model_, chosen_id(*model_, settings), {});
   if (output) write_text(page, *output);
   return page;
 }

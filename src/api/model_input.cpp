@@ -2,34 +2,35 @@
 
 #include "api/input.h"
 #include "base/append.h"
-#include "data/by_position.h"
-#include "model/encog_model.h"
-#include "series/spacing.h"
+#include "data/series/spacing.h"
+#include "data/table/by_position.h"
+#include "model/members/encog/encog_model.h"
 
 namespace shoal {
 
-Settings with_kept_options(const Settings& settings, const Fleet& fleet) {
+Settings with_kept_options(const Settings& settings, const TrainedModel& model) {
   OptionValues kept;
   for (const char* name : {"missing", "gaps", "quantiles"}) {
-    if (const auto found = fleet.options.find(name);
-        found != fleet.options.end() && !settings.has(name))
+    if (const auto found = model.options.find(name);
+        found != model.options.end() && !settings.has(name))
       kept.insert(*found);
   }
   return settings.at(kept);
 }
 
-std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings) {
+std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& settings) {
   if (!settings.has("id")) return std::nullopt;
   const std::string id = canonical(*settings.text("id"));
-  return fleet.schema.forecasts() ? fleet.require_series(id).id : fleet.require(id).id;
+  return model.schema.forecasts() ? model.require_series(id).id : model.require(id).id;
 }
 
-ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& given, Use use)
-    : fleet(fleet),
-      settings(with_kept_options(given, fleet)),
-      chosen(chosen_id(fleet, given)),
+ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Settings& given,
+                       Use use)
+    : model(model),
+      settings(with_kept_options(given, model)),
+      chosen(chosen_id(model, given)),
       engine(given) {
-  const Schema& schema = fleet.schema;
+  const Schema& schema = model.schema;
   if (use == Use::score && given.has("start") && !schema.clock)
     fail_usage("--start is a time, but this model was trained without --time");
   if (use == Use::score && given.has("start") && schema.sequence)
@@ -44,8 +45,8 @@ ModelInput::ModelInput(const Fleet& fleet, const Data& source, const Settings& g
       !schema.by_position && !ColumnFinder(frame->names()).find(schema.targets.front().name))
     fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());
-  append(warnings, settings.idle_placement(fleet));
-  append(warnings, encog_doubts(fleet));
+  append(warnings, settings.idle_placement(model));
+  append(warnings, encog_doubts(model));
   if (schema.by_position)
     bind_by_position(placed_.emplace(schema), columns, settings.placement(), use, warnings);
   for (const std::string& name : schema.by) {
@@ -67,7 +68,7 @@ std::optional<Tick> ModelInput::start() const {
 }
 
 Frame ModelInput::leading_columns(bool with_time) {
-  const Schema& schema = fleet.schema;
+  const Schema& schema = model.schema;
   std::vector<std::string> names = schema.by;
   if (schema.sequence) names.push_back(*schema.sequence);
   if (schema.recording) names.push_back(schema.features.front().name);

@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "data/dataset.h"
-#include "fleet/engine.h"
+#include "data/table/dataset.h"
 #include "shoal/table.h"
+#include "train/dist/engine.h"
 
 namespace shoal {
 
 /// New rows for a model, read as it read its own.
 class ModelInput {
  public:
-  ModelInput(const Fleet& fleet, const Data& source, const Settings& given, Use use);
+  ModelInput(const TrainedModel& model, const Data& source, const Settings& given, Use use);
 
   /// Whether the rows have the model's id columns. With --id they need not.
   [[nodiscard]] bool has_ids() const { return has_ids_; }
@@ -34,7 +34,7 @@ class ModelInput {
   /// Adds the warning, or with --strict throws it.
   void warn_or_fail(std::string problem);
 
-  const Fleet& fleet;
+  const TrainedModel& model;
   const Settings settings;                  ///< With the model's own where they were not given.
   const std::optional<std::string> chosen;  ///< By --id.
   std::vector<std::string> warnings;
@@ -47,9 +47,9 @@ class ModelInput {
 };
 
 /// How the model's rows were meant, and its quantiles, hold unless others are given.
-Settings with_kept_options(const Settings& settings, const Fleet& fleet);
+Settings with_kept_options(const Settings& settings, const TrainedModel& model);
 
 /// The id that --id names, if it is given. Throws if the model lacks it.
-std::optional<std::string> chosen_id(const Fleet& fleet, const Settings& settings);
+std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& settings);
 
 }  // namespace shoal

@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "base/file.h"
-#include "data/recording_files.h"
-#include "io/csv_writer.h"
-#include "io/eg_file.h"
-#include "io/egb_file.h"
-#include "io/npy_file.h"
+#include "data/audio/recording_files.h"
+#include "io/csv/csv_writer.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/egb_file.h"
+#include "io/npy/npy_file.h"
 
 namespace shoal {
 namespace {

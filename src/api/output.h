@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "api/options/settings.h"
 #include "io/frame.h"
-#include "options/settings.h"
 #include "shoal/report.h"
 
 // Where a job's results go.

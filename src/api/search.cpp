@@ -3,9 +3,9 @@
 #include "api/forward_pass.h"
 #include "api/internals.h"
 #include "api/search_start.h"
-#include "fleet/engine.h"
-#include "solve/ranks.h"
-#include "train/champion.h"
+#include "optim/ranks.h"
+#include "train/best_candidate.h"
+#include "train/dist/engine.h"
 
 namespace shoal {
 
@@ -14,27 +14,27 @@ struct Search::State {
   State(Index inputs, Index outputs, const Settings& settings, Losses losses)
       : start(inputs, outputs, settings),
         engine(settings, Engine::Purpose::many_calls),
-        pass(engine.device, start.plan) {
+        pass(engine.device, start.arch) {
     start.space.losses_drift = losses == Losses::drifting;
-    population = make_population(start.recipe, start.space, settings.seed(), engine.pool);
+    population = make_population(start.optim, start.space, settings.seed(), engine.pool);
   }
 
   /// Throws if ask() has not given any.
   [[nodiscard]] Index candidates(std::string_view call) const {
     if (asked.empty()) fail_usage("{}() needs candidates; call ask() first", call);
-    return std::ssize(asked) / start.plan.weights();
+    return std::ssize(asked) / start.arch.weights();
   }
 
   /// Of each candidate, where `inputs` is cut into `shares`.
   [[nodiscard]] Index outputs_for(std::string_view call, std::span<const float> inputs,
                                   Index shares) const {
-    const Index width = start.plan.step_inputs();
+    const Index width = start.arch.step_inputs();
     if (std::ssize(inputs) % (shares * width) != 0) {
       fail_usage("{}() takes {}rows x {}, which {} cannot be", call,
                  shares > 1 ? count_of(shares, "candidate") + " x " : "", count_of(width, "input"),
                  count_of(std::ssize(inputs), "value"));
     }
-    return std::ssize(inputs) / (shares * width) * start.plan.outputs();
+    return std::ssize(inputs) / (shares * width) * start.arch.outputs();
   }
 
   void forward(std::string_view call, bool each, std::span<const float> inputs,
@@ -42,7 +42,7 @@ struct Search::State {
     const Index count = candidates(call);
     const Index size = outputs_for(call, inputs, each ? count : 1);
     if (std::ssize(outputs) != count * size) {
-      const Index units = start.plan.outputs();
+      const Index units = start.arch.outputs();
       fail_usage("{}() gives {} x {} x {}, so it needs room for {}, not {}", call,
                  count_of(count, "candidate"), count_of(size / units, "row"),
                  count_of(units, "output"), count_of(count * size, "value"), outputs.size());
@@ -62,7 +62,7 @@ struct Search::State {
   ForwardPass pass;
   std::unique_ptr<Population> population;
   std::span<const float> asked;
-  Champion best;
+  BestCandidate best;
   Index generations = 0;
   bool told = false;
 };
@@ -104,10 +104,10 @@ void Search::tell(std::span<const double> losses) {
                losses.size());
   const FloatMode mode;
   const Index leader = std::ranges::min_element(losses, {}, comparable) - losses.begin();
-  const Index size = own.start.plan.weights();
+  const Index size = own.start.arch.weights();
   if (own.start.space.losses_drift && std::isfinite(losses[leader])) own.best.loss = kInvalidLoss;
   own.best.offer(losses[leader], [&] {
-    return host_weights(own.engine.device, own.start.plan, own.asked.subspan(leader * size, size));
+    return host_weights(own.engine.device, own.start.arch, own.asked.subspan(leader * size, size));
   });
   own.asked = {};
   own.told = true;
@@ -152,7 +152,7 @@ Model Search::best_model() const {
   own.require_best();
   const FloatMode mode;
   return Internals::model(
-      std::make_shared<const Fleet>(own.start.fleet_with(own.best.weights->read())), {});
+      std::make_shared<const TrainedModel>(own.start.fleet_with(own.best.weights->read())), {});
 }
 
 }  // namespace shoal

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "model/encog_export.h"
-#include "model/encog_model.h"
+#include "model/file/storage.h"
+#include "model/members/encog/encog_export.h"
+#include "model/members/encog/encog_model.h"
 #include "model/positional.h"
-#include "model/storage.h"
-#include "plan/initial_weights.h"
+#include "nn/initial_weights.h"
 
 namespace shoal {
 namespace {
 
 /// Any option that a search does not read could only get in the way.
-Method search_method(const Settings& settings) {
+TrainConfig search_method(const Settings& settings) {
   OptionValues values{{"net", {"16:tanh"}}, {"optimizer", {"pgpe"}}};
   for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
     if (settings.has(name)) values[name] = settings.list(name);
@@ -30,9 +30,9 @@ Method search_method(const Settings& settings) {
   return own.method(Task::regression);
 }
 
-Fleet load_search_model(const std::string& path, Index inputs, Index outputs,
-                        const Settings& settings) {
-  Fleet model = load_model(path);
+TrainedModel load_search_model(const std::string& path, Index inputs, Index outputs,
+                               const Settings& settings) {
+  TrainedModel model = load_model(path);
   if (!model.schema.by_position || !model.entries.front().can_predict()) {
     fail("{} reads named columns; a search can start from a search's model or an Encog network",
          path);
@@ -43,10 +43,10 @@ Fleet load_search_model(const std::string& path, Index inputs, Index outputs,
         "a population method, such as --optimizer pgpe",
         path);
   }
-  const Plan& plan = model.plan(model.entries.front());
-  if (plan.step_inputs() != inputs || plan.outputs() != outputs) {
+  const Architecture& arch = model.arch(model.entries.front());
+  if (arch.step_inputs() != inputs || arch.outputs() != outputs) {
     fail("{} has {} and {}, but the search has {} and {}", path,
-         count_of(plan.step_inputs(), "input"), count_of(plan.outputs(), "output"), inputs,
+         count_of(arch.step_inputs(), "input"), count_of(arch.outputs(), "output"), inputs,
          outputs);
   }
   // That refuses another net than the model's.
@@ -63,38 +63,38 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
     fail_usage("a search needs from 1 to {} inputs and outputs, not {} and {}", kMostUnits, inputs,
                outputs);
   }
-  const Method method = search_method(settings);
+  const TrainConfig method = search_method(settings);
   if (const auto path = settings.text("init")) {
-    Fleet model = load_search_model(*path, inputs, outputs, settings);
-    if (model.encog) model = fleet_from_encog(std::move(*model.encog));
-    plan = model.plan(model.entries.front());
-    plan.heads.assign(outputs, Head{});
+    TrainedModel model = load_search_model(*path, inputs, outputs, settings);
+    if (model.encog) model = model_from_encog(std::move(*model.encog));
+    arch = model.arch(model.entries.front());
+    arch.heads.assign(outputs, Head{});
     space.start = std::move(model.entries.front().weights);
     space.start_is_trained = true;
     encog = std::move(model.encog);
   } else {
-    plan = Plan::make(Volume{inputs}, method.hidden, std::vector<Head>(outputs),
-                      has_recurrent_layer(method.hidden) ? Reach::series : Reach::row);
+    arch = Architecture::make(Volume{inputs}, method.hidden, std::vector<Head>(outputs),
+                              has_recurrent_layer(method.hidden) ? Reach::series : Reach::row);
   }
-  const double needed = method.solver_bytes(plan, settings.threads());
+  const double needed = method.solver_bytes(arch, settings.threads());
   if (const double usable = usable_memory(); needed > usable) {
     fail(
         "this search needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net "
         "or --population",
         needed / 1e9, usable / 1e9);
   }
-  recipe = method.recipe_for(plan, 1);
+  optim = method.optimizer_for(arch, 1);
   const std::vector<bool> live(inputs, true);
   if (!space.start_is_trained)
-    space.start = initial_weights(plan, settings.seed(), live, method.memory.value_or(0));
-  space.scales = weight_scales(plan, live);
+    space.start = initial_weights(arch, settings.seed(), live, method.memory.value_or(0));
+  space.scales = weight_scales(arch, live);
 }
 
-Fleet SearchStart::fleet_with(std::vector<float> weights) const {
-  Fleet fleet = positional_fleet(plan, std::move(weights));
-  fleet.encog = encog;
-  if (encog) fleet.encog = encog_network(fleet, fleet.entries.front());
-  return fleet;
+TrainedModel SearchStart::fleet_with(std::vector<float> weights) const {
+  TrainedModel model = positional_fleet(arch, std::move(weights));
+  model.encog = encog;
+  if (encog) model.encog = encog_network(model, model.entries.front());
+  return model;
 }
 
 }  // namespace shoal

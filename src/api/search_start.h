@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "model/fleet.h"
-#include "options/settings.h"
-#include "solve/population.h"
+#include "api/options/settings.h"
+#include "model/trained_model.h"
+#include "optim/population.h"
 
 namespace shoal {
 
@@ -14,11 +14,11 @@ struct SearchStart {
   /// Throws a UsageError if they make no search, and an Error if it would not fit in memory.
   SearchStart(Index inputs, Index outputs, const Settings& settings);
 
-  /// A positional model of the plan with those weights.
-  [[nodiscard]] Fleet fleet_with(std::vector<float> weights) const;
+  /// A positional model of the architecture with those weights.
+  [[nodiscard]] TrainedModel fleet_with(std::vector<float> weights) const;
 
-  Plan plan;
-  Recipe recipe;
+  Architecture arch;
+  OptimizerConfig optim;
   SearchSpace space;
   std::optional<EgNetwork> encog;  ///< The net of --init in full, if it came from Encog.
 };

@@ -12,8 +12,8 @@
 namespace shoal {
 namespace {
 
-std::string why_naive(const Track& track, const Projector& projector) {
-  const Past& past = projector.past();
+std::string why_naive(const SeriesModel& track, const Forecaster& projector) {
+  const TargetHistory& past = projector.past();
   if (!projector.first_served()) return fmt::format("it has no net: {}", kStatuses[track.status]);
   return fmt::format("{} of history, and its net needs {}",
                      count_of(past.series().history - past.start(), "step"),
@@ -21,7 +21,7 @@ std::string why_naive(const Track& track, const Projector& projector) {
 }
 
 /// The steps by which shared nets can measure a series that is new to them.
-Index steps_to_measure(const Team& team) {
+Index steps_to_measure(const Ensemble& team) {
   Index steps = 0;
   for (const SeriesNet& net : team.nets)
     steps = std::max(steps, net.form.least_steps(team.view.season));
@@ -39,8 +39,8 @@ struct SeriesApplication::Remarks {
 
 SeriesApplication::SeriesApplication(ModelInput& input)
     : input_(input),
-      schema_(input.fleet.schema),
-      forecaster_(input.fleet.forecaster),
+      schema_(input.model.schema),
+      forecaster_(input.model.forecaster),
       panel_(*input.data, input.settings.gaps()),
       groups_(input.data->groups.sorted()) {
   if (!input.chosen) return;
@@ -76,20 +76,20 @@ void SeriesApplication::for_each(const FirstOrigin& first_origin,
               .value_or("");
 
     for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
-      const Past past(series, t, schema_.targets[t].season);
+      const TargetHistory past(series, t, schema_.targets[t].season);
       if (past.start() == series.history) continue;
-      const Track untrained{Status::too_few_rows};
-      const Track& track = entry != nullptr ? entry->tracks[t] : untrained;
-      const Team& shared = forecaster_.shared[t];
+      const SeriesModel untrained{Status::too_few_rows};
+      const SeriesModel& track = entry != nullptr ? entry->tracks[t] : untrained;
+      const Ensemble& shared = forecaster_.shared[t];
       Index first = first_origin(series, entry);
       std::optional<SeriesScale> scale = track.shared_scale;
       if (!scale && shared.has_weights()) {
         first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
         scale = SeriesScale::measure(schema_, past, shared.view, first);
       }
-      const Projector projector(input_.engine.device, schema_, past,
-                                {{track.own, track.own_scale}, {shared, scale}},
-                                track.was_negative);
+      const Forecaster projector(input_.engine.device, schema_, past,
+                                 {{track.own, track.own_scale}, {shared, scale}},
+                                 track.was_negative);
       const bool still_constant =
           track.status == Status::constant && past.is_constant(series.history);
       if (!projector.serves(series.history) && !still_constant)
@@ -154,7 +154,7 @@ void SeriesApplication::read_future(const Data& future) {
 Frame SeriesApplication::forecast(const Data* future) {
   if (future != nullptr) read_future(*future);
   const Times& times = *input_.data->times;
-  const std::vector<Level> levels = levels_of(input_.settings);
+  const std::vector<QuantileLevel> levels = levels_of(input_.settings);
   std::vector<ForecastRows> rows(panel_.size());
   std::vector<std::string> stale(panel_.size());
   const auto lay_out = [&](const Series& series, Index group) {
@@ -173,8 +173,9 @@ Frame SeriesApplication::forecast(const Data* future) {
     // Intervals that belong to other nets, or to none, are measured on this history.
     const bool measured = !one.track.falls_back && one.projector.serves(series.history);
     rows[one.group].set(one.projector,
-                        measured || levels.empty() ? one.track.spread
-                                                   : Spread::measure(one.projector, series.history),
+                        measured || levels.empty()
+                            ? one.track.spread
+                            : Intervals::measure(one.projector, series.history),
                         levels);
     if (one.entry != nullptr && rows[one.group].cutoff < one.entry->last)
       stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
@@ -213,7 +214,7 @@ Frame SeriesApplication::predict() {
     result.columns.push_back(
         empty_numbers(answer_name("prediction", schema_, target), result.rows));
   const auto predict_one = [&](const Visit& one) {
-    const Past& past = one.projector.past();
+    const TargetHistory& past = one.projector.past();
     const Series& series = past.series();
     Column& answers = result.columns[first_answer + past.target()];
     const auto store = [&](Index origin, std::span<const double> values) {
@@ -255,7 +256,7 @@ SeriesEvaluation SeriesApplication::evaluate() {
   std::atomic<bool> any_seen{false};
   std::atomic<Index> unscored{0};
   for_each(first_origin, [&](const Visit& one) {
-    const Past& past = one.projector.past();
+    const TargetHistory& past = one.projector.past();
     const Series& series = past.series();
     const bool naive = !one.projector.serves(series.history);
     const Band interval{one.track.spread, band};

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/model_input.h"
-#include "report/series_scores.h"
+#include "api/report/series_scores.h"
 
 namespace shoal {
 
@@ -29,8 +29,8 @@ class SeriesApplication {
   struct Visit {
     Index group;
     const SeriesEntry* entry;  ///< Null for an id that training never saw.
-    const Track& track;
-    const Projector& projector;
+    const SeriesModel& track;
+    const Forecaster& projector;
     Index first;  ///< The first origin that may be used.
   };
   struct Remarks;
@@ -47,7 +47,7 @@ class SeriesApplication {
 
   ModelInput& input_;
   const Schema& schema_;
-  const Forecaster& forecaster_;
+  const SeriesModels& forecaster_;
   Panel panel_;
   std::vector<Index> groups_;  ///< Those to work on, by id.
   Schema future_schema_;

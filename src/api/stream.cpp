@@ -7,35 +7,35 @@
 #include "api/model_input.h"
 #include "base/append.h"
 #include "base/hash.h"
-#include "data/row_encoder.h"
+#include "data/table/row_encoder.h"
 #include "model/answers.h"
-#include "model/encog_model.h"
-#include "model/encog_stepper.h"
+#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_stepper.h"
 #include "model/row_runner.h"
 
 namespace shoal {
 namespace {
 
-const Entry& streamed_entry(const Fleet& fleet, const Settings& settings) {
-  if (fleet.schema.forecasts()) {
+const Entry& streamed_entry(const TrainedModel& model, const Settings& settings) {
+  if (model.schema.forecasts()) {
     fail_usage(
         "a stream cannot run a forecaster of numbers; give forecast() the latest rows, or train "
         "with --horizon 0 on a column that holds the next value");
   }
-  if (fleet.schema.recording || fleet.schema.task == Task::ctc)
+  if (model.schema.recording || model.schema.task == Task::ctc)
     fail_usage(
         "a stream cannot run a model of recordings or transcripts; give predict() whole ones");
-  const auto id = chosen_id(fleet, settings);
-  if (!id && !fleet.schema.by.empty()) {
+  const auto id = chosen_id(model, settings);
+  if (!id && !model.schema.by.empty()) {
     fail_usage("a stream runs one id of a fleet; name it in the option 'id', such as {}",
-               quote(fleet.entries.front().id));
+               quote(model.entries.front().id));
   }
-  const Entry& entry = id ? fleet.require(*id) : fleet.entries.front();
+  const Entry& entry = id ? model.require(*id) : model.entries.front();
   if (!entry.can_predict())
     fail("no net could be trained for {} (shoal info says why)", quote(entry.id));
-  const Plan& plan = fleet.plan(entry);
-  for (const LayerPlan& layer : plan.layers) {
-    if (plan.reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
+  const Architecture& arch = model.arch(entry);
+  for (const LayerConfig& layer : arch.layers) {
+    if (arch.reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
       fail_usage(
           "a stream cannot run a net that looks ahead in its sequence; give predict() whole "
           "sequences, or train with no bidirectional layer and no padding");
@@ -55,10 +55,10 @@ double mark_of(const Entry& entry) {
 /// taken from them, and then the nets' memory.
 class Stream::Runner {
  public:
-  Runner(Model model, const Settings& settings)
-      : model_(std::move(model)),
-        fleet_(Internals::fleet(model_)),
-        entry_(streamed_entry(fleet_, settings)),
+  Runner(Model handle, const Settings& settings)
+      : handle_(std::move(handle)),
+        model_(Internals::trained(handle_)),
+        entry_(streamed_entry(model_, settings)),
         encoder_(schema(), entry_.scaling.inputs, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
         mark_(mark_of(entry_)),
@@ -66,15 +66,15 @@ class Stream::Runner {
         answers_(schema().answers()) {
     if (std::ranges::any_of(schema().features, takes_differences, &Feature::transform))
       before_.resize(values_.size());
-    if (fleet_.encog) {
-      encog_.emplace(*fleet_.encog);
+    if (model_.encog) {
+      encog_.emplace(*model_.encog);
       saved_context_ = encog_->state();
     } else {
-      nets_.emplace(fleet_.plan(entry_), entry_.weights, schema().inputs());
+      nets_.emplace(model_.arch(entry_), entry_.weights, schema().inputs());
     }
   }
 
-  [[nodiscard]] const Schema& schema() const { return fleet_.schema; }
+  [[nodiscard]] const Schema& schema() const { return model_.schema; }
 
   [[nodiscard]] std::vector<std::string> inputs() const {
     std::vector<std::string> names;
@@ -91,7 +91,7 @@ class Stream::Runner {
     const FloatMode mode;
     for (Index i = 0; i < std::ssize(row); ++i)
       values_[i] = std::visit([&](auto cell) { return encoder_.read(i, cell); }, Value(row[i]));
-    write_answers(schema(), fleet_.plan(entry_), entry_.scaling,
+    write_answers(schema(), model_.arch(entry_), entry_.scaling,
                   encog_ ? encog_->step(values_) : run_nets(), answers_);
     has_rows_ = true;
     gave_none_ =
@@ -134,7 +134,7 @@ class Stream::Runner {
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const {
-    std::vector<std::string> all = encog_doubts(fleet_);
+    std::vector<std::string> all = encog_doubts(model_);
     append(all, encoder_.warnings());
     if (gave_none_)
       all.emplace_back(
@@ -149,8 +149,8 @@ class Stream::Runner {
     return nets_->run(!has_rows_);
   }
 
-  Model model_;
-  const Fleet& fleet_;
+  Model handle_;
+  const TrainedModel& model_;
   const Entry& entry_;
   RowEncoder encoder_;
   double mark_;
@@ -167,7 +167,7 @@ class Stream::Runner {
 Stream::Stream(const Model& model, const Options& options) {
   const FloatMode mode;
   runner_ = std::make_unique<Runner>(
-      model, with_kept_options(Settings(options.values()), Internals::fleet(model)));
+      model, with_kept_options(Settings(options.values()), Internals::trained(model)));
 }
 
 Stream::Stream(Stream&& other) noexcept = default;

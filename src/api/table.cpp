@@ -6,8 +6,8 @@
 #include "base/fail.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "io/csv_writer.h"
-#include "tables/memory_columns.h"
+#include "io/arrow/memory_columns.h"
+#include "io/csv/csv_writer.h"
 
 namespace shoal {
 namespace {

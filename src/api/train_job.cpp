@@ -8,15 +8,15 @@
 #include "api/internals.h"
 #include "api/job_checkpoint.h"
 #include "api/output.h"
+#include "api/report/encog_report.h"
+#include "api/report/fleet_report.h"
+#include "api/report/training_report.h"
 #include "base/append.h"
 #include "base/file.h"
-#include "export/export.h"
-#include "fleet/fleet_job.h"
-#include "model/encog_model.h"
-#include "model/storage.h"
-#include "report/encog_report.h"
-#include "report/fleet_report.h"
-#include "report/training_report.h"
+#include "model/export/export.h"
+#include "model/file/storage.h"
+#include "model/members/encog/encog_model.h"
+#include "model/training/fleet_job.h"
 
 namespace shoal {
 namespace {
@@ -55,10 +55,11 @@ class TrainJob {
   TrainJob(const Options& options, const Model* start, JobMeters& meters)
       : given_(options.values()),
         start_(start),
-        fleet_(std::make_shared<Fleet>(start != nullptr     ? Internals::fleet(*start)
-                                       : given_.has("init") ? load_model(*given_.text("init"))
-                                                            : Fleet())),
-        settings_(given_.has("init") ? given_.inheriting(*fleet_) : given_),
+        model_(std::make_shared<TrainedModel>(start != nullptr ? Internals::trained(*start)
+                                              : given_.has("init")
+                                                  ? load_model(*given_.text("init"))
+                                                  : TrainedModel())),
+        settings_(given_.has("init") ? given_.inheriting(*model_) : given_),
         meters_(meters),
         engine_(settings_, Engine::Purpose::training) {}
 
@@ -73,14 +74,14 @@ class TrainJob {
 
     if (output) {
       // Only one file can be continued from.
-      const bool as_encog = names_eg_file(*output) && fleet_->encog;
+      const bool as_encog = names_eg_file(*output) && model_->encog;
       record_.file = record_.interrupted && !is_special_file(*output)
                          ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
                          : *output;
       checkpoint.save_result(record_, [&] { save(); });
-      if (names_eg_file(record_.file) && !fleet_->schema.left_out.empty()) {
+      if (names_eg_file(record_.file) && !model_->schema.left_out.empty()) {
         warnings_.push_back("an EG file has no column names, and not every column is an input. " +
-                            eg_layout_text(fleet_->schema));
+                            eg_layout_text(model_->schema));
         warnings_.back().pop_back();
       }
       if (record_.interrupted) {
@@ -91,11 +92,11 @@ class TrainJob {
       }
     }
     if (page && !record_.interrupted)
-      write_text(fleet_page(*fleet_, std::nullopt, warnings_), record_.page = *page);
-    const std::shared_ptr<const Fleet> fleet = fleet_;
-    return {Internals::model(fleet, record_.file),
-            Internals::report({[fleet, record = record_] { return training_text(*fleet, record); },
-                               [fleet, record = record_] { return training_json(*fleet, record); },
+      write_text(fleet_page(*model_, std::nullopt, warnings_), record_.page = *page);
+    const std::shared_ptr<const TrainedModel> model = model_;
+    return {Internals::model(model, record_.file),
+            Internals::report({[model, record = record_] { return training_text(*model, record); },
+                               [model, record = record_] { return training_json(*model, record); },
                                warnings_}),
             record_.interrupted};
   }
@@ -104,11 +105,11 @@ class TrainJob {
   /// What turns out not to fit an EG file is not lost.
   void save() {
     try {
-      record_.files = save_model(*fleet_, record_.file);
+      record_.files = save_model(*model_, record_.file);
     } catch (const Error& error) {
       if (!names_eg_file(record_.file)) throw;
       const std::string instead = free_name(record_.file, "unexported", "shoal");
-      save_model(*fleet_, instead);
+      save_model(*model_, instead);
       fail("{}. The model is in {}", error.what(), printable(instead));
     }
   }
@@ -117,12 +118,12 @@ class TrainJob {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();
     if (given_.has("init")) {
-      fleet_->schema.request_columns(Use::train, request);
+      model_->schema.request_columns(Use::train, request);
     } else {
       request_roles(settings_, data, request);
     }
     const auto frame =
-        load_rows(data, request, settings_, given_.has("init") ? &fleet_->schema : nullptr,
+        load_rows(data, request, settings_, given_.has("init") ? &model_->schema : nullptr,
                   engine_.pool, meters_.reading, warnings_);
     record_ = {.source = frame->source,
                .rows = frame->rows,
@@ -136,8 +137,8 @@ class TrainJob {
     job.before_training = [&](const Dataset& rows) {
       checkpoint.open(rows, start_, control.meter);
     };
-    append(warnings_, encog_doubts(*fleet_));
-    job.run(frame, *fleet_, meters_.nets);
+    append(warnings_, encog_doubts(*model_));
+    job.run(frame, *model_, meters_.nets);
     record_.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_.nets = meters_.nets;
     checkpoint.close(control, record_);
@@ -150,7 +151,7 @@ class TrainJob {
 
   Settings given_;
   const Model* start_;
-  std::shared_ptr<Fleet> fleet_;
+  std::shared_ptr<TrainedModel> model_;
   Settings settings_;
   JobMeters& meters_;
   Engine engine_;

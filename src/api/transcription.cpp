@@ -8,17 +8,17 @@ void Transcription::note_overflows(Index count) {
   if (count == 0) return;
   input_.warn_or_fail(fmt::format("{}: there is no answer for {}, since the net overflowed",
                                   input_.data->frame->source,
-                                  count_of(count, input_.fleet.schema.example())));
+                                  count_of(count, input_.model.schema.example())));
 }
 
 Frame Transcription::predict() {
-  const Schema& schema = input_.fleet.schema;
+  const Schema& schema = input_.model.schema;
   const Encoder& encoder = input_.data->encoder;
   Frame result = input_.leading_columns();
   std::vector<std::optional<std::string>> texts(result.rows);
   std::atomic<Index> overflows{0};
   application_.for_each_net([&](Index group, const Entry& entry) {
-    transcriber_.transcribe(input_.fleet.plan(entry), entry,
+    transcriber_.transcribe(input_.model.arch(entry), entry,
                             encoder.ends(input_.data->groups.rows(group)),
                             [&](Index row, const std::optional<std::vector<Label>>& labels) {
                               if (labels) {
@@ -53,7 +53,7 @@ Frame Transcription::align() {
   application_.for_each_net([&](Index group, const Entry& entry) {
     std::vector<Index> rows = encoder.ends(input_.data->groups.rows(group));
     std::erase_if(rows, [&](Index row) { return !encoder.can_spell(row); });
-    transcriber_.align(input_.fleet.plan(entry), entry, rows,
+    transcriber_.align(input_.model.arch(entry), entry, rows,
                        [&](Index row, std::optional<std::vector<Stretch>> found) {
                          ++(found ? aligned : overflows);
                          if (found) stretches[row] = std::move(*found);
@@ -63,7 +63,7 @@ Frame Transcription::align() {
   answered_ = aligned;
   if (answered_ == 0) fail("nothing could be aligned: {}", fmt::join(input_.warnings, "\n"));
 
-  const Alphabet& alphabet = *input_.fleet.schema.targets.front().alphabet;
+  const Alphabet& alphabet = *input_.model.schema.targets.front().alphabet;
   const auto time = [recordings = encoder.recordings()](Index row, Index step) {
     return recordings != nullptr ? recordings->time(row, step) : static_cast<double>(step);
   };
@@ -86,7 +86,7 @@ Frame Transcription::align() {
         fmt::format("{}; leave out the column {} to align what is recognised",
                     rows.empty() ? "the given transcripts are empty"
                                  : "--beam has no effect, since the transcripts are given",
-                    quote(input_.fleet.schema.targets.front().name)));
+                    quote(input_.model.schema.targets.front().name)));
   }
   Frame result = leading.select(rows);
   for (Column* column : {&tokens, &starts, &ends, &probabilities})
@@ -96,8 +96,8 @@ Frame Transcription::align() {
 
 Evaluation Transcription::evaluate() {
   return application_.evaluate(
-      [&](const Plan& plan, const Entry& entry, std::span<const Index> rows) {
-        return transcriber_.score(plan, entry, rows);
+      [&](const Architecture& arch, const Entry& entry, std::span<const Index> rows) {
+        return transcriber_.score(arch, entry, rows);
       });
 }
 

@@ -13,7 +13,7 @@
 namespace shoal {
 
 /// Writes values as bytes, or reads them back, by one and the same call. It takes numbers, enums,
-/// optionals, containers, and whatever has a member exchange(archive).
+/// optionals, containers, and whatever has a member serialize(archive).
 ///
 /// Checkpoints hold these bytes, so what a saved class exchanges is a file format.
 class Archive {
@@ -55,7 +55,7 @@ class Archive {
     } else if constexpr (std::ranges::range<Value>) {
       items(value);
     } else {
-      value.exchange(*this);
+      value.serialize(*this);
     }
   }
 

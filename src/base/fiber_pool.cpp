@@ -19,7 +19,7 @@ struct FiberPool::Worker {
   // Why it stopped: one of these, or else because its loop is drained.
   const std::function<void()>* service = nullptr;
   Loop* awaited = nullptr;
-  Bell* bell = nullptr;
+  Event* event = nullptr;
 
   Fiber fiber{[this] {
     for (;; fiber.suspend()) loop->drain();
@@ -70,7 +70,7 @@ void FiberPool::amend(const std::function<void()>& change) {
   changed_.notify_all();
 }
 
-void FiberPool::Bell::ring() {
+void FiberPool::Event::ring() {
   const std::lock_guard lock(pool_.guard_);
   is_rung_ = sleeper_ == nullptr;
   if (is_rung_) return pool_.changed_.notify_all();
@@ -78,9 +78,9 @@ void FiberPool::Bell::ring() {
   pool_.make_ready(*std::exchange(sleeper_, nullptr));
 }
 
-void FiberPool::Bell::wait() {
+void FiberPool::Event::wait() {
   if (Worker* self = running; self != nullptr && &self->pool == &pool_) {
-    self->bell = this;
+    self->event = this;
     return self->fiber.suspend();
   }
   std::unique_lock lock(pool_.guard_);
@@ -161,9 +161,9 @@ void FiberPool::settle(Worker& worker) {
   --active_;
   if (worker.service != nullptr) {
     waiting_.push_back(&worker);
-  } else if (Bell* bell = std::exchange(worker.bell, nullptr)) {
-    if (std::exchange(bell->is_rung_, false)) return make_ready(worker);
-    bell->sleeper_ = &worker;
+  } else if (Event* event = std::exchange(worker.event, nullptr)) {
+    if (std::exchange(event->is_rung_, false)) return make_ready(worker);
+    event->sleeper_ = &worker;
     ++asleep_;
   } else if (worker.awaited != nullptr) {
     if (worker.awaited->helpers == 0) return make_ready(worker);

@@ -15,9 +15,9 @@ class FiberPool final : public ThreadPool {
 
  public:
   /// What one body can sleep on while the others run. Any thread may ring it.
-  class Bell {
+  class Event {
    public:
-    explicit Bell(FiberPool& pool) : pool_(pool) {}
+    explicit Event(FiberPool& pool) : pool_(pool) {}
 
     void ring();
     /// Returns once it has been rung since this last returned.

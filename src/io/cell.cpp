@@ -7,6 +7,8 @@
 #include <initializer_list>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "io/frame.h"
 
@@ -136,6 +138,11 @@ bool MissingMarks::in_text(std::string_view cell) const {
 
 bool MissingMarks::among_numbers(std::string_view cell) const {
   return in_text(cell) || std::ranges::find(number_marks_, cell) != number_marks_.end();
+}
+
+std::string label_of(double value) {
+  if (std::isnan(value)) return "";
+  return value == std::floor(value) ? fmt::format("{:.0f}", value + 0.0) : format_number(value);
 }
 
 }  // namespace shoal

@@ -56,4 +56,7 @@ class MissingMarks {
   std::vector<double> sentinels_;
 };
 
+/// A number as a category or an id; empty for NaN. It must be below Packed::kExactBelow.
+std::string label_of(double value);
+
 }  // namespace shoal

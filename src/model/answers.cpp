@@ -15,7 +15,7 @@ void add_answers(const Target& target, Loss loss, Scale scale, const float* outp
   } else if (target.classes.empty()) {
     const double output =
         has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
-    const Warp warp{target.transform.value_or(Transform::none)};
+    const PointTransform warp{target.transform.value_or(Transform::none)};
     answers[0] += share * warp.undo(scale.center + scale.spread * output);
   } else if (target.outputs() == 1) {
     answers[0] += share / (1 + std::exp(static_cast<double>(outputs[0])));
@@ -33,22 +33,22 @@ void add_answers(const Target& target, Loss loss, Scale scale, const float* outp
 
 }  // namespace
 
-void write_answers(const Schema& schema, const Plan& plan, const Scaling& scaling,
+void write_answers(const Schema& schema, const Architecture& arch, const Scaling& scaling,
                    std::span<const float> outputs, std::span<double> answers) {
   const Index width = schema.answers();
   const Index count = std::ssize(answers) / width;
-  const Index nets = std::ssize(outputs) / (plan.outputs() * count);
+  const Index nets = std::ssize(outputs) / (arch.outputs() * count);
   std::ranges::fill(answers, 0);
   Index output = 0;
   Index column = 0;
-  for (Index t = 0; t < plan.targets(); ++t) {
+  for (Index t = 0; t < arch.targets(); ++t) {
     const Target& target = schema.targets[t];
     const bool trained = !std::isnan(scaling.baseline[column]);
     for (Index row = 0; row < count; ++row) {
       const std::span own(&answers[row * width + column], target.answers());
       for (Index net = 0; net < nets; ++net) {
-        add_answers(target, plan.heads[t].loss, scaling.targets[t],
-                    &outputs[(net * plan.outputs() + output) * count + row], count,
+        add_answers(target, arch.heads[t].loss, scaling.targets[t],
+                    &outputs[(net * arch.outputs() + output) * count + row], count,
                     1 / static_cast<double>(nets), own.data());
       }
       if (!trained || !std::isfinite(std::reduce(own.begin(), own.end())))

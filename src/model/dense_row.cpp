@@ -4,17 +4,17 @@
 
 namespace shoal {
 
-bool DenseRow::suits(const Plan& plan) {
-  return !plan.skip && !plan.reads_steps() &&
-         std::ranges::all_of(plan.layers, [](const LayerPlan& layer) {
+bool DenseRow::suits(const Architecture& arch) {
+  return !arch.skip && !arch.reads_steps() &&
+         std::ranges::all_of(arch.layers, [](const LayerConfig& layer) {
            return layer.kind == LayerKind::dropout ||
                   (layer.kind == LayerKind::dense && !layer.activation.joins_units());
          });
 }
 
-DenseRow::DenseRow(const CpuOps& ops, const Plan& plan, std::span<const float> weights)
+DenseRow::DenseRow(const CpuOps& ops, const Architecture& arch, std::span<const float> weights)
     : ops_(ops) {
-  for (const LayerPlan& layer : plan.layers) {
+  for (const LayerConfig& layer : arch.layers) {
     if (layer.kind == LayerKind::dropout) continue;
     const Index stride = tile_stride(layer.outputs);
     const Index floats = (layer.inputs + 3) * stride;

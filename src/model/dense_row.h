@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "cpu/cpu_ops.h"
-#include "plan/plan.h"
+#include "backend/cpu/cpu_ops.h"
+#include "nn/architecture.h"
 
 namespace shoal {
 
@@ -14,10 +14,10 @@ namespace shoal {
 /// product, and the weights, turned over, are its tile: the vectors run along the units.
 class DenseRow {
  public:
-  static bool suits(const Plan& plan);
+  static bool suits(const Architecture& arch);
 
   /// Copies one net's weights.
-  DenseRow(const CpuOps& ops, const Plan& plan, std::span<const float> weights);
+  DenseRow(const CpuOps& ops, const Architecture& arch, std::span<const float> weights);
 
   /// The outputs last until the next call.
   std::span<const float> run(const float* inputs);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "ops/ctc.h"
+#include "nn/ops/ctc.h"
 
 namespace shoal {
 

@@ -2,25 +2,25 @@
 
 namespace shoal {
 
-Fleet positional_fleet(Plan plan, std::vector<float> weights) {
-  Fleet fleet;
-  fleet.schema.by_position = true;
-  fleet.schema.all_lags = plan.reads_steps();
-  const Index inputs = plan.step_inputs();
-  for (Index i = 0; i < inputs; ++i) fleet.schema.features.push_back({fmt::format("x{}", i)});
-  for (Index i = 0; i < plan.outputs(); ++i)
-    fleet.schema.targets.push_back({fmt::format("y{}", i)});
-  fleet.options["validate"] = {"0"};
-  plan.heads.assign(plan.outputs(), Head{});
-  fleet.entries.push_back({.id = "",
+TrainedModel positional_fleet(Architecture arch, std::vector<float> weights) {
+  TrainedModel model;
+  model.schema.by_position = true;
+  model.schema.all_lags = arch.reads_steps();
+  const Index inputs = arch.step_inputs();
+  for (Index i = 0; i < inputs; ++i) model.schema.features.push_back({fmt::format("x{}", i)});
+  for (Index i = 0; i < arch.outputs(); ++i)
+    model.schema.targets.push_back({fmt::format("y{}", i)});
+  model.options["validate"] = {"0"};
+  arch.heads.assign(arch.outputs(), Head{});
+  model.entries.push_back({.id = "",
                            .scaling = {.inputs = std::vector(inputs, kAsIs),
-                                       .targets = std::vector(plan.outputs(), kAsIs),
-                                       .baseline = std::vector<double>(plan.outputs())},
+                                       .targets = std::vector(arch.outputs(), kAsIs),
+                                       .baseline = std::vector<double>(arch.outputs())},
                            .members = {{.status = Status::imported, .has_weights = true}},
                            .weights = std::move(weights),
-                           .score = {.targets = std::vector<Tally>(plan.outputs())}});
-  fleet.variants.push_back({{}, std::move(plan)});
-  return fleet;
+                           .score = {.targets = std::vector<MetricSums>(arch.outputs())}});
+  model.variants.push_back({{}, std::move(arch)});
+  return model;
 }
 
 }  // namespace shoal

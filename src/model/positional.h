@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "model/fleet.h"
+#include "model/trained_model.h"
 
 namespace shoal {
 
 /// A model of one net that was trained elsewhere. It takes its inputs by position and as they are,
 /// and its outputs are its answers. Unless told otherwise it trains on every row.
-Fleet positional_fleet(Plan plan, std::vector<float> weights);
+TrainedModel positional_fleet(Architecture arch, std::vector<float> weights);
 
 }  // namespace shoal

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "model/answers.h"
-#include "model/encog_precision.h"
-#include "model/encog_stepper.h"
+#include "model/members/encog/encog_precision.h"
+#include "model/members/encog/encog_stepper.h"
 #include "model/transcriber.h"
 
 namespace shoal {
@@ -31,44 +31,44 @@ Index Predictor::chunks_at_once(const Entry& entry) const {
          (std::ssize(entry.weights) + chunk_rows(entry) * (encoder_.shape().fields() + answers));
 }
 
-std::vector<double> Predictor::answer(const Plan& plan, const Entry& entry,
+std::vector<double> Predictor::answer(const Architecture& arch, const Entry& entry,
                                       std::span<const Index> rows, Index first,
                                       const RowSource* encoded,
                                       std::span<const float> stepped) const {
   const Schema& schema = encoder_.schema();
   const Index count = std::min(chunk_rows(entry), std::ssize(rows) - first);
-  const Index nets = std::ssize(entry.weights) / plan.weights();
-  std::vector<float> outputs(nets * plan.outputs() * count);
+  const Index nets = std::ssize(entry.weights) / arch.weights();
+  std::vector<float> outputs(nets * arch.outputs() * count);
   if (!stepped.empty()) {
     for (Index i = 0; i < std::ssize(outputs); ++i)
-      outputs[i] = stepped[(first + i % count) * plan.outputs() + i / count];
+      outputs[i] = stepped[(first + i % count) * arch.outputs() + i / count];
   } else if (encoded != nullptr) {
-    device_.evaluate(plan, entry.weights, {*encoded, first, first + count}, outputs);
+    device_.evaluate(arch, entry.weights, {*encoded, first, first + count}, outputs);
   } else if (encog_ != nullptr) {
-    evaluate_encog(device_, *encog_, plan, entry.weights, encoder_, rows.subspan(first, count),
+    evaluate_encog(device_, *encog_, arch, entry.weights, encoder_, rows.subspan(first, count),
                    outputs);
-  } else if (plan.reads_steps()) {
-    device_.evaluate(plan, entry.weights,
+  } else if (arch.reads_steps()) {
+    device_.evaluate(arch, entry.weights,
                      encoder_.encode_steps(rows.subspan(first, count), entry.scaling, pool_),
                      outputs);
   } else {
-    device_.evaluate(plan, entry.weights,
+    device_.evaluate(arch, entry.weights,
                      encoder_.encode(rows.subspan(first, count), entry.scaling, pool_), outputs);
   }
 
   std::vector<double> answers(count * schema.answers());
-  write_answers(schema, plan, entry.scaling, outputs, answers);
+  write_answers(schema, arch, entry.scaling, outputs, answers);
   return answers;
 }
 
-void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+void Predictor::predict(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                         const Sink& sink) const {
   const Index width = encoder_.schema().answers();
   const Index step = chunk_rows(entry);
   const auto stepped = has_context() ? step_through(EncogStepper(*encog_), encoder_, rows, rows)
                                      : std::vector<float>();
   pool_.for_each(ceil_div(std::ssize(rows), step), chunks_at_once(entry), [&](Index chunk) {
-    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, nullptr, stepped);
+    const std::vector<double> answers = answer(arch, entry, rows, chunk * step, nullptr, stepped);
     for (Index i = 0; i * width < std::ssize(answers); ++i) {
       const auto own = std::span(answers).subspan(i * width, width);
       encoder_.for_each_row_of(rows[chunk * step + i], [&](Index row) { sink(row, own); });
@@ -76,9 +76,9 @@ void Predictor::predict(const Plan& plan, const Entry& entry, std::span<const In
   });
 }
 
-Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+Score Predictor::score(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                        const RowSource* encoded) const {
-  if (plan.labels_steps()) return Transcriber(encoder_, device_, pool_).score(plan, entry, rows);
+  if (arch.labels_steps()) return Transcriber(encoder_, device_, pool_).score(arch, entry, rows);
   const Schema& schema = encoder_.schema();
   const Index width = schema.answers();
   const Index step = chunk_rows(entry);
@@ -93,11 +93,11 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
   }
   std::vector<Score> chunks(ceil_div(std::ssize(rows), step));
   pool_.for_each(std::ssize(chunks), chunks_at_once(entry), [&](Index chunk) {
-    const std::vector<double> answers = answer(plan, entry, rows, chunk * step, encoded, stepped);
+    const std::vector<double> answers = answer(arch, entry, rows, chunk * step, encoded, stepped);
     Score& score = chunks[chunk];
     score.rows = std::ssize(answers) / width;
     Index column = 0;
-    for (Index t = 0; t < plan.targets(); ++t) {
+    for (Index t = 0; t < arch.targets(); ++t) {
       const Index count = schema.targets[t].answers();
       const auto trivial = std::span(entry.scaling.baseline).subspan(column, count);
       std::vector<double> persisting;
@@ -111,7 +111,7 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
         persisting[static_cast<Index>(last)] += stays;
         return persisting;
       };
-      Tally& tally = score.targets.emplace_back();
+      MetricSums& tally = score.targets.emplace_back();
       for (Index i = 0; i < score.rows && !std::isnan(trivial.front()); ++i) {
         const Index row = rows[chunk * step + i];
         if (const double truth = encoder_.target(t, row); !std::isnan(truth)) {
@@ -122,7 +122,7 @@ Score Predictor::score(const Plan& plan, const Entry& entry, std::span<const Ind
       column += count;
     }
   });
-  Score total{.rows = 0, .targets = std::vector<Tally>(plan.targets())};
+  Score total{.rows = 0, .targets = std::vector<MetricSums>(arch.targets())};
   for (const Score& chunk : chunks) total += chunk;
   return total;
 }

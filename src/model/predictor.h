@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "model/fleet.h"
-#include "ops/device.h"
+#include "backend/device.h"
+#include "model/trained_model.h"
 
 namespace shoal {
 
@@ -28,17 +28,17 @@ class Predictor {
       : encoder_(encoder), device_(device), pool_(pool), encog_(encog) {}
 
   /// `rows` are Encoder::ends(). The sink gets all the rows of their sequences.
-  void predict(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+  void predict(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                const Sink& sink) const;
 
   /// `encoded`, if given, holds `rows` as the entry's scaling encodes them.
-  [[nodiscard]] Score score(const Plan& plan, const Entry& entry, std::span<const Index> rows,
-                            const RowSource* encoded = nullptr) const;
+  [[nodiscard]] Score score(const Architecture& arch, const Entry& entry,
+                            std::span<const Index> rows, const RowSource* encoded = nullptr) const;
 
  private:
   /// The answers, row by row, for the chunk of `rows` that starts at `first`. `stepped`, unless it
   /// is empty, has the outputs for all of `rows`.
-  [[nodiscard]] std::vector<double> answer(const Plan& plan, const Entry& entry,
+  [[nodiscard]] std::vector<double> answer(const Architecture& arch, const Entry& entry,
                                            std::span<const Index> rows, Index first,
                                            const RowSource* encoded,
                                            std::span<const float> stepped) const;

@@ -5,19 +5,19 @@
 #include <span>
 #include <vector>
 
-#include "data/table_rows.h"
-#include "layers/step_network.h"
+#include "data/table/table_rows.h"
 #include "model/dense_row.h"
+#include "nn/layers/step_network.h"
 
 namespace shoal {
 
-/// Runs some nets of one plan on one row after another, on the caller's thread. After the first row
-/// it allocates nothing.
+/// Runs some nets of one architecture on one row after another, on the caller's thread. After the
+/// first row it allocates nothing.
 class RowRunner {
  public:
-  /// `plan` and `weights`, which lie end to end, must outlive it. A row has `inputs` floats, and a
-  /// plan that has room for several rows gets a window. No layer may look ahead.
-  RowRunner(const Plan& plan, std::span<const float> weights, Index inputs);
+  /// `arch` and `weights`, which lie end to end, must outlive it. A row has `inputs` floats, and a
+  /// architecture that has room for several rows gets a window. No layer may look ahead.
+  RowRunner(const Architecture& arch, std::span<const float> weights, Index inputs);
   RowRunner(const RowRunner&) = delete;
   RowRunner& operator=(const RowRunner&) = delete;
 
@@ -36,7 +36,7 @@ class RowRunner {
   void run_window(bool is_first);
   void take(Index net, const Tile& outputs);
 
-  const Plan& plan_;
+  const Architecture& arch_;
   std::span<const float> weights_;
   Index nets_;
   Index inputs_;
@@ -46,7 +46,7 @@ class RowRunner {
   std::vector<float> window_;
   std::vector<DenseRow> dense_;
   std::optional<Network> network_;  ///< For other nets on a window.
-  // Or, for a plan that reads steps:
+  // Or, for an architecture that reads steps:
   std::vector<std::unique_ptr<StepNetwork>> stepped_;  ///< Each keeps its own packed weights.
   Route route_;
   TableRows truths_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/cpu_ops.h"
+#include "backend/cpu/cpu_ops.h"
 
 namespace shoal {
 namespace {
@@ -44,19 +44,19 @@ Index likeliest(std::span<const std::vector<Label>> proposals,
 
 }  // namespace
 
-void Transcriber::run(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+void Transcriber::run(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                       const std::function<void(Index, Members)>& visit) const {
   constexpr Index kChunksAtOnce = 4;
-  const Index nets = std::ssize(entry.weights) / plan.weights();
-  const Index classes = plan.outputs();
-  const auto starts = cut_by_steps(encoder_, rows, plan.step_inputs() + nets * classes);
+  const Index nets = std::ssize(entry.weights) / arch.weights();
+  const Index classes = arch.outputs();
+  const auto starts = cut_by_steps(encoder_, rows, arch.step_inputs() + nets * classes);
   pool_.for_each(std::ssize(starts) - 1, kChunksAtOnce, [&](Index chunk) {
     const Index first = starts[chunk];
     const SteppedRows encoded =
         encoder_.encode_steps(rows.subspan(first, starts[chunk + 1] - first), entry.scaling, pool_);
     const Index steps = encoded.steps().size;
     std::vector<float> logits(nets * steps * classes);
-    device_.evaluate(plan, entry.weights, encoded, logits);
+    device_.evaluate(arch, entry.weights, encoded, logits);
     pool_.for_each(encoded.size(), [&](Index i) {
       const History own = encoded.history(i);
       std::vector<StepScores<float>> members(nets);
@@ -93,14 +93,14 @@ std::optional<std::vector<Label>> Transcriber::recognise(Members members) const 
   return std::move(proposals[proposals.size() > 1 ? likeliest(proposals, members) : 0]);
 }
 
-void Transcriber::transcribe(const Plan& plan, const Entry& entry, std::span<const Index> rows,
-                             const LabelSink& sink) const {
-  run(plan, entry, rows, [&](Index i, Members members) { sink(rows[i], recognise(members)); });
+void Transcriber::transcribe(const Architecture& arch, const Entry& entry,
+                             std::span<const Index> rows, const LabelSink& sink) const {
+  run(arch, entry, rows, [&](Index i, Members members) { sink(rows[i], recognise(members)); });
 }
 
-void Transcriber::align(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+void Transcriber::align(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                         const StretchSink& sink) const {
-  run(plan, entry, rows, [&](Index i, Members members) {
+  run(arch, entry, rows, [&](Index i, Members members) {
     const bool forced = encoder_.has_transcripts();
     const auto recognised = forced ? std::nullopt : recognise(members);
     if (!forced && !recognised) return sink(rows[i], std::nullopt);
@@ -115,14 +115,15 @@ void Transcriber::align(const Plan& plan, const Entry& entry, std::span<const In
   });
 }
 
-Score Transcriber::score(const Plan& plan, const Entry& entry, std::span<const Index> rows) const {
+Score Transcriber::score(const Architecture& arch, const Entry& entry,
+                         std::span<const Index> rows) const {
   std::vector<Edits> edits(rows.size());
-  run(plan, entry, rows, [&](Index i, Members members) {
+  run(arch, entry, rows, [&](Index i, Members members) {
     edits[i] = count_edits(encoder_.transcript(rows[i]),
                            recognise(members).value_or(std::vector<Label>()));
   });
   const std::vector<double>& baseline = entry.scaling.baseline;
-  Tally tally;
+  MetricSums tally;
   for (Index i = 0; i < std::ssize(rows); ++i) {
     const std::span<const Label> truth = encoder_.transcript(rows[i]);
     const std::vector<Label> trivial(

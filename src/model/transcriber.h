@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "ctc/decode.h"
-#include "model/fleet.h"
-#include "ops/device.h"
+#include "backend/device.h"
+#include "model/trained_model.h"
+#include "nn/ctc/decode.h"
 
 namespace shoal {
 
@@ -29,16 +29,16 @@ class Transcriber {
 
   // All `rows` are Encoder::ends().
 
-  void transcribe(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+  void transcribe(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
                   const LabelSink& sink) const;
 
   /// Aligns the encoder's transcripts, which it must be able to spell, or with none what is
   /// recognised. Of an ensemble it takes the member with the most probable path.
-  void align(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+  void align(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
              const StretchSink& sink) const;
 
   /// Where a net overflowed, every token counts as deleted.
-  [[nodiscard]] Score score(const Plan& plan, const Entry& entry,
+  [[nodiscard]] Score score(const Architecture& arch, const Entry& entry,
                             std::span<const Index> rows) const;
 
  private:
@@ -46,7 +46,7 @@ class Transcriber {
   using Members = std::span<const StepScores<float>>;
 
   /// Calls visit(place in `rows`, its logits) from many threads.
-  void run(const Plan& plan, const Entry& entry, std::span<const Index> rows,
+  void run(const Architecture& arch, const Entry& entry, std::span<const Index> rows,
            const std::function<void(Index, Members)>& visit) const;
   [[nodiscard]] std::optional<std::vector<Label>> decode(const StepScores<float>& scores) const;
   [[nodiscard]] std::optional<std::vector<Label>> recognise(Members members) const;

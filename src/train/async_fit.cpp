@@ -3,27 +3,27 @@
 #include <algorithm>
 #include <mutex>
 
-#include "solve/async_swarm.h"
-#include "train/champion.h"
+#include "optim/async_swarm.h"
+#include "train/best_candidate.h"
 
 namespace shoal {
 namespace {
 
 class AsyncTrainer {
  public:
-  explicit AsyncTrainer(Referee& referee)
-      : referee_(referee),
-        task_(referee.task()),
-        swarm_(task_.recipe, search_space(task_), task_.seed),
-        generations_(referee) {
-    referee.restore(*this);
-    champion_ = judged_;
-    scored_ = referee.epochs() * task_.recipe.population;
-    unstarted_ = task_.recipe.epochs * task_.recipe.population - scored_;
+  explicit AsyncTrainer(EarlyStopping& stopping)
+      : stopping_(stopping),
+        task_(stopping.task()),
+        swarm_(task_.optim, search_space(task_), task_.seed),
+        generations_(stopping) {
+    stopping.restore(*this);
+    best_ = judged_;
+    scored_ = stopping.epochs() * task_.optim.population;
+    unstarted_ = task_.optim.epochs * task_.optim.population - scored_;
   }
 
   Fit run(ThreadPool& pool) {
-    pool.for_each(std::min<Index>(pool.width(), task_.recipe.population), [&](Index) {
+    pool.for_each(std::min<Index>(pool.width(), task_.optim.population), [&](Index) {
       try {
         work();
       } catch (...) {
@@ -35,15 +35,15 @@ class AsyncTrainer {
     const Status status = end_.value_or(Status::completed);
     if (Outcome{status}.was_stopped()) {
       // Scores have come in since the last epoch's end, and no state holds them yet.
-      judged_ = champion_;
+      judged_ = best_;
       generations_.judge(judged_);
-      referee_.save(*this);
+      stopping_.save(*this);
     }
-    return generations_.finish(status, champion_);
+    return generations_.finish(status, best_);
   }
 
-  void exchange(Archive& archive) {
-    generations_.exchange(archive, judged_);
+  void serialize(Archive& archive) {
+    generations_.serialize(archive, judged_);
     archive(swarm_);
   }
 
@@ -52,11 +52,11 @@ class AsyncTrainer {
     while (may_start_one()) {
       const AsyncSwarm::Trial trial = swarm_.ask();
       const double loss =
-          referee_.device().evaluate(task_.plan, trial.weights, task_.training, {}).front();
-      referee_.count(task_.training.size(), task_.plan.forward_work());
+          stopping_.device().evaluate(task_.arch, trial.weights, task_.training, {}).front();
+      stopping_.count(task_.training.size(), task_.arch.forward_work());
       {
         const std::lock_guard lock(mutex_);
-        champion_.offer(loss, [&] { return referee_.snapshot(trial.weights); });
+        best_.offer(loss, [&] { return stopping_.snapshot(trial.weights); });
         ++scored_;
       }
       swarm_.tell(trial, loss);
@@ -65,7 +65,7 @@ class AsyncTrainer {
         close_epochs();
         keeping_books_ = false;
       }
-      if (const auto halted = referee_.halt()) stop(*halted);
+      if (const auto halted = stopping_.halt()) stop(*halted);
     }
   }
 
@@ -84,41 +84,42 @@ class AsyncTrainer {
       if (generations_.trade(judged_)) {
         swarm_.adopt(judged_.weights->read(), judged_.loss);
         const std::lock_guard lock(mutex_);
-        champion_.offer(judged_.loss, [&] { return judged_.weights; });
+        best_.offer(judged_.loss, [&] { return judged_.weights; });
       }
       auto end = generations_.close(judged_);
-      if (!end) end = referee_.rest(*this);
+      if (!end) end = stopping_.rest(*this);
       if (end) stop(*end);
     }
   }
 
-  /// If so, it copies the champion for the referee.
+  /// If so, it copies the best candidate for the stopping rule.
   bool is_epoch_due() {
     const std::lock_guard lock(mutex_);
-    if (end_ || scored_ / task_.recipe.population <= referee_.epochs()) return false;
-    judged_ = champion_;
+    if (end_ || scored_ / task_.optim.population <= stopping_.epochs()) return false;
+    judged_ = best_;
     return true;
   }
 
-  Referee& referee_;
+  EarlyStopping& stopping_;
   const FitTask& task_;
   AsyncSwarm swarm_;
 
-  std::atomic<bool> keeping_books_{false};  ///< For the referee and these two. Nobody waits for it.
+  std::atomic<bool> keeping_books_{
+      false};  ///< For the stopping rule and these two. Nobody waits for it.
   Generations generations_;
-  Champion judged_;
+  BestCandidate judged_;
 
   std::mutex mutex_;  ///< For the rest. It is never held while a net runs.
   Index unstarted_ = 0;
   Index scored_ = 0;
-  Champion champion_;
+  BestCandidate best_;
   std::optional<Status> end_;
 };
 
 }  // namespace
 
-Fit fit_by_async_swarm(Referee& referee, ThreadPool& pool) {
-  return AsyncTrainer(referee).run(pool);
+Fit fit_by_async_swarm(EarlyStopping& stopping, ThreadPool& pool) {
+  return AsyncTrainer(stopping).run(pool);
 }
 
 }  // namespace shoal

@@ -26,14 +26,14 @@ struct SavedJob {
     return saved;
   }
 
-  void exchange(Archive& archive) { archive(names, values, data, init); }
+  void serialize(Archive& archive) { archive(names, values, data, init); }
 };
 
 }  // namespace
 
-class Checkpoint::NetMinder final : public Minder {
+class Checkpoint::NetHook final : public CheckpointHook {
  public:
-  NetMinder(Checkpoint& checkpoint, std::uint64_t key, std::string_view state, bool records)
+  NetHook(Checkpoint& checkpoint, std::uint64_t key, std::string_view state, bool records)
       : checkpoint_(checkpoint), key_(key), state_(state), records_(records) {}
 
   [[nodiscard]] std::string_view state() const override { return state_; }
@@ -143,8 +143,8 @@ Fit Checkpoint::fit(std::uint64_t key, FitTask task, JobControl& control,
   under_way_ += saved.empty() ? 0 : 1;
   // What begins after the job was stopped may build on a net that was cut short.
   const bool records = std::isfinite(interval_) && !control.halt();
-  NetMinder minder(*this, key, saved, records);
-  task.minder = &minder;
+  NetHook hook(*this, key, saved, records);
+  task.hook = &hook;
   result = train(task);
   if (records && !result.outcome.was_stopped()) add(RecordKind::result, key, pack(result));
   return result;

@@ -49,7 +49,7 @@ class Checkpoint {
   Account close(bool cut_short);
 
  private:
-  class NetMinder;
+  class NetHook;
   using Records = std::unordered_map<std::uint64_t, JournalRecord>;
 
   /// Each net's result, or else its latest state.

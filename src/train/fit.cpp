@@ -2,38 +2,38 @@
 
 #include <algorithm>
 
-#include "train/referee.h"
+#include "train/early_stopping.h"
 
 namespace shoal {
 namespace {
 
 /// The start within a swarm's bounds, since it competes with the particles.
 std::vector<float> bounded_start(const FitTask& task) {
-  const float bound = task.recipe.solver.max_position;
+  const float bound = task.optim.solver.max_position;
   std::vector<float> start(task.start.begin(), task.start.end());
   for (float& weight : start) weight = std::clamp(weight, -bound, bound);
-  for (const Index weight : task.plan.held) start[weight] = task.start[weight];
+  for (const Index weight : task.arch.held) start[weight] = task.start[weight];
   return start;
 }
 
 Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
   std::vector<std::shared_ptr<const void>> held;
   for (const RowSource* rows : {&task.training, task.validation, task.watched}) {
-    if (rows != nullptr) held.push_back(device.hold(task.plan, *rows));
+    if (rows != nullptr) held.push_back(device.hold(task.arch, *rows));
   }
-  Referee referee(device, task, control);
-  const Recipe& recipe = task.recipe;
-  if (recipe.epochs == 0) return referee.finish(Status::completed, referee.snapshot(task.start));
-  if (is_update_rule(recipe.optimizer)) return fit_by_steps(referee);
-  if (!is_population(recipe.optimizer)) return fit_by_descent(referee);
-  return recipe.async ? fit_by_async_swarm(referee, pool) : fit_by_population(referee, pool);
+  EarlyStopping stopping(device, task, control);
+  const OptimizerConfig& optim = task.optim;
+  if (optim.epochs == 0) return stopping.finish(Status::completed, stopping.snapshot(task.start));
+  if (is_update_rule(optim.optimizer)) return fit_by_steps(stopping);
+  if (!is_population(optim.optimizer)) return fit_by_descent(stopping);
+  return optim.async ? fit_by_async_swarm(stopping, pool) : fit_by_population(stopping, pool);
 }
 
 }  // namespace
 
 Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
   if (control.halt() && !task.start_is_trained && task.state().empty()) return {};
-  if (task.recipe.optimizer != Optimizer::pso || task.recipe.solver.max_position == 0)
+  if (task.optim.optimizer != Optimizer::pso || task.optim.solver.max_position == 0)
     return fit_from_start(device, pool, task, control);
   const std::vector<float> start = bounded_start(task);
   FitTask bounded = task;

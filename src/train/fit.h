@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
+#include "backend/device.h"
 #include "base/meter.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
-#include "ops/device.h"
-#include "plan/outcome.h"
-#include "train/minder.h"
+#include "nn/outcome.h"
+#include "train/checkpoint_hook.h"
 
 namespace shoal {
 
@@ -40,8 +40,8 @@ struct JobControl {
 
 /// One net to train.
 struct FitTask {
-  const Plan& plan;
-  Recipe recipe;
+  const Architecture& arch;
+  OptimizerConfig optim;
   StopRule stop;
   const RowSource& training;
   const RowSource* validation = nullptr;
@@ -53,23 +53,23 @@ struct FitTask {
   bool never_worsens = false;     ///< With no validation, it is kept if its training loss is lower.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
   const std::vector<bool>* live_inputs = nullptr;  ///< Where it is known that some are always 0.
-  Minder* minder = nullptr;
+  CheckpointHook* hook = nullptr;
   bool saves_within_epochs = true;  ///< Whether the device's TrainState is all that it needs there.
 
-  [[nodiscard]] std::string_view state() const { return minder != nullptr ? minder->state() : ""; }
+  [[nodiscard]] std::string_view state() const { return hook != nullptr ? hook->state() : ""; }
 };
 
 struct Fit {
   Outcome outcome;
   std::vector<float> weights;  ///< Empty unless the outcome has weights.
 
-  void exchange(Archive& archive) { archive(outcome, weights); }
+  void serialize(Archive& archive) { archive(outcome, weights); }
 };
 
 /// Trains one net. However that ends, the weights are those of its best validation loss. With no
 /// validation rows they are the last ones, or after divergence those of its best epoch. A
-/// population's weights are its best candidate so far. Going on from a Minder's state gives the
-/// bits of a run that never stopped.
+/// population's weights are its best candidate so far. Going on from a CheckpointHook's state gives
+/// the bits of a run that never stopped.
 Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control);
 
 }  // namespace shoal

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/volume.h"
+#include "nn/volume.h"
 
 namespace shoal {
 

@@ -4,8 +4,8 @@
 
 #include "base/append.h"
 #include "base/random.h"
-#include "solve/ranks.h"
-#include "train/champion.h"
+#include "optim/ranks.h"
+#include "train/best_candidate.h"
 
 namespace shoal {
 namespace {
@@ -48,82 +48,83 @@ class SampledRows final : public RowSource {
 
 class PopulationTrainer {
  public:
-  PopulationTrainer(Referee& referee, ThreadPool& pool)
-      : referee_(referee), task_(referee.task()), threads_(pool.size()), generations_(referee) {
+  PopulationTrainer(EarlyStopping& stopping, ThreadPool& pool)
+      : stopping_(stopping), task_(stopping.task()), threads_(pool.size()), generations_(stopping) {
     const SearchSpace space = search_space(task_);
     if (space.losses_drift)
-      sample_.emplace(task_.training, task_.recipe.batch, task_.plan.reach == Reach::series);
-    flock_ = referee.device().flock(task_.plan, {task_.recipe, space, task_.seed, pool});
-    if (!referee.restore(*this) && task_.start_is_trained)
-      offer_on_all_rows(referee.snapshot(task_.start));
+      sample_.emplace(task_.training, task_.optim.batch, task_.arch.reach == Reach::series);
+    population_ =
+        stopping.device().device_population(task_.arch, {task_.optim, space, task_.seed, pool});
+    if (!stopping.restore(*this) && task_.start_is_trained)
+      offer_on_all_rows(stopping.snapshot(task_.start));
   }
 
   Fit run() {
     std::optional<Status> end;
     while (!end) {
-      if (sample_) sample_->draw(task_.seed, referee_.epochs());
+      if (sample_) sample_->draw(task_.seed, stopping_.epochs());
       end = run_generation();
     }
-    return generations_.finish(*end, champion_);
+    return generations_.finish(*end, best_);
   }
 
-  void exchange(Archive& archive) {
-    generations_.exchange(archive, champion_);
-    archive(losses_, *flock_);
+  void serialize(Archive& archive) {
+    generations_.serialize(archive, best_);
+    archive(losses_, *population_);
   }
 
  private:
   std::optional<Status> run_generation() {
     while (true) {
-      const auto halted = score(flock_->ask(), sample_ ? *sample_ : task_.training);
+      const auto halted = score(population_->ask(), sample_ ? *sample_ : task_.training);
       const Index best = std::ranges::min_element(losses_, {}, comparable) - losses_.begin();
       if (sample_) {
-        offer_on_all_rows(flock_->candidate(best));
+        offer_on_all_rows(population_->candidate(best));
       } else {
-        champion_.offer(losses_[best], [&] { return flock_->candidate(best); });
+        best_.offer(losses_[best], [&] { return population_->candidate(best); });
       }
       if (halted) return halted;
-      if (flock_->tell(std::exchange(losses_, {}))) break;
-      if (const auto end = referee_.rest(*this)) return end;
+      if (population_->tell(std::exchange(losses_, {}))) break;
+      if (const auto end = stopping_.rest(*this)) return end;
     }
-    if (generations_.trade(champion_)) flock_->adopt(champion_.weights->read(), champion_.loss);
-    const auto end = generations_.close(champion_);
-    return end ? end : referee_.rest(*this);
+    if (generations_.trade(best_)) population_->adopt(best_.weights->read(), best_.loss);
+    const auto end = generations_.close(best_);
+    return end ? end : stopping_.rest(*this);
   }
 
   void offer_on_all_rows(const Snapshot& weights) {
-    referee_.count(task_.training.size(), task_.plan.forward_work());
-    champion_.offer(weights->loss(task_.training), [&] { return weights; });
+    stopping_.count(task_.training.size(), task_.arch.forward_work());
+    best_.offer(weights->loss(task_.training), [&] { return weights; });
   }
 
   /// If it returns why training stops, only some of the first candidates have a loss.
   std::optional<Status> score(Index count, const RowSource& rows) {
-    const Index work = task_.plan.forward_work();
-    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Plan::kRowWork) /
+    const Index work = task_.arch.forward_work();
+    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Architecture::kRowWork) /
                                              rows.size() / task_.training.steps_per_row());
     while (true) {
       const Index some = std::min(leg, count - std::ssize(losses_));
-      append(losses_, flock_->score(std::ssize(losses_), some, rows));
-      referee_.count(some * rows.size(), work);
+      append(losses_, population_->score(std::ssize(losses_), some, rows));
+      stopping_.count(some * rows.size(), work);
       if (std::ssize(losses_) == count) return std::nullopt;
-      if (const auto halted = referee_.rest(*this)) return halted;
+      if (const auto halted = stopping_.rest(*this)) return halted;
     }
   }
 
-  Referee& referee_;
+  EarlyStopping& stopping_;
   const FitTask& task_;
   Index threads_;
   std::vector<double> losses_;  ///< Of the candidates that were asked for, so far.
   Generations generations_;
   std::optional<SampledRows> sample_;
-  std::unique_ptr<Flock> flock_;
-  Champion champion_;
+  std::unique_ptr<DevicePopulation> population_;
+  BestCandidate best_;
 };
 
 }  // namespace
 
-Fit fit_by_population(Referee& referee, ThreadPool& pool) {
-  return PopulationTrainer(referee, pool).run();
+Fit fit_by_population(EarlyStopping& stopping, ThreadPool& pool) {
+  return PopulationTrainer(stopping, pool).run();
 }
 
 }  // namespace shoal

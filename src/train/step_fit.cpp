@@ -2,95 +2,95 @@
 
 #include <algorithm>
 
-#include "train/referee.h"
+#include "train/early_stopping.h"
 
 namespace shoal {
 namespace {
 
 class StepTrainer {
  public:
-  explicit StepTrainer(Referee& referee)
-      : referee_(referee),
-        task_(referee.task()),
-        epoch_steps_(task_.recipe.steps_per_epoch(task_.training.size())),
-        step_rows_(static_cast<double>(task_.recipe.epoch_rows(task_.training.size())) /
+  explicit StepTrainer(EarlyStopping& stopping)
+      : stopping_(stopping),
+        task_(stopping.task()),
+        epoch_steps_(task_.optim.steps_per_epoch(task_.training.size())),
+        step_rows_(static_cast<double>(task_.optim.epoch_rows(task_.training.size())) /
                    static_cast<double>(epoch_steps_)) {
-    if (!referee.restore(*this)) learner_ = learner_at({task_.recipe, task_.start, task_.seed});
+    if (!stopping.restore(*this)) session_ = session_at({task_.optim, task_.start, task_.seed});
   }
 
   Fit run() {
     std::optional<Status> end;
     while (!end) end = run_epoch();
     report();
-    return referee_.finish(*end, weights_);
+    return stopping_.finish(*end, weights_);
   }
 
-  void exchange(Archive& archive) {
-    TrainState state = learner_ ? learner_->state() : TrainState(task_.recipe, task_.start, 0);
+  void serialize(Archive& archive) {
+    TrainState state = session_ ? session_->state() : TrainState(task_.optim, task_.start, 0);
     archive(state);
-    referee_.exchange(archive, average_);
+    stopping_.serialize(archive, average_);
     if (!archive.reads()) return;
     now_ = state;
     reported_step_ = now_.step;
-    learner_ = learner_at(std::move(state));
-    // It must lie where the learner's weights do.
-    if (average_) average_ = learner_at({task_.recipe, average_->read(), task_.seed})->weights();
+    session_ = session_at(std::move(state));
+    // It must lie where the session's weights do.
+    if (average_) average_ = session_at({task_.optim, average_->read(), task_.seed})->weights();
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<Learner> learner_at(TrainState state) const {
-    return referee_.device().learner(task_.plan, task_.recipe, task_.training, std::move(state));
+  [[nodiscard]] std::unique_ptr<TrainSession> session_at(TrainState state) const {
+    return stopping_.device().session(task_.arch, task_.optim, task_.training, std::move(state));
   }
 
   /// Returns why training ends here, if it does.
   std::optional<Status> run_epoch() {
-    if (now_.step == referee_.epochs() * epoch_steps_) referee_.begin_epoch();
-    const Index last_step = referee_.epochs() * epoch_steps_;
+    if (now_.step == stopping_.epochs() * epoch_steps_) stopping_.begin_epoch();
+    const Index last_step = stopping_.epochs() * epoch_steps_;
     std::optional<Status> halted;
     while (now_.step < last_step && !halted) {
-      now_ = learner_->advance(last_step - now_.step);
+      now_ = session_->advance(last_step - now_.step);
       if (!(now_.epoch_loss < diverged_above_)) return Status::diverged;
-      if (unreported_work() >= static_cast<double>(referee_.work_held_back())) report();
+      if (unreported_work() >= static_cast<double>(stopping_.work_held_back())) report();
       if (now_.step < last_step)
-        halted = task_.saves_within_epochs ? referee_.rest(*this) : referee_.halt();
+        halted = task_.saves_within_epochs ? stopping_.rest(*this) : stopping_.halt();
     }
 
-    weights_ = learner_->weights();
-    double loss = referee_.judge(weights_, now_.epoch_loss);
+    weights_ = session_->weights();
+    double loss = stopping_.judge(weights_, now_.epoch_loss);
     if (!std::isfinite(loss)) return Status::diverged;
     // To validate on a series is to run all of it, which takes nearly as long as a full batch.
-    const bool is_dear = task_.plan.reach == Reach::series && epoch_steps_ == 1;
-    if (referee_.validates() && !is_dear) loss = std::min(loss, try_average());
+    const bool is_dear = task_.arch.reach == Reach::series && epoch_steps_ == 1;
+    if (stopping_.validates() && !is_dear) loss = std::min(loss, try_average());
     if (now_.step < last_step) return halted;
-    const auto end = referee_.end_epoch(*weights_, now_.epoch_loss, loss);
-    return end ? end : referee_.rest(*this);
+    const auto end = stopping_.end_epoch(*weights_, now_.epoch_loss, loss);
+    return end ? end : stopping_.rest(*this);
   }
 
   /// A net that stops early does so while its steps are still large, and the mean of its recent
   /// epochs' weights is then usually better than the last. Returns that mean's validation loss.
   double try_average() {
     constexpr float kLeastPull = 0.2F;
-    const float pull = std::max(kLeastPull, 2 / static_cast<float>(referee_.epochs()));
+    const float pull = std::max(kLeastPull, 2 / static_cast<float>(stopping_.epochs()));
     average_ = pull >= 1 ? weights_ : average_->toward(*weights_, pull);
-    return pull >= 1 ? HUGE_VAL : referee_.judge(average_, now_.epoch_loss);
+    return pull >= 1 ? HUGE_VAL : stopping_.judge(average_, now_.epoch_loss);
   }
 
   [[nodiscard]] double unreported_work() const {
     return static_cast<double>(now_.step - reported_step_) *
            (step_rows_ * static_cast<double>(task_.training.steps_per_row()) + 16) *
-           static_cast<double>(task_.plan.training_work() + Plan::kRowWork);
+           static_cast<double>(task_.arch.training_work() + Architecture::kRowWork);
   }
 
   void report() {
     const auto steps = static_cast<double>(now_.step - std::exchange(reported_step_, now_.step));
-    referee_.count(std::llround(steps * step_rows_), task_.plan.training_work());
-    referee_.report(static_cast<double>(now_.step) /
-                    static_cast<double>(epoch_steps_ * task_.recipe.epochs));
+    stopping_.count(std::llround(steps * step_rows_), task_.arch.training_work());
+    stopping_.report(static_cast<double>(now_.step) /
+                     static_cast<double>(epoch_steps_ * task_.optim.epochs));
   }
 
-  Referee& referee_;
+  EarlyStopping& stopping_;
   const FitTask& task_;
-  std::unique_ptr<Learner> learner_;
+  std::unique_ptr<TrainSession> session_;
   TrainClock now_;
   Index epoch_steps_;
   double step_rows_;
@@ -103,8 +103,8 @@ class StepTrainer {
 
 }  // namespace
 
-Fit fit_by_steps(Referee& referee) {
-  return StepTrainer(referee).run();
+Fit fit_by_steps(EarlyStopping& stopping) {
+  return StepTrainer(stopping).run();
 }
 
 }  // namespace shoal

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "api/output.h"
-#include "io/csv_reader.h"
+#include "io/csv/csv_reader.h"
 #include "shoal/backtest.h"
 #include "support/jobs.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "io/eg_file.h"
+#include "io/encog/eg_file.h"
 #include "support/sequences.h"
 
 namespace shoal::test {

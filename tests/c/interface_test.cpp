@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include "io/arrow/arrow.h"
 #include "shoal/shoal.h"
 #include "shoal/train.h"
 #include "support/jobs.h"
-#include "tables/arrow.h"
 
 namespace shoal::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "io/eg_file.h"
+#include "io/encog/eg_file.h"
 #include "support/jobs.h"
 #include "support/shell.h"
 

@@ -1,7 +1,7 @@
 // Ids, column names and class names stay text in all that the program writes.
 
-#include "io/csv_cursor.h"
-#include "io/csv_writer.h"
+#include "io/csv/csv_cursor.h"
+#include "io/csv/csv_writer.h"
 #include "support/arrays.h"
 #include "support/jobs.h"
 #include "support/shell.h"

@@ -1,4 +1,4 @@
-#include "data/calendar.h"
+#include "data/time/calendar.h"
 
 #include <cstdint>
 #include <functional>
@@ -12,7 +12,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "io/civil.h"
+#include "io/dates/civil.h"
 #include "shoal/error.h"
 #include "support/property.h"
 

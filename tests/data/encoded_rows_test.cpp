@@ -1,15 +1,15 @@
-#include "data/encoded_rows.h"
+#include "data/table/encoded_rows.h"
 
 #include <cstring>
 #include <numeric>
 
 #include <gmock/gmock.h>
 
+#include "backend/cpu/cpu_ops.h"
 #include "base/random.h"
-#include "cpu/cpu_ops.h"
-#include "data/dataset.h"
-#include "data/infer_schema.h"
-#include "io/egb_file.h"
+#include "data/table/dataset.h"
+#include "data/table/infer_schema.h"
+#include "io/encog/egb_file.h"
 #include "support/encog.h"
 #include "support/files.h"
 

@@ -1,9 +1,9 @@
-#include "data/holdout.h"
+#include "data/table/holdout.h"
 
 #include <numeric>
 
 #include "api/internals.h"
-#include "data/infer_schema.h"
+#include "data/table/infer_schema.h"
 #include "support/jobs.h"
 
 namespace shoal::test {

@@ -1,4 +1,4 @@
-#include "data/sound.h"
+#include "data/audio/sound.h"
 
 #include <cmath>
 #include <numbers>
@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "base/thread_pool.h"
-#include "io/npy_header.h"
+#include "io/npy/npy_header.h"
 #include "support/files.h"
 #include "support/property.h"
 #include "support/sounds.h"

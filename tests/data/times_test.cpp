@@ -1,4 +1,4 @@
-#include "data/times.h"
+#include "data/time/times.h"
 
 #include <cstdint>
 #include <optional>
@@ -11,7 +11,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "data/calendar.h"
+#include "data/time/calendar.h"
 #include "shoal/error.h"
 #include "support/files.h"
 #include "support/property.h"

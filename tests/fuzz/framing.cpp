@@ -1,7 +1,7 @@
 // The targets that only find the parts of a file: a checkpoint's records, and a recording's sound.
 
 #include "fuzz/target.h"
-#include "io/audio_extent.h"
+#include "io/audio/audio_extent.h"
 #include "io/journal.h"
 
 namespace shoal::fuzz {

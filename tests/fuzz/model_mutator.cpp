@@ -8,7 +8,7 @@
 #include <limits>
 #include <random>
 
-#include "data/schema.h"
+#include "data/table/schema.h"
 #include "fuzz/target.h"
 
 namespace shoal::fuzz {

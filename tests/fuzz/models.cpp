@@ -5,12 +5,12 @@
 
 #include "api/internals.h"
 #include "fuzz/target.h"
-#include "io/eg_architecture.h"
-#include "io/eg_file.h"
+#include "io/encog/eg_architecture.h"
+#include "io/encog/eg_file.h"
 #include "io/safetensors.h"
-#include "model/encog_model.h"
-#include "model/model_file.h"
-#include "plan/net_spec.h"
+#include "model/file/model_file.h"
+#include "model/members/encog/encog_model.h"
+#include "nn/net_spec.h"
 #include "support/files.h"
 
 namespace shoal::fuzz {
@@ -32,8 +32,8 @@ std::string resealed(std::string_view bytes) {
 }
 
 /// A few rows with the columns that the model asks for.
-Table rows_for(const Fleet& fleet) {
-  const Schema& schema = fleet.schema;
+Table rows_for(const TrainedModel& model) {
+  const Schema& schema = model.schema;
   const int rows = schema.forecasts() ? 17 : schema.recording ? 1 : 3;
   Table table;
   const auto add = [&](const std::string& name, const auto& cell) {
@@ -73,58 +73,59 @@ Table rows_for(const Fleet& fleet) {
 }
 
 /// A net may be sound and still take minutes here.
-bool is_quick(const Fleet& fleet) {
-  const auto is_small = [](const Plan& plan) {
-    return plan.units() + plan.forward_work() < 100'000;
+bool is_quick(const TrainedModel& model) {
+  const auto is_small = [](const Architecture& arch) {
+    return arch.units() + arch.forward_work() < 100'000;
   };
-  const Schema& schema = fleet.schema;
-  const auto has_small_nets = [&](const Team& team) {
+  const Schema& schema = model.schema;
+  const auto has_small_nets = [&](const Ensemble& team) {
     return std::ranges::all_of(team.nets, [&](const SeriesNet& net) {
-      return is_small(net.plan(Framer(schema, team.view, net.form)));
+      return is_small(net.arch(WindowEncoder(schema, team.view, net.form)));
     });
   };
-  const Forecaster& forecaster = fleet.forecaster;
-  return schema.horizon < 1000 && std::ranges::all_of(fleet.variants, is_small, &Variant::plan) &&
-         (!schema.forecasts() ||
-          (std::ranges::all_of(forecaster.shared, has_small_nets) &&
-           std::ranges::all_of(forecaster.series.front().tracks, has_small_nets, &Track::own)));
+  const SeriesModels& forecaster = model.forecaster;
+  return schema.horizon < 1000 && std::ranges::all_of(model.variants, is_small, &Variant::arch) &&
+         (!schema.forecasts() || (std::ranges::all_of(forecaster.shared, has_small_nets) &&
+                                  std::ranges::all_of(forecaster.series.front().tracks,
+                                                      has_small_nets, &SeriesModel::own)));
 }
 
-void use(Fleet loaded) {
-  const auto fleet = std::make_shared<const Fleet>(std::move(loaded));
-  const Model model = Internals::model(fleet, {});
-  const Report info = model.info();
+void use(TrainedModel loaded) {
+  const auto model = std::make_shared<const TrainedModel>(std::move(loaded));
+  const Model handle = Internals::model(model, {});
+  const Report info = handle.info();
   expect_printable(info.text());
   static_cast<void>(info.json());
-  static_cast<void>(model.report());
-  if (!is_quick(*fleet)) return;
+  static_cast<void>(handle.report());
+  if (!is_quick(*model)) return;
 
-  const Schema& schema = fleet->schema;
+  const Schema& schema = model->schema;
   Options options{{"threads", "1"}, {"device", "cpu"}};
   if (!schema.by.empty())
     options.set(
-        "id", schema.forecasts() ? fleet->forecaster.series.front().id : fleet->entries.front().id);
-  const Table rows = rows_for(*fleet);
+        "id", schema.forecasts() ? model->forecaster.series.front().id : model->entries.front().id);
+  const Table rows = rows_for(*model);
   attempt([&] {
-    const Prediction prediction = model.predict(rows, options);
+    const Prediction prediction = handle.predict(rows, options);
     expect(prediction.table.rows() == rows.rows(), "each row is answered");
     for (const std::string& warning : prediction.report.warnings()) expect_printable(warning);
   });
-  if (schema.horizon > 0) attempt([&] { model.forecast(rows, options); });
-  if (schema.task == Task::ctc) attempt([&] { model.align(rows, options); });
+  if (schema.horizon > 0) attempt([&] { handle.forecast(rows, options); });
+  if (schema.task == Task::ctc) attempt([&] { handle.align(rows, options); });
   if (schema.forecasts()) options.set("start", schema.clock->dated() ? "2024-03-24" : "11");
-  expect_printable(model.evaluate(rows, options).text());
+  expect_printable(handle.evaluate(rows, options).text());
 }
 
-void plan(std::span<const LayerSpec> hidden, Volume inputs, Reach reach) {
-  const Plan made = Plan::make(inputs, hidden, {Head{}}, reach);
+void arch(std::span<const LayerSpec> hidden, Volume inputs, Reach reach) {
+  const Architecture made = Architecture::make(inputs, hidden, {Head{}}, reach);
   expect(made.weights() > 0 && made.units() > 0 && made.training_work() > 0 &&
              made.carried() >= 0 && !format_shape(made).empty(),
          "a plan has sizes");
-  // A model file holds this text, in place of the plan.
+  // A model file holds this text, in place of the architecture.
   const std::string text = format_net(made);
   const std::string error = test::error_of([&] {
-    expect(Plan::make(inputs, parse_net(text), {Head{}}, reach) == made, text + " is the same net");
+    expect(Architecture::make(inputs, parse_net(text), {Head{}}, reach) == made,
+           text + " is the same net");
   });
   expect(error == "no error", error);
 }
@@ -132,7 +133,7 @@ void plan(std::span<const LayerSpec> hidden, Volume inputs, Reach reach) {
 }  // namespace
 
 void model(std::string_view bytes) {
-  use(parse_fleet(resealed(bytes), "it"));
+  use(parse_model(resealed(bytes), "it"));
 }
 
 void eg(std::string_view bytes) {
@@ -141,7 +142,7 @@ void eg(std::string_view bytes) {
   const std::string error = test::error_of(
       [&] { expect(format_eg(parse_eg(text, "it")) == text, "it reads back as it was"); });
   expect(error == "no error", error);
-  use(fleet_from_encog(network));
+  use(model_from_encog(network));
 }
 
 void net(std::string_view bytes) {
@@ -151,9 +152,9 @@ void net(std::string_view bytes) {
   }
   const std::vector<LayerSpec> hidden = parse_net(bytes);
   for (const Volume inputs : {Volume{5}, Volume{3, 28, 20, 2}, Volume{2, 1, 1'000'000, 1, true}})
-    attempt([&] { plan(hidden, inputs, Reach::row); });
+    attempt([&] { arch(hidden, inputs, Reach::row); });
   for (const Reach reach : {Reach::series, Reach::sequence})
-    attempt([&] { plan(hidden, {5}, reach); });
+    attempt([&] { arch(hidden, {5}, reach); });
 }
 
 }  // namespace shoal::fuzz

@@ -5,7 +5,7 @@
 
 #include "base/append.h"
 #include "base/thread_pool.h"
-#include "io/audio_file.h"
+#include "io/audio/audio_file.h"
 #include "support/files.h"
 #include "support/property.h"
 #include "support/sounds.h"

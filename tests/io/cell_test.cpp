@@ -1,6 +1,6 @@
 #include "io/cell.h"
 
-#include "io/dates.h"
+#include "io/dates/dates.h"
 #include "io/frame.h"
 #include "support/property.h"
 

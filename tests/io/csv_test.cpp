@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "io/csv_reader.h"
-#include "io/csv_writer.h"
+#include "io/csv/csv_reader.h"
+#include "io/csv/csv_writer.h"
 #include "support/files.h"
 #include "support/property.h"
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "io/eg_file.h"
+#include "io/encog/eg_file.h"
 #include "support/encog.h"
 #include "support/files.h"
 #include "support/property.h"

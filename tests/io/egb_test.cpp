@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "io/egb_file.h"
+#include "io/encog/egb_file.h"
 #include "support/encog.h"
 #include "support/files.h"
 #include "support/property.h"

@@ -2,12 +2,12 @@
 
 #include "base/limits.h"
 
-#include "io/csv_reader.h"
-#include "io/eg_architecture.h"
-#include "io/eg_file.h"
-#include "io/egb_file.h"
-#include "io/npy_file.h"
-#include "plan/net_spec.h"
+#include "io/csv/csv_reader.h"
+#include "io/encog/eg_architecture.h"
+#include "io/encog/eg_file.h"
+#include "io/encog/egb_file.h"
+#include "io/npy/npy_file.h"
+#include "nn/net_spec.h"
 #include "support/arrays.h"
 #include "support/jobs.h"
 
@@ -86,7 +86,7 @@ TEST(Limits, ANetHasOnlySoManyLayers) {
 
 TEST(Limits, ANetHasOnlySoManyUnitsWeightsAndMembers) {
   const auto refusal = [](const char* net, Volume inputs) {
-    return error_of([&] { Plan::make(inputs, parse_net(net), {Head{}}); });
+    return error_of([&] { Architecture::make(inputs, parse_net(net), {Head{}}); });
   };
   const Volume image{1, 28, 28, 2};
   EXPECT_THAT(refusal("2147483648", image), HasSubstr("limit of 2147483647"));

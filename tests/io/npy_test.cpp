@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "io/npy_file.h"
+#include "io/npy/npy_file.h"
 #include "support/arrays.h"
 #include "support/files.h"
 

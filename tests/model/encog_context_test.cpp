@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "io/eg_file.h"
-#include "model/encog_device.h"
-#include "model/encog_model.h"
-#include "model/encog_stepper.h"
+#include "io/encog/eg_file.h"
+#include "model/members/encog/encog_device.h"
+#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_stepper.h"
 #include "shoal/encog.h"
 #include "shoal/search.h"
 #include "support/encog.h"
@@ -160,15 +160,15 @@ TEST_P(EncogContextKernels, TheGradientIsThatWithEveryContextHeldAsItWas) {
     Sequence rows = any_rows(network, seed % 4 == 0 ? 20 : 150);
     rows[3].back() = 0;
     rows[4].back() = 3;
-    const Plan plan = encog_plan(network);
+    const Architecture arch = encog_architecture(network);
     const std::vector<float> weights = encog_weights(network);
     std::vector<float> gradient(weights.size());
     EncogDevice device(network, pool);
     const TableRows table = table_of(network, rows);
     Sequence met;
     const double loss = mse_in_order(network, rows, &met);
-    EXPECT_NEAR(device.evaluate(plan, weights, table, {}).front(), loss, 1e-5) << seed;
-    EXPECT_NEAR(device.gradient(plan, weights, table, gradient), loss, 1e-5) << seed;
+    EXPECT_NEAR(device.evaluate(arch, weights, table, {}).front(), loss, 1e-5) << seed;
+    EXPECT_NEAR(device.gradient(arch, weights, table, gradient), loss, 1e-5) << seed;
 
     RandomStream random(seed, Draw::weights);
     for (std::size_t l = 1; l < network.layers.size(); ++l) {
@@ -193,21 +193,21 @@ TEST(EncogContext, TheContextCrossesEveryTilePartAndBatchOnAnyThreads) {
   const EgNetwork network = pattern(true);
   const Sequence rows = smoothed_rows(20'011);
   const TableRows table = table_of(network, rows);
-  const Plan plan = encog_plan(network);
+  const Architecture arch = encog_architecture(network);
   const std::vector<float> weights = encog_weights(network);
   const double loss = mse_in_order(network, rows);
   std::vector<std::vector<float>> gradients;
   for (const int threads : {1, 3}) {
     ThreadPool pool(threads);
     EncogDevice device(network, pool);
-    EXPECT_NEAR(device.gradient(plan, weights, table, gradients.emplace_back(weights.size())), loss,
+    EXPECT_NEAR(device.gradient(arch, weights, table, gradients.emplace_back(weights.size())), loss,
                 2e-7);
-    const Recipe still{.optimizer = Optimizer::sgd, .epochs = 2, .batch = 77};
-    const auto learner = device.learner(plan, still, table, {still, weights, 0});
+    const OptimizerConfig still{.optimizer = Optimizer::sgd, .epochs = 2, .batch = 77};
+    const auto session = device.session(arch, still, table, {still, weights, 0});
     const Index steps = still.steps_per_epoch(table.size());
     for (const Index end : {steps, 2 * steps}) {
-      while (learner->state().step < end) learner->advance(end - learner->state().step);
-      EXPECT_NEAR(learner->state().epoch_loss, loss, 2e-7);
+      while (session->state().step < end) session->advance(end - session->state().step);
+      EXPECT_NEAR(session->state().epoch_loss, loss, 2e-7);
     }
   }
   EXPECT_EQ(gradients[0], gradients[1]);
@@ -333,7 +333,7 @@ TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactSlopesIsRefused) {
                 Search(1, 1, {{"init", file_of(pattern(true))}});
               }),
               HasSubstr("keeps no state"));
-  EXPECT_THAT(error_of([] { check_encog_device(fleet_from_encog(pattern(true)), true); }),
+  EXPECT_THAT(error_of([] { check_encog_device(model_from_encog(pattern(true)), true); }),
               HasSubstr("--device"));
 }
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "io/eg_file.h"
+#include "io/encog/eg_file.h"
 #include "support/encog.h"
 #include "support/jobs.h"
 

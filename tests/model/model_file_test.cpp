@@ -1,7 +1,7 @@
-#include "model/model_file.h"
+#include "model/file/model_file.h"
 
 #include "io/safetensors.h"
-#include "plan/net_spec.h"
+#include "nn/net_spec.h"
 #include "support/tones.h"
 
 namespace shoal::test {
@@ -129,31 +129,32 @@ TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
 
 TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
   const auto refusal_after = [](const std::string& file, const auto& change) {
-    Fleet fleet = load_fleet(file);
-    change(fleet);
-    return error_of([&] { parse_fleet(fleet_bytes(fleet), "it"); });
+    TrainedModel model = load_model_file(file);
+    change(model);
+    return error_of([&] { parse_model(model_bytes(model), "it"); });
   };
+  EXPECT_THAT(refusal_after(
+                  source_file("tests/fixtures/format1/forecaster.shoal"),
+                  [](TrainedModel& f) { f.forecaster.series[0].tracks[0].spread.grid.resize(1); }),
+              HasSubstr("do not suit"));
   EXPECT_THAT(
-      refusal_after(source_file("tests/fixtures/format1/forecaster.shoal"),
-                    [](Fleet& f) { f.forecaster.series[0].tracks[0].spread.grid.resize(1); }),
-      HasSubstr("do not suit"));
-  EXPECT_THAT(refusal_after(path, [](Fleet& f) { f.entries[0].validation_rows = INT64_MAX; }),
-              HasSubstr("limits of 0 and 1000000000000"));
+      refusal_after(path, [](TrainedModel& f) { f.entries[0].validation_rows = INT64_MAX; }),
+      HasSubstr("limits of 0 and 1000000000000"));
   EXPECT_THAT(
-      refusal_after(path, [](Fleet& f) { f.entries[0].members[0].curve.losses.resize(98); }),
+      refusal_after(path, [](TrainedModel& f) { f.entries[0].members[0].curve.losses.resize(98); }),
       HasSubstr("limit of 48 points"));
   EXPECT_THAT(refusal_after(path,
-                            [](Fleet& f) {
+                            [](TrainedModel& f) {
                               f.schema.targets.resize(40'000, {"y"});
                               f.variants.resize(2'502, Variant(f.variants[0]));
                             }),
               HasSubstr("limit of 100000000"));
   EXPECT_THAT(refusal_after(source_file("tests/fixtures/format1/images.shoal"),
-                            [](Fleet& f) {
+                            [](TrainedModel& f) {
                               std::string net = "conv:1:1:padding=20000";
                               for (int i = 0; i < 900; ++i) net += ",maxpool:1";
-                              f.variants[0].plan =
-                                  plan_for(f.schema, parse_net(net + ",conv:1:1:stride=50000"), {});
+                              f.variants[0].arch = architecture_for(
+                                  f.schema, parse_net(net + ",conv:1:1:stride=50000"), {});
                             }),
               HasSubstr("memory cannot hold"));
 }

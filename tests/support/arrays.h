@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/npy_header.h"
+#include "io/npy/npy_header.h"
 
 namespace shoal::test {
 

@@ -35,10 +35,10 @@ class CtcNet final : public RowSource {
   [[nodiscard]] StepProblem::Answers answers() const {
     StepProblem::Answers all{0, {}, Vector(net.weights.size())};
     for (Index row = 0; row < size(); ++row) {
-      const auto at = [&](Index step) { return net.steps.begin() + step * net.plan.step_inputs(); };
-      const SequenceOracle oracle(net.plan, net.weights,
+      const auto at = [&](Index step) { return net.steps.begin() + step * net.arch.step_inputs(); };
+      const SequenceOracle oracle(net.arch, net.weights,
                                   {at(history(row).first), at(history(row).last + 1)});
-      CtcCase own{net.plan.outputs(), kBlank, true, {}, labels_[row]};
+      CtcCase own{net.arch.outputs(), kBlank, true, {}, labels_[row]};
       for (Index step = 0; step < history(row).steps(); ++step)
         std::ranges::copy(oracle.outputs(step), std::back_inserter(own.scores));
       std::ranges::copy(own.scores, std::back_inserter(all.outputs));

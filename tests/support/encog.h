@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/eg_network.h"
+#include "io/encog/eg_network.h"
 
 namespace shoal::test {
 

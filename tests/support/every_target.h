@@ -5,7 +5,7 @@
 #include <gtest/gtest.h>
 #include <hwy/highway.h>
 
-#include "cpu/cpu_device.h"
+#include "backend/cpu/cpu_device.h"
 
 namespace shoal::test {
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "cluster/plugin.h"
+#include "train/dist/plugin.h"
 
 namespace shoal::test {
 

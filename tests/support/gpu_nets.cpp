@@ -16,42 +16,42 @@ GpuDevice& EveryGpuDevice::device(const GpuLimits& limits) {
 }
 
 testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& problem) {
-  const Plan& plan = problem.plan;
+  const Architecture& arch = problem.arch;
   const TableRows rows = problem.source();
-  Vector expected(plan.outputs() * rows.size());
+  Vector expected(arch.outputs() * rows.size());
   for (Index row = 0; row < rows.size(); ++row) {
-    const Vector outputs = reference_outputs(plan, problem.weights, problem.rows[row].inputs);
-    for (Index unit = 0; unit < plan.outputs(); ++unit)
+    const Vector outputs = reference_outputs(arch, problem.weights, problem.rows[row].inputs);
+    for (Index unit = 0; unit < arch.outputs(); ++unit)
       expected[unit * rows.size() + row] = outputs[unit];
   }
   std::vector<float> outputs(expected.size(), NAN);
-  const double scored = device.evaluate(plan, problem.floats(), rows, outputs).front();
+  const double scored = device.evaluate(arch, problem.floats(), rows, outputs).front();
   if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";
 
   Vector slopes;
-  const double loss = reference_loss(plan, problem.weights, problem.rows, &slopes);
-  for (const Index weight : plan.held) slopes[weight] = 0;
-  std::vector<float> gradient(plan.weights(), NAN);
-  const auto held = device.hold(plan, rows);
-  for (const double found : {scored, device.gradient(plan, problem.floats(), rows, gradient)}) {
+  const double loss = reference_loss(arch, problem.weights, problem.rows, &slopes);
+  for (const Index weight : arch.held) slopes[weight] = 0;
+  std::vector<float> gradient(arch.weights(), NAN);
+  const auto held = device.hold(arch, rows);
+  for (const double found : {scored, device.gradient(arch, problem.floats(), rows, gradient)}) {
     if (!(std::abs(found - loss) <= 2e-5 * (1 + std::abs(loss))))
       return testing::AssertionFailure() << "the loss is " << found << ", not " << loss;
   }
   return near(gradient, slopes, 5e-5) << " in the gradient";
 }
 
-TrainState EveryGpuDevice::trained(Device& device, const Problem& problem, const Recipe& recipe,
-                                   bool holds) {
+TrainState EveryGpuDevice::trained(Device& device, const Problem& problem,
+                                   const OptimizerConfig& optim, bool holds) {
   const TableRows rows = problem.source();
-  const auto held = holds ? device.hold(problem.plan, rows) : nullptr;
-  return take_steps(device, problem.plan, recipe, rows, {recipe, problem.floats(), 0x123456789},
-                    recipe.epochs * recipe.steps_per_epoch(rows.size()));
+  const auto held = holds ? device.hold(problem.arch, rows) : nullptr;
+  return take_steps(device, problem.arch, optim, rows, {optim, problem.floats(), 0x123456789},
+                    optim.epochs * optim.steps_per_epoch(rows.size()));
 }
 
 testing::AssertionResult EveryGpuDevice::trains_as_the_cpu(Device& device, const Problem& problem,
-                                                           const Recipe& recipe) {
-  const TrainState expected = trained(cpu, problem, recipe);
-  const TrainState state = trained(device, problem, recipe);
+                                                           const OptimizerConfig& optim) {
+  const TrainState expected = trained(cpu, problem, optim);
+  const TrainState state = trained(device, problem, optim);
   if (state.step != expected.step ||
       !(std::abs(state.epoch_loss - expected.epoch_loss) <= 1e-4 * expected.epoch_loss)) {
     return testing::AssertionFailure()

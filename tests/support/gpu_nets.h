@@ -2,15 +2,15 @@
 
 #include <memory>
 
-#include "cpu/cpu_device.h"
-#include "gpu/nets/gpu_device.h"
+#include "backend/cpu/cpu_device.h"
+#include "backend/gpu/nets/gpu_device.h"
 #include "support/gpus.h"
 #include "support/problem.h"
 
 namespace shoal::test {
 
 /// Holds a GPU's Device against the double reference, and against the CPU where rows are shuffled
-/// or units dropped. Each plan is a program to build, so tests share a few.
+/// or units dropped. Each architecture is a program to build, so tests share a few.
 class EveryGpuDevice : public EveryGpu {
  protected:
   enum class Path { fused, layered };
@@ -21,11 +21,11 @@ class EveryGpuDevice : public EveryGpu {
 
   /// In outputs, loss and gradient.
   static testing::AssertionResult agrees(Device& device, const Problem& problem);
-  /// After all of the recipe's steps.
+  /// After all of the optimizer config's steps.
   testing::AssertionResult trains_as_the_cpu(Device& device, const Problem& problem,
-                                             const Recipe& recipe);
+                                             const OptimizerConfig& optim);
 
-  static TrainState trained(Device& device, const Problem& problem, const Recipe& recipe,
+  static TrainState trained(Device& device, const Problem& problem, const OptimizerConfig& optim,
                             bool holds = true);
 
   FiberPool pool{2};

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/gpu/registry.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "gpu/registry.h"
 #include "support/files.h"
 
 namespace shoal::test {

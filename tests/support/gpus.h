@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "gpu/gpu.h"
+#include "backend/gpu/gpu.h"
 
 namespace shoal::test {
 

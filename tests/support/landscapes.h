@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "solve/population.h"
+#include "optim/population.h"
 
 // Functions whose least value is 0, where every weight is 1, and a loop that searches them.
 

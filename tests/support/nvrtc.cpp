@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
+#include "backend/gpu/cuda/nvrtc.h"
+#include "backend/gpu/driver/programs.h"
 #include "base/text.h"
-#include "gpu/cuda/nvrtc.h"
-#include "gpu/driver/programs.h"
 #include "support/files.h"
 
 namespace shoal::test {

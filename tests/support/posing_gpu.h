@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "gpu/gpu.h"
+#include "backend/gpu/gpu.h"
 
 namespace shoal::test {
 

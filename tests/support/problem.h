@@ -7,16 +7,16 @@
 
 #include <gtest/gtest.h>
 
+#include "backend/device.h"
 #include "base/random.h"
-#include "data/table_rows.h"
-#include "ops/device.h"
+#include "data/table/table_rows.h"
 #include "support/reference.h"
 
 namespace shoal::test {
 
-Vector random_weights(const Plan& plan, RandomStream& random);
-std::vector<Row> random_rows(const Plan& plan, Index count, RandomStream& random);
-TableRows table_of(const Plan& plan, const std::vector<Row>& rows);
+Vector random_weights(const Architecture& arch, RandomStream& random);
+std::vector<Row> random_rows(const Architecture& arch, Index count, RandomStream& random);
+TableRows table_of(const Architecture& arch, const std::vector<Row>& rows);
 
 /// A net with random weights and random weighted rows, some of them without a target. Every number
 /// is a float, so the library and the reference start from the same ones.
@@ -30,16 +30,16 @@ struct Problem {
   void add_skip();
 
   [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }
-  [[nodiscard]] TableRows source() const { return table_of(plan, rows); }
+  [[nodiscard]] TableRows source() const { return table_of(arch, rows); }
 
-  Plan plan;
+  Architecture arch;
   Vector weights;
   std::vector<Row> rows;
 };
 
 /// The state after so many more steps, or where a loss stopped being finite.
-TrainState take_steps(Device& device, const Plan& plan, const Recipe& recipe, const RowSource& rows,
-                      const TrainState& state, Index steps);
+TrainState take_steps(Device& device, const Architecture& arch, const OptimizerConfig& optim,
+                      const RowSource& rows, const TrainState& state, Index steps);
 
 /// Whether each value is within `tolerance`, relative to the largest expected one.
 testing::AssertionResult near(std::span<const float> actual, const Vector& expected,

@@ -30,15 +30,15 @@ struct Trace {
   std::vector<Vector> sums;
 };
 
-Trace forward(const Plan& plan, const Vector& weights, const Vector& inputs) {
+Trace forward(const Architecture& arch, const Vector& weights, const Vector& inputs) {
   Trace trace{{inputs}, {}};
-  for (const LayerPlan& layer : plan.layers) {
+  for (const LayerConfig& layer : arch.layers) {
     const Vector& sums =
         trace.sums.emplace_back(reference_sums(layer, weights, trace.values.back()));
     Vector& out = trace.values.emplace_back();
     for (const double sum : sums) out.push_back(reference_activation(layer.activation.kind, sum));
   }
-  reference_skip(plan, weights, inputs, trace.values.back());
+  reference_skip(arch, weights, inputs, trace.values.back());
   return trace;
 }
 
@@ -82,11 +82,11 @@ double head_loss(const Head& head, const double* y, double target, double* slope
   }
 }
 
-void backward(const Plan& plan, const Vector& weights, const Trace& trace, Vector delta,
+void backward(const Architecture& arch, const Vector& weights, const Trace& trace, Vector delta,
               Vector& gradient) {
-  reference_skip_back(plan, trace.values[0], delta, gradient);
-  for (Index l = std::ssize(plan.layers) - 1; l >= 0; --l) {
-    const LayerPlan& layer = plan.layers[l];
+  reference_skip_back(arch, trace.values[0], delta, gradient);
+  for (Index l = std::ssize(arch.layers) - 1; l >= 0; --l) {
+    const LayerConfig& layer = arch.layers[l];
     for (Index o = 0; o < layer.outputs; ++o)
       delta[o] *= reference_slope(layer.activation.kind, trace.sums[l][o]);
     delta = reference_carry_back(layer, weights, trace.values[l], delta, gradient);
@@ -99,13 +99,13 @@ struct RpropWeight {
   double last_gradient = 0;
   double last_move = 0;
 
-  double move(double gradient, bool loss_rose, const Recipe& recipe) {
+  double move(double gradient, bool loss_rose, const OptimizerConfig& optim) {
     if (gradient * last_gradient < 0) {
-      size = std::max<double>(size * recipe.shrink, recipe.min_step);
+      size = std::max<double>(size * optim.shrink, optim.min_step);
       last_gradient = 0;
       return loss_rose ? -last_move : 0;
     }
-    if (gradient * last_gradient > 0) size = std::min<double>(size * recipe.grow, recipe.max_step);
+    if (gradient * last_gradient > 0) size = std::min<double>(size * optim.grow, optim.max_step);
     last_gradient = gradient;
     return last_move = -sign(gradient) * size;
   }
@@ -165,81 +165,80 @@ double reference_slope(Activation f, double x) {
   }
 }
 
-void reference_skip(const Plan& plan, const Vector& weights, const Vector& inputs,
+void reference_skip(const Architecture& arch, const Vector& weights, const Vector& inputs,
                     Vector& outputs) {
-  const Index count = plan.skip_inputs();
-  for (Index i = 0; i < count * plan.outputs(); ++i)
+  const Index count = arch.skip_inputs();
+  for (Index i = 0; i < count * arch.outputs(); ++i)
     outputs[i / count] +=
-        weights[plan.skip_offset() + i] * inputs[plan.inputs() - count + i % count];
+        weights[arch.skip_offset() + i] * inputs[arch.inputs() - count + i % count];
 }
 
-void reference_skip_back(const Plan& plan, const Vector& inputs, const Vector& delta,
+void reference_skip_back(const Architecture& arch, const Vector& inputs, const Vector& delta,
                          Vector& gradient) {
-  const Index count = plan.skip_inputs();
-  for (Index i = 0; i < count * plan.outputs(); ++i)
-    gradient[plan.skip_offset() + i] +=
-        delta[i / count] * inputs[plan.inputs() - count + i % count];
+  const Index count = arch.skip_inputs();
+  for (Index i = 0; i < count * arch.outputs(); ++i)
+    gradient[arch.skip_offset() + i] +=
+        delta[i / count] * inputs[arch.inputs() - count + i % count];
 }
 
-double reference_row_loss(const Plan& plan, const Vector& outputs, const Row& row, Index rows,
-                          Vector& delta) {
-  const double share = row.weight / static_cast<double>(rows * plan.targets());
-  delta.assign(plan.outputs(), 0);
+double reference_row_loss(const Architecture& arch, const Vector& outputs, const Row& row,
+                          Index rows, Vector& delta) {
+  const double share = row.weight / static_cast<double>(rows * arch.targets());
+  delta.assign(arch.outputs(), 0);
   double loss = 0;
   Index unit = 0;
-  for (Index t = 0; t < plan.targets(); unit += plan.heads[t++].outputs) {
+  for (Index t = 0; t < arch.targets(); unit += arch.heads[t++].outputs) {
     if (!std::isnan(row.targets[t]))
-      loss += share * head_loss(plan.heads[t], &outputs[unit], row.targets[t], &delta[unit]);
+      loss += share * head_loss(arch.heads[t], &outputs[unit], row.targets[t], &delta[unit]);
   }
   for (double& d : delta) d *= share;
   return loss;
 }
 
-Vector reference_outputs(const Plan& plan, const Vector& weights, const Vector& inputs) {
-  return forward(plan, weights, inputs).values.back();
+Vector reference_outputs(const Architecture& arch, const Vector& weights, const Vector& inputs) {
+  return forward(arch, weights, inputs).values.back();
 }
 
-double reference_loss(const Plan& plan, const Vector& weights, const std::vector<Row>& rows,
+double reference_loss(const Architecture& arch, const Vector& weights, const std::vector<Row>& rows,
                       Vector* gradient) {
   if (gradient != nullptr) gradient->assign(weights.size(), 0);
   double total = 0;
   for (const Row& row : rows) {
-    const Trace trace = forward(plan, weights, row.inputs);
+    const Trace trace = forward(arch, weights, row.inputs);
     Vector delta;
-    total += reference_row_loss(plan, trace.values.back(), row, std::ssize(rows), delta);
-    if (gradient != nullptr) backward(plan, weights, trace, delta, *gradient);
+    total += reference_row_loss(arch, trace.values.back(), row, std::ssize(rows), delta);
+    if (gradient != nullptr) backward(arch, weights, trace, delta, *gradient);
   }
   return total;
 }
 
-Vector reference_training(const Plan& plan, Vector weights, const std::vector<Row>& rows,
-                          const Recipe& recipe) {
+Vector reference_training(const Architecture& arch, Vector weights, const std::vector<Row>& rows,
+                          const OptimizerConfig& optim) {
   Vector first(weights.size());
   Vector second(weights.size());
-  std::vector<RpropWeight> rprop(weights.size(), {.size = recipe.rate});
+  std::vector<RpropWeight> rprop(weights.size(), {.size = optim.rate});
   double last_loss = INFINITY;
-  for (int step = 1; step <= recipe.epochs; ++step) {
+  for (int step = 1; step <= optim.epochs; ++step) {
     Vector gradient;
-    const double loss = reference_loss(plan, weights, rows, &gradient);
+    const double loss = reference_loss(arch, weights, rows, &gradient);
     const double norm =
         std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      const double g =
-          gradient[i] * (recipe.clip > 0 && norm > recipe.clip ? recipe.clip / norm : 1);
-      if (recipe.optimizer == Optimizer::rprop) {
-        weights[i] += rprop[i].move(g + recipe.weight_decay * weights[i], loss > last_loss, recipe);
+      const double g = gradient[i] * (optim.clip > 0 && norm > optim.clip ? optim.clip / norm : 1);
+      if (optim.optimizer == Optimizer::rprop) {
+        weights[i] += rprop[i].move(g + optim.weight_decay * weights[i], loss > last_loss, optim);
         continue;
       }
-      weights[i] *= 1 - static_cast<double>(recipe.rate) * recipe.weight_decay;
-      if (recipe.optimizer == Optimizer::sgd) {
-        first[i] = recipe.momentum * first[i] + g;
-        weights[i] -= recipe.rate * first[i];
+      weights[i] *= 1 - static_cast<double>(optim.rate) * optim.weight_decay;
+      if (optim.optimizer == Optimizer::sgd) {
+        first[i] = optim.momentum * first[i] + g;
+        weights[i] -= optim.rate * first[i];
         continue;
       }
-      first[i] = recipe.beta1 * first[i] + (1.0 - recipe.beta1) * g;
-      second[i] = recipe.beta2 * second[i] + (1.0 - recipe.beta2) * g * g;
-      weights[i] -= recipe.rate * first[i] / (1 - std::pow(recipe.beta1, step)) /
-                    (std::sqrt(second[i] / (1 - std::pow(recipe.beta2, step))) + recipe.epsilon);
+      first[i] = optim.beta1 * first[i] + (1.0 - optim.beta1) * g;
+      second[i] = optim.beta2 * second[i] + (1.0 - optim.beta2) * g * g;
+      weights[i] -= optim.rate * first[i] / (1 - std::pow(optim.beta1, step)) /
+                    (std::sqrt(second[i] / (1 - std::pow(optim.beta2, step))) + optim.epsilon);
     }
     last_loss = loss;
   }

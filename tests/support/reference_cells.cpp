@@ -91,7 +91,7 @@ std::array<Dual, 10> variables(const std::array<double, 10>& values) {
 /// One direction of a layer over one sequence.
 class Way {
  public:
-  Way(const LayerPlan& layer, Index way, const Vector& weights, const Vector& in)
+  Way(const LayerConfig& layer, Index way, const Vector& weights, const Vector& in)
       : cell_(layer.cell),
         steps_(std::ssize(in) / cell_.inputs),
         reverse_(way > 0),
@@ -171,7 +171,7 @@ class Way {
     return values;
   }
 
-  CellPlan cell_;
+  CellConfig cell_;
   Index steps_;
   bool reverse_;
   Index first_;
@@ -182,7 +182,7 @@ class Way {
 
 }  // namespace
 
-Vector reference_cells(const LayerPlan& layer, const Vector& weights, const Vector& in) {
+Vector reference_cells(const LayerConfig& layer, const Vector& weights, const Vector& in) {
   const Index stride = layer.directions * layer.cell.units;
   Vector out(std::ssize(in) / layer.cell.inputs * stride);
   for (Index way = 0; way < layer.directions; ++way)
@@ -190,7 +190,7 @@ Vector reference_cells(const LayerPlan& layer, const Vector& weights, const Vect
   return out;
 }
 
-Vector reference_cells_back(const LayerPlan& layer, const Vector& weights, const Vector& in,
+Vector reference_cells_back(const LayerConfig& layer, const Vector& weights, const Vector& in,
                             const Vector& delta, Vector& gradient, Index bptt) {
   Vector below(in.size());
   for (Index way = 0; way < layer.directions; ++way) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ops/ctc.h"
+#include "nn/ops/ctc.h"
 
 namespace shoal::test {
 

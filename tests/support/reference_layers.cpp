@@ -28,7 +28,7 @@ void for_each_tap(const Scan& scan, Index output, Index channel, const Visit& vi
 /// Calls visit(input, weight) for each product in an output of a dense or convolution layer, and
 /// returns the place of its bias.
 template <class Visit>
-Index for_each_product(const LayerPlan& layer, Index output, const Visit& visit) {
+Index for_each_product(const LayerConfig& layer, Index output, const Visit& visit) {
   if (layer.kind == LayerKind::dense) {
     for (Index i = 0; i < layer.inputs; ++i) visit(i, layer.offset + output * layer.inputs + i);
     return layer.bias_offset() + output;
@@ -44,7 +44,7 @@ Index for_each_product(const LayerPlan& layer, Index output, const Visit& visit)
 
 /// Calls visit(input, factor) for each input that a pooled output is a sum of.
 template <class Visit>
-void for_each_share(const LayerPlan& layer, const Vector& in, Index output, const Visit& visit) {
+void for_each_share(const LayerConfig& layer, const Vector& in, Index output, const Visit& visit) {
   const Scan& scan = layer.scan;
   Index largest = -1;
   for_each_tap(scan, output, output / scan.out.places(), [&](Index input, Index /*tap*/) {
@@ -71,25 +71,25 @@ Index window_input(const Volume& in, Index i) {
 }
 
 /// and which of the steps' outputs is its `o`th.
-Index window_output(const LayerPlan& layer, Index o) {
+Index window_output(const LayerConfig& layer, Index o) {
   const bool is_last = layer.scan.out.axes == 0 && o < layer.cell.units;
   return is_last ? (layer.scan.in.width - 1) * layer.outputs + o : o;
 }
 
-Vector window_steps(const LayerPlan& layer, const Vector& in) {
+Vector window_steps(const LayerConfig& layer, const Vector& in) {
   Vector steps(layer.inputs);
   for (Index i = 0; i < layer.inputs; ++i) steps[i] = in[window_input(layer.scan.in, i)];
   return steps;
 }
 
-Vector window_sums(const LayerPlan& layer, const Vector& weights, const Vector& in) {
+Vector window_sums(const LayerConfig& layer, const Vector& weights, const Vector& in) {
   const Vector steps = reference_cells(layer, weights, window_steps(layer, in));
   Vector sums(layer.outputs);
   for (Index o = 0; o < layer.outputs; ++o) sums[o] = steps[window_output(layer, o)];
   return sums;
 }
 
-Vector window_carry_back(const LayerPlan& layer, const Vector& weights, const Vector& in,
+Vector window_carry_back(const LayerConfig& layer, const Vector& weights, const Vector& in,
                          const Vector& delta, Vector& gradient) {
   Vector deltas(layer.cell_steps() * layer.cell.units);
   for (Index o = 0; o < layer.outputs; ++o) deltas[window_output(layer, o)] = delta[o];
@@ -102,7 +102,7 @@ Vector window_carry_back(const LayerPlan& layer, const Vector& weights, const Ve
 
 }  // namespace
 
-Vector reference_sums(const LayerPlan& layer, const Vector& weights, const Vector& in) {
+Vector reference_sums(const LayerConfig& layer, const Vector& weights, const Vector& in) {
   if (layer.kind == LayerKind::dropout) return in;
   if (layer.kind == LayerKind::recurrent) return window_sums(layer, weights, in);
   Vector standard = in;
@@ -123,7 +123,7 @@ Vector reference_sums(const LayerPlan& layer, const Vector& weights, const Vecto
   return sums;
 }
 
-Vector reference_carry_back(const LayerPlan& layer, const Vector& weights, const Vector& in,
+Vector reference_carry_back(const LayerConfig& layer, const Vector& weights, const Vector& in,
                             const Vector& delta, Vector& gradient) {
   if (layer.kind == LayerKind::dropout) return delta;
   if (layer.kind == LayerKind::recurrent)

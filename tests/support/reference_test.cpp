@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "plan/net_spec.h"
+#include "nn/net_spec.h"
 #include "support/files.h"
 #include "support/step_problem.h"
 
@@ -16,12 +16,12 @@ auto close_to(const Vector& expected, double tolerance) {
 
 void expect_slopes_of_loss(Problem problem) {
   Vector gradient;
-  reference_loss(problem.plan, problem.weights, problem.rows, &gradient);
+  reference_loss(problem.arch, problem.weights, problem.rows, &gradient);
   Vector differences;
   for (double& weight : problem.weights) {
     const auto loss_after = [&](double move) {
       weight += move;
-      return reference_loss(problem.plan, problem.weights, problem.rows);
+      return reference_loss(problem.arch, problem.weights, problem.rows);
     };
     const double above = loss_after(1e-6);
     differences.push_back((above - loss_after(-2e-6)) / 2e-6);
@@ -32,9 +32,9 @@ void expect_slopes_of_loss(Problem problem) {
 
 TEST(Reference, DeviancesAreHalfOfScikitLearns) {
   const auto losses = [](Head head) {
-    const Plan plan = Plan::make(1, {}, {head});
-    return Vector{reference_loss(plan, {0, 0.3}, {{{0}, {0}}}),
-                  reference_loss(plan, {0, -0.4}, {{{0}, {2.5}}})};
+    const Architecture arch = Architecture::make(1, {}, {head});
+    return Vector{reference_loss(arch, {0, 0.3}, {{{0}, {0}}}),
+                  reference_loss(arch, {0, -0.4}, {{{0}, {2.5}}})};
   };
   EXPECT_THAT(losses({Loss::poisson}), close_to({1.3498588075760032, 1.4610468757210266}, 1e-12));
   EXPECT_THAT(losses({Loss::tweedie}), close_to({2.323668485456566, 1.4199199766200536}, 1e-12));
@@ -77,10 +77,11 @@ TEST(Reference, LayersOnImagesMatchPyTorch) {
     const int axes = static_cast<int>(shape.size()) - 1;
     const Volume volume{shape[0], axes == 2 ? shape[1] : 1, shape.back(), axes,
                         known["channels_last"]};
-    const Plan plan = Plan::make(volume, parse_net(known["net"].get<std::string>()), {Head{}});
-    ASSERT_EQ(plan.weights(), known["weights"].size());
+    const Architecture arch =
+        Architecture::make(volume, parse_net(known["net"].get<std::string>()), {Head{}});
+    ASSERT_EQ(arch.weights(), known["weights"].size());
     Vector gradient;
-    EXPECT_NEAR(reference_loss(plan, known["weights"], {{known["inputs"], {1}}}, &gradient),
+    EXPECT_NEAR(reference_loss(arch, known["weights"], {{known["inputs"], {1}}}, &gradient),
                 known["value"], 1e-8);
     EXPECT_THAT(gradient, close_to(known["gradient"], 1e-7));
   }
@@ -95,14 +96,14 @@ TEST(Reference, RecurrentLayersMatchPyTorch) {
     SCOPED_TRACE(net);
     StepProblem::Answers found;
     if (known["reach"] == "row") {
-      const Plan plan = Plan::make({2, 1, 5, 1, true}, parse_net(net), {Head{}});
-      ASSERT_EQ(plan.weights(), known["weights"].size());
+      const Architecture arch = Architecture::make({2, 1, 5, 1, true}, parse_net(net), {Head{}});
+      ASSERT_EQ(arch.weights(), known["weights"].size());
       found.loss =
-          reference_loss(plan, known["weights"], {{known["inputs"], {1}}}, &found.gradient);
+          reference_loss(arch, known["weights"], {{known["inputs"], {1}}}, &found.gradient);
     } else {
       StepProblem problem(known["reach"] == "series" ? Reach::series : Reach::sequence, 2, net,
                           {5});
-      ASSERT_EQ(problem.plan.weights(), known["weights"].size());
+      ASSERT_EQ(problem.arch.weights(), known["weights"].size());
       known["weights"].get_to(problem.weights);
       known["inputs"].get_to(problem.steps);
       std::ranges::fill(problem.rows, Row{{}, {1}});
@@ -120,20 +121,22 @@ TEST(Reference, MatchesPyTorch) {
   for (const auto& known : cases) {
     SCOPED_TRACE(known["net"].dump());
     const Head head{kLosses.parse(known["loss"].get<std::string>()), known["outputs"]};
-    const Plan plan = Plan::make(2, parse_net(known["net"].get<std::string>()), {head});
+    const Architecture arch =
+        Architecture::make(2, parse_net(known["net"].get<std::string>()), {head});
     const Vector weights = known["weights"];
     std::vector<Row> rows;
     for (std::size_t i = 0; i < known["inputs"].size(); ++i)
       rows.push_back({known["inputs"][i], known["targets"][i]});
 
     Vector gradient;
-    EXPECT_NEAR(reference_loss(plan, weights, rows, &gradient), known["value"], 1e-10);
+    EXPECT_NEAR(reference_loss(arch, weights, rows, &gradient), known["value"], 1e-10);
     EXPECT_THAT(gradient, close_to(known["gradient"], 1e-10));
-    // A recipe's constants are floats, which limits the agreement.
-    const Recipe adam{.epochs = 5, .rate = 0.01F, .weight_decay = 0.1F};
-    EXPECT_THAT(reference_training(plan, weights, rows, adam), close_to(known["adam"], 1e-7));
-    const Recipe sgd{.optimizer = Optimizer::sgd, .epochs = 5, .rate = 0.01F, .clip = 0.5F};
-    EXPECT_THAT(reference_training(plan, weights, rows, sgd), close_to(known["sgd"], 1e-6));
+    // An optimizer config's constants are floats, which limits the agreement.
+    const OptimizerConfig adam{.epochs = 5, .rate = 0.01F, .weight_decay = 0.1F};
+    EXPECT_THAT(reference_training(arch, weights, rows, adam), close_to(known["adam"], 1e-7));
+    const OptimizerConfig sgd{
+        .optimizer = Optimizer::sgd, .epochs = 5, .rate = 0.01F, .clip = 0.5F};
+    EXPECT_THAT(reference_training(arch, weights, rows, sgd), close_to(known["sgd"], 1e-6));
   }
 }
 

@@ -11,10 +11,10 @@ namespace shoal::test {
 /// The oracle's way through one sequence. Every layer runs on every step.
 class SequenceOracle {
  public:
-  SequenceOracle(const Plan& plan, const Vector& weights, Vector inputs)
-      : plan_(plan), weights_(weights), steps_(std::ssize(inputs) / plan.step_inputs()) {
+  SequenceOracle(const Architecture& arch, const Vector& weights, Vector inputs)
+      : arch_(arch), weights_(weights), steps_(std::ssize(inputs) / arch.step_inputs()) {
     values_.push_back(std::move(inputs));
-    for (const LayerPlan& layer : plan.layers) {
+    for (const LayerConfig& layer : arch.layers) {
       Vector& sums = sums_.emplace_back();
       if (layer.directions > 0) sums = reference_cells(layer, weights, values_.back());
       for (Index step = 0; step < steps_ && layer.directions == 0; ++step) {
@@ -28,13 +28,13 @@ class SequenceOracle {
   }
 
   [[nodiscard]] Vector outputs(Index step) const {
-    const auto first = values_.back().begin() + step * plan_.outputs();
-    return {first, first + plan_.outputs()};
+    const auto first = values_.back().begin() + step * arch_.outputs();
+    return {first, first + arch_.outputs()};
   }
 
   void carry_back(Vector delta, Index bptt, Vector& gradient) const {
-    for (Index l = std::ssize(plan_.layers) - 1; l >= 0; --l) {
-      const LayerPlan& layer = plan_.layers[l];
+    for (Index l = std::ssize(arch_.layers) - 1; l >= 0; --l) {
+      const LayerConfig& layer = arch_.layers[l];
       turn_summary(layer, delta);
       if (layer.directions > 0) {
         delta = reference_cells_back(layer, weights_, values_[l], delta, gradient, bptt);
@@ -55,7 +55,7 @@ class SequenceOracle {
 
  private:
   template <class Visit>
-  void for_each_seen(const LayerPlan& layer, Index step, const Visit& visit) const {
+  void for_each_seen(const LayerConfig& layer, Index step, const Visit& visit) const {
     const Index units = layer.inputs / layer.along.taps;
     for (Index input = 0; input < layer.inputs; ++input) {
       const Index from = step + input / units * layer.along.dilation - layer.along.before;
@@ -63,23 +63,23 @@ class SequenceOracle {
     }
   }
 
-  [[nodiscard]] Vector seen(const LayerPlan& layer, const Vector& in, Index step) const {
+  [[nodiscard]] Vector seen(const LayerConfig& layer, const Vector& in, Index step) const {
     Vector inputs(layer.inputs);
     for_each_seen(layer, step, [&](Index input, Index place) { inputs[input] = in[place]; });
     return inputs;
   }
 
   /// The last recurrent layer's second direction ends at the first step, and is read at the last.
-  void turn_summary(const LayerPlan& layer, Vector& values) const {
-    const auto is_recurrent = [](const LayerPlan& other) { return other.directions > 0; };
-    if (plan_.labels_steps() || layer.directions < 2 ||
-        std::any_of(&layer + 1, &plan_.layers.back(), is_recurrent))
+  void turn_summary(const LayerConfig& layer, Vector& values) const {
+    const auto is_recurrent = [](const LayerConfig& other) { return other.directions > 0; };
+    if (arch_.labels_steps() || layer.directions < 2 ||
+        std::any_of(&layer + 1, &arch_.layers.back(), is_recurrent))
       return;
     for (Index unit = layer.cell.units; unit < layer.outputs; ++unit)
       std::swap(values[unit], values[(steps_ - 1) * layer.outputs + unit]);
   }
 
-  const Plan& plan_;
+  const Architecture& arch_;
   const Vector& weights_;
   Index steps_;
   std::vector<Vector> values_;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/stepped_rows.h"
+#include "data/table/stepped_rows.h"
 #include "support/problem.h"
 
 namespace shoal::test {
@@ -33,7 +33,7 @@ struct StepProblem {
   };
   [[nodiscard]] Answers answers(Index bptt = 0) const;
 
-  Plan plan;
+  Architecture arch;
   Vector weights;
   Vector steps;  ///< Steps x inputs.
   std::vector<History> histories;

@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
-#include "cpu/cpu_device.h"
-#include "ops/watched_device.h"
+#include "backend/cpu/cpu_device.h"
+#include "backend/watched_device.h"
 #include "support/problem.h"
 #include "train/fit.h"
 
@@ -24,8 +24,8 @@ class AsyncFit : public testing::Test {
     WatchedDevice device(cpu, hook);
     JobControl control{meter};
     return fit(device, pool,
-               {.plan = problem.plan,
-                .recipe = recipe,
+               {.arch = problem.arch,
+                .optim = optim,
                 .stop = stop,
                 .training = rows,
                 .validation = validates ? &rows : nullptr,
@@ -35,11 +35,11 @@ class AsyncFit : public testing::Test {
   }
 
   [[nodiscard]] double loss_of(const Fit& fit) const {
-    return reference_loss(problem.plan, {fit.weights.begin(), fit.weights.end()}, problem.rows);
+    return reference_loss(problem.arch, {fit.weights.begin(), fit.weights.end()}, problem.rows);
   }
 
   Problem problem{2, "4:tanh", {Head{}}, 48};
-  Recipe recipe{.optimizer = Optimizer::pso, .epochs = 40, .population = 12, .async = true};
+  OptimizerConfig optim{.optimizer = Optimizer::pso, .epochs = 40, .population = 12, .async = true};
   StopRule stop;
   bool validates = false;
   Meter meter;
@@ -50,7 +50,7 @@ TEST_F(AsyncFit, OneWorkerGoesOnWhileTheOtherIsHeldUp) {
   std::mutex mutex;
   std::condition_variable changed;
   std::array<Index, 2> scores{};
-  const Index all = recipe.epochs * recipe.population;
+  const Index all = optim.epochs * optim.population;
   const Fit result = run(pool, [&](double) {
     std::unique_lock lock(mutex);
     ++scores[pool.worker()];
@@ -62,7 +62,7 @@ TEST_F(AsyncFit, OneWorkerGoesOnWhileTheOtherIsHeldUp) {
   });
   EXPECT_THAT(scores, testing::ElementsAre(all - 1, 1));
   EXPECT_EQ(result.outcome.status, Status::completed);
-  EXPECT_EQ(result.outcome.epochs, recipe.epochs);
+  EXPECT_EQ(result.outcome.epochs, optim.epochs);
 }
 
 TEST_F(AsyncFit, ManyWorkersKeepOneBestThatTheWeightsEarn) {
@@ -71,17 +71,17 @@ TEST_F(AsyncFit, ManyWorkersKeepOneBestThatTheWeightsEarn) {
     ThreadPool pool(threads);
     const Fit result = run(pool, [](double) { std::this_thread::yield(); });
     const std::vector<float>& curve = result.outcome.curve.losses;
-    ASSERT_EQ(result.outcome.curve.points(), recipe.epochs);
+    ASSERT_EQ(result.outcome.curve.points(), optim.epochs);
     for (std::size_t i = 2; i < curve.size(); i += 2) EXPECT_LE(curve[i], curve[i - 2]);
     EXPECT_LE(loss_of(result), curve.back() + 1e-5);
-    EXPECT_LT(loss_of(result), 0.8 * reference_loss(problem.plan, problem.weights, problem.rows));
+    EXPECT_LT(loss_of(result), 0.8 * reference_loss(problem.arch, problem.weights, problem.rows));
   }
 }
 
 TEST_F(AsyncFit, StopsAtTheTargetOnInterruptionAndOnAnError) {
   ThreadPool pool(3);
-  recipe.epochs = 1'000'000'000;
-  stop.target_loss = 0.9 * reference_loss(problem.plan, problem.weights, problem.rows);
+  optim.epochs = 1'000'000'000;
+  stop.target_loss = 0.9 * reference_loss(problem.arch, problem.weights, problem.rows);
   const Fit reached = run(pool, [](double) {});
   EXPECT_EQ(reached.outcome.status, Status::reached_target);
   EXPECT_LE(loss_of(reached), *stop.target_loss + 1e-5);

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "cpu/cpu_device.h"
+#include "backend/cpu/cpu_device.h"
+#include "support/checkpoint_hooks.h"
 #include "support/files.h"
-#include "support/minders.h"
 
 namespace shoal::test {
 namespace {
@@ -22,12 +22,12 @@ class Checkpoints : public testing::Test {
     Checkpoint checkpoint(path, job(), interval, resume, meter.notices);
     std::atomic<int> trained{0};
     pool.for_each(nets, [&](Index net) {
-      const Errand errand({{"epochs", "20"}}, 60, net);
-      const Fit fit = checkpoint.fit(net, errand.task(), control, [&](const FitTask& task) {
+      const TestNet test_net({{"epochs", "20"}}, 60, net);
+      const Fit fit = checkpoint.fit(net, test_net.task(), control, [&](const FitTask& task) {
         ++trained;
         return shoal::fit(cpu, pool, task, control);
       });
-      EXPECT_EQ(pack(fit), pack(errand.fit(cpu, pool)));
+      EXPECT_EQ(pack(fit), pack(test_net.fit(cpu, pool)));
     });
     account = checkpoint.close(true);
     return trained;
@@ -69,11 +69,11 @@ TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
 
 TEST_F(Checkpoints, StatesDoNotPileUp) {
   Checkpoint checkpoint(path, job(), 0, false, meter.notices);
-  const Errand errand(Choices{});
+  const TestNet test_net(Choices{});
   std::uintmax_t most = 0;
-  checkpoint.fit(1, errand.task(), control, [&](const FitTask& task) {
+  checkpoint.fit(1, test_net.task(), control, [&](const FitTask& task) {
     for (char mark = 'a'; mark <= 'l'; ++mark) {
-      task.minder->keep(std::string(300'000, mark));
+      task.hook->keep(std::string(300'000, mark));
       while (!std::filesystem::exists(path) || !folder.read("c").ends_with(std::string(99, mark)))
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       most = std::max(most, std::filesystem::file_size(path));
@@ -83,7 +83,7 @@ TEST_F(Checkpoints, StatesDoNotPileUp) {
   checkpoint.close(true);
   EXPECT_LT(most, 2'000'000);
   Checkpoint(path, job(), 60, true, meter.notices)
-      .fit(1, errand.task(), control, [](const FitTask& task) {
+      .fit(1, test_net.task(), control, [](const FitTask& task) {
         EXPECT_TRUE(task.state() == std::string(300'000, 'l'));
         return Fit();
       });

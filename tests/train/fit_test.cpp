@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "data/table_rows.h"
+#include "data/table/table_rows.h"
 
 namespace shoal::test {
 namespace {
@@ -16,33 +16,34 @@ class ScriptedDevice final : public Device {
 
   [[nodiscard]] std::string name() const override { return "script"; }
 
-  std::vector<double> evaluate(const Plan& /*plan*/, std::span<const float> weights,
+  std::vector<double> evaluate(const Architecture& /*architecture*/, std::span<const float> weights,
                                RowRange /*rows*/, std::span<float> /*outputs*/) override {
     const bool averaged = weights[1] != weights[0] * weights[0];
     return {averaged ? average_loss : validation.at(static_cast<std::size_t>(weights[0]))};
   }
 
-  double gradient(const Plan& /*plan*/, std::span<const float> /*weights*/,
+  double gradient(const Architecture& /*architecture*/, std::span<const float> /*weights*/,
                   const RowSource& /*rows*/, std::span<float> /*gradient*/) override {
     fail("not in the script");
   }
-  void curvature(const Plan& /*plan*/, std::span<const float> /*weights*/,
+  void curvature(const Architecture& /*architecture*/, std::span<const float> /*weights*/,
                  const RowSource& /*rows*/, std::span<double> /*matrix*/) override {
     fail("not in the script");
   }
 
-  std::unique_ptr<Learner> learner(const Plan& plan, const Recipe& /*recipe*/,
-                                   const RowSource& /*rows*/, TrainState state) override {
-    return std::make_unique<ScriptedLearner>(*this, plan, std::move(state));
+  std::unique_ptr<TrainSession> session(const Architecture& arch,
+                                        const OptimizerConfig& /*optimizer config*/,
+                                        const RowSource& /*rows*/, TrainState state) override {
+    return std::make_unique<ScriptedSession>(*this, arch, std::move(state));
   }
 
   double average_loss = 100;
 
  private:
-  class ScriptedLearner final : public Learner {
+  class ScriptedSession final : public TrainSession {
    public:
-    ScriptedLearner(ScriptedDevice& device, const Plan& plan, TrainState state)
-        : device_(device), plan_(plan), state_(std::move(state)) {}
+    ScriptedSession(ScriptedDevice& device, const Architecture& arch, TrainState state)
+        : device_(device), arch_(arch), state_(std::move(state)) {}
 
     const TrainClock& advance(Index /*most*/) override {
       state_.epoch_loss = device_.training.at(state_.step++);
@@ -53,13 +54,13 @@ class ScriptedDevice final : public Device {
       return state_;
     }
     Snapshot weights() override {
-      return host_weights(device_, plan_, std::span(state_.weights).first(2));
+      return host_weights(device_, arch_, std::span(state_.weights).first(2));
     }
     TrainState state() override { return state_; }
 
    private:
     ScriptedDevice& device_;
-    const Plan& plan_;
+    const Architecture& arch_;
     TrainState state_;
   };
 };
@@ -71,12 +72,12 @@ class Stopping : public testing::Test {
                   bool continues = false) {
     device.training.resize(validation.size() - 1, 1);
     device.validation = std::move(validation);
-    const Plan plan = Plan::make(1, {}, {Head{}});
+    const Architecture arch = Architecture::make(1, {}, {Head{}});
     const TableRows rows({.dense = 1, .targets = 1}, 8);
     const std::vector<float> start(2);
     JobControl control{meter};
     const Fit result = fit(device, pool,
-                           {plan,
+                           {arch,
                             {.epochs = std::ssize(device.training)},
                             stop,
                             rows,

@@ -1,11 +1,11 @@
-#include "cpu/cpu_device.h"
-#include "support/minders.h"
+#include "backend/cpu/cpu_device.h"
+#include "support/checkpoint_hooks.h"
 
 namespace shoal::test {
 namespace {
 
 TEST(Migrants, EveryMethodSearchesOnFromABetterIslandsBest) {
-  struct Port final : Minder {
+  struct Port final : CheckpointHook {
     [[nodiscard]] std::string_view state() const override { return ""; }
     bool wants_state() override { return false; }
     void keep(std::string /*state*/) override {}
@@ -20,13 +20,13 @@ TEST(Migrants, EveryMethodSearchesOnFromABetterIslandsBest) {
   };
   ThreadPool pool(2);
   CpuDevice cpu(pool);
-  const Errand teacher({{"optimizer", "lbfgs"}, {"epochs", "15"}});
+  const TestNet teacher({{"optimizer", "lbfgs"}, {"epochs", "15"}});
   Port port;
   port.gift.weights = teacher.fit(cpu, pool).weights;
-  port.gift.loss = cpu.evaluate(teacher.plan, port.gift.weights, teacher.training, {}).front();
+  port.gift.loss = cpu.evaluate(teacher.arch, port.gift.weights, teacher.training, {}).front();
   for (const char* optimizer : {"pso", "ga", "pgpe", "snes", "cmaes", "nelder-mead"}) {
     port.trades_made = 0;
-    Errand({{"optimizer", optimizer}, {"epochs", "150"}, {"patience", "0"}}).fit(cpu, pool, &port);
+    TestNet({{"optimizer", optimizer}, {"epochs", "150"}, {"patience", "0"}}).fit(cpu, pool, &port);
     EXPECT_LT(port.least, port.gift.loss) << optimizer;
   }
 }

@@ -1,7 +1,7 @@
 // A net that is stopped and goes on from its state ends as one that never stopped.
 
-#include "cpu/cpu_device.h"
-#include "support/minders.h"
+#include "backend/cpu/cpu_device.h"
+#include "support/checkpoint_hooks.h"
 
 namespace shoal::test {
 namespace {
@@ -13,16 +13,15 @@ TEST_P(Resuming, TrainingInPiecesEndsWhereOneLongRunDoes) {
   ThreadPool three(3);
   CpuDevice first(one);
   CpuDevice second(three);
-  const Errand errand(GetParam());
-  const Fit whole = errand.fit(first, one);
+  const TestNet job(GetParam());
+  const Fit whole = job.fit(first, one);
   ASSERT_FALSE(whole.weights.empty());
   for (const int rests : {1, 7}) {
-    Interrupter minder(rests);
+    Interrupter hook(rests);
     Fit pieces;
     while (pieces.outcome.was_stopped())
-      pieces = minder.stops % 2 == 0 ? errand.fit(first, one, &minder)
-                                     : errand.fit(second, three, &minder);
-    EXPECT_GT(minder.stops, 0);
+      pieces = hook.stops % 2 == 0 ? job.fit(first, one, &hook) : job.fit(second, three, &hook);
+    EXPECT_GT(hook.stops, 0);
     EXPECT_EQ(pack(pieces), pack(whole)) << rests;
   }
 }
@@ -45,38 +44,37 @@ TEST(ResumingWithin, AnEpochOfManyLegsGoesOnFromAnyOfThem) {
   ThreadPool pool(2);
   CpuDevice cpu(pool);
   OneStepDevice device(cpu);
-  const Errand errand({{"batch", "16"}, {"epochs", "6"}, {"dropout", "0.1"}});
-  Interrupter minder(3);
+  const TestNet job({{"batch", "16"}, {"epochs", "6"}, {"dropout", "0.1"}});
+  Interrupter hook(3);
   Fit pieces;
-  while (pieces.outcome.was_stopped()) pieces = errand.fit(device, pool, &minder);
-  EXPECT_GT(minder.stops, 2 * 6);
-  EXPECT_EQ(pack(pieces), pack(errand.fit(cpu, pool)));
+  while (pieces.outcome.was_stopped()) pieces = job.fit(device, pool, &hook);
+  EXPECT_GT(hook.stops, 2 * 6);
+  EXPECT_EQ(pack(pieces), pack(job.fit(cpu, pool)));
 }
 
 TEST(ResumingWithin, AnAsyncSwarmKeepsItsBestAndItsEpochs) {
   ThreadPool pool(2);
   CpuDevice cpu(pool);
-  const Errand errand(
-      {{"optimizer", "pso"}, {"async", "true"}, {"epochs", "60"}, {"patience", "0"}});
-  Interrupter minder(25);
-  const Fit first = errand.fit(cpu, pool, &minder);
+  const TestNet job({{"optimizer", "pso"}, {"async", "true"}, {"epochs", "60"}, {"patience", "0"}});
+  Interrupter hook(25);
+  const Fit first = job.fit(cpu, pool, &hook);
   ASSERT_EQ(first.outcome.status, Status::interrupted);
   Fit last = first;
   int runs = 1;
-  for (; last.outcome.was_stopped(); ++runs) last = errand.fit(cpu, pool, &minder);
+  for (; last.outcome.was_stopped(); ++runs) last = job.fit(cpu, pool, &hook);
   EXPECT_EQ(last.outcome.epochs, 60);
   EXPECT_EQ(runs, 3);
-  EXPECT_LE(errand.held_out_loss(cpu, last), errand.held_out_loss(cpu, first));
+  EXPECT_LE(job.held_out_loss(cpu, last), job.held_out_loss(cpu, first));
 }
 
 /// Interrupts the job during one of its scores.
 struct StoppingDevice final : ForwardingDevice {
   StoppingDevice(Device& inner, int scores) : ForwardingDevice(inner), scores(scores) {}
 
-  std::vector<double> evaluate(const Plan& plan, std::span<const float> weights, RowRange rows,
-                               std::span<float> outputs) override {
+  std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
+                               RowRange rows, std::span<float> outputs) override {
     if (--scores == 0) meter.stop = true;
-    return ForwardingDevice::evaluate(plan, weights, rows, outputs);
+    return ForwardingDevice::evaluate(arch, weights, rows, outputs);
   }
 
   int scores;
@@ -86,25 +84,25 @@ struct StoppingDevice final : ForwardingDevice {
 TEST(ResumingWithin, AnAsyncSwarmsStateHoldsWhatWasScoredSinceItsLastEpoch) {
   ThreadPool pool(1);
   CpuDevice cpu(pool);
-  const Errand errand({{"optimizer", "pso"}, {"async", "true"}, {"population", "10"}});
+  const TestNet job({{"optimizer", "pso"}, {"async", "true"}, {"population", "10"}});
   for (int scores = 1; scores < 150; ++scores) {
-    Interrupter minder(1000);
+    Interrupter hook(1000);
     StoppingDevice device(cpu, scores);
     JobControl control{device.meter};
-    const Fit stopped = fit(device, pool, errand.task(&minder), control);
+    const Fit stopped = fit(device, pool, job.task(&hook), control);
     ASSERT_EQ(stopped.outcome.status, Status::interrupted);
-    const Fit resumed = fit(device, pool, errand.task(&minder), control);  // Still told to stop.
+    const Fit resumed = fit(device, pool, job.task(&hook), control);  // Still told to stop.
     ASSERT_FALSE(resumed.weights.empty()) << scores;
-    EXPECT_LE(errand.held_out_loss(cpu, resumed), errand.held_out_loss(cpu, stopped)) << scores;
+    EXPECT_LE(job.held_out_loss(cpu, resumed), job.held_out_loss(cpu, stopped)) << scores;
   }
 }
 
 TEST(ResumingWithin, AnotherNetsStateIsRefused) {
   ThreadPool pool(1);
   CpuDevice cpu(pool);
-  Interrupter minder(1);
-  Errand(Choices{{"net", "4"}}).fit(cpu, pool, &minder);
-  EXPECT_THROW(Errand(Choices{{"net", "40"}}).fit(cpu, pool, &minder), Error);
+  Interrupter hook(1);
+  TestNet(Choices{{"net", "4"}}).fit(cpu, pool, &hook);
+  EXPECT_THROW(TestNet(Choices{{"net", "40"}}).fit(cpu, pool, &hook), Error);
 }
 
 }  // namespace

@@ -1,0 +1,103 @@
+#include "api/c/handles.h"
+#include "api/c/json_options.h"
+#include "shoal/encog.h"
+
+namespace shoal::c {
+namespace {
+
+template <class Job>
+shoal_status give_prediction(shoal_table** result, shoal_report** report, const Job& job) {
+  clear(report);
+  return give(result, "result", [&] {
+    const Prediction prediction = job();
+    give_report(prediction.report, report);
+    return new_table(prediction.table);
+  });
+}
+
+}  // namespace
+}  // namespace shoal::c
+
+using namespace shoal;
+using namespace shoal::c;
+
+extern "C" {
+
+shoal_status shoal_model_load(const char* path, shoal_model** model) {
+  return give(model, "model",
+              [&] { return new shoal_model{Model::load(given_text(path, "path"))}; });
+}
+
+shoal_status shoal_model_from_bytes(const void* bytes, int64_t size, shoal_model** model) {
+  return give(model, "model", [&] {
+    const auto all = given_array(static_cast<const char*>(bytes), size, "bytes");
+    return new shoal_model{Model::from_bytes({all.data(), all.size()})};
+  });
+}
+
+shoal_status shoal_model_save(const shoal_model* model, const char* path) {
+  return guard([&] { model_of(model).save(given_text(path, "path")); });
+}
+
+shoal_status shoal_model_to_bytes(const shoal_model* model, void** bytes, int64_t* size) {
+  clear(size);
+  return give(bytes, "bytes", [&] {
+    const std::string all = model_of(model).bytes();
+    given(size, "size") = std::ssize(all);
+    return copy_text(all);
+  });
+}
+
+shoal_status shoal_model_to_encog(const shoal_model* model, char** text) {
+  return give(text, "text", [&] { return copy_text(encog::text(model_of(model))); });
+}
+
+void shoal_model_free(shoal_model* model) {
+  delete model;
+}
+
+shoal_status shoal_model_predict(const shoal_model* model, const shoal_table* data,
+                                 const char* options, shoal_table** result, shoal_report** report) {
+  return give_prediction(result, report, [&] {
+    return model_of(model).predict(data_of(data, "data"), parse_options(options));
+  });
+}
+
+shoal_status shoal_model_forecast(const shoal_model* model, const shoal_table* history,
+                                  const shoal_table* future, const char* options,
+                                  shoal_table** result, shoal_report** report) {
+  return give_prediction(result, report, [&] {
+    const Data past = data_of(history, "history");
+    return future != nullptr
+               ? model_of(model).forecast(past, data_of(future, "future"), parse_options(options))
+               : model_of(model).forecast(past, parse_options(options));
+  });
+}
+
+shoal_status shoal_model_align(const shoal_model* model, const shoal_table* data,
+                               const char* options, shoal_table** result, shoal_report** report) {
+  return give_prediction(result, report, [&] {
+    return model_of(model).align(data_of(data, "data"), parse_options(options));
+  });
+}
+
+shoal_status shoal_model_evaluate(const shoal_model* model, const shoal_table* data,
+                                  const char* options, shoal_report** report) {
+  clear(report);
+  return guard([&] {
+    give_report(model_of(model).evaluate(data_of(data, "data"), parse_options(options)), report);
+  });
+}
+
+shoal_status shoal_model_info(const shoal_model* model, const char* options,
+                              shoal_report** report) {
+  clear(report);
+  return guard([&] { give_report(model_of(model).info(parse_options(options)), report); });
+}
+
+shoal_status shoal_model_page(const shoal_model* model, const char* options, char** html) {
+  return give(html, "html",
+              [&] { return copy_text(model_of(model).report(parse_options(options))); });
+}
+
+}  // extern "C"

@@ -1,0 +1,107 @@
+#include "api/report/encog_report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "api/report/text_table.h"
+#include "nn/net_spec.h"
+
+namespace shoal {
+namespace {
+
+Index disabled_connections(const EgNetwork& network, const EgLayer& layer) {
+  return std::ranges::count_if(
+      layer.weights, [&](double weight) { return std::abs(weight) < network.connection_limit; });
+}
+
+std::vector<std::string> input_names(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Feature& feature : schema.features) names.push_back(feature.name);
+  return names;
+}
+
+std::vector<std::string> output_names(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Target& target : schema.targets) {
+    if (target.classes.empty()) {
+      names.push_back(target.name);
+      continue;
+    }
+    for (const std::string& label : std::span(target.classes).last(target.outputs()))
+      names.push_back(probability_name(schema, target, label));
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string shape_text(const TrainedModel& model, Architecture arch) {
+  if (model.encog) arch.layers.front().inputs = model.encog->layers.front().units;
+  return format_shape(arch);
+}
+
+std::string encog_text(const EgNetwork& network) {
+  TextTable table("lrl");
+  for (const EgLayer& layer : network.layers) {
+    const bool input = &layer == network.layers.data();
+    std::vector<std::string> facts;
+    if (layer.has_bias) facts.push_back(fmt::format("a bias unit of {:g}", layer.bias));
+    if (layer.contexts() > 0) facts.push_back(count_of(layer.contexts(), "context unit"));
+    if (const Index count = disabled_connections(network, layer); count > 0)
+      facts.push_back(count_of(count, "disabled connection"));
+    if (!input && !layer.trains) facts.emplace_back("not to be trained");
+    std::string name(input ? "inputs" : kEgActivations[layer.activation]);
+    if (!input && !layer.parameters.empty())
+      name += fmt::format(" ({:g})", fmt::join(layer.parameters, ", "));
+    table.add({"", std::to_string(layer.units), name, fmt::format("{}", fmt::join(facts, ", "))});
+  }
+  std::string text = "An Encog network\n" + table.str();
+  if (network.is_recurrent()) {
+    const bool saved = std::ranges::any_of(network.layers, [](const EgLayer& layer) {
+      return std::ranges::count(layer.context, 0.0) < layer.contexts();
+    });
+    text += fmt::format(
+        "  It takes rows in order, from {}.\n",
+        saved ? "its saved context to predict and from an empty one to score" : "an empty context");
+  }
+  for (const auto& [key, value] : network.properties)
+    text += fmt::format("  {}={}\n", printable(key), printable(value));
+  return text;
+}
+
+Json encog_json(const EgNetwork& network) {
+  Json json{{"layers", Json::array()}, {"properties", Json::object()}};
+  for (const EgLayer& layer : network.layers) {
+    json["layers"].push_back({{"units", layer.units},
+                              {"activation", kEgActivations[layer.activation]},
+                              {"parameters", layer.parameters},
+                              {"bias", layer.has_bias ? Json(layer.bias) : Json()},
+                              {"context", layer.context},
+                              {"disabled_connections", disabled_connections(network, layer)}});
+  }
+  for (const auto& [key, value] : network.properties)
+    json["properties"][canonical(key)] = canonical(value);
+  return json;
+}
+
+std::string eg_layout_text(const Schema& schema) {
+  constexpr Index kMostNamed = 200;
+  return fmt::format("Inputs, in order: {}\nOutputs, in order: {}\n",
+                     quote_some(input_names(schema), kMostNamed),
+                     quote_some(output_names(schema), kMostNamed));
+}
+
+Json eg_layout_json(const Schema& schema) {
+  return {{"inputs", input_names(schema)}, {"outputs", output_names(schema)}};
+}
+
+std::string saved_text(std::span<const std::string> files) {
+  if (files.empty()) return "";
+  if (files.size() == 1) return fmt::format("Saved {}\n", printable(files.front()));
+  return fmt::format("Saved {} files, one for each id, such as {}\n", files.size(),
+                     printable(files.front()));
+}
+
+}  // namespace shoal

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/file/schema_json.h"
+#include "model/trained_model.h"
+
+namespace shoal {
+
+/// A line for each target and metric, with the baseline beside it.
+Json score_table(const Schema& schema, const Score& score);
+std::string score_text(const Schema& schema, const Score& score);
+
+/// Adds "rows" and "scores" to `object`.
+void add_score_json(const Schema& schema, const Score& score, Json& object);
+
+/// For tables of ids: each target's headline score and its baseline's.
+void add_score_headings(const Schema& schema, std::vector<std::string>& row);
+std::vector<double> headline_scores(const Schema& schema, const Score& score);
+void add_score_cells(const Schema& schema, const Score& score, std::vector<std::string>& row);
+
+/// What eval found for one id.
+struct IdScore {
+  std::string id;
+  Score score;
+};
+
+struct Evaluation {
+  Score overall;
+  std::vector<IdScore> ids;  ///< Sorted; none without --by.
+  Index rows_without_net = 0;
+  Index rows_unusable = 0;  ///< Whose recordings could not be used.
+};
+
+std::string evaluation_text(const Schema& schema, const Evaluation& evaluation);
+Json evaluation_json(const Schema& schema, const Evaluation& evaluation);
+
+}  // namespace shoal

@@ -1,0 +1,209 @@
+#include "api/report/series_scores.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "api/report/columns_report.h"
+#include "api/report/text_table.h"
+
+namespace shoal {
+namespace {
+
+/// What Metrics::ratio() compares.
+std::string_view measure_of(const Metrics& standings) {
+  if (standings.series() == 1) return standings.any_by_squares() ? "RMSE" : "MAE";
+  return standings.any_by_squares() ? "scaled error" : "MASE";
+}
+
+Json metrics_json(const Metrics& standings, ForecastSource rival) {
+  Json json = Json::object();
+  const auto values = standings.metrics(rival);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    json[std::string(Metrics::kMetrics[i])] = values[i];
+  return json;
+}
+
+}  // namespace
+
+void TrackResult::add_later(TrackResult later) {
+  later.score += score;
+  later.status = std::max(later.status, status);
+  later.falls_back |= falls_back;
+  later.plot.lines.insert(later.plot.lines.begin(), plot.lines.begin(), plot.lines.end());
+  *this = std::move(later);
+}
+
+TrackResult result_of(std::string_view id, Index target, const SeriesModel& track,
+                      bool with_plots) {
+  TrackResult result{.id = std::string(id),
+                     .target = target,
+                     .status = track.status,
+                     .falls_back = track.falls_back,
+                     .score = track.score};
+  if (!with_plots) return result;
+  result.plot = track.plot;
+  for (const SeriesNet& net : track.own.nets) {
+    for (const Outcome& member : net.members) result.curves.push_back(member.curve);
+  }
+  return result;
+}
+
+Metrics SeriesEvaluation::standings(Index target) const {
+  Metrics standings;
+  for (const TrackResult& track : tracks) {
+    if (track.target == target && track.counts) standings.add(track.score);
+  }
+  return standings;
+}
+
+std::string SeriesEvaluation::band_name() const {
+  return fmt::format("{:.4g}%", 100 * (band[1].share - band[0].share));
+}
+
+std::string SeriesEvaluation::extent(const Schema& schema) const {
+  const Metrics first = standings(0);
+  return count_of(first.points(), "forecast step") +
+         (schema.by.empty() ? "" : fmt::format(" of {} series", first.series()));
+}
+
+std::string_view name_of(ForecastSource rival) {
+  return std::array{"model", "naive", "seasonal naive"}[rival];
+}
+
+Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
+  constexpr std::array kLabels{"MAE", "RMSE", "WAPE %", "bias", "sMAPE %", "MASE"};
+  Json rows = Json::array();
+  for (Index t = 0; t < std::ssize(schema.targets); ++t) {
+    const Metrics standings = evaluation.standings(t);
+    for (std::size_t m = 0; m < kLabels.size(); ++m) {
+      rows.push_back(Json::array({m == 0 ? schema.targets[t].name : "", kLabels[m],
+                                  standings.metrics(kModel)[m], standings.metrics(kNaive)[m],
+                                  standings.metrics(kSeasonalNaive)[m]}));
+    }
+    if (!std::isnan(standings.coverage()))
+      rows.push_back(Json::array({"", fmt::format("% in the {} interval", evaluation.band_name()),
+                                  100 * standings.coverage(), "", ""}));
+  }
+  return {{"head", Json::array({"target", "metric", name_of(kModel), name_of(kNaive),
+                                name_of(kSeasonalNaive)})},
+          {"rows", std::move(rows)}};
+}
+
+std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, Index target) {
+  const Metrics all = evaluation.standings(target);
+  const std::string subject =
+      schema.targets.size() > 1
+          ? fmt::format("For {}, the model", quote(schema.targets[target].name))
+          : "The model";
+  if (all.points() == 0) return subject + " has too few steps to be scored.";
+  const ForecastSource rival = all.baseline();
+  const double ratio = all.ratio(rival);
+  const std::string_view measure = measure_of(all);
+  const std::string gap =
+      ratio > 3 ? fmt::format("its {} is {:.3g} times as high", measure, ratio)
+                : fmt::format("its {} is {:.1f}% {}", measure, 100 * std::abs(1 - ratio),
+                              ratio < 1 ? "lower" : "higher");
+  if (evaluation.in_sample)
+    return fmt::format(
+        "{} trained on these steps, so they cannot show whether it is better than the {} forecast.",
+        subject, name_of(rival));
+  const auto claim = all.beats_baseline() ? "beats"
+                     : ratio < 0.97       ? "may be better than"
+                     : ratio < 1          ? "is about as good as"
+                                          : "is no better than";
+  std::string text = fmt::format("{} {} the {} forecast: {}{}.", subject, claim, name_of(rival),
+                                 ratio == 1 ? "their errors are equal" : gap,
+                                 ratio < 0.97 && !all.beats_baseline()
+                                     ? ", but over too short a time to rule out chance"
+                                     : "");
+  if (all.series() == 1) return text;
+  const auto is_worse = [&](const TrackResult& track) {
+    return track.target == target && track.counts && Metrics(track.score).ratio(rival) >= 1;
+  };
+  const Index worse = std::ranges::count_if(evaluation.tracks, is_worse);
+  return worse == 0
+             ? text
+             : text + fmt::format(" It does no better in {} of {} series.", worse, all.series());
+}
+
+std::string series_scores_text(const Schema& schema, const SeriesEvaluation& evaluation) {
+  std::string text = table_text("lllr", scores_table(schema, evaluation));
+  for (Index t = 0; t < std::ssize(schema.targets); ++t)
+    text += verdict(schema, evaluation, t) + '\n';
+  return text;
+}
+
+std::string tracks_text(const Schema& schema, const SeriesEvaluation& evaluation) {
+  TextTable table("lllr");
+  table.add({id_heading(schema), "target", "status", "scored", "MAE", "naive", "seasonal naive",
+             "RMSE", "MASE"});
+  for (const TrackResult& track : evaluation.tracks) {
+    const Metrics own(track.score);
+    const auto model = own.metrics(kModel);
+    table.add(
+        {track.id, schema.targets[track.target].name,
+         fmt::format("{}{}", kStatuses[track.status], track.falls_back ? ", naive fallback" : ""),
+         std::to_string(own.points()), format_score(model[0]), format_score(own.metrics(kNaive)[0]),
+         format_score(own.metrics(kSeasonalNaive)[0]), format_score(model[1]),
+         format_score(model[5])});
+  }
+  return table.str();
+}
+
+Json standings_json(const Target& target, const Metrics& standings) {
+  Json json{{"target", target.name}};
+  json.update(metrics_json(standings, kModel));
+  json["coverage"] = standings.coverage();
+  json["naive"] = metrics_json(standings, kNaive);
+  json["seasonal_naive"] = metrics_json(standings, kSeasonalNaive);
+  json["baseline"] = metrics_json(standings, standings.baseline());
+  json["ratio"] = standings.ratio(standings.baseline());
+  json["beats_baseline"] = standings.beats_baseline();
+  return json;
+}
+
+void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evaluation,
+                            Json& object) {
+  const auto scores_json = [&](Index target, const Metrics& standings) {
+    Json json = standings_json(schema.targets[target], standings);
+    if (evaluation.in_sample) json["beats_baseline"] = false;
+    return json;
+  };
+  object["rows"] = evaluation.standings(0).points();
+  object["interval"] = {evaluation.band[0].share, evaluation.band[1].share};
+  for (Index t = 0; t < std::ssize(schema.targets); ++t)
+    object["scores"].push_back(scores_json(t, evaluation.standings(t)));
+  Json ids = Json::array();
+  Status worst = Status::completed;
+  for (const TrackResult& track : evaluation.tracks) {
+    if (ids.empty() || ids.back()["id"] != track.id) {
+      ids.push_back(
+          {{"id", track.id}, {"status", ""}, {"fallback", false}, {"rows", track.score.points}});
+      worst = Status::completed;
+    }
+    Json& one = ids.back();
+    one["status"] = kStatuses[worst = std::max(worst, track.status)];
+    if (track.falls_back) one["fallback"] = true;
+    one["scores"].push_back(scores_json(track.target, Metrics(track.score)));
+  }
+  object["ids"] = std::move(ids);
+}
+
+std::string evaluation_text(const Schema& schema, const SeriesEvaluation& evaluation) {
+  return fmt::format("{}Scores on {}, up to {} ahead\n{}",
+                     schema.by.empty() ? "" : tracks_text(schema, evaluation) + '\n',
+                     evaluation.extent(schema), count_of(schema.horizon, "step"),
+                     series_scores_text(schema, evaluation));
+}
+
+Json evaluation_json(const Schema& schema, const SeriesEvaluation& evaluation) {
+  Json json{{"task", kTasks[schema.task]},
+            {"horizon", schema.horizon},
+            {"rows_without_net", evaluation.rows_without_net}};
+  add_series_scores_json(schema, evaluation, json);
+  return json;
+}
+
+}  // namespace shoal

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/file/schema_json.h"
+#include "model/forecast/series_model.h"
+
+// Forecasts' scores beside the naive ones', as train, eval and backtest give them.
+
+namespace shoal {
+
+/// How one target of one series fared.
+struct TrackResult {
+  std::string id{};
+  Index target = 0;
+  Status status = Status::completed;
+  bool falls_back = false;
+  bool counts = true;  ///< Towards the overall scores.
+  SeriesScore score{};
+  PlotData plot{};
+  std::vector<Curve> curves{};
+
+  /// Adds a later fold's.
+  void add_later(TrackResult later);
+};
+
+TrackResult result_of(std::string_view id, Index target, const SeriesModel& track, bool with_plots);
+
+struct SeriesEvaluation {
+  std::vector<TrackResult> tracks{};  ///< By id, then by target.
+  std::array<QuantileLevel, 2> band = usual_band();
+  bool in_sample = false;  ///< The nets trained on steps that were scored.
+  Index rows_without_net = 0;
+
+  [[nodiscard]] Metrics standings(Index target) const;
+  /// "80%".
+  [[nodiscard]] std::string band_name() const;
+  /// "120 forecast steps of 3 series".
+  [[nodiscard]] std::string extent(const Schema& schema) const;
+};
+
+std::string_view name_of(ForecastSource rival);
+
+/// A heading and a row for each target and metric: two labels, then the rivals' scores.
+Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation);
+/// In plain words, whether the model beats the better naive forecast.
+std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, Index target);
+
+/// That table and the verdicts.
+std::string series_scores_text(const Schema& schema, const SeriesEvaluation& evaluation);
+/// A line for each series and target.
+std::string tracks_text(const Schema& schema, const SeriesEvaluation& evaluation);
+
+Json standings_json(const Target& target, const Metrics& standings);
+/// Adds "rows", "scores" and "ids".
+void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evaluation, Json& object);
+
+std::string evaluation_text(const Schema& schema, const SeriesEvaluation& evaluation);
+Json evaluation_json(const Schema& schema, const SeriesEvaluation& evaluation);
+
+}  // namespace shoal

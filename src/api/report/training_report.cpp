@@ -1,0 +1,106 @@
+#include "api/report/training_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "api/report/encog_report.h"
+#include "api/report/fleet_report.h"
+#include "api/report/workers_report.h"
+
+namespace shoal {
+namespace {
+
+double gflops(const TrainingRecord& record) {
+  return record.operations / record.train_seconds / 1e9;
+}
+
+}  // namespace
+
+void TrainingRecord::add_training(const JobControl& control, const Device& own, int thread_count,
+                                  std::vector<WorkerStats> accounts) {
+  train_seconds = control.clock.seconds();
+  operations = 2 * static_cast<double>(control.work);
+  workers = std::move(accounts);
+  device = workers.empty() ? own.name() : std::ranges::max(workers, {}, &WorkerStats::work).name;
+  sweeps = own.sweeps();
+  threads = thread_count;
+  interrupted = control.meter.stop;
+}
+
+std::string reading_text(const Schema& schema, const TrainingRecord& record) {
+  std::vector<std::string> notes = record.notes;
+  if (schema.decimal == ',') notes.emplace_back("decimal commas");
+  std::string text = fmt::format("Read {} from {}", count_of(record.rows, "row"), record.source);
+  if (!notes.empty()) text += fmt::format(" ({})", fmt::join(notes, ", "));
+  return text + fmt::format(" in {:.2f} s\n", record.read_seconds);
+}
+
+std::string ending_text(const std::string& trained, const TrainingRecord& record) {
+  const std::string where = record.workers.empty() ? fmt::format("{}, {},", record.device,
+                                                                 count_of(record.threads, "thread"))
+                                                   : count_of(std::ssize(record.workers), "device");
+  std::string text =
+      fmt::format("{} {} in {:.2f} s on {} at {:.3g} GFLOP/s\n{}",
+                  record.interrupted ? "Interrupted training" : "Trained", trained,
+                  record.train_seconds, where, gflops(record), workers_text(record.workers));
+  if (record.nets == 1 && record.train_seconds > 2 && is_one_sided(record.workers))
+    text += "One net is shared only if its steps are large; try a larger --batch, or --async\n";
+  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+    text +=
+        fmt::format("Chunks over time took {:.1f} sweeps a pass; {} of {} had to finish in order\n",
+                    static_cast<double>(chunks.sweeps) / static_cast<double>(chunks.passes),
+                    chunks.fallbacks, count_of(chunks.passes, "pass"));
+  }
+  if (record.resumed_finished + record.resumed_under_way > 0) {
+    text += fmt::format("Resumed with {} finished and {} under way\n",
+                        count_of(record.resumed_finished, "net"), record.resumed_under_way);
+  }
+  const auto one = [](const std::string& file) { return std::span(&file, file.empty() ? 0 : 1); };
+  text += saved_text(record.files.empty() ? one(record.file) : record.files) +
+          saved_text(one(record.page));
+  if (!record.checkpoint.empty())
+    text += fmt::format("Kept {} for --resume\n", printable(record.checkpoint));
+  return text;
+}
+
+Json job_json(const TrainingRecord& record) {
+  Json json{{"data",
+             {{"source", record.source},
+              {"rows", record.rows},
+              {"notes", record.notes},
+              {"seconds", record.read_seconds}}},
+            {"seconds", record.train_seconds},
+            {"gflops", gflops(record)},
+            {"device", record.device},
+            {"threads", record.threads},
+            {"devices", workers_json(record.workers)},
+            {"checkpoint", record.checkpoint.empty() ? Json() : Json(record.checkpoint)},
+            {"resumed",
+             {{"finished", record.resumed_finished}, {"under_way", record.resumed_under_way}}}};
+  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+    json["chunks"] = {
+        {"passes", chunks.passes}, {"sweeps", chunks.sweeps}, {"fallbacks", chunks.fallbacks}};
+  }
+  return json;
+}
+
+std::string training_text(const TrainedModel& model, const TrainingRecord& record) {
+  const Index series = record.nets / std::ssize(model.schema.targets);
+  return fmt::format("{}\n{}\n{}", reading_text(model.schema, record), fleet_text(model),
+                     ending_text(model.schema.forecasts() ? fmt::format("on {} series", series)
+                                                          : count_of(record.nets, "net"),
+                                 record));
+}
+
+Json training_json(const TrainedModel& model, const TrainingRecord& record) {
+  Json json{{"model", record.file.empty() ? Json() : Json(record.file)},
+            {"files", record.files},
+            {"interrupted", record.interrupted}};
+  json.update(job_json(record));
+  for (Json json_of_model = fleet_json(model, std::nullopt, false);
+       const auto& item : json_of_model.items()) {
+    json[item.key()] = std::move(item.value());
+  }
+  return json;
+}
+
+}  // namespace shoal

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/cpu/cpu_ops.h"
+#include "backend/device.h"
+#include "nn/steps.h"
+
+namespace shoal {
+
+/// A TrainSession whose state is in the host's memory. A subclass finds each batch's gradient.
+class HostSession : public TrainSession {
+ public:
+  const TrainClock& advance(Index most) final;
+  Snapshot weights() final;
+  TrainState state() final { return state_; }
+
+ protected:
+  HostSession(Device& device, const Architecture& arch, const OptimizerConfig& optim,
+              const RowSource& rows, TrainState state);
+
+  /// Returns the batch's mean loss, and writes its gradient, which is padded like the weights.
+  virtual double differentiate(const Batch& batch, Floats& gradient) = 0;
+
+  const Architecture& arch_;
+  const OptimizerConfig& optim_;
+  TrainState state_;
+  Steps steps_;
+
+ private:
+  /// Returns false, with the weights as they were, if the loss is not finite.
+  bool step();
+
+  Device& device_;
+  const CpuOps& ops_ = CpuOps::best();
+  Index leg_steps_;
+  Floats gradient_;
+  std::vector<float> held_;  ///< Their values, which weight decay would move.
+};
+
+}  // namespace shoal

@@ -1,0 +1,116 @@
+// Passes that hold a head's outputs against its targets.
+
+#if defined(SHOAL_CPU_LOSS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHOAL_CPU_LOSS_INL_H
+#undef SHOAL_CPU_LOSS_INL_H
+#else
+#define SHOAL_CPU_LOSS_INL_H
+#endif
+
+#include <array>
+#include <limits>
+
+#include "backend/cpu/simd-inl.h"
+#include "nn/ops/ops.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE {
+
+/// The weights of a vector of rows, with zero for those whose target is NaN.
+HWY_INLINE Simd known_weights(const Truth& truth, Index row) {
+  const Simd target = Simd::load(truth.targets.data + row);
+  return select(equal(target, target), Simd::load(truth.weights.data + row), 0.0F);
+}
+
+/// The weighted sum of a one-output loss.
+template <class Formula>
+HWY_INLINE float pointwise_loss(const Formula loss, Index rows, const Tile outputs,
+                                const Truth truth, const Tile delta) {
+  Simd sum;
+  for (Index row = 0; row < rows; row += kLanes) {
+    const Simd y = Simd::load(outputs.data + row);
+    const Simd target = Simd::load(truth.targets.data + row);
+    const Simd weight = known_weights(truth, row);
+    const auto counts = weight > 0.0F;
+    sum = sum + select(counts, loss.value(y, target) * weight, 0.0F);
+    select(counts, loss.slope(y, target) * (weight * truth.scale), 0.0F).store(delta.data + row);
+  }
+  return sum.sum();
+}
+
+/// The weighted sum of the cross-entropy of a softmax over the units.
+HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Truth truth,
+                              const Tile delta) {
+  Simd sum;
+  for (Index row = 0; row < extent.rows; row += kLanes) {
+    const float* logits = outputs.data + row;
+    float* slopes = delta.data + row;
+    const Simd target = Simd::load(truth.targets.data + row);
+    const Simd weight = known_weights(truth, row);
+    Simd top = std::numeric_limits<float>::lowest();
+    Simd chosen;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      const Simd logit = Simd::load(logits + unit * outputs.stride);
+      top = max(top, logit);
+      // Times zero, a logit that is not finite still reaches the loss.
+      chosen = chosen + select(equal(target, static_cast<float>(unit)), logit, logit * 0.0F);
+    }
+    Simd total;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      const Simd odds = exp_negative(Simd::load(logits + unit * outputs.stride) - top);
+      odds.store(slopes + unit * delta.stride);
+      total = total + odds;
+    }
+    sum = sum + select(weight > 0.0F, (log_positive(total) + (top - chosen)) * weight, 0.0F);
+    const Simd scale = weight * truth.scale;
+    const Simd per_odds = scale / total;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      float* slope = slopes + unit * delta.stride;
+      const Simd hit = select(equal(target, static_cast<float>(unit)), scale, 0.0F);
+      (Simd::load(slope) * per_odds - hit).store(slope);
+    }
+  }
+  return sum.sum();
+}
+
+/// The weight of the rows whose largest logit, or the first of equals, is not their class's.
+HWY_INLINE float wrong_classes(const Extent extent, const Tile outputs, const Truth truth) {
+  Simd sum;
+  for (Index row = 0; row < extent.rows; row += kLanes) {
+    Simd top = std::numeric_limits<float>::lowest();
+    Simd chosen;
+    Simd unsound;
+    for (Index unit = 0; unit < extent.units; ++unit) {
+      const Simd logit = Simd::load(outputs.from_unit(unit).data + row);
+      chosen = select(logit > top, static_cast<float>(unit), chosen);
+      top = max(top, logit);
+      unsound = fma(logit, 0.0F, unsound);
+    }
+    const Simd weight = known_weights(truth, row);
+    const Simd miss = select(equal(chosen, Simd::load(truth.targets.data + row)), 0.0F, weight);
+    sum = sum + select(weight > 0.0F, miss + unsound, 0.0F);
+  }
+  return sum.sum();
+}
+
+/// The weighted sums of 1, of position times target, and of the square of that.
+HWY_INLINE std::array<float, 3> return_sums(Index rows, const Tile positions, const Truth truth) {
+  Simd weights;
+  Simd returns;
+  Simd squares;
+  for (Index row = 0; row < rows; row += kLanes) {
+    const Simd weight = known_weights(truth, row);
+    const Simd gain =
+        select(weight > 0.0F,
+               Simd::load(positions.data + row) * Simd::load(truth.targets.data + row), 0.0F);
+    weights = weights + weight;
+    returns = fma(gain, weight, returns);
+    squares = fma(gain * gain, weight, squares);
+  }
+  return {weights.sum(), returns.sum(), squares.sum()};
+}
+
+}  // namespace shoal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

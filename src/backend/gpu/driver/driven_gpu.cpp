@@ -1,0 +1,130 @@
+#include "backend/gpu/driver/driven_gpu.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "backend/gpu/driver/fork.h"
+#include "backend/gpu/driver/programs.h"
+#include "base/fail.h"
+#include "base/system.h"
+
+namespace shoal {
+namespace {
+
+/// Every call to a vendor's library goes through this.
+template <class Action>
+auto on_device(const GpuInfo& info, const Action& action) {
+  try {
+    if (!fork_problem().empty()) fail_device("{}", fork_problem());
+    const FloatMode mode(FloatMode::Subnormals::kKeep);
+    return action();
+  } catch (const DeviceError& error) {
+    fail_device("{} ({}): {}", info.id, info.name, error.what());
+  }
+}
+
+}  // namespace
+
+DrivenGpu& DrivenGpu::open(const FoundGpu& found, KernelCache cache) {
+  return *on_device(found.info, [&] { return new DrivenGpu(found, std::move(cache)); });
+}
+
+DrivenGpu::DrivenGpu(const FoundGpu& found, KernelCache cache)
+    : info_(found.info),
+      cache_(std::move(cache)),
+      driver_(found.open()),
+      memory_(*driver_, info_),
+      staging_(*driver_) {}
+
+template <class Action>
+auto DrivenGpu::in_turn(const Action& action) {
+  return on_device(info_, [&] {
+    const std::lock_guard lock(queue_mutex_);
+    return action();
+  });
+}
+
+template <class Action>
+void DrivenGpu::quietly(const Action& action) noexcept {
+  try {
+    in_turn(action);
+  } catch (const std::exception&) {
+    // A device that has failed says so again at the next call that can throw.
+  }
+}
+
+std::shared_ptr<Gpu> DrivenGpu::share() {
+  return on_device(info_, [&] {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Gpu> gpu = shared_.lock();
+    if (!gpu) {
+      gpu = {this, [this](Gpu*) { quietly([&] { memory_.trim(); }); }};
+      shared_ = gpu;
+    }
+    return gpu;
+  });
+}
+
+std::shared_ptr<void> DrivenGpu::allocate(Index bytes) {
+  std::shared_ptr<Gpu> user = share();
+  return {in_turn([&] { return memory_.allocate(bytes); }),
+          [this, user = std::move(user)](void* address) mutable {
+            quietly([&] { memory_.release(address); });
+            user.reset();
+          }};
+}
+
+void DrivenGpu::upload(void* to, const void* from, Index bytes) {
+  if (bytes == 0) return;
+  in_turn([&] { staging_.upload(memory_.find(to, bytes), static_cast<const char*>(from), bytes); });
+}
+
+void DrivenGpu::download(void* to, const void* from, Index bytes) {
+  if (bytes == 0) return wait();
+  in_turn([&] { staging_.download(static_cast<char*>(to), memory_.find(from, bytes), bytes); });
+}
+
+void DrivenGpu::copy(void* to, const void* from, Index bytes) {
+  if (bytes == 0 || to == from) return;
+  in_turn([&] {
+    const DevicePlace target = memory_.find(to, bytes);
+    const DevicePlace source = memory_.find(from, bytes);
+    if (target.block == source.block && std::abs(target.offset - source.offset) < bytes) {
+      fail_device("cannot copy {} bytes to a place that overlaps them", bytes);
+    }
+    driver_->copy(target, source, bytes);
+  });
+}
+
+void DrivenGpu::zero(void* to, Index bytes) {
+  if (bytes != 0) in_turn([&] { driver_->zero(memory_.find(to, bytes), bytes); });
+}
+
+void DrivenGpu::wait() {
+  in_turn([&] { driver_->wait(); });
+}
+
+const Program& DrivenGpu::program(const std::string& source) {
+  return *on_device(info_, [&] {
+    std::unique_lock lock(mutex_);
+    Built& built = programs_[source];
+    lock.unlock();
+    const std::lock_guard building(built.building);
+    if (!built.module) {
+      built.gpu = this;
+      built.module = load_or_build(*driver_, cache_, with_prelude(source, info_.is_card));
+    }
+    return &built;
+  });
+}
+
+void DrivenGpu::Built::launch(std::string_view kernel, const Grid& grid,
+                              std::span<const Argument> arguments) const {
+  gpu->in_turn([&] {
+    launch_bound(*module, kernel, grid, arguments, [&](const void* address) {
+      return address == nullptr ? DevicePlace{} : gpu->memory_.find(address, 0);
+    });
+  });
+}
+
+}  // namespace shoal

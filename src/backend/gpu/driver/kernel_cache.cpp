@@ -1,0 +1,58 @@
+#include "backend/gpu/driver/kernel_cache.h"
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/system.h"
+
+namespace shoal {
+namespace {
+
+/// An entry's first line. It also tells an entry that was copied over another.
+std::string seal_of(std::string_view optim, std::string_view binary) {
+  return fmt::format("shoal kernel {:016x}\n", hash_bytes(binary, hash_bytes(optim, 2)));
+}
+
+}  // namespace
+
+std::filesystem::path KernelCache::usual_folder() {
+  using std::filesystem::path;
+  if (path own = environment("SHOAL_CACHE"); !own.empty()) return own;
+  if (const path all = environment("XDG_CACHE_HOME"); all.is_absolute()) return all / "shoal";
+  if (const path home = environment("HOME"); !home.empty()) return home / ".cache/shoal";
+  return {};
+}
+
+std::string KernelCache::path_of(std::string_view optim) const {
+  return folder_ / fmt::format("{:016x}{:016x}.kernel", hash_bytes(optim), hash_bytes(optim, 1));
+}
+
+std::optional<std::string> KernelCache::find(std::string_view optim) const {
+  if (!keeps() || is_special_file(path_of(optim))) return std::nullopt;
+  try {
+    InputFile file(path_of(optim));
+    std::string entry(file.size().value_or(0), '\0');
+    entry.resize(file.read(entry));
+    std::string binary = entry.substr(entry.find('\n') + 1);
+    if (entry.starts_with(seal_of(optim, binary))) return binary;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void KernelCache::keep(std::string_view optim, std::string_view binary) const {
+  if (!keeps() || binary.empty() || is_special_file(path_of(optim))) return;
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_, ignored);
+  try {
+    OutputFile file(path_of(optim));
+    file.write(seal_of(optim, binary));
+    file.write(binary);
+    file.commit();
+  } catch (const Error&) {
+    // The next process compiles it again.
+  }
+}
+
+}  // namespace shoal

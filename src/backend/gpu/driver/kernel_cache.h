@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shoal {
+
+/// Compiled kernels on disk, one a file, under a hash of all that they were made from. Nothing
+/// here fails: a damaged entry is absent, and one that cannot be written is not kept.
+class KernelCache {
+ public:
+  /// $SHOAL_CACHE, else `shoal` in $XDG_CACHE_HOME or ~/.cache; empty if none is set.
+  static std::filesystem::path usual_folder();
+
+  /// An empty path keeps nothing.
+  explicit KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  [[nodiscard]] bool keeps() const { return !folder_.empty(); }
+  [[nodiscard]] std::optional<std::string> find(std::string_view optim) const;
+  void keep(std::string_view optim, std::string_view binary) const;
+
+ private:
+  [[nodiscard]] std::string path_of(std::string_view optim) const;
+
+  std::filesystem::path folder_;
+};
+
+}  // namespace shoal

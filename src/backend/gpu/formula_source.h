@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "nn/architecture.h"
+
+namespace shoal {
+
+/// The activations and heads that some kernels need. The kernels know each by its number.
+class Formulas {
+ public:
+  Formulas() = default;
+  explicit Formulas(const Architecture& arch);
+
+  /// It is added if it is new.
+  int number(const Transfer& f);
+  int number(const Head& head);
+  [[nodiscard]] std::size_t size() const { return transfers_.size() + heads_.size(); }
+
+  /// Defines activation(number, x), activation_slope(number, x, y), loss_value(number, y, target)
+  /// and loss_slope(number, y, target), for those that treat each unit alone, and what
+  /// kernels/numbers.cl has.
+  [[nodiscard]] std::string source() const;
+
+ private:
+  std::vector<Transfer> transfers_;
+  std::vector<Head> heads_;
+};
+
+/// How row_loss() in kernels/row_loss.cl treats a head.
+int loss_kind(const Head& head);
+
+/// Defines cell_step(cell, in, loop, state, notes) and cell_step_back(cell, notes, before, delta,
+/// in, loop), as formula/cells-inl.h has them, for these cells.
+std::string cell_source(std::span<const Cell> cells);
+
+/// Defines apply_rule(optimizer, rule, step, gradient, weight, slot0, slot1), of which the last
+/// three are pointers, with the structs of kernels/orders.cl.
+std::string rule_source();
+
+}  // namespace shoal

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/device.h"
+#include "backend/gpu/nets/limits.h"
+#include "base/fiber_pool.h"
+
+namespace shoal {
+
+class Server;
+
+/// Runs nets on a GPU. Each call is for one net or swarm, but the calls of all the bodies that
+/// `pool` has in flight share their launches.
+class GpuDevice final : public Device {
+ public:
+  GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
+  ~GpuDevice() override;
+
+  [[nodiscard]] const GpuInfo& info() const;
+  /// How many nets in flight keep it busy.
+  [[nodiscard]] int width() const;
+
+  [[nodiscard]] std::string name() const override;
+  std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
+                               RowRange rows, std::span<float> outputs) override;
+  double gradient(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
+                  std::span<float> gradient) override;
+  PartialGradients slopes(const Architecture& arch, std::span<const float> weights,
+                          const RowSource& rows, const BatchSlice& slice) override;
+  void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
+                 std::span<double> matrix) override;
+  std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
+                                        const RowSource& rows, TrainState state) override;
+  std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
+                                                      const SearchSetup& setup) override;
+  [[nodiscard]] Sweeps sweeps() const override;
+  std::shared_ptr<const void> hold(const Architecture& arch, const RowSource& rows) override;
+
+ private:
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,140 @@
+#include "backend/gpu/nets/gpu_swarm.h"
+
+#include <algorithm>
+
+#include "base/append.h"
+
+namespace shoal {
+
+GpuSwarm::GpuSwarm(const Client& client, const SearchSetup& setup)
+    : client_(client),
+      optim_(setup.optim),
+      size_(client.arch.weights()),
+      restarts_(setup.space, setup.seed),
+      starts_sound_(are_sound(setup.space.start)) {}
+
+void GpuSwarm::scatter() {
+  const SearchSpace& space = restarts_.space();
+  const Particles particles(optim_, space, restarts_.seed(), 0);
+  std::vector<float> limits(2 * size_);
+  for (Index weight = 0, dimension = 0; weight < size_; ++weight) {
+    if (space.scales[weight] == 0) continue;
+    limits[weight] = particles.sigma() * space.scales[weight];
+    limits[size_ + weight] = particles.fastest(dimension++) * space.scales[weight];
+  }
+  WeightStore& store = client_.store;
+  const Index floats = optim_.population * size_;
+  arrays_ = {};
+  arrays_ = {store.upload(particles.candidates().first(optim_.population)), store.reserve(floats),
+             store.reserve(floats), store.upload(limits)};
+  const Place zeros = store.upload(std::vector<float>(size_));
+  for (Index i = 0; i < optim_.population; ++i) {
+    store.move(of_particle(kBests, i), of_particle(kPoints, 0), size_);
+    store.move(of_particle(kVelocities, i), zeros, size_);
+  }
+  scores_.emplace(optim_, space);
+}
+
+Index GpuSwarm::ask() {
+  if (!scores_) scatter();
+  return scores_->asked();
+}
+
+std::vector<double> GpuSwarm::score(Index first, Index count, const RowSource& rows) {
+  std::vector<double> losses;
+  while (std::ssize(losses) < count) {
+    const Index next = first + std::ssize(losses);
+    const Index some = std::min(first + count - next, optim_.population - next % optim_.population);
+    append(losses, client_.server.evaluate(client_.desk, {of_candidate(next), some, rows, {}}));
+  }
+  return losses;
+}
+
+Snapshot GpuSwarm::candidate(Index number) {
+  return std::make_shared<GpuWeights>(client_, starts_sound_, of_candidate(number));
+}
+
+bool GpuSwarm::tell(std::span<const double> losses) {
+  if (!restarts_.space().losses_drift &&
+      restarts_.is_due(std::ranges::min(losses, {}, comparable))) {
+    scores_.reset();
+    return true;
+  }
+  scores_->tell(losses, [&](Index i) {
+    client_.store.move(of_particle(kBests, i), of_particle(kPoints, i), size_);
+  });
+  const SolverConstants& constants = optim_.solver;
+  constexpr float kWidest = Weights::kUnsound / 2;
+  std::vector<order::Flight> flights;
+  for (Index i = 0; i < optim_.population; ++i) {
+    const Index guide = scores_->guide(i);
+    flights.push_back(
+        {.point = of_particle(kPoints, i).offset(),
+         .velocity = of_particle(kVelocities, i).offset(),
+         .own = of_particle(kBests, i).offset(),
+         .guide = of_particle(kBests, guide).offset(),
+         .limits = arrays_[kLimits].offset(),
+         .count = size_,
+         .seed = restarts_.seed(),
+         .generation = generation_,
+         .particle = static_cast<std::uint32_t>(i),
+         .inertia = constants.inertia,
+         .c1 = scores_->best(i) == kInvalidLoss ? 0 : constants.c1,
+         .c2 = constants.c2,
+         .bound = constants.max_position > 0 ? std::min(constants.max_position, kWidest) : kWidest,
+         .scatters = scores_->best(guide) == kInvalidLoss ? 1 : 0});
+  }
+  ++generation_;
+  client_.store.fly(flights, arrays_);
+  return true;
+}
+
+void GpuSwarm::adopt(std::span<const float> weights, double loss) {
+  if (scores_)
+    client_.store.move(of_particle(kBests, scores_->adopt(loss)), client_.store.upload(weights),
+                       size_);
+}
+
+void GpuSwarm::serialize(Archive& archive) {
+  if (!restarts_.space().losses_drift) {
+    bool has_begun = scores_.has_value();
+    archive(restarts_, has_begun);
+    if (!has_begun) {
+      if (!archive.is_read()) archive(generation_);
+      return;
+    }
+  }
+  ask();
+  HostArrays values;
+  for (const Array array : {kPoints, kBests, kVelocities}) {
+    values[array].resize(optim_.population * size_);
+    if (!archive.reads()) client_.server.read(client_.desk, arrays_[array], values[array]);
+  }
+  exchange_as_host(archive, values);
+  // Coordinates round, so another GPU gets the weights themselves.
+  if (!archive.is_read()) archive(generation_, values);
+  for (const Array array : {kPoints, kBests, kVelocities}) {
+    if (archive.reads()) arrays_[array] = client_.store.upload(values[array]);
+  }
+}
+
+void GpuSwarm::exchange_as_host(Archive& archive, HostArrays& values) {
+  Particles particles(optim_, restarts_.space(), restarts_.seed(), 1);
+  CandidateWeights& candidates = particles.candidates();
+  const auto own = [&](Array array, Index i) {
+    return std::span(values[array]).subspan(i * size_, size_);
+  };
+  std::vector<ParticleBest> bests(particles.size(), {std::vector<float>(candidates.dimensions())});
+  for (Index i = 0; !archive.reads() && i < particles.size(); ++i) {
+    particles.put(i, own(kPoints, i), own(kVelocities, i), generation_ + 1);
+    bests[i] = {candidates.point_of(own(kBests, i)), scores_->best(i)};
+  }
+  archive(particles, bests, *scores_);
+  for (Index i = 0; archive.reads() && i < particles.size(); ++i) {
+    generation_ = particles.get(i, own(kPoints, i), own(kVelocities, i));
+    candidates.place(particles.size(), bests[i].point);
+    std::ranges::copy(candidates[particles.size()], own(kBests, i).begin());
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backend/gpu/formula_source.h"
+
+namespace shoal {
+
+namespace order {
+
+using u32 = std::uint32_t;
+using i64 = std::int64_t;
+using u64 = std::uint64_t;
+
+#include "backend/gpu/kernels/orders.cl"
+
+}  // namespace order
+
+/// What every program that takes orders begins with.
+std::string order_source(const Formulas& formulas);
+
+/// That of kernels/parts.cl.
+std::string parts_source();
+
+}  // namespace shoal

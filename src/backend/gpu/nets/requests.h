@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/gpu/nets/row_store.h"
+#include "backend/gpu/nets/weight_store.h"
+#include "nn/ops/route.h"
+#include "nn/optimizer_config.h"
+
+// What one net's code asks of the GPU and then waits for. All that wait at once share launches.
+
+namespace shoal {
+
+/// Device::evaluate(), for nets that lie end to end.
+struct Scoring {
+  Place weights;
+  Index nets;
+  RowRange rows;
+  std::span<float> outputs;
+  std::vector<double> sums{};  ///< Gets nets x Architecture::loss_sums().
+  Index steps = 0;             ///< Gets RowRange::steps(), if the architecture labels them.
+};
+
+/// The summed loss of some positions and its gradient, which go to `total` as order::Summing says.
+struct Differentiation {
+  Place weights;
+  Feed feed;
+  Index first = 0;
+  Index rows = 0;
+  float dropout = 0;
+  std::uint32_t dropout_key = 0;
+  Place total{};
+
+  // For an architecture that reads steps:
+  Route::Terms terms{};
+  Place carry{};             ///< If the terms carry.
+  Sweeps* sweeps = nullptr;  ///< To add to.
+};
+
+/// At least one of some steps within an epoch.
+struct Stepping {
+  Differentiation batch;  ///< The first step's. Its slots follow its weights.
+  const OptimizerConfig* optim = nullptr;
+  float last_loss = 0;
+  std::vector<order::Step> steps{};
+
+  std::vector<float> losses{};  ///< Gets the mean of each step that was tried.
+  bool is_sound = true;
+};
+
+/// Device::curvature().
+struct Bending {
+  std::span<const float> weights;
+  const RowSource& rows;
+  std::span<double> matrix;
+};
+
+}  // namespace shoal

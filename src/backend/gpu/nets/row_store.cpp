@@ -1,0 +1,170 @@
+#include "backend/gpu/nets/row_store.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/cpu/records.h"
+#include "base/fail.h"
+#include "base/random.h"
+
+namespace shoal {
+namespace {
+
+Index record_pitch(Index fields) {
+  return round_up(fields, 4);
+}
+
+/// Rows that repay a thread, and whose records are a few megabytes at most.
+Index rows_per_piece(Index fields) {
+  return round_up(ceil_div(Index{1} << 18, record_pitch(fields)), 64);
+}
+
+}  // namespace
+
+struct RowStore::Holding {
+  Holding(RowStore& store, Key key) : store(store), key(std::move(key)) {}
+  ~Holding() {
+    const std::lock_guard lock(store.mutex_);
+    const auto own = store.holdings_.find(key);
+    if (own != store.holdings_.end() && own->second.expired()) store.holdings_.erase(own);
+  }
+  Holding(const Holding&) = delete;
+  Holding& operator=(const Holding&) = delete;
+
+  RowStore& store;
+  Key key;
+  std::shared_ptr<Arena::Region> region;
+  std::atomic<bool> is_up{false};
+};
+
+RowStore::RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int threads)
+    : gpu_(gpu),
+      device_(device),
+      arena_(gpu, limits.held_rows),
+      writers_(threads, ThreadPool::Life::many_calls),
+      most_streamed_(limits.streamed_rows),
+      streamed_(gpu) {}
+
+std::shared_ptr<const void> RowStore::hold(const RowSource& source, Index fields,
+                                           ThreadPool& pool) {
+  const auto both = std::make_shared<std::array<std::shared_ptr<Holding>, 2>>();
+  if (const StepTable steps = source.steps(); steps.size > 0) {
+    const Index floats = steps.size * steps.inputs;
+    both->front() =
+        hold(key_of(steps), floats, [&](Index offset) { upload(offset, steps.data, floats); });
+  }
+  const Index size = source.size();
+  const Index piece = rows_per_piece(fields);
+  const Index pitch = record_pitch(fields);
+  both->back() = hold(key_of(source), size * pitch, [&](Index offset) {
+    pool.for_each(ceil_div(size, piece), [&](Index i) {
+      const Index count = std::min(piece, size - i * piece);
+      const auto records = std::make_unique_for_overwrite<float[]>(count * pitch);
+      write_records(source, pitch, nullptr, i * piece, count, records.get());
+      upload(offset + i * piece * pitch, records.get(), count * pitch);
+    });
+  });
+  return both;
+}
+
+std::shared_ptr<RowStore::Holding> RowStore::hold(const Key& key, Index floats,
+                                                  const std::function<void(Index)>& write) {
+  std::shared_ptr<Holding> holding;
+  {
+    const std::lock_guard lock(mutex_);
+    std::weak_ptr<Holding>& known = holdings_[key];
+    if ((holding = known.lock())) return holding;
+    known = holding = std::make_shared<Holding>(*this, key);
+  }
+  if (auto region = arena_.reserve(floats); region && make_room(*region)) {
+    write(region->offset);
+    holding->region = std::move(region);
+    holding->is_up = true;
+  }
+  return holding;
+}
+
+bool RowStore::make_room(const Arena::Region& region) {
+  const std::lock_guard lock(device_);
+  try {
+    arena_.data();
+  } catch (const DeviceError&) {
+    arena_.stop_growing();  // Something else has the memory, and streaming needs little.
+  }
+  return arena_.covers(region);
+}
+
+void RowStore::upload(Index offset, const float* values, Index floats) {
+  const std::lock_guard lock(device_);
+  gpu_.upload(arena_.data() + offset, values, 4 * floats);
+}
+
+std::optional<Index> RowStore::held_at(const Key& key) {
+  std::unique_lock lock(mutex_);
+  const auto known = holdings_.find(key);
+  const std::shared_ptr<Holding> holding =
+      known == holdings_.end() ? nullptr : known->second.lock();
+  lock.unlock();
+  if (holding && holding->is_up) return holding->region->offset;
+  return std::nullopt;
+}
+
+Index RowStore::most_rows(const Feed& feed, Index feeds) {
+  if (held_at(key_of(*feed.source))) return std::numeric_limits<int>::max();
+  return most_streamed_ / record_pitch(feed.fields) / feeds;
+}
+
+order::Part RowStore::part(const Feed& feed, Index first, Index rows) {
+  order::Part part{};
+  part.first = first;
+  part.rows = static_cast<int>(rows);
+  part.size = feed.source->size();
+  part.low_bits = -1;
+  if (const auto offset = held_at(key_of(*feed.source))) {
+    part.records = *offset;
+    part.seed = feed.seed;
+    part.epoch = static_cast<std::uint32_t>(feed.epoch);
+    if (feed.shuffled) part.low_bits = Permutation::low_bits(part.size);
+    return part;
+  }
+  const Order order = feed.shuffled ? Order{feed.source, true, feed.seed, feed.epoch}
+                                    : Order{feed.source, false, 0, 0};
+  const auto [stretch, is_new] =
+      stretches_.try_emplace({order, first, rows}, Stretch{feed, first, rows, streamed_floats_});
+  const Index pitch = record_pitch(feed.fields);
+  if (is_new) streamed_floats_ += rows * pitch;
+  part.records = stretch->second.offset - first * pitch;
+  part.streamed = 1;
+  return part;
+}
+
+void RowStore::send() {
+  held_ = arena_.data();
+  if (stretches_.empty()) return;
+  std::map<Order, Permutation> shuffles;
+  std::vector<std::pair<Stretch, const Permutation*>> pieces;
+  for (auto [key, rest] : stretches_) {
+    const Feed& feed = rest.feed;
+    const Permutation* shuffle = nullptr;
+    if (feed.shuffled)
+      shuffle =
+          &shuffles.try_emplace(std::get<Order>(key), feed.source->size(), feed.seed, feed.epoch)
+               .first->second;
+    while (rest.rows > 0) {
+      const Index rows = std::min(rest.rows, rows_per_piece(feed.fields));
+      pieces.push_back({{feed, rest.first, rows, rest.offset}, shuffle});
+      rest = {feed, rest.first + rows, rest.rows - rows,
+              rest.offset + rows * record_pitch(feed.fields)};
+    }
+  }
+  records_.resize(std::exchange(streamed_floats_, 0));
+  stretches_.clear();
+  writers_.for_each(std::ssize(pieces), [&](Index i) {
+    const auto& [piece, shuffle] = pieces[i];
+    write_records(*piece.feed.source, record_pitch(piece.feed.fields), shuffle, piece.first,
+                  piece.rows, &records_[piece.offset]);
+  });
+  streamed_.upload(records_);
+}
+
+}  // namespace shoal

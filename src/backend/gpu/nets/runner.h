@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "backend/gpu/nets/row_store.h"
+#include "backend/gpu/nets/weight_store.h"
+#include "nn/ops/route.h"
+
+namespace shoal {
+
+/// What all of a job's architectures share on one GPU.
+struct Stores {
+  Stores(std::shared_ptr<Gpu> device, const GpuLimits& limits, int threads)
+      : gpu(std::move(device)),
+        limits(limits),
+        weights(*gpu, limits),
+        rows(*gpu, limits, mutex, threads) {}
+
+  std::shared_ptr<Gpu> gpu;
+  GpuLimits limits;
+  std::mutex mutex;  ///< Whoever has it may launch kernels.
+  WeightStore weights;
+  RowStore rows;
+  Sweeps sweeps;
+  Scratch<order::Part> parts{*gpu};
+  Scratch<order::Summing> summings{*gpu};
+  Scratch<order::Stint> stints{*gpu};
+  Scratch<order::Step> steps{*gpu};
+  Scratch<double> sums{*gpu};
+  Scratch<float> results{*gpu};
+};
+
+/// The positions that make up a part, counted from the first that was asked for.
+struct Cut {
+  Index first = 0;
+  Index rows = 0;
+  std::shared_ptr<const Route> route{};  ///< If the architecture reads steps.
+
+  /// What its time and memory grow with.
+  [[nodiscard]] Index length() const { return route ? route->steps : rows; }
+};
+
+/// What a part has besides its order, where the architecture reads steps.
+struct Journey {
+  std::shared_ptr<const Route> route;
+  StepTable table;
+  Place carry{};
+  Sweeps* sweeps = nullptr;
+};
+
+/// Parts that are ready to run side by side, with their rows on the device.
+struct Wave {
+  std::span<const order::Part> parts;
+  Index rows = 0;  ///< Of the longest.
+  float dropout = 0;
+  /// On the device: a copy of `parts`, and zeros for Architecture::loss_sums() x parts, as
+  /// Ops::loss has them.
+  const order::Part* orders = nullptr;
+  double* sums = nullptr;
+  std::span<const Journey> journeys{};  ///< One for each part, or none.
+};
+
+/// One way to run an architecture's nets on parts of their rows. Calls only queue their work.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// The parts of positions first .. first+rows-1. They decide the order of sums.
+  [[nodiscard]] virtual std::vector<Cut> cut(const Feed& feed, Index first, Index rows,
+                                             const Route::Terms& terms) const = 0;
+  /// The floats of device memory that a part of that length needs, besides its results.
+  [[nodiscard]] virtual Index part_floats(Index length) const = 0;
+
+  /// Returns the outputs, a net for each part. Unless they are `wanted`, it may return none. Where
+  /// the architecture labels steps, each net's are packed as steps x outputs.
+  virtual Tile evaluate(const Wave& wave, bool wanted) = 0;
+  /// Writes the gradient of each part's summed loss, as far apart as a TrainState's weights are
+  /// long.
+  virtual void differentiate(const Wave& wave, float* gradients) = 0;
+
+  /// If it has one, the program whose kernel `train` takes whole stints.
+  virtual const Program* trainer() { return nullptr; }
+  /// The device memory that it keeps between calls, in floats, and the letting go of that.
+  [[nodiscard]] virtual Index floats_kept() const { return 0; }
+  virtual void release() {}
+
+ protected:
+  static std::vector<Cut> even_cuts(Index rows, Index each) {
+    std::vector<Cut> cuts;
+    for (Index first = 0; first < rows; first += each)
+      cuts.push_back({first, std::min(each, rows - first)});
+    return cuts;
+  }
+};
+
+/// With the net in local memory. Null if it does not fit.
+std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch);
+/// Layer by layer over GpuOps, with the parts along the net axis. It takes any architecture of
+/// rows.
+std::unique_ptr<Runner> layered_runner(Stores& stores, const Architecture& arch);
+/// The same for an architecture that reads steps.
+std::unique_ptr<Runner> stepped_runner(Stores& stores, const Architecture& arch);
+
+}  // namespace shoal

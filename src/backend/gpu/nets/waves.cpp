@@ -1,0 +1,189 @@
+#include "backend/gpu/nets/waves.h"
+
+#include <cstring>
+
+#include "backend/gpu/gpu_ops.h"
+#include "base/system.h"
+
+namespace shoal {
+namespace {
+
+/// Whose part of an evaluation this is.
+struct Owner {
+  Scoring* request;
+  Index net;
+  Index first;  ///< Among the request's rows, or among their steps if those have the outputs.
+};
+
+void hand_back(const Architecture& arch, const Stores& stores, const Wave& wave,
+               const Tile& outputs, std::span<const Owner> owners) {
+  const Index parts = std::ssize(owners);
+  const Index width = arch.loss_sums();
+  const std::vector<double> cells = stores.sums.download(parts * width);
+  std::vector<float> values(outputs.data != nullptr ? parts * outputs.net_stride : 0);
+  if (!values.empty()) stores.gpu->download(values.data(), outputs.data, 4 * std::ssize(values));
+  for (Index part = 0; part < parts; ++part) {
+    const auto& [request, net, first] = owners[part];
+    for (Index i = 0; i < width; ++i) {
+      float sum = 0;
+      std::memcpy(&sum, &cells[i * parts + part], sizeof(sum));
+      request->sums[net * width + i] += sum;
+    }
+    if (request->outputs.empty()) continue;
+    if (arch.labels_steps()) {
+      std::copy_n(&values[part * outputs.net_stride],
+                  wave.journeys[part].route->steps * arch.outputs(),
+                  &request->outputs[(net * request->steps + first) * arch.outputs()]);
+      continue;
+    }
+    for (Index unit = 0; unit < arch.outputs(); ++unit) {
+      std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride], wave.parts[part].rows,
+                  &request->outputs[(net * arch.outputs() + unit) * request->rows.size() + first]);
+    }
+  }
+}
+
+}  // namespace
+
+Pacer first_pace(const Stores& stores, Index work_per_row) {
+  constexpr double kRateOfAUnit = 2e9;
+  const double seconds = stores.limits.launch_seconds;
+  return {seconds, seconds * kRateOfAUnit * static_cast<double>(stores.gpu->info().units) /
+                       static_cast<double>(work_per_row + Architecture::kRowWork)};
+}
+
+Waves::Waves(Stores& stores, const Architecture& arch, Runner& runner)
+    : stores_(stores),
+      arch_(arch),
+      runner_(runner),
+      scoring_pace_(first_pace(stores, arch.forward_work())),
+      gradient_pace_(first_pace(stores, arch.training_work())) {}
+
+Index Waves::total_floats(const Architecture& arch) {
+  return 2 * (arch.padded_weights() + 2);
+}
+
+const std::vector<Cut>& Waves::cut(const Feed& feed, Index first, Index rows,
+                                   const Route::Terms& terms) {
+  const Question question{feed.source, first, rows, terms.bptt, terms.serial, terms.carries};
+  if (feed.shuffled || asked_ != question) cuts_ = runner_.cut(feed, first, rows, terms);
+  asked_ = feed.shuffled ? std::nullopt : std::optional(question);
+  return cuts_;
+}
+
+bool Waves::is_full(const Pacer& pacer, const Cut& cut, Index results) const {
+  if (parts_.empty()) return false;
+  const Index parts = std::ssize(parts_);
+  const Index length = std::max(cut.length(), length_);
+  const Index room = stores_.limits.scratch / (runner_.part_floats(length) + results + 1);
+  if (stores_.rows.is_full() || parts >= std::min(room, GpuOps::kMostNets)) return true;
+  if (!arch_.has(LayerKind::recurrent)) return parts >= pacer.fits(length);
+  // A recurrent net has no pace: fewer parts would not shorten its run along the steps. But all
+  // parts are padded to the longest.
+  constexpr Index kFreePadding = Index{1} << 16;
+  return (parts + 1) * length > 3 * (all_lengths_ + cut.length()) + kFreePadding;
+}
+
+void Waves::add(const order::Part& part, const Cut& cut, const Journey& journey) {
+  parts_.push_back(part);
+  if (cut.route) journeys_.push_back(journey);
+  rows_ = std::max(rows_, cut.rows);
+  length_ = std::max(length_, cut.length());
+  all_lengths_ += cut.length();
+}
+
+void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave&)>& launch) {
+  const std::vector<order::Part> parts = std::exchange(parts_, {});
+  if (parts.empty()) return;
+  const std::vector<Journey> journeys = std::exchange(journeys_, {});
+  const Index length = std::exchange(length_, 0);
+  all_lengths_ = 0;
+  stores_.rows.send();
+  const Wave wave{parts,
+                  std::exchange(rows_, 0),
+                  dropout,
+                  stores_.parts.upload(parts),
+                  stores_.sums.zeros(std::ssize(parts) * arch_.loss_sums()),
+                  journeys};
+  const Stopwatch watch;
+  launch(wave);
+  pacer.measured(std::ssize(parts) * length, watch.seconds());
+}
+
+void Waves::score(std::span<Scoring* const> requests) {
+  const bool wanted =
+      std::ranges::any_of(requests, [](const Scoring* own) { return !own->outputs.empty(); });
+  std::vector<Owner> owners;
+  const auto flush = [&] {
+    run(scoring_pace_, 0, [&](const Wave& wave) {
+      const Tile outputs = runner_.evaluate(wave, wanted);
+      hand_back(arch_, stores_, wave, wanted ? outputs : Tile{}, owners);
+    });
+    owners.clear();
+  };
+  // Of nets begin .. end-1, which have the same rows. They follow each other, so that those are
+  // streamed once and stay in cache.
+  const auto add_nets = [&](Scoring* request, Index begin, Index end) {
+    const RowRange& range = request->rows;
+    const Feed feed{&range.source, arch_.fields()};
+    const Index first = range.begin + begin * range.net_stride;
+    Index steps_before = 0;
+    for (const Cut& own : cut(feed, first, range.size(), {})) {
+      order::Part part{};
+      for (Index net = begin; net < end; ++net) {
+        if (is_full(scoring_pace_, own, wanted ? arch_.outputs() * std::max(own.rows, rows_) : 0))
+          flush();
+        if (net == begin || parts_.empty())
+          part = stores_.rows.part(feed, first + own.first, own.rows);
+        part.weights = request->weights.offset() + net * arch_.weights();
+        add(part, own, {own.route, range.source.steps()});
+        owners.push_back({request, net, arch_.labels_steps() ? steps_before : own.first});
+      }
+      steps_before += own.length();
+    }
+  };
+  asked_.reset();
+  for (Scoring* request : requests) {
+    request->sums.assign(request->nets * arch_.loss_sums(), 0);
+    if (arch_.labels_steps()) request->steps = request->rows.steps();
+    const Index together = request->rows.net_stride == 0 ? request->nets : 1;
+    for (Index net = 0; net < request->nets; net += together)
+      add_nets(request, net, net + together);
+  }
+  flush();
+}
+
+void Waves::differentiate(std::span<const Differentiation* const> requests, const float* movable) {
+  const Index size = arch_.padded_weights();
+  std::vector<order::Summing> summings;
+  const auto flush = [&] {
+    run(gradient_pace_, requests.front()->dropout, [&](const Wave& wave) {
+      float* gradients = stores_.results.room(std::ssize(wave.parts) * size);
+      const order::Summing* orders = stores_.summings.upload(summings);
+      runner_.differentiate(wave, gradients);
+      stores_.weights.program().run("sum_parts", {std::ssize(summings), groups_along(size + 1)},
+                                    orders, gradients, wave.sums, arch_.weights(), size, movable,
+                                    stores_.weights.data());
+      stores_.gpu->wait();
+    });
+    summings.clear();
+  };
+  asked_.reset();
+  for (const Differentiation* request : requests) {
+    const Feed& feed = request->feed;
+    for (const Cut& own : cut(feed, request->first, request->rows, request->terms)) {
+      if (is_full(gradient_pace_, own, size)) flush();
+      if (own.first == 0 || summings.empty())
+        summings.push_back(
+            {request->total.offset(), static_cast<int>(parts_.size()), 0, own.first == 0 ? 1 : 0});
+      ++summings.back().parts;
+      order::Part part = stores_.rows.part(feed, request->first + own.first, own.rows);
+      part.weights = request->weights.offset();
+      part.dropout_key = request->dropout_key;
+      add(part, own, {own.route, feed.source->steps(), request->carry, request->sweeps});
+    }
+  }
+  flush();
+}
+
+}  // namespace shoal

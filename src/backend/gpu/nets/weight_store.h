@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "backend/gpu/nets/arena.h"
+#include "backend/gpu/nets/limits.h"
+#include "backend/gpu/nets/orders.h"
+#include "backend/gpu/scratch.h"
+
+namespace shoal {
+
+/// A place among the floats that a WeightStore keeps. It keeps its region from being reused.
+struct Place {
+  std::shared_ptr<Arena::Region> region{};
+  Index at = 0;
+
+  [[nodiscard]] Index offset() const { return region->offset + at; }
+  [[nodiscard]] Place operator+(Index floats) const { return {region, at + floats}; }
+};
+
+/// The weights, slots and particles of the nets in flight, on the device. Any thread may queue
+/// changes to them. All of those then cost one transfer and a few launches, however many they are.
+class WeightStore {
+ public:
+  struct Reading {
+    Place from;
+    std::span<float> to;
+  };
+
+  WeightStore(Gpu& gpu, const GpuLimits& limits);
+
+  /// Throws if the device's memory is full.
+  Place reserve(Index floats);
+
+  // These queue their work.
+  Place upload(std::span<const float> values);
+  void move(const Place& to, const Place& from, Index count, const Place& toward = {},
+            float share = 0);
+  /// `places` are those that the flights read or write.
+  void fly(std::span<const order::Flight> flights, std::span<const Place> places);
+
+  // One thread at a time calls the rest.
+  void send();
+  void read(std::span<const Reading> readings);
+  /// Launches moves between any two buffers. There must be some.
+  void launch(std::span<const order::Move> moves, const float* from, float* to);
+  /// What the offsets count from, since the latest send().
+  [[nodiscard]] float* data() const { return data_; }
+  /// That of kernels/parts.cl.
+  const Program& program();
+
+ private:
+  /// Changes of which none waits for another.
+  struct Round {
+    std::vector<order::Move> moves;
+    std::vector<order::Flight> flights;
+  };
+  struct Queue {
+    std::vector<float> values;
+    std::vector<order::Move> uploads;
+    std::map<Index, Round> rounds;
+    std::vector<Place> in_use;
+  };
+
+  Gpu& gpu_;
+  Index most_;
+  Arena arena_;
+  float* data_ = nullptr;
+  const Program* program_ = nullptr;
+  Scratch<float> staged_;
+  Scratch<order::Move> moves_;
+  Scratch<order::Flight> flights_;
+
+  std::mutex mutex_;  ///< For the rest, and the regions' rounds.
+  Queue queue_;
+  Index first_round_ = 0;
+};
+
+/// Groups along y for a kernel of kernels/parts.cl that goes through arrays of so many floats.
+inline Index groups_along(Index floats) {
+  return std::clamp<Index>(ceil_div(floats, 256), 1, 1024);
+}
+
+}  // namespace shoal

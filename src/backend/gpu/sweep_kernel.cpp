@@ -1,0 +1,61 @@
+#include "backend/gpu/sweep_kernel.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/gpu/formula_source.h"
+#include "kernels/runs.h"
+#include "kernels/sweep.h"
+#include "nn/ops/shooting.h"
+
+namespace shoal {
+
+SweepKernel::SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back) {
+  constexpr Index kMostThreads = 256;
+  constexpr Index kMostRegisters = 128;  // For weights, of a thread's 255.
+  constexpr std::array kAll{Cell::rnn,    Cell::lstm,  Cell::gru,
+                            Cell::mingru, Cell::latch, Cell::relu_rnn};
+  const auto define = [&](std::string_view name, Index value) {
+    source += fmt::format("#define {} {}\n", name, value);
+  };
+  const Index most_floats = info.local_memory / Index{sizeof(float)};
+  const bool is_fitted = info.is_card && cell.units <= kMostThreads;
+  const Index threads = is_fitted      ? std::max<Index>(64, round_up(cell.units, 32))
+                        : info.is_card ? kMostThreads
+                                       : 32;
+  seats = std::max<Index>(1, threads / cell.units);
+  Index floats = threads;
+  bool in_registers = false;
+  bool on_chip = false;
+  if (is_fitted) {
+    // Whole vectors, and neighbouring legs on different banks.
+    const Index pitch = round_up(back ? cell.sums() : cell.units, 8) + 4;
+    floats += 2 * seats * pitch;
+    in_registers = cell.has_feedback() && cell.sums() <= kMostRegisters;
+    // A cell that is too large for those has a group to itself.
+    on_chip =
+        cell.has_feedback() && !in_registers && floats + cell.sums() * cell.units <= most_floats;
+    if (on_chip) floats += cell.sums() * cell.units;
+    define("PITCH", pitch);
+    define("BACK", back ? 1 : 0);
+    define("KIND", static_cast<Index>(cell.kind));
+    define("UNITS", cell.units);
+    define("GATES", cell.gates());
+    define("STATES", cell.states());
+    define("NOTES", cell.notes());
+    define("FEEDBACK", cell.has_feedback() ? 1 : 0);
+  } else {
+    work_floats = 4 * cell.units + 2 * cell.sums();
+  }
+  define("FITTED", is_fitted ? 1 : 0);
+  define("REGISTERS", in_registers ? 1 : 0);
+  define("ON_CHIP", on_chip ? 1 : 0);
+  define("THREADS", threads);
+  define("CHIP_FLOATS", floats);
+  source += fmt::format("#define REJOINED {:e}f\n#define LARGEST_DELTA {:e}f\n",
+                        Shooting::kRejoined, Recurrence::kLargestDelta) +
+            cell_source(is_fitted ? std::span(&cell.kind, 1) : std::span<const Cell>(kAll)) +
+            kernels::runs + kernels::sweep;
+}
+
+}  // namespace shoal

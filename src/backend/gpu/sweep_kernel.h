@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backend/gpu/gpu.h"
+#include "nn/cell.h"
+
+namespace shoal {
+
+namespace order {
+
+using i64 = std::int64_t;
+
+#include "backend/gpu/kernels/runs.cl"
+
+}  // namespace order
+
+/// The form of kernels/sweep.cl that suits a cell on a device. A card gets one that is fitted to
+/// the cell, if a work-group has a thread for each unit. Anything else shares the general one,
+/// since a compiler for a CPU takes long and gains little.
+struct SweepKernel {
+  SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back);
+
+  std::string source;
+  Index seats;            ///< The legs in one work-group.
+  Index work_floats = 0;  ///< The global memory that each needs.
+};
+
+}  // namespace shoal

@@ -1,0 +1,190 @@
+#include "backend/matrix/gpu_backend.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "backend/gpu/gpu.h"
+#include "backend/matrix/gpu_source.h"
+#include "base/fail.h"
+#include "base/random.h"
+
+namespace shoal::detail {
+namespace {
+
+constexpr Index kGroup = 256;
+
+/// The least power of two that reaches `count`, but at most `limit`, as an exponent.
+int shift_for(Index count, Index limit) {
+  return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(std::min(count, limit) - 1)));
+}
+
+const void* address(const Strided& x) {
+  return x.data;
+}
+
+class GpuBackend final : public Backend {
+ public:
+  GpuBackend(std::shared_ptr<Gpu> gpu, Element element, const GpuThresholds& thresholds)
+      : Backend(gpu->info().id, element), gpu_(std::move(gpu)), thresholds_(thresholds) {}
+
+  [[nodiscard]] const std::shared_ptr<Gpu>& gpu() const override { return gpu_; }
+
+  [[nodiscard]] std::shared_ptr<void> allocate(Index count) const override {
+    return gpu_->allocate(count * width());
+  }
+
+  void map(const Sweep& sweep) const override {
+    const Strided& out = sweep.out;
+    const Index count = sweep.rows * sweep.cols;
+    if (sweep.steps.size() == 1 && out.is_packed(sweep.rows, sweep.cols)) {
+      const Strided& from = sweep.operands[0];
+      if (from.data != nullptr && from.is_packed(sweep.rows, sweep.cols))
+        return gpu_->copy(out.data, from.data, count * width());
+      if (from.is_constant() && std::bit_cast<std::uint64_t>(from.value) == 0)
+        return gpu_->zero(out.data, count * width());
+    }
+
+    // A transpose is read in tiles, so that both sides use whole sectors of memory.
+    constexpr Index kTile = 4 * kGroup;
+    const Index tallest = sweep.is_crosswise() ? std::max<Index>(16, kTile / sweep.cols) : kTile;
+    const int shift = shift_for(sweep.rows, tallest);
+    const Index row_tiles = ceil_div(sweep.rows, Index{1} << shift);
+    std::array<std::uint64_t, kMostSteps / 8> code{};
+    for (std::size_t i = 0; i < sweep.steps.size(); ++i)
+      code[i / 8] |= static_cast<std::uint64_t>(sweep.steps[i]) << (i % 8 * 8);
+
+    std::vector<Argument> arguments{address(out), out.row_step, out.col_step, sweep.rows,
+                                    sweep.cols};
+    arguments.insert(arguments.end(),
+                     {shift, static_cast<int>(row_tiles), static_cast<int>(sweep.steps.size())});
+    arguments.insert(arguments.end(), code.begin(), code.end());
+    for (const Strided& x : sweep.operands)
+      arguments.insert(arguments.end(), {address(x), x.row_step, x.col_step, real(x.value)});
+
+    const Program& chosen = count < thresholds_.printed_elements ? common() : printed(sweep);
+    chosen.launch("mat_map", {row_tiles * ceil_div(sweep.cols, kTile >> shift)}, arguments);
+  }
+
+  void fold(Fold fold, const Sweep& sweep, Leave leave, double divisor,
+            void* totals) const override {
+    Strided x = sweep.operands[0];
+    std::shared_ptr<void> memory;
+    if (sweep.steps.size() > 1 || x.data == nullptr || (leave == Leave::one && sweep.cols > 1)) {
+      memory = allocate(sweep.rows * sweep.cols);
+      Sweep first = sweep;
+      x = first.out = {memory.get(), 1, sweep.rows};
+      first.straighten();
+      map(first);
+    }
+    if (leave == Leave::one)
+      return fold_rows(fold, x.transposed(), 1, sweep.rows * sweep.cols, divisor, totals);
+    if (leave == Leave::rows) return fold_rows(fold, x, sweep.rows, sweep.cols, divisor, totals);
+    fold_rows(fold, x.transposed(), sweep.cols, sweep.rows, divisor, totals);
+  }
+
+  void multiply(const Multiplication& task) const override {
+    const auto tiles_of = [&](Index side) {
+      return ceil_div(task.rows, side) * ceil_div(task.cols, side);
+    };
+    const Index units = gpu_->info().units;
+    const bool is_wide = element() == Element::float32 && std::min(task.rows, task.cols) > 64 &&
+                         tiles_of(128) >= units * thresholds_.wide_tiles_per_unit;
+    const Index side = is_wide ? 128 : 64;
+    // With too few tiles to fill the device, the depth is shared out and its parts added later.
+    const Index wanted = std::max<Index>(2 * units / tiles_of(side), 1);
+    const Index span = std::max<Index>(ceil_div(task.depth, wanted), 128);
+    const Index parts = ceil_div(task.depth, span);
+    const Index count = task.rows * task.cols;
+    const std::shared_ptr<void> sums = parts > 1 ? allocate(count * parts) : nullptr;
+    const Strided out = parts > 1 ? Strided{sums.get(), 1, count} : task.out;
+
+    const Program& chosen = is_wide ? program("wide", wide_product_source) : common();
+    // In bands of columns, since a display that shares the card resets it after some seconds.
+    const Index band = parts > 1 ? task.cols
+                                 : round_up(ceil_div(thresholds_.launch_work,
+                                                     std::max<Index>(1, task.rows * task.depth)),
+                                            side);
+    for (Index first = 0; first < task.cols; first += band) {
+      const Index cols = std::min(band, task.cols - first);
+      const auto from = [&](const Strided& x, Index step) -> const void* {
+        return static_cast<const char*>(x.data) + first * step * width();
+      };
+      chosen.run("mat_product", {ceil_div(task.rows, side) * ceil_div(cols, side), parts},
+                 from(out, task.rows), task.rows, cols, task.depth, span, address(task.a),
+                 task.a.row_step, task.a.col_step, from(task.b, task.b.col_step), task.b.col_step,
+                 task.b.row_step);
+    }
+    if (parts > 1) fold_rows(Fold::sum, out, count, parts, 1, task.out.data);
+  }
+
+  void uniform(std::uint64_t key, Index count, void* out) const override {
+    common().run("mat_uniform", {ceil_div(count, kGroup * 16 / width())}, address({out}), count,
+                 key, static_cast<std::uint32_t>(Draw::matrix));
+  }
+
+ private:
+  [[nodiscard]] Argument real(double value) const {
+    if (element() == Element::float32) return static_cast<float>(value);
+    return value;
+  }
+
+  /// A thread takes a short run and its group adds those as a tree, so a long sum does not stall.
+  void fold_rows(Fold fold, const Strided& x, Index rows, Index length, double divisor,
+                 void* totals) const {
+    constexpr Index kRun = 32;
+    const bool is_crosswise = rows == 1 || x.is_crosswise();
+    // The group's threads are so many along each row, by so many rows.
+    const int shift = is_crosswise
+                          ? shift_for(ceil_div(length, 4), kGroup)
+                          : std::max(8 - shift_for(rows, kGroup), shift_for(length / kRun + 1, 8));
+    const Index row_tiles = ceil_div(rows, kGroup >> shift);
+    const Index parts = ceil_div(length, kRun << shift);
+    const std::shared_ptr<void> memory = parts > 1 ? allocate(rows * parts) : nullptr;
+    const Strided out{parts > 1 ? memory.get() : totals, 1, rows};
+    common().run("mat_fold", {row_tiles * parts}, address(out), static_cast<int>(fold),
+                 real(start_of(fold)), real(parts > 1 ? 1 : divisor), address(x), x.row_step,
+                 x.col_step, rows, length, kRun << shift, shift, static_cast<int>(row_tiles),
+                 static_cast<int>(is_crosswise));
+    if (parts > 1) fold_rows(fold, out, rows, parts, divisor, totals);
+  }
+
+  [[nodiscard]] const Program& common() const {
+    return program("common", [&] { return common_source(element()); });
+  }
+
+  [[nodiscard]] const Program& printed(const Sweep& sweep) const {
+    const std::string statements = print_steps(sweep);
+    return program(statements, [&] { return printed_source(element(), statements); });
+  }
+
+  /// Saves writing and hashing the whole source for each launch.
+  template <class Source>
+  const Program& program(const std::string& key, const Source& source) const {
+    const std::lock_guard lock(mutex_);
+    const Program*& known = programs_[key];
+    if (known == nullptr) known = &gpu_->program(source());
+    return *known;
+  }
+
+  std::shared_ptr<Gpu> gpu_;
+  GpuThresholds thresholds_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, const Program*> programs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, Element element,
+                                          const GpuThresholds& thresholds) {
+  const GpuInfo& info = gpu->info();
+  if (element == Element::float64 && !info.has_double) {
+    fail_device("{} ({}) has no double precision; use Mat<float> there, or another device", info.id,
+                info.name);
+  }
+  return std::make_unique<GpuBackend>(std::move(gpu), element, thresholds);
+}
+
+}  // namespace shoal::detail

@@ -1,0 +1,23 @@
+// The text of the programs that matrices run on a GPU.
+
+#pragma once
+
+#include <string>
+
+#include "backend/matrix/sweep.h"
+
+namespace shoal::detail {
+
+/// mat_map as an interpreter of any steps, mat_fold, mat_uniform, and mat_product in tiles of 64.
+std::string common_source(Element element);
+
+/// mat_product in tiles of 128. Only those of float fit in 16 KB of local memory.
+std::string wide_product_source();
+
+/// The statements that work a sweep out. They hold no size, stride or constant.
+std::string print_steps(const Sweep& sweep);
+
+/// mat_map for those statements alone.
+std::string printed_source(Element element, const std::string& statements);
+
+}  // namespace shoal::detail

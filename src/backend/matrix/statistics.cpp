@@ -1,0 +1,184 @@
+// Every reduction, from the four folds that a device has.
+
+#include <algorithm>
+#include <cmath>
+
+#include "backend/matrix/storage.h"
+#include "base/fail.h"
+
+namespace shoal::detail {
+namespace {
+
+/// A float holds every whole number up to this.
+constexpr Index kExactInFloat = 1 << 24;
+
+/// `x` is a matrix, and not empty.
+Array folded(Fold fold, const Array& x, Leave leave, double divisor = 1) {
+  Array result = allocate(
+      *x->backend, {leave == Leave::rows ? x->rows() : 1, leave == Leave::columns ? x->cols() : 1});
+  Sweep sweep = x->sweep();
+  if (result->count() == 1) {
+    leave = Leave::one;
+    sweep.straighten();
+  }
+  x->backend->fold(fold, sweep, leave, divisor, result->place().data);
+  return result;
+}
+
+Leave leave_of(Index dim) {
+  return dim == 0 ? Leave::columns : Leave::rows;
+}
+
+/// The first index along `dim` at which `x` equals `wanted`, or at least its length.
+Array first_equal(const Array& x, const Array& wanted, int dim) {
+  const Array length = constant(x, static_cast<double>(along(x->size, dim)));
+  const Array penalty = map(Op::multiply, map(Op::not_equal, x, wanted), length);
+  return folded(Fold::min, map(Op::add, penalty, ramp(x, 1 - dim, dim)), leave_of(dim));
+}
+
+Array index_of(Fold fold, const Array& x, int dim) {
+  const Index length = along(x->size, dim);
+  if (x->backend->element() == Element::float32 && length > kExactInFloat) {
+    fail_usage("a float cannot hold an index up to {}; use a view's own index_min() or index_max()",
+               length);
+  }
+  Array found = first_equal(x, spread(x, folded(fold, x, leave_of(dim)), dim == 0 ? 1 : 0), dim);
+  // Where all are NaN it is 0.
+  const Array inside = map(Op::less, found, constant(found, static_cast<double>(length)));
+  write(found, map(Op::multiply, found, inside));
+  return found;
+}
+
+Array variance(const Array& x, int dim, Index divisor) {
+  const Array means = folded(Fold::sum, x, leave_of(dim), static_cast<double>(along(x->size, dim)));
+  const Array errors = map(Op::subtract, x, spread(x, means, dim == 0 ? 1 : 0));
+  return folded(Fold::sum, map(Op::square, errors), leave_of(dim), static_cast<double>(divisor));
+}
+
+Array reduce_matrix(Statistic statistic, const Array& x, int dim) {
+  const Index length = along(x->size, dim);
+  switch (statistic) {
+    case Statistic::sum:
+      return folded(Fold::sum, x, leave_of(dim));
+    case Statistic::prod:
+      return folded(Fold::prod, x, leave_of(dim));
+    case Statistic::min:
+      return folded(Fold::min, x, leave_of(dim));
+    case Statistic::max:
+      return folded(Fold::max, x, leave_of(dim));
+    case Statistic::mean:
+      return folded(Fold::sum, x, leave_of(dim), static_cast<double>(length));
+    case Statistic::index_min:
+      return index_of(Fold::min, stored(x), dim);
+    case Statistic::index_max:
+      return index_of(Fold::max, stored(x), dim);
+    case Statistic::var:
+      return variance(stored(x), dim, std::max<Index>(length - 1, 1));
+    case Statistic::population_var:
+      break;
+  }
+  return variance(stored(x), dim, length);
+}
+
+Array as_column(const Array& x) {
+  if (x->cols() == 1) return block(x, 0, 0, {x->rows(), 1});
+  return x->rows() == 1 ? transpose(x) : reshape(x, {x->count(), 1});
+}
+
+double fold_all(Fold fold, const Array& x) {
+  return as_scalar(folded(fold, x, Leave::one));
+}
+
+Index index_in_all(Fold fold, const Array& x) {
+  const Array column = stored(as_column(x));
+  const double best = fold_all(fold, column);
+  for (Index first = 0; first < x->count(); first += kExactInFloat) {
+    const Array part = block(column, first, 0, {std::min(kExactInFloat, x->count() - first), 1});
+    const auto found = static_cast<Index>(as_scalar(first_equal(part, constant(part, best), 0)));
+    if (found < part->rows()) return first + found;
+  }
+  return 0;
+}
+
+double euclidean(const Array& x) {
+  const auto plain = [](const Array& y) {
+    return std::sqrt(fold_all(Fold::sum, map(Op::square, y)));
+  };
+  const double length = plain(x);
+  const double least = x->backend->element() == Element::float32 ? 1e-12 : 1e-140;
+  if (std::isnan(length) || (length > least && std::isfinite(length))) return length;
+  // The squares were out of range.
+  const double largest = fold_all(Fold::max, map(Op::abs, x));
+  if (largest == 0 || std::isinf(largest)) return largest;
+  return largest * plain(map(Op::divide, x, constant(x, largest)));
+}
+
+}  // namespace
+
+Array reduce(Statistic statistic, const Array& x, Index dim) {
+  const Size& whole = x->size;
+  if (dim < 0 || dim > (whole.is_cube ? 2 : 1)) {
+    fail_usage("{} has no dim {}; it has {}", describe(whole), dim,
+               whole.is_cube ? "0, 1 and 2" : "0 and 1");
+  }
+  const bool has_identity = statistic == Statistic::sum || statistic == Statistic::prod;
+  Size size = whole;
+  along(size, dim) = along(whole, dim) > 0 || has_identity ? 1 : 0;
+  if (x->count() == 0) {
+    Array result = allocate(*x->backend, size);
+    write(result, statistic == Statistic::prod ? fill::ones : fill::zeros);
+    return result;
+  }
+  if (!whole.is_cube) return reduce_matrix(statistic, x, static_cast<int>(dim));
+
+  if (dim == 0)
+    return relabel(reduce_matrix(statistic, block(x, 0, 0, {x->rows(), x->cols()}), 0), size);
+  if (dim == 2) {
+    const Array slices = reshape(x, {whole.rows * whole.cols, whole.slices});
+    return relabel(reduce_matrix(statistic, slices, 1), size);
+  }
+  // In the transpose, each row of each slice is a run.
+  const Array runs = reshape(transpose(x), {whole.cols, whole.slices * whole.rows});
+  const Array totals = relabel(reduce_matrix(statistic, runs, 0), {whole.slices, whole.rows});
+  return reshape(copy(transpose(totals)), size);
+}
+
+double reduce_all(Statistic statistic, const Array& x) {
+  if (statistic == Statistic::sum) return x->count() > 0 ? fold_all(Fold::sum, x) : 0;
+  if (x->count() == 0) fail_usage("{} has no least or greatest element", describe(x->size));
+  const bool is_least = statistic == Statistic::min || statistic == Statistic::index_min;
+  const Fold fold = is_least ? Fold::min : Fold::max;
+  if (statistic == Statistic::min || statistic == Statistic::max) return fold_all(fold, x);
+  return static_cast<double>(index_in_all(fold, x));
+}
+
+Statistic variance_of_kind(Index norm_type) {
+  if (norm_type != 0 && norm_type != 1)
+    fail_usage("norm_type is 0 to divide by n - 1, or 1 to divide by n; not {}", norm_type);
+  return norm_type == 0 ? Statistic::var : Statistic::population_var;
+}
+
+double dot(const Array& a, const Array& b) {
+  if (a->count() != b->count()) {
+    fail_usage("dot needs the same number of elements, not {} and {}", describe(a->size),
+               describe(b->size));
+  }
+  require_one_device("dot", *a, *b);
+  if (a->size != b->size) return dot(as_column(a), as_column(b));
+  return reduce_all(Statistic::sum, map(Op::multiply, a, b));
+}
+
+double norm(const Array& x, std::string_view kind) {
+  const bool is_vector = x->rows() <= 1 || x->cols() <= 1;
+  if (kind != "fro" && kind != "inf" && kind != "1" && !(kind == "2" && is_vector)) {
+    fail_usage(R"(there is no norm {} of {}; use "fro", "inf", 1, or for a vector 2)", kind,
+               describe(x->size));
+  }
+  if (x->count() == 0) return 0;
+  if (kind == "fro" || kind == "2") return euclidean(x);
+  const Array sizes = map(Op::abs, x);
+  if (is_vector) return fold_all(kind == "1" ? Fold::sum : Fold::max, sizes);
+  return fold_all(Fold::max, folded(Fold::sum, sizes, leave_of(kind == "1" ? 0 : 1)));
+}
+
+}  // namespace shoal::detail

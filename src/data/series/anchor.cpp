@@ -1,0 +1,97 @@
+#include "data/series/anchor.h"
+
+#include <algorithm>
+
+#include "data/series/mean_of.h"
+
+namespace shoal {
+namespace {
+
+/// The exponential mean of how far the latest values lie from the mean of their place in the
+/// season.
+float recent_excess(const float* end, Index season, Index seasons, float pull) {
+  const auto usual = [&](Index back) {
+    return mean_of(seasons, [&](Index i) { return end[-1 - back % season - i * season]; });
+  };
+  const float level = usual(0);
+  float excess = 0;
+  float left = 1;
+  for (Index back = 0; back < season * seasons && left > 0.02F; ++back, left *= 1 - pull)
+    excess += left * pull * (end[-1 - back] - (season == 1 ? level : usual(back)));
+  return excess;
+}
+
+}  // namespace
+
+void write_anchors(Anchor anchor, std::span<const float> window, Index season,
+                   std::span<float> ahead) {
+  const Index known = std::ssize(window);
+  const Index seasons = known / season;
+  const float* const end = window.data() + known;
+  const float* const last = end - season;
+  const std::span first = ahead.first(std::min(season, std::ssize(ahead)));
+  std::copy_n(last, first.size(), first.begin());
+  if (anchor >= Anchor::mean_season) {
+    for (Index back = 1; back < seasons; ++back) {
+      for (Index h = 0; h < std::ssize(first); ++h) first[h] += last[h - back * season];
+    }
+    for (float& value : first) value /= static_cast<float>(seasons);
+  }
+
+  const auto mean_change = [&] {
+    return mean_of(known - season, [&](Index i) { return window[i + season] - window[i]; });
+  };
+  float shift = 0;
+  float rise = 0;
+  switch (anchor) {
+    case Anchor::last_season:
+    case Anchor::mean_season:
+      break;
+    case Anchor::last_value:
+      std::ranges::fill(first, end[-1]);
+      break;
+    case Anchor::mean:
+      std::ranges::fill(first, mean_of(window.data(), known));
+      break;
+    case Anchor::series_mean:
+    case Anchor::reverting:
+      for (float level = anchor == Anchor::reverting ? end[-1] : 0; float& value : ahead)
+        value = level *= 0.8F;
+      return;
+    case Anchor::shifted_season:
+      shift = known > season ? end[-1] - last[-1] : 0;
+      break;
+    case Anchor::drift:
+      shift = rise = mean_change();
+      break;
+    case Anchor::week_before:
+      if (seasons < 7) break;
+      for (Index h = 0; h < std::ssize(ahead); ++h) ahead[h] = end[h % (7 * season) - 7 * season];
+      return;
+    case Anchor::trend: {
+      const float* const from = end - seasons * season;
+      const auto count = static_cast<float>(seasons);
+      const float moment = mean_of(seasons, [&](Index i) {
+        return (static_cast<float>(i) - (count - 1) / 2) * mean_of(from + i * season, season);
+      });
+      rise = seasons > 1 ? 12 * moment / (count * count - 1) : mean_change();
+      shift = rise * (count + 1) / 2;
+      break;
+    }
+    case Anchor::profile:
+      shift = mean_of(last, season) - mean_of(end - seasons * season, seasons * season);
+      break;
+    case Anchor::pinned:
+    case Anchor::quick:
+    case Anchor::slow:
+      shift = recent_excess(end, season, seasons,
+                            anchor == Anchor::pinned  ? 1
+                            : anchor == Anchor::quick ? 0.45F
+                                                      : 0.2F);
+      break;
+  }
+  for (float& value : first) value += shift;
+  for (Index h = season; h < std::ssize(ahead); ++h) ahead[h] = ahead[h - season] + rise;
+}
+
+}  // namespace shoal

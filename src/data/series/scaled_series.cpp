@@ -1,0 +1,220 @@
+#include "data/series/scaled_series.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "data/series/effects.h"
+
+namespace shoal {
+namespace {
+
+/// The history from its first value to `end`, transformed, without what is `explained`.
+std::vector<double> transformed_history(const TargetHistory& past, const PointTransform& warp,
+                                        std::span<const double> explained, Index end) {
+  std::vector<double> values;
+  for (Index step = past.start(); step < end; ++step) {
+    const Index at = step - past.start();
+    const Index before = at < past.season() ? 1 : past.season();
+    const bool copied = !explained.empty() && std::isnan(past.truth(step));
+    values.push_back(copied ? values[at - before]
+                            : warp.apply(past[step]) - (explained.empty() ? 0 : explained[at]));
+  }
+  if (!takes_differences(warp.transform) || values.empty()) return values;
+  for (std::size_t i = values.size() - 1; i > 0; --i) values[i] -= values[i - 1];
+  values.front() = 0;
+  return values;
+}
+
+/// The features' inputs and the other targets.
+std::vector<std::span<const double>> other_inputs(const TargetHistory& past) {
+  const Series& series = past.series();
+  std::vector<std::span<const double>> all(series.inputs.begin(), series.inputs.end());
+  for (Index t = 0; t < std::ssize(series.targets); ++t) {
+    if (t != past.target()) all.emplace_back(series.targets[t]);
+  }
+  return all;
+}
+
+/// Whether the means of its seasons return to their own mean faster than a random walk's would
+/// seem to: Dickey and Fuller's statistic, far beyond its 1% point.
+bool is_steady(std::span<const double> values, double mean, Index season) {
+  double changes = 0;
+  double levels = 0;
+  double last = 0;
+  for (Index end = season; end <= std::ssize(values); end += season) {
+    const double level =
+        std::accumulate(&values[end - season], &values[end - season] + season, 0.0) /
+            static_cast<double>(season) -
+        mean;
+    changes += end > season ? (level - last) * (level - last) : 0;
+    levels += level * level;
+    last = level;
+  }
+  const Index seasons = std::ssize(values) / season;
+  return static_cast<double>(seasons) * changes > 60 * levels;
+}
+
+float bounded(double value, double limit) {
+  return static_cast<float>(std::clamp(value, -limit, limit));
+}
+
+/// An input from the step `start` on, with a missing value carried over from before.
+std::vector<double> scaled_input(std::span<const double> input, Scale scale, Index start) {
+  std::vector<double> values;
+  double last = 0;
+  for (Index step = 0; step < std::ssize(input); ++step) {
+    if (scale.spread > 0 && !std::isnan(input[step]))
+      last = std::clamp((input[step] - scale.center) / scale.spread, -1e9, 1e9);
+    if (step >= start) values.push_back(last);
+  }
+  return values;
+}
+
+std::vector<std::vector<double>> known_inputs(const Schema& schema, const TargetHistory& past,
+                                              const SeriesScale& scale) {
+  std::vector<std::vector<double>> known;
+  const std::vector<Timing> timings = input_timings(schema);
+  for (std::size_t i = 0; i < timings.size(); ++i) {
+    if (timings[i] == Timing::known)
+      known.push_back(scaled_input(past.series().inputs[i], scale.inputs[i], past.start()));
+  }
+  return known;
+}
+
+std::vector<double> explained_by(std::span<const std::vector<double>> known,
+                                 std::span<const double> effects) {
+  std::vector<double> sums(effects.empty() ? 0 : known.front().size());
+  for (std::size_t i = 0; i < effects.size(); ++i) {
+    for (std::size_t step = 0; step < sums.size(); ++step)
+      sums[step] += effects[i] * known[i][step];
+  }
+  return sums;
+}
+
+}  // namespace
+
+Scale input_scale(std::span<const double> values) {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    const double step = value - mean;
+    mean += step / ++count;
+    squares += step * (value - mean);
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  if (!(most > least)) return {mean, 0};
+  return {mean, std::max(std::sqrt(squares / count), std::max(most - mean, mean - least) / 4)};
+}
+
+std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const TargetHistory& past,
+                                                const SeriesTransform& view, Index end) {
+  if (past.is_constant(end)) return std::nullopt;
+  SeriesScale scale;
+  if (PointTransform{view.transform}.is_log()) {
+    double least = HUGE_VAL;
+    for (Index step = past.start(); step < end; ++step)
+      least = past[step] > 0 ? std::min(least, past[step]) : least;
+    scale.floor = least < HUGE_VAL ? least / 2 : 1;
+  }
+  const PointTransform warp{view.transform, scale.floor};
+  for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
+  const auto known = known_inputs(schema, past, scale);
+  if (!view.counts && !known.empty()) {
+    std::vector<double> levels;
+    for (Index step = past.start(); step < end; ++step)
+      levels.push_back(warp.apply(past.counted_truth(step)));
+    scale.effects = fit_effects(levels, known, view.season);
+  }
+  const std::vector<double> values =
+      transformed_history(past, warp, explained_by(known, scale.effects), end);
+  const Index count = std::ssize(values);
+  double mean = 0;
+  for (const double value : values) mean += value / static_cast<double>(count);
+  double variance = 0;
+  double change = 0;
+  for (Index i = 0; i < count; ++i) {
+    variance += (values[i] - mean) * (values[i] - mean) / static_cast<double>(count);
+    if (i >= view.season)
+      change +=
+          std::abs(values[i] - values[i - view.season]) / static_cast<double>(count - view.season);
+  }
+  const double deviation = std::sqrt(variance);
+  // Differences or known inputs may leave nothing that varies.
+  const double least = 1e-4 * past.mean_change(warp, 1, 0, end);
+  // A series that repeats exactly has no change to measure by.
+  scale.target = view.counts
+                     ? Scale{0, mean}
+                     : Scale{mean, std::max(least, change > 1e-6 * deviation ? change : deviation)};
+  if (!(scale.target.spread > 0)) return std::nullopt;
+  scale.deviation = deviation / scale.target.spread;
+  scale.steady = !view.counts && is_steady(values, mean, view.season);
+  return scale;
+}
+
+void SeriesScale::update(const Schema& schema, const SeriesScale& later) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].spread == 0) inputs[i] = later.inputs[i];
+  }
+  const std::vector<Timing> timings = input_timings(schema);
+  for (std::size_t i = 0, known = 0; known < effects.size(); ++i) {
+    if (timings[i] != Timing::known) continue;
+    if (later.inputs[i].spread > 0)
+      effects[known] = later.effects[known] * inputs[i].spread / later.inputs[i].spread;
+    ++known;
+  }
+}
+
+std::vector<Timing> channel_timings(const Schema& schema) {
+  std::vector<Timing> timings = input_timings(schema);
+  timings.insert(timings.end(), schema.targets.size() - 1, Timing::past);
+  return timings;
+}
+
+ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
+                           const SeriesTransform& view, const SeriesScale& scale)
+    : start(past.start()),
+      deviation(bounded(scale.deviation, 1e9)),
+      steady(scale.steady),
+      explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
+  const Series& series = past.series();
+  const bool differences = takes_differences(view.transform);
+  for (const double value :
+       transformed_history(past, {view.transform, scale.floor}, explained, series.history)) {
+    const Index step = start + std::ssize(values);
+    const bool unknown = std::isnan(past.counted_truth(step)) ||
+                         (differences && (step == start || std::isnan(past.truth(step - 1))));
+    values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
+    holes.push_back(std::isnan(past.truth(step)));
+    truths.push_back(unknown ? NAN : view.counts ? std::max(0.0F, values.back()) : values.back());
+  }
+  for (Index step = start; step < series.history && !series.weights.empty(); ++step)
+    weights.push_back(bounded(series.weights[step], 1e30));
+
+  const std::vector<Timing> timings = channel_timings(schema);
+  for (const auto input : other_inputs(past)) {
+    const std::size_t i = channels.size();
+    const Scale own =
+        timings[i] == Timing::fixed && !view.fixed.empty() ? view.fixed[i] : scale.inputs[i];
+    std::vector<float>& channel = channels.emplace_back();
+    for (const double value : scaled_input(input, own, start))
+      channel.push_back(bounded(value, kFarthestChannel));
+  }
+  waves.reserve(2 * view.periods.size() * values.size());
+  for (const Tick tick : std::span(series.ticks).subspan(start, values.size())) {
+    for (const double period : view.periods) {
+      const double turns = static_cast<double>(tick) / (kTicksPerDay * period);
+      const auto angle = static_cast<float>(2 * std::numbers::pi * (turns - std::floor(turns)));
+      waves.push_back(std::sin(angle) / 2);
+      waves.push_back(std::cos(angle) / 2);
+    }
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <vector>
+
+#include "data/series/anchor.h"
+#include "data/series/step_encoder.h"
+#include "nn/architecture.h"
+
+namespace shoal {
+
+inline bool goes_along_steps(const LayerSpec& layer) {
+  return layer.kind == LayerKind::recurrent || has_window(layer.kind);
+}
+
+/// What one net sees of a signal.
+struct WindowSpec {
+  Index lags = 1;        ///< Of the target; at least a season.
+  Index input_lags = 1;  ///< Of each other input.
+  Anchor anchor = Anchor::last_season;
+  bool window_scaled = true;  ///< By each window's own sizes, or else by the series'.
+  float window_gain = 1;      ///< Below 1, the window is learned from more slowly than its changes.
+  /// Layers that go along steps take so many, or with Reach::series one at a time. The lags are
+  /// then for the anchor and the linear skip. 0 for other layers.
+  Index steps = 0;
+  Reach reach = Reach::row;
+
+  /// The steps that a window needs. Before them it repeats the first season.
+  [[nodiscard]] Index least_steps(Index season) const {
+    return std::max(std::min(lags, season + 1), lags / 2);
+  }
+};
+
+/// Turns the steps before an origin into a net's inputs: the window, its latest changes over a
+/// season, its level, the other channels and the waves. The forecast is then anchor + gain x
+/// output, or for counts gain x exp(output).
+///
+/// For a form with steps, those inputs are the *side* ones, and follow any window of steps.
+class WindowEncoder {
+ public:
+  WindowEncoder(const Schema& schema, const SeriesTransform& view, const WindowSpec& form);
+
+  [[nodiscard]] const WindowSpec& form() const { return form_; }
+  /// Of a row.
+  [[nodiscard]] Index inputs() const { return window_inputs() + flat_inputs_; }
+  [[nodiscard]] Index side_inputs() const { return form_.steps > 0 ? flat_inputs_ : 0; }
+  [[nodiscard]] Index step_inputs() const { return step_encoder_.inputs(); }
+  /// What the first layer takes.
+  [[nodiscard]] Volume volume() const;
+  [[nodiscard]] Index horizon() const { return horizon_; }
+
+  /// Writes inputs() inputs, then horizon() anchors, and returns the gain. `origin` is a position
+  /// in the signal.
+  float frame(const ScaledSeries& signal, Index origin, float* record) const;
+
+  /// For Reach::series: writes the inputs of the last step before `origin`.
+  void frame_step(const ScaledSeries& signal, Index origin, float* record) const {
+    step_encoder_.frame(signal, origin - 1, gauge(signal, origin), record);
+  }
+
+  /// Marks the inputs that can be other than zero for origins before `end`: those of any steps,
+  /// then the others.
+  void mark_live(const ScaledSeries& signal, Index end, std::vector<bool>& live) const;
+
+ private:
+  [[nodiscard]] Index window_inputs() const {
+    return form_.reach == Reach::row ? form_.steps * step_inputs() : 0;
+  }
+  [[nodiscard]] float gain_at(const ScaledSeries& signal, Index origin) const;
+  [[nodiscard]] WindowScale gauge(const ScaledSeries& signal, Index origin) const;
+  void write_channels(const ScaledSeries& signal, Index origin, float factor, float* out) const;
+  [[nodiscard]] Index width(Timing timing) const;
+
+  WindowSpec form_;
+  Index season_;
+  Index horizon_;
+  bool counts_;
+  Index changes_;
+  Index waves_;
+  std::vector<Timing> timings_;
+  Index flat_inputs_;
+  StepEncoder step_encoder_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,95 @@
+#include "data/series/windows.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace shoal {
+
+Windows::Windows(WindowEncoder encoder, const Head& head, bool favour_recent)
+    : encoder_(std::move(encoder)),
+      gain_power_(head.loss == Loss::mse       ? 2
+                  : head.loss == Loss::tweedie ? 2 - head.tweedie_power
+                                               : 1),
+      favour_recent_(favour_recent) {}
+
+void Windows::add(const ScaledSeries& signal, Origins origins, Index end) {
+  if (origins.count <= 0) return;
+  const double total = signal.weights.empty() ? 0
+                                              : std::accumulate(signal.weights.begin(),
+                                                                signal.weights.begin() + end, 0.0);
+  stretches_.push_back({&signal, origins, end,
+                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1,
+                        step_count_});
+  ends_.push_back(size() + origins.count);
+  if (encoder_.form().reach == Reach::row) return;
+  const Index last = origins[origins.count - 1];
+  steps_.resize((step_count_ + last) * encoder_.step_inputs() + kVectorPad);
+  for (Index origin = 1; origin <= last; ++origin)
+    encoder_.frame_step(signal, origin, &steps_[step_count_++ * encoder_.step_inputs()]);
+}
+
+std::pair<const Windows::Stretch&, Index> Windows::locate(Index row) const {
+  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
+  return {stretches_[which], row - (ends_[which] - stretches_[which].origins.count)};
+}
+
+History Windows::history(Index row) const {
+  const auto [stretch, place] = locate(row);
+  return {stretch.first_step, stretch.first_step + stretch.origins[place] - 1};
+}
+
+void Windows::write(Index row, float* record) const {
+  auto [stretch, place] = locate(row);
+  const auto& [signal, origins, end, unit_weight, first_step] = stretch;
+  const bool in_order = encoder_.form().reach == Reach::series;
+  if (favour_recent_ && !in_order)
+    place = static_cast<Index>(
+        std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(origins.count)));
+  const Index origin = origins[place];
+
+  const float gain = encoder_.frame(*signal, origin, record);
+  float* targets = record + encoder_.inputs();
+  const Index seen = std::clamp<Index>(end - origin, 0, encoder_.horizon());
+  const float* truths = signal->truths.data() + origin;
+  const float per_gain = 1 / gain;
+  for (Index h = 0; h < seen; ++h) targets[h] = (truths[h] - targets[h]) * per_gain;
+  std::fill(targets + seen, targets + encoder_.horizon(), NAN);
+  float weight = gain_power_ == 1 ? gain : std::pow(gain, gain_power_);
+  if (!signal->weights.empty() && seen > 0) {
+    const float* weights = signal->weights.data() + origin;
+    weight *=
+        unit_weight * std::accumulate(weights, weights + seen, 0.0F) / static_cast<float>(seen);
+  }
+  if (favour_recent_ && in_order)
+    weight *= static_cast<float>(2 * place + 1) / static_cast<float>(origins.count);
+  targets[encoder_.horizon()] = weight;
+}
+
+void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+  // A vector's worth of records stays in the first cache until it is turned into the tile.
+  static constexpr auto kInOrder = [] {
+    std::array<Index, kVectorPad> order{};
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  }();
+  const Index fields = encoder_.inputs() + encoder_.horizon() + 1;
+  thread_local std::vector<float> scratch;
+  if (const Index needed = kVectorPad * fields + Records::kSlack; std::ssize(scratch) < needed)
+    scratch.resize(needed);
+  float* const records = scratch.data();
+  for (Index first = 0; first < std::ssize(rows); first += kVectorPad) {
+    const Index count = std::min(kVectorPad, std::ssize(rows) - first);
+    for (Index i = 0; i < count; ++i) write(rows[first + i], &records[i * fields]);
+    ops.gather({records, fields, fields}, std::span(kInOrder).first(count),
+               {tile.data + first, tile.stride});
+  }
+}
+
+std::vector<bool> Windows::live_inputs() const {
+  std::vector<bool> live;
+  for (const Stretch& stretch : stretches_) encoder_.mark_live(*stretch.signal, stretch.end, live);
+  return live;
+}
+
+}  // namespace shoal

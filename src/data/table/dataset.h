@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/table/encoder.h"
+#include "data/table/groups.h"
+#include "data/time/times.h"
+
+namespace shoal {
+
+/// What a user said about how cells are written.
+struct Reading {
+  MissingMarks missing;
+  std::optional<DateOrder> date_order;
+};
+
+/// A table as a model sees it: its rows' times, ids, inputs and targets.
+struct Dataset {
+  /// Rows are grouped by the schema's id columns, if `with_ids`. `schema` must outlive it.
+  Dataset(const Schema& schema, std::shared_ptr<const Frame> rows, const Reading& reading, Use use,
+          std::vector<std::string>& warnings, bool with_ids = true,
+          std::unique_ptr<const Recordings> recordings = nullptr)
+      : frame(std::move(rows)),
+        columns(*frame, reading.missing),
+        times(schema.clock
+                  ? std::make_unique<const Times>(columns, *schema.clock, reading.date_order)
+                  : nullptr),
+        groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(),
+               schema.sequence),
+        encoder(schema, columns, groups, use, reading.date_order, warnings, std::move(recordings)) {
+  }
+  Dataset(const Dataset&) = delete;
+  Dataset& operator=(const Dataset&) = delete;
+
+  [[nodiscard]] const Schema& schema() const { return encoder.schema(); }
+  /// For messages: the cell that holds a row's time.
+  [[nodiscard]] std::string locate_time(Index row) const {
+    return frame->locate(row, frame->columns[*columns.find(times->clock().columns.front())]);
+  }
+
+  std::shared_ptr<const Frame> frame;
+  Columns columns;
+  std::unique_ptr<const Times> times;  ///< Null if the rows have none.
+  Groups groups;
+  Encoder encoder;
+};
+
+}  // namespace shoal

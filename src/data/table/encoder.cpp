@@ -1,0 +1,338 @@
+// From a table's columns to channels. encoder_rows.cpp turns those into a net's rows.
+
+#include "data/table/encoder.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "base/fail.h"
+#include "data/time/date_column.h"
+
+namespace shoal {
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+/// A text column's values as positions in a list of levels.
+struct Matched {
+  std::vector<double> by_code;  ///< -1 for a value that is not in the list.
+  std::vector<std::string> unseen;
+  Index unseen_rows = 0;
+  Index first_unseen_row = 0;
+};
+
+Matched match_levels(const Column& column, const std::vector<std::string>& levels,
+                     const MissingMarks& marks, bool missing_is_level) {
+  Dictionary keys;
+  for (const std::string& level : levels) keys.add(level_key(level));
+  const std::vector<Index> counts = count_values(column);
+  Matched matched;
+  for (Index code = 0; code < column.texts.size(); ++code) {
+    const bool missing = marks.in_text(column.texts[code]);
+    const auto level = keys.find(missing ? "" : level_key(column.texts[code]));
+    matched.by_code.push_back(missing && !missing_is_level ? kNaN
+                              : level                      ? *level
+                                                           : Encoder::kUnknownClass);
+    if (matched.by_code.back() != Encoder::kUnknownClass || counts[code] == 0) continue;
+    if (matched.unseen.empty()) matched.first_unseen_row = column.first_row(code);
+    matched.unseen.emplace_back(column.texts[code]);
+    matched.unseen_rows += counts[code];
+  }
+  return matched;
+}
+
+/// The last row of each run that `previous` links.
+std::vector<Index> last_rows(std::span<const Index> previous) {
+  std::vector<bool> is_followed(previous.size());
+  for (Index row = 0; row < std::ssize(previous); ++row) {
+    if (previous[row] != row) is_followed[previous[row]] = true;
+  }
+  std::vector<Index> rows;
+  for (Index row = 0; row < std::ssize(previous); ++row) {
+    if (!is_followed[row]) rows.push_back(row);
+  }
+  return rows;
+}
+
+template <class Predicate>
+Index count_rows(Index rows, const Predicate& holds) {
+  Index count = 0;
+  for (Index row = 0; row < rows; ++row) count += holds(row) ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use use,
+                 std::optional<DateOrder> date_order, std::vector<std::string>& warnings,
+                 std::unique_ptr<const Recordings> recordings)
+    : schema_(schema),
+      frame_(table.frame()),
+      use_(use),
+      recordings_(std::move(recordings)),
+      previous_((schema.has_series() || schema.sequence) && !schema.features.empty()
+                    ? groups.previous_rows()
+                    : std::vector<Index>()),
+      shape_{.dense = schema.dense_inputs(),
+             .targets = std::ssize(schema.targets),
+             .lags = schema.lags,
+             .lead = schema.tells_next_class() && use != Use::forecast ? 1 : 0} {
+  if (schema.needs_targets(use) || (use == Use::align && table.find(schema.targets.front().name)))
+    add_targets(table, warnings);
+  if (recordings_) return;
+  for (const Feature& feature : schema.features) {
+    if (feature.kind != FeatureKind::category) {
+      add_dense(feature, table, date_order, warnings);
+      continue;
+    }
+    const Column& column = table.text(feature.name);
+    Matched matched = match_levels(column, feature.levels, table.missing(), !schema.forecasts());
+    if (matched.unseen_rows > 0) {
+      warnings.push_back(fmt::format(
+          "{}: in {}, column {} has a value that {} ({}); it counts as none of the known ones",
+          table.frame().source, count_of(matched.unseen_rows, "row"), quote(column.name),
+          feature.rare_levels > 0 ? "was rare or absent in training" : "training never saw",
+          quote_some(matched.unseen, 3)));
+    }
+    for (double& unit : matched.by_code)
+      unit += unit >= 0 ? static_cast<double>(shape_.one_hot) : 0;
+    categories_.emplace_back(column, std::move(matched.by_code));
+    shape_.one_hot += std::ssize(feature.levels);
+    ++shape_.categories;
+  }
+  if (!schema.image) return;
+  Index missing = 0;
+  for (const Input& input : inputs_) missing += input.channel.count_missing();
+  if (missing > 0) {
+    warnings.push_back(fmt::format("{}: the training mean of its channel stands in for {}",
+                                   frame_.source, count_of(missing, "missing value")));
+  }
+}
+
+void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
+                        std::vector<std::string>& warnings) {
+  const Index first = std::ssize(inputs_);
+  if (feature.kind == FeatureKind::number) {
+    inputs_.push_back(
+        {Channel(table.numbers(feature.name)).transformed(feature.transform, previous_, frame_)});
+  } else {
+    const Column& column = table.text(feature.name);
+    const auto days = read_dates(column, table, date_order ? date_order : feature.date_order).days;
+    inputs_.push_back({Channel(column, days)});
+    for (const double period : feature.periods) {
+      for (const double quarter_turns : {0, 1}) {
+        std::vector<double> wave = days;
+        for (double& day : wave) day = date_wave(day, period, quarter_turns);
+        inputs_.push_back({Channel(column, std::move(wave)), true, period, first});
+      }
+    }
+  }
+  if (schema_.image) return;
+  const Channel& values = inputs_[first].channel;
+  if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
+  Index missing = values.count_missing();
+  if (missing > 0 && schema_.forecasts()) {  // Rows that lie ahead need no values.
+    missing = count_rows(frame_.rows,
+                         [&](Index row) { return std::isnan(values[row]) && has_target(row); });
+  }
+  if (missing > 0) {
+    warnings.push_back(
+        fmt::format("{}: in {}, column {} has no value, unlike in training; {} stands in",
+                    frame_.source, count_of(missing, "row"), quote(values.column().name),
+                    schema_.forecasts() ? "the value before" : "its training mean"));
+  }
+}
+
+void Encoder::add_values(Columns& table, std::vector<std::string>& warnings) {
+  const Frame& frame = table.frame();
+  for (const Target& target : schema_.targets) {
+    if (target.classes.empty()) {
+      targets_.emplace_back(table.numbers(target.name));
+      continue;
+    }
+    const Column& column = table.text(target.name);
+    Matched matched = match_levels(column, target.classes, table.missing(), false);
+    if (matched.unseen_rows > 0 && use_ == Use::train) {
+      fail("{}: the model has no class {}, only {}; train a new one, without --init",
+           frame.locate(matched.first_unseen_row, column), quote(matched.unseen.front()),
+           quote_some(target.classes));
+    }
+    if (matched.unseen_rows > 0) {
+      warnings.push_back(
+          fmt::format("{}: in {}, {} is a class that training never saw ({}); they count as wrong",
+                      frame.source, count_of(matched.unseen_rows, "row"), quote(column.name),
+                      quote_some(matched.unseen, 3)));
+    }
+    targets_.emplace_back(column, std::move(matched.by_code));
+  }
+
+  for (std::size_t t = 0; t < targets_.size(); ++t) {
+    // A forecaster takes differences itself, between steps.
+    const PointTransform warp{schema_.targets[t].transform.value_or(Transform::none)};
+    const Transform each = warp.is_log()                       ? Transform::log
+                           : warp.transform == Transform::diff ? Transform::none
+                                                               : warp.transform;
+    fitted_.push_back(targets_[t].transformed(each, {}, frame));
+  }
+}
+
+void Encoder::add_targets(Columns& table, std::vector<std::string>& warnings) {
+  const bool transcribes = schema_.task == Task::ctc;
+  transcribes ? add_transcripts(table) : add_values(table, warnings);
+  if (use_ == Use::predict || use_ == Use::forecast) return;
+
+  if (schema_.weight && use_ == Use::score && !table.find(*schema_.weight)) {
+    warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
+                                   frame_.source, quote(*schema_.weight)));
+  } else if (schema_.weight && use_ != Use::align) {
+    weight_.emplace(table.numbers(*schema_.weight));
+  }
+
+  if (schema_.sequence) label_sequences(table);
+  if (schema_.sequence && transcribes) complete_transcripts();
+  if (weight_ || targets_.front().count_missing() > 0) count_unusable(warnings);
+  if (transcribes) check_transcripts(table);
+  if (transcribes && recordings_) warn_of_odd_transcripts(table, warnings);
+}
+
+void Encoder::label_sequences(Columns& table) {
+  const Column& names = table.text(*schema_.sequence);
+  sequence_ends_ = last_rows(previous_);
+  const auto gathered = [&](const Channel& channel, std::string_view what) {
+    std::vector<double> values(frame_.rows, kNaN);
+    for (const Index last : sequence_ends_) {
+      Index found = last;
+      for (Index row = last, later = -1; row != later; later = std::exchange(row, previous_[row])) {
+        const double value = channel[row];
+        if (std::isnan(value)) continue;
+        if (!std::isnan(values[last]) && value != values[last]) {
+          fail(
+              "{}: sequence {} has another {} here than at {}. Give it one, on all of its rows or "
+              "some; for a target at each step, use --time with --horizon 0 --lags all",
+              frame_.locate(std::max(row, found), channel.column()), quote(names.text(row)), what,
+              frame_.place(std::min(row, found)));
+        }
+        values[last] = value;
+        found = row;
+      }
+    }
+    return channel.with_values(std::move(values));
+  };
+  for (Channel& target : targets_) target = gathered(target, transcripts_ ? "transcript" : "label");
+  for (Channel& target : fitted_) target = gathered(target, "label");
+  if (weight_) weight_ = gathered(*weight_, "weight");
+}
+
+void Encoder::count_unusable(std::vector<std::string>& warnings) {
+  const Index count = schema_.sequence ? std::ssize(sequence_ends_) : frame_.rows;
+  Index unusable = 0;
+  Index weightless = 0;
+  for (Index i = 0; i < count; ++i) {
+    const Index row = schema_.sequence ? sequence_ends_[i] : i;
+    const bool may_lack_weight = schema_.forecasts() || schema_.reach() != Reach::row;
+    if (!(weight(row) >= 0) && (!may_lack_weight || has_target(row)))
+      fail("{}: a weight must be a number of at least 0", frame_.locate(row, weight_->column()));
+    unusable += is_usable(row) ? 0 : 1;
+    weightless += weight(row) == 0 ? 1 : 0;
+  }
+  if (unusable == count) {
+    fail("{}: no {} has a target{}", frame_.source, schema_.example(),
+         weight_ ? " and a weight above 0" : "");
+  }
+  all_usable_ = unusable == 0;
+  if (unusable > weightless && !schema_.forecasts()) {
+    warnings.push_back(
+        fmt::format("{}: {} {} for a missing target (--missing lists what counts as missing)",
+                    frame_.source, count_of(unusable - weightless, schema_.example()),
+                    schema_.all_lags ? "used only as input" : "left out"));
+  }
+}
+
+std::vector<std::string> Encoder::describe_flaws() const {
+  std::vector<std::string> messages;
+  const auto add = [&](std::span<const Flaw> flaws, std::string_view what, std::string_view why,
+                       std::string_view fate) {
+    if (flaws.empty()) return;
+    messages.push_back(fmt::format("{}: {} cannot be {}, and {}:{}", frame_.source,
+                                   count_of(std::ssize(flaws), what), why, fate,
+                                   list_flaws(frame_, flaws)));
+  };
+  const std::string_view left_out = use_ == Use::train   ? "will not be trained on"
+                                    : use_ == Use::score ? "will not be scored"
+                                    : use_ == Use::align ? "will not be aligned"
+                                                         : "will have an empty prediction";
+  if (recordings_) add(recordings_->flaws(), "recording", "used", left_out);
+  add(misfits_, "transcript", "spelled", use_ == Use::score ? "will count as wrong" : left_out);
+  return messages;
+}
+
+Index Encoder::steps(Index end) const {
+  if (recordings_) return recordings_->steps(end);
+  Index count = 0;
+  for_each_row_of(end, [&](Index /*row*/) { ++count; });
+  return count;
+}
+
+bool Encoder::has_target(Index row) const {
+  return std::ranges::any_of(targets_,
+                             [&](const Channel& target) { return !std::isnan(target[row]); });
+}
+
+bool Encoder::is_usable(Index row) const {
+  return weight(row) > 0 && has_target(row);
+}
+
+void Encoder::refuse_targets_beyond(double most, std::string_view loss) const {
+  for (const Channel& target : fitted_) {
+    for (Index row = 0; row < frame_.rows; ++row) {
+      if (target[row] < 0 || target[row] > most)
+        fail("{}: --loss {} needs targets {}; mend it, or use another loss",
+             frame_.locate(row, target.column()), loss,
+             std::isfinite(most) ? fmt::format("from 0 to {}", most)
+                                 : "of at least 0, after any --transform");
+    }
+  }
+}
+
+void Encoder::read_inputs(Index row, std::span<double> values) const {
+  auto out = values.begin();
+  auto dense = inputs_.begin();
+  auto category = categories_.begin();
+  Index unit = 0;
+  for (const Feature& feature : schema_.features) {
+    for (Index i = 0; i < feature.dense_inputs(); ++i) *out++ = (dense++)->channel[row];
+    if (feature.kind != FeatureKind::category) continue;
+    const double hot = (*category++)[row];
+    for (const Index end = unit + std::ssize(feature.levels); unit < end; ++unit)
+      *out++ = std::isnan(hot) ? hot : hot == static_cast<double>(unit) ? 1 : 0;
+  }
+}
+
+std::vector<Index> Encoder::ends(std::vector<Index> rows) const {
+  if (recordings_) std::erase_if(rows, [&](Index row) { return !was_read(row); });
+  if (!schema_.sequence) return rows;
+  std::vector<Index> lasts;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i + 1 == rows.size() || previous_[rows[i + 1]] != rows[i]) lasts.push_back(rows[i]);
+  }
+  return lasts;
+}
+
+std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
+  rows = ends(std::move(rows));
+  if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
+  if (use_ == Use::train && !misfits_.empty())
+    std::erase_if(rows, [&](Index row) { return !can_spell(row); });
+  if (shape_.lead > 0) std::erase_if(rows, [&](Index row) { return previous_[row] == row; });
+  return rows;
+}
+
+std::uint64_t Encoder::fingerprint(std::span<const Index> rows) const {
+  std::uint64_t hash = targets_.front().hash(rows, 0);
+  if (recordings_) return recordings_->hash(rows, hash);
+  if (!inputs_.empty()) hash = inputs_.front().channel.hash(rows, hash);
+  return categories_.empty() ? hash : categories_.front().hash(rows, hash);
+}
+
+}  // namespace shoal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/table/dataset.h"
+
+namespace shoal {
+
+/// What an Encoder does for a table, for one row at a time. Each cell is first read as a value: a
+/// number after any logarithm, a date's day, or a category's place among its levels.
+class RowEncoder {
+ public:
+  /// `schema` must outlive it. `scales` are those of its dense inputs.
+  RowEncoder(const Schema& schema, std::span<const Scale> scales, Reading reading, char decimal);
+
+  /// Each throws for a cell that the feature cannot take.
+  double read(Index feature, double number);
+  double read(Index feature, std::string_view text);
+
+  /// Writes a row's inputs from its values. Differences are from those of the row `before`.
+  void encode(std::span<const double> values, std::span<const double> before,
+              std::span<float> inputs) const;
+
+  /// The first rule that it had to apply to each feature.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  double read_number(Index feature, double number);
+  double read_category(Index feature, std::string_view text);
+  double read_date(Index feature, std::string_view text);
+  double read_missing(Index feature);
+  [[noreturn]] void refuse(Index feature, std::string_view problem) const;
+
+  const Schema& schema_;
+  std::vector<Scaler> scalers_;
+  Reading reading_;
+  char decimal_;
+  std::vector<Dictionary> levels_;  ///< For each feature.
+  std::vector<bool> warned_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,55 @@
+#include "data/table/schema.h"
+
+#include "base/append.h"
+
+namespace shoal {
+
+Index Schema::dense_inputs() const {
+  if (recording) return recording->inputs();
+  Index count = 0;
+  for (const Feature& feature : features) count += feature.dense_inputs();
+  return count;
+}
+
+Index Schema::inputs() const {
+  Index count = dense_inputs();
+  for (const Feature& feature : features) count += std::ssize(feature.levels);
+  return count;
+}
+
+Volume Schema::volume() const {
+  if (!clock || reach() != Reach::row) return image.value_or(Volume{inputs()});
+  return {.channels = inputs(), .width = lags, .axes = 1, .channels_last = true};
+}
+
+Index Schema::answers() const {
+  Index count = 0;
+  for (const Target& target : targets) count += target.answers();
+  return count;
+}
+
+void Schema::request_columns(Use use, CsvRequest& request) const {
+  request.every_row = use == Use::predict || recording;
+  request.likely_decimal = decimal;
+  if (by_position) return;
+  request.skip_others = true;
+  request.as_text = by;
+  if (clock) append(request.as_text, clock->columns);
+  if (sequence) request.as_text.push_back(*sequence);
+  for (const Feature& feature : features) {
+    (feature.kind == FeatureKind::number ? request.as_numbers : request.as_text)
+        .push_back(feature.name);
+  }
+  if (!needs_targets(use) && use != Use::align) return;
+  for (const Target& target : targets) {
+    (task == Task::regression ? request.as_numbers : request.as_text).push_back(target.name);
+  }
+  if (weight && (use == Use::train || use == Use::score)) request.as_numbers.push_back(*weight);
+}
+
+std::string probability_name(const Schema& schema, const Target& target, std::string_view label) {
+  return schema.targets.size() > 1 ? fmt::format("p_{}_{}", target.name, label)
+                                   : fmt::format("p_{}", label);
+}
+
+}  // namespace shoal

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+#include "data/audio/alphabet.h"
+#include "data/audio/recording_form.h"
+#include "data/table/transform.h"
+#include "data/time/clock.h"
+#include "io/csv/csv_request.h"
+#include "io/dates/dates.h"
+#include "nn/architecture.h"
+
+namespace shoal {
+
+enum class Task { regression, classification, ctc };
+constexpr Names<Task, 3> kTasks{"task", {"regression", "classification", "ctc"}};
+
+/// What a model was trained for, where that changes how it is scored. With `sharpe` its answers are
+/// positions and its targets returns.
+enum class Goal { fit, accuracy, sharpe };
+constexpr Names<Goal, 3> kGoals{"goal", {"fit", "accuracy", "sharpe"}};
+
+enum class FeatureKind { number, category, date, recording };
+constexpr Names<FeatureKind, 4> kFeatureKinds{"kind of column",
+                                              {"number", "category", "date", "recording"}};
+
+/// Which of a feature's values a forecaster sees: those before the forecast, those of its steps
+/// too, or the one value that each series has.
+enum class Timing { past, known, fixed };
+constexpr Names<Timing, 3> kTimings{"timing", {"past", "known", "fixed"}};
+
+/// The most that a horizon, a season or the lags can be.
+constexpr Index kMostSteps = 1'000'000;
+
+/// What the rows of a file are read for.
+enum class Use {
+  train,
+  score,
+  predict,
+  forecast,
+  align,   ///< With the transcripts, if there are any.
+  future,  ///< The known columns alone.
+};
+
+/// A column and the inputs that it becomes.
+struct Feature {
+  std::string name;
+  FeatureKind kind = FeatureKind::number;
+  /// Cells without a value in the training file. If any, a number or date gets an input that says
+  /// so.
+  Index missing = 0;
+
+  /// A category's one-hot inputs, sorted; "" stands for missing. Any other value sets none of them.
+  std::vector<std::string> levels{};
+  Index rare_levels = 0;  ///< Values of the training file that got no input.
+
+  /// A date is its count of days, and a sine and cosine for each of these periods, in days.
+  std::vector<double> periods{};
+  std::optional<DateOrder> date_order{};  ///< If the training file needed one.
+
+  Transform transform = Transform::none;
+  Timing timing = Timing::past;
+
+  /// Its inputs that are not one-hot.
+  [[nodiscard]] Index dense_inputs() const {
+    return kind == FeatureKind::category ? 0 : 1 + 2 * std::ssize(periods) + (missing > 0 ? 1 : 0);
+  }
+};
+
+struct Target {
+  std::string name;
+  std::vector<std::string> classes{};    ///< For classification.
+  std::optional<Transform> transform{};  ///< If the user chose one.
+  Index season = 1;                      ///< In steps, for a forecaster.
+  std::optional<Alphabet> alphabet{};    ///< If it holds transcripts.
+
+  /// What a prediction consists of: a value, or a probability for each class.
+  [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }
+  /// Two classes share one logit. Tokens follow the blank's.
+  [[nodiscard]] Index outputs() const {
+    return alphabet ? 1 + std::ssize(alphabet->tokens) : classes.size() == 2 ? 1 : answers();
+  }
+};
+
+struct LeftOut {
+  std::string name;
+  std::string reason;
+};
+
+/// What a table's columns mean to a model. All ids of a fleet share it.
+///
+/// A net's inputs are the dense inputs of all features in order, then their one-hot inputs.
+/// With a time it has them for each of `lags` rows, the earliest first.
+struct Schema {
+  Task task = Task::regression;
+  Goal goal = Goal::fit;
+  double threshold = 0;      ///< For the accuracy of numbers: one above it means yes.
+  bool by_position = false;  ///< Its columns are numbers, whatever their names, taken as they are.
+  std::vector<std::string> by;
+  std::vector<Feature> features;
+  std::vector<Target> targets;
+  std::optional<std::string> weight;
+  std::vector<LeftOut> left_out;
+  std::optional<char> decimal;  ///< The mark that the training file used, if any.
+
+  std::optional<Volume> image;  ///< If the features, all numbers, are an image or a sequence.
+  /// If the one feature names a file for each row, which is then a sequence by itself.
+  std::optional<RecordingForm> recording;
+
+  std::optional<Clock> clock;  ///< If the rows are steps in time.
+  Index horizon = 0;
+  Index lags = 1;  ///< Unless it forecasts; those nets each have their own.
+  /// Whether its nets run through each whole series, which with no clock is in the file's order.
+  /// `lags` is then 1.
+  bool all_lags = false;
+  /// The column that tells each row's sequence. A clock then only orders the rows.
+  std::optional<std::string> sequence;
+
+  [[nodiscard]] Reach reach() const {
+    return sequence || recording ? Reach::sequence : all_lags ? Reach::series : Reach::row;
+  }
+  /// For messages: what a net learns from and is scored on.
+  [[nodiscard]] std::string_view example() const {
+    return sequence ? "sequence" : recording ? "recording" : "row";
+  }
+  /// Whether the rows of an id are one series, whose latest are held out.
+  [[nodiscard]] bool has_series() const { return !sequence && (clock || all_lags); }
+  /// Whether its model is a SeriesModels, of numbers.
+  [[nodiscard]] bool forecasts() const { return horizon > 0 && task == Task::regression; }
+  /// Whether it tells a row's class from the rows before, whose classes are features.
+  [[nodiscard]] bool tells_next_class() const { return horizon > 0 && !forecasts(); }
+  /// Whether rows read for `use` must have the target columns.
+  [[nodiscard]] bool needs_targets(Use use) const {
+    return use == Use::train || use == Use::score || use == Use::forecast ||
+           (forecasts() && use == Use::predict);
+  }
+
+  /// Of one row, or of a step of its recording.
+  [[nodiscard]] Index dense_inputs() const;
+  [[nodiscard]] Index inputs() const;
+  [[nodiscard]] Index answers() const;
+  /// A net's inputs, or with a reach those of a step, unless it forecasts.
+  [[nodiscard]] Volume volume() const;
+  /// The size of Scaling::baseline.
+  [[nodiscard]] Index baseline_values() const {
+    if (task == Task::ctc) return 2;
+    return answers() + (tells_next_class() ? std::ssize(targets) : 0);
+  }
+
+  /// Asks the reader for these columns alone, each read as in training.
+  void request_columns(Use use, CsvRequest& request) const;
+};
+
+/// `p_CLASS`, or with several targets `p_NAME_CLASS`.
+std::string probability_name(const Schema& schema, const Target& target, std::string_view label);
+
+}  // namespace shoal

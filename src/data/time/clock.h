@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+#include "io/dates/dates.h"
+
+namespace shoal {
+
+/// A moment. For dates it counts microseconds from 1970; for numbers, units of their last decimal.
+using Tick = std::int64_t;
+constexpr Tick kTicksPerDay = Tick{86'400} * 1'000'000;
+
+/// Holds sums and differences of ticks, which may use all 64 bits.
+using WideTick = __int128;
+
+constexpr std::optional<Tick> narrow_tick(WideTick wide) {
+  const auto tick = static_cast<Tick>(wide);
+  return tick == wide ? std::optional(tick) : std::nullopt;
+}
+
+/// How a model reads its time columns, so that every file gives the same ticks for the same time.
+struct Clock {
+  /// Those after `date` are dates that are written as numbers.
+  enum class Kind {
+    number,
+    date,
+    hour_digits,
+    minute_digits,
+    second_digits,
+    week_digits,
+    unix_seconds,
+    unix_milliseconds,
+    decimal_year
+  };
+
+  std::vector<std::string> columns;
+  Kind kind = Kind::number;
+  Index decimals = 0;                     ///< Of numbers.
+  std::optional<DateOrder> date_order{};  ///< If the training file needed one.
+  bool applies_zones = false;             ///< Else times are taken on the clock as written.
+
+  [[nodiscard]] bool dated() const { return kind != Kind::number; }
+};
+constexpr Names<Clock::Kind, 9> kClockKinds{
+    "kind of time",
+    {"number", "date", "YYYYMMDDHH", "YYYYMMDDHHMM", "YYYYMMDDHHMMSS", "YYYYWW", "Unix seconds",
+     "Unix milliseconds", "decimal year"}};
+
+}  // namespace shoal

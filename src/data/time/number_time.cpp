@@ -1,0 +1,214 @@
+#include "data/time/number_time.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "data/time/usual_step.h"
+#include "io/dates/civil.h"
+
+namespace shoal {
+namespace {
+
+constexpr Index kMostTimeDecimals = 6;
+
+std::string_view take_digit_run(std::string_view& text) {
+  const auto run = text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
+  text.remove_prefix(run.size());
+  return run;
+}
+
+bool take_any_of(std::string_view& text, std::string_view marks) {
+  if (text.empty() || marks.find(text.front()) == std::string_view::npos) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+/// Millionths in a unit of the last of `decimals`.
+Tick last_decimal_size(Index decimals) {
+  Tick size = 1;
+  for (Index i = std::max<Index>(decimals, 0); i < kMostTimeDecimals; ++i) size *= 10;
+  return size;
+}
+
+/// What YYYYMMDDHHMMSS is divided by to leave the digits of `kind`.
+Tick dropped_digits(Clock::Kind kind) {
+  return kind == Clock::Kind::hour_digits ? 10'000 : kind == Clock::Kind::minute_digits ? 100 : 1;
+}
+
+std::optional<Tick> read_date_digits(Tick digits, Clock::Kind kind) {
+  if (!civil::is_likely_year(digits / (10'000'000'000 / dropped_digits(kind)))) return std::nullopt;
+  digits *= dropped_digits(kind);
+  const auto pair = [&](Tick place) { return static_cast<int>(digits / place % 100); };
+  const auto day = civil::day_from(
+      {static_cast<int>(digits / 10'000'000'000), pair(100'000'000), pair(1'000'000)});
+  if (!day || digits % 1'000'000 > 240'000 || pair(100) > 59 || pair(1) > 59) return std::nullopt;
+  return *day * civil::kDay + pair(10'000) * civil::kHour + pair(100) * civil::kMinute +
+         pair(1) * civil::kSecond;
+}
+
+std::optional<Tick> read_week_digits(Tick digits) {
+  if (!civil::is_likely_year(digits / 100)) return std::nullopt;
+  const auto day =
+      civil::monday_of({static_cast<int>(digits / 100), static_cast<int>(digits % 100)});
+  return day ? std::optional(*day * civil::kDay) : std::nullopt;
+}
+
+/// The start of a month, rounded or cut to two decimals or more.
+std::optional<Tick> read_decimal_year(Tick millionths, Index decimals) {
+  if (!civil::is_likely_year(millionths / 1'000'000)) return std::nullopt;
+  const Index month = (millionths * 12 + 500'000) / 1'000'000;
+  const Tick error = std::abs(millionths * 12 - month * 1'000'000);
+  if (error >= 12 * last_decimal_size(std::max<Index>(decimals, 2))) return std::nullopt;
+  return civil::first_day(month) * civil::kDay;
+}
+
+/// Whether rising Mondays come from YYYYWW rather than from a counter or from months.
+bool are_evident_weeks(std::span<const Tick> ticks) {
+  const auto week = [](Tick tick) { return civil::week_of(civil::day_of(tick)); };
+  if (std::ranges::none_of(ticks, [&](Tick tick) { return week(tick).number > 12; })) return false;
+  const int year = week(ticks.front()).year;
+  if (year == week(ticks.back()).year) return year >= 1990 && year < 2100;
+  const auto turns_year = [&](Tick a, Tick b) {
+    return week(a).number >= 52 && week(b).number == 1 && week(b).year == week(a).year + 1;
+  };
+  return std::ranges::adjacent_find(ticks, turns_year) != ticks.end();
+}
+
+bool are_evident_unix_times(std::span<const Tick> ticks) {
+  const std::vector<Tick> gaps = differences(ticks);
+  const bool whole_days = !gaps.empty() && common_divisor(gaps) % civil::kDay == 0;
+  return (whole_days || ticks.front() >= 1'000'000'000 * civil::kSecond) &&
+         ticks.back() <= 4'000'000'000 * civil::kSecond &&
+         std::ranges::all_of(gaps, [](Tick gap) { return gap >= civil::kSecond; });
+}
+
+/// Rising. Empty unless all of `numbers` are dates of this form.
+std::vector<Tick> read_number_dates(std::span<const NumberTime> numbers, const NumberDate& form) {
+  std::vector<Tick> ticks;
+  for (const NumberTime number : numbers) {
+    const auto tick = form.read(number);
+    if (!tick) return {};
+    ticks.push_back(*tick);
+  }
+  std::ranges::sort(ticks);
+  return ticks;
+}
+
+}  // namespace
+
+std::optional<NumberTime> NumberTime::parse(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  take_any_of(text, "+-");
+  const std::string_view whole = take_digit_run(text);
+  const std::string_view fraction = take_any_of(text, ".,") ? take_digit_run(text) : "";
+  std::int16_t exponent = 0;
+  if (take_any_of(text, "eE")) {
+    take_any_of(text, "+");
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), exponent);
+    if (error != std::errc{}) return std::nullopt;
+    text.remove_prefix(end - text.data());
+  }
+  if (!text.empty() || (whole.empty() && fraction.empty())) return std::nullopt;
+
+  const auto digit = [&](Index i) {
+    if (i < 0 || i >= std::ssize(whole) + std::ssize(fraction)) return 0;
+    return (i < std::ssize(whole) ? whole[i] : fraction[i - std::ssize(whole)]) - '0';
+  };
+  constexpr WideTick kBeyondTicks = WideTick{1} << 100;
+  const Index kept = std::ssize(whole) + exponent + kMostTimeDecimals;
+  WideTick size = 0;
+  for (Index i = 0; i < kept && size < kBeyondTicks; ++i) size = size * 10 + digit(i);
+  if (digit(kept) >= 5) ++size;
+  NumberTime time;
+  time.millionths_ = negative ? -size : size;
+  return time;
+}
+
+Index NumberTime::decimals() const {
+  Index count = kMostTimeDecimals;
+  for (auto rest = static_cast<Index>(millionths_ % 1'000'000); count > 0 && rest % 10 == 0;
+       rest /= 10) {
+    --count;
+  }
+  return count;
+}
+
+std::optional<Tick> NumberTime::tick(Index decimals) const {
+  return narrow_tick(millionths_ / last_decimal_size(decimals));
+}
+
+std::string write_number_time(Tick tick, Index decimals, char decimal_mark) {
+  std::string text = fmt::format("{:0{}}", tick, decimals + (tick < 0 ? 2 : 1));
+  if (decimals > 0) text.insert(text.end() - decimals, decimal_mark);
+  return text;
+}
+
+Clock::Kind NumberDate::kind_of(std::span<const NumberTime> numbers) {
+  using enum Clock::Kind;
+  if (numbers.empty()) return number;
+  for (const Clock::Kind kind : {hour_digits, minute_digits, second_digits}) {
+    const auto fits = [&](NumberTime time) { return NumberDate{kind}.read(time).has_value(); };
+    const Index count = std::ranges::count_if(numbers, fits);
+    // A mistyped date does not make Unix times of the others.
+    if (2 * count > std::ssize(numbers)) return count == std::ssize(numbers) ? kind : number;
+  }
+  for (const Clock::Kind kind : {week_digits, unix_seconds, unix_milliseconds}) {
+    const std::vector<Tick> ticks = read_number_dates(numbers, {kind});
+    if (ticks.empty()) continue;
+    if (kind == week_digits ? are_evident_weeks(ticks) : are_evident_unix_times(ticks)) return kind;
+  }
+  const std::vector<Tick> months = read_number_dates(numbers, {decimal_year});
+  const bool evident =
+      months.size() > 2 && std::ranges::adjacent_find(months) == months.end() &&
+      std::ranges::any_of(numbers, [](NumberTime time) { return time.decimals() >= 2; });
+  return evident ? decimal_year : number;
+}
+
+std::optional<Tick> NumberDate::read(NumberTime number) const {
+  if (kind == Clock::Kind::decimal_year) {
+    return read_decimal_year(number.tick(kMostTimeDecimals).value_or(0), number.decimals());
+  }
+  const Index finest = kind == Clock::Kind::unix_seconds ? 6 : is_unix() ? 3 : 0;
+  const auto value = number.tick(finest);
+  if (!value || number.decimals() > finest) return std::nullopt;
+  if (kind == Clock::Kind::week_digits) return read_week_digits(*value);
+  if (!is_unix()) return read_date_digits(*value, kind);
+  // The range spans a factor of 1000, so that seconds never pass for milliseconds.
+  constexpr Tick kEarliest = 100'000'000 * civil::kSecond;
+  return *value >= kEarliest && *value < 1000 * kEarliest ? value : std::nullopt;
+}
+
+std::optional<std::string> NumberDate::write(Tick micros) const {
+  if (is_unix()) {
+    const Index extra = kind == Clock::Kind::unix_seconds ? 0 : 3;
+    const Index places = std::clamp<Index>(decimals, 0, kMostTimeDecimals - extra);
+    return write_number_time(micros / last_decimal_size(places + extra), places, decimal_mark);
+  }
+  Index day = civil::day_of(micros);
+  if (kind == Clock::Kind::week_digits) {
+    if (micros != (day - civil::weekday(day)) * civil::kDay) return std::nullopt;
+    const civil::Week week = civil::week_of(day);
+    return fmt::format("{}{:02}", week.year, week.number);
+  }
+  if (kind == Clock::Kind::decimal_year) {
+    const Index month = civil::month_of(civil::date_of(day));
+    if (micros != civil::first_day(month) * civil::kDay) return std::nullopt;
+    const Index places = std::clamp<Index>(decimals, 2, kMostTimeDecimals);
+    const Tick scaled = (month * (1'000'000 / last_decimal_size(places)) + 6) / 12;
+    return write_number_time(scaled, places, decimal_mark);
+  }
+  if (ends_day_at_24 && micros - day * civil::kDay < civil::kHour) --day;
+  const civil::Date date = civil::date_of(day);
+  const Tick seconds = (micros - day * civil::kDay) / civil::kSecond;
+  const Tick time = seconds / 3600 * 10'000 + seconds / 60 % 60 * 100 + seconds % 60;
+  const Tick digits =
+      (Tick{date.year} * 10'000 + Tick{date.month} * 100 + date.day) * 1'000'000 + time;
+  return std::to_string(digits / dropped_digits(kind));
+}
+
+}  // namespace shoal

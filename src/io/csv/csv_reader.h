@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/meter.h"
+#include "base/thread_pool.h"
+#include "io/csv/csv_request.h"
+#include "io/frame.h"
+
+namespace shoal {
+
+/// Reads a CSV file ("-" is standard input) in one pass on all threads, holding only a block of its
+/// text for each. The result does not depend on how many there are.
+///
+/// Throws an Error that names the line for a malformed file, and one for a file with no rows.
+Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& pool, Meter& meter);
+
+}  // namespace shoal

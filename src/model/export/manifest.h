@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/export/inlets.h"
+
+namespace shoal {
+
+/// What an exported model's inputs and outputs stand for. Users' names appear nowhere else in it
+/// but as the categories and classes themselves.
+struct Manifest {
+  struct List {
+    std::string_view key;
+    std::vector<std::string> names;
+  };
+
+  Manifest() = default;
+  Manifest(const Schema& schema, const Inlets& inlets);
+
+  std::string rows;  ///< A sentence on how the rows of one call or one state belong together.
+  /// Those of `numbers`, `dates`, `categories`, `targets`, `probabilities` and `alphabet` that are
+  /// not empty. The dates are among the numbers.
+  std::vector<List> lists;
+};
+
+}  // namespace shoal

@@ -1,0 +1,268 @@
+// series/signal.cpp and forecast/projector.cpp, as nodes.
+
+#include "model/export/onnx_forecaster.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/series/scaled_series.h"
+#include "model/export/onnx_inputs.h"
+#include "model/export/onnx_net.h"
+#include "model/export/onnx_window.h"
+
+namespace shoal::onnx {
+namespace {
+
+struct Voter {
+  const Ensemble* team;
+  const SeriesScale* scale;
+};
+
+/// The ensembles that forecast one target.
+std::vector<Voter> voters_of(const TrainedModel& model, const SeriesEntry& series, Index target) {
+  std::vector<Voter> voters;
+  const auto add = [&](const Ensemble& team, const std::optional<SeriesScale>& scale) {
+    if (scale && team.has_weights()) voters.push_back({&team, &*scale});
+  };
+  const SeriesModel& track = series.tracks[target];
+  // The shared nets would then measure the series anew from each history.
+  if (!track.shared_scale && model.forecaster.shared[target].has_weights()) return {};
+  add(track.own, track.own_scale);
+  add(model.forecaster.shared[target], track.shared_scale);
+  return voters;
+}
+
+Index steps_of(const Ensemble& team) {
+  Index steps = 0;
+  for (const SeriesNet& net : team.nets) {
+    if (!net.weights.empty()) steps = std::max(steps, steps_read(net.form, team.view.season));
+  }
+  return steps + (takes_differences(team.view.transform) ? 1 : 0);
+}
+
+Tensor warped(const Tensor& x, const PointTransform& warp) {
+  if (!warp.is_log()) return warp.transform == Transform::log1p ? op("Log", {x + 1}) : x;
+  return where(less(x, warp.floor), std::log(warp.floor) - op("Log", {2 - x / warp.floor}),
+               op("Log", {x}));
+}
+
+Tensor unwarped(const Tensor& y, const PointTransform& warp) {
+  if (!warp.is_log()) return warp.transform == Transform::log1p ? op("Exp", {y}) - 1 : y;
+  const Tensor x = op("Exp", {y});
+  return where(less(x, warp.floor), (2 - warp.floor / x) * warp.floor, x);
+}
+
+/// The last `steps` of a column as a row, with holes filled as in TargetHistory, and NaN before its
+/// start.
+Tensor latest_filled(const Tensor& column, Index steps, Index season) {
+  const Index kept = std::max(steps, season);
+  const Tensor none = column.graph->constant(Type::f64, std::vector(kept, kNoValue), {kept});
+  const Tensor all = fold(none, {column}, [&](const Tensor& past, const std::vector<Tensor>& now) {
+    const Tensor seasonal = gather(past, 0, {kept - season});
+    const Tensor usual = where(is_nan(seasonal), slice(past, 0, -1), seasonal);
+    return slice(concat({past, where(is_nan(now[0]), usual, now[0])}, 0), 0, 1);
+  });
+  return reshape(slice(all, 0, -steps), {1, steps});
+}
+
+/// After `rows` rows of zeros, so that a history which is too short still has every shape.
+Tensor padded(const Tensor& x, Index rows) {
+  return op("Pad", {x, x.graph->wholes({rows, 0, 0, 0})});
+}
+
+/// Of rows x columns: the median of each column, or NaN if any of it is out of range.
+Tensor median(const std::vector<Tensor>& votes) {
+  const Index count = std::ssize(votes);
+  const Tensor all = concat(votes, 0);
+  const Tensor broken = is_beyond(all, Packed::kLargest);
+  const Tensor sorted = all.graph
+                            ->node("TopK", {where(broken, 0, all), all.graph->wholes({count})},
+                                   {Attribute::whole("axis", 0)}, 2)
+                            .front();
+  return where(any(broken, 0), kNoValue, mean(slice(sorted, 0, (count - 1) / 2, count / 2 + 1), 0));
+}
+
+class ForecastNodes {
+ public:
+  ForecastNodes(Graph& graph, const Schema& schema, const Inlets& inlets, bool dated)
+      : schema_(schema),
+        timings_(channel_timings(schema)),
+        ahead_(std::ranges::count(timings_, Timing::known) > 0 ? schema.horizon : 0),
+        table_(read_table(graph, schema, inlets)),
+        first_target_(std::ssize(inlets.numbers) - std::ssize(schema.targets) - (dated ? 1 : 0)),
+        days_(dated ? history(slice(table_.cells, 1, -1)) : Tensor{}) {}
+
+  [[nodiscard]] Index ahead() const { return ahead_; }
+
+  /// Horizon x 1.
+  [[nodiscard]] Tensor forecast(Index target, const std::vector<Voter>& voters,
+                                bool was_negative) const {
+    const Tensor truths = history(gather(table_.cells, 1, {first_target_ + target}));
+    const Tensor others = other_inputs(target);
+    std::vector<Tensor> votes;
+    for (const Voter& voter : voters) add_votes(target, voter, truths, others, votes);
+    Tensor result = median(votes);
+    if (!was_negative)
+      result = where(any(less(truths, 0), 0), result, where(less(result, 0), 0, result));
+
+    Tensor refused = either(any(table_.refused, 0), is_nan(slice(truths, 0, -1)));
+    if (ahead_ > 0) {
+      const Tensor known = gather(slice(others, 0, -ahead_), 1, known_channels());
+      refused = either(refused, any(any(is_nan(known), 0), 1));
+    }
+    return transpose(where(refused, kNoValue, result), {1, 0});
+  }
+
+ private:
+  [[nodiscard]] Tensor history(const Tensor& x) const {
+    return ahead_ > 0 ? slice(x, 0, 0, -ahead_) : x;
+  }
+
+  [[nodiscard]] Dims known_channels() const {
+    Dims known;
+    for (Index c = 0; c < std::ssize(timings_); ++c) {
+      if (timings_[c] == Timing::known) known.push_back(c);
+    }
+    return known;
+  }
+
+  /// Each feature's inputs in turn, then the other targets.
+  [[nodiscard]] Tensor other_inputs(Index target) const {
+    if (timings_.empty()) return {};
+    Dims places;
+    Index dense = 0;
+    Index hot = schema_.dense_inputs();
+    for (const Feature& feature : schema_.features) {
+      for (Index i = 0; i < feature.dense_inputs(); ++i) places.push_back(dense++);
+      for (std::size_t i = 0; i < feature.levels.size(); ++i) places.push_back(hot++);
+    }
+    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+      if (t != target) places.push_back(hot + first_target_ + t);
+    }
+    return gather(
+        concat({slice(table_.dense, 1, 0, dense),
+                table_.one_hot ? cast(table_.one_hot, Type::f64) : Tensor{}, table_.cells},
+               1),
+        1, places);
+  }
+
+  /// Scaled, with a missing value carried over from before.
+  [[nodiscard]] Tensor channels(const Tensor& others, const Voter& voter) const {
+    std::vector<Scale> scales = voter.scale->inputs;
+    const std::vector<Scale>& fixed = voter.team->view.fixed;
+    for (std::size_t c = 0; c < scales.size(); ++c) {
+      if (timings_[c] == Timing::fixed && !fixed.empty()) scales[c] = fixed[c];
+    }
+    const Tensor zeros =
+        others.graph->constant(Type::f64, std::vector<double>(scales.size()), {std::ssize(scales)});
+    return scan(zeros, {standardised(others, scales)},
+                [](const Tensor& before, const std::vector<Tensor>& now) {
+                  return where(is_nan(now[0]), before, now[0]);
+                });
+  }
+
+  /// Adds each net's forecast, as 1 x horizon.
+  void add_votes(Index target, const Voter& voter, const Tensor& truths, const Tensor& others,
+                 std::vector<Tensor>& votes) const {
+    const Ensemble& team = *voter.team;
+    const SeriesScale& scale = *voter.scale;
+    const PointTransform warp{team.view.transform, scale.floor};
+    const bool differences = takes_differences(warp.transform);
+    const Index steps = steps_of(team);
+    const Tensor scaled = others ? channels(others, voter) : Tensor{};
+    Tensor explained;
+    Tensor levels = warped(truths, warp);
+    if (!scale.effects.empty()) {
+      explained = sum(gather(scaled, 1, known_channels()) * scale.effects, 1);
+      levels = levels - history(explained);
+    }
+    levels = latest_filled(levels, steps, schema_.targets[target].season);
+    const Tensor too_short = is_nan(slice(levels, 1, 0, 1));
+    const Tensor values = differences ? slice(levels, 1, 1) - slice(levels, 1, 0, -1) : levels;
+    const SignalEnd signal{
+        .values = standardised(values, {&scale.target, 1}),
+        .holes = transpose(padded(cast(is_nan(truths), Type::f64), steps), {1, 0}),
+        .channels =
+            scaled ? padded(clip(scaled, -kFarthestChannel, kFarthestChannel), steps) : Tensor{},
+        .days = days_ ? padded(days_, steps) : Tensor{},
+        .ahead = ahead_};
+
+    for (const SeriesNet& net : team.nets) {
+      if (net.weights.empty()) continue;
+      Tensor y = run(team, net, scale, signal) * scale.target.spread + scale.target.center;
+      if (differences) y = slice(levels, 1, -1) + op("CumSum", {y, last_axis(y)});
+      if (explained) y = y + transpose(slice(explained, 0, -ahead_), {1, 0});
+      votes.push_back(where(too_short, kNoValue, unwarped(y, warp)));
+    }
+  }
+
+  static Tensor last_axis(const Tensor& row) {
+    return row.graph->constant(Type::i64, std::vector{1.0}, {});
+  }
+
+  /// The forecast in the signal's units.
+  [[nodiscard]] Tensor run(const Ensemble& team, const SeriesNet& net, const SeriesScale& scale,
+                           const SignalEnd& signal) const {
+    const Architecture arch = net.arch(WindowEncoder(schema_, team.view, net.form));
+    const Framed framed = frame(schema_, team.view, net.form, scale, signal);
+    std::vector<Tensor> members;
+    for (std::span rest = net.weights; !rest.empty(); rest = rest.subspan(arch.weights())) {
+      const Tensor output = run_net(arch, rest.first(arch.weights()), framed.inputs) * team.trust;
+      members.push_back(team.view.counts ? op("Exp", {output}) : output);
+    }
+    const Tensor correction = framed.gain * mean(members);
+    return framed.anchors ? framed.anchors + correction : correction;
+  }
+
+  const Schema& schema_;
+  std::vector<Timing> timings_;
+  Index ahead_;  ///< The rows that follow the history.
+  Encoded table_;
+  Index first_target_;  ///< Among the numbers.
+  Tensor days_;
+};
+
+}  // namespace
+
+Index steps_needed(const TrainedModel& model, const SeriesEntry& series) {
+  Index steps = 0;
+  for (Index t = 0; t < std::ssize(series.tracks); ++t) {
+    const std::vector<Voter> voters = voters_of(model, series, t);
+    if (voters.empty()) return 0;
+    for (const Voter& voter : voters) steps = std::max(steps, steps_of(*voter.team));
+  }
+  return steps;
+}
+
+Manifest add_forecaster(Graph& graph, const TrainedModel& model, const SeriesEntry& series) {
+  const Schema& schema = model.schema;
+  if (schema.all_lags)
+    fail("a forecaster with --lags all cannot be exported; train with a number of --lags");
+  std::vector<std::vector<Voter>> voters(series.tracks.size());
+  bool dated = false;
+  for (Index t = 0; t < std::ssize(voters); ++t) {
+    voters[t] = voters_of(model, series, t);
+    for (const Voter& voter : voters[t]) dated = dated || !voter.team->view.periods.empty();
+  }
+  Inlets inlets(model);
+  if (dated && schema.clock) {
+    inlets.numbers.push_back(
+        {{fmt::format("{}", fmt::join(schema.clock->columns, ",")), FeatureKind::date}, true});
+  }
+
+  const ForecastNodes nodes(graph, schema, inlets, dated);
+  std::vector<Tensor> targets(voters.size());
+  for (Index t = 0; t < std::ssize(voters); ++t)
+    targets[t] = nodes.forecast(t, voters[t], series.tracks[t].was_negative);
+  graph.output("prediction", concat(targets, 1), {schema.horizon, std::ssize(targets)});
+
+  Manifest manifest(schema, inlets);
+  manifest.rows +=
+      fmt::format(" It takes at least {} of history", count_of(steps_needed(model, series), "row"));
+  manifest.rows += nodes.ahead() > 0
+                       ? fmt::format(", and then {} more with the known columns.", nodes.ahead())
+                       : ".";
+  return manifest;
+}
+
+}  // namespace shoal::onnx

@@ -1,0 +1,169 @@
+#include "model/export/onnx_ops.h"
+
+#include <algorithm>
+
+namespace shoal::onnx {
+namespace {
+
+Tensor binary(std::string_view name, const Operand& a, const Operand& b) {
+  return op(name, {a.beside(b), b.beside(a)});
+}
+
+Tensor typed(Tensor x, Type type) {
+  x.type = type;
+  return x;
+}
+
+Tensor run_loop(const Tensor& first, std::vector<Tensor> inputs, const Advance& advance,
+                bool keeps_all, bool backward) {
+  Graph body("step");
+  const Tensor state = body.input("step_state", first.type);
+  std::vector<Tensor> own;
+  own.reserve(inputs.size());
+  for (const Tensor& input : inputs)
+    own.push_back(body.input(fmt::format("step_input_{}", own.size()), input.type));
+  const Tensor next = advance(state, own);
+  body.output("step_next", next);
+  if (keeps_all) body.output("step_output", next);
+
+  Attributes attributes{Attribute::graph("body", body),
+                        Attribute::whole("num_scan_inputs", std::ssize(inputs))};
+  if (backward) {
+    attributes.push_back(Attribute::wholes("scan_input_directions", Dims(inputs.size(), 1)));
+    attributes.push_back(Attribute::wholes("scan_output_directions", {1}));
+  }
+  inputs.insert(inputs.begin(), first);
+  return first.graph->node("Scan", inputs, attributes, keeps_all ? 2 : 1).back();
+}
+
+}  // namespace
+
+Tensor Operand::beside(const Operand& other) const {
+  if (tensor_) return tensor_;
+  const bool is_one = std::ranges::adjacent_find(values_, std::not_equal_to()) == values_.end();
+  return other.tensor_.graph->constant(other.tensor_.type,
+                                       std::span(values_).first(is_one ? 1 : values_.size()),
+                                       is_one ? Dims{} : Dims{std::ssize(values_)});
+}
+
+Tensor op(std::string_view name, const std::vector<Tensor>& inputs, const Attributes& attributes) {
+  return inputs.front().graph->node(name, inputs, attributes, 1).front();
+}
+
+Tensor op(Type type, std::string_view name, const std::vector<Tensor>& inputs,
+          const Attributes& attributes) {
+  return typed(op(name, inputs, attributes), type);
+}
+
+Tensor operator+(const Operand& a, const Operand& b) {
+  return binary("Add", a, b);
+}
+
+Tensor operator-(const Operand& a, const Operand& b) {
+  return binary("Sub", a, b);
+}
+
+Tensor operator*(const Operand& a, const Operand& b) {
+  return binary("Mul", a, b);
+}
+
+Tensor operator/(const Operand& a, const Operand& b) {
+  return binary("Div", a, b);
+}
+
+Tensor less(const Operand& a, const Operand& b) {
+  return typed(binary("Less", a, b), Type::flag);
+}
+
+Tensor equal(const Operand& a, const Operand& b) {
+  return typed(binary("Equal", a, b), Type::flag);
+}
+
+Tensor is_nan(const Tensor& x) {
+  return op(Type::flag, "IsNaN", {x});
+}
+
+Tensor is_beyond(const Tensor& x, double limit) {
+  return either(is_nan(x), less(limit, op("Abs", {x})));
+}
+
+Tensor either(const Tensor& a, const Tensor& b) {
+  return op("Or", {a, b});
+}
+
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
+  const Tensor first = a.beside(b);
+  return op(first.type, "Where", {condition, first, b.beside(a)});
+}
+
+Tensor clip(const Tensor& x, double least, double most) {
+  return op("Clip", {x, Operand(least).beside(x), Operand(most).beside(x)});
+}
+
+Tensor cast(const Tensor& x, Type type) {
+  return op(type, "Cast", {x}, {Attribute::whole("to", static_cast<Index>(type))});
+}
+
+Tensor reshape(const Tensor& x, const Dims& dims) {
+  return op("Reshape", {x, x.graph->wholes(dims)});
+}
+
+Tensor transpose(const Tensor& x, const Dims& order) {
+  return op("Transpose", {x}, {Attribute::wholes("perm", order)});
+}
+
+Tensor slice(const Tensor& x, Index axis, Index begin, Index end) {
+  return op("Slice",
+            {x, x.graph->wholes({begin}), x.graph->wholes({end}), x.graph->wholes({axis})});
+}
+
+Tensor gather(const Tensor& x, Index axis, const Dims& places) {
+  return op("Gather", {x, x.graph->wholes(places)}, {Attribute::whole("axis", axis)});
+}
+
+Tensor concat(std::vector<Tensor> parts, Index axis) {
+  std::erase_if(parts, [](const Tensor& part) { return !part; });
+  if (parts.empty()) return {};
+  return parts.size() == 1 ? parts.front() : op("Concat", parts, {Attribute::whole("axis", axis)});
+}
+
+Tensor sum(const Tensor& x, Index axis) {
+  return op("ReduceSum", {x, x.graph->wholes({axis})});
+}
+
+Tensor mean(const Tensor& x, Index axis) {
+  return op("ReduceMean", {x}, {Attribute::wholes("axes", {axis})});
+}
+
+Tensor any(const Tensor& flags, Index axis) {
+  return less(0, sum(cast(flags, Type::f32), axis));
+}
+
+Tensor mean(const std::vector<Tensor>& all) {
+  Tensor total = all.front();
+  for (const Tensor& one : std::span(all).subspan(1)) total = total + one;
+  return all.size() == 1 ? total : total / static_cast<double>(all.size());
+}
+
+Tensor flags(Graph& graph, const std::vector<bool>& mask) {
+  return graph.constant(Type::flag, std::vector<double>(mask.begin(), mask.end()),
+                        {std::ssize(mask)});
+}
+
+Tensor replace(const Tensor& x, const std::vector<bool>& mask,
+               const std::function<Tensor()>& change) {
+  const Index marked = std::count(mask.begin(), mask.end(), true);
+  if (marked == 0) return x;
+  return marked == std::ssize(mask) ? change() : where(flags(*x.graph, mask), change(), x);
+}
+
+Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance) {
+  return run_loop(first, inputs, advance, false, false);
+}
+
+Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
+            bool backward) {
+  return run_loop(first, inputs, advance, true, backward);
+}
+
+}  // namespace shoal::onnx

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "model/export/onnx_graph.h"
+
+// ONNX's operators as functions, each of which adds nodes to its operands' graph.
+
+namespace shoal::onnx {
+
+constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+/// For slice(): to the end.
+constexpr Index kEnd = std::numeric_limits<Index>::max();
+
+/// A tensor, or a constant that takes the type of the tensor beside it: one number, or one for each
+/// place of the last axis.
+class Operand {
+ public:
+  Operand(Tensor tensor) : tensor_(std::move(tensor)) {}
+  Operand(double value) : values_{value} {}
+  Operand(std::vector<double> values) : values_(std::move(values)) {}
+
+  /// At least one of the two must be a tensor.
+  [[nodiscard]] Tensor beside(const Operand& other) const;
+
+ private:
+  Tensor tensor_;
+  std::vector<double> values_;
+};
+
+/// An operator with one output, of its first input's type.
+Tensor op(std::string_view name, const std::vector<Tensor>& inputs,
+          const Attributes& attributes = {});
+/// The same with an output of `type`.
+Tensor op(Type type, std::string_view name, const std::vector<Tensor>& inputs,
+          const Attributes& attributes = {});
+
+Tensor operator+(const Operand& a, const Operand& b);
+Tensor operator-(const Operand& a, const Operand& b);
+Tensor operator*(const Operand& a, const Operand& b);
+Tensor operator/(const Operand& a, const Operand& b);
+Tensor less(const Operand& a, const Operand& b);
+Tensor equal(const Operand& a, const Operand& b);
+Tensor is_nan(const Tensor& x);
+/// Whether it is NaN or beyond `limit` in size.
+Tensor is_beyond(const Tensor& x, double limit);
+Tensor either(const Tensor& a, const Tensor& b);
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
+Tensor clip(const Tensor& x, double least, double most);
+Tensor cast(const Tensor& x, Type type);
+
+Tensor reshape(const Tensor& x, const Dims& dims);
+Tensor transpose(const Tensor& x, const Dims& order);
+/// Negative places count from the end.
+Tensor slice(const Tensor& x, Index axis, Index begin, Index end = kEnd);
+Tensor gather(const Tensor& x, Index axis, const Dims& places);
+/// Of the parts that are not empty.
+Tensor concat(std::vector<Tensor> parts, Index axis);
+
+// These keep the axis, with a size of 1.
+Tensor sum(const Tensor& x, Index axis);
+Tensor mean(const Tensor& x, Index axis);
+Tensor any(const Tensor& flags, Index axis);
+
+Tensor mean(const std::vector<Tensor>& all);
+
+/// A constant with a flag for each place of the last axis.
+Tensor flags(Graph& graph, const std::vector<bool>& mask);
+/// `x`, with change() in the places of the last axis that `mask` marks. It adds no node if none is.
+Tensor replace(const Tensor& x, const std::vector<bool>& mask,
+               const std::function<Tensor()>& change);
+
+/// Gives the next state from the state and from one place on each input's first axis. It may use no
+/// other tensors.
+using Advance = std::function<Tensor(const Tensor& state, const std::vector<Tensor>& inputs)>;
+/// The last state.
+Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance);
+/// The state after each place.
+Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
+            bool backward = false);
+
+}  // namespace shoal::onnx

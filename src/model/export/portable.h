@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/export/inlets.h"
+
+namespace shoal {
+
+/// One id's nets with all that lies before and after them, as every format needs it.
+struct Portable {
+  /// How a target's output becomes its answers, as in write_answers().
+  struct Outlet {
+    Scale scale;
+    bool exponential = false;  ///< Whether the output is a logarithm before its scale.
+    PointTransform warp;
+    bool trained = true;
+  };
+
+  /// Throws for a model that no format can hold exactly. `model` must outlive it.
+  Portable(const TrainedModel& model, const Entry& entry);
+
+  [[nodiscard]] std::span<const float> weights_of(Index member) const {
+    return std::span(weights).subspan(member * arch.weights(), arch.weights());
+  }
+
+  /// The rows whose inputs lie side by side in the net's.
+  [[nodiscard]] Index lags() const { return arch.reads_steps() ? 1 : schema.lags; }
+  /// Whether the rows belong together, as one series or sequence.
+  [[nodiscard]] bool joins_rows() const { return schema.has_series() || arch.reads_steps(); }
+
+  const Schema& schema;
+  Inlets inlets;
+  std::vector<Scale> scales;  ///< Of the dense inputs.
+  /// For an Encog network, whose inputs are not scaled: its first layer, to be summed in double.
+  /// It is a row-major matrix and then the biases, and the architecture begins with its activation.
+  std::vector<double> first_sums;
+  Architecture arch;
+  Index members;
+  std::vector<float> weights;
+  std::vector<Outlet> outlets;  ///< One for each target.
+};
+
+}  // namespace shoal

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "backend/device.h"
+#include "data/series/windows.h"
+#include "model/forecast/ensemble.h"
+
+namespace shoal {
+
+/// Forecasts one target of one series, in its own units. Training's scores, forecast, predict, eval
+/// and backtest all use it.
+///
+/// A forecast is the median over the nets that have enough steps before its origin, each the mean
+/// of its ensemble. With no such net it is the seasonal naive one.
+class Forecaster {
+ public:
+  struct Source {
+    const Ensemble& team;
+    const std::optional<SeriesScale>& scale;  ///< Without one, the ensemble is left out.
+  };
+
+  /// Unless `was_negative`, a forecast is negative only after a negative value.
+  Forecaster(Device& device, const Schema& schema, const TargetHistory& past,
+             std::initializer_list<Source> sources, bool was_negative);
+
+  [[nodiscard]] const TargetHistory& past() const { return past_; }
+  [[nodiscard]] Index horizon() const { return schema_.horizon; }
+  /// The first origin that a net serves, which may lie beyond the history.
+  [[nodiscard]] std::optional<Index> first_served() const { return first_served_; }
+  [[nodiscard]] bool serves(Index origin) const {
+    return first_served_ && origin >= *first_served_;
+  }
+  /// That origin or, if the history is too short for it, the first with a value before it.
+  [[nodiscard]] Index first_origin() const {
+    return serves(past_.series().history) ? *first_served_ : past_.start() + 1;
+  }
+  /// The first ensemble's, without differences.
+  [[nodiscard]] const PointTransform& warp() const { return warp_; }
+  /// Whether that ensemble gives the means of counts.
+  [[nodiscard]] bool counts() const { return counts_; }
+  /// Whether it aims at the mean, and so is judged by its squared errors.
+  [[nodiscard]] bool aims_at_mean() const { return aims_at_mean_; }
+
+  /// The horizon's values for each origin in turn. Origins lie after the first value and no later
+  /// than the end of the history.
+  [[nodiscard]] std::vector<double> forecast(Origins origins) const;
+
+  /// Whether some net runs from the start of the series for each call, so that origins are best
+  /// given all at once.
+  [[nodiscard]] bool runs_through() const { return runs_through_; }
+
+  /// Calls visit(origin, values) for each origin, with only some forecasts in memory at a time.
+  template <class Visit>
+  void for_each(Origins origins, const Visit& visit) const {
+    const Index most = piece(origins.count);
+    for (Index first = 0; first < origins.count; first += most) {
+      const Origins part = origins.part(first, most);
+      const std::vector<double> values = forecast(part);
+      for (Index i = 0; i < part.count; ++i)
+        visit(part[i], std::span(values).subspan(i * horizon(), horizon()));
+    }
+  }
+
+  /// In place of the ensembles' own.
+  void set_trust(double trust) {
+    for (Seen& seen : teams_) seen.trust = trust;
+  }
+
+  /// Raises `value` to zero if forecasts from `origin` may not be negative.
+  [[nodiscard]] double bound(Index origin, double value) const {
+    return value <= 0 && !was_negative_ && !past_.was_negative(origin) ? 0 : value;
+  }
+
+ private:
+  struct Seen {
+    const Ensemble& team;
+    const SeriesScale& scale;
+    ScaledSeries signal;
+    double trust;
+  };
+
+  /// How many of so many origins to take at a time.
+  [[nodiscard]] Index piece(Index origins) const;
+  /// As forecast(), for one net, with NaN where it has too few steps.
+  [[nodiscard]] std::vector<double> run(const Seen& seen, const SeriesNet& net,
+                                        Origins origins) const;
+
+  Device& device_;
+  const Schema& schema_;
+  const TargetHistory& past_;
+  bool was_negative_;
+  std::vector<Seen> teams_;
+  std::optional<Index> first_served_;
+  PointTransform warp_;
+  bool counts_ = false;
+  bool runs_through_ = false;
+  bool aims_at_mean_ = false;
+};
+
+}  // namespace shoal

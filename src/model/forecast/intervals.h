@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "model/forecast/forecaster.h"
+
+namespace shoal {
+
+/// A quantile's level.
+struct QuantileLevel {
+  explicit QuantileLevel(double share);
+
+  double share;
+  double z;  ///< The same quantile of a standard normal.
+};
+
+/// The limits of the 80% interval.
+inline std::array<QuantileLevel, 2> usual_band() {
+  static const std::array kBand{QuantileLevel(0.1), QuantileLevel(0.9)};
+  return kBand;
+}
+
+/// How far from its forecasts a series' values have fallen, from which any quantile follows.
+struct Intervals {
+  /// The grid holds the errors' quantiles at z = -2.5, -2.25, ... 2.5.
+  static constexpr Index kGridPoints = 21;
+
+  PointTransform warp{};
+  bool relative = false;  ///< Errors are shares of the forecast, as suits counts.
+  double unit = 0;  ///< Else they are in the mean of this and the latest change over a season.
+  std::vector<double> widths{};  ///< The mean error at each step ahead.
+  std::vector<double> grid{};    ///< In those widths. Empty if no error could be measured.
+
+  /// From recent forecasts. The nets trained on the steps before `boundary`, so their errors there
+  /// are first raised to the size of the later ones.
+  static Intervals measure(const Forecaster& projector, Index boundary);
+
+  /// For each level in turn, the horizon's quantiles. NaN with no grid.
+  [[nodiscard]] std::vector<double> quantiles(const Forecaster& projector, Index origin,
+                                              std::span<const double> forecast,
+                                              std::span<const QuantileLevel> levels) const;
+
+ private:
+  [[nodiscard]] double unit_at(const TargetHistory& past, Index origin) const;
+};
+
+}  // namespace shoal

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/series/windows.h"
+#include "train/train_config.h"
+
+// What a forecaster does where the user has said nothing. docs/forecaster.md has the reasons.
+
+namespace shoal {
+
+/// Whether an ensemble is one series' own, or all series'.
+enum class Role { own, shared };
+
+/// What some series are like, as far as their view depends on it.
+struct SeriesTraits {
+  SeriesTraits() = default;
+  /// Of the steps before `end`.
+  SeriesTraits(const TargetHistory& past, Index end);
+  SeriesTraits& operator+=(const SeriesTraits& other);
+
+  Index series = 0;
+  Index positive = 0;
+  Index negative = 0;
+  Index intermittent = 0;
+  double log_gain = 0;  ///< How much steadier the positive ones' changes are as logarithms.
+};
+
+/// Nets that see less than a season treat the series as having none.
+inline Index visible_season(Index season, std::optional<Index> lags) {
+  return lags.value_or(season) < season ? 1 : season;
+}
+
+/// `steps` and `calendar` are those of a typical series.
+SeriesTransform choose_transform(const Schema& schema, Index target, const SeriesTraits& traits,
+                                 Index steps, const Calendar& calendar, std::optional<Loss> loss,
+                                 std::optional<Index> lags);
+
+/// One form, or with `several` six that differ in lags and scaling. Their anchors are still to
+/// choose.
+std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& schema, Index season,
+                                       Index steps, std::optional<Index> lags,
+                                       std::span<const LayerSpec> hidden);
+
+/// The positions of a signal that an ensemble may train on: those before `end`.
+struct TrainSpan {
+  const ScaledSeries* signal;
+  Index end;
+};
+
+/// The anchor with the least error on these spans.
+Anchor choose_anchor(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
+                     std::span<const TrainSpan> spans);
+
+std::vector<LayerSpec> usual_layers(Role role);
+
+/// The steps that gated units start out remembering, beyond those of a window.
+Index usual_memory(const WindowSpec& form);
+
+/// With `catching_up`, for a trained net that is to take in its newest rows.
+OptimizerConfig series_optimizer(const TrainConfig& method, const Architecture& arch, Role role,
+                                 Index windows, bool catching_up);
+
+}  // namespace shoal

@@ -1,0 +1,195 @@
+#include "model/members/encog/encog_device.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backend/cpu/host_session.h"
+#include "base/fail.h"
+#include "model/members/encog/encog_cell.h"
+#include "model/members/encog/encog_tiles.h"
+
+namespace shoal {
+namespace {
+
+/// Calls visit(first row, count) with `tiles` holding each tile of rows begin .. end-1.
+template <class Visit>
+void for_each_encog_tile(EncogTiles& tiles, const RowSource& source, Index begin, Index end,
+                         const Visit& visit) {
+  for (Index first = begin; first < end; first += EncogTiles::kRows) {
+    const Index count = std::min(EncogTiles::kRows, end - first);
+    tiles.load(source, first, count);
+    visit(first, count);
+  }
+}
+
+/// What makes a mean over all the rows one over those that count.
+double masking_gain(const EgNetwork& network, const Architecture& arch, RowRange rows) {
+  EncogTiles tiles(arch, network.layers.front().units);
+  double weight = 0;
+  for_each_encog_tile(tiles, rows.source, rows.begin, rows.end,
+                      [&](Index, Index) { weight += tiles.weight(); });
+  return weight > 0 ? static_cast<double>(rows.size()) / weight : 1;
+}
+
+/// Finds gradients over runs of a sequence. One thread finds the contexts of a round of parts
+/// while the others take the gradients of the round before. The cuts follow from the shape alone.
+class ContextGradient {
+ public:
+  ContextGradient(const EgNetwork& network, const Architecture& arch, const RowSource& source,
+                  ThreadPool& pool)
+      : arch_(arch),
+        source_(source),
+        pool_(pool),
+        inputs_(network.layers.front().units),
+        gain_(masking_gain(network, arch, source)),
+        part_rows_(round_up(
+            std::min(kPartWork / (arch.weights() + Architecture::kRowWork) + 1, source.size()),
+            EncogTiles::kRows)),
+        cell_(network, arch),
+        tiles_(arch, inputs_) {
+    for (std::vector<float>& round : contexts_)
+      round.resize(std::min(kParts * part_rows_, source.size()) * cell_.state_size() +
+                   Records::kSlack);
+  }
+
+  /// Returns the mean loss of rows begin .. end-1, which continue the last call's or start at 0.
+  double run(std::span<const float> weights, Index begin, Index end, std::span<float> gradient) {
+    if (begin == 0) cell_.reset();
+    cell_.load(weights);
+    const double scale = gain_ / static_cast<double>((end - begin) * arch_.targets());
+    const Index used = std::min(kParts, ceil_div(end - begin, part_rows_));
+    while (std::ssize(parts_) < used)
+      parts_.push_back({{arch_, inputs_}, Floats(arch_.padded_weights())});
+    for (Part& part : std::span(parts_).first(used)) part.total.assign(arch_.weights() + 1, 0);
+
+    const Index round_rows = kParts * part_rows_;
+    find_contexts(begin, std::min(end, begin + round_rows));
+    for (Index first = begin; first < end; first += round_rows) {
+      contexts_[0].swap(contexts_[1]);
+      const Index last = std::min(end, first + round_rows);
+      const Index ahead = last < end ? 1 : 0;
+      pool_.for_each(ahead + ceil_div(last - first, part_rows_), [&](Index item) {
+        if (item < ahead) return find_contexts(last, std::min(end, last + round_rows));
+        add_part(item - ahead, weights, first, last, static_cast<float>(scale));
+      });
+    }
+
+    std::vector<double>& total = parts_.front().total;
+    for (const Part& part : std::span(parts_).subspan(1, used - 1))
+      std::ranges::transform(total, part.total, total.begin(), std::plus());
+    for (Index i = 0; i < arch_.weights(); ++i) gradient[i] = static_cast<float>(total[i]);
+    for (const Index weight : arch_.held) gradient[weight] = 0;
+    return total.back() * scale;
+  }
+
+ private:
+  static constexpr Index kParts = 4;
+  static constexpr Index kPartWork = Index{1} << 20;
+
+  struct Part {
+    EncogTiles tiles;
+    Floats gradient;
+    std::vector<double> total{};  ///< Over all rounds: the gradient, then the loss.
+  };
+
+  void find_contexts(Index begin, Index end) {
+    for_each_encog_tile(tiles_, source_, begin, end, [&](Index first, Index count) {
+      cell_.run({.rows = count,
+                 .inputs = tiles_.inputs(),
+                 .contexts = &contexts_[1][(first - begin) * cell_.state_size()]});
+    });
+  }
+
+  /// Part `number` of the round that has rows round_begin .. round_end-1.
+  void add_part(Index number, std::span<const float> weights, Index round_begin, Index round_end,
+                float scale) {
+    Part& part = parts_[number];
+    const Index begin = round_begin + number * part_rows_;
+    const Index width = cell_.state_size();
+    for_each_encog_tile(part.tiles, source_, begin, std::min(round_end, begin + part_rows_),
+                        [&](Index first, Index) {
+                          part.tiles.descend(weights.data(),
+                                             {&contexts_[0][(first - round_begin) * width], width},
+                                             std::span(part.total).last(1), scale,
+                                             part.gradient.data(), first > begin);
+                        });
+    for (Index i = 0; i < arch_.weights(); ++i) part.total[i] += part.gradient[i];
+  }
+
+  const Architecture& arch_;
+  const RowSource& source_;
+  ThreadPool& pool_;
+  Index inputs_;
+  double gain_;
+  Index part_rows_;
+  EncogCell cell_;
+  EncogTiles tiles_;
+  std::array<std::vector<float>, 2> contexts_;  ///< Of this round, and of the next.
+  std::vector<Part> parts_;
+};
+
+class ContextSession final : public HostSession {
+ public:
+  ContextSession(Device& device, ContextGradient slopes, const Architecture& arch,
+                 const OptimizerConfig& optim, const RowSource& rows, TrainState state)
+      : HostSession(device, arch, optim, rows, std::move(state)), slopes_(std::move(slopes)) {}
+
+ private:
+  double differentiate(const Batch& batch, Floats& gradient) override {
+    return slopes_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
+  }
+
+  ContextGradient slopes_;
+};
+
+}  // namespace
+
+std::string EncogDevice::name() const {
+  return fmt::format("cpu ({})", CpuOps::best().instruction_set());
+}
+
+std::vector<double> EncogDevice::evaluate(const Architecture& arch, std::span<const float> weights,
+                                          RowRange rows, std::span<float> outputs) {
+  std::vector<double> losses(std::ssize(weights) / arch.weights());
+  pool_.for_each(std::ssize(losses), [&](Index net) {
+    EncogCell cell(network_, arch);
+    cell.load(weights.subspan(net * arch.weights()));
+    EncogTiles tiles(arch, network_.layers.front().units);
+    std::vector<double> sums(arch.loss_sums());
+    double weight = 0;
+    const Index begin = rows.begin + net * rows.net_stride;
+    for_each_encog_tile(
+        tiles, rows.source, begin, begin + rows.size(), [&](Index first, Index count) {
+          cell.run({.rows = count, .inputs = tiles.inputs(), .outputs = tiles.outputs()});
+          for (Index unit = 0; unit < arch.outputs() && !outputs.empty(); ++unit) {
+            std::copy_n(tiles.outputs().from_unit(unit).data, count,
+                        &outputs[(net * arch.outputs() + unit) * rows.size() + first - begin]);
+          }
+          tiles.add_losses(sums);
+          weight += tiles.weight();
+        });
+    if (weight > 0) sums.front() /= weight;
+    losses[net] = arch.mean_loss(sums, 1);
+  });
+  return losses;
+}
+
+double EncogDevice::gradient(const Architecture& arch, std::span<const float> weights,
+                             const RowSource& rows, std::span<float> gradient) {
+  return ContextGradient(network_, arch, rows, pool_).run(weights, 0, rows.size(), gradient);
+}
+
+void EncogDevice::curvature(const Architecture& /*architecture*/,
+                            std::span<const float> /*weights*/, const RowSource& /*rows*/,
+                            std::span<double> /*matrix*/) {
+  fail("a network with context units has no curvature; use another --optimizer");
+}
+
+std::unique_ptr<TrainSession> EncogDevice::session(const Architecture& arch,
+                                                   const OptimizerConfig& optim,
+                                                   const RowSource& rows, TrainState state) {
+  return std::make_unique<ContextSession>(*this, ContextGradient(network_, arch, rows, pool_), arch,
+                                          optim, rows, std::move(state));
+}
+
+}  // namespace shoal

@@ -1,0 +1,125 @@
+#include "model/training/panel_summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "data/series/season.h"
+#include "data/series/windows.h"
+#include "data/table/holdout.h"
+
+namespace shoal {
+namespace {
+
+Index steps_held_out(Index steps, Index horizon, std::optional<double> share) {
+  const auto held = static_cast<Index>(
+      std::ceil(share.value_or(kDefaultValidation) * static_cast<double>(steps)));
+  return std::min(steps - 1, share ? held : std::max(held, std::min(horizon, steps / 3)));
+}
+
+}  // namespace
+
+PanelSummary::PanelSummary(const Panel& panel, const Settings& settings, Pooling pooling,
+                           ThreadPool& pool)
+    : panel_(panel),
+      pool_(pool),
+      history_(panel.size()),
+      heads_(panel.size()),
+      means_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
+      changes_(means_.size()) {
+  const std::optional<double> share = settings.real("validate");
+  std::vector<Tick> head_ends(panel.size());
+  std::mutex mutex;
+  pool.for_each(panel.size(), [&](Index group) {
+    const Series series = panel.series(group);
+    if (series.history == 0) return;
+    history_[group] = series.history;
+    heads_[group] = series.history - steps_held_out(series.history, panel.schema().horizon, share);
+    head_ends[group] = series.ticks[heads_[group] - 1];
+    for (std::size_t i = 0; i < series.inputs.size(); ++i) {
+      const auto values = std::span(series.inputs[i]).first(series.history);
+      means_[i][group] = input_scale(values).center;
+      Index changes = 0;
+      for (double last = std::nan(""); const double value : values) {
+        if (!std::isnan(value)) changes += std::abs(value - std::exchange(last, value)) > 0 ? 1 : 0;
+      }
+      const std::scoped_lock lock(mutex);
+      changes_[i] += changes;
+    }
+    Index empty = 0;
+    for (const std::vector<double>& values : series.targets) {
+      for (Index step = 0; step < series.history; ++step)
+        empty += series.rows[step] != Series::kAbsent && std::isnan(values[step]) ? 1 : 0;
+    }
+    const std::scoped_lock lock(mutex);
+    empty_targets_ += empty;
+    steps_ += series.history;
+    zeros_ += settings.gaps() == Gaps::zero ? series.absent : 0;
+  });
+  groups_ = panel.data().groups.sorted();
+  std::erase_if(groups_, [&](Index group) { return history_[group] == 0; });
+  const auto ranked = [&](const auto& values, std::size_t quarters) {
+    std::vector<Index> order = groups_;
+    std::ranges::stable_sort(order, {}, [&](Index group) { return values[group]; });
+    return order[order.size() * quarters / 4];
+  };
+
+  // A shared net must not learn from one series what happened on a day that it is scored on in
+  // another, so series on one clock all end their heads together.
+  if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
+    const Tick end = head_ends[ranked(head_ends, 3)];
+    pool.for_each(std::ssize(groups_),
+                  [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i]).steps_until(end); });
+  }
+  typical_ = ranked(heads_, 2);
+}
+
+Index PanelSummary::find_season(Index target) const {
+  constexpr Index kMostSeries = 400;
+  const Origins sample = Origins::spread(0, std::ssize(groups_), kMostSeries);
+  std::vector<SeasonEvidence> each(sample.count);
+  pool_.for_each(sample.count, [&](Index i) {
+    const Index group = groups_[sample[i]];
+    const Series series = panel_.series(group);
+    each[i] = SeasonEvidence(std::span(series.targets[target]).first(heads_[group]));
+  });
+  SeasonEvidence all;
+  for (const SeasonEvidence& one : each) all += one;
+  return all.season(panel_.series(typical_).calendar.seasons());
+}
+
+void PanelSummary::complete(Schema& schema, std::optional<Index> season,
+                            std::vector<std::string>& doubts) const {
+  for (Index t = 0; t < std::ssize(schema.targets); ++t)
+    schema.targets[t].season = season ? *season : find_season(t);
+  auto input = changes_.begin();
+  for (Feature& feature : schema.features) {
+    // A flag for missing values does not make a column vary.
+    const Index width = feature.dense_inputs() + std::ssize(feature.levels);
+    const Index changes = std::accumulate(
+        input, input + (feature.kind == FeatureKind::category ? width : 1), Index{0});
+    input += width;
+    if (feature.timing == Timing::past && changes == 0) feature.timing = Timing::fixed;
+    if (feature.timing != Timing::known || 20 * zeros_ < steps_ || 20 * changes < steps_ - zeros_)
+      continue;
+    feature.timing = Timing::past;
+    doubts.push_back(
+        fmt::format("only the past values of {} are used, not those ahead: absent rows have none, "
+                    "so a change in it would give away that the target is not 0. To use it as "
+                    "--known, add those rows, with a target of 0",
+                    quote(feature.name)));
+  }
+}
+
+std::vector<Scale> PanelSummary::fixed_scales() const {
+  std::vector<Scale> scales;
+  for (const std::vector<double>& by_group : means_) {
+    std::vector<double> values;
+    for (const Index group : groups_) values.push_back(by_group[group]);
+    scales.push_back(input_scale(values));
+  }
+  return scales;
+}
+
+}  // namespace shoal

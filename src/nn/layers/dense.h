@@ -1,0 +1,32 @@
+#pragma once
+
+#include "nn/layers/activated.h"
+
+namespace shoal {
+
+/// activation(weights x input + bias).
+class Dense final : public Activated {
+ public:
+  Dense(const LayerConfig& arch, TileStore& tiles, Tile input_delta)
+      : Activated(arch, tiles, input_delta) {}
+
+ private:
+  void find_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    ops.product(extent(pass), arch().inputs, pass.matrix_of(arch()), in(), sums);
+  }
+
+  Delta carry_back(const Ops& ops, const Pass& pass, const Tile& delta) override {
+    const LayerConfig& layer = arch();
+    pass.set_gradient(ops, layer.offset, layer.outputs, layer.inputs, true, delta, in());
+    const float* weights = pass.weights + layer.offset;
+    if (layer.outputs == 1) return {{delta.data, 0, delta.net_stride}, weights, pass.net_stride};
+    if (input_delta().data != nullptr) {
+      const Matrix transpose{weights, 1, layer.inputs, pass.net_stride};
+      ops.product(extent(pass).with_units(layer.inputs), layer.outputs, transpose, delta,
+                  input_delta());
+    }
+    return {input_delta()};
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "nn/layers/activated.h"
+
+namespace shoal {
+
+/// The largest value, or the mean, in each window of each channel. backward() does not read the
+/// input, so `input_delta` may be the tile that held it.
+class Pool final : public Activated {
+ public:
+  Pool(const LayerConfig& arch, TileStore& tiles, Tile input_delta)
+      : Activated(arch, tiles, input_delta),
+        choices_(arch.kind == LayerKind::max_pool ? tiles.make(arch.outputs) : Tile{}) {}
+
+ private:
+  void find_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    ops.pool(extent(pass), arch().scan, in(), choices_, sums);
+  }
+
+  Delta carry_back(const Ops& ops, const Pass& pass, const Tile& delta) override {
+    ops.pool_back(extent(pass), arch().scan, delta, choices_, input_delta());
+    return {input_delta()};
+  }
+
+  Tile choices_;
+};
+
+}  // namespace shoal

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "nn/ops/recurrence.h"
+
+namespace shoal {
+
+/// A chunk of a span: `count` steps, which are walked from `from` on, one up or one down.
+struct Leg {
+  Index span;
+  Index from;
+  Index count;
+};
+
+/// Runs long sequences as chunks side by side, by multiple shooting.
+///
+/// Each leg starts from a guess, zero at first. Its start is then corrected to the end of the leg
+/// before, plus what that leg would keep of its own correction. Legs whose start has moved run
+/// again, until none has. A sequence whose mismatch stops falling is finished one leg at a time.
+/// Every choice is made for each sequence alone, so none depends on another.
+class Shooting {
+ public:
+  /// A leg that runs again may stop once its state is within this of its last run's, relative to
+  /// scale() plus the state's size.
+  static constexpr float kRejoined = 1e-6F;
+
+  struct Rules {
+    std::function<Index(Index steps)> legs;  ///< Into how many a sequence is cut.
+    Index most_sweeps;
+  };
+
+  /// States have `width` floats, of which the last `kept` are those that a forget gate keeps.
+  Shooting(const CellConfig& cell, Index width, Index kept, Rules rules);
+
+  /// Cuts the spans up, and zeroes all states. With `deltas` it is for the way back: the states are
+  /// gradients, and the sequences end where Span::bptt cuts them.
+  void begin(std::span<const Span> spans, bool descends, bool deltas);
+
+  [[nodiscard]] std::span<const Leg> legs() const { return legs_; }
+  [[nodiscard]] bool is_first(Index leg) const { return chains_[chain_of_[leg]].begin == leg; }
+  [[nodiscard]] bool is_last(Index leg) const { return chains_[chain_of_[leg]].end == leg + 1; }
+  /// Whether the leg is not its sequence's only one.
+  [[nodiscard]] bool is_chunk(Index leg) const { return !is_first(leg) || !is_last(leg); }
+  /// What the leg's states are compared to: 1, or the largest at any start. That is for deltas,
+  /// and for the small states of a cell with no gate to tell how far an error would be carried.
+  [[nodiscard]] float scale(Index leg) const { return chains_[chain_of_[leg]].scale; }
+
+  /// The legs' lie end to end. The caller may set the start of a first leg. A run reads the start,
+  /// and sets the end and, for each kept float, the product of the leg's forget gates.
+  [[nodiscard]] float* start(Index leg) { return &starts_[leg * width_]; }
+  [[nodiscard]] float* end(Index leg) { return &ends_[leg * width_]; }
+  [[nodiscard]] float* gains(Index leg) { return &gains_[leg * kept_]; }
+
+  /// The legs to run now: at first all of them.
+  [[nodiscard]] std::span<const Index> due() const { return due_; }
+  /// Follows their run, which took them `steps` each. Returns whether any are due again.
+  bool correct(std::span<const Index> steps);
+
+  /// Adds to `sweeps`, unless that is empty, and marks the spans that fell back as serial.
+  void report(std::span<Span> spans, std::span<Sweeps> sweeps) const;
+
+ private:
+  struct Chain {
+    Index begin;
+    Index end;
+    float scale = 1;
+    Index exact = 0;  ///< After a fallback, the legs that are known to be right.
+    bool is_done = false;
+    double last_mismatch = 0;
+    double mismatch_before = 0;
+    Sweeps sweeps{};
+  };
+
+  void add_chain(Index span, Index first, Index count, bool descends, bool serial);
+  [[nodiscard]] double mismatch(const Chain& chain, Index leg, const float* state);
+  void correct_all(Chain& chain);
+  void correct_next(Chain& chain);
+
+  bool is_scan_;
+  bool has_gates_;
+  Index width_;
+  Index kept_;
+  Rules rules_;
+  bool deltas_ = false;
+  std::vector<Chain> chains_;
+  std::vector<Leg> legs_;
+  std::vector<Index> chain_of_;
+  std::vector<Index> due_;
+  std::vector<float> starts_;
+  std::vector<float> ends_;
+  std::vector<float> gains_;
+  std::vector<float> guesses_;
+};
+
+}  // namespace shoal

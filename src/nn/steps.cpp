@@ -1,0 +1,36 @@
+#include "nn/steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.h"
+
+namespace shoal {
+
+Batch Steps::batch(const TrainClock& now) const {
+  const Index begin = now.step % per_epoch_ * batch_;
+  return {now.step / per_epoch_, begin, std::min(batch_, rows_ - begin)};
+}
+
+std::uint32_t Steps::dropout_key(const TrainClock& now) const {
+  return drops_ ? random_bits(now.seed, Draw::dropout, now.step)[0] : 0;
+}
+
+bool Steps::record(TrainClock& now, double loss) const {
+  const Batch own = batch(now);
+  const double share =
+      static_cast<double>(own.rows) / static_cast<double>(optim_.epoch_rows(rows_));
+  now.step_loss = loss;
+  now.epoch_loss = (own.begin == 0 ? 0 : now.epoch_loss) + loss * share;
+  return std::isfinite(loss);
+}
+
+UpdateStep Steps::pass(TrainClock& now) const {
+  now.beta1_power *= optim_.beta1;
+  now.beta2_power *= optim_.beta2;
+  return {.rate = static_cast<float>(optim_.rate_at(now.step++, optim_.epochs * per_epoch_)),
+          .first_correction = static_cast<float>(1 / (1 - now.beta1_power)),
+          .second_correction = static_cast<float>(1 / (1 - now.beta2_power))};
+}
+
+}  // namespace shoal

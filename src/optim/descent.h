@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "base/archive.h"
+#include "nn/optimizer_config.h"
+
+namespace shoal {
+
+/// A smooth loss that gives the same answer each time. Its arithmetic is float32.
+class Surface {
+ public:
+  virtual ~Surface() = default;
+
+  virtual double loss(std::span<const float> weights) = 0;
+  /// Also returns the loss. A weight that may not move has a slope of 0.
+  virtual double slope(std::span<const float> weights, std::span<float> gradient) = 0;
+  /// The Gauss-Newton estimate of the second derivatives, as the lower triangle of a row-major
+  /// square. A weight that may not move has a row and column of 0.
+  virtual void curvature(std::span<const float> weights, std::span<double> matrix) = 0;
+};
+
+/// A second-order method. Its loss never rises.
+class Descent {
+ public:
+  virtual ~Descent() = default;
+
+  /// Returns false, with the weights as they were, if it can find no lower loss.
+  virtual bool step() = 0;
+  [[nodiscard]] virtual std::span<const float> weights() const = 0;
+  /// Of weights().
+  [[nodiscard]] virtual double loss() const = 0;
+  virtual void serialize(Archive& archive) = 0;
+};
+
+/// For lbfgs or lm. It scores `start`, and `surface` must outlive it.
+std::unique_ptr<Descent> make_descent(const OptimizerConfig& optim, Surface& surface,
+                                      std::span<const float> start);
+
+}  // namespace shoal

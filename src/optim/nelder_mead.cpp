@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cmath>
+
+#include "optim/candidates.h"
+#include "optim/methods.h"
+#include "optim/noise.h"
+#include "optim/ranks.h"
+#include "optim/simplex.h"
+
+namespace shoal {
+namespace {
+
+/// Nelder and Mead's simplex, with Gao and Han's (2012) coefficients for many dimensions.
+///
+/// When losses drift, each call also asks about the best vertex, to measure the others from, and
+/// about one more in turn.
+class NelderMead final : public Population {
+ public:
+  explicit NelderMead(const SearchSetup& setup)
+      : seed_(setup.seed),
+        generation_size_(setup.optim.population),
+        tolerance_(setup.optim.solver.tolerance),
+        drifts_(setup.space.losses_drift),
+        candidates_(setup.space, generation_size_ + 2),
+        simplex_(candidates_.dimensions()),
+        inverse_size_(1 / static_cast<double>(std::max<Index>(2, candidates_.dimensions()))),
+        reflected_(candidates_.dimensions()),
+        trial_(candidates_.dimensions()) {
+    const float given = setup.optim.solver.first_step;
+    const float usual = first_sigma(setup.optim, setup.space, 4);
+    for (Index i = 0; i < candidates_.dimensions(); ++i)
+      first_steps_.push_back(given > 0 ? candidates_.length(i, given) : usual);
+    simplex_.rebuild(0, first_steps_);
+  }
+
+  std::span<const float> ask() override {
+    Index count = portion();
+    if (stage_ == Stage::vertices) {
+      for (Index i = 0; i < count; ++i) candidates_.place(i, simplex_[scored_ + i]);
+    } else {
+      candidates_.place(0, stage_ == Stage::reflect ? reflected_ : trial_);
+    }
+    if (rescores()) {
+      candidates_.place(count++, simplex_[order_.best]);
+      candidates_.place(count++, simplex_[turn_]);
+    }
+    return candidates_.first(count);
+  }
+
+  bool tell(std::span<const double> losses) override {
+    const Index count = portion();
+    double drift = 0;
+    if (rescores()) {
+      drift = losses[count] - simplex_.losses[order_.best];
+      if (!std::isfinite(drift)) drift = 0;
+      if (std::isfinite(losses[count + 1]))
+        simplex_.losses[turn_] = comparable(losses[count + 1] - drift);
+      turn_ = (turn_ + 1) % simplex_.vertices();
+    }
+    if (stage_ == Stage::vertices) {
+      for (Index i = 0; i < count; ++i) simplex_.losses[scored_++] = comparable(losses[i] - drift);
+      if (scored_ == simplex_.vertices()) begin_step();
+    } else {
+      judge(comparable(losses.front() - drift));
+    }
+    evaluations_ += std::ssize(losses);
+    if (evaluations_ < generation_size_) return false;
+    evaluations_ = 0;
+    return true;
+  }
+
+  void adopt(std::span<const float> weights, double loss) override {
+    if (stage_ != Stage::vertices) accept(candidates_.point_of(weights), loss);
+  }
+
+  void serialize(Archive& archive) override {
+    archive(simplex_, reflected_, trial_, reflected_loss_, order_.best, order_.next_worst,
+            order_.worst, stage_, scored_, turn_, evaluations_, restarts_);
+  }
+
+ private:
+  enum class Stage { vertices, reflect, expand, contract };
+
+  [[nodiscard]] bool rescores() const { return drifts_ && scored_ > 0; }
+  /// How many new points this call asks about.
+  [[nodiscard]] Index portion() const {
+    if (stage_ != Stage::vertices) return 1;
+    return std::min(generation_size_ - evaluations_, simplex_.vertices() - scored_);
+  }
+
+  void begin_step() {
+    order_ = simplex_.order();
+    const double best = simplex_.losses[order_.best];
+    if (best == kInvalidLoss || simplex_.losses[order_.worst] - best <= tolerance_ * std::abs(best))
+      return restart();
+    simplex_.reflect(order_.worst, 1, reflected_);
+    stage_ = Stage::reflect;
+  }
+
+  void judge(double loss) {
+    const double worst = simplex_.losses[order_.worst];
+    if (stage_ == Stage::expand)
+      return loss < reflected_loss_ ? accept(trial_, loss) : accept(reflected_, reflected_loss_);
+    if (stage_ == Stage::contract) {
+      if (loss < worst && loss <= reflected_loss_) return accept(trial_, loss);
+      simplex_.shrink(order_.best, static_cast<float>(1 - inverse_size_));
+      return score_vertices();
+    }
+    reflected_loss_ = loss;
+    if (loss < simplex_.losses[order_.best]) return try_at(Stage::expand, 1 + 2 * inverse_size_);
+    if (loss < simplex_.losses[order_.next_worst]) return accept(reflected_, loss);
+    try_at(Stage::contract, (loss < worst ? 1 : -1) * (0.75 - inverse_size_ / 2));
+  }
+
+  void try_at(Stage stage, double reach) {
+    simplex_.reflect(order_.worst, reach, trial_);
+    stage_ = stage;
+  }
+
+  void accept(std::span<const float> point, double loss) {
+    simplex_.replace(order_.worst, point, loss);
+    begin_step();
+  }
+
+  /// The same simplex would only collapse the same way, so its size and shape are random.
+  void restart() {
+    Noise noise(seed_, restarts_++, 0);
+    float size = 0;
+    noise.normal({&size, 1});
+    size = std::exp(size);
+    noise.normal(trial_);
+    for (Index i = 0; i < std::ssize(trial_); ++i)
+      trial_[i] = std::copysign(size * first_steps_[i], trial_[i]);
+    simplex_.rebuild(order_.best, trial_);
+    score_vertices();
+  }
+
+  /// All but vertex 0, which is the best.
+  void score_vertices() {
+    stage_ = Stage::vertices;
+    scored_ = 1;
+    order_.best = 0;
+  }
+
+  std::uint64_t seed_;
+  Index generation_size_;
+  double tolerance_;
+  bool drifts_;
+  CandidateWeights candidates_;
+  Simplex simplex_;
+  double inverse_size_;
+  std::vector<float> first_steps_;
+  std::vector<float> reflected_;
+  std::vector<float> trial_;
+  double reflected_loss_ = 0;
+  Simplex::Order order_;
+  Stage stage_ = Stage::vertices;
+  Index scored_ = 0;       ///< Vertices.
+  Index turn_ = 0;         ///< The vertex to ask about again.
+  Index evaluations_ = 0;  ///< In this generation.
+  Index restarts_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Population> make_nelder_mead(const SearchSetup& setup) {
+  return std::make_unique<NelderMead>(setup);
+}
+
+}  // namespace shoal

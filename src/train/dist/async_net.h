@@ -1,0 +1,58 @@
+#pragma once
+
+#include "backend/forwarding_device.h"
+#include "train/dist/replicas.h"
+
+namespace shoal {
+
+/// A device for one net, which threads and replicas train with no barrier, round a ParameterServer.
+class AsyncNet final : public ForwardingDevice {
+ public:
+  /// How the work is divided.
+  struct Shifts {
+    /// For `workers` workers, of which the CPUs have so many threads each.
+    Shifts(const FitTask& task, Index workers, std::span<const Index> cpu_threads);
+
+    /// The trainers of a worker.
+    [[nodiscard]] Index of(Index slots, bool is_gpu) const {
+      return is_gpu ? 1 : std::min(slots, most_in_lane);
+    }
+
+    Index most_in_lane;
+    /// A trainer's. Its batches are smaller, so that a step of each is about one of the task's.
+    OptimizerConfig optim;
+  };
+
+  /// Whether the task asks for it, and its rows may be taken in any order.
+  static bool suits(const FitTask& task) {
+    return task.optim.async && takes_batches(task.optim.optimizer) &&
+           task.arch.reach != Reach::series;
+  }
+
+  /// So many trainers run on `home` and `pool`. `replicas` may be null.
+  AsyncNet(Device& home, ThreadPool& pool, Index home_workers, const Shifts& shifts,
+           Replicas* replicas)
+      : ForwardingDevice(home),
+        home_(home),
+        pool_(pool),
+        home_workers_(home_workers),
+        shifts_(shifts),
+        replicas_(replicas) {}
+
+  std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
+                                        const RowSource& rows, TrainState state) override;
+
+ private:
+  class AsyncSession;
+
+  Device& home_;
+  ThreadPool& pool_;
+  Index home_workers_;
+  Shifts shifts_;
+  Replicas* replicas_;
+};
+
+/// As shoal::fit() on the CPU, for a net that has all of the pool's threads to itself.
+Fit fit_on_threads(Device& cpu, ThreadPool& pool, const FitTask& task, JobControl& control);
+
+}  // namespace shoal

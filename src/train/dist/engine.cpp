@@ -1,0 +1,111 @@
+#include "train/dist/engine.h"
+
+#include "backend/gpu/registry.h"
+#include "base/hash.h"
+#include "train/dist/async_net.h"
+#include "train/dist/device_list.h"
+#include "train/dist/single_net.h"
+
+namespace shoal {
+
+Engine::Engine(const Settings& settings, Purpose purpose)
+    : settings_(settings),
+      names_(named_devices(settings)),
+      transport_(purpose == Purpose::training ? claim_.emplace().transport() : nullptr),
+      place_(transport_ != nullptr ? transport_->place : Transport::RankInfo()),
+      pool(threads_of(settings, place_), purpose == Purpose::many_calls
+                                             ? ThreadPool::Life::many_calls
+                                             : ThreadPool::Life::one_call) {
+  for (const std::string& name : names_) {
+    if (name != "cpu") open_gpu(name);  // One that cannot be used is an error before any work.
+  }
+  if (!names_.empty() && names_.front() != "cpu") use_gpu(names_.front());
+}
+
+void Engine::use_gpu(std::string_view id) {
+  const std::shared_ptr<Gpu> gpu = open_gpu(id);
+  device.point_to(gpu_.emplace(gpu, GpuLimits(gpu->info()), pool));
+  pool.set_width(gpu_->width());
+}
+
+void Engine::use_cpu() {
+  device.point_to(cpu_);
+  gpu_.reset();
+  pool.set_width(pool.size());
+}
+
+void Engine::fit_width(const std::function<double()>& bytes_needed) {
+  // What a net in flight has on the host is about what it has on the device.
+  if (gpu_) widen(gpu_->width(), static_cast<double>(gpu()->memory) / 8, bytes_needed);
+}
+
+double Engine::widen(int width, double most_bytes, const std::function<double()>& bytes_needed) {
+  pool.set_width(pool.size());
+  const double least = bytes_needed();
+  const double most = least + std::min((usable_memory() - least) / 4, most_bytes);
+  double bytes = 0;
+  do {
+    pool.set_width(width);
+    bytes = bytes_needed();
+    width /= 2;
+  } while (width > pool.size() && bytes > most);
+  return (bytes - least) / pool.width();
+}
+
+void Engine::train(const Demand& demand, JobControl& control,
+                   const std::function<void()>& training) {
+  const bool seeks_cards = names_.empty() && (transport_ != nullptr || may_have_a_card()) &&
+                           demand.load().repays_a_card(pool.size());
+  if (transport_ == nullptr && names_.size() < 2 && !seeks_cards && !device_list) {
+    fit_width(demand.bytes);
+    return training();
+  }
+  if (names_.size() > 1) use_cpu();
+  Coordinator coordinator(device_list ? *device_list : device_list_of(settings_, place_),
+                          seeks_cards, transport_, control);
+  Dispatcher dispatcher(coordinator, pool, device);
+  dispatcher.set_net_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes));
+  coordinator_ = &coordinator;
+  dispatcher_ = &dispatcher;
+  const std::shared_ptr<void> end(nullptr, [&](void*) {
+    coordinator_ = nullptr;
+    dispatcher_ = nullptr;
+  });
+  training();
+  coordinator.check();
+  pool.set_width(gpu_ ? gpu_->width() : pool.size());
+  accounts = coordinator.accounts();
+  if (accounts.size() == 1) accounts.clear();
+}
+
+bool Engine::resumes(std::string_view key) const {
+  return checkpoint && checkpoint->has(hash_bytes(key));
+}
+
+Index Engine::other_cores() const {
+  Index cores = 0;
+  if (coordinator_ == nullptr) return cores;
+  for (const Coordinator::Worker& worker : coordinator_->workers())
+    cores += worker.rank == 0 ? 0 : worker.info.is_gpu ? 1 : worker.info.slots;
+  return cores;
+}
+
+Fit Engine::place(const FitTask& task, JobControl& control) {
+  if (coordinator_ == nullptr) {
+    return gpu_ || ThreadPool::is_in_loop() ? shoal::fit(device, pool, task, control)
+                                            : fit_on_threads(device, pool, task, control);
+  }
+  if (ThreadPool::is_in_loop()) return dispatcher_->fit(task);
+  const bool is_worker = gpu_ || !coordinator_->workers().front().info.is_gpu;
+  return fit_single_net(*coordinator_, *dispatcher_, {device, pool, is_worker}, task);
+}
+
+Fit Engine::fit(std::string_view key, const FitTask& task, JobControl& control, Device* own) {
+  const auto train = [&](const FitTask& hooked) {
+    return own != nullptr ? shoal::fit(*own, pool, hooked, control) : place(hooked, control);
+  };
+  return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, std::cref(train))
+                    : train(task);
+}
+
+}  // namespace shoal

@@ -1,0 +1,222 @@
+#include "train/dist/node.h"
+
+#include "base/stragglers.h"
+#include "train/dist/packed_rows.h"
+
+namespace shoal {
+
+Node::Node(DeviceList device_list, bool seeks_cards, Index id, double heartbeat_seconds, Sink sink)
+    : device_list_(std::move(device_list)), sink_(std::move(sink)) {
+  std::vector<WorkerInfo> infos;
+  infos.reserve(device_list_.workers.size());
+  for (const WorkerSpec& spec : device_list_.workers)
+    infos.push_back(pools_.emplace_back(std::make_unique<WorkerPool>(spec))->info());
+  seeks_cards = seeks_cards && device_list_.find_cards;
+  tell({Message::Kind::joined, 0, id, pack(infos, seeks_cards)});
+  sender_ = std::thread([this, heartbeat_seconds] { keep_telling(heartbeat_seconds); });
+  if (!seeks_cards) return;
+  ++held_up_;
+  card_finder_ = std::thread([this] {
+    open_cards();
+    --held_up_;
+  });
+}
+
+void Node::Closer::operator()(Node* node) const {
+  {
+    const std::lock_guard lock(node->outbox_mutex_);
+    node->is_closed_ = true;
+  }
+  node->posted_.notify_one();
+  node->sender_.join();
+  {
+    const std::lock_guard lock(node->mutex_);
+    for (const auto& [id, running] : node->running_) running->preempt();
+  }
+  if (node->held_up_ > 0) return leave_behind([node] { delete node; });
+  delete node;
+}
+
+Node::~Node() {
+  if (card_finder_.joinable()) card_finder_.join();
+  {
+    const std::lock_guard lock(mutex_);
+    replicas_.clear();  // They must go before their devices.
+  }
+  pools_.clear();
+}
+
+void Node::open_cards() {
+  std::string problem;
+  std::vector<WorkerSpec> cards;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      problem = error.what();
+    }
+    if (!problem.empty()) tell({Message::Kind::problem, 0, 0, std::exchange(problem, {})});
+  };
+  attempt([&] { cards = device_list_.find_cards(problem); });
+  for (const WorkerSpec& card : cards) {
+    attempt([&] {
+      auto pool = std::make_unique<WorkerPool>(card);
+      const std::lock_guard lock(mutex_);
+      tell({Message::Kind::worker, std::ssize(pools_), 0, pack(pool->info())});
+      pools_.push_back(std::move(pool));
+    });
+  }
+}
+
+void Node::tell(Message message) {
+  {
+    const std::lock_guard lock(outbox_mutex_);
+    outbox_.push_back(std::move(message));
+  }
+  posted_.notify_one();
+}
+
+void Node::keep_telling(double heartbeat_seconds) {
+  ask_for_quick_turns();
+  for (Stopwatch since_heartbeat;;) {
+    std::unique_lock lock(outbox_mutex_);
+    posted_.wait_for(lock,
+                     std::chrono::duration<double>(heartbeat_seconds - since_heartbeat.seconds()),
+                     [&] { return is_closed_ || !outbox_.empty(); });
+    if (is_closed_) return;
+    if (since_heartbeat.seconds() >= heartbeat_seconds) {
+      since_heartbeat = {};
+      lock.unlock();
+      heartbeat();
+      lock.lock();
+    }
+    std::vector<Message> messages = std::exchange(outbox_, {});
+    lock.unlock();
+    sink_(std::move(messages));
+  }
+}
+
+void Node::heartbeat() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, running] : running_) running->report();
+  told_busy_.resize(pools_.size());
+  for (Index worker = 0; worker < std::ssize(pools_); ++worker) {
+    const double busy = pools_[worker]->busy_seconds();
+    if (busy != std::exchange(told_busy_[worker], busy))
+      tell({Message::Kind::heartbeat, worker, 0, pack(busy)});
+  }
+}
+
+void Node::take(Message message) {
+  using enum Message::Kind;
+  std::shared_ptr<PackedRows> rows;
+  if (message.kind == hold) unpack(message.body, *(rows = std::make_shared<PackedRows>()));
+  const std::lock_guard lock(mutex_);
+  switch (message.kind) {
+    case hold:
+      rows_[message.id] = std::move(rows);
+      return;
+    case release:
+      rows_.erase(message.id);
+      replicas_.erase(message.id);
+      return;
+    case warm_up:
+    case fit:
+      return place(message);
+    case Message::Kind::replicate:
+      return Node::replicate(message);
+    case score:
+    case slice:
+    case local_steps:
+      return help(std::move(message));
+    default:
+      return nudge(message);
+  }
+}
+
+NetRows Node::rows_of(const Message& message, const SerializedFit& serialized) {
+  NetRows rows = message.rows;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (serialized.held[i] != 0) rows[i] = rows_.at(serialized.held[i]);
+  }
+  return rows;
+}
+
+void Node::answer(Index worker, Index id, const std::function<std::string()>& job) {
+  const auto refuse = [&](const std::string& text, bool by_device) {
+    tell({Message::Kind::failed, worker, id, pack(text, by_device)});
+  };
+  try {
+    tell({Message::Kind::answer, worker, id, job()});
+  } catch (const DeviceError& error) {
+    refuse(error.what(), true);
+  } catch (const std::bad_alloc&) {
+    refuse("out of memory; use less data at a time, or a smaller model", false);
+  } catch (const std::exception& error) {
+    refuse(error.what(), false);
+  }
+}
+
+void Node::place(const Message& message) {
+  auto serialized = message.read<SerializedFit>();
+  const NetRows rows = rows_of(message, serialized);
+  const auto running =
+      std::make_shared<RunningTask>(message, [this](Message own) { tell(std::move(own)); });
+  running_[message.id] = running;
+  const bool is_real = message.kind == Message::Kind::fit;
+  held_up_ += is_real ? 0 : 1;
+  WorkerPool& worker_pool = *pools_.at(message.worker);
+  auto job = [=, this, &worker_pool, id = message.id,
+              serialized = std::move(serialized)]() mutable {
+    if (!running->claim()) return;
+    answer(running->worker(), id, [&] {
+      return is_real ? pack(running->fit(worker_pool, std::move(serialized), rows))
+                     : pack(running->warm_up(worker_pool, std::move(serialized), rows));
+    });
+    held_up_ -= is_real ? 0 : 1;
+    const std::lock_guard lock(mutex_);
+    running_.erase(id);
+  };
+  worker_pool.post(std::move(job), is_real);
+}
+
+void Node::nudge(const Message& message) {
+  const auto found = running_.find(message.id);
+  if (found == running_.end()) return;  // It has ended meanwhile.
+  RunningTask& running = *found->second;
+  if (message.kind == Message::Kind::save) return running.ask_for_state();
+  if (message.kind == Message::Kind::migrant) return running.welcome(message.read<Migrant>());
+  if (!running.claim()) return running.preempt();
+  tell({Message::Kind::answer, message.worker, message.id, pack(Fit())});
+  running_.erase(found);
+}
+
+void Node::replicate(const Message& message) {
+  auto serialized = message.read<SerializedFit>();
+  const NetRows rows = rows_of(message, serialized);
+  replicas_[message.id] = nullptr;
+  WorkerPool& worker_pool = *pools_.at(message.worker);
+  auto job = [this, &worker_pool, rows, worker = message.worker, id = message.id,
+              serialized = std::move(serialized)]() mutable {
+    answer(worker, id, [&] {
+      auto replica =
+          std::make_shared<Replica>(worker_pool.device(), std::move(serialized), rows[0]);
+      const std::lock_guard lock(mutex_);
+      if (replicas_.contains(id)) replicas_[id] = std::move(replica);
+      return std::string();
+    });
+  };
+  worker_pool.post(std::move(job), false);
+}
+
+void Node::help(Message message) {
+  WorkerPool& worker_pool = *pools_.at(message.worker);
+  auto replica = replicas_.at(message.read<Index>());
+  worker_pool.post(
+      [this, replica = std::move(replica), message = std::move(message)] {
+        answer(message.worker, message.id, [&] { return replica->answer(message); });
+      },
+      true);
+}
+
+}  // namespace shoal

@@ -1,0 +1,55 @@
+#include "train/dist/serialized_fit.h"
+
+namespace shoal {
+namespace {
+
+template <class Plain>
+void serialize_plain(Archive& archive, std::vector<Plain>& items) {
+  std::uint64_t size = items.size();
+  archive(size);
+  items.resize(size);
+  for (Plain& item : items) archive.raw(item);
+}
+
+}  // namespace
+
+SerializedFit SerializedFit::of(const FitTask& task) {
+  return {.arch = task.arch,
+          .optim = task.optim,
+          .stop = task.stop,
+          .seed = task.seed,
+          .start = {task.start.begin(), task.start.end()},
+          .start_is_trained = task.start_is_trained,
+          .start_may_compete = task.start_may_compete,
+          .never_worsens = task.never_worsens,
+          .live_inputs = task.live_inputs != nullptr ? *task.live_inputs : std::vector<bool>()};
+}
+
+FitTask SerializedFit::task(const NetRows& rows, CheckpointHook* hook) const {
+  return {.arch = arch,
+          .optim = optim,
+          .stop = stop,
+          .training = *rows[0],
+          .validation = rows[1].get(),
+          .watched = rows[2].get(),
+          .seed = seed,
+          .start = start,
+          .start_is_trained = start_is_trained,
+          .start_may_compete = start_may_compete,
+          .never_worsens = never_worsens,
+          .meter_share = kWhole,
+          .live_inputs = &live_inputs,
+          .hook = hook};
+}
+
+void SerializedFit::serialize(Archive& archive) {
+  serialize_plain(archive, arch.layers);
+  serialize_plain(archive, arch.heads);
+  archive.raw(optim);
+  std::vector<char> live(live_inputs.begin(), live_inputs.end());
+  archive(arch.skip, arch.held, arch.side, arch.reach, stop.patience, stop.target_loss, seed, start,
+          start_is_trained, start_may_compete, never_worsens, live, state, is_island, held);
+  if (archive.reads()) live_inputs.assign(live.begin(), live.end());
+}
+
+}  // namespace shoal

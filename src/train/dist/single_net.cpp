@@ -1,0 +1,181 @@
+#include "train/dist/single_net.h"
+
+#include "train/dist/async_evaluator.h"
+#include "train/dist/async_net.h"
+#include "train/dist/data_parallel.h"
+#include "train/dist/islands.h"
+#include "train/dist/preemption.h"
+
+namespace shoal {
+namespace {
+
+using WorkerState = Coordinator::Worker::State;
+
+/// Trains in spells. One ends when the net should go on in another way, from its state.
+class SingleNet final : public Preemption {
+ public:
+  SingleNet(Coordinator& coordinator, Dispatcher& dispatcher, const Home& home, const FitTask& task,
+            std::string& state)
+      : Preemption(task.hook, state),
+        coordinator_(coordinator),
+        dispatcher_(dispatcher),
+        home_(home),
+        control_(coordinator.control()),
+        task_(task),
+        is_swarm_(is_population(task.optim.optimizer)),
+        width_(home.pool.width()) {
+    task_.hook = this;
+    const auto is_remote = [](const Coordinator::Worker& worker) { return worker.rank != 0; };
+    if (is_swarm_ && std::ranges::any_of(coordinator.workers(), is_remote))
+      islands_.emplace(coordinator, task_);
+  }
+  ~SingleNet() override { home_.pool.set_width(width_); }
+
+  Fit run() {
+    const bool can_share = is_swarm_ || AsyncNet::suits(task_) || DataParallel::splits_rows(task_);
+    while (!faster_ && (can_share || home_.is_worker)) {
+      is_preempted = false;
+      Fit result = accounted_spell();
+      if (!is_preempted) return result;
+    }
+    home_.pool.set_width(width_);
+    return dispatcher_.fit(task_, faster_);
+  }
+
+ private:
+  /// Credits home with all that no other worker did meanwhile.
+  Fit accounted_spell() {
+    const auto uncredited = [&] {
+      auto work = static_cast<double>(control_.work);
+      for (const WorkerStats& account : coordinator_.accounts()) work -= account.work;
+      return work;
+    };
+    const double before = uncredited();
+    const Stopwatch watch;
+    double waited = 0;
+    Fit result = spell(waited);
+    if (home_.is_worker)
+      coordinator_.credit(0, std::max(0.0, uncredited() - before),
+                          result.outcome.was_stopped() ? 0 : 1,
+                          deals_ ? 0 : watch.seconds() - waited);
+    return result;
+  }
+
+  Fit spell(double& waited) {
+    const std::vector<Coordinator::Worker> workers = coordinator_.workers();
+    const bool home_is_gpu = home_.is_worker && workers.front().info.is_gpu;
+    if (!home_is_gpu) home_.pool.set_width(home_.pool.size());
+    follow_workers();
+    const auto fit_on = [&](Device& device, Replicas& replicas) {
+      if (!home_.is_worker) replicas.await_one();
+      return fit(device, home_.pool, task_, control_);
+    };
+    const auto is_other = [&](Index number, const Coordinator::Worker& /*worker*/) {
+      return number > 0 || !home_.is_worker;
+    };
+
+    if (AsyncNet::suits(task_)) {
+      std::vector<Index> threads;
+      for (const Coordinator::Worker& worker : workers) {
+        if (!worker.info.is_gpu) threads.push_back(worker.info.slots);
+      }
+      const AsyncNet::Shifts shifts(task_, std::ssize(workers), threads);
+      Replicas replicas(coordinator_, task_, shifts.optim, is_other);
+      AsyncNet net(home_.device, home_.pool,
+                   home_.is_worker ? shifts.of(home_.pool.size(), home_is_gpu) : 0, shifts,
+                   &replicas);
+      return fit_on(net, replicas);
+    }
+    // A GPU that is this process's only device moves a swarm itself.
+    const bool can_share = is_swarm_ ? !home_is_gpu : DataParallel::splits_rows(task_);
+    awaits_help_ = can_share && !has_help_ && home_.is_worker;
+    if (!can_share || awaits_help_) return fit(home_.device, home_.pool, task_, control_);
+    if (is_swarm_ && task_.optim.async) {
+      deals_ = true;
+      Index room = 0;
+      for (const Coordinator::Worker& worker : workers)
+        room +=
+            worker.rank == 0 ? AsyncEvaluator::room_of(worker.info.slots, worker.info.is_gpu) : 0;
+      home_.pool.set_width(static_cast<int>(std::max<Index>(room, home_.pool.size() + 1)));
+      Replicas replicas(
+          coordinator_, task_, task_.optim,
+          [](Index /*number*/, const Coordinator::Worker& worker) { return worker.rank == 0; });
+      AsyncEvaluator evaluator(home_.device, home_.pool, task_, replicas);
+      return fit_on(evaluator, replicas);
+    }
+    Replicas replicas(coordinator_, task_, task_.optim,
+                      [&](Index number, const Coordinator::Worker& worker) {
+                        return is_other(number, worker) && (!is_swarm_ || worker.rank == 0);
+                      });
+    DataParallel parallel(home_.device, home_.is_worker, home_.pool, task_, replicas);
+    Fit result = fit_on(parallel, replicas);
+    waited = parallel.waited_seconds();
+    return result;
+  }
+
+  void follow_workers() {
+    version_ = coordinator_.version();
+    coordinator_.warm_up(task_);
+    if (islands_) islands_->settle_new_workers();
+    fastest_.reset();
+    const std::vector<Coordinator::Worker> workers = coordinator_.workers();
+    for (Index number = home_.is_worker ? 1 : 0; number < std::ssize(workers); ++number) {
+      const Coordinator::Worker& worker = workers[number];
+      if (worker.state != WorkerState::ready) continue;
+      has_help_ = has_help_ || worker.rank == 0 || !is_swarm_;
+      const bool may_go = !islands_ && (worker.rank == 0 || coordinator_.can_travel(task_));
+      if (may_go && worker.warm_pace > (fastest_ ? fastest_->second : 0))
+        fastest_ = {number, worker.warm_pace};
+    }
+    measure_anew();
+  }
+
+  void measure_anew() {
+    window_ = {};
+    work_before_ = control_.work;
+  }
+
+  bool preempts() override {
+    constexpr double kWindowSeconds = 0.3;
+    constexpr double kLeastGain = 1.25;
+    coordinator_.check();
+    if (version_ != coordinator_.version()) follow_workers();
+    if (fastest_ && window_.seconds() > kWindowSeconds && control_.work > work_before_) {
+      const double pace = static_cast<double>(control_.work - work_before_) / window_.seconds();
+      if (fastest_->second > kLeastGain * pace) faster_ = fastest_->first;
+      measure_anew();
+    }
+    return is_preempted = faster_ || (awaits_help_ && has_help_);
+  }
+
+  [[nodiscard]] bool trades() const override { return islands_.has_value(); }
+  Migrant trade(Migrant own) override { return islands_->trade(std::move(own)); }
+
+  Coordinator& coordinator_;
+  Dispatcher& dispatcher_;
+  const Home& home_;
+  JobControl& control_;
+  FitTask task_;
+  bool is_swarm_;
+  int width_;
+  std::optional<Islands> islands_;
+
+  Index version_ = 0;  ///< Of the workers.
+  bool has_help_ = false;
+  bool awaits_help_ = false;
+  bool deals_ = false;
+  std::optional<std::pair<Index, double>> fastest_;  ///< A worker, and its pace alone.
+  std::optional<Index> faster_;                      ///< That worker, once it beats all together.
+  Stopwatch window_;
+  Index work_before_ = 0;
+};
+
+}  // namespace
+
+Fit fit_single_net(Coordinator& coordinator, Dispatcher& dispatcher, const Home& home,
+                   const FitTask& task) {
+  std::string state(task.state());
+  return SingleNet(coordinator, dispatcher, home, task, state).run();
+}
+
+}  // namespace shoal

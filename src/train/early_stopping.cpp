@@ -1,0 +1,101 @@
+#include "train/early_stopping.h"
+
+namespace shoal {
+
+EarlyStopping::EarlyStopping(Device& device, const FitTask& task, JobControl& control)
+    : device_(device), task_(task), control_(control) {
+  if (!task.start_is_trained && task.optim.epochs > 0) return;
+  const Snapshot start = snapshot(task.start);
+  keep_if_best(start, validates() && task.start_may_compete ? start->loss(*task.validation)
+                                                            : std::numeric_limits<double>::max());
+}
+
+void EarlyStopping::count(Index rows, Index work) const {
+  rows *= task_.training.steps_per_row();
+  control_.meter.rows += rows;
+  control_.work += rows * work;
+}
+
+void EarlyStopping::report(double share) {
+  const auto done = static_cast<Index>(share * static_cast<double>(task_.meter_share));
+  if (done > reported_) control_.meter.done += done - std::exchange(reported_, done);
+}
+
+double EarlyStopping::judge(const Snapshot& weights, double training_loss) {
+  const double loss = validates() ? weights->loss(*task_.validation) : training_loss;
+  keep_if_best(weights, loss);
+  return loss;
+}
+
+std::optional<Status> EarlyStopping::end_epoch(const Weights& weights, double training_loss,
+                                               double judged) {
+  const double shown = validates()                ? judged
+                       : task_.watched != nullptr ? weights.loss(*task_.watched)
+                                                  : std::nan("");
+  fit_.outcome.curve.add(epochs(), training_loss, shown);
+  control_.meter.loss.store(judged, std::memory_order_relaxed);
+  control_.meter.epoch.store(epochs(), std::memory_order_relaxed);
+  report(static_cast<double>(epochs()) / static_cast<double>(task_.optim.epochs));
+
+  // An epoch's running loss belongs to earlier weights, so it is checked on the present ones.
+  const double target = task_.stop.target_loss.value_or(-HUGE_VAL);
+  if (judged <= target && (validates() || weights.loss(task_.training) <= target))
+    return Status::reached_target;
+  if (epochs() == task_.optim.epochs) return Status::completed;
+  const Index waited = epochs() - fit_.outcome.best_epoch;
+  if (validates() && task_.stop.patience > 0 && waited >= task_.stop.patience)
+    return Status::stopped_early;
+  return std::nullopt;
+}
+
+void EarlyStopping::serialize(Archive& archive) {
+  archive(fit_.outcome, best_loss_);
+  serialize(archive, kept_);
+}
+
+void EarlyStopping::serialize(Archive& archive, Snapshot& weights) const {
+  std::vector<float> values = weights && !archive.reads() ? weights->read() : std::vector<float>();
+  archive(values);
+  if (!archive.reads()) return;
+  Archive::expect(values.empty() || values.size() == task_.start.size());
+  weights = values.empty() ? nullptr : snapshot(values);
+}
+
+Fit EarlyStopping::finish(Status status, const Snapshot& last) {
+  Outcome& outcome = fit_.outcome;
+  outcome.status = status;
+  if (!validates() && status != Status::diverged) {
+    const Snapshot start = task_.never_worsens ? snapshot(task_.start) : nullptr;
+    if (!last->are_sound()) {
+      outcome.status = Status::diverged;
+    } else if (start && start->loss(task_.training) < last->loss(task_.training)) {
+      keep(start);
+      outcome.best_epoch = 0;
+    } else if (is_update_rule(task_.optim.optimizer) || !kept_ ||
+               (last != kept_ && last->read() != kept_->read())) {
+      keep(last);
+    }
+  }
+  if (kept_) fit_.weights = kept_->read();
+  outcome.has_weights = !fit_.weights.empty();
+  outcome.curve.losses.shrink_to_fit();
+  if (is_preempted_) {
+    control_.meter.done -= reported_;  // Whoever goes on reports it again.
+  } else {
+    report(1);
+  }
+  return std::move(fit_);
+}
+
+void EarlyStopping::keep_if_best(const Snapshot& weights, double loss) {
+  if (!(loss < best_loss_) || !weights->are_sound()) return;
+  best_loss_ = loss;
+  keep(weights);
+}
+
+void EarlyStopping::keep(const Snapshot& weights) {
+  kept_ = weights;
+  fit_.outcome.best_epoch = epochs();
+}
+
+}  // namespace shoal

@@ -80,7 +80,9 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
     }
   }
   if (end_of_options != operands.end()) operands.erase(end_of_options);
-  if (operands.size() != command.operands.size()) {
+  const auto is_required = [](std::string_view name) { return !name.starts_with('['); };
+  if (std::ssize(operands) < std::ranges::count_if(command.operands, is_required) ||
+      operands.size() > command.operands.size()) {
     const char* const without_operands = command.options().empty() ? "nothing" : "only options";
     throw UsageError(fmt::format(
         "{} takes {}, but got {}; {}", command.name,

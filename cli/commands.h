@@ -16,7 +16,7 @@ inline constexpr std::string_view kExitStatus = "0 done, 1 failed, 2 wrong usage
 /// A command's one declaration. Parsing, help, completion and the manual page follow from it.
 struct Command {
   std::string_view name;
-  std::vector<std::string_view> operands;  ///< A last one of "..." stands for any number.
+  std::vector<std::string_view> operands;  ///< A last one may be "[OPTIONAL]", or "...".
   std::string_view summary;
   std::string_view details;
   std::vector<std::string_view> examples;

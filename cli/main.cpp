@@ -90,7 +90,10 @@ int run_on_model(const Arguments& arguments) {
   if (arguments.command == "eval")
     return finish(model.evaluate(arguments.data, arguments.options), prints, arguments);
   if (arguments.command == "report") {
-    if (const std::string page = model.report(arguments.options); prints) std::cout << page;
+    const std::string page = arguments.data.empty()
+                                 ? model.report(arguments.options)
+                                 : model.report(arguments.data, arguments.options);
+    if (prints) std::cout << page;
     return 0;
   }
   const Prediction prediction =

@@ -55,8 +55,10 @@ class SHOAL_API Model {
   Report evaluate(const Data& data, const Options& options = {}) const;
   /// What the model is, and how each net's training ended.
   Report info(const Options& options = {}) const;
-  /// The same with plots, as one self-contained HTML page.
+  /// The same with charts, as one self-contained HTML page.
   std::string report(const Options& options = {}) const;
+  /// For a forecaster, that page with a plot of each series in `data`. A model holds no rows.
+  std::string report(const Data& data, const Options& options) const;
 
  private:
   friend struct Internals;

@@ -5,26 +5,26 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/answer_columns.h"
+#include "api/apply/answer_columns.h"
+#include "api/apply/forecast_table.h"
 #include "api/folds.h"
-#include "api/forecast_table.h"
 #include "api/input.h"
 #include "api/internals.h"
 #include "api/job_checkpoint.h"
 #include "api/output.h"
 #include "api/report/backtest_report.h"
 #include "api/report/series_page.h"
+#include "api/training_data.h"
 #include "base/append.h"
-#include "model/training/fleet_job.h"
-#include "model/training/series_trainer.h"
 
 namespace shoal {
 namespace {
 
 /// What one fold found.
 struct Trial {
-  std::vector<ForecastRows> rows;    ///< By group; with no ticks where it was not tried.
-  std::vector<TrackResult> results;  ///< By group, then by target. Each sketch has the fold's line.
+  std::vector<ForecastRows> rows;  ///< By group; with no ticks where it was not tried.
+  std::vector<TargetResult>
+      results;  ///< By group, then by target. Each sketch has the fold's line.
   std::vector<std::string> remarks;
   std::vector<Index> seasons;
 };
@@ -34,26 +34,26 @@ class BacktestJob {
   BacktestJob(const Options& options, JobMeters& meters)
       : settings_(without_init(options)),
         meters_(meters),
-        engine_(settings_, Engine::Purpose::training),
+        engine_(settings_.devices, Engine::Purpose::training),
         levels_(levels_of(settings_)) {}
 
   Backtest run(const Data& data) {
-    if (!settings_.has("time") || settings_.horizon() == 0)
+    if (settings_.horizon() == 0)
       fail_usage(
           "backtest tries forecasts, so it needs --time and a --horizon of at least 1; train "
           "scores labels on the latest rows");
     const auto output = checked_result(settings_, {path_of(data)});
     const auto page = checked_page(settings_, {path_of(data), output.value_or("")});
-    FleetJob::check_options(settings_, settings_);
+    check_training_options(settings_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
     read(data);
     checkpoint.open(*whole_, nullptr, meters_.training);
 
-    JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
-    const Panel panel(*whole_, settings_.gaps());
+    JobControl control{meters_.training, settings_.max_seconds};
+    const Panel panel(*whole_, settings_.training.gaps);
     const Folds folds(panel, settings_, engine_.pool);
     meters_.nets = folds.size() * panel.size() * std::ssize(record_->schema.targets);
-    control.meter.total = meters_.nets * SeriesTrainer::meter_share(settings_.pooling());
+    control.meter.total = folds.size() * Trainer::kMeterShare;
     std::vector<Trial> trials(folds.size());
     try_folds(panel, folds, control, page.has_value(), trials);
     checkpoint.close(control, record_->job);
@@ -67,11 +67,11 @@ class BacktestJob {
     }
 
     record_->job.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
-    record_->pooling = settings_.pooling();
+    record_->pooling = settings_.pooling;
     record_->evaluation.band = band_of(settings_);
     gather_warnings(trials);
     const auto table = std::make_shared<Frame>(gather(panel, trials, page.has_value()));
-    if (const FoldRecord& last = record_->folds.back(); settings_.pooling() != Pooling::none &&
+    if (const FoldRecord& last = record_->folds.back(); settings_.pooling != Pooling::none &&
                                                         !folds.common_cutoff(0) &&
                                                         last.ticks[0] < last.ticks[1]) {
       warnings_.emplace_back(
@@ -109,13 +109,13 @@ class BacktestJob {
                     .read_seconds = reading.seconds()};
     Columns columns(*frame, settings_.missing());
     record_->schema = infer_schema(columns, settings_.roles(), warnings_);
-    if (!record_->schema.forecasts())
+    if (record_->schema.task != Task::regression)
       fail(
           "backtest is for forecasts of numbers, and the target holds classes; train scores those "
           "on the latest rows");
     whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
                                        warnings_);
-    if (!settings_.has("gaps")) append(warnings_, describe_gaps(*whole_, engine_.pool));
+    if (!settings_.training.gaps) append(warnings_, describe_gaps(*whole_, engine_.pool));
   }
 
   void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
@@ -123,11 +123,11 @@ class BacktestJob {
     // No fold needs more than training on the whole table would.
     TrainedModel model;
     model.schema = record_->schema;
-    model.members = settings_.whole("ensemble").value_or(1);
-    model.forecaster.pooling = settings_.pooling();
-    std::optional<SeriesTrainer> trainer;
-    const auto whole = [&]() -> const SeriesTrainer& {
-      return trainer ? *trainer : trainer.emplace(model, panel, settings_, engine_, control);
+    begin_model(settings_, model);
+    const TrainOptions options = for_trainer(settings_.values(), settings_.values(), model);
+    std::optional<Trainer> trainer;
+    const auto whole = [&] {
+      return (trainer ? *trainer : trainer.emplace(model, *whole_, options, engine_)).demand();
     };
     const auto at_once = static_cast<double>(std::min<Index>(folds.size(), engine_.pool.size()));
     const auto load = [&] {
@@ -138,8 +138,7 @@ class BacktestJob {
       // Each fold in flight has a copy of the table, so there are only as many as fill all cores.
       Index most = ceil_div(4 * engine_.other_cores(), panel.size()) + engine_.pool.size();
       while (most > engine_.pool.size() &&
-             static_cast<double>(most) * (whole().bytes_needed() + whole_->frame->bytes()) >
-                 usable_memory() / 2)
+             static_cast<double>(most) * whole().bytes() > usable_memory() / 2)
         most /= 2;
       engine_.pool.for_each(folds.size(), most, [&](Index i) {
         const Index fold = folds.size() - 1 - i;
@@ -151,7 +150,7 @@ class BacktestJob {
         }
       });
     };
-    engine_.train({load, [&] { return at_once * whole().bytes_needed(); }}, control, train);
+    engine_.train({load, [&] { return at_once * whole().bytes(); }}, control, train);
   }
 
   /// Trains on a table of the fold's own rows, so that no later row can reach a column's encoding,
@@ -167,23 +166,20 @@ class BacktestJob {
     TrainedModel model;
     Trial trial;
     std::vector<std::string> said_of_whole;
-    FleetJob job{settings_,
-                 settings_,
-                 engine_,
-                 control,
-                 said_of_whole,
-                 record_->schema.clock,
-                 folds.common_cutoff(fold),
-                 fold};
-    job.run(std::make_shared<const Frame>(whole_->frame->select(rows)), model, meters_.nets);
-    if (!job.failures.empty() && settings_.flag("strict") && !control.meter.stop)
-      fail("in fold {}, {}", fold + 1, job.failures.front());
-    trial.remarks = std::move(job.failures);
-    append(trial.remarks, job.doubts);
+    const TrainingData own(settings_, settings_,
+                           std::make_shared<const Frame>(whole_->frame->select(rows)), model,
+                           engine_.pool, control.meter, said_of_whole, record_->schema.clock);
+    Findings found =
+        Trainer(model, *own.rows, own.options, engine_, {true, fold, folds.common_cutoff(fold)})
+            .run(control);
+    if (!found.failures.empty() && settings_.strict && !control.meter.stop)
+      fail("in fold {}, {}", fold + 1, found.failures.front());
+    trial.remarks = std::move(found.failures);
+    append(trial.remarks, found.doubts);
     for (const Target& target : model.schema.targets) trial.seasons.push_back(target.season);
 
     const Dataset data(model.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
-    const Panel panel(data, settings_.gaps(), std::nullopt,
+    const Panel panel(data, settings_.training.gaps, std::nullopt,
                       folds.common_cutoff(fold).value_or(kEndOfTime));
     const Index targets = std::ssize(model.schema.targets);
     const std::array band = band_of(settings_);
@@ -196,21 +192,22 @@ class BacktestJob {
       for (Index t = 0; t < targets; ++t) {
         const TargetHistory past(series, t, model.schema.targets[t].season);
         if (past.start() == series.history) continue;
-        const SeriesModel& track = model.forecaster.find(series.id)->tracks[t];
-        const Forecaster projector =
-            model.forecaster.projector(engine_.device, model.schema, past, track);
-        const Band interval{track.spread, band};
-        TrackResult& result = trial.results[group * targets + t] =
-            result_of(series.id, t, track, with_plots);
-        result.score = score_forecasts(projector, {series.history, 1}, series.history, &interval);
-        result.plot = {};
+        const GroupModel& trained = *model.find(series.id);
+        const SeriesTarget& target = trained.series->targets[t];
+        const Forecaster forecaster = model.forecaster(engine_.device, trained, past);
+        const Band interval{target.intervals, band};
+        TargetResult& result = trial.results[group * targets + t] =
+            result_of(trained, t, with_plots);
+        result.score = score_forecasts(forecaster, {series.history, 1}, series.history, &interval);
+
         if (with_plots)
-          result.plot.add_forecast(fmt::format("fold {}", fold + 1), projector, track.spread, band);
-        ahead.set(projector, track.spread, levels_);
+          result.plot.add_forecast(fmt::format("fold {}", fold + 1), forecaster, target.intervals,
+                                   band);
+        ahead.set(forecaster, target.intervals, levels_);
       }
       const auto own = std::span(trial.results).subspan(group * targets, targets);
       if (std::ranges::any_of(own,
-                              [](const TrackResult& result) { return result.score.points > 0; }))
+                              [](const TargetResult& result) { return result.score.points > 0; }))
         trial.rows[group] = std::move(ahead);
     });
     return trial;
@@ -232,25 +229,25 @@ class BacktestJob {
     Schema& schema = record_->schema;
     const Index targets = std::ssize(schema.targets);
     for (Index t = 0; t < targets; ++t) schema.targets[t].season = trials.back().seasons[t];
-    record_->folds.resize(trials.size(), {.standings = std::vector<Metrics>(targets)});
+    record_->folds.resize(trials.size(), {.totals = std::vector<Metrics>(targets)});
     std::vector<ForecastRows> rows;
     std::vector<std::string> untried;
     for (const Index group : whole_->groups.sorted()) {
-      std::vector<TrackResult> sums(targets);
+      std::vector<TargetResult> sums(targets);
       const std::size_t rows_before = rows.size();
       for (std::size_t fold = 0; fold < trials.size(); ++fold) {
         if (trials[fold].rows[group].ticks.empty()) continue;
         rows.push_back(std::move(trials[fold].rows[group]));
         record_->folds[fold].add_cutoff(rows.back().cutoff, *whole_->times);
         for (Index t = 0; t < targets; ++t) {
-          TrackResult& result = trials[fold].results[group * targets + t];
+          TargetResult& result = trials[fold].results[group * targets + t];
           if (result.score.points == 0) continue;
-          record_->folds[fold].standings[t].add(result.score);
+          record_->folds[fold].totals[t].add(result.score);
           sums[t].add_later(std::move(result));
         }
       }
       if (rows.size() == rows_before) untried.emplace_back(whole_->groups.id(group));
-      for (TrackResult& sum : sums) {
+      for (TargetResult& sum : sums) {
         if (sum.score.points == 0) continue;
         if (with_plots) {
           const Series series = panel.series(group);
@@ -258,7 +255,7 @@ class BacktestJob {
               PlotData::of(TargetHistory(series, sum.target, schema.targets[sum.target].season),
                            *whole_->times, std::move(sum.plot.lines));
         }
-        record_->evaluation.tracks.push_back(std::move(sum));
+        record_->evaluation.targets.push_back(std::move(sum));
       }
     }
     if (rows.empty())

@@ -13,7 +13,7 @@ std::span<const std::string_view> bench_workloads() {
 Report bench(std::string_view name, const Options& options) {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {});
-  Engine engine(settings);
+  Engine engine(settings.devices);
   const Measurement result = measure_workload(name, engine);
 
   const double gflops = result.operations / result.seconds / 1e9;

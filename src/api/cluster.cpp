@@ -1,7 +1,9 @@
 #include "shoal/cluster.h"
 
+#include "api/options/settings.h"
 #include "base/stragglers.h"
 #include "base/text.h"
+#include "model/training/trainer.h"
 #include "shoal/version.h"
 #include "train/dist/device_list.h"
 #include "train/dist/launcher.h"
@@ -31,8 +33,8 @@ Cluster::Cluster(const Options& options) {
         "the MPI that shoal was built with",
         launch.ranks, transport.place.ranks);
   }
-  transport.label = fmt::format("shoal {} -o {}", version(),
-                                printable(state_->settings.text("output").value_or("")));
+  transport.label =
+      fmt::format("shoal {} -o {}", version(), printable(state_->settings.output.value_or("")));
   if (leads()) TransportClaim::offer(&transport);
 }
 
@@ -49,8 +51,8 @@ void Cluster::serve(const std::function<bool()>& goes_on) {
   outlive_stragglers();
   const Transport::RankInfo place = state_->transport.place;
   serve_coordinator(
-      state_->transport, [&] { return device_list_of(state_->settings, place); },
-      [&] { return goes_on && !goes_on(); });
+      state_->transport, [&] { return device_list_of(state_->settings.devices, place); },
+      trainer_task_loader(for_trainer), [&] { return goes_on && !goes_on(); });
 }
 
 }  // namespace shoal

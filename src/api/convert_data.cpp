@@ -30,7 +30,7 @@ class DataConversion {
     const std::string start =
         format_ == DataFormat::egb
             ? egb_header(std::ssize(record_.inputs), std::ssize(record_.ideals))
-        : format_ == DataFormat::npy              ? npy_header(array_shape(settings.shape()))
+        : format_ == DataFormat::npy              ? npy_header(array_shape(settings.columns.shape))
         : settings.csv_request().header_line != 0 ? names()
                                                   : "";
     OutputFile file(path);
@@ -140,8 +140,8 @@ Report convert_data(const std::string& in, const std::string& out, DataFormat fo
   check_kind(out, format == DataFormat::egb   ? FileKind::egb
                   : format == DataFormat::npy ? FileKind::npy
                                               : FileKind::other);
-  if (settings.has("labels")) check_destination(out, *settings.text("labels"));
-  if (settings.has("shape") && format != DataFormat::npy)
+  if (settings.labels) check_destination(out, *settings.labels);
+  if (!settings.columns.shape.sizes.empty() && format != DataFormat::npy)
     fail_usage("--shape is the layout of a new .npy file, and {} is none", printable(out));
   const Roles roles = settings.roles();
   CsvRequest request = settings.csv_request();

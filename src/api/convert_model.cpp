@@ -2,12 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/apply/model_input.h"
 #include "api/internals.h"
-#include "api/model_input.h"
 #include "api/report/encog_report.h"
 #include "model/export/export.h"
 #include "model/file/storage.h"
-#include "model/members/encog/encog_model.h"
 
 namespace shoal {
 namespace {
@@ -51,26 +50,26 @@ Report export_report(const Exported& exported, std::vector<std::string> warnings
 }  // namespace
 
 Report convert_model(const std::string& in, const std::string& out, const Settings& settings) {
-  const bool to_encog = names_eg_file(out);
-  if (settings.has("id") && !to_encog && !names_export(out))
+  const bool is_eg = names_eg_file(out);
+  if (settings.id && !is_eg && !names_export(out))
     fail_usage("--id picks the net for an EG, ONNX or C file; leave it out");
   const FloatMode mode;
   const TrainedModel model = load_model(in);
   const auto id = chosen_id(model, settings);
-  std::vector<std::string> warnings = encog_doubts(model);
+  std::vector<std::string> warnings = model.warnings();
   if (names_export(out)) return export_report(export_model(model, out, id), std::move(warnings));
 
   const std::vector<std::string> files = save_model(model, out, id);
   std::vector<std::string> without_net;
-  for (const Entry& entry : model.entries) {
-    if (to_encog && !id && !entry.can_predict()) without_net.push_back(entry.id);
+  for (const GroupModel& entry : model.groups) {
+    if (is_eg && !id && !entry.is_trained()) without_net.push_back(entry.id);
   }
   warn_of_no_file(without_net, warnings);
 
-  const bool loses_names = to_encog && !model.schema.by_position;
+  const bool loses_names = is_eg && !model.schema.by_position;
   std::string text = (loses_names ? eg_layout_text(model.schema) : "") + saved_text(files);
   Json json{{"files", files}};
-  if (to_encog) json.update(eg_layout_json(model.schema));
+  if (is_eg) json.update(eg_layout_json(model.schema));
   return ready_report(std::move(text), std::move(json), std::move(warnings));
 }
 

@@ -10,17 +10,17 @@
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
 #include "model/members/encog/encog_export.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_member.h"
 
 namespace shoal::encog {
 namespace {
 
 const EgNetwork& network_of(const Model& handle) {
-  const TrainedModel& model = Internals::trained(handle);
-  if (!model.encog)
+  const EgNetwork* network = encog_network_of(Internals::trained(handle));
+  if (network == nullptr)
     fail_usage(
         "this model is no Encog network; save it under a name that ends in .eg, and load that");
-  return *model.encog;
+  return *network;
 }
 
 Model as_model(EgNetwork network, const std::filesystem::path& file = {}) {
@@ -30,7 +30,7 @@ Model as_model(EgNetwork network, const std::filesystem::path& file = {}) {
 }
 
 Model with_random_weights(EgNetwork network, const Options& options) {
-  RandomStream random(Settings(options.values()).seed(), Draw::weights);
+  RandomStream random(Settings(options.values()).training.seed, Draw::weights);
   for (std::size_t l = 1; l < network.layers.size(); ++l) {
     EgLayer& layer = network.layers[l];
     const Index count = layer.units * network.layers[l - 1].feeds();
@@ -71,12 +71,12 @@ void save(const Model& network, const std::filesystem::path& path) {
 std::string text(const Model& handle) {
   const FloatMode mode;
   const TrainedModel& model = Internals::trained(handle);
-  if (model.schema.forecasts()) check_fits_encog(model, {});
-  if (model.entries.size() > 1)
+  check_fits_encog(model);
+  if (model.groups.size() > 1)
     fail_usage(
         "an EG file holds one net; save a fleet under a name that ends in .eg, for a file for each "
         "id");
-  return format_eg(model.encog ? *model.encog : encog_network(model, model.entries.front()));
+  return format_eg(to_encog(model, model.groups.front()));
 }
 
 DataInfo inspect(const std::filesystem::path& egb, const Options& options) {

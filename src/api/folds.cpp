@@ -24,11 +24,11 @@ std::vector<Tick> common_line(std::vector<std::vector<Tick>> lines) {
 }  // namespace
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
-    : shared_(settings.has("start") || settings.gaps() == Gaps::zero ||
-              (settings.pooling() != Pooling::none && panel.shares_clock())) {
+    : shared_(settings.start || settings.training.gaps == Gaps::zero ||
+              (settings.pooling != Pooling::none && panel.shares_clock())) {
   constexpr Index kUsualFolds = 3;
   const Index horizon = panel.schema().horizon;
-  const Index step = settings.whole("step").value_or(horizon);
+  const Index step = settings.fold_step.value_or(horizon);
   const std::string& source = panel.data().frame->source;
   std::vector<std::vector<Tick>> lines(panel.size());
   pool.for_each(panel.size(), [&](Index group) {
@@ -40,7 +40,7 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
   const Index longest =
       std::ssize(std::ranges::max(lines, {}, [](const auto& line) { return line.size(); }));
 
-  if (const auto text = settings.text("start")) {
+  if (const auto text = settings.start) {
     const Times& times = *panel.data().times;
     const std::vector<Tick>& line = lines.front();
     const Tick start = times.parse(*text, "--start");
@@ -49,7 +49,7 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
       fail("--start {} must lie after the first time in {} ({}), and no later than its last ({})",
            printable(*text), source, times.text(line.front()), times.text(line.back()));
     const Index fit = 1 + std::max<Index>(0, longest - horizon - first) / step;
-    count_ = settings.whole("folds").value_or(fit);
+    count_ = settings.folds.value_or(fit);
     if (count_ > ceil_div(longest - first, step))
       fail("{} has room for {} after --start; use fewer --folds, or a smaller --step", source,
            count_of(ceil_div(longest - first, step), "fold"));
@@ -60,7 +60,7 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
 
   // By default the first fold keeps at least half of the longest series.
   const Index room = longest > horizon ? ceil_div(longest - horizon, step) : 0;
-  count_ = settings.whole("folds").value_or(
+  count_ = settings.folds.value_or(
       std::clamp<Index>(1 + (longest / 2 - horizon) / step, 1, kUsualFolds));
   if (count_ > room) {
     fail(

@@ -38,16 +38,15 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
                                        const Settings& settings, const Schema* model,
                                        ThreadPool& pool, Meter& meter,
                                        std::vector<std::string>& warnings) {
-  if (model != nullptr) settings.shape().check_against(*model);
+  if (model != nullptr) settings.columns.shape.check_against(*model);
   const auto* table = std::get_if<Table>(&data);
   auto frame = table != nullptr ? Internals::frame(*table) : nullptr;
   const bool has_marks = table != nullptr && request.missing.has_sentinels();
-  if (table == nullptr || settings.has("labels") || has_marks ||
-      (model != nullptr && frame->array)) {
+  if (table == nullptr || settings.labels || has_marks || (model != nullptr && frame->array)) {
     Frame own =
         table != nullptr ? *frame : read_file_rows(path_of(data), request, model, pool, meter);
     if (has_marks) mask_marked_numbers(own, request.missing, pool, meter);
-    if (settings.has("labels")) join_labels(own, settings, model, pool);
+    if (settings.labels) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
     frame = std::make_shared<const Frame>(std::move(own));
   }
@@ -57,7 +56,7 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
 }
 
 void request_roles(const Settings& settings, const Data& data, CsvRequest& request) {
-  if (!settings.has("target") && !settings.has("labels") && !is_egb_file(path_of(data)))
+  if (settings.columns.targets.empty() && !settings.labels && !is_egb_file(path_of(data)))
     refuse_no_target();
   settings.roles().request_columns(request);
 }

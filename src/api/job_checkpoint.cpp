@@ -47,12 +47,12 @@ std::uint64_t hash_file(const std::optional<std::string>& path) {
 JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::string>& output,
                              Engine& engine)
     : settings_(settings), engine_(engine) {
-  const bool never = settings.text("checkpoint-every") == "never";
+  const bool never = settings.checkpoint_seconds == HUGE_VAL;
   if (output && !is_special_file(*output)) {
-    if (settings.flag("resume") || !never) path_ = *output + ".checkpoint";
-  } else if (settings.flag("resume") || (settings.has("checkpoint-every") && !never)) {
+    if (settings.resume || !never) path_ = *output + ".checkpoint";
+  } else if (settings.resume || (settings.checkpoint_seconds && !never)) {
     fail_usage("a checkpoint lies beside the job's result, so {} needs -o with a file's name",
-               settings.flag("resume") ? "--resume" : "--checkpoint-every");
+               settings.resume ? "--resume" : "--checkpoint-every");
   }
 }
 
@@ -62,18 +62,14 @@ void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) 
       .options = {},
       .data = [frame = data.frame,
                seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
-      .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.text("init"))};
-  for (const OptionSpec& spec : option_specs()) {
-    if (!spec.has(OptionSpec::kOfRun) && settings_.has(spec.info.name))
-      job.options.emplace(spec.info.name,
-                          fmt::to_string(fmt::join(settings_.list(spec.info.name), ", ")));
+      .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.init)};
+  for (const auto& [name, values] : settings_.values()) {
+    if (!find_option(name).has(OptionSpec::kOfRun))
+      job.options.emplace(name, fmt::to_string(fmt::join(values, ", ")));
   }
-  job.options["seed"] = fmt::to_string(settings_.seed());
-  const double interval = settings_.text("checkpoint-every") == "never"
-                              ? HUGE_VAL
-                              : settings_.real("checkpoint-every").value_or(60);
-  engine_.checkpoint.emplace(path_, std::move(job), interval, settings_.flag("resume"),
-                             meter.notices);
+  job.options["seed"] = fmt::to_string(settings_.training.seed);
+  engine_.checkpoint.emplace(path_, std::move(job), settings_.checkpoint_seconds.value_or(60),
+                             settings_.resume, meter.notices);
 }
 
 void JobCheckpoint::close(const JobControl& control, TrainingRecord& record) {
@@ -89,7 +85,7 @@ void JobCheckpoint::close(const JobControl& control, TrainingRecord& record) {
 
 void JobCheckpoint::save_result(TrainingRecord& record, const std::function<void()>& save) const {
   // A job cannot resume once it has replaced the model that it began from.
-  if (same_file(record.file, settings_.text("init").value_or(""))) record.checkpoint.clear();
+  if (same_file(record.file, settings_.init.value_or(""))) record.checkpoint.clear();
   try {
     save();
   } catch (const Error& error) {

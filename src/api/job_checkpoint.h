@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "api/options/settings.h"
 #include "api/report/training_report.h"
 #include "data/table/dataset.h"
 #include "train/dist/engine.h"

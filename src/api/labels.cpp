@@ -55,8 +55,8 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
   CsvRequest request = data.array ? settings.csv_request() : CsvRequest{};
   request.missing = settings.missing();
   request.every_row = true;
-  request.as_text = model != nullptr ? model->by : settings.list("by");
-  request.as_found = settings.list("target");
+  request.as_text = model != nullptr ? model->by : settings.columns.by;
+  request.as_found = settings.columns.targets;
   if (model != nullptr ? model->task == Task::ctc : settings.task() == Task::ctc)
     append(request.as_text,
            model != nullptr ? std::vector{model->targets.front().name} : request.as_found);
@@ -78,7 +78,7 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
 }  // namespace
 
 void join_labels(Frame& frame, const Settings& settings, const Schema* model, ThreadPool& pool) {
-  const std::string path = *settings.text("labels");
+  const std::string path = *settings.labels;
   Frame labels = is_npy_file(path) ? read_label_array(path, settings, model, pool)
                                    : read_label_table(path, frame, settings, model, pool);
   if (labels.rows != frame.rows) {

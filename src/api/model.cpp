@@ -2,20 +2,18 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/answer_columns.h"
-#include "api/apply.h"
+#include "api/apply/answer_columns.h"
+#include "api/apply/transcription.h"
 #include "api/input.h"
 #include "api/internals.h"
 #include "api/output.h"
-#include "api/report/fleet_report.h"
-#include "api/series_apply.h"
-#include "api/transcription.h"
+#include "api/report/model_report.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/eg_sections.h"
 #include "model/export/export.h"
 #include "model/file/model_file.h"
 #include "model/file/storage.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_member.h"
 
 namespace shoal {
 namespace {
@@ -37,38 +35,30 @@ Json columns_json(const Frame& frame) {
   return columns;
 }
 
-std::string predicted_text(Index given, Index rows) {
-  return fmt::format("Predicted {} of {}\n", given, count_of(rows, "row"));
-}
-
-/// `summary` is the report's text. If it is empty, the rows that have numbers are counted.
-Prediction deliver_table(Frame table, Index rows_without_net,
-                         const std::vector<std::string>& fallbacks, const ModelInput& input,
-                         const std::optional<std::string>& output,
-                         const std::string& summary = "") {
-  set_names_apart(table);
-  const auto frame = std::make_shared<Frame>(std::move(table));
-  const bool forecasts = input.model.schema.forecasts();
+Prediction deliver_table(Answers answers, const ModelInput& input,
+                         const std::optional<std::string>& output) {
+  set_names_apart(answers.table);
+  const auto frame = std::make_shared<Frame>(std::move(answers.table));
   const auto unusable =
       input.model.schema.recording ? std::optional(input.rows_unusable()) : std::nullopt;
-  const auto text = [frame, summary] {
+  const auto text = [frame, summary = answers.summary] {
     if (!summary.empty()) return summary;
-    const auto answers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
-    return predicted_text(
-        std::ranges::count_if(answers->numbers,
-                              [](Packed cell) { return !std::isnan(cell.value()); }),
-        frame->rows);
+    const auto numbers = std::ranges::find(frame->columns, Column::Kind::numbers, &Column::kind);
+    const auto is_given = [](Packed cell) { return !std::isnan(cell.value()); };
+    return fmt::format("Predicted {} of {}\n", std::ranges::count_if(numbers->numbers, is_given),
+                       count_of(frame->rows, "row"));
   };
-  const auto json = [=] {
+  const auto json = [frame, unusable, without_net = answers.rows_without_net,
+                     fallbacks = answers.fallbacks] {
     Json all{{"rows", frame->rows},
-             {"rows_without_net", rows_without_net},
+             {"rows_without_net", without_net},
              {"columns", columns_json(*frame)}};
-    if (forecasts) all["fallbacks"] = fallbacks;
+    if (fallbacks) all["fallbacks"] = *fallbacks;
     if (unusable) all["rows_unusable"] = *unusable;
     return all;
   };
   const Report report = Internals::report({text, json, input.warnings});
-  if (output && !input.settings.flag("json")) {
+  if (output && !input.settings.json) {
     write_table(*frame, *output);
   } else {
     deliver(report, input.settings, output);
@@ -87,16 +77,24 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
   const auto output =
       checked_result(settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
   ModelInput input(model, history, settings, Use::forecast);
-  if (model.schema.tells_next_class()) {
-    settings.refuse_forecast_options("this model's target holds classes");
-    if (future != nullptr)
-      fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
-    Application job(input);
-    return deliver_table(job.forecast(), job.rows_without_net(), {}, input, output);
+  return deliver_table(make_application(input)->forecast(future), input, output);
+}
+
+std::string report_job(const TrainedModel& model, const std::string& file, const Data* data,
+                       const Settings& settings) {
+  const auto output = checked_result(settings, {file, data != nullptr ? path_of(*data) : ""});
+  const FloatMode mode;
+  const auto groups = model.select(chosen_id(model, settings));
+  Plots plots;
+  std::vector<std::string> warnings;
+  if (data != nullptr) {
+    ModelInput input(model, *data, settings, Use::forecast);
+    plots = make_application(input)->plots();
+    warnings = std::move(input.warnings);
   }
-  SeriesApplication job(input);
-  Frame table = job.forecast(future);
-  return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
+  std::string page = model_page(model, groups, plots, warnings);
+  if (output) write_text(page, *output);
+  return page;
 }
 
 }  // namespace
@@ -135,19 +133,7 @@ Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::predict);
-  if (model_->schema.forecasts()) {
-    SeriesApplication job(input);
-    Frame table = job.predict();
-    return deliver_table(std::move(table), job.rows_without_net(), job.fallbacks(), input, output);
-  }
-  if (model_->schema.task == Task::ctc) {
-    Transcription job(input);
-    Frame table = job.predict();
-    return deliver_table(std::move(table), job.rows_without_net(), {}, input, output,
-                         predicted_text(job.answered(), input.data->frame->rows));
-  }
-  Application job(input);
-  return deliver_table(job.predict(), job.rows_without_net(), {}, input, output);
+  return deliver_table(make_application(input)->predict(), input, output);
 }
 
 Prediction Model::align(const Data& data, const Options& options) const {
@@ -157,26 +143,18 @@ Prediction Model::align(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::align);
-  Transcription job(input);
-  Frame table = job.align();
-  const std::string summary =
-      fmt::format("Aligned {} in {}\n",
-                  count_of(table.rows, input.data->encoder.has_transcripts() ? "given token"
-                                                                             : "recognised token"),
-                  count_of(job.answered(), schema.example()));
-  return deliver_table(std::move(table), job.rows_without_net(), {}, input, output, summary);
+  return deliver_table(Transcription(input).align(), input, output);
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
   const Settings settings(options.values());
-  const Data future = std::filesystem::path(settings.text("future").value_or(""));
-  return forecast_job(*model_, file_, history, settings.has("future") ? &future : nullptr,
-                      settings);
+  const Data future = std::filesystem::path(settings.future.value_or(""));
+  return forecast_job(*model_, file_, history, settings.future ? &future : nullptr, settings);
 }
 
 Prediction Model::forecast(const Data& history, const Data& future, const Options& options) const {
   const Settings settings(options.values());
-  if (settings.has("future"))
+  if (settings.future)
     fail_usage("there are future rows, and the option 'future' names others; give one of the two");
   return forecast_job(*model_, file_, history, &future, settings);
 }
@@ -185,17 +163,7 @@ Report Model::evaluate(const Data& data, const Options& options) const {
   const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::score);
-  const auto report = [&]<class Scores>(Scores scores) {
-    const auto result = std::make_shared<const Scores>(std::move(scores));
-    const auto schema = std::make_shared<const Schema>(input.data->schema());
-    return Internals::report({[=] { return evaluation_text(*schema, *result); },
-                              [=] { return evaluation_json(*schema, *result); }, input.warnings});
-  };
-  if (model_->schema.task == Task::ctc)
-    return deliver(report(Transcription(input).evaluate()), settings, output);
-  return deliver(model_->schema.forecasts() ? report(SeriesApplication(input).evaluate())
-                                            : report(Application(input).evaluate()),
-                 settings, output);
+  return deliver(make_application(input)->evaluate(), settings, output);
 }
 
 Report Model::info(const Options& options) const {
@@ -203,18 +171,20 @@ Report Model::info(const Options& options) const {
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*model_, settings);
   return deliver(Internals::report({[id, model = model_] { return info_text(*model, id); },
-                                    [id, model = model_] { return fleet_json(*model, id, true); },
-                                    encog_doubts(*model_)}),
+                                    [id, model = model_] {
+                                      return report_type(*model).json(*model, model->select(id),
+                                                                      true);
+                                    },
+                                    model_->warnings()}),
                  settings, output);
 }
 
 std::string Model::report(const Options& options) const {
-  const Settings settings(options.values());
-  const auto output = checked_result(settings, {file_});
-  const FloatMode mode;
-  std::string page = fleet_page(*model_, chosen_id(*model_, settings), {});
-  if (output) write_text(page, *output);
-  return page;
+  return report_job(*model_, file_, nullptr, Settings(options.values()));
+}
+
+std::string Model::report(const Data& data, const Options& options) const {
+  return report_job(*model_, file_, &data, Settings(options.values()));
 }
 
 }  // namespace shoal

@@ -36,30 +36,31 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
   return path;
 }
 
-/// The file that `option` names, which must be none of `others`, nor the labels.
-std::optional<std::string> checked_option(const Settings& settings, std::string_view option,
-                                          std::vector<std::string> others, bool is_model) {
-  others.push_back(settings.text("labels").value_or(""));
-  return checked_file(settings.text(option), option == "output" ? "-o" : "--report", others,
-                      is_model);
+/// The file of an option, which must be none of `others`, nor the labels.
+std::optional<std::string> checked_option(const Settings& settings,
+                                          const std::optional<std::string>& path,
+                                          std::string_view flag, std::vector<std::string> others,
+                                          bool is_model) {
+  others.push_back(settings.labels.value_or(""));
+  return checked_file(path, flag, others, is_model);
 }
 
 }  // namespace
 
 std::optional<std::string> checked_output(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_option(settings, "output", inputs, true);
+  return checked_option(settings, settings.output, "-o", inputs, true);
 }
 
 std::optional<std::string> checked_result(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_option(settings, "output", inputs, false);
+  return checked_option(settings, settings.output, "-o", inputs, false);
 }
 
 std::optional<std::string> checked_page(const Settings& settings,
                                         std::initializer_list<std::string> others) {
-  if (settings.text("report") == "-") fail_usage("--report needs a file name, such as report.html");
-  return checked_option(settings, "report", others, false);
+  if (settings.page == "-") fail_usage("--report needs a file name, such as report.html");
+  return checked_option(settings, settings.page, "--report", others, false);
 }
 
 void check_destination(const std::string& path, const std::string& input) {
@@ -92,7 +93,7 @@ void write_table(const Frame& table, const std::string& path) {
 }
 
 Report deliver(Report report, const Settings& settings, const std::optional<std::string>& output) {
-  if (output) write_text(settings.flag("json") ? report.json() : report.text(), *output);
+  if (output) write_text(settings.json ? report.json() : report.text(), *output);
   return report;
 }
 

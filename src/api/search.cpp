@@ -13,10 +13,10 @@ namespace shoal {
 struct Search::State {
   State(Index inputs, Index outputs, const Settings& settings, Losses losses)
       : start(inputs, outputs, settings),
-        engine(settings, Engine::Purpose::many_calls),
+        engine(settings.devices, Engine::Purpose::many_calls),
         pass(engine.device, start.arch) {
     start.space.losses_drift = losses == Losses::drifting;
-    population = make_population(start.optim, start.space, settings.seed(), engine.pool);
+    population = make_population(start.optim, start.space, settings.training.seed, engine.pool);
   }
 
   /// Throws if ask() has not given any.
@@ -152,7 +152,7 @@ Model Search::best_model() const {
   own.require_best();
   const FloatMode mode;
   return Internals::model(
-      std::make_shared<const TrainedModel>(own.start.fleet_with(own.best.weights->read())), {});
+      std::make_shared<const TrainedModel>(own.start.model_with(own.best.weights->read())), {});
 }
 
 }  // namespace shoal

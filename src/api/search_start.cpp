@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "model/file/storage.h"
-#include "model/members/encog/encog_export.h"
-#include "model/members/encog/encog_model.h"
-#include "model/positional.h"
+#include "model/members/encog/encog_layers.h"
+#include "model/members/encog/encog_member.h"
 #include "nn/initial_weights.h"
+#include "nn/net_spec.h"
 
 namespace shoal {
 namespace {
 
 /// Any option that a search does not read could only get in the way.
-TrainConfig search_method(const Settings& settings) {
+TrainConfig search_config(const Settings& settings) {
   OptionValues values{{"net", {"16:tanh"}}, {"optimizer", {"pgpe"}}};
   for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
-    if (settings.has(name)) values[name] = settings.list(name);
+    if (settings.has(name)) values[name] = settings.values().at(name);
   }
   for (const char* name : {"loss", "epochs", "max-time", "stop-at", "async"}) {
     if (settings.has(name))
@@ -27,31 +27,31 @@ TrainConfig search_method(const Settings& settings) {
     fail_usage("a search has no gradient for --optimizer {} to follow; use one of {}",
                kOptimizers[own.optimizer()], optimizers_for("population"));
   }
-  return own.method(Task::regression);
+  return own.config(Task::regression);
 }
 
 TrainedModel load_search_model(const std::string& path, Index inputs, Index outputs,
                                const Settings& settings) {
   TrainedModel model = load_model(path);
-  if (!model.schema.by_position || !model.entries.front().can_predict()) {
+  if (!model.schema.by_position || !model.groups.front().is_trained()) {
     fail("{} reads named columns; a search can start from a search's model or an Encog network",
          path);
   }
-  if (model.has_context()) {
+  if (model.traits().is_sequential) {
     fail(
         "{} has context units, and a search keeps no state between rows; train it on a table with "
         "a population method, such as --optimizer pgpe",
         path);
   }
-  const Architecture& arch = model.arch(model.entries.front());
+  const Architecture& arch = model.groups.front().member().arch();
   if (arch.step_inputs() != inputs || arch.outputs() != outputs) {
     fail("{} has {} and {}, but the search has {} and {}", path,
          count_of(arch.step_inputs(), "input"), count_of(arch.outputs(), "output"), inputs,
          outputs);
   }
   // That refuses another net than the model's.
-  if (settings.has("net"))
-    static_cast<void>(Settings({{"net", settings.list("net")}}).inheriting(model));
+  if (settings.layers)
+    static_cast<void>(Settings({{"net", settings.values().at("net")}}).inheriting(model));
   return model;
 }
 
@@ -63,38 +63,43 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
     fail_usage("a search needs from 1 to {} inputs and outputs, not {} and {}", kMostUnits, inputs,
                outputs);
   }
-  const TrainConfig method = search_method(settings);
-  if (const auto path = settings.text("init")) {
+  const TrainConfig config = search_config(settings);
+  if (const auto path = settings.init) {
     TrainedModel model = load_search_model(*path, inputs, outputs, settings);
-    if (model.encog) model = model_from_encog(std::move(*model.encog));
-    arch = model.arch(model.entries.front());
+    if (const EgNetwork* network = encog_network_of(model)) model = model_from_encog(*network);
+    const TableMember& own = model.groups.front().member();
+    arch = own.arch();
     arch.heads.assign(outputs, Head{});
-    space.start = std::move(model.entries.front().weights);
+    space.start = own.weights;
     space.start_is_trained = true;
-    encog = std::move(model.encog);
+    if (const EgNetwork* network = encog_network_of(model)) encog = *network;
   } else {
-    arch = Architecture::make(Volume{inputs}, method.hidden, std::vector<Head>(outputs),
-                              has_recurrent_layer(method.hidden) ? Reach::series : Reach::row);
+    arch = Architecture::make(Volume{inputs}, config.hidden, std::vector<Head>(outputs),
+                              has_recurrent_layer(config.hidden) ? Reach::series : Reach::row);
   }
-  const double needed = method.solver_bytes(arch, settings.threads());
+  const double needed = config.solver_bytes(arch, settings.threads());
   if (const double usable = usable_memory(); needed > usable) {
     fail(
         "this search needs about {:.3g} GB of memory and {:.3g} GB can be had; use a smaller --net "
         "or --population",
         needed / 1e9, usable / 1e9);
   }
-  optim = method.optimizer_for(arch, 1);
+  optim = config.optimizer_for(arch, 1);
   const std::vector<bool> live(inputs, true);
   if (!space.start_is_trained)
-    space.start = initial_weights(arch, settings.seed(), live, method.memory.value_or(0));
+    space.start = initial_weights(arch, settings.training.seed, live, config.memory.value_or(0));
   space.scales = weight_scales(arch, live);
 }
 
-TrainedModel SearchStart::fleet_with(std::vector<float> weights) const {
-  TrainedModel model = positional_fleet(arch, std::move(weights));
-  model.encog = encog;
-  if (encog) model.encog = encog_network(model, model.entries.front());
-  return model;
+TrainedModel SearchStart::model_with(std::vector<float> weights) const {
+  if (encog)
+    return model_from_encog(with_weights(*encog, arch, weights, std::vector(arch.inputs(), kAsIs)));
+  Schema schema = positional_schema(arch.step_inputs(), arch.outputs(), arch.reads_steps());
+  const auto member = std::make_shared<NetMember>();
+  member->describe_as(format_net(arch), Loss::mse);
+  member->restore(schema, nullptr);
+  member->weights = std::move(weights);
+  return positional_model(std::move(schema), member);
 }
 
 }  // namespace shoal

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/options/settings.h"
+#include "io/encog/eg_network.h"
 #include "model/trained_model.h"
 #include "optim/population.h"
 
@@ -15,7 +16,7 @@ struct SearchStart {
   SearchStart(Index inputs, Index outputs, const Settings& settings);
 
   /// A positional model of the architecture with those weights.
-  [[nodiscard]] TrainedModel fleet_with(std::vector<float> weights) const;
+  [[nodiscard]] TrainedModel model_with(std::vector<float> weights) const;
 
   Architecture arch;
   OptimizerConfig optim;

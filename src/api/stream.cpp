@@ -2,22 +2,19 @@
 
 #include <algorithm>
 
-#include "api/answer_columns.h"
+#include "api/apply/answer_columns.h"
+#include "api/apply/model_input.h"
 #include "api/internals.h"
-#include "api/model_input.h"
 #include "base/append.h"
 #include "base/hash.h"
 #include "data/table/row_encoder.h"
-#include "model/answers.h"
-#include "model/members/encog/encog_model.h"
-#include "model/members/encog/encog_stepper.h"
-#include "model/row_runner.h"
+#include "model/table/answers.h"
 
 namespace shoal {
 namespace {
 
-const Entry& streamed_entry(const TrainedModel& model, const Settings& settings) {
-  if (model.schema.forecasts()) {
+const GroupModel& streamed_entry(const TrainedModel& model, const Settings& settings) {
+  if (!model.groups.front().table) {
     fail_usage(
         "a stream cannot run a forecaster of numbers; give forecast() the latest rows, or train "
         "with --horizon 0 on a column that holds the next value");
@@ -28,25 +25,17 @@ const Entry& streamed_entry(const TrainedModel& model, const Settings& settings)
   const auto id = chosen_id(model, settings);
   if (!id && !model.schema.by.empty()) {
     fail_usage("a stream runs one id of a fleet; name it in the option 'id', such as {}",
-               quote(model.entries.front().id));
+               quote(model.groups.front().id));
   }
-  const Entry& entry = id ? model.require(*id) : model.entries.front();
-  if (!entry.can_predict())
+  const GroupModel& entry = model.select(id).front();
+  if (!entry.is_trained())
     fail("no net could be trained for {} (shoal info says why)", quote(entry.id));
-  const Architecture& arch = model.arch(entry);
-  for (const LayerConfig& layer : arch.layers) {
-    if (arch.reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
-      fail_usage(
-          "a stream cannot run a net that looks ahead in its sequence; give predict() whole "
-          "sequences, or train with no bidirectional layer and no padding");
-    }
-  }
   return entry;
 }
 
 /// A whole number that tells nets apart, and that any format holds exactly.
-double mark_of(const Entry& entry) {
-  return static_cast<double>(hash_values(entry.weights) >> 40);
+double mark_of(const GroupModel& entry) {
+  return static_cast<double>(hash_values(entry.member().weights) >> 40);
 }
 
 }  // namespace
@@ -59,19 +48,14 @@ class Stream::Runner {
       : handle_(std::move(handle)),
         model_(Internals::trained(handle_)),
         entry_(streamed_entry(model_, settings)),
-        encoder_(schema(), entry_.scaling.inputs, settings.reading(),
+        encoder_(schema(), entry_.table->scaling.inputs, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
         mark_(mark_of(entry_)),
+        stepper_(entry_.member().stepper(schema())),
         values_(schema().features.size()),
         answers_(schema().answers()) {
     if (std::ranges::any_of(schema().features, takes_differences, &Feature::transform))
       before_.resize(values_.size());
-    if (model_.encog) {
-      encog_.emplace(*model_.encog);
-      saved_context_ = encog_->state();
-    } else {
-      nets_.emplace(model_.arch(entry_), entry_.weights, schema().inputs());
-    }
   }
 
   [[nodiscard]] const Schema& schema() const { return model_.schema; }
@@ -91,8 +75,11 @@ class Stream::Runner {
     const FloatMode mode;
     for (Index i = 0; i < std::ssize(row); ++i)
       values_[i] = std::visit([&](auto cell) { return encoder_.read(i, cell); }, Value(row[i]));
-    write_answers(schema(), model_.arch(entry_), entry_.scaling,
-                  encog_ ? encog_->step(values_) : run_nets(), answers_);
+    if (const std::span<float> inputs = stepper_->inputs(); !inputs.empty())
+      encoder_.encode(values_, has_rows_ ? before_ : values_, inputs);
+    std::copy_n(values_.begin(), before_.size(), before_.begin());
+    write_answers(schema(), entry_.member().arch(), entry_.table->scaling,
+                  stepper_->step(values_, !has_rows_), answers_);
     has_rows_ = true;
     gave_none_ =
         gave_none_ || std::ranges::any_of(answers_, [](double x) { return std::isnan(x); });
@@ -102,11 +89,7 @@ class Stream::Runner {
   [[nodiscard]] std::vector<double> state() {
     std::vector<double> all{mark_, has_rows_ ? 1.0 : 0.0};
     append(all, before_);
-    if (encog_) {
-      append(all, encog_->state());
-    } else {
-      append(all, nets_->memory());
-    }
+    append(all, stepper_->state());
     return all;
   }
 
@@ -116,25 +99,17 @@ class Stream::Runner {
     has_rows_ = all[1] != 0;
     std::copy_n(all.begin() + 2, before_.size(), before_.begin());
     const std::vector<float> memory(all.begin() + 2 + std::ssize(before_), all.end());
-    if (encog_) {
-      encog_->set_state(memory);
-    } else {
-      std::ranges::copy(memory, nets_->memory().begin());
-    }
+    stepper_->set_state(memory);
   }
 
   void reset() {
     has_rows_ = false;
     std::ranges::fill(before_, 0);
-    if (encog_) {
-      encog_->set_state(saved_context_);
-    } else {
-      std::ranges::fill(nets_->memory(), 0.0F);
-    }
+    stepper_->reset();
   }
 
   [[nodiscard]] std::vector<std::string> warnings() const {
-    std::vector<std::string> all = encog_doubts(model_);
+    std::vector<std::string> all = model_.warnings();
     append(all, encoder_.warnings());
     if (gave_none_)
       all.emplace_back(
@@ -143,20 +118,12 @@ class Stream::Runner {
   }
 
  private:
-  std::span<const float> run_nets() {
-    encoder_.encode(values_, has_rows_ ? before_ : values_, nets_->inputs());
-    std::copy_n(values_.begin(), before_.size(), before_.begin());
-    return nets_->run(!has_rows_);
-  }
-
   Model handle_;
   const TrainedModel& model_;
-  const Entry& entry_;
+  const GroupModel& entry_;
   RowEncoder encoder_;
   double mark_;
-  std::optional<RowRunner> nets_;
-  std::optional<EncogStepper> encog_;  ///< In their place.
-  std::vector<float> saved_context_;
+  std::unique_ptr<RowStepper> stepper_;
   bool has_rows_ = false;
   bool gave_none_ = false;
   std::vector<double> values_;

@@ -4,19 +4,21 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/apply/application.h"
 #include "api/input.h"
 #include "api/internals.h"
 #include "api/job_checkpoint.h"
 #include "api/output.h"
 #include "api/report/encog_report.h"
-#include "api/report/fleet_report.h"
+#include "api/report/model_report.h"
 #include "api/report/training_report.h"
+#include "api/training_data.h"
 #include "base/append.h"
 #include "base/file.h"
 #include "model/export/export.h"
 #include "model/file/storage.h"
-#include "model/members/encog/encog_model.h"
-#include "model/training/fleet_job.h"
+#include "model/members/encog/encog_export.h"
+#include "model/members/encog/encog_member.h"
 
 namespace shoal {
 namespace {
@@ -24,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void check_model_name(const Settings& settings) {
-  const std::string output = settings.text("output").value_or("");
+  const std::string output = settings.output.value_or("");
   if (output == "-") fail_usage("a model cannot go to standard output; give -o a file name");
   if (names_export(output)) {
     fail_usage(
@@ -56,25 +58,24 @@ class TrainJob {
       : given_(options.values()),
         start_(start),
         model_(std::make_shared<TrainedModel>(start != nullptr ? Internals::trained(*start)
-                                              : given_.has("init")
-                                                  ? load_model(*given_.text("init"))
-                                                  : TrainedModel())),
-        settings_(given_.has("init") ? given_.inheriting(*model_) : given_),
+                                              : given_.init    ? load_model(*given_.init)
+                                                               : TrainedModel())),
+        settings_(given_.init ? given_.inheriting(*model_) : given_),
         meters_(meters),
-        engine_(settings_, Engine::Purpose::training) {}
+        engine_(settings_.devices, Engine::Purpose::training) {}
 
   Training run(const Data& data) {
     check_model_name(settings_);
     const auto output = checked_output(settings_, {path_of(data)});
-    const auto page = checked_page(
-        settings_, {path_of(data), output.value_or(""), given_.text("init").value_or("")});
-    FleetJob::check_options(given_, settings_);
+    const auto page =
+        checked_page(settings_, {path_of(data), output.value_or(""), given_.init.value_or("")});
+    check_training_options(given_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
-    train_on(data, checkpoint);
+    const std::shared_ptr<const Frame> frame = train_on(data, checkpoint);
 
     if (output) {
       // Only one file can be continued from.
-      const bool as_encog = names_eg_file(*output) && model_->encog;
+      const bool as_encog = names_eg_file(*output) && encog_network_of(*model_) != nullptr;
       record_.file = record_.interrupted && !is_special_file(*output)
                          ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
                          : *output;
@@ -92,7 +93,8 @@ class TrainJob {
       }
     }
     if (page && !record_.interrupted)
-      write_text(fleet_page(*model_, std::nullopt, warnings_), record_.page = *page);
+      write_text(model_page(*model_, model_->groups, plots(frame), warnings_),
+                 record_.page = *page);
     const std::shared_ptr<const TrainedModel> model = model_;
     return {Internals::model(model, record_.file),
             Internals::report({[model, record = record_] { return training_text(*model, record); },
@@ -114,39 +116,53 @@ class TrainJob {
     }
   }
 
-  void train_on(const Data& data, JobCheckpoint& checkpoint) {
+  /// All that there is to warn of in those rows has been said in training.
+  [[nodiscard]] Plots plots(const std::shared_ptr<const Frame>& frame) const {
+    if (model_->shared.empty()) return {};
+    OptionValues kept = settings_.values();
+    std::erase_if(kept, [](const auto& option) {
+      return option.first != "date-format" && option.first != "threads";
+    });
+    ModelInput input(*model_, Internals::table(std::const_pointer_cast<Frame>(frame)),
+                     Settings(kept), Use::forecast);
+    return make_application(input)->plots();
+  }
+
+  std::shared_ptr<const Frame> train_on(const Data& data, JobCheckpoint& checkpoint) {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();
-    if (given_.has("init")) {
+    if (given_.init) {
       model_->schema.request_columns(Use::train, request);
     } else {
       request_roles(settings_, data, request);
     }
-    const auto frame =
-        load_rows(data, request, settings_, given_.has("init") ? &model_->schema : nullptr,
-                  engine_.pool, meters_.reading, warnings_);
+    auto frame = load_rows(data, request, settings_, given_.init ? &model_->schema : nullptr,
+                           engine_.pool, meters_.reading, warnings_);
     record_ = {.source = frame->source,
                .rows = frame->rows,
                .notes = frame->notes,
                .read_seconds = reading.seconds()};
 
-    JobControl control{meters_.training, settings_.real("max-time").value_or(HUGE_VAL)};
-    FleetJob job{given_, settings_, engine_, control, warnings_};
-    job.for_encog = names_eg_file(settings_.text("output").value_or(""));
-    job.reading = &meters_.reading;
-    job.before_training = [&](const Dataset& rows) {
-      checkpoint.open(rows, start_, control.meter);
-    };
-    append(warnings_, encog_doubts(*model_));
-    job.run(frame, *model_, meters_.nets);
+    JobControl control{meters_.training, settings_.max_seconds};
+    append(warnings_, model_->warnings());
+    const TrainingData rows(given_, settings_, frame, *model_, engine_.pool, meters_.reading,
+                            warnings_);
+    Trainer trainer(*model_, *rows.rows, rows.options, engine_);
+    if (names_eg_file(settings_.output.value_or(""))) check_fits_encog(*model_);
+    checkpoint.open(*rows.rows, start_, control.meter);
+    control.meter.total = Trainer::kMeterShare;
+    meters_.nets = trainer.meter_nets();
+    Findings found;
+    engine_.train(trainer.demand(), control, [&] { found = trainer.run(control); });
     record_.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
     record_.nets = meters_.nets;
     checkpoint.close(control, record_);
     append(warnings_, control.meter.notices.all());
-    if (!job.failures.empty() && settings_.flag("strict") && !record_.interrupted)
-      fail("{} (with --strict, no model is saved)", fmt::join(job.failures, "; "));
-    append(warnings_, job.failures);
-    append(warnings_, job.doubts);
+    if (!found.failures.empty() && settings_.strict && !record_.interrupted)
+      fail("{} (with --strict, no model is saved)", fmt::join(found.failures, "; "));
+    append(warnings_, found.failures);
+    append(warnings_, found.doubts);
+    return frame;
   }
 
   Settings given_;

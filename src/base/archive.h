@@ -1,19 +1,21 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 #include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "base/fail.h"
 
 namespace shoal {
 
 /// Writes values as bytes, or reads them back, by one and the same call. It takes numbers, enums,
-/// optionals, containers, and whatever has a member serialize(archive).
+/// optionals, containers, maps, and whatever has a member serialize(archive).
 ///
 /// Checkpoints hold these bytes, so what a saved class exchanges is a file format.
 class Archive {
@@ -42,6 +44,15 @@ class Archive {
     bytes(&value, sizeof value);
   }
 
+  template <class Plain>
+  void raw(std::vector<Plain>& values) {
+    static_assert(std::is_trivially_copyable_v<Plain>);
+    std::uint64_t size = values.size();
+    raw(size);
+    values.resize(size);
+    bytes(values.data(), size * sizeof(Plain));
+  }
+
   /// Throws unless what was read `holds`.
   static void expect(bool holds) {
     if (!holds) fail("a saved state does not fit its net; train without --resume");
@@ -65,6 +76,27 @@ class Archive {
     one(is_there);
     if (reads_) value = is_there ? std::optional(Value()) : std::nullopt;
     if (is_there) one(*value);
+  }
+
+  void one(std::vector<bool>& flags) {
+    std::vector<char> copy(flags.begin(), flags.end());
+    one(copy);
+    if (reads_) flags.assign(copy.begin(), copy.end());
+  }
+
+  template <class Key, class Value, class Order>
+  void one(std::map<Key, Value, Order>& map) {
+    std::uint64_t size = map.size();
+    raw(size);
+    if (!reads_) {
+      for (auto& [key, value] : map) (*this)(const_cast<Key&>(key), value);
+      return;
+    }
+    for (; size > 0; --size) {
+      Key key{};
+      one(key);
+      one(map[key]);
+    }
   }
 
   template <class Range>

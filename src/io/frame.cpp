@@ -26,6 +26,14 @@ Index Column::first_row(Index code) const {
   return std::ranges::find(codes, code) - codes.begin();
 }
 
+void Column::serialize(Archive& archive) {
+  std::vector<std::string> all;
+  for (Index code = 0; code < texts.size(); ++code) all.emplace_back(texts[code]);
+  archive(name, kind, missing, decimal, codes, all);
+  archive.raw(numbers);
+  for (const std::string& text : std::span(all).subspan(texts.size())) texts.add(text);
+}
+
 double Frame::bytes() const {
   double held = 0;
   for (const Column& column : columns) {
@@ -87,18 +95,13 @@ Frame Frame::select(std::span<const Index> chosen) const {
   for (const Column& column : columns) {
     Column& own = part.columns.emplace_back(
         Column{.name = column.name, .kind = column.kind, .decimal = column.decimal});
-    constexpr auto kUnseen = ~Dictionary::Code{0};
-    std::vector<Dictionary::Code> codes(column.texts.size(), kUnseen);
+
     for (const Index row : chosen) {
       if (column.kind == Column::Kind::numbers) {
         own.missing += std::isnan(column.number(row)) ? 1 : 0;
         own.numbers.push_back(Packed::of_any(column.number(row)));
       }
-      if (!column.codes.empty()) {
-        Dictionary::Code& code = codes[column.codes[row]];
-        if (code == kUnseen) code = own.texts.add(column.text(row));
-        own.codes.push_back(code);
-      }
+      if (!column.codes.empty()) own.codes.push_back(own.texts.add(column.text(row)));
     }
   }
   for (Index i = 0; i < part.rows && !lines.empty(); ++i) {

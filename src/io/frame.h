@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/archive.h"
 #include "base/dictionary.h"
 #include "base/file.h"
 #include "base/index.h"
@@ -119,6 +120,9 @@ struct Column {
   Dictionary::Code add_text(std::string_view bytes);
   /// The first row that holds texts[code].
   [[nodiscard]] Index first_row(Index code) const;
+
+  /// For a column of Frame::select().
+  void serialize(Archive& archive);
 };
 
 /// A run of rows on consecutive lines, or records, of a file.
@@ -184,6 +188,8 @@ struct Frame {
   [[nodiscard]] std::span<const Column> data_columns() const;
   /// A copy of these rows, with no trace of the others' texts.
   [[nodiscard]] Frame select(std::span<const Index> chosen) const;
+  /// For such a copy: its cells, and what messages call it.
+  void serialize(Archive& archive) { archive(source, rows, columns); }
   /// Drops all rows but the first `count`. Not for a mapped file.
   void truncate(Index count);
   /// For messages: "line 12", or "record 12".

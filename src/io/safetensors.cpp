@@ -66,7 +66,7 @@ TensorFile TensorFile::read_from(Input& file) {
         entry.get_to(result.metadata);
         continue;
       }
-      Tensor& tensor = result.tensors_[name];
+      Tensor& tensor = result.tensors[name];
       entry.at("dtype").get_to(tensor.dtype);
       const nlohmann::json& offsets = entry.at("data_offsets");
       if (!offsets.at(0).is_number_unsigned() || !offsets.at(1).is_number_unsigned())
@@ -108,8 +108,8 @@ std::string TensorFile::bytes() const {
 
 void TensorFile::write_to(const std::function<void(std::string_view)>& sink) const {
   // Widest values first, so that each array is aligned for a reader that maps the file.
-  std::vector<const decltype(tensors_)::value_type*> order;
-  for (const auto& entry : tensors_) order.push_back(&entry);
+  std::vector<const decltype(tensors)::value_type*> order;
+  for (const auto& entry : tensors) order.push_back(&entry);
   std::ranges::stable_sort(order, std::greater(),
                            [](auto* entry) { return size_of(entry->second.dtype); });
 
@@ -119,11 +119,9 @@ void TensorFile::write_to(const std::function<void(std::string_view)>& sink) con
     const Tensor& tensor = entry->second;
     const Index size = std::ssize(tensor.bytes);
     const Index count = size / size_of(tensor.dtype);
-    header[entry->first] = {
-        {"dtype", tensor.dtype},
-        {"shape",
-         tensor.width == 0 ? std::vector{count} : std::vector{count / tensor.width, tensor.width}},
-        {"data_offsets", {position, position + size}}};
+    header[entry->first] = {{"dtype", tensor.dtype},
+                            {"shape", std::vector{count}},
+                            {"data_offsets", {position, position + size}}};
     position += size;
   }
   std::string text = header.dump();
@@ -144,23 +142,17 @@ std::uint64_t TensorFile::checksum(std::string_view except) const {
   for (const auto& [key, value] : metadata) {
     if (key != except) sum = hash_bytes(value, hash_bytes(key, sum));
   }
-  for (const auto& [name, tensor] : tensors_) sum = hash_bytes(tensor.bytes, hash_bytes(name, sum));
+  for (const auto& [name, tensor] : tensors) sum = hash_bytes(tensor.bytes, hash_bytes(name, sum));
   return sum;
 }
 
-std::string_view TensorFile::take_bytes(const std::string& name, std::string_view dtype,
-                                        Index count) {
-  const auto found = tensors_.find(name);
-  if (found == tensors_.end() || found->second.dtype != dtype)
-    fail("it lacks the array {}", quote(name));
-  Tensor& tensor = found->second;
-  if (count < 0 || count > (std::ssize(tensor.bytes) - tensor.taken) / size_of(dtype)) {
+std::string_view TensorFile::Tensor::take(std::string_view name, std::string_view wanted,
+                                          Index count) {
+  if (dtype != wanted) fail("its array {} is not of the type {}", quote(name), wanted);
+  if (count < 0 || count > (std::ssize(bytes) - taken) / size_of(dtype))
     fail("its array {} is too short", quote(name));
-  }
-  const std::string_view bytes =
-      std::string_view(tensor.bytes).substr(tensor.taken, count * size_of(dtype));
-  tensor.taken += std::ssize(bytes);
-  return bytes;
+  const Index first = std::exchange(taken, taken + count * size_of(dtype));
+  return std::string_view(bytes).substr(first, taken - first);
 }
 
 }  // namespace shoal

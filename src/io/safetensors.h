@@ -31,55 +31,48 @@ class TensorFile {
   void write(OutputFile& file) const;
   [[nodiscard]] std::string bytes() const;
 
-  /// Makes an empty array with room for `room` values. Its shape is [values / width, width], or
-  /// [values] if `width` is 0.
-  template <class T>
-  void declare(const std::string& name, Index width = 0, Index room = 0) {
-    Tensor& tensor = tensors_[name] = {std::string(kDtype<T>), width, {}};
-    tensor.bytes.reserve(room * sizeof(T));
-  }
+  struct Tensor {
+    std::string dtype;
+    std::string bytes{};
+    Index taken = 0;  ///< The bytes that have been read.
 
-  template <class T>
-  void append(const std::string& name, std::span<const T> values) {
-    tensors_.at(name).bytes.append(reinterpret_cast<const char*>(values.data()),
-                                   values.size_bytes());
-  }
+    template <class T>
+    void append(std::span<const T> values) {
+      bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    }
+    /// Its next `count` values. Throws if they are of another type, or too few.
+    std::string_view take(std::string_view name, std::string_view wanted, Index count);
+    void serialize(auto& archive) { archive(dtype, bytes); }
+  };
 
-  /// The array's next `count` values. Throws if it is absent, of another type, or too short.
+  /// The same by name.
   template <class T>
   std::vector<T> take(const std::string& name, Index count) {
-    const std::string_view bytes = take_bytes(name, kDtype<T>, count);
+    const auto found = tensors.find(name);
+    if (found == tensors.end()) fail("it lacks the array {}", quote(name));
+    const std::string_view bytes = found->second.take(name, kDtype<T>, count);
     std::vector<T> values(count);
     if (count > 0) std::memcpy(values.data(), bytes.data(), bytes.size());
     return values;
   }
-
   /// That were not yet taken; 0 if there is no such array.
   [[nodiscard]] Index bytes_left(const std::string& name) const {
-    const auto found = tensors_.find(name);
-    return found == tensors_.end() ? 0 : std::ssize(found->second.bytes) - found->second.taken;
+    const auto found = tensors.find(name);
+    return found == tensors.end() ? 0 : std::ssize(found->second.bytes) - found->second.taken;
   }
-  [[nodiscard]] bool has_more(const std::string& name) const { return bytes_left(name) > 0; }
 
   /// Of every array and every metadata entry but `except`.
   [[nodiscard]] std::uint64_t checksum(std::string_view except) const;
 
+  void serialize(auto& archive) { archive(metadata, tensors); }
+
   std::map<std::string, std::string> metadata;
+  std::map<std::string, Tensor> tensors;  ///< Each is written with one axis.
 
  private:
-  struct Tensor {
-    std::string dtype;
-    Index width = 0;
-    std::string bytes;
-    Index taken = 0;
-  };
-
   template <class Input>
   static TensorFile read_from(Input& file);
   void write_to(const std::function<void(std::string_view)>& sink) const;
-  std::string_view take_bytes(const std::string& name, std::string_view dtype, Index count);
-
-  std::map<std::string, Tensor> tensors_;
 };
 
 }  // namespace shoal

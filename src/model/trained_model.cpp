@@ -2,62 +2,82 @@
 
 #include <algorithm>
 
-#include "base/find_by_id.h"
-
 namespace shoal {
-namespace {
 
-template <class Held>
-const Held& required(const Schema& schema, const std::vector<Held>& all, std::string_view id) {
-  if (schema.by.empty())
-    fail_usage("--id picks a net from a fleet, but this model was trained without --by");
-  if (const Held* found = find_by_id(all, id)) return *found;
-  fail("the model has no id {}; it has {}, such as {}", quote(id), count_of(std::ssize(all), "id"),
-       quote(all.front().id));
-}
-
-}  // namespace
-
-std::string Variant::label() const {
+std::string point_label(const OptionValues& point) {
   std::vector<std::string> parts;
-  for (const auto& [name, values] : options)
+  for (const auto& [name, values] : point)
     parts.push_back(fmt::format("{}={}", name, fmt::join(values, ",")));
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-Status Entry::status() const {
-  return std::ranges::max_element(members, {}, &Outcome::status)->status;
-}
-
-const Entry* TrainedModel::find(std::string_view id) const {
-  return find_by_id(entries, id);
-}
-
-const Entry& TrainedModel::require(std::string_view id) const {
-  return required(schema, entries, id);
-}
-
-const SeriesEntry& TrainedModel::require_series(std::string_view id) const {
-  return required(schema, forecaster.series, id);
+std::vector<std::string> TrainedModel::warnings() const {
+  if (groups.empty() || !groups.front().table) return {};
+  return groups.front().member().warnings();
 }
 
 bool TrainedModel::was_swept() const {
-  return std::ranges::count_if(variants, [](const Variant& v) { return !v.options.empty(); }) > 1;
+  return std::ranges::count_if(variants, [](const Variant& own) { return !own.point.empty(); }) > 1;
 }
 
-bool TrainedModel::has_log_link() const {
-  return std::ranges::any_of(variants, [](const Variant& variant) {
-    return shoal::has_log_link(variant.arch.heads.front().loss);
-  });
+const GroupModel* TrainedModel::find(std::string_view id) const {
+  const auto found = std::ranges::lower_bound(groups, id, {}, &GroupModel::id);
+  return found != groups.end() && found->id == id ? &*found : nullptr;
 }
 
-Architecture architecture_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head) {
-  std::vector<Head> heads;
-  for (const Target& target : schema.targets) {
-    head.outputs = target.outputs();
-    heads.push_back(head);
-  }
-  return Architecture::make(schema.volume(), hidden, std::move(heads), schema.reach());
+std::span<const GroupModel> TrainedModel::select(const std::optional<std::string>& id) const {
+  if (!id) return groups;
+  if (schema.by.empty())
+    fail_usage("--id picks a net from a fleet, but this model was trained without --by");
+  if (const GroupModel* found = find(*id)) return {found, 1};
+  fail("the model has no id {}; it has {}, such as {}", quote(*id),
+       count_of(std::ssize(groups), "id"), quote(groups.front().id));
+}
+
+Forecaster TrainedModel::forecaster(Device& device, const GroupModel& group,
+                                    const TargetHistory& past) const {
+  const Index t = past.target();
+  const SeriesTarget& target = group.series->targets[t];
+  return {device,
+          schema,
+          past,
+          {{group.ensembles[t], target.own_scale}, {shared[t], target.shared_scale}},
+          target.was_negative};
+}
+
+void check_device(const TrainedModel& model, bool on_gpu) {
+  if (on_gpu && model.traits().is_sequential)
+    fail_usage(
+        "a network with context units takes one row after another, which only the CPU does; leave "
+        "out --device");
+}
+
+Schema positional_schema(Index inputs, Index outputs, bool reads_steps) {
+  Schema schema;
+  schema.by_position = true;
+  schema.all_lags = reads_steps;
+  for (Index i = 0; i < inputs; ++i) schema.features.push_back({fmt::format("x{}", i)});
+  for (Index i = 0; i < outputs; ++i) schema.targets.push_back({fmt::format("y{}", i)});
+  return schema;
+}
+
+TrainedModel positional_model(Schema schema, std::shared_ptr<TableMember> member) {
+  const std::size_t outputs = schema.targets.size();
+  const TableInfo table{.scaling = {.inputs = std::vector(schema.features.size(), kAsIs),
+                                    .targets = std::vector(outputs, kAsIs),
+                                    .baseline = std::vector<double>(outputs)},
+                        .score = {.targets = std::vector<MetricSums>(outputs)}};
+  const auto untrained = copy_of(*member);
+  untrained->runs.clear();
+  untrained->weights.clear();
+  member->runs = {{.status = Status::imported, .has_weights = true}};
+
+  TrainedModel model;
+  model.schema = std::move(schema);
+  model.options["validate"] = {"0"};
+  model.variants.push_back({{}, untrained});
+  model.groups.push_back({.id = "", .ensembles = {{{std::move(member)}}}, .table = table});
+  return model;
 }
 
 }  // namespace shoal

@@ -1,79 +1,97 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "data/table/encoder.h"
-#include "data/table/schema.h"
-#include "io/encog/eg_network.h"
-#include "model/forecast/series_model.h"
-#include "model/metric_sums.h"
-#include "nn/architecture.h"
-#include "nn/outcome.h"
+#include "model/forecast/series_target.h"
+#include "model/table/metric_sums.h"
+#include "model/table/table_member.h"
 
 namespace shoal {
 
-/// Options by name, each with its values as the user wrote them.
-using OptionValues = std::map<std::string, std::vector<std::string>, std::less<>>;
+/// As users write it: "lr=0.01 net=32".
+std::string point_label(const OptionValues& point);
 
-/// One point of a sweep. A job with no sweep has one, with no options.
+/// One point of a table's sweep, with the untrained member that it stands for. A job with no sweep
+/// has one, with no options.
 struct Variant {
-  OptionValues options;
-  Architecture arch;
+  OptionValues point;
+  MemberPtr untrained;
 
-  /// As users write it: "lr=0.01 net=32".
-  [[nodiscard]] std::string label() const;
+  [[nodiscard]] const TableMember& member() const {
+    return static_cast<const TableMember&>(*untrained);
+  }
 };
 
-/// All that a model holds for one id.
-struct Entry {
-  std::string id;
+/// What a model knows of the rows, sequences or recordings that a group was trained on.
+struct TableInfo {
   Index variant = 0;
   Index training_rows = 0;
   Index validation_rows = 0;
-  std::uint64_t fingerprint = 0;  ///< Of the training rows.
-  /// It continued from a net whose training rows may be among its validation rows.
+  /// It continued from a member whose training rows may be among its validation rows.
   bool score_in_doubt = false;
-  Scaling scaling{};               ///< Empty with no weights.
-  std::vector<Outcome> members{};  ///< One for each net of the ensemble.
-  std::vector<float> weights{};    ///< Of the members that have some, end to end.
-  Score score{};                   ///< On the validation rows; with none, on the training rows.
-
-  [[nodiscard]] bool is_imported() const { return status() == Status::imported; }
-  [[nodiscard]] bool can_predict() const { return !weights.empty(); }
-  /// That of the member which fared worst.
-  [[nodiscard]] Status status() const;
+  Scaling scaling{};  ///< Empty with no weights.
+  Score score{};      ///< On the validation rows; with none, on the training rows.
 };
 
-/// A trained model. A single net is a fleet with one entry, whose id is "".
+/// All that a model holds for one id: its members, its preprocessing and its scores.
+struct GroupModel {
+  std::string id;
+  std::uint64_t fingerprint = 0;  ///< Of the rows that it trained on.
+  /// For a table, one ensemble of one member. For a series, an ensemble for each target.
+  std::vector<Ensemble> ensembles{};
+  // It has one of these two.
+  std::optional<TableInfo> table{};
+  std::optional<SeriesInfo> series{};
+
+  /// That of a table.
+  [[nodiscard]] const TableMember& member() const {
+    return ensembles.front().member<TableMember>();
+  }
+  /// Whether it has trained members of its own.
+  [[nodiscard]] bool is_trained() const {
+    return std::ranges::any_of(ensembles, &Ensemble::is_trained);
+  }
+  [[nodiscard]] Status status() const { return ensembles.front().status(); }
+  [[nodiscard]] bool is_imported() const { return status() == Status::imported; }
+};
+
+/// A model is groups x members. Without --by it has one group, whose id is "".
 struct TrainedModel {
   Schema schema;
   OptionValues options;  ///< Those that --init inherits.
-  std::vector<Variant> variants;
-  Index members = 1;
-  std::vector<Entry> entries;  ///< Sorted by id.
-  SeriesModels forecaster;     ///< In place of the variants and entries, if the schema forecasts.
-  std::optional<EgNetwork> encog;  ///< The one entry's net in full, if it came from Encog.
+  Index runs = 1;        ///< Of each member: --ensemble.
+  Pooling pooling = Pooling::none;
+  std::vector<Variant> variants;   ///< None for series, whose members differ from group to group.
+  std::vector<Ensemble> shared;    ///< By all groups: for series, one for each target.
+  std::vector<GroupModel> groups;  ///< Sorted by id.
 
-  /// Whether some variant gives the logarithm of a mean.
-  [[nodiscard]] bool has_log_link() const;
-  /// Whether it is an Encog network with context units, for which a table is one sequence.
-  [[nodiscard]] bool has_context() const { return encog && encog->is_recurrent(); }
+  /// Those of its kind of member; the defaults if it has no variant yet.
+  [[nodiscard]] TableMember::Traits traits() const {
+    return variants.empty() ? TableMember::Traits() : variants.front().member().traits();
+  }
+  /// Its members' warnings.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// Several variants alone do not show that: --init with another loss adds one.
   [[nodiscard]] bool was_swept() const;
 
   /// Null if there is none.
-  [[nodiscard]] const Entry* find(std::string_view id) const;
-  /// Throws an error that lists some ids if there is none.
-  [[nodiscard]] const Entry& require(std::string_view id) const;
-  [[nodiscard]] const SeriesEntry& require_series(std::string_view id) const;
-  [[nodiscard]] const Architecture& arch(const Entry& entry) const {
-    return variants[entry.variant].arch;
-  }
+  [[nodiscard]] const GroupModel* find(std::string_view id) const;
+  /// All groups, or just that of `id`. Throws if there is none.
+  [[nodiscard]] std::span<const GroupModel> select(const std::optional<std::string>& id) const;
+
+  /// That of one target of a group's series, from its own members and the shared ones.
+  [[nodiscard]] Forecaster forecaster(Device& device, const GroupModel& group,
+                                      const TargetHistory& past) const;
 };
 
-/// The architecture that fits `schema`, with `head` as the pattern for each target's.
-Architecture architecture_for(const Schema& schema, std::span<const LayerSpec> hidden, Head head);
+/// Throws for a sequential member if a GPU was asked for.
+void check_device(const TrainedModel& model, bool on_gpu);
+
+/// The schema of a net that was trained elsewhere. It takes its inputs by position and as they are,
+/// and its outputs are its answers.
+Schema positional_schema(Index inputs, Index outputs, bool reads_steps);
+/// A model of such a member, which has its weights. Unless told otherwise it trains on every row.
+TrainedModel positional_model(Schema schema, std::shared_ptr<TableMember> member);
 
 }  // namespace shoal

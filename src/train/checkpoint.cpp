@@ -31,28 +31,6 @@ struct SavedJob {
 
 }  // namespace
 
-class Checkpoint::NetHook final : public CheckpointHook {
- public:
-  NetHook(Checkpoint& checkpoint, std::uint64_t key, std::string_view state, bool records)
-      : checkpoint_(checkpoint), key_(key), state_(state), records_(records) {}
-
-  [[nodiscard]] std::string_view state() const override { return state_; }
-  bool wants_state() override {
-    const Index round = checkpoint_.round_.load(std::memory_order_relaxed);
-    return std::exchange(round_, round) != round;
-  }
-  void keep(std::string state) override {
-    if (records_) checkpoint_.add(RecordKind::state, key_, state);
-  }
-
- private:
-  Checkpoint& checkpoint_;
-  std::uint64_t key_;
-  std::string_view state_;
-  bool records_;
-  Index round_ = checkpoint_.round_;
-};
-
 Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices)
     : path_(std::move(path)), job_(std::move(job)), interval_(interval), notices_(notices) {
   std::error_code error;
@@ -128,35 +106,20 @@ void Checkpoint::check_job(std::string_view saved) {
   job_bytes_ = saved;
 }
 
-Fit Checkpoint::fit(std::uint64_t key, FitTask task, JobControl& control,
-                    const std::function<Fit(const FitTask&)>& train) {
-  const auto known = earlier_.find(key);
-  const std::string_view saved = known == earlier_.end() ? "" : known->second.bytes;
-  Fit result;
-  if (!saved.empty() && known->second.kind == RecordKind::result) {
-    unpack(saved, result);
-    Archive::expect(result.weights.size() == (result.outcome.has_weights ? task.start.size() : 0));
-    control.meter.done += task.meter_share;
-    ++finished_;
-    return result;
-  }
-  under_way_ += saved.empty() ? 0 : 1;
-  // What begins after the job was stopped may build on a net that was cut short.
-  const bool records = std::isfinite(interval_) && !control.halt();
-  NetHook hook(*this, key, saved, records);
-  task.hook = &hook;
-  result = train(task);
-  if (records && !result.outcome.was_stopped()) add(RecordKind::result, key, pack(result));
-  return result;
+std::optional<JournalRecord> Checkpoint::find(std::uint64_t key) const {
+  const auto found = earlier_.find(key);
+  if (found == earlier_.end() || found->second.bytes.empty()) return std::nullopt;
+  return found->second;
 }
 
-void Checkpoint::add(RecordKind kind, std::uint64_t key, std::string_view bytes) {
-  std::string text = JournalRecord{kind, key, bytes}.text();
+void Checkpoint::add(const JournalRecord& record) {
+  if (!std::isfinite(interval_)) return;
+  std::string text = record.text();
   const std::lock_guard lock(mutex_);
-  if (kind == RecordKind::state) {
-    states_[key] = std::move(text);
+  if (record.kind == RecordKind::state) {
+    states_[record.key] = std::move(text);
   } else {
-    states_.erase(key);
+    states_.erase(record.key);
     results_ += text;
   }
 }
@@ -252,7 +215,7 @@ Checkpoint::Account Checkpoint::close(bool cut_short) {
     // The job's result may need the room.
     if (state_bytes_ > size_ / 4 && !has_failed_) flush(true);
   }
-  return {finished_, under_way_, size_ > 0};
+  return {finished, under_way, size_ > 0};
 }
 
 }  // namespace shoal

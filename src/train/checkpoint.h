@@ -8,14 +8,12 @@
 #include <unordered_map>
 
 #include "base/file.h"
-#include "io/journal.h"
-#include "train/fit.h"
+#include "train/fit_records.h"
 
 namespace shoal {
 
-/// Keeps each finished net of a job, and the state of each in flight, in a file. A resumed job runs
-/// as ever, but takes those from here. A thread of its own does the writing.
-class Checkpoint {
+/// Keeps a job's records in a file, for --resume. A thread of its own does the writing.
+class Checkpoint final : public FitRecords {
  public:
   /// What must be the same for a job to resume.
   struct Job {
@@ -35,21 +33,17 @@ class Checkpoint {
   /// With `resume`, throws if the file is another job's. Without, it sets any such file aside.
   Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices);
   /// A job that has failed with nets in flight counts as cut short.
-  ~Checkpoint();
+  ~Checkpoint() override;
 
-  /// Whether the file had anything of that net.
-  [[nodiscard]] bool has(std::uint64_t key) const { return earlier_.contains(key); }
-
-  /// Returns the result of the net that `key` stands for, from the file or else from `train`. Any
-  /// number of threads may call it.
-  Fit fit(std::uint64_t key, FitTask task, JobControl& control,
-          const std::function<Fit(const FitTask&)>& train);
+  /// Whether it was opened from a file with any records.
+  [[nodiscard]] bool is_resumed() const { return !earlier_.empty(); }
+  [[nodiscard]] std::optional<JournalRecord> find(std::uint64_t key) const override;
+  void add(const JournalRecord& record) override;
 
   /// Writes what is left, if the job was `cut_short` or has a file already.
   Account close(bool cut_short);
 
  private:
-  class NetHook;
   using Records = std::unordered_map<std::uint64_t, JournalRecord>;
 
   /// Each net's result, or else its latest state.
@@ -58,7 +52,7 @@ class Checkpoint {
   void check_job(std::string_view saved);
   const std::string& job_bytes();
 
-  void add(JournalRecord::Kind kind, std::uint64_t key, std::string_view bytes);
+  Index round() override { return round_.load(std::memory_order_relaxed); }
   void keep_writing();
   /// A failure leaves the file as it was and the records for the next time.
   void flush(bool compacts = false);
@@ -71,8 +65,6 @@ class Checkpoint {
   std::optional<MappedFile> resumed_;
   Records earlier_;  ///< They view that.
   std::atomic<Index> round_{0};
-  std::atomic<Index> finished_{0};
-  std::atomic<Index> under_way_{0};
 
   // The writer's:
   std::string job_bytes_;

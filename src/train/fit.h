@@ -30,10 +30,12 @@ struct JobControl {
   std::atomic<Index> work{0};  ///< Multiply-adds of the steps taken so far.
   /// A net holds back so many of those, since all threads share that counter.
   Index work_held_back = kLegWork / 16;
+  std::atomic<bool> is_out_of_time{false};  ///< By the clock of another process.
 
   [[nodiscard]] std::optional<Status> halt() const {
     if (meter.stop) return Status::interrupted;
-    if (std::isfinite(max_seconds) && clock.seconds() >= max_seconds) return Status::out_of_time;
+    if (is_out_of_time || (std::isfinite(max_seconds) && clock.seconds() >= max_seconds))
+      return Status::out_of_time;
     return std::nullopt;
   }
 };

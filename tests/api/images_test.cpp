@@ -116,7 +116,7 @@ TEST_F(Images, EachChannelHasOneScaleAtEitherEnd) {
         last ? std::vector<Index>{kCount, 5, 5, 2} : std::vector<Index>{kCount, 2, 5, 5};
     const Model model =
         fit_to(folder.write("c.npy", npy_bytes(shape, values)), {{"epochs", "0"}}).model;
-    const auto& scales = Internals::trained(model).entries[0].scaling.inputs;
+    const auto& scales = Internals::trained(model).groups[0].table->scaling.inputs;
     EXPECT_NEAR(scales[0].center, 12, 1e-9);
     EXPECT_NEAR(scales[0].spread, std::sqrt(52), 1e-9);
     EXPECT_NEAR(scales[last ? 1 : 25].center, 880, 1e-9);

@@ -9,7 +9,8 @@
 #include "io/encog/eg_file.h"
 #include "io/safetensors.h"
 #include "model/file/model_file.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_member.h"
+#include "model/members/window_net.h"
 #include "nn/net_spec.h"
 #include "support/files.h"
 
@@ -78,16 +79,15 @@ bool is_quick(const TrainedModel& model) {
     return arch.units() + arch.forward_work() < 100'000;
   };
   const Schema& schema = model.schema;
-  const auto has_small_nets = [&](const Ensemble& team) {
-    return std::ranges::all_of(team.nets, [&](const SeriesNet& net) {
-      return is_small(net.arch(WindowEncoder(schema, team.view, net.form)));
+  const auto has_small_nets = [&](const Ensemble& ensemble) {
+    return std::ranges::all_of(ensemble.members, [&](const MemberPtr& member) {
+      const auto* net = dynamic_cast<const WindowNet*>(member.get());
+      return is_small(net != nullptr ? net->arch(schema, ensemble.transform)
+                                     : dynamic_cast<const TableMember&>(*member).arch());
     });
   };
-  const SeriesModels& forecaster = model.forecaster;
-  return schema.horizon < 1000 && std::ranges::all_of(model.variants, is_small, &Variant::arch) &&
-         (!schema.forecasts() || (std::ranges::all_of(forecaster.shared, has_small_nets) &&
-                                  std::ranges::all_of(forecaster.series.front().tracks,
-                                                      has_small_nets, &SeriesModel::own)));
+  return schema.horizon < 1000 && std::ranges::all_of(model.shared, has_small_nets) &&
+         std::ranges::all_of(model.groups.front().ensembles, has_small_nets);
 }
 
 void use(TrainedModel loaded) {
@@ -101,9 +101,7 @@ void use(TrainedModel loaded) {
 
   const Schema& schema = model->schema;
   Options options{{"threads", "1"}, {"device", "cpu"}};
-  if (!schema.by.empty())
-    options.set(
-        "id", schema.forecasts() ? model->forecaster.series.front().id : model->entries.front().id);
+  if (!schema.by.empty()) options.set("id", model->groups.front().id);
   const Table rows = rows_for(*model);
   attempt([&] {
     const Prediction prediction = handle.predict(rows, options);

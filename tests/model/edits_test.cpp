@@ -1,4 +1,4 @@
-#include "model/edits.h"
+#include "model/table/edits.h"
 
 #include "support/property.h"
 

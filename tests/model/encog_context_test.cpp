@@ -4,7 +4,7 @@
 
 #include "io/encog/eg_file.h"
 #include "model/members/encog/encog_device.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_layers.h"
 #include "model/members/encog/encog_stepper.h"
 #include "shoal/encog.h"
 #include "shoal/search.h"

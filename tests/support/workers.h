@@ -31,17 +31,18 @@ inline WorkerSpec test_worker(bool as_gpu = false, const std::function<void()>& 
 /// A coordinator, and a thread for each further rank.
 class TestCluster {
  public:
-  explicit TestCluster(const std::vector<DeviceList>& others, double patience = 60)
+  explicit TestCluster(const std::vector<DeviceList>& others, double patience = 60,
+                       const TaskLoader& task_loader = {})
       : mpi(1 + static_cast<int>(others.size())) {
     transport = std::make_unique<MpiTransport>(FakeMpi::functions(), patience);
     for (const DeviceList& device_list : others) {
       auto own = std::make_unique<MpiTransport>(FakeMpi::functions(), patience);
-      ranks_.push_back(
-          std::async(std::launch::async, [this, device_list, own = std::move(own)]() mutable {
-            const auto closing = std::move(own);
-            serve_coordinator(
-                *closing, [&] { return device_list; }, [&] { return is_stopped.load(); });
-          }));
+      ranks_.push_back(std::async(std::launch::async, [this, device_list, task_loader,
+                                                       own = std::move(own)]() mutable {
+        const auto closing = std::move(own);
+        serve_coordinator(
+            *closing, [&] { return device_list; }, task_loader, [&] { return is_stopped.load(); });
+      }));
     }
   }
 

@@ -68,9 +68,13 @@ class Model:
         """What the model is, and how each net's training ended."""
         return warned_report("model_info", self._handle, to_json(options))
 
-    def report(self, **options: Any) -> str:
-        """The same with plots, as one HTML page."""
-        return _native.get_text("model_page", self._handle, to_json(options))
+    def report(self, data: Data = None, **options: Any) -> str:
+        """The same with charts, as one HTML page. A forecaster plots each series in `data`."""
+        if data is None:
+            return _native.get_text("model_page", self._handle, to_json(options))
+        source = Input.of(data)
+        json = to_json(options, source.names)
+        return _native.get_text("model_page_with_data", self._handle, source.handle, json)
 
     def stream(self, **options: Any) -> Stream:
         """For one row at a time. A fleet needs the option `id`."""

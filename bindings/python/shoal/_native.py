@@ -39,6 +39,7 @@ SIGNATURES = {
     "model_evaluate": "pppp",
     "model_info": "ppp",
     "model_page": "ppp",
+    "model_page_with_data": "pppp",
     "convert": "pppp",
     "devices": "p",
     "stream_create": "ppp",

@@ -87,7 +87,10 @@ Measurement measure_uneven(const Workload& workload, Engine& engine) {
            }});
     }
     engine.train({[] { return Load(); }, [] { return 0.0; }}, control, [&] {
-      engine.pool.for_each(workload.nets, [&](Index net) { engine.fit("", tasks[net], control); });
+      engine.pool.for_each(workload.nets, [&](Index net) {
+        engine.run_here([&](TaskContext& context) { context.fit("", tasks[net], nullptr); }, {},
+                        control, false);
+      });
     });
     seconds = control.clock.seconds();
     engine.device_list.reset();

@@ -6,7 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/options/settings.h"
 #include "model/file/schema_json.h"
+#include "shoal/options.h"
 #include "train/dist/engine.h"
 
 namespace shoal {
@@ -23,7 +25,7 @@ struct Workload {
 
   [[nodiscard]] TrainConfig method() const {
     return Settings(training.values())
-        .method(classes > 0 ? Task::classification : Task::regression);
+        .config(classes > 0 ? Task::classification : Task::regression);
   }
   [[nodiscard]] Architecture arch() const;
   /// Normal inputs, with products of neighbouring ones as the targets, or random classes. Inputs

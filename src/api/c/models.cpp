@@ -100,4 +100,11 @@ shoal_status shoal_model_page(const shoal_model* model, const char* options, cha
               [&] { return copy_text(model_of(model).report(parse_options(options))); });
 }
 
+shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_table* data,
+                                        const char* options, char** html) {
+  return give(html, "html", [&] {
+    return copy_text(model_of(model).report(data_of(data, "data"), parse_options(options)));
+  });
+}
+
 }  // extern "C"

@@ -17,15 +17,15 @@ struct Constant {
 
 /// `Field` is a member of TrainConfig, OptimizerConfig, SolverConstants or Head.
 template <auto Field, auto Parse>
-void store(std::string_view text, TrainConfig& method) {
+void store(std::string_view text, TrainConfig& config) {
   if constexpr (std::is_invocable_v<decltype(Field), TrainConfig>) {
-    method.*Field = Parse(text);
+    config.*Field = Parse(text);
   } else if constexpr (std::is_invocable_v<decltype(Field), Head>) {
-    method.head.*Field = Parse(text);
+    config.head.*Field = Parse(text);
   } else if constexpr (std::is_invocable_v<decltype(Field), OptimizerConfig>) {
-    method.optim.*Field = Parse(text);
+    config.optim.*Field = Parse(text);
   } else {
-    method.optim.solver.*Field = Parse(text);
+    config.optim.solver.*Field = Parse(text);
   }
 }
 
@@ -38,18 +38,18 @@ Index parse_memory(std::string_view text) {
 }
 
 template <Optimizer... Wanted>
-bool is(const TrainConfig& method) {
-  return ((method.optim.optimizer == Wanted) || ...);
+bool is(const TrainConfig& config) {
+  return ((config.optim.optimizer == Wanted) || ...);
 }
 template <Loss Wanted>
-bool has_loss(const TrainConfig& method) {
-  return method.head.loss == Wanted;
+bool has_loss(const TrainConfig& config) {
+  return config.head.loss == Wanted;
 }
-bool has_population(const TrainConfig& method) {
-  return is_population(method.optim.optimizer);
+bool has_population(const TrainConfig& config) {
+  return is_population(config.optim.optimizer);
 }
-bool has_gates(const TrainConfig& method) {
-  return std::ranges::any_of(method.hidden, [](const LayerSpec& layer) {
+bool has_gates(const TrainConfig& config) {
+  return std::ranges::any_of(config.hidden, [](const LayerSpec& layer) {
     return layer.kind == LayerKind::recurrent && CellConfig{layer.cell}.gates() > 1;
   });
 }
@@ -95,15 +95,15 @@ std::vector<std::string_view> constant_names() {
   return names;
 }
 
-bool set_constant(std::string_view assignment, TrainConfig& method) {
+bool set_constant(std::string_view assignment, TrainConfig& config) {
   const auto [name, value] = parse_assignment(assignment);
   const auto* constant = std::ranges::find(kConstants, name, &Constant::name);
   if (constant == kConstants.end()) {
     fail_usage("unknown constant {}; use one of {}", quote(name),
                fmt::join(constant_names(), ", "));
   }
-  constant->set(value, method);
-  return constant->applies(method);
+  constant->set(value, config);
+  return constant->applies(config);
 }
 
 }  // namespace shoal

@@ -3,12 +3,12 @@
 #include <array>
 
 #include "api/options/constants.h"
+#include "api/options/settings.h"
 #include "api/options/values.h"
 #include "base/limits.h"
 #include "data/table/image.h"
 #include "data/table/schema.h"
 #include "io/dates/dates.h"
-#include "model/forecast/series_model.h"
 #include "nn/net_spec.h"
 
 namespace shoal {
@@ -18,47 +18,83 @@ using Value = std::string_view;
 using Words = std::vector<std::string>;
 using enum OptionSpec::Trait;
 
-template <auto Parse>
-void parses(Value value) {
-  static_cast<void>(Parse(value));
+template <class Part, class Type>
+Type& field_of(Settings& settings, Type Part::*field) {
+  auto parts = std::tie(settings, settings.columns, settings.columns.shape, settings.csv,
+                        settings.devices, settings.training, settings.net, settings.net.optim);
+  return std::get<Part&>(parts).*field;
 }
+
+/// `Field` is a member of Settings or of one of its parts. A list of such values takes one more.
+template <auto Field, auto Parse>
+void sets(Value value, Settings& settings) {
+  auto& field = field_of(settings, Field);
+  if constexpr (requires { field.push_back(Parse(value)); }) {
+    field.push_back(Parse(value));
+  } else {
+    field = Parse(value);
+  }
+}
+
 template <const auto& Choices>
 Words spellings() {
   return {Choices.spellings.begin(), Choices.spellings.end()};
 }
+
 template <const auto& Choices>
-constexpr OptionSpec::Rule kOneOf{[](Value value) { static_cast<void>(Choices.parse(value)); },
-                                  spellings<Choices>};
+auto parse_choice(Value value) {
+  return Choices.parse(value);
+}
+
+template <auto Field, const auto& Choices>
+constexpr OptionSpec::Rule kSetsOneOf{sets<Field, parse_choice<Choices>>, spellings<Choices>};
+
 template <Index Least, Index Most = 1'000'000'000>
-void whole(Value value) {
-  parse_whole(value, Least, Most);
+Index whole(Value value) {
+  return parse_whole(value, Least, Most);
 }
-void anything(Value /*value*/) {}
-void not_empty(Value value) {
+
+std::string anything(Value value) {
+  return std::string(value);
+}
+
+std::string not_empty(Value value) {
   if (value.empty()) fail_usage("expected a name, not an empty value");
+  return std::string(value);
 }
-void constant(Value value) {
-  TrainConfig method;
-  set_constant(value, method);
+
+std::string constant(Value value) {
+  TrainConfig config;
+  set_constant(value, config);
+  return std::string(value);
 }
-void lags(Value value) {
+
+void set_lags(Value value, Settings& settings) {
+  settings.columns.all_lags = value == "all";
   try {
-    if (value != "all") parse_whole(value, 1, kMostSteps);
+    if (value != "all") settings.training.lags = parse_whole(value, 1, kMostSteps);
   } catch (const UsageError&) {
     fail_usage("expected all, or a whole number from 1 to {}, not {}", kMostSteps, quote(value));
   }
 }
-void interval(Value value) {
-  if (value != "never" && parse_double(value).value_or(-1) < 0)
+
+double interval(Value value) {
+  const double seconds = value == "never" ? HUGE_VAL : parse_double(value).value_or(-1);
+  if (seconds < 0)
     fail_usage("expected never, or a number of seconds from 0, not {}", quote(value));
+  return seconds;
 }
-void sweep_point(Value value) {
+
+std::string sweep_point(Value value) {
   const auto [name, own_value] = parse_assignment(value);
   if (is_constant(name)) return constant(value);
   std::vector<std::string_view> names;
   for (const OptionSpec& spec : option_specs()) {
-    if (spec.has(kSweepable) && spec.info.name == name) return spec.rule.check(own_value);
-    if (spec.has(kSweepable)) names.push_back(spec.info.name);
+    if (!spec.has(kSweepable)) continue;
+    names.push_back(spec.info.name);
+    if (spec.info.name != name) continue;
+    spec.check(own_value);
+    return std::string(value);
   }
   fail_usage("cannot sweep {}; use one of {}, or a constant of --set", quote(name),
              fmt::join(names, ", "));
@@ -90,8 +126,8 @@ constexpr Value kRun = "Running";
 
 constexpr Value kTrain = "train backtest";
 constexpr Value kPlacers = "train backtest predict eval convert";
-constexpr Value kReaders = "train backtest predict forecast eval align";
-constexpr Value kCsvReaders = "train backtest predict forecast eval align convert";
+constexpr Value kReaders = "train backtest predict forecast eval align report";
+constexpr Value kCsvReaders = "train backtest predict forecast eval align report convert";
 constexpr Value kEngines = "train backtest predict forecast eval align bench";
 constexpr Value kReporters =
     "train backtest predict forecast eval align info convert devices bench";
@@ -105,142 +141,138 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"target", "COLUMNS", "the labels, or an EGB file's ideals",
       "What to predict; names are comma-separated, or repeat the flag", kColumns, kPlacers,
       kRepeats},
-     not_empty,
+     sets<&Roles::targets, not_empty>,
      kRole},
     {{"features", "COLUMNS", "every other usable column", "What to predict it from", kColumns,
       kPlacers, kRepeats},
-     not_empty,
+     sets<&Roles::features, not_empty>,
      kRole},
     {{"ignore", "COLUMNS", "", "Columns to leave out", kColumns, kPlacers, kRepeats},
-     not_empty,
+     sets<&Roles::ignored, not_empty>,
      kRole},
     {{"categorical", "COLUMNS", "", "Columns to read as categories, whatever they hold", kColumns,
       kTrain, kRepeats},
-     not_empty,
+     sets<&Roles::categorical, not_empty>,
      kRole},
     {{"weight", "COLUMN", "", "How much each row counts, in the loss and the scores", kColumns,
       "train backtest eval convert"},
-     not_empty,
+     sets<&Roles::weight, not_empty>,
      kInherited | kFixed},
     {{"sequence", "COLUMN", "",
       "Rows with one value of it are a sequence, which has one label or transcript", kColumns,
       "train"},
-     not_empty,
+     sets<&Roles::sequence, not_empty>,
      kInherited | kFixed},
     {{"task", "TASK", "classification for a text target or whole labels",
       "regression, classification, or ctc for transcripts", kColumns, kTrain},
-     kOneOf<kTasks>,
+     kSetsOneOf<&Roles::task, kTasks>,
      kInherited | kFixed},
     {{"transform", "COLUMN=KIND", "none; log for a forecast's target where it fits",
       "Train on a column's log, log1p, diff, logdiff or none; undone on output", kColumns, kTrain,
       kRepeats},
-     {parses<parse_transform>, spellings<kTransforms>},
+     {sets<&Roles::transforms, parse_transform>, spellings<kTransforms>},
      kInherited | kFixed},
 
     {{"labels", "FILE", "", "The targets, one for each row of the data, as .npy or CSV", kImages,
       kPlacers},
-     not_empty,
+     sets<&Settings::labels, not_empty>,
      kOfRun},
     {{"shape", "SIZES", "an array's own",
       "The features are an image, such as 28x28 or 3x32x32, or a sequence, such as 100", kImages,
       kPlacers},
-     parses<parse_shape>},
+     sets<&ShapeRequest::sizes, parse_shape>},
     {{"channels", "END", "of three sizes, or two for a recurrent net, the end that is at most 4",
       "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
-     kOneOf<kChannelOrders>},
+     kSetsOneOf<&ShapeRequest::channels, kChannelOrders>},
 
     {{"tokens", "KIND", "words if they come from a small set, else chars",
       "What a transcript consists of: chars or words. Implies --task ctc", kSpeech, "train"},
-     kOneOf<kTokenKinds>,
+     kSetsOneOf<&Roles::tokens, kTokenKinds>,
      kInherited | kFixed},
     {{"stack", "FRAMES", "for sound 3, or fewer if the transcripts need it; for matrices 1",
       "How many frames of a recording make one step of the net", kSpeech, "train"},
-     whole<1, kMostStacked>,
+     sets<&Settings::stack, whole<1, kMostStacked>>,
      kInherited | kFixed},
     {{"beam", "WIDTH", "none: the best token of each step",
       "Decode by a beam search that keeps so many prefixes", kSpeech, "predict eval align"},
-     whole<1, 100'000>},
+     sets<&Settings::beam, whole<1, 100'000>>},
 
     {{"time", "COLUMNS", "",
       "The rows' time: dates, timestamps or numbers, or parts such as year,month", kSeries, kTrain,
       kRepeats},
-     not_empty,
+     sets<&Roles::time, not_empty>,
      kRole},
     {{"horizon", "STEPS", "1",
       "How far ahead to forecast; 0 labels each row from its own and earlier rows' features",
       kSeries, kTrain},
-     whole<0, kMostSteps>,
+     sets<&Settings::given_horizon, whole<0, kMostSteps>>,
      kInherited | kFixed},
     {{"lags", "STEPS", "found from the data",
       "How many past steps a net sees; all runs a recurrent net through the whole series", kSeries,
       kTrain},
-     {lags, [] { return Words{"all"}; }},
+     {set_lags, [] { return Words{"all"}; }},
      kInherited | kFixed},
     {{"bptt", "STEPS", "0 (the whole batch)",
       "With --lags all, cut the gradient after every so many steps; the state is still carried",
       kSeries, kTrain},
-     whole<0>,
-     kTunable | kOfOptimizer},
+     sets<&OptimizerConfig::bptt, whole<0>>,
+     kTunable | kOfOptimizer,
+     is_update_rule},
+
     {{"season", "STEPS", "found from the data", "The length of the series' cycle; 1 for none",
       kSeries, kTrain},
-     whole<1, kMostSteps>,
+     sets<&TrainOptions::season, whole<1, kMostSteps>>,
      kInherited | kFixed},
     {{"known", "COLUMNS", "",
       "Features whose values are known ahead, such as prices and promotions", kSeries, kTrain,
       kRepeats},
-     not_empty,
+     sets<&Roles::known, not_empty>,
      kRole},
     {{"future", "FILE", "rows after the history whose target is empty",
       "The ids, times and known columns of the steps to forecast", kSeries, "forecast"},
-     not_empty},
+     sets<&Settings::future, not_empty>},
     {{"gaps", "MEANING", "missing for a few, else skip",
       "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,
-      "train backtest predict forecast eval"},
-     kOneOf<kGaps>,
+      "train backtest predict forecast eval report"},
+     kSetsOneOf<&TrainOptions::gaps, kGaps>,
      kInherited},
     {{"pooling", "KIND", "none",
       "none (a net for each series), shared (one for all) or blend (the median of both kinds, the "
       "most accurate)",
       kSeries, kTrain},
-     kOneOf<kPoolings>,
+     kSetsOneOf<&Settings::pooling, kPoolings>,
      kInherited | kFixed},
     {{"quantiles", "LEVELS", "",
       "Quantiles to forecast, such as 0.1,0.9; scores give the coverage of the outer two", kSeries,
       "train backtest forecast eval", kRepeats},
-     parses<parse_quantile>,
+     sets<&Settings::quantiles, parse_quantile>,
      kInherited | kCommaList},
 
     {{"folds", "N", "3; with --start, all that fit", "How many cutoffs to forecast from", kFolds,
       "backtest"},
-     whole<1, kMostSteps>},
+     sets<&Settings::folds, whole<1, kMostSteps>>},
     {{"step", "STEPS", "the horizon", "From one cutoff to the next", kFolds, "backtest"},
-     whole<1, kMostSteps>},
+     sets<&Settings::fold_step, whole<1, kMostSteps>>},
     {{"start", "TIME", "by --folds; for eval, after the training rows",
       "The first time to forecast and score", kFolds, "backtest eval"},
-     not_empty},
+     sets<&Settings::start, not_empty>},
 
     {{"sep", "CHAR", "detected", "The field separator: one character, tab or space", kFile,
       kCsvReaders},
-     {parses<parse_separator>,
-      [] {
-        return Words{"tab", "space"};
-      }}},
+     {sets<&CsvRequest::separator, parse_separator>, [] { return Words{"tab", "space"}; }}},
     {{"decimal", "CHAR", "detected", "The decimal mark: a point or a comma", kFile, kCsvReaders},
-     {parses<parse_decimal>,
-      [] {
-        return Words{"point", "comma"};
-      }}},
+     {sets<&CsvRequest::decimal, parse_decimal>, [] { return Words{"point", "comma"}; }}},
     {{"header", "LINE", "detected",
       "The line that holds the column names, or none for column1, column2, ...", kFile,
       kCsvReaders},
-     {parses<parse_header_line>, [] { return Words{"none"}; }}},
+     {sets<&CsvRequest::header_line, parse_header_line>, [] { return Words{"none"}; }}},
     {{"date-format", "ORDER", "detected",
       "How to read 01/02/2020: dmy, mdy, ymd, or a pattern such as %d/%m/%Y", kFile, kReaders},
-     {parses<parse_date_order>, spellings<kDateOrders>}},
+     {sets<&Roles::date_order, parse_date_order>, spellings<kDateOrders>}},
     {{"missing", "MARKS", "NA, ?, NaN, null and the like",
       "What means no value, in place of the usual marks; an empty cell always does", kFile,
       kCsvReaders, kRepeats},
-     anything,
+     sets<&Settings::missing_marks, anything>,
      kInherited | kCommaList},
 
     {{"net", "LAYERS",
@@ -252,151 +284,177 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "latch:WIDTH, which with bi in front run both ways. Activations: relu (the default), "
       "leaky-relu, elu, gelu, silu, softplus, tanh, sigmoid, linear",
       kNet, kTrain},
-     parses<parse_net>,
+     sets<&Settings::layers, parse_net>,
      kTunable | kFixed},
     {{"loss", "LOSS",
       "mse; cross-entropy for classes; ctc for transcripts; to forecast, mae or poisson",
       "mse, mae, huber, poisson, tweedie, cross-entropy, ctc, or with no gradient error-rate or "
       "sharpe",
       kNet, kTrain},
-     kOneOf<kLosses>,
+     kSetsOneOf<&TrainOptions::loss, kLosses>,
      kTunable},
     {{"optimizer", "NAME", "adam; pgpe for a loss with no gradient",
       "adam (AdamW) or sgd; on the full batch rprop, lbfgs or lm; with no gradient pso, ga, pgpe, "
       "snes, cmaes or nelder-mead",
       kNet, kTrain},
-     kOneOf<kOptimizers>,
+     kSetsOneOf<&Settings::given_optimizer, kOptimizers>,
      kTunable},
     {{"lr", "RATE", "0.007; sgd, or a series in one batch, 0.02; rprop 0.01",
       "The peak learning rate; for rprop, the first step size", kNet, kTrain},
-     parses<parse_positive>,
-     kTunable | kOfOptimizer},
+     sets<&TrainConfig::rate, parse_positive>,
+     kTunable | kOfOptimizer,
+     [](Optimizer own) { return is_update_rule(own) || own == Optimizer::pgpe; }},
+
     {{"schedule", "NAME", "linear",
       "How the rate falls to zero after its warm-up: linear, cosine or constant (no warm-up, no "
       "fall)",
       kNet, kTrain},
-     kOneOf<kSchedules>,
-     kTunable | kOfOptimizer},
+     kSetsOneOf<&OptimizerConfig::schedule, kSchedules>,
+     kTunable | kOfOptimizer,
+     takes_batches},
+
     {{"epochs", "N", "by each net's rows", "Passes over the training rows, or generations, at most",
       kNet, kTrain},
-     whole<0>,
+     sets<&TrainConfig::epochs, whole<0>>,
      kTunable},
     {{"batch", "ROWS", "by each net's rows", "Rows for each step; 0 is all of them", kNet, kTrain},
-     whole<0, Index{1} << 48>,
-     kTunable | kOfOptimizer},
+     sets<&TrainConfig::batch, whole<0, Index{1} << 48>>,
+     kTunable | kOfOptimizer,
+     [](Optimizer own) {
+       return takes_batches(own) || (is_population(own) && own != Optimizer::nelder_mead);
+     }},
+
     {{"population", "N", "32 for pso and ga, else 33", "Candidates in each generation", kNet,
       kTrain},
-     whole<2, 10'000'000>,
-     kTunable | kOfOptimizer},
+     sets<&TrainConfig::population, whole<2, 10'000'000>>,
+     kTunable | kOfOptimizer,
+     is_population},
+
     {{"async", "", "",
       "No worker waits for another: for pso, and for one net with adam or sgd. Runs then differ",
       kNet, kTrain},
-     parses<parse_flag>,
-     kInherited | kOfOptimizer},
+     sets<&OptimizerConfig::async, parse_flag>,
+     kInherited | kOfOptimizer,
+     [](Optimizer own) { return own == Optimizer::pso || takes_batches(own); }},
+
     {{"weight-decay", "X", "for adam up to 0.05, 0.3 for transcripts, or 0.5 to forecast; else 0",
       "Shrinks weights by X times the rate each step; on the full batch, an L2 penalty", kNet,
       kTrain},
-     parses<parse_not_negative>,
-     kTunable | kOfOptimizer},
+     sets<&TrainConfig::weight_decay, parse_not_negative>,
+     kTunable | kOfOptimizer,
+     [](Optimizer own) { return !is_population(own); }},
+
     {{"dropout", "SHARE", "0", "Hidden units to drop in each training step", kNet, kTrain},
-     parses<parse_share>,
-     kTunable | kOfOptimizer},
+     sets<&OptimizerConfig::dropout, parse_share>,
+     kTunable | kOfOptimizer,
+     takes_batches},
+
     {{"clip", "NORM", "0; 1 for a recurrent net",
       "The largest norm of a net's gradient; 0 is no limit", kNet, kTrain},
-     parses<parse_not_negative>,
-     kTunable | kOfOptimizer},
+     sets<&TrainConfig::clip, parse_not_negative>,
+     kTunable | kOfOptimizer,
+     takes_batches},
+
     {{"set", "NAME=VALUE", "",
       "A method's own constant: warmup, momentum, beta1, beta2, epsilon, grow, shrink, min-step, "
       "max-step, huber-delta, tweedie-power, memory, sigma, topology, inertia, c1, c2, "
       "max-velocity, max-position, elite, first-step, tolerance",
       kNet, kTrain, kRepeats},
-     {constant, constant_starts},
+     {sets<&Settings::constants, constant>, constant_starts},
      kInherited | kOfOptimizer},
 
     {{"validate", "SHARE", "0.15; 0 for an Encog network",
       "Rows held out to stop on and to score (the latest, with --time); 0 trains on every row for "
       "exactly --epochs",
       kStop, kTrain},
-     parses<parse_share>,
+     sets<&TrainOptions::validate, parse_share>,
      kInherited},
     {{"patience", "EPOCHS", "a fifth of the epochs, at least 10; 0 to forecast",
       "Stop after this many epochs without a better validation loss; 0 never does", kStop, kTrain},
-     whole<0>,
+     sets<&TrainConfig::patience, whole<0>>,
      kTunable},
     {{"stop-at", "LOSS", "", "Stop a net once its loss, on standardised targets, is this low",
       kStop, kTrain},
-     parses<parse_signed>,
+     sets<&TrainConfig::target_loss, parse_signed>,
      kInherited},
     {{"max-time", "SECONDS", "", "Stop training after this long and keep the best so far", kStop,
       kTrain},
-     parses<parse_positive>,
+     sets<&Settings::max_seconds, parse_positive>,
      kOfRun},
     {{"checkpoint-every", "SECONDS", "60",
       "How often to save the job's state as OUTPUT.checkpoint, or never", kStop, kTrain},
-     {interval, [] { return Words{"never"}; }},
+     {sets<&Settings::checkpoint_seconds, interval>, [] { return Words{"never"}; }},
      kOfRun},
     {{"resume", "", "", "Go on from that checkpoint; the data and the options must be the same",
       kStop, kTrain},
-     parses<parse_flag>,
+     sets<&Settings::resume, parse_flag>,
      kOfRun},
 
     {{"by", "COLUMNS", "", "Train an independent net for each value of these columns", kFleet,
       kTrain, kRepeats},
-     not_empty,
+     sets<&Roles::by, not_empty>,
      kRole},
     {{"ensemble", "K", "1", "Train K nets for each id and combine them", kFleet, kTrain},
-     whole<1, kMostMembers>,
+     sets<&Settings::runs, whole<1, kMostMembers>>,
      kInherited | kFixed},
     {{"sweep", "NAME=VALUE", "",
       "Repeat it to try several values of an option; each id keeps its best on validation", kFleet,
       kTrain, kRepeats},
-     {sweep_point, sweep_starts},
+     {sets<&Settings::sweep, sweep_point>, sweep_starts},
      kInherited},
     {{"init", "MODEL", "",
       "Continue from a model, with its options and encodings; absent ids are kept and new ids "
       "added",
       kFleet, "train"},
-     not_empty,
+     sets<&Settings::init, not_empty>,
      kOfRun},
     {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
       kFleet, "predict forecast eval align info report convert"},
-     anything},
+     sets<&Settings::id, anything>},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
       kRun, "train backtest predict forecast eval align info report bench"},
-     not_empty,
+     sets<&Settings::output, not_empty>,
      kOfRun},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
-     not_empty,
+     sets<&Settings::page, not_empty>,
      kOfRun},
     {{"seed", "N", "0", "The same seed gives the same model, on any number of threads", kRun,
       kTrain},
-     parses<parse_seed>,
+     sets<&TrainOptions::seed, parse_seed>,
      kInherited},
     {{"device", "DEVICE", "auto",
       "auto, cpu, a GPU such as cuda:0 or opencl:1, or to train on several a list such as "
       "cpu,cuda:0",
       kRun, kEngines},
-     {check_device, [] { return Words{"auto", "cpu", "cuda:0", "opencl:0"}; }},
+     {sets<&DeviceOptions::names, parse_devices>,
+      [] { return Words{"auto", "cpu", "cuda:0", "opencl:0"}; }},
      kOfRun},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
-      "train backtest predict forecast eval align convert bench"},
-     whole<1, 4096>,
+      "train backtest predict forecast eval align report convert bench"},
+     sets<&DeviceOptions::threads, whole<1, 4096>>,
      kOfRun},
     {{"strict", "", "",
       "Fail if any net does, any row gets no prediction, or any recording or transcript cannot be "
       "used",
       kRun, kReaders},
-     parses<parse_flag>,
+     sets<&Settings::strict, parse_flag>,
      kOfRun},
-    {{"json", "", "", "Give the result as JSON", kRun, kReporters}, parses<parse_flag>, kOfRun},
+    {{"json", "", "", "Give the result as JSON", kRun, kReporters},
+     sets<&Settings::json, parse_flag>,
+     kOfRun},
     {{"quiet", "", "", "Show no progress, and no summary of training; warnings still appear", kRun,
       kAll},
-     parses<parse_flag>,
+     sets<&Settings::quiet, parse_flag>,
      kOfRun},
 });
 
 }  // namespace
+
+void OptionSpec::check(std::string_view value) const {
+  Settings scratch;
+  rule.set(value, scratch);
+}
 
 std::span<const OptionSpec> option_specs() {
   return kSpecs;

@@ -5,11 +5,15 @@
 #include <string_view>
 #include <vector>
 
+#include "nn/optimizer_config.h"
 #include "shoal/options.h"
 
 namespace shoal {
 
-/// An option's one declaration. Flags, help, the reference page and checks all follow from it.
+class Settings;
+
+/// An option's one declaration. Flags, help, the reference page, checks and its typed value all
+/// follow from it.
 struct OptionSpec {
   enum Trait : unsigned {
     kInherited = 1,     ///< Kept in the model, as the default for --init.
@@ -20,19 +24,24 @@ struct OptionSpec {
     kOfRun = 32,        ///< It may differ in a job that resumes.
   };
 
-  /// What its values may be.
-  struct Rule {
-    constexpr Rule(void (*check)(std::string_view), std::vector<std::string> (*choices)() = nullptr)
-        : check(check), choices(choices) {}
+  /// Parses a value into its field. It throws a UsageError for a bad one.
+  using Setter = void (*)(std::string_view value, Settings& settings);
 
-    void (*check)(std::string_view value);  ///< Throws a UsageError for a bad value.
+  struct Rule {
+    constexpr Rule(Setter set, std::vector<std::string> (*choices)() = nullptr)
+        : set(set), choices(choices) {}
+
+    Setter set;
     std::vector<std::string> (*choices)();  ///< Those of option_reference(), if it has any.
   };
 
   OptionInfo info;
   Rule rule;
   unsigned traits = 0;
+  bool (*suits)(Optimizer) = nullptr;  ///< If it means something to only some optimizers.
 
+  /// Throws a UsageError for a bad value.
+  void check(std::string_view value) const;
   [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
 };
 

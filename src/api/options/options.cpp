@@ -20,7 +20,7 @@ std::vector<std::string> items_of(const OptionSpec& spec, std::string_view value
                    quote(value));
       }
     }
-    for (const std::string& item : items) spec.rule.check(item);
+    for (const std::string& item : items) spec.check(item);
   } catch (const UsageError& error) {
     fail_usage("--{}: {}", spec.info.name, error.what());
   }

@@ -5,6 +5,7 @@
 #include "api/options/constants.h"
 #include "api/options/option_table.h"
 #include "api/options/values.h"
+#include "model/members/net.h"
 #include "nn/net_spec.h"
 
 namespace shoal {
@@ -15,23 +16,22 @@ bool places_columns(std::string_view option) {
 }
 
 /// Whether asking for `given` under --init leaves the model as it is.
-bool fits_model(std::string_view name, const std::vector<std::string>& given,
-                const TrainedModel& model) {
+bool fits_model(std::string_view name, const Settings& settings, const TrainedModel& model) {
   const Schema& schema = model.schema;
-  if (name == "task") return given.front() == kTasks[schema.task];
-  if (name == "ensemble") return parse_whole(given.front(), 1) == model.members;
-  if (name == "horizon") return parse_whole(given.front(), 0) == schema.horizon;
-  if (name == "pooling") return given.front() == kPoolings[model.forecaster.pooling];
-  if (name == "season") return parse_whole(given.front(), 1) == schema.targets.front().season;
+  const std::vector<std::string>& given = settings.values().find(name)->second;
+  if (name == "task") return settings.columns.task == schema.task;
+  if (name == "ensemble") return settings.runs == model.runs;
+  if (name == "horizon") return settings.given_horizon == schema.horizon;
+  if (name == "pooling") return settings.pooling == model.pooling;
+  if (name == "season") return settings.training.season == schema.targets.front().season;
   if (name == "tokens" && schema.task == Task::ctc)
-    return given.front() == kTokenKinds[schema.targets.front().alphabet->kind];
-  if (name == "stack" && schema.recording)
-    return parse_whole(given.front(), 1) == schema.recording->stack;
-  if (name == "net" && !schema.forecasts()) {
+    return settings.columns.tokens == schema.targets.front().alphabet->kind;
+  if (name == "stack" && schema.recording) return settings.stack == schema.recording->stack;
+  if (name == "net" && !model.variants.empty()) {
     const Head head{schema.task == Task::ctc ? Loss::ctc : Loss::mse};
-    const std::string net = format_net(architecture_for(schema, parse_net(given.front()), head));
-    return std::ranges::all_of(model.variants,
-                               [&](const Variant& v) { return format_net(v.arch) == net; });
+    const std::string net = format_net(architecture_for(schema, *settings.layers, head));
+    return std::ranges::all_of(
+        model.variants, [&](const Variant& own) { return own.member().summary().layers == net; });
   }
   const auto folded = [](std::vector<std::string> names) {
     std::ranges::transform(names, names.begin(), fold);
@@ -56,131 +56,75 @@ bool fits_model(std::string_view name, const std::vector<std::string>& given,
 
 }  // namespace
 
-std::vector<std::string> Settings::list(std::string_view name) const {
-  const auto found = values_.find(find_option(name).info.name);
-  return found == values_.end() ? std::vector<std::string>() : found->second;
-}
-
-std::optional<std::string> Settings::text(std::string_view name) const {
-  auto values = list(name);
-  return values.empty() ? std::nullopt : std::optional(std::move(values.back()));
-}
-
-std::optional<double> Settings::real(std::string_view name) const {
-  const auto value = text(name);
-  return value ? std::optional(parse_signed(*value)) : std::nullopt;
-}
-
-std::optional<Index> Settings::whole(std::string_view name) const {
-  const auto value = text(name);
-  return value ? std::optional(parse_whole(*value, 0, std::numeric_limits<Index>::max()))
-               : std::nullopt;
-}
-
-bool Settings::flag(std::string_view name) const {
-  return parse_flag(text(name).value_or("false"));
-}
-
-int Settings::threads() const {
-  return has("threads") ? static_cast<int>(*whole("threads")) : usable_cores();
-}
-
-std::uint64_t Settings::seed() const {
-  return parse_seed(text("seed").value_or("0"));
-}
-
-std::optional<DateOrder> Settings::date_order() const {
-  return has("date-format") ? std::optional(parse_date_order(*text("date-format"))) : std::nullopt;
+Settings::Settings(OptionValues values) : values_(std::move(values)) {
+  for (const auto& [name, all] : values_) {
+    for (const std::string& value : all) find_option(name).rule.set(value, *this);
+  }
 }
 
 MissingMarks Settings::missing() const {
-  return has("missing") ? MissingMarks(list("missing")) : MissingMarks();
-}
-
-std::optional<Gaps> Settings::gaps() const {
-  return has("gaps") ? std::optional(kGaps.parse(*text("gaps"))) : std::nullopt;
-}
-
-void Settings::refuse_forecast_options(std::string_view reason) const {
-  for (const auto& [name, harmless] : {std::pair{"season", "1"},
-                                       {"known", ""},
-                                       {"gaps", "skip"},
-                                       {"pooling", "none"},
-                                       {"quantiles", ""}}) {
-    if (has(name) && text(name) != harmless)
-      fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
-  }
-}
-
-void Settings::check_series() const {
-  for (const char* name : {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
-    if (has(name) && has("sequence") && text(name) != "0" && text(name) != "all")
-      fail_usage("--{} is for time series, and --sequence reads each sequence whole; leave out one",
-                 name);
-    if (has(name) && !has("time"))
-      fail_usage("--{} is for time series; name the time column with --time", name);
-  }
-  if (horizon() == 0) refuse_forecast_options("--horizon 0 makes none");
-  for (const OptionValues& point : sweep_points()) {
-    if (at(point).whole("bptt") > 0 && (has("sequence") || (!all_lags() && !has("init"))))
-      fail_usage(
-          "--bptt is for a net that runs through a whole series, with --time and --lags all");
-    const std::string loss = at(point).text("loss").value_or("mse");
-    for (const std::string& item : list("transform")) {
-      const auto [column, transform] = parse_transform(item);
-      const bool on_target = column.empty() || std::ranges::count(list("target"), column) > 0;
-      if (on_target && takes_differences(transform) && has_log_link(kLosses.parse(loss)))
-        fail_usage("--loss {} needs targets of at least 0, which --transform {} does not give",
-                   loss, kTransforms[transform]);
-    }
-  }
+  return missing_marks.empty() ? MissingMarks() : MissingMarks(missing_marks);
 }
 
 CsvRequest Settings::csv_request() const {
-  CsvRequest request;
-  if (has("sep")) request.separator = parse_separator(*text("sep"));
-  if (has("decimal")) request.decimal = parse_decimal(*text("decimal"));
-  if (has("header")) request.header_line = parse_header_line(*text("header"));
+  CsvRequest request = csv;
   request.missing = missing();
   return request;
 }
 
-ShapeRequest Settings::shape() const {
-  ShapeRequest request;
-  if (has("shape")) request.sizes = parse_shape(*text("shape"));
-  if (has("channels")) request.channels = kChannelOrders.parse(*text("channels"));
-  return request;
+void Settings::refuse_forecast_options(std::string_view reason) const {
+  for (const auto& [name, has_effect] : {std::pair{"season", training.season > 1},
+                                         {"known", !columns.known.empty()},
+                                         {"gaps", training.gaps.value_or(Gaps::skip) != Gaps::skip},
+                                         {"pooling", pooling != Pooling::none},
+                                         {"quantiles", !quantiles.empty()}}) {
+    if (has_effect) fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
+  }
+}
+
+void Settings::check_series() const {
+  for (const std::string_view name :
+       {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
+    if (!has(name)) continue;
+    const bool reads_whole =
+        (name == "horizon" && given_horizon == 0) || (name == "lags" && columns.all_lags);
+    if (columns.sequence && !reads_whole)
+      fail_usage("--{} is for time series, and --sequence reads each sequence whole; leave out one",
+                 name);
+    if (columns.time.empty())
+      fail_usage("--{} is for time series; name the time column with --time", name);
+  }
+  if (horizon() == 0) refuse_forecast_options("--horizon 0 makes none");
+  for (const OptionValues& point : sweep_points()) {
+    const Settings own = at(point);
+    if (own.net.optim.bptt > 0 && (columns.sequence || (!columns.all_lags && !init)))
+      fail_usage(
+          "--bptt is for a net that runs through a whole series, with --time and --lags all");
+    const Loss loss = own.training.loss.value_or(Loss::mse);
+    for (const auto& [column, transform] : columns.transforms) {
+      const bool on_target = column.empty() || std::ranges::count(columns.targets, column) > 0;
+      if (on_target && takes_differences(transform) && has_log_link(loss))
+        fail_usage("--loss {} needs targets of at least 0, which --transform {} does not give",
+                   kLosses[loss], kTransforms[transform]);
+    }
+  }
 }
 
 Roles Settings::roles() const {
-  Roles roles{.targets = list("target"),
-              .features = list("features"),
-              .ignored = list("ignore"),
-              .by = list("by"),
-              .categorical = list("categorical"),
-              .weight = text("weight"),
-              .task = task(),
-              .date_order = date_order(),
-              .time = list("time"),
-              .known = list("known"),
-              .horizon = horizon()};
-  roles.shape = shape();
+  Roles roles = columns;
+  roles.task = task();
+  roles.horizon = horizon();
+  roles.all_lags = columns.all_lags && !columns.sequence;
   for (const OptionValues& point : sweep_points()) {
-    const auto hidden = parse_net(at(point).text("net").value_or("none"));
-    roles.shape.has_steps |= has_recurrent_layer(hidden);
+    if (const auto hidden = at(point).layers) roles.shape.has_steps |= has_recurrent_layer(*hidden);
   }
-  roles.sequence = text("sequence");
-  if (has("tokens")) roles.tokens = kTokenKinds.parse(*text("tokens"));
-  roles.all_lags = all_lags() && !roles.sequence;
-  for (const std::string& text : list("transform"))
-    roles.transforms.push_back(parse_transform(text));
   return roles;
 }
 
 std::vector<OptionValues> Settings::sweep_points() const {
   constexpr std::size_t kMostPoints = 100'000;
   OptionValues axes;
-  for (const std::string& assignment : list("sweep")) {
+  for (const std::string& assignment : sweep) {
     const auto [name, value] = parse_assignment(assignment);
     if (std::ranges::count(axes[name], value) == 0) axes[name].push_back(value);
   }
@@ -202,35 +146,35 @@ void Settings::check_sweep() const {
     if (has(name))
       fail_usage("--{0} and --sweep {0}=... both set it; add its value to the sweep instead", name);
   }
-  if (has("sweep") && !has("init")) check_sweep_has_effect();
+  if (!sweep.empty() && !init) check_sweep_has_effect();
 }
 
 Settings Settings::at(const OptionValues& point) const {
-  Settings settings = *this;
+  OptionValues all = values_;
   for (const auto& [name, values] : point) {
     if (is_constant(name)) {
       for (const std::string& value : values)
-        settings.values_["set"].push_back(fmt::format("{}={}", name, value));
+        all["set"].push_back(fmt::format("{}={}", name, value));
     } else {
-      settings.values_[name] = values;
+      all[name] = values;
     }
   }
-  return settings;
+  return Settings(std::move(all));
 }
 
 Roles Settings::placement() const {
-  Roles roles;
-  roles.targets = list("target");
-  roles.features = list("features");
-  roles.ignored = list("ignore");
-  roles.weight = text("weight");
+  Roles roles{};
+  roles.targets = columns.targets;
+  roles.features = columns.features;
+  roles.ignored = columns.ignored;
+  roles.weight = columns.weight;
   return roles;
 }
 
 std::vector<std::string> Settings::idle_placement(const TrainedModel& model) const {
   std::vector<std::string> warnings;
   for (const auto& [name, values] : values_) {
-    if (!model.schema.by_position && places_columns(name) && !fits_model(name, values, model))
+    if (!model.schema.by_position && places_columns(name) && !fits_model(name, *this, model))
       warnings.push_back(
           fmt::format("--{} has no effect, since this model finds its own columns by name", name));
   }
@@ -250,51 +194,51 @@ Settings Settings::inheriting(const TrainedModel& model) const {
   const Settings stored(model.options);
   // A new loss brings its own default, unless the model names an optimizer that suits it.
   const bool follows_loss =
-      has("loss") &&
-      (!stored.has("optimizer") || (!has_gradient(*loss()) && !is_population(stored.optimizer())));
-  const bool new_optimizer =
-      (has("optimizer") || follows_loss) && optimizer() != stored.optimizer();
-  Settings merged = *this;
+      training.loss && (!stored.given_optimizer ||
+                        (!has_gradient(*training.loss) && !is_population(stored.optimizer())));
+  const bool new_optimizer = (given_optimizer || follows_loss) && optimizer() != stored.optimizer();
+  OptionValues merged = values_;
   for (const auto& [name, values] : values_) {
-    // A forecaster's nets only catch up, so nothing is chosen for them again.
-    const bool settled = model.schema.forecasts() && (name == "loss" || name == "sweep");
+    // Members that are no variant of the model only go on training, so nothing is chosen again.
+    const bool settled = model.variants.empty() && (name == "loss" || name == "sweep");
     if (!settled && !find_option(name).has(OptionSpec::kFixed)) continue;
     if (model.schema.by_position && places_columns(name)) continue;
-    if (!fits_model(name, values, model)) {
+    if (!fits_model(name, *this, model)) {
       fail_usage(
           "--{} differs from the model in --init, which fixes it; leave it out, or train without "
           "--init",
           name);
     }
-    merged.values_.erase(name);
+    merged.erase(name);
   }
   for (const auto& [name, values] : model.options) {
     if (!new_optimizer || (name != "optimizer" && !find_option(name).has(OptionSpec::kOfOptimizer)))
-      merged.values_.emplace(name, values);
+      merged.emplace(name, values);
   }
   // The memory belongs to the nets, whatever becomes of the other constants.
   const auto is_memory = [](const std::string& item) {
     return parse_assignment(item).first == "memory";
   };
-  for (const std::string& item : stored.list("set")) {
-    if (is_memory(item) && std::ranges::none_of(merged.list("set"), is_memory))
-      merged.values_["set"].push_back(item);
+  for (const std::string& item : stored.constants) {
+    if (is_memory(item) && std::ranges::none_of(Settings(merged).constants, is_memory))
+      merged["set"].push_back(item);
   }
-  // Encog's own default. Its networks are small and unscaled, which suits adam badly.
+  // These options would show that the user has adam in mind.
   constexpr std::array kChoices{"optimizer", "sweep",    "set",     "batch",
                                 "lr",        "schedule", "dropout", "clip"};
-  if (model.encog && merged.optimizer() == Optimizer::adam &&
-      std::ranges::none_of(kChoices, [&](const char* name) { return merged.has(name); }))
-    merged.values_["optimizer"] = {"rprop"};
+  const Optimizer usual = model.traits().usual_optimizer;
+  if (usual != Optimizer::adam && Settings(merged).optimizer() == Optimizer::adam &&
+      std::ranges::none_of(kChoices, [&](const char* name) { return merged.contains(name); }))
+    merged["optimizer"] = {std::string(kOptimizers[usual])};
   // The model's sweep goes on, but over no option that is now given or swept.
-  std::vector<std::string> sweep = list("sweep");
+  std::vector<std::string> all = sweep;
   const OptionValues swept_now = sweep_points().front();
-  for (const std::string& item : stored.list("sweep")) {
+  for (const std::string& item : stored.sweep) {
     const std::string name = parse_assignment(item).first;
-    if (!has(name) && !swept_now.contains(name)) sweep.push_back(item);
+    if (!has(name) && !swept_now.contains(name)) all.push_back(item);
   }
-  if (!sweep.empty() || merged.has("sweep")) merged.values_["sweep"] = std::move(sweep);
-  return merged;
+  if (!all.empty() || merged.contains("sweep")) merged["sweep"] = std::move(all);
+  return Settings(std::move(merged));
 }
 
 }  // namespace shoal

@@ -5,48 +5,71 @@
 #include <vector>
 
 #include "data/table/infer_schema.h"
-#include "model/trained_model.h"
-#include "train/train_config.h"
+#include "model/training/train_options.h"
+#include "train/dist/device_list.h"
 
 namespace shoal {
 
-/// Option values, read as what the rest of the library takes.
+/// A job's options as typed values. option_table.cpp declares each option with the field that it
+/// sets, here or in one of the parts. The functions give what follows from several options.
 class Settings {
  public:
-  explicit Settings(OptionValues values) : values_(std::move(values)) {}
+  /// Throws a UsageError for an unknown option or a bad value.
+  explicit Settings(OptionValues values = {});
 
+  // The parts that other layers take.
+  Roles columns{};  ///< As given; roles() completes them.
+  CsvRequest csv{};
+  DeviceOptions devices{};
+  TrainOptions training{};  ///< As given; for_trainer() completes them.
+  TrainConfig net{};        ///< As given; config() completes it.
+
+  // Files, and what to say.
+  std::optional<std::string> output, page, labels, future, init, id;
+  bool json = false;
+  bool quiet = false;
+  bool strict = false;
+
+  // How to read the data.
+  std::vector<std::string> missing_marks;
+  std::optional<Index> given_horizon, stack;
+
+  // What to train.
+  std::optional<std::vector<LayerSpec>> layers;
+  std::optional<Optimizer> given_optimizer;
+  std::vector<std::string> constants, sweep;  ///< Each is NAME=VALUE.
+  Index runs = 1;
+  Pooling pooling = Pooling::none;
+
+  // When to stop.
+  double max_seconds = HUGE_VAL;
+  std::optional<double> checkpoint_seconds;  ///< Infinite for never.
+  bool resume = false;
+
+  // Forecasts, backtests and transcripts.
+  std::vector<double> quantiles;
+  std::optional<Index> folds, fold_step, beam;
+  std::optional<std::string> start;
+
+  /// As the user wrote them.
+  [[nodiscard]] const OptionValues& values() const { return values_; }
+  /// Whether the user gave that option, for messages that name it.
   [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
-  [[nodiscard]] std::vector<std::string> list(std::string_view name) const;
-  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
-  [[nodiscard]] std::optional<double> real(std::string_view name) const;
-  [[nodiscard]] std::optional<Index> whole(std::string_view name) const;
-  [[nodiscard]] bool flag(std::string_view name) const;
 
-  [[nodiscard]] int threads() const;
-  [[nodiscard]] std::uint64_t seed() const;
-  [[nodiscard]] std::optional<DateOrder> date_order() const;
+  [[nodiscard]] int threads() const { return devices.threads_for(); }
   [[nodiscard]] MissingMarks missing() const;
-  [[nodiscard]] Reading reading() const { return {missing(), date_order()}; }
+  [[nodiscard]] Reading reading() const { return {missing(), columns.date_order}; }
+  /// With no columns named yet.
+  [[nodiscard]] CsvRequest csv_request() const;
   /// 0 without a time, and where that only orders sequences.
   [[nodiscard]] Index horizon() const {
-    return has("time") && !has("sequence") ? whole("horizon").value_or(1) : 0;
-  }
-  [[nodiscard]] bool all_lags() const { return text("lags") == "all"; }
-  /// If they were given as a number.
-  [[nodiscard]] std::optional<Index> lags() const {
-    return all_lags() ? std::nullopt : whole("lags");
-  }
-  [[nodiscard]] std::optional<Gaps> gaps() const;
-  [[nodiscard]] Pooling pooling() const {
-    return kPoolings.parse(text("pooling").value_or("none"));
+    return !columns.time.empty() && !columns.sequence ? given_horizon.value_or(1) : 0;
   }
   /// Throws a UsageError for an option of series that would have no effect.
   void check_series() const;
   void refuse_forecast_options(std::string_view reason) const;
-  /// With no columns named yet.
-  [[nodiscard]] CsvRequest csv_request() const;
+
   [[nodiscard]] Roles roles() const;
-  [[nodiscard]] ShapeRequest shape() const;
   /// The few roles that can choose columns for a model that goes by position.
   [[nodiscard]] Roles placement() const;
   /// A warning for each of those that would mean something else than `model` does anyway.
@@ -54,15 +77,13 @@ class Settings {
 
   /// As far as the options tell it.
   [[nodiscard]] std::optional<Task> task() const;
-  [[nodiscard]] std::optional<Loss> loss() const;
   [[nodiscard]] Optimizer optimizer() const;
   /// Throws a UsageError if the points of a sweep could not share one.
   [[nodiscard]] Goal goal() const;
   /// Throws a UsageError if the options contradict each other or the task.
-  [[nodiscard]] TrainConfig method(Task task) const;
-  /// With the layers that suit its inputs. An Encog network's outputs are numbers, but can be held
-  /// to a loss for classes too.
-  [[nodiscard]] TrainConfig method(const TrainedModel& model) const;
+  [[nodiscard]] TrainConfig config(Task task) const;
+  /// With the layers that suit the model's inputs.
+  [[nodiscard]] TrainConfig config(const TrainedModel& model) const;
 
   /// Every combination of the swept values; one, with no options, if there is no sweep.
   [[nodiscard]] std::vector<OptionValues> sweep_points() const;
@@ -83,6 +104,10 @@ class Settings {
 
   OptionValues values_;
 };
+
+/// An OptionsReader.
+TrainOptions for_trainer(const OptionValues& given, const OptionValues& all,
+                         const TrainedModel& model);
 
 /// For messages: those to which the option means something.
 std::string optimizers_for(std::string_view option);

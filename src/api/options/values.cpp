@@ -103,8 +103,8 @@ Index parse_header_line(std::string_view text) {
   return text == "none" ? 0 : parse_whole(text, 1);
 }
 
-void check_device(std::string_view text) {
-  if (text == "auto") return;
+std::vector<std::string> parse_devices(std::string_view text) {
+  if (text == "auto") return {};
   std::set<std::string> seen;
   for (const std::string& name : split(text, ',')) {
     const std::string driver = name.substr(0, name.find(':'));
@@ -119,6 +119,7 @@ void check_device(std::string_view text) {
     if (!seen.insert(is_numbered ? name : name + ":0").second)
       fail_usage("{} is named twice", name);
   }
+  return split(text, ',');
 }
 
 std::pair<std::string, std::string> parse_assignment(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/index.h"
 #include "data/table/transform.h"
@@ -29,7 +30,8 @@ char parse_separator(std::string_view text);
 char parse_decimal(std::string_view text);
 /// 0 for "none".
 Index parse_header_line(std::string_view text);
-void check_device(std::string_view text);
+/// None for "auto".
+std::vector<std::string> parse_devices(std::string_view text);
 
 /// Splits NAME=VALUE.
 std::pair<std::string, std::string> parse_assignment(std::string_view text);

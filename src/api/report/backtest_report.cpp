@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/columns_report.h"
-#include "api/report/forecaster_report.h"
+#include "api/report/series_report.h"
 #include "api/report/text_table.h"
 
 namespace shoal {
@@ -25,8 +25,8 @@ Json folds_table(const BacktestRecord& record) {
     const std::string cutoff = fold.ticks[0] < fold.ticks[1]
                                    ? fmt::format("{} to {}", fold.cutoffs[0], fold.cutoffs[1])
                                    : fold.cutoffs[0];
-    for (std::size_t t = 0; t < fold.standings.size(); ++t) {
-      const Metrics& own = fold.standings[t];
+    for (std::size_t t = 0; t < fold.totals.size(); ++t) {
+      const Metrics& own = fold.totals[t];
       rows.push_back(Json::array({std::to_string(i + 1), cutoff, record.schema.targets[t].name,
                                   own.series(), own.metrics(kModel)[0], own.metrics(kNaive)[0],
                                   own.metrics(kSeasonalNaive)[0]}));
@@ -42,7 +42,7 @@ std::string backtest_text(const BacktestRecord& record) {
       "{}\n{}\n{}\n{}, up to {} ahead\n{}{}\n{}", reading_text(record.schema, record.job),
       columns_text(record.schema), table_text("llllr", folds_table(record)), scores_heading(record),
       count_of(record.schema.horizon, "step"), series_scores_text(record.schema, record.evaluation),
-      pooling_advice(record.pooling, record.evaluation.standings(0).series()),
+      pooling_advice(record.pooling, record.evaluation.totals(0).series()),
       ending_text(count_of(std::ssize(record.folds), "fold"), record.job));
 }
 
@@ -55,9 +55,9 @@ Json backtest_json(const BacktestRecord& record) {
   for (const FoldRecord& fold : record.folds) {
     Json& one = json["folds"].emplace_back(Json{{"first_cutoff", fold.cutoffs[0]},
                                                 {"last_cutoff", fold.cutoffs[1]},
-                                                {"rows", fold.standings.front().points()}});
-    for (std::size_t t = 0; t < fold.standings.size(); ++t)
-      one["scores"].push_back(standings_json(record.schema.targets[t], fold.standings[t]));
+                                                {"rows", fold.totals.front().points()}});
+    for (std::size_t t = 0; t < fold.totals.size(); ++t)
+      one["scores"].push_back(target_metrics_json(record.schema.targets[t], fold.totals[t]));
   }
   add_series_scores_json(record.schema, record.evaluation, json);
   return json;

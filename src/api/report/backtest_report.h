@@ -9,7 +9,7 @@
 namespace shoal {
 
 struct FoldRecord {
-  std::vector<Metrics> standings;  ///< For each target.
+  std::vector<Metrics> totals;  ///< For each target.
   /// The earliest and the latest of its series' cutoffs.
   std::array<Tick, 2> ticks{kEndOfTime, -kEndOfTime};
   std::array<std::string, 2> cutoffs{};

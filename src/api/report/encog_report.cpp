@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/text_table.h"
-#include "nn/net_spec.h"
+#include "model/members/encog/encog_member.h"
 
 namespace shoal {
 namespace {
@@ -37,12 +37,9 @@ std::vector<std::string> output_names(const Schema& schema) {
 
 }  // namespace
 
-std::string shape_text(const TrainedModel& model, Architecture arch) {
-  if (model.encog) arch.layers.front().inputs = model.encog->layers.front().units;
-  return format_shape(arch);
-}
-
-std::string encog_text(const EgNetwork& network) {
+std::string encog_text(const TrainedModel& model) {
+  if (encog_network_of(model) == nullptr) return "";
+  const EgNetwork& network = *encog_network_of(model);
   TextTable table("lrl");
   for (const EgLayer& layer : network.layers) {
     const bool input = &layer == network.layers.data();
@@ -68,10 +65,18 @@ std::string encog_text(const EgNetwork& network) {
   }
   for (const auto& [key, value] : network.properties)
     text += fmt::format("  {}={}\n", printable(key), printable(value));
-  return text;
+  return text + '\n';
 }
 
-Json encog_json(const EgNetwork& network) {
+std::string imported_encog_text(const TrainedModel& model) {
+  if (encog_network_of(model) == nullptr || !model.groups.front().is_imported()) return "";
+  return fmt::format("{}Its shape is {}, and it takes its inputs by position, as they are.\n",
+                     encog_text(model), model.groups.front().member().summary().shape);
+}
+
+void add_encog_json(const TrainedModel& model, Json& object) {
+  if (encog_network_of(model) == nullptr) return;
+  const EgNetwork& network = *encog_network_of(model);
   Json json{{"layers", Json::array()}, {"properties", Json::object()}};
   for (const EgLayer& layer : network.layers) {
     json["layers"].push_back({{"units", layer.units},
@@ -83,7 +88,7 @@ Json encog_json(const EgNetwork& network) {
   }
   for (const auto& [key, value] : network.properties)
     json["properties"][canonical(key)] = canonical(value);
-  return json;
+  object["encog"] = std::move(json);
 }
 
 std::string eg_layout_text(const Schema& schema) {

@@ -8,12 +8,13 @@
 
 namespace shoal {
 
-/// As format_shape(), but without an Encog network's context units.
-std::string shape_text(const TrainedModel& model, Architecture arch);
+// Each of these gives nothing for a model that is no Encog network.
 
-/// A network's layers and properties, under Encog's own names.
-std::string encog_text(const EgNetwork& network);
-Json encog_json(const EgNetwork& network);
+/// Its layers and properties, under Encog's own names, and an empty line.
+std::string encog_text(const TrainedModel& model);
+/// All that there is to say of one that shoal has not trained.
+std::string imported_encog_text(const TrainedModel& model);
+void add_encog_json(const TrainedModel& model, Json& object);
 
 /// What the inputs and outputs of a model's EG files stand for, since those have no names.
 std::string eg_layout_text(const Schema& schema);

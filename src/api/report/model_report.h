@@ -1,37 +1,51 @@
 #pragma once
 
-#include <span>
-#include <string>
-
 #include "model/file/schema_json.h"
 #include "model/trained_model.h"
 
+// A model of any kind, or with `id` one id of it.
+
 namespace shoal {
 
-/// The score of all ids together. Ids scored on their training rows count only if all are.
-struct Overall {
-  Overall(const Schema& schema, std::span<const Entry> entries);
+/// By id, and then by target.
+using Plots = std::map<std::string, std::vector<PlotData>, std::less<>>;
 
-  /// What it was taken on.
-  [[nodiscard]] std::string heading(const TrainedModel& model) const;
+/// The reports on one kind of model. Each describes `groups`, which are all of it or just some.
+struct ReportType {
+  using Groups = std::span<const GroupModel>;
 
-  bool validated = false;
-  bool in_doubt = false;
-  Score score;
-  Index ids = 0;
-  Index wins = 0;
+  /// "A forecaster".
+  std::string (*title)(const TrainedModel&);
+  /// "on 3 series", for that many of what progress counts.
+  std::string (*trained)(const TrainedModel&, Index count);
+  /// How each column is read, the members, how their training ended, and their scores.
+  std::string (*summary)(const TrainedModel&, Groups);
+  /// A line for each run or series.
+  std::string (*details)(const TrainedModel&, Groups);
+  Json (*json)(const TrainedModel&, Groups, bool with_curves);
+  std::string (*page)(const TrainedModel&, Groups, const Plots&,
+                      std::span<const std::string> warnings);
 };
 
-Json net_json(const Outcome& net, bool with_curve);
+extern const ReportType kTableReport;
+extern const ReportType kSeriesReport;
 
-// Each describes `entries`, which are all of the fleet's or just some.
+inline const ReportType& report_type(const TrainedModel& model) {
+  return model.schema.forecasts() ? kSeriesReport : kTableReport;
+}
 
-/// How each column is read, the nets, how their training ended, and their scores.
-std::string model_text(const TrainedModel& model, std::span<const Entry> entries);
+/// Its summary, with its options and its details.
+std::string info_text(const TrainedModel& model, const std::optional<std::string>& id);
 
-/// A line for each net.
-std::string nets_text(const TrainedModel& model, std::span<const Entry> entries);
+inline std::string model_page(const TrainedModel& model, std::span<const GroupModel> groups,
+                              const Plots& plots, std::span<const std::string> warnings) {
+  return report_type(model).page(model, groups, plots, warnings);
+}
 
-Json model_json(const TrainedModel& model, std::span<const Entry> entries, bool with_curves);
+Json run_json(const Outcome& run, bool with_curve);
+
+/// "3 completed, 1 diverged".
+std::string statuses_text(const std::map<Status, Index>& counts);
+Json statuses_json(const std::map<Status, Index>& counts);
 
 }  // namespace shoal

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/columns_report.h"
-#include "api/report/forecaster_report.h"
 #include "api/report/page.h"
 #include "api/report/page_parts.h"
+#include "api/report/series_report.h"
 
 namespace shoal {
 namespace {
@@ -38,7 +38,7 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
   std::vector<std::string> seasons;
   for (Index t = 0; t < std::ssize(schema.targets); ++t) {
     verdicts.push_back(verdict(schema, scores, t));
-    overall.push_back(scores.standings(t));
+    overall.push_back(scores.totals(t));
     seasons.push_back(schema.targets[t].season > 1 ? count_of(schema.targets[t].season, "step")
                                                    : "none");
   }
@@ -61,39 +61,39 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
       {"columns", Json::array({id_heading(schema), "status", "MAE",
                                several ? "naive" : name_of(overall[0].baseline()), "MASE"})}};
 
-  const auto has_failed = [](const TrackResult& track) {
-    return track.status == Status::diverged ||
-           (track.falls_back && track.status != Status::constant);
+  const auto has_failed = [](const TargetResult& result) {
+    return result.status == Status::diverged ||
+           (result.falls_back && result.status != Status::constant);
   };
-  const auto ratio_of = [&](const TrackResult& track) {
-    return track.counts ? Metrics(track.score).ratio(overall[track.target].baseline())
-                        : std::nan("");
+  const auto ratio_of = [&](const TargetResult& result) {
+    return result.counts ? Metrics(result.score).ratio(overall[result.target].baseline())
+                         : std::nan("");
   };
   std::vector<double> ratios;
-  ratios.reserve(scores.tracks.size());
-  for (const TrackResult& track : scores.tracks)
-    ratios.push_back(has_failed(track) ? HUGE_VAL : ratio_of(track));
+  ratios.reserve(scores.targets.size());
+  for (const TargetResult& result : scores.targets)
+    ratios.push_back(has_failed(result) ? HUGE_VAL : ratio_of(result));
   const std::vector<bool> chosen = choose_plotted(ratios, content["warnings"]);
   Json nets = Json::array();
-  for (const TrackResult& track : scores.tracks) {
-    const Metrics own(track.score);
+  for (const TargetResult& result : scores.targets) {
+    const Metrics own(result.score);
     const auto model = own.metrics(kModel);
-    const std::string& target = schema.targets[track.target].name;
+    const std::string& target = schema.targets[result.target].name;
     const std::string name = schema.by.empty() ? target
-                             : several         ? fmt::format("{}: {}", track.id, target)
-                                               : track.id;
+                             : several         ? fmt::format("{}: {}", result.id, target)
+                                               : result.id;
     const bool plots = chosen[nets.size()];
     Json& net = nets.emplace_back(
-        Json{{"cells", Json::array({name, kStatuses[track.status], model[0],
-                                    own.metrics(overall[track.target].baseline())[0], model[5]})},
-             {"ratio", ratio_of(track)},
-             {"failed", has_failed(track)},
-             {"curves", plots ? curves_json(track.curves, "net") : Json::array()}});
-    if (track.falls_back) net["note"] = "It has no net; the naive forecast stands in.";
-    if (!track.counts)
+        Json{{"cells", Json::array({name, kStatuses[result.status], model[0],
+                                    own.metrics(overall[result.target].baseline())[0], model[5]})},
+             {"ratio", ratio_of(result)},
+             {"failed", has_failed(result)},
+             {"curves", plots ? curves_json(result.curves, "net") : Json::array()}});
+    if (result.falls_back) net["note"] = "It has no net; the naive forecast stands in.";
+    if (!result.counts)
       net["note"] = "Too short to hold steps out; its scores are on its training steps.";
-    if (plots && !track.plot.actual.empty())
-      net["plot"] = plot_json(track.plot, scores.band_name());
+    if (plots && !result.plot.actual.empty())
+      net["plot"] = plot_json(result.plot, scores.band_name());
   }
   content["nets"] = std::move(nets);
   return content;
@@ -105,18 +105,25 @@ void add_first_fact(Json& content, std::string_view label, const std::string& va
 
 }  // namespace
 
-std::string forecaster_page(const TrainedModel& model, std::span<const SeriesEntry> series,
-                            std::span<const std::string> warnings) {
-  const SeriesEvaluation scores = training_scores(series, true);
-  Json content = series_content(model.schema, scores, model.forecaster.pooling,
+std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
+                        const Plots& plots, std::span<const std::string> warnings) {
+  SeriesEvaluation scores = training_scores(series, true);
+  for (TargetResult& own : scores.targets) {
+    const auto found = plots.find(own.id);
+    if (found != plots.end() && !found->second.empty()) own.plot = found->second[own.target];
+  }
+  Json content = series_content(model.schema, scores, model.pooling,
                                 scores_heading(model.schema, scores), warnings);
   content["title"] = "Forecast of " + subject_of(model.schema);
+  if (plots.empty())
+    content["facts"].push_back(
+        Json::array({"Plots", "none, since a model holds no rows; give shoal report the data"}));
   add_first_fact(content, "Steps", calendars_text(series));
   add_first_fact(content, "Nets", std::to_string(count_nets(model, series)));
   add_first_fact(content, "Series", std::to_string(series.size()));
   std::vector<Curve> shared;
-  for (const Ensemble& team : model.forecaster.shared) {
-    for (const SeriesNet& net : team.nets) shared.push_back(net.members.front().curve);
+  for (const Ensemble& ensemble : model.shared) {
+    for (const MemberPtr& member : ensemble.members) shared.push_back(member->runs.front().curve);
   }
   content["curves"] = curves_json(shared, "shared net");
   return render_page(content);
@@ -128,7 +135,7 @@ std::string backtest_page(const BacktestRecord& record, std::span<const std::str
   content["title"] = "Backtest of " + subject_of(record.schema);
   content["tables"].emplace_back(folds_table(record))["title"] = "Folds";
   add_first_fact(content, "Folds", std::to_string(record.folds.size()));
-  add_first_fact(content, "Series", std::to_string(record.evaluation.standings(0).series()));
+  add_first_fact(content, "Series", std::to_string(record.evaluation.totals(0).series()));
   return render_page(content);
 }
 

@@ -12,14 +12,14 @@ namespace shoal {
 namespace {
 
 /// What Metrics::ratio() compares.
-std::string_view measure_of(const Metrics& standings) {
-  if (standings.series() == 1) return standings.any_by_squares() ? "RMSE" : "MAE";
-  return standings.any_by_squares() ? "scaled error" : "MASE";
+std::string_view measure_of(const Metrics& totals) {
+  if (totals.series() == 1) return totals.any_by_squares() ? "RMSE" : "MAE";
+  return totals.any_by_squares() ? "scaled error" : "MASE";
 }
 
-Json metrics_json(const Metrics& standings, ForecastSource rival) {
+Json metrics_json(const Metrics& totals, ForecastSource rival) {
   Json json = Json::object();
-  const auto values = standings.metrics(rival);
+  const auto values = totals.metrics(rival);
   for (std::size_t i = 0; i < values.size(); ++i)
     json[std::string(Metrics::kMetrics[i])] = values[i];
   return json;
@@ -27,7 +27,7 @@ Json metrics_json(const Metrics& standings, ForecastSource rival) {
 
 }  // namespace
 
-void TrackResult::add_later(TrackResult later) {
+void TargetResult::add_later(TargetResult later) {
   later.score += score;
   later.status = std::max(later.status, status);
   later.falls_back |= falls_back;
@@ -35,27 +35,26 @@ void TrackResult::add_later(TrackResult later) {
   *this = std::move(later);
 }
 
-TrackResult result_of(std::string_view id, Index target, const SeriesModel& track,
-                      bool with_plots) {
-  TrackResult result{.id = std::string(id),
-                     .target = target,
-                     .status = track.status,
-                     .falls_back = track.falls_back,
-                     .score = track.score};
-  if (!with_plots) return result;
-  result.plot = track.plot;
-  for (const SeriesNet& net : track.own.nets) {
-    for (const Outcome& member : net.members) result.curves.push_back(member.curve);
+TargetResult result_of(const GroupModel& group, Index target, bool with_curves) {
+  const SeriesTarget& own = group.series->targets[target];
+  TargetResult result{.id = group.id,
+                      .target = target,
+                      .status = own.status,
+                      .falls_back = own.falls_back,
+                      .score = own.score};
+  if (!with_curves) return result;
+  for (const MemberPtr& member : group.ensembles[target].members) {
+    for (const Outcome& run : member->runs) result.curves.push_back(run.curve);
   }
   return result;
 }
 
-Metrics SeriesEvaluation::standings(Index target) const {
-  Metrics standings;
-  for (const TrackResult& track : tracks) {
-    if (track.target == target && track.counts) standings.add(track.score);
+Metrics SeriesEvaluation::totals(Index target) const {
+  Metrics totals;
+  for (const TargetResult& result : targets) {
+    if (result.target == target && result.counts) totals.add(result.score);
   }
-  return standings;
+  return totals;
 }
 
 std::string SeriesEvaluation::band_name() const {
@@ -63,7 +62,7 @@ std::string SeriesEvaluation::band_name() const {
 }
 
 std::string SeriesEvaluation::extent(const Schema& schema) const {
-  const Metrics first = standings(0);
+  const Metrics first = totals(0);
   return count_of(first.points(), "forecast step") +
          (schema.by.empty() ? "" : fmt::format(" of {} series", first.series()));
 }
@@ -76,15 +75,15 @@ Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
   constexpr std::array kLabels{"MAE", "RMSE", "WAPE %", "bias", "sMAPE %", "MASE"};
   Json rows = Json::array();
   for (Index t = 0; t < std::ssize(schema.targets); ++t) {
-    const Metrics standings = evaluation.standings(t);
+    const Metrics totals = evaluation.totals(t);
     for (std::size_t m = 0; m < kLabels.size(); ++m) {
-      rows.push_back(Json::array({m == 0 ? schema.targets[t].name : "", kLabels[m],
-                                  standings.metrics(kModel)[m], standings.metrics(kNaive)[m],
-                                  standings.metrics(kSeasonalNaive)[m]}));
+      rows.push_back(
+          Json::array({m == 0 ? schema.targets[t].name : "", kLabels[m], totals.metrics(kModel)[m],
+                       totals.metrics(kNaive)[m], totals.metrics(kSeasonalNaive)[m]}));
     }
-    if (!std::isnan(standings.coverage()))
+    if (!std::isnan(totals.coverage()))
       rows.push_back(Json::array({"", fmt::format("% in the {} interval", evaluation.band_name()),
-                                  100 * standings.coverage(), "", ""}));
+                                  100 * totals.coverage(), "", ""}));
   }
   return {{"head", Json::array({"target", "metric", name_of(kModel), name_of(kNaive),
                                 name_of(kSeasonalNaive)})},
@@ -92,7 +91,7 @@ Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
 }
 
 std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, Index target) {
-  const Metrics all = evaluation.standings(target);
+  const Metrics all = evaluation.totals(target);
   const std::string subject =
       schema.targets.size() > 1
           ? fmt::format("For {}, the model", quote(schema.targets[target].name))
@@ -119,10 +118,10 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
                                      ? ", but over too short a time to rule out chance"
                                      : "");
   if (all.series() == 1) return text;
-  const auto is_worse = [&](const TrackResult& track) {
-    return track.target == target && track.counts && Metrics(track.score).ratio(rival) >= 1;
+  const auto is_worse = [&](const TargetResult& result) {
+    return result.target == target && result.counts && Metrics(result.score).ratio(rival) >= 1;
   };
-  const Index worse = std::ranges::count_if(evaluation.tracks, is_worse);
+  const Index worse = std::ranges::count_if(evaluation.targets, is_worse);
   return worse == 0
              ? text
              : text + fmt::format(" It does no better in {} of {} series.", worse, all.series());
@@ -135,16 +134,16 @@ std::string series_scores_text(const Schema& schema, const SeriesEvaluation& eva
   return text;
 }
 
-std::string tracks_text(const Schema& schema, const SeriesEvaluation& evaluation) {
+std::string results_text(const Schema& schema, const SeriesEvaluation& evaluation) {
   TextTable table("lllr");
   table.add({id_heading(schema), "target", "status", "scored", "MAE", "naive", "seasonal naive",
              "RMSE", "MASE"});
-  for (const TrackResult& track : evaluation.tracks) {
-    const Metrics own(track.score);
+  for (const TargetResult& result : evaluation.targets) {
+    const Metrics own(result.score);
     const auto model = own.metrics(kModel);
     table.add(
-        {track.id, schema.targets[track.target].name,
-         fmt::format("{}{}", kStatuses[track.status], track.falls_back ? ", naive fallback" : ""),
+        {result.id, schema.targets[result.target].name,
+         fmt::format("{}{}", kStatuses[result.status], result.falls_back ? ", naive fallback" : ""),
          std::to_string(own.points()), format_score(model[0]), format_score(own.metrics(kNaive)[0]),
          format_score(own.metrics(kSeasonalNaive)[0]), format_score(model[1]),
          format_score(model[5])});
@@ -152,48 +151,48 @@ std::string tracks_text(const Schema& schema, const SeriesEvaluation& evaluation
   return table.str();
 }
 
-Json standings_json(const Target& target, const Metrics& standings) {
+Json target_metrics_json(const Target& target, const Metrics& totals) {
   Json json{{"target", target.name}};
-  json.update(metrics_json(standings, kModel));
-  json["coverage"] = standings.coverage();
-  json["naive"] = metrics_json(standings, kNaive);
-  json["seasonal_naive"] = metrics_json(standings, kSeasonalNaive);
-  json["baseline"] = metrics_json(standings, standings.baseline());
-  json["ratio"] = standings.ratio(standings.baseline());
-  json["beats_baseline"] = standings.beats_baseline();
+  json.update(metrics_json(totals, kModel));
+  json["coverage"] = totals.coverage();
+  json["naive"] = metrics_json(totals, kNaive);
+  json["seasonal_naive"] = metrics_json(totals, kSeasonalNaive);
+  json["baseline"] = metrics_json(totals, totals.baseline());
+  json["ratio"] = totals.ratio(totals.baseline());
+  json["beats_baseline"] = totals.beats_baseline();
   return json;
 }
 
 void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evaluation,
                             Json& object) {
-  const auto scores_json = [&](Index target, const Metrics& standings) {
-    Json json = standings_json(schema.targets[target], standings);
+  const auto scores_json = [&](Index target, const Metrics& totals) {
+    Json json = target_metrics_json(schema.targets[target], totals);
     if (evaluation.in_sample) json["beats_baseline"] = false;
     return json;
   };
-  object["rows"] = evaluation.standings(0).points();
+  object["rows"] = evaluation.totals(0).points();
   object["interval"] = {evaluation.band[0].share, evaluation.band[1].share};
   for (Index t = 0; t < std::ssize(schema.targets); ++t)
-    object["scores"].push_back(scores_json(t, evaluation.standings(t)));
+    object["scores"].push_back(scores_json(t, evaluation.totals(t)));
   Json ids = Json::array();
   Status worst = Status::completed;
-  for (const TrackResult& track : evaluation.tracks) {
-    if (ids.empty() || ids.back()["id"] != track.id) {
+  for (const TargetResult& result : evaluation.targets) {
+    if (ids.empty() || ids.back()["id"] != result.id) {
       ids.push_back(
-          {{"id", track.id}, {"status", ""}, {"fallback", false}, {"rows", track.score.points}});
+          {{"id", result.id}, {"status", ""}, {"fallback", false}, {"rows", result.score.points}});
       worst = Status::completed;
     }
     Json& one = ids.back();
-    one["status"] = kStatuses[worst = std::max(worst, track.status)];
-    if (track.falls_back) one["fallback"] = true;
-    one["scores"].push_back(scores_json(track.target, Metrics(track.score)));
+    one["status"] = kStatuses[worst = std::max(worst, result.status)];
+    if (result.falls_back) one["fallback"] = true;
+    one["scores"].push_back(scores_json(result.target, Metrics(result.score)));
   }
   object["ids"] = std::move(ids);
 }
 
 std::string evaluation_text(const Schema& schema, const SeriesEvaluation& evaluation) {
   return fmt::format("{}Scores on {}, up to {} ahead\n{}",
-                     schema.by.empty() ? "" : tracks_text(schema, evaluation) + '\n',
+                     schema.by.empty() ? "" : results_text(schema, evaluation) + '\n',
                      evaluation.extent(schema), count_of(schema.horizon, "step"),
                      series_scores_text(schema, evaluation));
 }

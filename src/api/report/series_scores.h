@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "model/file/schema_json.h"
-#include "model/forecast/series_model.h"
+#include "model/trained_model.h"
 
 // Forecasts' scores beside the naive ones', as train, eval and backtest give them.
 
 namespace shoal {
 
 /// How one target of one series fared.
-struct TrackResult {
+struct TargetResult {
   std::string id{};
   Index target = 0;
   Status status = Status::completed;
@@ -22,18 +22,18 @@ struct TrackResult {
   std::vector<Curve> curves{};
 
   /// Adds a later fold's.
-  void add_later(TrackResult later);
+  void add_later(TargetResult later);
 };
 
-TrackResult result_of(std::string_view id, Index target, const SeriesModel& track, bool with_plots);
+TargetResult result_of(const GroupModel& group, Index target, bool with_curves);
 
 struct SeriesEvaluation {
-  std::vector<TrackResult> tracks{};  ///< By id, then by target.
+  std::vector<TargetResult> targets{};  ///< By id, then by target.
   std::array<QuantileLevel, 2> band = usual_band();
   bool in_sample = false;  ///< The nets trained on steps that were scored.
   Index rows_without_net = 0;
 
-  [[nodiscard]] Metrics standings(Index target) const;
+  [[nodiscard]] Metrics totals(Index target) const;
   /// "80%".
   [[nodiscard]] std::string band_name() const;
   /// "120 forecast steps of 3 series".
@@ -50,9 +50,9 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
 /// That table and the verdicts.
 std::string series_scores_text(const Schema& schema, const SeriesEvaluation& evaluation);
 /// A line for each series and target.
-std::string tracks_text(const Schema& schema, const SeriesEvaluation& evaluation);
+std::string results_text(const Schema& schema, const SeriesEvaluation& evaluation);
 
-Json standings_json(const Target& target, const Metrics& standings);
+Json target_metrics_json(const Target& target, const Metrics& totals);
 /// Adds "rows", "scores" and "ids".
 void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evaluation, Json& object);
 

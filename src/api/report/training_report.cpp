@@ -3,7 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/encog_report.h"
-#include "api/report/fleet_report.h"
+#include "api/report/model_report.h"
+#include "api/report/series_report.h"
 #include "api/report/workers_report.h"
 
 namespace shoal {
@@ -84,11 +85,11 @@ Json job_json(const TrainingRecord& record) {
 }
 
 std::string training_text(const TrainedModel& model, const TrainingRecord& record) {
-  const Index series = record.nets / std::ssize(model.schema.targets);
-  return fmt::format("{}\n{}\n{}", reading_text(model.schema, record), fleet_text(model),
-                     ending_text(model.schema.forecasts() ? fmt::format("on {} series", series)
-                                                          : count_of(record.nets, "net"),
-                                 record));
+  const ReportType& type = report_type(model);
+  const Index series = model.shared.empty() ? 0 : std::ssize(model.groups);
+  return fmt::format("{}\n{}{}\n{}", reading_text(model.schema, record),
+                     type.summary(model, model.groups), pooling_advice(model.pooling, series),
+                     ending_text(type.trained(model, record.nets), record));
 }
 
 Json training_json(const TrainedModel& model, const TrainingRecord& record) {
@@ -96,7 +97,7 @@ Json training_json(const TrainedModel& model, const TrainingRecord& record) {
             {"files", record.files},
             {"interrupted", record.interrupted}};
   json.update(job_json(record));
-  for (Json json_of_model = fleet_json(model, std::nullopt, false);
+  for (Json json_of_model = report_type(model).json(model, model.groups, false);
        const auto& item : json_of_model.items()) {
     json[item.key()] = std::move(item.value());
   }

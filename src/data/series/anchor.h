@@ -3,11 +3,12 @@
 #include <span>
 
 #include "base/index.h"
+#include "base/names.h"
 
 namespace shoal {
 
-/// The plain forecast that a net corrects. With no season, a season is one step. Model files store
-/// these numbers.
+/// The plain forecast that a net corrects. With no season, a season is one step. Files of format 1
+/// store these numbers.
 enum class Anchor {
   last_season,
   last_value,
@@ -26,6 +27,10 @@ enum class Anchor {
   slow,     ///< or a long memory.
 };
 constexpr int kAnchors = 14;
+constexpr Names<Anchor, kAnchors> kAnchorNames{
+    "anchor",
+    {"last-season", "last-value", "shifted-season", "drift", "mean", "series-mean", "reverting",
+     "week-before", "mean-season", "trend", "profile", "pinned", "quick", "slow"}};
 
 /// Fills `ahead` with the steps that follow `window`, which holds at least a season.
 void write_anchors(Anchor anchor, std::span<const float> window, Index season,

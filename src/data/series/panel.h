@@ -32,6 +32,11 @@ struct Series {
   [[nodiscard]] Index steps_until(Tick tick) const;
   /// A hash of the history.
   [[nodiscard]] std::uint64_t fingerprint() const;
+
+  /// All but its id, and its places in the table.
+  void serialize(auto& archive) {
+    archive(calendar, history, absent, ticks, targets, inputs, weights);
+  }
 };
 
 /// A table of series. It makes each on demand, so that only those in use take memory.

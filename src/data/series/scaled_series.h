@@ -46,6 +46,7 @@ std::vector<Timing> channel_timings(const Schema& schema);
 /// One series in a net's units. Windows are views on it, so its size does not depend on the lags.
 /// Its positions count from the first step that has a value.
 struct ScaledSeries {
+  ScaledSeries() = default;
   ScaledSeries(const Schema& schema, const TargetHistory& past, const SeriesTransform& view,
                const SeriesScale& scale);
 
@@ -54,9 +55,13 @@ struct ScaledSeries {
     return std::ranges::any_of(channels[channel], [](float value) { return value != 0; });
   }
 
-  Index start;
-  float deviation;
-  bool steady;
+  void serialize(auto& archive) {
+    archive(start, deviation, steady, values, truths, holes, explained, weights, channels, waves);
+  }
+
+  Index start = 0;
+  float deviation = 0;
+  bool steady = false;
   std::vector<float> values;      ///< The history, with its holes filled.
   std::vector<float> truths;      ///< The same, with NaN for them.
   std::vector<bool> holes;        ///< Where the target is missing, whatever the step's weight.

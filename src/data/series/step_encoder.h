@@ -21,6 +21,7 @@ std::vector<Index> known_leads(Index horizon);
 /// channels look beyond the step, and no further than the horizon.
 class StepEncoder {
  public:
+  StepEncoder() = default;
   StepEncoder(const Schema& schema, const SeriesTransform& view);
 
   [[nodiscard]] Index inputs() const { return inputs_; }
@@ -31,6 +32,8 @@ class StepEncoder {
   /// Marks the inputs that are other than zero somewhere before the position `end`.
   void mark_live(const ScaledSeries& signal, Index end, std::vector<bool>& live) const;
 
+  void serialize(auto& archive) { archive(season_, waves_, timings_, leads_, inputs_); }
+
  private:
   enum Own { kValue, kChange, kLevel, kGain, kHole, kSeasonChange };
 
@@ -39,11 +42,11 @@ class StepEncoder {
     return 1 + (timing == Timing::known ? std::ssize(leads_) : 0);
   }
 
-  Index season_;
-  Index waves_;
+  Index season_ = 0;
+  Index waves_ = 0;
   std::vector<Timing> timings_;
   std::vector<Index> leads_;  ///< How far ahead of a step the known channels are read.
-  Index inputs_;
+  Index inputs_ = 0;
 };
 
 }  // namespace shoal

@@ -37,6 +37,7 @@ struct WindowSpec {
 /// For a form with steps, those inputs are the *side* ones, and follow any window of steps.
 class WindowEncoder {
  public:
+  WindowEncoder() = default;
   WindowEncoder(const Schema& schema, const SeriesTransform& view, const WindowSpec& form);
 
   [[nodiscard]] const WindowSpec& form() const { return form_; }
@@ -61,6 +62,11 @@ class WindowEncoder {
   /// then the others.
   void mark_live(const ScaledSeries& signal, Index end, std::vector<bool>& live) const;
 
+  void serialize(auto& archive) {
+    archive.raw(form_);
+    archive(season_, horizon_, counts_, changes_, waves_, timings_, flat_inputs_, step_encoder_);
+  }
+
  private:
   [[nodiscard]] Index window_inputs() const {
     return form_.reach == Reach::row ? form_.steps * step_inputs() : 0;
@@ -71,13 +77,13 @@ class WindowEncoder {
   [[nodiscard]] Index width(Timing timing) const;
 
   WindowSpec form_;
-  Index season_;
-  Index horizon_;
-  bool counts_;
-  Index changes_;
-  Index waves_;
+  Index season_ = 0;
+  Index horizon_ = 0;
+  bool counts_ = false;
+  Index changes_ = 0;
+  Index waves_ = 0;
   std::vector<Timing> timings_;
-  Index flat_inputs_;
+  Index flat_inputs_ = 0;
   StepEncoder step_encoder_;
 };
 

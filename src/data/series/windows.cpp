@@ -6,21 +6,45 @@
 
 namespace shoal {
 
-Windows::Windows(WindowEncoder encoder, const Head& head, bool favour_recent)
+Windows::Windows(WindowEncoder encoder, const Head& head, bool favour_recent,
+                 const std::vector<ScaledSeries>* all_series)
     : encoder_(std::move(encoder)),
       gain_power_(head.loss == Loss::mse       ? 2
                   : head.loss == Loss::tweedie ? 2 - head.tweedie_power
                                                : 1),
-      favour_recent_(favour_recent) {}
+      favour_recent_(favour_recent),
+      all_series_(all_series) {}
+
+std::string Windows::bytes() const {
+  std::string all = pack(encoder_, gain_power_, favour_recent_);
+  for (const Segment& own : segments_) {
+    all += pack(Index{own.signal - all_series_->data()}, own.origins.first, own.origins.count,
+                own.origins.stride, own.end);
+  }
+  return all;
+}
+
+Windows Windows::read(Archive& archive, const std::vector<ScaledSeries>& all_series) {
+  Windows windows({}, {}, false, &all_series);
+  archive(windows.encoder_, windows.gain_power_, windows.favour_recent_);
+  while (!archive.is_read()) {
+    Index series = 0;
+    Origins origins;
+    Index end = 0;
+    archive(series, origins.first, origins.count, origins.stride, end);
+    windows.add(all_series.at(series), origins, end);
+  }
+  return windows;
+}
 
 void Windows::add(const ScaledSeries& signal, Origins origins, Index end) {
   if (origins.count <= 0) return;
   const double total = signal.weights.empty() ? 0
                                               : std::accumulate(signal.weights.begin(),
                                                                 signal.weights.begin() + end, 0.0);
-  stretches_.push_back({&signal, origins, end,
-                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1,
-                        step_count_});
+  segments_.push_back({&signal, origins, end,
+                       total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1,
+                       step_count_});
   ends_.push_back(size() + origins.count);
   if (encoder_.form().reach == Reach::row) return;
   const Index last = origins[origins.count - 1];
@@ -29,19 +53,19 @@ void Windows::add(const ScaledSeries& signal, Origins origins, Index end) {
     encoder_.frame_step(signal, origin, &steps_[step_count_++ * encoder_.step_inputs()]);
 }
 
-std::pair<const Windows::Stretch&, Index> Windows::locate(Index row) const {
+std::pair<const Windows::Segment&, Index> Windows::locate(Index row) const {
   const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
-  return {stretches_[which], row - (ends_[which] - stretches_[which].origins.count)};
+  return {segments_[which], row - (ends_[which] - segments_[which].origins.count)};
 }
 
 History Windows::history(Index row) const {
-  const auto [stretch, place] = locate(row);
-  return {stretch.first_step, stretch.first_step + stretch.origins[place] - 1};
+  const auto [segment, place] = locate(row);
+  return {segment.first_step, segment.first_step + segment.origins[place] - 1};
 }
 
 void Windows::write(Index row, float* record) const {
-  auto [stretch, place] = locate(row);
-  const auto& [signal, origins, end, unit_weight, first_step] = stretch;
+  auto [segment, place] = locate(row);
+  const auto& [signal, origins, end, unit_weight, first_step] = segment;
   const bool in_order = encoder_.form().reach == Reach::series;
   if (favour_recent_ && !in_order)
     place = static_cast<Index>(
@@ -88,7 +112,7 @@ void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile
 
 std::vector<bool> Windows::live_inputs() const {
   std::vector<bool> live;
-  for (const Stretch& stretch : stretches_) encoder_.mark_live(*stretch.signal, stretch.end, live);
+  for (const Segment& segment : segments_) encoder_.mark_live(*segment.signal, segment.end, live);
   return live;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/archive.h"
 #include "data/series/window_encoder.h"
 #include "nn/ops/row_source.h"
 
@@ -34,7 +35,15 @@ class Windows final : public RowSource {
  public:
   /// With `favour_recent`, a window is drawn in proportion to its place among its signal's.
   /// Rows that must keep their order are weighted so instead.
-  Windows(WindowEncoder encoder, const Head& head, bool favour_recent = false);
+  ///
+  /// If `all_series` is given, it holds each series that is added.
+  Windows(WindowEncoder encoder, const Head& head, bool favour_recent = false,
+          const std::vector<ScaledSeries>* all_series = nullptr);
+
+  [[nodiscard]] const std::vector<ScaledSeries>* all_series() const { return all_series_; }
+  /// What read() needs to make the same windows on a copy of all_series().
+  [[nodiscard]] std::string bytes() const;
+  static Windows read(Archive& archive, const std::vector<ScaledSeries>& all_series);
 
   /// Targets at or beyond the position `end` are masked. The signal must outlive this.
   void add(const ScaledSeries& signal, Origins origins, Index end);
@@ -50,7 +59,7 @@ class Windows final : public RowSource {
   [[nodiscard]] std::vector<bool> live_inputs() const;
 
  private:
-  struct Stretch {
+  struct Segment {
     const ScaledSeries* signal;
     Origins origins;
     Index end;
@@ -58,14 +67,15 @@ class Windows final : public RowSource {
     Index first_step;
   };
 
-  /// A row's stretch, and its place there.
-  [[nodiscard]] std::pair<const Stretch&, Index> locate(Index row) const;
+  /// A row's segment, and its place there.
+  [[nodiscard]] std::pair<const Segment&, Index> locate(Index row) const;
   void write(Index row, float* record) const;
 
   WindowEncoder encoder_;
   float gain_power_;  ///< A row weight of gain^power puts the loss back in the signal's units.
   bool favour_recent_;
-  std::vector<Stretch> stretches_;
+  const std::vector<ScaledSeries>* all_series_;
+  std::vector<Segment> segments_;
   std::vector<Index> ends_;
   std::vector<float> steps_;
   Index step_count_ = 0;

@@ -16,6 +16,8 @@ namespace shoal {
 /// in its month) counts as that step.
 class Calendar {
  public:
+  Calendar() = default;
+
   /// That of one series, whose `ticks` rise. None if it has fewer than two.
   static std::optional<Calendar> of(std::span<const Tick> ticks, bool dated);
   /// The one step that all of these series share, however sparse each is. It is never closed. With
@@ -39,6 +41,11 @@ class Calendar {
   /// the Clock.
   [[nodiscard]] std::string describe(Index decimals = 0) const;
 
+  void serialize(auto& archive) {
+    archive(step_, dated_, origin_, slack_, open_);
+    archive.raw(months_);
+  }
+
  private:
   /// The last step that a tick has reached, and whether it counts as that step.
   struct Place {
@@ -58,8 +65,8 @@ class Calendar {
   [[nodiscard]] WideTick origin_for(Tick tick) const;
   [[nodiscard]] Place place(Tick tick, WideTick origin) const;
 
-  Tick step_;  ///< In the periods of `months_` if it is set, as is `origin_`.
-  bool dated_;
+  Tick step_ = 1;  ///< In the periods of `months_` if it is set, as is `origin_`.
+  bool dated_ = false;
   std::optional<Tick> origin_;  ///< Of slot 0. Without it, steps count from any tick.
   Tick slack_ = 0;              ///< How far a row may lie from its step.
   std::optional<MonthRule> months_;

@@ -23,6 +23,12 @@ class OpeningTimes {
   /// The first open slot from `slot` on.
   [[nodiscard]] WideTick first_from(WideTick slot) const;
 
+  void serialize(auto& archive) {
+    archive(cycle_);
+    archive.raw(closed_);
+    archive.raw(eras_);
+  }
+
  private:
   struct Run {
     Index begin = 0;

@@ -5,9 +5,9 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "model/export/id_files.h"
 #include "model/export/onnx_forecaster.h"
 #include "model/export/onnx_predictor.h"
-#include "model/file/storage.h"
 
 namespace shoal {
 namespace {
@@ -28,9 +28,8 @@ std::string json_array(const std::vector<std::string>& names) {
 class Exporter {
  public:
   Exporter(const TrainedModel& model, const std::string& path, const std::optional<std::string>& id)
-      : model_(model), as_header_(has_extension(path, ".h")) {
-    if (model.schema.forecasts() && as_header_)
-      fail("a C header cannot hold a forecaster; convert it to .onnx");
+      : model_(model), as_header_(has_extension(path, ".h")), is_series_(model.schema.forecasts()) {
+    if (is_series_ && as_header_) fail("a C header cannot hold a forecaster; convert it to .onnx");
     files_ = files_for_ids(model, candidates(id), path, id.has_value());
     for (const IdFile& file : files_) ++prefixes_[c99::prefix_for(file.path)];
   }
@@ -44,16 +43,11 @@ class Exporter {
  private:
   std::vector<IdNet> candidates(const std::optional<std::string>& id) {
     std::vector<IdNet> all;
-    const auto add = [&](const std::string& own, bool has_net) {
-      if (id && own != *id) return false;
-      all.push_back({own, has_net});
-      if (!has_net) result_.without_net.push_back(own);
-      return true;
-    };
-    for (const Entry& entry : model_.entries) add(entry.id, entry.can_predict());
-    for (const SeriesEntry& series : model_.forecaster.series) {
-      const Index steps = onnx::steps_needed(model_, series);
-      if (add(series.id, steps > 0) && series.steps < steps) result_.too_short.push_back(series.id);
+    for (const GroupModel& group : model_.select(id)) {
+      const Index steps = is_series_ ? onnx::steps_needed(model_, group) : 0;
+      all.push_back({group.id, is_series_ ? steps > 0 : group.is_trained()});
+      if (!all.back().is_trained) result_.without_net.push_back(group.id);
+      if (steps > 0 && group.series->steps < steps) result_.too_short.push_back(group.id);
     }
     return all;
   }
@@ -75,8 +69,7 @@ class Exporter {
   }
 
   Manifest fill(onnx::Graph& graph, const std::string& id) const {
-    if (model_.schema.forecasts())
-      return onnx::add_forecaster(graph, model_, *model_.forecaster.find(id));
+    if (is_series_) return onnx::add_forecaster(graph, model_, *model_.find(id));
     const Portable portable(model_, *model_.find(id));
     onnx::add_predictor(graph, portable);
     return {portable.schema, portable.inlets};
@@ -94,6 +87,7 @@ class Exporter {
 
   const TrainedModel& model_;
   bool as_header_;
+  bool is_series_;
   std::vector<IdFile> files_;
   std::map<std::string, Index> prefixes_;  ///< How many of the files' names give each.
   Exported result_;

@@ -1,4 +1,4 @@
-// series/signal.cpp and forecast/projector.cpp, as nodes.
+// ScaledSeries and Forecaster, as nodes.
 
 #include "model/export/onnx_forecaster.h"
 
@@ -7,37 +7,38 @@
 
 #include "data/series/scaled_series.h"
 #include "model/export/onnx_inputs.h"
-#include "model/export/onnx_net.h"
 #include "model/export/onnx_window.h"
 
 namespace shoal::onnx {
 namespace {
 
 struct Voter {
-  const Ensemble* team;
+  const Ensemble* ensemble;
   const SeriesScale* scale;
 };
 
 /// The ensembles that forecast one target.
-std::vector<Voter> voters_of(const TrainedModel& model, const SeriesEntry& series, Index target) {
+std::vector<Voter> voters_of(const TrainedModel& model, const GroupModel& group, Index target) {
   std::vector<Voter> voters;
-  const auto add = [&](const Ensemble& team, const std::optional<SeriesScale>& scale) {
-    if (scale && team.has_weights()) voters.push_back({&team, &*scale});
+  const auto add = [&](const Ensemble& ensemble, const std::optional<SeriesScale>& scale) {
+    if (scale && ensemble.is_trained()) voters.push_back({&ensemble, &*scale});
   };
-  const SeriesModel& track = series.tracks[target];
+  const SeriesTarget& own = group.series->targets[target];
   // The shared nets would then measure the series anew from each history.
-  if (!track.shared_scale && model.forecaster.shared[target].has_weights()) return {};
-  add(track.own, track.own_scale);
-  add(model.forecaster.shared[target], track.shared_scale);
+  if (!own.shared_scale && model.shared[target].is_trained()) return {};
+  add(group.ensembles[target], own.own_scale);
+  add(model.shared[target], own.shared_scale);
   return voters;
 }
 
-Index steps_of(const Ensemble& team) {
+Index steps_of(const Ensemble& ensemble) {
   Index steps = 0;
-  for (const SeriesNet& net : team.nets) {
-    if (!net.weights.empty()) steps = std::max(steps, steps_read(net.form, team.view.season));
+  for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
+    const auto& member = ensemble.member<SeriesMember>(i);
+    if (member.is_trained())
+      steps = std::max(steps, member.exported_steps(ensemble.transform.season));
   }
-  return steps + (takes_differences(team.view.transform) ? 1 : 0);
+  return steps + (takes_differences(ensemble.transform.transform) ? 1 : 0);
 }
 
 Tensor warped(const Tensor& x, const PointTransform& warp) {
@@ -149,7 +150,7 @@ class ForecastNodes {
   /// Scaled, with a missing value carried over from before.
   [[nodiscard]] Tensor channels(const Tensor& others, const Voter& voter) const {
     std::vector<Scale> scales = voter.scale->inputs;
-    const std::vector<Scale>& fixed = voter.team->view.fixed;
+    const std::vector<Scale>& fixed = voter.ensemble->transform.fixed;
     for (std::size_t c = 0; c < scales.size(); ++c) {
       if (timings_[c] == Timing::fixed && !fixed.empty()) scales[c] = fixed[c];
     }
@@ -164,11 +165,11 @@ class ForecastNodes {
   /// Adds each net's forecast, as 1 x horizon.
   void add_votes(Index target, const Voter& voter, const Tensor& truths, const Tensor& others,
                  std::vector<Tensor>& votes) const {
-    const Ensemble& team = *voter.team;
+    const Ensemble& ensemble = *voter.ensemble;
     const SeriesScale& scale = *voter.scale;
-    const PointTransform warp{team.view.transform, scale.floor};
+    const PointTransform warp{ensemble.transform.transform, scale.floor};
     const bool differences = takes_differences(warp.transform);
-    const Index steps = steps_of(team);
+    const Index steps = steps_of(ensemble);
     const Tensor scaled = others ? channels(others, voter) : Tensor{};
     Tensor explained;
     Tensor levels = warped(truths, warp);
@@ -187,9 +188,12 @@ class ForecastNodes {
         .days = days_ ? padded(days_, steps) : Tensor{},
         .ahead = ahead_};
 
-    for (const SeriesNet& net : team.nets) {
-      if (net.weights.empty()) continue;
-      Tensor y = run(team, net, scale, signal) * scale.target.spread + scale.target.center;
+    for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
+      const auto& member = ensemble.member<SeriesMember>(i);
+      if (!member.is_trained()) continue;
+      Tensor y = member.exported(schema_, ensemble.transform, scale, signal, ensemble.trust) *
+                     scale.target.spread +
+                 scale.target.center;
       if (differences) y = slice(levels, 1, -1) + op("CumSum", {y, last_axis(y)});
       if (explained) y = y + transpose(slice(explained, 0, -ahead_), {1, 0});
       votes.push_back(where(too_short, kNoValue, unwarped(y, warp)));
@@ -198,20 +202,6 @@ class ForecastNodes {
 
   static Tensor last_axis(const Tensor& row) {
     return row.graph->constant(Type::i64, std::vector{1.0}, {});
-  }
-
-  /// The forecast in the signal's units.
-  [[nodiscard]] Tensor run(const Ensemble& team, const SeriesNet& net, const SeriesScale& scale,
-                           const SignalEnd& signal) const {
-    const Architecture arch = net.arch(WindowEncoder(schema_, team.view, net.form));
-    const Framed framed = frame(schema_, team.view, net.form, scale, signal);
-    std::vector<Tensor> members;
-    for (std::span rest = net.weights; !rest.empty(); rest = rest.subspan(arch.weights())) {
-      const Tensor output = run_net(arch, rest.first(arch.weights()), framed.inputs) * team.trust;
-      members.push_back(team.view.counts ? op("Exp", {output}) : output);
-    }
-    const Tensor correction = framed.gain * mean(members);
-    return framed.anchors ? framed.anchors + correction : correction;
   }
 
   const Schema& schema_;
@@ -224,25 +214,26 @@ class ForecastNodes {
 
 }  // namespace
 
-Index steps_needed(const TrainedModel& model, const SeriesEntry& series) {
+Index steps_needed(const TrainedModel& model, const GroupModel& group) {
   Index steps = 0;
-  for (Index t = 0; t < std::ssize(series.tracks); ++t) {
-    const std::vector<Voter> voters = voters_of(model, series, t);
+  for (Index t = 0; t < std::ssize(group.series->targets); ++t) {
+    const std::vector<Voter> voters = voters_of(model, group, t);
     if (voters.empty()) return 0;
-    for (const Voter& voter : voters) steps = std::max(steps, steps_of(*voter.team));
+    for (const Voter& voter : voters) steps = std::max(steps, steps_of(*voter.ensemble));
   }
   return steps;
 }
 
-Manifest add_forecaster(Graph& graph, const TrainedModel& model, const SeriesEntry& series) {
+Manifest add_forecaster(Graph& graph, const TrainedModel& model, const GroupModel& group) {
   const Schema& schema = model.schema;
   if (schema.all_lags)
     fail("a forecaster with --lags all cannot be exported; train with a number of --lags");
-  std::vector<std::vector<Voter>> voters(series.tracks.size());
+  std::vector<std::vector<Voter>> voters(group.series->targets.size());
   bool dated = false;
   for (Index t = 0; t < std::ssize(voters); ++t) {
-    voters[t] = voters_of(model, series, t);
-    for (const Voter& voter : voters[t]) dated = dated || !voter.team->view.periods.empty();
+    voters[t] = voters_of(model, group, t);
+    for (const Voter& voter : voters[t])
+      dated = dated || !voter.ensemble->transform.periods.empty();
   }
   Inlets inlets(model);
   if (dated && schema.clock) {
@@ -253,12 +244,12 @@ Manifest add_forecaster(Graph& graph, const TrainedModel& model, const SeriesEnt
   const ForecastNodes nodes(graph, schema, inlets, dated);
   std::vector<Tensor> targets(voters.size());
   for (Index t = 0; t < std::ssize(voters); ++t)
-    targets[t] = nodes.forecast(t, voters[t], series.tracks[t].was_negative);
+    targets[t] = nodes.forecast(t, voters[t], group.series->targets[t].was_negative);
   graph.output("prediction", concat(targets, 1), {schema.horizon, std::ssize(targets)});
 
   Manifest manifest(schema, inlets);
   manifest.rows +=
-      fmt::format(" It takes at least {} of history", count_of(steps_needed(model, series), "row"));
+      fmt::format(" It takes at least {} of history", count_of(steps_needed(model, group), "row"));
   manifest.rows += nodes.ahead() > 0
                        ? fmt::format(", and then {} more with the known columns.", nodes.ahead())
                        : ".";

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "data/series/window_encoder.h"
 #include "model/export/onnx_ops.h"
-#include "model/forecast/ensemble.h"
 
 namespace shoal::onnx {
 

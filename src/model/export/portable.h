@@ -8,7 +8,7 @@
 namespace shoal {
 
 /// One id's nets with all that lies before and after them, as every format needs it.
-struct Portable {
+struct Portable : PlainNets {
   /// How a target's output becomes its answers, as in write_answers().
   struct Outlet {
     Scale scale;
@@ -18,7 +18,7 @@ struct Portable {
   };
 
   /// Throws for a model that no format can hold exactly. `model` must outlive it.
-  Portable(const TrainedModel& model, const Entry& entry);
+  Portable(const TrainedModel& model, const GroupModel& group);
 
   [[nodiscard]] std::span<const float> weights_of(Index member) const {
     return std::span(weights).subspan(member * arch.weights(), arch.weights());
@@ -32,12 +32,8 @@ struct Portable {
   const Schema& schema;
   Inlets inlets;
   std::vector<Scale> scales;  ///< Of the dense inputs.
-  /// For an Encog network, whose inputs are not scaled: its first layer, to be summed in double.
-  /// It is a row-major matrix and then the biases, and the architecture begins with its activation.
-  std::vector<double> first_sums;
-  Architecture arch;
   Index members;
-  std::vector<float> weights;
+
   std::vector<Outlet> outlets;  ///< One for each target.
 };
 

@@ -6,8 +6,9 @@
 
 namespace shoal {
 
-/// The version of the format that docs/model-file.md describes. Every later release reads it.
-constexpr int kModelFormat = 1;
+/// The version of the format that docs/reference/model-file.md describes. Every later release reads
+/// it.
+constexpr int kModelFormat = 2;
 
 /// Replaces `path` only once the new file is complete.
 void save_model_file(const TrainedModel& model, const std::string& path);

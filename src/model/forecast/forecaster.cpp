@@ -8,18 +8,20 @@ namespace shoal {
 Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory& past,
                        std::initializer_list<Source> sources, bool was_negative)
     : device_(device), schema_(schema), past_(past), was_negative_(was_negative) {
-  for (const auto& [team, scale] : sources) {
-    if (!scale || !team.has_weights()) continue;
-    if (teams_.empty()) {
-      warp_ = {team.view.transform, scale->floor};
-      counts_ = team.view.counts;
-      aims_at_mean_ = counts_ || team.nets.front().loss == Loss::mse;
+  for (const auto& [ensemble, scale] : sources) {
+    if (!scale || !ensemble.is_trained()) continue;
+    if (ensembles_.empty()) {
+      warp_ = {ensemble.transform.transform, scale->floor};
+      counts_ = ensemble.transform.counts;
+      aims_at_mean_ = counts_ || ensemble.member<SeriesMember>().aims_at_mean();
     }
-    teams_.push_back({team, *scale, ScaledSeries(schema, past, team.view, *scale), team.trust});
-    for (const SeriesNet& net : team.nets) {
-      const Index first = past.start() + net.form.least_steps(team.view.season);
-      if (!net.weights.empty()) first_served_ = std::min(first, first_served_.value_or(first));
-      runs_through_ |= net.form.reach == Reach::series;
+    ensembles_.push_back(
+        {ensemble, *scale, ScaledSeries(schema, past, ensemble.transform, *scale), ensemble.trust});
+    for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
+      const auto& member = ensemble.member<SeriesMember>(i);
+      const Index first = past.start() + member.least_steps(ensemble.transform.season);
+      if (member.is_trained()) first_served_ = std::min(first, first_served_.value_or(first));
+      runs_through_ |= member.runs_through();
     }
   }
 }
@@ -31,28 +33,21 @@ Index Forecaster::piece(Index origins) const {
   return std::max(ceil_div(Index{1} << 22, horizon()), ceil_div(origins, kMostPieces));
 }
 
-std::vector<double> Forecaster::run(const Seen& seen, const SeriesNet& net, Origins origins) const {
+std::vector<double> Forecaster::run(const Seen& seen, const SeriesMember& member,
+                                    Origins origins) const {
   std::vector<double> values(origins.count * horizon(), std::nan(""));
-  const SeriesTransform& view = seen.team.view;
+  const SeriesTransform& view = seen.ensemble.transform;
   const Index too_early =
-      std::max<Index>(0, past_.start() + net.form.least_steps(view.season) - origins.first);
+      std::max<Index>(0, past_.start() + member.least_steps(view.season) - origins.first);
   const Index skipped = ceil_div(too_early, origins.stride);
   if (skipped >= origins.count) return values;
   origins = origins.part(skipped, origins.count);
 
-  Windows windows(WindowEncoder(schema_, view, net.form), {});
-  const Architecture arch = net.arch(windows.encoder());
-  windows.add(seen.signal, {origins.first - past_.start(), origins.count, origins.stride}, 0);
-  const Index members = std::ssize(net.weights) / arch.weights();
-  std::vector<float> outputs(members * horizon() * origins.count);
-  device_.evaluate(arch, net.weights, windows, outputs);
-
+  const std::vector<double> scaled =
+      member.forecast(device_, schema_, view, seen.signal,
+                      {origins.first - past_.start(), origins.count, origins.stride}, seen.trust);
   const PointTransform warp{view.transform, seen.scale.floor};
-  std::vector<float> record(windows.encoder().inputs() + horizon());
-  const auto anchors = std::span(record).last(horizon());
   for (Index i = 0; i < origins.count; ++i) {
-    const double gain =
-        windows.encoder().frame(seen.signal, origins[i] - past_.start(), record.data());
     const auto explained = [&](Index ahead) {
       return seen.signal.explained.empty()
                  ? 0
@@ -60,14 +55,8 @@ std::vector<double> Forecaster::run(const Seen& seen, const SeriesNet& net, Orig
     };
     double level = warp.apply(past_.naive(origins[i])) - explained(-1);
     for (Index h = 0; h < horizon(); ++h) {
-      double sum = 0;
-      for (Index member = 0; member < members; ++member) {
-        const double output = seen.trust * outputs[(member * horizon() + h) * origins.count + i];
-        sum += view.counts ? std::exp(output) : output;
-      }
       const double value =
-          seen.scale.target.center +
-          seen.scale.target.spread * (anchors[h] + gain * sum / static_cast<double>(members));
+          seen.scale.target.center + seen.scale.target.spread * scaled[i * horizon() + h];
       level = takes_differences(view.transform) ? level + value : value;
       values[(skipped + i) * horizon() + h] = warp.undo(level + explained(h));
     }
@@ -77,9 +66,10 @@ std::vector<double> Forecaster::run(const Seen& seen, const SeriesNet& net, Orig
 
 std::vector<double> Forecaster::forecast(Origins origins) const {
   std::vector<std::vector<double>> by_net;
-  for (const Seen& seen : teams_) {
-    for (const SeriesNet& net : seen.team.nets) {
-      if (!net.weights.empty()) by_net.push_back(run(seen, net, origins));
+  for (const Seen& seen : ensembles_) {
+    for (Index i = 0; i < std::ssize(seen.ensemble.members); ++i) {
+      const auto& member = seen.ensemble.member<SeriesMember>(i);
+      if (member.is_trained()) by_net.push_back(run(seen, member, origins));
     }
   }
   std::vector<double> values;

@@ -4,21 +4,20 @@
 #include <optional>
 #include <vector>
 
-#include "backend/device.h"
-#include "data/series/windows.h"
-#include "model/forecast/ensemble.h"
+#include "model/core/ensemble.h"
+#include "model/forecast/series_member.h"
 
 namespace shoal {
 
 /// Forecasts one target of one series, in its own units. Training's scores, forecast, predict, eval
 /// and backtest all use it.
 ///
-/// A forecast is the median over the nets that have enough steps before its origin, each the mean
-/// of its ensemble. With no such net it is the seasonal naive one.
+/// A forecast is the median over the members that have enough steps before its origin, each the
+/// mean of its runs. With no such member it is the seasonal naive one.
 class Forecaster {
  public:
   struct Source {
-    const Ensemble& team;
+    const Ensemble& ensemble;
     const std::optional<SeriesScale>& scale;  ///< Without one, the ensemble is left out.
   };
 
@@ -28,7 +27,7 @@ class Forecaster {
 
   [[nodiscard]] const TargetHistory& past() const { return past_; }
   [[nodiscard]] Index horizon() const { return schema_.horizon; }
-  /// The first origin that a net serves, which may lie beyond the history.
+  /// The first origin that a member serves, which may lie beyond the history.
   [[nodiscard]] std::optional<Index> first_served() const { return first_served_; }
   [[nodiscard]] bool serves(Index origin) const {
     return first_served_ && origin >= *first_served_;
@@ -48,7 +47,7 @@ class Forecaster {
   /// than the end of the history.
   [[nodiscard]] std::vector<double> forecast(Origins origins) const;
 
-  /// Whether some net runs from the start of the series for each call, so that origins are best
+  /// Whether some member runs from the start of the series for each call, so that origins are best
   /// given all at once.
   [[nodiscard]] bool runs_through() const { return runs_through_; }
 
@@ -66,7 +65,7 @@ class Forecaster {
 
   /// In place of the ensembles' own.
   void set_trust(double trust) {
-    for (Seen& seen : teams_) seen.trust = trust;
+    for (Seen& seen : ensembles_) seen.trust = trust;
   }
 
   /// Raises `value` to zero if forecasts from `origin` may not be negative.
@@ -76,7 +75,7 @@ class Forecaster {
 
  private:
   struct Seen {
-    const Ensemble& team;
+    const Ensemble& ensemble;
     const SeriesScale& scale;
     ScaledSeries signal;
     double trust;
@@ -84,15 +83,15 @@ class Forecaster {
 
   /// How many of so many origins to take at a time.
   [[nodiscard]] Index piece(Index origins) const;
-  /// As forecast(), for one net, with NaN where it has too few steps.
-  [[nodiscard]] std::vector<double> run(const Seen& seen, const SeriesNet& net,
+  /// As forecast(), for one member, with NaN where it has too few steps.
+  [[nodiscard]] std::vector<double> run(const Seen& seen, const SeriesMember& member,
                                         Origins origins) const;
 
   Device& device_;
   const Schema& schema_;
   const TargetHistory& past_;
   bool was_negative_;
-  std::vector<Seen> teams_;
+  std::vector<Seen> ensembles_;
   std::optional<Index> first_served_;
   PointTransform warp_;
   bool counts_ = false;

@@ -77,19 +77,19 @@ double Intervals::unit_at(const TargetHistory& past, Index origin) const {
   return (unit + past.mean_change(warp, past.season(), origin - recent, origin)) / 2;
 }
 
-Intervals Intervals::measure(const Forecaster& projector, Index boundary) {
+Intervals Intervals::measure(const Forecaster& forecaster, Index boundary) {
   constexpr Index kMostOrigins = 150;
-  const TargetHistory& past = projector.past();
+  const TargetHistory& past = forecaster.past();
   const Index end = past.series().history;
-  const Index horizon = projector.horizon();
-  Intervals spread{.warp = projector.warp(), .relative = projector.counts()};
+  const Index horizon = forecaster.horizon();
+  Intervals spread{.warp = forecaster.warp(), .relative = forecaster.counts()};
   spread.unit = past.mean_change(spread.warp, past.season(), 0, end);
   if (spread.unit == 0) spread.unit = 1;
 
   std::vector<Miss> misses;
   const auto collect = [&](Index from, Index to) {
     // Short horizons give few errors each, so they take more origins.
-    projector.for_each(
+    forecaster.for_each(
         Origins::spread(from, to, kMostOrigins + 2000 / horizon),
         [&](Index origin, std::span<const double> values) {
           const double unit = spread.unit_at(past, origin);
@@ -102,7 +102,7 @@ Intervals Intervals::measure(const Forecaster& projector, Index boundary) {
           }
         });
   };
-  const Index first = projector.first_origin();
+  const Index first = forecaster.first_origin();
   boundary = std::clamp(boundary, std::min(first, end), end);
   const Index from = std::max(first, end - std::max(5 * (end - boundary), 20 * horizon + 500));
   collect(from, boundary);
@@ -110,7 +110,7 @@ Intervals Intervals::measure(const Forecaster& projector, Index boundary) {
   collect(boundary, end);
   if (misses.empty()) return spread;
   const auto seen = std::span(misses).first(trained_on);
-  if (!spread.relative && projector.serves(end) && mean_size(seen) > 0) {
+  if (!spread.relative && forecaster.serves(end) && mean_size(seen) > 0) {
     const double growth =
         std::max(1.0, mean_size(std::span(misses).subspan(trained_on)) / mean_size(seen));
     for (Miss& miss : seen) miss.error *= growth;
@@ -143,12 +143,12 @@ Intervals Intervals::measure(const Forecaster& projector, Index boundary) {
   return spread;
 }
 
-std::vector<double> Intervals::quantiles(const Forecaster& projector, Index origin,
+std::vector<double> Intervals::quantiles(const Forecaster& forecaster, Index origin,
                                          std::span<const double> forecast,
                                          std::span<const QuantileLevel> levels) const {
   std::vector<double> values(levels.size() * forecast.size(), std::nan(""));
   if (grid.empty() || levels.empty()) return values;
-  const double size = unit_at(projector.past(), origin);
+  const double size = unit_at(forecaster.past(), origin);
   auto next = values.begin();
   for (const QuantileLevel& level : levels) {
     const double error = interpolate(grid, (level.z - kLowestZ) / kGridStep);
@@ -157,7 +157,7 @@ std::vector<double> Intervals::quantiles(const Forecaster& projector, Index orig
       const double value = relative    ? forecast[h] * (1 + error)
                            : step == 0 ? forecast[h]
                                        : warp.undo(warp.apply(forecast[h]) + step);
-      *next++ = projector.bound(origin, std::clamp(value, -Packed::kLargest, Packed::kLargest));
+      *next++ = forecaster.bound(origin, std::clamp(value, -Packed::kLargest, Packed::kLargest));
     }
   }
   return values;

@@ -35,10 +35,10 @@ struct Intervals {
 
   /// From recent forecasts. The nets trained on the steps before `boundary`, so their errors there
   /// are first raised to the size of the later ones.
-  static Intervals measure(const Forecaster& projector, Index boundary);
+  static Intervals measure(const Forecaster& forecaster, Index boundary);
 
   /// For each level in turn, the horizon's quantiles. NaN with no grid.
-  [[nodiscard]] std::vector<double> quantiles(const Forecaster& projector, Index origin,
+  [[nodiscard]] std::vector<double> quantiles(const Forecaster& forecaster, Index origin,
                                               std::span<const double> forecast,
                                               std::span<const QuantileLevel> levels) const;
 

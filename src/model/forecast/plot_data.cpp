@@ -4,14 +4,37 @@
 
 namespace shoal {
 
-PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector<Line> lines) {
+namespace {
+
+/// The first step to show, if the plot should reach back to `wanted`.
+Index first_shown(const TargetHistory& past, std::optional<Index> wanted = {}) {
   const Series& series = past.series();
   const Index horizon = series.steps() - series.history;
   const Index usual = std::clamp<Index>(4 * std::max(horizon, past.season()), 60,
                                         std::max<Index>(200, 2 * horizon));
-  const Index shown = std::clamp(
-      lines.empty() ? 0 : series.history - lines.front().from + usual / 2, usual, 3 * usual);
-  PlotData plot{.first = std::max(past.start(), series.history - shown)};
+  const Index shown =
+      std::clamp(wanted ? series.history - *wanted + usual / 2 : 0, usual, 3 * usual);
+  return std::max(past.start(), series.history - shown);
+}
+
+}  // namespace
+
+HeldOutForecasts HeldOutForecasts::of(const Forecaster& forecaster, Index boundary) {
+  const Series& series = forecaster.past().series();
+  const Index first = first_shown(forecaster.past());
+  const Index from = std::max(boundary, first + (series.history - first) / 3);
+  if (from >= series.history) return {};
+  const Index horizon = forecaster.horizon();
+  HeldOutForecasts own{
+      series.ticks[from],
+      forecaster.forecast({from, ceil_div(series.history - from, horizon), horizon})};
+  own.values.resize(series.history - from);
+  return own;
+}
+
+PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector<Line> lines) {
+  const Series& series = past.series();
+  PlotData plot{.first = lines.empty() ? first_shown(past) : first_shown(past, lines.front().from)};
   for (Index step = plot.first; step < series.history; ++step)
     plot.actual.push_back(past.truth(step));
   const Origins labelled = Origins::spread(plot.first, series.history, 5);
@@ -22,23 +45,19 @@ PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector
   return plot;
 }
 
-void PlotData::add_forecast(std::string name, const Forecaster& projector, const Intervals& spread,
+void PlotData::add_forecast(std::string name, const Forecaster& forecaster, const Intervals& spread,
                             std::span<const QuantileLevel> band) {
-  const Index origin = projector.past().series().history;
-  const std::vector<double> values = projector.forecast({origin, 1});
-  lines.push_back(
-      {std::move(name), origin - first, values, spread.quantiles(projector, origin, values, band)});
+  const Index origin = forecaster.past().series().history;
+  const std::vector<double> values = forecaster.forecast({origin, 1});
+  lines.push_back({std::move(name), origin - first, values,
+                   spread.quantiles(forecaster, origin, values, band)});
 }
 
-void PlotData::add_held_out(const Forecaster& projector, Index boundary) {
-  const Index end = first + std::ssize(actual);
-  const Index from = std::max(boundary, first + std::ssize(actual) / 3);
-  if (from >= end) return;
-  Line line{
-      "held out", from - first,
-      projector.forecast({from, ceil_div(end - from, projector.horizon()), projector.horizon()})};
-  line.values.resize(end - from);
-  lines.push_back(std::move(line));
+void PlotData::add_held_out(const Series& series, const HeldOutForecasts& forecasts) {
+  const Index from = series.steps_until(forecasts.first) - 1;
+  if (!forecasts.values.empty() && from >= first && series.ticks[from] == forecasts.first &&
+      from + std::ssize(forecasts.values) <= series.history)
+    lines.push_back({"held out", from - first, forecasts.values});
 }
 
 }  // namespace shoal

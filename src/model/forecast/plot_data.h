@@ -7,6 +7,15 @@
 
 namespace shoal {
 
+/// Forecasts of the latest held-out steps, end to end.
+struct HeldOutForecasts {
+  Tick first = 0;
+  std::vector<double> values{};
+
+  /// For the steps from `boundary` on that a plot shows.
+  static HeldOutForecasts of(const Forecaster& forecaster, Index boundary);
+};
+
 /// The end of a series with some forecasts of it, for the report's plot.
 struct PlotData {
   struct Label {
@@ -30,10 +39,10 @@ struct PlotData {
   static PlotData of(const TargetHistory& past, const Times& times, std::vector<Line> lines = {});
 
   /// The forecast from the end of the history.
-  void add_forecast(std::string name, const Forecaster& projector, const Intervals& spread,
+  void add_forecast(std::string name, const Forecaster& forecaster, const Intervals& spread,
                     std::span<const QuantileLevel> band);
-  /// One line of forecasts, end to end, for the steps from `boundary` on that are shown.
-  void add_held_out(const Forecaster& projector, Index boundary);
+  /// Unless they are of other steps than those that it shows.
+  void add_held_out(const Series& series, const HeldOutForecasts& forecasts);
 };
 
 }  // namespace shoal

@@ -125,31 +125,31 @@ std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& sc
 }
 
 Anchor choose_anchor(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
-                     std::span<const TrainSpan> spans) {
+                     const TrainSet& set) {
   constexpr Index kMostWindows = 2000;
   if (view.counts) return Anchor::mean;
-  const Origins chosen = Origins::spread(0, std::ssize(spans), kMostWindows / 10);
+  const Origins chosen = Origins::spread(0, std::ssize(set.series), kMostWindows / 10);
   const Index each = std::min(kMostWindows / chosen.count, 50 + 1000 / schema.horizon);
   std::array<double, kAnchors> errors{};
   std::vector<float> ahead(schema.horizon);
-  for (Index lesson = 0; lesson < chosen.count; ++lesson) {
-    const auto& [signal, end] = spans[chosen[lesson]];
+  for (Index place = 0; place < chosen.count; ++place) {
+    const ScaledSeries& signal = set.series[chosen[place]];
+    const Index end = set.ends[chosen[place]];
     const Origins origins = Origins::spread(form.least_steps(view.season), end, each);
     for (Index i = 0; i < origins.count; ++i) {
       const auto window =
-          std::span(signal->values).first(origins[i]).last(std::min(form.lags, origins[i]));
+          std::span(signal.values).first(origins[i]).last(std::min(form.lags, origins[i]));
       for (int anchor = 0; anchor < kAnchors; ++anchor) {
         write_anchors(static_cast<Anchor>(anchor), window, view.season, ahead);
         for (Index h = 0; h < std::min(schema.horizon, end - origins[i]); ++h) {
-          const float error = std::abs(signal->truths[origins[i] + h] - ahead[h]);
+          const float error = std::abs(signal.truths[origins[i] + h] - ahead[h]);
           if (!std::isnan(error)) errors[anchor] += error;
         }
       }
     }
   }
   // A random walk can seem to return to its mean.
-  const bool steady =
-      std::ranges::all_of(spans, [](const TrainSpan& lesson) { return lesson.signal->steady; });
+  const bool steady = std::ranges::all_of(set.series, &ScaledSeries::steady);
   for (const Anchor anchor : {Anchor::series_mean, Anchor::reverting}) {
     if (!steady) errors[static_cast<int>(anchor)] = HUGE_VAL;
   }

@@ -4,15 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "data/series/windows.h"
-#include "train/train_config.h"
+#include "model/forecast/series_member.h"
 
 // What a forecaster does where the user has said nothing. docs/forecaster.md has the reasons.
 
 namespace shoal {
-
-/// Whether an ensemble is one series' own, or all series'.
-enum class Role { own, shared };
 
 /// What some series are like, as far as their view depends on it.
 struct SeriesTraits {
@@ -44,15 +40,9 @@ std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& sc
                                        Index steps, std::optional<Index> lags,
                                        std::span<const LayerSpec> hidden);
 
-/// The positions of a signal that an ensemble may train on: those before `end`.
-struct TrainSpan {
-  const ScaledSeries* signal;
-  Index end;
-};
-
 /// The anchor with the least error on these spans.
 Anchor choose_anchor(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
-                     std::span<const TrainSpan> spans);
+                     const TrainSet& set);
 
 std::vector<LayerSpec> usual_layers(Role role);
 

@@ -22,21 +22,21 @@ SeriesScore& SeriesScore::operator+=(const SeriesScore& other) {
   return *this;
 }
 
-Origins scored_origins(const Forecaster& projector, Index first) {
-  const Index end = projector.past().series().history;
-  return {first, first < end ? std::max<Index>(1, end - projector.horizon() + 1 - first) : 0};
+Origins scored_origins(const Forecaster& forecaster, Index first) {
+  const Index end = forecaster.past().series().history;
+  return {first, first < end ? std::max<Index>(1, end - forecaster.horizon() + 1 - first) : 0};
 }
 
-SeriesScore score_forecasts(const Forecaster& projector, Origins origins, Index trained_until,
+SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
                             const Band* band) {
   SeriesScore total;
   if (origins.count == 0) return total;
-  const TargetHistory& past = projector.past();
+  const TargetHistory& past = forecaster.past();
   const double scale = past.error_scale(trained_until);
   // Forecasts less than a horizon apart share their surprises, so they count as one trial.
   SeriesScore trial;
   const auto end_trial = [&] {
-    trial.by_squares = projector.aims_at_mean();
+    trial.by_squares = forecaster.aims_at_mean();
     const auto loss =
         trial.by_squares ? &SeriesScore::Errors::scaled_squared : &SeriesScore::Errors::scaled;
     for (SeriesScore::Errors& errors : trial.errors) {
@@ -47,16 +47,16 @@ SeriesScore score_forecasts(const Forecaster& projector, Origins origins, Index 
     }
     total += std::exchange(trial, {});
   };
-  Index trial_end = origins.first + projector.horizon();
-  projector.for_each(origins, [&](Index origin, std::span<const double> values) {
+  Index trial_end = origins.first + forecaster.horizon();
+  forecaster.for_each(origins, [&](Index origin, std::span<const double> values) {
     if (origin >= trial_end) {
       end_trial();
-      trial_end = origin + projector.horizon();
+      trial_end = origin + forecaster.horizon();
     }
     const auto limits = band != nullptr
-                            ? band->spread.quantiles(projector, origin, values, band->levels)
+                            ? band->spread.quantiles(forecaster, origin, values, band->levels)
                             : std::vector<double>();
-    for (Index h = 0; h < projector.horizon(); ++h) {
+    for (Index h = 0; h < forecaster.horizon(); ++h) {
       const double truth = past.truth(origin + h);
       const double weight = past.series().weight(origin + h);
       if (std::isnan(truth) || weight == 0) continue;
@@ -76,12 +76,12 @@ SeriesScore score_forecasts(const Forecaster& projector, Origins origins, Index 
       }
       if (limits.empty() || std::isnan(limits[h])) continue;
       trial.banded += weight;
-      trial.covered += limits[h] <= truth && truth <= limits[projector.horizon() + h] ? weight : 0;
+      trial.covered += limits[h] <= truth && truth <= limits[forecaster.horizon() + h] ? weight : 0;
     }
   });
   end_trial();
   total.horizons = 1 + static_cast<double>(origins[origins.count - 1] - origins.first) /
-                           static_cast<double>(projector.horizon());
+                           static_cast<double>(forecaster.horizon());
   return total;
 }
 

@@ -52,11 +52,11 @@ struct Band {
 
 /// Scores forecasts from `origins` against whatever is known of their steps. MASE takes its scale
 /// from the steps before `trained_until`.
-SeriesScore score_forecasts(const Forecaster& projector, Origins origins, Index trained_until,
+SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
                             const Band* band = nullptr);
 
 /// The origins from `first` on whose whole horizon is in the history; if none is, just `first`.
-Origins scored_origins(const Forecaster& projector, Index first);
+Origins scored_origins(const Forecaster& forecaster, Index first);
 
 /// The scores of one series or of many. sMAPE and MASE are means over the series, as in the M4
 /// competition; the others pool all points.

@@ -7,19 +7,19 @@
 
 namespace shoal {
 
-TrustEvidence::TrustEvidence(Forecaster projector, Index boundary, Index most) {
-  const Index end = projector.past().series().history;
-  if (!projector.serves(boundary) || boundary >= end) return;
+TrustEvidence::TrustEvidence(Forecaster forecaster, Index boundary, Index most) {
+  const Index end = forecaster.past().series().history;
+  if (!forecaster.serves(boundary) || boundary >= end) return;
   for (std::size_t i = 0; i < kShares.size(); ++i) {
-    projector.set_trust(kShares[i]);
+    forecaster.set_trust(kShares[i]);
     const SeriesScore score =
-        score_forecasts(projector, Origins::spread(boundary, end, most), boundary);
+        score_forecasts(forecaster, Origins::spread(boundary, end, most), boundary);
     if (score.points == 0) return;
     errors_[i] = score.loss(kModel);
   }
   // Overlapping forecasts count for less.
   trials_ = static_cast<double>(end - boundary) /
-            std::pow(static_cast<double>(projector.horizon()), 0.75);
+            std::pow(static_cast<double>(forecaster.horizon()), 0.75);
 }
 
 TrustEvidence& TrustEvidence::operator+=(const TrustEvidence& other) {

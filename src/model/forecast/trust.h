@@ -11,8 +11,8 @@ namespace shoal {
 class TrustEvidence {
  public:
   TrustEvidence() = default;
-  /// From up to `most` origins, from `boundary` on. `projector` has that ensemble alone.
-  TrustEvidence(Forecaster projector, Index boundary, Index most);
+  /// From up to `most` origins, from `boundary` on. `forecaster` has that ensemble alone.
+  TrustEvidence(Forecaster forecaster, Index boundary, Index most);
   TrustEvidence& operator+=(const TrustEvidence& other);
 
   /// The mean of the shares that were tried, each by its likelihood; `otherwise` with no errors.

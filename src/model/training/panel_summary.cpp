@@ -20,7 +20,7 @@ Index steps_held_out(Index steps, Index horizon, std::optional<double> share) {
 
 }  // namespace
 
-PanelSummary::PanelSummary(const Panel& panel, const Settings& settings, Pooling pooling,
+PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pooling pooling,
                            ThreadPool& pool)
     : panel_(panel),
       pool_(pool),
@@ -28,7 +28,7 @@ PanelSummary::PanelSummary(const Panel& panel, const Settings& settings, Pooling
       heads_(panel.size()),
       means_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
       changes_(means_.size()) {
-  const std::optional<double> share = settings.real("validate");
+  const std::optional<double> share = options.validate;
   std::vector<Tick> head_ends(panel.size());
   std::mutex mutex;
   pool.for_each(panel.size(), [&](Index group) {
@@ -55,7 +55,7 @@ PanelSummary::PanelSummary(const Panel& panel, const Settings& settings, Pooling
     const std::scoped_lock lock(mutex);
     empty_targets_ += empty;
     steps_ += series.history;
-    zeros_ += settings.gaps() == Gaps::zero ? series.absent : 0;
+    zeros_ += options.gaps == Gaps::zero ? series.absent : 0;
   });
   groups_ = panel.data().groups.sorted();
   std::erase_if(groups_, [&](Index group) { return history_[group] == 0; });

@@ -3,15 +3,15 @@
 #include <optional>
 #include <vector>
 
-#include "api/options/settings.h"
 #include "data/series/panel.h"
+#include "model/training/train_options.h"
 
 namespace shoal {
 
 /// What must be known of all series before any of them trains.
 class PanelSummary {
  public:
-  PanelSummary(const Panel& panel, const Settings& settings, Pooling pooling, ThreadPool& pool);
+  PanelSummary(const Panel& panel, const TrainOptions& options, Pooling pooling, ThreadPool& pool);
 
   [[nodiscard]] Index history(Index group) const { return history_[group]; }
   /// The steps that train before the rest are scored.

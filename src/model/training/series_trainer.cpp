@@ -1,275 +1,186 @@
 #include "model/training/series_trainer.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/examples.h"
+#include "base/append.h"
 #include "base/random.h"
 #include "model/forecast/trust.h"
-#include "model/training/shared_trainer.h"
 
 namespace shoal {
-namespace {
 
-constexpr Index kOwnMeterShare = 16;
-
-}  // namespace
-
-SeriesTrainer::SeriesTrainer(TrainedModel& model, const Panel& panel, const Settings& settings,
-                             Engine& engine, JobControl& control, Index fold)
-    : job_{model, panel, settings, engine, control, fold},
-      schema_(model.schema),
-      forecaster_(model.forecaster) {
-  if (forecaster_.series.empty())
-    job_.summary.complete(model.schema, settings.whole("season"), doubts_);
-  forecaster_.shared.resize(schema_.targets.size());
-  if (const Index empty = job_.summary.empty_targets(); empty > 0) {
-    doubts_.push_back(
-        fmt::format("the target is missing in {}; those are not trained on or scored, and as "
-                    "inputs they take the value of a season before",
-                    count_of(empty, "row")));
-  }
-  Index longest = 0;
-  for (const Index group : job_.summary.groups())
-    longest = std::max(longest, job_.summary.history(group));
-  if (schema_.horizon > std::max<Index>(longest, 1000))
-    fail("--horizon {} is longer than every series (the longest has {}), so no net could learn it",
-         schema_.horizon, count_of(longest, "step"));
-  own_nets_ = typical_nets(Role::own);
-  shared_nets_ = typical_nets(Role::shared);
+SeriesTrainer::SeriesTrainer(const TrainedModel& model, const TrainOptions& options, Index fold)
+    : model_(model), schema_(model.schema), options_(options), fold_(fold) {
+  for (const OptionValues& point : options.points) candidates_.push_back(options.at(point));
 }
 
-Index SeriesTrainer::meter_share(Pooling pooling) {
-  return kOwnMeterShare + SharedTrainer::meter_share(pooling);
+Ensemble SeriesTrainer::new_ensemble(Index target, const Candidate& candidate,
+                                     const SeriesTraits& traits, Index steps,
+                                     const Calendar& calendar) const {
+  return {.point = candidate.point,
+          .transform = choose_transform(schema_, target, traits, steps, calendar, candidate.loss,
+                                        options_.lags)};
 }
 
-std::vector<std::string> SeriesTrainer::run(bool retrain) {
-  ThreadPool& pool = job_.engine.pool;
-  std::vector<Index> order = job_.summary.groups();
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](Index group) { return job_.summary.history(group); });
-  const bool afresh = drop_incomplete_shared_nets();
-  pool.for_each(std::ssize(order), [&](Index i) { begin(order[i], retrain, afresh); });
-  std::erase_if(order, [&](Index group) { return job_.work[group].untouched; });
-  const auto for_each_track = [&](const auto& visit) {
-    pool.for_each(std::ssize(order), [&](Index i) {
-      const Series series = job_.panel.series(order[i]);
-      for (Index t = 0; t < std::ssize(schema_.targets); ++t)
-        visit(job_.past(series, t), job_.work[order[i]]);
-    });
-  };
-
-  std::vector<SharedTrainer> shared;
-  if (forecaster_.pooling != Pooling::none && !order.empty()) {
-    for (Index t = 0; t < std::ssize(schema_.targets); ++t) shared.emplace_back(job_, t).train();
+std::vector<std::shared_ptr<WindowNet>> SeriesTrainer::default_members(
+    const SeriesTransform& transform, const Candidate& candidate, Role role, Index steps,
+    const TrainSet* set) const {
+  const std::vector<LayerSpec> hidden =
+      candidate.has_layers || schema_.all_lags ? candidate.config.hidden : usual_layers(role);
+  const Loss loss = candidate.loss.value_or(transform.counts ? Loss::poisson : Loss::mae);
+  const bool several = role == Role::shared && model_.pooling == Pooling::blend;
+  std::vector<std::shared_ptr<WindowNet>> members;
+  for (const WindowSpec& window :
+       choose_windows(role, several, schema_, transform.season, steps, options_.lags, hidden)) {
+    const Index least = window.least_steps(transform.season);
+    Index windows = 0;
+    for (const Index end : set != nullptr ? std::span(set->ends) : std::span<const Index>())
+      windows += std::max<Index>(0, end - least);
+    // Layers along steps are made in any case, so that unsuitable ones are always refused.
+    if (set != nullptr ? windows >= kLeastWindows : steps >= least || window.steps > 0)
+      members.push_back(std::make_shared<WindowNet>(schema_, transform, window, hidden, loss));
   }
-  for_each_track([&](const TargetHistory& past, SeriesWork& work) {
-    train_track(past, work);
-    if (shared.empty()) finish(past, work);
-    job_.control.meter.done += kOwnMeterShare;
-    ++job_.control.meter.nets_done;
+  std::ranges::reverse(members);
+  return members;
+}
+
+void SeriesTrainer::fit_member(TaskContext& context, Ensemble& ensemble, Index place,
+                               const TrainSet& set, Role role, Index target,
+                               std::uint64_t seed) const {
+  const auto known = std::ranges::find(candidates_, ensemble.point, &Candidate::point);
+  const TrainConfig config =
+      known != candidates_.end() ? known->config : options_.at(ensemble.point).config;
+  const auto member = copy_of(ensemble.member<SeriesMember>(place));
+  member->fit(context, {config, schema_, ensemble.transform, set, role, model_.runs, seed, place,
+                        fold_, target, ensemble.point});
+  ensemble.members[place] = member;
+}
+
+double SeriesTrainer::later_error(const Forecaster& forecaster, Index boundary) const {
+  const TargetHistory& past = forecaster.past();
+  if (boundary <= past.start()) return 0;
+  const SeriesScore score =
+      score_forecasts(forecaster, scored_origins(forecaster, boundary), boundary);
+  // All points are held to one measure, whichever loss each was trained on.
+  const bool squares = options_.loss ? options_.loss != Loss::mae && options_.loss != Loss::huber
+                                     : SeriesTraits(past, boundary).intermittent > 0;
+  return score.points == 0 ? 0 : score.loss(kModel, squares);
+}
+
+void SeriesTrainer::update_scale(const TargetHistory& past, const SeriesTransform& transform,
+                                 Index end, std::optional<SeriesScale>& scale) const {
+  const auto later = SeriesScale::measure(schema_, past, transform, end);
+  if (scale && later) scale->update(schema_, *later);
+  if (!scale) scale = later;
+}
+
+void SeriesTrainer::train(TaskContext& context, const Series& series, const SeriesSplit& split,
+                          Stages stages, GroupModel& group) const {
+  for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+    const TargetHistory past = history(series, t);
+    if (stages.has(kFit) && model_.pooling != Pooling::shared && !split.continues[t])
+      fit_own(context, past, split.boundary, group);
+    if (stages.has(kRefit)) {
+      score(context.device, past, split, group);
+      group.series->targets[t].was_negative |= past.was_negative(series.history);
+      refit(context, past, split, group);
+    }
+    if (stages.has(kFinish)) finish(context.device, past, split.boundary, group);
+  }
+}
+
+void SeriesTrainer::fit_members(TaskContext& context, const TargetHistory& past,
+                                const TrainSet& set, Ensemble& ensemble) const {
+  const std::uint64_t seed = derive_seed(options_.seed, past.series().id);
+  context.pool.for_each(std::ssize(ensemble.members), [&](Index place) {
+    fit_member(context, ensemble, place, set, Role::own, past.target(), seed);
   });
-  if (!shared.empty() && may_move_shared_nets())
-    std::ranges::for_each(shared, &SharedTrainer::catch_up);
-  if (!shared.empty())
-    for_each_track([&](const TargetHistory& past, SeriesWork& work) { finish(past, work); });
-  store_entries();
-  return std::move(doubts_);
 }
 
-bool SeriesTrainer::may_move_shared_nets() {
-  const Index given = std::ranges::count_if(job_.summary.groups(), [&](Index group) {
-    return !job_.work[group].too_short && forecaster_.find(job_.work[group].entry.id) != nullptr;
-  });
-  const Index known = std::ssize(forecaster_.series);
-  if (2 * given >= known || std::ranges::none_of(forecaster_.shared, &Ensemble::has_weights))
-    return true;
-  doubts_.push_back(
-      fmt::format("the shared nets were kept as they were: only {} of their {} series were given, "
-                  "and they would forget the others",
-                  given, known));
-  return false;
-}
-
-bool SeriesTrainer::drop_incomplete_shared_nets() {
-  if (std::ranges::none_of(forecaster_.shared, &Ensemble::is_incomplete) ||
-      2 * std::ssize(job_.summary.groups()) < std::ssize(forecaster_.series))
-    return false;
-  std::ranges::fill(forecaster_.shared, Ensemble());
-  for (SeriesEntry& entry : forecaster_.series) {
-    for (SeriesModel& track : entry.tracks) track.shared_scale.reset();
-  }
-  return true;
-}
-
-void SeriesTrainer::begin(Index group, bool retrain, bool afresh) {
-  const Series series = job_.panel.series(group);
-  SeriesWork& work = job_.work[group];
-  work.boundary = job_.summary.head(group);
-  work.entry = {std::string(series.id),
-                series.calendar.describe(schema_.clock->decimals),
-                series.history,
-                series.absent,
-                series.ticks[series.history - 1],
-                series.fingerprint(),
-                std::vector<SeriesModel>(schema_.targets.size())};
-  const SeriesEntry* earlier = forecaster_.find(series.id);
-  if (earlier == nullptr || afresh ||
-      std::ranges::all_of(earlier->tracks, &SeriesModel::falls_back) ||
-      std::ranges::any_of(earlier->tracks, &Ensemble::is_incomplete, &SeriesModel::own))
-    return;
-
-  const std::vector<SeriesModel>& tracks = work.entry.tracks = earlier->tracks;
-  work.entry.last = std::max(work.entry.last, earlier->last);
-  work.boundary = series.steps_until(earlier->last);
-  work.measures =
-      2 * (series.history - work.boundary) >= std::min(tracks.front().held_out, series.history / 7);
-  for (Index t = 0; t < std::ssize(tracks); ++t)
-    work.too_short |=
-        !tracks[t].falls_back &&
-        !projector(job_.past(series, t), tracks[t])
-             .serves(series.history - (tracks[t].own.has_weights() ? kLeastWindows : 0));
-  const auto was_stopped = [](const SeriesModel& track) {
-    return Outcome{track.status}.was_stopped();
-  };
-  const bool same =
-      earlier->fingerprint == work.entry.fingerprint && std::ranges::none_of(tracks, was_stopped);
-  work.untouched = work.too_short || (same && !retrain);
-}
-
-void SeriesTrainer::train_own(const TargetHistory& past, Index end, SeriesModel& track) const {
-  const Series& series = past.series();
+void SeriesTrainer::fit_own(TaskContext& context, const TargetHistory& past, Index end,
+                            GroupModel& group) const {
   const SeriesTraits traits(past, end);
   const Index steps = end - past.start();
-  std::vector<std::pair<Ensemble, std::optional<SeriesScale>>> tried(job_.points.size());
+  std::vector<Ensemble> tried(candidates_.size());
+  std::vector<std::optional<SeriesScale>> scales(tried.size());
   std::vector<double> errors(tried.size(), HUGE_VAL);
-  job_.engine.pool.for_each(std::ssize(tried), [&](Index i) {
-    auto& [team, scale] = tried[i];
-    team = job_.new_team(past.target(), job_.points[i], traits, steps, series.calendar);
-    scale = SeriesScale::measure(schema_, past, team.view, end);
-    if (!scale) return;
-    const ScaledSeries signal(schema_, past, team.view, *scale);
-    const TrainSpan lesson{&signal, steps};
-    job_.teams.train(
-        team,
-        {Role::own, past.target(), {&lesson, 1}, derive_seed(job_.settings.seed(), series.id)},
-        steps);
-    if (team.has_weights() && tried.size() > 1)
-      errors[i] = job_.later_error(job_.alone(past, team, scale), end);
+  context.pool.for_each(std::ssize(tried), [&](Index i) {
+    Ensemble& own = tried[i] =
+        new_ensemble(past.target(), candidates_[i], traits, steps, past.series().calendar);
+    scales[i] = SeriesScale::measure(schema_, past, own.transform, end);
+    if (!scales[i]) return;
+    TrainSet set{{}, {steps}};
+    set.series.emplace_back(schema_, past, own.transform, *scales[i]);
+    append(own.members, default_members(own.transform, candidates_[i], Role::own, steps, &set));
+    fit_members(context, past, set, own);
+    if (own.is_trained() && tried.size() > 1)
+      errors[i] = later_error(alone(context.device, past, own, scales[i]), end);
   });
-  std::tie(track.own, track.own_scale) =
-      std::move(tried[std::ranges::min_element(errors) - errors.begin()]);
+  const Index best = choose_best(tried, errors, context.control);
+  group.ensembles[past.target()] = std::move(tried[best]);
+  group.series->targets[past.target()].own_scale = std::move(scales[best]);
 }
 
-void SeriesTrainer::score(const TargetHistory& past, const SeriesWork& work,
-                          SeriesModel& track) const {
-  const Index held_out = past.series().history - work.boundary;
-  const Forecaster before = projector(past, track);
-  if (!before.serves(work.boundary) || held_out == 0) return;
+void SeriesTrainer::score(Device& device, const TargetHistory& past, const SeriesSplit& split,
+                          GroupModel& group) const {
+  SeriesTarget& target = group.series->targets[past.target()];
+  target.held_out_forecasts = {};
+  const Index held_out = past.series().history - split.boundary;
+  const Forecaster before = model_.forecaster(device, group, past);
+  if (!before.serves(split.boundary) || held_out == 0) return;
   const SeriesScore found =
-      score_forecasts(before, scored_origins(before, work.boundary), work.boundary);
+      score_forecasts(before, scored_origins(before, split.boundary), split.boundary);
   if (found.points == 0) return;
-  if (track.held_out == 0) track.score = {};
-  track.score += found;
-  track.held_out += held_out;
-  track.plot.add_held_out(before, work.boundary);
-  if (!work.measures && !track.spread.grid.empty()) return;
+  if (target.held_out == 0) target.score = {};
+  target.score += found;
+  target.held_out += held_out;
+  target.held_out_forecasts = HeldOutForecasts::of(before, split.boundary);
+  if (!split.measures && !target.intervals.grid.empty()) return;
+
+  Ensemble& own = group.ensembles[past.target()];
   const Index most = 50 + 2000 / schema_.horizon;
-  track.own.trust = TrustEvidence(job_.alone(past, track.own, track.own_scale), work.boundary, most)
-                        .trust(track.own.trust);
-  track.spread = Intervals::measure(projector(past, track), work.boundary);
+  own.trust = TrustEvidence(alone(device, past, own, target.own_scale), split.boundary, most)
+                  .trust(own.trust);
+  target.intervals = Intervals::measure(model_.forecaster(device, group, past), split.boundary);
 }
 
-void SeriesTrainer::train_track(const TargetHistory& past, SeriesWork& work) const {
-  SeriesModel& track = work.entry.tracks[past.target()];
-  const Ensemble& shared = forecaster_.shared[past.target()];
-  const Index history = past.series().history;
-  const bool has_own = forecaster_.pooling != Pooling::shared;
-  const bool continues = track.own.has_weights();
-  if (has_own && !continues) train_own(past, work.boundary, track);
-  if (shared.has_weights() && !track.shared_scale)
-    job_.update_scale(past, shared.view, work.boundary, track.shared_scale);
-  track.plot = PlotData::of(past, *job_.panel.data().times);
-  score(past, work, track);
-  track.was_negative |= past.was_negative(history);
-
-  if (!has_own || (work.boundary == history && !continues)) return;
-  if (track.own.nets.empty()) {
+void SeriesTrainer::refit(TaskContext& context, const TargetHistory& past, const SeriesSplit& split,
+                          GroupModel& group) const {
+  const Index end = past.series().history;
+  if (model_.pooling == Pooling::shared ||
+      (split.boundary == end && !split.continues[past.target()]))
+    return;
+  Ensemble& own = group.ensembles[past.target()];
+  if (own.members.empty()) {
     // With no steps to try it on, a net on so few gets half of the trust.
-    train_own(past, history, track);
-    track.own.trust = 0.5;
+    fit_own(context, past, end, group);
+    own.trust = 0.5;
     return;
   }
-  job_.update_scale(past, track.own.view, history, track.own_scale);
-  const ScaledSeries signal(schema_, past, track.own.view, *track.own_scale);
-  const TrainSpan lesson{&signal, history - past.start()};
-  job_.teams.catch_up(track.own, {Role::own,
-                                  past.target(),
-                                  {&lesson, 1},
-                                  derive_seed(job_.settings.seed(), past.series().id)});
+  std::optional<SeriesScale>& scale = group.series->targets[past.target()].own_scale;
+  update_scale(past, own.transform, end, scale);
+  TrainSet set{{}, {end - past.start()}};
+  set.series.emplace_back(schema_, past, own.transform, *scale);
+  fit_members(context, past, set, own);
 }
 
-void SeriesTrainer::finish(const TargetHistory& past, SeriesWork& work) const {
-  SeriesModel& track = work.entry.tracks[past.target()];
-  const Series& series = past.series();
-  const Forecaster after = projector(past, track);
-  track.falls_back = !after.serves(series.history);
-  track.status = std::max(track.own.status(), forecaster_.shared[past.target()].status());
-  if (track.falls_back && track.status <= Status::reached_target) {
-    const bool constant =
-        past.is_constant(series.history) && series.history - past.start() >= kLeastWindows;
-    track.status = constant ? Status::constant : Status::too_few_rows;
+void SeriesTrainer::finish(Device& device, const TargetHistory& past, Index boundary,
+                           GroupModel& group) const {
+  SeriesTarget& target = group.series->targets[past.target()];
+  const Index end = past.series().history;
+  const Forecaster after = model_.forecaster(device, group, past);
+  target.falls_back = !after.serves(end);
+  target.status =
+      std::max(group.ensembles[past.target()].status(), model_.shared[past.target()].status());
+  if (target.falls_back && target.status <= Status::reached_target) {
+    const bool constant = past.is_constant(end) && end - past.start() >= kLeastWindows;
+    target.status = constant ? Status::constant : Status::too_few_rows;
   }
-  if (past.start() == series.history) return;
-
-  if (track.held_out == 0) {
-    // A naive forecast has seen nothing, so its score is as good as a held-out one.
-    const bool fair =
-        track.falls_back && work.boundary > past.start() && work.boundary < series.history;
-    const Index first = fair ? work.boundary : after.first_origin();
-    track.score =
-        score_forecasts(after, scored_origins(after, first), fair ? first : series.history);
-    track.spread = Intervals::measure(after, series.history);
-  }
-  if (!first_unknown(schema_, series))
-    track.plot.add_forecast("forecast", after, track.spread, usual_band());
-}
-
-void SeriesTrainer::store_entries() {
-  const Groups& groups = job_.panel.data().groups;
-  std::vector<SeriesEntry>& all = forecaster_.series;
-  std::vector<std::string> kept;
-  Examples changed;
-  std::vector<SeriesEntry> fresh;
-  for (const Index group : groups.sorted()) {
-    SeriesWork& work = job_.work[group];
-    const bool empty = job_.summary.history(group) == 0;
-    if (empty)
-      work.entry = {
-          .id = std::string(groups.id(group)),
-          .tracks = std::vector(schema_.targets.size(), SeriesModel{Status::too_few_rows})};
-    const SeriesEntry* earlier = forecaster_.find(groups.id(group));
-    if (earlier == nullptr) {
-      fresh.push_back(std::move(work.entry));
-    } else if (work.too_short || empty) {
-      kept.push_back(earlier->id);
-    } else {
-      if (const auto change = calendar_change(*earlier, work.entry.calendar, work.entry.steps))
-        changed.add(earlier->id, *change);
-      all[earlier - all.data()] = std::move(work.entry);
-    }
-  }
-  std::ranges::move(fresh, std::back_inserter(all));
-  std::ranges::inplace_merge(all, all.end() - std::ssize(fresh), {}, &SeriesEntry::id);
-  const bool ids = !schema_.by.empty();
-  if (!changed.empty())
-    doubts_.push_back(fmt::format(
-        "the steps are not those that --init trained on{}; train without it", changed.text(ids)));
-  if (kept.empty()) return;
-  doubts_.push_back(
-      fmt::format("the nets from --init were kept as they were{}, with too few rows to train on; "
-                  "give each series' earlier rows along with its new ones",
-                  ids ? " for " + quote_some(kept, 5) : ""));
+  if (past.start() == end || target.held_out > 0) return;
+  // A naive forecast has seen nothing, so its score is as good as a held-out one.
+  const bool fair = target.falls_back && boundary > past.start() && boundary < end;
+  const Index first = fair ? boundary : after.first_origin();
+  target.score = score_forecasts(after, scored_origins(after, first), fair ? first : end);
+  target.intervals = Intervals::measure(after, end);
 }
 
 }  // namespace shoal

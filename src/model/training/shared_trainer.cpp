@@ -1,106 +1,119 @@
 #include "model/training/shared_trainer.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "base/append.h"
 #include "base/random.h"
 #include "model/forecast/trust.h"
 
 namespace shoal {
 
-SharedTrainer::SharedTrainer(SeriesJob& job, Index target)
-    : job_(job),
-      target_(target),
-      team_(job.model.forecaster.shared[target]),
-      continues_(team_.has_weights()),
-      meter_share_(job.panel.size() * meter_share(job.model.forecaster.pooling)) {}
-
-Index SharedTrainer::meter_share(Pooling pooling) {
-  return pooling == Pooling::none ? 0 : pooling == Pooling::shared ? 9 : 63;
-}
-
 template <class Term>
 auto SharedTrainer::sum_over_series(const Term& term) const {
-  const std::vector<Index>& groups = job_.summary.groups();
+  const std::vector<Index>& groups = summary_.groups();
   std::vector<std::invoke_result_t<Term, TargetHistory, Index>> terms(groups.size());
-  job_.engine.pool.for_each(std::ssize(groups), [&](Index i) {
-    const Series series = job_.panel.series(groups[i]);
-    terms[i] = term(job_.past(series, target_), groups[i]);
+  pool_.for_each(std::ssize(groups), [&](Index i) {
+    const Series series = panel_.series(groups[i]);
+    terms[i] = term(series_.history(series, target_), groups[i]);
   });
   for (std::size_t i = 1; i < terms.size(); ++i) terms.front() += terms[i];
   return terms.front();
 }
 
-SharedTrainer::Shown SharedTrainer::show(const SeriesTransform& view, bool on_all,
-                                         Scales& scales) const {
-  const std::vector<Index>& groups = job_.summary.groups();
-  Shown shown{std::vector<std::optional<ScaledSeries>>(job_.panel.size()), {}};
-  job_.engine.pool.for_each(std::ssize(groups), [&](Index i) {
-    const Series series = job_.panel.series(groups[i]);
-    const TargetHistory past = job_.past(series, target_);
+TrainSet SharedTrainer::scale_series(const SeriesTransform& transform, Scales& scales) const {
+  const std::vector<Index>& groups = summary_.groups();
+  std::vector<ScaledSeries> all(groups.size());
+  pool_.for_each(std::ssize(groups), [&](Index i) {
+    const Series series = panel_.series(groups[i]);
+    const TargetHistory past = series_.history(series, target_);
     std::optional<SeriesScale>& scale = scales[groups[i]];
-    job_.update_scale(past, view, end_of(groups[i], on_all), scale);
-    if (scale) shown.signals[groups[i]].emplace(job_.schema, past, view, *scale);
+    series_.update_scale(past, transform, end_of(groups[i]), scale);
+    if (scale) all[i] = {model_.schema, past, transform, *scale};
   });
-  for (const Index group : groups) {
-    if (const auto& signal = shown.signals[group])
-      shown.spans.push_back({&*signal, end_of(group, on_all) - signal->start});
+  TrainSet set;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    if (!scales[groups[i]]) continue;
+    set.ends.push_back(end_of(groups[i]) - all[i].start);
+    set.series.push_back(std::move(all[i]));
   }
-  return shown;
+  return set;
 }
 
-void SharedTrainer::train() {
-  if (!continues_) train_afresh(false);
-}
-
-void SharedTrainer::train_afresh(bool on_all) {
-  const SeriesTraits traits = sum_over_series([&](const TargetHistory& past, Index group) {
-    return SeriesTraits(past, end_of(group, on_all));
-  });
-  const Series typical = job_.panel.series(job_.summary.typical());
-  const Index steps = on_all ? typical.history : job_.summary.head(job_.summary.typical());
-  const std::uint64_t seed = derive_seed(job_.settings.seed(), job_.schema.targets[target_].name);
-  std::optional<double> least;
-  for (const OptionValues& point : job_.points) {
-    Ensemble team = job_.new_team(target_, point, traits, steps, typical.calendar);
-    team.view.fixed = job_.summary.fixed_scales();
-    Scales scales(job_.panel.size());
-    job_.teams.train(team,
-                     {Role::shared, target_, show(team.view, on_all, scales).spans, seed,
-                      meter_share_ * 2 / 3 / std::ssize(job_.points)},
-                     steps);
-    double error = HUGE_VAL;
-    if (team.has_weights() && job_.points.size() > 1) {
-      error = sum_over_series([&](const TargetHistory& past, Index group) {
-        return job_.later_error(job_.alone(past, team, scales[group]), end_of(group, on_all));
-      });
-    }
-    if (least && error >= *least) continue;
-    least = error;
-    team_ = std::move(team);
-    for (const Index group : job_.summary.groups()) scale_of(group) = std::move(scales[group]);
-  }
-}
-
-void SharedTrainer::catch_up() {
-  const std::vector<Index>& groups = job_.summary.groups();
-  const auto holds_out = [&](Index group) { return end_of(group, false) < end_of(group, true); };
-  if (!continues_ && std::ranges::none_of(groups, holds_out)) return;
-  if (team_.nets.empty()) return train_afresh(true);
-
-  const Index most = 4 + 4000 / std::ssize(groups);
-  const auto measures = [&](Index group) { return job_.work[group].measures; };
-  if (2 * std::ranges::count_if(groups, measures) >= std::ssize(groups)) {
-    const TrustEvidence evidence = sum_over_series([&](const TargetHistory& past, Index group) {
-      return TrustEvidence(job_.alone(past, team_, scale_of(group)), end_of(group, false), most);
+void SharedTrainer::add_jobs(Index point, std::uint64_t seed, std::vector<TaskBody>& jobs) {
+  for (Index place = 0; place < std::ssize(tried_[point].members); ++place) {
+    jobs.emplace_back([=, this](TaskContext& context) {
+      series_.fit_member(context, tried_[point], place, sets_[point], Role::shared, target_, seed);
     });
-    team_.trust = evidence.trust(team_.trust);
   }
-  Scales scales(job_.panel.size());
-  for (const Index group : groups) scales[group] = scale_of(group);
-  job_.teams.catch_up(team_, {Role::shared, target_, show(team_.view, true, scales).spans,
-                              job_.settings.seed(), meter_share_ / 3});
-  for (const Index group : groups) scale_of(group) = std::move(scales[group]);
+}
+
+void SharedTrainer::begin(TrainStage stage, std::span<const GroupModel> groups,
+                          std::vector<TaskBody>& jobs) {
+  takes_all_ = stage == kRefit;
+  const auto holds_out = [&](Index group) {
+    return splits_[group].boundary < summary_.history(group);
+  };
+  if (takes_all_ ? !continues_ && std::ranges::none_of(summary_.groups(), holds_out) : continues_)
+    return;
+  takes_all_ && !model_.shared[target_].members.empty() ? begin_refit(groups, jobs)
+                                                        : begin_afresh(jobs);
+}
+
+void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
+  const SeriesTraits traits = sum_over_series(
+      [&](const TargetHistory& past, Index group) { return SeriesTraits(past, end_of(group)); });
+  const Series typical = panel_.series(summary_.typical());
+  const Index steps = takes_all_ ? typical.history : summary_.head(summary_.typical());
+  for (const Candidate& candidate : series_.candidates()) {
+    Ensemble& own = tried_.emplace_back(
+        series_.new_ensemble(target_, candidate, traits, steps, typical.calendar));
+    own.transform.fixed = summary_.fixed_scales();
+    sets_.push_back(scale_series(own.transform, scales_.emplace_back(panel_.size())));
+    append(own.members,
+           series_.default_members(own.transform, candidate, Role::shared, steps, &sets_.back()));
+    add_jobs(std::ssize(tried_) - 1, derive_seed(seed_, model_.schema.targets[target_].name), jobs);
+  }
+}
+
+void SharedTrainer::begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs) {
+  Scales before;
+  for (const GroupModel& group : groups)
+    before.push_back(group.series->targets[target_].shared_scale);
+  tried_ = {model_.shared[target_]};
+  scales_ = {before};
+  sets_.push_back(scale_series(tried_.front().transform, scales_.front()));
+  add_jobs(0, seed_, jobs);
+
+  const Index count = std::ssize(summary_.groups());
+  const auto measures = [&](Index group) { return splits_[group].measures; };
+  if (2 * std::ranges::count_if(summary_.groups(), measures) < count) return;
+  jobs.emplace_back([this, count, before = std::move(before)](TaskContext& context) {
+    const Ensemble& scored = model_.shared[target_];
+    const TrustEvidence evidence = sum_over_series([&](const TargetHistory& past, Index group) {
+      return TrustEvidence(series_.alone(context.device, past, scored, before[group]),
+                           splits_[group].boundary, 4 + 4000 / count);
+    });
+    tried_.front().trust = evidence.trust(scored.trust);
+  });
+}
+
+void SharedTrainer::end(std::span<GroupModel> groups, Device& device, const JobControl& control) {
+  if (tried_.empty()) return;
+  std::vector<double> errors(tried_.size(), HUGE_VAL);
+  for (std::size_t i = 0; i < tried_.size() && tried_.size() > 1; ++i) {
+    if (!tried_[i].is_trained()) continue;
+    errors[i] = sum_over_series([&](const TargetHistory& past, Index group) {
+      return series_.later_error(series_.alone(device, past, tried_[i], scales_[i][group]),
+                                 end_of(group));
+    });
+  }
+  const Index best = choose_best(tried_, errors, control);
+  model_.shared[target_] = std::move(tried_[best]);
+  for (const Index group : summary_.groups())
+    groups[group].series->targets[target_].shared_scale = std::move(scales_[best][group]);
+  tried_.clear();
+  scales_.clear();
+  sets_.clear();
 }
 
 }  // namespace shoal

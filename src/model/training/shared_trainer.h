@@ -1,51 +1,64 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "model/training/series_job.h"
+#include "model/training/panel_summary.h"
+#include "model/training/series_trainer.h"
 
 namespace shoal {
 
-/// Trains the nets that all series share, for one target.
+/// Trains the ensemble that all series share, for one target. It works on copies, so that series
+/// can train and be scored meanwhile.
 class SharedTrainer {
  public:
-  SharedTrainer(SeriesJob& job, Index target);
+  /// `splits` are by group. The arguments must outlive it.
+  SharedTrainer(TrainedModel& model, const SeriesTrainer& series, const Panel& panel,
+                const PanelSummary& summary, std::span<const SeriesSplit> splits,
+                const TrainOptions& options, Index target, ThreadPool& pool)
+      : model_(model),
+        series_(series),
+        panel_(panel),
+        summary_(summary),
+        splits_(splits),
+        seed_(options.seed),
+        target_(target),
+        pool_(pool),
+        continues_(model.shared[target].is_trained()) {}
 
-  /// What its two stages add to Meter::done for each series.
-  static Index meter_share(Pooling pooling);
-
-  /// On the steps before each series' boundary, unless --init brought nets.
-  void train();
-  /// Once the series are scored: measures its trust, and takes in all of their steps.
-  void catch_up();
+  /// The first stage trains on the steps before each series' boundary, unless --init brought
+  /// members. The second measures their trust, and trains them on all steps.
+  void begin(TrainStage stage, std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
+  /// Gives the model and the groups what those jobs made.
+  void end(std::span<GroupModel> groups, Device& device, const JobControl& control);
 
  private:
   using Scales = std::vector<std::optional<SeriesScale>>;  ///< By group.
-  /// The signals of all series.
-  struct Shown {
-    std::vector<std::optional<ScaledSeries>> signals;
-    std::vector<TrainSpan> spans;
-  };
 
-  void train_afresh(bool on_all);
+  void begin_afresh(std::vector<TaskBody>& jobs);
+  void begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
+  void add_jobs(Index point, std::uint64_t seed, std::vector<TaskBody>& jobs);
   /// Measures or updates `scales` on the way.
-  Shown show(const SeriesTransform& view, bool on_all, Scales& scales) const;
-  /// The sum of term(past, group) over the series, in the order of their ids.
+  TrainSet scale_series(const SeriesTransform& transform, Scales& scales) const;
+  /// The sum of term(history, group) over the series, in the order of their ids.
   template <class Term>
   auto sum_over_series(const Term& term) const;
-  [[nodiscard]] Index end_of(Index group, bool on_all) const {
-    return on_all ? job_.summary.history(group) : job_.work[group].boundary;
-  }
-  [[nodiscard]] std::optional<SeriesScale>& scale_of(Index group) const {
-    return job_.work[group].entry.tracks[target_].shared_scale;
+  [[nodiscard]] Index end_of(Index group) const {
+    return takes_all_ ? summary_.history(group) : splits_[group].boundary;
   }
 
-  SeriesJob& job_;
+  TrainedModel& model_;
+  const SeriesTrainer& series_;
+  const Panel& panel_;
+  const PanelSummary& summary_;
+  std::span<const SeriesSplit> splits_;
+  std::uint64_t seed_;
   Index target_;
-  Ensemble& team_;
+  ThreadPool& pool_;
   bool continues_;
-  Index meter_share_;
+
+  // From begin() to end(), with an item for each point of the sweep:
+  bool takes_all_ = false;
+  std::vector<Ensemble> tried_;
+  std::vector<Scales> scales_;
+  std::vector<TrainSet> sets_;
 };
 
 }  // namespace shoal

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "data/series/windows.h"
 #include "train/dist/packed_rows.h"
 
 namespace shoal {
@@ -17,11 +18,17 @@ std::string said_by(int rank, const std::string& text) {
   return rank == 0 ? text : fmt::format("rank {}: {}", rank, text);
 }
 
+/// Null unless `rows` are windows, which another process can make from their series.
+const Windows* as_windows(const RowSource& rows) {
+  const auto* windows = dynamic_cast<const Windows*>(&rows);
+  return windows != nullptr && windows->all_series() != nullptr ? windows : nullptr;
+}
+
 }  // namespace
 
-/// Rows that other processes hold.
+/// Something that other processes keep while this lives.
 struct Coordinator::RemoteCopy {
-  RemoteCopy(Coordinator& coordinator, const RowSource* source)
+  RemoteCopy(Coordinator& coordinator, const void* source)
       : coordinator(coordinator), source(source) {}
   ~RemoteCopy() {
     for (const int rank : ranks) coordinator.notify(rank, {Message::Kind::release, 0, id});
@@ -31,7 +38,7 @@ struct Coordinator::RemoteCopy {
   }
 
   Coordinator& coordinator;
-  const RowSource* source;
+  const void* source;
   Index id = ++coordinator.last_id_;
   std::mutex mutex;  ///< For the rest.
   std::set<int> ranks;
@@ -134,37 +141,69 @@ void Coordinator::tell(Index worker, Message::Kind kind, Index id, std::string b
 }
 
 bool Coordinator::can_travel(const FitTask& task) const {
-  return PackedRows::bytes_needed(task.training, task.arch) <= most_packed_bytes_;
+  return as_windows(task.training) != nullptr ||
+         PackedRows::bytes_needed(task.training, task.arch) <= most_packed_bytes_;
+}
+
+int Coordinator::rank_of(Index worker) const {
+  const std::lock_guard lock(mutex_);
+  return workers_[worker].rank;
+}
+
+std::shared_ptr<Coordinator::RemoteCopy> Coordinator::send_copy(
+    int rank, const void* source, Message::Kind kind, const std::function<std::string()>& make) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<RemoteCopy> copy = copies_[source].lock();
+  if (!copy) copies_[source] = copy = std::make_shared<RemoteCopy>(*this, source);
+  lock.unlock();
+
+  const std::lock_guard sending(copy->mutex);
+  if (!copy->ranks.insert(rank).second) return copy;
+  std::shared_ptr<const std::string> text = copy->text.lock();
+  if (!text)
+    copy->text = text = std::make_shared<std::string>(pack(Message{kind, 0, copy->id, make()}));
+  transport_->send(rank, std::move(text));
+  return copy;
 }
 
 Coordinator::SentRows Coordinator::send_rows(Index worker, const Architecture& arch,
                                              const std::array<const RowSource*, 3>& rows) {
+  const int rank = rank_of(worker);
   SentRows sent;
+  const auto send_own = [&](const void* source, Message::Kind kind, const auto& make) {
+    const std::shared_ptr<RemoteCopy> copy = send_copy(rank, source, kind, make);
+    sent.copy.push_back(copy);
+    return copy->id;
+  };
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i] == nullptr) continue;
-    std::unique_lock lock(mutex_);
-    const int rank = workers_[worker].rank;
     if (rank == 0) {
       sent.lent[i] = {std::shared_ptr<void>(), rows[i]};
-      continue;
+    } else if (const Windows* windows = as_windows(*rows[i])) {
+      const Index series = send_own(windows->all_series(), Message::Kind::hold_series,
+                                    [&] { return pack(*windows->all_series()); });
+      sent.held[i] = send_own(windows, Message::Kind::hold_windows,
+                              [&] { return pack(series) + windows->bytes(); });
+    } else {
+      sent.held[i] = send_own(rows[i], Message::Kind::hold_rows,
+                              [&] { return pack(PackedRows(*rows[i], arch, rows[i]->size())); });
     }
-    std::shared_ptr<RemoteCopy> copy = copies_[rows[i]].lock();
-    if (!copy) copies_[rows[i]] = copy = std::make_shared<RemoteCopy>(*this, rows[i]);
-    lock.unlock();
-    sent.held[i] = copy->id;
-    sent.copy.push_back(copy);
-
-    const std::lock_guard sending(copy->mutex);
-    if (!copy->ranks.insert(rank).second) continue;
-    std::shared_ptr<const std::string> text = copy->text.lock();
-    if (!text) {
-      const Message hold{Message::Kind::hold, 0, copy->id,
-                         pack(PackedRows(*rows[i], arch, rows[i]->size()))};
-      copy->text = text = std::make_shared<std::string>(pack(hold));
-    }
-    transport_->send(rank, std::move(text));
   }
   return sent;
+}
+
+Message Coordinator::request_for(Index worker, const WorkerTask& task, std::string state) {
+  SerializedTask serialized{task.size.nets, std::move(state)};
+  const int rank = rank_of(worker);
+  if (rank == 0) return {Message::Kind::task, 0, 0, pack(serialized), {}, &task.run};
+  const auto setup = send_copy(rank, &task.setup, Message::Kind::hold_setup, task.setup.pack);
+  {
+    const std::lock_guard lock(setup->mutex);
+    task.setup.copies = setup;
+  }
+  serialized.setup = setup->id;
+  serialized.bytes = task.pack();
+  return {Message::Kind::task, 0, 0, pack(serialized)};
 }
 
 void Coordinator::warm_up(const FitTask& task) {
@@ -309,10 +348,10 @@ void Coordinator::credit(Index worker, double work, Index nets, double busy_seco
   own_busy_[worker] += busy_seconds;
 }
 
-void Coordinator::credit(Index worker, const ProgressReport& stride) {
-  credit(worker, static_cast<double>(stride.work));
-  control_.work += stride.work;
-  control_.meter.rows += stride.rows;
+void Coordinator::credit(Index worker, const ProgressReport& progress) {
+  credit(worker, static_cast<double>(progress.work));
+  control_.work += progress.work;
+  control_.meter.rows += progress.rows;
 }
 
 std::vector<WorkerStats> Coordinator::accounts() const {

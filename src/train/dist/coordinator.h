@@ -49,7 +49,7 @@ class Coordinator {
   /// For a message about an earlier request.
   void tell(Index worker, Message::Kind kind, Index id, std::string body = {});
 
-  /// A task's rows as a worker needs them. Another process keeps its copy while this lives.
+  /// A net's rows as a worker needs them. Another process keeps its copy while this lives.
   struct SentRows {
     NetRows lent;
     std::array<Index, 3> held{};
@@ -58,7 +58,9 @@ class Coordinator {
   /// Nets that share rows share the copy.
   SentRows send_rows(Index worker, const Architecture& arch,
                      const std::array<const RowSource*, 3>& rows);
-  /// Whether they are few enough to be copied.
+  /// The request for a task, which is lent within this process and packed for another.
+  Message request_for(Index worker, const WorkerTask& task, std::string state);
+  /// Whether a net's rows are few enough to be copied.
   [[nodiscard]] bool can_travel(const FitTask& task) const;
 
   /// Lets each cold worker try a copy of the task, so that no real net waits for a kernel build.
@@ -68,7 +70,7 @@ class Coordinator {
   /// Adds to a worker's account.
   void credit(Index worker, double work, Index nets = 0, double busy_seconds = 0);
   /// Adds what a fit has done to that, and to the job's meter but for its share.
-  void credit(Index worker, const ProgressReport& stride);
+  void credit(Index worker, const ProgressReport& progress);
   [[nodiscard]] std::vector<WorkerStats> accounts() const;
 
  private:
@@ -78,6 +80,10 @@ class Coordinator {
     std::shared_ptr<Reply> reply;
   };
 
+  /// Has `rank` keep what `make` gives, unless it has that of `source` already.
+  std::shared_ptr<RemoteCopy> send_copy(int rank, const void* source, Message::Kind kind,
+                                        const std::function<std::string()>& make);
+  [[nodiscard]] int rank_of(Index worker) const;
   void close();
   void send(int rank, Message message);
   /// The same, but it fails the job in place of throwing.
@@ -114,7 +120,7 @@ class Coordinator {
   std::vector<std::vector<Index>> workers_of_;  ///< By rank; empty until it has joined.
   std::vector<double> own_busy_;                ///< By worker: what credit() has added.
   std::unordered_map<Index, Request> requests_;
-  std::map<const RowSource*, std::weak_ptr<RemoteCopy>> copies_;
+  std::map<const void*, std::weak_ptr<RemoteCopy>> copies_;
   std::exception_ptr failure_;
 
   Node::Owner node_;

@@ -25,20 +25,15 @@ WorkerSpec gpu_worker(const std::string& id, int threads) {
 
 }  // namespace
 
-std::vector<std::string> named_devices(const Settings& settings) {
-  const std::string text = settings.text("device").value_or("auto");
-  return text == "auto" ? std::vector<std::string>() : split(text, ',');
-}
-
-int threads_of(const Settings& settings, const Transport::RankInfo& place) {
-  if (settings.has("threads") || place.local_ranks == 1) return settings.threads();
+int DeviceOptions::threads_for(const Transport::RankInfo& place) const {
+  if (threads || place.local_ranks == 1) return threads.value_or(usable_cores());
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(cores / place.local_ranks, 1, settings.threads());
+  return std::clamp(cores / place.local_ranks, 1, usable_cores());
 }
 
-DeviceList device_list_of(const Settings& settings, const Transport::RankInfo& place) {
-  const int threads = threads_of(settings, place);
-  const std::vector<std::string> names = named_devices(settings);
+DeviceList device_list_of(const DeviceOptions& options, const Transport::RankInfo& place) {
+  const int threads = options.threads_for(place);
+  const std::vector<std::string>& names = options.names;
   DeviceList device_list;
   if (names.empty() || std::ranges::count(names, "cpu") > 0)
     device_list.workers.push_back(cpu_worker(threads));

@@ -1,21 +1,23 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "api/options/settings.h"
 #include "train/dist/transport.h"
 #include "train/dist/worker.h"
 
 namespace shoal {
 
-/// Those of --device, in their order. None for `auto`.
-std::vector<std::string> named_devices(const Settings& settings);
+struct DeviceOptions {
+  std::vector<std::string> names;  ///< In the user's order. None for `auto`.
+  std::optional<int> threads;
 
-/// Unless they are given, the ranks of one machine share its cores.
-int threads_of(const Settings& settings, const Transport::RankInfo& place);
+  /// Unless they are given, the ranks of one machine share its cores.
+  [[nodiscard]] int threads_for(const Transport::RankInfo& place = {}) const;
+};
 
 /// The named devices. For `auto` it is the CPU, and this rank's share of its machine's cards.
-DeviceList device_list_of(const Settings& settings, const Transport::RankInfo& place);
+DeviceList device_list_of(const DeviceOptions& options, const Transport::RankInfo& place);
 
 }  // namespace shoal

@@ -8,18 +8,17 @@
 
 namespace shoal {
 
-Engine::Engine(const Settings& settings, Purpose purpose)
-    : settings_(settings),
-      names_(named_devices(settings)),
+Engine::Engine(DeviceOptions options, Purpose purpose)
+    : options_(std::move(options)),
       transport_(purpose == Purpose::training ? claim_.emplace().transport() : nullptr),
       place_(transport_ != nullptr ? transport_->place : Transport::RankInfo()),
-      pool(threads_of(settings, place_), purpose == Purpose::many_calls
+      pool(options_.threads_for(place_), purpose == Purpose::many_calls
                                              ? ThreadPool::Life::many_calls
                                              : ThreadPool::Life::one_call) {
-  for (const std::string& name : names_) {
+  for (const std::string& name : options_.names) {
     if (name != "cpu") open_gpu(name);  // One that cannot be used is an error before any work.
   }
-  if (!names_.empty() && names_.front() != "cpu") use_gpu(names_.front());
+  if (!options_.names.empty() && options_.names.front() != "cpu") use_gpu(options_.names.front());
 }
 
 void Engine::use_gpu(std::string_view id) {
@@ -54,17 +53,18 @@ double Engine::widen(int width, double most_bytes, const std::function<double()>
 
 void Engine::train(const Demand& demand, JobControl& control,
                    const std::function<void()>& training) {
-  const bool seeks_cards = names_.empty() && (transport_ != nullptr || may_have_a_card()) &&
+  const bool seeks_cards = options_.names.empty() && (transport_ != nullptr || may_have_a_card()) &&
                            demand.load().repays_a_card(pool.size());
-  if (transport_ == nullptr && names_.size() < 2 && !seeks_cards && !device_list) {
+  if (transport_ == nullptr && options_.names.size() < 2 && !seeks_cards && !device_list) {
     fit_width(demand.bytes);
     return training();
   }
-  if (names_.size() > 1) use_cpu();
-  Coordinator coordinator(device_list ? *device_list : device_list_of(settings_, place_),
+  if (options_.names.size() > 1) use_cpu();
+  Coordinator coordinator(device_list ? *device_list : device_list_of(options_, place_),
                           seeks_cards, transport_, control);
   Dispatcher dispatcher(coordinator, pool, device);
-  dispatcher.set_net_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes));
+  dispatcher.set_task_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes) *
+                            static_cast<double>(demand.task_nets));
   coordinator_ = &coordinator;
   dispatcher_ = &dispatcher;
   const std::shared_ptr<void> end(nullptr, [&](void*) {
@@ -78,8 +78,16 @@ void Engine::train(const Demand& demand, JobControl& control,
   if (accounts.size() == 1) accounts.clear();
 }
 
-bool Engine::resumes(std::string_view key) const {
-  return checkpoint && checkpoint->has(hash_bytes(key));
+Index Engine::workers() const {
+  return dispatcher_ == nullptr || dispatcher_->is_alone() ? 1
+                                                           : std::ssize(coordinator_->workers());
+}
+
+Index Engine::slots() const {
+  if (coordinator_ == nullptr) return pool.width();
+  Index slots = 0;
+  for (const Coordinator::Worker& worker : coordinator_->workers()) slots += worker.info.slots;
+  return slots;
 }
 
 Index Engine::other_cores() const {
@@ -100,12 +108,48 @@ Fit Engine::place(const FitTask& task, JobControl& control) {
   return fit_single_net(*coordinator_, *dispatcher_, {device, pool, is_worker}, task);
 }
 
-Fit Engine::fit(std::string_view key, const FitTask& task, JobControl& control, Device* own) {
-  const auto train = [&](const FitTask& hooked) {
-    return own != nullptr ? shoal::fit(*own, pool, hooked, control) : place(hooked, control);
+void Engine::run_here(const TaskBody& body, const TaskSize& size, JobControl& control,
+                      bool resumes) {
+  const auto fit = [&](std::string_view key, const FitTask& task, Device* own) {
+    const auto train = [&](const FitTask& hooked) {
+      return own != nullptr ? shoal::fit(*own, pool, hooked, control) : place(hooked, control);
+    };
+    return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, std::cref(train))
+                      : train(task);
   };
-  return checkpoint ? checkpoint->fit(hash_bytes(key), task, control, std::cref(train))
-                    : train(task);
+  run_metered({device, pool, control, std::cref(fit), resumes}, size, body);
+}
+
+bool Engine::has_nets_of(const TaskBody& body) {
+  std::atomic<bool> has_any{false};
+  if (!resumes()) return false;
+  visit_nets(device, pool, body, [&](std::string_view key, const FitTask& /*task*/) {
+    if (saved(key)) has_any = true;
+  });
+  return has_any;
+}
+
+std::optional<std::string_view> Engine::saved(std::string_view key) const {
+  const auto record = checkpoint ? checkpoint->find(hash_bytes(key)) : std::nullopt;
+  return record ? std::optional(record->bytes) : std::nullopt;
+}
+
+std::string Engine::run(std::string_view key, std::string_view result_key, const WorkerTask& task,
+                        JobControl& control) {
+  if (!checkpoint) return dispatcher_->run(task, nullptr).bytes;
+  const auto state = saved(key);
+  checkpoint->under_way += state ? 1 : 0;
+  // What begins after the job was stopped may build on a net that was cut short.
+  const bool keeps = !control.halt();
+  Checkpoint::Hook hook(*checkpoint, hash_bytes(key), state.value_or(""), keeps);
+  TaskResult result = dispatcher_ != nullptr
+                          ? dispatcher_->run(task, &hook)
+                          : run_task(device, pool, control, task.size, task.run, hook);
+  if (keeps && !result.was_stopped) {
+    checkpoint->add({JournalRecord::Kind::result, hash_bytes(result_key), result.bytes});
+    if (state || hook.has_kept) hook.keep("");
+  }
+  return std::move(result.bytes);
 }
 
 }  // namespace shoal

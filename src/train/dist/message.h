@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/archive.h"
-#include "nn/ops/row_source.h"
+#include "train/task.h"
 
 namespace shoal {
 
@@ -21,12 +21,16 @@ struct Message {
     finish,  ///< Nothing.
 
     // To a node. A request gets one `answer` or `failed`, with its id.
-    hold,         ///< PackedRows, to keep under the id.
-    release,      ///< Nothing. It forgets the rows or the replica with that id.
-    warm_up,      ///< Request: a SerializedFit. Answer: multiply-adds a second.
-    fit,          ///< Request: a SerializedFit. Answer: a Fit.
-    save,         ///< Nothing. That fit is to send a `state`.
-    preempt,      ///< Nothing. That fit is to stop.
+    hold_rows,     ///< PackedRows, to keep under the id.
+    hold_series,   ///< The same for ScaledSeries,
+    hold_windows,  ///< for the id of those and Windows on them,
+    hold_setup,    ///< and for a packed TaskSetup.
+    release,       ///< Nothing. It forgets what it keeps under that id.
+    warm_up,       ///< Request: a SerializedFit. Answer: multiply-adds a second.
+    fit,           ///< Request: a SerializedFit. Answer: a TaskResult that holds a Fit.
+    task,          ///< Request: a SerializedTask. Answer: a TaskResult.
+    save,          ///< Nothing. That fit or task is to send a `state`.
+    preempt,       ///< Nothing, or the Status with which that fit or task is to stop.
     replicate,    ///< Request: a SerializedFit to keep, for the next three. Their bodies begin with
                   ///< its id.
     score,        ///< Request: candidates' weights. Answer: their losses.
@@ -39,8 +43,8 @@ struct Message {
     problem,  ///< Why a card cannot be used.
     answer,
     failed,     ///< The message, and whether the device was the cause.
-    progress,   ///< Of a fit: a ProgressReport.
-    state,      ///< Of a fit. The body is that state.
+    progress,   ///< Of a fit or task: a ProgressReport.
+    state,      ///< Of a fit or task. The body is that state.
     heartbeat,  ///< The seconds that the worker has been busy.
     stop,       ///< Nothing. Its process got a signal.
 
@@ -51,8 +55,9 @@ struct Message {
   Index worker = 0;  ///< As its node numbers them.
   Index id = 0;
   std::string body{};
-  /// Within a process rows are lent, and not held.
+  /// Within a process, rows and tasks are lent.
   NetRows rows{};
+  const TaskRunner* runner = nullptr;
 
   [[nodiscard]] bool is_awaited() const { return kind == Kind::slice || kind == Kind::local_steps; }
 
@@ -66,7 +71,18 @@ struct Message {
   }
 };
 
-/// What a fit has done since its last such report.
+/// A WorkerTask on its way to a worker.
+struct SerializedTask {
+  Index nets = 1;
+  std::string state{};
+  // For another process:
+  Index setup = 0;  ///< The id under which its node keeps that.
+  std::string bytes{};
+
+  void serialize(Archive& archive) { archive(nets, state, setup, bytes); }
+};
+
+/// What a fit or task has done since its last such report.
 struct ProgressReport {
   Index rows = 0;
   Index work = 0;

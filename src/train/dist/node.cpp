@@ -1,9 +1,15 @@
 #include "train/dist/node.h"
 
 #include "base/stragglers.h"
+#include "data/series/windows.h"
 #include "train/dist/packed_rows.h"
 
 namespace shoal {
+namespace {
+
+using LoadedSetup = std::invoke_result_t<TaskLoader, std::string_view>;
+
+}  // namespace
 
 Node::Node(DeviceList device_list, bool seeks_cards, Index id, double heartbeat_seconds, Sink sink)
     : device_list_(std::move(device_list)), sink_(std::move(sink)) {
@@ -107,22 +113,43 @@ void Node::heartbeat() {
   }
 }
 
+std::shared_ptr<const void> Node::read_held(const Message& message) {
+  using enum Message::Kind;
+  if (message.kind == hold_setup) return std::make_shared<LoadedSetup>(task_loader(message.body));
+  if (message.kind == hold_series)
+    return std::make_shared<std::vector<ScaledSeries>>(message.read<std::vector<ScaledSeries>>());
+  if (message.kind == hold_rows)
+    return std::shared_ptr<const RowSource>(
+        std::make_shared<PackedRows>(message.read<PackedRows>()));
+  if (message.kind != hold_windows) return nullptr;
+  Archive archive(message.body);
+  Index series_id = 0;
+  archive(series_id);
+  std::unique_lock lock(mutex_);
+  const auto series = held<std::vector<ScaledSeries>>(series_id);
+  lock.unlock();
+  return std::shared_ptr<const RowSource>(new Windows(Windows::read(archive, *series)),
+                                          [series](const RowSource* own) { delete own; });
+}
+
 void Node::take(Message message) {
   using enum Message::Kind;
-  std::shared_ptr<PackedRows> rows;
-  if (message.kind == hold) unpack(message.body, *(rows = std::make_shared<PackedRows>()));
+  std::shared_ptr<const void> to_hold = read_held(message);
   const std::lock_guard lock(mutex_);
+  if (to_hold) {
+    held_[message.id] = std::move(to_hold);
+    return;
+  }
   switch (message.kind) {
-    case hold:
-      rows_[message.id] = std::move(rows);
-      return;
     case release:
-      rows_.erase(message.id);
+      held_.erase(message.id);
       replicas_.erase(message.id);
       return;
     case warm_up:
     case fit:
-      return place(message);
+      return start_fit(message);
+    case task:
+      return start_task(message);
     case Message::Kind::replicate:
       return Node::replicate(message);
     case score:
@@ -130,14 +157,14 @@ void Node::take(Message message) {
     case local_steps:
       return help(std::move(message));
     default:
-      return nudge(message);
+      return pass_on(message);
   }
 }
 
 NetRows Node::rows_of(const Message& message, const SerializedFit& serialized) {
   NetRows rows = message.rows;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (serialized.held[i] != 0) rows[i] = rows_.at(serialized.held[i]);
+    if (serialized.held[i] != 0) rows[i] = held<RowSource>(serialized.held[i]);
   }
   return rows;
 }
@@ -157,22 +184,39 @@ void Node::answer(Index worker, Index id, const std::function<std::string()>& jo
   }
 }
 
-void Node::place(const Message& message) {
+void Node::start_fit(const Message& message) {
   auto serialized = message.read<SerializedFit>();
   const NetRows rows = rows_of(message, serialized);
+  start(message, [rows, warms_up = message.kind == Message::Kind::warm_up,
+                  serialized = std::move(serialized)](RunningTask& running,
+                                                      WorkerPool& worker_pool) mutable {
+    return warms_up ? pack(running.warm_up(worker_pool, std::move(serialized), rows))
+                    : pack(running.fit(worker_pool, std::move(serialized), rows));
+  });
+}
+
+void Node::start_task(const Message& message) {
+  auto serialized = message.read<SerializedTask>();
+  const auto setup = message.runner == nullptr ? held<LoadedSetup>(serialized.setup) : nullptr;
+  start(message, [setup, lent = message.runner, serialized = std::move(serialized)](
+                     RunningTask& running, WorkerPool& worker_pool) mutable {
+    return pack(running.run(worker_pool, serialized, [&](TaskContext& context) {
+      return setup ? (*setup)(context, serialized.bytes) : (*lent)(context);
+    }));
+  });
+}
+
+void Node::start(const Message& message,
+                 std::function<std::string(RunningTask&, WorkerPool&)> run) {
   const auto running =
       std::make_shared<RunningTask>(message, [this](Message own) { tell(std::move(own)); });
   running_[message.id] = running;
-  const bool is_real = message.kind == Message::Kind::fit;
+  const bool is_real = message.kind != Message::Kind::warm_up;
   held_up_ += is_real ? 0 : 1;
   WorkerPool& worker_pool = *pools_.at(message.worker);
-  auto job = [=, this, &worker_pool, id = message.id,
-              serialized = std::move(serialized)]() mutable {
+  auto job = [this, running, is_real, &worker_pool, id = message.id, run = std::move(run)] {
     if (!running->claim()) return;
-    answer(running->worker(), id, [&] {
-      return is_real ? pack(running->fit(worker_pool, std::move(serialized), rows))
-                     : pack(running->warm_up(worker_pool, std::move(serialized), rows));
-    });
+    answer(running->worker(), id, [&] { return run(*running, worker_pool); });
     held_up_ -= is_real ? 0 : 1;
     const std::lock_guard lock(mutex_);
     running_.erase(id);
@@ -180,14 +224,15 @@ void Node::place(const Message& message) {
   worker_pool.post(std::move(job), is_real);
 }
 
-void Node::nudge(const Message& message) {
+void Node::pass_on(const Message& message) {
   const auto found = running_.find(message.id);
   if (found == running_.end()) return;  // It has ended meanwhile.
   RunningTask& running = *found->second;
   if (message.kind == Message::Kind::save) return running.ask_for_state();
   if (message.kind == Message::Kind::migrant) return running.welcome(message.read<Migrant>());
-  if (!running.claim()) return running.preempt();
-  tell({Message::Kind::answer, message.worker, message.id, pack(Fit())});
+  if (!running.claim())
+    return running.preempt(message.body.empty() ? Status::interrupted : message.read<Status>());
+  tell({Message::Kind::answer, message.worker, message.id, pack(TaskResult{"", true})});
   running_.erase(found);
 }
 

@@ -30,6 +30,8 @@ class Node {
 
   void take(Message message);
 
+  TaskLoader task_loader;  ///< For the tasks of another process.
+
  private:
   Node(DeviceList device_list, bool seeks_cards, Index id, double heartbeat_seconds, Sink sink);
   ~Node();
@@ -39,12 +41,20 @@ class Node {
   void keep_telling(double heartbeat_seconds);
   void heartbeat();
 
+  /// Reads what a message gives it to keep. Null for other messages.
+  std::shared_ptr<const void> read_held(const Message& message);
   /// These need the lock.
+  template <class Held>
+  std::shared_ptr<const Held> held(Index id) const {
+    return std::static_pointer_cast<const Held>(held_.at(id));
+  }
   NetRows rows_of(const Message& message, const SerializedFit& serialized);
-  void place(const Message& message);
+  void start_fit(const Message& message);
+  void start_task(const Message& message);
+  void start(const Message& message, std::function<std::string(RunningTask&, WorkerPool&)> run);
   void replicate(const Message& message);
   void help(Message message);
-  void nudge(const Message& message);
+  void pass_on(const Message& message);
 
   /// Answers the request with what `job` returns, or with what it throws.
   void answer(Index worker, Index id, const std::function<std::string()>& job);
@@ -61,7 +71,7 @@ class Node {
   std::mutex mutex_;  ///< For the rest.
   std::vector<std::unique_ptr<WorkerPool>> pools_;
   std::vector<double> told_busy_;
-  std::unordered_map<Index, std::shared_ptr<const RowSource>> rows_;
+  std::unordered_map<Index, std::shared_ptr<const void>> held_;
   std::unordered_map<Index, std::shared_ptr<RunningTask>> running_;
   /// Null until the worker has taken it in.
   std::unordered_map<Index, std::shared_ptr<Replica>> replicas_;

@@ -7,8 +7,9 @@ namespace {
 
 class RemoteNode {
  public:
-  RemoteNode(Transport& transport, const std::function<DeviceList()>& device_list)
-      : transport_(transport), device_list_(device_list) {
+  RemoteNode(Transport& transport, const std::function<DeviceList()>& device_list,
+             const TaskLoader& task_loader)
+      : transport_(transport), device_list_(device_list), task_loader_(task_loader) {
     transport.listen([this](int /*rank*/, Transport::Event event, std::string text) {
       {
         const std::lock_guard lock(mutex_);
@@ -67,6 +68,7 @@ class RemoteNode {
     }
     node_ = Node::open(device_list_(), seeks_cards, job_, heartbeat_seconds,
                        [this](const std::vector<Message>& messages) { tell(messages); });
+    node_->task_loader = task_loader_;
   }
 
   void tell(const std::vector<Message>& messages) {
@@ -75,6 +77,7 @@ class RemoteNode {
 
   Transport& transport_;
   const std::function<DeviceList()>& device_list_;
+  const TaskLoader& task_loader_;
   Index job_ = 0;
   bool has_stopped_ = false;
   Node::Owner node_;
@@ -87,8 +90,8 @@ class RemoteNode {
 }  // namespace
 
 void serve_coordinator(Transport& transport, const std::function<DeviceList()>& device_list,
-                       const std::function<bool()>& is_stopped) {
-  RemoteNode(transport, device_list).run(is_stopped);
+                       const TaskLoader& task_loader, const std::function<bool()>& is_stopped) {
+  RemoteNode(transport, device_list, task_loader).run(is_stopped);
 }
 
 }  // namespace shoal

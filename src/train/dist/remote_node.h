@@ -2,6 +2,7 @@
 
 #include "train/dist/transport.h"
 #include "train/dist/worker.h"
+#include "train/task.h"
 
 namespace shoal {
 
@@ -10,6 +11,6 @@ namespace shoal {
 ///
 /// `is_stopped` is called every few hundredths of a second. True interrupts the job on all ranks.
 void serve_coordinator(Transport& transport, const std::function<DeviceList()>& device_list,
-                       const std::function<bool()>& is_stopped);
+                       const TaskLoader& task_loader, const std::function<bool()>& is_stopped);
 
 }  // namespace shoal

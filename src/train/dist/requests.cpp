@@ -4,13 +4,25 @@
 
 namespace shoal {
 
-Fit RunningTask::fit(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows) {
+TaskResult RunningTask::fit(WorkerPool& worker_pool, SerializedFit serialized,
+                            const NetRows& rows) {
   state_ = std::move(serialized.state);
   is_island_ = serialized.is_island;
-  Fit result =
+  const Fit result =
       shoal::fit(worker_pool.device(), worker_pool.pool(), serialized.task(rows, this), control_);
-  // A fit fills its meter however it ends.
-  if (result.outcome.was_stopped()) meter_.done = 0;
+  return conclude({pack(result), result.outcome.was_stopped()});
+}
+
+TaskResult RunningTask::run(WorkerPool& worker_pool, SerializedTask& serialized,
+                            const TaskRunner& runner) {
+  state_ = std::move(serialized.state);
+  return conclude(run_task(worker_pool.device(), worker_pool.pool(), control_,
+                           {.nets = serialized.nets, .meter_share = SerializedFit::kWhole}, runner,
+                           *this));
+}
+
+TaskResult RunningTask::conclude(TaskResult result) {
+  if (result.was_stopped) meter_.done = 0;  // It fills its meter however it ends.
   report();
   return result;
 }
@@ -41,10 +53,10 @@ void RunningTask::report() {
   const Index rows = meter_.rows;
   const Index work = control_.work;
   if (work == told_work_) return;
-  const ProgressReport stride{
+  const ProgressReport progress{
       rows - std::exchange(told_rows_, rows), work - std::exchange(told_work_, work),
       static_cast<double>(meter_.done) / SerializedFit::kWhole, meter_.epoch, meter_.loss};
-  tell_({Message::Kind::progress, worker_, id_, pack(stride)});
+  tell_({Message::Kind::progress, worker_, id_, pack(progress)});
 }
 
 void RunningTask::keep(std::string state) {

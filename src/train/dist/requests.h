@@ -9,21 +9,24 @@
 
 namespace shoal {
 
-/// A net that a worker trains from its start or state to its end, or until it is preempted.
+/// A net or a task that a worker runs from its start or state to its end, or until it is preempted.
 class RunningTask final : public CheckpointHook {
  public:
   /// `tell` takes its messages for the coordinator.
   RunningTask(const Message& request, std::function<void(Message)> tell)
       : worker_(request.worker), id_(request.id), tell_(std::move(tell)) {}
 
-  Fit fit(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows);
+  TaskResult fit(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows);
+  TaskResult run(WorkerPool& worker_pool, SerializedTask& serialized, const TaskRunner& runner);
   /// Builds the kernels that such a net needs, and returns its pace with them.
   double warm_up(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows);
 
   // Any thread may call these.
   /// Whether the caller is the first to ask. Only that one may answer the request.
   bool claim() { return !is_claimed_.exchange(true); }
-  void preempt() { meter_.stop = true; }
+  void preempt(Status why = Status::interrupted) {
+    (why == Status::out_of_time ? control_.is_out_of_time : meter_.stop) = true;
+  }
   void ask_for_state() { wants_state_ = true; }
   void welcome(Migrant migrant);
   /// Tells the coordinator what it has done since the last time, if anything.
@@ -37,6 +40,7 @@ class RunningTask final : public CheckpointHook {
   void keep(std::string state) override;
   [[nodiscard]] bool trades() const override { return is_island_; }
   Migrant trade(Migrant own) override;
+  TaskResult conclude(TaskResult result);
 
   Index worker_;
   Index id_;

@@ -1,17 +1,6 @@
 #include "train/dist/serialized_fit.h"
 
 namespace shoal {
-namespace {
-
-template <class Plain>
-void serialize_plain(Archive& archive, std::vector<Plain>& items) {
-  std::uint64_t size = items.size();
-  archive(size);
-  items.resize(size);
-  for (Plain& item : items) archive.raw(item);
-}
-
-}  // namespace
 
 SerializedFit SerializedFit::of(const FitTask& task) {
   return {.arch = task.arch,
@@ -43,13 +32,11 @@ FitTask SerializedFit::task(const NetRows& rows, CheckpointHook* hook) const {
 }
 
 void SerializedFit::serialize(Archive& archive) {
-  serialize_plain(archive, arch.layers);
-  serialize_plain(archive, arch.heads);
+  archive.raw(arch.layers);
+  archive.raw(arch.heads);
   archive.raw(optim);
-  std::vector<char> live(live_inputs.begin(), live_inputs.end());
   archive(arch.skip, arch.held, arch.side, arch.reach, stop.patience, stop.target_loss, seed, start,
-          start_is_trained, start_may_compete, never_worsens, live, state, is_island, held);
-  if (archive.reads()) live_inputs.assign(live.begin(), live.end());
+          start_is_trained, start_may_compete, never_worsens, live_inputs, state, is_island, held);
 }
 
 }  // namespace shoal

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/cpu/cpu_device.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_layers.h"
 #include "support/encog.h"
 #include "support/every_target.h"
 #include "support/problem.h"

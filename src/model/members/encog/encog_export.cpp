@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "model/members/encog/encog_layers.h"
+#include "model/members/encog/encog_member.h"
 #include "model/members/encog/encog_softmax.h"
 
 namespace shoal {
@@ -71,27 +73,6 @@ EgNetwork empty_network(const Schema& schema, const Architecture& arch) {
   return network;
 }
 
-/// Sets the weights that are not held, so that the network takes the inputs as they are.
-void copy_weights(const Architecture& arch, const Entry& entry, EgNetwork& network) {
-  const auto is_free = [&](Index weight) { return !std::ranges::binary_search(arch.held, weight); };
-  for (std::size_t l = 0; l < arch.layers.size(); ++l) {
-    const LayerConfig& layer = arch.layers[l];
-    const EgLayer& from = network.layers[l];
-    for (Index unit = 0; unit < layer.outputs; ++unit) {
-      double* row = &network.layers[l + 1].weights[unit * from.feeds()];
-      double bias = entry.weights[layer.bias_offset() + unit];
-      for (Index i = 0; i < layer.inputs; ++i) {
-        const Scale scale = l == 0 && i < from.units ? entry.scaling.inputs[i] : kAsIs;
-        double& own = row[from.column(i)];
-        if (const Index weight = layer.offset + unit * layer.inputs + i; is_free(weight))
-          own = scale.spread > 0 ? entry.weights[weight] / scale.spread : 0;
-        bias -= own * scale.center;
-      }
-      if (is_free(layer.bias_offset() + unit)) row[from.units] = bias / from.bias;
-    }
-  }
-}
-
 void unscale_outputs(std::span<const Scale> scales, EgLayer& layer) {
   const Index feeds = std::ssize(layer.weights) / layer.units;
   for (Index unit = 0; unit < layer.units; ++unit) {
@@ -104,10 +85,10 @@ void unscale_outputs(std::span<const Scale> scales, EgLayer& layer) {
 }  // namespace
 
 void check_fits_encog(const TrainedModel& model, const Architecture& arch) {
-  if (model.encog) return;
+  if (encog_network_of(model) != nullptr) return;
   std::vector<std::string> obstacles;
   if (model.schema.clock) obstacles.emplace_back("a model of a series (--time)");
-  if (model.members > 1) obstacles.push_back(fmt::format("an ensemble of {}", model.members));
+  if (model.runs > 1) obstacles.push_back(fmt::format("an ensemble of {}", model.runs));
   note_columns(model.schema, obstacles);
   for (const LayerConfig& layer : arch.layers) {
     const bool dense = layer.kind == LayerKind::dense;
@@ -127,25 +108,26 @@ void check_fits_encog(const TrainedModel& model, const Architecture& arch) {
          fmt::join(obstacles, "; nor "));
 }
 
-EgNetwork encog_network(const TrainedModel& model, const Entry& entry) {
+void check_fits_encog(const TrainedModel& model) {
+  if (model.variants.empty()) check_fits_encog(model, {});
+  for (const Variant& variant : model.variants) check_fits_encog(model, variant.member().arch());
+}
+
+EgNetwork to_encog(const TrainedModel& model, const GroupModel& group) {
+  if (const EgNetwork* own = encog_network_of(model)) return *own;
+  if (!group.table) check_fits_encog(model, {});
   const Schema& schema = model.schema;
-  const Architecture& arch = model.arch(entry);
-  check_fits_encog(model, arch);
-  if (std::ranges::any_of(entry.scaling.baseline, [](double x) { return std::isnan(x); }))
+  const Scaling& scaling = group.table->scaling;
+  check_fits_encog(model, group.member().arch());
+  const PlainNets nets = group.member().plain_nets();
+  if (std::ranges::any_of(scaling.baseline, [](double x) { return std::isnan(x); }))
     fail("an EG file cannot hold a target with no answer, as {} had no value of one to train on",
-         schema.by.empty() ? "the net" : quote(entry.id));
-  EgNetwork network = model.encog ? *model.encog : empty_network(schema, arch);
-  copy_weights(arch, entry, network);
-  // The weights now suit the biases as they are, so a reset must not change those.
-  // The saved context was that of other weights.
-  for (EgLayer& layer : network.layers) {
-    layer.bias_after_reset = layer.bias;
-    std::ranges::fill(layer.context, 0);
-  }
-  if (model.encog) return network;
+         schema.by.empty() ? "the net" : quote(group.id));
+  EgNetwork network =
+      with_weights(empty_network(schema, nets.arch), nets.arch, nets.weights, scaling.inputs);
   EgLayer& last = network.layers.back();
-  if (last.activation == EgActivation::linear) unscale_outputs(entry.scaling.targets, last);
-  if (last.activation == EgActivation::softmax) suit_encogs_softmax(network, entry.scaling.inputs);
+  if (last.activation == EgActivation::linear) unscale_outputs(scaling.targets, last);
+  if (last.activation == EgActivation::softmax) suit_encogs_softmax(network, scaling.inputs);
   return network;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/append.h"
-#include "model/members/encog/encog_model.h"
+#include "model/members/encog/encog_layers.h"
 #include "model/members/encog/encog_precision.h"
 
 namespace shoal {
@@ -53,22 +53,6 @@ void EncogStepper::set_state(std::span<const float> state) {
                count_of(cell_.state_size(), "context unit"));
   }
   cell_.write_state(state);
-}
-
-std::vector<float> step_through(EncogStepper stepper, const Encoder& encoder,
-                                std::span<const Index> sequence, std::span<const Index> wanted) {
-  std::vector<float> all;
-  all.reserve(wanted.size() * stepper.outputs());
-  std::vector<double> inputs(stepper.inputs());
-  for (const Index row : sequence) {
-    if (wanted.empty()) break;
-    encoder.read_inputs(row, inputs);
-    const std::span<const float> outputs = stepper.step(inputs);
-    if (row != wanted.front()) continue;
-    append(all, outputs);
-    wanted = wanted.subspan(1);
-  }
-  return all;
 }
 
 }  // namespace shoal

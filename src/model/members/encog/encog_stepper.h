@@ -37,9 +37,4 @@ class EncogStepper {
   std::vector<float> outputs_;
 };
 
-/// Steps through `sequence`, and returns the outputs, row by row, for those of its rows that are
-/// `wanted`. Both are in ascending order.
-std::vector<float> step_through(EncogStepper stepper, const Encoder& encoder,
-                                std::span<const Index> sequence, std::span<const Index> wanted);
-
 }  // namespace shoal

@@ -1,0 +1,14 @@
+#include "api/apply/application.h"
+
+#include "api/apply/series_application.h"
+#include "api/apply/transcription.h"
+
+namespace shoal {
+
+std::unique_ptr<Application> make_application(ModelInput& input) {
+  if (input.model.schema.forecasts()) return std::make_unique<SeriesApplication>(input);
+  if (input.model.schema.task == Task::ctc) return std::make_unique<Transcription>(input);
+  return std::make_unique<TableApplication>(input);
+}
+
+}  // namespace shoal

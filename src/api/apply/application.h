@@ -1,0 +1,33 @@
+#pragma once
+
+#include "api/apply/model_input.h"
+#include "api/report/model_report.h"
+#include "shoal/report.h"
+
+namespace shoal {
+
+/// A table of results, with what its report says of it.
+struct Answers {
+  Frame table;
+  Index rows_without_net = 0;
+  /// For series, the ids that got a naive forecast.
+  std::optional<std::vector<std::string>> fallbacks{};
+  std::string summary{};  ///< If it is empty, the rows that have numbers are counted.
+};
+
+/// A model applied to new rows. Each job throws a UsageError if this kind of model cannot do it.
+class Application {
+ public:
+  virtual ~Application() = default;
+
+  virtual Answers predict() = 0;
+  /// `future` may be null.
+  virtual Answers forecast(const Data* future) = 0;
+  virtual Report evaluate() = 0;
+  virtual Plots plots() = 0;
+};
+
+/// Throws if no row has a member to answer it, or with `strict` if any has none.
+std::unique_ptr<Application> make_application(ModelInput& input);
+
+}  // namespace shoal

@@ -1,0 +1,87 @@
+#include "api/apply/forecast_table.h"
+
+#include <set>
+
+#include "api/apply/answer_columns.h"
+#include "base/append.h"
+#include "data/table/groups.h"
+
+namespace shoal {
+
+ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
+  return {std::string(id),
+          {series.ticks.begin() + series.history, series.ticks.end()},
+          series.ticks[series.history - 1],
+          std::vector<std::vector<double>>(series.targets.size())};
+}
+
+void ForecastRows::set(const Forecaster& forecaster, const Intervals& spread,
+                       std::span<const QuantileLevel> levels) {
+  const TargetHistory& past = forecaster.past();
+  const Index origin = past.series().history;
+  const std::vector<double> forecast = forecaster.forecast({origin, 1});
+  std::vector<double>& values = targets[past.target()];
+  for (Index h = 0; h < forecaster.horizon(); ++h) values.push_back(past.truth(origin + h));
+  append(values, forecast);
+  append(values, spread.quantiles(forecaster, origin, forecast, levels));
+}
+
+std::vector<QuantileLevel> levels_of(const Settings& settings) {
+  const std::set<double> shares(settings.quantiles.begin(), settings.quantiles.end());
+  return {shares.begin(), shares.end()};
+}
+
+std::array<QuantileLevel, 2> band_of(const Settings& settings) {
+  const std::vector<QuantileLevel> levels = levels_of(settings);
+  return levels.size() < 2 ? usual_band() : std::array{levels.front(), levels.back()};
+}
+
+Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                     std::span<const QuantileLevel> levels, bool with_truth) {
+  Frame table;
+  std::vector<Tick> ticks;
+  for (const std::string& name : schema.by)
+    table.columns.push_back({.name = name, .kind = Column::Kind::text});
+  Column cutoffs{.name = "cutoff", .kind = Column::Kind::text};
+  const auto repeat = [](Column& column, std::string_view text, std::size_t count) {
+    column.codes.insert(column.codes.end(), count, column.texts.add(text));
+  };
+  for (const ForecastRows& rows : all) {
+    append(ticks, rows.ticks);
+    const std::vector<std::string> parts = split_id(rows.id, schema.by.size());
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      repeat(table.columns[i], parts[i], rows.ticks.size());
+    if (with_truth) repeat(cutoffs, times.text(rows.cutoff), rows.ticks.size());
+  }
+  table.rows = std::ssize(ticks);
+  append(table.columns, times.write(ticks));
+  if (with_truth) table.columns.push_back(std::move(cutoffs));
+
+  const auto add_column = [&](std::string name, std::size_t target, Index block) {
+    auto cell =
+        table.columns.emplace_back(empty_numbers(std::move(name), table.rows)).numbers.begin();
+    for (const ForecastRows& rows : all) {
+      for (std::size_t h = 0; h < rows.ticks.size(); ++h, ++cell) {
+        if (!rows.targets[target].empty())
+          *cell = Packed(rows.targets[target][block * schema.horizon + h]);
+      }
+    }
+  };
+  const std::size_t targets = schema.targets.size();
+  for (std::size_t t = 0; t < targets && with_truth; ++t) {
+    const std::string& name = schema.targets[t].name;
+    const bool taken =
+        name == "cutoff" || name.starts_with("prediction") || name.starts_with("q0.");
+    add_column(taken ? "actual_" + name : name, t, 0);
+  }
+  for (std::size_t t = 0; t < targets; ++t)
+    add_column(answer_name("prediction", schema, schema.targets[t]), t, 1);
+  for (std::size_t t = 0; t < targets; ++t) {
+    for (Index i = 0; i < std::ssize(levels); ++i)
+      add_column(answer_name(fmt::format("q{}", levels[i].share), schema, schema.targets[t]), t,
+                 2 + i);
+  }
+  return table;
+}
+
+}  // namespace shoal

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/options/settings.h"
+#include "model/forecast/intervals.h"
+
+namespace shoal {
+
+/// One series' forecast from one origin.
+struct ForecastRows {
+  std::string id;
+  std::vector<Tick> ticks{};  ///< A row for each.
+  Tick cutoff = 0;            ///< The last step before them.
+  /// For each target: the horizon's true values, its forecasts, then each level's quantiles.
+  /// Empty if it has no forecast.
+  std::vector<std::vector<double>> targets{};
+
+  /// With the steps ahead of `series`, and no forecasts yet.
+  static ForecastRows ahead_of(const Series& series, std::string_view id);
+  void set(const Forecaster& forecaster, const Intervals& spread,
+           std::span<const QuantileLevel> levels);
+};
+
+/// The levels of --quantiles, rising and each once.
+std::vector<QuantileLevel> levels_of(const Settings& settings);
+
+/// The outermost two of those, or else the 80% interval's.
+std::array<QuantileLevel, 2> band_of(const Settings& settings);
+
+/// The ids, the time, `prediction` and the quantiles. `with_truth` adds `cutoff` and the targets.
+Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                     std::span<const QuantileLevel> levels, bool with_truth);
+
+}  // namespace shoal

@@ -1,0 +1,95 @@
+#include "api/apply/model_input.h"
+
+#include "api/input.h"
+#include "base/append.h"
+#include "data/series/spacing.h"
+#include "data/table/by_position.h"
+
+namespace shoal {
+
+Settings with_kept_options(const Settings& settings, const TrainedModel& model) {
+  OptionValues kept;
+  for (const char* name : {"missing", "gaps", "quantiles"}) {
+    if (const auto found = model.options.find(name);
+        found != model.options.end() && !settings.has(name))
+      kept.insert(*found);
+  }
+  return settings.at(kept);
+}
+
+std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& settings) {
+  if (!settings.id) return std::nullopt;
+  return model.select(canonical(*settings.id)).front().id;
+}
+
+ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Settings& given,
+                       Use use)
+    : model(model),
+      settings(with_kept_options(given, model)),
+      chosen(chosen_id(model, given)),
+      engine(given.devices) {
+  const Schema& schema = model.schema;
+  if (use == Use::score && given.start && !schema.clock)
+    fail_usage("--start is a time, but this model was trained without --time");
+  if (use == Use::score && given.start && schema.sequence)
+    fail_usage("--start is for a series; this model scores whole sequences, so leave it out");
+  if (given.beam && schema.task != Task::ctc)
+    fail_usage("--beam decodes transcripts, but this model was trained without --task ctc");
+  CsvRequest request = settings.csv_request();
+  schema.request_columns(use, request);
+  Meter meter;
+  const auto frame = load_rows(source, request, settings, &schema, engine.pool, meter, warnings);
+  if (frame->array && frame->file && use == Use::score && !given.labels && !schema.by_position &&
+      !ColumnFinder(frame->names()).find(schema.targets.front().name))
+    fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
+  Columns columns(*frame, settings.missing());
+  append(warnings, settings.idle_placement(model));
+  append(warnings, model.warnings());
+  if (schema.by_position)
+    bind_by_position(placed_.emplace(schema), columns, settings.placement(), use, warnings);
+  for (const std::string& name : schema.by) {
+    if (!chosen)
+      static_cast<void>(
+          columns.require(name, "to choose each row's net by (or pick one with --id)"));
+    has_ids_ = has_ids_ && columns.find(name);
+  }
+  data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
+                                   warnings, has_ids_,
+                                   Recordings::read(schema, *frame, engine.pool, meter, warnings));
+  for (std::string& flaws : data->encoder.describe_flaws()) warn_or_fail(std::move(flaws));
+  if (data->times && !settings.training.gaps) append(warnings, describe_gaps(*data, engine.pool));
+}
+
+std::optional<Tick> ModelInput::start() const {
+  const auto text = settings.start;
+  return text ? std::optional(data->times->parse(*text, "--start")) : std::nullopt;
+}
+
+Frame ModelInput::leading_columns(bool with_time) {
+  const Schema& schema = model.schema;
+  std::vector<std::string> names = schema.by;
+  if (schema.sequence) names.push_back(*schema.sequence);
+  if (schema.recording) names.push_back(schema.features.front().name);
+  if (schema.clock && with_time) append(names, schema.clock->columns);
+  Frame result;
+  result.rows = data->frame->rows;
+  for (const std::string& name : names) {
+    Column& column = result.columns.emplace_back(Column{.name = name, .kind = Column::Kind::text});
+    if (data->columns.find(name)) {
+      const Column& source = data->columns.text(name);
+      column.texts = source.texts;
+      column.codes = source.codes;
+    } else {
+      column.codes.assign(result.rows, column.texts.add(split_id(
+                                           *chosen, schema.by.size())[result.columns.size() - 1]));
+    }
+  }
+  return result;
+}
+
+void ModelInput::warn_or_fail(std::string problem) {
+  if (settings.strict) throw Error(problem);
+  warnings.push_back(std::move(problem));
+}
+
+}  // namespace shoal

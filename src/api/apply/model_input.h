@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/internals.h"
+#include "api/options/settings.h"
+#include "data/table/dataset.h"
+#include "shoal/table.h"
+#include "train/dist/engine.h"
+
+namespace shoal {
+
+/// New rows for a model, read as it read its own.
+class ModelInput {
+ public:
+  ModelInput(const TrainedModel& model, const Data& source, const Settings& given, Use use);
+
+  /// Whether the rows have the model's id columns. With --id they need not.
+  [[nodiscard]] bool has_ids() const { return has_ids_; }
+  /// The time of --start, if it is given.
+  [[nodiscard]] std::optional<Tick> start() const;
+
+  /// The start of `predict`'s table: the id, recording, sequence and time columns, as they were
+  /// read.
+  Frame leading_columns(bool with_time = true);
+
+  /// Those whose recordings cannot be used.
+  [[nodiscard]] Index rows_unusable() const {
+    const Recordings* recordings = data->encoder.recordings();
+    return recordings != nullptr ? std::ssize(recordings->flaws()) : 0;
+  }
+
+  /// Adds the warning, or with --strict throws it.
+  void warn_or_fail(std::string problem);
+
+  /// With the warnings so far.
+  template <class Scores>
+  [[nodiscard]] Report report_of(Scores scores) const {
+    const auto result = std::make_shared<const Scores>(std::move(scores));
+    const auto schema = std::make_shared<const Schema>(data->schema());
+    return Internals::report({[=] { return evaluation_text(*schema, *result); },
+                              [=] { return evaluation_json(*schema, *result); }, warnings});
+  }
+
+  const TrainedModel& model;
+  const Settings settings;                  ///< With the model's own where they were not given.
+  const std::optional<std::string> chosen;  ///< By --id.
+  std::vector<std::string> warnings;
+  Engine engine;
+  std::unique_ptr<Dataset> data;
+
+ private:
+  std::optional<Schema> placed_;  ///< With the table's names, if the model goes by position.
+  bool has_ids_ = true;
+};
+
+/// How the model's rows were meant, and its quantiles, hold unless others are given.
+Settings with_kept_options(const Settings& settings, const TrainedModel& model);
+
+/// The id that --id names, if it is given. Throws if the model lacks it.
+std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& settings);
+
+}  // namespace shoal

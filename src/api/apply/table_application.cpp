@@ -1,0 +1,158 @@
+#include "api/apply/table_application.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "api/apply/answer_columns.h"
+#include "api/report/score_report.h"
+#include "data/series/panel.h"
+
+namespace shoal {
+
+TableApplication::TableApplication(ModelInput& input)
+    : input_(input),
+      model_(input.model),
+      frame_(*input.data->frame),
+      groups_(input.data->groups),
+      predictor_(input.data->encoder, input.engine.device, input.engine.pool) {
+  check_device(model_, input.engine.gpu() != nullptr);
+  input.engine.fit_width([&] {
+    const Index rows = std::min(frame_.rows, input.engine.pool.width() * Predictor::kMostChunkRows);
+    Index weights = 0;
+    for (const Variant& variant : model_.variants)
+      weights = std::max(weights, variant.member().arch().weights() * model_.runs);
+    return sizeof(float) *
+           static_cast<double>(rows * model_.schema.inputs() +
+                               weights *
+                                   std::min<Index>(groups_.size(), input.engine.pool.width()));
+  });
+  std::vector<std::string> unknown;
+  std::vector<std::string> untrained;
+  Index other_rows = 0;
+  for (Index group = 0; group < groups_.size(); ++group) {
+    const GroupModel* entry = model_.find(input.chosen ? *input.chosen : groups_.id(group));
+    entries_.push_back(entry != nullptr && entry->is_trained() ? entry : nullptr);
+    if (entries_.back() == nullptr) {
+      rows_without_net_ += groups_.row_count(group);
+      (entry == nullptr ? unknown : untrained)
+          .emplace_back(entry == nullptr ? groups_.id(group) : entry->id);
+    } else if (entry->id != groups_.id(group)) {
+      other_rows += groups_.row_count(group);
+    }
+  }
+  if (other_rows > 0 && input_.has_ids() && !model_.schema.by.empty()) {
+    input.warnings.push_back(fmt::format("{}: the net of {} was also used for {} of other ids",
+                                         frame_.source, quote(*input.chosen),
+                                         count_of(other_rows, "row")));
+  }
+  if (rows_without_net_ == 0) return;
+
+  std::string problem =
+      fmt::format("{}: there is no net for {}", frame_.source, count_of(rows_without_net_, "row"));
+  if (!unknown.empty())
+    problem += fmt::format("; training never saw the id {} (train with --init to add ids)",
+                           quote_some(unknown, 5));
+  if (!untrained.empty())
+    problem += fmt::format("; none could be trained for {} (shoal info says why)",
+                           quote_some(untrained, 5));
+  if (rows_without_net_ == frame_.rows) throw Error(problem);
+  input.warn_or_fail(problem);
+}
+
+void TableApplication::for_each_group(
+    const std::function<void(Index group, const GroupModel&)>& body) const {
+  const std::vector<Index> order = groups_.longest_first();
+  input_.engine.pool.for_each(groups_.size(), [&](Index i) {
+    if (const GroupModel* entry = entries_[order[i]]) body(order[i], *entry);
+  });
+}
+
+Answers TableApplication::predict() {
+  const Schema& schema = model_.schema;
+  std::vector<Column> answers = answer_columns(schema, frame_.rows);
+  std::atomic<Index> unanswered{0};
+  const auto store = [&](Index row, std::span<const double> values) {
+    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) ++unanswered;
+    const std::size_t first = schema.task == Task::classification ? schema.targets.size() : 0;
+    for (std::size_t i = 0; i < values.size(); ++i)
+      answers[first + i].numbers[row] = Packed(values[i]);
+    for (std::size_t t = 0; t < first; ++t) {
+      const auto own = values.first(schema.targets[t].answers());
+      if (!std::isnan(own.front()))
+        answers[t].codes[row] = static_cast<Dictionary::Code>(best_class(own));
+      values = values.subspan(own.size());
+    }
+  };
+  for_each_group([&](Index group, const GroupModel& entry) {
+    const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
+    predictor_.predict(entry.member(), entry.table->scaling,
+                       std::span(rows).subspan(input_.data->encoder.shape().lead), store);
+  });
+  if (unanswered > 0) {
+    input_.warn_or_fail(
+        fmt::format("{}: a prediction is empty in {}, since the id had no value of that target to "
+                    "train on, or its net overflowed",
+                    frame_.source, count_of(unanswered, "row")));
+  }
+
+  Frame result = input_.leading_columns();
+  std::ranges::move(answers, std::back_inserter(result.columns));
+  return {std::move(result), rows_without_net_};
+}
+
+Answers TableApplication::forecast(const Data* future) {
+  input_.settings.refuse_forecast_options("this model's target holds classes");
+  if (future != nullptr)
+    fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
+  const Panel panel(*input_.data, Gaps::skip);
+  std::vector<Index> last_rows;
+  std::vector<Tick> next_ticks;
+  for (const Index group : groups_.sorted()) {
+    const Series series = panel.series(group);
+    if (series.history == 0) continue;
+    last_rows.push_back(series.rows[series.history - 1]);
+    next_ticks.push_back(series.ticks[series.history]);
+  }
+  if (last_rows.empty()) fail("{}: no row has a target to forecast from", frame_.source);
+  // Read for a forecast, each row's answer is about the row after it.
+  Frame result = predict().table.select(last_rows);
+  std::ranges::move(input_.data->times->write(next_ticks),
+                    result.columns.begin() + std::ssize(model_.schema.by));
+  return {std::move(result), rows_without_net_};
+}
+
+Plots TableApplication::plots() {
+  fail_usage(
+      "a report plots the data of forecasts only; leave out the data, or score it with eval");
+}
+
+Report TableApplication::evaluate() {
+  const std::optional<Tick> start = input_.start();
+  std::vector<IdScore> scores(groups_.size());
+  for_each_group([&](Index group, const GroupModel& entry) {
+    std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
+    std::erase_if(rows,
+                  [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
+    // An imported net has no training rows for a baseline, so these serve.
+    Scaling scaling = entry.table->scaling;
+    if (entry.is_imported())
+      scaling.baseline = input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
+    if (model_.traits().is_sequential) rows = groups_.rows(group);
+    scores[group] = {std::string(groups_.id(group)), score(entry.member(), scaling, rows)};
+  });
+  std::erase_if(scores, [](const IdScore& one) { return one.score.rows == 0; });
+  if (scores.empty()) fail("{}: no row has both a target and a net", frame_.source);
+  std::ranges::sort(scores, {}, &IdScore::id);
+  Evaluation evaluation{.overall = {},
+                        .ids = {},
+                        .rows_without_net = rows_without_net_,
+                        .rows_unusable = input_.rows_unusable()};
+  for (const IdScore& one : scores) evaluation.overall += one.score;
+  if (input_.has_ids() && !model_.schema.by.empty()) evaluation.ids = std::move(scores);
+  return input_.report_of(std::move(evaluation));
+}
+
+}  // namespace shoal

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "api/apply/application.h"
+#include "model/table/predictor.h"
+
+namespace shoal {
+
+/// A model of rows, sequences or recordings, applied to new ones.
+class TableApplication : public Application {
+ public:
+  explicit TableApplication(ModelInput& input);
+
+  Answers predict() override;
+  /// The class that follows each series.
+  Answers forecast(const Data* future) override;
+  Report evaluate() override;
+  Plots plots() override;
+
+ protected:
+  /// Calls `body` from many threads, for each group that has a trained member.
+  void for_each_group(const std::function<void(Index group, const GroupModel&)>& body) const;
+  [[nodiscard]] virtual Score score(const TableMember& member, const Scaling& scaling,
+                                    std::span<const Index> rows) const {
+    return predictor_.score(member, scaling, rows);
+  }
+
+  ModelInput& input_;
+  Index rows_without_net_ = 0;
+
+ private:
+  const TrainedModel& model_;
+  const Frame& frame_;
+  const Groups& groups_;
+  Predictor predictor_;
+  std::vector<const GroupModel*>
+      entries_;  ///< For each group; null where it has no trained member.
+};
+
+}  // namespace shoal

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "api/report/model_report.h"
+#include "api/report/series_scores.h"
+
+namespace shoal {
+
+// Each describes `series`, which are all of the forecaster's or just some.
+
+/// Their scores from training. Those taken on training steps count only if all were.
+SeriesEvaluation training_scores(std::span<const GroupModel> series, bool with_curves = false);
+/// What those scores were taken on.
+std::string scores_heading(const Schema& schema, const SeriesEvaluation& scores);
+/// "monthly", or the two most common calendars with their counts.
+std::string calendars_text(std::span<const GroupModel> series);
+
+/// The nets that it holds.
+Index count_nets(const TrainedModel& model, std::span<const GroupModel> series);
+
+/// A line that points to --pooling blend, where that could help.
+std::string pooling_advice(Pooling pooling, Index series);
+
+}  // namespace shoal

@@ -1,0 +1,111 @@
+#include "api/training_data.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/append.h"
+#include "data/audio/recording_files.h"
+#include "data/table/by_position.h"
+
+namespace shoal {
+namespace {
+
+void choose_schema(const Settings& settings, const Frame& frame, const std::optional<Clock>& clock,
+                   ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
+                   Schema& schema) {
+  Columns columns(frame, settings.missing());
+  Roles roles = settings.roles();
+  roles.clock = clock;
+  schema = infer_schema(columns, roles, warnings);
+  problem_type(schema).complete(schema, columns, settings.training);
+  if (schema.recording) {
+    schema.recording =
+        infer_recording_form(columns, schema, settings.stack, pool, reading, warnings);
+  } else if (settings.stack) {
+    fail_usage("--stack is for a column that names recordings, and there is none in the features");
+  }
+}
+
+void set_goal(const Settings& settings, TrainedModel& model) {
+  Schema& schema = model.schema;
+  schema.goal = settings.goal();
+  if (model.traits().has_raw_outputs) schema.threshold = model.traits().threshold;
+  for (const Target& target : schema.targets) {
+    if (schema.goal == Goal::sharpe &&
+        target.transform.value_or(Transform::none) != Transform::none)
+      fail_usage("--loss sharpe takes {} as returns, as they are; leave out its --transform",
+                 quote(target.name));
+  }
+}
+
+void check_targets(const Dataset& data, const TrainedModel& model, const TrainOptions& options) {
+  std::set<Loss> losses;
+  for (const OptionValues& point : options.points)
+    losses.insert(options.at(point).config.head.loss);
+  for (const Loss loss : losses) {
+    if (has_log_link(loss)) data.encoder.refuse_targets_beyond(HUGE_VAL, kLosses[loss]);
+    if (loss == Loss::cross_entropy && model.traits().has_raw_outputs)
+      data.encoder.refuse_targets_beyond(1, kLosses[loss]);
+  }
+}
+
+}  // namespace
+
+void check_training_options(const Settings& given, const Settings& settings) {
+  // The share may be inherited.
+  if (!given.sweep.empty() && settings.training.validate == 0.0)
+    fail_usage(
+        "--sweep chooses on validation rows, and with --validate 0 there are none; give --validate "
+        "0.15");
+  given.check_sweep();
+  settings.check_series();
+  static_cast<void>(settings.goal());
+  for (const OptionValues& point : settings.sweep_points()) {
+    const Settings own = settings.at(point);
+    static_cast<void>(own.config(own.task().value_or(Task::regression)));
+  }
+}
+
+void begin_model(const Settings& settings, TrainedModel& model) {
+  model.runs = settings.runs;
+  model.pooling = settings.pooling;
+}
+
+TrainingData::TrainingData(const Settings& given, const Settings& settings,
+                           const std::shared_ptr<const Frame>& frame, TrainedModel& model,
+                           ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
+                           const std::optional<Clock>& clock) {
+  Schema& schema = model.schema;
+  const auto is_memory = [](const std::string& item) { return item.starts_with("memory="); };
+  if (!given.init) {
+    choose_schema(settings, *frame, clock, pool, reading, warnings, schema);
+    begin_model(settings, model);
+  } else if (std::ranges::any_of(given.constants, is_memory) ||
+             std::ranges::any_of(given.sweep, is_memory)) {
+    warnings.emplace_back("memory= sets how new nets start; those from --init keep their own");
+  }
+  if (schema.tells_next_class()) settings.refuse_forecast_options("this target holds classes");
+  set_goal(settings, model);
+  if (schema.by_position) {
+    Columns columns(*frame, settings.missing());
+    bind_by_position(schema, columns, settings.placement(), Use::train, warnings);
+  }
+  model.options = settings.inheritable(schema);
+  options = for_trainer(given.values(), settings.values(), model);
+
+  rows =
+      std::make_unique<const Dataset>(schema, frame, settings.reading(), Use::train, warnings, true,
+                                      Recordings::read(schema, *frame, pool, reading, warnings));
+  const std::vector<std::string> flaws = rows->encoder.describe_flaws();
+  if (!flaws.empty() && settings.strict)
+    fail("with --strict, nothing is trained: {}", fmt::join(flaws, "\n"));
+  append(warnings, flaws);
+  if (rows->times && !settings.training.gaps) append(warnings, describe_gaps(*rows, pool));
+  check_targets(*rows, model, options);
+  if (!schema.by.empty() && rows->groups.find("")) {
+    warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
+                                   quote(schema.by.front())));
+  }
+}
+
+}  // namespace shoal

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "api/options/settings.h"
+#include "model/training/trainer.h"
+
+namespace shoal {
+
+/// Finds contradictions between a job's own options and `settings`, which has those of --init too.
+/// That needs no data.
+void check_training_options(const Settings& given, const Settings& settings);
+
+/// Gives a model that has its schema the rest of what a new one needs before it is trained.
+void begin_model(const Settings& settings, TrainedModel& model);
+
+/// A table in memory, read and checked for training a model on it. `train` makes one, and
+/// `backtest` one for each fold.
+struct TrainingData {
+  /// It gives an empty `model` its schema, with `clock` if that is settled already. `reading` is
+  /// the meter for any files that the table names.
+  TrainingData(const Settings& given, const Settings& settings,
+               const std::shared_ptr<const Frame>& frame, TrainedModel& model, ThreadPool& pool,
+               Meter& reading, std::vector<std::string>& warnings,
+               const std::optional<Clock>& clock = {});
+
+  std::unique_ptr<const Dataset> rows;
+  TrainOptions options;
+};
+
+}  // namespace shoal

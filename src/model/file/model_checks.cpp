@@ -1,0 +1,134 @@
+#include "model/file/model_checks.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "model/core/file_checks.h"
+
+namespace shoal {
+namespace {
+
+void require(bool holds) {
+  if (!holds) fail("its nets do not suit its columns");
+}
+
+/// A member that was just loaded has no other owner.
+template <class Interface>
+Interface& loaded(const MemberPtr& member) {
+  const auto* own = dynamic_cast<const Interface*>(member.get());
+  require(own != nullptr);
+  return const_cast<Interface&>(*own);
+}
+
+void check_table_score(const Schema& schema, const TableInfo& table) {
+  const Scaling& scaling = table.scaling;
+  require(std::ssize(scaling.inputs) == schema.dense_inputs() &&
+          scaling.targets.size() == schema.targets.size() &&
+          std::ssize(scaling.baseline) == schema.baseline_values() &&
+          table.score.targets.size() == schema.targets.size());
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    const Index classes = std::ssize(schema.targets[t].classes);
+    for (const auto& [pair, rows] : table.score.targets[t].confusion) {
+      if (std::min(pair.first, pair.second) < 0 || std::max(pair.first, pair.second) >= classes)
+        fail("it counts a class that it lacks");
+      check_counts({rows});
+    }
+  }
+  if (schema.task != Task::ctc) return;
+  const double label = scaling.baseline[0];
+  const double rate = scaling.baseline[1];
+  const auto outputs = static_cast<double>(schema.targets.front().outputs());
+  if (const bool sound = label >= 1 && label < outputs && rate >= 0 && rate < 2; !sound)
+    fail("its baseline does not suit its tokens");
+}
+
+void restore_table_group(const TrainedModel& model, const GroupModel& group) {
+  require(group.table && !group.series && group.ensembles.size() == 1 &&
+          group.ensembles.front().members.size() == 1);
+  const TableInfo& table = *group.table;
+  check_counts({table.training_rows, table.validation_rows, table.score.rows});
+  if (table.variant < 0 || table.variant >= std::ssize(model.variants))
+    fail("it has an unknown variant");
+  auto& member = loaded<TableMember>(group.ensembles.front().members.front());
+  const TableMember& variant = model.variants[table.variant].member();
+  require(member.kind() == variant.kind() && std::ssize(member.runs) == model.runs);
+  member.restore(model.schema, &variant);
+  member.check_weights(member.arch().weights());
+  if (member.is_trained()) return check_table_score(model.schema, table);
+  require(table.score.targets.empty() && table.score.rows == 0);
+}
+
+void check_scale(const Schema& schema, const std::optional<SeriesScale>& scale) {
+  if (!scale) return;
+  require(std::ssize(scale->inputs) == schema.inputs() + std::ssize(schema.targets) - 1);
+  require(scale->effects.empty() ||
+          std::ssize(scale->effects) == std::ranges::count(input_timings(schema), Timing::known));
+}
+
+void check_series_ensemble(const Schema& schema, const Ensemble& ensemble) {
+  const SeriesTransform& transform = ensemble.transform;
+  require(transform.season >= 1 &&
+          (transform.fixed.empty() || std::ssize(transform.fixed) == schema.inputs()));
+  for (const MemberPtr& member : ensemble.members) {
+    require(!member->runs.empty());
+    loaded<SeriesMember>(member).check(schema, transform);
+  }
+}
+
+void check_series_group(const Schema& schema, const GroupModel& group) {
+  const std::size_t targets = schema.targets.size();
+  require(group.series && !group.table && group.series->targets.size() == targets &&
+          group.ensembles.size() == targets);
+  check_counts({group.series->steps, group.series->absent});
+  require(printable(group.series->calendar) == group.series->calendar);
+  for (std::size_t t = 0; t < targets; ++t) {
+    const SeriesTarget& target = group.series->targets[t];
+    check_counts({target.held_out, target.score.points});
+    check_series_ensemble(schema, group.ensembles[t]);
+    check_scale(schema, target.own_scale);
+    check_scale(schema, target.shared_scale);
+    require(group.ensembles[t].members.empty() || target.own_scale);
+    const Intervals& intervals = target.intervals;
+    require(intervals.grid.empty() || (std::ssize(intervals.grid) == Intervals::kGridPoints &&
+                                       std::ssize(intervals.widths) == schema.horizon));
+  }
+}
+
+}  // namespace
+
+void restore_group(const TrainedModel& model, GroupModel& group) {
+  model.shared.empty() ? restore_table_group(model, group)
+                       : check_series_group(model.schema, group);
+}
+
+void restore_model(TrainedModel& model) {
+  const Schema& schema = model.schema;
+  if (model.runs < 1) fail("it has no nets");
+  if (model.runs > kMostMembers)
+    fail("its ensemble is beyond the limit of {} members", kMostMembers);
+  if (schema.forecasts()) {
+    require(schema.horizon <= kMostSteps && model.variants.empty() &&
+            model.shared.size() == schema.targets.size());
+  } else {
+    require(model.shared.empty());
+  }
+  for (const Ensemble& shared : model.shared) check_series_ensemble(schema, shared);
+
+  // Each architecture lists its targets and its held weights, which the file may have only once.
+  constexpr Index kMostRepeated = 100'000'000;
+  for (const Variant& variant : model.variants) {
+    auto& member = loaded<TableMember>(variant.untrained);
+    require(member.kind() == model.variants.front().untrained->kind() && member.runs.empty() &&
+            !member.is_trained());
+    member.restore(schema, nullptr);
+    const Architecture& arch = member.arch();
+    if ((std::ssize(model.variants) - 1) * (arch.targets() + std::ssize(arch.held)) > kMostRepeated)
+      fail("its variants times its targets are beyond the limit of {}", kMostRepeated);
+  }
+  for (GroupModel& group : model.groups) restore_group(model, group);
+  if (std::ranges::adjacent_find(model.groups, std::greater_equal(), &GroupModel::id) !=
+      model.groups.end())
+    fail("its ids are out of order");
+}
+
+}  // namespace shoal

@@ -1,0 +1,238 @@
+#include "model/file/model_fields.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "base/archive.h"
+#include "io/json_limits.h"
+#include "model/file/model_checks.h"
+
+namespace shoal {
+namespace {
+
+/// Any number may be read as a whole one, which is undefined for a real beyond their range.
+bool has_huge_real(const Json& json) {
+  if (json.is_structured()) return std::any_of(json.begin(), json.end(), has_huge_real);
+  return json.is_number_float() && std::abs(json.get<double>()) > INT32_MAX;
+}
+
+/// The confusion matrix's cells that are not 0.
+struct ConfusionCell {
+  Index truth = 0;
+  Index answer = 0;
+  Index rows = 0;
+};
+
+void visit_fields(Fields& fields, ConfusionCell& cell) {
+  fields("truth", cell.truth);
+  fields("answer", cell.answer);
+  fields("rows", cell.rows);
+}
+
+}  // namespace
+
+// These names are the format. A field may be added, with a default that keeps old models as they
+// were; none may be renamed.
+
+void visit_fields(Fields& fields, Scale& scale) {
+  fields("center", scale.center);
+  fields("spread", scale.spread);
+}
+
+void visit_fields(Fields& fields, MetricSums& sums) {
+  fields("weight", sums.weight);
+  fields("model_first", sums.model[0]);
+  fields("model_second", sums.model[1]);
+  fields("baseline_first", sums.baseline[0]);
+  fields("baseline_second", sums.baseline[1]);
+  fields("transcripts", sums.transcripts);
+  fields("substitutions", sums.edits.substitutions);
+  fields("deletions", sums.edits.deletions);
+  fields("insertions", sums.edits.insertions);
+  std::vector<ConfusionCell> cells;
+  for (const auto& [classes, rows] : sums.confusion)
+    cells.push_back({classes.first, classes.second, rows});
+  fields("confusion", cells);
+  if (!fields.reads()) return;
+  for (const auto& [truth, answer, rows] : cells) sums.confusion[{truth, answer}] = rows;
+}
+
+void visit_fields(Fields& fields, TableInfo& table) {
+  fields("variant", table.variant);
+  fields("training_rows", table.training_rows);
+  fields("validation_rows", table.validation_rows);
+  fields("score_in_doubt", table.score_in_doubt);
+  fields("input_scales", table.scaling.inputs);
+  fields("target_scales", table.scaling.targets);
+  fields("baseline", table.scaling.baseline);
+  fields("scored_rows", table.score.rows);
+  fields("scores", table.score.targets);
+}
+
+void visit_fields(Fields& fields, SeriesTransform& transform) {
+  fields("season", transform.season);
+  fields("kind", transform.transform, kTransforms);
+  fields("counts", transform.counts);
+  fields("periods", transform.periods);
+  fields("fixed_scales", transform.fixed);
+}
+
+void visit_fields(Fields& fields, Ensemble& ensemble) {
+  fields("members", ensemble.members);
+  fields("point", ensemble.point);
+  fields("transform", ensemble.transform);
+  fields("trust", ensemble.trust);
+}
+
+void visit_fields(Fields& fields, SeriesScale& scale) {
+  fields("floor", scale.floor);
+  fields("target", scale.target);
+  fields("deviation", scale.deviation);
+  fields("steady", scale.steady);
+  fields("inputs", scale.inputs);
+  fields("effects", scale.effects);
+}
+
+void visit_fields(Fields& fields, SeriesScore::Errors& errors) {
+  fields("absolute", errors.absolute);
+  fields("squared", errors.squared);
+  fields("signed", errors.signed_sum);
+  fields("symmetric", errors.symmetric);
+  fields("scaled", errors.scaled);
+  fields("scaled_squared", errors.scaled_squared);
+  fields("lead", errors.lead);
+  fields("lead_squared", errors.lead_squared);
+}
+
+void visit_fields(Fields& fields, SeriesScore& score) {
+  fields("points", score.points);
+  fields("by_squares", score.by_squares);
+  fields("horizons", score.horizons);
+  fields("weight", score.weight);
+  fields("volume", score.volume);
+  fields("model", score.errors[kModel]);
+  fields("naive", score.errors[kNaive]);
+  fields("seasonal_naive", score.errors[kSeasonalNaive]);
+}
+
+void visit_fields(Fields& fields, Intervals& intervals) {
+  fields("transform", intervals.warp.transform, kTransforms);
+  fields("floor", intervals.warp.floor);
+  fields("relative", intervals.relative);
+  fields("unit", intervals.unit);
+  fields("widths", intervals.widths);
+  fields("grid", intervals.grid);
+}
+
+void visit_fields(Fields& fields, SeriesTarget& target) {
+  fields("status", target.status, kStatuses);
+  fields("falls_back", target.falls_back);
+  fields("was_negative", target.was_negative);
+  fields("own_scale", target.own_scale);
+  fields("shared_scale", target.shared_scale);
+  fields("held_out", target.held_out);
+  fields("score", target.score);
+  fields("intervals", target.intervals);
+  if (fields.skips_private()) return;
+  fields("held_out_from", target.held_out_forecasts.first);
+  fields("held_out_forecasts", target.held_out_forecasts.values);
+}
+
+void visit_fields(Fields& fields, SeriesInfo& series) {
+  fields("calendar", series.calendar);
+  fields("steps", series.steps);
+  fields("absent", series.absent);
+  fields("last", series.last);
+  fields("targets", series.targets);
+}
+
+void visit_fields(Fields& fields, GroupModel& group) {
+  fields("id", group.id);
+  fields("fingerprint", group.fingerprint);
+  fields("ensembles", group.ensembles);
+  fields("table", group.table);
+  fields("series", group.series);
+}
+
+void visit_fields(Fields& fields, Variant& variant) {
+  fields("point", variant.point);
+  fields("member", variant.untrained);
+}
+
+void visit_fields(Fields& fields, TrainedModel& model) {
+  fields("runs", model.runs);
+  fields("pooling", model.pooling, kPoolings);
+  fields("variants", model.variants);
+  fields("shared", model.shared);
+  fields("groups", model.groups);
+}
+
+TensorFile model_tensors(const TrainedModel& model) {
+  TensorFile file;
+  file.metadata = {
+      {"schema", schema_to_json(model.schema).dump()},
+      {"options", Json(model.options).dump(-1, ' ', false, Json::error_handler_t::replace)}};
+  // Growing by steps would take up to twice the room.
+  std::size_t weights = 0;
+  for (const GroupModel& group : model.groups) {
+    for (const Ensemble& ensemble : group.ensembles) {
+      for (const MemberPtr& member : ensemble.members) weights += member->weights.size();
+    }
+  }
+  if (weights > 0)
+    file.tensors["groups.ensembles.members.weights"].bytes.reserve(weights * sizeof(float));
+  Fields fields(file, Fields::Mode::write);
+  visit_fields(fields, const_cast<TrainedModel&>(model));  // It is only read.
+  return file;
+}
+
+Json read_metadata(TensorFile& file, const std::string& key) {
+  check_json_limits(file.metadata[key]);
+  Json json = Json::parse(file.metadata[key]);
+  if (has_huge_real(json)) fail("its description is malformed");
+  return json;
+}
+
+TrainedModel model_from_metadata(TensorFile& file) {
+  const Json schema = read_metadata(file, "schema");
+  // Features that are only counted have no bytes of their own but their scales.
+  double bytes = 0;
+  for (const auto& [name, tensor] : file.tensors) bytes += static_cast<double>(tensor.bytes.size());
+  if (const Json& features = schema.at("features");
+      features.is_number() && features.get<double>() * sizeof(Scale) > bytes)
+    fail("it is too short for its features");
+  TrainedModel model;
+  model.schema = schema_from_json(schema);
+  read_metadata(file, "options").get_to(model.options);
+  return model;
+}
+
+TrainedModel model_from_tensors(TensorFile& file) {
+  TrainedModel model = model_from_metadata(file);
+  Fields fields(file, Fields::Mode::read);
+  visit_fields(fields, model);
+  fields.check_all_read();
+  restore_model(model);
+  return model;
+}
+
+std::string pack_group(const GroupModel& group) {
+  TensorFile file;
+  Fields fields(file, Fields::Mode::write_all);
+  visit_fields(fields, const_cast<GroupModel&>(group));
+  return pack(file);
+}
+
+GroupModel unpack_group(std::string_view bytes, const TrainedModel& model, bool was_stored) {
+  TensorFile file;
+  unpack(bytes, file);
+  Fields fields(file, Fields::Mode::read);
+  GroupModel group;
+  visit_fields(fields, group);
+  if (was_stored || group.table) restore_group(model, group);
+  return group;
+}
+
+}  // namespace shoal

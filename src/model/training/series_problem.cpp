@@ -1,0 +1,346 @@
+// Series to forecast as a Problem.
+
+#include <algorithm>
+#include <deque>
+
+#include "base/append.h"
+#include "base/archive.h"
+#include "base/examples.h"
+#include "model/training/shared_trainer.h"
+
+namespace shoal {
+namespace {
+
+class SeriesProblem final : public Problem {
+ public:
+  SeriesProblem(TrainedModel& model, const Dataset& data, const TrainOptions& options,
+                const FoldView& fold, Engine& engine)
+      : model_(model),
+        schema_(model.schema),
+        options_(options),
+        engine_(engine),
+        expects_held_out_(!fold.is_fold && options.validate != 0.0),
+        panel_(data, options.gaps, fold.end),
+        summary_(panel_, options, model.pooling, engine.pool),
+        trainer_(model, options, fold.number),
+        splits_(panel_.size()),
+        uses_(panel_.size()) {
+    if (model.groups.empty()) summary_.complete(model.schema, options.season, doubts_);
+    model.shared.resize(schema_.targets.size());
+    if (const Index empty = summary_.empty_targets(); empty > 0) {
+      doubts_.push_back(
+          fmt::format("the target is missing in {}; those are not trained on or scored, and as "
+                      "inputs they take the value of a season before",
+                      count_of(empty, "row")));
+    }
+    Index longest = 0;
+    for (const Index group : summary_.groups()) {
+      longest = std::max(longest, summary_.history(group));
+      steps_ += summary_.history(group);
+    }
+    if (schema_.horizon > std::max<Index>(longest, 1000))
+      fail(
+          "--horizon {} is longer than every series (the longest has {}), so no net could learn it",
+          schema_.horizon, count_of(longest, "step"));
+    if (model.pooling != Pooling::shared) own_nets_ = typical_nets(Role::own);
+    if (model.pooling != Pooling::none) shared_nets_ = typical_nets(Role::shared);
+    starts_afresh_ = drop_incomplete_shared();
+  }
+
+  [[nodiscard]] std::vector<PlannedNets> plan(Index group) const override {
+    return planned(own_nets_, Role::own, summary_.history(group));
+  }
+  [[nodiscard]] std::vector<PlannedNets> plan_shared() const override {
+    return planned(shared_nets_, Role::shared, steps_);
+  }
+
+  [[nodiscard]] double row_bytes(std::span<const Index> groups) const override {
+    // Each net that reads steps holds their inputs, for its training and its held-out rows.
+    const auto step_floats = [&](const std::vector<TypicalNet>& nets) {
+      Index floats = schema_.inputs() + 18;
+      for (const TypicalNet& net : nets)
+        floats += net.arch.reads_steps() ? 2 * net.arch.step_inputs() : 0;
+      return static_cast<double>(floats);
+    };
+    // Shared members need every series at once, for each target and point of the sweep.
+    const auto sets = static_cast<double>(schema_.targets.size() * options_.points.size());
+    double floats =
+        shared_nets_.empty() ? 0 : static_cast<double>(steps_) * sets * step_floats(shared_nets_);
+    for (const Index group : groups)
+      floats += static_cast<double>(summary_.history(group)) * step_floats(own_nets_);
+    const Index records =
+        panel_.size() * std::ssize(schema_.targets) * (50 * schema_.horizon + 2000);
+    return sizeof(float) * floats + 2 * static_cast<double>(records);
+  }
+
+  [[nodiscard]] Index meter_nets(Index /*group*/) const override {
+    return std::ssize(schema_.targets);
+  }
+
+  bool begin(Index group, GroupModel& state) override {
+    const std::size_t targets = schema_.targets.size();
+    state = {.id = std::string(panel_.data().groups.id(group)),
+             .ensembles = std::vector<Ensemble>(targets)};
+    if (summary_.history(group) == 0) {
+      state.series = {.targets = std::vector(targets, SeriesTarget{Status::too_few_rows})};
+      uses_[group] = SeriesUse::too_short;
+      return false;
+    }
+    const Series series = panel_.series(group);
+    state.fingerprint = series.fingerprint();
+    state.series = {series.calendar.describe(schema_.clock->decimals), series.history,
+                    series.absent, series.ticks[series.history - 1],
+                    std::vector<SeriesTarget>(targets)};
+    splits_[group] = {.boundary = summary_.head(group), .continues = std::vector<bool>(targets)};
+    const GroupModel* earlier = model_.find(series.id);
+    if (earlier != nullptr && !starts_afresh_ &&
+        !std::ranges::all_of(earlier->series->targets, &SeriesTarget::falls_back) &&
+        std::ranges::none_of(earlier->ensembles, &Ensemble::is_incomplete))
+      uses_[group] = continue_from(*earlier, series, splits_[group], state);
+    return uses_[group] == SeriesUse::trains;
+  }
+
+  void train(TaskContext& context, Index group, Stages stages, GroupModel& state) const override {
+    trainer_.train(context, panel_.series(group), splits_[group], stages, state);
+  }
+  [[nodiscard]] bool can_pack(Index /*group*/) const override { return true; }
+  [[nodiscard]] std::string pack_rows(Index group) const override {
+    return pack(panel_.series(group), splits_[group]);
+  }
+
+  std::vector<TaskBody> begin_shared(TrainStage stage,
+                                     std::span<const GroupModel> groups) override {
+    if (stage == kFit && model_.pooling != Pooling::none &&
+        std::ranges::count(uses_, SeriesUse::trains) > 0) {
+      for (Index t = 0; t < std::ssize(schema_.targets); ++t)
+        shared_.emplace_back(model_, trainer_, panel_, summary_, splits_, options_, t,
+                             engine_.pool);
+    }
+    if (stage == kRefit && !shared_.empty() && !may_move_shared()) shared_.clear();
+    std::vector<TaskBody> jobs;
+    for (SharedTrainer& shared : shared_) shared.begin(stage, groups, jobs);
+    return jobs;
+  }
+
+  void end_shared(TrainStage stage, std::span<GroupModel> groups, JobControl& control) override {
+    for (SharedTrainer& shared : shared_) shared.end(groups, engine_.device, control);
+    if (stage != kFit || shared_.empty()) return;
+    // A series that is new to the shared members of --init.
+    engine_.pool.for_each(panel_.size(), [&](Index group) {
+      for (Index t = 0; t < std::ssize(schema_.targets) && uses_[group] == SeriesUse::trains; ++t) {
+        std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
+        if (scale || !model_.shared[t].is_trained()) continue;
+        const Series series = panel_.series(group);
+        trainer_.update_scale(trainer_.history(series, t), model_.shared[t].transform,
+                              splits_[group].boundary, scale);
+      }
+    });
+  }
+
+  Findings conclude(std::span<GroupModel> groups) override {
+    std::vector<const GroupModel*> all;
+    std::vector<std::string> kept;
+    Examples changed;
+    for (const Index group : panel_.data().groups.sorted()) {
+      GroupModel& own = groups[group];
+      all.push_back(&own);
+      const GroupModel* earlier = model_.find(own.id);
+      if (earlier == nullptr) continue;
+      if (uses_[group] == SeriesUse::too_short) {
+        own = *earlier;
+        kept.push_back(own.id);
+      } else if (const auto change =
+                     earlier->series->calendar_change(own.series->calendar, own.series->steps)) {
+        changed.add(own.id, *change);
+      }
+    }
+    const bool ids = !schema_.by.empty();
+    if (!changed.empty())
+      doubts_.push_back(fmt::format(
+          "the steps are not those that --init trained on{}; train without it", changed.text(ids)));
+    if (!kept.empty()) {
+      doubts_.push_back(fmt::format(
+          "the nets from --init were kept as they were{}, with too few rows to train on; "
+          "give each series' earlier rows along with its new ones",
+          ids ? " for " + quote_some(kept, 5) : ""));
+    }
+    return describe(all);
+  }
+
+ private:
+  enum class SeriesUse { trains, unchanged, too_short };
+
+  /// What a target and a point of the sweep would train on a series of middle length.
+  struct TypicalNet {
+    Architecture arch;
+    const Candidate* candidate;
+  };
+
+  /// Throws if some layers do not suit their steps.
+  [[nodiscard]] std::vector<TypicalNet> typical_nets(Role role) const {
+    const Index steps = summary_.history(summary_.typical());
+    std::vector<TypicalNet> nets;
+    for (const Target& target : schema_.targets) {
+      const SeriesTransform transform{.season = visible_season(target.season, options_.lags)};
+      for (const Candidate& candidate : trainer_.candidates()) {
+        for (const auto& member :
+             trainer_.default_members(transform, candidate, role, steps, nullptr)) {
+          if (steps >= member->least_steps(transform.season))
+            nets.push_back({member->arch(schema_, transform), &candidate});
+        }
+      }
+    }
+    return nets;
+  }
+
+  [[nodiscard]] std::vector<PlannedNets> planned(const std::vector<TypicalNet>& nets, Role role,
+                                                 Index steps) const {
+    std::vector<PlannedNets> all;
+    for (const auto& [arch, candidate] :
+         steps > 0 ? std::span(nets) : std::span<const TypicalNet>()) {
+      // Only the winner of a sweep is fitted again.
+      for (const bool again : {false, true}) {
+        if (again && (candidate != trainer_.candidates().data() || options_.validate == 0.0))
+          continue;
+        all.push_back({arch, candidate->config,
+                       series_optimizer(candidate->config, arch, role, steps, again), steps, steps,
+                       model_.runs, again});
+      }
+    }
+    return all;
+  }
+
+  /// Those that a stopped job left unfinished cannot go on, so all is then trained afresh.
+  bool drop_incomplete_shared() {
+    if (std::ranges::none_of(model_.shared, &Ensemble::is_incomplete) ||
+        2 * summary_.groups().size() < model_.groups.size())
+      return false;
+    std::ranges::fill(model_.shared, Ensemble());
+    for (GroupModel& group : model_.groups) {
+      for (SeriesTarget& target : group.series->targets) target.shared_scale.reset();
+    }
+    return true;
+  }
+
+  SeriesUse continue_from(const GroupModel& earlier, const Series& series, SeriesSplit& split,
+                          GroupModel& state) const {
+    const std::vector<SeriesTarget>& targets = state.series->targets = earlier.series->targets;
+    state.ensembles = earlier.ensembles;
+    state.series->last = std::max(state.series->last, earlier.series->last);
+    split.boundary = series.steps_until(earlier.series->last);
+    split.measures = 2 * (series.history - split.boundary) >=
+                     std::min(targets.front().held_out, series.history / 7);
+    bool too_short = false;
+    for (Index t = 0; t < std::ssize(targets); ++t) {
+      split.continues[t] = state.ensembles[t].is_trained();
+      const TargetHistory past = trainer_.history(series, t);
+      too_short |= !targets[t].falls_back &&
+                   !model_.forecaster(engine_.device, state, past)
+                        .serves(series.history - (split.continues[t] ? kLeastWindows : 0));
+    }
+    if (too_short) return SeriesUse::too_short;
+    const auto was_stopped = [](const SeriesTarget& own) {
+      return Outcome{own.status}.was_stopped();
+    };
+    const bool is_same =
+        earlier.fingerprint == state.fingerprint && std::ranges::none_of(targets, was_stopped);
+    return is_same && !options_.given.contains("epochs") ? SeriesUse::unchanged : SeriesUse::trains;
+  }
+
+  bool may_move_shared() {
+    const Index given = std::ranges::count_if(summary_.groups(), [&](Index group) {
+      return uses_[group] != SeriesUse::too_short &&
+             model_.find(panel_.data().groups.id(group)) != nullptr;
+    });
+    const Index known = std::ssize(model_.groups);
+    if (2 * given >= known || std::ranges::none_of(model_.shared, &Ensemble::is_trained))
+      return true;
+    doubts_.push_back(fmt::format(
+        "the shared nets were kept as they were: only {} of their {} series were given, "
+        "and they would forget the others",
+        given, known));
+    return false;
+  }
+
+  Findings describe(std::span<const GroupModel* const> groups) {
+    using Test = std::function<bool(const SeriesTarget&)>;
+    const auto note = [&](std::string_view before, const Test& holds, std::string_view after,
+                          std::vector<std::string>& sentences) {
+      const auto detail = [&](const GroupModel& group) -> std::optional<std::string> {
+        if (std::ranges::none_of(group.series->targets, holds)) return std::nullopt;
+        return count_of(group.series->steps, "step");
+      };
+      note_groups(schema_, groups, before, detail, after, sentences);
+    };
+    const auto is = [](Status status) -> Test {
+      return [status](const SeriesTarget& target) { return target.status == status; };
+    };
+    const auto any = [&](const Test& holds) {
+      return std::ranges::any_of(groups, [&](const GroupModel* group) {
+        return std::ranges::any_of(group->series->targets, holds);
+      });
+    };
+    Findings found{{}, std::move(doubts_)};
+    note("training diverged", is(Status::diverged),
+         "; such a net is left out, or keeps its earlier weights. Try a lower --lr, or --clip 1",
+         found.failures);
+    note("too few steps for a net", is(Status::too_few_rows),
+         "; the naive forecast stands in as a fallback", found.failures);
+    note("training was stopped before all nets had begun", is(Status::not_started),
+         "; the naive forecast stands in where there is none", found.failures);
+    if (!any([](const SeriesTarget& target) { return !target.falls_back; }) &&
+        (any(is(Status::diverged)) || any(is(Status::not_started))))
+      fail("no net was trained: {}", fmt::join(found.failures, "; "));
+    note(
+        "no steps could be held out",
+        [&](const SeriesTarget& target) {
+          return expects_held_out_ && !target.falls_back && target.held_out == 0;
+        },
+        "; their scores and intervals come from their training steps, and flatter them",
+        found.doubts);
+    note("--max-time ended training", is(Status::out_of_time), "; --init continues from these nets",
+         found.doubts);
+    return found;
+  }
+
+  TrainedModel& model_;
+  const Schema& schema_;
+  const TrainOptions& options_;
+  Engine& engine_;
+  bool expects_held_out_;  ///< A fold is scored on the steps that follow it.
+  Panel panel_;
+  PanelSummary summary_;
+  SeriesTrainer trainer_;
+  std::vector<SeriesSplit> splits_;  ///< These two are by group.
+  std::vector<SeriesUse> uses_;
+  Index steps_ = 0;
+  std::vector<TypicalNet> own_nets_;
+  std::vector<TypicalNet> shared_nets_;
+  bool starts_afresh_ = false;
+  std::deque<SharedTrainer> shared_;
+  std::vector<std::string> doubts_;
+};
+
+PackedGroupTrainer remote_series_trainer(TrainedModel& model, const TrainOptions& options,
+                                         Index fold) {
+  return [trainer = SeriesTrainer(model, options, fold)](
+             TaskContext& context, std::string_view rows, Stages stages, GroupModel& group) {
+    Series series{group.id, {}};
+    SeriesSplit split;
+    unpack(rows, series, split);
+    trainer.train(context, series, split, stages, group);
+  };
+}
+
+}  // namespace
+
+const ProblemType kSeriesProblem{
+    // Seasons are found later, from the steps that train.
+    [](Schema& /*schema*/, Columns& /*columns*/, const TrainOptions& /*options*/) {},
+    [](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
+       Engine& engine) -> std::unique_ptr<Problem> {
+      return std::make_unique<SeriesProblem>(model, data, options, fold, engine);
+    },
+    remote_series_trainer};
+
+}  // namespace shoal

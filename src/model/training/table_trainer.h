@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/training/candidates.h"
+
+namespace shoal {
+
+/// A group needs this many rows, unless the user asked to train on every row.
+constexpr Index kLeastRows = 4;
+/// With fewer rows than this, none is held out unless the user gave a share.
+constexpr Index kLeastRowsToValidate = 20;
+
+/// Prepares, trains and scores one group of rows, sequences or recordings at a time.
+class TableTrainer {
+ public:
+  TableTrainer(TrainedModel& model, const TrainOptions& options);
+
+  [[nodiscard]] const Candidates& candidates() const { return candidates_; }
+
+  /// `group` has its id, and continues from its member if it has one. `rows` are all of its own.
+  void train(TaskContext& context, const Encoder& encoder, std::vector<Index> rows,
+             GroupModel& group) const;
+
+ private:
+  const TrainedModel& model_;
+  const TrainOptions& options_;
+  Candidates candidates_;
+  bool has_log_link_;
+};
+
+}  // namespace shoal

@@ -58,7 +58,8 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
   data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
                                    warnings, has_ids_,
                                    Recordings::read(schema, *frame, engine.pool, meter, warnings));
-  for (std::string& flaws : data->encoder.describe_flaws()) warn_or_fail(std::move(flaws));
+  for (std::string& row_errors : data->encoder.describe_row_errors())
+    warn_or_fail(std::move(row_errors));
   if (data->times && !settings.has("gaps")) append(warnings, describe_gaps(*data, engine.pool));
 }
 

@@ -28,7 +28,7 @@ class ModelInput {
   /// Those whose recordings cannot be used.
   [[nodiscard]] Index rows_unusable() const {
     const Recordings* recordings = data->encoder.recordings();
-    return recordings != nullptr ? std::ssize(recordings->flaws()) : 0;
+    return recordings != nullptr ? std::ssize(recordings->row_errors()) : 0;
   }
 
   /// Adds the warning, or with --strict throws it.

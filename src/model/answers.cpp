@@ -8,15 +8,11 @@ namespace shoal {
 namespace {
 
 /// Adds one net's answers for one target and row. Its outputs lie `stride` apart.
-void add_answers(const Target& target, Loss loss, Scale scale, const float* outputs, Index stride,
-                 double share, double* answers) {
-  if (loss == Loss::sharpe) {
-    answers[0] += share * outputs[0];
-  } else if (target.classes.empty()) {
-    const double output =
-        has_log_link(loss) ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
-    const PointTransform warp{target.transform.value_or(Transform::none)};
-    answers[0] += share * warp.undo(scale.center + scale.spread * output);
+void add_answers(const Target& target, const TargetDecoder& decoder, const float* outputs,
+                 Index stride, double share, double* answers) {
+  if (target.classes.empty()) {
+    const double y = decoder.exponential ? std::exp(static_cast<double>(outputs[0])) : outputs[0];
+    answers[0] += share * decoder.transform.undo(decoder.scale.center + decoder.scale.spread * y);
   } else if (target.outputs() == 1) {
     answers[0] += share / (1 + std::exp(static_cast<double>(outputs[0])));
     answers[1] += share / (1 + std::exp(-static_cast<double>(outputs[0])));
@@ -33,6 +29,15 @@ void add_answers(const Target& target, Loss loss, Scale scale, const float* outp
 
 }  // namespace
 
+TargetDecoder::TargetDecoder(const Schema& schema, const Architecture& arch, const Scaling& scaling,
+                             Index t, Index first_answer)
+    : trained(!std::isnan(scaling.baseline[first_answer])),
+      exponential(has_log_link(arch.heads[t].loss)) {
+  if (arch.heads[t].loss == Loss::sharpe || !trained) return;
+  scale = scaling.targets[t];
+  transform = {schema.targets[t].transform.value_or(Transform::none)};
+}
+
 void write_answers(const Schema& schema, const Architecture& arch, const Scaling& scaling,
                    std::span<const float> outputs, std::span<double> answers) {
   const Index width = schema.answers();
@@ -43,15 +48,14 @@ void write_answers(const Schema& schema, const Architecture& arch, const Scaling
   Index column = 0;
   for (Index t = 0; t < arch.targets(); ++t) {
     const Target& target = schema.targets[t];
-    const bool trained = !std::isnan(scaling.baseline[column]);
+    const TargetDecoder decoder(schema, arch, scaling, t, column);
     for (Index row = 0; row < count; ++row) {
       const std::span own(&answers[row * width + column], target.answers());
       for (Index net = 0; net < nets; ++net) {
-        add_answers(target, arch.heads[t].loss, scaling.targets[t],
-                    &outputs[(net * arch.outputs() + output) * count + row], count,
+        add_answers(target, decoder, &outputs[(net * arch.outputs() + output) * count + row], count,
                     1 / static_cast<double>(nets), own.data());
       }
-      if (!trained || !std::isfinite(std::reduce(own.begin(), own.end())))
+      if (!decoder.trained || !std::isfinite(std::reduce(own.begin(), own.end())))
         std::ranges::fill(own, std::nan(""));
     }
     output += target.outputs();

@@ -117,8 +117,10 @@ TEST_F(Sequences, EachHasOneLabelOneWeightAndOneRowAtATime) {
   EXPECT_DOUBLE_EQ(json_of(report)["scores"][0]["baseline"]["mae"], (2 * 1.0 / 3 + 2.0 / 3) / 3);
 
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"a,3,1,2,7\n", "line 6, column 'y': sequence 'a' has another label here than at line 2"},
-      {"b,0,1,3,6\n", "line 6, column 'w': sequence 'b' has another weight here than at line 3"},
+      {"a,3,1,2,7\n",
+       "line 6, column 'y': sequence 'a' has a label here that differs from the one at line 2"},
+      {"b,0,1,3,6\n",
+       "line 6, column 'w': sequence 'b' has a weight here that differs from the one at line 3"},
       {"a,2,1,2,5\n", "sequence 'a' has a second row at time 2"},
       {",3,1,2,5\n", "line 6, column 'name': the sequence is not named"}};
   for (const auto& [line, words] : cases)

@@ -103,7 +103,7 @@ TEST_F(Speech, ManifestsThatMayMeanSomethingElseGetAWarning) {
     return spell(csv + more, {{"epochs", "1"}}).report.warnings();
   };
   EXPECT_THAT(warnings("_ab.npy,a\n_ab.npy,b\n_ca.npy,c\n"),
-              ElementsAre(HasSubstr("3 rows (first at line 42), a file comes again")));
+              ElementsAre(HasSubstr("3 rows (first at line 42), a file is listed again")));
   EXPECT_THAT(warnings("_.npy,\n_.npy,\n"), ElementsAre(HasSubstr("the transcript is empty")));
   EXPECT_THAT(warnings("_abc.npy,\"a\nb\"\n"), ElementsAre(HasSubstr("spans lines")));
   const Model model = Model::load(saved);

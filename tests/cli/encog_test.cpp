@@ -88,7 +88,8 @@ TEST_F(EncogProgram, RowLabelsAreNoInputAndABadFirstRowIsNoHeader) {
   folder.write("pandas.csv", ",a,b\n0,0.2,1\n1,0.2,1\n");
   EXPECT_EQ(run("shoal predict net.eg pandas.csv").out, run("shoal predict net.eg plain.csv").out);
   folder.write("bad.csv", "#DIV/0!,1.5\n1,0\n0,1\n");
-  EXPECT_THAT(run("shoal predict net.eg bad.csv").err, HasSubstr("numbers but for '#DIV/0!'"));
+  EXPECT_THAT(run("shoal predict net.eg bad.csv").err,
+              HasSubstr("only numbers, except for '#DIV/0!'"));
   EXPECT_EQ(run("shoal predict net.eg bad.csv --header 1").status, 0);
 }
 

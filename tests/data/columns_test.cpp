@@ -155,7 +155,7 @@ TEST_F(ColumnRules, TextNeverBecomesANumber) {
   }
   const std::string words =
       with([](int row, double a) { return row % 3 > 0 ? "unknown" : fmt::format("{}", a); });
-  EXPECT_THAT(refusal_of(words, {}), HasSubstr("'unknown' stands among numbers"));
+  EXPECT_THAT(refusal_of(words, {}), HasSubstr("'unknown' is text in a column of numbers"));
   const Model model = train_on(words, {{"missing", "unknown"}}).model;
   EXPECT_TRUE(std::isfinite(values_on(model, "a\nunknown\n")[0]));
 }

@@ -25,18 +25,18 @@ std::string describe(const Schema& schema, const Feature& feature) {
   if (feature.date_order) text += fmt::format(" ({})", kDateOrders[*feature.date_order]);
   if (feature.transform != Transform::none)
     text += fmt::format(", transform {}", kTransforms[feature.transform]);
-  if (schema.forecasts())
+  if (feature.timing)
     text += std::array{"; its past values", "; known ahead",
-                       "; one value for each series"}[static_cast<int>(feature.timing)];
+                       "; one value for each series"}[static_cast<int>(*feature.timing)];
   if (feature.missing == 0) return text;
-  if (schema.forecasts())
-    return fmt::format("{}; {} empty, for which the value before stands in", text, feature.missing);
+  if (feature.imputation == Imputation::previous)
+    return fmt::format("{}; {} missing, filled with the value before", text, feature.missing);
   return fmt::format("{}; {} missing, {}", text, feature.missing,
                      feature.kind == FeatureKind::category ? "as a value of its own"
                                                            : "filled with the mean and flagged");
 }
 
-std::string describe(const Schema& schema, const Target& target) {
+std::string describe(const Target& target) {
   if (const auto& alphabet = target.alphabet) {
     return fmt::format("transcripts in {}, {} of them: {}", kTokenKinds[alphabet->kind],
                        alphabet->tokens.size(), quote_some(alphabet->tokens, 5));
@@ -45,7 +45,7 @@ std::string describe(const Schema& schema, const Target& target) {
     return fmt::format("{} classes: {}", target.classes.size(), quote_some(target.classes, 5));
   std::string text = "number";
   if (target.transform) text += fmt::format(", transform {}", kTransforms[*target.transform]);
-  if (schema.forecasts())
+  if (target.is_input)
     text +=
         target.season > 1 ? fmt::format("; a season of {} steps", target.season) : "; no season";
   return text;
@@ -56,7 +56,7 @@ std::string describe(const Schema& schema, const Target& target) {
 std::string columns_text(const Schema& schema) {
   TextTable table("l");
   for (const Target& target : schema.targets) {
-    table.add({"", target.name, "target", describe(schema, target)});
+    table.add({"", target.name, "target", describe(target)});
   }
   for (const std::string& name : schema.by) table.add({"", name, "id", "text"});
   if (schema.sequence)
@@ -67,7 +67,7 @@ std::string columns_text(const Schema& schema) {
     std::string text(kClockKinds[schema.clock->kind]);
     if (schema.sequence) {
       text += "; it orders each sequence's rows";
-    } else if (!schema.forecasts()) {
+    } else if (!schema.targets_are_inputs()) {
       text += fmt::format("; a row is labelled from the features of {}{}",
                           schema.all_lags ? "all rows" : count_of(schema.lags, "row"),
                           schema.tells_next_class() ? " before it"

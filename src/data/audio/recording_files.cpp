@@ -174,21 +174,21 @@ std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& colum
   return files;
 }
 
-std::vector<Flaw> flawed_files(const Frame& frame, const Column& column,
-                               std::span<const RecordingFile> files) {
-  std::vector<Flaw> flaws;
+std::vector<RowError> flawed_files(const Frame& frame, const Column& column,
+                                   std::span<const RecordingFile> files) {
+  std::vector<RowError> row_errors;
   for (Index row = 0; row < frame.rows; ++row) {
     const std::string& problem = files[column.codes[row]].problem;
-    if (!problem.empty()) flaws.push_back({row, problem});
+    if (!problem.empty()) row_errors.push_back({row, problem});
   }
-  if (std::ssize(flaws) < frame.rows) return flaws;
+  if (std::ssize(row_errors) < frame.rows) return row_errors;
   const std::string hint =
       std::ranges::any_of(files, is_there, &RecordingFile::path)
           ? ""
           : fmt::format(" (a relative path starts from {})",
                         frame.folder.empty() ? "the working folder" : quote(frame.folder));
   fail("{}: no file of column {} can be used{}{}", frame.source, quote(column.name), hint,
-       list_flaws(frame, flaws));
+       list_row_errors(frame, row_errors));
 }
 
 RecordingForm infer_recording_form(Columns& table, const Schema& schema, std::optional<Index> stack,

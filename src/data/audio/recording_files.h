@@ -8,7 +8,7 @@
 #include "base/meter.h"
 #include "base/thread_pool.h"
 #include "data/table/columns.h"
-#include "data/table/flaws.h"
+#include "data/table/row_errors.h"
 #include "data/table/schema.h"
 
 namespace shoal {
@@ -40,8 +40,8 @@ std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& colum
                                          const Meter& meter);
 
 /// The rows whose files have a problem. Throws if that is all of them.
-std::vector<Flaw> flawed_files(const Frame& frame, const Column& column,
-                               std::span<const RecordingFile> files);
+std::vector<RowError> flawed_files(const Frame& frame, const Column& column,
+                                   std::span<const RecordingFile> files);
 
 /// The form that suits the files of a new schema, and any transcripts. `stack` is what the user
 /// asked for.

@@ -126,7 +126,7 @@ std::unique_ptr<const Recordings> Recordings::read(const Schema& schema, const F
     if (files[i].problem.empty()) all->frames_[i] = read_frames(files[i], form);
     ++meter.done;
   });
-  all->flaws_ = flawed_files(frame, column, files);
+  all->row_errors_ = flawed_files(frame, column, files);
   if (form.sound) warn_of_low_rates(frame, files, form.sound->rate, warnings);
   return all;
 }

@@ -6,8 +6,8 @@
 
 #include "base/meter.h"
 #include "base/thread_pool.h"
-#include "data/table/channel.h"
-#include "data/table/flaws.h"
+#include "data/table/column_values.h"
+#include "data/table/row_errors.h"
 #include "data/table/schema.h"
 
 namespace shoal {
@@ -23,7 +23,7 @@ class Recordings {
                                                 std::vector<std::string>& warnings);
 
   /// The rows whose files cannot be used, in order. They have no frames.
-  [[nodiscard]] std::span<const Flaw> flaws() const { return flaws_; }
+  [[nodiscard]] std::span<const RowError> row_errors() const { return row_errors_; }
   [[nodiscard]] const Frames& frames(Index row) const { return frames_[codes_[row]]; }
   [[nodiscard]] Index steps(Index row) const { return ceil_div(frames(row).count, form_.stack); }
   /// When a step begins: in seconds, or for a matrix in frames. It is never past the end.
@@ -40,7 +40,7 @@ class Recordings {
   RecordingForm form_;
   std::vector<Dictionary::Code> codes_;  ///< Each row's file.
   std::vector<Frames> frames_;
-  std::vector<Flaw> flaws_;
+  std::vector<RowError> row_errors_;
   double bytes_ = 0;
 };
 

@@ -155,7 +155,7 @@ Series Panel::series(Index group, Tick until, const Dataset* future) const {
                 zeros ? common_ : Calendar::of(own, schema().clock->dated()).value_or(common_)};
   if (past == 0) return series;
 
-  const Spacing spacing(own, series.calendar);
+  const GapSummary spacing(own, series.calendar);
   const Gaps gaps = gaps_.value_or(spacing.usual);
   lay_out_history(std::span(rows).first(past), gaps, until, series);
   series.absent = gaps == Gaps::skip ? spacing.absent : series.history - past;
@@ -211,17 +211,10 @@ std::optional<std::pair<Index, const Feature*>> first_unknown(const Schema& sche
     for (const Feature& feature : schema.features) {
       if (feature.timing == Timing::known && std::isnan(series.inputs[input][step]))
         return std::pair(step, &feature);
-      input += feature.dense_inputs() + std::ssize(feature.levels);
+      input += feature.inputs();
     }
   }
   return std::nullopt;
-}
-
-std::vector<Timing> input_timings(const Schema& schema) {
-  std::vector<Timing> timings;
-  for (const Feature& feature : schema.features)
-    timings.insert(timings.end(), feature.dense_inputs() + feature.levels.size(), feature.timing);
-  return timings;
 }
 
 }  // namespace shoal

@@ -71,7 +71,4 @@ class Panel {
 std::optional<std::pair<Index, const Feature*>> first_unknown(const Schema& schema,
                                                               const Series& series);
 
-/// The timing of each of Series::inputs.
-std::vector<Timing> input_timings(const Schema& schema);
-
 }  // namespace shoal

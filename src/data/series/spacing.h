@@ -14,13 +14,13 @@ namespace shoal {
 enum class Gaps { skip, missing, zero };
 constexpr Names<Gaps, 3> kGaps{"meaning of a gap", {"skip", "missing", "zero"}};
 
-/// How a series' rows lie on a calendar.
-struct Spacing {
-  Spacing(std::span<const Tick> ticks, const Calendar& calendar);
+/// The steps of a calendar for which a series has no row.
+struct GapSummary {
+  GapSummary(std::span<const Tick> ticks, const Calendar& calendar);
 
   Index absent = 0;
-  Index widest_gap = 0;        ///< The position of the row after it.
-  std::optional<Index> stray;  ///< That of the first row which falls between steps.
+  Index widest_gap = 0;               ///< The position of the row after it.
+  std::optional<Index> off_calendar;  ///< That of the first row which falls between steps.
   /// With no --gaps. A few absent steps keep their place, so that no lag shifts. Trading days and
   /// uneven rows are taken in their order.
   Gaps usual = Gaps::skip;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/table/channel.h"
+#include "data/table/column_values.h"
 #include "io/cell.h"
 
 namespace shoal {
@@ -52,11 +52,11 @@ Placement place_columns(Index inputs, Index outputs, const Columns& table, const
 }
 
 void refuse_missing_inputs(Columns& table, const std::string& name) {
-  const Channel values(table.numbers(name));
+  const ColumnValues values(table.numbers(name));
   if (values.count_missing() == 0) return;
   Index row = 0;
   while (!std::isnan(values[row])) ++row;
-  fail("{}: there is no value, and this model has none to put in its place; mend or drop the row",
+  fail("{}: there is no value, and this model has none to put in its place; fix or drop the row",
        table.frame().locate(row, values.column()));
 }
 
@@ -67,7 +67,8 @@ void refuse_row_as_header(const Frame& frame) {
       std::ranges::count_if(frame.data_columns(), is_word, &Column::name) == 1 &&
       std::ssize(frame.data_columns()) > 1) {
     fail(
-        "{}: the first line is numbers but for {}; mend that cell, or if the line is a header, "
+        "{}: the first line holds only numbers, except for {}; fix that cell, or if the line is a "
+        "header, "
         "give --header",
         frame.source,
         quote(std::ranges::find_if(frame.data_columns(), is_word, &Column::name)->name));
@@ -100,8 +101,8 @@ void bind_by_position(Schema& schema, Columns& table, const Roles& roles, Use us
   if (std::ssize(placed.inputs) != inputs ||
       (needs_targets && std::ssize(placed.targets) != outputs)) {
     fail(
-        "{}: the network has {}, and takes its inputs{} by position; of {}, give it exactly those, "
-        "or choose them with --features, --target or --ignore",
+        "{}: the network has {}, and takes its inputs{} by position; the columns are {}. Give it "
+        "exactly the columns that it takes, or choose them with --features, --target or --ignore",
         frame.source, shape, needs_targets ? " and then its targets" : "",
         quote_some(frame.names(), 20));
   }

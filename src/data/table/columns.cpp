@@ -52,7 +52,8 @@ const Column& Columns::count_truths(const Column& text) {
     const std::optional<double> value = values[text.codes[row]];
     if (!value) {
       fail(
-          "{}: {} is neither true nor false, as others there are; mend it, or list it in --missing",
+          "{}: {} is neither true nor false, unlike the column's other cells; fix it, or list it "
+          "in --missing",
           frame_.locate(row, text), quote(text.text(row)));
     }
     column.numbers.emplace_back(*value);
@@ -71,15 +72,15 @@ const Column& Columns::numbers(const std::string& name) {
   const std::string& cell = column.bad_cell->text;
   const std::string where = frame_.locate(column.bad_cell->row, column);
   if (const auto value = parse_double(cell); value && std::abs(*value) > Packed::kLargest) {
-    fail("{}: {} is too large (the limit is 1e100); mend it, or list it in --missing", where,
+    fail("{}: {} is too large (the limit is 1e100); fix it, or list it in --missing", where,
          quote(cell));
   }
   if (is_number(cell)) {
-    fail("{}: {} is not written with a decimal {} as the rest is; mend it, or set --decimal", where,
-         quote(cell), column.decimal == ',' ? "comma" : "point");
+    fail("{}: {} is not written with a decimal {} like the other numbers; fix it, or set --decimal",
+         where, quote(cell), column.decimal == ',' ? "comma" : "point");
   }
   fail(
-      "{}: {} is not a finite number; mend it, or list it in --missing. In training, the column "
+      "{}: {} is not a finite number; fix it, or list it in --missing. In training, the column "
       "can also go in --categorical or --ignore",
       where, quote(cell));
 }
@@ -97,7 +98,7 @@ const Column& Columns::text(const std::string& name) {
   for (Index row = 0; row < column.number_count(); ++row) {
     const double value = column.number(row);
     if (std::abs(value) >= Packed::kExactBelow) {
-      fail("{}: a number this long cannot serve as a label; pass the column as text",
+      fail("{}: a number this long cannot be used as a label; pass the column as text",
            frame_.locate(row, column));
     }
     text.codes.push_back(text.texts.add(label_of(value)));

@@ -1,4 +1,4 @@
-// From a table's columns to channels. encoder_rows.cpp turns those into a net's rows.
+// From a table's columns to their values. encoder_rows.cpp turns those into a net's rows.
 
 #include "data/table/encoder.h"
 
@@ -77,70 +77,74 @@ Encoder::Encoder(const Schema& schema, Columns& table, const Groups& groups, Use
       shape_{.dense = schema.dense_inputs(),
              .targets = std::ssize(schema.targets),
              .lags = schema.lags,
-             .lead = schema.tells_next_class() && use != Use::forecast ? 1 : 0} {
+             .lead = schema.tells_next_class() && use != Use::forecast ? 1 : 0},
+      preprocessing_(schema) {
   if (schema.needs_targets(use) || (use == Use::align && table.find(schema.targets.front().name)))
     add_targets(table, warnings);
   if (recordings_) return;
-  for (const Feature& feature : schema.features) {
-    if (feature.kind != FeatureKind::category) {
-      add_dense(feature, table, date_order, warnings);
-      continue;
+  for (Index feature = 0; feature < std::ssize(schema.features); ++feature) {
+    const auto steps = preprocessing_.steps_of(feature);
+    if (steps.front().kind == FeatureStep::Kind::one_hot) {
+      add_category(steps.front(), table, warnings);
+    } else {
+      add_dense(steps, table, date_order, warnings);
     }
-    const Column& column = table.text(feature.name);
-    Matched matched = match_levels(column, feature.levels, table.missing(), !schema.forecasts());
-    if (matched.unseen_rows > 0) {
-      warnings.push_back(fmt::format(
-          "{}: in {}, column {} has a value that {} ({}); it counts as none of the known ones",
-          table.frame().source, count_of(matched.unseen_rows, "row"), quote(column.name),
-          feature.rare_levels > 0 ? "was rare or absent in training" : "training never saw",
-          quote_some(matched.unseen, 3)));
-    }
-    for (double& unit : matched.by_code)
-      unit += unit >= 0 ? static_cast<double>(shape_.one_hot) : 0;
-    categories_.emplace_back(column, std::move(matched.by_code));
-    shape_.one_hot += std::ssize(feature.levels);
-    ++shape_.categories;
   }
   if (!schema.image) return;
   Index missing = 0;
-  for (const Input& input : inputs_) missing += input.channel.count_missing();
+  for (const ColumnValues& input : inputs_) missing += input.count_missing();
   if (missing > 0) {
-    warnings.push_back(fmt::format("{}: the training mean of its channel stands in for {}",
+    warnings.push_back(fmt::format("{} has {}; each is replaced by its channel's training mean",
                                    frame_.source, count_of(missing, "missing value")));
   }
 }
 
-void Encoder::add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
-                        std::vector<std::string>& warnings) {
-  const Index first = std::ssize(inputs_);
-  if (feature.kind == FeatureKind::number) {
-    inputs_.push_back(
-        {Channel(table.numbers(feature.name)).transformed(feature.transform, previous_, frame_)});
-  } else {
-    const Column& column = table.text(feature.name);
-    const auto days = read_dates(column, table, date_order ? date_order : feature.date_order).days;
-    inputs_.push_back({Channel(column, days)});
-    for (const double period : feature.periods) {
-      for (const double quarter_turns : {0, 1}) {
-        std::vector<double> wave = days;
-        for (double& day : wave) day = date_wave(day, period, quarter_turns);
-        inputs_.push_back({Channel(column, std::move(wave)), true, period, first});
-      }
+void Encoder::add_category(const FeatureStep& step, Columns& table,
+                           std::vector<std::string>& warnings) {
+  const Feature& feature = schema_.features[step.feature];
+  const Column& column = table.text(feature.name);
+  Matched matched =
+      match_levels(column, feature.levels, table.missing(), step.imputation == Imputation::mean);
+  if (matched.unseen_rows > 0) {
+    warnings.push_back(fmt::format(
+        "{}: in {}, column {} has a value that {} ({}); it is treated as none of the known values",
+        frame_.source, count_of(matched.unseen_rows, "row"), quote(column.name),
+        feature.rare_levels > 0 ? "was rare or absent in training" : "training never saw",
+        quote_some(matched.unseen, 3)));
+  }
+  for (double& unit : matched.by_code)
+    unit += unit >= 0 ? static_cast<double>(step.first_input - shape_.dense) : 0;
+  categories_.emplace_back(column, std::move(matched.by_code));
+  shape_.one_hot += step.inputs;
+  ++shape_.categories;
+}
+
+void Encoder::add_dense(std::span<const FeatureStep> steps, Columns& table,
+                        std::optional<DateOrder> date_order, std::vector<std::string>& warnings) {
+  const Feature& feature = schema_.features[steps.front().feature];
+  const bool is_date = feature.kind == FeatureKind::date;
+  const Column& column = is_date ? table.text(feature.name) : table.numbers(feature.name);
+  if (!date_order) date_order = feature.date_order;
+  ColumnValues values = is_date ? ColumnValues(column, read_dates(column, table, date_order).days)
+                                : ColumnValues(column);
+  for (const FeatureStep& step : steps) {
+    if (step.replaces_value()) {
+      values = values.after(step, previous_, frame_);
+    } else {
+      inputs_.push_back(values.after(step, previous_, frame_));
     }
   }
-  if (schema_.image) return;
-  const Channel& values = inputs_[first].channel;
-  if (feature.missing > 0) return inputs_.push_back({values.missing_flag(), true});
+  if (schema_.image || feature.missing > 0) return;
   Index missing = values.count_missing();
-  if (missing > 0 && schema_.forecasts()) {  // Rows that lie ahead need no values.
+  if (missing > 0 && schema_.targets_are_inputs()) {  // Rows that lie ahead need no values.
     missing = count_rows(frame_.rows,
                          [&](Index row) { return std::isnan(values[row]) && has_target(row); });
   }
   if (missing > 0) {
-    warnings.push_back(
-        fmt::format("{}: in {}, column {} has no value, unlike in training; {} stands in",
-                    frame_.source, count_of(missing, "row"), quote(values.column().name),
-                    schema_.forecasts() ? "the value before" : "its training mean"));
+    warnings.push_back(fmt::format(
+        "{}: in {}, column {} has no value, though it always had one in training; {} is used",
+        frame_.source, count_of(missing, "row"), quote(column.name),
+        steps.front().imputation == Imputation::mean ? "its training mean" : "the value before"));
   }
 }
 
@@ -169,11 +173,8 @@ void Encoder::add_values(Columns& table, std::vector<std::string>& warnings) {
 
   for (std::size_t t = 0; t < targets_.size(); ++t) {
     // A forecaster takes differences itself, between steps.
-    const PointTransform warp{schema_.targets[t].transform.value_or(Transform::none)};
-    const Transform each = warp.is_log()                       ? Transform::log
-                           : warp.transform == Transform::diff ? Transform::none
-                                                               : warp.transform;
-    fitted_.push_back(targets_[t].transformed(each, {}, frame));
+    const auto logarithm = logarithm_of(schema_.targets[t].transform.value_or(Transform::none));
+    fitted_.push_back(logarithm ? targets_[t].after(*logarithm, {}, frame) : targets_[t]);
   }
 }
 
@@ -183,8 +184,9 @@ void Encoder::add_targets(Columns& table, std::vector<std::string>& warnings) {
   if (use_ == Use::predict || use_ == Use::forecast) return;
 
   if (schema_.weight && use_ == Use::score && !table.find(*schema_.weight)) {
-    warnings.push_back(fmt::format("{} has no column {} of weights, so all rows count alike",
-                                   frame_.source, quote(*schema_.weight)));
+    warnings.push_back(
+        fmt::format("{} has no column {} of weights, so all rows have the same weight",
+                    frame_.source, quote(*schema_.weight)));
   } else if (schema_.weight && use_ != Use::align) {
     weight_.emplace(table.numbers(*schema_.weight));
   }
@@ -199,38 +201,40 @@ void Encoder::add_targets(Columns& table, std::vector<std::string>& warnings) {
 void Encoder::label_sequences(Columns& table) {
   const Column& names = table.text(*schema_.sequence);
   sequence_ends_ = last_rows(previous_);
-  const auto gathered = [&](const Channel& channel, std::string_view what) {
+  const auto gathered = [&](const ColumnValues& column, std::string_view what) {
     std::vector<double> values(frame_.rows, kNaN);
     for (const Index last : sequence_ends_) {
       Index found = last;
       for (Index row = last, later = -1; row != later; later = std::exchange(row, previous_[row])) {
-        const double value = channel[row];
+        const double value = column[row];
         if (std::isnan(value)) continue;
         if (!std::isnan(values[last]) && value != values[last]) {
           fail(
-              "{}: sequence {} has another {} here than at {}. Give it one, on all of its rows or "
-              "some; for a target at each step, use --time with --horizon 0 --lags all",
-              frame_.locate(std::max(row, found), channel.column()), quote(names.text(row)), what,
+              "{}: sequence {} has a {} here that differs from the one at {}. A sequence takes "
+              "one, on some or all of its rows; for a target at each step, use --time with "
+              "--horizon 0 --lags all",
+              frame_.locate(std::max(row, found), column.column()), quote(names.text(row)), what,
               frame_.place(std::min(row, found)));
         }
         values[last] = value;
         found = row;
       }
     }
-    return channel.with_values(std::move(values));
+    return column.with_values(std::move(values));
   };
-  for (Channel& target : targets_) target = gathered(target, transcripts_ ? "transcript" : "label");
-  for (Channel& target : fitted_) target = gathered(target, "label");
+  for (ColumnValues& target : targets_)
+    target = gathered(target, transcripts_ ? "transcript" : "label");
+  for (ColumnValues& target : fitted_) target = gathered(target, "label");
   if (weight_) weight_ = gathered(*weight_, "weight");
 }
 
 void Encoder::count_unusable(std::vector<std::string>& warnings) {
   const Index count = schema_.sequence ? std::ssize(sequence_ends_) : frame_.rows;
+  const bool may_lack_weight = schema_.targets_are_inputs() || schema_.reach() != Reach::row;
   Index unusable = 0;
   Index weightless = 0;
   for (Index i = 0; i < count; ++i) {
     const Index row = schema_.sequence ? sequence_ends_[i] : i;
-    const bool may_lack_weight = schema_.forecasts() || schema_.reach() != Reach::row;
     if (!(weight(row) >= 0) && (!may_lack_weight || has_target(row)))
       fail("{}: a weight must be a number of at least 0", frame_.locate(row, weight_->column()));
     unusable += is_usable(row) ? 0 : 1;
@@ -241,7 +245,7 @@ void Encoder::count_unusable(std::vector<std::string>& warnings) {
          weight_ ? " and a weight above 0" : "");
   }
   all_usable_ = unusable == 0;
-  if (unusable > weightless && !schema_.forecasts()) {
+  if (unusable > weightless && !schema_.targets_are_inputs()) {
     warnings.push_back(
         fmt::format("{}: {} {} for a missing target (--missing lists what counts as missing)",
                     frame_.source, count_of(unusable - weightless, schema_.example()),
@@ -249,21 +253,21 @@ void Encoder::count_unusable(std::vector<std::string>& warnings) {
   }
 }
 
-std::vector<std::string> Encoder::describe_flaws() const {
+std::vector<std::string> Encoder::describe_row_errors() const {
   std::vector<std::string> messages;
-  const auto add = [&](std::span<const Flaw> flaws, std::string_view what, std::string_view why,
-                       std::string_view fate) {
-    if (flaws.empty()) return;
+  const auto add = [&](std::span<const RowError> row_errors, std::string_view what,
+                       std::string_view verb, std::string_view outcome) {
+    if (row_errors.empty()) return;
     messages.push_back(fmt::format("{}: {} cannot be {}, and {}:{}", frame_.source,
-                                   count_of(std::ssize(flaws), what), why, fate,
-                                   list_flaws(frame_, flaws)));
+                                   count_of(std::ssize(row_errors), what), verb, outcome,
+                                   list_row_errors(frame_, row_errors)));
   };
   const std::string_view left_out = use_ == Use::train   ? "will not be trained on"
                                     : use_ == Use::score ? "will not be scored"
                                     : use_ == Use::align ? "will not be aligned"
                                                          : "will have an empty prediction";
-  if (recordings_) add(recordings_->flaws(), "recording", "used", left_out);
-  add(misfits_, "transcript", "spelled", use_ == Use::score ? "will count as wrong" : left_out);
+  if (recordings_) add(recordings_->row_errors(), "recording", "used", left_out);
+  add(unspellable_, "transcript", "spelled", use_ == Use::score ? "will count as wrong" : left_out);
   return messages;
 }
 
@@ -276,7 +280,7 @@ Index Encoder::steps(Index end) const {
 
 bool Encoder::has_target(Index row) const {
   return std::ranges::any_of(targets_,
-                             [&](const Channel& target) { return !std::isnan(target[row]); });
+                             [&](const ColumnValues& target) { return !std::isnan(target[row]); });
 }
 
 bool Encoder::is_usable(Index row) const {
@@ -284,10 +288,10 @@ bool Encoder::is_usable(Index row) const {
 }
 
 void Encoder::refuse_targets_beyond(double most, std::string_view loss) const {
-  for (const Channel& target : fitted_) {
+  for (const ColumnValues& target : fitted_) {
     for (Index row = 0; row < frame_.rows; ++row) {
       if (target[row] < 0 || target[row] > most)
-        fail("{}: --loss {} needs targets {}; mend it, or use another loss",
+        fail("{}: --loss {} needs targets {}; fix this one, or use another loss",
              frame_.locate(row, target.column()), loss,
              std::isfinite(most) ? fmt::format("from 0 to {}", most)
                                  : "of at least 0, after any --transform");
@@ -297,15 +301,15 @@ void Encoder::refuse_targets_beyond(double most, std::string_view loss) const {
 
 void Encoder::read_inputs(Index row, std::span<double> values) const {
   auto out = values.begin();
-  auto dense = inputs_.begin();
   auto category = categories_.begin();
-  Index unit = 0;
-  for (const Feature& feature : schema_.features) {
-    for (Index i = 0; i < feature.dense_inputs(); ++i) *out++ = (dense++)->channel[row];
-    if (feature.kind != FeatureKind::category) continue;
-    const double hot = (*category++)[row];
-    for (const Index end = unit + std::ssize(feature.levels); unit < end; ++unit)
-      *out++ = std::isnan(hot) ? hot : hot == static_cast<double>(unit) ? 1 : 0;
+  for (const FeatureStep& step : preprocessing_.steps()) {
+    if (step.kind == FeatureStep::Kind::one_hot) {
+      const double hot = (*category++)[row] - static_cast<double>(step.first_input - shape_.dense);
+      for (Index level = 0; level < step.inputs; ++level)
+        *out++ = std::isnan(hot) ? hot : hot == static_cast<double>(level) ? 1 : 0;
+    } else if (!step.replaces_value()) {
+      *out++ = inputs_[step.first_input][row];
+    }
   }
 }
 
@@ -322,7 +326,7 @@ std::vector<Index> Encoder::ends(std::vector<Index> rows) const {
 std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
   rows = ends(std::move(rows));
   if (!all_usable_) std::erase_if(rows, [&](Index row) { return !is_usable(row); });
-  if (use_ == Use::train && !misfits_.empty())
+  if (use_ == Use::train && !unspellable_.empty())
     std::erase_if(rows, [&](Index row) { return !can_spell(row); });
   if (shape_.lead > 0) std::erase_if(rows, [&](Index row) { return previous_[row] == row; });
   return rows;
@@ -331,7 +335,7 @@ std::vector<Index> Encoder::usable(std::vector<Index> rows) const {
 std::uint64_t Encoder::fingerprint(std::span<const Index> rows) const {
   std::uint64_t hash = targets_.front().hash(rows, 0);
   if (recordings_) return recordings_->hash(rows, hash);
-  if (!inputs_.empty()) hash = inputs_.front().channel.hash(rows, hash);
+  if (!inputs_.empty()) hash = inputs_.front().hash(rows, hash);
   return categories_.empty() ? hash : categories_.front().hash(rows, hash);
 }
 

@@ -8,7 +8,7 @@
 #include "base/thread_pool.h"
 #include "data/audio/recordings.h"
 #include "data/audio/transcripts.h"
-#include "data/table/channel.h"
+#include "data/table/column_values.h"
 #include "data/table/columns.h"
 #include "data/table/groups.h"
 #include "data/table/schema.h"
@@ -70,14 +70,14 @@ class Encoder {
   }
   /// Whether its transcript, if it has one, fits its steps and has no unknown token.
   [[nodiscard]] bool can_spell(Index row) const;
-  /// A message for each kind of flaw that single rows have, which says what becomes of them.
-  [[nodiscard]] std::vector<std::string> describe_flaws() const;
+  /// A message for each kind of error that single rows have, which says what becomes of them.
+  [[nodiscard]] std::vector<std::string> describe_row_errors() const;
 
   /// Throws for a target below zero or above `most`, which `loss` cannot take.
   void refuse_targets_beyond(double most, std::string_view loss) const;
 
-  /// Writes a row's unscaled inputs, feature by feature, each category as its one-hot inputs. They
-  /// are NaN where the cell is missing.
+  /// Writes a row's unscaled inputs, in the order of the steps that make them. They are NaN where
+  /// the cell is missing.
   void read_inputs(Index row, std::span<double> values) const;
 
   /// Of rows in their group's order, those that a net answers: all, each sequence's last, or
@@ -112,15 +112,9 @@ class Encoder {
              float* records) const;
 
  private:
-  struct Input {
-    Channel channel;
-    bool bounded = false;  ///< A flag, sine or cosine, which needs no scaling.
-    double period = 0;     ///< Of a sine or cosine,
-    Index days = 0;        ///< and the input that holds its date.
-  };
-
-  void add_dense(const Feature& feature, Columns& table, std::optional<DateOrder> date_order,
-                 std::vector<std::string>& warnings);
+  void add_category(const FeatureStep& step, Columns& table, std::vector<std::string>& warnings);
+  void add_dense(std::span<const FeatureStep> steps, Columns& table,
+                 std::optional<DateOrder> date_order, std::vector<std::string>& warnings);
   void add_targets(Columns& table, std::vector<std::string>& warnings);
   void add_values(Columns& table, std::vector<std::string>& warnings);
   void add_transcripts(Columns& table);
@@ -143,8 +137,8 @@ class Encoder {
   void label_sequences(Columns& table);
   void count_unusable(std::vector<std::string>& warnings);
   /// Writes the rows' targets, and then their weights.
-  void write_truths(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
-                    float* field, Index stride) const;
+  void write_targets(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+                     float* field, Index stride) const;
   /// The inputs' scales over the rows, or with a reach over all their steps.
   [[nodiscard]] std::vector<Scale> measure_steps(std::span<const Index> rows,
                                                  ThreadPool& pool) const;
@@ -162,13 +156,14 @@ class Encoder {
   std::vector<Index> previous_;
   std::vector<Index> sequence_ends_;
   TableRows::Shape shape_;
-  std::vector<Input> inputs_;
-  std::vector<Channel> categories_;
-  std::vector<Channel> targets_;
-  std::vector<Channel> fitted_;  ///< The targets, transformed.
-  std::optional<Channel> weight_;
+  Preprocessing preprocessing_;
+  std::vector<ColumnValues> inputs_;      ///< The dense ones.
+  std::vector<ColumnValues> categories_;  ///< Each row's place among all the one-hot inputs.
+  std::vector<ColumnValues> targets_;
+  std::vector<ColumnValues> fitted_;  ///< The targets, transformed.
+  std::optional<ColumnValues> weight_;
   std::optional<Transcripts> transcripts_;
-  std::vector<Flaw> misfits_;  ///< The transcripts that cannot be spelled, in order.
+  std::vector<RowError> unspellable_;  ///< The transcripts that cannot be spelled, in order.
   bool all_usable_ = true;
 };
 

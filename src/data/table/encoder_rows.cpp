@@ -35,13 +35,13 @@ Index rows_in_cache(Index fields) {
 /// The least spread for an input that is quiet but for rare pulses, else 0. Standardised, they
 /// would be hundreds of deviations high, and drown all else that a recurrent net takes in with
 /// them.
-double pulse_spread(const Channel& channel, std::span<const Index> steps, Scale scale) {
+double pulse_spread(const ColumnValues& input, std::span<const Index> steps, Scale scale) {
   constexpr double kHighest = 16;
   Index changes_left = std::ssize(steps) / 100;
   double before = NAN;
   double farthest = 0;
   for (const Index step : steps) {
-    const double value = channel[step];
+    const double value = input[step];
     if (std::isnan(value) || value == std::exchange(before, value)) continue;
     if (--changes_left < 0) return 0;
     farthest = std::max(farthest, std::abs(value - scale.center));
@@ -71,18 +71,18 @@ std::vector<Scale> Encoder::measure_inputs(std::span<const Index> rows, ThreadPo
   std::vector<Scale> scales(inputs_.size());
   std::vector<Moments> moments(inputs_.size());
   for_each_piece(frame_, rows, std::ssize(inputs_), pool,
-                 [&](Index i, auto piece) { inputs_[i].channel.add_to(moments[i], piece); });
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const Scale scale = moments[i].scale();
+                 [&](Index i, auto piece) { inputs_[i].add_to(moments[i], piece); });
+  double span = 0;  // Of the feature's values, if they were spread evenly.
+  for (const FeatureStep& step : preprocessing_.steps()) {
+    if (step.replaces_value() || step.kind == FeatureStep::Kind::one_hot) continue;
+    Scale& scale = scales[step.first_input] = moments[step.first_input].scale();
+    if (step.kind == FeatureStep::Kind::value) span = std::sqrt(12.0) * scale.spread;
     constexpr double kRounding = 1e-6;  // Of a sine that should be constant.
-    scales[i] = !inputs_[i].bounded ? scale : scale.spread > kRounding ? kAsIs : Scale{};
-  }
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (step.is_bounded()) scale = scale.spread > kRounding ? kAsIs : Scale{};
     // A cycle can be learned if these rows go round it about twice, and see it at several points.
-    const double period = inputs_[i].period;
-    const double span = std::sqrt(12.0) * scales[inputs_[i].days].spread;
-    if (period > 0 && (span < 1.9 * period || 3 * span > period * static_cast<double>(rows.size())))
-      scales[i] = {};
+    if (step.period > 0 &&
+        (span < 1.9 * step.period || 3 * span > step.period * static_cast<double>(rows.size())))
+      scale = {};
   }
   if (schema_.image) share_scales(*schema_.image, moments, scales);
   return scales;
@@ -96,7 +96,7 @@ std::vector<Scale> Encoder::measure_steps(std::span<const Index> rows, ThreadPoo
   std::vector<Scale> scales = measure_inputs(steps, pool);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     if (Scale& scale = scales[i]; scale.spread > 0)
-      scale.spread = std::max(scale.spread, pulse_spread(inputs_[i].channel, steps, scale));
+      scale.spread = std::max(scale.spread, pulse_spread(inputs_[i], steps, scale));
   }
   return scales;
 }
@@ -174,8 +174,8 @@ double Encoder::mean_weight(std::span<const Index> rows) const {
   return weight_ ? weight_->measure(rows).center : 1;
 }
 
-void Encoder::write_truths(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
-                           float* field, Index stride) const {
+void Encoder::write_targets(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
+                            float* field, Index stride) const {
   const auto write_constant = [&](float value) {
     for (Index row = 0; row < std::ssize(rows); ++row) field[row * stride] = value;
   };
@@ -201,10 +201,11 @@ void Encoder::write(std::span<const Index> rows, const Scaling& scaling, double 
     const auto block = rows.subspan(first, std::min(block_rows, std::ssize(rows) - first));
     float* field = records + first * stride;
     for (Index i = 0; i < shape_.dense; ++i)
-      inputs_[i].channel.write(block, scaling.inputs[i], 0, field++, stride);
-    write_truths(block, scaling, mean_weight, field, stride);
+      inputs_[i].write(block, scaling.inputs[i], 0, field++, stride);
+    write_targets(block, scaling, mean_weight, field, stride);
     field += shape_.targets + 1;
-    for (const Channel& category : categories_) category.write(block, kAsIs, -1, field++, stride);
+    for (const ColumnValues& category : categories_)
+      category.write(block, kAsIs, -1, field++, stride);
   }
 }
 
@@ -239,8 +240,8 @@ std::shared_ptr<StepArray> Encoder::table_steps(std::span<const Index> rows, con
     const Index first = task * block_rows;
     const auto block = std::span(steps).subspan(first, std::min(block_rows, count - first));
     for (Index i = 0; i < shape_.dense; ++i)
-      inputs_[i].channel.write(block, scaling.inputs[i], 0, array->record(first) + i, inputs);
-    for (const Channel& category : categories_) {
+      inputs_[i].write(block, scaling.inputs[i], 0, array->record(first) + i, inputs);
+    for (const ColumnValues& category : categories_) {
       for (Index step = first; step < first + std::ssize(block); ++step) {
         if (const double unit = category[steps[step]]; unit >= 0)
           array->record(step)[shape_.dense + static_cast<Index>(unit)] = 1;
@@ -274,9 +275,9 @@ SteppedRows Encoder::encode_steps(std::span<const Index> rows, const Scaling& sc
     histories.push_back({follows ? histories.back().last + 1 : 0, place - shape_.lead});
   }
   const TableRows::Shape shape{.targets = shape_.targets};
-  const auto truths = std::make_shared<TableRows>(shape, std::ssize(rows));
-  write_truths(rows, scaling, mean_weight(rows), truths->record(0), shape.fields());
-  return {array, std::move(histories), truths,
+  const auto targets = std::make_shared<TableRows>(shape, std::ssize(rows));
+  write_targets(rows, scaling, mean_weight(rows), targets->record(0), shape.fields());
+  return {array, std::move(histories), targets,
           transcripts_ ? weighted_transcripts(rows) : std::vector<Transcript>()};
 }
 

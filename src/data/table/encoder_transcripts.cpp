@@ -45,10 +45,12 @@ void Encoder::warn_of_odd_transcripts(Columns& table, std::vector<std::string>& 
        "double it and put the whole cell in quotation marks");
   if (use_ != Use::train) return;
   warn(empty, frame_.rows / 20,
-       "the transcript is empty, which teaches that nothing is said; leave out rows that have none "
+       "the transcript is empty, which teaches the net that nothing is said; leave out rows that "
+       "have none "
        "yet");
   warn(repeated, std::max<Index>(1, frame_.rows / 20),
-       "a file comes again with another transcript; a row stands for its whole file, so give each "
+       "a file is listed again with a different transcript; a row stands for its whole file, so "
+       "give each "
        "segment a file of its own");
 }
 
@@ -75,7 +77,7 @@ void Encoder::check_transcripts(Columns& table) {
     }
     const Index needed = least_steps(transcript(row));
     if (unknown.empty() && needed <= steps(row)) continue;
-    misfits_.push_back(
+    unspellable_.push_back(
         {row, unknown.empty() ? fmt::format("{} has {}, and its transcript needs {}{}",
                                             quote(names.text(row)), count_of(steps(row), "step"),
                                             needed, use_ == Use::train ? remedy : "")
@@ -85,7 +87,7 @@ void Encoder::check_transcripts(Columns& table) {
 }
 
 bool Encoder::can_spell(Index row) const {
-  return !std::ranges::binary_search(misfits_, row, {}, &Flaw::row);
+  return !std::ranges::binary_search(unspellable_, row, {}, &RowError::row);
 }
 
 std::vector<double> Encoder::transcript_baseline(std::span<const Index> rows) const {

@@ -20,10 +20,10 @@ constexpr Index kFewLevels = 20;
 
 constexpr std::string_view kCountsRows = "it counts the rows";
 
-/// A column's case for being a feature.
+/// A column that may become a feature, and any reason to leave it out.
 struct Candidate {
   Feature feature;
-  std::string objection{};
+  std::string reason{};
   bool last_resort = false;  ///< It would serve if there were no other feature.
 };
 
@@ -32,13 +32,13 @@ Candidate consider_numbers(const Column& column, bool label, bool may_count_rows
   const NumberProfile profile(column);
   Candidate candidate{{.name = column.name, .missing = column.missing}};
   if (profile.present == 0) {
-    candidate.objection = "it is empty";
+    candidate.reason = "it is empty";
   } else if (profile.constant && column.missing == 0) {
-    candidate.objection = "it is constant";
+    candidate.reason = "it is constant";
   } else if (label && profile.present >= 3 && distinct_whole_numbers(column)) {
-    candidate.objection = "it labels the rows";
+    candidate.reason = "it labels the rows";
   } else if (may_count_rows && profile.present >= 10 && profile.counts_rows) {
-    candidate.objection = kCountsRows;
+    candidate.reason = kCountsRows;
   }
   candidate.last_resort = profile.present > 0;
   return candidate;
@@ -62,10 +62,10 @@ Candidate consider_categories(const Column& column, TextProfile profile) {
       {.name = column.name, .kind = FeatureKind::category, .missing = profile.missing}};
   const Index distinct = std::ssize(profile.values);
   if (distinct + (profile.missing > 0 ? 1 : 0) == 1) {
-    candidate.objection = distinct == 0 ? "it is empty" : "it is constant";
+    candidate.reason = distinct == 0 ? "it is empty" : "it is constant";
   } else if (distinct > kFewLevels ? 2 * distinct > profile.present
                                    : distinct > 4 && distinct == profile.present) {
-    candidate.objection =
+    candidate.reason =
         fmt::format("it is free text or names ({} values in {} rows)", distinct, profile.present);
   }
   candidate.last_resort = distinct > 0 && distinct <= kFewLevels;
@@ -121,8 +121,10 @@ class SchemaBuilder {
     add_label_roles(targets);
     if (targets.empty()) refuse_no_target();
     if (!roles_.shape.sizes_in(frame_).empty() && (schema_.clock || schema_.sequence))
-      fail_usage("--{} takes rows of a table, not images or sequences; leave out it or --shape",
-                 schema_.sequence ? "sequence" : "time");
+      fail_usage(
+          "--{} takes rows of a table, not images or sequences; leave out either that option or "
+          "--shape",
+          schema_.sequence ? "sequence" : "time");
     schema_.image = roles_.shape.resolve(frame_);
 
     schema_.task =
@@ -153,9 +155,9 @@ class SchemaBuilder {
     for (const std::string& name : names) {
       const Index i = table_.require(name, fmt::format("for {}", role));
       if (role_of_[i] == role) continue;
-      // A known column is a feature, and a forecaster sees its targets' past in any case.
+      // A known column is a feature, and with a horizon so are the targets' earlier values.
       const bool implied =
-          role_of_[i] == "--known" || (role_of_[i] == "--target" && schema_.forecasts());
+          role_of_[i] == "--known" || (role_of_[i] == "--target" && roles_.horizon > 0);
       if (role == "--features" && implied) continue;
       if (!role_of_[i].empty()) refuse_two_roles(name, role_of_[i], role);
       role_of_[i] = role;
@@ -209,7 +211,7 @@ class SchemaBuilder {
 
   void add_target(Index i, bool may_hint) {
     const std::string& name = frame_.columns[i].name;
-    Target& target = schema_.targets.emplace_back(Target{name});
+    Target& target = schema_.add_target({name});
     if (schema_.task == Task::ctc) {
       if (schema_.targets.size() > 1) fail_usage("--task ctc takes one --target, the transcripts");
       target.alphabet = infer_alphabet(table_.text(name), roles_.tokens);
@@ -219,7 +221,7 @@ class SchemaBuilder {
     }
     if (!roles_.task && is_text(i) != (schema_.task == Task::classification)) {
       fail(
-          "the targets {} and {} are text and numbers; train a model for each, or set --task "
+          "the targets {} and {} mix text and numbers; train a model for each, or set --task "
           "classification",
           quote(schema_.targets.front().name), quote(name));
     }
@@ -229,9 +231,9 @@ class SchemaBuilder {
         fail("{}: the target {} is empty", frame_.source, quote(name));
       constexpr Index kMostHinted = 10;
       if (const Index few = may_hint ? count_whole_numbers(column, kMostHinted).value_or(0) : 0;
-          few > 1 && !roles_.task && !schema_.forecasts()) {
+          few > 1 && !roles_.task && !target.is_input) {
         warnings_.push_back(
-            fmt::format("{} holds only {} whole numbers and is fitted as a quantity; if they are "
+            fmt::format("{} holds only {} whole numbers and is fitted by regression; if they are "
                         "classes, add --task classification",
                         quote(name), few));
       }
@@ -245,9 +247,10 @@ class SchemaBuilder {
            frame_.source, quote(name));
     const Index classes = std::ssize(profile.values);
     if (classes < 2 || (classes > kFewLevels && 2 * classes > profile.present)) {
-      fail("{}: the target {} has {} in {}; classification needs at least two that repeat",
-           frame_.source, quote(name), count_of(classes, "class"),
-           count_of(profile.present, "row"));
+      fail(
+          "{}: the target {} has {} in {}; classification needs at least two classes, and classes "
+          "that repeat",
+          frame_.source, quote(name), count_of(classes, "class"), count_of(profile.present, "row"));
     }
     warn_of_near_spellings(column, profile, frame_, warnings_);
     for (const TextProfile::Value& value : profile.values) target.classes.emplace_back(value.text);
@@ -255,9 +258,9 @@ class SchemaBuilder {
       return std::pair<double, std::string_view>(parse_double(label).value_or(HUGE_VAL), label);
     });
     if (!schema_.tells_next_class()) return;
-    Feature& past = schema_.features.emplace_back(
-        Feature{.name = name, .kind = FeatureKind::category, .levels = {""}});
-    append(past.levels, target.classes);
+    Feature earlier_class{.name = name, .kind = FeatureKind::category, .levels = {""}};
+    append(earlier_class.levels, target.classes);
+    schema_.add_feature(std::move(earlier_class));
   }
 
   Candidate consider(Index i) {
@@ -281,17 +284,17 @@ class SchemaBuilder {
     const TextProfile profile(column, table_.missing());
     if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_, false);
     Candidate candidate = consider_categories(column, profile);
-    if (categorical_[i]) candidate.objection.clear();
+    if (categorical_[i]) candidate.reason.clear();
     // Only a table in memory has such text, from a reader that took a mark such as NA for a word.
-    if (!candidate.objection.empty() && profile.values.size() > 1 &&
+    if (!candidate.reason.empty() && profile.values.size() > 1 &&
         std::ranges::all_of(profile.values, is_number, &TextProfile::Value::text)) {
       warnings_.push_back(
-          fmt::format("column {} holds numbers as text, so it cannot serve as a quantity; convert "
+          fmt::format("column {} holds numbers as text, so it cannot be used as a number; convert "
                       "it, or name it in "
                       "--categorical or --ignore",
                       quote(name)));
     }
-    if (candidate.objection.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
+    if (candidate.reason.empty()) warn_of_near_spellings(column, profile, frame_, warnings_);
     return candidate;
   }
 
@@ -351,7 +354,7 @@ class SchemaBuilder {
         candidates.push_back({{frame_.columns[i].name}, "it is in --labels"});
       } else if (role_of_[i] == wanted) {
         candidates.push_back(consider(i));
-        if (!wanted.empty()) candidates.back().objection.clear();
+        if (!wanted.empty()) candidates.back().reason.clear();
       } else if (role_of_[i].empty() || role_of_[i] == "--ignore") {
         candidates.push_back(
             {{frame_.columns[i].name},
@@ -367,20 +370,20 @@ class SchemaBuilder {
     });
     const bool none =
         schema_.horizon == 0 &&
-        std::ranges::none_of(candidates, [](const Candidate& c) { return c.objection.empty(); });
+        std::ranges::none_of(candidates, [](const Candidate& c) { return c.reason.empty(); });
     for (Candidate& candidate : candidates) {
-      if (candidate.objection.empty() || (none && candidate.last_resort)) {
-        schema_.features.push_back(std::move(candidate.feature));
+      if (candidate.reason.empty() || (none && candidate.last_resort)) {
+        schema_.add_feature(std::move(candidate.feature));
       } else {
-        schema_.left_out.push_back({candidate.feature.name, candidate.objection});
-        if (candidate.objection != kCountsRows) continue;
+        schema_.left_out.push_back({candidate.feature.name, candidate.reason});
+        if (candidate.reason != kCountsRows) continue;
         warnings_.push_back(
             fmt::format("{} is left out because it seems to count the rows; name it in --features "
                         "to use it, or in --ignore",
                         quote(candidate.feature.name)));
       }
     }
-    if (schema_.features.empty() && !schema_.forecasts()) {
+    if (schema_.features.empty() && !schema_.targets_are_inputs()) {
       std::string reasons;
       for (const LeftOut& column : schema_.left_out)
         reasons += fmt::format("; {}: {}", quote(column.name), column.reason);
@@ -395,7 +398,7 @@ class SchemaBuilder {
     bool found = false;
     for (Target& target : schema_.targets) {
       if ((!name.empty() && target.name != name) || schema_.task != Task::regression) continue;
-      if (takes_differences(transform) && !schema_.forecasts())
+      if (takes_differences(transform) && !target.is_input)
         fail_usage(
             "--transform {} on a target needs its past values; add --time, and a --horizon of at "
             "least 1",

@@ -111,7 +111,8 @@ void refuse_numbers_in_text(const Column& column, const TextProfile& profile, co
   if (words > 0 && (mostly_numbers || (words <= kFew && std::ssize(values) - words > kFew))) {
     const auto& word = *std::ranges::find_if(values, is_word);
     fail(
-        "{}: {} stands among numbers; mend it or list it in --missing, or put the column in "
+        "{}: {} is text in a column of numbers; fix it or list it in --missing, or put the column "
+        "in "
         "--categorical or --ignore",
         locate(word), quote(word.text));
   }

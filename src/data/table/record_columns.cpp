@@ -80,7 +80,7 @@ RecordColumns RecordColumns::by_position(Columns& table, Index inputs, Index ide
   }
   for (const Column& column : frame.columns) {
     if (const auto& bad = column.bad_cell)
-      fail("{}: {} is no number; {}", frame.locate(bad->row, column), quote(bad->text), kAdvice);
+      fail("{}: {} is not a number; {}", frame.locate(bad->row, column), quote(bad->text), kAdvice);
   }
   RecordColumns record;
   for (Index i = 0; i < inputs + ideals; ++i)

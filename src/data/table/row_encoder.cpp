@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/time/date_column.h"
-
 namespace shoal {
 
 RowEncoder::RowEncoder(const Schema& schema, std::span<const Scale> scales, Reading reading,
                        char decimal)
     : schema_(schema),
+      preprocessing_(schema),
       scalers_(scales.begin(), scales.end()),
       reading_(std::move(reading)),
       decimal_(decimal),
@@ -29,7 +28,7 @@ void RowEncoder::refuse(Index feature, std::string_view problem) const {
 double RowEncoder::read(Index feature, double number) {
   if (schema_.features[feature].kind == FeatureKind::number) return read_number(feature, number);
   if (std::abs(number) >= Packed::kExactBelow)
-    refuse(feature, "a number this long cannot serve as a label; pass it as text");
+    refuse(feature, "a number this long cannot be used as a label; pass it as text");
   return read(feature, label_of(number));
 }
 
@@ -42,7 +41,7 @@ double RowEncoder::read(Index feature, std::string_view text) {
   if (const auto truth = parse_truth(text)) return read_number(feature, *truth);
   const auto number = parse_number(text, decimal_);
   if (!number) {
-    refuse(feature, fmt::format("{} is not a finite number with a decimal {}; mend it, or list it "
+    refuse(feature, fmt::format("{} is not a finite number with a decimal {}; fix it, or list it "
                                 "in the option 'missing'",
                                 quote(text), decimal_ == ',' ? "comma" : "point"));
   }
@@ -53,10 +52,14 @@ double RowEncoder::read_number(Index feature, double number) {
   if (std::isnan(number) || reading_.missing.is_sentinel(number)) return read_missing(feature);
   if (std::abs(number) > Packed::kLargest)
     refuse(feature, fmt::format("{} is beyond the limit of 1e100; use NaN for no value", number));
-  const PointTransform warp{schema_.features[feature].transform};
-  if (!warp.takes(number))
-    refuse(feature, fmt::format("the logarithm in its transform cannot take {}", number));
-  return warp.apply(Packed(number).value());
+  double value = Packed(number).value();
+  for (const FeatureStep& step : preprocessing_.steps_of(feature)) {
+    if (step.kind >= FeatureStep::Kind::difference) break;
+    if (value <= step.lower_limit())
+      refuse(feature, fmt::format("the logarithm in its transform cannot take {}", number));
+    value = step.apply(value);
+  }
+  return value;
 }
 
 double RowEncoder::read_missing(Index feature) {
@@ -64,9 +67,9 @@ double RowEncoder::read_missing(Index feature) {
     refuse(feature, "there is no value, and this model has none to put in its place");
   if (const Feature& own = schema_.features[feature]; own.missing == 0 && !warned_[feature]) {
     warned_[feature] = true;
-    warnings_.push_back(
-        fmt::format("column {} had no value, unlike in training; its training mean stands in",
-                    quote(own.name)));
+    warnings_.push_back(fmt::format(
+        "column {} had no value, though it always had one in training; its training mean is used",
+        quote(own.name)));
   }
   return std::nan("");
 }
@@ -78,10 +81,10 @@ double RowEncoder::read_category(Index feature, std::string_view text) {
   if (level) return *level;
   if (!warned_[feature]) {
     warned_[feature] = true;
-    warnings_.push_back(fmt::format(
-        "column {} had a value that was rare or absent in training ({}); it counts as none of the "
-        "known ones",
-        quote(schema_.features[feature].name), quote(text)));
+    warnings_.push_back(
+        fmt::format("column {} had a value that was rare or absent in training ({}); it is treated "
+                    "as none of the known values",
+                    quote(schema_.features[feature].name), quote(text)));
   }
   return Encoder::kUnknownClass;
 }
@@ -108,26 +111,20 @@ double RowEncoder::read_date(Index feature, std::string_view text) {
 
 void RowEncoder::encode(std::span<const double> values, std::span<const double> before,
                         std::span<float> inputs) const {
-  std::size_t dense = 0;
-  const auto add = [&](double value) {
-    inputs[dense] = scalers_[dense](value, 0);
-    ++dense;
-  };
-  std::span<float> one_hot = inputs.subspan(scalers_.size());
-  std::ranges::fill(one_hot, 0.0F);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const Feature& feature = schema_.features[i];
-    const double value = values[i];
-    if (feature.kind == FeatureKind::category) {
-      if (value >= 0) one_hot[static_cast<std::size_t>(value)] = 1;
-      one_hot = one_hot.subspan(feature.levels.size());
-      continue;
+  using Kind = FeatureStep::Kind;
+  std::ranges::fill(inputs.subspan(scalers_.size()), 0.0F);
+  for (Index feature = 0; feature < std::ssize(values); ++feature) {
+    double value = values[feature];
+    for (const FeatureStep& step : preprocessing_.steps_of(feature)) {
+      if (step.kind == Kind::one_hot) {
+        if (value >= 0) inputs[step.first_input + static_cast<Index>(value)] = 1;
+      } else if (!step.replaces_value()) {
+        const double input = step.apply(value, std::isnan(values[feature]));
+        inputs[step.first_input] = scalers_[step.first_input](input, 0);
+      } else if (step.kind == Kind::difference) {
+        value = step.apply(value, false, before[feature]);
+      }
     }
-    add(takes_differences(feature.transform) ? value - before[i] : value);
-    for (const double period : feature.periods) {
-      for (const double quarter_turns : {0, 1}) add(date_wave(value, period, quarter_turns));
-    }
-    if (feature.missing > 0) add(std::isnan(value) ? 1 : 0);
   }
 }
 

@@ -9,8 +9,8 @@
 
 namespace shoal {
 
-/// What an Encoder does for a table, for one row at a time. Each cell is first read as a value: a
-/// number after any logarithm, a date's day, or a category's place among its levels.
+/// What an Encoder does for a table, for one row at a time. read() turns a cell into its value and
+/// takes the steps that come before a difference. encode() takes the rest.
 class RowEncoder {
  public:
   /// `schema` must outlive it. `scales` are those of its dense inputs.
@@ -35,6 +35,7 @@ class RowEncoder {
   [[noreturn]] void refuse(Index feature, std::string_view problem) const;
 
   const Schema& schema_;
+  Preprocessing preprocessing_;
   std::vector<Scaler> scalers_;
   Reading reading_;
   char decimal_;

@@ -1,8 +1,28 @@
 #include "data/table/schema.h"
 
 #include "base/append.h"
+#include "data/table/preprocessing.h"
 
 namespace shoal {
+
+Index Feature::inputs() const {
+  Index count = 0;
+  for_each_step(*this, [&](const FeatureStep& step) { count += step.inputs; });
+  return count;
+}
+
+Target& Schema::add_target(Target target) {
+  target.is_input = forecasts();
+  return targets.emplace_back(std::move(target));
+}
+
+void Schema::add_feature(Feature feature) {
+  if (forecasts()) {
+    feature.timing = feature.timing.value_or(Timing::past);
+    feature.imputation = Imputation::previous;
+  }
+  features.push_back(std::move(feature));
+}
 
 Index Schema::dense_inputs() const {
   if (recording) return recording->inputs();

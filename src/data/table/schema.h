@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ constexpr Names<FeatureKind, 4> kFeatureKinds{"kind of column",
 enum class Timing { past, known, fixed };
 constexpr Names<Timing, 3> kTimings{"timing", {"past", "known", "fixed"}};
 
+/// What stands in for a missing value. With `mean`, a category takes it as a level of its own.
+enum class Imputation { mean, previous };
+
 /// The most that a horizon, a season or the lags can be.
 constexpr Index kMostSteps = 1'000'000;
 
@@ -45,7 +49,7 @@ enum class Use {
   future,  ///< The known columns alone.
 };
 
-/// A column and the inputs that it becomes.
+/// A column that the nets read. preprocessing.h says which inputs it becomes.
 struct Feature {
   std::string name;
   FeatureKind kind = FeatureKind::number;
@@ -62,20 +66,23 @@ struct Feature {
   std::optional<DateOrder> date_order{};  ///< If the training file needed one.
 
   Transform transform = Transform::none;
-  Timing timing = Timing::past;
+  std::optional<Timing> timing{};  ///< If the nets read it in a window around a forecast's start.
+  Imputation imputation = Imputation::mean;
 
-  /// Its inputs that are not one-hot.
-  [[nodiscard]] Index dense_inputs() const {
-    return kind == FeatureKind::category ? 0 : 1 + 2 * std::ssize(periods) + (missing > 0 ? 1 : 0);
-  }
+  [[nodiscard]] Index inputs() const;
+  /// Those that are not one-hot.
+  [[nodiscard]] Index dense_inputs() const { return inputs() - std::ssize(levels); }
 };
 
 struct Target {
   std::string name;
   std::vector<std::string> classes{};    ///< For classification.
   std::optional<Transform> transform{};  ///< If the user chose one.
-  Index season = 1;                      ///< In steps, for a forecaster.
+  Index season = 1;                      ///< In steps, if it is also an input.
   std::optional<Alphabet> alphabet{};    ///< If it holds transcripts.
+  /// Whether the nets read a window of its earlier values. A step where it is missing then stays in
+  /// its series, and each net chooses its own lags.
+  bool is_input = false;
 
   /// What a prediction consists of: a value, or a probability for each class.
   [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }
@@ -112,12 +119,16 @@ struct Schema {
 
   std::optional<Clock> clock;  ///< If the rows are steps in time.
   Index horizon = 0;
-  Index lags = 1;  ///< Unless it forecasts; those nets each have their own.
+  Index lags = 1;  ///< Unless the targets are inputs.
   /// Whether its nets run through each whole series, which with no clock is in the file's order.
   /// `lags` is then 1.
   bool all_lags = false;
   /// The column that tells each row's sequence. A clock then only orders the rows.
   std::optional<std::string> sequence;
+
+  /// Each also records what the task and the horizon mean for the column, so set those first.
+  Target& add_target(Target target);
+  void add_feature(Feature feature);
 
   [[nodiscard]] Reach reach() const {
     return sequence || recording ? Reach::sequence : all_lags ? Reach::series : Reach::row;
@@ -128,14 +139,17 @@ struct Schema {
   }
   /// Whether the rows of an id are one series, whose latest are held out.
   [[nodiscard]] bool has_series() const { return !sequence && (clock || all_lags); }
-  /// Whether its model is a SeriesModels, of numbers.
+  /// Whether its model is a forecaster of numbers.
   [[nodiscard]] bool forecasts() const { return horizon > 0 && task == Task::regression; }
   /// Whether it tells a row's class from the rows before, whose classes are features.
-  [[nodiscard]] bool tells_next_class() const { return horizon > 0 && !forecasts(); }
+  [[nodiscard]] bool tells_next_class() const { return horizon > 0 && task != Task::regression; }
+  [[nodiscard]] bool targets_are_inputs() const {
+    return std::ranges::any_of(targets, &Target::is_input);
+  }
   /// Whether rows read for `use` must have the target columns.
   [[nodiscard]] bool needs_targets(Use use) const {
     return use == Use::train || use == Use::score || use == Use::forecast ||
-           (forecasts() && use == Use::predict);
+           (use == Use::predict && targets_are_inputs());
   }
 
   /// Of one row, or of a step of its recording.

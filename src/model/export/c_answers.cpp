@@ -6,18 +6,20 @@ namespace {
 
 std::string values_code(Source& source, const Portable& model) {
   std::vector<double> scales;
-  std::string warps;
-  for (const Portable::Outlet& outlet : model.outlets) {
-    append(scales, {outlet.scale.center, outlet.scale.spread});
-    warps += outlet.warp.is_log() ? '\1' : outlet.warp.transform == Transform::log1p ? '\2' : '\0';
+  std::string logs;
+  for (const TargetDecoder& decoder : model.decoders) {
+    append(scales, {decoder.scale.center, decoder.scale.spread});
+    logs += decoder.transform.is_log()                        ? '\1'
+            : decoder.transform.transform == Transform::log1p ? '\2'
+                                                              : '\0';
   }
   source.table("ranges", scales);
-  const bool warped = warps.find_first_not_of('\0') != warps.npos;
-  if (warped) source.table("warps", warps);
+  const bool any_log = logs.find_first_not_of('\0') != logs.npos;
+  if (any_log) source.table("logs", logs);
   return "  for (long t = 0; t < $_TARGETS; ++t) {\n    double y = (double)outputs[t];\n" +
-         when(model.outlets.front().exponential, "    y = @_exp(y);\n") +
+         when(model.decoders.front().exponential, "    y = @_exp(y);\n") +
          "    y = @_ranges[2 * t] + @_ranges[2 * t + 1] * y;\n" +
-         when(warped, "    if (@_warps[t] != 0) y = @_exp(y) - (@_warps[t] - 1);\n") +
+         when(any_log, "    if (@_logs[t] != 0) y = @_exp(y) - (@_logs[t] - 1);\n") +
          "    answers[t] += y / $_MEMBERS;\n  }\n";
 }
 
@@ -73,12 +75,12 @@ void add_answers(Source& source, const Portable& model) {
   Index first = 0;
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Index end = first + schema.targets[t].answers();
-    if (!model.outlets[t].trained && schema.task != Task::ctc)
+    if (!model.decoders[t].trained && schema.task != Task::ctc)
       untrained += fmt::format(" || (i >= {} && i < {})", first, end);
     first = end;
   }
   source.function(fmt::format(R"(
-static inline int @_vet(double *answers) {{
+static inline int @_check(double *answers) {{
   int whole = 1;
   for (long i = 0; i < $_ANSWERS; ++i) {{
     if (answers[i] * 0 != 0{}) {{

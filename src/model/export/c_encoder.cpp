@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstdint>
+#include <set>
 
 #include "base/append.h"
 #include "model/export/c_parts.h"
@@ -7,109 +7,99 @@
 namespace shoal::c99 {
 namespace {
 
-/// The bits of the table `kinds`.
-enum ColumnBit : std::uint8_t { kLog = 1, kLog1p = 2, kDifference = 4, kDate = 8, kFlagged = 16 };
-
-int bits_of(const Feature& feature) {
-  return (PointTransform{feature.transform}.is_log() ? kLog : 0) |
-         (feature.transform == Transform::log1p ? kLog1p : 0) |
-         (takes_differences(feature.transform) ? kDifference : 0) |
-         (feature.kind == FeatureKind::date ? kDate : 0) | (feature.missing > 0 ? kFlagged : 0);
+/// The statements that take one step, on the value `x` of the column `i`.
+std::string_view step_code(FeatureStep::Kind kind) {
+  using Kind = FeatureStep::Kind;
+  switch (kind) {
+    case Kind::log:
+      return "x = @_log(x);";
+    case Kind::log1p:
+      return "x = @_log(x + 1);";
+    case Kind::difference:
+      return "const double last = started ? before[i] : x; before[i] = x; x -= last;";
+    case Kind::value:
+      return "@_put(x, inputs, at++);";
+    case Kind::wave:
+      return "@_put(@_sine(x / wave[0] + wave[1]), inputs, at++); wave += 2;";
+    case Kind::missing_flag:
+      return "@_put(cell != cell, inputs, at++);";
+    case Kind::one_hot:
+      break;  // See categories_code().
+  }
+  return {};
 }
 
-/// Writes the code for the kinds of column that some number has.
-class NumberCode {
- public:
-  NumberCode(Source& source, const Inlets& inlets) : source_(source), inlets_(inlets) {
-    std::string kinds;
-    for (const Inlets::Number& number : inlets.numbers) {
-      kinds += static_cast<char>(bits_of(number.feature));
-      all_bits_ |= kinds.back();
-    }
-    if (all_bits_ != 0) source.table("kinds", kinds);
+/// Adds @_cell and @_accepts.
+void add_cell_readers(Source& source, const InputColumns& columns, bool rounds) {
+  std::string rules;
+  for (const auto& [number, day] : columns.date_marks)
+    rules += fmt::format("  if (i == {} && x == {}) return @_nan();\n", number, literal(day));
+  std::vector<double> limits;
+  for (const InputColumns::Number& number : columns.numbers) {
+    if (number.is_date)
+      rules += fmt::format("  if (i == {}) return x; /* A date. */\n", limits.size());
+    limits.push_back(number.lower_limit());
   }
+  for (const double sentinel : columns.sentinels)
+    rules += fmt::format("  if (x == {}) return @_nan();\n", literal(sentinel));
+  source.function(
+      "\n/* To the digits that training saw. */\n"
+      "static inline double @_cell(const double *numbers, long i) {\n"
+      "  const double x = numbers[i];\n" +
+      rules +
+      (rounds ? fmt::format("  return (x + x * {0}) - x * {0};\n", InputColumns::kRounder)
+              : "  return (double)(float)x;\n") +
+      "}\n");
+  const bool limited = std::ranges::max(limits) > -Packed::kLargest;
+  if (limited) source.table("limits", limits);
+  source.function(
+      "\nstatic inline int @_accepts(const double *numbers) {\n"
+      "  long i;\n"
+      "  for (i = 0; i < $_NUMBERS; ++i) {\n"
+      "    const double x = @_cell(numbers, i);\n"
+      "    if (numbers[i] < -1e100 || numbers[i] > 1e100) return 0;\n" +
+      std::string(columns.numbers.front().required ? "    if (x != x) return 0;\n"
+                                                   : "    if (x != x) continue;\n") +
+      when(limited, "    if (x <= @_limits[i]) return 0;\n") + "  }\n  return 1;\n}\n");
+}
 
-  void add_readers(bool rounds) const {
-    std::string date_marks;
-    for (const auto& [number, day] : inlets_.date_marks)
-      date_marks +=
-          fmt::format("  if (i == {} && x == {}) return @_nan();\n", number, literal(day));
-    std::string sentinels;
-    for (const double sentinel : inlets_.sentinels)
-      sentinels += fmt::format("  if (x == {}) return @_nan();\n", literal(sentinel));
-    source_.function(
-        "\n/* To the digits that training saw. */\n"
-        "static inline double @_cell(const double *numbers, long i) {\n"
-        "  const double x = numbers[i];\n" +
-        date_marks + line(kDate, "  if (", ") return x; /* A date. */\n") + sentinels +
-        (rounds ? fmt::format("  return (x + x * {0}) - x * {0};\n", Inlets::kRounder)
-                : "  return (double)(float)x;\n") +
-        "}\n");
-    source_.function(
-        "\nstatic inline int @_accepts(const double *numbers) {\n"
-        "  long i;\n"
-        "  for (i = 0; i < $_NUMBERS; ++i) {\n"
-        "    const double x = @_cell(numbers, i);\n"
-        "    if (numbers[i] < -1e100 || numbers[i] > 1e100) return 0;\n" +
-        std::string(inlets_.numbers.front().required ? "    if (x != x) return 0;\n"
-                                                     : "    if (x != x) continue;\n") +
-        line(kLog, "    if ((", ") && x <= 0) return 0;\n") +
-        line(kLog1p, "    if ((", ") && x <= -1) return 0;\n") + "  }\n  return 1;\n}\n");
-  }
-
-  /// The part of @_encode for the numbers.
-  [[nodiscard]] std::string scaled(std::span<const Scale> scales) const {
-    std::vector<double> pairs;
-    for (const Scale& scale : scales) append(pairs, {scale.center, scale.factor()});
-    source_.table("scales", pairs);
-    source_.function(R"(
-static inline float @_scale(double x, long input) {
-  x = (x - @_scales[2 * input]) * @_scales[2 * input + 1];
-  return (float)(x != x ? 0 : x < -1e9 ? -1e9 : x > 1e9 ? 1e9 : x);
+/// The part of @_encode for the numbers: their steps as a table, and a loop that takes them.
+std::string numbers_code(Source& source, const Portable& model) {
+  std::vector<double> pairs;
+  for (const Scale& scale : model.scales) append(pairs, {scale.center, scale.factor()});
+  source.table("scales", pairs);
+  source.function(R"(
+static inline void @_put(double x, float *inputs, long at) {
+  x = (x - @_scales[2 * at]) * @_scales[2 * at + 1];
+  inputs[at] = (float)(x != x ? 0 : x < -1e9 ? -1e9 : x > 1e9 ? 1e9 : x);
 }
 )");
-    std::vector<double> periods;
-    for (const Inlets::Number& number : inlets_.numbers) {
-      append(periods, number.feature.periods);
-      if (number.feature.kind == FeatureKind::date) periods.push_back(0);
+  std::string steps;  // Each is its kind plus 1, and a zero ends a column.
+  std::vector<double> waves;
+  std::set<FeatureStep::Kind> kinds;
+  for (const InputColumns::Number& number : model.input_columns.numbers) {
+    for (const FeatureStep& step : number.steps) {
+      steps += static_cast<char>(static_cast<int>(step.kind) + 1);
+      kinds.insert(step.kind);
+      if (step.kind == FeatureStep::Kind::wave)
+        append(waves, {step.period, step.quarter_turns / 4});
     }
-    if (!periods.empty()) source_.table("periods", periods);
-    return when(!periods.empty(), "  const double *period = @_periods;\n") +
-           "  long i, at = 0;\n"
-           "  for (i = 0; i < $_NUMBERS; ++i) {\n"
-           "    const double cell = @_cell(numbers, i);\n"
-           "    double x = cell;\n" +
-           line(kLog, "    if (", ") x = @_log(x);\n") +
-           line(kLog1p, "    if (", ") x = @_log(x + 1);\n") + line(kDifference, "    if (", R"() {
-      const double last = started ? before[i] : x;
-      before[i] = x;
-      x -= last;
-    }
-)") + "    inputs[at] = @_scale(x, at);\n    ++at;\n" +
-           line(kDate, "    if (", R"() {
-      for (; *period > 0; ++period, at += 2) {
-        inputs[at] = @_scale(@_sine(x / *period), at);
-        inputs[at + 1] = @_scale(@_sine(x / *period + 0.25), at + 1);
-      }
-      ++period;
-    }
-)") + line(kFlagged, "    if (", R"() {
-      inputs[at] = @_scale(cell != cell, at);
-      ++at;
-    }
-)") + "  }\n";
+    steps += '\0';
   }
-
- private:
-  /// A test of `bit` between two texts, if any column has it.
-  [[nodiscard]] std::string line(int bit, std::string_view before, std::string_view after) const {
-    return when((all_bits_ & bit) != 0, fmt::format("{}@_kinds[i] & {}{}", before, bit, after));
-  }
-
-  Source& source_;
-  const Inlets& inlets_;
-  int all_bits_ = 0;
-};
+  source.table("steps", steps);
+  if (!waves.empty()) source.table("waves", waves);
+  std::string code = when(!waves.empty(), "  const double *wave = @_waves;\n") +
+                     R"(  const unsigned char *step = @_steps; /* A zero ends each column's. */
+  long i, at = 0;
+  for (i = 0; i < $_NUMBERS; ++i, ++step) {
+    const double cell = @_cell(numbers, i);
+    for (double x = cell; *step != 0; ++step) {
+)";
+  for (const FeatureStep::Kind kind : kinds)
+    code += fmt::format("      if (*step == {}) {{ {} }}\n", static_cast<int>(kind) + 1,
+                        step_code(kind));
+  return code + "    }\n  }\n";
+}
 
 std::string first_sums_code(Source& source, const Portable& model) {
   source.table("first", model.first_sums);
@@ -126,15 +116,13 @@ std::string first_sums_code(Source& source, const Portable& model) {
 std::string categories_code(Source& source, const Portable& model) {
   std::string spellings;
   std::vector<Index> units;
-  Index first = model.schema.dense_inputs();
-  for (const Inlets::Category& category : model.inlets.categories) {
+  for (const InputColumns::Category& category : model.input_columns.categories) {
     for (const auto& [spelling, level] : category.spellings) {
-      if (level == Inlets::kUnknown || spelling.find('\0') != spelling.npos) continue;
+      if (level == InputColumns::kUnknown || spelling.find('\0') != spelling.npos) continue;
       spellings += spelling + '\0';
-      units.push_back(first + level);
+      units.push_back(category.step.first_input + level);
     }
     units.push_back(-1);
-    first += category.levels;
   }
   source.table("spellings", spellings);
   source.table("units", units);
@@ -156,24 +144,25 @@ static inline void @_match(const char *const *categories, float *inputs) {
 )");
   const Index dense = model.schema.dense_inputs();
   return fmt::format("  @_clear(inputs + {}, {});\n  @_match(categories, inputs);\n", dense,
-                     first - dense);
+                     model.schema.inputs() - dense);
 }
 
 }  // namespace
 
 bool looks_back(const Portable& model) {
-  return std::ranges::any_of(model.schema.features, takes_differences, &Feature::transform);
+  return std::ranges::any_of(model.input_columns.numbers, [](const InputColumns::Number& number) {
+    return std::ranges::count(number.steps, FeatureStep::Kind::difference, &FeatureStep::kind) > 0;
+  });
 }
 
 void add_encoder(Source& source, const Portable& model) {
   std::string body = "  (void)numbers;\n";
-  if (!model.inlets.numbers.empty()) {
-    const NumberCode numbers(source, model.inlets);
-    numbers.add_readers(!model.schema.recording);
-    body = model.first_sums.empty() ? numbers.scaled(model.scales) : first_sums_code(source, model);
+  if (!model.input_columns.numbers.empty()) {
+    add_cell_readers(source, model.input_columns, !model.schema.recording);
+    body = model.first_sums.empty() ? numbers_code(source, model) : first_sums_code(source, model);
   }
-  body +=
-      model.inlets.categories.empty() ? "  (void)categories;\n" : categories_code(source, model);
+  body += model.input_columns.categories.empty() ? "  (void)categories;\n"
+                                                 : categories_code(source, model);
   source.function(fmt::format(
       "\nstatic inline void @_encode(const double *numbers, const char *const *categories,\n"
       "    float *inputs{}) {{\n{}}}\n",

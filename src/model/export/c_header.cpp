@@ -52,15 +52,15 @@ std::string legend(const Manifest& manifest, std::string_view id) {
 }
 
 /// What a header's caller sees: the state, and the functions that run the three stages.
-class Entrance {
+class PublicFunctions {
  public:
-  explicit Entrance(const Portable& model)
+  explicit PublicFunctions(const Portable& model)
       : model_(model),
         width_(model.first_sums.empty() ? model.schema.inputs() : model.arch.inputs()),
         lags_(model.lags()),
         each_(model.arch.reads_steps() ? memory_of(model.arch) : 0),
         floats_(lags_ > 1 ? lags_ * width_ : each_ * model.members),
-        doubles_(looks_back(model) ? std::ssize(model.inlets.numbers) : 0),
+        doubles_(looks_back(model) ? std::ssize(model.input_columns.numbers) : 0),
         steps_(model.joins_rows()) {
     // An even count with `started` leaves no padding after doubles, on any machine.
     floats_ += 1 - floats_ % 2;
@@ -73,7 +73,7 @@ class Entrance {
     std::string code = "\nstatic inline int " + std::string(signature()) + " {\n";
     code += source.floats("inputs", width_);
     code += source.floats("outputs", model_.arch.outputs());
-    code += model_.inlets.numbers.empty()
+    code += model_.input_columns.numbers.empty()
                 ? "  for (long i = 0; i < $_ANSWERS; ++i) answers[i] = 0;\n"
                 : "  const int accepted = @_accepts(numbers);\n"
                   "  for (long i = 0; i < $_ANSWERS; ++i) answers[i] = accepted ? 0 : @_nan();\n"
@@ -91,7 +91,7 @@ class Entrance {
     code += fmt::format(
         "  for (long member = 0; member < $_MEMBERS; ++member) {{\n"
         "    @_net(@_weights + member * {}, {}, {}, outputs);\n"
-        "    @_add(outputs, answers);\n  }}\n  return @_vet(answers);\n}}\n",
+        "    @_add(outputs, answers);\n  }}\n  return @_check(answers);\n}}\n",
         model_.arch.weights(), each_ > 0 ? fmt::format("state->memory + member * {}", each_) : "0",
         lags_ > 1 ? "state->memory" : "inputs");
     source.function(code);
@@ -150,8 +150,8 @@ static inline void @_reset(@_state *state) {{
 std::string macros(const Portable& model, const Footprint& footprint) {
   const Schema& schema = model.schema;
   const std::vector<std::pair<std::string_view, Index>> all{
-      {"NUMBERS", std::ssize(model.inlets.numbers)},
-      {"CATEGORIES", std::ssize(model.inlets.categories)},
+      {"NUMBERS", std::ssize(model.input_columns.numbers)},
+      {"CATEGORIES", std::ssize(model.input_columns.categories)},
       {"TARGETS", std::ssize(schema.targets)},
       {"ANSWERS", schema.task == Task::ctc ? model.arch.outputs() : schema.answers()},
       {"MEMBERS", model.members},
@@ -189,18 +189,18 @@ std::string header(const Portable& model, std::string_view id, const std::string
   add_encoder(source, model);
   add_net(source, model.arch);
   add_answers(source, model);
-  const Entrance entrance(model);
-  entrance.add_to(source);
-  footprint = {entrance.state_bytes(), source.stack_bytes(), source.data_bytes(),
+  const PublicFunctions functions(model);
+  functions.add_to(source);
+  footprint = {functions.state_bytes(), source.stack_bytes(), source.data_bytes(),
                source.code_bytes()};
 
-  const Manifest manifest(model.schema, model.inlets);
+  const Manifest manifest(model.schema, model.input_columns);
   const std::string comment = fmt::format(
       "/* A model, written by shoal {}. It needs no library and allocates nothing.\n *\n{}"
       " * {}\n *\n"
       " * RAM:   at most {} bytes, of which {} are the state and the rest is stack.\n"
       " * Flash: at most {} bytes at -Os, of which {} are constants and the rest is code.\n *\n",
-      version(), entrance.manual(), manifest.rows, footprint.ram(), footprint.state,
+      version(), functions.manual(), manifest.rows, footprint.ram(), footprint.state,
       footprint.flash(), footprint.data);
   const std::string body = macros(model, footprint) + source.text();
   // Two models under one prefix then fail to compile, where one would have hidden the other.

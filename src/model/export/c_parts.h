@@ -25,7 +25,7 @@ Index memory_of(const Architecture& arch);
 void add_net(Source& source, const Architecture& arch);
 
 ///   void @_add(float *outputs, double *answers)  adds one member's share
-///   int @_vet(double *answers)                   sets those that are not finite to NaN
+///   int @_check(double *answers)                 sets those that are not finite to NaN
 ///   const char *@_label(const double *answers, long target)  for classes
 void add_answers(Source& source, const Portable& model);
 

@@ -65,7 +65,7 @@ class Exporter {
     c99::Footprint own;
     std::string text = c99::header(portable, file.id, prefix, own);
     if (&file == &files_.front()) {
-      result_.manifest = {portable.schema, portable.inlets};
+      result_.manifest = {portable.schema, portable.input_columns};
       result_.prefix = prefix;
     }
     const c99::Footprint most = result_.footprint.value_or(own);
@@ -79,7 +79,7 @@ class Exporter {
       return onnx::add_forecaster(graph, model_, *model_.forecaster.find(id));
     const Portable portable(model_, *model_.find(id));
     onnx::add_predictor(graph, portable);
-    return {portable.schema, portable.inlets};
+    return {portable.schema, portable.input_columns};
   }
 
   std::string onnx_file(const IdFile& file) {

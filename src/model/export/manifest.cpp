@@ -18,7 +18,7 @@ std::string rows_text(const Schema& schema) {
 
 }  // namespace
 
-Manifest::Manifest(const Schema& schema, const Inlets& inlets) : rows(rows_text(schema)) {
+Manifest::Manifest(const Schema& schema, const InputColumns& columns) : rows(rows_text(schema)) {
   std::array<List, 6> all{{{"numbers", {}},
                            {"dates", {}},
                            {"categories", {}},
@@ -26,11 +26,11 @@ Manifest::Manifest(const Schema& schema, const Inlets& inlets) : rows(rows_text(
                            {"probabilities", {}},
                            {"alphabet", {}}}};
   auto& [numbers, dates, categories, targets, probabilities, alphabet] = all;
-  for (const auto& [feature, required] : inlets.numbers) {
-    if (!schema.recording) numbers.names.push_back(feature.name);
-    if (feature.kind == FeatureKind::date) dates.names.push_back(feature.name);
+  for (const InputColumns::Number& number : columns.numbers) {
+    if (!schema.recording) numbers.names.push_back(number.name);
+    if (number.is_date) dates.names.push_back(number.name);
   }
-  for (const Inlets::Category& category : inlets.categories)
+  for (const InputColumns::Category& category : columns.categories)
     categories.names.push_back(category.name);
   for (const Target& target : schema.targets) {
     targets.names.push_back(target.name);

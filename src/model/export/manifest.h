@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/export/inlets.h"
+#include "model/export/input_columns.h"
 
 namespace shoal {
 
@@ -17,7 +17,7 @@ struct Manifest {
   };
 
   Manifest() = default;
-  Manifest(const Schema& schema, const Inlets& inlets);
+  Manifest(const Schema& schema, const InputColumns& columns);
 
   std::string rows;  ///< A sentence on how the rows of one call or one state belong together.
   /// Those of `numbers`, `dates`, `categories`, `targets`, `probabilities` and `alphabet` that are

@@ -84,12 +84,13 @@ Tensor median(const std::vector<Tensor>& votes) {
 
 class ForecastNodes {
  public:
-  ForecastNodes(Graph& graph, const Schema& schema, const Inlets& inlets, bool dated)
+  ForecastNodes(Graph& graph, const Schema& schema, const InputColumns& input_columns, bool dated)
       : schema_(schema),
         timings_(channel_timings(schema)),
         ahead_(std::ranges::count(timings_, Timing::known) > 0 ? schema.horizon : 0),
-        table_(read_table(graph, schema, inlets)),
-        first_target_(std::ssize(inlets.numbers) - std::ssize(schema.targets) - (dated ? 1 : 0)),
+        table_(read_table(graph, schema, input_columns)),
+        first_target_(std::ssize(input_columns.numbers) - std::ssize(schema.targets) -
+                      (dated ? 1 : 0)),
         days_(dated ? history(slice(table_.cells, 1, -1)) : Tensor{}) {}
 
   [[nodiscard]] Index ahead() const { return ahead_; }
@@ -130,20 +131,17 @@ class ForecastNodes {
   [[nodiscard]] Tensor other_inputs(Index target) const {
     if (timings_.empty()) return {};
     Dims places;
-    Index dense = 0;
-    Index hot = schema_.dense_inputs();
-    for (const Feature& feature : schema_.features) {
-      for (Index i = 0; i < feature.dense_inputs(); ++i) places.push_back(dense++);
-      for (std::size_t i = 0; i < feature.levels.size(); ++i) places.push_back(hot++);
+    const Preprocessing preprocessing(schema_);
+    for (const FeatureStep& step : preprocessing.steps()) {
+      for (Index i = 0; i < step.inputs; ++i) places.push_back(step.first_input + i);
     }
     for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
-      if (t != target) places.push_back(hot + first_target_ + t);
+      if (t != target) places.push_back(schema_.inputs() + first_target_ + t);
     }
-    return gather(
-        concat({slice(table_.dense, 1, 0, dense),
-                table_.one_hot ? cast(table_.one_hot, Type::f64) : Tensor{}, table_.cells},
-               1),
-        1, places);
+    return gather(concat({table_.dense, table_.one_hot ? cast(table_.one_hot, Type::f64) : Tensor{},
+                          table_.cells},
+                         1),
+                  1, places);
   }
 
   /// Scaled, with a missing value carried over from before.
@@ -244,19 +242,21 @@ Manifest add_forecaster(Graph& graph, const TrainedModel& model, const SeriesEnt
     voters[t] = voters_of(model, series, t);
     for (const Voter& voter : voters[t]) dated = dated || !voter.team->view.periods.empty();
   }
-  Inlets inlets(model);
+  InputColumns input_columns(model.schema, model.options);
   if (dated && schema.clock) {
-    inlets.numbers.push_back(
-        {{fmt::format("{}", fmt::join(schema.clock->columns, ",")), FeatureKind::date}, true});
+    input_columns.numbers.push_back(
+        {.name = fmt::format("{}", fmt::join(schema.clock->columns, ",")),
+         .is_date = true,
+         .required = true});
   }
 
-  const ForecastNodes nodes(graph, schema, inlets, dated);
+  const ForecastNodes nodes(graph, schema, input_columns, dated);
   std::vector<Tensor> targets(voters.size());
   for (Index t = 0; t < std::ssize(voters); ++t)
     targets[t] = nodes.forecast(t, voters[t], series.tracks[t].was_negative);
   graph.output("prediction", concat(targets, 1), {schema.horizon, std::ssize(targets)});
 
-  Manifest manifest(schema, inlets);
+  Manifest manifest(schema, input_columns);
   manifest.rows +=
       fmt::format(" It takes at least {} of history", count_of(steps_needed(model, series), "row"));
   manifest.rows += nodes.ahead() > 0

@@ -2,20 +2,16 @@
 
 #include <numbers>
 #include <numeric>
+#include <set>
 
 namespace shoal::onnx {
 namespace {
 
-bool is_no_date(const Feature& feature) {
-  return feature.kind != FeatureKind::date;
-}
-
-Tensor refused_rows(const Tensor& x, const Inlets& inlets) {
+Tensor refused_rows(const Tensor& x, const InputColumns& columns) {
   std::vector<double> floors;
   std::vector<bool> required;
-  for (const Inlets::Number& number : inlets.numbers) {
-    const PointTransform warp{number.feature.transform};
-    floors.push_back(warp.takes(-1) ? -Packed::kLargest : warp.takes(0) ? -1 : 0);
+  for (const InputColumns::Number& number : columns.numbers) {
+    floors.push_back(number.lower_limit());
     required.push_back(number.required);
   }
   const Tensor too_low = op(Type::flag, "LessOrEqual", {x, Operand(floors).beside(x)});
@@ -23,47 +19,70 @@ Tensor refused_rows(const Tensor& x, const Inlets& inlets) {
   return any(either(either(too_low, less(Packed::kLargest, x)), absent), 1);
 }
 
-Tensor transformed(Tensor x, const Inlets& inlets) {
-  x = replace(
-      x, inlets.which([](const Feature& own) { return PointTransform{own.transform}.is_log(); }),
-      [&] { return op("Log", {x}); });
-  x = replace(x, inlets.which([](const Feature& own) { return own.transform == Transform::log1p; }),
-              [&] { return op("Log", {x + 1}); });
-  return replace(
-      x, inlets.which([](const Feature& own) { return takes_differences(own.transform); }), [&] {
-        return x - concat({slice(x, 0, 0, 1), slice(x, 0, 0, -1)}, 0);
-      });
-}
-
-Tensor dense_inputs(const Tensor& cells, const Inlets& inlets) {
-  Dims columns;
-  std::vector<double> speeds;
-  std::vector<double> phases;
-  std::vector<bool> is_wave;
-  std::vector<bool> is_flag;
-  for (Index column = 0; column < std::ssize(inlets.numbers); ++column) {
-    const auto add = [&](double speed, double phase, bool flags_missing) {
-      columns.push_back(column);
-      speeds.push_back(speed);
-      phases.push_back(phase);
-      is_wave.push_back(speed > 0);
-      is_flag.push_back(flags_missing);
-    };
-    const Feature& feature = inlets.numbers[column].feature;
-    add(0, 0, false);
-    for (const double period : feature.periods) {
-      for (const double phase : {0.0, std::numbers::pi / 2})
-        add(2 * std::numbers::pi / period, phase, false);
+/// The result of one kind of step in every column of `x`. `steps` has one for each column, and
+/// `sources` says which of the `cells` each input comes from.
+Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, const Tensor& x,
+                   const Tensor& cells, const Dims& sources) {
+  using Kind = FeatureStep::Kind;
+  switch (kind) {
+    case Kind::log:
+      return op("Log", {x});
+    case Kind::log1p:
+      return op("Log", {x + 1});
+    case Kind::difference:
+      return x - concat({slice(x, 0, 0, 1), slice(x, 0, 0, -1)}, 0);
+    case Kind::wave: {
+      std::vector<double> speeds;
+      std::vector<double> phases;
+      for (const FeatureStep& step : steps) {
+        speeds.push_back(step.period > 0 ? 2 * std::numbers::pi / step.period : 0);
+        phases.push_back(step.quarter_turns * std::numbers::pi / 2);
+      }
+      return op("Sin", {x * speeds + phases});
     }
-    if (feature.missing > 0) add(0, 0, true);
+    case Kind::missing_flag:
+      return cast(is_nan(gather(cells, 1, sources)), Type::f64);
+    case Kind::value:
+    case Kind::one_hot:
+      break;  // See one_hot_inputs().
   }
-  Tensor x = transformed(cells, inlets);
-  if (columns.size() > inlets.numbers.size()) x = gather(x, 1, columns);
-  x = replace(x, is_wave, [&] { return op("Sin", {x * speeds + phases}); });
-  return replace(x, is_flag, [&] { return cast(is_nan(gather(cells, 1, columns)), Type::f64); });
+  return x;
 }
 
-Tensor one_hot_inputs(const Tensor& texts, const Inlets::Category& category, bool carries) {
+/// Takes the steps kind by kind, each in all of its columns at once. Empty if they make no input.
+Tensor dense_inputs(const Tensor& cells, const InputColumns& columns) {
+  using Kind = FeatureStep::Kind;
+  const Index count = std::ssize(columns.numbers);
+  std::map<Kind, std::vector<FeatureStep>> replacing;  // With a step for each number.
+  std::vector<FeatureStep> making;
+  std::set<Kind> making_kinds;
+  Dims sources;
+  for (Index column = 0; column < count; ++column) {
+    for (const FeatureStep& step : columns.numbers[column].steps) {
+      if (step.replaces_value()) {
+        replacing.try_emplace(step.kind, count).first->second[column] = step;
+        continue;
+      }
+      making.push_back(step);
+      making_kinds.insert(step.kind);
+      sources.push_back(column);
+    }
+  }
+  if (making.empty()) return {};
+  Tensor x = cells;
+  const auto take = [&](Kind kind, std::span<const FeatureStep> steps) {
+    if (kind == Kind::value) return;
+    std::vector<bool> mask;
+    for (const FeatureStep& step : steps) mask.push_back(step.kind == kind);
+    x = replace(x, mask, [&] { return step_result(kind, steps, x, cells, sources); });
+  };
+  for (const auto& [kind, steps] : replacing) take(kind, steps);
+  if (std::ssize(sources) != count || sources.back() != count - 1) x = gather(x, 1, sources);
+  for (const Kind kind : making_kinds) take(kind, making);
+  return x;
+}
+
+Tensor one_hot_inputs(const Tensor& texts, const InputColumns::Category& category) {
   std::vector<std::string> spellings;
   Dims levels;
   for (const auto& [spelling, level] : category.spellings) {
@@ -73,11 +92,12 @@ Tensor one_hot_inputs(const Tensor& texts, const Inlets::Category& category, boo
   const Tensor level =
       op(Type::i64, "LabelEncoder", {texts},
          {Attribute::texts("keys_strings", spellings), Attribute::wholes("values_int64s", levels),
-          Attribute::whole("default_int64", Inlets::kUnknown)});
-  std::vector<double> all(category.levels);
+          Attribute::whole("default_int64", InputColumns::kUnknown)});
+  std::vector<double> all(category.step.inputs);
   std::iota(all.begin(), all.end(), 0);
   const Tensor hot = cast(equal(level, all), Type::f32);
-  return carries ? where(equal(level, Inlets::kCarried), kNoValue, hot) : hot;
+  if (category.step.imputation == Imputation::mean) return hot;
+  return where(equal(level, InputColumns::kCarried), kNoValue, hot);
 }
 
 Encoded read_frames(Graph& graph, const RecordingForm& form) {
@@ -91,34 +111,35 @@ Encoded read_frames(Graph& graph, const RecordingForm& form) {
 
 }  // namespace
 
-Encoded read_table(Graph& graph, const Schema& schema, const Inlets& inlets) {
+Encoded read_table(Graph& graph, const Schema& schema, const InputColumns& columns) {
   if (schema.recording) return read_frames(graph, *schema.recording);
   Encoded table;
-  if (!inlets.numbers.empty()) {
-    Tensor x = graph.input("numbers", Type::f64, {Graph::kRows, std::ssize(inlets.numbers)});
-    const std::vector<bool> plain = inlets.which(is_no_date);
-    for (const double sentinel : inlets.sentinels)
+  if (!columns.numbers.empty()) {
+    Tensor x = graph.input("numbers", Type::f64, {Graph::kRows, std::ssize(columns.numbers)});
+    std::vector<bool> plain;
+    plain.reserve(columns.numbers.size());
+    for (const InputColumns::Number& number : columns.numbers) plain.push_back(!number.is_date);
+    for (const double sentinel : columns.sentinels)
       x = replace(x, plain, [&] { return where(equal(x, sentinel), kNoValue, x); });
-    for (const Inlets::DateMark& mark : inlets.date_marks) {
-      std::vector<bool> column(inlets.numbers.size());
+    for (const InputColumns::DateMark& mark : columns.date_marks) {
+      std::vector<bool> column(columns.numbers.size());
       column[mark.number] = true;
       x = replace(x, column, [&] { return where(equal(x, mark.day), kNoValue, x); });
     }
-    table.refused = refused_rows(x, inlets);
+    table.refused = refused_rows(x, columns);
     table.cells = replace(x, plain, [&] {
-      const Tensor large = x * Inlets::kRounder;
+      const Tensor large = x * InputColumns::kRounder;
       return (x + large) - large;
     });
-    table.dense = dense_inputs(table.cells, inlets);
+    table.dense = dense_inputs(table.cells, columns);
   }
-  if (inlets.categories.empty()) return table;
-  const Index count = std::ssize(inlets.categories);
+  if (columns.categories.empty()) return table;
+  const Index count = std::ssize(columns.categories);
   const Tensor texts = graph.input("categories", Type::text, {Graph::kRows, count});
   std::vector<Tensor> parts;
   for (Index i = 0; i < count; ++i) {
-    if (inlets.categories[i].levels > 0)
-      parts.push_back(
-          one_hot_inputs(gather(texts, 1, {i}), inlets.categories[i], schema.forecasts()));
+    if (columns.categories[i].step.inputs > 0)
+      parts.push_back(one_hot_inputs(gather(texts, 1, {i}), columns.categories[i]));
   }
   table.one_hot = concat(parts, 1);
   return table;

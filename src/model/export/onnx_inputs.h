@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "model/export/inlets.h"
+#include "model/export/input_columns.h"
 #include "model/export/onnx_ops.h"
 
 namespace shoal::onnx {
@@ -12,12 +12,12 @@ namespace shoal::onnx {
 struct Encoded {
   Tensor cells;    ///< The numbers, with NaN for all that are missing.
   Tensor dense;    ///< Each number's dense inputs, in double.
-  Tensor one_hot;  ///< In float. They are NaN for Inlets::kCarried.
+  Tensor one_hot;  ///< In float. They are NaN for InputColumns::kCarried.
   Tensor refused;  ///< A flag for each row: whether predict would stop at one of its numbers.
 };
 
 /// Adds the inputs `numbers` and `categories`, or for a recording `frames`.
-Encoded read_table(Graph& graph, const Schema& schema, const Inlets& inlets);
+Encoded read_table(Graph& graph, const Schema& schema, const InputColumns& columns);
 
 /// (x - centre) / spread for each column, or 0 for a constant one. NaN stays, and all else is kept
 /// within a Scaler's limit.

@@ -14,7 +14,7 @@ Tensor net_inputs(const Portable& model, const Encoded& table) {
     const Tensor sums = op("Gemm",
                            {table.dense,
                             graph.constant(Type::f64, all.first(all.size() - units),
-                                           {units, std::ssize(model.inlets.numbers)}),
+                                           {units, std::ssize(model.input_columns.numbers)}),
                             graph.constant(Type::f64, all.last(units), {units})},
                            {Attribute::whole("transB", 1)});
     return cast(clip(sums, -1e38, 1e38), Type::f32);
@@ -28,18 +28,18 @@ Tensor net_inputs(const Portable& model, const Encoded& table) {
   return reshape(windows_of(row, lags, lags - 1, 1), {-1, model.arch.inputs()});
 }
 
-Tensor values_of(Tensor y, const std::vector<Portable::Outlet>& outlets) {
+Tensor values_of(Tensor y, const std::vector<TargetDecoder>& decoders) {
   std::vector<bool> exponential;
   std::vector<bool> logs;
   std::vector<double> centers;
   std::vector<double> spreads;
   std::vector<double> shifts;
-  for (const Portable::Outlet& outlet : outlets) {
-    const bool shifted = outlet.warp.transform == Transform::log1p;
-    exponential.push_back(outlet.exponential);
-    logs.push_back(shifted || outlet.warp.is_log());
-    centers.push_back(outlet.trained ? outlet.scale.center : kNoValue);
-    spreads.push_back(outlet.scale.spread);
+  for (const TargetDecoder& decoder : decoders) {
+    const bool shifted = decoder.transform.transform == Transform::log1p;
+    exponential.push_back(decoder.exponential);
+    logs.push_back(shifted || decoder.transform.is_log());
+    centers.push_back(decoder.trained ? decoder.scale.center : kNoValue);
+    spreads.push_back(decoder.scale.spread);
     shifts.push_back(shifted ? 1 : 0);
   }
   y = replace(y, exponential, [&] { return op("Exp", {y}); }) * spreads + centers;
@@ -47,7 +47,7 @@ Tensor values_of(Tensor y, const std::vector<Portable::Outlet>& outlets) {
 }
 
 /// NaN in place of what is not finite, and in the rows that are `refused`.
-Tensor vetted(const Tensor& answers, const Tensor& refused) {
+Tensor finite_or_nan(const Tensor& answers, const Tensor& refused) {
   const Tensor broken = is_beyond(answers, std::numeric_limits<double>::max());
   return where(refused ? either(broken, refused) : broken, kNoValue, answers);
 }
@@ -65,8 +65,8 @@ void add_classes(const Portable& model, const std::vector<Tensor>& outputs, cons
       members.push_back(
           op("Softmax", {target.outputs() == 1 ? logits * std::vector{0.0, 1.0} : logits}));
     }
-    const bool trained = model.outlets[labels.size()].trained;
-    const Tensor own = vetted(trained ? mean(members) : mean(members) * kNoValue, refused);
+    const bool trained = model.decoders[labels.size()].trained;
+    const Tensor own = finite_or_nan(trained ? mean(members) : mean(members) * kNoValue, refused);
     std::vector<std::string> names = target.classes;
     names.emplace_back();
     const Tensor best = op(Type::i64, "ArgMax", {own}, {Attribute::whole("axis", 1)});
@@ -83,7 +83,7 @@ void add_classes(const Portable& model, const std::vector<Tensor>& outputs, cons
 
 void add_predictor(Graph& graph, const Portable& model) {
   const Schema& schema = model.schema;
-  const Encoded table = read_table(graph, schema, model.inlets);
+  const Encoded table = read_table(graph, schema, model.input_columns);
   const Tensor inputs = net_inputs(model, table);
   std::vector<Tensor> outputs(model.members);
   for (Index member = 0; member < model.members; ++member)
@@ -93,13 +93,13 @@ void add_predictor(Graph& graph, const Portable& model) {
       table.refused && model.joins_rows() ? any(table.refused, 0) : table.refused;
   const Index rows = model.arch.reach == Reach::sequence ? 1 : Graph::kRows;
   if (schema.task == Task::ctc) {
-    graph.output("log_probabilities", vetted(op("LogSoftmax", outputs), refused),
+    graph.output("log_probabilities", finite_or_nan(op("LogSoftmax", outputs), refused),
                  {Graph::kSteps, model.arch.outputs()});
   } else if (schema.task == Task::classification) {
     add_classes(model, outputs, refused, rows);
   } else {
-    for (Tensor& output : outputs) output = values_of(output, model.outlets);
-    graph.output("prediction", vetted(mean(outputs), refused), {rows, schema.answers()});
+    for (Tensor& output : outputs) output = values_of(output, model.decoders);
+    graph.output("prediction", finite_or_nan(mean(outputs), refused), {rows, schema.answers()});
   }
 }
 

@@ -1,4 +1,4 @@
-// series/form.cpp and series/step_framer.cpp, as nodes.
+// What WindowEncoder and StepEncoder compute, as ONNX nodes.
 
 #include "model/export/onnx_window.h"
 
@@ -21,22 +21,22 @@ Tensor changes_over(const Tensor& row, Index lag, Index count) {
 
 class WindowNodes {
  public:
-  WindowNodes(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
-              const SeriesScale& scale, const SignalEnd& signal)
+  WindowNodes(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
+              const SeriesScale& scale, const SignalEnd& series)
       : horizon_(schema.horizon),
         timings_(channel_timings(schema)),
-        view_(view),
-        form_(form),
+        transform_(transform),
+        spec_(spec),
         scale_(scale),
-        signal_(signal),
-        window_(slice(signal.values, 1, -form.lags)),
+        series_(series),
+        window_(slice(series.values, 1, -spec.lags)),
         gain_(find_gain()) {}
 
   [[nodiscard]] Framed frame() const {
     const Tensor inputs = concat(
-        {form_.steps > 0 ? step_inputs() : Tensor{}, target_inputs(), channel_inputs(), waves(1)},
+        {spec_.steps > 0 ? step_inputs() : Tensor{}, target_inputs(), channel_inputs(), waves(1)},
         1);
-    return {cast(inputs, Type::f32), view_.counts ? Tensor{} : anchors(), gain_};
+    return {cast(inputs, Type::f32), transform_.counts ? Tensor{} : anchors(), gain_};
   }
 
  private:
@@ -45,34 +45,37 @@ class WindowNodes {
   }
 
   [[nodiscard]] Tensor find_gain() const {
-    const auto lags = static_cast<double>(form_.lags);
-    if (view_.counts) return (clip(mean(window_, 1), 0, HUGE_VAL) - 1) * (lags / (lags + 12)) + 1;
-    if (!form_.window_scaled || form_.lags <= view_.season) return filled(1, 1);
-    return (mean_size(changes_over(window_, view_.season, form_.lags - view_.season)) + 1) / 2;
+    const auto lags = static_cast<double>(spec_.lags);
+    if (transform_.counts)
+      return (clip(mean(window_, 1), 0, HUGE_VAL) - 1) * (lags / (lags + 12)) + 1;
+    if (!spec_.window_scaled || spec_.lags <= transform_.season) return filled(1, 1);
+    return (mean_size(changes_over(window_, transform_.season, spec_.lags - transform_.season)) +
+            1) /
+           2;
   }
 
   /// Every anchor is linear in the window, so its answers to single pulses are its matrix.
   [[nodiscard]] Tensor anchors() const {
-    std::vector<float> pulse(form_.lags);
-    std::vector<float> matrix(form_.lags * horizon_);
-    for (Index i = 0; i < form_.lags; ++i) {
+    std::vector<float> pulse(spec_.lags);
+    std::vector<float> matrix(spec_.lags * horizon_);
+    for (Index i = 0; i < spec_.lags; ++i) {
       pulse[i] = 1;
-      write_anchors(form_.anchor, pulse, view_.season,
+      write_anchors(spec_.anchor, pulse, transform_.season,
                     std::span(matrix).subspan(i * horizon_, horizon_));
       pulse[i] = 0;
     }
     return op("MatMul",
-              {window_, cast(window_.graph->constant(matrix, {form_.lags, horizon_}), Type::f64)});
+              {window_, cast(window_.graph->constant(matrix, {spec_.lags, horizon_}), Type::f64)});
   }
 
   [[nodiscard]] Tensor target_inputs() const {
-    const Index season = view_.season;
-    const Tensor center = mean(view_.counts ? window_ : slice(window_, 1, -season), 1);
+    const Index season = transform_.season;
+    const Tensor center = mean(transform_.counts ? window_ : slice(window_, 1, -season), 1);
     const Tensor centred = window_ - center;
     const Tensor size =
-        form_.window_scaled ? mean_size(centred) * 1.25 : filled(1, scale_.deviation);
-    const Index changes = view_.counts ? 0 : std::min(2 * season, form_.lags - season);
-    return concat({centred * form_.window_gain / (size + 0.05),
+        spec_.window_scaled ? mean_size(centred) * 1.25 : filled(1, scale_.deviation);
+    const Index changes = transform_.counts ? 0 : std::min(2 * season, spec_.lags - season);
+    return concat({centred * spec_.window_gain / (size + 0.05),
                    changes > 0 ? changes_over(window_, season, changes) * 0.5 / gain_ : Tensor{},
                    scale_.steady ? clip(center, -12, 12) / gain_ : filled(1, 0)},
                   1);
@@ -83,12 +86,12 @@ class WindowNodes {
     std::vector<double> factors(timings_.size());
     std::ranges::transform(timings_, factors.begin(),
                            [](Timing timing) { return timing == Timing::fixed ? 0.5 : 1; });
-    return slice(signal_.channels, 0, -steps - signal_.ahead) * factors;
+    return slice(series_.channels, 0, -steps - series_.ahead) * factors;
   }
 
   [[nodiscard]] Tensor channel_inputs() const {
     if (timings_.empty()) return {};
-    const Index lags = form_.input_lags;
+    const Index lags = spec_.input_lags;
     const Index count = std::ssize(timings_);
     std::vector<bool> centred;
     std::vector<bool> divided;
@@ -96,7 +99,7 @@ class WindowNodes {
     for (Index c = 0; c < count; ++c) {
       const Timing timing = timings_[c];
       centred.push_back(timing == Timing::past && lags >= 4);
-      divided.push_back(timing != Timing::fixed && !view_.counts);
+      divided.push_back(timing != Timing::fixed && !transform_.counts);
       const Index end = lags + (timing == Timing::known ? horizon_ : 0);
       for (Index step = timing == Timing::fixed ? lags - 1 : 0; step < end; ++step)
         places.push_back(step * count + c);
@@ -109,14 +112,14 @@ class WindowNodes {
 
   /// Steps x waves.
   [[nodiscard]] Tensor waves(Index steps) const {
-    if (view_.periods.empty()) return {};
+    if (transform_.periods.empty()) return {};
     std::vector<double> speeds;
     std::vector<double> phases;
-    for (const double period : view_.periods) {
+    for (const double period : transform_.periods) {
       speeds.insert(speeds.end(), 2, 2 * std::numbers::pi / period);
       phases.insert(phases.end(), {0, std::numbers::pi / 2});
     }
-    return op("Sin", {slice(signal_.days, 0, -steps) * speeds + phases}) / 2;
+    return op("Sin", {slice(series_.days, 0, -steps) * speeds + phases}) / 2;
   }
 
   /// Steps x inputs.
@@ -124,53 +127,53 @@ class WindowNodes {
     if (timings_.empty()) return {};
     const Index count = std::ssize(timings_);
     Dims places;
-    for (Index step = 0; step < form_.steps; ++step) {
+    for (Index step = 0; step < spec_.steps; ++step) {
       for (Index c = 0; c < count; ++c) {
         places.push_back(step * count + c);
         if (timings_[c] != Timing::known) continue;
         for (const Index lead : known_leads(horizon_)) places.push_back((step + lead) * count + c);
       }
     }
-    return reshape(gather(reshape(latest_channels(form_.steps), {-1}), 0, places),
-                   {form_.steps, -1});
+    return reshape(gather(reshape(latest_channels(spec_.steps), {-1}), 0, places),
+                   {spec_.steps, -1});
   }
 
   [[nodiscard]] Tensor step_inputs() const {
-    const Index steps = form_.steps;
-    const auto tame = [](const Tensor& x) { return clip(x, -8, 8); };
+    const Index steps = spec_.steps;
+    const auto clipped = [](const Tensor& x) { return clip(x, -8, 8); };
     const auto change = [&](Index lag) {
-      return tame(changes_over(signal_.values, lag, steps) * 0.5 / gain_);
+      return clipped(changes_over(series_.values, lag, steps) * 0.5 / gain_);
     };
-    const Tensor now = slice(signal_.values, 1, -steps);
+    const Tensor now = slice(series_.values, 1, -steps);
     const Tensor center = mean(window_, 1);
     const Tensor own =
-        concat({tame((now - center) / (mean_size(window_ - center) + gain_ / 2)), change(1),
-                scale_.steady ? tame(now / scale_.deviation) : filled(steps, 0),
-                filled(steps, 1) * ((gain_ - 1) / (gain_ + 1)), slice(signal_.holes, 1, -steps),
-                view_.season > 1 ? change(view_.season) : Tensor{}},
+        concat({clipped((now - center) / (mean_size(window_ - center) + gain_ / 2)), change(1),
+                scale_.steady ? clipped(now / scale_.deviation) : filled(steps, 0),
+                filled(steps, 1) * ((gain_ - 1) / (gain_ + 1)), slice(series_.holes, 1, -steps),
+                transform_.season > 1 ? change(transform_.season) : Tensor{}},
                0);
     return reshape(concat({transpose(own, {1, 0}), step_channels(), waves(steps)}, 1), {1, -1});
   }
 
   Index horizon_;
   std::vector<Timing> timings_;
-  const SeriesTransform& view_;
-  const WindowSpec& form_;
+  const SeriesTransform& transform_;
+  const WindowSpec& spec_;
   const SeriesScale& scale_;
-  const SignalEnd& signal_;
+  const SignalEnd& series_;
   Tensor window_;
   Tensor gain_;
 };
 
 }  // namespace
 
-Index steps_read(const WindowSpec& form, Index season) {
-  return std::max({form.lags, form.input_lags, form.steps > 0 ? form.steps + season : 0});
+Index steps_read(const WindowSpec& spec, Index season) {
+  return std::max({spec.lags, spec.input_lags, spec.steps > 0 ? spec.steps + season : 0});
 }
 
-Framed frame(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
-             const SeriesScale& scale, const SignalEnd& signal) {
-  return WindowNodes(schema, view, form, scale, signal).frame();
+Framed frame(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
+             const SeriesScale& scale, const SignalEnd& series) {
+  return WindowNodes(schema, transform, spec, scale, series).frame();
 }
 
 }  // namespace shoal::onnx

@@ -11,21 +11,21 @@ struct SignalEnd {
   Tensor holes;   ///< The same, with 1 where the target was missing.
   /// Steps x channels, with `ahead` more steps than the values. Empty if there are no channels.
   Tensor channels;
-  Tensor days;      ///< Steps x 1, if the view has periods.
+  Tensor days;      ///< Steps x 1, if the transform has periods.
   Index ahead = 0;  ///< The horizon if any channel is known ahead, else 0.
 };
 
-/// The steps of a signal that a form reads.
-Index steps_read(const WindowSpec& form, Index season);
+/// The steps of a series that a window reads.
+Index steps_read(const WindowSpec& spec, Index season);
 
-/// What WindowEncoder::frame() gives for the origin at the end of a signal, with all of its lags
+/// What WindowEncoder::frame() gives for the origin at the end of a series, with all of its lags
 /// there.
 struct Framed {
   Tensor inputs;   ///< 1 x inputs, in float.
   Tensor anchors;  ///< 1 x horizon; empty for counts.
   Tensor gain;
 };
-Framed frame(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
-             const SeriesScale& scale, const SignalEnd& signal);
+Framed frame(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
+             const SeriesScale& scale, const SignalEnd& series);
 
 }  // namespace shoal::onnx

@@ -1,7 +1,5 @@
 #include "model/export/portable.h"
 
-#include <cmath>
-
 #include "base/append.h"
 #include "model/members/encog/encog_model.h"
 
@@ -49,7 +47,7 @@ void lift_first_sums(const EgNetwork& network, Portable& portable) {
 
 Portable::Portable(const TrainedModel& model, const Entry& entry)
     : schema(model.schema),
-      inlets(model),
+      input_columns(model.schema, model.options),
       scales(entry.scaling.inputs),
       arch(model.arch(entry)),
       members(std::ssize(entry.weights) / arch.weights()),
@@ -57,14 +55,8 @@ Portable::Portable(const TrainedModel& model, const Entry& entry)
   check_portable(model, arch, members);
   if (model.encog) lift_first_sums(*model.encog, *this);
   Index answer = 0;
-  for (Index t = 0; t < arch.targets(); answer += schema.targets[t++].answers()) {
-    const Loss loss = arch.heads[t].loss;
-    Outlet& outlet = outlets.emplace_back(
-        Outlet{kAsIs, has_log_link(loss), {}, !std::isnan(entry.scaling.baseline[answer])});
-    if (loss == Loss::sharpe || !outlet.trained) continue;
-    outlet.scale = entry.scaling.targets[t];
-    outlet.warp = {schema.targets[t].transform.value_or(Transform::none)};
-  }
+  for (Index t = 0; t < arch.targets(); answer += schema.targets[t++].answers())
+    decoders.emplace_back(schema, arch, entry.scaling, t, answer);
 }
 
 }  // namespace shoal

@@ -3,20 +3,14 @@
 #include <span>
 #include <vector>
 
-#include "model/export/inlets.h"
+#include "model/answers.h"
+#include "model/export/input_columns.h"
+#include "model/trained_model.h"
 
 namespace shoal {
 
 /// One id's nets with all that lies before and after them, as every format needs it.
 struct Portable {
-  /// How a target's output becomes its answers, as in write_answers().
-  struct Outlet {
-    Scale scale;
-    bool exponential = false;  ///< Whether the output is a logarithm before its scale.
-    PointTransform warp;
-    bool trained = true;
-  };
-
   /// Throws for a model that no format can hold exactly. `model` must outlive it.
   Portable(const TrainedModel& model, const Entry& entry);
 
@@ -30,7 +24,7 @@ struct Portable {
   [[nodiscard]] bool joins_rows() const { return schema.has_series() || arch.reads_steps(); }
 
   const Schema& schema;
-  Inlets inlets;
+  InputColumns input_columns;
   std::vector<Scale> scales;  ///< Of the dense inputs.
   /// For an Encog network, whose inputs are not scaled: its first layer, to be summed in double.
   /// It is a row-major matrix and then the biases, and the architecture begins with its activation.
@@ -38,7 +32,7 @@ struct Portable {
   Architecture arch;
   Index members;
   std::vector<float> weights;
-  std::vector<Outlet> outlets;  ///< One for each target.
+  std::vector<TargetDecoder> decoders;  ///< One for each target.
 };
 
 }  // namespace shoal

@@ -23,7 +23,7 @@ Json feature_to_json(const Feature& feature) {
   if (feature.kind == FeatureKind::date) json["periods"] = feature.periods;
   if (feature.date_order) json["date_order"] = kDateOrders[*feature.date_order];
   if (feature.transform != Transform::none) json["transform"] = kTransforms[feature.transform];
-  if (feature.timing != Timing::past) json["timing"] = kTimings[feature.timing];
+  if (feature.timing && feature.timing != Timing::past) json["timing"] = kTimings[*feature.timing];
   return json;
 }
 
@@ -49,7 +49,7 @@ Feature feature_from_json(const Json& json) {
   if (json.contains("date_order"))
     feature.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
   feature.transform = kTransforms.parse(json.value("transform", "none"));
-  feature.timing = kTimings.parse(json.value("timing", "past"));
+  if (json.contains("timing")) feature.timing = kTimings.parse(json["timing"].get<std::string>());
   return feature;
 }
 
@@ -67,16 +67,14 @@ bool has_array_features(const Schema& schema) {
          });
 }
 
-std::vector<Feature> features_from_json(const Json& json) {
-  std::vector<Feature> features;
+void features_from_json(const Json& json, Schema& schema) {
   if (json.is_number()) {
     const Index count = json;
     if (count > kMostColumns) fail("its images are beyond the limit of {} columns", kMostColumns);
-    for (Index place = 0; place < count; ++place) features.push_back(array_feature(place));
+    for (Index place = 0; place < count; ++place) schema.add_feature(array_feature(place));
   } else {
-    for (const Json& feature : json) features.push_back(feature_from_json(feature));
+    for (const Json& feature : json) schema.add_feature(feature_from_json(feature));
   }
-  return features;
 }
 
 Json time_to_json(const Schema& schema) {
@@ -87,7 +85,7 @@ Json time_to_json(const Schema& schema) {
             {"applies_zones", clock.applies_zones},
             {"horizon", schema.horizon}};
   if (clock.date_order) json["date_order"] = kDateOrders[*clock.date_order];
-  if (!schema.forecasts()) json["lags"] = schema.lags;
+  if (!schema.targets_are_inputs()) json["lags"] = schema.lags;
   if (schema.all_lags) json["lags"] = "all";
   return json;
 }
@@ -164,7 +162,7 @@ Json schema_to_json(const Schema& schema) {
     Json& one =
         json["targets"].emplace_back(Json{{"name", target.name}, {"classes", target.classes}});
     if (target.transform) one["transform"] = kTransforms[*target.transform];
-    if (schema.forecasts()) one["season"] = target.season;
+    if (target.is_input) one["season"] = target.season;
     if (target.alphabet) {
       one["token_kind"] = kTokenKinds[target.alphabet->kind];
       one["alphabet"] = target.alphabet->tokens;
@@ -205,9 +203,10 @@ Schema schema_from_json(const Json& json) {
   schema.threshold = json.value("threshold", 0.0);
   schema.by_position = json.value("by_position", false);
   json.at("by").get_to(schema.by);
+  schema.all_lags = json.value("lags", "") == "all";
+  if (json.contains("time")) time_from_json(json["time"], schema);
   for (const Json& target : json.at("targets")) {
-    Target& one = schema.targets.emplace_back(
-        Target{target.at("name"), levels_from_json(target.at("classes"))});
+    Target& one = schema.add_target({target.at("name"), levels_from_json(target.at("classes"))});
     if (target.contains("transform"))
       one.transform = kTransforms.parse(target["transform"].get<std::string>());
     one.season = std::max(Index{1}, target.value("season", Index{1}));
@@ -219,20 +218,18 @@ Schema schema_from_json(const Json& json) {
                               target.at("alphabet").get<Strings>()};
     }
   }
-  schema.features = features_from_json(json.at("features"));
+  features_from_json(json.at("features"), schema);
   for (const Json& column : json.at("left_out"))
     schema.left_out.push_back({column.at("name"), column.at("reason")});
   if (json.contains("weight")) schema.weight = json["weight"].get<std::string>();
   if (json.contains("decimal")) schema.decimal = json["decimal"] == "," ? ',' : '.';
-  schema.all_lags = json.value("lags", "") == "all";
-  if (json.contains("time")) time_from_json(json["time"], schema);
   if (json.contains("sequence")) schema.sequence = json["sequence"].get<std::string>();
   if (schema.sequence && (schema.all_lags || schema.horizon > 0 || schema.lags > 1))
     fail("it has both sequences and lags");
   if (json.contains("recording")) schema.recording = recording_from_json(json["recording"]);
   check_recordings_and_tokens(schema);
   if (json.contains("shape")) schema.image = image_from_json(json["shape"], schema);
-  if (schema.targets.empty() || (schema.inputs() == 0 && !schema.forecasts()))
+  if (schema.targets.empty() || (schema.inputs() == 0 && !schema.targets_are_inputs()))
     fail("it has no inputs or no targets");
   return schema;
 }

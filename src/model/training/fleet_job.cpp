@@ -129,10 +129,10 @@ void FleetJob::run(const std::shared_ptr<const Frame>& frame, TrainedModel& mode
   const Dataset data(
       model.schema, frame, settings.reading(), Use::train, warnings, true,
       Recordings::read(model.schema, *frame, engine.pool, reading_meter(), warnings));
-  const std::vector<std::string> flaws = data.encoder.describe_flaws();
-  if (!flaws.empty() && settings.flag("strict"))
-    fail("with --strict, nothing is trained: {}", fmt::join(flaws, "\n"));
-  append(warnings, flaws);
+  const std::vector<std::string> row_errors = data.encoder.describe_row_errors();
+  if (!row_errors.empty() && settings.flag("strict"))
+    fail("with --strict, nothing is trained: {}", fmt::join(row_errors, "\n"));
+  append(warnings, row_errors);
   if (data.times && !settings.has("gaps")) append(warnings, describe_gaps(data, engine.pool));
   check_targets(data, model);
   before_training(data);
@@ -161,7 +161,7 @@ void FleetJob::train_table(const Dataset& data, TrainedModel& model, std::atomic
 
   failures = describe_failures(model.schema, entries, settings.optimizer());
   if (std::ranges::none_of(entries, &Entry::can_predict)) {
-    append(failures, data.encoder.describe_flaws());
+    append(failures, data.encoder.describe_row_errors());
     fail("no net was trained: {}", fmt::join(failures, "; "));
   }
   append(doubts, describe_doubts(model.schema, entries, settings.real("validate") != 0.0));

@@ -27,8 +27,9 @@ TEST_F(Gaps, AnAbsentRowIsReportedAndShiftsNoLag) {
   const std::string csv = without(whole, is_absent);
   const Training training = fit(csv);
   EXPECT_THAT(training.report.warnings(),
-              ElementsAre(AllOf(HasSubstr("1 id ('b': 2 steps, the most between 145 and 148)"),
-                                HasSubstr("--gaps missing"))));
+              ElementsAre(AllOf(
+                  HasSubstr("1 id ('b': 2 steps are missing; the longest gap is from 145 to 148)"),
+                  HasSubstr("--gaps missing"))));
   EXPECT_EQ(json_of(training.report)["ids"][1]["absent_steps"], 2);
   const auto values = where(forecast_on(training.model, csv).table, "id", "b");
   EXPECT_THAT(values, close_to_all({wave(150), wave(151), wave(152)}, 0.8));

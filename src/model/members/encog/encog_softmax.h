@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "data/table/channel.h"
+#include "data/table/column_values.h"
 #include "io/encog/eg_network.h"
 
 namespace shoal {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "data/table/transform.h"
+#include "data/table/preprocessing.h"
 #include "io/frame.h"
 
 namespace shoal {
@@ -53,28 +53,22 @@ struct Moments {
 };
 
 /// One number for each row of a table, drawn from one column; NaN where there is none.
-class Channel {
+class ColumnValues {
  public:
   /// The column's numbers.
-  explicit Channel(const Column& column) : column_(&column) {}
+  explicit ColumnValues(const Column& column) : column_(&column) {}
   /// A value for each of the column's texts.
-  Channel(const Column& column, std::vector<double> by_code)
+  ColumnValues(const Column& column, std::vector<double> by_code)
       : column_(&column), by_code_(std::move(by_code)) {}
 
-  /// 1 where this channel has no value, else 0.
-  [[nodiscard]] Channel missing_flag() const {
-    Channel flag = *this;
-    flag.flags_missing_ = true;
-    return flag;
-  }
-
-  /// Throws for a value that has no logarithm. Differences are from each row's `previous`.
-  [[nodiscard]] Channel transformed(Transform transform, std::span<const Index> previous,
-                                    const Frame& frame) const;
+  /// The result of a step for each row. Differences are from each row's `previous`. Throws for a
+  /// value that the step cannot take.
+  [[nodiscard]] ColumnValues after(const FeatureStep& step, std::span<const Index> previous,
+                                   const Frame& frame) const;
 
   /// With these values, one for each row, in place of its own.
-  [[nodiscard]] Channel with_values(std::vector<double> by_row) const {
-    Channel other = *this;
+  [[nodiscard]] ColumnValues with_values(std::vector<double> by_row) const {
+    ColumnValues other = *this;
     other.by_row_ = std::move(by_row);
     return other;
   }
@@ -86,7 +80,7 @@ class Channel {
   template <class Visit>
   auto with_reader(const Visit& visit) const {
     if (flags_missing_)
-      return visit([this](Index row) { return std::isnan(raw(row)) ? 1.0 : 0.0; });
+      return visit([this](Index row) { return cell_is_missing(row) ? 1.0 : 0.0; });
     if (!by_row_.empty()) return visit([this](Index row) { return by_row_[row]; });
     if (!by_code_.empty())
       return visit([this](Index row) { return by_code_[column_->codes[row]]; });
@@ -116,8 +110,8 @@ class Channel {
              Index stride) const;
 
  private:
-  [[nodiscard]] double raw(Index row) const {
-    return by_code_.empty() ? column_->number(row) : by_code_[column_->codes[row]];
+  [[nodiscard]] bool cell_is_missing(Index row) const {
+    return std::isnan(by_code_.empty() ? column_->number(row) : by_code_[column_->codes[row]]);
   }
 
   const Column* column_;

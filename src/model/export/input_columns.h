@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "model/trained_model.h"
+#include "data/table/preprocessing.h"
+#include "io/cell.h"
 
 namespace shoal {
 
-/// The raw columns that an exported model takes, and what an Encoder would make of them.
-struct Inlets {
+/// The raw columns that an exported model takes, each with its preprocessing steps.
+struct InputColumns {
   /// The level of a text that sets no input.
   static constexpr Index kUnknown = -1;
   /// That of a missing text, where it has no input of its own but the step before stands in.
@@ -19,12 +20,19 @@ struct Inlets {
   static constexpr double kRounder = 65536;
 
   struct Number {
-    Feature feature;        ///< A date is its days since 1970.
+    std::string name;
+    bool is_date = false;   ///< It is then given as its days since 1970.
     bool required = false;  ///< Whether a row without it has no answer.
+    std::vector<FeatureStep> steps{};
+
+    /// A cell at or below this has no answer.
+    [[nodiscard]] double lower_limit() const {
+      return std::max(-Packed::kLargest, steps.empty() ? -HUGE_VAL : steps.front().lower_limit());
+    }
   };
   struct Category {
     std::string name;
-    Index levels = 0;
+    FeatureStep step;
     std::map<std::string, Index> spellings{};  ///< Each with its level.
   };
 
@@ -34,18 +42,10 @@ struct Inlets {
     double day = 0;
   };
 
-  /// The features, in order. A forecaster's targets follow them. A recording gives the numbers of
-  /// one step.
-  explicit Inlets(const TrainedModel& model);
-
-  /// `test` of each number's feature.
-  template <class Test>
-  [[nodiscard]] std::vector<bool> which(const Test& test) const {
-    std::vector<bool> mask;
-    mask.reserve(numbers.size());
-    for (const Number& number : numbers) mask.push_back(test(number.feature));
-    return mask;
-  }
+  /// The features in order, and then any targets that are inputs. A recording gives the numbers of
+  /// one step. `options` are those of training, whose --missing is built into the export.
+  InputColumns(const Schema& schema,
+               const std::map<std::string, std::vector<std::string>, std::less<>>& options);
 
   std::vector<Number> numbers;
   std::vector<Category> categories;

@@ -1,4 +1,4 @@
-#include "data/table/channel.h"
+#include "data/table/column_values.h"
 
 #include <algorithm>
 #include <array>
@@ -8,33 +8,42 @@
 
 namespace shoal {
 
-Channel Channel::transformed(Transform transform, std::span<const Index> previous,
-                             const Frame& frame) const {
-  Channel result = *this;
-  if (transform == Transform::none) return result;
-  const PointTransform warp{transform};
-  for (Index row = 0; row < frame.rows; ++row) {
-    const double value = raw(row);
-    if (!std::isnan(value) && !warp.takes(value)) {
-      fail("{}: the logarithm in --transform cannot take {}; use {}", frame.locate(row, *column_),
-           format_number(value), value > -1 ? "log1p" : "another, or none");
+ColumnValues ColumnValues::after(const FeatureStep& step, std::span<const Index> previous,
+                                 const Frame& frame) const {
+  using Kind = FeatureStep::Kind;
+  // These three cases store nothing for each row.
+  if (step.kind == Kind::value) return *this;
+  ColumnValues result(*column_, by_code_);
+  if (step.kind == Kind::missing_flag) {
+    result.flags_missing_ = true;
+    return result;
+  }
+  if (!by_code_.empty() && !step.replaces_value()) {
+    for (double& value : result.by_code_) value = step.apply(value);
+    return result;
+  }
+  result.by_row_.reserve(frame.rows);
+  with_reader([&](const auto& read) {
+    for (Index row = 0; row < frame.rows; ++row) {
+      const double value = read(row);
+      if (value <= step.lower_limit()) {
+        fail("{}: the logarithm in --transform cannot take {}; use {}", frame.locate(row, *column_),
+             format_number(value), value > -1 ? "log1p" : "another transform, or none");
+      }
+      const double before = step.kind == Kind::difference ? read(previous[row]) : 0;
+      result.by_row_.push_back(step.apply(value, false, before));
     }
-    result.by_row_.push_back(warp.apply(value));
-  }
-  if (takes_differences(transform)) {
-    const std::vector<double> levels = result.by_row_;
-    for (Index row = 0; row < frame.rows; ++row) result.by_row_[row] -= levels[previous[row]];
-  }
+  });
   return result;
 }
 
-Index Channel::count_missing() const {
+Index ColumnValues::count_missing() const {
   if (by_code_.empty()) return column_->missing;
   return std::ranges::count_if(column_->codes,
                                [&](auto code) { return std::isnan(by_code_[code]); });
 }
 
-std::uint64_t Channel::hash(std::span<const Index> rows, std::uint64_t seed) const {
+std::uint64_t ColumnValues::hash(std::span<const Index> rows, std::uint64_t seed) const {
   std::array<double, 256> values{};
   while (!rows.empty()) {
     const auto some = rows.first(std::min(values.size(), rows.size()));
@@ -55,7 +64,7 @@ Scale Moments::scale() const {
   return {origin + mean, constant ? 0 : spread};
 }
 
-void Channel::add_to(Moments& moments, std::span<const Index> rows) const {
+void ColumnValues::add_to(Moments& moments, std::span<const Index> rows) const {
   moments = with_reader([&](const auto& read) {
     Moments own = moments;  // A copy can stay in registers.
     for (auto row = rows.begin(); row != rows.end() && std::isnan(own.origin); ++row)
@@ -79,8 +88,8 @@ void Channel::add_to(Moments& moments, std::span<const Index> rows) const {
   });
 }
 
-void Channel::write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
-                    Index stride) const {
+void ColumnValues::write(std::span<const Index> rows, Scale scale, float if_missing, float* out,
+                         Index stride) const {
   with_reader([&, scaled = Scaler(scale)](const auto& read) {
     for (const Index row : rows) {
       *out = scaled(read(row), if_missing);

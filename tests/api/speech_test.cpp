@@ -278,7 +278,7 @@ TEST_F(Speech, SequencesOfRowsHaveTranscriptsToo) {
   EXPECT_THAT(csv_of(align_on(model, csv)),
               testing::StartsWith("take,token,start,end,probability\n1,a,"));
   EXPECT_THAT(refusal(csv + "2,1,1,1,c\n", {{"sequence", "take"}}),
-              HasSubstr("another transcript"));
+              HasSubstr("a transcript here that differs"));
 }
 
 TEST_F(Speech, RecordingsCanHaveAClassOrANumber) {

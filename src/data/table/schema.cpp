@@ -32,8 +32,9 @@ Index Schema::dense_inputs() const {
 }
 
 Index Schema::inputs() const {
-  Index count = dense_inputs();
-  for (const Feature& feature : features) count += std::ssize(feature.levels);
+  if (recording) return recording->inputs();
+  Index count = 0;
+  for (const Feature& feature : features) count += feature.inputs();
   return count;
 }
 

@@ -2,7 +2,6 @@
 
 #include <numbers>
 #include <numeric>
-#include <set>
 
 namespace shoal::onnx {
 namespace {
@@ -19,10 +18,9 @@ Tensor refused_rows(const Tensor& x, const InputColumns& columns) {
   return any(either(either(too_low, less(Packed::kLargest, x)), absent), 1);
 }
 
-/// The result of one kind of step in every column of `x`. `steps` has one for each column, and
-/// `sources` says which of the `cells` each input comes from.
+/// The result of one kind of step for every input, given each input's step, value `x` and cell.
 Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, const Tensor& x,
-                   const Tensor& cells, const Dims& sources) {
+                   const Tensor& cells) {
   using Kind = FeatureStep::Kind;
   switch (kind) {
     case Kind::log:
@@ -41,7 +39,7 @@ Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, c
       return op("Sin", {x * speeds + phases});
     }
     case Kind::missing_flag:
-      return cast(is_nan(gather(cells, 1, sources)), Type::f64);
+      return cast(is_nan(cells), Type::f64);
     case Kind::value:
     case Kind::one_hot:
       break;  // See one_hot_inputs().
@@ -49,36 +47,29 @@ Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, c
   return x;
 }
 
-/// Takes the steps kind by kind, each in all of its columns at once. Empty if they make no input.
-Tensor dense_inputs(const Tensor& cells, const InputColumns& columns) {
-  using Kind = FeatureStep::Kind;
-  const Index count = std::ssize(columns.numbers);
-  std::map<Kind, std::vector<FeatureStep>> replacing;  // With a step for each number.
-  std::vector<FeatureStep> making;
-  std::set<Kind> making_kinds;
+/// Gives each of the `count` inputs a copy of its cell, and then takes the steps kind by kind.
+Tensor dense_inputs(Tensor cells, const InputColumns& columns, Index count) {
+  std::map<FeatureStep::Kind, std::vector<FeatureStep>> by_kind;  // With a step for each input.
   Dims sources;
-  for (Index column = 0; column < count; ++column) {
-    for (const FeatureStep& step : columns.numbers[column].steps) {
-      if (step.replaces_value()) {
-        replacing.try_emplace(step.kind, count).first->second[column] = step;
-        continue;
-      }
-      making.push_back(step);
-      making_kinds.insert(step.kind);
+  for (Index column = 0; column < std::ssize(columns.numbers); ++column) {
+    const std::vector<FeatureStep>& steps = columns.numbers[column].steps;
+    for (const FeatureStep& last : steps) {
+      if (last.replaces_value()) continue;
       sources.push_back(column);
+      for (const FeatureStep& step : steps) {
+        if (step.kind != FeatureStep::Kind::value && (step.replaces_value() || &step == &last))
+          by_kind.try_emplace(step.kind, count).first->second[last.first_input] = step;
+      }
     }
   }
-  if (making.empty()) return {};
+  if (count != std::ssize(columns.numbers) || sources.back() != count - 1)
+    cells = gather(cells, 1, sources);
   Tensor x = cells;
-  const auto take = [&](Kind kind, std::span<const FeatureStep> steps) {
-    if (kind == Kind::value) return;
-    std::vector<bool> mask;
-    for (const FeatureStep& step : steps) mask.push_back(step.kind == kind);
-    x = replace(x, mask, [&] { return step_result(kind, steps, x, cells, sources); });
-  };
-  for (const auto& [kind, steps] : replacing) take(kind, steps);
-  if (std::ssize(sources) != count || sources.back() != count - 1) x = gather(x, 1, sources);
-  for (const Kind kind : making_kinds) take(kind, making);
+  for (const auto& one : by_kind) {
+    std::vector<bool> mask(count);
+    for (Index i = 0; i < count; ++i) mask[i] = one.second[i].kind == one.first;
+    x = replace(x, mask, [&] { return step_result(one.first, one.second, x, cells); });
+  }
   return x;
 }
 
@@ -131,7 +122,8 @@ Encoded read_table(Graph& graph, const Schema& schema, const InputColumns& colum
       const Tensor large = x * InputColumns::kRounder;
       return (x + large) - large;
     });
-    table.dense = dense_inputs(table.cells, columns);
+    if (const Index count = schema.dense_inputs(); count > 0)
+      table.dense = dense_inputs(table.cells, columns, count);
   }
   if (columns.categories.empty()) return table;
   const Index count = std::ssize(columns.categories);

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "data/table/column_values.h"
 #include "model/export/input_columns.h"
 #include "model/export/onnx_ops.h"
 

@@ -99,7 +99,7 @@ TEST_F(Gaps, AMistypedYearOpensNoVastGap) {
                           });
   EXPECT_THAT(refusal(csv, {{"gaps", "zero"}}),
               AllOf(HasSubstr("line 42"), HasSubstr("2204-02-10")));
-  EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("and 2204-02-10")));
+  EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("to 2204-02-10")));
 }
 
 TEST_F(Gaps, OneStrayRowDoesNotMakeAWeeklyFileDaily) {

@@ -2,6 +2,7 @@
 
 #include "model/export/manifest.h"
 #include "model/export/onnx_graph.h"
+#include "model/trained_model.h"
 
 namespace shoal::onnx {
 

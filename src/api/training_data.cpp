@@ -96,10 +96,10 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   rows =
       std::make_unique<const Dataset>(schema, frame, settings.reading(), Use::train, warnings, true,
                                       Recordings::read(schema, *frame, pool, reading, warnings));
-  const std::vector<std::string> flaws = rows->encoder.describe_flaws();
-  if (!flaws.empty() && settings.strict)
-    fail("with --strict, nothing is trained: {}", fmt::join(flaws, "\n"));
-  append(warnings, flaws);
+  const std::vector<std::string> row_errors = rows->encoder.describe_row_errors();
+  if (!row_errors.empty() && settings.strict)
+    fail("with --strict, nothing is trained: {}", fmt::join(row_errors, "\n"));
+  append(warnings, row_errors);
   if (rows->times && !settings.training.gaps) append(warnings, describe_gaps(*rows, pool));
   check_targets(*rows, model, options);
   if (!schema.by.empty() && rows->groups.find("")) {

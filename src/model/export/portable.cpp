@@ -1,6 +1,5 @@
 #include "model/export/portable.h"
 
-#include <cmath>
 
 namespace shoal {
 namespace {
@@ -23,19 +22,13 @@ void check_portable(const TrainedModel& model, const Architecture& arch, Index m
 Portable::Portable(const TrainedModel& model, const GroupModel& group)
     : PlainNets(group.member().plain_nets()),
       schema(model.schema),
-      inlets(model),
+      input_columns(model.schema, model.options),
       scales(group.table->scaling.inputs),
       members(group.member().trained_runs()) {
   check_portable(model, arch, members);
   Index answer = 0;
-  for (Index t = 0; t < arch.targets(); answer += schema.targets[t++].answers()) {
-    const Loss loss = arch.heads[t].loss;
-    Outlet& outlet = outlets.emplace_back(
-        Outlet{kAsIs, has_log_link(loss), {}, !std::isnan(group.table->scaling.baseline[answer])});
-    if (loss == Loss::sharpe || !outlet.trained) continue;
-    outlet.scale = group.table->scaling.targets[t];
-    outlet.warp = {schema.targets[t].transform.value_or(Transform::none)};
-  }
+  for (Index t = 0; t < arch.targets(); answer += schema.targets[t++].answers())
+    decoders.emplace_back(schema, arch, group.table->scaling, t, answer);
 }
 
 }  // namespace shoal

@@ -3,20 +3,14 @@
 #include <span>
 #include <vector>
 
-#include "model/export/inlets.h"
+#include "model/answers.h"
+#include "model/export/input_columns.h"
+#include "model/trained_model.h"
 
 namespace shoal {
 
 /// One id's nets with all that lies before and after them, as every format needs it.
 struct Portable : PlainNets {
-  /// How a target's output becomes its answers, as in write_answers().
-  struct Outlet {
-    Scale scale;
-    bool exponential = false;  ///< Whether the output is a logarithm before its scale.
-    PointTransform warp;
-    bool trained = true;
-  };
-
   /// Throws for a model that no format can hold exactly. `model` must outlive it.
   Portable(const TrainedModel& model, const GroupModel& group);
 
@@ -30,11 +24,10 @@ struct Portable : PlainNets {
   [[nodiscard]] bool joins_rows() const { return schema.has_series() || arch.reads_steps(); }
 
   const Schema& schema;
-  Inlets inlets;
+  InputColumns input_columns;
   std::vector<Scale> scales;  ///< Of the dense inputs.
   Index members;
-
-  std::vector<Outlet> outlets;  ///< One for each target.
+  std::vector<TargetDecoder> decoders;  ///< One for each target.
 };
 
 }  // namespace shoal

@@ -64,7 +64,7 @@ class TableProblem final : public Problem {
     for (const GroupModel& group : groups) all.push_back(&group);
     Findings findings{failures(all), doubts(all)};
     if (std::ranges::none_of(groups, &GroupModel::is_trained)) {
-      append(findings.failures, data_.encoder.describe_flaws());
+      append(findings.failures, data_.encoder.describe_row_errors());
       fail("no net was trained: {}", fmt::join(findings.failures, "; "));
     }
     std::vector<std::string> kept;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/table/channel.h"
+#include "data/table/column_values.h"
 #include "io/encog/eg_network.h"
 #include "nn/architecture.h"
 

@@ -52,7 +52,7 @@ if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
 endif()
 set_source_files_properties(src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
-  src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_lanes.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
+  src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_batch.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
   src/base/random.cpp
   src/nn/ctc/align.cpp src/nn/ctc/step.cpp
   src/data/table/channel.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp

@@ -11,7 +11,7 @@
 
 #include "backend/cpu/cpu_ops.h"
 #include "backend/gpu/gpu_lattice.h"
-#include "base/shelf.h"
+#include "base/object_pool.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
 #include "guest_gpu.h"
@@ -66,8 +66,8 @@ struct CudaSession : Session {
   GpuLattice lattice;
 };
 
-constinit Shelf<CpuSession, 128> cpu_sessions;
-constinit Shelf<CudaSession, 128> cuda_sessions;
+constinit ObjectPool<CpuSession, 128> cpu_sessions;
+constinit ObjectPool<CudaSession, 128> cuda_sessions;
 constinit thread_local const char* last_failure = nullptr;
 
 void list_items(Session& session, const Lengths& lengths, const int* labels, Label blank) {

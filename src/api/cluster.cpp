@@ -1,6 +1,6 @@
 #include "shoal/cluster.h"
 
-#include "base/stragglers.h"
+#include "base/background.h"
 #include "base/text.h"
 #include "shoal/version.h"
 #include "train/dist/device_list.h"
@@ -46,7 +46,7 @@ bool Cluster::leads() {
 
 void Cluster::serve(const std::function<bool()>& goes_on) {
   if (leads()) fail_usage("rank 0 leads the job, and calls train() or backtest(), not serve()");
-  outlive_stragglers();
+  join_background_at_exit();
   const Transport::RankInfo place = state_->transport.place;
   serve_coordinator(
       state_->transport, [&] { return device_list_of(state_->settings, place); },

@@ -6,8 +6,8 @@
 
 #include "api/backtest_job.h"
 #include "api/train_job.h"
+#include "base/background.h"
 #include "base/fail.h"
-#include "base/stragglers.h"
 #include "base/system.h"
 
 namespace shoal {
@@ -16,7 +16,7 @@ namespace {
 /// Returns run(the job's meters).
 template <class Result>
 Result run_watched(const std::function<Result(JobMeters&)>& run, const Monitor& monitor) {
-  outlive_stragglers();
+  join_background_at_exit();
   JobMeters meters;
   if (!monitor) return run(meters);
 

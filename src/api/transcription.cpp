@@ -47,14 +47,14 @@ Frame Transcription::predict() {
 Frame Transcription::align() {
   const Encoder& encoder = input_.data->encoder;
   const Frame leading = input_.leading_columns(false);
-  std::vector<std::vector<Stretch>> stretches(leading.rows);
+  std::vector<std::vector<TokenSpan>> stretches(leading.rows);
   std::atomic<Index> overflows{0};
   std::atomic<Index> aligned{0};
   application_.for_each_net([&](Index group, const Entry& entry) {
     std::vector<Index> rows = encoder.ends(input_.data->groups.rows(group));
     std::erase_if(rows, [&](Index row) { return !encoder.can_spell(row); });
     transcriber_.align(input_.model.arch(entry), entry, rows,
-                       [&](Index row, std::optional<std::vector<Stretch>> found) {
+                       [&](Index row, std::optional<std::vector<TokenSpan>> found) {
                          ++(found ? aligned : overflows);
                          if (found) stretches[row] = std::move(*found);
                        });
@@ -73,7 +73,7 @@ Frame Transcription::align() {
   Column ends{.name = "end"};
   Column probabilities{.name = "probability"};
   for (Index row = 0; row < leading.rows; ++row) {
-    for (const Stretch& stretch : stretches[row]) {
+    for (const TokenSpan& stretch : stretches[row]) {
       rows.push_back(row);
       tokens.codes.push_back(tokens.texts.add(alphabet.token(stretch.label)));
       starts.numbers.emplace_back(time(row, stretch.begin));

@@ -55,11 +55,11 @@ struct BatchSlice {
 struct PartialGradients {
   std::vector<double> losses{};    ///< The sum over each part's rows.
   std::vector<float> gradients{};  ///< Parts x weights.
-  Sweeps sweeps{};
+  ChunkStats stats{};
 
   void serialize(auto& archive) {
     archive(losses, gradients);
-    archive.raw(sweeps);
+    archive.raw(stats);
   }
 };
 

@@ -6,14 +6,15 @@
 
 #include "backend/batch_slice.h"
 #include "backend/device_population.h"
+#include "nn/chunk_stats.h"
 #include "nn/ops/row_source.h"
-#include "nn/sweeps.h"
 #include "nn/train_state.h"
 
 namespace shoal {
 
-/// Multiply-adds between looks at the clock and the stop flag: some tens of milliseconds of a core.
-constexpr Index kLegWork = Index{1} << 29;
+/// Multiply-adds between checks of the clock and the stop flag: some tens of milliseconds of a
+/// core.
+constexpr Index kPollWork = Index{1} << 29;
 
 /// One net in training by an update rule, wherever its device keeps it.
 class TrainSession {
@@ -49,9 +50,10 @@ class Device {
                           const RowSource& rows, std::span<float> gradient) = 0;
 
   /// The same for a slice of a batch, with held weights like any other. Not for Reach::series.
-  virtual PartialGradients slopes(const Architecture& /*architecture*/,
-                                  std::span<const float> /*weights*/, const RowSource& /*rows*/,
-                                  const BatchSlice& /*slice*/) {
+  virtual PartialGradients partial_gradients(const Architecture& /*arch*/,
+                                             std::span<const float> /*weights*/,
+                                             const RowSource& /*rows*/,
+                                             const BatchSlice& /*slice*/) {
     fail_device("{} cannot share a batch", name());
   }
 
@@ -60,22 +62,22 @@ class Device {
   virtual void curvature(const Architecture& arch, std::span<const float> weights,
                          const RowSource& rows, std::span<double> matrix) = 0;
 
-  /// The architecture, the optimizer config and the rows must outlive it.
+  /// `arch`, `optim` and `rows` must outlive it.
   virtual std::unique_ptr<TrainSession> session(const Architecture& arch,
                                                 const OptimizerConfig& optim, const RowSource& rows,
                                                 TrainState state) = 0;
 
   /// The architecture and the pool must outlive it.
-  virtual std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
-                                                              const SearchSetup& setup) {
+  virtual std::unique_ptr<DevicePopulation> population(const Architecture& arch,
+                                                       const SearchSetup& setup) {
     return host_population(*this, arch, setup);
   }
 
   /// Of all that it has run.
-  [[nodiscard]] virtual Sweeps sweeps() const { return {}; }
+  [[nodiscard]] virtual ChunkStats chunk_stats() const { return {}; }
 
   /// While the result lives, the device may keep a copy of the rows, which must not change.
-  [[nodiscard]] virtual std::shared_ptr<const void> hold(const Architecture& /*architecture*/,
+  [[nodiscard]] virtual std::shared_ptr<const void> hold(const Architecture& /*arch*/,
                                                          const RowSource& /*rows*/) {
     return {};
   }

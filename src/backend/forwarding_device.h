@@ -23,9 +23,9 @@ class ForwardingDevice : public Device {
                   std::span<float> gradient) override {
     return inner_->gradient(arch, weights, rows, gradient);
   }
-  PartialGradients slopes(const Architecture& arch, std::span<const float> weights,
-                          const RowSource& rows, const BatchSlice& slice) override {
-    return inner_->slopes(arch, weights, rows, slice);
+  PartialGradients partial_gradients(const Architecture& arch, std::span<const float> weights,
+                                     const RowSource& rows, const BatchSlice& slice) override {
+    return inner_->partial_gradients(arch, weights, rows, slice);
   }
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override {
@@ -35,11 +35,11 @@ class ForwardingDevice : public Device {
                                         const RowSource& rows, TrainState state) override {
     return inner_->session(arch, optim, rows, std::move(state));
   }
-  std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
-                                                      const SearchSetup& setup) override {
-    return inner_->device_population(arch, setup);
+  std::unique_ptr<DevicePopulation> population(const Architecture& arch,
+                                               const SearchSetup& setup) override {
+    return inner_->population(arch, setup);
   }
-  [[nodiscard]] Sweeps sweeps() const override { return inner_->sweeps(); }
+  [[nodiscard]] ChunkStats chunk_stats() const override { return inner_->chunk_stats(); }
   std::shared_ptr<const void> hold(const Architecture& arch, const RowSource& rows) override {
     return inner_->hold(arch, rows);
   }

@@ -20,10 +20,9 @@ class WatchedDevice final : public ForwardingDevice {
                                RowRange rows, std::span<float> outputs) override {
     return watch([&] { return ForwardingDevice::evaluate(arch, weights, rows, outputs); });
   }
-  std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
-                                                      const SearchSetup& setup) override {
-    return std::make_unique<WatchedPopulation>(*this,
-                                               ForwardingDevice::device_population(arch, setup));
+  std::unique_ptr<DevicePopulation> population(const Architecture& arch,
+                                               const SearchSetup& setup) override {
+    return std::make_unique<WatchedPopulation>(*this, ForwardingDevice::population(arch, setup));
   }
 
  private:

@@ -117,9 +117,10 @@ void FiberPool::schedule(int thread) {
         running = outer;
       }
       lock.lock();
-      for (Worker* worker : batch) settle(*worker);
+      for (Worker* worker : batch) park(*worker);
       batch.clear();
-    } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && hire(thread, *loop)) {
+    } else if (Loop* loop = Loop::outermost(loops_, 0);
+               loop != nullptr && start_worker(thread, *loop)) {
       continue;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
       changed_.wait(lock);
@@ -137,7 +138,7 @@ void FiberPool::schedule(int thread) {
   }
 }
 
-bool FiberPool::hire(int thread, Loop& loop) {
+bool FiberPool::start_worker(int thread, Loop& loop) {
   if (std::ssize(workers_) - std::ssize(unused_) >= width()) return false;
   if (unused_.empty()) {
     try {
@@ -157,7 +158,7 @@ bool FiberPool::hire(int thread, Loop& loop) {
   return true;
 }
 
-void FiberPool::settle(Worker& worker) {
+void FiberPool::park(Worker& worker) {
   --active_;
   if (worker.service != nullptr) {
     waiting_.push_back(&worker);

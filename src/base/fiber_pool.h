@@ -52,8 +52,8 @@ class FiberPool final : public ThreadPool {
   /// One thread's part in the outermost loop.
   void schedule(int thread);
   /// These need the lock.
-  bool hire(int thread, Loop& loop);
-  void settle(Worker& worker);
+  bool start_worker(int thread, Loop& loop);
+  void park(Worker& worker);
   void make_ready(Worker& worker);
 
   static thread_local Worker* running;
@@ -67,7 +67,7 @@ class FiberPool final : public ThreadPool {
   std::vector<Worker*> waiting_;                     ///< For a service.
   std::unordered_map<const Loop*, Worker*> makers_;  ///< That wait for their loops' helpers.
   int active_ = 0;  ///< Workers that run or are ready, and the service.
-  int asleep_ = 0;  ///< On bells.
+  int asleep_ = 0;  ///< On events.
 };
 
 }  // namespace shoal

@@ -10,22 +10,22 @@
 namespace shoal {
 
 /// Adds the arrays that the parts of some rows give, in double and in the parts' own order. Parts
-/// run in waves to bound the memory, and the size of a wave does not show in the sum.
+/// run in rounds to bound the memory, and the size of a round does not show in the sum.
 class PartSums {
  public:
   /// run(part, values) writes `size` floats and returns a loss. This returns the losses' sum.
   template <class Run>
   double add(ThreadPool& pool, Index parts, Index size, const Run& run) {
-    constexpr Index kWaveFloats = Index{1} << 18;
-    const Index wave = std::min(parts, std::max<Index>(pool.size(), kWaveFloats / size));
-    values_.resize(std::max(wave * size, std::ssize(values_)));
-    losses_.resize(wave);
+    constexpr Index kRoundFloats = Index{1} << 18;
+    const Index round = std::min(parts, std::max<Index>(pool.size(), kRoundFloats / size));
+    values_.resize(std::max(round * size, std::ssize(values_)));
+    losses_.resize(round);
     total_.resize(size);
     double loss = 0;
-    for (Index first = 0; first < parts; first += wave) {
-      const Index count = std::min(wave, parts - first);
+    for (Index first = 0; first < parts; first += round) {
+      const Index count = std::min(round, parts - first);
       pool.for_each(count, [&](Index i) { losses_[i] = run(first + i, &values_[i * size]); });
-      add_wave(pool, count, first == 0, [&](Index i) { return &values_[i * size]; });
+      add_round(pool, count, first == 0, [&](Index i) { return &values_[i * size]; });
       for (Index i = 0; i < count; ++i) loss += losses_[i];
     }
     return loss;
@@ -34,7 +34,7 @@ class PartSums {
   /// The same for arrays that are there already.
   void add(ThreadPool& pool, std::span<const float* const> parts, Index size) {
     total_.resize(size);
-    add_wave(pool, std::ssize(parts), true, [&](Index i) { return parts[i]; });
+    add_round(pool, std::ssize(parts), true, [&](Index i) { return parts[i]; });
   }
 
   [[nodiscard]] std::span<const double> total() const { return total_; }
@@ -44,7 +44,7 @@ class PartSums {
 
  private:
   template <class Part>
-  void add_wave(ThreadPool& pool, Index count, bool is_first, const Part& part) {
+  void add_round(ThreadPool& pool, Index count, bool is_first, const Part& part) {
     constexpr Index kSumFloats = Index{1} << 14;
     const Index size = std::ssize(total_);
     pool.for_each(ceil_div(size, kSumFloats), [&](Index piece) {

@@ -139,7 +139,7 @@ std::uint64_t fork_count() {
   return forks;
 }
 
-void ask_for_quick_turns() {
+void ask_for_short_time_slices() {
   // The kernel's sched_attr, which older C libraries do not declare.
   struct {
     std::uint32_t size = 48;

@@ -26,9 +26,9 @@ std::vector<std::string> matching_paths(const std::string& pattern);
 /// A number that changes in the child of every later fork(). It costs no call to the system.
 std::uint64_t fork_count();
 
-/// For a thread of our own that only passes messages on. It asks for short turns, which since Linux
-/// 6.12 lets it take a busy core when it wakes, and not milliseconds later.
-void ask_for_quick_turns();
+/// For a thread of our own that only passes messages on. Since Linux 6.12, short time slices let it
+/// take a busy core as soon as it wakes, and not milliseconds later.
+void ask_for_short_time_slices();
 
 /// Tells the core that this thread is waiting in a loop.
 void spin_pause();

@@ -13,12 +13,12 @@ namespace {
 /// Waking a thread costs about as much as one training step, so it first spins for this long.
 constexpr std::chrono::microseconds kSpinTime{200};
 
-struct Place {
+struct ThreadContext {
   const ThreadPool* pool = nullptr;
   int worker = 0;
   int depth = 0;
 };
-thread_local Place place;
+thread_local ThreadContext this_context;
 
 }  // namespace
 
@@ -35,11 +35,11 @@ ThreadPool::~ThreadPool() {
 }
 
 int ThreadPool::worker() const {
-  return place.pool == this ? place.worker : 0;
+  return this_context.pool == this ? this_context.worker : 0;
 }
 
 bool ThreadPool::is_in_loop() {
-  return place.depth > 0;
+  return this_context.depth > 0;
 }
 
 void ThreadPool::publish(Loop& loop) {
@@ -49,7 +49,7 @@ void ThreadPool::publish(Loop& loop) {
     while (std::ssize(threads_) + 1 < size_) {
       threads_.emplace_back([this, worker = static_cast<int>(threads_.size()) + 1] {
         const FloatMode mode;
-        place = {this, worker, 0};
+        this_context = {this, worker, 0};
         help_until(0, [this] { return closing_; });
       });
     }
@@ -76,7 +76,7 @@ void ThreadPool::amend(const std::function<void()>& change) {
 }
 
 void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
-  Loop loop(count, body, place.depth + 1);
+  Loop loop(count, body, this_context.depth + 1);
   publish(loop);
   drain(loop);
   help_until(loop.depth + 1, [&] {
@@ -96,9 +96,9 @@ void ThreadPool::forget_threads_after_fork() {
 }
 
 void ThreadPool::drain(Loop& loop) {
-  const int outer_depth = std::exchange(place.depth, loop.depth);
+  const int outer_depth = std::exchange(this_context.depth, loop.depth);
   loop.drain();
-  place.depth = outer_depth;
+  this_context.depth = outer_depth;
 }
 
 void ThreadPool::help_until(int depth, const std::function<bool()>& done) {

@@ -42,10 +42,10 @@ std::span<const float> RowRunner::run(bool is_first) {
 
 void RowRunner::run_step() {
   for (Index net = 0; net < nets_; ++net) {
-    const Trip trip{.pass = {.rows = 1, .weights = &weights_[net * arch_.weights()]},
-                    .carry = {&memory_[net * arch_.carried()]},
-                    .same_weights = is_packed_};
-    stepped_[net]->run(trip, 0, sums_,
+    const StepContext ctx{.pass = {.rows = 1, .weights = &weights_[net * arch_.weights()]},
+                          .carry = {&memory_[net * arch_.carried()]},
+                          .same_weights = is_packed_};
+    stepped_[net]->run(ctx, 0, sums_,
                        [this, net](const Tile& outputs, Index, Index) { take(net, outputs); });
   }
   is_packed_ = true;

@@ -72,13 +72,13 @@ void Transcriber::run(const Architecture& arch, const Entry& entry, std::span<co
 std::optional<std::vector<Label>> Transcriber::decode(const StepScores<float>& scores) const {
   std::vector<Label> labels;
   if (beam_) {
-    std::vector<Spelling> best = search_beam(scores, {.width = *beam_});
+    std::vector<Hypothesis> best = search_beam(scores, {.width = *beam_});
     if (best.empty()) return std::nullopt;
     labels = std::move(best.front().labels);
   } else {
     const BestPath path = decode_greedily(scores);
     if (!std::isfinite(path.log_probability)) return std::nullopt;
-    for (const Stretch& stretch : path.stretches) labels.push_back(stretch.label);
+    for (const TokenSpan& stretch : path.spans) labels.push_back(stretch.label);
   }
   return encoder_.schema().targets.front().alphabet->tidied(labels);
 }
@@ -111,7 +111,7 @@ void Transcriber::align(const Architecture& arch, const Entry& entry, std::span<
       if (own.log_probability > best.log_probability) best = std::move(own);
     }
     if (!std::isfinite(best.log_probability)) return sink(rows[i], std::nullopt);
-    sink(rows[i], std::move(best.stretches));
+    sink(rows[i], std::move(best.spans));
   });
 }
 

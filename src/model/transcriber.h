@@ -20,7 +20,7 @@ class Transcriber {
  public:
   // Each is called from many threads, once for each row. It gets nothing where a net overflowed.
   using LabelSink = std::function<void(Index row, std::optional<std::vector<Label>>)>;
-  using StretchSink = std::function<void(Index row, std::optional<std::vector<Stretch>>)>;
+  using StretchSink = std::function<void(Index row, std::optional<std::vector<TokenSpan>>)>;
 
   /// With no `beam` it decodes greedily.
   Transcriber(const Encoder& encoder, Device& device, ThreadPool& pool,

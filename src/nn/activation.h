@@ -40,15 +40,15 @@ struct Transfer {
   Activation kind;
   std::array<float, 5> parameters;
 
-  /// Whether the slope needs the activation's input; the others get it from their output.
-  [[nodiscard]] constexpr bool slope_needs_input() const {
+  /// Whether the derivative needs the activation's input; the others get it from their output.
+  [[nodiscard]] constexpr bool derivative_needs_input() const {
     using enum Activation;
     return kind == gelu || kind == silu || kind == softplus || kind > logistic;
   }
   /// Whether each unit's value depends on the others' inputs.
   [[nodiscard]] constexpr bool joins_units() const { return kind >= Activation::softmax; }
-  /// Whether its slope can lead anywhere.
-  [[nodiscard]] constexpr bool has_slope() const {
+  /// Whether its derivative is anywhere other than 0.
+  [[nodiscard]] constexpr bool has_derivative() const {
     return kind != Activation::winners && (kind != Activation::ramp || parameters[4] != 0);
   }
   [[nodiscard]] constexpr std::string_view name() const {

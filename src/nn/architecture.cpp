@@ -68,7 +68,7 @@ Index Architecture::units() const {
   Index count = layers.front().inputs + side;
   for (const LayerConfig& layer : layers) {
     const CellConfig& cell = layer.cell;
-    count += layer.outputs + layer.cell_steps() * (cell.inputs + (cell.notes() + 2) * cell.units);
+    count += layer.outputs + layer.cell_steps() * (cell.inputs + (cell.saved() + 2) * cell.units);
   }
   return count;
 }

@@ -32,7 +32,7 @@ constexpr bool is_for_classes(Loss loss) {
   return loss == Loss::cross_entropy || loss == Loss::error_rate;
 }
 
-/// Whether each row has a slope of its own.
+/// Whether each row has a gradient of its own.
 constexpr bool has_gradient(Loss loss) {
   return loss != Loss::error_rate && loss != Loss::sharpe;
 }

@@ -5,7 +5,7 @@
 
 namespace shoal {
 
-/// What a recurrent layer does at each step. formula/cells-inl.h has the equations.
+/// What a recurrent layer does at each step. elementwise/cells-inl.h has the equations.
 enum class Cell { rnn, lstm, gru, mingru, latch, relu_rnn };
 /// Those that --net names. `relu_rnn` is written as an rnn with that activation.
 constexpr Names<Cell, 5> kCells{"recurrent layer", {"rnn", "lstm", "gru", "mingru", "latch"}};
@@ -31,8 +31,8 @@ struct CellConfig {
   }
   /// Each unit's output, then an LSTM's cell.
   [[nodiscard]] constexpr Index states() const { return kind == Cell::lstm ? 2 : 1; }
-  /// The values that a unit keeps of each step for the way back.
-  [[nodiscard]] constexpr Index notes() const {
+  /// The values that a unit keeps of each step for the backward pass.
+  [[nodiscard]] constexpr Index saved() const {
     return kind == Cell::lstm || kind == Cell::gru ? gates() + 1 : gates();
   }
 

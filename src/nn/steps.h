@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "nn/sweeps.h"
+#include "nn/chunk_stats.h"
 #include "nn/train_state.h"
 
 namespace shoal {
@@ -14,7 +14,7 @@ struct Batch {
   Index rows;
 };
 
-/// What each step of an optimizer config on so many rows consists of, on any device.
+/// The batch, dropout mask and learning rate of each training step, the same on any device.
 class Steps {
  public:
   Steps(const Architecture& arch, const OptimizerConfig& optim, Index rows)
@@ -44,9 +44,9 @@ class Steps {
   /// Notes the mean loss of the next step's batch. Returns false if it is not finite; that step
   /// must then not be taken.
   bool record(TrainClock& now, double loss) const;
-  /// Notes how that step's chunks fared. After a fallback they rest, the longer the later it is.
-  static void record(TrainClock& now, const Sweeps& sweeps) {
-    if (sweeps.fallbacks > 0) now.serial_until = 2 * now.step + 32;
+  /// After a fallback, sequences run unchunked for a while: the later the step, the longer.
+  static void record(TrainClock& now, const ChunkStats& stats) {
+    if (stats.fallbacks > 0) now.serial_until = 2 * now.step + 32;
   }
   /// Passes the next step, and returns what its update needs of the schedule.
   UpdateStep pass(TrainClock& now) const;

@@ -8,11 +8,11 @@
 namespace shoal {
 
 /// The swarm from one start to the next.
-struct AsyncSwarm::Flight {
+struct AsyncSwarm::Run {
   /// A published best never changes, so a particle moves outside the lock.
   using Published = std::shared_ptr<const ParticleBest>;
 
-  Flight(const OptimizerConfig& optim, const Restarts& restarts)
+  Run(const OptimizerConfig& optim, const Restarts& restarts)
       : particles(optim, restarts.space(), restarts.seed(), 0),
         bests(particles.size()),
         free(particles.size()) {
@@ -34,54 +34,54 @@ struct AsyncSwarm::Flight {
 };
 
 AsyncSwarm::AsyncSwarm(const OptimizerConfig& optim, const SearchSpace& space, std::uint64_t seed)
-    : optim_(optim), restarts_(space, seed), flight_(std::make_shared<Flight>(optim, restarts_)) {}
+    : optim_(optim), restarts_(space, seed), run_(std::make_shared<Run>(optim, restarts_)) {}
 
 AsyncSwarm::Trial AsyncSwarm::ask() {
   std::unique_lock lock(mutex_);
-  std::shared_ptr<Flight> flight = flight_;
-  Particles& particles = flight->particles;
-  const Index particle = flight->free.front();
-  flight->free.pop_front();
-  if (flight->asked++ >= particles.size()) {
-    const auto loss_of = [&](Index k) { return flight->bests[k]->loss; };
-    const auto own = flight->bests[particle];
-    const auto guide = flight->bests[guide_of(particles.topology(), particles.size(), particle,
-                                              flight->leader, loss_of)];
+  std::shared_ptr<Run> run = run_;
+  Particles& particles = run->particles;
+  const Index particle = run->free.front();
+  run->free.pop_front();
+  if (run->asked++ >= particles.size()) {
+    const auto loss_of = [&](Index k) { return run->bests[k]->loss; };
+    const auto own = run->bests[particle];
+    const auto guide = run->bests[guide_of(particles.topology(), particles.size(), particle,
+                                           run->leader, loss_of)];
     lock.unlock();
     particles.move(particle, *own, *guide);
   }
-  return {std::move(flight), particle, particles.candidates()[particle]};
+  return {std::move(run), particle, particles.candidates()[particle]};
 }
 
 void AsyncSwarm::tell(const Trial& trial, double loss) {
   const std::lock_guard lock(mutex_);
-  Flight& flight = *trial.flight;
-  if (&flight != flight_.get()) return;
-  if (replaces_best(loss, flight.bests[trial.particle]->loss)) {
-    if (loss < flight.bests[flight.leader]->loss) flight.leader = trial.particle;
-    flight.bests[trial.particle] = flight.publish(trial.particle, loss);
+  Run& run = *trial.run;
+  if (&run != run_.get()) return;
+  if (replaces_best(loss, run.bests[trial.particle]->loss)) {
+    if (loss < run.bests[run.leader]->loss) run.leader = trial.particle;
+    run.bests[trial.particle] = run.publish(trial.particle, loss);
   }
-  flight.free.push_back(trial.particle);
-  if (++flight.told % optim_.population == 0 && restarts_.is_due(flight.bests[flight.leader]->loss))
-    flight_ = std::make_shared<Flight>(optim_, restarts_);
+  run.free.push_back(trial.particle);
+  if (++run.told % optim_.population == 0 && restarts_.is_due(run.bests[run.leader]->loss))
+    run_ = std::make_shared<Run>(optim_, restarts_);
 }
 
 void AsyncSwarm::adopt(std::span<const float> weights, double loss) {
   const std::lock_guard lock(mutex_);
-  Flight& flight = *flight_;
+  Run& run = *run_;
   const auto worst =
-      std::ranges::max_element(flight.bests, {}, [](const auto& best) { return best->loss; });
-  if (loss < flight.bests[flight.leader]->loss) flight.leader = worst - flight.bests.begin();
+      std::ranges::max_element(run.bests, {}, [](const auto& best) { return best->loss; });
+  if (loss < run.bests[run.leader]->loss) run.leader = worst - run.bests.begin();
   *worst = std::make_shared<ParticleBest>(
-      ParticleBest{flight.particles.candidates().point_of(weights), loss});
+      ParticleBest{run.particles.candidates().point_of(weights), loss});
 }
 
 void AsyncSwarm::serialize(Archive& archive) {
   const std::lock_guard lock(mutex_);
   archive(restarts_);
-  if (archive.reads()) flight_ = std::make_shared<Flight>(optim_, restarts_);
-  archive(flight_->leader);
-  for (Flight::Published& best : flight_->bests) {
+  if (archive.reads()) run_ = std::make_shared<Run>(optim_, restarts_);
+  archive(run_->leader);
+  for (Run::Published& best : run_->bests) {
     ParticleBest copy = *best;
     archive(copy);
     if (archive.reads()) best = std::make_shared<ParticleBest>(std::move(copy));

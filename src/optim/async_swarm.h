@@ -11,12 +11,12 @@ namespace shoal {
 /// A particle swarm with no generations. A particle is free to move once its own loss is known, and
 /// waits for nothing but a thread. Any number of threads may call it.
 class AsyncSwarm {
-  struct Flight;
+  struct Run;
 
  public:
   /// A particle that is being scored.
   struct Trial {
-    std::shared_ptr<Flight> flight;
+    std::shared_ptr<Run> run;
     Index particle;
     std::span<const float> weights;
   };
@@ -38,9 +38,9 @@ class AsyncSwarm {
 
  private:
   OptimizerConfig optim_;
-  std::mutex mutex_;  ///< For the rest, and all of a flight but its particles.
+  std::mutex mutex_;  ///< For the rest, and all of a run but its particles.
   Restarts restarts_;
-  std::shared_ptr<Flight> flight_;  ///< Open trials may belong to earlier ones.
+  std::shared_ptr<Run> run_;  ///< Open trials may belong to earlier ones.
 };
 
 }  // namespace shoal

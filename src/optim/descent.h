@@ -9,13 +9,13 @@
 namespace shoal {
 
 /// A smooth loss that gives the same answer each time. Its arithmetic is float32.
-class Surface {
+class Objective {
  public:
-  virtual ~Surface() = default;
+  virtual ~Objective() = default;
 
   virtual double loss(std::span<const float> weights) = 0;
-  /// Also returns the loss. A weight that may not move has a slope of 0.
-  virtual double slope(std::span<const float> weights, std::span<float> gradient) = 0;
+  /// Also returns the loss. A weight that may not move has a derivative of 0.
+  virtual double gradient(std::span<const float> weights, std::span<float> gradient) = 0;
   /// The Gauss-Newton estimate of the second derivatives, as the lower triangle of a row-major
   /// square. A weight that may not move has a row and column of 0.
   virtual void curvature(std::span<const float> weights, std::span<double> matrix) = 0;
@@ -34,8 +34,8 @@ class Descent {
   virtual void serialize(Archive& archive) = 0;
 };
 
-/// For lbfgs or lm. It scores `start`, and `surface` must outlive it.
-std::unique_ptr<Descent> make_descent(const OptimizerConfig& optim, Surface& surface,
+/// For lbfgs or lm. It scores `start`, and `objective` must outlive it.
+std::unique_ptr<Descent> make_descent(const OptimizerConfig& optim, Objective& objective,
                                       std::span<const float> start);
 
 }  // namespace shoal

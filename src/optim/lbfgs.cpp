@@ -10,15 +10,15 @@ namespace {
 /// Limited-memory BFGS (Nocedal, 1980).
 class Lbfgs final : public Descent {
  public:
-  Lbfgs(Surface& surface, std::span<const float> start)
-      : surface_(surface), here_(surface, {start.begin(), start.end()}) {}
+  Lbfgs(Objective& objective, std::span<const float> start)
+      : objective_(objective), here_(objective, {start.begin(), start.end()}) {}
 
   bool step() override {
     if (!std::isfinite(here_.loss)) return false;
-    std::optional<Spot> next = search_line(surface_, here_, direction());
+    std::optional<Iterate> next = search_line(objective_, here_, direction());
     if (!next && !pairs_.empty()) {
       pairs_.clear();
-      next = search_line(surface_, here_, direction());
+      next = search_line(objective_, here_, direction());
     }
     if (!next) return false;
     remember(*next);
@@ -61,7 +61,7 @@ class Lbfgs final : public Descent {
     return way;
   }
 
-  void remember(const Spot& next) {
+  void remember(const Iterate& next) {
     Pair pair{next.weights, next.gradient};
     for (std::size_t i = 0; i < pair.move.size(); ++i) {
       pair.move[i] -= here_.weights[i];
@@ -73,15 +73,15 @@ class Lbfgs final : public Descent {
     pairs_.push_back(std::move(pair));
   }
 
-  Surface& surface_;
-  Spot here_;
+  Objective& objective_;
+  Iterate here_;
   std::deque<Pair> pairs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Descent> make_lbfgs(Surface& surface, std::span<const float> start) {
-  return std::make_unique<Lbfgs>(surface, start);
+std::unique_ptr<Descent> make_lbfgs(Objective& objective, std::span<const float> start) {
+  return std::make_unique<Lbfgs>(objective, start);
 }
 
 }  // namespace shoal

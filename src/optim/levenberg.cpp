@@ -12,17 +12,17 @@ namespace {
 /// promise, and on small nets ends at a fifth of the loss that factors of ten do.
 class Levenberg final : public Descent {
  public:
-  Levenberg(Surface& surface, std::span<const float> start)
-      : surface_(surface),
+  Levenberg(Objective& objective, std::span<const float> start)
+      : objective_(objective),
         size_(std::ssize(start)),
-        here_(surface, {start.begin(), start.end()}),
+        here_(objective, {start.begin(), start.end()}),
         curvature_(size_ * size_) {}
 
   bool step() override {
     constexpr double kLeastDamping = 1e-12;
     constexpr double kMostDamping = 1e10;
     if (!std::isfinite(here_.loss) || dot(here_.gradient, here_.gradient) == 0) return false;
-    surface_.curvature(here_.weights, curvature_);
+    objective_.curvature(here_.weights, curvature_);
     double unit = 0;
     for (Index i = 0; i < size_; ++i) unit = std::max(unit, curvature_[i * size_ + i]);
     for (double rise = 2; damping_ < kMostDamping; rise *= 2) {
@@ -48,7 +48,7 @@ class Levenberg final : public Descent {
     if (!factorise(factor_, size_)) return std::nullopt;
     std::vector<double> uphill(here_.gradient.begin(), here_.gradient.end());
     solve_factorised(factor_, uphill);
-    Spot next(surface_, moved(here_.weights, -1, uphill));
+    Iterate next(objective_, moved(here_.weights, -1, uphill));
     const double fall = here_.loss - next.loss;
     if (fall <= 0) return std::nullopt;
     const double expected = (dot(uphill, here_.gradient) + ridge * dot(uphill, uphill)) / 2;
@@ -56,9 +56,9 @@ class Levenberg final : public Descent {
     return fall / expected;
   }
 
-  Surface& surface_;
+  Objective& objective_;
   Index size_;
-  Spot here_;
+  Iterate here_;
   std::vector<double> curvature_;
   std::vector<double> factor_;
   double damping_ = 0.003;  ///< As a share of the curvature's largest entry.
@@ -66,8 +66,8 @@ class Levenberg final : public Descent {
 
 }  // namespace
 
-std::unique_ptr<Descent> make_levenberg(Surface& surface, std::span<const float> start) {
-  return std::make_unique<Levenberg>(surface, start);
+std::unique_ptr<Descent> make_levenberg(Objective& objective, std::span<const float> start) {
+  return std::make_unique<Levenberg>(objective, start);
 }
 
 }  // namespace shoal

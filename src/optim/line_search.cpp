@@ -27,10 +27,10 @@ double length_between(const Probe& low, const Probe& high) {
 
 }  // namespace
 
-Spot::Spot(Surface& surface, std::vector<float> weights)
+Iterate::Iterate(Objective& objective, std::vector<float> weights)
     : weights(std::move(weights)), gradient(this->weights.size()), loss(kInvalidLoss) {
   if (!std::isfinite(dot(this->weights, this->weights))) return;
-  const double found = surface.slope(this->weights, gradient);
+  const double found = objective.gradient(this->weights, gradient);
   if (std::isfinite(found + dot(gradient, gradient))) loss = found;
 }
 
@@ -42,15 +42,15 @@ std::vector<float> moved(std::span<const float> weights, double length,
   return result;
 }
 
-std::optional<Spot> search_line(Surface& surface, const Spot& from,
-                                const std::vector<double>& direction) {
+std::optional<Iterate> search_line(Objective& objective, const Iterate& from,
+                                   const std::vector<double>& direction) {
   constexpr int kMostTrials = 25;
   constexpr double kLeastDecrease = 1e-4;
   constexpr double kMostSlope = 0.9;
   const double slope = dot(from.gradient, direction);
   if (!(slope < 0)) return std::nullopt;
 
-  std::optional<Spot> lowest;
+  std::optional<Iterate> lowest;
   Probe low{0, from.loss, slope};
   std::optional<Probe> high;  // With `low` it encloses a minimum.
   double length = 1;
@@ -61,11 +61,11 @@ std::optional<Spot> search_line(Surface& surface, const Spot& from,
       length *= 10;
       continue;
     }
-    Spot spot(surface, std::move(weights));
-    const Probe probe{length, spot.loss, dot(spot.gradient, direction)};
+    Iterate point(objective, std::move(weights));
+    const Probe probe{length, point.loss, dot(point.gradient, direction)};
     const bool falls =
         probe.loss < low.loss && probe.loss <= from.loss + kLeastDecrease * length * slope;
-    if (spot.loss < (lowest ? *lowest : from).loss) lowest = std::move(spot);
+    if (point.loss < (lowest ? *lowest : from).loss) lowest = std::move(point);
     if (!falls) {
       high = probe;
     } else if (std::abs(probe.slope) <= -kMostSlope * slope) {

@@ -9,10 +9,10 @@
 
 namespace shoal {
 
-/// A place on a surface.
-struct Spot {
+/// Weights, with the objective's loss and gradient there.
+struct Iterate {
   /// Scores it. The loss is infinite if it, a weight or a slope is not finite.
-  Spot(Surface& surface, std::vector<float> weights);
+  Iterate(Objective& objective, std::vector<float> weights);
 
   std::vector<float> weights;
   std::vector<float> gradient;
@@ -37,10 +37,10 @@ double dot(const std::vector<A>& a, const std::vector<B>& b) {
 std::vector<float> moved(std::span<const float> weights, double length,
                          std::span<const double> direction);
 
-/// Looks along `direction`, first at a length of 1, for a spot that meets the strong Wolfe
+/// Looks along `direction`, first at a length of 1, for a point that meets the strong Wolfe
 /// conditions. Where rounding or a kink hides it, the lowest that it saw serves, if that is lower
 /// than `from`.
-std::optional<Spot> search_line(Surface& surface, const Spot& from,
-                                const std::vector<double>& direction);
+std::optional<Iterate> search_line(Objective& objective, const Iterate& from,
+                                   const std::vector<double>& direction);
 
 }  // namespace shoal

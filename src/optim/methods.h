@@ -21,7 +21,7 @@ std::unique_ptr<Population> make_snes(const SearchSetup& setup);
 std::unique_ptr<Population> make_cmaes(const SearchSetup& setup);
 std::unique_ptr<Population> make_nelder_mead(const SearchSetup& setup);
 
-std::unique_ptr<Descent> make_lbfgs(Surface& surface, std::span<const float> start);
-std::unique_ptr<Descent> make_levenberg(Surface& surface, std::span<const float> start);
+std::unique_ptr<Descent> make_lbfgs(Objective& objective, std::span<const float> start);
+std::unique_ptr<Descent> make_levenberg(Objective& objective, std::span<const float> start);
 
 }  // namespace shoal

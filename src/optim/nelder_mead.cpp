@@ -61,7 +61,7 @@ class NelderMead final : public Population {
       for (Index i = 0; i < count; ++i) simplex_.losses[scored_++] = comparable(losses[i] - drift);
       if (scored_ == simplex_.vertices()) begin_step();
     } else {
-      judge(comparable(losses.front() - drift));
+      take_loss(comparable(losses.front() - drift));
     }
     evaluations_ += std::ssize(losses);
     if (evaluations_ < generation_size_) return false;
@@ -97,7 +97,7 @@ class NelderMead final : public Population {
     stage_ = Stage::reflect;
   }
 
-  void judge(double loss) {
+  void take_loss(double loss) {
     const double worst = simplex_.losses[order_.worst];
     if (stage_ == Stage::expand)
       return loss < reflected_loss_ ? accept(trial_, loss) : accept(reflected_, reflected_loss_);

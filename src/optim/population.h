@@ -31,8 +31,8 @@ struct SearchSetup {
   ThreadPool& pool;
 };
 
-/// A search that needs nothing but losses. What it asks depends only on its optimizer config, space
-/// and seed and on what it was told, never on the threads.
+/// A search that needs nothing but losses. What it asks depends only on its config, space and seed
+/// and on what it was told, never on the threads.
 class Population {
  public:
   virtual ~Population() = default;
@@ -52,7 +52,7 @@ class Population {
   virtual void serialize(Archive& archive) = 0;
 };
 
-/// For an optimizer config whose optimizer is_population(). Unless losses drift, a search that has
+/// For an optimizer that is_population(). Unless losses drift, a search that has
 /// stalled begins again, so it is for the caller to keep the best candidate.
 std::unique_ptr<Population> make_population(const OptimizerConfig& optim, const SearchSpace& space,
                                             std::uint64_t seed, ThreadPool& pool);

@@ -43,11 +43,11 @@ bool Strategy::tell(std::span<const double> losses) {
   const double middle = comparable(losses.front());
   const double best = comparable(std::ranges::min(sides, {}, comparable));
   const double worst = comparable(std::ranges::max(sides, {}, comparable));
-  if (std::min(middle, best) == kInvalidLoss && !refuge_.empty()) {
-    centre = refuge_;
+  if (std::min(middle, best) == kInvalidLoss && !last_valid_.empty()) {
+    centre = last_valid_;
     return true;
   }
-  if (std::min(middle, best) < kInvalidLoss) refuge_ = centre;
+  if (std::min(middle, best) < kInvalidLoss) last_valid_ = centre;
 
   if (middle < best && (settling_ || best == worst)) {
     sigma /= 2;
@@ -73,7 +73,7 @@ bool Strategy::tell(std::span<const double> losses) {
 void Strategy::serialize(Archive& archive) {
   // A generation that was asked for is drawn again.
   Index told = generation_ - (asked_ ? 1 : 0);
-  archive(told, centre, spread, sigma, settling_, refuge_);
+  archive(told, centre, spread, sigma, settling_, last_valid_);
   if (archive.reads()) generation_ = told;
 }
 

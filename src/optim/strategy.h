@@ -61,7 +61,7 @@ class Strategy : public Population {
   bool settling_;  ///< Whether sigma has yet to shrink to what a trained start can bear.
   CandidateWeights candidates_;
   Vectors normals_;
-  std::vector<float> refuge_;  ///< The latest centre that had a valid candidate.
+  std::vector<float> last_valid_;  ///< The latest centre that had a valid candidate.
 };
 
 }  // namespace shoal

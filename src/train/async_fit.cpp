@@ -17,7 +17,7 @@ class AsyncTrainer {
         swarm_(task_.optim, search_space(task_), task_.seed),
         generations_(stopping) {
     stopping.restore(*this);
-    best_ = judged_;
+    best_ = evaluated_;
     scored_ = stopping.epochs() * task_.optim.population;
     unstarted_ = task_.optim.epochs * task_.optim.population - scored_;
   }
@@ -35,15 +35,15 @@ class AsyncTrainer {
     const Status status = end_.value_or(Status::completed);
     if (Outcome{status}.was_stopped()) {
       // Scores have come in since the last epoch's end, and no state holds them yet.
-      judged_ = best_;
-      generations_.judge(judged_);
+      evaluated_ = best_;
+      generations_.evaluate(evaluated_);
       stopping_.save(*this);
     }
     return generations_.finish(status, best_);
   }
 
   void serialize(Archive& archive) {
-    generations_.serialize(archive, judged_);
+    generations_.serialize(archive, evaluated_);
     archive(swarm_);
   }
 
@@ -60,10 +60,10 @@ class AsyncTrainer {
         ++scored_;
       }
       swarm_.tell(trial, loss);
-      // Whoever is free keeps the books, while the others go on.
-      if (!keeping_books_.exchange(true)) {
+      // Whichever thread is free closes the epochs, while the others go on.
+      if (!is_closing_.exchange(true)) {
         close_epochs();
-        keeping_books_ = false;
+        is_closing_ = false;
       }
       if (const auto halted = stopping_.halt()) stop(*halted);
     }
@@ -81,22 +81,22 @@ class AsyncTrainer {
 
   void close_epochs() {
     while (is_epoch_due()) {
-      if (generations_.trade(judged_)) {
-        swarm_.adopt(judged_.weights->read(), judged_.loss);
+      if (generations_.trade(evaluated_)) {
+        swarm_.adopt(evaluated_.weights->read(), evaluated_.loss);
         const std::lock_guard lock(mutex_);
-        best_.offer(judged_.loss, [&] { return judged_.weights; });
+        best_.offer(evaluated_.loss, [&] { return evaluated_.weights; });
       }
-      auto end = generations_.close(judged_);
-      if (!end) end = stopping_.rest(*this);
+      auto end = generations_.close(evaluated_);
+      if (!end) end = stopping_.checkpoint(*this);
       if (end) stop(*end);
     }
   }
 
-  /// If so, it copies the best candidate for the stopping rule.
+  /// If so, it copies the best candidate for `stopping_`.
   bool is_epoch_due() {
     const std::lock_guard lock(mutex_);
     if (end_ || scored_ / task_.optim.population <= stopping_.epochs()) return false;
-    judged_ = best_;
+    evaluated_ = best_;
     return true;
   }
 
@@ -104,10 +104,9 @@ class AsyncTrainer {
   const FitTask& task_;
   AsyncSwarm swarm_;
 
-  std::atomic<bool> keeping_books_{
-      false};  ///< For the stopping rule and these two. Nobody waits for it.
+  std::atomic<bool> is_closing_{false};  ///< A lock for `stopping_` and these two.
   Generations generations_;
-  BestCandidate judged_;
+  BestCandidate evaluated_;
 
   std::mutex mutex_;  ///< For the rest. It is never held while a net runs.
   Index unstarted_ = 0;

@@ -4,42 +4,39 @@
 
 namespace shoal {
 
-void Generations::judge(const BestCandidate& best_candidate) {
-  if (best_candidate.loss < std::exchange(training_loss_, best_candidate.loss))
-    judged_ = stopping_.judge(best_candidate.weights, best_candidate.loss);
+void Generations::evaluate(const BestCandidate& best) {
+  if (best.loss < std::exchange(training_loss_, best.loss))
+    monitored_ = stopping_.evaluate(best.weights, best.loss);
 }
 
-std::optional<Status> Generations::close(const BestCandidate& best_candidate) {
+std::optional<Status> Generations::close(const BestCandidate& best) {
   stopping_.begin_epoch();
-  judge(best_candidate);
-  const Snapshot weights =
-      best_candidate.weights ? best_candidate.weights : stopping_.snapshot(stopping_.task().start);
-  return stopping_.end_epoch(*weights, best_candidate.loss, judged_);
+  evaluate(best);
+  const Snapshot weights = best.weights ? best.weights : stopping_.snapshot(stopping_.task().start);
+  return stopping_.end_epoch(*weights, best.loss, monitored_);
 }
 
-Fit Generations::finish(Status status, const BestCandidate& best_candidate) {
-  judge(best_candidate);
-  return stopping_.finish(best_candidate.weights ? status : Status::diverged,
-                          best_candidate.weights);
+Fit Generations::finish(Status status, const BestCandidate& best) {
+  evaluate(best);
+  return stopping_.finish(best.weights ? status : Status::diverged, best.weights);
 }
 
-bool Generations::trade(BestCandidate& best_candidate) {
+bool Generations::trade(BestCandidate& best) {
   const FitTask& task = stopping_.task();
   if (task.hook == nullptr || !task.hook->trades()) return false;
   // Islands that always followed the best would search as one.
   const Index interval = std::clamp<Index>(task.optim.epochs / 20, 1, 25);
   if ((task.optim.epochs - stopping_.epochs() - 1) % interval != 0) return false;
-  const Migrant best = task.hook->trade(
-      best_candidate.weights ? Migrant{best_candidate.loss, best_candidate.weights->read()}
-                             : Migrant());
-  if (!(best.loss < best_candidate.loss)) return false;
-  best_candidate = {stopping_.snapshot(best.weights), best.loss};
+  const Migrant migrant =
+      task.hook->trade(best.weights ? Migrant{best.loss, best.weights->read()} : Migrant());
+  if (!(migrant.loss < best.loss)) return false;
+  best = {stopping_.snapshot(migrant.weights), migrant.loss};
   return true;
 }
 
-void Generations::serialize(Archive& archive, BestCandidate& best_candidate) {
-  archive(training_loss_, judged_, best_candidate.loss);
-  stopping_.serialize(archive, best_candidate.weights);
+void Generations::serialize(Archive& archive, BestCandidate& best) {
+  archive(training_loss_, monitored_, best.loss);
+  stopping_.serialize(archive, best.weights);
 }
 
 SearchSpace search_space(const FitTask& task) {

@@ -20,27 +20,27 @@ struct BestCandidate {
   }
 };
 
-/// Brings each generation's best candidate before the stopping rule.
+/// Hands each generation's best candidate to EarlyStopping.
 class Generations {
  public:
   explicit Generations(EarlyStopping& stopping) : stopping_(stopping) {}
 
-  /// Unless it is the one that was judged last.
-  void judge(const BestCandidate& best_candidate);
+  /// Unless it is the one that was evaluated last.
+  void evaluate(const BestCandidate& best);
   /// Returns why the search ends here, if it does.
-  std::optional<Status> close(const BestCandidate& best_candidate);
+  std::optional<Status> close(const BestCandidate& best);
   /// A search in which no candidate had a finite loss has diverged.
-  Fit finish(Status status, const BestCandidate& best_candidate);
+  Fit finish(Status status, const BestCandidate& best);
   /// Every few generations, an island trades its best candidate before it closes one. Returns
   /// whether it got a better one.
-  bool trade(BestCandidate& best_candidate);
+  bool trade(BestCandidate& best);
 
-  void serialize(Archive& archive, BestCandidate& best_candidate);
+  void serialize(Archive& archive, BestCandidate& best);
 
  private:
   EarlyStopping& stopping_;
   double training_loss_ = HUGE_VAL;
-  double judged_ = HUGE_VAL;
+  double monitored_ = HUGE_VAL;
 };
 
 SearchSpace search_space(const FitTask& task);

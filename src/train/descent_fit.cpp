@@ -7,9 +7,9 @@ namespace shoal {
 namespace {
 
 /// The loss on all the training rows, with any weight decay as an L2 penalty.
-class TrainingSurface final : public Surface {
+class TrainingLoss final : public Objective {
  public:
-  explicit TrainingSurface(const EarlyStopping& stopping)
+  explicit TrainingLoss(const EarlyStopping& stopping)
       : stopping_(stopping),
         arch_(stopping.task().arch),
         rows_(stopping.task().training),
@@ -22,7 +22,7 @@ class TrainingSurface final : public Surface {
     return stopping_.device().evaluate(arch_, weights, rows_, {}).front() + penalty(weights);
   }
 
-  double slope(std::span<const float> weights, std::span<float> gradient) override {
+  double gradient(std::span<const float> weights, std::span<float> gradient) override {
     stopping_.count(rows_.size(), arch_.training_work());
     const double loss = stopping_.device().gradient(arch_, weights, rows_, gradient);
     for (std::size_t i = 0; i < decay_.size(); ++i) gradient[i] += decay_[i] * weights[i];
@@ -50,7 +50,7 @@ class TrainingSurface final : public Surface {
   std::vector<float> decay_;
 };
 
-/// From a random start, Levenberg-Marquardt's first long steps often coordinator into a poor
+/// From a random start, Levenberg-Marquardt's first long steps often end in a poor
 /// minimum. A few cheap steps of rprop find a better place to begin.
 std::vector<float> warmed_start(const EarlyStopping& stopping) {
   const FitTask& task = stopping.task();
@@ -73,19 +73,19 @@ std::vector<float> warmed_start(const EarlyStopping& stopping) {
 }  // namespace
 
 Fit fit_by_descent(EarlyStopping& stopping) {
-  TrainingSurface surface(stopping);
-  const auto descent = make_descent(stopping.task().optim, surface, warmed_start(stopping));
+  TrainingLoss objective(stopping);
+  const auto descent = make_descent(stopping.task().optim, objective, warmed_start(stopping));
   stopping.restore(*descent);
   std::optional<Status> end;
   while (!end) {
     stopping.begin_epoch();
     const bool moved = std::isfinite(descent->loss()) && descent->step();
-    const double loss = descent->loss() - surface.penalty(descent->weights());
+    const double loss = descent->loss() - objective.penalty(descent->weights());
     const Snapshot weights = stopping.snapshot(descent->weights());
-    const double judged = stopping.judge(weights, loss);
-    if (!std::isfinite(loss + judged)) return stopping.finish(Status::diverged, {});
-    end = stopping.end_epoch(*weights, loss, judged);
-    if (!end) end = moved ? stopping.rest(*descent) : Status::stopped_early;
+    const double monitored = stopping.evaluate(weights, loss);
+    if (!std::isfinite(loss + monitored)) return stopping.finish(Status::diverged, {});
+    end = stopping.end_epoch(*weights, loss, monitored);
+    if (!end) end = moved ? stopping.checkpoint(*descent) : Status::stopped_early;
   }
   return stopping.finish(*end, stopping.snapshot(descent->weights()));
 }

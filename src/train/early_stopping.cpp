@@ -21,25 +21,25 @@ void EarlyStopping::report(double share) {
   if (done > reported_) control_.meter.done += done - std::exchange(reported_, done);
 }
 
-double EarlyStopping::judge(const Snapshot& weights, double training_loss) {
+double EarlyStopping::evaluate(const Snapshot& weights, double training_loss) {
   const double loss = validates() ? weights->loss(*task_.validation) : training_loss;
   keep_if_best(weights, loss);
   return loss;
 }
 
 std::optional<Status> EarlyStopping::end_epoch(const Weights& weights, double training_loss,
-                                               double judged) {
-  const double shown = validates()                ? judged
+                                               double monitored) {
+  const double shown = validates()                ? monitored
                        : task_.watched != nullptr ? weights.loss(*task_.watched)
                                                   : std::nan("");
   fit_.outcome.curve.add(epochs(), training_loss, shown);
-  control_.meter.loss.store(judged, std::memory_order_relaxed);
+  control_.meter.loss.store(monitored, std::memory_order_relaxed);
   control_.meter.epoch.store(epochs(), std::memory_order_relaxed);
   report(static_cast<double>(epochs()) / static_cast<double>(task_.optim.epochs));
 
   // An epoch's running loss belongs to earlier weights, so it is checked on the present ones.
   const double target = task_.stop.target_loss.value_or(-HUGE_VAL);
-  if (judged <= target && (validates() || weights.loss(task_.training) <= target))
+  if (monitored <= target && (validates() || weights.loss(task_.training) <= target))
     return Status::reached_target;
   if (epochs() == task_.optim.epochs) return Status::completed;
   const Index waited = epochs() - fit_.outcome.best_epoch;

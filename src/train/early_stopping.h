@@ -35,16 +35,16 @@ class EarlyStopping {
 
   /// Keeps `weights` if they are the best so far by their validation loss, or with no validation
   /// rows by `training_loss`. Returns whichever that was.
-  double judge(const Snapshot& weights, double training_loss);
+  double evaluate(const Snapshot& weights, double training_loss);
 
-  /// Takes the epoch's last weights, its training loss and the least that judge() gave in it.
+  /// Takes the epoch's last weights, its training loss and the least that evaluate() gave in it.
   /// Returns why training is complete, if it is.
-  std::optional<Status> end_epoch(const Weights& weights, double training_loss, double judged);
+  std::optional<Status> end_epoch(const Weights& weights, double training_loss, double monitored);
 
-  /// For the places from which training can go on: gives the task's hook a state, if it is due.
+  /// Called wherever training could resume: gives the task's hook a state, if it is due.
   /// Returns why training stops here, if it does.
   template <class Trainer>
-  std::optional<Status> rest(Trainer& trainer) {
+  std::optional<Status> checkpoint(Trainer& trainer) {
     std::optional<Status> halted = halt();
     CheckpointHook* const hook = task_.hook;
     if (hook == nullptr) return halted;
@@ -86,7 +86,7 @@ class EarlyStopping {
   bool is_preempted_ = false;
 };
 
-// Each trains the stopping rule's net, for at least one epoch, by one family of optimizers.
+// Each trains the net of `stopping`, for at least one epoch, by one family of optimizers.
 Fit fit_by_steps(EarlyStopping& stopping);
 Fit fit_by_descent(EarlyStopping& stopping);
 Fit fit_by_population(EarlyStopping& stopping, ThreadPool& pool);

@@ -29,7 +29,7 @@ struct JobControl {
   Stopwatch clock{};
   std::atomic<Index> work{0};  ///< Multiply-adds of the steps taken so far.
   /// A net holds back so many of those, since all threads share that counter.
-  Index work_held_back = kLegWork / 16;
+  Index work_held_back = kPollWork / 16;
 
   [[nodiscard]] std::optional<Status> halt() const {
     if (meter.stop) return Status::interrupted;

@@ -53,8 +53,7 @@ class PopulationTrainer {
     const SearchSpace space = search_space(task_);
     if (space.losses_drift)
       sample_.emplace(task_.training, task_.optim.batch, task_.arch.reach == Reach::series);
-    population_ =
-        stopping.device().device_population(task_.arch, {task_.optim, space, task_.seed, pool});
+    population_ = stopping.device().population(task_.arch, {task_.optim, space, task_.seed, pool});
     if (!stopping.restore(*this) && task_.start_is_trained)
       offer_on_all_rows(stopping.snapshot(task_.start));
   }
@@ -85,11 +84,11 @@ class PopulationTrainer {
       }
       if (halted) return halted;
       if (population_->tell(std::exchange(losses_, {}))) break;
-      if (const auto end = stopping_.rest(*this)) return end;
+      if (const auto end = stopping_.checkpoint(*this)) return end;
     }
     if (generations_.trade(best_)) population_->adopt(best_.weights->read(), best_.loss);
     const auto end = generations_.close(best_);
-    return end ? end : stopping_.rest(*this);
+    return end ? end : stopping_.checkpoint(*this);
   }
 
   void offer_on_all_rows(const Snapshot& weights) {
@@ -100,14 +99,15 @@ class PopulationTrainer {
   /// If it returns why training stops, only some of the first candidates have a loss.
   std::optional<Status> score(Index count, const RowSource& rows) {
     const Index work = task_.arch.forward_work();
-    const Index leg = std::max<Index>(1, 2 * threads_ * kLegWork / (work + Architecture::kRowWork) /
-                                             rows.size() / task_.training.steps_per_row());
+    const Index most =
+        std::max<Index>(1, 2 * threads_ * kPollWork / (work + Architecture::kRowWork) /
+                               rows.size() / task_.training.steps_per_row());
     while (true) {
-      const Index some = std::min(leg, count - std::ssize(losses_));
+      const Index some = std::min(most, count - std::ssize(losses_));
       append(losses_, population_->score(std::ssize(losses_), some, rows));
       stopping_.count(some * rows.size(), work);
       if (std::ssize(losses_) == count) return std::nullopt;
-      if (const auto halted = stopping_.rest(*this)) return halted;
+      if (const auto halted = stopping_.checkpoint(*this)) return halted;
     }
   }
 

@@ -52,18 +52,18 @@ class StepTrainer {
       if (!(now_.epoch_loss < diverged_above_)) return Status::diverged;
       if (unreported_work() >= static_cast<double>(stopping_.work_held_back())) report();
       if (now_.step < last_step)
-        halted = task_.saves_within_epochs ? stopping_.rest(*this) : stopping_.halt();
+        halted = task_.saves_within_epochs ? stopping_.checkpoint(*this) : stopping_.halt();
     }
 
     weights_ = session_->weights();
-    double loss = stopping_.judge(weights_, now_.epoch_loss);
+    double loss = stopping_.evaluate(weights_, now_.epoch_loss);
     if (!std::isfinite(loss)) return Status::diverged;
     // To validate on a series is to run all of it, which takes nearly as long as a full batch.
     const bool is_dear = task_.arch.reach == Reach::series && epoch_steps_ == 1;
     if (stopping_.validates() && !is_dear) loss = std::min(loss, try_average());
     if (now_.step < last_step) return halted;
     const auto end = stopping_.end_epoch(*weights_, now_.epoch_loss, loss);
-    return end ? end : stopping_.rest(*this);
+    return end ? end : stopping_.checkpoint(*this);
   }
 
   /// A net that stops early does so while its steps are still large, and the mean of its recent
@@ -72,7 +72,7 @@ class StepTrainer {
     constexpr float kLeastPull = 0.2F;
     const float pull = std::max(kLeastPull, 2 / static_cast<float>(stopping_.epochs()));
     average_ = pull >= 1 ? weights_ : average_->toward(*weights_, pull);
-    return pull >= 1 ? HUGE_VAL : stopping_.judge(average_, now_.epoch_loss);
+    return pull >= 1 ? HUGE_VAL : stopping_.evaluate(average_, now_.epoch_loss);
   }
 
   [[nodiscard]] double unreported_work() const {

@@ -16,8 +16,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-/// A sum of squares, rounded to float32 as a device's is. Its slopes are finite differences.
-class Squares final : public Surface {
+/// A sum of squares, rounded to float32 as a device's is. Its derivatives are finite differences.
+class Squares final : public Objective {
  public:
   explicit Squares(std::function<Numbers(const Numbers&)> errors) : errors_(std::move(errors)) {}
 
@@ -26,10 +26,10 @@ class Squares final : public Surface {
     const Numbers errors = errors_({weights.begin(), weights.end()});
     return static_cast<float>(dot(errors, errors));
   }
-  double slope(std::span<const float> weights, std::span<float> gradient) override {
+  double gradient(std::span<const float> weights, std::span<float> gradient) override {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       gradient[i] = static_cast<float>(
-          2 * dot(slopes(weights, i), errors_({weights.begin(), weights.end()})));
+          2 * dot(derivatives(weights, i), errors_({weights.begin(), weights.end()})));
     }
     return loss(weights);
   }
@@ -38,7 +38,7 @@ class Squares final : public Surface {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       for (std::size_t k = 0; k <= i; ++k) {
         matrix[i * weights.size() + k] =
-            static_cast<float>(2 * dot(slopes(weights, i), slopes(weights, k))) -
+            static_cast<float>(2 * dot(derivatives(weights, i), derivatives(weights, k))) -
             (i == k ? sag : 0);
       }
     }
@@ -48,7 +48,7 @@ class Squares final : public Surface {
   int calls = 0;
 
  private:
-  [[nodiscard]] Numbers slopes(std::span<const float> weights, std::size_t i) const {
+  [[nodiscard]] Numbers derivatives(std::span<const float> weights, std::size_t i) const {
     Numbers at(weights.begin(), weights.end());
     const double step = 1e-6 * (1 + std::abs(at[i]));
     at[i] += step;
@@ -69,8 +69,8 @@ Numbers banana(const Numbers& x) {
 class EveryDescent : public testing::TestWithParam<Optimizer> {
  protected:
   /// Steps until it gives up, and checks the contract on the way.
-  std::vector<float> descend(Squares& surface, const std::vector<float>& start) {
-    const auto descent = make_descent({.optimizer = GetParam()}, surface, start);
+  std::vector<float> descend(Squares& objective, const std::vector<float>& start) {
+    const auto descent = make_descent({.optimizer = GetParam()}, objective, start);
     for (steps = 0; steps < 500; ++steps) {
       std::vector<float> before(descent->weights().begin(), descent->weights().end());
       const double loss = descent->loss();
@@ -79,7 +79,7 @@ class EveryDescent : public testing::TestWithParam<Optimizer> {
         return before;
       }
       EXPECT_LT(descent->loss(), loss);
-      EXPECT_EQ(descent->loss(), Squares(surface).loss(descent->weights()));
+      EXPECT_EQ(descent->loss(), Squares(objective).loss(descent->weights()));
     }
     ADD_FAILURE() << "it never gave up";
     return start;
@@ -96,20 +96,20 @@ INSTANTIATE_TEST_SUITE_P(Solve, EveryDescent, testing::Values(Optimizer::lbfgs, 
                          [](const auto& info) { return std::string(kOptimizers[info.param]); });
 
 TEST_P(EveryDescent, FollowsRosenbrocksValley) {
-  Squares surface(banana);
-  EXPECT_THAT(descend(surface, {-1.2F, 1}), is_near({1, 1}, 1e-5F));
+  Squares objective(banana);
+  EXPECT_THAT(descend(objective, {-1.2F, 1}), is_near({1, 1}, 1e-5F));
   EXPECT_LT(steps, 50);
-  EXPECT_LT(surface.calls, 120);
+  EXPECT_LT(objective.calls, 120);
 }
 
-TEST_P(EveryDescent, FitsALineAtAnyScaleAndLeavesAWeightWithNoSlope) {
+TEST_P(EveryDescent, FitsALineAtAnyScaleAndLeavesAWeightWithNoGradient) {
   for (const double scale : {1e-8, 1.0, 1e8}) {
     // The line through (1, 6), (2, 5), (3, 7) and (4, 10) is 3.5 + 1.4 x.
-    Squares surface([=](const Numbers& w) {
+    Squares objective([=](const Numbers& w) {
       const auto error = [&](double x, double y) { return scale * (w[0] + w[2] * x - y); };
       return Numbers{error(1, 6), error(2, 5), error(3, 7), error(4, 10)};
     });
-    const std::vector<float> found = descend(surface, {0, 7, 0});
+    const std::vector<float> found = descend(objective, {0, 7, 0});
     EXPECT_THAT(found, is_near({3.5F, 7, 1.4F})) << scale;
     EXPECT_EQ(found[1], 7);
     EXPECT_LT(steps, 15);
@@ -118,33 +118,33 @@ TEST_P(EveryDescent, FitsALineAtAnyScaleAndLeavesAWeightWithNoSlope) {
 
 TEST_P(EveryDescent, BacksAwayFromLossesThatAreNotFinite) {
   // The first full step lands below 0.
-  Squares surface([](const Numbers& w) { return Numbers{std::log(w[0] / 0.01)}; });
-  EXPECT_THAT(descend(surface, {0.5F}), is_near({0.01F}, 1e-6F));
-  EXPECT_THAT(descend(surface, {-1}), is_near({-1}, 0));
+  Squares objective([](const Numbers& w) { return Numbers{std::log(w[0] / 0.01)}; });
+  EXPECT_THAT(descend(objective, {0.5F}), is_near({0.01F}, 1e-6F));
+  EXPECT_THAT(descend(objective, {-1}), is_near({-1}, 0));
 }
 
 TEST_P(EveryDescent, CopesWithACurvatureThatIsSingularOrIndefinite) {
-  Squares surface([](const Numbers& w) { return Numbers{w[0] + w[1] - 2}; });
+  Squares objective([](const Numbers& w) { return Numbers{w[0] + w[1] - 2}; });
   for (const double sag : {0.0, 0.1}) {
-    surface.sag = sag;
-    EXPECT_THAT(descend(surface, {5, 5}), is_near({1, 1})) << sag;
+    objective.sag = sag;
+    EXPECT_THAT(descend(objective, {5, 5}), is_near({1, 1})) << sag;
   }
 }
 
 TEST_P(EveryDescent, StaysAtAMinimum) {
-  Squares surface([](const Numbers& w) { return Numbers{w[0], 1}; });
-  EXPECT_THAT(descend(surface, {0}), is_near({0}, 0));
-  EXPECT_EQ(surface.calls, 1);
+  Squares objective([](const Numbers& w) { return Numbers{w[0], 1}; });
+  EXPECT_THAT(descend(objective, {0}), is_near({0}, 0));
+  EXPECT_EQ(objective.calls, 1);
 }
 
 TEST(LineSearch, MeetsTheStrongWolfeConditionsFromAnyFirstLength) {
   for_all([](std::uint64_t seed) {
     RandomStream random(seed, Draw::bench);
-    Squares surface(banana);
-    const Spot from(surface, {static_cast<float>(random.normal()), -1});
+    Squares objective(banana);
+    const Iterate from(objective, {static_cast<float>(random.normal()), -1});
     const double length = -std::pow(10, -6 + 9 * random.uniform());
     const Numbers way{length * from.gradient[0], length * from.gradient[1]};
-    const Spot to = search_line(surface, from, way).value();
+    const Iterate to = search_line(objective, from, way).value();
     RC_ASSERT(to.loss < from.loss);
     RC_ASSERT(std::abs(dot(to.gradient, way)) <= 0.9 * std::abs(dot(from.gradient, way)));
   });

@@ -28,16 +28,16 @@ testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& p
   const double scored = device.evaluate(arch, problem.floats(), rows, outputs).front();
   if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";
 
-  Vector slopes;
-  const double loss = reference_loss(arch, problem.weights, problem.rows, &slopes);
-  for (const Index weight : arch.held) slopes[weight] = 0;
+  Vector gradients;
+  const double loss = reference_loss(arch, problem.weights, problem.rows, &gradients);
+  for (const Index weight : arch.held) gradients[weight] = 0;
   std::vector<float> gradient(arch.weights(), NAN);
   const auto held = device.hold(arch, rows);
   for (const double found : {scored, device.gradient(arch, problem.floats(), rows, gradient)}) {
     if (!(std::abs(found - loss) <= 2e-5 * (1 + std::abs(loss))))
       return testing::AssertionFailure() << "the loss is " << found << ", not " << loss;
   }
-  return near(gradient, slopes, 5e-5) << " in the gradient";
+  return near(gradient, gradients, 5e-5) << " in the gradient";
 }
 
 TrainState EveryGpuDevice::trained(Device& device, const Problem& problem,

@@ -21,7 +21,7 @@ class EveryGpuDevice : public EveryGpu {
 
   /// In outputs, loss and gradient.
   static testing::AssertionResult agrees(Device& device, const Problem& problem);
-  /// After all of the optimizer config's steps.
+  /// After all of the steps of `optim`.
   testing::AssertionResult trains_as_the_cpu(Device& device, const Problem& problem,
                                              const OptimizerConfig& optim);
 

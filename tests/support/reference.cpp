@@ -42,15 +42,15 @@ Trace forward(const Architecture& arch, const Vector& weights, const Vector& inp
   return trace;
 }
 
-/// Sets `slopes` to the loss's gradient by `y`.
-double head_loss(const Head& head, const double* y, double target, double* slopes) {
+/// Sets `gradients` to the loss's gradient by `y`.
+double head_loss(const Head& head, const double* y, double target, double* gradients) {
   const double error = y[0] - target;
   if (head.outputs > 1) {
     const double top = *std::max_element(y, y + head.outputs);
     double total = 0;
     for (Index i = 0; i < head.outputs; ++i) total += std::exp(y[i] - top);
-    for (Index i = 0; i < head.outputs; ++i) slopes[i] = std::exp(y[i] - top) / total;
-    slopes[static_cast<Index>(target)] -= 1;
+    for (Index i = 0; i < head.outputs; ++i) gradients[i] = std::exp(y[i] - top) / total;
+    gradients[static_cast<Index>(target)] -= 1;
     return top + std::log(total) - y[static_cast<Index>(target)];
   }
   const double delta = head.huber_delta;
@@ -58,22 +58,22 @@ double head_loss(const Head& head, const double* y, double target, double* slope
   const double mean = std::exp(y[0]);
   switch (head.loss) {
     case Loss::mse:
-      *slopes = 2 * error;
+      *gradients = 2 * error;
       return error * error;
     case Loss::mae:
-      *slopes = sign(error);
+      *gradients = sign(error);
       return std::abs(error);
     case Loss::huber:
-      *slopes = std::clamp(error, -delta, delta);
+      *gradients = std::clamp(error, -delta, delta);
       return std::abs(error) <= delta ? error * error / 2 : delta * (std::abs(error) - delta / 2);
     case Loss::cross_entropy:
-      *slopes = sigmoid(y[0]) - target;
+      *gradients = sigmoid(y[0]) - target;
       return softplus(target == 1 ? -y[0] : y[0]);
     case Loss::poisson:
-      *slopes = mean - target;
+      *gradients = mean - target;
       return (target > 0 ? target * std::log(target / mean) : 0) - target + mean;
     case Loss::tweedie:
-      *slopes = (mean - target) * std::pow(mean, 1 - power);
+      *gradients = (mean - target) * std::pow(mean, 1 - power);
       return std::pow(target, 2 - power) / ((1 - power) * (2 - power)) -
              target * std::pow(mean, 1 - power) / (1 - power) +
              std::pow(mean, 2 - power) / (2 - power);
@@ -88,7 +88,7 @@ void backward(const Architecture& arch, const Vector& weights, const Trace& trac
   for (Index l = std::ssize(arch.layers) - 1; l >= 0; --l) {
     const LayerConfig& layer = arch.layers[l];
     for (Index o = 0; o < layer.outputs; ++o)
-      delta[o] *= reference_slope(layer.activation.kind, trace.sums[l][o]);
+      delta[o] *= reference_derivative(layer.activation.kind, trace.sums[l][o]);
     delta = reference_carry_back(layer, weights, trace.values[l], delta, gradient);
   }
 }
@@ -138,7 +138,7 @@ double reference_activation(Activation f, double x) {
   }
 }
 
-double reference_slope(Activation f, double x) {
+double reference_derivative(Activation f, double x) {
   switch (f) {
     case Activation::linear:
       return 1;

@@ -18,7 +18,7 @@ struct Row {
 };
 
 double reference_activation(Activation f, double x);
-double reference_slope(Activation f, double x);
+double reference_derivative(Activation f, double x);
 
 /// Adds what the skip gives to the outputs, and to the gradient.
 void reference_skip(const Architecture& arch, const Vector& weights, const Vector& inputs,
@@ -36,7 +36,7 @@ Vector reference_outputs(const Architecture& arch, const Vector& weights, const 
 double reference_loss(const Architecture& arch, const Vector& weights, const std::vector<Row>& rows,
                       Vector* gradient = nullptr);
 
-/// The weights after `optimizer config.epochs` steps on the full batch at a constant rate.
+/// The weights after `optim.epochs` steps on the full batch at a constant rate.
 Vector reference_training(const Architecture& arch, Vector weights, const std::vector<Row>& rows,
                           const OptimizerConfig& optim);
 

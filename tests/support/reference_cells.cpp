@@ -23,17 +23,18 @@ double rectified(double x) {
   return std::max(x, 0.0);
 }
 
-/// A value with its slopes by one unit's sums from the inputs (0-3) and from the outputs before
-/// (4-7), and by its output (8) and cell (9) before. So no derivative of a cell is written by hand.
+/// A value with its derivatives by one unit's sums from the inputs (0-3) and from the outputs
+/// before (4-7), and by its output (8) and cell (9) before. So no derivative of a cell is written
+/// by hand.
 struct Dual {
   double value = 0;
-  std::array<double, 10> slopes{};
+  std::array<double, 10> gradients{};
 };
 
 Dual combined(double value, double by_a, const Dual& a, double by_b = 0, const Dual& b = {}) {
   Dual result{value};
-  for (std::size_t i = 0; i < a.slopes.size(); ++i)
-    result.slopes[i] = by_a * a.slopes[i] + by_b * b.slopes[i];
+  for (std::size_t i = 0; i < a.gradients.size(); ++i)
+    result.gradients[i] = by_a * a.gradients[i] + by_b * b.gradients[i];
   return result;
 }
 Dual operator+(const Dual& a, const Dual& b) {
@@ -57,9 +58,9 @@ Dual squashed(const Dual& a) {
 Dual rectified(const Dual& a) {
   return a.value > 0 ? a : Dual{};
 }
-/// A step from 0 to 1, with the slopes of the gate.
+/// A step from 0 to 1, with the derivatives of the gate.
 Dual hard_gate(const Dual& a) {
-  return {hard_gate(a.value), gate(a).slopes};
+  return {hard_gate(a.value), gate(a).gradients};
 }
 
 /// The next output and cell, by the equations in PyTorch's manual.
@@ -83,7 +84,7 @@ std::array<Dual, 10> variables(const std::array<double, 10>& values) {
   std::array<Dual, 10> all;
   for (std::size_t i = 0; i < all.size(); ++i) {
     all[i].value = values[i];
-    all[i].slopes[i] = 1;
+    all[i].gradients[i] = 1;
   }
   return all;
 }
@@ -125,7 +126,7 @@ class Way {
         const auto next = next_state(cell_.kind, variables(arguments(turn, unit)));
         const auto by = combined(0, later[2 * unit] + delta[time(turn) * stride + unit], next[0],
                                  later[2 * unit + 1], next[1])
-                            .slopes;
+                            .gradients;
         earlier[2 * unit] += by[8];
         earlier[2 * unit + 1] += by[9];
         for_each_term(turn, unit, [&](Index sum, Index weight, Index source, double value) {

@@ -14,7 +14,7 @@ auto close_to(const Vector& expected, double tolerance) {
   return testing::Pointwise(testing::DoubleNear(tolerance), expected);
 }
 
-void expect_slopes_of_loss(Problem problem) {
+void expect_gradients_of_loss(Problem problem) {
   Vector gradient;
   reference_loss(problem.arch, problem.weights, problem.rows, &gradient);
   Vector differences;
@@ -52,7 +52,7 @@ TEST(Reference, GradientMatchesFiniteDifferences) {
     Problem problem(3, fmt::format("4:{0},3:{0}", activation), heads, 7);
     problem.add_skip();
     SCOPED_TRACE(activation);
-    expect_slopes_of_loss(problem);
+    expect_gradients_of_loss(problem);
   }
 }
 
@@ -63,7 +63,7 @@ TEST(Reference, LayersOnImagesMatchFiniteDifferences) {
         "layernorm,maxpool:3x2:stride=2x3:padding=1", "layernorm,avgpool:3:stride=1",
         "layernorm,avgpool:2x3:stride=2:padding=1,dropout:0.5"}) {
     SCOPED_TRACE(net);
-    expect_slopes_of_loss(Problem({2, 4, 5, 2}, net, {Head{}}, 2));
+    expect_gradients_of_loss(Problem({2, 4, 5, 2}, net, {Head{}}, 2));
   }
 }
 
@@ -131,7 +131,7 @@ TEST(Reference, MatchesPyTorch) {
     Vector gradient;
     EXPECT_NEAR(reference_loss(arch, weights, rows, &gradient), known["value"], 1e-10);
     EXPECT_THAT(gradient, close_to(known["gradient"], 1e-10));
-    // An optimizer config's constants are floats, which limits the agreement.
+    // An OptimizerConfig's constants are floats, which limits the agreement.
     const OptimizerConfig adam{.epochs = 5, .rate = 0.01F, .weight_decay = 0.1F};
     EXPECT_THAT(reference_training(arch, weights, rows, adam), close_to(known["adam"], 1e-7));
     const OptimizerConfig sgd{

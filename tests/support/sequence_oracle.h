@@ -41,7 +41,7 @@ class SequenceOracle {
         continue;
       }
       for (std::size_t i = 0; i < delta.size(); ++i)
-        delta[i] *= reference_slope(layer.activation.kind, sums_[l][i]);
+        delta[i] *= reference_derivative(layer.activation.kind, sums_[l][i]);
       Vector below(values_[l].size());
       for (Index step = 0; step < steps_; ++step) {
         const auto first = delta.begin() + step * layer.outputs;

@@ -16,23 +16,22 @@ class ScriptedDevice final : public Device {
 
   [[nodiscard]] std::string name() const override { return "script"; }
 
-  std::vector<double> evaluate(const Architecture& /*architecture*/, std::span<const float> weights,
+  std::vector<double> evaluate(const Architecture& /*arch*/, std::span<const float> weights,
                                RowRange /*rows*/, std::span<float> /*outputs*/) override {
     const bool averaged = weights[1] != weights[0] * weights[0];
     return {averaged ? average_loss : validation.at(static_cast<std::size_t>(weights[0]))};
   }
 
-  double gradient(const Architecture& /*architecture*/, std::span<const float> /*weights*/,
+  double gradient(const Architecture& /*arch*/, std::span<const float> /*weights*/,
                   const RowSource& /*rows*/, std::span<float> /*gradient*/) override {
     fail("not in the script");
   }
-  void curvature(const Architecture& /*architecture*/, std::span<const float> /*weights*/,
+  void curvature(const Architecture& /*arch*/, std::span<const float> /*weights*/,
                  const RowSource& /*rows*/, std::span<double> /*matrix*/) override {
     fail("not in the script");
   }
 
-  std::unique_ptr<TrainSession> session(const Architecture& arch,
-                                        const OptimizerConfig& /*optimizer config*/,
+  std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& /*optim*/,
                                         const RowSource& /*rows*/, TrainState state) override {
     return std::make_unique<ScriptedSession>(*this, arch, std::move(state));
   }

@@ -16,7 +16,7 @@ TEST(Workloads, EveryKindOfRowsTrainsByStepsAndByAPopulation) {
       const auto rows = workload.rows_of(0);
       Meter meter;
       JobControl control{meter};
-      const Fit fit = fit_workload(device, pool, arch, workload.method().optimizer_for(arch, 40),
+      const Fit fit = fit_workload(device, pool, arch, workload.config().optimizer_for(arch, 40),
                                    *rows, 0, control);
       EXPECT_LT(device.evaluate(arch, fit.weights, *rows, {}).front(),
                 device.evaluate(arch, Workload::start(arch, 0), *rows, {}).front());

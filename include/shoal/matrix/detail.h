@@ -13,9 +13,9 @@
 
 namespace shoal::detail {
 
-struct Formula;
+struct Expression;
 /// Stored elements, or a way to work them out. It keeps alive the memory that it reads.
-using Array = std::shared_ptr<const Formula>;
+using Array = std::shared_ptr<const Expression>;
 
 // Programs hold the numbers of these enumerators, so new ones go at the end.
 enum class Element { float32, float64 };

@@ -34,7 +34,7 @@ Measurement measure_async_net(const Workload& workload, Engine& engine) {
   require_two_cpu_threads(engine);
   constexpr int kSeeds = 5;
   const Architecture arch = workload.arch();
-  const OptimizerConfig in_step = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig in_step = workload.config().optimizer_for(arch, workload.rows);
   const auto rows = workload.rows_of(0);
   ThreadPool pool(2);
   CpuDevice cpu(pool);

@@ -17,7 +17,7 @@ double seconds_a_step(Device& device, const Architecture& arch, const OptimizerC
 
 Measurement measure_series(const Workload& workload, Engine& engine) {
   const Architecture arch = workload.arch();
-  const OptimizerConfig optim = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig optim = workload.config().optimizer_for(arch, workload.rows);
   const auto rows = workload.rows_of(0);
   const auto held = engine.device.hold(arch, *rows);
   TrainState start(optim, Workload::start(arch, 0), 0);
@@ -25,17 +25,17 @@ Measurement measure_series(const Workload& workload, Engine& engine) {
                      2 * static_cast<double>(workload.rows * arch.training_work()),
                      fmt::format("the loss and gradient of {} ({}) over {} steps",
                                  format_shape(arch), format_net(arch), workload.rows)};
-  const Sweeps sweeps = engine.device.sweeps();
-  const double mean_sweeps =
-      static_cast<double>(sweeps.sweeps) / static_cast<double>(sweeps.passes);
-  const Index depth = 2 * sweeps.depth / sweeps.passes;
+  const ChunkStats stats = engine.device.chunk_stats();
+  const double iterations =
+      static_cast<double>(stats.iterations) / static_cast<double>(stats.passes);
+  const Index depth = 2 * stats.depth / stats.passes;
 
   TrainState chaotic = start;
   constexpr float kChaos = 30;
   const CellConfig& cell = arch.layers.front().cell;
   for (Index i = cell.feedback_offset(); i < cell.bias_offset(); ++i) chaotic.weights[i] *= kChaos;
   const double chaotic_seconds = seconds_a_step(engine.device, arch, optim, *rows, chaotic);
-  if (engine.device.sweeps().fallbacks == sweeps.fallbacks)
+  if (engine.device.chunk_stats().fallbacks == stats.fallbacks)
     fail("the chaotic net did not fall back");
 
   ThreadPool one(1);
@@ -47,9 +47,9 @@ Measurement measure_series(const Workload& workload, Engine& engine) {
   result.details = fmt::format(
       "{:.1f} sweeps each way, and {} dependent steps in all. In order{} it takes {:.4f} s, and a "
       "chaotic net that has fallen back {:.4f} s\n",
-      mean_sweeps, depth, engine.gpu() != nullptr ? "" : " on one thread", serial_seconds,
+      iterations, depth, engine.gpu() != nullptr ? "" : " on one thread", serial_seconds,
       chaotic_seconds);
-  result.figures = {{"sweeps", mean_sweeps},
+  result.figures = {{"sweeps", iterations},
                     {"dependent_steps", depth},
                     {"serial_seconds", serial_seconds},
                     {"chaotic_seconds", chaotic_seconds}};

@@ -33,7 +33,7 @@ SwarmRun run_swarm(const Architecture& arch, const OptimizerConfig& optim, const
 
 Measurement measure_swarm(const Workload& workload, Engine& engine) {
   const Architecture arch = workload.arch();
-  const OptimizerConfig optim = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig optim = workload.config().optimizer_for(arch, workload.rows);
   const auto source = workload.rows_of(0);
   const RowSource& rows = *source;
   const auto held = engine.device.hold(arch, rows);
@@ -67,7 +67,7 @@ Measurement measure_async(const Workload& workload, Engine& engine) {
   constexpr int kSeeds = 5;
   constexpr int kNobody = -1;
   const Architecture arch = workload.arch();
-  const OptimizerConfig in_step = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig in_step = workload.config().optimizer_for(arch, workload.rows);
   OptimizerConfig optim = in_step;
   optim.async = true;
   OptimizerConfig brief = optim;

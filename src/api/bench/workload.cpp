@@ -11,9 +11,9 @@
 namespace shoal {
 
 Architecture Workload::arch() const {
-  Head head = method().head;
+  Head head = config().head;
   head.outputs = std::max<Index>(1, classes);
-  return Architecture::make(inputs, method().hidden, std::vector(targets, head), reach);
+  return Architecture::make(inputs, config().hidden, std::vector(targets, head), reach);
 }
 
 std::shared_ptr<const RowSource> Workload::rows_of(Index net) const {
@@ -68,7 +68,7 @@ void require_two_cpu_threads(const Engine& engine) {
 
 Measurement measure_training(const Workload& workload, Engine& engine) {
   const Architecture arch = workload.arch();
-  const OptimizerConfig optim = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig optim = workload.config().optimizer_for(arch, workload.rows);
   std::vector<std::shared_ptr<const RowSource>> rows(workload.nets);
   engine.pool.for_each(workload.nets, [&](Index net) { rows[net] = workload.rows_of(net); });
 

@@ -21,7 +21,7 @@ struct Workload {
   Index classes = 0;         ///< Of each target, unless they are numbers.
   Reach reach = Reach::row;  ///< For a series, each row is a step.
 
-  [[nodiscard]] TrainConfig method() const {
+  [[nodiscard]] TrainConfig config() const {
     return Settings(training.values())
         .method(classes > 0 ? Task::classification : Task::regression);
   }

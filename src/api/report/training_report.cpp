@@ -21,7 +21,7 @@ void TrainingRecord::add_training(const JobControl& control, const Device& own, 
   operations = 2 * static_cast<double>(control.work);
   workers = std::move(accounts);
   device = workers.empty() ? own.name() : std::ranges::max(workers, {}, &WorkerStats::work).name;
-  sweeps = own.sweeps();
+  sweeps = own.chunk_stats();
   threads = thread_count;
   interrupted = control.meter.stop;
 }
@@ -44,10 +44,10 @@ std::string ending_text(const std::string& trained, const TrainingRecord& record
                   record.train_seconds, where, gflops(record), workers_text(record.workers));
   if (record.nets == 1 && record.train_seconds > 2 && is_one_sided(record.workers))
     text += "One net is shared only if its steps are large; try a larger --batch, or --async\n";
-  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+  if (const ChunkStats& chunks = record.sweeps; chunks.passes > 0) {
     text +=
         fmt::format("Chunks over time took {:.1f} sweeps a pass; {} of {} had to finish in order\n",
-                    static_cast<double>(chunks.sweeps) / static_cast<double>(chunks.passes),
+                    static_cast<double>(chunks.iterations) / static_cast<double>(chunks.passes),
                     chunks.fallbacks, count_of(chunks.passes, "pass"));
   }
   if (record.resumed_finished + record.resumed_under_way > 0) {
@@ -76,9 +76,9 @@ Json job_json(const TrainingRecord& record) {
             {"checkpoint", record.checkpoint.empty() ? Json() : Json(record.checkpoint)},
             {"resumed",
              {{"finished", record.resumed_finished}, {"under_way", record.resumed_under_way}}}};
-  if (const Sweeps& chunks = record.sweeps; chunks.passes > 0) {
+  if (const ChunkStats& chunks = record.sweeps; chunks.passes > 0) {
     json["chunks"] = {
-        {"passes", chunks.passes}, {"sweeps", chunks.sweeps}, {"fallbacks", chunks.fallbacks}};
+        {"passes", chunks.passes}, {"sweeps", chunks.iterations}, {"fallbacks", chunks.fallbacks}};
   }
   return json;
 }

@@ -23,7 +23,7 @@ struct TrainingRecord {
   std::string device{};                ///< That did most.
   std::vector<WorkerStats> workers{};  ///< If there were several.
   int threads = 0;
-  Sweeps sweeps{};
+  ChunkStats sweeps{};
   std::string file{};                ///< Where its result was saved, if anywhere.
   std::vector<std::string> files{};  ///< What that took, if it is a model.
   std::string page{};                ///< Where its report was saved.

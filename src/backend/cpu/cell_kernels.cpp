@@ -42,27 +42,27 @@ HWY_INLINE void let_leak(float* gains, Simd leak) {
 
 template <class Formula>
 SHOAL_FLATTEN void step_forward(const CellStep& given) {
-  constexpr CellConfig kCell = Formula::kPlan;
+  constexpr CellConfig kCell = Formula::kConfig;
   const CellStep step = given;  // A copy, which the stores cannot alias.
   const Index width = step.width;
-  for (Index lane = 0; lane < step.lanes; ++lane) {
-    float* const states = step.state + lane * kCell.states() * width;
-    float* const outputs = step.outputs[lane];
+  for (Index seq = 0; seq < step.seqs; ++seq) {
+    float* const states = step.state + seq * kCell.states() * width;
+    float* const outputs = step.outputs[seq];
     for (Index unit = 0; unit < width; unit += kLanes) {
       Simd in[kCell.gates()];
       Simd loop[kCell.gates()];
       Simd state[kCell.states()];
-      Simd notes[kCell.notes()];
-      load_each(step.in + lane * step.sums_stride + unit, width, in);
+      Simd saved[kCell.saved()];
+      load_each(step.in + seq * step.sums_stride + unit, width, in);
       add_each(step.biases + unit, width, in);
       if constexpr (kCell.has_feedback())
-        load_each(step.loop + lane * step.sums_stride + unit, width, loop);
+        load_each(step.loop + seq * step.sums_stride + unit, width, loop);
       if constexpr (kCell.kind == Cell::gru) loop[2] = loop[2] + Simd::load(step.late_bias + unit);
       load_each(states + unit, width, state);
-      const Simd leak = Formula::step(in, loop, state, notes);
+      const Simd leak = Formula::step(in, loop, state, saved);
       store_each(state, states + unit, width);
-      if (step.notes != nullptr) store_each(notes, step.notes[lane] + unit, width);
-      if (step.gains != nullptr) let_leak(step.gains + lane * width + unit, leak);
+      if (step.saved != nullptr) store_each(saved, step.saved[seq] + unit, width);
+      if (step.gains != nullptr) let_leak(step.gains + seq * width + unit, leak);
       if (unit + kLanes <= step.units) {
         hn::StoreU(state[0].raw, Tag(), outputs + unit);
       } else {
@@ -74,31 +74,31 @@ SHOAL_FLATTEN void step_forward(const CellStep& given) {
 
 template <class Formula>
 SHOAL_FLATTEN void step_backward(const CellStep& given) {
-  constexpr CellConfig kCell = Formula::kPlan;
+  constexpr CellConfig kCell = Formula::kConfig;
   constexpr float kMost = Recurrence::kLargestDelta;
   const CellStep step = given;
   const Index width = step.width;
-  for (Index lane = 0; lane < step.lanes; ++lane) {
-    float* const deltas = step.state + lane * kCell.states() * width;
+  for (Index seq = 0; seq < step.seqs; ++seq) {
+    float* const deltas = step.state + seq * kCell.states() * width;
     for (Index unit = 0; unit < width; unit += kLanes) {
       Simd in[kCell.gates()];
       Simd loop[kCell.gates()];
       Simd delta[kCell.states()];
-      Simd notes[kCell.notes()];
-      load_each(step.notes[lane] + unit, width, notes);
+      Simd saved[kCell.saved()];
+      load_each(step.saved[seq] + unit, width, saved);
       load_each(deltas + unit, width, delta);
       delta[0] = min(kMost, max(-kMost, delta[0]));
       if (step.outputs != nullptr) {
         delta[0] = delta[0] + select(hn::FirstN(Tag(), std::min(kLanes, step.units - unit)),
-                                     hn::LoadU(Tag(), step.outputs[lane] + unit), 0.0F);
+                                     hn::LoadU(Tag(), step.outputs[seq] + unit), 0.0F);
       }
-      const Simd before = hn::LoadU(Tag(), step.before + lane * step.before_stride + unit);
-      const Simd leak = Formula::step_back(notes, before, delta, in, loop);
+      const Simd before = hn::LoadU(Tag(), step.before + seq * step.before_stride + unit);
+      const Simd leak = Formula::step_back(saved, before, delta, in, loop);
       store_each(delta, deltas + unit, width);
-      store_each(in, step.in + lane * step.sums_stride + unit, width);
+      store_each(in, step.in + seq * step.sums_stride + unit, width);
       if constexpr (kCell.kind == Cell::gru)
-        store_each(loop, step.loop + lane * step.sums_stride + unit, width);
-      if (step.gains != nullptr) let_leak(step.gains + lane * width + unit, leak);
+        store_each(loop, step.loop + seq * step.sums_stride + unit, width);
+      if (step.gains != nullptr) let_leak(step.gains + seq * width + unit, leak);
     }
   }
 }

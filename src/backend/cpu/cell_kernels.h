@@ -4,14 +4,14 @@
 
 namespace shoal {
 
-/// One step of a few sequences, which are called lanes. Vectors run along the units, and each gate,
-/// state and note is padded to `width` floats.
+/// One step of a few sequences. Vectors run along the units, and each gate,
+/// state and saved value is padded to `width` floats.
 struct CellStep {
-  Index lanes = 0;
+  Index seqs = 0;
   Index units = 0;
   Index width = 0;
-  /// Each lane's sums from the inputs and from the outputs before, or the gradients by those. On
-  /// the way back they are one array, but for a GRU.
+  /// Each sequence's sums from the inputs and from the outputs before, or the gradients by those.
+  /// On the way back they are one array, but for a GRU.
   float* in = nullptr;
   float* loop = nullptr;
   Index sums_stride = 0;
@@ -19,7 +19,7 @@ struct CellStep {
   const float* late_bias = nullptr;  ///< Of the sum that a GRU's reset gate multiplies.
   float* state = nullptr;            ///< Or the gradient by it.
   float* gains = nullptr;            ///< If set, multiplied by what the step keeps.
-  float* const* notes = nullptr;     ///< Forward, none are kept if it is null.
+  float* const* saved = nullptr;     ///< Forward, none are kept if it is null.
   /// Unpadded: where the outputs go, or the loss's own gradient by them, if there is any.
   float* const* outputs = nullptr;
   const float* before = nullptr;  ///< On the way back: the outputs of the step before.

@@ -75,19 +75,19 @@ class CpuDevice::Stepper final : public HostSession {
     if (terms.carries) state_.carry.resize(arch_.carried() + kVectorPad);
     Pass pass = pass_for(gradient.data());
     pass.first_row = batch.begin;
-    Sweeps sweeps;
-    const double sum = cpu_.steps_->descend(
+    ChunkStats stats;
+    const double sum = cpu_.steps_->backprop(
         arch_, pass, {source_, rows_, terms, terms.carries ? state_.carry.data() : nullptr}, sums_,
-        sweeps);
-    record(state_, sweeps);
+        stats);
+    record(state_, stats);
     return sum;
   }
 
   double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
     const float scale = 1 / static_cast<float>(tiling_.rows * arch_.targets());
     return cpu_.workspace(arch_, tiling_.tile_rows)
-        .descend(pass_for(gradient), source_, order, begin + tiling_.begin(part),
-                 begin + tiling_.end(part), scale);
+        .backprop(pass_for(gradient), source_, order, begin + tiling_.begin(part),
+                  begin + tiling_.end(part), scale);
   }
 
   double run_parts(Index begin, Floats& gradient) {
@@ -119,15 +119,15 @@ std::string CpuDevice::name() const {
   return fmt::format("cpu ({})", ops_.instruction_set());
 }
 
-Sweeps CpuDevice::sweeps() const {
-  return steps_->sweeps();
+ChunkStats CpuDevice::chunk_stats() const {
+  return steps_->chunk_stats();
 }
 
-void CpuDevice::record(TrainClock& now, Sweeps sweeps) {
-  // Each further sweep runs whole chunks again, so a core would be done sooner in order.
-  constexpr Index kWorthwhileSweeps = 3;
-  if (sweeps.sweeps > kWorthwhileSweeps * sweeps.passes) ++sweeps.fallbacks;
-  Steps::record(now, sweeps);
+void CpuDevice::record(TrainClock& now, ChunkStats stats) {
+  // Each further iteration runs whole chunks again, so a core would be done sooner in order.
+  constexpr Index kWorthwhile = 3;
+  if (stats.iterations > kWorthwhile * stats.passes) ++stats.fallbacks;
+  Steps::record(now, stats);
 }
 
 Workspace& CpuDevice::workspace(const Architecture& arch, Index tile_rows) {
@@ -200,15 +200,15 @@ double CpuDevice::gradient(const Architecture& arch, std::span<const float> weig
   if (arch.reads_steps()) {
     std::vector<Index> all(rows.size());
     std::iota(all.begin(), all.end(), 0);
-    Sweeps sweeps;
-    loss = steps_->descend(arch, {.weights = weights.data(), .gradient = gradient.data()},
-                           {rows, all}, sums, sweeps);
+    ChunkStats stats;
+    loss = steps_->backprop(arch, {.weights = weights.data(), .gradient = gradient.data()},
+                            {rows, all}, sums, stats);
   } else {
     loss = sums.add(pool_, tiling.parts(), arch.weights(), [&](Index part, float* own) {
       RowOrder order(nullptr, tiling.end(part));
       return workspace(arch, tiling.tile_rows)
-          .descend({.weights = weights.data(), .gradient = own}, rows, order, tiling.begin(part),
-                   tiling.end(part), static_cast<float>(scale));
+          .backprop({.weights = weights.data(), .gradient = own}, rows, order, tiling.begin(part),
+                    tiling.end(part), static_cast<float>(scale));
     });
     sums.write(gradient);
   }
@@ -228,12 +228,13 @@ std::vector<Index> CpuDevice::part_ends(const Architecture& arch, const RowSourc
   return places;
 }
 
-PartialGradients CpuDevice::slopes(const Architecture& arch, std::span<const float> weights,
-                                   const RowSource& rows, const BatchSlice& slice) {
+PartialGradients CpuDevice::partial_gradients(const Architecture& arch,
+                                              std::span<const float> weights, const RowSource& rows,
+                                              const BatchSlice& slice) {
   const std::vector<Index> ends = part_ends(arch, rows, slice);
   const Index first = std::ranges::upper_bound(ends, slice.from) - ends.begin();
   const Index count = std::ranges::upper_bound(ends, slice.to) - ends.begin() - first;
-  PartialGradients slopes{std::vector<double>(count), std::vector<float>(count * arch.weights())};
+  PartialGradients partial{std::vector<double>(count), std::vector<float>(count * arch.weights())};
   std::vector<Index> listed;
   std::optional<Permutation> shuffle;
   if (arch.reads_steps()) {
@@ -248,21 +249,21 @@ PartialGradients CpuDevice::slopes(const Architecture& arch, std::span<const flo
   pool_.for_each(count, [&](Index i) {
     const Index part = first + i;
     Pass pass{.weights = weights.data(),
-              .gradient = &slopes.gradients[i * arch.weights()],
+              .gradient = &partial.gradients[i * arch.weights()],
               .dropout = slice.dropout,
               .masks = {&mask, slice.is_step ? 1U : 0U}};
     if (arch.reads_steps()) {
       pass.first_row = begin;
-      slopes.losses[i] =
-          steps_->descend_part(arch, pass, {rows, listed, slice.terms}, ends, part, slopes.sweeps);
+      partial.losses[i] =
+          steps_->backprop_part(arch, pass, {rows, listed, slice.terms}, ends, part, partial.stats);
       return;
     }
     RowOrder order(shuffle ? &*shuffle : nullptr, begin + ends[part]);
-    slopes.losses[i] = workspace(arch, tiling.tile_rows)
-                           .descend(pass, rows, order, begin + tiling.begin(part),
-                                    begin + ends[part], static_cast<float>(slice.scale));
+    partial.losses[i] = workspace(arch, tiling.tile_rows)
+                            .backprop(pass, rows, order, begin + tiling.begin(part),
+                                      begin + ends[part], static_cast<float>(slice.scale));
   });
-  return slopes;
+  return partial;
 }
 
 void CpuDevice::curvature(const Architecture& arch, std::span<const float> weights,

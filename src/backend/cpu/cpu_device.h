@@ -25,19 +25,19 @@ class CpuDevice final : public Device {
                                RowRange rows, std::span<float> outputs) override;
   double gradient(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
-  PartialGradients slopes(const Architecture& arch, std::span<const float> weights,
-                          const RowSource& rows, const BatchSlice& slice) override;
+  PartialGradients partial_gradients(const Architecture& arch, std::span<const float> weights,
+                                     const RowSource& rows, const BatchSlice& slice) override;
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
                                         const RowSource& rows, TrainState state) override;
-  [[nodiscard]] Sweeps sweeps() const override;
+  [[nodiscard]] ChunkStats chunk_stats() const override;
 
   /// The places in the slice's batch at which its parts end. A slice begins and ends at such.
   static std::vector<Index> part_ends(const Architecture& arch, const RowSource& rows,
                                       const BatchSlice& slice);
   /// Steps::record() for a step's chunks on this device.
-  static void record(TrainClock& now, Sweeps sweeps);
+  static void record(TrainClock& now, ChunkStats stats);
 
  private:
   class Stepper;

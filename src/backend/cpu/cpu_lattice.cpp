@@ -21,14 +21,15 @@ namespace shoal::HWY_NAMESPACE {
 
 /// One item's loss and gradient, with its paths summed in F.
 template <class T, class F>
-double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, CtcRoom& room) {
+double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams,
+                   CtcWorkspace& work) {
   const T* const scores = batch.scores + item.first;
-  CtcPaths<F> paths(room, item.labels, batch.blank, item.steps, batch.gradient != nullptr);
+  CtcPaths<F> paths(work, item.labels, batch.blank, item.steps, batch.gradient != nullptr);
   const double sum = paths.forward(scores, batch.stride);
   const bool goes_back = batch.gradient != nullptr && std::isfinite(sum);
   if (goes_back) paths.backward();
 
-  const std::span<const Label> classes = room.classes;
+  const std::span<const Label> classes = work.classes;
   if (!batch.from_logits) {
     for (Index step = 0; step < item.steps && goes_back; ++step) {
       T* const gradient = batch.gradient + item.first + step * batch.stride;
@@ -40,7 +41,7 @@ double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, 
     for (Index step = 0; step < item.steps && std::isfinite(sum); ++step) loss -= paths.shift(step);
     return loss;
   }
-  CtcSoftmax<T> softmax(room, batch.classes);
+  CtcSoftmax<T> softmax(work, batch.classes);
   for (Index step = 0; step < item.steps; ++step) {
     softmax.take(scores + step * batch.stride,
                  scores + std::min(step + 1, item.steps - 1) * batch.stride, paths.shift(step));
@@ -56,16 +57,16 @@ double ctc_loss_in(const CtcBatch<T>& batch, const CtcItem& item, bool streams, 
 }
 
 template <class T>
-double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, CtcRoom& room) {
+double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, CtcWorkspace& work) {
   double loss = item.labels.empty() ? 0 : HUGE_VAL;
   if (item.steps > 0 && item.steps >= least_steps(item.labels)) {
     loss = HUGE_VAL;
     // A float's powers are exact for so many steps, and for a loss of up to some millions.
     constexpr Index kMostSteps = 1 << 20;
     if constexpr (sizeof(T) == sizeof(float)) {
-      if (item.steps <= kMostSteps) loss = ctc_loss_in<T, float>(batch, item, streams, room);
+      if (item.steps <= kMostSteps) loss = ctc_loss_in<T, float>(batch, item, streams, work);
     }
-    if (std::isinf(loss)) loss = ctc_loss_in<T, double>(batch, item, streams, room);
+    if (std::isinf(loss)) loss = ctc_loss_in<T, double>(batch, item, streams, work);
     if (loss > kMostLoss<T>) loss = HUGE_VAL;
   }
   for (Index step = 0; step < item.steps && batch.gradient != nullptr && !std::isfinite(loss);
@@ -76,7 +77,8 @@ double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, Ctc
 
 class CpuLattice final : public CtcLattice {
  public:
-  explicit CpuLattice(ThreadPool* pool) : pool_(pool), rooms_(pool != nullptr ? pool->size() : 1) {}
+  explicit CpuLattice(ThreadPool* pool)
+      : pool_(pool), workspaces_(pool != nullptr ? pool->size() : 1) {}
 
   void run(const CtcBatch<float>& batch, std::span<double> losses) override {
     run_items(batch, losses);
@@ -109,14 +111,15 @@ class CpuLattice final : public CtcLattice {
     constexpr Index kWorthSharing = Index{1} << 17;
     const bool shares = pool_ != nullptr && work >= kWorthSharing;
     const auto run_item = [&](Index i) HWY_ATTR {
-      losses[i] = ctc_loss(batch, batch.items[i], streams, rooms_[shares ? pool_->worker() : 0]);
+      losses[i] =
+          ctc_loss(batch, batch.items[i], streams, workspaces_[shares ? pool_->worker() : 0]);
     };
     if (shares) return pool_->for_each(std::ssize(batch.items), run_item);
     for (Index i = 0; i < std::ssize(batch.items); ++i) run_item(i);
   }
 
   ThreadPool* pool_;
-  std::vector<CtcRoom> rooms_;  ///< One for each thread.
+  std::vector<CtcWorkspace> workspaces_;  ///< One for each thread.
   std::vector<double> losses_;
 };
 

@@ -22,7 +22,7 @@
 #include "backend/cpu/norm-inl.h"
 #include "backend/cpu/pool-inl.h"
 #include "backend/cpu/product-inl.h"
-#include "backend/cpu/turn-inl.h"
+#include "backend/cpu/transpose-inl.h"
 #include "nn/elementwise/imported-inl.h"
 #include "nn/elementwise/losses-inl.h"
 #include "nn/elementwise/updates-inl.h"
@@ -51,20 +51,20 @@ class TargetOps final : public CpuOps {
   void product(const Extent& extent, Index inputs, const Matrix& matrix, const Tile& in,
                const Tile& out) const override {
     for (Index net = 0; net < extent.nets; ++net) {
-      Product task{inputs, matrix, in.of_net(net), out.of_net(net)};
-      task.matrix.data += net * matrix.net_stride;
-      if (matrix.bias != nullptr) task.matrix.bias += net * matrix.net_stride;
-      product_tile(task, extent.units, extent.rows);
+      Product args{inputs, matrix, in.of_net(net), out.of_net(net)};
+      args.matrix.data += net * matrix.net_stride;
+      if (matrix.bias != nullptr) args.matrix.bias += net * matrix.net_stride;
+      product_tile(args, extent.units, extent.rows);
     }
   }
 
   void product_gradient(const Extent& extent, Index inputs, const Tile& delta, const Tile& in,
                         const MatrixGradient& gradient) const override {
     for (Index net = 0; net < extent.nets; ++net) {
-      GradientTask task{extent.rows, inputs, delta.of_net(net), in.of_net(net), gradient};
-      task.out.data += net * gradient.net_stride;
-      if (gradient.bias != nullptr) task.out.bias += net * gradient.net_stride;
-      gradient_tile(task, extent.units);
+      GradientArgs args{extent.rows, inputs, delta.of_net(net), in.of_net(net), gradient};
+      args.out.data += net * gradient.net_stride;
+      if (gradient.bias != nullptr) args.out.bias += net * gradient.net_stride;
+      gradient_tile(args, extent.units);
     }
   }
 

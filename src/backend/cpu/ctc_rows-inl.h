@@ -18,7 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE {
 
-/// A step's *chances* are the probabilities of a CtcRoom's slots, as Wide vectors.
+/// A step's `probs` are the probabilities of a CtcWorkspace's slots, as Wide vectors.
 template <class F>
 struct CtcRows {
   using W = Wide<F>;
@@ -35,11 +35,11 @@ struct CtcRows {
   Index labels;
   Index steps;
   Index slots;
-  /// For each pair: where its label's mantissa lies among the chances. It is negated, and less 1,
+  /// For each pair: where its label's mantissa lies in `probs`. It is negated, and less 1,
   /// if the label before is the same, and so cannot be left without a blank.
   const Slot* places;
 
-  /// Of a slot's mantissa among the chances.
+  /// Of a slot's mantissa among the probabilities.
   static Index place_of(Index slot) { return slot / kCount * 2 * kCount + slot % kCount; }
   [[nodiscard]] bool has_own_slots() const { return slots > labels; }
   [[nodiscard]] Index blocks() const { return ceil_div(slots, kCount); }
@@ -58,10 +58,10 @@ struct CtcRows {
   }
 
   /// The sums over the paths up to this step, from those up to the one before. They may be one row.
-  HWY_INLINE void forward(Index step, const F* chances, const F* from, F* to) const {
+  HWY_INLINE void forward(Index step, const F* probs, const F* from, F* to) const {
     const auto up = turn(-1);
     const auto is_first = hn::FirstN(D(), 1);
-    const W blank_chance = chance_of_blank(chances);
+    const W blank_prob = prob_of_blank(probs);
     const Index end = last(step) + 1;
     W below = W::zero();
     for (Index v = first(step); v < end; ++v) {
@@ -71,7 +71,7 @@ struct CtcRows {
       const W into_blank = blank + select(is_first, below, turned);
       const W into_label = label + select(repeats(v), blank, into_blank);
       below = turned;
-      keep(step, into_blank * blank_chance, into_label * chance(v, chances), to + v * kPairs);
+      keep(step, into_blank * blank_prob, into_label * prob(v, probs), to + v * kPairs);
     }
     if (end < vectors()) keep(1, W::zero(), W::zero(), to + end * kPairs);
   }
@@ -79,11 +79,11 @@ struct CtcRows {
   /// Takes `row`, the sums over the paths from the next step on, back to this one. `before` is what
   /// forward() gave for it. Writes the sum over all paths through each label to `through`, in units
   /// of two to the power `unit`, and returns that through the blanks.
-  HWY_INLINE VecOf<F> backward(Index step, const F* chances, const F* before, F unit, F* row,
+  HWY_INLINE VecOf<F> backward(Index step, const F* probs, const F* before, F unit, F* row,
                                F* through) const {
     const auto down = turn(1);
     const auto is_inner = hn::FirstN(D(), kCount - 1);
-    const W blank_chance = chance_of_blank(chances);
+    const W blank_prob = prob_of_blank(probs);
     const Index begin = first(step);
     W above = W::zero();
     auto blanks = hn::Zero(D());
@@ -97,7 +97,7 @@ struct CtcRows {
       blanks = hn::Add(blanks, (W::load(before + v * kPairs) * from_blank).over(W::all(unit)));
       hn::Store((W::load(before + v * kPairs + 2 * kCount) * from_label).over(W::all(unit)), D(),
                 through + v * kCount);
-      keep(step, from_blank * blank_chance, from_label * chance(v, chances), row + v * kPairs);
+      keep(step, from_blank * blank_prob, from_label * prob(v, probs), row + v * kPairs);
     }
     return blanks;
   }
@@ -114,24 +114,24 @@ struct CtcRows {
     return hn::RebindMask(D(), hn::Lt(hn::Load(Slots(), places + v * kCount), hn::Zero(Slots())));
   }
 
-  [[nodiscard]] HWY_INLINE W chance_of_blank(const F* chances) const {
-    const F* own = chances + place_of(slots - 1);
+  [[nodiscard]] HWY_INLINE W prob_of_blank(const F* probs) const {
+    const F* own = probs + place_of(slots - 1);
     return {W::all(own[0]), W::all(own[kCount])};
   }
 
-  [[nodiscard]] HWY_INLINE W chance(Index v, const F* chances) const {
-    if (has_own_slots()) return W::load(chances + 2 * v * kCount);
+  [[nodiscard]] HWY_INLINE W prob(Index v, const F* probs) const {
+    if (has_own_slots()) return W::load(probs + 2 * v * kCount);
     auto own = hn::Load(Slots(), places + v * kCount);
     own = hn::Xor(own, hn::BroadcastSignBit(own));
     if (blocks() > kMostShuffled)
-      return {hn::GatherIndex(D(), chances, own), hn::GatherIndex(D(), chances + kCount, own)};
+      return {hn::GatherIndex(D(), probs, own), hn::GatherIndex(D(), probs + kCount, own)};
     const auto lanes = hn::IndicesFromVec(D(), hn::And(own, hn::Set(Slots(), kCount - 1)));
-    W found = W::load(chances).pick(lanes);
+    W found = W::load(probs).pick(lanes);
     SHOAL_UNROLL for (Index block = 1; block < kMostShuffled; ++block) {
       if (block == blocks()) break;
       const auto is_here = hn::Gt(own, hn::Set(Slots(), static_cast<Slot>(2 * block * kCount - 1)));
-      found = select(hn::RebindMask(D(), is_here),
-                     W::load(chances + 2 * block * kCount).pick(lanes), found);
+      found = select(hn::RebindMask(D(), is_here), W::load(probs + 2 * block * kCount).pick(lanes),
+                     found);
     }
     return found;
   }

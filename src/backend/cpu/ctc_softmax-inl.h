@@ -12,7 +12,7 @@
 
 #include <hwy/cache_control.h>
 
-#include "backend/cpu/ctc_room.h"
+#include "backend/cpu/ctc_workspace.h"
 #include "backend/cpu/wide-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,8 +22,8 @@ namespace shoal::HWY_NAMESPACE {
 template <class T>
 class CtcSoftmax {
  public:
-  CtcSoftmax(CtcRoom& room, Index classes)
-      : classes_(classes), values_(room.arrays<T>().softmax.room(classes + 2 * kCount)) {}
+  CtcSoftmax(CtcWorkspace& work, Index classes)
+      : classes_(classes), values_(work.arrays<T>().softmax.reserve(classes + 2 * kCount)) {}
 
   /// Takes a step's logits in, and fetches the `next` ones meanwhile. `shift` is taken off them
   /// in logarithm().

@@ -58,7 +58,7 @@ HWY_INLINE void store_sums(const Simd (&sums)[Count], bool add, float* to) {
 #endif
 }
 
-struct GradientTask {
+struct GradientArgs {
   Index rows;
   Index inputs;
   Tile delta;
@@ -68,96 +68,96 @@ struct GradientTask {
 
 /// Computes `blocks` blocks of Units x Inputs dot products, side by side along the inputs.
 template <int Units, int Inputs>
-HWY_NOINLINE void gradient_blocks(const GradientTask& given, Index unit, Index input,
+HWY_NOINLINE void gradient_blocks(const GradientArgs& given, Index unit, Index input,
                                   Index blocks) {
-  const GradientTask task = given;  // A copy, which the stores cannot alias.
-  const float* const delta = task.delta.data + unit * task.delta.stride;
+  const GradientArgs args = given;  // A copy, which the stores cannot alias.
+  const float* const delta = args.delta.data + unit * args.delta.stride;
   for (; blocks > 0; --blocks, input += Inputs) {
     const float* d = delta;
-    const float* x = task.in.data + input * task.in.stride;
+    const float* x = args.in.data + input * args.in.stride;
     Simd sums[Units][Inputs];
-    for (; d < delta + task.rows; d += kLanes, x += kLanes) {
+    for (; d < delta + args.rows; d += kLanes, x += kLanes) {
       Simd ds[Units];
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-        ds[u] = in_register(Simd::load(d + u * task.delta.stride));
+        ds[u] = in_register(Simd::load(d + u * args.delta.stride));
       }
       SHOAL_UNROLL for (int i = 0; i < Inputs; ++i) {
-        const Simd value = in_register(Simd::load(x + i * task.in.stride));
+        const Simd value = in_register(Simd::load(x + i * args.in.stride));
         SHOAL_UNROLL for (int u = 0; u < Units; ++u) sums[u][i] = fma(ds[u], value, sums[u][i]);
       }
     }
     SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-      store_sums(sums[u], task.out.add, task.out.data + (unit + u) * task.inputs + input);
+      store_sums(sums[u], args.out.add, args.out.data + (unit + u) * args.inputs + input);
     }
   }
 }
 
 /// The dot products of `units` units from `unit` on with the inputs from `first` on.
 template <int Units = kSumRegisters / 4>
-HWY_INLINE void gradient_units(const GradientTask& task, Index unit, Index units, Index first) {
-  const Index whole = (task.inputs - first) / 4;
-  const Index rest = (task.inputs - first) % 4;
+HWY_INLINE void gradient_units(const GradientArgs& args, Index unit, Index units, Index first) {
+  const Index whole = (args.inputs - first) / 4;
+  const Index rest = (args.inputs - first) % 4;
   for (; units >= Units && (Units < 3 || units != Units + 1); units -= Units, unit += Units) {
-    if (whole > 0) gradient_blocks<Units, 4>(task, unit, first, whole);
-    if (rest == 1) gradient_blocks<Units, 1>(task, unit, task.inputs - rest, 1);
-    if (rest == 2) gradient_blocks<Units, 2>(task, unit, task.inputs - rest, 1);
-    if (rest == 3) gradient_blocks<Units, 3>(task, unit, task.inputs - rest, 1);
+    if (whole > 0) gradient_blocks<Units, 4>(args, unit, first, whole);
+    if (rest == 1) gradient_blocks<Units, 1>(args, unit, args.inputs - rest, 1);
+    if (rest == 2) gradient_blocks<Units, 2>(args, unit, args.inputs - rest, 1);
+    if (rest == 3) gradient_blocks<Units, 3>(args, unit, args.inputs - rest, 1);
   }
-  if constexpr (Units > 1) gradient_units<Units - 1>(task, unit, units, first);
+  if constexpr (Units > 1) gradient_units<Units - 1>(args, unit, units, first);
 }
 
 /// The same as a plain product, with vectors along `width` inputs, which are transposed for it.
-HWY_NOINLINE inline void gradient_by_product(const GradientTask& task, Index units, Index first,
+HWY_NOINLINE inline void gradient_by_product(const GradientArgs& args, Index units, Index first,
                                              Index width) {
   constexpr Index kRows = 128;
-  HWY_ALIGN float turned[kRows * 4 * kLanes];
-  for (Index row = 0; row < task.rows; row += kRows) {
-    const Index rows = std::min(kRows, task.rows - row);
+  HWY_ALIGN float transposed[kRows * 4 * kLanes];
+  for (Index row = 0; row < args.rows; row += kRows) {
+    const Index rows = std::min(kRows, args.rows - row);
     for (Index input = 0; input < width; input += kLanes) {
       const float* from[kLanes];
       SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) from[i] =
-          task.in.data + (first + input + i) * task.in.stride + row;
-      gather_vector(from, round_up(rows, 4), turned + input, width);
+          args.in.data + (first + input + i) * args.in.stride + row;
+      gather_vector(from, round_up(rows, 4), transposed + input, width);
     }
     product_tile({.inputs = rows,
-                  .matrix = {.data = task.delta.data + row,
-                             .row_stride = task.delta.stride,
+                  .matrix = {.data = args.delta.data + row,
+                             .row_stride = args.delta.stride,
                              .column_stride = 1,
-                             .add = task.out.add || row > 0},
-                  .in = {turned, width},
-                  .out = {task.out.data + first, task.inputs}},
+                             .add = args.out.add || row > 0},
+                  .in = {transposed, width},
+                  .out = {args.out.data + first, args.inputs}},
                  units, width);
   }
 }
 
 template <int Units = 4>
-void bias_gradient(const GradientTask& task, Index unit, Index units) {
+void bias_gradient(const GradientArgs& args, Index unit, Index units) {
   for (; units >= Units; units -= Units, unit += Units) {
-    const float* delta = task.delta.data + unit * task.delta.stride;
+    const float* delta = args.delta.data + unit * args.delta.stride;
     Simd sums[Units];
-    for (Index row = 0; row < task.rows; row += kLanes) {
+    for (Index row = 0; row < args.rows; row += kLanes) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-        sums[u] = sums[u] + Simd::load(delta + u * task.delta.stride + row);
+        sums[u] = sums[u] + Simd::load(delta + u * args.delta.stride + row);
       }
     }
-    store_sums(sums, task.out.add, task.out.bias + unit);
+    store_sums(sums, args.out.add, args.out.bias + unit);
   }
-  if constexpr (Units > 1) bias_gradient<Units - 1>(task, unit, units);
+  if constexpr (Units > 1) bias_gradient<Units - 1>(args, unit, units);
 }
 
-HWY_INLINE void gradient_tile(const GradientTask& task, Index units) {
+HWY_INLINE void gradient_tile(const GradientArgs& args, Index units) {
   // Dot products suit any shape but end in sums across lanes. Transposing costs less than those
   // once enough units share it.
   constexpr Index kLeastUnits = 12;
   Index done = 0;
-  while (units >= kLeastUnits && task.inputs - done >= 2 * kLanes) {
-    const Index vectors = (task.inputs - done) / kLanes;
+  while (units >= kLeastUnits && args.inputs - done >= 2 * kLanes) {
+    const Index vectors = (args.inputs - done) / kLanes;
     const Index width = (vectors == 5 ? 3 : std::min<Index>(vectors, 4)) * kLanes;
-    gradient_by_product(task, units, done, width);
+    gradient_by_product(args, units, done, width);
     done += width;
   }
-  if (done < task.inputs) gradient_units(task, 0, units, done);
-  if (task.out.bias != nullptr) bias_gradient(task, 0, units);
+  if (done < args.inputs) gradient_units(args, 0, units, done);
+  if (args.out.bias != nullptr) bias_gradient(args, 0, units);
 }
 
 }  // namespace shoal::HWY_NAMESPACE

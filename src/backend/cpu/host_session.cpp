@@ -12,13 +12,13 @@ HostSession::HostSession(Device& device, const Architecture& arch, const Optimiz
       state_(std::move(state)),
       steps_(arch, optim, rows.size()),
       device_(device),
-      leg_steps_(1 + ceil_div(kLegWork / (arch.training_work() + Architecture::kRowWork),
-                              steps_.batch_rows() * rows.steps_per_row() + 16)),
+      poll_steps_(1 + ceil_div(kPollWork / (arch.training_work() + Architecture::kRowWork),
+                               steps_.batch_rows() * rows.steps_per_row() + 16)),
       gradient_(state_.weights.size()),
       held_(arch.held.size()) {}
 
 const TrainClock& HostSession::advance(Index most) {
-  Index left = std::min(most, leg_steps_);
+  Index left = std::min(most, poll_steps_);
   while (left > 0 && step()) --left;
   return state_;
 }

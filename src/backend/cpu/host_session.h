@@ -33,7 +33,7 @@ class HostSession : public TrainSession {
 
   Device& device_;
   const CpuOps& ops_ = CpuOps::best();
-  Index leg_steps_;
+  Index poll_steps_;
   Floats gradient_;
   std::vector<float> held_;  ///< Their values, which weight decay would move.
 };

@@ -33,7 +33,8 @@ HWY_INLINE float pointwise_loss(const Formula loss, Index rows, const Tile outpu
     const Simd weight = known_weights(truth, row);
     const auto counts = weight > 0.0F;
     sum = sum + select(counts, loss.value(y, target) * weight, 0.0F);
-    select(counts, loss.slope(y, target) * (weight * truth.scale), 0.0F).store(delta.data + row);
+    select(counts, loss.derivative(y, target) * (weight * truth.scale), 0.0F)
+        .store(delta.data + row);
   }
   return sum.sum();
 }
@@ -44,7 +45,7 @@ HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Tru
   Simd sum;
   for (Index row = 0; row < extent.rows; row += kLanes) {
     const float* logits = outputs.data + row;
-    float* slopes = delta.data + row;
+    float* deltas = delta.data + row;
     const Simd target = Simd::load(truth.targets.data + row);
     const Simd weight = known_weights(truth, row);
     Simd top = std::numeric_limits<float>::lowest();
@@ -58,16 +59,16 @@ HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Tru
     Simd total;
     for (Index unit = 0; unit < extent.units; ++unit) {
       const Simd odds = exp_negative(Simd::load(logits + unit * outputs.stride) - top);
-      odds.store(slopes + unit * delta.stride);
+      odds.store(deltas + unit * delta.stride);
       total = total + odds;
     }
     sum = sum + select(weight > 0.0F, (log_positive(total) + (top - chosen)) * weight, 0.0F);
     const Simd scale = weight * truth.scale;
     const Simd per_odds = scale / total;
     for (Index unit = 0; unit < extent.units; ++unit) {
-      float* slope = slopes + unit * delta.stride;
+      float* own = deltas + unit * delta.stride;
       const Simd hit = select(equal(target, static_cast<float>(unit)), scale, 0.0F);
-      (Simd::load(slope) * per_odds - hit).store(slope);
+      (Simd::load(own) * per_odds - hit).store(own);
     }
   }
   return sum.sum();

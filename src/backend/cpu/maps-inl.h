@@ -46,7 +46,7 @@ HWY_INLINE void map_tiles(Extent extent, const Function& function, const Tile ou
 template <class Formula>
 HWY_INLINE void chain_rule(Formula f, const Extent extent, const Tile in, const Tile out,
                            const Tile delta, const float* factors) {
-  const auto chain = [&](Simd x, Simd y, Simd d) HWY_ATTR { return d * f.slope(x, y); };
+  const auto chain = [&](Simd x, Simd y, Simd d) HWY_ATTR { return d * f.derivative(x, y); };
   if (factors == nullptr) return map_tiles(extent, chain, out, in, out, delta);
   for (Index unit = 0; unit < extent.units; ++unit) {
     const Simd factor = factors[unit];

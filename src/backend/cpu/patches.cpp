@@ -69,34 +69,34 @@ struct Bands {
   }
 };
 
-void list_spots(const Passage& passage, Index lanes, const Bands& down, const Band& y,
-                const Bands& across, const Band& x, std::vector<Patch::Spot>& spots) {
-  const Index source_place = passage.source().place_step() * passage.source_stride;
-  const Index target_place = passage.target().place_step() * passage.target_stride;
-  spots.resize(y.places * x.places * ceil_div(passage.rows, lanes));
-  Patch::Spot* spot = spots.data();
+void list_pixels(const Geometry& geometry, Index lanes, const Bands& down, const Band& y,
+                 const Bands& across, const Band& x, std::vector<Patch::Pixel>& pixels) {
+  const Index source_place = geometry.source().place_step() * geometry.source_stride;
+  const Index target_place = geometry.target().place_step() * geometry.target_stride;
+  pixels.resize(y.places * x.places * ceil_div(geometry.rows, lanes));
+  Patch::Pixel* pixel = pixels.data();
   for (Index i = 0; i < y.places; ++i) {
-    Index source = (y.source + i * down.source_step) * passage.source().width + x.source;
-    Index target = (y.target + i * down.target_step) * passage.target().width + x.target;
+    Index source = (y.source + i * down.source_step) * geometry.source().width + x.source;
+    Index target = (y.target + i * down.target_step) * geometry.target().width + x.target;
     for (Index j = 0; j < x.places; ++j) {
-      for (Index row = 0; row < passage.rows; row += lanes)
-        *spot++ = {source * source_place + row, target * target_place + row};
+      for (Index row = 0; row < geometry.rows; row += lanes)
+        *pixel++ = {source * source_place + row, target * target_place + row};
       source += across.source_step;
       target += across.target_step;
     }
   }
 }
 
-void list_taps(const Passage& passage, const Bands& down, const Band& y, const Bands& across,
+void list_taps(const Geometry& geometry, const Bands& down, const Band& y, const Bands& across,
                const Band& x, std::vector<Patch::Tap>& taps) {
-  const Index source_place = passage.source().place_step() * passage.source_stride;
+  const Index source_place = geometry.source().place_step() * geometry.source_stride;
   taps.clear();
   for (Index i = 0; i < y.taps; ++i) {
     for (Index j = 0; j < x.taps; ++j) {
       const Index place =
-          i * down.tap_source_step * passage.source().width + j * across.tap_source_step;
+          i * down.tap_source_step * geometry.source().width + j * across.tap_source_step;
       taps.push_back(
-          {place * source_place, (y.first_tap + i * down.tap_step) * passage.scan.across.taps +
+          {place * source_place, (y.first_tap + i * down.tap_step) * geometry.scan.across.taps +
                                      x.first_tap + j * across.tap_step});
     }
   }
@@ -104,7 +104,7 @@ void list_taps(const Passage& passage, const Bands& down, const Band& y, const B
 
 }  // namespace
 
-std::span<const Patch> Passage::patches(Index lanes) const {
+std::span<const Patch> Geometry::patches(Index lanes) const {
   thread_local Bands down;
   thread_local Bands across;
   thread_local std::vector<Patch> patches;
@@ -117,14 +117,14 @@ std::span<const Patch> Passage::patches(Index lanes) const {
   Patch* patch = patches.data();
   for (const Band& y : down.all) {
     for (const Band& x : across.all) {
-      list_spots(*this, lanes, down, y, across, x, patch->spots);
+      list_pixels(*this, lanes, down, y, across, x, patch->pixels);
       list_taps(*this, down, y, across, x, patch++->taps);
     }
   }
   return std::span(patches).first(count);
 }
 
-std::span<const Patch::Tap> Passage::all_taps(const Patch& patch) const {
+std::span<const Patch::Tap> Geometry::all_taps(const Patch& patch) const {
   thread_local std::vector<Patch::Tap> taps;
   const Index channels = source().channels;
   const Index source_step = source_channel();

@@ -11,21 +11,21 @@ namespace shoal {
 /// floats. Kernels thus need know nothing of strides, padding or dilation.
 struct Patch {
   /// One vector of rows at one place, in the first channel.
-  struct Spot {
+  struct Pixel {
     Index source;
     Index target;
   };
   struct Tap {
-    Index source;  ///< From a spot's.
+    Index source;  ///< From a pixel's.
     Index weight;  ///< From the target channel's first. In pooling, the tap's number.
   };
 
-  std::vector<Spot> spots;
+  std::vector<Pixel> pixels;
   std::vector<Tap> taps;  ///< On the source's first channel.
 };
 
 /// A scan from a source tile to a target: from its input to its output, or back.
-struct Passage {
+struct Geometry {
   const Scan& scan;
   bool back;
   Index source_stride;

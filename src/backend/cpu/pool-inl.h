@@ -15,26 +15,26 @@ namespace shoal::HWY_NAMESPACE {
 
 /// Calls visit(patch, net, source's offset, target's offset) for each patch of each channel.
 template <class Visit>
-HWY_INLINE void for_each_plane(Index nets, const Passage& passage, const Visit& visit) {
-  const auto patches = passage.patches(kLanes);
+HWY_INLINE void for_each_plane(Index nets, const Geometry& geometry, const Visit& visit) {
+  const auto patches = geometry.patches(kLanes);
   for (Index net = 0; net < nets; ++net) {
-    for (Index channel = 0; channel < passage.scan.in.channels; ++channel) {
+    for (Index channel = 0; channel < geometry.scan.in.channels; ++channel) {
       for (const Patch& patch : patches)
-        visit(patch, net, channel * passage.source_channel(), channel * passage.target_channel());
+        visit(patch, net, channel * geometry.source_channel(), channel * geometry.target_channel());
     }
   }
 }
 
 HWY_INLINE void take_largest(const Patch& patch, const float* in, float* choices, float* out) {
-  constexpr std::size_t kTogether = 4;  // Too few spots repeat the last.
-  const std::span<const Patch::Spot> spots = patch.spots;
+  constexpr std::size_t kTogether = 4;  // Too few pixels repeat the last.
+  const std::span<const Patch::Pixel> pixels = patch.pixels;
   const std::span<const Patch::Tap> taps = patch.taps;
-  for (std::size_t first = 0; first < spots.size(); first += kTogether) {
-    Patch::Spot own[kTogether];
+  for (std::size_t first = 0; first < pixels.size(); first += kTogether) {
+    Patch::Pixel own[kTogether];
     Simd best[kTogether];
     Simd choice[kTogether];
     SHOAL_UNROLL for (std::size_t s = 0; s < kTogether; ++s) {
-      own[s] = spots[std::min(first + s, spots.size() - 1)];
+      own[s] = pixels[std::min(first + s, pixels.size() - 1)];
       best[s] = Simd::load(in + (own[s].source + taps.front().source));
       choice[s] = static_cast<float>(taps.front().weight);
     }
@@ -57,15 +57,15 @@ HWY_INLINE void take_largest(const Patch& patch, const float* in, float* choices
 HWY_INLINE void give_to_largest(const Patch& patch, const float* delta, const float* choices,
                                 float* out) {
   if (patch.taps.empty()) {
-    for (const Patch::Spot spot : patch.spots) Simd().store(out + spot.target);
+    for (const Patch::Pixel pixel : patch.pixels) Simd().store(out + pixel.target);
   }
   for (bool adds = false; const Patch::Tap tap : patch.taps) {
     const Simd number = static_cast<float>(tap.weight);
-    for (const Patch::Spot spot : patch.spots) {
-      const Index at = spot.source + tap.source;
+    for (const Patch::Pixel pixel : patch.pixels) {
+      const Index at = pixel.source + tap.source;
       const Simd part =
           select(equal(Simd::load(choices + at), number), Simd::load(delta + at), 0.0F);
-      (adds ? Simd::load(out + spot.target) + part : part).store(out + spot.target);
+      (adds ? Simd::load(out + pixel.target) + part : part).store(out + pixel.target);
     }
     adds = true;
   }
@@ -73,10 +73,10 @@ HWY_INLINE void give_to_largest(const Patch& patch, const float* delta, const fl
 
 HWY_INLINE void take_mean(const Patch& patch, float share, const float* source, float* target) {
   const std::span<const Patch::Tap> taps = patch.taps;
-  for (const Patch::Spot spot : patch.spots) {
+  for (const Patch::Pixel pixel : patch.pixels) {
     Simd sum;
-    for (const Patch::Tap& tap : taps) sum = sum + Simd::load(source + (spot.source + tap.source));
-    (sum * share).store(target + spot.target);
+    for (const Patch::Tap& tap : taps) sum = sum + Simd::load(source + (pixel.source + tap.source));
+    (sum * share).store(target + pixel.target);
   }
 }
 

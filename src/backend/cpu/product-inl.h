@@ -29,27 +29,27 @@ struct Product {
 
 /// Computes `blocks` blocks of Units x Vectors sums, each in registers from start to end.
 template <int Units, int Vectors>
-HWY_NOINLINE void product_blocks(const Product& task, Index unit, Index row, Index blocks) {
-  const Index row_stride = task.matrix.row_stride;
-  const Index column_stride = task.matrix.column_stride;
-  const Index in_stride = task.in.stride;
-  const Index out_stride = task.out.stride;
+HWY_NOINLINE void product_blocks(const Product& args, Index unit, Index row, Index blocks) {
+  const Index row_stride = args.matrix.row_stride;
+  const Index column_stride = args.matrix.column_stride;
+  const Index in_stride = args.in.stride;
+  const Index out_stride = args.out.stride;
   for (; blocks > 0; --blocks, unit += Units) {
-    float* const y = task.out.data + unit * out_stride + row;
+    float* const y = args.out.data + unit * out_stride + row;
     Simd sums[Units][Vectors];
-    if (task.matrix.bias != nullptr) {
+    if (args.matrix.bias != nullptr) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-        SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = task.matrix.bias[unit + u];
+        SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = args.matrix.bias[unit + u];
       }
-    } else if (task.matrix.add) {
+    } else if (args.matrix.add) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] =
             hn::LoadU(Tag(), y + u * out_stride + v * kLanes);
       }
     }
-    const float* weight = task.matrix.data + unit * row_stride;
-    const float* x = task.in.data + row;
-    for (Index i = task.inputs; i > 0; --i, weight += column_stride, x += in_stride) {
+    const float* weight = args.matrix.data + unit * row_stride;
+    const float* x = args.in.data + row;
+    for (Index i = args.inputs; i > 0; --i, weight += column_stride, x += in_stride) {
       if constexpr (Units >= Vectors) {
         Simd xs[Vectors];
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) xs[v] = Simd::load(x + v * kLanes);
@@ -75,34 +75,34 @@ HWY_NOINLINE void product_blocks(const Product& task, Index unit, Index row, Ind
 
 /// Covers `units` units from `unit` on with blocks of at most Units.
 template <int Vectors, int Units = std::min(8, kSumRegisters / Vectors)>
-HWY_INLINE void product_units(const Product& task, Index unit, Index row, Index units) {
+HWY_INLINE void product_units(const Product& args, Index unit, Index row, Index units) {
   Index blocks = units / Units;
   // A last block of few sums would wait on their latency; two of middle size do not.
   if (units % Units != 0 && 2 * (units % Units) < Units && Units > 2 && blocks > 0) --blocks;
-  if (blocks > 0) product_blocks<Units, Vectors>(task, unit, row, blocks);
+  if (blocks > 0) product_blocks<Units, Vectors>(args, unit, row, blocks);
   if constexpr (Units > 1) {
     const Index done = blocks * Units;
-    if (done < units) product_units<Vectors, Units - 1>(task, unit + done, row, units - done);
+    if (done < units) product_units<Vectors, Units - 1>(args, unit + done, row, units - done);
   }
 }
 
-HWY_NOINLINE inline void product_tile(const Product& task, Index units, Index rows) {
+HWY_NOINLINE inline void product_tile(const Product& args, Index units, Index rows) {
   for (Index row = 0; row < rows;) {
     const Index vectors = ceil_div(rows - row, kLanes);
     if (units == 1 && vectors >= 8) {
-      product_units<8, 1>(task, 0, row, units);
+      product_units<8, 1>(args, 0, row, units);
       row += 8 * kLanes;
     } else if (vectors >= 4 && vectors != 5) {
-      product_units<4>(task, 0, row, units);
+      product_units<4>(args, 0, row, units);
       row += 4 * kLanes;
     } else if (vectors >= 3) {
-      product_units<3>(task, 0, row, units);
+      product_units<3>(args, 0, row, units);
       row += 3 * kLanes;
     } else if (vectors == 2) {
-      product_units<2>(task, 0, row, units);
+      product_units<2>(args, 0, row, units);
       row += 2 * kLanes;
     } else {
-      product_units<1>(task, 0, row, units);
+      product_units<1>(args, 0, row, units);
       row += kLanes;
     }
   }

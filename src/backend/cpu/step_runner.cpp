@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/cpu/cell_lanes.h"
+#include "backend/cpu/cell_batch.h"
 
 namespace shoal {
 namespace {
@@ -15,8 +15,8 @@ std::span<const Index> part_of(std::span<const Index> rows, std::span<const Inde
 
 }  // namespace
 
-struct StepRunner::Desk {
-  Desk(const Ops& ops, const Architecture& arch, ThreadPool& pool) : network(ops, arch, &pool) {}
+struct StepRunner::Buffers {
+  Buffers(const Ops& ops, const Architecture& arch, ThreadPool& pool) : network(ops, arch, &pool) {}
 
   StepNetwork network;
   Route route;
@@ -34,49 +34,50 @@ std::vector<Index> StepRunner::part_ends(const Architecture& arch, const RowSour
   constexpr Index kMostSteps = 4096;
   const Index wanted = std::max(ceil_div(kLeastWork, arch.training_work() + Architecture::kRowWork),
                                 std::ssize(rows) * source.steps_per_row() / kPartsWanted);
-  return cut_routes(source, rows, std::min(wanted, kMostSteps), CellLanes::kMost);
+  return cut_routes(source, rows, std::min(wanted, kMostSteps), CellBatch::kMost);
 }
 
-Sweeps StepRunner::sweeps() const {
+ChunkStats StepRunner::chunk_stats() const {
   const std::lock_guard lock(mutex_);
-  return sweeps_;
+  return stats_;
 }
 
 template <class Body>
-void StepRunner::with_part(const Architecture& arch, const Lesson& part, Sweeps* sweeps,
+void StepRunner::with_part(const Architecture& arch, const Minibatch& part, ChunkStats* stats,
                            const Body& body) {
-  std::unique_ptr<Desk> desk;
+  std::unique_ptr<Buffers> buffers;
   std::unique_lock lock(mutex_);
   const auto found = std::find_if(idle_.rbegin(), idle_.rend(),
                                   [&](const auto& own) { return own->network.arch() == arch; });
   if (found != idle_.rend()) {
-    desk = std::move(*found);
+    buffers = std::move(*found);
     idle_.erase(found.base() - 1);
   } else if (std::ssize(idle_) >= pool_.size()) {
     idle_.erase(idle_.begin());
   }
   lock.unlock();
-  if (!desk) desk = std::make_unique<Desk>(ops_, arch, pool_);
+  if (!buffers) buffers = std::make_unique<Buffers>(ops_, arch, pool_);
 
-  Route& route = desk->route;
+  Route& route = buffers->route;
   route.lay(part.source, part.rows, part.terms);
   const StepTable table = part.source.steps();
   StepTile inputs{const_cast<float*>(table.data) + route.origins.front() * table.inputs,
                   table.inputs};
   if (route.spans.size() > 1) {
-    desk->inputs.resize(
-        std::max(std::ssize(desk->inputs), route.steps * table.inputs + kVectorPad));
-    route.copy_inputs(table, inputs.data = desk->inputs.data());
+    buffers->inputs.resize(
+        std::max(std::ssize(buffers->inputs), route.steps * table.inputs + kVectorPad));
+    route.copy_inputs(table, inputs.data = buffers->inputs.data());
   }
-  desk->network.load({&route, 1}, inputs, part.source, part.rows);
-  Sweeps own;
-  body(desk->network,
-       Trip{.pass = {.rows = std::ssize(part.rows)}, .carry = {part.carry}, .sweeps = {&own, 1}});
+  buffers->network.load({&route, 1}, inputs, part.source, part.rows);
+  ChunkStats own;
+  body(buffers->network,
+       StepContext{
+           .pass = {.rows = std::ssize(part.rows)}, .carry = {part.carry}, .stats = {&own, 1}});
 
   lock.lock();
-  sweeps_ += own;
-  if (sweeps != nullptr) *sweeps += own;
-  idle_.push_back(std::move(desk));
+  stats_ += own;
+  if (stats != nullptr) *stats += own;
+  idle_.push_back(std::move(buffers));
 }
 
 std::vector<double> StepRunner::evaluate(const Architecture& arch, std::span<const float> weights,
@@ -101,26 +102,27 @@ std::vector<double> StepRunner::evaluate(const Architecture& arch, std::span<con
     pool_.for_each(ceil_div(count, together) * parts, [&](Index item) {
       const Index part = item % parts;
       const auto own_rows = part_of(rows, ends, part);
-      with_part(arch, {range.source, own_rows}, nullptr, [&](StepNetwork& network, Trip trip) {
-        for (Index i = item / parts * together; i < std::min(count, (item / parts + 1) * together);
-             ++i) {
-          const auto copy_outputs = [&](const Tile& tile, Index row, Index some) {
-            row += own_rows.front() - rows.front();
-            for (Index unit = 0; unit < arch.outputs() && !outputs.empty(); ++unit) {
-              std::copy_n(tile.from_unit(unit).data, some,
-                          &outputs[((first + i) * arch.outputs() + unit) * range.size() + row]);
+      with_part(
+          arch, {range.source, own_rows}, nullptr, [&](StepNetwork& network, StepContext ctx) {
+            for (Index i = item / parts * together;
+                 i < std::min(count, (item / parts + 1) * together); ++i) {
+              const auto copy_outputs = [&](const Tile& tile, Index row, Index some) {
+                row += own_rows.front() - rows.front();
+                for (Index unit = 0; unit < arch.outputs() && !outputs.empty(); ++unit) {
+                  std::copy_n(tile.from_unit(unit).data, some,
+                              &outputs[((first + i) * arch.outputs() + unit) * range.size() + row]);
+                }
+              };
+              ctx.pass.weights = &weights[(first + i) * arch.weights()];
+              network.run(ctx, 0, std::span(own_sums).subspan((part * count + i) * width, width),
+                          copy_outputs);
+              if (steps_before.size() == 1) continue;
+              std::copy_n(network.step_outputs().data,
+                          (steps_before[part + 1] - steps_before[part]) * arch.outputs(),
+                          &outputs[((first + i) * steps_before.back() + steps_before[part]) *
+                                   arch.outputs()]);
             }
-          };
-          trip.pass.weights = &weights[(first + i) * arch.weights()];
-          network.run(trip, 0, std::span(own_sums).subspan((part * count + i) * width, width),
-                      copy_outputs);
-          if (steps_before.size() == 1) continue;
-          std::copy_n(
-              network.step_outputs().data,
-              (steps_before[part + 1] - steps_before[part]) * arch.outputs(),
-              &outputs[((first + i) * steps_before.back() + steps_before[part]) * arch.outputs()]);
-        }
-      });
+          });
     });
     for (Index i = 0; i < std::ssize(own_sums); ++i)
       sums[first * width + i % (count * width)] += own_sums[i];
@@ -130,29 +132,29 @@ std::vector<double> StepRunner::evaluate(const Architecture& arch, std::span<con
   return sums;
 }
 
-double StepRunner::descend_part(const Architecture& arch, const Pass& pass, const Lesson& lesson,
-                                std::span<const Index> ends, Index part, Sweeps& sweeps) {
-  Lesson own = lesson;
-  own.rows = part_of(lesson.rows, ends, part);
+double StepRunner::backprop_part(const Architecture& arch, const Pass& pass, const Minibatch& batch,
+                                 std::span<const Index> ends, Index part, ChunkStats& stats) {
+  Minibatch own = batch;
+  own.rows = part_of(batch.rows, ends, part);
   double loss = 0;
-  with_part(arch, own, &sweeps, [&](StepNetwork& network, Trip trip) {
-    trip.pass = pass;
-    trip.pass.rows = std::ssize(own.rows);
-    trip.pass.first_row += own.rows.data() - lesson.rows.data();
-    network.run(trip, 1 / static_cast<float>(std::ssize(lesson.rows) * arch.targets()), {&loss, 1});
+  with_part(arch, own, &stats, [&](StepNetwork& network, StepContext ctx) {
+    ctx.pass = pass;
+    ctx.pass.rows = std::ssize(own.rows);
+    ctx.pass.first_row += own.rows.data() - batch.rows.data();
+    network.run(ctx, 1 / static_cast<float>(std::ssize(batch.rows) * arch.targets()), {&loss, 1});
   });
   return loss;
 }
 
-double StepRunner::descend(const Architecture& arch, const Pass& pass, const Lesson& lesson,
-                           PartSums& sums, Sweeps& sweeps) {
-  const Index count = std::ssize(lesson.rows);
+double StepRunner::backprop(const Architecture& arch, const Pass& pass, const Minibatch& batch,
+                            PartSums& sums, ChunkStats& stats) {
+  const Index count = std::ssize(batch.rows);
   const auto ends =
-      lesson.terms.carries ? std::vector{count} : part_ends(arch, lesson.source, lesson.rows);
+      batch.terms.carries ? std::vector{count} : part_ends(arch, batch.source, batch.rows);
   const auto run = [&](Index part, float* gradient) {
     Pass own = pass;
     own.gradient = gradient;
-    return descend_part(arch, own, lesson, ends, part, sweeps);
+    return backprop_part(arch, own, batch, ends, part, stats);
   };
   if (ends.size() == 1) return run(0, pass.gradient);
   const double loss = sums.add(pool_, std::ssize(ends), arch.weights(), run);

@@ -14,7 +14,7 @@ namespace shoal {
 class StepRunner {
  public:
   /// One net's rows for a gradient.
-  struct Lesson {
+  struct Minibatch {
     const RowSource& source;
     std::span<const Index> rows;
     Route::Terms terms{};
@@ -28,33 +28,34 @@ class StepRunner {
   std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
                                RowRange range, std::span<float> outputs);
 
-  /// Sets the pass's gradient to that of the mean loss, adds to `sweeps`, and returns the sum of
+  /// Sets the pass's gradient to that of the mean loss, adds to `stats`, and returns the sum of
   /// the losses. `sums` is memory for the parts.
-  double descend(const Architecture& arch, const Pass& pass, const Lesson& lesson, PartSums& sums,
-                 Sweeps& sweeps);
+  double backprop(const Architecture& arch, const Pass& pass, const Minibatch& batch,
+                  PartSums& sums, ChunkStats& stats);
 
   /// Where the parts end that threads take of those rows.
   static std::vector<Index> part_ends(const Architecture& arch, const RowSource& source,
                                       std::span<const Index> rows);
-  /// One part of descend(), with its own share of the gradient.
-  double descend_part(const Architecture& arch, const Pass& pass, const Lesson& lesson,
-                      std::span<const Index> ends, Index part, Sweeps& sweeps);
+  /// One part of backprop(), with its own share of the gradient.
+  double backprop_part(const Architecture& arch, const Pass& pass, const Minibatch& batch,
+                       std::span<const Index> ends, Index part, ChunkStats& stats);
 
-  [[nodiscard]] Sweeps sweeps() const;
+  [[nodiscard]] ChunkStats chunk_stats() const;
 
  private:
-  struct Desk;
+  struct Buffers;
 
   /// Runs a part with a StepNetwork that no other thread has meanwhile. A thread's own would not
   /// do, since a long sequence runs loops.
   template <class Body>
-  void with_part(const Architecture& arch, const Lesson& part, Sweeps* sweeps, const Body& body);
+  void with_part(const Architecture& arch, const Minibatch& part, ChunkStats* stats,
+                 const Body& body);
 
   const Ops& ops_;
   ThreadPool& pool_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Desk>> idle_;
-  Sweeps sweeps_;
+  std::vector<std::unique_ptr<Buffers>> idle_;
+  ChunkStats stats_;
 };
 
 }  // namespace shoal

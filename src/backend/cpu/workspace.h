@@ -39,8 +39,8 @@ class Workspace {
 
   /// Returns one net's weighted loss on those positions, and sets the pass's gradient to that of
   /// the loss times `scale`.
-  double descend(const Pass& pass, const RowSource& source, RowOrder& order, Index begin, Index end,
-                 float scale) {
+  double backprop(const Pass& pass, const RowSource& source, RowOrder& order, Index begin,
+                  Index end, float scale) {
     double loss = 0;
     for_each_tile(pass, order, begin, end, [&](const Pass& tile, auto rows, auto next_rows) {
       network_.load(source, rows, next_rows);

@@ -54,8 +54,7 @@ std::vector<Symbol> elements_of(std::string_view array, Index count) {
   return elements;
 }
 
-/// The members of an OptimizerConfig that update rules read, and the same of a kernel's `struct
-/// Rule`.
+/// What update rules read of an OptimizerConfig, as members of a kernel's `struct Rule`.
 struct RuleSymbols {
   static Symbol member(std::string_view name) {
     return Symbol::named(fmt::format("rule.{}", name));
@@ -94,21 +93,21 @@ std::string Formulas::source() const {
   const Symbol y = Symbol::named("y");
   const Symbol target = Symbol::named("target");
   std::array choices{Choice("activation(int number, float x)"),
-                     Choice("activation_slope(int number, float x, float y)"),
+                     Choice("activation_derivative(int number, float x, float y)"),
                      Choice("loss_value(int number, float y, float target)"),
-                     Choice("loss_slope(int number, float y, float target)")};
+                     Choice("loss_derivative(int number, float y, float target)")};
   for (std::size_t i = 0; i < transfers_.size(); ++i) {
     if (transfers_[i].joins_units()) continue;
     formula::with_formula(transfers_[i], [&](auto f) {
       choices[0].add(i, f.value(x));
-      choices[1].add(i, f.slope(x, y));
+      choices[1].add(i, f.derivative(x, y));
     });
   }
   for (std::size_t i = 0; i < heads_.size(); ++i) {
     if (loss_kind(heads_[i]) != 0) continue;
     formula::with_formula(heads_[i], [&](auto loss) {
       choices[2].add(i, loss.value(y, target));
-      choices[3].add(i, loss.slope(y, target));
+      choices[3].add(i, loss.derivative(y, target));
     });
   }
   std::string text = kernels::numbers;
@@ -124,24 +123,24 @@ int loss_kind(const Head& head) {
 
 std::string cell_source(std::span<const Cell> cells) {
   Choice forward(
-      "cell_step(int number, const float* in, const float* loop, float* state, float* notes)");
+      "cell_step(int number, const float* in, const float* loop, float* state, float* saved)");
   Choice back(
-      "cell_step_back(int number, const float* notes, float before, float* delta, float* in, "
+      "cell_step_back(int number, const float* saved, float before, float* delta, float* in, "
       "float* loop)");
   for (const Cell cell : cells) {
-    const CellConfig arch{cell};
+    const CellConfig config{cell};
     const auto number = static_cast<std::size_t>(cell);
     formula::with_formula(cell, [&]<class Formula>(Formula) {
-      auto in = elements_of("in", arch.gates());
-      auto loop = elements_of("loop", arch.gates());
-      auto state = elements_of("state", arch.states());
-      std::vector<Symbol> notes(arch.notes());
-      Symbol leak = Formula::step(in.data(), loop.data(), state.data(), notes.data());
-      forward.add(number, leak, {{"notes", notes}, {"state", state}});
+      auto in = elements_of("in", config.gates());
+      auto loop = elements_of("loop", config.gates());
+      auto state = elements_of("state", config.states());
+      std::vector<Symbol> saved(config.saved());
+      Symbol leak = Formula::step(in.data(), loop.data(), state.data(), saved.data());
+      forward.add(number, leak, {{"saved", saved}, {"state", state}});
 
-      notes = elements_of("notes", arch.notes());
-      auto delta = elements_of("delta", arch.states());
-      leak = Formula::step_back(notes.data(), Symbol::named("before"), delta.data(), in.data(),
+      saved = elements_of("saved", config.saved());
+      auto delta = elements_of("delta", config.states());
+      leak = Formula::step_back(saved.data(), Symbol::named("before"), delta.data(), in.data(),
                                 loop.data());
       back.add(number, leak, {{"in", in}, {"loop", loop}, {"delta", delta}});
     });

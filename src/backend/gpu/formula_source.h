@@ -19,9 +19,8 @@ class Formulas {
   int number(const Head& head);
   [[nodiscard]] std::size_t size() const { return transfers_.size() + heads_.size(); }
 
-  /// Defines activation(number, x), activation_slope(number, x, y), loss_value(number, y, target)
-  /// and loss_slope(number, y, target), for those that treat each unit alone, and what
-  /// kernels/numbers.cl has.
+  /// kernels/numbers.cl, then activation(number, x), activation_derivative(number, x, y), and
+  /// loss_value and loss_derivative(number, y, target), for those that treat each unit alone.
   [[nodiscard]] std::string source() const;
 
  private:
@@ -32,8 +31,8 @@ class Formulas {
 /// How row_loss() in kernels/row_loss.cl treats a head.
 int loss_kind(const Head& head);
 
-/// Defines cell_step(cell, in, loop, state, notes) and cell_step_back(cell, notes, before, delta,
-/// in, loop), as formula/cells-inl.h has them, for these cells.
+/// Defines cell_step(cell, in, loop, state, saved) and cell_step_back(cell, saved, before, delta,
+/// in, loop), as elementwise/cells-inl.h has them, for these cells.
 std::string cell_source(std::span<const Cell> cells);
 
 /// Defines apply_rule(optimizer, rule, step, gradient, weight, slot0, slot1), of which the last

@@ -67,16 +67,16 @@ Index GpuLattice::usual_round_bytes(const GpuInfo& info) {
 
 std::string GpuLattice::Build::source() const {
   return fmt::format(
-      "{}#define ROW_THREADS {}\n#define SWEEP_THREADS {}\n#define AHEAD {}\n{}",
+      "{}#define ROW_THREADS {}\n#define PATH_THREADS {}\n#define AHEAD {}\n{}",
       is_double ? real_source<double>("double", "") : real_source<float>("float", "f"),
-      row_threads(), sweep_threads, is_card && !is_double ? 4 : 2, kernels::lattice);
+      row_threads(), path_threads, is_card && !is_double ? 4 : 2, kernels::lattice);
 }
 
 double GpuLattice::most_bytes(const Bounds& bounds, Index round_bytes) {
   const Index pairs = bounds.labels + 1;
   const Index kinds = std::min(pairs, bounds.classes);
   const double each = sum_of(lattice_bytes(bounds.steps, pairs, kinds, bounds.score_bytes, true));
-  const auto told = static_cast<double>(sizeof(Item) + sizeof(Outcome<double>) +
+  const auto told = static_cast<double>(sizeof(Item) + sizeof(PathSum<double>) +
                                         2 * (pairs + kinds) * sizeof(std::int32_t));
   const auto items = static_cast<double>(bounds.items);
   return 3 * kLatticeAlignment + items * told +
@@ -113,7 +113,7 @@ GpuLattice::Item GpuLattice::describe(const CtcItem& item, Label blank) {
 }
 
 template <class T>
-void GpuLattice::arch(const CtcBatch<T>& batch) {
+void GpuLattice::lay_out(const CtcBatch<T>& batch) {
   kind_of_class_.resize(counted(batch.classes, "classes"));
   items_.resize(counted(std::ssize(batch.items), "sequences"));
   table_.clear();
@@ -139,7 +139,7 @@ void GpuLattice::arch(const CtcBatch<T>& batch) {
       return std::exchange(round.bytes, round.bytes + static_cast<Index>(bytes[array]));
     };
     own.shifts = take(0);
-    own.chances = take(1);
+    own.probs = take(1);
     own.edges = take(2);
     own.lattice = take(3);
     own.row = std::exchange(round.rows, round.rows + own.steps);
@@ -159,7 +159,7 @@ const Program& GpuLattice::program(const Build& build) {
 
 template <class T>
 GpuLattice::Queued<T> GpuLattice::queue(const CtcBatch<T>& batch) {
-  arch(batch);
+  lay_out(batch);
   // Few sizes, since each is a program to build. None shows in any result.
   const GpuInfo& info = gpu_->info();
   const Index pairs = std::ranges::max(items_, {}, &Item::pairs).pairs;
@@ -171,22 +171,22 @@ GpuLattice::Queued<T> GpuLattice::queue(const CtcBatch<T>& batch) {
   bytes_.resize(table_at + table_.size() * sizeof(table_[0]));
   std::ranges::copy(std::as_bytes(std::span(items_)), bytes_.begin());
   std::ranges::copy(std::as_bytes(std::span(table_)), bytes_.begin() + table_at);
-  const Index outcomes_at = round_up(std::ssize(bytes_), kLatticeAlignment);
+  const Index totals_at = round_up(std::ssize(bytes_), kLatticeAlignment);
   const Index work_at =
-      outcomes_at + round_up(std::ssize(items_) * Index{sizeof(Outcome<T>)}, kLatticeAlignment);
+      totals_at + round_up(std::ssize(items_) * Index{sizeof(PathSum<T>)}, kLatticeAlignment);
   char* const memory =
       borrowed_ != nullptr
           ? std::bit_cast<char*>(round_up(std::bit_cast<Index>(borrowed_), kLatticeAlignment))
-          : memory_.room(work_at + std::ranges::max(rounds_, {}, &Round::bytes).bytes);
+          : memory_.reserve(work_at + std::ranges::max(rounds_, {}, &Round::bytes).bytes);
   gpu_->upload(memory, bytes_.data(), std::ssize(bytes_));
 
   const Queued<T> all{kernels, reinterpret_cast<const Item*>(memory),
-                      reinterpret_cast<const Outcome<T>*>(memory + outcomes_at)};
+                      reinterpret_cast<const PathSum<T>*>(memory + totals_at)};
   const Index lanes = std::clamp<Index>(std::bit_floor<std::size_t>(batch.classes / 8), kFewLanes,
                                         build.row_threads());
   for (const Round& round : rounds_) {
     const Item* const items = all.items + round.first;
-    const Outcome<T>* const outcomes = all.outcomes + round.first;
+    const PathSum<T>* const totals = all.totals + round.first;
     const auto on_steps = [&](std::string_view kernel, Index own_lanes, auto... rest) {
       kernels.run(kernel, {ceil_div(round.rows, build.row_threads() / own_lanes)}, items,
                   static_cast<std::int32_t>(round.items), round.rows, memory + table_at,
@@ -195,9 +195,9 @@ GpuLattice::Queued<T> GpuLattice::queue(const CtcBatch<T>& batch) {
     };
     on_steps("emit", lanes, batch.scores, std::int32_t{batch.from_logits},
              static_cast<std::int32_t>(lanes));
-    kernels.run("sweep", {round.items, batch.gradient != nullptr ? 3 : 2}, items, memory + table_at,
-                memory + work_at, outcomes);
-    if (batch.gradient != nullptr) on_steps("blame", kFewLanes, outcomes);
+    kernels.run("sum_paths", {round.items, batch.gradient != nullptr ? 3 : 2}, items,
+                memory + table_at, memory + work_at, totals);
+    if (batch.gradient != nullptr) on_steps("add_gradient", kFewLanes, totals);
   }
   return all;
 }
@@ -205,11 +205,11 @@ GpuLattice::Queued<T> GpuLattice::queue(const CtcBatch<T>& batch) {
 template <class T>
 void GpuLattice::fetch(const CtcBatch<T>& batch, std::span<double> losses) {
   if (batch.items.empty()) return;
-  const Outcome<T>* const outcomes = queue(batch).outcomes;
-  bytes_.resize(items_.size() * sizeof(Outcome<T>));
-  gpu_->download(bytes_.data(), outcomes, std::ssize(bytes_));
+  const PathSum<T>* const totals = queue(batch).totals;
+  bytes_.resize(items_.size() * sizeof(PathSum<T>));
+  gpu_->download(bytes_.data(), totals, std::ssize(bytes_));
   for (std::size_t i = 0; i < items_.size(); ++i) {
-    Outcome<T> own{};
+    PathSum<T> own{};
     std::memcpy(&own, &bytes_[i * sizeof(own)], sizeof(own));
     const double paths = own.power * static_cast<double>(kLogBase) + std::log(double{own.digits});
     const double loss = (double{own.excess} - own.shift) - paths;
@@ -227,9 +227,9 @@ void GpuLattice::run(const CtcBatch<double>& batch, std::span<double> losses) {
 
 void GpuLattice::add(const CtcBatch<float>& batch, std::span<double> sums) {
   if (batch.items.empty()) return;
-  const auto [kernels, items, outcomes] = queue(batch);
+  const auto [kernels, items, totals] = queue(batch);
   kernels.run("add_losses", {ceil_div(std::ssize(items_), 64)}, items,
-              static_cast<std::int32_t>(items_.size()), outcomes, least_loss(batch), sums.data());
+              static_cast<std::int32_t>(items_.size()), totals, least_loss(batch), sums.data());
 }
 
 }  // namespace shoal

@@ -43,7 +43,7 @@ class GpuLattice final : public CtcLattice {
   struct Build {
     bool is_double = false;
     bool is_card = false;
-    Index sweep_threads = 0;
+    Index path_threads = 0;
 
     [[nodiscard]] Index row_threads() const { return is_card ? 256 : 32; }
     [[nodiscard]] std::string source() const;
@@ -54,12 +54,12 @@ class GpuLattice final : public CtcLattice {
   // These two are as in the kernels.
   struct Item {
     std::int64_t first, row, net, table;
-    std::int64_t shifts, chances, edges, lattice;
+    std::int64_t shifts, probs, edges, lattice;
     std::int32_t steps, pairs, kinds;
     float scale, weight, unused;
   };
   template <class T>
-  struct Outcome {
+  struct PathSum {
     T digits, power, shift, excess;
   };
   struct Round {
@@ -72,14 +72,14 @@ class GpuLattice final : public CtcLattice {
   struct Queued {
     const Program& program;
     const Item* items;
-    const Outcome<T>* outcomes;
+    const PathSum<T>* totals;
   };
 
   /// Fills all of an Item but its places, and adds its part to `table_`.
   Item describe(const CtcItem& item, Label blank);
   /// Fills `items_`, `table_` and `rounds_`.
   template <class T>
-  void arch(const CtcBatch<T>& batch);
+  void lay_out(const CtcBatch<T>& batch);
   [[nodiscard]] const Program& program(const Build& build);
   template <class T>
   Queued<T> queue(const CtcBatch<T>& batch);

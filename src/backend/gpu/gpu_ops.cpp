@@ -115,7 +115,7 @@ void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, co
   const Index count = ceil_div(depth, share);
   const Index stride = extent.rows + 1;
   const Index floats = count * extent.units * stride;
-  float* const shares = shares_.room(extent.nets * floats);
+  float* const shares = shares_.reserve(extent.nets * floats);
   launch_product(extent, depth, share, left, b, {shares, stride, floats},
                  {shares + extent.rows, stride});
   add_shares(extent, count, gradient, extent.rows);
@@ -159,7 +159,7 @@ void GpuOps::activate_gradient(const Extent& extent, const Transfer& f, const Ti
                                const Tile& out, const Delta& delta) const {
   if (f.kind == Activation::softmax) return softmax(extent, f, in, out, delta);
   run("activate_gradient", groups_for_fours(extent), extent, formulas_.number(f),
-      f.slope_needs_input() ? in : out, out, delta.tile, delta.factors, delta.net_stride);
+      f.derivative_needs_input() ? in : out, out, delta.tile, delta.factors, delta.net_stride);
 }
 
 void GpuOps::dropout(const Extent& extent, float share, std::span<const DropoutMask> masks,
@@ -178,7 +178,7 @@ void GpuOps::loss(const Extent& extent, const Head& head, const Tile& outputs, c
   const Tile totals{reinterpret_cast<float*>(sums.data()), 2 * extent.nets, 2};
   if (count <= 1) return launch(true, totals);
   const Index own = std::max<Index>(1, head.own_sums());
-  launch(false, {shares_.room(extent.nets * count * own * 2), 2, count * own * 2});
+  launch(false, {shares_.reserve(extent.nets * count * own * 2), 2, count * own * 2});
   add_shares({extent.nets, own, 1}, count, {totals.data, nullptr, totals.net_stride, true},
              totals.stride);
 }

@@ -79,7 +79,7 @@ void GpuOps::convolve_gradient(const Extent& extent, const Scan& scan, const Til
   const Index pieces = ceil_div(extent.rows, kPieceRows);
   launch_on_tiles(scan_program(), "filter_shares", {groups * pieces, shares, extent.nets},
                   as_int(extent.rows), as_int(kPieceRows), scan.in, scan.out, scan.down,
-                  scan.across, delta, in, shares_.room(extent.nets * pieces * shares * size));
+                  scan.across, delta, in, shares_.reserve(extent.nets * pieces * shares * size));
   add_shares({extent.nets, filters, fan_in}, pieces * shares, gradient, fan_in);
 }
 
@@ -107,7 +107,7 @@ void GpuOps::normalize_gradient(const Extent& extent, const Matrix& gains, const
   launch_on_tiles(scan_program(), "gain_shares",
                   {ceil_div(extent.units, 16) * pieces, 1, extent.nets}, as_int(extent.units),
                   as_int(extent.rows), as_int(kPieceRows), delta, in, moments,
-                  shares_.room(extent.nets * pieces * extent.units * 2));
+                  shares_.reserve(extent.nets * pieces * extent.units * 2));
   add_shares({extent.nets, extent.units, 1}, pieces, gradient, 1);
   if (out.data == nullptr) return;
   launch_on_tiles(scan_program(), "normalize_back", {ceil_div(extent.rows, 16), 1, extent.nets},

@@ -8,9 +8,9 @@
 namespace shoal {
 namespace {
 
-void launch_turn(const Program& program, bool back, const Extent& extent, const Volume& layout,
-                 const Tile& tile, const StepTile& steps) {
-  launch_on_tiles(program, "turn",
+void launch_transpose(const Program& program, bool back, const Extent& extent, const Volume& layout,
+                      const Tile& tile, const StepTile& steps) {
+  launch_on_tiles(program, "transpose",
                   {ceil_div(extent.rows, 64) * ceil_div(layout.units(), 16), 1, extent.nets},
                   std::int32_t{back}, as_int(extent.rows), layout, tile, steps);
 }
@@ -29,12 +29,12 @@ void GpuOps::clear(float* data, Index floats) const {
 
 void GpuOps::to_steps(const Extent& extent, const Volume& layout, const Tile& in,
                       const StepTile& out) const {
-  launch_turn(step_program(), false, extent, layout, in, out);
+  launch_transpose(step_program(), false, extent, layout, in, out);
 }
 
 void GpuOps::from_steps(const Extent& extent, const Volume& layout, const StepTile& in,
                         const Tile& out) const {
-  launch_turn(step_program(), true, extent, layout, out, in);
+  launch_transpose(step_program(), true, extent, layout, out, in);
 }
 
 void GpuOps::copy_steps(const Extent& extent, const Picks& picks, const StepTile& in, bool add,

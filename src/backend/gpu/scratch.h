@@ -15,7 +15,7 @@ class Scratch {
   explicit Scratch(Gpu& gpu) : gpu_(gpu) {}
 
   /// What it held is lost.
-  T* room(Index count) {
+  T* reserve(Index count) {
     if (count > size_) {
       const Index size = count + count / 4;
       block_.reset();
@@ -27,12 +27,12 @@ class Scratch {
     return data();
   }
   T* zeros(Index count) {
-    gpu_.zero(room(count), bytes(count));
+    gpu_.zero(reserve(count), bytes(count));
     return data();
   }
   T* upload(const auto& values) {
     if (!values.empty())
-      gpu_.upload(room(std::ssize(values)), values.data(), bytes(std::ssize(values)));
+      gpu_.upload(reserve(std::ssize(values)), values.data(), bytes(std::ssize(values)));
     return data();
   }
   [[nodiscard]] std::vector<T> download(Index count) const {

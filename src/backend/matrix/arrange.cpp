@@ -64,7 +64,7 @@ Array join(std::initializer_list<Array> parts, int dim) {
   const char* name = std::array{"join_cols", "join_rows", "join_slices"}[dim];
   const auto* first =
       std::ranges::find_if_not(parts, [](const Array& part) { return is_passed_over(part->size); });
-  const Formula& model = first != parts.end() ? **first : **parts.begin();
+  const Expression& model = first != parts.end() ? **first : **parts.begin();
 
   Size size = model.size;
   along(size, dim) = 0;

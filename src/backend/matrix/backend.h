@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "backend/matrix/sweep.h"
+#include "backend/matrix/element_pass.h"
 
 namespace shoal {
 
@@ -31,14 +31,14 @@ class Backend {
   [[nodiscard]] virtual std::shared_ptr<void> allocate(Index count) const = 0;
 
   /// An operand must be `out` itself, or lie apart from it.
-  virtual void map(const Sweep& sweep) const = 0;
+  virtual void map(const ElementPass& pass) const = 0;
 
   /// Writes the totals, each over `divisor`, one after another.
-  virtual void fold(Fold fold, const Sweep& sweep, Leave leave, double divisor,
+  virtual void fold(Fold fold, const ElementPass& pass, ReduceTo to, double divisor,
                     void* totals) const = 0;
 
   /// `out` is packed. A sum is taken in the elements' own precision.
-  virtual void multiply(const Multiplication& task) const = 0;
+  virtual void multiply(const Multiplication& args) const = 0;
 
   /// Numbers in (0, 1) that are a function of `key` and their position alone.
   virtual void uniform(std::uint64_t key, Index count, void* out) const = 0;

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/matrix/sweep.h"
+#include "backend/matrix/element_pass.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {
@@ -43,7 +43,7 @@ void copy_columns(const T* from, Index from_step, bool repeats, T* to, Index to_
 
 /// Copies four lines of `from`, which are `from_step` apart, into four rows of `to`.
 template <class T>
-HWY_INLINE void turn_four(const T* from, Index from_step, T* to, Index to_step, Index cols) {
+HWY_INLINE void transpose_four(const T* from, Index from_step, T* to, Index to_step, Index cols) {
   Index col = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::Full128<T> d;
@@ -82,7 +82,7 @@ HWY_NOINLINE void copy_strided(const Strided& from, const Strided& to, Index row
   Index done = 0;
   if (to.row_step == 1 && from.col_step == 1) {
     for (; done + 4 <= rows; done += 4)
-      turn_four(x + done * from.row_step, from.row_step, y + done, to.col_step, cols);
+      transpose_four(x + done * from.row_step, from.row_step, y + done, to.col_step, cols);
   }
   for (Index col = 0; col < cols && done < rows; ++col) {
     for (Index row = done; row < rows; ++row)

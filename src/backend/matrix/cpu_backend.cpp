@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backend/matrix/backend.h"
-#include "backend/matrix/cpu_sweep.h"
+#include "backend/matrix/block_evaluator.h"
 #include "base/fail.h"
 #include "base/random.h"
 #include "base/thread_pool.h"
@@ -13,7 +13,7 @@ namespace {
 
 template <class T>
 class CpuBackend final : public Backend {
-  using Block = typename CpuSweep<T>::Block;
+  using Block = typename BlockEvaluator<T>::Block;
 
  public:
   CpuBackend() : Backend("cpu", sizeof(T) == 4 ? Element::float32 : Element::float64) {}
@@ -34,17 +34,17 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void map(const Sweep& sweep) const override {
+  void map(const ElementPass& pass) const override {
     const CpuKernels<T>& kernels = CpuKernels<T>::best();
-    if (sweep.steps.size() == 1 && !sweep.is_crosswise()) {
-      const Strided& from = sweep.operands[0];
+    if (pass.steps.size() == 1 && !pass.is_crosswise()) {
+      const Strided& from = pass.operands[0];
       auto value = static_cast<T>(from.value);
-      if (from.is_constant()) return kernels.copy({&value}, sweep.out, sweep.rows, sweep.cols);
-      if (from.data != nullptr) return kernels.copy(from, sweep.out, sweep.rows, sweep.cols);
+      if (from.is_constant()) return kernels.copy({&value}, pass.out, pass.rows, pass.cols);
+      if (from.data != nullptr) return kernels.copy(from, pass.out, pass.rows, pass.cols);
     }
-    CpuSweep<T> runner(sweep);
+    BlockEvaluator<T> runner(pass);
     runner.for_each_block([&](const Block& block) {
-      const Strided out = sweep.out.from(block.row, block.col, sizeof(T));
+      const Strided out = pass.out.from(block.row, block.col, sizeof(T));
       T* wish = out.is_packed(block.rows, block.cols) ? static_cast<T*>(out.data) : nullptr;
       const T* values = runner.evaluate(block, wish);
       if (values != wish)
@@ -52,47 +52,47 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void fold(Fold fold, const Sweep& sweep, Leave leave, double divisor,
+  void fold(Fold fold, const ElementPass& pass, ReduceTo to, double divisor,
             void* totals) const override {
     const CpuKernels<T>& kernels = CpuKernels<T>::best();
-    const Index count = leave == Leave::rows ? sweep.rows : leave == Leave::one ? 1 : sweep.cols;
+    const Index count = to == ReduceTo::rows ? pass.rows : to == ReduceTo::one ? 1 : pass.cols;
     std::vector<double> wide(count, start_of(fold));
-    CpuSweep<T> runner(sweep);
+    BlockEvaluator<T> runner(pass);
     runner.for_each_block([&](const Block& block) {
       const T* values = runner.evaluate(block);
-      if (leave == Leave::one) {
+      if (to == ReduceTo::one) {
         kernels.fold(fold, false, values, block.rows * block.cols, 1, wide.data());
       } else {
-        kernels.fold(fold, leave == Leave::rows, values, block.rows, block.cols,
-                     &wide[leave == Leave::rows ? block.row : block.col]);
+        kernels.fold(fold, to == ReduceTo::rows, values, block.rows, block.cols,
+                     &wide[to == ReduceTo::rows ? block.row : block.col]);
       }
     });
     std::ranges::transform(wide, static_cast<T*>(totals),
                            [&](double total) { return static_cast<T>(total / divisor); });
   }
 
-  void multiply(const Multiplication& task) const override {
+  void multiply(const Multiplication& args) const override {
     const CpuKernels<T>& kernels = CpuKernels<T>::best();
-    if (task.rows == 1 && task.cols > 1)
+    if (args.rows == 1 && args.cols > 1)
       return multiply(
-          {task.cols, 1, task.depth, task.b.transposed(), task.a.transposed(), task.out});
-    if (task.cols == 1 && (task.a.row_step == 1 || task.a.col_step == 1)) {
-      if (task.b.row_step == 1) return kernels.multiply_vector(task);
-      std::vector<T> column(task.depth);
-      Multiplication packed = task;
+          {args.cols, 1, args.depth, args.b.transposed(), args.a.transposed(), args.out});
+    if (args.cols == 1 && (args.a.row_step == 1 || args.a.col_step == 1)) {
+      if (args.b.row_step == 1) return kernels.multiply_vector(args);
+      std::vector<T> column(args.depth);
+      Multiplication packed = args;
       packed.b = {column.data(), 1};
-      kernels.copy(task.b, packed.b, task.depth, 1);
+      kernels.copy(args.b, packed.b, args.depth, 1);
       return kernels.multiply_vector(packed);
     }
 
     // About a millisecond's work, which repays starting a thread.
     constexpr Index kWorkOfThread = 1 << 25;
-    const Index shares = task.rows * task.cols / ceil_div(kWorkOfThread, task.depth);
-    if (shares < 2) return kernels.multiply(task);
+    const Index shares = args.rows * args.cols / ceil_div(kWorkOfThread, args.depth);
+    if (shares < 2) return kernels.multiply(args);
 
     static const int cores = usable_cores();
-    const bool by_rows = task.rows > task.cols;
-    const Index length = by_rows ? task.rows : task.cols;
+    const bool by_rows = args.rows > args.cols;
+    const Index length = by_rows ? args.rows : args.cols;
     const Index share =
         round_up(ceil_div(length, std::min<Index>(shares, cores)), by_rows ? 64 : 6);
     const Index parts = ceil_div(length, share);
@@ -100,11 +100,11 @@ class CpuBackend final : public Backend {
     pool.for_each(parts, [&](Index index) {
       const Index row = by_rows ? index * share : 0;
       const Index col = by_rows ? 0 : index * share;
-      Multiplication part = task;
+      Multiplication part = args;
       (by_rows ? part.rows : part.cols) = std::min(share, length - index * share);
-      part.a = task.a.from(row, 0, sizeof(T));
-      part.b = task.b.from(0, col, sizeof(T));
-      part.out = task.out.from(row, col, sizeof(T));
+      part.a = args.a.from(row, 0, sizeof(T));
+      part.b = args.b.from(0, col, sizeof(T));
+      part.out = args.out.from(row, col, sizeof(T));
       kernels.multiply(part);
     });
   }

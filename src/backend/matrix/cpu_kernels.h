@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/matrix/sweep.h"
+#include "backend/matrix/element_pass.h"
 
 namespace shoal::detail {
 
@@ -17,9 +17,9 @@ struct CpuKernels {
   /// Folds each column of packed elements into its total, or each row.
   void (*fold)(Fold fold, bool each_row, const T* x, Index rows, Index cols, double* totals);
   /// The order of a sum depends on its length alone.
-  void (*multiply)(const Multiplication& task);
+  void (*multiply)(const Multiplication& args);
   /// For a product of one column, whose `a` has a step of 1 and whose `b` is packed.
-  void (*multiply_vector)(const Multiplication& task);
+  void (*multiply_vector)(const Multiplication& args);
 };
 
 template <>

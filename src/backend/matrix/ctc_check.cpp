@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 #include "base/fail.h"
 #include "nn/ops/ctc.h"
 
@@ -58,7 +58,7 @@ bool CtcCheck::admits(Index item, const CtcTarget& target) {
                   repeats ? " with a blank between repeats" : "", steps));
 }
 
-void CtcCheck::judge(Index item, double log_probability) {
+void CtcCheck::check_result(Index item, double log_probability) {
   if (log_probability == -HUGE_VAL) {
     refuse(item, CtcProblem::Kind::impossible, "its scores rule out every path");
   } else if (!std::isfinite(log_probability)) {

@@ -24,7 +24,7 @@ class CtcCheck {
   }
 
   /// Gives an admitted item a problem if this is not finite. Threads may do so for different items.
-  void judge(Index item, double log_probability);
+  void check_result(Index item, double log_probability);
   [[nodiscard]] bool has_problem(Index item) const { return problems_[item].has_value(); }
   /// For an item with a problem.
   [[nodiscard]] double log_probability(Index item) const;

@@ -38,7 +38,7 @@ class BatchDecoder {
     std::vector<CtcPath> all(steps_.size());
     for_each_admitted([&](Index item, const StepScores<T>& scores) {
       const BestPath path = find(item, scores);
-      for (const Stretch& own : path.stretches) {
+      for (const TokenSpan& own : path.spans) {
         all[item].labels.push_back(own.label);
         all[item].spans.push_back({own.begin, own.end, own.probability});
       }
@@ -53,7 +53,7 @@ class BatchDecoder {
   CtcResult<std::vector<CtcHypothesis>> hypotheses(const Beam& beam) {
     std::vector<std::vector<CtcHypothesis>> all(steps_.size());
     for_each_admitted([&](Index item, const StepScores<T>& scores) {
-      for (Spelling& own : search_beam(scores, beam))
+      for (Hypothesis& own : search_beam(scores, beam))
         all[item].push_back({std::move(own.labels), own.log_probability});
       // Where there is none, the greedy path tells why.
       if (all[item].empty()) return decode_greedily(scores).log_probability;
@@ -82,9 +82,9 @@ class BatchDecoder {
     auto engine = CtcEngine::take(nullptr, options_.threads);
     engine->pool().for_each(size.cols, [&](Index item) {
       if (check_.has_problem(item)) return;
-      check_.judge(item, body(item, {size.slices > 0 ? data + item * size.rows : nullptr,
-                                     steps_[item], size.rows, size.rows * size.cols, options_.blank,
-                                     options_.scores == CtcScores::logits}));
+      check_.check_result(item, body(item, {size.slices > 0 ? data + item * size.rows : nullptr,
+                                            steps_[item], size.rows, size.rows * size.cols,
+                                            options_.blank, options_.scores == CtcScores::logits}));
     });
     CtcEngine::keep(std::move(engine));
   }

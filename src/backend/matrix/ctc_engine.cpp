@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "backend/cpu/cpu_ops.h"
-#include "base/shelf.h"
+#include "base/object_pool.h"
 
 namespace shoal::detail {
 namespace {
 
-constinit Shelf<CtcEngine, 16> idle_engines;
+constinit ObjectPool<CtcEngine, 16> idle_engines;
 
 }  // namespace
 

@@ -28,8 +28,8 @@ bool is_worth_keeping(std::span<const CtcItem> items) {
 }
 
 /// Of two packed cubes of one size.
-bool share_memory(const Formula& a, const Formula& b) {
-  const auto start = [](const Formula& x) {
+bool share_memory(const Expression& a, const Expression& b) {
+  const auto start = [](const Expression& x) {
     return reinterpret_cast<std::intptr_t>(x.place().data);
   };
   return std::abs(start(a) - start(b)) < a.count() * a.backend->width();
@@ -37,7 +37,7 @@ bool share_memory(const Formula& a, const Formula& b) {
 
 /// Zeroes what a lattice will not write: each item's steps from its `used` on.
 template <class T>
-void clear_padding(const Formula& gradient, const std::vector<Index>& used, ThreadPool& pool) {
+void clear_padding(const Expression& gradient, const std::vector<Index>& used, ThreadPool& pool) {
   if (gradient.count() == 0) return;
   const Size& size = gradient.size;
   const Index shortest = std::ranges::min(used);
@@ -102,7 +102,7 @@ CtcLosses losses_of(Array scores, const std::vector<CtcTarget>& targets, Cube<T>
   result.items.resize(size.cols);
   for (Index item = 0, next = 0; item < size.cols; ++item) {
     const double loss = used[item] > 0 ? losses[next++] : 0;
-    check.judge(item, -loss);
+    check.check_result(item, -loss);
     result.items[item] = check.has_problem(item) ? std::abs(check.log_probability(item)) : loss;
     if (!check.has_problem(item)) result.sum += loss;
   }

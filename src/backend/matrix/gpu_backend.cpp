@@ -36,12 +36,12 @@ class GpuBackend final : public Backend {
     return gpu_->allocate(count * width());
   }
 
-  void map(const Sweep& sweep) const override {
-    const Strided& out = sweep.out;
-    const Index count = sweep.rows * sweep.cols;
-    if (sweep.steps.size() == 1 && out.is_packed(sweep.rows, sweep.cols)) {
-      const Strided& from = sweep.operands[0];
-      if (from.data != nullptr && from.is_packed(sweep.rows, sweep.cols))
+  void map(const ElementPass& pass) const override {
+    const Strided& out = pass.out;
+    const Index count = pass.rows * pass.cols;
+    if (pass.steps.size() == 1 && out.is_packed(pass.rows, pass.cols)) {
+      const Strided& from = pass.operands[0];
+      if (from.data != nullptr && from.is_packed(pass.rows, pass.cols))
         return gpu_->copy(out.data, from.data, count * width());
       if (from.is_constant() && std::bit_cast<std::uint64_t>(from.value) == 0)
         return gpu_->zero(out.data, count * width());
@@ -49,75 +49,74 @@ class GpuBackend final : public Backend {
 
     // A transpose is read in tiles, so that both sides use whole sectors of memory.
     constexpr Index kTile = 4 * kGroup;
-    const Index tallest = sweep.is_crosswise() ? std::max<Index>(16, kTile / sweep.cols) : kTile;
-    const int shift = shift_for(sweep.rows, tallest);
-    const Index row_tiles = ceil_div(sweep.rows, Index{1} << shift);
+    const Index tallest = pass.is_crosswise() ? std::max<Index>(16, kTile / pass.cols) : kTile;
+    const int shift = shift_for(pass.rows, tallest);
+    const Index row_tiles = ceil_div(pass.rows, Index{1} << shift);
     std::array<std::uint64_t, kMostSteps / 8> code{};
-    for (std::size_t i = 0; i < sweep.steps.size(); ++i)
-      code[i / 8] |= static_cast<std::uint64_t>(sweep.steps[i]) << (i % 8 * 8);
+    for (std::size_t i = 0; i < pass.steps.size(); ++i)
+      code[i / 8] |= static_cast<std::uint64_t>(pass.steps[i]) << (i % 8 * 8);
 
-    std::vector<Argument> arguments{address(out), out.row_step, out.col_step, sweep.rows,
-                                    sweep.cols};
+    std::vector<Argument> arguments{address(out), out.row_step, out.col_step, pass.rows, pass.cols};
     arguments.insert(arguments.end(),
-                     {shift, static_cast<int>(row_tiles), static_cast<int>(sweep.steps.size())});
+                     {shift, static_cast<int>(row_tiles), static_cast<int>(pass.steps.size())});
     arguments.insert(arguments.end(), code.begin(), code.end());
-    for (const Strided& x : sweep.operands)
+    for (const Strided& x : pass.operands)
       arguments.insert(arguments.end(), {address(x), x.row_step, x.col_step, real(x.value)});
 
-    const Program& chosen = count < thresholds_.printed_elements ? common() : printed(sweep);
-    chosen.launch("mat_map", {row_tiles * ceil_div(sweep.cols, kTile >> shift)}, arguments);
+    const Program& chosen = count < thresholds_.printed_elements ? common() : printed(pass);
+    chosen.launch("mat_map", {row_tiles * ceil_div(pass.cols, kTile >> shift)}, arguments);
   }
 
-  void fold(Fold fold, const Sweep& sweep, Leave leave, double divisor,
+  void fold(Fold fold, const ElementPass& pass, ReduceTo to, double divisor,
             void* totals) const override {
-    Strided x = sweep.operands[0];
+    Strided x = pass.operands[0];
     std::shared_ptr<void> memory;
-    if (sweep.steps.size() > 1 || x.data == nullptr || (leave == Leave::one && sweep.cols > 1)) {
-      memory = allocate(sweep.rows * sweep.cols);
-      Sweep first = sweep;
-      x = first.out = {memory.get(), 1, sweep.rows};
+    if (pass.steps.size() > 1 || x.data == nullptr || (to == ReduceTo::one && pass.cols > 1)) {
+      memory = allocate(pass.rows * pass.cols);
+      ElementPass first = pass;
+      x = first.out = {memory.get(), 1, pass.rows};
       first.straighten();
       map(first);
     }
-    if (leave == Leave::one)
-      return fold_rows(fold, x.transposed(), 1, sweep.rows * sweep.cols, divisor, totals);
-    if (leave == Leave::rows) return fold_rows(fold, x, sweep.rows, sweep.cols, divisor, totals);
-    fold_rows(fold, x.transposed(), sweep.cols, sweep.rows, divisor, totals);
+    if (to == ReduceTo::one)
+      return fold_rows(fold, x.transposed(), 1, pass.rows * pass.cols, divisor, totals);
+    if (to == ReduceTo::rows) return fold_rows(fold, x, pass.rows, pass.cols, divisor, totals);
+    fold_rows(fold, x.transposed(), pass.cols, pass.rows, divisor, totals);
   }
 
-  void multiply(const Multiplication& task) const override {
+  void multiply(const Multiplication& args) const override {
     const auto tiles_of = [&](Index side) {
-      return ceil_div(task.rows, side) * ceil_div(task.cols, side);
+      return ceil_div(args.rows, side) * ceil_div(args.cols, side);
     };
     const Index units = gpu_->info().units;
-    const bool is_wide = element() == Element::float32 && std::min(task.rows, task.cols) > 64 &&
+    const bool is_wide = element() == Element::float32 && std::min(args.rows, args.cols) > 64 &&
                          tiles_of(128) >= units * thresholds_.wide_tiles_per_unit;
     const Index side = is_wide ? 128 : 64;
     // With too few tiles to fill the device, the depth is shared out and its parts added later.
     const Index wanted = std::max<Index>(2 * units / tiles_of(side), 1);
-    const Index span = std::max<Index>(ceil_div(task.depth, wanted), 128);
-    const Index parts = ceil_div(task.depth, span);
-    const Index count = task.rows * task.cols;
+    const Index span = std::max<Index>(ceil_div(args.depth, wanted), 128);
+    const Index parts = ceil_div(args.depth, span);
+    const Index count = args.rows * args.cols;
     const std::shared_ptr<void> sums = parts > 1 ? allocate(count * parts) : nullptr;
-    const Strided out = parts > 1 ? Strided{sums.get(), 1, count} : task.out;
+    const Strided out = parts > 1 ? Strided{sums.get(), 1, count} : args.out;
 
     const Program& chosen = is_wide ? program("wide", wide_product_source) : common();
     // In bands of columns, since a display that shares the card resets it after some seconds.
-    const Index band = parts > 1 ? task.cols
+    const Index band = parts > 1 ? args.cols
                                  : round_up(ceil_div(thresholds_.launch_work,
-                                                     std::max<Index>(1, task.rows * task.depth)),
+                                                     std::max<Index>(1, args.rows * args.depth)),
                                             side);
-    for (Index first = 0; first < task.cols; first += band) {
-      const Index cols = std::min(band, task.cols - first);
+    for (Index first = 0; first < args.cols; first += band) {
+      const Index cols = std::min(band, args.cols - first);
       const auto from = [&](const Strided& x, Index step) -> const void* {
         return static_cast<const char*>(x.data) + first * step * width();
       };
-      chosen.run("mat_product", {ceil_div(task.rows, side) * ceil_div(cols, side), parts},
-                 from(out, task.rows), task.rows, cols, task.depth, span, address(task.a),
-                 task.a.row_step, task.a.col_step, from(task.b, task.b.col_step), task.b.col_step,
-                 task.b.row_step);
+      chosen.run("mat_product", {ceil_div(args.rows, side) * ceil_div(cols, side), parts},
+                 from(out, args.rows), args.rows, cols, args.depth, span, address(args.a),
+                 args.a.row_step, args.a.col_step, from(args.b, args.b.col_step), args.b.col_step,
+                 args.b.row_step);
     }
-    if (parts > 1) fold_rows(Fold::sum, out, count, parts, 1, task.out.data);
+    if (parts > 1) fold_rows(Fold::sum, out, count, parts, 1, args.out.data);
   }
 
   void uniform(std::uint64_t key, Index count, void* out) const override {
@@ -155,8 +154,8 @@ class GpuBackend final : public Backend {
     return program("common", [&] { return common_source(element()); });
   }
 
-  [[nodiscard]] const Program& printed(const Sweep& sweep) const {
-    const std::string statements = print_steps(sweep);
+  [[nodiscard]] const Program& printed(const ElementPass& pass) const {
+    const std::string statements = print_steps(pass);
     return program(statements, [&] { return printed_source(element(), statements); });
   }
 

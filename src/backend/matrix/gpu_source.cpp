@@ -54,14 +54,14 @@ std::string wide_product_source() {
   return type_source(Element::float32) + product_source(Element::float32, 128);
 }
 
-std::string print_steps(const Sweep& sweep) {
+std::string print_steps(const ElementPass& pass) {
   // As in the interpreter, the top of the stack is `a`.
   std::string text;
   int depth = 0;
   int loaded = 0;
-  for (const Op op : sweep.steps) {
+  for (const Op op : pass.steps) {
     if (op == Op::load) {
-      const Strided& x = sweep.operands[loaded];
+      const Strided& x = pass.operands[loaded];
       const char* kind = x.data != nullptr ? "STORED" : x.is_constant() ? "CONSTANT" : "RAMP";
       text += fmt::format(" stack[{}] = a; a = {}({});", depth++, kind, loaded++);
     } else {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "backend/matrix/sweep.h"
+#include "backend/matrix/element_pass.h"
 
 namespace shoal::detail {
 
@@ -14,8 +14,8 @@ std::string common_source(Element element);
 /// mat_product in tiles of 128. Only those of float fit in 16 KB of local memory.
 std::string wide_product_source();
 
-/// The statements that work a sweep out. They hold no size, stride or constant.
-std::string print_steps(const Sweep& sweep);
+/// The statements that compute a pass. They hold no size, stride or constant.
+std::string print_steps(const ElementPass& pass);
 
 /// mat_map for those statements alone.
 std::string printed_source(Element element, const std::string& statements);

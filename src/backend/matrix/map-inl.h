@@ -14,7 +14,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "backend/matrix/sweep.h"
+#include "backend/matrix/element_pass.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {

@@ -57,22 +57,22 @@ HWY_INLINE void dot_rows(const T* a, Index step, Index rows, const T* b, Index d
 }
 
 template <class T>
-void multiply_vector(const Multiplication& task) {
-  const auto* a = static_cast<const T*>(task.a.data);
-  const auto* b = static_cast<const T*>(task.b.data);
-  auto* out = static_cast<T*>(task.out.data);
-  if (task.a.col_step == 1) {
-    const Index step = task.a.row_step;
-    for (Index row = 0; row < task.rows; row += 4)
-      dot_rows(a + row * step, step, task.rows - row, b, task.depth, out + row);
+void multiply_vector(const Multiplication& args) {
+  const auto* a = static_cast<const T*>(args.a.data);
+  const auto* b = static_cast<const T*>(args.b.data);
+  auto* out = static_cast<T*>(args.out.data);
+  if (args.a.col_step == 1) {
+    const Index step = args.a.row_step;
+    for (Index row = 0; row < args.rows; row += 4)
+      dot_rows(a + row * step, step, args.rows - row, b, args.depth, out + row);
     return;
   }
-  const Index step = task.a.col_step;
-  std::fill_n(out, task.rows, T{});
+  const Index step = args.a.col_step;
+  std::fill_n(out, args.rows, T{});
   Index col = 0;
-  for (; col + 6 <= task.depth; col += 6)
-    add_columns<6>(a + col * step, step, b + col, task.rows, out);
-  for (; col < task.depth; ++col) add_columns<1>(a + col * step, step, b + col, task.rows, out);
+  for (; col + 6 <= args.depth; col += 6)
+    add_columns<6>(a + col * step, step, b + col, args.rows, out);
+  for (; col < args.depth; ++col) add_columns<1>(a + col * step, step, b + col, args.rows, out);
 }
 
 }  // namespace shoal::detail::HWY_NAMESPACE

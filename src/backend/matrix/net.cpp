@@ -7,7 +7,7 @@
 #include "backend/cpu/cpu_ops.h"
 #include "backend/cpu/tiling.h"
 #include "backend/gpu/gpu_ops.h"
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 #include "backend/matrix/net_tile.h"
 #include "base/random.h"
 #include "base/system.h"

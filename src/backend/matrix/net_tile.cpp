@@ -1,6 +1,6 @@
 #include "backend/matrix/net_tile.h"
 
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 
 namespace shoal::detail {
 

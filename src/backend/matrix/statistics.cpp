@@ -13,20 +13,20 @@ namespace {
 constexpr Index kExactInFloat = 1 << 24;
 
 /// `x` is a matrix, and not empty.
-Array folded(Fold fold, const Array& x, Leave leave, double divisor = 1) {
+Array folded(Fold fold, const Array& x, ReduceTo to, double divisor = 1) {
   Array result = allocate(
-      *x->backend, {leave == Leave::rows ? x->rows() : 1, leave == Leave::columns ? x->cols() : 1});
-  Sweep sweep = x->sweep();
+      *x->backend, {to == ReduceTo::rows ? x->rows() : 1, to == ReduceTo::columns ? x->cols() : 1});
+  ElementPass pass = x->pass();
   if (result->count() == 1) {
-    leave = Leave::one;
-    sweep.straighten();
+    to = ReduceTo::one;
+    pass.straighten();
   }
-  x->backend->fold(fold, sweep, leave, divisor, result->place().data);
+  x->backend->fold(fold, pass, to, divisor, result->place().data);
   return result;
 }
 
-Leave leave_of(Index dim) {
-  return dim == 0 ? Leave::columns : Leave::rows;
+ReduceTo leave_of(Index dim) {
+  return dim == 0 ? ReduceTo::columns : ReduceTo::rows;
 }
 
 /// The first index along `dim` at which `x` equals `wanted`, or at least its length.
@@ -86,7 +86,7 @@ Array as_column(const Array& x) {
 }
 
 double fold_all(Fold fold, const Array& x) {
-  return as_scalar(folded(fold, x, Leave::one));
+  return as_scalar(folded(fold, x, ReduceTo::one));
 }
 
 Index index_in_all(Fold fold, const Array& x) {

@@ -15,7 +15,7 @@ Strided packed(void* data, const Size& size) {
   return {data, 1, size.rows};
 }
 
-bool is_same_place(const Formula& view, const Strided& other) {
+bool is_same_place(const Expression& view, const Strided& other) {
   const Strided& own = view.place();
   return own.data == other.data && (view.rows() == 1 || own.row_step == other.row_step) &&
          (view.cols() == 1 || own.col_step == other.col_step);
@@ -23,7 +23,7 @@ bool is_same_place(const Formula& view, const Strided& other) {
 
 /// Whether writing the view could change an element of `other` before it is read. It goes by
 /// addresses, since two matrices may borrow the same memory.
-bool disturbs(const Formula& view, const Strided& other) {
+bool disturbs(const Expression& view, const Strided& other) {
   if (other.data == nullptr || is_same_place(view, other)) return false;
   const auto first = [](const Strided& x) { return reinterpret_cast<std::uintptr_t>(x.data); };
   const auto last = [&](const Strided& x) {
@@ -33,12 +33,12 @@ bool disturbs(const Formula& view, const Strided& other) {
 }
 
 /// Whether the owner's memory could hold `size` elements of that device.
-bool has_room(const Formula& owner, const Backend* backend, const Size& size) {
+bool has_room(const Expression& owner, const Backend* backend, const Size& size) {
   return owner.backend == backend && owner.count() == checked_count(size);
 }
 
-void require_release(const Formula& owner, const Backend& backend, const Size& size) {
-  if (owner.tenure != Tenure::fixed) return;
+void require_release(const Expression& owner, const Backend& backend, const Size& size) {
+  if (owner.ownership != Ownership::fixed) return;
   fail_usage("{} elements that are strictly borrowed on the cpu cannot become {} on {}",
              describe(owner.size), describe(size), backend.device());
 }
@@ -80,20 +80,20 @@ Array borrow(Element element, const Size& size, void* memory, bool strict) {
     fail_usage("a null pointer cannot hold {} elements", describe(size));
   }
   return leaf(cpu_backend(element), size, {packed(memory, size)},
-              strict ? Tenure::fixed : Tenure::borrowed);
+              strict ? Ownership::fixed : Ownership::borrowed);
 }
 
 Array relabel(const Array& x, const Size& size) {
   return leaf(*x->backend, size, {packed(x->place().data, size), x->operands.front().memory},
-              x->tenure);
+              x->ownership);
 }
 
-void write_apart(const Formula& view, const Formula& value) {
+void write_apart(const Expression& view, const Expression& value) {
   if (view.count() == 0) return;
-  Sweep sweep = value.sweep();
-  sweep.out = view.place();
-  sweep.straighten();
-  view.backend->map(sweep);
+  ElementPass pass = value.pass();
+  pass.out = view.place();
+  pass.straighten();
+  view.backend->map(pass);
 }
 
 Array copy(const Array& x) {
@@ -145,7 +145,7 @@ Array assign(const Array& owner, const Array& value) {
       return owner;
     }
     const bool is_reshaped = value->is_packed() && value->place().data == owner->place().data;
-    if (is_reshaped || owner->tenure != Tenure::owned)
+    if (is_reshaped || owner->ownership != Ownership::owned)
       return assign(relabel(owner, value->size), value);
   }
   require_release(*owner, *value->backend, value->size);
@@ -156,9 +156,9 @@ Array take(const Array& owner, const Array& value) {
   const bool is_in_view = owner.use_count() > 1 || owner->operands.front().memory.use_count() > 1;
   // On the CPU anyone may hold its memptr().
   const bool is_watched = owner->backend->gpu() == nullptr || is_in_view;
-  const bool stays =
-      is_watched && value->tenure == Tenure::owned && has_room(*owner, value->backend, value->size);
-  return stays || owner->tenure == Tenure::fixed ? assign(owner, value) : value;
+  const bool stays = is_watched && value->ownership == Ownership::owned &&
+                     has_room(*owner, value->backend, value->size);
+  return stays || owner->ownership == Ownership::fixed ? assign(owner, value) : value;
 }
 
 Array set_size(const Array& owner, const Size& size) {

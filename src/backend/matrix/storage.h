@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 
 namespace shoal::detail {
 
@@ -17,6 +17,6 @@ Array relabel(const Array& x, const Size& size);
 Array transfer(const Array& x, const Backend& to);
 
 /// write() for a value that is known to fit, and to lie apart from the view's elements.
-void write_apart(const Formula& view, const Formula& value);
+void write_apart(const Expression& view, const Expression& value);
 
 }  // namespace shoal::detail

@@ -61,7 +61,7 @@ WideTick Calendar::origin_for(Tick tick) const {
   return origin_ ? *origin_ : months_ ? months_->period_of(tick) : tick;
 }
 
-Calendar::Place Calendar::place(Tick tick, WideTick origin) const {
+Calendar::Position Calendar::place(Tick tick, WideTick origin) const {
   if (months_) {
     const Index period = months_->period_of(tick);
     const Tick late = slack_ > 0 ? 0 : tick - months_->in(period);
@@ -89,7 +89,7 @@ Tick Calendar::next(Tick tick) const {
 std::optional<Index> Calendar::steps_between(Tick from, Tick to) const {
   if (to <= from) return to == from ? std::optional<Index>(0) : std::nullopt;
   const WideTick origin = origin_for(from);
-  const Place end = place(to, origin);
+  const Position end = place(to, origin);
   const WideTick reached = open_.rank(end.slot + 1);
   if (!end.on_step || reached == open_.rank(end.slot)) return std::nullopt;
   const WideTick steps = reached - open_.rank(place(from, origin).slot + 1);

@@ -41,7 +41,7 @@ class Calendar {
 
  private:
   /// The last step that a tick has reached, and whether it counts as that step.
-  struct Place {
+  struct Position {
     WideTick slot = 0;
     bool on_step = false;
   };
@@ -56,7 +56,7 @@ class Calendar {
                                             std::optional<MonthRule> months, bool dated);
 
   [[nodiscard]] WideTick origin_for(Tick tick) const;
-  [[nodiscard]] Place place(Tick tick, WideTick origin) const;
+  [[nodiscard]] Position place(Tick tick, WideTick origin) const;
 
   Tick step_;  ///< In the periods of `months_` if it is set, as is `origin_`.
   bool dated_;

@@ -99,27 +99,27 @@ std::vector<OpeningTimes::Era> OpeningTimes::find_eras(std::span<const Index> sl
                                                        Index slots_per_day) {
   if (slots_per_day % 24 != 0) return {};
   const Index hour = slots_per_day / 24;
-  std::vector<Run> spells;
+  std::vector<Run> openings;
   for (const Index slot : slots) {
-    if (spells.empty() || slot - spells.back().end >= 3 * hour) spells.push_back({slot});
-    spells.back().end = slot + 1;
+    if (openings.empty() || slot - openings.back().end >= 3 * hour) openings.push_back({slot});
+    openings.back().end = slot + 1;
   }
   const auto length = [](Run run) { return run.end - run.begin; };
-  std::vector<Run> by_length = spells;
+  std::vector<Run> by_length = openings;
   std::ranges::sort(by_length, {}, length);
   const Index usual = length(by_length[by_length.size() / 2]);
-  std::erase_if(spells, [&](Run run) { return length(run) != usual; });
+  std::erase_if(openings, [&](Run run) { return length(run) != usual; });
 
   std::vector<Era> eras;
-  for (const Run spell : spells) {
+  for (const Run opening : openings) {
     const Index shift =
-        civil::floor_mod(spell.begin - spells.back().begin + hour, slots_per_day) - hour;
+        civil::floor_mod(opening.begin - openings.back().begin + hour, slots_per_day) - hour;
     if ((shift == 0 || std::abs(shift) == hour) && (eras.empty() || eras.back().shift != shift)) {
-      eras.push_back({spell.begin - hour, shift});
+      eras.push_back({opening.begin - hour, shift});
     }
   }
   // Clocks change twice a year; anything much more frequent is chance.
-  return eras.size() > 1 && 4 * eras.size() <= spells.size() ? eras : std::vector<Era>{};
+  return eras.size() > 1 && 4 * eras.size() <= openings.size() ? eras : std::vector<Era>{};
 }
 
 OpeningTimes OpeningTimes::find(std::span<const Index> slots, Index slots_per_day) {

@@ -24,13 +24,13 @@ Tick rounded_step(Tick step, Tick tolerance, bool dated) {
   return step;
 }
 
-struct GapTally {
+struct GapCount {
   Tick gap;
   Index count;
 };
 
-std::vector<GapTally> tally_sorted_gaps(std::span<const Tick> gaps) {
-  std::vector<GapTally> tallies;
+std::vector<GapCount> count_sorted_gaps(std::span<const Tick> gaps) {
+  std::vector<GapCount> tallies;
   for (const Tick gap : gaps) {
     if (tallies.empty() || tallies.back().gap != gap) tallies.push_back({gap, 0});
     ++tallies.back().count;
@@ -40,10 +40,10 @@ std::vector<GapTally> tally_sorted_gaps(std::span<const Tick> gaps) {
 
 /// Of sorted gaps, the most frequent, or a frequent one that divides it. None if all differ.
 std::optional<Tick> repeated_gap(const std::vector<Tick>& gaps) {
-  const std::vector<GapTally> tallies = tally_sorted_gaps(gaps);
-  const GapTally most = *std::ranges::max_element(tallies, {}, &GapTally::count);
+  const std::vector<GapCount> tallies = count_sorted_gaps(gaps);
+  const GapCount most = *std::ranges::max_element(tallies, {}, &GapCount::count);
   if (most.count == 1) return std::nullopt;
-  const auto divides = [&](GapTally t) {
+  const auto divides = [&](GapCount t) {
     return most.gap % t.gap == 0 && 3 * t.count > most.count;
   };
   return std::ranges::find_if(tallies, divides)->gap;
@@ -67,10 +67,10 @@ Tick common_divisor(std::span<const Tick> gaps) {
 
 Tick prevailing_divisor(std::vector<Tick> gaps, Index needed) {
   std::ranges::sort(gaps);
-  std::vector<GapTally> tallies = tally_sorted_gaps(gaps);
-  std::ranges::stable_sort(tallies, std::greater{}, &GapTally::count);
+  std::vector<GapCount> tallies = count_sorted_gaps(gaps);
+  std::ranges::stable_sort(tallies, std::greater{}, &GapCount::count);
   Tick divisor = 0;
-  for (const GapTally next : tallies) {
+  for (const GapCount next : tallies) {
     if (divisor != 0 && next.gap % divisor == 0) continue;
     divisor = std::gcd(divisor, next.gap);
     Index held = 0;

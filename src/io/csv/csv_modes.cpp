@@ -8,7 +8,7 @@
 namespace shoal {
 
 /// What one column of a block holds.
-struct ModeChooser::Census {
+struct ModeChooser::CellCounts {
   static constexpr Index kFew = 10;
 
   bool needs_mode = false;
@@ -69,8 +69,9 @@ ModeChooser::ModeChooser(const CsvLayout& layout, const CsvRequest& request)
   assign(request.as_text, CellMode::text, false);
 }
 
-std::vector<ModeChooser::Census> ModeChooser::take_census(std::string_view text, Index line) const {
-  std::vector<Census> all(modes_.size());
+std::vector<ModeChooser::CellCounts> ModeChooser::count_cells(std::string_view text,
+                                                              Index line) const {
+  std::vector<CellCounts> all(modes_.size());
   CsvCursor cursor(text, layout_.separator);
   std::vector<std::string> fields;
   while (!cursor.done()) {
@@ -86,18 +87,18 @@ std::vector<ModeChooser::Census> ModeChooser::take_census(std::string_view text,
   return all;
 }
 
-std::optional<char> ModeChooser::decimal_of(const Census& census) const {
+std::optional<char> ModeChooser::decimal_of(const CellCounts& counts) const {
   if (request_.decimal) return request_.decimal;
-  if (const Index clear = census.points + census.commas; clear > 0) {
+  if (const Index clear = counts.points + counts.commas; clear > 0) {
     // One slip must not turn a column of 1.234 into thousands against the rest of the file.
-    if (used_.points && used_.commas && census.doubtful > 4 * clear) return std::nullopt;
-    return census.commas > census.points ? ',' : '.';
+    if (used_.points && used_.commas && counts.doubtful > 4 * clear) return std::nullopt;
+    return counts.commas > counts.points ? ',' : '.';
   }
-  if (census.ambiguous.empty()) return used_.only(',') ? ',' : '.';
+  if (counts.ambiguous.empty()) return used_.only(',') ? ',' : '.';
 
   // The cell's own mark is either the decimal one or groups thousands. The second reading is a
   // thousand times larger, so it needs better grounds.
-  const char own = census.ambiguous.find(',') != std::string::npos ? ',' : '.';
+  const char own = counts.ambiguous.find(',') != std::string::npos ? ',' : '.';
   const char other = own == ',' ? '.' : ',';
   // Spreadsheets write semicolons where the comma is the decimal mark.
   const char usual = layout_.separator == ';' ? ',' : '.';
@@ -112,7 +113,7 @@ std::optional<char> ModeChooser::decimal_of(const Census& census) const {
 }
 
 void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) {
-  const std::vector<Census> all = take_census(text, line);
+  const std::vector<CellCounts> all = count_cells(text, line);
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].is_text()) continue;
     Marks& marks = modes_[i] == CellMode::skip ? unused_ : used_;
@@ -120,20 +121,20 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
     marks.commas = marks.commas || all[i].commas > all[i].points;
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const Census& census = all[i];
-    if (modes_[i] != CellMode::open || !census.needs_mode) continue;
+    const CellCounts& counts = all[i];
+    if (modes_[i] != CellMode::open || !counts.needs_mode) continue;
     // Words for true and false can stand for numbers, but one among numbers is a slip.
-    const bool may_be_text = !must_be_numbers_[i] || (census.truths > 0 && census.numbers == 0);
-    if (census.is_text() && may_be_text && frame.columns[i].missing == frame.rows) {
+    const bool may_be_text = !must_be_numbers_[i] || (counts.truths > 0 && counts.numbers == 0);
+    if (counts.is_text() && may_be_text && frame.columns[i].missing == frame.rows) {
       modes_[i] = CellMode::text;
       continue;
     }
-    const auto decimal = decimal_of(census);
+    const auto decimal = decimal_of(counts);
     if (!decimal) {
       fail(
           "{}, line {}, column {}: {} could have a decimal mark or a thousands separator, and "
           "nothing near it settles which; set --decimal . or --decimal ,",
-          frame.source, census.ambiguous_line, quote(layout_.names[i]), quote(census.ambiguous));
+          frame.source, counts.ambiguous_line, quote(layout_.names[i]), quote(counts.ambiguous));
     }
     modes_[i] = decimal == ',' ? CellMode::comma : CellMode::point;
   }

@@ -41,7 +41,7 @@ void suit_encog(const EgNetwork& network, const Architecture& arch, TrainConfig&
   if (network.is_recurrent()) check_for_context(method);
   const Optimizer optimizer = method.optim.optimizer;
   for (std::size_t l = 0; l < arch.layers.size() && !is_population(optimizer); ++l) {
-    if (!arch.layers[l].activation.has_slope() && method.epochs != 0) {
+    if (!arch.layers[l].activation.has_derivative() && method.epochs != 0) {
       fail_usage(
           "the network's Activation{} has no slope for --optimizer {} to follow; use a population "
           "method, such as pgpe or pso",

@@ -65,7 +65,7 @@ class BeamSearch {
     trie_[PrefixTrie::kEmpty].rank = 0;
   }
 
-  std::vector<Spelling> run(Index best) {
+  std::vector<Hypothesis> run(Index best) {
     for (Index index = 0; index < scores_.steps; ++index) {
       const ScoredStep<T> step(scores_, index);
       if (step.is_broken()) return {};
@@ -80,12 +80,12 @@ class BeamSearch {
       replace_beam();
       if (beam_.empty()) return {};
     }
-    std::vector<Spelling> spellings;
+    std::vector<Hypothesis> hypotheses;
     for (Index rank = 0; rank < std::min(best, std::ssize(beam_)); ++rank) {
       if (beam_[rank].total < -kMostLoss<T>) break;
-      spellings.push_back({trie_.labels(beam_[rank].node), beam_[rank].total});
+      hypotheses.push_back({trie_.labels(beam_[rank].node), beam_[rank].total});
     }
-    return spellings;
+    return hypotheses;
   }
 
  private:
@@ -176,11 +176,11 @@ class BeamSearch {
 }  // namespace
 
 template <class T>
-std::vector<Spelling> search_beam(const StepScores<T>& scores, const Beam& beam) {
+std::vector<Hypothesis> search_beam(const StepScores<T>& scores, const Beam& beam) {
   return BeamSearch<T>(scores, beam).run(beam.best);
 }
 
-template std::vector<Spelling> search_beam(const StepScores<float>&, const Beam&);
-template std::vector<Spelling> search_beam(const StepScores<double>&, const Beam&);
+template std::vector<Hypothesis> search_beam(const StepScores<float>&, const Beam&);
+template std::vector<Hypothesis> search_beam(const StepScores<double>&, const Beam&);
 
 }  // namespace shoal

@@ -19,7 +19,7 @@ struct StepScores {
 };
 
 /// A label, and the steps begin .. end-1 at which a path gives it.
-struct Stretch {
+struct TokenSpan {
   Label label = 0;
   Index begin = 0;
   Index end = 0;
@@ -27,21 +27,21 @@ struct Stretch {
 };
 
 /// One path through the steps. Its log-probability is minus infinity if there is none within
-/// kMostLoss, and NaN if the scores hold NaN or plus infinity; it then has no stretches.
+/// kMostLoss, and NaN if the scores hold NaN or plus infinity; it then has no spans.
 struct BestPath {
-  std::vector<Stretch> stretches;
+  std::vector<TokenSpan> spans;
   double log_probability = 0;
 };
 
 /// Some labels, and the logarithm of the sum over those of their paths that a search kept.
-struct Spelling {
+struct Hypothesis {
   std::vector<Label> labels;
   double log_probability = 0;
 };
 
 struct Beam {
   Index width = 10;
-  Index best = 1;  ///< How many spellings to return, if there are so many.
+  Index best = 1;  ///< How many hypotheses to return, if there are so many.
   /// A step whose blank is more probable than this is taken as a blank alone.
   double skip_above = 1;
 };
@@ -52,10 +52,10 @@ struct Beam {
 template <class T>
 BestPath decode_greedily(const StepScores<T>& scores);
 
-/// Prefix beam search. The most probable spelling comes first. There is none if the scores hold NaN
+/// Prefix beam search. The most probable comes first. There is none if the scores hold NaN
 /// or plus infinity, or rule every path out.
 template <class T>
-std::vector<Spelling> search_beam(const StepScores<T>& scores, const Beam& beam);
+std::vector<Hypothesis> search_beam(const StepScores<T>& scores, const Beam& beam);
 
 /// The most probable path that spells `labels`, which are in range and not blank.
 template <class T>

@@ -60,14 +60,14 @@ BestPath follow_path(const StepScores<T>& scores, const Choose& choose) {
     const Label label = choose(step, own);
     path.log_probability += own.log_probability(label);
     if (label != scores.blank) {
-      if (label != previous) path.stretches.push_back({label, step});
-      path.stretches.back().end = step + 1;
-      path.stretches.back().probability += std::exp(own.log_probability(label));
+      if (label != previous) path.spans.push_back({label, step});
+      path.spans.back().end = step + 1;
+      path.spans.back().probability += std::exp(own.log_probability(label));
     }
     previous = label;
   }
   if (path.log_probability < -kMostLoss<T>) return {{}, -HUGE_VAL};
-  for (Stretch& own : path.stretches) own.probability /= static_cast<double>(own.end - own.begin);
+  for (TokenSpan& own : path.spans) own.probability /= static_cast<double>(own.end - own.begin);
   return path;
 }
 

@@ -1,4 +1,4 @@
-// Activations, each a branch-free value(x) and slope(x, y) over a number type T.
+// Activations, each a branch-free value(x) and derivative(x, y) over a number type T.
 //
 // T is made from a float and has + - * / and comparisons, and these functions: fma, minus_product
 // (a - b c), min, max, abs, equal, select, sqrt, exp_negative (for x <= 0), exp_moderate (for |x|
@@ -25,7 +25,7 @@ struct Linear {
     return x;
   }
   template <class T>
-  static T slope(T /*x*/, T /*y*/) {
+  static T derivative(T /*x*/, T /*y*/) {
     return 1.0F;
   }
 };
@@ -36,7 +36,7 @@ struct Relu {
     return max(0.0F, x);
   }
   template <class T>
-  static T slope(T /*x*/, T y) {
+  static T derivative(T /*x*/, T y) {
     return select(y > 0.0F, 1.0F, T(0.0F));
   }
 };
@@ -48,7 +48,7 @@ struct LeakyRelu {
     return max(x * kLeak, x);
   }
   template <class T>
-  static T slope(T /*x*/, T y) {
+  static T derivative(T /*x*/, T y) {
     return select(y > 0.0F, 1.0F, T(kLeak));
   }
 };
@@ -59,7 +59,7 @@ struct Elu {
     return select(x < 0.0F, exp_negative(min(0.0F, x)) - 1.0F, x);
   }
   template <class T>
-  static T slope(T /*x*/, T y) {
+  static T derivative(T /*x*/, T y) {
     return min(1.0F, y + 1.0F);
   }
 };
@@ -78,7 +78,7 @@ struct Tanh {
     return x * p / fma(fma(q, s, c(0.4626361198)), s, c(1));
   }
   template <class T>
-  static T slope(T /*x*/, T y) {
+  static T derivative(T /*x*/, T y) {
     return minus_product(1.0F, y, y);
   }
 };
@@ -89,7 +89,7 @@ struct Sigmoid {
     return fma(Tanh::value(x * 0.5F), 0.5F, 0.5F);
   }
   template <class T>
-  static T slope(T /*x*/, T y) {
+  static T derivative(T /*x*/, T y) {
     return y * (1.0F - y);
   }
   /// Slower, but right in relative terms far into the negative tail, where x multiplies it.
@@ -106,7 +106,7 @@ struct Softplus {
     return max(0.0F, x) + log_positive(1.0F + exp_negative(0.0F - abs(x)));
   }
   template <class T>
-  static T slope(T x, T /*y*/) {
+  static T derivative(T x, T /*y*/) {
     return Sigmoid::value(x);
   }
 };
@@ -117,7 +117,7 @@ struct Silu {
     return x * Sigmoid::precise(x);
   }
   template <class T>
-  static T slope(T x, T y) {
+  static T derivative(T x, T y) {
     const T gate = Sigmoid::precise(x);
     return fma(y, 1.0F - gate, gate);
   }
@@ -136,7 +136,7 @@ struct Gelu {
     return x * gate(x);
   }
   template <class T>
-  static T slope(T x, T y) {
+  static T derivative(T x, T y) {
     const T open = gate(x);
     return fma(y * (1.0F - open), fma(x * x, 3 * kB, kA), open);
   }

@@ -1,10 +1,10 @@
 // What one recurrent unit does in a step, over the number type that activations-inl.h describes.
 // The gates and their order are PyTorch's.
 //
-//   step(in, loop, state, notes)
+//   step(in, loop, state, saved)
 //     takes each gate's sum from the inputs and from the outputs before, biases included. It moves
-//     the state on, and writes the notes.
-//   step_back(notes, before, delta, in, loop)
+//     the state on, and writes what step_back() needs to `saved`.
+//   step_back(saved, before, delta, in, loop)
 //     takes the output of the step before, and the gradient by the new state. It writes that by
 //     both sums, and leaves that by the old state, but for what flows through `loop`.
 //
@@ -42,23 +42,23 @@ struct Squash : Tanh {
   }
 };
 
-/// The slope of a sigmoid, from its value.
+/// The derivative of a sigmoid, from its value.
 template <class T>
-HWY_INLINE T gate_slope(T gate) {
+HWY_INLINE T gate_derivative(T gate) {
   return minus_product(gate, gate, gate);
 }
 
 template <class Function, Cell Kind>
 struct Elman {
-  static constexpr CellConfig kPlan{Kind};
+  static constexpr CellConfig kConfig{Kind};
   template <class T>
-  static T step(const T* in, const T* loop, T* state, T* notes) {
-    state[0] = notes[0] = Function::value(in[0] + loop[0]);
+  static T step(const T* in, const T* loop, T* state, T* saved) {
+    state[0] = saved[0] = Function::value(in[0] + loop[0]);
     return 1.0F;
   }
   template <class T>
-  static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
-    in[0] = loop[0] = delta[0] * Function::slope(notes[0], notes[0]);
+  static T step_back(const T* saved, T /*before*/, T* delta, T* in, T* loop) {
+    in[0] = loop[0] = delta[0] * Function::derivative(saved[0], saved[0]);
     delta[0] = 0.0F;
     return 1.0F;
   }
@@ -66,13 +66,13 @@ struct Elman {
 
 /// Gates: input, forget, candidate, output.
 struct Lstm {
-  static constexpr CellConfig kPlan{Cell::lstm};
+  static constexpr CellConfig kConfig{Cell::lstm};
   template <class T>
-  static T next_cell(const T* notes) {
-    return notes[4] + minus_product(notes[0] * notes[2], notes[1], notes[4]);
+  static T next_cell(const T* saved) {
+    return saved[4] + minus_product(saved[0] * saved[2], saved[1], saved[4]);
   }
   template <class T>
-  static T step(const T* in, const T* loop, T* state, T* notes) {
+  static T step(const T* in, const T* loop, T* state, T* saved) {
     const T per_input = one_plus_exp(0.0F - in[0] - loop[0]);
     const T per_leak = one_plus_exp(in[1] + loop[1]);
     const T per_output = one_plus_exp(0.0F - in[3] - loop[3]);
@@ -83,89 +83,89 @@ struct Lstm {
     const T all = 1.0F / (first * second);
     const T by_first = all * second;
     const T by_second = all * first;
-    notes[0] = by_first * per_leak;
-    notes[1] = by_first * per_input;
-    notes[2] = by_second * per_output * (per_candidate - 2.0F);
-    notes[3] = by_second * per_candidate;
-    notes[4] = state[1];
-    state[1] = next_cell(notes);
-    state[0] = notes[3] * Squash::value(state[1]);
-    return notes[1];
+    saved[0] = by_first * per_leak;
+    saved[1] = by_first * per_input;
+    saved[2] = by_second * per_output * (per_candidate - 2.0F);
+    saved[3] = by_second * per_candidate;
+    saved[4] = state[1];
+    state[1] = next_cell(saved);
+    state[0] = saved[3] * Squash::value(state[1]);
+    return saved[1];
   }
   template <class T>
-  static T step_back(const T* notes, T /*before*/, T* delta, T* in, T* loop) {
-    const T shown = Squash::value(next_cell(notes));
-    const T by_cell = fma(delta[0] * notes[3], Squash::slope(shown, shown), delta[1]);
-    in[0] = loop[0] = by_cell * notes[2] * gate_slope(notes[0]);
-    in[1] = loop[1] = by_cell * notes[4] * gate_slope(notes[1]);
-    in[2] = loop[2] = by_cell * notes[0] * Squash::slope(notes[2], notes[2]);
-    in[3] = loop[3] = delta[0] * shown * gate_slope(notes[3]);
+  static T step_back(const T* saved, T /*before*/, T* delta, T* in, T* loop) {
+    const T shown = Squash::value(next_cell(saved));
+    const T by_cell = fma(delta[0] * saved[3], Squash::derivative(shown, shown), delta[1]);
+    in[0] = loop[0] = by_cell * saved[2] * gate_derivative(saved[0]);
+    in[1] = loop[1] = by_cell * saved[4] * gate_derivative(saved[1]);
+    in[2] = loop[2] = by_cell * saved[0] * Squash::derivative(saved[2], saved[2]);
+    in[3] = loop[3] = delta[0] * shown * gate_derivative(saved[3]);
     delta[0] = 0.0F;
-    delta[1] = minus_product(by_cell, by_cell, notes[1]);
-    return notes[1];
+    delta[1] = minus_product(by_cell, by_cell, saved[1]);
+    return saved[1];
   }
 };
 
 /// Gates: reset, update, candidate. The reset gate multiplies the candidate's sum from the outputs.
 struct Gru {
-  static constexpr CellConfig kPlan{Cell::gru};
+  static constexpr CellConfig kConfig{Cell::gru};
   template <class T>
-  static T step(const T* in, const T* loop, T* state, T* notes) {
+  static T step(const T* in, const T* loop, T* state, T* saved) {
     const T per_reset = one_plus_exp(0.0F - in[0] - loop[0]);
     const T per_leak = one_plus_exp(in[1] + loop[1]);
     const T both = 1.0F / (per_reset * per_leak);
-    notes[0] = both * per_leak;
-    notes[1] = both * per_reset;
-    notes[2] = Squash::value(fma(notes[0], loop[2], in[2]));
-    notes[3] = loop[2];
-    state[0] = fma(notes[1], notes[2] - state[0], state[0]);
-    return notes[1];
+    saved[0] = both * per_leak;
+    saved[1] = both * per_reset;
+    saved[2] = Squash::value(fma(saved[0], loop[2], in[2]));
+    saved[3] = loop[2];
+    state[0] = fma(saved[1], saved[2] - state[0], state[0]);
+    return saved[1];
   }
   template <class T>
-  static T step_back(const T* notes, T before, T* delta, T* in, T* loop) {
-    in[2] = delta[0] * notes[1] * Squash::slope(notes[2], notes[2]);
-    loop[2] = in[2] * notes[0];
-    in[0] = loop[0] = in[2] * notes[3] * gate_slope(notes[0]);
-    in[1] = loop[1] = delta[0] * (before - notes[2]) * gate_slope(notes[1]);
-    delta[0] = minus_product(delta[0], delta[0], notes[1]);
-    return notes[1];
+  static T step_back(const T* saved, T before, T* delta, T* in, T* loop) {
+    in[2] = delta[0] * saved[1] * Squash::derivative(saved[2], saved[2]);
+    loop[2] = in[2] * saved[0];
+    in[0] = loop[0] = in[2] * saved[3] * gate_derivative(saved[0]);
+    in[1] = loop[1] = delta[0] * (before - saved[2]) * gate_derivative(saved[1]);
+    delta[0] = minus_product(delta[0], delta[0], saved[1]);
+    return saved[1];
   }
 };
 
 /// Gates: update, candidate. The state moves by the first's sigmoid toward the second.
 struct MinGru {
-  static constexpr CellConfig kPlan{Cell::mingru};
+  static constexpr CellConfig kConfig{Cell::mingru};
   template <class T>
-  static T step(const T* in, const T* /*loop*/, T* state, T* notes) {
-    notes[0] = 1.0F / one_plus_exp(0.0F - in[0]);
-    notes[1] = in[1];
-    state[0] = fma(notes[0], in[1] - state[0], state[0]);
-    return notes[0];
+  static T step(const T* in, const T* /*loop*/, T* state, T* saved) {
+    saved[0] = 1.0F / one_plus_exp(0.0F - in[0]);
+    saved[1] = in[1];
+    state[0] = fma(saved[0], in[1] - state[0], state[0]);
+    return saved[0];
   }
   template <class T>
-  static T step_back(const T* notes, T before, T* delta, T* in, T* /*loop*/) {
-    in[0] = delta[0] * (notes[1] - before) * gate_slope(notes[0]);
-    in[1] = delta[0] * notes[0];
-    delta[0] = minus_product(delta[0], delta[0], notes[0]);
-    return notes[0];
+  static T step_back(const T* saved, T before, T* delta, T* in, T* /*loop*/) {
+    in[0] = delta[0] * (saved[1] - before) * gate_derivative(saved[0]);
+    in[1] = delta[0] * saved[0];
+    delta[0] = minus_product(delta[0], delta[0], saved[0]);
+    return saved[0];
   }
 };
 
-/// The same with a gate of 1 above zero and else 0, which learns by the slope of the sigmoid.
+/// The same with a gate of 1 above zero and else 0, which learns by the derivative of the sigmoid.
 struct Latch {
-  static constexpr CellConfig kPlan{Cell::latch};
+  static constexpr CellConfig kConfig{Cell::latch};
   template <class T>
-  static T step(const T* in, const T* /*loop*/, T* state, T* notes) {
-    notes[0] = in[0];
-    notes[1] = in[1];
+  static T step(const T* in, const T* /*loop*/, T* state, T* saved) {
+    saved[0] = in[0];
+    saved[1] = in[1];
     // Times zero, a gate that is not finite still reaches the output.
     state[0] = fma(in[0], 0.0F, select(in[0] > 0.0F, in[1], state[0]));
     return select(in[0] > 0.0F, 1.0F, T(0.0F));
   }
   template <class T>
-  static T step_back(const T* notes, T before, T* delta, T* in, T* /*loop*/) {
-    T open = select(notes[0] > 0.0F, 1.0F, T(0.0F));
-    in[0] = delta[0] * (notes[1] - before) * gate_slope(1.0F / one_plus_exp(abs(notes[0])));
+  static T step_back(const T* saved, T before, T* delta, T* in, T* /*loop*/) {
+    T open = select(saved[0] > 0.0F, 1.0F, T(0.0F));
+    in[0] = delta[0] * (saved[1] - before) * gate_derivative(1.0F / one_plus_exp(abs(saved[0])));
     in[1] = delta[0] * open;
     delta[0] = delta[0] - in[1];
     return open;

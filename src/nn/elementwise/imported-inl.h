@@ -22,7 +22,7 @@ struct Logistic {
     return select(equal(x, x), fma(Sigmoid::precise(x * gain), range, least), x);
   }
   template <class T>
-  [[nodiscard]] T slope(T /*x*/, T y) const {
+  [[nodiscard]] T derivative(T /*x*/, T y) const {
     return (y - least) * (least + range - y) * (gain / range);
   }
 };
@@ -34,7 +34,7 @@ struct Softsign {
     return fma(x * gain / (1.0F + abs(x * gain)), reach, middle);
   }
   template <class T>
-  [[nodiscard]] T slope(T x, T /*y*/) const {
+  [[nodiscard]] T derivative(T x, T /*y*/) const {
     const T below = 1.0F + abs(x * gain);
     return gain * reach / (below * below);
   }
@@ -47,7 +47,7 @@ struct Ramp {
     return select(x < begin, before, select(x > end, after, x * rise));
   }
   template <class T>
-  [[nodiscard]] T slope(T x, T /*y*/) const {
+  [[nodiscard]] T derivative(T x, T /*y*/) const {
     return select(x < begin, 0.0F, select(x > end, 0.0F, T(rise)));
   }
 };
@@ -59,7 +59,7 @@ struct SignedLog {
     return select(x < 0.0F, 0.0F - size, size);
   }
   template <class T>
-  static T slope(T x, T /*y*/) {
+  static T derivative(T x, T /*y*/) {
     return 1.0F / (1.0F + abs(x));
   }
 };
@@ -71,7 +71,7 @@ struct Sine {
     return sin(x * gain);
   }
   template <class T>
-  [[nodiscard]] T slope(T x, T /*y*/) const {
+  [[nodiscard]] T derivative(T x, T /*y*/) const {
     return cos(x * gain) * gain;
   }
 };
@@ -83,7 +83,7 @@ struct Gaussian {
     return select(equal(x, x), exp_negative(x * x * (-gain * gain)), x);
   }
   template <class T>
-  [[nodiscard]] T slope(T x, T y) const {
+  [[nodiscard]] T derivative(T x, T y) const {
     return x * y * (-2 * gain * gain);
   }
 };

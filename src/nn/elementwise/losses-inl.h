@@ -1,4 +1,4 @@
-// Losses of one output y against a target t, each a branch-free value and slope over the number
+// Losses of one output y against a target t, each a value and derivative over the number
 // type that activations-inl.h describes.
 
 #if defined(SHOAL_FORMULA_LOSSES_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -22,7 +22,7 @@ struct SquaredError {
     return (y - t) * (y - t);
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return (y - t) * 2.0F;
   }
 };
@@ -33,7 +33,7 @@ struct AbsoluteError {
     return abs(y - t);
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return select(y > t, 1.0F, select(y < t, -1.0F, T(0.0F)));
   }
 };
@@ -47,7 +47,7 @@ struct Huber {
     return inner * fma(inner, -0.5F, error);
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return min(delta, max(-delta, y - t));
   }
 };
@@ -59,7 +59,7 @@ struct BinaryCrossEntropy {
     return Softplus::value(y) - y * t;
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return Sigmoid::precise(y) - t;
   }
 };
@@ -73,7 +73,7 @@ struct LogLoss {
            (1.0F - t) * log_positive(max(kLeast, 1.0F - y));
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return (y - t) / max(kLeast * kLeast, y * (1.0F - y));
   }
 };
@@ -87,7 +87,7 @@ struct BinaryError {
     return fma(y, 0.0F, select(y > threshold, 1.0F - yes, yes));
   }
   template <class T>
-  [[nodiscard]] T slope(T /*y*/, T /*t*/) const {
+  [[nodiscard]] T derivative(T /*y*/, T /*t*/) const {
     return 0.0F;
   }
 };
@@ -112,7 +112,7 @@ struct Poisson {
     return fma(t, log_of_count(t) - y - 1.0F, bounded_exp(y));
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return bounded_exp(y) - t;
   }
 };
@@ -128,7 +128,7 @@ struct Tweedie {
                fma(t * (1 / low), best - bounded_exp(y * low), bounded_exp(y * high) * (1 / high)));
   }
   template <class T>
-  [[nodiscard]] T slope(T y, T t) const {
+  [[nodiscard]] T derivative(T y, T t) const {
     return minus_product(bounded_exp(y * high), t, bounded_exp(y * low));
   }
 };

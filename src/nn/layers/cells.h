@@ -15,25 +15,25 @@ class Cells {
       ways_.push_back(ops.recurrence(cell_, way > 0));
   }
 
-  /// The walk's weights and gradient are the whole net's.
-  void forward(const Walk& walk, const StepTile& in, const StepTile& out) {
+  /// The batch's weights and gradient are the whole net's.
+  void forward(const SpanBatch& batch, const StepTile& in, const StepTile& out) {
     for (Index way = 0; way < std::ssize(ways_); ++way)
-      ways_[way]->forward(own(walk, way), in, out.from_unit(way * cell_.units));
+      ways_[way]->forward(own(batch, way), in, out.from_unit(way * cell_.units));
   }
-  void backward(const Walk& walk, const StepTile& in, const StepTile& out, const StepTile& delta,
-                const StepTile& in_delta) {
+  void backward(const SpanBatch& batch, const StepTile& in, const StepTile& out,
+                const StepTile& delta, const StepTile& in_delta) {
     for (Index way = 0; way < std::ssize(ways_); ++way) {
-      ways_[way]->backward(own(walk, way), in, out.from_unit(way * cell_.units),
+      ways_[way]->backward(own(batch, way), in, out.from_unit(way * cell_.units),
                            delta.from_unit(way * cell_.units), in_delta);
     }
   }
 
  private:
-  [[nodiscard]] Walk own(Walk walk, Index way) const {
+  [[nodiscard]] SpanBatch own(SpanBatch batch, Index way) const {
     const Index offset = offset_ + way * cell_.weights();
-    walk.weights += offset;
-    if (walk.gradient != nullptr) walk.gradient += offset;
-    return walk;
+    batch.weights += offset;
+    if (batch.gradient != nullptr) batch.gradient += offset;
+    return batch;
   }
 
   CellConfig cell_;

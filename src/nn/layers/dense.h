@@ -7,16 +7,16 @@ namespace shoal {
 /// activation(weights x input + bias).
 class Dense final : public Activated {
  public:
-  Dense(const LayerConfig& arch, TileStore& tiles, Tile input_delta)
-      : Activated(arch, tiles, input_delta) {}
+  Dense(const LayerConfig& config, TileStore& tiles, Tile input_delta)
+      : Activated(config, tiles, input_delta) {}
 
  private:
-  void find_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
-    ops.product(extent(pass), arch().inputs, pass.matrix_of(arch()), in(), sums);
+  void forward_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    ops.product(extent(pass), config().inputs, pass.matrix_of(config()), in(), sums);
   }
 
-  Delta carry_back(const Ops& ops, const Pass& pass, const Tile& delta) override {
-    const LayerConfig& layer = arch();
+  Delta backward_sums(const Ops& ops, const Pass& pass, const Tile& delta) override {
+    const LayerConfig& layer = config();
     pass.set_gradient(ops, layer.offset, layer.outputs, layer.inputs, true, delta, in());
     const float* weights = pass.weights + layer.offset;
     if (layer.outputs == 1) return {{delta.data, 0, delta.net_stride}, weights, pass.net_stride};

@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-/// What all layers need to know about one trip of a tile through the net.
+/// What all layers need to know about one pass of a tile through the net.
 struct Pass {
   Index nets = 1;
   Index rows = 0;

@@ -8,13 +8,13 @@
 namespace shoal {
 
 Network::Network(const Ops& ops, const Architecture& arch, Index nets, Index rows, Rows whose,
-                 Footing footing)
+                 StackOptions options)
     : ops_(ops),
       arch_(arch),
       tiles_(ops, nets, rows),
       batch_(whose == Rows::own ? tiles_.make(arch.fields()) : tiles_.make_shared(arch.fields())) {
   output_delta_.tile = tiles_.make(arch.outputs());
-  stack_ = make_stack(arch, tiles_, footing);
+  stack_ = make_stack(arch, tiles_, options);
   if (arch.skip) stack_.layers.push_back(std::make_unique<Skip>(arch, batch_));
 }
 

@@ -17,7 +17,7 @@ class Network {
 
   /// With room for `nets` nets side by side on `rows` rows.
   Network(const Ops& ops, const Architecture& arch, Index nets, Index rows,
-          Rows whose = Rows::shared, Footing footing = {});
+          Rows whose = Rows::shared, StackOptions options = {});
 
   /// Takes in the rows for the calls that follow. `next_rows` are then fetched a few at a time
   /// between layers, so that the arithmetic hides the wait for memory.
@@ -39,7 +39,7 @@ class Network {
   [[nodiscard]] const Tile& output_delta() const { return output_delta_.tile; }
   const Tile& forward(const Pass& pass);
   void backward(const Pass& pass);
-  /// After a pass backward on a footing that asks for it. It may take the place of the inputs.
+  /// After backward() with StackOptions::to_inputs. It may take the place of the inputs.
   Tile input_delta(const Pass& pass) const;
 
  private:

@@ -52,14 +52,14 @@ class TapStage final : public Stage {
     }
   }
 
-  StepTile forward(const Trip& trip, const StepTile& in) override {
-    const Index nets = trip.pass.nets;
+  StepTile forward(const StepContext& ctx, const StepTile& in) override {
+    const Index nets = ctx.pass.nets;
     const StepTile out = out_.resize(ops_, nets, steps_, along_.taps * units_);
     for (Index tap = 0; tap < along_.taps; ++tap)
       taps_[tap].there.copy(ops_, nets, units_, in, false, out.from_unit(tap * units_));
-    if (trip.carry.data == nullptr) return out;
+    if (ctx.carry.data == nullptr) return out;
 
-    const StepTile carry{trip.carry.data + carried_, units_, trip.carry.net_stride};
+    const StepTile carry{ctx.carry.data + carried_, units_, ctx.carry.net_stride};
     const StepTile earlier = earlier_.resize(ops_, nets, along_.reach() - 1, units_);
     all_carried_.copy(ops_, nets, units_, carry, false, earlier);
     for (Index tap = 0; tap < along_.taps; ++tap)
@@ -69,11 +69,11 @@ class TapStage final : public Stage {
     return out;
   }
 
-  StepTile backward(const Trip& trip, const StepTile& delta, bool to_inputs) override {
+  StepTile backward(const StepContext& ctx, const StepTile& delta, bool to_inputs) override {
     if (!to_inputs) return {};
-    const StepTile out = in_delta_.resize(ops_, trip.pass.nets, steps_, units_);
+    const StepTile out = in_delta_.resize(ops_, ctx.pass.nets, steps_, units_);
     for (Index tap = 0; tap < along_.taps; ++tap)
-      taps_[tap].back.copy(ops_, trip.pass.nets, units_, delta.from_unit(tap * units_), tap > 0,
+      taps_[tap].back.copy(ops_, ctx.pass.nets, units_, delta.from_unit(tap * units_), tap > 0,
                            out);
     return out;
   }
@@ -145,15 +145,15 @@ class RowStage final : public Stage {
     }
   }
 
-  StepTile forward(const Trip& trip, const StepTile& in) override {
+  StepTile forward(const StepContext& ctx, const StepTile& in) override {
     return is_idle_ ? in
-                    : move(trip, &Way::there, in, out_.resize(ops_, trip.pass.nets, rows_, units_));
+                    : move(ctx, &Way::there, in, out_.resize(ops_, ctx.pass.nets, rows_, units_));
   }
 
-  StepTile backward(const Trip& trip, const StepTile& delta, bool /*to_inputs*/) override {
+  StepTile backward(const StepContext& ctx, const StepTile& delta, bool /*to_inputs*/) override {
     return is_idle_ ? delta
-                    : move(trip, &Way::back, delta,
-                           in_delta_.resize(ops_, trip.pass.nets, steps_, units_));
+                    : move(ctx, &Way::back, delta,
+                           in_delta_.resize(ops_, ctx.pass.nets, steps_, units_));
   }
 
  private:
@@ -162,13 +162,13 @@ class RowStage final : public Stage {
     PickList back;
   };
 
-  StepTile move(const Trip& trip, PickList Way::*list, const StepTile& in,
+  StepTile move(const StepContext& ctx, PickList Way::*list, const StepTile& in,
                 const StepTile& out) const {
     const Index first = units_ - reversed_;
-    (ways_.front().*list).copy(ops_, trip.pass.nets, first, in, false, out);
+    (ways_.front().*list).copy(ops_, ctx.pass.nets, first, in, false, out);
     if (reversed_ > 0)
       (ways_.back().*list)
-          .copy(ops_, trip.pass.nets, reversed_, in.from_unit(first), false, out.from_unit(first));
+          .copy(ops_, ctx.pass.nets, reversed_, in.from_unit(first), false, out.from_unit(first));
     return out;
   }
 

@@ -8,17 +8,17 @@ namespace shoal {
 /// input, so `input_delta` may be the tile that held it.
 class Pool final : public Activated {
  public:
-  Pool(const LayerConfig& arch, TileStore& tiles, Tile input_delta)
-      : Activated(arch, tiles, input_delta),
-        choices_(arch.kind == LayerKind::max_pool ? tiles.make(arch.outputs) : Tile{}) {}
+  Pool(const LayerConfig& config, TileStore& tiles, Tile input_delta)
+      : Activated(config, tiles, input_delta),
+        choices_(config.kind == LayerKind::max_pool ? tiles.make(config.outputs) : Tile{}) {}
 
  private:
-  void find_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
-    ops.pool(extent(pass), arch().scan, in(), choices_, sums);
+  void forward_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    ops.pool(extent(pass), config().scan, in(), choices_, sums);
   }
 
-  Delta carry_back(const Ops& ops, const Pass& pass, const Tile& delta) override {
-    ops.pool_back(extent(pass), arch().scan, delta, choices_, input_delta());
+  Delta backward_sums(const Ops& ops, const Pass& pass, const Tile& delta) override {
+    ops.pool_back(extent(pass), config().scan, delta, choices_, input_delta());
     return {input_delta()};
   }
 

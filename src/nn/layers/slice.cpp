@@ -7,10 +7,10 @@ namespace shoal {
 Slice::Slice(const Ops& ops, const Architecture& arch, Index first, Index last, ThreadPool* pool)
     : ops_(ops),
       arch_{.layers = {arch.layers.begin() + first, arch.layers.begin() + last}, .heads = {}},
-      footing_{.to_inputs = arch.layers[first].offset > 0, .below = first},
+      options_{.to_inputs = arch.layers[first].offset > 0, .below = first},
       offset_(arch.layers[first].offset),
       pool_(pool),
-      rooms_(pool != nullptr ? pool->size() : 1) {
+      buffers_(pool != nullptr ? pool->size() : 1) {
   for (LayerConfig& layer : arch_.layers) layer.offset -= offset_;
   if (last < std::ssize(arch.layers)) return;
   arch_.heads = arch.heads;
@@ -21,18 +21,18 @@ Slice::Slice(const Ops& ops, const Architecture& arch, Index first, Index last, 
 void Slice::run_part(Pass pass, Index begin, Index end, std::span<double> sums, const Body& body) {
   constexpr Index kTileRows = 128;
   const Index rows = pool_ != nullptr ? std::min(kTileRows, end - begin) : end - begin;
-  Room& room = rooms_[pool_ != nullptr ? pool_->worker() : 0];
-  if (pass.nets > room.nets || rows > room.rows) {
-    room = {nullptr, pass.nets, round_up(rows, kVectorPad)};
-    room.network =
-        std::make_unique<Network>(ops_, arch_, room.nets, room.rows, Network::Rows::own, footing_);
+  Buffers& own = buffers_[pool_ != nullptr ? pool_->worker() : 0];
+  if (pass.nets > own.nets || rows > own.rows) {
+    own = {nullptr, pass.nets, round_up(rows, kVectorPad)};
+    own.network =
+        std::make_unique<Network>(ops_, arch_, own.nets, own.rows, Network::Rows::own, options_);
   }
   const Index first_row = pass.first_row;
   for (Index at = begin; at < end; at += rows) {
     pass.rows = std::min(rows, end - at);
     pass.first_row = first_row + at;
     pass.add_gradient = at > begin;
-    body(*room.network, pass, at, sums);
+    body(*own.network, pass, at, sums);
   }
 }
 

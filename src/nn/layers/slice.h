@@ -27,7 +27,7 @@ class Slice {
   void for_each_tile(Pass pass, Index steps, std::span<double> sums, const Body& body);
 
  private:
-  struct Room {
+  struct Buffers {
     std::unique_ptr<Network> network;
     Index nets = 0;
     Index rows = 0;
@@ -37,10 +37,10 @@ class Slice {
 
   const Ops& ops_;
   Architecture arch_;
-  Footing footing_;
+  StackOptions options_;
   Index offset_;
   ThreadPool* pool_;
-  std::vector<Room> rooms_;  ///< One for each thread.
+  std::vector<Buffers> buffers_;  ///< One for each thread.
   PartSums gradients_;
 };
 

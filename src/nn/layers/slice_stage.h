@@ -15,11 +15,11 @@ class SliceStage final : public Stage {
 
   void load(std::span<const Route> /*routes*/, Index steps) override { steps_ = steps; }
 
-  StepTile forward(const Trip& trip, const StepTile& in) override {
+  StepTile forward(const StepContext& ctx, const StepTile& in) override {
     in_ = in;
     const Index units = slice_.arch().outputs();
-    const StepTile out = out_.resize(ops_, trip.pass.nets, steps_, units);
-    Pass whole = trip.pass;
+    const StepTile out = out_.resize(ops_, ctx.pass.nets, steps_, units);
+    Pass whole = ctx.pass;
     whole.gradient = nullptr;
     const auto run_tile = [&](Network& network, const Pass& pass, Index first, auto) {
       ops_.to_steps({pass.nets, units, pass.rows}, {units}, run(network, pass, first),
@@ -29,12 +29,12 @@ class SliceStage final : public Stage {
     return out;
   }
 
-  StepTile backward(const Trip& trip, const StepTile& delta, bool to_inputs) override {
+  StepTile backward(const StepContext& ctx, const StepTile& delta, bool to_inputs) override {
     const Index inputs = slice_.arch().inputs();
     const Index units = slice_.arch().outputs();
-    if (to_inputs) in_delta_.resize(ops_, trip.pass.nets, steps_, inputs);
+    if (to_inputs) in_delta_.resize(ops_, ctx.pass.nets, steps_, inputs);
     slice_.for_each_tile(
-        trip.pass, steps_, {}, [&](Network& network, const Pass& pass, Index first, auto) {
+        ctx.pass, steps_, {}, [&](Network& network, const Pass& pass, Index first, auto) {
           run(network, pass, first);
           ops_.from_steps({pass.nets, units, pass.rows}, {units}, delta.from_step(first),
                           network.output_delta());

@@ -37,8 +37,8 @@ std::unique_ptr<Layer> make_layer(const LayerConfig& layer, std::uint32_t salt, 
 
 }  // namespace
 
-Stack make_stack(const Architecture& arch, TileStore& tiles, Footing footing) {
-  Index delta_units = footing.to_inputs ? arch.inputs() : 0;
+Stack make_stack(const Architecture& arch, TileStore& tiles, StackOptions options) {
+  Index delta_units = options.to_inputs ? arch.inputs() : 0;
   Index pooled_units = 0;
   for (std::size_t i = 0; i < arch.layers.size(); ++i) {
     Index& most = feeds_max_pool(arch, i) ? pooled_units : delta_units;
@@ -51,11 +51,11 @@ Stack make_stack(const Architecture& arch, TileStore& tiles, Footing footing) {
   auto& layers = stack.layers;
   for (std::size_t i = 0; i < arch.layers.size(); ++i) {
     LayerConfig layer = arch.layers[i];
-    const auto depth = static_cast<std::uint32_t>(footing.below + i);
-    // An optimizer config's dropout acts on the hidden units that a dense layer takes.
+    const auto depth = static_cast<std::uint32_t>(options.below + i);
+    // OptimizerConfig::dropout acts on the hidden units that a dense layer takes.
     if (layer.kind == LayerKind::dense && depth > 0)
       layers.push_back(std::make_unique<Dropout>(layer.inputs, depth, tiles));
-    const bool passes_back = layer.offset > 0 || footing.to_inputs;
+    const bool passes_back = layer.offset > 0 || options.to_inputs;
     if (!passes_back) stack.first_trained = std::ssize(layers);
     const Tile input_delta = passes_back ? delta : Tile{};
     if (!feeds_max_pool(arch, i)) {

@@ -13,13 +13,13 @@ struct Stack {
   Index first_trained = 0;  ///< Those below it have no weights, and must not be run backward.
 };
 
-/// What lies below some layers.
-struct Footing {
+/// How some layers connect to those below them.
+struct StackOptions {
   /// Whether all stages run backward, and the first gives the gradient by the inputs.
   bool to_inputs = false;
   Index below = 0;  ///< Layers of the same net.
 };
 
-Stack make_stack(const Architecture& arch, TileStore& tiles, Footing footing);
+Stack make_stack(const Architecture& arch, TileStore& tiles, StackOptions options);
 
 }  // namespace shoal

@@ -5,13 +5,13 @@
 
 namespace shoal {
 
-/// What all stages need to know about one trip of some routes through a net that reads steps.
-struct Trip {
+/// What all stages need to know about one pass of some routes through a net that reads steps.
+struct StepContext {
   Pass pass;  ///< Its rows are the most that one net has.
   /// One step for each net, of Architecture::carried() units, if the routes carry.
   StepTile carry{};
-  std::span<Sweeps> sweeps{};  ///< If not empty, one for each net to add to.
-  bool same_weights = false;   ///< As in the trip before.
+  std::span<ChunkStats> stats{};  ///< If not empty, one for each net to add to.
+  bool same_weights = false;      ///< As in the pass before.
 };
 
 /// Turns steps into other steps, or into a step for each row.
@@ -19,15 +19,15 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
-  /// For the trips that follow: one route for each net, or one for all. `steps` is the longest's.
+  /// For the passes that follow: one route for each net, or one for all. `steps` is the longest's.
   virtual void load(std::span<const Route> routes, Index steps) = 0;
 
   /// Returns steps that stay as they are until its next call, and may be `in`.
-  virtual StepTile forward(const Trip& trip, const StepTile& in) = 0;
+  virtual StepTile forward(const StepContext& ctx, const StepTile& in) = 0;
 
   /// Follows forward(). Takes the loss's gradient by its output. Returns that by its input if
   /// `to_inputs`, with zeros beyond a net's own steps.
-  virtual StepTile backward(const Trip& trip, const StepTile& delta, bool to_inputs) = 0;
+  virtual StepTile backward(const StepContext& ctx, const StepTile& delta, bool to_inputs) = 0;
 };
 
 }  // namespace shoal

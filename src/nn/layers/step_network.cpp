@@ -46,21 +46,22 @@ void StepNetwork::load(std::span<const Route> routes, const StepTile& inputs,
   rows_ = rows;
 }
 
-void StepNetwork::run(const Trip& trip, float scale, std::span<double> sums, const Sink& sink) {
+void StepNetwork::run(const StepContext& ctx, float scale, std::span<double> sums,
+                      const Sink& sink) {
   outputs_ = inputs_;
-  for (const auto& stage : stages_) outputs_ = stage->forward(trip, outputs_);
+  for (const auto& stage : stages_) outputs_ = stage->forward(ctx, outputs_);
   StepTile delta =
-      ctc_ ? ctc_->run(trip.pass, outputs_, scale, sums) : run_head(trip, scale, sums, sink);
-  if (trip.pass.gradient == nullptr) return;
+      ctc_ ? ctc_->run(ctx.pass, outputs_, scale, sums) : run_head(ctx, scale, sums, sink);
+  if (ctx.pass.gradient == nullptr) return;
   for (Index i = std::ssize(stages_) - 1; i >= first_trained_; --i)
-    delta = stages_[i]->backward(trip, delta, i > first_trained_);
+    delta = stages_[i]->backward(ctx, delta, i > first_trained_);
 }
 
-StepTile StepNetwork::run_head(const Trip& trip, float scale, std::span<double> sums,
+StepTile StepNetwork::run_head(const StepContext& ctx, float scale, std::span<double> sums,
                                const Sink& sink) {
-  const bool trains = trip.pass.gradient != nullptr;
+  const bool trains = ctx.pass.gradient != nullptr;
   const Index units = head_->arch().layers.front().inputs;
-  if (trains) delta_.resize(ops_, trip.pass.nets, trip.pass.rows, units);
+  if (trains) delta_.resize(ops_, ctx.pass.nets, ctx.pass.rows, units);
   const auto run_tile = [&](Network& network, const Pass& pass, Index first, auto own_sums) {
     const Extent extent{pass.nets, units, pass.rows};
     ops_.from_steps(extent, {units}, outputs_.from_step(first), network.batch());
@@ -72,7 +73,7 @@ StepTile StepNetwork::run_head(const Trip& trip, float scale, std::span<double> 
       ops_.to_steps(extent, {units}, network.input_delta(pass), delta_.tile().from_step(first));
   };
   // By reference, so that a stream's row allocates nothing.
-  head_->for_each_tile(trip.pass, trip.pass.rows, sums, std::cref(run_tile));
+  head_->for_each_tile(ctx.pass, ctx.pass.rows, sums, std::cref(run_tile));
   return delta_.tile();
 }
 

@@ -14,7 +14,7 @@ namespace shoal {
 
 /// What Network is, for an architecture that reads steps. The layers up to the last that looks
 /// along the steps run on all of them, as stages. The rest, its *head*, runs on the rows alone. In
-/// a architecture that labels steps, all layers are stages.
+/// an architecture that labels steps, all layers are stages.
 ///
 /// Its memory grows with the steps that it is given. One thread calls it at a time.
 class StepNetwork {
@@ -32,7 +32,7 @@ class StepNetwork {
             std::span<const Index> rows);
 
   /// As Network::run(). The outputs go to `sink`, if there is one.
-  void run(const Trip& trip, float scale, std::span<double> sums, const Sink& sink = {});
+  void run(const StepContext& ctx, float scale, std::span<double> sums, const Sink& sink = {});
 
   /// After run() of an architecture that labels steps, which calls no sink: the packed outputs of
   /// all steps.
@@ -41,8 +41,8 @@ class StepNetwork {
   [[nodiscard]] const Architecture& arch() const { return arch_; }
 
  private:
-  /// Returns the gradient by `outputs_`, if the trip has one.
-  StepTile run_head(const Trip& trip, float scale, std::span<double> sums, const Sink& sink);
+  /// Returns the gradient by `outputs_`, if the pass has one.
+  StepTile run_head(const StepContext& ctx, float scale, std::span<double> sums, const Sink& sink);
 
   const Ops& ops_;
   Architecture arch_;

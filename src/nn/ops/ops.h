@@ -192,11 +192,11 @@ class Ops {
   /// pool must outlive it.
   [[nodiscard]] virtual std::unique_ptr<CtcLattice> lattice(ThreadPool* pool) const = 0;
 
-  /// out = f(in); they may be one tile unless its slope needs the input.
+  /// out = f(in); they may be one tile unless its derivative needs the input.
   virtual void activate(const Extent& extent, const Transfer& f, const Tile& in,
                         const Tile& out) const = 0;
 
-  /// out = delta f', where `out` held f(in). Reads `in` only if its slope needs it.
+  /// out = delta f', where `out` held f(in). Reads `in` only if its derivative needs it.
   virtual void activate_gradient(const Extent& extent, const Transfer& f, const Tile& in,
                                  const Tile& out, const Delta& delta) const = 0;
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "nn/cell.h"
-#include "nn/sweeps.h"
+#include "nn/chunk_stats.h"
 
 namespace shoal {
 
@@ -37,7 +37,7 @@ struct Span {
 };
 
 /// What a Recurrence runs over.
-struct Walk {
+struct SpanBatch {
   Index nets = 1;
   Index steps = 0;              ///< The most that one net has.
   std::span<const Span> spans;  ///< In the host's memory, by net and step.
@@ -46,9 +46,9 @@ struct Walk {
   bool same_weights = false;  ///< As in the call before.
   float* gradient = nullptr;  ///< Set if backward() follows.
   bool add_gradient = false;
-  StepTile carry{};            ///< One step for each net: CellConfig::states() x units.
-  std::span<Sweeps> sweeps{};  ///< If not empty, one for each net to add to.
-  ThreadPool* pool = nullptr;  ///< For the CPU, unless its caller's memory is one thread's.
+  StepTile carry{};               ///< One step for each net: CellConfig::states() x units.
+  std::span<ChunkStats> stats{};  ///< If not empty, one for each net to add to.
+  ThreadPool* pool = nullptr;     ///< For the CPU, unless its caller's memory is one thread's.
 };
 
 /// One direction of a recurrent layer on a device, with what it keeps for the way back.
@@ -63,11 +63,11 @@ class Recurrence {
   virtual ~Recurrence() = default;
 
   /// Writes the output of every step of the spans.
-  virtual void forward(const Walk& walk, const StepTile& in, const StepTile& out) = 0;
+  virtual void forward(const SpanBatch& batch, const StepTile& in, const StepTile& out) = 0;
 
   /// Follows forward(), with the same arguments. Sets the gradient from `delta`, which is the
   /// loss's by `out`. Adds that by `in` to `in_delta`, unless that is empty.
-  virtual void backward(const Walk& walk, const StepTile& in, const StepTile& out,
+  virtual void backward(const SpanBatch& batch, const StepTile& in, const StepTile& out,
                         const StepTile& delta, const StepTile& in_delta) = 0;
 };
 

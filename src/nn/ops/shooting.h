@@ -8,8 +8,8 @@
 
 namespace shoal {
 
-/// A chunk of a span: `count` steps, which are walked from `from` on, one up or one down.
-struct Leg {
+/// Part of a span: `count` steps, which are taken from `from` on, up or down.
+struct Chunk {
   Index span;
   Index from;
   Index count;
@@ -17,19 +17,19 @@ struct Leg {
 
 /// Runs long sequences as chunks side by side, by multiple shooting.
 ///
-/// Each leg starts from a guess, zero at first. Its start is then corrected to the end of the leg
-/// before, plus what that leg would keep of its own correction. Legs whose start has moved run
-/// again, until none has. A sequence whose mismatch stops falling is finished one leg at a time.
-/// Every choice is made for each sequence alone, so none depends on another.
+/// Each chunk starts from a guess, zero at first. That is corrected to the end of the chunk before,
+/// plus what that one would keep of its own correction. Chunks whose start has moved run again,
+/// until none has. A sequence whose mismatch stops falling is finished one chunk at a time. Every
+/// choice is made for each sequence alone, so none depends on another.
 class Shooting {
  public:
-  /// A leg that runs again may stop once its state is within this of its last run's, relative to
+  /// A chunk that runs again may stop once its state is within this of its last run's, relative to
   /// scale() plus the state's size.
   static constexpr float kRejoined = 1e-6F;
 
   struct Rules {
-    std::function<Index(Index steps)> legs;  ///< Into how many a sequence is cut.
-    Index most_sweeps;
+    std::function<Index(Index steps)> chunks;  ///< Into how many a sequence is cut.
+    Index limit;
   };
 
   /// States have `width` floats, of which the last `kept` are those that a forget gate keeps.
@@ -39,43 +39,47 @@ class Shooting {
   /// gradients, and the sequences end where Span::bptt cuts them.
   void begin(std::span<const Span> spans, bool descends, bool deltas);
 
-  [[nodiscard]] std::span<const Leg> legs() const { return legs_; }
-  [[nodiscard]] bool is_first(Index leg) const { return chains_[chain_of_[leg]].begin == leg; }
-  [[nodiscard]] bool is_last(Index leg) const { return chains_[chain_of_[leg]].end == leg + 1; }
-  /// Whether the leg is not its sequence's only one.
-  [[nodiscard]] bool is_chunk(Index leg) const { return !is_first(leg) || !is_last(leg); }
-  /// What the leg's states are compared to: 1, or the largest at any start. That is for deltas,
+  [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
+  [[nodiscard]] bool is_first(Index chunk) const {
+    return chains_[chain_of_[chunk]].begin == chunk;
+  }
+  [[nodiscard]] bool is_last(Index chunk) const {
+    return chains_[chain_of_[chunk]].end == chunk + 1;
+  }
+  /// Whether the chunk is not its sequence's only one.
+  [[nodiscard]] bool is_split(Index chunk) const { return !is_first(chunk) || !is_last(chunk); }
+  /// What the chunk's states are compared to: 1, or the largest at any start. That is for deltas,
   /// and for the small states of a cell with no gate to tell how far an error would be carried.
-  [[nodiscard]] float scale(Index leg) const { return chains_[chain_of_[leg]].scale; }
+  [[nodiscard]] float scale(Index chunk) const { return chains_[chain_of_[chunk]].scale; }
 
-  /// The legs' lie end to end. The caller may set the start of a first leg. A run reads the start,
-  /// and sets the end and, for each kept float, the product of the leg's forget gates.
-  [[nodiscard]] float* start(Index leg) { return &starts_[leg * width_]; }
-  [[nodiscard]] float* end(Index leg) { return &ends_[leg * width_]; }
-  [[nodiscard]] float* gains(Index leg) { return &gains_[leg * kept_]; }
+  /// All chunks' lie end to end. The caller may set a first chunk's start. A run reads the start,
+  /// and sets the end and, for each kept float, the product of the chunk's forget gates.
+  [[nodiscard]] float* start(Index chunk) { return &starts_[chunk * width_]; }
+  [[nodiscard]] float* end(Index chunk) { return &ends_[chunk * width_]; }
+  [[nodiscard]] float* gains(Index chunk) { return &gains_[chunk * kept_]; }
 
-  /// The legs to run now: at first all of them.
+  /// The chunks to run now: at first all of them.
   [[nodiscard]] std::span<const Index> due() const { return due_; }
   /// Follows their run, which took them `steps` each. Returns whether any are due again.
   bool correct(std::span<const Index> steps);
 
-  /// Adds to `sweeps`, unless that is empty, and marks the spans that fell back as serial.
-  void report(std::span<Span> spans, std::span<Sweeps> sweeps) const;
+  /// Adds to `stats`, unless that is empty, and marks the spans that fell back as serial.
+  void report(std::span<Span> spans, std::span<ChunkStats> stats) const;
 
  private:
   struct Chain {
     Index begin;
     Index end;
     float scale = 1;
-    Index exact = 0;  ///< After a fallback, the legs that are known to be right.
+    Index exact = 0;  ///< After a fallback, the chunks that are known to be right.
     bool is_done = false;
     double last_mismatch = 0;
     double mismatch_before = 0;
-    Sweeps sweeps{};
+    ChunkStats stats{};
   };
 
   void add_chain(Index span, Index first, Index count, bool descends, bool serial);
-  [[nodiscard]] double mismatch(const Chain& chain, Index leg, const float* state);
+  [[nodiscard]] double mismatch(const Chain& chain, Index chunk, const float* state);
   void correct_all(Chain& chain);
   void correct_next(Chain& chain);
 
@@ -86,7 +90,7 @@ class Shooting {
   Rules rules_;
   bool deltas_ = false;
   std::vector<Chain> chains_;
-  std::vector<Leg> legs_;
+  std::vector<Chunk> chunks_;
   std::vector<Index> chain_of_;
   std::vector<Index> due_;
   std::vector<float> starts_;

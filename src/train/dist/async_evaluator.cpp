@@ -11,11 +11,11 @@ std::optional<Replicas::ReplicaState> AsyncEvaluator::take_room() {
   // A GPU could take all of a small swarm, so the cores come first.
   const auto chosen =
       std::ranges::min_element(replicas, {}, [&](const Replicas::ReplicaState& own) {
-        const double fullness = static_cast<double>(dealt_[own.worker]) /
+        const double fullness = static_cast<double>(pending_[own.worker]) /
                                 static_cast<double>(room_of(own.slots, own.is_gpu));
         return !own.is_gpu && fullness < 1 ? -1 : fullness;
       });
-  ++dealt_[chosen->worker];
+  ++pending_[chosen->worker];
   return *chosen;
 }
 
@@ -32,7 +32,7 @@ std::vector<double> AsyncEvaluator::evaluate(const Architecture& arch,
     if (replicas_.ask(*replica, Message::Kind::score, pack(weights), step_work_of(task_), then))
       event.wait();
     const std::lock_guard lock(mutex_);
-    --dealt_[replica->worker];
+    --pending_[replica->worker];
   }
   return losses.empty() ? ForwardingDevice::evaluate(arch, weights, rows, outputs) : losses;
 }

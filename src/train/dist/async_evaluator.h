@@ -5,12 +5,12 @@
 
 namespace shoal {
 
-/// A device for one swarm with no barrier. It deals each particle to a replica that has room, while
+/// A device for one swarm with no barrier. It sends each particle to a replica that has room, while
 /// the body that asked sleeps. So each device scores as many as its speed allows.
 class AsyncEvaluator final : public ForwardingDevice {
  public:
-  AsyncEvaluator(Device& home, FiberPool& pool, const FitTask& task, Replicas& replicas)
-      : ForwardingDevice(home), pool_(pool), task_(task), replicas_(replicas) {}
+  AsyncEvaluator(Device& local, FiberPool& pool, const FitTask& task, Replicas& replicas)
+      : ForwardingDevice(local), pool_(pool), task_(task), replicas_(replicas) {}
 
   /// The particles that such a worker should have. One waits behind each that a core runs.
   static Index room_of(Index slots, bool is_gpu) { return is_gpu ? slots : 2 * slots; }
@@ -24,8 +24,8 @@ class AsyncEvaluator final : public ForwardingDevice {
   FiberPool& pool_;
   const FitTask& task_;
   Replicas& replicas_;
-  std::mutex mutex_;              ///< For the next.
-  std::map<Index, Index> dealt_;  ///< By worker.
+  std::mutex mutex_;                ///< For the next.
+  std::map<Index, Index> pending_;  ///< By worker.
 };
 
 }  // namespace shoal

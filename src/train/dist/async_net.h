@@ -5,20 +5,21 @@
 
 namespace shoal {
 
-/// A device for one net, which threads and replicas train with no barrier, round a ParameterServer.
+/// A device for one net, which threads and replicas train with no barrier, through a
+/// ParameterServer.
 class AsyncNet final : public ForwardingDevice {
  public:
   /// How the work is divided.
-  struct Shifts {
+  struct WorkSplit {
     /// For `workers` workers, of which the CPUs have so many threads each.
-    Shifts(const FitTask& task, Index workers, std::span<const Index> cpu_threads);
+    WorkSplit(const FitTask& task, Index workers, std::span<const Index> cpu_threads);
 
     /// The trainers of a worker.
     [[nodiscard]] Index of(Index slots, bool is_gpu) const {
-      return is_gpu ? 1 : std::min(slots, most_in_lane);
+      return is_gpu ? 1 : std::min(slots, most_per_worker);
     }
 
-    Index most_in_lane;
+    Index most_per_worker;
     /// A trainer's. Its batches are smaller, so that a step of each is about one of the task's.
     OptimizerConfig optim;
   };
@@ -29,14 +30,14 @@ class AsyncNet final : public ForwardingDevice {
            task.arch.reach != Reach::series;
   }
 
-  /// So many trainers run on `home` and `pool`. `replicas` may be null.
-  AsyncNet(Device& home, ThreadPool& pool, Index home_workers, const Shifts& shifts,
+  /// So many trainers run on `local` and `pool`. `replicas` may be null.
+  AsyncNet(Device& local, ThreadPool& pool, Index local_workers, const WorkSplit& split,
            Replicas* replicas)
-      : ForwardingDevice(home),
-        home_(home),
+      : ForwardingDevice(local),
+        local_(local),
         pool_(pool),
-        home_workers_(home_workers),
-        shifts_(shifts),
+        local_workers_(local_workers),
+        split_(split),
         replicas_(replicas) {}
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
@@ -45,10 +46,10 @@ class AsyncNet final : public ForwardingDevice {
  private:
   class AsyncSession;
 
-  Device& home_;
+  Device& local_;
   ThreadPool& pool_;
-  Index home_workers_;
-  Shifts shifts_;
+  Index local_workers_;
+  WorkSplit split_;
   Replicas* replicas_;
 };
 

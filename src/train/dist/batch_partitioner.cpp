@@ -42,11 +42,11 @@ std::vector<Index> BatchPartitioner::split(Index items, std::span<const Index> w
 
 void BatchPartitioner::Record::add(Index items, double seconds, double now) {
   // Trying what does not help then takes a fiftieth of the time at most.
-  constexpr double kRest = 50;
+  constexpr double kRetryFactor = 50;
   constexpr double kPull = 0.3;
   const double taken = std::max(1e-9, seconds) / static_cast<double>(items);
   item_seconds = now >= retry_at ? taken : item_seconds + kPull * (taken - item_seconds);
-  retry_at = now + kRest * seconds;
+  retry_at = now + kRetryFactor * seconds;
 }
 
 void BatchPartitioner::note(Index worker, Index items, double seconds, double now) {

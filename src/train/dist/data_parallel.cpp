@@ -10,17 +10,17 @@ namespace shoal {
 class DataParallel::SplitSession final : public HostSession {
  public:
   SplitSession(DataParallel& parallel, const OptimizerConfig& optim, TrainState state)
-      : HostSession(parallel.home_, parallel.task_.arch, optim, parallel.task_.training,
+      : HostSession(parallel.local_, parallel.task_.arch, optim, parallel.task_.training,
                     std::move(state)),
         parallel_(parallel) {}
 
  private:
   double differentiate(const Batch& batch, Floats& gradient) override {
-    Sweeps sweeps;
+    ChunkStats stats;
     const double sum =
-        parallel_.descend(std::span(state_.weights).first(arch_.weights()),
-                          BatchSlice::of_step(arch_, optim_, steps_, state_), gradient, sweeps);
-    CpuDevice::record(state_, sweeps);
+        parallel_.backprop(std::span(state_.weights).first(arch_.weights()),
+                           BatchSlice::of_step(arch_, optim_, steps_, state_), gradient, stats);
+    CpuDevice::record(state_, stats);
     return sum / static_cast<double>(batch.rows * arch_.targets());
   }
 
@@ -41,13 +41,13 @@ bool DataParallel::splits_rows(const FitTask& task) {
 
 template <class Result>
 std::vector<Result> DataParallel::share(const Work<Result>& work) {
-  constexpr Index kHome = -1;
+  constexpr Index kLocal = -1;
   std::vector<Replicas::ReplicaState> replicas = replicas_.present();
-  if (home_works_ && partitioner_.goes_alone(clock_.seconds())) replicas.clear();
+  if (local_works_ && partitioner_.goes_alone(clock_.seconds())) replicas.clear();
   std::vector<Index> workers;
   workers.reserve(replicas.size() + 1);
   for (const Replicas::ReplicaState& replica : replicas) workers.push_back(replica.worker);
-  if (home_works_ || replicas.empty()) workers.push_back(kHome);
+  if (local_works_ || replicas.empty()) workers.push_back(kLocal);
   const std::vector<Index> counts = partitioner_.split(work.items, workers, clock_.seconds());
 
   struct Share {
@@ -60,8 +60,8 @@ std::vector<Result> DataParallel::share(const Work<Result>& work) {
   const Stopwatch watch;
   for (std::size_t i = 1; i < shares.size(); ++i)
     shares[i].first = shares[i - 1].first + counts[i - 1];
-  const auto do_at_home = [&](std::size_t i) {
-    if (counts[i] > 0) results[i] = work.at_home(shares[i].first, counts[i]);
+  const auto do_locally = [&](std::size_t i) {
+    if (counts[i] > 0) results[i] = work.run_locally(shares[i].first, counts[i]);
   };
   try {
     for (std::size_t i = 0; i < replicas.size(); ++i) {
@@ -75,22 +75,22 @@ std::vector<Result> DataParallel::share(const Work<Result>& work) {
           },
           work.rows);
     }
-    if (workers.back() == kHome) do_at_home(replicas.size());
+    if (workers.back() == kLocal) do_locally(replicas.size());
   } catch (...) {
     replicas_.settle();
     throw;
   }
-  const double home_seconds = watch.seconds();
+  const double local_seconds = watch.seconds();
   replicas_.settle();
-  waited_ += watch.seconds() - home_seconds;
+  waited_ += watch.seconds() - local_seconds;
 
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (counts[i] == 0) continue;
-    const bool is_home = workers[i] == kHome;
-    partitioner_.note(workers[i], counts[i], is_home ? home_seconds : shares[i].seconds,
+    const bool is_local = workers[i] == kLocal;
+    partitioner_.note(workers[i], counts[i], is_local ? local_seconds : shares[i].seconds,
                       clock_.seconds());
     if (shares[i].answer) results[i] = std::move(*shares[i].answer);
-    if (!is_home && !shares[i].answer) do_at_home(i);
+    if (!is_local && !shares[i].answer) do_locally(i);
   }
   partitioner_.note_step(replicas.empty(), work.items, watch.seconds(), clock_.seconds());
   return results;
@@ -100,7 +100,7 @@ std::vector<double> DataParallel::evaluate(const Architecture& arch, std::span<c
                                            RowRange rows, std::span<float> outputs) {
   const Index size = arch.weights();
   const Index nets = std::ssize(weights) / size;
-  if (nets < 2) return home_.evaluate(arch, weights, rows, outputs);
+  if (nets < 2) return local_.evaluate(arch, weights, rows, outputs);
   const auto some = [&](Index first, Index count) {
     return weights.subspan(first * size, count * size);
   };
@@ -109,15 +109,15 @@ std::vector<double> DataParallel::evaluate(const Architecture& arch, std::span<c
            {nets, step_work_of(task_), Message::Kind::score,
             [&](Index first, Index count) { return pack(some(first, count)); },
             [&](Index first, Index count) {
-              return home_.evaluate(arch, some(first, count), rows, {});
+              return local_.evaluate(arch, some(first, count), rows, {});
             },
             &rows.source}))
     append(losses, own);
   return losses;
 }
 
-double DataParallel::descend(std::span<const float> weights, const BatchSlice& whole,
-                             std::span<float> gradient, Sweeps& sweeps) {
+double DataParallel::backprop(std::span<const float> weights, const BatchSlice& whole,
+                              std::span<float> gradient, ChunkStats& stats) {
   const Architecture& arch = task_.arch;
   const std::vector<Index> ends = CpuDevice::part_ends(arch, task_.training, whole);
   const auto slice_of = [&](Index first, Index count) {
@@ -132,16 +132,16 @@ double DataParallel::descend(std::span<const float> weights, const BatchSlice& w
       {std::ssize(ends), work / static_cast<double>(ends.size()), Message::Kind::slice,
        [&](Index first, Index count) { return pack(weights, slice_of(first, count)); },
        [&](Index first, Index count) {
-         return home_.slopes(arch, weights, task_.training, slice_of(first, count));
+         return local_.partial_gradients(arch, weights, task_.training, slice_of(first, count));
        }});
 
   std::vector<const float*> parts;
   double loss = 0;
-  for (const PartialGradients& slopes : found) {
-    sweeps += slopes.sweeps;
-    for (Index part = 0; part < std::ssize(slopes.losses); ++part) {
-      parts.push_back(&slopes.gradients[part * arch.weights()]);
-      loss += slopes.losses[part];
+  for (const PartialGradients& partial : found) {
+    stats += partial.stats;
+    for (Index part = 0; part < std::ssize(partial.losses); ++part) {
+      parts.push_back(&partial.gradients[part * arch.weights()]);
+      loss += partial.losses[part];
     }
   }
   sums_.add(pool_, parts, arch.weights());
@@ -152,13 +152,13 @@ double DataParallel::descend(std::span<const float> weights, const BatchSlice& w
 double DataParallel::gradient(const Architecture& arch, std::span<const float> weights,
                               const RowSource& rows, std::span<float> gradient) {
   const auto whole = BatchSlice::of_all(arch, rows.size());
-  Sweeps sweeps;
-  const double loss = descend(weights, whole, gradient, sweeps);
+  ChunkStats stats;
+  const double loss = backprop(weights, whole, gradient, stats);
   for (const Index weight : arch.held) gradient[weight] = 0;
   return loss * whole.scale;
 }
 
-std::unique_ptr<TrainSession> DataParallel::session(const Architecture& /*architecture*/,
+std::unique_ptr<TrainSession> DataParallel::session(const Architecture& /*arch*/,
                                                     const OptimizerConfig& optim,
                                                     const RowSource& /*rows*/, TrainState state) {
   return std::make_unique<SplitSession>(*this, optim, std::move(state));

@@ -9,7 +9,7 @@ Islands::~Islands() {
     coordinator_.tell(worker, Message::Kind::preempt, island.first);
 }
 
-void Islands::settle_new_workers() {
+void Islands::start_new_workers() {
   if (!coordinator_.can_travel(task_)) return;
   const std::vector<Coordinator::Worker> workers = coordinator_.workers();
   for (Index number = 0; number < std::ssize(workers); ++number) {
@@ -27,13 +27,13 @@ void Islands::settle_new_workers() {
     serialized.is_island = true;
     const Index id = coordinator_.ask(
         number, {Message::Kind::fit, 0, 0, pack(serialized)},
-        [&coordinator = coordinator_, harbour = harbour_, number](const Message& message) {
+        [&coordinator = coordinator_, mailbox = mailbox_, number](const Message& message) {
           if (message.kind == Message::Kind::progress)
             coordinator.credit(number, message.read<ProgressReport>());
           if (message.kind != Message::Kind::migrant) return;
           auto migrant = message.read<Migrant>();
-          const std::lock_guard lock(harbour->mutex);
-          if (migrant.loss < harbour->best.loss) harbour->best = std::move(migrant);
+          const std::lock_guard lock(mailbox->mutex);
+          if (migrant.loss < mailbox->best.loss) mailbox->best = std::move(migrant);
         });
     islands_[number] = {id, std::move(sent)};
     told_loss_ = HUGE_VAL;
@@ -42,8 +42,8 @@ void Islands::settle_new_workers() {
 
 Migrant Islands::trade(Migrant own) {
   {
-    const std::lock_guard lock(harbour_->mutex);
-    if (harbour_->best.loss < own.loss) own = harbour_->best;
+    const std::lock_guard lock(mailbox_->mutex);
+    if (mailbox_->best.loss < own.loss) own = mailbox_->best;
   }
   if (own.loss < std::exchange(told_loss_, own.loss)) {
     for (const auto& [worker, island] : islands_)

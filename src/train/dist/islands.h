@@ -13,7 +13,7 @@ class Islands {
   ~Islands();
 
   /// Starts one on each worker that has become ready.
-  void settle_new_workers();
+  void start_new_workers();
   /// For the coordinator's own island, as CheckpointHook::trade().
   Migrant trade(Migrant own);
 
@@ -26,7 +26,7 @@ class Islands {
 
   Coordinator& coordinator_;
   const FitTask& task_;
-  std::shared_ptr<Mailbox> harbour_ = std::make_shared<Mailbox>();
+  std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
   std::map<Index, std::pair<Index, Coordinator::SentRows>>
       islands_;  ///< By worker, with the request.
   double told_loss_ = HUGE_VAL;

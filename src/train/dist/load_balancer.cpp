@@ -7,18 +7,18 @@
 
 namespace shoal {
 
-double LoadBalancer::Worker::pace() const {
+double LoadBalancer::Worker::speed() const {
   return work > 0 ? work / std::max(seconds, silent_seconds) : 0;
 }
 
-double LoadBalancer::Worker::net_pace() const {
+double LoadBalancer::Worker::net_speed() const {
   return work > 0 ? work / std::max(net_seconds, silent_net_seconds) : 0;
 }
 
 bool LoadBalancer::Worker::has_room() const {
   constexpr double kBacklogSeconds = 0.05;
-  return slots > 0 && !rests_until &&
-         (load() < slots + (work > 0 ? 1 : 0) || left < kBacklogSeconds * pace());
+  return slots > 0 && !idle_until &&
+         (load() < slots + (work > 0 ? 1 : 0) || left < kBacklogSeconds * speed());
 }
 
 void LoadBalancer::Worker::pass_time(double now) {
@@ -35,8 +35,8 @@ void LoadBalancer::open_worker(Index worker, const Traits& traits) {
   own.slots = traits.slots;
   own.is_local = traits.is_local;
   own.is_gpu = traits.is_gpu;
-  own.seconds = own.net_seconds = traits.net_pace > 0 ? 0.01 : 1e-9;
-  own.work = traits.net_pace * own.seconds;
+  own.seconds = own.net_seconds = traits.net_speed > 0 ? 0.01 : 1e-9;
+  own.work = traits.net_speed * own.seconds;
 }
 
 void LoadBalancer::close_worker(Index worker) {
@@ -119,18 +119,18 @@ void LoadBalancer::give(Index net, Index worker, double now) {
   orders_.push_back({net, worker, false});
 }
 
-LoadBalancer::Outlook LoadBalancer::outlook() const {
-  Outlook outlook;
-  double pace = 0;
+LoadBalancer::Estimate LoadBalancer::estimate() const {
+  Estimate estimate;
+  double speed = 0;
   for (const Worker& worker : workers_) {
     if (worker.slots == 0) continue;
-    pace += worker.pace();
-    outlook.best_pace = std::max(outlook.best_pace, worker.pace());
-    outlook.best_net_pace = std::max(outlook.best_net_pace, worker.net_pace());
+    speed += worker.speed();
+    estimate.best_speed = std::max(estimate.best_speed, worker.speed());
+    estimate.best_net_speed = std::max(estimate.best_net_speed, worker.net_speed());
   }
-  outlook.seconds = pace > 0 ? left_ / pace : HUGE_VAL;
-  if (pace == 0) outlook.best_net_pace = 1;
-  return outlook;
+  estimate.seconds = speed > 0 ? left_ / speed : HUGE_VAL;
+  if (speed == 0) estimate.best_net_speed = 1;
+  return estimate;
 }
 
 std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
@@ -141,8 +141,8 @@ std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
     workers_[worker].left -= nets_.at(net).left;
     workers_[worker].slots > 0 ? give(net, worker, now) : enqueue(net);
   }
-  const Outlook ahead = outlook();
-  for (Index worker = 0; worker < std::ssize(workers_); ++worker) rest_or_wake(worker, ahead, now);
+  const Estimate ahead = estimate();
+  for (Index worker = 0; worker < std::ssize(workers_); ++worker) idle_or_wake(worker, ahead, now);
   fill(ahead, now);
   // This looks at every net in flight.
   if (now - balanced_at_ >= 1e-3 + 1e-6 * static_cast<double>(nets_.size())) {
@@ -155,29 +155,29 @@ std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
 
 bool LoadBalancer::has_only_first_worker(double now) const {
   const auto takes_nets = [&](const Worker& worker) {
-    return worker.slots > 0 && now >= worker.rests_until.value_or(now);
+    return worker.slots > 0 && now >= worker.idle_until.value_or(now);
   };
   return !workers_.empty() && takes_nets(workers_.front()) &&
          std::none_of(workers_.begin() + 1, workers_.end(), takes_nets);
 }
 
-void LoadBalancer::rest_or_wake(Index number, const Outlook& outlook, double now) {
+void LoadBalancer::idle_or_wake(Index number, const Estimate& estimate, double now) {
   constexpr double kLeastShare = 0.04;
-  constexpr double kRestSeconds = 60;
+  constexpr double kIdleSeconds = 60;
   Worker& worker = workers_[number];
   if (!worker.is_gpu || worker.work == 0) return;
   const bool is_of_use =
-      worker.net_pace() * static_cast<double>(worker.slots) >= kLeastShare * outlook.best_pace;
-  if (worker.rests_until && (is_of_use || now >= *worker.rests_until)) {
-    worker.rests_until.reset();
+      worker.net_speed() * static_cast<double>(worker.slots) >= kLeastShare * estimate.best_speed;
+  if (worker.idle_until && (is_of_use || now >= *worker.idle_until)) {
+    worker.idle_until.reset();
     if (!is_of_use) worker.work = 0;  // It is measured anew.
-  } else if (!worker.rests_until && !is_of_use) {
-    worker.rests_until = now + kRestSeconds;
+  } else if (!worker.idle_until && !is_of_use) {
+    worker.idle_until = now + kIdleSeconds;
     for (const Index net : worker.nets) orders_.push_back({net, number, true});
   }
 }
 
-void LoadBalancer::fill(const Outlook& outlook, double now) {
+void LoadBalancer::fill(const Estimate& estimate, double now) {
   if (queue_.empty() && local_queue_.empty()) return;
   // Free slots come before any backlog. Of equal workers, the emptier has more threads for each
   // net.
@@ -186,30 +186,31 @@ void LoadBalancer::fill(const Outlook& outlook, double now) {
     const Worker& worker = workers_[number];
     if (!worker.has_room()) return;
     const double fullness = static_cast<double>(worker.load()) / static_cast<double>(worker.slots);
-    turns.emplace(fullness < 1, outlook.net_pace(worker) / (1 + fullness), -number);
+    turns.emplace(fullness < 1, estimate.net_speed(worker) / (1 + fullness), -number);
   };
   for (Index worker = 0; worker < std::ssize(workers_); ++worker) wait_turn(worker);
   while (!turns.empty()) {
     const Index worker = -std::get<Index>(turns.top());
     turns.pop();
-    if (const auto net = choose_net(workers_[worker], outlook)) {
+    if (const auto net = choose_net(workers_[worker], estimate)) {
       give(*net, worker, now);
       wait_turn(worker);
     }
   }
 }
 
-std::optional<Index> LoadBalancer::choose_net(const Worker& worker, const Outlook& outlook) const {
+std::optional<Index> LoadBalancer::choose_net(const Worker& worker,
+                                              const Estimate& estimate) const {
   const Queue& queue = worker.is_local && !local_queue_.empty() ? local_queue_ : queue_;
   if (queue.empty()) return std::nullopt;
-  const double pace = outlook.net_pace(worker);
-  if (1.5 * pace >= outlook.best_net_pace) return queue.begin()->second;
+  const double speed = estimate.net_speed(worker);
+  if (1.5 * speed >= estimate.best_net_speed) return queue.begin()->second;
   // A slow worker takes the longest net that it can finish in time, or else the shortest.
-  const auto fits = queue.lower_bound({-pace * outlook.seconds, 0});
+  const auto fits = queue.lower_bound({-speed * estimate.seconds, 0});
   return (fits != queue.end() ? fits : std::prev(queue.end()))->second;
 }
 
-bool LoadBalancer::move_latest(const Outlook& outlook, double now) {
+bool LoadBalancer::move_latest(const Estimate& estimate, double now) {
   constexpr double kLeastStay = 0.02;
   constexpr double kMoveSeconds = 0.005;
   constexpr double kLeastGain = 1.25;
@@ -218,8 +219,8 @@ bool LoadBalancer::move_latest(const Outlook& outlook, double now) {
   // would soon be unable to finish it in time.
   const bool has_room = std::ranges::any_of(workers_, &Worker::has_room);
   const auto holds_all_up = [&](const Net& net, double seconds) {
-    return seconds > kLeastGain * outlook.seconds &&
-           2 * net.left > outlook.best_net_pace * outlook.seconds;
+    return seconds > kLeastGain * estimate.seconds &&
+           2 * net.left > estimate.best_net_speed * estimate.seconds;
   };
   Index latest = kNowhere;
   double ends_in = 0;
@@ -235,7 +236,7 @@ bool LoadBalancer::move_latest(const Outlook& outlook, double now) {
       if (now - own.given_at < (waits && own.moves == 0 ? 0 : std::ldexp(kLeastStay, own.moves)))
         continue;
       const double seconds =
-          std::max(own.left / worker.net_pace(), waits ? ahead / worker.pace() : 0);
+          std::max(own.left / worker.net_speed(), waits ? ahead / worker.speed() : 0);
       if (seconds <= ends_in || !(has_room || holds_all_up(own, seconds))) continue;
       ends_in = seconds;
       latest = net;
@@ -250,10 +251,10 @@ bool LoadBalancer::move_latest(const Outlook& outlook, double now) {
     const bool is_free = worker.load() < worker.slots;
     if (number == net.worker || worker.slots == 0 || (net.stays_local && !worker.is_local) ||
         !(worker.has_room() ||
-          (holds_all_up(net, ends_in) && worker.work > 0 && !worker.rests_until)))
+          (holds_all_up(net, ends_in) && worker.work > 0 && !worker.idle_until)))
       continue;
     const double seconds =
-        (is_free ? 0 : worker.left / worker.pace()) + net.left / outlook.net_pace(worker);
+        (is_free ? 0 : worker.left / worker.speed()) + net.left / estimate.net_speed(worker);
     if (seconds >= soonest) continue;
     soonest = seconds;
     net.bound_for = number;

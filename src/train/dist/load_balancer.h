@@ -14,7 +14,7 @@ namespace shoal {
 ///
 /// Nets leave its queue longest first. A worker gets enough to fill its slots, and one more or as
 /// many as last a twentieth of a second. A net that would end much sooner on another worker is
-/// preempted, and goes on there. A GPU that adds next to nothing is left to rest, since feeding it
+/// preempted, and goes on there. A GPU that adds next to nothing is left idle, since feeding it
 /// takes from the cores.
 class LoadBalancer {
  public:
@@ -28,7 +28,7 @@ class LoadBalancer {
     Index slots = 0;
     bool is_local = true;
     bool is_gpu = false;
-    double net_pace = 0;  ///< If it is known.
+    double net_speed = 0;  ///< If it is known.
   };
 
   void open_worker(Index worker, const Traits& traits);
@@ -65,15 +65,15 @@ class LoadBalancer {
   struct Worker {
     [[nodiscard]] Index load() const { return std::ssize(nets) + coming; }
     /// Of the whole worker, and of each net on it; 0 if it is not known.
-    [[nodiscard]] double pace() const;
-    [[nodiscard]] double net_pace() const;
+    [[nodiscard]] double speed() const;
+    [[nodiscard]] double net_speed() const;
     [[nodiscard]] bool has_room() const;
     void pass_time(double now);
 
     Index slots = 0;  ///< 0 while it is closed.
     bool is_local = false;
     bool is_gpu = false;
-    std::optional<double> rests_until;
+    std::optional<double> idle_until;
     std::vector<Index> nets;  ///< In the order of their coming.
     Index coming = 0;         ///< Preempted for it.
     double left = 0;          ///< Of both.
@@ -91,24 +91,25 @@ class LoadBalancer {
   using Queue = std::set<std::pair<double, Index>>;
 
   /// What all workers can do together.
-  struct Outlook {
+  struct Estimate {
     double seconds = 0;  ///< Until all is done, if none idles.
-    double best_pace = 0;
-    double best_net_pace = 0;
-    [[nodiscard]] double net_pace(const Worker& worker) const {
-      return worker.work > 0 ? worker.net_pace() : best_net_pace;
+    double best_speed = 0;
+    double best_net_speed = 0;
+    [[nodiscard]] double net_speed(const Worker& worker) const {
+      return worker.work > 0 ? worker.net_speed() : best_net_speed;
     }
   };
 
-  [[nodiscard]] Outlook outlook() const;
+  [[nodiscard]] Estimate estimate() const;
   void enqueue(Index net);
   void leave_worker(Index net, double now);
   void give(Index net, Index worker, double now);
-  void rest_or_wake(Index number, const Outlook& outlook, double now);
-  void fill(const Outlook& outlook, double now);
-  [[nodiscard]] std::optional<Index> choose_net(const Worker& worker, const Outlook& outlook) const;
+  void idle_or_wake(Index number, const Estimate& estimate, double now);
+  void fill(const Estimate& estimate, double now);
+  [[nodiscard]] std::optional<Index> choose_net(const Worker& worker,
+                                                const Estimate& estimate) const;
   /// Returns whether it preempted a net.
-  bool move_latest(const Outlook& outlook, double now);
+  bool move_latest(const Estimate& estimate, double now);
 
   std::vector<Worker> workers_;
   std::unordered_map<Index, Net> nets_;

@@ -16,9 +16,8 @@ struct LocalSteps {
   void serialize(Archive& archive) { archive(first, steps, weights, loss); }
 };
 
-/// Takes the run of steps's steps. `own` is the trainer's state, which keeps its optimizer's
-/// moments.
+/// Takes those steps. `own` is the trainer's state, which keeps its optimizer's moments.
 void run_local_steps(Device& device, const Architecture& arch, const OptimizerConfig& optim,
-                     const RowSource& rows, TrainState& own, LocalSteps& local_steps);
+                     const RowSource& rows, TrainState& own, LocalSteps& run);
 
 }  // namespace shoal

@@ -51,7 +51,7 @@ void MpiTransport::listen(Listener listener) {
 }
 
 void MpiTransport::run() {
-  ask_for_quick_turns();
+  ask_for_short_time_slices();
   Stopwatch quiet;
   Stopwatch unhurried;
   for (Stopwatch round; !is_over();) {

@@ -1,6 +1,6 @@
 #include "train/dist/node.h"
 
-#include "base/stragglers.h"
+#include "base/background.h"
 #include "train/dist/packed_rows.h"
 
 namespace shoal {
@@ -33,7 +33,7 @@ void Node::Closer::operator()(Node* node) const {
     const std::lock_guard lock(node->mutex_);
     for (const auto& [id, running] : node->running_) running->preempt();
   }
-  if (node->held_up_ > 0) return leave_behind([node] { delete node; });
+  if (node->held_up_ > 0) return run_in_background([node] { delete node; });
   delete node;
 }
 
@@ -77,7 +77,7 @@ void Node::tell(Message message) {
 }
 
 void Node::keep_telling(double heartbeat_seconds) {
-  ask_for_quick_turns();
+  ask_for_short_time_slices();
   for (Stopwatch since_heartbeat;;) {
     std::unique_lock lock(outbox_mutex_);
     posted_.wait_for(lock,

@@ -26,7 +26,7 @@ void ParameterServer::merge(Trainer& trainer, const LocalSteps& done) {
   loss_ += done.loss;
 }
 
-std::optional<LocalSteps> ParameterServer::turn(Index trainer, const LocalSteps* done,
+std::optional<LocalSteps> ParameterServer::sync(Index trainer, const LocalSteps* done,
                                                 Index limit) {
   constexpr double kLeastSteps = 16;  // Of the fastest. Momentum needs about so many to settle.
   const std::lock_guard lock(mutex_);
@@ -44,11 +44,10 @@ std::optional<LocalSteps> ParameterServer::turn(Index trainer, const LocalSteps*
     steps =
         own.rate * std::min(seconds, static_cast<double>(terms_.epoch_steps) / own.rates_at_start);
   }
-  LocalSteps local_steps{next_, std::clamp<Index>(std::llround(steps), 1, terms_.steps - next_),
-                         weights_};
-  next_ += local_steps.steps;
+  LocalSteps run{next_, std::clamp<Index>(std::llround(steps), 1, terms_.steps - next_), weights_};
+  next_ += run.steps;
   own.watch = {};
-  return local_steps;
+  return run;
 }
 
 std::vector<float> ParameterServer::weights() const {
@@ -56,14 +55,14 @@ std::vector<float> ParameterServer::weights() const {
   return weights_;
 }
 
-ParameterServer::EpochSums ParameterServer::tally() const {
+ParameterServer::EpochSums ParameterServer::sums() const {
   const std::lock_guard lock(mutex_);
   return {next_, merged_,
           loss_ * static_cast<double>(terms_.epoch_steps) /
               static_cast<double>(std::max<Index>(1, merged_))};
 }
 
-void ParameterServer::reset_tally() {
+void ParameterServer::reset_sums() {
   const std::lock_guard lock(mutex_);
   merged_ = 0;
   if (std::isfinite(loss_)) loss_ = 0;

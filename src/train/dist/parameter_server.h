@@ -20,10 +20,9 @@ class ParameterServer {
     Index first_step;
     Index steps;  ///< At the end of training.
     Index epoch_steps;
-    double
-        least_seconds;  ///< That a run of steps should take, to repay its start and its messages.
+    double least_seconds;  ///< Of one LocalSteps, to repay its start and its messages.
   };
-  /// The stints that have been merged since the last reset_tally().
+  /// Of the steps that have been merged since the last reset_sums().
   struct EpochSums {
     Index claimed;  ///< The first step that no trainer has.
     Index merged;   ///< In steps.
@@ -33,13 +32,13 @@ class ParameterServer {
   ParameterServer(std::span<const float> weights, const Terms& terms)
       : terms_(terms), weights_(weights.begin(), weights.end()), next_(terms.first_step) {}
 
-  /// Merges what the trainer has `done`, if anything. Returns its next run of steps, unless the
+  /// Merges what the trainer has `done`, if anything. Returns its next steps, unless the
   /// steps before `limit` are all taken.
-  std::optional<LocalSteps> turn(Index trainer, const LocalSteps* done, Index limit);
+  std::optional<LocalSteps> sync(Index trainer, const LocalSteps* done, Index limit);
 
   [[nodiscard]] std::vector<float> weights() const;
-  [[nodiscard]] EpochSums tally() const;
-  void reset_tally();
+  [[nodiscard]] EpochSums sums() const;
+  void reset_sums();
 
  private:
   struct Trainer {

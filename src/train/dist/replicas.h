@@ -48,7 +48,7 @@ class Replicas {
   const FitTask& task_;
   OptimizerConfig optim_;
   Suits suits_;
-  std::shared_ptr<Record> books_ = std::make_shared<Record>();
+  std::shared_ptr<Record> record_ = std::make_shared<Record>();
 
   std::mutex inviting_;  ///< For the rest.
   Index version_ = -1;

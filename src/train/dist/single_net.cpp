@@ -11,40 +11,40 @@ namespace {
 
 using WorkerState = Coordinator::Worker::State;
 
-/// Trains in spells. One ends when the net should go on in another way, from its state.
+/// Trains in phases. One ends when the net should go on in another way, from its state.
 class SingleNet final : public Preemption {
  public:
-  SingleNet(Coordinator& coordinator, Dispatcher& dispatcher, const Home& home, const FitTask& task,
-            std::string& state)
+  SingleNet(Coordinator& coordinator, Dispatcher& dispatcher, const LocalDevice& local,
+            const FitTask& task, std::string& state)
       : Preemption(task.hook, state),
         coordinator_(coordinator),
         dispatcher_(dispatcher),
-        home_(home),
+        local_(local),
         control_(coordinator.control()),
         task_(task),
         is_swarm_(is_population(task.optim.optimizer)),
-        width_(home.pool.width()) {
+        width_(local.pool.width()) {
     task_.hook = this;
     const auto is_remote = [](const Coordinator::Worker& worker) { return worker.rank != 0; };
     if (is_swarm_ && std::ranges::any_of(coordinator.workers(), is_remote))
       islands_.emplace(coordinator, task_);
   }
-  ~SingleNet() override { home_.pool.set_width(width_); }
+  ~SingleNet() override { local_.pool.set_width(width_); }
 
   Fit run() {
     const bool can_share = is_swarm_ || AsyncNet::suits(task_) || DataParallel::splits_rows(task_);
-    while (!faster_ && (can_share || home_.is_worker)) {
+    while (!faster_ && (can_share || local_.is_worker)) {
       is_preempted = false;
-      Fit result = accounted_spell();
+      Fit result = run_and_credit();
       if (!is_preempted) return result;
     }
-    home_.pool.set_width(width_);
+    local_.pool.set_width(width_);
     return dispatcher_.fit(task_, faster_);
   }
 
  private:
-  /// Credits home with all that no other worker did meanwhile.
-  Fit accounted_spell() {
+  /// Credits the local device with all that no other worker did meanwhile.
+  Fit run_and_credit() {
     const auto uncredited = [&] {
       auto work = static_cast<double>(control_.work);
       for (const WorkerStats& account : coordinator_.accounts()) work -= account.work;
@@ -53,25 +53,25 @@ class SingleNet final : public Preemption {
     const double before = uncredited();
     const Stopwatch watch;
     double waited = 0;
-    Fit result = spell(waited);
-    if (home_.is_worker)
+    Fit result = run_phase(waited);
+    if (local_.is_worker)
       coordinator_.credit(0, std::max(0.0, uncredited() - before),
                           result.outcome.was_stopped() ? 0 : 1,
-                          deals_ ? 0 : watch.seconds() - waited);
+                          is_async_ ? 0 : watch.seconds() - waited);
     return result;
   }
 
-  Fit spell(double& waited) {
+  Fit run_phase(double& waited) {
     const std::vector<Coordinator::Worker> workers = coordinator_.workers();
-    const bool home_is_gpu = home_.is_worker && workers.front().info.is_gpu;
-    if (!home_is_gpu) home_.pool.set_width(home_.pool.size());
+    const bool local_is_gpu = local_.is_worker && workers.front().info.is_gpu;
+    if (!local_is_gpu) local_.pool.set_width(local_.pool.size());
     follow_workers();
     const auto fit_on = [&](Device& device, Replicas& replicas) {
-      if (!home_.is_worker) replicas.await_one();
-      return fit(device, home_.pool, task_, control_);
+      if (!local_.is_worker) replicas.await_one();
+      return fit(device, local_.pool, task_, control_);
     };
     const auto is_other = [&](Index number, const Coordinator::Worker& /*worker*/) {
-      return number > 0 || !home_.is_worker;
+      return number > 0 || !local_.is_worker;
     };
 
     if (AsyncNet::suits(task_)) {
@@ -79,35 +79,35 @@ class SingleNet final : public Preemption {
       for (const Coordinator::Worker& worker : workers) {
         if (!worker.info.is_gpu) threads.push_back(worker.info.slots);
       }
-      const AsyncNet::Shifts shifts(task_, std::ssize(workers), threads);
-      Replicas replicas(coordinator_, task_, shifts.optim, is_other);
-      AsyncNet net(home_.device, home_.pool,
-                   home_.is_worker ? shifts.of(home_.pool.size(), home_is_gpu) : 0, shifts,
+      const AsyncNet::WorkSplit split(task_, std::ssize(workers), threads);
+      Replicas replicas(coordinator_, task_, split.optim, is_other);
+      AsyncNet net(local_.device, local_.pool,
+                   local_.is_worker ? split.of(local_.pool.size(), local_is_gpu) : 0, split,
                    &replicas);
       return fit_on(net, replicas);
     }
     // A GPU that is this process's only device moves a swarm itself.
-    const bool can_share = is_swarm_ ? !home_is_gpu : DataParallel::splits_rows(task_);
-    awaits_help_ = can_share && !has_help_ && home_.is_worker;
-    if (!can_share || awaits_help_) return fit(home_.device, home_.pool, task_, control_);
+    const bool can_share = is_swarm_ ? !local_is_gpu : DataParallel::splits_rows(task_);
+    awaits_help_ = can_share && !has_help_ && local_.is_worker;
+    if (!can_share || awaits_help_) return fit(local_.device, local_.pool, task_, control_);
     if (is_swarm_ && task_.optim.async) {
-      deals_ = true;
+      is_async_ = true;
       Index room = 0;
       for (const Coordinator::Worker& worker : workers)
         room +=
             worker.rank == 0 ? AsyncEvaluator::room_of(worker.info.slots, worker.info.is_gpu) : 0;
-      home_.pool.set_width(static_cast<int>(std::max<Index>(room, home_.pool.size() + 1)));
+      local_.pool.set_width(static_cast<int>(std::max<Index>(room, local_.pool.size() + 1)));
       Replicas replicas(
           coordinator_, task_, task_.optim,
           [](Index /*number*/, const Coordinator::Worker& worker) { return worker.rank == 0; });
-      AsyncEvaluator evaluator(home_.device, home_.pool, task_, replicas);
+      AsyncEvaluator evaluator(local_.device, local_.pool, task_, replicas);
       return fit_on(evaluator, replicas);
     }
     Replicas replicas(coordinator_, task_, task_.optim,
                       [&](Index number, const Coordinator::Worker& worker) {
                         return is_other(number, worker) && (!is_swarm_ || worker.rank == 0);
                       });
-    DataParallel parallel(home_.device, home_.is_worker, home_.pool, task_, replicas);
+    DataParallel parallel(local_.device, local_.is_worker, local_.pool, task_, replicas);
     Fit result = fit_on(parallel, replicas);
     waited = parallel.waited_seconds();
     return result;
@@ -116,10 +116,10 @@ class SingleNet final : public Preemption {
   void follow_workers() {
     version_ = coordinator_.version();
     coordinator_.warm_up(task_);
-    if (islands_) islands_->settle_new_workers();
+    if (islands_) islands_->start_new_workers();
     fastest_.reset();
     const std::vector<Coordinator::Worker> workers = coordinator_.workers();
-    for (Index number = home_.is_worker ? 1 : 0; number < std::ssize(workers); ++number) {
+    for (Index number = local_.is_worker ? 1 : 0; number < std::ssize(workers); ++number) {
       const Coordinator::Worker& worker = workers[number];
       if (worker.state != WorkerState::ready) continue;
       has_help_ = has_help_ || worker.rank == 0 || !is_swarm_;
@@ -141,8 +141,8 @@ class SingleNet final : public Preemption {
     coordinator_.check();
     if (version_ != coordinator_.version()) follow_workers();
     if (fastest_ && window_.seconds() > kWindowSeconds && control_.work > work_before_) {
-      const double pace = static_cast<double>(control_.work - work_before_) / window_.seconds();
-      if (fastest_->second > kLeastGain * pace) faster_ = fastest_->first;
+      const double speed = static_cast<double>(control_.work - work_before_) / window_.seconds();
+      if (fastest_->second > kLeastGain * speed) faster_ = fastest_->first;
       measure_anew();
     }
     return is_preempted = faster_ || (awaits_help_ && has_help_);
@@ -153,7 +153,7 @@ class SingleNet final : public Preemption {
 
   Coordinator& coordinator_;
   Dispatcher& dispatcher_;
-  const Home& home_;
+  const LocalDevice& local_;
   JobControl& control_;
   FitTask task_;
   bool is_swarm_;
@@ -163,8 +163,8 @@ class SingleNet final : public Preemption {
   Index version_ = 0;  ///< Of the workers.
   bool has_help_ = false;
   bool awaits_help_ = false;
-  bool deals_ = false;
-  std::optional<std::pair<Index, double>> fastest_;  ///< A worker, and its pace alone.
+  bool is_async_ = false;
+  std::optional<std::pair<Index, double>> fastest_;  ///< A worker, and its speed alone.
   std::optional<Index> faster_;                      ///< That worker, once it beats all together.
   Stopwatch window_;
   Index work_before_ = 0;
@@ -172,10 +172,10 @@ class SingleNet final : public Preemption {
 
 }  // namespace
 
-Fit fit_single_net(Coordinator& coordinator, Dispatcher& dispatcher, const Home& home,
+Fit fit_single_net(Coordinator& coordinator, Dispatcher& dispatcher, const LocalDevice& local,
                    const FitTask& task) {
   std::string state(task.state());
-  return SingleNet(coordinator, dispatcher, home, task, state).run();
+  return SingleNet(coordinator, dispatcher, local, task, state).run();
 }
 
 }  // namespace shoal

@@ -11,11 +11,11 @@
 namespace shoal::test {
 namespace {
 
-Sweeps expect_serial_answers(const StepProblem& problem, double tolerance = 1e-5) {
+ChunkStats expect_serial_answers(const StepProblem& problem, double tolerance = 1e-5) {
   ThreadPool pool(2);
   CpuDevice device(pool);
   expect_answers(device, problem, problem.answers(), tolerance);
-  return device.sweeps();
+  return device.chunk_stats();
 }
 
 /// Gives the rows something to learn, so that the gradient is more than noise.
@@ -49,13 +49,14 @@ StepProblem chaotic_problem() {
 class Chunks : public EveryTarget {};
 SHOAL_ON_EVERY_TARGET(Chunks);
 
-TEST_P(Chunks, EveryCellSettlesInTwoSweepsWhenItsMemoryIsShort) {
+TEST_P(Chunks, EveryCellSettlesInTwoIterationsWhenItsMemoryIsShort) {
   for (const char* net :
        {"rnn:3", "lstm:9", "gru:3", "mingru:3", "latch:3", "3:tanh,gru:2,layernorm,lstm:2"}) {
     SCOPED_TRACE(net);
-    const Sweeps sweeps = expect_serial_answers(StepProblem(Reach::series, 2, net, {4500}), 2e-5);
-    EXPECT_GE(sweeps.passes, 3);
-    EXPECT_EQ(sweeps.sweeps, 2 * sweeps.passes);
+    const ChunkStats stats =
+        expect_serial_answers(StepProblem(Reach::series, 2, net, {4500}), 2e-5);
+    EXPECT_GE(stats.passes, 3);
+    EXPECT_EQ(stats.iterations, 2 * stats.passes);
   }
 }
 
@@ -64,9 +65,9 @@ TEST_P(Chunks, LongMemoriesAreCorrectedWithoutFallingBack) {
     SCOPED_TRACE(net);
     StepProblem problem(Reach::series, 2, net, {9000});
     problem.lengthen_memory(net[1] == 'a' ? 30 : 1000);
-    const Sweeps sweeps = expect_serial_answers(problem);
-    EXPECT_EQ(sweeps.fallbacks, 0);
-    EXPECT_TRUE(problem.arch.layers[0].cell.has_feedback() || sweeps.sweeps == 2 * sweeps.passes);
+    const ChunkStats stats = expect_serial_answers(problem);
+    EXPECT_EQ(stats.fallbacks, 0);
+    EXPECT_TRUE(problem.arch.layers[0].cell.has_feedback() || stats.iterations == 2 * stats.passes);
   }
 }
 
@@ -125,15 +126,15 @@ TEST(Chunked, AChaoticNetFallsBackToTheSerialResultAndIsRemembered) {
   };
   TrainState serial(optim, problem.floats(), 0);
   const TrainState first = step(serial, 1);
-  EXPECT_EQ(device.sweeps().fallbacks, 1);
-  EXPECT_LE(device.sweeps().sweeps, 3);
+  EXPECT_EQ(device.chunk_stats().fallbacks, 1);
+  EXPECT_LE(device.chunk_stats().iterations, 3);
 
   serial.serial_until = 1;
   EXPECT_EQ(first.step_loss, step(serial, 1).step_loss);
   const TrainState later = step(first, 5);
   EXPECT_EQ(later.step, 6);
   EXPECT_TRUE(are_sound(later.weights));
-  EXPECT_EQ(device.sweeps().passes, 1);
+  EXPECT_EQ(device.chunk_stats().passes, 1);
 }
 
 TEST(Chunked, ALongMemoryWithStrongFeedbackIsFinishedInOrder) {

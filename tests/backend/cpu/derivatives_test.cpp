@@ -49,20 +49,20 @@ TEST_P(Derivatives, TheCurvatureSumsTheSquaresOfFiniteDifferences) {
     const std::size_t count = problem.weights.size();
     Vector expected(count * count);
     for (const Row& row : problem.rows) {
-      std::vector<Vector> slopes(count, Vector(targets));
+      std::vector<Vector> gradients(count, Vector(targets));
       for (std::size_t w = 0; w < count; ++w) {
         for (const double step : {1e-5, -1e-5}) {
           Vector moved = problem.weights;
           moved[w] += step;
           const Vector outputs = reference_outputs(problem.arch, moved, row.inputs);
           for (int t = 0; t < targets; ++t)
-            slopes[w][t] += w == 2 || std::isnan(row.targets[t]) ? 0 : outputs[t] / (2 * step);
+            gradients[w][t] += w == 2 || std::isnan(row.targets[t]) ? 0 : outputs[t] / (2 * step);
         }
       }
       for (std::size_t i = 0; i < expected.size() * targets; ++i) {
         expected[i / targets] += 2 * row.weight / (rows * targets) *
-                                 slopes[i / targets / count][i % targets] *
-                                 slopes[i / targets % count][i % targets];
+                                 gradients[i / targets / count][i % targets] *
+                                 gradients[i / targets % count][i % targets];
       }
     }
     const std::vector<double> matrix = curvature_of(problem, 2);
@@ -78,7 +78,7 @@ TEST_P(Derivatives, TheCurvatureHasTheSameBitsOnAnyThreads) {
   EXPECT_EQ(curvature_of(problem, 1), curvature_of(problem, 3));
 }
 
-TEST_P(Derivatives, EachImportedActivationHasItsTrueSlope) {
+TEST_P(Derivatives, EachImportedActivationHasItsTrueDerivative) {
   using enum EgActivation;
   const std::vector<std::pair<EgActivation, Vector>> all{{sigmoid, {}},
                                                          {relu, {0.25, 0}},

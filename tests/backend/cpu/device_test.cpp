@@ -9,14 +9,14 @@ namespace {
 
 class CpuDeviceTest : public EveryTarget {
  protected:
-  /// The state after each of `legs` steps, taken in one call each.
+  /// The state after each of `counts` steps, taken in one call each.
   static TrainState advance(const Problem& problem, const OptimizerConfig& optim,
-                            const std::vector<Index>& legs, int threads = 1) {
+                            const std::vector<Index>& counts, int threads = 1) {
     ThreadPool pool(threads);
     const TableRows rows = problem.source();
     TrainState state(optim, problem.floats(), 5);
     CpuDevice device(pool);
-    for (const Index steps : legs)
+    for (const Index steps : counts)
       state = take_steps(device, problem.arch, optim, rows, state, steps);
     return state;
   }

@@ -15,25 +15,25 @@ TEST(KernelCache, FindsOnlyWhatWasKeptWhole) {
   const Folder folder;
   const KernelCache cache(folder.path());
   const std::string binary("a\n\0b", 4);
-  cache.keep("recipe", binary);
-  EXPECT_EQ(cache.find("recipe"), binary);
+  cache.keep("key", binary);
+  EXPECT_EQ(cache.find("key"), binary);
   EXPECT_EQ(cache.find("other"), std::nullopt);
 
   const std::string name = folder.names().at(0);
   const std::string entry = folder.read(name);
   for (std::size_t i = 0; i < entry.size(); ++i) {
     folder.write(name, entry.substr(0, i));
-    EXPECT_EQ(cache.find("recipe"), std::nullopt) << i;
+    EXPECT_EQ(cache.find("key"), std::nullopt) << i;
     folder.write(name, std::string(entry).replace(i, 1, "?"));
-    EXPECT_EQ(cache.find("recipe"), std::nullopt) << i;
+    EXPECT_EQ(cache.find("key"), std::nullopt) << i;
   }
 }
 
 TEST(KernelCache, AFolderThatCannotBeMadeDoesNoHarm) {
   const Folder folder;
   const KernelCache cache(folder.write("file", "") + "/cache");
-  cache.keep("recipe", "binary");
-  EXPECT_EQ(cache.find("recipe"), std::nullopt);
+  cache.keep("key", "binary");
+  EXPECT_EQ(cache.find("key"), std::nullopt);
 }
 
 TEST(KernelCache, LiesWhereTheEnvironmentSays) {

@@ -219,7 +219,7 @@ TEST_P(GpuCtcNets, AgreeWithTheOracle) {
   }
 }
 
-TEST_P(GpuCtcNets, SeveralNetsOnSeveralPartsGiveTheCpusOutputsInAnyWaves) {
+TEST_P(GpuCtcNets, SeveralNetsOnSeveralPartsGiveTheCpusOutputsInAnyLaunches) {
   const CtcNet problem(2, "gru:3,2:tanh", {30, 8200, 7, 40, 11});
   const Architecture& arch = problem.net.arch;
   std::vector<float> weights = problem.net.floats();

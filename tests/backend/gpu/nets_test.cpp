@@ -10,7 +10,7 @@ class GpuNets : public EveryGpuDevice {
  protected:
   static constexpr std::array kPaths{Path::fused, Path::layered};
 
-  /// Every activation and every loss that has a slope, with a skip and held weights.
+  /// Every activation and every loss that has a derivative, with a skip and held weights.
   static Problem everything(Index rows) {
     Problem problem(5,
                     "7:relu,3:leaky-relu,4:elu,5:gelu,2:silu,6:softplus,3:linear,9:tanh,4:sigmoid",
@@ -44,7 +44,7 @@ TEST_P(GpuNets, EveryActivationAndLossAgreesWithTheReference) {
   }
 }
 
-TEST_P(GpuNets, LossesWithNoSlopeAgreeWithTheCpu) {
+TEST_P(GpuNets, LossesWithNoGradientAgreeWithTheCpu) {
   const Problem problem(
       3, "4:tanh",
       {Head{Loss::sharpe}, Head{Loss::error_rate}, Head{Loss::sharpe}, Head{Loss::error_rate, 4}},
@@ -164,7 +164,7 @@ TEST_P(GpuNets, NoLimitOfMemoryOrTimeShowsInTheBits) {
 }
 
 TEST_P(GpuNets, NetsInFlightTogetherGetTheBitsThatEachGetsAlone) {
-  const auto recipe_of = [](Index net) {
+  const auto optim_of = [](Index net) {
     return OptimizerConfig{.optimizer = net % 3 == 0 ? Optimizer::sgd : Optimizer::adam,
                            .epochs = 2,
                            .batch = net % 5 == 0 ? 300 : 10 + net,
@@ -174,7 +174,7 @@ TEST_P(GpuNets, NetsInFlightTogetherGetTheBitsThatEachGetsAlone) {
   for (const Path path : kPaths) {
     GpuDevice& own = device(path);
     const auto train = [&](Index net) {
-      return trained(own, plain(30 + 37 * net, net), recipe_of(net), net % 4 != 0);
+      return trained(own, plain(30 + 37 * net, net), optim_of(net), net % 4 != 0);
     };
     std::vector<Floats> together(14);
     pool.set_width(9);

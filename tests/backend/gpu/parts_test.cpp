@@ -1,6 +1,6 @@
 #include "backend/gpu/nets/arena.h"
 #include "backend/gpu/nets/fused_source.h"
-#include "backend/gpu/nets/pacer.h"
+#include "backend/gpu/nets/launch_budget.h"
 #include "base/random.h"
 #include "nn/net_spec.h"
 #include "support/gpus.h"
@@ -9,16 +9,16 @@
 namespace shoal::test {
 namespace {
 
-TEST(Pacer, SettlesAtItsTimeFromEitherSideAndFollowsASlowdown) {
+TEST(LaunchBudget, SettlesAtItsTimeFromEitherSideAndFollowsASlowdown) {
   for (const double guess : {1.0, 1e12}) {
-    Pacer pacer(0.05, guess);
+    LaunchBudget budget(0.05, guess);
     for (const double rate : {1e9, 1e7, 1e10}) {
       double seconds = 0;
       for (int launch = 0; launch < 6; ++launch) {
-        const Index work = 100 * pacer.fits(100);
+        const Index work = 100 * budget.fits(100);
         seconds = 1e-4 + static_cast<double>(work) / rate;
-        pacer.measured(work, seconds);
-        pacer.measured(1, 1e-4);
+        budget.measured(work, seconds);
+        budget.measured(1, 1e-4);
       }
       EXPECT_NEAR(seconds, 0.05, 0.005) << rate;
     }

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "backend/gpu/sweep_kernel.h"
+#include "backend/gpu/recurrence_kernel.h"
 #include "base/append.h"
 #include "nn/initial_weights.h"
 #include "support/gpu_nets.h"
@@ -32,10 +32,10 @@ class GpuRecurrent : public EveryGpuDevice {
   }
 
   /// Returns what its chunks took.
-  Sweeps expect_agreement(const StepProblem& problem, double tolerance = 1e-5) {
+  ChunkStats expect_agreement(const StepProblem& problem, double tolerance = 1e-5) {
     GpuDevice& own = device(Path::layered);
     expect_answers(own, problem, problem.answers(), tolerance);
-    return own.sweeps();
+    return own.chunk_stats();
   }
 
   static TrainState learnt(Device& device, const StepProblem& problem, const OptimizerConfig& optim,
@@ -71,7 +71,7 @@ TEST_P(GpuRecurrent, SmallSeriesAgreesInTheGeneralKernelAndInChunksInAFittedOne)
     std::vector<float> gradient(problem.weights.size());
     own.gradient(problem.arch, problem.floats(), problem.source(), gradient);
     EXPECT_TRUE(near(gradient, problem.answers().gradient, 1e-5)) << is_card;
-    EXPECT_EQ(own.sweeps().sweeps, is_card ? 4 : 0);
+    EXPECT_EQ(own.chunk_stats().iterations, is_card ? 4 : 0);
   }
 }
 
@@ -102,7 +102,7 @@ TEST_P(GpuRecurrent, FittedKernelsAgreeWithTheWeightsInLocalOrGlobalMemory) {
   for (const auto& [net, on_chip] : {std::pair{"gru:43", 1}, {"lstm:65", 0}}) {
     SCOPED_TRACE(net);
     const StepProblem problem = series(net, {260, 1, 20}, 3);
-    EXPECT_THAT(SweepKernel(card->pose, problem.arch.layers.front().cell, true).source,
+    EXPECT_THAT(RecurrenceKernel(card->pose, problem.arch.layers.front().cell, true).source,
                 testing::HasSubstr(
                     fmt::format("FITTED 1\n#define REGISTERS 0\n#define ON_CHIP {}", on_chip)));
     expect_answers(own, problem, problem.answers());
@@ -123,10 +123,10 @@ TEST_P(GpuRecurrent, MixesWithOtherLayersAndSideInputs) {
 TEST_P(GpuRecurrent, NoLengthIsALimit) {
   for (const Index steps : {1, 65535, 65536, 1000000}) {
     SCOPED_TRACE(steps);
-    const Sweeps sweeps = expect_agreement(
+    const ChunkStats stats = expect_agreement(
         series(steps == 65535 ? "gru:1" : "lstm:1", {steps}, steps > 65536 ? 5 : 1));
-    EXPECT_EQ(sweeps.fallbacks, 0);
-    EXPECT_LE(sweeps.depth, steps / 50);
+    EXPECT_EQ(stats.fallbacks, 0);
+    EXPECT_LE(stats.depth, steps / 50);
   }
   expect_agreement(sequences("rnn:1", std::vector<Index>(65537, 1)));
   EXPECT_TRUE(agrees(device(Path::layered), windows("rnn:1", {1, 1, 65536, 1}, 1)));
@@ -152,7 +152,7 @@ TEST_P(GpuRecurrent, ALongMemorySettlesWithoutFallingBack) {
   }
 }
 
-TEST_P(GpuRecurrent, AChaoticNetFallsBackToTheBitsOfARunInOrderAndThenRests) {
+TEST_P(GpuRecurrent, AChaoticNetFallsBackToTheBitsOfARunInOrderAndStaysSo) {
   StepProblem problem = series("gru:16", {1500});
   problem.strengthen_feedback(30);
   const SteppedRows rows = problem.source();
@@ -160,10 +160,10 @@ TEST_P(GpuRecurrent, AChaoticNetFallsBackToTheBitsOfARunInOrderAndThenRests) {
   GpuDevice& own = device(Path::layered);
   TrainState state(optim, problem.floats(), 0);
   const TrainState first = take_steps(own, problem.arch, optim, rows, state, 1);
-  EXPECT_EQ(own.sweeps().fallbacks, 1);
+  EXPECT_EQ(own.chunk_stats().fallbacks, 1);
   EXPECT_GT(first.serial_until, 3);
   const TrainState second = take_steps(own, problem.arch, optim, rows, first, 1);
-  EXPECT_EQ(own.sweeps().passes, 1);
+  EXPECT_EQ(own.chunk_stats().passes, 1);
   EXPECT_EQ(second.step, 2);
   EXPECT_EQ(second.step_loss, first.step_loss);
 }
@@ -178,8 +178,8 @@ TEST_P(GpuRecurrent, TheLongSeriesWorkloadTakesAFewHundredDependentSteps) {
   EXPECT_NEAR(own.gradient(problem.arch, weights, rows, gradient),
               cpu.gradient(problem.arch, weights, rows, expected), 1e-5);
   EXPECT_TRUE(near(gradient, {expected.begin(), expected.end()}, 1e-5));
-  EXPECT_EQ(own.sweeps().passes, 2);
-  EXPECT_LT(own.sweeps().depth, 500);
+  EXPECT_EQ(own.chunk_stats().passes, 2);
+  EXPECT_LT(own.chunk_stats().depth, 500);
 }
 
 TEST_P(GpuRecurrent, TrainsAsOnTheCpu) {
@@ -295,7 +295,7 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
   expect_within(long_rows.arch, long_rows.floats(), long_rows.source());
 }
 
-TEST(SweepKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
+TEST(RecurrenceKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const GpuInfo card{.id = "", .name = "", .local_memory = 227 << 10};
   for (const auto& [cell, back] : {
@@ -304,7 +304,8 @@ TEST(SweepKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
            {{Cell::gru, 1, 64}, true},
            {{Cell::latch, 1, 8}, false},
        }) {
-    const KernelUse use = compile_with_nvrtc(SweepKernel(card, cell, back).source, 90).at("sweep");
+    const KernelUse use =
+        compile_with_nvrtc(RecurrenceKernel(card, cell, back).source, 90).at("recurrence");
     EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << cell.units << " units, back " << back;
   }
 }

@@ -14,10 +14,10 @@ class GpuSwarms : public EveryGpuDevice {
     space.scales[2] = 0;
   }
 
-  static std::vector<Vector> points(DevicePopulation& device_population, Index count) {
+  static std::vector<Vector> points(DevicePopulation& swarm, Index count) {
     std::vector<Vector> all;
     for (Index i = 0; i < count; ++i) {
-      const std::vector<float> point = device_population.candidate(i)->read();
+      const std::vector<float> point = swarm.candidate(i)->read();
       all.emplace_back(point.begin(), point.end());
     }
     return all;
@@ -32,16 +32,15 @@ SHOAL_ON_EVERY_GPU(GpuSwarms);
 TEST_P(GpuSwarms, SmallSwarmMovesPartOfTheWayToItsLeader) {
   optim.solver.c2 = 1;
   optim.solver.max_velocity = 100;
-  const auto device_population =
-      device(Path::fused).device_population(problem.arch, {optim, space, 1, pool});
-  ASSERT_EQ(device_population->ask(), 4);
-  const std::vector<Vector> before = points(*device_population, 4);
+  const auto swarm = device(Path::fused).population(problem.arch, {optim, space, 1, pool});
+  ASSERT_EQ(swarm->ask(), 4);
+  const std::vector<Vector> before = points(*swarm, 4);
   EXPECT_EQ(before[0], problem.weights);
-  EXPECT_NEAR(device_population->score(1, 3, problem.source())[1],
+  EXPECT_NEAR(swarm->score(1, 3, problem.source())[1],
               reference_loss(problem.arch, before[2], problem.rows), 1e-5);
 
-  device_population->tell(Vector{3, 2, 1, NAN});
-  const std::vector<Vector> after = points(*device_population, device_population->ask());
+  swarm->tell(Vector{3, 2, 1, NAN});
+  const std::vector<Vector> after = points(*swarm, swarm->ask());
   EXPECT_EQ(after[2], before[2]);
   Vector shares;
   for (const int particle : {0, 1, 3}) {
@@ -59,12 +58,11 @@ TEST_P(GpuSwarms, ItKeepsWithinItsBoundsAndScattersWhileNoLossIsValid) {
   optim.solver.max_position = 0.75F;
   optim.solver.max_velocity = 0.01F;
   space.start[2] = 5;
-  const auto device_population =
-      device(Path::fused).device_population(problem.arch, {optim, space, 1, pool});
-  Vector last = points(*device_population, device_population->ask()).back();
+  const auto swarm = device(Path::fused).population(problem.arch, {optim, space, 1, pool});
+  Vector last = points(*swarm, swarm->ask()).back();
   for (const double loss : {NAN, NAN, 1.0F, 2.0F}) {
-    device_population->tell(Vector(4, loss));
-    const Vector point = points(*device_population, device_population->ask()).back();
+    swarm->tell(Vector(4, loss));
+    const Vector point = points(*swarm, swarm->ask()).back();
     double farthest = 0;
     for (std::size_t i = 0; i < point.size(); ++i) {
       farthest = std::max(farthest, std::abs(point[i] - last[i]));

@@ -32,21 +32,21 @@ void expect_reference_pass(Net& net, const Architecture& arch, Index samples, bo
   Vector by_inputs;
   for (Index sample = 0; sample < samples; ++sample) {
     Vector x = in_double(inputs.col(sample));
-    const Vector slopes = in_double(delta.col(sample));
+    const Vector gradients = in_double(delta.col(sample));
     const auto loss = [&] {
       const Vector y = reference_outputs(arch, weights, x);
-      return std::inner_product(y.begin(), y.end(), slopes.begin(), 0.0);
+      return std::inner_product(y.begin(), y.end(), gradients.begin(), 0.0);
     };
     const double here = loss();
-    const auto slope_by = [&](double& value) {
+    const auto derivative_by = [&](double& value) {
       const double kept = std::exchange(value, value + 1e-7);
       const double there = loss();
       value = kept;
       return (there - here) / 1e-7;
     };
     for (const double y : reference_outputs(arch, weights, x)) outputs.push_back(y);
-    for (std::size_t i = 0; i < weights.size(); ++i) by_weights[i] += slope_by(weights[i]);
-    for (double& value : x) by_inputs.push_back(slope_by(value));
+    for (std::size_t i = 0; i < weights.size(); ++i) by_weights[i] += derivative_by(weights[i]);
+    for (double& value : x) by_inputs.push_back(derivative_by(value));
   }
 
   EXPECT_TRUE(is_near(net.predict(inputs), outputs));

@@ -30,8 +30,8 @@ class StepCounter final : public ForwardingDevice {
     std::vector<double> losses(nets, 1);
     return losses;
   }
-  std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
-                                                      const SearchSetup& setup) override {
+  std::unique_ptr<DevicePopulation> population(const Architecture& arch,
+                                               const SearchSetup& setup) override {
     return host_population(*this, arch, setup);
   }
 

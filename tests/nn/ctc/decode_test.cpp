@@ -65,14 +65,14 @@ std::map<Labels, Paths> every_path(const CtcCase& own) {
 
 /// Whether it spells the labels, and has the score that it and the caller say.
 bool is_path(const BestPath& found, const CtcCase& own, const Labels& labels, double score) {
-  if (score == -HUGE_VAL) return found.log_probability == score && found.stretches.empty();
+  if (score == -HUGE_VAL) return found.log_probability == score && found.spans.empty();
   Labels path(own.steps(), own.blank);
-  for (const Stretch& part : found.stretches)
+  for (const TokenSpan& part : found.spans)
     std::fill(path.begin() + part.begin, path.begin() + part.end, part.label);
   double sum = 0;
   for (Index step = 0; step < own.steps(); ++step)
     sum += own.scores[step * own.classes + path[step]];
-  return collapse(path, own.blank) == labels && found.stretches.size() == labels.size() &&
+  return collapse(path, own.blank) == labels && found.spans.size() == labels.size() &&
          std::abs(sum - score) < 1e-8 && std::abs(found.log_probability - score) < 1e-8;
 }
 
@@ -87,7 +87,7 @@ TEST(CtcDecode, AgreesWithEveryPathCountedOut) {
 
     std::erase_if(all, [](const auto& x) { return x.second.sum == -HUGE_VAL; });
     double before = HUGE_VAL;
-    for (const Spelling& found : search_beam(scores_of(own), {.width = 400, .best = 400})) {
+    for (const Hypothesis& found : search_beam(scores_of(own), {.width = 400, .best = 400})) {
       RC_ASSERT(std::abs(found.log_probability - all.at(found.labels).sum) < 1e-10);
       RC_ASSERT(found.log_probability <= std::exchange(before, found.log_probability));
       all.erase(found.labels);
@@ -135,7 +135,7 @@ TEST(CtcDecode, ANarrowBeamLosesNothingByTryingFewClasses) {
     const CtcCase own = drawn_case(24, *rc::gen::element(3, 20));
     const Beam beam{*rc::gen::element(1, 2, 3, 6), 6, *rc::gen::element(1.0, 1.0, 0.9)};
     const auto expected = plain_beam(own, beam);
-    const std::vector<Spelling> found = search_beam(scores_of(own), beam);
+    const std::vector<Hypothesis> found = search_beam(scores_of(own), beam);
     RC_ASSERT(found.size() == expected.size());
     for (auto next = found.begin(); const auto& [total, labels] : expected) {
       RC_ASSERT(next->labels == labels);
@@ -147,7 +147,7 @@ TEST(CtcDecode, ANarrowBeamLosesNothingByTryingFewClasses) {
 TEST(CtcDecode, ABlankSeparatesRepeatsEvenWhenItsStepIsSkipped) {
   const CtcCase own{2, 1, true, {9, 0, 0, 9, 9, 0, 9, 0}, {}};
   const auto any = testing::_;
-  EXPECT_THAT(decode_greedily(scores_of(own)).stretches,
+  EXPECT_THAT(decode_greedily(scores_of(own)).spans,
               ElementsAre(FieldsAre(0, 0, 1, any),
                           FieldsAre(0, 2, 4, testing::DoubleEq(1 / (1 + std::exp(-9.0))))));
   for (const Beam beam : {Beam{1}, Beam{10}, Beam{10, 1, 0.95}})
@@ -157,8 +157,8 @@ TEST(CtcDecode, ABlankSeparatesRepeatsEvenWhenItsStepIsSkipped) {
 TEST(CtcDecode, TiesGoToTheLowerClassAndTheEarlierStep) {
   const CtcCase own{3, 2, true, std::vector<double>(15), {}};
   const auto any = testing::_;
-  EXPECT_THAT(decode_greedily(scores_of(own)).stretches, ElementsAre(FieldsAre(0, 0, 5, any)));
-  EXPECT_THAT(align_labels(scores_of(own), Labels{1, 1}).stretches,
+  EXPECT_THAT(decode_greedily(scores_of(own)).spans, ElementsAre(FieldsAre(0, 0, 5, any)));
+  EXPECT_THAT(align_labels(scores_of(own), Labels{1, 1}).spans,
               ElementsAre(FieldsAre(1, 0, 1, any), FieldsAre(1, 2, 3, any)));
   EXPECT_THAT(search_beam(StepScores<double>{own.scores.data(), 1, 3, 3, 2}, {2, 2}),
               ElementsAre(FieldsAre(Labels{}, any), FieldsAre(Labels{0}, any)));
@@ -193,7 +193,7 @@ TEST(CtcDecode, ASmallLeadStillCountsAfterManySteps) {
   scores[(kSteps - 5) * 3 + 1] += 1e-4F;
   const StepScores<float> view{scores.data(), kSteps, 3, 3, 0, false};
   const BestPath path = align_labels(view, Labels{1});
-  EXPECT_EQ(path.stretches.at(0).begin, kSteps - 5);
+  EXPECT_EQ(path.spans.at(0).begin, kSteps - 5);
   EXPECT_NEAR(path.log_probability, -20 * kSteps - 1 + 1e-4, 2e-6);
 }
 

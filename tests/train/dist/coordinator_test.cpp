@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "base/stragglers.h"
+#include "base/background.h"
 #include "support/files.h"
 #include "support/workers.h"
 #include "train/dist/async_net.h"
@@ -91,7 +91,7 @@ TEST(Coordinators, AJobWaitsForNeitherADriverNorAKernelBuild) {
   std::promise<void> end;
   const std::shared_future<void> ended = end.get_future();
   std::thread([&] {
-    outlive_stragglers();
+    join_background_at_exit();
     const auto test_nets = some_nets(6);
     {
       TestJob job(

@@ -67,25 +67,25 @@ TEST(Splitting, TheLeadGoesAloneWhereWholeStepsAreFasterSo) {
 
 TEST(Merging, NoWorkerErasesAnothersProgressAndNoStepIsTakenTwice) {
   ParameterServer server(std::vector<float>{10, 20}, {0, 100, 50, 0});
-  LocalSteps first = *server.turn(0, nullptr, 100);
-  LocalSteps second = *server.turn(1, nullptr, 100);
+  LocalSteps first = *server.sync(0, nullptr, 100);
+  LocalSteps second = *server.sync(1, nullptr, 100);
   EXPECT_EQ(second.first, first.first + first.steps);
   first.weights = {1, 0};
   second.weights = {0, -1};
-  EXPECT_FALSE(server.turn(0, &first, 0));
+  EXPECT_FALSE(server.sync(0, &first, 0));
   EXPECT_THAT(server.weights(), testing::ElementsAre(10.5, 20));
-  server.turn(1, &second, 0);
+  server.sync(1, &second, 0);
   EXPECT_EQ(server.weights()[0], 10.5);
   EXPECT_THAT(server.weights()[1], testing::AllOf(testing::Lt(20), testing::Ge(19)));
 }
 
 TEST(Merging, ALossThatIsNotFiniteEndsAllWork) {
   ParameterServer server(std::vector<float>{1}, {0, 100, 50, 0});
-  LocalSteps local_steps = *server.turn(0, nullptr, 100);
+  LocalSteps local_steps = *server.sync(0, nullptr, 100);
   local_steps.loss = NAN;
-  EXPECT_FALSE(server.turn(0, &local_steps, 100));
-  server.reset_tally();
-  EXPECT_TRUE(std::isnan(server.tally().loss));
+  EXPECT_FALSE(server.sync(0, &local_steps, 100));
+  server.reset_sums();
+  EXPECT_TRUE(std::isnan(server.sums().loss));
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace shoal {
 namespace {
 
 /// An entry's first line. It also tells an entry that was copied over another.
-std::string seal_of(std::string_view optim, std::string_view binary) {
-  return fmt::format("shoal kernel {:016x}\n", hash_bytes(binary, hash_bytes(optim, 2)));
+std::string seal_of(std::string_view key, std::string_view binary) {
+  return fmt::format("shoal kernel {:016x}\n", hash_bytes(binary, hash_bytes(key, 2)));
 }
 
 }  // namespace
@@ -23,31 +23,31 @@ std::filesystem::path KernelCache::usual_folder() {
   return {};
 }
 
-std::string KernelCache::path_of(std::string_view optim) const {
-  return folder_ / fmt::format("{:016x}{:016x}.kernel", hash_bytes(optim), hash_bytes(optim, 1));
+std::string KernelCache::path_of(std::string_view key) const {
+  return folder_ / fmt::format("{:016x}{:016x}.kernel", hash_bytes(key), hash_bytes(key, 1));
 }
 
-std::optional<std::string> KernelCache::find(std::string_view optim) const {
-  if (!keeps() || is_special_file(path_of(optim))) return std::nullopt;
+std::optional<std::string> KernelCache::find(std::string_view key) const {
+  if (!keeps() || is_special_file(path_of(key))) return std::nullopt;
   try {
-    InputFile file(path_of(optim));
+    InputFile file(path_of(key));
     std::string entry(file.size().value_or(0), '\0');
     entry.resize(file.read(entry));
     std::string binary = entry.substr(entry.find('\n') + 1);
-    if (entry.starts_with(seal_of(optim, binary))) return binary;
+    if (entry.starts_with(seal_of(key, binary))) return binary;
     return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
-void KernelCache::keep(std::string_view optim, std::string_view binary) const {
-  if (!keeps() || binary.empty() || is_special_file(path_of(optim))) return;
+void KernelCache::keep(std::string_view key, std::string_view binary) const {
+  if (!keeps() || binary.empty() || is_special_file(path_of(key))) return;
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
   try {
-    OutputFile file(path_of(optim));
-    file.write(seal_of(optim, binary));
+    OutputFile file(path_of(key));
+    file.write(seal_of(key, binary));
     file.write(binary);
     file.commit();
   } catch (const Error&) {

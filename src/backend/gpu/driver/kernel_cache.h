@@ -18,11 +18,11 @@ class KernelCache {
   explicit KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   [[nodiscard]] bool keeps() const { return !folder_.empty(); }
-  [[nodiscard]] std::optional<std::string> find(std::string_view optim) const;
-  void keep(std::string_view optim, std::string_view binary) const;
+  [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
+  void keep(std::string_view key, std::string_view binary) const;
 
  private:
-  [[nodiscard]] std::string path_of(std::string_view optim) const;
+  [[nodiscard]] std::string path_of(std::string_view key) const;
 
   std::filesystem::path folder_;
 };

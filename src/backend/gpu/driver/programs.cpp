@@ -16,8 +16,8 @@ std::string with_prelude(const std::string& source, bool is_card) {
 std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
                                             const std::string& source) {
   const std::string text = driver.translate(source);
-  const std::string optim = driver.toolchain() + '\n' + text;
-  if (const auto binary = cache.find(optim)) {
+  const std::string key = driver.toolchain() + '\n' + text;
+  if (const auto binary = cache.find(key)) {
     try {
       return driver.load(*binary);
     } catch (const DeviceError&) {
@@ -25,7 +25,7 @@ std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& c
     }
   }
   auto module = driver.build(text);
-  if (cache.keeps()) cache.keep(optim, module->binary());
+  if (cache.keeps()) cache.keep(key, module->binary());
   return module;
 }
 

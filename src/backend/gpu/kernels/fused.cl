@@ -1,4 +1,4 @@
-// The kernels that keep a net in local memory, a work-group for each stint or part. They call
+// The kernels that keep a net in local memory, a work-group for each net or part. They call
 // run_forward(), run_heads(), run_backward() and place_of(), which are generated for the net.
 //
 // Local memory holds the units, then SHARES (a float for each thread, and their sum), then WEIGHTS
@@ -7,7 +7,7 @@
 // For each float of the weights that is this thread's. There are at most OWN.
 #define FOR_OWN(thread, i, at) for (int i = 0, at = thread; i < OWN; ++i, at += THREADS) if (at < PADDED)
 
-// The optimizer's slots stay in registers for a whole stint, if there are few enough.
+// The optimizer's slots stay in registers for a whole launch, if there are few enough.
 #if OWN <= 20
 #define SLOTS_ON_CHIP 1
 #define UNROLL_OWN UNROLL
@@ -31,7 +31,7 @@ FUNCTION bool is_movable(GLOBAL const float* movable, int at) {
 }
 
 // Returns the summed loss of `count` rows from position `first`, and sets its gradient.
-FUNCTION float descend(LOCAL float* memory, GLOBAL const struct Part* part, i64 first, int count,
+FUNCTION float backprop(LOCAL float* memory, GLOBAL const struct Part* part, i64 first, int count,
                        GLOBAL const float* held, GLOBAL const float* streamed, float dropout,
                        u32 dropout_key) {
   float sums[SUMS];
@@ -74,11 +74,11 @@ STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rul
   }
 }
 
-KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct Step* steps,
+KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const struct Step* steps,
                        GLOBAL const float* held, GLOBAL const float* streamed, float dropout,
                        GLOBAL const float* movable, GLOBAL float* states, GLOBAL float* results) {
   LOCAL_MEMORY(train, float, memory);
-  GLOBAL const struct Stint* own = stints + GROUP_X;
+  GLOBAL const struct StepLaunch* own = launches + GROUP_X;
   GLOBAL float* state = states + own->part.weights;
   load_weights(THREAD, memory, state, true);
   float slots0[SLOTS_ON_CHIP ? OWN : 1], slots1[SLOTS_ON_CHIP ? OWN : 1];
@@ -97,7 +97,7 @@ KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct St
     const i64 first = own->part.first + (i64)taken * own->part.rows;
     const int rows = (int)LESSER((i64)own->part.rows, own->part.size - first);
     const float scale = QUOTIENT(1.0f, (float)(rows * TARGETS));
-    const float loss = scale * descend(memory, &own->part, first, rows, held, streamed, dropout,
+    const float loss = scale * backprop(memory, &own->part, first, rows, held, streamed, dropout,
                                        steps[own->steps + taken].dropout_key);
     if (THREAD == 0) results[own->results + 1 + taken] = loss;
     goes_on = IS_FINITE(loss);
@@ -106,8 +106,8 @@ KERNEL(train, THREADS)(GLOBAL const struct Stint* stints, GLOBAL const struct St
     if (rule.clip > 0) {
       float squares = 0;
       FOR_OWN(THREAD, i, at) {
-        const float slope = is_movable(movable, at) ? memory[GRADIENT + at] * scale : 0.0f;
-        squares = fma(slope, slope, squares);
+        const float scaled = is_movable(movable, at) ? memory[GRADIENT + at] * scale : 0.0f;
+        squares = fma(scaled, scaled, squares);
       }
       memory[SHARES + THREAD] = squares;
     }
@@ -146,7 +146,7 @@ KERNEL(differentiate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const flo
   GLOBAL const struct Part* part = parts + GROUP_X;
   load_weights(THREAD, memory, states + part->weights, true);
   const float loss =
-      descend(memory, part, part->first, part->rows, held, streamed, dropout, part->dropout_key);
+      backprop(memory, part, part->first, part->rows, held, streamed, dropout, part->dropout_key);
   if (THREAD == 0) sums[2 * GROUP_X] = loss;
   FOR_OWN(THREAD, i, at) {
     const int place = place_of(at);

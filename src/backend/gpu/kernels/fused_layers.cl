@@ -51,10 +51,10 @@ STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const str
 }
 
 // out = f(matrix in + bias), or with `adds`, out += matrix in. A thread takes four rows of `block`
-// units. `slopes` gets f' unless it is NOWHERE, and units are dropped unless `salt` is 0.
+// units. `derivatives` gets f' unless it is NOWHERE, and units are dropped unless `salt` is 0.
 STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
                       int inputs, int outputs, int in, int out, int block, bool adds, int number,
-                      int slopes, u32 salt) {
+                      int derivatives, u32 salt) {
   const int blocks = (outputs + block - 1) / block;
   for (int item = thread; item < blocks * ((rows + 3) / 4); item += THREADS) {
     const int first = item % blocks, row = item / blocks * 4;
@@ -88,9 +88,9 @@ STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dr
       float y[4];
       if (adds) READ4(out + unit * PITCH + row, y);
       UNROLL for (int r = 0; r < 4; ++r) y[r] = adds ? y[r] + sums[i][r] : activation(number, sums[i][r]);
-      if (slopes != NOWHERE) {
-        UNROLL for (int r = 0; r < 4; ++r) sums[i][r] = activation_slope(number, sums[i][r], y[r]);
-        WRITE4(slopes + unit * PITCH + row, sums[i]);
+      if (derivatives != NOWHERE) {
+        UNROLL for (int r = 0; r < 4; ++r) sums[i][r] = activation_derivative(number, sums[i][r], y[r]);
+        WRITE4(derivatives + unit * PITCH + row, sums[i]);
       }
       if (salt != 0 && dropping.share > 0) {
         UNROLL for (int r = 0; r < 4; ++r) {
@@ -103,16 +103,16 @@ STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dr
   }
 }
 
-// Turns the outputs of `count` equal heads into the slopes of their losses, and adds to `sums`.
-STAGE void judge(int thread, LOCAL float* memory, int rows, int kind, int number, int count, int units,
-                    int out, int targets, int weights, int slopes, float* sums) {
+// Turns the outputs of `count` equal heads into the derivatives of their losses, and adds to `sums`.
+STAGE void head_loss(int thread, LOCAL float* memory, int rows, int kind, int number, int count, int units,
+                    int out, int targets, int weights, int derivatives, float* sums) {
   for (int item = thread; item < count * TILE; item += THREADS) {
     const int head = item / TILE, row = item % TILE, own = head * units * PITCH + row;
     if (row >= (rows + 3) / 4 * 4) continue;
     row_loss(kind, number, units, memory + out + own, PITCH, memory + out + own, PITCH,
              memory[targets + head * PITCH + row], memory[weights + row], 1.0f, sums);
-    for (int unit = 0; slopes != NOWHERE && unit < units; ++unit)
-      memory[out + own + unit * PITCH] *= memory[slopes + own + unit * PITCH];
+    for (int unit = 0; derivatives != NOWHERE && unit < units; ++unit)
+      memory[out + own + unit * PITCH] *= memory[derivatives + own + unit * PITCH];
   }
 }
 
@@ -154,10 +154,10 @@ STAGE void find_gradient(int thread, LOCAL float* memory, int rows, bool adds, i
   }
 }
 
-// Replaces a layer's inputs by the delta of the layer that made them, whose `number`, `slopes` and
+// Replaces a layer's inputs by the delta of the layer that made them, whose `number`, `derivatives` and
 // `salt` these are. A thread takes four rows of four inputs.
 STAGE void backward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
-                       int inputs, int outputs, int in, int delta, int number, int slopes, u32 salt) {
+                       int inputs, int outputs, int in, int delta, int number, int derivatives, u32 salt) {
   const int blocks = (inputs + 3) / 4;
   for (int item = thread; item < blocks * 4 * ((rows + 15) / 16); item += THREADS) {
     const int first = item / 4 % blocks * 4, row = item / (4 * blocks) * 16 + item % 4 * 4;
@@ -179,9 +179,9 @@ STAGE void backward(int thread, LOCAL float* memory, int rows, struct Dropping d
       const int input = first + j;
       if (inputs % 4 != 0 && input >= inputs) continue;
       float y[4];
-      READ4((slopes != NOWHERE ? slopes : in) + input * PITCH + row, y);
+      READ4((derivatives != NOWHERE ? derivatives : in) + input * PITCH + row, y);
       UNROLL for (int r = 0; r < 4; ++r)
-        sums[j][r] *= slopes != NOWHERE ? y[r] : activation_slope(number, 0.0f, y[r] * kept);
+        sums[j][r] *= derivatives != NOWHERE ? y[r] : activation_derivative(number, 0.0f, y[r] * kept);
       if (dropping.share > 0) {
         UNROLL for (int r = 0; r < 4; ++r) {
           const bool gone = is_dropped(dropping.share, dropping.key + salt, input, dropping.first_row + row + r);

@@ -31,7 +31,7 @@ KERNEL(activate_gradient, 256)(int units, int rows, int number, GLOBAL const flo
   LOAD4(in, unit, row, x);
   LOAD4(out, unit, row, y);
   LOAD4(delta, unit, row, d);
-  UNROLL for (int i = 0; i < 4; ++i) d[i] = d[i] * factor * activation_slope(number, x[i], y[i]);
+  UNROLL for (int i = 0; i < 4; ++i) d[i] = d[i] * factor * activation_derivative(number, x[i], y[i]);
   STORE4(out, unit, row, d);
 }
 
@@ -96,7 +96,7 @@ KERNEL(loss, 256)(int units, int rows, int share, int kind, int number, GLOBAL c
   }
 }
 
-// The activations that join a row's units, as plan/activation.h defines them. A thread takes a row.
+// The activations that join a row's units, as nn/activation.h defines them. A thread takes a row.
 
 // Activation::softmax, where `most` and `least` are the logarithms of its parameters. With a
 // `delta`, `out` holds the values and gets the gradient by the inputs.

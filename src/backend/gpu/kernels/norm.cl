@@ -49,16 +49,16 @@ KERNEL(normalize_back, 256)(int units, GLOBAL const float* gains, i64 gains_net,
   GLOBAL const float* own = gains + GROUP_Z * gains_net;
   float sum = 0.0f, products = 0.0f;
   FOR_OWN_UNITS {
-    const float slope = *CELL(delta, unit, row) * own[unit];
-    sum += slope;
-    products = fma(slope, STANDARD(unit, row), products);
+    const float scaled = *CELL(delta, unit, row) * own[unit];
+    sum += scaled;
+    products = fma(scaled, STANDARD(unit, row), products);
   }
   const float shift = MEAN_OF_UNITS(sum);
   const float stretch = MEAN_OF_UNITS(products);
   FOR_OWN_UNITS {
-    const float slope = *CELL(delta, unit, row) * own[unit];
+    const float scaled = *CELL(delta, unit, row) * own[unit];
     *CELL(out, unit, row) =
-        (slope - shift - STANDARD(unit, row) * stretch) * *CELL(moments, 1, row);
+        (scaled - shift - STANDARD(unit, row) * stretch) * *CELL(moments, 1, row);
   }
 }
 

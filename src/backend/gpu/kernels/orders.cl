@@ -15,7 +15,7 @@ struct Part {
   u32 dropout_key;
 };
 
-// The members of a Recipe that an update reads.
+// The members of an OptimizerConfig that an update reads.
 struct Rule {
   float weight_decay, momentum, beta1, beta2, epsilon, grow, shrink, min_step, max_step, clip;
 };
@@ -27,7 +27,7 @@ struct Step {
 };
 
 // Some steps of one net within an epoch. Its two slots follow its weights.
-struct Stint {
+struct StepLaunch {
   struct Part part;  // The first step's batch.
   struct Rule rule;
   int optimizer;
@@ -56,7 +56,7 @@ struct Move {
 };
 
 // One particle's move. `limits` has each weight's spread, 0 if it is held, and then its top speed.
-struct Flight {
+struct ParticleStep {
   i64 point, velocity, own, guide, limits, count;
   u64 seed;
   u32 generation, particle;

@@ -65,10 +65,10 @@ KERNEL(sum_parts, 256)(GLOBAL const struct Summing* summings, GLOBAL const float
 }
 
 #define LOCAL_BYTES_sum_squares 1024
-KERNEL(sum_squares, 256)(GLOBAL const struct Stint* stints, i64 count, i64 size, GLOBAL float* states) {
+KERNEL(sum_squares, 256)(GLOBAL const struct StepLaunch* launches, i64 count, i64 size, GLOBAL float* states) {
   LOCAL_MEMORY(sum_squares, float, shares);
-  GLOBAL float* total = states + stints[GROUP_X].total;
-  const float scale = stints[GROUP_X].scale;
+  GLOBAL float* total = states + launches[GROUP_X].total;
+  const float scale = launches[GROUP_X].scale;
   float sum = 0;
   FOR_EACH(i, count) sum += total[i] * scale * (total[i] * scale);
   shares[THREAD] = sum;
@@ -76,11 +76,11 @@ KERNEL(sum_squares, 256)(GLOBAL const struct Stint* stints, i64 count, i64 size,
   if (THREAD == 0) total[size + 1] = local_sum(shares, 256);
 }
 
-// Takes each stint's one step, from its total.
-KERNEL(update, 256)(GLOBAL const struct Stint* stints, GLOBAL const struct Step* steps, i64 count,
+// Takes each net's one step, from its total.
+KERNEL(update, 256)(GLOBAL const struct StepLaunch* launches, GLOBAL const struct Step* steps, i64 count,
                     i64 size, GLOBAL const float* movable, GLOBAL float* states,
                     GLOBAL float* results) {
-  GLOBAL const struct Stint* own = stints + GROUP_X;
+  GLOBAL const struct StepLaunch* own = launches + GROUP_X;
   GLOBAL const float* total = states + own->total;
   GLOBAL float* state = states + own->part.weights;
   const struct Rule rule = own->rule;
@@ -101,9 +101,9 @@ KERNEL(update, 256)(GLOBAL const struct Stint* stints, GLOBAL const struct Step*
   }
 }
 
-// What Particles::move() in solve/particles.h does, in the weights' own units.
-KERNEL(fly, 256)(GLOBAL const struct Flight* flights, GLOBAL float* states) {
-  const struct Flight own = flights[GROUP_X];
+// What Particles::move() in optim/particles.h does, in the weights' own units.
+KERNEL(move_particles, 256)(GLOBAL const struct ParticleStep* updates, GLOBAL float* states) {
+  const struct ParticleStep own = updates[GROUP_X];
   FOR_EACH(i, own.count) {
     const float spread = states[own.limits + i], fastest = states[own.limits + own.count + i];
     if (spread == 0) continue;

@@ -6,16 +6,16 @@
 #define LOSS_WRONG_CLASS 2
 #define LOSS_RETURNS 3
 
-// Adds to sums[0], or for returns to three of them. `slopes` may be `outputs`.
+// Adds to sums[0], or for returns to three of them. `deltas` may be `outputs`.
 FUNCTION void row_loss(int kind, int number, int units, SPACE const float* outputs, i64 stride,
-                       SPACE float* slopes, i64 slope_stride, float target, float weight,
+                       SPACE float* deltas, i64 delta_stride, float target, float weight,
                        float scale, float* sums) {
   if (target != target) weight = 0;
   const bool counts = weight > 0;
   if (kind == LOSS_OF_ONE_OUTPUT) {
     const float y = outputs[0];
     sums[0] += counts ? loss_value(number, y, target) * weight : 0.0f;
-    slopes[0] = counts ? loss_slope(number, y, target) * (weight * scale) : 0.0f;
+    deltas[0] = counts ? loss_derivative(number, y, target) * (weight * scale) : 0.0f;
     return;
   }
   if (kind == LOSS_RETURNS) {
@@ -43,14 +43,14 @@ FUNCTION void row_loss(int kind, int number, int units, SPACE const float* outpu
   float total = 0;
   for (int unit = 0; unit < units; ++unit) {
     const float odds = exp(outputs[unit * stride] - top);
-    slopes[unit * slope_stride] = odds;
+    deltas[unit * delta_stride] = odds;
     total += odds;
   }
   sums[0] += counts ? (log(total) + (top - chosen) + unsound) * weight : 0.0f;
   const float whole = weight * scale;
   const float per_odds = QUOTIENT(whole, total);
   for (int unit = 0; unit < units; ++unit) {
-    SPACE float* slope = slopes + unit * slope_stride;
-    *slope = counts ? *slope * per_odds - ((float)unit == target ? whole : 0.0f) : 0.0f;
+    SPACE float* delta = deltas + unit * delta_stride;
+    *delta = counts ? *delta * per_odds - ((float)unit == target ? whole : 0.0f) : 0.0f;
   }
 }

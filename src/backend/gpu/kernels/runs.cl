@@ -1,8 +1,8 @@
-// What the host asks of kernels/sweep.cl. It is compiled as C++ too, by gpu/sweep_kernel.h.
+// What the host asks of kernels/recurrence.cl. It is compiled as C++ too, by gpu/recurrence_kernel.h.
 
 enum { kMarkSteps = 16, kResumes = 1, kSaves = 2 };
 
-// One leg: steps first .. first+count-1 of a net.
+// One chunk: steps first .. first+count-1 of a net.
 struct Run {
   i64 first;
   i64 marks;  // Its first among the states that chunks leave every kMarkSteps; -1 if it is no chunk.

@@ -1,7 +1,7 @@
 // What the kernels of convolution, pooling and normalisation share. GROUP_Z is the net, and a tile
 // is three parameters. They write whole vectors of 16 rows, but sum only the rows that are in use.
 
-// The parameters for the Volume and the Slide of plan/volume.h.
+// The parameters for the Volume and the Slide of nn/volume.h.
 #define VOLUME(v) \
   int v##_channels, int v##_height, int v##_width, int v##_channel_step, int v##_place_step
 #define SLIDE(s) int s##_taps, int s##_stride, int s##_dilation, int s##_before

@@ -2,10 +2,10 @@
 
 // From a tile whose rows are sequences to steps, or `back`, with zeros in the tile's padding. A
 // group turns 64 rows by 16 units over in local memory, so that both sides are read in order.
-#define LOCAL_BYTES_turn 4224
-KERNEL(turn, 256)(int back, int rows, VOLUME(layout), GLOBAL float* tile, i64 tile_stride,
+#define LOCAL_BYTES_transpose 4224
+KERNEL(transpose, 256)(int back, int rows, VOLUME(layout), GLOBAL float* tile, i64 tile_stride,
                   i64 tile_net, GLOBAL float* steps, i64 steps_stride, i64 steps_net) {
-  LOCAL_MEMORY(turn, float, square);
+  LOCAL_MEMORY(transpose, float, square);
   const int fields = layout_channels * layout_width, across = (fields + 15) / 16;
   const int first_row = GROUP_X / across * 64, first_field = GROUP_X % across * 16;
   UNROLL for (int writes = 0; writes < 2; ++writes) {

@@ -10,25 +10,25 @@ class FusedRunner final : public Runner {
       : stores_(stores), outputs_(arch.outputs()), program_(stores.gpu->program(source)) {}
 
   /// Enough parts to fill a large card, and each enough rows to repay loading the weights.
-  [[nodiscard]] std::vector<Cut> cut(const Feed& /*feed*/, Index /*first*/, Index rows,
-                                     const Route::Terms& /*terms*/) const override {
-    return even_cuts(rows, std::clamp<Index>(round_up(rows / 512, 64), 256, 4096));
+  [[nodiscard]] std::vector<RowSlice> split(const Sampler& /*sampler*/, Index /*first*/, Index rows,
+                                            const Route::Terms& /*terms*/) const override {
+    return even_slices(rows, std::clamp<Index>(round_up(rows / 512, 64), 256, 4096));
   }
   [[nodiscard]] Index part_floats(Index /*rows*/) const override { return 0; }
 
-  Tile evaluate(const Wave& wave, bool wanted) override {
-    const Index parts = std::ssize(wave.parts);
-    const Tile tile{wanted ? stores_.results.room(parts * outputs_ * wave.rows) : nullptr,
-                    wave.rows, outputs_ * wave.rows};
-    program_.run("evaluate", {parts}, wave.orders, stores_.rows.held(), stores_.rows.streamed(),
-                 stores_.weights.data(), tile.data, tile.stride, wave.sums);
+  Tile evaluate(const LaunchBatch& batch, bool wanted) override {
+    const Index parts = std::ssize(batch.parts);
+    const Tile tile{wanted ? stores_.results.reserve(parts * outputs_ * batch.rows) : nullptr,
+                    batch.rows, outputs_ * batch.rows};
+    program_.run("evaluate", {parts}, batch.orders, stores_.rows.held(), stores_.rows.streamed(),
+                 stores_.weights.data(), tile.data, tile.stride, batch.sums);
     return tile;
   }
 
-  void differentiate(const Wave& wave, float* gradients) override {
-    program_.run("differentiate", {std::ssize(wave.parts)}, wave.orders, stores_.rows.held(),
-                 stores_.rows.streamed(), stores_.weights.data(), wave.dropout, gradients,
-                 wave.sums);
+  void differentiate(const LaunchBatch& batch, float* gradients) override {
+    program_.run("differentiate", {std::ssize(batch.parts)}, batch.orders, stores_.rows.held(),
+                 stores_.rows.streamed(), stores_.weights.data(), batch.dropout, gradients,
+                 batch.sums);
   }
 
   const Program* trainer() override { return &program_; }

@@ -23,7 +23,7 @@ struct FusedStage {
   Index matrix;
   Index in;
   Index out;
-  Index slopes;
+  Index derivatives;
 };
 
 /// Where everything lies in local memory, with `tile` rows at a time.
@@ -32,13 +32,11 @@ struct FusedLayout {
     Index widest = 0;
     Index in = take_units(round_up(arch.fields(), 4));
     for (const LayerConfig& layer : arch.layers) {
-      // The loss overwrites the last layer's outputs before their slope is needed.
-      const bool keeps_slopes = &layer == &arch.layers.back()
-                                    ? layer.activation.kind != Activation::linear
-                                    : layer.activation.slope_needs_input();
+      // The loss overwrites the last layer's outputs before their derivative is needed.
+      const bool keeps = &layer == &arch.layers.back() ? layer.activation.kind != Activation::linear
+                                                       : layer.activation.derivative_needs_input();
       const Index out = take_units(layer.outputs);
-      add(layer, true, std::exchange(in, out), out,
-          keeps_slopes ? take_units(layer.outputs) : kNowhere);
+      add(layer, true, std::exchange(in, out), out, keeps ? take_units(layer.outputs) : kNowhere);
       widest = std::max(widest, layer.outputs);
     }
     if (arch.skip)
@@ -48,9 +46,9 @@ struct FusedLayout {
   }
 
   Index take_units(Index count) { return std::exchange(shares, shares + count * pitch); }
-  void add(const LayerConfig& layer, bool has_bias, Index in, Index out, Index slopes) {
+  void add(const LayerConfig& layer, bool has_bias, Index in, Index out, Index derivatives) {
     const Index row_pitch = round_up(layer.inputs + 1, 4) | 4;
-    stages.push_back({layer, has_bias, row_pitch, padded, in, out, slopes});
+    stages.push_back({layer, has_bias, row_pitch, padded, in, out, derivatives});
     padded += layer.outputs * row_pitch;
   }
 
@@ -117,10 +115,10 @@ class FusedWriter {
   }
 
   /// Those of layer `i`, which the next layer's dropout may drop.
-  std::string activation_of(Index i, std::string_view slopes_test) {
+  std::string activation_of(Index i, std::string_view condition) {
     const FusedStage& stage = layout_.stages[i];
     return fmt::format("{}, {} ? {} : NOWHERE, {}", formulas_.number(stage.layer.activation),
-                       slopes_test, stage.slopes, i + 1 < layers_ ? i + 1 : 0);
+                       condition, stage.derivatives, i + 1 < layers_ ? i + 1 : 0);
   }
 
   static std::string shape_of(const FusedStage& stage, std::string_view area) {
@@ -147,7 +145,7 @@ class FusedWriter {
   std::string heads() {
     std::string text =
         "FUNCTION void run_heads(LOCAL float* memory, int rows, bool trains, float* sums) {\n";
-    const Index slopes = layout_.stages[layers_ - 1].slopes;
+    const Index derivatives = layout_.stages[layers_ - 1].derivatives;
     Index unit = 0;
     Index own_sums = 1;
     for (Index first = 0, end = 0; first < arch_.targets(); first = end) {
@@ -155,12 +153,13 @@ class FusedWriter {
       ++end;
       while (end < arch_.targets() && arch_.heads[end] == head && head.own_sums() == 0) ++end;
       text += fmt::format(
-          "  judge(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, sums + "
+          "  head_loss(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, "
+          "sums + "
           "{});\n",
           loss_kind(head), formulas_.number(head), end - first, head.outputs,
           answers() + unit * layout_.pitch, (arch_.inputs() + first) * layout_.pitch,
           (arch_.fields() - 1) * layout_.pitch,
-          slopes == kNowhere ? kNowhere : slopes + unit * layout_.pitch,
+          derivatives == kNowhere ? kNowhere : derivatives + unit * layout_.pitch,
           head.own_sums() > 0 ? own_sums : 0);
       unit += (end - first) * head.outputs;
       own_sums += head.own_sums();

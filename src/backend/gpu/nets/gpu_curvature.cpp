@@ -7,7 +7,8 @@
 
 namespace shoal {
 
-void find_curvature(const Stores& stores, const Architecture& arch, const Bending& request) {
+void find_curvature(const Stores& stores, const Architecture& arch,
+                    const CurvatureRequest& request) {
   constexpr Index kTileRows = 1024;
   constexpr Index kSummedRows = 8 * kTileRows;  // Longer sums continue in double.
   const Index count = request.rows.size();
@@ -25,7 +26,7 @@ void find_curvature(const Stores& stores, const Architecture& arch, const Bendin
     pass.add_gradient = first % kSummedRows > 0;
     rows.resize(pass.rows);
     std::iota(rows.begin(), rows.end(), first);
-    curvature.run(pass, request.rows, rows, panels.room(std::ssize(total)));
+    curvature.run(pass, request.rows, rows, panels.reserve(std::ssize(total)));
     if (const Index end = first + pass.rows; end == count || end % kSummedRows == 0)
       std::ranges::transform(total, panels.download(std::ssize(total)), total.begin(), std::plus());
   }

@@ -6,6 +6,7 @@
 namespace shoal {
 
 /// A row takes thousands of times more arithmetic here than bytes, so the rows are always streamed.
-void find_curvature(const Stores& stores, const Architecture& arch, const Bending& request);
+void find_curvature(const Stores& stores, const Architecture& arch,
+                    const CurvatureRequest& request);
 
 }  // namespace shoal

@@ -6,12 +6,12 @@
 namespace shoal {
 
 GpuDevice::GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool)
-    : server_(std::make_unique<Server>(std::move(gpu), limits, pool)) {}
+    : batcher_(std::make_unique<LaunchBatcher>(std::move(gpu), limits, pool)) {}
 
 GpuDevice::~GpuDevice() = default;
 
 const GpuInfo& GpuDevice::info() const {
-  return server_->stores().gpu->info();
+  return batcher_->stores().gpu->info();
 }
 
 int GpuDevice::width() const {
@@ -25,67 +25,68 @@ std::string GpuDevice::name() const {
 std::vector<double> GpuDevice::evaluate(const Architecture& arch, std::span<const float> weights,
                                         RowRange rows, std::span<float> outputs) {
   if (weights.empty()) return {};
-  const Client client(*server_, arch);
-  return server_->evaluate(client.desk, {client.store.upload(weights),
-                                         std::ssize(weights) / arch.weights(), rows, outputs});
+  const Client client(*batcher_, arch);
+  return batcher_->evaluate(client.kernels, {client.store.upload(weights),
+                                             std::ssize(weights) / arch.weights(), rows, outputs});
 }
 
 double GpuDevice::gradient(const Architecture& arch, std::span<const float> weights,
                            const RowSource& rows, std::span<float> gradient) {
   const auto all = BatchSlice::of_all(arch, rows.size());
-  const PartialGradients found = slopes(arch, weights, rows, all);
+  const PartialGradients found = partial_gradients(arch, weights, rows, all);
   std::ranges::copy(found.gradients, gradient.begin());
   return found.losses.front() * all.scale;
 }
 
-PartialGradients GpuDevice::slopes(const Architecture& arch, std::span<const float> weights,
-                                   const RowSource& rows, const BatchSlice& slice) {
-  const Client client(*server_, arch);
+PartialGradients GpuDevice::partial_gradients(const Architecture& arch,
+                                              std::span<const float> weights, const RowSource& rows,
+                                              const BatchSlice& slice) {
+  const Client client(*batcher_, arch);
   PartialGradients found;
-  const Differentiation request{
-      .weights = client.store.upload(weights),
-      .feed = {&rows, arch.fields(), slice.shuffled, slice.seed, slice.batch.epoch, slice.bucket},
-      .first = slice.batch.begin + slice.from,
-      .rows = slice.to - slice.from,
-      .dropout = slice.dropout,
-      .dropout_key = slice.dropout_key,
-      .total = client.store.reserve(Waves::total_floats(arch)),
-      .terms = slice.terms,
-      .sweeps = &found.sweeps};
-  server_->wait_for(client.desk, &request);
+  const GradientRequest request{.weights = client.store.upload(weights),
+                                .sampler = {&rows, arch.fields(), slice.shuffled, slice.seed,
+                                            slice.batch.epoch, slice.bucket},
+                                .first = slice.batch.begin + slice.from,
+                                .rows = slice.to - slice.from,
+                                .dropout = slice.dropout,
+                                .dropout_key = slice.dropout_key,
+                                .total = client.store.reserve(PartLauncher::total_floats(arch)),
+                                .terms = slice.terms,
+                                .stats = &found.stats};
+  batcher_->wait_for(client.kernels, &request);
   found.gradients.resize(arch.padded_weights() + 1);
-  server_->read(client.desk, request.total, found.gradients);
+  batcher_->read(client.kernels, request.total, found.gradients);
   found.losses = {found.gradients.back()};
   found.gradients.resize(arch.weights());
-  for (float& slope : found.gradients) slope = static_cast<float>(slope * slice.scale);
+  for (float& value : found.gradients) value = static_cast<float>(value * slice.scale);
   return found;
 }
 
 void GpuDevice::curvature(const Architecture& arch, std::span<const float> weights,
                           const RowSource& rows, std::span<double> matrix) {
-  const Bending request{weights, rows, matrix};
-  server_->wait_for(server_->desk_for(arch), &request);
+  const CurvatureRequest request{weights, rows, matrix};
+  batcher_->wait_for(batcher_->kernels_for(arch), &request);
 }
 
 std::unique_ptr<TrainSession> GpuDevice::session(const Architecture& arch,
                                                  const OptimizerConfig& optim,
                                                  const RowSource& rows, TrainState state) {
-  return std::make_unique<GpuSession>(Client(*server_, arch), optim, rows, state);
+  return std::make_unique<GpuSession>(Client(*batcher_, arch), optim, rows, state);
 }
 
-std::unique_ptr<DevicePopulation> GpuDevice::device_population(const Architecture& arch,
-                                                               const SearchSetup& setup) {
-  if (setup.optim.optimizer != Optimizer::pso) return Device::device_population(arch, setup);
-  return std::make_unique<GpuSwarm>(Client(*server_, arch), setup);
+std::unique_ptr<DevicePopulation> GpuDevice::population(const Architecture& arch,
+                                                        const SearchSetup& setup) {
+  if (setup.optim.optimizer != Optimizer::pso) return Device::population(arch, setup);
+  return std::make_unique<GpuSwarm>(Client(*batcher_, arch), setup);
 }
 
-Sweeps GpuDevice::sweeps() const {
-  const std::lock_guard lock(server_->stores().mutex);
-  return server_->stores().sweeps;
+ChunkStats GpuDevice::chunk_stats() const {
+  const std::lock_guard lock(batcher_->stores().mutex);
+  return batcher_->stores().stats;
 }
 
 std::shared_ptr<const void> GpuDevice::hold(const Architecture& arch, const RowSource& rows) {
-  return server_->stores().rows.hold(rows, arch.fields(), server_->pool());
+  return batcher_->stores().rows.hold(rows, arch.fields(), batcher_->pool());
 }
 
 }  // namespace shoal

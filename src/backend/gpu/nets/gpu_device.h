@@ -8,7 +8,7 @@
 
 namespace shoal {
 
-class Server;
+class LaunchBatcher;
 
 /// Runs nets on a GPU. Each call is for one net or swarm, but the calls of all the bodies that
 /// `pool` has in flight share their launches.
@@ -26,19 +26,19 @@ class GpuDevice final : public Device {
                                RowRange rows, std::span<float> outputs) override;
   double gradient(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
-  PartialGradients slopes(const Architecture& arch, std::span<const float> weights,
-                          const RowSource& rows, const BatchSlice& slice) override;
+  PartialGradients partial_gradients(const Architecture& arch, std::span<const float> weights,
+                                     const RowSource& rows, const BatchSlice& slice) override;
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
                                         const RowSource& rows, TrainState state) override;
-  std::unique_ptr<DevicePopulation> device_population(const Architecture& arch,
-                                                      const SearchSetup& setup) override;
-  [[nodiscard]] Sweeps sweeps() const override;
+  std::unique_ptr<DevicePopulation> population(const Architecture& arch,
+                                               const SearchSetup& setup) override;
+  [[nodiscard]] ChunkStats chunk_stats() const override;
   std::shared_ptr<const void> hold(const Architecture& arch, const RowSource& rows) override;
 
  private:
-  std::unique_ptr<Server> server_;
+  std::unique_ptr<LaunchBatcher> batcher_;
 };
 
 }  // namespace shoal

@@ -14,11 +14,11 @@ GpuSession::GpuSession(const Client& client, const OptimizerConfig& optim, const
   request_.is_sound = are_sound(state.weights);
   request_.batch = {
       .weights = client.store.upload(values),
-      .feed = {&rows, client.arch.fields(), steps_.shuffles(), state.seed, 0, steps_.bucket()},
+      .sampler = {&rows, client.arch.fields(), steps_.shuffles(), state.seed, 0, steps_.bucket()},
       .dropout = optim.dropout,
-      .total = client.store.reserve(Waves::total_floats(client.arch)),
+      .total = client.store.reserve(PartLauncher::total_floats(client.arch)),
       .terms = {.bptt = optim.bptt, .carries = steps_.carries()},
-      .sweeps = &sweeps_};
+      .stats = &stats_};
   if (!steps_.carries()) return;
   values.assign(state.carry.begin(), state.carry.end());
   values.resize(client.arch.carried());
@@ -27,8 +27,8 @@ GpuSession::GpuSession(const Client& client, const OptimizerConfig& optim, const
 
 const TrainClock& GpuSession::advance(Index most) {
   const auto [epoch, begin, rows] = steps_.batch(now_);
-  Differentiation& batch = request_.batch;
-  batch.feed.epoch = epoch;
+  GradientRequest& batch = request_.batch;
+  batch.sampler.epoch = epoch;
   batch.first = begin;
   batch.rows = rows;
   batch.dropout_key = steps_.dropout_key(now_);
@@ -42,8 +42,8 @@ const TrainClock& GpuSession::advance(Index most) {
     step = {update.rate, 1, update.first_correction, update.second_correction, 0, key};
   }
 
-  client_.server.wait_for(client_.desk, &request_);
-  Steps::record(now_, std::exchange(sweeps_, {}));
+  client_.batcher.wait_for(client_.kernels, &request_);
+  Steps::record(now_, std::exchange(stats_, {}));
   // A launch takes as many as its time allows, so there is no use in preparing many more.
   const Index taken = std::ssize(request_.losses);
   if (taken < std::ssize(request_.steps) || taken == steps_wanted_) steps_wanted_ = 2 * taken;
@@ -61,13 +61,13 @@ Snapshot GpuSession::weights() {
 TrainState GpuSession::state() {
   TrainState state(*request_.optim, std::vector<float>(client_.arch.weights()), now_.seed);
   static_cast<TrainClock&>(state) = now_;
-  client_.server.read(client_.desk, request_.batch.weights, state.weights);
-  client_.server.read(client_.desk, request_.batch.weights + std::ssize(state.weights),
-                      state.slots);
+  client_.batcher.read(client_.kernels, request_.batch.weights, state.weights);
+  client_.batcher.read(client_.kernels, request_.batch.weights + std::ssize(state.weights),
+                       state.slots);
   if (steps_.carries()) {
     state.carry.resize(client_.arch.carried() + kVectorPad);
-    client_.server.read(client_.desk, request_.batch.carry,
-                        std::span(state.carry).first(client_.arch.carried()));
+    client_.batcher.read(client_.kernels, request_.batch.carry,
+                         std::span(state.carry).first(client_.arch.carried()));
   }
   return state;
 }

@@ -20,8 +20,8 @@ class GpuSession final : public TrainSession {
   Client client_;
   Steps steps_;
   TrainClock now_;
-  Stepping request_;
-  Sweeps sweeps_;  ///< Of the latest step.
+  StepRequest request_;
+  ChunkStats stats_;  ///< Of the latest step.
   Index steps_wanted_ = 256;
 };
 

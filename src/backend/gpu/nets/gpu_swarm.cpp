@@ -27,7 +27,7 @@ void GpuSwarm::scatter() {
   arrays_ = {};
   arrays_ = {store.upload(particles.candidates().first(optim_.population)), store.reserve(floats),
              store.reserve(floats), store.upload(limits)};
-  const Place zeros = store.upload(std::vector<float>(size_));
+  const WeightRef zeros = store.upload(std::vector<float>(size_));
   for (Index i = 0; i < optim_.population; ++i) {
     store.move(of_particle(kBests, i), of_particle(kPoints, 0), size_);
     store.move(of_particle(kVelocities, i), zeros, size_);
@@ -45,7 +45,7 @@ std::vector<double> GpuSwarm::score(Index first, Index count, const RowSource& r
   while (std::ssize(losses) < count) {
     const Index next = first + std::ssize(losses);
     const Index some = std::min(first + count - next, optim_.population - next % optim_.population);
-    append(losses, client_.server.evaluate(client_.desk, {of_candidate(next), some, rows, {}}));
+    append(losses, client_.batcher.evaluate(client_.kernels, {of_candidate(next), some, rows, {}}));
   }
   return losses;
 }
@@ -65,10 +65,10 @@ bool GpuSwarm::tell(std::span<const double> losses) {
   });
   const SolverConstants& constants = optim_.solver;
   constexpr float kWidest = Weights::kUnsound / 2;
-  std::vector<order::Flight> flights;
+  std::vector<order::ParticleStep> updates;
   for (Index i = 0; i < optim_.population; ++i) {
     const Index guide = scores_->guide(i);
-    flights.push_back(
+    updates.push_back(
         {.point = of_particle(kPoints, i).offset(),
          .velocity = of_particle(kVelocities, i).offset(),
          .own = of_particle(kBests, i).offset(),
@@ -85,7 +85,7 @@ bool GpuSwarm::tell(std::span<const double> losses) {
          .scatters = scores_->best(guide) == kInvalidLoss ? 1 : 0});
   }
   ++generation_;
-  client_.store.fly(flights, arrays_);
+  client_.store.move_particles(updates, arrays_);
   return true;
 }
 
@@ -108,7 +108,7 @@ void GpuSwarm::serialize(Archive& archive) {
   HostArrays values;
   for (const Array array : {kPoints, kBests, kVelocities}) {
     values[array].resize(optim_.population * size_);
-    if (!archive.reads()) client_.server.read(client_.desk, arrays_[array], values[array]);
+    if (!archive.reads()) client_.batcher.read(client_.kernels, arrays_[array], values[array]);
   }
   exchange_as_host(archive, values);
   // Coordinates round, so another GPU gets the weights themselves.

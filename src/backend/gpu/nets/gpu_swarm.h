@@ -31,10 +31,10 @@ class GpuSwarm final : public DevicePopulation {
   void scatter();
   /// As the host's swarm does, in coordinates.
   void exchange_as_host(Archive& archive, HostArrays& values);
-  [[nodiscard]] Place of_particle(Array array, Index particle) const {
+  [[nodiscard]] WeightRef of_particle(Array array, Index particle) const {
     return arrays_[array] + particle * size_;
   }
-  [[nodiscard]] Place of_candidate(Index number) const {
+  [[nodiscard]] WeightRef of_candidate(Index number) const {
     return of_particle(number < optim_.population ? kPoints : kBests, number % optim_.population);
   }
 
@@ -43,7 +43,7 @@ class GpuSwarm final : public DevicePopulation {
   Index size_;
   Restarts restarts_;
   std::optional<SwarmScores> scores_;
-  std::array<Place, kArrays> arrays_;
+  std::array<WeightRef, kArrays> arrays_;
   std::uint32_t generation_ = 0;
   bool starts_sound_;
 };

@@ -1,17 +1,20 @@
 #pragma once
 
-#include "backend/gpu/nets/server.h"
+#include "backend/gpu/nets/launch_batcher.h"
 #include "backend/weights.h"
 
 namespace shoal {
 
 /// What a net in flight needs to reach its GPU.
 struct Client {
-  Client(Server& server, const Architecture& arch)
-      : server(server), desk(server.desk_for(arch)), store(server.stores().weights), arch(arch) {}
+  Client(LaunchBatcher& batcher, const Architecture& arch)
+      : batcher(batcher),
+        kernels(batcher.kernels_for(arch)),
+        store(batcher.stores().weights),
+        arch(arch) {}
 
-  Server& server;
-  Server::Desk& desk;
+  LaunchBatcher& batcher;
+  LaunchBatcher::NetKernels& kernels;
   WeightStore& store;
   const Architecture& arch;
 };
@@ -20,14 +23,14 @@ struct Client {
 class GpuWeights final : public Weights {
  public:
   /// A copy of those at `from`, or a blend as WeightStore::move() makes it.
-  GpuWeights(const Client& client, bool is_sound, const Place& from, const Place& toward = {},
-             float share = 0)
+  GpuWeights(const Client& client, bool is_sound, const WeightRef& from,
+             const WeightRef& toward = {}, float share = 0)
       : client_(client), is_sound_(is_sound), place_(client.store.reserve(client.arch.weights())) {
     client.store.move(place_, from, client.arch.weights(), toward, share);
   }
 
   [[nodiscard]] double loss(const RowSource& rows) const override {
-    return client_.server.evaluate(client_.desk, {place_, 1, rows, {}}).front();
+    return client_.batcher.evaluate(client_.kernels, {place_, 1, rows, {}}).front();
   }
   [[nodiscard]] bool are_sound() const override { return is_sound_; }
   [[nodiscard]] Snapshot toward(const Weights& other, float share) const override {
@@ -37,14 +40,14 @@ class GpuWeights final : public Weights {
   }
   [[nodiscard]] std::vector<float> read() const override {
     std::vector<float> values(client_.arch.weights());
-    client_.server.read(client_.desk, place_, values);
+    client_.batcher.read(client_.kernels, place_, values);
     return values;
   }
 
  private:
   Client client_;
   bool is_sound_;
-  Place place_;
+  WeightRef place_;
 };
 
 }  // namespace shoal

@@ -12,10 +12,10 @@ class LayeredRunner final : public OpsRunner {
 
   /// A net that uses each weight many times on a row has enough work in a few rows, and a very long
   /// window has the memory for no more.
-  [[nodiscard]] std::vector<Cut> cut(const Feed& /*feed*/, Index /*first*/, Index rows,
-                                     const Route::Terms& /*terms*/) const override {
-    if (arch().units() > Index{1} << 19) return even_cuts(rows, kVectorPad);
-    return even_cuts(rows, arch().forward_work() > 4 * arch().weights() ? 64 : 256);
+  [[nodiscard]] std::vector<RowSlice> split(const Sampler& /*sampler*/, Index /*first*/, Index rows,
+                                            const Route::Terms& /*terms*/) const override {
+    if (arch().units() > Index{1} << 19) return even_slices(rows, kVectorPad);
+    return even_slices(rows, arch().forward_work() > 4 * arch().weights() ? 64 : 256);
   }
   /// A layer has up to three tiles, and one holds deltas.
   [[nodiscard]] Index part_floats(Index rows) const override {
@@ -42,9 +42,9 @@ class LayeredRunner final : public OpsRunner {
     rows_ = rows;
   }
 
-  Tile run(const Wave& wave, const Pass& pass, const RowSource& rows,
+  Tile run(const LaunchBatch& batch, const Pass& pass, const RowSource& rows,
            std::span<double> sums) override {
-    make_room(pass.nets, wave.rows);
+    make_room(pass.nets, batch.rows);
     network_->load(rows, {});
     return network_->run(pass, 1, sums);
   }

@@ -6,23 +6,23 @@ namespace shoal {
 namespace {
 
 /// Gives each net of a tile the rows of one part.
-class WaveRows final : public RowSource {
+class BatchRows final : public RowSource {
  public:
-  WaveRows(Stores& stores, const Wave& wave, Index fields)
-      : stores_(stores), wave_(wave), fields_(fields) {}
+  BatchRows(Stores& stores, const LaunchBatch& batch, Index fields)
+      : stores_(stores), batch_(batch), fields_(fields) {}
 
-  [[nodiscard]] Index size() const override { return wave_.rows; }
+  [[nodiscard]] Index size() const override { return batch_.rows; }
   void fill(const Ops& /*ops*/, std::span<const Index> /*rows*/, const Tile& tile) const override {
-    const Index rows = round_up(wave_.rows, kVectorPad);
+    const Index rows = round_up(batch_.rows, kVectorPad);
     launch_on_tiles(stores_.weights.program(), "collect_rows",
-                    {ceil_div(fields_, 256) * ceil_div(rows, 64), 1, std::ssize(wave_.parts)},
-                    wave_.orders, stores_.rows.held(), stores_.rows.streamed(), as_int(fields_),
+                    {ceil_div(fields_, 256) * ceil_div(rows, 64), 1, std::ssize(batch_.parts)},
+                    batch_.orders, stores_.rows.held(), stores_.rows.streamed(), as_int(fields_),
                     as_int(rows), tile);
   }
 
  private:
   Stores& stores_;
-  const Wave& wave_;
+  const LaunchBatch& batch_;
   Index fields_;
 };
 
@@ -33,23 +33,24 @@ void OpsRunner::release_ops() {
   weights_ = std::make_unique<Scratch<float>>(*stores_.gpu);
 }
 
-void OpsRunner::differentiate(const Wave& wave, float* gradients) {
+void OpsRunner::differentiate(const LaunchBatch& batch, float* gradients) {
   std::vector<DropoutMask> masks;
-  for (const order::Part& part : wave.parts)
+  for (const order::Part& part : batch.parts)
     masks.push_back({part.dropout_key, static_cast<std::uint32_t>(part.first)});
-  prepare_and_run(wave, {.gradient = gradients, .dropout = wave.dropout, .masks = masks});
+  prepare_and_run(batch, {.gradient = gradients, .dropout = batch.dropout, .masks = masks});
 }
 
-Tile OpsRunner::prepare_and_run(const Wave& wave, Pass pass) {
+Tile OpsRunner::prepare_and_run(const LaunchBatch& batch, Pass pass) {
   const Index size = arch_.padded_weights();
-  pass.nets = std::ssize(wave.parts);
-  pass.rows = wave.rows;
-  pass.weights = weights_->room(pass.nets * size);
+  pass.nets = std::ssize(batch.parts);
+  pass.rows = batch.rows;
+  pass.weights = weights_->reserve(pass.nets * size);
   pass.net_stride = size;
-  stores_.weights.program().run("collect_weights", {pass.nets, groups_along(size / 4)}, wave.orders,
-                                stores_.weights.data(), arch_.weights(), size, weights_->data());
-  return run(wave, pass, WaveRows(stores_, wave, arch_.fields()),
-             {wave.sums, static_cast<std::size_t>(pass.nets * arch_.loss_sums())});
+  stores_.weights.program().run("collect_weights", {pass.nets, groups_along(size / 4)},
+                                batch.orders, stores_.weights.data(), arch_.weights(), size,
+                                weights_->data());
+  return run(batch, pass, BatchRows(stores_, batch, arch_.fields()),
+             {batch.sums, static_cast<std::size_t>(pass.nets * arch_.loss_sums())});
 }
 
 }  // namespace shoal

@@ -15,12 +15,14 @@ class OpsRunner : public Runner {
     release_ops();
   }
 
-  Tile evaluate(const Wave& wave, bool /*wanted*/) final { return prepare_and_run(wave, {}); }
-  void differentiate(const Wave& wave, float* gradients) final;
+  Tile evaluate(const LaunchBatch& batch, bool /*wanted*/) final {
+    return prepare_and_run(batch, {});
+  }
+  void differentiate(const LaunchBatch& batch, float* gradients) final;
 
  protected:
   /// `rows` fills a tile for each part. Returns the outputs.
-  virtual Tile run(const Wave& wave, const Pass& pass, const RowSource& rows,
+  virtual Tile run(const LaunchBatch& batch, const Pass& pass, const RowSource& rows,
                    std::span<double> sums) = 0;
 
   [[nodiscard]] Stores& stores() const { return stores_; }
@@ -34,7 +36,7 @@ class OpsRunner : public Runner {
   void release_ops();
 
  private:
-  Tile prepare_and_run(const Wave& wave, Pass pass);
+  Tile prepare_and_run(const LaunchBatch& batch, Pass pass);
 
   Stores& stores_;
   const Architecture& arch_;

@@ -13,8 +13,8 @@
 namespace shoal {
 
 /// Device::evaluate(), for nets that lie end to end.
-struct Scoring {
-  Place weights;
+struct ScoreRequest {
+  WeightRef weights;
   Index nets;
   RowRange rows;
   std::span<float> outputs;
@@ -23,24 +23,24 @@ struct Scoring {
 };
 
 /// The summed loss of some positions and its gradient, which go to `total` as order::Summing says.
-struct Differentiation {
-  Place weights;
-  Feed feed;
+struct GradientRequest {
+  WeightRef weights;
+  Sampler sampler;
   Index first = 0;
   Index rows = 0;
   float dropout = 0;
   std::uint32_t dropout_key = 0;
-  Place total{};
+  WeightRef total{};
 
   // For an architecture that reads steps:
   Route::Terms terms{};
-  Place carry{};             ///< If the terms carry.
-  Sweeps* sweeps = nullptr;  ///< To add to.
+  WeightRef carry{};            ///< If the terms carry.
+  ChunkStats* stats = nullptr;  ///< To add to.
 };
 
 /// At least one of some steps within an epoch.
-struct Stepping {
-  Differentiation batch;  ///< The first step's. Its slots follow its weights.
+struct StepRequest {
+  GradientRequest batch;  ///< The first step's. Its slots follow its weights.
   const OptimizerConfig* optim = nullptr;
   float last_loss = 0;
   std::vector<order::Step> steps{};
@@ -50,7 +50,7 @@ struct Stepping {
 };
 
 /// Device::curvature().
-struct Bending {
+struct CurvatureRequest {
   std::span<const float> weights;
   const RowSource& rows;
   std::span<double> matrix;

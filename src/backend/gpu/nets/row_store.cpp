@@ -109,59 +109,60 @@ std::optional<Index> RowStore::held_at(const Key& key) {
   return std::nullopt;
 }
 
-Index RowStore::most_rows(const Feed& feed, Index feeds) {
-  if (held_at(key_of(*feed.source))) return std::numeric_limits<int>::max();
-  return most_streamed_ / record_pitch(feed.fields) / feeds;
+Index RowStore::most_rows(const Sampler& sampler, Index samplers) {
+  if (held_at(key_of(*sampler.source))) return std::numeric_limits<int>::max();
+  return most_streamed_ / record_pitch(sampler.fields) / samplers;
 }
 
-order::Part RowStore::part(const Feed& feed, Index first, Index rows) {
+order::Part RowStore::part(const Sampler& sampler, Index first, Index rows) {
   order::Part part{};
   part.first = first;
   part.rows = static_cast<int>(rows);
-  part.size = feed.source->size();
+  part.size = sampler.source->size();
   part.low_bits = -1;
-  if (const auto offset = held_at(key_of(*feed.source))) {
+  if (const auto offset = held_at(key_of(*sampler.source))) {
     part.records = *offset;
-    part.seed = feed.seed;
-    part.epoch = static_cast<std::uint32_t>(feed.epoch);
-    if (feed.shuffled) part.low_bits = Permutation::low_bits(part.size);
+    part.seed = sampler.seed;
+    part.epoch = static_cast<std::uint32_t>(sampler.epoch);
+    if (sampler.shuffled) part.low_bits = Permutation::low_bits(part.size);
     return part;
   }
-  const Order order = feed.shuffled ? Order{feed.source, true, feed.seed, feed.epoch}
-                                    : Order{feed.source, false, 0, 0};
-  const auto [stretch, is_new] =
-      stretches_.try_emplace({order, first, rows}, Stretch{feed, first, rows, streamed_floats_});
-  const Index pitch = record_pitch(feed.fields);
+  const Order order = sampler.shuffled ? Order{sampler.source, true, sampler.seed, sampler.epoch}
+                                       : Order{sampler.source, false, 0, 0};
+  const auto [segment, is_new] =
+      segments_.try_emplace({order, first, rows}, Segment{sampler, first, rows, streamed_floats_});
+  const Index pitch = record_pitch(sampler.fields);
   if (is_new) streamed_floats_ += rows * pitch;
-  part.records = stretch->second.offset - first * pitch;
+  part.records = segment->second.offset - first * pitch;
   part.streamed = 1;
   return part;
 }
 
 void RowStore::send() {
   held_ = arena_.data();
-  if (stretches_.empty()) return;
+  if (segments_.empty()) return;
   std::map<Order, Permutation> shuffles;
-  std::vector<std::pair<Stretch, const Permutation*>> pieces;
-  for (auto [key, rest] : stretches_) {
-    const Feed& feed = rest.feed;
+  std::vector<std::pair<Segment, const Permutation*>> pieces;
+  for (auto [key, rest] : segments_) {
+    const Sampler& sampler = rest.sampler;
     const Permutation* shuffle = nullptr;
-    if (feed.shuffled)
-      shuffle =
-          &shuffles.try_emplace(std::get<Order>(key), feed.source->size(), feed.seed, feed.epoch)
-               .first->second;
+    if (sampler.shuffled)
+      shuffle = &shuffles
+                     .try_emplace(std::get<Order>(key), sampler.source->size(), sampler.seed,
+                                  sampler.epoch)
+                     .first->second;
     while (rest.rows > 0) {
-      const Index rows = std::min(rest.rows, rows_per_piece(feed.fields));
-      pieces.push_back({{feed, rest.first, rows, rest.offset}, shuffle});
-      rest = {feed, rest.first + rows, rest.rows - rows,
-              rest.offset + rows * record_pitch(feed.fields)};
+      const Index rows = std::min(rest.rows, rows_per_piece(sampler.fields));
+      pieces.push_back({{sampler, rest.first, rows, rest.offset}, shuffle});
+      rest = {sampler, rest.first + rows, rest.rows - rows,
+              rest.offset + rows * record_pitch(sampler.fields)};
     }
   }
   records_.resize(std::exchange(streamed_floats_, 0));
-  stretches_.clear();
+  segments_.clear();
   writers_.for_each(std::ssize(pieces), [&](Index i) {
     const auto& [piece, shuffle] = pieces[i];
-    write_records(*piece.feed.source, record_pitch(piece.feed.fields), shuffle, piece.first,
+    write_records(*piece.sampler.source, record_pitch(piece.sampler.fields), shuffle, piece.first,
                   piece.rows, &records_[piece.offset]);
   });
   streamed_.upload(records_);

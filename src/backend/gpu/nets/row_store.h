@@ -18,7 +18,7 @@
 namespace shoal {
 
 /// A source's rows in the order of one epoch, or as they are.
-struct Feed {
+struct Sampler {
   const RowSource* source = nullptr;
   Index fields = 0;
   bool shuffled = false;
@@ -41,12 +41,12 @@ class RowStore {
 
   // The rest need the `device` lock.
 
-  /// How many of the feed's rows a launch can take, if it is one of so many.
-  [[nodiscard]] Index most_rows(const Feed& feed, Index feeds);
+  /// How many of the sampler's rows a launch can take, if it is one of so many.
+  [[nodiscard]] Index most_rows(const Sampler& sampler, Index samplers);
   /// Whether the next launch has all the streamed rows that it should.
   [[nodiscard]] bool is_full() const { return streamed_floats_ >= most_streamed_; }
   /// An order for positions first .. first+rows-1 in the next launch, with no weights yet.
-  order::Part part(const Feed& feed, Index first, Index rows);
+  order::Part part(const Sampler& sampler, Index first, Index rows);
   /// Sends up what part() has promised since the last call.
   void send();
 
@@ -63,8 +63,8 @@ class RowStore {
   using Key = std::pair<const void*, Index>;
   /// A source, whether it is shuffled, and with what seed and epoch.
   using Order = std::tuple<const RowSource*, bool, std::uint64_t, Index>;
-  struct Stretch {
-    Feed feed;
+  struct Segment {
+    Sampler sampler;
     Index first;
     Index rows;
     Index offset;
@@ -90,7 +90,7 @@ class RowStore {
   ThreadPool writers_;  ///< The job's own threads sleep while a launch is made.
   Index most_streamed_;
   Index streamed_floats_ = 0;
-  std::map<std::tuple<Order, Index, Index>, Stretch> stretches_;
+  std::map<std::tuple<Order, Index, Index>, Segment> segments_;
   std::vector<float> records_;
   Scratch<float> streamed_;
 };

@@ -22,17 +22,17 @@ struct Stores {
   std::mutex mutex;  ///< Whoever has it may launch kernels.
   WeightStore weights;
   RowStore rows;
-  Sweeps sweeps;
+  ChunkStats stats;
   Scratch<order::Part> parts{*gpu};
   Scratch<order::Summing> summings{*gpu};
-  Scratch<order::Stint> stints{*gpu};
+  Scratch<order::StepLaunch> launches{*gpu};
   Scratch<order::Step> steps{*gpu};
   Scratch<double> sums{*gpu};
   Scratch<float> results{*gpu};
 };
 
-/// The positions that make up a part, counted from the first that was asked for.
-struct Cut {
+/// The rows of one part, counted from the first that was asked for.
+struct RowSlice {
   Index first = 0;
   Index rows = 0;
   std::shared_ptr<const Route> route{};  ///< If the architecture reads steps.
@@ -41,16 +41,16 @@ struct Cut {
   [[nodiscard]] Index length() const { return route ? route->steps : rows; }
 };
 
-/// What a part has besides its order, where the architecture reads steps.
-struct Journey {
+/// What a part needs besides its order::Part, where the architecture reads steps.
+struct StepPart {
   std::shared_ptr<const Route> route;
   StepTable table;
-  Place carry{};
-  Sweeps* sweeps = nullptr;
+  WeightRef carry{};
+  ChunkStats* stats = nullptr;
 };
 
 /// Parts that are ready to run side by side, with their rows on the device.
-struct Wave {
+struct LaunchBatch {
   std::span<const order::Part> parts;
   Index rows = 0;  ///< Of the longest.
   float dropout = 0;
@@ -58,7 +58,7 @@ struct Wave {
   /// Ops::loss has them.
   const order::Part* orders = nullptr;
   double* sums = nullptr;
-  std::span<const Journey> journeys{};  ///< One for each part, or none.
+  std::span<const StepPart> step_parts{};  ///< One for each part, or none.
 };
 
 /// One way to run an architecture's nets on parts of their rows. Calls only queue their work.
@@ -67,30 +67,30 @@ class Runner {
   virtual ~Runner() = default;
 
   /// The parts of positions first .. first+rows-1. They decide the order of sums.
-  [[nodiscard]] virtual std::vector<Cut> cut(const Feed& feed, Index first, Index rows,
-                                             const Route::Terms& terms) const = 0;
+  [[nodiscard]] virtual std::vector<RowSlice> split(const Sampler& sampler, Index first, Index rows,
+                                                    const Route::Terms& terms) const = 0;
   /// The floats of device memory that a part of that length needs, besides its results.
   [[nodiscard]] virtual Index part_floats(Index length) const = 0;
 
   /// Returns the outputs, a net for each part. Unless they are `wanted`, it may return none. Where
   /// the architecture labels steps, each net's are packed as steps x outputs.
-  virtual Tile evaluate(const Wave& wave, bool wanted) = 0;
+  virtual Tile evaluate(const LaunchBatch& batch, bool wanted) = 0;
   /// Writes the gradient of each part's summed loss, as far apart as a TrainState's weights are
   /// long.
-  virtual void differentiate(const Wave& wave, float* gradients) = 0;
+  virtual void differentiate(const LaunchBatch& batch, float* gradients) = 0;
 
-  /// If it has one, the program whose kernel `train` takes whole stints.
+  /// If it has one, the program whose kernel `train` takes a StepLaunch.
   virtual const Program* trainer() { return nullptr; }
   /// The device memory that it keeps between calls, in floats, and the letting go of that.
   [[nodiscard]] virtual Index floats_kept() const { return 0; }
   virtual void release() {}
 
  protected:
-  static std::vector<Cut> even_cuts(Index rows, Index each) {
-    std::vector<Cut> cuts;
+  static std::vector<RowSlice> even_slices(Index rows, Index each) {
+    std::vector<RowSlice> slices;
     for (Index first = 0; first < rows; first += each)
-      cuts.push_back({first, std::min(each, rows - first)});
-    return cuts;
+      slices.push_back({first, std::min(each, rows - first)});
+    return slices;
   }
 };
 

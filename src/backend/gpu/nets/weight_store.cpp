@@ -13,10 +13,10 @@ WeightStore::WeightStore(Gpu& gpu, const GpuLimits& limits)
       arena_(gpu, most_),
       staged_(gpu),
       moves_(gpu),
-      flights_(gpu) {}
+      updates_(gpu) {}
 
-Place WeightStore::reserve(Index floats) {
-  Place place{arena_.reserve(floats)};
+WeightRef WeightStore::reserve(Index floats) {
+  WeightRef place{arena_.reserve(floats)};
   if (!place.region) {
     fail_device(
         "the memory of {} is full: {:.3g} MB are for weights, and {:.3g} MB more do not fit; use a "
@@ -26,8 +26,8 @@ Place WeightStore::reserve(Index floats) {
   return place;
 }
 
-Place WeightStore::upload(std::span<const float> values) {
-  Place to = reserve(std::ssize(values));
+WeightRef WeightStore::upload(std::span<const float> values) {
+  WeightRef to = reserve(std::ssize(values));
   const std::lock_guard lock(mutex_);
   queue_.uploads.push_back({to.offset(), std::ssize(queue_.values), 0, std::ssize(values), 0});
   append(queue_.values, values);
@@ -35,26 +35,27 @@ Place WeightStore::upload(std::span<const float> values) {
   return to;
 }
 
-void WeightStore::move(const Place& to, const Place& from, Index count, const Place& toward,
-                       float share) {
-  const Place& other = toward.region ? toward : from;
+void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
+                       const WeightRef& toward, float share) {
+  const WeightRef& other = toward.region ? toward : from;
   const std::lock_guard lock(mutex_);
   const Index round =
       std::max({first_round_, from.region->readable, other.region->readable, to.region->writable});
   to.region->readable = std::max(to.region->readable, round + 1);
-  for (const Place* read : {&from, &other})
+  for (const WeightRef* read : {&from, &other})
     read->region->writable = std::max(read->region->writable, round + 1);
   queue_.rounds[round].moves.push_back({to.offset(), from.offset(), other.offset(), count, share});
   queue_.in_use.insert(queue_.in_use.end(), {to, from, other});
 }
 
-void WeightStore::fly(std::span<const order::Flight> flights, std::span<const Place> places) {
+void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
+                                 std::span<const WeightRef> places) {
   const std::lock_guard lock(mutex_);
   Index round = first_round_;
-  for (const Place& place : places)
+  for (const WeightRef& place : places)
     round = std::max({round, place.region->readable, place.region->writable});
-  for (const Place& place : places) place.region->readable = place.region->writable = round + 1;
-  append(queue_.rounds[round].flights, flights);
+  for (const WeightRef& place : places) place.region->readable = place.region->writable = round + 1;
+  append(queue_.rounds[round].updates, updates);
   append(queue_.in_use, places);
 }
 
@@ -80,10 +81,10 @@ void WeightStore::send() {
   if (!queue.uploads.empty()) launch(queue.uploads, staged_.upload(queue.values), data_);
   for (const auto& [number, round] : queue.rounds) {
     if (!round.moves.empty()) launch(round.moves, data_, data_);
-    if (round.flights.empty()) continue;
-    const Index longest = std::ranges::max(round.flights, {}, &order::Flight::count).count;
-    program().run("fly", {std::ssize(round.flights), groups_along(longest / 2)},
-                  flights_.upload(round.flights), data_);
+    if (round.updates.empty()) continue;
+    const Index longest = std::ranges::max(round.updates, {}, &order::ParticleStep::count).count;
+    program().run("move_particles", {std::ssize(round.updates), groups_along(longest / 2)},
+                  updates_.upload(round.updates), data_);
   }
 }
 
@@ -95,7 +96,7 @@ void WeightStore::read(std::span<const Reading> readings) {
     moves.push_back({total, from.offset(), 0, std::ssize(to), 0});
     total += std::ssize(to);
   }
-  launch(moves, data_, staged_.room(total));
+  launch(moves, data_, staged_.reserve(total));
   const std::vector<float> values = staged_.download(total);
   for (std::size_t i = 0; i < moves.size(); ++i)
     std::copy_n(&values[moves[i].to], moves[i].count, readings[i].to.begin());

@@ -13,12 +13,12 @@
 namespace shoal {
 
 /// A place among the floats that a WeightStore keeps. It keeps its region from being reused.
-struct Place {
+struct WeightRef {
   std::shared_ptr<Arena::Region> region{};
   Index at = 0;
 
   [[nodiscard]] Index offset() const { return region->offset + at; }
-  [[nodiscard]] Place operator+(Index floats) const { return {region, at + floats}; }
+  [[nodiscard]] WeightRef operator+(Index floats) const { return {region, at + floats}; }
 };
 
 /// The weights, slots and particles of the nets in flight, on the device. Any thread may queue
@@ -26,21 +26,22 @@ struct Place {
 class WeightStore {
  public:
   struct Reading {
-    Place from;
+    WeightRef from;
     std::span<float> to;
   };
 
   WeightStore(Gpu& gpu, const GpuLimits& limits);
 
   /// Throws if the device's memory is full.
-  Place reserve(Index floats);
+  WeightRef reserve(Index floats);
 
   // These queue their work.
-  Place upload(std::span<const float> values);
-  void move(const Place& to, const Place& from, Index count, const Place& toward = {},
+  WeightRef upload(std::span<const float> values);
+  void move(const WeightRef& to, const WeightRef& from, Index count, const WeightRef& toward = {},
             float share = 0);
-  /// `places` are those that the flights read or write.
-  void fly(std::span<const order::Flight> flights, std::span<const Place> places);
+  /// `places` are those that the updates read or write.
+  void move_particles(std::span<const order::ParticleStep> updates,
+                      std::span<const WeightRef> places);
 
   // One thread at a time calls the rest.
   void send();
@@ -56,13 +57,13 @@ class WeightStore {
   /// Changes of which none waits for another.
   struct Round {
     std::vector<order::Move> moves;
-    std::vector<order::Flight> flights;
+    std::vector<order::ParticleStep> updates;
   };
   struct Queue {
     std::vector<float> values;
     std::vector<order::Move> uploads;
     std::map<Index, Round> rounds;
-    std::vector<Place> in_use;
+    std::vector<WeightRef> in_use;
   };
 
   Gpu& gpu_;
@@ -72,7 +73,7 @@ class WeightStore {
   const Program* program_ = nullptr;
   Scratch<float> staged_;
   Scratch<order::Move> moves_;
-  Scratch<order::Flight> flights_;
+  Scratch<order::ParticleStep> updates_;
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.
   Queue queue_;

@@ -14,7 +14,7 @@ namespace shoal {
 class EncogCell {
  public:
   /// What run() reads and writes for `rows` rows.
-  struct Stretch {
+  struct Block {
     Index rows = 1;
     Tile inputs{};
     Tile outputs{};             ///< Or none.
@@ -35,7 +35,7 @@ class EncogCell {
   void write_state(std::span<const float> state);
   void reset();
 
-  void run(const Stretch& stretch);
+  void run(const Block& block);
 
   /// A layer and, unless it is the last, the way from it to the next.
   struct Stage {

@@ -96,15 +96,15 @@ HWY_INLINE void activate_layer(const LayerConfig& layer, float* sums, float* val
 
 }  // namespace
 
-SHOAL_FLATTEN void run_encog_cell(EncogCell::Memory& memory, const EncogCell::Stretch stretch) {
+SHOAL_FLATTEN void run_encog_cell(EncogCell::Memory& memory, const EncogCell::Block block) {
   float* const values = memory.values.data();
   float* const sums = memory.sums.data();
-  float* contexts = stretch.contexts;
+  float* contexts = block.contexts;
   const EncogCell::Stage& first = memory.stages.front();
   const EncogCell::Stage& last = memory.stages.back();
-  for (Index row = 0; row < stretch.rows; ++row) {
+  for (Index row = 0; row < block.rows; ++row) {
     for (Index i = 0; i < first.units; ++i)
-      values[first.start + i] = stretch.inputs.from_unit(i).data[row];
+      values[first.start + i] = block.inputs.from_unit(i).data[row];
     for (const EncogCell::Stage* stage = &first; stage <= &last; ++stage) {
       if (contexts != nullptr) {
         move_values(values + stage->context.first, stage->context.count, contexts);
@@ -121,8 +121,8 @@ SHOAL_FLATTEN void run_encog_cell(EncogCell::Memory& memory, const EncogCell::St
       }
       move_values(values + stage->copy_from.first, stage->copy_from.count, values + stage->copy_to);
     }
-    for (Index i = 0; i < last.units && stretch.outputs.data != nullptr; ++i)
-      stretch.outputs.from_unit(i).data[row] = values[i];
+    for (Index i = 0; i < last.units && block.outputs.data != nullptr; ++i)
+      block.outputs.from_unit(i).data[row] = values[i];
   }
 }
 
@@ -134,8 +134,8 @@ namespace shoal {
 
 HWY_EXPORT(run_encog_cell);
 
-void EncogCell::run(const Stretch& stretch) {
-  HWY_DYNAMIC_DISPATCH(run_encog_cell)(memory_, stretch);
+void EncogCell::run(const Block& block) {
+  HWY_DYNAMIC_DISPATCH(run_encog_cell)(memory_, block);
 }
 
 }  // namespace shoal

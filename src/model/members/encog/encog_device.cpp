@@ -108,10 +108,10 @@ class ContextGradient {
     const Index width = cell_.state_size();
     for_each_encog_tile(part.tiles, source_, begin, std::min(round_end, begin + part_rows_),
                         [&](Index first, Index) {
-                          part.tiles.descend(weights.data(),
-                                             {&contexts_[0][(first - round_begin) * width], width},
-                                             std::span(part.total).last(1), scale,
-                                             part.gradient.data(), first > begin);
+                          part.tiles.backprop(weights.data(),
+                                              {&contexts_[0][(first - round_begin) * width], width},
+                                              std::span(part.total).last(1), scale,
+                                              part.gradient.data(), first > begin);
                         });
     for (Index i = 0; i < arch_.weights(); ++i) part.total[i] += part.gradient[i];
   }
@@ -130,16 +130,17 @@ class ContextGradient {
 
 class ContextSession final : public HostSession {
  public:
-  ContextSession(Device& device, ContextGradient slopes, const Architecture& arch,
+  ContextSession(Device& device, ContextGradient gradients, const Architecture& arch,
                  const OptimizerConfig& optim, const RowSource& rows, TrainState state)
-      : HostSession(device, arch, optim, rows, std::move(state)), slopes_(std::move(slopes)) {}
+      : HostSession(device, arch, optim, rows, std::move(state)),
+        gradients_(std::move(gradients)) {}
 
  private:
   double differentiate(const Batch& batch, Floats& gradient) override {
-    return slopes_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
+    return gradients_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
   }
 
-  ContextGradient slopes_;
+  ContextGradient gradients_;
 };
 
 }  // namespace
@@ -179,9 +180,8 @@ double EncogDevice::gradient(const Architecture& arch, std::span<const float> we
   return ContextGradient(network_, arch, rows, pool_).run(weights, 0, rows.size(), gradient);
 }
 
-void EncogDevice::curvature(const Architecture& /*architecture*/,
-                            std::span<const float> /*weights*/, const RowSource& /*rows*/,
-                            std::span<double> /*matrix*/) {
+void EncogDevice::curvature(const Architecture& /*arch*/, std::span<const float> /*weights*/,
+                            const RowSource& /*rows*/, std::span<double> /*matrix*/) {
   fail("a network with context units has no curvature; use another --optimizer");
 }
 

@@ -15,7 +15,7 @@ EncogTiles::EncogTiles(const Architecture& arch, Index inputs) : arch_(arch) {
     const Buffer values =
         make(l + 1 < arch.layers.size() ? arch.layers[l + 1].inputs : layer.outputs);
     layers_.push_back({layer.outputs, values,
-                       layer.activation.slope_needs_input() ? make(layer.outputs) : values});
+                       layer.activation.derivative_needs_input() ? make(layer.outputs) : values});
     widest = std::max(widest, layer.outputs);
   }
   truth_ = make(arch.targets() + 1);
@@ -54,8 +54,8 @@ void EncogTiles::add_losses(std::span<double> sums, float scale) {
   }
 }
 
-void EncogTiles::descend(const float* weights, Records contexts, std::span<double> sums,
-                         float scale, float* gradient, bool add) {
+void EncogTiles::backprop(const float* weights, Records contexts, std::span<double> sums,
+                          float scale, float* gradient, bool add) {
   const Index rows = std::ssize(rows_);
   std::iota(rows_.begin(), rows_.end(), 0);
   for (std::size_t l = 0; l < arch_.layers.size(); ++l) {

@@ -29,8 +29,8 @@ class EncogTiles {
   void add_losses(std::span<double> sums, float scale = 1);
   /// The same for the outputs of `weights`, where `contexts` has a record for each row. It also
   /// sets `gradient`, or adds to it.
-  void descend(const float* weights, Records contexts, std::span<double> sums, float scale,
-               float* gradient, bool add);
+  void backprop(const float* weights, Records contexts, std::span<double> sums, float scale,
+                float* gradient, bool add);
 
  private:
   static constexpr Index kStride = tile_stride(kRows);

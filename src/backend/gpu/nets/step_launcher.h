@@ -1,37 +1,37 @@
 #pragma once
 
-#include "backend/gpu/nets/waves.h"
+#include "backend/gpu/nets/part_launcher.h"
 
 namespace shoal {
 
 /// Takes nets' training steps. A work-group takes many steps of a net whose batches are small and
 /// that fits its memory. Any other net takes one step, whose rows are split into parts.
-class Stints {
+class StepLauncher {
  public:
   /// The largest batch that one work-group takes.
   static constexpr Index kMostRows = 256;
 
-  Stints(Stores& stores, const Architecture& arch, Runner& runner, Waves& waves)
+  StepLauncher(Stores& stores, const Architecture& arch, Runner& runner, PartLauncher& parts)
       : stores_(stores),
         arch_(arch),
         runner_(runner),
-        waves_(waves),
-        pace_(first_pace(stores, arch.training_work())) {}
+        parts_(parts),
+        budget_(first_budget(stores, arch.training_work())) {}
 
   /// They all have the same dropout. `movable` is 0 for held weights.
-  void take(std::span<Stepping* const> requests, const float* movable);
+  void take(std::span<StepRequest* const> requests, const float* movable);
 
  private:
-  struct Launch;
+  struct Orders;
 
-  void take_on_chip(std::span<Stepping* const> requests, const float* movable);
-  void take_in_parts(std::span<Stepping* const> requests, const float* movable);
+  void take_on_chip(std::span<StepRequest* const> requests, const float* movable);
+  void take_in_parts(std::span<StepRequest* const> requests, const float* movable);
 
   Stores& stores_;
   const Architecture& arch_;
   Runner& runner_;
-  Waves& waves_;
-  Pacer pace_;
+  PartLauncher& parts_;
+  LaunchBudget budget_;
 };
 
 }  // namespace shoal

@@ -15,19 +15,19 @@ struct Operand {
 };
 
 /// Whose memory a Mat or Cube has. `fixed` is borrowed and never let go.
-enum class Tenure { owned, borrowed, fixed };
+enum class Ownership { owned, borrowed, fixed };
 
 /// An element-wise function of strided operands. A stored matrix is the simplest: one load.
 ///
 /// Transposing it, taking part of it and repeating it only move the operands, so they cost nothing
 /// and fuse with the arithmetic.
-struct Formula {
+struct Expression {
   const Backend* backend = nullptr;
   Size size;
   std::vector<Operand> operands;
   std::array<Op, kMostSteps> steps{Op::load};
   int n_steps = 1;
-  Tenure tenure = Tenure::owned;
+  Ownership ownership = Ownership::owned;
 
   [[nodiscard]] Index rows() const { return size.rows; }
   /// Those of all the slices.
@@ -37,8 +37,8 @@ struct Formula {
   [[nodiscard]] const Strided& place() const { return operands.front().place; }
   [[nodiscard]] bool is_stored() const { return n_steps == 1 && place().data != nullptr; }
   [[nodiscard]] bool is_packed() const { return is_stored() && place().is_packed(rows(), cols()); }
-  /// Valid for as long as the formula.
-  [[nodiscard]] Sweep sweep() const;
+  /// Valid for as long as the expression.
+  [[nodiscard]] ElementPass pass() const;
 };
 
 /// Rows, columns or slices, for a `dim` of 0, 1 or 2.
@@ -52,10 +52,10 @@ std::string describe(const Size& size);
 Index checked_count(const Size& size);
 
 /// `what` names the operation in the error.
-void require_one_device(std::string_view what, const Formula& a, const Formula& b);
+void require_one_device(std::string_view what, const Expression& a, const Expression& b);
 
 Array leaf(const Backend& backend, const Size& size, Operand operand,
-           Tenure tenure = Tenure::owned);
+           Ownership ownership = Ownership::owned);
 
 /// Element (r, c) is r row_step + c col_step.
 Array ramp(const Array& like, Index row_step, Index col_step);

@@ -1,10 +1,10 @@
 // Between a tile and steps.
 
-#if defined(SHOAL_CPU_TURN_INL_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef SHOAL_CPU_TURN_INL_H
-#undef SHOAL_CPU_TURN_INL_H
+#if defined(SHOAL_CPU_TRANSPOSE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SHOAL_CPU_TRANSPOSE_INL_H
+#undef SHOAL_CPU_TRANSPOSE_INL_H
 #else
-#define SHOAL_CPU_TURN_INL_H
+#define SHOAL_CPU_TRANSPOSE_INL_H
 #endif
 
 #include "backend/cpu/gather-inl.h"
@@ -29,7 +29,7 @@ HWY_INLINE void for_each_run(const Volume& layout, const Tile& tile, const StepT
 }
 
 HWY_INLINE void tile_to_records(Index rows, Index units, const Tile in, const StepTile out) {
-  HWY_ALIGN float turned[kVectorPad * kLanes];
+  HWY_ALIGN float transposed[kVectorPad * kLanes];
   for (Index row = 0; row < rows; row += kVectorPad) {
     const Index count = std::min(kVectorPad, rows - row);
     for (Index unit = 0; unit < units; unit += kLanes) {
@@ -37,11 +37,11 @@ HWY_INLINE void tile_to_records(Index rows, Index units, const Tile in, const St
       const float* from[kLanes];
       SHOAL_UNROLL for (Index i = 0; i < kLanes; ++i) from[i] =
           in.from_unit(unit + std::min(i, some - 1)).data + row;
-      gather_vector(from, kVectorPad, turned, kLanes);
+      gather_vector(from, kVectorPad, transposed, kLanes);
       for (Index i = 0; i < count; ++i) {
         float* to = out.at(row + i) + unit;
-        if (some == kLanes) hn::StoreU(Simd::load(turned + i * kLanes).raw, Tag(), to);
-        if (some < kLanes) std::copy_n(turned + i * kLanes, some, to);
+        if (some == kLanes) hn::StoreU(Simd::load(transposed + i * kLanes).raw, Tag(), to);
+        if (some < kLanes) std::copy_n(transposed + i * kLanes, some, to);
       }
     }
   }

@@ -1,6 +1,6 @@
-// Builds formulas. Nothing here touches an element, unless a formula outgrows one pass.
+// Builds expressions. Nothing here touches an element, unless an expression outgrows one pass.
 
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ constexpr const char* kBinaryNames[]{"",    "+", "-",  "%", "/",  "min", "max",
 /// `x` at another size, with each operand put through `move`.
 template <class Move>
 Array moved(const Array& x, const Size& size, const Move& move) {
-  auto result = std::make_shared<Formula>(*x);
+  auto result = std::make_shared<Expression>(*x);
   result->size = size;
   for (Operand& operand : result->operands) operand.place = move(operand.place);
   return result;
@@ -25,10 +25,10 @@ Array moved(const Array& x, const Size& size, const Move& move) {
 
 }  // namespace
 
-Sweep Formula::sweep() const {
-  Sweep sweep{rows(), cols(), std::span(steps).first(n_steps)};
-  for (const Operand& operand : operands) sweep.operands[sweep.n_operands++] = operand.place;
-  return sweep;
+ElementPass Expression::pass() const {
+  ElementPass pass{rows(), cols(), std::span(steps).first(n_steps)};
+  for (const Operand& operand : operands) pass.operands[pass.n_operands++] = operand.place;
+  return pass;
 }
 
 Index& along(Size& size, Index dim) {
@@ -56,18 +56,18 @@ Index checked_count(const Size& size) {
   return size.rows * size.cols * size.slices;
 }
 
-void require_one_device(std::string_view what, const Formula& a, const Formula& b) {
+void require_one_device(std::string_view what, const Expression& a, const Expression& b) {
   if (a.backend == b.backend) return;
   fail_usage("{} needs one device, not {} and {}; move an operand with .to(\"{}\")", what,
              a.backend->device(), b.backend->device(), a.backend->device());
 }
 
-Array leaf(const Backend& backend, const Size& size, Operand operand, Tenure tenure) {
-  auto result = std::make_shared<Formula>();
+Array leaf(const Backend& backend, const Size& size, Operand operand, Ownership ownership) {
+  auto result = std::make_shared<Expression>();
   result->backend = &backend;
   result->size = size;
   result->operands.push_back(std::move(operand));
-  result->tenure = tenure;
+  result->ownership = ownership;
   return result;
 }
 
@@ -131,7 +131,7 @@ Array spread(const Array& like, const Array& vector, int dim) {
 }
 
 Array map(Op op, const Array& x) {
-  auto result = std::make_shared<Formula>(x->n_steps < kMostSteps ? *x : *copy(x));
+  auto result = std::make_shared<Expression>(x->n_steps < kMostSteps ? *x : *copy(x));
   result->steps[result->n_steps++] = op;
   return result;
 }
@@ -149,12 +149,12 @@ Array map(Op op, const Array& a, const Array& b) {
   if (operands > kMostOperands || a->n_steps + b->n_steps >= kMostSteps)
     return a->n_steps >= b->n_steps ? map(op, copy(a), b) : map(op, a, copy(b));
 
-  auto result = std::make_shared<Formula>();
+  auto result = std::make_shared<Expression>();
   result->backend = a->backend;
   result->size = a->size;
   result->operands.reserve(operands);
   result->n_steps = 0;
-  for (const Formula* part : {a.get(), b.get()}) {
+  for (const Expression* part : {a.get(), b.get()}) {
     result->operands.insert(result->operands.end(), part->operands.begin(), part->operands.end());
     std::copy_n(part->steps.begin(), part->n_steps, result->steps.begin() + result->n_steps);
     result->n_steps += part->n_steps;

@@ -1,4 +1,4 @@
-#include "backend/cpu/cell_lanes.h"
+#include "backend/cpu/cell_batch.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace shoal {
 
-CellLanes::CellLanes(const Ops& ops, const CellKernels& kernels, const CellWeights& weights)
+CellBatch::CellBatch(const Ops& ops, const CellKernels& kernels, const CellWeights& weights)
     : ops_(ops),
       kernels_(kernels),
       weights_(weights),
@@ -25,9 +25,9 @@ CellLanes::CellLanes(const Ops& ops, const CellKernels& kernels, const CellWeigh
   }
 }
 
-bool CellLanes::has_settled(Index lane, bool is_backward) {
-  const Lane& own = lanes_[lane];
-  const float* now = state(lane);
+bool CellBatch::has_settled(Index seq, bool is_backward) {
+  const Sequence& own = seqs_[seq];
+  const float* now = state(seq);
   const float* mark = is_backward ? nullptr : own.marks + (done_ / kMarkSteps - 1) * state_floats_;
   const auto apart = [&](Index i) { return is_backward ? now[i] : now[i] - mark[i]; };
   int unsettled = 0;
@@ -40,58 +40,57 @@ bool CellLanes::has_settled(Index lane, bool is_backward) {
   return true;
 }
 
-void CellLanes::retire(const Task& task, Index lane, bool is_backward) {
-  const Lane& own = lanes_[lane];
+void CellBatch::retire(const Args& args, Index seq, bool is_backward) {
+  const Sequence& own = seqs_[seq];
   const Index width = weights_.width();
   *own.steps = done_;
   if (done_ == own.count) {
-    const bool adds = task.corrects && is_backward;
-    for (Index i = 0; i < state_floats_; ++i) own.end[i] = state(lane)[i] + (adds ? own.end[i] : 0);
-    if (finds_gains_ && own.gains != nullptr) std::copy_n(&gains_[lane * width], width, own.gains);
+    const bool adds = args.corrects && is_backward;
+    for (Index i = 0; i < state_floats_; ++i) own.end[i] = state(seq)[i] + (adds ? own.end[i] : 0);
+    if (finds_gains_ && own.gains != nullptr) std::copy_n(&gains_[seq * width], width, own.gains);
   }
-  if (lane == --active_) return;
-  lanes_[lane] = lanes_[active_];
-  std::copy_n(state(active_), state_floats_, state(lane));
-  std::copy_n(&gains_[active_ * width], width, &gains_[lane * width]);
+  if (seq == --active_) return;
+  seqs_[seq] = seqs_[active_];
+  std::copy_n(state(active_), state_floats_, state(seq));
+  std::copy_n(&gains_[active_ * width], width, &gains_[seq * width]);
 }
 
 template <class Block>
-void CellLanes::for_each_block(const Task& task, std::span<const Lane> lanes, bool is_backward,
+void CellBatch::for_each_block(const Args& args, std::span<const Sequence> seqs, bool is_backward,
                                const Block& block) {
-  std::ranges::copy(lanes, lanes_.begin());
-  active_ = std::ssize(lanes);
+  std::ranges::copy(seqs, seqs_.begin());
+  active_ = std::ssize(seqs);
   done_ = 0;
-  finds_gains_ = !(task.corrects && is_backward) &&
-                 std::ranges::any_of(lanes, [](const Lane& lane) { return lane.gains != nullptr; });
-  for (Index lane = 0; lane < active_; ++lane)
-    std::copy_n(lanes[lane].start, state_floats_, state(lane));
+  finds_gains_ =
+      !(args.corrects && is_backward) &&
+      std::ranges::any_of(seqs, [](const Sequence& seq) { return seq.gains != nullptr; });
+  for (Index seq = 0; seq < active_; ++seq) std::copy_n(seqs[seq].start, state_floats_, state(seq));
   if (finds_gains_) std::ranges::fill(gains_, 1.0F);
   while (active_ > 0) {
     Index steps = kMost / active_ * kMarkSteps - done_ % kMarkSteps;
-    for (Index lane = 0; lane < active_; ++lane)
-      steps = std::min(steps, lanes_[lane].count - done_);
+    for (Index seq = 0; seq < active_; ++seq) steps = std::min(steps, seqs_[seq].count - done_);
     block(steps);
     done_ += steps;
     const bool at_mark = done_ % kMarkSteps == 0;
-    for (Index lane = active_ - 1; lane >= 0; --lane) {
-      const Lane& own = lanes_[lane];
-      if (done_ == own.count || (at_mark && task.corrects && has_settled(lane, is_backward))) {
-        retire(task, lane, is_backward);
+    for (Index seq = active_ - 1; seq >= 0; --seq) {
+      const Sequence& own = seqs_[seq];
+      if (done_ == own.count || (at_mark && args.corrects && has_settled(seq, is_backward))) {
+        retire(args, seq, is_backward);
       } else if (at_mark && own.marks != nullptr) {
-        std::copy_n(state(lane), state_floats_,
+        std::copy_n(state(seq), state_floats_,
                     own.marks + (done_ / kMarkSteps - 1) * state_floats_);
       }
     }
   }
 }
 
-CellStep CellLanes::step_for(const Task& task, Index ahead, const StepTile& outputs) {
-  for (Index lane = 0; lane < active_; ++lane) {
-    const Index step = step_of(task, lane, ahead);
-    if (task.notes.data != nullptr) notes_[lane] = task.notes.at(step);
-    if (outputs.data != nullptr) outputs_[lane] = outputs.at(step);
+CellStep CellBatch::step_for(const Args& args, Index ahead, const StepTile& outputs) {
+  for (Index seq = 0; seq < active_; ++seq) {
+    const Index step = step_of(args, seq, ahead);
+    if (args.saved.data != nullptr) saved_[seq] = args.saved.at(step);
+    if (outputs.data != nullptr) outputs_[seq] = outputs.at(step);
   }
-  return {.lanes = active_,
+  return {.seqs = active_,
           .units = weights_.cell().units,
           .width = weights_.width(),
           .in = &in_sums_[ahead * active_ * weights_.stride()],
@@ -101,67 +100,67 @@ CellStep CellLanes::step_for(const Task& task, Index ahead, const StepTile& outp
           .late_bias = weights_.late_bias(),
           .state = states_.data(),
           .gains = finds_gains_ ? gains_.data() : nullptr,
-          .notes = task.notes.data != nullptr ? notes_.data() : nullptr,
+          .saved = args.saved.data != nullptr ? saved_.data() : nullptr,
           .outputs = outputs.data != nullptr ? outputs_.data() : nullptr};
 }
 
-void CellLanes::read_inputs(const Task& task, Index steps) {
-  for (Index lane = 0; lane < active_; ++lane) {
+void CellBatch::read_inputs(const Args& args, Index steps) {
+  for (Index seq = 0; seq < active_; ++seq) {
     for (Index ahead = 0; ahead < steps; ++ahead)
-      std::copy_n(task.in.at(step_of(task, lane, ahead)), weights_.cell().inputs,
-                  record(ahead, lane));
+      std::copy_n(args.in.at(step_of(args, seq, ahead)), weights_.cell().inputs,
+                  record(ahead, seq));
   }
 }
 
-void CellLanes::read_before(const Task& task, Index steps) {
+void CellBatch::read_before(const Args& args, Index steps) {
   const Index units = weights_.cell().units;
-  for (Index lane = 0; lane < active_; ++lane) {
+  for (Index seq = 0; seq < active_; ++seq) {
     for (Index ahead = 0; ahead < steps; ++ahead) {
-      const Index step = step_of(task, lane, ahead);
+      const Index step = step_of(args, seq, ahead);
       const float* before =
-          step == lanes_[lane].edge ? lanes_[lane].initial : task.out.at(step + task.direction);
-      float* to = record(ahead, lane) + weights_.before_field();
+          step == seqs_[seq].edge ? seqs_[seq].initial : args.out.at(step + args.direction);
+      float* to = record(ahead, seq) + weights_.before_field();
       before != nullptr ? std::copy_n(before, units, to) : std::fill_n(to, units, 0.0F);
     }
   }
 }
 
-void CellLanes::prefetch(const Task& task, Index ahead, const StepTile& tile, Index floats) const {
+void CellBatch::prefetch(const Args& args, Index ahead, const StepTile& tile, Index floats) const {
   constexpr Index kLineFloats = kCacheLine / sizeof(float);
-  for (Index lane = 0; lane < active_ && tile.data != nullptr; ++lane) {
-    if (done_ + ahead >= lanes_[lane].count) continue;
-    const float* own = tile.at(step_of(task, lane, ahead));
+  for (Index seq = 0; seq < active_ && tile.data != nullptr; ++seq) {
+    if (done_ + ahead >= seqs_[seq].count) continue;
+    const float* own = tile.at(step_of(args, seq, ahead));
     for (Index i = 0; i < floats; i += kLineFloats) __builtin_prefetch(own + i, 0, 2);
   }
 }
 
-void CellLanes::forward(const Task& task, std::span<const Lane> lanes) {
+void CellBatch::forward(const Args& args, std::span<const Sequence> seqs) {
   const CellConfig& cell = weights_.cell();
   const Tile weights = weights_.forward();
-  for_each_block(task, lanes, false, [&](Index steps) {
-    for (Index lane = 0; lane < active_; ++lane) {
+  for_each_block(args, seqs, false, [&](Index steps) {
+    for (Index seq = 0; seq < active_; ++seq) {
       ops_.product({1, steps, weights_.sums()}, cell.inputs,
-                   {task.in.at(step_of(task, lane, 0)), task.direction * task.in.stride, 1},
-                   weights, {&in_sums_[lane * weights.stride], active_ * weights.stride});
+                   {args.in.at(step_of(args, seq, 0)), args.direction * args.in.stride, 1}, weights,
+                   {&in_sums_[seq * weights.stride], active_ * weights.stride});
     }
     for (Index ahead = 0; ahead < steps; ++ahead) {
-      if (lanes_[0].count > kBlockRows) prefetch(task, steps + ahead, task.in, cell.inputs);
+      if (seqs_[0].count > kBlockRows) prefetch(args, steps + ahead, args.in, cell.inputs);
       if (cell.has_feedback()) {
         ops_.product({1, active_, weights_.sums()}, cell.units, {states_.data(), state_floats_, 1},
                      weights.from_unit(weights_.before_field()),
                      {loop_sums_.data(), weights.stride});
       }
-      kernels_.forward(step_for(task, ahead, task.out));
+      kernels_.forward(step_for(args, ahead, args.out));
       const Index taken = done_ + ahead + 1;
-      for (Index lane = 0; lane < active_ && taken % kMarkSteps == 0 && ahead + 1 < steps; ++lane) {
-        if (float* marks = lanes_[lane].marks; marks != nullptr)
-          std::copy_n(state(lane), state_floats_, marks + (taken / kMarkSteps - 1) * state_floats_);
+      for (Index seq = 0; seq < active_ && taken % kMarkSteps == 0 && ahead + 1 < steps; ++seq) {
+        if (float* marks = seqs_[seq].marks; marks != nullptr)
+          std::copy_n(state(seq), state_floats_, marks + (taken / kMarkSteps - 1) * state_floats_);
       }
     }
   });
 }
 
-void CellLanes::add_gradients(const Task& task, Index steps) {
+void CellBatch::add_gradients(const Args& args, Index steps) {
   const Index inputs = weights_.cell().inputs;
   const Index stride = weights_.stride();
   const Index rows = steps * active_;
@@ -174,19 +173,19 @@ void CellLanes::add_gradients(const Task& task, Index steps) {
   add(0, weights_.splits() ? inputs + 1 : weights_.fields(), in_sums_);
   if (weights_.splits()) add(inputs + 1, weights_.fields(), loop_sums_);
 
-  if (task.in_delta.data == nullptr) return;
+  if (args.in_delta.data == nullptr) return;
   const Tile to_inputs = weights_.to_inputs();
   in_deltas_.resize(kBlockRows * to_inputs.stride);
   ops_.product({1, rows, inputs}, weights_.sums(), {in_sums_.data(), stride, 1}, to_inputs,
                {in_deltas_.data(), to_inputs.stride});
   for (Index row = 0; row < rows; ++row) {
-    float* to = task.in_delta.at(step_of(task, row % active_, row / active_));
+    float* to = args.in_delta.at(step_of(args, row % active_, row / active_));
     const float* from = &in_deltas_[row * to_inputs.stride];
     for (Index i = 0; i < inputs; ++i) to[i] += from[i];
   }
 }
 
-void CellLanes::backward(const Task& task, std::span<const Lane> lanes, float* sums) {
+void CellBatch::backward(const Args& args, std::span<const Sequence> seqs, float* sums) {
   // A product adds term by term, so small ones would be lost on a sum that is already large.
   constexpr Index kMostTerms = 2048;
   const CellConfig& cell = weights_.cell();
@@ -197,16 +196,16 @@ void CellLanes::backward(const Task& task, std::span<const Lane> lanes, float* s
     terms = 0;
   };
   if (sums != nullptr) fresh_sums_.resize(weights_.fields() * weights_.stride());
-  for_each_block(task, lanes, true, [&](Index steps) {
-    read_before(task, steps);
+  for_each_block(args, seqs, true, [&](Index steps) {
+    read_before(args, steps);
     for (Index ahead = 0; ahead < steps; ++ahead) {
-      if (lanes_[0].count > kBlockRows) {
-        prefetch(task, steps + ahead, task.notes, task.notes.stride);
-        prefetch(task, steps + ahead, task.out, cell.units);
-        prefetch(task, steps + ahead, task.delta, cell.units);
-        if (sums != nullptr) prefetch(task, ahead, task.in, cell.inputs);
+      if (seqs_[0].count > kBlockRows) {
+        prefetch(args, steps + ahead, args.saved, args.saved.stride);
+        prefetch(args, steps + ahead, args.out, cell.units);
+        prefetch(args, steps + ahead, args.delta, cell.units);
+        if (sums != nullptr) prefetch(args, ahead, args.in, cell.inputs);
       }
-      CellStep step = step_for(task, ahead, task.delta);
+      CellStep step = step_for(args, ahead, args.delta);
       step.loop = weights_.splits() ? &loop_sums_[ahead * active_ * step.sums_stride] : step.in;
       step.before = record(ahead, 0) + weights_.before_field();
       step.before_stride = record_stride_;
@@ -218,8 +217,8 @@ void CellLanes::backward(const Task& task, std::span<const Lane> lanes, float* s
           weights_.to_outputs(), {states_.data(), state_floats_});
     }
     if (sums == nullptr) return;
-    read_inputs(task, steps);
-    add_gradients(task, steps);
+    read_inputs(args, steps);
+    add_gradients(args, steps);
     terms += steps * active_;
     if (terms >= kMostTerms) hand_over();
   });

@@ -1,4 +1,4 @@
-// A fleet on three devices whose speeds are known, since they sleep for most of each leg.
+// A fleet on three devices whose speeds are known, since they sleep for most of the time.
 
 #include "api/bench/workload.h"
 #include "train/dist/work.h"
@@ -7,20 +7,21 @@ namespace shoal {
 namespace {
 
 /// Takes steps on the CPU, and then waits until `speed` multiply-adds a second would have.
-class PacedDevice final : public ForwardingDevice {
+class ThrottledDevice final : public ForwardingDevice {
  public:
-  PacedDevice(std::unique_ptr<Device> cpu, std::function<double()> speed)
+  ThrottledDevice(std::unique_ptr<Device> cpu, std::function<double()> speed)
       : ForwardingDevice(*cpu), cpu_(std::move(cpu)), speed_(std::move(speed)) {}
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
                                         const RowSource& rows, TrainState state) override {
-    return std::make_unique<Paced>(*this, static_cast<double>(optim.batch * arch.training_work()),
-                                   state.step, cpu_->session(arch, optim, rows, state));
+    return std::make_unique<Session>(*this, static_cast<double>(optim.batch * arch.training_work()),
+                                     state.step, cpu_->session(arch, optim, rows, state));
   }
 
  private:
-  struct Paced final : TrainSession {
-    Paced(PacedDevice& device, double step_work, Index step, std::unique_ptr<TrainSession> inner)
+  struct Session final : TrainSession {
+    Session(ThrottledDevice& device, double step_work, Index step,
+            std::unique_ptr<TrainSession> inner)
         : device(device), step_work(step_work), step(step), inner(std::move(inner)) {}
 
     const TrainClock& advance(Index most) override {
@@ -37,7 +38,7 @@ class PacedDevice final : public ForwardingDevice {
     Snapshot weights() override { return inner->weights(); }
     TrainState state() override { return inner->state(); }
 
-    PacedDevice& device;
+    ThrottledDevice& device;
     double step_work;
     Index step;
     std::unique_ptr<TrainSession> inner;
@@ -62,7 +63,7 @@ Measurement measure_uneven(const Workload& workload, Engine& engine) {
   double work = 0;
   for (Index net = 0; net < workload.nets; ++net) {
     // The longest is twenty times the shortest.
-    OptimizerConfig optim = workload.method().optimizer_for(arch, workload.rows);
+    OptimizerConfig optim = workload.config().optimizer_for(arch, workload.rows);
     optim.epochs = optim.epochs * 20 / (1 + 19 * net / (workload.nets - 1));
     tasks.push_back({.arch = arch, .optim = optim, .stop = {}, .training = *rows, .start = start});
     work += work_of(tasks.back());
@@ -83,7 +84,7 @@ Measurement measure_uneven(const Workload& workload, Engine& engine) {
       engine.device_list->workers.push_back(
           {1, false, [speed](FiberPool& pool) {
              return WorkerSpec::Opened{
-                 std::make_unique<PacedDevice>(std::make_unique<CpuDevice>(pool), speed)};
+                 std::make_unique<ThrottledDevice>(std::make_unique<CpuDevice>(pool), speed)};
            }});
     }
     engine.train({[] { return Load(); }, [] { return 0.0; }}, control, [&] {

@@ -48,7 +48,7 @@ struct Strided {
 };
 
 /// One pass over the elements of some operands, none of them empty.
-struct Sweep {
+struct ElementPass {
   Index rows = 0;
   Index cols = 0;
   /// For a stack machine. Each Op::load takes the next operand.
@@ -88,7 +88,7 @@ constexpr double start_of(Fold fold) {
 }
 
 /// What a reduction leaves: a number for each column, for each row, or one in all.
-enum class Leave { columns, rows, one };
+enum class ReduceTo { columns, rows, one };
 
 /// out = a b, where `a` is rows x depth and `b` is depth x cols. None of those is 0.
 struct Multiplication {

@@ -1,7 +1,7 @@
-// Takes legs through a recurrent cell, forward or back. A leg has a thread for each unit, or a whole
+// Takes chunks through a recurrent cell, forward or back. A chunk has a thread for each unit, or a whole
 // group where it has more units than that, and the step costs them one barrier.
 //
-// gpu/sweep_kernel.cpp defines THREADS, and for a kernel that is FITTED to one cell the names below.
+// gpu/recurrence_kernel.cpp defines THREADS, and for a kernel that is FITTED to one cell the names below.
 // Such a kernel keeps its states in registers and hands them round in local memory, and its recurrent
 // weights are in REGISTERS, ON_CHIP in local memory, or neither. The general kernel keeps all of that
 // in global memory, and takes any cell of any width.
@@ -12,7 +12,7 @@
 #define UNITS units
 #define GATES gates
 #define STATES states
-#define NOTES note_count
+#define SAVED saved_count
 #define FEEDBACK feedback
 #endif
 
@@ -25,11 +25,11 @@
 #define GAIN 2   // The product of its forget gates so far.
 #define APART 3  // How far its last state was from the latest mark.
 
-// SHOWN is what a leg's threads hand to each other: outputs, or the gradients by the loop's sums.
+// SHOWN is what a chunk's threads hand to each other: outputs, or the gradients by the loop's sums.
 #if FITTED
 #define FOR_OWN_UNITS for (int unit = lane, once = 1; once; once = 0)
 #define OWN(i) held[i]
-#define SHOWN(turn) (chip + THREADS + ((turn) % 2 * (THREADS / UNITS) + seat) * PITCH)
+#define SHOWN(turn) (chip + THREADS + ((turn) % 2 * (THREADS / UNITS) + slot) * PITCH)
 #else
 #define FOR_OWN_UNITS for (int unit = lane; unit < UNITS; unit += lanes)
 #define OWN(i) own_work[(i) * UNITS + unit]
@@ -52,16 +52,16 @@
 #define FOR_SHOWN(k) UNROLL for (int k = 0; k < UNITS; ++k)
 #endif
 
-// A step's record in `notes` is the output before it, then the cell's notes.
+// A step's record in `saved` is the output before it, then what the cell saves.
 #define STEP(done) (start + (i64)direction * (done))
 #define SUMS_OF(array, done) (array + (run.net * steps + STEP(done)) * SUMS + unit)
-#define RECORD(done) (notes + (run.net * steps + STEP(done)) * ((NOTES + 1) * UNITS) + unit)
+#define RECORD(done) (saved + (run.net * steps + STEP(done)) * ((SAVED + 1) * UNITS) + unit)
 #define OUTPUT(done) outputs[run.net * outputs_net + STEP(done) * outputs_stride + unit]
 
 // Reads what a step is given: its sums from the inputs, or its record and then its output's delta.
 #define FETCH(to, done)                                                                \
   if (BACK) {                                                                          \
-    UNROLL for (int i = 0; i < 6; ++i) if (i <= NOTES) to[i] = RECORD(done)[i * UNITS]; \
+    UNROLL for (int i = 0; i < 6; ++i) if (i <= SAVED) to[i] = RECORD(done)[i * UNITS]; \
     to[6] = OUTPUT(done);                                                              \
   } else {                                                                             \
     FOR_GATES(g) to[g] = SUMS_OF(sums, done)[g * UNITS];                               \
@@ -70,25 +70,25 @@
 // Forward, `matrix` is weight_hh turned over. On the way back `outputs` has their deltas, and `sums`
 // and any `loop_sums` get the gradients by the gates' sums.
 //
-// With `starts`, the legs have run before, and stop where they rejoin their marks. A chunk's report is
+// With `starts`, the chunks have run before, and stop where they rejoin their marks. A chunk's report is
 // a 0, its end and its gains; or the steps after which it rejoined, a gap, and how far apart it was.
-#define LOCAL_BYTES_sweep (4 * CHIP_FLOATS)
-KERNEL(sweep, THREADS)(int back, int kind, int units, int gates, int states, int note_count,
+#define LOCAL_BYTES_recurrence (4 * CHIP_FLOATS)
+KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states, int saved_count,
                        int feedback, GLOBAL const struct Run* runs, i64 run_count, int direction,
                        i64 steps, GLOBAL const float* matrix, i64 matrix_net,
                        GLOBAL const float* biases, i64 biases_net, GLOBAL float* sums,
-                       GLOBAL float* loop_sums, GLOBAL float* notes, GLOBAL float* outputs,
+                       GLOBAL float* loop_sums, GLOBAL float* saved, GLOBAL float* outputs,
                        i64 outputs_stride, i64 outputs_net, GLOBAL const float* resumed,
                        GLOBAL float* carry, i64 carry_net, GLOBAL const float* starts,
                        GLOBAL float* marks, GLOBAL float* reports, GLOBAL float* work) {
-  LOCAL_MEMORY(sweep, float, chip);  // It begins with a vote for each thread.
-  const int lanes = LESSER(UNITS, THREADS), seats = THREADS / lanes;
-  const int seat = THREAD / lanes, lane = THREAD % lanes;
-  const i64 first_run = (i64)GROUP_X * seats;
-  const int taken = (int)LESSER(seats, run_count - first_run);
-  const i64 own = first_run + (seat < taken ? seat : 0);
+  LOCAL_MEMORY(recurrence, float, chip);  // It begins with a vote for each thread.
+  const int lanes = LESSER(UNITS, THREADS), slots = THREADS / lanes;
+  const int slot = THREAD / lanes, lane = THREAD % lanes;
+  const i64 first_run = (i64)GROUP_X * slots;
+  const int taken = (int)LESSER(slots, run_count - first_run);
+  const i64 own = first_run + (slot < taken ? slot : 0);
   const struct Run run = runs[own];
-  int count = seat < taken ? run.count : -1;
+  int count = slot < taken ? run.count : -1;
   int longest = 0;
   for (int i = 0; i < taken; ++i) longest = max(longest, runs[first_run + i].count);
 
@@ -173,7 +173,7 @@ KERNEL(sweep, THREADS)(int back, int kind, int units, int gates, int states, int
         }
         given[0] = state[0];
         leak = cell_step(KIND, in, loop, state, given + 1);
-        UNROLL for (int i = 0; i < 6; ++i) if (notes && i <= NOTES) RECORD(done)[i * UNITS] = given[i];
+        UNROLL for (int i = 0; i < 6; ++i) if (saved && i <= SAVED) RECORD(done)[i * UNITS] = given[i];
         OUTPUT(done) = state[0];
         if (FEEDBACK) SHOWN(done + 1)[unit] = state[0];
       }
@@ -187,7 +187,7 @@ KERNEL(sweep, THREADS)(int back, int kind, int units, int gates, int states, int
     if (votes) {
       if (local_sum(chip, THREADS) == 0) longest = 0;
       float against = 0;
-      for (int i = 0; i < lanes && done < count; ++i) against += chip[seat * lanes + i];
+      for (int i = 0; i < lanes && done < count; ++i) against += chip[slot * lanes + i];
       if (done < count && against == 0) {
         count = -1;
         FOR_OWN_UNITS report[1 + WIDTH + unit] = OWN(APART);

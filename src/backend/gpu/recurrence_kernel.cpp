@@ -1,16 +1,16 @@
-#include "backend/gpu/sweep_kernel.h"
+#include "backend/gpu/recurrence_kernel.h"
 
 #include <algorithm>
 #include <array>
 
 #include "backend/gpu/formula_source.h"
+#include "kernels/recurrence.h"
 #include "kernels/runs.h"
-#include "kernels/sweep.h"
 #include "nn/ops/shooting.h"
 
 namespace shoal {
 
-SweepKernel::SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back) {
+RecurrenceKernel::RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, bool back) {
   constexpr Index kMostThreads = 256;
   constexpr Index kMostRegisters = 128;  // For weights, of a thread's 255.
   constexpr std::array kAll{Cell::rnn,    Cell::lstm,  Cell::gru,
@@ -23,14 +23,14 @@ SweepKernel::SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back)
   const Index threads = is_fitted      ? std::max<Index>(64, round_up(cell.units, 32))
                         : info.is_card ? kMostThreads
                                        : 32;
-  seats = std::max<Index>(1, threads / cell.units);
+  slots = std::max<Index>(1, threads / cell.units);
   Index floats = threads;
   bool in_registers = false;
   bool on_chip = false;
   if (is_fitted) {
-    // Whole vectors, and neighbouring legs on different banks.
+    // Whole vectors, and neighbouring chunks on different banks.
     const Index pitch = round_up(back ? cell.sums() : cell.units, 8) + 4;
-    floats += 2 * seats * pitch;
+    floats += 2 * slots * pitch;
     in_registers = cell.has_feedback() && cell.sums() <= kMostRegisters;
     // A cell that is too large for those has a group to itself.
     on_chip =
@@ -42,7 +42,7 @@ SweepKernel::SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back)
     define("UNITS", cell.units);
     define("GATES", cell.gates());
     define("STATES", cell.states());
-    define("NOTES", cell.notes());
+    define("SAVED", cell.saved());
     define("FEEDBACK", cell.has_feedback() ? 1 : 0);
   } else {
     work_floats = 4 * cell.units + 2 * cell.sums();
@@ -55,7 +55,7 @@ SweepKernel::SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back)
   source += fmt::format("#define REJOINED {:e}f\n#define LARGEST_DELTA {:e}f\n",
                         Shooting::kRejoined, Recurrence::kLargestDelta) +
             cell_source(is_fitted ? std::span(&cell.kind, 1) : std::span<const Cell>(kAll)) +
-            kernels::runs + kernels::sweep;
+            kernels::runs + kernels::recurrence;
 }
 
 }  // namespace shoal

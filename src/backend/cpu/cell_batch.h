@@ -8,16 +8,16 @@
 
 namespace shoal {
 
-/// One thread's memory for taking a few legs through a cell, side by side.
+/// One thread's memory for taking a few chunks through a cell, side by side.
 ///
 /// It works in blocks of steps that stay in cache. Products project a block's inputs, the steps
 /// follow in turn, and on the way back one product adds the block to the weights' gradient.
-class CellLanes {
+class CellBatch {
  public:
   static constexpr Index kMost = 8;
   static constexpr Index kMarkSteps = 12;
 
-  struct Lane {
+  struct Sequence {
     Index from = 0;
     Index count = 0;
     const float* start = nullptr;
@@ -31,53 +31,53 @@ class CellLanes {
     Index* steps = nullptr;  ///< Gets how many it took.
   };
 
-  struct Task {
+  struct Args {
     Index direction = 1;  ///< From a step to the next that it takes.
-    /// Forward, the legs have run before, and stop where they rejoin their marks. Backward, they
+    /// Forward, the chunks have run before, and stop where they rejoin their marks. Backward, they
     /// carry only their start, and stop where that has died away.
     bool corrects = false;
     StepTile in{};
     StepTile out{};
-    StepTile notes{};
+    StepTile saved{};
     StepTile delta{};
     StepTile in_delta{};
   };
 
-  CellLanes(const Ops& ops, const CellKernels& kernels, const CellWeights& weights);
+  CellBatch(const Ops& ops, const CellKernels& kernels, const CellWeights& weights);
 
-  void forward(const Task& task, std::span<const Lane> lanes);
+  void forward(const Args& args, std::span<const Sequence> seqs);
   /// Adds to `sums` as CellWeights::unpack_gradient() takes them. If that is null, it finds only
   /// the ends.
-  void backward(const Task& task, std::span<const Lane> lanes, float* sums);
+  void backward(const Args& args, std::span<const Sequence> seqs, float* sums);
 
  private:
   static constexpr Index kBlockRows = kMost * kMarkSteps;
 
   template <class Block>
-  void for_each_block(const Task& task, std::span<const Lane> lanes, bool is_backward,
+  void for_each_block(const Args& args, std::span<const Sequence> seqs, bool is_backward,
                       const Block& block);
-  [[nodiscard]] bool has_settled(Index lane, bool is_backward);
-  void retire(const Task& task, Index lane, bool is_backward);
-  [[nodiscard]] Index step_of(const Task& task, Index lane, Index ahead) const {
-    return lanes_[lane].from + task.direction * (done_ + ahead);
+  [[nodiscard]] bool has_settled(Index seq, bool is_backward);
+  void retire(const Args& args, Index seq, bool is_backward);
+  [[nodiscard]] Index step_of(const Args& args, Index seq, Index ahead) const {
+    return seqs_[seq].from + args.direction * (done_ + ahead);
   }
-  [[nodiscard]] float* state(Index lane) { return &states_[lane * state_floats_]; }
-  [[nodiscard]] float* record(Index ahead, Index lane) {
-    return &records_[(ahead * active_ + lane) * record_stride_];
+  [[nodiscard]] float* state(Index seq) { return &states_[seq * state_floats_]; }
+  [[nodiscard]] float* record(Index ahead, Index seq) {
+    return &records_[(ahead * active_ + seq) * record_stride_];
   }
-  [[nodiscard]] CellStep step_for(const Task& task, Index ahead, const StepTile& outputs);
-  void read_inputs(const Task& task, Index steps);
-  void read_before(const Task& task, Index steps);
-  void prefetch(const Task& task, Index ahead, const StepTile& tile, Index floats) const;
-  void add_gradients(const Task& task, Index steps);
+  [[nodiscard]] CellStep step_for(const Args& args, Index ahead, const StepTile& outputs);
+  void read_inputs(const Args& args, Index steps);
+  void read_before(const Args& args, Index steps);
+  void prefetch(const Args& args, Index ahead, const StepTile& tile, Index floats) const;
+  void add_gradients(const Args& args, Index steps);
 
   const Ops& ops_;
   CellKernels kernels_;
   const CellWeights& weights_;
   Index state_floats_;
   Index record_stride_;
-  std::array<Lane, kMost> lanes_;
-  std::array<float*, kMost> notes_{};
+  std::array<Sequence, kMost> seqs_;
+  std::array<float*, kMost> saved_{};
   std::array<float*, kMost> outputs_{};
   Index active_ = 0;
   Index done_ = 0;

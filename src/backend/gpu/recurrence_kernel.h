@@ -16,14 +16,14 @@ using i64 = std::int64_t;
 
 }  // namespace order
 
-/// The form of kernels/sweep.cl that suits a cell on a device. A card gets one that is fitted to
-/// the cell, if a work-group has a thread for each unit. Anything else shares the general one,
+/// The form of kernels/recurrence.cl that suits a cell on a device. A card gets one that is fitted
+/// to the cell, if a work-group has a thread for each unit. Anything else shares the general one,
 /// since a compiler for a CPU takes long and gains little.
-struct SweepKernel {
-  SweepKernel(const GpuInfo& info, const CellConfig& cell, bool back);
+struct RecurrenceKernel {
+  RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, bool back);
 
   std::string source;
-  Index seats;            ///< The legs in one work-group.
+  Index slots;            ///< The chunks in one work-group.
   Index work_floats = 0;  ///< The global memory that each needs.
 };
 

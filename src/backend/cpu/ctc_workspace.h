@@ -14,7 +14,7 @@ template <class T>
 class Reusable {
  public:
   /// What it held may be lost.
-  T* room(Index count) {
+  T* reserve(Index count) {
     if (count > std::ssize(values_)) {
       values_ = decltype(values_)();
       values_.resize(count);
@@ -27,12 +27,12 @@ class Reusable {
 };
 
 /// What one thread needs for the CTC loss of one sequence after another.
-struct CtcRoom {
+struct CtcWorkspace {
   template <class F>
   struct Arrays {
     Reusable<std::conditional_t<sizeof(F) == 4, std::int32_t, std::int64_t>> places;
     Reusable<F> shifts;
-    Reusable<F> chances;
+    Reusable<F> probs;
     Reusable<F> rows;
     Reusable<F> through;
     Reusable<F> softmax;

@@ -8,10 +8,10 @@
 
 namespace shoal::detail {
 
-/// Works a sweep out on the CPU, in blocks so small that all their steps stay in L1. Memory is then
-/// passed over once, and a step's dispatch is shared by hundreds of elements.
+/// Evaluates a pass on the CPU, in blocks so small that all their steps stay in L1. Memory is then
+/// read only once, and a step's dispatch is shared by hundreds of elements.
 template <class T>
-class CpuSweep {
+class BlockEvaluator {
  public:
   struct Block {
     Index row;
@@ -20,21 +20,21 @@ class CpuSweep {
     Index cols;
   };
 
-  explicit CpuSweep(const Sweep& sweep)
-      : sweep_(sweep),
-        room_(std::min<Index>(kScratch / (2 * sweep.n_operands) / 64 * 64, kLargestBlock)) {}
+  explicit BlockEvaluator(const ElementPass& pass)
+      : pass_(pass),
+        room_(std::min<Index>(kScratch / (2 * pass.n_operands) / 64 * 64, kLargestBlock)) {}
 
   /// Calls visit(block) for each, from the top left.
   template <class Visit>
   void for_each_block(const Visit& visit) const {
     // A transpose is read in tiles, which use the whole of each cache line.
-    const Index tallest = sweep_.is_crosswise() ? std::max<Index>(32, room_ / sweep_.cols) : room_;
-    const Index height = std::min(sweep_.rows, tallest);
+    const Index tallest = pass_.is_crosswise() ? std::max<Index>(32, room_ / pass_.cols) : room_;
+    const Index height = std::min(pass_.rows, tallest);
     const Index width = room_ / height;
-    for (Index col = 0; col < sweep_.cols; col += width) {
-      for (Index row = 0; row < sweep_.rows; row += height) {
-        visit(Block{row, col, std::min(height, sweep_.rows - row),
-                    std::min(width, sweep_.cols - col)});
+    for (Index col = 0; col < pass_.cols; col += width) {
+      for (Index row = 0; row < pass_.rows; row += height) {
+        visit(
+            Block{row, col, std::min(height, pass_.rows - row), std::min(width, pass_.cols - col)});
       }
     }
   }
@@ -44,15 +44,15 @@ class CpuSweep {
     std::array<const T*, kMostOperands> stack{};
     int depth = 0;
     int loaded = 0;
-    for (const Op& op : sweep_.steps) {
+    for (const Op& op : pass_.steps) {
       if (op == Op::load) {
         stack[depth++] = load(loaded++, block);
         continue;
       }
       const T* b = stack[depth - 1];
       if (is_binary(op)) --depth;
-      const bool is_last = &op == &sweep_.steps.back();
-      T* out = is_last && wish != nullptr ? wish : buffer(sweep_.n_operands + depth - 1);
+      const bool is_last = &op == &pass_.steps.back();
+      T* out = is_last && wish != nullptr ? wish : buffer(pass_.n_operands + depth - 1);
       kernels_.map(op, stack[depth - 1], b, out, block.rows * block.cols);
       stack[depth - 1] = out;
     }
@@ -74,7 +74,7 @@ class CpuSweep {
   T* buffer(int index) { return scratch_ + index * room_; }
 
   const T* load(int index, const Block& block) {
-    const Strided& whole = sweep_.operands[index];
+    const Strided& whole = pass_.operands[index];
     const Strided part = whole.from(block.row, block.col, sizeof(T));
     if (part.data != nullptr && part.is_packed(block.rows, block.cols))
       return static_cast<const T*>(part.data);
@@ -101,7 +101,7 @@ class CpuSweep {
   }
 
   const CpuKernels<T>& kernels_ = CpuKernels<T>::best();
-  const Sweep& sweep_;
+  const ElementPass& pass_;
   Index room_;
   std::array<Held, kMostOperands> held_{};
   alignas(kCacheLine) T scratch_[kScratch];

@@ -6,11 +6,11 @@
 
 namespace shoal {
 
-/// Learns how much work a launch may have to take about so long. A display that shares the card
+/// Learns how much work fits in a launch of the given length. A display that shares the card
 /// resets it after some seconds, and a launch cannot be interrupted.
-class Pacer {
+class LaunchBudget {
  public:
-  Pacer(double seconds, double first_guess) : seconds_(seconds), budget_(first_guess) {}
+  LaunchBudget(double seconds, double first_guess) : seconds_(seconds), budget_(first_guess) {}
 
   /// How many items of so much work fit in one launch; at least one.
   [[nodiscard]] Index fits(Index work) const {

@@ -1,4 +1,4 @@
-#include "backend/gpu/nets/waves.h"
+#include "backend/gpu/nets/part_launcher.h"
 
 #include <cstring>
 
@@ -10,12 +10,12 @@ namespace {
 
 /// Whose part of an evaluation this is.
 struct Owner {
-  Scoring* request;
+  ScoreRequest* request;
   Index net;
   Index first;  ///< Among the request's rows, or among their steps if those have the outputs.
 };
 
-void hand_back(const Architecture& arch, const Stores& stores, const Wave& wave,
+void hand_back(const Architecture& arch, const Stores& stores, const LaunchBatch& batch,
                const Tile& outputs, std::span<const Owner> owners) {
   const Index parts = std::ssize(owners);
   const Index width = arch.loss_sums();
@@ -32,12 +32,13 @@ void hand_back(const Architecture& arch, const Stores& stores, const Wave& wave,
     if (request->outputs.empty()) continue;
     if (arch.labels_steps()) {
       std::copy_n(&values[part * outputs.net_stride],
-                  wave.journeys[part].route->steps * arch.outputs(),
+                  batch.step_parts[part].route->steps * arch.outputs(),
                   &request->outputs[(net * request->steps + first) * arch.outputs()]);
       continue;
     }
     for (Index unit = 0; unit < arch.outputs(); ++unit) {
-      std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride], wave.parts[part].rows,
+      std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride],
+                  batch.parts[part].rows,
                   &request->outputs[(net * arch.outputs() + unit) * request->rows.size() + first]);
     }
   }
@@ -45,96 +46,97 @@ void hand_back(const Architecture& arch, const Stores& stores, const Wave& wave,
 
 }  // namespace
 
-Pacer first_pace(const Stores& stores, Index work_per_row) {
+LaunchBudget first_budget(const Stores& stores, Index work_per_row) {
   constexpr double kRateOfAUnit = 2e9;
   const double seconds = stores.limits.launch_seconds;
   return {seconds, seconds * kRateOfAUnit * static_cast<double>(stores.gpu->info().units) /
                        static_cast<double>(work_per_row + Architecture::kRowWork)};
 }
 
-Waves::Waves(Stores& stores, const Architecture& arch, Runner& runner)
+PartLauncher::PartLauncher(Stores& stores, const Architecture& arch, Runner& runner)
     : stores_(stores),
       arch_(arch),
       runner_(runner),
-      scoring_pace_(first_pace(stores, arch.forward_work())),
-      gradient_pace_(first_pace(stores, arch.training_work())) {}
+      score_budget_(first_budget(stores, arch.forward_work())),
+      gradient_budget_(first_budget(stores, arch.training_work())) {}
 
-Index Waves::total_floats(const Architecture& arch) {
+Index PartLauncher::total_floats(const Architecture& arch) {
   return 2 * (arch.padded_weights() + 2);
 }
 
-const std::vector<Cut>& Waves::cut(const Feed& feed, Index first, Index rows,
-                                   const Route::Terms& terms) {
-  const Question question{feed.source, first, rows, terms.bptt, terms.serial, terms.carries};
-  if (feed.shuffled || asked_ != question) cuts_ = runner_.cut(feed, first, rows, terms);
-  asked_ = feed.shuffled ? std::nullopt : std::optional(question);
-  return cuts_;
+const std::vector<RowSlice>& PartLauncher::split(const Sampler& sampler, Index first, Index rows,
+                                                 const Route::Terms& terms) {
+  const SplitKey key{sampler.source, first, rows, terms.bptt, terms.serial, terms.carries};
+  if (sampler.shuffled || asked_ != key) slices_ = runner_.split(sampler, first, rows, terms);
+  asked_ = sampler.shuffled ? std::nullopt : std::optional(key);
+  return slices_;
 }
 
-bool Waves::is_full(const Pacer& pacer, const Cut& cut, Index results) const {
+bool PartLauncher::is_full(const LaunchBudget& budget, const RowSlice& slice, Index results) const {
   if (parts_.empty()) return false;
   const Index parts = std::ssize(parts_);
-  const Index length = std::max(cut.length(), length_);
+  const Index length = std::max(slice.length(), length_);
   const Index room = stores_.limits.scratch / (runner_.part_floats(length) + results + 1);
   if (stores_.rows.is_full() || parts >= std::min(room, GpuOps::kMostNets)) return true;
-  if (!arch_.has(LayerKind::recurrent)) return parts >= pacer.fits(length);
-  // A recurrent net has no pace: fewer parts would not shorten its run along the steps. But all
-  // parts are padded to the longest.
+  if (!arch_.has(LayerKind::recurrent)) return parts >= budget.fits(length);
+  // A recurrent net has no time budget: fewer parts would not shorten its run along the steps. But
+  // all parts are padded to the longest.
   constexpr Index kFreePadding = Index{1} << 16;
-  return (parts + 1) * length > 3 * (all_lengths_ + cut.length()) + kFreePadding;
+  return (parts + 1) * length > 3 * (all_lengths_ + slice.length()) + kFreePadding;
 }
 
-void Waves::add(const order::Part& part, const Cut& cut, const Journey& journey) {
+void PartLauncher::add(const order::Part& part, const RowSlice& slice, const StepPart& step_part) {
   parts_.push_back(part);
-  if (cut.route) journeys_.push_back(journey);
-  rows_ = std::max(rows_, cut.rows);
-  length_ = std::max(length_, cut.length());
-  all_lengths_ += cut.length();
+  if (slice.route) step_parts_.push_back(step_part);
+  rows_ = std::max(rows_, slice.rows);
+  length_ = std::max(length_, slice.length());
+  all_lengths_ += slice.length();
 }
 
-void Waves::run(Pacer& pacer, float dropout, const std::function<void(const Wave&)>& launch) {
+void PartLauncher::run(LaunchBudget& budget, float dropout,
+                       const std::function<void(const LaunchBatch&)>& launch) {
   const std::vector<order::Part> parts = std::exchange(parts_, {});
   if (parts.empty()) return;
-  const std::vector<Journey> journeys = std::exchange(journeys_, {});
+  const std::vector<StepPart> step_parts = std::exchange(step_parts_, {});
   const Index length = std::exchange(length_, 0);
   all_lengths_ = 0;
   stores_.rows.send();
-  const Wave wave{parts,
-                  std::exchange(rows_, 0),
-                  dropout,
-                  stores_.parts.upload(parts),
-                  stores_.sums.zeros(std::ssize(parts) * arch_.loss_sums()),
-                  journeys};
+  const LaunchBatch batch{parts,
+                          std::exchange(rows_, 0),
+                          dropout,
+                          stores_.parts.upload(parts),
+                          stores_.sums.zeros(std::ssize(parts) * arch_.loss_sums()),
+                          step_parts};
   const Stopwatch watch;
-  launch(wave);
-  pacer.measured(std::ssize(parts) * length, watch.seconds());
+  launch(batch);
+  budget.measured(std::ssize(parts) * length, watch.seconds());
 }
 
-void Waves::score(std::span<Scoring* const> requests) {
+void PartLauncher::score(std::span<ScoreRequest* const> requests) {
   const bool wanted =
-      std::ranges::any_of(requests, [](const Scoring* own) { return !own->outputs.empty(); });
+      std::ranges::any_of(requests, [](const ScoreRequest* own) { return !own->outputs.empty(); });
   std::vector<Owner> owners;
   const auto flush = [&] {
-    run(scoring_pace_, 0, [&](const Wave& wave) {
-      const Tile outputs = runner_.evaluate(wave, wanted);
-      hand_back(arch_, stores_, wave, wanted ? outputs : Tile{}, owners);
+    run(score_budget_, 0, [&](const LaunchBatch& batch) {
+      const Tile outputs = runner_.evaluate(batch, wanted);
+      hand_back(arch_, stores_, batch, wanted ? outputs : Tile{}, owners);
     });
     owners.clear();
   };
   // Of nets begin .. end-1, which have the same rows. They follow each other, so that those are
   // streamed once and stay in cache.
-  const auto add_nets = [&](Scoring* request, Index begin, Index end) {
+  const auto add_nets = [&](ScoreRequest* request, Index begin, Index end) {
     const RowRange& range = request->rows;
-    const Feed feed{&range.source, arch_.fields()};
+    const Sampler sampler{&range.source, arch_.fields()};
     const Index first = range.begin + begin * range.net_stride;
     Index steps_before = 0;
-    for (const Cut& own : cut(feed, first, range.size(), {})) {
+    for (const RowSlice& own : split(sampler, first, range.size(), {})) {
       order::Part part{};
       for (Index net = begin; net < end; ++net) {
-        if (is_full(scoring_pace_, own, wanted ? arch_.outputs() * std::max(own.rows, rows_) : 0))
+        if (is_full(score_budget_, own, wanted ? arch_.outputs() * std::max(own.rows, rows_) : 0))
           flush();
         if (net == begin || parts_.empty())
-          part = stores_.rows.part(feed, first + own.first, own.rows);
+          part = stores_.rows.part(sampler, first + own.first, own.rows);
         part.weights = request->weights.offset() + net * arch_.weights();
         add(part, own, {own.route, range.source.steps()});
         owners.push_back({request, net, arch_.labels_steps() ? steps_before : own.first});
@@ -143,7 +145,7 @@ void Waves::score(std::span<Scoring* const> requests) {
     }
   };
   asked_.reset();
-  for (Scoring* request : requests) {
+  for (ScoreRequest* request : requests) {
     request->sums.assign(request->nets * arch_.loss_sums(), 0);
     if (arch_.labels_steps()) request->steps = request->rows.steps();
     const Index together = request->rows.net_stride == 0 ? request->nets : 1;
@@ -153,34 +155,35 @@ void Waves::score(std::span<Scoring* const> requests) {
   flush();
 }
 
-void Waves::differentiate(std::span<const Differentiation* const> requests, const float* movable) {
+void PartLauncher::differentiate(std::span<const GradientRequest* const> requests,
+                                 const float* movable) {
   const Index size = arch_.padded_weights();
   std::vector<order::Summing> summings;
   const auto flush = [&] {
-    run(gradient_pace_, requests.front()->dropout, [&](const Wave& wave) {
-      float* gradients = stores_.results.room(std::ssize(wave.parts) * size);
+    run(gradient_budget_, requests.front()->dropout, [&](const LaunchBatch& batch) {
+      float* gradients = stores_.results.reserve(std::ssize(batch.parts) * size);
       const order::Summing* orders = stores_.summings.upload(summings);
-      runner_.differentiate(wave, gradients);
+      runner_.differentiate(batch, gradients);
       stores_.weights.program().run("sum_parts", {std::ssize(summings), groups_along(size + 1)},
-                                    orders, gradients, wave.sums, arch_.weights(), size, movable,
+                                    orders, gradients, batch.sums, arch_.weights(), size, movable,
                                     stores_.weights.data());
       stores_.gpu->wait();
     });
     summings.clear();
   };
   asked_.reset();
-  for (const Differentiation* request : requests) {
-    const Feed& feed = request->feed;
-    for (const Cut& own : cut(feed, request->first, request->rows, request->terms)) {
-      if (is_full(gradient_pace_, own, size)) flush();
+  for (const GradientRequest* request : requests) {
+    const Sampler& sampler = request->sampler;
+    for (const RowSlice& own : split(sampler, request->first, request->rows, request->terms)) {
+      if (is_full(gradient_budget_, own, size)) flush();
       if (own.first == 0 || summings.empty())
         summings.push_back(
             {request->total.offset(), static_cast<int>(parts_.size()), 0, own.first == 0 ? 1 : 0});
       ++summings.back().parts;
-      order::Part part = stores_.rows.part(feed, request->first + own.first, own.rows);
+      order::Part part = stores_.rows.part(sampler, request->first + own.first, own.rows);
       part.weights = request->weights.offset();
       part.dropout_key = request->dropout_key;
-      add(part, own, {own.route, feed.source->steps(), request->carry, request->sweeps});
+      add(part, own, {own.route, sampler.source->steps(), request->carry, request->stats});
     }
   }
   flush();

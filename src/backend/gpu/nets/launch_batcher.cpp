@@ -1,0 +1,128 @@
+#include "backend/gpu/nets/launch_batcher.h"
+
+#include <map>
+#include <optional>
+
+#include "backend/gpu/nets/gpu_curvature.h"
+
+namespace shoal {
+
+struct LaunchBatcher::NetKernels {
+  /// Builds the kernels, so it is left until the first request.
+  void open(Stores& stores) {
+    if (runner) return;
+    runner = arch.reads_steps() ? stepped_runner(stores, arch) : fused_runner(stores, arch);
+    if (!runner) runner = layered_runner(stores, arch);
+    parts.emplace(stores, arch, *runner);
+    steps.emplace(stores, arch, *runner, *parts);
+    if (arch.held.empty()) return;
+    std::vector<float> mask(arch.weights(), 1);
+    for (const Index weight : arch.held) mask[weight] = 0;
+    movable.upload(mask);
+  }
+
+  Architecture arch;
+  Scratch<float> movable;
+  std::unique_ptr<Runner> runner{};
+  std::optional<PartLauncher> parts{};
+  std::optional<StepLauncher> steps{};
+};
+
+LaunchBatcher::LaunchBatcher(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool)
+    : pool_(pool), stores_(std::move(gpu), limits, pool.size()), service_([this] { serve(); }) {}
+
+LaunchBatcher::~LaunchBatcher() = default;
+
+LaunchBatcher::NetKernels& LaunchBatcher::kernels_for(const Architecture& arch) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& kernels : kernels_) {
+    if (kernels->arch == arch) return *kernels;
+  }
+  return *kernels_.emplace_back(
+      std::make_unique<NetKernels>(NetKernels{arch, Scratch<float>(*stores_.gpu)}));
+}
+
+void LaunchBatcher::wait_for(NetKernels& kernels, Request request) {
+  Ticket ticket{kernels, request};
+  std::unique_lock lock(mutex_);
+  queue_.push_back(&ticket);
+  while (!ticket.is_done) {
+    lock.unlock();
+    pool_.wait_for(service_);
+    lock.lock();
+  }
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+std::vector<double> LaunchBatcher::evaluate(NetKernels& kernels, ScoreRequest request) {
+  std::vector<double> losses(request.nets);
+  if (request.nets == 0 || request.rows.size() == 0) return losses;
+  wait_for(kernels, &request);
+  const Index width = kernels.arch.loss_sums();
+  for (Index net = 0; net < request.nets; ++net)
+    losses[net] = kernels.arch.mean_loss(std::span(request.sums).subspan(net * width, width),
+                                         request.rows.size());
+  return losses;
+}
+
+void LaunchBatcher::read(NetKernels& kernels, const WeightRef& from, std::span<float> to) {
+  const WeightStore::Reading reading{from, to};
+  wait_for(kernels, &reading);
+}
+
+void LaunchBatcher::serve() {
+  const std::lock_guard device(stores_.mutex);
+  std::unique_lock lock(mutex_);
+  const std::vector<Ticket*> tickets = std::exchange(queue_, {});
+  std::exception_ptr failure = failure_;
+  lock.unlock();
+  try {
+    if (!failure) {
+      stores_.weights.send();
+      std::map<NetKernels*, std::vector<Ticket*>> by_net;
+      for (Ticket* ticket : tickets) by_net[&ticket->kernels].push_back(ticket);
+      for (const auto& [kernels, own] : by_net) serve(*kernels, own);
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  failure_ = failure;
+  for (Ticket* ticket : tickets) ticket->is_done = true;
+}
+
+void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets) {
+  std::vector<ScoreRequest*> scores;
+  std::vector<const GradientRequest*> gradients;
+  std::map<float, std::vector<StepRequest*>> steps;  // By dropout.
+  std::vector<WeightStore::Reading> readings;
+  for (const Ticket* ticket : tickets) {
+    const Request& request = ticket->request;
+    if (const auto* own = std::get_if<ScoreRequest*>(&request)) scores.push_back(*own);
+    if (const auto* own = std::get_if<const GradientRequest*>(&request)) gradients.push_back(*own);
+    if (const auto* own = std::get_if<StepRequest*>(&request))
+      steps[(*own)->batch.dropout].push_back(*own);
+    if (const auto* own = std::get_if<const WeightStore::Reading*>(&request))
+      readings.push_back(**own);
+    if (const auto* own = std::get_if<const CurvatureRequest*>(&request))
+      find_curvature(stores_, kernels.arch, **own);
+  }
+  stores_.weights.read(readings);
+  if (scores.empty() && gradients.empty() && steps.empty()) return;
+
+  kernels.open(stores_);
+  kernels.parts->score(scores);
+  if (!gradients.empty()) kernels.parts->differentiate(gradients, kernels.movable.data());
+  for (const auto& [dropout, own] : steps) kernels.steps->take(own, kernels.movable.data());
+
+  // The latest architecture keeps its tiles, and the others as far as there is room.
+  const std::lock_guard lock(mutex_);
+  Index kept = kernels.runner->floats_kept();
+  for (const auto& other : kernels_) {
+    if (other.get() == &kernels || !other->runner) continue;
+    kept += other->runner->floats_kept();
+    if (kept > 2 * stores_.limits.scratch) other->runner->release();
+  }
+}
+
+}  // namespace shoal

@@ -28,14 +28,14 @@ std::span<const Command> commands() {
         "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
       {"forecast",
        {"MODEL", "HISTORY"},
-       "Write the steps that follow each series, as CSV",
+       "Forecast the next steps of each series, as CSV",
        "MODEL was trained with --time. The result has the --by columns, the time, prediction, then "
        "any quantiles as q0.1 and so on.",
        {"shoal forecast sales.shoal sales.csv --quantiles 0.1,0.9 -o next.csv",
         "shoal forecast sales.shoal sales.csv --future prices.csv"}},
       {"backtest",
        {"DATA"},
-       "Train at earlier times and score the forecasts that follow",
+       "Train up to earlier cutoffs, and score the forecasts made there",
        "It takes train's options, and needs --time. It prints the scores beside the naive "
        "forecasts'. -o FILE saves the forecasts, with their cutoff and the true values.",
        {"shoal backtest sales.csv --by store --time week --target units --horizon 8 --report "
@@ -60,7 +60,7 @@ std::span<const Command> commands() {
        {"shoal eval sales.shoal test.csv --json"}},
       {"align",
        {"MODEL", "DATA"},
-       "Write when each token of a transcript occurs, as CSV",
+       "Write the start and end time of each token of a transcript, as CSV",
        "MODEL was trained with --task ctc. The result has a row for each token: the --by columns, "
        "the recording or sequence, then token, start, end and probability. Times are seconds of "
        "sound, frames of a matrix or rows of a sequence. If DATA has the target column, its "

@@ -78,9 +78,9 @@ class EncogCommand {
     for (const auto& [name, action] : actions()) {
       if (name == command) return (this->*action)();
     }
-    if (command == "cuda") throw Error("encog has no CUDA test here; shoal devices lists the GPUs");
+    if (command == "cuda") throw Error("there is no CUDA test; shoal devices lists the GPUs");
     if (command == "node")
-      throw Error("encog has no network node here; start shoal train under mpirun");
+      throw Error("shoal encog has no network node; run shoal train under mpirun");
     throw UsageError(fmt::format("{}; use one of {}",
                                  command.empty()
                                      ? "name a command after encog"

@@ -12,8 +12,7 @@
 
 namespace shoal {
 
-/// Multiply-adds between checks of the clock and the stop flag: some tens of milliseconds of a
-/// core.
+/// Multiply-adds between checks of the clock and the stop flag: tens of milliseconds of a core.
 constexpr Index kPollWork = Index{1} << 29;
 
 /// One net in training by an update rule, wherever its device keeps it.
@@ -50,11 +49,10 @@ class Device {
                           const RowSource& rows, std::span<float> gradient) = 0;
 
   /// The same for a slice of a batch, with held weights like any other. Not for Reach::series.
-  virtual PartialGradients partial_gradients(const Architecture& /*arch*/,
-                                             std::span<const float> /*weights*/,
-                                             const RowSource& /*rows*/,
-                                             const BatchSlice& /*slice*/) {
-    fail_device("{} cannot share a batch", name());
+  virtual PartialGradients part_gradients(const Architecture& /*arch*/,
+                                          std::span<const float> /*weights*/,
+                                          const RowSource& /*rows*/, const BatchSlice& /*slice*/) {
+    fail_device("{} cannot split a batch with other devices", name());
   }
 
   /// For Loss::mse, the Gauss-Newton estimate of that loss's second derivatives: the lower triangle

@@ -23,9 +23,9 @@ class ForwardingDevice : public Device {
                   std::span<float> gradient) override {
     return inner_->gradient(arch, weights, rows, gradient);
   }
-  PartialGradients partial_gradients(const Architecture& arch, std::span<const float> weights,
-                                     const RowSource& rows, const BatchSlice& slice) override {
-    return inner_->partial_gradients(arch, weights, rows, slice);
+  PartialGradients part_gradients(const Architecture& arch, std::span<const float> weights,
+                                  const RowSource& rows, const BatchSlice& slice) override {
+    return inner_->part_gradients(arch, weights, rows, slice);
   }
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override {

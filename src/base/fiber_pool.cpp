@@ -119,8 +119,7 @@ void FiberPool::schedule(int thread) {
       lock.lock();
       for (Worker* worker : batch) park(*worker);
       batch.clear();
-    } else if (Loop* loop = Loop::outermost(loops_, 0);
-               loop != nullptr && start_worker(thread, *loop)) {
+    } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && spawn(thread, *loop)) {
       continue;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
       changed_.wait(lock);
@@ -138,7 +137,7 @@ void FiberPool::schedule(int thread) {
   }
 }
 
-bool FiberPool::start_worker(int thread, Loop& loop) {
+bool FiberPool::spawn(int thread, Loop& loop) {
   if (std::ssize(workers_) - std::ssize(unused_) >= width()) return false;
   if (unused_.empty()) {
     try {

@@ -52,7 +52,7 @@ class FiberPool final : public ThreadPool {
   /// One thread's part in the outermost loop.
   void schedule(int thread);
   /// These need the lock.
-  bool start_worker(int thread, Loop& loop);
+  bool spawn(int thread, Loop& loop);
   void park(Worker& worker);
   void make_ready(Worker& worker);
 

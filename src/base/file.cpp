@@ -81,7 +81,7 @@ std::size_t InputFile::read(std::span<char> buffer) {
 }
 
 MappedFile::MappedFile(const InputFile& file) : size_(file.size().value_or(0)) {
-  if (!file.size()) fail("cannot map {} into memory: it is no regular file", file.name());
+  if (!file.size()) fail("cannot map {} into memory: it is not a regular file", file.name());
   if (size_ == 0) return;
   start_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor_, 0);
   if (start_ == MAP_FAILED) fail("cannot map {} into memory: {}", file.name(), last_error());

@@ -23,7 +23,7 @@ void check_reach(std::span<const LayerSpec> hidden, Reach reach) {
   }
   if (reach == Reach::sequence &&
       !is_recurrent(*std::find_if(hidden.rbegin(), hidden.rend(), takes_steps)))
-    fail_usage("with --sequence, a recurrent layer sums up the steps; put convolutions before it");
+    fail_usage("with --sequence, a recurrent layer must come after any convolutions");
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ Scan scan_for(const LayerSpec& spec, const Volume& in) {
       return in.axes == 2 ? fmt::format("{}x{}", height, width) : std::to_string(width);
     };
     fail_usage(
-        "{} in --net spans {}, but only {} is left of its input; use a smaller window, padding, or "
-        "less pooling",
+        "{} in --net spans {}, but its input is only {}; use a smaller window, padding, or less "
+        "pooling",
         name, sizes(scan.down.reach(), scan.across.reach()), sizes(in.height, in.width));
   }
   constexpr double kMostUnits = 0x1p31;
@@ -45,8 +45,8 @@ Scan scan_for(const LayerSpec& spec, const Volume& in) {
 void add_cells(const LayerSpec& spec, Volume& in, bool keeps_steps, LayerConfig& layer) {
   if (in.axes != 1) {
     fail_usage(
-        "{} in --net needs steps, and its input is {}; give a series' --time, a --sequence column, "
-        "or a row's channels and steps with --shape, as in 3x100",
+        "{} in --net needs a sequence, but its input is {}; give a series' --time, a --sequence "
+        "column, or a row's channels and steps with --shape, as in 3x100",
         spec.name(), in.axes == 2 ? "an image" : "one row");
   }
   layer.cell = {spec.cell, in.channels, spec.width};
@@ -78,12 +78,11 @@ LayerConfig LayerConfig::make_for_steps(const LayerSpec& spec, Index offset, Vol
     fail_usage(
         "{} in --net would merge steps, but this net keeps every one; leave out pooling and "
         "strides{}",
-        spec.name(), is_series ? ", or use windows of a number of --lags" : "");
+        spec.name(), is_series ? ", or set --lags to a number" : "");
   }
   if (is_series && (spec.both_ways || along.after > 0)) {
-    fail_usage(
-        "{} in --net would see the future of a series; {}, or use windows of a number of --lags",
-        spec.name(), spec.both_ways ? "use its one-way form" : "leave out its padding");
+    fail_usage("{} in --net would see the future of a series; {}, or set --lags to a number",
+               spec.name(), spec.both_ways ? "use its one-way form" : "leave out its padding");
   }
   if (along.after > 0 && along.before + along.after != along.reach() - 1)
     fail_usage("conv in --net must keep a sequence's length; use padding=same, or none");

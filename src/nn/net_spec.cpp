@@ -69,7 +69,7 @@ class LayerReader {
         "avgpool:all, or avgpool:SIZE and any of stride= and padding= (at most half the size), as "
         "in avgpool:3:stride=2",
         "layernorm or layernorm:ACTIVATION",
-        "dropout:SHARE with a share from 0 to below 1, as in dropout:0.25",
+        "dropout:SHARE with a share of at least 0 and below 1, as in dropout:0.25",
         "its kind and its units, as in lstm:32 or bigru:64; an rnn may add :tanh or :relu"};
     fail_usage("cannot read the layer {} in --net; write {}", quote(item_),
                kForms.at(static_cast<std::size_t>(spec_.kind)));

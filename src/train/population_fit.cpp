@@ -99,11 +99,11 @@ class PopulationTrainer {
   /// If it returns why training stops, only some of the first candidates have a loss.
   std::optional<Status> score(Index count, const RowSource& rows) {
     const Index work = task_.arch.forward_work();
-    const Index most =
+    const Index cap =
         std::max<Index>(1, 2 * threads_ * kPollWork / (work + Architecture::kRowWork) /
                                rows.size() / task_.training.steps_per_row());
     while (true) {
-      const Index some = std::min(most, count - std::ssize(losses_));
+      const Index some = std::min(cap, count - std::ssize(losses_));
       append(losses_, population_->score(std::ssize(losses_), some, rows));
       stopping_.count(some * rows.size(), work);
       if (std::ssize(losses_) == count) return std::nullopt;

@@ -231,7 +231,8 @@ TEST(Times, LaterFilesFollowTheClock) {
   EXPECT_EQ(days.parse("01/02/2020", "--cutoff"), days.ticks()[0] + kTicksPerDay);
   const Clock tenths = times_in("t|0.5").clock();
   EXPECT_THAT(times_under(tenths, "t|20200131").ticks(), ElementsAre(202001310));
-  EXPECT_THAT(error_of([&] { times_under(tenths, "t|0.25"); }), HasSubstr("is finer than"));
+  EXPECT_THAT(error_of([&] { times_under(tenths, "t|0.25"); }),
+              HasSubstr("has more decimals than"));
   EXPECT_EQ(times_in("t|Jan-20|Jan-21", DateOrder::mdy).text(0), "1970-01");
 }
 

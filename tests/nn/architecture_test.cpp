@@ -115,7 +115,7 @@ TEST(NetSpec, RefusesRecurrentNetsThatMakeNoSense) {
   refusal({5}, Reach::series, "8", "needs a recurrent layer");
   refusal({5}, Reach::sequence, "gru:8,maxpool:2,gru:8", "merge steps");
   refusal({5}, Reach::sequence, "conv:4:3:padding=2,gru:8", "length");
-  refusal({5}, Reach::sequence, "gru:8,conv:4:3", "put convolutions before");
+  refusal({5}, Reach::sequence, "gru:8,conv:4:3", "after any convolutions");
   refusal({5}, Reach::series, "lstm:2000000000", "too large");
 }
 

@@ -80,7 +80,7 @@ def test_what_arrow_cannot_give_is_named():
         shoal.train(reader_of(table), target="y", epochs=1)
     told = " ".join(str(warning.message) for warning in seen)
     assert "'tags' is left out" in told
-    assert "taken in UTC, not in 'Europe/Berlin'" in told
+    assert "read in UTC, not in 'Europe/Berlin'" in told
 
     def batches():
         yield table.to_batches()[0]

@@ -85,8 +85,8 @@ Measurement measure_async_net(const Workload& workload, Engine& engine) {
       2 * all_rows * static_cast<double>(arch.training_work()),
       fmt::format("one net {} on {} rows, {} epochs of adam on two threads", format_shape(arch),
                   workload.rows, in_step.epochs),
-      fmt::format("With --async that loss takes {:.2f} times as long, and {:.2f} times when one "
-                  "thread is {} times slower\n",
+      fmt::format("With --async, that loss takes {:.2f} times as long to reach, and {:.2f} times "
+                  "when one thread is {} times slower\n",
                   equal, slowed, kSlowdown),
       {{"async_time_ratio", equal}, {"async_time_ratio_when_slowed", slowed}}};
 }

@@ -9,7 +9,7 @@ double seconds_a_step(Device& device, const Architecture& arch, const OptimizerC
                       const RowSource& rows, const TrainState& start) {
   const auto session = device.session(arch, optim, rows, start);
   return median_seconds([&] {
-    if (!std::isfinite(session->advance(1).step_loss)) fail("the net of the workload diverged");
+    if (!std::isfinite(session->advance(1).step_loss)) fail("the benchmark's net diverged");
   });
 }
 
@@ -36,7 +36,7 @@ Measurement measure_series(const Workload& workload, Engine& engine) {
   for (Index i = cell.feedback_offset(); i < cell.bias_offset(); ++i) chaotic.weights[i] *= kChaos;
   const double chaotic_seconds = seconds_a_step(engine.device, arch, optim, *rows, chaotic);
   if (engine.device.chunk_stats().fallbacks == stats.fallbacks)
-    fail("the chaotic net did not fall back");
+    fail("the chaotic net did not fall back to serial steps");
 
   ThreadPool one(1);
   CpuDevice core(one);
@@ -45,8 +45,8 @@ Measurement measure_series(const Workload& workload, Engine& engine) {
       seconds_a_step(engine.gpu() != nullptr ? static_cast<Device&>(engine.device) : core, arch,
                      optim, *rows, start);
   result.details = fmt::format(
-      "{:.1f} sweeps each way, and {} dependent steps in all. In order{} it takes {:.4f} s, and a "
-      "chaotic net that has fallen back {:.4f} s\n",
+      "{:.1f} sweeps each way, and {} dependent steps in all. Step by step{} it takes {:.4f} s, "
+      "and a chaotic net that has fallen back {:.4f} s\n",
       iterations, depth, engine.gpu() != nullptr ? "" : " on one thread", serial_seconds,
       chaotic_seconds);
   result.figures = {{"sweeps", iterations},

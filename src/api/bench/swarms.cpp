@@ -93,8 +93,8 @@ Measurement measure_async(const Workload& workload, Engine& engine) {
       2 * static_cast<double>(scores * workload.rows * arch.forward_work()),
       fmt::format("{} scores of {} particles {} on {} rows, by two workers, one slowed {} times",
                   scores, optim.population, format_shape(arch), workload.rows, kSlowdown),
-      fmt::format("That is {:.1f}% of their summed solo rates. The loss is {:.4g}, and {:.4g} "
-                  "in generations\n",
+      fmt::format("That is {:.1f}% of the sum of their rates alone. The loss is {:.4g}, and {:.4g} "
+                  "without --async\n",
                   100 * median_of(shares), median_of(losses), median_of(losses_in_step)),
       {{"share_of_solo_rates", median_of(shares)},
        {"loss", median_of(losses)},

@@ -20,9 +20,8 @@ class ThrottledDevice final : public ForwardingDevice {
 
  private:
   struct Session final : TrainSession {
-    Session(ThrottledDevice& device, double step_work, Index step,
-            std::unique_ptr<TrainSession> inner)
-        : device(device), step_work(step_work), step(step), inner(std::move(inner)) {}
+    Session(ThrottledDevice& device, double work, Index step, std::unique_ptr<TrainSession> inner)
+        : device(device), step_work(work), step(step), inner(std::move(inner)) {}
 
     const TrainClock& advance(Index most) override {
       const Stopwatch watch;

@@ -53,7 +53,7 @@ Fit fit_workload(Device& device, ThreadPool& pool, const Architecture& arch,
       device, pool,
       {.arch = arch, .optim = optim, .stop = {}, .training = rows, .seed = seed, .start = start},
       control);
-  if (result.outcome.status != Status::completed) fail("a net of the workload did not finish");
+  if (result.outcome.status != Status::completed) fail("a benchmark net did not finish");
   return result;
 }
 
@@ -92,7 +92,7 @@ Measurement measure_training(const Workload& workload, Engine& engine) {
   if (engine.gpu() != nullptr) {
     held.clear();
     const double seconds = seconds_of(train_all);
-    result.details = fmt::format("With the rows' upload it takes {:.4f} s\n", seconds);
+    result.details = fmt::format("Including the upload of the rows, it takes {:.4f} s\n", seconds);
     result.figures["seconds_with_upload"] = seconds;
   }
   return result;

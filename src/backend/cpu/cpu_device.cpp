@@ -228,9 +228,8 @@ std::vector<Index> CpuDevice::part_ends(const Architecture& arch, const RowSourc
   return places;
 }
 
-PartialGradients CpuDevice::partial_gradients(const Architecture& arch,
-                                              std::span<const float> weights, const RowSource& rows,
-                                              const BatchSlice& slice) {
+PartialGradients CpuDevice::part_gradients(const Architecture& arch, std::span<const float> weights,
+                                           const RowSource& rows, const BatchSlice& slice) {
   const std::vector<Index> ends = part_ends(arch, rows, slice);
   const Index first = std::ranges::upper_bound(ends, slice.from) - ends.begin();
   const Index count = std::ranges::upper_bound(ends, slice.to) - ends.begin() - first;

@@ -77,8 +77,7 @@ double ctc_loss(const CtcBatch<T>& batch, const CtcItem& item, bool streams, Ctc
 
 class CpuLattice final : public CtcLattice {
  public:
-  explicit CpuLattice(ThreadPool* pool)
-      : pool_(pool), workspaces_(pool != nullptr ? pool->size() : 1) {}
+  explicit CpuLattice(ThreadPool* pool) : pool_(pool), work_(pool != nullptr ? pool->size() : 1) {}
 
   void run(const CtcBatch<float>& batch, std::span<double> losses) override {
     run_items(batch, losses);
@@ -111,15 +110,14 @@ class CpuLattice final : public CtcLattice {
     constexpr Index kWorthSharing = Index{1} << 17;
     const bool shares = pool_ != nullptr && work >= kWorthSharing;
     const auto run_item = [&](Index i) HWY_ATTR {
-      losses[i] =
-          ctc_loss(batch, batch.items[i], streams, workspaces_[shares ? pool_->worker() : 0]);
+      losses[i] = ctc_loss(batch, batch.items[i], streams, work_[shares ? pool_->worker() : 0]);
     };
     if (shares) return pool_->for_each(std::ssize(batch.items), run_item);
     for (Index i = 0; i < std::ssize(batch.items); ++i) run_item(i);
   }
 
   ThreadPool* pool_;
-  std::vector<CtcWorkspace> workspaces_;  ///< One for each thread.
+  std::vector<CtcWorkspace> work_;  ///< One for each thread.
   std::vector<double> losses_;
 };
 

@@ -33,7 +33,7 @@ class CpuRecurrence final : public Recurrence {
         shooting_(cell, state_floats_, weights_.width(), {cpu_chunks, kMostIterations}) {}
 
   void forward(const SpanBatch& batch, const StepTile& in, const StepTile& out) override {
-    if (batch.nets != 1) fail("the CPU takes recurrent nets one at a time");
+    if (batch.nets != 1) fail("the CPU can run only one recurrent net per call");
     if (!batch.same_weights) weights_.pack(batch.weights);
     spans_.assign(batch.spans.begin(), batch.spans.end());
     shooting_.begin(spans_, reverse_, false);

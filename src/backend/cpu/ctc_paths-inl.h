@@ -28,7 +28,7 @@ class CtcPaths {
         rows_{std::ssize(labels), steps, choose_slots(labels, blank), nullptr},
         shifts_(work.arrays<F>().shifts.reserve(steps)),
         probs_(work.arrays<F>().probs.reserve(steps * width())),
-        segment_(goes_back ? segment_steps() : 0) {
+        part_(goes_back ? part_steps() : 0) {
     auto* const places = work.arrays<F>().places.reserve(rows_.vectors() * kCount);
     std::fill_n(places, rows_.vectors() * kCount, 0);
     for (Index i = 0; i < rows_.labels; ++i) {
@@ -36,7 +36,7 @@ class CtcPaths {
       if (i > 0 && labels[i] == labels[i - 1]) places[i] = ~places[i];
     }
     rows_.places = places;
-    const Index kept = goes_back ? segment_ + ceil_div(steps, segment_) : 0;
+    const Index kept = goes_back ? part_ + ceil_div(steps, part_) : 0;
     memory_ = work.arrays<F>().rows.reserve((1 + kept) * rows_.floats());
   }
 
@@ -45,13 +45,11 @@ class CtcPaths {
   template <class T>
   double forward(const T* scores, Index stride) {
     if (!find_probs(scores, stride)) return NAN;
-    // Segments are counted from the end, so that the one that need not be run again is whole.
-    const Index segments = segment_ > 0 ? ceil_div(rows_.steps, segment_) : 1;
-    rows_.start(0, checkpoint(segments - 1));
-    for (Index segment = segments - 1; segment > 0; --segment)
-      run_segment(segment, checkpoint(segment - 1), 0);
-    const F* end =
-        segment_ > 0 ? run_segment(0, history(), rows_.floats()) : run_segment(0, memory_, 0);
+    // Parts are counted from the end, so that the one that need not be run again is whole.
+    const Index parts = part_ > 0 ? ceil_div(rows_.steps, part_) : 1;
+    rows_.start(0, checkpoint(parts - 1));
+    for (Index part = parts - 1; part > 0; --part) run_part(part, checkpoint(part - 1), 0);
+    const F* end = part_ > 0 ? run_part(0, history(), rows_.floats()) : run_part(0, memory_, 0);
 
     const auto logarithm = [&](Index pair, Index offset) {
       const F* own = end + pair / kCount * Rows::kPairs + offset + pair % kCount;
@@ -72,9 +70,9 @@ class CtcPaths {
   void backward() {
     F* const through = work_.arrays<F>().through.reserve(rows_.vectors() * kCount);
     rows_.start(rows_.labels, memory_);
-    for (Index segment = 0; begin_of(segment - 1) > 0; ++segment) {
-      if (segment > 0) run_segment(segment, history(), rows_.floats());
-      run_segment_back(segment, through);
+    for (Index part = 0; begin_of(part - 1) > 0; ++part) {
+      if (part > 0) run_part(part, history(), rows_.floats());
+      run_part_back(part, through);
     }
   }
 
@@ -98,22 +96,22 @@ class CtcPaths {
 
   [[nodiscard]] Index width() const { return 2 * kCount * rows_.blocks(); }
 
-  /// The rows of one *segment* of steps are kept for the way back, and of the others only the
+  /// The rows of one *part* of steps are kept for the way back, and of the others only the
   /// first, from which they are found again. So they stay in cache, and memory grows with the root
   /// of the steps.
-  [[nodiscard]] Index segment_steps() const {
+  [[nodiscard]] Index part_steps() const {
     constexpr Index kCached = Index{1} << 19;
     const auto root = static_cast<Index>(std::sqrt(static_cast<double>(rows_.steps)));
     return std::min(rows_.steps, std::max(root, kCached / rows_.floats() / Index{sizeof(F)}));
   }
-  [[nodiscard]] Index begin_of(Index segment) const {
-    if (segment < 0) return rows_.steps;
-    return segment_ > 0 ? std::max<Index>(0, rows_.steps - (segment + 1) * segment_) : 0;
+  [[nodiscard]] Index begin_of(Index part) const {
+    if (part < 0) return rows_.steps;
+    return part_ > 0 ? std::max<Index>(0, rows_.steps - (part + 1) * part_) : 0;
   }
   [[nodiscard]] F* history() const { return memory_ + rows_.floats(); }
-  /// The row before a segment's first step.
-  [[nodiscard]] F* checkpoint(Index segment) const {
-    return segment_ > 0 ? history() + (segment_ + segment) * rows_.floats() : memory_;
+  /// The row before a part's first step.
+  [[nodiscard]] F* checkpoint(Index part) const {
+    return part_ > 0 ? history() + (part_ + part) * rows_.floats() : memory_;
   }
 
   /// Divides each step's probabilities by the largest. Returns whether all are numbers.
@@ -144,26 +142,25 @@ class CtcPaths {
     return hn::AllFalse(D(), is_bad);
   }
 
-  /// Writes the segment's rows `stride` apart, and returns the last.
-  HWY_NOINLINE const F* run_segment(Index segment, F* to, Index stride) const {
+  /// Writes the part's rows `stride` apart, and returns the last.
+  HWY_NOINLINE const F* run_part(Index part, F* to, Index stride) const {
     const Rows rows = rows_;  // A copy, which the stores cannot alias.
     const Index width = this->width();
     const F* const probs = probs_;
-    const F* from = checkpoint(segment);
-    for (Index step = begin_of(segment), end = begin_of(segment - 1); step < end;
-         ++step, to += stride) {
+    const F* from = checkpoint(part);
+    for (Index step = begin_of(part), end = begin_of(part - 1); step < end; ++step, to += stride) {
       rows.forward(step, probs + step * width, from, to);
       from = to;
     }
     return from;
   }
 
-  HWY_NOINLINE void run_segment_back(Index segment, F* through) const {
+  HWY_NOINLINE void run_part_back(Index part, F* through) const {
     const Rows rows = rows_;
     const Index width = this->width();
-    const Index begin = begin_of(segment);
+    const Index begin = begin_of(part);
     const Label* const slots = work_.slots.data();
-    for (Index step = begin_of(segment - 1) - 1; step >= begin; --step) {
+    for (Index step = begin_of(part - 1) - 1; step >= begin; --step) {
       F* const own = probs_ + step * width;
       const auto blanks = rows.backward(step, own, history() + (step - begin) * rows.floats(),
                                         unit_, memory_, through);
@@ -178,7 +175,7 @@ class CtcPaths {
       own[rows.slots - 1] = hn::GetLane(hn::SumOfLanes(D(), blanks));
     }
     // Each step's own total has the roundings that its parts have, and so takes them out.
-    for (Index step = begin, end = begin_of(segment - 1); step < end; ++step) {
+    for (Index step = begin, end = begin_of(part - 1); step < end; ++step) {
       F* const own = probs_ + step * width;
       auto total = hn::Zero(D());
       for (Index at = 0; at < width / 2; at += kCount)
@@ -193,8 +190,8 @@ class CtcPaths {
   Rows rows_;
   F* shifts_;
   F* probs_;
-  Index segment_;        ///< Its steps; 0 if there is no way back.
-  F* memory_ = nullptr;  ///< One row to work in, the history of a segment, and the checkpoints.
+  Index part_;           ///< Its steps; 0 if there is no way back.
+  F* memory_ = nullptr;  ///< One row to work in, the history of a part, and the checkpoints.
   F unit_ = 0;           ///< The power of the whole sum.
 };
 

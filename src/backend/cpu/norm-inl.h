@@ -68,13 +68,12 @@ HWY_INLINE void normalize_gradient_tile(const Extent extent, const float* gains,
     gradient.bias[unit] = by_bias.sum() + (gradient.add ? gradient.bias[unit] : 0);
   }
   for (Index row = 0; row < extent.rows && out.data != nullptr; row += kLanes) {
-    const auto scaled = [&](Index unit)
-                            HWY_ATTR { return load_at(delta, unit, row) * gains[unit]; };
-    const Simd shift = mean_over(extent.units, scaled);
+    const auto term = [&](Index unit) HWY_ATTR { return load_at(delta, unit, row) * gains[unit]; };
+    const Simd shift = mean_over(extent.units, term);
     const Simd stretch = mean_over(
-        extent.units, [&](Index unit) HWY_ATTR { return scaled(unit) * standard(unit, row); });
+        extent.units, [&](Index unit) HWY_ATTR { return term(unit) * standard(unit, row); });
     for (Index unit = 0; unit < extent.units; ++unit) {
-      (minus_product(scaled(unit) - shift, standard(unit, row), stretch) * load_at(moments, 1, row))
+      (minus_product(term(unit) - shift, standard(unit, row), stretch) * load_at(moments, 1, row))
           .store(out.from_unit(unit).data + row);
     }
   }

@@ -125,8 +125,8 @@ void GpuLattice::lay_out(const CtcBatch<T>& batch) {
     const double all = sum_of(bytes);
     if (const GpuInfo& info = gpu_->info(); all > static_cast<double>(info.largest_block)) {
       fail_device(
-          "{} ({}): out of memory: the CTC lattice of a sequence with {} steps and {} labels "
-          "needs {}, and it gives at most {}. Cut the sequence, or use the CPU",
+          "{} ({}): out of memory: the CTC lattice of a sequence with {} steps and {} labels needs "
+          "{}, but the device allows at most {}. Split the sequence, or use the CPU",
           info.id, info.name, own.steps, own.pairs - 1,
           size_in_words(static_cast<Index>(std::min(all, 1e18))),
           size_in_words(info.largest_block));

@@ -91,8 +91,7 @@ class GpuRecurrence final : public Recurrence {
   }
 
  private:
-  /// An iteration takes no longer than one chunk does, so many are still cheaper than a run in
-  /// order.
+  /// An iteration takes as long as one chunk, so many are still cheaper than a run in order.
   static constexpr Index kMostIterations = 32;
 
   /// What all iterations of a pass have in common.

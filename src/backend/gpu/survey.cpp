@@ -60,7 +60,7 @@ void reconcile(std::vector<FoundGpu>& gpus, std::span<const PciCard> bus) {
     if (std::any_of(gpus.begin(), gpus.begin() + found, is_its_driver)) continue;
     gpus.push_back({{.id = "pci:" + card.address,
                      .name = card.maker + " card",
-                     .problem = "no driver offers it. " + remedy_for(card)}});
+                     .problem = "no driver was found for it. " + remedy_for(card)}});
   }
 }
 

@@ -29,7 +29,7 @@ class CpuBackend final : public Backend {
       void* start = block.get();
       return {block, std::align(kCacheLine, bytes, start, room)};
     } catch (const std::bad_alloc&) {
-      fail("the cpu has no {:.3g} GB free for a matrix of {} elements",
+      fail("cannot allocate {:.3g} GB on the cpu for a matrix of {} elements",
            static_cast<double>(bytes) / 1e9, count);
     }
   }

@@ -19,9 +19,9 @@ CtcCheck::CtcCheck(const Size& size, const CtcOptions& options, Index count, std
   if (size.rows < 1 || size.rows > std::numeric_limits<Label>::max())
     refuse_call(fmt::format("they need from 1 to {} rows", std::numeric_limits<Label>::max()));
   if (options.blank < 0 || options.blank >= size.rows)
-    refuse_call(fmt::format("the blank is from 0 to {}, not {}", size.rows - 1, options.blank));
+    refuse_call(fmt::format("the blank must be 0 to {}, not {}", size.rows - 1, options.blank));
   if (options.threads < 0)
-    fail_usage("threads is a count, or 0 for every core; not {}", options.threads);
+    fail_usage("threads must be positive, or 0 for every core, not {}", options.threads);
   problems_.resize(count);
 }
 
@@ -79,7 +79,7 @@ std::vector<CtcProblem> CtcCheck::problems() const {
     if (problem) all.push_back(*problem);
   }
   if (all.empty() || options_.skip_problems) return all;
-  fail("{}; the option skip_problems would list and skip such items", all.front().message);
+  fail("{}; set skip_problems to list and skip such items", all.front().message);
 }
 
 }  // namespace shoal::detail

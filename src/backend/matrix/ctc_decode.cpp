@@ -125,7 +125,7 @@ CtcResult<std::vector<CtcHypothesis>> ctc_beam_search(const CubeExpr<T>& scores,
     fail_usage("a beam needs 1 <= n_best <= width, not an n_best of {} and a width of {}",
                beam.n_best, beam.width);
   if (!(beam.blank_threshold >= 0 && beam.blank_threshold <= 1))
-    fail_usage("blank_threshold is a probability from 0 to 1, not {}", beam.blank_threshold);
+    fail_usage("blank_threshold must be a probability from 0 to 1, not {}", beam.blank_threshold);
   return detail::BatchDecoder(scores, steps, options)
       .hypotheses({beam.width, beam.n_best, beam.blank_threshold});
 }

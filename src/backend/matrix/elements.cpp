@@ -29,7 +29,7 @@ std::string device_of(const Array& x) {
 
 void require_host(const Array& x) {
   if (!x->backend->gpu()) return;
-  fail_usage("the elements are on {}, out of the host's reach; fetch them with .to(\"cpu\")",
+  fail_usage("the elements are on {}, not on the host; copy them with .to(\"cpu\")",
              x->backend->device());
 }
 

@@ -47,19 +47,19 @@ std::string describe(const Size& size) {
 
 Index checked_count(const Size& size) {
   if (std::min({size.rows, size.cols, size.slices}) < 0)
-    fail_usage("a size of {} has a negative side", describe(size));
+    fail_usage("the size {} has a negative dimension", describe(size));
   // Any two sides of an empty cube are multiplied too.
   double most = 1;
   for (const Index side : {size.rows, size.cols, size.slices})
     most *= static_cast<double>(std::max<Index>(side, 1));
-  if (most > 0x1p56) fail_usage("no memory could hold {} elements", describe(size));
+  if (most > 0x1p56) fail_usage("{} elements cannot fit in memory", describe(size));
   return size.rows * size.cols * size.slices;
 }
 
 void require_one_device(std::string_view what, const Expression& a, const Expression& b) {
   if (a.backend == b.backend) return;
-  fail_usage("{} needs one device, not {} and {}; move an operand with .to(\"{}\")", what,
-             a.backend->device(), b.backend->device(), a.backend->device());
+  fail_usage("{} needs operands on one device, not {} and {}; move an operand with .to(\"{}\")",
+             what, a.backend->device(), b.backend->device(), a.backend->device());
 }
 
 Array leaf(const Backend& backend, const Size& size, Operand operand, Ownership ownership) {

@@ -154,7 +154,7 @@ double reduce_all(Statistic statistic, const Array& x) {
 
 Statistic variance_of_kind(Index norm_type) {
   if (norm_type != 0 && norm_type != 1)
-    fail_usage("norm_type is 0 to divide by n - 1, or 1 to divide by n; not {}", norm_type);
+    fail_usage("norm_type must be 0 to divide by n - 1, or 1 to divide by n; not {}", norm_type);
   return norm_type == 0 ? Statistic::var : Statistic::population_var;
 }
 

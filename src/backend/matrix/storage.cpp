@@ -39,7 +39,7 @@ bool has_room(const Expression& owner, const Backend* backend, const Size& size)
 
 void require_release(const Expression& owner, const Backend& backend, const Size& size) {
   if (owner.ownership != Ownership::fixed) return;
-  fail_usage("{} elements that are strictly borrowed on the cpu cannot become {} on {}",
+  fail_usage("a {} matrix with strictly borrowed cpu memory cannot become {} on {}",
              describe(owner.size), describe(size), backend.device());
 }
 

@@ -83,7 +83,7 @@ Tick Calendar::next(Tick tick) const {
   const WideTick limit = WideTick{civil::first_day(kMonthLimit)} * kTicksPerDay;
   if (const auto found = narrow_tick(at); found && !months_ && (!dated_ || at < limit))
     return *found;
-  fail("the next step lies beyond the last time that can be held; forecast fewer steps");
+  fail("the next step is later than the last time that shoal can store; forecast fewer steps");
 }
 
 std::optional<Index> Calendar::steps_between(Tick from, Tick to) const {

@@ -93,7 +93,7 @@ MomentColumn read_moments(const Column& column, const Columns& table,
       fail("{} is not a date; write it like 2020-01-31, 2020-01-31 13:05, 2020-01 or 2020Q1",
            cell(code));
     }
-    fail("{} is not a date like the others (read as {}); mend it{}", cell(code),
+    fail("{} is not a date like the others (read as {}); fix it{}", cell(code),
          kDateOrders[best.order],
          use == DateUse::time
              ? " or set --date-format"
@@ -106,7 +106,7 @@ MomentColumn read_moments(const Column& column, const Columns& table,
     result.order = best.order;
     if (other.moments.size() < best.moments.size()) continue;
     const auto differing = std::ranges::mismatch(best.moments, other.moments).in1;
-    fail("{} could be read as {} or as {}, and no other date settles which; set --date-format",
+    fail("{} could be read as {} or as {}, and no other date shows which; set --date-format",
          cell(differing - best.moments.begin()), kDateOrders[best.order], kDateOrders[other.order]);
   }
   if (use == DateUse::time && best.could_lack_years && !order && !column.codes.empty()) {

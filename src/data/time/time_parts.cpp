@@ -122,7 +122,7 @@ std::vector<std::optional<Moment>> TimeParts::read_field(Field& field, const Col
     const std::string_view text = column.texts[code];
     values[code] = parse_time_part(text, field.part);
     if (!values[code]) {
-      fail("{}: {} is not {}; mend it, or name the time columns year, month, day and so on",
+      fail("{}: {} is not {}; fix it, or name the time columns year, month, day and so on",
            table.frame().locate(column.first_row(code), column), quote(text),
            kTimePartRules[part_index(field.part)].wanted);
     }
@@ -167,8 +167,8 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
       fail("{}: {} {}", table.frame().locate(row, *columns[finest]),
            quote(columns[finest]->text(row)),
            days      ? "has a time of day already; give this column alone as the time"
-           : by_week ? fmt::format("is not an ISO week of {}; mend it, or give dates", year)
-                     : fmt::format("is not a day of {:04}-{:02}; mend it", year, month));
+           : by_week ? fmt::format("is not an ISO week of {}; fix it, or give dates", year)
+                     : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
     }
     moments[row].micros = *days * civil::kDay + date + time + hour * civil::kHour +
                           minute * civil::kMinute + second * civil::kSecond;

@@ -123,10 +123,10 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
                               finds ? "the other" : "the model's"));
     }
     if (!finds && number->decimals() > clock_.decimals) {
-      refuse_time(table, column, code,
-                  fmt::format("is finer than the model's times, which have {}; round it or train "
-                              "again",
-                              count_of(clock_.decimals, "decimal")));
+      refuse_time(
+          table, column, code,
+          fmt::format("has more decimals than the model's times ({}); round it or train again",
+                      count_of(clock_.decimals, "decimal")));
     }
     clock_.decimals = std::max(clock_.decimals, number->decimals());
     numbers.push_back(*number);
@@ -134,7 +134,7 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
   }
   if (with_comma && could_group_thousands(column, codes)) {
     refuse_time(table, column, *with_comma,
-                "could have decimals or thousands; write times with a decimal point or no mark");
+                "could have a decimal or a thousands comma; use a decimal point or no mark");
   }
   if (with_comma) decimal_ = ',';
   if (finds) clock_.kind = NumberDate::kind_of(numbers);
@@ -171,7 +171,7 @@ void Times::read_numbered_dates(const Column& column, const Columns& table) {
       const auto as_number = tick ? form.write(*tick) : std::nullopt;
       if (!as_number || read_number_or_date(*as_number, form) != tick) {
         refuse_time(table, column, code,
-                    fmt::format("does not fit the model's times ({}); mend it or train again",
+                    fmt::format("does not fit the model's times ({}); fix it or train again",
                                 kClockKinds[form.kind]));
       }
     }

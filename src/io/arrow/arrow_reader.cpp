@@ -37,7 +37,7 @@ class ArrowColumn {
     const ArrowArray* values = keys_ ? array.dictionary : &array;
     if (values == nullptr || values->n_buffers < values_.buffers ||
         array.length < batch.offset + batch.length)
-      fail("the Arrow stream's column {} does not suit its schema", quote(text_.name));
+      fail("the Arrow stream's column {} does not match its schema", quote(text_.name));
     const Index first = array.offset + batch.offset;
     const Index end = first + batch.length;
     if (keys_) return add_keys(array, first, end);
@@ -72,7 +72,7 @@ class ArrowColumn {
       }
       const Index key = keys_->whole(array, place);
       if (key < 0 || key >= dictionary.length)
-        fail("the Arrow stream's column {} has a key beyond its dictionary", quote(text_.name));
+        fail("the Arrow stream's column {} has a key outside its dictionary", quote(text_.name));
       if (codes[key] == kUnseen) codes[key] = code_at(dictionary, dictionary.offset + key);
       text_.codes.push_back(codes[key]);
     }
@@ -88,7 +88,7 @@ class ArrowColumn {
 
 std::vector<ArrowColumn> columns_of(const ArrowSchema& schema, std::vector<std::string>& warnings) {
   if (std::string_view(schema.format) != "+s")
-    fail_usage("the Arrow stream has one column's values; give it records, as of a table");
+    fail_usage("the Arrow stream holds a single column; pass a table or record batches");
   std::vector<ArrowColumn> columns;
   for (Index i = 0; i < schema.n_children; ++i) {
     const ArrowSchema& field = *schema.children[i];
@@ -106,7 +106,7 @@ std::vector<ArrowColumn> columns_of(const ArrowSchema& schema, std::vector<std::
     }
     if (!values->zone.empty()) {
       warnings.push_back(fmt::format(
-          "the times of column {} are taken in UTC, not in {}; for local days and hours, give them "
+          "the times of column {} are read in UTC, not in {}; for local days and hours, give them "
           "with no zone",
           quote(name), quote(values->zone)));
     }
@@ -137,10 +137,10 @@ Frame read_arrow(ArrowArrayStream& stream) {
     check(own.get_next(&own, &batch));
     if (batch.release == nullptr) break;
     if (batch.n_children != schema.n_children)
-      fail("a batch of the Arrow stream does not suit its schema");
+      fail("a batch of the Arrow stream does not match its schema");
     for (Index row = 0; batch.null_count != 0 && row < batch.length; ++row) {
       if (!has_value(batch, batch.offset + row))
-        fail("the Arrow stream has a record that is null as a whole; leave it out");
+        fail("the Arrow stream has a row that is entirely null; remove it");
     }
     for (ArrowColumn& column : columns) column.add(batch);
   }

@@ -87,7 +87,7 @@ Frame view_array(const void* values, Index value_bytes, MappedNumbers::Decoder d
   double cells = 1;
   for (const Index size : shape) cells *= static_cast<double>(size);
   if (shape.empty() || std::ranges::min(shape) < 0 || cells >= kWholeBelow)
-    fail_usage("no array has the shape ({})", fmt::join(shape, ", "));
+    fail_usage("({}) is not a valid shape for an array", fmt::join(shape, ", "));
   if (cells == 0) fail("the array is empty: its shape is {}", fmt::join(shape, "x"));
 
   Frame frame;

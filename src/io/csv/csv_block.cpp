@@ -99,12 +99,11 @@ CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
   }
   if (then != Then::record) return then;
   if (surplus || fields < layout_.least_fields) {
-    fault = {lines,
-             fmt::format("it has {} but {} has {}, separated by {}; mend the line, quote any "
-                         "field that holds the separator, or set --sep",
-                         count_of(fields, "field"),
-                         layout_.header_line > 0 ? "the header" : "the first row", width,
-                         separator_name(layout_.separator))};
+    fault = {lines, fmt::format("it has {} but {} has {}, separated by {}; fix the line, quote any "
+                                "field that holds the separator, or set --sep",
+                                count_of(fields, "field"),
+                                layout_.header_line > 0 ? "the header" : "the first row", width,
+                                separator_name(layout_.separator))};
   }
   add_empty_cells(fields);
   return then;

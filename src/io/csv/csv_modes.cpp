@@ -8,7 +8,7 @@
 namespace shoal {
 
 /// What one column of a block holds.
-struct ModeChooser::CellCounts {
+struct ModeChooser::Counts {
   static constexpr Index kFew = 10;
 
   bool needs_mode = false;
@@ -69,9 +69,8 @@ ModeChooser::ModeChooser(const CsvLayout& layout, const CsvRequest& request)
   assign(request.as_text, CellMode::text, false);
 }
 
-std::vector<ModeChooser::CellCounts> ModeChooser::count_cells(std::string_view text,
-                                                              Index line) const {
-  std::vector<CellCounts> all(modes_.size());
+std::vector<ModeChooser::Counts> ModeChooser::count_cells(std::string_view text, Index line) const {
+  std::vector<Counts> all(modes_.size());
   CsvCursor cursor(text, layout_.separator);
   std::vector<std::string> fields;
   while (!cursor.done()) {
@@ -87,7 +86,7 @@ std::vector<ModeChooser::CellCounts> ModeChooser::count_cells(std::string_view t
   return all;
 }
 
-std::optional<char> ModeChooser::decimal_of(const CellCounts& counts) const {
+std::optional<char> ModeChooser::decimal_of(const Counts& counts) const {
   if (request_.decimal) return request_.decimal;
   if (const Index clear = counts.points + counts.commas; clear > 0) {
     // One slip must not turn a column of 1.234 into thousands against the rest of the file.
@@ -113,7 +112,7 @@ std::optional<char> ModeChooser::decimal_of(const CellCounts& counts) const {
 }
 
 void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) {
-  const std::vector<CellCounts> all = count_cells(text, line);
+  const std::vector<Counts> all = count_cells(text, line);
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].is_text()) continue;
     Marks& marks = modes_[i] == CellMode::skip ? unused_ : used_;
@@ -121,7 +120,7 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
     marks.commas = marks.commas || all[i].commas > all[i].points;
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const CellCounts& counts = all[i];
+    const Counts& counts = all[i];
     if (modes_[i] != CellMode::open || !counts.needs_mode) continue;
     // Words for true and false can stand for numbers, but one among numbers is a slip.
     const bool may_be_text = !must_be_numbers_[i] || (counts.truths > 0 && counts.numbers == 0);
@@ -132,8 +131,8 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
     const auto decimal = decimal_of(counts);
     if (!decimal) {
       fail(
-          "{}, line {}, column {}: {} could have a decimal mark or a thousands separator, and "
-          "nothing near it settles which; set --decimal . or --decimal ,",
+          "{}, line {}, column {}: {} could have a decimal mark or a thousands separator, and no "
+          "nearby number shows which; set --decimal . or --decimal ,",
           frame.source, counts.ambiguous_line, quote(layout_.names[i]), quote(counts.ambiguous));
     }
     modes_[i] = decimal == ',' ? CellMode::comma : CellMode::point;

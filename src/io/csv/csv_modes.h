@@ -22,7 +22,7 @@ class ModeChooser {
   void settle(std::string_view text, Index line, const Frame& frame);
 
  private:
-  struct CellCounts;
+  struct Counts;
   /// Which decimal marks some columns have clearly shown.
   struct Marks {
     bool points = false;
@@ -31,8 +31,8 @@ class ModeChooser {
     [[nodiscard]] bool only(char mark) const { return points != commas && commas == (mark == ','); }
   };
 
-  [[nodiscard]] std::vector<CellCounts> count_cells(std::string_view text, Index line) const;
-  [[nodiscard]] std::optional<char> decimal_of(const CellCounts& counts) const;
+  [[nodiscard]] std::vector<Counts> count_cells(std::string_view text, Index line) const;
+  [[nodiscard]] std::optional<char> decimal_of(const Counts& counts) const;
 
   const CsvLayout& layout_;
   const CsvRequest& request_;

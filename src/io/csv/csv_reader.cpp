@@ -81,8 +81,8 @@ class FrameBuilder {
   Frame finish() {
     if (!unfinished_.empty()) {
       fail(
-          "{}, line {}: a quote opens here and is never closed; close it, or see whether the file "
-          "is cut off",
+          "{}, line {}: a quote opens here and is never closed; close it, or check whether the "
+          "file is cut off",
           frame_.source, line_);
     }
     if (filled_rows_ > 0) frame_.truncate(filled_rows_);

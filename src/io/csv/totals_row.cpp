@@ -60,7 +60,7 @@ void handle_totals_row(Frame& frame, bool keeps) {
     if (!is_total(frame, row)) continue;
     if (keeps) {
       return frame.warnings.push_back(
-          fmt::format("{}, {}: this looks like a row of totals, but is taken as any other",
+          fmt::format("{}, {}: this looks like a row of totals, but is treated as an ordinary row",
                       frame.source, frame.place(row)));
     }
     const Index after = frame.rows - row - 1;

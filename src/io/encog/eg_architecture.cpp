@@ -12,7 +12,7 @@ EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideal
   constexpr double kMostWeights = std::numeric_limits<int>::max();
   const auto refuse = [&](const std::string& problem) {
     fail_usage(
-        "the architecture {} {}; one that works, in quotes, is \"2:B->SIGMOID->4:B->SIGMOID->1\"",
+        "the architecture {} {}; write it in quotes, as in \"2:B->SIGMOID->4:B->SIGMOID->1\"",
         quote(text), problem);
   };
   EgNetwork network;
@@ -40,7 +40,7 @@ EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideal
     }
     if (units < 1 || units != std::floor(units) || (parts.size() > 1 && !has_bias)) {
       refuse(fmt::format(
-          "has {}, which is no COUNT, COUNT:B or activation such as LINEAR, SIGMOID or TANH",
+          "has {}, which is not a COUNT, COUNT:B or activation such as LINEAR, SIGMOID or TANH",
           quote(item)));
     }
     if (!network.layers.empty())
@@ -52,7 +52,7 @@ EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideal
     network.layers.push_back(
         {static_cast<Index>(units), activation, eg_parameters(activation), has_bias, bias, bias});
   }
-  if (network.layers.size() < 2) refuse("needs an input and an output layer at least");
+  if (network.layers.size() < 2) refuse("needs at least an input and an output layer");
   return network;
 }
 

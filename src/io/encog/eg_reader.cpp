@@ -91,7 +91,7 @@ class EgReader {
 
   void read_units() {
     const Index depth = value_of("layerCounts").count;
-    if (depth < 2) refuse("layerCounts", "needs an input and an output layer at least");
+    if (depth < 2) refuse("layerCounts", "needs at least an input and an output layer");
     if (depth - 2 > kMostHiddenLayers) {
       fail("{} has {} hidden layers, beyond the limit of {}", source_, depth - 2,
            kMostHiddenLayers);
@@ -182,8 +182,7 @@ class EgReader {
     const Index blocks = std::ssize(layers_) - 1;
     const auto bound = [&](std::string_view key) {
       const Index value = integer(key);
-      if (value > blocks)
-        refuse(key, fmt::format("is {}, but {} at most would fit", value, blocks));
+      if (value > blocks) refuse(key, fmt::format("is {}, but can be at most {}", value, blocks));
       return value;
     };
     const Index begin = bound("beginTraining");

@@ -65,11 +65,11 @@ class EgbReader {
   void read_header() {
     const std::string& name = frame_.source;
     if (bytes_.starts_with("\x1F\x8B"))
-      fail("{} is compressed, but EGB data is read in place; unpack it with gunzip", name);
+      fail("{} is compressed, but EGB data must be uncompressed; unpack it with gunzip", name);
     if (!starts_as_egb(bytes_) && !kEgbMagic.starts_with(bytes_)) {
       fail("{} is not an EGB file: it has {} at byte 0, not '{}'; if it is CSV, {}", name,
            quote(bytes_.substr(0, kEgbMagic.size())), kEgbMagic,
-           has_extension(name, ".egb") ? "name it so" : "convert it first");
+           has_extension(name, ".egb") ? "rename it to .csv" : "convert it first");
     }
     if (std::ssize(bytes_) < RecordLayout::kHeaderBytes) {
       fail("{} is cut off at byte {}, within its header; save or copy it again", name,
@@ -161,7 +161,7 @@ class EgbReader {
       for (Index field = 0; field < last; ++field) found[field].note(values[field], record, marks);
       if (!(values[last] >= 0 && values[last] <= Packed::kLargest)) {
         fail(
-            "{}: {} is not a weight from 0 to 1e100; mend it. A file of Encog 2.5, which had no "
+            "{}: {} is not a weight from 0 to 1e100; fix it. A file of Encog 2.5, which had no "
             "significance, has to be exported as CSV there",
             frame_.locate(record, frame_.columns[last]), values[last]);
       }

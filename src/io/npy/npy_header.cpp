@@ -89,12 +89,12 @@ class NpyDictionary {
 void check_npy_magic(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with(kNpyMagic) || kNpyMagic.starts_with(bytes)) return;
   if (bytes.starts_with("\x1F\x8B"))
-    fail("{} is compressed, but an array is read in place; unpack it with gunzip", name);
+    fail("{} is compressed, but arrays must be uncompressed; unpack it with gunzip", name);
   if (bytes.starts_with("PK"))
     fail("{} is an archive, as numpy.savez writes; unzip it, and give the .npy files in it", name);
   if (bytes.starts_with('\x80'))
     fail("{} is a pickle, which only Python can read; save the array with numpy.save", name);
-  fail("{} is not a NumPy file: it starts with {}; if it is CSV, name it so", name,
+  fail("{} is not a NumPy file: it starts with {}; if it is CSV, rename it to .csv", name,
        quote(canonical(bytes.substr(0, kNpyMagic.size()))));
 }
 

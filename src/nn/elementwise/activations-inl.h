@@ -165,7 +165,7 @@ void with_formula(Activation activation, const Visit& visit) {
     case Activation::sigmoid:
       return visit(Sigmoid{});
     default:
-      fail("{} has no formula of this kind", Transfer(activation).name());
+      fail("{} is not an element-wise activation", Transfer(activation).name());
   }
 }
 

@@ -153,7 +153,7 @@ void with_formula(const Head& head, const Visit& visit) {
       return visit(BinaryError{head.threshold.value_or(0)});
     case Loss::sharpe:
     case Loss::ctc:
-      fail("--loss {} is no formula of one output", kLosses[head.loss]);
+      fail("--loss {} is not an element-wise loss", kLosses[head.loss]);
   }
 }
 

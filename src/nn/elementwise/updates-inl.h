@@ -114,7 +114,7 @@ void with_formula(Optimizer optimizer, const auto& optim, const UpdateScalars<S>
     case Optimizer::rprop:
       return visit(Rprop<S>(optim, step));
     default:
-      fail("{} is no update rule", kOptimizers[optimizer]);
+      fail("{} is not an update rule", kOptimizers[optimizer]);
   }
 }
 

@@ -40,12 +40,8 @@ class Shooting {
   void begin(std::span<const Span> spans, bool descends, bool deltas);
 
   [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
-  [[nodiscard]] bool is_first(Index chunk) const {
-    return chains_[chain_of_[chunk]].begin == chunk;
-  }
-  [[nodiscard]] bool is_last(Index chunk) const {
-    return chains_[chain_of_[chunk]].end == chunk + 1;
-  }
+  [[nodiscard]] bool is_first(Index i) const { return chains_[chain_of_[i]].begin == i; }
+  [[nodiscard]] bool is_last(Index i) const { return chains_[chain_of_[i]].end == i + 1; }
   /// Whether the chunk is not its sequence's only one.
   [[nodiscard]] bool is_split(Index chunk) const { return !is_first(chunk) || !is_last(chunk); }
   /// What the chunk's states are compared to: 1, or the largest at any start. That is for deltas,

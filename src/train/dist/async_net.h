@@ -5,8 +5,7 @@
 
 namespace shoal {
 
-/// A device for one net, which threads and replicas train with no barrier, through a
-/// ParameterServer.
+/// A device for one net, which threads and replicas train with no barrier, by a ParameterServer.
 class AsyncNet final : public ForwardingDevice {
  public:
   /// How the work is divided.

@@ -132,7 +132,7 @@ double DataParallel::backprop(std::span<const float> weights, const BatchSlice& 
       {std::ssize(ends), work / static_cast<double>(ends.size()), Message::Kind::slice,
        [&](Index first, Index count) { return pack(weights, slice_of(first, count)); },
        [&](Index first, Index count) {
-         return local_.partial_gradients(arch, weights, task_.training, slice_of(first, count));
+         return local_.part_gradients(arch, weights, task_.training, slice_of(first, count));
        }});
 
   std::vector<const float*> parts;

@@ -32,7 +32,7 @@ const ShoalMpi& load_mpi_plugin(const Launch& launch) {
       "this is one of {} processes from a launcher, but shoal's MPI plug-in cannot be used ({}). "
       "Install Open MPI (apt install libopenmpi-dev) and build shoal again; or, to give each "
       "process a job of its own, set SHOAL_CLUSTER=off",
-      launch.ranks, plugin ? "it is of another version" : printable(plugin.problem()));
+      launch.ranks, plugin ? "it is from another version of shoal" : printable(plugin.problem()));
 }
 
 }  // namespace shoal

@@ -119,18 +119,18 @@ void LoadBalancer::give(Index net, Index worker, double now) {
   orders_.push_back({net, worker, false});
 }
 
-LoadBalancer::Estimate LoadBalancer::estimate() const {
-  Estimate estimate;
+LoadBalancer::Totals LoadBalancer::totals() const {
+  Totals totals;
   double speed = 0;
   for (const Worker& worker : workers_) {
     if (worker.slots == 0) continue;
     speed += worker.speed();
-    estimate.best_speed = std::max(estimate.best_speed, worker.speed());
-    estimate.best_net_speed = std::max(estimate.best_net_speed, worker.net_speed());
+    totals.best_speed = std::max(totals.best_speed, worker.speed());
+    totals.best_net_speed = std::max(totals.best_net_speed, worker.net_speed());
   }
-  estimate.seconds = speed > 0 ? left_ / speed : HUGE_VAL;
-  if (speed == 0) estimate.best_net_speed = 1;
-  return estimate;
+  totals.seconds = speed > 0 ? left_ / speed : HUGE_VAL;
+  if (speed == 0) totals.best_net_speed = 1;
+  return totals;
 }
 
 std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
@@ -141,7 +141,7 @@ std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
     workers_[worker].left -= nets_.at(net).left;
     workers_[worker].slots > 0 ? give(net, worker, now) : enqueue(net);
   }
-  const Estimate ahead = estimate();
+  const Totals ahead = totals();
   for (Index worker = 0; worker < std::ssize(workers_); ++worker) idle_or_wake(worker, ahead, now);
   fill(ahead, now);
   // This looks at every net in flight.
@@ -161,13 +161,13 @@ bool LoadBalancer::has_only_first_worker(double now) const {
          std::none_of(workers_.begin() + 1, workers_.end(), takes_nets);
 }
 
-void LoadBalancer::idle_or_wake(Index number, const Estimate& estimate, double now) {
+void LoadBalancer::idle_or_wake(Index number, const Totals& totals, double now) {
   constexpr double kLeastShare = 0.04;
   constexpr double kIdleSeconds = 60;
   Worker& worker = workers_[number];
   if (!worker.is_gpu || worker.work == 0) return;
   const bool is_of_use =
-      worker.net_speed() * static_cast<double>(worker.slots) >= kLeastShare * estimate.best_speed;
+      worker.net_speed() * static_cast<double>(worker.slots) >= kLeastShare * totals.best_speed;
   if (worker.idle_until && (is_of_use || now >= *worker.idle_until)) {
     worker.idle_until.reset();
     if (!is_of_use) worker.work = 0;  // It is measured anew.
@@ -177,7 +177,7 @@ void LoadBalancer::idle_or_wake(Index number, const Estimate& estimate, double n
   }
 }
 
-void LoadBalancer::fill(const Estimate& estimate, double now) {
+void LoadBalancer::fill(const Totals& totals, double now) {
   if (queue_.empty() && local_queue_.empty()) return;
   // Free slots come before any backlog. Of equal workers, the emptier has more threads for each
   // net.
@@ -186,31 +186,30 @@ void LoadBalancer::fill(const Estimate& estimate, double now) {
     const Worker& worker = workers_[number];
     if (!worker.has_room()) return;
     const double fullness = static_cast<double>(worker.load()) / static_cast<double>(worker.slots);
-    turns.emplace(fullness < 1, estimate.net_speed(worker) / (1 + fullness), -number);
+    turns.emplace(fullness < 1, totals.net_speed(worker) / (1 + fullness), -number);
   };
   for (Index worker = 0; worker < std::ssize(workers_); ++worker) wait_turn(worker);
   while (!turns.empty()) {
     const Index worker = -std::get<Index>(turns.top());
     turns.pop();
-    if (const auto net = choose_net(workers_[worker], estimate)) {
+    if (const auto net = choose_net(workers_[worker], totals)) {
       give(*net, worker, now);
       wait_turn(worker);
     }
   }
 }
 
-std::optional<Index> LoadBalancer::choose_net(const Worker& worker,
-                                              const Estimate& estimate) const {
+std::optional<Index> LoadBalancer::choose_net(const Worker& worker, const Totals& totals) const {
   const Queue& queue = worker.is_local && !local_queue_.empty() ? local_queue_ : queue_;
   if (queue.empty()) return std::nullopt;
-  const double speed = estimate.net_speed(worker);
-  if (1.5 * speed >= estimate.best_net_speed) return queue.begin()->second;
+  const double speed = totals.net_speed(worker);
+  if (1.5 * speed >= totals.best_net_speed) return queue.begin()->second;
   // A slow worker takes the longest net that it can finish in time, or else the shortest.
-  const auto fits = queue.lower_bound({-speed * estimate.seconds, 0});
+  const auto fits = queue.lower_bound({-speed * totals.seconds, 0});
   return (fits != queue.end() ? fits : std::prev(queue.end()))->second;
 }
 
-bool LoadBalancer::move_latest(const Estimate& estimate, double now) {
+bool LoadBalancer::move_latest(const Totals& totals, double now) {
   constexpr double kLeastStay = 0.02;
   constexpr double kMoveSeconds = 0.005;
   constexpr double kLeastGain = 1.25;
@@ -219,8 +218,8 @@ bool LoadBalancer::move_latest(const Estimate& estimate, double now) {
   // would soon be unable to finish it in time.
   const bool has_room = std::ranges::any_of(workers_, &Worker::has_room);
   const auto holds_all_up = [&](const Net& net, double seconds) {
-    return seconds > kLeastGain * estimate.seconds &&
-           2 * net.left > estimate.best_net_speed * estimate.seconds;
+    return seconds > kLeastGain * totals.seconds &&
+           2 * net.left > totals.best_net_speed * totals.seconds;
   };
   Index latest = kNowhere;
   double ends_in = 0;
@@ -254,7 +253,7 @@ bool LoadBalancer::move_latest(const Estimate& estimate, double now) {
           (holds_all_up(net, ends_in) && worker.work > 0 && !worker.idle_until)))
       continue;
     const double seconds =
-        (is_free ? 0 : worker.left / worker.speed()) + net.left / estimate.net_speed(worker);
+        (is_free ? 0 : worker.left / worker.speed()) + net.left / totals.net_speed(worker);
     if (seconds >= soonest) continue;
     soonest = seconds;
     net.bound_for = number;

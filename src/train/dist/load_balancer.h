@@ -91,7 +91,7 @@ class LoadBalancer {
   using Queue = std::set<std::pair<double, Index>>;
 
   /// What all workers can do together.
-  struct Estimate {
+  struct Totals {
     double seconds = 0;  ///< Until all is done, if none idles.
     double best_speed = 0;
     double best_net_speed = 0;
@@ -100,16 +100,15 @@ class LoadBalancer {
     }
   };
 
-  [[nodiscard]] Estimate estimate() const;
+  [[nodiscard]] Totals totals() const;
   void enqueue(Index net);
   void leave_worker(Index net, double now);
   void give(Index net, Index worker, double now);
-  void idle_or_wake(Index number, const Estimate& estimate, double now);
-  void fill(const Estimate& estimate, double now);
-  [[nodiscard]] std::optional<Index> choose_net(const Worker& worker,
-                                                const Estimate& estimate) const;
+  void idle_or_wake(Index number, const Totals& totals, double now);
+  void fill(const Totals& totals, double now);
+  [[nodiscard]] std::optional<Index> choose_net(const Worker& worker, const Totals& totals) const;
   /// Returns whether it preempted a net.
-  bool move_latest(const Estimate& estimate, double now);
+  bool move_latest(const Totals& totals, double now);
 
   std::vector<Worker> workers_;
   std::unordered_map<Index, Net> nets_;

@@ -24,7 +24,7 @@ MpiTransport::MpiTransport(const ShoalMpi& mpi, double patience) : mpi_(mpi), pa
   });
   if (opened.get()) return;
   thread_.join();
-  fail("MPI did not start; try another MPI program under the same launcher");
+  fail("MPI did not start; check that the launcher can run other MPI programs");
 }
 
 MpiTransport::~MpiTransport() {

@@ -21,9 +21,8 @@ void Replicas::invite() {
   for (Index number = 0; number < std::ssize(workers); ++number) {
     const Coordinator::Worker& worker = workers[number];
     if (worker.state == Coordinator::Worker::State::failed) {
-      const std::lock_guard lock(record_->mutex);
-      std::erase_if(record_->present,
-                    [&](const ReplicaState& own) { return own.worker == number; });
+      const std::lock_guard lock(state_->mutex);
+      std::erase_if(state_->present, [&](const ReplicaState& own) { return own.worker == number; });
     }
     if (worker.state != Coordinator::Worker::State::ready || invited_.contains(number) ||
         !suits_(number, worker) || (worker.rank != 0 && !coordinator_.can_travel(task_)))
@@ -34,17 +33,17 @@ void Replicas::invite() {
     serialized.held = sent.held;
     // Only a worker that borrows the rows must be waited for.
     const Index borrows = worker.rank == 0 ? 1 : 0;
-    const std::lock_guard lock(record_->mutex);
+    const std::lock_guard lock(state_->mutex);
     const Index id = coordinator_.ask(
         number, {Message::Kind::replicate, 0, 0, pack(serialized), sent.lent},
-        [record = record_, number, info = worker.info, borrows](const Message& message) {
-          const std::lock_guard own(record->mutex);
+        [state = state_, number, info = worker.info, borrows](const Message& message) {
+          const std::lock_guard own(state->mutex);
           if (message.kind == Message::Kind::answer)
-            record->present.push_back({number, info.slots, info.is_gpu, message.id});
-          record->open -= borrows;
-          record->settled.notify_all();
+            state->present.push_back({number, info.slots, info.is_gpu, message.id});
+          state->open -= borrows;
+          state->settled.notify_all();
         });
-    if (id != 0) record_->open += borrows;
+    if (id != 0) state_->open += borrows;
     invited_[number] = {id, std::move(sent)};
   }
 }
@@ -52,8 +51,8 @@ void Replicas::invite() {
 std::vector<Replicas::ReplicaState> Replicas::present() {
   coordinator_.check();
   invite();
-  const std::lock_guard lock(record_->mutex);
-  return record_->present;
+  const std::lock_guard lock(state_->mutex);
+  return state_->present;
 }
 
 void Replicas::await_one() {
@@ -69,24 +68,24 @@ bool Replicas::ask(const ReplicaState& replica, Message::Kind kind, const std::s
                    double work, std::function<void(const Message*)> then, const RowSource* rows) {
   Message request{kind, 0, 0, pack(replica.replica) + body};
   request.rows[0] = {std::shared_ptr<void>(), rows};
-  const std::lock_guard lock(record_->mutex);
-  const auto reply = [&coordinator = coordinator_, record = record_, worker = replica.worker, work,
+  const std::lock_guard lock(state_->mutex);
+  const auto reply = [&coordinator = coordinator_, state = state_, worker = replica.worker, work,
                       then = std::move(then)](const Message& message) {
     const bool is_done = message.kind == Message::Kind::answer;
     if (is_done) coordinator.credit(worker, work);
     then(is_done ? &message : nullptr);
-    const std::lock_guard own(record->mutex);
-    --record->open;
-    record->settled.notify_all();
+    const std::lock_guard own(state->mutex);
+    --state->open;
+    state->settled.notify_all();
   };
   if (coordinator_.ask(replica.worker, std::move(request), reply) == 0) return false;
-  ++record_->open;
+  ++state_->open;
   return true;
 }
 
 void Replicas::settle() {
-  std::unique_lock lock(record_->mutex);
-  record_->settled.wait(lock, [&] { return record_->open == 0; });
+  std::unique_lock lock(state_->mutex);
+  state_->settled.wait(lock, [&] { return state_->open == 0; });
 }
 
 }  // namespace shoal

@@ -35,7 +35,7 @@ class Replicas {
 
  private:
   /// What replies change, which may outlive this.
-  struct Record {
+  struct Shared {
     std::mutex mutex;
     std::condition_variable settled;
     std::vector<ReplicaState> present;
@@ -48,7 +48,7 @@ class Replicas {
   const FitTask& task_;
   OptimizerConfig optim_;
   Suits suits_;
-  std::shared_ptr<Record> record_ = std::make_shared<Record>();
+  std::shared_ptr<Shared> state_ = std::make_shared<Shared>();
 
   std::mutex inviting_;  ///< For the rest.
   Index version_ = -1;

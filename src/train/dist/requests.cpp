@@ -29,7 +29,7 @@ double RunningTask::warm_up(WorkerPool& worker_pool, SerializedFit serialized,
     if (meter_.stop) return pace;
   }
   if (!is_population(task.optim.optimizer) && task.arch.reach != Reach::series) {
-    worker_pool.device().partial_gradients(
+    worker_pool.device().part_gradients(
         task.arch, task.start, task.training,
         BatchSlice::of_all(task.arch, std::min<Index>(64, task.training.size())));
   }
@@ -89,7 +89,7 @@ std::string Replica::answer(const Message& request) {
   if (request.kind == Message::Kind::slice) {
     BatchSlice slice;
     unpack(request.body, own_id, weights, slice);
-    return pack(device_.partial_gradients(serialized_.arch, weights, *rows_, slice));
+    return pack(device_.part_gradients(serialized_.arch, weights, *rows_, slice));
   }
   Index trainer = 0;
   LocalSteps local_steps;

@@ -136,10 +136,8 @@ TEST_P(GpuJobs, ASliceOfABatchHasTheCpusGradient) {
   const std::vector<Index> ends = CpuDevice::part_ends(task.arch, task.training, slice);
   slice.from = ends.at(1);
   slice.to = ends.at(2);
-  const PartialGradients expected =
-      cpu.partial_gradients(task.arch, task.start, task.training, slice);
-  const PartialGradients found =
-      device.partial_gradients(task.arch, task.start, task.training, slice);
+  const PartialGradients expected = cpu.part_gradients(task.arch, task.start, task.training, slice);
+  const PartialGradients found = device.part_gradients(task.arch, task.start, task.training, slice);
   EXPECT_NEAR(found.losses.at(0), expected.losses.at(0), 1e-4 * expected.losses.at(0));
   EXPECT_TRUE(near(found.gradients, {expected.gradients.begin(), expected.gradients.end()}, 1e-4));
 }

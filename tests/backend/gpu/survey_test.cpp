@@ -79,9 +79,9 @@ TEST(Survey, ACardOnTheBusThatNoDriverServesIsNoticed) {
 
   FoundGpu pocl = card("opencl:0", "", "");
   pocl.info.is_card = false;
-  EXPECT_THAT(
-      cards_of(reconciled({pocl}, bus)).problem,
-      testing::HasSubstr("pci:0000:3b:00 (NVIDIA card): no driver offers it. Install NVIDIA's"));
+  EXPECT_THAT(cards_of(reconciled({pocl}, bus)).problem,
+              testing::HasSubstr(
+                  "pci:0000:3b:00 (NVIDIA card): no driver was found for it. Install NVIDIA's"));
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:3b:00")}, bus).size(), 1);
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:00:02")}, bus).size(), 2);
   EXPECT_EQ(cards_of(reconciled({pocl}, {{"0000:00:02", "Intel"}})).problem, "");

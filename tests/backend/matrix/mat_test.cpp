@@ -147,7 +147,7 @@ TEST(Mat, MistakesAreNamedAndChangeNothing) {
   EXPECT_REFUSED(clamp(a, 1, 0), "lower limit");
   EXPECT_REFUSED(repmat(a, -1, 1), "-1 by 1 copies");
   EXPECT_REFUSED(a.set_size(-1, -6), "negative");
-  EXPECT_REFUSED(fmat(Index{1} << 40, Index{1} << 40), "no memory could hold");
+  EXPECT_REFUSED(fmat(Index{1} << 40, Index{1} << 40), "cannot fit in memory");
   EXPECT_REFUSED(fmat(static_cast<const float*>(nullptr), 1, 1), "null");
   EXPECT_REFUSED((fmat{{1, 2}, {3, 4, 5}}), "1x2 cannot take a value of 1x3");
   EXPECT_REFUSED(fcube(1, 1, 1, fill::eye), "for a matrix");
@@ -265,7 +265,7 @@ TEST_P(MatDevice, NeverMixesOrTransfersUnasked) {
   fmat there = host.to(id());
   EXPECT_EQ(there.device(), id());
   EXPECT_EQ(there.row(0).t().device(), id());
-  EXPECT_REFUSED(host + there, "needs one device, not cpu and " + id());
+  EXPECT_REFUSED(host + there, "needs operands on one device, not cpu and " + id());
   EXPECT_REFUSED(host * there, "one device");
   EXPECT_REFUSED(there.col(0) = host.col(0), "one device");
   EXPECT_REFUSED(there.each_col() += host.col(0), "one device");

@@ -45,7 +45,7 @@ void* DeviceMemory::take(Index capacity) {
 void* DeviceMemory::allocate(Index bytes) {
   if (bytes < 0 || bytes > info_.largest_block) {
     fail_device(
-        "out of memory: {} are needed in one block, and it gives at most {}. Use smaller "
+        "out of memory: {} are needed in one block, but the device allows at most {}. Use smaller "
         "sizes, or the CPU",
         size_in_words(bytes), size_in_words(info_.largest_block));
   }

@@ -154,8 +154,8 @@ STAGE void find_gradient(int thread, LOCAL float* memory, int rows, bool adds, i
   }
 }
 
-// Replaces a layer's inputs by the delta of the layer that made them, whose `number`, `derivatives` and
-// `salt` these are. A thread takes four rows of four inputs.
+// Replaces a layer's inputs by the delta of the layer that made them, whose `number`, `derivatives`
+// and `salt` these are. A thread takes four rows of four inputs.
 STAGE void backward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
                        int inputs, int outputs, int in, int delta, int number, int derivatives, u32 salt) {
   const int blocks = (inputs + 3) / 4;

@@ -1,5 +1,5 @@
-// The CTC loss, as ops/ctc.h defines it: `emit` on every step, `sum_paths` along the steps, and `add_gradient`
-// on every step again. The host defines Real, and:
+// The CTC loss, as ops/ctc.h defines it: `emit` on every step, `sum_paths` along the steps, and
+// `add_gradient` on every step again. The host defines Real, and:
 //   ROW_THREADS, PATH_THREADS  the sizes of work-groups
 //   AHEAD                       how many steps are fetched at once; it is even
 //   LOG_BASE, LOG_BASE_REST     two Reals whose sum is the logarithm of BASE
@@ -115,7 +115,7 @@ FUNCTION Real over_lanes(bool sums, Real own, int lanes, LOCAL Real* values) {
   return own;
 }
 
-// For each step: the probabilities of the item's kinds as shares of the likeliest, the logarithm of that
+// For each step: the probabilities of the item's kinds over the likeliest, the logarithm of that
 // one as the step's shift, and the softmax's part of the gradient. A step has `lanes` threads, a
 // power of two. All of its scores are read before they could be overwritten by their gradient.
 #define LOCAL_BYTES_emit (2 * ROW_THREADS * sizeof(Real))

@@ -1,7 +1,7 @@
-// Takes chunks through a recurrent cell, forward or back. A chunk has a thread for each unit, or a whole
-// group where it has more units than that, and the step costs them one barrier.
+// Takes chunks through a recurrent cell, forward or back. A chunk has a thread for each unit, or a
+// whole group where it has more units than that, and the step costs them one barrier.
 //
-// gpu/recurrence_kernel.cpp defines THREADS, and for a kernel that is FITTED to one cell the names below.
+// recurrence_kernel.cpp defines THREADS, and for a kernel FITTED to one cell the names below.
 // Such a kernel keeps its states in registers and hands them round in local memory, and its recurrent
 // weights are in REGISTERS, ON_CHIP in local memory, or neither. The general kernel keeps all of that
 // in global memory, and takes any cell of any width.
@@ -70,7 +70,7 @@
 // Forward, `matrix` is weight_hh turned over. On the way back `outputs` has their deltas, and `sums`
 // and any `loop_sums` get the gradients by the gates' sums.
 //
-// With `starts`, the chunks have run before, and stop where they rejoin their marks. A chunk's report is
+// With `starts`, the chunks have run before, and stop where they rejoin their marks. A report is
 // a 0, its end and its gains; or the steps after which it rejoined, a gap, and how far apart it was.
 #define LOCAL_BYTES_recurrence (4 * CHIP_FLOATS)
 KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states, int saved_count,

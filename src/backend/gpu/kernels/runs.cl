@@ -1,4 +1,4 @@
-// What the host asks of kernels/recurrence.cl. It is compiled as C++ too, by gpu/recurrence_kernel.h.
+// What the host asks of kernels/recurrence.cl. recurrence_kernel.h compiles it as C++ too.
 
 enum { kMarkSteps = 16, kResumes = 1, kSaves = 2 };
 

@@ -154,8 +154,7 @@ class FusedWriter {
       while (end < arch_.targets() && arch_.heads[end] == head && head.own_sums() == 0) ++end;
       text += fmt::format(
           "  head_loss(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, "
-          "sums + "
-          "{});\n",
+          "sums + {});\n",
           loss_kind(head), formulas_.number(head), end - first, head.outputs,
           answers() + unit * layout_.pitch, (arch_.inputs() + first) * layout_.pitch,
           (arch_.fields() - 1) * layout_.pitch,

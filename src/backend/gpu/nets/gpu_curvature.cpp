@@ -7,8 +7,8 @@
 
 namespace shoal {
 
-void find_curvature(const Stores& stores, const Architecture& arch,
-                    const CurvatureRequest& request) {
+void gpu_curvature(const Stores& stores, const Architecture& arch,
+                   const CurvatureRequest& request) {
   constexpr Index kTileRows = 1024;
   constexpr Index kSummedRows = 8 * kTileRows;  // Longer sums continue in double.
   const Index count = request.rows.size();

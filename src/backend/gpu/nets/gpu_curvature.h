@@ -6,7 +6,6 @@
 namespace shoal {
 
 /// A row takes thousands of times more arithmetic here than bytes, so the rows are always streamed.
-void find_curvature(const Stores& stores, const Architecture& arch,
-                    const CurvatureRequest& request);
+void gpu_curvature(const Stores& stores, const Architecture& arch, const CurvatureRequest& request);
 
 }  // namespace shoal

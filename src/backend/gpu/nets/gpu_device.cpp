@@ -33,14 +33,13 @@ std::vector<double> GpuDevice::evaluate(const Architecture& arch, std::span<cons
 double GpuDevice::gradient(const Architecture& arch, std::span<const float> weights,
                            const RowSource& rows, std::span<float> gradient) {
   const auto all = BatchSlice::of_all(arch, rows.size());
-  const PartialGradients found = partial_gradients(arch, weights, rows, all);
+  const PartialGradients found = part_gradients(arch, weights, rows, all);
   std::ranges::copy(found.gradients, gradient.begin());
   return found.losses.front() * all.scale;
 }
 
-PartialGradients GpuDevice::partial_gradients(const Architecture& arch,
-                                              std::span<const float> weights, const RowSource& rows,
-                                              const BatchSlice& slice) {
+PartialGradients GpuDevice::part_gradients(const Architecture& arch, std::span<const float> weights,
+                                           const RowSource& rows, const BatchSlice& slice) {
   const Client client(*batcher_, arch);
   PartialGradients found;
   const GradientRequest request{.weights = client.store.upload(weights),

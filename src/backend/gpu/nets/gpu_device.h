@@ -26,8 +26,8 @@ class GpuDevice final : public Device {
                                RowRange rows, std::span<float> outputs) override;
   double gradient(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
-  PartialGradients partial_gradients(const Architecture& arch, std::span<const float> weights,
-                                     const RowSource& rows, const BatchSlice& slice) override;
+  PartialGradients part_gradients(const Architecture& arch, std::span<const float> weights,
+                                  const RowSource& rows, const BatchSlice& slice) override;
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,

@@ -105,7 +105,7 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
     if (const auto* own = std::get_if<const WeightStore::Reading*>(&request))
       readings.push_back(**own);
     if (const auto* own = std::get_if<const CurvatureRequest*>(&request))
-      find_curvature(stores_, kernels.arch, **own);
+      gpu_curvature(stores_, kernels.arch, **own);
   }
   stores_.weights.read(readings);
   if (scores.empty() && gradients.empty() && steps.empty()) return;

@@ -19,8 +19,8 @@ WeightRef WeightStore::reserve(Index floats) {
   WeightRef place{arena_.reserve(floats)};
   if (!place.region) {
     fail_device(
-        "the memory of {} is full: {:.3g} MB are for weights, and {:.3g} MB more do not fit; use a "
-        "smaller --net or --population, or --device cpu",
+        "the memory of {} is full: {:.3g} MB are set aside for weights, and {:.3g} MB more do not "
+        "fit; use a smaller --net or --population, or --device cpu",
         gpu_.info().id, 4e-6 * static_cast<double>(most_), 4e-6 * static_cast<double>(floats));
   }
   return place;
@@ -49,14 +49,14 @@ void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
 }
 
 void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
-                                 std::span<const WeightRef> places) {
+                                 std::span<const WeightRef> refs) {
   const std::lock_guard lock(mutex_);
   Index round = first_round_;
-  for (const WeightRef& place : places)
+  for (const WeightRef& place : refs)
     round = std::max({round, place.region->readable, place.region->writable});
-  for (const WeightRef& place : places) place.region->readable = place.region->writable = round + 1;
+  for (const WeightRef& place : refs) place.region->readable = place.region->writable = round + 1;
   append(queue_.rounds[round].updates, updates);
-  append(queue_.in_use, places);
+  append(queue_.in_use, refs);
 }
 
 const Program& WeightStore::program() {

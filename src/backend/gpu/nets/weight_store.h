@@ -39,9 +39,9 @@ class WeightStore {
   WeightRef upload(std::span<const float> values);
   void move(const WeightRef& to, const WeightRef& from, Index count, const WeightRef& toward = {},
             float share = 0);
-  /// `places` are those that the updates read or write.
+  /// `refs` are those that the updates read or write.
   void move_particles(std::span<const order::ParticleStep> updates,
-                      std::span<const WeightRef> places);
+                      std::span<const WeightRef> refs);
 
   // One thread at a time calls the rest.
   void send();

@@ -50,7 +50,7 @@ std::vector<cl_platform_id> vendor_platform_ids(const char* library) {
 std::string_view meaning_of(cl_int status) {
   switch (status) {
     case CL_DEVICE_NOT_AVAILABLE:
-      return "the device is not available; another program may have it to itself";
+      return "the device is not available; another program may have exclusive use of it";
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
       return "out of memory. Use smaller sizes or the CPU, or stop other programs that use it";
     case CL_OUT_OF_RESOURCES:
@@ -70,7 +70,7 @@ std::string_view meaning_of(cl_int status) {
     case CL_INVALID_WORK_ITEM_SIZE:
       return "the work-group is too large for this device";
     default:
-      return "the OpenCL driver refused";
+      return "the OpenCL driver reported an error";
   }
 }
 

@@ -8,6 +8,8 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
 
+#include "backend/gpu/driver/driver.h"
+
 namespace shoal {
 
 struct OpenclPlatform {
@@ -46,5 +48,7 @@ struct OpenclDevice {
     return status == CL_SUCCESS ? result : T{};
   }
 };
+
+std::unique_ptr<Driver> open_opencl(const OpenclDevice& device, const GpuInfo& info);
 
 }  // namespace shoal

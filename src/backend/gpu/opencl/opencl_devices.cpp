@@ -3,7 +3,7 @@
 
 #include "backend/gpu/driver/nvidia.h"
 #include "backend/gpu/opencl/opencl.h"
-#include "backend/gpu/opencl/opencl_driver.h"
+#include "backend/gpu/opencl/opencl_api.h"
 #include "base/fail.h"
 #include "base/graphics_cards.h"
 #include "base/text.h"
@@ -27,7 +27,7 @@ std::string problem_with(const OpenclDevice& device) {
     return "its driver says that it is not available";
   }
   if (device.value<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
-    return "its driver has no compiler, and shoal writes its kernels at run time";
+    return "its driver has no compiler, which shoal needs to build its kernels";
   }
   return "";
 }
@@ -90,8 +90,8 @@ std::vector<FoundGpu> find_opencl_gpus() {
   }
   if (gpus.empty()) {
     fail_device(
-        "its drivers ({}) find no device. Install the card's own, and check that this user "
-        "may open its files in /dev",
+        "its drivers ({}) find no device. Install the card's driver, and check that this user may "
+        "open its files in /dev",
         quote_some(names));
   }
   std::stable_partition(gpus.begin(), gpus.end(),

@@ -1,10 +1,9 @@
-#include "backend/gpu/opencl/opencl_driver.h"
-
 #include <array>
 #include <map>
 #include <utility>
 
 #include "backend/gpu/opencl/offsets.h"
+#include "backend/gpu/opencl/opencl_api.h"
 #include "base/fail.h"
 
 namespace shoal {

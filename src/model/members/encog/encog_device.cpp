@@ -130,17 +130,16 @@ class ContextGradient {
 
 class ContextSession final : public HostSession {
  public:
-  ContextSession(Device& device, ContextGradient gradients, const Architecture& arch,
+  ContextSession(Device& device, ContextGradient finder, const Architecture& arch,
                  const OptimizerConfig& optim, const RowSource& rows, TrainState state)
-      : HostSession(device, arch, optim, rows, std::move(state)),
-        gradients_(std::move(gradients)) {}
+      : HostSession(device, arch, optim, rows, std::move(state)), finder_(std::move(finder)) {}
 
  private:
   double differentiate(const Batch& batch, Floats& gradient) override {
-    return gradients_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
+    return finder_.run(state_.weights, batch.begin, batch.begin + batch.rows, gradient);
   }
 
-  ContextGradient gradients_;
+  ContextGradient finder_;
 };
 
 }  // namespace
@@ -182,7 +181,7 @@ double EncogDevice::gradient(const Architecture& arch, std::span<const float> we
 
 void EncogDevice::curvature(const Architecture& /*arch*/, std::span<const float> /*weights*/,
                             const RowSource& /*rows*/, std::span<double> /*matrix*/) {
-  fail("a network with context units has no curvature; use another --optimizer");
+  fail("a network with context units has no second derivatives; use another --optimizer");
 }
 
 std::unique_ptr<TrainSession> EncogDevice::session(const Architecture& arch,

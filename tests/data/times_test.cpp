@@ -242,7 +242,7 @@ TEST(Times, WhatIsUnclearIsRefused) {
       {"t|1|2|x", "'x' is not a plain number"},
       {"t|9223372036854775808", "too large"},
       {"t|1e300", "too large"},
-      {"t|999|1,000", "decimals or thousands"},
+      {"t|999|1,000", "a decimal or a thousands comma"},
       {"t|2020-01-31|soon", "'soon' is not a date"},
       {"t|2021-W53", "is not a date"},
       {"t|31/01/2020|01/31/2020", "--date-format"},

@@ -80,7 +80,7 @@ TEST(NetSpec, RefusesWindowsThatMakeNoSense) {
   refusal({784}, "conv:8:3", "--shape");
   refusal(kDigit, "8,maxpool:2", "before the dense layers");
   refusal({1, 1, 30, 1}, "conv:8:3x3", "sequence");
-  refusal(kDigit, "maxpool:8,conv:8:3:dilation=2", "spans 5x5, but only 3x3");
+  refusal(kDigit, "maxpool:8,conv:8:3:dilation=2", "spans 5x5, but its input is only 3x3");
   refusal(kDigit, "conv:2000000000:1:padding=16000000", "too large");
 }
 

@@ -79,7 +79,7 @@ std::vector<CtcProblem> CtcCheck::problems() const {
     if (problem) all.push_back(*problem);
   }
   if (all.empty() || options_.skip_problems) return all;
-  fail("{}; set skip_problems to list and skip such items", all.front().message);
+  fail("{}; the option skip_problems would list and skip such items", all.front().message);
 }
 
 }  // namespace shoal::detail

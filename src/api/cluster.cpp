@@ -1,7 +1,7 @@
 #include "shoal/cluster.h"
 
 #include "api/options/settings.h"
-#include "base/stragglers.h"
+#include "base/background.h"
 #include "base/text.h"
 #include "model/training/trainer.h"
 #include "shoal/version.h"
@@ -48,7 +48,7 @@ bool Cluster::leads() {
 
 void Cluster::serve(const std::function<bool()>& goes_on) {
   if (leads()) fail_usage("rank 0 leads the job, and calls train() or backtest(), not serve()");
-  outlive_stragglers();
+  join_background_at_exit();
   const Transport::RankInfo place = state_->transport.place;
   serve_coordinator(
       state_->transport, [&] { return device_list_of(state_->settings.devices, place); },

@@ -29,7 +29,7 @@ struct JobControl {
   Stopwatch clock{};
   std::atomic<Index> work{0};  ///< Multiply-adds of the steps taken so far.
   /// A net holds back so many of those, since all threads share that counter.
-  Index work_held_back = kLegWork / 16;
+  Index work_held_back = kPollWork / 16;
   std::atomic<bool> is_out_of_time{false};  ///< By the clock of another process.
 
   [[nodiscard]] std::optional<Status> halt() const {

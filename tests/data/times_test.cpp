@@ -231,7 +231,8 @@ TEST(Times, LaterFilesFollowTheClock) {
   EXPECT_EQ(days.parse("01/02/2020", "--cutoff"), days.ticks()[0] + kTicksPerDay);
   const Clock tenths = times_in("t|0.5").clock();
   EXPECT_THAT(times_under(tenths, "t|20200131").ticks(), ElementsAre(202001310));
-  EXPECT_THAT(error_of([&] { times_under(tenths, "t|0.25"); }), HasSubstr("is finer than"));
+  EXPECT_THAT(error_of([&] { times_under(tenths, "t|0.25"); }),
+              HasSubstr("has more decimals than"));
   EXPECT_EQ(times_in("t|Jan-20|Jan-21", DateOrder::mdy).text(0), "1970-01");
 }
 
@@ -241,7 +242,7 @@ TEST(Times, WhatIsUnclearIsRefused) {
       {"t|1|2|x", "'x' is not a plain number"},
       {"t|9223372036854775808", "too large"},
       {"t|1e300", "too large"},
-      {"t|999|1,000", "decimals or thousands"},
+      {"t|999|1,000", "a decimal or a thousands comma"},
       {"t|2020-01-31|soon", "'soon' is not a date"},
       {"t|2021-W53", "is not a date"},
       {"t|31/01/2020|01/31/2020", "--date-format"},

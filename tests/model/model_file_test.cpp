@@ -1,8 +1,9 @@
 #include "model/file/model_file.h"
 
 #include "io/safetensors.h"
-#include "nn/net_spec.h"
 #include "support/tones.h"
+#include "base/archive.h"
+#include "model/members/net.h"
 
 namespace shoal::test {
 namespace {
@@ -13,11 +14,15 @@ class ModelFile : public Jobs {
     return error_of([&] { static_cast<void>(Model::load(folder.write("bad.shoal", bytes))); });
   }
 
-  /// The model with other metadata, under a right checksum.
   std::string with_metadata(const std::string& key, const std::string& value) const {
-    InputFile in(path);
+    return edited(path, [&](TensorFile& file) { file.metadata[key] = value; });
+  }
+
+  /// That file after a change, under a right checksum.
+  std::string edited(const std::string& model_path, const std::function<void(TensorFile&)>& change) const {
+    InputFile in(model_path);
     TensorFile file = TensorFile::read(in);
-    file.metadata[key] = value;
+    change(file);
     file.metadata["checksum"] = fmt::format("{:016x}", file.checksum("checksum"));
     OutputFile out(folder.path("edited"));
     file.write(out);
@@ -60,7 +65,7 @@ TEST_F(ModelFile, IsASafetensorsFile) {
     total += length;
   }
   EXPECT_EQ(8 + size + total, bytes.size());
-  EXPECT_EQ(header["weights"]["shape"][0], 2 * 2 * 9);
+  EXPECT_EQ(header["groups.ensembles.members.weights"]["shape"][0], 2 * 2 * 9);
 }
 
 TEST_F(ModelFile, IsRefusedIfCutOffAnywhere) {
@@ -81,19 +86,53 @@ TEST_F(ModelFile, NoChangedBitGivesAnotherModel) {
 }
 
 TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
-  EXPECT_THAT(refusal(with_metadata("format_version", "2")), HasSubstr("use a newer shoal"));
+  EXPECT_THAT(refusal(with_metadata("format_version", "3")), HasSubstr("use a newer shoal"));
   EXPECT_THAT(refusal(with_metadata("schema", "[]")), HasSubstr("malformed"));
-  const auto architecture = [&](const char* ids, const char* net) {
-    return with_metadata(
-        "architecture",
-        fmt::format(
-            R"({{"ids":{},"ensemble":2,"variants":[{{"net":"{}","loss":"mse","sweep":{{}}}}]}})",
-            ids, net));
+  const auto with_tensor = [&](const char* name, const char* dtype, const std::string& content) {
+    return refusal(edited(path, [&](TensorFile& file) { file.tensors[name] = {dtype, content}; }));
   };
-  EXPECT_EQ(refusal(architecture("3", "2")), "no error");
-  EXPECT_THAT(refusal(architecture("1e300", "2")), HasSubstr("malformed"));
-  EXPECT_THAT(refusal(architecture("3000000000000", "2")), HasSubstr("too short"));
-  EXPECT_THAT(refusal(architecture("3", "200000")), HasSubstr("too short"));
+  EXPECT_EQ(with_tensor("groups.count", "I64", pack(Index{3})), "no error");
+  EXPECT_THAT(with_tensor("groups.count", "I64", pack(Index{1} << 60)), HasSubstr("too short"));
+  EXPECT_THAT(with_tensor("groups.count", "I64", pack(Index{2})), HasSubstr("too long"));
+  EXPECT_THAT(with_tensor("groups.count", "I64", pack(Index{-5})), HasSubstr("below 0"));
+  EXPECT_THAT(with_tensor("groups.count", "F64", pack(3.0)), HasSubstr("not of the type I64"));
+  EXPECT_THAT(with_tensor("runs", "I64", pack(Index{1'000'001})), HasSubstr("limit of 1000000 members"));
+  EXPECT_THAT(with_tensor("variants.member.kind", "U8", "fog"), HasSubstr("'fog', which this release"));
+  // It could change the predictions.
+  EXPECT_THAT(with_tensor("groups.table.bounds", "F64", pack(1.0)), HasSubstr("use a newer shoal"));
+}
+
+TEST_F(ModelFile, AFieldThatAnOlderFileLacksKeepsItsDefault) {
+  const Model older = Model::from_bytes(edited(path, [](TensorFile& file) {
+    for (const char* name : {"pooling", "pooling.count", "groups.ensembles.trust",
+                             "groups.table.scores.confusion.count", "groups.series.count"})
+      EXPECT_EQ(file.tensors.erase(name), 1) << name;
+  }));
+  EXPECT_EQ(older.bytes(), bytes);
+}
+
+TEST_F(ModelFile, AFalseCountCannotFillTheMemoryWithDefaults) {
+  EXPECT_THAT(refusal(edited(path, [](TensorFile& file) {
+                file.tensors = {{"shared.count", {"I64", pack(Index{1} << 60)}}};
+              })),
+              HasSubstr("has no values"));
+}
+
+TEST_F(ModelFile, OfFormat1IsRefusedIfInconsistent) {
+  const auto with_architecture = [&](const auto& change) {
+    return refusal(edited(source_file("tests/fixtures/format1/regression.shoal"), [&](TensorFile& file) {
+      auto json = nlohmann::json::parse(file.metadata["architecture"]);
+      change(json);
+      file.metadata["architecture"] = json.dump();
+    }));
+  };
+  EXPECT_EQ(with_architecture([](auto&) {}), "no error");
+  EXPECT_THAT(with_architecture([](auto& json) { json["ids"] = 1e300; }), HasSubstr("malformed"));
+  EXPECT_THAT(with_architecture([](auto& json) { json["ids"] = 3'000'000'000'000; }), HasSubstr("too short"));
+  EXPECT_THAT(with_architecture([](auto& json) {
+                for (auto& variant : json["variants"]) variant["net"] = "200000";
+              }), HasSubstr("too short"));
+  EXPECT_THAT(with_architecture([](auto& json) { json["ensemble"] = 1'000'001; }), HasSubstr("limit of 1000000 members"));
 }
 
 TEST_F(ModelFile, IsRefusedIfTwoValuesOfACategoryAreOne) {
@@ -111,7 +150,7 @@ TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
   EXPECT_THAT(refusal(framed("{}", 100'000'001)), HasSubstr("limit of 100000000 bytes"));
   EXPECT_THAT(refusal(framed(std::string(33, '['), 33)),
               HasSubstr("nested beyond the limit of 32"));
-  for (const char* key : {"schema", "options", "architecture"})
+  for (const char* key : {"schema", "options"})
     EXPECT_THAT(refusal(with_metadata(key, std::string(33, '['))), HasSubstr("limit of 32")) << key;
   // Within a string, brackets are text.
   nlohmann::json options{{"target", {"\\\"" + std::string(40, '[') + std::string(2000, ':')}}};
@@ -120,11 +159,9 @@ TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
   options["more"] = {""};
   EXPECT_THAT(refusal(with_metadata("options", options.dump())), HasSubstr("limit of 1000 keys"));
 
-  EXPECT_THAT(refusal(with_metadata("architecture", R"({"ensemble":1000001})")),
-              HasSubstr("limit of 1000000 members"));
   auto schema = json_of(model.info())["schema"];
   schema["features"] = 9'000'000;
-  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("'scalers' is too short"));
+  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("too short for its features"));
 }
 
 TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
@@ -135,13 +172,13 @@ TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
   };
   EXPECT_THAT(refusal_after(
                   source_file("tests/fixtures/format1/forecaster.shoal"),
-                  [](TrainedModel& f) { f.forecaster.series[0].tracks[0].spread.grid.resize(1); }),
+                  [](TrainedModel& f) { f.groups[0].series->targets[0].intervals.grid.resize(1); }),
               HasSubstr("do not suit"));
   EXPECT_THAT(
-      refusal_after(path, [](TrainedModel& f) { f.entries[0].validation_rows = INT64_MAX; }),
+      refusal_after(path, [](TrainedModel& f) { f.groups[0].table->validation_rows = INT64_MAX; }),
       HasSubstr("limits of 0 and 1000000000000"));
   EXPECT_THAT(
-      refusal_after(path, [](TrainedModel& f) { f.entries[0].members[0].curve.losses.resize(98); }),
+      refusal_after(path, [](TrainedModel& f) { const auto member = f.groups[0].member().clone(); member->runs[0].curve.losses.resize(98); f.groups[0].ensembles[0].members[0] = member; }),
       HasSubstr("limit of 48 points"));
   EXPECT_THAT(refusal_after(path,
                             [](TrainedModel& f) {
@@ -153,9 +190,10 @@ TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
                             [](TrainedModel& f) {
                               std::string net = "conv:1:1:padding=20000";
                               for (int i = 0; i < 900; ++i) net += ",maxpool:1";
-                              f.variants[0].arch = architecture_for(
-                                  f.schema, parse_net(net + ",conv:1:1:stride=50000"), {});
-                            }),
+                              const auto member = std::make_shared<NetMember>();
+ member->describe_as(net + ",conv:1:1:stride=50000", Loss::cross_entropy);
+ f.variants[0].untrained = member;
+}),
               HasSubstr("memory cannot hold"));
 }
 
@@ -207,7 +245,31 @@ TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
       }
     }
     EXPECT_NO_THROW(train(data, {{"init", stem + ".shoal"}, {"epochs", "1"}}));
+    EXPECT_EQ(csv_of(Model::from_bytes(model.bytes()).predict(data)), csv_of(model.predict(data)));
   }
+}
+
+// These were those of format 1, saved by the first release of format 2. They are never made again.
+TEST_F(OldFiles, Format2StillGivesTheSameModels) {
+  int count = 0;
+  for (const auto& file : std::filesystem::directory_iterator(source_file("tests/fixtures/format2"))) {
+    const Model earlier = Model::load(source_file("tests/fixtures/format1") / file.path().filename());
+    EXPECT_EQ(Model::load(file.path()).bytes(), earlier.bytes()) << file.path();
+    ++count;
+  }
+  EXPECT_GE(count, 8);
+}
+
+TEST_F(OldFiles, AForecasterHoldsNoneOfItsRowsOnceItIsSavedAgain) {
+  const std::string path = source_file("tests/fixtures/format1/forecaster.shoal");
+  const auto reals = [](const std::string& bytes) {
+    std::size_t count = 0;
+    for (const auto& [name, tensor] : TensorFile::parse(bytes).tensors)
+      count += tensor.dtype == "F64" ? tensor.bytes.size() / sizeof(double) : 0;
+    return count;
+  };
+  // It had the last 60 values of each of its series.
+  EXPECT_LT(reals(Model::load(path).bytes()) + 120, reals(read_file(path)));
 }
 
 TEST(FormatOne, AForecasterStillGivesItsForecasts) {

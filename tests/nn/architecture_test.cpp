@@ -80,7 +80,7 @@ TEST(NetSpec, RefusesWindowsThatMakeNoSense) {
   refusal({784}, "conv:8:3", "--shape");
   refusal(kDigit, "8,maxpool:2", "before the dense layers");
   refusal({1, 1, 30, 1}, "conv:8:3x3", "sequence");
-  refusal(kDigit, "maxpool:8,conv:8:3:dilation=2", "spans 5x5, but only 3x3");
+  refusal(kDigit, "maxpool:8,conv:8:3:dilation=2", "spans 5x5, but its input is only 3x3");
   refusal(kDigit, "conv:2000000000:1:padding=16000000", "too large");
 }
 
@@ -115,7 +115,7 @@ TEST(NetSpec, RefusesRecurrentNetsThatMakeNoSense) {
   refusal({5}, Reach::series, "8", "needs a recurrent layer");
   refusal({5}, Reach::sequence, "gru:8,maxpool:2,gru:8", "merge steps");
   refusal({5}, Reach::sequence, "conv:4:3:padding=2,gru:8", "length");
-  refusal({5}, Reach::sequence, "gru:8,conv:4:3", "put convolutions before");
+  refusal({5}, Reach::sequence, "gru:8,conv:4:3", "after any convolutions");
   refusal({5}, Reach::series, "lstm:2000000000", "too large");
 }
 

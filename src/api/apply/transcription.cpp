@@ -49,16 +49,16 @@ Answers Transcription::predict() {
 Answers Transcription::align() {
   const Encoder& encoder = input_.data->encoder;
   const Frame leading = input_.leading_columns(false);
-  std::vector<std::vector<Stretch>> stretches(leading.rows);
+  std::vector<std::vector<TokenSpan>> spans(leading.rows);
   std::atomic<Index> overflows{0};
   std::atomic<Index> aligned{0};
   for_each_group([&](Index group, const GroupModel& entry) {
     std::vector<Index> rows = encoder.ends(input_.data->groups.rows(group));
     std::erase_if(rows, [&](Index row) { return !encoder.can_spell(row); });
     transcriber_.align(entry.member(), entry.table->scaling, rows,
-                       [&](Index row, std::optional<std::vector<Stretch>> found) {
+                       [&](Index row, std::optional<std::vector<TokenSpan>> found) {
                          ++(found ? aligned : overflows);
-                         if (found) stretches[row] = std::move(*found);
+                         if (found) spans[row] = std::move(*found);
                        });
   });
   note_overflows(overflows);
@@ -74,12 +74,12 @@ Answers Transcription::align() {
   Column ends{.name = "end"};
   Column probabilities{.name = "probability"};
   for (Index row = 0; row < leading.rows; ++row) {
-    for (const Stretch& stretch : stretches[row]) {
+    for (const TokenSpan& span : spans[row]) {
       rows.push_back(row);
-      tokens.codes.push_back(tokens.texts.add(alphabet.token(stretch.label)));
-      starts.numbers.emplace_back(time(row, stretch.begin));
-      ends.numbers.emplace_back(time(row, stretch.end));
-      probabilities.numbers.emplace_back(stretch.probability);
+      tokens.codes.push_back(tokens.texts.add(alphabet.token(span.label)));
+      starts.numbers.emplace_back(time(row, span.begin));
+      ends.numbers.emplace_back(time(row, span.end));
+      probabilities.numbers.emplace_back(span.probability);
     }
   }
   if (encoder.has_transcripts() && (rows.empty() || input_.settings.beam)) {

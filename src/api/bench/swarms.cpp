@@ -33,7 +33,7 @@ SwarmRun run_swarm(const Architecture& arch, const OptimizerConfig& optim, const
 
 Measurement measure_swarm(const Workload& workload, Engine& engine) {
   const Architecture arch = workload.arch();
-  const OptimizerConfig optim = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig optim = workload.config().optimizer_for(arch, workload.rows);
   const auto source = workload.rows_of(0);
   const RowSource& rows = *source;
   const auto held = engine.device.hold(arch, rows);
@@ -67,7 +67,7 @@ Measurement measure_async(const Workload& workload, Engine& engine) {
   constexpr int kSeeds = 5;
   constexpr int kNobody = -1;
   const Architecture arch = workload.arch();
-  const OptimizerConfig in_step = workload.method().optimizer_for(arch, workload.rows);
+  const OptimizerConfig in_step = workload.config().optimizer_for(arch, workload.rows);
   OptimizerConfig optim = in_step;
   optim.async = true;
   OptimizerConfig brief = optim;
@@ -93,8 +93,8 @@ Measurement measure_async(const Workload& workload, Engine& engine) {
       2 * static_cast<double>(scores * workload.rows * arch.forward_work()),
       fmt::format("{} scores of {} particles {} on {} rows, by two workers, one slowed {} times",
                   scores, optim.population, format_shape(arch), workload.rows, kSlowdown),
-      fmt::format("That is {:.1f}% of their summed solo rates. The loss is {:.4g}, and {:.4g} "
-                  "in generations\n",
+      fmt::format("That is {:.1f}% of the sum of their rates alone. The loss is {:.4g}, and {:.4g} "
+                  "without --async\n",
                   100 * median_of(shares), median_of(losses), median_of(losses_in_step)),
       {{"share_of_solo_rates", median_of(shares)},
        {"loss", median_of(losses)},

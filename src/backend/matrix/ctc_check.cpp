@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "backend/matrix/formula.h"
+#include "backend/matrix/expression.h"
 #include "base/fail.h"
 #include "nn/ops/ctc.h"
 
@@ -19,9 +19,9 @@ CtcCheck::CtcCheck(const Size& size, const CtcOptions& options, Index count, std
   if (size.rows < 1 || size.rows > std::numeric_limits<Label>::max())
     refuse_call(fmt::format("they need from 1 to {} rows", std::numeric_limits<Label>::max()));
   if (options.blank < 0 || options.blank >= size.rows)
-    refuse_call(fmt::format("the blank is from 0 to {}, not {}", size.rows - 1, options.blank));
+    refuse_call(fmt::format("the blank must be 0 to {}, not {}", size.rows - 1, options.blank));
   if (options.threads < 0)
-    fail_usage("threads is a count, or 0 for every core; not {}", options.threads);
+    fail_usage("threads must be positive, or 0 for every core, not {}", options.threads);
   problems_.resize(count);
 }
 
@@ -58,7 +58,7 @@ bool CtcCheck::admits(Index item, const CtcTarget& target) {
                   repeats ? " with a blank between repeats" : "", steps));
 }
 
-void CtcCheck::judge(Index item, double log_probability) {
+void CtcCheck::check_result(Index item, double log_probability) {
   if (log_probability == -HUGE_VAL) {
     refuse(item, CtcProblem::Kind::impossible, "its scores rule out every path");
   } else if (!std::isfinite(log_probability)) {

@@ -235,7 +235,7 @@ void Coordinator::warm_up(const FitTask& task) {
           const std::lock_guard own(mutex_);
           if (message.kind != Message::Kind::answer) return;
           workers_[worker].state = Worker::State::ready;
-          workers_[worker].warm_pace = message.read<double>();
+          workers_[worker].warm_speed = message.read<double>();
           ++version_;
         });
   }

@@ -18,7 +18,7 @@ class Coordinator {
     int rank;
     Index number;  ///< At its node.
     State state;
-    double warm_pace = 0;  ///< For one net, in multiply-adds a second; 0 if it is not known.
+    double warm_speed = 0;  ///< For one net, in multiply-adds a second; 0 if it is not known.
     WorkerStats account{};
   };
 

@@ -303,7 +303,7 @@ void Dispatcher::follow_workers() {
       slots = std::clamp(worker.info.memory / 8 / task_bytes_, 1.0, slots);
     if (worker.state == ready)
       balancer_.open_worker(
-          number, {std::llround(slots), worker.rank == 0, worker.info.is_gpu, worker.warm_pace});
+          number, {std::llround(slots), worker.rank == 0, worker.info.is_gpu, worker.warm_speed});
     if (worker.state == failed) balancer_.close_worker(number);
     has_local = has_local || (worker.rank == 0 && worker.state != failed);
     ++number;

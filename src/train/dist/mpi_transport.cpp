@@ -24,7 +24,7 @@ MpiTransport::MpiTransport(const ShoalMpi& mpi, double patience) : mpi_(mpi), pa
   });
   if (opened.get()) return;
   thread_.join();
-  fail("MPI did not start; try another MPI program under the same launcher");
+  fail("MPI did not start; check that the launcher can run other MPI programs");
 }
 
 MpiTransport::~MpiTransport() {
@@ -51,7 +51,7 @@ void MpiTransport::listen(Listener listener) {
 }
 
 void MpiTransport::run() {
-  ask_for_quick_turns();
+  ask_for_short_time_slices();
   Stopwatch quiet;
   Stopwatch unhurried;
   for (Stopwatch round; !is_over();) {

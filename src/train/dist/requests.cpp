@@ -33,19 +33,19 @@ double RunningTask::warm_up(WorkerPool& worker_pool, SerializedFit serialized,
   serialized.stop = {};
   const FitTask task = serialized.task(rows, nullptr);
   const auto held = worker_pool.device().hold(task.arch, task.training);
-  double pace = 0;
+  double speed = 0;
   for (const double seconds : {0.0, 0.05}) {
     JobControl control{meter_, seconds};
     shoal::fit(worker_pool.device(), worker_pool.pool(), task, control);
-    pace = static_cast<double>(control.work) / control.clock.seconds();
-    if (meter_.stop) return pace;
+    speed = static_cast<double>(control.work) / control.clock.seconds();
+    if (meter_.stop) return speed;
   }
   if (!is_population(task.optim.optimizer) && task.arch.reach != Reach::series) {
-    worker_pool.device().slopes(
+    worker_pool.device().part_gradients(
         task.arch, task.start, task.training,
         BatchSlice::of_all(task.arch, std::min<Index>(64, task.training.size())));
   }
-  return pace;
+  return speed;
 }
 
 void RunningTask::report() {
@@ -101,7 +101,7 @@ std::string Replica::answer(const Message& request) {
   if (request.kind == Message::Kind::slice) {
     BatchSlice slice;
     unpack(request.body, own_id, weights, slice);
-    return pack(device_.slopes(serialized_.arch, weights, *rows_, slice));
+    return pack(device_.part_gradients(serialized_.arch, weights, *rows_, slice));
   }
   Index trainer = 0;
   LocalSteps local_steps;

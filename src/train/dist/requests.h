@@ -18,7 +18,7 @@ class RunningTask final : public CheckpointHook {
 
   TaskResult fit(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows);
   TaskResult run(WorkerPool& worker_pool, SerializedTask& serialized, const TaskRunner& runner);
-  /// Builds the kernels that such a net needs, and returns its pace with them.
+  /// Builds the kernels that such a net needs, and returns its speed with them.
   double warm_up(WorkerPool& worker_pool, SerializedFit serialized, const NetRows& rows);
 
   // Any thread may call these.

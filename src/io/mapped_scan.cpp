@@ -8,7 +8,7 @@
 namespace shoal {
 namespace {
 
-void apply_findings(const Findings& found, const MissingMarks& marks, Column& column) {
+void apply_findings(const ScanResult& found, const MissingMarks& marks, Column& column) {
   const Index rows = column.mapped.count;
   if (rows == 0) return;
   column.missing = found.missing;
@@ -29,16 +29,16 @@ void apply_findings(const Findings& found, const MissingMarks& marks, Column& co
 }  // namespace
 
 void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter,
-                 const std::function<void(Index, Index, std::span<Findings>)>& scan) {
+                 const std::function<void(Index, Index, std::span<ScanResult>)>& scan) {
   constexpr Index kPieceCells = Index{1} << 20;
   const Index step = ceil_div(kPieceCells, std::ssize(frame.columns));
-  std::vector<Findings> all(frame.columns.size());
+  std::vector<ScanResult> all(frame.columns.size());
   std::mutex mutex;
   meter.total = frame.rows;
   pool.for_each(ceil_div(frame.rows, step), [&](Index piece) {
     if (meter.stop) fail("interrupted while reading {}", frame.source);
     const Index count = std::min(step, frame.rows - piece * step);
-    std::vector<Findings> own(all.size());
+    std::vector<ScanResult> own(all.size());
     scan(piece * step, piece * step + count, own);
     meter.done += count;
     meter.rows += count;
@@ -52,7 +52,7 @@ void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Mete
 }
 
 void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter) {
-  scan_mapped(frame, marks, pool, meter, [&](Index first, Index end, std::span<Findings> found) {
+  scan_mapped(frame, marks, pool, meter, [&](Index first, Index end, std::span<ScanResult> found) {
     for (Index row = first; row < end; ++row) {
       for (std::size_t i = 0; i < found.size(); ++i) {
         const Column& column = frame.columns[i];

@@ -13,7 +13,7 @@
 namespace shoal {
 
 /// What a pass over some rows of a mapped file finds in one column.
-struct Findings {
+struct ScanResult {
   Index missing = 0;
   Index first_bad = std::numeric_limits<Index>::max();
   bool has_marks = false;
@@ -33,7 +33,7 @@ struct Findings {
 /// Calls scan(first row, end, findings for each column) on all threads, and then sets what the
 /// mapped columns say of their missing and bad cells. One that holds a mark gets its own numbers.
 void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter,
-                 const std::function<void(Index, Index, std::span<Findings>)>& scan);
+                 const std::function<void(Index, Index, std::span<ScanResult>)>& scan);
 
 /// With a scan that notes each cell of each mapped column.
 void scan_mapped(Frame& frame, const MissingMarks& marks, ThreadPool& pool, Meter& meter);

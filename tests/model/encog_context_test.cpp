@@ -5,6 +5,7 @@
 #include "io/encog/eg_file.h"
 #include "model/members/encog/encog_device.h"
 #include "model/members/encog/encog_layers.h"
+#include "model/members/encog/encog_member.h"
 #include "model/members/encog/encog_stepper.h"
 #include "shoal/encog.h"
 #include "shoal/search.h"
@@ -333,7 +334,7 @@ TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactSlopesIsRefused) {
                 Search(1, 1, {{"init", file_of(pattern(true))}});
               }),
               HasSubstr("keeps no state"));
-  EXPECT_THAT(error_of([] { check_encog_device(model_from_encog(pattern(true)), true); }),
+  EXPECT_THAT(error_of([] { check_device(model_from_encog(pattern(true)), true); }),
               HasSubstr("--device"));
 }
 

@@ -21,6 +21,8 @@ class FakeMpi {
     dead_[rank] = true;
   }
   [[nodiscard]] int closed() const { return closed_; }
+  /// In all directions.
+  [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
 
   static const ShoalMpi& functions() {
     static const ShoalMpi kFunctions{open, close, probe, send, receive, [](void*) { return 1; }};
@@ -52,6 +54,7 @@ class FakeMpi {
   }
   static void* send(int rank, int tag, const char* bytes, int size) {
     const std::lock_guard lock(current->mutex_);
+    current->bytes_sent_ += size;
     if (!current->dead_[rank] && !current->dead_[own_rank])
       current->boxes_[rank].push_back({own_rank, tag, {bytes, bytes + size}});
     return current;
@@ -71,6 +74,7 @@ class FakeMpi {
   std::vector<bool> dead_;
   std::atomic<int> opened_{0};
   std::atomic<int> closed_{0};
+  std::atomic<std::size_t> bytes_sent_{0};
 };
 
 }  // namespace shoal::test

@@ -153,7 +153,7 @@ class EgbReader {
 
   /// Returns whether some significance is not 1.
   bool scan_records(Index first, Index end, const MissingMarks& marks,
-                    std::span<Findings> found) const {
+                    std::span<ScanResult> found) const {
     const Index last = layout_.fields() - 1;
     bool weighted = false;
     for (Index record = first; record < end; ++record) {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "model/answers.h"
 #include "model/export/input_columns.h"
+#include "model/table/answers.h"
 #include "model/trained_model.h"
 
 namespace shoal {

@@ -7,6 +7,7 @@
 #include "backend/cpu/cpu_device.h"
 #include "backend/forwarding_device.h"
 #include "model/forecast/forecaster.h"
+#include "model/members/window_net.h"
 #include "nn/net_spec.h"
 #include "nn/ops/route.h"
 #include "train/train_config.h"
@@ -48,23 +49,27 @@ TEST(WholeSeries, IsRunOnceForAllOriginsAndOnceForEachCandidateOfASampledBatch) 
   std::vector<double>& values = series.targets.emplace_back();
   for (Index step = 0; step < series.steps(); ++step) values.push_back(std::sin(step));
   const TargetHistory past(series, 0, 1);
-  Ensemble team{.nets = {{{.lags = 2, .steps = 1, .reach = Reach::series}, parse_net("gru:2")}}};
-  SeriesNet& net = team.nets.front();
-  const WindowEncoder encoder(schema, team.view, net.form);
-  const Architecture arch = net.arch(encoder);
-  net.weights.resize(arch.weights());
-  const auto scale = SeriesScale::measure(schema, past, team.view, kSteps);
+  const WindowSpec window{.lags = 2, .steps = 1, .reach = Reach::series};
+  const SeriesTransform transform;
+  const auto net =
+      std::make_shared<WindowNet>(schema, transform, window, parse_net("gru:2"), Loss::mae);
+  const WindowEncoder encoder(schema, transform, window);
+  const Architecture arch = net->arch(schema, transform);
+  net->runs.resize(1);
+  net->weights.resize(arch.weights());
+  const Ensemble ensemble{.members = {net}};
+  const auto scale = SeriesScale::measure(schema, past, transform, kSteps);
 
   ThreadPool pool(1);
   CpuDevice cpu(pool);
   StepCounter counter(cpu);
-  Forecaster(counter, schema, past, {{team, scale}}, true)
+  Forecaster(counter, schema, past, {{ensemble, scale}}, true)
       .for_each({2, kSteps - 1}, [](Index, std::span<const double>) {});
   EXPECT_EQ(std::exchange(counter.steps, 0), kSteps);
 
-  const ScaledSeries signal(schema, past, team.view, *scale);
+  const ScaledSeries scaled(schema, past, transform, *scale);
   Windows windows(encoder, {});
-  windows.add(signal, {2, kSteps - 2}, kSteps);
+  windows.add(scaled, {2, kSteps - 2}, kSteps);
   const std::vector<bool> live = windows.live_inputs();
   Meter meter;
   JobControl control{meter};
@@ -73,7 +78,7 @@ TEST(WholeSeries, IsRunOnceForAllOriginsAndOnceForEachCandidateOfASampledBatch) 
        .optim = {.optimizer = Optimizer::ga, .epochs = 1, .batch = 500, .population = 10},
        .stop = {},
        .training = windows,
-       .start = net.weights,
+       .start = net->weights,
        .live_inputs = &live},
       control);
   EXPECT_GT(counter.steps, 9 * kSteps);

@@ -1,12 +1,9 @@
 #!/usr/bin/env python3
 """Measure shoal beside its peers, and print the tables of docs/performance.md.
 
-    compare.py speed    `shoal bench` and `shoal train` against JAX, PyTorch and scikit-learn
-    compare.py swarm    scoring a swarm against JAX, and a swarm with one slow worker
-    compare.py conv     an epoch of a convolutional net against PyTorch
-    compare.py series   LSTMs on one long series, as a fleet and as a swarm, against both
-    compare.py ctc      the CTC loss and gradient against both, on the CPU or with --device
-    compare.py speech   the error rate and time of five seeds on the manifests in --data
+    compare.py train    `shoal train`, from a CSV file to a model, against JAX and PyTorch
+    compare.py kernels  the workloads of `shoal bench` against the faster of the two
+    compare.py workers  two MPI ranks against one thread, and jobs in which one worker is slow
     compare.py csv      reading CSV against pyarrow
     compare.py memory   the peak memory of training 100,000 nets
     compare.py steps    the peak memory of an LSTM on ever longer series
@@ -22,7 +19,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -32,10 +29,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from ctc_peers import CTC_WORKLOADS
-from peers import CONV_BATCH, CONV_NET, PEERS, WORKLOADS, Workload, conv_data, make_data, seconds_of
+from peers import WORKLOADS, Workload, make_data, seconds_of
 from recurrent_peers import RECURRENT_WORKLOADS
 
 HERE = Path(__file__).resolve().parent
+PEERS = {"jax": "JAX", "torch": "PyTorch"}
+TRAINED = [name for name, work in WORKLOADS.items() if not work.particles]
+# Each workload of `shoal bench` that a peer can run, with those peers.
+KERNELS: Mapping[str, Collection[str]] = {
+    **dict.fromkeys(WORKLOADS, PEERS),
+    "conv": ["torch"],
+    **RECURRENT_WORKLOADS,
+    **CTC_WORKLOADS,
+}
 
 
 def run_json(*command: object) -> Any:
@@ -81,141 +87,114 @@ def write_workload(path: Path, work: Workload) -> list[object]:
     return [path, *(f"--{name}={value}" for name, value in options.items())]
 
 
-def compare_speed(args: argparse.Namespace, folder: Path) -> None:
-    threads = f"--threads={args.threads}"
+def read_workload(path: Path, work: Workload) -> Any:
+    """What a peer must do before it trains: read the file, group its rows, and standardise them."""
+    table = pyarrow.csv.read_csv(path)
+    order = np.argsort(table["id"].to_numpy(), kind="stable")
+    columns = [column.to_numpy() for column in table.drop_columns("id").columns]
+    values = np.stack(columns, dtype=np.float32).take(order, axis=1)
+    values = values.reshape(len(columns), work.nets, work.rows)
+    values -= values.mean(axis=2, keepdims=True)
+    values /= values.std(axis=2, keepdims=True)
+    return np.ascontiguousarray(values.transpose(1, 2, 0))
+
+
+def time_peer(args: argparse.Namespace, name: str, peer: str, threads: int) -> float:
+    command = (sys.executable, args.peers, name, peer, f"--threads={threads}")
+    return float(run_json(*command)["seconds"])
+
+
+def time_process(*command: object) -> float:
+    """From its start to its exit."""
+    return seconds_of(partial(subprocess.run, [str(word) for word in command], check=True))
+
+
+def compare_train(args: argparse.Namespace, folder: Path) -> None:
+    pa.set_cpu_count(args.threads)
+    path = folder / "rows.csv"
     print_head(
-        *("Workload", "Peers, s", "`bench`, s", "GFLOP/s", "Of peak"),
-        *("`bench` ratio", "`train` ratio", "Long `train` ratio"),
+        "Workload", "`shoal train`, s", *(f"{PEERS[peer]}, s" for peer in args.against), "Speed-up"
     )
-    for name in args.workloads:
+    for name in args.workloads or TRAINED:
         work = WORKLOADS[name]
-        train = [args.shoal, "train", *write_workload(folder / "rows.csv", work), threads, "--json"]
-        time_peer = partial(run_json, sys.executable, args.peers, name, threads)
-        peers = [peer for peer in args.against if work.batch or peer != "sklearn"]
-        once = {peer: time_peer(peer, "--runs=1")["seconds"] for peer in peers}
-        fastest = min(once, key=once.__getitem__)
-        theirs, benches, trains, long_trains = [], [], [], []
+        train = [args.shoal, "train", *write_workload(path, work), f"--threads={args.threads}"]
+        read = partial(read_workload, path, work)
+        read()
+        ours, theirs = [], []
         for _ in range(args.rounds):
-            theirs.append(time_peer(fastest)["seconds"])
-            benches.append(run_json(args.shoal, "bench", name, threads, "--json"))
-            trains.append(median(run_json(*train)["seconds"] for _ in range(3)))
-            long_trains.append(run_json(*train, f"--epochs={10 * work.epochs}")["seconds"] / 10)
-        once[fastest] = median(theirs)
-        seconds = [bench["seconds"] for bench in benches]
+            ours.append(time_process(*train, "--device=cpu", "--quiet"))
+            reading = seconds_of(read)
+            theirs.append(
+                [reading + time_peer(args, name, peer, args.threads) for peer in args.against]
+            )
+        by_peer = list(zip(*theirs, strict=True))
         print_row(
             f"`{name}`",
-            ", ".join(f"{peer} {value:.3g}" for peer, value in once.items()),
-            f"{median(seconds):.3f}",
-            f"{median(bench['gflops'] for bench in benches):.0f}",
-            f"{median(bench['gflops'] / bench['peak_gflops'] for bench in benches):.0%}",
-            *(ratio(theirs, ours) for ours in (seconds, trains, long_trains)),
+            *(f"{median(times):.3g}" for times in (ours, *by_peer)),
+            ratio(min(by_peer, key=median), ours),
         )
 
 
-def compare_swarm(args: argparse.Namespace, _folder: Path) -> None:
-    threads = f"--threads={args.threads}"
-    theirs, ours = [], []
-    for _ in range(args.rounds):
-        theirs.append(run_json(sys.executable, args.peers, "swarm", "jax", threads)["seconds"])
-        ours.append(run_json(args.shoal, "bench", "swarm", threads, "--json"))
-    seconds = [bench["seconds"] for bench in ours]
-    print_head("JAX, s", "`bench`, s", "GFLOP/s", "Ratio", "A generation costs more by")
-    print_row(
-        f"{median(theirs):.3f}",
-        f"{median(seconds):.4f}",
-        f"{median(bench['gflops'] for bench in ours):.0f}",
-        ratio(theirs, seconds),
-        f"{median(bench['generation_seconds'] / bench['seconds'] - 1 for bench in ours):.1%}",
-    )
-    uneven = run_json(args.shoal, "bench", "swarm-async", "--threads=2", "--json")
-    print()
-    print_head("Of the summed solo rates", "Loss", "Loss in generations")
-    losses = (f"{uneven[key]:.4g}" for key in ("loss", "synchronous_loss"))
-    print_row(f"{uneven['share_of_solo_rates']:.1%}", *losses)
-
-
-def compare_conv(args: argparse.Namespace, folder: Path) -> None:
-    threads = f"--threads={args.threads}"
-    for name, array in zip(("images", "labels"), conv_data(), strict=True):
-        np.save(folder / name, array)
-    train = [
-        *(args.shoal, "train", folder / "images.npy", f"--labels={folder}/labels.npy", threads),
-        *(f"--net={CONV_NET}", f"--batch={CONV_BATCH}", "--epochs=5", "--validate=0"),
-        *(f"--output={folder}/m.shoal", "--json"),
-    ]
-    theirs, benches, trains = [], [], []
-    for _ in range(args.rounds):
-        theirs.append(run_json(sys.executable, args.peers, "conv", "torch", threads)["seconds"])
-        benches.append(run_json(args.shoal, "bench", "conv", threads, "--json"))
-        trains.append(run_json(*train)["seconds"] / 5)
-    seconds = [bench["seconds"] for bench in benches]
-    print_head("PyTorch, s", "`bench`, s", "GFLOP/s", "Of peak", "`bench` ratio", "`train` ratio")
-    print_row(
-        f"{median(theirs):.3f}",
-        f"{median(seconds):.3f}",
-        f"{median(bench['gflops'] for bench in benches):.0f}",
-        f"{median(bench['gflops'] / bench['peak_gflops'] for bench in benches):.0%}",
-        *(ratio(theirs, ours) for ours in (seconds, trains)),
-    )
-
-
-def compare_series(args: argparse.Namespace, _folder: Path) -> None:
-    print_head("Workload", "Fastest peer, s", "`bench`, s", "GFLOP/s", "Of peak", "Ratio")
-    benches: dict[str, list[Any]] = {}
-    for name, peers in RECURRENT_WORKLOADS.items():
-        time_peer = partial(run_json, sys.executable, args.peers, name, "--runs=1")
+def compare_kernels(args: argparse.Namespace, _folder: Path) -> None:
+    print_head("Workload", "`shoal bench`, s", "Fastest other tool", "Its time, s", "Speed-up")
+    for name in args.workloads or KERNELS:
         # One long series keeps a peer's second thread waiting, which can slow it.
         counts = {args.threads, 1 if name == "series" else args.threads}
-        ways = [(peer, f"--threads={count}") for peer in peers for count in counts]
+        ways = [(peer, count) for peer in args.against if peer in KERNELS[name] for count in counts]
+        if not ways:
+            continue
         if len(ways) > 1:
-            ways = sorted(ways, key=lambda way: time_peer(*way, "--runs=3")["seconds"])
-        theirs, ours = [], benches.setdefault(name, [])
+            ways.sort(key=lambda way: time_peer(args, name, *way))
+        peer, threads = ways[0]
+        bench = (args.shoal, "bench", name, f"--threads={args.threads}", "--device=cpu", "--json")
+        ours, theirs = [], []
         for _ in range(args.rounds):
-            theirs.append(time_peer(*ways[0], f"--runs={3 if len(ways) > 1 else 1}")["seconds"])
-            ours.append(run_json(args.shoal, "bench", name, f"--threads={args.threads}", "--json"))
-        seconds = [bench["seconds"] for bench in ours]
+            theirs.append(time_peer(args, name, peer, threads))
+            ours.append(run_json(*bench)["seconds"])
         print_row(
             f"`{name}`",
-            f"{' '.join(ways[0])} {median(theirs):.3g}",
-            f"{median(seconds):.3g}",
-            f"{median(bench['gflops'] for bench in ours):.0f}",
-            f"{median(bench['gflops'] / bench['peak_gflops'] for bench in ours):.0%}",
-            ratio(theirs, seconds),
+            f"{median(ours):.3g}",
+            PEERS[peer],
+            f"{median(theirs):.3g}",
+            ratio(theirs, ours),
         )
-    chunked, serial, chaotic = (
-        [bench[key] for bench in benches["series"]]
-        for key in ("seconds", "serial_seconds", "chaotic_seconds")
-    )
-    print()
-    print_head("In order on one thread, s", "Chunks are faster by", "A chaotic net costs")
-    print_row(f"{median(serial):.3g}", ratio(serial, chunked), ratio(chaotic, serial))
 
 
-def compare_ctc(args: argparse.Namespace, _folder: Path) -> None:
-    where = f"--threads={args.threads}", f"--device={args.device}"
-    peers = ("jax", "torch") if args.device == "cpu" else ("torch", "cudnn")
-    print_head("Workload", *(f"{peer}, ms" for peer in peers), "`bench`, ms", "Ratio")
-    for name in CTC_WORKLOADS:
-        commands = [(sys.executable, args.peers, name, peer, "--runs=7") for peer in peers]
-        commands.append((args.shoal, "bench", name, "--json", "--quiet"))
-        rounds = [
-            [run_json(*command, *where)["seconds"] for command in commands]
-            for _ in range(args.rounds)
-        ]
-        times = [f"{1000 * median(column):.3g}" for column in zip(*rounds, strict=True)]
-        theirs, ours = [min(own[:-1]) for own in rounds], [own[-1] for own in rounds]
-        print_row(f"`{name}`", *times, ratio(theirs, ours))
-
-
-def measure_speech(args: argparse.Namespace, folder: Path) -> None:
-    model = folder / "speech.shoal"
-    train = [args.shoal, "train", args.data / "train.csv", "--task=ctc", "--features=path"]
-    train += ["--target=text", f"--device={args.device}", f"--output={model}", "--json"]
-    print_head("Seed", "Files to model, s", "Token error rate")
-    for seed in range(5):
-        seconds = seconds_of(partial(run_json, *train, f"--seed={seed}"))
-        report = run_json(args.shoal, "eval", model, args.data / "test.csv", "--json")
-        print_row(seed, f"{seconds:.1f}", f"{report['scores'][0]['token_error_rate']:.2%}")
+def compare_workers(args: argparse.Namespace, folder: Path) -> None:
+    ids, rows = 200, 1000
+    random = np.random.default_rng(0)
+    x = random.standard_normal((10, ids * rows), dtype=np.float32)
+    step = np.tile(np.arange(rows), ids)
+    names = {"id": np.repeat(np.arange(ids), rows)}
+    table = names | {f"x{i}": column for i, column in enumerate(x)} | {"y": x[0] * x[1]}
+    series = names | {"step": step, "y": (20 + 5 * np.sin(step * np.pi / 12) + x[0]).round(3)}
+    forecast = [write_csv(folder / "series.csv", series), "--time=step", "--horizon=48"]
+    jobs: dict[str, Sequence[object]] = {
+        "A table": [write_csv(folder / "table.csv", table)],
+        "Forecasts": forecast,
+        "Forecasts with `--pooling blend`": [*forecast, "--pooling=blend"],
+    }
+    usual = ["--by=id", "--target=y", "--threads=1", "--device=cpu", "--quiet"]
+    mpirun = (HERE.parent / "tests/docs/mpirun-on-loopback", "-np", 2, "--bind-to", "none")
+    print_head("Job", "Measure", "Result")
+    for name, job in jobs.items():
+        train = (args.shoal, "train", *job, *usual, f"--output={folder}/m.shoal")
+        one, two = [], []
+        for _ in range(args.rounds):
+            one.append(time_process(*train))
+            two.append(time_process(*mpirun, *train))
+        print_row(name, "Speed-up on two ranks", ratio(one, two))
+    for name, key, measure in (
+        ("fleet-uneven", "over_ideal", "Time, relative to a perfect division of the work"),
+        (
+            "single-async",
+            "async_time_ratio_when_slowed",
+            "Time with `--async`, relative to without",
+        ),
+        ("swarm-async", "share_of_solo_rates", "Speed, relative to the sum of both workers alone"),
+    ):
+        bench = (args.shoal, "bench", name, "--threads=2", "--json")
+        print_row(f"`{name}`", measure, f"{median(run_json(*bench)[key] for _ in range(3)):.2f}")
 
 
 def compare_csv(args: argparse.Namespace, folder: Path) -> None:
@@ -232,8 +211,8 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
         "10 floats": write_csv(folder / "floats.csv", floats),
         "10 whole numbers": write_csv(folder / "wholes.csv", wholes),
         "5 texts, 5 short numbers": write_csv(folder / "mixed.csv", mixed),
-        "the same, all quoted": write_csv(folder / "quoted.csv", mixed, "all_valid"),
-        "the same, gzipped": folder / "mixed.csv.gz",
+        "The same, all quoted": write_csv(folder / "quoted.csv", mixed, "all_valid"),
+        "The same, gzipped": folder / "mixed.csv.gz",
         "1 unique text, 2 floats": write_csv(folder / "unique.csv", unique),
     }
     with (
@@ -245,7 +224,7 @@ def compare_csv(args: argparse.Namespace, folder: Path) -> None:
 
     pa.set_cpu_count(args.threads)
     options = ["--target=x1", "--net=none", "--epochs=0", "--output=/dev/null", "--json"]
-    print_head("2,000,000 rows of", "MB", "shoal, s", "pyarrow, s", "Ratio")
+    print_head("2,000,000 rows of", "MB", "shoal, s", "pyarrow, s", "Speed-up")
     for name, path in files.items():
         ours, theirs = [], []
         read = partial(pyarrow.csv.read_csv, path)
@@ -272,16 +251,15 @@ def measure_memory(args: argparse.Namespace, folder: Path) -> None:
     nets, rows, inputs, hidden = 100_000, 200, 8, 16
     x = np.random.default_rng(0).standard_normal((inputs, nets * rows), dtype=np.float32)
     columns = {f"x{i}": column for i, column in enumerate(x)} | {"y": x[0] * x[1]}
-    floats = nets * (rows * (inputs + 1) + (inputs + 2) * hidden + 1)
     orders = {
-        "grouped": np.repeat(np.arange(nets), rows),
-        "interleaved": np.tile(np.arange(nets), rows),
+        "Grouped": np.repeat(np.arange(nets), rows),
+        "Interleaved": np.tile(np.arange(nets), rows),
     }
-    print_head("Ids", "Peak, MB", "Float32 data and weights, MB", "Whole job, s")
+    print_head("Order of the ids", "Peak, MB", "Whole job, s")
     for name, ids in orders.items():
         path = write_csv(folder / "rows.csv", {"id": ids, **columns})
         megabytes, seconds = peak_of_training(args, path, "--by=id", f"--net={hidden}")
-        print_row(name, f"{megabytes:.0f}", f"{floats * 4 / 1e6:.0f}", seconds)
+        print_row(name, f"{megabytes:,.0f}", f"{seconds:.0f}")
 
 
 def measure_series_memory(args: argparse.Namespace, folder: Path) -> None:
@@ -297,30 +275,26 @@ def measure_series_memory(args: argparse.Namespace, folder: Path) -> None:
 
 def main() -> None:
     tables = {
-        "speed": compare_speed,
-        "swarm": compare_swarm,
-        "conv": compare_conv,
-        "series": compare_series,
-        "ctc": compare_ctc,
-        "speech": measure_speech,
+        "train": compare_train,
+        "kernels": compare_kernels,
+        "workers": compare_workers,
         "csv": compare_csv,
         "memory": measure_memory,
         "steps": measure_series_memory,
     }
-    trained = [name for name, work in WORKLOADS.items() if not work.particles]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("table", choices=tables)
     parser.add_argument("--shoal", type=Path, default=HERE.parent / "build/shoal")
     parser.add_argument("--peers", type=Path, default=HERE / "peers.py", help="the peers' script")
-    parser.add_argument("--workloads", nargs="+", choices=trained, default=trained)
+    parser.add_argument("--workloads", nargs="+", choices=KERNELS, help="by default, all")
     parser.add_argument("--against", nargs="+", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--device", default="cpu", help="for ctc and speech")
-    parser.add_argument("--data", type=Path, default=Path(), help="has train.csv and test.csv")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
+    if args.table == "train" and not set(args.workloads or ()) <= set(TRAINED):
+        parser.error(f"train takes only the workloads {', '.join(TRAINED)}")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     with tempfile.TemporaryDirectory() as folder:
         tables[args.table](args, Path(folder))

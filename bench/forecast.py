@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from compare import print_head, print_row
 from joblib import Parallel, delayed
 from sklearn.neural_network import MLPRegressor
 
@@ -35,14 +36,14 @@ def run(*words: object) -> tuple[float, float, str]:
         return time.perf_counter() - start, int(peak.read()) / 1e3, done.stdout
 
 
-def m4_scores(history: Any, forecasts: Any) -> str:
+def m4_scores(history: Any, forecasts: Any) -> list[str]:
     """sMAPE, MASE and OWA as the competition defines them."""
     scales = history.groupby("id").value.apply(lambda values: values.diff(24).abs().mean())
     error = (forecasts.value - forecasts.prediction).abs()
     size = forecasts.value.abs() + forecasts.prediction.abs()
     smape = (200 * error / size).groupby(forecasts.id).mean().mean()
     mase = (error.groupby(forecasts.id).mean() / scales).mean()
-    return f"sMAPE {smape:.3f}, MASE {mase:.3f}, OWA {(smape / 18.383 + mase / 2.395) / 2:.3f}"
+    return [f"{score:.3f}" for score in (smape, mase, (smape / 18.383 + mase / 2.395) / 2)]
 
 
 def by_hand(values: Any) -> Any:
@@ -72,11 +73,12 @@ def m4(data: Path, work: Path) -> None:
     train, model, out = data / "m4_hourly.train.csv.gz", work / "m.shoal", work / "out.csv"
     history, test = pd.read_csv(train), pd.read_csv(data / "m4_hourly.test.csv")
     options = ["--by", "id", "--time", "step", "--target", "value", "--horizon", "48"]
+    print_head("Model", "sMAPE", "MASE", "OWA", "Seconds")
     for pooling in ("none", "shared", "blend"):
         seconds = run("train", train, *options, "--pooling", pooling, "-o", model)[0]
         seconds += run("forecast", model, train, "-o", out)[0]
         forecasts = test.merge(pd.read_csv(out), on=["id", "step"], validate="1:1")
-        print(f"{pooling}: {m4_scores(history, forecasts)}, {seconds:.1f} s", flush=True)
+        print_row(f"`--pooling {pooling}`", *m4_scores(history, forecasts), f"{seconds:.1f}")
     start = time.perf_counter()
     values = history.groupby("id").value
     guesses = Parallel(n_jobs=-1)(
@@ -84,7 +86,7 @@ def m4(data: Path, work: Path) -> None:
     )
     seconds = time.perf_counter() - start
     scores = m4_scores(history, test.assign(prediction=np.concatenate(guesses)))
-    print(f"scikit-learn: {scores}, {seconds:.1f} s")
+    print_row("scikit-learn", *scores, f"{seconds:.1f}")
     run("backtest", train, *options, "--quantiles", "0.1,0.9", "-o", out)
     folds = pd.read_csv(out)
     print(f"backtest: {folds.value.between(folds['q0.1'], folds['q0.9']).mean():.1%} covered")
@@ -95,12 +97,13 @@ def stocks(data: Path, work: Path) -> None:
     rows["log_volume"] = np.log1p(rows.volume)
     rows = rows[(rows.date < "2017").groupby(rows.ticker).transform("sum") >= 250]
     whole, train, model, out = (work / name for name in ("a.csv", "t.csv", "m.shoal", "p.csv"))
-    for target in ("log_volume", "close"):
+    print_head("Target", "shoal", "Naive", "The summary claims a win")
+    for target, title in (("log_volume", "log(1 + volume)"), ("close", "Closing price")):
         table = rows[["ticker", "date", target]].reset_index(drop=True)
         table.to_csv(whole, index=False)
         table[table.date < "2017"].to_csv(train, index=False)
         options = ["--by", "ticker", "--time", "date", "--target", target, "--json"]
-        seconds, _, summary = run("train", train, *options, "-o", model)
+        summary = run("train", train, *options, "-o", model)[2]
         run("predict", model, whole, "-o", out)
         guesses = (pd.read_csv(out).prediction, table.groupby("ticker")[target].shift())
         ours, naive = (
@@ -111,9 +114,7 @@ def stocks(data: Path, work: Path) -> None:
             for guess in guesses
         )
         claim = json.loads(summary)["scores"][0]["beats_baseline"]
-        print(
-            f"{target}: RMSE {ours:.4f}, naive {naive:.4f}, claims a win: {claim}, {seconds:.1f} s"
-        )
+        print_row(title, f"{ours:.4f}", f"{naive:.4f}", "Yes" if claim else "No")
 
 
 def beijing(data: Path, work: Path) -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure how long each optimizer takes to reach a loss, and print the table of docs/optimizers.md.
+"""Measure how long each optimizer takes to reach a loss, on six jobs.
 
 A cell is the median over the seeds, or a dash if most seeds miss the loss within --limit seconds.
 """

@@ -13,19 +13,19 @@ class Error(ValueError):
 
 
 class UsageError(Error):
-    """The request was wrong whatever the data: an unknown option, a bad value, a contradiction."""
+    """The request is wrong whatever the data, such as an unknown option or a bad value."""
 
     __module__ = "shoal"
 
 
 class DeviceError(Error):
-    """A GPU cannot do what was asked."""
+    """A GPU cannot be used: its driver is missing, a kernel does not compile, or memory is full."""
 
     __module__ = "shoal"
 
 
 class ShoalWarning(UserWarning):
-    """A rule had to be applied to the data, or a net failed."""
+    """Something to know about a job, such as rows that were left out or a net that failed."""
 
     __module__ = "shoal"
 

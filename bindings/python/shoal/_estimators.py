@@ -175,11 +175,35 @@ def _require(y: ArrayLike | None, estimator: _Estimator) -> None:
 
 
 class Regressor(RegressorMixin, _Estimator):
-    """Fits numbers, with one net, or with `by` one for each value of those columns of X.
+    """A scikit-learn estimator that predicts numbers.
 
-    X may hold text, dates and missing values, and needs no scaling. A parameter that is None takes
-    the default of `shoal train`, and `options` takes the rest of its options. `n_jobs` is threads,
-    by default one for each core. Once fitted, `model_` is the `Model`.
+    X may hold text, dates and missing values, and needs no scaling. All parameters are keyword
+    arguments. One that is None takes the default of `shoal train`.
+
+    Args:
+        by (str | int | list): Columns of X, by name or position. Each value gets its own net.
+        categorical (str | int | list): Columns of X to read as categories, whatever they hold.
+        net (str | list): The hidden layers, such as `"64,64"` or `[32, "16:tanh"]`.
+        loss (str): The loss, such as `"mse"` or `"mae"`.
+        optimizer (str): The optimizer, such as `"adam"` or `"lbfgs"`.
+        lr (float): The peak learning rate.
+        epochs (int): The most passes over the rows.
+        batch (int): The rows in each training step, or 0 for all.
+        weight_decay (float): How strongly the weights are shrunk.
+        dropout (float): The share of hidden units to drop in each training step.
+        validate (float): The share of rows to hold out for stopping and scoring.
+        patience (int): Stop after this many epochs with no better validation loss.
+        ensemble (int): How many nets to train and average.
+        max_time (float): Stop after this many seconds, and keep the best weights so far.
+        device (str): `"auto"`, `"cpu"`, or a GPU such as `"cuda:0"`.
+        n_jobs (int): The number of threads. The default is one for each core.
+        random_state (int): The seed. The default is 0.
+        warm_start (bool): Whether `fit` continues from `model_`, as `--init` does.
+        progress (bool | Callable): As for [`train`][shoal.train].
+        options (dict): Any other options of `shoal train`.
+
+    Attributes:
+        model_ (Model): The trained model, once `fit` has run.
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -188,6 +212,13 @@ class Regressor(RegressorMixin, _Estimator):
         return tags
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Regressor":
+        """Trains the model, and returns this estimator.
+
+        Args:
+            X: A data frame or an array, with a row for each sample.
+            y: The numbers to predict: one column, or several.
+            sample_weight: How much each row counts in the loss and the scores.
+        """
         _require(y, self)
         values = check_array(
             y, ensure_2d=False, dtype=np.float64, ensure_min_samples=2, input_name="y"
@@ -199,17 +230,28 @@ class Regressor(RegressorMixin, _Estimator):
         return self._fit(X, list(zip(names, columns, strict=True)), sample_weight, "regression")
 
     def predict(self, X: Data) -> NDArray[np.float64]:
-        """A row whose id has no net gets NaN, and a warning."""
+        """Predicts each row of X. A row whose id has no net gets NaN, and a warning."""
         return np.column_stack(list(self._answers(X).values())).reshape(-1, *self._answer_shape)
 
 
 class Classifier(ClassifierMixin, _Estimator):
-    """Tells classes apart, with one net, or with `by` one for each value of those columns of X.
+    """A scikit-learn estimator that predicts classes.
 
-    Its parameters are those of `Regressor`.
+    It takes the same data and parameters as [`Regressor`][shoal.Regressor].
+
+    Attributes:
+        classes_: The classes that y had, in sorted order.
+        model_ (Model): The trained model, once `fit` has run.
     """
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Classifier":
+        """Trains the model, and returns this estimator.
+
+        Args:
+            X: A data frame or an array, with a row for each sample.
+            y: The class of each row.
+            sample_weight: How much each row counts in the loss and the scores.
+        """
         _require(y, self)
         labels = check_array(
             column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
@@ -226,11 +268,19 @@ class Classifier(ClassifierMixin, _Estimator):
         return self._fit(X, [target], sample_weight, "classification")
 
     def predict_proba(self, X: Data) -> NDArray[np.float64]:
-        """A column for each of `classes_`. A row whose id has no net gets NaN, and a warning."""
+        """Returns each row's probabilities, with a column for each of `classes_`.
+
+        A row whose id has no net gets NaN, and a warning.
+        """
         answers = self._answers(X)
         return np.column_stack([answers[f"p_{name}"] for name in self._names])
 
     def predict(self, X: Data) -> NDArray[Any]:
+        """Returns the most probable class of each row.
+
+        Raises:
+            Error: If the id of a row has no net.
+        """
         chances = self.predict_proba(X)
         if (unanswered := np.isnan(chances).any(axis=1)).any():
             raise Error(

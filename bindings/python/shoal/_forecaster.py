@@ -14,10 +14,18 @@ from ._report import Report
 
 
 class Forecaster:
-    """Forecasts `target` for `horizon` steps of `time`, in each series that `by` tells apart.
+    """Forecasts one series or many, from a table that has a row for each id and time.
 
-    The data has a row for each step of each series. Any option of `shoal train` may follow. Once
-    fitted, `model_` is the `Model`.
+    Args:
+        target: The column or columns to forecast.
+        time: The column of times, or several columns such as `["year", "month"]`.
+        by: The columns that tell the series apart. Leave it out for a single series.
+        horizon: How many steps ahead to forecast.
+        progress: As for [`train`][shoal.train].
+        **options: Any other options of `shoal train`, such as `pooling="blend"`.
+
+    Attributes:
+        model_: The trained model, once `fit` has run.
     """
 
     model_: Model
@@ -37,7 +45,10 @@ class Forecaster:
         self._history: Data = None
 
     def fit(self, data: Data) -> "Forecaster":
-        """After Ctrl-C, `model_` has the best weights so far."""
+        """Trains on `data`, and returns this forecaster.
+
+        After Ctrl-C, `model_` has the best weights so far.
+        """
         # It is kept as it is now, and a stream can be read only once.
         data = Input(data, None if self._options.get("init") else named_columns(self._options))
         try:
@@ -50,9 +61,12 @@ class Forecaster:
         return self
 
     def forecast(self, history: Data = None, future: Data = None, **options: Any) -> Any:
-        """The steps after each series of `history`, by default the data that it was fitted on.
+        """Returns a table of the steps that follow each series.
 
-        `future` has those steps' known columns. `quantiles=[0.1, 0.9]` adds an interval.
+        Args:
+            history: The series to continue. The default is the data that was given to `fit`.
+            future: The ids, times and known columns of the steps to forecast.
+            **options: Options of `shoal forecast`. `quantiles=[0.1, 0.9]` adds a range.
         """
         model = self._fitted()
         if history is None and self._history is None:
@@ -61,15 +75,22 @@ class Forecaster:
         return model.forecast(data, future, **self._for_use(options))
 
     def evaluate(self, data: Data, **options: Any) -> Report:
-        """Scores the steps of `data` that it was not fitted on, beside the naive forecasts."""
+        """Scores the forecasts of the steps in `data` that come after the training rows.
+
+        `data` must include the history before those steps.
+        """
         return self._fitted().evaluate(data, **self._for_use(options))
 
     def backtest(self, data: Data, **options: Any) -> Backtest:
-        """Fits at `folds` earlier times, and scores what followed. It leaves `model_` as it is."""
+        """Trains at several earlier times, and scores the forecast from each.
+
+        The option `folds` says how many times. `model_` does not change.
+        """
         kept = {k: v for k, v in self._options.items() if k not in ("output", "report", "resume")}
         return backtest(data, **{"progress": self._progress, **kept, **options})
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Saves `model_`, as [`Model.save`][shoal.Model.save] does."""
         self._fitted().save(path)
 
     def __repr__(self) -> str:

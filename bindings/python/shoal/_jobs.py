@@ -14,7 +14,14 @@ from ._results import result_for
 
 
 class Backtest(NamedTuple):
-    forecasts: Any  # The ids and times, `cutoff`, the true values, `prediction`, any quantiles.
+    """The result of a backtest.
+
+    Attributes:
+        forecasts: A table of ids, times, `cutoff`, true values, `prediction` and any quantiles.
+        report: The scores, beside those of the naive forecasts.
+    """
+
+    forecasts: Any
     report: Report
 
 
@@ -55,10 +62,19 @@ def train(
     progress: Shown = None,
     **options: Any,
 ) -> Model:
-    """Trains a net, or with `by` one for each id, as `shoal train` does.
+    """Trains a model, as `shoal train` does.
 
-    Once training has begun, Ctrl-C raises a KeyboardInterrupt whose `model` has the best weights so
-    far. If `progress` is a function and returns False, that model is returned.
+    Args:
+        data: A path, a data frame, an Arrow table, a dict of columns or a NumPy array.
+        init: A model, or the path of one, to continue from.
+        progress: Whether to show a progress bar. By default there is one in a terminal or a
+            notebook. Or a function that is called with a `Progress`. If that returns False,
+            training ends and the model has the best weights so far.
+        **options: Options of `shoal train`, such as `target="sales"` or `by="city"`.
+
+    Raises:
+        KeyboardInterrupt: On Ctrl-C. If training had begun, the exception's `model` attribute
+            has the best weights so far.
     """
     return train_on(
         Input.of(data, None if init else named_columns(options)), init, progress, options
@@ -66,7 +82,11 @@ def train(
 
 
 def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
-    """Trains as `train` would have at several earlier times, and scores each forecast."""
+    """Trains a forecaster at several earlier times, and scores the forecast from each.
+
+    It takes `data` and `progress` as [`train`][shoal.train] does, and the options of
+    `shoal backtest`.
+    """
     source = Input(data, named_columns(options))
     table = _native.Handle("table")
     arguments = (source.handle, to_json(options, source.names))
@@ -81,11 +101,11 @@ def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
 def convert(
     source: str | os.PathLike[str], destination: str | os.PathLike[str], **options: Any
 ) -> Report:
-    """Writes a file of data, or a model, as the kind that the new name's extension says."""
+    """Converts a data file or a model to the format that the extension of `destination` names."""
     paths = map(_native.c_path, (source, destination))
     return warned_report("convert", *paths, to_json(options))
 
 
 def devices() -> Report:
-    """The CPU and every GPU, with why any cannot be used."""
+    """Lists the CPU and every GPU. For a GPU that cannot be used, it says why."""
     return warned_report("devices")

@@ -29,24 +29,32 @@ def run_on(model: "Model", job: str, source: Input, *others: object, **options: 
 
 
 class Model:
-    """One net or a fleet, with all that it needs to read new data. It comes from `train` or `load`.
+    """A trained net, or one for each id, with all that it needs to read new data.
 
-    It never changes, so any number of threads may use it. A table of results is of the kind that
-    the data was: a frame of pandas, Polars or Arrow, or else a `Table`.
+    Get one from `train` or `load`. It never changes, so any number of threads may use it.
+
+    Its methods take the same kinds of data as `train`, and the options of the matching command.
+    If you pass a pandas, Polars or Arrow table you get the same kind back, and otherwise a `Table`.
     """
 
     def __init__(self, handle: _native.Handle, summary: Report | None = None) -> None:
         self._handle = handle
         self.summary = summary
-        """What `train` had to say, if the model came from there."""
+        """The `Report` of its training, or None if the model was loaded from a file."""
 
     def predict(self, data: Data, **options: Any) -> Any:
-        """A row for each row: any ids and times, `prediction`, then `p_CLASS` for classes."""
+        """Returns a table with one row for each row of `data`.
+
+        Its columns are any ids and times, `prediction`, and for a classifier `p_CLASS`.
+        """
         source = Input(data)
         return result_for(run_on(self, "predict", source, **options), source, row_for_row=True)
 
     def forecast(self, history: Data, future: Data = None, **options: Any) -> Any:
-        """The horizon's steps after each series. `future` has those steps' known columns."""
+        """Returns a table of the steps that follow each series of `history`.
+
+        If the model has known columns, `future` gives their values at those steps.
+        """
         source = Input.of(history)
         ahead = None if future is None else Input(future)
         return result_for(
@@ -54,18 +62,18 @@ class Model:
         )
 
     def align(self, data: Data, **options: Any) -> Any:
-        """For the task `ctc`, when each token occurs."""
+        """Returns a table of when each token occurs, for a model with the task `ctc`."""
         source = Input(data)
         return result_for(run_on(self, "align", source, **options), source)
 
     def evaluate(self, data: Data, **options: Any) -> Report:
-        """Scores, overall and for each id, beside the baseline's."""
+        """Scores the model and its baseline on `data`, overall and for each id."""
         source = Input(data)
         json = to_json(options, source.names)
         return warned_report("model_evaluate", self._handle, source.handle, json)
 
     def info(self, **options: Any) -> Report:
-        """What the model is, and how each net's training ended."""
+        """Describes the model, and how the training of each net ended."""
         return warned_report("model_info", self._handle, to_json(options))
 
     def report(self, **options: Any) -> str:
@@ -73,11 +81,14 @@ class Model:
         return _native.get_text("model_page", self._handle, to_json(options))
 
     def stream(self, **options: Any) -> Stream:
-        """For one row at a time. A fleet needs the option `id`."""
+        """Returns a `Stream`, which predicts one row at a time. A fleet needs the option `id`."""
         return Stream(_native.get_handle("stream", "stream_create", self._handle, to_json(options)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As .shoal, .eg, .onnx or .h, by the name. A file is replaced only by a complete one."""
+        """Saves the model as .shoal, .eg, .onnx or .h, according to the extension of `path`.
+
+        An existing file is replaced only once the new one is complete.
+        """
         _native.call("model_save", self._handle, _native.c_path(path))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -90,5 +101,5 @@ class Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """From a .shoal file or an Encog network."""
+    """Loads a model from a .shoal file, or a network from an Encog .eg file."""
     return Model(_native.get_handle("model", "model_load", _native.c_path(path)))

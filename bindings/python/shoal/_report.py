@@ -9,7 +9,14 @@ from . import _native
 
 
 class Report(Mapping[str, Any]):
-    """It prints as the program's summary does, and has the keys of `--json`."""
+    """The summary of a job.
+
+    Printing it gives the text that the program prints. Indexing it, like a dict, gives the keys of
+    `--json`.
+
+    Attributes:
+        warnings (list[str]): The job's warnings.
+    """
 
     def __init__(self, handle: _native.Handle) -> None:
         self._handle = handle

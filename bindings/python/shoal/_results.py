@@ -16,7 +16,10 @@ from ._retyping import like_array, like_pandas, like_series, parse
 
 
 class Table(Mapping[str, NDArray[Any]]):
-    """Columns by name, as NumPy arrays. `pandas.DataFrame(dict(table))` gives a data frame."""
+    """A result as a mapping from column names to NumPy arrays.
+
+    `pandas.DataFrame(dict(table))` turns it into a data frame.
+    """
 
     def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
         self._columns = dict(columns)

@@ -14,10 +14,18 @@ from ._options import to_json
 
 
 class Search:
-    """A population of nets: `ask` for candidates, run them with `forward`, and `tell` their losses.
+    """Trains a net on a loss that your own code computes, with no gradient.
 
-    Lower is better. Inputs are not scaled, so keep them near -1 to 1. Set `drifting` if a net's
-    loss changes from one `ask` to the next, as with random episodes.
+    In each generation, `ask` for candidate nets, run them with `forward`, and `tell` their losses.
+    Lower is better. Inputs are not scaled, so keep them roughly between -1 and 1.
+
+    Args:
+        inputs: The number of inputs of the net.
+        outputs: The number of its outputs.
+        drifting: Set this if the same net can get a different loss in each generation, as it does
+            with random episodes.
+        **options: `net`, `optimizer`, `population`, `lr`, `set`, `seed`, `init`, `threads` and
+            `device`.
     """
 
     def __init__(
@@ -31,38 +39,45 @@ class Search:
         self._candidates = 0
 
     def ask(self) -> int:
-        """How many candidates there are to score, which can change after each `tell`."""
+        """Returns the number of candidates, which can change after each `tell`."""
         with self._lock:
             self._candidates = _native.get_number(ctypes.c_int64, "search_ask", self._handle)
             return self._candidates
 
     def forward(self, inputs: ArrayLike) -> NDArray[np.float32]:
-        """Runs all on the same rows: (rows, inputs) gives (candidates, rows, outputs)."""
+        """Runs every candidate on the same rows.
+
+        It maps the shape (rows, inputs) to (candidates, rows, outputs).
+        """
         return self._run("forward", inputs, ())
 
     def forward_each(self, inputs: ArrayLike) -> NDArray[np.float32]:
-        """Runs each on its own: (candidates, rows, inputs) gives (candidates, rows, outputs)."""
+        """Runs each candidate on rows of its own.
+
+        It maps the shape (candidates, rows, inputs) to (candidates, rows, outputs).
+        """
         return self._run("forward_each", inputs, (self._candidates,))
 
     def tell(self, losses: ArrayLike) -> None:
-        """Takes a loss for each candidate. NaN and infinity rank last."""
+        """Ends the generation, given a loss for each candidate. NaN and infinity rank last."""
         values = np.ascontiguousarray(losses, np.float64)
         with self._lock:
             _native.call("search_tell", self._handle, values.ctypes, values.size)
 
     @property
     def generations(self) -> int:
+        """The number of generations so far."""
         with self._lock:
             return _native.get_number(ctypes.c_int64, "search_generations", self._handle)
 
     @property
     def best_loss(self) -> float:
-        """The lowest told, or with `drifting` the lowest of the latest `tell`."""
+        """The lowest loss so far, or with `drifting` the lowest of the latest generation."""
         with self._lock:
             return _native.get_number(ctypes.c_double, "search_best_loss", self._handle)
 
     def best_model(self) -> Model:
-        """The net that earned it, which takes its columns by position."""
+        """Returns the net that had `best_loss`. It takes its columns by position."""
         with self._lock:
             return Model(_native.get_handle("model", "search_best_model", self._handle))
 

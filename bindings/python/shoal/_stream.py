@@ -30,9 +30,14 @@ def _number_or_text(cell: Any) -> float | str:
 
 
 class Stream:
-    """Answers each row with what `predict` would give for the last of the rows so far.
+    """Predicts one row at a time, and remembers earlier rows if the net needs them.
 
-    It comes from `Model.stream`. `inputs` names the values of a row, and `outputs` an answer's.
+    Get one from `Model.stream`. Each answer is what `predict` would give for the last of the rows
+    so far.
+
+    Attributes:
+        inputs (list[str]): The names of the values in a row.
+        outputs (list[str]): The names of the values in an answer.
     """
 
     def __init__(self, handle: _native.Handle) -> None:
@@ -43,7 +48,11 @@ class Stream:
         self.outputs = _native.get_list("stream_outputs", handle)
 
     def step(self, row: Iterable[Any] | Mapping[str, Any]) -> NDArray[np.float64]:
-        """Takes the inputs in order, or by name. A row that is refused changes nothing."""
+        """Returns the answer for the next row.
+
+        Give the values in the order of `inputs`, or as a mapping by name. None means missing. If
+        the row is refused, the stream does not change.
+        """
         cells = self._in_order(row)
         values = (ctypes.c_double * len(cells))()
         texts = (ctypes.c_char_p * len(cells))()
@@ -63,17 +72,18 @@ class Stream:
         return np.array(answer[:])
 
     def state(self) -> NDArray[np.float64]:
-        """All that it remembers, for `restore` on any stream of the same model and id."""
+        """Returns everything that the stream remembers, for `restore`."""
         with self._lock:
             return np.frombuffer(_native.get_bytes("stream_state", self._handle, unit=8)).copy()
 
     def restore(self, state: ArrayLike) -> None:
+        """Continues from the `state` of any stream of the same model and id."""
         values = np.ascontiguousarray(state, np.float64)
         with self._lock:
             _native.call("stream_restore", self._handle, values.ctypes, values.size)
 
     def reset(self) -> None:
-        """Makes the next row the first of a series or sequence."""
+        """Forgets the earlier rows, so that the next one starts a new series or sequence."""
         with self._lock:
             _native.call("stream_reset", self._handle)
 

@@ -1,11 +1,16 @@
-"""Connectionist temporal classification on NumPy arrays: the loss, decoding and alignment.
+"""The CTC loss, decoding and alignment, on NumPy arrays.
 
-`scores` have the shape (steps, items, classes). They are logits, unless `log_probabilities=True`.
-`lengths` are each item's steps in use, and `targets` each item's labels, with no blanks.
+An item is one sequence of a batch. The functions share these arguments:
 
-Every function takes `blank=0`, `log_probabilities=False`, `threads` and `skip_problems=False`. An
-item with a problem raises an Error that names it. With `skip_problems` its loss is infinite if no
-path spells its target, and otherwise NaN.
+- `scores` has the shape (steps, items, classes). It holds logits, unless you pass
+  `log_probabilities=True`.
+- `targets` has the labels of each item, with no blanks.
+- `lengths` has the number of steps that each item uses. The default is all of them.
+- `blank` is the class of the blank, by default 0.
+- `threads` is the most threads to use, by default one for each core.
+
+An item with a problem raises an `Error` that names it. With `skip_problems=True` its loss is
+instead infinite if no path spells its target, and otherwise NaN.
 """
 
 import ctypes
@@ -24,7 +29,7 @@ __all__ = ["Path", "Span", "align", "beam_search", "greedy", "loss", "loss_and_g
 
 
 class Span(NamedTuple):
-    """The steps begin .. end-1 give one label, with this mean probability."""
+    """Where one label lies: the steps from `begin` to before `end`, and its mean `probability`."""
 
     begin: int
     end: int
@@ -32,8 +37,16 @@ class Span(NamedTuple):
 
 
 class Path(NamedTuple):
+    """A transcript of one item.
+
+    Attributes:
+        labels: Its labels, with no blanks.
+        spans: Where each label lies. The beam search gives none.
+        log_probability: The logarithm of its probability.
+    """
+
     labels: list[int]
-    spans: list[Span]  # One for each label, but none from the beam search.
+    spans: list[Span]
     log_probability: float
 
 
@@ -57,7 +70,7 @@ def loss(
     lengths: ArrayLike | None = None,
     **options: Any,
 ) -> NDArray[np.float64]:
-    """Each item's loss: minus the logarithm of the probability of its target."""
+    """Returns each item's loss: minus the logarithm of the probability of its target."""
     return Batch(scores, lengths).with_targets(targets).loss(None, options)
 
 
@@ -67,7 +80,10 @@ def loss_and_gradient(
     lengths: ArrayLike | None = None,
     **options: Any,
 ) -> tuple[NDArray[np.float64], NDArray[np.floating[Any]]]:
-    """Also the gradient of the losses' sum by the scores. It is 0 for padding and skipped items."""
+    """Returns each item's loss, and the gradient of their sum with respect to the scores.
+
+    The gradient is 0 for padding and for skipped items.
+    """
     batch = Batch(scores, lengths).with_targets(targets)
     gradient = np.empty_like(batch.scores)
     return batch.loss(gradient, options), gradient
@@ -88,7 +104,7 @@ def _paths(job: str, batch: Batch, options: dict[str, Any]) -> list[list[Path]]:
 
 
 def greedy(scores: ArrayLike, lengths: ArrayLike | None = None, **options: Any) -> list[Path]:
-    """For each item, the path of each step's most probable class."""
+    """Decodes each item by taking the most probable class at every step."""
     return [path for (path,) in _paths("greedy", Batch(scores, lengths), options)]
 
 
@@ -100,7 +116,11 @@ def beam_search(
     n_best: int = 1,
     **options: Any,
 ) -> list[list[Path]]:
-    """For each item, its `n_best` most probable labels by prefix beam search, the best first."""
+    """Returns the `n_best` most probable transcripts of each item, the best first.
+
+    The search keeps `width` prefixes at each step. With the option `blank_threshold`, a step whose
+    blank is more probable than that counts as only a blank.
+    """
     options |= {"width": width, "n_best": n_best}
     return _paths("beam_search", Batch(scores, lengths), options)
 
@@ -111,6 +131,6 @@ def align(
     lengths: ArrayLike | None = None,
     **options: Any,
 ) -> list[Path]:
-    """For each item, the most probable path that spells its target."""
+    """Returns, for each item, the most probable path that spells its target."""
     batch = Batch(scores, lengths).with_targets(targets)
     return [path for (path,) in _paths("align", batch, options)]

@@ -1,6 +1,6 @@
-"""`ctc_loss` and `CTCLoss`, in place of PyTorch's.
+"""Replacements for PyTorch's CTC loss.
 
-The loss is worked out on the CPU, so a tensor on a GPU is copied there and its gradient back.
+The loss is computed on the CPU, so a tensor on a GPU is copied there and its gradient back.
 """
 
 from collections.abc import Sequence
@@ -63,10 +63,10 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> torch.Tensor:
-    """As `torch.nn.functional.ctc_loss`.
+    """Replaces `torch.nn.functional.ctc_loss`, and takes the same arguments.
 
-    The gradient is the true one by `log_probs`. PyTorch's adds `log_probs.exp()`, which the
-    `log_softmax` before it cancels, so by the logits the two are the same.
+    It gives the true gradient with respect to `log_probs`. PyTorch adds `log_probs.exp()` to that.
+    A `log_softmax` before the loss cancels the difference, so the logits get the same gradient.
     """
     if reduction not in ("none", "mean", "sum"):
         raise UsageError(f"reduction is 'none', 'mean' or 'sum', not {reduction!r}")
@@ -102,7 +102,7 @@ def ctc_loss(
 
 
 class CTCLoss(torch.nn.CTCLoss):
-    """As `torch.nn.CTCLoss`."""
+    """Replaces `torch.nn.CTCLoss`, and takes the same arguments."""
 
     def forward(
         self,

@@ -1,5 +1,5 @@
 /* The C interface of warp-ctc, as shoal's libwarpctc.so implements it. Link with -lwarpctc.
- * docs/warpctc.md lists where the two differ. Any thread may call any of it. */
+ * docs/how-to/warpctc.md lists where the two differ. Any thread may call any of it. */
 
 #pragma once
 

@@ -14,7 +14,7 @@ public sealed class Report {
   /// <summary>For people; its layout may change.</summary>
   public string Text { get; }
 
-  /// <summary>For programs: one object, whose keys docs/reports.md lists.</summary>
+  /// <summary>For programs: one object, whose keys docs/reference/json.md lists.</summary>
   public string Json { get; }
 
   /// <summary>Rules that had to be applied and nets that failed. Show them to the user.</summary>

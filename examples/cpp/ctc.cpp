@@ -1,4 +1,4 @@
-// The loss, decoding and alignment of the three steps that docs/ctc.md works through.
+// The loss, decoding and alignment of the three steps that docs/tutorials/ctc.md works through.
 
 #include <cmath>
 #include <cstdio>

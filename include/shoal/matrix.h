@@ -1,4 +1,4 @@
-// Mat and Cube, on the CPU or a GPU, under Armadillo's names. See docs/matrix.md.
+// Mat and Cube, on the CPU or a GPU, under Armadillo's names. See docs/reference/matrix.md.
 //
 // A wrong size or index, or a mixture of devices, is a UsageError and changes nothing. What a GPU
 // cannot do is a DeviceError. Many threads may read a matrix while none writes it.

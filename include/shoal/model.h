@@ -31,8 +31,8 @@ class SHOAL_API Model {
   /// model.
   [[nodiscard]] static Model load(const std::filesystem::path& path);
   /// Replaces `path` only once the new file is complete. A name that ends in .eg gets an Encog
-  /// network, or for a fleet one beside it for each id, as docs/encog.md describes. So do .onnx and
-  /// .h, for the graph and the C header of docs/export.md.
+  /// network, or for a fleet one beside it for each id, as docs/how-to/encog.md describes. So do
+  /// .onnx and .h, for the graph and the C header of docs/how-to/export.md.
   void save(const std::filesystem::path& path) const;
 
   /// The same two for a file's contents in memory. bytes() gives those of a .shoal file.

@@ -13,7 +13,7 @@ class SHOAL_API Report {
  public:
   /// For people; its layout may change.
   [[nodiscard]] std::string text() const;
-  /// For programs: one object, whose keys docs/reports.md lists. It includes the warnings.
+  /// For programs: one object, whose keys docs/reference/json.md lists. It includes the warnings.
   [[nodiscard]] std::string json() const;
   /// Rules that had to be applied and nets that failed. Show them to the user.
   [[nodiscard]] const std::vector<std::string>& warnings() const;

@@ -1,4 +1,4 @@
-/* shoal's C interface, for C99 and for other languages. docs/c.md is its manual.
+/* shoal's C interface, for C99 and for other languages. docs/how-to/c.md is its manual.
  *
  * - Text is UTF-8 and ends in a NUL. Arrays are row-major.
  * - `options` is a JSON object with the command line's names, or NULL.

@@ -2,7 +2,7 @@
 
 #include "base/index.h"
 
-// The limits that several readers share. docs/limits.md lists all.
+// The limits that several readers share. docs/reference/limits.md lists all.
 
 namespace shoal {
 

@@ -10,9 +10,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [
     "README.md",
+    "CHANGELOG.md",
     "CONTRIBUTING.md",
     "examples/README.md",
-    *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md")),
+    *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")),
 ]
 FENCED = re.compile(r"^ *(```+|~~~+)(.*)\n((?:.*\n)*?) *\1$", re.MULTILINE)
 
@@ -41,6 +42,14 @@ def blocks(page):
         line = text.count("\n", 0, match.start()) + 2
         found.append(Block(page, line, language, textwrap.dedent(match[3]), tuple(marks)))
     return found
+
+
+def rewrite(codes):
+    """Gives each of these blocks its new code, in its page."""
+    for block in sorted(codes, key=lambda block: -block.line):
+        lines = (ROOT / block.page).read_text().splitlines(keepends=True)
+        lines[block.line - 1 : block.line - 1 + block.code.count("\n")] = [codes[block]]
+        (ROOT / block.page).write_text("".join(lines))
 
 
 def prose(page):

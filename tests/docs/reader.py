@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from outputs import matches
 from pages import ROOT
 from substitutes import substitute
 
 LIMIT_SECONDS = 300
+REFRESH = "SHOAL_REFRESH_DOCS=1"
 
 
 class Reader:
@@ -50,17 +52,20 @@ class Reader:
             pytest.fail(f"{where} ended with status {done.returncode}:\n{report}", pytrace=False)
         return done.stdout
 
-    def follow(self, blocks):
+    def follow(self, blocks, refresh=False):
+        """With `refresh` an output may be out of date. Returns the new text for each that is."""
         for block in blocks:
             if block.file:
                 users = [other for other in blocks if other.language == "sh"]
                 assert any(block.file in user.code for user in users), f"{block}: nothing runs it"
                 (self.folder / block.file).write_text(block.code)
-        printed = None
+        printed, stale = None, {}
         try:
             for block in blocks:
                 if block.language == "text":
-                    assert "output" not in block.marks or printed == block.code, block
+                    if "output" in block.marks and not matches(block, printed):
+                        assert refresh, f"{block} should be this ({REFRESH} updates it):\n{printed}"
+                        stale[block] = printed
                 elif not block.file:
                     assert block.language in RUNNERS, f"{block}: no runner for '{block.language}'"
                     kin = [b for b in blocks if b.language == block.language and not b.file]
@@ -68,6 +73,7 @@ class Reader:
         finally:
             if self.interpreter:
                 self.interpreter.communicate(timeout=LIMIT_SECONDS)
+        return stale
 
 
 def run_sh(reader, block, _kin):

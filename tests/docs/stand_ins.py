@@ -144,36 +144,36 @@ SALES_MODEL = SALES | {
 }
 
 SUPPOSED = {
-    "docs/checkpoints.md": SALES,
-    "docs/data.md": {"houses.csv": HOUSES},
-    "docs/encog.md": ENCOG
+    "docs/how-to/checkpoints.md": SALES,
+    "docs/reference/data.md": {"houses.csv": HOUSES},
+    "docs/how-to/encog.md": ENCOG
     | SALES
     | {
         "new.csv": "cp data.csv new.csv",
         "test.egb": "cp data.egb test.egb",
         "sales.shoal": "shoal train sales.csv --features price --target units -o sales.shoal",
     },
-    "docs/forecasting.md": SALES | {"newer.csv": sales_in(range(64)), "air.csv": air},
-    "docs/gpu-training.md": SALES | {"new.csv": sales},
-    "docs/images.md": IMAGES
+    "docs/how-to/forecasting.md": SALES
+    | {"newer.csv": sales_in(range(64)), "prices.csv": sales_in(range(60, 68)), "air.csv": air},
+    "docs/how-to/gpu-training.md": SALES | {"new.csv": sales},
+    "docs/how-to/images.md": IMAGES
     | {"test.npy": images, "test_labels.npy": image_labels}
     | {"new.npy": images, "pixels.csv": pixel_table},
-    "docs/library.md": SALES
-    | {
-        "new.csv": sales,
-        "pumps.csv": pumps,
-        "pumps.shoal": "shoal train pumps.csv --by pump --time t --horizon 0 --target state "
-        "--epochs 2 -o pumps.shoal",
+    "docs/how-to/cpp.md": SALES | {"new.csv": sales},
+    "docs/how-to/reports.md": SALES,
+    "docs/how-to/stream.md": {"pumps.csv": pumps},
+    "docs/how-to/optimizers.md": {
+        "flowers.csv": classes("kind"),
+        "curve.csv": numbers("x", target="y"),
     },
-    "docs/optimizers.md": {"flowers.csv": classes("kind")},
-    "docs/scaling.md": SALES,
-    "docs/sequences.md": {
+    "docs/how-to/scaling.md": SALES,
+    "docs/how-to/sequences.md": {
         "pumps.csv": pumps,
         "pump.csv": "grep -v ^south pumps.csv > pump.csv",
         "gestures.csv": sequences("take", "ms", "gesture", ("wave", "point")),
         "bits.csv": sequences("s", None, "y", (0, 1)),
     },
-    "docs/speech.md": {
+    "docs/how-to/speech.md": {
         "train.csv": recordings(),
         "new.csv": recordings(),
         "test.csv": recordings(),
@@ -181,7 +181,7 @@ SUPPOSED = {
         "words.csv": recordings("word", ("1 2", "2 3")),
         "strokes.csv": sequences("take", "ms", "text", ("ab", "ba")),
     },
-    "docs/training.md": SALES | {"more.csv": sales_in(range(64))},
+    "docs/how-to/training.md": SALES | {"more.csv": sales_in(range(64))},
     "shoal train --help": SALES
     | IMAGES
     | {

@@ -53,7 +53,6 @@ SUBSTITUTES = [
     Reduced(r"^srun --mpi=pmix --cpus-per-task=32", f"{MPIRUN} -np 2"),
     # Less of a long job.
     Reduced(r"--population \d{4}", r"\g<0> --epochs 2"),
-    Reduced(r"backtest examples/txhousing.* --pooling blend", r"\g<0> --epochs 1"),
     Reduced(r"^shoal bench fleet\b", "shoal bench fleet-tiny"),
     # Measurements of many minutes only have their arguments read.
     Reduced(r"^bench/\w+\.py[^#]*", r"\g<0> --help "),

@@ -1,4 +1,4 @@
-"""Checks what the manual's sentences and tables name: links, commands and options."""
+"""Checks what the manual's sentences and tables name: links, files, commands and options."""
 
 import re
 import shlex
@@ -27,8 +27,17 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_readme_links_to_every_page():
-    assert [page for page in PAGES[1:] if f"]({page})" not in prose("README.md")] == []
+def test_the_readme_or_the_index_links_to_every_page():
+    links = prose("README.md") + prose("docs/index.md").replace("](", "](docs/")
+    assert [page for page in PAGES[1:] if not re.search(rf"\]\({page}[)#]", links)] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_files_that_are_named_exist(page):
+    """The site cannot link to the repository, so pages name its files as code."""
+    ours = re.compile(r"(bench|bindings|cli|examples|include|src|tests)/[\w./-]+")
+    paths = filter(ours.fullmatch, inline_code(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def flags_of(text):

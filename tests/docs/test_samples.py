@@ -8,17 +8,24 @@ A page's blocks run in order in one new folder, which has links to `examples`, `
   one program, which runs in the place of the last. All are linked to libshoal.
 - `python`: one interpreter takes all the page's blocks.
 - `text` is not run. `text output` must be just what the block before it printed.
+- `text output rounded` may differ from that in timings, and in the last digits of its numbers.
 - `c file=client.c`, in any language, is saved under that name for an `sh` block to use.
 - Any other language needs a runner in reader.py.
 
 stand_ins.py makes the files that a page supposes. substitutes.py lists each command that cannot run
 here as it is written.
+
+When the program's output has changed, this writes the new output into the pages:
+
+    SHOAL_REFRESH_DOCS=1 ctest --test-dir build -R Python.docs
 """
 
+import os
 import re
 
 import pytest
-from pages import PAGES, ROOT, Block, blocks, help_examples
+from outputs import matches
+from pages import PAGES, ROOT, Block, blocks, help_examples, rewrite
 from reader import Reader
 from stand_ins import SUPPOSED, provide
 from substitutes import SUBSTITUTES, Elsewhere, lines
@@ -28,7 +35,7 @@ from substitutes import SUBSTITUTES, Elsewhere, lines
 def test_a_pages_samples_run(page, tmp_path, build):
     reader = Reader(tmp_path, build)
     provide(reader, page)
-    reader.follow(blocks(page))
+    rewrite(reader.follow(blocks(page), refresh=os.environ.get("SHOAL_REFRESH_DOCS") == "1"))
 
 
 def test_the_examples_in_the_help_run(tmp_path_factory, build):
@@ -70,3 +77,18 @@ def test_a_wrong_sample_is_noticed(samples, tmp_path, build):
     page = [Block("page.md", line, *sample) for line, sample in enumerate(samples, 1)]
     with pytest.raises((AssertionError, pytest.fail.Exception), match=f"page.md:{len(page)}"):
         Reader(tmp_path, build).follow(page)
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [
+        ("rmse 99.98  in 12.50 s on cpu (NEON), 1 thread, at 3 GFLOP/s", True),
+        ("rmse 110.0 in 0.10 s on cpu (AVX2), 2 threads, at 64.1 GFLOP/s", False),
+        ("rmse -100.1 in 0.10 s on cpu (AVX2), 2 threads, at 64.1 GFLOP/s", False),
+        ("mae 100.1 in 0.10 s on cpu (AVX2), 2 threads, at 64.1 GFLOP/s", False),
+        ("rmse 100.1", False),
+    ],
+)
+def test_rounded_output_may_differ_only_in_timings_and_last_digits(printed, expected):
+    shown = "rmse 100.1 in 0.10 s on cpu (AVX2), 2 threads, at 64.1 GFLOP/s"
+    assert matches(Block("page.md", 1, "text", shown, ("output", "rounded")), printed) == expected

@@ -34,12 +34,12 @@ expect(xor "0 xor 0 = -?0\\.0.*0 xor 1 = 1\\.0.*1 xor 0 = 1\\.0.*1 xor 1 = -?0\\
 expect(cart_pole "Balanced 100 of 100")
 expect(own_loop "Right on (9[5-9]|100)% of new points")
 
-# docs/ctc.md shows this program, and what it prints.
+# docs/tutorials/ctc.md shows this program, and what it prints.
 run(${work}/example/ctc)
 file(READ ${SOURCE}/examples/cpp/ctc.cpp program)
 string(REGEX MATCH "#include <shoal.*" program "${program}")
-file(READ ${SOURCE}/docs/ctc.md page)
+file(READ ${SOURCE}/docs/tutorials/ctc.md page)
 string(FIND "${page}" "${program}```\n\n```text output\n${output}```" place)
 if(place LESS 0)
-  message(FATAL_ERROR "docs/ctc.md should show examples/cpp/ctc.cpp, and then:\n${output}")
+  message(FATAL_ERROR "docs/tutorials/ctc.md should show examples/cpp/ctc.cpp, and then:\n${output}")
 endif()

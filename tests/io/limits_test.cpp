@@ -1,4 +1,4 @@
-// The limits of docs/limits.md, but for the model file's own.
+// The limits of docs/reference/limits.md, but for the model file's own.
 
 #include "base/limits.h"
 

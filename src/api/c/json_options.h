@@ -9,7 +9,7 @@ namespace shoal::c {
 /// An empty object for null or the empty text. Throws a UsageError for anything but an object.
 nlohmann::ordered_json parse_object(const char* json);
 
-/// In the forms that docs/c.md lists. Throws a UsageError.
+/// In the forms that docs/how-to/c.md lists. Throws a UsageError.
 Options parse_options(const char* json);
 
 }  // namespace shoal::c

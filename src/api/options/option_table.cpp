@@ -406,7 +406,7 @@ const OptionSpec& find_option(std::string_view name) {
   for (const OptionSpec& spec : kSpecs) {
     if (spec.info.name == name) return spec;
   }
-  fail_usage("unknown option {}; docs/options.md lists them all", quote(name));
+  fail_usage("unknown option {}; docs/reference/options.md lists them all", quote(name));
 }
 
 std::span<const OptionInfo> option_reference() {

@@ -39,8 +39,8 @@ struct Roles {
 [[noreturn]] void refuse_two_roles(std::string_view column, std::string_view first,
                                    std::string_view second);
 
-/// Decides what each column becomes, by the rules in docs/data.md. The form of any recordings is
-/// left to infer_recording_form().
+/// Decides what each column becomes, by the rules in docs/reference/data.md. The form of any
+/// recordings is left to infer_recording_form().
 Schema infer_schema(Columns& table, const Roles& roles, std::vector<std::string>& warnings);
 
 }  // namespace shoal

@@ -5,7 +5,7 @@
 
 namespace shoal {
 
-/// Declares and fills the tensors of a forecaster, as docs/model-file.md describes them.
+/// Declares and fills the tensors of a forecaster, as docs/reference/model-file.md describes them.
 void write_forecaster(const TrainedModel& model, TensorFile& file);
 
 /// `model` has its schema. Throws if the tensors do not suit it.

@@ -6,7 +6,8 @@
 
 namespace shoal {
 
-/// The version of the format that docs/model-file.md describes. Every later release reads it.
+/// The version of the format that docs/reference/model-file.md describes. Every later release reads
+/// it.
 constexpr int kModelFormat = 1;
 
 /// Replaces `path` only once the new file is complete.

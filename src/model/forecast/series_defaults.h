@@ -7,7 +7,8 @@
 #include "data/series/windows.h"
 #include "train/train_config.h"
 
-// What a forecaster does where the user has said nothing. docs/forecaster.md has the reasons.
+// What a forecaster does where the user has said nothing. docs/internals/forecaster.md has the
+// reasons.
 
 namespace shoal {
 

@@ -87,8 +87,8 @@ TEST_F(OptionRules, TheReferencePageFollowsFromTheTable) {
         fmt::format("| `--{}{}{}` | {} | {} | {} |\n", option.name, option.value.empty() ? "" : " ",
                     option.value, option.help, option.fallback, option.commands);
   }
-  EXPECT_TRUE(read_file(source_file("docs/options.md")).ends_with(tables))
-      << "docs/options.md should end with:\n"
+  EXPECT_TRUE(read_file(source_file("docs/reference/options.md")).ends_with(tables))
+      << "docs/reference/options.md should end with:\n"
       << tables << "(end)";
 }
 

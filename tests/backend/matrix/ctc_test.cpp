@@ -399,7 +399,7 @@ TEST(CtcCalls, GiveTheSameBitsOnAnyThreadsInAnyModeAndAfterFork) {
 }
 
 TEST(CtcCalls, TheManualsWorkedExampleIsRight) {
-  const std::string page = read_file(source_file("docs/ctc.md"));
+  const std::string page = read_file(source_file("docs/tutorials/ctc.md"));
   const auto expect_row = [&](std::string_view name, const auto& cell) {
     const std::string row =
         fmt::format("| {} | {:.3f} | {:.3f} | {:.3f} |", name, cell(0), cell(1), cell(2));

@@ -23,7 +23,7 @@ public final class Report {
     return text;
   }
 
-  /** For programs: one object, whose keys docs/reports.md lists. */
+  /** For programs: one object, whose keys docs/reference/json.md lists. */
   public String json() {
     return json;
   }

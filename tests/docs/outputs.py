@@ -1,0 +1,25 @@
+"""Compares what a sample printed with what its page shows."""
+
+import math
+import re
+
+# Times, speeds, the instruction set and the number of threads.
+OF_THE_MACHINE = re.compile(r"[\d.]+ (s|GFLOP/s|threads?)\b|(?<=cpu )\(\w+\)")
+NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
+# Instruction sets round differently, and training magnifies that to about 1%.
+TOLERANCE = 0.05
+
+
+def pieces(text):
+    """Text and numbers in turn. Spaces are evened out, since they align columns of numbers."""
+    return NUMBER.split(re.sub(" +", " ", OF_THE_MACHINE.sub("", text)))
+
+
+def matches(block, printed):
+    if "rounded" not in block.marks:
+        return printed == block.code
+    shown, real = pieces(block.code), pieces(printed)
+    return shown[::2] == real[::2] and all(
+        math.isclose(float(a), float(b), rel_tol=TOLERANCE)
+        for a, b in zip(shown[1::2], real[1::2], strict=True)
+    )

@@ -6,7 +6,8 @@
 
 #include "model/forecast/series_member.h"
 
-// What a forecaster does where the user has said nothing. docs/forecaster.md has the reasons.
+// What a forecaster does where the user has said nothing. docs/internals/forecaster.md has the
+// reasons.
 
 namespace shoal {
 

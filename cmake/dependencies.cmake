@@ -3,6 +3,8 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Iconv REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)  # It is a few hundred bytes, and one library less to ship.
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(hwy 1.0 CONFIG REQUIRED)
 find_package(fmt 8 CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)

@@ -1,10 +1,9 @@
 #include "base/fiber.h"
 
-#include <new>
 #include <utility>
 
-#include <sys/mman.h>
-#include <ucontext.h>
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
 
 #include "base/sanitizers.h"
 
@@ -18,100 +17,77 @@
 namespace shoal {
 namespace {
 
-// Only the pages that are touched take memory.
-constexpr std::size_t kStackBytes = std::size_t{1} << 20;
-constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
+/// A stack with a guard page below it. Only the pages that are touched take memory.
+struct FiberStacks : boost::context::protected_fixedsize_stack {
+  FiberStacks() : basic_protected_fixedsize_stack(std::size_t{1} << 20) {}
+
+  void deallocate(boost::context::stack_context& stack) {
+#ifdef SHOAL_ASAN
+    // The outermost frames never return, so their marks would outlive the stack.
+    constexpr std::size_t kOutermostBytes = std::size_t{16} << 10;
+    __asan_unpoison_memory_region(static_cast<char*>(stack.sp) - kOutermostBytes, kOutermostBytes);
+#endif
+    basic_protected_fixedsize_stack::deallocate(stack);
+  }
+};
 
 }  // namespace
 
-/// One side of a switch, with what the sanitizers must be told of it.
-struct Fiber::Context {
-  ucontext_t registers{};
-  const void* stack = nullptr;
-  std::size_t size = 0;
-  void* tsan = nullptr;
-
-  /// To be called here whenever `other` has switched to this.
-  static void arrive_from([[maybe_unused]] Context& other, [[maybe_unused]] void* frames) {
-#ifdef SHOAL_ASAN
-    __sanitizer_finish_switch_fiber(frames, &other.stack, &other.size);
-#endif
-  }
-
-  void switch_to(Context& other) {
-    void* frames = nullptr;
-#ifdef SHOAL_TSAN
-    tsan = __tsan_get_current_fiber();
-    __tsan_switch_to_fiber(other.tsan, 0);
-#endif
-#ifdef SHOAL_ASAN
-    // Its hook on swapcontext() prints a warning, and forgets the stack's poisoned parts.
-    __sanitizer_start_switch_fiber(&frames, other.stack, other.size);
-    volatile bool left = false;
-    getcontext(&registers);
-    if (!left) {
-      left = true;
-      setcontext(&other.registers);
-    }
-#else
-    swapcontext(&registers, &other.registers);
-#endif
-    arrive_from(other, frames);
-  }
-};
-
 struct Fiber::State {
-  static thread_local State* entering;
-
-  static void enter() {
-    Context::arrive_from(entering->caller, nullptr);
-    entering->body();
+  /// Calls `jump`, which goes to the fiber's stack and comes back. Boost does not tell the
+  /// sanitizers of a change of stack, so this does.
+  template <class Jump>
+  void visit(const Jump& jump) {
+#ifdef SHOAL_ASAN
+    const void* outer_stack = nullptr;
+    std::size_t outer_size = 0;
+    void* frames = nullptr;
+    __sanitizer_start_switch_fiber(&frames, static_cast<char*>(stack.sp) - stack.size, stack.size);
+    __sanitizer_finish_switch_fiber(frames, &outer_stack, &outer_size);
+#endif
+#ifdef SHOAL_TSAN
+    void* outer = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(tsan.get(), 0);
+#endif
+    jump();
+#ifdef SHOAL_TSAN
+    __tsan_switch_to_fiber(outer, 0);
+#endif
+#ifdef SHOAL_ASAN
+    __sanitizer_start_switch_fiber(&frames, outer_stack, outer_size);
+    __sanitizer_finish_switch_fiber(frames, nullptr, nullptr);
+#endif
   }
 
-  std::function<void()> body;
-  char* block = nullptr;
-  Context own{};
-  Context caller{};
+  boost::context::stack_context stack = FiberStacks().allocate();
+  boost::context::fiber own;     ///< While the body is suspended.
+  boost::context::fiber caller;  ///< While the body runs.
+#ifdef SHOAL_TSAN
+  std::unique_ptr<void, void (*)(void*)> tsan{__tsan_create_fiber(0), __tsan_destroy_fiber};
+#endif
 };
-
-thread_local Fiber::State* Fiber::State::entering = nullptr;
 
 Fiber::Fiber(std::function<void()> body) : state_(std::make_unique<State>()) {
-  void* block = mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (block == MAP_FAILED) throw std::bad_alloc();
-  madvise(block, kStackBytes, MADV_NOHUGEPAGE);
-  mprotect(block, kGuardBytes, PROT_NONE);
-  state_->body = std::move(body);
-  state_->block = static_cast<char*>(block);
-  Context& own = state_->own;
-  own.stack = block;
-  own.size = kStackBytes;
-  getcontext(&own.registers);
-  own.registers.uc_stack = {.ss_sp = block, .ss_flags = 0, .ss_size = kStackBytes};
-  makecontext(&own.registers, State::enter, 0);
-#ifdef SHOAL_TSAN
-  own.tsan = __tsan_create_fiber(0);
-#endif
+  State& state = *state_;
+  auto run = [&state, body = std::move(body)](boost::context::fiber&& caller) {
+    state.caller = std::move(caller);
+    body();
+    return std::move(state.caller);
+  };
+  const boost::context::preallocated stack(state.stack.sp, state.stack.size, state.stack);
+  state.visit([&] { state.own = {std::allocator_arg, stack, FiberStacks(), std::move(run)}; });
 }
 
 Fiber::~Fiber() {
-#ifdef SHOAL_TSAN
-  __tsan_destroy_fiber(state_->own.tsan);
-#endif
-#ifdef SHOAL_ASAN
-  __asan_unpoison_memory_region(state_->block + kStackBytes - kGuardBytes, kGuardBytes);
-#endif
-  munmap(state_->block, kStackBytes);
+  state_->visit([&state = *state_] { state.own = {}; });
 }
 
 void Fiber::resume() {
-  State::entering = state_.get();
-  state_->caller.switch_to(state_->own);
+  state_->visit([&state = *state_] { state.own = std::move(state.own).resume(); });
 }
 
 void Fiber::suspend() {
-  state_->own.switch_to(state_->caller);
+  state_->caller = std::move(state_->caller).resume();
 }
 
 }  // namespace shoal

@@ -9,7 +9,8 @@ namespace shoal {
 /// addresses of thread_local variables, so code that uses any must go on in the same thread.
 class Fiber {
  public:
-  /// `body` must neither return nor throw, and must own nothing when the fiber is destroyed.
+  /// `body` must neither return nor throw. Destroying the fiber unwinds it from suspend() with an
+  /// exception, which it must let pass. Throws std::bad_alloc if there is no room for a stack.
   explicit Fiber(std::function<void()> body);
   ~Fiber();
   Fiber(const Fiber&) = delete;
@@ -20,7 +21,6 @@ class Fiber {
   void suspend();
 
  private:
-  struct Context;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/fiber.h"
 #include "base/loop.h"
 
 namespace shoal::test {
@@ -33,6 +34,27 @@ class Counter {
   std::atomic<Index> waiting_{0};
   std::atomic<Index> served_{0};
 };
+
+TEST(Fiber, CatchesOnItsOwnStackAndIsUnwoundWhenDestroyed) {
+  const auto caught = std::make_shared<int>(0);
+  {
+    const Fiber never_started([caught] { *caught = -100; });
+    Fiber fiber([&] {
+      for (const std::vector held{caught};; fiber.suspend()) {
+        try {
+          throw std::runtime_error("within");
+        } catch (const std::runtime_error&) {
+          ++*held.front();
+        }
+      }
+    });
+    fiber.resume();
+    fiber.resume();
+    EXPECT_EQ(caught.use_count(), 3);
+  }
+  EXPECT_EQ(*caught, 2);
+  EXPECT_EQ(caught.use_count(), 1);
+}
 
 TEST(FiberPool, ServesAsManyAtOnceAsItsWidthAllows) {
   for (const int threads : {1, 3}) {

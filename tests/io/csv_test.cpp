@@ -74,6 +74,7 @@ TEST(Csv, ReadsOneTableHoweverItWasSaved) {
       latin,
       "\xEF\xBB\xBF" + plain,
       gzip(plain),
+      gzip(plain) + std::string(512, '\0'),
       gzip(plain.substr(0, 15)) + gzip(plain.substr(15)),
       "\xFF\xFE" + utf16(latin, false),
       "\xFE\xFF" + utf16(latin, true),
@@ -226,7 +227,8 @@ TEST(Csv, RefusesABrokenFileWithTheCause) {
       {"", "empty"},
       {"a,b\n", "no rows"},
       {zipped.substr(0, zipped.size() - 3), "cut off"},
-      {damaged, "damaged gzip"},
+      {zipped + zipped.substr(0, 20), "cut off"},
+      {damaged, "damaged gzip file (incorrect data check)"},
       {"\xFF\xFE" + utf16("a,b\n1,2\n", false) + "3", "not valid UTF-16LE"},
       {"PK\x03\x04 a,b\n", "Excel workbook"},
       {"\x7F"

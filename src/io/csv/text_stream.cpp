@@ -1,9 +1,14 @@
 #include "io/csv/text_stream.h"
 
 #include <array>
+#include <cerrno>
+#include <filesystem>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
+#include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/fail.h"
@@ -33,8 +38,8 @@ void refuse_binary(std::string_view start, const std::string& name) {
   }
   if (start.starts_with("ENCOG-00") || start.starts_with(kNpyMagic)) {
     fail(
-        "{} holds {} data, which is read in place, not through a pipe or gzip; save it as a plain "
-        "file and name that",
+        "{} holds {} data, which cannot be read through a pipe or gzip; save it as an uncompressed "
+        "file and give its path",
         name, start.starts_with(kNpyMagic) ? "NumPy" : "EGB");
   }
   if (start.substr(0, start.find_first_of("\r\n", 8)).find('\0') != std::string_view::npos) {
@@ -59,71 +64,43 @@ const char* wide_encoding(std::string_view start) {
 
 }  // namespace
 
-class TextStream::Inflater {
- public:
-  Inflater(TextStream& owner, std::string start) : owner_(owner), input_(std::move(start)) {
-    constexpr int kGzipOnly = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
-    point_at_input();
-  }
-  ~Inflater() { inflateEnd(&stream_); }
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
+GzipInput::GzipInput(const std::string& path)
+    : name_(path == "-" ? "standard input" : printable(path)),
+      file_(path == "-" ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")
+                        : gzopen(path.c_str(), "rbe"),
+            gzclose) {
+  if (!file_) fail("cannot read {}: {}", name_, std::generic_category().message(errno));
+  gzbuffer(file_.get(), 64 << 10);
+  std::error_code error;
+  const auto size = std::filesystem::file_size(path == "-" ? "/dev/stdin" : path, error);
+  if (!error) size_ = size;
+}
 
-  bool append(std::size_t size, std::string& out) {
-    const std::size_t start = out.size();
-    out.resize(start + size);
-    stream_.next_out = reinterpret_cast<Bytef*>(out.data() + start);
-    stream_.avail_out = static_cast<uInt>(size);
-    while (stream_.avail_out > 0 && has_input()) {
-      if (!inside_member_ && *stream_.next_in == 0) {  // Padding, as tape formats leave.
-        ++stream_.next_in;
-        --stream_.avail_in;
-        continue;
-      }
-      const int status = inflate(&stream_, Z_NO_FLUSH);
-      inside_member_ = status != Z_STREAM_END;
-      if (status == Z_STREAM_END) {
-        inflateReset(&stream_);  // Another member may follow.
-      } else if (status != Z_OK) {
-        fail("{} is a damaged gzip file ({}); copy or compress it again", owner_.file_.name(),
-             stream_.msg != nullptr ? stream_.msg : "no reason given");
-      }
-    }
-    out.resize(out.size() - stream_.avail_out);
-    return out.size() > start;
-  }
+bool GzipInput::append(std::size_t size, std::string& out) {
+  const std::size_t start = out.size();
+  out.resize(start + size);
+  out.resize(start + gzfread(out.data() + start, 1, size, file_.get()));
+  int status = Z_OK;
+  const std::string_view message = gzerror(file_.get(), &status);
+  if (status == Z_OK) return out.size() > start;
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  if (status == Z_BUF_ERROR)
+    fail("{} is cut off: its gzip data ends early; copy or compress it again", name_);
+  const std::string_view cause = message.substr(message.rfind(": ") + 2);  // After the path.
+  if (status == Z_ERRNO) fail("cannot read {}: {}", name_, cause);
+  fail("{} is a damaged gzip file ({}); copy or compress it again", name_, cause);
+}
 
- private:
-  void point_at_input() {
-    stream_.next_in = reinterpret_cast<Bytef*>(input_.data());
-    stream_.avail_in = static_cast<uInt>(input_.size());
-  }
+Index GzipInput::position() const {
+  return size_ ? gzoffset(file_.get()) : gztell(file_.get());
+}
 
-  bool has_input() {
-    if (stream_.avail_in > 0) return true;
-    input_.clear();
-    const bool more = owner_.append_stored(std::size_t{1} << 16, input_);
-    if (!more && inside_member_) {
-      fail("{} is cut off: its gzip data ends early; copy or compress it again",
-           owner_.file_.name());
-    }
-    point_at_input();
-    return more;
-  }
-
-  TextStream& owner_;
-  std::string input_;
-  z_stream stream_{};
-  bool inside_member_ = true;
-};
+bool GzipInput::is_compressed() const {
+  return gzdirect(file_.get()) == 0;
+}
 
 TextStream::TextStream(const std::string& path) : file_(path) {
-  append_stored(kPeek, rest_);
-  if (rest_.starts_with("\x1F\x8B")) {
-    inflater_ = std::make_unique<Inflater>(*this, std::exchange(rest_, {}));
-    append_bytes(kPeek, rest_);
-  }
+  file_.append(kPeek, rest_);
   wide_encoding_ = wide_encoding(rest_);
   if (wide_encoding_ != nullptr) {
     wide_ = std::exchange(rest_, {});
@@ -133,8 +110,6 @@ TextStream::TextStream(const std::string& path) : file_(path) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (rest_.starts_with(kByteOrderMark)) rest_.erase(0, kByteOrderMark.size());
 }
-
-TextStream::~TextStream() = default;
 
 bool TextStream::read_lines(std::size_t size, std::string& lines) {
   constexpr std::size_t kLongestLine = std::size_t{256} << 20;
@@ -152,8 +127,8 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
       return true;
     }
     if (lines.size() > kLongestLine)
-      fail("{} has a line beyond the limit of {} MiB; is it a table?", file_.name(),
-           kLongestLine >> 20);
+      fail("{} has a line beyond the limit of {} MiB; check that it is a table with line breaks",
+           file_.name(), kLongestLine >> 20);
   }
   if (lines.ends_with('\x1A')) lines.pop_back();  // The end-of-file mark of DOS.
   if (lines.empty()) return false;
@@ -163,26 +138,13 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
 
 std::string TextStream::packaging() const {
   std::string encoding = wide_encoding_ != nullptr ? wide_encoding_ : "";
-  if (!inflater_) return encoding;
+  if (!file_.is_compressed()) return encoding;
   return encoding.empty() ? "gzip" : "gzip, " + encoding;
 }
 
-bool TextStream::append_stored(std::size_t size, std::string& out) {
-  const std::size_t start = out.size();
-  out.resize(start + size);
-  const std::size_t count = file_.read({out.data() + start, size});
-  out.resize(start + count);
-  bytes_read_ += static_cast<Index>(count);
-  return count > 0;
-}
-
-bool TextStream::append_bytes(std::size_t size, std::string& out) {
-  return inflater_ ? inflater_->append(size, out) : append_stored(size, out);
-}
-
 bool TextStream::append_text(std::size_t size, std::string& out) {
-  if (wide_encoding_ == nullptr) return append_bytes(size, out);
-  const bool more = append_bytes(size, wide_);
+  if (wide_encoding_ == nullptr) return file_.append(size, out);
+  const bool more = file_.append(size, wide_);
   const std::size_t used = append_utf8(wide_, wide_encoding_, out);
   wide_.erase(0, used);
   constexpr std::size_t kLongestCharacter = 4;

@@ -82,12 +82,13 @@ TEST_F(Speech, SilenceAroundARecordingChangesNoToken) {
   EXPECT_THAT(probabilities(48'000), testing::Pointwise(DoubleNear(1e-4), expected));
 }
 
-TEST_F(Speech, FilesAreFoundAsOtherSystemsNameThem) {
+TEST_F(Speech, ACellIsAFilesPathAsItStands) {
   const Model model = spell(write_tones(folder, ".npy")).model;
   std::filesystem::create_directory(folder.path("sub"));
-  folder.write("sub/e\u0301.npy", tones_npy("ba"));
-  const std::string csv = "path\nsub/e\u0301.npy\nsub/\u00E9.npy\nsub\\\u00E9.npy\n";
-  EXPECT_THAT(predict_on(model, csv).table.text("prediction"), ElementsAre("ba", "ba", "ba"));
+  folder.write("sub/\u00E9.npy", tones_npy("ba"));
+  const Prediction found = predict_on(model, "path\nsub/\u00E9.npy\nsub\\\u00E9.npy\n");
+  EXPECT_THAT(found.table.text("prediction"), ElementsAre("ba", ""));
+  EXPECT_THAT(found.report.warnings(), ElementsAre(HasSubstr("sub\\\u00E9.npy: No such file")));
   EXPECT_THAT(model.predict(folder.path("_ca.npy")).table.text("prediction"), ElementsAre("ca"));
 
   folder.write("one", tones_wav("a"));

@@ -1,7 +1,10 @@
-// The targets that only find the parts of a file: a checkpoint's records, and a recording's sound.
+// The targets that read a checkpoint's records, and a recording's sound.
+
+#include <algorithm>
+#include <cmath>
 
 #include "fuzz/target.h"
-#include "io/audio/audio_extent.h"
+#include "io/audio/audio_file.h"
 #include "io/journal.h"
 
 namespace shoal::fuzz {
@@ -14,12 +17,14 @@ void journal(std::string_view bytes) {
 }
 
 void audio(std::string_view bytes) {
-  const AudioExtent extent = AudioExtent::of(bytes, "it");
-  expect(extent.bytes.empty() ||
-             (extent.bytes.begin() >= bytes.begin() && extent.bytes.end() <= bytes.end()),
-         "the sound is within the file");
-  expect(extent.patch_at >= 0 && extent.patch_at + extent.patch.size() <= extent.bytes.size(),
-         "the patch is within the sound");
+  AudioFile file(file_of(bytes));
+  const auto is_finite = [](float sample) { return std::isfinite(sample); };
+  Index count = 0;
+  for (auto piece = file.read(); !piece.empty(); piece = file.read()) {
+    expect(std::ranges::all_of(piece, is_finite), "every sample is finite");
+    count += std::ssize(piece);
+  }
+  expect(count > 0 && count == file.length().value_or(count), "it gives the length that it told");
 }
 
 }  // namespace shoal::fuzz

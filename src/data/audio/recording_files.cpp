@@ -25,25 +25,13 @@ bool is_there(const std::filesystem::path& path) {
   return std::filesystem::exists(path, error);
 }
 
-/// A cell's accents are composed, and a file's may not be. The table may also come from Windows.
-std::filesystem::path path_of_cell(const Frame& frame, std::string_view name) {
-  const std::filesystem::path folder = frame.folder;
-  std::string slashed(name);
-  std::ranges::replace(slashed, '\\', '/');
-  if (is_ascii(name) && slashed == name) return folder / name;
-  for (const std::string& own :
-       {std::string(name), decomposed(name), slashed, decomposed(slashed)}) {
-    if (is_there(folder / own)) return folder / own;
-  }
-  return folder / name;
-}
-
 /// Whether some of its first values name files that exist.
 bool finds_recordings(const Frame& frame, const Column& column) {
   constexpr Index kMostTried = 20;
   for (Index code = 0; code < std::min(column.texts.size(), kMostTried); ++code) {
     std::error_code error;
-    if (std::filesystem::is_regular_file(path_of_cell(frame, column.texts[code]), error))
+    if (std::filesystem::is_regular_file(std::filesystem::path(frame.folder) / column.texts[code],
+                                         error))
       return true;
   }
   return false;
@@ -87,8 +75,8 @@ MelSettings usual_mel(const Frame& frame, std::span<const RecordingFile> files,
   if (const Index usual = sounds[sounds.size() / 2]->info.rate;
       MelSettings::for_rate(usual) != lowest) {
     warnings.push_back(fmt::format(
-        "{}: all sound is taken at {} Hz, the rate of {}, although half of the files have {} Hz or "
-        "more; leave the lower ones out to use the higher frequencies",
+        "{}: all sound is resampled to {} Hz, the rate of {}, although at least half of the files "
+        "have {} Hz or more; to use the higher frequencies, leave out the files with a lower rate",
         frame.source, lowest.rate, quote(sounds.front()->path.string()), usual));
   }
   return lowest;
@@ -103,8 +91,8 @@ void check_not_transposed(const Frame& frame, std::span<const RecordingFile> fil
   }
   if (lengths.size() > 1 || lengths.begin()->second < 2 * alike) return;
   fail(
-      "{}: its matrices all have {} and differ in their columns; save them transposed, as frames x "
-      "features",
+      "{}: its matrices all have {} but different numbers of columns; save them transposed, as "
+      "frames x features",
       frame.source, count_of(lengths.begin()->first, "row"));
 }
 
@@ -161,10 +149,11 @@ std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& colum
     if (meter.stop) fail("interrupted while reading the files of {}", frame.source);
     RecordingFile& file = files[code];
     const std::string_view name = column.texts[code];
-    file.path = path_of_cell(frame, name);
+    file.path = std::filesystem::path(frame.folder) / name;
     try {
       if (name.empty()) fail("column {} names no file", quote(column.name));
-      if (is_special_file(file.path)) fail("{} is no regular file", quote(file.path.string()));
+      if (is_special_file(file.path))
+        fail("{} is a folder, pipe or device, not a recording", quote(file.path.string()));
       file.info = inspect_recording(file.path);
     } catch (const Error& error) {
       file.problem = error.what();

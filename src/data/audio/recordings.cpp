@@ -62,7 +62,7 @@ double admit_files(std::span<RecordingFile> files, const RecordingForm& form, do
     const double bytes =
         (file.least_frames(form) + 1) * static_cast<double>(form.width) * sizeof(float);
     if (bytes > usable) {
-      file.problem = fmt::format("{} is too long for the memory", quote(file.path.string()));
+      file.problem = fmt::format("{} is too long to fit in memory", quote(file.path.string()));
     } else {
       total += bytes;
     }
@@ -92,8 +92,8 @@ void warn_of_low_rates(const Frame& frame, std::span<const RecordingFile> files,
   const auto first = std::ranges::find_if(files, is_low);
   if (first == files.end()) return;
   warnings.push_back(fmt::format(
-      "{}: the rate is below the model's {} Hz in {} (such as {}, at {} Hz), so its highest bands "
-      "are empty there; train on sound of that rate",
+      "{}: the sample rate is below the model's {} Hz in {} (such as {}, at {} Hz), so the higher "
+      "frequencies are missing there; for such files, train a model on sound of their rate",
       frame.source, rate, count_of(std::ranges::count_if(files, is_low), "file"),
       quote(first->path.string()), first->info.rate));
 }
@@ -114,8 +114,10 @@ std::unique_ptr<const Recordings> Recordings::read(const Schema& schema, const F
   all->codes_ = column.codes;
   all->bytes_ = admit_files(files, form, usable);
   if (all->bytes_ > usable) {
-    fail("{}: its recordings need about {:.3g} GB of memory and {:.3g} GB can be had; use fewer",
-         frame.source, all->bytes_ / 1e9, usable / 1e9);
+    fail(
+        "{}: its recordings need about {:.3g} GB of memory, but only {:.3g} GB is available; use "
+        "fewer recordings",
+        frame.source, all->bytes_ / 1e9, usable / 1e9);
   }
 
   all->frames_.resize(files.size());

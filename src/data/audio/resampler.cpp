@@ -23,7 +23,7 @@ struct Soxr {
     const SharedLibrary library("libsoxr.so.0");
     if (!library.find("soxr_create", create) || !library.find("soxr_process", process) ||
         !library.find("soxr_delete", destroy)) {
-      fail("changing the rate of audio needs libsoxr (libsoxr0 on Debian): {}", library.problem());
+      fail("resampling audio needs libsoxr (libsoxr0 on Debian): {}", library.problem());
     }
   }
 };
@@ -44,7 +44,7 @@ Resampler::Resampler(Index from, Index to) {
   state_ = {library.create(static_cast<double>(from), static_cast<double>(to), 1, &error, nullptr,
                            nullptr, nullptr),
             library.destroy};
-  if (error != nullptr) fail("cannot bring audio from {} Hz to {} Hz: {}", from, to, error);
+  if (error != nullptr) fail("cannot resample audio from {} Hz to {} Hz: {}", from, to, error);
 }
 
 void Resampler::add(std::span<const float> piece, std::vector<float>& out) {
@@ -57,7 +57,7 @@ void Resampler::add(std::span<const float> piece, std::vector<float>& out) {
     const soxr_error_t error =
         soxr_library().process(state_.get(), is_end ? nullptr : piece.data(), piece.size(), &used,
                                ready.data(), ready.size(), &made);
-    if (error != nullptr) fail("cannot change the rate of audio: {}", error);
+    if (error != nullptr) fail("cannot resample audio: {}", error);
     append(out, std::span(ready).first(made));
     piece = piece.subspan(used);
   } while (is_end ? made > 0 : !piece.empty());

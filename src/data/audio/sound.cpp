@@ -37,8 +37,8 @@ void check_rates(const AudioFile& file, const MelSettings& settings) {
   constexpr Index kMostTimesHigher = 4096;
   if (file.rate() * kMostTimesLower < settings.rate ||
       file.rate() > settings.rate * kMostTimesHigher) {
-    fail("{} has a rate of {} Hz, too far from the {} Hz at which features are made", file.name(),
-         file.rate(), settings.rate);
+    fail("{} has a sample rate of {} Hz, too far from the model's {} Hz to be resampled",
+         file.name(), file.rate(), settings.rate);
   }
 }
 
@@ -79,7 +79,7 @@ RecordingInfo inspect_recording(const std::filesystem::path& path) {
 }
 
 Frames read_sound_frames(const std::filesystem::path& path, const MelSettings& settings) {
-  if (!settings.is_valid()) fail("features cannot be made with these settings for sound");
+  if (!settings.is_valid()) fail("the model's settings for audio features are not valid");
   const FloatMode mode;
   AudioFile file(recording_path(path));
   check_rates(file, settings);

@@ -1,8 +1,8 @@
 #include "io/audio/audio_file.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
 #include <mutex>
 #include <vector>
 
@@ -12,7 +12,6 @@
 #include "base/file.h"
 #include "base/shared_library.h"
 #include "base/text.h"
-#include "io/audio/audio_extent.h"
 
 namespace shoal {
 namespace {
@@ -20,6 +19,7 @@ namespace {
 /// It is loaded on demand: with its seven codecs it would slow the start of every command.
 struct Sndfile {
   decltype(&sf_open_virtual) open = nullptr;
+  decltype(&sf_command) command = nullptr;
   decltype(&sf_readf_float) read = nullptr;
   decltype(&sf_error) error = nullptr;
   decltype(&sf_error_number) describe = nullptr;
@@ -28,9 +28,9 @@ struct Sndfile {
 
   Sndfile() {
     const SharedLibrary library("libsndfile.so.1");
-    if (!library.find("sf_open_virtual", open) || !library.find("sf_readf_float", read) ||
-        !library.find("sf_error", error) || !library.find("sf_error_number", describe) ||
-        !library.find("sf_close", close)) {
+    if (!library.find("sf_open_virtual", open) || !library.find("sf_command", command) ||
+        !library.find("sf_readf_float", read) || !library.find("sf_error", error) ||
+        !library.find("sf_error_number", describe) || !library.find("sf_close", close)) {
       fail("reading audio needs libsndfile (libsndfile1 on Debian): {}", library.problem());
     }
   }
@@ -41,36 +41,58 @@ Sndfile& sndfile() {
   return library;
 }
 
-/// An extent as a file for libsndfile.
-struct ExtentCursor {
-  AudioExtent extent;
-  Index at = 0;
+/// Bytes that libsndfile has opened as a file of `size` bytes, which may be more than there are.
+struct SndfileHandle {
+  SndfileHandle(std::string_view bytes, Index size) : bytes(bytes), size(size) {
+    SF_VIRTUAL_IO calls{[](void* self) -> sf_count_t { return of(self).size; }, seek, read, nullptr,
+                        [](void* self) -> sf_count_t { return of(self).at; }};
+    const std::lock_guard lock(sndfile().opening);
+    file.reset(sndfile().open(&calls, SFM_READ, &info, this));
+    if (!file) error = sndfile().error(nullptr);
+  }
+  SndfileHandle(const SndfileHandle&) = delete;
+  SndfileHandle& operator=(const SndfileHandle&) = delete;
 
-  static ExtentCursor& of(void* self) { return *static_cast<ExtentCursor*>(self); }
-  static sf_count_t size(void* self) { return std::ssize(of(self).extent.bytes); }
-  static sf_count_t tell(void* self) { return of(self).at; }
+  static SndfileHandle& of(void* self) { return *static_cast<SndfileHandle*>(self); }
 
   static sf_count_t seek(sf_count_t offset, int whence, void* self) {
-    // Told where an MP3 ends, its decoder guesses a length, and libsndfile would stop there.
-    if (whence == SEEK_END && of(self).extent.bytes.starts_with('\xFF')) return -1;
-    const Index from = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tell(self) : size(self);
+    // The MP3 decoder seeks the end in order to guess a length, and libsndfile would stop there.
+    if (whence == SEEK_END) return -1;
+    const Index from = whence == SEEK_CUR ? of(self).at : 0;
     if (offset < -from || offset > SF_COUNT_MAX - from) return -1;
     return of(self).at = from + offset;
   }
 
   static sf_count_t read(void* buffer, sf_count_t wanted, void* self) {
-    auto& [extent, at] = of(self);
-    const Index count = std::min<Index>(wanted, size(self) - at);
-    if (count <= 0) return 0;
-    std::memcpy(buffer, extent.bytes.data() + at, count);
-    for (Index i = 0; i < std::ssize(extent.patch); ++i) {
-      const Index place = extent.patch_at + i - at;
-      if (place >= 0 && place < count) static_cast<char*>(buffer)[place] = extent.patch[i];
-    }
-    at += count;
+    SndfileHandle& handle = of(self);
+    if (wanted <= 0 || handle.at >= std::ssize(handle.bytes)) return 0;
+    const Index count = handle.bytes.copy(static_cast<char*>(buffer), wanted, handle.at);
+    handle.at += count;
     return count;
   }
+
+  std::string_view bytes;
+  Index size;
+  Index at = 0;
+  SF_INFO info{};
+  int error = SF_ERR_NO_ERROR;  ///< Why there is no `file`.
+  std::unique_ptr<SNDFILE, decltype(&sf_close)> file{nullptr, sndfile().close};
 };
+
+/// The frames that a file's header promises, or SF_COUNT_MAX if it does not say.
+///
+/// For the formats below, libsndfile lowers the count to what fits in the file, so it is asked
+/// again as if the file were longer. A count that still depends on the file's size is no promise:
+/// a program that writes to a pipe puts about 2 GiB or more for a length that it does not know.
+Index promised_frames(const SndfileHandle& sound) {
+  constexpr std::array<int, 6> kLowered{SF_FORMAT_WAV,  SF_FORMAT_WAVEX, SF_FORMAT_RF64,
+                                        SF_FORMAT_AIFF, SF_FORMAT_AU,    SF_FORMAT_CAF};
+  const Index fitting = sound.info.frames;
+  if (std::ranges::count(kLowered, sound.info.format & SF_FORMAT_TYPEMASK) == 0) return fitting;
+  const auto frames_at = [&](Index size) { return SndfileHandle(sound.bytes, size).info.frames; };
+  const Index stated = frames_at(0x7000'0000);
+  return stated > fitting && stated == frames_at(0x7800'0000) ? stated : fitting;
+}
 
 /// libsndfile's words for an error, as a part of a sentence.
 std::string sndfile_words(int error) {
@@ -85,10 +107,14 @@ class AudioFile::Decoder {
  public:
   explicit Decoder(const InputFile& file) : name_(file.name()), mapped_(file) {
     if (mapped_.bytes().empty()) fail("{} is empty", name_);
-    cursor_.extent = AudioExtent::of(mapped_.bytes(), name_);
-    open();
-    if (info_.frames == 0) fail_without_samples();
-    if (rate() > kHighestRate) fail("{} is damaged: it claims a rate of {} Hz", name_, rate());
+    open(mapped_.bytes());
+    // Left in place, an ID3 tag would cost a WAV as many bytes at its end.
+    SF_EMBED_FILE_INFO embedded{};
+    sndfile().command(sound_->file.get(), SFC_GET_EMBED_FILE_INFO, &embedded, sizeof embedded);
+    if (embedded.offset > 0 && embedded.offset < sound_->size)
+      open(mapped_.bytes().substr(embedded.offset));
+    info_ = sound_->info;
+    check_header();
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -103,8 +129,8 @@ class AudioFile::Decoder {
   std::span<const float> read() {
     const Index wanted = std::min<Index>(kBlockSamples / info_.channels, info_.frames - done_);
     block_.resize(wanted * info_.channels);
-    const Index count = sndfile().read(file_.get(), block_.data(), wanted);
-    if (const int error = sndfile().error(file_.get()); error != SF_ERR_NO_ERROR) {
+    const Index count = sndfile().read(sound_->file.get(), block_.data(), wanted);
+    if (const int error = sndfile().error(sound_->file.get()); error != SF_ERR_NO_ERROR) {
       fail("{} is damaged or cut off ({}); save or copy it again", name_, sndfile_words(error));
     }
     block_.resize(count * info_.channels);
@@ -119,29 +145,39 @@ class AudioFile::Decoder {
   static constexpr Index kBlockSamples = 16'384;
   static constexpr Index kHighestRate = 4'000'000;
 
-  void open() {
-    SF_VIRTUAL_IO calls{ExtentCursor::size, ExtentCursor::seek, ExtentCursor::read, nullptr,
-                        ExtentCursor::tell};
-    const std::lock_guard lock(sndfile().opening);
-    file_.reset(sndfile().open(&calls, SFM_READ, &info_, &cursor_));
-    if (file_) return;
-    const int error = sndfile().error(nullptr);
-    if (error == SF_ERR_UNRECOGNISED_FORMAT)
+  void open(std::string_view bytes) {
+    sound_.emplace(bytes, std::ssize(bytes));
+    if (sound_->file) return;
+    if (sound_->error == SF_ERR_UNRECOGNISED_FORMAT)
       fail("{} is not audio in a known format; convert it to WAV or FLAC", name_);
-    fail("{} cannot be read as audio ({}); save it again as WAV or FLAC", name_,
-         sndfile_words(error));
+    fail("{} cannot be read as audio ({}); copy it again, or save it as WAV or FLAC", name_,
+         sndfile_words(sound_->error));
   }
 
-  [[noreturn]] void fail_without_samples() const { fail("{} holds no samples", name_); }
+  void check_header() const {
+    check_not_cut_off(info_.frames, promised_frames(*sound_));
+    // The last page of an Ogg file gives its length.
+    if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && info_.frames == SF_COUNT_MAX)
+      fail("{} is cut off, or has other data after its sound; save or copy it again", name_);
+    if (info_.frames == 0) {
+      fail("{} holds no samples according to its header; if it should have sound, save it again",
+           name_);
+    }
+    if (rate() > kHighestRate)
+      fail("{} is damaged: its header gives a sample rate of {} Hz", name_, rate());
+  }
+
+  void check_not_cut_off(Index frames, Index promised) const {
+    if (frames >= promised || promised == SF_COUNT_MAX) return;
+    fail(
+        "{} is cut off or damaged: it has {} of the {} samples that its header promises; save or "
+        "copy it again",
+        name_, frames, promised);
+  }
 
   void check_end() const {
-    if (done_ < info_.frames && info_.frames != SF_COUNT_MAX) {
-      fail(
-          "{} is cut off: it has {} of the {} samples that its header promises; save or copy it "
-          "again",
-          name_, done_, info_.frames);
-    }
-    if (done_ == 0) fail_without_samples();
+    check_not_cut_off(done_, info_.frames);
+    if (done_ == 0) fail("{} holds no samples", name_);
     if (mixed_energy_ < 1e-3 * energy_) {
       fail("{} has channels that cancel when they are mixed; invert one, or keep only one", name_);
     }
@@ -175,9 +211,8 @@ class AudioFile::Decoder {
 
   std::string name_;
   MappedFile mapped_;
-  ExtentCursor cursor_;
+  std::optional<SndfileHandle> sound_;
   SF_INFO info_{};
-  std::unique_ptr<SNDFILE, decltype(&sf_close)> file_{nullptr, sndfile().close};
   std::vector<float> block_;
   Index done_ = 0;
   double energy_ = 0;        ///< Of the channels apart,

@@ -31,14 +31,14 @@ def wheel(root, build, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def home(wheel, root, tmp_path_factory):
-    """A folder with the examples, and an environment that has the wheel, NumPy and Narwhals."""
+    """A folder with the examples, and an environment that has the wheel, NumPy, Narwhals and tqdm."""
     folder = tmp_path_factory.mktemp("a new user")
     shutil.copytree(root / "examples", folder / "examples")
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
     (packages,) = folder.glob("venv/lib/*/site-packages")
     pip = Path(find_spec("pip").origin).parent
     run(folder / "venv/bin/python", pip, "install", "--no-deps", "--no-index", wheel)
-    for name in ("numpy", "narwhals"):
+    for name in ("numpy", "narwhals", "tqdm"):
         for path in Path(find_spec(name).origin).parents[1].glob(f"{name}*"):
             (packages / path.name).symlink_to(path)
     return folder

@@ -4,6 +4,7 @@ import gzip
 import multiprocessing
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -69,10 +70,17 @@ rows = numpy.random.default_rng(0).normal(size=(500, 3))
 shoal.train(rows, target="x2", validate=0, epochs=10**8, max_time=60, progress=True)
 """
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as child:
-        assert child.stderr.read(11) == b"\rTraining ["
+        assert child.stderr.read(10) == b"\rTraining:"
         child.send_signal(signal.SIGINT)
         assert child.stderr.read().endswith(b"KeyboardInterrupt\n")
     assert child.returncode == -signal.SIGINT
+
+
+def test_the_bar_counts_nets_and_is_gone_at_the_end(shops, capsys):
+    shoal.train(shops, by="shop", progress=True, max_time=1.5, threads=1, **ENDLESS)
+    *drawn, wiped, rest = capsys.readouterr().err.split("\r")
+    assert re.fullmatch(r"Training: +\d+%\|.*, \d+/\d+ nets\] *", drawn[-1])
+    assert wiped.isspace() and not rest
 
 
 def test_an_exception_in_the_progress_function_ends_the_job(weekly):

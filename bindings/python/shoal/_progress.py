@@ -5,9 +5,12 @@ import itertools
 import sys
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from ._errors import warn
+
+if TYPE_CHECKING:
+    from tqdm import tqdm as Tqdm
 
 
 @dataclass(frozen=True)
@@ -42,28 +45,40 @@ _CMonitor = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.POINTER(_CProgress))
 
 
 class _Bar:
+    """A tqdm bar for the current stage, which shows once that has taken half a second."""
+
     def __init__(self) -> None:
-        self._line = ""
-        self._drawn_at = (False, 0.0)
+        self._bar: Tqdm[NoReturn] | None = None
+        self._training = False
 
     def __call__(self, now: Progress) -> None:
-        stage, seconds = self._drawn_at
-        if now.seconds < (seconds + 0.2 if stage == now.training and seconds else 0.5):
-            return
-        self._drawn_at = (now.training, now.seconds)
-        line = "Training" if now.training else "Reading"
-        line += f" [{'#' * int(20 * now.share):.<20}] {int(100 * now.share):3}%"
-        if now.nets > 1:
-            line += f"  {now.nets_done}/{now.nets} nets"
-        if now.share > 0:
-            line += f"  {now.seconds * (1 / now.share - 1):.0f} s left"
-        self.draw(line)
+        if self._bar is None or now.training != self._training:
+            # Not at the top: in a notebook with no widgets, importing it gives a warning.
+            from tqdm.auto import tqdm
 
-    def draw(self, line: str) -> None:
-        if line or self._line:
-            end = "" if line else "\r"
-            print(f"\r{line:{len(self._line)}}", end=end, file=sys.stderr, flush=True)
-        self._line = line
+            self.close()
+            self._training = now.training
+            self._bar = tqdm(
+                desc="Training" if now.training else "Reading",
+                total=1,
+                bar_format="{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]",
+                leave=False,
+                delay=0.5,
+                miniters=0,
+                smoothing=0,
+            )
+        if now.nets > 1:
+            self._bar.set_postfix_str(f"{now.nets_done}/{now.nets} nets", refresh=False)
+        self._bar.update(min(now.share, 1) - self._bar.n)
+
+    def clear(self) -> None:
+        """Makes room for a message. The bar comes back at its next update."""
+        if self._bar is not None:
+            self._bar.clear()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
 
 class Watcher:
@@ -89,7 +104,7 @@ class Watcher:
 
     def __exit__(self, *_: object) -> None:
         self._calls.close()
-        self._bar.draw("")
+        self._bar.close()
 
     def _answer(self) -> Generator[int, Any, None]:
         goes_on = True
@@ -107,7 +122,7 @@ class Watcher:
         for text in itertools.takewhile(bool, (now.warnings[i] for i in itertools.count())):
             if (warning := text.decode(errors="replace")) not in self.warned:
                 self.warned.append(warning)
-                self._bar.draw("")
+                self._bar.clear()
                 warn([warning])
         if self._show is None:
             return True

@@ -17,8 +17,15 @@
 namespace shoal {
 namespace {
 
-/// A stack with a guard page below it. Only the pages that are touched take memory.
-struct FiberStacks : boost::context::protected_fixedsize_stack {
+/// Boost's own traits come from its static library, whose thread-local variables are compiled for
+/// programs. With them, Python could not load libshoal.
+struct StackTraits {
+  /// The size of the guard: a multiple of every system's page, and more than a large frame.
+  static std::size_t page_size() { return std::size_t{64} << 10; }
+};
+
+/// Makes stacks with a guard below them. Only the pages that are touched take memory.
+struct FiberStacks : boost::context::basic_protected_fixedsize_stack<StackTraits> {
   FiberStacks() : basic_protected_fixedsize_stack(std::size_t{1} << 20) {}
 
   void deallocate(boost::context::stack_context& stack) {

@@ -76,6 +76,7 @@ shoal.train(rows, target="x2", validate=0, epochs=10**8, max_time=60, progress=T
     assert child.returncode == -signal.SIGINT
 
 
+@pytest.mark.filterwarnings("ignore::shoal.ShoalWarning")
 def test_the_bar_counts_nets_and_is_gone_at_the_end(shops, capsys):
     shoal.train(shops, by="shop", progress=True, max_time=1.5, threads=1, **ENDLESS)
     *drawn, wiped, rest = capsys.readouterr().err.split("\r")

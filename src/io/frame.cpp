@@ -34,6 +34,11 @@ void Column::serialize(Archive& archive) {
   for (const std::string& text : std::span(all).subspan(texts.size())) texts.add(text);
 }
 
+void Frame::serialize(Archive& archive) {
+  if (archive.reads()) source.clear();
+  archive(source, rows, columns);
+}
+
 double Frame::bytes() const {
   double held = 0;
   for (const Column& column : columns) {

@@ -189,7 +189,7 @@ struct Frame {
   /// A copy of these rows, with no trace of the others' texts.
   [[nodiscard]] Frame select(std::span<const Index> chosen) const;
   /// For such a copy: its cells, and what messages call it.
-  void serialize(Archive& archive) { archive(source, rows, columns); }
+  void serialize(Archive& archive);
   /// Drops all rows but the first `count`. Not for a mapped file.
   void truncate(Index count);
   /// For messages: "line 12", or "record 12".

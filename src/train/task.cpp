@@ -85,12 +85,9 @@ void run_metered(TaskContext context, const TaskSize& size, const TaskBody& body
   Meter& meter = context.control.meter;
   std::atomic<Index> begun{0};
   std::atomic<Index> ended{0};
-  const auto part = [&](Index whole, Index nets) {
-    return whole / size.nets * std::min(nets, size.nets);
-  };
-  const auto nets_of = [&](Index nets) {
-    return size.meter_nets * std::min(nets, size.nets) / size.nets;
-  };
+  const Index all = std::max<Index>(1, size.nets);
+  const auto part = [&](Index whole, Index nets) { return whole / all * std::min(nets, all); };
+  const auto nets_of = [&](Index nets) { return size.meter_nets * std::min(nets, all) / all; };
   context.fit = [&, fit = context.fit](std::string_view key, FitTask task, Device* own) {
     const Index place = begun++;
     task.meter_share = part(size.meter_share, place + 1) - part(size.meter_share, place);

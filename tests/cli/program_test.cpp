@@ -24,8 +24,14 @@ TEST_F(Program, ForecastsBacktestsAndReports) {
               HasSubstr("Saved a.html"));
   EXPECT_THAT(run("shoal forecast m.shoal s.csv --quantiles 0.1,0.9").out,
               StartsWith("id,t,prediction,q0.1,q0.9\nu,60,"));
-  EXPECT_EQ(run("shoal report m.shoal -o b.html").status, 0);
-  EXPECT_EQ(folder.read("b.html"), folder.read("a.html"));
+  EXPECT_EQ(run("shoal report m.shoal s.csv -o b.html").status, 0);
+  EXPECT_EQ(run("shoal report m.shoal -o c.html").status, 0);
+  const auto plots = [](const char* line) {
+    return HasSubstr(fmt::format(R"("name":"{}")", line));
+  };
+  EXPECT_THAT(folder.read("a.html"), AllOf(plots("forecast"), plots("held out")));
+  EXPECT_THAT(folder.read("b.html"), AllOf(plots("forecast"), Not(plots("held out"))));
+  EXPECT_THAT(folder.read("c.html"), AllOf(Not(plots("forecast")), HasSubstr("holds no rows")));
   EXPECT_EQ(run("shoal report m.shoal").status, 2);
   EXPECT_THAT(run("shoal backtest" + options + " -o f.csv").out, HasSubstr("seasonal naive"));
   EXPECT_THAT(folder.read("f.csv"), StartsWith("id,t,cutoff,y,prediction\nu,54,53,"));

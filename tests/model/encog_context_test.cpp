@@ -319,10 +319,10 @@ TEST_F(EncogContextJobs, DisabledConnectionsStayAndLargeInputsKeepTheirMeaning) 
   }
 }
 
-TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactSlopesIsRefused) {
+TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactGradientsIsRefused) {
   const std::vector<std::pair<Options, std::string>> cases{
-      {{{"optimizer", "lm"}}, "exact slopes"},
-      {{{"optimizer", "lbfgs"}}, "exact slopes"},
+      {{{"optimizer", "lm"}}, "exact gradients"},
+      {{{"optimizer", "lbfgs"}}, "exact gradients"},
       {{{"optimizer", "pgpe"}, {"batch", "8"}}, "--batch 0"},
       {{{"optimizer", "adam"}, {"bptt", "4"}}, "--bptt"},
       {{{"optimizer", "adam"}, {"dropout", "0.1"}}, "--dropout"}};

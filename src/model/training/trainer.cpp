@@ -119,7 +119,7 @@ void Trainer::advance(Index group, int last, TaskSetup* setup) {
   if (position.next_stage > last) return;
   const Stages stages{std::exchange(position.next_stage, last + 1), last};
   TaskSize size = estimate_.size_of(group);
-  size.nets = std::max<Index>(1, size.nets);
+
   size.meter_share = last == kFit ? position.meter_left / 2 : position.meter_left;
   size.meter_nets = last == kFit ? 0 : std::exchange(position.nets_left, 0);
   position.meter_left -= size.meter_share;

@@ -63,7 +63,10 @@ class GroupTasks : public Forecasts {
     const Training spread = run(csv, options);
     EXPECT_TRUE(spread.model.bytes() == alone.model.bytes());
     EXPECT_EQ(spread.report.warnings(), alone.report.warnings());
-    EXPECT_GT(json_of(spread.report)["devices"][1]["share"], 0);
+    // One shared net is all that some jobs train.
+    if (json_of(spread.report)["nets"] > 1) {
+      EXPECT_GT(json_of(spread.report)["devices"][1]["share"], 0);
+    }
     return alone.model;
   }
 

@@ -156,3 +156,11 @@ def test_files_convert(tmp_path):
 def test_bad_options_are_named(options, words, shops):
     with pytest.raises(shoal.UsageError, match=words):
         shoal.train(shops, target="units", **options)
+
+
+def test_a_forecaster_plots_only_the_rows_that_it_is_given():
+    frame = pd.DataFrame({"t": range(90), "y": (20 + np.sin(np.arange(90))).round(2)})
+    frame.loc[88, "y"] = 20.4321
+    model = shoal.train(frame, target="y", time="t", horizon=2, epochs=2)
+    assert "20.432" in model.report(frame)
+    assert "20.432" not in model.report()

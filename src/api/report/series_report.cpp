@@ -101,7 +101,7 @@ std::string scores_heading(const Schema& schema, const SeriesEvaluation& scores)
   return fmt::format("Scores on {}, {}", scores.extent(schema),
                      scores.in_sample
                          ? "in the training rows (none were held out, so they flatter the model)"
-                         : "in held-out rows (the latest)");
+                         : "in the latest rows, which were held out");
 }
 
 std::string calendars_text(std::span<const GroupModel> series) {

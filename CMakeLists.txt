@@ -3,7 +3,6 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Trains small neural networks, one or a hundred thousand at a time")
 
 option(SHOAL_BUILD_TESTS "Build the tests" OFF)
-option(SHOAL_BUILD_RACES "Build the tests of threads as a program of their own" OFF)
 option(SHOAL_WERROR "Treat compiler warnings as errors" OFF)
 set(SHOAL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(SHOAL_BORROW_TESTS "" CACHE PATH "A build folder whose compiled tests are linked into this one")
@@ -48,10 +47,14 @@ add_library(shoal_objects OBJECT ${SHOAL_SOURCES})
 # Loops over rows and weights repay the longer compilation; the rest does not.
 set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
 if(SHOAL_SANITIZE)
-  # The check of scopes keeps every vector out of registers.
-  list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1> -fno-sanitize-address-use-after-scope)
+  list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
-set_source_files_properties(src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
+if(SHOAL_SANITIZE MATCHES address)
+  # The check of scopes keeps every vector out of registers.
+  list(APPEND SHOAL_HOT_OPTIONS -fno-sanitize-address-use-after-scope)
+endif()
+set(SHOAL_HOT_SOURCES
+  src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
   src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_lanes.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
   src/base/random.cpp
   src/nn/ctc/align.cpp src/nn/ctc/step.cpp
@@ -62,10 +65,11 @@ set_source_files_properties(src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_devi
   src/backend/weights.cpp
   src/data/series/anchor.cpp src/data/series/window_encoder.cpp src/data/series/step_encoder.cpp src/data/series/windows.cpp
   src/optim/cholesky.cpp src/optim/covariance.cpp src/optim/genetic.cpp src/optim/noise.cpp
-  src/optim/particles.cpp src/optim/strategy.cpp src/optim/candidates.cpp
-  PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
-set_source_files_properties(src/api/version.cpp PROPERTIES
-                            COMPILE_DEFINITIONS SHOAL_VERSION="${PROJECT_VERSION}")
+  src/optim/particles.cpp src/optim/strategy.cpp src/optim/candidates.cpp)
+shoal_require_paths(${SHOAL_HOT_SOURCES})
+set_source_files_properties(${SHOAL_HOT_SOURCES} PROPERTIES
+                            COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
+target_compile_definitions(shoal_objects PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
 # Not nlohmann/json.hpp: every unit that sees it instantiates its parser, and few need it.
 set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atomic> <charconv>
@@ -75,6 +79,7 @@ target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
 shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/model/export
                        src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
+shoal_check_alignment(shoal_objects src/io)
 
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
@@ -109,8 +114,4 @@ include(cmake/install.cmake)
 if(SHOAL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-endif()
-if(SHOAL_BUILD_RACES)
-  enable_testing()
-  include(cmake/races.cmake)
 endif()

@@ -5,7 +5,12 @@ CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo wheel test asan tsan races fuzz plain-tests dist lint clean
+# The tests for `make races`: every suite of the pools, the training loop and the scheduler, and any
+# test with one of these in its name. Under ThreadSanitizer, jobs under mpirun take minutes each.
+THREADED = Thread|Swarm|^GpuJobs|^TwoGpus|InFlight|^Cuda\.
+races: CHOICE = -R '(^|/)($(shell scripts/suites base train | grep -v Mpi | paste -sd'|'))\.|$(THREADED)'
+
+.PHONY: all demo wheel check test asan tsan races fuzz plain-tests dist docs lint clean
 
 all:
 	@scripts/install-deps build
@@ -19,11 +24,14 @@ demo: all
 	@echo; head -n 4 build/demo.csv
 	@echo "..."; echo "All forecasts are in build/demo.csv. Open build/demo.html in a browser."
 
+check: plain-tests
+	ctest --preset quick -j $(JOBS) $(CTEST_FLAGS)
+
 test asan tsan races:
 	@scripts/install-deps test
 	cmake --preset $@ $(CMAKE_FLAGS)
 	cmake --build --preset $@ -j $(JOBS)
-	ctest --preset $@ -j $(JOBS) $(CTEST_FLAGS)
+	ctest --preset $@ -j $(JOBS) $(CHOICE) $(CTEST_FLAGS)
 
 # It links the plain build's tests with the instrumented library.
 asan: plain-tests
@@ -44,6 +52,11 @@ dist: plain-tests
 wheel: all
 	@scripts/install-deps wheel
 	scripts/wheel build build
+
+docs:
+	@scripts/install-deps docs
+	@scripts/python-env build/python
+	build/python/bin/mkdocs build --strict --site-dir build/site
 
 lint:
 	scripts/lint

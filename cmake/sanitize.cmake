@@ -1,12 +1,20 @@
 # What SHOAL_SANITIZE adds to every target.
 
+# UBSan checks alignment only in this folder and those below it, where a file's bytes decide it.
+function(shoal_check_alignment target root)
+  if(SHOAL_SANITIZE MATCHES undefined)
+    file(GLOB_RECURSE folders RELATIVE ${PROJECT_SOURCE_DIR} ${root}/*.cpp)
+    list(TRANSFORM folders REPLACE "/[^/]*$" "")
+    list(REMOVE_DUPLICATES folders)
+    shoal_add_unit_option(${target} -fsanitize=alignment ${root} ${folders})
+  endif()
+endfunction()
+
 if(NOT SHOAL_SANITIZE)
   return()
 endif()
 
 add_compile_options(-fsanitize=${SHOAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-# These checks of each pointer double the time to compile, and AddressSanitizer sees their faults.
-add_compile_options(-fno-sanitize=null,vptr,pointer-overflow,object-size,nonnull-attribute)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=${SHOAL_SANITIZE})
 
@@ -27,20 +35,22 @@ if(SHOAL_BORROW_TESTS AND EXISTS ${SHOAL_BORROW_TESTS}/CMakeCache.txt)
   endif()
 endif()
 
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT SHOAL_SANITIZE MATCHES address)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   return()
 endif()
 
-# For the time to compile: the quick back end of -O0 for optimised files too, calls in place of inline
-# checks in long functions, and alignment checked only where a file's bytes decide it.
-add_compile_options(-fno-sanitize=function,alignment -fsanitize-address-use-after-return=never)
-foreach(option fast-isel optimize-regalloc=false regalloc=fast
-        asan-instrumentation-with-call-threshold=64)
+# For the time to build: the quick back end of -O0 for optimised files too, and the quick linker.
+foreach(option fast-isel optimize-regalloc=false regalloc=fast)
   add_compile_options("SHELL:-mllvm -${option}")
 endforeach()
-set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/shoal_objects.dir/Unity/unity_src_io_cxx.cxx
-                            PROPERTIES COMPILE_OPTIONS -fsanitize=alignment)
 add_link_options(-fuse-ld=lld)
+if(NOT SHOAL_SANITIZE MATCHES address)
+  return()
+endif()
+
+# For the same reason, long functions get calls in place of inline checks.
+add_compile_options(-fno-sanitize=function,alignment -fsanitize-address-use-after-return=never
+                    "SHELL:-mllvm -asan-instrumentation-with-call-threshold=64")
 
 # The parsers report their branches to libFuzzer, so the fuzzer needs no objects of its own.
 set(SHOAL_CAN_FUZZ ON)

@@ -22,16 +22,29 @@ function(shoal_unite_folders target)
   endforeach()
 endfunction()
 
+# CMake ignores the options of a file that does not exist, so a rename would lose them in silence.
+function(shoal_require_paths)
+  foreach(path IN LISTS ARGN)
+    if(NOT EXISTS ${PROJECT_SOURCE_DIR}/${path})
+      message(FATAL_ERROR "${path} is given compiler options, but does not exist")
+    endif()
+  endforeach()
+endfunction()
+
+# Adds a compiler option to the units of the folders named, without their subfolders.
+function(shoal_add_unit_option target option)
+  shoal_require_paths(${ARGN})
+  foreach(folder IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+                 APPEND PROPERTY COMPILE_OPTIONS ${option})
+  endforeach()
+endfunction()
+
 # Compiles the units of the folders named at -O1, in little over half the time. It is for those that
 # do no work for each row or weight.
 function(shoal_optimise_lightly target)
-  if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
-    return()
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
+    shoal_add_unit_option(${target} $<$<CONFIG:Release>:-O1> ${ARGN})
   endif()
-  foreach(folder IN LISTS ARGN)
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(
-      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
-      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-  endforeach()
 endfunction()

@@ -24,7 +24,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The sanitizers of g++ 12 cannot start with more. It is the host's setting, which is why this
+      # The sanitizers of clang 14 cannot start with more. It is the host's setting, which is why this
       # job starts its container itself.
       - name: Limit the randomness of addresses
         run: sudo sysctl vm.mmap_rnd_bits=28

@@ -24,7 +24,9 @@ function(add_fuzz_target name runs longest dictionary)
   list(JOIN seeds , seeds)
   set(corpus ${PROJECT_BINARY_DIR}/fuzz/${name})
   file(MAKE_DIRECTORY ${corpus})
-  set(command shoal_fuzz --target=${name} -seed_inputs=${seeds} -max_len=${longest} -timeout=60
+  set(command ${CMAKE_COMMAND} -E env
+      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/backend/gpu/leaks.txt:print_suppressions=0
+      $<TARGET_FILE:shoal_fuzz> --target=${name} -seed_inputs=${seeds} -max_len=${longest} -timeout=60
       -artifact_prefix=${corpus}- -print_funcs=0)
   if(dictionary)
     list(APPEND command -dict=${CMAKE_CURRENT_SOURCE_DIR}/fuzz/${dictionary}.dict)
@@ -32,7 +34,7 @@ function(add_fuzz_target name runs longest dictionary)
   # Hints from comparisons depend on addresses, so a run with them would not repeat.
   add_test(NAME Fuzz.${name} COMMAND ${command} -seed=1 -runs=${runs} -use_cmp=0)
   add_custom_target(fuzz_${name} COMMAND ${command} -max_total_time=${SHOAL_FUZZ_SECONDS} ${corpus}
-                    USES_TERMINAL VERBATIM)
+                    DEPENDS shoal_fuzz USES_TERMINAL VERBATIM)
   add_dependencies(fuzz fuzz_${name})
 endfunction()
 

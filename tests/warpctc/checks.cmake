@@ -4,6 +4,10 @@ add_executable(warpctc_client warpctc/client.c)
 target_include_directories(warpctc_client PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(warpctc_client PRIVATE warpctc fake_cuda Threads::Threads m)
 target_compile_options(warpctc_client PRIVATE -O0)
+if(SHOAL_SANITIZE)
+  # The library's checks of C++ types need the sanitizer's run-time library for C++.
+  set_target_properties(warpctc_client PROPERTIES LINKER_LANGUAGE CXX)
+endif()
 add_dependencies(warpctc_client fake_nvrtc)
 
 add_test(NAME WarpCtc.ServesCOnTheCpu COMMAND warpctc_client)

@@ -1,16 +1,20 @@
 #include "support/nvrtc.h"
 
 #include <cstdlib>
+#include <stdexcept>
 
 #include "backend/gpu/cuda/nvrtc.h"
 #include "backend/gpu/driver/programs.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "support/files.h"
 
 namespace shoal::test {
 
 bool has_nvrtc() {
-  return error_of([] { Nvrtc::find(90, kAnyDriver); }) == "no error";
+  const std::string error = error_of([] { Nvrtc::find(90, kAnyDriver); });
+  if (error != "no error" && !environment("CI").empty()) throw std::runtime_error(error);
+  return error == "no error";
 }
 
 std::map<std::string, KernelUse> compile_with_nvrtc(const std::string& source, int capability) {

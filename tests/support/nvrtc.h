@@ -14,7 +14,7 @@ struct KernelUse {
 
 constexpr int kAnyDriver = 99000;  ///< A version for Nvrtc::find().
 
-/// Tests that need it skip where it is not installed.
+/// Tests that need it skip where it is not installed. If $CI is set, this throws instead.
 bool has_nvrtc();
 
 /// Compiles a source in the kernel dialect as for a card of `capability`, such as 75 or 90.

@@ -107,10 +107,6 @@ std::string canonical(std::string_view bytes) {
   return text;
 }
 
-std::string decomposed(std::string_view text) {
-  return map_unicode(text, UTF8PROC_DECOMPOSE).value_or(std::string(text));
-}
-
 std::string fold(std::string_view text) {
   std::string key = canonical(text);
   key = map_unicode(key, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)

@@ -87,15 +87,18 @@ class CudaModule final : public DriverModule {
 class CudaDriver final : public Driver {
  public:
   CudaDriver(int device, const GpuInfo& info, Nvrtc nvrtc)
-      : CudaDriver(own_queue_, info, std::move(nvrtc)) {
+      : CudaDriver(nullptr, info, std::move(nvrtc)) {
     own_queue_.local_memory = info.local_memory;
     SHOAL_CUDA(cuDevicePrimaryCtxRetain, &own_queue_.context, device);
     const InContext scope(queue_.context);
     SHOAL_CUDA(cuStreamCreate, &own_queue_.stream, cuda::kNonBlockingStream);
     for (cuda::Handle& event : marks_) SHOAL_CUDA(cuEventCreate, &event, cuda::kEventWithoutTiming);
   }
-  CudaDriver(const CudaQueue& queue, const GpuInfo& info, Nvrtc nvrtc)
-      : name_(info.name), nvrtc_(std::move(nvrtc)), queue_(queue) {}
+  /// Without a `queue` it uses its own.
+  CudaDriver(const CudaQueue* queue, const GpuInfo& info, Nvrtc nvrtc)
+      : name_(info.name),
+        nvrtc_(std::move(nvrtc)),
+        queue_(queue != nullptr ? *queue : own_queue_) {}
 
   [[nodiscard]] void* allocate(Index bytes) override {
     const InContext scope(queue_.context);
@@ -196,7 +199,7 @@ std::unique_ptr<Driver> open_cuda(int device, const GpuInfo& info, const Nvrtc& 
 }
 
 std::unique_ptr<Driver> join_cuda(const CudaQueue& queue, const GpuInfo& info, const Nvrtc& nvrtc) {
-  return std::make_unique<CudaDriver>(queue, info, nvrtc);
+  return std::make_unique<CudaDriver>(&queue, info, nvrtc);
 }
 
 }  // namespace shoal

@@ -58,7 +58,7 @@ set(SHOAL_HOT_SOURCES
   src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_batch.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
   src/base/random.cpp
   src/nn/ctc/align.cpp src/nn/ctc/step.cpp
-  src/data/table/channel.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp
+  src/data/table/column_values.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp
   src/data/audio/log_mel.cpp src/io/audio/audio_file.cpp
   src/backend/matrix/cpu_kernels.cpp
   src/model/members/encog/encog_cell_run.cpp src/model/members/encog/encog_stepper.cpp

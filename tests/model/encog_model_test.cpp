@@ -139,10 +139,10 @@ TEST_F(EncogModels, ALayerOutsideEncogsTrainingRangeStaysAsItIs) {
   EXPECT_FALSE(after.layers[2] == network.layers[2]);
 }
 
-TEST_F(EncogModels, AnActivationWithNoSlopeNeedsAPopulation) {
+TEST_F(EncogModels, AnActivationWithNoDerivativeNeedsAPopulation) {
   for (const char* net : {"act_step.eg", "act_bipolar.eg", "act_competitive.eg"}) {
     EXPECT_THAT(error_of([&] { train_from(net, "regression.egb", {}); }),
-                HasSubstr("has no slope"));
+                HasSubstr("has no derivative"));
     EXPECT_LT(
         mse_of(train_from(net, "regression.egb", {{"optimizer", "snes"}, {"epochs", "20"}}).model,
                "regression.egb"),

@@ -1,10 +1,66 @@
 #include "shoal/bench.h"
 
-#include "api/bench/catalogue.h"
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "api/bench/workload.h"
 #include "api/internals.h"
 #include "api/output.h"
 
 namespace shoal {
+namespace {
+
+constexpr Names<std::size_t, 15> kWorkloads{
+    "workload",
+    {"fleet", "fleet-odd", "fleet-tiny", "single", "swarm", "swarm-async", "conv", "series",
+     "series-fleet", "series-swarm", "ctc-letters", "ctc-words", "ctc-long", "single-async",
+     "fleet-uneven"}};
+
+constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
+
+std::span<const std::string_view> workload_names() {
+  return kWorkloads.spellings;
+}
+
+/// Throws a UsageError if `name` is none of those.
+Measurement measure_workload(std::string_view name, Engine& engine) {
+  const auto steps = [](const char* net, const char* optimizer, const char* batch,
+                        const char* epochs) {
+    return Options{{"net", net}, {"optimizer", optimizer}, {"batch", batch}, {"epochs", epochs}};
+  };
+  const std::array<std::pair<decltype(&measure_training), Workload>, 15> workloads{{
+      {measure_training, {500, 2048, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "5")}},
+      {measure_training, {500, 2048, {23}, 3, steps("37:tanh,19:tanh", "adam", "50", "5")}},
+      {measure_training, {500, 2048, {4}, 1, steps("4:tanh", "adam", "64", "5")}},
+      {measure_training, {1, 100'000, {10}, 1, steps("50:tanh", "rprop", "0", "20")}},
+      {measure_swarm,
+       {1, 10'000, {10}, 1, steps("50:tanh", "pso", "0", "5").set("population", 256)}},
+      {measure_async,
+       {1, 10'000, {4}, 1, steps("16:tanh", "pso", "0", "300").set("population", 32)}},
+      {measure_training, {1, 8192, {1, 28, 28, 2}, 1, steps(kConvNet, "adam", "64", "1"), 10}},
+      {measure_series,
+       {1, 50'000, {100}, 1, steps("lstm:32", "adam", "0", "500"), 0, Reach::series}},
+      {measure_training, {500, 512, {4, 1, 48, 1, true}, 1, steps("lstm:16", "adam", "64", "1")}},
+      {measure_swarm,
+       {1,
+        10'000,
+        {100},
+        1,
+        steps("lstm:16", "pso", "0", "1").set("population", 1024),
+        0,
+        Reach::series}},
+      {measure_ctc, {1, 64, {28, 1, 150, 1, true}, 40, {}}},
+      {measure_ctc, {1, 64, {5000, 1, 150, 1, true}, 20, {}}},
+      {measure_ctc, {1, 16, {32, 1, 1500, 1, true}, 300, {}}},
+      {measure_async_net, {1, 50'000, {10}, 4, steps("64:tanh,64:tanh", "adam", "512", "20")}},
+      {measure_uneven, {100, 1024, {24}, 1, steps("32:tanh,32:tanh", "adam", "64", "10")}},
+  }};
+  const auto& [measure, workload] = workloads.at(kWorkloads.parse(name));
+  return measure(workload, engine);
+}
+
+}  // namespace
 
 std::span<const std::string_view> bench_workloads() {
   return workload_names();

@@ -1,16 +1,58 @@
 #include "shoal/cluster.h"
 
+#include <algorithm>
+
 #include "api/options/settings.h"
 #include "base/background.h"
+#include "base/fail.h"
+#include "base/shared_library.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "model/training/trainer.h"
 #include "shoal/version.h"
 #include "train/dist/device_list.h"
-#include "train/dist/launcher.h"
 #include "train/dist/mpi_transport.h"
+#include "train/dist/plugin.h"
 #include "train/dist/remote_node.h"
 
 namespace shoal {
+namespace {
+
+/// What mpirun, mpiexec or srun has told this process through its environment.
+struct Launch {
+  int rank = 0;
+  int ranks = 1;
+};
+
+/// One of one, if there was no launcher or SHOAL_CLUSTER is off.
+Launch this_launch() {
+  if (environment("SHOAL_CLUSTER") == "off") return {};
+  const auto number = [](const char* name) {
+    return static_cast<int>(std::clamp(parse_double(environment(name)).value_or(0), 0.0, 1e9));
+  };
+  // Under Slurm, mpirun's own variables are the right ones.
+  for (const auto& [rank, ranks] : {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                    {"PMI_RANK", "PMI_SIZE"},
+                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
+    if (number(ranks) > 0) return {number(rank), number(ranks)};
+  }
+  return {};
+}
+
+/// From SHOAL_MPI, or else from beside the library. Throws with the remedy.
+const ShoalMpi& load_mpi_plugin(const Launch& launch) {
+  const std::string chosen = environment("SHOAL_MPI");
+  const SharedLibrary plugin(chosen.empty() ? beside_this_library("libshoal_mpi.so") : chosen);
+  decltype(&shoal_mpi_1) functions = nullptr;
+  if (plugin.find("shoal_mpi_1", functions)) return *functions();
+  fail(
+      "this is one of {} processes from a launcher, but shoal's MPI plug-in cannot be used ({}). "
+      "Install Open MPI (apt install libopenmpi-dev) and build shoal again; or, to give each "
+      "process a job of its own, set SHOAL_CLUSTER=off",
+      launch.ranks, plugin ? "it is from another version of shoal" : printable(plugin.problem()));
+}
+
+}  // namespace
 
 struct Cluster::State {
   State(const Options& options, const Launch& launch)

@@ -1,14 +1,106 @@
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <vector>
 
+#include "base/fail.h"
+#include "base/system.h"
 #include "optim/candidates.h"
 #include "optim/methods.h"
 #include "optim/noise.h"
 #include "optim/ranks.h"
-#include "optim/simplex.h"
+#include "optim/vectors.h"
 
 namespace shoal {
 namespace {
+
+Vectors vertices_that_fit(Index dimensions) {
+  const double bytes = std::pow(static_cast<double>(dimensions), 2) * sizeof(float);
+  if (bytes > usable_memory() / 2) {
+    fail("nelder-mead needs {:.1f} GB for a net of {} weights; use a smaller --net, or pgpe",
+         bytes / 1e9, dimensions);
+  }
+  return {dimensions + 1, dimensions};
+}
+
+/// One more vertex than dimensions, each with a loss.
+class Simplex {
+ public:
+  struct Order {
+    Index best = 0;
+    Index next_worst = 0;
+    Index worst = 0;
+  };
+
+  /// Every vertex is at 0. Throws if they would not fit in memory.
+  explicit Simplex(Index dimensions)
+      : losses(dimensions + 1, kInvalidLoss),
+        points_(vertices_that_fit(dimensions)),
+        sums_(dimensions) {}
+
+  [[nodiscard]] Index vertices() const { return std::ssize(losses); }
+  [[nodiscard]] std::span<const float> operator[](Index vertex) const { return points_[vertex]; }
+  [[nodiscard]] Order order() const {
+    Order order;
+    for (Index i = 0; i < vertices(); ++i) {
+      if (losses[i] < losses[order.best]) order.best = i;
+      if (losses[i] >= losses[order.worst]) order.worst = i;
+    }
+    order.next_worst = order.best;
+    for (Index i = 0; i < vertices(); ++i) {
+      if (i != order.worst && losses[i] > losses[order.next_worst]) order.next_worst = i;
+    }
+    return order;
+  }
+
+  /// Puts vertex 0 where `base` is, and each other a step from there along its own axis.
+  void rebuild(Index base, std::span<const float> steps) {
+    arrange(base, [&](Index vertex, Index i) { return i == vertex - 1 ? steps[i] : 0; });
+  }
+
+  /// Moves vertex `base` to be vertex 0, and leaves the others `share` of their distance from it.
+  void shrink(Index base, float share) {
+    arrange(base,
+            [&](Index vertex, Index i) { return share * (points_[vertex][i] - points_[0][i]); });
+  }
+
+  /// The point `reach` times as far beyond the centre of the other vertices as `vertex` is before.
+  void reflect(Index vertex, double reach, std::span<float> point) const {
+    const std::span<const float> from = points_[vertex];
+    const double share = 1 / static_cast<double>(point.size());
+    for (Index i = 0; i < std::ssize(point); ++i) {
+      const double centre = (sums_[i] - from[i]) * share;
+      point[i] =
+          confine(static_cast<float>(centre + reach * (centre - from[i])), -kFarthest, kFarthest);
+    }
+  }
+
+  void replace(Index vertex, std::span<const float> point, double loss) {
+    const std::span<float> to = points_[vertex];
+    for (Index i = 0; i < std::ssize(point); ++i) sums_[i] += static_cast<double>(point[i]) - to[i];
+    std::ranges::copy(point, to.begin());
+    losses[vertex] = loss;
+  }
+
+  void serialize(auto& archive) { archive(losses, points_, sums_); }
+
+  std::vector<double> losses;
+
+ private:
+  template <class Coordinate>
+  void arrange(Index base, const Coordinate& coordinate) {
+    if (base != 0) std::ranges::swap_ranges(points_[0], points_[base]);
+    losses[0] = losses[base];
+    std::ranges::copy(points_[0], sums_.begin());
+    for (Index vertex = 1; vertex < vertices(); ++vertex) {
+      for (Index i = 0; i < std::ssize(sums_); ++i)
+        sums_[i] += points_[vertex][i] = points_[0][i] + coordinate(vertex, i);
+    }
+  }
+
+  Vectors points_;
+  std::vector<double> sums_;  ///< Of the vertices.
+};
 
 /// Nelder and Mead's simplex, with Gao and Han's (2012) coefficients for many dimensions.
 ///

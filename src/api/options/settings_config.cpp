@@ -1,15 +1,42 @@
 // From options to a TrainConfig, and the rules on which of them go together.
 
 #include <algorithm>
+#include <string>
+
+#include <fmt/format.h>
 
 #include "api/options/constants.h"
 #include "api/options/option_table.h"
 #include "api/options/settings.h"
 #include "nn/net_spec.h"
-#include "train/image_defaults.h"
+#include "nn/volume.h"
 
 namespace shoal {
 namespace {
+
+/// The --net for images or sequences: convolution and pooling until little is left of each axis,
+/// then one dense layer.
+std::string usual_image_net(const Volume& image, bool with_dropout) {
+  const bool flat = image.axes == 1;
+  const Index most = flat ? 16 : 7;
+  const auto pool_for = [&](Index size) -> Index {
+    return size > 16 * most ? 4 : size > most ? 2 : 1;
+  };
+  std::string net;
+  Index height = image.height;
+  Index width = image.width;
+  for (Index filters = 16; net.empty() || std::max(height, width) > most;
+       filters = std::min<Index>(2 * filters, 64)) {
+    net += fmt::format("conv:{}:{}:padding=same,", filters, flat ? 5 : 3);
+    const Index down = pool_for(height);
+    const Index across = pool_for(width);
+    if (down * across == 1) break;
+    net += flat ? fmt::format("maxpool:{},", across) : fmt::format("maxpool:{}x{},", down, across);
+    height /= down;
+    width /= across;
+  }
+  return net + (with_dropout ? "dropout:0.25,64" : "64");
+}
 
 /// Whether it costs the square of the number of weights.
 bool needs_few_weights(Optimizer optimizer) {

@@ -7,15 +7,60 @@
 #include "backend/cpu/cpu_ops.h"
 #include "backend/cpu/tiling.h"
 #include "backend/gpu/gpu_ops.h"
+#include "backend/matrix/backend.h"
 #include "backend/matrix/expression.h"
-#include "backend/matrix/net_tile.h"
 #include "base/random.h"
 #include "base/system.h"
 #include "nn/initial_weights.h"
+#include "nn/layers/network.h"
 #include "nn/net_spec.h"
+#include "shoal/matrix.h"
 
 namespace shoal {
 namespace {
+
+/// A Network for some of a batch's samples, with the way between matrices and its tiles. A tile
+/// keeps its samples adjacent, so it is a transposed matrix.
+class NetTile {
+ public:
+  /// With room for `samples`. `ops` and `backend` are of one device.
+  NetTile(const Ops& ops, const Backend& backend, const Architecture& arch, Index samples,
+          bool to_inputs)
+      : backend_(backend), network_(ops, arch, 1, samples, Network::Rows::own, {to_inputs}) {}
+
+  /// The result lies in this tile, until the next call.
+  MatExpr<float> forward(const Pass& pass, const MatExpr<float>& inputs) {
+    load(network_.batch(), inputs);
+    return view(network_.forward(pass), network_.arch().outputs(), pass.rows);
+  }
+
+  /// Follows forward().
+  void backward(const Pass& pass, const MatExpr<float>& output_gradient) {
+    load(network_.output_delta(), output_gradient);
+    network_.backward(pass);
+  }
+
+  /// Follows backward(), and needs `to_inputs`. The result lies in this tile too.
+  [[nodiscard]] MatExpr<float> input_gradient(const Pass& pass) const {
+    return view(network_.input_delta(pass), network_.arch().inputs(), pass.rows);
+  }
+
+ private:
+  [[nodiscard]] MatView<float> view(const Tile& tile, Index units, Index samples) const {
+    const Strided place{tile.data, tile.stride, 1};
+    return Access::wrap<MatView<float>>(leaf(backend_, {units, samples}, {place}));
+  }
+
+  void load(const Tile& tile, const MatExpr<float>& values) const {
+    view(tile, values.n_rows, values.n_cols) = values;
+    // A larger batch may have left samples in the padding.
+    const Index padding = round_up(values.n_cols, kVectorPad) - values.n_cols;
+    if (padding > 0) view({tile.data + values.n_cols, tile.stride}, values.n_rows, padding).zeros();
+  }
+
+  const Backend& backend_;
+  Network network_;
+};
 
 Architecture plan_of_net(const std::vector<Index>& shape, std::string_view hidden, Index outputs) {
   constexpr double kMostUnits = 0x1p31;

@@ -2,14 +2,137 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <vector>
 
+#include "backend/cpu/cpu_ops.h"
 #include "backend/cpu/host_session.h"
 #include "base/fail.h"
 #include "model/members/encog/encog_cell.h"
-#include "model/members/encog/encog_tiles.h"
+#include "nn/ops/row_source.h"
 
 namespace shoal {
 namespace {
+
+/// A tile of consecutive rows for an Encog network's architecture. Once the serial pass has found
+/// what the context units held, they are inputs like any other, and the rows no longer depend on
+/// each other.
+class EncogTiles {
+ public:
+  static constexpr Index kRows = 128;
+
+  /// `inputs` is without context units. The architecture must outlive it.
+  EncogTiles(const Architecture& arch, Index inputs) : arch_(arch) {
+    const auto make = [&](Index units) { return ops_.allocate(units * kStride); };
+    layers_.push_back({inputs, make(arch.fields()), {}});
+    Index widest = 0;
+    for (std::size_t l = 0; l < arch.layers.size(); ++l) {
+      const LayerConfig& layer = arch.layers[l];
+      const Buffer values =
+          make(l + 1 < arch.layers.size() ? arch.layers[l + 1].inputs : layer.outputs);
+      layers_.push_back({layer.outputs, values,
+                         layer.activation.derivative_needs_input() ? make(layer.outputs) : values});
+      widest = std::max(widest, layer.outputs);
+    }
+    truth_ = make(arch.targets() + 1);
+    delta_ = make(widest);
+  }
+
+  /// Takes in rows `first` and on, up to kRows of them, for the calls that follow.
+  void load(const RowSource& source, Index first, Index count) {
+    rows_.resize(count);
+    std::iota(rows_.begin(), rows_.end(), first);
+    source.fill(ops_, rows_, inputs());
+    // The context units take their place.
+    std::copy_n(inputs().from_unit(layers_.front().count).data, (arch_.targets() + 1) * kStride,
+                truth_.get());
+  }
+
+  [[nodiscard]] Tile inputs() const { return tile(layers_.front().values); }
+  [[nodiscard]] Tile outputs() const { return tile(layers_.back().values); }
+
+  /// Of the rows that have a target.
+  [[nodiscard]] double weight() const {
+    const Tile truth = tile(truth_);
+    double sum = 0;
+    for (Index row = 0; row < std::ssize(rows_); ++row) {
+      Index target = 0;
+      while (target < arch_.targets() && std::isnan(truth.from_unit(target).data[row])) ++target;
+      if (target < arch_.targets()) sum += truth.from_unit(arch_.targets()).data[row];
+    }
+    return sum;
+  }
+
+  /// Adds the losses of outputs() to Architecture::loss_sums() sums.
+  void add_losses(std::span<double> sums, float scale = 1) {
+    const Tile truth = tile(truth_);
+    std::span<double> own_sums = sums.subspan(1);
+    for (Index t = 0; t < arch_.targets(); ++t) {
+      const Head& head = arch_.heads[t];
+      ops_.loss({1, 1, std::ssize(rows_)}, head, outputs().from_unit(t),
+                {truth.from_unit(t), truth.from_unit(arch_.targets()), scale},
+                tile(delta_).from_unit(t), head.own_sums() > 0 ? own_sums : sums);
+      own_sums = own_sums.subspan(head.own_sums());
+    }
+  }
+
+  /// The same for the outputs of `weights`, where `contexts` has a record for each row. It also
+  /// sets `gradient`, or adds to it.
+  void backprop(const float* weights, Records contexts, std::span<double> sums, float scale,
+                float* gradient, bool add) {
+    const Index rows = std::ssize(rows_);
+    std::iota(rows_.begin(), rows_.end(), 0);
+    for (std::size_t l = 0; l < arch_.layers.size(); ++l) {
+      const LayerConfig& layer = arch_.layers[l];
+      const Units& from = layers_[l];
+      const Units& to = layers_[l + 1];
+      contexts.fields = layer.inputs - from.count;
+      if (contexts.fields > 0)
+        ops_.gather(contexts, rows_, tile(from.values).from_unit(from.count));
+      contexts.data += contexts.fields;
+      const Extent extent{1, to.count, rows};
+      const Matrix matrix{weights + layer.offset, layer.inputs, 1, 0,
+                          weights + layer.bias_offset()};
+      ops_.product(extent, layer.inputs, matrix, tile(from.values), tile(to.sums));
+      if (layer.activation.kind != Activation::linear)
+        ops_.activate(extent, layer.activation, tile(to.sums), tile(to.values));
+    }
+    add_losses(sums, scale);
+    for (Index l = std::ssize(arch_.layers) - 1; l >= 0; --l) {
+      const LayerConfig& layer = arch_.layers[l];
+      const Units& from = layers_[l];
+      const Units& to = layers_[l + 1];
+      const Extent extent{1, to.count, rows};
+      ops_.activate_gradient(extent, layer.activation, tile(to.sums), tile(to.values),
+                             {tile(delta_)});
+      ops_.product_gradient(extent, layer.inputs, tile(to.values), tile(from.values),
+                            {gradient + layer.offset, gradient + layer.bias_offset(), 0, add});
+      if (l == 0) break;
+      ops_.product(extent.with_units(from.count), to.count,
+                   {weights + layer.offset, 1, layer.inputs}, tile(to.values), tile(delta_));
+    }
+  }
+
+ private:
+  static constexpr Index kStride = tile_stride(kRows);
+
+  struct Units {
+    Index count = 0;  ///< Ordinary ones. In `values` the context units follow them.
+    Buffer values;
+    Buffer sums;
+  };
+
+  [[nodiscard]] static Tile tile(const Buffer& buffer) { return {buffer.get(), kStride}; }
+
+  const CpuOps& ops_ = CpuOps::best();
+  const Architecture& arch_;
+  std::vector<Units> layers_;
+  Buffer truth_;  ///< The targets, then the row weights.
+  Buffer delta_;
+  std::vector<Index> rows_;
+};
 
 /// Calls visit(first row, count) with `tiles` holding each tile of rows begin .. end-1.
 template <class Visit>

@@ -1,5 +1,3 @@
-#include "api/backtest_job.h"
-
 #include <algorithm>
 #include <set>
 
@@ -13,7 +11,8 @@
 #include "api/job_checkpoint.h"
 #include "api/output.h"
 #include "api/report/backtest_report.h"
-#include "api/report/series_page.h"
+#include "api/report/series_report.h"
+#include "api/train_job.h"
 #include "api/training_data.h"
 #include "base/append.h"
 

@@ -19,11 +19,7 @@ constexpr Names<std::size_t, 15> kWorkloads{
 
 constexpr const char* kConvNet = "conv:16:3x3:padding=1,maxpool:2,conv:32:3x3:padding=1,maxpool:2";
 
-std::span<const std::string_view> workload_names() {
-  return kWorkloads.spellings;
-}
-
-/// Throws a UsageError if `name` is none of those.
+/// Throws a UsageError if `name` is no workload's.
 Measurement measure_workload(std::string_view name, Engine& engine) {
   const auto steps = [](const char* net, const char* optimizer, const char* batch,
                         const char* epochs) {
@@ -63,7 +59,7 @@ Measurement measure_workload(std::string_view name, Engine& engine) {
 }  // namespace
 
 std::span<const std::string_view> bench_workloads() {
-  return workload_names();
+  return kWorkloads.spellings;
 }
 
 Report bench(std::string_view name, const Options& options) {

@@ -210,12 +210,6 @@ class DataConversion {
   DataFormat format_;
 };
 
-std::vector<std::string> names_of(const std::vector<const Column*>& columns) {
-  std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &Column::name);
-  return names;
-}
-
 Report conversion_report(const Frame& frame, const RecordColumns& record, const std::string& out,
                          const std::vector<std::string>& warnings) {
   const auto inputs = names_of(record.inputs);

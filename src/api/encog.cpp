@@ -6,7 +6,6 @@
 #include "api/internals.h"
 #include "api/output.h"
 #include "base/random.h"
-#include "io/encog/eg_architecture.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
 #include "model/members/encog/encog_export.h"

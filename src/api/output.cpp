@@ -13,8 +13,10 @@ namespace shoal {
 namespace {
 
 std::optional<std::string> checked_file(std::optional<std::string> path, std::string_view flag,
-                                        const std::vector<std::string>& others, bool is_model) {
+                                        std::vector<std::string> others, bool is_model,
+                                        const std::optional<std::string>& labels = {}) {
   if (!path || path == "-") return std::nullopt;
+  others.push_back(labels.value_or(""));
   const auto whole = [](const std::string& name) {
     std::error_code error;
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
@@ -36,31 +38,22 @@ std::optional<std::string> checked_file(std::optional<std::string> path, std::st
   return path;
 }
 
-/// The file of an option, which must be none of `others`, nor the labels.
-std::optional<std::string> checked_option(const Settings& settings,
-                                          const std::optional<std::string>& path,
-                                          std::string_view flag, std::vector<std::string> others,
-                                          bool is_model) {
-  others.push_back(settings.labels.value_or(""));
-  return checked_file(path, flag, others, is_model);
-}
-
 }  // namespace
 
 std::optional<std::string> checked_output(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_option(settings, settings.output, "-o", inputs, true);
+  return checked_file(settings.output, "-o", inputs, true, settings.labels);
 }
 
 std::optional<std::string> checked_result(const Settings& settings,
                                           std::initializer_list<std::string> inputs) {
-  return checked_option(settings, settings.output, "-o", inputs, false);
+  return checked_file(settings.output, "-o", inputs, false, settings.labels);
 }
 
 std::optional<std::string> checked_page(const Settings& settings,
                                         std::initializer_list<std::string> others) {
   if (settings.page == "-") fail_usage("--report needs a file name, such as report.html");
-  return checked_option(settings, settings.page, "--report", others, false);
+  return checked_file(settings.page, "--report", others, false, settings.labels);
 }
 
 void check_destination(const std::string& path, const std::string& input) {

@@ -16,7 +16,6 @@
 #include "train/dist/engine.h"
 
 namespace shoal {
-namespace {
 
 /// Runs many nets on a caller's row-major arrays. It keeps its buffers from call to call.
 class ForwardPass {
@@ -81,8 +80,6 @@ class ForwardPass {
   std::optional<SteppedRows> series_;
   std::vector<float> by_unit_;
 };
-
-}  // namespace
 
 /// Its pool outlives each call, so every call that computes sets the floating-point mode itself.
 struct Search::State {

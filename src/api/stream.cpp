@@ -60,11 +60,7 @@ class Stream::Runner {
 
   [[nodiscard]] const Schema& schema() const { return model_.schema; }
 
-  [[nodiscard]] std::vector<std::string> inputs() const {
-    std::vector<std::string> names;
-    for (const Feature& feature : schema().features) names.push_back(feature.name);
-    return names;
-  }
+  [[nodiscard]] std::vector<std::string> inputs() const { return names_of(schema().features); }
 
   template <class Cell>
   std::span<const double> step(std::span<const Cell> row) {

@@ -4,7 +4,6 @@
 #include <future>
 #include <utility>
 
-#include "api/backtest_job.h"
 #include "api/train_job.h"
 #include "base/background.h"
 #include "base/fail.h"

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/meter.h"
+#include "shoal/backtest.h"
 #include "shoal/train.h"
 
 namespace shoal {
@@ -18,5 +19,8 @@ struct JobMeters {
 /// `start`, unless it is null, is the model that the option `init` stands for.
 Training run_training(const Data& data, const Options& options, const Model* start,
                       JobMeters& meters);
+
+/// The whole of backtest(), on the calling thread.
+Backtest run_backtest(const Data& data, const Options& options, JobMeters& meters);
 
 }  // namespace shoal

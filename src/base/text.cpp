@@ -107,10 +107,6 @@ std::string canonical(std::string_view bytes) {
   return text;
 }
 
-std::string decomposed(std::string_view text) {
-  return map_unicode(text, UTF8PROC_DECOMPOSE).value_or(std::string(text));
-}
-
 std::string fold(std::string_view text) {
   std::string key = canonical(text);
   key = map_unicode(key, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)
@@ -154,6 +150,17 @@ std::string count_of(Index count, std::string_view noun) {
   if (count == 1) return fmt::format("1 {}", noun);
   if (noun.ends_with("ry")) return fmt::format("{} {}ies", count, noun.substr(0, noun.size() - 1));
   return fmt::format("{} {}{}", count, noun, noun.ends_with('s') ? "es" : "s");
+}
+
+std::string size_in_words(Index bytes) {
+  auto value = static_cast<double>(bytes);
+  const char* unit = "bytes";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
+    if (value < 1024) break;
+    value /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.4g} {}", value, unit);
 }
 
 Index display_width(std::string_view text) {

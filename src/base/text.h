@@ -32,9 +32,6 @@ std::size_t append_utf8(std::string_view bytes, const char* encoding, std::strin
 /// The one spelling of a text that we keep: UTF-8 in normal form C. Bytes that are not UTF-8 are
 /// taken as Windows-1252.
 std::string canonical(std::string_view bytes);
-/// UTF-8 in normal form D.
-std::string decomposed(std::string_view text);
-
 /// A key under which near spellings meet: without letter case, width, spaces, `_`, `-`, `.` and a
 /// leading `#`.
 std::string fold(std::string_view text);
@@ -50,6 +47,9 @@ std::string quote_some(std::span<const std::string> texts, Index limit = 8);
 
 /// For messages: "1 row", "2 rows".
 std::string count_of(Index count, std::string_view noun);
+
+/// For messages: "512 bytes", "1.5 GiB".
+std::string size_in_words(Index bytes);
 
 /// Terminal cells that `text` takes.
 Index display_width(std::string_view text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -29,7 +30,13 @@ struct TrainClock {
 /// All that a net in flight needs to take its next step, as plain data, so that a copy continues
 /// exactly as the original would.
 struct TrainState : TrainClock {
-  TrainState(const OptimizerConfig& optim, std::span<const float> start, std::uint64_t seed);
+  TrainState(const OptimizerConfig& optim, std::span<const float> start, std::uint64_t seed)
+      : TrainClock{.seed = seed},
+        weights(round_up(std::ssize(start), kVectorPad)),
+        slots(slots_of(optim.optimizer) * weights.size()) {
+    std::ranges::copy(start, weights.begin());
+    if (optim.optimizer == Optimizer::rprop) std::fill_n(slots.begin(), weights.size(), optim.rate);
+  }
 
   Floats weights;  ///< Padded with zeros.
   Floats slots;    ///< The optimizer's arrays, each as long as `weights`.

@@ -34,8 +34,15 @@ class Descent {
   virtual void serialize(Archive& archive) = 0;
 };
 
-/// For lbfgs or lm. It scores `start`, and `objective` must outlive it.
-std::unique_ptr<Descent> make_descent(const OptimizerConfig& optim, Objective& objective,
-                                      std::span<const float> start);
+// Each scores `start`, and `objective` must outlive it.
+
+std::unique_ptr<Descent> make_lbfgs(Objective& objective, std::span<const float> start);
+std::unique_ptr<Descent> make_levenberg(Objective& objective, std::span<const float> start);
+
+/// For lbfgs or lm.
+inline std::unique_ptr<Descent> make_descent(const OptimizerConfig& optim, Objective& objective,
+                                             std::span<const float> start) {
+  return (optim.optimizer == Optimizer::lm ? make_levenberg : make_lbfgs)(objective, start);
+}
 
 }  // namespace shoal

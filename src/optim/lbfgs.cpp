@@ -1,8 +1,8 @@
 #include <cmath>
 #include <deque>
 
+#include "optim/descent.h"
 #include "optim/line_search.h"
-#include "optim/methods.h"
 
 namespace shoal {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "optim/cholesky.h"
+#include "optim/descent.h"
 #include "optim/line_search.h"
-#include "optim/methods.h"
 
 namespace shoal {
 namespace {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "optim/descent.h"
 #include "optim/population.h"
 
-// The methods behind make_population(), which take a population of at least 2, and make_descent().
+// The methods behind make_population(), which take a population of at least 2.
 
 namespace shoal {
 
@@ -20,8 +19,5 @@ std::unique_ptr<Population> make_pgpe(const SearchSetup& setup);
 std::unique_ptr<Population> make_snes(const SearchSetup& setup);
 std::unique_ptr<Population> make_cmaes(const SearchSetup& setup);
 std::unique_ptr<Population> make_nelder_mead(const SearchSetup& setup);
-
-std::unique_ptr<Descent> make_lbfgs(Objective& objective, std::span<const float> start);
-std::unique_ptr<Descent> make_levenberg(Objective& objective, std::span<const float> start);
 
 }  // namespace shoal

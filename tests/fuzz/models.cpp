@@ -5,7 +5,6 @@
 
 #include "api/internals.h"
 #include "fuzz/target.h"
-#include "io/encog/eg_architecture.h"
 #include "io/encog/eg_file.h"
 #include "io/safetensors.h"
 #include "model/file/model_file.h"

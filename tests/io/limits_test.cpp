@@ -3,7 +3,6 @@
 #include "base/limits.h"
 
 #include "io/csv/csv_reader.h"
-#include "io/encog/eg_architecture.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
 #include "io/npy/npy_file.h"

@@ -27,7 +27,10 @@ class Application {
   virtual Plots plots() = 0;
 };
 
-/// Throws if no row has a member to answer it, or with `strict` if any has none.
+/// For a forecaster.
+std::unique_ptr<Application> make_series_application(ModelInput& input);
+
+/// For any model. Throws if no row has a member to answer it, or with `strict` if any has none.
 std::unique_ptr<Application> make_application(ModelInput& input);
 
 }  // namespace shoal

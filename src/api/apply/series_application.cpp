@@ -1,14 +1,17 @@
-#include "api/apply/series_application.h"
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <functional>
+#include <memory>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
 #include "api/apply/answer_columns.h"
+#include "api/apply/application.h"
 #include "api/apply/forecast_table.h"
 #include "api/input.h"
+#include "api/report/series_scores.h"
 #include "base/examples.h"
 
 namespace shoal {
@@ -31,299 +34,337 @@ Index steps_to_measure(const Ensemble& ensemble) {
   return steps;
 }
 
-}  // namespace
+/// A forecaster applied to new rows.
+class SeriesApplication final : public Application {
+ public:
+  explicit SeriesApplication(ModelInput& input)
+      : input_(input),
+        schema_(input.model.schema),
+        model_(input.model),
+        panel_(*input.data, input.settings.training.gaps),
+        groups_(input.data->groups.sorted()) {
+    if (!input.chosen) return;
+    std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
+    if (groups_.empty())
+      fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
+  }
 
-/// What to tell the user about one series.
-struct SeriesApplication::Remarks {
-  std::string no_forecast;
-  std::string fallback;
-  std::string other_calendar;
+  /// The horizon's steps after each series' history. `future` may be null.
+  Answers forecast(const Data* future) override {
+    if (future != nullptr) read_future(*future);
+    const Times& times = *input_.data->times;
+    const std::vector<QuantileLevel> levels = levels_of(input_.settings);
+    std::vector<ForecastRows> rows(panel_.size());
+    std::vector<std::string> stale(panel_.size());
+    const auto lay_out = [&](const Series& series, Index group) {
+      rows[group] = ForecastRows::ahead_of(series, id_of(group));
+    };
+    const auto forecast_one = [&](const Visit& one) {
+      const Series& series = one.forecaster.past().series();
+      if (const auto lack = first_unknown(schema_, series);
+          lack && one.forecaster.serves(series.history)) {
+        fail("the forecast{} needs the known column {} at {}; give it in {}",
+             of_id(schema_, id_of(one.group)), quote(lack->second->name),
+             times.text(series.ticks[lack->first]),
+             future_ ? future_->frame->source
+                     : "--future FILE, or in rows after the history whose target is empty");
+      }
+      // Intervals that belong to other nets, or to none, are measured on this history.
+      const bool measured = !one.track.falls_back && one.forecaster.serves(series.history);
+      rows[one.group].set(one.forecaster,
+                          measured || levels.empty()
+                              ? one.track.intervals
+                              : Intervals::measure(one.forecaster, series.history),
+                          levels);
+      if (one.entry != nullptr && rows[one.group].cutoff < one.entry->series->last)
+        stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
+    };
+    for_each([](const Series& series, const GroupModel*) { return series.history; }, forecast_one,
+             lay_out);
+
+    Examples seen;
+    Examples bare;
+    std::vector<ForecastRows> sorted;
+    for (const Index group : groups_) {
+      if (!stale[group].empty()) seen.add(id_of(group), stale[group]);
+      const auto lacks_quantiles = [](const std::vector<double>& values) {
+        return !values.empty() && std::isnan(values.back());
+      };
+      if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
+        bare.add(id_of(group), "one value");
+      if (!rows[group].ticks.empty()) sorted.push_back(std::move(rows[group]));
+    }
+    if (!bare.empty())
+      input_.warn_or_fail(
+          fmt::format("the quantiles are empty{}, with no errors to measure them by",
+                      bare.text(!schema_.by.empty())));
+    if (!seen.empty()) {
+      input_.warnings.push_back(
+          fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
+                      "that they forecast; backtest gives a fair trial",
+                      input_.data->frame->source, seen.text(!schema_.by.empty())));
+    }
+    return {forecast_table(schema_, times, sorted, levels, false), rows_without_net_, fallbacks_};
+  }
+
+  /// Each row from the steps before it.
+  Answers predict() override {
+    Frame result = input_.leading_columns();
+    const Index first_answer = std::ssize(result.columns);
+    for (const Target& target : schema_.targets)
+      result.columns.push_back(
+          empty_numbers(answer_name("prediction", schema_, target), result.rows));
+    const auto predict_one = [&](const Visit& one) {
+      const TargetHistory& past = one.forecaster.past();
+      const Series& series = past.series();
+      Column& answers = result.columns[first_answer + past.target()];
+      const auto store = [&](Index origin, std::span<const double> values) {
+        if (series.rows[origin] != Series::kAbsent)
+          answers.numbers[series.rows[origin]] = Packed(values.front());
+      };
+      constexpr Index kTaskOrigins = 4096;
+      const Origins all{one.first, series.history + 1 - one.first};
+      if (one.forecaster.runs_through()) return one.forecaster.for_each(all, store);
+      input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
+        one.forecaster.for_each(all.part(task * kTaskOrigins, kTaskOrigins), store);
+      });
+    };
+    for_each([](const Series&, const GroupModel*) { return Index{0}; }, predict_one);
+    return {std::move(result), rows_without_net_, fallbacks_};
+  }
+
+  Report evaluate() override {
+    const std::optional<Tick> start = input_.start();
+    const std::array band = band_of(input_.settings);
+    const Index targets = std::ssize(schema_.targets);
+    // With no --start, the steps that training has not seen; if no series has any, all of them.
+    const auto has_news = [&](Index group) {
+      const GroupModel* entry = model_.find(id_of(group));
+      return std::ranges::any_of(input_.data->groups.rows(group), [&](Index row) {
+        return input_.data->encoder.has_target(row) &&
+               (entry == nullptr ? model_.pooling != Pooling::none
+                                 : input_.data->times->ticks()[row] > entry->series->last);
+      });
+    };
+    const bool only_news = !start && std::ranges::any_of(groups_, has_news);
+    const auto first_origin = [&](const Series& series, const GroupModel* entry) {
+      return start                           ? series.steps_until(*start - 1)
+             : only_news && entry != nullptr ? series.steps_until(entry->series->last)
+                                             : 0;
+    };
+
+    std::vector<TargetResult> results(panel_.size() * targets);
+    std::atomic<bool> any_seen{false};
+    std::atomic<Index> unscored{0};
+    for_each(first_origin, [&](const Visit& one) {
+      const TargetHistory& past = one.forecaster.past();
+      const Series& series = past.series();
+      const bool naive = !one.forecaster.serves(series.history);
+      const Band interval{one.track.intervals, band};
+      TargetResult& result = results[one.group * targets + past.target()];
+      result = {
+          .id = std::string(id_of(one.group)),
+          .target = past.target(),
+          .status = one.track.status,
+          .falls_back = naive,
+          .score = score_forecasts(one.forecaster, scored_origins(one.forecaster, one.first),
+                                   one.first, naive == one.track.falls_back ? &interval : nullptr)};
+      if (result.score.points > 0 && one.entry != nullptr &&
+          series.ticks[one.first] <= one.entry->series->last)
+        any_seen = true;
+      if (start || only_news)
+        unscored += std::max<Index>(0, std::min(one.first, series.history) -
+                                           std::max(past.start(), first_origin(series, one.entry)));
+    });
+
+    SeriesEvaluation evaluation{.band = band, .rows_without_net = rows_without_net_};
+    for (const Index group : groups_) {
+      for (TargetResult& result : std::span(results).subspan(group * targets, targets)) {
+        if (result.score.points > 0) evaluation.targets.push_back(std::move(result));
+      }
+    }
+    const std::string& source = input_.data->frame->source;
+    if (evaluation.targets.empty())
+      fail(
+          "{}: no step{} has both a target and enough steps before it; give each series' history "
+          "too",
+          source, start ? " from --start on" : "");
+    if (any_seen) {
+      input_.warnings.push_back(
+          fmt::format("{}: the nets trained on some of these steps, so the scores flatter them; "
+                      "score later rows, or use backtest",
+                      source));
+    }
+    if (unscored > 0) {
+      input_.warnings.push_back(
+          fmt::format("{}: {} had too little history to be forecast and scored; give each series' "
+                      "earlier rows too",
+                      source, count_of(unscored, "step")));
+    }
+    evaluation.in_sample = any_seen;
+    return input_.report_of(std::move(evaluation));
+  }
+
+  Plots plots() override {
+    std::vector<std::vector<PlotData>> all(panel_.size());
+    for_each([](const Series& series, const GroupModel*) { return series.history; },
+             [&](const Visit& one) {
+               const TargetHistory& past = one.forecaster.past();
+               all[one.group].resize(schema_.targets.size());
+               PlotData& plot = all[one.group][past.target()] =
+                   PlotData::of(past, *input_.data->times);
+               plot.add_held_out(past.series(), one.track.held_out_forecasts);
+               if (!first_unknown(schema_, past.series()))
+                 plot.add_forecast("forecast", one.forecaster, one.track.intervals, usual_band());
+             });
+    Plots by_id;
+    for (const Index group : groups_) by_id.emplace(id_of(group), std::move(all[group]));
+    return by_id;
+  }
+
+ private:
+  /// One target of one series, with what the model has for it.
+  struct Visit {
+    Index group;
+    const GroupModel* entry;  ///< Null for an id that training never saw.
+    const SeriesTarget& track;
+    const Forecaster& forecaster;
+    Index first;  ///< The first origin that may be used.
+  };
+
+  /// What to tell the user about one series.
+  struct Remarks {
+    std::string no_forecast;
+    std::string fallback;
+    std::string other_calendar;
+  };
+
+  /// Gives the first origin that a job wants.
+  using FirstOrigin = std::function<Index(const Series&, const GroupModel*)>;
+
+  /// Visits every series that can be forecast, from many threads, and then reports on the others.
+  /// `on_series` first gets each that has a history.
+  void for_each(const FirstOrigin& first_origin, const std::function<void(const Visit&)>& visit,
+                const std::function<void(const Series&, Index group)>& on_series = {}) {
+    std::vector<Remarks> remarks(groups_.size());
+    input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
+      const Index group = groups_[i];
+      const Series series = panel_.series(group, kEndOfTime, future_.get());
+      const GroupModel* entry = model_.find(id_of(group));
+      if (series.history == 0) {
+        remarks[i].no_forecast = "no row has a target";
+        return;
+      }
+      if (on_series) on_series(series, group);
+      if (entry == nullptr && model_.pooling == Pooling::none) {
+        remarks[i].no_forecast = "training never saw it";
+        return;
+      }
+      if (entry != nullptr)
+        remarks[i].other_calendar =
+            entry->series
+                ->calendar_change(series.calendar.describe(schema_.clock->decimals), series.history)
+                .value_or("");
+
+      for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+        const TargetHistory past(series, t, schema_.targets[t].season);
+        if (past.start() == series.history) continue;
+        const SeriesTarget untrained{Status::too_few_rows};
+        const Ensemble no_members;
+        const SeriesTarget& track = entry != nullptr ? entry->series->targets[t] : untrained;
+        const Ensemble& shared = model_.shared[t];
+        Index first = first_origin(series, entry);
+        std::optional<SeriesScale> scale = track.shared_scale;
+        if (!scale && shared.is_trained()) {
+          first =
+              std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
+          scale = SeriesScale::measure(schema_, past, shared.transform, first);
+        }
+        const Forecaster forecaster(
+            input_.engine.device, schema_, past,
+            {{entry != nullptr ? entry->ensembles[t] : no_members, track.own_scale},
+             {shared, scale}},
+            track.was_negative);
+        const bool still_constant =
+            track.status == Status::constant && past.is_constant(series.history);
+        if (!forecaster.serves(series.history) && !still_constant)
+          remarks[i].fallback = why_naive(track, forecaster);
+        visit({group, entry, track, forecaster, std::max(first, forecaster.first_origin())});
+      }
+    });
+    report(remarks);
+  }
+
+  void report(std::span<const Remarks> remarks) {
+    const std::string& source = input_.data->frame->source;
+    Examples none;
+    Examples naive;
+    Examples other;
+    bool any_forecast = false;
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      const std::string_view id = id_of(groups_[i]);
+      any_forecast |= remarks[i].no_forecast.empty();
+      if (!remarks[i].no_forecast.empty()) {
+        none.add(id, remarks[i].no_forecast);
+        rows_without_net_ += input_.data->groups.row_count(groups_[i]);
+      }
+      if (!remarks[i].fallback.empty()) naive.add(fallbacks_.emplace_back(id), remarks[i].fallback);
+      if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
+    }
+    const bool ids = !schema_.by.empty();
+    if (!none.empty()) {
+      std::string problem = fmt::format("{}: there is no forecast{}", source, none.text(ids));
+      if (ids && model_.pooling == Pooling::none)
+        problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
+      if (!any_forecast) throw Error(problem);
+      input_.warn_or_fail(problem);
+    }
+    if (!naive.empty())
+      input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
+    if (!other.empty())
+      input_.warnings.push_back(
+          fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
+  }
+
+  [[nodiscard]] std::string_view id_of(Index group) const {
+    return input_.has_ids() ? input_.data->groups.id(group) : *input_.chosen;
+  }
+
+  void read_future(const Data& future) {
+    future_schema_ = schema_;
+    std::erase_if(future_schema_.features,
+                  [](const Feature& feature) { return feature.timing != Timing::known; });
+    for (const Feature& feature : future_schema_.features) {
+      if (takes_differences(feature.transform))
+        fail_usage(
+            "the model takes differences of {}, which cannot span two files; in place of --future, "
+            "add the rows ahead to the history, with an empty target",
+            quote(feature.name));
+    }
+    CsvRequest request = input_.settings.csv_request();
+    future_schema_.request_columns(Use::future, request);
+    Meter meter;
+    const auto frame = load_rows(future, request, input_.settings, nullptr, input_.engine.pool,
+                                 meter, input_.warnings);
+    future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(),
+                                        Use::future, input_.warnings, input_.has_ids());
+  }
+
+  ModelInput& input_;
+  const Schema& schema_;
+  const TrainedModel& model_;
+  Panel panel_;
+  std::vector<Index> groups_;  ///< Those to work on, by id.
+  Schema future_schema_;
+  std::unique_ptr<Dataset> future_;
+  std::vector<std::string> fallbacks_;
+  Index rows_without_net_ = 0;
 };
 
-SeriesApplication::SeriesApplication(ModelInput& input)
-    : input_(input),
-      schema_(input.model.schema),
-      model_(input.model),
-      panel_(*input.data, input.settings.training.gaps),
-      groups_(input.data->groups.sorted()) {
-  if (!input.chosen) return;
-  std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
-  if (groups_.empty())
-    fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
-}
+}  // namespace
 
-std::string_view SeriesApplication::id_of(Index group) const {
-  return input_.has_ids() ? input_.data->groups.id(group) : *input_.chosen;
-}
-
-void SeriesApplication::for_each(const FirstOrigin& first_origin,
-                                 const std::function<void(const Visit&)>& visit,
-                                 const std::function<void(const Series&, Index group)>& on_series) {
-  std::vector<Remarks> remarks(groups_.size());
-  input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
-    const Index group = groups_[i];
-    const Series series = panel_.series(group, kEndOfTime, future_.get());
-    const GroupModel* entry = model_.find(id_of(group));
-    if (series.history == 0) {
-      remarks[i].no_forecast = "no row has a target";
-      return;
-    }
-    if (on_series) on_series(series, group);
-    if (entry == nullptr && model_.pooling == Pooling::none) {
-      remarks[i].no_forecast = "training never saw it";
-      return;
-    }
-    if (entry != nullptr)
-      remarks[i].other_calendar =
-          entry->series
-              ->calendar_change(series.calendar.describe(schema_.clock->decimals), series.history)
-              .value_or("");
-
-    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
-      const TargetHistory past(series, t, schema_.targets[t].season);
-      if (past.start() == series.history) continue;
-      const SeriesTarget untrained{Status::too_few_rows};
-      const Ensemble no_members;
-      const SeriesTarget& track = entry != nullptr ? entry->series->targets[t] : untrained;
-      const Ensemble& shared = model_.shared[t];
-      Index first = first_origin(series, entry);
-      std::optional<SeriesScale> scale = track.shared_scale;
-      if (!scale && shared.is_trained()) {
-        first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
-        scale = SeriesScale::measure(schema_, past, shared.transform, first);
-      }
-      const Forecaster forecaster(
-          input_.engine.device, schema_, past,
-          {{entry != nullptr ? entry->ensembles[t] : no_members, track.own_scale}, {shared, scale}},
-          track.was_negative);
-      const bool still_constant =
-          track.status == Status::constant && past.is_constant(series.history);
-      if (!forecaster.serves(series.history) && !still_constant)
-        remarks[i].fallback = why_naive(track, forecaster);
-      visit({group, entry, track, forecaster, std::max(first, forecaster.first_origin())});
-    }
-  });
-  report(remarks);
-}
-
-void SeriesApplication::report(std::span<const Remarks> remarks) {
-  const std::string& source = input_.data->frame->source;
-  Examples none;
-  Examples naive;
-  Examples other;
-  bool any_forecast = false;
-  for (std::size_t i = 0; i < groups_.size(); ++i) {
-    const std::string_view id = id_of(groups_[i]);
-    any_forecast |= remarks[i].no_forecast.empty();
-    if (!remarks[i].no_forecast.empty()) {
-      none.add(id, remarks[i].no_forecast);
-      rows_without_net_ += input_.data->groups.row_count(groups_[i]);
-    }
-    if (!remarks[i].fallback.empty()) naive.add(fallbacks_.emplace_back(id), remarks[i].fallback);
-    if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
-  }
-  const bool ids = !schema_.by.empty();
-  if (!none.empty()) {
-    std::string problem = fmt::format("{}: there is no forecast{}", source, none.text(ids));
-    if (ids && model_.pooling == Pooling::none)
-      problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
-    if (!any_forecast) throw Error(problem);
-    input_.warn_or_fail(problem);
-  }
-  if (!naive.empty())
-    input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
-  if (!other.empty())
-    input_.warnings.push_back(
-        fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
-}
-
-void SeriesApplication::read_future(const Data& future) {
-  future_schema_ = schema_;
-  std::erase_if(future_schema_.features,
-                [](const Feature& feature) { return feature.timing != Timing::known; });
-  for (const Feature& feature : future_schema_.features) {
-    if (takes_differences(feature.transform))
-      fail_usage(
-          "the model takes differences of {}, which cannot span two files; in place of --future, "
-          "add the rows ahead to the history, with an empty target",
-          quote(feature.name));
-  }
-  CsvRequest request = input_.settings.csv_request();
-  future_schema_.request_columns(Use::future, request);
-  Meter meter;
-  const auto frame = load_rows(future, request, input_.settings, nullptr, input_.engine.pool, meter,
-                               input_.warnings);
-  future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(), Use::future,
-                                      input_.warnings, input_.has_ids());
-}
-
-Answers SeriesApplication::forecast(const Data* future) {
-  if (future != nullptr) read_future(*future);
-  const Times& times = *input_.data->times;
-  const std::vector<QuantileLevel> levels = levels_of(input_.settings);
-  std::vector<ForecastRows> rows(panel_.size());
-  std::vector<std::string> stale(panel_.size());
-  const auto lay_out = [&](const Series& series, Index group) {
-    rows[group] = ForecastRows::ahead_of(series, id_of(group));
-  };
-  const auto forecast_one = [&](const Visit& one) {
-    const Series& series = one.forecaster.past().series();
-    if (const auto lack = first_unknown(schema_, series);
-        lack && one.forecaster.serves(series.history)) {
-      fail("the forecast{} needs the known column {} at {}; give it in {}",
-           of_id(schema_, id_of(one.group)), quote(lack->second->name),
-           times.text(series.ticks[lack->first]),
-           future_ ? future_->frame->source
-                   : "--future FILE, or in rows after the history whose target is empty");
-    }
-    // Intervals that belong to other nets, or to none, are measured on this history.
-    const bool measured = !one.track.falls_back && one.forecaster.serves(series.history);
-    rows[one.group].set(one.forecaster,
-                        measured || levels.empty()
-                            ? one.track.intervals
-                            : Intervals::measure(one.forecaster, series.history),
-                        levels);
-    if (one.entry != nullptr && rows[one.group].cutoff < one.entry->series->last)
-      stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
-  };
-  for_each([](const Series& series, const GroupModel*) { return series.history; }, forecast_one,
-           lay_out);
-
-  Examples seen;
-  Examples bare;
-  std::vector<ForecastRows> sorted;
-  for (const Index group : groups_) {
-    if (!stale[group].empty()) seen.add(id_of(group), stale[group]);
-    const auto lacks_quantiles = [](const std::vector<double>& values) {
-      return !values.empty() && std::isnan(values.back());
-    };
-    if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
-      bare.add(id_of(group), "one value");
-    if (!rows[group].ticks.empty()) sorted.push_back(std::move(rows[group]));
-  }
-  if (!bare.empty())
-    input_.warn_or_fail(fmt::format("the quantiles are empty{}, with no errors to measure them by",
-                                    bare.text(!schema_.by.empty())));
-  if (!seen.empty()) {
-    input_.warnings.push_back(
-        fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
-                    "that they forecast; backtest gives a fair trial",
-                    input_.data->frame->source, seen.text(!schema_.by.empty())));
-  }
-  return {forecast_table(schema_, times, sorted, levels, false), rows_without_net_, fallbacks_};
-}
-
-Answers SeriesApplication::predict() {
-  Frame result = input_.leading_columns();
-  const Index first_answer = std::ssize(result.columns);
-  for (const Target& target : schema_.targets)
-    result.columns.push_back(
-        empty_numbers(answer_name("prediction", schema_, target), result.rows));
-  const auto predict_one = [&](const Visit& one) {
-    const TargetHistory& past = one.forecaster.past();
-    const Series& series = past.series();
-    Column& answers = result.columns[first_answer + past.target()];
-    const auto store = [&](Index origin, std::span<const double> values) {
-      if (series.rows[origin] != Series::kAbsent)
-        answers.numbers[series.rows[origin]] = Packed(values.front());
-    };
-    constexpr Index kTaskOrigins = 4096;
-    const Origins all{one.first, series.history + 1 - one.first};
-    if (one.forecaster.runs_through()) return one.forecaster.for_each(all, store);
-    input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
-      one.forecaster.for_each(all.part(task * kTaskOrigins, kTaskOrigins), store);
-    });
-  };
-  for_each([](const Series&, const GroupModel*) { return Index{0}; }, predict_one);
-  return {std::move(result), rows_without_net_, fallbacks_};
-}
-
-Report SeriesApplication::evaluate() {
-  const std::optional<Tick> start = input_.start();
-  const std::array band = band_of(input_.settings);
-  const Index targets = std::ssize(schema_.targets);
-  // With no --start, the steps that training has not seen; if no series has any, all of them.
-  const auto has_news = [&](Index group) {
-    const GroupModel* entry = model_.find(id_of(group));
-    return std::ranges::any_of(input_.data->groups.rows(group), [&](Index row) {
-      return input_.data->encoder.has_target(row) &&
-             (entry == nullptr ? model_.pooling != Pooling::none
-                               : input_.data->times->ticks()[row] > entry->series->last);
-    });
-  };
-  const bool only_news = !start && std::ranges::any_of(groups_, has_news);
-  const auto first_origin = [&](const Series& series, const GroupModel* entry) {
-    return start                           ? series.steps_until(*start - 1)
-           : only_news && entry != nullptr ? series.steps_until(entry->series->last)
-                                           : 0;
-  };
-
-  std::vector<TargetResult> results(panel_.size() * targets);
-  std::atomic<bool> any_seen{false};
-  std::atomic<Index> unscored{0};
-  for_each(first_origin, [&](const Visit& one) {
-    const TargetHistory& past = one.forecaster.past();
-    const Series& series = past.series();
-    const bool naive = !one.forecaster.serves(series.history);
-    const Band interval{one.track.intervals, band};
-    TargetResult& result = results[one.group * targets + past.target()];
-    result = {
-        .id = std::string(id_of(one.group)),
-        .target = past.target(),
-        .status = one.track.status,
-        .falls_back = naive,
-        .score = score_forecasts(one.forecaster, scored_origins(one.forecaster, one.first),
-                                 one.first, naive == one.track.falls_back ? &interval : nullptr)};
-    if (result.score.points > 0 && one.entry != nullptr &&
-        series.ticks[one.first] <= one.entry->series->last)
-      any_seen = true;
-    if (start || only_news)
-      unscored += std::max<Index>(0, std::min(one.first, series.history) -
-                                         std::max(past.start(), first_origin(series, one.entry)));
-  });
-
-  SeriesEvaluation evaluation{.band = band, .rows_without_net = rows_without_net_};
-  for (const Index group : groups_) {
-    for (TargetResult& result : std::span(results).subspan(group * targets, targets)) {
-      if (result.score.points > 0) evaluation.targets.push_back(std::move(result));
-    }
-  }
-  const std::string& source = input_.data->frame->source;
-  if (evaluation.targets.empty())
-    fail(
-        "{}: no step{} has both a target and enough steps before it; give each series' history too",
-        source, start ? " from --start on" : "");
-  if (any_seen) {
-    input_.warnings.push_back(
-        fmt::format("{}: the nets trained on some of these steps, so the scores flatter them; "
-                    "score later rows, or use backtest",
-                    source));
-  }
-  if (unscored > 0) {
-    input_.warnings.push_back(
-        fmt::format("{}: {} had too little history to be forecast and scored; give each series' "
-                    "earlier rows too",
-                    source, count_of(unscored, "step")));
-  }
-  evaluation.in_sample = any_seen;
-  return input_.report_of(std::move(evaluation));
-}
-
-Plots SeriesApplication::plots() {
-  std::vector<std::vector<PlotData>> all(panel_.size());
-  for_each([](const Series& series, const GroupModel*) { return series.history; },
-           [&](const Visit& one) {
-             const TargetHistory& past = one.forecaster.past();
-             all[one.group].resize(schema_.targets.size());
-             PlotData& plot = all[one.group][past.target()] =
-                 PlotData::of(past, *input_.data->times);
-             plot.add_held_out(past.series(), one.track.held_out_forecasts);
-             if (!first_unknown(schema_, past.series()))
-               plot.add_forecast("forecast", one.forecaster, one.track.intervals, usual_band());
-           });
-  Plots by_id;
-  for (const Index group : groups_) by_id.emplace(id_of(group), std::move(all[group]));
-  return by_id;
+std::unique_ptr<Application> make_series_application(ModelInput& input) {
+  return std::make_unique<SeriesApplication>(input);
 }
 
 }  // namespace shoal

@@ -41,11 +41,8 @@ bool fits_model(std::string_view name, const Settings& settings, const TrainedMo
   const auto stored = model.options.find(name);
   if (stored != model.options.end() && folded(stored->second) == folded(given)) return true;
   if (name == "weight" && schema.weight) return fold(*schema.weight) == fold(given.front());
-  std::vector<std::string> targets;
-  for (const Target& target : schema.targets) targets.push_back(target.name);
-  if (name == "target") return folded(targets) == folded(given);
-  std::vector<std::string> features;
-  for (const Feature& feature : schema.features) features.push_back(feature.name);
+  if (name == "target") return folded(names_of(schema.targets)) == folded(given);
+  const std::vector<std::string> features = names_of(schema.features);
   if (name == "features") return folded(features) == folded(given);
   // Columns that the model does not use are ignored anyway.
   const ColumnFinder finder(features);

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/text_table.h"
-#include "base/byte_size.h"
 #include "base/text.h"
 
 namespace shoal {

@@ -16,12 +16,6 @@ Index disabled_connections(const EgNetwork& network, const EgLayer& layer) {
       layer.weights, [&](double weight) { return std::abs(weight) < network.connection_limit; });
 }
 
-std::vector<std::string> input_names(const Schema& schema) {
-  std::vector<std::string> names;
-  for (const Feature& feature : schema.features) names.push_back(feature.name);
-  return names;
-}
-
 std::vector<std::string> output_names(const Schema& schema) {
   std::vector<std::string> names;
   for (const Target& target : schema.targets) {
@@ -94,12 +88,12 @@ void add_encog_json(const TrainedModel& model, Json& object) {
 std::string eg_layout_text(const Schema& schema) {
   constexpr Index kMostNamed = 200;
   return fmt::format("Inputs, in order: {}\nOutputs, in order: {}\n",
-                     quote_some(input_names(schema), kMostNamed),
+                     quote_some(names_of(schema.features), kMostNamed),
                      quote_some(output_names(schema), kMostNamed));
 }
 
 Json eg_layout_json(const Schema& schema) {
-  return {{"inputs", input_names(schema)}, {"outputs", output_names(schema)}};
+  return {{"inputs", names_of(schema.features)}, {"outputs", output_names(schema)}};
 }
 
 std::string saved_text(std::span<const std::string> files) {

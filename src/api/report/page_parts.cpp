@@ -45,11 +45,8 @@ Json curves_json(std::span<const Curve> curves, std::string_view name) {
 }
 
 std::string subject_of(const Schema& schema) {
-  std::vector<std::string_view> names;
-  names.reserve(schema.targets.size());
-  for (const Target& target : schema.targets) names.emplace_back(target.name);
-  return fmt::format("{}{}{}", fmt::join(names, ", "), schema.by.empty() ? "" : " by ",
-                     fmt::join(schema.by, ", "));
+  return fmt::format("{}{}{}", fmt::join(names_of(schema.targets), ", "),
+                     schema.by.empty() ? "" : " by ", fmt::join(schema.by, ", "));
 }
 
 std::vector<bool> choose_plotted(std::span<const double> ratios, Json& warnings) {

@@ -1,4 +1,3 @@
-#include "api/report/series_page.h"
 
 #include <algorithm>
 #include <cmath>

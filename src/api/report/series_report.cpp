@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/columns_report.h"
-#include "api/report/series_page.h"
 
 namespace shoal {
 namespace {

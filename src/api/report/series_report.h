@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "api/report/backtest_report.h"
 #include "api/report/model_report.h"
 #include "api/report/series_scores.h"
 
@@ -22,5 +23,11 @@ Index count_nets(const TrainedModel& model, std::span<const GroupModel> series);
 
 /// A line that points to --pooling blend, where that could help.
 std::string pooling_advice(Pooling pooling, Index series);
+
+/// The HTML report on these series of a forecaster.
+std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
+                        const Plots& plots, std::span<const std::string> warnings);
+
+std::string backtest_page(const BacktestRecord& record, std::span<const std::string> warnings);
 
 }  // namespace shoal

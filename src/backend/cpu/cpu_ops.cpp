@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backend/cpu/patches.h"
 #include "base/aligned.h"
 
 // clang-format off

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 
 #include "backend/cpu/row_order.h"
 #include "nn/layers/curvature.h"

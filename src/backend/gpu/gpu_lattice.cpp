@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "backend/gpu/gpu_ops.h"
-#include "base/byte_size.h"
+#include "base/text.h"
 #include "kernels/lattice.h"
 
 namespace shoal {

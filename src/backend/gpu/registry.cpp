@@ -7,8 +7,8 @@
 
 #include "backend/gpu/cuda/cuda.h"
 #include "backend/gpu/driver/driven_gpu.h"
+#include "backend/gpu/driver/driver.h"
 #include "backend/gpu/driver/fork.h"
-#include "backend/gpu/opencl/opencl.h"
 #include "backend/gpu/survey.h"
 #include "base/append.h"
 #include "base/fail.h"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/fail.h"
-
 namespace shoal {
 namespace {
 

@@ -17,7 +17,7 @@
 #include "shoal/matrix.h"
 
 namespace shoal {
-namespace {
+namespace detail {
 
 /// A Network for some of a batch's samples, with the way between matrices and its tiles. A tile
 /// keeps its samples adjacent, so it is a transposed matrix.
@@ -61,6 +61,10 @@ class NetTile {
   const Backend& backend_;
   Network network_;
 };
+
+}  // namespace detail
+
+namespace {
 
 Architecture plan_of_net(const std::vector<Index>& shape, std::string_view hidden, Index outputs) {
   constexpr double kMostUnits = 0x1p31;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backend/gpu/gpu.h"
 #include "base/fail.h"
 
 namespace shoal::detail {

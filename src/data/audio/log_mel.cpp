@@ -1,5 +1,3 @@
-#include "data/audio/log_mel.h"
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -7,6 +5,8 @@
 #include <numeric>
 
 #include <kiss_fftr.h>
+
+#include "data/audio/sound.h"
 
 namespace shoal {
 namespace {

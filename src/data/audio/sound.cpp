@@ -6,7 +6,6 @@
 
 #include "base/fail.h"
 #include "base/system.h"
-#include "data/audio/log_mel.h"
 #include "data/audio/resampler.h"
 #include "io/audio/audio_file.h"
 #include "io/npy/npy_file.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <vector>
 
 #include "base/index.h"
@@ -48,5 +49,9 @@ RecordingInfo inspect_recording(const std::filesystem::path& path);
 Frames read_sound_frames(const std::filesystem::path& path, const MelSettings& settings);
 
 Frames read_matrix_frames(const std::filesystem::path& path);
+
+/// The features of one channel at the settings' rate, as docs/reference/audio.md defines them.
+/// There are 1 + samples / hop frames, rounded down.
+Frames log_mel(std::span<const float> sound, const MelSettings& settings);
 
 }  // namespace shoal

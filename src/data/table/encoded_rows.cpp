@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "data/table/prefetch.h"
+#include "data/table/table_rows.h"
 
 namespace shoal {
 namespace {

@@ -158,8 +158,7 @@ void suit_array(Frame& frame, const Schema& schema) {
          count_of(frame.array_columns(), "value"),
          count_of(std::ssize(schema.features), "feature"));
   }
-  std::vector<std::string> names;
-  for (const Feature& feature : schema.features) names.push_back(feature.name);
+  const std::vector<std::string> names = names_of(schema.features);
   for (std::size_t i = 0; i < names.size(); ++i) frame.columns[i].name = names[i];
   if (!schema.image)
     frame.warnings.push_back(fmt::format("{} has no column names, so its columns are taken as {}",

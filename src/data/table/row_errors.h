@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "base/fail.h"
 #include "io/frame.h"
 
 namespace shoal {

@@ -7,7 +7,7 @@
 
 #include "base/names.h"
 #include "data/audio/alphabet.h"
-#include "data/audio/recording_form.h"
+#include "data/audio/sound.h"
 #include "data/table/transform.h"
 #include "data/time/clock.h"
 #include "io/csv/csv_request.h"
@@ -15,6 +15,22 @@
 #include "nn/architecture.h"
 
 namespace shoal {
+
+/// The most frames that one step can hold.
+constexpr Index kMostStacked = 100;
+
+/// How the file that a row names becomes a net's steps.
+struct RecordingForm {
+  std::optional<MelSettings> sound{};  ///< None for matrices.
+  Index width = 0;                     ///< Of a frame.
+  Index stack = 1;                     ///< The frames in a step, which lie side by side.
+
+  [[nodiscard]] Index inputs() const { return width * stack; }
+  /// Of sound: from one step to the next.
+  [[nodiscard]] double step_seconds() const {
+    return static_cast<double>(stack * sound->hop) / static_cast<double>(sound->rate);
+  }
+};
 
 enum class Task { regression, classification, ctc };
 constexpr Names<Task, 3> kTasks{"task", {"regression", "classification", "ctc"}};
@@ -170,5 +186,13 @@ struct Schema {
 
 /// `p_CLASS`, or with several targets `p_NAME_CLASS`.
 std::string probability_name(const Schema& schema, const Target& target, std::string_view label);
+
+/// Of features, targets or columns, or of pointers to them.
+template <class Named>
+std::vector<std::string> names_of(const std::vector<Named>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &std::remove_pointer_t<Named>::name);
+  return names;
+}
 
 }  // namespace shoal

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "data/table/prefetch.h"
-
 namespace shoal {
 
 TableRows::TableRows(Shape shape, Index records, std::vector<Index> places)

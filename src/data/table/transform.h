@@ -23,9 +23,6 @@ struct PointTransform {
   [[nodiscard]] bool is_log() const {
     return transform == Transform::log || transform == Transform::logdiff;
   }
-  [[nodiscard]] bool takes(double x) const {
-    return is_log() ? x > 0 : transform != Transform::log1p || x > -1;
-  }
 
   [[nodiscard]] double apply(double x) const {
     if (is_log()) return x < floor ? std::log(floor) - std::log(2 - x / floor) : std::log(x);

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <system_error>
 
 #include "base/fail.h"

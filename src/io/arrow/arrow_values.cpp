@@ -4,7 +4,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "base/fail.h"
 #include "base/text.h"
 #include "io/arrow/time_text.h"
 #include "io/dates/civil.h"

@@ -6,7 +6,6 @@
 
 #include <fast_float/fast_float.h>
 
-#include "base/fail.h"
 #include "base/text.h"
 
 namespace shoal {

@@ -10,7 +10,6 @@
 #include "io/csv/csv_block.h"
 #include "io/csv/csv_modes.h"
 #include "io/csv/text_stream.h"
-#include "io/csv/totals_row.h"
 
 namespace shoal {
 namespace {

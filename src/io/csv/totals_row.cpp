@@ -1,5 +1,3 @@
-#include "io/csv/totals_row.h"
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -7,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "io/csv/csv_reader.h"
 
 namespace shoal {
 namespace {

@@ -1,10 +1,9 @@
-#include "io/encog/eg_architecture.h"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "base/limits.h"
+#include "io/encog/eg_file.h"
 
 namespace shoal {
 

@@ -19,4 +19,8 @@ EgNetwork read_eg(const std::string& path);
 /// Throws for a number that is not finite.
 std::string format_eg(const EgNetwork& network);
 
+/// The layers that encog-c makes of a text such as "?:B->SIGMOID->4:B->SIGMOID->?", with no weights
+/// yet. The first `?` is `inputs` and the second `ideals`. Throws a UsageError.
+EgNetwork parse_eg_architecture(std::string_view text, Index inputs, Index ideals);
+
 }  // namespace shoal

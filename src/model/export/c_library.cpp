@@ -1,6 +1,6 @@
-#include "model/export/c_library.h"
-
 #include <array>
+
+#include "model/export/c_source.h"
 
 namespace shoal::c99 {
 namespace {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "model/export/c_library.h"
 
 namespace shoal::c99 {
 namespace {

@@ -54,4 +54,8 @@ class Source {
   Index local_floats_ = 0;
 };
 
+/// The functions that `code` calls, with those that they call, in an order that compiles. They
+/// stand in for libm and libc. As in a Source, `@` is the prefix.
+std::string library_for(std::string_view code);
+
 }  // namespace shoal::c99

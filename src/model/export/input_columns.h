@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "data/table/preprocessing.h"
-#include "io/cell.h"
 
 namespace shoal {
 

@@ -1,7 +1,6 @@
-#include "nn/layers/pick_stages.h"
-
 #include <algorithm>
 
+#include "nn/layers/stage.h"
 #include "nn/layers/step_buffer.h"
 
 namespace shoal {

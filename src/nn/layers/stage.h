@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "nn/layers/layer.h"
 #include "nn/ops/route.h"
 
@@ -29,5 +31,16 @@ class Stage {
   /// `to_inputs`, with zeros beyond a net's own steps.
   virtual StepTile backward(const StepContext& ctx, const StepTile& delta, bool to_inputs) = 0;
 };
+
+// pick_stages.cpp has the stages that only move steps about.
+
+/// Lays the steps that a convolution's taps see side by side. The latest inputs of a series begin
+/// at the unit `carried` of a carry.
+std::unique_ptr<Stage> make_tap_stage(const Ops& ops, const LayerConfig& convolution,
+                                      Index carried);
+
+/// Gives each row its own step of `units` units. The last `reversed` of those come from a layer
+/// that runs backward, and are taken at its sequence's first step.
+std::unique_ptr<Stage> make_row_stage(const Ops& ops, Index units, Index reversed);
 
 }  // namespace shoal

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "nn/layers/cell_stage.h"
-#include "nn/layers/pick_stages.h"
 #include "nn/layers/slice_stage.h"
+#include "nn/layers/stage.h"
 
 namespace shoal {
 

@@ -1,7 +1,7 @@
 #include "train/dist/packed_rows.h"
 
 #include "backend/cpu/records.h"
-#include "data/table/prefetch.h"
+#include "data/table/table_rows.h"
 
 namespace shoal {
 

@@ -1,13 +1,65 @@
 #include "train/dist/single_net.h"
 
-#include "train/dist/async_evaluator.h"
+#include "backend/forwarding_device.h"
 #include "train/dist/async_net.h"
 #include "train/dist/data_parallel.h"
 #include "train/dist/islands.h"
 #include "train/dist/preemption.h"
+#include "train/dist/replicas.h"
+#include "train/dist/work.h"
 
 namespace shoal {
 namespace {
+
+/// A device for one swarm with no barrier. It sends each particle to a replica that has room, while
+/// the body that asked sleeps. So each device scores as many as its speed allows.
+class AsyncEvaluator final : public ForwardingDevice {
+ public:
+  AsyncEvaluator(Device& local, FiberPool& pool, const FitTask& task, Replicas& replicas)
+      : ForwardingDevice(local), pool_(pool), task_(task), replicas_(replicas) {}
+
+  /// The particles that such a worker should have. One waits behind each that a core runs.
+  static Index room_of(Index slots, bool is_gpu) { return is_gpu ? slots : 2 * slots; }
+
+  std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
+                               RowRange rows, std::span<float> outputs) override {
+    std::vector<double> losses;
+    if (const auto replica = &rows.source == &task_.training ? take_room() : std::nullopt) {
+      FiberPool::Event event(pool_);
+      const auto then = [&](const Message* message) {
+        if (message != nullptr) unpack(message->body, losses);
+        event.ring();
+      };
+      if (replicas_.ask(*replica, Message::Kind::score, pack(weights), step_work_of(task_), then))
+        event.wait();
+      const std::lock_guard lock(mutex_);
+      --pending_[replica->worker];
+    }
+    return losses.empty() ? ForwardingDevice::evaluate(arch, weights, rows, outputs) : losses;
+  }
+
+ private:
+  std::optional<Replicas::ReplicaState> take_room() {
+    const std::vector<Replicas::ReplicaState> replicas = replicas_.present();
+    if (replicas.empty()) return std::nullopt;
+    const std::lock_guard lock(mutex_);
+    // A GPU could take all of a small swarm, so the cores come first.
+    const auto chosen =
+        std::ranges::min_element(replicas, {}, [&](const Replicas::ReplicaState& own) {
+          const double fullness = static_cast<double>(pending_[own.worker]) /
+                                  static_cast<double>(room_of(own.slots, own.is_gpu));
+          return !own.is_gpu && fullness < 1 ? -1 : fullness;
+        });
+    ++pending_[chosen->worker];
+    return *chosen;
+  }
+
+  FiberPool& pool_;
+  const FitTask& task_;
+  Replicas& replicas_;
+  std::mutex mutex_;                ///< For the next.
+  std::map<Index, Index> pending_;  ///< By worker.
+};
 
 using WorkerState = Coordinator::Worker::State;
 

@@ -4,7 +4,7 @@
 
 #include "backend/gpu/cuda/cuda.h"
 #include "backend/gpu/driver/driven_gpu.h"
-#include "backend/gpu/opencl/opencl.h"
+#include "backend/gpu/driver/driver.h"
 #include "support/files.h"
 #include "support/gpus.h"
 

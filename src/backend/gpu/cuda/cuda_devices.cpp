@@ -4,7 +4,7 @@
 #include "backend/gpu/cuda/cuda.h"
 #include "backend/gpu/cuda/cuda_api.h"
 #include "backend/gpu/cuda/cuda_driver.h"
-#include "backend/gpu/driver/nvidia.h"
+#include "backend/gpu/driver/driver.h"
 #include "base/fail.h"
 #include "base/graphics_cards.h"
 

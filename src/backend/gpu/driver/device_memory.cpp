@@ -4,8 +4,8 @@
 #include <atomic>
 #include <bit>
 
-#include "base/byte_size.h"
 #include "base/fail.h"
+#include "base/text.h"
 
 namespace shoal {
 namespace {

@@ -5,9 +5,11 @@
 #include <span>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "backend/gpu/gpu.h"
 #include "base/fail.h"
+#include "base/index.h"
 
 namespace shoal {
 
@@ -79,5 +81,15 @@ struct FoundGpu {
   std::string pci_address{};
   std::function<std::unique_ptr<Driver>()> open{};
 };
+
+/// The devices of every OpenCL platform, cards first. Throws a DeviceError if there is none.
+std::vector<FoundGpu> find_opencl_gpus();
+
+/// Float32 operations a second of an NVIDIA card with a compute capability such as 86.
+constexpr double nvidia_peak_rate(int capability, Index multiprocessors, double hertz) {
+  const bool narrow = capability == 60 || (capability >= 70 && capability <= 80);
+  const int lanes = capability < 50 ? 192 : narrow ? 64 : 128;
+  return 2.0 * lanes * static_cast<double>(multiprocessors) * hertz;
+}
 
 }  // namespace shoal

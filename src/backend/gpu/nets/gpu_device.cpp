@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/gpu/nets/gpu_swarm.h"
 #include "backend/gpu/nets/gpu_weights.h"
 #include "nn/steps.h"
 
@@ -162,7 +161,7 @@ std::unique_ptr<TrainSession> GpuDevice::session(const Architecture& arch,
 std::unique_ptr<DevicePopulation> GpuDevice::population(const Architecture& arch,
                                                         const SearchSetup& setup) {
   if (setup.optim.optimizer != Optimizer::pso) return Device::population(arch, setup);
-  return std::make_unique<GpuSwarm>(Client(*batcher_, arch), setup);
+  return gpu_swarm(Client(*batcher_, arch), setup);
 }
 
 ChunkStats GpuDevice::chunk_stats() const {

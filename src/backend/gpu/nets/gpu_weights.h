@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/device_population.h"
 #include "backend/gpu/nets/launch_batcher.h"
 #include "backend/weights.h"
 
@@ -49,5 +50,8 @@ class GpuWeights final : public Weights {
   bool is_sound_;
   WeightRef place_;
 };
+
+/// A particle swarm whose particles stay on the GPU.
+std::unique_ptr<DevicePopulation> gpu_swarm(const Client& client, const SearchSetup& setup);
 
 }  // namespace shoal

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "backend/cpu/records.h"
-#include "base/fail.h"
 #include "base/random.h"
 
 namespace shoal {

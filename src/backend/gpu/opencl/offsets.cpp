@@ -1,5 +1,3 @@
-#include "backend/gpu/opencl/offsets.h"
-
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -7,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "backend/gpu/driver/source_text.h"
+#include "backend/gpu/opencl/opencl_api.h"
 
 namespace shoal {
 namespace {

@@ -51,4 +51,8 @@ struct OpenclDevice {
 
 std::unique_ptr<Driver> open_opencl(const OpenclDevice& device, const GpuInfo& info);
 
+/// OpenCL 1.2 passes whole buffers only. This gives each pointer parameter of each KERNEL a second
+/// one, an offset in bytes, which the kernel adds as it starts. Lines keep their numbers.
+std::string with_offsets(const std::string& source);
+
 }  // namespace shoal

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/gpu/driver/nvidia.h"
-#include "backend/gpu/opencl/opencl.h"
+#include "backend/gpu/driver/driver.h"
 #include "backend/gpu/opencl/opencl_api.h"
 #include "base/fail.h"
 #include "base/graphics_cards.h"

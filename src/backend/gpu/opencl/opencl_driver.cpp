@@ -2,7 +2,6 @@
 #include <map>
 #include <utility>
 
-#include "backend/gpu/opencl/offsets.h"
 #include "backend/gpu/opencl/opencl_api.h"
 #include "base/fail.h"
 
@@ -17,6 +16,10 @@ auto create(std::string_view call, Function function, Arguments... arguments) {
   check_opencl(status, call);
   return object;
 }
+
+// Each calls a function of the member `cl_`, and names it if it fails.
+#define SHOAL_OPENCL(name, ...) check_opencl(cl_.name(__VA_ARGS__), #name)
+#define SHOAL_OPENCL_CREATE(name, ...) create(#name, cl_.name, __VA_ARGS__)
 
 cl_mem buffer_of(DevicePlace place) {
   return static_cast<cl_mem>(place.block);
@@ -56,7 +59,7 @@ class OpenclModule final : public DriverModule {
     cl_uint index = 0;
     const auto set = [&](const void* value, std::size_t size) {
       if (index == kernel.parameters) fail_device("it was given too many arguments");
-      check_opencl(cl_.clSetKernelArg(kernel.handle, index++, size, value), "clSetKernelArg");
+      SHOAL_OPENCL(clSetKernelArg, kernel.handle, index++, size, value);
     };
     const auto pass = [&]<class T>(const T& value) {
       if constexpr (std::is_same_v<T, DevicePlace>) {
@@ -72,10 +75,9 @@ class OpenclModule final : public DriverModule {
     const std::array<std::size_t, 3> threads{grid.x * kernel.group[0],
                                              static_cast<std::size_t>(grid.y),
                                              static_cast<std::size_t>(grid.z)};
-    check_opencl(cl_.clEnqueueNDRangeKernel(queue_, kernel.handle, 3, nullptr, threads.data(),
-                                            kernel.group.data(), 0, nullptr, nullptr),
-                 "clEnqueueNDRangeKernel");
-    check_opencl(cl_.clFlush(queue_), "clFlush");
+    SHOAL_OPENCL(clEnqueueNDRangeKernel, queue_, kernel.handle, 3, nullptr, threads.data(),
+                 kernel.group.data(), 0, nullptr, nullptr);
+    SHOAL_OPENCL(clFlush, queue_);
   }
 
  private:
@@ -86,14 +88,12 @@ class OpenclModule final : public DriverModule {
   };
 
   [[nodiscard]] Kernel find_kernel(const std::string& name) const {
-    Kernel kernel{create("clCreateKernel", cl_.clCreateKernel, program_, name.c_str())};
-    check_opencl(cl_.clGetKernelInfo(kernel.handle, CL_KERNEL_NUM_ARGS, sizeof(kernel.parameters),
-                                     &kernel.parameters, nullptr),
-                 "clGetKernelInfo");
+    Kernel kernel{SHOAL_OPENCL_CREATE(clCreateKernel, program_, name.c_str())};
+    SHOAL_OPENCL(clGetKernelInfo, kernel.handle, CL_KERNEL_NUM_ARGS, sizeof(kernel.parameters),
+                 &kernel.parameters, nullptr);
     const auto ask = [&](cl_kernel_work_group_info what, auto& value) {
-      check_opencl(cl_.clGetKernelWorkGroupInfo(kernel.handle, device_.id, what, sizeof(value),
-                                                &value, nullptr),
-                   "clGetKernelWorkGroupInfo");
+      SHOAL_OPENCL(clGetKernelWorkGroupInfo, kernel.handle, device_.id, what, sizeof(value), &value,
+                   nullptr);
     };
     cl_ulong local = 0;
     ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, kernel.group);
@@ -115,9 +115,9 @@ class OpenclDriver final : public Driver {
       : cl_(*device.platform.api), device_(device), is_card_(info.is_card) {
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform.id), 0};
-    context_ = create("clCreateContext", cl_.clCreateContext, properties.data(), 1, &device.id,
-                      nullptr, nullptr);
-    queue_ = create("clCreateCommandQueue", cl_.clCreateCommandQueue, context_, device.id, 0);
+    context_ =
+        SHOAL_OPENCL_CREATE(clCreateContext, properties.data(), 1, &device.id, nullptr, nullptr);
+    queue_ = SHOAL_OPENCL_CREATE(clCreateCommandQueue, context_, device.id, 0);
     const auto floats = device.value<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
     if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";  // As CUDA and the CPU do.
@@ -138,33 +138,30 @@ class OpenclDriver final : public Driver {
   }
 
   void release(void* block) override {
-    check_opencl(cl_.clReleaseMemObject(static_cast<cl_mem>(block)), "clReleaseMemObject");
+    SHOAL_OPENCL(clReleaseMemObject, static_cast<cl_mem>(block));
   }
 
   [[nodiscard]] char* pin(Index bytes) override {
-    cl_mem buffer = create("clCreateBuffer", cl_.clCreateBuffer, context_,
-                           CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
-    return static_cast<char*>(create("clEnqueueMapBuffer", cl_.clEnqueueMapBuffer, queue_, buffer,
-                                     CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,
-                                     nullptr));
+    cl_mem buffer = SHOAL_OPENCL_CREATE(clCreateBuffer, context_,
+                                        CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+    return static_cast<char*>(SHOAL_OPENCL_CREATE(clEnqueueMapBuffer, queue_, buffer, CL_TRUE,
+                                                  CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,
+                                                  nullptr));
   }
 
   void send(DevicePlace to, const char* from, Index bytes) override {
-    check_opencl(cl_.clEnqueueWriteBuffer(queue_, buffer_of(to), CL_FALSE, to.offset, bytes, from,
-                                          0, nullptr, nullptr),
-                 "clEnqueueWriteBuffer");
+    SHOAL_OPENCL(clEnqueueWriteBuffer, queue_, buffer_of(to), CL_FALSE, to.offset, bytes, from, 0,
+                 nullptr, nullptr);
   }
 
   void receive(char* to, DevicePlace from, Index bytes) override {
-    check_opencl(cl_.clEnqueueReadBuffer(queue_, buffer_of(from), CL_FALSE, from.offset, bytes, to,
-                                         0, nullptr, nullptr),
-                 "clEnqueueReadBuffer");
+    SHOAL_OPENCL(clEnqueueReadBuffer, queue_, buffer_of(from), CL_FALSE, from.offset, bytes, to, 0,
+                 nullptr, nullptr);
   }
 
   void copy(DevicePlace to, DevicePlace from, Index bytes) override {
-    check_opencl(cl_.clEnqueueCopyBuffer(queue_, buffer_of(from), buffer_of(to), from.offset,
-                                         to.offset, bytes, 0, nullptr, nullptr),
-                 "clEnqueueCopyBuffer");
+    SHOAL_OPENCL(clEnqueueCopyBuffer, queue_, buffer_of(from), buffer_of(to), from.offset,
+                 to.offset, bytes, 0, nullptr, nullptr);
   }
 
   void zero(DevicePlace to, Index bytes) override {
@@ -173,17 +170,16 @@ class OpenclDriver final : public Driver {
 
   void mark(int which) override {
     if (cl_event old = std::exchange(marks_[which], nullptr)) cl_.clReleaseEvent(old);
-    check_opencl(cl_.clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &marks_[which]),
-                 "clEnqueueMarkerWithWaitList");
-    check_opencl(cl_.clFlush(queue_), "clFlush");
+    SHOAL_OPENCL(clEnqueueMarkerWithWaitList, queue_, 0, nullptr, &marks_[which]);
+    SHOAL_OPENCL(clFlush, queue_);
   }
 
   void reach(int which) override {
     if (marks_[which] == nullptr) return;
-    check_opencl(cl_.clWaitForEvents(1, &marks_[which]), "clWaitForEvents");
+    SHOAL_OPENCL(clWaitForEvents, 1, &marks_[which]);
   }
 
-  void wait() override { check_opencl(cl_.clFinish(queue_), "clFinish"); }
+  void wait() override { SHOAL_OPENCL(clFinish, queue_); }
 
   [[nodiscard]] std::string toolchain() const override {
     return fmt::format("{}; {}; {}; {}; {}",
@@ -198,16 +194,16 @@ class OpenclDriver final : public Driver {
 
   [[nodiscard]] std::unique_ptr<DriverModule> build(const std::string& text) override {
     const char* start = text.c_str();
-    cl_program program = create("clCreateProgramWithSource", cl_.clCreateProgramWithSource,
-                                context_, 1, &start, nullptr);
+    cl_program program =
+        SHOAL_OPENCL_CREATE(clCreateProgramWithSource, context_, 1, &start, nullptr);
     return std::make_unique<OpenclModule>(device_, queue_, program, options_);
   }
 
   [[nodiscard]] std::unique_ptr<DriverModule> load(const std::string& binary) override {
     const auto* start = reinterpret_cast<const unsigned char*>(binary.data());
     const std::size_t size = binary.size();
-    cl_program program = create("clCreateProgramWithBinary", cl_.clCreateProgramWithBinary,
-                                context_, 1, &device_.id, &size, &start, nullptr);
+    cl_program program = SHOAL_OPENCL_CREATE(clCreateProgramWithBinary, context_, 1, &device_.id,
+                                             &size, &start, nullptr);
     return std::make_unique<OpenclModule>(device_, queue_, program, options_);
   }
 

@@ -1,6 +1,5 @@
 // EncogCell::run(). Highway includes this file again for each instruction set.
 
-#include <algorithm>
 #include <cstring>
 
 #include "backend/cpu/cpu_ops.h"

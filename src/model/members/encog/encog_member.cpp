@@ -1,7 +1,6 @@
 #include "model/members/encog/encog_member.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/append.h"
 #include "io/encog/eg_file.h"

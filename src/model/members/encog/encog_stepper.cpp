@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/append.h"
 #include "model/members/encog/encog_layers.h"
 #include "model/members/encog/encog_precision.h"
 

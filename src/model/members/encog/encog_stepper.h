@@ -3,7 +3,6 @@
 #include <span>
 #include <vector>
 
-#include "data/table/encoder.h"
 #include "model/members/encog/encog_cell.h"
 
 namespace shoal {

@@ -4,6 +4,7 @@
 
 #include "backend/matrix/ctc_check.h"
 #include "backend/matrix/ctc_engine.h"
+#include "backend/matrix/storage.h"
 #include "base/fail.h"
 #include "nn/ctc/decode.h"
 #include "shoal/ctc.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "backend/gpu/gpu.h"
 #include "base/fail.h"
 
 namespace shoal::detail {

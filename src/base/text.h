@@ -32,6 +32,7 @@ std::size_t append_utf8(std::string_view bytes, const char* encoding, std::strin
 /// The one spelling of a text that we keep: UTF-8 in normal form C. Bytes that are not UTF-8 are
 /// taken as Windows-1252.
 std::string canonical(std::string_view bytes);
+
 /// A key under which near spellings meet: without letter case, width, spaces, `_`, `-`, `.` and a
 /// leading `#`.
 std::string fold(std::string_view text);

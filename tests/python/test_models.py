@@ -39,17 +39,23 @@ def test_safetensors_opens_a_model_whose_weights_are_as_documented(tmp_path):
     fitted = shoal.train(rows, target="x2", net="4:tanh", epochs=5)
     fitted.save(tmp_path / "m.shoal")
     with safe_open(tmp_path / "m.shoal", "numpy") as file:
-        assert file.metadata()["format_version"] == "1"
+        assert file.metadata()["format_version"] == "2"
         assert json.loads(file.metadata()["schema"])["targets"][0]["name"] == "x2"
-        first, bias, last, end = np.split(file.get_tensor("weights"), [8, 12, 16])
-        centre, spread = file.get_tensor("scalers").reshape(-1, 2).T
+        weights = file.get_tensor("groups.ensembles.members.weights")
+        first, bias, last, end = np.split(weights, [8, 12, 16])
+        centre, spread = (
+            np.concatenate(
+                [file.get_tensor(f"groups.table.{of}_scales.{part}") for of in ("input", "target")]
+            )
+            for part in ("center", "spread")
+        )
     hidden = np.tanh((rows - centre)[:, :2] / spread[:2] @ first.reshape(4, 2).T + bias)
     expected = (hidden @ last + end) * spread[2] + centre[2]
     np.testing.assert_allclose(fitted.predict(rows)["prediction"], expected, atol=1e-5)
 
 
 def test_safetensors_opens_every_kept_model(root):
-    paths = list((root / "tests/fixtures/format1").glob("*.shoal"))
+    paths = list((root / "tests/fixtures").glob("format*/*.shoal"))
     assert len(paths) >= 8
     for path in paths:
         with safe_open(path, "numpy") as file:
@@ -156,3 +162,11 @@ def test_files_convert(tmp_path):
 def test_bad_options_are_named(options, words, shops):
     with pytest.raises(shoal.UsageError, match=words):
         shoal.train(shops, target="units", **options)
+
+
+def test_a_forecaster_plots_only_the_rows_that_it_is_given():
+    frame = pd.DataFrame({"t": range(90), "y": (20 + np.sin(np.arange(90))).round(2)})
+    frame.loc[88, "y"] = 20.4321
+    model = shoal.train(frame, target="y", time="t", horizon=2, epochs=2)
+    assert "20.432" in model.report(frame)
+    assert "20.432" not in model.report()

@@ -72,8 +72,8 @@ Report convert_model(const std::string& in, const std::string& out, const Settin
 
   const std::vector<std::string> files = save_model(model, out, id);
   std::vector<std::string> without_net;
-  for (const GroupModel& entry : model.groups) {
-    if (is_eg && !id && !entry.is_trained()) without_net.push_back(entry.id);
+  for (const GroupModel& group : model.groups) {
+    if (is_eg && !id && !group.is_trained()) without_net.push_back(group.id);
   }
   warn_of_no_file(without_net, warnings);
 

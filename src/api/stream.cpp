@@ -27,15 +27,15 @@ const GroupModel& streamed_entry(const TrainedModel& model, const Settings& sett
     fail_usage("a stream runs one id of a fleet; name it in the option 'id', such as {}",
                quote(model.groups.front().id));
   }
-  const GroupModel& entry = model.select(id).front();
-  if (!entry.is_trained())
-    fail("no net could be trained for {} (shoal info says why)", quote(entry.id));
-  return entry;
+  const GroupModel& group = model.select(id).front();
+  if (!group.is_trained())
+    fail("no net could be trained for {} (shoal info says why)", quote(group.id));
+  return group;
 }
 
 /// A whole number that tells nets apart, and that any format holds exactly.
-double mark_of(const GroupModel& entry) {
-  return static_cast<double>(hash_values(entry.member().weights) >> 40);
+double mark_of(const GroupModel& group) {
+  return static_cast<double>(hash_values(group.member().weights) >> 40);
 }
 
 }  // namespace
@@ -47,11 +47,11 @@ class Stream::Runner {
   Runner(Model handle, const Settings& settings)
       : handle_(std::move(handle)),
         model_(Internals::trained(handle_)),
-        entry_(streamed_entry(model_, settings)),
-        encoder_(schema(), entry_.table->scaling.inputs, settings.reading(),
+        group_(streamed_entry(model_, settings)),
+        encoder_(schema(), group_.table->scaling.inputs, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
-        mark_(mark_of(entry_)),
-        stepper_(entry_.member().stepper(schema())),
+        mark_(mark_of(group_)),
+        stepper_(group_.member().stepper(schema())),
         values_(schema().features.size()),
         answers_(schema().answers()) {
     if (std::ranges::any_of(schema().features, takes_differences, &Feature::transform))
@@ -74,7 +74,7 @@ class Stream::Runner {
     if (const std::span<float> inputs = stepper_->inputs(); !inputs.empty())
       encoder_.encode(values_, has_rows_ ? before_ : values_, inputs);
     std::copy_n(values_.begin(), before_.size(), before_.begin());
-    write_answers(schema(), entry_.member().arch(), entry_.table->scaling,
+    write_answers(schema(), group_.member().arch(), group_.table->scaling,
                   stepper_->step(values_, !has_rows_), answers_);
     has_rows_ = true;
     gave_none_ =
@@ -116,7 +116,7 @@ class Stream::Runner {
  private:
   Model handle_;
   const TrainedModel& model_;
-  const GroupModel& entry_;
+  const GroupModel& group_;
   RowEncoder encoder_;
   double mark_;
   std::unique_ptr<RowStepper> stepper_;

@@ -135,7 +135,7 @@ void Checkpoint::keep_writing() {
       since_round = {};
       ++round_;
     }
-    // States come in as each net gets to the end of a leg.
+    // States come in as each net next pauses.
     const bool is_early = !states_.empty() || results_.size() > kMostHeldBytes;
     if (!is_due && !(is_early && may_write_early)) continue;
     lock.unlock();

@@ -16,7 +16,7 @@ struct Migrant {
 };
 
 /// Whoever may have to go on with a net later or elsewhere: a checkpoint, or the scheduler. The
-/// net's training calls it between legs, from one thread at a time.
+/// net's training calls it each time that it pauses, from one thread at a time.
 class CheckpointHook {
  public:
   virtual ~CheckpointHook() = default;

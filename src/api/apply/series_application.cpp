@@ -17,9 +17,10 @@
 namespace shoal {
 namespace {
 
-std::string why_naive(const SeriesTarget& track, const Forecaster& forecaster) {
+std::string why_naive(const SeriesTarget& trained_target, const Forecaster& forecaster) {
   const TargetHistory& past = forecaster.past();
-  if (!forecaster.first_served()) return fmt::format("it has no net: {}", kStatuses[track.status]);
+  if (!forecaster.first_served())
+    return fmt::format("it has no net: {}", kStatuses[trained_target.status]);
   return fmt::format("{} of history, and its net needs {}",
                      count_of(past.series().history - past.start(), "step"),
                      *forecaster.first_served() - past.start());
@@ -70,13 +71,13 @@ class SeriesApplication final : public Application {
                      : "--future FILE, or in rows after the history whose target is empty");
       }
       // Intervals that belong to other nets, or to none, are measured on this history.
-      const bool measured = !one.track.falls_back && one.forecaster.serves(series.history);
+      const bool measured = !one.trained_target.falls_back && one.forecaster.serves(series.history);
       rows[one.group].set(one.forecaster,
                           measured || levels.empty()
-                              ? one.track.intervals
+                              ? one.trained_target.intervals
                               : Intervals::measure(one.forecaster, series.history),
                           levels);
-      if (one.entry != nullptr && rows[one.group].cutoff < one.entry->series->last)
+      if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
         stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
     };
     for_each([](const Series& series, const GroupModel*) { return series.history; }, forecast_one,
@@ -139,18 +140,18 @@ class SeriesApplication final : public Application {
     const Index targets = std::ssize(schema_.targets);
     // With no --start, the steps that training has not seen; if no series has any, all of them.
     const auto has_news = [&](Index group) {
-      const GroupModel* entry = model_.find(id_of(group));
+      const GroupModel* trained = model_.find(id_of(group));
       return std::ranges::any_of(input_.data->groups.rows(group), [&](Index row) {
         return input_.data->encoder.has_target(row) &&
-               (entry == nullptr ? model_.pooling != Pooling::none
-                                 : input_.data->times->ticks()[row] > entry->series->last);
+               (trained == nullptr ? model_.pooling != Pooling::none
+                                   : input_.data->times->ticks()[row] > trained->series->last);
       });
     };
     const bool only_news = !start && std::ranges::any_of(groups_, has_news);
-    const auto first_origin = [&](const Series& series, const GroupModel* entry) {
-      return start                           ? series.steps_until(*start - 1)
-             : only_news && entry != nullptr ? series.steps_until(entry->series->last)
-                                             : 0;
+    const auto first_origin = [&](const Series& series, const GroupModel* trained) {
+      return start                             ? series.steps_until(*start - 1)
+             : only_news && trained != nullptr ? series.steps_until(trained->series->last)
+                                               : 0;
     };
 
     std::vector<TargetResult> results(panel_.size() * targets);
@@ -160,21 +161,22 @@ class SeriesApplication final : public Application {
       const TargetHistory& past = one.forecaster.past();
       const Series& series = past.series();
       const bool naive = !one.forecaster.serves(series.history);
-      const Band interval{one.track.intervals, band};
+      const Band interval{one.trained_target.intervals, band};
       TargetResult& result = results[one.group * targets + past.target()];
-      result = {
-          .id = std::string(id_of(one.group)),
-          .target = past.target(),
-          .status = one.track.status,
-          .falls_back = naive,
-          .score = score_forecasts(one.forecaster, scored_origins(one.forecaster, one.first),
-                                   one.first, naive == one.track.falls_back ? &interval : nullptr)};
-      if (result.score.points > 0 && one.entry != nullptr &&
-          series.ticks[one.first] <= one.entry->series->last)
+      result = {.id = std::string(id_of(one.group)),
+                .target = past.target(),
+                .status = one.trained_target.status,
+                .falls_back = naive,
+                .score = score_forecasts(
+                    one.forecaster, scored_origins(one.forecaster, one.first), one.first,
+                    naive == one.trained_target.falls_back ? &interval : nullptr)};
+      if (result.score.points > 0 && one.trained != nullptr &&
+          series.ticks[one.first] <= one.trained->series->last)
         any_seen = true;
       if (start || only_news)
-        unscored += std::max<Index>(0, std::min(one.first, series.history) -
-                                           std::max(past.start(), first_origin(series, one.entry)));
+        unscored +=
+            std::max<Index>(0, std::min(one.first, series.history) -
+                                   std::max(past.start(), first_origin(series, one.trained)));
     });
 
     SeriesEvaluation evaluation{.band = band, .rows_without_net = rows_without_net_};
@@ -213,9 +215,10 @@ class SeriesApplication final : public Application {
                all[one.group].resize(schema_.targets.size());
                PlotData& plot = all[one.group][past.target()] =
                    PlotData::of(past, *input_.data->times);
-               plot.add_held_out(past.series(), one.track.held_out_forecasts);
+               plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
                if (!first_unknown(schema_, past.series()))
-                 plot.add_forecast("forecast", one.forecaster, one.track.intervals, usual_band());
+                 plot.add_forecast("forecast", one.forecaster, one.trained_target.intervals,
+                                   usual_band());
              });
     Plots by_id;
     for (const Index group : groups_) by_id.emplace(id_of(group), std::move(all[group]));
@@ -226,8 +229,8 @@ class SeriesApplication final : public Application {
   /// One target of one series, with what the model has for it.
   struct Visit {
     Index group;
-    const GroupModel* entry;  ///< Null for an id that training never saw.
-    const SeriesTarget& track;
+    const GroupModel* trained;  ///< Null for an id that training never saw.
+    const SeriesTarget& trained_target;
     const Forecaster& forecaster;
     Index first;  ///< The first origin that may be used.
   };
@@ -250,19 +253,19 @@ class SeriesApplication final : public Application {
     input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
       const Index group = groups_[i];
       const Series series = panel_.series(group, kEndOfTime, future_.get());
-      const GroupModel* entry = model_.find(id_of(group));
+      const GroupModel* trained = model_.find(id_of(group));
       if (series.history == 0) {
         remarks[i].no_forecast = "no row has a target";
         return;
       }
       if (on_series) on_series(series, group);
-      if (entry == nullptr && model_.pooling == Pooling::none) {
+      if (trained == nullptr && model_.pooling == Pooling::none) {
         remarks[i].no_forecast = "training never saw it";
         return;
       }
-      if (entry != nullptr)
+      if (trained != nullptr)
         remarks[i].other_calendar =
-            entry->series
+            trained->series
                 ->calendar_change(series.calendar.describe(schema_.clock->decimals), series.history)
                 .value_or("");
 
@@ -271,10 +274,11 @@ class SeriesApplication final : public Application {
         if (past.start() == series.history) continue;
         const SeriesTarget untrained{Status::too_few_rows};
         const Ensemble no_members;
-        const SeriesTarget& track = entry != nullptr ? entry->series->targets[t] : untrained;
+        const SeriesTarget& trained_target =
+            trained != nullptr ? trained->series->targets[t] : untrained;
         const Ensemble& shared = model_.shared[t];
-        Index first = first_origin(series, entry);
-        std::optional<SeriesScale> scale = track.shared_scale;
+        Index first = first_origin(series, trained);
+        std::optional<SeriesScale> scale = trained_target.shared_scale;
         if (!scale && shared.is_trained()) {
           first =
               std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
@@ -282,14 +286,15 @@ class SeriesApplication final : public Application {
         }
         const Forecaster forecaster(
             input_.engine.device, schema_, past,
-            {{entry != nullptr ? entry->ensembles[t] : no_members, track.own_scale},
+            {{trained != nullptr ? trained->ensembles[t] : no_members, trained_target.own_scale},
              {shared, scale}},
-            track.was_negative);
+            trained_target.was_negative);
         const bool still_constant =
-            track.status == Status::constant && past.is_constant(series.history);
+            trained_target.status == Status::constant && past.is_constant(series.history);
         if (!forecaster.serves(series.history) && !still_constant)
-          remarks[i].fallback = why_naive(track, forecaster);
-        visit({group, entry, track, forecaster, std::max(first, forecaster.first_origin())});
+          remarks[i].fallback = why_naive(trained_target, forecaster);
+        visit({group, trained, trained_target, forecaster,
+               std::max(first, forecaster.first_origin())});
       }
     });
     report(remarks);

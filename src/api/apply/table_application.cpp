@@ -33,13 +33,13 @@ TableApplication::TableApplication(ModelInput& input)
   std::vector<std::string> untrained;
   Index other_rows = 0;
   for (Index group = 0; group < groups_.size(); ++group) {
-    const GroupModel* entry = model_.find(input.chosen ? *input.chosen : groups_.id(group));
-    entries_.push_back(entry != nullptr && entry->is_trained() ? entry : nullptr);
+    const GroupModel* trained = model_.find(input.chosen ? *input.chosen : groups_.id(group));
+    entries_.push_back(trained != nullptr && trained->is_trained() ? trained : nullptr);
     if (entries_.back() == nullptr) {
       rows_without_net_ += groups_.row_count(group);
-      (entry == nullptr ? unknown : untrained)
-          .emplace_back(entry == nullptr ? groups_.id(group) : entry->id);
-    } else if (entry->id != groups_.id(group)) {
+      (trained == nullptr ? unknown : untrained)
+          .emplace_back(trained == nullptr ? groups_.id(group) : trained->id);
+    } else if (trained->id != groups_.id(group)) {
       other_rows += groups_.row_count(group);
     }
   }
@@ -66,7 +66,7 @@ void TableApplication::for_each_group(
     const std::function<void(Index group, const GroupModel&)>& body) const {
   const std::vector<Index> order = groups_.longest_first();
   input_.engine.pool.for_each(groups_.size(), [&](Index i) {
-    if (const GroupModel* entry = entries_[order[i]]) body(order[i], *entry);
+    if (const GroupModel* trained = entries_[order[i]]) body(order[i], *trained);
   });
 }
 
@@ -86,9 +86,9 @@ Answers TableApplication::predict() {
       values = values.subspan(own.size());
     }
   };
-  for_each_group([&](Index group, const GroupModel& entry) {
+  for_each_group([&](Index group, const GroupModel& trained) {
     const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
-    predictor_.predict(entry.member(), entry.table->scaling,
+    predictor_.predict(trained.member(), trained.table->scaling,
                        std::span(rows).subspan(input_.data->encoder.shape().lead), store);
   });
   if (unanswered > 0) {
@@ -132,16 +132,16 @@ Plots TableApplication::plots() {
 Report TableApplication::evaluate() {
   const std::optional<Tick> start = input_.start();
   std::vector<IdScore> scores(groups_.size());
-  for_each_group([&](Index group, const GroupModel& entry) {
+  for_each_group([&](Index group, const GroupModel& trained) {
     std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
     std::erase_if(rows,
                   [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
     // An imported net has no training rows for a baseline, so these serve.
-    Scaling scaling = entry.table->scaling;
-    if (entry.is_imported())
+    Scaling scaling = trained.table->scaling;
+    if (trained.is_imported())
       scaling.baseline = input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
     if (model_.traits().is_sequential) rows = groups_.rows(group);
-    scores[group] = {std::string(groups_.id(group)), score(entry.member(), scaling, rows)};
+    scores[group] = {std::string(groups_.id(group)), score(trained.member(), scaling, rows)};
   });
   std::erase_if(scores, [](const IdScore& one) { return one.score.rows == 0; });
   if (scores.empty()) fail("{}: no row has both a target and a net", frame_.source);

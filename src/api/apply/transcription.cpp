@@ -17,8 +17,8 @@ Answers Transcription::predict() {
   Frame result = input_.leading_columns();
   std::vector<std::optional<std::string>> texts(result.rows);
   std::atomic<Index> overflows{0};
-  for_each_group([&](Index group, const GroupModel& entry) {
-    transcriber_.transcribe(entry.member(), entry.table->scaling,
+  for_each_group([&](Index group, const GroupModel& trained) {
+    transcriber_.transcribe(trained.member(), trained.table->scaling,
                             encoder.ends(input_.data->groups.rows(group)),
                             [&](Index row, const std::optional<std::vector<Label>>& labels) {
                               if (labels) {
@@ -52,10 +52,10 @@ Answers Transcription::align() {
   std::vector<std::vector<TokenSpan>> spans(leading.rows);
   std::atomic<Index> overflows{0};
   std::atomic<Index> aligned{0};
-  for_each_group([&](Index group, const GroupModel& entry) {
+  for_each_group([&](Index group, const GroupModel& trained) {
     std::vector<Index> rows = encoder.ends(input_.data->groups.rows(group));
     std::erase_if(rows, [&](Index row) { return !encoder.can_spell(row); });
-    transcriber_.align(entry.member(), entry.table->scaling, rows,
+    transcriber_.align(trained.member(), trained.table->scaling, rows,
                        [&](Index row, std::optional<std::vector<TokenSpan>> found) {
                          ++(found ? aligned : overflows);
                          if (found) spans[row] = std::move(*found);

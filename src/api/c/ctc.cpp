@@ -152,8 +152,8 @@ shoal_status shoal_ctc_loss(const shoal_ctc_batch* batch, const char* options, d
     const auto out = given_array(losses, call.batch.items, "losses");
     const CtcLosses result = call.with_scores([&]<class T>(const Cube<T>& scores) {
       if (gradient == nullptr) return ctc_loss(scores, call.targets(), call.options);
-      Cube<T> slopes = call.cube<T>(gradient);
-      return ctc_loss(scores, call.targets(), slopes, call.options);
+      Cube<T> gradients = call.cube<T>(gradient);
+      return ctc_loss(scores, call.targets(), gradients, call.options);
     });
     std::ranges::copy(result.items, out.begin());
   });

@@ -114,23 +114,23 @@ Scale input_scale(std::span<const double> values) {
 }
 
 std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const TargetHistory& past,
-                                                const SeriesTransform& view, Index end) {
+                                                const SeriesTransform& transform, Index end) {
   if (past.is_constant(end)) return std::nullopt;
   SeriesScale scale;
-  if (PointTransform{view.transform}.is_log()) {
+  if (PointTransform{transform.transform}.is_log()) {
     double least = HUGE_VAL;
     for (Index step = past.start(); step < end; ++step)
       least = past[step] > 0 ? std::min(least, past[step]) : least;
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
-  const PointTransform warp{view.transform, scale.floor};
+  const PointTransform warp{transform.transform, scale.floor};
   for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
   const auto known = known_inputs(schema, past, scale);
-  if (!view.counts && !known.empty()) {
+  if (!transform.counts && !known.empty()) {
     std::vector<double> levels;
     for (Index step = past.start(); step < end; ++step)
       levels.push_back(warp.apply(past.counted_truth(step)));
-    scale.effects = fit_effects(levels, known, view.season);
+    scale.effects = fit_effects(levels, known, transform.season);
   }
   const std::vector<double> values =
       transformed_history(past, warp, explained_by(known, scale.effects), end);
@@ -141,20 +141,20 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   double change = 0;
   for (Index i = 0; i < count; ++i) {
     variance += (values[i] - mean) * (values[i] - mean) / static_cast<double>(count);
-    if (i >= view.season)
-      change +=
-          std::abs(values[i] - values[i - view.season]) / static_cast<double>(count - view.season);
+    if (i >= transform.season)
+      change += std::abs(values[i] - values[i - transform.season]) /
+                static_cast<double>(count - transform.season);
   }
   const double deviation = std::sqrt(variance);
   // Differences or known inputs may leave nothing that varies.
   const double least = 1e-4 * past.mean_change(warp, 1, 0, end);
   // A series that repeats exactly has no change to measure by.
-  scale.target = view.counts
+  scale.target = transform.counts
                      ? Scale{0, mean}
                      : Scale{mean, std::max(least, change > 1e-6 * deviation ? change : deviation)};
   if (!(scale.target.spread > 0)) return std::nullopt;
   scale.deviation = deviation / scale.target.spread;
-  scale.steady = !view.counts && is_steady(values, mean, view.season);
+  scale.steady = !transform.counts && is_steady(values, mean, transform.season);
   return scale;
 }
 
@@ -178,21 +178,23 @@ std::vector<Timing> channel_timings(const Schema& schema) {
 }
 
 ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
-                           const SeriesTransform& view, const SeriesScale& scale)
+                           const SeriesTransform& transform, const SeriesScale& scale)
     : start(past.start()),
       deviation(bounded(scale.deviation, 1e9)),
       steady(scale.steady),
       explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
   const Series& series = past.series();
-  const bool differences = takes_differences(view.transform);
+  const bool differences = takes_differences(transform.transform);
   for (const double value :
-       transformed_history(past, {view.transform, scale.floor}, explained, series.history)) {
+       transformed_history(past, {transform.transform, scale.floor}, explained, series.history)) {
     const Index step = start + std::ssize(values);
     const bool unknown = std::isnan(past.counted_truth(step)) ||
                          (differences && (step == start || std::isnan(past.truth(step - 1))));
     values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
     holes.push_back(std::isnan(past.truth(step)));
-    truths.push_back(unknown ? NAN : view.counts ? std::max(0.0F, values.back()) : values.back());
+    truths.push_back(unknown            ? NAN
+                     : transform.counts ? std::max(0.0F, values.back())
+                                        : values.back());
   }
   for (Index step = start; step < series.history && !series.weights.empty(); ++step)
     weights.push_back(bounded(series.weights[step], 1e30));
@@ -200,15 +202,15 @@ ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
   const std::vector<Timing> timings = channel_timings(schema);
   for (const auto input : other_inputs(past)) {
     const std::size_t i = channels.size();
-    const Scale own =
-        timings[i] == Timing::fixed && !view.fixed.empty() ? view.fixed[i] : scale.inputs[i];
+    const Scale own = timings[i] == Timing::fixed && !transform.fixed.empty() ? transform.fixed[i]
+                                                                              : scale.inputs[i];
     std::vector<float>& channel = channels.emplace_back();
     for (const double value : scaled_input(input, own, start))
       channel.push_back(bounded(value, kFarthestChannel));
   }
-  waves.reserve(2 * view.periods.size() * values.size());
+  waves.reserve(2 * transform.periods.size() * values.size());
   for (const Tick tick : std::span(series.ticks).subspan(start, values.size())) {
-    for (const double period : view.periods) {
+    for (const double period : transform.periods) {
       const double turns = static_cast<double>(tick) / (kTicksPerDay * period);
       const auto angle = static_cast<float>(2 * std::numbers::pi * (turns - std::floor(turns)));
       waves.push_back(std::sin(angle) / 2);

@@ -31,7 +31,7 @@ struct SeriesScale {
 
   /// From the steps before `end`. None if the target is constant there.
   static std::optional<SeriesScale> measure(const Schema& schema, const TargetHistory& past,
-                                            const SeriesTransform& view, Index end);
+                                            const SeriesTransform& transform, Index end);
   /// Takes from a later measure the effects, and the scales of the inputs that were constant, whose
   /// weights are still zero. The nets are tied to the rest.
   void update(const Schema& schema, const SeriesScale& later);
@@ -47,7 +47,7 @@ std::vector<Timing> channel_timings(const Schema& schema);
 /// Its positions count from the first step that has a value.
 struct ScaledSeries {
   ScaledSeries() = default;
-  ScaledSeries(const Schema& schema, const TargetHistory& past, const SeriesTransform& view,
+  ScaledSeries(const Schema& schema, const TargetHistory& past, const SeriesTransform& transform,
                const SeriesScale& scale);
 
   /// Whether that channel is other than zero anywhere.

@@ -22,15 +22,15 @@ std::vector<Index> known_leads(Index horizon);
 class StepEncoder {
  public:
   StepEncoder() = default;
-  StepEncoder(const Schema& schema, const SeriesTransform& view);
+  StepEncoder(const Schema& schema, const SeriesTransform& transform);
 
   [[nodiscard]] Index inputs() const { return inputs_; }
 
   /// Writes inputs() values for a position in the signal; before its start they are 0.
-  void frame(const ScaledSeries& signal, Index step, const WindowScale& gauge, float* record) const;
+  void frame(const ScaledSeries& scaled, Index step, const WindowScale& gauge, float* record) const;
 
   /// Marks the inputs that are other than zero somewhere before the position `end`.
-  void mark_live(const ScaledSeries& signal, Index end, std::vector<bool>& live) const;
+  void mark_live(const ScaledSeries& scaled, Index end, std::vector<bool>& live) const;
 
   void serialize(auto& archive) { archive(season_, waves_, timings_, leads_, inputs_); }
 

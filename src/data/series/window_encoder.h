@@ -38,12 +38,12 @@ struct WindowSpec {
 class WindowEncoder {
  public:
   WindowEncoder() = default;
-  WindowEncoder(const Schema& schema, const SeriesTransform& view, const WindowSpec& form);
+  WindowEncoder(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec);
 
-  [[nodiscard]] const WindowSpec& form() const { return form_; }
+  [[nodiscard]] const WindowSpec& spec() const { return spec_; }
   /// Of a row.
   [[nodiscard]] Index inputs() const { return window_inputs() + flat_inputs_; }
-  [[nodiscard]] Index side_inputs() const { return form_.steps > 0 ? flat_inputs_ : 0; }
+  [[nodiscard]] Index side_inputs() const { return spec_.steps > 0 ? flat_inputs_ : 0; }
   [[nodiscard]] Index step_inputs() const { return step_encoder_.inputs(); }
   /// What the first layer takes.
   [[nodiscard]] Volume volume() const;
@@ -51,32 +51,32 @@ class WindowEncoder {
 
   /// Writes inputs() inputs, then horizon() anchors, and returns the gain. `origin` is a position
   /// in the signal.
-  float frame(const ScaledSeries& signal, Index origin, float* record) const;
+  float frame(const ScaledSeries& scaled, Index origin, float* record) const;
 
   /// For Reach::series: writes the inputs of the last step before `origin`.
-  void frame_step(const ScaledSeries& signal, Index origin, float* record) const {
-    step_encoder_.frame(signal, origin - 1, gauge(signal, origin), record);
+  void frame_step(const ScaledSeries& scaled, Index origin, float* record) const {
+    step_encoder_.frame(scaled, origin - 1, gauge(scaled, origin), record);
   }
 
   /// Marks the inputs that can be other than zero for origins before `end`: those of any steps,
   /// then the others.
-  void mark_live(const ScaledSeries& signal, Index end, std::vector<bool>& live) const;
+  void mark_live(const ScaledSeries& scaled, Index end, std::vector<bool>& live) const;
 
   void serialize(auto& archive) {
-    archive.raw(form_);
+    archive.raw(spec_);
     archive(season_, horizon_, counts_, changes_, waves_, timings_, flat_inputs_, step_encoder_);
   }
 
  private:
   [[nodiscard]] Index window_inputs() const {
-    return form_.reach == Reach::row ? form_.steps * step_inputs() : 0;
+    return spec_.reach == Reach::row ? spec_.steps * step_inputs() : 0;
   }
-  [[nodiscard]] float gain_at(const ScaledSeries& signal, Index origin) const;
-  [[nodiscard]] WindowScale gauge(const ScaledSeries& signal, Index origin) const;
-  void write_channels(const ScaledSeries& signal, Index origin, float factor, float* out) const;
+  [[nodiscard]] float gain_at(const ScaledSeries& scaled, Index origin) const;
+  [[nodiscard]] WindowScale gauge(const ScaledSeries& scaled, Index origin) const;
+  void write_channels(const ScaledSeries& scaled, Index origin, float factor, float* out) const;
   [[nodiscard]] Index width(Timing timing) const;
 
-  WindowSpec form_;
+  WindowSpec spec_;
   Index season_ = 0;
   Index horizon_ = 0;
   bool counts_ = false;

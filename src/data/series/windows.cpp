@@ -18,7 +18,7 @@ Windows::Windows(WindowEncoder encoder, const Head& head, bool favour_recent,
 std::string Windows::bytes() const {
   std::string all = pack(encoder_, gain_power_, favour_recent_);
   for (const Segment& own : segments_) {
-    all += pack(Index{own.signal - all_series_->data()}, own.origins.first, own.origins.count,
+    all += pack(Index{own.scaled - all_series_->data()}, own.origins.first, own.origins.count,
                 own.origins.stride, own.end);
   }
   return all;
@@ -37,20 +37,20 @@ Windows Windows::read(Archive& archive, const std::vector<ScaledSeries>& all_ser
   return windows;
 }
 
-void Windows::add(const ScaledSeries& signal, Origins origins, Index end) {
+void Windows::add(const ScaledSeries& scaled, Origins origins, Index end) {
   if (origins.count <= 0) return;
-  const double total = signal.weights.empty() ? 0
-                                              : std::accumulate(signal.weights.begin(),
-                                                                signal.weights.begin() + end, 0.0);
-  segments_.push_back({&signal, origins, end,
+  const double total = scaled.weights.empty() ? 0
+                                              : std::accumulate(scaled.weights.begin(),
+                                                                scaled.weights.begin() + end, 0.0);
+  segments_.push_back({&scaled, origins, end,
                        total > 1e-30 ? static_cast<float>(static_cast<double>(end) / total) : 1,
                        step_count_});
   ends_.push_back(size() + origins.count);
-  if (encoder_.form().reach == Reach::row) return;
+  if (encoder_.spec().reach == Reach::row) return;
   const Index last = origins[origins.count - 1];
   steps_.resize((step_count_ + last) * encoder_.step_inputs() + kVectorPad);
   for (Index origin = 1; origin <= last; ++origin)
-    encoder_.frame_step(signal, origin, &steps_[step_count_++ * encoder_.step_inputs()]);
+    encoder_.frame_step(scaled, origin, &steps_[step_count_++ * encoder_.step_inputs()]);
 }
 
 std::pair<const Windows::Segment&, Index> Windows::locate(Index row) const {
@@ -65,23 +65,23 @@ History Windows::history(Index row) const {
 
 void Windows::write(Index row, float* record) const {
   auto [segment, place] = locate(row);
-  const auto& [signal, origins, end, unit_weight, first_step] = segment;
-  const bool in_order = encoder_.form().reach == Reach::series;
+  const auto& [scaled, origins, end, unit_weight, first_step] = segment;
+  const bool in_order = encoder_.spec().reach == Reach::series;
   if (favour_recent_ && !in_order)
     place = static_cast<Index>(
         std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(origins.count)));
   const Index origin = origins[place];
 
-  const float gain = encoder_.frame(*signal, origin, record);
+  const float gain = encoder_.frame(*scaled, origin, record);
   float* targets = record + encoder_.inputs();
   const Index seen = std::clamp<Index>(end - origin, 0, encoder_.horizon());
-  const float* truths = signal->truths.data() + origin;
+  const float* truths = scaled->truths.data() + origin;
   const float per_gain = 1 / gain;
   for (Index h = 0; h < seen; ++h) targets[h] = (truths[h] - targets[h]) * per_gain;
   std::fill(targets + seen, targets + encoder_.horizon(), NAN);
   float weight = gain_power_ == 1 ? gain : std::pow(gain, gain_power_);
-  if (!signal->weights.empty() && seen > 0) {
-    const float* weights = signal->weights.data() + origin;
+  if (!scaled->weights.empty() && seen > 0) {
+    const float* weights = scaled->weights.data() + origin;
     weight *=
         unit_weight * std::accumulate(weights, weights + seen, 0.0F) / static_cast<float>(seen);
   }
@@ -112,7 +112,7 @@ void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile
 
 std::vector<bool> Windows::live_inputs() const {
   std::vector<bool> live;
-  for (const Segment& segment : segments_) encoder_.mark_live(*segment.signal, segment.end, live);
+  for (const Segment& segment : segments_) encoder_.mark_live(*segment.scaled, segment.end, live);
   return live;
 }
 

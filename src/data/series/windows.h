@@ -46,7 +46,7 @@ class Windows final : public RowSource {
   static Windows read(Archive& archive, const std::vector<ScaledSeries>& all_series);
 
   /// Targets at or beyond the position `end` are masked. The signal must outlive this.
-  void add(const ScaledSeries& signal, Origins origins, Index end);
+  void add(const ScaledSeries& scaled, Origins origins, Index end);
 
   [[nodiscard]] Index size() const override { return ends_.empty() ? 0 : ends_.back(); }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
@@ -60,7 +60,7 @@ class Windows final : public RowSource {
 
  private:
   struct Segment {
-    const ScaledSeries* signal;
+    const ScaledSeries* scaled;
     Origins origins;
     Index end;
     float weight;  ///< Brings its row weights to a mean of 1.

@@ -12,23 +12,24 @@
 namespace shoal::onnx {
 namespace {
 
-struct Voter {
+struct ScaledEnsemble {
   const Ensemble* ensemble;
   const SeriesScale* scale;
 };
 
 /// The ensembles that forecast one target.
-std::vector<Voter> voters_of(const TrainedModel& model, const GroupModel& group, Index target) {
-  std::vector<Voter> voters;
+std::vector<ScaledEnsemble> trained_ensembles(const TrainedModel& model, const GroupModel& group,
+                                              Index target) {
+  std::vector<ScaledEnsemble> sources;
   const auto add = [&](const Ensemble& ensemble, const std::optional<SeriesScale>& scale) {
-    if (scale && ensemble.is_trained()) voters.push_back({&ensemble, &*scale});
+    if (scale && ensemble.is_trained()) sources.push_back({&ensemble, &*scale});
   };
   const SeriesTarget& own = group.series->targets[target];
   // The shared nets would then measure the series anew from each history.
   if (!own.shared_scale && model.shared[target].is_trained()) return {};
   add(group.ensembles[target], own.own_scale);
   add(model.shared[target], own.shared_scale);
-  return voters;
+  return sources;
 }
 
 Index steps_of(const Ensemble& ensemble) {
@@ -72,9 +73,9 @@ Tensor padded(const Tensor& x, Index rows) {
 }
 
 /// Of rows x columns: the median of each column, or NaN if any of it is out of range.
-Tensor median(const std::vector<Tensor>& votes) {
-  const Index count = std::ssize(votes);
-  const Tensor all = concat(votes, 0);
+Tensor median(const std::vector<Tensor>& forecasts) {
+  const Index count = std::ssize(forecasts);
+  const Tensor all = concat(forecasts, 0);
   const Tensor broken = is_beyond(all, Packed::kLargest);
   const Tensor sorted = all.graph
                             ->node("TopK", {where(broken, 0, all), all.graph->wholes({count})},
@@ -97,13 +98,14 @@ class ForecastNodes {
   [[nodiscard]] Index ahead() const { return ahead_; }
 
   /// Horizon x 1.
-  [[nodiscard]] Tensor forecast(Index target, const std::vector<Voter>& voters,
+  [[nodiscard]] Tensor forecast(Index target, const std::vector<ScaledEnsemble>& sources,
                                 bool was_negative) const {
     const Tensor truths = history(gather(table_.cells, 1, {first_target_ + target}));
     const Tensor others = other_inputs(target);
-    std::vector<Tensor> votes;
-    for (const Voter& voter : voters) add_votes(target, voter, truths, others, votes);
-    Tensor result = median(votes);
+    std::vector<Tensor> forecasts;
+    for (const ScaledEnsemble& source : sources)
+      add_forecasts(target, source, truths, others, forecasts);
+    Tensor result = median(forecasts);
     if (!was_negative)
       result = where(any(less(truths, 0), 0), result, where(less(result, 0), 0, result));
 
@@ -146,9 +148,9 @@ class ForecastNodes {
   }
 
   /// Scaled, with a missing value carried over from before.
-  [[nodiscard]] Tensor channels(const Tensor& others, const Voter& voter) const {
-    std::vector<Scale> scales = voter.scale->inputs;
-    const std::vector<Scale>& fixed = voter.ensemble->transform.fixed;
+  [[nodiscard]] Tensor channels(const Tensor& others, const ScaledEnsemble& source) const {
+    std::vector<Scale> scales = source.scale->inputs;
+    const std::vector<Scale>& fixed = source.ensemble->transform.fixed;
     for (std::size_t c = 0; c < scales.size(); ++c) {
       if (timings_[c] == Timing::fixed && !fixed.empty()) scales[c] = fixed[c];
     }
@@ -161,14 +163,14 @@ class ForecastNodes {
   }
 
   /// Adds each net's forecast, as 1 x horizon.
-  void add_votes(Index target, const Voter& voter, const Tensor& truths, const Tensor& others,
-                 std::vector<Tensor>& votes) const {
-    const Ensemble& ensemble = *voter.ensemble;
-    const SeriesScale& scale = *voter.scale;
+  void add_forecasts(Index target, const ScaledEnsemble& source, const Tensor& truths,
+                     const Tensor& others, std::vector<Tensor>& forecasts) const {
+    const Ensemble& ensemble = *source.ensemble;
+    const SeriesScale& scale = *source.scale;
     const PointTransform warp{ensemble.transform.transform, scale.floor};
     const bool differences = takes_differences(warp.transform);
     const Index steps = steps_of(ensemble);
-    const Tensor scaled = others ? channels(others, voter) : Tensor{};
+    const Tensor scaled = others ? channels(others, source) : Tensor{};
     Tensor explained;
     Tensor levels = warped(truths, warp);
     if (!scale.effects.empty()) {
@@ -178,7 +180,7 @@ class ForecastNodes {
     levels = latest_filled(levels, steps, schema_.targets[target].season);
     const Tensor too_short = is_nan(slice(levels, 1, 0, 1));
     const Tensor values = differences ? slice(levels, 1, 1) - slice(levels, 1, 0, -1) : levels;
-    const SignalEnd signal{
+    const SeriesEnd scaled_series{
         .values = standardised(values, {&scale.target, 1}),
         .holes = transpose(padded(cast(is_nan(truths), Type::f64), steps), {1, 0}),
         .channels =
@@ -189,12 +191,13 @@ class ForecastNodes {
     for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
       const auto& member = ensemble.member<SeriesMember>(i);
       if (!member.is_trained()) continue;
-      Tensor y = member.exported(schema_, ensemble.transform, scale, signal, ensemble.trust) *
-                     scale.target.spread +
-                 scale.target.center;
+      Tensor y =
+          member.exported(schema_, ensemble.transform, scale, scaled_series, ensemble.trust) *
+              scale.target.spread +
+          scale.target.center;
       if (differences) y = slice(levels, 1, -1) + op("CumSum", {y, last_axis(y)});
       if (explained) y = y + transpose(slice(explained, 0, -ahead_), {1, 0});
-      votes.push_back(where(too_short, kNoValue, unwarped(y, warp)));
+      forecasts.push_back(where(too_short, kNoValue, unwarped(y, warp)));
     }
   }
 
@@ -215,9 +218,10 @@ class ForecastNodes {
 Index steps_needed(const TrainedModel& model, const GroupModel& group) {
   Index steps = 0;
   for (Index t = 0; t < std::ssize(group.series->targets); ++t) {
-    const std::vector<Voter> voters = voters_of(model, group, t);
-    if (voters.empty()) return 0;
-    for (const Voter& voter : voters) steps = std::max(steps, steps_of(*voter.ensemble));
+    const std::vector<ScaledEnsemble> sources = trained_ensembles(model, group, t);
+    if (sources.empty()) return 0;
+    for (const ScaledEnsemble& source : sources)
+      steps = std::max(steps, steps_of(*source.ensemble));
   }
   return steps;
 }
@@ -226,12 +230,12 @@ Manifest add_forecaster(Graph& graph, const TrainedModel& model, const GroupMode
   const Schema& schema = model.schema;
   if (schema.all_lags)
     fail("a forecaster with --lags all cannot be exported; train with a number of --lags");
-  std::vector<std::vector<Voter>> voters(group.series->targets.size());
+  std::vector<std::vector<ScaledEnsemble>> sources(group.series->targets.size());
   bool dated = false;
-  for (Index t = 0; t < std::ssize(voters); ++t) {
-    voters[t] = voters_of(model, group, t);
-    for (const Voter& voter : voters[t])
-      dated = dated || !voter.ensemble->transform.periods.empty();
+  for (Index t = 0; t < std::ssize(sources); ++t) {
+    sources[t] = trained_ensembles(model, group, t);
+    for (const ScaledEnsemble& source : sources[t])
+      dated = dated || !source.ensemble->transform.periods.empty();
   }
   InputColumns input_columns(model.schema, model.options);
   if (dated && schema.clock) {
@@ -242,9 +246,9 @@ Manifest add_forecaster(Graph& graph, const TrainedModel& model, const GroupMode
   }
 
   const ForecastNodes nodes(graph, schema, input_columns, dated);
-  std::vector<Tensor> targets(voters.size());
-  for (Index t = 0; t < std::ssize(voters); ++t)
-    targets[t] = nodes.forecast(t, voters[t], group.series->targets[t].was_negative);
+  std::vector<Tensor> targets(sources.size());
+  for (Index t = 0; t < std::ssize(sources); ++t)
+    targets[t] = nodes.forecast(t, sources[t], group.series->targets[t].was_negative);
   graph.output("prediction", concat(targets, 1), {schema.horizon, std::ssize(targets)});
 
   Manifest manifest(schema, input_columns);

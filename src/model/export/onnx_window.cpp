@@ -22,7 +22,7 @@ Tensor changes_over(const Tensor& row, Index lag, Index count) {
 class WindowNodes {
  public:
   WindowNodes(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
-              const SeriesScale& scale, const SignalEnd& series)
+              const SeriesScale& scale, const SeriesEnd& series)
       : horizon_(schema.horizon),
         timings_(channel_timings(schema)),
         transform_(transform),
@@ -160,7 +160,7 @@ class WindowNodes {
   const SeriesTransform& transform_;
   const WindowSpec& spec_;
   const SeriesScale& scale_;
-  const SignalEnd& series_;
+  const SeriesEnd& series_;
   Tensor window_;
   Tensor gain_;
 };
@@ -172,7 +172,7 @@ Index steps_read(const WindowSpec& spec, Index season) {
 }
 
 Framed frame(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
-             const SeriesScale& scale, const SignalEnd& series) {
+             const SeriesScale& scale, const SeriesEnd& series) {
   return WindowNodes(schema, transform, spec, scale, series).frame();
 }
 

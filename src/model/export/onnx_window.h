@@ -6,7 +6,7 @@
 namespace shoal::onnx {
 
 /// The end of a ScaledSeries, in double.
-struct SignalEnd {
+struct SeriesEnd {
   Tensor values;  ///< 1 x steps.
   Tensor holes;   ///< The same, with 1 where the target was missing.
   /// Steps x channels, with `ahead` more steps than the values. Empty if there are no channels.
@@ -26,6 +26,6 @@ struct Framed {
   Tensor gain;
 };
 Framed frame(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
-             const SeriesScale& scale, const SignalEnd& series);
+             const SeriesScale& scale, const SeriesEnd& series);
 
 }  // namespace shoal::onnx

@@ -33,31 +33,31 @@ Index Forecaster::piece(Index origins) const {
   return std::max(ceil_div(Index{1} << 22, horizon()), ceil_div(origins, kMostPieces));
 }
 
-std::vector<double> Forecaster::run(const Seen& seen, const SeriesMember& member,
+std::vector<double> Forecaster::run(const ScaledEnsemble& own, const SeriesMember& member,
                                     Origins origins) const {
   std::vector<double> values(origins.count * horizon(), std::nan(""));
-  const SeriesTransform& view = seen.ensemble.transform;
+  const SeriesTransform& transform = own.ensemble.transform;
   const Index too_early =
-      std::max<Index>(0, past_.start() + member.least_steps(view.season) - origins.first);
+      std::max<Index>(0, past_.start() + member.least_steps(transform.season) - origins.first);
   const Index skipped = ceil_div(too_early, origins.stride);
   if (skipped >= origins.count) return values;
   origins = origins.part(skipped, origins.count);
 
   const std::vector<double> scaled =
-      member.forecast(device_, schema_, view, seen.signal,
-                      {origins.first - past_.start(), origins.count, origins.stride}, seen.trust);
-  const PointTransform warp{view.transform, seen.scale.floor};
+      member.forecast(device_, schema_, transform, own.scaled,
+                      {origins.first - past_.start(), origins.count, origins.stride}, own.trust);
+  const PointTransform warp{transform.transform, own.scale.floor};
   for (Index i = 0; i < origins.count; ++i) {
     const auto explained = [&](Index ahead) {
-      return seen.signal.explained.empty()
+      return own.scaled.explained.empty()
                  ? 0
-                 : seen.signal.explained[origins[i] - past_.start() + ahead];
+                 : own.scaled.explained[origins[i] - past_.start() + ahead];
     };
     double level = warp.apply(past_.naive(origins[i])) - explained(-1);
     for (Index h = 0; h < horizon(); ++h) {
       const double value =
-          seen.scale.target.center + seen.scale.target.spread * scaled[i * horizon() + h];
-      level = takes_differences(view.transform) ? level + value : value;
+          own.scale.target.center + own.scale.target.spread * scaled[i * horizon() + h];
+      level = takes_differences(transform.transform) ? level + value : value;
       values[(skipped + i) * horizon() + h] = warp.undo(level + explained(h));
     }
   }
@@ -66,10 +66,10 @@ std::vector<double> Forecaster::run(const Seen& seen, const SeriesMember& member
 
 std::vector<double> Forecaster::forecast(Origins origins) const {
   std::vector<std::vector<double>> by_net;
-  for (const Seen& seen : ensembles_) {
-    for (Index i = 0; i < std::ssize(seen.ensemble.members); ++i) {
-      const auto& member = seen.ensemble.member<SeriesMember>(i);
-      if (member.is_trained()) by_net.push_back(run(seen, member, origins));
+  for (const ScaledEnsemble& own : ensembles_) {
+    for (Index i = 0; i < std::ssize(own.ensemble.members); ++i) {
+      const auto& member = own.ensemble.member<SeriesMember>(i);
+      if (member.is_trained()) by_net.push_back(run(own, member, origins));
     }
   }
   std::vector<double> values;

@@ -65,7 +65,7 @@ class Forecaster {
 
   /// In place of the ensembles' own.
   void set_trust(double trust) {
-    for (Seen& seen : ensembles_) seen.trust = trust;
+    for (ScaledEnsemble& own : ensembles_) own.trust = trust;
   }
 
   /// Raises `value` to zero if forecasts from `origin` may not be negative.
@@ -74,24 +74,24 @@ class Forecaster {
   }
 
  private:
-  struct Seen {
+  struct ScaledEnsemble {
     const Ensemble& ensemble;
     const SeriesScale& scale;
-    ScaledSeries signal;
+    ScaledSeries scaled;
     double trust;
   };
 
   /// How many of so many origins to take at a time.
   [[nodiscard]] Index piece(Index origins) const;
   /// As forecast(), for one member, with NaN where it has too few steps.
-  [[nodiscard]] std::vector<double> run(const Seen& seen, const SeriesMember& member,
+  [[nodiscard]] std::vector<double> run(const ScaledEnsemble& own, const SeriesMember& member,
                                         Origins origins) const;
 
   Device& device_;
   const Schema& schema_;
   const TargetHistory& past_;
   bool was_negative_;
-  std::vector<Seen> ensembles_;
+  std::vector<ScaledEnsemble> ensembles_;
   std::optional<Index> first_served_;
   PointTransform warp_;
   bool counts_ = false;

@@ -87,16 +87,17 @@ SeriesTransform choose_transform(const Schema& schema, Index target, const Serie
                                  Index steps, const Calendar& calendar, std::optional<Loss> loss,
                                  std::optional<Index> lags) {
   const Target& own = schema.targets[target];
-  SeriesTransform view{.season = visible_season(own.season, lags)};
+  SeriesTransform transform{.season = visible_season(own.season, lags)};
   const bool untouched = own.transform.value_or(Transform::none) == Transform::none;
-  view.counts = loss ? has_log_link(*loss)
-                     : untouched && traits.negative == 0 && 2 * traits.intermittent > traits.series;
+  transform.counts =
+      loss ? has_log_link(*loss)
+           : untouched && traits.negative == 0 && 2 * traits.intermittent > traits.series;
   // Undoing a logarithm keeps a median, but not a mean.
-  const bool logs = !view.counts && loss != Loss::mse && traits.negative == 0 &&
+  const bool logs = !transform.counts && loss != Loss::mse && traits.negative == 0 &&
                     10 * traits.positive >= 9 * traits.series && traits.log_gain > 0;
-  view.transform = own.transform.value_or(logs ? Transform::log : Transform::none);
-  if (schema.clock->dated()) view.periods = choose_periods(calendar, steps);
-  return view;
+  transform.transform = own.transform.value_or(logs ? Transform::log : Transform::none);
+  if (schema.clock->dated()) transform.periods = choose_periods(calendar, steps);
+  return transform;
 }
 
 std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& schema, Index season,
@@ -124,25 +125,25 @@ std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& sc
   return forms;
 }
 
-Anchor choose_anchor(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
+Anchor choose_anchor(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
                      const TrainSet& set) {
   constexpr Index kMostWindows = 2000;
-  if (view.counts) return Anchor::mean;
+  if (transform.counts) return Anchor::mean;
   const Origins chosen = Origins::spread(0, std::ssize(set.series), kMostWindows / 10);
   const Index each = std::min(kMostWindows / chosen.count, 50 + 1000 / schema.horizon);
   std::array<double, kAnchors> errors{};
   std::vector<float> ahead(schema.horizon);
   for (Index place = 0; place < chosen.count; ++place) {
-    const ScaledSeries& signal = set.series[chosen[place]];
+    const ScaledSeries& scaled = set.series[chosen[place]];
     const Index end = set.ends[chosen[place]];
-    const Origins origins = Origins::spread(form.least_steps(view.season), end, each);
+    const Origins origins = Origins::spread(spec.least_steps(transform.season), end, each);
     for (Index i = 0; i < origins.count; ++i) {
       const auto window =
-          std::span(signal.values).first(origins[i]).last(std::min(form.lags, origins[i]));
+          std::span(scaled.values).first(origins[i]).last(std::min(spec.lags, origins[i]));
       for (int anchor = 0; anchor < kAnchors; ++anchor) {
-        write_anchors(static_cast<Anchor>(anchor), window, view.season, ahead);
+        write_anchors(static_cast<Anchor>(anchor), window, transform.season, ahead);
         for (Index h = 0; h < std::min(schema.horizon, end - origins[i]); ++h) {
-          const float error = std::abs(signal.truths[origins[i] + h] - ahead[h]);
+          const float error = std::abs(scaled.truths[origins[i] + h] - ahead[h]);
           if (!std::isnan(error)) errors[anchor] += error;
         }
       }
@@ -160,8 +161,8 @@ std::vector<LayerSpec> usual_layers(Role role) {
   return role == Role::own ? std::vector<LayerSpec>{{32}} : std::vector<LayerSpec>{{128}, {128}};
 }
 
-Index usual_memory(const WindowSpec& form) {
-  return form.reach == Reach::series ? form.lags : 0;
+Index usual_memory(const WindowSpec& spec) {
+  return spec.reach == Reach::series ? spec.lags : 0;
 }
 
 OptimizerConfig series_optimizer(const TrainConfig& method, const Architecture& arch, Role role,

@@ -42,13 +42,13 @@ std::vector<WindowSpec> choose_windows(Role role, bool several, const Schema& sc
                                        std::span<const LayerSpec> hidden);
 
 /// The anchor with the least error on these spans.
-Anchor choose_anchor(const Schema& schema, const SeriesTransform& view, const WindowSpec& form,
+Anchor choose_anchor(const Schema& schema, const SeriesTransform& transform, const WindowSpec& spec,
                      const TrainSet& set);
 
 std::vector<LayerSpec> usual_layers(Role role);
 
 /// The steps that gated units start out remembering, beyond those of a window.
-Index usual_memory(const WindowSpec& form);
+Index usual_memory(const WindowSpec& spec);
 
 /// With `catching_up`, for a trained net that is to take in its newest rows.
 OptimizerConfig series_optimizer(const TrainConfig& method, const Architecture& arch, Role role,

@@ -6,7 +6,7 @@
 
 namespace shoal {
 namespace onnx {
-struct SignalEnd;
+struct SeriesEnd;
 struct Tensor;
 }  // namespace onnx
 
@@ -64,7 +64,7 @@ class SeriesMember : public Member {
   [[nodiscard]] virtual onnx::Tensor exported(const Schema& schema,
                                               const SeriesTransform& transform,
                                               const SeriesScale& scale,
-                                              const onnx::SignalEnd& series,
+                                              const onnx::SeriesEnd& series,
                                               double trust) const = 0;
 };
 

@@ -194,7 +194,7 @@ Index WindowNet::exported_steps(Index season) const {
 }
 
 onnx::Tensor WindowNet::exported(const Schema& schema, const SeriesTransform& transform,
-                                 const SeriesScale& scale, const onnx::SignalEnd& series,
+                                 const SeriesScale& scale, const onnx::SeriesEnd& series,
                                  double trust) const {
   const Architecture own = arch(schema, transform);
   const onnx::Framed framed = onnx::frame(schema, transform, window_, scale, series);

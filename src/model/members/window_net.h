@@ -41,7 +41,7 @@ class WindowNet final : public MemberKind<WindowNet, SeriesMember> {
                                              double trust) const override;
   [[nodiscard]] Index exported_steps(Index season) const override;
   [[nodiscard]] onnx::Tensor exported(const Schema& schema, const SeriesTransform& transform,
-                                      const SeriesScale& scale, const onnx::SignalEnd& series,
+                                      const SeriesScale& scale, const onnx::SeriesEnd& series,
                                       double trust) const override;
 
  private:

@@ -29,7 +29,7 @@ TaskResult RunningTask::conclude(TaskResult result) {
 
 double RunningTask::warm_up(WorkerPool& worker_pool, SerializedFit serialized,
                             const NetRows& rows) {
-  serialized.start_is_trained = true;  // Then it takes a leg even with no time at all.
+  serialized.start_is_trained = true;  // Then it takes some steps even with no time at all.
   serialized.stop = {};
   const FitTask task = serialized.task(rows, nullptr);
   const auto held = worker_pool.device().hold(task.arch, task.training);

@@ -70,30 +70,30 @@ TEST(Windows, InputsNeverDependOnTheOriginOrLaterAndTargetsAreTheNextValues) {
   for_all([] {
     const Index season = *rc::gen::inRange(1, 6);
     const Index horizon = *rc::gen::inRange(1, 9);
-    WindowSpec form{season + *rc::gen::inRange(0, 20), *rc::gen::inRange(1, 9),
+    WindowSpec spec{season + *rc::gen::inRange(0, 20), *rc::gen::inRange(1, 9),
                     static_cast<Anchor>(*rc::gen::inRange(0, kAnchors)),
                     *rc::gen::arbitrary<bool>()};
-    form.steps = *rc::gen::element(0, 1, 5, 30);
-    if (form.steps == 1) form.reach = Reach::series;
-    const SeriesTransform view{.season = season,
-                               .transform = *rc::gen::element(Transform::none, Transform::log)};
+    spec.steps = *rc::gen::element(0, 1, 5, 30);
+    if (spec.steps == 1) spec.reach = Reach::series;
+    const SeriesTransform transform{
+        .season = season, .transform = *rc::gen::element(Transform::none, Transform::log)};
     RandomStream random(*rc::gen::arbitrary<std::uint64_t>(), Draw::bench);
     std::vector<double> values(40);
     for (double& value : values)
       value = &value > &values[1] && random.uniform() < 0.1 ? NAN : 1 + random.uniform();
-    const Index origin = *rc::gen::inRange<Index>(form.least_steps(season), 40);
+    const Index origin = *rc::gen::inRange<Index>(spec.least_steps(season), 40);
     const Index end = *rc::gen::inRange<Index>(origin, 41);
 
     Sample sample(values, horizon);
     const TargetHistory past(sample.series, 0, season);
-    const SeriesScale scale = *SeriesScale::measure(sample.schema, past, view, 40);
-    const ScaledSeries signal(sample.schema, past, view, scale);
-    const WindowEncoder encoder(sample.schema, view, form);
+    const SeriesScale scale = *SeriesScale::measure(sample.schema, past, transform, 40);
+    const ScaledSeries scaled(sample.schema, past, transform, scale);
+    const WindowEncoder encoder(sample.schema, transform, spec);
     std::vector<float> record(encoder.inputs() + horizon);
-    const float gain = encoder.frame(signal, origin, record.data());
+    const float gain = encoder.frame(scaled, origin, record.data());
 
     Windows windows(encoder, Head{Loss::mae});
-    windows.add(signal, {origin, 1}, end);
+    windows.add(scaled, {origin, 1}, end);
     Floats tile((encoder.inputs() + horizon + 1) * kVectorPad);
     windows.fill(CpuOps::best(), std::array{Index{0}}, {tile.data(), kVectorPad});
     for (Index i = 0; i < encoder.inputs(); ++i) RC_ASSERT(tile[i * kVectorPad] == record[i]);
@@ -104,8 +104,8 @@ TEST(Windows, InputsNeverDependOnTheOriginOrLaterAndTargetsAreTheNextValues) {
       if (masked) continue;
       const double restored = scale.target.center +
                               scale.target.spread * (record[encoder.inputs() + h] + gain * target) +
-                              signal.explained[origin + h];
-      RC_ASSERT(std::abs(PointTransform{view.transform, scale.floor}.undo(restored) -
+                              scaled.explained[origin + h];
+      RC_ASSERT(std::abs(PointTransform{transform.transform, scale.floor}.undo(restored) -
                          values[origin + h]) < 1e-5);
     }
 
@@ -113,12 +113,13 @@ TEST(Windows, InputsNeverDependOnTheOriginOrLaterAndTargetsAreTheNextValues) {
       sample.series.targets[0][step] = sample.series.inputs[0][step] = 99;
     for (Index step = origin + horizon; step < sample.series.steps(); ++step)
       sample.series.inputs[1][step] = 99;
-    const ScaledSeries changed(sample.schema, TargetHistory(sample.series, 0, season), view, scale);
+    const ScaledSeries changed(sample.schema, TargetHistory(sample.series, 0, season), transform,
+                               scale);
     std::vector<float> again(record.size());
     encoder.frame(changed, origin, again.data());
     RC_ASSERT(again == record);
 
-    if (form.reach == Reach::row) return;
+    if (spec.reach == Reach::row) return;
     Windows longer(encoder, Head{Loss::mae});
     longer.add(changed, {origin, 41 - origin}, end);
     RC_ASSERT(longer.history(0).last == origin - 1);

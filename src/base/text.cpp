@@ -152,6 +152,17 @@ std::string count_of(Index count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, noun.ends_with('s') ? "es" : "s");
 }
 
+std::string size_in_words(Index bytes) {
+  auto value = static_cast<double>(bytes);
+  const char* unit = "bytes";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
+    if (value < 1024) break;
+    value /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.4g} {}", value, unit);
+}
+
 Index display_width(std::string_view text) {
   Index width = 0;
   for_each_character(text, [&](int point, std::string_view) {

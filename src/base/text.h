@@ -49,6 +49,9 @@ std::string quote_some(std::span<const std::string> texts, Index limit = 8);
 /// For messages: "1 row", "2 rows".
 std::string count_of(Index count, std::string_view noun);
 
+/// For messages: "512 bytes", "1.5 GiB".
+std::string size_in_words(Index bytes);
+
 /// Terminal cells that `text` takes.
 Index display_width(std::string_view text);
 

@@ -139,6 +139,10 @@ ENCOG = {
 IMAGES = {"images.npy": images, "labels.npy": image_labels}
 HOUSES = numbers("id", "area", "rooms", target="price")
 SALES = {"sales.csv": sales}
+SALES_FORECASTER = SALES | {
+    "sales.shoal": "shoal train sales.csv --by store --time week --target units --horizon 8 "
+    "-o sales.shoal",
+}
 SALES_MODEL = SALES | {
     "sales.shoal": "shoal train sales.csv --by store --target units --epochs 2 -o sales.shoal"
 }
@@ -189,12 +193,7 @@ SUPPOSED = {
         "train.csv": recordings(),
         "data.csv": numbers("a", "b", target="y"),
     },
-    "shoal forecast --help": SALES
-    | {
-        "sales.shoal": "shoal train sales.csv --by store --time week --target units --horizon 8 "
-        "-o sales.shoal",
-        "prices.csv": sales_in(range(60, 68)),
-    },
+    "shoal forecast --help": SALES_FORECASTER | {"prices.csv": sales_in(range(60, 68))},
     "shoal backtest --help": SALES,
     "shoal predict --help": {
         "new.csv": classes("species"),
@@ -206,7 +205,7 @@ SUPPOSED = {
         "speech.shoal": "shoal train test.csv --task ctc --target text --epochs 2 -o speech.shoal",
     },
     "shoal info --help": SALES_MODEL,
-    "shoal report --help": SALES_MODEL,
+    "shoal report --help": SALES_FORECASTER,
     "shoal convert --help": {
         "data.csv": HOUSES,
         "model.shoal": "shoal train data.csv --target price --ignore id --epochs 2 -o model.shoal",

@@ -1,9 +1,9 @@
 #include "model/file/model_file.h"
 
-#include "io/safetensors.h"
-#include "support/tones.h"
 #include "base/archive.h"
+#include "io/safetensors.h"
 #include "model/members/net.h"
+#include "support/tones.h"
 
 namespace shoal::test {
 namespace {
@@ -19,7 +19,8 @@ class ModelFile : public Jobs {
   }
 
   /// That file after a change, under a right checksum.
-  std::string edited(const std::string& model_path, const std::function<void(TensorFile&)>& change) const {
+  std::string edited(const std::string& model_path,
+                     const std::function<void(TensorFile&)>& change) const {
     InputFile in(model_path);
     TensorFile file = TensorFile::read(in);
     change(file);
@@ -96,8 +97,10 @@ TEST_F(ModelFile, IsRefusedIfNewerOrInconsistent) {
   EXPECT_THAT(with_tensor("groups.count", "I64", pack(Index{2})), HasSubstr("too long"));
   EXPECT_THAT(with_tensor("groups.count", "I64", pack(Index{-5})), HasSubstr("below 0"));
   EXPECT_THAT(with_tensor("groups.count", "F64", pack(3.0)), HasSubstr("not of the type I64"));
-  EXPECT_THAT(with_tensor("runs", "I64", pack(Index{1'000'001})), HasSubstr("limit of 1000000 members"));
-  EXPECT_THAT(with_tensor("variants.member.kind", "U8", "fog"), HasSubstr("'fog', which this release"));
+  EXPECT_THAT(with_tensor("runs", "I64", pack(Index{1'000'001})),
+              HasSubstr("limit of 1000000 members"));
+  EXPECT_THAT(with_tensor("variants.member.kind", "U8", "fog"),
+              HasSubstr("'fog', which this release"));
   // It could change the predictions.
   EXPECT_THAT(with_tensor("groups.table.bounds", "F64", pack(1.0)), HasSubstr("use a newer shoal"));
 }
@@ -112,27 +115,32 @@ TEST_F(ModelFile, AFieldThatAnOlderFileLacksKeepsItsDefault) {
 }
 
 TEST_F(ModelFile, AFalseCountCannotFillTheMemoryWithDefaults) {
-  EXPECT_THAT(refusal(edited(path, [](TensorFile& file) {
-                file.tensors = {{"shared.count", {"I64", pack(Index{1} << 60)}}};
-              })),
+  EXPECT_THAT(refusal(edited(path,
+                             [](TensorFile& file) {
+                               file.tensors = {{"shared.count", {"I64", pack(Index{1} << 60)}}};
+                             })),
               HasSubstr("has no values"));
 }
 
 TEST_F(ModelFile, OfFormat1IsRefusedIfInconsistent) {
   const auto with_architecture = [&](const auto& change) {
-    return refusal(edited(source_file("tests/fixtures/format1/regression.shoal"), [&](TensorFile& file) {
-      auto json = nlohmann::json::parse(file.metadata["architecture"]);
-      change(json);
-      file.metadata["architecture"] = json.dump();
-    }));
+    return refusal(
+        edited(source_file("tests/fixtures/format1/regression.shoal"), [&](TensorFile& file) {
+          auto json = nlohmann::json::parse(file.metadata["architecture"]);
+          change(json);
+          file.metadata["architecture"] = json.dump();
+        }));
   };
   EXPECT_EQ(with_architecture([](auto&) {}), "no error");
   EXPECT_THAT(with_architecture([](auto& json) { json["ids"] = 1e300; }), HasSubstr("malformed"));
-  EXPECT_THAT(with_architecture([](auto& json) { json["ids"] = 3'000'000'000'000; }), HasSubstr("too short"));
+  EXPECT_THAT(with_architecture([](auto& json) { json["ids"] = 3'000'000'000'000; }),
+              HasSubstr("too short"));
   EXPECT_THAT(with_architecture([](auto& json) {
                 for (auto& variant : json["variants"]) variant["net"] = "200000";
-              }), HasSubstr("too short"));
-  EXPECT_THAT(with_architecture([](auto& json) { json["ensemble"] = 1'000'001; }), HasSubstr("limit of 1000000 members"));
+              }),
+              HasSubstr("too short"));
+  EXPECT_THAT(with_architecture([](auto& json) { json["ensemble"] = 1'000'001; }),
+              HasSubstr("limit of 1000000 members"));
 }
 
 TEST_F(ModelFile, IsRefusedIfTwoValuesOfACategoryAreOne) {
@@ -161,7 +169,8 @@ TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
 
   auto schema = json_of(model.info())["schema"];
   schema["features"] = 9'000'000;
-  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("too short for its features"));
+  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())),
+              HasSubstr("too short for its features"));
 }
 
 TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
@@ -177,9 +186,13 @@ TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
   EXPECT_THAT(
       refusal_after(path, [](TrainedModel& f) { f.groups[0].table->validation_rows = INT64_MAX; }),
       HasSubstr("limits of 0 and 1000000000000"));
-  EXPECT_THAT(
-      refusal_after(path, [](TrainedModel& f) { const auto member = f.groups[0].member().clone(); member->runs[0].curve.losses.resize(98); f.groups[0].ensembles[0].members[0] = member; }),
-      HasSubstr("limit of 48 points"));
+  EXPECT_THAT(refusal_after(path,
+                            [](TrainedModel& f) {
+                              const auto member = f.groups[0].member().clone();
+                              member->runs[0].curve.losses.resize(98);
+                              f.groups[0].ensembles[0].members[0] = member;
+                            }),
+              HasSubstr("limit of 48 points"));
   EXPECT_THAT(refusal_after(path,
                             [](TrainedModel& f) {
                               f.schema.targets.resize(40'000, {"y"});
@@ -191,9 +204,10 @@ TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
                               std::string net = "conv:1:1:padding=20000";
                               for (int i = 0; i < 900; ++i) net += ",maxpool:1";
                               const auto member = std::make_shared<NetMember>();
- member->describe_as(net + ",conv:1:1:stride=50000", Loss::cross_entropy);
- f.variants[0].untrained = member;
-}),
+                              member->describe_as(net + ",conv:1:1:stride=50000",
+                                                  Loss::cross_entropy);
+                              f.variants[0].untrained = member;
+                            }),
               HasSubstr("memory cannot hold"));
 }
 
@@ -252,8 +266,10 @@ TEST_F(OldFiles, Format1StillGivesItsPredictionsAndTrainsOn) {
 // These were those of format 1, saved by the first release of format 2. They are never made again.
 TEST_F(OldFiles, Format2StillGivesTheSameModels) {
   int count = 0;
-  for (const auto& file : std::filesystem::directory_iterator(source_file("tests/fixtures/format2"))) {
-    const Model earlier = Model::load(source_file("tests/fixtures/format1") / file.path().filename());
+  for (const auto& file :
+       std::filesystem::directory_iterator(source_file("tests/fixtures/format2"))) {
+    const Model earlier =
+        Model::load(source_file("tests/fixtures/format1") / file.path().filename());
     EXPECT_EQ(Model::load(file.path()).bytes(), earlier.bytes()) << file.path();
     ++count;
   }

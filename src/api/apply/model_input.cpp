@@ -56,7 +56,8 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
   data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
                                    warnings, has_ids_,
                                    Recordings::read(schema, *frame, engine.pool, meter, warnings));
-  for (std::string& row_errors : data->encoder.describe_row_errors()) warn_or_fail(std::move(row_errors));
+  for (std::string& row_errors : data->encoder.describe_row_errors())
+    warn_or_fail(std::move(row_errors));
   if (data->times && !settings.training.gaps) append(warnings, describe_gaps(*data, engine.pool));
 }
 

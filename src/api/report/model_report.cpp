@@ -8,7 +8,7 @@ namespace shoal {
 
 std::string info_text(const TrainedModel& model, const std::optional<std::string>& id) {
   const auto groups = model.select(id);
-  if (const std::string imported = imported_encog_text(model); !imported.empty()) return imported;
+  if (std::string imported = imported_encog_text(model); !imported.empty()) return imported;
   std::string options;
   for (const auto& [name, values] : model.options) {
     for (const std::string& value : values)
@@ -36,6 +36,7 @@ Json run_json(const Outcome& run, bool with_curve) {
 
 std::string statuses_text(const std::map<Status, Index>& counts) {
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, kStatuses[status]));
   return fmt::format("{}", fmt::join(parts, ", "));

@@ -86,7 +86,7 @@ Tensor one_hot_inputs(const Tensor& texts, const InputColumns::Category& categor
           Attribute::whole("default_int64", InputColumns::kUnknown)});
   std::vector<double> all(category.step.inputs);
   std::iota(all.begin(), all.end(), 0);
-  const Tensor hot = cast(equal(level, all), Type::f32);
+  Tensor hot = cast(equal(level, all), Type::f32);
   if (category.step.imputation == Imputation::mean) return hot;
   return where(equal(level, InputColumns::kCarried), kNoValue, hot);
 }

@@ -1,6 +1,5 @@
 #include "model/export/portable.h"
 
-
 namespace shoal {
 namespace {
 

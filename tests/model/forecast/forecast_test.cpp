@@ -25,8 +25,8 @@ TEST_F(Forecasts, ContinueASeasonThatTheyFindThemselves) {
   EXPECT_EQ(json["schema"]["targets"][0]["season"], 6);
   EXPECT_EQ(json["scores"][0]["beats_baseline"], true);
   EXPECT_THAT(training.report.warnings(), IsEmpty());
-  EXPECT_THAT(training.report.text(),
-              AllOf(HasSubstr("in the latest rows, which were held out"), HasSubstr("--pooling blend")));
+  EXPECT_THAT(training.report.text(), AllOf(HasSubstr("in the latest rows, which were held out"),
+                                            HasSubstr("--pooling blend")));
 
   const Prediction next = forecast_on(training.model, csv);
   EXPECT_THAT(next.table.names(), ElementsAre("id", "t", "prediction"));

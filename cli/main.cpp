@@ -90,9 +90,9 @@ int run_on_model(const Arguments& arguments) {
   if (arguments.command == "eval")
     return finish(model.evaluate(arguments.data, arguments.options), prints, arguments);
   if (arguments.command == "report") {
-    const std::string page = arguments.data.empty()
-                                 ? model.report(arguments.options)
-                                 : model.report(arguments.data, arguments.options);
+    if (!arguments.data.empty())
+      return finish(model.report(arguments.data, arguments.options), prints, arguments);
+    const std::string page = model.report(arguments.options);
     if (prints) std::cout << page;
     return 0;
   }

@@ -58,7 +58,8 @@ class SHOAL_API Model {
   /// The same with charts, as one self-contained HTML page.
   std::string report(const Options& options = {}) const;
   /// For a forecaster, that page with a plot of each series in `data`. A model holds no rows.
-  std::string report(const Data& data, const Options& options) const;
+  /// The page is the text of the result, whose warnings are about the data.
+  Report report(const Data& data, const Options& options) const;
 
  private:
   friend struct Internals;

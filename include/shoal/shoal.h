@@ -151,9 +151,9 @@ shoal_status shoal_model_evaluate(const shoal_model* model, const shoal_table* d
 shoal_status shoal_model_info(const shoal_model* model, const char* options, shoal_report** report);
 /* The page of `shoal report`. */
 shoal_status shoal_model_page(const shoal_model* model, const char* options, char** html);
-/* The same for a forecaster, with a plot of each series in `data`. */
+/* The same for a forecaster, with a plot of each series in `data`. It is the report's text. */
 shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_table* data,
-                                        const char* options, char** html);
+                                        const char* options, shoal_report** report);
 
 shoal_status shoal_convert(const char* in, const char* out, const char* options,
                            shoal_report** report);

@@ -80,21 +80,38 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
   return deliver_table(make_application(input)->forecast(future), input, output);
 }
 
-std::string report_job(const TrainedModel& model, const std::string& file, const Data* data,
-                       const Settings& settings) {
-  const auto output = checked_result(settings, {file, data != nullptr ? path_of(*data) : ""});
+/// Its text is the page.
+Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
+                  const Settings& settings) {
+  const auto output = checked_result(
+      settings, {file, data != nullptr ? path_of(*data) : "", settings.future.value_or("")});
   const FloatMode mode;
   const auto groups = model.select(chosen_id(model, settings));
   Plots plots;
   std::vector<std::string> warnings;
   if (data != nullptr) {
     ModelInput input(model, *data, settings, Use::forecast);
-    plots = make_application(input)->plots();
+    const Data future = std::filesystem::path(settings.future.value_or(""));
+    plots = make_application(input)->plots(settings.future ? &future : nullptr);
+    std::vector<std::string> absent;
+    for (const GroupModel& group : groups) {
+      if (!plots.contains(group.id)) absent.push_back(group.id);
+    }
+    if (!absent.empty()) {
+      input.warn_or_fail(fmt::format("{} has no rows to plot for {}", input.data->frame->source,
+                                     quote_some(absent, 5)));
+    }
     warnings = std::move(input.warnings);
+  } else if (settings.future) {
+    fail_usage("--future continues the data, and none was given");
   }
-  std::string page = model_page(model, groups, plots, warnings);
-  if (output) write_text(page, *output);
-  return page;
+  const auto page = std::make_shared<const std::string>(model_page(model, groups, plots, warnings));
+  if (output) write_text(*page, *output);
+  return Internals::report({[page] { return *page; },
+                            [page] {
+                              return Json{{"page", *page}};
+                            },
+                            warnings});
 }
 
 }  // namespace
@@ -180,10 +197,10 @@ Report Model::info(const Options& options) const {
 }
 
 std::string Model::report(const Options& options) const {
-  return report_job(*model_, file_, nullptr, Settings(options.values()));
+  return report_job(*model_, file_, nullptr, Settings(options.values())).text();
 }
 
-std::string Model::report(const Data& data, const Options& options) const {
+Report Model::report(const Data& data, const Options& options) const {
   return report_job(*model_, file_, &data, Settings(options.values()));
 }
 

@@ -125,7 +125,7 @@ class TrainJob {
     });
     ModelInput input(*model_, Internals::table(std::const_pointer_cast<Frame>(frame)),
                      Settings(kept), Use::forecast);
-    return make_application(input)->plots();
+    return make_application(input)->plots(nullptr);
   }
 
   std::shared_ptr<const Frame> train_on(const Data& data, JobCheckpoint& checkpoint) {

@@ -38,6 +38,20 @@ TEST_F(Program, ForecastsBacktestsAndReports) {
   EXPECT_EQ(run("shoal backtest" + options + " -o -").out, folder.read("f.csv"));
 }
 
+TEST_F(Program, AReportSaysWhatItCannotPlot) {
+  std::string rows = "id,t,y,deal\n";
+  for (int t = 0; t < 60; ++t) rows += fmt::format("u,{},{},{}\n", t, 9 + t % 5, t % 2);
+  folder.write("s.csv", rows);
+  folder.write("f.csv", "id,t,deal\nu,60,0\n");
+  run("shoal train s.csv --by id --time t --target y --known deal --pooling shared -o m.shoal");
+  EXPECT_THAT(run("shoal report m.shoal s.csv -o a.html").err, HasSubstr("--future FILE"));
+  EXPECT_EQ(run("shoal report m.shoal s.csv --future f.csv -o a.html").err, "");
+  EXPECT_THAT(folder.read("a.html"), HasSubstr(R"("name":"forecast")"));
+  EXPECT_THAT(run("sed s/^u/v/ s.csv | shoal report m.shoal - -o a.html").err,
+              HasSubstr("no rows to plot for 'u'"));
+  EXPECT_EQ(run("shoal report m.shoal --future f.csv -o a.html").status, 2);
+}
+
 TEST_F(Program, TranscribesAndAlignsFromAnyFolder) {
   folder.write("t.csv", write_tones(folder, ".wav") + "gone.wav,a\n");
   const Result trained =

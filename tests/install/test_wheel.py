@@ -31,7 +31,7 @@ def wheel(root, build, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def home(wheel, root, tmp_path_factory):
-    """A folder with the examples, and an environment that has the wheel, NumPy, Narwhals and tqdm."""
+    """A folder with the examples, and an environment with the wheel, NumPy, Narwhals and tqdm."""
     folder = tmp_path_factory.mktemp("a new user")
     shutil.copytree(root / "examples", folder / "examples")
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")

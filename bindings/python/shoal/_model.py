@@ -82,7 +82,7 @@ class Model:
             return _native.get_text("model_page", self._handle, to_json(options))
         source = Input.of(data)
         json = to_json(options, source.names)
-        return _native.get_text("model_page_with_data", self._handle, source.handle, json)
+        return str(warned_report("model_page_with_data", self._handle, source.handle, json))
 
     def stream(self, **options: Any) -> Stream:
         """Returns a `Stream`, which predicts one row at a time. A fleet needs the option `id`."""

@@ -24,7 +24,8 @@ class Application {
   /// `future` may be null.
   virtual Answers forecast(const Data* future) = 0;
   virtual Report evaluate() = 0;
-  virtual Plots plots() = 0;
+  /// `future` may be null.
+  virtual Plots plots(const Data* future) = 0;
 };
 
 /// For a forecaster.

@@ -207,7 +207,9 @@ class SeriesApplication final : public Application {
     return input_.report_of(std::move(evaluation));
   }
 
-  Plots plots() override {
+  Plots plots(const Data* future) override {
+    if (future != nullptr) read_future(*future);
+    std::atomic<bool> lacks_known{false};
     std::vector<std::vector<PlotData>> all(panel_.size());
     for_each([](const Series& series, const GroupModel*) { return series.history; },
              [&](const Visit& one) {
@@ -216,10 +218,18 @@ class SeriesApplication final : public Application {
                PlotData& plot = all[one.group][past.target()] =
                    PlotData::of(past, *input_.data->times);
                plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
-               if (!first_unknown(schema_, past.series()))
+               if (first_unknown(schema_, past.series())) {
+                 lacks_known = true;
+               } else {
                  plot.add_forecast("forecast", one.forecaster, one.trained_target.intervals,
                                    usual_band());
+               }
              });
+    if (lacks_known) {
+      input_.warn_or_fail(
+          "a forecast is plotted only where the known columns are given for its steps; give them "
+          "in --future FILE, or in rows after the history whose target is empty");
+    }
     Plots by_id;
     for (const Index group : groups_) by_id.emplace(id_of(group), std::move(all[group]));
     return by_id;

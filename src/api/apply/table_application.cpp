@@ -124,7 +124,7 @@ Answers TableApplication::forecast(const Data* future) {
   return {std::move(result), rows_without_net_};
 }
 
-Plots TableApplication::plots() {
+Plots TableApplication::plots(const Data* /*future*/) {
   fail_usage(
       "a report plots the data of forecasts only; leave out the data, or score it with eval");
 }

@@ -14,7 +14,7 @@ class TableApplication : public Application {
   /// The class that follows each series.
   Answers forecast(const Data* future) override;
   Report evaluate() override;
-  Plots plots() override;
+  Plots plots(const Data* future) override;
 
  protected:
   /// Calls `body` from many threads, for each group that has a trained member.

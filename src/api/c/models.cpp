@@ -101,9 +101,10 @@ shoal_status shoal_model_page(const shoal_model* model, const char* options, cha
 }
 
 shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_table* data,
-                                        const char* options, char** html) {
-  return give(html, "html", [&] {
-    return copy_text(model_of(model).report(data_of(data, "data"), parse_options(options)));
+                                        const char* options, shoal_report** report) {
+  clear(report);
+  return guard([&] {
+    give_report(model_of(model).report(data_of(data, "data"), parse_options(options)), report);
   });
 }
 

@@ -229,7 +229,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      sets<&Roles::known, not_empty>,
      kRole},
     {{"future", "FILE", "rows after the history whose target is empty",
-      "The ids, times and known columns of the steps to forecast", kSeries, "forecast"},
+      "The ids, times and known columns of the steps to forecast", kSeries, "forecast report"},
      sets<&Settings::future, not_empty>},
     {{"gaps", "MEANING", "missing for a few, else skip",
       "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,

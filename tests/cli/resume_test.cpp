@@ -129,5 +129,22 @@ TEST_F(Resumed, TheFirstFormatsCheckpointsStillOpen) {
   }
 }
 
+// Two ranks wrote these, so they have the records of whole groups.
+TEST_F(Resumed, StoredGroupsStillOpen) {
+  const std::string stored = source_file("tests/fixtures/checkpoint1/");
+  for (const auto& [name, options, finished, under_way] :
+       {std::tuple{"table-groups", "--epochs 3000", 3, 2},
+        {"series-groups", "--time t --pooling blend --epochs 1000", 28, 1}}) {
+    folder.write("out.checkpoint", read_file(stored + name));
+    const Result result =
+        run(fmt::format("shoal train '{}series.csv' --by id --target y --net 2 --patience 0 {} -o "
+                        "out --resume --json",
+                        stored, options));
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_EQ(nlohmann::json::parse(result.out)["resumed"],
+              (nlohmann::json{{"finished", finished}, {"under_way", under_way}}));
+  }
+}
+
 }  // namespace
 }  // namespace shoal::test

@@ -13,8 +13,8 @@
 namespace shoal {
 namespace {
 
-const GroupModel& streamed_entry(const TrainedModel& model, const Settings& settings) {
-  if (!model.groups.front().table) {
+const GroupModel& streamed_group(const TrainedModel& model, const Settings& settings) {
+  if (model.first_table_member() == nullptr) {
     fail_usage(
         "a stream cannot run a forecaster of numbers; give forecast() the latest rows, or train "
         "with --horizon 0 on a column that holds the next value");
@@ -47,7 +47,7 @@ class Stream::Runner {
   Runner(Model handle, const Settings& settings)
       : handle_(std::move(handle)),
         model_(Internals::trained(handle_)),
-        group_(streamed_entry(model_, settings)),
+        group_(streamed_group(model_, settings)),
         encoder_(schema(), group_.table->scaling.inputs, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
         mark_(mark_of(group_)),

@@ -118,7 +118,7 @@ class TrainJob {
 
   /// All that there is to warn of in those rows has been said in training.
   [[nodiscard]] Plots plots(const std::shared_ptr<const Frame>& frame) const {
-    if (model_->shared.empty()) return {};
+    if (!report_type(*model_).plots_data) return {};
     OptionValues kept = settings_.values();
     std::erase_if(kept, [](const auto& option) {
       return option.first != "date-format" && option.first != "threads";

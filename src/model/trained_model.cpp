@@ -12,8 +12,12 @@ std::string point_label(const OptionValues& point) {
 }
 
 std::vector<std::string> TrainedModel::warnings() const {
-  if (groups.empty() || !groups.front().table) return {};
-  return groups.front().member().warnings();
+  const TableMember* member = first_table_member();
+  return member != nullptr ? member->warnings() : std::vector<std::string>();
+}
+
+const TableMember* TrainedModel::first_table_member() const {
+  return !groups.empty() && groups.front().table ? &groups.front().member() : nullptr;
 }
 
 bool TrainedModel::was_swept() const {

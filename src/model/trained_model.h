@@ -72,6 +72,8 @@ struct TrainedModel {
   }
   /// Its members' warnings.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// That of its first group, if it has one that answers rows of a table; else null.
+  [[nodiscard]] const TableMember* first_table_member() const;
   /// Several variants alone do not show that: --init with another loss adds one.
   [[nodiscard]] bool was_swept() const;
 

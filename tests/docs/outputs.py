@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 
 # Times, speeds, the instruction set and the number of threads.
 OF_THE_MACHINE = re.compile(r"[\d.]+ (s|GFLOP/s|threads?)\b|(?<=cpu )\(\w+\)")
@@ -16,6 +17,7 @@ def pieces(text):
 
 
 def matches(block, printed):
+    printed = textwrap.dedent(printed)  # As the block is.
     if "rounded" not in block.marks:
         return printed == block.code
     shown, real = pieces(block.code), pieces(printed)

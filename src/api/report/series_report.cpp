@@ -189,6 +189,7 @@ const ReportType kSeriesReport{
       return results_text(model.schema, training_scores(series));
     },
     series_json,
-    series_page};
+    series_page,
+    true};
 
 }  // namespace shoal

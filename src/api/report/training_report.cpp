@@ -1,5 +1,6 @@
 #include "api/report/training_report.h"
 
+#include <algorithm>
 #include <span>
 
 #include <nlohmann/json.hpp>
@@ -132,7 +133,8 @@ Json job_json(const TrainingRecord& record) {
 
 std::string training_text(const TrainedModel& model, const TrainingRecord& record) {
   const ReportType& type = report_type(model);
-  const Index series = model.shared.empty() ? 0 : std::ssize(model.groups);
+  const Index series = std::ranges::count_if(
+      model.groups, [](const GroupModel& group) { return group.series.has_value(); });
   return fmt::format("{}\n{}{}\n{}", reading_text(model.schema, record),
                      type.summary(model, model.groups), pooling_advice(model.pooling, series),
                      ending_text(type.trained(model, record.nets), record));

@@ -97,8 +97,8 @@ void check_series_group(const Schema& schema, const GroupModel& group) {
 }  // namespace
 
 void restore_group(const TrainedModel& model, GroupModel& group) {
-  model.shared.empty() ? restore_table_group(model, group)
-                       : check_series_group(model.schema, group);
+  model.schema.forecasts() ? check_series_group(model.schema, group)
+                           : restore_table_group(model, group);
 }
 
 void restore_model(TrainedModel& model) {

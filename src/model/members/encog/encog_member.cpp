@@ -231,8 +231,7 @@ TrainedModel model_from_encog(EgNetwork network) {
 }
 
 const EgNetwork* encog_network_of(const TrainedModel& model) {
-  if (model.groups.empty() || !model.groups.front().table) return nullptr;
-  const auto* member = dynamic_cast<const EncogMember*>(&model.groups.front().member());
+  const auto* member = dynamic_cast<const EncogMember*>(model.first_table_member());
   return member != nullptr ? &member->network() : nullptr;
 }
 

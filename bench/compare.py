@@ -291,7 +291,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=KERNELS, help="by default, all")
     parser.add_argument("--against", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if args.table == "train" and not set(args.workloads or ()) <= set(TRAINED):
         parser.error(f"train takes only the workloads {', '.join(TRAINED)}")

@@ -32,6 +32,7 @@ class Settings {
 
   // How to read the data.
   std::vector<std::string> missing_marks;
+  std::optional<std::string> sheet;
   std::optional<Index> given_horizon, stack;
 
   // What to train.

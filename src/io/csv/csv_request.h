@@ -11,6 +11,7 @@ namespace shoal {
 
 /// What the caller knows about a CSV file. The reader works out the rest.
 struct CsvRequest {
+  std::optional<std::string> encoding;  ///< As iconv names it.
   std::optional<char> separator;
   std::optional<char> decimal;
   /// Settles `1,234` only where nothing in the file does.

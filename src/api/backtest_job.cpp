@@ -107,14 +107,18 @@ class BacktestJob {
                     .notes = frame->notes,
                     .read_seconds = reading.seconds()};
     Columns columns(*frame, settings_.missing());
-    record_->schema = infer_schema(columns, settings_.roles(), warnings_);
+    TrainedModel model;
+    begin_model(settings_, model);
+    model.schema = infer_schema(columns, settings_.roles(), warnings_);
+    problem_type(model.schema).complete(model, columns, settings_.training, !settings_.columns.features.empty());
+    record_->schema = std::move(model.schema);
     if (record_->schema.task != Task::regression)
       fail(
           "backtest is for forecasts of numbers, and the target holds classes; train scores those "
           "on the latest rows");
     whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
                                        warnings_);
-    if (!settings_.training.gaps) append(warnings_, describe_gaps(*whole_, engine_.pool));
+    check_gaps(settings_, *whole_, Timeline(*whole_, settings_.training.gaps), engine_.pool, warnings_);
   }
 
   void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
@@ -178,31 +182,31 @@ class BacktestJob {
     for (const Target& target : model.schema.targets) trial.seasons.push_back(target.season);
 
     const Dataset data(model.schema, whole_->frame, settings_.reading(), Use::score, said_of_whole);
-    const Panel panel(data, settings_.training.gaps, std::nullopt,
-                      folds.common_cutoff(fold).value_or(kEndOfTime));
+    const Panel panel(data, settings_.training.gaps, folds.common_cutoff(fold));
     const Index targets = std::ssize(model.schema.targets);
     const std::array band = band_of(settings_);
     trial.rows.resize(panel.size());
     trial.results.resize(panel.size() * targets);
     engine_.pool.for_each(panel.size(), [&](Index group) {
-      const Series series = panel.series(group, folds.cutoff(fold, group));
+      const Series series = panel.series_to_forecast(group, folds.cutoff(fold, group));
       if (series.history == 0) return;
       ForecastRows ahead = ForecastRows::ahead_of(series, series.id);
+ if (panel.timeline().has_one_origin()) ahead.cutoff = panel.timeline().origin();
       for (Index t = 0; t < targets; ++t) {
         const TargetHistory past(series, t, model.schema.targets[t].season);
         if (past.start() == series.history) continue;
         const GroupModel& trained = *model.find(series.id);
         const SeriesTarget& target = trained.series->targets[t];
         const Forecaster forecaster = model.forecaster(engine_.device, trained, past);
-        const Band interval{target.intervals, band};
+        const std::vector<double> values = forecaster.forecast_ahead();
         TargetResult& result = trial.results[group * targets + t] =
             result_of(trained, t, with_plots);
-        result.score = score_forecasts(forecaster, {series.history, 1}, series.history, &interval);
+        result.score = score_ahead(forecaster, values, target.intervals.quantiles_ahead(forecaster, values, band));
 
         if (with_plots)
           result.plot.add_forecast(fmt::format("fold {}", fold + 1), forecaster, target.intervals,
                                    band);
-        ahead.set(forecaster, target.intervals, levels_);
+        ahead.set(forecaster, values, target.intervals, levels_);
       }
       const auto own = std::span(trial.results).subspan(group * targets, targets);
       if (std::ranges::any_of(own,
@@ -249,7 +253,7 @@ class BacktestJob {
       for (TargetResult& sum : sums) {
         if (sum.score.points == 0) continue;
         if (with_plots) {
-          const Series series = panel.series(group);
+          const Series series = panel.series(group, sum.target);
           sum.plot =
               PlotData::of(TargetHistory(series, sum.target, schema.targets[sum.target].season),
                            *whole_->times, std::move(sum.plot.lines));

@@ -24,7 +24,7 @@ std::vector<Tick> common_line(std::vector<std::vector<Tick>> lines) {
 }  // namespace
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
-    : shared_(settings.start || settings.training.gaps == Gaps::zero ||
+    : shared_(settings.start || panel.timeline().has_one_origin() ||
               (settings.pooling != Pooling::none && panel.shares_clock())) {
   constexpr Index kUsualFolds = 3;
   const Index horizon = panel.schema().horizon;
@@ -32,9 +32,10 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
   const std::string& source = panel.data().frame->source;
   std::vector<std::vector<Tick>> lines(panel.size());
   pool.for_each(panel.size(), [&](Index group) {
-    Series series = panel.series(group);
-    series.ticks.resize(series.history);
-    lines[group] = std::move(series.ticks);
+    const Series series = panel.series(group, 0);
+    for (Index step = 0; step < series.history; ++step) {
+      if (!series.is_closed(step)) lines[group].push_back(series.ticks[step]);
+    }
   });
   if (shared_) lines = {common_line(std::move(lines))};
   const Index longest =

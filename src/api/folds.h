@@ -13,8 +13,8 @@ class Folds {
  public:
   static constexpr Tick kNever = std::numeric_limits<Tick>::min();
 
-  /// Each series is cut back from its own end. With --start, or with series that share nets and a
-  /// clock, all are cut at the same times. Throws if no fold has any history.
+  /// All series are cut at the same times. Those that count steps are each cut back from their own
+  /// end, unless they share nets and a clock, or there is a --start. Throws if no fold has any history.
   Folds(const Panel& panel, const Settings& settings, ThreadPool& pool);
 
   [[nodiscard]] Index size() const { return count_; }

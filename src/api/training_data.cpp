@@ -6,18 +6,20 @@
 #include "base/append.h"
 #include "data/audio/recording_files.h"
 #include "data/table/by_position.h"
+#include "data/series/gap_checks.h"
 
 namespace shoal {
 namespace {
 
 void choose_schema(const Settings& settings, const Frame& frame, const std::optional<Clock>& clock,
                    ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
-                   Schema& schema) {
-  Columns columns(frame, settings.missing());
+                   TrainedModel& model) {
+ Schema& schema = model.schema;
+ Columns columns(frame, settings.missing());
   Roles roles = settings.roles();
   roles.clock = clock;
   schema = infer_schema(columns, roles, warnings);
-  problem_type(schema).complete(schema, columns, settings.training);
+  problem_type(schema).complete(model, columns, settings.training, !roles.features.empty());
   if (schema.recording) {
     schema.recording =
         infer_recording_form(columns, schema, settings.stack, pool, reading, warnings);
@@ -71,6 +73,14 @@ void begin_model(const Settings& settings, TrainedModel& model) {
   model.pooling = settings.pooling;
 }
 
+void check_gaps(const Settings& settings, const Dataset& rows, const Timeline& timeline,
+                ThreadPool& pool, std::vector<std::string>& warnings) {
+  if (settings.training.gaps) return;
+  const GapReport report = report_gaps(rows, timeline, pool);
+  if (report.doubt) throw Error(*report.doubt);
+  append(warnings, report.warnings);
+}
+
 TrainingData::TrainingData(const Settings& given, const Settings& settings,
                            const std::shared_ptr<const Frame>& frame, TrainedModel& model,
                            ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
@@ -78,8 +88,8 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   Schema& schema = model.schema;
   const auto is_memory = [](const std::string& item) { return item.starts_with("memory="); };
   if (!given.init) {
-    choose_schema(settings, *frame, clock, pool, reading, warnings, schema);
     begin_model(settings, model);
+    choose_schema(settings, *frame, clock, pool, reading, warnings, model);
   } else if (std::ranges::any_of(given.constants, is_memory) ||
              std::ranges::any_of(given.sweep, is_memory)) {
     warnings.emplace_back("memory= sets how new nets start; those from --init keep their own");
@@ -100,7 +110,12 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   if (!row_errors.empty() && settings.strict)
     fail("with --strict, nothing is trained: {}", fmt::join(row_errors, "\n"));
   append(warnings, row_errors);
-  if (rows->times && !settings.training.gaps) append(warnings, describe_gaps(*rows, pool));
+  if (rows->times && !schema.sequence) {
+    const Timeline timeline(*rows, settings.training.gaps);
+    if (!schema.has_own_calendars) schema.calendar = timeline.calendar();
+    // A fold's gaps are those of its backtest.
+    if (!clock) check_gaps(settings, *rows, timeline, pool, warnings);
+  }
   check_targets(*rows, model, options);
   if (!schema.by.empty() && rows->groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,

@@ -4,6 +4,7 @@
 
 #include "api/options/settings.h"
 #include "model/training/trainer.h"
+#include "data/series/timeline.h"
 
 namespace shoal {
 
@@ -11,8 +12,12 @@ namespace shoal {
 /// That needs no data.
 void check_training_options(const Settings& given, const Settings& settings);
 
-/// Gives a model that has its schema the rest of what a new one needs before it is trained.
+/// Gives a new model what it needs before it is trained, but for its schema.
 void begin_model(const Settings& settings, TrainedModel& model);
+
+/// Warns of absent rows, unless --gaps says what they mean. Throws if only that could.
+void check_gaps(const Settings& settings, const Dataset& rows, const Timeline& timeline,
+                ThreadPool& pool, std::vector<std::string>& warnings);
 
 /// A table in memory, read and checked for training a model on it. `train` makes one, and
 /// `backtest` one for each fold.

@@ -1,5 +1,7 @@
 #include "api/apply/forecast_table.h"
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "api/apply/answer_columns.h"
@@ -10,20 +12,43 @@ namespace shoal {
 
 ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
   return {std::string(id),
-          {series.ticks.begin() + series.history, series.ticks.end()},
+          series.times_ahead(),
           series.ticks[series.history - 1],
           std::vector<std::vector<double>>(series.targets.size())};
 }
 
-void ForecastRows::set(const Forecaster& forecaster, const Intervals& spread,
-                       std::span<const QuantileLevel> levels) {
+ForecastRows ForecastRows::typical_of(std::span<const ForecastRows> others, const Schema& schema,
+                                      std::span<const QuantileLevel> levels) {
+  const Index horizon = schema.horizon;
+  ForecastRows typical;
+  std::vector<double> found;
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    std::vector<double>& values = typical.targets.emplace_back((2 + levels.size()) * horizon, NAN);
+    for (Index place = horizon; place < std::ssize(values); ++place) {
+      found.clear();
+      for (const ForecastRows& other : others) {
+        if (other.ticks.empty() || other.targets[t].empty()) continue;
+        const double value = other.targets[t][place];
+        found.push_back(std::isnan(value) ? other.targets[t][horizon + place % horizon] : value);
+      }
+      if (found.empty()) continue;
+      std::ranges::sort(found);
+      const double share = place < 2 * horizon ? 0.5 : levels[place / horizon - 2].share;
+      const double rank = share * static_cast<double>(found.size() - 1);
+      values[place] = std::lerp(found[static_cast<Index>(rank)], found[static_cast<Index>(std::ceil(rank))],
+                                rank - std::floor(rank));
+    }
+  }
+  return typical;
+}
+
+void ForecastRows::set(const Forecaster& forecaster, std::span<const double> forecast,
+                       const Intervals& spread, std::span<const QuantileLevel> levels) {
   const TargetHistory& past = forecaster.past();
-  const Index origin = past.series().history;
-  const std::vector<double> forecast = forecaster.forecast({origin, 1});
   std::vector<double>& values = targets[past.target()];
-  for (Index h = 0; h < forecaster.horizon(); ++h) values.push_back(past.truth(origin + h));
+  for (const Index step : past.series().ahead) values.push_back(past.truth(step));
   append(values, forecast);
-  append(values, spread.quantiles(forecaster, origin, forecast, levels));
+  append(values, spread.quantiles_ahead(forecaster, forecast, levels));
 }
 
 std::vector<QuantileLevel> levels_of(const Settings& settings) {

@@ -13,14 +13,19 @@ namespace shoal {
 struct ForecastRows {
   std::string id;
   std::vector<Tick> ticks{};  ///< A row for each.
-  Tick cutoff = 0;            ///< The last step before them.
+  Tick cutoff = 0;            ///< The last step of its history, or a fold's.
   /// For each target: the horizon's true values, its forecasts, then each level's quantiles.
   /// Empty if it has no forecast.
   std::vector<std::vector<double>> targets{};
 
   /// With the steps ahead of `series`, and no forecasts yet.
   static ForecastRows ahead_of(const Series& series, std::string_view id);
-  void set(const Forecaster& forecaster, const Intervals& spread,
+  /// For an id with no history: at each step the median forecast of `others`, and quantiles that
+  /// also span the differences between them.
+  static ForecastRows typical_of(std::span<const ForecastRows> others, const Schema& schema,
+                                 std::span<const QuantileLevel> levels);
+  /// `forecast` is that of its steps ahead.
+ void set(const Forecaster& forecaster, std::span<const double> forecast, const Intervals& spread,
            std::span<const QuantileLevel> levels);
 };
 

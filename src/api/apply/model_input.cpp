@@ -2,7 +2,7 @@
 
 #include "api/input.h"
 #include "base/append.h"
-#include "data/series/spacing.h"
+#include "data/series/gap_checks.h"
 #include "data/table/by_position.h"
 
 namespace shoal {
@@ -58,7 +58,24 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
                                    Recordings::read(schema, *frame, engine.pool, meter, warnings));
   for (std::string& row_errors : data->encoder.describe_row_errors())
     warn_or_fail(std::move(row_errors));
-  if (data->times && !settings.training.gaps) append(warnings, describe_gaps(*data, engine.pool));
+  if (!data->times || schema.sequence || settings.training.gaps) return;
+  const GapReport gaps = report_gaps(*data, Timeline(*data, std::nullopt), engine.pool);
+  // Training has settled what gaps mean, if it met any.
+  const auto had_gaps = [](const GroupModel& group) { return group.series->absent > 0; };
+  if (gaps.doubt && !schema.has_own_calendars && std::ranges::none_of(model.groups, had_gaps))
+    throw Error(*gaps.doubt);
+  append(warnings, gaps.warnings);
+}
+
+Index ModelInput::horizon() const {
+  const Index most = model.schema.horizon;
+  const Index wanted = settings.given_horizon.value_or(most);
+  if (wanted < 1) fail_usage("--horizon must be at least 1 for a forecast");
+  if (wanted > most) {
+    fail_usage("the model forecasts {}, not {}; train it with --horizon {}", count_of(most, "step"),
+               wanted, wanted);
+  }
+  return wanted;
 }
 
 std::optional<Tick> ModelInput::start() const {
@@ -86,6 +103,16 @@ Frame ModelInput::leading_columns(bool with_time) {
     }
   }
   return result;
+}
+
+void ModelInput::answer_repeats(Frame& answers) const {
+  if (model.schema.sequence) return;
+  for (Column& column : answers.columns) {
+    for (const Groups::Repeat& repeat : data->groups.repeats()) {
+      if (!column.numbers.empty()) column.numbers[repeat.row] = column.numbers[repeat.first];
+      if (!column.codes.empty()) column.codes[repeat.row] = column.codes[repeat.first];
+    }
+  }
 }
 
 void ModelInput::warn_or_fail(std::string problem) {

@@ -20,12 +20,17 @@ class ModelInput {
 
   /// Whether the rows have the model's id columns. With --id they need not.
   [[nodiscard]] bool has_ids() const { return has_ids_; }
+  /// How many steps to forecast. Throws if --horizon asks for more than the model gives.
+  [[nodiscard]] Index horizon() const;
   /// The time of --start, if it is given.
   [[nodiscard]] std::optional<Tick> start() const;
 
   /// The start of `predict`'s table: the id, recording, sequence and time columns, as they were
   /// read.
   Frame leading_columns(bool with_time = true);
+
+  /// In a table with a row for each of the data's, gives a repeated row the answer of the first.
+  void answer_repeats(Frame& answers) const;
 
   /// Those whose recordings cannot be used.
   [[nodiscard]] Index rows_unusable() const {

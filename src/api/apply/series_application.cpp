@@ -13,6 +13,8 @@
 #include "api/input.h"
 #include "api/report/series_scores.h"
 #include "base/examples.h"
+#include "data/series/panel.h"
+#include "base/append.h"
 
 namespace shoal {
 namespace {
@@ -42,7 +44,7 @@ class SeriesApplication final : public Application {
       : input_(input),
         schema_(input.model.schema),
         model_(input.model),
-        panel_(*input.data, input.settings.training.gaps),
+        
         groups_(input.data->groups.sorted()) {
     if (!input.chosen) return;
     std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
@@ -50,66 +52,44 @@ class SeriesApplication final : public Application {
       fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
   }
 
-  /// The horizon's steps after each series' history. `future` may be null.
+  /// The steps after the origin. `future` may be null.
   Answers forecast(const Data* future) override {
-    if (future != nullptr) read_future(*future);
+    const Index horizon = input_.horizon();
+    open(future);
     const Times& times = *input_.data->times;
     const std::vector<QuantileLevel> levels = levels_of(input_.settings);
-    std::vector<ForecastRows> rows(panel_.size());
-    std::vector<std::string> stale(panel_.size());
+    std::vector<ForecastRows> rows(panel_->size());
+    std::vector<ForecastRemarks> remarks(panel_->size());
     const auto lay_out = [&](const Series& series, Index group) {
-      rows[group] = ForecastRows::ahead_of(series, id_of(group));
+      ForecastRows& own = rows[group] = ForecastRows::ahead_of(series, id_of(group));
+      own.ticks.resize(horizon);
+      if (series.is_dormant()) remarks[group].dormant = "at " + times.text(own.cutoff);
     };
     const auto forecast_one = [&](const Visit& one) {
       const Series& series = one.forecaster.past().series();
-      if (const auto lack = first_unknown(schema_, series);
-          lack && one.forecaster.serves(series.history)) {
-        fail("the forecast{} needs the known column {} at {}; give it in {}",
-             of_id(schema_, id_of(one.group)), quote(lack->second->name),
-             times.text(series.ticks[lack->first]),
-             future_ ? future_->frame->source
-                     : "--future FILE, or in rows after the history whose target is empty");
-      }
+      if (one.forecaster.serves(series.history))
+        remarks[one.group].unplanned = check_known(series, one.group, horizon);
       // Intervals that belong to other nets, or to none, are measured on this history.
       const bool measured = !one.trained_target.falls_back && one.forecaster.serves(series.history);
-      rows[one.group].set(one.forecaster,
+      rows[one.group].set(one.forecaster, one.forecaster.forecast_ahead(),
                           measured || levels.empty()
                               ? one.trained_target.intervals
                               : Intervals::measure(one.forecaster, series.history),
                           levels);
       if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
-        stale[one.group] = "it ends at " + times.text(rows[one.group].cutoff);
+        remarks[one.group].stale = "it ends at " + times.text(rows[one.group].cutoff);
     };
-    for_each([](const Series& series, const GroupModel*) { return series.history; }, forecast_one,
-             lay_out);
-
-    Examples seen;
-    Examples bare;
-    std::vector<ForecastRows> sorted;
-    for (const Index group : groups_) {
-      if (!stale[group].empty()) seen.add(id_of(group), stale[group]);
-      const auto lacks_quantiles = [](const std::vector<double>& values) {
-        return !values.empty() && std::isnan(values.back());
-      };
-      if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
-        bare.add(id_of(group), "one value");
-      if (!rows[group].ticks.empty()) sorted.push_back(std::move(rows[group]));
-    }
-    if (!bare.empty())
-      input_.warn_or_fail(
-          fmt::format("the quantiles are empty{}, with no errors to measure them by",
-                      bare.text(!schema_.by.empty())));
-    if (!seen.empty()) {
-      input_.warnings.push_back(
-          fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
-                      "that they forecast; backtest gives a fair trial",
-                      input_.data->frame->source, seen.text(!schema_.by.empty())));
-    }
-    return {forecast_table(schema_, times, sorted, levels, false), rows_without_net_, fallbacks_};
+    for_each({}, forecast_one, lay_out);
+    report_forecasts(remarks, rows);
+    add_ids_without_history(horizon, levels, rows);
+    std::erase_if(rows, [](const ForecastRows& own) { return own.ticks.empty(); });
+    std::ranges::sort(rows, {}, &ForecastRows::id);
+    return {forecast_table(schema_, times, rows, levels, false), rows_without_net_, fallbacks_};
   }
 
   /// Each row from the steps before it.
   Answers predict() override {
+ open(nullptr);
     Frame result = input_.leading_columns();
     const Index first_answer = std::ssize(result.columns);
     for (const Target& target : schema_.targets)
@@ -120,7 +100,7 @@ class SeriesApplication final : public Application {
       const Series& series = past.series();
       Column& answers = result.columns[first_answer + past.target()];
       const auto store = [&](Index origin, std::span<const double> values) {
-        if (series.rows[origin] != Series::kAbsent)
+        if (series.has_row(origin))
           answers.numbers[series.rows[origin]] = Packed(values.front());
       };
       constexpr Index kTaskOrigins = 4096;
@@ -131,10 +111,12 @@ class SeriesApplication final : public Application {
       });
     };
     for_each([](const Series&, const GroupModel*) { return Index{0}; }, predict_one);
+    input_.answer_repeats(result);
     return {std::move(result), rows_without_net_, fallbacks_};
   }
 
   Report evaluate() override {
+ open(nullptr);
     const std::optional<Tick> start = input_.start();
     const std::array band = band_of(input_.settings);
     const Index targets = std::ssize(schema_.targets);
@@ -154,7 +136,7 @@ class SeriesApplication final : public Application {
                                                : 0;
     };
 
-    std::vector<TargetResult> results(panel_.size() * targets);
+    std::vector<TargetResult> results(panel_->size() * targets);
     std::atomic<bool> any_seen{false};
     std::atomic<Index> unscored{0};
     for_each(first_origin, [&](const Visit& one) {
@@ -208,10 +190,10 @@ class SeriesApplication final : public Application {
   }
 
   Plots plots(const Data* future) override {
-    if (future != nullptr) read_future(*future);
+    open(future);
     std::atomic<bool> lacks_known{false};
-    std::vector<std::vector<PlotData>> all(panel_.size());
-    for_each([](const Series& series, const GroupModel*) { return series.history; },
+    std::vector<std::vector<PlotData>> all(panel_->size());
+    for_each({},
              [&](const Visit& one) {
                const TargetHistory& past = one.forecaster.past();
                all[one.group].resize(schema_.targets.size());
@@ -250,28 +232,37 @@ class SeriesApplication final : public Application {
     std::string no_forecast;
     std::string fallback;
     std::string other_calendar;
+ bool is_known = false;  ///< Whether it has a history, and the model could have nets for it.
   };
 
-  /// Gives the first origin that a job wants.
+  struct ForecastRemarks {
+    std::string stale;
+    std::string dormant;
+    std::string unplanned;
+  };
+
+  /// Gives the first origin that a job wants. A job with none wants the steps ahead.
   using FirstOrigin = std::function<Index(const Series&, const GroupModel*)>;
 
   /// Visits every series that can be forecast, from many threads, and then reports on the others.
-  /// `on_series` first gets each that has a history.
+  /// `on_series` first gets each that has a history; with it, none of those goes without a forecast.
   void for_each(const FirstOrigin& first_origin, const std::function<void(const Visit&)>& visit,
                 const std::function<void(const Series&, Index group)>& on_series = {}) {
     std::vector<Remarks> remarks(groups_.size());
     input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
       const Index group = groups_[i];
-      const Series series = panel_.series(group, kEndOfTime, future_.get());
+      const Series series = first_origin ? panel_->series(group) : panel_->series_to_forecast(group);
       const GroupModel* trained = model_.find(id_of(group));
       if (series.history == 0) {
-        remarks[i].no_forecast = "no row has a target";
+        if (!on_series) remarks[i].no_forecast = "no row has a target";
         return;
       }
       if (on_series) on_series(series, group);
       if (trained == nullptr && model_.pooling == Pooling::none) {
-        remarks[i].no_forecast = "training never saw it";
-        return;
+        (on_series ? remarks[i].fallback : remarks[i].no_forecast) = "training never saw it";
+        if (!on_series) return;
+      } else {
+        remarks[i].is_known = true;
       }
       if (trained != nullptr)
         remarks[i].other_calendar =
@@ -287,7 +278,7 @@ class SeriesApplication final : public Application {
         const SeriesTarget& trained_target =
             trained != nullptr ? trained->series->targets[t] : untrained;
         const Ensemble& shared = model_.shared[t];
-        Index first = first_origin(series, trained);
+        Index first = first_origin ? first_origin(series, trained) : series.history;
         std::optional<SeriesScale> scale = trained_target.shared_scale;
         if (!scale && shared.is_trained()) {
           first =
@@ -301,7 +292,7 @@ class SeriesApplication final : public Application {
             trained_target.was_negative);
         const bool still_constant =
             trained_target.status == Status::constant && past.is_constant(series.history);
-        if (!forecaster.serves(series.history) && !still_constant)
+        if (!forecaster.serves(series.history) && !still_constant && remarks[i].is_known)
           remarks[i].fallback = why_naive(trained_target, forecaster);
         visit({group, trained, trained_target, forecaster,
                std::max(first, forecaster.first_origin())});
@@ -318,7 +309,7 @@ class SeriesApplication final : public Application {
     bool any_forecast = false;
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       const std::string_view id = id_of(groups_[i]);
-      any_forecast |= remarks[i].no_forecast.empty();
+      any_forecast |= remarks[i].is_known;
       if (!remarks[i].no_forecast.empty()) {
         none.add(id, remarks[i].no_forecast);
         rows_without_net_ += input_.data->groups.row_count(groups_[i]);
@@ -327,8 +318,9 @@ class SeriesApplication final : public Application {
       if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
     }
     const bool ids = !schema_.by.empty();
-    if (!none.empty()) {
-      std::string problem = fmt::format("{}: there is no forecast{}", source, none.text(ids));
+    if (!none.empty() || !any_forecast) {
+      std::string problem = fmt::format("{}: there is no forecast{}", source,
+          !none.empty() ? none.text(ids) : !naive.empty() ? naive.text(ids) : ", since no row has a target");
       if (ids && model_.pooling == Pooling::none)
         problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
       if (!any_forecast) throw Error(problem);
@@ -341,12 +333,95 @@ class SeriesApplication final : public Application {
           fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
   }
 
+  /// Throws if a known column has no value at one of the first steps ahead. If the series has
+  /// stopped and nothing is planned for it, it only returns that column's name.
+  [[nodiscard]] std::string check_known(const Series& series, Index group, Index horizon) const {
+    const auto lack = first_unknown(schema_, series);
+    if (!lack || lack->first > series.ahead[horizon - 1]) return "";
+    const bool is_planned = future_ ? future_->groups.find(series.id).has_value()
+                                    : series.has_row(series.ahead.front());
+    if (series.is_dormant() && !is_planned) return quote(lack->second->name);
+    fail("the forecast{} needs the known column {} at {}; give it in {}", of_id(schema_, id_of(group)),
+         quote(lack->second->name), input_.data->times->text(series.ticks[lack->first]),
+         future_ ? future_->frame->source
+                 : "--future FILE, or in rows after the history whose target is empty");
+  }
+
+  void report_forecasts(std::span<const ForecastRemarks> remarks, std::span<const ForecastRows> rows) {
+    const bool ids = !schema_.by.empty();
+    const auto examples = [&](std::string ForecastRemarks::*remark) {
+      Examples found;
+      for (const Index group : groups_) {
+        if (!(remarks[group].*remark).empty()) found.add(id_of(group), remarks[group].*remark);
+      }
+      return found;
+    };
+    Examples bare;
+    for (const Index group : groups_) {
+      const auto lacks_quantiles = [](const std::vector<double>& values) {
+        return !values.empty() && std::isnan(values.back());
+      };
+      if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
+        bare.add(id_of(group), "one value");
+    }
+    if (!bare.empty())
+      input_.warn_or_fail(fmt::format("the quantiles are empty{}, with no errors to measure them by", bare.text(ids)));
+    const std::string& source = input_.data->frame->source;
+    if (const Examples found = examples(&ForecastRemarks::unplanned); !found.empty()) {
+      input_.warn_or_fail(fmt::format(
+          "a known column is not given{}; their rows have stopped, so its last value is used", found.text(ids)));
+    }
+    if (const Examples found = examples(&ForecastRemarks::dormant); !found.empty()) {
+      input_.warnings.push_back(fmt::format(
+          "{}: the rows end before the file does{}; the forecast is for the same times as the "
+          "others, and takes the values since then as missing. If they were 0, use --gaps zero", source, found.text(ids)));
+    }
+    if (const Examples found = examples(&ForecastRemarks::stale); !found.empty()) {
+      input_.warnings.push_back(
+          fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
+                      "that they forecast; backtest gives a fair trial", source, found.text(ids)));
+    }
+  }
+
+  /// Those whose rows have no target, or are only in the future. `rows` are by group.
+  void add_ids_without_history(Index horizon, std::span<const QuantileLevel> levels,
+                               std::vector<ForecastRows>& rows) {
+    const Dataset& data = *input_.data;
+    std::vector<std::string> ids;
+    for (const Index group : groups_) {
+      if (rows[group].ticks.empty()) ids.emplace_back(id_of(group));
+    }
+    for (Index group = 0; future_ && !input_.chosen && group < future_->groups.size(); ++group) {
+      if (!data.groups.find(future_->groups.id(group))) ids.emplace_back(future_->groups.id(group));
+    }
+    if (ids.empty()) return;
+    std::ranges::sort(ids);
+    const ForecastRows typical = ForecastRows::typical_of(rows, schema_, levels);
+    for (const std::string& id : ids) {
+      const Dataset& source = future_ && future_->groups.find(id) ? *future_ : data;
+      ForecastRows& own = rows.emplace_back(typical);
+      own.id = id;
+      own.ticks = panel_->times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
+      own.ticks.resize(std::min(horizon, std::ssize(own.ticks)));
+    }
+    append(fallbacks_, ids);
+    input_.warn_or_fail(fmt::format(
+        "there is no history for {} ({}), so the forecast is the median of the other series'",
+        count_of(std::ssize(ids), "id"), quote_some(ids, 5)));
+  }
+
   [[nodiscard]] std::string_view id_of(Index group) const {
     return input_.has_ids() ? input_.data->groups.id(group) : *input_.chosen;
   }
 
+  void open(const Data* future) {
+    if (future != nullptr) read_future(*future);
+    panel_.emplace(*input_.data, input_.settings.training.gaps, std::nullopt, future_.get());
+  }
+
   void read_future(const Data& future) {
     future_schema_ = schema_;
+ future_schema_.clock->weeks = input_.data->times->clock().weeks;
     std::erase_if(future_schema_.features,
                   [](const Feature& feature) { return feature.timing != Timing::known; });
     for (const Feature& feature : future_schema_.features) {
@@ -363,12 +438,16 @@ class SeriesApplication final : public Application {
                                  meter, input_.warnings);
     future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(),
                                         Use::future, input_.warnings, input_.has_ids());
+    if (future_->times->clock().weeks != future_schema_.clock->weeks) {
+      fail("{} numbers its weeks otherwise than {} does; add its rows to that file, with an empty target",
+           frame->source, input_.data->frame->source);
+    }
   }
 
   ModelInput& input_;
   const Schema& schema_;
   const TrainedModel& model_;
-  Panel panel_;
+  std::optional<Panel> panel_;
   std::vector<Index> groups_;  ///< Those to work on, by id.
   Schema future_schema_;
   std::unique_ptr<Dataset> future_;

@@ -100,6 +100,7 @@ Answers TableApplication::predict() {
 
   Frame result = input_.leading_columns();
   std::ranges::move(answers, std::back_inserter(result.columns));
+ input_.answer_repeats(result);
   return {std::move(result), rows_without_net_};
 }
 
@@ -107,14 +108,15 @@ Answers TableApplication::forecast(const Data* future) {
   input_.settings.refuse_forecast_options("this model's target holds classes");
   if (future != nullptr)
     fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
-  const Panel panel(*input_.data, Gaps::skip);
+  static_cast<void>(input_.horizon());
+ const Panel panel(*input_.data, Gaps::skip);
   std::vector<Index> last_rows;
   std::vector<Tick> next_ticks;
   for (const Index group : groups_.sorted()) {
-    const Series series = panel.series(group);
+    const Series series = panel.series_to_forecast(group);
     if (series.history == 0) continue;
     last_rows.push_back(series.rows[series.history - 1]);
-    next_ticks.push_back(series.ticks[series.history]);
+    next_ticks.push_back(series.ticks[series.ahead.front()]);
   }
   if (last_rows.empty()) fail("{}: no row has a target to forecast from", frame_.source);
   // Read for a forecast, each row's answer is about the row after it.

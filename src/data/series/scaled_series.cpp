@@ -28,10 +28,10 @@ std::vector<double> transformed_history(const TargetHistory& past, const PointTr
 }
 
 /// The features' inputs and the other targets.
-std::vector<std::span<const double>> other_inputs(const TargetHistory& past) {
+std::vector<std::span<const double>> other_inputs(const Schema& schema, const TargetHistory& past) {
   const Series& series = past.series();
   std::vector<std::span<const double>> all(series.inputs.begin(), series.inputs.end());
-  for (Index t = 0; t < std::ssize(series.targets); ++t) {
+  for (Index t = 0; t < std::ssize(series.targets) && !schema.separate_targets; ++t) {
     if (t != past.target()) all.emplace_back(series.targets[t]);
   }
   return all;
@@ -124,7 +124,7 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
   const PointTransform warp{transform.transform, scale.floor};
-  for (const auto input : other_inputs(past)) scale.inputs.push_back(input_scale(input.first(end)));
+  for (const auto input : other_inputs(schema, past)) scale.inputs.push_back(input_scale(input.first(end)));
   const auto known = known_inputs(schema, past, scale);
   if (!transform.counts && !known.empty()) {
     std::vector<double> levels;
@@ -139,12 +139,16 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   for (const double value : values) mean += value / static_cast<double>(count);
   double variance = 0;
   double change = 0;
+  // A step that was filled in never changes.
+  const auto has_change = [&](Index i) {
+    return i >= transform.season && !std::isnan(past.truth(past.start() + i));
+  };
+  double changes = 0;
+  for (Index i = 0; i < count; ++i) changes += has_change(i) ? 1 : 0;
   for (Index i = 0; i < count; ++i) {
     variance += (values[i] - mean) * (values[i] - mean) / static_cast<double>(count);
-    if (i >= transform.season)
-      change += std::abs(values[i] - values[i - transform.season]) /
-                static_cast<double>(count - transform.season);
-  }
+    if (has_change(i)) change += std::abs(values[i] - values[i - transform.season]) / changes;
+}
   const double deviation = std::sqrt(variance);
   // Differences or known inputs may leave nothing that varies.
   const double least = 1e-4 * past.mean_change(warp, 1, 0, end);
@@ -173,7 +177,7 @@ void SeriesScale::update(const Schema& schema, const SeriesScale& later) {
 
 std::vector<Timing> channel_timings(const Schema& schema) {
   std::vector<Timing> timings = input_timings(schema);
-  timings.insert(timings.end(), schema.targets.size() - 1, Timing::past);
+  timings.insert(timings.end(), schema.other_targets(), Timing::past);
   return timings;
 }
 
@@ -200,7 +204,7 @@ ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
     weights.push_back(bounded(series.weights[step], 1e30));
 
   const std::vector<Timing> timings = channel_timings(schema);
-  for (const auto input : other_inputs(past)) {
+  for (const auto input : other_inputs(schema, past)) {
     const std::size_t i = channels.size();
     const Scale own = timings[i] == Timing::fixed && !transform.fixed.empty() ? transform.fixed[i]
                                                                               : scale.inputs[i];

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "data/series/target_history.h"
+#include "data/table/column_values.h"
+#include "data/table/preprocessing.h"
 
 namespace shoal {
 

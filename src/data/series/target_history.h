@@ -3,7 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include "data/series/panel.h"
+#include "data/series/series.h"
+#include "data/table/transform.h"
 
 namespace shoal {
 

@@ -5,12 +5,43 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/dates/dates.h"
 
 namespace shoal {
+
+namespace {
+
+/// Whether most columns are named for a time: by a date or a year, or as d_1, d_2 and so on.
+bool has_column_per_time(std::span<const std::string> names) {
+  const auto is_time = [](const std::string& name) {
+    const std::string key = fold(name);
+    const std::size_t digits = key.find_first_of("0123456789");
+    if (digits != std::string::npos && key.find_first_not_of("0123456789", digits) == std::string::npos) {
+      const std::string word = " " + key.substr(0, digits) + " ";
+      if (digits == 0 ? key.size() == 4 && key >= "1800" && key < "2200"
+                      : std::string_view(" d day w week month year t ").find(word) != std::string::npos)
+        return true;
+    }
+    return parse_month_name(name) || std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
+             return parse_stamp(name, order, DateUse::time).has_value();
+           });
+  };
+  const Index times = std::ranges::count_if(names, is_time);
+  return times >= 3 && 2 * times > std::ssize(names);
+}
+
+}  // namespace
 
 Index Columns::require(std::string_view name, std::string_view purpose) const {
   if (const auto column = find(name)) return *column;
   const auto names = frame_.names();
+  if (frame_.has_header && has_column_per_time(names)) {
+    fail(
+        "{} has no column {} {}. It is in wide form, with a column for each time ({}); reshape it "
+        "to long form, with a row for each id and time, for example by melt in pandas or Unpivot "
+        "in a spreadsheet",
+        frame_.source, quote(name), purpose, quote_some(std::span(names).last(3)));
+  }
   std::string hint;
   if (const LabelColumns& labels = frame_.labels; !labels.names.empty()) {
     hint = fmt::format(". Those of {} are {}", labels.source, quote_some(labels.names));

@@ -1,15 +1,60 @@
 #include "data/table/groups.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "io/csv/csv_cursor.h"
 #include "io/csv/csv_writer.h"
+#include "data/time/clock_change.h"
 
 namespace shoal {
 
+namespace {
+
+bool are_copies(const Frame& frame, Index a, Index b) {
+  return std::ranges::all_of(frame.columns, [&](const Column& column) {
+    if (column.kind == Column::Kind::skipped) return true;
+    if (column.kind == Column::Kind::text) return level_key(column.text(a)) == level_key(column.text(b));
+    return column.number(a) == column.number(b) ||
+           (std::isnan(column.number(a)) && std::isnan(column.number(b)));
+  });
+}
+
+/// Tells which of a series' rows at one time come from putting the clocks back.
+class RepeatedHours {
+ public:
+  /// `rows` are in the order of their times.
+  RepeatedHours(const Times& times, std::span<const Index> rows) : times_(times), rows_(rows) {}
+
+  /// For rows in their order. `first` is the place of the first row at the same time.
+  bool explains(Index first) {
+    const Tick tick = at(first);
+    const Clock& clock = times_.clock();
+    if (!clock.dated() || clock.applies_zones || !may_change_clocks(tick) || tick == last_)
+      return false;
+    const auto later = std::ranges::find_if(
+        rows_.subspan(first), [&](Index row) { return times_.ticks()[row] > tick; });
+    const bool is_hourly = (first > 0 && tick - at(first - 1) <= civil::kHour) ||
+                           (later != rows_.end() && times_.ticks()[*later] - tick <= civil::kHour);
+    if (!start_ || tick - *start_ > 150 * civil::kDay) start_ = tick;
+    last_ = tick;
+    return is_hourly && tick - *start_ < civil::kHour;
+  }
+
+ private:
+  [[nodiscard]] Tick at(Index place) const { return times_.ticks()[rows_[place]]; }
+
+  const Times& times_;
+  std::span<const Index> rows_;
+  std::optional<Tick> start_;
+  std::optional<Tick> last_;
+};
+
+}  // namespace
+
 Groups::Groups(Columns& table, std::span<const std::string> by, const Times* times,
-               const std::optional<std::string>& sequence) {
+               const std::optional<std::string>& sequence, bool one_row_a_time) {
   gather(table, by);
   if (times == nullptr && !sequence) return;
   const Frame& frame = table.frame();
@@ -31,17 +76,27 @@ Groups::Groups(Columns& table, std::span<const std::string> by, const Times* tim
       if (times == nullptr) return;
       const auto tick = [ticks = times->ticks()](Index row) { return ticks[row]; };
       if (!std::ranges::is_sorted(own, {}, tick)) std::ranges::stable_sort(own, {}, tick);
-      const auto twice = std::ranges::adjacent_find(own, {}, tick);
-      if (twice == own.end()) return;
-      fail(
+      RepeatedHours hours(*times, own);
+      for (Index i = 1, first = 0, second = 0; i < std::ssize(own); ++i) {
+        if (tick(own[i]) != tick(own[first])) {
+          first = second = i;
+        } else if (are_copies(frame, own[first], own[i]) || are_copies(frame, own[second], own[i])) {
+          repeats_.push_back({own[i], own[first], true});
+        } else if (hours.explains(first)) {
+          second = i;
+          if (one_row_a_time) repeats_.push_back({own[i], own[first], false});
+        } else {
+          fail(
           "{}: {} a second row at time {} (the first is at {}); remove or add up repeated rows, or "
           "name {} that tells them apart in --by or --time",
-          frame.locate(twice[1], frame.columns[*table.find(times->clock().columns.front())]),
-          names != nullptr ? fmt::format("sequence {} has", quote(names->text(*twice)))
+          frame.locate(own[i], frame.columns[*table.find(times->clock().columns.front())]),
+          names != nullptr ? fmt::format("sequence {} has", quote(names->text(own[i])))
           : !by.empty()    ? fmt::format("id {} has", quote(id(group)))
                            : "there is",
-          times->text(tick(*twice)), frame.place(*twice),
+          times->text(tick(own[i])), frame.place(own[first]),
           by.empty() ? "the column" : "another column");
+        }
+      }
     };
     if (names == nullptr) {
       sort_by_time(own_order(group));
@@ -49,6 +104,20 @@ Groups::Groups(Columns& table, std::span<const std::string> by, const Times* tim
       gather_sequences(group, *names, numbers, sort_by_time);
     }
   }
+  if (!repeats_.empty()) remove_repeats();
+}
+
+void Groups::remove_repeats() {
+  std::vector<bool> is_repeat(order_.size());
+  for (const Repeat& repeat : repeats_) is_repeat[repeat.row] = true;
+  Index kept = 0;
+  for (Index group = 0, i = 0; group < size(); ++group) {
+    for (; i < starts_[group + 1]; ++i) {
+      if (!is_repeat[order_[i]]) order_[kept++] = order_[i];
+    }
+    starts_[group + 1] = kept;
+  }
+  order_.resize(kept);
 }
 
 void Groups::gather_sequences(Index group, const Column& names, std::vector<Index>& numbers,
@@ -141,7 +210,8 @@ std::vector<Index> Groups::sorted() const {
 }
 
 std::vector<Index> Groups::previous_rows() const {
-  std::vector<Index> previous(starts_.back());
+  std::vector<Index> previous(starts_.back() + repeats_.size());
+  for (const Repeat& repeat : repeats_) previous[repeat.row] = repeat.row;
   for (Index group = 0; group < size(); ++group) {
     const std::vector<Index> own = rows(group);
     for (std::size_t i = 0; i < own.size(); ++i) {

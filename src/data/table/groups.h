@@ -20,9 +20,17 @@ namespace shoal {
 /// appear, and the order of the file or of time holds within each.
 class Groups {
  public:
-  /// With `times`, throws if an id, or a sequence, has two rows at one time.
+  /// A row that is in no group, because an earlier one stands for it.
+  struct Repeat {
+    Index row;
+    Index first;
+    bool is_copy;  ///< Or else it is in the hour that a clock change repeats.
+  };
+
+  /// With `times`, throws if an id, or a sequence, has two different rows at one time, unless
+  /// clocks were put back then. With `one_row_a_time`, the second of those is a Repeat too.
   Groups(Columns& table, std::span<const std::string> by, const Times* times = nullptr,
-         const std::optional<std::string>& sequence = {});
+         const std::optional<std::string>& sequence = {}, bool one_row_a_time = false);
 
   [[nodiscard]] Index size() const { return ids_.size(); }
   [[nodiscard]] std::string_view id(Index group) const { return ids_[group]; }
@@ -35,6 +43,8 @@ class Groups {
   }
   /// The most rows that one sequence has.
   [[nodiscard]] Index longest_sequence() const { return longest_sequence_; }
+
+  [[nodiscard]] std::span<const Repeat> repeats() const { return repeats_; }
 
   /// All groups, in the order that keeps threads busy to the end.
   [[nodiscard]] std::vector<Index> longest_first() const;
@@ -49,6 +59,7 @@ class Groups {
   [[nodiscard]] std::span<Index> own_order(Index group) {
     return std::span(order_).subspan(starts_[group], row_count(group));
   }
+  void remove_repeats();
   /// Puts each sequence's rows together, and calls `each` with them. `numbers` is -1 for each
   /// name, before and after.
   void gather_sequences(Index group, const Column& names, std::vector<Index>& numbers,
@@ -59,6 +70,7 @@ class Groups {
   std::vector<Index> order_;          ///< Empty if the file is grouped already.
   std::vector<Index> sequences_;      ///< Of each group.
   std::vector<bool> opens_sequence_;  ///< For each row.
+  std::vector<Repeat> repeats_;
   Index longest_sequence_ = 1;
 };
 

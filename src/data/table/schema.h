@@ -9,7 +9,7 @@
 #include "data/audio/alphabet.h"
 #include "data/audio/sound.h"
 #include "data/table/transform.h"
-#include "data/time/clock.h"
+#include "data/time/closed_dates.h"
 #include "io/csv/csv_request.h"
 #include "io/dates/dates.h"
 #include "nn/architecture.h"
@@ -134,6 +134,11 @@ struct Schema {
   std::optional<RecordingForm> recording;
 
   std::optional<Clock> clock;  ///< If the rows are steps in time.
+  std::optional<FileCalendar> calendar;  ///< That of the training file.
+  /// Whether its nets expect each series on a calendar of its own, with larger gaps and holidays
+  /// closed up. Those of the first release do.
+  bool has_own_calendars = false;
+  bool separate_targets = false;  ///< Whether a target's nets leave out the past of the others.
   Index horizon = 0;
   Index lags = 1;  ///< Unless the targets are inputs.
   /// Whether its nets run through each whole series, which with no clock is in the file's order.
@@ -168,6 +173,8 @@ struct Schema {
            (use == Use::predict && targets_are_inputs());
   }
 
+  /// How many other targets the nets of one target read.
+  [[nodiscard]] Index other_targets() const { return separate_targets ? 0 : std::ssize(targets) - 1; }
   /// Of one row, or of a step of its recording.
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;

@@ -30,6 +30,8 @@ class Calendar {
   /// How many calls of next() lead from `from` to `to`, or none if they miss it. In constant time.
   [[nodiscard]] std::optional<Index> steps_between(Tick from, Tick to) const;
 
+  /// Whether its steps lie at fixed times. Otherwise each series counts them from its own rows.
+  [[nodiscard]] bool is_anchored() const { return origin_.has_value(); }
   /// Whether some weekdays or hours have no steps.
   [[nodiscard]] bool closes() const;
   /// Ticks in a step while it is open; for months, their mean.
@@ -47,6 +49,8 @@ class Calendar {
   }
 
  private:
+  friend struct CalendarJson;
+
   /// The last step that a tick has reached, and whether it counts as that step.
   struct Position {
     WideTick slot = 0;

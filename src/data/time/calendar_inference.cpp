@@ -167,8 +167,7 @@ std::optional<Calendar> Calendar::prevailing(std::span<const std::span<const Tic
 Calendar Calendar::common(std::span<const std::span<const Tick>> series, bool dated) {
   std::vector<Tick> all;
   for (const auto ticks : series) all.insert(all.end(), ticks.begin(), ticks.end());
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  sort_distinct(all);
   Calendar calendar(dated ? kTicksPerDay : 1, dated);
   if (all.size() < 2) return calendar;
 

@@ -34,20 +34,22 @@ struct Clock {
     week_digits,
     unix_seconds,
     unix_milliseconds,
-    decimal_year
-  };
+    decimal_year,
+ day_number  ///< As spreadsheets count days, from 1899-12-30.
+ };
 
   std::vector<std::string> columns;
   Kind kind = Kind::number;
   Index decimals = 0;                     ///< Of numbers.
   std::optional<DateOrder> date_order{};  ///< If the training file needed one.
   bool applies_zones = false;             ///< Else times are taken on the clock as written.
+  WeekRule weeks = WeekRule::iso;
 
   [[nodiscard]] bool dated() const { return kind != Kind::number; }
 };
-constexpr Names<Clock::Kind, 9> kClockKinds{
+constexpr Names<Clock::Kind, 10> kClockKinds{
     "kind of time",
     {"number", "date", "YYYYMMDDHH", "YYYYMMDDHHMM", "YYYYMMDDHHMMSS", "YYYYWW", "Unix seconds",
-     "Unix milliseconds", "decimal year"}};
+     "Unix milliseconds", "decimal year", "day number"}};
 
 }  // namespace shoal

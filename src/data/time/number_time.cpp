@@ -51,11 +51,21 @@ std::optional<Tick> read_date_digits(Tick digits, Clock::Kind kind) {
          pair(1) * civil::kSecond;
 }
 
-std::optional<Tick> read_week_digits(Tick digits) {
-  if (!civil::is_likely_year(digits / 100)) return std::nullopt;
-  const auto day =
-      civil::monday_of({static_cast<int>(digits / 100), static_cast<int>(digits % 100)});
-  return day ? std::optional(*day * civil::kDay) : std::nullopt;
+/// 1970-01-01 as a spreadsheet counts days.
+constexpr Tick kDayNumberOfEpoch = 25'569;
+
+/// The fraction is rounded to the minute if four decimals would be, and else to the second.
+std::optional<Tick> read_day_number(NumberTime number) {
+  const Tick millionths = number.tick(kMostTimeDecimals).value_or(0);
+  // Before March 1900, spreadsheets count a leap day that never was.
+  if (millionths < Tick{61} * 1'000'000 || millionths > Tick{110'000} * 1'000'000)
+    return std::nullopt;
+  constexpr Tick kMillionth = civil::kDay / 1'000'000;
+  const Tick exact = (millionths - kDayNumberOfEpoch * 1'000'000) * kMillionth;
+  const auto rounded = [&](Tick unit) { return civil::floor_div(exact + unit / 2, unit) * unit; };
+  const Tick error = kMillionth * last_decimal_size(std::max<Index>(number.decimals(), 4)) / 2;
+  const Tick minute = rounded(civil::kMinute);
+  return std::abs(minute - exact) <= error ? minute : rounded(civil::kSecond);
 }
 
 /// The start of a month, rounded or cut to two decimals or more.
@@ -67,16 +77,30 @@ std::optional<Tick> read_decimal_year(Tick millionths, Index decimals) {
   return civil::first_day(month) * civil::kDay;
 }
 
-/// Whether rising Mondays come from YYYYWW rather than from a counter or from months.
-bool are_evident_weeks(std::span<const Tick> ticks) {
-  const auto week = [](Tick tick) { return civil::week_of(civil::day_of(tick)); };
-  if (std::ranges::none_of(ticks, [&](Tick tick) { return week(tick).number > 12; })) return false;
-  const int year = week(ticks.front()).year;
-  if (year == week(ticks.back()).year) return year >= 1990 && year < 2100;
-  const auto turns_year = [&](Tick a, Tick b) {
-    return week(a).number >= 52 && week(b).number == 1 && week(b).year == week(a).year + 1;
+/// Whether these come from YYYYWW rather than from a counter or from months.
+bool are_evident_weeks(std::span<const NumberTime> numbers) {
+  std::vector<Week> weeks;
+  for (const NumberTime number : numbers) {
+    const auto week = number.week();
+    if (!week) return false;
+    weeks.push_back(*week);
+  }
+  std::ranges::sort(weeks);
+  if (std::ranges::max(weeks, {}, &Week::number).number <= 12 || !fit_week_rule(weeks))
+    return false;
+  const int year = weeks.front().year;
+  if (year == weeks.back().year) return year >= 1990 && year < 2100 && weeks.front().number > 0;
+  const auto turns_year = [](Week a, Week b) {
+    return a.number >= 52 && b.number <= 1 && b.year == a.year + 1;
   };
-  return std::ranges::adjacent_find(ticks, turns_year) != ticks.end();
+  return std::ranges::adjacent_find(weeks, turns_year) != weeks.end();
+}
+
+/// A count of steps seldom starts so high. If it does, its next numbers are the same either way.
+bool are_evident_day_numbers(std::span<const Tick> ticks) {
+  const auto year = [](Tick tick) { return civil::date_of(civil::day_of(tick)).year; };
+  return !ticks.empty() && year(ticks.front()) >= 1950 && year(ticks.back()) >= 1990 &&
+         year(ticks.back()) < 2080 && std::ranges::adjacent_find(ticks) == ticks.end();
 }
 
 bool are_evident_unix_times(std::span<const Tick> ticks) {
@@ -142,6 +166,12 @@ std::optional<Tick> NumberTime::tick(Index decimals) const {
   return narrow_tick(millionths_ / last_decimal_size(decimals));
 }
 
+std::optional<Week> NumberTime::week() const {
+  const Tick digits = decimals() == 0 ? tick(0).value_or(0) : 0;
+  if (!civil::is_likely_year(digits / 100) || digits % 100 > Week::kMostInYear) return std::nullopt;
+  return Week{static_cast<int>(digits / 100), static_cast<int>(digits % 100)};
+}
+
 std::string write_number_time(Tick tick, Index decimals, char decimal_mark) {
   std::string text = fmt::format("{:0{}}", tick, decimals + (tick < 0 ? 2 : 1));
   if (decimals > 0) text.insert(text.end() - decimals, decimal_mark);
@@ -157,11 +187,12 @@ Clock::Kind NumberDate::kind_of(std::span<const NumberTime> numbers) {
     // A mistyped date does not make Unix times of the others.
     if (2 * count > std::ssize(numbers)) return count == std::ssize(numbers) ? kind : number;
   }
-  for (const Clock::Kind kind : {week_digits, unix_seconds, unix_milliseconds}) {
+  if (are_evident_weeks(numbers)) return week_digits;
+  for (const Clock::Kind kind : {unix_seconds, unix_milliseconds}) {
     const std::vector<Tick> ticks = read_number_dates(numbers, {kind});
-    if (ticks.empty()) continue;
-    if (kind == week_digits ? are_evident_weeks(ticks) : are_evident_unix_times(ticks)) return kind;
+    if (!ticks.empty() && are_evident_unix_times(ticks)) return kind;
   }
+  if (are_evident_day_numbers(read_number_dates(numbers, {day_number}))) return day_number;
   const std::vector<Tick> months = read_number_dates(numbers, {decimal_year});
   const bool evident =
       months.size() > 2 && std::ranges::adjacent_find(months) == months.end() &&
@@ -173,10 +204,16 @@ std::optional<Tick> NumberDate::read(NumberTime number) const {
   if (kind == Clock::Kind::decimal_year) {
     return read_decimal_year(number.tick(kMostTimeDecimals).value_or(0), number.decimals());
   }
+  if (kind == Clock::Kind::day_number) return read_day_number(number);
+  if (kind == Clock::Kind::week_digits) {
+    const auto week = number.week();
+    const auto day = week ? monday_of(*week, weeks) : std::nullopt;
+    return day ? std::optional(*day * civil::kDay) : std::nullopt;
+  }
   const Index finest = kind == Clock::Kind::unix_seconds ? 6 : is_unix() ? 3 : 0;
   const auto value = number.tick(finest);
   if (!value || number.decimals() > finest) return std::nullopt;
-  if (kind == Clock::Kind::week_digits) return read_week_digits(*value);
+  
   if (!is_unix()) return read_date_digits(*value, kind);
   // The range spans a factor of 1000, so that seconds never pass for milliseconds.
   constexpr Tick kEarliest = 100'000'000 * civil::kSecond;
@@ -190,9 +227,16 @@ std::optional<std::string> NumberDate::write(Tick micros) const {
     return write_number_time(micros / last_decimal_size(places + extra), places, decimal_mark);
   }
   Index day = civil::day_of(micros);
+  if (kind == Clock::Kind::day_number) {
+    Index places = 0;
+    Tick unit = civil::kDay;
+    for (; places < kMostTimeDecimals && micros % unit != 0; ++places) unit /= 10;
+    return write_number_time((micros + kDayNumberOfEpoch * civil::kDay + unit / 2) / unit, places,
+                             decimal_mark);
+  }
   if (kind == Clock::Kind::week_digits) {
     if (micros != (day - civil::weekday(day)) * civil::kDay) return std::nullopt;
-    const civil::Week week = civil::week_of(day);
+    const Week week = week_of(day, weeks);
     return fmt::format("{}{:02}", week.year, week.number);
   }
   if (kind == Clock::Kind::decimal_year) {

@@ -19,6 +19,8 @@ class NumberTime {
   [[nodiscard]] Index decimals() const;
   /// In units of the last of `decimals`, which are no fewer than its own. None if too large.
   [[nodiscard]] std::optional<Tick> tick(Index decimals) const;
+  /// As YYYYWW.
+  [[nodiscard]] std::optional<Week> week() const;
 
  private:
   WideTick millionths_ = 0;
@@ -26,12 +28,13 @@ class NumberTime {
 
 std::string write_number_time(Tick tick, Index decimals, char decimal_mark = '.');
 
-/// How a number stands for a date: 2020013113, 202005 (a week), 1580475600 or 2020.083.
+/// How a number stands for a date: 2020013113, 202005 (a week), 1580475600, 2020.083 or 43861.
 struct NumberDate {
   Clock::Kind kind = Clock::Kind::unix_seconds;  ///< Neither `number` nor `date`.
   Index decimals = 0;
   char decimal_mark = '.';
-  bool ends_day_at_24 = false;  ///< Of YYYYMMDDHH.
+  WeekRule weeks = WeekRule::iso;
+ bool ends_day_at_24 = false;  ///< Of YYYYMMDDHH.
 
   /// The kind that all of `numbers` fit, else Kind::number.
   static Clock::Kind kind_of(std::span<const NumberTime> numbers);

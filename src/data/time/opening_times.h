@@ -30,6 +30,8 @@ class OpeningTimes {
   }
 
  private:
+  friend struct CalendarJson;
+
   struct Run {
     Index begin = 0;
     Index end = 0;

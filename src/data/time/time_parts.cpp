@@ -24,7 +24,7 @@ constexpr std::array<TimePartRule, 10> kTimePartRules{{
     {" year years yr yyyy yy isoyear ", 0, 9999, "a year"},
     {" quarter qtr q ", 1, 4, "a quarter from 1 to 4"},
     {" month months mon mo mm mnth mth ", 1, 12, "a month's name or a number from 1 to 12"},
-    {" week wk ww weekofyear isoweek weeknumber weekno ", 1, 53, "an ISO week from 1 to 53"},
+    {" week wk ww weekofyear isoweek weeknumber weekno ", 0, Week::kMostInYear, "a week from 1 to 53"},
     {" day days dd dy dayofmonth ", 1, 31, "a day from 1 to 31"},
     {" hour hours hr hh hourofday ", 0, 24, "an hour from 0 to 24"},
     {" minute minutes min mi mn ", 0, 59, "a minute from 0 to 59"},
@@ -37,13 +37,33 @@ constexpr std::size_t part_index(TimePart part) {
   return static_cast<std::size_t>(part);
 }
 
-std::optional<TimePart> evident_part(const Column& column) {
-  const std::string_view cell = column.codes.empty() ? "" : level_key(column.text(0));
-  if (parse_time_of_day(cell)) return TimePart::time;
-  for (const DateOrder order : kEveryDateOrder) {
-    const auto stamp = parse_stamp(cell, order, DateUse::time);
-    if (stamp && stamp->style.unit == DateStyle::Unit::day) return TimePart::date;
+bool is_day_cell(std::string_view cell) {
+  return std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
+    const auto stamp = parse_stamp(level_key(cell), order, DateUse::time);
+    return stamp && stamp->style.unit == DateStyle::Unit::day;
+  });
+}
+
+/// Dots also make dates and decimals, so all cells must fit, and show that they are neither.
+bool holds_dotted_times(const Column& column, bool after_date) {
+  bool all_days = !after_date;
+  bool all_decimals = true;
+  for (Index code = 0; code < column.texts.size(); ++code) {
+    const std::string_view cell = column.texts[code];
+    if (!parse_time_of_day(cell)) return false;
+    all_days = all_days && is_day_cell(cell);
+    all_decimals = all_decimals && NumberTime::parse(cell) &&
+                   (cell.ends_with(".00") || cell.ends_with(".25") || cell.ends_with(".50"));
   }
+  return !all_days && !all_decimals;
+}
+
+std::optional<TimePart> evident_part(const Column& column, bool after_date) {
+  const std::string_view cell = column.codes.empty() ? "" : column.text(0);
+  const bool dotted = cell.find_first_not_of("0123456789.") == std::string_view::npos;
+  if (parse_time_of_day(cell) && (!dotted || holds_dotted_times(column, after_date)))
+    return TimePart::time;
+  if (is_day_cell(cell)) return TimePart::date;
   const std::string name = " " + fold(column.name) + " ";
   for (std::size_t i = 0; i < kTimePartRules.size(); ++i) {
     if (kTimePartRules[i].names.find(name) != std::string_view::npos) return TimePart(i);
@@ -91,7 +111,7 @@ TimeParts::TimeParts(std::span<const Column* const> columns, const Frame& frame)
   std::vector<std::optional<Part>> evident;
   std::vector<std::string> names;
   for (const Column* column : columns) {
-    const auto part = evident_part(*column);
+    const auto part = evident_part(*column, std::ranges::count(evident, Part::date) > 0);
     evident.push_back(std::ranges::count(evident, part) > 0 ? std::nullopt : part);  // MM and mm.
     names.push_back(column->name);
   }
@@ -157,17 +177,19 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
       const Moment& value = *values[i][columns[i]->codes[row]];
       parts[part_index(part)] = value.micros;
       if (part == Part::time) moments[row].offset = value.offset;
-      if (part == Part::day || part == Part::week || part == Part::date) finest = i;
+      if (part == Part::day || part == Part::date) finest = i;
     }
     const auto [year, quarter, month, week, day, hour, minute, second, date, time] = parts;
-    const auto days = by_week
-                          ? civil::monday_of({int(year), int(week)})
-                          : civil::day_from({int(year), int(month + 3 * quarter - 3), int(day)});
+    if (by_week) {
+      moments[row].week = {int(year), int(week)};
+      continue;
+    }
+    const auto days = civil::day_from({int(year), int(month + 3 * quarter - 3), int(day)});
     if (!days || date % civil::kDay != 0) {
       fail("{}: {} {}", table.frame().locate(row, *columns[finest]),
            quote(columns[finest]->text(row)),
            days      ? "has a time of day already; give this column alone as the time"
-           : by_week ? fmt::format("is not an ISO week of {}; fix it, or give dates", year)
+           
                      : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
     }
     moments[row].micros = *days * civil::kDay + date + time + hour * civil::kHour +
@@ -196,7 +218,7 @@ std::string TimeParts::write(Index index, Tick micros, const DateStyle& style) c
   const auto number = [&](Index value) { return fmt::format("{:0{}}", value, field.width); };
   switch (field.part) {
     case Part::year:
-      return fmt::format("{:04}", has(Part::week) ? civil::week_of(day).year : date.year);
+      return fmt::format("{:04}", has(Part::week) ? week_of(day, style.weeks).year : date.year);
     case Part::quarter:
       return (field.lettered ? "Q" : "") + number((date.month + 2) / 3);
     case Part::month: {
@@ -205,7 +227,7 @@ std::string TimeParts::write(Index index, Tick micros, const DateStyle& style) c
       return std::string(field.spelled ? name : name.substr(0, 3));
     }
     case Part::week:
-      return number(civil::week_of(day).number);
+      return number(week_of(day, style.weeks).number);
     case Part::day:
       return number(date.day);
     case Part::hour:

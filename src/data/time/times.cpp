@@ -1,6 +1,7 @@
 #include "data/time/times.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "base/fail.h"
@@ -56,9 +57,16 @@ bool could_group_thousands(const Column& column, const std::vector<Index>& codes
 }
 
 bool zones_matter(const std::vector<Moment>& moments) {
-  const auto time_of_day = [](Moment m) { return civil::floor_mod(m.micros, kTicksPerDay); };
-  return std::ranges::any_of(moments, [](Moment m) { return m.offset.has_value(); }) &&
+  const auto time_of_day = [](const Moment& m) { return civil::floor_mod(m.micros, kTicksPerDay); };
+  return std::ranges::any_of(moments, [](const Moment& m) { return m.offset.has_value(); }) &&
          std::ranges::adjacent_find(moments, std::not_equal_to{}, time_of_day) != moments.end();
+}
+
+/// On the clock as written. None for a week that its year lacks.
+std::optional<Tick> tick_of(const Moment& moment, WeekRule weeks) {
+  if (!moment.week) return moment.micros;
+  const auto day = monday_of(*moment.week, weeks);
+  return day ? std::optional(*day * civil::kDay) : std::nullopt;
 }
 
 /// A number of this form, or a date that can be read in one way only. Unix times are in UTC.
@@ -67,8 +75,9 @@ std::optional<Tick> read_number_or_date(std::string_view text, const NumberDate&
   if (const auto tick = number ? form.read(*number) : std::nullopt) return tick;
   const auto stamp = parse_stamp(text, DateOrder::ymd, DateUse::time);
   if (!stamp || stamp->needs_order || stamp->could_lack_year) return std::nullopt;
-  const auto [micros, offset] = stamp->moment;
-  return micros - (form.is_unix() ? offset.value_or(0) * civil::kMinute : 0);
+  const auto tick = tick_of(stamp->moment, form.weeks);
+  const Tick zone = form.is_unix() ? stamp->moment.offset.value_or(0) * civil::kMinute : 0;
+  return tick ? std::optional(*tick - zone) : std::nullopt;
 }
 
 }  // namespace
@@ -107,7 +116,7 @@ void Times::read(Columns& table, bool finds) {
     return;
   }
   if (!clock_.dated()) read_numbers(*columns[0], table, finds);
-  if (clock_.dated()) read_numbered_dates(*columns[0], table);
+  if (clock_.dated()) read_numbered_dates(*columns[0], table, finds);
 }
 
 void Times::read_numbers(const Column& column, const Columns& table, bool finds) {
@@ -155,8 +164,30 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
   for (const Dictionary::Code code : column.codes) ticks_.push_back(by_code[code]);
 }
 
-void Times::read_numbered_dates(const Column& column, const Columns& table) {
-  NumberDate& form = numbered_.emplace(NumberDate{clock_.kind, clock_.decimals});
+void Times::number_weeks(std::vector<Week> weeks, const Columns& table, bool finds) {
+  const auto exists = [&](Week week) { return monday_of(week, clock_.weeks).has_value(); };
+  if (weeks.empty() || (!finds && std::ranges::all_of(weeks, exists))) return;
+  std::ranges::sort(weeks);
+  const auto rule = fit_week_rule(weeks);
+  if (!rule) {
+    const Week odd = *std::ranges::find_if_not(weeks, exists);
+    fail("{}: no usual numbering of weeks has week {} of {} as well as the others; fix it, or give dates",
+         table.frame().source, odd.number, odd.year);
+  }
+  clock_.weeks = *rule;
+}
+
+void Times::read_numbered_dates(const Column& column, const Columns& table, bool finds) {
+  if (clock_.kind == Clock::Kind::week_digits) {
+    std::vector<Week> weeks;
+    for (const Index code : codes_in_use(column)) {
+      const auto number = NumberTime::parse(column.texts[code]);
+      if (const auto week = number ? number->week() : std::nullopt) weeks.push_back(*week);
+    }
+    number_weeks(std::move(weeks), table, finds);
+  }
+  NumberDate& form = numbered_.emplace(
+      NumberDate{.kind = clock_.kind, .decimals = clock_.decimals, .weeks = clock_.weeks});
   std::vector<Tick> by_code(column.texts.size());
   for (const Index code : codes_in_use(column)) {
     const std::string_view text = column.texts[code];
@@ -194,12 +225,23 @@ void Times::read_dated(std::span<const Column* const> columns, const Columns& ta
   }
   if (moments.empty()) return;
 
+  std::map<Week, Tick> mondays;
+  std::vector<Week> weeks;
+  for (const Moment& moment : moments) {
+    if (moment.week && mondays.try_emplace(*moment.week).second) weeks.push_back(*moment.week);
+  }
+  number_weeks(std::move(weeks), table, finds);
+  for (auto& [week, monday] : mondays) monday = *monday_of(week, clock_.weeks) * civil::kDay;
+  for (Moment& moment : moments) {
+    if (moment.week) moment.micros = mondays[*moment.week];
+  }
+
   if (finds) clock_.applies_zones = zones_matter(moments);
-  const auto shift = [&](Moment m) {
+  const auto shift = [&](const Moment& m) {
     return clock_.applies_zones ? *m.offset * civil::kMinute : 0;
   };
   ticks_.reserve(moments.size());
-  for (const Moment moment : moments) {
+  for (const Moment& moment : moments) {
     if (clock_.applies_zones && !moment.offset) {
       const Index row = std::ssize(ticks_);
       fail("{}: {} has no time zone, but {} times have; add its offset, such as Z or +01:00",
@@ -213,6 +255,7 @@ void Times::read_dated(std::span<const Column* const> columns, const Columns& ta
   const DateOrder order = clock_.date_order.value_or(DateOrder::dmy);
   style_ = parts_ ? parts_->style_of(columns, latest)
                   : parse_stamp(level_key(last.text(latest)), order, DateUse::time)->style;
+  style_.weeks = clock_.weeks;
 }
 
 std::string Times::text(Tick tick) const {
@@ -269,8 +312,10 @@ Tick Times::parse(std::string_view text, std::string_view option) const {
     if (!clock_.dated() || clock_.date_order.value_or(order) != order) continue;
     const auto stamp = parse_stamp(trim(text), order, DateUse::time);
     if (!stamp || (stamp->could_lack_year && style_.unit != DateStyle::Unit::month)) continue;
-    const auto [micros, offset] = stamp->moment;
-    readings.push_back(micros -
+    const auto tick = tick_of(stamp->moment, clock_.weeks);
+    const auto offset = stamp->moment.offset;
+    if (!tick) continue;
+    readings.push_back(*tick -
                        (clock_.applies_zones && offset ? *offset * civil::kMinute : shift_));
   }
   if (readings.empty() || std::ranges::min(readings) != std::ranges::max(readings)) {

@@ -37,8 +37,10 @@ class Times {
   /// `finds` says whether the cells decide the clock.
   void read(Columns& table, bool finds);
   void read_numbers(const Column& column, const Columns& table, bool finds);
-  void read_numbered_dates(const Column& column, const Columns& table);
+  void read_numbered_dates(const Column& column, const Columns& table, bool finds);
   void read_dated(std::span<const Column* const> columns, const Columns& table, bool finds);
+  /// Sets the clock's rule for weeks, unless it is given and has them all.
+  void number_weeks(std::vector<Week> weeks, const Columns& table, bool finds);
   /// On the clock of the file's latest cell.
   [[nodiscard]] Tick written(Tick tick) const { return tick + shift_; }
 

@@ -8,6 +8,11 @@
 
 namespace shoal {
 
+inline void sort_distinct(std::vector<Tick>& ticks) {
+  std::ranges::sort(ticks);
+  ticks.erase(std::unique(ticks.begin(), ticks.end()), ticks.end());
+}
+
 /// Those between neighbours that are not zero. One that no Tick holds is cut to the largest.
 std::vector<Tick> differences(std::span<const Tick> ticks);
 

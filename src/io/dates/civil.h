@@ -88,23 +88,4 @@ constexpr Index weekday(Index day) {
   return floor_mod(day + 3, 7);
 }
 
-/// As ISO 8601 numbers it.
-struct Week {
-  int year = 1970;
-  int number = 1;
-};
-
-constexpr Week week_of(Index day) {
-  const Index thursday = day - weekday(day) + 3;
-  const int year = date_of(thursday).year;
-  return {year, static_cast<int>((thursday - first_day(month_of({year}))) / 7 + 1)};
-}
-
-/// None if the year has no such week.
-constexpr std::optional<Index> monday_of(Week week) {
-  const Index fourth = first_day(month_of({week.year})) + 3;
-  const Index monday = fourth - weekday(fourth) + Index{7} * (week.number - 1);
-  return week_of(monday).year == week.year ? std::optional(monday) : std::nullopt;
-}
-
 }  // namespace shoal::civil

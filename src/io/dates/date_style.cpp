@@ -35,7 +35,7 @@ void DateStyle::widen(std::int64_t micros) {
 std::string DateStyle::write(std::int64_t micros) const {
   const Index day = civil::day_of(micros);
   if (unit == Unit::week) {
-    const civil::Week week = civil::week_of(day);
+    const Week week = week_of(day, weeks);
     return fmt::format("{:04}{}{:02}", week.year, mark, week.number);
   }
   const civil::Date date = civil::date_of(day);

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/dates/weeks.h"
+
 namespace shoal {
 
 /// One of the looks of ISO 8601 and its relatives. Times are microseconds from 1970, as written.
@@ -15,6 +17,7 @@ struct DateStyle {
   char time_mark = ' ';
   int time_parts = 0;  ///< How many of hour, minute and second.
   int decimals = 0;    ///< Of the second.
+  WeekRule weeks = WeekRule::iso;
   std::string zone{};  ///< What follows the time: "Z", "+01:00".
 
   /// Adds the parts that `micros` needs to be written exactly.

@@ -120,7 +120,9 @@ std::optional<Stamp> scan_period(DateScanner& in) {
     if (mark.back() == 'Q') return quarter_stamp(*a, b, mark);
     if (mark == "-") return b->digits == 2 ? month_stamp(*a, *b) : std::nullopt;
     if (mark.back() == 'M') return month_stamp(*a, *b, mark);
-    return stamp_on(civil::monday_of({a->value, b->value}), DateStyle::Unit::week, mark);
+    if (b->value > Week::kMostInYear) return std::nullopt;
+    return Stamp{.moment = {.week = Week{a->value, b->value}},
+                 .style = {.unit = DateStyle::Unit::week, .mark = mark}};
   }
   return std::nullopt;
 }
@@ -170,14 +172,16 @@ bool scan_zone(DateScanner& in, Stamp& stamp) {
 /// Adds the time of day, which must be all that is left, to `stamp`.
 bool scan_time(DateScanner& in, Stamp& stamp) {
   auto hour = in.take_number();
-  const auto minute = in.take_one(":") != 0 ? in.take_number() : DatePart{};
-  const auto second = in.take_one(":") != 0 ? in.take_number() : DatePart{};
+  const char mark = in.take_one(":.h");
+  const auto minute = mark != 0 ? in.take_number() : DatePart{};
+  const auto second = in.take_one(mark == '.' ? "." : ":") != 0 ? in.take_number() : DatePart{};
   const auto fraction = in.take_one(".,") != 0 ? in.take_number() : DatePart{};
   if (!hour || !minute || !second || !fraction) return false;
   DateStyle& style = stamp.style;
   style.decimals = fraction->digits;
   style.time_parts = second->digits + fraction->digits > 0 ? 3 : minute->digits > 0 ? 2 : 1;
   if (minute->digits == 0 && fraction->digits > 0) return false;
+  if (mark == '.' && minute->digits != 2) return false;
   if (const bool afternoon = in.take_word("pm") || in.take_word(" pm");
       afternoon || in.take_word("am") || in.take_word(" am")) {
     if (hour->value > 12) return false;
@@ -239,7 +243,7 @@ std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order, DateUse
 std::optional<Stamp> parse_time_of_day(std::string_view text) {
   DateScanner in(text);
   Stamp stamp;
-  if (text.find_first_of(":mM") == std::string_view::npos || !scan_time(in, stamp)) {
+  if (text.find_first_of(":.hmM") == std::string_view::npos || !scan_time(in, stamp)) {
     return std::nullopt;
   }
   make_plain_iso(stamp);
@@ -253,7 +257,7 @@ std::optional<int> parse_month_name(std::string_view text) {
   return part && part->digits == 0 && in.done() ? std::optional(part->value) : std::nullopt;
 }
 
-double fractional_days(Moment moment) {
+double fractional_days(const Moment& moment) {
   const auto time = static_cast<double>(civil::floor_mod(moment.micros, civil::kDay));
   return static_cast<double>(civil::day_of(moment.micros)) + time / civil::kDay;
 }

@@ -138,7 +138,7 @@ class ForecastNodes {
     for (const FeatureStep& step : preprocessing.steps()) {
       for (Index i = 0; i < step.inputs; ++i) places.push_back(step.first_input + i);
     }
-    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+    for (Index t = 0; t < std::ssize(schema_.targets) && !schema_.separate_targets; ++t) {
       if (t != target) places.push_back(schema_.inputs() + first_target_ + t);
     }
     return gather(concat({table_.dense, table_.one_hot ? cast(table_.one_hot, Type::f64) : Tensor{},

@@ -60,7 +60,7 @@ void restore_table_group(const TrainedModel& model, const GroupModel& group) {
 
 void check_scale(const Schema& schema, const std::optional<SeriesScale>& scale) {
   if (!scale) return;
-  require(std::ssize(scale->inputs) == schema.inputs() + std::ssize(schema.targets) - 1);
+  require(std::ssize(scale->inputs) == schema.inputs() + schema.other_targets());
   require(scale->effects.empty() ||
           std::ssize(scale->effects) == std::ranges::count(input_timings(schema), Timing::known));
 }

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/table/columns.h"
+#include "model/file/calendar_json.h"
 
 namespace shoal {
 namespace {
@@ -85,6 +86,9 @@ Json time_to_json(const Schema& schema) {
             {"applies_zones", clock.applies_zones},
             {"horizon", schema.horizon}};
   if (clock.date_order) json["date_order"] = kDateOrders[*clock.date_order];
+  if (clock.weeks != WeekRule::iso) json["weeks"] = kWeekRules[clock.weeks];
+  if (schema.calendar) json["calendar"] = CalendarJson::write(*schema.calendar);
+  if (schema.separate_targets) json["separate_targets"] = true;
   if (!schema.targets_are_inputs()) json["lags"] = schema.lags;
   if (schema.all_lags) json["lags"] = "all";
   return json;
@@ -98,6 +102,10 @@ void time_from_json(const Json& json, Schema& schema) {
                                  .applies_zones = json.at("applies_zones")});
   if (json.contains("date_order"))
     clock.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
+  clock.weeks = kWeekRules.parse(json.value("weeks", "iso"));
+  if (json.contains("calendar")) schema.calendar = CalendarJson::read(json["calendar"], clock.dated());
+  schema.has_own_calendars = !schema.calendar;
+ schema.separate_targets = json.value("separate_targets", false);
   schema.horizon = json.at("horizon");
   schema.all_lags = json.contains("lags") && json["lags"] == "all";
   schema.lags = schema.all_lags ? 1 : json.value("lags", Index{1});

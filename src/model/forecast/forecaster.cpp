@@ -5,24 +5,55 @@
 
 namespace shoal {
 
+namespace {
+
+/// A copy with nothing that is still unknown at the end of the history, and no target that the nets
+/// of `target` do not read.
+Series as_known_at_origin(const Schema& schema, const Series& series, Index target) {
+  Series known{.id = series.id,
+               .calendar = series.calendar,
+               .history = series.history,
+               .ticks = series.ticks,
+               .targets = std::vector<std::vector<double>>(series.targets.size()),
+               .inputs = series.inputs,
+               .weights = series.weights};
+  const auto hide_later = [&](std::vector<double>& values, Index from) {
+    std::fill(values.begin() + from, values.end(), NAN);
+  };
+  for (Index t = 0; t < std::ssize(series.targets); ++t) {
+    if (t == target || !schema.separate_targets)
+      hide_later(known.targets[t] = series.targets[t], series.history);
+  }
+  const std::vector<Timing> timings = input_timings(schema);
+  for (std::size_t i = 0; i < timings.size(); ++i) {
+    if (timings[i] != Timing::known) hide_later(known.inputs[i], series.ahead.front());
+  }
+  return known;
+}
+
+}  // namespace
+
 Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory& past,
                        std::initializer_list<Source> sources, bool was_negative)
     : device_(device), schema_(schema), past_(past), was_negative_(was_negative) {
   for (const auto& [ensemble, scale] : sources) {
-    if (!scale || !ensemble.is_trained()) continue;
-    if (ensembles_.empty()) {
-      warp_ = {ensemble.transform.transform, scale->floor};
-      counts_ = ensemble.transform.counts;
-      aims_at_mean_ = counts_ || ensemble.member<SeriesMember>().aims_at_mean();
-    }
-    ensembles_.push_back(
-        {ensemble, *scale, ScaledSeries(schema, past, ensemble.transform, *scale), ensemble.trust});
-    for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
-      const auto& member = ensemble.member<SeriesMember>(i);
-      const Index first = past.start() + member.least_steps(ensemble.transform.season);
-      if (member.is_trained()) first_served_ = std::min(first, first_served_.value_or(first));
-      runs_through_ |= member.runs_through();
-    }
+    if (scale && ensemble.is_trained()) add(ensemble, *scale);
+  }
+}
+
+void Forecaster::add(const Ensemble& ensemble, const SeriesScale& scale) {
+  if (ensembles_.empty()) {
+    warp_ = {ensemble.transform.transform, scale.floor};
+    counts_ = ensemble.transform.counts;
+    aims_at_mean_ = counts_ || ensemble.member<SeriesMember>().aims_at_mean();
+  }
+  ensembles_.push_back(
+      {ensemble, scale, ScaledSeries(schema_, past_, ensemble.transform, scale), ensemble.trust});
+  for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
+    const auto& member = ensemble.member<SeriesMember>(i);
+    const Index first = past_.start() + member.least_steps(ensemble.transform.season);
+    if (member.is_trained()) first_served_ = std::min(first, first_served_.value_or(first));
+    runs_through_ |= member.runs_through();
   }
 }
 
@@ -85,6 +116,46 @@ std::vector<double> Forecaster::forecast(Origins origins) const {
       std::ranges::sort(votes);
       values.push_back(
           bound(origins[i], (votes[votes.size() / 2] + votes[(votes.size() - 1) / 2]) / 2));
+    }
+  }
+  return values;
+}
+
+Index Forecaster::own_end() const {
+  Index end = past_.series().history;
+  while (!schema_.has_own_calendars && std::isnan(past_.truth(end - 1)) && end > past_.start() + 1 &&
+         serves(end - 1))
+    --end;
+  return end;
+}
+
+std::vector<double> Forecaster::forecast_ahead() const {
+  const Series& series = past_.series();
+  const Index end = own_end();
+  if (series.ahead.back() < end + horizon()) return forecast({end, 1});
+  std::vector<double> values;
+  if (!serves(end)) {
+    for (const Index step : series.ahead)
+      values.push_back(bound(end, past_.seasonal_naive(end, step - end)));
+    return values;
+  }
+
+  // Forecasts of forecasts drift. Past a season of them, the steps are left as holes.
+  const Index reach = end + std::max<Index>(past_.season(), 8);
+  Series known = as_known_at_origin(schema_, series, past_.target());
+  for (known.history = end; values.size() < series.ahead.size(); known.history += horizon()) {
+    if (known.history >= reach) known.history = std::max(known.history, series.ahead[values.size()]);
+    while (series.is_closed(known.history)) ++known.history;
+    const TargetHistory past(known, past_.target(), past_.season());
+    Forecaster next(device_, schema_, past, {}, was_negative_);
+    for (const ScaledEnsemble& own : ensembles_) next.add(own.ensemble, own.scale);
+    Index step = known.history;
+    for (const double value : next.forecast({known.history, 1})) {
+      if (values.size() < series.ahead.size() &&
+          step == series.ahead[values.size()])
+        values.push_back(value);
+      if (!series.is_closed(step)) known.targets[past_.target()][step] = value;
+      ++step;
     }
   }
   return values;

@@ -47,6 +47,12 @@ class Forecaster {
   /// than the end of the history.
   [[nodiscard]] std::vector<double> forecast(Origins origins) const;
 
+  /// The step after this target's last value. Other targets of the series may go on for longer.
+  [[nodiscard]] Index own_end() const;
+  /// The values of the series' steps ahead. Those beyond the horizon are forecast recursively: from
+  /// a history that ends in earlier forecasts.
+  [[nodiscard]] std::vector<double> forecast_ahead() const;
+
   /// Whether some member runs from the start of the series for each call, so that origins are best
   /// given all at once.
   [[nodiscard]] bool runs_through() const { return runs_through_; }
@@ -81,6 +87,7 @@ class Forecaster {
     double trust;
   };
 
+  void add(const Ensemble& ensemble, const SeriesScale& scale);
   /// How many of so many origins to take at a time.
   [[nodiscard]] Index piece(Index origins) const;
   /// As forecast(), for one member, with NaN where it has too few steps.

@@ -77,6 +77,18 @@ double Intervals::unit_at(const TargetHistory& past, Index origin) const {
   return (unit + past.mean_change(warp, past.season(), origin - recent, origin)) / 2;
 }
 
+double Intervals::width_at(const TargetHistory& past, Index ahead) const {
+  if (ahead < std::ssize(widths)) return widths[ahead];
+  const Index end = past.series().history;
+  const Index near = round_up(std::ssize(widths), past.season());
+  const Index far = round_up(ahead + 1, past.season());
+  const Index seen = std::clamp((end - past.start()) / 2 / past.season() * past.season(), near, far);
+  const double growth = past.mean_change(warp, seen, 0, end) / past.mean_change(warp, near, 0, end);
+  // What the history is too short to show grows as in a random walk.
+  return widths.back() * (std::isfinite(growth) ? std::max(growth, 1.0) : 1) *
+         std::sqrt(static_cast<double>(far) / static_cast<double>(seen));
+}
+
 Intervals Intervals::measure(const Forecaster& forecaster, Index boundary) {
   constexpr Index kMostOrigins = 150;
   const TargetHistory& past = forecaster.past();
@@ -161,6 +173,16 @@ std::vector<double> Intervals::quantiles(const Forecaster& forecaster, Index ori
     }
   }
   return values;
+}
+
+std::vector<double> Intervals::quantiles_ahead(const Forecaster& forecaster,
+                                               std::span<const double> forecast,
+                                               std::span<const QuantileLevel> levels) const {
+  const Index end = forecaster.own_end();
+  Intervals ahead = *this;
+  for (std::size_t h = 0; h < widths.size() && !levels.empty(); ++h)
+    ahead.widths[h] = width_at(forecaster.past(), forecaster.past().series().ahead[h] - end);
+  return ahead.quantiles(forecaster, end, forecast, levels);
 }
 
 }  // namespace shoal

@@ -41,9 +41,15 @@ struct Intervals {
   [[nodiscard]] std::vector<double> quantiles(const Forecaster& forecaster, Index origin,
                                               std::span<const double> forecast,
                                               std::span<const QuantileLevel> levels) const;
+  /// The same for Forecaster::forecast_ahead().
+  [[nodiscard]] std::vector<double> quantiles_ahead(const Forecaster& forecaster,
+                                                    std::span<const double> forecast,
+                                                    std::span<const QuantileLevel> levels) const;
 
  private:
   [[nodiscard]] double unit_at(const TargetHistory& past, Index origin) const;
+  /// Beyond the horizon it grows as the series' own changes over so many steps do.
+  [[nodiscard]] double width_at(const TargetHistory& past, Index ahead) const;
 };
 
 }  // namespace shoal

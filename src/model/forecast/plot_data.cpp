@@ -7,9 +7,9 @@ namespace shoal {
 namespace {
 
 /// The first step to show, if the plot should reach back to `wanted`.
-Index first_shown(const TargetHistory& past, std::optional<Index> wanted = {}) {
+Index first_shown(const TargetHistory& past, Index horizon, std::optional<Index> wanted = {}) {
   const Series& series = past.series();
-  const Index horizon = series.steps() - series.history;
+  
   const Index usual = std::clamp<Index>(4 * std::max(horizon, past.season()), 60,
                                         std::max<Index>(200, 2 * horizon));
   const Index shown =
@@ -21,7 +21,7 @@ Index first_shown(const TargetHistory& past, std::optional<Index> wanted = {}) {
 
 HeldOutForecasts HeldOutForecasts::of(const Forecaster& forecaster, Index boundary) {
   const Series& series = forecaster.past().series();
-  const Index first = first_shown(forecaster.past());
+  const Index first = first_shown(forecaster.past(), forecaster.horizon());
   const Index from = std::max(boundary, first + (series.history - first) / 3);
   if (from >= series.history) return {};
   const Index horizon = forecaster.horizon();
@@ -34,7 +34,8 @@ HeldOutForecasts HeldOutForecasts::of(const Forecaster& forecaster, Index bounda
 
 PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector<Line> lines) {
   const Series& series = past.series();
-  PlotData plot{.first = lines.empty() ? first_shown(past) : first_shown(past, lines.front().from)};
+  const Index horizon = std::ssize(series.ahead);
+  PlotData plot{.first = lines.empty() ? first_shown(past, horizon) : first_shown(past, horizon, lines.front().from)};
   for (Index step = plot.first; step < series.history; ++step)
     plot.actual.push_back(past.truth(step));
   const Origins labelled = Origins::spread(plot.first, series.history, 5);
@@ -47,10 +48,9 @@ PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector
 
 void PlotData::add_forecast(std::string name, const Forecaster& forecaster, const Intervals& spread,
                             std::span<const QuantileLevel> band) {
-  const Index origin = forecaster.past().series().history;
-  const std::vector<double> values = forecaster.forecast({origin, 1});
-  lines.push_back({std::move(name), origin - first, values,
-                   spread.quantiles(forecaster, origin, values, band)});
+  const std::vector<double> values = forecaster.forecast_ahead();
+  lines.push_back({std::move(name), forecaster.past().series().ahead.front() - first, values,
+                   spread.quantiles_ahead(forecaster, values, band)});
 }
 
 void PlotData::add_held_out(const Series& series, const HeldOutForecasts& forecasts) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/forecast/intervals.h"
+#include "data/time/times.h"
 
 namespace shoal {
 

@@ -4,6 +4,53 @@
 
 namespace shoal {
 
+namespace {
+
+/// Adds the forecast of one step, which was made at `origin`. The limits are NaN with no interval.
+void add_point(const TargetHistory& past, Index origin, Index step, double value,
+               std::array<double, 2> limits, SeriesScore& trial) {
+  const double truth = past.truth(step);
+  const double weight = past.series().weight(step);
+  if (std::isnan(truth) || weight == 0) return;
+  ++trial.points;
+  trial.weight += weight;
+  trial.volume += weight * std::abs(truth);
+  const std::array forecasts{value, past.naive(origin), past.seasonal_naive(origin, step - origin)};
+  for (int rival = 0; rival < kForecastSources; ++rival) {
+    const double error = forecasts[rival] - truth;
+    SeriesScore::Errors& errors = trial.errors[rival];
+    errors.absolute += weight * std::abs(error);
+    errors.squared += weight * error * error;
+    errors.signed_sum += weight * error;
+    if (error != 0)
+      errors.symmetric +=
+          weight * 200 * std::abs(error) / (std::abs(truth) + std::abs(forecasts[rival]));
+  }
+  if (std::isnan(limits[0])) return;
+  trial.banded += weight;
+  trial.covered += limits[0] <= truth && truth <= limits[1] ? weight : 0;
+}
+
+/// Of step `h`, from all the lower limits and then all the upper ones.
+std::array<double, 2> limits_at(std::span<const double> limits, Index h) {
+  if (limits.empty()) return {NAN, NAN};
+  return {limits[h], limits[limits.size() / 2 + h]};
+}
+
+void finish_trial(const Forecaster& forecaster, double scale, SeriesScore& trial) {
+  trial.by_squares = forecaster.aims_at_mean();
+  const auto loss =
+      trial.by_squares ? &SeriesScore::Errors::scaled_squared : &SeriesScore::Errors::scaled;
+  for (SeriesScore::Errors& errors : trial.errors) {
+    errors.scaled = errors.absolute / scale;
+    errors.scaled_squared = errors.squared / scale / scale;
+    errors.lead = errors.*loss - trial.errors[kModel].*loss;
+    errors.lead_squared = errors.lead * errors.lead;
+  }
+}
+
+}  // namespace
+
 SeriesScore& SeriesScore::operator+=(const SeriesScore& other) {
   if (other.points > 0) by_squares = other.by_squares;
   points += other.points;
@@ -36,16 +83,8 @@ SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index
   // Forecasts less than a horizon apart share their surprises, so they count as one trial.
   SeriesScore trial;
   const auto end_trial = [&] {
-    trial.by_squares = forecaster.aims_at_mean();
-    const auto loss =
-        trial.by_squares ? &SeriesScore::Errors::scaled_squared : &SeriesScore::Errors::scaled;
-    for (SeriesScore::Errors& errors : trial.errors) {
-      errors.scaled = errors.absolute / scale;
-      errors.scaled_squared = errors.squared / scale / scale;
-      errors.lead = errors.*loss - trial.errors[kModel].*loss;
-      errors.lead_squared = errors.lead * errors.lead;
-    }
-    total += std::exchange(trial, {});
+ finish_trial(forecaster, scale, trial);
+total += std::exchange(trial, {});
   };
   Index trial_end = origins.first + forecaster.horizon();
   forecaster.for_each(origins, [&](Index origin, std::span<const double> values) {
@@ -56,33 +95,24 @@ SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index
     const auto limits = band != nullptr
                             ? band->spread.quantiles(forecaster, origin, values, band->levels)
                             : std::vector<double>();
-    for (Index h = 0; h < forecaster.horizon(); ++h) {
-      const double truth = past.truth(origin + h);
-      const double weight = past.series().weight(origin + h);
-      if (std::isnan(truth) || weight == 0) continue;
-      ++trial.points;
-      trial.weight += weight;
-      trial.volume += weight * std::abs(truth);
-      const std::array forecasts{values[h], past.naive(origin), past.seasonal_naive(origin, h)};
-      for (int rival = 0; rival < kForecastSources; ++rival) {
-        const double error = forecasts[rival] - truth;
-        SeriesScore::Errors& errors = trial.errors[rival];
-        errors.absolute += weight * std::abs(error);
-        errors.squared += weight * error * error;
-        errors.signed_sum += weight * error;
-        if (error != 0)
-          errors.symmetric +=
-              weight * 200 * std::abs(error) / (std::abs(truth) + std::abs(forecasts[rival]));
-      }
-      if (limits.empty() || std::isnan(limits[h])) continue;
-      trial.banded += weight;
-      trial.covered += limits[h] <= truth && truth <= limits[forecaster.horizon() + h] ? weight : 0;
-    }
-  });
+    for (Index h = 0; h < forecaster.horizon(); ++h)
+ add_point(past, origin, origin + h, values[h], limits_at(limits, h), trial);
+});
   end_trial();
   total.horizons = 1 + static_cast<double>(origins[origins.count - 1] - origins.first) /
                            static_cast<double>(forecaster.horizon());
   return total;
+}
+
+SeriesScore score_ahead(const Forecaster& forecaster, std::span<const double> values,
+                        std::span<const double> limits) {
+  const TargetHistory& past = forecaster.past();
+  const Series& series = past.series();
+  SeriesScore trial{.horizons = 1};
+  for (Index h = 0; h < forecaster.horizon(); ++h)
+    add_point(past, series.history, series.ahead[h], values[h], limits_at(limits, h), trial);
+  finish_trial(forecaster, past.error_scale(series.history), trial);
+  return trial;
 }
 
 void Metrics::add(const SeriesScore& score) {

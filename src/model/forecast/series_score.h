@@ -55,6 +55,10 @@ struct Band {
 SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
                             const Band* band = nullptr);
 
+/// Scores the forecast of the series' steps ahead: `values`, and the `limits` of its interval.
+SeriesScore score_ahead(const Forecaster& forecaster, std::span<const double> values,
+                        std::span<const double> limits);
+
 /// The origins from `first` on whose whole horizon is in the history; if none is, just `first`.
 Origins scored_origins(const Forecaster& forecaster, Index first);
 

@@ -27,7 +27,7 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
       history_(panel.size()),
       heads_(panel.size()),
       means_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
-      changes_(means_.size()) {
+      changes_(means_.size()), own_changes_(means_.size()) {
   const std::optional<double> share = options.validate;
   std::vector<Tick> head_ends(panel.size());
   std::mutex mutex;
@@ -41,16 +41,22 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
       const auto values = std::span(series.inputs[i]).first(series.history);
       means_[i][group] = input_scale(values).center;
       Index changes = 0;
-      for (double last = std::nan(""); const double value : values) {
-        if (!std::isnan(value)) changes += std::abs(value - std::exchange(last, value)) > 0 ? 1 : 0;
+      Index own_changes = 0;
+      double last = std::nan("");
+      for (Index step = 0; step < series.history; ++step) {
+        const double value = values[step];
+        if (std::isnan(value) || !(std::abs(value - std::exchange(last, value)) > 0)) continue;
+        ++changes;
+        own_changes += std::isnan(panel.known_by_date().at(series.ticks[step], Index(i))) ? 1 : 0;
       }
       const std::scoped_lock lock(mutex);
       changes_[i] += changes;
+      own_changes_[i] += own_changes;
     }
     Index empty = 0;
     for (const std::vector<double>& values : series.targets) {
       for (Index step = 0; step < series.history; ++step)
-        empty += series.rows[step] != Series::kAbsent && std::isnan(values[step]) ? 1 : 0;
+        empty += series.has_row(step) && std::isnan(values[step]) ? 1 : 0;
     }
     const std::scoped_lock lock(mutex);
     empty_targets_ += empty;
@@ -70,38 +76,43 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
   if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
     const Tick end = head_ends[ranked(head_ends, 3)];
     pool.for_each(std::ssize(groups_),
-                  [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i]).steps_until(end); });
+                  [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(end); });
   }
   typical_ = ranked(heads_, 2);
 }
 
-Index PanelSummary::find_season(Index target) const {
+Index PanelSummary::find_season(Index first_target, Index targets) const {
   constexpr Index kMostSeries = 400;
-  const Origins sample = Origins::spread(0, std::ssize(groups_), kMostSeries);
+  const Origins sample = Origins::spread(0, std::ssize(groups_) * targets, kMostSeries);
   std::vector<SeasonEvidence> each(sample.count);
   pool_.for_each(sample.count, [&](Index i) {
-    const Index group = groups_[sample[i]];
-    const Series series = panel_.series(group);
+    const Index group = groups_[sample[i] / targets];
+    const Index target = first_target + sample[i] % targets;
+    const Series series = panel_.series(group, target);
     each[i] = SeasonEvidence(std::span(series.targets[target]).first(heads_[group]));
   });
   SeasonEvidence all;
   for (const SeasonEvidence& one : each) all += one;
-  return all.season(panel_.series(typical_).calendar.seasons());
+  return all.season(panel_.series(typical_, 0).calendar.seasons());
 }
 
 void PanelSummary::complete(Schema& schema, std::optional<Index> season,
                             std::vector<std::string>& doubts) const {
+  // Separate targets are series side by side, and share a season as series in rows do.
+  if (!season && schema.separate_targets) season = find_season(0, std::ssize(schema.targets));
   for (Index t = 0; t < std::ssize(schema.targets); ++t)
-    schema.targets[t].season = season ? *season : find_season(t);
-  auto input = changes_.begin();
+    schema.targets[t].season = season ? *season : find_season(t, 1);
+  Index input = 0;
   for (Feature& feature : schema.features) {
     // A flag for missing values does not make a column vary.
-    const Index width = feature.dense_inputs() + std::ssize(feature.levels);
-    const Index changes = std::accumulate(
-        input, input + (feature.kind == FeatureKind::category ? width : 1), Index{0});
-    input += width;
-    if (feature.timing == Timing::past && changes == 0) feature.timing = Timing::fixed;
-    if (feature.timing != Timing::known || 20 * zeros_ < steps_ || 20 * changes < steps_ - zeros_)
+    const Index first = std::exchange(input, input + feature.inputs());
+    const auto sum = [&](const std::vector<Index>& counts) {
+      const Index end = feature.kind == FeatureKind::category ? input : first + 1;
+      return std::accumulate(counts.begin() + first, counts.begin() + end, Index{0});
+    };
+    if (feature.timing == Timing::past && sum(changes_) == 0) feature.timing = Timing::fixed;
+    if (feature.timing != Timing::known || 20 * zeros_ < steps_ ||
+        20 * sum(own_changes_) < steps_ - zeros_)
       continue;
     feature.timing = Timing::past;
     doubts.push_back(

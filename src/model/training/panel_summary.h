@@ -32,7 +32,7 @@ class PanelSummary {
   [[nodiscard]] std::vector<Scale> fixed_scales() const;
 
  private:
-  [[nodiscard]] Index find_season(Index target) const;
+  [[nodiscard]] Index find_season(Index first_target, Index targets) const;
 
   const Panel& panel_;
   ThreadPool& pool_;
@@ -42,6 +42,7 @@ class PanelSummary {
   Index typical_ = 0;
   std::vector<std::vector<double>> means_;  ///< By input, then by group.
   std::vector<Index> changes_;              ///< By input, from one row of a series to the next.
+  std::vector<Index> own_changes_;  ///< Those to a value that the other series do not share.
   Index steps_ = 0;
   Index empty_targets_ = 0;
   Index zeros_ = 0;  ///< Steps that --gaps zero added.

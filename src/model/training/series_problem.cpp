@@ -7,6 +7,7 @@
 #include "base/archive.h"
 #include "base/examples.h"
 #include "model/training/shared_trainer.h"
+#include "model/training/series_inputs.h"
 
 namespace shoal {
 namespace {
@@ -88,8 +89,7 @@ class SeriesProblem final : public Problem {
     }
     const Series series = panel_.series(group);
     state.fingerprint = series.fingerprint();
-    state.series = {series.calendar.describe(schema_.clock->decimals), series.history,
-                    series.absent, series.ticks[series.history - 1],
+    state.series = {series.calendar.describe(schema_.clock->decimals), series.open_steps(), series.absent, series.ticks[series.history - 1],
                     std::vector<SeriesTarget>(targets)};
     splits_[group] = {.boundary = summary_.head(group), .continues = std::vector<bool>(targets)};
     const GroupModel* earlier = model_.find(series.id);
@@ -130,7 +130,7 @@ class SeriesProblem final : public Problem {
       for (Index t = 0; t < std::ssize(schema_.targets) && uses_[group] == SeriesUse::trains; ++t) {
         std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
         if (scale || !model_.shared[t].is_trained()) continue;
-        const Series series = panel_.series(group);
+        const Series series = panel_.series(group, t);
         trainer_.update_scale(trainer_.history(series, t), model_.shared[t].transform,
                               splits_[group].boundary, scale);
       }
@@ -335,9 +335,8 @@ PackedGroupTrainer remote_series_trainer(TrainedModel& model, const TrainOptions
 }  // namespace
 
 const ProblemType kSeriesProblem{
-    // Seasons are found later, from the steps that train.
-    [](Schema& /*schema*/, Columns& /*columns*/, const TrainOptions& /*options*/) {},
-    [](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
+    choose_series_inputs,
+[](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
        Engine& engine) -> std::unique_ptr<Problem> {
       return std::make_unique<SeriesProblem>(model, data, options, fold, engine);
     },

@@ -33,8 +33,10 @@ std::vector<std::shared_ptr<WindowNet>> SeriesTrainer::default_members(
        choose_windows(role, several, schema_, transform.season, steps, options_.lags, hidden)) {
     const Index least = window.least_steps(transform.season);
     Index windows = 0;
-    for (const Index end : set != nullptr ? std::span(set->ends) : std::span<const Index>())
-      windows += std::max<Index>(0, end - least);
+    for (std::size_t i = 0; set != nullptr && i < set->ends.size(); ++i) {
+      for (Index step = least; step < set->ends[i] && windows < kLeastWindows; ++step)
+        windows += set->series[i].holes[step] ? 0 : 1;
+    }
     // Layers along steps are made in any case, so that unsuitable ones are always refused.
     if (set != nullptr ? windows >= kLeastWindows : steps >= least || window.steps > 0)
       members.push_back(std::make_shared<WindowNet>(schema_, transform, window, hidden, loss));
@@ -75,7 +77,7 @@ void SeriesTrainer::update_scale(const TargetHistory& past, const SeriesTransfor
 
 void SeriesTrainer::train(TaskContext& context, const Series& series, const SeriesSplit& split,
                           Stages stages, GroupModel& group) const {
-  for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+  context.pool.for_each(std::ssize(schema_.targets), [&](Index t) {
     const TargetHistory past = history(series, t);
     if (stages.has(kFit) && model_.pooling != Pooling::shared && !split.continues[t])
       fit_own(context, past, split.boundary, group);
@@ -85,7 +87,7 @@ void SeriesTrainer::train(TaskContext& context, const Series& series, const Seri
       refit(context, past, split, group);
     }
     if (stages.has(kFinish)) finish(context.device, past, split.boundary, group);
-  }
+  });
 }
 
 void SeriesTrainer::fit_members(TaskContext& context, const TargetHistory& past,

@@ -13,7 +13,7 @@ auto SharedTrainer::sum_over_series(const Term& term) const {
   const std::vector<Index>& groups = summary_.groups();
   std::vector<std::invoke_result_t<Term, TargetHistory, Index>> terms(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
-    const Series series = panel_.series(groups[i]);
+    const Series series = panel_.series(groups[i], target_);
     terms[i] = term(series_.history(series, target_), groups[i]);
   });
   for (std::size_t i = 1; i < terms.size(); ++i) terms.front() += terms[i];
@@ -24,7 +24,7 @@ TrainSet SharedTrainer::scale_series(const SeriesTransform& transform, Scales& s
   const std::vector<Index>& groups = summary_.groups();
   std::vector<ScaledSeries> all(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
-    const Series series = panel_.series(groups[i]);
+    const Series series = panel_.series(groups[i], target_);
     const TargetHistory past = series_.history(series, target_);
     std::optional<SeriesScale>& scale = scales[groups[i]];
     series_.update_scale(past, transform, end_of(groups[i]), scale);
@@ -62,7 +62,7 @@ void SharedTrainer::begin(TrainStage stage, std::span<const GroupModel> groups,
 void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
   const SeriesTraits traits = sum_over_series(
       [&](const TargetHistory& past, Index group) { return SeriesTraits(past, end_of(group)); });
-  const Series typical = panel_.series(summary_.typical());
+  const Series typical = panel_.series(summary_.typical(), target_);
   const Index steps = takes_all_ ? typical.history : summary_.head(summary_.typical());
   for (const Candidate& candidate : series_.candidates()) {
     Ensemble& own = tried_.emplace_back(

@@ -184,7 +184,8 @@ class TableProblem final : public Problem {
 };
 
 /// For labels in time: a row's window grows with the rows that there are to learn it from.
-void choose_label_lags(Schema& schema, Columns& columns, const TrainOptions& options) {
+void choose_label_lags(TrainedModel& model, Columns& columns, const TrainOptions& options, bool /*named_features*/) {
+ Schema& schema = model.schema;
   if (!schema.clock || schema.reach() != Reach::row) return;
   schema.lags =
       options.lags

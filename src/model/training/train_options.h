@@ -1,6 +1,7 @@
 #pragma once
 
-#include "data/series/spacing.h"
+#include "data/series/series.h"
+#include "data/table/dataset.h"
 #include "model/trained_model.h"
 
 namespace shoal {

@@ -1,0 +1,221 @@
+#include "data/series/timeline.h"
+
+#include <algorithm>
+
+#include "data/time/clock_change.h"
+#include "data/time/usual_step.h"
+
+namespace shoal {
+namespace {
+
+/// Without ever holding every row's.
+void add_distinct_ticks(const Dataset& data, std::vector<Tick>& all) {
+  std::size_t distinct = all.size();
+  for (const Tick tick : data.times->ticks()) {
+    if (std::binary_search(all.begin(), all.begin() + static_cast<Index>(distinct), tick)) continue;
+    all.push_back(tick);
+    if (all.size() < 2 * distinct + 4096) continue;
+    sort_distinct(all);
+    distinct = all.size();
+  }
+  sort_distinct(all);
+}
+
+/// Of some series, spread over the ids.
+std::vector<std::vector<Tick>> sample_series(const Dataset& data, Tick until) {
+  constexpr Index kMostSeries = 200;
+  const std::vector<Index> groups = data.groups.sorted();
+  const Index stride = std::max<Index>(1, std::ssize(groups) / kMostSeries);
+  std::vector<std::vector<Tick>> sample;
+  for (Index i = 0; i < std::ssize(groups); i += sample.empty() ? 1 : stride) {
+    std::vector<Tick> own = ticks_of(data, data.groups.rows(groups[i]));
+    std::erase_if(own, [&](Tick tick) { return tick > until; });
+    if (!own.empty()) sample.push_back(std::move(own));
+  }
+  return sample;
+}
+
+/// How badly series keep to a calendar, in absent steps. A row between steps counts as `stray`.
+Index misfit(std::span<const std::span<const Tick>> series, const Calendar& calendar, Index stray) {
+  constexpr Index kLongGap = 60;  // Longer ones tell no more, and may be mistyped years.
+  Index sum = 0;
+  for (const auto ticks : series) {
+    for (const Index steps : Spacing(ticks, calendar).steps)
+      sum += steps == 0 ? stray : std::min(steps - 1, kLongGap);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Spacing::Spacing(std::span<const Tick> ticks, Calendar calendar)
+    : calendar(std::move(calendar)), steps(ticks.size(), 1) {
+  for (std::size_t i = 1, last = 0; i < ticks.size(); ++i) {
+    steps[i] = this->calendar.steps_between(ticks[last], ticks[i]).value_or(0);
+    if (steps[i] > 0) last = i;
+    strays += steps[i] == 0 ? 1 : 0;
+    absent += std::clamp<Index>(steps[i] - 1, 0, Index{1} << 32);
+  }
+}
+
+Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> cutoff,
+                   const Dataset* future)
+    : data_(data), gaps_(gaps), dated_(data.schema().clock->dated()) {
+  const auto ticks = data.times->ticks();
+  for (Index row = 0; row < std::ssize(ticks); ++row) {
+    if (ticks[row] > end_ && data.encoder.has_target(row)) end_ = ticks[row];
+  }
+  if (end_ == std::numeric_limits<Tick>::min()) end_ = std::ranges::max(ticks);
+  const Tick until = cutoff.value_or(end_);
+  end_ = std::max(end_, until);
+
+  std::vector<Tick> all;
+  add_distinct_ticks(data, all);
+  ticks_.assign(all.begin(), std::ranges::upper_bound(all, until));
+  const bool are_years = data.schema().clock->decimals == 0 && !ticks_.empty() &&
+                         civil::is_likely_year(ticks_.front()) &&
+                         civil::is_likely_year(ticks_.back());
+  has_one_origin_ = dated_ || are_years || gaps == Gaps::zero;
+  find_calendar(until);
+  if (future != nullptr) {
+    add_distinct_ticks(*future, all);
+    std::erase_if(all, [&](Tick tick) {
+      return tick <= until && !std::ranges::binary_search(ticks_, tick);
+    });
+  }
+  if (dated_ && calendar_.steps.is_anchored()) find_closures(all);
+  find_origin(until);
+}
+
+void Timeline::find_calendar(Tick until) {
+  const std::vector<std::vector<Tick>> sample = sample_series(data_, until);
+  const std::vector<std::span<const Tick>> series(sample.begin(), sample.end());
+  const auto& trained = data_.schema().calendar;
+  // With zeros, the rows of one series are no evidence that it closes.
+  const bool may_close = gaps_ != Gaps::zero || (data_.groups.size() > 1 && !data_.schema().has_own_calendars);
+
+  // All rows together show the most. The longest series shows the step where others lie beside it,
+  // and the common divisor where all are sparse or out of phase.
+  std::vector<Calendar> candidates;
+  if (trained && (may_close || !trained->steps.closes())) candidates.push_back(trained->steps);
+  for (const auto ticks : {this->ticks(), series.empty() ? std::span<const Tick>()
+                                                         : std::ranges::max(series, {}, [](auto own) { return own.size(); })}) {
+    const auto found = Calendar::of(ticks, dated_);
+    if (found && (may_close || !found->closes())) candidates.push_back(*found);
+  }
+  candidates.push_back(Calendar::common(series, dated_));
+  const Index stray = gaps_ == Gaps::zero ? 1000 : 30;
+  std::vector<Index> misfits;
+  for (const Calendar& candidate : candidates) misfits.push_back(misfit(series, candidate, stray));
+  // A few rows fit a coarser calendar by chance.
+  constexpr Index kChance = 20;
+  const auto keeps_to_trained = [&] {
+    if (!trained || (!may_close && trained->steps.closes())) return false;
+    Index rows = 0;
+    for (const auto ticks : series) {
+      const Spacing spacing(ticks, trained->steps);
+      rows += spacing.strays > 0 ? kChance : std::ssize(ticks) - 1;
+    }
+    return rows < kChance;
+  };
+  const Index best = keeps_to_trained() ? 0 : std::ranges::min_element(misfits) - misfits.begin();
+  calendar_.steps = candidates[best];
+
+  if (!dated_ || !may_close || !calendar_.steps.is_anchored()) return;
+  calendar_.closed = ClosedDates::find(ticks_, calendar_.steps);
+  if (!trained || calendar_.steps.step_ticks() != trained->steps.step_ticks()) return;
+  const auto was_closed = [&](Tick tick) { return trained->closed.has(tick); };
+  if (std::ranges::none_of(ticks_, was_closed)) calendar_.closed.dates |= trained->closed.dates;
+}
+
+void Timeline::find_closures(std::span<const Tick> all) {
+  const Calendar& steps = calendar_.steps;
+  const auto lacks_steps = [&](Index i) { return steps.steps_between(all[i - 1], all[i]) > 1; };
+  const Index past = std::ssize(ticks_);
+  Index holes = 0;
+  double widest = 5 * steps.step_ticks();
+  for (Index i = 1; i < past; ++i) {
+    holes += lacks_steps(i) ? 1 : 0;
+    widest = std::max(widest, ticks_between(all[i - 1], all[i]));
+  }
+  // One series that never closes has gaps. So have a few that are sparse.
+  const bool has_holidays =
+      gaps_ != Gaps::zero && holes <= 2 + past / 10 &&
+      (data_.groups.size() > 1 || steps.closes() || calendar_.closed.dates.any());
+  for (Index i = 1; i < std::ssize(all); ++i) {
+    if (!lacks_steps(i)) continue;
+    const Tick first = steps.next(all[i - 1]);
+    const double width = ticks_between(all[i - 1], all[i]);
+    const bool is_put_forward = !data_.schema().clock->applies_zones &&
+                                steps.step_ticks() <= civil::kHour &&
+                                all[i] - first == civil::kHour && may_change_clocks(first);
+    // Rows far ahead are not the next steps, and a row that is years away may be mistyped.
+    const double most = i < past ? 366.0 * kTicksPerDay + steps.step_ticks() : 2 * widest;
+    if (is_put_forward || (has_holidays && width <= most)) closures_.push_back({first, all[i]});
+  }
+}
+
+void Timeline::find_origin(Tick until) {
+  origin_ = until;
+  first_ahead_ = until + (until < kEndOfTime ? 1 : 0);
+  if (!has_one_origin_ || !calendar_.steps.is_anchored() || ticks_.empty()) return;
+  origin_ = ticks_.back();
+  for (first_ahead_ = calendar_.steps.next(origin_); first_ahead_ <= until;
+       first_ahead_ = calendar_.steps.next(first_ahead_)) {
+    if (!is_closed(first_ahead_)) origin_ = first_ahead_;
+  }
+}
+
+bool Timeline::is_closed(Tick step) const {
+  if (calendar_.closed.has(step)) return true;
+  const auto later = std::ranges::upper_bound(closures_, step, {}, &Closure::first);
+  return later != closures_.begin() && calendar_.steps.steps_between(step, (later - 1)->resume) > 0;
+}
+
+Index Timeline::count_closed(Tick tick, Index steps) const {
+  if (closures_.empty() && calendar_.closed.dates.none()) return 0;
+  Index closed = 0;
+  for (Index i = 0; i < std::min(steps, kMostSteps); ++i)
+    closed += is_closed(tick = calendar_.steps.next(tick)) ? 1 : 0;
+  return closed;
+}
+
+Spacing Timeline::spacing(std::span<const Tick> ticks) const {
+  const Schema& schema = data_.schema();
+  const Index rows = std::ssize(ticks);
+  const Gaps usual = schema.targets_are_inputs() ? Gaps::missing : Gaps::skip;
+  Spacing shared(ticks, calendar_.steps);
+  shared.is_shared = true;
+  shared.gaps = gaps_.value_or(usual);
+  constexpr Index kRowsForANet = 10;
+  const bool keeps_own = schema.has_own_calendars && rows >= kRowsForANet;
+  if (gaps_ == Gaps::zero || (!keeps_own && shared.is_complete())) return shared;
+
+  constexpr Index kRowsPerStray = 20;
+  const bool fits = kRowsPerStray * shared.strays <= rows;
+  if (!keeps_own && fits && has_one_origin_) return shared;
+  Spacing own(ticks, Calendar::of(ticks, dated_).value_or(calendar_.steps));
+  own.gaps = shared.gaps;
+  if (keeps_own) {
+    if (!gaps_ && (!own.is_regular() || own.calendar.closes())) own.gaps = Gaps::skip;
+    return own;
+  }
+  constexpr Index kRowsForAStep = 5;
+  if (fits) return rows >= kRowsForAStep && own.is_complete() ? own : shared;
+  if (own.is_regular() || (rows >= kRowsPerStray && kRowsPerStray * own.strays <= rows)) return own;
+  Spacing& uneven = has_one_origin_ ? shared : own;
+  uneven.gaps = gaps_.value_or(Gaps::skip);
+  return uneven;
+}
+
+std::vector<Tick> ticks_of(const Dataset& data, std::span<const Index> rows) {
+  std::vector<Tick> ticks(rows.size());
+  std::ranges::transform(rows, ticks.begin(), [&](Index row) { return data.times->ticks()[row]; });
+  return ticks;
+}
+
+std::string of_id(const Schema& schema, std::string_view id) {
+  return schema.by.empty() ? "" : " of " + quote(id);
+}
+
+}  // namespace shoal

@@ -110,7 +110,8 @@ class BacktestJob {
     TrainedModel model;
     begin_model(settings_, model);
     model.schema = infer_schema(columns, settings_.roles(), warnings_);
-    problem_type(model.schema).complete(model, columns, settings_.training, !settings_.columns.features.empty());
+    problem_type(model.schema)
+        .complete(model, columns, settings_.training, !settings_.columns.features.empty());
     record_->schema = std::move(model.schema);
     if (record_->schema.task != Task::regression)
       fail(
@@ -118,7 +119,8 @@ class BacktestJob {
           "on the latest rows");
     whole_ = std::make_unique<Dataset>(record_->schema, frame, settings_.reading(), Use::train,
                                        warnings_);
-    check_gaps(settings_, *whole_, Timeline(*whole_, settings_.training.gaps), engine_.pool, warnings_);
+    check_gaps(settings_, *whole_, Timeline(*whole_, settings_.training.gaps), engine_.pool,
+               warnings_);
   }
 
   void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
@@ -191,7 +193,7 @@ class BacktestJob {
       const Series series = panel.series_to_forecast(group, folds.cutoff(fold, group));
       if (series.history == 0) return;
       ForecastRows ahead = ForecastRows::ahead_of(series, series.id);
- if (panel.timeline().has_one_origin()) ahead.cutoff = panel.timeline().origin();
+      if (panel.timeline().has_one_origin()) ahead.cutoff = panel.timeline().origin();
       for (Index t = 0; t < targets; ++t) {
         const TargetHistory past(series, t, model.schema.targets[t].season);
         if (past.start() == series.history) continue;
@@ -201,7 +203,8 @@ class BacktestJob {
         const std::vector<double> values = forecaster.forecast_ahead();
         TargetResult& result = trial.results[group * targets + t] =
             result_of(trained, t, with_plots);
-        result.score = score_ahead(forecaster, values, target.intervals.quantiles_ahead(forecaster, values, band));
+        result.score = score_ahead(forecaster, values,
+                                   target.intervals.quantiles_ahead(forecaster, values, band));
 
         if (with_plots)
           result.plot.add_forecast(fmt::format("fold {}", fold + 1), forecaster, target.intervals,

@@ -14,7 +14,8 @@ class Folds {
   static constexpr Tick kNever = std::numeric_limits<Tick>::min();
 
   /// All series are cut at the same times. Those that count steps are each cut back from their own
-  /// end, unless they share nets and a clock, or there is a --start. Throws if no fold has any history.
+  /// end, unless they share nets and a clock, or there is a --start. Throws if no fold has any
+  /// history.
   Folds(const Panel& panel, const Settings& settings, ThreadPool& pool);
 
   [[nodiscard]] Index size() const { return count_; }

@@ -5,8 +5,8 @@
 
 #include "base/append.h"
 #include "data/audio/recording_files.h"
-#include "data/table/by_position.h"
 #include "data/series/gap_checks.h"
+#include "data/table/by_position.h"
 
 namespace shoal {
 namespace {
@@ -14,8 +14,8 @@ namespace {
 void choose_schema(const Settings& settings, const Frame& frame, const std::optional<Clock>& clock,
                    ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
                    TrainedModel& model) {
- Schema& schema = model.schema;
- Columns columns(frame, settings.missing());
+  Schema& schema = model.schema;
+  Columns columns(frame, settings.missing());
   Roles roles = settings.roles();
   roles.clock = clock;
   schema = infer_schema(columns, roles, warnings);

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "api/options/settings.h"
-#include "model/training/trainer.h"
 #include "data/series/timeline.h"
+#include "model/training/trainer.h"
 
 namespace shoal {
 

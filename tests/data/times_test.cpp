@@ -147,6 +147,9 @@ TEST(Times, NumbersThatAreDatesContinueOnTheirCalendar) {
       {"t|1575158400000|1577836800000|1580515200000", "Unix milliseconds", "2020-03-01",
        "1583020800000"},
       {"t|2000|2000.083|2000.167|2000.25|2000.333", "decimal year", "2000-06", "2000.417"},
+      {"t|44896|44927|44958", "day number", "2023-03-01", "44986"},
+      {"t|44896|44903", "day number", "2022-12-15", "44910"},
+      {"t|45000.04167|45000.08333|45000.125", "day number", "2023-03-15 04:00", "45000.166667"},
       {"t|2000,25|2000,5|2000,75", "decimal year", "2001-01", "2001,00"},
   };
   for (const auto& [table, kind, next_as_iso, next] : cases) {
@@ -160,6 +163,54 @@ TEST(Times, NumbersThatAreDatesContinueOnTheirCalendar) {
       EXPECT_THAT(times_under(times.clock(), fmt::format("t|{}", text)).ticks(), ElementsAre(tick));
     }
   }
+}
+
+// The weeks are those of Python's isocalendar() and strftime(), the CDC's tables, the NRF's
+// calendar and a spreadsheet's WEEKNUM.
+TEST(Times, WeeksFollowTheNumberingOfTheirFile) {
+  const struct {
+    const char* weeks;
+    const char* rule;
+    const char* next;
+  } cases[]{
+      {"2015;52|2015;53|2016;1|2020;52", "iso", "2020;53"},
+      {"2014;52|2014;53|2015;1|2025;52", "first-wednesday", "2025;53"},
+      {"2015;52|2016;1|2019;52", "first-wednesday", "2020;1"},
+      {"2017;52|2017;53|2018;1|2023;52", "first-sunday", "2023;53"},
+      {"2021;52|2021;53|2022;1|2022;52|2022;53|2024;53", "sunday-from-1", "2025;1"},
+      {"2021;52|2022;0|2022;52", "sunday-from-0", "2023;1"},
+      {"2022;52|2023;0|2023;1|2023;52", "monday-from-0", "2024;1"},
+  };
+  for (const auto& [weeks, rule, next] : cases) {
+    for (const std::string_view mark : {";", "-W", ""}) {
+      const auto spell = [&](const std::string& week) {
+        const auto parts = split(week, ';');
+        return fmt::format("{}{}{:0>{}}", parts[0], mark, parts[1], mark == ";" ? 1 : 2);
+      };
+      std::string table = mark == ";" ? "year;week" : "t";
+      for (const std::string& week : split(weeks, '|')) table += "|" + spell(week);
+      const Times times = times_in(table);
+      EXPECT_EQ(kWeekRules[times.clock().weeks], rule) << table;
+      EXPECT_EQ(times.ticks()[1] - times.ticks()[0], 7 * kTicksPerDay) << table;
+      EXPECT_EQ(written_row(times, times.ticks().back() + 7 * kTicksPerDay), spell(next));
+    }
+  }
+  for_all([] {
+    const auto rule = WeekRule(*rc::gen::inRange<std::size_t>(0, kWeekRules.spellings.size()));
+    const Index monday = 4 + 7 * *rc::gen::inRange<Index>(-6000, 6000);
+    RC_ASSERT(monday_of(week_of(monday + 6, rule), rule).value_or(0) == monday);
+  });
+}
+
+TEST(Times, DotsMayPartHoursFromMinutes) {
+  const Times colons = times_in("date;time|2022-03-13;10:10:10|2022-03-13;18:30:00");
+  for (const char* table :
+       {"date;time|13/03/2022;10.10.10|13/03/2022;18.30.00",
+        "time;date|10.10.10;2022-03-13|18.30.00;2022-03-13", "t|13.3.2022 10.10.10|13.3.2022 18.30",
+        "t|2022-03-13T10.10.10|2022-03-13 18h30"})
+    EXPECT_THAT(times_in(table).ticks(), testing::ElementsAreArray(colons.ticks())) << table;
+  EXPECT_EQ(times_in("date;time|2022-03-13;18.00|2022-03-13;18.30").ticks()[1], colons.ticks()[1]);
+  EXPECT_EQ(times_in("date;time|13.03.22;18.30.00", DateOrder::dmy).ticks()[0], colons.ticks()[1]);
 }
 
 TEST(Times, UnixTimesSkipWeekends) {
@@ -192,7 +243,7 @@ TEST(Times, CountersStayNumbers) {
 }
 
 TEST(Times, LaterFilesMustFitNumberedDates) {
-  const std::pair<const char*, const char*> cases[]{{"t|202052", "t|202153"},
+  const std::pair<const char*, const char*> cases[]{{"t|202052", "t|202155"},
                                                     {"t|202052", "t|2020-12-22"},
                                                     {"t|1580515200", "t|1580515200000"},
                                                     {"t|1580515200000", "t|1580515200"},
@@ -244,7 +295,10 @@ TEST(Times, WhatIsUnclearIsRefused) {
       {"t|1e300", "too large"},
       {"t|999|1,000", "a decimal or a thousands comma"},
       {"t|2020-01-31|soon", "'soon' is not a date"},
-      {"t|2021-W53", "is not a date"},
+      {"t|2021-W55", "is not a date"},
+      {"t|2021-W01|2021-W02|2021-W53", "week 53 of 2021 does not fit"},
+      {"year;week|2021;0|2022;54", "does not fit the other weeks"},
+      {"date;time|2020-01-31;18.00|2020-01-31;18.50", "is not an hour"},
       {"t|31/01/2020|01/31/2020", "--date-format"},
       {"t|01/01/2020|01/02/2020|01/01/2021", "--date-format"},
       {"t|Jan-20|Jan-21|Jan-22", "a day or in a year"},

@@ -11,9 +11,7 @@
 namespace shoal {
 
 ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
-  return {std::string(id),
-          series.times_ahead(),
-          series.ticks[series.history - 1],
+  return {std::string(id), series.times_ahead(), series.ticks[series.history - 1],
           std::vector<std::vector<double>>(series.targets.size())};
 }
 
@@ -35,8 +33,9 @@ ForecastRows ForecastRows::typical_of(std::span<const ForecastRows> others, cons
       std::ranges::sort(found);
       const double share = place < 2 * horizon ? 0.5 : levels[place / horizon - 2].share;
       const double rank = share * static_cast<double>(found.size() - 1);
-      values[place] = std::lerp(found[static_cast<Index>(rank)], found[static_cast<Index>(std::ceil(rank))],
-                                rank - std::floor(rank));
+      values[place] =
+          std::lerp(found[static_cast<Index>(rank)], found[static_cast<Index>(std::ceil(rank))],
+                    rank - std::floor(rank));
     }
   }
   return typical;

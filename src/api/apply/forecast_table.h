@@ -25,7 +25,7 @@ struct ForecastRows {
   static ForecastRows typical_of(std::span<const ForecastRows> others, const Schema& schema,
                                  std::span<const QuantileLevel> levels);
   /// `forecast` is that of its steps ahead.
- void set(const Forecaster& forecaster, std::span<const double> forecast, const Intervals& spread,
+  void set(const Forecaster& forecaster, std::span<const double> forecast, const Intervals& spread,
            std::span<const QuantileLevel> levels);
 };
 

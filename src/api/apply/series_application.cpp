@@ -12,9 +12,9 @@
 #include "api/apply/forecast_table.h"
 #include "api/input.h"
 #include "api/report/series_scores.h"
+#include "base/append.h"
 #include "base/examples.h"
 #include "data/series/panel.h"
-#include "base/append.h"
 
 namespace shoal {
 namespace {
@@ -44,7 +44,7 @@ class SeriesApplication final : public Application {
       : input_(input),
         schema_(input.model.schema),
         model_(input.model),
-        
+
         groups_(input.data->groups.sorted()) {
     if (!input.chosen) return;
     std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
@@ -89,7 +89,7 @@ class SeriesApplication final : public Application {
 
   /// Each row from the steps before it.
   Answers predict() override {
- open(nullptr);
+    open(nullptr);
     Frame result = input_.leading_columns();
     const Index first_answer = std::ssize(result.columns);
     for (const Target& target : schema_.targets)
@@ -100,8 +100,7 @@ class SeriesApplication final : public Application {
       const Series& series = past.series();
       Column& answers = result.columns[first_answer + past.target()];
       const auto store = [&](Index origin, std::span<const double> values) {
-        if (series.has_row(origin))
-          answers.numbers[series.rows[origin]] = Packed(values.front());
+        if (series.has_row(origin)) answers.numbers[series.rows[origin]] = Packed(values.front());
       };
       constexpr Index kTaskOrigins = 4096;
       const Origins all{one.first, series.history + 1 - one.first};
@@ -116,7 +115,7 @@ class SeriesApplication final : public Application {
   }
 
   Report evaluate() override {
- open(nullptr);
+    open(nullptr);
     const std::optional<Tick> start = input_.start();
     const std::array band = band_of(input_.settings);
     const Index targets = std::ssize(schema_.targets);
@@ -193,20 +192,17 @@ class SeriesApplication final : public Application {
     open(future);
     std::atomic<bool> lacks_known{false};
     std::vector<std::vector<PlotData>> all(panel_->size());
-    for_each({},
-             [&](const Visit& one) {
-               const TargetHistory& past = one.forecaster.past();
-               all[one.group].resize(schema_.targets.size());
-               PlotData& plot = all[one.group][past.target()] =
-                   PlotData::of(past, *input_.data->times);
-               plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
-               if (first_unknown(schema_, past.series())) {
-                 lacks_known = true;
-               } else {
-                 plot.add_forecast("forecast", one.forecaster, one.trained_target.intervals,
-                                   usual_band());
-               }
-             });
+    for_each({}, [&](const Visit& one) {
+      const TargetHistory& past = one.forecaster.past();
+      all[one.group].resize(schema_.targets.size());
+      PlotData& plot = all[one.group][past.target()] = PlotData::of(past, *input_.data->times);
+      plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
+      if (first_unknown(schema_, past.series())) {
+        lacks_known = true;
+      } else {
+        plot.add_forecast("forecast", one.forecaster, one.trained_target.intervals, usual_band());
+      }
+    });
     if (lacks_known) {
       input_.warn_or_fail(
           "a forecast is plotted only where the known columns are given for its steps; give them "
@@ -232,7 +228,7 @@ class SeriesApplication final : public Application {
     std::string no_forecast;
     std::string fallback;
     std::string other_calendar;
- bool is_known = false;  ///< Whether it has a history, and the model could have nets for it.
+    bool is_known = false;  ///< Whether it has a history, and the model could have nets for it.
   };
 
   struct ForecastRemarks {
@@ -245,13 +241,15 @@ class SeriesApplication final : public Application {
   using FirstOrigin = std::function<Index(const Series&, const GroupModel*)>;
 
   /// Visits every series that can be forecast, from many threads, and then reports on the others.
-  /// `on_series` first gets each that has a history; with it, none of those goes without a forecast.
+  /// `on_series` first gets each that has a history; with it, none of those goes without a
+  /// forecast.
   void for_each(const FirstOrigin& first_origin, const std::function<void(const Visit&)>& visit,
                 const std::function<void(const Series&, Index group)>& on_series = {}) {
     std::vector<Remarks> remarks(groups_.size());
     input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
       const Index group = groups_[i];
-      const Series series = first_origin ? panel_->series(group) : panel_->series_to_forecast(group);
+      const Series series =
+          first_origin ? panel_->series(group) : panel_->series_to_forecast(group);
       const GroupModel* trained = model_.find(id_of(group));
       if (series.history == 0) {
         if (!on_series) remarks[i].no_forecast = "no row has a target";
@@ -320,7 +318,9 @@ class SeriesApplication final : public Application {
     const bool ids = !schema_.by.empty();
     if (!none.empty() || !any_forecast) {
       std::string problem = fmt::format("{}: there is no forecast{}", source,
-          !none.empty() ? none.text(ids) : !naive.empty() ? naive.text(ids) : ", since no row has a target");
+                                        !none.empty()    ? none.text(ids)
+                                        : !naive.empty() ? naive.text(ids)
+                                                         : ", since no row has a target");
       if (ids && model_.pooling == Pooling::none)
         problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
       if (!any_forecast) throw Error(problem);
@@ -341,13 +341,15 @@ class SeriesApplication final : public Application {
     const bool is_planned = future_ ? future_->groups.find(series.id).has_value()
                                     : series.has_row(series.ahead.front());
     if (series.is_dormant() && !is_planned) return quote(lack->second->name);
-    fail("the forecast{} needs the known column {} at {}; give it in {}", of_id(schema_, id_of(group)),
-         quote(lack->second->name), input_.data->times->text(series.ticks[lack->first]),
+    fail("the forecast{} needs the known column {} at {}; give it in {}",
+         of_id(schema_, id_of(group)), quote(lack->second->name),
+         input_.data->times->text(series.ticks[lack->first]),
          future_ ? future_->frame->source
                  : "--future FILE, or in rows after the history whose target is empty");
   }
 
-  void report_forecasts(std::span<const ForecastRemarks> remarks, std::span<const ForecastRows> rows) {
+  void report_forecasts(std::span<const ForecastRemarks> remarks,
+                        std::span<const ForecastRows> rows) {
     const bool ids = !schema_.by.empty();
     const auto examples = [&](std::string ForecastRemarks::*remark) {
       Examples found;
@@ -365,21 +367,25 @@ class SeriesApplication final : public Application {
         bare.add(id_of(group), "one value");
     }
     if (!bare.empty())
-      input_.warn_or_fail(fmt::format("the quantiles are empty{}, with no errors to measure them by", bare.text(ids)));
+      input_.warn_or_fail(fmt::format(
+          "the quantiles are empty{}, with no errors to measure them by", bare.text(ids)));
     const std::string& source = input_.data->frame->source;
     if (const Examples found = examples(&ForecastRemarks::unplanned); !found.empty()) {
       input_.warn_or_fail(fmt::format(
-          "a known column is not given{}; their rows have stopped, so its last value is used", found.text(ids)));
+          "a known column is not given{}; their rows have stopped, so its last value is used",
+          found.text(ids)));
     }
     if (const Examples found = examples(&ForecastRemarks::dormant); !found.empty()) {
       input_.warnings.push_back(fmt::format(
           "{}: the rows end before the file does{}; the forecast is for the same times as the "
-          "others, and takes the values since then as missing. If they were 0, use --gaps zero", source, found.text(ids)));
+          "others, and takes the values since then as missing. If they were 0, use --gaps zero",
+          source, found.text(ids)));
     }
     if (const Examples found = examples(&ForecastRemarks::stale); !found.empty()) {
       input_.warnings.push_back(
           fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
-                      "that they forecast; backtest gives a fair trial", source, found.text(ids)));
+                      "that they forecast; backtest gives a fair trial",
+                      source, found.text(ids)));
     }
   }
 
@@ -421,7 +427,7 @@ class SeriesApplication final : public Application {
 
   void read_future(const Data& future) {
     future_schema_ = schema_;
- future_schema_.clock->weeks = input_.data->times->clock().weeks;
+    future_schema_.clock->weeks = input_.data->times->clock().weeks;
     std::erase_if(future_schema_.features,
                   [](const Feature& feature) { return feature.timing != Timing::known; });
     for (const Feature& feature : future_schema_.features) {
@@ -439,8 +445,10 @@ class SeriesApplication final : public Application {
     future_ = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(),
                                         Use::future, input_.warnings, input_.has_ids());
     if (future_->times->clock().weeks != future_schema_.clock->weeks) {
-      fail("{} numbers its weeks otherwise than {} does; add its rows to that file, with an empty target",
-           frame->source, input_.data->frame->source);
+      fail(
+          "{} numbers its weeks otherwise than {} does; add its rows to that file, with an empty "
+          "target",
+          frame->source, input_.data->frame->source);
     }
   }
 

@@ -100,7 +100,7 @@ Answers TableApplication::predict() {
 
   Frame result = input_.leading_columns();
   std::ranges::move(answers, std::back_inserter(result.columns));
- input_.answer_repeats(result);
+  input_.answer_repeats(result);
   return {std::move(result), rows_without_net_};
 }
 
@@ -109,7 +109,7 @@ Answers TableApplication::forecast(const Data* future) {
   if (future != nullptr)
     fail_usage("--future is for forecasts of numbers, and this model's target holds classes");
   static_cast<void>(input_.horizon());
- const Panel panel(*input_.data, Gaps::skip);
+  const Panel panel(*input_.data, Gaps::skip);
   std::vector<Index> last_rows;
   std::vector<Tick> next_ticks;
   for (const Index group : groups_.sorted()) {

@@ -15,7 +15,8 @@ constexpr std::array<std::array<std::string_view, 2>, kGapKinds> kGapWords{{
     {"rows are absent",
      "these steps are treated as missing values (--gaps missing). If an absent row means 0, use "
      "--gaps zero"},
-    {"rows are absent", "these steps are skipped, so lags count rows rather than time (--gaps skip)"},
+    {"rows are absent",
+     "these steps are skipped, so lags count rows rather than time (--gaps skip)"},
     {"rows are unevenly spaced",
      "each row is treated as one step, however far it is from the last (--gaps skip)"},
     {"rows fall between the steps",
@@ -65,6 +66,7 @@ struct SeriesGaps {
   Index steps = 0;
   /// Absent steps that no pattern explains, with a long outage counted as a short one.
   Index scattered = 0;
+  Index gaps = 0;  ///< That those make up.
   ZeroEvidence zeros{};
 };
 
@@ -86,8 +88,10 @@ SeriesGaps gaps_of(const Dataset& data, const Timeline& timeline, Index group) {
   if (spacing.strays > 0) {
     const Index i = std::ranges::find(spacing.steps, 0) - spacing.steps.begin();
     found.details[skips ? kUneven : kStrays] =
-        skips ? fmt::format("{}, but not between {} and {}", describe(spacing.calendar), text(i - 1), text(i))
-              : fmt::format("{}, but {} is at {}", describe(spacing.calendar), data.frame->place(rows[i]), text(i));
+        skips ? fmt::format("{}, but not between {} and {}", describe(spacing.calendar),
+                            text(i - 1), text(i))
+              : fmt::format("{}, but {} is at {}", describe(spacing.calendar),
+                            data.frame->place(rows[i]), text(i));
     if (skips) return found;
   }
   if (spacing.absent == 0) return found;
@@ -95,18 +99,21 @@ SeriesGaps gaps_of(const Dataset& data, const Timeline& timeline, Index group) {
   constexpr Index kLongGap = 30;
   Index absent = 0;
   Index scattered = 0;
+  Index gaps = 0;
   std::pair<Index, Index> longest{0, 0};
   for (Index i = 1; i < std::ssize(rows); ++i) {
     Index gap = std::clamp<Index>(spacing.steps[i] - 1, 0, Index{1} << 32);
     if (spacing.is_shared) gap -= timeline.count_closed(ticks[i - 1], gap);
     absent += gap;
     scattered += std::min(gap, kLongGap);
+    gaps += gap > 0 ? 1 : 0;
     if (gap > longest.first) longest = {gap, i};
   }
   if (absent == 0) return found;
-  constexpr Index kRowsForAPattern = 12;
+  constexpr Index kRowsForAPattern = 8;
   const auto own = Calendar::of(ticks, schema.clock->dated());
-  const bool has_pattern = std::ssize(rows) >= kRowsForAPattern && Spacing(ticks, *own).is_complete();
+  const bool has_pattern =
+      std::ssize(rows) >= kRowsForAPattern && Spacing(ticks, *own).is_complete();
   if (!skips && has_pattern && own->step_ticks() > spacing.calendar.step_ticks()) {
     found.details[kCoarser] = fmt::format("{}, not {}", describe(*own), describe(spacing.calendar));
     return found;
@@ -114,7 +121,9 @@ SeriesGaps gaps_of(const Dataset& data, const Timeline& timeline, Index group) {
   found.details[skips ? kClosedUp : kKeptInPlace] =
       fmt::format("{} {} missing; the longest gap is from {} to {}", count_of(absent, "step"),
                   absent == 1 ? "is" : "are", text(longest.second - 1), text(longest.second));
-  if (!has_pattern && schema.targets_are_inputs()) found.steps += found.scattered = scattered;
+  if (has_pattern || !schema.targets_are_inputs()) return found;
+  found.steps += found.scattered = scattered;
+  found.gaps = gaps;
   return found;
 }
 
@@ -125,15 +134,18 @@ bool could_be_zeros(std::span<const SeriesGaps> all) {
   Index not_positive = 0;
   Index near_zero = 0;
   Index rough = 0;
+  Index gaps = 0;
   for (const SeriesGaps& one : all) {
     steps += one.steps;
+    gaps += one.gaps;
     rows += one.zeros.rows;
     not_positive += one.zeros.not_positive;
     near_zero += one.zeros.nears_zero && !one.zeros.is_smooth ? one.scattered : 0;
     rough += one.zeros.is_smooth ? 0 : one.scattered;
   }
   constexpr Index kFewSteps = 10;
-  return 20 * not_positive <= rows &&
+  constexpr Index kFewOutages = 4;
+  return gaps > kFewOutages && 20 * not_positive <= rows &&
          (near_zero > std::max(kFewSteps, steps / 10) || rough > std::max(kFewSteps, steps / 2));
 }
 
@@ -159,7 +171,8 @@ void refuse_vast_gap(const Dataset& data, const Timeline& timeline, std::optiona
   // One row is more likely to be mistyped if many series have none beside it.
   const Index last_rows = std::ranges::count(all, ticks.back());
   const double far = last_rows == 1 && data.groups.size() > 4 ? 10 : 30;
-  const bool sets_the_end = widest + 1 == ticks.size() && ticks.size() > 20 && gap > far * next_widest &&
+  const bool sets_the_end = widest + 1 == ticks.size() && ticks.size() > 20 &&
+                            gap > far * next_widest &&
                             (gaps || last_rows == 1 || 2 * last_rows <= data.groups.size());
   const bool is_vast = (gap >= kHarmless && gap >= 0.75 * span) ||
                        span >= kHarmless + 100 * static_cast<double>(ticks.size());
@@ -186,7 +199,8 @@ GapReport report_gaps(const Dataset& data, const Timeline& timeline, ThreadPool&
         examples.at(kind).add(data.groups.id(group), own.details.at(kind));
     }
     if (10 * own.scattered > own.steps)
-      sparse.add(data.groups.id(group), fmt::format("{}% of the steps", 100 * own.scattered / own.steps));
+      sparse.add(data.groups.id(group),
+                 fmt::format("{}% of the steps", 100 * own.scattered / own.steps));
   }
 
   const std::string& source = data.frame->source;

@@ -96,7 +96,8 @@ void Layout::add_horizon(const Dataset& source, std::span<const Index> rows) {
     widest = std::max(widest, ticks_between(series_.ticks[step - 1], series_.ticks[step]));
   const auto is_next = [&](Tick tick) {
     const auto steps = calendar.steps_between(last_, tick);
-    return skips() ? steps == 1 || ticks_between(last_, tick) <= 2 * widest : steps.value_or(1) == 1;
+    return skips() ? steps == 1 || ticks_between(last_, tick) <= 2 * widest
+                   : steps.value_or(1) == 1;
   };
   for (Tick open = last_; std::ssize(series_.ahead) < data_.schema().horizon;) {
     while (!rows.empty() && source.times->ticks()[rows.front()] <= last_) rows = rows.subspan(1);

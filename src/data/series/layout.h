@@ -39,11 +39,11 @@ class Layout {
   const Spacing& spacing_;
   bool refuses_strays_;
   Series& series_;
-  Index cycle_;       ///< In steps: the longest season that the calendar suggests.
+  Index cycle_;        ///< In steps: the longest season that the calendar suggests.
   Index most_absent_;  ///< That are worth holding.
-  Tick last_ = 0;     ///< The time that it has reached.
-  Index closed_ = 0;  ///< The steps at the end that are.
-  Index passed_ = 0;  ///< Open steps with no row.
+  Tick last_ = 0;      ///< The time that it has reached.
+  Index closed_ = 0;   ///< The steps at the end that are.
+  Index passed_ = 0;   ///< Open steps with no row.
 };
 
 }  // namespace shoal

@@ -56,8 +56,9 @@ Series Panel::make(Index group, Tick until, bool to_forecast, std::optional<Inde
   }
   // A recursive forecast may start at any of those steps, and its nets read a whole horizon.
   if (to_forecast) layout.add_padding(schema().horizon);
-  read_values(planned ? std::ranges::upper_bound(series.ticks, last_unplanned) - series.ticks.begin()
-                      : series.steps(),
+  read_values(planned
+                  ? std::ranges::upper_bound(series.ticks, last_unplanned) - series.ticks.begin()
+                  : series.steps(),
               target, series);
   return series;
 }
@@ -95,7 +96,8 @@ void Panel::read_values(Index first_planned, std::optional<Index> target, Series
   for (Index step = 0; step < series.steps(); ++step) {
     const Index row = series.rows[step];
     if (!series.has_row(step)) {
-      for (Index i = 0; i < std::ssize(timings) && (guesses_ahead || step < series.ahead.front()); ++i)
+      for (Index i = 0; i < std::ssize(timings) && (guesses_ahead || step < series.ahead.front());
+           ++i)
         series.inputs[i][step] = known_by_date_.at(series.ticks[step], i);
       if (gaps_ != Gaps::zero || series.is_closed(step) || series.ticks[step] > timeline_.end())
         continue;

@@ -124,7 +124,8 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
   const PointTransform warp{transform.transform, scale.floor};
-  for (const auto input : other_inputs(schema, past)) scale.inputs.push_back(input_scale(input.first(end)));
+  for (const auto input : other_inputs(schema, past))
+    scale.inputs.push_back(input_scale(input.first(end)));
   const auto known = known_inputs(schema, past, scale);
   if (!transform.counts && !known.empty()) {
     std::vector<double> levels;
@@ -141,14 +142,15 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   double change = 0;
   // A step that was filled in never changes.
   const auto has_change = [&](Index i) {
-    return i >= transform.season && !std::isnan(past.truth(past.start() + i));
+    return i >= transform.season &&
+           (schema.has_own_calendars || !std::isnan(past.truth(past.start() + i)));
   };
   double changes = 0;
   for (Index i = 0; i < count; ++i) changes += has_change(i) ? 1 : 0;
   for (Index i = 0; i < count; ++i) {
     variance += (values[i] - mean) * (values[i] - mean) / static_cast<double>(count);
     if (has_change(i)) change += std::abs(values[i] - values[i - transform.season]) / changes;
-}
+  }
   const double deviation = std::sqrt(variance);
   // Differences or known inputs may leave nothing that varies.
   const double least = 1e-4 * past.mean_change(warp, 1, 0, end);

@@ -10,6 +10,8 @@ namespace {
 
 constexpr Index kLongestSeason = 400;
 constexpr std::size_t kMostRows = 6000;
+/// Of a series' pairs of steps. With fewer known, its correlations count for less.
+constexpr double kLeastShare = 0.05;
 
 double dot(const double* a, const double* b, Index count) {
   std::array<double, 4> sums{};
@@ -64,6 +66,20 @@ std::vector<double> tamed_changes(const std::vector<double>& x) {
   return changes;
 }
 
+/// 1 for each value and 0 for each NaN; empty if there is no NaN.
+std::vector<double> where_known(std::span<const double> x) {
+  std::vector<double> known;
+  if (std::ranges::none_of(x, [](double value) { return std::isnan(value); })) return known;
+  for (const double value : x) known.push_back(std::isnan(value) ? 0 : 1);
+  return known;
+}
+
+/// Of `n` values, those that are known together with the one `lag` later.
+double count_pairs(std::span<const double> known, Index n, Index lag) {
+  return known.empty() ? static_cast<double>(n - lag)
+                       : std::max(1.0, dot(known.data(), known.data() + lag, n - lag));
+}
+
 }  // namespace
 
 SeasonEvidence::SeasonEvidence(std::span<const double> series) {
@@ -75,14 +91,18 @@ SeasonEvidence::SeasonEvidence(std::span<const double> series) {
     for (double& value : values) value = std::log(value);
   }
   std::vector<double> changes = tamed_changes(values);
+  const std::vector<double> has_value = where_known(values);
+  const std::vector<double> has_change = where_known(changes);
   if (!standardise(values, 2) || !standardise(changes, 0)) return;
   rows_ = static_cast<double>(n);
   lags_.resize(std::min(kLongestSeason + 1, n - 4) + 1);
   for (Index lag = 1; lag < std::ssize(lags_); ++lag) {
     lags_[lag].changes = dot(changes.data(), changes.data() + lag, n - 1 - lag);
-    lags_[lag].pairs = static_cast<double>(n - 1 - lag);
+    lags_[lag].pairs = count_pairs(has_change, n - 1, lag);
     if (3 * (lag - 1) > n) continue;
-    lags_[lag].values = dot(values.data(), values.data() + lag, n - lag) / rows_;
+    const double share = count_pairs(has_value, n, lag) / static_cast<double>(n - lag);
+    lags_[lag].values =
+        dot(values.data(), values.data() + lag, n - lag) / rows_ / std::max(share, kLeastShare);
     lags_[lag].series = 1;
   }
 }

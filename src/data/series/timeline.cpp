@@ -35,15 +35,29 @@ std::vector<std::vector<Tick>> sample_series(const Dataset& data, Tick until) {
   return sample;
 }
 
-/// How badly series keep to a calendar, in absent steps. A row between steps counts as `stray`.
-Index misfit(std::span<const std::span<const Tick>> series, const Calendar& calendar, Index stray) {
+/// The one that leaves the fewest steps absent. A row between steps counts as several of those, and
+/// as many more if it cannot be left out, or if it `fills` gaps with zeros. A few rows fit a
+/// coarser calendar by chance, so they keep to a first that `is_known` if they can.
+const Calendar& best_calendar(std::span<const std::span<const Tick>> series,
+                              std::span<const Calendar> candidates, bool fills, bool is_known) {
   constexpr Index kLongGap = 60;  // Longer ones tell no more, and may be mistyped years.
-  Index sum = 0;
-  for (const auto ticks : series) {
-    for (const Index steps : Spacing(ticks, calendar).steps)
-      sum += steps == 0 ? stray : std::min(steps - 1, kLongGap);
+  constexpr Index kFewPairs = 20;
+  std::vector<Index> misfits;
+  for (const Calendar& calendar : candidates) {
+    Index& misfit = misfits.emplace_back(0);
+    Index pairs = 0;
+    Index strays = 0;
+    for (const auto ticks : series) {
+      const Spacing spacing(ticks, calendar);
+      const Index stray = fills ? 1000 : spacing.has_few_strays() ? 5 : 30;
+      for (const Index steps : spacing.steps)
+        misfit += steps == 0 ? stray : std::min(steps - 1, kLongGap);
+      pairs += std::ssize(ticks) - 1;
+      strays += spacing.strays;
+    }
+    if (std::exchange(is_known, false) && pairs < kFewPairs && strays == 0) return calendar;
   }
-  return sum;
+  return candidates[std::ranges::min_element(misfits) - misfits.begin()];
 }
 
 }  // namespace
@@ -66,7 +80,7 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
     if (ticks[row] > end_ && data.encoder.has_target(row)) end_ = ticks[row];
   }
   if (end_ == std::numeric_limits<Tick>::min()) end_ = std::ranges::max(ticks);
-  const Tick until = cutoff.value_or(end_);
+  Tick until = cutoff.value_or(end_);
   end_ = std::max(end_, until);
 
   std::vector<Tick> all;
@@ -79,11 +93,15 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
   find_calendar(until);
   if (future != nullptr) {
     add_distinct_ticks(*future, all);
-    std::erase_if(all, [&](Tick tick) {
-      return tick <= until && !std::ranges::binary_search(ticks_, tick);
-    });
+    std::erase_if(
+        all, [&](Tick tick) { return tick <= until && !std::ranges::binary_search(ticks_, tick); });
   }
   if (dated_ && calendar_.steps.is_anchored()) find_closures(all);
+  // A log has no rows for its last steps if all were zero, but the future shows where it ends.
+  if (const auto next = std::ranges::upper_bound(all, until);
+      gaps == Gaps::zero && future != nullptr && next != all.end() &&
+      ticks_between(until, *next) <= reach())
+    end_ = until = *next - 1;
   find_origin(until);
 }
 
@@ -92,34 +110,23 @@ void Timeline::find_calendar(Tick until) {
   const std::vector<std::span<const Tick>> series(sample.begin(), sample.end());
   const auto& trained = data_.schema().calendar;
   // With zeros, the rows of one series are no evidence that it closes.
-  const bool may_close = gaps_ != Gaps::zero || (data_.groups.size() > 1 && !data_.schema().has_own_calendars);
+  const bool may_close =
+      gaps_ != Gaps::zero || (data_.groups.size() > 1 && !data_.schema().has_own_calendars);
 
   // All rows together show the most. The longest series shows the step where others lie beside it,
   // and the common divisor where all are sparse or out of phase.
   std::vector<Calendar> candidates;
-  if (trained && (may_close || !trained->steps.closes())) candidates.push_back(trained->steps);
-  for (const auto ticks : {this->ticks(), series.empty() ? std::span<const Tick>()
-                                                         : std::ranges::max(series, {}, [](auto own) { return own.size(); })}) {
+  const bool uses_trained = trained && (may_close || !trained->steps.closes());
+  if (uses_trained) candidates.push_back(trained->steps);
+  std::span<const Tick> longest;
+  for (const auto ticks : series) longest = ticks.size() > longest.size() ? ticks : longest;
+  for (const auto ticks : {this->ticks(), longest}) {
     const auto found = Calendar::of(ticks, dated_);
     if (found && (may_close || !found->closes())) candidates.push_back(*found);
   }
   candidates.push_back(Calendar::common(series, dated_));
-  const Index stray = gaps_ == Gaps::zero ? 1000 : 30;
-  std::vector<Index> misfits;
-  for (const Calendar& candidate : candidates) misfits.push_back(misfit(series, candidate, stray));
-  // A few rows fit a coarser calendar by chance.
-  constexpr Index kChance = 20;
-  const auto keeps_to_trained = [&] {
-    if (!trained || (!may_close && trained->steps.closes())) return false;
-    Index rows = 0;
-    for (const auto ticks : series) {
-      const Spacing spacing(ticks, trained->steps);
-      rows += spacing.strays > 0 ? kChance : std::ssize(ticks) - 1;
-    }
-    return rows < kChance;
-  };
-  const Index best = keeps_to_trained() ? 0 : std::ranges::min_element(misfits) - misfits.begin();
-  calendar_.steps = candidates[best];
+
+  calendar_.steps = best_calendar(series, candidates, gaps_ == Gaps::zero, uses_trained);
 
   if (!dated_ || !may_close || !calendar_.steps.is_anchored()) return;
   calendar_.closed = ClosedDates::find(ticks_, calendar_.steps);
@@ -128,16 +135,20 @@ void Timeline::find_calendar(Tick until) {
   if (std::ranges::none_of(ticks_, was_closed)) calendar_.closed.dates |= trained->closed.dates;
 }
 
+double Timeline::reach() const {
+  double widest = 5 * calendar_.steps.step_ticks();
+  for (std::size_t i = 1; i < ticks_.size(); ++i)
+    widest = std::max(widest, ticks_between(ticks_[i - 1], ticks_[i]));
+  return 2 * widest;
+}
+
 void Timeline::find_closures(std::span<const Tick> all) {
   const Calendar& steps = calendar_.steps;
   const auto lacks_steps = [&](Index i) { return steps.steps_between(all[i - 1], all[i]) > 1; };
   const Index past = std::ssize(ticks_);
   Index holes = 0;
-  double widest = 5 * steps.step_ticks();
-  for (Index i = 1; i < past; ++i) {
-    holes += lacks_steps(i) ? 1 : 0;
-    widest = std::max(widest, ticks_between(all[i - 1], all[i]));
-  }
+  const double far = reach();
+  for (Index i = 1; i < past; ++i) holes += lacks_steps(i) ? 1 : 0;
   // One series that never closes has gaps. So have a few that are sparse.
   const bool has_holidays =
       gaps_ != Gaps::zero && holes <= 2 + past / 10 &&
@@ -149,8 +160,8 @@ void Timeline::find_closures(std::span<const Tick> all) {
     const bool is_put_forward = !data_.schema().clock->applies_zones &&
                                 steps.step_ticks() <= civil::kHour &&
                                 all[i] - first == civil::kHour && may_change_clocks(first);
-    // Rows far ahead are not the next steps, and a row that is years away may be mistyped.
-    const double most = i < past ? 366.0 * kTicksPerDay + steps.step_ticks() : 2 * widest;
+    // A row that is years away may be mistyped.
+    const double most = i < past ? 366.0 * kTicksPerDay + steps.step_ticks() : far;
     if (is_put_forward || (has_holidays && width <= most)) closures_.push_back({first, all[i]});
   }
 }
@@ -191,8 +202,7 @@ Spacing Timeline::spacing(std::span<const Tick> ticks) const {
   const bool keeps_own = schema.has_own_calendars && rows >= kRowsForANet;
   if (gaps_ == Gaps::zero || (!keeps_own && shared.is_complete())) return shared;
 
-  constexpr Index kRowsPerStray = 20;
-  const bool fits = kRowsPerStray * shared.strays <= rows;
+  const bool fits = shared.has_few_strays();
   if (!keeps_own && fits && has_one_origin_) return shared;
   Spacing own(ticks, Calendar::of(ticks, dated_).value_or(calendar_.steps));
   own.gaps = shared.gaps;
@@ -202,7 +212,7 @@ Spacing Timeline::spacing(std::span<const Tick> ticks) const {
   }
   constexpr Index kRowsForAStep = 5;
   if (fits) return rows >= kRowsForAStep && own.is_complete() ? own : shared;
-  if (own.is_regular() || (rows >= kRowsPerStray && kRowsPerStray * own.strays <= rows)) return own;
+  if (own.is_regular() || (own.has_few_strays() && rows >= 2 * kRowsForANet)) return own;
   Spacing& uneven = has_one_origin_ ? shared : own;
   uneven.gaps = gaps_.value_or(Gaps::skip);
   return uneven;

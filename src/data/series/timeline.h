@@ -15,6 +15,7 @@ struct Spacing {
   Spacing(std::span<const Tick> ticks, Calendar calendar);
 
   [[nodiscard]] bool is_complete() const { return strays + absent == 0; }
+  [[nodiscard]] bool has_few_strays() const { return 20 * strays <= std::ssize(steps); }
   /// Whether at most a fifth of the steps are absent, and no row lies between steps.
   [[nodiscard]] bool is_regular() const { return strays == 0 && 4 * absent <= std::ssize(steps); }
 
@@ -66,6 +67,8 @@ class Timeline {
     Tick resume;
   };
 
+  /// Rows that lie further ahead than this are not the next steps.
+  [[nodiscard]] double reach() const;
   void find_calendar(Tick until);
   void find_closures(std::span<const Tick> all);
   void find_origin(Tick until);

@@ -16,10 +16,12 @@ bool has_column_per_time(std::span<const std::string> names) {
   const auto is_time = [](const std::string& name) {
     const std::string key = fold(name);
     const std::size_t digits = key.find_first_of("0123456789");
-    if (digits != std::string::npos && key.find_first_not_of("0123456789", digits) == std::string::npos) {
+    if (digits != std::string::npos &&
+        key.find_first_not_of("0123456789", digits) == std::string::npos) {
       const std::string word = " " + key.substr(0, digits) + " ";
-      if (digits == 0 ? key.size() == 4 && key >= "1800" && key < "2200"
-                      : std::string_view(" d day w week month year t ").find(word) != std::string::npos)
+      if (digits == 0
+              ? key.size() == 4 && key >= "1800" && key < "2200"
+              : std::string_view(" d day w week month year t ").find(word) != std::string::npos)
         return true;
     }
     return parse_month_name(name) || std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {

@@ -7,8 +7,8 @@
 
 #include "data/table/encoder.h"
 #include "data/table/groups.h"
-#include "data/time/times.h"
 #include "data/table/row_warnings.h"
+#include "data/time/times.h"
 
 namespace shoal {
 
@@ -29,9 +29,11 @@ struct Dataset {
         times(schema.clock
                   ? std::make_unique<const Times>(columns, *schema.clock, reading.date_order)
                   : nullptr),
-        groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(), schema.sequence, schema.targets_are_inputs()),
+        groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(),
+               schema.sequence, schema.targets_are_inputs()),
         encoder(schema, columns, groups, use, reading.date_order, warnings, std::move(recordings)) {
- if (times) warn_of_rows_in_time(*frame, groups, *times, schema.by.size(), warnings); }
+    if (times) warn_of_rows_in_time(*frame, groups, *times, schema.by.size(), warnings);
+  }
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;
 

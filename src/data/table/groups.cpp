@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/time/clock_change.h"
 #include "io/csv/csv_cursor.h"
 #include "io/csv/csv_writer.h"
-#include "data/time/clock_change.h"
 
 namespace shoal {
 
@@ -15,7 +15,8 @@ namespace {
 bool are_copies(const Frame& frame, Index a, Index b) {
   return std::ranges::all_of(frame.columns, [&](const Column& column) {
     if (column.kind == Column::Kind::skipped) return true;
-    if (column.kind == Column::Kind::text) return level_key(column.text(a)) == level_key(column.text(b));
+    if (column.kind == Column::Kind::text)
+      return level_key(column.text(a)) == level_key(column.text(b));
     return column.number(a) == column.number(b) ||
            (std::isnan(column.number(a)) && std::isnan(column.number(b)));
   });
@@ -33,8 +34,8 @@ class RepeatedHours {
     const Clock& clock = times_.clock();
     if (!clock.dated() || clock.applies_zones || !may_change_clocks(tick) || tick == last_)
       return false;
-    const auto later = std::ranges::find_if(
-        rows_.subspan(first), [&](Index row) { return times_.ticks()[row] > tick; });
+    const auto later = std::ranges::find_if(rows_.subspan(first),
+                                            [&](Index row) { return times_.ticks()[row] > tick; });
     const bool is_hourly = (first > 0 && tick - at(first - 1) <= civil::kHour) ||
                            (later != rows_.end() && times_.ticks()[*later] - tick <= civil::kHour);
     if (!start_ || tick - *start_ > 150 * civil::kDay) start_ = tick;
@@ -80,21 +81,23 @@ Groups::Groups(Columns& table, std::span<const std::string> by, const Times* tim
       for (Index i = 1, first = 0, second = 0; i < std::ssize(own); ++i) {
         if (tick(own[i]) != tick(own[first])) {
           first = second = i;
-        } else if (are_copies(frame, own[first], own[i]) || are_copies(frame, own[second], own[i])) {
+        } else if (are_copies(frame, own[first], own[i]) ||
+                   are_copies(frame, own[second], own[i])) {
           repeats_.push_back({own[i], own[first], true});
         } else if (hours.explains(first)) {
           second = i;
           if (one_row_a_time) repeats_.push_back({own[i], own[first], false});
         } else {
           fail(
-          "{}: {} a second row at time {} (the first is at {}); remove or add up repeated rows, or "
-          "name {} that tells them apart in --by or --time",
-          frame.locate(own[i], frame.columns[*table.find(times->clock().columns.front())]),
-          names != nullptr ? fmt::format("sequence {} has", quote(names->text(own[i])))
-          : !by.empty()    ? fmt::format("id {} has", quote(id(group)))
-                           : "there is",
-          times->text(tick(own[i])), frame.place(own[first]),
-          by.empty() ? "the column" : "another column");
+              "{}: {} a second row at time {} (the first is at {}); remove or add up repeated "
+              "rows, or "
+              "name {} that tells them apart in --by or --time",
+              frame.locate(own[i], frame.columns[*table.find(times->clock().columns.front())]),
+              names != nullptr ? fmt::format("sequence {} has", quote(names->text(own[i])))
+              : !by.empty()    ? fmt::format("id {} has", quote(id(group)))
+                               : "there is",
+              times->text(tick(own[i])), frame.place(own[first]),
+              by.empty() ? "the column" : "another column");
         }
       }
     };

@@ -32,8 +32,10 @@ void warn_of_respelled_ids(const Frame& frame, const Groups& groups, const Times
     const auto [entry, is_new] = latest.try_emplace(id_key(groups.id(group), columns), group);
     if (is_new) continue;
     const Index other = std::exchange(entry->second, group);
-    if (time_span(other).second <= time_span(group).first) pairs.emplace_back(other, group);
-    else if (time_span(group).second <= time_span(other).first) pairs.emplace_back(group, other);
+    if (time_span(other).second <= time_span(group).first)
+      pairs.emplace_back(other, group);
+    else if (time_span(group).second <= time_span(other).first)
+      pairs.emplace_back(group, other);
   }
   if (pairs.empty()) return;
   const auto [before, after] = pairs.front();
@@ -42,7 +44,9 @@ void warn_of_respelled_ids(const Frame& frame, const Groups& groups, const Times
       "one, spell them alike{}",
       frame.source, quote(groups.id(before)), times.text(time_span(before).second),
       quote(groups.id(after)), times.text(time_span(after).first),
-      pairs.size() > 1 ? fmt::format(". So it is with {} of ids", count_of(std::ssize(pairs) - 1, "more pair")) : ""));
+      pairs.size() > 1
+          ? fmt::format(". So it is with {} of ids", count_of(std::ssize(pairs) - 1, "more pair"))
+          : ""));
 }
 
 }  // namespace
@@ -55,12 +59,14 @@ void warn_of_rows_in_time(const Frame& frame, const Groups& groups, const Times&
     if (one == repeats.end()) continue;
     const Index count = std::ranges::count(repeats, copies, &Groups::Repeat::is_copy);
     warnings.push_back(
-        copies ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all)", frame.source,
-                             frame.place(one->row), frame.place(one->first), count_of(count, "such row"))
-               : fmt::format("{}: {} repeats the time {}, as when clocks are put back. Only the first "
-                             "row at such a time is used ({} left out)",
-                             frame.source, frame.place(one->row), times.text(times.ticks()[one->row]),
-                             count_of(count, "row")));
+        copies
+            ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all)", frame.source,
+                          frame.place(one->row), frame.place(one->first),
+                          count_of(count, "such row"))
+            : fmt::format("{}: {} repeats the time {}, as when clocks are put back. Only the first "
+                          "row at such a time is used ({} left out)",
+                          frame.source, frame.place(one->row), times.text(times.ticks()[one->row]),
+                          count_of(count, "row")));
   }
   warn_of_respelled_ids(frame, groups, times, id_columns, warnings);
 }

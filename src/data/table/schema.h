@@ -133,7 +133,7 @@ struct Schema {
   /// If the one feature names a file for each row, which is then a sequence by itself.
   std::optional<RecordingForm> recording;
 
-  std::optional<Clock> clock;  ///< If the rows are steps in time.
+  std::optional<Clock> clock;            ///< If the rows are steps in time.
   std::optional<FileCalendar> calendar;  ///< That of the training file.
   /// Whether its nets expect each series on a calendar of its own, with larger gaps and holidays
   /// closed up. Those of the first release do.
@@ -174,7 +174,9 @@ struct Schema {
   }
 
   /// How many other targets the nets of one target read.
-  [[nodiscard]] Index other_targets() const { return separate_targets ? 0 : std::ssize(targets) - 1; }
+  [[nodiscard]] Index other_targets() const {
+    return separate_targets ? 0 : std::ssize(targets) - 1;
+  }
   /// Of one row, or of a step of its recording.
   [[nodiscard]] Index dense_inputs() const;
   [[nodiscard]] Index inputs() const;

@@ -35,8 +35,8 @@ struct Clock {
     unix_seconds,
     unix_milliseconds,
     decimal_year,
- day_number  ///< As spreadsheets count days, from 1899-12-30.
- };
+    day_number  ///< As spreadsheets count days, from 1899-12-30.
+  };
 
   std::vector<std::string> columns;
   Kind kind = Kind::number;

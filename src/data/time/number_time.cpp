@@ -89,7 +89,8 @@ bool are_evident_weeks(std::span<const NumberTime> numbers) {
   if (std::ranges::max(weeks, {}, &Week::number).number <= 12 || !fit_week_rule(weeks))
     return false;
   const int year = weeks.front().year;
-  if (year == weeks.back().year) return year >= 1990 && year < 2100 && weeks.front().number > 0;
+  if (year == weeks.back().year)
+    return year >= 1990 && year < 2100 && fit_week_rule(weeks) == WeekRule::iso;
   const auto turns_year = [](Week a, Week b) {
     return a.number >= 52 && b.number <= 1 && b.year == a.year + 1;
   };
@@ -213,7 +214,7 @@ std::optional<Tick> NumberDate::read(NumberTime number) const {
   const Index finest = kind == Clock::Kind::unix_seconds ? 6 : is_unix() ? 3 : 0;
   const auto value = number.tick(finest);
   if (!value || number.decimals() > finest) return std::nullopt;
-  
+
   if (!is_unix()) return read_date_digits(*value, kind);
   // The range spans a factor of 1000, so that seconds never pass for milliseconds.
   constexpr Tick kEarliest = 100'000'000 * civil::kSecond;

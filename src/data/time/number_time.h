@@ -34,7 +34,7 @@ struct NumberDate {
   Index decimals = 0;
   char decimal_mark = '.';
   WeekRule weeks = WeekRule::iso;
- bool ends_day_at_24 = false;  ///< Of YYYYMMDDHH.
+  bool ends_day_at_24 = false;  ///< Of YYYYMMDDHH.
 
   /// The kind that all of `numbers` fit, else Kind::number.
   static Clock::Kind kind_of(std::span<const NumberTime> numbers);

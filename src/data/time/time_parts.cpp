@@ -24,7 +24,8 @@ constexpr std::array<TimePartRule, 10> kTimePartRules{{
     {" year years yr yyyy yy isoyear ", 0, 9999, "a year"},
     {" quarter qtr q ", 1, 4, "a quarter from 1 to 4"},
     {" month months mon mo mm mnth mth ", 1, 12, "a month's name or a number from 1 to 12"},
-    {" week wk ww weekofyear isoweek weeknumber weekno ", 0, Week::kMostInYear, "a week from 1 to 53"},
+    {" week wk ww weekofyear isoweek weeknumber weekno ", 0, Week::kMostInYear,
+     "a week from 1 to 53"},
     {" day days dd dy dayofmonth ", 1, 31, "a day from 1 to 31"},
     {" hour hours hr hh hourofday ", 0, 24, "an hour from 0 to 24"},
     {" minute minutes min mi mn ", 0, 59, "a minute from 0 to 59"},
@@ -188,9 +189,9 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
     if (!days || date % civil::kDay != 0) {
       fail("{}: {} {}", table.frame().locate(row, *columns[finest]),
            quote(columns[finest]->text(row)),
-           days      ? "has a time of day already; give this column alone as the time"
-           
-                     : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
+           days ? "has a time of day already; give this column alone as the time"
+
+                : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
     }
     moments[row].micros = *days * civil::kDay + date + time + hour * civil::kHour +
                           minute * civil::kMinute + second * civil::kSecond;

@@ -169,10 +169,13 @@ void Times::number_weeks(std::vector<Week> weeks, const Columns& table, bool fin
   if (weeks.empty() || (!finds && std::ranges::all_of(weeks, exists))) return;
   std::ranges::sort(weeks);
   const auto rule = fit_week_rule(weeks);
-  if (!rule) {
-    const Week odd = *std::ranges::find_if_not(weeks, exists);
-    fail("{}: no usual numbering of weeks has week {} of {} as well as the others; fix it, or give dates",
-         table.frame().source, odd.number, odd.year);
+  for (std::size_t i = 0; i < weeks.size(); ++i) {
+    // The first days of a year are often given the last week's number.
+    const bool stands_alone = i > 0 && weeks[i - 1].year == weeks[i].year && weeks[i].number > 52 &&
+                              weeks[i - 1].number < 48;
+    if (exists(weeks[i]) || (rule && !stands_alone)) continue;
+    fail("{}: week {} of {} does not fit the other weeks; fix it, or give dates",
+         table.frame().source, weeks[i].number, weeks[i].year);
   }
   clock_.weeks = *rule;
 }

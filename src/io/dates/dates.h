@@ -22,8 +22,8 @@ DateOrder parse_date_order(std::string_view format);
 /// Days since 1970 on the clock as written, with the time of day as the fraction.
 ///
 /// Reads 2020-01-31, 2020-01, 31/01/2020, 31.1.20, 31 Jan 2020, January 31, 2020, Jan 2020 and
-/// 01/2020, after any weekday and followed by any of 13:05, 13.05, T13:05:59.5Z, 1:05 PM and 13:05 +01:00.
-/// The zone is not applied.
+/// 01/2020, after any weekday and followed by any of 13:05, 13.05, T13:05:59.5Z, 1:05 PM and 13:05
+/// +01:00. The zone is not applied.
 std::optional<double> parse_date(std::string_view text, DateOrder order);
 
 /// A column that is known to hold times may also have 2020Q1, Q1 2020, 2020-W05, 2020M01, Jan-20,
@@ -49,7 +49,8 @@ struct Stamp {
 
 std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order, DateUse use);
 
-/// 13:05, 13.05.59, 13h05, 13:05:59.5+01:00 or 1 PM, as a time on 1970-01-01. A bare number is none.
+/// 13:05, 13.05.59, 13h05, 13:05:59.5+01:00 or 1 PM, as a time on 1970-01-01. A bare number is
+/// none.
 std::optional<Stamp> parse_time_of_day(std::string_view text);
 
 /// From 1 for "Jan" or "january".

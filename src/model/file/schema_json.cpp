@@ -103,9 +103,10 @@ void time_from_json(const Json& json, Schema& schema) {
   if (json.contains("date_order"))
     clock.date_order = kDateOrders.parse(json["date_order"].get<std::string>());
   clock.weeks = kWeekRules.parse(json.value("weeks", "iso"));
-  if (json.contains("calendar")) schema.calendar = CalendarJson::read(json["calendar"], clock.dated());
+  if (json.contains("calendar"))
+    schema.calendar = CalendarJson::read(json["calendar"], clock.dated());
   schema.has_own_calendars = !schema.calendar;
- schema.separate_targets = json.value("separate_targets", false);
+  schema.separate_targets = json.value("separate_targets", false);
   schema.horizon = json.at("horizon");
   schema.all_lags = json.contains("lags") && json["lags"] == "all";
   schema.lags = schema.all_lags ? 1 : json.value("lags", Index{1});

@@ -123,8 +123,8 @@ std::vector<double> Forecaster::forecast(Origins origins) const {
 
 Index Forecaster::own_end() const {
   Index end = past_.series().history;
-  while (!schema_.has_own_calendars && std::isnan(past_.truth(end - 1)) && end > past_.start() + 1 &&
-         serves(end - 1))
+  while (!schema_.has_own_calendars && std::isnan(past_.truth(end - 1)) &&
+         end > past_.start() + 1 && serves(end - 1))
     --end;
   return end;
 }
@@ -144,15 +144,15 @@ std::vector<double> Forecaster::forecast_ahead() const {
   const Index reach = end + std::max<Index>(past_.season(), 8);
   Series known = as_known_at_origin(schema_, series, past_.target());
   for (known.history = end; values.size() < series.ahead.size(); known.history += horizon()) {
-    if (known.history >= reach) known.history = std::max(known.history, series.ahead[values.size()]);
+    if (known.history >= reach)
+      known.history = std::max(known.history, series.ahead[values.size()]);
     while (series.is_closed(known.history)) ++known.history;
     const TargetHistory past(known, past_.target(), past_.season());
     Forecaster next(device_, schema_, past, {}, was_negative_);
     for (const ScaledEnsemble& own : ensembles_) next.add(own.ensemble, own.scale);
     Index step = known.history;
     for (const double value : next.forecast({known.history, 1})) {
-      if (values.size() < series.ahead.size() &&
-          step == series.ahead[values.size()])
+      if (values.size() < series.ahead.size() && step == series.ahead[values.size()])
         values.push_back(value);
       if (!series.is_closed(step)) known.targets[past_.target()][step] = value;
       ++step;

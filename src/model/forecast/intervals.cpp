@@ -82,7 +82,8 @@ double Intervals::width_at(const TargetHistory& past, Index ahead) const {
   const Index end = past.series().history;
   const Index near = round_up(std::ssize(widths), past.season());
   const Index far = round_up(ahead + 1, past.season());
-  const Index seen = std::clamp((end - past.start()) / 2 / past.season() * past.season(), near, far);
+  const Index seen =
+      std::clamp((end - past.start()) / 2 / past.season() * past.season(), near, far);
   const double growth = past.mean_change(warp, seen, 0, end) / past.mean_change(warp, near, 0, end);
   // What the history is too short to show grows as in a random walk.
   return widths.back() * (std::isfinite(growth) ? std::max(growth, 1.0) : 1) *

@@ -9,7 +9,7 @@ namespace {
 /// The first step to show, if the plot should reach back to `wanted`.
 Index first_shown(const TargetHistory& past, Index horizon, std::optional<Index> wanted = {}) {
   const Series& series = past.series();
-  
+
   const Index usual = std::clamp<Index>(4 * std::max(horizon, past.season()), 60,
                                         std::max<Index>(200, 2 * horizon));
   const Index shown =
@@ -35,7 +35,8 @@ HeldOutForecasts HeldOutForecasts::of(const Forecaster& forecaster, Index bounda
 PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector<Line> lines) {
   const Series& series = past.series();
   const Index horizon = std::ssize(series.ahead);
-  PlotData plot{.first = lines.empty() ? first_shown(past, horizon) : first_shown(past, horizon, lines.front().from)};
+  PlotData plot{.first = lines.empty() ? first_shown(past, horizon)
+                                       : first_shown(past, horizon, lines.front().from)};
   for (Index step = plot.first; step < series.history; ++step)
     plot.actual.push_back(past.truth(step));
   const Origins labelled = Origins::spread(plot.first, series.history, 5);

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/forecast/intervals.h"
 #include "data/time/times.h"
+#include "model/forecast/intervals.h"
 
 namespace shoal {
 

@@ -83,8 +83,8 @@ SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index
   // Forecasts less than a horizon apart share their surprises, so they count as one trial.
   SeriesScore trial;
   const auto end_trial = [&] {
- finish_trial(forecaster, scale, trial);
-total += std::exchange(trial, {});
+    finish_trial(forecaster, scale, trial);
+    total += std::exchange(trial, {});
   };
   Index trial_end = origins.first + forecaster.horizon();
   forecaster.for_each(origins, [&](Index origin, std::span<const double> values) {
@@ -96,8 +96,8 @@ total += std::exchange(trial, {});
                             ? band->spread.quantiles(forecaster, origin, values, band->levels)
                             : std::vector<double>();
     for (Index h = 0; h < forecaster.horizon(); ++h)
- add_point(past, origin, origin + h, values[h], limits_at(limits, h), trial);
-});
+      add_point(past, origin, origin + h, values[h], limits_at(limits, h), trial);
+  });
   end_trial();
   total.horizons = 1 + static_cast<double>(origins[origins.count - 1] - origins.first) /
                            static_cast<double>(forecaster.horizon());

@@ -27,7 +27,8 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
       history_(panel.size()),
       heads_(panel.size()),
       means_(panel.schema().inputs(), std::vector(panel.size(), std::nan(""))),
-      changes_(means_.size()), own_changes_(means_.size()) {
+      changes_(means_.size()),
+      own_changes_(means_.size()) {
   const std::optional<double> share = options.validate;
   std::vector<Tick> head_ends(panel.size());
   std::mutex mutex;
@@ -75,8 +76,9 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
   // another, so series on one clock all end their heads together.
   if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
     const Tick end = head_ends[ranked(head_ends, 3)];
-    pool.for_each(std::ssize(groups_),
-                  [&](Index i) { heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(end); });
+    pool.for_each(std::ssize(groups_), [&](Index i) {
+      heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(end);
+    });
   }
   typical_ = ranked(heads_, 2);
 }

@@ -10,7 +10,10 @@ namespace shoal {
 namespace {
 
 constexpr Index kMostJointTargets = 8;
-constexpr Index kMostCheapLevels = 12;
+/// A column that varies has an input for each of its values at each lag. One that is fixed in each
+/// series has no lags.
+constexpr Index kMostCheapLevels = 3;
+constexpr Index kMostCheapFixedLevels = 12;
 
 /// The rows that train first, series by series.
 using SeriesRows = std::vector<std::vector<Index>>;
@@ -58,7 +61,8 @@ bool depends_on(std::span<const double> scores, const Column& column, const Seri
 
 bool is_fixed(const Column& column, const SeriesRows& series) {
   return std::ranges::all_of(series, [&](const std::vector<Index>& rows) {
-    return std::ranges::all_of(rows, [&](Index row) { return column.codes[row] == column.codes[rows.front()]; });
+    return std::ranges::all_of(
+        rows, [&](Index row) { return column.codes[row] == column.codes[rows.front()]; });
   });
 }
 
@@ -90,6 +94,7 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
   std::erase_if(doubtful, [&](const std::string& name) {
     const Column& column = columns.text(name);
     if (!is_fixed(column, series)) return false;
+    if (column.texts.size() <= kMostCheapFixedLevels) return true;
     if (model.pooling == Pooling::none) {
       leave_out(name, "it has one value in each series, which only shared nets can use");
     } else if (2 * column.texts.size() > groups.size()) {
@@ -100,15 +105,15 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
 
   constexpr std::size_t kMostLag = 7;
   for (std::size_t i = 0; i < 2 * schema.targets.size() && !doubtful.empty(); ++i) {
-    const auto scores = standard_scores(columns.numbers(schema.targets[i / 2].name), series, i % 2 == 1);
+    const auto scores =
+        standard_scores(columns.numbers(schema.targets[i / 2].name), series, i % 2 == 1);
     for (std::size_t lag = 0; lag <= kMostLag; ++lag) {
       std::erase_if(doubtful, [&](const std::string& name) {
         return depends_on(scores, columns.text(name), series, lag);
       });
     }
   }
-  for (const std::string& name : doubtful)
-    leave_out(name, "it has many values, and the target does not depend on them");
+  for (const std::string& name : doubtful) leave_out(name, "the target does not depend on it");
 }
 
 }  // namespace shoal

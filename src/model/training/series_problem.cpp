@@ -6,8 +6,8 @@
 #include "base/append.h"
 #include "base/archive.h"
 #include "base/examples.h"
-#include "model/training/shared_trainer.h"
 #include "model/training/series_inputs.h"
+#include "model/training/shared_trainer.h"
 
 namespace shoal {
 namespace {
@@ -89,7 +89,8 @@ class SeriesProblem final : public Problem {
     }
     const Series series = panel_.series(group);
     state.fingerprint = series.fingerprint();
-    state.series = {series.calendar.describe(schema_.clock->decimals), series.open_steps(), series.absent, series.ticks[series.history - 1],
+    state.series = {series.calendar.describe(schema_.clock->decimals), series.open_steps(),
+                    series.absent, series.ticks[series.history - 1],
                     std::vector<SeriesTarget>(targets)};
     splits_[group] = {.boundary = summary_.head(group), .continues = std::vector<bool>(targets)};
     const GroupModel* earlier = model_.find(series.id);
@@ -336,7 +337,7 @@ PackedGroupTrainer remote_series_trainer(TrainedModel& model, const TrainOptions
 
 const ProblemType kSeriesProblem{
     choose_series_inputs,
-[](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
+    [](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
        Engine& engine) -> std::unique_ptr<Problem> {
       return std::make_unique<SeriesProblem>(model, data, options, fold, engine);
     },

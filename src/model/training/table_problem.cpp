@@ -184,8 +184,9 @@ class TableProblem final : public Problem {
 };
 
 /// For labels in time: a row's window grows with the rows that there are to learn it from.
-void choose_label_lags(TrainedModel& model, Columns& columns, const TrainOptions& options, bool /*named_features*/) {
- Schema& schema = model.schema;
+void choose_label_lags(TrainedModel& model, Columns& columns, const TrainOptions& options,
+                       bool /*named_features*/) {
+  Schema& schema = model.schema;
   if (!schema.clock || schema.reach() != Reach::row) return;
   schema.lags =
       options.lags

@@ -108,8 +108,8 @@ TEST_F(Forecasts, ShortConstantAndEmptySeriesGetAStatusAndAMarkedFallback) {
   EXPECT_THAT(where(next.table, "id", "flat"), close_to_all({14.62, 14.62, 14.62}, 1e-9));
   EXPECT_THAT(where(next.table, "id", "one"), ElementsAre(4, 4, 4));
   EXPECT_THAT(where(next.table, "id", "short"), ElementsAre(6, 6, 6));
-  EXPECT_THAT(json_of(next.report)["fallbacks"], ElementsAre("one", "short"));
-  EXPECT_THAT(next.report.warnings(), Contains(HasSubstr("'none': no row has a target")));
+  EXPECT_THAT(json_of(next.report)["fallbacks"], ElementsAre("one", "short", "none"));
+  EXPECT_THAT(next.report.warnings(), Contains(HasSubstr("no history for 1 id ('none')")));
   EXPECT_THAT(refusal(csv, {{"strict", "true"}}), HasSubstr("too few steps"));
   // A history too short for the net that it has is marked too.
   EXPECT_THAT(

@@ -51,7 +51,7 @@ TEST_F(Gaps, TradingDaysInventNoRowsAndContinueOnBusinessDays) {
   const std::string csv = kSeriesHeader + every_day;
   const Training training = fit(csv);
   EXPECT_EQ(json_of(training.report)["ids"][0]["steps"], 98);
-  EXPECT_THAT(training.report.warnings(), ElementsAre(HasSubstr("--gaps skip")));
+  EXPECT_THAT(training.report.warnings(), IsEmpty());
   const Table next = forecast_on(training.model, csv).table;
   EXPECT_THAT(next.text("t"), ElementsAre("2024-05-20", "2024-05-21", "2024-05-22"));
   EXPECT_THAT(next.numbers("prediction"), Each(testing::DoubleNear(price, 2)));
@@ -61,7 +61,7 @@ TEST_F(Gaps, TradingDaysInventNoRowsAndContinueOnBusinessDays) {
                           [](double value) { return std::isfinite(value); }));
 }
 
-TEST_F(Gaps, EachSeriesContinuesOnItsOwnCalendar) {
+TEST_F(Gaps, ASeriesOffTheCalendarContinuesOnItsOwn) {
   const std::string csv =
       std::string(kSeriesHeader) +
       "e,2023-10-31,1\ne,2023-11-30,2\ne,2023-12-31,3\nw,2024-01-01,1\nw,2024-01-08,2\n";
@@ -99,15 +99,18 @@ TEST_F(Gaps, AMistypedYearOpensNoVastGap) {
                           });
   EXPECT_THAT(refusal(csv, {{"gaps", "zero"}}),
               AllOf(HasSubstr("line 42"), HasSubstr("2204-02-10")));
-  EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("to 2204-02-10")));
+  EXPECT_THAT(refusal(csv), AllOf(HasSubstr("line 42"), HasSubstr("2204-02-10")));
+  const Training early = fit(kSeriesHeader + wave_rows("a", 100) + "a,-2000000000,1\n");
+  EXPECT_THAT(early.report.warnings(), Contains(HasSubstr("from -2000000000 to 0")));
+  EXPECT_LT(json_of(early.report)["ids"][0]["steps"], 1000);
 }
 
 TEST_F(Gaps, OneStrayRowDoesNotMakeAWeeklyFileDaily) {
   const std::string csv = kSeriesHeader + make_rows(80, [](int week, double, double) {
                             return fmt::format("a,{},3", day(7 * week + (week == 79 ? 1 : 0)));
                           });
-  EXPECT_THAT(refusal(csv, {{"gaps", "zero"}}),
-              AllOf(HasSubstr("line 81"), HasSubstr("between steps")));
+  EXPECT_THAT(ahead(csv, {{"gaps", "zero"}}).table.text("t"),
+              ElementsAre(day(560), day(567), day(574)));
 }
 
 TEST_F(Gaps, OneLateRowAddsNoZerosToTheOtherSeries) {
@@ -119,7 +122,7 @@ TEST_F(Gaps, ARowBetweenStepsIsReportedOrRefused) {
   const std::string csv = kSeriesHeader + make_rows(60, [](int step, double a, double) {
                             return fmt::format("a,{},{}", step == 20 ? 205 : 10 * step, a);
                           });
-  EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("unevenly")));
+  EXPECT_THAT(fit(csv).report.warnings(), Contains(HasSubstr("line 22 is at 205")));
   EXPECT_THAT(refusal(csv, {{"gaps", "missing"}}),
               AllOf(HasSubstr("line 22"), HasSubstr("between steps")));
 }
@@ -140,8 +143,8 @@ TEST_F(Known, ValuesComeFromAFileOrFromTrailingRows) {
   EXPECT_THAT(next.table.numbers("prediction"),
               close_to_all({wave(200), wave(201) + 15, wave(202)}, 1.5));
   EXPECT_THAT(next.report.warnings(), IsEmpty());
-  const std::string future = folder.write(
-      "future.csv", "promo;t;id\nno;202;a\nyes;199;a\nno;200;a\nyes;201;a\nyes;200;other\n");
+  const std::string future =
+      folder.write("future.csv", "promo;t;id\nno;202;a\nyes;199;a\nno;200;a\nyes;201;a\n");
   EXPECT_EQ(csv_of(forecast_on(model, csv, {{"future", future}})), csv_of(next));
   EXPECT_THAT(ahead(csv + trailing, {{"known", "promo"}}).table.numbers("prediction"),
               close_to_all(next.table.numbers("prediction"), 1));

@@ -31,8 +31,8 @@ TEST_F(Pooled, SharedNetsForecastIdsThatTheyNeverSaw) {
   const Model own = fit(three_series(80)).model;
   EXPECT_THAT(error_of([&] { forecast_on(own, stranger); }),
               AllOf(HasSubstr("'new'"), HasSubstr("--pooling shared")));
-  EXPECT_TRUE(std::isnan(
-      where(forecast_on(own, stranger + wave_rows("a", 80)).table, "id", "new").front()));
+  EXPECT_EQ(json_of(forecast_on(own, stranger + wave_rows("a", 80)).report)["fallbacks"].dump(),
+            R"(["new"])");
 }
 
 TEST_F(Pooled, AnUnseenIdIsPredictedWithoutItsLaterRows) {

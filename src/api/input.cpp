@@ -61,6 +61,7 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
   // The options on how to read a file are for the data, if they can be.
   CsvRequest request = data.array ? settings.csv_request() : CsvRequest{};
   request.missing = settings.missing();
+  request.encoding = settings.csv.encoding;
   request.every_row = true;
   request.as_text = model != nullptr ? model->by : settings.columns.by;
   request.as_found = settings.columns.targets;

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
 #include <fast_float/fast_float.h>
-#include <iconv.h>
 #include <utf8proc.h>
 
 #include "base/fail.h"
@@ -41,6 +39,30 @@ void for_each_character(std::string_view text, Visit visit) {
   }
 }
 
+bool is_ascii_space(char c) {
+  return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0';
+}
+
+/// Whether `bytes` are one of Unicode's spaces or line breaks beyond ASCII.
+bool is_wide_space(std::string_view bytes) {
+  if (bytes.size() == 2) return bytes == "\u00A0" || bytes == "\xC2\x85";
+  if (!bytes.starts_with("\xE2\x80")) return bytes == "\u3000";
+  const auto last = static_cast<unsigned char>(bytes.back());
+  return (last >= 0x80 && last <= 0x8B) || last == 0xA8 || last == 0xA9 || last == 0xAF;
+}
+
+/// The size in bytes of the white space character at one end of `text`, or 0.
+template <bool AtFront>
+std::size_t space_size(std::string_view text) {
+  if (text.empty()) return 0;
+  const char end = AtFront ? text.front() : text.back();
+  if (static_cast<unsigned char>(end) < 0x80) return is_ascii_space(end) ? 1 : 0;
+  for (std::size_t size = 2; size <= std::min<std::size_t>(3, text.size()); ++size) {
+    if (is_wide_space(text.substr(AtFront ? 0 : text.size() - size, size))) return size;
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool is_ascii(std::string_view text) {
@@ -50,21 +72,8 @@ bool is_ascii(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\0'; };
-  while (!text.empty()) {
-    if (blank(text.back())) {
-      text.remove_suffix(1);
-    } else if (blank(text.front())) {
-      text.remove_prefix(1);
-    } else if (text.ends_with(kNoBreakSpace)) {
-      text.remove_suffix(kNoBreakSpace.size());
-    } else if (text.starts_with(kNoBreakSpace)) {
-      text.remove_prefix(kNoBreakSpace.size());
-    } else {
-      break;
-    }
-  }
+  while (const std::size_t size = space_size<true>(text)) text.remove_prefix(size);
+  while (const std::size_t size = space_size<false>(text)) text.remove_suffix(size);
   return text;
 }
 
@@ -78,39 +87,21 @@ std::vector<std::string> split(std::string_view text, char separator) {
   }
 }
 
-std::size_t append_utf8(std::string_view bytes, const char* encoding, std::string& out) {
-  const std::size_t start = out.size();
-  std::size_t room = 3 * bytes.size();
-  out.resize(start + room);
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail("this system cannot convert {} text; save the file as UTF-8", encoding);
-  }
-  char* from = const_cast<char*>(bytes.data());
-  char* to = out.data() + start;
-  std::size_t left = bytes.size();
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  out.resize(out.size() - room);
-  return bytes.size() - left;
-}
-
 std::string canonical(std::string_view bytes) {
   if (is_ascii(bytes)) return std::string(bytes);
   if (auto text = map_unicode(bytes, UTF8PROC_COMPOSE)) return *std::move(text);
-  std::string text;
-  while (!bytes.empty()) {
-    bytes.remove_prefix(append_utf8(bytes, "WINDOWS-1252", text));
-    // Windows maps the five bytes that the code page leaves open to the Latin-1 controls.
-    bytes.remove_prefix(append_utf8(bytes.substr(0, 1), "ISO-8859-1", text));
-  }
-  return text;
+  fail("the text {} is not valid UTF-8; convert it to UTF-8 first", quote(bytes));
 }
 
 std::string fold(std::string_view text) {
-  std::string key = canonical(text);
-  key = map_unicode(key, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE)
-            .value_or(key);
+  std::string key(text);
+  if (is_ascii(text)) {
+    std::ranges::transform(key, key.begin(), ascii_lower);
+  } else if (const auto composed = map_unicode(text, UTF8PROC_COMPOSE)) {
+    constexpr int kFolding =
+        UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+    key = map_unicode(*composed, kFolding).value_or(key);
+  }
   std::erase_if(key, [](unsigned char c) { return c <= ' ' || c == '_' || c == '-' || c == '.'; });
   if (key.size() > 1 && key.front() == '#') key.erase(0, 1);
   return key;

@@ -56,6 +56,17 @@ bool move_whole_part(std::string_view& text, char decimal, std::string& out) {
   return !grouped || digits == 3;
 }
 
+/// With ASCII in place of the full-width digits and signs (U+FF01 to U+FF3F) of East Asian input.
+std::string with_narrow_forms(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const bool wide = text.size() >= 3 && text.starts_with("\xEF\xBC") && (text[2] & 0xC0) == 0x80;
+    narrow += wide ? static_cast<char>(' ' + (text[2] & 0x3F)) : text.front();
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
@@ -63,7 +74,7 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
     if (const auto plain = parse_double(text)) return plain;
   }
   std::string converted;
-  if (!is_ascii(text)) text = trim(converted = canonical(text));
+  if (!is_ascii(text)) text = trim(converted = with_narrow_forms(text));
 
   if (text.starts_with('(') && text.ends_with(')') && text.find('(', 1) == std::string_view::npos) {
     const auto owed = parse_number(trim(text.substr(1, text.size() - 2)), decimal);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "fuzz/target.h"
 #include "io/csv/csv_cursor.h"
@@ -18,8 +19,9 @@
 namespace shoal::fuzz {
 namespace {
 
-template <class Reader, class Request>
-Frame read_with(Reader reader, std::string_view bytes, const Request& request) {
+template <class Request>
+Frame read_with(Frame (*reader)(const std::string&, const Request&, ThreadPool&, Meter&),
+                std::string_view bytes, const Request& request) {
   ThreadPool pool(1);
   Meter meter;
   return reader(file_of(bytes), request, pool, meter);
@@ -37,6 +39,7 @@ CsvRequest request_for(std::size_t size) {
   }
   if (size % 7 == 0) request.header_line = size / 7 % 3;
   if (size % 11 == 0) request.decimal = ',';
+  if (size % 17 == 0) request.encoding = "shift_jis";
   if (size % 13 == 0) request.missing = MissingMarks({"-1", "x"});
   return request;
 }
@@ -121,8 +124,8 @@ void cell(std::string_view bytes) {
     expect(again && again->moment == stamp->moment, text + " is the time that was read");
   }
   static_cast<void>(parse_time_of_day(bytes));
-  const std::string text = canonical(bytes);
-  expect(fold(text) == fold(bytes), "a name meets its canonical spelling");
+  const std::string key = fold(bytes);
+  if (is_utf8(bytes)) expect(fold(canonical(bytes)) == key, "a name meets its canonical spelling");
   expect_printable(quote(bytes));
   static_cast<void>(parse_date_order(bytes));
 }

@@ -22,9 +22,7 @@ TEST(Number, IsReadAsPeopleWriteIt) {
       {"1,5", ',', 1.5},
       {"1.234,5", ',', 1234.5},
       {"1\u00A0234,5 \u20AC", ',', 1234.5},
-      {"1\xA0"
-       "234",
-       ',', 1234},
+      {"\uFF0D\uFF11\uFF0C\uFF12\uFF13\uFF14\uFF0E\uFF15", '.', -1234.5},
       {"1,5e-2", ',', 0.015},
       {"1.234", ',', 1234},
       {"(1,234.50)", '.', -1234.5}};
@@ -40,6 +38,8 @@ TEST(Number, IsNeverMadeFromText) {
   EXPECT_FALSE(parse_number("0,123", '.'));
   EXPECT_FALSE(parse_number("1234,567", '.'));
   EXPECT_FALSE(parse_number("1.5", ','));
+  EXPECT_FALSE(is_number("5\u00B2"));
+  EXPECT_FALSE(is_number(std::string("1\xA0") + "234"));
 }
 
 TEST(Number, KeepsElevenDigitsAndPrintsTen) {

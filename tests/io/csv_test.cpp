@@ -15,7 +15,10 @@ namespace {
 
 using namespace std::string_literals;
 using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 Frame read(const std::string& bytes, const CsvRequest& request = {}, int threads = 2) {
   ThreadPool pool(threads);
@@ -66,19 +69,56 @@ CsvRequest naming(std::vector<std::string> names) {
   return request;
 }
 
+CsvRequest encoded_in(const char* encoding) {
+  CsvRequest request;
+  request.encoding = encoding;
+  return request;
+}
+
+/// As train, predict and forecast ask for the columns id, t and y.
+std::vector<CsvRequest> series_requests() {
+  std::vector<CsvRequest> requests(4);
+  requests[1].as_text = requests[2].as_text = {"id", "t"};
+  requests[1].as_found = requests[2].as_numbers = {"y"};
+  requests[3].as_text = {"id"};
+  for (const int i : {2, 3}) requests[i].every_row = requests[i].skip_others = true;
+  return requests;
+}
+
+/// Rows under the header id,t,y.
+std::string series_rows(std::string_view id, int count = 6) {
+  std::string rows;
+  for (int i = 0; i < count; ++i)
+    rows += fmt::format("{},2023-01-{:02},{}.5\n", id, i % 28 + 1, i % 9);
+  return rows;
+}
+
+/// Also compares the dictionaries, where a note's text must leave no trace.
+void expect_same_table(const std::string& file, const std::string& clean,
+                       const CsvRequest& request) {
+  SCOPED_TRACE(printable(file.substr(file.size() - std::min<std::size_t>(file.size(), 500))));
+  Frame found;
+  ASSERT_EQ(error_of([&] { found = read(file, request); }), "no error");
+  const Frame expected = read(clean, request);
+  ASSERT_EQ(found.rows, expected.rows);
+  EXPECT_TRUE(show(found) == show(expected));
+  for (std::size_t i = 0; i < expected.columns.size(); ++i) {
+    EXPECT_EQ(found.columns[i].texts.size(), expected.columns[i].texts.size());
+    EXPECT_EQ(found.columns[i].missing, expected.columns[i].missing);
+  }
+}
+
 TEST(Csv, ReadsOneTableHoweverItWasSaved) {
   const std::string plain = "name,x,n\ncaf\u00E9,1.5,1200\ntea,-2.25,NA\nmilk,3,7\n";
   const std::string latin = "name,x,n\r\ncaf\xE9,1.5,1200\r\ntea,-2.25,NA\r\nmilk,3,7\r\n";
   const std::vector<std::string> files{
       plain,
-      latin,
       "\xEF\xBB\xBF" + plain,
       gzip(plain),
       gzip(plain) + std::string(512, '\0'),
       gzip(plain.substr(0, 15)) + gzip(plain.substr(15)),
       "\xFF\xFE" + utf16(latin, false),
       "\xFE\xFF" + utf16(latin, true),
-      utf16(latin, false),
       gzip("\xFF\xFE" + utf16(latin, false)),
       "name,x,n\rcafe\u0301,1.5,1200\rtea,-2.25,?\rmilk,3,7",
       "name\tx\tn\ncaf\u00E9\t1.5\t1200\ntea\t-2.25\t\nmilk\t3\t7\n",
@@ -230,11 +270,243 @@ TEST(Csv, RefusesABrokenFileWithTheCause) {
       {zipped + zipped.substr(0, 20), "cut off"},
       {damaged, "damaged gzip file (incorrect data check)"},
       {"\xFF\xFE" + utf16("a,b\n1,2\n", false) + "3", "not valid UTF-16LE"},
-      {"PK\x03\x04 a,b\n", "Excel workbook"},
       {"\x7F"
        "ELF\0\0\0\0\0\0\n"s,
        "not a text file"}};
   for (const auto& [file, cause] : cases) EXPECT_THAT(refusal(file), HasSubstr(cause));
+}
+
+TEST(Csv, ReadsBytesFromAnySource) {
+  const std::string file = "\xFF\xFE" + utf16("a,b\r\n\xE9,1\r\nx,2", false);
+  std::size_t at = 0;
+  const auto one_byte = [&](std::span<char> room) -> std::size_t {
+    return at < file.size() ? file.copy(room.data(), 1, at++) : 0;
+  };
+  ThreadPool pool(2);
+  Meter meter;
+  const Frame frame =
+      read_csv({.name = "it", .read = one_byte, .packaging = "zip"}, {}, pool, meter);
+  EXPECT_EQ(show(frame), "a='\u00E9'|'x';b=1|2");
+  EXPECT_EQ(frame.source, "it");
+  EXPECT_THAT(frame.notes, ElementsAre("zip", "UTF-16LE", "separated by commas"));
+}
+
+TEST(Csv, ConvertsTheEncodingThatIsNamed) {
+  const auto cell = [](const std::string& bytes, const char* encoding) {
+    return std::string(read("id|y\n" + bytes + "|1\n", encoded_in(encoding)).columns[0].text(0));
+  };
+  EXPECT_EQ(cell("caf\xE9 \x80\xA0", "cp1252"), "caf\u00E9 \u20AC");
+  EXPECT_EQ(cell("\xCE\xEC\xF1\xEA", "CP1251"), "\u041E\u043C\u0441\u043A");
+  EXPECT_EQ(cell("\x93\x8C\x83\x7C", "shift_jis"), "\u6771\u30DD");  // Its last byte is '|'.
+  EXPECT_EQ(cell("caf\u00E9", "utf-8"), "caf\u00E9");
+  EXPECT_EQ(show(read(utf16("a,b\n\xE9,1\n", true), encoded_in("utf-16be"))), "a='\u00E9';b=1");
+  // The converter holds a letter back until it sees that no accent follows.
+  EXPECT_EQ(show(read("y,id\n1,\xE0", encoded_in("cp1255"))), "y=1;id='\u05D0'");
+  EXPECT_THROW(read("a,b\n1,2\n", encoded_in("klingon")), UsageError);
+}
+
+TEST(Csv, ConvertsCharactersAndShiftsThatStraddleBlocks) {
+  const Frame frame =
+      read("id,y\n" + repeat("\x1B$BEl5~\x1B(B,1\n", 50'000), encoded_in("iso-2022-jp"));
+  EXPECT_EQ(frame.rows, 50'000);
+  EXPECT_EQ(frame.columns[0].texts.size(), 1);
+  EXPECT_EQ(frame.columns[0].text(0), "\u6771\u4EAC");
+}
+
+TEST(Csv, ObeysAByteOrderMarkAndSaysIfItOverrulesTheRequest) {
+  const std::string wide = "\xFF\xFE" + utf16("a,b\n\xE9,1\n", false);
+  for (const std::string& file : {wide, "\uFEFFa,b\n\u00E9,1\n"s}) {
+    const Frame frame = read(file, encoded_in("cp1252"));
+    EXPECT_EQ(show(frame), "a='\u00E9';b=1");
+    EXPECT_THAT(frame.warnings, ElementsAre(HasSubstr("and not as --encoding cp1252")));
+  }
+  EXPECT_THAT(read(wide, encoded_in("utf-16")).warnings, IsEmpty());
+  EXPECT_THAT(read(wide, encoded_in("UTF-16LE")).warnings, IsEmpty());
+  EXPECT_THAT(read("\uFEFFa,b\nx,1\n", encoded_in("utf8")).warnings, IsEmpty());
+}
+
+TEST(Csv, RefusesInvalidTextWithItsLine) {
+  const std::string many = "a,b\r\n" + repeat("x,1\r\n", 120'000);
+  const std::vector<std::tuple<std::string, CsvRequest, std::string>> cases{
+      {"a,b\nx,1\ncaf\xE9,2\n", {}, "line 3: 'caf\\xe9' is not valid UTF-8"},
+      {"Title\na,\xE9\nx,1\n", {}, "line 2: '\\xe9'"},
+      {"a,b\n\"x\ny\",1\nz,2\xA0\nz,3\n", {}, "line 4: '2\\xa0'"},
+      {"a,b\nx,1\ny,2\n\xA9 ours\n", {}, "line 4:"},
+      {"a,b\n\xED\xA0\x80,1\n", {}, "line 2:"},
+      {"\uFEFFa,b\n\xE9,1\n", encoded_in("cp1252"), "UTF-8, which the file's byte-order mark"},
+      {many + "\xE9,1\r\n", {}, "line 120002:"},
+      {"\x81,b\n", encoded_in("cp1252"), "line 1:"},
+      {"a,b\rx,1\ry\x81,2\r", encoded_in("cp1252"), "line 3: '\\x81,' is not valid cp1252"},
+      {many + "y\x81,1\r\nx,1\r\n", encoded_in("cp1252"), "line 120002:"},
+      {"a,b\n1,x\n2,\x93", encoded_in("shift_jis"), "line 3:"},
+      {utf16("a,b\n1,2\n", false), {}, "--encoding utf-16le"}};
+  for (const auto& [file, request, cause] : cases)
+    EXPECT_THAT(refusal(file, request), AllOf(HasSubstr(cause), HasSubstr("--encoding")));
+
+  CsvRequest request;
+  request.skipped = {"a"};
+  EXPECT_EQ(show(read("a,b\ncaf\xE9,1\n", request)), "a=;b=1");
+  EXPECT_THAT(error_of([] { Column().add_text("caf\xE9"); }), HasSubstr("not valid UTF-8"));
+}
+
+TEST(Csv, DropsWhiteSpaceAroundACell) {
+  EXPECT_EQ(show(read("\"n\n\",t,w\n\"1.5\r\n\r\n\",\"\n2020-01-31\r\",\"\tx\n\"\t\n"
+                      "\u30002\u2009,2020-02-01\f,\u00A0x\u200B\n\"\n\",2020-02-02,\"x\ny\"\n")),
+            "n=1.5|2|?;t='2020-01-31'|'2020-02-01'|'2020-02-02';w='x'|'x'|'x\ny'");
+  EXPECT_EQ(show(read("a,b\nx\0,1\n"s)), "a='x';b=1");
+}
+
+TEST(Csv, LeavesOutNotesAtTheEndAndSaysSo) {
+  const std::string clean = "id,t,y\n" + series_rows("North") + series_rows("South");
+  for (const char* notes :
+       {",,\nSource: the tills,,\n", "Source: the tills", "\n(12 rows)\n\n", "12 rows selected.\n",
+        "```\n", "Generated on,2024-01-31,\n", "Generated on Jan 5, 2024\nby the shop\n",
+        "\nConfidential,,\n,,\n", ",* provisional,\n", "Copyright 2020, Acme, Inc.\n",
+        "\"Notes:\nsome are rounded\",,\n", "\nFootnotes\n1,Figures are provisional\n", "Rows,12\n",
+        "These figures are in euros, net of tax, rounded, and provisional\n", "Total: 12 rows\n"}) {
+    for (const CsvRequest& request : series_requests()) {
+      expect_same_table(clean + notes, clean, request);
+      EXPECT_THAT(read(clean + notes, request).warnings, ElementsAre(HasSubstr("a note"))) << notes;
+    }
+  }
+  EXPECT_THAT(read(clean + "\nSource: ours,,\nEnd\n").warnings,
+              ElementsAre(HasSubstr("t.csv, line 15: 'Source: ours' looks like a note and was left "
+                                    "out, with 1 more such line")));
+  expect_same_table(clean + "Total,,36\n\nSource: ours\n", clean, {});
+  EXPECT_EQ(show(read("n,x\n1,2\n1,3\nSource: a,\nNote: b,\nNote: c,\n")), "n=1|1;x=2|3");
+  EXPECT_EQ(show(read("1,2\n3,4\n(2 rows)\n")), "column1=1|3;column2=2|4");
+  EXPECT_EQ(show(read("x\n1\n2\n(2 rows)\n")), "x=1|2");
+}
+
+TEST(Csv, TakesNoRowForANote) {
+  const std::string clean = "id,t,y\n" + series_rows("North");
+  for (const char* row : {"North,,\n", "\nNorth,,\n", "West,,\n", "\nWest,2023-02-01,\n", ",,7\n",
+                          "Note: new,2023-02-01,5\n", "West,NA,NA\n", "West,soon,many\n"}) {
+    for (const CsvRequest& request : series_requests()) {
+      const Frame frame = read(clean + row, request);
+      EXPECT_EQ(frame.rows, 7) << row;
+      EXPECT_THAT(frame.warnings, IsEmpty()) << row;
+    }
+  }
+  EXPECT_EQ(read("film,year\nAlien: Covenant,2017\nUp,2009\nDune: Part Two,\n").rows, 3);
+  EXPECT_EQ(read("word\nyes\nno\nword\n\nNote: none of these\n").rows, 4);
+  EXPECT_EQ(show(read("x\n1\n2\noops\n")), "x=1|2|!oops");
+  for (const std::string& rows : {"West,2023-0"s, "West;2023-02-01;5\n"s, "West,2023-02-01,5,6\n"s,
+                                  "Source: ours\nWest,2023-02-01,5\n"s, repeat("and so on\n", 201)})
+    EXPECT_THAT(refusal(clean + rows), HasSubstr("line 8: it has")) << rows;
+}
+
+TEST(Csv, ReadsFilesThatWereJoined) {
+  const std::string header = "id,t,y\n";
+  const std::string north = series_rows("North");
+  const std::string south = series_rows("South");
+  const std::string unended = north.substr(0, north.size() - 1);
+  const std::vector<std::vector<std::string>> files{
+      {header, north, header, south},
+      {header, header, north, "\n,,\n", header, south, header},
+      {header, north, "\uFEFF\"id\",\"t\",\"y\"\r\n", south},
+      {header, north, "id, T , Y,\n", south},
+      {header, unended, header, south},
+      {"\uFEFF", header, unended, "\uFEFF", header, south},
+      {"Sales\n\n", header, unended, "Sales\n\n", header, south},
+      {header, north, "Source: ours", header, south, "Source: ours"},
+      {"North\nAs of,2023-02-01\n", header, north, "(6 rows)\nSouth\nAs of,2023-02-02\n", header,
+       south},
+      {header, ",,EUR\n", north, header, ",,EUR\n", south}};
+  for (const auto& parts : files) {
+    const std::string file = fmt::format("{}", fmt::join(parts, ""));
+    for (const CsvRequest& request : series_requests())
+      expect_same_table(file, header + north + south, request);
+  }
+  const Frame frame = read(header + north + header + south);
+  EXPECT_THAT(frame.notes, Contains("1 repeated header skipped"));
+  EXPECT_THAT(frame.warnings, IsEmpty());
+  EXPECT_EQ(frame.place(6), "line 9");
+
+  const std::string total = "Total,,18\nSource: ours\n";
+  expect_same_table(header + north + total + header + south + total, header + north + south, {});
+  expect_same_table(header + north + header + south + ",,36\n", header + north + south, {});
+  EXPECT_EQ(show(read("n,x\n1,2\n2,2\nTotal,4\nn,x\n3,1\n4o,2\n5,3\n")),
+            "n=1|2|3|!4o|5;x=2|2|1|2|3");
+  EXPECT_EQ(show(read("1,2\n\uFEFF3,4\n")), "column1=1|3;column2=2|4");
+  EXPECT_EQ(show(read("0,1\n5,6\n0,1\n", naming({"1"}))), "0=5|0;1=6|1");
+  const Frame words = read("a,b\nx,y\na,b\nz,w\n");
+  EXPECT_EQ(show(words), "a='x'|'z';b='y'|'w'");
+  EXPECT_THAT(words.warnings, ElementsAre(HasSubstr("line 3: 'a,b' looks like the header again")));
+}
+
+TEST(Csv, RefusesASecondHeaderThatDiffers) {
+  const std::string first = "id,t,y\n" + series_rows("North");
+  for (const char* second : {"t,id,y\n2023-01-01,South,1\n", "id,t,sales\nSouth,2023-01-01,1\n",
+                             "k,id,t,y\n1,South,2023-01-01,1\n", "id,y\nSouth,1\n"}) {
+    for (const CsvRequest& request : series_requests())
+      EXPECT_THAT(refusal(first + second, request), HasSubstr("line 8: a second header")) << second;
+  }
+  EXPECT_THAT(refusal("a,b\nx,y\nb,a\ny,x\n"),
+              HasSubstr("columns 'b', 'a', but the first has 'a', 'b'"));
+  EXPECT_THAT(refusal("id,2019,2020\nx,5,3\nid,2021,2022\nx,4,1\n"), HasSubstr("a second header"));
+}
+
+TEST(Csv, FindsAJoinWhereverABlockEndsOnAnyNumberOfThreads) {
+  // The first block is the 4 KiB that show the format, and 256 KiB more.
+  const std::string row = std::string(1000, 'x') + ",2023-01-01,1.5\n";
+  const std::string join = ",,\nConfidential,,\n(many rows)\nid,t,y\n,,EUR\n";
+  for (const CsvRequest& request : {series_requests()[1], series_requests()[3]}) {
+    for (const std::size_t shift : {0, 3, 18, 30, 37, 43, 5000}) {
+      std::string file = "id,t,y\n" + repeat(row, 250);
+      file += std::string((260 << 10) - shift - file.size() - 16, 'y') + ",2023-01-01,1.5\n";
+      file += join + repeat(row, 300) + "t,id,y\n";
+      EXPECT_THAT(refusal(file, request), HasSubstr("line 558: a second header")) << shift;
+      file.replace(file.size() - 7, 7, "id,t,y\n" + row + "End of report\n");
+      const Frame frame = read(file, request, 3);
+      EXPECT_EQ(frame.rows, 552) << shift;
+      EXPECT_EQ(frame.columns[0].texts.size(), 2) << shift;
+      EXPECT_EQ(frame.place(251), "line 258") << shift;
+    }
+  }
+}
+
+TEST(Csv, LeavesOutUnitsUnderTheHeader) {
+  const std::string rows = series_rows("North");
+  for (const char* units :
+       {",,EUR\n", ",,-\n", "name,date,m2\n", "[text],[date],[1000 t]\n", "--,--,--\n",
+        "# as of today\n,,%\n", "text,date,float\n-,-,\u00B0C\n"}) {
+    for (const CsvRequest& request : series_requests()) {
+      expect_same_table("id,t,y\n"s + units + rows, "id,t,y\n" + rows, request);
+      EXPECT_THAT(read("id,t,y\n"s + units + rows, request).warnings,
+                  ElementsAre(AllOf(HasSubstr("line 2"), HasSubstr("units"))));
+    }
+  }
+  EXPECT_EQ(show(read("Where,How much\nid,y\n,kg\na,1\nb,2\n", naming({"y"}))), "id='a'|'b';y=1|2");
+  for (const char* row : {"North,soon,many\n", "West,2023-01-01,kg\n", "West,,oops\n", ",,inf\n",
+                          ",,<0.5\n", "NA,NA,NA\n", "West,-,-\n"})
+    EXPECT_EQ(read("id,t,y\n"s + row + rows).rows, 7) << row;
+}
+
+TEST(Csv, RefusesOtherFormatsByName) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"([{"a":1,"b":2},{"a":3,"b":4}])", "is JSON,"},
+      {"\uFEFF[\n  {\n    \"a\": 1\n  }\n]\n", "is JSON,"},
+      {gzip("{\"a\": 1}\n{\"a\": 2}\n"), "is JSON Lines,"},
+      {"\xFF\xFE" + utf16("<?xml version=\"1.0\"?>\n<rows>", false), "is XML,"},
+      {"<rows><row a=\"1\"/>\n", "is XML,"},
+      {"\n<!DOCTYPE html>\n", "is HTML,"},
+      {"<table border=1>\n<tr><td>1,5</td></tr>\n", "is HTML,"},
+      {"%PDF-1.7\n", "a PDF document"},
+      {"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "(.xls)"},
+      {"SQLite format 3\0"s, "an SQLite database"},
+      {"BZh51AY&SY", "bzip2"},
+      {"\xFD\x37zXZ\0"s, "xz"},
+      {"\x28\xB5\x2F\xFD", "zstd"},
+      {"7z\xBC\xAF\x27\x1C", "a 7z archive"},
+      {gzip("a.csv" + std::string(252, '\0') + "ustar"), "a tar archive"},
+      {gzip("PK\x03\x04"), "Excel workbook"}};
+  for (const auto& [file, what] : cases) EXPECT_THAT(refusal(file), HasSubstr(what));
+  EXPECT_EQ(show(read("<DATE>,<CLOSE>\n1,2\n")), "<DATE>=1;<CLOSE>=2");
+  EXPECT_EQ(show(read("[id],[y]\n1,2\n")), "[id]=1;[y]=2");
+  CsvRequest request;
+  request.header_line = 2;
+  EXPECT_EQ(show(read("{\"made\": 2020}\na,b\n1,2\n", request)), "a=1;b=2");
 }
 
 TEST(Csv, SettlesAColumnLateInALargeFile) {

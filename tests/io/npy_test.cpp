@@ -112,6 +112,7 @@ TEST_F(Npy, RefusesByNameWhatItCannotRead) {
       {of_type("<c8", "12345678"), "complex"},
       {of_type("<M8[s]", "12345678"), "times"},
       {of_type("", ""), "unusual"},
+      {of_type("|S4", "caf\xE9"), "row 0: the bytes 'caf\\xe9' are not valid UTF-8"},
       {gzip(whole), "gunzip"},
       {"PK\x03\x04", "savez"},
       {"\x80\x04", "pickle"},

@@ -5,6 +5,7 @@
 #include "api/options/constants.h"
 #include "api/options/settings.h"
 #include "api/options/values.h"
+#include "base/encoding.h"
 #include "base/limits.h"
 #include "data/table/image.h"
 #include "data/table/schema.h"
@@ -61,6 +62,12 @@ std::string anything(Value value) {
 std::string not_empty(Value value) {
   if (value.empty()) fail_usage("expected a name, not an empty value");
   return std::string(value);
+}
+
+std::string known_encoding(Value value) {
+  std::string name = not_empty(value);
+  static_cast<void>(TextDecoder(name));
+  return name;
 }
 
 std::string constant(Value value) {
@@ -269,7 +276,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"encoding", "NAME", "UTF-8, or what a byte-order mark says",
       "The text's encoding, by a name that iconv knows, such as cp1252, cp1251 or shift_jis", kFile,
       kCsvReaders},
-     sets<&CsvRequest::encoding, not_empty>},
+     sets<&CsvRequest::encoding, known_encoding>},
     {{"sheet", "NAME", "the only sheet with data",
       "Which sheet of a workbook to read: its name, or its number from 1", kFile, kCsvReaders},
      sets<&Settings::sheet, not_empty>},

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/text_table.h"
+#include "base/encoding.h"
 #include "model/members/encog/encog_member.h"
 
 namespace shoal {
@@ -80,8 +81,11 @@ void add_encog_json(const TrainedModel& model, Json& object) {
                               {"context", layer.context},
                               {"disabled_connections", disabled_connections(network, layer)}});
   }
-  for (const auto& [key, value] : network.properties)
-    json["properties"][canonical(key)] = canonical(value);
+  // An EG file does not name its encoding, so the bytes of a property are kept as they are.
+  const auto shown = [](const std::string& bytes) {
+    return is_utf8(bytes) ? canonical(bytes) : printable(bytes);
+  };
+  for (const auto& [key, value] : network.properties) json["properties"][shown(key)] = shown(value);
   object["encog"] = std::move(json);
 }
 

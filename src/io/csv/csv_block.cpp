@@ -70,7 +70,10 @@ void CsvBlock::parse() {
       line_runs.push_back({rows, lines});
     }
     ++rows;
-    if (!blank) filled_rows = rows;
+    if (blank) continue;
+    filled_rows = rows;
+    last_row_begin = used;
+    last_row_end = cursor.at() - text.data();
   }
 }
 
@@ -157,7 +160,7 @@ CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, 
   }
   const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');
   const bool good = number && std::abs(*number) <= Packed::kLargest;
-  if (!good && !cells.bad_cell) cells.bad_cell = {rows, canonical(field)};
+  if (!good && !cells.bad_cell) cells.bad_cell = {rows, std::string(field)};
   if (good && !missing_.is_sentinel(*number)) {
     add_number(*number, cells);
   } else {

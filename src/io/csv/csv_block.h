@@ -53,8 +53,10 @@ class CsvBlock {
   std::vector<Cells> columns;  ///< May hold cells beyond `rows`.
   Index rows = 0;
   Index lines = 0;
-  Index blank_rows = 0;   ///< Skipped.
-  Index filled_rows = 0;  ///< Up to the last row that has a value.
+  Index blank_rows = 0;            ///< Skipped.
+  Index filled_rows = 0;           ///< Up to the last row that has a value.
+  std::size_t last_row_begin = 0;  ///< Where that row is in `text`.
+  std::size_t last_row_end = 0;
   std::vector<LineRun> line_runs;
   std::size_t used = 0;  ///< Less than all of `text` if its last record is still inside quotes.
   std::optional<Fault> fault;

@@ -1,11 +1,24 @@
 #include "io/csv/csv_cursor.h"
 
+#include "base/encoding.h"
 #include "base/limits.h"
 #include "base/text.h"
 
 namespace shoal {
 
+Index count_lines(std::string_view text) {
+  Index lines = 0;
+  char before = 0;
+  for (const char c : text) {
+    lines += c == '\r' || (c == '\n' && before != '\r') ? 1 : 0;
+    before = c;
+  }
+  return lines;
+}
+
 CsvCursor::Then CsvCursor::read_field(std::string_view& field) {
+  if (*at_ == kByteOrderMark.front() && std::string_view(at_, end_).starts_with(kByteOrderMark))
+    at_ += kByteOrderMark.size();
   while (*at_ == ' ') ++at_;
   return *at_ == '"' ? read_quoted(field) : read_plain(field, at_);
 }
@@ -32,7 +45,7 @@ CsvCursor::Then CsvCursor::read_quoted(std::string_view& field) {
     }
   }
   const char* after = close + 1;
-  while (*after == ' ' && separator_ != ' ') ++after;
+  while ((*after == ' ' || *after == '\t') && *after != separator_) ++after;
   if (!ends_field(*after)) return breaks > 0 ? Then::stray_quote : read_plain(field, after);
 
   field = {at_ + 1, close};

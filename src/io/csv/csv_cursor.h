@@ -8,10 +8,14 @@
 
 namespace shoal {
 
+/// How many line breaks `text` has.
+Index count_lines(std::string_view text);
+
 /// Walks the fields of CSV text, which must end in a line break (LF, CRLF or CR).
 ///
-/// Quoting follows RFC 4180. Spaces around a field or its quotes are dropped, and a quote inside an
-/// unquoted field is an ordinary character.
+/// Quoting follows RFC 4180. White space around a field, inside or outside its quotes, is dropped,
+/// and so is a byte-order mark before it. A quote inside an unquoted field is an ordinary
+/// character.
 class CsvCursor {
  public:
   /// What follows a field.

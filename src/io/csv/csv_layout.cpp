@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/encoding.h"
 #include "base/fail.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -66,11 +67,13 @@ Index first_full_record(const Reading& reading) {
   return full - reading.records.begin();
 }
 
-/// Whether the record has a word where the next one has a number.
+/// Whether the record has a word where the next one has a number. Units may come between them.
 bool heads_numbers(const Reading& reading, Index index) {
-  if (index + 1 == std::ssize(reading.records)) return false;
+  const Index last = std::ssize(reading.records) - 1;
+  if (index == last) return false;
+  const bool skips = index + 1 < last && !reading.records[index + 1].has_number();
   const auto& own = reading.records[index].fields;
-  const auto& next = reading.records[index + 1].fields;
+  const auto& next = reading.records[index + (skips ? 2 : 1)].fields;
   const MissingMarks missing;
   for (std::size_t i = 0; i < std::min(own.size(), next.size()); ++i) {
     if (!is_number(own[i]) && is_number(next[i]) && !missing.among_numbers(own[i])) return true;
@@ -188,7 +191,8 @@ bool has_row_names(const Reading& reading, Index header) {
 void name_columns(const Record* header, Index width, const std::string& source, CsvLayout& layout) {
   Dictionary seen;
   for (Index i = 0; i < width; ++i) {
-    std::string name = header != nullptr ? std::string(trim(canonical(header->fields[i]))) : "";
+    std::string name = header != nullptr ? header->fields[i] : "";
+    if (is_utf8(name)) name = canonical(name);  // The reader refuses any other, with its line.
     if (name.empty()) name = fmt::format("column{}", i + 1);
     if (const Index first = seen.add(name); first != i) {
       fail("{}, line {}: columns {} and {} are both named {}; rename one of them", source,
@@ -243,6 +247,7 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
                    .names = {},
                    .header_line = has_header ? record.line : 0,
                    .title_lines = first,
+                   .header_offset = skipped_bytes + record.begin,
                    .data_offset = skipped_bytes + (has_header ? record.end : record.begin),
                    .data_line = has_header ? record.next_line : record.line};
   name_columns(has_header ? &record : nullptr, std::ssize(record.fields), source, layout);

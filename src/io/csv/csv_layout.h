@@ -13,9 +13,10 @@ struct CsvLayout {
   char separator = ',';
   /// A column with no name is called column1, column2, ... by its place.
   std::vector<std::string> names;
-  Index least_fields = 0;  ///< A row may leave out unnamed columns at the end.
-  Index header_line = 0;   ///< From 1; 0 if there is none.
-  Index title_lines = 0;   ///< Lines of text above the table.
+  Index least_fields = 0;         ///< A row may leave out unnamed columns at the end.
+  Index header_line = 0;          ///< From 1; 0 if there is none.
+  Index title_lines = 0;          ///< Lines of text above the table.
+  std::size_t header_offset = 0;  ///< Where the data starts if there is none.
   std::size_t data_offset = 0;
   Index data_line = 1;
 };

@@ -19,9 +19,4 @@ Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& p
 /// The same for bytes from anywhere else, such as a member of an archive.
 Frame read_csv(ByteSource bytes, const CsvRequest& request, ThreadPool& pool, Meter& meter);
 
-/// Drops a spreadsheet's row of totals, and a short footer after it, with a warning. The last row
-/// is one if it is labelled so as no other is, or if its numbers are their columns' sums. An
-/// earlier row needs both a label and a sum. If it `keeps` every row, it only warns.
-void handle_totals_row(Frame& frame, bool keeps);
-
 }  // namespace shoal

@@ -1,12 +1,13 @@
 #include "io/csv/text_stream.h"
 
+#include <algorithm>
 #include <array>
-#include <string_view>
 #include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "io/npy/npy_header.h"
+#include "io/csv/csv_cursor.h"
+#include "io/csv/other_formats.h"
 
 namespace shoal {
 namespace {
@@ -15,58 +16,58 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kPeek = 4096;
 
-void refuse_binary(std::string_view start, const std::string& name) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kSignatures{{
-      {"PK\x03\x04", "a zip archive or an Excel workbook"},
-      {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-      {"PAR1\x15", "a Parquet file"},
-      {"BZh91AY", "compressed with bzip2"},
-      {"\xFD\x37zXZ", "compressed with xz"},
-      {"\x28\xB5\x2F\xFD", "compressed with zstd"},
-      {"SQLite format 3", "an SQLite database"},
-  }};
-  for (const auto& [signature, what] : kSignatures) {
-    if (start.starts_with(signature))
-      fail("{} is {}; give the table as CSV, plain or gzipped", name, what);
-  }
-  if (start.starts_with("ENCOG-00") || start.starts_with(kNpyMagic)) {
-    fail(
-        "{} holds {} data, which cannot be read through a pipe or gzip; save it as an uncompressed "
-        "file and give its path",
-        name, start.starts_with(kNpyMagic) ? "NumPy" : "EGB");
-  }
-  if (start.substr(0, start.find_first_of("\r\n", 8)).find('\0') != std::string_view::npos) {
-    fail("{} is not a text file; give the table as CSV, plain or gzipped", name);
-  }
-}
+constexpr std::array<std::pair<std::string_view, const char*>, 5> kMarkedEncodings{{
+    {kByteOrderMark, "UTF-8"},
+    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"},
+}};
 
-const char* wide_encoding(std::string_view start) {
-  if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
-  if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
-  if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
-  // With no mark, mostly ASCII text shows as a zero in every other byte.
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == '\0' ? 1 : 0;
-  const auto only = [&](int odd) {
-    return zeros[odd] > start.size() / 4 && zeros[1 - odd] <= zeros[odd] / 16;
-  };
-  if (only(1)) return "UTF-16LE";
-  return only(0) ? "UTF-16BE" : nullptr;
+/// Whether `mark` is a byte-order mark in `encoding` too.
+bool is_mark_in(const std::string& encoding, std::string_view mark) {
+  std::string text;
+  TextDecoder(encoding).append(mark, text);
+  return mark.empty() && (text.empty() || text == kByteOrderMark);
 }
 
 }  // namespace
 
-TextStream::TextStream(ByteSource source) : source_(std::move(source)) {
+TextStream::TextStream(ByteSource source, const CsvRequest& request) : source_(std::move(source)) {
   append_bytes(kPeek, rest_);
-  wide_encoding_ = wide_encoding(rest_);
-  if (wide_encoding_ != nullptr) {
-    wide_ = std::exchange(rest_, {});
+  refuse_binary_format(rest_, name());
+  choose_encoding(request.encoding);
+  if (decoder_) {
+    encoded_ = std::exchange(rest_, {});
     append_text(kPeek, rest_);
   }
-  refuse_binary(rest_, name());
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (rest_.starts_with(kByteOrderMark)) rest_.erase(0, kByteOrderMark.size());
+
+  if (rest_.find('\0') < rest_.find_first_of("\r\n")) {
+    fail(
+        "{}, line 1: it holds zero bytes, so this is not a text file in {}; give the table as CSV, "
+        "or if it is UTF-16 with no byte-order mark, give --encoding utf-16le or utf-16be",
+        name(), printable(encoding_));
+  }
+  // The lines above a header that the caller points to may hold anything.
+  if (request.header_line.value_or(0) <= 1) refuse_text_format(rest_, name());
+}
+
+void TextStream::choose_encoding(const std::optional<std::string>& requested) {
+  encoding_ = requested.value_or(encoding_);
+  for (const auto& [mark, encoding] : kMarkedEncodings) {
+    if (!rest_.starts_with(mark)) continue;
+    // The mark is about this one file, whereas the request covers all the files of a job.
+    if (requested && !is_mark_in(*requested, mark)) {
+      warnings_.push_back(
+          fmt::format("{} is read as {}, which its byte-order mark names, and not as --encoding {}",
+                      name(), encoding, printable(*requested)));
+    }
+    encoding_ = encoding;
+    marked_ = true;
+    break;
+  }
+  if (fold(encoding_) != "utf8") decoder_.emplace(encoding_);
 }
 
 bool TextStream::read_lines(std::size_t size, std::string& lines) {
@@ -88,16 +89,50 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
       fail("{} has a line beyond the limit of {} MiB; check that it is a table with line breaks",
            name(), kLongestLine >> 20);
   }
+  if (invalid_) {
+    lines.resize(lines.find_last_of("\r\n") + 1);
+    stopped_ = lines.empty();
+  }
   if (lines.ends_with('\x1A')) lines.pop_back();  // The end-of-file mark of DOS.
   if (lines.empty()) return false;
   if (!lines.ends_with('\n')) lines += '\n';
   return true;
 }
 
-std::string TextStream::packaging() const {
-  std::string encoding = wide_encoding_ != nullptr ? wide_encoding_ : "";
-  if (source_.packaging.empty()) return encoding;
-  return encoding.empty() ? source_.packaging : source_.packaging + ", " + encoding;
+void TextStream::check_end(Index line) const {
+  if (stopped_) refuse(std::string_view(encoded_).substr(0, 2), line);
+}
+
+void TextStream::check_text(std::string_view text, Index line) const {
+  const std::string_view valid = text.substr(0, valid_utf8_size(text));
+  if (valid.size() == text.size()) return;
+  constexpr std::string_view kFieldEnds = "\r\n\t,;|";
+  const std::size_t first = valid.find_last_of(kFieldEnds) + 1;
+  refuse(text.substr(first, text.find_first_of(kFieldEnds, first) - first),
+         line + count_lines(valid));
+}
+
+void TextStream::refuse(std::string_view bytes, Index line) const {
+  const std::string fault = fmt::format("{}, line {}: {} is not valid {}", name(), line,
+                                        quote(bytes), printable(encoding_));
+  if (marked_) {
+    fail(
+        "{}, which the file's byte-order mark names; it is cut off, damaged or joined from files "
+        "in several encodings, so save it again. --encoding is for files with no such mark",
+        fault);
+  }
+  if (decoder_) fail("{}; check that --encoding names the encoding of this file", fault);
+  fail(
+      "{}; save the file as UTF-8, or name its encoding with --encoding, such as cp1252 (Western "
+      "European), cp1251 (Cyrillic) or shift_jis (Japanese)",
+      fault);
+}
+
+std::vector<std::string> TextStream::notes() const {
+  std::vector<std::string> notes;
+  if (!source_.packaging.empty()) notes.push_back(source_.packaging);
+  if (decoder_) notes.push_back(printable(encoding_));
+  return notes;
 }
 
 bool TextStream::append_bytes(std::size_t size, std::string& out) {
@@ -115,15 +150,16 @@ bool TextStream::append_bytes(std::size_t size, std::string& out) {
 }
 
 bool TextStream::append_text(std::size_t size, std::string& out) {
-  if (wide_encoding_ == nullptr) return append_bytes(size, out);
-  const bool more = append_bytes(size, wide_);
-  const std::size_t used = append_utf8(wide_, wide_encoding_, out);
-  wide_.erase(0, used);
-  constexpr std::size_t kLongestCharacter = 4;
-  if (wide_.size() >= (more ? kLongestCharacter : 1)) {
-    fail("{} is cut off or damaged: it is not valid {}", name(), wide_encoding_);
+  if (!decoder_) return append_bytes(size, out);
+  const std::size_t start = out.size();
+  for (bool more = true; more && !invalid_ && out.size() == start;) {
+    more = append_bytes(size, encoded_);
+    std::string_view left = encoded_;
+    invalid_ = !decoder_->append(left, out) || (!more && !left.empty());
+    encoded_.erase(0, encoded_.size() - left.size());
+    if (!more) decoder_->finish(out);
   }
-  return used > 0 || (more && append_text(size, out));
+  return out.size() > start;
 }
 
 }  // namespace shoal

@@ -2,14 +2,14 @@
 
 #include <optional>
 
+#include "base/encoding.h"
 #include "base/fail.h"
 
 namespace shoal {
 namespace {
 
 std::string_view without_utf8_mark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 class EgSplitter {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/encoding.h"
 #include "base/fail.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -134,10 +135,14 @@ class NpyReader {
   }
 
   [[nodiscard]] std::string text_at(const char* cell, Index row) const {
-    const std::string_view bytes(cell, cell_bytes_);
-    if (kind_ == 'S') return std::string(bytes);
+    std::string_view bytes(cell, cell_bytes_);
+    if (kind_ == 'S') {
+      if (is_utf8(bytes)) return std::string(bytes);
+      fail("{}, row {}: the bytes {} are not valid UTF-8; decode them, and save an array of str",
+           frame_.source, row, quote(trim(bytes)));
+    }
     std::string text;
-    if (append_utf8(bytes, big_endian_ ? "UTF-32BE" : "UTF-32LE", text) != bytes.size())
+    if (!TextDecoder(big_endian_ ? "UTF-32BE" : "UTF-32LE").append(bytes, text))
       fail("{}, row {}: the text is not valid Unicode; save the file again", frame_.source, row);
     return text;
   }

@@ -95,7 +95,7 @@ void check_npy_magic(std::string_view bytes, const std::string& name) {
   if (bytes.starts_with('\x80'))
     fail("{} is a pickle, which only Python can read; save the array with numpy.save", name);
   fail("{} is not a NumPy file: it starts with {}; if it is CSV, rename it to .csv", name,
-       quote(canonical(bytes.substr(0, kNpyMagic.size()))));
+       quote(bytes.substr(0, kNpyMagic.size())));
 }
 
 }  // namespace

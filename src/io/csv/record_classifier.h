@@ -1,0 +1,75 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/csv/csv_layout.h"
+#include "io/frame.h"
+
+namespace shoal {
+
+/// Tells rows of data from headers, units and notes, by comparing a record with a file's first
+/// rows. A record that could be either counts as data. "Values" are numbers and dates.
+class RecordClassifier {
+ public:
+  using Fields = std::span<const std::string>;
+  enum class Header { no, same, different };
+
+  /// `start` is the text that gave the layout.
+  RecordClassifier(std::string_view start, const CsvLayout& layout, const MissingMarks& missing);
+
+  /// Whether the record is the header again, or one with most of its names.
+  [[nodiscard]] Header as_header(Fields fields) const;
+  /// For a record right under a header: whether it holds units, or is a comment.
+  [[nodiscard]] bool is_subheading(Fields fields) const;
+  /// For a record with no data after it. It is `apart` if a blank row or a note comes before it.
+  [[nodiscard]] bool is_note(Fields fields, bool apart) const;
+  /// Whether it has the wrong number of fields, or a word in a column of values.
+  [[nodiscard]] bool is_malformed(Fields fields) const;
+
+  /// Whether some column holds values, so that no row can be mistaken for the header.
+  [[nodiscard]] bool has_values() const;
+  /// The columns whose names could not be cells of numbers.
+  [[nodiscard]] const std::vector<Index>& word_named() const { return word_named_; }
+  /// As they are written.
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+
+ private:
+  /// What the first rows have in one column.
+  struct Profile {
+    bool values = false;  ///< Most of its cells are.
+    bool words = false;
+    bool labels = false;
+    bool sentences = false;
+  };
+  struct CellCounts {
+    Index filled = 0;
+    Index fitting = 0;  ///< Values where they belong, missing marks, and texts that the column has.
+    Index clashing = 0;  ///< Words in columns of values.
+  };
+
+  void learn(const std::vector<std::vector<std::string>>& records);
+  [[nodiscard]] Profile profile(Index column) const;
+  [[nodiscard]] bool is_known(Index column, std::string_view cell) const;
+  [[nodiscard]] CellCounts count(Fields fields) const;
+  [[nodiscard]] bool is_ragged(Fields fields) const;
+  [[nodiscard]] bool is_label(Index column, std::string_view cell) const;
+  [[nodiscard]] bool is_sentence(Index column, std::string_view cell) const;
+  [[nodiscard]] bool has_other_separator(Fields fields) const;
+  [[nodiscard]] bool holds_units(Fields fields) const;
+
+  const CsvLayout& layout_;
+  const MissingMarks& missing_;
+  Index width_;
+  std::vector<std::string> header_;
+  ColumnFinder finder_;
+  std::vector<Index> word_named_;
+  Dictionary titles_;  ///< The first cell of each line above the header.
+  std::vector<Profile> profiles_;
+  Dictionary known_;        ///< Each text of the first rows, after its column's number.
+  Index usual_filled_ = 0;  ///< How many cells those rows fill.
+};
+
+}  // namespace shoal

@@ -326,7 +326,7 @@ TEST(Csv, ObeysAByteOrderMarkAndSaysIfItOverrulesTheRequest) {
 }
 
 TEST(Csv, RefusesInvalidTextWithItsLine) {
-  const std::string many = "a,b\r\n" + repeat("x,1\r\n", 120'000);
+  const std::string many = "a,b\r\n" + repeat(std::string(100, 'x') + ",1\r\n", 6000);
   const std::vector<std::tuple<std::string, CsvRequest, std::string>> cases{
       {"a,b\nx,1\ncaf\xE9,2\n", {}, "line 3: 'caf\\xe9' is not valid UTF-8"},
       {"Title\na,\xE9\nx,1\n", {}, "line 2: '\\xe9'"},
@@ -334,10 +334,10 @@ TEST(Csv, RefusesInvalidTextWithItsLine) {
       {"a,b\nx,1\ny,2\n\xA9 ours\n", {}, "line 4:"},
       {"a,b\n\xED\xA0\x80,1\n", {}, "line 2:"},
       {"\uFEFFa,b\n\xE9,1\n", encoded_in("cp1252"), "UTF-8, which the file's byte-order mark"},
-      {many + "\xE9,1\r\n", {}, "line 120002:"},
+      {many + "\xE9,1\r\n", {}, "line 6002:"},
       {"\x81,b\n", encoded_in("cp1252"), "line 1:"},
       {"a,b\rx,1\ry\x81,2\r", encoded_in("cp1252"), "line 3: '\\x81,' is not valid cp1252"},
-      {many + "y\x81,1\r\nx,1\r\n", encoded_in("cp1252"), "line 120002:"},
+      {many + "y\x81,1\r\nx,1\r\n", encoded_in("cp1252"), "line 6002:"},
       {"a,b\n1,x\n2,\x93", encoded_in("shift_jis"), "line 3:"},
       {utf16("a,b\n1,2\n", false), {}, "--encoding utf-16le"}};
   for (const auto& [file, request, cause] : cases)
@@ -363,7 +363,8 @@ TEST(Csv, LeavesOutNotesAtTheEndAndSaysSo) {
         "```\n", "Generated on,2024-01-31,\n", "Generated on Jan 5, 2024\nby the shop\n",
         "\nConfidential,,\n,,\n", ",* provisional,\n", "Copyright 2020, Acme, Inc.\n",
         "\"Notes:\nsome are rounded\",,\n", "\nFootnotes\n1,Figures are provisional\n", "Rows,12\n",
-        "These figures are in euros, net of tax, rounded, and provisional\n", "Total: 12 rows\n"}) {
+        "These figures are in euros, net of tax, rounded, and provisional\n", "Total: 12 rows\n",
+        "\nUnit,EUR\nReport date,2024-01-31\n"}) {
     for (const CsvRequest& request : series_requests()) {
       expect_same_table(clean + notes, clean, request);
       EXPECT_THAT(read(clean + notes, request).warnings, ElementsAre(HasSubstr("a note"))) << notes;
@@ -374,6 +375,7 @@ TEST(Csv, LeavesOutNotesAtTheEndAndSaysSo) {
                                     "out, with 1 more such line")));
   expect_same_table(clean + "Total,,36\n\nSource: ours\n", clean, {});
   EXPECT_EQ(show(read("n,x\n1,2\n1,3\nSource: a,\nNote: b,\nNote: c,\n")), "n=1|1;x=2|3");
+  EXPECT_EQ(show(read("t,y\n1,2\n2,5\n3,1\n,\nAverage,2.7\nContact,us\n")), "t=1|2|3;y=2|5|1");
   EXPECT_EQ(show(read("1,2\n3,4\n(2 rows)\n")), "column1=1|3;column2=2|4");
   EXPECT_EQ(show(read("x\n1\n2\n(2 rows)\n")), "x=1|2");
 }
@@ -393,7 +395,7 @@ TEST(Csv, TakesNoRowForANote) {
   EXPECT_EQ(show(read("x\n1\n2\noops\n")), "x=1|2|!oops");
   for (const std::string& rows : {"West,2023-0"s, "West;2023-02-01;5\n"s, "West,2023-02-01,5,6\n"s,
                                   "Source: ours\nWest,2023-02-01,5\n"s, repeat("and so on\n", 201)})
-    EXPECT_THAT(refusal(clean + rows), HasSubstr("line 8: it has")) << rows;
+    EXPECT_THAT(refusal(clean + rows, naming({"y"})), HasSubstr("line 8: it has")) << rows;
 }
 
 TEST(Csv, ReadsFilesThatWereJoined) {
@@ -444,7 +446,8 @@ TEST(Csv, RefusesASecondHeaderThatDiffers) {
   }
   EXPECT_THAT(refusal("a,b\nx,y\nb,a\ny,x\n"),
               HasSubstr("columns 'b', 'a', but the first has 'a', 'b'"));
-  EXPECT_THAT(refusal("id,2019,2020\nx,5,3\nid,2021,2022\nx,4,1\n"), HasSubstr("a second header"));
+  EXPECT_THAT(refusal("id,2019,2020\nx,5,3\nid,2021,2022\nx,4,1\n", naming({"id"})),
+              HasSubstr("a second header"));
 }
 
 TEST(Csv, FindsAJoinWhereverABlockEndsOnAnyNumberOfThreads) {

@@ -47,9 +47,8 @@ bool looks_like_value(std::string_view cell) {
 bool looks_like_label(std::string_view cell) {
   if (cell.ends_with(':') || cell.find(": ") != cell.npos || cell.find("\uFF1A") != cell.npos)
     return true;
-  constexpr auto kStarts =
-      std::to_array<std::string_view>({"generated", "exported", "downloaded", "printedon",
-                                       "createdon", "lastupdated", "copyright"});
+  constexpr auto kStarts = std::to_array<std::string_view>(
+      {"generated", "exported", "downloaded", "printedon", "createdon", "lastupdate", "copyright"});
   constexpr auto kWholes = std::to_array<std::string_view>(
       {"source", "note", "notes", "rows", "records", "rowcount", "recordcount", "totalrows"});
   const std::string key = fold(cell);
@@ -164,10 +163,11 @@ void RecordClassifier::learn(const std::vector<std::vector<std::string>>& record
       Profile& own = profiles_[column];
       if (cell.empty() || (own.values && looks_like_value(cell))) continue;
       if (own.values && has_three_words(cell)) continue;
-      known_.add(key_of(column, cell));
+      if (!own.values || column != lead) known_.add(key_of(column, cell));
       own.words = own.words || !missing_.among_numbers(cell);
       own.labels = own.labels || looks_like_label(cell);
-      own.sentences = own.sentences || has_three_words(cell) || starts_as_comment(cell);
+      own.sentences =
+          own.sentences || own.labels || has_three_words(cell) || starts_as_comment(cell);
     }
   }
 }
@@ -184,16 +184,20 @@ bool RecordClassifier::is_known(Index column, std::string_view cell) const {
   return known_.find(key_of(column, cell)).has_value();
 }
 
+bool RecordClassifier::fits(Index column, std::string_view cell) const {
+  // A column that is empty in the first rows may hold values later.
+  const bool takes_values = profile(column).values || (column < width_ && !profile(column).words);
+  return (takes_values && looks_like_value(cell)) || missing_.among_numbers(cell) ||
+         is_known(column, cell);
+}
+
 RecordClassifier::CellCounts RecordClassifier::count(Fields fields) const {
   CellCounts counts;
   for (Index i = 0; i < std::ssize(fields); ++i) {
     const std::string& cell = fields[i];
     if (cell.empty()) continue;
     ++counts.filled;
-    // A column that is empty in the first rows may hold values later.
-    const bool takes_values = profile(i).values || (i < width_ && !profile(i).words);
-    if ((takes_values && looks_like_value(cell)) || missing_.among_numbers(cell) ||
-        is_known(i, cell)) {
+    if (fits(i, cell)) {
       ++counts.fitting;
     } else if (profile(i).values) {
       ++counts.clashing;
@@ -208,7 +212,11 @@ bool RecordClassifier::is_ragged(Fields fields) const {
 }
 
 bool RecordClassifier::is_malformed(Fields fields) const {
-  return is_ragged(fields) || count(fields).clashing > 0;
+  for (Index i = 0; i < std::ssize(fields); ++i) {
+    if (profile(i).values && !looks_like_value(fields[i]) && !missing_.among_numbers(fields[i]))
+      return true;
+  }
+  return is_ragged(fields);
 }
 
 bool RecordClassifier::is_label(Index column, std::string_view cell) const {
@@ -238,6 +246,11 @@ RecordClassifier::Header RecordClassifier::as_header(Fields fields) const {
   if (word_named_.empty() || (width_ == 1 && !has_values())) return Header::no;
   if (std::ranges::equal(fields, header_)) return Header::same;
 
+  const auto has_value_in = [&](Index i) {
+    return i < std::ssize(fields) && profiles_[i].values && looks_like_value(fields[i]);
+  };
+  if (std::ranges::any_of(word_named_, has_value_in)) return Header::no;
+
   fields = without_empty_end(fields);
   const Index words = std::ssize(word_named_);
   Index named = 0;
@@ -246,8 +259,6 @@ RecordClassifier::Header RecordClassifier::as_header(Fields fields) const {
   for (Index i = 0; i < std::ssize(fields); ++i) {
     const std::string& cell = fields[i];
     if (cell.empty() || looks_like_value(cell)) {
-      const bool under_word = std::ranges::binary_search(word_named_, i);
-      if (under_word && !cell.empty() && profile(i).values) return Header::no;
       same = same && cell == header_[i];
       continue;
     }
@@ -307,11 +318,14 @@ bool RecordClassifier::is_note(Fields fields, bool apart) const {
   if (ragged && cells.filled == 1) return !(profile(lead).values && cells.fitting == 1);
   if (cells.fitting == 1) {
     // "Generated on,2024-01-31" and "1,Figures are provisional" have one cell that fits by chance.
-    if (ragged) return label || (apart && has_three_words(without_empty_end(fields).back()));
-    return label && cells.filled <= 2 && (!complete || cells.clashing > 0);
+    if (ragged && (label || (apart && has_three_words(without_empty_end(fields).back()))))
+      return true;
+    if (cells.filled > 2 || fits(lead, fields[lead])) return false;
+    return (label && (!complete || cells.clashing > 0)) ||
+           (apart && (ragged || cells.clashing > 0));
   }
   const bool prose = label || is_sentence(lead, fields[lead]);
-  if (complete) return prose && cells.clashing > 0;
+  if (complete) return (prose || apart) && cells.clashing > 0;
   // In a table of text alone, a row with a gap is nothing unusual.
   if (apart && (ragged || cells.filled == 1 || has_values())) return true;
   return prose ||

@@ -46,13 +46,15 @@ class RecordClassifier {
   };
   struct CellCounts {
     Index filled = 0;
-    Index fitting = 0;  ///< Values where they belong, missing marks, and texts that the column has.
+    Index fitting = 0;
     Index clashing = 0;  ///< Words in columns of values.
   };
 
   void learn(const std::vector<std::vector<std::string>>& records);
   [[nodiscard]] Profile profile(Index column) const;
   [[nodiscard]] bool is_known(Index column, std::string_view cell) const;
+  /// Whether it is a value where those belong, a missing mark, or a text that the column has.
+  [[nodiscard]] bool fits(Index column, std::string_view cell) const;
   [[nodiscard]] CellCounts count(Fields fields) const;
   [[nodiscard]] bool is_ragged(Fields fields) const;
   [[nodiscard]] bool is_label(Index column, std::string_view cell) const;

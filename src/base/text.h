@@ -20,21 +20,17 @@ constexpr char ascii_lower(char c) {
 
 bool is_ascii(std::string_view text);
 
-/// Without the spaces, tabs, no-break spaces and NULs at either end.
+/// Without the white space at either end: spaces of any width, tabs, line breaks and NULs.
 std::string_view trim(std::string_view text);
 
 std::vector<std::string> split(std::string_view text, char separator);
 
-/// Converts bytes to UTF-8 as far as they are valid in `encoding` (an iconv name), appends the
-/// result to `out`, and returns how many bytes it used.
-std::size_t append_utf8(std::string_view bytes, const char* encoding, std::string& out);
-
-/// The one spelling of a text that we keep: UTF-8 in normal form C. Bytes that are not UTF-8 are
-/// taken as Windows-1252.
+/// The one spelling of a text that we keep: UTF-8 in normal form C. Throws if `bytes` are not
+/// UTF-8.
 std::string canonical(std::string_view bytes);
 
 /// A key under which near spellings meet: without letter case, width, spaces, `_`, `-`, `.` and a
-/// leading `#`.
+/// leading `#`. Bytes that are not UTF-8 keep their case.
 std::string fold(std::string_view text);
 
 /// With control characters escaped, so that a terminal shows them instead of obeying them.

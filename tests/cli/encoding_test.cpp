@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "io/encog/eg_file.h"
 #include "support/shell.h"
 
 namespace shoal::test {
@@ -52,6 +53,16 @@ TEST_F(Encoding, CoversTheLabels) {
   folder.write("l.csv", labels);
   output_of("train d.csv --labels l.csv --encoding cp1252 --net none --epochs 1 -o m.shoal");
   EXPECT_THAT(output_of("predict m.shoal d.csv"), HasSubstr("p_caf\u00E9"));
+}
+
+TEST_F(Encoding, IsNotGuessedForThePropertiesOfAnEncogNetwork) {
+  EgNetwork network = parse_eg_architecture("1->1", 0, 0);
+  network.layers.back().weights = {1};
+  network.properties = {{"old", "caf\xE9"}, {"new", "caf\u00E9"}};
+  folder.write("n.eg", format_eg(network));
+  const std::string json = run("shoal info n.eg --json").out;
+  EXPECT_THAT(json, HasSubstr(R"("caf\\xe9")"));
+  EXPECT_THAT(json, HasSubstr("\"caf\u00E9\""));
 }
 
 TEST_F(Encoding, AnUnknownNameIsAUsageError) {

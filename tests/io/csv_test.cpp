@@ -402,6 +402,7 @@ TEST(Csv, ReadsFilesThatWereJoined) {
   const std::string header = "id,t,y\n";
   const std::string north = series_rows("North");
   const std::string south = series_rows("South");
+  const std::string clean = header + north + south;
   const std::string unended = north.substr(0, north.size() - 1);
   const std::vector<std::vector<std::string>> files{
       {header, north, header, south},
@@ -417,8 +418,7 @@ TEST(Csv, ReadsFilesThatWereJoined) {
       {header, ",,EUR\n", north, header, ",,EUR\n", south}};
   for (const auto& parts : files) {
     const std::string file = fmt::format("{}", fmt::join(parts, ""));
-    for (const CsvRequest& request : series_requests())
-      expect_same_table(file, header + north + south, request);
+    for (const CsvRequest& request : series_requests()) expect_same_table(file, clean, request);
   }
   const Frame frame = read(header + north + header + south);
   EXPECT_THAT(frame.notes, Contains("1 repeated header skipped"));
@@ -426,8 +426,8 @@ TEST(Csv, ReadsFilesThatWereJoined) {
   EXPECT_EQ(frame.place(6), "line 9");
 
   const std::string total = "Total,,18\nSource: ours\n";
-  expect_same_table(header + north + total + header + south + total, header + north + south, {});
-  expect_same_table(header + north + header + south + ",,36\n", header + north + south, {});
+  expect_same_table(header + north + total + header + south + total, clean, {});
+  expect_same_table(header + north + header + south + ",,36\n", clean, {});
   EXPECT_EQ(show(read("n,x\n1,2\n2,2\nTotal,4\nn,x\n3,1\n4o,2\n5,3\n")),
             "n=1|2|3|!4o|5;x=2|2|1|2|3");
   EXPECT_EQ(show(read("1,2\n\uFEFF3,4\n")), "column1=1|3;column2=2|4");

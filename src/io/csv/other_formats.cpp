@@ -66,7 +66,7 @@ constexpr auto kTextSignatures = std::to_array<Signature>({
     {"{\\rtf", "an RTF document", kExport},
     {"<!doctypehtml", "HTML", kResave},
     {"<", "HTML", kResave, "<html"},
-    {"<", "HTML", kResave, "<td"},
+    {"<", "HTML", kResave, "</td>"},
     {"mime-version:", "a web archive (MHTML)", kResave},
     {"<?xml", "XML", kExport},
     {"<", "XML", kExport, "</"},

@@ -482,7 +482,7 @@ TEST(Csv, LeavesOutUnitsUnderTheHeader) {
   }
   EXPECT_EQ(show(read("Where,How much\nid,y\n,kg\na,1\nb,2\n", naming({"y"}))), "id='a'|'b';y=1|2");
   for (const char* row : {"North,soon,many\n", "West,2023-01-01,kg\n", "West,,oops\n", ",,inf\n",
-                          ",,<0.5\n", "NA,NA,NA\n", "West,-,-\n"})
+                          ",,true\n", ",,<0.5\n", "NA,NA,NA\n", "West,-,-\n"})
     EXPECT_EQ(read("id,t,y\n"s + row + rows).rows, 7) << row;
 }
 

@@ -66,11 +66,11 @@ bool starts_as_comment(std::string_view cell) {
   return std::ranges::any_of(kMarks, [&](std::string_view mark) { return cell.starts_with(mark); });
 }
 
-/// What stands for a number that could not be given: `<0.5`, `12 kg`, `#DIV/0!`, `inf`.
+/// What rows have in place of a number: `<0.5`, `12 kg`, `#DIV/0!`, `inf`, `true`.
 bool looks_like_failed_number(std::string_view cell) {
   const std::string key = fold(cell);
   return is_digit(cell.front()) || cell.find_first_of("<>") == 0 || cell.ends_with('!') ||
-         key == "inf" || key == "infinity";
+         key == "inf" || key == "infinity" || parse_truth(cell);
 }
 
 std::string key_of(Index column, std::string_view cell) {

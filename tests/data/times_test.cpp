@@ -279,6 +279,7 @@ TEST(Times, LaterFilesFollowTheClock) {
   const Times days = times_in("t|31/01/2020");
   EXPECT_EQ(times_under(days.clock(), "T|01/02/2020").ticks()[0], days.ticks()[0] + kTicksPerDay);
   EXPECT_EQ(times_under(days.clock(), "t|20200131").ticks()[0], days.ticks()[0]);
+  EXPECT_EQ(times_under(days.clock(), "t|43861").ticks()[0], days.ticks()[0]);
   EXPECT_EQ(days.parse("01/02/2020", "--cutoff"), days.ticks()[0] + kTicksPerDay);
   const Clock tenths = times_in("t|0.5").clock();
   EXPECT_THAT(times_under(tenths, "t|20200131").ticks(), ElementsAre(202001310));

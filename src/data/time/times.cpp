@@ -42,6 +42,16 @@ Clock::Kind kind_of_times(const Column& column) {
   return dated ? Clock::Kind::date : Clock::Kind::number;
 }
 
+bool holds_day_numbers(const Column& column) {
+  std::vector<NumberTime> numbers;
+  for (const Index code : codes_in_use(column)) {
+    const auto number = NumberTime::parse(column.texts[code]);
+    if (!number) return false;
+    numbers.push_back(*number);
+  }
+  return NumberDate::kind_of(numbers) == Clock::Kind::day_number;
+}
+
 /// 1,000 beside 999.
 bool could_group_thousands(const Column& column, const std::vector<Index>& codes) {
   bool plain = false;
@@ -111,6 +121,10 @@ void Times::read(Columns& table, bool finds) {
     columns.push_back(&column);
   }
   if (finds) clock_.kind = columns.size() > 1 ? Clock::Kind::date : kind_of_times(*columns[0]);
+  // A spreadsheet that saves dates with no format gives their day numbers.
+  if (clock_.kind == Clock::Kind::date && columns.size() == 1 && !clock_.applies_zones &&
+      holds_day_numbers(*columns[0]))
+    clock_.kind = Clock::Kind::day_number;
   if (clock_.kind == Clock::Kind::date) {
     read_dated(columns, table, finds);
     return;

@@ -54,7 +54,7 @@ ctcStatus_t get_workspace_size_double(const int* label_lengths, const int* input
  *
  * In the memory that options.loc names:
  *   activations  logits, packed as steps x minibatch x alphabet_size; the blank is in the alphabet
- *   gradients    laid out alike, or null; steps beyond a sequence's length are left as they are
+ *   gradients    laid out alike, or null; from a sequence's end to that of the longest it gets 0
  *   workspace    of the size that the function above gives for this precision
  * In the host's memory:
  *   flat_labels  all the targets, end to end and without blanks

@@ -4,7 +4,6 @@
 
 #include "backend/gpu/cuda/cuda.h"
 #include "backend/gpu/driver/fork.h"
-#include "backend/gpu/driver/programs.h"
 
 namespace shoal {
 namespace {
@@ -67,16 +66,15 @@ void GuestGpu::zero(void* to, Index bytes) {
 
 const Program& GuestGpu::program(const std::string& source) {
   Loaded& loaded = programs_[source];
-  if (!loaded.module) {
-    loaded.module = load_or_build(*driver_, KernelCache(KernelCache::usual_folder()),
-                                  with_prelude(source, true));
-  }
+  if (!loaded.kernels.module)
+    loaded.kernels =
+        build_module(*driver_, KernelCache(KernelCache::usual_folder()), info_, source);
   return loaded;
 }
 
 void GuestGpu::Loaded::launch(std::string_view kernel, const Grid& grid,
                               std::span<const Argument> arguments) const {
-  launch_bound(*module, kernel, grid, arguments, place_of);
+  launch_bound(*kernels.module, kernel, grid, arguments, place_of);
 }
 
 }  // namespace shoal

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backend/gpu/cuda/cuda_driver.h"
+#include "backend/gpu/driver/programs.h"
 
 namespace shoal {
 
@@ -40,10 +41,11 @@ class GuestGpu final : public Gpu {
 
  private:
   struct Loaded final : Program {
+    [[nodiscard]] Index most_threads() const override { return kernels.most_threads; }
     void launch(std::string_view kernel, const Grid& grid,
                 std::span<const Argument> arguments) const override;
 
-    std::unique_ptr<DriverModule> module;
+    BuiltModule kernels;
   };
 
   GpuInfo info_;

@@ -128,6 +128,18 @@ int threads_for(unsigned wanted) {
   return static_cast<int>(wanted == 0 ? kCores : std::min(wanted, kCores));
 }
 
+/// The array has as many steps as the longest sequence.
+template <class T>
+void zero_padding(T* gradient, const Lengths& lengths) {
+  const Index steps = lengths.most(lengths.steps);
+  for (Index step = 0; step < steps; ++step) {
+    for (Index i = 0; i < lengths.items; ++i) {
+      if (step >= lengths.steps[i])
+        std::fill_n(gradient + (step * lengths.items + i) * lengths.classes, lengths.classes, T{0});
+    }
+  }
+}
+
 template <class T>
 ctcStatus_t run_on_cpu(Call<T> call) {
   const FloatMode mode;
@@ -142,6 +154,7 @@ ctcStatus_t run_on_cpu(Call<T> call) {
     call.scores = copy.data();
   }
   const ctcStatus_t status = call.run(*session, *session->lattice);
+  if (call.gradient != nullptr) zero_padding(call.gradient, call.lengths);
   cpu_sessions.put(std::move(session));
   return status;
 }
@@ -154,6 +167,7 @@ ctcStatus_t run_on_cuda(const Call<T>& call) {
   if (!session) session = std::make_unique<CudaSession>(context);
   session->gpu->use(call.options.stream);
   session->lattice.borrow(call.workspace);
+  session->lattice.zero_padding_to(call.lengths.most(call.lengths.steps));
   const ctcStatus_t status = call.run(*session, session->lattice);
   cuda_sessions.put(std::move(session));
   return status;

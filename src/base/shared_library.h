@@ -31,4 +31,8 @@ class SharedLibrary {
 /// The path of a file in the folder of the library, or program, that holds this code.
 std::string beside_this_library(const std::string& name);
 
+/// The path by which this process's program was started, with any links in it left as they are. For
+/// a script it is the interpreter's. Empty if the program was found by its name alone.
+std::string program_as_started();
+
 }  // namespace shoal

@@ -102,7 +102,9 @@ FAKE_API nvrtcCompileProgram(Compilation* program, int count, const char* const*
   const int card = setting("FAKE_CUDA_CAPABILITY", 75);
   program->is_ptx = card > kArchitectures.back();
   const std::string target = program->is_ptx ? "compute_90" : "sm_" + std::to_string(card);
-  require(count == 1 && options[0] == "--gpu-architecture=" + target, "the target suits the card");
+  require(count > 0 && options[0] == "--gpu-architecture=" + target, "the target suits the card");
+  require(count == 2 && std::strcmp(options[1], "--std=c++17") == 0,
+          "C++17 is asked for, without which NVRTC 11 has no hexadecimal floats");
 
   std::string folder = fs::temp_directory_path() / "shoal-nvrtc-XXXXXX";
   require(mkdtemp(folder.data()) != nullptr, "a temporary folder can be made");

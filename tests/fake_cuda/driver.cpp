@@ -150,7 +150,7 @@ FAKE_API cuDeviceGetName(char* name, int size, int /*device*/) {
 }
 
 FAKE_API cuDeviceGetUuid_v2(char* uuid, int /*device*/) {
-  std::memset(uuid, 1, 16);
+  std::memset(uuid, setting("FAKE_CUDA_UUID", 1), 16);
   return 0;
 }
 

@@ -21,7 +21,7 @@ std::map<std::string, KernelUse> compile_with_nvrtc(const std::string& source, i
   // Beside a driver, NVRTC would skip what it has done before.
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   const auto built = Nvrtc::find(capability, kAnyDriver)
-                         .compile(with_prelude(source, true), {"--ptxas-options=-v"});
+                         .compile(with_prelude(source, true, 1024), {"--ptxas-options=-v"});
   std::map<std::string, KernelUse> kernels;
   std::string entry;
   std::string subject;  // A function that is not inlined has lines of its own.

@@ -32,7 +32,7 @@ _Static_assert(sizeof(struct ctcOptions) == 24 && offsetof(ctcOptions, stream) =
                    offsetof(ctcOptions, blank_label) == 16,
                "warp-ctc's layout");
 
-enum { kSteps = 5, kItems = 4, kClasses = 3, kSize = kSteps * kItems * kClasses, kPadding = 9 };
+enum { kSteps = 5, kItems = 4, kClasses = 3, kSize = kSteps * kItems * kClasses, kUnwritten = 9 };
 #define AT(step, item, label) (((step)*kItems + (item)) * kClasses + (label))
 
 typedef struct {
@@ -79,7 +79,7 @@ static ctcStatus_t compute(Batch* batch, int has_context) {
   } in, out, costs;
 #define SET(to, i, value) (batch->is_double ? ((to).d[i] = (value)) : ((to).f[i] = (float)(value)))
 #define GET(from, i) (batch->is_double ? (from).d[i] : (from).f[i])
-  for (int i = 0; i < kSize; ++i) SET(in, i, batch->scores[i]), SET(out, i, kPadding);
+  for (int i = 0; i < kSize; ++i) SET(in, i, batch->scores[i]), SET(out, i, kUnwritten);
   size_t bytes = 0;
   (batch->is_double ? get_workspace_size_double : get_workspace_size)(
       batch->label_lengths, batch->steps, kClasses, kItems, batch->options, &bytes);
@@ -120,6 +120,9 @@ static double probability(const Batch* batch, int step, int item, int label) {
 static void check_answers(const Batch* batch, int bad) {
   const double tolerance = batch->is_double ? 1e-12 : 1e-5;
   const int* labels = batch->labels;
+  int longest = 0;
+  for (int item = 0; item < kItems; ++item)
+    longest = batch->steps[item] > longest ? batch->steps[item] : longest;
   for (int item = 0; item < kItems; labels += batch->label_lengths[item++]) {
     const int steps = batch->steps[item], count = batch->label_lengths[item];
     double all = 0, through[kSteps][kClasses] = {{0}};
@@ -141,7 +144,8 @@ static void check_answers(const Batch* batch, int bad) {
                           : fabs(cost + log(all)) < tolerance);
     for (int i = 0; i < kSteps * kClasses; ++i) {
       const int step = i / kClasses, label = i % kClasses, at = AT(step, item, label);
-      double expected = batch->in_place ? batch->scores[at] : kPadding;
+      double expected = batch->in_place ? batch->scores[at] : kUnwritten;
+      if (step < longest && batch->has_gradient) expected = 0;
       if (step < steps && batch->has_gradient)
         expected =
             all == 0 ? 0 : probability(batch, step, item, label) - through[step][label] / all;
@@ -164,6 +168,16 @@ static void* check_forms(void* unused) {
     check_batch(batch, 0);
   }
   return unused;
+}
+
+/* The padding gets zeros whatever its logits are, and nothing beyond the longest sequence does. */
+static void check_padding(void) {
+  for (int in_place = 0; in_place < 2; ++in_place) {
+    Batch batch = example();
+    batch.in_place = in_place, batch.steps[0] = 4, batch.steps[1] = 0;
+    batch.scores[AT(0, 1, 0)] = NAN, batch.scores[AT(3, 3, 1)] = INFINITY;
+    check_batch(batch, 0);
+  }
 }
 
 static void check_bad_input(void) {
@@ -238,6 +252,7 @@ int main(int count, char** words) {
   }
   begin("One thread");
   check_forms(NULL);
+  check_padding();
   check_bad_input();
   if (usual.loc == CTC_GPU) check_contexts(device);
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -23,11 +25,23 @@ struct GpuInfo {
   bool has_double = false;
   Index memory = 0;  ///< These three are in bytes.
   Index largest_block = 0;
-  Index local_memory = 0;  ///< The most that one work-group may have.
-  Index largest_group = 0;
-  Index units = 0;       ///< Multiprocessors.
-  double peak_rate = 0;  ///< Operations a second in float32; 0 if unknown.
+  Index local_memory = 0;   ///< The most that one work-group may have.
+  Index largest_group = 0;  ///< The most threads that one work-group may have.
+  Index units = 0;          ///< Multiprocessors.
+  double peak_rate = 0;     ///< Operations a second in float32; 0 if unknown.
+  /// The same in every process that sees this card, whatever its id there, and different for every
+  /// other card of the machine.
+  std::string identity{};
 };
+
+/// No kernel works in a smaller work-group.
+constexpr Index kLeastGroupThreads = 16;
+
+/// The largest work-group that the kernels use where so many threads are allowed.
+inline Index usable_threads(Index allowed) {
+  return static_cast<Index>(
+      std::bit_floor(static_cast<std::size_t>(std::min<Index>(allowed, 1024))));
+}
 
 /// A kernel's argument. Its type must be that of the parameter.
 using Argument = std::variant<const void*, std::int32_t, std::uint32_t, std::int64_t, std::uint64_t,
@@ -45,7 +59,11 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  /// Queues a kernel, with the group size that its source states. An empty grid does nothing.
+  /// Its MOST_THREADS, which both the device and the compiled kernels allow in a work-group.
+  [[nodiscard]] virtual Index most_threads() const = 0;
+
+  /// Queues a kernel, with the group size that its source states, or most_threads() if that is
+  /// less. An empty grid does nothing.
   virtual void launch(std::string_view kernel, const Grid& grid,
                       std::span<const Argument> arguments) const = 0;
 

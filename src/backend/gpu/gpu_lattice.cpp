@@ -67,7 +67,8 @@ Index GpuLattice::usual_round_bytes(const GpuInfo& info) {
 
 std::string GpuLattice::Build::source() const {
   return fmt::format(
-      "{}#define ROW_THREADS {}\n#define PATH_THREADS {}\n#define AHEAD {}\n{}",
+      "{}#define ROW_THREADS THREADS_OF({})\n#define PATH_THREADS THREADS_OF({})\n#define AHEAD "
+      "{}\n{}",
       is_double ? real_source<double>("double", "") : real_source<float>("float", "f"),
       row_threads(), path_threads, is_card && !is_double ? 4 : 2, kernels::lattice);
 }
@@ -142,7 +143,8 @@ void GpuLattice::lay_out(const CtcBatch<T>& batch) {
     own.probs = take(1);
     own.edges = take(2);
     own.lattice = take(3);
-    own.row = std::exchange(round.rows, round.rows + own.steps);
+    const Index rows = std::max<Index>(own.steps, batch.gradient != nullptr ? padded_steps_ : 0);
+    own.row = std::exchange(round.rows, round.rows + rows);
     ++round.items;
   }
 }
@@ -182,13 +184,14 @@ GpuLattice::Queued<T> GpuLattice::queue(const CtcBatch<T>& batch) {
 
   const Queued<T> all{kernels, reinterpret_cast<const Item*>(memory),
                       reinterpret_cast<const PathSum<T>*>(memory + totals_at)};
-  const Index lanes = std::clamp<Index>(std::bit_floor<std::size_t>(batch.classes / 8), kFewLanes,
-                                        build.row_threads());
+  const Index row_threads = std::min(build.row_threads(), kernels.most_threads());
+  const Index lanes =
+      std::clamp<Index>(std::bit_floor<std::size_t>(batch.classes / 8), kFewLanes, row_threads);
   for (const Round& round : rounds_) {
     const Item* const items = all.items + round.first;
     const PathSum<T>* const totals = all.totals + round.first;
     const auto on_steps = [&](std::string_view kernel, Index own_lanes, auto... rest) {
-      kernels.run(kernel, {ceil_div(round.rows, build.row_threads() / own_lanes)}, items,
+      kernels.run(kernel, {ceil_div(round.rows, row_threads / own_lanes)}, items,
                   static_cast<std::int32_t>(round.items), round.rows, memory + table_at,
                   memory + work_at, static_cast<std::int32_t>(batch.classes), batch.stride,
                   batch.gradient, rest...);

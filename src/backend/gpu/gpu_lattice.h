@@ -34,6 +34,8 @@ class GpuLattice final : public CtcLattice {
   [[nodiscard]] static double most_bytes(const Bounds& bounds, Index round_bytes);
   /// Later calls work there and allocate nothing. It has most_bytes(), at any alignment.
   void borrow(void* memory) { borrowed_ = memory; }
+  /// Later calls also write zeros to the gradient from each item's end up to so many steps.
+  void zero_padding_to(Index steps) { padded_steps_ = steps; }
 
   void run(const CtcBatch<float>& batch, std::span<double> losses) override;
   void run(const CtcBatch<double>& batch, std::span<double> losses) override;
@@ -90,6 +92,7 @@ class GpuLattice final : public CtcLattice {
   Index round_bytes_;
   Scratch<char> memory_{*gpu_};
   void* borrowed_ = nullptr;
+  Index padded_steps_ = 0;
   std::map<Build, const Program*> programs_;
   std::vector<Item> items_;
   std::vector<std::int32_t> table_;

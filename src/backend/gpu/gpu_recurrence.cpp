@@ -189,9 +189,14 @@ class GpuRecurrence final : public Recurrence {
 
   const Kernel& kernel_for(bool back) {
     Kernel& kernel = kernels_[back ? 1 : 0];
-    if (kernel.program == nullptr) {
-      const RecurrenceKernel form(gpu_.info(), cell_, back);
-      kernel = {&gpu_.program(form.source), form.slots, form.work_floats};
+    if (kernel.program != nullptr) return kernel;
+    // The compiled kernel may allow fewer threads than the device does, and another form then
+    // suits.
+    for (GpuInfo info = gpu_.info(); kernel.program == nullptr;) {
+      const RecurrenceKernel form(info, cell_, back);
+      const Program& program = gpu_.program(form.source);
+      info.largest_group = program.most_threads();
+      if (form.threads <= info.largest_group) kernel = {&program, form.slots, form.work_floats};
     }
     return kernel;
   }

@@ -11,7 +11,7 @@
 namespace shoal {
 
 RecurrenceKernel::RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, bool back) {
-  constexpr Index kMostThreads = 256;
+  const Index most_threads = std::min<Index>(256, usable_threads(info.largest_group));
   constexpr Index kMostRegisters = 128;  // For weights, of a thread's 255.
   constexpr std::array kAll{Cell::rnn,    Cell::lstm,  Cell::gru,
                             Cell::mingru, Cell::latch, Cell::relu_rnn};
@@ -19,10 +19,11 @@ RecurrenceKernel::RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, 
     source += fmt::format("#define {} {}\n", name, value);
   };
   const Index most_floats = info.local_memory / Index{sizeof(float)};
-  const bool is_fitted = info.is_card && cell.units <= kMostThreads;
-  const Index threads = is_fitted      ? std::max<Index>(64, round_up(cell.units, 32))
-                        : info.is_card ? kMostThreads
-                                       : 32;
+  const bool is_fitted = info.is_card && cell.units <= most_threads;
+  const Index wanted = is_fitted      ? std::max<Index>(64, round_up(cell.units, 32))
+                       : info.is_card ? most_threads
+                                      : 32;
+  threads = std::min(wanted, most_threads);
   slots = std::max<Index>(1, threads / cell.units);
   Index floats = threads;
   bool in_registers = false;

@@ -23,6 +23,7 @@ struct RecurrenceKernel {
   RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, bool back);
 
   std::string source;
+  Index threads;          ///< In one work-group.
   Index slots;            ///< The chunks in one work-group.
   Index work_floats = 0;  ///< The global memory that each needs.
 };

@@ -84,6 +84,12 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
   return gpu->share();
 }
 
+std::string card_identity(std::string_view id) try {
+  return fork_problem().empty() ? gpu_called(id).info.identity : "";
+} catch (const DeviceError&) {
+  return "";
+}
+
 bool may_have_a_card() {
   return cuda_is_shown() == true || has_gpu_file() || !pci_cards().empty();
 }

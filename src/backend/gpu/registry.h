@@ -17,6 +17,9 @@ std::vector<GpuInfo> list_gpus();
 /// The device with that id, where "cuda" means "cuda:0". All who have one open share it.
 std::shared_ptr<Gpu> open_gpu(std::string_view id);
 
+/// The GpuInfo::identity of that device; empty if there is none that can be used.
+std::string card_identity(std::string_view id);
+
 /// At most one of these is not empty.
 struct Cards {
   std::vector<std::string> ids;  ///< Those that can be used, fastest first.

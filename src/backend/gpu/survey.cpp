@@ -29,8 +29,15 @@ std::string remedy_for(const PciCard& card) {
   if (card.maker == "NVIDIA") {
     return "Install NVIDIA's driver, or start the container with --gpus all";
   }
-  return fmt::format("Install {} and ocl-icd-libopencl1, and join the group 'render'",
-                     card.maker == "AMD" ? "rocm-opencl or mesa-opencl-icd" : "intel-opencl-icd");
+  return fmt::format("Install {} and ocl-icd-libopencl1, and join the group 'render'. {}",
+                     card.maker == "AMD" ? "rocm-opencl or mesa-opencl-icd" : "intel-opencl-icd",
+                     kMesaAdvice);
+}
+
+std::string identity_of(const FoundGpu& gpu) {
+  if (!gpu.uuid.empty()) return gpu.uuid;
+  if (!gpu.pci_address.empty()) return gpu.pci_address;
+  return fmt::format("{} {} {}", gpu.info.id, gpu.info.name, gpu.bus_slot);
 }
 
 }  // namespace
@@ -51,6 +58,7 @@ void reconcile(std::vector<FoundGpu>& gpus, std::span<const PciCard> bus) {
       return other.info.problem.empty() && same_card(gpu, other);
     });
     if (first != gpus.end() && &*first != &gpu) gpu.info.same_as = first->info.id;
+    gpu.info.identity = identity_of(first != gpus.end() ? *first : gpu);
   }
   const auto found = std::ssize(gpus);
   for (const PciCard& card : bus) {

@@ -52,7 +52,7 @@ find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib
           PATH_SUFFIXES oclgrind)
 set(oclgrind UNDER ${CMAKE_CURRENT_LIST_DIR}/under-oclgrind ENVIRONMENT OCLGRIND_ICD=${OCLGRIND_ICD})
 add_gpu_check(Oclgrind.SmallTestsAreCleanWith32KB ${small} ${oclgrind} OCLGRIND_LOCAL_MEM_SIZE=32768)
-add_gpu_check(Oclgrind.SmallTestsAreCleanWith16KB ${small} ${oclgrind} OCLGRIND_LOCAL_MEM_SIZE=16384
-              OCLGRIND_MAX_WGSIZE=256)
+add_gpu_check(Oclgrind.SmallTestsAreCleanWith16KBAnd16Threads ${small} ${oclgrind}
+              OCLGRIND_LOCAL_MEM_SIZE=16384 OCLGRIND_MAX_WGSIZE=24)
 add_gpu_check(Oclgrind.FindsAPlantedRaceAndOverrun Staged.PlantsFaults ${oclgrind}
               PROPERTIES PASS_REGULAR_EXPRESSION "Invalid write.*data race.*Oclgrind found a fault")

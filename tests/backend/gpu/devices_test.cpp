@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/gpu/registry.h"
+#include "base/path_pattern.h"
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "support/shell.h"
@@ -56,7 +57,7 @@ TEST_F(Devices, CudaWorksWhileOpenclHasNoVendorFile) {
   const Result result = shoal("", "devices");
   EXPECT_THAT(result.out, AllOf(testing::ContainsRegex("\ncpu .*\ncuda:0 +Stand-in +4 +1 GiB"),
                                 HasSubstr("  opencl: no vendor file in /etc/OpenCL/vendors"),
-                                HasSubstr("libnvidia-opencl.so.1")));
+                                HasSubstr("libnvidia-opencl.so.1"), HasSubstr("RUSTICL_ENABLE")));
   EXPECT_EQ(result.err, "");
 }
 
@@ -109,7 +110,8 @@ TEST_F(Devices, AnUnsuitableNvrtcIsExplainedWithThePackageThatSuits) {
 
 TEST_F(Devices, NvrtcIsFoundInAPythonEnvironment) {
   // Only the copy in the wheel suits this driver, and the loader knows nothing of it.
-  const std::string wheel = folder.path("env/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib");
+  const std::string wheel =
+      folder.path("env[1]/lib/python3.12/site-packages/nvidia/cuda_nvrtc/lib");
   std::filesystem::create_directories(wheel);
   std::filesystem::create_symlink(beside_tests("fake_cuda/libnvrtc.so.12"),
                                   wheel + "/libnvrtc.so.12");
@@ -119,7 +121,29 @@ TEST_F(Devices, NvrtcIsFoundInAPythonEnvironment) {
       "LD_LIBRARY_PATH=$PWD/lib SHOAL_NVRTC= FAKE_CUDA_VERSION=10020 "
       "FAKE_NVRTC_VERSION=10020 ";
   EXPECT_NE(problem(machine, "cuda:0"), "none");
-  EXPECT_EQ(problem(machine + R"(PATH="$PATH:$PWD/env/bin")", "cuda:0"), "none");
+  EXPECT_EQ(problem(machine + R"(PATH="$PATH:$PWD/env[1]/bin")", "cuda:0"), "none");
+
+  // It is not activated. First the program is that environment's, as its python would be.
+  ASSERT_EQ(run("mkdir 'env[1]/bin' && ln -s \"$(command -v shoal)\" 'env[1]/bin/python'").status,
+            0);
+  const std::string as_python =
+      fmt::format("env {} OCL_ICD_VENDORS=$PWD/lib 'env[1]/bin/python' devices", machine);
+  EXPECT_THAT(run(as_python).out, testing::ContainsRegex("\ncuda:0 +Stand-in"));
+  // Then the library is where pip puts it.
+  const std::string bundle = folder.path("env[1]/lib/python3.12/site-packages/shoal/bundle/lib");
+  std::filesystem::create_directories(bundle);
+  const auto library =
+      matching_paths(literal_pattern(beside_tests("..")) + "/{,lib*/}libshoal.so.0");
+  ASSERT_FALSE(library.empty());
+  std::filesystem::create_symlink(library.front(), bundle + "/libshoal.so.0");
+  EXPECT_EQ(problem(fmt::format("{} LD_LIBRARY_PATH=$PWD/lib:'{}'", machine, bundle), "cuda:0"),
+            "none");
+}
+
+TEST_F(Devices, ADeviceWithTooSmallWorkGroupsIsExplained) {
+  if (matching_paths("/etc/OpenCL/vendors/pocl*").empty()) GTEST_SKIP() << "It needs PoCL";
+  EXPECT_THAT(run("POCL_MAX_WORK_GROUP_SIZE=8 shoal devices").out,
+              HasSubstr("its work-groups have at most 8 threads"));
 }
 
 TEST(Registry, AnUnknownIdIsAnErrorThatListsTheDevices) {

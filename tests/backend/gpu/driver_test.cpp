@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend/gpu/driver/driven_gpu.h"
 #include "backend/gpu/driver/staging.h"
 #include "backend/gpu/registry.h"
 #include "base/system.h"
@@ -26,8 +27,9 @@ using testing::HasSubstr;
 class GpuDriver : public EveryGpu {
  protected:
   /// One source for most tests, since each takes seconds to build.
-  [[nodiscard]] const Program& kernels() const {
-    return gpu()->program(fmt::format("#define ALL_LOCAL {}\n", all_local() * 4) + R"(
+  [[nodiscard]] const Program& kernels() const { return kernels_on(*gpu()); }
+  [[nodiscard]] const Program& kernels_on(Gpu& device) const {
+    return device.program(fmt::format("#define ALL_LOCAL {}\n", all_local() * 4) + R"(
 #define THREADS (2 * 4)
 // KERNEL(not_one, 1)(GLOBAL int* x) {
 KERNEL(add, THREADS)(GLOBAL int* to,  // A comment, with a * and a ).
@@ -45,12 +47,16 @@ KERNEL(place, 1)(GLOBAL int* out) {
 }
 
 #define LOCAL_BYTES_reverse ALL_LOCAL
-KERNEL(reverse, 32)(GLOBAL int* x) {
+KERNEL(reverse, 16)(GLOBAL int* x) {
   LOCAL_MEMORY(reverse, int, tile);
-  const int step = ALL_LOCAL / 4 / 32;
-  tile[THREAD * step + step - 1] = x[GROUP_X * 32 + THREAD];
+  const int step = ALL_LOCAL / 4 / 16;
+  tile[THREAD * step + step - 1] = x[GROUP_X * 16 + THREAD];
   BARRIER();
-  x[GROUP_X * 32 + THREAD] = tile[(31 - THREAD) * step + step - 1];
+  x[GROUP_X * 16 + THREAD] = tile[(15 - THREAD) * step + step - 1];
+}
+
+KERNEL(number, 256)(GLOBAL int* x) {
+  FOR_THREADS(256) x[thread] += thread;
 })");
   }
 
@@ -114,9 +120,27 @@ TEST_P(GpuDriver, SmallKernelsTakeEveryTypeAndAxis) {
 
 TEST_P(GpuDriver, SmallKernelsMayUseAllLocalMemory) {
   const auto x = to_gpu(*gpu(), counting(64));
-  kernels().run("reverse", {2}, x.get());
+  kernels().run("reverse", {4}, x.get());
   const std::vector<int> reversed = from_gpu(*gpu(), x.get(), 64);
-  for (int i = 0; i < 64; ++i) EXPECT_EQ(reversed[i], i ^ 31);
+  for (int i = 0; i < 64; ++i) EXPECT_EQ(reversed[i], i ^ 15);
+}
+
+TEST_P(GpuDriver, SmallGroupsKeepToTheLimitsOfTheDeviceAndOfTheCompiledKernel) {
+  const auto threads_on = [&](Gpu& device) {
+    const auto x = to_gpu(device, std::vector<int>(256));
+    kernels_on(device).run("number", {}, x.get());
+    EXPECT_EQ(from_gpu(device, x.get(), 256), counting(256));
+    return kernels_on(device).most_threads();
+  };
+  const Index threads = threads_on(*gpu());
+  EXPECT_LE(threads, gpu()->info().largest_group);
+  // Where the limit is low, as in one run under Oclgrind, let only the compiled kernel tell of it.
+  if (threads >= 256 || !id().starts_with("opencl:")) return;
+  FoundGpu found = find_opencl_gpus().at(std::stoi(id().substr(id().find(':') + 1)));
+  found.info.largest_group = 1024;
+  static auto* const kOpened = new std::vector<DrivenGpu*>;  // They are never closed.
+  EXPECT_EQ(threads_on(*kOpened->emplace_back(&DrivenGpu::open(found, KernelCache("")))->share()),
+            threads);
 }
 
 TEST_P(GpuDriver, SmallBlocksMayGoWhileInUse) {

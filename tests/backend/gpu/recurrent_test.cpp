@@ -75,6 +75,18 @@ TEST_P(GpuRecurrent, SmallSeriesAgreesInTheGeneralKernelAndInChunksInAFittedOne)
   }
 }
 
+TEST_P(GpuRecurrent, SmallCellAgreesWhereTheKernelAllowsFewerThreadsThanTheDevice) {
+  if (gpu()->info().largest_group >= 32) GTEST_SKIP() << "One run under Oclgrind has so few";
+  const auto card = std::make_shared<PosingGpu>(gpu());
+  card->pose.is_card = true;
+  card->pose.largest_group = 256;
+  GpuDevice own(card, limits(Path::layered), pool);
+  const StepProblem problem = series("rnn:17", {3}, 64);
+  std::vector<float> gradient(problem.weights.size());
+  own.gradient(problem.arch, problem.floats(), problem.source(), gradient);
+  EXPECT_TRUE(near(gradient, problem.answers().gradient, 1e-5));
+}
+
 TEST_P(GpuRecurrent, EveryCellAgreesOnWindowsSeriesAndSequences) {
   GpuDevice& own = device(Path::layered);
   for (const std::string net : kEveryCell) {
@@ -98,6 +110,7 @@ TEST_P(GpuRecurrent, FittedKernelsAgreeWithTheWeightsInLocalOrGlobalMemory) {
   const auto card = std::make_shared<PosingGpu>(gpu());
   card->pose.is_card = true;
   card->pose.local_memory = 32 << 10;
+  card->pose.largest_group = 256;
   GpuDevice own(card, limits(Path::layered), pool);
   for (const auto& [net, on_chip] : {std::pair{"gru:43", 1}, {"lstm:65", 0}}) {
     SCOPED_TRACE(net);
@@ -297,7 +310,7 @@ TEST_P(GpuRecurrent, GradientsOfManyWindowsOrSequencesKeepToTheLimitsOfMemory) {
 
 TEST(RecurrenceKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
-  const GpuInfo card{.id = "", .name = "", .local_memory = 227 << 10};
+  const GpuInfo card{.id = "", .name = "", .local_memory = 227 << 10, .largest_group = 1024};
   for (const auto& [cell, back] : {
            std::pair{CellConfig{Cell::lstm, 100, 32}, false},
            {{Cell::lstm, 100, 32}, true},

@@ -32,6 +32,20 @@ TEST(Survey, ACardThatBothDriversSeeCountsOnce) {
                                                 testing::Not(testing::HasSubstr("\nopencl:1"))));
 }
 
+TEST(Survey, ACardHasOneIdentityWhateverItsIdInAProcess) {
+  const auto identity = [](const FoundGpu& gpu) { return reconciled({gpu}).front().identity; };
+  EXPECT_EQ(identity(card("cuda:0", "a", "0000:01:00")), identity(card("opencl:1", "a", "")));
+  EXPECT_NE(identity(card("cuda:0", "a", "0000:01:00")),
+            identity(card("cuda:0", "b", "0000:01:00")));
+  EXPECT_EQ(identity(card("opencl:0", "", "0000:01:00")),
+            identity(card("opencl:1", "", "0000:01:00")));
+  EXPECT_NE(identity(card("opencl:0", "", "0000:01:00")),
+            identity(card("opencl:0", "", "0000:02:00")));
+  FoundGpu with_slot = card("opencl:0", "", "");
+  with_slot.bus_slot = "c1:00";
+  EXPECT_NE(identity(with_slot), identity(card("opencl:0", "", "")));
+}
+
 TEST(Survey, ThePartsOfADividedCardAreEachADevice) {
   const auto all =
       reconciled({card("cuda:0", "a", "0000:01:00"), card("cuda:1", "b", "0000:01:00")});
@@ -85,6 +99,9 @@ TEST(Survey, ACardOnTheBusThatNoDriverServesIsNoticed) {
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:3b:00")}, bus).size(), 1);
   EXPECT_EQ(reconciled({card("opencl:0", "", "0000:00:02")}, bus).size(), 2);
   EXPECT_EQ(cards_of(reconciled({pocl}, {{"0000:00:02", "Intel"}})).problem, "");
+
+  EXPECT_THAT(cards_of(reconciled({pocl}, {{"0000:03:00", "AMD"}})).problem,
+              testing::HasSubstr("RUSTICL_ENABLE=radeonsi"));
 
   EXPECT_FALSE(has_gpu_file(root.path()));
   root.write("dev/dri/renderD128", "");

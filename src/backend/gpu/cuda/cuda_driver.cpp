@@ -25,6 +25,8 @@ class CudaModule final : public DriverModule {
   }
 
   [[nodiscard]] std::string binary() const override { return image_; }
+  /// Given __launch_bounds__, the compiler keeps to the registers that so many threads can have.
+  [[nodiscard]] std::optional<Index> exceeded_limit() const override { return std::nullopt; }
 
   void launch(const std::string& name, const Grid& grid,
               std::span<const BoundArgument> arguments) override {

@@ -6,32 +6,54 @@
 
 #include "base/append.h"
 #include "base/fail.h"
+#include "base/path_pattern.h"
 #include "base/system.h"
 #include "base/text.h"
 
 namespace shoal {
 namespace {
 
+/// Where NVIDIA's wheels put it, in a folder of Python's packages.
+constexpr std::string_view kInPackages = "/nvidia/{cu13,cuda_nvrtc}/lib";
+
 /// In order of preference. A name without a folder is left to the system's loader.
 std::vector<std::string> nvrtc_candidates() {
   if (std::string named = environment("SHOAL_NVRTC"); !named.empty()) return {std::move(named)};
-  std::vector<std::string> prefixes;
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    prefixes.push_back(environment(name));
-  }
-  for (const std::string& folder : split(environment("PATH"), ':')) {
-    if (folder.ends_with("/bin")) prefixes.push_back(folder.substr(0, folder.size() - 4));
-  }
-  append(prefixes, {environment("HOME") + "/.local", "/usr/local/cuda*", "/opt/{cuda,conda}",
-                    "/usr/local", "/usr"});
-
   std::vector<std::string> found{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
-  for (const std::string& prefix : prefixes) {
-    if (!prefix.starts_with('/')) continue;
-    append(found,
-           matching_paths(prefix + "/lib{64,}{,/python3*/*-packages/nvidia/{cu13,cuda_nvrtc}/lib}"
-                                   "/libnvrtc.so.{13,12,11.2}"));
+  const auto look_in = [&](const std::string& folders) {
+    append(found, matching_paths(folders + "/libnvrtc.so.{13,12,11.2}"));
+  };
+  const auto look_under = [&](const std::string& prefix) {
+    if (prefix.starts_with('/'))
+      look_in(fmt::format("{}/lib{{64,}}{{,/python3*/*-packages{}}}", prefix, kInPackages));
+  };
+  const auto look_under_variable = [&](const char* name) {
+    look_under(literal_pattern(environment(name)));
+  };
+  look_under_variable("CUDA_HOME");
+  look_under_variable("CUDA_PATH");
+
+  // A Python environment that is not activated shows only in where its files are.
+  const auto before = [](const std::filesystem::path& file, std::string_view folders) {
+    const std::string folder = file.lexically_normal().parent_path();
+    return folder.ends_with(folders)
+               ? literal_pattern(folder.substr(0, folder.size() - folders.size()))
+               : "";
+  };
+  const std::string library = beside_this_library("libshoal.so");
+  if (const std::string packages = before(library, "/shoal/bundle/lib"); !packages.empty())
+    look_in(packages + std::string(kInPackages));
+  std::error_code error;
+  look_under(before(std::filesystem::absolute(program_as_started(), error), "/bin"));
+
+  look_under_variable("VIRTUAL_ENV");
+  look_under_variable("CONDA_PREFIX");
+  for (const std::string& folder : split(environment("PATH"), ':')) {
+    if (folder.ends_with("/bin")) look_under(literal_pattern(folder.substr(0, folder.size() - 4)));
   }
+  look_under(literal_pattern(environment("HOME")) + "/.local");
+  for (const char* prefix : {"/usr/local/cuda*", "/opt/{cuda,conda}", "/usr/local", "/usr"})
+    look_under(prefix);
   return found;
 }
 
@@ -124,6 +146,8 @@ Nvrtc::Output Nvrtc::compile(const std::string& text, std::vector<const char*> o
   const std::unique_ptr<void*, decltype(destroy)> owner(&program, destroy);
 
   options.push_back(target_.c_str());
+  // Hexadecimal floats need it, and it is the default only from NVRTC 12 on.
+  options.push_back("--std=c++17");
   status = call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data());
   std::string log = fetch(program, "nvrtcGetProgramLog");
   std::erase(log, '\0');

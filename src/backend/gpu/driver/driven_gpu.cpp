@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "backend/gpu/driver/fork.h"
-#include "backend/gpu/driver/programs.h"
 #include "base/fail.h"
 #include "base/system.h"
 
@@ -110,9 +109,9 @@ const Program& DrivenGpu::program(const std::string& source) {
     Built& built = programs_[source];
     lock.unlock();
     const std::lock_guard building(built.building);
-    if (!built.module) {
+    if (!built.kernels.module) {
       built.gpu = this;
-      built.module = load_or_build(*driver_, cache_, with_prelude(source, info_.is_card));
+      built.kernels = build_module(*driver_, cache_, info_, source);
     }
     return &built;
   });
@@ -121,7 +120,7 @@ const Program& DrivenGpu::program(const std::string& source) {
 void DrivenGpu::Built::launch(std::string_view kernel, const Grid& grid,
                               std::span<const Argument> arguments) const {
   gpu->in_turn([&] {
-    launch_bound(*module, kernel, grid, arguments, [&](const void* address) {
+    launch_bound(*kernels.module, kernel, grid, arguments, [&](const void* address) {
       return address == nullptr ? DevicePlace{} : gpu->memory_.find(address, 0);
     });
   });

@@ -8,6 +8,7 @@
 #include "backend/gpu/driver/device_memory.h"
 #include "backend/gpu/driver/driver.h"
 #include "backend/gpu/driver/kernel_cache.h"
+#include "backend/gpu/driver/programs.h"
 #include "backend/gpu/driver/staging.h"
 
 namespace shoal {
@@ -33,12 +34,13 @@ class DrivenGpu final : public Gpu {
 
  private:
   struct Built final : Program {
+    [[nodiscard]] Index most_threads() const override { return kernels.most_threads; }
     void launch(std::string_view kernel, const Grid& grid,
                 std::span<const Argument> arguments) const override;
 
     DrivenGpu* gpu = nullptr;
     std::mutex building;
-    std::unique_ptr<DriverModule> module;
+    BuiltModule kernels;
   };
 
   DrivenGpu(const FoundGpu& found, KernelCache cache);

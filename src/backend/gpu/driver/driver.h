@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -30,6 +31,9 @@ class DriverModule {
 
   /// What Driver::load() takes; empty if the vendor gives none.
   [[nodiscard]] virtual std::string binary() const = 0;
+  /// If a kernel cannot run as many threads as it was built for, as when it needs many registers,
+  /// the most that it can.
+  [[nodiscard]] virtual std::optional<Index> exceeded_limit() const = 0;
   virtual void launch(const std::string& kernel, const Grid& grid,
                       std::span<const BoundArgument> arguments) = 0;
 };
@@ -80,7 +84,12 @@ struct FoundGpu {
   std::string uuid{};  ///< These two tell cards apart, and are empty if unknown.
   std::string pci_address{};
   std::function<std::unique_ptr<Driver>()> open{};
+  std::string bus_slot{};  ///< The end of the address, from a driver that gives only that.
 };
+
+/// Mesa's OpenCL, Rusticl, offers a card only if its driver has been switched on.
+constexpr std::string_view kMesaAdvice =
+    "With Mesa, also set RUSTICL_ENABLE=radeonsi for AMD, or RUSTICL_ENABLE=iris for Intel";
 
 /// The devices of every OpenCL platform, cards first. Throws a DeviceError if there is none.
 std::vector<FoundGpu> find_opencl_gpus();

@@ -7,11 +7,7 @@
 #include "kernels/prelude.h"
 
 namespace shoal {
-
-std::string with_prelude(const std::string& source, bool is_card) {
-  return fmt::format("{}{}#line 1\n{}\n", is_card ? "#define IS_CARD 1\n" : "", kernels::prelude,
-                     source);
-}
+namespace {
 
 std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
                                             const std::string& source) {
@@ -27,6 +23,27 @@ std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& c
   auto module = driver.build(text);
   if (cache.keeps()) cache.keep(key, module->binary());
   return module;
+}
+
+}  // namespace
+
+std::string with_prelude(const std::string& source, bool is_card, Index most_threads) {
+  return fmt::format("{}#define MOST_THREADS {}\n{}#line 1\n{}\n",
+                     is_card ? "#define IS_CARD 1\n" : "", most_threads, kernels::prelude, source);
+}
+
+BuiltModule build_module(Driver& driver, const KernelCache& cache, const GpuInfo& info,
+                         const std::string& source) {
+  Index allowed = info.largest_group;
+  while (allowed >= kLeastGroupThreads) {
+    const Index threads = usable_threads(allowed);
+    auto module = load_or_build(driver, cache, with_prelude(source, info.is_card, threads));
+    const std::optional<Index> limit = module->exceeded_limit();
+    if (!limit) return {std::move(module), threads};
+    allowed = std::min(*limit, threads - 1);
+  }
+  fail_device("a kernel needs work-groups of {} threads, and its driver allows {}. Use the CPU",
+              kLeastGroupThreads, allowed);
 }
 
 void launch_bound(DriverModule& module, std::string_view kernel, const Grid& grid,

@@ -14,11 +14,17 @@
 namespace shoal {
 
 /// The prelude and `source`, whose lines keep their numbers in a build log.
-std::string with_prelude(const std::string& source, bool is_card);
+std::string with_prelude(const std::string& source, bool is_card, Index most_threads);
 
-/// `source` has its prelude.
-std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& cache,
-                                            const std::string& source);
+struct BuiltModule {
+  std::unique_ptr<DriverModule> module;
+  Index most_threads = 0;
+};
+
+/// From the cache or the compiler, with the largest work-groups that the device and the compiled
+/// kernels allow.
+BuiltModule build_module(Driver& driver, const KernelCache& cache, const GpuInfo& info,
+                         const std::string& source);
 
 /// Program::launch(), where `place_of` looks up the addresses.
 void launch_bound(DriverModule& module, std::string_view kernel, const Grid& grid,

@@ -19,64 +19,67 @@ KERNEL(convolve, 128)(int back, int fours, VOLUME(source), VOLUME(target), SLIDE
   LOCAL_MEMORY(convolve, float4, staged);
   const int blocks = (target_channels + 7) / 8;
   const int first = GROUP_X % blocks * 8;
-  const int item = GROUP_X / blocks * 128 + THREAD;
-  const int row = item % fours * 4;
-  const int y = item / fours / target_width;
-  const int x = item / fours % target_width;
-  const int taps = down_taps * across_taps;
-  const int terms = taps * source_channels;
-  const i64 per_source = back ? (i64)taps * target_channels : taps;
-  const i64 per_target = back ? taps : terms;
-  const i64 channel_step = source_channel_step * in_stride;
+  FOR_THREADS(128) {
+    const int item = GROUP_X / blocks * 128 + thread;
+    const int row = item % fours * 4;
+    const int y = item / fours / target_width;
+    const int x = item / fours % target_width;
+    const int taps = down_taps * across_taps;
+    const int terms = taps * source_channels;
+    const i64 per_source = back ? (i64)taps * target_channels : taps;
+    const i64 per_target = back ? taps : terms;
+    const i64 channel_step = source_channel_step * in_stride;
 
-  float sums[8][4];
-  UNROLL for (int c = 0; c < 8; ++c) {
-    const float start =
-        !back && first + c < target_channels ? bias[GROUP_Z * weights_net + first + c] : 0.0f;
-    UNROLL for (int r = 0; r < 4; ++r) sums[c][r] = start;
-  }
-  int channel = 0, tap_y = 0, tap_x = 0;
-  for (int done = 0; done < terms; done += 128) {
-    const int term = done + THREAD;
-    if (term < terms) {
-      GLOBAL const float* own = weights + GROUP_Z * weights_net +
-                                term % source_channels * per_source + term / source_channels;
-      float w[8];
-      UNROLL for (int c = 0; c < 8; ++c)
-        w[c] = first + c < target_channels ? own[(first + c) * per_target] : 0.0f;
-      staged[2 * THREAD] = FLOAT4(w[0], w[1], w[2], w[3]);
-      staged[2 * THREAD + 1] = FLOAT4(w[4], w[5], w[6], w[7]);
+    float sums[8][4];
+    UNROLL for (int c = 0; c < 8; ++c) {
+      const float start =
+          !back && first + c < target_channels ? bias[GROUP_Z * weights_net + first + c] : 0.0f;
+      UNROLL for (int r = 0; r < 4; ++r) sums[c][r] = start;
     }
-    BARRIER();
-    const int count = y < target_height ? min(128, terms - done) : 0;
-    for (int k = 0; k < count;) {
-      const int run = min(count - k, source_channels - channel);
-      const int from_y =
-          joined_place(back, y, tap_y, down_stride, down_dilation, down_before, source_height);
-      const int from_x =
-          joined_place(back, x, tap_x, across_stride, across_dilation, across_before, source_width);
-      if (from_y >= 0 && from_x >= 0) {
-        GLOBAL const float* from = CELL(in, UNIT_OF(source, channel, from_y, from_x), row);
-        for (int i = 0; i < run; ++i) {
-          float values[4];
-          read_rows(from + i * channel_step, 4, values);
-          const float4 low = staged[2 * (k + i)], high = staged[2 * (k + i) + 1];
-          const float w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-          UNROLL for (int c = 0; c < 8; ++c) {
-            UNROLL for (int r = 0; r < 4; ++r) sums[c][r] = fma(w[c], values[r], sums[c][r]);
+    int channel = 0, tap_y = 0, tap_x = 0;
+    for (int done = 0; done < terms; done += 128) {
+      FOR_THREADS(128) {
+        const int term = done + thread;
+        if (term >= terms) continue;
+        GLOBAL const float* own = weights + GROUP_Z * weights_net +
+                                  term % source_channels * per_source + term / source_channels;
+        float w[8];
+        UNROLL for (int c = 0; c < 8; ++c)
+          w[c] = first + c < target_channels ? own[(first + c) * per_target] : 0.0f;
+        staged[2 * thread] = FLOAT4(w[0], w[1], w[2], w[3]);
+        staged[2 * thread + 1] = FLOAT4(w[4], w[5], w[6], w[7]);
+      }
+      BARRIER();
+      const int count = y < target_height ? min(128, terms - done) : 0;
+      for (int k = 0; k < count;) {
+        const int run = min(count - k, source_channels - channel);
+        const int from_y =
+            joined_place(back, y, tap_y, down_stride, down_dilation, down_before, source_height);
+        const int from_x =
+            joined_place(back, x, tap_x, across_stride, across_dilation, across_before, source_width);
+        if (from_y >= 0 && from_x >= 0) {
+          GLOBAL const float* from = CELL(in, UNIT_OF(source, channel, from_y, from_x), row);
+          for (int i = 0; i < run; ++i) {
+            float values[4];
+            read_rows(from + i * channel_step, 4, values);
+            const float4 low = staged[2 * (k + i)], high = staged[2 * (k + i) + 1];
+            const float w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+            UNROLL for (int c = 0; c < 8; ++c) {
+              UNROLL for (int r = 0; r < 4; ++r) sums[c][r] = fma(w[c], values[r], sums[c][r]);
+            }
           }
         }
+        k += run;
+        channel += run;
+        if (channel == source_channels) channel = 0, ++tap_x;
+        if (tap_x == across_taps) tap_x = 0, ++tap_y;
       }
-      k += run;
-      channel += run;
-      if (channel == source_channels) channel = 0, ++tap_x;
-      if (tap_x == across_taps) tap_x = 0, ++tap_y;
+      BARRIER();
     }
-    BARRIER();
-  }
-  UNROLL for (int c = 0; c < 8; ++c) {
-    if (y < target_height && first + c < target_channels)
-      write_rows(sums[c], CELL(out, UNIT_OF(target, first + c, y, x), row));
+    UNROLL for (int c = 0; c < 8; ++c) {
+      if (y < target_height && first + c < target_channels)
+        write_rows(sums[c], CELL(out, UNIT_OF(target, first + c, y, x), row));
+    }
   }
 }
 
@@ -112,36 +115,43 @@ KERNEL(filter_shares, 128)(int rows, int piece_rows, VOLUME(source), VOLUME(targ
   }
   // Rows go 64 at a time, so that more padding only adds zeros to the same order of sums.
   const u32 places = target_height * target_width;
-  for (int row = first + THREAD % 16 * 4; row < end; row += 64) {
-    for (u32 place = GROUP_Y * 8 + THREAD / 16; place < places; place += GROUPS_Y * 8) {
-      const int y = place / target_width;
-      const int x = place % target_width;
-      float deltas[8][4];
-      UNROLL for (int f = 0; f < 8; ++f) {
-        const int own = min(filter + f, target_channels - 1);
-        read_rows(CELL(delta, UNIT_OF(target, own, y, x), row), rows - row, deltas[f]);
-      }
-      UNROLL for (int c = 0; c < 8; ++c) {
-        const int from_y = UNDER(down, y, windows[8 + c]);
-        const int from_x = UNDER(across, x, windows[16 + c]);
-        const float fixed = column + c == fan_in ? 1.0f : 0.0f;
-        float values[4] = {fixed, fixed, fixed, fixed};
-        if (column + c < fan_in && is_within(from_y, source_height) &&
-            is_within(from_x, source_width))
-          read_rows(CELL(in, UNIT_OF(source, windows[c], from_y, from_x), row), rows - row, values);
+  FOR_THREADS(128) {
+    for (int row = first + thread % 16 * 4; row < end; row += 64) {
+      for (u32 place = GROUP_Y * 8 + thread / 16; place < places; place += GROUPS_Y * 8) {
+        const int y = place / target_width;
+        const int x = place % target_width;
+        float deltas[8][4];
         UNROLL for (int f = 0; f < 8; ++f) {
-          UNROLL for (int r = 0; r < 4; ++r) sums[f][c] = fma(deltas[f][r], values[r], sums[f][c]);
+          const int own = min(filter + f, target_channels - 1);
+          read_rows(CELL(delta, UNIT_OF(target, own, y, x), row), rows - row, deltas[f]);
+        }
+        UNROLL for (int c = 0; c < 8; ++c) {
+          const int from_y = UNDER(down, y, windows[8 + c]);
+          const int from_x = UNDER(across, x, windows[16 + c]);
+          const float fixed = column + c == fan_in ? 1.0f : 0.0f;
+          float values[4] = {fixed, fixed, fixed, fixed};
+          if (column + c < fan_in && is_within(from_y, source_height) &&
+              is_within(from_x, source_width))
+            read_rows(CELL(in, UNIT_OF(source, windows[c], from_y, from_x), row), rows - row, values);
+          UNROLL for (int f = 0; f < 8; ++f) {
+            UNROLL for (int r = 0; r < 4; ++r) sums[f][c] = fma(deltas[f][r], values[r], sums[f][c]);
+          }
         }
       }
     }
   }
 
   UNROLL for (int f = 0; f < 8; f += 2) {
-    UNROLL for (int i = 0; i < 16; ++i) terms[i * 136 + THREAD] = sums[f + i / 8][i % 8];
+    FOR_THREADS(128) {
+      UNROLL for (int i = 0; i < 16; ++i)
+        terms[i * 136 + thread] = thread == THREAD ? sums[f + i / 8][i % 8] : 0.0f;
+    }
     BARRIER();
-    float part = 0.0f;
-    for (int i = 0; i < 16; ++i) part += terms[THREAD / 8 * 136 + i * 8 + THREAD % 8];
-    parts[THREAD] = part;
+    FOR_THREADS(128) {
+      float part = 0.0f;
+      for (int i = 0; i < 16; ++i) part += terms[thread / 8 * 136 + i * 8 + thread % 8];
+      parts[thread] = part;
+    }
     BARRIER();
     const int own_filter = filter + f + THREAD / 8;
     const int own_column = column + THREAD % 8;

@@ -5,6 +5,7 @@
 // and GRADIENT, which are PADDED floats each. SIZE is the net's weights as the host pads them.
 
 // For each float of the weights that is this thread's. There are at most OWN.
+#define OWN ((PADDED + THREADS - 1) / THREADS)
 #define FOR_OWN(thread, i, at) for (int i = 0, at = thread; i < OWN; ++i, at += THREADS) if (at < PADDED)
 
 // The optimizer's slots stay in registers for a whole launch, if there are few enough.

@@ -40,13 +40,17 @@ struct Dropping {
 
 STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
                         GLOBAL const float* held, GLOBAL const float* streamed) {
-  const int row = thread % TILE;
-  if (row >= (rows + 3) / 4 * 4) return;
-  GLOBAL const float4* record = record_at(part, first + LESSER(row, rows - 1), FIELDS, held, streamed);
-  for (int field = thread / TILE * 4; field < FIELDS; field += THREADS / TILE * 4) {
-    float values[4];
-    unpack4(record[field / 4], values);
-    UNROLL for (int i = 0; i < 4; ++i) memory[(field + i) * PITCH + row] = row < rows ? values[i] : 0.0f;
+  // Each row has the same number of threads, and at least one.
+  const int lanes = THREADS > TILE ? THREADS / TILE : 1;
+  for (int item = thread; item < lanes * TILE; item += THREADS) {
+    const int row = item % TILE;
+    if (row >= (rows + 3) / 4 * 4) return;
+    GLOBAL const float4* record = record_at(part, first + LESSER(row, rows - 1), FIELDS, held, streamed);
+    for (int field = item / TILE * 4; field < FIELDS; field += lanes * 4) {
+      float values[4];
+      unpack4(record[field / 4], values);
+      UNROLL for (int i = 0; i < 4; ++i) memory[(field + i) * PITCH + row] = row < rows ? values[i] : 0.0f;
+    }
   }
 }
 

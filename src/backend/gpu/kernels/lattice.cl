@@ -87,7 +87,7 @@ FUNCTION void add_exactly(Real value, Real* sum, Real* excess) {
   *sum = next;
 }
 
-// Whose row that is, where the items' steps lie end to end.
+// Whose row that is, where the items' steps, and any padding after them, lie end to end.
 FUNCTION int item_at(GLOBAL const Item* items, int count, i64 row) {
   int low = 0;
   while (count > 1) {
@@ -126,7 +126,7 @@ KERNEL(emit, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows, GLOBAL 
   const int lane = THREAD & (lanes - 1);
   const i64 row = (i64)GROUP_X * (ROW_THREADS / lanes) + THREAD / lanes;
   const Item item = items[item_at(items, count, row)];
-  const bool is_live = row < rows && item.pairs > 0;
+  const bool is_live = row < rows && item.pairs > 0 && row - item.row < item.steps;
   const i64 step = is_live ? row - item.row : 0, first = item.first + step * stride;
   const int kinds = is_live ? item.kinds : 0, logits = is_live && from_logits ? classes : 0;
   const int written = is_live && gradient ? classes : 0;
@@ -268,8 +268,9 @@ KERNEL(add_gradient, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows,
   const i64 row = (i64)GROUP_X * (ROW_THREADS / FEW_LANES) + THREAD / FEW_LANES;
   const int number = item_at(items, count, row);
   const Item item = items[number];
-  const bool is_sound = isfinite(totals[number].shift) && totals[number].power > NEVER;
   const i64 step = row < rows ? row - item.row : 0, first = item.first + step * stride;
+  const bool is_sound =
+      step < item.steps && isfinite(totals[number].shift) && totals[number].power > NEVER;
   const int last = row < rows && is_sound ? item.pairs - 1 : -1;
   GLOBAL const Pair* const before = (GLOBAL const Pair*)(work + item.lattice) + step * item.pairs;
   GLOBAL const Pair* const after = before + (i64)item.steps * item.pairs;
@@ -304,14 +305,16 @@ KERNEL(add_gradient, ROW_THREADS)(GLOBAL const Item* items, int count, i64 rows,
 // The thread of a net's first item adds all of that net's. The sums are two floats apart.
 KERNEL(add_losses, 64)(GLOBAL const Item* items, int count, GLOBAL const PathSum* totals,
                        Real least, GLOBAL float* sums) {
-  const int first = GROUP_X * 64 + THREAD;
-  if (first >= count || (first > 0 && items[first - 1].net == items[first].net)) return;
-  Real sum = sums[2 * items[first].net], excess = 0;
-  for (int i = first; i < count && items[i].net == items[first].net; ++i) {
-    const PathSum own = totals[i];
-    const Real small = own.power > NEVER ? fma(own.power, LOG_BASE_REST, log(own.digits)) : (Real)0;
-    const Real loss = (own.excess - small) - fma(own.power, LOG_BASE, own.shift);
-    add_exactly((loss < least ? least : loss) * items[i].weight, &sum, &excess);
+  FOR_THREADS(64) {
+    const int first = GROUP_X * 64 + thread;
+    if (first >= count || (first > 0 && items[first - 1].net == items[first].net)) continue;
+    Real sum = sums[2 * items[first].net], excess = 0;
+    for (int i = first; i < count && items[i].net == items[first].net; ++i) {
+      const PathSum own = totals[i];
+      const Real small = own.power > NEVER ? fma(own.power, LOG_BASE_REST, log(own.digits)) : (Real)0;
+      const Real loss = (own.excess - small) - fma(own.power, LOG_BASE, own.shift);
+      add_exactly((loss < least ? least : loss) * items[i].weight, &sum, &excess);
+    }
+    sums[2 * items[first].net] = (float)(sum - excess);
   }
-  sums[2 * items[first].net] = (float)(sum - excess);
 }

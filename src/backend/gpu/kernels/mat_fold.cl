@@ -16,23 +16,28 @@ KERNEL(mat_fold, 256)(GLOBAL real* out, int fold, real start, real divisor, GLOB
   LOCAL_MEMORY(mat_fold, real, totals);
   const int along = 1 << shift;
   const int down = 256 >> shift;
-  const int lane = is_crosswise ? THREAD & (along - 1) : THREAD / down;
-  const i64 row = (i64)(GROUP_X % row_tiles) * down + (is_crosswise ? THREAD >> shift : THREAD % down);
   const i64 part = GROUP_X / row_tiles;
   const i64 end = (part + 1) * span < cols ? (part + 1) * span : cols;
+#define FOLD_LANE (is_crosswise ? thread & (along - 1) : thread / down)
+#define FOLD_ROW ((i64)(GROUP_X % row_tiles) * down + (is_crosswise ? thread >> shift : thread % down))
 
-  real total = start;
-  if (row < rows) {
-    for (i64 col = part * span + lane; col < end; col += along)
-      total = folded_in(fold, total, x[row * row_step + col * col_step]);
+  FOR_THREADS(256) {
+    const i64 row = FOLD_ROW;
+    real total = start;
+    if (row < rows) {
+      for (i64 col = part * span + FOLD_LANE; col < end; col += along)
+        total = folded_in(fold, total, x[row * row_step + col * col_step]);
+    }
+    totals[thread] = total;
   }
-  totals[THREAD] = total;
   for (int reach = along / 2; reach > 0; reach /= 2) {
     BARRIER();
-    if (lane < reach) {
-      const int other = THREAD + (is_crosswise ? reach : reach * down);
-      totals[THREAD] = folded_in(fold, totals[THREAD], totals[other]);
+    FOR_THREADS(256) if (FOLD_LANE < reach) {
+      const int other = thread + (is_crosswise ? reach : reach * down);
+      totals[thread] = folded_in(fold, totals[thread], totals[other]);
     }
   }
-  if (lane == 0 && row < rows) out[row + part * rows] = totals[THREAD] / divisor;
+  FOR_THREADS(256) {
+    if (FOLD_LANE == 0 && FOLD_ROW < rows) out[FOLD_ROW + part * rows] = totals[thread] / divisor;
+  }
 }

@@ -28,7 +28,7 @@ KERNEL(mat_map, 256)(
     GLOBAL const real* x11, i64 row_step11, i64 col_step11, real value11) {
   const i64 top = (i64)(GROUP_X % row_tiles) << shift;
   const i64 left = (i64)(GROUP_X / row_tiles) * (1024 >> shift);
-  for (int place = THREAD; place < 1024; place += 256) {
+  for (int place = THREAD; place < 1024; place += THREADS_OF(256)) {
     const i64 row = top + (place & ((1 << shift) - 1));
     const i64 col = left + (place >> shift);
     if (row >= rows || col >= cols) continue;

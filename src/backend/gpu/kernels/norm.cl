@@ -1,17 +1,19 @@
-// Layer normalisation. A group's threads are 16 lanes of units, each with 16 neighbouring rows.
+// Layer normalisation. A group's threads are lanes of units, each with 16 neighbouring rows.
 
-// The sum of `value` over the 16 threads that lie `step` apart from `first` on.
-FUNCTION float sum_of_sixteen(LOCAL float* values, float value, int first, int step) {
+#define LANES (THREADS_OF(256) / 16)
+
+// The sum of `value` over the `count` threads that lie `step` apart from `first` on.
+FUNCTION float sum_of_threads(LOCAL float* values, float value, int first, int step, int count) {
   values[THREAD] = value;
   BARRIER();
   float sum = 0.0f;
-  for (int i = 0; i < 16; ++i) sum += values[first + i * step];
+  for (int i = 0; i < count; ++i) sum += values[first + i * step];
   BARRIER();
   return sum;
 }
 
-#define FOR_OWN_UNITS for (int unit = THREAD / 16; unit < units; unit += 16)
-#define MEAN_OF_UNITS(sum) (sum_of_sixteen(values, sum, THREAD % 16, 16) / (float)units)
+#define FOR_OWN_UNITS for (int unit = THREAD / 16; unit < units; unit += LANES)
+#define MEAN_OF_UNITS(sum) (sum_of_threads(values, sum, THREAD % 16, 16, LANES) / (float)units)
 #define STANDARD(unit, row) \
   ((*CELL(in, unit, row) - *CELL(moments, 0, row)) * *CELL(moments, 1, row))
 
@@ -30,7 +32,10 @@ KERNEL(normalize_rows, 256)(int units, float epsilon, GLOBAL const float* gains,
     squares = fma(off, off, squares);
   }
   const float factor = 1.0f / sqrt(MEAN_OF_UNITS(squares) + epsilon);
-  if (THREAD < 32) *CELL(moments, THREAD / 16, row) = THREAD < 16 ? mean : factor;
+  if (THREAD < 16) {
+    *CELL(moments, 0, row) = mean;
+    *CELL(moments, 1, row) = factor;
+  }
   FOR_OWN_UNITS {
     const i64 weight = GROUP_Z * gains_net + unit;
     *CELL(out, unit, row) =
@@ -70,18 +75,20 @@ KERNEL(gain_shares, 256)(int units, int rows, int share, GLOBAL const float* del
                          i64 moments_net, GLOBAL float* shares) {
   LOCAL_MEMORY(gain_shares, float, values);
   const int across = (units + 15) / 16;
-  const int unit = GROUP_X % across * 16 + THREAD / 16;
-  const int first = GROUP_X / across * share, end = first + min(share, rows - first);
-  float by_gain = 0.0f, by_bias = 0.0f;
-  for (int row = first + THREAD % 16; row < end && unit < units; row += 16) {
-    by_gain = fma(*CELL(delta, unit, row), STANDARD(unit, row), by_gain);
-    by_bias += *CELL(delta, unit, row);
-  }
-  by_gain = sum_of_sixteen(values, by_gain, THREAD / 16 * 16, 1);
-  by_bias = sum_of_sixteen(values, by_bias, THREAD / 16 * 16, 1);
-  if (THREAD % 16 == 0 && unit < units) {
-    const i64 place = ((i64)GROUP_Z * (GROUPS_X / across) + GROUP_X / across) * units + unit;
-    shares[2 * place] = by_gain;
-    shares[2 * place + 1] = by_bias;
+  FOR_THREADS(256) {
+    const int unit = GROUP_X % across * 16 + thread / 16;
+    const int first = GROUP_X / across * share, end = first + min(share, rows - first);
+    float by_gain = 0.0f, by_bias = 0.0f;
+    for (int row = first + thread % 16; row < end && unit < units; row += 16) {
+      by_gain = fma(*CELL(delta, unit, row), STANDARD(unit, row), by_gain);
+      by_bias += *CELL(delta, unit, row);
+    }
+    by_gain = sum_of_threads(values, by_gain, THREAD / 16 * 16, 1, 16);
+    by_bias = sum_of_threads(values, by_bias, THREAD / 16 * 16, 1, 16);
+    if (thread % 16 == 0 && unit < units) {
+      const i64 place = ((i64)GROUP_Z * (GROUPS_X / across) + GROUP_X / across) * units + unit;
+      shares[2 * place] = by_gain;
+      shares[2 * place + 1] = by_bias;
+    }
   }
 }

@@ -1,8 +1,9 @@
 // The kernels around a net's layers, which are the same for every net: what goes into parts, and
 // what becomes of their gradients. `size` is a net's weights with their padding.
 
-#define FOR_EACH(i, count) \
-  for (i64 i = (i64)GROUP_Y * 256 + THREAD; i < (count); i += (i64)GROUPS_Y * 256)
+#define FOR_EACH(i, count)                                             \
+  for (i64 i = (i64)GROUP_Y * THREADS_OF(256) + THREAD; i < (count); \
+       i += (i64)GROUPS_Y * THREADS_OF(256))
 
 KERNEL(move_weights, 256)(GLOBAL const struct Move* moves, GLOBAL const float* from, GLOBAL float* to) {
   const struct Move move = moves[GROUP_X];
@@ -24,18 +25,20 @@ KERNEL(collect_rows, 256)(GLOBAL const struct Part* parts, GLOBAL const float* h
                           i64 stride, i64 net_stride) {
   GLOBAL const struct Part* part = parts + GROUP_Z;
   const int across = (fields + 255) / 256;
-  const int row = GROUP_X / across * 64 + THREAD % 64, first = GROUP_X % across * 256;
-  if (row >= rows) return;
-  const bool inside = row < part->rows;
-  GLOBAL const float4* record =
-      record_at(part, part->first + (inside ? row : 0), (fields + 3) / 4 * 4, held, streamed);
-  const int end = LESSER(fields, first + 256);
-  for (int field = first + THREAD / 64 * 4; field < end; field += 16) {
-    float values[4];
-    unpack4(record[field / 4], values);
-    UNROLL for (int i = 0; i < 4; ++i) {
-      if (field + i < end)
-        out[GROUP_Z * net_stride + (field + i) * stride + row] = inside ? values[i] : 0.0f;
+  FOR_THREADS(256) {
+    const int row = GROUP_X / across * 64 + thread % 64, first = GROUP_X % across * 256;
+    if (row >= rows) continue;
+    const bool inside = row < part->rows;
+    GLOBAL const float4* record =
+        record_at(part, part->first + (inside ? row : 0), (fields + 3) / 4 * 4, held, streamed);
+    const int end = LESSER(fields, first + 256);
+    for (int field = first + thread / 64 * 4; field < end; field += 16) {
+      float values[4];
+      unpack4(record[field / 4], values);
+      UNROLL for (int i = 0; i < 4; ++i) {
+        if (field + i < end)
+          out[GROUP_Z * net_stride + (field + i) * stride + row] = inside ? values[i] : 0.0f;
+      }
     }
   }
 }
@@ -73,7 +76,7 @@ KERNEL(sum_squares, 256)(GLOBAL const struct StepLaunch* launches, i64 count, i6
   FOR_EACH(i, count) sum += total[i] * scale * (total[i] * scale);
   shares[THREAD] = sum;
   BARRIER();
-  if (THREAD == 0) total[size + 1] = local_sum(shares, 256);
+  if (THREAD == 0) total[size + 1] = local_sum(shares, THREADS_OF(256));
 }
 
 // Takes each net's one step, from its total.

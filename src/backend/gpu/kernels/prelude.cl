@@ -6,6 +6,16 @@
 // defines a kernel whose work-groups have 128 threads along one axis. Its pointer parameters are
 // written out as `GLOBAL [const] type* name`, never by a macro, and may be null. A kernel that needs
 // local memory defines LOCAL_BYTES_name as its size in bytes, and says LOCAL_MEMORY(name, type, x).
+//
+// A device may allow fewer threads. The driver defines MOST_THREADS, a power of two from 16 up, and
+// those groups then have THREADS_OF(128). A kernel either divides its work by that number, or puts it
+// in FOR_THREADS(128), where each thread does the work of several, one `thread` after another. Every
+// thread makes the same number of turns, so the loop may hold barriers.
+
+#define THREADS_OF(threads) ((threads) < MOST_THREADS ? (threads) : MOST_THREADS)
+#define FOR_THREADS(threads)                                                 \
+  for (int turn_ = 0, thread = THREAD; turn_ < (threads) / THREADS_OF(threads); \
+       ++turn_, thread += MOST_THREADS)
 
 #ifdef __OPENCL_VERSION__
 
@@ -17,7 +27,8 @@ typedef uint u32;
 typedef long i64;
 typedef ulong u64;
 
-#define KERNEL(name, threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void name
+#define KERNEL(name, threads) \
+  __kernel __attribute__((reqd_work_group_size(THREADS_OF(threads), 1, 1))) void name
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
@@ -42,9 +53,9 @@ typedef unsigned long long u64;
 
 // The host reads threads_of_NAME to launch a kernel.
 #define BOUNDS(threads) __launch_bounds__(threads)
-#define KERNEL(name, threads)                                \
-  extern "C" { __device__ int threads_of_##name = threads; } \
-  extern "C" __global__ void BOUNDS(threads) name
+#define KERNEL(name, threads)                                            \
+  extern "C" { __device__ int threads_of_##name = THREADS_OF(threads); } \
+  extern "C" __global__ void BOUNDS(THREADS_OF(threads)) name
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL

@@ -7,8 +7,8 @@
 // block[k][i] = from[first + i][start + k], or 0 outside. Neighbouring threads read neighbours.
 FUNCTION void fetch_block(GLOBAL const float* from, i64 stride, i64 depth_stride, int first,
                           int count, int start, int depth, LOCAL float* block) {
-  UNROLL for (int turn = 0; turn < SIDE * DEPTH / 256; ++turn) {
-    const int item = turn * 256 + THREAD;
+  UNROLL for (int turn = 0; turn < SIDE * DEPTH / THREADS_OF(256); ++turn) {
+    const int item = turn * THREADS_OF(256) + THREAD;
     const int i = depth_stride == 1 ? item / DEPTH : item % SIDE;
     const int k = depth_stride == 1 ? item % DEPTH : item / SIDE;
     const bool inside = first + i < count && start + k < depth;
@@ -30,43 +30,45 @@ KERNEL(product, 256)(int ms, int ns, int whole_depth, int share, GLOBAL const fl
   const int first_k = GROUP_X / squares * share;
   const int depth = first_k + LESSER(share, whole_depth - first_k);
   const i64 results = GROUP_Z * out_net + (i64)(GROUP_X / squares) * ms * out_stride;
-  const bool sums_a_row = totals && first_n == 0 && THREAD < LESSER(SIDE, ms - first_m);
-  float total = 0;
-  const int own_m = THREAD / 16 * 4, own_n = THREAD % 16 * 4;
-  float sums[4][4];
-  UNROLL for (int i = 0; i < 4; ++i) {
-    UNROLL for (int j = 0; j < 4; ++j) sums[i][j] = 0;
-  }
-  for (int start = first_k; start < depth; start += DEPTH) {
-    fetch_block(a + GROUP_Z * a_net, a_stride, a_step, first_m, ms, start, depth, blocks);
-    fetch_block(b + GROUP_Z * b_net, b_stride, b_step, first_n, ns, start, depth,
-                blocks + DEPTH * PITCH);
-    BARRIER();
-    if (first_m + own_m < ms && first_n + own_n < ns) {
-      UNROLL for (int k = 0; k < DEPTH; ++k) {
-        float left[4], right[4];
-        unpack4(*(LOCAL const float4*)(blocks + k * PITCH + own_m), left);
-        unpack4(*(LOCAL const float4*)(blocks + (DEPTH + k) * PITCH + own_n), right);
-        UNROLL for (int i = 0; i < 4; ++i) {
-          UNROLL for (int j = 0; j < 4; ++j) sums[i][j] = fma(left[i], right[j], sums[i][j]);
+  FOR_THREADS(256) {
+    const bool sums_a_row = totals && first_n == 0 && thread < LESSER(SIDE, ms - first_m);
+    float total = 0;
+    const int own_m = thread / 16 * 4, own_n = thread % 16 * 4;
+    float sums[4][4];
+    UNROLL for (int i = 0; i < 4; ++i) {
+      UNROLL for (int j = 0; j < 4; ++j) sums[i][j] = 0;
+    }
+    for (int start = first_k; start < depth; start += DEPTH) {
+      fetch_block(a + GROUP_Z * a_net, a_stride, a_step, first_m, ms, start, depth, blocks);
+      fetch_block(b + GROUP_Z * b_net, b_stride, b_step, first_n, ns, start, depth,
+                  blocks + DEPTH * PITCH);
+      BARRIER();
+      if (first_m + own_m < ms && first_n + own_n < ns) {
+        UNROLL for (int k = 0; k < DEPTH; ++k) {
+          float left[4], right[4];
+          unpack4(*(LOCAL const float4*)(blocks + k * PITCH + own_m), left);
+          unpack4(*(LOCAL const float4*)(blocks + (DEPTH + k) * PITCH + own_n), right);
+          UNROLL for (int i = 0; i < 4; ++i) {
+            UNROLL for (int j = 0; j < 4; ++j) sums[i][j] = fma(left[i], right[j], sums[i][j]);
+          }
         }
       }
+      if (sums_a_row) {
+        UNROLL for (int k = 0; k < DEPTH; ++k) total += blocks[k * PITCH + thread];
+      }
+      BARRIER();
     }
     if (sums_a_row) {
-      UNROLL for (int k = 0; k < DEPTH; ++k) total += blocks[k * PITCH + THREAD];
+      GLOBAL float* own = totals + results + (first_m + thread) * totals_stride;
+      *own = total + (adds ? *own : 0.0f);
     }
-    BARRIER();
-  }
-  if (sums_a_row) {
-    GLOBAL float* own = totals + results + (first_m + THREAD) * totals_stride;
-    *own = total + (adds ? *own : 0.0f);
-  }
-  UNROLL for (int i = 0; i < 4; ++i) {
-    UNROLL for (int j = 0; j < 4; ++j) {
-      const int m = first_m + own_m + i, n = first_n + own_n + j;
-      if (m < ms && n < ns) {
-        GLOBAL float* own = out + results + m * out_stride + n;
-        *own = sums[i][j] + (bias ? bias[GROUP_Z * a_net + m] : adds ? *own : 0.0f);
+    UNROLL for (int i = 0; i < 4; ++i) {
+      UNROLL for (int j = 0; j < 4; ++j) {
+        const int m = first_m + own_m + i, n = first_n + own_n + j;
+        if (m < ms && n < ns) {
+          GLOBAL float* own = out + results + m * out_stride + n;
+          *own = sums[i][j] + (bias ? bias[GROUP_Z * a_net + m] : adds ? *own : 0.0f);
+        }
       }
     }
   }
@@ -77,18 +79,21 @@ KERNEL(product, 256)(int ms, int ns, int whole_depth, int share, GLOBAL const fl
 // one, leave its bits alone.
 KERNEL(add_shares, 128)(int ms, int ns, int count, GLOBAL const float* shares, int adds,
                         GLOBAL float* out, i64 out_stride, i64 out_net, GLOBAL float* totals) {
-  const i64 size = (i64)ms * (ns + 1), item = (i64)GROUP_X * 128 + THREAD;
-  const i64 m = item / (ns + 1), n = item % (ns + 1);
-  if (item >= size || (n == ns && !totals)) return;
-  GLOBAL const float* from = shares + (i64)GROUP_Z * count * size + item;
-  float sum = 0, excess = 0;
-  for (int first = 0; first < count; first += 16) {
-    float values[16];  // So that the loads overlap.
-    UNROLL for (int i = 0; i < 16; ++i) values[i] = first + i < count ? from[(first + i) * size] : 0.0f;
-    UNROLL for (int i = 0; i < 16; ++i) {
-      if (values[i] != 0) add_compensated(values[i], &sum, &excess);
+  const i64 size = (i64)ms * (ns + 1);
+  FOR_THREADS(128) {
+    const i64 item = (i64)GROUP_X * 128 + thread;
+    const i64 m = item / (ns + 1), n = item % (ns + 1);
+    if (item >= size || (n == ns && !totals)) continue;
+    GLOBAL const float* from = shares + (i64)GROUP_Z * count * size + item;
+    float sum = 0, excess = 0;
+    for (int first = 0; first < count; first += 16) {
+      float values[16];  // So that the loads overlap.
+      UNROLL for (int i = 0; i < 16; ++i) values[i] = first + i < count ? from[(first + i) * size] : 0.0f;
+      UNROLL for (int i = 0; i < 16; ++i) {
+        if (values[i] != 0) add_compensated(values[i], &sum, &excess);
+      }
     }
+    GLOBAL float* own = (n < ns ? out + m * out_stride + n : totals + m) + GROUP_Z * out_net;
+    *own = sum + (adds ? *own : 0.0f);
   }
-  GLOBAL float* own = (n < ns ? out + m * out_stride + n : totals + m) + GROUP_Z * out_net;
-  *own = sum + (adds ? *own : 0.0f);
 }

@@ -10,9 +10,9 @@ KERNEL(transpose, 256)(int back, int rows, VOLUME(layout), GLOBAL float* tile, i
   const int first_row = GROUP_X / across * 64, first_field = GROUP_X % across * 16;
   UNROLL for (int writes = 0; writes < 2; ++writes) {
     const bool on_tile = writes == back;
-    UNROLL for (int i = 0; i < 4; ++i) {
-      const int down = on_tile ? THREAD % 64 : THREAD / 16 + 16 * i;
-      const int along = on_tile ? THREAD / 64 + 4 * i : THREAD % 16;
+    FOR_THREADS(256) UNROLL for (int i = 0; i < 4; ++i) {
+      const int down = on_tile ? thread % 64 : thread / 16 + 16 * i;
+      const int along = on_tile ? thread / 64 + 4 * i : thread % 16;
       const int row = first_row + down, field = first_field + along;
       if (field >= fields || row >= (writes && back ? (rows + 15) / 16 * 16 : rows)) continue;
       const int place = field / layout_channels, channel = field % layout_channels;
@@ -28,10 +28,12 @@ KERNEL(transpose, 256)(int back, int rows, VOLUME(layout), GLOBAL float* tile, i
 KERNEL(copy_steps, 256)(int units, i64 count, GLOBAL const i64* picks, i64 picks_net,
                         GLOBAL const float* in, i64 in_stride, i64 in_net, int adds,
                         GLOBAL float* out, i64 out_stride, i64 out_net) {
-  const i64 item = (i64)GROUP_X * 256 + THREAD, step = item / units, unit = item - step * units;
-  if (step >= count) return;
-  const i64 pick = picks[GROUP_Z * picks_net + step];
-  const float value = pick < 0 ? 0.0f : *CELL(in, pick, unit);
-  GLOBAL float* own = CELL(out, step, unit);
-  *own = adds ? *own + value : value;
+  FOR_THREADS(256) {
+    const i64 item = (i64)GROUP_X * 256 + thread, step = item / units, unit = item - step * units;
+    if (step >= count) continue;
+    const i64 pick = picks[GROUP_Z * picks_net + step];
+    const float value = pick < 0 ? 0.0f : *CELL(in, pick, unit);
+    GLOBAL float* own = CELL(out, step, unit);
+    *own = adds ? *own + value : value;
+  }
 }

@@ -82,9 +82,9 @@ class FusedWriter {
   [[nodiscard]] Index answers() const { return layout_.stages.back().out; }
 
   [[nodiscard]] std::string constants() const {
-    std::string text = "#define SPACE LOCAL\n";
+    std::string text =
+        fmt::format("#define SPACE LOCAL\n#define THREADS THREADS_OF({})\n", layout_.threads);
     for (const auto& [name, value] : std::initializer_list<std::pair<const char*, Index>>{
-             {"THREADS", layout_.threads},
              {"TILE", layout_.tile},
              {"PITCH", layout_.pitch},
              {"FIELDS", round_up(arch_.fields(), 4)},
@@ -96,7 +96,6 @@ class FusedWriter {
              {"WEIGHTS", layout_.weights()},
              {"GRADIENT", layout_.gradient()},
              {"PADDED", layout_.padded},
-             {"OWN", ceil_div(layout_.padded, layout_.threads)},
              {"SIZE", arch_.padded_weights()},
              {"HOLDS_WEIGHTS", arch_.held.empty() ? 0 : 1},
              {"LOCAL_BYTES_train", layout_.bytes()},

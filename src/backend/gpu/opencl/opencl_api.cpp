@@ -34,6 +34,7 @@ cl_icd_dispatch loader_functions(const SharedLibrary& loader) {
       SHOAL_FIND(clCreateProgramWithSource) && SHOAL_FIND(clCreateProgramWithBinary) &&
       SHOAL_FIND(clBuildProgram) && SHOAL_FIND(clGetProgramBuildInfo) &&
       SHOAL_FIND(clGetProgramInfo) && SHOAL_FIND(clReleaseProgram) && SHOAL_FIND(clCreateKernel) &&
+      SHOAL_FIND(clCreateKernelsInProgram) && SHOAL_FIND(clReleaseKernel) &&
       SHOAL_FIND(clGetKernelInfo) && SHOAL_FIND(clGetKernelWorkGroupInfo) &&
       SHOAL_FIND(clSetKernelArg) && SHOAL_FIND(clEnqueueNDRangeKernel);
 #undef SHOAL_FIND
@@ -90,12 +91,13 @@ std::vector<OpenclPlatform> opencl_platforms() {
   }
   if (!platforms.empty()) return platforms;
 
-  constexpr std::string_view kDrivers =
+  const std::string drivers = fmt::format(
       "the card's OpenCL driver (libnvidia-opencl.so.1, which comes with NVIDIA's driver; "
-      "intel-opencl-icd; rocm-opencl or mesa-opencl-icd)";
+      "intel-opencl-icd; rocm-opencl or mesa-opencl-icd). {}",
+      kMesaAdvice);
   if (!loader) {
     fail_device("OpenCL is not installed ({}). Install its loader (ocl-icd-libopencl1) and {}",
-                loader.problem(), kDrivers);
+                loader.problem(), drivers);
   }
   if (kLoaderApi.clGetPlatformIDs == nullptr) {
     fail_device("libOpenCL.so.1 is older than OpenCL 1.2. Install ocl-icd-libopencl1");
@@ -103,7 +105,7 @@ std::vector<OpenclPlatform> opencl_platforms() {
   fail_device(
       "no vendor file in /etc/OpenCL/vendors or $OCL_ICD_VENDORS names a driver that "
       "works. Install {}",
-      kDrivers);
+      drivers);
 }
 
 void check_opencl(cl_int status, std::string_view call) {

@@ -16,6 +16,14 @@ constexpr cl_device_info kPciBusInfo = 0x410F;
 constexpr cl_device_info kNvidiaBus = 0x4008;
 constexpr cl_device_info kNvidiaSlot = 0x4009;
 constexpr cl_device_info kNvidiaDomain = 0x400A;
+constexpr cl_device_info kAmdTopology = 0x4037;
+
+/// Along the first axis, which is the only one that the kernels' groups have.
+Index largest_group_of(const OpenclDevice& device) {
+  const auto by_axis = device.value<std::array<std::size_t, 16>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  return static_cast<Index>(
+      std::min(device.value<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), by_axis[0]));
+}
 
 std::string problem_with(const OpenclDevice& device) {
   const std::string language = device.text(CL_DEVICE_OPENCL_C_VERSION);
@@ -27,6 +35,10 @@ std::string problem_with(const OpenclDevice& device) {
   }
   if (device.value<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
     return "its driver has no compiler, which shoal needs to build its kernels";
+  }
+  if (const Index threads = largest_group_of(device); threads < kLeastGroupThreads) {
+    return fmt::format("its work-groups have at most {}, and shoal's kernels need {}",
+                       count_of(threads, "thread"), kLeastGroupThreads);
   }
   return "";
 }
@@ -44,7 +56,7 @@ FoundGpu describe(const OpenclDevice& device) {
       .memory = static_cast<Index>(device.value<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)),
       .largest_block = static_cast<Index>(device.value<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
       .local_memory = static_cast<Index>(device.value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
-      .largest_group = static_cast<Index>(device.value<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+      .largest_group = largest_group_of(device),
       .units = device.value<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS),
   }};
   const auto number = [&](cl_device_info what) { return device.value<cl_uint>(what); };
@@ -69,6 +81,11 @@ FoundGpu describe(const OpenclDevice& device) {
     const auto place = device.value<std::array<cl_uint, 4>>(kPciBusInfo);
     found.pci_address = pci_address(place[0], place[1], place[2]);
   }
+  if (has("cl_amd_device_attribute_query")) {
+    // It ends in the bus, the device and the function. With no domain, that is no full address.
+    const auto topology = device.value<std::array<unsigned char, 24>>(kAmdTopology);
+    found.bus_slot = fmt::format("{:02x}:{:02x}", topology[21], topology[22]);
+  }
   found.open = [device, info = found.info] { return open_opencl(device, info); };
   return found;
 }
@@ -90,8 +107,8 @@ std::vector<FoundGpu> find_opencl_gpus() {
   if (gpus.empty()) {
     fail_device(
         "its drivers ({}) find no device. Install the card's driver, and check that this user may "
-        "open its files in /dev",
-        quote_some(names));
+        "open its files in /dev. {}",
+        quote_some(names), kMesaAdvice);
   }
   std::stable_partition(gpus.begin(), gpus.end(),
                         [](const FoundGpu& gpu) { return gpu.info.is_card; });

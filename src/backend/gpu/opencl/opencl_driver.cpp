@@ -50,6 +50,24 @@ class OpenclModule final : public DriverModule {
     return status == CL_SUCCESS ? bytes : "";
   }
 
+  [[nodiscard]] std::optional<Index> exceeded_limit() const override {
+    cl_uint count = 0;
+    SHOAL_OPENCL(clCreateKernelsInProgram, program_, 0, nullptr, &count);
+    if (count == 0) return std::nullopt;
+    std::vector<cl_kernel> all(count);
+    SHOAL_OPENCL(clCreateKernelsInProgram, program_, count, all.data(), nullptr);
+    std::optional<Index> least;
+    for (cl_kernel kernel : all) {
+      const auto stated =
+          ask<std::array<std::size_t, 3>>(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+      const auto limit = ask<std::size_t>(kernel, CL_KERNEL_WORK_GROUP_SIZE);
+      cl_.clReleaseKernel(kernel);
+      if (limit < stated[0] && (!least || std::cmp_less(limit, *least)))
+        least = static_cast<Index>(limit);
+    }
+    return least;
+  }
+
   void launch(const std::string& name, const Grid& grid,
               std::span<const BoundArgument> arguments) override {
     auto known = kernels_.find(name);
@@ -87,17 +105,21 @@ class OpenclModule final : public DriverModule {
     std::array<std::size_t, 3> group{};
   };
 
+  template <class T>
+  [[nodiscard]] T ask(cl_kernel kernel, cl_kernel_work_group_info what) const {
+    T value{};
+    SHOAL_OPENCL(clGetKernelWorkGroupInfo, kernel, device_.id, what, sizeof(value), &value,
+                 nullptr);
+    return value;
+  }
+
   [[nodiscard]] Kernel find_kernel(const std::string& name) const {
     Kernel kernel{SHOAL_OPENCL_CREATE(clCreateKernel, program_, name.c_str())};
     SHOAL_OPENCL(clGetKernelInfo, kernel.handle, CL_KERNEL_NUM_ARGS, sizeof(kernel.parameters),
                  &kernel.parameters, nullptr);
-    const auto ask = [&](cl_kernel_work_group_info what, auto& value) {
-      SHOAL_OPENCL(clGetKernelWorkGroupInfo, kernel.handle, device_.id, what, sizeof(value), &value,
-                   nullptr);
-    };
-    cl_ulong local = 0;
-    ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, kernel.group);
-    ask(CL_KERNEL_LOCAL_MEM_SIZE, local);
+    kernel.group =
+        ask<std::array<std::size_t, 3>>(kernel.handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    const auto local = ask<cl_ulong>(kernel.handle, CL_KERNEL_LOCAL_MEM_SIZE);
     check_local_memory(local, device_.value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE));
     return kernel;
   }

@@ -1,6 +1,6 @@
 #include "shoal/cluster.h"
 
-#include <algorithm>
+#include <atomic>
 
 #include "api/options/settings.h"
 #include "base/background.h"
@@ -11,6 +11,7 @@
 #include "model/training/trainer.h"
 #include "shoal/version.h"
 #include "train/dist/device_list.h"
+#include "train/dist/launch.h"
 #include "train/dist/mpi_transport.h"
 #include "train/dist/plugin.h"
 #include "train/dist/remote_node.h"
@@ -18,62 +19,65 @@
 namespace shoal {
 namespace {
 
-/// What mpirun, mpiexec or srun has told this process through its environment.
-struct Launch {
-  int rank = 0;
-  int ranks = 1;
-};
+/// What MPI has said, once it has started.
+std::atomic<int> joined_rank{-1};
 
-/// One of one, if there was no launcher or SHOAL_CLUSTER is off.
-Launch this_launch() {
-  if (environment("SHOAL_CLUSTER") == "off") return {};
-  const auto number = [](const char* name) {
-    return static_cast<int>(std::clamp(parse_double(environment(name)).value_or(0), 0.0, 1e9));
-  };
-  // Under Slurm, mpirun's own variables are the right ones.
-  for (const auto& [rank, ranks] : {std::pair{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                    {"PMI_RANK", "PMI_SIZE"},
-                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-    if (number(ranks) > 0) return {number(rank), number(ranks)};
-  }
-  return {};
+/// Such as "one of 4 processes from a launcher".
+std::string launch_text(const Launch& launch) {
+  if (launch.least_ranks == 1) return "a process from a launcher";
+  return fmt::format("one of {}{} processes from a launcher", launch.ranks ? "" : "at least ",
+                     launch.least_ranks);
 }
 
 /// From SHOAL_MPI, or else from beside the library. Throws with the remedy.
 const ShoalMpi& load_mpi_plugin(const Launch& launch) {
   const std::string chosen = environment("SHOAL_MPI");
   const SharedLibrary plugin(chosen.empty() ? beside_this_library("libshoal_mpi.so") : chosen);
-  decltype(&shoal_mpi_1) functions = nullptr;
-  if (plugin.find("shoal_mpi_1", functions)) return *functions();
+  decltype(&shoal_mpi_2) functions = nullptr;
+  if (plugin.find("shoal_mpi_2", functions)) return *functions();
   fail(
-      "this is one of {} processes from a launcher, but shoal's MPI plug-in cannot be used ({}). "
+      "this is {}, but shoal's MPI plug-in cannot be used ({}). "
       "Install Open MPI (apt install libopenmpi-dev) and build shoal again; or, to give each "
       "process a job of its own, set SHOAL_CLUSTER=off",
-      launch.ranks, plugin ? "it is from another version of shoal" : printable(plugin.problem()));
+      launch_text(launch),
+      plugin ? "it is from another version of shoal" : printable(plugin.problem()));
 }
 
 }  // namespace
 
 struct Cluster::State {
   State(const Options& options, const Launch& launch)
-      : settings(options.values()), transport(load_mpi_plugin(launch)) {}
+      : settings(options.values()),
+        transport(load_mpi_plugin(launch), MpiTransport::kPatience,
+                  [this] { return RankResources::find(settings.devices); }) {}
 
   Settings settings;
   MpiTransport transport;
 };
 
 Cluster::Cluster(const Options& options) {
-  const Launch launch = this_launch();
-  if (launch.ranks == 1) return;
+  const Launch launch = find_launch();
+  if (launch.is_alone()) return;
+  if (!launch.can_join) {
+    fail(
+        "this is {}, but srun gave MPI no way to join them. Use srun --mpi=pmix; or, to give each "
+        "process a job of its own, set SHOAL_CLUSTER=off",
+        launch_text(launch));
+  }
   if (static std::atomic<bool> has_joined{false}; has_joined.exchange(true))
     fail_usage("MPI can start only once in a process; keep the first Cluster for all jobs");
   state_ = std::make_unique<State>(options, launch);
   Transport& transport = state_->transport;
-  if (transport.place.ranks != launch.ranks || transport.place.rank != launch.rank) {
+  if (!launch.agrees_with(transport.place.rank, transport.place.ranks)) {
     fail(
-        "the launcher started {} processes, and MPI sees {}. Use srun --mpi=pmix, or the mpirun of "
-        "the MPI that shoal was built with",
-        launch.ranks, transport.place.ranks);
+        "this is {}, and MPI sees {}. Use srun --mpi=pmix, or the mpirun of the MPI that shoal was "
+        "built with; or, to give each process a job of its own, set SHOAL_CLUSTER=off",
+        launch_text(launch), count_of(transport.place.ranks, "rank"));
+  }
+  joined_rank = transport.place.rank;
+  if (transport.place.ranks == 1) {
+    state_.reset();
+    return;
   }
   transport.label =
       fmt::format("shoal {} -o {}", version(), printable(state_->settings.output.value_or("")));
@@ -85,7 +89,7 @@ Cluster::~Cluster() {
 }
 
 bool Cluster::leads() {
-  return this_launch().rank == 0;
+  return (joined_rank >= 0 ? joined_rank.load() : find_launch().rank.value_or(0)) == 0;
 }
 
 void Cluster::serve(const std::function<bool()>& goes_on) {

@@ -5,10 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
-#include <limits>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include <glob.h>
@@ -22,69 +19,17 @@
 #include <xmmintrin.h>
 #endif
 
-#include "base/text.h"
+#include "base/resource_limits.h"
 
 namespace shoal {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double kUnlimited = std::numeric_limits<double>::infinity();
-
-/// The number in field `field` of a cgroup file. "max", -1 and an absent file mean no limit.
-double read_limit(const fs::path& file, std::size_t field = 0) {
-  std::ifstream in(file);
-  std::string line;
-  std::getline(in, line);
-  const auto fields = split(line, ' ');
-  const double value = field < fields.size() ? parse_double(fields[field]).value_or(0) : 0;
-  return value > 0 ? value : kUnlimited;
-}
-
-/// This process's cgroup folders for `controller`, and all above them. In a container the
-/// hierarchy is mounted from part of the way down, so some of them do not exist.
-std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& controller) {
-  std::vector<fs::path> folders;
-  std::ifstream in(root / "proc/self/cgroup");
-  for (std::string line; std::getline(in, line);) {
-    const auto fields = split(line, ':');
-    if (fields.size() < 3) continue;
-    const bool unified = fields[1].empty();
-    if (!unified && std::ranges::count(split(fields[1], ','), controller) == 0) continue;
-    folders.push_back(root / "sys/fs/cgroup" / (unified ? "" : controller));
-    for (const fs::path& part : fs::path(fields[2]).relative_path()) {
-      folders.push_back(folders.back() / part);
-    }
-  }
-  return folders;
-}
-
-int affinity_cores() {
-  std::vector<cpu_set_t> sets(16);  // One set holds 1,024 cores.
-  const std::size_t bytes = sets.size() * sizeof(cpu_set_t);
-  if (sched_getaffinity(0, bytes, sets.data()) == 0) return CPU_COUNT_S(bytes, sets.data());
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
 double cgroup_cores(const fs::path& root) {
-  double cores = kUnlimited;
-  const auto cap = [&](double quota, double period) {
-    if (period != kUnlimited) cores = std::min(cores, std::ceil(quota / period));
-  };
-  for (const fs::path& folder : cgroup_folders(root, "cpu")) {
-    cap(read_limit(folder / "cpu.max"), read_limit(folder / "cpu.max", 1));
-    cap(read_limit(folder / "cpu.cfs_quota_us"), read_limit(folder / "cpu.cfs_period_us"));
-  }
+  double cores = HUGE_VAL;
+  for (const CpuQuota& quota : cpu_quotas(root)) cores = std::min<double>(cores, quota.cores);
   return cores;
-}
-
-double cgroup_memory(const fs::path& root) {
-  double bytes = kUnlimited;
-  for (const fs::path& folder : cgroup_folders(root, "memory")) {
-    bytes = std::min(
-        {bytes, read_limit(folder / "memory.max"), read_limit(folder / "memory.limit_in_bytes")});
-  }
-  return bytes;
 }
 
 /// Read(root), which for the real root may be a second old: its files take longer to read than a
@@ -105,7 +50,8 @@ double recent(const fs::path& root) {
 }  // namespace
 
 int usable_cores(const fs::path& root) {
-  const double cores = std::min<double>(affinity_cores(), recent<cgroup_cores>(root));
+  const double cores =
+      std::min(static_cast<double>(allowed_cores().size()), recent<cgroup_cores>(root));
   return std::max(1, static_cast<int>(cores));
 }
 

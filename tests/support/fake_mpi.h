@@ -25,7 +25,8 @@ class FakeMpi {
   [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
 
   static const ShoalMpi& functions() {
-    static const ShoalMpi kFunctions{open, close, probe, send, receive, [](void*) { return 1; }};
+    static const ShoalMpi kFunctions{
+        open, nullptr, close, probe, send, receive, [](void*) { return 1; }};
     return kFunctions;
   }
 

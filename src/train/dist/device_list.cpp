@@ -26,9 +26,7 @@ WorkerSpec gpu_worker(const std::string& id, int threads) {
 }  // namespace
 
 int DeviceOptions::threads_for(const Transport::RankInfo& place) const {
-  if (threads || place.local_ranks == 1) return threads.value_or(usable_cores());
-  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(cores / place.local_ranks, 1, usable_cores());
+  return threads ? *threads : place.share ? place.share->cores : usable_cores();
 }
 
 DeviceList device_list_of(const DeviceOptions& options, const Transport::RankInfo& place) {
@@ -41,12 +39,12 @@ DeviceList device_list_of(const DeviceOptions& options, const Transport::RankInf
     if (name != "cpu") device_list.workers.push_back(gpu_worker(name, threads));
   }
   if (!names.empty() || !may_have_a_card()) return device_list;
-  device_list.find_cards = [threads, place](std::string& problem) {
-    Cards cards = usable_cards();
-    if (place.local_rank == 0) problem = std::move(cards.problem);
+  device_list.find_cards = [threads, share = place.share](std::string& problem) {
+    const Cards cards = share ? Cards{share->cards, share->card_problem} : usable_cards();
+    problem = cards.problem;
     std::vector<WorkerSpec> workers;
-    for (Index i = place.local_rank; i < std::ssize(cards.ids); i += place.local_ranks)
-      workers.push_back(gpu_worker(cards.ids[i], threads));
+    workers.reserve(cards.ids.size());
+    for (const std::string& id : cards.ids) workers.push_back(gpu_worker(id, threads));
     return workers;
   };
   return device_list;

@@ -13,7 +13,7 @@ struct DeviceOptions {
   std::vector<std::string> names;  ///< In the user's order. None for `auto`.
   std::optional<int> threads;
 
-  /// Unless they are given, the ranks of one machine share its cores.
+  /// Unless they are given, they are the rank's share of the cores that the job may use.
   [[nodiscard]] int threads_for(const Transport::RankInfo& place = {}) const;
 };
 

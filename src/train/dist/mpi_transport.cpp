@@ -4,27 +4,65 @@
 #include <array>
 #include <future>
 
+#include "base/archive.h"
 #include "base/fail.h"
 #include "base/system.h"
 
 namespace shoal {
+namespace {
 
-MpiTransport::MpiTransport(const ShoalMpi& mpi, double patience) : mpi_(mpi), patience_(patience) {
-  std::promise<bool> opening;
-  std::future<bool> opened = opening.get_future();
-  thread_ = std::thread([this, opening = std::move(opening)]() mutable {
-    std::array<int, 4> found{};
-    const bool is_open = mpi_.open(found.data()) == 0;
-    place = {found[0], found[1], found[2], found[3]};
-    for (int rank = 0; rank < place.ranks; ++rank) {
-      if ((rank == 0) != (place.rank == 0)) peers_[rank];
+void check_mpi_start(int status) {
+  if (status != 0) fail("MPI did not start; check that the launcher can run other MPI programs");
+}
+
+/// Those of all `count` ranks of this machine, each of which calls it.
+std::vector<RankResources> gather_resources(const ShoalMpi& mpi, const RankResources& own,
+                                            int count) {
+  std::string bytes = pack(own);
+  const auto size = static_cast<int>(bytes.size());
+  std::vector<int> sizes(count);
+  check_mpi_start(mpi.gather(reinterpret_cast<const char*>(&size), sizeof size,
+                             reinterpret_cast<char*>(sizes.data())));
+  bytes.resize(std::ranges::max(sizes));
+  std::string all(bytes.size() * count, '\0');
+  check_mpi_start(mpi.gather(bytes.data(), static_cast<int>(bytes.size()), all.data()));
+  std::vector<RankResources> ranks(count);
+  for (int i = 0; i < count; ++i) unpack(std::string_view(all).substr(i * bytes.size()), ranks[i]);
+  return ranks;
+}
+
+}  // namespace
+
+MpiTransport::MpiTransport(const ShoalMpi& mpi, double patience,
+                           const std::function<RankResources()>& resources)
+    : mpi_(mpi), patience_(patience) {
+  std::promise<std::exception_ptr> opening;
+  std::future<std::exception_ptr> opened = opening.get_future();
+  thread_ = std::thread([&, opening = std::move(opening)]() mutable {
+    try {
+      open(resources);
+    } catch (...) {
+      return opening.set_value(std::current_exception());
     }
-    opening.set_value(is_open);
-    if (is_open) run();
+    opening.set_value(nullptr);
+    run();
   });
-  if (opened.get()) return;
+  const std::exception_ptr failure = opened.get();
+  if (!failure) return;
   thread_.join();
-  fail("MPI did not start; check that the launcher can run other MPI programs");
+  std::rethrow_exception(failure);
+}
+
+void MpiTransport::open(const std::function<RankResources()>& resources) {
+  std::array<int, 4> found{};
+  check_mpi_start(mpi_.open(found.data()));
+  const auto [rank, ranks, local_rank, local_ranks] = found;
+  place = {rank, ranks};
+  for (int other = 0; other < ranks; ++other) {
+    if ((other == 0) != (rank == 0)) peers_[other];
+  }
+  if (resources && local_ranks > 1)
+    place.share = share_of_machine(gather_resources(mpi_, resources(), local_ranks), local_rank);
 }
 
 MpiTransport::~MpiTransport() {

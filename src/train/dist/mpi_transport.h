@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "train/dist/machine_share.h"
 #include "train/dist/plugin.h"
 #include "train/dist/transport.h"
 
@@ -17,8 +18,12 @@ namespace shoal {
 /// died is noticed. It sleeps between looks, since MPI's own waiting would take a core.
 class MpiTransport final : public Transport {
  public:
-  /// A rank is lost once it has been silent for `patience` seconds.
-  explicit MpiTransport(const ShoalMpi& mpi, double patience = 60);
+  static constexpr double kPatience = 60;
+
+  /// A rank is lost once it has been silent for `patience` seconds. With `resources`, which it
+  /// calls only if its machine has other ranks, it finds its share of that machine.
+  explicit MpiTransport(const ShoalMpi& mpi, double patience = kPatience,
+                        const std::function<RankResources()>& resources = {});
   /// Says goodbye, and waits for that of every rank that is not lost.
   ~MpiTransport() override;
 
@@ -54,6 +59,7 @@ class MpiTransport final : public Transport {
     std::string message;
   };
 
+  void open(const std::function<RankResources()>& resources);
   void run();
   /// Each returns whether anything happened.
   bool take_outbox();

@@ -13,22 +13,27 @@ static bool set_yielding(bool yields) {
   return opal_progress_set_yield_when_idle && opal_progress_set_yield_when_idle(yields);
 }
 
+static MPI_Comm machine; /* The ranks on this one. */
+
 static int open_mpi(int place[4]) {
   int provided = 0;
-  MPI_Comm machine = MPI_COMM_NULL;
   const int failed =
       MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) ||
       MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN) ||
       MPI_Comm_rank(MPI_COMM_WORLD, &place[0]) || MPI_Comm_size(MPI_COMM_WORLD, &place[1]) ||
       MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine) ||
-      MPI_Comm_rank(machine, &place[2]) || MPI_Comm_size(machine, &place[3]) ||
-      MPI_Comm_free(&machine);
+      MPI_Comm_rank(machine, &place[2]) || MPI_Comm_size(machine, &place[3]);
   yielded = set_yielding(false);
   return failed ? -1 : 0;
 }
 
+static int gather(const char* own, int size, char* all) {
+  return MPI_Allgather(own, size, MPI_BYTE, all, size, MPI_BYTE, machine) == MPI_SUCCESS ? 0 : -1;
+}
+
 static int close_mpi(void) {
   set_yielding(yielded);
+  MPI_Comm_free(&machine);
   return MPI_Finalize() == MPI_SUCCESS ? 0 : -1;
 }
 
@@ -68,8 +73,8 @@ static int test(void* request) {
   return failed ? -1 : done != 0;
 }
 
-const struct ShoalMpi* shoal_mpi_1(void) {
-  static const struct ShoalMpi functions = {open_mpi,   close_mpi,     probe,
+const struct ShoalMpi* shoal_mpi_2(void) {
+  static const struct ShoalMpi functions = {open_mpi,   gather,        close_mpi, probe,
                                             start_send, start_receive, test};
   return &functions;
 }

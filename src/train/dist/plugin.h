@@ -11,6 +11,9 @@ extern "C" {
 struct ShoalMpi {
   /* Writes the rank, the number of ranks, and the same two among this machine's. */
   int (*open)(int place[4]);
+  /* Every rank of this machine calls it with the same `size`, and gets the bytes of all, in order.
+   */
+  int (*gather)(const char* own, int size, char* all);
   int (*close)(void);
   /* Returns 1, and describes it, if a message is there to receive. */
   int (*probe)(int* rank, int* tag, int* size);
@@ -21,7 +24,7 @@ struct ShoalMpi {
 };
 
 /* The number changes with the struct. */
-__attribute__((visibility("default"))) const struct ShoalMpi* shoal_mpi_1(void);
+__attribute__((visibility("default"))) const struct ShoalMpi* shoal_mpi_2(void);
 
 #ifdef __cplusplus
 }

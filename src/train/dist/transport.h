@@ -2,9 +2,18 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace shoal {
+
+/// What is one rank's to use, of a machine that has several.
+struct MachineShare {
+  int cores = 1;
+  std::vector<std::string> cards{};  ///< Its own ids for them, fastest first.
+  std::string card_problem{};        ///< Why it can use none, unless an earlier rank says the same.
+};
 
 /// Carries messages between rank 0, which leads a job, and each other process of a cluster. Those
 /// from one rank arrive in order. Any thread may call it.
@@ -13,8 +22,7 @@ class Transport {
   struct RankInfo {
     int rank = 0;
     int ranks = 1;
-    int local_rank = 0;  ///< Among those on its machine.
-    int local_ranks = 1;
+    std::optional<MachineShare> share{};  ///< None if it has its machine to itself.
   };
   enum class Event {
     message,

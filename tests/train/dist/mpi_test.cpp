@@ -1,5 +1,6 @@
 // The program under Open MPI's mpirun, on this machine's loopback alone.
 
+#include "base/system.h"
 #include "base/text.h"
 #include "support/long_jobs.h"
 #include "support/tones.h"
@@ -114,10 +115,55 @@ TEST_F(Mpi, AnErrorOnAnyRankEndsTheJobWithOneMessage) {
 }
 
 TEST_F(Mpi, SlurmsTasksAreOneJobUnlessTheClusterIsOff) {
-  const std::string job =
-      "SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 SHOAL_MPI=absent.so " + fleet + "--epochs 1 -o out";
+  const std::string job = "SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 PMIX_RANK=0 SHOAL_MPI=absent.so " +
+                          fleet + "--epochs 1 -o out";
   EXPECT_THAT(run(job).err, HasSubstr("one of 2 processes"));
   EXPECT_EQ(run("SHOAL_CLUSTER=off " + job).status, 0);
+}
+
+TEST_F(Mpi, ASlurmStepThatMpiCannotJoinNeverStartsIt) {
+  const std::string step = "export SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SHOAL_MPI=absent.so; ";
+  const std::string job = fleet + "--epochs 1 -o out";
+  EXPECT_THAT(run(step + "sh -c 'SLURM_TASK_PID=$$ exec " + job + "'").err,
+              HasSubstr("srun --mpi=pmix"));
+  // As in the shell of srun -n4 --pty bash.
+  EXPECT_EQ(run(step + "SLURM_PTY_PORT=4000 SLURM_TASK_PID=$$ " + job).status, 0);
+  EXPECT_THAT(folder.names(), Contains("out"));
+}
+
+TEST_F(Mpi, ALauncherThatSetsOnlyPmixVariablesRunsOneJob) {
+  const Result result = run(launch(2) + "env -u OMPI_COMM_WORLD_RANK -u OMPI_COMM_WORLD_SIZE " +
+                            fleet + "--epochs 5 --device cpu -o out --json");
+  ASSERT_EQ(result.status, 0) << result.err;
+  const auto report = nlohmann::json::parse(result.out);
+  EXPECT_EQ(report["devices"].size(), 2);
+  EXPECT_EQ(report["threads"], (usable_cores() + 1) / 2);
+}
+
+TEST_F(Mpi, RanksLearnWhichCardsTheyShare) {
+  // The stand-in has no memory to spare, so no kernel is built.
+  const auto train_on = [&](int first_card, int second_card) {
+    const auto rank = [&](int card) {
+      return fmt::format(
+          "env FAKE_CUDA_UUID={1} FAKE_CUDA_FREE=100000 CUDA_VISIBLE_DEVICES=0 "
+          "OCL_ICD_VENDORS=$PWD/none "
+          "LD_LIBRARY_PATH='{0}' SHOAL_NVRTC='{0}/libnvrtc.so.12' SHOAL_CACHE=$PWD/cache "
+          "{2} --net 8:tanh --optimizer pso --population 3000 --epochs 100000 --max-time 0.5 "
+          "--threads 1 -o out --json ",
+          beside_tests("fake_cuda"), card, single);
+    };
+    return run("mkdir -p none; " + launch(1) + rank(first_card) + ": -np 1 " + rank(second_card));
+  };
+  const auto cards = [&](const Result& result) {
+    std::vector<int> ranks;
+    const auto report = nlohmann::json::parse(result.out);
+    for (const auto& device : report["devices"]) {
+      if (device["device"].get<std::string>().starts_with("cuda")) ranks.push_back(device["rank"]);
+    }
+    return ranks;
+  };
+  EXPECT_THAT(cards(train_on(1, 2)), testing::UnorderedElementsAre(0, 1));
+  EXPECT_THAT(cards(train_on(1, 1)), ElementsAre(0));
 }
 
 }  // namespace

@@ -18,9 +18,12 @@ void on_signal(int signal) {
   clock_gettime(CLOCK_MONOTONIC, &time);
   const std::int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
   if (pending.exchange(signal) == 0) first_millisecond = now;
-  // One key press can arrive twice, from the terminal and through a wrapper such as timeout.
-  const bool insists = first_millisecond > 0 && now - first_millisecond > 500;
+  // One key press can arrive twice, from the terminal and through a wrapper such as timeout. A
+  // hang-up comes from the shell and again from the system, and nobody is waiting for an answer.
+  const bool insists = signal != SIGHUP && first_millisecond > 0 && now - first_millisecond > 500;
   if (!deferring || insists) std::_Exit(128 + signal);
+  // The reader of a pipe, such as tee, may have ended by the same signal.
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
 }  // namespace
@@ -31,6 +34,10 @@ void handle_signals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Under nohup it is ignored, and must stay so.
+  if (struct sigaction before{};
+      sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+    sigaction(SIGHUP, &action, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -2,8 +2,8 @@
 
 namespace shoal::cli {
 
-/// Makes Ctrl-C and SIGTERM end the program at once, with status 128 + the signal. A file that
-/// outgrows its limit becomes an ordinary write error.
+/// Makes Ctrl-C, SIGTERM and SIGHUP end the program at once, with status 128 + the signal. A file
+/// that outgrows its limit becomes an ordinary write error.
 void handle_signals();
 
 /// From now on there is work to save, so the first such signal only asks to stop.

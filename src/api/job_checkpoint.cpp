@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "api/options/option_table.h"
+#include "api/output.h"
 #include "base/hash.h"
 
 namespace shoal {
@@ -74,13 +75,17 @@ void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) 
 
 void JobCheckpoint::close(const JobControl& control, TrainingRecord& record) {
   if (!engine_.checkpoint) return;
-  const bool cut_short = control.halt().has_value();
-  const Checkpoint::Account account = engine_.checkpoint->close(cut_short);
-  engine_.checkpoint.reset();
-  record.resumed_finished = account.finished;
-  record.resumed_under_way = account.under_way;
-  if (account.exists && cut_short) record.checkpoint = path_;
-  exists_ = account.exists;
+  was_cut_short_ = control.halt().has_value();
+  account_ = engine_.checkpoint->close(was_cut_short_);
+  record.resumed_finished = account_.finished;
+  record.resumed_under_way = account_.under_way;
+  if (account_.exists && was_cut_short_) record.checkpoint = path_;
+  for (const Checkpoint::Draft& draft : engine_.checkpoint->drafts()) {
+    std::string path =
+        std::filesystem::path(path_).replace_filename(std::filesystem::path(draft.name).filename());
+    if (!first_bytes(path, 1).empty() && hash_file(path) == draft.hash)
+      drafts_.push_back(std::move(path));
+  }
 }
 
 void JobCheckpoint::save_result(TrainingRecord& record, const std::function<void()>& save) const {
@@ -89,11 +94,41 @@ void JobCheckpoint::save_result(TrainingRecord& record, const std::function<void
   try {
     save();
   } catch (const Error& error) {
-    if (!exists_) throw;
-    fail("{}. The training is kept in {}, for --resume", error.what(), printable(path_));
+    if (!account_.exists) fail("{}. There is no checkpoint to resume from", error.what());
+    if (account_.is_whole)
+      fail("{}. The training is kept in {}, for --resume", error.what(), printable(path_));
+    fail("{}. Only the training up to the last checkpoint is kept, in {}, for --resume",
+         error.what(), printable(path_));
   }
-  if (std::error_code error; exists_ && record.checkpoint.empty())
-    std::filesystem::remove(path_, error);
+  std::error_code error;
+  for (const std::string& draft : drafts_) {
+    if (!same_file(draft, record.file)) std::filesystem::remove(draft, error);
+  }
+  if (account_.exists && record.checkpoint.empty()) std::filesystem::remove(path_, error);
+  if (engine_.checkpoint && !was_cut_short_) engine_.checkpoint->remove_set_aside();
+}
+
+bool JobCheckpoint::is_own_draft(const std::string& path) const {
+  return std::ranges::any_of(drafts_,
+                             [&](const std::string& draft) { return same_file(draft, path); });
+}
+
+void JobCheckpoint::add_draft(const std::string& path) const {
+  if (account_.exists)
+    engine_.checkpoint->add_draft({std::filesystem::path(path).filename(), hash_file(path)});
+}
+
+void save_page(std::string_view page, const std::string& path, TrainingRecord& record) {
+  try {
+    write_text(page, path);
+  } catch (const Error& error) {
+    if (record.file.empty()) throw;
+    fail("{}. Only the report is missing: the result is saved in {}", error.what(),
+         record.files.size() > 1
+             ? count_of(std::ssize(record.files), "file")
+             : printable(record.files.empty() ? record.file : record.files.front()));
+  }
+  record.page = path;
 }
 
 }  // namespace shoal

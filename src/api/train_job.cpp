@@ -1,6 +1,7 @@
 #include "api/train_job.h"
 
 #include <filesystem>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
@@ -13,8 +14,11 @@
 #include "api/report/model_report.h"
 #include "api/report/training_report.h"
 #include "api/training_data.h"
+#include "api/unfinished_model.h"
 #include "base/append.h"
 #include "base/file.h"
+#include "base/path_pattern.h"
+#include "base/system.h"
 #include "model/export/export.h"
 #include "model/file/storage.h"
 #include "model/members/encog/encog_export.h"
@@ -42,14 +46,28 @@ void check_model_name(const Settings& settings) {
   }
 }
 
-/// A name beside `output` that no file has: model.interrupted.shoal, model.interrupted-2.shoal, ...
-std::string free_name(const fs::path& output, std::string_view mark, std::string_view extension) {
+/// A name beside `output` that no file has, or only a draft of this job: model.interrupted.shoal,
+/// model.interrupted-2.shoal, ...
+std::string free_name(const fs::path& output, std::string_view mark, std::string_view extension,
+                      const JobCheckpoint& checkpoint) {
   for (int attempt = 1;; ++attempt) {
     fs::path name = output;
     name.replace_extension(
         fmt::format(".{}{}.{}", mark, attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
-    if (std::error_code error; !fs::exists(name, error)) return name;
+    if (std::error_code error; !fs::exists(name, error) || checkpoint.is_own_draft(name))
+      return name;
   }
+}
+
+/// The files that a fleet's EG output may have, model.ID.eg, each with the time of its last change.
+std::set<std::pair<std::string, fs::file_time_type>> id_file_times(const fs::path& output) {
+  std::set<std::pair<std::string, fs::file_time_type>> files;
+  std::error_code error;
+  for (const std::string& path :
+       matching_paths(literal_pattern(fs::path(output).replace_extension().string()) + ".*" +
+                      literal_pattern(output.extension().string())))
+    files.emplace(path, fs::last_write_time(path, error));
+  return files;
 }
 
 class TrainJob {
@@ -73,28 +91,9 @@ class TrainJob {
     JobCheckpoint checkpoint(settings_, output, engine_);
     const std::shared_ptr<const Frame> frame = train_on(data, checkpoint);
 
-    if (output) {
-      // Only one file can be continued from.
-      const bool as_encog = names_eg_file(*output) && encog_network_of(*model_) != nullptr;
-      record_.file = record_.interrupted && !is_special_file(*output)
-                         ? free_name(*output, "interrupted", as_encog ? "eg" : "shoal")
-                         : *output;
-      checkpoint.save_result(record_, [&] { save(); });
-      if (names_eg_file(record_.file) && !model_->schema.left_out.empty()) {
-        warnings_.push_back("an EG file has no column names, and not every column is an input. " +
-                            eg_layout_text(model_->schema));
-        warnings_.back().pop_back();
-      }
-      if (record_.interrupted) {
-        warnings_.push_back(fmt::format(
-            "interrupted: the best weights so far are in {}; {}", printable(record_.file),
-            record_.checkpoint.empty() ? "--init continues from them"
-                                       : "the same command with --resume finishes the job"));
-      }
-    }
-    if (page && !record_.interrupted)
-      write_text(model_page(*model_, model_->groups, plots(frame), warnings_),
-                 record_.page = *page);
+    if (output) save(*output, checkpoint);
+    if (page && !record_.interrupted && record_.file == output.value_or(""))
+      save_page(model_page(*model_, model_->groups, plots(frame), warnings_), *page, record_);
     const std::shared_ptr<const TrainedModel> model = model_;
     return {Internals::model(model, record_.file),
             Internals::report({[model, record = record_] { return training_text(*model, record); },
@@ -104,16 +103,62 @@ class TrainJob {
   }
 
  private:
-  /// What turns out not to fit an EG file is not lost.
-  void save() {
+  void save(const std::string& output, const JobCheckpoint& checkpoint) {
+    const bool is_draft =
+        !is_special_file(output) && (record_.interrupted || !may_replace(*model_, output));
+    // Only one file can be continued from.
+    const bool as_encog = names_eg_file(output) && encog_network_of(*model_) != nullptr;
+    record_.file =
+        is_draft ? free_name(output, "interrupted", as_encog ? "eg" : "shoal", checkpoint) : output;
+    std::string eg_problem;
+    checkpoint.save_result(record_, [&] { eg_problem = write_model(checkpoint); });
+    if (!eg_problem.empty()) fail("{}. The model is in {}", eg_problem, printable(record_.file));
+    if (is_draft) checkpoint.add_draft(record_.file);
+
+    if (names_eg_file(record_.file) && !model_->schema.left_out.empty()) {
+      warnings_.push_back("an EG file has no column names, and not every column is an input. " +
+                          eg_layout_text(model_->schema));
+      warnings_.back().pop_back();
+    }
+    if (!is_draft && !record_.interrupted) return;
+    warnings_.push_back(fmt::format(
+        "{} the best weights so far are in {}; {}",
+        record_.interrupted
+            ? "interrupted:"
+            : fmt::format(
+                  "--max-time ran out before all nets had begun, so {} was left as it was, and",
+                  printable(output)),
+        printable(record_.file),
+        record_.checkpoint.empty() ? "--init continues from them"
+                                   : "the same command with --resume finishes the job"));
+  }
+
+  /// What cannot be written as an EG file is not lost: it goes to another file, and this returns
+  /// why.
+  std::string write_model(const JobCheckpoint& checkpoint) {
+    if (!names_eg_file(record_.file)) {
+      record_.files = save_model(*model_, record_.file);
+      return "";
+    }
+    const auto before = id_file_times(record_.file);
+    std::string problem;
     try {
       record_.files = save_model(*model_, record_.file);
+      return "";
     } catch (const Error& error) {
-      if (!names_eg_file(record_.file)) throw;
-      const std::string instead = free_name(record_.file, "unexported", "shoal");
-      save_model(*model_, instead);
-      fail("{}. The model is in {}", error.what(), printable(instead));
+      problem = error.what();
     }
+    const Index written = std::ranges::count_if(
+        id_file_times(record_.file), [&](const auto& file) { return !before.contains(file); });
+    if (written > 0)
+      problem += fmt::format(". The files of {} had been written", count_of(written, "earlier id"));
+    record_.file = free_name(record_.file, "unexported", "shoal", checkpoint);
+    try {
+      save_model(*model_, record_.file);
+    } catch (const Error&) {
+      fail("{}", problem);
+    }
+    return problem;
   }
 
   /// All that there is to warn of in those rows has been said in training.

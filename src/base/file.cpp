@@ -150,7 +150,10 @@ void OutputFile::name_temporary(const std::function<int(const char*)>& create) {
 }
 
 void OutputFile::fail_with_errno() const {
-  const std::string cause = last_error();
+  const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  std::string cause = last_error();
+  if (is_full && !target_.empty())
+    cause += status_of(target_) ? "; the old file is unchanged" : "; no file was made";
   fail("cannot write {}: {}", printable(path_), cause);
 }
 

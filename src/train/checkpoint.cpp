@@ -3,12 +3,25 @@
 #include <filesystem>
 
 #include "base/archive.h"
+#include "base/path_pattern.h"
 #include "base/text.h"
 
 namespace shoal {
 namespace {
 
 using RecordKind = JournalRecord::Kind;
+
+/// Every other key is a hash.
+constexpr std::uint64_t kDraftKey = ~std::uint64_t{0};
+constexpr std::string_view kOldEnding = ".old";
+
+/// Whether the first line is a whole mark, with another version than this one.
+bool has_other_version(std::string_view file) {
+  const std::string_view name = kJournalMark.substr(0, kJournalMark.rfind(' ') + 1);
+  if (!file.starts_with(name) || file.starts_with(kJournalMark)) return false;
+  const std::size_t end = file.find_first_not_of("0123456789", name.size());
+  return end != std::string_view::npos && end > name.size() && file[end] == '\n';
+}
 
 /// A Checkpoint::Job as the file has it.
 struct SavedJob {
@@ -34,21 +47,18 @@ struct SavedJob {
 Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices)
     : path_(std::move(path)), job_(std::move(job)), interval_(interval), notices_(notices) {
   std::error_code error;
-  const bool exists = std::filesystem::exists(path_, error);
-  if (resume && exists) {
-    load();
-  } else if (resume) {
+  found_file_ = std::filesystem::exists(path_, error);
+  if (resume && !found_file_) {
     notices.add(
         fmt::format("there was no {} to resume from, so training began anew", printable(path_)));
-  } else if (exists) {
-    std::string aside = path_ + ".old";
-    for (int attempt = 2; std::filesystem::exists(aside, error); ++attempt)
-      aside = fmt::format("{}.old-{}", path_, attempt);
-    std::filesystem::rename(path_, aside, error);
-    if (error) fail("cannot set {} aside: {}", printable(path_), error.message());
+  } else if (resume && !load()) {
+    notices.add(fmt::format(
+        "{} is empty or cannot be read as a checkpoint, so training began anew; the file is now {}",
+        printable(path_), printable(set_aside(".unreadable"))));
+  } else if (!resume && found_file_) {
     notices.add(fmt::format(
         "without --resume, training began anew; the checkpoint of an earlier run is now {}",
-        printable(aside)));
+        printable(set_aside(kOldEnding))));
   }
   if (std::isfinite(interval_)) writer_ = std::thread([this] { keep_writing(); });
 }
@@ -66,15 +76,35 @@ Checkpoint::Records Checkpoint::latest_of(const Journal& journal) {
   return latest;
 }
 
-void Checkpoint::load() {
-  const InputFile file(path_);
-  const Journal journal = read_journal(resumed_.emplace(file).bytes(), file.name());
+std::string Checkpoint::set_aside(std::string_view ending) {
+  std::error_code error;
+  std::string aside = path_ + std::string(ending);
+  for (int attempt = 2; std::filesystem::exists(aside, error); ++attempt)
+    aside = fmt::format("{}{}-{}", path_, ending, attempt);
+  std::filesystem::rename(path_, aside, error);
+  if (error) fail("cannot set {} aside: {}", printable(path_), error.message());
+  return aside;
+}
+
+bool Checkpoint::load() {
+  if (is_special_file(path_)) return false;
+  Journal journal;
+  try {
+    const InputFile file(path_);
+    journal = read_journal(resumed_.emplace(file).bytes(), file.name());
+  } catch (const Error&) {
+    if (resumed_ && has_other_version(resumed_->bytes())) throw;
+    resumed_.reset();
+    return false;
+  }
   check_job(journal.records.front().bytes);
   earlier_ = latest_of(journal);
+  earlier_.erase(kDraftKey);
   size_ = journal.size;
   for (const JournalRecord& record : journal.records) {
     if (record.kind == RecordKind::state) state_bytes_ += record.bytes.size();
   }
+  return true;
 }
 
 const std::string& Checkpoint::job_bytes() {
@@ -196,6 +226,8 @@ void Checkpoint::rewrite(std::string_view results, std::string_view states) {
       write(piece);
       piece.clear();
     }
+  } else if (size_ > 0) {
+    has_lost_records_ = true;
   }
   for (const std::string_view bytes : {std::string_view(piece), results, states}) write(bytes);
   file.commit();
@@ -215,7 +247,74 @@ Checkpoint::Account Checkpoint::close(bool cut_short) {
     // The job's result may need the room.
     if (state_bytes_ > size_ / 4 && !has_failed_) flush(true);
   }
-  return {finished, under_way, size_ > 0};
+  // A mapping would keep the room of a file that has been replaced.
+  earlier_.clear();
+  resumed_.reset();
+  std::error_code error;
+  bool exists = size_ > 0 && std::filesystem::file_size(path_, error) == size_;
+  if (size_ > 0 && !exists) if_own(path_, [&](const Journal&) { exists = true; });
+  if (!exists) size_ = 0;
+  return {finished, under_way, exists,
+          exists && std::isfinite(interval_) && !has_lost_records_ && results_.empty() &&
+              states_.empty()};
+}
+
+void Checkpoint::if_own(const std::string& path, const std::function<void(const Journal&)>& use) {
+  if (is_special_file(path)) return;
+  try {
+    const InputFile input(path);
+    const MappedFile file(input);
+    const Journal journal = read_journal(file.bytes(), input.name());
+    if (journal.records.front().bytes == job_bytes()) use(journal);
+  } catch (const Error&) {
+    // Nothing shows that it is this job's.
+  }
+}
+
+std::vector<std::string> Checkpoint::old_paths() const {
+  std::vector<std::string> paths;
+  const std::string old = path_ + std::string(kOldEnding);
+  std::error_code error;
+  if (!found_file_ && !std::filesystem::exists(old, error)) return paths;
+  for (std::string& path : matching_paths(literal_pattern(old) + "{,-[0-9]*}")) {
+    if (path.find_first_not_of("-0123456789", old.size()) == std::string::npos)
+      paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
+std::vector<Checkpoint::Draft> Checkpoint::drafts() {
+  std::vector<Draft> found;
+  std::vector<std::string> paths = old_paths();
+  if (found_file_) paths.push_back(path_);
+  for (const std::string& path : paths) {
+    if_own(path, [&](const Journal& journal) {
+      for (const JournalRecord& record : std::span(journal.records).subspan(1)) {
+        if (record.key != kDraftKey) continue;
+        Draft& draft = found.emplace_back();
+        unpack(record.bytes, draft.name, draft.hash);
+      }
+    });
+  }
+  return found;
+}
+
+void Checkpoint::add_draft(const Draft& draft) {
+  if (size_ == 0) return;
+  const std::string text =
+      JournalRecord{RecordKind::state, kDraftKey, pack(draft.name, draft.hash)}.text();
+  try {
+    append_to_file(path_, size_, {text});
+    size_ += text.size();
+  } catch (const Error&) {
+    // The draft then stays until someone deletes it.
+  }
+}
+
+void Checkpoint::remove_set_aside() {
+  std::error_code error;
+  for (const std::string& path : old_paths())
+    if_own(path, [&](const Journal&) { std::filesystem::remove(path, error); });
 }
 
 }  // namespace shoal

@@ -25,12 +25,20 @@ class Checkpoint final : public FitRecords {
 
   /// What it did.
   struct Account {
-    Index finished = 0;   ///< Nets that it had,
-    Index under_way = 0;  ///< and those that went on from a state.
-    bool exists = false;
+    Index finished = 0;     ///< Nets that it had,
+    Index under_way = 0;    ///< and those that went on from a state.
+    bool exists = false;    ///< Whether the disk has this job's file,
+    bool is_whole = false;  ///< and whether that has all the training so far.
   };
 
-  /// With `resume`, throws if the file is another job's. Without, it sets any such file aside.
+  /// A file in the checkpoint's folder, in which the job left an unfinished result.
+  struct Draft {
+    std::string name;
+    std::uint64_t hash = 0;  ///< Of its bytes.
+  };
+
+  /// With `resume`, throws if the file is another job's or a later version's, and sets it aside if
+  /// it cannot be read. Without, it sets any file aside.
   Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices);
   /// A job that has failed with nets in flight counts as cut short.
   ~Checkpoint() override;
@@ -43,12 +51,28 @@ class Checkpoint final : public FitRecords {
   /// Writes what is left, if the job was `cut_short` or has a file already.
   Account close(bool cut_short);
 
+  // After close():
+
+  /// Those that its file records, and the files of the same job that were set aside.
+  [[nodiscard]] std::vector<Draft> drafts();
+  /// Records it, if there is a file with room for that.
+  void add_draft(const Draft& draft);
+  /// Deletes the checkpoints of the same job that were set aside.
+  void remove_set_aside();
+
  private:
   using Records = std::unordered_map<std::uint64_t, JournalRecord>;
 
   /// Each net's result, or else its latest state.
   static Records latest_of(const Journal& journal);
-  void load();
+  /// Returns false if the file cannot be read.
+  bool load();
+  /// Gives the file a free name that ends in `ending`, or in that and a number, and returns it.
+  std::string set_aside(std::string_view ending);
+  /// Calls `use` unless the file at `path` is another job's, or cannot be read.
+  void if_own(const std::string& path, const std::function<void(const Journal&)>& use);
+  /// Those that jobs without --resume set aside.
+  [[nodiscard]] std::vector<std::string> old_paths() const;
   void check_job(std::string_view saved);
   const std::string& job_bytes();
 
@@ -62,6 +86,7 @@ class Checkpoint final : public FitRecords {
   Job job_;
   double interval_;
   Notices& notices_;
+  bool found_file_ = false;
   std::optional<MappedFile> resumed_;
   Records earlier_;  ///< They view that.
   std::atomic<Index> round_{0};
@@ -71,6 +96,7 @@ class Checkpoint final : public FitRecords {
   std::size_t size_ = 0;         ///< Of the file; 0 if there is none.
   std::size_t state_bytes_ = 0;  ///< Appended since it was last rewritten.
   bool has_failed_ = false;
+  bool has_lost_records_ = false;  ///< Since the file was deleted.
 
   std::mutex mutex_;  ///< For the rest.
   std::condition_variable closed_;

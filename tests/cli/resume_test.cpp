@@ -105,10 +105,39 @@ TEST_F(Resumed, AFullDiskLeavesTheOldModelAndCheckpointWhole) {
   const Result full =
       run(fmt::format("ulimit -f {} && {} -o out --resume --checkpoint-every 0",
                       std::min(checkpoint.size(), whole.size() - 1024) / 512 + 1, job));
-  EXPECT_THAT(full.err, HasSubstr("File too large"));
+  EXPECT_THAT(full.err, HasSubstr("File too large; the old file is unchanged. Only the training up "
+                                  "to the last checkpoint is kept"));
   EXPECT_TRUE(folder.read("out") == model);
   EXPECT_TRUE(folder.read("out.checkpoint") == checkpoint);
   EXPECT_TRUE(result_of(job + " --resume") == whole);
+}
+
+TEST_F(Resumed, AFullDisksMessageSaysWhatWasKept) {
+  const std::string job = fleet + "--epochs 1 --net 2 -o out ";
+  EXPECT_THAT(run("ulimit -f 1; " + job).err,
+              HasSubstr("no file was made. There is no checkpoint"));
+  EXPECT_THAT(folder.names(), ElementsAre("d.csv", "s.csv"));
+
+  const std::size_t blocks = result_of(job).size() / 512 + 1;
+  EXPECT_THAT(run(fmt::format("rm out; ulimit -f {}; {} --report r.html", blocks, job)).err,
+              HasSubstr("r.html: File too large; no file was made. Only the report is missing: the "
+                        "result is saved in out"));
+  EXPECT_THAT(folder.names(), ElementsAre("d.csv", "out", "s.csv"));
+
+  folder.write("p.csv", "old");
+  EXPECT_THAT(run("ulimit -f 1; shoal predict out d.csv -o p.csv").err,
+              HasSubstr("the old file is unchanged"));
+  EXPECT_EQ(folder.read("p.csv"), "old");
+}
+
+TEST_F(Resumed, AHangUpStopsAJobAsSigtermDoesButNotUnderNohup) {
+  const std::string job = fleet + "--epochs 100000000";
+  // Its messages cannot be written any more.
+  EXPECT_EQ(stop(job + " >/dev/full 2>&1", 0, "kill -HUP $job").status, 129);
+  EXPECT_THAT(folder.names(),
+              ElementsAre("d.csv", "out.checkpoint", "out.interrupted.shoal", "s.csv"));
+  ASSERT_EQ(run("rm out.*").status, 0);
+  EXPECT_EQ(stop("nohup " + job + " --max-time 0.3", 0, "kill -HUP $job").status, 0);
 }
 
 TEST_F(Resumed, TheFirstFormatsCheckpointsStillOpen) {

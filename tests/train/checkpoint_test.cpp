@@ -49,7 +49,7 @@ TEST_F(Checkpoints, FinishedNetsAreNotTrainedAgain) {
   EXPECT_EQ(run(true, 8), 0);
 }
 
-TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
+TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWhole) {
   run(false, 3);
   const std::string whole = folder.read("c");
   int usable = 0;
@@ -58,13 +58,39 @@ TEST_F(Checkpoints, AFileThatIsCutOrSpoiltAnywhereGivesWhatIsWholeOrAnError) {
     spoilt[place] ^= 1;
     for (const std::string& bytes : {whole.substr(0, place), spoilt}) {
       folder.write("c", bytes);
-      const std::string error = error_of([&] { EXPECT_GT(run(true, 3), 0); });
-      if (error != "no error") continue;
-      ++usable;
+      const int trained = run(true, 3);
+      EXPECT_GT(trained, 0);
+      usable += trained < 3 ? 1 : 0;
       EXPECT_EQ(run(true, 3), 0);
     }
   }
   EXPECT_GT(usable, 10);
+}
+
+TEST_F(Checkpoints, AFileThatCannotBeReadIsSetAside) {
+  run(false, 1);
+  int count = 0;
+  for (const std::string& bytes :
+       {std::string(), std::string(4096, '\0'), std::string("id,y\n1,2\n"),
+        std::string("shoal checkpoint 1"), "shoal checkpoint " + std::string(99, '\0'),
+        folder.read("c").substr(0, 40)}) {
+    folder.write("c", bytes);
+    EXPECT_EQ(run(true, 1), 1);
+    const std::string aside = ++count == 1 ? "c.unreadable" : fmt::format("c.unreadable-{}", count);
+    EXPECT_THAT(folder.names(), testing::Contains(aside));
+    EXPECT_EQ(folder.read(aside), bytes);
+    EXPECT_THAT(meter.notices.all().back(), testing::EndsWith(aside));
+  }
+}
+
+TEST_F(Checkpoints, ItsAccountSaysWhatTheDiskHas) {
+  run(false, 1);
+  EXPECT_TRUE(account.exists && account.is_whole);
+  run(true, 2, HUGE_VAL);
+  EXPECT_TRUE(account.exists && !account.is_whole);
+  Checkpoint checkpoint(path, job(), 60, true, meter.notices);
+  std::filesystem::remove(path);
+  EXPECT_FALSE(checkpoint.close(true).exists);
 }
 
 TEST_F(Checkpoints, StatesDoNotPileUp) {
@@ -100,6 +126,7 @@ TEST_F(Checkpoints, AnotherJobsOrALaterVersionsIsRefused) {
   EXPECT_THAT(refusal({job().options, job().data, 1}), HasSubstr("--init has changed"));
   folder.write("c", "shoal checkpoint 2\n");
   EXPECT_THAT(refusal(job()), HasSubstr("a later version"));
+  EXPECT_THAT(folder.names(), testing::ElementsAre("c"));
 }
 
 TEST_F(Checkpoints, AJobThatDoesNotResumeSetsTheOldOneAside) {

@@ -170,9 +170,15 @@ void Trainer::merge_groups() {
   std::ranges::sort(groups_, {}, &GroupModel::id);
   const Index count = std::ssize(groups_);
   for (GroupModel& earlier : all) {
-    if (!std::ranges::binary_search(std::span(groups_).first(count), earlier.id, {},
-                                    &GroupModel::id))
+    const auto end = groups_.begin() + count;
+    const auto own =
+        std::ranges::lower_bound(groups_.begin(), end, earlier.id, {}, &GroupModel::id);
+    if (own == end || own->id != earlier.id) {
       groups_.push_back(std::move(earlier));
+    } else if (own->table && own->status() == Status::not_started && !own->is_trained() &&
+               earlier.is_trained()) {
+      *own = std::move(earlier);
+    }
   }
   std::ranges::inplace_merge(groups_, groups_.begin() + count, {}, &GroupModel::id);
   all = std::move(groups_);

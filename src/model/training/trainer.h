@@ -24,8 +24,8 @@ class Trainer {
   [[nodiscard]] Index meter_nets() const;
   [[nodiscard]] Engine::Demand demand() const;
 
-  /// Within Engine::train(). It adds the groups to the model, or replaces those of the same id.
-  /// Throws at once if that would not fit in memory.
+  /// Within Engine::train(). It adds the groups to the model, or replaces those of the same id,
+  /// unless it was stopped before it reached them. Throws at once if that would not fit in memory.
   Findings run(JobControl& control);
 
  private:

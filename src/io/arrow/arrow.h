@@ -44,8 +44,8 @@ struct ArrowArrayStream {
 namespace shoal {
 
 /// Copies all batches, and releases the stream even if it throws. Dates, times and dictionaries
-/// become text. A column that is neither text nor numbers, such as one of lists, is left out with a
-/// warning.
+/// become text, and times in a zone are local ones with their offset. A column that is neither text
+/// nor numbers, such as one of lists, is left out with a warning.
 Frame read_arrow(ArrowArrayStream& stream);
 
 /// One batch of doubles and large strings, in which a missing value is null.

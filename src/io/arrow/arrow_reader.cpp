@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <system_error>
 
 #include "base/fail.h"
@@ -19,34 +20,66 @@ struct Released : Structure {
   Released& operator=(const Released&) = delete;
 };
 
+/// A way in which an array points into another that has its values: by a dictionary's keys, or by
+/// the ends of runs.
+struct ArrowEncoding {
+  bool has_runs = false;
+  Index (*whole)(const ArrowArray&, Index place) = nullptr;  ///< Reads a key, or a run's end.
+
+  /// Null if `array` is not laid out as this says.
+  [[nodiscard]] const ArrowArray* values_of(const ArrowArray& array) const {
+    if (!has_runs) return array.n_buffers >= 2 ? array.dictionary : nullptr;
+    return array.n_children == 2 && array.children[0]->n_buffers >= 2 ? array.children[1] : nullptr;
+  }
+
+  /// Which of those values is at `place`. None for a null key.
+  [[nodiscard]] std::optional<Index> index_at(const ArrowArray& array, Index place) const {
+    if (!has_runs)
+      return has_value(array, place) ? std::optional(whole(array, place)) : std::nullopt;
+    // The first run that ends after it. Slicing an array leaves the ends of its runs as they were.
+    const ArrowArray& ends = *array.children[0];
+    Index run = 0;
+    for (Index beyond = ends.length; run < beyond;) {
+      const Index middle = run + (beyond - run) / 2;
+      if (whole(ends, ends.offset + middle) <= place) {
+        run = middle + 1;
+      } else {
+        beyond = middle;
+      }
+    }
+    return run < ends.length ? run : -1;
+  }
+};
+
 /// Gathers one column's values from each batch.
 class ArrowColumn {
  public:
-  /// `keys` are the numbers of its values, if those are a dictionary's.
-  ArrowColumn(std::string_view name, Index position, ArrowValues values,
-              std::optional<ArrowValues> keys)
+  /// `encodings` lead from the column's own array to that of its values.
+  ArrowColumn(std::string_view name, Index position, std::vector<ArrowEncoding> encodings,
+              ArrowValues values)
       : position_(position),
+        encodings_(std::move(encodings)),
         values_(std::move(values)),
-        keys_(std::move(keys)),
+        is_text_(values_.text || !std::ranges::all_of(encodings_, &ArrowEncoding::has_runs)),
         numbers_(name),
         text_{.name = column_name(name), .kind = Column::Kind::text} {}
 
   void add(const ArrowArray& batch) {
     const ArrowArray& array = *batch.children[position_];
-    const ArrowArray* values = keys_ ? array.dictionary : &array;
+    const ArrowArray* values = &array;
+    for (const ArrowEncoding& encoding : encodings_)
+      values = values != nullptr ? encoding.values_of(*values) : nullptr;
     if (values == nullptr || values->n_buffers < values_.buffers ||
         array.length < batch.offset + batch.length)
       fail("the Arrow stream's column {} does not match its schema", quote(text_.name));
     const Index first = array.offset + batch.offset;
     const Index end = first + batch.length;
-    if (keys_) return add_keys(array, first, end);
-    if (values_.add_numbers) return values_.add_numbers(array, first, end, numbers_);
+    if (!encodings_.empty()) return add_encoded(array, *values, first, end);
+    if (!is_text_) return values_.add_numbers(array, first, end, numbers_);
     for (Index place = first; place < end; ++place) text_.codes.push_back(code_at(array, place));
   }
 
-  Column finish() && {
-    return keys_ || values_.text ? std::move(text_) : std::move(numbers_).finish();
-  }
+  Column finish() && { return is_text_ ? std::move(text_) : std::move(numbers_).finish(); }
 
  private:
   Dictionary::Code code_at(const ArrowArray& array, Index place) {
@@ -59,27 +92,42 @@ class ArrowColumn {
                                                 : std::string(number.text(0)));
   }
 
+  /// Where the value at `place` is in the innermost array. None if a key on the way is null.
+  [[nodiscard]] std::optional<Index> decode(const ArrowArray* array, Index place) const {
+    for (const ArrowEncoding& encoding : encodings_) {
+      const auto index = encoding.index_at(*array, place);
+      if (!index) return std::nullopt;
+      array = encoding.values_of(*array);
+      if (*index < 0 || *index >= array->length)
+        fail("the Arrow stream's column {} has {}", quote(text_.name),
+             encoding.has_runs ? "a row outside its runs" : "a key outside its dictionary");
+      place = array->offset + *index;
+    }
+    return place;
+  }
+
   /// Only the values that occur are taken, as from a file.
-  void add_keys(const ArrowArray& array, Index first, Index end) {
+  void add_encoded(const ArrowArray& array, const ArrowArray& values, Index first, Index end) {
     constexpr auto kUnseen = ~Dictionary::Code{0};
-    const ArrowArray& dictionary = *array.dictionary;
-    std::vector<Dictionary::Code> codes(dictionary.length, kUnseen);
+    std::vector<Dictionary::Code> codes(is_text_ ? values.length : 0, kUnseen);
     for (Index place = first; place < end; ++place) {
-      if (!has_value(array, place)) {
+      const auto found = decode(&array, place);
+      if (!found) {
         text_.codes.push_back(text_.texts.add(""));
-        continue;
+      } else if (!is_text_) {
+        values_.add_numbers(values, *found, *found + 1, numbers_);
+      } else {
+        Dictionary::Code& code = codes[*found - values.offset];
+        if (code == kUnseen) code = code_at(values, *found);
+        text_.codes.push_back(code);
       }
-      const Index key = keys_->whole(array, place);
-      if (key < 0 || key >= dictionary.length)
-        fail("the Arrow stream's column {} has a key outside its dictionary", quote(text_.name));
-      if (codes[key] == kUnseen) codes[key] = code_at(dictionary, dictionary.offset + key);
-      text_.codes.push_back(codes[key]);
     }
   }
 
   Index position_;
+  std::vector<ArrowEncoding> encodings_;
   ArrowValues values_;
-  std::optional<ArrowValues> keys_;
+  bool is_text_;  ///< The numbers of a dictionary are names too.
   NumberColumn numbers_;
   Column text_;
   std::string room_;
@@ -90,26 +138,28 @@ std::vector<ArrowColumn> columns_of(const ArrowSchema& schema, std::vector<std::
     fail_usage("the Arrow stream holds a single column; pass a table or record batches");
   std::vector<ArrowColumn> columns;
   for (Index i = 0; i < schema.n_children; ++i) {
-    const ArrowSchema& field = *schema.children[i];
-    const bool is_named = field.name != nullptr && *field.name != 0;
-    const std::string name = is_named ? field.name : fmt::format("column{}", i + 1);
-    const bool has_keys = field.dictionary != nullptr;
-    const char* format = has_keys ? field.dictionary->format : field.format;
-    auto values = ArrowValues::of(format);
-    auto keys = has_keys ? ArrowValues::of(field.format) : std::nullopt;
-    if (!values || (has_keys && (!keys || keys->whole == nullptr))) {
+    const ArrowSchema* field = schema.children[i];
+    const bool is_named = field->name != nullptr && *field->name != 0;
+    const std::string name = is_named ? field->name : fmt::format("column{}", i + 1);
+    std::vector<ArrowEncoding> encodings;
+    while (true) {
+      const bool has_runs = std::string_view(field->format) == "+r" && field->n_children == 2;
+      if (!has_runs && field->dictionary == nullptr) break;
+      const auto numbers =
+          ArrowValues::of(has_runs ? field->children[0]->format : field->format, name);
+      if (!numbers || numbers->whole == nullptr)
+        fail("the Arrow stream's column {} has keys or runs that are no whole numbers",
+             quote(name));
+      encodings.push_back({has_runs, numbers->whole});
+      field = has_runs ? field->children[1] : field->dictionary;
+    }
+    if (auto values = ArrowValues::of(field->format, name)) {
+      columns.emplace_back(name, i, std::move(encodings), std::move(*values));
+    } else {
       warnings.push_back(fmt::format(
           "column {} is left out, since it holds neither numbers nor text (its Arrow format is {})",
-          quote(name), quote(format)));
-      continue;
+          quote(name), quote(field->format)));
     }
-    if (!values->zone.empty()) {
-      warnings.push_back(fmt::format(
-          "the times of column {} are read in UTC, not in {}; for local days and hours, give them "
-          "with no zone",
-          quote(name), quote(values->zone)));
-    }
-    columns.emplace_back(name, i, std::move(*values), std::move(keys));
   }
   return columns;
 }

@@ -17,13 +17,13 @@ struct ArrowValues {
   std::function<void(const ArrowArray&, Index first, Index end, NumberColumn&)> add_numbers;
   /// `room` may hold the result.
   std::function<std::string_view(const ArrowArray&, Index place, std::string& room)> text;
-  /// For a type of whole numbers, which can number a dictionary's values.
+  /// For a type of whole numbers, which can be a dictionary's keys or the ends of runs.
   Index (*whole)(const ArrowArray&, Index place) = nullptr;
-  Index buffers = 2;   ///< The least that an array of the type has.
-  std::string zone{};  ///< Of timestamps that are given in UTC in place of it.
+  Index buffers = 2;  ///< The least that an array of the type has.
 
-  /// None for a type that is neither text nor numbers.
-  static std::optional<ArrowValues> of(std::string_view format);
+  /// None for a type that is neither text nor numbers. Throws, naming `column`, for a time zone
+  /// that the system does not know.
+  static std::optional<ArrowValues> of(std::string_view format, std::string_view column);
 };
 
 /// Whether the value at `place` is not null.

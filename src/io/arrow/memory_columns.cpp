@@ -34,6 +34,12 @@ void NumberColumn::add(std::uint64_t value) {
   real < kWholeBelow ? add(real) : add_spelled(real, fmt::to_string(value));
 }
 
+void NumberColumn::add_digits(std::string_view digits) {
+  const double real = parse_double(digits).value_or(HUGE_VAL);
+  const bool loses_digits = std::abs(real) >= kWholeBelow && std::abs(real) <= Packed::kLargest;
+  loses_digits ? add_spelled(real, digits) : add(real);
+}
+
 void NumberColumn::add_unusual(double value) {
   if (std::abs(value) > Packed::kLargest) {
     if (!column_.bad_cell)
@@ -74,7 +80,10 @@ void add_column(Frame& frame, Column column) {
 
 const Column& column_of(const Frame& frame, std::string_view name,
                         std::optional<Column::Kind> kind) {
-  const auto found = std::ranges::find(frame.columns, column_name(name), &Column::name);
+  // A result's `p_CLASS` keeps the spelling of its class.
+  auto found = std::ranges::find(frame.columns, name, &Column::name);
+  if (found == frame.columns.end())
+    found = std::ranges::find(frame.columns, column_name(name), &Column::name);
   if (found == frame.columns.end())
     fail("the table has no column {}, only {}", quote(name), quote_some(frame.names(), 20));
   if (kind && found->kind != kind)

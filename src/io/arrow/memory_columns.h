@@ -34,6 +34,8 @@ class NumberColumn {
   }
   void add(std::int64_t value);
   void add(std::uint64_t value);
+  /// A whole number of any length, in its shortest spelling.
+  void add_digits(std::string_view digits);
   void add(bool value) { add_spelled(value ? 1 : 0, kTruths[value ? 1 : 0]); }
 
   [[nodiscard]] Column finish() && { return std::move(column_); }

@@ -24,14 +24,15 @@ std::string spell_time_of_day(Index ticks, Index in_a_second) {
   return text.erase(text.find_last_not_of('0') + 1);
 }
 
-std::string spell_moment(Index ticks, Index in_a_second, Index ahead, std::string_view zone) {
+std::string spell_moment(Index ticks, Index in_a_second, std::optional<Index> ahead) {
   const Index in_a_day = 86'400 * in_a_second;
-  const Index local = civil::floor_mod(ticks, in_a_day) + 60 * ahead * in_a_second;
+  const Index local = civil::floor_mod(ticks, in_a_day) + 60 * ahead.value_or(0) * in_a_second;
   const Index time = civil::floor_mod(local, in_a_day);
   std::string day =
       spell_day(civil::floor_div(ticks, in_a_day) + civil::floor_div(local, in_a_day));
-  if (time == 0 && zone.empty()) return day;
-  return fmt::format("{} {}{}", day, spell_time_of_day(time, in_a_second), zone);
+  if (!ahead) return time == 0 ? day : day + ' ' + spell_time_of_day(time, in_a_second);
+  return fmt::format("{} {}{}{:02}:{:02}", day, spell_time_of_day(time, in_a_second),
+                     *ahead < 0 ? '-' : '+', std::abs(*ahead) / 60, std::abs(*ahead) % 60);
 }
 
 }  // namespace shoal

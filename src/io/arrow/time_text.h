@@ -1,7 +1,7 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 
 #include "base/index.h"
 
@@ -14,8 +14,8 @@ std::string spell_day(Index day);
 
 std::string spell_time_of_day(Index ticks, Index in_a_second);
 
-/// A moment as a clock shows it that is `ahead` of UTC by so many minutes, followed by `zone`. With
-/// no zone, midnight is the date alone.
-std::string spell_moment(Index ticks, Index in_a_second, Index ahead, std::string_view zone);
+/// A moment as a clock shows it that is `ahead` of UTC by so many minutes, followed by that offset.
+/// With no offset, midnight is the date alone.
+std::string spell_moment(Index ticks, Index in_a_second, std::optional<Index> ahead);
 
 }  // namespace shoal

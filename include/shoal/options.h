@@ -33,8 +33,9 @@ struct OptionInfo {
 /// The command line's options, under the same names: `Options{{"target", "price"}, {"by",
 /// "store"}}`.
 ///
-/// An unknown name or a bad value is a UsageError at once. A job ignores options that are not for
-/// it, so one set can serve training and prediction.
+/// An unknown name or a bad value is a UsageError at once. A job throws one for an option that it
+/// would not use. A model's methods do take the options that trained it, so one set can
+/// serve training and prediction.
 class SHOAL_API Options {
  public:
   using Values = std::map<std::string, std::vector<std::string>, std::less<>>;

@@ -6,6 +6,7 @@
 #include "api/apply/transcription.h"
 #include "api/input.h"
 #include "api/internals.h"
+#include "api/options/call_options.h"
 #include "api/output.h"
 #include "api/report/model_report.h"
 #include "io/encog/eg_file.h"
@@ -82,7 +83,8 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
 
 /// Its text is the page.
 Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
-                  const Settings& settings) {
+                  const Options& options) {
+  const Settings settings = checked_settings("report", options, model, {data});
   const auto output = checked_result(
       settings, {file, data != nullptr ? path_of(*data) : "", settings.future.value_or("")});
   const FloatMode mode;
@@ -147,44 +149,43 @@ std::string Model::bytes() const {
 }
 
 Prediction Model::predict(const Data& data, const Options& options) const {
-  const Settings settings(options.values());
+  const Settings settings = checked_settings("predict", options, *model_, {&data});
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::predict);
   return deliver_table(make_application(input)->predict(), input, output);
 }
 
 Prediction Model::align(const Data& data, const Options& options) const {
-  const Schema& schema = model_->schema;
-  if (schema.task != Task::ctc)
+  const Settings settings = checked_settings("align", options, *model_, {&data});
+  if (model_->schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
-  const Settings settings(options.values());
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::align);
   return deliver_table(Transcription(input).align(), input, output);
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
-  const Settings settings(options.values());
+  const Settings settings = checked_settings("forecast", options, *model_, {&history});
   const Data future = std::filesystem::path(settings.future.value_or(""));
   return forecast_job(*model_, file_, history, settings.future ? &future : nullptr, settings);
 }
 
 Prediction Model::forecast(const Data& history, const Data& future, const Options& options) const {
-  const Settings settings(options.values());
+  const Settings settings = checked_settings("forecast", options, *model_, {&history, &future});
   if (settings.future)
     fail_usage("there are future rows, and the option 'future' names others; give one of the two");
   return forecast_job(*model_, file_, history, &future, settings);
 }
 
 Report Model::evaluate(const Data& data, const Options& options) const {
-  const Settings settings(options.values());
+  const Settings settings = checked_settings("eval", options, *model_, {&data});
   const auto output = checked_result(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::score);
   return deliver(make_application(input)->evaluate(), settings, output);
 }
 
 Report Model::info(const Options& options) const {
-  const Settings settings(options.values());
+  const Settings settings = checked_settings("info", options, *model_);
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*model_, settings);
   return deliver(Internals::report({[id, model = model_] { return info_text(*model, id); },
@@ -197,11 +198,11 @@ Report Model::info(const Options& options) const {
 }
 
 std::string Model::report(const Options& options) const {
-  return report_job(*model_, file_, nullptr, Settings(options.values())).text();
+  return report_job(*model_, file_, nullptr, options).text();
 }
 
 Report Model::report(const Data& data, const Options& options) const {
-  return report_job(*model_, file_, &data, Settings(options.values()));
+  return report_job(*model_, file_, &data, options);
 }
 
 }  // namespace shoal

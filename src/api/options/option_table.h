@@ -22,6 +22,10 @@ struct OptionSpec {
     kCommaList = 8,     ///< One value may hold several.
     kOfOptimizer = 16,  ///< Not inherited by another optimizer.
     kOfRun = 32,        ///< It may differ in a job that resumes.
+    kOfFile = 64,       ///< It says how to read a text file or a workbook.
+    kOfData = 128,      ///< It says how to read rows from anywhere.
+    kForStream = 256,   ///< A Stream takes it too,
+    kForSearch = 512,   ///< or a Search does.
   };
 
   /// Parses a value into its field. It throws a UsageError for a bad one.

@@ -168,14 +168,12 @@ Roles Settings::placement() const {
   return roles;
 }
 
-std::vector<std::string> Settings::idle_placement(const TrainedModel& model) const {
-  std::vector<std::string> warnings;
+void Settings::check_placement(const TrainedModel& model) const {
   for (const auto& [name, values] : values_) {
     if (!model.schema.by_position && places_columns(name) && !fits_model(name, *this, model))
-      warnings.push_back(
-          fmt::format("--{} has no effect, since this model finds its own columns by name", name));
+      fail_usage("--{} differs from the model, which finds its own columns by name; leave it out",
+                 name);
   }
-  return warnings;
 }
 
 OptionValues Settings::inheritable(const Schema& schema) const {

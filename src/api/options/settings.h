@@ -73,8 +73,8 @@ class Settings {
   [[nodiscard]] Roles roles() const;
   /// The few roles that can choose columns for a model that goes by position.
   [[nodiscard]] Roles placement() const;
-  /// A warning for each of those that would mean something else than `model` does anyway.
-  [[nodiscard]] std::vector<std::string> idle_placement(const TrainedModel& model) const;
+  /// Throws a UsageError if one of those asks for other columns than `model` finds by name.
+  void check_placement(const TrainedModel& model) const;
 
   /// As far as the options tell it.
   [[nodiscard]] std::optional<Task> task() const;

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Shoal {
@@ -19,13 +20,17 @@ internal static class Api {
   internal static void Load() {
     const int Lazy = 1;
     string path = Environment.GetEnvironmentVariable("SHOAL_LIBRARY");
-    if (loaded || string.IsNullOrEmpty(path)) return;
+    if (loaded) return;
     // dlerror() is of no use, since the runtime's own calls to the loader clear its message.
-    if (dlopen(Utf8.Of(path), Lazy) == IntPtr.Zero)
+    if (!string.IsNullOrEmpty(path) && dlopen(Utf8.Of(path), Lazy) == IntPtr.Zero)
       throw new DllNotFoundException(
           $"SHOAL_LIBRARY is {path}, which cannot be loaded; try ldd on it");
+    SetLanguage();
     loaded = true;
   }
+
+  [MethodImpl(MethodImplOptions.NoInlining)]
+  private static void SetLanguage() => Check(shoal_set_language(Utf8.Of("csharp")));
 
   /// <summary>Must follow the call at once, since the message is the thread's latest.</summary>
   internal static void Check(Status status) {
@@ -40,6 +45,8 @@ internal static class Api {
 
   [DllImport(Library)]
   private static extern IntPtr shoal_message();
+  [DllImport(Library)]
+  private static extern Status shoal_set_language(byte[] language);
   [DllImport(Library)]
   internal static extern void shoal_free(IntPtr memory);
 

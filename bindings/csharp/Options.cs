@@ -8,7 +8,7 @@ using System.Text;
 namespace Shoal {
 
 /// <summary>
-/// A job's options, under the command line's names. The job refuses one that it does not know.
+/// A job's options, under the command line's names. The job refuses one that it would not use.
 /// </summary>
 public sealed class Options {
   // Each value is JSON.

@@ -1,7 +1,8 @@
 /* shoal's C interface, for C99 and for other languages. docs/how-to/c.md is its manual.
  *
  * - Text is UTF-8 and ends in a NUL. Arrays are row-major.
- * - `options` is a JSON object with the command line's names, or NULL.
+ * - `options` is a JSON object with the command line's names, or NULL. A function refuses an
+ *   option that it would not use.
  * - A function that can fail returns a status, and then shoal_message() says why.
  * - A result that is a pointer is the caller's to free, whatever the status. It is NULL if there is
  *   none, and freeing NULL does nothing. Text and lists go to shoal_free().
@@ -53,6 +54,9 @@ const char* shoal_version(void);
 /* That of this thread's latest failure. It lasts until its next. */
 const char* shoal_message(void);
 void shoal_free(void* memory);
+/* For a binding: messages, warnings and summaries then name options as that language does, in the
+ * whole process. It is "c", as at first, "python", "java" or "csharp". */
+shoal_status shoal_set_language(const char* language);
 
 /* ---- Tables: named columns, each of numbers or of text ---- */
 
@@ -75,6 +79,10 @@ shoal_status shoal_table_add_numbers(shoal_table* table, const char* name, shoal
 /* Row i is texts[codes[i]], or with no codes texts[i]. A NULL text, or a code of -1, is missing. */
 shoal_status shoal_table_add_text(shoal_table* table, const char* name, const char* const* texts,
                                   int64_t text_count, const int32_t* codes, int64_t rows);
+/* The same for a target, whose classes then have exactly these names: none is trimmed, taken for a
+ * missing value or joined with another. Every row needs a class. */
+shoal_status shoal_table_add_classes(shoal_table* table, const char* name, const char* const* texts,
+                                     int64_t text_count, const int32_t* codes, int64_t rows);
 /* Times as ticks since 1970, of which a second has a power of ten; INT64_MIN is missing. If they
  * have a zone, they are in UTC, and `ahead` has each row's offset in minutes; else it is NULL. */
 shoal_status shoal_table_add_times(shoal_table* table, const char* name, const int64_t* ticks,

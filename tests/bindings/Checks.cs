@@ -190,6 +190,9 @@ static class Checks {
     Refused("eg", () => Model.Load("bad.eg"));
     Refused("absent", () => model.Evaluate(Data.File("absent.csv")));
     Refused("usage", () => model.Predict(Data.File("x.csv"), new Options().Set("threads", "many")));
+    Refused("unused", () => model.Predict(Data.File("x.csv"), new Options().Set("max-time", 5)));
+    Options odd = new Options().Set("optimizer", "rprop").Set("batch", 8);
+    Refused("spelled", () => Model.Train(Data.File("data.egb"), odd));
     AllThrow<ShoalException>(() => Model.FromBytes(new byte[0]), () => model.Save("absent/m.shoal"),
                              () => model.Predict(new Table()), () => stream.Step(new double[3]),
                              () => stream.Restore(new double[0]));

@@ -207,6 +207,9 @@ public final class Checks {
       refused("eg", () -> load("bad.eg"));
       refused("absent", () -> model.evaluate(file("absent.csv")));
       refused("usage", () -> model.predict(file("x.csv"), new Options().set("threads", "many")));
+      refused("unused", () -> model.predict(file("x.csv"), new Options().set("max-time", 5)));
+      Options odd = new Options().set("optimizer", "rprop").set("batch", 8);
+      refused("spelled", () -> Model.train(file("data.egb"), odd));
       for (Runnable call :
            List.<Runnable>of(()
                                  -> Model.fromBytes(new byte[0]),

@@ -48,7 +48,14 @@ def numbers(text):
 
 
 def rounded(text):
-    return json.loads(text, parse_float=lambda number: round(float(number), 6))
+    report = json.loads(text, parse_float=lambda number: round(float(number), 6))
+    return report | {"warnings": list(map(with_flags, report["warnings"]))}
+
+
+def with_flags(message):
+    """As the program would name the options."""
+    message = re.sub(r'[Ss]et\("([a-z-]+)", "?([^")]+)"?\)', r"--\1 \2", message)
+    return re.sub(r'"([a-z-]+)"', r"--\1", message)
 
 
 def assert_close(told, expected):
@@ -62,7 +69,7 @@ def assert_prediction(told, key, printed):
     assert list(columns) == list(expected["columns"])
     for name, values in expected["columns"].items():
         assert columns[name] == (values if isinstance(values[0], str) else pytest.approx(values))
-    assert told[f"{key} warnings"] == expected["warnings"]
+    assert list(map(with_flags, told[f"{key} warnings"])) == expected["warnings"]
 
 
 def shops(weeks):
@@ -74,7 +81,7 @@ def shops(weeks):
 
 
 class Contract:
-    """A subclass gives `calls`, `project`, and a fixture `launch(main class)` for a command."""
+    """A subclass gives `calls`, `project`, `setter`, and a fixture `launch(main class)`."""
 
     @pytest.fixture(autouse=True)
     def folder(self, tmp_path, monkeypatch, program):
@@ -119,7 +126,7 @@ class Contract:
         )
         trained = json.loads(printed.stdout)
         assert json.loads(told["train"])["ids"] == trained["ids"]
-        assert told["train warnings"] == trained["warnings"] != []
+        assert list(map(with_flags, told["train warnings"])) == trained["warnings"] != []
 
         def as_table(*words):
             printed = program(*words)
@@ -185,10 +192,17 @@ class Contract:
             "npy": "predict net.eg bad.npy",
             "eg": "info bad.eg",
             "absent": "eval net.eg absent.csv",
-            "usage": "predict net.eg x.csv --threads many",
         }.items():
             status, message = told[key]
-            assert f"error: {message}\n" in program(*words.split(), status=status).stderr
+            assert (
+                f"error: {with_flags(message)}\n" in program(*words.split(), status=status).stderr
+            )
+        assert told["usage"][0] == told["unused"][0] == told["spelled"][0] == 2
+        assert told["usage"][1].startswith('"threads": expected a whole number')
+        assert told["unused"][1].startswith('predict takes no "max-time", which is for train')
+        assert told["spelled"][1].startswith(
+            f'{self.setter}("optimizer", "rprop") takes no "batch"'
+        )
         assert_close(told["after"], numbers(program("predict", "net.eg", "x.csv").stdout))
 
     def test_a_job_that_is_stopped_keeps_its_best(self, check):

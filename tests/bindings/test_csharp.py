@@ -18,4 +18,5 @@ def launch(root, tmp_path_factory):
 
 class TestCSharp(Contract):
     calls = 32_000
+    setter = "Set"
     project = "bindings/csharp/Shoal.csproj"

@@ -30,6 +30,7 @@ def launch(root, tmp_path_factory):
 
 class TestJava(Contract):
     calls = 100_000
+    setter = "set"
     project = "bindings/java/pom.xml"
 
     def test_jna_library_path_leads_to_the_library(self, launch, build):

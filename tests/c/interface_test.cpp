@@ -106,7 +106,14 @@ TEST_F(CInterface, BadOptionsAreWrongUsage) {
            {"[]", "must be a JSON object"},
            {"{\"target\": \"\xff\"}", "not JSON"},
            {R"({"epocs": null})", "unknown option 'epocs'"},
-           {R"({"epochs": -1})", "--epochs"},
+           {R"({"epochs": -1})", R"("epochs": expected)"},
+           {R"({"max_tim": 1})", "unknown option 'max_tim'"},
+           {R"({"max_time": 1, "max-time": 2})", "given twice"},
+           {R"({"folds": 2})", R"(train takes no "folds")"},
+           {R"({"target": "y", "gaps": "zero"})", R"(name the time column with "time")"},
+           {R"({"features": []})", "at least one column"},
+           {R"({"labels": [1, 2]})", "the name of a file"},
+           {R"({"output": "-"})", "prints nothing"},
            {R"({"by": [[["a"]]]})", "cannot take"},
            {R"({"by": [null]})", "cannot take"},
            {std::string(1'000'000, '['), "nested"}}) {
@@ -122,6 +129,11 @@ TEST_F(CInterface, BadArgumentsChangeNothing) {
   const char* const text = "a";
   EXPECT_THAT(shoal_table_add_text(table, "t", &text, 1, codes.data(), kRows), wrong("code 1"));
   EXPECT_THAT(shoal_table_add_text(table, "t", &text, 1, nullptr, kRows), wrong("no codes"));
+  const std::vector<std::int32_t> first(kRows, 0);
+  for (const auto& [name, words] :
+       {std::pair<const char*, const char*>{nullptr, "has no class"}, {"\xff", "not UTF-8"}})
+    EXPECT_THAT(shoal_table_add_classes(table, "t", &name, 1, first.data(), kRows), wrong(words));
+  EXPECT_THAT(shoal_set_language("cobol"), wrong("python, java or csharp"));
   EXPECT_THAT(shoal_table_add_numbers(table, "n", 9, y.data(), kRows), wrong("no shoal_type"));
   EXPECT_THAT(shoal_table_add_numbers(table, "n", 0, y.data(), -1), wrong("below 0"));
   EXPECT_THAT(shoal_table_add_numbers(table, nullptr, 0, y.data(), 1), wrong("'name' is NULL"));

@@ -18,7 +18,7 @@ thread_local const char* message = "";
 
 shoal_status with_message(shoal_status status, const char* text) noexcept {
   try {
-    message = (message_text = text).c_str();
+    message = (message_text = respell(text)).c_str();
   } catch (const std::bad_alloc&) {
     message = kNoMemory;
   }

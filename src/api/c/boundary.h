@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/c/spelling.h"
 #include "base/fail.h"
 #include "base/index.h"
 #include "shoal/shoal.h"
@@ -25,6 +26,7 @@ shoal_status status_of_exception();
 template <class Body>
 shoal_status guard(const Body& body) {
   try {
+    mark_users_text();
     body();
     return SHOAL_OK;
   } catch (...) {

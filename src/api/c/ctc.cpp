@@ -14,7 +14,8 @@ namespace {
 
 /// A call's arguments in the forms of shoal/ctc.h.
 struct CtcCall {
-  CtcCall(const shoal_ctc_batch* items, const char* json) : batch(given(items, "batch")) {
+  CtcCall(const shoal_ctc_batch* items, const char* json, bool has_beam = false)
+      : batch(given(items, "batch")) {
     if (std::min({batch.steps, batch.items, batch.classes}) < 0 ||
         static_cast<double>(batch.steps) * static_cast<double>(batch.items) *
                 static_cast<double>(batch.classes) >
@@ -22,7 +23,10 @@ struct CtcCall {
       fail_usage("no scores are {} x {} x {}", batch.steps, batch.items, batch.classes);
     const auto object = parse_object(json);
     for (const auto& [name, value] : object.items()) {
-      if (!value.is_null()) set(name, value);
+      if (value.is_null()) continue;
+      if (!has_beam && (name == "width" || name == "n_best" || name == "blank_threshold"))
+        fail_usage("the option {} is for the beam search; leave it out", quote(name));
+      set(name, value);
     }
   }
 
@@ -51,7 +55,10 @@ struct CtcCall {
     } else if (name == "blank_threshold") {
       beam.blank_threshold = expect(value.is_number(), "a number");
     } else {
-      fail_usage("CTC has no option {}; shoal.h lists those that it has", quote(name));
+      fail_usage(
+          "CTC has no option {}; it has blank, log_probabilities, skip_problems and threads, and "
+          "for the beam search width, n_best and blank_threshold",
+          quote(name));
     }
   }
 
@@ -127,10 +134,10 @@ shoal_ctc_path* copy_paths(const ItemPaths& paths) {
 /// find(call, scores) gives ItemPaths.
 template <class Find>
 shoal_status give_paths(const shoal_ctc_batch* batch, const char* options, shoal_ctc_path** paths,
-                        int64_t* count, const Find& find) {
+                        int64_t* count, bool has_beam, const Find& find) {
   clear(count);
   return give(paths, "paths", [&] {
-    const CtcCall call(batch, options);
+    const CtcCall call(batch, options, has_beam);
     const ItemPaths found = call.with_scores([&](const auto& all) { return find(call, all); });
     given(count, "count") = std::ssize(found);
     return copy_paths(found);
@@ -161,29 +168,32 @@ shoal_status shoal_ctc_loss(const shoal_ctc_batch* batch, const char* options, d
 
 shoal_status shoal_ctc_greedy(const shoal_ctc_batch* batch, const char* options,
                               shoal_ctc_path** paths, int64_t* count) {
-  return give_paths(batch, options, paths, count, [](const CtcCall& call, const auto& scores) {
-    return numbered(ctc_greedy(scores, call.lengths(), call.options));
-  });
+  return give_paths(batch, options, paths, count, false,
+                    [](const CtcCall& call, const auto& scores) {
+                      return numbered(ctc_greedy(scores, call.lengths(), call.options));
+                    });
 }
 
 shoal_status shoal_ctc_align(const shoal_ctc_batch* batch, const char* options,
                              shoal_ctc_path** paths, int64_t* count) {
-  return give_paths(batch, options, paths, count, [](const CtcCall& call, const auto& scores) {
-    return numbered(ctc_align(scores, call.targets(), call.options));
-  });
+  return give_paths(batch, options, paths, count, false,
+                    [](const CtcCall& call, const auto& scores) {
+                      return numbered(ctc_align(scores, call.targets(), call.options));
+                    });
 }
 
 shoal_status shoal_ctc_beam_search(const shoal_ctc_batch* batch, const char* options,
                                    shoal_ctc_path** paths, int64_t* count) {
-  return give_paths(batch, options, paths, count, [](const CtcCall& call, const auto& scores) {
-    auto result = ctc_beam_search(scores, call.lengths(), call.beam, call.options);
-    ItemPaths found;
-    for (Index item = 0; item < std::ssize(result.items); ++item) {
-      for (CtcHypothesis& one : result.items[item])
-        found.emplace_back(item, CtcPath{std::move(one.labels), {}, one.log_probability});
-    }
-    return found;
-  });
+  return give_paths(
+      batch, options, paths, count, true, [](const CtcCall& call, const auto& scores) {
+        auto result = ctc_beam_search(scores, call.lengths(), call.beam, call.options);
+        ItemPaths found;
+        for (Index item = 0; item < std::ssize(result.items); ++item) {
+          for (CtcHypothesis& one : result.items[item])
+            found.emplace_back(item, CtcPath{std::move(one.labels), {}, one.log_probability});
+        }
+        return found;
+      });
 }
 
 }  // extern "C"

@@ -20,6 +20,7 @@ struct shoal_model {
 
 struct shoal_report {
   shoal::Report report;
+  bool is_page = false;  ///< Its text is HTML.
 };
 
 // NOLINTEND(readability-identifier-naming)
@@ -35,8 +36,8 @@ inline const Model& model_of(const shoal_model* model) {
 }
 
 /// Unless the caller wants none.
-inline void give_report(const Report& report, shoal_report** out) {
-  if (out != nullptr) *out = new shoal_report{report};
+inline void give_report(const Report& report, shoal_report** out, bool is_page = false) {
+  if (out != nullptr) *out = new shoal_report{report, is_page};
 }
 
 }  // namespace shoal::c

@@ -16,7 +16,9 @@ auto run_monitored(shoal_monitor monitor, void* context, const Job& job) {
   bool is_stopped = false;
   const auto tell = [&](const Progress& now) {
     std::vector<const char*> warnings;
-    for (const std::string& warning : now.warnings) warnings.push_back(warning.c_str());
+    const std::vector<std::string> texts = respell(now.warnings);
+    warnings.reserve(texts.size() + 1);
+    for (const std::string& warning : texts) warnings.push_back(warning.c_str());
     warnings.push_back(nullptr);
     const shoal_progress progress{now.training ? 1 : 0, now.share, now.seconds, now.rows,
                                   now.nets_done,        now.nets,  now.epoch,   now.loss,
@@ -47,7 +49,7 @@ shoal_status shoal_train(const shoal_table* data, const shoal_model* start, cons
   return guard([&] {
     shoal_model*& out = given(model, "model");
     const Data rows = data_of(data, "data");
-    const Options parsed = parse_options(options);
+    const Options parsed = parse_options(options, "train", {&rows});
     const Training training = run_monitored(monitor, context, [&](const Monitor& own) {
       return start != nullptr ? train_from(start->model, rows, parsed, own)
                               : train(rows, parsed, own);
@@ -64,8 +66,9 @@ shoal_status shoal_backtest(const shoal_table* data, const char* options, shoal_
   clear(forecasts, report);
   return guard([&] {
     shoal_table*& out = given(forecasts, "forecasts");
+    const Data rows = data_of(data, "data");
     const Backtest result = run_monitored(monitor, context, [&](const Monitor& own) {
-      return backtest(data_of(data, "data"), parse_options(options), own);
+      return backtest(rows, parse_options(options, "backtest", {&rows}), own);
     });
     out = new_table(result.forecasts);
     give_report(result.report, report);
@@ -76,8 +79,9 @@ shoal_status shoal_convert(const char* in, const char* out, const char* options,
                            shoal_report** report) {
   clear(report);
   return guard([&] {
-    give_report(convert(given_text(in, "in"), given_text(out, "out"), parse_options(options)),
-                report);
+    give_report(
+        convert(given_text(in, "in"), given_text(out, "out"), parse_options(options, "convert")),
+        report);
   });
 }
 

@@ -1,9 +1,11 @@
 #include "api/c/json_options.h"
 
 #include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
+#include "api/options/call_options.h"
 #include "api/options/option_table.h"
 #include "base/fail.h"
 #include "base/text.h"
@@ -47,6 +49,39 @@ std::vector<std::string> items_of(const std::string& name, const Value& value) {
   return items;
 }
 
+/// An unknown one is named as the caller wrote it.
+const OptionSpec& option_for(const std::string& key) {
+  const std::string name = with_dashes(key);
+  const auto is_it = [&](const OptionSpec& spec) { return spec.info.name == name; };
+  return find_option(std::ranges::any_of(option_specs(), is_it) ? name : key);
+}
+
+/// `key` is the caller's spelling of the option.
+void add_option(const OptionSpec& spec, const std::string& key, const Value& value,
+                Options& options) {
+  const std::string name(spec.info.name);
+  // An id may be a boolean, which a table spells as Python does.
+  if (value.is_boolean() && name == "id") {
+    options.set(name, value == true ? "True" : "False");
+  } else if (value.is_boolean() && !spec.info.value.empty()) {
+    fail_usage("the option {} takes {}, not {}", quote(key), spec.info.value, value.dump());
+  } else if (value.is_structured() && spec.info.value == "FILE") {
+    fail_usage("the option {} takes the name of a file, not a list or a table", quote(key));
+  } else if (!spec.info.repeats || !value.is_structured()) {
+    options.add(name, word_of(key, value));
+  } else if (value.empty() && name == "features") {
+    fail_usage("--features needs at least one column; leave it out to use them all");
+  } else if (value.empty() && name == "missing") {
+    options.set(name, "\"\"");  // Only an empty cell is then missing.
+  } else {
+    for (const std::string& item : items_of(name, value)) {
+      std::string field;
+      append_csv_field(item, field);
+      options.add(name, spec.has(OptionSpec::kCommaList) ? field : item);
+    }
+  }
+}
+
 }  // namespace
 
 Value parse_object(const char* json) {
@@ -66,30 +101,22 @@ Value parse_object(const char* json) {
   fail_usage(R"(the options must be a JSON object, such as {{"target": "price"}})");
 }
 
-Options parse_options(const char* json) {
+Options parse_options(const char* json, std::string_view call,
+                      std::initializer_list<const Data*> inputs) {
   Options options;
+  std::set<std::string> seen;
   const Value object = parse_object(json);
   for (const auto& [key, value] : object.items()) {
-    const std::string name = with_dashes(key);
-    const OptionSpec& spec = find_option(name);
+    const OptionSpec& spec = option_for(key);
     if (value.is_null() || (value == false && spec.info.value.empty())) continue;
-    // An id may be one, which a table spells as Python does.
-    if (value.is_boolean() && name == "id") {
-      options.set(name, value == true ? "True" : "False");
-      continue;
-    }
-    if (value.is_boolean() && !spec.info.value.empty())
-      fail_usage("the option {} takes {}, not {}", quote(name), spec.info.value, value.dump());
-    if (!spec.info.repeats || !value.is_structured()) {
-      options.add(name, word_of(name, value));
-      continue;
-    }
-    for (const std::string& item : items_of(name, value)) {
-      std::string field;
-      append_csv_field(item, field);
-      options.add(name, spec.has(OptionSpec::kCommaList) ? field : item);
-    }
+    if (!seen.emplace(spec.info.name).second)
+      fail_usage("the option {} is given twice, with - and with _; keep one", quote(key));
+    add_option(spec, key, value, options);
   }
+  check_options(call, options, inputs);
+  if (const auto output = options.values().find("output");
+      output != options.values().end() && output->second.front() == "-")
+    fail_usage("the library prints nothing; give -o a file name, or leave it out");
   return options;
 }
 

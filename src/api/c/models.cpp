@@ -1,9 +1,19 @@
 #include "api/c/handles.h"
 #include "api/c/json_options.h"
+#include "base/text_filter.h"
 #include "shoal/encog.h"
 
 namespace shoal::c {
 namespace {
+
+/// For a call whose result is a table, and so can be JSON only in a file.
+Options options_for_table(const char* json, std::string_view call,
+                          std::initializer_list<const Data*> inputs) {
+  Options options = parse_options(json, call, inputs);
+  if (options.values().contains("json") && !options.values().contains("output"))
+    fail_usage("{} gives a table, so --json needs a file to write; name one in -o", call);
+  return options;
+}
 
 template <class Job>
 shoal_status give_prediction(shoal_table** result, shoal_report** report, const Job& job) {
@@ -59,7 +69,8 @@ void shoal_model_free(shoal_model* model) {
 shoal_status shoal_model_predict(const shoal_model* model, const shoal_table* data,
                                  const char* options, shoal_table** result, shoal_report** report) {
   return give_prediction(result, report, [&] {
-    return model_of(model).predict(data_of(data, "data"), parse_options(options));
+    const Data rows = data_of(data, "data");
+    return model_of(model).predict(rows, options_for_table(options, "predict", {&rows}));
   });
 }
 
@@ -68,16 +79,19 @@ shoal_status shoal_model_forecast(const shoal_model* model, const shoal_table* h
                                   shoal_table** result, shoal_report** report) {
   return give_prediction(result, report, [&] {
     const Data past = data_of(history, "history");
-    return future != nullptr
-               ? model_of(model).forecast(past, data_of(future, "future"), parse_options(options))
-               : model_of(model).forecast(past, parse_options(options));
+    if (future == nullptr)
+      return model_of(model).forecast(past, options_for_table(options, "forecast", {&past}));
+    const Data ahead = data_of(future, "future");
+    return model_of(model).forecast(past, ahead,
+                                    options_for_table(options, "forecast", {&past, &ahead}));
   });
 }
 
 shoal_status shoal_model_align(const shoal_model* model, const shoal_table* data,
                                const char* options, shoal_table** result, shoal_report** report) {
   return give_prediction(result, report, [&] {
-    return model_of(model).align(data_of(data, "data"), parse_options(options));
+    const Data rows = data_of(data, "data");
+    return model_of(model).align(rows, options_for_table(options, "align", {&rows}));
   });
 }
 
@@ -85,26 +99,31 @@ shoal_status shoal_model_evaluate(const shoal_model* model, const shoal_table* d
                                   const char* options, shoal_report** report) {
   clear(report);
   return guard([&] {
-    give_report(model_of(model).evaluate(data_of(data, "data"), parse_options(options)), report);
+    const Data rows = data_of(data, "data");
+    give_report(model_of(model).evaluate(rows, parse_options(options, "eval", {&rows})), report);
   });
 }
 
 shoal_status shoal_model_info(const shoal_model* model, const char* options,
                               shoal_report** report) {
   clear(report);
-  return guard([&] { give_report(model_of(model).info(parse_options(options)), report); });
+  return guard([&] { give_report(model_of(model).info(parse_options(options, "info")), report); });
 }
 
 shoal_status shoal_model_page(const shoal_model* model, const char* options, char** html) {
-  return give(html, "html",
-              [&] { return copy_text(model_of(model).report(parse_options(options))); });
+  return give(html, "html", [&] {
+    return copy_text(
+        without_marks(model_of(model).report(parse_options(options, "report", {nullptr}))));
+  });
 }
 
 shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_table* data,
                                         const char* options, shoal_report** report) {
   clear(report);
   return guard([&] {
-    give_report(model_of(model).report(data_of(data, "data"), parse_options(options)), report);
+    const Data rows = data_of(data, "data");
+    give_report(model_of(model).report(rows, parse_options(options, "report", {&rows})), report,
+                true);
   });
 }
 

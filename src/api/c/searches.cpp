@@ -15,7 +15,7 @@ shoal_status shoal_search_create(int64_t inputs, int64_t outputs, const char* op
                                  int32_t drifting, shoal_search** search) {
   return give(search, "search", [&] {
     const auto losses = drifting != 0 ? Search::Losses::drifting : Search::Losses::steady;
-    return new shoal_search{Search(inputs, outputs, parse_options(options), losses)};
+    return new shoal_search{Search(inputs, outputs, parse_options(options, "search"), losses)};
   });
 }
 

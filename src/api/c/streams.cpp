@@ -38,8 +38,9 @@ extern "C" {
 
 shoal_status shoal_stream_create(const shoal_model* model, const char* options,
                                  shoal_stream** stream) {
-  return give(stream, "stream",
-              [&] { return new shoal_stream{Stream(model_of(model), parse_options(options))}; });
+  return give(stream, "stream", [&] {
+    return new shoal_stream{Stream(model_of(model), parse_options(options, "stream"))};
+  });
 }
 
 void shoal_stream_free(shoal_stream* stream) {
@@ -90,7 +91,7 @@ shoal_status shoal_stream_reset(shoal_stream* stream) {
 
 shoal_status shoal_stream_warnings(const shoal_stream* stream, char*** warnings) {
   return give(warnings, "warnings",
-              [&] { return copy_list(given(stream, "stream").stream.warnings()); });
+              [&] { return copy_list(respell(given(stream, "stream").stream.warnings())); });
 }
 
 }  // extern "C"

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <utf8proc.h>
+
 #include "api/c/handles.h"
 #include "api/internals.h"
 #include "base/system.h"
@@ -40,6 +42,42 @@ const Column& column_to_copy(const shoal_table* table, const char* name, Column:
   const Frame& frame = *frame_of(table);
   if (rows != frame.rows) fail_usage("the table has {}, not {}", count_of(frame.rows, "row"), rows);
   return column_of(frame, given_text(name, "name"), kind);
+}
+
+/// A class's name, once it is known to be one that a model file can hold.
+std::string_view checked_class(const char* text, Index row, const Column& column) {
+  if (text == nullptr) fail_usage("row {} of column {} has no class", row, quote(column.name));
+  if (utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text), 0, nullptr, 0,
+                         UTF8PROC_NULLTERM) < 0)
+    fail_usage("the class {} of column {} is not UTF-8", quote(text), quote(column.name));
+  return text;
+}
+
+Column coded_column(const char* name, std::span<const char* const> texts, const std::int32_t* codes,
+                    Index rows, bool verbatim) {
+  const Index count = std::ssize(texts);
+  if (rows < 0 || (codes == nullptr && rows != count && rows > 0))
+    fail_usage("{} cannot fill {} with no codes", count_of(count, "text"), count_of(rows, "row"));
+  Column column{.name = column_name(given_text(name, "name")),
+                .kind = Column::Kind::text,
+                .verbatim = verbatim};
+  constexpr auto kUnseen = ~Dictionary::Code{0};
+  std::vector<Dictionary::Code> own_codes(count + 1, kUnseen);
+  column.codes.reserve(rows);
+  for (Index row = 0; row < rows; ++row) {
+    const Index code = codes != nullptr ? codes[row] : row;
+    if (code < -1 || code >= count)
+      fail_usage("row {} of column {} has the code {}, but there are {}", row, quote(column.name),
+                 code, count_of(count, "text"));
+    Dictionary::Code& own = own_codes[code + 1];
+    if (own == kUnseen) {
+      const char* const text = code < 0 ? nullptr : texts[code];
+      own = verbatim ? column.texts.add(checked_class(text, row, column))
+                     : column.add_text(text != nullptr ? text : "");
+    }
+    column.codes.push_back(own);
+  }
+  return column;
 }
 
 shoal_table* handle_of(Frame frame) {
@@ -121,24 +159,14 @@ shoal_status shoal_table_add_numbers(shoal_table* table, const char* name, shoal
 shoal_status shoal_table_add_text(shoal_table* table, const char* name, const char* const* texts,
                                   int64_t text_count, const int32_t* codes, int64_t rows) {
   return guard([&] {
-    const auto all = given_array(texts, text_count, "texts");
-    if (rows < 0 || (codes == nullptr && rows != text_count && rows > 0))
-      fail_usage("{} cannot fill {} with no codes", count_of(text_count, "text"),
-                 count_of(rows, "row"));
-    Column column{.name = column_name(given_text(name, "name")), .kind = Column::Kind::text};
-    constexpr auto kUnseen = ~Dictionary::Code{0};
-    std::vector<Dictionary::Code> own_codes(text_count + 1, kUnseen);
-    column.codes.reserve(rows);
-    for (Index row = 0; row < rows; ++row) {
-      const Index code = codes != nullptr ? codes[row] : row;
-      if (code < -1 || code >= text_count)
-        fail_usage("row {} of column {} has the code {}, but there are {}", row, quote(column.name),
-                   code, count_of(text_count, "text"));
-      Dictionary::Code& own = own_codes[code + 1];
-      if (own == kUnseen) own = column.add_text(code < 0 || all[code] == nullptr ? "" : all[code]);
-      column.codes.push_back(own);
-    }
-    add_to(table, std::move(column));
+    add_to(table, coded_column(name, given_array(texts, text_count, "texts"), codes, rows, false));
+  });
+}
+
+shoal_status shoal_table_add_classes(shoal_table* table, const char* name, const char* const* texts,
+                                     int64_t text_count, const int32_t* codes, int64_t rows) {
+  return guard([&] {
+    add_to(table, coded_column(name, given_array(texts, text_count, "texts"), codes, rows, true));
   });
 }
 
@@ -150,18 +178,15 @@ shoal_status shoal_table_add_times(shoal_table* table, const char* name, const i
     if (power != in_a_second)
       fail_usage("a second has 1, 10, ... or 1000000000 ticks, not {}", in_a_second);
     Column column{.name = column_name(given_text(name, "name")), .kind = Column::Kind::text};
-    std::string zone;
     for (const Index tick : given_array(ticks, rows, "ticks")) {
       if (tick == INT64_MIN) {
         column.codes.push_back(column.texts.add(""));
         continue;
       }
       const Index minutes = ahead != nullptr ? ahead[column.codes.size()] : 0;
-      const Index size = std::abs(minutes);
-      if (size >= 1440) fail_usage("no zone is {} minutes ahead of UTC", minutes);
-      if (ahead != nullptr)
-        zone = fmt::format("{}{:02}:{:02}", minutes < 0 ? '-' : '+', size / 60, size % 60);
-      column.codes.push_back(column.texts.add(spell_moment(tick, in_a_second, minutes, zone)));
+      if (std::abs(minutes) >= 1440) fail_usage("no zone is {} minutes ahead of UTC", minutes);
+      const auto offset = ahead != nullptr ? std::optional(minutes) : std::nullopt;
+      column.codes.push_back(column.texts.add(spell_moment(tick, in_a_second, offset)));
     }
     add_to(table, std::move(column));
   });

@@ -17,6 +17,7 @@ final class Api {
 
   static {
     Native.register(Api.class, LIBRARY);
+    check(shoal_set_language(Utf8.of("java")));
   }
 
   private Api() {}
@@ -39,6 +40,7 @@ final class Api {
 
   static native long shoal_message();
   static native void shoal_free(long memory);
+  static native int shoal_set_language(byte[] language);
 
   static native int shoal_table_create(long[] table);
   static native int shoal_table_open(byte[] path, long[] table);

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 
-/** A job's options, under the command line's names. The job refuses one that it does not know. */
+/** A job's options, under the command line's names. The job refuses one that it would not use. */
 public final class Options {
   // Each value is JSON.
   private final Map<String, String> values = new LinkedHashMap<>();

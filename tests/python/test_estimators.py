@@ -1,3 +1,5 @@
+import csv
+import io
 import pickle
 
 import numpy as np
@@ -69,15 +71,47 @@ def test_by_takes_a_position_in_an_array():
         ["true", "True"],
         [-1.0, 10.0],
         [10, 9],
-        ["=1+1", "b, c"],
+        ["<=50K", ">50K"],
+        ["NA", "null"],
+        [" a", 'b, "c"\n'],
+        ["north", "North"],
+        ["北", "ﬁ"],
+        [" ", "\u00a0"],
+        [2**55, 2**55 + 1],
     ],
 )
-def test_any_labels_come_back_as_they_were(classes):
+@pytest.mark.filterwarnings("ignore:.*taken as two different values")
+def test_any_labels_come_back_as_they_were(classes, program, tmp_path):
     rows = np.linspace(-1, 1, 80)[:, None]
     labels = np.array(classes)[(rows[:, 0] > 0).astype(int)]
-    fitted = shoal.Classifier(net="none").fit(rows, labels)
+    file = tmp_path / "m.shoal"
+    fitted = shoal.Classifier(net="none", warm_start=True, options={"output": file})
+    fitted = pickle.loads(pickle.dumps(fitted.fit(rows, labels).fit(rows, labels)))
     assert fitted.predict([[-1], [1]]).tolist() == classes
     assert fitted.predict_proba([[1]])[0, fitted.classes_.tolist().index(classes[1])] > 0.8
+
+    names = [str(int(one) if isinstance(one, float) else one) for one in classes]
+    found = shoal.load(file).predict({"x0": [-1, 1]})
+    assert found["prediction"].tolist() == classes
+    assert [found[f"p_{name}"][row] > 0.8 for row, name in enumerate(names)] == [True, True]
+    printed = program("predict", file, "-", input="x0\n-1\n1\n").stdout
+    assert [row["prediction"] for row in csv.DictReader(io.StringIO(printed))] == names
+
+
+@pytest.mark.filterwarnings("ignore:.*taken as two different values")
+def test_a_saved_classifier_scores_a_file_of_its_classes(tmp_path):
+    classes = ["NA", " padded ", "e\u0301", "1", "1.0", "=1+1"]
+    rows = pd.DataFrame({"x": list("abcdef") * 20})
+    labels = pd.Series(classes * 20, name="y")
+    shoal.Classifier(net="none").fit(rows, labels).model_.save(tmp_path / "m.shoal")
+    rows.assign(y=labels).to_csv(tmp_path / "rows.csv", index=False)
+    report = shoal.load(tmp_path / "m.shoal").evaluate(tmp_path / "rows.csv")
+    assert (report["rows"], report["scores"][0]["accuracy"]) == (120, 1)
+
+    labels = labels.replace("NA", "padded")
+    model = shoal.Classifier(epochs=1).fit(rows, labels).model_
+    with pytest.raises(shoal.Error, match="' padded ' and 'padded' are read alike"):
+        model.evaluate(rows.assign(y=labels))
 
 
 def test_the_program_reads_a_saved_classifier(program, tmp_path):
@@ -138,6 +172,54 @@ def test_a_warm_fit_that_is_refused_loses_nothing(shops):
 def test_every_column_of_x_is_a_feature(shops):
     rows = shops[["price"]].assign(no=shops.index)
     assert shoal.Regressor(net="none").fit(rows, shops.index).score(rows, shops.index) > 0.99
+
+
+@pytest.mark.filterwarnings("ignore:.*'tags' is left out")
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas, pa.table])
+def test_positions_are_those_of_x_whatever_becomes_of_other_columns(convert):
+    steps = np.arange(60)
+    rows = pd.DataFrame(
+        {
+            "when": pd.date_range("2024-03-01", periods=60, tz="Europe/Berlin"),
+            "tags": [["a"]] * 60,
+            " shop, town": steps % 2,
+            "shelf": steps % 3,
+            "price": steps % 7 + 0.5,
+            "count": steps % 5 + 1,
+        }
+    )
+
+    def model_bytes(data, **parameters):
+        fitted = shoal.Regressor(epochs=1, **parameters).fit(data, steps * 0.5)
+        return fitted.model_.__getstate__()["file"]
+
+    by_name = {"weight": "count", "transform": {"price": "log"}}
+    expected = model_bytes(rows, by=" shop, town", categorical="shelf", options=by_name)
+    others = {"weight": -1, "transform": {4: "log"}}
+    for parameters in (
+        {"by": 2, "categorical": [3], "options": others},
+        {"by": np.array([-4]), "categorical": rows.columns == "shelf", "options": others},
+        {"options": {"by": 2, "categorical": 3, **others}},
+    ):
+        assert model_bytes(convert(rows), **parameters) == expected
+    fitted = shoal.Regressor(epochs=1, options={"ignore": [0, 3]}).fit(convert(rows), steps * 0.5)
+    assert fitted.model_.stream().inputs == ["shop, town", "price", "count"]
+
+
+def test_a_parameter_that_changes_after_fit_is_not_ignored(shops):
+    rows = shops[["shop", "price"]]
+    fitted = shoal.Regressor(by="shop", net=[4], epochs=1).fit(rows, shops.units)
+    expected = fitted.predict(rows)
+    for name, value in {"epochs": 2, "by": None, "random_state": 1}.items():
+        changed = pickle.loads(pickle.dumps(fitted)).set_params(**{name: value})
+        with pytest.raises(shoal.UsageError, match=f"{name} has changed since fit"):
+            changed.predict(rows)
+    fitted.set_params(n_jobs=1, device="cpu", warm_start=True, options={"strict": True})
+    np.testing.assert_array_equal(fitted.predict(rows), expected)
+    with pytest.raises(shoal.Error, match="never saw the id 'new'"):
+        fitted.predict(pd.DataFrame({"shop": ["007", "new"], "price": 1.0}))
+    with pytest.raises(shoal.UsageError, match="keeps its by"):
+        fitted.set_params(by=None).fit(rows, shops.units)
 
 
 def test_by_takes_long_codes_in_an_array():

@@ -152,7 +152,7 @@ def test_files_convert(tmp_path):
     ("options", "words"),
     [
         ({"epocs": 3}, "unknown option 'epocs'"),
-        ({"epochs": 2.5}, "--epochs"),
+        ({"epochs": 2.5}, "^epochs: expected"),
         ({"lr": float("nan")}, "'lr' cannot take nan"),
         ({"report": False}, "'report' takes FILE, not false"),
         ({"net": object()}, "'net' cannot take"),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.parquet
 import pytest
 
@@ -46,7 +47,21 @@ ARROW_CASES = [
         (pa.timestamp(unit), [NOON, NOON.min.replace(2024)], [str(NOON)[:21], "2024-01-01"])
         for unit in ("ms", "us", "ns")
     ),
-    (pa.timestamp("s", "UTC"), [0, 86399], ["1970-01-01 00:00:00Z", "1970-01-01 23:59:59Z"]),
+    (
+        pa.timestamp("s", "UTC"),
+        [0, 86399],
+        ["1970-01-01 00:00:00+00:00", "1970-01-01 23:59:59+00:00"],
+    ),
+    (  # The hour that comes twice.
+        pa.timestamp("ms", "Europe/Berlin"),
+        [1_729_989_000_000, 1_729_992_600_000],
+        ["2024-10-27 02:30:00+02:00", "2024-10-27 02:30:00+01:00"],
+    ),
+    (  # Before 1970, and after the last change that tzdata lists.
+        pa.timestamp("us", "America/St_Johns"),
+        [-1, 2_540_289_600_000_000],
+        ["1969-12-31 20:29:59.999999-03:30", "2050-07-01 09:30:00-02:30"],
+    ),
     (
         pa.timestamp("s", "-03:30"),
         [0, 86400],
@@ -67,20 +82,97 @@ def test_each_of_arrows_types_is_read(kind, values, expected):
     assert cells(reader_of(table))["c"] == [None if i is None else expected[i] for i in pattern[1:]]
 
 
+def in_runs(values, ends, kind="int32"):
+    """The children of the result have offsets of their own."""
+    ends = pa.array([0, *ends], kind).slice(1)
+    return pa.RunEndEncodedArray.from_arrays(ends, pa.concat_arrays([values[:1], values]).slice(1))
+
+
+@pytest.mark.parametrize(("kind", "values", "expected"), ARROW_CASES, ids=str)
+def test_each_of_arrows_types_is_read_in_runs(kind, values, expected):
+    column = pa.array([values[0], None, values[1], values[0]], kind)
+    plain = [expected[0]] * 3 + [None] * 2 + [expected[1]] + [expected[0]] * 4
+    for ends in ("int16", "int32", "int64"):
+        table = pa.table({"c": in_runs(column, [3, 5, 6, 10], ends)})
+        assert cells(table)["c"] == plain
+        assert cells(reader_of(table.slice(1, 7)))["c"] == plain[1:8]
+
+
+def test_a_dictionary_may_hold_runs():
+    values = in_runs(pa.array(["a", None, "b"]), [2, 3, 5]).slice(1)
+    column = pa.DictionaryArray.from_arrays(pa.array([1, 3, None, 0, 1, 2], "int8"), values)
+    assert cells(reader_of(pa.table({"c": column}).slice(1)))["c"] == ["b", None, "a", None, "b"]
+
+
+def wide(ids, kind):
+    if isinstance(kind, pa.DataType):
+        return pa.array([None if one is None else decimal.Decimal(one) for one in ids], kind)
+    return pl.Series([None if one is None else str(one) for one in ids]).cast(kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ids"),
+    [
+        (pl.Int128, [-(2**127), -(2**64), -1, 2**64, 2**127 - 2, 2**127 - 1]),
+        (pl.UInt128, [0, 2**40 + 1, 2**127, 2**128 - 2, 2**128 - 1]),
+        (pl.Decimal(38, 0), [7, 10**37, 10**37 + 1]),
+        (pa.decimal128(38, 2), [-(10**30) - 1, 5, 2**53, 2**53 + 1]),
+        (pa.decimal256(76, 0), [-(10**75) - 1, 10**75, 10**75 + 1]),
+    ],
+    ids=str,
+)
+def test_wide_ids_keep_every_digit(kind, ids):
+    make = pa.table if isinstance(kind, pa.DataType) else pl.DataFrame
+    assert cells(make({"c": wide([ids[0], None, *ids], kind)})[1:])["c"] == [None, *map(float, ids)]
+    steps = np.arange(20 * len(ids)) // len(ids)
+    data = make({"id": wide(ids * 20, kind), "t": steps, "y": steps % 4 + 0.5})
+    model = shoal.train(data, by="id", time="t", target="y", epochs=1)
+    assert {one["id"] for one in model.info()["ids"]} == set(map(str, ids))
+    found = model.forecast(data)
+    assert (found["id"].type if make is pa.table else found["id"].dtype) == kind
+    assert sorted(decimal.Decimal(str(one)) for one in found["id"]) == ids
+
+
+def test_ids_and_times_in_runs_are_forecast(weekly):
+    plain = pa.table(weekly.sort_values("week").assign(store=lambda rows: rows.store.astype(str)))
+    table = pa.table(
+        {name: pyarrow.compute.run_end_encode(plain[name]) for name in plain.column_names}
+    )
+    options = {"target": "units", "time": "week", "by": "store", "epochs": 1}
+    model = shoal.train(table, **options)
+    assert model.forecast(table).equals(shoal.train(plain, **options).forecast(plain))
+    assert model.predict(table).to_pydict() == model.predict(plain).to_pydict()
+    found, expected = (
+        model.forecast(t.to_pandas(types_mapper=pd.ArrowDtype)) for t in (table, plain)
+    )
+    assert found.equals(expected)
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "/usr/share/zoneinfo/CET", "../zoneinfo/CET"])
+def test_a_zone_that_the_system_lacks_is_refused(zone):
+    with pytest.raises(shoal.Error, match=r"column 'when' has times in the zone .* tzdata"):
+        cells(reader_of(pa.table({"when": pa.array([0], pa.timestamp("s", zone))})))
+
+
+def test_an_empty_list_of_marks_leaves_none(shops):
+    model = shoal.train(
+        shops, target="shop", features="units", missing=[], task="classification", epochs=1
+    )
+    assert model.stream().outputs == ["p_007", "p_NA"]
+
+
 def test_what_arrow_cannot_give_is_named():
     table = pa.table(
         {
             "x": np.arange(20.0) % 7,
             "y": np.arange(20.0),
             "tags": [["a"]] * 20,
-            "when": pa.array(range(20), pa.timestamp("s", "Europe/Berlin")),
         }
     )
     with pytest.warns(shoal.ShoalWarning) as seen:
         shoal.train(reader_of(table), target="y", epochs=1)
     told = " ".join(str(warning.message) for warning in seen)
     assert "'tags' is left out" in told
-    assert "read in UTC, not in 'Europe/Berlin'" in told
 
     def batches():
         yield table.to_batches()[0]

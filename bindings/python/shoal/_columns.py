@@ -1,5 +1,6 @@
 """One column of any library, as the numbers, texts or times that a table takes."""
 
+import decimal
 import numbers
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,10 @@ class Texts:
 
     texts: list[str]
     codes: NDArray[np.integer[Any]]
+
+
+class Classes(Texts):
+    """A target's texts, which the library takes exactly as they are."""
 
 
 @dataclass
@@ -52,6 +57,8 @@ def from_distinct(values: list[Any], codes: NDArray[np.integer[Any]]) -> Column:
         return np.array([*values, -1], np.int8).take(codes)
     if not all(isinstance(value, numbers.Number | np.bool_) for value in values):
         return Texts([_spell(value) for value in values], codes)
+    if all(isinstance(value, decimal.Decimal) and value == value.to_integral() for value in values):
+        values = [int(value) if value.is_finite() else value for value in values]  # Perhaps ids.
     typed = np.array([*values, np.nan] if (codes < 0).any() else values)
     return from_array((typed.astype(float) if typed.dtype == object else typed)[codes])
 
@@ -87,6 +94,21 @@ def from_array(values: NDArray[Any]) -> Column:
     if kind in "cV":
         raise TypeError(f"a column holds real numbers, text or times, not {values.dtype}")
     return _from_objects(values)
+
+
+def without_runs(series: Any) -> Any:
+    """A column of pandas or pyarrow, neither of which can do much with run-end encoding."""
+    in_pandas = getattr(getattr(series, "dtype", None), "pyarrow_dtype", None)
+    if not hasattr(in_pandas or getattr(series, "type", None), "run_end_type"):
+        return series
+    import pyarrow.compute
+
+    if in_pandas is None:
+        return pyarrow.compute.run_end_decode(series)
+    import pandas as pd
+
+    plain = pyarrow.compute.run_end_decode(pyarrow.array(series))
+    return pd.Series(pd.arrays.ArrowExtensionArray(plain))
 
 
 def from_pandas(series: Any) -> Column:

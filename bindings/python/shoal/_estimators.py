@@ -1,7 +1,7 @@
 """scikit-learn's estimators."""
 
+import math
 import numbers
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -14,18 +14,31 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._columns import Column, Texts
+from ._columns import Classes, Column, Texts
 from ._errors import Error, UsageError
 from ._inputs import Data, Input, as_array
 from ._jobs import train_on
 from ._model import Model, run_on
-from ._options import named_columns
+from ._options import OF_COLUMNS, OF_RUNS, named_columns, to_json
 from ._progress import Shown
 from ._results import read_columns
+from ._retyping import as_read
 
 _Self = TypeVar("_Self", bound="_Estimator")
 _Columns = str | int | Sequence[str | int] | None
 _NOT_OPTIONS = ("n_jobs", "random_state", "warm_start", "progress", "options")
+# The parameters that a warm start would take from the model. Another optimizer drops the rest.
+_INHERITED = (
+    "by",
+    "categorical",
+    "net",
+    "loss",
+    "optimizer",
+    "epochs",
+    "validate",
+    "patience",
+    "ensemble",
+)
 
 
 def _unused_name(wish: object, otherwise: str, taken: Sequence[str]) -> str:
@@ -34,6 +47,35 @@ def _unused_name(wish: object, otherwise: str, taken: Sequence[str]) -> str:
     while name in map(str.strip, taken):
         name += "'"
     return name
+
+
+def _names_for(option: str, columns: Any, names: Sequence[str]) -> Any:
+    """`columns` by their names. They may also be positions in `names`, or a boolean for each."""
+    if columns is None or (isinstance(columns, str) and columns not in names):
+        return columns  # Such a text may be a list with commas.
+    is_one = isinstance(columns, str) or not hasattr(columns, "__iter__")
+    listed = [columns] if is_one else list(columns)
+    if listed and all(isinstance(one, bool | np.bool_) for one in listed):
+        if len(listed) != len(names):
+            raise UsageError(
+                f"{option}={columns} needs a boolean for each of the {len(names)} columns of X"
+            )
+        return [name for name, is_chosen in zip(names, listed, strict=True) if is_chosen]
+    for one in listed:
+        if not isinstance(one, str | numbers.Integral):
+            raise UsageError(f"{option} takes names or positions of columns, not {one!r}")
+        if not isinstance(one, str) and not -len(names) <= int(one) < len(names):
+            raise UsageError(f"{option}={columns} is beyond the {len(names)} columns of X")
+    return [one if isinstance(one, str) else names[one] for one in listed]
+
+
+def _with_names(options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """With each position in X as the name of that column."""
+    named = {key: _names_for(key, options[key], names) for key in OF_COLUMNS if key in options}
+    if isinstance(transforms := options.get("transform"), Mapping):
+        columns = _names_for("transform", list(transforms), names)
+        named["transform"] = dict(zip(columns, transforms.values(), strict=True))
+    return options | named
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -71,8 +113,11 @@ class _Estimator(BaseEstimator):
     def _goes_on(self) -> bool:
         return self.warm_start and hasattr(self, "model_")
 
-    def _input(self, X: Data, *, reset: bool, levels: set[str] | None = None) -> Input:
-        """Columns go by position, as in scikit-learn, under the names that they had in `fit`."""
+    def _checked(self, X: Data, *, reset: bool) -> tuple[Data, list[str] | None]:
+        """X, and unless it is a plain array the names that its columns had in `fit`.
+
+        Columns go by position, as in scikit-learn.
+        """
         is_frame = nw.dependencies.is_into_dataframe(X)
         if not is_frame:
             X = X if hasattr(X, "tocsr") else as_array(X)
@@ -80,16 +125,31 @@ class _Estimator(BaseEstimator):
             X = X if np.ma.is_masked(X) else checked
         validate_data(self, X, reset=reset, skip_check_array=True)
         if hasattr(self, "feature_names_in_"):
-            return Input(X, levels, list(self.feature_names_in_))
-        return Input(X, levels, [f"x{i}" for i in range(X.shape[1])] if is_frame else None)
+            return X, list(self.feature_names_in_)
+        return X, [f"x{i}" for i in range(X.shape[1])] if is_frame else None
 
-    def _running(self) -> dict[str, Any]:
-        threads = self.n_jobs
-        if threads is not None and threads < 0:
+    def _given(self) -> dict[str, Any]:
+        """The options that the parameters stand for, but for the seed."""
+        own = {k: v for k, v in self.get_params(deep=False).items() if k not in _NOT_OPTIONS}
+        own["threads"] = self.n_jobs
+        if self.n_jobs is not None and self.n_jobs < 0:
             from joblib import effective_n_jobs
 
-            threads = None if threads == -1 else effective_n_jobs(threads)
-        return {"device": self.device, "threads": threads}
+            own["threads"] = None if self.n_jobs == -1 else effective_n_jobs(self.n_jobs)
+        for key, value in (self.options or {}).items():
+            name = key.replace("-", "_")
+            if own.get(name) is not None or name in ("seed", "task", "target"):
+                raise UsageError(f"the option {key!r} is set by the estimator; leave it out")
+            own[name] = value
+        return {name: value for name, value in own.items() if value is not None}
+
+    def _training_parameters(self) -> dict[str, bytes]:
+        """Those that shape the model, in a form that can be compared later."""
+        given = self._given()
+        given.pop("init", None)
+        if isinstance(self.random_state, numbers.Integral):
+            given["random_state"] = self.random_state
+        return {k: to_json({k: v}) for k, v in given.items() if k not in (*OF_RUNS, "quiet")}
 
     def _fit(
         self: _Self,
@@ -102,37 +162,47 @@ class _Estimator(BaseEstimator):
         start = self.model_ if self._goes_on() else None
         if start is None:
             self.__dict__.pop("model_", None)
-        options = {k: v for k, v in self.get_params(deep=False).items() if k not in _NOT_OPTIONS}
-        source = self._input(X, reset=start is None, levels=named_columns({"by": self.by}))
-        for role in ("by", "categorical"):
-            options[role] = self._column_names(options[role], source.names, role)
+        parameters = self._training_parameters()
+        earlier = getattr(self, "_fitted_with", {}) if start else {}
+        if unset := [name for name in earlier if name not in parameters and name in _INHERITED]:
+            raise UsageError(
+                f"with warm_start, the model keeps its {unset[0]}, so that cannot go back to None; "
+                "give a value, or fit without warm_start"
+            )
+        X, names = self._checked(X, reset=start is None)
+        options = _with_names(
+            self._given(), names or [f"x{i}" for i in range(math.prod(X.shape[1:]))]
+        )
+        source = Input(X, named_columns(options), names)
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31)
-        options |= self._running() | {"seed": seed, "task": task}
-        others = dict(self.options or {})
-        if not {"features", "ignore", "init"} & others.keys() and start is None:
+        options |= {"seed": seed, "task": task}
+        is_table = source.pandas is not None or source.frame is not None or source.arrays
+        if not {"features", "ignore", "init"} & options.keys() and start is None and is_table:
             # All of X is meant, even a column that the program would take for a row's number.
-            roles = named_columns(others | {"by": options["by"], "known": None})
-            is_table = source.pandas is not None or source.frame is not None or source.arrays
-            options["features"] = [n for n in source.names if n not in roles] if is_table else None
+            roles = set(map(as_read, named_columns(options | {"known": None, "categorical": None})))
+            options["features"] = [n for n in source.names if as_read(n) not in roles] or None
         options["target"] = self._add_targets(source, targets, goes_on=start is not None)
         if sample_weight is not None:
             weights = np.asarray(sample_weight, float)
             weights = weights if weights.ndim else np.full(len(X), weights)
             if weights.ndim != 1 or not weights.any():
                 raise Error("sample_weight needs one weight for each row, and not all of them zero")
+            if "weight" in options:
+                raise UsageError("give sample_weight or the option 'weight', not both")
             options["weight"] = [_unused_name(None, "sample_weight", source.names)]
             source.add(options["weight"][0], np.ascontiguousarray(weights))
-        if twice := [name for name in others if options.get(name) is not None]:
-            raise UsageError(f"the option {twice[0]!r} is set by the estimator; leave it out")
-        init = others.pop("init", None)
+        init = options.pop("init", None)
         try:
-            self.model_: Model = train_on(source, start or init, self.progress, options | others)
+            self.model_: Model = train_on(source, start or init, self.progress, options)
         except BaseException as error:
             if model := getattr(error, "model", None):
                 self.model_ = model
             raise
+        finally:
+            if getattr(self, "model_", start) is not start:
+                self._fitted_with = parameters
         return self
 
     def _add_targets(
@@ -151,20 +221,19 @@ class _Estimator(BaseEstimator):
             source.add(self._target_names[i], column)
         return self._target_names
 
-    @staticmethod
-    def _column_names(columns: _Columns, names: Sequence[str], role: str) -> Any:
-        if columns is None or isinstance(columns, str):
-            return columns
-        listed = columns if hasattr(columns, "__iter__") else [columns]
-        try:
-            return [one if isinstance(one, str) else names[one] for one in listed]
-        except IndexError:
-            raise UsageError(f"{role}={columns} is beyond the {len(names)} columns of X") from None
-
     def _answers(self, X: Data) -> dict[str, NDArray[Any]]:
         """The columns of numbers of the model's prediction."""
         check_is_fitted(self)
-        result = run_on(self.model_, "predict", self._input(X, reset=False), **self._running())
+        now = self._training_parameters()
+        then = getattr(self, "_fitted_with", now)  # An earlier release's pickle has none.
+        if changed := [name for name in now | then if now.get(name) != then.get(name)]:
+            raise UsageError(
+                f"{changed[0]} has changed since fit, and the model has not; call fit again, or "
+                "set it back"
+            )
+        X, names = self._checked(X, reset=False)
+        running = {name: value for name, value in self._given().items() if name in OF_RUNS}
+        result = run_on(self.model_, "predict", Input(X, None, names), **running)
         return {k: v for k, v in read_columns(result).items() if not isinstance(v, Texts)}
 
 
@@ -178,7 +247,8 @@ class Regressor(RegressorMixin, _Estimator):
     """A scikit-learn estimator that predicts numbers.
 
     X may hold text, dates and missing values, and needs no scaling. All parameters are keyword
-    arguments. One that is None takes the default of `shoal train`.
+    arguments. One that is None takes the default of `shoal train`. After you change one that
+    affects training, `predict` raises a `UsageError` until you call `fit` again.
 
     Args:
         by (str | int | list): Columns of X, by name or position. Each value gets its own net.
@@ -200,7 +270,7 @@ class Regressor(RegressorMixin, _Estimator):
         random_state (int): The seed. The default is 0.
         warm_start (bool): Whether `fit` continues from `model_`, as `--init` does.
         progress (bool | Callable): As for [`train`][shoal.train].
-        options (dict): Any other options of `shoal train`.
+        options (dict): Any other options of `shoal train`. Columns may be positions here too.
 
     Attributes:
         model_ (Model): The trained model, once `fit` has run.
@@ -260,11 +330,12 @@ class Classifier(ClassifierMixin, _Estimator):
         check_classification_targets(labels)
         if not self._goes_on():
             self.classes_: NDArray[Any] = np.unique(labels)
-            self._names = self._class_names()
+            is_whole = self.classes_.dtype.kind == "f"  # scikit-learn takes no other floats.
+            self._names = [str(int(label) if is_whole else label) for label in self.classes_]
         elif not np.isin(labels, self.classes_).all():
             raise Error("with warm_start, y can have only the classes that it had at first")
         codes = np.searchsorted(self.classes_, labels)
-        target = (getattr(y, "name", None), Texts(self._names, codes))
+        target = (getattr(y, "name", None), Classes(self._names, codes))
         return self._fit(X, [target], sample_weight, "classification")
 
     def predict_proba(self, X: Data) -> NDArray[np.float64]:
@@ -288,20 +359,3 @@ class Classifier(ClassifierMixin, _Estimator):
                 "have no net, or use predict_proba, which gives them NaN"
             )
         return np.asarray(self.classes_[chances.argmax(axis=1)])
-
-    def _class_names(self) -> list[str]:
-        """The labels themselves, unless a file would read one otherwise: then their numbers."""
-        whole = self.classes_.dtype.kind == "f"
-        names = [str(int(label) if whole else label) for label in self.classes_]
-        is_plain = all(_PLAIN.fullmatch(name) and name not in self._marks() for name in names)
-        truths = [name.lower() for name in names if name.lower() in ("true", "false")]
-        is_plain = is_plain and len(set(truths)) == len(truths)  # true and TRUE would be one.
-        return names if is_plain else [f"class{i}" for i in range(len(names))]
-
-    def _marks(self) -> set[str]:
-        given = (self.options or {}).get("missing")
-        return named_columns({"target": [given] if isinstance(given, int) else given})
-
-
-# No mark of a missing value, no number with a point, and no space or accent that reading changes.
-_PLAIN = re.compile(r"(?i)(?!(?:n/?a|nan|nat|null)$|[-+]?\d*\.)[-+\w](?:[ -~]*[!-~])?", re.ASCII)

@@ -8,7 +8,7 @@ from ._errors import UsageError
 from ._inputs import Data, Input
 from ._jobs import Backtest, backtest, train
 from ._model import Model
-from ._options import named_columns
+from ._options import OF_FILES, OF_RUNS, named_columns
 from ._progress import Shown
 from ._report import Report
 
@@ -66,28 +66,33 @@ class Forecaster:
         Args:
             history: The series to continue. The default is the data that was given to `fit`.
             future: The ids, times and known columns of the steps to forecast.
-            **options: Options of `shoal forecast`. `quantiles=[0.1, 0.9]` adds a range.
+            **options: Options of `shoal forecast`. `quantiles=[0.1, 0.9]` adds a range,
+                and `horizon` asks for fewer steps than the forecaster's own.
         """
         model = self._fitted()
         if history is None and self._history is None:
             raise UsageError("a pickle holds no training data; give forecast() the history")
-        data = self._history if history is None else history
-        return model.forecast(data, future, **self._for_use(options))
+        past = Input.of(self._history if history is None else history)
+        ahead = None if future is None else Input(future)
+        return model.forecast(past, ahead, **self._for_use(OF_RUNS, past, ahead) | options)
 
     def evaluate(self, data: Data, **options: Any) -> Report:
         """Scores the forecasts of the steps in `data` that come after the training rows.
 
         `data` must include the history before those steps.
         """
-        return self._fitted().evaluate(data, **self._for_use(options))
+        source = Input(data)
+        return self._fitted().evaluate(source, **self._for_use(OF_RUNS, source) | options)
 
     def backtest(self, data: Data, **options: Any) -> Backtest:
         """Trains at several earlier times, and scores the forecast from each.
 
         The option `folds` says how many times. `model_` does not change.
         """
-        kept = {k: v for k, v in self._options.items() if k not in ("output", "report", "resume")}
-        return backtest(data, **{"progress": self._progress, **kept, **options})
+        source = Input(data, named_columns(self._options | options))
+        of_fit = ("output", "report", "resume", "checkpoint_every", *OF_FILES)
+        kept = self._for_use([name for name in self._options if name not in of_fit], source)
+        return backtest(source, **{"progress": self._progress, **kept, **options})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves `model_`, as [`Model.save`][shoal.Model.save] does."""
@@ -110,7 +115,8 @@ class Forecaster:
             raise UsageError("this Forecaster has no model yet; call fit() first")
         return self.model_
 
-    def _for_use(self, options: dict[str, Any]) -> dict[str, Any]:
-        """With those of its own that a model does not keep, on how to read and where to run."""
-        names = ("sep", "decimal", "header", "date_format", "device", "threads", "strict")
-        return {name: self._options[name] for name in names if name in self._options} | options
+    def _for_use(self, names: Sequence[str], *sources: Input | None) -> dict[str, Any]:
+        """These of its own options, and if a file is to be read, those on how to read it."""
+        if any(source is not None and source.is_file for source in sources):
+            names = [*names, *OF_FILES]
+        return {name: self._options[name] for name in names if name in self._options}

@@ -25,11 +25,6 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 _TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def times_of(zoned: "nw.Series[Any]") -> _columns.Times:
-    both = (zoned, zoned.dt.convert_time_zone("UTC"))
-    return _columns.Times(*(one.dt.replace_time_zone(None).to_numpy() for one in both))
-
-
 def _unwanted_index(table: Any, columns: list[str], levels: Collection[str] | None) -> list[str]:
     """The columns in which pandas saved its index, but for those in `levels`."""
     index = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", [])
@@ -67,6 +62,7 @@ class Input:
         names: Sequence[str] | None = None,
     ) -> None:
         self.handle = _native.Handle("table")
+        self.is_file = False
         self.names: list[str] = []
         self.pandas: Any = None
         self.frame: nw.DataFrame[Any] | None = None  # Of another library.
@@ -75,6 +71,7 @@ class Input:
         if isinstance(data, str | os.PathLike):
             if not os.fspath(data).lower().endswith((".parquet", ".pq")):
                 _native.call("table_open", _native.c_path(data), self.handle.out)
+                self.is_file = True
                 return
             data = _read_parquet(os.fspath(data))
         if nw.dependencies.is_polars_lazyframe(data):
@@ -97,7 +94,10 @@ class Input:
         if isinstance(column, _columns.Texts):
             texts = (ctypes.c_char_p * len(column.texts))(*map(_native.c_text, column.texts))
             codes = np.ascontiguousarray(column.codes, np.int32)
-            _native.call("table_add_text", *start, texts, len(texts), codes.ctypes, len(codes))
+            kind_of_text = "classes" if isinstance(column, _columns.Classes) else "text"
+            _native.call(
+                f"table_add_{kind_of_text}", *start, texts, len(texts), codes.ctypes, len(codes)
+            )
         elif isinstance(column, _columns.Times):
             times = column.local if column.utc is None else column.utc
             unit = np.datetime_data(times.dtype)[0]
@@ -117,8 +117,8 @@ class Input:
         for name, column in columns:
             try:
                 if nw.dependencies.is_pandas_series(column):
-                    self.add(name, _columns.from_pandas(column))
-                    self.series[name] = column
+                    self.add(name, _columns.from_pandas(series := _columns.without_runs(column)))
+                    self.series[name] = series
                 else:
                     self.add(name, _columns.from_array(array := as_array(column)))
                     self.arrays[name] = array
@@ -168,23 +168,16 @@ class Input:
     def _take_arrow(
         self, data: Any, levels: Collection[str] | None, names: Sequence[str] | None
     ) -> None:
-        zoned = {}
         if nw.dependencies.is_pyarrow_table(data) or nw.dependencies.is_polars_dataframe(data):
             frame = nw.from_native(data, eager_only=True)
             if names:
                 frame = frame.rename(dict(zip(frame.columns, names, strict=True)))
             self.frame = frame = frame.drop(_unwanted_index(data, frame.columns, levels))
-            # The library knows no zone's rules, so these go to it with their offsets.
-            for name, dtype in frame.schema.items():
-                if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-                    zoned[name] = times_of(frame[name])
-            data = frame.drop(list(zoned)).to_native()
+            data = frame.to_native()
         capsule = data.__arrow_c_stream__()
         stream = _capsule_pointer(capsule, b"arrow_array_stream")
         _native.call("table_from_arrow", stream, self.handle.out)
         self.names = _native.get_list("table_names", self.handle)
-        for name, column in zoned.items():
-            self.add(name, column)
 
 
 def as_array(values: Any) -> NDArray[Any]:

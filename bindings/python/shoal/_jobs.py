@@ -25,6 +25,11 @@ class Backtest(NamedTuple):
     report: Report
 
 
+def _shown(progress: Shown, options: dict[str, Any]) -> Shown:
+    """`quiet` hides the bar. A function is still called."""
+    return False if options.get("quiet") and not callable(progress) else progress
+
+
 def _run_watched(
     job: str, arguments: tuple[object, ...], result: _native.Handle, progress: Shown
 ) -> tuple[Report, BaseException | None]:
@@ -47,7 +52,9 @@ def train_on(source: Input, init: Any, progress: Shown, options: dict[str, Any])
     start = init._handle if isinstance(init, Model) else None
     json = to_json(options if start else {**options, "init": init}, source.names)
     handle = _native.Handle("model")
-    report, error = _run_watched("train", (source.handle, start, json), handle, progress)
+    report, error = _run_watched(
+        "train", (source.handle, start, json), handle, _shown(progress, options)
+    )
     model = Model(handle, report)
     if error:
         vars(error)["model"] = model
@@ -87,10 +94,10 @@ def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
     It takes `data` and `progress` as [`train`][shoal.train] does, and the options of
     `shoal backtest`.
     """
-    source = Input(data, named_columns(options))
+    source = Input.of(data, named_columns(options))
     table = _native.Handle("table")
     arguments = (source.handle, to_json(options, source.names))
-    report, error = _run_watched("backtest", arguments, table, progress)
+    report, error = _run_watched("backtest", arguments, table, _shown(progress, options))
     if error:
         raise error
     times = list(named_columns({"time": options.get("time")}) & set(source.names))

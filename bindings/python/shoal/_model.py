@@ -34,6 +34,7 @@ class Model:
     Get one from `train` or `load`. It never changes, so any number of threads may use it.
 
     Its methods take the same kinds of data as `train`, and the options of the matching command.
+    They raise a `UsageError` for any other option.
     If you pass a pandas, Polars or Arrow table you get the same kind back, and otherwise a `Table`.
     """
 
@@ -53,10 +54,11 @@ class Model:
     def forecast(self, history: Data, future: Data = None, **options: Any) -> Any:
         """Returns a table of the steps that follow each series of `history`.
 
-        If the model has known columns, `future` gives their values at those steps.
+        If the model has known columns, `future` gives their values at those steps. The option
+        `horizon` asks for fewer steps than the model was trained for.
         """
         source = Input.of(history)
-        ahead = None if future is None else Input(future)
+        ahead = None if future is None else Input.of(future)
         return result_for(
             run_on(self, "forecast", source, ahead and ahead.handle, **options), source
         )
@@ -68,7 +70,7 @@ class Model:
 
     def evaluate(self, data: Data, **options: Any) -> Report:
         """Scores the model and its baseline on `data`, overall and for each id."""
-        source = Input(data)
+        source = Input.of(data)
         json = to_json(options, source.names)
         return warned_report("model_evaluate", self._handle, source.handle, json)
 

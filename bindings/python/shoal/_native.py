@@ -11,12 +11,14 @@ from ._errors import DeviceError, Error, UsageError
 
 # The arguments of each function that returns a status: p is a pointer, i has 32 bits and l has 64.
 SIGNATURES = {
+    "set_language": "p",
     "table_create": "p",
     "table_open": "pp",
     "table_view": "ipplp",
     "table_from_arrow": "pp",
     "table_add_numbers": "ppipl",
     "table_add_text": "ppplpl",
+    "table_add_classes": "ppplpl",
     "table_add_times": "ppplpl",
     "table_rows": "pp",
     "table_names": "pp",
@@ -102,6 +104,9 @@ def check(status: int) -> None:
 
 def call(name: str, *arguments: object) -> None:
     check(FUNCTIONS[name](*arguments))
+
+
+call("set_language", b"python")
 
 
 class Handle:

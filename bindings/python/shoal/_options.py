@@ -11,6 +11,12 @@ import numpy as np
 from ._errors import UsageError
 
 _ROLES = ("target", "features", "by", "time", "known", "weight", "sequence", "categorical")
+OF_COLUMNS = (*_ROLES, "ignore")
+"""The options whose values are columns."""
+OF_FILES = ("sep", "decimal", "header", "encoding", "sheet")
+"""Those that the library refuses for a table in memory."""
+OF_RUNS = ("date_format", "device", "threads", "strict")
+"""The others that a model does not keep, but that hold for its use too."""
 
 
 def _plain(value: object) -> Any:
@@ -22,6 +28,8 @@ def _plain(value: object) -> Any:
         return value.item()
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)  # Its own order differs from one process to the next.
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return list(value)
     raise TypeError(f"a {type(value).__name__} is no text, number or list")
@@ -31,9 +39,9 @@ def to_json(options: Mapping[str, Any], columns: Collection[str] = ()) -> bytes:
     """A text that is the name of one of `columns` is that name, even if it holds a comma."""
     members = []
     for name, value in options.items():
-        is_column = isinstance(value, str) and value in columns
+        is_column = name in OF_COLUMNS and isinstance(value, str) and value in columns
         try:
-            member = {name: [value] if is_column else value}
+            member = {"async" if name == "async_" else name: [value] if is_column else value}
             members.append(json.dumps(member, default=_plain, allow_nan=False)[1:-1])
         except (TypeError, ValueError) as error:
             raise UsageError(f"the option {name!r} cannot take {value!r}: {error}") from None

@@ -69,12 +69,24 @@ def read_columns(table: _native.Handle) -> dict[str, NDArray[Any] | Texts]:
     return columns
 
 
-def _classes(texts: list[str]) -> NDArray[Any]:
-    """As a reader of the program's CSV would take them."""
-    present = [text for text in texts if text]
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", text) for text in present):
-        return parse(texts, "i")
-    return parse(texts, "b" if set(present) <= {"True", "False"} else "O")
+def _classes(column: Texts, chances: NDArray[Any] | Texts | None) -> NDArray[Any]:
+    """As a reader of the program's CSV would take them.
+
+    The empty text is a missing class, unless there are `chances` of a class of that name.
+    """
+    if isinstance(chances, np.ndarray):
+        return np.where(
+            np.isnan(chances), np.array(None), np.array(column.texts, object)[column.codes]
+        )
+    # The library lists a missing class even if no row has it.
+    used, codes = np.unique(column.codes, return_inverse=True)
+    texts = [column.texts[code] for code in used]
+    names = {text for text in column.texts if text}
+    # With a missing one, whole numbers become floats, which hold 15 digits.
+    whole = r"0|-?[1-9]\d{0,17}" if all(texts) else r"0|-?[1-9]\d{0,14}"
+    if all(re.fullmatch(whole, name) for name in names):
+        return parse(texts, "i")[codes]
+    return parse(texts, "b" if names <= {"True", "False"} else "O")[codes]
 
 
 def result_for(
@@ -95,11 +107,10 @@ def result_for(
         like = cutoff_like if name == "cutoff" and cutoff_like is not None else name
         if not isinstance(column, Texts):
             columns[name] = column
-        elif name == "prediction" or (has_classes and name.startswith("prediction_")):
-            # The library lists a missing class even if no row has it.
-            used, codes = np.unique(column.codes, return_inverse=True)
-            texts = [column.texts[code] for code in used]
-            columns[name] = (_classes(texts) if has_classes else parse(texts, "O"))[codes]
+        elif has_classes and (name == "prediction" or name.startswith("prediction_")):
+            columns[name] = _classes(column, found.get("p_"))
+        elif name == "prediction":
+            columns[name] = parse(column.texts, "O")[column.codes]
         elif like in source.series:
             own = source.series[like]
             typed = own.array if row_for_row else like_pandas(column.texts, own).take(column.codes)
@@ -122,4 +133,6 @@ def result_for(
             cells = column.tolist() if column.dtype == object else column
             series = nw.new_series(name, cells, backend=frame.implementation)
             columns[name] = series.fill_nan(None) if column.dtype.kind == "f" else series
-    return nw.from_dict(columns, backend=frame.implementation).to_native()
+    # Polars would take a series of narwhals through pyarrow, which has no 128-bit integers.
+    natives = {name: series.to_native() for name, series in columns.items()}
+    return nw.from_dict(natives, backend=frame.implementation).to_native()

@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from decimal import Decimal
+from typing import Any, cast
 
 import narwhals.stable.v1 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Times, from_pandas, is_missing
-from ._inputs import times_of
+from ._columns import Times, from_pandas, is_missing, without_runs
 from ._zones import local_times, utc_times
 
 
@@ -18,7 +18,9 @@ def parse(texts: list[str], kind: str) -> NDArray[Any]:
     if kind == "b":
         return np.array([text == "True" if text else None for text in texts])
     if kind in "iu" and all(texts):
-        return np.array([int(text) for text in texts])
+        wholes = [int(text) for text in texts]
+        exact = np.array(wholes)
+        return exact if exact.dtype.kind in "iu" else np.array(wholes, object)
     if kind in "iufm":
         numbers = np.array([text or "nan" for text in texts], float)
         return (numbers * 1e6).round().astype("m8[us]") if kind == "m" else numbers
@@ -27,9 +29,19 @@ def parse(texts: list[str], kind: str) -> NDArray[Any]:
     return np.array([text or None for text in texts], object)
 
 
+def as_read(text: str) -> str:
+    """The library trims and composes a name or a cell."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _spelled(value: Any) -> str:
+    is_whole = isinstance(value, Decimal) and value == value.to_integral() and value.is_finite()
+    return str(int(value)) if is_whole else as_read(str(value))
+
+
 def _originals(texts: list[str], values: Iterable[Any]) -> list[Any] | None:
-    """Each text's own among the values, if all have one. The library trims and composes a text."""
-    own = {unicodedata.normalize("NFC", str(v)).strip(): v for v in values if not is_missing(v)}
+    """Each text's own among the values, if all have one."""
+    own = {_spelled(value): value for value in values if not is_missing(value)}
     return [own.get(text) for text in texts] if all(t in own for t in texts if t) else None
 
 
@@ -79,10 +91,17 @@ def like_series(texts: list[str], source: "nw.Series[Any]") -> "nw.Series[Any]":
             values = [None if is_missing(cell) else cell for cell in np.array(values, object)]
         return nw.new_series("", values, backend=source.implementation)
 
+    source = cast(
+        "nw.Series[Any]", nw.from_native(without_runs(source.to_native()), series_only=True)
+    )
     dtype = source.dtype
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        utc = utc_times(texts, times_of(source), dtype.time_zone)
+        both = (source, source.dt.convert_time_zone("UTC"))
+        times = Times(*(one.dt.replace_time_zone(None).to_numpy() for one in both))
+        utc = utc_times(texts, times, dtype.time_zone)
         return series(utc).dt.replace_time_zone("UTC").cast(dtype)
+    if dtype in (nw.Int128, nw.UInt128):  # NumPy has no such type.
+        return series([text or None for text in texts]).cast(dtype)
     kinds = {
         "i": dtype.is_integer(),
         "f": dtype.is_float(),

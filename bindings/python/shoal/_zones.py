@@ -1,5 +1,5 @@
-"""The zone's part in the times of a result. The library knows no zone's rules, so it writes the
-times ahead with the latest offset that it saw."""
+"""The zone's part in the times of a result. A table keeps offsets but no zone, so the library
+writes the times ahead with the latest offset that it saw."""
 
 import datetime
 import re

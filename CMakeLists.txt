@@ -33,13 +33,14 @@ target_include_directories(shoal_dependencies INTERFACE include src)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
                            ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
                            ${OPENCL_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR}
-                           ${SOXR_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+                           ${SOXR_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${CCTZ_INCLUDE_DIR})
 # That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
 target_compile_definitions(shoal_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_link_libraries(shoal_dependencies INTERFACE
   hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
-  Boost::context Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS})
+  Boost::context Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS}
+  ${CCTZ_LIBRARY})
 
 # Tests link these objects directly, to reach what the shared library hides.
 file(GLOB_RECURSE SHOAL_SOURCES CONFIGURE_DEPENDS src/*.cpp)

@@ -31,7 +31,7 @@ struct Trial {
 class BacktestJob {
  public:
   BacktestJob(const Options& options, JobMeters& meters)
-      : settings_(without_init(options)),
+      : settings_(options.values()),
         meters_(meters),
         engine_(settings_.devices, Engine::Purpose::training),
         levels_(levels_of(settings_)) {}
@@ -90,12 +90,6 @@ class BacktestJob {
 
  private:
   /// A model of --init would have seen the steps that the folds forecast.
-  static OptionValues without_init(const Options& options) {
-    OptionValues values = options.values();
-    values.erase("init");
-    return values;
-  }
-
   void read(const Data& data) {
     const Stopwatch reading;
     CsvRequest request = settings_.csv_request();

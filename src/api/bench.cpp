@@ -6,6 +6,7 @@
 
 #include "api/bench/workload.h"
 #include "api/internals.h"
+#include "api/options/call_options.h"
 #include "api/output.h"
 
 namespace shoal {
@@ -63,6 +64,7 @@ std::span<const std::string_view> bench_workloads() {
 }
 
 Report bench(std::string_view name, const Options& options) {
+  check_options("bench", options);
   const Settings settings(options.values());
   const auto output = checked_result(settings, {});
   Engine engine(settings.devices);

@@ -8,7 +8,7 @@
 #include "api/apply/model_input.h"
 #include "api/convert_data.h"
 #include "api/internals.h"
-#include "api/options/settings.h"
+#include "api/options/call_options.h"
 #include "api/output.h"
 #include "api/report/encog_report.h"
 #include "base/file.h"
@@ -99,6 +99,7 @@ bool has_any_extension(const std::string& path, std::initializer_list<std::strin
 
 Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
                const Options& options) {
+  check_options("convert", options);
   const Settings settings(options.values());
   const bool from_binary = is_egb_file(in) || is_npy_file(in);
   const bool from_csv = !from_binary && (in == "-" || is_special_file(in) ||
@@ -113,7 +114,13 @@ Report convert(const std::filesystem::path& in, const std::filesystem::path& out
                from_model ? ".shoal, .eg, .onnx or .h" : ".csv, .egb or .npy",
                printable(out.string()));
   }
+  if (!from_model && settings.id)
+    fail_usage("--id picks a net from a model, and this is data; leave it out");
   if (from_model) {
+    for (const auto& [name, values] : settings.values()) {
+      if (name != "id" && name != "threads" && name != "json" && name != "quiet")
+        fail_usage("--{} is for converting data, and this is a model; leave it out", name);
+    }
     check_destination(out, in);
     return convert_model(in, out, settings);
   }

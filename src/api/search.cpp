@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/internals.h"
+#include "api/options/call_options.h"
 #include "api/search_start.h"
 #include "backend/device.h"
 #include "data/table/stepped_rows.h"
@@ -141,6 +142,7 @@ struct Search::State {
 
 Search::Search(std::int64_t inputs, std::int64_t outputs, const Options& options, Losses losses) {
   const FloatMode mode;
+  check_options("search", options);
   state_ = std::make_unique<State>(inputs, outputs, Settings(options.values()), losses);
 }
 

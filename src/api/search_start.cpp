@@ -11,16 +11,10 @@
 namespace shoal {
 namespace {
 
-/// Any option that a search does not read could only get in the way.
 TrainConfig search_config(const Settings& settings) {
   OptionValues values{{"net", {"16:tanh"}}, {"optimizer", {"pgpe"}}};
   for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
     if (settings.has(name)) values[name] = settings.values().at(name);
-  }
-  for (const char* name : {"loss", "epochs", "max-time", "stop-at", "async"}) {
-    if (settings.has(name))
-      fail_usage("a search takes no --{}: its caller gives the losses, and says when to stop",
-                 name);
   }
   const Settings own(std::move(values));
   if (!is_population(own.optimizer())) {
@@ -35,17 +29,17 @@ TrainedModel load_search_model(const std::string& path, Index inputs, Index outp
   TrainedModel model = load_model(path);
   if (!model.schema.by_position || !model.groups.front().is_trained()) {
     fail("{} reads named columns; a search can start from a search's model or an Encog network",
-         path);
+         printable(path));
   }
   if (model.traits().is_sequential) {
     fail(
         "{} has context units, and a search keeps no state between rows; train it on a table with "
         "a population method, such as --optimizer pgpe",
-        path);
+        printable(path));
   }
   const Architecture& arch = model.groups.front().member().arch();
   if (arch.step_inputs() != inputs || arch.outputs() != outputs) {
-    fail("{} has {} and {}, but the search has {} and {}", path,
+    fail("{} has {} and {}, but the search has {} and {}", printable(path),
          count_of(arch.step_inputs(), "input"), count_of(arch.outputs(), "output"), inputs,
          outputs);
   }

@@ -5,6 +5,7 @@
 #include "api/apply/answer_columns.h"
 #include "api/apply/model_input.h"
 #include "api/internals.h"
+#include "api/options/call_options.h"
 #include "base/append.h"
 #include "base/hash.h"
 #include "data/table/row_encoder.h"
@@ -129,8 +130,9 @@ class Stream::Runner {
 
 Stream::Stream(const Model& model, const Options& options) {
   const FloatMode mode;
+  const TrainedModel& trained = Internals::trained(model);
   runner_ = std::make_unique<Runner>(
-      model, with_kept_options(Settings(options.values()), Internals::trained(model)));
+      model, with_kept_options(checked_settings("stream", options, trained), trained));
 }
 
 Stream::Stream(Stream&& other) noexcept = default;

@@ -4,6 +4,7 @@
 #include <future>
 #include <utility>
 
+#include "api/options/call_options.h"
 #include "api/train_job.h"
 #include "base/background.h"
 #include "base/fail.h"
@@ -51,12 +52,14 @@ Result run_watched(const std::function<Result(JobMeters&)>& run, const Monitor& 
 }  // namespace
 
 Training train(const Data& data, const Options& options, const Monitor& monitor) {
+  check_options("train", options, {&data});
   return run_watched<Training>(
       [&](JobMeters& meters) { return run_training(data, options, nullptr, meters); }, monitor);
 }
 
 Training train_from(const Model& start, const Data& data, const Options& options,
                     const Monitor& monitor) {
+  check_options("train", options, {&data});
   if (options.values().contains("init"))
     fail_usage("there is a model to start from, and the option 'init' names another; give one");
   const Options own = Options(options).set("init", "the given model");
@@ -65,6 +68,7 @@ Training train_from(const Model& start, const Data& data, const Options& options
 }
 
 Backtest backtest(const Data& data, const Options& options, const Monitor& monitor) {
+  check_options("backtest", options, {&data});
   return run_watched<Backtest>(
       [&](JobMeters& meters) { return run_backtest(data, options, meters); }, monitor);
 }

@@ -9,6 +9,7 @@
 #include <utf8proc.h>
 
 #include "base/fail.h"
+#include "base/text_filter.h"
 
 namespace shoal {
 namespace {
@@ -119,7 +120,8 @@ std::string printable(std::string_view text) {
       for (const unsigned char byte : bytes) shown += fmt::format("\\x{:02x}", byte);
     }
   });
-  return shown;
+  const auto filter = printable_filter.load();
+  return filter != nullptr ? filter(std::move(shown)) : shown;
 }
 
 std::string quote(std::string_view text) {

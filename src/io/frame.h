@@ -94,6 +94,7 @@ struct Column {
 
   std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.
   Dictionary texts{};                     ///< As written, `NA` included, but trimmed and canonical.
+  bool verbatim = false;                  ///< Instead, each text is the exact name of a class.
 
   /// Calls visit(read), where read(row) is number(row) with the storage chosen once, for a loop.
   template <class Visit>

@@ -130,13 +130,13 @@ TEST_F(Searching, MisuseAndExceptionsChangeNothing) {
             Search(2, 1, options).minimize(kCorners, kXorError, 9));
 }
 
-TEST_F(Searching, RefusesOptionsThatMakeNoSearchAndIgnoresThoseOfOtherJobs) {
+TEST_F(Searching, RefusesOptionsThatMakeNoSearch) {
   EXPECT_THAT([] { Search(2, 1, {{"optimizer", "adam"}}); }, is_refused("use one of pso, ga"));
   EXPECT_THAT([] { Search(2, 1, {{"set", "c1=1"}}); }, is_refused("no effect"));
   EXPECT_THAT([] { Search(2, 1, {{"max-time", "1"}}); }, is_refused("takes no --max-time"));
   EXPECT_THAT([] { Search(0, 1); }, is_refused("not 0 and 1"));
   EXPECT_THAT([] { Search(1000, 1000, {{"population", "10000000"}}); }, is_refused<Error>("GB"));
-  EXPECT_EQ(Search(2, 1, {{"target", "y"}, {"dropout", "0.5"}, {"population", "7"}}).ask(), 7);
+  EXPECT_EQ(Search(2, 1, {{"population", "7"}}).ask(), 7);
 }
 
 TEST_F(Searching, ContinuesFromASavedModel) {

@@ -43,7 +43,6 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
       !ColumnFinder(frame->names()).find(schema.targets.front().name))
     fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());
-  append(warnings, settings.idle_placement(model));
   append(warnings, model.warnings());
   if (schema.by_position)
     bind_by_position(placed_.emplace(schema), columns, settings.placement(), use, warnings);

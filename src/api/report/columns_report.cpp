@@ -95,7 +95,7 @@ std::string columns_text(const Schema& schema) {
   if (plain > kMostPlain)
     table.add({"", fmt::format("({} more)", plain - kMostPlain), "feature", "number"});
   for (const LeftOut& column : schema.left_out)
-    table.add({"", column.name, "left out", column.reason});
+    table.add({"", column.name, "left out"}, column.reason);
   return (schema.by_position ? "Columns, by position\n" : "Columns\n") + table.str();
 }
 

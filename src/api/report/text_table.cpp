@@ -7,12 +7,18 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/text_filter.h"
 
 namespace shoal {
 
 void TextTable::add(std::vector<std::string> row) {
   std::ranges::transform(row, row.begin(), printable);
   rows_.push_back(std::move(row));
+}
+
+void TextTable::add(std::vector<std::string> row, std::string_view remark) {
+  add(std::move(row));
+  rows_.back().push_back(without_marks(printable(remark)));
 }
 
 std::string TextTable::str() const {

@@ -15,6 +15,8 @@ class TextTable {
   explicit TextTable(std::string alignment) : alignment_(std::move(alignment)) {}
 
   void add(std::vector<std::string> row);
+  /// With a last cell of the library's own words, which may name options.
+  void add(std::vector<std::string> row, std::string_view remark);
   [[nodiscard]] std::string str() const;
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "base/fail.h"
@@ -22,24 +23,54 @@ struct Matched {
   Index first_unseen_row = 0;
 };
 
-Matched match_levels(const Column& column, const std::vector<std::string>& levels,
-                     const MissingMarks& marks, bool missing_is_level) {
-  Dictionary keys;
-  for (const std::string& level : levels) keys.add(level_key(level));
+/// `position_of(text)` gives a place in the list, NaN for a missing value, or kUnknownClass.
+template <class Position>
+Matched match_texts(const Column& column, const Position& position_of) {
   const std::vector<Index> counts = count_values(column);
   Matched matched;
   for (Index code = 0; code < column.texts.size(); ++code) {
-    const bool missing = marks.in_text(column.texts[code]);
-    const auto level = keys.find(missing ? "" : level_key(column.texts[code]));
-    matched.by_code.push_back(missing && !missing_is_level ? kNaN
-                              : level                      ? *level
-                                                           : Encoder::kUnknownClass);
+    matched.by_code.push_back(position_of(column.texts[code]));
     if (matched.by_code.back() != Encoder::kUnknownClass || counts[code] == 0) continue;
     if (matched.unseen.empty()) matched.first_unseen_row = column.first_row(code);
     matched.unseen.emplace_back(column.texts[code]);
     matched.unseen_rows += counts[code];
   }
   return matched;
+}
+
+Matched match_levels(const Column& column, const std::vector<std::string>& levels,
+                     const MissingMarks& marks, bool missing_is_level) {
+  Dictionary keys;
+  for (const std::string& level : levels) keys.add(level_key(level));
+  return match_texts(column, [&](std::string_view text) -> double {
+    const bool missing = marks.in_text(text);
+    const auto level = keys.find(missing ? "" : level_key(text));
+    return missing && !missing_is_level ? kNaN : level ? *level : Encoder::kUnknownClass;
+  });
+}
+
+/// A class may have any name, so a cell that spells one is that class before it is anything else.
+Matched match_classes(const Column& column, const std::vector<std::string>& classes,
+                      const MissingMarks& marks, Use use) {
+  std::map<std::string, Index, std::less<>> positions;
+  const Index count = std::ssize(classes);
+  for (Index i = 0; i < count; ++i) {
+    const auto [found, is_new] = positions.emplace(trim(canonical(classes[i])), i);
+    if (!is_new && use == Use::score && !column.verbatim) {
+      fail(
+          "the classes {} and {} are read alike from a table, so it cannot be scored; compare the "
+          "predictions with the true classes instead",
+          quote(classes[found->second]), quote(classes[i]));
+    }
+  }
+  for (Index i = 0; i < count; ++i) positions[classes[i]] = i;
+  for (Index i = 0; i < count; ++i) positions.emplace(level_key(classes[i]), i);
+  return match_texts(column, [&](std::string_view text) -> double {
+    auto found = positions.find(text);
+    if (found == positions.end() && marks.in_text(text)) return kNaN;
+    if (found == positions.end()) found = positions.find(level_key(text));
+    return found != positions.end() ? static_cast<double>(found->second) : Encoder::kUnknownClass;
+  });
 }
 
 /// The last row of each run that `previous` links.
@@ -156,7 +187,7 @@ void Encoder::add_values(Columns& table, std::vector<std::string>& warnings) {
       continue;
     }
     const Column& column = table.text(target.name);
-    Matched matched = match_levels(column, target.classes, table.missing(), false);
+    Matched matched = match_classes(column, target.classes, table.missing(), use_);
     if (matched.unseen_rows > 0 && use_ == Use::train) {
       fail("{}: the model has no class {}, only {}; train a new one, without --init",
            frame.locate(matched.first_unseen_row, column), quote(matched.unseen.front()),

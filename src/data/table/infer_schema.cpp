@@ -240,7 +240,7 @@ class SchemaBuilder {
       return;
     }
     const Column& column = table_.text(name);
-    const TextProfile profile(column, table_.missing());
+    const TextProfile profile(column, table_.missing(), column.verbatim && schema_.horizon == 0);
     if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_, true);
     if (schema_.horizon > 1)
       fail("{}: the target {} holds classes, which are forecast one step ahead; use --horizon 1",

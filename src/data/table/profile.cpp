@@ -45,17 +45,17 @@ NumberProfile::NumberProfile(const Column& column)
   }
 }
 
-TextProfile::TextProfile(const Column& column, const MissingMarks& marks) {
+TextProfile::TextProfile(const Column& column, const MissingMarks& marks, bool verbatim) {
   const std::vector<Index> counts = count_values(column);
   Dictionary keys;
   for (Index code = 0; code < column.texts.size(); ++code) {
     const std::string_view text = column.texts[code];
-    if (counts[code] == 0 || marks.in_text(text)) {
+    if (counts[code] == 0 || (!verbatim && marks.in_text(text))) {
       missing += counts[code];
       continue;
     }
     keys.prefetch(column.texts[std::min(code + Dictionary::kLookAhead, column.texts.size() - 1)]);
-    const auto key = keys.add(level_key(text));
+    const auto key = keys.add(verbatim ? text : level_key(text));
     if (key == values.size()) values.push_back({text, 0, code});
     if (text.size() < values[key].text.size()) values[key].text = text;
     values[key].count += counts[code];

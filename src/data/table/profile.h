@@ -25,7 +25,8 @@ struct TextProfile {
     Index code = 0;
   };
 
-  TextProfile(const Column& column, const MissingMarks& marks);
+  /// With `verbatim`, each text is a value of its own, even a mark.
+  TextProfile(const Column& column, const MissingMarks& marks, bool verbatim = false);
 
   Index missing = 0;
   Index present = 0;

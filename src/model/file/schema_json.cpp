@@ -28,12 +28,13 @@ Json feature_to_json(const Feature& feature) {
   return json;
 }
 
-/// A category's values, or a target's classes. Cells are matched to them by level_key().
-Strings levels_from_json(const Json& json) {
+/// A category's values, to which cells are matched by level_key(), or a target's classes.
+Strings levels_from_json(const Json& json, bool are_classes = false) {
   auto levels = json.get<Strings>();
   Dictionary keys;
   for (Index i = 0; i < std::ssize(levels); ++i) {
-    if (keys.add(level_key(levels[i])) != i) fail("it lists the value {} twice", quote(levels[i]));
+    if (keys.add(are_classes ? std::string_view(levels[i]) : level_key(levels[i])) != i)
+      fail("it lists the value {} twice", quote(levels[i]));
   }
   return levels;
 }
@@ -215,7 +216,8 @@ Schema schema_from_json(const Json& json) {
   schema.all_lags = json.value("lags", "") == "all";
   if (json.contains("time")) time_from_json(json["time"], schema);
   for (const Json& target : json.at("targets")) {
-    Target& one = schema.add_target({target.at("name"), levels_from_json(target.at("classes"))});
+    Target& one =
+        schema.add_target({target.at("name"), levels_from_json(target.at("classes"), true)});
     if (target.contains("transform"))
       one.transform = kTransforms.parse(target["transform"].get<std::string>());
     one.season = std::max(Index{1}, target.value("season", Index{1}));

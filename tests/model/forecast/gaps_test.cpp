@@ -187,12 +187,11 @@ TEST_F(Known, AColumnThatOnlyRowsWithSalesHaveDoesNotGiveThemAway) {
   const std::string csv = "id,t,y,noise\n" + make_rows(900, [](int step, double a, double b) {
                             return a > 0.4 ? fmt::format("a,{},5,{}", step, b) : "";
                           });
-  const Options options{
-      {"known", "noise"}, {"gaps", "zero"}, {"horizon", "1"}, {"lags", "2"}, {"folds", "2"}};
+  Options options{{"known", "noise"}, {"gaps", "zero"}, {"horizon", "1"}, {"lags", "2"}};
   const Report report = fit(csv, options).report;
   EXPECT_GT(json_of(report)["scores"][0]["rmse"], 2.1);  // Chance allows 2.29.
   EXPECT_THAT(report.warnings(), Contains(HasSubstr("only the past values of 'noise'")));
-  EXPECT_THAT(backtest_on(csv, options).report.warnings(),
+  EXPECT_THAT(backtest_on(csv, options.set("folds", 2)).report.warnings(),
               Contains(HasSubstr("only the past values")));
 }
 

@@ -165,7 +165,7 @@ class BlockPipeline {
  private:
   bool process(CsvBlock& block) {
     std::unique_lock reading(reading_);
-    if (meter_.stop) fail("interrupted while reading {}", stream_.file().name());
+    if (meter_.stop) fail("interrupted while reading {}", stream_.name());
     if (!stream_.read_lines(block_bytes_, block.text)) return false;
     const Index ticket = taken_++;
     meter_.done = stream_.bytes_read();
@@ -209,9 +209,13 @@ void describe_layout(const TextStream& stream, const CsvLayout& layout, Frame& f
 }  // namespace
 
 Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& pool, Meter& meter) {
-  TextStream stream(path);
-  const std::string& source = stream.file().name();
-  meter.total = stream.file().size().value_or(0);
+  return read_csv(open_bytes(path), request, pool, meter);
+}
+
+Frame read_csv(ByteSource bytes, const CsvRequest& request, ThreadPool& pool, Meter& meter) {
+  meter.total = bytes.size.value_or(0);
+  TextStream stream(std::move(bytes));
+  const std::string& source = stream.name();
 
   // The layout and the modes need enough lines to go by, and make do with a few very long ones.
   constexpr std::size_t kAmpleBytes = std::size_t{256} << 20;

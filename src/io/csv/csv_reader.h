@@ -4,6 +4,7 @@
 
 #include "base/meter.h"
 #include "base/thread_pool.h"
+#include "io/csv/byte_source.h"
 #include "io/csv/csv_request.h"
 #include "io/frame.h"
 
@@ -14,6 +15,9 @@ namespace shoal {
 ///
 /// Throws an Error that names the line for a malformed file, and one for a file with no rows.
 Frame read_csv(const std::string& path, const CsvRequest& request, ThreadPool& pool, Meter& meter);
+
+/// The same for bytes from anywhere else, such as a member of an archive.
+Frame read_csv(ByteSource bytes, const CsvRequest& request, ThreadPool& pool, Meter& meter);
 
 /// Drops a spreadsheet's row of totals, and a short footer after it, with a warning. The last row
 /// is one if it is labelled so as no other is, or if its numbers are their columns' sums. An

@@ -1,15 +1,8 @@
 #include "io/csv/text_stream.h"
 
 #include <array>
-#include <cerrno>
-#include <filesystem>
 #include <string_view>
-#include <system_error>
 #include <utility>
-
-#include <fcntl.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -64,49 +57,14 @@ const char* wide_encoding(std::string_view start) {
 
 }  // namespace
 
-GzipInput::GzipInput(const std::string& path)
-    : name_(path == "-" ? "standard input" : printable(path)),
-      file_(path == "-" ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")
-                        : gzopen(path.c_str(), "rbe"),
-            gzclose) {
-  if (!file_) fail("cannot read {}: {}", name_, std::generic_category().message(errno));
-  gzbuffer(file_.get(), 64 << 10);
-  std::error_code error;
-  const auto size = std::filesystem::file_size(path == "-" ? "/dev/stdin" : path, error);
-  if (!error) size_ = size;
-}
-
-bool GzipInput::append(std::size_t size, std::string& out) {
-  const std::size_t start = out.size();
-  out.resize(start + size);
-  out.resize(start + gzfread(out.data() + start, 1, size, file_.get()));
-  int status = Z_OK;
-  const std::string_view message = gzerror(file_.get(), &status);
-  if (status == Z_OK) return out.size() > start;
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status == Z_BUF_ERROR)
-    fail("{} is cut off: its gzip data ends early; copy or compress it again", name_);
-  const std::string_view cause = message.substr(message.rfind(": ") + 2);  // After the path.
-  if (status == Z_ERRNO) fail("cannot read {}: {}", name_, cause);
-  fail("{} is a damaged gzip file ({}); copy or compress it again", name_, cause);
-}
-
-Index GzipInput::position() const {
-  return size_ ? gzoffset(file_.get()) : gztell(file_.get());
-}
-
-bool GzipInput::is_compressed() const {
-  return gzdirect(file_.get()) == 0;
-}
-
-TextStream::TextStream(const std::string& path) : file_(path) {
-  file_.append(kPeek, rest_);
+TextStream::TextStream(ByteSource source) : source_(std::move(source)) {
+  append_bytes(kPeek, rest_);
   wide_encoding_ = wide_encoding(rest_);
   if (wide_encoding_ != nullptr) {
     wide_ = std::exchange(rest_, {});
     append_text(kPeek, rest_);
   }
-  refuse_binary(rest_, file_.name());
+  refuse_binary(rest_, name());
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (rest_.starts_with(kByteOrderMark)) rest_.erase(0, kByteOrderMark.size());
 }
@@ -128,7 +86,7 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
     }
     if (lines.size() > kLongestLine)
       fail("{} has a line beyond the limit of {} MiB; check that it is a table with line breaks",
-           file_.name(), kLongestLine >> 20);
+           name(), kLongestLine >> 20);
   }
   if (lines.ends_with('\x1A')) lines.pop_back();  // The end-of-file mark of DOS.
   if (lines.empty()) return false;
@@ -138,18 +96,32 @@ bool TextStream::read_lines(std::size_t size, std::string& lines) {
 
 std::string TextStream::packaging() const {
   std::string encoding = wide_encoding_ != nullptr ? wide_encoding_ : "";
-  if (!file_.is_compressed()) return encoding;
-  return encoding.empty() ? "gzip" : "gzip, " + encoding;
+  if (source_.packaging.empty()) return encoding;
+  return encoding.empty() ? source_.packaging : source_.packaging + ", " + encoding;
+}
+
+bool TextStream::append_bytes(std::size_t size, std::string& out) {
+  const std::size_t start = out.size();
+  out.resize(start + size);
+  std::size_t count = 0;
+  while (count < size && !ended_) {
+    const std::size_t more = source_.read(std::span(out).subspan(start + count));
+    ended_ = more == 0;
+    count += more;
+  }
+  out.resize(start + count);
+  bytes_given_ += static_cast<Index>(count);
+  return count > 0;
 }
 
 bool TextStream::append_text(std::size_t size, std::string& out) {
-  if (wide_encoding_ == nullptr) return file_.append(size, out);
-  const bool more = file_.append(size, wide_);
+  if (wide_encoding_ == nullptr) return append_bytes(size, out);
+  const bool more = append_bytes(size, wide_);
   const std::size_t used = append_utf8(wide_, wide_encoding_, out);
   wide_.erase(0, used);
   constexpr std::size_t kLongestCharacter = 4;
   if (wide_.size() >= (more ? kLongestCharacter : 1)) {
-    fail("{} is cut off or damaged: it is not valid {}", file_.name(), wide_encoding_);
+    fail("{} is cut off or damaged: it is not valid {}", name(), wide_encoding_);
   }
   return used > 0 || (more && append_text(size, out));
 }

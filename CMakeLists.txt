@@ -33,7 +33,7 @@ target_include_directories(shoal_dependencies INTERFACE include src)
 target_include_directories(shoal_dependencies SYSTEM INTERFACE
                            ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
                            ${OPENCL_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR}
-                           ${SOXR_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+                           ${SOXR_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 # That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
 target_compile_definitions(shoal_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
@@ -106,6 +106,7 @@ set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
 
 include(cmake/kernels.cmake)
 include(cmake/page.cmake)
+include(cmake/codec.cmake)
 include(cmake/mpi.cmake)
 include(cmake/warpctc.cmake)
 include(cmake/shell.cmake)

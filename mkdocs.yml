@@ -74,6 +74,7 @@ nav:
   - Reference:
       - reference/options.md
       - reference/data.md
+      - reference/files.md
       - reference/audio.md
       - reference/layers.md
       - reference/defaults.md

@@ -18,10 +18,16 @@
 namespace shoal::cli {
 namespace {
 
-std::string& operand_of(Arguments& arguments, std::string_view name) {
-  if (name == "MODEL") return arguments.model;
-  if (name == "OUT") return arguments.out;
-  return name == "WORKLOAD" || name == "SHELL" ? arguments.choice : arguments.data;
+void set_operand(Arguments& arguments, std::string_view name, const std::string& word) {
+  if (name == "MODEL") {
+    arguments.model = word;
+  } else if (name == "OUT") {
+    arguments.out = word;
+  } else if (name == "WORKLOAD" || name == "SHELL") {
+    arguments.choice = word;
+  } else {
+    arguments.data.emplace_back(word);
+  }
 }
 
 /// The option whose name shares the most with `word` at either end, if one shares much.
@@ -82,7 +88,7 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
   if (end_of_options != operands.end()) operands.erase(end_of_options);
   const auto is_required = [](std::string_view name) { return !name.starts_with('['); };
   if (std::ssize(operands) < std::ranges::count_if(command.operands, is_required) ||
-      operands.size() > command.operands.size()) {
+      (operands.size() > command.operands.size() && !command.repeats())) {
     const char* const without_operands = command.options().empty() ? "nothing" : "only options";
     throw UsageError(fmt::format(
         "{} takes {}, but got {}; {}", command.name,
@@ -91,7 +97,7 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
         operands.empty() ? "nothing" : fmt::format("'{}'", fmt::join(operands, "' '")), see_help));
   }
   for (std::size_t i = 0; i < operands.size(); ++i)
-    operand_of(arguments, command.operands[i]) = operands[i];
+    set_operand(arguments, command.operands[std::min(i, command.operands.size() - 1)], operands[i]);
   for (const auto& [name, given] : values) {
     for (const std::string& value : given) arguments.options.add(name, value);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@ namespace shoal::cli {
 struct Arguments {
   std::string command;
   std::string model;
-  std::string data;
+  std::vector<std::filesystem::path> data;
   std::string choice;  ///< The WORKLOAD or the SHELL.
   std::string out;     ///< Of convert, whose IN is `data`.
   Options options;

@@ -12,9 +12,10 @@ namespace shoal::cli {
 std::span<const Command> commands() {
   static const std::vector<Command> all{
       {"train",
-       {"DATA"},
+       {"DATA..."},
        "Train a net, or one for each id, and save the model",
-       "DATA is CSV or TSV, plain or gzipped, - for standard input, NumPy's .npy or Encog's EGB. "
+       "DATA is CSV or TSV, plain or gzipped, Parquet, an Excel workbook, a zip archive, NumPy's "
+       ".npy, Encog's EGB, or - for standard input. Several files, or a folder, are one table. "
        "-o MODEL is required, and so is --target unless DATA is EGB or --labels or --init is "
        "given. A model whose name "
        "ends in .eg is an Encog network. The summary says how each column was read and gives the "
@@ -27,31 +28,33 @@ std::span<const Command> commands() {
         "shoal train train.csv --task ctc --features path --target text -o speech.shoal",
         "shoal train data.csv --target y --sweep net=16 --sweep net=32,32 -o best.shoal"}},
       {"forecast",
-       {"MODEL", "HISTORY"},
-       "Forecast the next steps of each series, as CSV",
+       {"MODEL", "HISTORY..."},
+       "Forecast the next steps of each series",
        "MODEL was trained with --time. The result has the --by columns, the time, prediction, then "
-       "any quantiles as q0.1 and so on.",
+       "any quantiles as q0.1 and so on. It is CSV, unless -o names a .parquet, .tsv or .csv.gz "
+       "file.",
        {"shoal forecast sales.shoal sales.csv --quantiles 0.1,0.9 -o next.csv",
         "shoal forecast sales.shoal sales.csv --future prices.csv"}},
       {"backtest",
-       {"DATA"},
+       {"DATA..."},
        "Train up to earlier cutoffs, and score the forecasts made there",
        "It takes train's options, and needs --time. It prints the scores beside the naive "
        "forecasts'. -o FILE saves the forecasts, with their cutoff and the true values.",
        {"shoal backtest sales.csv --by store --time week --target units --horizon 8 --report "
         "sales.html"}},
       {"predict",
-       {"MODEL", "DATA"},
-       "Write a prediction for each row, as CSV",
+       {"MODEL", "DATA..."},
+       "Write a prediction for each row",
        "Columns are matched by name, or for an Encog network by position. The result has a row for "
        "each row of DATA, in order: the --by "
        "and --time columns, then prediction (prediction_NAME for several targets), then p_CLASS "
        "for classes. A forecaster predicts each row one step ahead, from the rows before it. A "
        "model of "
-       "--task ctc gives each recording's path and its transcript.",
+       "--task ctc gives each recording's path and its transcript. The result is CSV, unless -o "
+       "names a .parquet, .tsv or .csv.gz file.",
        {"shoal predict penguins.shoal new.csv -o species.csv"}},
       {"eval",
-       {"MODEL", "DATA"},
+       {"MODEL", "DATA..."},
        "Score a model, overall and for each id, beside the baseline",
        "DATA must hold the targets. The baseline answers with each id's training mean or most "
        "common class, or repeats its commonest token. A forecaster needs each series' history too; "
@@ -59,7 +62,7 @@ std::span<const Command> commands() {
        "it did not train on, beside the naive forecasts.",
        {"shoal eval sales.shoal test.csv --json"}},
       {"align",
-       {"MODEL", "DATA"},
+       {"MODEL", "DATA..."},
        "Write the start and end time of each token of a transcript, as CSV",
        "MODEL was trained with --task ctc. The result has a row for each token: the --by columns, "
        "the recording or sequence, then token, start, end and probability. Times are seconds of "
@@ -72,7 +75,7 @@ std::span<const Command> commands() {
        "With --json it also gives the learning curves.",
        {"shoal info sales.shoal --id 007"}},
       {"report",
-       {"MODEL", "[DATA]"},
+       {"MODEL", "[DATA]..."},
        "Write the same with charts, as one HTML page",
        "A model holds none of your rows, so give a forecaster its DATA to plot each series. The "
        "page needs no network. -o FILE is required.",
@@ -80,7 +83,8 @@ std::span<const Command> commands() {
       {"convert",
        {"IN", "OUT"},
        "Write data or a model in the format that OUT's extension names",
-       "Data is .csv, .npy or Encog's .egb, and a model is .shoal or Encog's .eg. For other "
+       "IN may be any DATA that train takes. OUT is .csv, .tsv, .csv.gz, .parquet, .npy or Encog's "
+       ".egb. A model is .shoal or Encog's .eg. For other "
        "programs to run, a model can also become .onnx or a C header, .h. In EGB, --target names "
        "the ideals, --features the inputs and --weight the significance; columns named x0, x1, "
        "..., y0, ... and significance need no options.",

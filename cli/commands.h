@@ -16,16 +16,20 @@ inline constexpr std::string_view kExitStatus = "0 done, 1 failed, 2 wrong usage
 /// A command's one declaration. Parsing, help, completion and the manual page follow from it.
 struct Command {
   std::string_view name;
-  std::vector<std::string_view> operands;  ///< A last one may be "[OPTIONAL]", or "...".
+  std::vector<std::string_view> operands;  ///< A last one may be "[OPTIONAL]" or "MANY...".
   std::string_view summary;
   std::string_view details;
   std::vector<std::string_view> examples;
   std::vector<std::string_view> choices{};  ///< Of the first operand, unless it is a file.
 
   [[nodiscard]] bool takes(const OptionInfo& option) const;
+  /// Whether its last operand may be given many times.
+  [[nodiscard]] bool repeats() const {
+    return !operands.empty() && operands.back().ends_with("...");
+  }
   /// In the order of the reference page.
   [[nodiscard]] std::vector<OptionInfo> options() const;
-  /// "train DATA [OPTIONS]".
+  /// "train DATA... [OPTIONS]".
   [[nodiscard]] std::string usage() const;
 };
 

@@ -109,7 +109,7 @@ int run(const Arguments& arguments) {
   if (command == "encog") return run_encog(arguments.words);
   if (command == "train" || command == "backtest") return run_on_cluster(arguments);
   if (command == "convert") {
-    return finish(convert(arguments.data, arguments.out, arguments.options),
+    return finish(convert(arguments.data.front(), arguments.out, arguments.options),
                   arguments.has("json") || !arguments.has("quiet"), arguments);
   }
   if (command == "devices") return finish(devices(), true, arguments);

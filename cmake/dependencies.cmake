@@ -1,4 +1,5 @@
-# Every dependency is a system package; scripts/install-deps lists their Debian names.
+# These are system packages; scripts/install-deps lists their Debian names. codec.cmake adds two
+# from Python.
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -19,6 +20,8 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)  # The library is loaded at run time.
 find_path(KISSFFT_INCLUDE_DIR kiss_fftr.h PATH_SUFFIXES kissfft REQUIRED)
 find_library(KISSFFT_LIBRARY kissfft-float REQUIRED)
-# These two are loaded when a recording first needs them. scripts/dist names them too.
+# These three are loaded when a file first needs them. scripts/bundle names them too.
 find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
 find_path(SOXR_INCLUDE_DIR soxr.h REQUIRED)
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)

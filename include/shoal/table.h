@@ -42,7 +42,8 @@ class SHOAL_API Table {
   std::shared_ptr<Frame> frame_;
 };
 
-/// A job's rows: the path of a CSV ("-" for standard input), EGB or NumPy file, or a table.
-using Data = std::variant<std::filesystem::path, Table>;
+/// A job's rows: a table, the path of a file or folder ("-" for standard input), or several paths,
+/// which are read as one table. A file is CSV, Parquet, a workbook, a zip archive, EGB or NumPy.
+using Data = std::variant<std::filesystem::path, Table, std::vector<std::filesystem::path>>;
 
 }  // namespace shoal

@@ -7,6 +7,7 @@
 
 #include "api/apply/model_input.h"
 #include "api/convert_data.h"
+#include "api/convert_table.h"
 #include "api/internals.h"
 #include "api/options/settings.h"
 #include "api/output.h"
@@ -88,11 +89,13 @@ bool has_any_extension(const std::string& path, std::initializer_list<std::strin
   return std::ranges::any_of(all, [&](std::string_view one) { return has_extension(path, one); });
 }
 
+constexpr std::string_view kDataNames = ".csv, .tsv, .csv.gz, .parquet, .egb or .npy";
+
 [[noreturn]] void refuse_kind(const std::string& path) {
   fail_usage(
-      "the name {} is of no known kind; convert takes data as .csv, .egb or .npy, and models as "
-      ".shoal or .eg; it also writes a model as .onnx or .h",
-      quote(path));
+      "the name {} is of no known kind; convert writes data as {}, and a model as .shoal, .eg, "
+      ".onnx or .h",
+      quote(path), kDataNames);
 }
 
 }  // namespace
@@ -101,29 +104,32 @@ Report convert(const std::filesystem::path& in, const std::filesystem::path& out
                const Options& options) {
   const Settings settings(options.values());
   const bool from_binary = is_egb_file(in) || is_npy_file(in);
-  const bool from_csv = !from_binary && (in == "-" || is_special_file(in) ||
-                                         has_any_extension(in, {".csv", ".tsv", ".txt", ".gz"}));
-  const bool from_model = !from_binary && !from_csv;
-  if (from_model && !has_extension(in.string(), ".shoal") && !is_eg_file(in)) refuse_kind(in);
+  const bool from_model = !from_binary && (has_extension(in.string(), ".shoal") || is_eg_file(in));
   const bool to_model = has_any_extension(out, {".shoal", ".eg"}) || names_export(out);
-  if (!to_model && !has_any_extension(out, {".csv", ".egb", ".npy"})) refuse_kind(out);
+  const bool to_records = has_any_extension(out, {".egb", ".npy"});
+  if (!to_model && !to_records && !names_table(out)) refuse_kind(out);
   if (from_model != to_model) {
     fail_usage("{} is {}, so it can become {}, but not {}", printable(in.string()),
                from_model ? "a model" : "data",
-               from_model ? ".shoal, .eg, .onnx or .h" : ".csv, .egb or .npy",
-               printable(out.string()));
+               from_model ? ".shoal, .eg, .onnx or .h" : kDataNames, printable(out.string()));
   }
+  Paths inputs = in.string();
+  if (settings.labels) inputs.push_back(*settings.labels);
+  check_sheet(settings, inputs);
   if (from_model) {
     check_destination(out, in);
     return convert_model(in, out, settings);
   }
 
-  const DataFormat format = has_extension(out.string(), ".egb")   ? DataFormat::egb
-                            : has_extension(out.string(), ".npy") ? DataFormat::npy
-                                                                  : DataFormat::csv;
-  if (from_csv && format == DataFormat::csv)
-    fail_usage("{} is CSV already; end the new name in .egb or .npy", printable(in.string()));
-  return convert_data(in, out, format, settings);
+  const bool to_csv = has_extension(out.string(), ".csv");
+  if (to_records || (from_binary && to_csv)) {
+    return convert_data(in, out,
+                        to_csv                                ? DataFormat::csv
+                        : has_extension(out.string(), ".egb") ? DataFormat::egb
+                                                              : DataFormat::npy,
+                        settings);
+  }
+  return convert_table(in, out, settings);
 }
 
 }  // namespace shoal

@@ -236,6 +236,8 @@ Report convert_data(const std::string& in, const std::string& out, DataFormat fo
   check_kind(out, format == DataFormat::egb   ? FileKind::egb
                   : format == DataFormat::npy ? FileKind::npy
                                               : FileKind::other);
+  if (format == DataFormat::csv && names_table(out) && !has_extension(out, ".csv"))
+    fail_usage("this writes plain CSV; for {}, use shoal convert", printable(out));
   if (settings.labels) check_destination(out, *settings.labels);
   if (!settings.columns.shape.sizes.empty() && format != DataFormat::npy)
     fail_usage("--shape is the layout of a new .npy file, and {} is none", printable(out));

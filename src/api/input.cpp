@@ -1,17 +1,19 @@
 #include "api/input.h"
 
 #include <algorithm>
+#include <map>
 
 #include "api/internals.h"
 #include "base/append.h"
 #include "base/file.h"
 #include "data/audio/recording_files.h"
 #include "io/arrow/memory_columns.h"
-#include "io/csv/csv_reader.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
 #include "io/frame.h"
 #include "io/npy/npy_file.h"
+#include "io/tables/open_tables.h"
+#include "io/tables/table_reader.h"
 
 namespace shoal {
 namespace {
@@ -68,13 +70,15 @@ Frame read_label_table(const std::string& path, const Frame& data, const Setting
     append(request.as_text,
            model != nullptr ? std::vector{model->targets.front().name} : request.as_found);
   Meter meter;
-  Frame labels = read_csv(path, request, pool, meter);
+  TableReader reader = open_data(path, settings, true, pool, meter);
+  Frame labels = reader.read(request);
+  if (labels.rows == 0 || labels.columns.empty()) fail("{} has no labels", labels.source);
   // A list of words looks as if it had a header, but no header is among the words below it.
   if (const Column& first = labels.columns.front();
       labels.header_was_guessed && labels.rows + 1 == data.rows && labels.columns.size() == 1 &&
-      first.texts.find(first.name) && path != "-" && !is_special_file(path)) {
+      first.texts.find(first.name)) {
     request.header_line = 0;
-    labels = read_csv(path, request, pool, meter);
+    labels = reader.read(request);
   }
   const auto used = labels.data_columns();
   labels.columns = std::vector(used.begin(), used.end());
@@ -112,25 +116,115 @@ void join_labels(Frame& frame, const Settings& settings, const Schema* model, Th
   append(frame.warnings, labels.warnings);
 }
 
-Frame read_file_rows(const std::string& path, const CsvRequest& request, const Schema* model,
-                     ThreadPool& pool, Meter& meter) {
-  if (model != nullptr && model->recording && (names_sound(path) || is_npy_file(path)))
-    return table_of_recording(path, *model);
-  if (is_eg_file(path))
-    fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
-  if (is_npy_file(path)) return read_npy(path, request.missing, pool, meter);
-  if (is_egb_file(path)) return read_egb(path, request.missing, pool, meter);
-  if (names_sound(path))
-    fail_usage("{} is sound, not a table; give a CSV file with a column that names it",
-               printable(path));
-  Frame frame = read_csv(path, request, pool, meter);
-  // A pipe lies in no folder of its writer's, and nor does a file that comes as /dev/stdin.
-  if (!is_special_file(path) && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/"))
-    frame.folder = std::filesystem::path(path).parent_path();
+bool names_recording(std::string_view path) {
+  return names_sound(path) || has_extension(path, ".npy");
+}
+
+std::string name_together(const Paths& paths) {
+  std::string first = printable(paths.front());
+  if (paths.size() == 1) return first;
+  return first + " + " +
+         (paths.size() == 2 ? printable(paths.back()) : count_of(std::ssize(paths) - 1, "other"));
+}
+
+[[noreturn]] void refuse_sheet() {
+  fail_usage("--sheet chooses a sheet of a workbook, but no input is one; leave it out");
+}
+
+/// A row for each file, if the paths stand for recordings and for no table.
+std::optional<Frame> list_recordings(const Paths& paths, const Schema& model) {
+  const Listing listing(paths);
+  std::vector<std::string> files;
+  for (const Listing::File& file : listing.tables) {
+    if (!names_sound(file.path) && !is_npy_file(file.path)) return std::nullopt;
+    files.push_back(file.path);
+  }
+  std::ranges::copy_if(listing.others, std::back_inserter(files), names_sound);
+  if (files.empty()) return std::nullopt;
+  Frame frame = table_of_recording(files.front(), model);
+  Column& column = frame.columns.front();
+  for (const std::string& file : std::span(files).subspan(1))
+    column.codes.push_back(column.texts.add(file));
+  frame.rows = std::ssize(files);
+  frame.source = name_together(paths);
+  return frame;
+}
+
+/// Where files lie in different folders, puts its file's folder before each path of a recording.
+void resolve_recordings(Frame& frame) {
+  const auto lies_apart = [&](const FilePart& part) { return part.folder != frame.folder; };
+  if (frame.parts.size() < 2 || std::ranges::none_of(frame.parts, lies_apart)) return;
+  for (Column& column : frame.columns) {
+    if (column.kind != Column::Kind::text) continue;
+    if (!names_recording(column.text(0)) && !names_recording(column.text(frame.rows - 1))) continue;
+    Dictionary paths;
+    auto part = frame.parts.begin();
+    for (Index row = 0; row < frame.rows; ++row) {
+      if (part + 1 != frame.parts.end() && part[1].row == row) ++part;
+      const std::string_view name = column.text(row);
+      column.codes[row] =
+          paths.add(name.empty() ? "" : (std::filesystem::path(part->folder) / name).string());
+    }
+    column.texts = std::move(paths);
+  }
+}
+
+Frame read_file_rows(const Paths& paths, const CsvRequest& request, const Settings& settings,
+                     const Schema* model, ThreadPool& pool, Meter& meter) {
+  if (model != nullptr && model->recording) {
+    if (auto recordings = list_recordings(paths, *model)) return std::move(*recordings);
+  }
+  TableReader reader = open_data(paths, settings, false, pool, meter);
+  // check_sheet() could not look into a pipe.
+  if (settings.sheet && !settings.labels && !settings.future && !reader.has_workbook() &&
+      std::ranges::any_of(paths, is_stream))
+    refuse_sheet();
+  Frame frame = reader.read(request);
+  resolve_recordings(frame);
   return frame;
 }
 
 }  // namespace
+
+TableReader open_data(const Paths& paths, const Settings& settings, bool reread, ThreadPool& pool,
+                      Meter& meter) {
+  if (paths.empty()) fail_usage("the data's path is empty; name a file or a folder");
+  Listing listing(paths);
+  std::map<std::filesystem::path, std::string> seen;
+  for (const auto& [path, given] : listing.tables) {
+    if (is_eg_file(path))
+      fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
+    if (names_sound(path))
+      fail_usage("{} is sound, not a table; give a CSV file with a column that names it",
+                 printable(path));
+    std::error_code error;
+    const auto whole = std::filesystem::canonical(path, error);
+    if (const auto [first, is_new] = seen.emplace(error ? path : whole.string(), path); !is_new) {
+      fail_usage("the data has {} twice{}; give each file once", printable(path),
+                 first->second == path ? "" : ", also as " + printable(first->second));
+    }
+  }
+  for (const std::string& path : paths) {
+    const auto is_within = [&](const Listing::File& file) { return file.path.starts_with(path); };
+    if (std::error_code error; std::filesystem::is_directory(path, error) &&
+                               std::ranges::none_of(listing.tables, is_within))
+      fail("the folder {} holds no table; give CSV, Parquet or Excel files", printable(path));
+  }
+  std::erase_if(listing.others, names_sound);  // A table may name them.
+  return {listing, name_together(paths), settings.sheet, reread, pool, meter};
+}
+
+void check_sheet(const Settings& settings, const Paths& inputs) {
+  if (!settings.sheet) return;
+  std::vector<std::string> left_out;
+  for (const Listing::File& listed : Listing(inputs).tables) {
+    if (is_stream(listed.path)) return;
+    if (has_extension(listed.path, ".shoal")) continue;  // A loaded model's file may be gone.
+    const std::vector<TableFile> files = open_tables(listed, false, left_out);
+    if (std::ranges::count(files, TableFile::Format::workbook, &TableFile::format) > 0) return;
+  }
+  refuse_sheet();
+}
 
 std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& request,
                                        const Settings& settings, const Schema* model,
@@ -141,8 +235,9 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
   auto frame = table != nullptr ? Internals::frame(*table) : nullptr;
   const bool has_marks = table != nullptr && request.missing.has_sentinels();
   if (table == nullptr || settings.labels || has_marks || (model != nullptr && frame->array)) {
-    Frame own =
-        table != nullptr ? *frame : read_file_rows(path_of(data), request, model, pool, meter);
+    Frame own = table != nullptr
+                    ? *frame
+                    : read_file_rows(path_of(data), request, settings, model, pool, meter);
     if (has_marks) mask_marked_numbers(own, request.missing, pool, meter);
     if (settings.labels) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
@@ -154,14 +249,19 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
 }
 
 void request_roles(const Settings& settings, const Data& data, CsvRequest& request) {
-  if (settings.columns.targets.empty() && !settings.labels && !is_egb_file(path_of(data)))
-    refuse_no_target();
+  if (settings.columns.targets.empty() && !settings.labels) {
+    const auto files = Listing(path_of(data)).tables;
+    if (files.empty() || !is_egb_file(files.front().path)) refuse_no_target();
+  }
   settings.roles().request_columns(request);
 }
 
-std::string path_of(const Data& data) {
-  const auto* path = std::get_if<std::filesystem::path>(&data);
-  return path != nullptr ? path->string() : "";
+Paths path_of(const Data& data) {
+  if (const auto* path = std::get_if<std::filesystem::path>(&data)) return path->string();
+  Paths paths;
+  if (const auto* several = std::get_if<std::vector<std::filesystem::path>>(&data))
+    paths.assign(several->begin(), several->end());
+  return paths;
 }
 
 }  // namespace shoal

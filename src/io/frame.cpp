@@ -16,6 +16,15 @@ Index line_of(std::span<const LineRun> lines, Index row) {
   return run.line + row - run.row;
 }
 
+const FilePart& part_of(std::span<const FilePart> parts, Index row) {
+  return *(std::ranges::upper_bound(parts, row, {}, &FilePart::row) - 1);
+}
+
+std::string place_in_file(const Frame& frame, Index row) {
+  return fmt::format("{} {}", frame.unit(row),
+                     frame.lines.empty() ? row : line_of(frame.lines, row));
+}
+
 }  // namespace
 
 Dictionary::Code Column::add_text(std::string_view bytes) {
@@ -78,6 +87,7 @@ std::span<const Column> Frame::data_columns() const {
 
 void Frame::truncate(Index count) {
   rows = count;
+  while (parts.size() > 1 && parts.back().row >= count) parts.pop_back();
   for (Column& column : columns) {
     if (std::ssize(column.codes) > count) column.codes.resize(count);
     for (; std::ssize(column.numbers) > count; column.numbers.pop_back()) {
@@ -114,19 +124,31 @@ Frame Frame::select(std::span<const Index> chosen) const {
     if (i == 0 || line != part.lines.back().line + i - part.lines.back().row)
       part.lines.push_back({i, line});
   }
+  for (Index i = 0; i < part.rows && !parts.empty(); ++i) {
+    const FilePart& own = part_of(parts, chosen[i]);
+    if (i == 0 || own.source != part.parts.back().source) part.parts.emplace_back(own).row = i;
+  }
   return part;
 }
 
+std::string Frame::unit(Index row) const {
+  if (!parts.empty()) return part_of(parts, row).unit;
+  return lines.empty() ? "row" : layout ? "record" : "line";
+}
+
 std::string Frame::place(Index row) const {
-  if (lines.empty()) return fmt::format("row {}", row);
-  return fmt::format("{} {}", layout ? "record" : "line", line_of(lines, row));
+  std::string own = place_in_file(*this, row);
+  if (parts.empty() || part_of(parts, row).source == source) return own;
+  return fmt::format("{} of {}", own, part_of(parts, row).source);
 }
 
 std::string Frame::locate(Index row, const Column& column) const {
+  const std::string& file_name = parts.empty() ? source : part_of(parts, row).source;
   if (labels.has(column.name))
-    return fmt::format("{}, column {}, for {} of {}", labels.source, quote(column.name), place(row),
-                       source);
-  std::string where = fmt::format("{}, {}, column {}", source, place(row), quote(column.name));
+    return fmt::format("{}, column {}, for {} of {}", labels.source, quote(column.name),
+                       place_in_file(*this, row), file_name);
+  std::string where =
+      fmt::format("{}, {}, column {}", file_name, place_in_file(*this, row), quote(column.name));
   if (!layout) return where;
   const Index field = std::ranges::find(columns, column.name, &Column::name) - columns.begin();
   return fmt::format("{} (byte {})", where, layout->offset(line_of(lines, row) - 1, field));

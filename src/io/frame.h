@@ -131,6 +131,14 @@ struct LineRun {
   Index line = 0;
 };
 
+/// The rows from `row` on, up to the next part's, came from one file.
+struct FilePart {
+  Index row = 0;
+  std::string source;
+  std::string unit;  ///< What its LineRuns count: "line", "row" or "record".
+  std::string folder{};
+};
+
 /// What a file of records says about its columns: they are x0, x1, ..., then y0, y1, ..., and last
 /// the significance.
 struct RecordLayout {
@@ -175,6 +183,7 @@ struct Frame {
   /// If it came from a NumPy file, the shape of a row. The first columns hold that.
   std::optional<std::vector<Index>> array{};
   LabelColumns labels{};
+  std::vector<FilePart> parts{};  ///< Needed only for several files, or for another unit.
 
   [[nodiscard]] Index array_columns() const;
   /// That its cells hold. A mapped column holds none, since the system can drop its pages.
@@ -192,7 +201,9 @@ struct Frame {
   void serialize(Archive& archive);
   /// Drops all rows but the first `count`. Not for a mapped file.
   void truncate(Index count);
-  /// For messages: "line 12", or "record 12".
+  /// What the row's file is counted in.
+  [[nodiscard]] std::string unit(Index row) const;
+  /// For messages: "line 12", "record 12", or among several files "line 12 of b.csv".
   [[nodiscard]] std::string place(Index row) const;
   /// For messages: "data.csv, line 12, column 'price'".
   [[nodiscard]] std::string locate(Index row, const Column& column) const;

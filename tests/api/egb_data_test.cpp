@@ -121,7 +121,6 @@ TEST_F(EgbData, AConversionThatFailsSaysWhyAndWritesNothing) {
   EXPECT_THAT(converted("a.csv", "x0,y0,significance\n1,2,-1\n", "a.egb"), HasSubstr("at least 0"));
   EXPECT_THAT(converted("a.csv", "a,y\n1,2\n", "a.egb"), HasSubstr("--target"));
   EXPECT_THAT(converted("a.csv", "a,y\n1,2\n", "a.eg"), HasSubstr("is data"));
-  EXPECT_THAT(converted("a.csv", "a,y\n1,2\n", "b.csv"), HasSubstr("CSV already"));
   EXPECT_THAT(converted("a.csv", "a,y\n1,2\n", "a.npz"), HasSubstr("no known kind"));
   EXPECT_THAT(converted("m.shoal", "", "m.csv"), HasSubstr("is a model"));
   EXPECT_THAT(converted("b.egb", egb_bytes(1, 0, {1, 1}), "b.egb"), HasSubstr("own input"));

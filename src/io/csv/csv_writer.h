@@ -13,8 +13,16 @@ void append_csv_field(std::string_view text, std::string& out);
 /// The same for a file: text that a spreadsheet would run as a formula gets an apostrophe in front.
 void append_csv_text(std::string_view text, std::string& out);
 
-/// Hands `frame` to `sink` in pieces, as UTF-8 CSV with commas and decimal points. A missing number
-/// is an empty cell. Names and text go through append_csv_text().
-void write_csv(const Frame& frame, const std::function<void(std::string_view)>& sink);
+/// With every bit if the column has them, and otherwise as format_number() does. Empty if missing.
+std::string spell_number(const Column& column, Index row);
+
+/// Hands `frame` to `sink` in pieces, as UTF-8 CSV with decimal points. `separator` is a comma or a
+/// tab. Numbers go through spell_number(), and names and text through append_csv_text().
+void write_csv(const Frame& frame, const std::function<void(std::string_view)>& sink,
+               char separator = ',');
+
+/// The same, compressed with gzip.
+void write_gzip_csv(const Frame& frame, const std::function<void(std::string_view)>& sink,
+                    char separator);
 
 }  // namespace shoal

@@ -1,0 +1,98 @@
+#include "io/tables/listing.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "io/tables/table_file.h"
+
+namespace shoal {
+namespace {
+
+/// Spark and Hadoop mark their own files, such as _SUCCESS and _temporary, with an underscore.
+bool is_hidden(std::string_view name, bool may_be_marked) {
+  return name.starts_with('.') || name.starts_with("~$") ||
+         (may_be_marked && name.starts_with('_') && name.find('=') == name.npos);
+}
+
+/// Adds the paths of the files below `root` / `below`, from `root`.
+void find_files(const std::filesystem::path& root, const std::filesystem::path& below,
+                std::set<std::filesystem::path>& visited, std::vector<std::string>& found) {
+  const std::filesystem::path folder = root / below;
+  if (!visited.insert(std::filesystem::canonical(folder)).second) return;  // By a link.
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name == "_delta_log") {
+      fail("{} is a Delta table, whose files also hold its deleted rows; export it to Parquet",
+           printable(folder.string()));
+    }
+    if (!entry.is_directory()) {
+      if (!is_special_file(entry.path())) found.push_back(below / name);
+    } else if (!is_hidden(name, true)) {
+      find_files(root, below / name, visited, found);
+    }
+  }
+}
+
+}  // namespace
+
+Content content_by_name(std::string_view path) {
+  std::vector<std::string> names = split(path, '/');
+  std::string name = names.back();
+  names.pop_back();
+  std::ranges::transform(name, name.begin(), ascii_lower);
+  const auto is_among = [](std::string_view word, std::initializer_list<std::string_view> all) {
+    return std::ranges::count(all, word) > 0;
+  };
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  const std::size_t dot = std::min(name.rfind('.'), name.size());
+  const std::string_view extension = std::string_view(name).substr(dot);
+  const bool is_table =
+      is_among(extension, {".csv", ".tsv", ".tab", ".psv", ".zip", ".parquet", ".parq", ".pq",
+                           ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".npy", ".egb"});
+  const auto hides = [](const std::string& folder) {
+    return folder != "." && is_hidden(folder, true);
+  };
+  if (is_hidden(name, !is_table) || std::ranges::any_of(names, hides)) return Content::no_data;
+  if (is_table) return Content::table;
+  if (is_among(extension, {".shoal", ".checkpoint", ".eg", ".onnx", ".h", ".html", ".md"}) ||
+      name.find(".checkpoint.") != name.npos || name.ends_with('~') ||
+      is_among(name.substr(0, dot), {"readme", "license", "licence", "copying", "notice", "notes",
+                                     "citation", "changelog", "thumbs", "desktop"}))
+    return Content::no_data;
+  return is_among(extension, {"", ".txt", ".dat", ".data"}) ? Content::table : Content::other;
+}
+
+Listing::Listing(std::span<const std::string> paths) {
+  for (const std::string& path : paths) {
+    if (std::error_code error; path == "-" || !std::filesystem::is_directory(path, error)) {
+      tables.push_back({path, path.size()});
+      continue;
+    }
+    std::vector<std::string> found;
+    try {
+      std::set<std::filesystem::path> visited;
+      find_files(path, "", visited, found);
+    } catch (const std::filesystem::filesystem_error& error) {
+      fail("cannot read {}: {}", printable(error.path1().string()), error.code().message());
+    }
+    std::ranges::sort(found);
+    for (const std::string& below : found) {
+      const std::string whole = std::filesystem::path(path) / below;
+      const Content content = content_by_name(below);
+      if (content == Content::no_data) continue;
+      if (content == Content::table ||
+          TableFile::format_of(first_bytes(whole, TableFile::kTellingBytes)) ==
+              TableFile::Format::parquet) {
+        tables.push_back({whole, path.size()});
+      } else {
+        others.push_back(whole);
+      }
+    }
+  }
+}
+
+}  // namespace shoal

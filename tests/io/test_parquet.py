@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -193,7 +194,8 @@ def test_without_the_library_nothing_is_begun_or_replaced(program):
     assert Path("a.parquet").read_text() == "old"
 
 
-def test_nothing_is_imported_from_the_working_folder(read, build):
+def test_another_python_serves_and_imports_nothing_from_the_working_folder(program, read):
     Path("json.py").write_text("raise SystemExit")
-    named = os.environ | {"SHOAL_PYTHON": str(build / "shoal-python/bin/python3")}
-    assert read(parquet({"y": [1]}), env=named) == ["y", "1"]
+    named = os.environ | {"SHOAL_PYTHON": sys.executable}  # It has NumPy and pandas too.
+    program("convert", parquet({"id": ["a"], "y": [1]}), "b.parquet", env=named)
+    assert read("b.parquet", env=named) == ["id,y", "a,1"]

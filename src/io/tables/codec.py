@@ -28,6 +28,14 @@ class RefusalError(Exception):
     """Its text is for the user as it stands."""
 
 
+class WithoutPandas:
+    """pyarrow imports pandas if it finds it, which takes longer than reading most files."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def receive() -> bytes:
     size = INPUT.read(8)
     if not size:
@@ -338,6 +346,11 @@ def explain(error: BaseException, kind: str) -> str:
     cause = str(error).strip().partition("\n")[0]
     if isinstance(error, RefusalError):
         return cause
+    if isinstance(error, TypeError | AttributeError):
+        return (
+            f"needs newer packages ({cause}); "
+            f"run {sys.executable} -m pip install --upgrade pyarrow python-calamine"
+        )
     if not kind:
         return f"cannot be written as Parquet ({cause or type(error).__name__})"
     if "encrypt" in cause.lower() or "decrypt" in cause.lower():
@@ -349,7 +362,7 @@ def main() -> None:
     os.dup2(2, 1)  # What a package prints must not pass for a message.
     # Each of these would reserve memory, or take time, for nothing.
     os.environ.update(OPENBLAS_NUM_THREADS="1", ARROW_DEFAULT_MEMORY_POOL="system")
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+    sys.meta_path.insert(0, WithoutPandas())
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     while True:
         serve, kind = REQUESTS[receive_text()]

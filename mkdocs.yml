@@ -75,6 +75,7 @@ nav:
       - reference/options.md
       - reference/data.md
       - reference/time.md
+      - reference/files.md
       - reference/audio.md
       - reference/layers.md
       - reference/defaults.md

@@ -92,8 +92,7 @@ std::string offer_arguments(const Command& command, std::span<const std::string>
 
   if (options_ended || !typed.starts_with('-')) {
     if (operands == 0 && !command.choices.empty()) return offer_each(typed, command.choices);
-    if (operands < command.operands.size() || std::ranges::count(command.operands, "...") > 0)
-      return kOfferFiles;
+    if (operands < command.operands.size() || command.repeats()) return kOfferFiles;
     if (options_ended) return kOfferWords;
   } else if (const std::size_t equals = typed.find('='); equals != typed.npos) {
     if (const auto option = option_with_flag(command, typed.substr(0, equals)))

@@ -30,7 +30,7 @@ std::string general_help() {
   std::string text = fmt::format("shoal {}.\n\nUsage: shoal COMMAND [OPTIONS]\n\n", kPurpose);
   for (const Command& command : commands()) {
     text += wrap(fmt::format("  {} {}", command.name, fmt::join(command.operands, " ")),
-                 command.summary, 26);
+                 command.summary, 28);
   }
   text += "\nshoal COMMAND --help lists a command's options; shoal --version gives the version.\n";
   return text + fmt::format("Exit status: {}\n", kExitStatus);

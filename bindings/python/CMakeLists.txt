@@ -13,6 +13,7 @@ if(NOT SHOAL_BUILD)
                   COMMAND_ERROR_IS_FATAL ANY)
   add_custom_target(shoal_build ALL USES_TERMINAL VERBATIM
     COMMAND ${CMAKE_COMMAND} -S ${source} --preset release -B ${SHOAL_BUILD} -DCMAKE_INSTALL_LIBDIR=lib
+            -DSHOAL_OWN_PYTHON=OFF
     COMMAND ${CMAKE_COMMAND} --build ${SHOAL_BUILD} --target shoal_cli warpctc)
 endif()
 

@@ -2,6 +2,7 @@
 
 set(root ${CMAKE_INSTALL_PREFIX})
 execute_process(COMMAND ${CMAKE_COMMAND} --install ${build} --prefix ${root} --strip
+                        --component Unspecified  # That leaves out shoal-python/.
                 OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
 
 find_program(dpkg_query dpkg-query)

@@ -41,7 +41,7 @@ class BacktestJob {
       fail_usage(
           "backtest tries forecasts, so it needs --time and a --horizon of at least 1; train "
           "scores labels on the latest rows");
-    const auto output = checked_result(settings_, {path_of(data)});
+    const auto output = checked_table(settings_, {path_of(data)});
     const auto page = checked_page(settings_, {path_of(data), output.value_or("")});
     check_training_options(settings_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
@@ -80,7 +80,9 @@ class BacktestJob {
     }
     set_names_apart(*table);
     record_->job.file = output.value_or("");
-    if (output) checkpoint.save_result(record_->job, [&] { write_table(*table, *output); });
+    std::vector<std::string> times = record_->schema.clock->columns;
+    times.emplace_back("cutoff");
+    if (output) checkpoint.save_result(record_->job, [&] { write_table(*table, *output, times); });
     if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
     const std::shared_ptr<const BacktestRecord> record = record_;
     return {Internals::table(table),

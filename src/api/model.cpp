@@ -36,6 +36,12 @@ Json columns_json(const Frame& frame) {
   return columns;
 }
 
+/// With --json, a report takes the place of the table.
+std::optional<std::string> checked_answers(const Settings& settings,
+                                           std::initializer_list<Paths> inputs) {
+  return settings.json ? checked_result(settings, inputs) : checked_table(settings, inputs);
+}
+
 Prediction deliver_table(Answers answers, const ModelInput& input,
                          const std::optional<std::string>& output) {
   set_names_apart(answers.table);
@@ -60,7 +66,8 @@ Prediction deliver_table(Answers answers, const ModelInput& input,
   };
   const Report report = Internals::report({text, json, input.warnings});
   if (output && !input.settings.json) {
-    write_table(*frame, *output);
+    const auto& clock = input.model.schema.clock;
+    write_table(*frame, *output, clock ? clock->columns : std::vector<std::string>());
   } else {
     deliver(report, input.settings, output);
   }
@@ -75,8 +82,8 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
                : model.schema.sequence ? "with --sequence"
                : model.schema.clock    ? "with --horizon 0"
                                        : "without --time");
-  const auto output =
-      checked_result(settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
+  const auto output = checked_answers(
+      settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
   ModelInput input(model, history, settings, Use::forecast);
   return deliver_table(make_application(input)->forecast(future), input, output);
 }
@@ -150,7 +157,7 @@ std::string Model::bytes() const {
 
 Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings = checked_settings("predict", options, *model_, {&data});
-  const auto output = checked_result(settings, {path_of(data), file_});
+  const auto output = checked_answers(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::predict);
   return deliver_table(make_application(input)->predict(), input, output);
 }
@@ -159,7 +166,7 @@ Prediction Model::align(const Data& data, const Options& options) const {
   const Settings settings = checked_settings("align", options, *model_, {&data});
   if (model_->schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
-  const auto output = checked_result(settings, {path_of(data), file_});
+  const auto output = checked_answers(settings, {path_of(data), file_});
   ModelInput input(*model_, data, settings, Use::align);
   return deliver_table(Transcription(input).align(), input, output);
 }

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "SHOAL_LIBRARY")}
 
@@ -31,14 +32,14 @@ def wheel(root, build, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def home(wheel, root, tmp_path_factory):
-    """A folder with the examples, and an environment with the wheel, NumPy, Narwhals and tqdm."""
+    """A folder with the examples, and an environment with the wheel and most of what it needs."""
     folder = tmp_path_factory.mktemp("a new user")
     shutil.copytree(root / "examples", folder / "examples")
     run(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
     (packages,) = folder.glob("venv/lib/*/site-packages")
     pip = Path(find_spec("pip").origin).parent
     run(folder / "venv/bin/python", pip, "install", "--no-deps", "--no-index", wheel)
-    for name in ("numpy", "narwhals", "tqdm"):
+    for name in ("numpy", "narwhals", "pyarrow", "python_calamine", "tqdm"):
         for path in Path(find_spec(name).origin).parents[1].glob(f"{name}*"):
             (packages / path.name).symlink_to(path)
     return folder
@@ -58,6 +59,15 @@ def test_its_libraries_are_its_own(home):
     foreign = {name for name, place in places if not place.startswith(str(bundle))}
     assert len(places) > 10
     assert foreign <= {"libc", "libm", "libdl", "librt", "libpthread", "libstdc++", "libgcc_s"}
+
+
+def test_its_program_reads_each_format_with_no_python_on_the_path(home, wheel):
+    assert not any("shoal-python" in name for name in zipfile.ZipFile(wheel).namelist())
+    with xlsxwriter.Workbook(home / "book.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["y", 1.5])
+    for names in (["book.xlsx", "book.parquet"], ["book.parquet", "book.csv"]):
+        run(home / "venv/bin/shoal", "convert", *names, cwd=home, env={"PATH": str(home)})
+    assert (home / "book.csv").read_text() == "y\n1.5\n"
 
 
 def test_the_readmes_forecast_runs_from_python_and_the_command_line(home, root):

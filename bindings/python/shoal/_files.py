@@ -1,9 +1,14 @@
 """Where the library and the program are: in the wheel, or in the build that SHOAL_LIBRARY names."""
 
 import os
+import sys
 from pathlib import Path
 
 _BUNDLE = Path(__file__).parent / "bundle"
+
+# The wheel's library decodes Parquet files and workbooks with this Python's own packages.
+if _BUNDLE.is_dir():
+    os.environ.setdefault("SHOAL_PYTHON", sys.executable)
 
 
 def library() -> Path:

@@ -64,6 +64,8 @@ shoal_status shoal_table_create(shoal_table** table);
 /* Stands for a CSV, EGB or NumPy file, which a job reads as its options say. It has no columns to
  * add to or look at. */
 shoal_status shoal_table_open(const char* path, shoal_table** table);
+/* The same for several files or folders, which a job reads as one table. */
+shoal_status shoal_table_open_all(const char* const* paths, int64_t count, shoal_table** table);
 /* Borrows an array, which must outlive the table and never change meanwhile. Its first axis gives
  * the rows, and the others the columns x0, x1, ..., as in a NumPy file. */
 shoal_status shoal_table_view(shoal_type type, const void* values, const int64_t* shape,

@@ -313,6 +313,19 @@ def test_a_column_of_no_use_is_left_out(shops):
     ]
 
 
+def test_a_list_of_paths_or_a_folder_is_one_table(shops, tmp_path):
+    (tmp_path / "parts").mkdir()
+    paths = [tmp_path / "parts/a.csv", str(tmp_path / "parts/b.csv"), tmp_path / "all.csv"]
+    for path, rows in zip(paths, (shops[:100], shops[100:], shops), strict=True):
+        rows.to_csv(path, index=False)
+    options = {"target": "units", "epochs": 1}
+    expected = shoal.train(paths[2], **options).predict(paths[2])
+    for data in (paths[:2], tmp_path / "parts"):
+        assert shoal.train(data, **options).predict(data) == expected
+    with pytest.raises(shoal.UsageError, match="list of paths is empty"):
+        shoal.train([], **options)
+
+
 def test_the_index_in_a_parquet_file_is_no_feature(shops, tmp_path):
     for frame in (shops.sample(frac=1), shops.sample(frac=1).rename_axis("place")):
         frame.to_parquet(tmp_path / "rows.parquet")

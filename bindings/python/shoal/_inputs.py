@@ -15,7 +15,7 @@ from . import _columns, _native
 from ._errors import Error, UsageError, warn
 
 Data: TypeAlias = Any
-"""A path, a NumPy array, a mapping of names to columns, or a frame of pandas, Polars or Arrow."""
+"""One or more paths, a NumPy array, a dict of columns, or a frame of pandas, Polars or Arrow."""
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -74,6 +74,11 @@ class Input:
                 self.is_file = True
                 return
             data = _read_parquet(os.fspath(data))
+        if isinstance(data, list | tuple) and all(isinstance(p, str | os.PathLike) for p in data):
+            paths = (ctypes.c_char_p * len(data))(*map(_native.c_path, data))
+            _native.call("table_open_all", paths, len(paths), self.handle.out)
+            self.is_file = True
+            return
         if nw.dependencies.is_polars_lazyframe(data):
             data = data.collect()
         if nw.dependencies.is_pandas_dataframe(data):

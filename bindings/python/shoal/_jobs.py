@@ -72,7 +72,8 @@ def train(
     """Trains a model, as `shoal train` does.
 
     Args:
-        data: A path, a data frame, an Arrow table, a dict of columns or a NumPy array.
+        data: A path or a list of them, a data frame, an Arrow table, a dict of columns or a NumPy
+            array.
         init: A model, or the path of one, to continue from.
         progress: Whether to show a progress bar. By default there is one in a terminal or a
             notebook. Or a function that is called with a `Progress`. If that returns False,

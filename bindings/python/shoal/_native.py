@@ -14,6 +14,7 @@ SIGNATURES = {
     "set_language": "p",
     "table_create": "p",
     "table_open": "pp",
+    "table_open_all": "plp",
     "table_view": "ipplp",
     "table_from_arrow": "pp",
     "table_add_numbers": "ppipl",

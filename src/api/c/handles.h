@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <vector>
 
 #include "api/c/boundary.h"
 #include "io/frame.h"
@@ -10,8 +11,8 @@
 // NOLINTBEGIN(readability-identifier-naming)
 
 struct shoal_table {
-  std::shared_ptr<shoal::Frame> frame;  ///< Null for a file.
-  std::filesystem::path path{};
+  std::shared_ptr<shoal::Frame> frame;  ///< Null for files.
+  std::vector<std::filesystem::path> paths{};
 };
 
 struct shoal_model {

@@ -26,7 +26,7 @@ auto with_type(shoal_type type, const Visit& visit) {
 const std::shared_ptr<Frame>& frame_of(const shoal_table* table) {
   if (!given(table, "table").frame)
     fail_usage("this table stands for the file {}, which only a job reads",
-               printable(table->path.string()));
+               printable(table->paths.front().string()));
   return table->frame;
 }
 
@@ -87,7 +87,8 @@ shoal_table* handle_of(Frame frame) {
 }  // namespace
 
 Data data_of(const shoal_table* table, std::string_view name) {
-  return given(table, name).frame ? Data(Internals::table(table->frame)) : Data(table->path);
+  if (given(table, name).frame) return Internals::table(table->frame);
+  return table->paths.size() == 1 ? Data(table->paths.front()) : Data(table->paths);
 }
 
 shoal_table* new_table(const Table& table) {
@@ -105,7 +106,17 @@ shoal_status shoal_table_create(shoal_table** table) {
 }
 
 shoal_status shoal_table_open(const char* path, shoal_table** table) {
-  return give(table, "table", [&] { return new shoal_table{nullptr, given_text(path, "path")}; });
+  return shoal_table_open_all(&path, 1, table);
+}
+
+shoal_status shoal_table_open_all(const char* const* paths, int64_t count, shoal_table** table) {
+  return give(table, "table", [&] {
+    shoal_table files;
+    for (const char* path : given_array(paths, count, "paths"))
+      files.paths.emplace_back(given_text(path, "path"));
+    if (files.paths.empty()) fail_usage("the list of paths is empty; name at least one file");
+    return new shoal_table(std::move(files));
+  });
 }
 
 shoal_status shoal_table_view(shoal_type type, const void* values, const int64_t* shape,

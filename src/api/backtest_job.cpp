@@ -41,10 +41,11 @@ class BacktestJob {
       fail_usage(
           "backtest tries forecasts, so it needs --time and a --horizon of at least 1; train "
           "scores labels on the latest rows");
-    const auto output = checked_table(settings_, {path_of(data)});
-    const auto page = checked_page(settings_, {path_of(data), output.value_or("")});
+    const auto output = checked_table(settings_, {paths_of(data)});
+    const auto page = checked_page(settings_, {paths_of(data), output.value_or("")});
     check_training_options(settings_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
+    settings_.has_first_defaults = checkpoint.has_first_defaults();
     read(data);
     checkpoint.open(*whole_, nullptr, meters_.training);
 
@@ -83,7 +84,7 @@ class BacktestJob {
     std::vector<std::string> times = record_->schema.clock->columns;
     times.emplace_back("cutoff");
     if (output) checkpoint.save_result(record_->job, [&] { write_table(*table, *output, times); });
-    if (page) write_text(backtest_page(*record_, warnings_), record_->job.page = *page);
+    if (page) save_page(backtest_page(*record_, warnings_), *page, record_->job);
     const std::shared_ptr<const BacktestRecord> record = record_;
     return {Internals::table(table),
             Internals::report({[record] { return backtest_text(*record); },
@@ -103,12 +104,8 @@ class BacktestJob {
                     .notes = frame->notes,
                     .read_seconds = reading.seconds()};
     Columns columns(*frame, settings_.missing());
-    TrainedModel model;
-    begin_model(settings_, model);
-    model.schema = infer_schema(columns, settings_.roles(), warnings_);
-    problem_type(model.schema)
-        .complete(model, columns, settings_.training, !settings_.columns.features.empty());
-    record_->schema = std::move(model.schema);
+    begin_model(settings_, columns, std::nullopt, warnings_, untrained_);
+    record_->schema = untrained_.schema;
     if (record_->schema.task != Task::regression)
       fail(
           "backtest is for forecasts of numbers, and the target holds classes; train scores those "
@@ -122,9 +119,7 @@ class BacktestJob {
   void try_folds(const Panel& panel, const Folds& folds, JobControl& control, bool with_plots,
                  std::span<Trial> trials) {
     // No fold needs more than training on the whole table would.
-    TrainedModel model;
-    model.schema = record_->schema;
-    begin_model(settings_, model);
+    TrainedModel model = untrained_;
     const TrainOptions options = for_trainer(settings_.values(), settings_.values(), model);
     std::optional<Trainer> trainer;
     const auto whole = [&] {
@@ -275,6 +270,7 @@ class BacktestJob {
   Engine engine_;
   std::vector<QuantileLevel> levels_;
   std::shared_ptr<BacktestRecord> record_ = std::make_shared<BacktestRecord>();
+  TrainedModel untrained_;  ///< For the whole table.
   std::unique_ptr<const Dataset> whole_;
   std::vector<std::string> warnings_;
 };

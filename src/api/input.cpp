@@ -238,7 +238,7 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
   if (table == nullptr || settings.labels || has_marks || (model != nullptr && frame->array)) {
     Frame own = table != nullptr
                     ? *frame
-                    : read_file_rows(path_of(data), request, settings, model, pool, meter);
+                    : read_file_rows(paths_of(data), request, settings, model, pool, meter);
     if (has_marks) mask_marked_numbers(own, request.missing, pool, meter);
     if (settings.labels) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
@@ -251,13 +251,13 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
 
 void request_roles(const Settings& settings, const Data& data, CsvRequest& request) {
   if (settings.columns.targets.empty() && !settings.labels) {
-    const auto files = Listing(path_of(data)).tables;
+    const auto files = Listing(paths_of(data)).tables;
     if (files.empty() || !is_egb_file(files.front().path)) refuse_no_target();
   }
   settings.roles().request_columns(request);
 }
 
-Paths path_of(const Data& data) {
+Paths paths_of(const Data& data) {
   if (const auto* path = std::get_if<std::filesystem::path>(&data)) return path->string();
   Paths paths;
   if (const auto* several = std::get_if<std::vector<std::filesystem::path>>(&data))

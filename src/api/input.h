@@ -35,7 +35,7 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
 void request_roles(const Settings& settings, const Data& data, CsvRequest& request);
 
 /// None for a table.
-Paths path_of(const Data& data);
+Paths paths_of(const Data& data);
 
 /// Throws if --sheet was given, but no file among a job's `inputs` is a workbook.
 void check_sheet(const Settings& settings, const Paths& inputs);

@@ -55,6 +55,7 @@ JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::
     fail_usage("a checkpoint lies beside the job's result, so {} needs -o with a file's name",
                settings.resume ? "--resume" : "--checkpoint-every");
   }
+  if (settings.resume) defaults_ = Checkpoint::defaults_in(path_).value_or(defaults_);
 }
 
 void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) {
@@ -63,7 +64,8 @@ void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) 
       .options = {},
       .data = [frame = data.frame,
                seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
-      .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.init)};
+      .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.init),
+      .defaults = defaults_};
   for (const auto& [name, values] : settings_.values()) {
     if (!find_option(name).has(OptionSpec::kOfRun))
       job.options.emplace(name, fmt::to_string(fmt::join(values, ", ")));

@@ -18,6 +18,10 @@ class JobCheckpoint {
   /// `output` is checked already. Throws if the options ask for a checkpoint that has no place.
   JobCheckpoint(const Settings& settings, const std::optional<std::string>& output, Engine& engine);
 
+  /// Whether the job resumes from nets of the first release, which need its choices of inputs and
+  /// calendars.
+  [[nodiscard]] bool has_first_defaults() const { return defaults_ == 0; }
+
   /// Just before training: gives it to the engine. `start` is as for run_training().
   void open(const Dataset& data, const Model* start, Meter& meter);
   /// Just after.
@@ -38,6 +42,7 @@ class JobCheckpoint {
   const Settings& settings_;
   Engine& engine_;
   std::string path_;  ///< Empty if there is to be none.
+  std::uint64_t defaults_ = 1;
   bool was_cut_short_ = false;
   Checkpoint::Account account_;
   std::vector<std::string> drafts_;

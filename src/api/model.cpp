@@ -83,7 +83,7 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
                : model.schema.clock    ? "with --horizon 0"
                                        : "without --time");
   const auto output = checked_answers(
-      settings, {path_of(history), file, future != nullptr ? path_of(*future) : ""});
+      settings, {paths_of(history), file, future != nullptr ? paths_of(*future) : ""});
   ModelInput input(model, history, settings, Use::forecast);
   return deliver_table(make_application(input)->forecast(future), input, output);
 }
@@ -93,7 +93,7 @@ Report report_job(const TrainedModel& model, const std::string& file, const Data
                   const Options& options) {
   const Settings settings = checked_settings("report", options, model, {data});
   const auto output = checked_result(
-      settings, {file, data != nullptr ? path_of(*data) : "", settings.future.value_or("")});
+      settings, {file, data != nullptr ? paths_of(*data) : "", settings.future.value_or("")});
   const FloatMode mode;
   const auto groups = model.select(chosen_id(model, settings));
   Plots plots;
@@ -157,7 +157,7 @@ std::string Model::bytes() const {
 
 Prediction Model::predict(const Data& data, const Options& options) const {
   const Settings settings = checked_settings("predict", options, *model_, {&data});
-  const auto output = checked_answers(settings, {path_of(data), file_});
+  const auto output = checked_answers(settings, {paths_of(data), file_});
   ModelInput input(*model_, data, settings, Use::predict);
   return deliver_table(make_application(input)->predict(), input, output);
 }
@@ -166,7 +166,7 @@ Prediction Model::align(const Data& data, const Options& options) const {
   const Settings settings = checked_settings("align", options, *model_, {&data});
   if (model_->schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
-  const auto output = checked_answers(settings, {path_of(data), file_});
+  const auto output = checked_answers(settings, {paths_of(data), file_});
   ModelInput input(*model_, data, settings, Use::align);
   return deliver_table(Transcription(input).align(), input, output);
 }
@@ -186,7 +186,7 @@ Prediction Model::forecast(const Data& history, const Data& future, const Option
 
 Report Model::evaluate(const Data& data, const Options& options) const {
   const Settings settings = checked_settings("eval", options, *model_, {&data});
-  const auto output = checked_result(settings, {path_of(data), file_});
+  const auto output = checked_result(settings, {paths_of(data), file_});
   ModelInput input(*model_, data, settings, Use::score);
   return deliver(make_application(input)->evaluate(), settings, output);
 }

@@ -39,7 +39,8 @@ void check_model_name(const Settings& settings) {
         printable(output));
   }
   const std::string extension = fold(fs::path(output).extension().string());
-  for (const std::string_view other : {"csv", "tsv", "txt", "gz", "npy", "egb", "html"}) {
+  for (const std::string_view other :
+       {"csv", "tsv", "txt", "gz", "npy", "egb", "html", "parquet", "xlsx", "zip", "json"}) {
     if (extension == other)
       fail_usage("-o {} names another kind of file; end a model's name in .shoal or .eg",
                  printable(output));
@@ -84,11 +85,12 @@ class TrainJob {
 
   Training run(const Data& data) {
     check_model_name(settings_);
-    const auto output = checked_output(settings_, {path_of(data)});
+    const auto output = checked_output(settings_, {paths_of(data)});
     const auto page =
-        checked_page(settings_, {path_of(data), output.value_or(""), given_.init.value_or("")});
+        checked_page(settings_, {paths_of(data), output.value_or(""), given_.init.value_or("")});
     check_training_options(given_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
+    settings_.has_first_defaults = checkpoint.has_first_defaults();
     const std::shared_ptr<const Frame> frame = train_on(data, checkpoint);
 
     if (output) save(*output, checkpoint);

@@ -14,12 +14,9 @@ namespace {
 void choose_schema(const Settings& settings, const Frame& frame, const std::optional<Clock>& clock,
                    ThreadPool& pool, Meter& reading, std::vector<std::string>& warnings,
                    TrainedModel& model) {
-  Schema& schema = model.schema;
   Columns columns(frame, settings.missing());
-  Roles roles = settings.roles();
-  roles.clock = clock;
-  schema = infer_schema(columns, roles, warnings);
-  problem_type(schema).complete(model, columns, settings.training, !roles.features.empty());
+  begin_model(settings, columns, clock, warnings, model);
+  Schema& schema = model.schema;
   if (schema.recording) {
     schema.recording =
         infer_recording_form(columns, schema, settings.stack, pool, reading, warnings);
@@ -68,16 +65,27 @@ void check_training_options(const Settings& given, const Settings& settings) {
   }
 }
 
-void begin_model(const Settings& settings, TrainedModel& model) {
+void begin_model(const Settings& settings, Columns& columns, const std::optional<Clock>& clock,
+                 std::vector<std::string>& warnings, TrainedModel& model) {
   model.runs = settings.runs;
   model.pooling = settings.pooling;
+  Roles roles = settings.roles();
+  roles.clock = clock;
+  Schema& schema = model.schema = infer_schema(columns, roles, warnings);
+  if (settings.has_first_defaults && schema.clock) {
+    schema.has_own_calendars = true;
+    schema.clock->weeks = WeekRule::iso;
+    if (schema.clock->kind == Clock::Kind::day_number) schema.clock->kind = Clock::Kind::number;
+    if (schema.targets_are_inputs()) return;
+  }
+  problem_type(schema).complete(model, columns, settings.training, !roles.features.empty());
 }
 
 void check_gaps(const Settings& settings, const Dataset& rows, const Timeline& timeline,
                 ThreadPool& pool, std::vector<std::string>& warnings) {
   if (settings.training.gaps) return;
   const GapReport report = report_gaps(rows, timeline, pool);
-  if (report.doubt) throw Error(*report.doubt);
+  if (report.doubt && !settings.has_first_defaults) throw Error(*report.doubt);
   append(warnings, report.warnings);
 }
 
@@ -88,7 +96,6 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   Schema& schema = model.schema;
   const auto is_memory = [](const std::string& item) { return item.starts_with("memory="); };
   if (!given.init) {
-    begin_model(settings, model);
     choose_schema(settings, *frame, clock, pool, reading, warnings, model);
   } else if (std::ranges::any_of(given.constants, is_memory) ||
              std::ranges::any_of(given.sweep, is_memory)) {

@@ -12,8 +12,10 @@ namespace shoal {
 /// That needs no data.
 void check_training_options(const Settings& given, const Settings& settings);
 
-/// Gives a new model what it needs before it is trained, but for its schema.
-void begin_model(const Settings& settings, TrainedModel& model);
+/// Gives a new model its schema, with `clock` if that is settled already, and the rest of what it
+/// needs before it is trained.
+void begin_model(const Settings& settings, Columns& columns, const std::optional<Clock>& clock,
+                 std::vector<std::string>& warnings, TrainedModel& model);
 
 /// Warns of absent rows, unless --gaps says what they mean. Throws if only that could.
 void check_gaps(const Settings& settings, const Dataset& rows, const Timeline& timeline,

@@ -67,6 +67,16 @@ Checkpoint::~Checkpoint() {
   close(false);
 }
 
+std::optional<std::uint64_t> Checkpoint::defaults_in(const std::string& path) {
+  if (is_special_file(path)) return std::nullopt;
+  try {
+    const InputFile file(path);
+    return read_journal(MappedFile(file).bytes(), file.name()).records.front().key;
+  } catch (const Error&) {
+    return std::nullopt;  // Opening it says why.
+  }
+}
+
 Checkpoint::Records Checkpoint::latest_of(const Journal& journal) {
   Records latest;
   for (const JournalRecord& record : std::span(journal.records).subspan(1)) {
@@ -208,7 +218,7 @@ void Checkpoint::flush(bool compacts) {
 void Checkpoint::rewrite(std::string_view results, std::string_view states) {
   OutputFile file(path_);
   std::string piece =
-      std::string(kJournalMark) + JournalRecord{RecordKind::job, 0, job_bytes()}.text();
+      std::string(kJournalMark) + JournalRecord{RecordKind::job, job_.defaults, job_bytes()}.text();
   std::size_t size = 0;
   const auto write = [&](std::string_view bytes) {
     file.write(bytes);

@@ -21,6 +21,8 @@ class Checkpoint final : public FitRecords {
     /// Hashes. The first is found only when it is needed, on any thread.
     std::function<std::uint64_t()> data;
     std::uint64_t init = 0;
+    /// Which release's defaults made its nets; 0 for the first. A job that resumes keeps them.
+    std::uint64_t defaults = 0;
   };
 
   /// What it did.
@@ -42,6 +44,9 @@ class Checkpoint final : public FitRecords {
   Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices);
   /// A job that has failed with nets in flight counts as cut short.
   ~Checkpoint() override;
+
+  /// Job::defaults of that file, if it can be read.
+  [[nodiscard]] static std::optional<std::uint64_t> defaults_in(const std::string& path);
 
   /// Whether it was opened from a file with any records.
   [[nodiscard]] bool is_resumed() const { return !earlier_.empty(); }

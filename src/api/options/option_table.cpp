@@ -281,7 +281,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "The text's encoding, by a name that iconv knows, such as cp1252, cp1251 or shift_jis", kFile,
       kCsvReaders},
      sets<&CsvRequest::encoding, known_encoding>,
-     kOfFile},
+     kOfFile | kOfRun},
     {{"sheet", "NAME", "the only sheet with data",
       "Which sheet of a workbook to read: its name, or its number from 1", kFile, kCsvReaders},
      sets<&Settings::sheet, not_empty>,

@@ -46,6 +46,7 @@ class Settings {
   double max_seconds = HUGE_VAL;
   std::optional<double> checkpoint_seconds;  ///< Infinite for never.
   bool resume = false;
+  bool has_first_defaults = false;  ///< No option; see JobCheckpoint::has_first_defaults().
 
   // Forecasts, backtests and transcripts.
   std::vector<double> quantiles;

@@ -200,12 +200,13 @@ Spacing Timeline::spacing(std::span<const Tick> ticks) const {
   shared.gaps = gaps_.value_or(usual);
   constexpr Index kRowsForANet = 10;
   const bool keeps_own = schema.has_own_calendars && rows >= kRowsForANet;
+  if (schema.has_own_calendars && !gaps_ && !shared.is_regular()) shared.gaps = Gaps::skip;
   if (gaps_ == Gaps::zero || (!keeps_own && shared.is_complete())) return shared;
 
   const bool fits = shared.has_few_strays();
   if (!keeps_own && fits && has_one_origin_) return shared;
   Spacing own(ticks, Calendar::of(ticks, dated_).value_or(calendar_.steps));
-  own.gaps = shared.gaps;
+  own.gaps = gaps_.value_or(usual);
   if (keeps_own) {
     if (!gaps_ && (!own.is_regular() || own.calendar.closes())) own.gaps = Gaps::skip;
     return own;

@@ -57,6 +57,13 @@ void Forecaster::add(const Ensemble& ensemble, const SeriesScale& scale) {
   }
 }
 
+double Forecaster::fallback(Index origin, Index ahead) const {
+  Index step = origin - past_.season() + ahead % past_.season();
+  while (step >= past_.start() && std::isnan(past_.truth(step))) step -= past_.season();
+  return step >= past_.start() || schema_.has_own_calendars ? past_.seasonal_naive(origin, ahead)
+                                                            : past_.naive(origin);
+}
+
 Index Forecaster::piece(Index origins) const {
   if (!runs_through_) return ceil_div(Index{1} << 16, horizon());
   // Each piece runs from the first step, so only a bound on their number keeps the time linear.
@@ -112,7 +119,7 @@ std::vector<double> Forecaster::forecast(Origins origins) const {
       for (const std::vector<double>& own : by_net) {
         if (std::abs(own[values.size()]) <= Packed::kLargest) votes.push_back(own[values.size()]);
       }
-      if (votes.empty()) votes.push_back(past_.seasonal_naive(origins[i], h));
+      if (votes.empty()) votes.push_back(fallback(origins[i], h));
       std::ranges::sort(votes);
       values.push_back(
           bound(origins[i], (votes[votes.size() / 2] + votes[(votes.size() - 1) / 2]) / 2));
@@ -135,8 +142,7 @@ std::vector<double> Forecaster::forecast_ahead() const {
   if (series.ahead.back() < end + horizon()) return forecast({end, 1});
   std::vector<double> values;
   if (!serves(end)) {
-    for (const Index step : series.ahead)
-      values.push_back(bound(end, past_.seasonal_naive(end, step - end)));
+    for (const Index step : series.ahead) values.push_back(bound(end, fallback(end, step - end)));
     return values;
   }
 

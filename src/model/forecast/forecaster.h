@@ -88,6 +88,8 @@ class Forecaster {
   };
 
   void add(const Ensemble& ensemble, const SeriesScale& scale);
+  /// The seasonal naive forecast, or the naive one where that place in the season has had no value.
+  [[nodiscard]] double fallback(Index origin, Index ahead) const;
   /// How many of so many origins to take at a time.
   [[nodiscard]] Index piece(Index origins) const;
   /// As forecast(), for one member, with NaN where it has too few steps.

@@ -69,6 +69,9 @@ TEST_F(Origin, SparseAndDormantSeriesKeepTheirSeasons) {
   for (const char* id : {"full", "late", "stopped", "sparse", "unseen"})
     expect_week(next.table, id, {200, 201, 202});
   EXPECT_EQ(times_of(next.table, "two"), times_of(next.table, "full"));
+  // It has had a Sunday, and otherwise repeats its last value.
+  EXPECT_THAT(where(next.table, "id", "two"),
+              close_to_all({weekly(86), weekly(86), weekly(20)}, 1));
   EXPECT_THAT(next.report.warnings(), Contains(AllOf(HasSubstr("end before the file does"),
                                                      HasSubstr("'stopped': at " + day(144)))));
 

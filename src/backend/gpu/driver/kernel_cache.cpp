@@ -23,14 +23,14 @@ std::filesystem::path KernelCache::usual_folder() {
   return {};
 }
 
-std::string KernelCache::path_of(std::string_view key) const {
+std::string KernelCache::paths_of(std::string_view key) const {
   return folder_ / fmt::format("{:016x}{:016x}.kernel", hash_bytes(key), hash_bytes(key, 1));
 }
 
 std::optional<std::string> KernelCache::find(std::string_view key) const {
-  if (!keeps() || is_special_file(path_of(key))) return std::nullopt;
+  if (!keeps() || is_special_file(paths_of(key))) return std::nullopt;
   try {
-    InputFile file(path_of(key));
+    InputFile file(paths_of(key));
     std::string entry(file.size().value_or(0), '\0');
     entry.resize(file.read(entry));
     std::string binary = entry.substr(entry.find('\n') + 1);
@@ -42,11 +42,11 @@ std::optional<std::string> KernelCache::find(std::string_view key) const {
 }
 
 void KernelCache::keep(std::string_view key, std::string_view binary) const {
-  if (!keeps() || binary.empty() || is_special_file(path_of(key))) return;
+  if (!keeps() || binary.empty() || is_special_file(paths_of(key))) return;
   std::error_code ignored;
   std::filesystem::create_directories(folder_, ignored);
   try {
-    OutputFile file(path_of(key));
+    OutputFile file(paths_of(key));
     file.write(seal_of(key, binary));
     file.write(binary);
     file.commit();

@@ -22,7 +22,7 @@ class KernelCache {
   void keep(std::string_view key, std::string_view binary) const;
 
  private:
-  [[nodiscard]] std::string path_of(std::string_view key) const;
+  [[nodiscard]] std::string paths_of(std::string_view key) const;
 
   std::filesystem::path folder_;
 };

@@ -37,7 +37,9 @@ struct Training {
 /// or `data` is an EGB file.
 ///
 /// With the option `output` it checks that file before training and saves the model there. A net
-/// that fails is a status and a warning; the job throws if no net trained, or with `strict`.
+/// that fails is a status and a warning; the job throws if no net trained, or with `strict`. If
+/// `max-time` ends it before all nets have begun, a complete model at `output` stays, and the new
+/// one is saved beside it.
 SHOAL_API Training train(const Data& data, const Options& options, const Monitor& monitor = {});
 
 /// The same, with `start` in place of the option `init`.

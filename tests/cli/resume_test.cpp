@@ -158,6 +158,22 @@ TEST_F(Resumed, TheFirstFormatsCheckpointsStillOpen) {
   }
 }
 
+// Its nets read nine targets and a text column, on day numbers with their gaps closed up.
+TEST_F(Resumed, TheFirstReleasesNetsKeepTheirInputsAndTheirCalendar) {
+  const std::string stored = source_file("tests/fixtures/checkpoint1/wide");
+  folder.write("out.checkpoint", read_file(stored));
+  const Result result =
+      run(fmt::format("shoal train '{}.csv' --time t --target y0,y1,y2,y3,y4,y5,y6,y7,y8 --net 2 "
+                      "--lags 2 --epochs 1000 -o out --resume --json",
+                      stored));
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(nlohmann::json::parse(result.out)["resumed"],
+            (nlohmann::json{{"finished", 12}, {"under_way", 1}}));
+  const auto next =
+      nlohmann::json::parse(run(fmt::format("shoal forecast out '{}.csv' --json", stored)).out);
+  EXPECT_NEAR(next["columns"]["prediction_y0"][0].get<double>(), 18.90172, 1e-3);
+}
+
 // Two ranks wrote these, so they have the records of whole groups.
 TEST_F(Resumed, StoredGroupsStillOpen) {
   const std::string stored = source_file("tests/fixtures/checkpoint1/");

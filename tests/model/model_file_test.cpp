@@ -211,6 +211,23 @@ TEST_F(ModelFile, IsRefusedForSizesThatItsBytesDoNotBound) {
               HasSubstr("memory cannot hold"));
 }
 
+TEST_F(ModelFile, IsRefusedIfItsCalendarIsMalformed) {
+  const std::string csv = "t,y\n2024-01-01,1\n2024-01-02,2\n2024-01-03,4\n";
+  const auto schema =
+      json_of(train_on(csv, {{"time", "t"}, {"target", "y"}, {"output", path}}).report)["schema"];
+  const auto refusal_with = [&](const char* change) {
+    nlohmann::json changed = schema;
+    changed["time"]["calendar"].update(nlohmann::json::parse(change));
+    return refusal(with_metadata("schema", changed.dump()));
+  };
+  EXPECT_EQ(refusal_with(R"({"closed_steps": [[5, 7]], "closed_dates": [0]})"), "no error");
+  for (const char* change :
+       {R"({"step": 0})", R"({"slack": -1})", R"({"closed_steps": [[0, 7]]})",
+        R"({"closed_steps": [[2, 4], [3, 5]]})", R"({"closed_dates": [366]})",
+        R"({"months": {"day": 0, "business": false, "time": 0, "earlier_day": 0}})"})
+    EXPECT_THAT(refusal_with(change), HasSubstr("malformed")) << change;
+}
+
 TEST_F(ModelFile, IsRefusedIfItsRecordingsOrTokensAreInconsistent) {
   const Options options{{"task", "ctc"}, {"net", "none"}, {"epochs", "0"}, {"output", path}};
   const auto schema = json_of(train_on(write_tones(folder, ".wav", 5), options).report)["schema"];

@@ -38,18 +38,20 @@ class RepeatedHours {
                                             [&](Index row) { return times_.ticks()[row] > tick; });
     const bool is_hourly = (first > 0 && tick - at(first - 1) <= civil::kHour) ||
                            (later != rows_.end() && times_.ticks()[*later] - tick <= civil::kHour);
-    if (!start_ || tick - *start_ > 150 * civil::kDay) start_ = tick;
+    if (tick - start_ > 150 * civil::kDay) start_ = tick;
     last_ = tick;
-    return is_hourly && tick - *start_ < civil::kHour;
+    return is_hourly && tick - start_ < civil::kHour;
   }
 
  private:
+  static constexpr Tick kLongAgo = -1'000'000 * civil::kDay;
+
   [[nodiscard]] Tick at(Index place) const { return times_.ticks()[rows_[place]]; }
 
   const Times& times_;
   std::span<const Index> rows_;
-  std::optional<Tick> start_;
-  std::optional<Tick> last_;
+  Tick start_ = kLongAgo;  ///< Of the latest hour that was repeated,
+  Tick last_ = kLongAgo;   ///< and the latest time in it.
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ void begin_model(const Settings& settings, Columns& columns, const std::optional
   if (settings.has_first_defaults && schema.clock) {
     schema.has_own_calendars = true;
     schema.clock->weeks = WeekRule::iso;
-    if (schema.clock->kind == Clock::Kind::day_number) schema.clock->kind = Clock::Kind::number;
+    if (schema.clock->is_later_kind()) schema.clock->kind = Clock::Kind::number;
     if (schema.targets_are_inputs()) return;
   }
   problem_type(schema).complete(model, columns, settings.training, !roles.features.empty());

@@ -148,6 +148,9 @@ TEST(Times, NumbersThatAreDatesContinueOnTheirCalendar) {
        "1583020800000"},
       {"t|2000|2000.083|2000.167|2000.25|2000.333", "decimal year", "2000-06", "2000.417"},
       {"t|44896|44927|44958", "day number", "2023-03-01", "44986"},
+      {"t|20193|20194|20201|20202", "YYYYQ", "2020-07", "20203"},
+      {"t|2010|2011|2012|2101", "YYMM", "2021-02", "2102"},
+      {"t|2021364|2021365", "YYYYDDD", "2022-01-01", "2022001"},
       {"t|44896|44903", "day number", "2022-12-15", "44910"},
       {"t|45000.04167|45000.08333|45000.125", "day number", "2023-03-15 04:00", "45000.166667"},
       {"t|2000,25|2000,5|2000,75", "decimal year", "2001-01", "2001,00"},
@@ -202,7 +205,7 @@ TEST(Times, WeeksFollowTheNumberingOfTheirFile) {
   });
 }
 
-TEST(Times, DotsMayPartHoursFromMinutes) {
+TEST(Times, TimesOfDayHaveManySpellings) {
   const Times colons = times_in("date;time|2022-03-13;10:10:10|2022-03-13;18:30:00");
   for (const char* table :
        {"date;time|13/03/2022;10.10.10|13/03/2022;18.30.00",
@@ -210,6 +213,12 @@ TEST(Times, DotsMayPartHoursFromMinutes) {
         "t|2022-03-13T10.10.10|2022-03-13 18h30"})
     EXPECT_THAT(times_in(table).ticks(), testing::ElementsAreArray(colons.ticks())) << table;
   EXPECT_EQ(times_in("date;time|2022-03-13;18.00|2022-03-13;18.30").ticks()[1], colons.ticks()[1]);
+  EXPECT_EQ(times_in("t|20220313T183000").ticks()[0], colons.ticks()[1]);
+  const Times digits = times_in("date;time|2022-03-13;0|2022-03-13;1830");
+  EXPECT_EQ(digits.ticks()[1], colons.ticks()[1]);
+  EXPECT_EQ(written_row(digits, digits.ticks()[1] + kAnHour / 2), "2022-03-13;1900");
+  const Times market = times_in("date;hour|2022-11-06;2|2022-11-06;25");
+  EXPECT_EQ(market.ticks()[0], market.ticks()[1]);
   EXPECT_EQ(times_in("date;time|13.03.22;18.30.00", DateOrder::dmy).ticks()[0], colons.ticks()[1]);
 }
 

@@ -224,7 +224,7 @@ TEST_F(ModelFile, IsRefusedIfItsCalendarIsMalformed) {
   for (const char* change :
        {R"({"step": 0})", R"({"slack": -1})", R"({"closed_steps": [[0, 7]]})",
         R"({"closed_steps": [[2, 4], [3, 5]]})", R"({"closed_dates": [366]})",
-        R"({"months": {"day": 0, "business": false, "time": 0, "earlier_day": 0}})"})
+        R"({"months": {"day": 0, "business": false, "time": 0, "earlier_day": 0, "earliest_day": 0, "weekday": -1}})"})
     EXPECT_THAT(refusal_with(change), HasSubstr("malformed")) << change;
 }
 

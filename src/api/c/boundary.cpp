@@ -96,3 +96,8 @@ const char* shoal_message() {
 void shoal_free(void* memory) {
   std::free(memory);
 }
+
+shoal_status shoal_set_language(const char* language) {
+  using namespace shoal::c;
+  return guard([&] { set_language(given_text(language, "language")); });
+}

@@ -4,10 +4,10 @@
 #include <array>
 #include <atomic>
 
-#include "api/c/boundary.h"
 #include "api/options/option_table.h"
 #include "base/text.h"
 #include "base/text_filter.h"
+#include "base/fail.h"
 
 namespace shoal::c {
 namespace {
@@ -172,15 +172,11 @@ std::vector<std::string> respell(std::vector<std::string> texts) {
   return texts;
 }
 
-}  // namespace shoal::c
-
-shoal_status shoal_set_language(const char* language) {
-  using namespace shoal::c;
-  return guard([&] {
-    const std::string_view name = given_text(language, "language");
-    const auto* const found = std::ranges::find(kLanguages, name, &Language::name);
-    if (found == kLanguages.end())
-      shoal::fail_usage("the language is c, python, java or csharp, not {}", shoal::quote(name));
-    callers_language = found;
-  });
+void set_language(std::string_view name) {
+  const auto* const found = std::ranges::find(kLanguages, name, &Language::name);
+  if (found == kLanguages.end())
+    fail_usage("the language is c, python, java or csharp, not {}", quote(name));
+  callers_language = found;
 }
+
+}  // namespace shoal::c

@@ -13,7 +13,10 @@ namespace shoal::c {
 /// the program, it gets invisible marks, which keep respell() away from it.
 void mark_users_text();
 
-/// A message or a summary for the language of shoal_set_language(), without those marks.
+/// Throws a UsageError unless it is c, python, java or csharp.
+void set_language(std::string_view name);
+
+/// A message or a summary for that language, without those marks.
 std::string respell(std::string_view text);
 std::vector<std::string> respell(std::vector<std::string> texts);
 

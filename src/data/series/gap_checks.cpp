@@ -32,7 +32,8 @@ struct ZeroEvidence {
   ZeroEvidence(const Encoder& encoder, std::span<const Index> own);
 
   Index rows = 0;
-  Index not_positive = 0;  ///< A file that writes its zeros does not leave them out.
+  /// Zeros, and values of the rarer sign. A file that has them does not leave its zeros out.
+ Index crossings = 0;
   bool nears_zero = false;
   bool is_smooth = true;  ///< As a price or a level is, which does not fall to zero and return.
 };
@@ -45,17 +46,21 @@ ZeroEvidence::ZeroEvidence(const Encoder& encoder, std::span<const Index> own) {
     double least = HUGE_VAL;
     double last = NAN;
     bool whole = true;
+ Index positive = 0;
+ Index negative = 0;
     for (const Index row : own) {
-      const double value = encoder.target(t, row);
+      const double value = std::abs(encoder.target(t, row));
       if (std::isnan(value)) continue;
       ++count;
-      not_positive += value <= 0 ? 1 : 0;
+      positive += encoder.target(t, row) > 0 ? 1 : 0;
+      negative += encoder.target(t, row) < 0 ? 1 : 0;
       sum += value;
       changes += std::isnan(last) ? 0 : std::abs(value - last);
       least = std::min(least, last = value);
       whole &= value == std::floor(value);
     }
     rows += static_cast<Index>(count);
+ crossings += static_cast<Index>(count) - std::max(positive, negative);
     nears_zero |= 3 * least * count < sum || (whole && least <= 3);
     is_smooth &= changes > 0 && changes < 0.03 * sum;
   }
@@ -131,7 +136,7 @@ SeriesGaps gaps_of(const Dataset& data, const Timeline& timeline, Index group) {
 bool could_be_zeros(std::span<const SeriesGaps> all) {
   Index steps = 0;
   Index rows = 0;
-  Index not_positive = 0;
+  Index crossings = 0;
   Index near_zero = 0;
   Index rough = 0;
   Index gaps = 0;
@@ -139,13 +144,13 @@ bool could_be_zeros(std::span<const SeriesGaps> all) {
     steps += one.steps;
     gaps += one.gaps;
     rows += one.zeros.rows;
-    not_positive += one.zeros.not_positive;
+    crossings += one.zeros.crossings;
     near_zero += one.zeros.nears_zero && !one.zeros.is_smooth ? one.scattered : 0;
     rough += one.zeros.is_smooth ? 0 : one.scattered;
   }
   constexpr Index kFewSteps = 10;
   constexpr Index kFewOutages = 4;
-  return gaps > kFewOutages && 20 * not_positive <= rows &&
+  return gaps > kFewOutages && 20 * crossings <= rows &&
          (near_zero > std::max(kFewSteps, steps / 10) || rough > std::max(kFewSteps, steps / 2));
 }
 

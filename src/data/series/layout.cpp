@@ -96,11 +96,17 @@ void Layout::add_horizon(const Dataset& source, std::span<const Index> rows) {
     widest = std::max(widest, ticks_between(series_.ticks[step - 1], series_.ticks[step]));
   const auto is_next = [&](Tick tick) {
     const auto steps = calendar.steps_between(last_, tick);
-    return skips() ? steps == 1 || ticks_between(last_, tick) <= 2 * widest
-                   : steps.value_or(1) == 1;
+    return steps == 1 || (skips() && ticks_between(last_, tick) <= 2 * widest);
+  };
+  // A plan often lists every day, whatever the calendar is.
+  const bool takes_any_time = skips() && (!calendar.closes() || spacing_.strays > 0);
+  const auto is_no_step = [&](Index row) {
+    const Tick tick = source.times->ticks()[row];
+    return tick <= last_ || (!takes_any_time && !calendar.steps_between(last_, tick)) ||
+           (is_closed(tick) && !source.encoder.has_target(row));
   };
   for (Tick open = last_; std::ssize(series_.ahead) < data_.schema().horizon;) {
-    while (!rows.empty() && source.times->ticks()[rows.front()] <= last_) rows = rows.subspan(1);
+    while (!rows.empty() && is_no_step(rows.front())) rows = rows.subspan(1);
     if (!rows.empty() && is_next(source.times->ticks()[rows.front()])) {
       add(source.times->ticks()[rows.front()], rows.front());
       rows = rows.subspan(1);

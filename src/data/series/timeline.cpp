@@ -49,7 +49,7 @@ const Calendar& best_calendar(std::span<const std::span<const Tick>> series,
     Index strays = 0;
     for (const auto ticks : series) {
       const Spacing spacing(ticks, calendar);
-      const Index stray = fills ? 1000 : spacing.has_few_strays() ? 5 : 30;
+      const Index stray = fills ? 1000 : spacing.has_few_strays() && spacing.strays <= 2 ? 5 : 30;
       for (const Index steps : spacing.steps)
         misfit += steps == 0 ? stray : std::min(steps - 1, kLongGap);
       pairs += std::ssize(ticks) - 1;
@@ -129,10 +129,33 @@ void Timeline::find_calendar(Tick until) {
   calendar_.steps = best_calendar(series, candidates, gaps_ == Gaps::zero, uses_trained);
 
   if (!dated_ || !may_close || !calendar_.steps.is_anchored()) return;
-  calendar_.closed = ClosedDates::find(ticks_, calendar_.steps);
+  find_usual_hours();
+ calendar_.closed = ClosedDates::find(ticks_, usual_hours_.value_or(calendar_.steps));
   if (!trained || calendar_.steps.step_ticks() != trained->steps.step_ticks()) return;
   const auto was_closed = [&](Tick tick) { return trained->closed.has(tick); };
   if (std::ranges::none_of(ticks_, was_closed)) calendar_.closed.dates |= trained->closed.dates;
+}
+
+void Timeline::find_usual_hours() {
+  if (calendar_.steps.closes() || ticks_.empty()) return;
+  constexpr Tick kLately = 8 * civil::kWeek;
+  const std::span<const Tick> latest(std::ranges::lower_bound(ticks_, ticks_.back() - kLately), ticks_.end());
+  for (const auto span : {ticks(), latest}) {
+    const auto found = Calendar::of(span, true);
+    if (!usual_hours_ && found && found->closes() && found->step_ticks() == calendar_.steps.step_ticks())
+      usual_hours_ = found;
+  }
+}
+
+bool Timeline::is_closed_for_now(Tick step) const {
+  if (!usual_hours_ || usual_hours_->steps_between(step - civil::kWeek, step)) return false;
+  const auto has_row = [&](Tick tick) { return std::ranges::binary_search(ticks_, tick); };
+  if (step <= ticks_.back()) return !has_row(step);
+  // It goes on as in the last week, or as it did a year ago if it was the same then.
+  constexpr Tick kYear = 52 * civil::kWeek;
+  const Tick latest = step - round_up(step - ticks_.back(), civil::kWeek);
+  const bool is_yearly = latest - kYear >= ticks_.front() && has_row(latest - kYear) == has_row(latest);
+  return !has_row(is_yearly ? step - round_up(step - ticks_.back(), kYear) : latest);
 }
 
 double Timeline::reach() const {
@@ -148,11 +171,11 @@ void Timeline::find_closures(std::span<const Tick> all) {
   const Index past = std::ssize(ticks_);
   Index holes = 0;
   const double far = reach();
-  for (Index i = 1; i < past; ++i) holes += lacks_steps(i) ? 1 : 0;
+  for (Index i = 1; i < past; ++i) holes += lacks_steps(i) && !is_closed_for_now(steps.next(all[i - 1])) ? 1 : 0;
   // One series that never closes has gaps. So have a few that are sparse.
   const bool has_holidays =
       gaps_ != Gaps::zero && holes <= 2 + past / 10 &&
-      (data_.groups.size() > 1 || steps.closes() || calendar_.closed.dates.any());
+      (data_.groups.size() > 1 || steps.closes() || usual_hours_ || calendar_.closed.dates.any());
   for (Index i = 1; i < std::ssize(all); ++i) {
     if (!lacks_steps(i)) continue;
     const Tick first = steps.next(all[i - 1]);
@@ -178,13 +201,13 @@ void Timeline::find_origin(Tick until) {
 }
 
 bool Timeline::is_closed(Tick step) const {
-  if (calendar_.closed.has(step)) return true;
+  if (calendar_.closed.has(step) || is_closed_for_now(step)) return true;
   const auto later = std::ranges::upper_bound(closures_, step, {}, &Closure::first);
   return later != closures_.begin() && calendar_.steps.steps_between(step, (later - 1)->resume) > 0;
 }
 
 Index Timeline::count_closed(Tick tick, Index steps) const {
-  if (closures_.empty() && calendar_.closed.dates.none()) return 0;
+  if (closures_.empty() && !usual_hours_ && calendar_.closed.dates.none()) return 0;
   Index closed = 0;
   for (Index i = 0; i < std::min(steps, kMostSteps); ++i)
     closed += is_closed(tick = calendar_.steps.next(tick)) ? 1 : 0;

@@ -70,7 +70,10 @@ class Timeline {
   /// Rows that lie further ahead than this are not the next steps.
   [[nodiscard]] double reach() const;
   void find_calendar(Tick until);
-  void find_closures(std::span<const Tick> all);
+  /// Whether it is one of the weekdays or hours that close for part of the time, and is closed.
+ [[nodiscard]] bool is_closed_for_now(Tick step) const;
+ void find_usual_hours();
+ void find_closures(std::span<const Tick> all);
   void find_origin(Tick until);
 
   const Dataset& data_;
@@ -82,6 +85,8 @@ class Timeline {
   Tick first_ahead_ = 0;
   std::vector<Tick> ticks_;
   FileCalendar calendar_;
+  /// The steps that are open nearly always, or of late, if they are fewer than the calendar's.
+  std::optional<Calendar> usual_hours_;
   std::vector<Closure> closures_;
 };
 

@@ -11,20 +11,18 @@ namespace shoal {
 
 namespace {
 
-/// Whether most columns are named for a time: by a date or a year, or as d_1, d_2 and so on.
+/// Whether most columns are named for a time, such as 2020-01-31, Jan, X2020.01.31, 1970 [YR1970],
+/// a spreadsheet's 43861, or d_1.
 bool has_column_per_time(std::span<const std::string> names) {
   const auto is_time = [](const std::string& name) {
     const std::string key = fold(name);
-    const std::size_t digits = key.find_first_of("0123456789");
-    if (digits != std::string::npos &&
-        key.find_first_not_of("0123456789", digits) == std::string::npos) {
-      const std::string word = " " + key.substr(0, digits) + " ";
-      if (digits == 0
-              ? key.size() == 4 && key >= "1800" && key < "2200"
-              : std::string_view(" d day w week month year t ").find(word) != std::string::npos)
-        return true;
-    }
-    return parse_month_name(name) || std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
+    const std::size_t start = std::min(key.find_first_of("0123456789"), key.size());
+    const std::string digits = key.substr(start, key.find_first_not_of("0123456789", start) - start);
+    const bool counts = std::string_view(" d day w week month year t ").find(" " + key.substr(0, start) + " ") != std::string::npos;
+    const bool has_year = digits.size() >= 4 && digits >= "1800" && digits < "2200";
+    return (counts && !digits.empty()) || (start <= 2 && has_year) ||
+           (key == digits && key.size() == 5 && key >= "3" && key < "6") || parse_month_name(name) ||
+           std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
              return parse_stamp(name, order, DateUse::time).has_value();
            });
   };

@@ -32,7 +32,7 @@ struct Dataset {
         groups(columns, std::span(schema.by).first(with_ids ? schema.by.size() : 0), times.get(),
                schema.sequence, schema.targets_are_inputs()),
         encoder(schema, columns, groups, use, reading.date_order, warnings, std::move(recordings)) {
-    if (times) warn_of_rows_in_time(*frame, groups, *times, schema.by.size(), warnings);
+    if (times) warn_of_rows_in_time(encoder, groups, *times, warnings);
   }
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;

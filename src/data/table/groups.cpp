@@ -1,60 +1,13 @@
 #include "data/table/groups.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
-#include "data/time/clock_change.h"
+#include "data/table/repeated_rows.h"
 #include "io/csv/csv_cursor.h"
 #include "io/csv/csv_writer.h"
 
 namespace shoal {
-
-namespace {
-
-bool are_copies(const Frame& frame, Index a, Index b) {
-  return std::ranges::all_of(frame.columns, [&](const Column& column) {
-    if (column.kind == Column::Kind::skipped) return true;
-    if (column.kind == Column::Kind::text)
-      return level_key(column.text(a)) == level_key(column.text(b));
-    return column.number(a) == column.number(b) ||
-           (std::isnan(column.number(a)) && std::isnan(column.number(b)));
-  });
-}
-
-/// Tells which of a series' rows at one time come from putting the clocks back.
-class RepeatedHours {
- public:
-  /// `rows` are in the order of their times.
-  RepeatedHours(const Times& times, std::span<const Index> rows) : times_(times), rows_(rows) {}
-
-  /// For rows in their order. `first` is the place of the first row at the same time.
-  bool explains(Index first) {
-    const Tick tick = at(first);
-    const Clock& clock = times_.clock();
-    if (!clock.dated() || clock.applies_zones || !may_change_clocks(tick) || tick == last_)
-      return false;
-    const auto later = std::ranges::find_if(rows_.subspan(first),
-                                            [&](Index row) { return times_.ticks()[row] > tick; });
-    const bool is_hourly = (first > 0 && tick - at(first - 1) <= civil::kHour) ||
-                           (later != rows_.end() && times_.ticks()[*later] - tick <= civil::kHour);
-    if (tick - start_ > 150 * civil::kDay) start_ = tick;
-    last_ = tick;
-    return is_hourly && tick - start_ < civil::kHour;
-  }
-
- private:
-  static constexpr Tick kLongAgo = -1'000'000 * civil::kDay;
-
-  [[nodiscard]] Tick at(Index place) const { return times_.ticks()[rows_[place]]; }
-
-  const Times& times_;
-  std::span<const Index> rows_;
-  Tick start_ = kLongAgo;  ///< Of the latest hour that was repeated,
-  Tick last_ = kLongAgo;   ///< and the latest time in it.
-};
-
-}  // namespace
 
 Groups::Groups(Columns& table, std::span<const std::string> by, const Times* times,
                const std::optional<std::string>& sequence, bool one_row_a_time) {
@@ -93,13 +46,14 @@ Groups::Groups(Columns& table, std::span<const std::string> by, const Times* tim
           fail(
               "{}: {} a second row at time {} (the first is at {}); remove or add up repeated "
               "rows, or "
-              "name {} that tells them apart in --by or --time",
+              "name {} that tells them apart in --by or --time{}",
               frame.locate(own[i], frame.columns[*table.find(times->clock().columns.front())]),
               names != nullptr ? fmt::format("sequence {} has", quote(names->text(own[i])))
               : !by.empty()    ? fmt::format("id {} has", quote(id(group)))
                                : "there is",
               times->text(tick(own[i])), frame.place(own[first]),
-              by.empty() ? "the column" : "another column");
+              by.empty() ? "the column" : "another column",
+ times->text(tick(own[i])).find('W') != std::string::npos ? ". Around the new year, a week needs the year that it belongs to, not that of its date" : "");
         }
       }
     };

@@ -227,7 +227,8 @@ class SchemaBuilder {
     }
     if (schema_.task == Task::regression) {
       const Column& column = table_.numbers(name);
-      if (column.missing == frame_.rows)
+      // Among series side by side, one may not have begun.
+      if (column.missing == frame_.rows && !(target.is_input && roles_.targets.size() > 1))
         fail("{}: the target {} is empty", frame_.source, quote(name));
       constexpr Index kMostHinted = 10;
       if (const Index few = may_hint ? count_whole_numbers(column, kMostHinted).value_or(0) : 0;

@@ -49,18 +49,44 @@ void warn_of_respelled_ids(const Frame& frame, const Groups& groups, const Times
           : ""));
 }
 
+/// Exports that overlap repeat a stretch of time. Copies here and there could be a mistake too,
+/// unless nearly all rows have the same target anyway, as with a row for each unit sold.
+bool are_log_entries(const Encoder& encoder, const Groups& groups) {
+  std::vector<bool> is_copied(encoder.frame().rows);
+  for (const Groups::Repeat& repeat : groups.repeats()) is_copied[repeat.first] = repeat.is_copy;
+  Index further_stretches = 0;
+  Index pairs = 0;
+  Index alike = 0;
+  for (Index group = 0; group < groups.size(); ++group) {
+    const std::vector<Index> rows = groups.rows(group);
+    Index stretches = is_copied[rows.front()] ? 1 : 0;
+    for (std::size_t i = 1; i < rows.size(); ++i, ++pairs) {
+      stretches += is_copied[rows[i]] && !is_copied[rows[i - 1]] ? 1 : 0;
+      const double value = encoder.target(0, rows[i]);
+      alike += value != 0 && value == encoder.target(0, rows[i - 1]) ? 1 : 0;
+    }
+    further_stretches += std::max<Index>(0, stretches - 1);
+  }
+  return further_stretches >= 2 && 5 * alike > 4 * pairs;
+}
+
 }  // namespace
 
-void warn_of_rows_in_time(const Frame& frame, const Groups& groups, const Times& times,
-                          std::size_t id_columns, std::vector<std::string>& warnings) {
+void warn_of_rows_in_time(const Encoder& encoder, const Groups& groups, const Times& times,
+                          std::vector<std::string>& warnings) {
+  const Frame& frame = encoder.frame();
   const auto repeats = groups.repeats();
+  if (!repeats.empty() && encoder.schema().targets_are_inputs() && are_log_entries(encoder, groups)) {
+    fail("{}: {} is a second row at the time of {}. The file looks like a log of single events; add up the rows of each id and time",
+         frame.source, frame.place(repeats.front().row), frame.place(repeats.front().first));
+  }
   for (const bool copies : {true, false}) {
     const auto one = std::ranges::find(repeats, copies, &Groups::Repeat::is_copy);
     if (one == repeats.end()) continue;
     const Index count = std::ranges::count(repeats, copies, &Groups::Repeat::is_copy);
     warnings.push_back(
         copies
-            ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all)", frame.source,
+            ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all); if such rows are separate events, add them up", frame.source,
                           frame.place(one->row), frame.place(one->first),
                           count_of(count, "such row"))
             : fmt::format("{}: {} repeats the time {}, as when clocks are put back. Only the first "
@@ -68,7 +94,7 @@ void warn_of_rows_in_time(const Frame& frame, const Groups& groups, const Times&
                           frame.source, frame.place(one->row), times.text(times.ticks()[one->row]),
                           count_of(count, "row")));
   }
-  warn_of_respelled_ids(frame, groups, times, id_columns, warnings);
+  warn_of_respelled_ids(frame, groups, times, encoder.schema().by.size(), warnings);
 }
 
 }  // namespace shoal

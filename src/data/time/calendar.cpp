@@ -36,10 +36,10 @@ std::string describe_step(const StepUnit& unit, Tick step) {
 }
 
 std::string describe_months(const MonthRule& rule, Tick step) {
-  if (rule.earlier_day > 0) return "twice a month";
+  if (rule.earlier_day > 0) return rule.earliest_day > 0 ? "three times a month" : "twice a month";
   const StepUnit& unit = largest_unit(kMonthUnits, step);
   const bool ends = rule.day == MonthRule::kLastDay;
-  if (!ends && !rule.business) return describe_step(unit, step);
+  if (rule.weekday >= 0 || (!ends && !rule.business)) return describe_step(unit, step);
   const auto days = fmt::format("{}{} {}", rule.business ? "business " : "",
                                 step == unit.size ? unit.noun : "month", ends ? "ends" : "starts");
   return step == unit.size ? days : fmt::format("{}, every {} months", days, step);

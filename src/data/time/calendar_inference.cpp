@@ -23,6 +23,10 @@ double share_in_phase(std::span<const Tick> ticks, Tick step, Tick phase) {
 Tick grid_phase(std::span<const Tick> ticks, Tick step) {
   const Tick phase = recent_phase(ticks, step);
   const auto recent = recent_ticks(ticks);
+  // A series may move to another weekday for good.
+  if (const Tick last = civil::floor_mod(ticks.back(), step);
+      ticks.size() > 3 && share_in_phase(ticks.last(3), step, last) == 1)
+    return last;
   if (share_in_phase(recent, step, phase) >= 0.5) return phase;
   const auto centred = [&](WideTick tick) {
     return civil::floor_mod(tick - phase + step / 2, step) - step / 2;
@@ -44,6 +48,15 @@ bool has_moved_rows(std::span<const Tick> ticks, Tick step, Tick slack) {
     if (rest != 0 && std::min(rest, step - rest) <= slack && !crowded) return true;
   }
   return false;
+}
+
+/// That of most rows, unless the latest have changed to another.
+MonthRule latest_month_rule(std::span<const Tick> ticks) {
+  const MonthRule usual = MonthRule::fit(ticks);
+  const auto latest = ticks.last(std::min<std::size_t>(ticks.size(), 3));
+  if (usual.share(latest, 6 * kTicksPerDay) > 0) return usual;
+  const MonthRule changed = MonthRule::fit(latest);
+  return changed.share(latest) == 1 ? changed : usual;
 }
 
 /// The rule of most rows, if they are a month or more apart.
@@ -70,8 +83,8 @@ std::optional<Calendar> Calendar::of(std::span<const Tick> ticks, bool dated) {
   const auto mostly_from = [&](Index days) {
     return share_of(gaps, [&](Tick gap) { return gap >= days * kTicksPerDay; }) > 0.5;
   };
-  if (mostly_from(13)) {
-    const MonthRule rule = mostly_from(21) ? MonthRule::fit(ticks) : MonthRule::fit_halves(ticks);
+  if (mostly_from(8)) {
+    const MonthRule rule = mostly_from(21) ? latest_month_rule(ticks) : MonthRule::fit_parts(ticks);
     auto monthly = of_months(ticks, rule, share_of(gaps, [&](Tick gap) { return gap == step; }));
     if (monthly) return monthly;
   }
@@ -91,8 +104,10 @@ std::optional<Calendar> Calendar::of_months(std::span<const Tick> ticks, MonthRu
   const std::vector<Tick> months = rule.periods_of(ticks);
   const std::vector<Tick> gaps = differences(months);
   // Two or three rows fall on the days of half months by chance.
-  const bool fits =
-      halves ? gaps.size() > 2 && exact > 0.5 : rule.share(ticks, 6 * kTicksPerDay) >= kGridShare;
+  const bool one_a_month = gaps.size() > 12 && gaps.size() + 1 == ticks.size() &&
+                           std::ranges::min(gaps) == std::ranges::max(gaps);
+  const bool fits = halves ? std::ssize(gaps) > rule.periods_per_month() && exact > 0.5
+                           : one_a_month || rule.share(ticks, 6 * kTicksPerDay) >= kGridShare;
   if (gaps.empty() || !fits || (rival_share >= kGridShare && exact < rival_share)) {
     return std::nullopt;
   }

@@ -35,7 +35,10 @@ struct Clock {
     unix_seconds,
     unix_milliseconds,
     decimal_year,
-    day_number  ///< As spreadsheets count days, from 1899-12-30.
+ quarter_digits,
+ month_digits,
+ day_digits,
+ day_number  ///< As spreadsheets count days, from 1899-12-30.
   };
 
   std::vector<std::string> columns;
@@ -45,11 +48,13 @@ struct Clock {
   bool applies_zones = false;             ///< Else times are taken on the clock as written.
   WeekRule weeks = WeekRule::iso;
 
+  /// The first release took these for plain numbers.
+  [[nodiscard]] bool is_later_kind() const { return kind > Kind::decimal_year; }
   [[nodiscard]] bool dated() const { return kind != Kind::number; }
 };
-constexpr Names<Clock::Kind, 10> kClockKinds{
+constexpr Names<Clock::Kind, 13> kClockKinds{
     "kind of time",
     {"number", "date", "YYYYMMDDHH", "YYYYMMDDHHMM", "YYYYMMDDHHMMSS", "YYYYWW", "Unix seconds",
-     "Unix milliseconds", "decimal year", "day number"}};
+     "Unix milliseconds", "decimal year", "YYYYQ", "YYMM", "YYYYDDD", "day number"}};
 
 }  // namespace shoal

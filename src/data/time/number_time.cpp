@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "data/time/usual_step.h"
 #include "io/dates/civil.h"
+#include "data/time/month_rule.h"
 
 namespace shoal {
 namespace {
@@ -49,6 +50,45 @@ std::optional<Tick> read_date_digits(Tick digits, Clock::Kind kind) {
   if (!day || digits % 1'000'000 > 240'000 || pair(100) > 59 || pair(1) > 59) return std::nullopt;
   return *day * civil::kDay + pair(10'000) * civil::kHour + pair(100) * civil::kMinute +
          pair(1) * civil::kSecond;
+}
+
+/// A year's digits, and then those of a period in it: 20201, 2001 or 2020031.
+struct YearAndPeriod {
+  Tick size;   ///< What the year is multiplied by.
+  int months;  ///< In a period; 0 for a day.
+
+  static std::optional<YearAndPeriod> of(Clock::Kind kind) {
+    if (kind == Clock::Kind::quarter_digits) return YearAndPeriod{10, 3};
+    if (kind == Clock::Kind::month_digits) return YearAndPeriod{100, 1};
+    return kind == Clock::Kind::day_digits ? std::optional(YearAndPeriod{1000, 0}) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Tick> read(Tick digits) const {
+    const Tick period = digits % size - 1;
+    Tick year = digits / size;
+    if (months == 1) year = year < 100 ? civil::full_year(static_cast<int>(year)) : 0;
+    if (!civil::is_likely_year(year) || period < 0) return std::nullopt;
+    const Index day = civil::first_day(12 * year + period * months) + (months == 0 ? period : 0);
+    return day < civil::first_day(12 * (year + 1)) ? std::optional(day * civil::kDay) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> write(Tick micros) const {
+    const Index day = civil::day_of(micros);
+    const civil::Date date = civil::date_of(day);
+    const Tick period = months == 0 ? day - civil::first_day(Index{12} * date.year) : (date.month - 1) / months;
+    const Tick digits = (months == 1 ? date.year % 100 : date.year) * size + period + 1;
+    return read(digits) == micros ? std::optional(fmt::format("{:04}", digits)) : std::nullopt;
+  }
+};
+
+/// Whether rising dates pass from one year's last period to the next one's first, where a counter
+/// would have gone on.
+bool turns_year(std::span<const Tick> ticks, const YearAndPeriod& form) {
+  const Tick longest = civil::kDay * std::max(4, 31 * form.months);
+  const auto year = [](Tick tick) { return civil::date_of(civil::day_of(tick)).year; };
+  return ticks.size() > 3 && std::ranges::adjacent_find(ticks, [&](Tick a, Tick b) {
+           return year(b) > year(a) && b - a <= longest;
+         }) != ticks.end();
 }
 
 /// 1970-01-01 as a spreadsheet counts days.
@@ -91,17 +131,19 @@ bool are_evident_weeks(std::span<const NumberTime> numbers) {
   const int year = weeks.front().year;
   if (year == weeks.back().year)
     return year >= 1990 && year < 2100 && fit_week_rule(weeks) == WeekRule::iso;
-  const auto turns_year = [](Week a, Week b) {
+  const auto is_turn = [](Week a, Week b) {
     return a.number >= 52 && b.number <= 1 && b.year == a.year + 1;
   };
-  return std::ranges::adjacent_find(weeks, turns_year) != weeks.end();
+  return std::ranges::adjacent_find(weeks, is_turn) != weeks.end();
 }
 
-/// A count of steps seldom starts so high. If it does, its next numbers are the same either way.
+/// A count of steps seldom starts so high, and if it does, its next numbers are the same either
+/// way. Earlier ones must show the lengths of the months.
 bool are_evident_day_numbers(std::span<const Tick> ticks) {
+  if (ticks.empty() || std::ranges::adjacent_find(ticks) != ticks.end()) return false;
   const auto year = [](Tick tick) { return civil::date_of(civil::day_of(tick)).year; };
-  return !ticks.empty() && year(ticks.front()) >= 1950 && year(ticks.back()) >= 1990 &&
-         year(ticks.back()) < 2080 && std::ranges::adjacent_find(ticks) == ticks.end();
+  return (year(ticks.front()) >= 1950 && year(ticks.back()) >= 1990 && year(ticks.back()) < 2080) ||
+         (ticks.size() > 12 && MonthRule::fit(ticks).share(ticks) == 1);
 }
 
 bool are_evident_unix_times(std::span<const Tick> ticks) {
@@ -193,6 +235,11 @@ Clock::Kind NumberDate::kind_of(std::span<const NumberTime> numbers) {
     const std::vector<Tick> ticks = read_number_dates(numbers, {kind});
     if (!ticks.empty() && are_evident_unix_times(ticks)) return kind;
   }
+  for (const Clock::Kind kind : {quarter_digits, month_digits, day_digits}) {
+    const std::vector<Tick> ticks = read_number_dates(numbers, {kind});
+    const bool are_recent_days = kind == day_digits && !ticks.empty() && ticks.front() > 20 * 365 * civil::kDay;
+    if (are_recent_days || turns_year(ticks, *YearAndPeriod::of(kind))) return kind;
+  }
   if (are_evident_day_numbers(read_number_dates(numbers, {day_number}))) return day_number;
   const std::vector<Tick> months = read_number_dates(numbers, {decimal_year});
   const bool evident =
@@ -206,6 +253,8 @@ std::optional<Tick> NumberDate::read(NumberTime number) const {
     return read_decimal_year(number.tick(kMostTimeDecimals).value_or(0), number.decimals());
   }
   if (kind == Clock::Kind::day_number) return read_day_number(number);
+  if (const auto form = YearAndPeriod::of(kind))
+    return number.decimals() == 0 ? form->read(number.tick(0).value_or(0)) : std::nullopt;
   if (kind == Clock::Kind::week_digits) {
     const auto week = number.week();
     const auto day = week ? monday_of(*week, weeks) : std::nullopt;
@@ -227,6 +276,7 @@ std::optional<std::string> NumberDate::write(Tick micros) const {
     const Index places = std::clamp<Index>(decimals, 0, kMostTimeDecimals - extra);
     return write_number_time(micros / last_decimal_size(places + extra), places, decimal_mark);
   }
+  if (const auto form = YearAndPeriod::of(kind)) return form->write(micros);
   Index day = civil::day_of(micros);
   if (kind == Clock::Kind::day_number) {
     Index places = 0;

@@ -7,6 +7,7 @@
 #include "data/time/date_column.h"
 #include "data/time/number_time.h"
 #include "io/dates/civil.h"
+#include "data/time/clock_change.h"
 
 namespace shoal {
 namespace {
@@ -20,18 +21,19 @@ struct TimePartRule {
   std::string_view wanted;
 };
 
-constexpr std::array<TimePartRule, 10> kTimePartRules{{
+constexpr std::array<TimePartRule, 11> kTimePartRules{{
     {" year years yr yyyy yy isoyear ", 0, 9999, "a year"},
     {" quarter qtr q ", 1, 4, "a quarter from 1 to 4"},
     {" month months mon mo mm mnth mth ", 1, 12, "a month's name or a number from 1 to 12"},
     {" week wk ww weekofyear isoweek weeknumber weekno ", 0, Week::kMostInYear,
      "a week from 1 to 53"},
     {" day days dd dy dayofmonth ", 1, 31, "a day from 1 to 31"},
-    {" hour hours hr hh hourofday ", 0, 24, "an hour from 0 to 24"},
+    {" hour hours hr hh hourofday ", 0, 25, "an hour from 0 to 24"},
     {" minute minutes min mi mn ", 0, 59, "a minute from 0 to 59"},
     {" second seconds sec ss ", 0, 60, "a second from 0 to 60"},
     {"", 0, 0, "a date"},
     {"", 0, 0, "a time of day such as 13:05 or 1:05 PM"},
+ {"", 0, 2400, "a time of day such as 1305"},
 }};
 
 constexpr std::size_t part_index(TimePart part) {
@@ -59,12 +61,25 @@ bool holds_dotted_times(const Column& column, bool after_date) {
   return !all_days && !all_decimals;
 }
 
+/// 0, 30, 100 and so on to 2330.
+bool holds_hours_and_minutes(const Column& column) {
+  Tick most = 0;
+  for (Index code = 0; code < column.texts.size(); ++code) {
+    const auto number = NumberTime::parse(column.texts[code]);
+    const Tick value = number && number->decimals() == 0 ? number->tick(0).value_or(-1) : -1;
+    if (value < 0 || value > 2400 || value % 100 > 59) return false;
+    most = std::max(most, value);
+  }
+  return most >= 100;
+}
+
 std::optional<TimePart> evident_part(const Column& column, bool after_date) {
   const std::string_view cell = column.codes.empty() ? "" : column.text(0);
   const bool dotted = cell.find_first_not_of("0123456789.") == std::string_view::npos;
   if (parse_time_of_day(cell) && (!dotted || holds_dotted_times(column, after_date)))
     return TimePart::time;
   if (is_day_cell(cell)) return TimePart::date;
+ if (after_date && holds_hours_and_minutes(column)) return TimePart::hour_and_minute;
   const std::string name = " " + fold(column.name) + " ";
   for (std::size_t i = 0; i < kTimePartRules.size(); ++i) {
     if (kTimePartRules[i].names.find(name) != std::string_view::npos) return TimePart(i);
@@ -80,8 +95,8 @@ std::vector<TimePart> part_sequence(const std::vector<std::optional<TimePart>>& 
   if (seen(quarter)) return {year, quarter};
   if (seen(week)) return {year, week};
   std::vector<TimePart> parts = seen(date) ? std::vector{date} : std::vector{year, month, day};
-  if (seen(time)) {
-    parts.push_back(time);
+  if (seen(time) || seen(hour_and_minute)) {
+ parts.push_back(seen(time) ? time : hour_and_minute);
   } else {
     for (const TimePart part : {hour, minute, second}) parts.push_back(part);
   }
@@ -150,7 +165,8 @@ std::vector<std::optional<Moment>> TimeParts::read_field(Field& field, const Col
     if (text.size() == 2 && text.starts_with('0')) field.width = 2;
     field.lettered |= !is_digit(text.front());
     field.spelled |= field.lettered && text.size() > 4;
-    ends_day_at_24_ |= field.part == Part::hour && values[code]->micros == 24;
+    if (field.part == Part::hour_and_minute && text.starts_with("00")) field.width = 4;
+    ends_day_at_24_ |= values[code]->micros == (field.part == Part::hour ? 24 : field.part == Part::hour_and_minute ? 2400 : -1);
   }
   return values;
 }
@@ -180,7 +196,7 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
       if (part == Part::time) moments[row].offset = value.offset;
       if (part == Part::day || part == Part::date) finest = i;
     }
-    const auto [year, quarter, month, week, day, hour, minute, second, date, time] = parts;
+    const auto [year, quarter, month, week, day, hour, minute, second, date, time, digits] = parts;
     if (by_week) {
       moments[row].week = {int(year), int(week)};
       continue;
@@ -193,8 +209,13 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
 
                 : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
     }
-    moments[row].micros = *days * civil::kDay + date + time + hour * civil::kHour +
-                          minute * civil::kMinute + second * civil::kSecond;
+    Tick& micros = moments[row].micros = *days * civil::kDay + date + time + (hour + digits / 100) * civil::kHour +
+                          (minute + digits % 100) * civil::kMinute + second * civil::kSecond;
+    // Power markets give that number to the hour which a clock change repeats.
+    if (hour == 25 && !may_change_clocks(micros -= 23 * civil::kHour)) {
+      const Column& hours = *columns[std::ranges::find(fields_, Part::hour, &Field::part) - fields_.begin()];
+      fail("{}: '25' is not an hour from 0 to 24; fix it", table.frame().locate(row, hours));
+    }
   }
   return moments;
 }
@@ -203,7 +224,7 @@ DateStyle TimeParts::style_of(std::span<const Column* const> columns, Index row)
   if (has(Part::quarter)) return {.unit = DateStyle::Unit::quarter, .mark = "-Q"};
   if (has(Part::week)) return {.unit = DateStyle::Unit::week, .mark = "-W"};
   if (!has(Part::day) && !has(Part::date)) return {.unit = DateStyle::Unit::month};
-  DateStyle style{.time_parts = has(Part::second) ? 3 : has(Part::hour) ? 2 : 0};
+  DateStyle style{.time_parts = has(Part::second) ? 3 : has(Part::hour) || has(Part::hour_and_minute) ? 2 : 0};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (fields_[i].part == Part::time) style = parse_time_of_day(columns[i]->text(row))->style;
   }
@@ -213,7 +234,7 @@ DateStyle TimeParts::style_of(std::span<const Column* const> columns, Index row)
 std::string TimeParts::write(Index index, Tick micros, const DateStyle& style) const {
   const Field& field = fields_[index];
   Index day = civil::day_of(micros);
-  if (ends_day_at_24_ && micros - day * civil::kDay < civil::kHour) --day;
+  if (ends_day_at_24_ && micros - day * civil::kDay < (has(Part::hour) ? civil::kHour : 1)) --day;
   const Index time = micros - day * civil::kDay;
   const civil::Date date = civil::date_of(day);
   const auto number = [&](Index value) { return fmt::format("{:0{}}", value, field.width); };
@@ -237,7 +258,9 @@ std::string TimeParts::write(Index index, Tick micros, const DateStyle& style) c
       return number(time / civil::kMinute % 60);
     case Part::second:
       return number(time / civil::kSecond % 60);
-    case Part::date:
+    case Part::hour_and_minute:
+ return number(time / civil::kHour * 100 + time / civil::kMinute % 60);
+ case Part::date:
       return DateStyle{.mark = field.compact ? "" : "-"}.write(day * civil::kDay);
     case Part::time:
       break;

@@ -14,7 +14,7 @@ namespace shoal {
 /// A time that is spread over several columns: year, month, day and so on, or a date and its time.
 class TimeParts {
  public:
-  enum class Part { year, quarter, month, week, day, hour, minute, second, date, time };
+  enum class Part { year, quarter, month, week, day, hour, minute, second, date, time, hour_and_minute };
 
   /// Finds each column's part by its cells, its name or its position. Throws if they make no time.
   TimeParts(std::span<const Column* const> columns, const Frame& frame);
@@ -32,7 +32,7 @@ class TimeParts {
  private:
   struct Field {
     Part part = Part::year;
-    int width = 1;          ///< 2 if numbers have a leading zero.
+    int width = 1;          ///< More if numbers have leading zeros.
     bool lettered = false;  ///< Jan or Q1.
     bool spelled = false;   ///< January.
     bool compact = false;   ///< 20200131.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/text.h"
 #include "io/dates/civil.h"
@@ -173,10 +174,15 @@ bool scan_zone(DateScanner& in, Stamp& stamp) {
 bool scan_time(DateScanner& in, Stamp& stamp) {
   auto hour = in.take_number();
   const char mark = in.take_one(":.h");
-  const auto minute = mark != 0 ? in.take_number() : DatePart{};
-  const auto second = in.take_one(mark == '.' ? "." : ":") != 0 ? in.take_number() : DatePart{};
+  auto minute = mark != 0 ? in.take_number() : DatePart{};
+  auto second = in.take_one(mark == '.' ? "." : ":") != 0 ? in.take_number() : DatePart{};
   const auto fraction = in.take_one(".,") != 0 ? in.take_number() : DatePart{};
   if (!hour || !minute || !second || !fraction) return false;
+  if (mark == 0 && (hour->digits == 4 || hour->digits == 6)) {  // ISO's basic form.
+    const auto take_last = [&] { return DatePart{std::exchange(hour->value, hour->value / 100) % 100, 2}; };
+    if (hour->digits == 6) second = take_last();
+    minute = take_last();
+  }
   DateStyle& style = stamp.style;
   style.decimals = fraction->digits;
   style.time_parts = second->digits + fraction->digits > 0 ? 3 : minute->digits > 0 ? 2 : 1;
@@ -243,7 +249,8 @@ std::optional<Stamp> parse_stamp(std::string_view text, DateOrder order, DateUse
 std::optional<Stamp> parse_time_of_day(std::string_view text) {
   DateScanner in(text);
   Stamp stamp;
-  if (text.find_first_of(":.hmM") == std::string_view::npos || !scan_time(in, stamp)) {
+  if (text.find_first_of(":.hmM") == std::string_view::npos ||
+      text.find_first_not_of("0123456789") > 2 || !scan_time(in, stamp)) {
     return std::nullopt;
   }
   make_plain_iso(stamp);

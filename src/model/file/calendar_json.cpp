@@ -24,7 +24,7 @@ Json CalendarJson::write(const FileCalendar& calendar) {
     json["months"] = {{"day", rule->day},
                       {"business", rule->business},
                       {"time", rule->time},
-                      {"earlier_day", rule->earlier_day}};
+                      {"earlier_day", rule->earlier_day}, {"earliest_day", rule->earliest_day}, {"weekday", rule->weekday}};
   }
   auto closed = steps.open_.closed_;
   std::ranges::sort(closed, {}, &OpeningTimes::Run::begin);
@@ -44,12 +44,9 @@ FileCalendar CalendarJson::read(const Json& json, bool dated) {
   if (json.contains("months")) {
     const Json& months = json["months"];
     const MonthRule& rule = steps.months_.emplace(MonthRule{
-        months.at("day"), months.at("business"), months.at("time"), months.at("earlier_day")});
-    require_of_calendar(dated && rule.day >= 1 && rule.day <= MonthRule::kLastDay &&
-                        rule.earlier_day >= 0 && rule.earlier_day <= 15 &&
-                        (rule.earlier_day == 0 || rule.day > rule.earlier_day + 7) &&
-                        (!rule.business || rule.day == 1 || rule.day == MonthRule::kLastDay) &&
-                        rule.time >= 0 && rule.time < kTicksPerDay);
+        months.at("day"), months.at("business"), months.at("time"), months.at("earlier_day"),
+        months.at("earliest_day"), months.at("weekday")});
+    require_of_calendar(dated && rule.is_valid());
   } else {
     require_of_calendar(steps.slack_ <= steps.step_ / 3);
   }

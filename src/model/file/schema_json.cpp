@@ -25,7 +25,8 @@ Json feature_to_json(const Feature& feature) {
   if (feature.date_order) json["date_order"] = kDateOrders[*feature.date_order];
   if (feature.transform != Transform::none) json["transform"] = kTransforms[feature.transform];
   if (feature.timing && feature.timing != Timing::past) json["timing"] = kTimings[*feature.timing];
-  return json;
+  if (feature.timing && feature.imputation == Imputation::mean) json["blank_is_a_level"] = true;
+ return json;
 }
 
 /// A category's values, to which cells are matched by level_key(), or a target's classes.
@@ -75,7 +76,11 @@ void features_from_json(const Json& json, Schema& schema) {
     if (count > kMostColumns) fail("its images are beyond the limit of {} columns", kMostColumns);
     for (Index place = 0; place < count; ++place) schema.add_feature(array_feature(place));
   } else {
-    for (const Json& feature : json) schema.add_feature(feature_from_json(feature));
+    for (const Json& feature : json) {
+      schema.add_feature(feature_from_json(feature));
+      if (Feature& added = schema.features.back(); added.kind == FeatureKind::category && feature.value("blank_is_a_level", false))
+        added.imputation = Imputation::mean;
+    }
   }
 }
 

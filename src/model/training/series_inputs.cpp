@@ -1,10 +1,13 @@
 #include "model/training/series_inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "data/series/scaled_series.h"
 #include "data/table/holdout.h"
+#include "data/series/timeline.h"
 
 namespace shoal {
 namespace {
@@ -14,6 +17,8 @@ constexpr Index kMostJointTargets = 8;
 /// series has no lags.
 constexpr Index kMostCheapLevels = 3;
 constexpr Index kMostCheapFixedLevels = 12;
+constexpr std::size_t kStretches = 40;
+constexpr double kLeastEvidence = 3;  ///< In standard deviations.
 
 /// The rows that train first, series by series.
 using SeriesRows = std::vector<std::vector<Index>>;
@@ -32,31 +37,53 @@ std::vector<double> standard_scores(const Column& target, const SeriesRows& seri
   return scores;
 }
 
-/// A one-way analysis of variance: whether the scores differ by the column's value `lag` rows
-/// before, by more than chance would make them in many such tests.
+/// Whether the mean score that follows each of the column's values by `lag` rows, in the first half
+/// of each series, foretells the scores of the second half. Series move together and values linger,
+/// so the evidence is counted by stretches of time rather than by rows.
 bool depends_on(std::span<const double> scores, const Column& column, const SeriesRows& series,
-                std::size_t lag) {
-  std::vector<std::pair<double, double>> sums(column.texts.size());
-  double squares = 0;
-  double rows = 0;
-  for (const std::vector<Index>& own : series) {
-    for (std::size_t i = lag; i < own.size(); ++i) {
-      const double score = scores[own[i]];
-      if (std::isnan(score)) continue;
-      auto& [sum, count] = sums[column.codes[own[i - lag]]];
-      sum += score;
-      ++count;
-      squares += score * score;
-      ++rows;
+                std::span<const Tick> ticks, std::size_t lag) {
+  const auto for_each_row = [&](bool second_half, const auto& visit) {
+    for (const std::vector<Index>& own : series) {
+      const std::size_t half = own.size() / 2;
+      for (std::size_t i = std::max(lag, second_half ? half : 0); i < (second_half ? own.size() : half); ++i) {
+        if (!std::isnan(scores[own[i]])) visit(own[i], column.codes[own[i - lag]]);
+      }
     }
-  }
-  double between = 0;
-  double levels = 0;
-  for (const auto& [sum, count] : sums) {
-    between += count > 0 ? sum * sum / count : 0;
-    levels += count > 0 ? 1 : 0;
-  }
-  return between * rows > squares * (levels + 5 * std::sqrt(2 * levels));
+  };
+  struct Mean {
+    double sum = 0;
+    double count = 0;
+
+    void add(double value) {
+      sum += value;
+      ++count;
+    }
+    [[nodiscard]] double value() const { return count > 0 ? sum / count : 0; }
+  };
+  std::vector<Mean> levels(column.texts.size());
+  Mean earlier;
+  for_each_row(false, [&](Index row, Index code) {
+    levels[code].add(scores[row]);
+    earlier.add(scores[row]);
+  });
+  Mean later;
+  Tick first = kEndOfTime;
+  Tick last = -kEndOfTime;
+  for_each_row(true, [&](Index row, Index /*code*/) {
+    later.add(scores[row]);
+    first = std::min(first, ticks[row]);
+    last = std::max(last, ticks[row]);
+  });
+
+  std::array<double, kStretches> gains{};
+  for_each_row(true, [&](Index row, Index code) {
+    const double share = ticks_between(first, ticks[row]) / (ticks_between(first, last) + 1);
+    const Mean& level = levels[code];
+    const double effect = (level.sum - level.count * earlier.value()) / (level.count + 1);
+    gains.at(std::min(static_cast<std::size_t>(share * kStretches), kStretches - 1)) += effect * (scores[row] - later.value());
+  });
+  const double total = std::accumulate(gains.begin(), gains.end(), 0.0);
+  return total > kLeastEvidence * std::sqrt(std::inner_product(gains.begin(), gains.end(), gains.begin(), 0.0));
 }
 
 bool is_fixed(const Column& column, const SeriesRows& series) {
@@ -73,7 +100,10 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
   Schema& schema = model.schema;
   schema.separate_targets = std::ssize(schema.targets) > kMostJointTargets;
   std::vector<std::string> doubtful;
-  for (const Feature& feature : schema.features) {
+  for (Feature& feature : schema.features) {
+    // A column of events is blank on ordinary days.
+    if (feature.timing == Timing::known && feature.kind == FeatureKind::category && 5 * feature.missing > columns.frame().rows)
+      feature.imputation = Imputation::mean;
     if (feature.timing == Timing::past && std::ssize(feature.levels) > kMostCheapLevels)
       doubtful.push_back(feature.name);
   }
@@ -109,7 +139,7 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
         standard_scores(columns.numbers(schema.targets[i / 2].name), series, i % 2 == 1);
     for (std::size_t lag = 0; lag <= kMostLag; ++lag) {
       std::erase_if(doubtful, [&](const std::string& name) {
-        return depends_on(scores, columns.text(name), series, lag);
+        return depends_on(scores, columns.text(name), series, times.ticks(), lag);
       });
     }
   }

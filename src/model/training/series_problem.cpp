@@ -268,8 +268,12 @@ class SeriesProblem final : public Problem {
     const auto note = [&](std::string_view before, const Test& holds, std::string_view after,
                           std::vector<std::string>& sentences) {
       const auto detail = [&](const GroupModel& group) -> std::optional<std::string> {
-        if (std::ranges::none_of(group.series->targets, holds)) return std::nullopt;
-        return count_of(group.series->steps, "step");
+        std::vector<std::string> names;
+        for (std::size_t t = 0; t < schema_.targets.size(); ++t) {
+          if (holds(group.series->targets[t])) names.push_back(schema_.targets[t].name);
+        }
+        if (names.empty()) return std::nullopt;
+        return schema_.targets.size() > 1 ? "the target " + quote_some(names, 5) : count_of(group.series->steps, "step");
       };
       note_groups(schema_, groups, before, detail, after, sentences);
     };

@@ -145,6 +145,37 @@ TEST_F(Origin, HolidaysShiftNoSeasonAndNeedNoWarning) {
   expect_week(forecast_on(training.model, csv, {{"future", future}}).table, "a", {196, 198, 199});
 }
 
+TEST_F(Origin, APlanMayListClosedDaysAndBlankEvents) {
+  const auto rows = [](int first, int end, bool is_plan) {
+    std::string text;
+    for (int days = first; days < end; ++days) {
+      if (!is_plan && days % 7 > 4) continue;
+      const bool fair = chance("fair", days) < 0.2 && !is_plan;
+      text += fmt::format("a,{},{},{}\n", day(days), is_plan ? "" : fmt::to_string(weekly(days) + (fair ? 50 : 0) + chance("a", days)), fair ? "Fair" : "");
+    }
+    return text;
+  };
+  const std::string csv = "id,t,y,event\n" + rows(0, 298, false);
+  const Model model = Model::from_bytes(fit(csv, {{"known", "event"}}).model.bytes());
+  const std::string future = folder.write("f.csv", "id,t,y,event\n" + rows(298, 310, true));
+  expect_week(forecast_on(model, csv, {{"future", future}}).table, "a", {298, 301, 302});
+  expect_week(forecast_on(model, csv + rows(298, 310, true)).table, "a", {298, 301, 302});
+}
+
+TEST_F(Origin, AWeekdayMayCloseForPartOfTheTime) {
+  const auto next = [&](int end, const Keeps& opens_on_sunday) {
+    const Keeps is_open = [&](int days) { return days % 7 < 6 || opens_on_sunday(days); };
+    const Prediction found = ahead(kSeriesHeader + daily_rows("a", end, is_open) + daily_rows("b", end, is_open));
+    EXPECT_THAT(found.report.warnings(), IsEmpty());
+    return found.table;
+  };
+  expect_week(next(300, [](int days) { return days < 200; }), "a", {301, 302, 303});
+  expect_week(next(300, [](int days) { return days > 270; }), "a", {300, 301, 302});
+  const Keeps in_december = [](int days) { return day(days).substr(5, 2) == "12"; };
+  expect_week(next(692, in_december), "a", {693, 694, 695});
+  expect_week(next(706, in_december), "a", {706, 707, 708});
+}
+
 TEST_F(Origin, ClosedMonthsAndFixedHolidaysArePassedOver) {
   const Keeps is_open = [](int days) {
     const std::string date = day(days).substr(5);
@@ -244,6 +275,10 @@ TEST_F(Origin, ManyAbsentRowsThatCouldBeZerosAreRefused) {
   EXPECT_THAT(refusal(kSeriesHeader +
                       daily_rows("a", 200, [](int days) { return chance("a", days) < 0.3; })),
               asks);
+
+  EXPECT_THAT(refusal(kSeriesHeader + make_rows(200, [](int days, double a, double b) {
+    return a > 0 ? fmt::format("a,{},{}", day(days), b > 0 ? -1 : -2) : "";
+  })), asks);
 
   // A file that writes its zeros has not left them out.
   int line = 0;

@@ -1,0 +1,159 @@
+#include "api/apply/series_forecast.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/apply/forecast_table.h"
+#include "api/apply/series_visitor.h"
+#include "base/append.h"
+#include "base/examples.h"
+
+namespace shoal {
+namespace {
+
+class SeriesForecast {
+ public:
+  SeriesForecast(ModelInput& input, const Data* future)
+      : input_(input), schema_(input.model.schema), series_(input, future), future_(series_.future()) {}
+
+  Answers run() {
+    const Index horizon = input_.horizon();
+    const Times& times = *input_.data->times;
+    const std::vector<QuantileLevel> levels = levels_of(input_.settings);
+    std::vector<ForecastRows> rows(series_.panel().size());
+    std::vector<ForecastRemarks> remarks(series_.panel().size());
+    const auto lay_out = [&](const Series& series, Index group) {
+      ForecastRows& own = rows[group] = ForecastRows::ahead_of(series, series_.id_of(group));
+      own.ticks.resize(horizon);
+      if (series.is_dormant()) remarks[group].dormant = "at " + times.text(own.cutoff);
+    };
+    const auto forecast_one = [&](const SeriesVisitor::Visit& one) {
+      const Series& series = one.forecaster.past().series();
+      if (one.forecaster.serves(series.history))
+        remarks[one.group].unplanned = check_known(series, one.group, horizon);
+      if (const Index end = one.forecaster.own_end(); end < series.history && remarks[one.group].dormant.empty()) {
+        remarks[one.group].dormant = fmt::format("{} at {}", quote(schema_.targets[one.forecaster.past().target()].name),
+                                                 times.text(series.ticks[end - 1]));
+      }
+      // Intervals that belong to other nets, or to none, are measured on this history.
+      const bool measured = !one.trained_target.falls_back && one.forecaster.serves(series.history);
+      rows[one.group].set(one.forecaster, one.forecaster.forecast_ahead(),
+                          measured || levels.empty()
+                              ? one.trained_target.intervals
+                              : Intervals::measure(one.forecaster, series.history),
+                          levels);
+      if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
+        remarks[one.group].stale = "it ends at " + times.text(rows[one.group].cutoff);
+    };
+    series_.for_each({}, forecast_one, lay_out);
+    report_forecasts(remarks, rows);
+    add_ids_without_history(horizon, levels, rows);
+    std::erase_if(rows, [](const ForecastRows& own) { return own.ticks.empty(); });
+    std::ranges::sort(rows, {}, &ForecastRows::id);
+    return {forecast_table(schema_, times, rows, levels, false), series_.rows_without_net, series_.fallbacks};
+  }
+
+ private:
+  /// What to tell the user about one series.
+  struct ForecastRemarks {
+    std::string stale;
+    std::string dormant;
+    std::string unplanned;
+  };
+
+  /// Throws if a known column has no value at one of the first steps ahead. If the series has
+  /// stopped and nothing is planned for it, it only returns that column's name.
+  [[nodiscard]] std::string check_known(const Series& series, Index group, Index horizon) const {
+    const auto lack = first_unknown(schema_, series);
+    if (!lack || lack->first > series.ahead[horizon - 1]) return "";
+    const bool is_planned = future_ != nullptr ? future_->groups.find(series.id).has_value()
+                                    : series.has_row(series.ahead.front());
+    if (series.is_dormant() && !is_planned) return quote(lack->second->name);
+    fail("the forecast{} needs the known column {} at {}; give it in {}",
+         of_id(schema_, series_.id_of(group)), quote(lack->second->name),
+         input_.data->times->text(series.ticks[lack->first]),
+         future_ != nullptr ? future_->frame->source
+                 : "--future FILE, or in rows after the history whose target is empty");
+  }
+
+  void report_forecasts(std::span<const ForecastRemarks> remarks,
+                        std::span<const ForecastRows> rows) {
+    const bool ids = !schema_.by.empty();
+    const auto examples = [&](std::string ForecastRemarks::*remark) {
+      Examples found;
+      for (const Index group : series_.groups()) {
+        if (!(remarks[group].*remark).empty()) found.add(series_.id_of(group), remarks[group].*remark);
+      }
+      return found;
+    };
+    Examples bare;
+    for (const Index group : series_.groups()) {
+      const auto lacks_quantiles = [](const std::vector<double>& values) {
+        return !values.empty() && std::isnan(values.back());
+      };
+      if (std::ranges::any_of(rows[group].targets, lacks_quantiles))
+        bare.add(series_.id_of(group), "one value");
+    }
+    if (!bare.empty())
+      input_.warn_or_fail(fmt::format(
+          "the quantiles are empty{}, with no errors to measure them by", bare.text(ids)));
+    const std::string& source = input_.data->frame->source;
+    if (const Examples found = examples(&ForecastRemarks::unplanned); !found.empty()) {
+      input_.warn_or_fail(fmt::format(
+          "a known column is not given{}; their rows have stopped, so its last value is used",
+          found.text(ids)));
+    }
+    if (const Examples found = examples(&ForecastRemarks::dormant); !found.empty()) {
+      input_.warnings.push_back(fmt::format(
+          "{}: the rows end before the file does{}; the forecast is for the same times as the "
+          "others, and takes the values since then as missing. If they were 0, use --gaps zero",
+          source, found.text(ids)));
+    }
+    if (const Examples found = examples(&ForecastRemarks::stale); !found.empty()) {
+      input_.warnings.push_back(
+          fmt::format("{}: the history ends before training's did{}, so the nets have seen steps "
+                      "that they forecast; backtest gives a fair trial",
+                      source, found.text(ids)));
+    }
+  }
+
+  /// Those whose rows have no target, or are only in the future. `rows` are by group.
+  void add_ids_without_history(Index horizon, std::span<const QuantileLevel> levels,
+                               std::vector<ForecastRows>& rows) {
+    const Dataset& data = *input_.data;
+    std::vector<std::string> ids;
+    for (const Index group : series_.groups()) {
+      if (rows[group].ticks.empty()) ids.emplace_back(series_.id_of(group));
+    }
+    for (Index group = 0; future_ != nullptr && !input_.chosen && group < future_->groups.size(); ++group) {
+      if (!data.groups.find(future_->groups.id(group))) ids.emplace_back(future_->groups.id(group));
+    }
+    if (ids.empty()) return;
+    std::ranges::sort(ids);
+    const ForecastRows typical = ForecastRows::typical_of(rows, schema_, levels);
+    for (const std::string& id : ids) {
+      const Dataset& source = future_ != nullptr && future_->groups.find(id) ? *future_ : data;
+      ForecastRows& own = rows.emplace_back(typical);
+      own.id = id;
+      own.ticks = series_.panel().times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
+      own.ticks.resize(std::min(horizon, std::ssize(own.ticks)));
+    }
+    append(series_.fallbacks, ids);
+    input_.warn_or_fail(fmt::format(
+        "there is no history for {} ({}), so the forecast is the median of the other series'",
+        count_of(std::ssize(ids), "id"), quote_some(ids, 5)));
+  }
+
+  ModelInput& input_;
+  const Schema& schema_;
+  SeriesVisitor series_;
+  const Dataset* future_;
+};
+
+}  // namespace
+
+Answers forecast_series(ModelInput& input, const Data* future) {
+  return SeriesForecast(input, future).run();
+}
+
+}  // namespace shoal

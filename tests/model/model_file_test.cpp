@@ -221,10 +221,11 @@ TEST_F(ModelFile, IsRefusedIfItsCalendarIsMalformed) {
     return refusal(with_metadata("schema", changed.dump()));
   };
   EXPECT_EQ(refusal_with(R"({"closed_steps": [[5, 7]], "closed_dates": [0]})"), "no error");
-  for (const char* change :
-       {R"({"step": 0})", R"({"slack": -1})", R"({"closed_steps": [[0, 7]]})",
-        R"({"closed_steps": [[2, 4], [3, 5]]})", R"({"closed_dates": [366]})",
-        R"({"months": {"day": 0, "business": false, "time": 0, "earlier_day": 0, "earliest_day": 0, "weekday": -1}})"})
+  for (
+      const char* change :
+      {R"({"step": 0})", R"({"slack": -1})", R"({"closed_steps": [[0, 7]]})",
+       R"({"closed_steps": [[2, 4], [3, 5]]})", R"({"closed_dates": [366]})",
+       R"({"months": {"day": 0, "business": false, "time": 0, "earlier_day": 0, "earliest_day": 0, "weekday": -1}})"})
     EXPECT_THAT(refusal_with(change), HasSubstr("malformed")) << change;
 }
 

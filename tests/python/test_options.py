@@ -55,6 +55,7 @@ def test_each_call_refuses_each_option_that_the_manual_does_not_give_it(root, fo
         "pooling": "blend",
         "quantiles": 0.9,
         "sep": ";",
+        "encoding": "cp1252",
         "decimal": ",",
         "date-format": "dmy",
         "loss": "mae",

@@ -145,7 +145,8 @@ class SeriesApplication final : public Application {
           "in --future FILE, or in rows after the history whose target is empty");
     }
     Plots by_id;
-    for (const Index group : visitor.groups()) by_id.emplace(visitor.id_of(group), std::move(all[group]));
+    for (const Index group : visitor.groups())
+      by_id.emplace(visitor.id_of(group), std::move(all[group]));
     return by_id;
   }
 

@@ -14,7 +14,10 @@ namespace {
 class SeriesForecast {
  public:
   SeriesForecast(ModelInput& input, const Data* future)
-      : input_(input), schema_(input.model.schema), series_(input, future), future_(series_.future()) {}
+      : input_(input),
+        schema_(input.model.schema),
+        series_(input, future),
+        future_(series_.future()) {}
 
   Answers run() {
     const Index horizon = input_.horizon();
@@ -31,9 +34,11 @@ class SeriesForecast {
       const Series& series = one.forecaster.past().series();
       if (one.forecaster.serves(series.history))
         remarks[one.group].unplanned = check_known(series, one.group, horizon);
-      if (const Index end = one.forecaster.own_end(); end < series.history && remarks[one.group].dormant.empty()) {
-        remarks[one.group].dormant = fmt::format("{} at {}", quote(schema_.targets[one.forecaster.past().target()].name),
-                                                 times.text(series.ticks[end - 1]));
+      if (const Index end = one.forecaster.own_end();
+          end < series.history && remarks[one.group].dormant.empty()) {
+        remarks[one.group].dormant =
+            fmt::format("{} at {}", quote(schema_.targets[one.forecaster.past().target()].name),
+                        times.text(series.ticks[end - 1]));
       }
       // Intervals that belong to other nets, or to none, are measured on this history.
       const bool measured = !one.trained_target.falls_back && one.forecaster.serves(series.history);
@@ -50,7 +55,8 @@ class SeriesForecast {
     add_ids_without_history(horizon, levels, rows);
     std::erase_if(rows, [](const ForecastRows& own) { return own.ticks.empty(); });
     std::ranges::sort(rows, {}, &ForecastRows::id);
-    return {forecast_table(schema_, times, rows, levels, false), series_.rows_without_net, series_.fallbacks};
+    return {forecast_table(schema_, times, rows, levels, false), series_.rows_without_net,
+            series_.fallbacks};
   }
 
  private:
@@ -67,13 +73,13 @@ class SeriesForecast {
     const auto lack = first_unknown(schema_, series);
     if (!lack || lack->first > series.ahead[horizon - 1]) return "";
     const bool is_planned = future_ != nullptr ? future_->groups.find(series.id).has_value()
-                                    : series.has_row(series.ahead.front());
+                                               : series.has_row(series.ahead.front());
     if (series.is_dormant() && !is_planned) return quote(lack->second->name);
     fail("the forecast{} needs the known column {} at {}; give it in {}",
          of_id(schema_, series_.id_of(group)), quote(lack->second->name),
          input_.data->times->text(series.ticks[lack->first]),
          future_ != nullptr ? future_->frame->source
-                 : "--future FILE, or in rows after the history whose target is empty");
+                            : "--future FILE, or in rows after the history whose target is empty");
   }
 
   void report_forecasts(std::span<const ForecastRemarks> remarks,
@@ -82,7 +88,8 @@ class SeriesForecast {
     const auto examples = [&](std::string ForecastRemarks::*remark) {
       Examples found;
       for (const Index group : series_.groups()) {
-        if (!(remarks[group].*remark).empty()) found.add(series_.id_of(group), remarks[group].*remark);
+        if (!(remarks[group].*remark).empty())
+          found.add(series_.id_of(group), remarks[group].*remark);
       }
       return found;
     };
@@ -125,7 +132,8 @@ class SeriesForecast {
     for (const Index group : series_.groups()) {
       if (rows[group].ticks.empty()) ids.emplace_back(series_.id_of(group));
     }
-    for (Index group = 0; future_ != nullptr && !input_.chosen && group < future_->groups.size(); ++group) {
+    for (Index group = 0; future_ != nullptr && !input_.chosen && group < future_->groups.size();
+         ++group) {
       if (!data.groups.find(future_->groups.id(group))) ids.emplace_back(future_->groups.id(group));
     }
     if (ids.empty()) return;
@@ -135,7 +143,8 @@ class SeriesForecast {
       const Dataset& source = future_ != nullptr && future_->groups.find(id) ? *future_ : data;
       ForecastRows& own = rows.emplace_back(typical);
       own.id = id;
-      own.ticks = series_.panel().times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
+      own.ticks =
+          series_.panel().times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
       own.ticks.resize(std::min(horizon, std::ssize(own.ticks)));
     }
     append(series_.fallbacks, ids);

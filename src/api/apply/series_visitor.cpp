@@ -35,128 +35,127 @@ SeriesVisitor::SeriesVisitor(ModelInput& input, const Data* future)
       groups_(input.data->groups.sorted()),
       future_(future != nullptr ? read_future(*future) : nullptr),
       panel_(*input.data, input.settings.training.gaps, std::nullopt, future_.get()) {
-    if (!input.chosen) return;
-    std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
-    if (groups_.empty())
-      fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
-  }
+  if (!input.chosen) return;
+  std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
+  if (groups_.empty())
+    fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
+}
 
-  std::unique_ptr<Dataset> SeriesVisitor::read_future(const Data& future) {
-    future_schema_ = schema_;
-    future_schema_.clock->weeks = input_.data->times->clock().weeks;
-    std::erase_if(future_schema_.features,
-                  [](const Feature& feature) { return feature.timing != Timing::known; });
-    for (const Feature& feature : future_schema_.features) {
-      if (takes_differences(feature.transform))
-        fail_usage(
-            "the model takes differences of {}, which cannot span two files; in place of --future, "
-            "add the rows ahead to the history, with an empty target",
-            quote(feature.name));
-    }
-    CsvRequest request = input_.settings.csv_request();
-    future_schema_.request_columns(Use::future, request);
-    Meter meter;
-    const auto frame = load_rows(future, request, input_.settings, nullptr, input_.engine.pool,
-                                 meter, input_.warnings);
-    auto rows = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(),
+std::unique_ptr<Dataset> SeriesVisitor::read_future(const Data& future) {
+  future_schema_ = schema_;
+  future_schema_.clock->weeks = input_.data->times->clock().weeks;
+  std::erase_if(future_schema_.features,
+                [](const Feature& feature) { return feature.timing != Timing::known; });
+  for (const Feature& feature : future_schema_.features) {
+    if (takes_differences(feature.transform))
+      fail_usage(
+          "the model takes differences of {}, which cannot span two files; in place of --future, "
+          "add the rows ahead to the history, with an empty target",
+          quote(feature.name));
+  }
+  CsvRequest request = input_.settings.csv_request();
+  future_schema_.request_columns(Use::future, request);
+  Meter meter;
+  const auto frame = load_rows(future, request, input_.settings, nullptr, input_.engine.pool, meter,
+                               input_.warnings);
+  auto rows = std::make_unique<Dataset>(future_schema_, frame, input_.settings.reading(),
                                         Use::future, input_.warnings, input_.has_ids());
-    if (rows->times->clock().weeks != future_schema_.clock->weeks) {
-      fail(
-          "{} numbers its weeks otherwise than {} does; add its rows to that file, with an empty "
-          "target",
-          frame->source, input_.data->frame->source);
-    }
+  if (rows->times->clock().weeks != future_schema_.clock->weeks) {
+    fail(
+        "{} numbers its weeks otherwise than {} does; add its rows to that file, with an empty "
+        "target",
+        frame->source, input_.data->frame->source);
+  }
   return rows;
 }
 
-void SeriesVisitor::for_each(const FirstOrigin& first_origin, const std::function<void(const Visit&)>& visit,
-                const std::function<void(const Series&, Index group)>& on_series) {
-    std::vector<Remarks> remarks(groups_.size());
-    input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
-      const Index group = groups_[i];
-      const Series series =
-          first_origin ? panel_.series(group) : panel_.series_to_forecast(group);
-      const GroupModel* trained = model_.find(id_of(group));
-      if (series.history == 0) {
-        if (!on_series) remarks[i].no_forecast = "no row has a target";
-        return;
-      }
-      if (on_series) on_series(series, group);
-      if (trained == nullptr && model_.pooling == Pooling::none) {
-        (on_series ? remarks[i].fallback : remarks[i].no_forecast) = "training never saw it";
-        if (!on_series) return;
-      } else {
-        remarks[i].is_known = true;
-      }
-      if (trained != nullptr)
-        remarks[i].other_calendar =
-            trained->series
-                ->calendar_change(series.calendar.describe(schema_.clock->decimals), series.history)
-                .value_or("");
-
-      for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
-        const TargetHistory past(series, t, schema_.targets[t].season);
-        if (past.start() == series.history) continue;
-        const SeriesTarget untrained{Status::too_few_rows};
-        const Ensemble no_members;
-        const SeriesTarget& trained_target =
-            trained != nullptr ? trained->series->targets[t] : untrained;
-        const Ensemble& shared = model_.shared[t];
-        Index first = first_origin ? first_origin(series, trained) : series.history;
-        std::optional<SeriesScale> scale = trained_target.shared_scale;
-        if (!scale && shared.is_trained()) {
-          first =
-              std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
-          scale = SeriesScale::measure(schema_, past, shared.transform, first);
-        }
-        const Forecaster forecaster(
-            input_.engine.device, schema_, past,
-            {{trained != nullptr ? trained->ensembles[t] : no_members, trained_target.own_scale},
-             {shared, scale}},
-            trained_target.was_negative);
-        const bool still_constant =
-            trained_target.status == Status::constant && past.is_constant(series.history);
-        if (!forecaster.serves(series.history) && !still_constant && remarks[i].is_known)
-          remarks[i].fallback = why_naive(trained_target, forecaster);
-        visit({group, trained, trained_target, forecaster,
-               std::max(first, forecaster.first_origin())});
-      }
-    });
-    report(remarks);
-  }
-
-  void SeriesVisitor::report(std::span<const Remarks> remarks) {
-    const std::string& source = input_.data->frame->source;
-    Examples none;
-    Examples naive;
-    Examples other;
-    bool any_forecast = false;
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      const std::string_view id = id_of(groups_[i]);
-      any_forecast |= remarks[i].is_known;
-      if (!remarks[i].no_forecast.empty()) {
-        none.add(id, remarks[i].no_forecast);
-        rows_without_net += input_.data->groups.row_count(groups_[i]);
-      }
-      if (!remarks[i].fallback.empty()) naive.add(fallbacks.emplace_back(id), remarks[i].fallback);
-      if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
+void SeriesVisitor::for_each(const FirstOrigin& first_origin,
+                             const std::function<void(const Visit&)>& visit,
+                             const std::function<void(const Series&, Index group)>& on_series) {
+  std::vector<Remarks> remarks(groups_.size());
+  input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
+    const Index group = groups_[i];
+    const Series series = first_origin ? panel_.series(group) : panel_.series_to_forecast(group);
+    const GroupModel* trained = model_.find(id_of(group));
+    if (series.history == 0) {
+      if (!on_series) remarks[i].no_forecast = "no row has a target";
+      return;
     }
-    const bool ids = !schema_.by.empty();
-    if (!none.empty() || !any_forecast) {
-      std::string problem = fmt::format("{}: there is no forecast{}", source,
-                                        !none.empty()    ? none.text(ids)
-                                        : !naive.empty() ? naive.text(ids)
-                                                         : ", since no row has a target");
-      if (ids && model_.pooling == Pooling::none)
-        problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
-      if (!any_forecast) throw Error(problem);
-      input_.warn_or_fail(problem);
+    if (on_series) on_series(series, group);
+    if (trained == nullptr && model_.pooling == Pooling::none) {
+      (on_series ? remarks[i].fallback : remarks[i].no_forecast) = "training never saw it";
+      if (!on_series) return;
+    } else {
+      remarks[i].is_known = true;
     }
-    if (!naive.empty())
-      input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
-    if (!other.empty())
-      input_.warnings.push_back(
-          fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
+    if (trained != nullptr)
+      remarks[i].other_calendar =
+          trained->series
+              ->calendar_change(series.calendar.describe(schema_.clock->decimals), series.history)
+              .value_or("");
+
+    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+      const TargetHistory past(series, t, schema_.targets[t].season);
+      if (past.start() == series.history) continue;
+      const SeriesTarget untrained{Status::too_few_rows};
+      const Ensemble no_members;
+      const SeriesTarget& trained_target =
+          trained != nullptr ? trained->series->targets[t] : untrained;
+      const Ensemble& shared = model_.shared[t];
+      Index first = first_origin ? first_origin(series, trained) : series.history;
+      std::optional<SeriesScale> scale = trained_target.shared_scale;
+      if (!scale && shared.is_trained()) {
+        first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
+        scale = SeriesScale::measure(schema_, past, shared.transform, first);
+      }
+      const Forecaster forecaster(
+          input_.engine.device, schema_, past,
+          {{trained != nullptr ? trained->ensembles[t] : no_members, trained_target.own_scale},
+           {shared, scale}},
+          trained_target.was_negative);
+      const bool still_constant =
+          trained_target.status == Status::constant && past.is_constant(series.history);
+      if (!forecaster.serves(series.history) && !still_constant && remarks[i].is_known)
+        remarks[i].fallback = why_naive(trained_target, forecaster);
+      visit(
+          {group, trained, trained_target, forecaster, std::max(first, forecaster.first_origin())});
+    }
+  });
+  report(remarks);
+}
+
+void SeriesVisitor::report(std::span<const Remarks> remarks) {
+  const std::string& source = input_.data->frame->source;
+  Examples none;
+  Examples naive;
+  Examples other;
+  bool any_forecast = false;
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    const std::string_view id = id_of(groups_[i]);
+    any_forecast |= remarks[i].is_known;
+    if (!remarks[i].no_forecast.empty()) {
+      none.add(id, remarks[i].no_forecast);
+      rows_without_net += input_.data->groups.row_count(groups_[i]);
+    }
+    if (!remarks[i].fallback.empty()) naive.add(fallbacks.emplace_back(id), remarks[i].fallback);
+    if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
   }
+  const bool ids = !schema_.by.empty();
+  if (!none.empty() || !any_forecast) {
+    std::string problem = fmt::format("{}: there is no forecast{}", source,
+                                      !none.empty()    ? none.text(ids)
+                                      : !naive.empty() ? naive.text(ids)
+                                                       : ", since no row has a target");
+    if (ids && model_.pooling == Pooling::none)
+      problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
+    if (!any_forecast) throw Error(problem);
+    input_.warn_or_fail(problem);
+  }
+  if (!naive.empty())
+    input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
+  if (!other.empty())
+    input_.warnings.push_back(
+        fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));
+}
 
 }  // namespace shoal

@@ -20,7 +20,6 @@ class SeriesVisitor {
     Index first;  ///< The first origin that may be used.
   };
 
-
   /// Gives the first origin that a job wants. A job with none wants the steps ahead.
   using FirstOrigin = std::function<Index(const Series&, const GroupModel*)>;
 
@@ -54,7 +53,6 @@ class SeriesVisitor {
     std::string other_calendar;
     bool is_known = false;  ///< Whether it has a history, and the model could have nets for it.
   };
-
 
   std::unique_ptr<Dataset> read_future(const Data& future);
   void report(std::span<const Remarks> remarks);

@@ -5,9 +5,9 @@
 #include <atomic>
 
 #include "api/options/option_table.h"
+#include "base/fail.h"
 #include "base/text.h"
 #include "base/text_filter.h"
-#include "base/fail.h"
 
 namespace shoal::c {
 namespace {

@@ -33,7 +33,7 @@ struct ZeroEvidence {
 
   Index rows = 0;
   /// Zeros, and values of the rarer sign. A file that has them does not leave its zeros out.
- Index crossings = 0;
+  Index crossings = 0;
   bool nears_zero = false;
   bool is_smooth = true;  ///< As a price or a level is, which does not fall to zero and return.
 };
@@ -46,8 +46,8 @@ ZeroEvidence::ZeroEvidence(const Encoder& encoder, std::span<const Index> own) {
     double least = HUGE_VAL;
     double last = NAN;
     bool whole = true;
- Index positive = 0;
- Index negative = 0;
+    Index positive = 0;
+    Index negative = 0;
     for (const Index row : own) {
       const double value = std::abs(encoder.target(t, row));
       if (std::isnan(value)) continue;
@@ -60,7 +60,7 @@ ZeroEvidence::ZeroEvidence(const Encoder& encoder, std::span<const Index> own) {
       whole &= value == std::floor(value);
     }
     rows += static_cast<Index>(count);
- crossings += static_cast<Index>(count) - std::max(positive, negative);
+    crossings += static_cast<Index>(count) - std::max(positive, negative);
     nears_zero |= 3 * least * count < sum || (whole && least <= 3);
     is_smooth &= changes > 0 && changes < 0.03 * sum;
   }

@@ -130,7 +130,7 @@ void Timeline::find_calendar(Tick until) {
 
   if (!dated_ || !may_close || !calendar_.steps.is_anchored()) return;
   find_usual_hours();
- calendar_.closed = ClosedDates::find(ticks_, usual_hours_.value_or(calendar_.steps));
+  calendar_.closed = ClosedDates::find(ticks_, usual_hours_.value_or(calendar_.steps));
   if (!trained || calendar_.steps.step_ticks() != trained->steps.step_ticks()) return;
   const auto was_closed = [&](Tick tick) { return trained->closed.has(tick); };
   if (std::ranges::none_of(ticks_, was_closed)) calendar_.closed.dates |= trained->closed.dates;
@@ -139,10 +139,12 @@ void Timeline::find_calendar(Tick until) {
 void Timeline::find_usual_hours() {
   if (calendar_.steps.closes() || ticks_.empty()) return;
   constexpr Tick kLately = 8 * civil::kWeek;
-  const std::span<const Tick> latest(std::ranges::lower_bound(ticks_, ticks_.back() - kLately), ticks_.end());
+  const std::span<const Tick> latest(std::ranges::lower_bound(ticks_, ticks_.back() - kLately),
+                                     ticks_.end());
   for (const auto span : {ticks(), latest}) {
     const auto found = Calendar::of(span, true);
-    if (!usual_hours_ && found && found->closes() && found->step_ticks() == calendar_.steps.step_ticks())
+    if (!usual_hours_ && found && found->closes() &&
+        found->step_ticks() == calendar_.steps.step_ticks())
       usual_hours_ = found;
   }
 }
@@ -154,7 +156,10 @@ bool Timeline::is_closed_for_now(Tick step) const {
   // It goes on as in the last week, or as it did a year ago if it was the same then.
   constexpr Tick kYear = 52 * civil::kWeek;
   const Tick latest = step - round_up(step - ticks_.back(), civil::kWeek);
-  const bool is_yearly = latest - kYear >= ticks_.front() && has_row(latest - kYear) == has_row(latest);
+  const auto was_alike = [&](Tick tick) {
+    return tick - kYear >= ticks_.front() && has_row(tick - kYear) == has_row(tick);
+  };
+  const bool is_yearly = was_alike(latest) || was_alike(latest - civil::kWeek);
   return !has_row(is_yearly ? step - round_up(step - ticks_.back(), kYear) : latest);
 }
 
@@ -171,7 +176,8 @@ void Timeline::find_closures(std::span<const Tick> all) {
   const Index past = std::ssize(ticks_);
   Index holes = 0;
   const double far = reach();
-  for (Index i = 1; i < past; ++i) holes += lacks_steps(i) && !is_closed_for_now(steps.next(all[i - 1])) ? 1 : 0;
+  for (Index i = 1; i < past; ++i)
+    holes += lacks_steps(i) && !is_closed_for_now(steps.next(all[i - 1])) ? 1 : 0;
   // One series that never closes has gaps. So have a few that are sparse.
   const bool has_holidays =
       gaps_ != Gaps::zero && holes <= 2 + past / 10 &&

@@ -71,9 +71,9 @@ class Timeline {
   [[nodiscard]] double reach() const;
   void find_calendar(Tick until);
   /// Whether it is one of the weekdays or hours that close for part of the time, and is closed.
- [[nodiscard]] bool is_closed_for_now(Tick step) const;
- void find_usual_hours();
- void find_closures(std::span<const Tick> all);
+  [[nodiscard]] bool is_closed_for_now(Tick step) const;
+  void find_usual_hours();
+  void find_closures(std::span<const Tick> all);
   void find_origin(Tick until);
 
   const Dataset& data_;

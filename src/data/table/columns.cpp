@@ -17,12 +17,15 @@ bool has_column_per_time(std::span<const std::string> names) {
   const auto is_time = [](const std::string& name) {
     const std::string key = fold(name);
     const std::size_t start = std::min(key.find_first_of("0123456789"), key.size());
-    const std::string digits = key.substr(start, key.find_first_not_of("0123456789", start) - start);
-    const bool counts = std::string_view(" d day w week month year t ").find(" " + key.substr(0, start) + " ") != std::string::npos;
+    const std::string digits =
+        key.substr(start, key.find_first_not_of("0123456789", start) - start);
+    const bool counts =
+        std::string_view(" d day w week month year t ").find(" " + key.substr(0, start) + " ") !=
+        std::string::npos;
     const bool has_year = digits.size() >= 4 && digits >= "1800" && digits < "2200";
     return (counts && !digits.empty()) || (start <= 2 && has_year) ||
-           (key == digits && key.size() == 5 && key >= "3" && key < "6") || parse_month_name(name) ||
-           std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
+           (key == digits && key.size() == 5 && key >= "3" && key < "6") ||
+           parse_month_name(name) || std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
              return parse_stamp(name, order, DateUse::time).has_value();
            });
   };

@@ -53,7 +53,10 @@ Groups::Groups(Columns& table, std::span<const std::string> by, const Times* tim
                                : "there is",
               times->text(tick(own[i])), frame.place(own[first]),
               by.empty() ? "the column" : "another column",
- times->text(tick(own[i])).find('W') != std::string::npos ? ". Around the new year, a week needs the year that it belongs to, not that of its date" : "");
+              times->text(tick(own[i])).find('W') != std::string::npos
+                  ? ". Around the new year, a week needs the year that it belongs to, not that of "
+                    "its date"
+                  : "");
         }
       }
     };

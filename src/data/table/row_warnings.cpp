@@ -76,9 +76,12 @@ void warn_of_rows_in_time(const Encoder& encoder, const Groups& groups, const Ti
                           std::vector<std::string>& warnings) {
   const Frame& frame = encoder.frame();
   const auto repeats = groups.repeats();
-  if (!repeats.empty() && encoder.schema().targets_are_inputs() && are_log_entries(encoder, groups)) {
-    fail("{}: {} is a second row at the time of {}. The file looks like a log of single events; add up the rows of each id and time",
-         frame.source, frame.place(repeats.front().row), frame.place(repeats.front().first));
+  if (!repeats.empty() && encoder.schema().targets_are_inputs() &&
+      are_log_entries(encoder, groups)) {
+    fail(
+        "{}: {} is a second row at the time of {}. The file looks like a log of single events; add "
+        "up the rows of each id and time",
+        frame.source, frame.place(repeats.front().row), frame.place(repeats.front().first));
   }
   for (const bool copies : {true, false}) {
     const auto one = std::ranges::find(repeats, copies, &Groups::Repeat::is_copy);
@@ -86,8 +89,9 @@ void warn_of_rows_in_time(const Encoder& encoder, const Groups& groups, const Ti
     const Index count = std::ranges::count(repeats, copies, &Groups::Repeat::is_copy);
     warnings.push_back(
         copies
-            ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all); if such rows are separate events, add them up", frame.source,
-                          frame.place(one->row), frame.place(one->first),
+            ? fmt::format("{}: {} is a copy of {}, and is counted once ({} in all); if such rows "
+                          "are separate events, add them up",
+                          frame.source, frame.place(one->row), frame.place(one->first),
                           count_of(count, "such row"))
             : fmt::format("{}: {} repeats the time {}, as when clocks are put back. Only the first "
                           "row at such a time is used ({} left out)",

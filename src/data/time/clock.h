@@ -35,10 +35,10 @@ struct Clock {
     unix_seconds,
     unix_milliseconds,
     decimal_year,
- quarter_digits,
- month_digits,
- day_digits,
- day_number  ///< As spreadsheets count days, from 1899-12-30.
+    quarter_digits,
+    month_digits,
+    day_digits,
+    day_number  ///< As spreadsheets count days, from 1899-12-30.
   };
 
   std::vector<std::string> columns;

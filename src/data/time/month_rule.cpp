@@ -28,7 +28,8 @@ MonthRule MonthRule::fit(std::span<const Tick> ticks) {
   // Three rows can share a weekday by chance.
   const Index last = civil::day_of(ticks.back());
   for (const int day : {std::min(22, (civil::date_of(last).day - 1) / 7 * 7 + 1), kLastDay}) {
-    const MonthRule rule{.day = day, .time = time, .weekday = static_cast<int>(civil::weekday(last))};
+    const MonthRule rule{
+        .day = day, .time = time, .weekday = static_cast<int>(civil::weekday(last))};
     if (ticks.size() > 4 && rule.share(ticks) > std::max(0.5, best.share(ticks))) best = rule;
   }
   return best;
@@ -36,8 +37,10 @@ MonthRule MonthRule::fit(std::span<const Tick> ticks) {
 
 MonthRule MonthRule::fit_parts(std::span<const Tick> ticks) {
   const Tick time = recent_phase(ticks, kTicksPerDay);
-  std::vector<MonthRule> rules{{15, false, time, 1},     {16, false, time, 1},
-                               {kLastDay, false, time, 15}, {21, false, time, 11, 1},
+  std::vector<MonthRule> rules{{15, false, time, 1},
+                               {16, false, time, 1},
+                               {kLastDay, false, time, 15},
+                               {21, false, time, 11, 1},
                                {kLastDay, false, time, 20, 10}};
   const auto day_from_end = [&](std::size_t i) {
     return civil::date_of(civil::day_of(ticks[ticks.size() - i])).day;
@@ -45,15 +48,19 @@ MonthRule MonthRule::fit_parts(std::span<const Tick> ticks) {
   // Other days take more evidence, since every second week also falls on them twice.
   if (ticks.size() > 6) {
     const auto [earlier, later] = std::minmax({day_from_end(1), day_from_end(2)});
-    if (const MonthRule rule{later, false, time, earlier}; rule.is_valid() && later < 29) rules.push_back(rule);
+    if (const MonthRule rule{later, false, time, earlier}; rule.is_valid() && later < 29)
+      rules.push_back(rule);
   }
   return std::ranges::max(rules, {}, [&](const MonthRule& rule) { return rule.share(ticks); });
 }
 
 bool MonthRule::is_valid() const {
-  const auto precedes = [](int step, int next) { return step == 0 || (step > 0 && step < 21 && step + 7 < next); };
+  const auto precedes = [](int step, int next) {
+    return step == 0 || (step > 0 && step < 21 && step + 7 < next);
+  };
   const bool is_plain = !business && weekday == -1;
-  const bool has_weekday = !business && weekday >= 0 && weekday < 7 && (day <= 22 || day == kLastDay);
+  const bool has_weekday =
+      !business && weekday >= 0 && weekday < 7 && (day <= 22 || day == kLastDay);
   const bool is_business = weekday == -1 && (day == 1 || day == kLastDay);
   return day >= 1 && day <= kLastDay && time >= 0 && time < kTicksPerDay &&
          precedes(earliest_day, earlier_day) && precedes(earlier_day, day) &&
@@ -83,7 +90,7 @@ Tick MonthRule::in(Index period) const {
   Index found = civil::first_day(month) + std::min(wanted, civil::days_in(month)) - 1;
   while (business && civil::weekday(found) > 4) found += day == 1 ? 1 : -1;
   while (weekday >= 0 && civil::weekday(found) != weekday) found += day == kLastDay ? -1 : 1;
- return found * kTicksPerDay + time;
+  return found * kTicksPerDay + time;
 }
 
 double MonthRule::share(std::span<const Tick> ticks, Tick slack) const {

@@ -7,7 +7,8 @@
 
 namespace shoal {
 
-/// When in its month a series has its step, if that comes every so many months or a few times a month.
+/// When in its month a series has its step, if that comes every so many months or a few times a
+/// month.
 struct MonthRule {
   static constexpr int kLastDay = 31;
 
@@ -22,10 +23,12 @@ struct MonthRule {
   /// The one that most of `ticks` follow. There is at least one tick.
   static MonthRule fit(std::span<const Tick> ticks);
   /// As fit(), among the rules with two or three steps in a month.
- static MonthRule fit_parts(std::span<const Tick> ticks);
+  static MonthRule fit_parts(std::span<const Tick> ticks);
 
   [[nodiscard]] bool is_valid() const;
- [[nodiscard]] Index periods_per_month() const { return earliest_day > 0 ? 3 : earlier_day > 0 ? 2 : 1; }
+  [[nodiscard]] Index periods_per_month() const {
+    return earliest_day > 0 ? 3 : earlier_day > 0 ? 2 : 1;
+  }
   /// Periods are months or their parts, counted from January of year 0.
   [[nodiscard]] Index period_of(Tick tick) const;
   [[nodiscard]] std::vector<Tick> periods_of(std::span<const Tick> ticks) const;

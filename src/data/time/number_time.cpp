@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "data/time/month_rule.h"
 #include "data/time/usual_step.h"
 #include "io/dates/civil.h"
-#include "data/time/month_rule.h"
 
 namespace shoal {
 namespace {
@@ -69,13 +69,15 @@ struct YearAndPeriod {
     if (months == 1) year = year < 100 ? civil::full_year(static_cast<int>(year)) : 0;
     if (!civil::is_likely_year(year) || period < 0) return std::nullopt;
     const Index day = civil::first_day(12 * year + period * months) + (months == 0 ? period : 0);
-    return day < civil::first_day(12 * (year + 1)) ? std::optional(day * civil::kDay) : std::nullopt;
+    return day < civil::first_day(12 * (year + 1)) ? std::optional(day * civil::kDay)
+                                                   : std::nullopt;
   }
 
   [[nodiscard]] std::optional<std::string> write(Tick micros) const {
     const Index day = civil::day_of(micros);
     const civil::Date date = civil::date_of(day);
-    const Tick period = months == 0 ? day - civil::first_day(Index{12} * date.year) : (date.month - 1) / months;
+    const Tick period =
+        months == 0 ? day - civil::first_day(Index{12} * date.year) : (date.month - 1) / months;
     const Tick digits = (months == 1 ? date.year % 100 : date.year) * size + period + 1;
     return read(digits) == micros ? std::optional(fmt::format("{:04}", digits)) : std::nullopt;
   }
@@ -87,8 +89,8 @@ bool turns_year(std::span<const Tick> ticks, const YearAndPeriod& form) {
   const Tick longest = civil::kDay * std::max(4, 31 * form.months);
   const auto year = [](Tick tick) { return civil::date_of(civil::day_of(tick)).year; };
   return ticks.size() > 3 && std::ranges::adjacent_find(ticks, [&](Tick a, Tick b) {
-           return year(b) > year(a) && b - a <= longest;
-         }) != ticks.end();
+                               return year(b) > year(a) && b - a <= longest;
+                             }) != ticks.end();
 }
 
 /// 1970-01-01 as a spreadsheet counts days.
@@ -237,7 +239,8 @@ Clock::Kind NumberDate::kind_of(std::span<const NumberTime> numbers) {
   }
   for (const Clock::Kind kind : {quarter_digits, month_digits, day_digits}) {
     const std::vector<Tick> ticks = read_number_dates(numbers, {kind});
-    const bool are_recent_days = kind == day_digits && !ticks.empty() && ticks.front() > 20 * 365 * civil::kDay;
+    const bool are_recent_days =
+        kind == day_digits && !ticks.empty() && ticks.front() > 20 * 365 * civil::kDay;
     if (are_recent_days || turns_year(ticks, *YearAndPeriod::of(kind))) return kind;
   }
   if (are_evident_day_numbers(read_number_dates(numbers, {day_number}))) return day_number;

@@ -4,10 +4,10 @@
 #include <array>
 
 #include "base/fail.h"
+#include "data/time/clock_change.h"
 #include "data/time/date_column.h"
 #include "data/time/number_time.h"
 #include "io/dates/civil.h"
-#include "data/time/clock_change.h"
 
 namespace shoal {
 namespace {
@@ -33,7 +33,7 @@ constexpr std::array<TimePartRule, 11> kTimePartRules{{
     {" second seconds sec ss ", 0, 60, "a second from 0 to 60"},
     {"", 0, 0, "a date"},
     {"", 0, 0, "a time of day such as 13:05 or 1:05 PM"},
- {"", 0, 2400, "a time of day such as 1305"},
+    {"", 0, 2400, "a time of day such as 1305"},
 }};
 
 constexpr std::size_t part_index(TimePart part) {
@@ -79,7 +79,7 @@ std::optional<TimePart> evident_part(const Column& column, bool after_date) {
   if (parse_time_of_day(cell) && (!dotted || holds_dotted_times(column, after_date)))
     return TimePart::time;
   if (is_day_cell(cell)) return TimePart::date;
- if (after_date && holds_hours_and_minutes(column)) return TimePart::hour_and_minute;
+  if (after_date && holds_hours_and_minutes(column)) return TimePart::hour_and_minute;
   const std::string name = " " + fold(column.name) + " ";
   for (std::size_t i = 0; i < kTimePartRules.size(); ++i) {
     if (kTimePartRules[i].names.find(name) != std::string_view::npos) return TimePart(i);
@@ -96,7 +96,7 @@ std::vector<TimePart> part_sequence(const std::vector<std::optional<TimePart>>& 
   if (seen(week)) return {year, week};
   std::vector<TimePart> parts = seen(date) ? std::vector{date} : std::vector{year, month, day};
   if (seen(time) || seen(hour_and_minute)) {
- parts.push_back(seen(time) ? time : hour_and_minute);
+    parts.push_back(seen(time) ? time : hour_and_minute);
   } else {
     for (const TimePart part : {hour, minute, second}) parts.push_back(part);
   }
@@ -166,7 +166,9 @@ std::vector<std::optional<Moment>> TimeParts::read_field(Field& field, const Col
     field.lettered |= !is_digit(text.front());
     field.spelled |= field.lettered && text.size() > 4;
     if (field.part == Part::hour_and_minute && text.starts_with("00")) field.width = 4;
-    ends_day_at_24_ |= values[code]->micros == (field.part == Part::hour ? 24 : field.part == Part::hour_and_minute ? 2400 : -1);
+    ends_day_at_24_ |= values[code]->micros == (field.part == Part::hour              ? 24
+                                                : field.part == Part::hour_and_minute ? 2400
+                                                                                      : -1);
   }
   return values;
 }
@@ -209,11 +211,13 @@ std::vector<Moment> TimeParts::read(std::span<const Column* const> columns, cons
 
                 : fmt::format("is not a day of {:04}-{:02}; fix it", year, month));
     }
-    Tick& micros = moments[row].micros = *days * civil::kDay + date + time + (hour + digits / 100) * civil::kHour +
-                          (minute + digits % 100) * civil::kMinute + second * civil::kSecond;
+    Tick& micros = moments[row].micros =
+        *days * civil::kDay + date + time + (hour + digits / 100) * civil::kHour +
+        (minute + digits % 100) * civil::kMinute + second * civil::kSecond;
     // Power markets give that number to the hour which a clock change repeats.
     if (hour == 25 && !may_change_clocks(micros -= 23 * civil::kHour)) {
-      const Column& hours = *columns[std::ranges::find(fields_, Part::hour, &Field::part) - fields_.begin()];
+      const Column& hours =
+          *columns[std::ranges::find(fields_, Part::hour, &Field::part) - fields_.begin()];
       fail("{}: '25' is not an hour from 0 to 24; fix it", table.frame().locate(row, hours));
     }
   }
@@ -224,7 +228,9 @@ DateStyle TimeParts::style_of(std::span<const Column* const> columns, Index row)
   if (has(Part::quarter)) return {.unit = DateStyle::Unit::quarter, .mark = "-Q"};
   if (has(Part::week)) return {.unit = DateStyle::Unit::week, .mark = "-W"};
   if (!has(Part::day) && !has(Part::date)) return {.unit = DateStyle::Unit::month};
-  DateStyle style{.time_parts = has(Part::second) ? 3 : has(Part::hour) || has(Part::hour_and_minute) ? 2 : 0};
+  DateStyle style{.time_parts = has(Part::second)                               ? 3
+                                : has(Part::hour) || has(Part::hour_and_minute) ? 2
+                                                                                : 0};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (fields_[i].part == Part::time) style = parse_time_of_day(columns[i]->text(row))->style;
   }
@@ -259,8 +265,8 @@ std::string TimeParts::write(Index index, Tick micros, const DateStyle& style) c
     case Part::second:
       return number(time / civil::kSecond % 60);
     case Part::hour_and_minute:
- return number(time / civil::kHour * 100 + time / civil::kMinute % 60);
- case Part::date:
+      return number(time / civil::kHour * 100 + time / civil::kMinute % 60);
+    case Part::date:
       return DateStyle{.mark = field.compact ? "" : "-"}.write(day * civil::kDay);
     case Part::time:
       break;

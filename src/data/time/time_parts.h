@@ -14,7 +14,19 @@ namespace shoal {
 /// A time that is spread over several columns: year, month, day and so on, or a date and its time.
 class TimeParts {
  public:
-  enum class Part { year, quarter, month, week, day, hour, minute, second, date, time, hour_and_minute };
+  enum class Part {
+    year,
+    quarter,
+    month,
+    week,
+    day,
+    hour,
+    minute,
+    second,
+    date,
+    time,
+    hour_and_minute
+  };
 
   /// Finds each column's part by its cells, its name or its position. Throws if they make no time.
   TimeParts(std::span<const Column* const> columns, const Frame& frame);

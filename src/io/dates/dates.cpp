@@ -179,7 +179,9 @@ bool scan_time(DateScanner& in, Stamp& stamp) {
   const auto fraction = in.take_one(".,") != 0 ? in.take_number() : DatePart{};
   if (!hour || !minute || !second || !fraction) return false;
   if (mark == 0 && (hour->digits == 4 || hour->digits == 6)) {  // ISO's basic form.
-    const auto take_last = [&] { return DatePart{std::exchange(hour->value, hour->value / 100) % 100, 2}; };
+    const auto take_last = [&] {
+      return DatePart{std::exchange(hour->value, hour->value / 100) % 100, 2};
+    };
     if (hour->digits == 6) second = take_last();
     minute = take_last();
   }

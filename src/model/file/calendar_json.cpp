@@ -24,7 +24,9 @@ Json CalendarJson::write(const FileCalendar& calendar) {
     json["months"] = {{"day", rule->day},
                       {"business", rule->business},
                       {"time", rule->time},
-                      {"earlier_day", rule->earlier_day}, {"earliest_day", rule->earliest_day}, {"weekday", rule->weekday}};
+                      {"earlier_day", rule->earlier_day},
+                      {"earliest_day", rule->earliest_day},
+                      {"weekday", rule->weekday}};
   }
   auto closed = steps.open_.closed_;
   std::ranges::sort(closed, {}, &OpeningTimes::Run::begin);
@@ -43,9 +45,9 @@ FileCalendar CalendarJson::read(const Json& json, bool dated) {
   require_of_calendar(steps.step_ >= 1 && steps.slack_ >= 0);
   if (json.contains("months")) {
     const Json& months = json["months"];
-    const MonthRule& rule = steps.months_.emplace(MonthRule{
-        months.at("day"), months.at("business"), months.at("time"), months.at("earlier_day"),
-        months.at("earliest_day"), months.at("weekday")});
+    const MonthRule& rule = steps.months_.emplace(
+        MonthRule{months.at("day"), months.at("business"), months.at("time"),
+                  months.at("earlier_day"), months.at("earliest_day"), months.at("weekday")});
     require_of_calendar(dated && rule.is_valid());
   } else {
     require_of_calendar(steps.slack_ <= steps.step_ / 3);

@@ -26,7 +26,7 @@ Json feature_to_json(const Feature& feature) {
   if (feature.transform != Transform::none) json["transform"] = kTransforms[feature.transform];
   if (feature.timing && feature.timing != Timing::past) json["timing"] = kTimings[*feature.timing];
   if (feature.timing && feature.imputation == Imputation::mean) json["blank_is_a_level"] = true;
- return json;
+  return json;
 }
 
 /// A category's values, to which cells are matched by level_key(), or a target's classes.
@@ -78,7 +78,8 @@ void features_from_json(const Json& json, Schema& schema) {
   } else {
     for (const Json& feature : json) {
       schema.add_feature(feature_from_json(feature));
-      if (Feature& added = schema.features.back(); added.kind == FeatureKind::category && feature.value("blank_is_a_level", false))
+      if (Feature& added = schema.features.back();
+          added.kind == FeatureKind::category && feature.value("blank_is_a_level", false))
         added.imputation = Imputation::mean;
     }
   }

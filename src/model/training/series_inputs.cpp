@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "data/series/scaled_series.h"
-#include "data/table/holdout.h"
 #include "data/series/timeline.h"
+#include "data/table/holdout.h"
 
 namespace shoal {
 namespace {
@@ -45,7 +45,8 @@ bool depends_on(std::span<const double> scores, const Column& column, const Seri
   const auto for_each_row = [&](bool second_half, const auto& visit) {
     for (const std::vector<Index>& own : series) {
       const std::size_t half = own.size() / 2;
-      for (std::size_t i = std::max(lag, second_half ? half : 0); i < (second_half ? own.size() : half); ++i) {
+      for (std::size_t i = std::max(lag, second_half ? half : 0);
+           i < (second_half ? own.size() : half); ++i) {
         if (!std::isnan(scores[own[i]])) visit(own[i], column.codes[own[i - lag]]);
       }
     }
@@ -80,10 +81,12 @@ bool depends_on(std::span<const double> scores, const Column& column, const Seri
     const double share = ticks_between(first, ticks[row]) / (ticks_between(first, last) + 1);
     const Mean& level = levels[code];
     const double effect = (level.sum - level.count * earlier.value()) / (level.count + 1);
-    gains.at(std::min(static_cast<std::size_t>(share * kStretches), kStretches - 1)) += effect * (scores[row] - later.value());
+    gains.at(std::min(static_cast<std::size_t>(share * kStretches), kStretches - 1)) +=
+        effect * (scores[row] - later.value());
   });
   const double total = std::accumulate(gains.begin(), gains.end(), 0.0);
-  return total > kLeastEvidence * std::sqrt(std::inner_product(gains.begin(), gains.end(), gains.begin(), 0.0));
+  return total > kLeastEvidence *
+                     std::sqrt(std::inner_product(gains.begin(), gains.end(), gains.begin(), 0.0));
 }
 
 bool is_fixed(const Column& column, const SeriesRows& series) {
@@ -102,7 +105,8 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
   std::vector<std::string> doubtful;
   for (Feature& feature : schema.features) {
     // A column of events is blank on ordinary days.
-    if (feature.timing == Timing::known && feature.kind == FeatureKind::category && 5 * feature.missing > columns.frame().rows)
+    if (feature.timing == Timing::known && feature.kind == FeatureKind::category &&
+        5 * feature.missing > columns.frame().rows)
       feature.imputation = Imputation::mean;
     if (feature.timing == Timing::past && std::ssize(feature.levels) > kMostCheapLevels)
       doubtful.push_back(feature.name);

@@ -273,7 +273,8 @@ class SeriesProblem final : public Problem {
           if (holds(group.series->targets[t])) names.push_back(schema_.targets[t].name);
         }
         if (names.empty()) return std::nullopt;
-        return schema_.targets.size() > 1 ? "the target " + quote_some(names, 5) : count_of(group.series->steps, "step");
+        return schema_.targets.size() > 1 ? "the target " + quote_some(names, 5)
+                                          : count_of(group.series->steps, "step");
       };
       note_groups(schema_, groups, before, detail, after, sentences);
     };

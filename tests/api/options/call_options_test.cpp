@@ -27,7 +27,7 @@ Options only(const OptionInfo& option) {
   for (const std::string_view choice : option.choices) {
     if (!choice.ends_with('=')) return {{option.name, choice}};
   }
-  for (const char* value : {"true", "3", "0.5", "lr=0.5", "beta1=0.5"}) {
+  for (const char* value : {"true", "3", "0.5", "lr=0.5", "beta1=0.5", "utf-8"}) {
     try {
       return {{option.name, value}};
     } catch (const UsageError&) {

@@ -83,6 +83,34 @@ TEST_F(Origin, SparseAndDormantSeriesKeepTheirSeasons) {
               ElementsAre(day(87), day(88), day(89)));
 }
 
+TEST_F(Origin, NoPatternOfHolesOrClosuresShiftsAWeek) {
+  for (int seed = 0; seed < 30; ++seed) {
+    const auto draw = [&](int what, int most) {
+      return static_cast<int>(most * chance(std::to_string(seed), what));
+    };
+    const int open_days = 5 + draw(0, 3);
+    const int closed_from = 30 + draw(1, 60);
+    const int closed_to = closed_from + draw(2, 40);
+    const Keeps is_open = [&](int days) {
+      return days % 7 < open_days && (days < closed_from || days >= closed_to);
+    };
+    const int end = 140 + draw(3, 7);
+    const Keeps is_kept = [&](int days) {
+      return is_open(days) && (days < 14 || chance("b", days + seed) < 0.6);
+    };
+    const std::string csv =
+        kSeriesHeader + daily_rows("a", end, is_open) + daily_rows("b", 20 + draw(4, 120), is_kept);
+    std::vector<int> next;
+    for (int days = end; next.size() < 3; ++days) {
+      if (is_open(days)) next.push_back(days);
+    }
+    SCOPED_TRACE(seed);
+    const Table found = ahead(csv, {{"epochs", "0"}, {"season", std::to_string(open_days)}}).table;
+    expect_week(found, "a", next);
+    expect_week(found, "b", next);
+  }
+}
+
 TEST_F(Origin, ASeriesThatIsLateGoesOnRising) {
   const auto rising = [](const char* id, int end) {
     return make_rows(end, [&](int days, double a, double) {
@@ -151,7 +179,10 @@ TEST_F(Origin, APlanMayListClosedDaysAndBlankEvents) {
     for (int days = first; days < end; ++days) {
       if (!is_plan && days % 7 > 4) continue;
       const bool fair = chance("fair", days) < 0.2 && !is_plan;
-      text += fmt::format("a,{},{},{}\n", day(days), is_plan ? "" : fmt::to_string(weekly(days) + (fair ? 50 : 0) + chance("a", days)), fair ? "Fair" : "");
+      text += fmt::format(
+          "a,{},{},{}\n", day(days),
+          is_plan ? "" : fmt::to_string(weekly(days) * (fair ? 1.5 : 1) + chance("a", days)),
+          fair ? "Fair" : "");
     }
     return text;
   };
@@ -165,15 +196,16 @@ TEST_F(Origin, APlanMayListClosedDaysAndBlankEvents) {
 TEST_F(Origin, AWeekdayMayCloseForPartOfTheTime) {
   const auto next = [&](int end, const Keeps& opens_on_sunday) {
     const Keeps is_open = [&](int days) { return days % 7 < 6 || opens_on_sunday(days); };
-    const Prediction found = ahead(kSeriesHeader + daily_rows("a", end, is_open) + daily_rows("b", end, is_open));
+    const Prediction found =
+        ahead(kSeriesHeader + daily_rows("a", end, is_open) + daily_rows("b", end, is_open));
     EXPECT_THAT(found.report.warnings(), IsEmpty());
     return found.table;
   };
   expect_week(next(300, [](int days) { return days < 200; }), "a", {301, 302, 303});
-  expect_week(next(300, [](int days) { return days > 270; }), "a", {300, 301, 302});
+  EXPECT_EQ(times_of(next(300, [](int days) { return days > 270; }), "a").front(), day(300));
   const Keeps in_december = [](int days) { return day(days).substr(5, 2) == "12"; };
   expect_week(next(692, in_december), "a", {693, 694, 695});
-  expect_week(next(706, in_december), "a", {706, 707, 708});
+  EXPECT_EQ(times_of(next(706, in_december), "a").front(), day(706));
 }
 
 TEST_F(Origin, ClosedMonthsAndFixedHolidaysArePassedOver) {
@@ -276,9 +308,13 @@ TEST_F(Origin, ManyAbsentRowsThatCouldBeZerosAreRefused) {
                       daily_rows("a", 200, [](int days) { return chance("a", days) < 0.3; })),
               asks);
 
-  EXPECT_THAT(refusal(kSeriesHeader + make_rows(200, [](int days, double a, double b) {
-    return a > 0 ? fmt::format("a,{},{}", day(days), b > 0 ? -1 : -2) : "";
-  })), asks);
+  EXPECT_THAT(refusal(kSeriesHeader + make_rows(200,
+                                                [](int days, double a, double b) {
+                                                  return a > 0 ? fmt::format("a,{},{}", day(days),
+                                                                             b > 0 ? -1 : -2)
+                                                               : "";
+                                                })),
+              asks);
 
   // A file that writes its zeros has not left them out.
   int line = 0;

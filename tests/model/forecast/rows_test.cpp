@@ -34,12 +34,13 @@ TEST_F(RepeatedRows, ACopyCountsOnceAndGetsTheSameAnswer) {
 TEST_F(RepeatedRows, TheEntriesOfALogAreNoCopies) {
   const auto twice_now_and_then = [](bool varies) {
     return kSeriesHeader + make_rows(60, [&](int step, double a, double b) {
-      const std::string row = fmt::format("a,{},{}", step, varies ? b : 1);
-      return a > 0.5 ? row + "\n" + row : row;
-    });
+             const std::string row = fmt::format("a,{},{}", step, varies ? b : 1);
+             return a > 0.5 ? row + "\n" + row : row;
+           });
   };
   EXPECT_THAT(refusal(twice_now_and_then(false)), HasSubstr("add up the rows"));
-  EXPECT_THAT(fit(twice_now_and_then(true)).report.warnings(), ElementsAre(HasSubstr("is a copy of")));
+  EXPECT_THAT(fit(twice_now_and_then(true)).report.warnings(),
+              ElementsAre(HasSubstr("is a copy of")));
 }
 
 /// Ten days of hours from `first`, with a season of six.
@@ -134,24 +135,29 @@ TEST_F(ManyColumns, AWordForEachDateOrBatchTellsNothing) {
   for (const char* id : {"a", "b", "c", "d", "e", "f", "g", "h"}) {
     double level = 0;
     csv += make_rows(300, [&](int step, double a, double b) {
-      return fmt::format("{},{},{},w{},b{}", id, step, wave(step) + (level += a), static_cast<int>(20 * b), step / 5 % 30);
+      return fmt::format("{},{},{},w{},b{}", id, step, wave(step) + (level += a),
+                         static_cast<int>(20 * b), step / 5 % 33);
     });
   }
   EXPECT_THAT(json_of(fit(csv, {{"epochs", "1"}}).report)["schema"]["features"], IsEmpty());
 }
 
 TEST_F(ManyColumns, ATargetThatHasNotBegunStopsNoOther) {
-  const std::string csv = "id,t,y,new\n" + make_rows(60, [](int step, double a, double) {
-    return fmt::format("a,{},{},{}", step, wave(step) + a, step < 57 ? "" : "5");
-  });
+  const std::string csv =
+      "id,t,y,new\n" + make_rows(60, [](int step, double a, double) {
+        return fmt::format("a,{},{},{}", step, wave(step) + a, step < 57 ? "" : "5");
+      });
   const Options both{{"target", "y,new"}};
-  EXPECT_THAT(fit(csv, both).report.warnings(), Contains(HasSubstr("too few steps for a net (the target 'new')")));
-  EXPECT_THAT(backtest_on(csv, both).forecasts.numbers("prediction_y"), testing::Each(testing::DoubleNear(20, 10)));
+  EXPECT_THAT(fit(csv, both).report.warnings(),
+              Contains(HasSubstr("for a net for 1 id ('a': the target 'new')")));
+  EXPECT_THAT(backtest_on(csv, both).forecasts.numbers("prediction_y"),
+              testing::Each(testing::DoubleNear(20, 10)));
 }
 
 TEST_F(ManyColumns, AColumnForEachTimeIsRefusedAsSuch) {
-  for (const char* header : {"id,2023-01-01,2023-01-02,2023-01-03", "id,1999,2000,2001",
-                             "id,Jan-23,Feb-23,Mar-23", "id,d_1,d_2,d_3", "id,X2018.01.01,X2018.01.02,X2018.01.03", "id,1970 [YR1970],Y1971,45000"})
+  for (const char* header :
+       {"id,2023-01-01,2023-01-02,2023-01-03", "id,1999,2000,2001", "id,Jan-23,Feb-23,Mar-23",
+        "id,d_1,d_2,d_3", "id,X2018.01.01,X2018.01.02,X2018.01.03", "id,1970 [YR1970],Y1971,45000"})
     EXPECT_THAT(refusal(std::string(header) + "\nnorth,1.5,2.5,3.5\nsouth,4.5,5.5,6.5\n"),
                 HasSubstr("wide form"))
         << header;

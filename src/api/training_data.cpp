@@ -78,7 +78,11 @@ void begin_model(const Settings& settings, Columns& columns, const std::optional
     if (schema.clock->is_later_kind()) schema.clock->kind = Clock::Kind::number;
     if (schema.targets_are_inputs()) return;
   }
-  problem_type(schema).complete(model, columns, settings.training, !roles.features.empty());
+  std::vector<std::string> kept;
+  for (const std::string& name : roles.categorical)
+    kept.push_back(columns.frame().columns[*columns.find(name)].name);
+  if (!roles.features.empty() || settings.has_first_defaults) kept = names_of(schema.features);
+  problem_type(schema).complete(model, columns, settings.training, kept);
 }
 
 void check_gaps(const Settings& settings, const Dataset& rows, const Timeline& timeline,

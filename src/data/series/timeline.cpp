@@ -12,13 +12,18 @@ namespace {
 void add_distinct_ticks(const Dataset& data, std::vector<Tick>& all) {
   std::size_t distinct = all.size();
   for (const Tick tick : data.times->ticks()) {
+    if (distinct == all.size() && (all.empty() || tick > all.back())) {
+      all.push_back(tick);
+      ++distinct;
+      continue;
+    }
     if (std::binary_search(all.begin(), all.begin() + static_cast<Index>(distinct), tick)) continue;
     all.push_back(tick);
     if (all.size() < 2 * distinct + 4096) continue;
     sort_distinct(all);
     distinct = all.size();
   }
-  sort_distinct(all);
+  if (distinct < all.size()) sort_distinct(all);
 }
 
 /// Of some series, spread over the ids.
@@ -35,30 +40,26 @@ std::vector<std::vector<Tick>> sample_series(const Dataset& data, Tick until) {
   return sample;
 }
 
-/// The one that leaves the fewest steps absent. A row between steps counts as several of those, and
-/// as many more if it cannot be left out, or if it `fills` gaps with zeros. A few rows fit a
-/// coarser calendar by chance, so they keep to a first that `is_known` if they can.
-const Calendar& best_calendar(std::span<const std::span<const Tick>> series,
-                              std::span<const Calendar> candidates, bool fills, bool is_known) {
-  constexpr Index kLongGap = 60;  // Longer ones tell no more, and may be mistyped years.
-  constexpr Index kFewPairs = 20;
-  std::vector<Index> misfits;
-  for (const Calendar& calendar : candidates) {
-    Index& misfit = misfits.emplace_back(0);
-    Index pairs = 0;
-    Index strays = 0;
+/// How badly some series keep to a calendar.
+struct Misfit {
+  /// A row between steps counts as several absent ones, and as many more if it cannot be left out,
+  /// or if the job `fills` gaps with zeros.
+  Misfit(std::span<const std::span<const Tick>> series, const Calendar& calendar, bool fills) {
+    constexpr Index kLongGap = 60;  // Longer ones tell no more, and may be mistyped years.
     for (const auto ticks : series) {
       const Spacing spacing(ticks, calendar);
       const Index stray = fills ? 1000 : spacing.has_few_strays() && spacing.strays <= 2 ? 5 : 30;
       for (const Index steps : spacing.steps)
-        misfit += steps == 0 ? stray : std::min(steps - 1, kLongGap);
+        absent += steps == 0 ? stray : std::min(steps - 1, kLongGap);
       pairs += std::ssize(ticks) - 1;
       strays += spacing.strays;
     }
-    if (std::exchange(is_known, false) && pairs < kFewPairs && strays == 0) return calendar;
   }
-  return candidates[std::ranges::min_element(misfits) - misfits.begin()];
-}
+
+  Index absent = 0;
+  Index pairs = 0;  ///< Of neighbouring rows.
+  Index strays = 0;
+};
 
 }  // namespace
 
@@ -96,7 +97,7 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
     std::erase_if(
         all, [&](Tick tick) { return tick <= until && !std::ranges::binary_search(ticks_, tick); });
   }
-  if (dated_ && calendar_.steps.is_anchored()) find_closures(all);
+  if (dated_ && calendar_.steps.is_anchored() && has_holes(all)) find_closures(all);
   // A log has no rows for its last steps if all were zero, but the future shows where it ends.
   if (const auto next = std::ranges::upper_bound(all, until);
       gaps == Gaps::zero && future != nullptr && next != all.end() &&
@@ -113,31 +114,45 @@ void Timeline::find_calendar(Tick until) {
   const bool may_close =
       gaps_ != Gaps::zero || (data_.groups.size() > 1 && !data_.schema().has_own_calendars);
 
+  // It takes the first that leaves the fewest steps absent.
+  Index fewest = kEndOfTime;
+  const auto consider = [&](const std::optional<Calendar>& calendar, bool is_known = false) {
+    if (!calendar || (calendar->closes() && !may_close)) return;
+    const Misfit misfit(series, *calendar, gaps_ == Gaps::zero);
+    if (misfit.absent >= fewest) return;
+    calendar_.steps = *calendar;
+    // A few rows fit a coarser calendar by chance.
+    constexpr Index kFewPairs = 20;
+    fewest = is_known && misfit.pairs < kFewPairs && misfit.strays == 0 ? 0 : misfit.absent;
+  };
+  if (trained) consider(trained->steps, true);
   // All rows together show the most. The longest series shows the step where others lie beside it,
   // and the common divisor where all are sparse or out of phase.
-  std::vector<Calendar> candidates;
-  const bool uses_trained = trained && (may_close || !trained->steps.closes());
-  if (uses_trained) candidates.push_back(trained->steps);
   std::span<const Tick> longest;
-  for (const auto ticks : series) longest = ticks.size() > longest.size() ? ticks : longest;
-  for (const auto ticks : {this->ticks(), longest}) {
-    const auto found = Calendar::of(ticks, dated_);
-    if (found && (may_close || !found->closes())) candidates.push_back(*found);
-  }
-  candidates.push_back(Calendar::common(series, dated_));
-
-  calendar_.steps = best_calendar(series, candidates, gaps_ == Gaps::zero, uses_trained);
+  for (const auto own : series) longest = own.size() > longest.size() ? own : longest;
+  if (fewest > 0) consider(Calendar::of(ticks_, dated_));
+  if (fewest > 0 && longest.size() < ticks_.size()) consider(Calendar::of(longest, dated_));
+  if (fewest > 0) consider(Calendar::common(series, dated_));
 
   if (!dated_ || !may_close || !calendar_.steps.is_anchored()) return;
-  find_usual_hours();
-  calendar_.closed = ClosedDates::find(ticks_, usual_hours_.value_or(calendar_.steps));
+  if (has_holes(ticks_)) {
+    find_usual_hours();
+    calendar_.closed = ClosedDates::find(ticks_, usual_hours_.value_or(calendar_.steps));
+  }
   if (!trained || calendar_.steps.step_ticks() != trained->steps.step_ticks()) return;
   const auto was_closed = [&](Tick tick) { return trained->closed.has(tick); };
   if (std::ranges::none_of(ticks_, was_closed)) calendar_.closed.dates |= trained->closed.dates;
 }
 
+bool Timeline::has_holes(std::span<const Tick> ticks) const {
+  return ticks.size() > 1 && std::ranges::adjacent_find(ticks, [&](Tick a, Tick b) {
+                               return ticks_between(a, b) > calendar_.steps.step_ticks() &&
+                                      calendar_.steps.steps_between(a, b) > 1;
+                             }) != ticks.end();
+}
+
 void Timeline::find_usual_hours() {
-  if (calendar_.steps.closes() || ticks_.empty()) return;
+  if (calendar_.steps.closes()) return;
   constexpr Tick kLately = 8 * civil::kWeek;
   const std::span<const Tick> latest(std::ranges::lower_bound(ticks_, ticks_.back() - kLately),
                                      ticks_.end());

@@ -72,6 +72,7 @@ class Timeline {
   void find_calendar(Tick until);
   /// Whether it is one of the weekdays or hours that close for part of the time, and is closed.
   [[nodiscard]] bool is_closed_for_now(Tick step) const;
+  [[nodiscard]] bool has_holes(std::span<const Tick> ticks) const;
   void find_usual_hours();
   void find_closures(std::span<const Tick> all);
   void find_origin(Tick until);

@@ -24,6 +24,11 @@ void Schema::add_feature(Feature feature) {
   features.push_back(std::move(feature));
 }
 
+void Schema::leave_out(const std::string& feature, std::string reason) {
+  left_out.push_back({feature, std::move(reason)});
+  std::erase_if(features, [&](const Feature& one) { return one.name == left_out.back().name; });
+}
+
 Index Schema::dense_inputs() const {
   if (recording) return recording->inputs();
   Index count = 0;

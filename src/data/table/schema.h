@@ -150,6 +150,7 @@ struct Schema {
   /// Each also records what the task and the horizon mean for the column, so set those first.
   Target& add_target(Target target);
   void add_feature(Feature feature);
+  void leave_out(const std::string& feature, std::string reason);
 
   [[nodiscard]] Reach reach() const {
     return sequence || recording ? Reach::sequence : all_lags ? Reach::series : Reach::row;

@@ -88,6 +88,10 @@ Tick Calendar::next(Tick tick) const {
 
 std::optional<Index> Calendar::steps_between(Tick from, Tick to) const {
   if (to <= from) return to == from ? std::optional<Index>(0) : std::nullopt;
+  // Most pairs of rows are neighbours on a plain grid, which needs no wide division.
+  if (!months_ && !closes() && WideTick{to} - from == step_ &&
+      (!origin_ || (*origin_ >= 0 && from >= 0 && (from - *origin_) % step_ == 0)))
+    return 1;
   const WideTick origin = origin_for(from);
   const Position end = place(to, origin);
   const WideTick reached = open_.rank(end.slot + 1);

@@ -80,8 +80,9 @@ class Problem {
 /// How one kind of data is trained on.
 struct ProblemType {
   /// Completes a new schema, before any rows are read through it.
+  /// It may leave out features, but for those that are `kept`.
   void (*complete)(TrainedModel& model, Columns& columns, const TrainOptions& options,
-                   bool named_features);
+                   std::span<const std::string> kept);
   /// The arguments must outlive the result. It may add to the model's schema and variants.
   std::unique_ptr<Problem> (*make)(TrainedModel& model, const Dataset& data,
                                    const TrainOptions& options, const FoldView& fold,

@@ -99,7 +99,7 @@ bool is_fixed(const Column& column, const SeriesRows& series) {
 }  // namespace
 
 void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOptions& options,
-                          bool named_features) {
+                          std::span<const std::string> kept) {
   Schema& schema = model.schema;
   schema.separate_targets = std::ssize(schema.targets) > kMostJointTargets;
   std::vector<std::string> doubtful;
@@ -108,10 +108,11 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
     if (feature.timing == Timing::known && feature.kind == FeatureKind::category &&
         5 * feature.missing > columns.frame().rows)
       feature.imputation = Imputation::mean;
-    if (feature.timing == Timing::past && std::ssize(feature.levels) > kMostCheapLevels)
+    if (feature.timing == Timing::past && std::ssize(feature.levels) > kMostCheapLevels &&
+        std::ranges::count(kept, feature.name) == 0)
       doubtful.push_back(feature.name);
   }
-  if (doubtful.empty() || named_features) return;
+  if (doubtful.empty()) return;
 
   const Times times(columns, *schema.clock, schema.clock->date_order);
   const Groups groups(columns, schema.by, &times);
@@ -121,18 +122,14 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
     const double share = 1 - options.validate.value_or(kDefaultValidation);
     rows.resize(static_cast<std::size_t>(std::ceil(share * static_cast<double>(rows.size()))));
   }
-  const auto leave_out = [&](const std::string& name, const char* reason) {
-    schema.left_out.push_back({name, reason});
-    std::erase_if(schema.features, [&](const Feature& feature) { return feature.name == name; });
-  };
   std::erase_if(doubtful, [&](const std::string& name) {
     const Column& column = columns.text(name);
     if (!is_fixed(column, series)) return false;
     if (column.texts.size() <= kMostCheapFixedLevels) return true;
     if (model.pooling == Pooling::none) {
-      leave_out(name, "it has one value in each series, which only shared nets can use");
+      schema.leave_out(name, "it has one value in each series, which only shared nets can use");
     } else if (2 * column.texts.size() > groups.size()) {
-      leave_out(name, "it only names the series");
+      schema.leave_out(name, "it only names the series");
     }
     return true;
   });
@@ -147,7 +144,8 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
       });
     }
   }
-  for (const std::string& name : doubtful) leave_out(name, "the target does not depend on it");
+  for (const std::string& name : doubtful)
+    schema.leave_out(name, "the target does not depend on it");
 }
 
 }  // namespace shoal

@@ -184,14 +184,33 @@ class TableProblem final : public Problem {
 };
 
 /// For labels in time: a row's window grows with the rows that there are to learn it from.
-void choose_label_lags(TrainedModel& model, Columns& columns, const TrainOptions& options,
-                       bool /*named_features*/) {
-  Schema& schema = model.schema;
+void choose_label_lags(Schema& schema, Columns& columns, const TrainOptions& options) {
   if (!schema.clock || schema.reach() != Reach::row) return;
   schema.lags =
       options.lags
           ? *options.lags
           : std::clamp<Index>(columns.frame().rows / Groups(columns, schema.by).size() / 50, 2, 24);
+}
+
+/// A net learns from its own id's rows alone, and nothing from values that seldom repeat there.
+void leave_out_names(Schema& schema, Columns& columns, std::span<const std::string> kept) {
+  constexpr Index kFewLevels = 20;
+  std::optional<Groups> groups;
+  for (const Feature& feature : std::vector(schema.features)) {
+    if (schema.by.empty() || schema.features.size() == 1 ||
+        std::ssize(feature.levels) <= kFewLevels || std::ranges::count(kept, feature.name) > 0)
+      continue;
+    if (!groups) groups.emplace(columns, schema.by);
+    const Column& column = columns.text(feature.name);
+    std::vector<Index> last_group(column.texts.size(), -1);
+    Index firsts = 0;
+    for (Index group = 0; group < groups->size(); ++group) {
+      for (const Index row : groups->rows(group))
+        firsts += std::exchange(last_group[column.codes[row]], group) != group ? 1 : 0;
+    }
+    if (2 * firsts > columns.frame().rows)
+      schema.leave_out(feature.name, "its values seldom repeat within an id");
+  }
 }
 
 PackedGroupTrainer remote_table_trainer(TrainedModel& model, const TrainOptions& options,
@@ -210,7 +229,11 @@ PackedGroupTrainer remote_table_trainer(TrainedModel& model, const TrainOptions&
 }  // namespace
 
 const ProblemType kTableProblem{
-    choose_label_lags,
+    [](TrainedModel& model, Columns& columns, const TrainOptions& options,
+       std::span<const std::string> kept) {
+      leave_out_names(model.schema, columns, kept);
+      choose_label_lags(model.schema, columns, options);
+    },
     [](TrainedModel& model, const Dataset& data, const TrainOptions& options,
        const FoldView& /*fold*/, Engine& engine) -> std::unique_ptr<Problem> {
       check_device(model, engine.gpu() != nullptr);

@@ -142,6 +142,20 @@ TEST_F(ManyColumns, AWordForEachDateOrBatchTellsNothing) {
   EXPECT_THAT(json_of(fit(csv, {{"epochs", "1"}}).report)["schema"]["features"], IsEmpty());
 }
 
+TEST_F(ManyColumns, AFleetOfTablesLeavesOutValuesThatSeldomRepeatInAnId) {
+  const auto features = [&](int rows_each) {
+    const std::string csv =
+        "id,x,y,clerk\n" + make_rows(600, [&](int row, double a, double b) {
+          return fmt::format("{},{},{},c{}", row / rows_each, a, a, static_cast<int>(20 * (b + 1)));
+        });
+    return json_of(train_on(csv, {{"by", "id"}, {"target", "y"}, {"epochs", "1"}})
+                       .report)["schema"]["features"]
+        .size();
+  };
+  EXPECT_EQ(features(20), 1);
+  EXPECT_EQ(features(300), 2);
+}
+
 TEST_F(ManyColumns, ATargetThatHasNotBegunStopsNoOther) {
   const std::string csv =
       "id,t,y,new\n" + make_rows(60, [](int step, double a, double) {

@@ -24,11 +24,15 @@ std::size_t valid_utf8_size(std::string_view bytes) {
 }
 
 TextDecoder::TextDecoder(const std::string& encoding) {
+  const auto failed = [](iconv_t opened) { return reinterpret_cast<std::intptr_t>(opened) == -1; };
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+  // Python's names, such as latin-1 and euc_jp, differ from iconv's in their separators.
+  if (const std::string key = fold(encoding); failed(converter) && !key.empty())
+    converter = iconv_open("UTF-8", key == "utf8sig" ? "UTF-8" : key.c_str());
+  if (failed(converter)) {
     fail_usage(
         "this system knows no encoding {}; give a name that `iconv -l` lists, such as utf-8, "
-        "cp1252, latin1, cp1251, shift_jis or utf-16le",
+        "cp1252, latin1, cp1251, cp932 or utf-16le",
         quote(encoding));
   }
   converter_ = {converter, iconv_close};

@@ -398,6 +398,100 @@ TEST(Csv, TakesNoRowForANote) {
     EXPECT_THAT(refusal(clean + rows, naming({"y"})), HasSubstr("line 8: it has")) << rows;
 }
 
+TEST(Csv, KeepsAFirstOrLastRowWhoseNameReadsLikeANote) {
+  const std::string header = "title,genre,minutes,y\n";
+  std::string rows;
+  for (int i = 0; i < 8; ++i) rows += fmt::format("Film{0},drama,9{0},5.{0}\n", i);
+  for (const bool every_row : {false, true}) {
+    CsvRequest request = naming({"y"});
+    request.every_row = every_row;
+    std::vector<std::string> odd{"Alien: Romulus,,,7.1\n",    "Alien: Romulus,sci-fi,,\n",
+                                 "Alien: Romulus,,119,\n",    "Source,,,2\n",
+                                 "Copyright Blues,,,2\n",     "(none),,,\n",
+                                 "Up,A house flies away.,,\n"};
+    if (every_row) odd.emplace_back("Mission: Impossible,,,\n");
+    for (const std::string& row : odd) {
+      for (const std::string& body : {row + rows, rows + row}) {
+        const Frame frame = read(header + body, request);
+        EXPECT_EQ(frame.rows, 9) << body;
+        EXPECT_THAT(frame.warnings, IsEmpty()) << body;
+      }
+    }
+    EXPECT_EQ(read(header + rows + "Source: the studios,,,\n", request).rows, 8);
+  }
+}
+
+TEST(Csv, TellsAFooterFromANewSeriesByTheRolesOfTheColumns) {
+  CsvRequest request = series_requests()[1];
+  request.ids = {"id"};
+  request.times = {"t"};
+  request.targets = {"y"};
+  const std::string north = "id,t,y\n" + series_rows("North");
+  const std::string clean = north + series_rows("South");
+  for (const char* footer : {"Printed,2023-03-15,\n", "\nStand,2023-01-07,\n", "TRL,20230301,12\n",
+                             "EOF,,\n", "p Provisional,,\nSchnitt,,2.5\n", "# end, of file, 3\n",
+                             "By,jsmith,2024-01-31 10:00\n", "TRAILER,12\n", ",,0\n"}) {
+    expect_same_table(clean + footer, clean, request);
+    EXPECT_THAT(read(clean + footer, request).warnings, ElementsAre(HasSubstr("left out")));
+  }
+  for (const char* row : {"West,2023-01-06,5\n", "West,2023-01-07,5\n", "North,2023-03-15,\n",
+                          "North,,5\n", "North,2023-03-15,5\n"}) {
+    const Frame frame = read(clean + row, request);
+    EXPECT_EQ(frame.rows, 13) << row;
+    EXPECT_THAT(frame.warnings, IsEmpty()) << row;
+  }
+  EXPECT_EQ(read(clean + "East,,1\nWest,2023-01-06,5\n", request).rows, 14);
+  for (const char* doubtful : {"Balance,2023-01-06,1234.5\n", "West,2023-01-06,\n"}) {
+    const Frame frame = read(clean + doubtful, request);
+    EXPECT_EQ(frame.rows, 13);
+    EXPECT_THAT(frame.warnings, ElementsAre(AllOf(HasSubstr("line 14"), HasSubstr("as data"))));
+  }
+  EXPECT_THAT(refusal(clean + "Closing balance,2023-03-15,1234.5\n", request),
+              HasSubstr("line 14: 'Closing balance' has just this row"));
+
+  const std::string title = "Account,12345,\nFrom,2023-01-01,\nBalance,2023-01-01,500\n";
+  const std::string second = title + "id,t,y\n" + series_rows("South");
+  expect_same_table(north + second, clean, request);
+  expect_same_table(title + north + second, clean, request);
+}
+
+TEST(Csv, LeavesOutARowOfMeansOrCounts) {
+  const std::string clean = "id,t,y\n" + series_rows("North") + "South,2023-01-01,1.25\n";
+  for (const char* footer : {"Average,,2.75\n", "Mean,all,2.750\nMax,all,5.5\n", "Count,,7\n",
+                             "Count:,all,7\n", ",,0\n"})
+    expect_same_table(clean + footer, clean, {});
+  expect_same_table(clean + "South,2023-01-02,1\nSchnitt,,2.531\n", clean + "South,2023-01-02,1\n",
+                    {});
+  for (const char* row : {"Average,2023-01-01,4\n", "West,,2.75\n", "West,,7\n", "West,,0\n"})
+    EXPECT_EQ(read(clean + row).rows, 8) << row;
+}
+
+TEST(Csv, ReadsTheLayoutsOfLoggersAndAgencies) {
+  const std::string days = "2023-01-01,1.5\n2023-01-02,2.5\n2023-01-03,4.5\n";
+  const CsvRequest request = naming({"t", "y"});
+  expect_same_table("TOA5,CR1000\nt,y\nTS,degC\n,Avg\n" + days, "t,y\n" + days, request);
+  expect_same_table("t,y\n20d,14n\n" + days, "t,y\n" + days, request);
+  std::string years;
+  for (int i = 0; i < 12; ++i) years += fmt::format("{},{}.5\n", 1990 + i, i);
+  expect_same_table(
+      "t,y\nCDID,D7G7\nSource dataset ID,MM23\nPreUnit,\nUnit,%\nRelease date,17-01-2024\n"
+      "Next release,14 February 2024\nImportant notes,\n" +
+          years + "\nFootnotes:\n1,Revised\n2,Provisional\n",
+      "t,y\n" + years, request);
+}
+
+TEST(Csv, TakesPythonsNamesForEncodingsAndGuessesNoByteOrder) {
+  EXPECT_EQ(show(read("a\n\xE9\n", encoded_in("latin-1"))), "a='\u00E9'");
+  for (const char* file : {"a\n\u00E9\n", "\uFEFFa\n\u00E9\n"}) {
+    const Frame frame = read(file, encoded_in("utf-8-sig"));
+    EXPECT_EQ(show(frame), "a='\u00E9'");
+    EXPECT_THAT(frame.warnings, IsEmpty());
+  }
+  EXPECT_THAT(refusal(utf16("a\n1\n", true), encoded_in("utf-16")),
+              HasSubstr("give utf-16le or utf-16be"));
+  EXPECT_THAT(refusal("\n"), testing::EndsWith("it is empty"));
+}
+
 TEST(Csv, ReadsFilesThatWereJoined) {
   const std::string header = "id,t,y\n";
   const std::string north = series_rows("North");

@@ -71,9 +71,12 @@ Index first_full_record(const Reading& reading) {
 bool heads_numbers(const Reading& reading, Index index) {
   const Index last = std::ssize(reading.records) - 1;
   if (index == last) return false;
-  const bool skips = index + 1 < last && !reading.records[index + 1].has_number();
+  constexpr Index kMostUnitLines = 3;
+  Index below = index + 1;
+  while (below < std::min(last, index + 1 + kMostUnitLines) && !reading.records[below].has_number())
+    ++below;
   const auto& own = reading.records[index].fields;
-  const auto& next = reading.records[index + (skips ? 2 : 1)].fields;
+  const auto& next = reading.records[below].fields;
   const MissingMarks missing;
   for (std::size_t i = 0; i < std::min(own.size(), next.size()); ++i) {
     if (!is_number(own[i]) && is_number(next[i]) && !missing.among_numbers(own[i])) return true;
@@ -225,9 +228,9 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
   const Reading reading =
       best_reading(start.substr(skipped_bytes), skip + 1, separator, request, source);
   if (reading.records.empty()) {
-    fail("{} has no table{}", source,
-         skip > 0 ? fmt::format(" from line {} on", skip + 1)
-                  : ": it is empty, or a quote on its first line is never closed");
+    if (skip > 0) fail("{} has no table from line {} on", source, skip + 1);
+    fail("{} has no table: it is empty{}", source,
+         start.find('"') == start.npos ? "" : ", or a quote on its first line is never closed");
   }
 
   Index first = 0;

@@ -11,6 +11,7 @@
 #include "io/csv/csv_block.h"
 #include "io/csv/csv_modes.h"
 #include "io/csv/row_filter.h"
+#include "io/csv/series_footer.h"
 #include "io/csv/text_stream.h"
 #include "io/csv/totals_row.h"
 
@@ -41,9 +42,9 @@ class FrameBuilder {
   FrameBuilder(std::string_view start, const CsvLayout& layout, const CsvRequest& request,
                const TextStream& stream)
       : stream_(stream),
+        request_(request),
         chooser_(layout, request),
-        filter_(start, layout, request.missing, stream),
-        keeps_totals_(request.every_row),
+        filter_(start, layout, request, stream),
         line_(layout.data_line) {
     frame_.source = stream.name();
     frame_.has_header = layout.header_line > 0;
@@ -114,6 +115,8 @@ class FrameBuilder {
     }
     if (blank_rows_ > 0) frame_.notes.push_back(count_of(blank_rows_, "blank row") + " skipped");
     filter_.report(frame_);
+    if (footers_ > 1)
+      frame_.warnings.front() += "; also check the end of each other file that was joined";
     if (totals_ > 1)
       totals_warning_ += "; the same goes for " + count_of(totals_ - 1, "more row") + " of totals";
     if (totals_ > 0) frame_.warnings.push_back(totals_warning_);
@@ -165,7 +168,7 @@ class FrameBuilder {
   }
 
   /// Ends the rows of the file, or of one of the files that it was joined from, and drops the empty
-  /// rows and the totals at their end.
+  /// rows, the totals and the footer at their end.
   void end_part(bool ends_file = false) {
     truncate(filled_rows_);
     auto row = find_totals_row(frame_, part_begin_);
@@ -173,14 +176,17 @@ class FrameBuilder {
     if (!row && ends_file && part_begin_ > 0) row = find_totals_row(frame_, 0);
     if (row) {
       if (totals_++ == 0) totals_warning_ = describe_totals(*row);
-      if (!keeps_totals_) truncate(*row);
+      if (!request_.every_row) truncate(*row);
     }
+    const SeriesFooter footer = find_series_footer(frame_, request_, part_begin_, ends_file);
+    if (!footer.warning.empty() && footers_++ == 0) frame_.warnings.push_back(footer.warning);
+    truncate(frame_.rows - footer.rows);
     part_begin_ = filled_rows_ = frame_.rows;
   }
 
   [[nodiscard]] std::string describe_totals(Index row) const {
     const std::string where = fmt::format("{}, {}: ", frame_.source, frame_.place(row));
-    if (keeps_totals_)
+    if (request_.every_row)
       return where + "this looks like a row of totals, but is treated as an ordinary row";
     const Index after = frame_.rows - row - 1;
     return where + "a row of totals was left out" +
@@ -232,14 +238,15 @@ class FrameBuilder {
   }
 
   const TextStream& stream_;
+  const CsvRequest& request_;
   ModeChooser chooser_;
   RowFilter filter_;
-  bool keeps_totals_;
   Frame frame_;
   Index line_;
   Index blank_rows_ = 0;
   Index filled_rows_ = 0;
   Index part_begin_ = 0;  ///< The first row after the latest header.
+  Index footers_ = 0;
   Index totals_ = 0;
   std::string totals_warning_;
   bool truncated_ = false;

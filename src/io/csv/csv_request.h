@@ -30,6 +30,11 @@ struct CsvRequest {
   std::vector<std::string> as_found;
   std::vector<std::string> skipped;
   bool skip_others = false;
+
+  // The roles of some of those columns, which help to tell the last rows of series from a footer.
+  std::vector<std::string> ids;
+  std::vector<std::string> times;
+  std::vector<std::string> targets;
 };
 
 }  // namespace shoal

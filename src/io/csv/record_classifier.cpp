@@ -33,27 +33,34 @@ Fields without_empty_end(Fields fields) {
   return fields.first(fields.rend() - std::find_if(fields.rbegin(), fields.rend(), is_filled));
 }
 
+bool looks_like_date(std::string_view cell) {
+  return !is_number(cell) && std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
+    return parse_stamp(cell, order, DateUse::time).has_value();
+  });
+}
+
 /// A number, a date, or digits and marks that may be a mistyped one.
 bool looks_like_value(std::string_view cell) {
   if (std::ranges::none_of(cell, is_digit)) return false;
   const auto is_letter = [](char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; };
   if (is_ascii(cell) && std::ranges::none_of(cell, is_letter)) return true;
-  return is_number(cell) || std::ranges::any_of(kEveryDateOrder, [&](DateOrder order) {
-           return parse_stamp(cell, order, DateUse::time).has_value();
-         });
+  return is_number(cell) || looks_like_date(cell);
 }
 
-/// "Source: ...", "Generated on", "Rows".
-bool looks_like_label(std::string_view cell) {
-  if (cell.ends_with(':') || cell.find(": ") != cell.npos || cell.find("\uFF1A") != cell.npos)
-    return true;
+/// "Footnotes:", "Source: ...", "Generated on": what notes start with, and names hardly ever do.
+bool is_note_heading(std::string_view cell) {
   constexpr auto kStarts = std::to_array<std::string_view>(
       {"generated", "exported", "downloaded", "printedon", "createdon", "lastupdate", "copyright"});
   constexpr auto kWholes = std::to_array<std::string_view>(
       {"source", "note", "notes", "rows", "records", "rowcount", "recordcount", "totalrows"});
-  const std::string key = fold(cell);
-  return std::ranges::count(kWholes, key) > 0 ||
+  const std::string key = fold(cell.substr(0, cell.find(':')));
+  return cell.ends_with(':') || std::ranges::count(kWholes, key) > 0 ||
          std::ranges::any_of(kStarts, [&](std::string_view word) { return key.starts_with(word); });
+}
+
+/// Also "Period: 2024", which has the form of a film's title.
+bool looks_like_label(std::string_view cell) {
+  return cell.find(": ") != cell.npos || cell.find("\uFF1A") != cell.npos || is_note_heading(cell);
 }
 
 bool has_three_words(std::string_view cell) {
@@ -96,9 +103,10 @@ std::vector<std::vector<std::string>> first_records(std::string_view text, char 
 }  // namespace
 
 RecordClassifier::RecordClassifier(std::string_view start, const CsvLayout& layout,
-                                   const MissingMarks& missing)
+                                   const CsvRequest& request)
     : layout_(layout),
-      missing_(missing),
+      missing_(request.missing),
+      every_row_(request.every_row),
       width_(std::ssize(layout.names)),
       finder_(layout.header_line > 0 ? Fields(layout.names) : Fields()),
       profiles_(width_) {
@@ -107,7 +115,7 @@ RecordClassifier::RecordClassifier(std::string_view start, const CsvLayout& layo
     for (Index i = 0; i < width_; ++i) {
       const std::string& name = layout.names[i];
       if (name != fmt::format("column{}", i + 1) && !looks_like_value(name) &&
-          !missing.among_numbers(name))
+          !missing_.among_numbers(name))
         word_named_.push_back(i);
     }
   }
@@ -132,17 +140,24 @@ void RecordClassifier::learn(const std::vector<std::vector<std::string>>& record
   for (Index column = 0; column < width_; ++column) {
     std::vector<std::size_t> with_value;
     std::size_t words = 0;
+    std::size_t numbers = 0;
     for (std::size_t i = 0; i < records.size(); ++i) {
       const std::string_view cell = cell_of(records[i], column);
       if (looks_like_value(cell)) {
         with_value.push_back(i);
+        numbers += is_number(cell) ? 1 : 0;
       } else if (!missing_.among_numbers(cell)) {
         ++words;
       }
     }
-    profiles_[column].values = !with_value.empty() && with_value.size() >= words;
-    if (!profiles_[column].values) continue;
-    for (const std::size_t i : with_value) has_value[i] = true;
+    Profile& own = profiles_[column];
+    own.values = !with_value.empty() && with_value.size() >= words;
+    if (!own.values) continue;
+    own.numbers = 2 * numbers > with_value.size();
+    own.dates = !own.numbers &&
+                looks_like_date(cell_of(records[with_value[with_value.size() / 2]], column));
+    for (const std::size_t i : with_value)
+      has_value[i] = has_value[i] || is_value(column, cell_of(records[i], column));
   }
 
   // The records of a short file include its units and notes, which must not pass for rows.
@@ -155,7 +170,7 @@ void RecordClassifier::learn(const std::vector<std::vector<std::string>>& record
     const Fields record = records[i];
     if (needs_value && !has_value[i]) continue;
     const Index lead = first_filled(record);
-    if (looks_like_label(record[lead]) &&
+    if ((looks_like_label(record[lead]) || titles_.find(record[lead])) &&
         (profiles_[lead].values || count_filled(record) < usual_filled_))
       continue;
     for (Index column = 0; column < width_; ++column) {
@@ -163,6 +178,7 @@ void RecordClassifier::learn(const std::vector<std::vector<std::string>>& record
       Profile& own = profiles_[column];
       if (cell.empty() || (own.values && looks_like_value(cell))) continue;
       if (own.values && has_three_words(cell)) continue;
+      own.repeats = own.repeats || is_known(column, cell);
       if (!own.values || column != lead) known_.add(key_of(column, cell));
       own.words = own.words || !missing_.among_numbers(cell);
       own.labels = own.labels || looks_like_label(cell);
@@ -180,6 +196,11 @@ RecordClassifier::Profile RecordClassifier::profile(Index column) const {
   return column < width_ ? profiles_[column] : Profile();
 }
 
+bool RecordClassifier::is_value(Index column, std::string_view cell) const {
+  if (profile(column).dates && is_number(cell)) return false;
+  return looks_like_value(cell) && !(profile(column).numbers && looks_like_date(cell));
+}
+
 bool RecordClassifier::is_known(Index column, std::string_view cell) const {
   return known_.find(key_of(column, cell)).has_value();
 }
@@ -187,7 +208,7 @@ bool RecordClassifier::is_known(Index column, std::string_view cell) const {
 bool RecordClassifier::fits(Index column, std::string_view cell) const {
   // A column that is empty in the first rows may hold values later.
   const bool takes_values = profile(column).values || (column < width_ && !profile(column).words);
-  return (takes_values && looks_like_value(cell)) || missing_.among_numbers(cell) ||
+  return (takes_values && is_value(column, cell)) || missing_.among_numbers(cell) ||
          is_known(column, cell);
 }
 
@@ -279,14 +300,16 @@ bool RecordClassifier::holds_units(Fields fields) const {
   for (Index i = 0; i < std::ssize(fields); ++i) {
     const std::string& cell = fields[i];
     if (cell.empty()) continue;
-    if (looks_like_value(cell) || is_known(i, cell) || i >= width_) return false;
+    if (is_value(i, cell) || is_known(i, cell) || i >= width_) return false;
     if (cell == "-" && width_ > 1) {
       ++dashes;
     } else if (missing_.among_numbers(cell)) {
       continue;
     } else if (profile(i).values && !profile(i).words) {
       ++units;
-      plain_units += looks_like_failed_number(cell) ? 0 : 1;
+      // No row has `20d` in place of a date.
+      const bool is_format = profile(i).dates && !looks_like_value(cell);
+      plain_units += is_format || !looks_like_failed_number(cell) ? 1 : 0;
     } else if (!starts_as_comment(cell)) {
       ++texts;
     }
@@ -296,40 +319,73 @@ bool RecordClassifier::holds_units(Fields fields) const {
   return plain_units > 0 || (units == 0 && dashes > 0 && has_values());
 }
 
+bool RecordClassifier::starts_with_key(Fields fields) const {
+  // Rows may have one word for every reading that is lacking.
+  if (fields.size() < 2 || fields[0] == fields[1]) return false;
+  const CellCounts cells = count(fields);
+  return cells.clashing == cells.filled && !profile(0).words && !fields[0].empty() &&
+         !looks_like_failed_number(fields[0]);
+}
+
 bool RecordClassifier::is_subheading(Fields fields) const {
   const Index lead = first_filled(fields);
   if (lead == std::ssize(fields)) return false;
-  return holds_units(fields) ||
-         ((is_label(lead, fields[lead]) || starts_as_comment(fields[lead])) &&
-          is_note(fields, false));
+  if (holds_units(fields) || starts_with_key(fields)) return true;
+  // Data follows, so a mere colon does not make a comment of a line that has all its fields.
+  const std::string& first = fields[lead];
+  const bool may_be_name = !is_ragged(fields) && !profile(lead).values && !is_note_heading(first);
+  return (starts_as_comment(first) || (is_label(lead, first) && !may_be_name)) &&
+         is_note(fields, After::row);
 }
 
-bool RecordClassifier::is_note(Fields fields, bool apart) const {
+/// For a record that has all its fields and fills just this one, which does not fit.
+bool RecordClassifier::is_lone_note(Index column, std::string_view cell, After after) const {
+  if (after != After::row) return true;
+  const bool prose = is_label(column, cell) || is_sentence(column, cell);
+  if (profile(column).values) return prose || !looks_like_failed_number(cell);
+  if (cell.starts_with('(') && cell.find(' ') == cell.npos) return false;  // As in "(none)".
+  // Among names that all differ, it may be one more that is owed an answer.
+  if (every_row_ && !profile(column).repeats && !starts_as_comment(cell))
+    return prose && is_note_heading(cell);
+  return prose;
+}
+
+bool RecordClassifier::is_note(Fields fields, After after) const {
   const Index lead = first_filled(fields);
   if (lead == std::ssize(fields) || (width_ == 1 && !has_values())) return false;
   const CellCounts cells = count(fields);
+  const std::string& first = fields[lead];
+  const std::string& last = without_empty_end(fields).back();
+  // "1,Revised" under "Footnotes:".
+  if (after == After::note && cells.filled == 2 && is_number(first) && is_malformed(fields) &&
+      !looks_like_value(last) && !looks_like_failed_number(last) && !is_ragged(fields))
+    return true;
   if (cells.fitting > 1) return false;
   const bool ragged = is_ragged(fields);
-  if (is_totals_label(fields[lead])) return ragged;
+  if (is_totals_label(first)) return ragged;
 
-  const bool label = is_label(lead, fields[lead]);
+  const bool label = is_label(lead, first);
   if (!label && has_other_separator(fields)) return false;
-  const bool complete = !ragged && cells.filled >= usual_filled_;
-  if (ragged && cells.filled == 1) return !(profile(lead).values && cells.fitting == 1);
-  if (cells.fitting == 1) {
-    // "Generated on,2024-01-31" and "1,Figures are provisional" have one cell that fits by chance.
-    if (ragged && (label || (apart && has_three_words(without_empty_end(fields).back()))))
-      return true;
-    if (cells.filled > 2 || fits(lead, fields[lead])) return false;
-    return (label && (!complete || cells.clashing > 0)) ||
-           (apart && (ragged || cells.clashing > 0));
+  const bool apart = after != After::row;
+  const bool prose = label || is_sentence(lead, first);
+  const bool first_fits = fits(lead, first);
+
+  if (ragged) {  // It is a note or a broken row.
+    if (cells.filled == 1) return !(profile(lead).values && first_fits);
+    // "TRAILER,120" has a count where rows have a date.
+    if (cells.fitting == 0) return prose || apart || (cells.clashing > 0 && is_number(last));
+    return label || (apart && (has_three_words(last) || (cells.filled == 2 && !first_fits)));
   }
-  const bool prose = label || is_sentence(lead, fields[lead]);
-  if (complete) return (prose || apart) && cells.clashing > 0;
-  // In a table of text alone, a row with a gap is nothing unusual.
-  if (apart && (ragged || cells.filled == 1 || has_values())) return true;
-  return prose ||
-         (cells.filled == 1 && cells.clashing == 1 && !looks_like_failed_number(fields[lead]));
+
+  if (first_fits || (cells.fitting == 1 && cells.filled > 2)) return false;
+  const bool complete = cells.filled >= usual_filled_;
+  if (cells.filled == 1 && !complete) return is_lone_note(lead, first, after);
+  if (cells.clashing > 0) return label || apart || (prose && cells.fitting == 0);
+  // Every cell could be a row's, so only a clear heading makes a note of it.
+  if (complete) return false;
+  if (cells.fitting == 0 && after == After::note && has_values()) return true;
+  if (label && (first.ends_with(':') || titles_.find(first))) return true;
+  return label && is_note_heading(first) && (cells.fitting == 0 || looks_like_date(last));
 }
 
 }  // namespace shoal

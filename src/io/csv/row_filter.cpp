@@ -10,6 +10,8 @@
 namespace shoal {
 namespace {
 
+using After = RecordClassifier::After;
+
 constexpr Index kMostSubheadings = 3;
 constexpr Index kMostNotes = 200;
 
@@ -32,11 +34,11 @@ bool ends_with_two_numbers(const CsvBlock& block) {
 
 }  // namespace
 
-RowFilter::RowFilter(std::string_view start, const CsvLayout& layout, const MissingMarks& missing,
+RowFilter::RowFilter(std::string_view start, const CsvLayout& layout, const CsvRequest& request,
                      const TextStream& stream)
     : layout_(layout),
       stream_(stream),
-      classifier_(start, layout, missing),
+      classifier_(start, layout, request),
       has_title_(!trim(start.substr(0, layout.header_offset)).empty()),
       subheadings_left_(layout.header_line > 0 ? kMostSubheadings : 0) {
   const std::string_view heading = trim(start.substr(0, layout.data_offset));
@@ -52,7 +54,8 @@ bool RowFilter::passes(const CsvBlock& block) {
       std::string_view(block.text)
           .substr(block.last_row_begin, block.last_row_end - block.last_row_begin);
   if (ends_with_title(last)) return false;
-  if (!ends_with_two_numbers(block) && classifier_.is_note(fields_of(last), true)) return false;
+  if (!ends_with_two_numbers(block) && classifier_.is_note(fields_of(last), After::note))
+    return false;
   after_blank_ = block.last_row_end < block.used;
   return true;
 }
@@ -118,7 +121,7 @@ std::vector<RowFilter::Gap> RowFilter::filter(std::string& text, Index line, boo
     } else if (subheadings_left_ > 0 && classifier_.is_subheading(fields)) {
       omit(text, record, subheadings_);
       gaps.push_back({record.begin, record.end});
-      --subheadings_left_;
+      if (!classifier_.starts_with_key(fields)) --subheadings_left_;
       continue;
     } else if (header == Header::different) {
       fail(
@@ -155,13 +158,13 @@ std::vector<std::string> RowFilter::fields_of(std::string_view record) const {
 }
 
 std::size_t RowFilter::find_notes(std::string_view text, const std::vector<Record>& records) const {
-  const auto is_note = [&](std::size_t i, bool apart) {
-    return classifier_.is_note(fields_of(text_of(text, records[i])), apart);
+  const auto is_note = [&](std::size_t i, After after) {
+    return classifier_.is_note(fields_of(text_of(text, records[i])), after);
   };
   std::size_t first = records.size();
-  while (first > 0 && is_note(first - 1, true)) --first;
+  while (first > 0 && is_note(first - 1, After::note)) --first;
   // Only the first note is not set apart by the one before it.
-  while (first < records.size() && !is_note(first, records[first].after_blank)) ++first;
+  while (first < records.size() && !is_note(first, records[first].after())) ++first;
   return records.size() - first > kMostNotes ? records.size() : first;
 }
 
@@ -188,7 +191,7 @@ bool RowFilter::omit_joined_line(std::string& text, const Record& record) const 
   // What is left must be a row or a note. It is neither if this is a header with more columns.
   const auto fields = fields_of(std::string(own) + '\n');
   if (classifier_.is_malformed(fields) &&
-      (own.ends_with(layout_.separator) || !classifier_.is_note(fields, record.after_blank)))
+      (own.ends_with(layout_.separator) || !classifier_.is_note(fields, record.after())))
     return false;
   erase_keeping_lines(text, own.data() + own.size() - text.data(), record.end);
   return true;

@@ -22,7 +22,7 @@ class RowFilter {
   };
 
   /// `start` is the text that gave the layout.
-  RowFilter(std::string_view start, const CsvLayout& layout, const MissingMarks& missing,
+  RowFilter(std::string_view start, const CsvLayout& layout, const CsvRequest& request,
             const TextStream& stream);
 
   /// Returns true if parsing has shown that a block has nothing to take out, as it does for nearly
@@ -43,6 +43,10 @@ class RowFilter {
     std::size_t end = 0;
     Index line = 0;
     bool after_blank = false;
+
+    [[nodiscard]] RecordClassifier::After after() const {
+      return after_blank ? RecordClassifier::After::blank : RecordClassifier::After::row;
+    }
   };
   /// Lines of one kind that were left out.
   struct Omitted {

@@ -67,7 +67,12 @@ void TextStream::choose_encoding(const std::optional<std::string>& requested) {
     marked_ = true;
     break;
   }
-  if (fold(encoding_) != "utf8") decoder_.emplace(encoding_);
+  const std::string key = fold(encoding_);
+  if (!rest_.empty() && (key == "utf16" || key == "utf32")) {
+    fail("{0} has no byte-order mark, so --encoding must name the order: give {1}le or {1}be",
+         name(), key == "utf16" ? "utf-16" : "utf-32");
+  }
+  if (key != "utf8") decoder_.emplace(encoding_);
 }
 
 bool TextStream::read_lines(std::size_t size, std::string& lines) {
@@ -124,7 +129,7 @@ void TextStream::refuse(std::string_view bytes, Index line) const {
   if (decoder_) fail("{}; check that --encoding names the encoding of this file", fault);
   fail(
       "{}; save the file as UTF-8, or name its encoding with --encoding, such as cp1252 (Western "
-      "European), cp1251 (Cyrillic) or shift_jis (Japanese)",
+      "European), cp1251 (Cyrillic) or cp932 (Japanese)",
       fault);
 }
 

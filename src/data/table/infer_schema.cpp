@@ -446,6 +446,9 @@ void Roles::request_columns(CsvRequest& request) const {
   append(request.as_found, known);
   append(request.as_text, by);
   append(request.as_text, time);
+  request.ids = by;
+  request.times = time;
+  request.targets = targets;
   if (sequence) request.as_text.push_back(*sequence);
   append(request.as_text, categorical);
   append(!task                      ? request.as_found

@@ -61,6 +61,8 @@ void Schema::request_columns(Use use, CsvRequest& request) const {
   request.skip_others = true;
   request.as_text = by;
   if (clock) append(request.as_text, clock->columns);
+  request.ids = by;
+  if (clock) request.times = clock->columns;
   if (sequence) request.as_text.push_back(*sequence);
   for (const Feature& feature : features) {
     (feature.kind == FeatureKind::number ? request.as_numbers : request.as_text)
@@ -69,6 +71,7 @@ void Schema::request_columns(Use use, CsvRequest& request) const {
   if (!needs_targets(use) && use != Use::align) return;
   for (const Target& target : targets) {
     (task == Task::regression ? request.as_numbers : request.as_text).push_back(target.name);
+    request.targets.push_back(target.name);
   }
   if (weight && (use == Use::train || use == Use::score)) request.as_numbers.push_back(*weight);
 }

@@ -23,7 +23,7 @@ inline constexpr std::string_view kCodecScript = R"shoal_codec(@SHOAL_CODEC_SCRI
 ]])
 
 # A wheel uses the packages of the Python that it is installed in.
-option(SHOAL_OWN_PYTHON "Install pyarrow and python-calamine into the build, with pip" ON)
+option(SHOAL_OWN_PYTHON "Install the packages that codec.py needs into the build, with pip" ON)
 if(SHOAL_OWN_PYTHON AND NOT SHOAL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_custom_target(shoal_python ALL VERBATIM
     COMMAND ${PROJECT_SOURCE_DIR}/scripts/codec-env ${PROJECT_BINARY_DIR}/shoal-python)

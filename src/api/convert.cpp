@@ -62,6 +62,7 @@ Report export_report(const Exported& exported, std::vector<std::string> warnings
 /// From a .shoal or EG file to either, to ONNX or to a C header. For all but .shoal, the option
 /// `id` picks one net of a fleet.
 Report convert_model(const std::string& in, const std::string& out, const Settings& settings) {
+  check_model_file(out);
   const bool is_eg = names_eg_file(out);
   if (settings.id && !is_eg && !names_export(out))
     fail_usage("--id picks the net for an EG, ONNX or C file; leave it out");

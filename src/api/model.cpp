@@ -137,6 +137,7 @@ void Model::save(const std::filesystem::path& path) const {
   if (names_export(path)) {
     export_model(*model_, path);
   } else {
+    check_model_file(path);
     save_model(*model_, path);
   }
 }

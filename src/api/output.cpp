@@ -142,6 +142,14 @@ void check_kind(const std::string& path, FileKind written) {
   if (is_parquet) check_parquet_writer(path);
 }
 
+void check_model_file(const std::string& path) {
+  const auto [extension, is_gzip] = format_name(path);
+  if (is_gzip || names_table(path) ||
+      is_listed(extension, ".egb .html .json .npy .ods .txt .xls .xlsb .xlsm .xlsx .zip "))
+    fail_usage("{} names another kind of file; end a model's name in .shoal or .eg",
+               printable(path));
+}
+
 bool names_table(const std::string& path) {
   const std::string extension = format_name(path).first;
   return extension == ".csv" || is_listed(extension, kTabNames) ||

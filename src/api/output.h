@@ -43,6 +43,9 @@ enum class FileKind { eg, egb, npy, table, other };
 /// Throws if the name of `path`, or what it holds now, is of another kind.
 void check_kind(const std::string& path, FileKind written);
 
+/// Throws if a model would be saved under the name of a table, a page or an archive.
+void check_model_file(const std::string& path);
+
 /// Whether the name says CSV, TSV or Parquet.
 bool names_table(const std::string& path);
 

@@ -38,13 +38,7 @@ void check_model_name(const Settings& settings) {
         "{0}",
         printable(output));
   }
-  const std::string extension = fold(fs::path(output).extension().string());
-  for (const std::string_view other :
-       {"csv", "tsv", "txt", "gz", "npy", "egb", "html", "parquet", "xlsx", "zip", "json"}) {
-    if (extension == other)
-      fail_usage("-o {} names another kind of file; end a model's name in .shoal or .eg",
-                 printable(output));
-  }
+  check_model_file(output);
 }
 
 /// A name beside `output` that no file has, or only a draft of this job: model.interrupted.shoal,

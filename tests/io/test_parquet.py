@@ -99,7 +99,7 @@ def test_only_the_columns_in_use_are_decoded(program):
 
     assert "tags" not in train("--features", "x")
     assert "'tags' holds neither numbers nor text" in train("--ignore", "note")
-    assert "save its parts as columns" in train("--features", "tags", status=1)
+    assert "save it, or its parts, as plain" in train("--features", "tags", status=1)
     assert "a.parquet is a Parquet file that is damaged" in train(status=1)
 
 
@@ -199,3 +199,20 @@ def test_another_python_serves_and_imports_nothing_from_the_working_folder(progr
     named = os.environ | {"SHOAL_PYTHON": sys.executable}  # It has NumPy and pandas too.
     program("convert", parquet({"id": ["a"], "y": [1]}), "b.parquet", env=named)
     assert read("b.parquet", env=named) == ["id,y", "a,1"]
+
+
+@pytest.mark.filterwarnings("ignore:.*(BDay|PeriodDtype):FutureWarning")
+def test_a_period_is_the_time_at_which_it_starts(read):
+    names = ["Y", "Y-JUN", "Q", "Q-JAN", "M", "2M", "W", "W-WED", "B", "D", "h", "15min", "s", "ms"]
+    moments = pd.DatetimeIndex(["2023-01-04 05:15:07.250", "1969-03-31", None])
+    periods = pd.DataFrame({name: moments.to_period(name) for name in names})
+    periods.assign(row=[1, 2, 3]).to_parquet("periods.parquet")
+    header, *rows = (line.split(",") for line in read("periods.parquet"))
+    for name, *cells in list(zip(header, *rows, strict=True))[:-1]:
+        assert [pd.Timestamp(cell) for cell in cells] == list(periods[name].dt.start_time), name
+
+
+def test_an_unknown_extension_type_of_numbers_is_left_out(read):
+    money = pa.field("money", pa.int64(), metadata={"ARROW:extension:name": "my.cents"})
+    pq.write_table(pa.table({"x": [1]}).append_column(money, [[250]]), "rows.parquet")
+    assert read("rows.parquet") == ["x", "1"]

@@ -1,6 +1,7 @@
 """Workbooks as openpyxl, XlsxWriter and pandas write them."""
 
 import os
+import re
 import zipfile
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -53,6 +54,68 @@ def test_titles_margins_and_totals_are_left_out_as_in_csv(read):
     book = workbook(S=[[], [None, "Sales"], [], [None, "id", "y"], *rows, [None, "Total", 18]])
     assert read(book) == ["id,y", *(f"s{i},{i}.5" for i in range(6))]
     assert read(book, "--header", "4", "--decimal", ",", "--sep", ";") == read(book)
+
+
+def test_a_number_keeps_its_value_whatever_mark_the_text_has(read, refusal):
+    rows = [["0,5", 1.125, 2.25, "a"], ["1,5", 2.125, "1,75", 0.5], ["2,5", -1.5e-7, 3.125, "b"]]
+    book = workbook(S=[["x", "y", "z", "id"], *rows])
+    expected = ["x,y,z,id", "0.5,1.125,2.25,a", "1.5,2.125,1.75,0.5", "2.5,-1.5e-07,3.125,b"]
+    assert read(book) == read(book, "--decimal", ",") == expected
+    assert read(workbook(S=[["id", "y"], ["a12e-0003-4f", 1]]))[1] == "a12e-0003-4f,1"
+    book = workbook(S=[["x", 400.5], ["a", 1.125], ["b", "1,750"]])
+    assert "set --decimal" in refusal(book, "--header", "1")
+    assert read(book, "--header=1", "--decimal=,", "--features=400.5") == ["400.5", "1.125", "1.75"]
+
+
+def test_a_number_keeps_its_value_beside_a_file_with_words_in_its_column(read):
+    Path("d").mkdir()
+    workbook("d/a.xlsx", S=[["x", "y"], [1, 1.125]])
+    pd.DataFrame({"x": [2], "y": [2.125]}).to_parquet("d/b.parquet")
+    Path("d/c.csv").write_text("x;y\n3;-\n4;None\n")
+    assert read("d", "--decimal", ",") == ["x,y", "1,1.125", "2,2.125", "3,", "4,"]
+
+
+def test_a_unit_in_a_number_format_makes_no_date(read):
+    codes = ["0.00 USD", "#,##0 SEK", "0.0 m/s", "DKK 0", "yyyy-mm-dd 00:00", "mm:ss.000"]
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, "abcdef")
+        for i, value in enumerate([100.123456789, -3.25, 60, 45000, 45000, 0.5]):
+            sheet.write(1, i, value, book.add_format({"num_format": codes[i]}))
+    assert read("book.xlsx")[1] == "100.123456789,-3.25,60,45000,2023-03-15,12:00:00"
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_a_formula_with_no_result_is_refused_where_it_matters(read, refusal, program, engine):
+    def book(**columns):
+        pd.DataFrame(columns).to_excel("book.xlsx", engine=engine, index=False, startcol=1)
+        return "book.xlsx"
+
+    error = refusal(book(x=[1, 2, 3], y=[5, "=B3*2", 7]))
+    assert "row 3, column 'y': a formula has no saved result" in error
+    assert read("book.xlsx", "--ignore", "y") == ["x", "1", "2", "3"]
+    assert "no saved result" in refusal(book(x=["=1", "=2"], y=["=3", "=4"]))
+    book(x=[1, 2, "=SUM(B2:B3)"], y=[5, 6, "=SUM(C2:C3)"])
+    assert "row 4 is not read as data" in program("convert", "book.xlsx", "a.csv").stderr
+    assert read("book.xlsx") == ["x,y", "1,5", "2,6"]
+
+
+def test_a_formula_that_was_calculated_may_give_nothing_or_zero(read):
+    with zipfile.ZipFile(workbook(S=[["x", "y", "z"], [1, '=""', "=0"]])) as old:
+        parts = {name: old.read(name).decode() for name in old.namelist()}
+    with zipfile.ZipFile("saved.xlsx", "w") as new:
+        for name, text in parts.items():
+            saved = re.sub(r"<f>0</f><v ?(/>|></v>)", "<f>0</f><v>0</v>", text)
+            new.writestr(name, saved.replace('fullCalcOnLoad="1"', ""))
+    assert read("saved.xlsx") == ["x,y,z", "1,,0"]
+
+
+def test_notes_beside_the_table_are_left_out(read, program):
+    rows = [[None, None, i, i * i, None, None, None, None] for i in range(6)]
+    rows[1][0], rows[2][7], rows[3][7], rows[4][5] = "left", "check this", 12.5, 9
+    book = workbook(S=[["Title"], [None, None, "x", "y", None, "rare"], *rows])
+    assert read(book, "--ignore", "column3")[::5] == ["x,y,rare", "4,16,9"]
+    assert "3 cells beside the table left out, from A4" in program("convert", book, "a.csv").stderr
 
 
 def test_a_merged_id_counts_in_each_of_its_rows(read):

@@ -26,6 +26,23 @@ def test_several_tables_are_one_in_order_of_their_names(read, refusal):
     assert "Only a.csv in a.zip has 'b'. Only b.csv in a.zip has 'c'" in error
 
 
+def test_a_file_of_metadata_is_left_out_but_no_part_of_the_table(program):
+    def train(*paths, status=0):
+        options = ["--by", "id", "--target", "y", "--epochs", "1", "-o", "m.shoal"]
+        return program("train", *paths, *options, status=status).stderr
+
+    data = {"data.csv": "id,x,y\n" + "".join(f"a,{i},{i % 5}\n" for i in range(30))}
+    ragged = "Title,Code\nPrices,1\nNote,2\nId,Name,Unit,Source\n1,a,b,c\nEnd,3\nMore,4\n"
+    warning = train(archive({"about.csv": "id,region\na,north\n", **data, "meta.csv": ragged}))
+    assert "another table: 'about.csv in a.zip', 'meta.csv in a.zip'" in warning
+    with zipfile.ZipFile("a.zip") as file:
+        file.extractall("folder")
+    assert "2 files left out" in train("folder")
+    assert "cannot be one table" in train("folder/data.csv", "folder/about.csv", status=1)
+    for part in ("id,x,Sales\na,1,2\n", "1,1,2\n1,2,3\n", "id,x,y\na,1,2\na,1,2,3\na,2,2\n"):
+        assert "unpack any archive" in train(archive({**data, "more.csv": part}), status=1)
+
+
 def test_what_is_no_table_is_named(refusal):
     assert "holds no table, only 'a.png', 'b.pdf'" in refusal(archive({"a.png": "", "b.pdf": ""}))
     inner = Path(archive({"a.csv": "a\n1\n"})).read_bytes()

@@ -56,6 +56,7 @@ def test_each_call_refuses_each_option_that_the_manual_does_not_give_it(root, fo
         "quantiles": 0.9,
         "sep": ";",
         "decimal": ",",
+        "encoding": "latin1",
         "date-format": "dmy",
         "loss": "mae",
         "optimizer": "sgd",

@@ -326,11 +326,54 @@ def test_a_list_of_paths_or_a_folder_is_one_table(shops, tmp_path):
         shoal.train([], **options)
 
 
-def test_the_index_in_a_parquet_file_is_no_feature(shops, tmp_path):
-    for frame in (shops.sample(frac=1), shops.sample(frac=1).rename_axis("place")):
-        frame.to_parquet(tmp_path / "rows.parquet")
-        model = shoal.train(tmp_path / "rows.parquet", target="units", epochs=1)
-        assert model.stream().inputs == ["shop", "price", "shelf", "day"]
+def test_the_unnamed_index_in_a_parquet_file_is_no_feature(shops, tmp_path):
+    shops.sample(frac=1).to_parquet(tmp_path / "rows.parquet")
+    model = shoal.train(tmp_path / "rows.parquet", target="units", epochs=1)
+    assert model.stream().inputs == ["shop", "price", "shelf", "day"]
+
+
+def test_a_parquet_file_gives_an_arrow_table_of_its_types(tmp_path):
+    rows = pa.table({"id": [7] * 30, "t": pd.date_range("2023-01-01", periods=30), "y": range(30)})
+    forecaster = shoal.Forecaster(by="id", time="t", target="y", epochs=1)
+    ahead = forecaster.fit(parquet(rows, tmp_path)).forecast()
+    assert ahead.select(["id", "t"]).to_pylist() == [{"id": 7, "t": pd.Timestamp("2023-01-31")}]
+
+
+def test_periods_in_arrow_are_their_starts_and_other_extension_types_are_left_out():
+    months = pd.PeriodIndex(["2023-01", None], freq="M")
+    table = pa.table(pd.DataFrame({"t": months, "kind": pd.Categorical(months)}))
+    money = pa.field("money", pa.int64(), metadata={"ARROW:extension:name": "my.cents"})
+    read = cells(reader_of(table.append_column(money, [[1, 2]])))
+    assert read == {"t": ["2023-01-01", None], "kind": ["2023-01-01", None]}
+
+
+@pytest.mark.parametrize("convert", [pa.table, pl.from_pandas])
+def test_a_forecast_continues_the_periods_of_an_arrow_frame(convert):
+    rows = pd.DataFrame({"t": pd.period_range("2020-01", periods=36, freq="M"), "y": range(36)})
+    ahead = shoal.Forecaster(time="t", target="y", epochs=1).fit(convert(rows)).forecast()
+    assert np.asarray(ahead["t"]).tolist() == ["2023-01-01"]
+
+
+def test_a_record_batch_serves_an_estimator_as_a_table_does():
+    batch = pa.record_batch({"tags": [[1]] * 20, "g": ["a", "b"] * 10, "x": range(20)})
+    with pytest.warns(UserWarning, match="'tags' is left out"):
+        fitted = shoal.Regressor(epochs=1).fit(batch, np.arange(20.0))
+    assert fitted.model_.stream().inputs == ["g", "x"]
+
+
+def test_refusals_of_names_sheets_and_patience(shops, tmp_path):
+    model = shoal.train(shops, target="units", epochs=1, validate=0, patience=0)
+    for name in ("m.parquet", "m.CSV", "m.json", "m.csv.gz"):
+        with pytest.raises(shoal.UsageError, match="names another kind of file"):
+            model.save(tmp_path / name)
+        assert not (tmp_path / name).exists()
+    with pytest.raises(shoal.UsageError, match=r"patience= watches .* validate=0"):
+        shoal.train(shops, target="units", validate=0, patience=3)
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name in ("a --sheet", "b"):
+            shops[:2].to_excel(book, sheet_name=name)
+    with pytest.raises(shoal.Error, match="'a --sheet', 'b'; choose one with sheet="):
+        shoal.train(tmp_path / "book.xlsx", target="units")
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])

@@ -119,6 +119,10 @@ class _Estimator(BaseEstimator):
         Columns go by position, as in scikit-learn.
         """
         is_frame = nw.dependencies.is_into_dataframe(X)
+        if not is_frame and hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", "")) == 2:
+            import pyarrow
+
+            X, is_frame = pyarrow.table(X), True  # Such as a RecordBatch.
         if not is_frame:
             X = X if hasattr(X, "tocsr") else as_array(X)
             checked = check_array(X, dtype=None, ensure_all_finite=False, allow_nd=True)

@@ -4,7 +4,6 @@ import ctypes
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 import narwhals.stable.v1 as nw
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _columns, _native
-from ._errors import Error, UsageError, warn
+from ._errors import UsageError, warn
 
 Data: TypeAlias = Any
 """One or more paths, a NumPy array, a dict of columns, or a frame of pandas, Polars or Arrow."""
@@ -36,18 +35,6 @@ def _unwanted_index(table: Any, columns: list[str], levels: Collection[str] | No
     ]
 
 
-def _read_parquet(path: str) -> Any:
-    if find_spec("pyarrow"):
-        import pyarrow.parquet
-
-        return pyarrow.parquet.read_table(path)
-    if find_spec("polars"):
-        import polars
-
-        return polars.read_parquet(path)
-    raise Error(f"{path} is a Parquet file; to read it, install pyarrow or polars")
-
-
 class Input:
     """One of the library's tables, with what is needed to give results in the caller's own form.
 
@@ -63,17 +50,18 @@ class Input:
     ) -> None:
         self.handle = _native.Handle("table")
         self.is_file = False
+        self.parquet: str | None = None  # The path, whose results are Arrow tables.
         self.names: list[str] = []
         self.pandas: Any = None
         self.frame: nw.DataFrame[Any] | None = None  # Of another library.
         self.series: dict[str, Any] = {}  # The columns that pandas holds,
         self.arrays: dict[str, NDArray[Any]] = {}  # and those that NumPy does.
         if isinstance(data, str | os.PathLike):
-            if not os.fspath(data).lower().endswith((".parquet", ".pq")):
-                _native.call("table_open", _native.c_path(data), self.handle.out)
-                self.is_file = True
-                return
-            data = _read_parquet(os.fspath(data))
+            _native.call("table_open", _native.c_path(data), self.handle.out)
+            self.is_file = True
+            if os.fspath(data).lower().endswith((".parquet", ".pq")):
+                self.parquet = os.fspath(data)
+            return
         if isinstance(data, list | tuple) and all(isinstance(p, str | os.PathLike) for p in data):
             paths = (ctypes.c_char_p * len(data))(*map(_native.c_path, data))
             _native.call("table_open_all", paths, len(paths), self.handle.out)

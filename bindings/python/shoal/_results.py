@@ -1,8 +1,10 @@
 """A job's table, in the form that its rows came in, with ids and times of the same types."""
 
+import contextlib
 import ctypes
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import narwhals.stable.v1 as nw
@@ -89,6 +91,22 @@ def _classes(column: Texts, chances: NDArray[Any] | Texts | None) -> NDArray[Any
     return parse(texts, "b" if names <= {"True", "False"} else "O")[codes]
 
 
+def _like_parquet(columns: dict[str, NDArray[Any]], path: str, likes: dict[str, str]) -> Any:
+    """An Arrow table, in which each of `likes` has the type of that column of the file."""
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    # A folder's files may differ in their types.
+    fields = pyarrow.parquet.read_schema(path) if Path(path).is_file() else []
+    types = {field.name: field.type for field in fields}
+    arrays = {name: pa.array(column, from_pandas=True) for name, column in columns.items()}
+    for name, like in likes.items():
+        # Times that count on may outgrow the type, and Arrow has no casts to some types.
+        with contextlib.suppress(KeyError, pa.ArrowException):
+            arrays[name] = arrays[name].cast(types[like])
+    return pa.table(arrays)
+
+
 def result_for(
     table: _native.Handle,
     source: Input,
@@ -103,6 +121,7 @@ def result_for(
         name.startswith("p_") and not isinstance(found[name], Texts) for name in found
     )
     columns: dict[str, Any] = {}
+    likes = {}
     for name, column in found.items():
         like = cutoff_like if name == "cutoff" and cutoff_like is not None else name
         if not isinstance(column, Texts):
@@ -122,6 +141,9 @@ def result_for(
             columns[name] = like_array(column.texts, source.arrays[like])[column.codes]
         else:
             columns[name] = parse(column.texts, "O")[column.codes]
+            likes[name] = like
+    if source.parquet is not None:
+        return _like_parquet(columns, source.parquet, likes)
     if source.pandas is not None:
         import pandas as pd
 

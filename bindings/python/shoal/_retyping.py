@@ -111,6 +111,8 @@ def like_series(texts: list[str], source: "nw.Series[Any]") -> "nw.Series[Any]":
     }
     kind = next((kind for kind, fits in kinds.items() if fits), None)
     if kind is None:
+        if hasattr(getattr(source.to_native(), "type", None), "extension_name"):
+            return series(parse(texts, "O"))  # pyarrow cannot compare such values.
         distinct = source.unique()
         rows = {value: row for row, value in enumerate(distinct.to_list())}
         found = _originals(texts, rows)

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/arrow/arrow.h"
 #include "io/arrow/arrow_values.h"
+#include "io/arrow/periods.h"
 #include "io/cell.h"
 
 namespace shoal {
@@ -133,6 +136,41 @@ class ArrowColumn {
   std::string room_;
 };
 
+/// Empty if the key is absent. Metadata is a count, then each key and value after its length.
+std::string_view metadata_value(const ArrowSchema& field, std::string_view key) {
+  const char* at = field.metadata;
+  const auto next_size = [&] {
+    std::int32_t size = 0;
+    std::memcpy(&size, std::exchange(at, at + sizeof size), sizeof size);
+    return static_cast<std::size_t>(std::max(size, 0));
+  };
+  const auto next_text = [&] {
+    const std::size_t size = next_size();
+    return std::string_view(std::exchange(at, at + size), size);
+  };
+  for (std::size_t pairs = at != nullptr ? next_size() : 0; pairs > 0; --pairs) {
+    const std::string_view name = next_text();
+    if (const std::string_view value = next_text(); name == key) return value;
+  }
+  return {};
+}
+
+/// The values of an extension type. None if it stores numbers that may stand for something else.
+std::optional<ArrowValues> extension_values(const ArrowSchema& field, std::string_view extension,
+                                            ArrowValues stored) {
+  if (stored.text || extension == "arrow.bool8") return stored;
+  if (extension != "pandas.period" || stored.whole == nullptr) return std::nullopt;
+  // It is {"freq": "M"}.
+  const auto pieces = split(metadata_value(field, "ARROW:extension:metadata"), '"');
+  const auto frequency = pieces.size() > 3 ? PeriodFrequency::of(pieces[3]) : std::nullopt;
+  if (!frequency) return std::nullopt;
+  const auto text = [periods = *frequency, whole = stored.whole](const ArrowArray& array,
+                                                                 Index place, std::string& room) {
+    return std::string_view(room = periods.spell_start(whole(array, place)));
+  };
+  return ArrowValues{.add_numbers = {}, .text = text};
+}
+
 std::vector<ArrowColumn> columns_of(const ArrowSchema& schema, std::vector<std::string>& warnings) {
   if (std::string_view(schema.format) != "+s")
     fail_usage("the Arrow stream holds a single column; pass a table or record batches");
@@ -153,12 +191,16 @@ std::vector<ArrowColumn> columns_of(const ArrowSchema& schema, std::vector<std::
       encodings.push_back({has_runs, numbers->whole});
       field = has_runs ? field->children[1] : field->dictionary;
     }
-    if (auto values = ArrowValues::of(field->format, name)) {
+    auto values = ArrowValues::of(field->format, name);
+    const std::string_view extension = metadata_value(*field, "ARROW:extension:name");
+    if (values && !extension.empty())
+      values = extension_values(*field, extension, std::move(*values));
+    if (values) {
       columns.emplace_back(name, i, std::move(encodings), std::move(*values));
     } else {
       warnings.push_back(fmt::format(
           "column {} is left out, since it holds neither numbers nor text (its Arrow format is {})",
-          quote(name), quote(field->format)));
+          quote(name), quote(extension.empty() ? field->format : extension)));
     }
   }
   return columns;

@@ -2,19 +2,27 @@
 
 The library holds this text, and runs it in a process of its own (codec_process.h). Each side sends
 messages: a length as eight bytes, then so many bytes. A negative length marks the text of an error,
-which follows the file's name in the library's message. A request is the name of a function in
-REQUESTS, followed by the messages that the function receives.
+which follows the file's name in the library's message; a null character in it comes before advice
+that names an option. A request is the name of a function in REQUESTS, followed by the messages that
+the function receives.
 """
 
+import array
+import collections
 import csv
 import datetime
+import html
 import importlib
 import io
+import itertools
 import json
 import os
+import re
 import resource
+import shutil
 import sys
 import uuid
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,21 +105,140 @@ def choose_sheet(calamine: Any, book: Any, wanted: str) -> tuple[Any, list[Any]]
             if sheet.start is not None:
                 filled.append(about.name)
                 last = sheet, merged
+    advice = "\0; choose one with --sheet"
     if len(filled) > 1:
-        raise RefusalError(f"has data in the sheets {str(filled)[1:-1]}; choose one with --sheet")
+        raise RefusalError(f"has data in the sheets {str(filled)[1:-1]}{advice}")
     if last is None:
-        raise RefusalError(
-            f"has no visible sheet with data; its sheets, for --sheet, are {str(names)[1:-1]}"
-        )
+        raise RefusalError(f"has no visible sheet with data among {str(names)[1:-1]}{advice}")
     return last
 
 
-def spell_cell(cell: Any, decimal: str) -> str:
+def has_unit_like_a_date(code: str) -> bool:
+    """Whether it is a format of numbers with letters that those of dates have, as in 0.00 USD."""
+    bare = re.sub(r'"[^"]*"|\[[^]]*]|[\\_*].', "", code).partition(";")[0].lower()
+    has_digits = re.search(r"[0#?]|general", bare) and not re.search(r"yy|:|\bs+[.,]0", bare)
+    return bool(has_digits and re.search("[dmyhs]", bare))
+
+
+def without_units(source: bytes) -> bytes:
+    """An .xlsx file without such formats, whose numbers calamine would turn into dates."""
+
+    def plain(found: re.Match[bytes]) -> bytes:
+        code = html.unescape(found[2].decode(errors="replace"))
+        return b'formatCode="0"' if has_unit_like_a_date(code) else found[0]
+
+    old, name, copy = zipfile.ZipFile(io.BytesIO(source)), "xl/styles.xml", io.BytesIO()
+    styles = old.read(name) if name in old.namelist() else b""
+    changed = re.sub(rb"""formatCode=(["'])(.*?)\1""", plain, styles)
+    if changed == styles:
+        return source
+    with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+        new.writestr(name, changed)
+        for part in set(old.namelist()) - {name}:
+            with old.open(part) as reader, new.open(part, "w", force_zip64=True) as writer:
+                shutil.copyfileobj(reader, writer)
+    return copy.getvalue()
+
+
+def has_pattern(archive: zipfile.ZipFile, start: str, pattern: bytes) -> bool:
+    """Whether a part whose name has that start holds the pattern, which matches few bytes."""
+    for name in archive.namelist():
+        if name.startswith(start):
+            with archive.open(name) as part:
+                text = b""
+                while more := part.read(1 << 20):
+                    if re.search(pattern, text := text[-64:] + more):
+                        return True
+    return False
+
+
+def formula_cells(source: bytes, name: str) -> Iterator[tuple[int, int]]:
+    """Each formula's row and column from 0, if no spreadsheet program has calculated the file.
+
+    calamine does not show formulas. openpyxl does, but is slow, so it reads only such files.
+    """
+    archive = zipfile.ZipFile(io.BytesIO(source))
+    is_marked = has_pattern(archive, "xl/workbook.xml", rb'fullCalcOnLoad="[1t]')
+    formula = rb"</f>|</\w+:f>" if is_marked else rb"</f>\s*</c>"
+    if not has_pattern(archive, "xl/worksheets/", formula):
+        return
+    book = load("openpyxl", "openpyxl").load_workbook(io.BytesIO(source), read_only=True)
+    sheet = book[name]
+    sheet.reset_dimensions()  # Some writers declare too few rows.
+    for cell in itertools.chain.from_iterable(sheet.iter_rows()):
+        if cell.data_type == "f":
+            yield cell.row - 1, cell.column - 1
+
+
+def lacking_results(sheet: Any, formulas: set[tuple[int, int]]) -> set[tuple[int, int]]:
+    """The empty ones, and those with XlsxWriter's 0 in a column that has no other result."""
+    columns = {column for _, column in formulas}
+    with_results, zeros, saved = set(), set(), set()
+    for number, row in enumerate(sheet_rows(sheet, []) if formulas else ()):
+        for column in columns:
+            place, at = (number, column), column - sheet.start[1]
+            if place not in formulas or not 0 <= at < len(row) or row[at] == "":
+                continue
+            saved.add(place)
+            if row[at] in (0, datetime.time(), datetime.timedelta()):
+                zeros.add(place)
+            else:
+                with_results.add(column)
+    return (formulas - saved) | {place for place in zeros if place[1] not in with_results}
+
+
+def cell_name(row: int, column: int) -> str:
+    """Such as B3, from numbers that count from 0."""
+    letters = ""
+    while column >= 0:
+        letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
+    return f"{letters}{row + 1}"
+
+
+def find_table(sheet: Any) -> tuple[list[int], list[str]]:
+    """The table's columns, as places in a row of sheet_rows(), and the names of cells beside it.
+
+    Empty columns divide a sheet into blocks. The table is the block with the most cells, and each
+    other that has a cell in its header.
+    """
+    filled: list[array.array[int]] = [array.array("i") for _ in range(sheet.width)]
+    for number, row in enumerate(sheet_rows(sheet, [])):
+        if not (empty := row.count("")):
+            return list(range(sheet.width)), []
+        for column, cell in enumerate(row if empty < len(row) else ()):
+            if cell != "":
+                filled[column].append(number)
+    runs = itertools.groupby(range(sheet.width), lambda column: bool(filled[column]))
+    blocks = [list(columns) for has_cells, columns in runs if has_cells]
+    if len(blocks) < 2:
+        return list(range(sheet.width)), []
+    main = max(blocks, key=lambda block: sum(len(filled[column]) for column in block))
+    counts = collections.Counter(row for column in main for row in filled[column])
+    # The header lies between the first row that is half as full as any, and the first as full.
+    most = max(counts.values())
+    top = min(row for row, count in counts.items() if 2 * count > most)
+    bottom = min(row for row, count in counts.items() if count == most)
+    kept: set[int] = set()
+    beside: set[int] = set()
+    for block in blocks:
+        has_header = any(top <= row <= bottom for column in block for row in filled[column])
+        (kept if has_header else beside).update(block)
+    notes = sorted((row, column) for column in beside for row in filled[column] if row >= top)
+    columns = [column for column in range(min(kept), max(kept) + 1) if column not in beside]
+    return columns, [cell_name(row, column + sheet.start[1]) for row, column in notes]
+
+
+def spell_cell(cell: Any) -> str:
     """As a CSV file has it, on one line, so that lines count as the sheet's rows do."""
     if isinstance(cell, float):
         if cell.is_integer() and abs(cell) < 1e18:
             return str(int(cell))
-        return repr(cell).replace(".", decimal)
+        # With no decimal mark, as workbook.cpp explains.
+        digits, _, exponent = repr(cell).partition("e")
+        whole, point, fraction = digits.partition(".")
+        return (
+            f"{whole}{fraction}e{int(exponent or 0) - len(fraction):+05}" if point else repr(cell)
+        )
     if isinstance(cell, str):
         return " ".join(cell.splitlines())
     if isinstance(cell, datetime.datetime):
@@ -119,7 +246,7 @@ def spell_cell(cell: Any, decimal: str) -> str:
         near = cell + datetime.timedelta(milliseconds=5)
         return str(near.replace(microsecond=0) if near.microsecond < 10_000 else cell)
     if isinstance(cell, datetime.timedelta):
-        return spell_cell(cell.total_seconds(), decimal)
+        return spell_cell(cell.total_seconds())
     return str(getattr(cell, "value", cell))  # An error's value is its text, such as #N/A.
 
 
@@ -142,11 +269,14 @@ def sheet_rows(sheet: Any, merged: list[Any]) -> Iterator[list[Any]]:
 
 
 def read_sheet() -> None:
-    """Sends the sheet's name, its cells as CSV in pieces, and an empty message."""
-    source, wanted, decimal, memory = receive(), receive_text(), receive_text(), int(receive())
+    """Sends the sheet's name; how many cells lie beside its table, and the first; the line and the
+    field of each formula that has no result; the table as CSV in pieces; and an empty message."""
+    source, wanted, memory = receive(), receive_text(), int(receive())
     calamine = load("python_calamine", "python-calamine")
     send("")
     limit_memory(memory)
+    is_zip = source.startswith(b"PK")
+    source = without_units(source) if is_zip else source
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(source))
     except calamine.CalamineError as error:
@@ -156,10 +286,20 @@ def read_sheet() -> None:
         raise
     sheet, merged = choose_sheet(calamine, book, wanted)
     send(sheet.name)
+    columns, notes = find_table(sheet)
+    send(len(notes))
+    send(notes[0] if notes else "")
+    fields = {column + sheet.start[1]: field for field, column in enumerate(columns)}
+    formulas = formula_cells(source, sheet.name) if is_zip else ()
+    lacking = lacking_results(sheet, {place for place in formulas if place[1] in fields})
+    send(array.array("q", (n for row, at in sorted(lacking) for n in (row + 1, fields[at]))))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for row in sheet_rows(sheet, merged):
-        writer.writerow([spell_cell(cell, decimal) for cell in row])
+    for number, row in enumerate(sheet_rows(sheet, merged)):
+        for column in columns if lacking else ():
+            if (number, column + sheet.start[1]) in lacking:
+                row[column] = ""
+        writer.writerow([spell_cell(row[column]) for column in columns])
         if text.tell() > 1 << 20:
             send(text.getvalue())
             text.seek(0)
@@ -187,6 +327,18 @@ def kind_of(pa: Any, held: Any) -> str:
         return "bytes"
     is_plain = types.is_temporal(held) or types.is_boolean(held) or types.is_dictionary(held)
     return "labels" if is_plain or name == "extension<arrow.uuid>" else name
+
+
+def field_kind(pa: Any, field: Any, pandas: dict[str, Any]) -> str:
+    """Also knows extension types that pyarrow does not, and gives as their storage type."""
+    metadata, kind = field.metadata or {}, kind_of(pa, field.type)
+    extension = metadata.get(b"ARROW:extension:name", b"").decode(errors="replace")
+    if pa.types.is_integer(field.type):
+        if extension == "pandas.period":
+            return f"period[{json.loads(metadata[b'ARROW:extension:metadata'])['freq']}]"
+        if (dtype := str(pandas.get(field.name))).startswith("period["):
+            return dtype
+    return f"extension<{extension}>" if extension and kind in ("real", "exact") else kind
 
 
 def values_of(column: Any, width: int, extra: int = 0) -> Any:
@@ -264,9 +416,11 @@ def read_parquet() -> None:
     rows = sum(group.num_rows for group in groups)
     send(rows)
     send(len(columns))
+    described = (file.schema_arrow.pandas_metadata or {}).get("columns", [])
+    dtypes = {column.get("field_name"): column.get("numpy_type") for column in described}
     for name, field in columns:
         send(name)
-        send("exact" if isinstance(field, dict) else kind_of(pa, field.type))
+        send("exact" if isinstance(field, dict) else field_kind(pa, field, dtypes))
         send(sizes.get(name, 0))
 
     chosen = [(c[1], how) for c, how in zip(columns, receive_text(), strict=True) if how != "-"]
@@ -346,10 +500,11 @@ def explain(error: BaseException, kind: str) -> str:
     cause = str(error).strip().partition("\n")[0]
     if isinstance(error, RefusalError):
         return cause
+    cause = cause.replace("\0", "")
     if isinstance(error, TypeError | AttributeError):
         return (
             f"needs newer packages ({cause}); "
-            f"run {sys.executable} -m pip install --upgrade pyarrow python-calamine"
+            f"run {sys.executable} -m pip install --upgrade pyarrow python-calamine openpyxl"
         )
     if not kind:
         return f"cannot be written as Parquet ({cause or type(error).__name__})"

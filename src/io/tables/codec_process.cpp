@@ -71,7 +71,10 @@ Index CodecProcess::receive_size() {
   if (size >= 0) return size;
   std::string error(-size, '\0');
   fill(error);
-  fail("{} {}", name_, printable(error));
+  // A binding spells the options in the advice its own way, but nothing that printable() gives.
+  const std::size_t end = std::min(error.find('\0'), error.size());
+  fail("{} {}{}", name_, printable(error.substr(0, end)),
+       error.substr(std::min(end + 1, error.size())));
 }
 
 std::string CodecProcess::receive() {

@@ -35,8 +35,9 @@ bool is_needed(const Frame& frame, Index place) {
                              frames[own].has_header ? "" : ", since it has no header");
   };
   fail(
-      "{} and {} cannot be one table, since their columns differ.{}{} Give only files with the "
-      "same columns, or in training put the others in --ignore",
+      "{} and {} cannot be one table, since their columns differ.{}{} If one is another table, "
+      "unpack any archive, and name only the files that you need. If both are parts of one, in "
+      "training put the other columns in --ignore",
       frames[one].source, frames[other].source, only_in(one, other), only_in(other, one));
 }
 

@@ -67,6 +67,7 @@ std::vector<TableFile> open_archive(const ZipArchive& archive, const TableFile& 
     TableFile& file = files.emplace_back(outer);
     file.name = source.name;
     file.path.clear();
+    file.was_found = true;
     file.open = [archive, member] { return archive.open(member); };
     file.format = TableFile::format_of(read_some(source, TableFile::kTellingBytes));
     file.limit = SizeLimit::of(member.stored, std::ssize(members));
@@ -93,7 +94,8 @@ std::vector<TableFile> open_tables(const Listing::File& listed, bool reread,
   const std::size_t given = std::min(listed.given, above.size());
   TableFile file{.name = printable(path),
                  .given_folders = above.substr(0, given),
-                 .found_folders = above.substr(given)};
+                 .found_folders = above.substr(given),
+                 .was_found = listed.given < path.size()};
   if (const bool is_npy = is_npy_file(path); is_npy || is_egb_file(path)) {
     file.path = path;
     file.format = is_npy ? TableFile::Format::npy : TableFile::Format::egb;

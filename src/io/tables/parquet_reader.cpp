@@ -1,3 +1,4 @@
+#include <charconv>
 #include <cmath>
 
 #include "base/fail.h"
@@ -5,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "io/arrow/memory_columns.h"
+#include "io/arrow/periods.h"
 #include "io/tables/column_types.h"
 #include "io/tables/parquet.h"
 
@@ -13,14 +15,22 @@ namespace {
 
 /// One column of the file, as codec.py describes it.
 struct ParquetField {
-  /// real, exact (integers and decimals), characters, bytes, labels, or the name of another type.
+  /// real, exact (integers and decimals), characters, bytes, labels, period[FREQUENCY], or the name
+  /// of another type.
   std::string kind;
   Index bytes = 0;  ///< Once decompressed.
   Wanted wanted = Wanted::unnamed;
   char sent_as = '-';  ///< n for numbers, t for text.
 
+  [[nodiscard]] std::optional<PeriodFrequency> periods() const {
+    constexpr std::string_view kStart = "period[";
+    if (!kind.starts_with(kStart)) return std::nullopt;
+    return PeriodFrequency::of(kind.substr(kStart.size(), kind.size() - kStart.size() - 1));
+  }
+
   [[nodiscard]] char choose() const {
     if (wanted == Wanted::skipped) return '-';
+    if (periods()) return 't';
     if (kind == "real" || (kind == "exact" && wanted != Wanted::as_text)) return 'n';
     if (kind == "bytes") return wanted == Wanted::unnamed ? '-' : 't';  // They may be images.
     return kind == "exact" || kind == "characters" || kind == "labels" ? 't' : '-';
@@ -47,7 +57,7 @@ class ParquetReader {
       if (frame_.rows + more > rows) refuse_batch();
       for (std::size_t i = 0; i < fields_.size(); ++i) {
         if (fields_[i].sent_as == 'n') receive_numbers(more, fields_[i], frame_.columns[i]);
-        if (fields_[i].sent_as == 't') receive_text(more, frame_.columns[i]);
+        if (fields_[i].sent_as == 't') receive_text(more, fields_[i], frame_.columns[i]);
       }
       meter.rows = meter.done = frame_.rows += more;
     }
@@ -108,7 +118,7 @@ class ParquetReader {
         fmt::format("{}: column {} holds neither numbers nor text (its type is {})", file_.name,
                     quote(name), quote(field.kind));
     if (field.wanted != Wanted::unnamed)
-      fail("{}; save its parts as columns of their own", problem);
+      fail("{}; save it, or its parts, as plain numbers, text or dates", problem);
     frame_.warnings.push_back(problem + ", so it is left out");
   }
 
@@ -136,7 +146,8 @@ class ParquetReader {
   }
 
   /// Only the texts that occur are taken, in the order in which they do, as from a CSV file.
-  void receive_text(Index rows, Column& column) {
+  void receive_text(Index rows, const ParquetField& field, Column& column) {
+    const auto periods = field.periods();
     constexpr auto kUnseen = ~Dictionary::Code{0};
     const auto keys = codec_.receive_values<std::int32_t>();
     const auto starts = codec_.receive_values<Index>();
@@ -151,7 +162,10 @@ class ParquetReader {
             key < 0 ? ""
                     : std::string_view(bytes).substr(starts[key], starts[key + 1] - starts[key]);
         const Index known = column.texts.size();
-        code = column.add_text(text);
+        Index ordinal = 0;
+        const bool is_period =
+            periods && std::from_chars(text.begin(), text.end(), ordinal).ec == std::errc();
+        code = is_period ? column.add_text(periods->spell_start(ordinal)) : column.add_text(text);
         if (code == known) text_bytes_ += static_cast<double>(text.size());
       }
       column.codes.push_back(code);

@@ -52,6 +52,7 @@ struct TableFile {
   /// The folders above it, for their `key=value` names: as the user gave them, and below those.
   std::string given_folders{};
   std::string found_folders{};
+  bool was_found = false;  ///< In a folder or an archive, so the user did not name it.
 
   /// From the first kTellingBytes. A workbook may pass for a zip archive, which it is too.
   static Format format_of(std::string_view start);

@@ -5,9 +5,12 @@
 #include <set>
 
 #include "base/append.h"
+#include "base/encoding.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "io/csv/csv_layout.h"
 #include "io/csv/csv_reader.h"
+#include "io/csv/text_stream.h"
 #include "io/encog/egb_file.h"
 #include "io/npy/npy_file.h"
 #include "io/tables/column_types.h"
@@ -18,6 +21,28 @@
 #include "io/tables/workbook.h"
 
 namespace shoal {
+namespace {
+
+/// Those of `wanted` that are among `names`.
+std::set<std::string> names_among(std::span<const std::string> wanted,
+                                  std::span<const std::string> names) {
+  const ColumnFinder finder(names);
+  std::set<std::string> found;
+  for (const std::string& name : wanted) {
+    if (finder.find(name)) found.insert(name);
+  }
+  return found;
+}
+
+/// Whether two files share too few columns to be parts of one table.
+bool is_other_table(std::span<const std::string> own, std::span<const std::string> table) {
+  // A part may have lost its header.
+  if (own.size() == table.size() && own.back() == fmt::format("column{}", own.size())) return false;
+  const std::size_t shared = names_among(own, table).size();
+  return 2 * shared <= own.size() && 2 * shared < table.size();
+}
+
+}  // namespace
 
 struct TableReader::Part {
   const TableFile* file;
@@ -61,12 +86,17 @@ Frame TableReader::read(const CsvRequest& request) {
                                          count_of(std::ssize(left_out_), "file"),
                                          quote_some(left_out_, 3)));
   }
+  if (!other_tables_.empty()) {
+    frame.warnings.push_back(
+        fmt::format("{} left out, since the columns are those of another table: {}",
+                    count_of(std::ssize(other_tables_), "file"), quote_some(other_tables_, 3)));
+  }
   return frame;
 }
 
-ByteSource TableReader::open_text(const TableFile& file, const CsvRequest& request) {
+ByteSource TableReader::open_text(const TableFile& file) {
   if (file.format == TableFile::Format::text) return file.open();
-  return open_sheet(file, sheet_, request.decimal.value_or('.'), codec_);
+  return Sheet(file, sheet_, codec_).open();
 }
 
 Frame TableReader::read_file(const TableFile& file, const CsvRequest& request) {
@@ -78,14 +108,9 @@ Frame TableReader::read_file(const TableFile& file, const CsvRequest& request) {
   if (file.format == parquet) {
     frame = read_parquet(file, request, codec_, pool_, meter_);
   } else if (file.format == workbook) {
-    CsvRequest own = request;
-    own.separator = ',';
-    own.encoding.reset();
-    frame = read_csv(open_text(file, request), own, pool_, meter_);
-    frame.parts = {{.source = frame.source, .unit = "row"}};
-    std::erase(frame.notes, "separated by commas");
+    frame = Sheet(file, sheet_, codec_).read(request, pool_, meter_);
   } else {
-    frame = read_csv(open_text(file, request), request, pool_, meter_);
+    frame = read_csv(file.open(), request, pool_, meter_);
   }
   frame.folder = file.folder;
   return frame;
@@ -119,7 +144,7 @@ void TableReader::share_decimal_mark(std::span<Part> parts) {
 
 bool TableReader::is_bare_header(const Part& part, const Frame& other) {
   constexpr std::size_t kLongest = std::size_t{1} << 20;
-  std::string text = read_some(open_text(*part.file, part.request), kLongest);
+  std::string text = read_some(open_text(*part.file), kLongest);
   text.erase(text.find_last_not_of("\r\n\t ,;") + 1);
   const auto is_named = [&](const Column& column) {
     return column.kind == Column::Kind::skipped || text.find(column.name) != std::string::npos;
@@ -128,15 +153,64 @@ bool TableReader::is_bare_header(const Part& part, const Frame& other) {
                           std::ranges::all_of(other.data_columns(), is_named));
 }
 
+std::vector<std::string> TableReader::names_in(const Part& part) {
+  if (!part.error) return part.frame.names();
+  try {
+    TextStream stream(open_text(*part.file), part.request);
+    std::string start;
+    stream.read_lines(std::size_t{1} << 18, start);
+    if (!is_utf8(start)) return {};
+    return find_layout(start, part.request, part.file->name).names;
+  } catch (const Error&) {
+    return {};  // The part's own error says why.
+  }
+}
+
+void TableReader::leave_out_other_tables(std::vector<Part>& parts, const CsvRequest& request) {
+  other_tables_.clear();
+  std::vector<std::string> wanted = request.as_text;
+  append(wanted, request.as_numbers);
+  append(wanted, request.as_found);
+  std::vector<std::vector<std::string>> names;
+  std::vector<std::size_t> counts;
+  std::set<std::string> in_any;  // Folders' names may give the rest.
+  for (const Part& part : parts) {
+    std::set<std::string> own = names_among(wanted, names.emplace_back(names_in(part)));
+    counts.push_back(own.size());
+    in_any.merge(own);
+  }
+  const auto complete = std::ranges::find(counts, in_any.size());
+  if (complete == counts.end()) return;
+  std::vector<Part> kept;
+  for (std::size_t f = 0; f < parts.size(); ++f) {
+    if (parts[f].file->was_found && counts[f] < *complete && !names[f].empty() &&
+        is_other_table(names[f], names[complete - counts.begin()])) {
+      other_tables_.push_back(parts[f].file->name);
+    } else {
+      kept.push_back(std::move(parts[f]));
+    }
+  }
+  parts = std::move(kept);
+}
+
 std::vector<TableReader::Part> TableReader::read_parts(const CsvRequest& request) {
   std::vector<Part> parts;
   for (const TableFile& file : files_) attempt(parts.emplace_back(Part{&file, request}));
+  leave_out_other_tables(parts, request);
   share_decimal_mark(parts);
   const auto has_rows = [](const Part& part) { return part.frame.rows > 0; };
   const auto filled = std::ranges::find_if(parts, has_rows);
   for (const Part& part : parts) {
-    if (part.error && (filled == parts.end() || !is_bare_header(part, filled->frame)))
+    if (!part.error || (filled != parts.end() && is_bare_header(part, filled->frame))) continue;
+    try {
       std::rethrow_exception(part.error);
+    } catch (const Error& error) {
+      if (filled == parts.end() || !part.file->was_found) throw;
+      fail(
+          "{}. If that file is no part of the table, unpack any archive, and name only the files "
+          "that you need",
+          error.what());
+    }
   }
   if (filled == parts.end()) fail("{} has no rows", source_);
   std::erase_if(parts, std::not_fn(has_rows));
@@ -173,22 +247,46 @@ Frame TableReader::join(std::vector<Part> parts, const CsvRequest& request) {
 
   Frame whole = join_descriptions(frames);
   whole.source = source_;
-  const Index empty = std::ssize(files_) - std::ssize(parts);
-  whole.notes.insert(whole.notes.begin(),
-                     count_of(std::ssize(files_), "file") +
-                         (empty > 0 ? fmt::format(", {} with no rows", empty) : ""));
+  const Index read = std::ssize(files_) - std::ssize(other_tables_);
+  const Index empty = read - std::ssize(parts);
+  whole.notes.insert(
+      whole.notes.begin(),
+      count_of(read, "file") + (empty > 0 ? fmt::format(", {} with no rows", empty) : ""));
   mixed.resize(columns.size());
+  std::vector<std::string> numeric;
   for (std::size_t c = 0; c < columns.size(); ++c) {
     // Encog's networks see every bit of a record.
     Column column = join_column(frames, columns[c], request.exact || whole.layout);
     if (mixed[c] && column.kind == Column::Kind::text) {
       const Wanted wanted = wanted_columns({&column.name, 1}, request).front();
       column = type_as_csv(std::move(column), wanted, *mixed[c], request, pool_);
+      if (column.kind == Column::Kind::numbers) numeric.push_back(column.name);
     }
     whole.columns.push_back(std::move(column));
   }
+  // As text, the numbers of a workbook or a Parquet file have a point, whatever the others' mark.
+  if (!numeric.empty() && !std::ranges::all_of(parts, &Part::is_text))
+    reread_numbers(parts, numeric, whole);
   add_partition_columns(whole, files, request, pool_);
   return whole;
+}
+
+void TableReader::reread_numbers(std::span<Part> parts, std::span<const std::string> names,
+                                 Frame& whole) {
+  const ColumnFinder finder(names);
+  std::vector<Frame> frames;
+  for (Part& part : parts) {
+    std::erase_if(part.request.as_text,
+                  [&](const std::string& name) { return finder.find(name).has_value(); });
+    part.request.as_numbers.insert(part.request.as_numbers.end(), names.begin(), names.end());
+    frames.push_back(read_file(*part.file, part.request));
+  }
+  for (const SharedColumn& shared : match_columns(frames)) {
+    if (!finder.find(shared.name)) continue;
+    Column column = join_column(frames, shared, parts.front().request.exact);
+    const auto old = std::ranges::find(whole.columns, column.name, &Column::name);
+    if (old != whole.columns.end() && column.number_count() == whole.rows) *old = std::move(column);
+  }
 }
 
 }  // namespace shoal

@@ -32,16 +32,22 @@ class TableReader {
   /// A file, and what its last reading asked for and gave.
   struct Part;
 
-  ByteSource open_text(const TableFile& file, const CsvRequest& request);
+  ByteSource open_text(const TableFile& file);
   Frame read_file(const TableFile& file, const CsvRequest& request);
   void attempt(Part& part);
   /// Files that cannot tell their own decimal mark take that of the others.
   void share_decimal_mark(std::span<Part> parts);
   /// Whether a file that could not be read has no lines but for a header with these names.
   bool is_bare_header(const Part& part, const Frame& other);
+  /// Its columns' names, also if its rows could not be read. None if they cannot be told.
+  std::vector<std::string> names_in(const Part& part);
+  /// Drops the files of a folder or an archive that hold another table than the request names.
+  void leave_out_other_tables(std::vector<Part>& parts, const CsvRequest& request);
   /// Those with rows. Throws the first error, unless its file only lacks rows.
   std::vector<Part> read_parts(const CsvRequest& request);
   Frame join(std::vector<Part> parts, const CsvRequest& request);
+  /// Replaces these columns of `whole` by what each file gives when it reads them as numbers.
+  void reread_numbers(std::span<Part> parts, std::span<const std::string> names, Frame& whole);
 
   std::string source_;
   std::optional<std::string> sheet_;
@@ -50,6 +56,7 @@ class TableReader {
   CodecProcess codec_;
   std::vector<TableFile> files_;
   std::vector<std::string> left_out_;
+  std::vector<std::string> other_tables_;  ///< That the latest reading left out.
 };
 
 }  // namespace shoal

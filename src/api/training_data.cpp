@@ -56,10 +56,6 @@ void check_training_options(const Settings& given, const Settings& settings) {
     fail_usage(
         "--sweep chooses on validation rows, and with --validate 0 there are none; give --validate "
         "0.15");
-  if (given.net.patience.value_or(0) > 0 && settings.training.validate == 0.0)
-    fail_usage(
-        "--patience watches validation rows, and with --validate 0 there are none; leave out one "
-        "of the two");
   given.check_sweep();
   settings.check_series();
   static_cast<void>(settings.goal());

@@ -294,6 +294,16 @@ TEST_F(OldFiles, Format2StillGivesTheSameModels) {
   EXPECT_GE(count, 8);
 }
 
+// Business days in January and February, with an event that is blank on most. It is never made
+// again.
+TEST(StoredCalendar, StillGivesItsDatesAndForecasts) {
+  const std::string folder = source_file("tests/fixtures/calendar/");
+  const Table next = Model::load(folder + "model.shoal").forecast(folder + "data.csv").table;
+  EXPECT_THAT(next.text("t"), ElementsAre("2024-01-01", "2024-01-02", "2024-01-03"));
+  EXPECT_THAT(next.numbers("prediction"),
+              testing::Pointwise(testing::DoubleNear(1e-3), {100.0124, 110.0155, 120.1649}));
+}
+
 TEST_F(OldFiles, AForecasterHoldsNoneOfItsRowsOnceItIsSavedAgain) {
   const std::string path = source_file("tests/fixtures/format1/forecaster.shoal");
   const auto reals = [](const std::string& bytes) {

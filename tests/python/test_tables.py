@@ -361,14 +361,12 @@ def test_a_record_batch_serves_an_estimator_as_a_table_does():
     assert fitted.model_.stream().inputs == ["g", "x"]
 
 
-def test_refusals_of_names_sheets_and_patience(shops, tmp_path):
+def test_refusals_of_names_and_sheets(shops, tmp_path):
     model = shoal.train(shops, target="units", epochs=1, validate=0, patience=0)
     for name in ("m.parquet", "m.CSV", "m.json", "m.csv.gz"):
         with pytest.raises(shoal.UsageError, match="names another kind of file"):
             model.save(tmp_path / name)
         assert not (tmp_path / name).exists()
-    with pytest.raises(shoal.UsageError, match=r"patience= watches .* validate=0"):
-        shoal.train(shops, target="units", validate=0, patience=3)
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         for name in ("a --sheet", "b"):
             shops[:2].to_excel(book, sheet_name=name)

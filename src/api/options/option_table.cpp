@@ -278,7 +278,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      {sets<&CsvRequest::header_line, parse_header_line>, [] { return Words{"none"}; }},
      kOfFile},
     {{"encoding", "NAME", "UTF-8, or what a byte-order mark says",
-      "The text's encoding, by a name that iconv knows, such as cp1252, cp1251 or shift_jis", kFile,
+      "The text's encoding, by a name that iconv knows, such as cp1252, cp1251 or cp932", kFile,
       kCsvReaders},
      sets<&CsvRequest::encoding, known_encoding>,
      kOfFile | kOfRun},

@@ -57,7 +57,6 @@ def test_each_call_refuses_each_option_that_the_manual_does_not_give_it(root, fo
         "sep": ";",
         "encoding": "cp1252",
         "decimal": ",",
-        "encoding": "latin1",
         "date-format": "dmy",
         "loss": "mae",
         "optimizer": "sgd",

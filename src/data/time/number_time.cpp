@@ -127,7 +127,7 @@ bool are_evident_weeks(std::span<const NumberTime> numbers) {
     if (!week) return false;
     weeks.push_back(*week);
   }
-  std::ranges::sort(weeks);
+  std::sort(weeks.begin(), weeks.end());
   if (std::ranges::max(weeks, {}, &Week::number).number <= 12 || !fit_week_rule(weeks))
     return false;
   const int year = weeks.front().year;

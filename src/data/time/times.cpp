@@ -181,7 +181,7 @@ void Times::read_numbers(const Column& column, const Columns& table, bool finds)
 void Times::number_weeks(std::vector<Week> weeks, const Columns& table, bool finds) {
   const auto exists = [&](Week week) { return monday_of(week, clock_.weeks).has_value(); };
   if (weeks.empty() || (!finds && std::ranges::all_of(weeks, exists))) return;
-  std::ranges::sort(weeks);
+  std::sort(weeks.begin(), weeks.end());
   const auto rule = fit_week_rule(weeks);
   for (std::size_t i = 0; i < weeks.size(); ++i) {
     // The first days of a year are often given the last week's number.

@@ -1,5 +1,8 @@
 #include "io/csv/csv_cursor.h"
 
+#include <cstdint>
+#include <cstring>
+
 #include "base/encoding.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -24,6 +27,16 @@ CsvCursor::Then CsvCursor::read_field(std::string_view& field) {
 }
 
 CsvCursor::Then CsvCursor::read_plain(std::string_view& field, const char* from) {
+  // Eight bytes at a time, while none is the separator or as low as a line break.
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  const std::uint64_t separators = kOnes * static_cast<unsigned char>(separator_);
+  const auto has_below = [](std::uint64_t word, std::uint64_t limit) {
+    return ((word - kOnes * limit) & ~word & kOnes * 0x80) != 0;
+  };
+  for (std::uint64_t word = 0; end_ - from >= Index{sizeof word}; from += sizeof word) {
+    std::memcpy(&word, from, sizeof word);
+    if (has_below(word ^ separators, 1) || has_below(word, '\r' + 1)) break;
+  }
   while (!ends_field(*from)) ++from;
   field = trim({at_, from});
   return finish_field(from);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "io/cell.h"
 
 namespace shoal {
 namespace {

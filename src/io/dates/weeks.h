@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <span>
 
@@ -36,7 +35,10 @@ struct Week {
   int year = 1970;
   int number = 1;
 
-  auto operator<=>(const Week&) const = default;
+  bool operator==(const Week&) const = default;
+  bool operator<(const Week& other) const {
+    return year != other.year ? year < other.year : number < other.number;
+  }
 };
 
 /// Weeks that follow one another get Mondays that do, so only ISO's are exact dates. None if the

@@ -32,6 +32,8 @@ class Dictionary {
   std::string_view operator[](Index code) const {
     return std::string_view(bytes_).substr(ends_[code], ends_[code + 1] - ends_[code]);
   }
+  /// All the texts, end to end.
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
   [[nodiscard]] Index size() const { return std::ssize(ends_) - 1; }
 
  private:

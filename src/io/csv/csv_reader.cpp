@@ -228,9 +228,12 @@ class FrameBuilder {
     const auto codes = std::span(cells.codes).first(rows);
     // Codes first appear in ascending order; any above these are from an unfinished record.
     const Index used = rows > 0 ? std::ranges::max(codes) + 1 : 0;
+    // The cursor has trimmed them, so plain ones are canonical already.
+    const bool are_plain = is_ascii(cells.texts.bytes());
     for (Index code = 0; code < used; ++code) {
       column.texts.prefetch(cells.texts[std::min(code + Dictionary::kLookAhead, used - 1)]);
-      recoded_.push_back(column.add_text(cells.texts[code]));
+      const std::string_view text = cells.texts[code];
+      recoded_.push_back(are_plain ? column.texts.add(text) : column.add_text(text));
     }
     column.codes.resize(frame_.rows + rows);
     std::ranges::transform(codes, column.codes.begin() + frame_.rows,

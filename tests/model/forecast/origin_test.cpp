@@ -270,7 +270,7 @@ TEST_F(Origin, IdsWithNoHistoryGetTheMedianOfTheOthers) {
   const std::string csv = kSeriesHeader + flat("a", 10) + flat("c", 20) + flat("e", 90);
   const Model model = fit(csv).model;
   const std::string future = folder.write("f.csv", "id,t\nb," + day(30) + "\n");
-  const Prediction next = forecast_on(model, csv + "d," + day(30) + ",\n",
+  const Prediction next = forecast_on(model, csv + fmt::format("d,{},\nd,{},\n", day(30), day(31)),
                                       {{"future", future}, {"quantiles", "0.1,0.9"}});
   for (const char* id : {"b", "d"}) {
     EXPECT_THAT(times_of(next.table, id), ElementsAre(day(30), day(31), day(32)));

@@ -115,11 +115,15 @@ void cell(std::string_view bytes) {
     expect(std::isfinite(parse_date(bytes, order).value_or(0)), "a date is finite");
     auto stamp = parse_stamp(bytes, order, DateUse::time);
     if (!stamp) continue;
+    const auto week = stamp->moment.week;
+    const auto monday = week ? monday_of(*week, stamp->style.weeks) : std::nullopt;
+    if (week && !monday) continue;  // Another numbering has it.
+    const std::int64_t micros = monday ? *monday * civil::kDay : stamp->moment.micros;
     // Its last hour can carry a year beyond those that its style is read for.
-    const Index year = civil::date_of(civil::day_of(stamp->moment.micros)).year;
+    const Index year = civil::date_of(civil::day_of(micros)).year;
     if (year > (stamp->style.mark.empty() ? 2199 : 9999)) continue;
-    stamp->style.widen(stamp->moment.micros);
-    const std::string text = stamp->style.write(stamp->moment.micros);
+    stamp->style.widen(micros);
+    const std::string text = stamp->style.write(micros);
     const auto again = parse_stamp(text, order, DateUse::time);
     expect(again && again->moment == stamp->moment, text + " is the time that was read");
   }

@@ -50,8 +50,10 @@ bool Fields::has_tensor() {
 
 std::string_view Fields::take(std::string_view dtype, Index count) {
   if (!has_tensor()) fail("it lacks the array {}", quote(node_->path));
+  // It checks the count, which may be any number until then.
+  const std::string_view bytes = node_->tensor->take(node_->path, dtype, count);
   taken_ += count;
-  return node_->tensor->take(node_->path, dtype, count);
+  return bytes;
 }
 
 void Fields::check_all_read() const {

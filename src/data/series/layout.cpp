@@ -34,17 +34,17 @@ void Layout::add(Tick tick, Index row) {
   series_.rows.push_back(row);
 }
 
-bool Layout::pass_step() {
+void Layout::pass_step() {
   last_ = spacing_.calendar.next(last_);
   const bool is_open = !is_closed(last_);
   if (!skips()) add(last_, is_open ? Series::kAbsent : Series::kClosed);
   passed_ += is_open ? 1 : 0;
-  return is_open;
 }
 
 void Layout::pass_steps(Index count) {
-  const bool too_many = std::max(spacing_.absent, count) > most_absent_ && !refuses_strays_;
-  const Index kept = too_many || count > most_absent_ ? count % cycle_ : count;
+  const bool too_many =
+      count > most_absent_ || (spacing_.absent > most_absent_ && !refuses_strays_);
+  const Index kept = too_many ? count % cycle_ : count;
   passed_ += std::min(count - kept, Index{1} << 32);
   for (Index i = 0; i < kept; ++i) pass_step();
 }
@@ -90,13 +90,11 @@ void Layout::add_until_origin(std::span<const Index> rows) {
 
 void Layout::add_horizon(const Dataset& source, std::span<const Index> rows) {
   const Calendar& calendar = spacing_.calendar;
-  // Where gaps are skipped, a row far beyond any gap so far is still not the next step.
-  double widest = 5 * calendar.step_ticks();
-  for (Index step = 1; step < series_.history && skips(); ++step)
-    widest = std::max(widest, ticks_between(series_.ticks[step - 1], series_.ticks[step]));
+  const double reach =
+      skips() ? reach_after(std::span(series_.ticks).first(series_.history), calendar) : 0;
   const auto is_next = [&](Tick tick) {
     const auto steps = calendar.steps_between(last_, tick);
-    return steps == 1 || (skips() && ticks_between(last_, tick) <= 2 * widest);
+    return steps == 1 || (skips() && ticks_between(last_, tick) <= reach);
   };
   // A plan often lists every day, whatever the calendar is.
   const bool takes_any_time = skips() && (!calendar.closes() || spacing_.strays > 0);

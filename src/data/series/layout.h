@@ -29,8 +29,8 @@ class Layout {
     return spacing_.is_shared && timeline_.is_closed(tick);
   }
   void add(Tick tick, Index row);
-  /// Goes on to the calendar's next step, which has no row. Returns whether it is open.
-  bool pass_step();
+  /// Goes on to the calendar's next step, which has no row.
+  void pass_step();
   /// Passes so many steps, and leaves out whole cycles of them if they are too many to hold.
   void pass_steps(Index count);
 

@@ -101,7 +101,7 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
   // A log has no rows for its last steps if all were zero, but the future shows where it ends.
   if (const auto next = std::ranges::upper_bound(all, until);
       gaps == Gaps::zero && future != nullptr && next != all.end() &&
-      ticks_between(until, *next) <= reach())
+      ticks_between(until, *next) <= reach_after(ticks_, calendar_.steps))
     end_ = until = *next - 1;
   find_origin(until);
 }
@@ -145,10 +145,10 @@ void Timeline::find_calendar(Tick until) {
 }
 
 bool Timeline::has_holes(std::span<const Tick> ticks) const {
-  return ticks.size() > 1 && std::ranges::adjacent_find(ticks, [&](Tick a, Tick b) {
-                               return ticks_between(a, b) > calendar_.steps.step_ticks() &&
-                                      calendar_.steps.steps_between(a, b) > 1;
-                             }) != ticks.end();
+  return std::ranges::adjacent_find(ticks, [&](Tick a, Tick b) {
+           return ticks_between(a, b) > calendar_.steps.step_ticks() &&
+                  calendar_.steps.steps_between(a, b) > 1;
+         }) != ticks.end();
 }
 
 void Timeline::find_usual_hours() {
@@ -158,9 +158,9 @@ void Timeline::find_usual_hours() {
                                      ticks_.end());
   for (const auto span : {ticks(), latest}) {
     const auto found = Calendar::of(span, true);
-    if (!usual_hours_ && found && found->closes() &&
-        found->step_ticks() == calendar_.steps.step_ticks())
-      usual_hours_ = found;
+    if (!found || !found->closes() || found->step_ticks() != calendar_.steps.step_ticks()) continue;
+    usual_hours_ = found;
+    return;
   }
 }
 
@@ -178,19 +178,12 @@ bool Timeline::is_closed_for_now(Tick step) const {
   return !has_row(is_yearly ? step - round_up(step - ticks_.back(), kYear) : latest);
 }
 
-double Timeline::reach() const {
-  double widest = 5 * calendar_.steps.step_ticks();
-  for (std::size_t i = 1; i < ticks_.size(); ++i)
-    widest = std::max(widest, ticks_between(ticks_[i - 1], ticks_[i]));
-  return 2 * widest;
-}
-
 void Timeline::find_closures(std::span<const Tick> all) {
   const Calendar& steps = calendar_.steps;
   const auto lacks_steps = [&](Index i) { return steps.steps_between(all[i - 1], all[i]) > 1; };
   const Index past = std::ssize(ticks_);
   Index holes = 0;
-  const double far = reach();
+  const double far = reach_after(ticks_, steps);
   for (Index i = 1; i < past; ++i)
     holes += lacks_steps(i) && !is_closed_for_now(steps.next(all[i - 1])) ? 1 : 0;
   // One series that never closes has gaps. So have a few that are sparse.
@@ -267,6 +260,13 @@ std::vector<Tick> ticks_of(const Dataset& data, std::span<const Index> rows) {
   std::vector<Tick> ticks(rows.size());
   std::ranges::transform(rows, ticks.begin(), [&](Index row) { return data.times->ticks()[row]; });
   return ticks;
+}
+
+double reach_after(std::span<const Tick> ticks, const Calendar& calendar) {
+  double widest = 5 * calendar.step_ticks();
+  for (std::size_t i = 1; i < ticks.size(); ++i)
+    widest = std::max(widest, ticks_between(ticks[i - 1], ticks[i]));
+  return 2 * widest;
 }
 
 std::string of_id(const Schema& schema, std::string_view id) {

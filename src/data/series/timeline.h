@@ -67,8 +67,6 @@ class Timeline {
     Tick resume;
   };
 
-  /// Rows that lie further ahead than this are not the next steps.
-  [[nodiscard]] double reach() const;
   void find_calendar(Tick until);
   /// Whether it is one of the weekdays or hours that close for part of the time, and is closed.
   [[nodiscard]] bool is_closed_for_now(Tick step) const;
@@ -98,6 +96,9 @@ std::vector<Tick> ticks_of(const Dataset& data, std::span<const Index> rows);
 inline double ticks_between(Tick from, Tick to) {
   return static_cast<double>(WideTick{to} - from);
 }
+
+/// A row that lies further ahead of these rising times is not their next step.
+double reach_after(std::span<const Tick> ticks, const Calendar& calendar);
 
 /// " of 'id'", or nothing in a table without ids.
 std::string of_id(const Schema& schema, std::string_view id);

@@ -10,7 +10,7 @@ FUZZ_SECONDS ?= 60
 THREADED = Thread|Swarm|^GpuJobs|^TwoGpus|InFlight|^Cuda\.
 races: CHOICE = -R '(^|/)($(shell scripts/suites base train | grep -v Mpi | paste -sd'|'))\.|$(THREADED)'
 
-.PHONY: all demo wheel check test asan tsan races fuzz plain-tests dist docs lint clean
+.PHONY: all demo mixing-net wheel check test asan tsan races fuzz plain-tests dist docs lint clean
 
 all:
 	@scripts/install-deps build
@@ -19,10 +19,14 @@ all:
 
 demo: all
 	build/shoal train examples/txhousing.csv --by city --time year,month --target sales \
-	  --features sales --horizon 6 --pooling blend -o build/demo.shoal --report build/demo.html
+	  --features sales --horizon 6 -o build/demo.shoal --report build/demo.html
 	build/shoal forecast build/demo.shoal examples/txhousing.csv --quantiles 0.1,0.9 -o build/demo.csv
 	@echo; head -n 4 build/demo.csv
 	@echo "..."; echo "All forecasts are in build/demo.csv. Open build/demo.html in a browser."
+
+# Trains the mixing net that the library ships, from synthetic series alone.
+mixing-net: all
+	cmake --build --preset release -j $(JOBS) --target mixing-net
 
 check: plain-tests
 	ctest --preset quick -j $(JOBS) $(CTEST_FLAGS)

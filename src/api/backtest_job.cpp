@@ -67,11 +67,11 @@ class BacktestJob {
     }
 
     record_->job.add_training(control, engine_.device, engine_.pool.size(), engine_.accounts);
-    record_->pooling = settings_.pooling;
+    record_->pooling = settings_.pooling();
     record_->evaluation.band = band_of(settings_);
     gather_warnings(trials);
     const auto table = std::make_shared<Frame>(gather(panel, trials, page.has_value()));
-    if (const FoldRecord& last = record_->folds.back(); settings_.pooling != Pooling::none &&
+    if (const FoldRecord& last = record_->folds.back(); settings_.pooling() != Pooling::none &&
                                                         !folds.common_cutoff(0) &&
                                                         last.ticks[0] < last.ticks[1]) {
       warnings_.emplace_back(
@@ -178,6 +178,8 @@ class BacktestJob {
     const Panel panel(data, settings_.training.gaps, folds.common_cutoff(fold));
     const Index targets = std::ssize(model.schema.targets);
     const std::array band = band_of(settings_);
+    std::vector<QuantileLevel> levels(band.begin(), band.end());
+    append(levels, levels_);
     trial.rows.resize(panel.size());
     trial.results.resize(panel.size() * targets);
     engine_.pool.for_each(panel.size(), [&](Index group) {
@@ -186,21 +188,22 @@ class BacktestJob {
       ForecastRows ahead = ForecastRows::ahead_of(series, series.id);
       if (panel.timeline().has_one_origin()) ahead.cutoff = panel.timeline().origin();
       for (Index t = 0; t < targets; ++t) {
-        const TargetHistory past(series, t, model.schema.targets[t].season);
+        const TargetHistory past = model.history(series, t);
         if (past.start() == series.history) continue;
         const GroupModel& trained = *model.find(series.id);
-        const SeriesTarget& target = trained.series->targets[t];
-        const Forecaster forecaster = model.forecaster(engine_.device, trained, past);
-        const std::vector<double> values = forecaster.forecast_ahead();
+        const Forecaster forecaster =
+            model.forecaster(engine_.device, past, trained, settings_.forecast);
         TargetResult& result = trial.results[group * targets + t] =
             result_of(trained, t, with_plots);
-        result.score = score_ahead(forecaster, values,
-                                   target.intervals.quantiles_ahead(forecaster, values, band));
-
+        std::vector<double> values = forecaster.forecast_ahead(levels);
+        Scorer scorer(forecaster, series.history);
+        scorer.add(series.history, series.ahead, std::span(values).first(3 * forecaster.horizon()));
+        result.score = scorer.total();
         if (with_plots)
-          result.plot.add_forecast(fmt::format("fold {}", fold + 1), forecaster, target.intervals,
-                                   band);
-        ahead.set(forecaster, values, target.intervals, levels_);
+          result.plot.add_forecast(fmt::format("fold {}", fold + 1), forecaster, band);
+        values.erase(values.begin() + forecaster.horizon(),
+                     values.begin() + 3 * forecaster.horizon());
+        ahead.set(past, values);
       }
       const auto own = std::span(trial.results).subspan(group * targets, targets);
       if (std::ranges::any_of(own,

@@ -25,7 +25,7 @@ std::vector<Tick> common_line(std::vector<std::vector<Tick>> lines) {
 
 Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
     : shared_(settings.start || panel.timeline().has_one_origin() ||
-              (settings.pooling != Pooling::none && panel.shares_clock())) {
+              (settings.pooling() != Pooling::none && panel.shares_clock())) {
   constexpr Index kUsualFolds = 3;
   const Index horizon = panel.schema().horizon;
   const Index step = settings.fold_step.value_or(horizon);

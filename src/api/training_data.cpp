@@ -68,10 +68,11 @@ void check_training_options(const Settings& given, const Settings& settings) {
 void begin_model(const Settings& settings, Columns& columns, const std::optional<Clock>& clock,
                  std::vector<std::string>& warnings, TrainedModel& model) {
   model.runs = settings.runs;
-  model.pooling = settings.pooling;
+
   Roles roles = settings.roles();
   roles.clock = clock;
   Schema& schema = model.schema = infer_schema(columns, roles, warnings);
+  if (schema.forecasts()) model.pooling = settings.pooling();
   if (settings.has_first_defaults && schema.clock) {
     schema.has_own_calendars = true;
     schema.clock->weeks = WeekRule::iso;

@@ -27,6 +27,7 @@ struct NetCount {
 
 bool has_untrained_nets(const TrainedModel& model) {
   return NetCount(model.shared).has_untrained ||
+         (model.mixing && NetCount({&model.mixing->nets, 1}).has_untrained) ||
          std::ranges::any_of(model.groups, [](const GroupModel& group) {
            return NetCount(group.ensembles).has_untrained ||
                   (group.series && std::ranges::count(group.series->targets, Status::not_started,

@@ -18,7 +18,9 @@ enum class Draw : std::uint32_t {
   member,
   bench,
   search,
-  matrix
+  matrix,
+  origins,
+  synthetic
 };
 
 /// 128 random bits that depend only on the arguments (Philox 4x32). There is no state to save.

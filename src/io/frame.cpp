@@ -38,7 +38,7 @@ Index Column::first_row(Index code) const {
 void Column::serialize(Archive& archive) {
   std::vector<std::string> all;
   for (Index code = 0; code < texts.size(); ++code) all.emplace_back(texts[code]);
-  archive(name, kind, missing, decimal, codes, all);
+  archive(name, kind, missing, has_percent_sign, decimal, codes, all);
   archive.raw(numbers);
   for (const std::string& text : std::span(all).subspan(texts.size())) texts.add(text);
 }
@@ -108,8 +108,10 @@ Frame Frame::select(std::span<const Index> chosen) const {
   part.array = array;
   part.labels = labels;
   for (const Column& column : columns) {
-    Column& own = part.columns.emplace_back(
-        Column{.name = column.name, .kind = column.kind, .decimal = column.decimal});
+    Column& own = part.columns.emplace_back(Column{.name = column.name,
+                                                   .kind = column.kind,
+                                                   .has_percent_sign = column.has_percent_sign,
+                                                   .decimal = column.decimal});
 
     for (const Index row : chosen) {
       if (column.kind == Column::Kind::numbers) {

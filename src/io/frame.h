@@ -90,6 +90,7 @@ struct Column {
   std::vector<std::int16_t> tails{};  ///< If asked for: Packed::tail_of() each number.
   Index missing = 0;
   std::optional<BadCell> bad_cell{};
+  bool has_percent_sign = false;  ///< In some cell, which was then divided by 100.
   std::optional<char> decimal{};  ///< Unless all are plain whole numbers.
 
   std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.

@@ -38,15 +38,17 @@ std::span<const GroupModel> TrainedModel::select(const std::optional<std::string
        count_of(std::ssize(groups), "id"), quote(groups.front().id));
 }
 
-Forecaster TrainedModel::forecaster(Device& device, const GroupModel& group,
-                                    const TargetHistory& past) const {
-  const Index t = past.target();
-  const SeriesTarget& target = group.series->targets[t];
+Forecaster TrainedModel::forecaster(Device& device, const TargetHistory& past, const Ensemble& own,
+                                    const SeriesTarget& target,
+                                    const ForecastRequest& request) const {
   return {device,
           schema,
           past,
-          {{group.ensembles[t], target.own_scale}, {shared[t], target.shared_scale}},
-          target.was_negative};
+          {{own, target.own_scale},
+           {shared[past.target()], target.shared_scale},
+           mixing ? &*mixing : nullptr,
+           target},
+          request};
 }
 
 void check_device(const TrainedModel& model, bool on_gpu) {

@@ -65,6 +65,7 @@ struct TrainedModel {
   std::vector<Variant> variants;   ///< None for series, whose members differ from group to group.
   std::vector<Ensemble> shared;    ///< By all groups: for series, one for each target.
   std::vector<GroupModel> groups;  ///< Sorted by id.
+  std::optional<Mixing> mixing{};  ///< For series, unless the model is from the first release.
 
   /// Those of its kind of member; the defaults if it has no variant yet.
   [[nodiscard]] TableMember::Traits traits() const {
@@ -82,9 +83,23 @@ struct TrainedModel {
   /// All groups, or just that of `id`. Throws if there is none.
   [[nodiscard]] std::span<const GroupModel> select(const std::optional<std::string>& id) const;
 
-  /// That of one target of a group's series, from its own members and the shared ones.
-  [[nodiscard]] Forecaster forecaster(Device& device, const GroupModel& group,
-                                      const TargetHistory& past) const;
+  /// One target of a series, as its nets see it.
+  [[nodiscard]] TargetHistory history(const Series& series, Index target) const {
+    return {series, target, schema.targets[target].season, mixing && !schema.has_own_calendars};
+  }
+  /// Whether the mixing nets take part in its forecasts.
+  [[nodiscard]] bool mixes() const { return mixing && mixing->takes_part; }
+  [[nodiscard]] bool serves_new_ids() const { return mixing || pooling != Pooling::none; }
+  /// That of one target of a series, which has those members of its own.
+  [[nodiscard]] Forecaster forecaster(Device& device, const TargetHistory& past,
+                                      const Ensemble& own, const SeriesTarget& target,
+                                      const ForecastRequest& request) const;
+  [[nodiscard]] Forecaster forecaster(Device& device, const TargetHistory& past,
+                                      const GroupModel& group,
+                                      const ForecastRequest& request) const {
+    return forecaster(device, past, group.ensembles[past.target()],
+                      group.series->targets[past.target()], request);
+  }
 };
 
 /// Throws for a sequential member if a GPU was asked for.

@@ -19,7 +19,21 @@ constexpr Index kVectorPad = 16;
 ///
 /// `ctc` takes logits at every step of a sequence: the blank's, then each token's. It is its
 /// architecture's only head, and its target is the row's Transcript.
-enum class Loss { mse, mae, huber, cross_entropy, poisson, tweedie, error_rate, sharpe, ctc };
+///
+/// `mixture` is described in mixture.h. It is an only head too, and no user chooses it.
+enum class Loss {
+  mse,
+  mae,
+  huber,
+  cross_entropy,
+  poisson,
+  tweedie,
+  error_rate,
+  sharpe,
+  ctc,
+  mixture
+};
+/// Those that users choose from.
 constexpr Names<Loss, 9> kLosses{
     "loss",
     {"mse", "mae", "huber", "cross-entropy", "poisson", "tweedie", "error-rate", "sharpe", "ctc"}};
@@ -73,7 +87,8 @@ struct Architecture {
   bool skip = false;
   /// The places, in order, of weights that training must leave as they are.
   std::vector<Index> held{};
-  /// So many more inputs end each row. If there are any, they are what the skip takes.
+  /// So many more inputs end each row. If there are any, they are what the skip takes, or the
+  /// candidates of Loss::mixture.
   Index side = 0;
   /// Beyond `row`, the layers take RowSource::steps(), and a row has only its side inputs.
   Reach reach = Reach::row;

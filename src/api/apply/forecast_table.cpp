@@ -41,13 +41,11 @@ ForecastRows ForecastRows::typical_of(std::span<const ForecastRows> others, cons
   return typical;
 }
 
-void ForecastRows::set(const Forecaster& forecaster, std::span<const double> forecast,
-                       const Intervals& spread, std::span<const QuantileLevel> levels) {
-  const TargetHistory& past = forecaster.past();
+void ForecastRows::set(const TargetHistory& past, std::span<const double> forecast) {
   std::vector<double>& values = targets[past.target()];
-  for (const Index step : past.series().ahead) values.push_back(past.truth(step));
+  for (const Index step : past.series().ahead)
+    values.push_back(past.series().targets[past.target()][step]);
   append(values, forecast);
-  append(values, spread.quantiles_ahead(forecaster, forecast, levels));
 }
 
 std::vector<QuantileLevel> levels_of(const Settings& settings) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/options/settings.h"
-#include "model/forecast/intervals.h"
+#include "model/forecast/forecaster.h"
 
 namespace shoal {
 
@@ -24,9 +24,8 @@ struct ForecastRows {
   /// also span the differences between them.
   static ForecastRows typical_of(std::span<const ForecastRows> others, const Schema& schema,
                                  std::span<const QuantileLevel> levels);
-  /// `forecast` is that of its steps ahead.
-  void set(const Forecaster& forecaster, std::span<const double> forecast, const Intervals& spread,
-           std::span<const QuantileLevel> levels);
+  /// `forecast` is that of its steps ahead, with the quantiles.
+  void set(const TargetHistory& past, std::span<const double> forecast);
 };
 
 /// The levels of --quantiles, rising and each once.

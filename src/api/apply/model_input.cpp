@@ -9,7 +9,7 @@ namespace shoal {
 
 Settings with_kept_options(const Settings& settings, const TrainedModel& model) {
   OptionValues kept;
-  for (const char* name : {"missing", "gaps", "quantiles"}) {
+  for (const char* name : {"missing", "gaps", "quantiles", "point", "floor", "ceiling"}) {
     if (const auto found = model.options.find(name);
         found != model.options.end() && !settings.has(name))
       kept.insert(*found);
@@ -29,6 +29,11 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
       chosen(chosen_id(model, given)),
       engine(given.devices) {
   const Schema& schema = model.schema;
+  settings.check_bounds();
+  for (const std::string_view name : {"point", "floor", "ceiling"}) {
+    if (given.has(name) && !schema.forecasts())
+      fail_usage("--{} is for forecasts of numbers, and this model makes none", name);
+  }
   if (use == Use::score && given.start && !schema.clock)
     fail_usage("--start is a time, but this model was trained without --time");
   if (use == Use::score && given.start && schema.sequence)

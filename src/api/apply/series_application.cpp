@@ -40,9 +40,9 @@ class SeriesApplication final : public Application {
       };
       constexpr Index kTaskOrigins = 4096;
       const Origins all{one.first, series.history + 1 - one.first};
-      if (one.forecaster.runs_through()) return one.forecaster.for_each(all, store);
+      if (one.forecaster.runs_through()) return one.forecaster.for_each(all, 1, {}, store);
       input_.engine.pool.for_each(ceil_div(all.count, kTaskOrigins), [&](Index task) {
-        one.forecaster.for_each(all.part(task * kTaskOrigins, kTaskOrigins), store);
+        one.forecaster.for_each(all.part(task * kTaskOrigins, kTaskOrigins), 1, {}, store);
       });
     };
     visitor.for_each([](const Series&, const GroupModel*) { return Index{0}; }, predict_one);
@@ -60,7 +60,7 @@ class SeriesApplication final : public Application {
       const GroupModel* trained = model_.find(visitor.id_of(group));
       return std::ranges::any_of(input_.data->groups.rows(group), [&](Index row) {
         return input_.data->encoder.has_target(row) &&
-               (trained == nullptr ? model_.pooling != Pooling::none
+               (trained == nullptr ? model_.serves_new_ids()
                                    : input_.data->times->ticks()[row] > trained->series->last);
       });
     };
@@ -78,15 +78,14 @@ class SeriesApplication final : public Application {
       const TargetHistory& past = one.forecaster.past();
       const Series& series = past.series();
       const bool naive = !one.forecaster.serves(series.history);
-      const Band interval{one.trained_target.intervals, band};
+
       TargetResult& result = results[one.group * targets + past.target()];
       result = {.id = std::string(visitor.id_of(one.group)),
                 .target = past.target(),
                 .status = one.trained_target.status,
                 .falls_back = naive,
-                .score = score_forecasts(
-                    one.forecaster, scored_origins(one.forecaster, one.first), one.first,
-                    naive == one.trained_target.falls_back ? &interval : nullptr)};
+                .score = score_forecasts(one.forecaster, scored_origins(one.forecaster, one.first),
+                                         one.first, band)};
       if (result.score.points > 0 && one.trained != nullptr &&
           series.ticks[one.first] <= one.trained->series->last)
         any_seen = true;
@@ -136,7 +135,7 @@ class SeriesApplication final : public Application {
       if (first_unknown(schema_, past.series())) {
         lacks_known = true;
       } else {
-        plot.add_forecast("forecast", one.forecaster, one.trained_target.intervals, usual_band());
+        plot.add_forecast("forecast", one.forecaster, usual_band());
       }
     });
     if (lacks_known) {

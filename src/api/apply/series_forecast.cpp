@@ -35,18 +35,14 @@ class SeriesForecast {
       if (one.forecaster.serves(series.history))
         remarks[one.group].unplanned = check_known(series, one.group, horizon);
       if (const Index end = one.forecaster.own_end();
-          end < series.history && remarks[one.group].dormant.empty()) {
+          end < series.history &&
+          std::isnan(series.targets[one.forecaster.past().target()][series.history - 1]) &&
+          remarks[one.group].dormant.empty()) {
         remarks[one.group].dormant =
             fmt::format("{} at {}", quote(schema_.targets[one.forecaster.past().target()].name),
                         times.text(series.ticks[end - 1]));
       }
-      // Intervals that belong to other nets, or to none, are measured on this history.
-      const bool measured = !one.trained_target.falls_back && one.forecaster.serves(series.history);
-      rows[one.group].set(one.forecaster, one.forecaster.forecast_ahead(),
-                          measured || levels.empty()
-                              ? one.trained_target.intervals
-                              : Intervals::measure(one.forecaster, series.history),
-                          levels);
+      rows[one.group].set(one.forecaster.past(), one.forecaster.forecast_ahead(levels));
       if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
         remarks[one.group].stale = "it ends at " + times.text(rows[one.group].cutoff);
     };

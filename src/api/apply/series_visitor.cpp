@@ -4,11 +4,12 @@
 
 #include "api/input.h"
 #include "base/examples.h"
+#include "model/forecast/wild_report.h"
 
 namespace shoal {
 namespace {
 
-std::string why_naive(const SeriesTarget& trained_target, const Forecaster& forecaster) {
+std::string why_no_net(const SeriesTarget& trained_target, const Forecaster& forecaster) {
   const TargetHistory& past = forecaster.past();
   if (!forecaster.first_served())
     return fmt::format("it has no net: {}", kStatuses[trained_target.status]);
@@ -82,7 +83,7 @@ void SeriesVisitor::for_each(const FirstOrigin& first_origin,
       return;
     }
     if (on_series) on_series(series, group);
-    if (trained == nullptr && model_.pooling == Pooling::none) {
+    if (trained == nullptr && !model_.serves_new_ids()) {
       (on_series ? remarks[i].fallback : remarks[i].no_forecast) = "training never saw it";
       if (!on_series) return;
     } else {
@@ -95,28 +96,31 @@ void SeriesVisitor::for_each(const FirstOrigin& first_origin,
               .value_or("");
 
     for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
-      const TargetHistory past(series, t, schema_.targets[t].season);
+      const TargetHistory past = model_.history(series, t);
       if (past.start() == series.history) continue;
-      const SeriesTarget untrained{Status::too_few_rows};
+      if (remarks[i].wild.empty())
+        remarks[i].wild = describe_wild(schema_, past, *input_.data->times);
       const Ensemble no_members;
-      const SeriesTarget& trained_target =
-          trained != nullptr ? trained->series->targets[t] : untrained;
+      SeriesTarget trained_target =
+          trained != nullptr ? trained->series->targets[t] : SeriesTarget{Status::too_few_rows};
       const Ensemble& shared = model_.shared[t];
       Index first = first_origin ? first_origin(series, trained) : series.history;
-      std::optional<SeriesScale> scale = trained_target.shared_scale;
-      if (!scale && shared.is_trained()) {
+      if (!trained_target.shared_scale && shared.is_trained() && !model_.mixes()) {
         first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
-        scale = SeriesScale::measure(schema_, past, shared.transform, first);
+        trained_target.shared_scale = SeriesScale::measure(schema_, past, shared.transform, first);
       }
-      const Forecaster forecaster(
-          input_.engine.device, schema_, past,
-          {{trained != nullptr ? trained->ensembles[t] : no_members, trained_target.own_scale},
-           {shared, scale}},
-          trained_target.was_negative);
+      if (model_.mixing && trained_target.combination.weights.empty()) {
+        trained_target.effects = model_.mixing->effects_of(
+            schema_, {&past, std::clamp(first, past.start() + 1, series.history)});
+        if (model_.mixes()) trained_target.status = Status::completed;
+      }
+      const Forecaster forecaster = model_.forecaster(
+          input_.engine.device, past, trained != nullptr ? trained->ensembles[t] : no_members,
+          trained_target, input_.settings.forecast);
       const bool still_constant =
           trained_target.status == Status::constant && past.is_constant(series.history);
       if (!forecaster.serves(series.history) && !still_constant && remarks[i].is_known)
-        remarks[i].fallback = why_naive(trained_target, forecaster);
+        remarks[i].fallback = why_no_net(trained_target, forecaster);
       visit(
           {group, trained, trained_target, forecaster, std::max(first, forecaster.first_origin())});
     }
@@ -129,6 +133,7 @@ void SeriesVisitor::report(std::span<const Remarks> remarks) {
   Examples none;
   Examples naive;
   Examples other;
+  Examples wild;
   bool any_forecast = false;
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     const std::string_view id = id_of(groups_[i]);
@@ -138,6 +143,7 @@ void SeriesVisitor::report(std::span<const Remarks> remarks) {
       rows_without_net += input_.data->groups.row_count(groups_[i]);
     }
     if (!remarks[i].fallback.empty()) naive.add(fallbacks.emplace_back(id), remarks[i].fallback);
+    if (!remarks[i].wild.empty()) wild.add(id, remarks[i].wild);
     if (!remarks[i].other_calendar.empty()) other.add(id, remarks[i].other_calendar);
   }
   const bool ids = !schema_.by.empty();
@@ -146,13 +152,16 @@ void SeriesVisitor::report(std::span<const Remarks> remarks) {
                                       !none.empty()    ? none.text(ids)
                                       : !naive.empty() ? naive.text(ids)
                                                        : ", since no row has a target");
-    if (ids && model_.pooling == Pooling::none)
-      problem += "; --init adds new ids, and --pooling shared or blend forecasts them untrained";
+    if (ids && !model_.serves_new_ids()) problem += "; train with --init to add new ids";
     if (!any_forecast) throw Error(problem);
     input_.warn_or_fail(problem);
   }
   if (!naive.empty())
-    input_.warn_or_fail(fmt::format("{}: a naive forecast stands in{}", source, naive.text(ids)));
+    input_.warn_or_fail(fmt::format("{}: {} stands in{}", source,
+                                    model_.mixing ? "the shipped mixing net" : "a naive forecast",
+                                    naive.text(ids)));
+  if (!wild.empty())
+    input_.warnings.push_back(fmt::format("{}: {}", source, wild_warning(wild, ids)));
   if (!other.empty())
     input_.warnings.push_back(
         fmt::format("{}: the steps are not those of training{}", source, other.text(ids)));

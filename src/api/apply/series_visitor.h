@@ -51,6 +51,7 @@ class SeriesVisitor {
     std::string no_forecast;
     std::string fallback;
     std::string other_calendar;
+    std::string wild;
     bool is_known = false;  ///< Whether it has a history, and the model could have nets for it.
   };
 

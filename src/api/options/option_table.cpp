@@ -21,8 +21,9 @@ using enum OptionSpec::Trait;
 
 template <class Part, class Type>
 Type& field_of(Settings& settings, Type Part::*field) {
-  auto parts = std::tie(settings, settings.columns, settings.columns.shape, settings.csv,
-                        settings.devices, settings.training, settings.net, settings.net.optim);
+  auto parts =
+      std::tie(settings, settings.columns, settings.columns.shape, settings.csv, settings.devices,
+               settings.training, settings.net, settings.net.optim, settings.forecast);
   return std::get<Part&>(parts).*field;
 }
 
@@ -141,6 +142,7 @@ constexpr Value kReporters =
 constexpr Value kAll = "train backtest predict forecast eval align info report convert bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
+constexpr std::string_view kForecasts = "train backtest predict forecast eval report";
 constexpr unsigned kTunable = kInherited | kSweepable;
 constexpr bool kRepeats = true;
 
@@ -227,8 +229,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kTunable | kOfOptimizer,
      is_update_rule},
 
-    {{"season", "STEPS", "found from the data", "The length of the series' cycle; 1 for none",
-      kSeries, kTrain},
+    {{"season", "STEPS", "the calendar's, or found from the data",
+      "The length of the series' cycle; 1 for none", kSeries, kTrain},
      sets<&TrainOptions::season, whole<1, kMostSteps>>,
      kInherited | kFixed},
     {{"known", "COLUMNS", "",
@@ -244,17 +246,30 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "train backtest predict forecast eval report"},
      kSetsOneOf<&TrainOptions::gaps, kGaps>,
      kInherited | kOfData},
-    {{"pooling", "KIND", "none",
-      "none (a net for each series), shared (one for all) or blend (the median of both kinds, the "
-      "most accurate)",
+    {{"pooling", "KIND", "auto; none with --net, --lags, --loss, --optimizer or --sweep",
+      "How series learn from each other: auto (wherever that helps), none (no series affects "
+      "another), shared (one net on a window for all) or blend (six such nets, and each series' "
+      "own)",
       kSeries, kTrain},
-     kSetsOneOf<&Settings::pooling, kPoolings>,
+     kSetsOneOf<&Settings::given_pooling, kPoolings>,
      kInherited | kFixed},
     {{"quantiles", "LEVELS", "",
       "Quantiles to forecast, such as 0.1,0.9; scores give the coverage of the outer two", kSeries,
       "train backtest forecast eval", kRepeats},
      sets<&Settings::quantiles, parse_quantile>,
      kInherited | kCommaList},
+    {{"point", "KIND", "median; mean with --loss mse, poisson or tweedie",
+      "What to forecast: the median, or the mean, which adds up to totals", kSeries, kForecasts},
+     kSetsOneOf<&ForecastRequest::point, kPoints>,
+     kInherited},
+    {{"floor", "VALUE", "0 for a series that was never negative",
+      "No forecast or quantile is lower", kSeries, kForecasts},
+     sets<&ForecastRequest::floor, parse_signed>,
+     kInherited},
+    {{"ceiling", "VALUE", "100% for percentages that were never higher",
+      "No forecast or quantile is higher", kSeries, kForecasts},
+     sets<&ForecastRequest::ceiling, parse_signed>,
+     kInherited},
 
     {{"folds", "N", "3; with --start, all that fit", "How many cutoffs to forecast from", kFolds,
       "backtest"},

@@ -22,7 +22,7 @@ bool fits_model(std::string_view name, const Settings& settings, const TrainedMo
   if (name == "task") return settings.columns.task == schema.task;
   if (name == "ensemble") return settings.runs == model.runs;
   if (name == "horizon") return settings.given_horizon == schema.horizon;
-  if (name == "pooling") return settings.pooling == model.pooling;
+  if (name == "pooling") return settings.given_pooling == model.pooling;
   if (name == "season") return settings.training.season == schema.targets.front().season;
   if (name == "tokens" && schema.task == Task::ctc)
     return settings.columns.tokens == schema.targets.front().alphabet->kind;
@@ -70,18 +70,34 @@ CsvRequest Settings::csv_request() const {
 }
 
 void Settings::refuse_forecast_options(std::string_view reason) const {
-  for (const auto& [name, has_effect] : {std::pair{"season", training.season > 1},
-                                         {"known", !columns.known.empty()},
-                                         {"gaps", training.gaps.value_or(Gaps::skip) != Gaps::skip},
-                                         {"pooling", pooling != Pooling::none},
-                                         {"quantiles", !quantiles.empty()}}) {
+  for (const auto& [name, has_effect] :
+       {std::pair{"season", training.season > 1},
+        {"known", !columns.known.empty()},
+        {"gaps", training.gaps.value_or(Gaps::skip) != Gaps::skip},
+        {"pooling", given_pooling == Pooling::shared || given_pooling == Pooling::blend},
+        {"point", has("point")},
+        {"floor", has("floor")},
+        {"ceiling", has("ceiling")},
+        {"quantiles", !quantiles.empty()}}) {
     if (has_effect) fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
   }
 }
 
+bool Settings::chooses_nets() const {
+  constexpr std::array kChoices{"net", "lags", "loss", "optimizer", "sweep"};
+  return has_first_defaults ||
+         std::ranges::any_of(kChoices, [&](const char* name) { return has(name); });
+}
+
+void Settings::check_bounds() const {
+  if (forecast.floor.value_or(-HUGE_VAL) > forecast.ceiling.value_or(HUGE_VAL))
+    fail_usage("--floor {} is above --ceiling {}", *forecast.floor, *forecast.ceiling);
+}
+
 void Settings::check_series() const {
-  for (const std::string_view name :
-       {"horizon", "lags", "season", "known", "gaps", "pooling", "quantiles"}) {
+  check_bounds();
+  for (const std::string_view name : {"horizon", "lags", "season", "known", "gaps", "pooling",
+                                      "quantiles", "point", "floor", "ceiling"}) {
     if (!has(name)) continue;
     const bool reads_whole =
         (name == "horizon" && given_horizon == 0) || (name == "lags" && columns.all_lags);

@@ -22,7 +22,8 @@ class Settings {
   CsvRequest csv{};
   DeviceOptions devices{};
   TrainOptions training{};  ///< As given; for_trainer() completes them.
-  TrainConfig net{};        ///< As given; config() completes it.
+  ForecastRequest forecast{};
+  TrainConfig net{};  ///< As given; config() completes it.
 
   // Files, and what to say.
   std::optional<std::string> output, page, labels, future, init, id;
@@ -40,7 +41,7 @@ class Settings {
   std::optional<Optimizer> given_optimizer;
   std::vector<std::string> constants, sweep;  ///< Each is NAME=VALUE.
   Index runs = 1;
-  Pooling pooling = Pooling::none;
+  std::optional<Pooling> given_pooling;
 
   // When to stop.
   double max_seconds = HUGE_VAL;
@@ -67,8 +68,15 @@ class Settings {
   [[nodiscard]] Index horizon() const {
     return !columns.time.empty() && !columns.sequence ? given_horizon.value_or(1) : 0;
   }
+  /// Whether the options say which nets are to forecast. Those then do so without the mixing nets.
+  [[nodiscard]] bool chooses_nets() const;
+  [[nodiscard]] Pooling pooling() const {
+    return given_pooling.value_or(chooses_nets() ? Pooling::none : Pooling::automatic);
+  }
   /// Throws a UsageError for an option of series that would have no effect.
   void check_series() const;
+  /// Throws a UsageError if the floor is above the ceiling.
+  void check_bounds() const;
   void refuse_forecast_options(std::string_view reason) const;
 
   [[nodiscard]] Roles roles() const;

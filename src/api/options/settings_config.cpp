@@ -220,6 +220,14 @@ TrainOptions for_trainer(const OptionValues& given, const OptionValues& all,
   const Settings settings(all);
   TrainOptions options = settings.training;
   options.reading = settings.reading();
+  options.forecast = settings.forecast;
+  // The first release had no other way to forecast.
+  options.chooses_nets = settings.chooses_nets() || model.schema.has_own_calendars;
+  options.tunes_nets = std::ranges::any_of(all, [](const auto& option) {
+    const OptionSpec& spec = find_option(option.first);
+    return spec.has(OptionSpec::kSweepable) || spec.has(OptionSpec::kOfOptimizer) ||
+           option.first == "transform" || option.first == "stop-at";
+  });
   options.given = given;
   options.all = all;
   options.given_points = Settings(given).sweep_points();

@@ -39,10 +39,10 @@ Json folds_table(const BacktestRecord& record) {
 
 std::string backtest_text(const BacktestRecord& record) {
   return fmt::format(
-      "{}\n{}\n{}\n{}, up to {} ahead\n{}{}\n{}", reading_text(record.schema, record.job),
+      "{}\n{}\n{}\n{}, up to {} ahead\n{}\n{}", reading_text(record.schema, record.job),
       columns_text(record.schema), table_text("llllr", folds_table(record)), scores_heading(record),
       count_of(record.schema.horizon, "step"), series_scores_text(record.schema, record.evaluation),
-      pooling_advice(record.pooling, record.evaluation.totals(0).series()),
+
       ending_text(count_of(std::ssize(record.folds), "fold"), record.job));
 }
 

@@ -54,11 +54,11 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
       {"tables", Json::array({std::move(table)})},
       {"confusions", Json::array()},
       {"ratio_label", several
-                          ? "error / naive's"
+                          ? "error / baseline's"
                           : fmt::format("{} / {}'s", overall[0].any_by_squares() ? "error" : "MAE",
                                         name_of(overall[0].baseline()))},
       {"columns", Json::array({id_heading(schema), "status", "MAE",
-                               several ? "naive" : name_of(overall[0].baseline()), "MASE"})}};
+                               several ? "baseline" : name_of(overall[0].baseline()), "MASE"})}};
 
   const auto has_failed = [](const TargetResult& result) {
     return result.status == Status::diverged ||
@@ -88,7 +88,8 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
              {"ratio", ratio_of(result)},
              {"failed", has_failed(result)},
              {"curves", plots ? curves_json(result.curves, "net") : Json::array()}});
-    if (result.falls_back) net["note"] = "It has no net; the naive forecast stands in.";
+    if (has_failed(result) && result.falls_back)
+      net["note"] = "It has no net of its own; a fallback stands in.";
     if (!result.counts)
       net["note"] = "Too short to hold steps out; its scores are on its training steps.";
     if (plots && !result.plot.actual.empty())
@@ -123,6 +124,10 @@ std::string series_page(const TrainedModel& model, std::span<const GroupModel> s
   std::vector<Curve> shared;
   for (const Ensemble& ensemble : model.shared) {
     for (const MemberPtr& member : ensemble.members) shared.push_back(member->runs.front().curve);
+  }
+  for (const MemberPtr& member :
+       model.mixes() ? std::span(model.mixing->nets.members) : std::span<const MemberPtr>()) {
+    if (member->runs.front().epochs > 1) shared.push_back(member->runs.front().curve);
   }
   content["curves"] = curves_json(shared, "shared net");
   return render_page(content);

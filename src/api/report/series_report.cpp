@@ -66,6 +66,77 @@ Json members_json(const Schema& schema, std::span<const Ensemble> ensembles, boo
   return all;
 }
 
+/// Calls visit(the member) for each mixing net that takes part in the forecasts.
+template <class Visit>
+void for_each_mixing_net(const TrainedModel& model, const Visit& visit) {
+  for (Index i = 0; model.mixes() && i < std::ssize(model.mixing->nets.members); ++i)
+    visit(model.mixing->nets.member<MixingNet>(i));
+}
+
+std::string mixing_text(const TrainedModel& model) {
+  std::vector<std::string_view> trainings;
+  std::string shape;
+  for_each_mixing_net(model, [&](const MixingNet& net) {
+    trainings.push_back(MixingNet::kTrainings[net.training()]);
+    shape = net.summary().shape;
+  });
+  if (trainings.empty()) return "";
+  return fmt::format("  {} ({}): {}\n", count_of(std::ssize(trainings), "mixing net"),
+                     fmt::join(trainings, ", "), shape);
+}
+
+Json mixing_json(const TrainedModel& model, bool with_curves) {
+  Json all = Json::array();
+  for_each_mixing_net(model, [&](const MixingNet& net) {
+    const MemberSummary own = net.summary();
+    for (const Outcome& run : net.runs) {
+      all.emplace_back(run_json(run, with_curves))
+          .update(Json{{"training", MixingNet::kTrainings[net.training()]},
+                       {"net", own.layers},
+                       {"shape", own.shape}});
+    }
+  });
+  return all;
+}
+
+/// Each source's mean weight in the forecasts of these series, if it has any. The largest is first.
+std::vector<std::pair<std::string_view, double>> mean_weights(const TrainedModel& model,
+                                                              std::span<const GroupModel> series) {
+  const std::array<std::string_view, kFirstBaseline> nets{
+      "mixing nets", model.mixes() ? "own nets" : "nets", "shared nets"};
+  SourceValues sums{};
+  double total = 0;
+  for (const GroupModel& group : series) {
+    for (const SeriesTarget& target : group.series->targets) {
+      const std::vector<double>& weights = target.combination.weights;
+      for (std::size_t i = 0; i < weights.size() && !target.falls_back; ++i) {
+        sums[i] += weights[i];
+        total += weights[i];
+      }
+    }
+  }
+  std::vector<std::pair<std::string_view, double>> all;
+  for (int i = 0; i < kSources; ++i) {
+    if (sums[i] > 0)
+      all.emplace_back(i < kFirstBaseline
+                           ? nets[i]
+                           : name_of(static_cast<ForecastSource>(kNaive + i - kFirstBaseline)),
+                       sums[i] / total);
+  }
+  std::ranges::stable_sort(all, std::greater(), &std::pair<std::string_view, double>::second);
+  return all;
+}
+
+std::string weights_text(const TrainedModel& model, std::span<const GroupModel> series) {
+  const auto weights = mean_weights(model, series);
+  std::vector<std::string> parts;
+  for (const auto& [name, weight] : weights) {
+    if (weight >= 0.005) parts.push_back(fmt::format("{} {:.0f}%", name, 100 * weight));
+  }
+  if (parts.empty() || (parts.size() == 1 && weights.front().first.ends_with("nets"))) return "";
+  return fmt::format("  weights in the forecast: {}\n", fmt::join(parts, ", "));
+}
+
 std::map<Status, Index> count_targets(std::span<const GroupModel> series) {
   std::map<Status, Index> counts;
   for (const GroupModel& group : series) {
@@ -117,13 +188,9 @@ Index count_nets(const TrainedModel& model, std::span<const GroupModel> series) 
   for (const GroupModel& group : series) {
     for (const Ensemble& own : group.ensembles) nets += std::ssize(own.members);
   }
-  return nets * model.runs;
-}
-
-std::string pooling_advice(Pooling pooling, Index series) {
-  return pooling == Pooling::blend || series < 2
-             ? ""
-             : "For related series, --pooling blend is usually more accurate.\n";
+  nets *= model.runs;
+  for_each_mixing_net(model, [&](const MixingNet& net) { nets += std::ssize(net.runs); });
+  return nets;
 }
 
 namespace {
@@ -134,6 +201,7 @@ std::string series_summary(const TrainedModel& model, std::span<const GroupModel
   std::string text = fmt::format("{}\n{} for {} series, {} ahead; {}\n", columns_text(schema),
                                  count_of(count_nets(model, series), "net"), series.size(),
                                  count_of(schema.horizon, "step"), calendars_text(series));
+  text += mixing_text(model);
   std::map<std::string, Index> shared;
   for (const Ensemble& own : model.shared) count_members(schema, own, "", shared);
   for (const auto& [kind, count] : shared) text += fmt::format("  {} shared: {}\n", count, kind);
@@ -142,11 +210,14 @@ std::string series_summary(const TrainedModel& model, std::span<const GroupModel
     for (const Ensemble& own : group.ensembles) count_members(schema, own, "own: ", kinds);
   }
   if (!kinds.empty()) text += fmt::format("  {}\n", most_common(kinds, 3, "\n  "));
+  text += weights_text(model, series);
   const SeriesEvaluation scores = training_scores(series);
   const Index fallbacks = std::ranges::count(scores.targets, true, &TargetResult::falls_back);
-  text += fmt::format(
-      "  {}{}\n", statuses_text(count_targets(series)),
-      fallbacks > 0 ? fmt::format("; {} with the naive forecast as a fallback", fallbacks) : "");
+  text += fmt::format("  {}{}\n", statuses_text(count_targets(series)),
+                      fallbacks > 0
+                          ? fmt::format("; {} with the {} as a fallback", fallbacks,
+                                        model.mixing ? "shipped mixing net" : "naive forecast")
+                          : "");
   return text +
          fmt::format("\n{}{}\n{}", scores_heading(schema, scores),
                      model.options.contains("sweep") ? " (they also chose from the sweep)" : "",
@@ -164,6 +235,17 @@ Json series_json(const TrainedModel& model, std::span<const GroupModel> series, 
   json["statuses"] = statuses_json(count_targets(series));
   json["schema"] = schema_to_json(schema);
   json["options"] = model.options;
+  json["mixing"] = mixing_json(model, with_curves);
+  const auto weights_json = [&](std::span<const GroupModel> some) {
+    Json weights = Json::object();
+    for (const auto& [name, weight] : mean_weights(model, some)) {
+      std::string key(name);
+      std::ranges::replace(key, ' ', '_');
+      weights[key] = weight;
+    }
+    return weights;
+  };
+  json["weights"] = weights_json(series);
   json["shared"] = members_json(schema, model.shared, with_curves);
   add_series_scores_json(schema, scores, json);
   auto one = json["ids"].begin();
@@ -172,6 +254,7 @@ Json series_json(const TrainedModel& model, std::span<const GroupModel> series, 
                          {"steps", group.series->steps},
                          {"absent_steps", group.series->absent},
                          {"held_out", group.series->targets.front().held_out},
+                         {"weights", weights_json({&group, 1})},
                          {"members", members_json(schema, group.ensembles, with_curves)}});
   }
   return json;

@@ -21,9 +21,6 @@ std::string calendars_text(std::span<const GroupModel> series);
 /// The nets that it holds.
 Index count_nets(const TrainedModel& model, std::span<const GroupModel> series);
 
-/// A line that points to --pooling blend, where that could help.
-std::string pooling_advice(Pooling pooling, Index series);
-
 /// The HTML report on these series of a forecaster.
 std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
                         const Plots& plots, std::span<const std::string> warnings);

@@ -14,7 +14,7 @@ namespace {
 /// What Metrics::ratio() compares.
 std::string_view measure_of(const Metrics& totals) {
   if (totals.series() == 1) return totals.any_by_squares() ? "RMSE" : "MAE";
-  return totals.any_by_squares() ? "scaled error" : "MASE";
+  return totals.any_by_squares() ? "RMSSE" : "MASE";
 }
 
 Json metrics_json(const Metrics& totals, ForecastSource rival) {
@@ -68,7 +68,7 @@ std::string SeriesEvaluation::extent(const Schema& schema) const {
 }
 
 std::string_view name_of(ForecastSource rival) {
-  return std::array{"model", "naive", "seasonal naive"}[rival];
+  return std::array{"model", "naive", "seasonal naive", "mean", "median"}[rival];
 }
 
 Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
@@ -76,18 +76,28 @@ Json scores_table(const Schema& schema, const SeriesEvaluation& evaluation) {
   Json rows = Json::array();
   for (Index t = 0; t < std::ssize(schema.targets); ++t) {
     const Metrics totals = evaluation.totals(t);
-    for (std::size_t m = 0; m < kLabels.size(); ++m) {
-      rows.push_back(
-          Json::array({m == 0 ? schema.targets[t].name : "", kLabels[m], totals.metrics(kModel)[m],
-                       totals.metrics(kNaive)[m], totals.metrics(kSeasonalNaive)[m]}));
+    const auto add_row = [&](std::string_view target, std::string_view label,
+                             const auto& value_of) {
+      Json& row = rows.emplace_back(Json::array({target, label}));
+      for (int source = 0; source < kForecastSources; ++source)
+        row.push_back(value_of(static_cast<ForecastSource>(source)));
+    };
+    for (std::size_t m = 0; m < kLabels.size(); ++m)
+      add_row(m == 0 ? schema.targets[t].name : "", kLabels[m],
+              [&](ForecastSource source) { return totals.metrics(source)[m]; });
+    if (measure_of(totals) == "RMSSE")
+      add_row("", "RMSSE", [&](ForecastSource source) { return totals.loss(source); });
+    if (!std::isnan(totals.coverage())) {
+      add_row("", fmt::format("% in the {} interval", evaluation.band_name()),
+              [&](ForecastSource source) {
+                return source == kModel ? Json(100 * totals.coverage()) : Json("");
+              });
     }
-    if (!std::isnan(totals.coverage()))
-      rows.push_back(Json::array({"", fmt::format("% in the {} interval", evaluation.band_name()),
-                                  100 * totals.coverage(), "", ""}));
   }
-  return {{"head", Json::array({"target", "metric", name_of(kModel), name_of(kNaive),
-                                name_of(kSeasonalNaive)})},
-          {"rows", std::move(rows)}};
+  Json head = Json::array({"target", "metric"});
+  for (int source = 0; source < kForecastSources; ++source)
+    head.push_back(name_of(static_cast<ForecastSource>(source)));
+  return {{"head", std::move(head)}, {"rows", std::move(rows)}};
 }
 
 std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, Index target) {
@@ -141,12 +151,11 @@ std::string results_text(const Schema& schema, const SeriesEvaluation& evaluatio
   for (const TargetResult& result : evaluation.targets) {
     const Metrics own(result.score);
     const auto model = own.metrics(kModel);
-    table.add(
-        {result.id, schema.targets[result.target].name,
-         fmt::format("{}{}", kStatuses[result.status], result.falls_back ? ", naive fallback" : ""),
-         std::to_string(own.points()), format_score(model[0]), format_score(own.metrics(kNaive)[0]),
-         format_score(own.metrics(kSeasonalNaive)[0]), format_score(model[1]),
-         format_score(model[5])});
+    table.add({result.id, schema.targets[result.target].name,
+               fmt::format("{}{}", kStatuses[result.status], result.falls_back ? ", fallback" : ""),
+               std::to_string(own.points()), format_score(model[0]),
+               format_score(own.metrics(kNaive)[0]), format_score(own.metrics(kSeasonalNaive)[0]),
+               format_score(model[1]), format_score(model[5])});
   }
   return table.str();
 }
@@ -157,6 +166,8 @@ Json target_metrics_json(const Target& target, const Metrics& totals) {
   json["coverage"] = totals.coverage();
   json["naive"] = metrics_json(totals, kNaive);
   json["seasonal_naive"] = metrics_json(totals, kSeasonalNaive);
+  json["mean"] = metrics_json(totals, kMean);
+  json["median"] = metrics_json(totals, kMedian);
   json["baseline"] = metrics_json(totals, totals.baseline());
   json["ratio"] = totals.ratio(totals.baseline());
   json["beats_baseline"] = totals.beats_baseline();

@@ -133,10 +133,8 @@ Json job_json(const TrainingRecord& record) {
 
 std::string training_text(const TrainedModel& model, const TrainingRecord& record) {
   const ReportType& type = report_type(model);
-  const Index series = std::ranges::count_if(
-      model.groups, [](const GroupModel& group) { return group.series.has_value(); });
-  return fmt::format("{}\n{}{}\n{}", reading_text(model.schema, record),
-                     type.summary(model, model.groups), pooling_advice(model.pooling, series),
+  return fmt::format("{}\n{}\n{}", reading_text(model.schema, record),
+                     type.summary(model, model.groups),
                      ending_text(type.trained(model, record.nets), record));
 }
 

@@ -186,6 +186,8 @@ class TargetOps final : public CpuOps {
       if (head.loss == Loss::sharpe) {
         const auto added = return_sums(extent.rows, answers, own);
         for (Index i = 0; i < std::ssize(added); ++i) sums[i * extent.nets + net] += added[i];
+      } else if (head.loss == Loss::mixture) {
+        sums[net] += mixture_loss(extent, answers, own, delta.of_net(net));
       } else if (head.outputs > 1) {
         sums[net] += head.loss == Loss::error_rate
                          ? wrong_classes(extent, answers, own)

@@ -11,6 +11,8 @@
 #include <limits>
 
 #include "backend/cpu/simd-inl.h"
+#include "nn/elementwise/losses-inl.h"
+#include "nn/mixture.h"
 #include "nn/ops/ops.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -69,6 +71,77 @@ HWY_INLINE float softmax_loss(const Extent extent, const Tile outputs, const Tru
       float* own = deltas + unit * delta.stride;
       const Simd hit = select(equal(target, static_cast<float>(unit)), scale, 0.0F);
       (Simd::load(own) * per_odds - hit).store(own);
+    }
+  }
+  return sum.sum();
+}
+
+/// The weighted sum of the loss that mixture.h describes.
+HWY_INLINE float mixture_loss(const Extent extent, const Tile outputs, const Truth truth,
+                              const Tile delta) {
+  using mixture::kLevels;
+  using mixture::kMedian;
+  using mixture::kQuantiles;
+  const Index count = extent.units - mixture::kOwnOutputs;
+  const formula::Huber huber{mixture::kMeanHuberDelta};
+  Simd sum;
+  for (Index row = 0; row < extent.rows; row += kLanes) {
+    const auto at = [row](const Tile& tile, Index unit) { return tile.from_unit(unit).data + row; };
+    const Simd known = known_weights(truth, row);
+    const Simd target = select(known > 0.0F, Simd::load(truth.targets.data + row), 0.0F);
+    const Simd scale = known * truth.scale;
+    Simd top = std::numeric_limits<float>::lowest();
+    Simd unsound;
+    for (Index unit = 0; unit < count; ++unit) {
+      top = max(top, Simd::load(at(outputs, unit)));
+      unsound = fma(Simd::load(at(outputs, unit)), 0.0F, unsound);
+    }
+    Simd total;
+    Simd mixed;
+    for (Index unit = 0; unit < count; ++unit) {
+      const Simd odds = exp_negative(Simd::load(at(outputs, unit)) - top);
+      odds.store(at(delta, unit));
+      total = total + odds;
+      mixed = fma(odds, Simd::load(at(truth.targets, unit - count)), mixed);
+    }
+    mixed = mixed / total;
+    const Simd median = mixed + Simd::load(at(outputs, count));
+
+    const Simd mean = median + Simd::load(at(outputs, count + kQuantiles));
+    Simd loss = fma(huber.value(mean, target), mixture::kMeanShare, unsound);
+    Simd by_median = huber.derivative(mean, target) * mixture::kMeanShare;
+    (by_median * scale).store(at(delta, count + kQuantiles));
+    // Adds one quantile's loss, and gives its derivative.
+    const auto pinball = [&](Index place, Simd quantile) HWY_ATTR {
+      const Simd slope =
+          (select(quantile > target, 1.0F, 0.0F) - kLevels[place]) * (1.0F / kQuantiles);
+      loss = fma(slope, quantile - target, loss);
+      return slope;
+    };
+    by_median = by_median + pinball(kMedian, median);
+    for (const Index side : {-1, 1}) {
+      // The gap that leads to the quantile so many places from the median.
+      const auto gap = [&](Index far) { return count + kMedian + (side > 0 ? far : 1 - far); };
+      Simd quantile = median;
+      for (Index far = 1; far <= kMedian; ++far) {
+        const Simd width = formula::Softplus::value(Simd::load(at(outputs, gap(far))) - 1.0F);
+        quantile = fma(width, static_cast<float>(side), quantile);
+        pinball(kMedian + side * far, quantile).store(at(delta, gap(far)));
+      }
+      Simd outer;
+      for (Index far = kMedian; far >= 1; --far) {
+        outer = outer + Simd::load(at(delta, gap(far)));
+        const Simd slope = formula::Sigmoid::precise(Simd::load(at(outputs, gap(far))) - 1.0F);
+        (outer * slope * scale * static_cast<float>(side)).store(at(delta, gap(far)));
+      }
+      by_median = by_median + outer;
+    }
+    sum = sum + select(known > 0.0F, loss * known, 0.0F);
+    (by_median * scale).store(at(delta, count));
+    const Simd per_odds = by_median * scale / total;
+    for (Index unit = 0; unit < count; ++unit) {
+      const Simd lead = Simd::load(at(truth.targets, unit - count)) - mixed;
+      (Simd::load(at(delta, unit)) * per_odds * lead).store(at(delta, unit));
     }
   }
   return sum.sum();

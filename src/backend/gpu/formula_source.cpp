@@ -4,11 +4,13 @@
 #include <array>
 
 #include "backend/gpu/symbol.h"
+#include "kernels/mixture.h"
 #include "kernels/numbers.h"
 #include "nn/elementwise/cells-inl.h"
 #include "nn/elementwise/imported-inl.h"
 #include "nn/elementwise/losses-inl.h"
 #include "nn/elementwise/updates-inl.h"
+#include "nn/mixture.h"
 
 namespace shoal {
 namespace {
@@ -117,8 +119,17 @@ std::string Formulas::source() const {
 
 int loss_kind(const Head& head) {
   if (head.loss == Loss::sharpe) return 3;
+  if (head.loss == Loss::mixture) return 4;
   if (head.outputs == 1) return 0;
   return head.loss == Loss::error_rate ? 2 : 1;
+}
+
+std::string mixture_source() {
+  return fmt::format(
+      "#define QUANTILES {}\n#define QUANTILE_LEVELS {:e}f\n#define MEAN_SHARE {:e}f\n#define "
+      "MEAN_DELTA {:e}f\n{}",
+      mixture::kQuantiles, fmt::join(mixture::kLevels, "f, "), mixture::kMeanShare,
+      mixture::kMeanHuberDelta, kernels::mixture);
 }
 
 std::string cell_source(std::span<const Cell> cells) {

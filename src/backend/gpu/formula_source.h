@@ -31,6 +31,9 @@ class Formulas {
 /// How row_loss() in kernels/row_loss.cl treats a head.
 int loss_kind(const Head& head);
 
+/// Defines mixture_loss(), as kernels/mixture.cl has it.
+std::string mixture_source();
+
 /// Defines cell_step(cell, in, loop, state, saved) and cell_step_back(cell, saved, before, delta,
 /// in, loop), as elementwise/cells-inl.h has them, for these cells.
 std::string cell_source(std::span<const Cell> cells);

@@ -46,7 +46,7 @@ GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas)
 const Program& GpuOps::program() const {
   if (program_ == nullptr || formulas_built_ != formulas_.size()) {
     program_ = &gpu_->program(formulas_.source() + "#define SPACE GLOBAL\n" + kernels::row_loss +
-                              kernels::products + kernels::maps);
+                              mixture_source() + kernels::products + kernels::maps);
     formulas_built_ = formulas_.size();
   }
   return *program_;

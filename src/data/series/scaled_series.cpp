@@ -77,8 +77,12 @@ std::vector<std::vector<double>> known_inputs(const Schema& schema, const Target
   std::vector<std::vector<double>> known;
   const std::vector<Timing> timings = input_timings(schema);
   for (std::size_t i = 0; i < timings.size(); ++i) {
-    if (timings[i] == Timing::known)
-      known.push_back(scaled_input(past.series().inputs[i], scale.inputs[i], past.start()));
+    if (timings[i] != Timing::known) continue;
+    const std::size_t place = known.size();
+    known.push_back(scaled_input(past.series().inputs[i], scale.inputs[i], past.start()));
+    if (scale.known_lows.empty()) continue;
+    for (double& value : known.back())
+      value = std::clamp(value, scale.known_lows[place], scale.known_highs[place]);
   }
   return known;
 }
@@ -127,6 +131,11 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   for (const auto input : other_inputs(schema, past))
     scale.inputs.push_back(input_scale(input.first(end)));
   const auto known = known_inputs(schema, past, scale);
+  for (const std::vector<double>& input : known) {
+    const auto [low, high] = std::ranges::minmax(std::span(input).first(end - past.start()));
+    scale.known_lows.push_back(low);
+    scale.known_highs.push_back(high);
+  }
   if (!transform.counts && !known.empty()) {
     std::vector<double> levels;
     for (Index step = past.start(); step < end; ++step)
@@ -169,10 +178,18 @@ void SeriesScale::update(const Schema& schema, const SeriesScale& later) {
     if (inputs[i].spread == 0) inputs[i] = later.inputs[i];
   }
   const std::vector<Timing> timings = input_timings(schema);
-  for (std::size_t i = 0, known = 0; known < effects.size(); ++i) {
+  known_lows.resize(later.known_lows.size());
+  known_highs.resize(known_lows.size());
+  for (std::size_t i = 0, known = 0; known < known_lows.size(); ++i) {
     if (timings[i] != Timing::known) continue;
-    if (later.inputs[i].spread > 0)
-      effects[known] = later.effects[known] * inputs[i].spread / later.inputs[i].spread;
+    if (const auto [center, spread] = later.inputs[i]; spread > 0) {
+      const double offset = center - inputs[i].center;
+      known_lows[known] = std::min(known_lows[known],
+                                   (offset + spread * later.known_lows[known]) / inputs[i].spread);
+      known_highs[known] = std::max(
+          known_highs[known], (offset + spread * later.known_highs[known]) / inputs[i].spread);
+      if (!effects.empty()) effects[known] = later.effects[known] * inputs[i].spread / spread;
+    }
     ++known;
   }
 }

@@ -31,11 +31,15 @@ struct SeriesScale {
   std::vector<Scale> inputs{};    ///< The features', then the other targets'.
   std::vector<double> effects{};  ///< Of each known input, which are taken out of the signal.
 
+  // The range that each known input is clamped to, as it is scaled. Empty for no limits.
+  std::vector<double> known_lows{};
+  std::vector<double> known_highs{};
+
   /// From the steps before `end`. None if the target is constant there.
   static std::optional<SeriesScale> measure(const Schema& schema, const TargetHistory& past,
                                             const SeriesTransform& transform, Index end);
-  /// Takes from a later measure the effects, and the scales of the inputs that were constant, whose
-  /// weights are still zero. The nets are tied to the rest.
+  /// Takes from a later measure the effects, the ranges, and the scales of the inputs that were
+  /// constant, whose weights are still zero. The nets are tied to the rest.
   void update(const Schema& schema, const SeriesScale& later);
 };
 

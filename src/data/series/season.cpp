@@ -8,7 +8,6 @@
 namespace shoal {
 namespace {
 
-constexpr Index kLongestSeason = 400;
 constexpr std::size_t kMostRows = 6000;
 /// Of a series' pairs of steps. With fewer known, its correlations count for less.
 constexpr double kLeastShare = 0.05;
@@ -95,7 +94,7 @@ SeasonEvidence::SeasonEvidence(std::span<const double> series) {
   const std::vector<double> has_change = where_known(changes);
   if (!standardise(values, 2) || !standardise(changes, 0)) return;
   rows_ = static_cast<double>(n);
-  lags_.resize(std::min(kLongestSeason + 1, n - 4) + 1);
+  lags_.resize(std::min(kLongestFoundSeason + 1, n - 4) + 1);
   for (Index lag = 1; lag < std::ssize(lags_); ++lag) {
     lags_[lag].changes = dot(changes.data(), changes.data() + lag, n - 1 - lag);
     lags_[lag].pairs = count_pairs(has_change, n - 1, lag);

@@ -7,6 +7,9 @@
 
 namespace shoal {
 
+/// The longest lag at which series are compared with themselves.
+constexpr Index kLongestFoundSeason = 400;
+
 /// The autocorrelations of some series, from which their common season follows.
 class SeasonEvidence {
  public:

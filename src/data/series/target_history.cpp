@@ -3,21 +3,42 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/series/wild_values.h"
+
 namespace shoal {
 
-TargetHistory::TargetHistory(const Series& series, Index target, Index season)
-    : series_(series),
-      target_(target),
-      season_(season),
-      start_(series.history),
-      first_negative_(series.history),
-      first_change_(series.history),
-      filled_(series.history) {
-  for (Index step = 0; step < series.history; ++step) {
+TargetHistory::TargetHistory(const Series& series, Index target, Index season, bool drops_wild)
+    : series_(series), target_(target), season_(season) {
+  if (drops_wild) wild_ = wild_steps(std::span(series.targets[target]).first(series.history));
+  if (!wild_.empty()) tame_ = series.targets[target];
+  for (const Index step : wild_) tame_[step] = NAN;
+  read();
+}
+
+TargetHistory TargetHistory::without(const std::vector<bool>& hidden) const {
+  TargetHistory other = *this;
+  if (hidden.empty()) return other;
+  other.tame_ = truths();
+  for (Index step = 0; step < series_.history; ++step) {
+    if (hidden[step]) other.tame_[step] = NAN;
+  }
+  other.read();
+  return other;
+}
+
+void TargetHistory::read() {
+  start_ = first_fall_ = first_change_ = series_.history;
+  for (std::vector<double>* values : {&filled_, &lowest_, &highest_})
+    values->resize(series_.history);
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+  for (Index step = 0; step < series_.history; ++step) {
     const double value = truth(step);
     if (!std::isnan(value)) start_ = std::min(start_, step);
     filled_[step] = std::isnan(value) && step > start_ ? seasonal_naive(step, 0) : value;
-    if (value < 0) first_negative_ = std::min(first_negative_, step);
+    if (value < highest) first_fall_ = std::min(first_fall_, step);
+    highest_[step] = highest = std::fmax(highest, value);
+    lowest_[step] = lowest = std::fmin(lowest, value);
     if (step > start_ && filled_[step] != filled_[start_])
       first_change_ = std::min(first_change_, step);
   }

@@ -13,8 +13,12 @@ namespace shoal {
 /// A forecast's *origin* is its first step. Nothing here looks at or beyond an origin.
 class TargetHistory {
  public:
-  /// A missing value becomes that of a season before, or else of the step before.
-  TargetHistory(const Series& series, Index target, Index season);
+  /// A missing value becomes that of a season before, or else of the step before. With
+  /// `drops_wild`, wild values are missing too.
+  TargetHistory(const Series& series, Index target, Index season, bool drops_wild = false);
+
+  /// The same with no values at the steps that `hidden` marks, which may be empty.
+  [[nodiscard]] TargetHistory without(const std::vector<bool>& hidden) const;
 
   [[nodiscard]] const Series& series() const { return series_; }
   [[nodiscard]] Index target() const { return target_; }
@@ -25,7 +29,12 @@ class TargetHistory {
   /// From start() to the end of the history.
   [[nodiscard]] double operator[](Index step) const { return filled_[step]; }
   /// At any step; NaN where unknown.
-  [[nodiscard]] double truth(Index step) const { return series_.targets[target_][step]; }
+  [[nodiscard]] double truth(Index step) const { return truths()[step]; }
+  [[nodiscard]] const std::vector<double>& truths() const {
+    return tame_.empty() ? series_.targets[target_] : tame_;
+  }
+  /// The steps whose values it takes as missing.
+  [[nodiscard]] std::span<const Index> wild() const { return wild_; }
   /// The same, and NaN where the step's weight is 0.
   [[nodiscard]] double counted_truth(Index step) const {
     return series_.weight(step) == 0 ? std::nan("") : truth(step);
@@ -36,7 +45,10 @@ class TargetHistory {
     return origin - start_ < season_ ? naive(origin) : filled_[origin - season_ + ahead % season_];
   }
 
-  [[nodiscard]] bool was_negative(Index origin) const { return first_negative_ < origin; }
+  [[nodiscard]] bool was_negative(Index origin) const { return origin > 0 && lowest(origin) < 0; }
+  [[nodiscard]] double lowest(Index origin) const { return lowest_[origin - 1]; }
+  [[nodiscard]] double highest(Index origin) const { return highest_[origin - 1]; }
+  [[nodiscard]] bool has_fallen(Index origin) const { return first_fall_ < origin; }
   [[nodiscard]] bool is_constant(Index origin) const { return first_change_ >= origin; }
 
   /// The mean absolute change over `lag` steps between the known values in [from, to); 0 if there
@@ -48,13 +60,21 @@ class TargetHistory {
   [[nodiscard]] double error_scale(Index origin) const;
 
  private:
+  /// Works out all else from the truths.
+  void read();
+
   const Series& series_;
   Index target_;
   Index season_;
-  Index start_;
-  Index first_negative_;
-  Index first_change_;
+  Index start_ = 0;
+
+  Index first_fall_ = 0;
+  Index first_change_ = 0;
+  std::vector<Index> wild_;
+  std::vector<double> tame_;  ///< The truths, if they are not the series' own.
   std::vector<double> filled_;
+  std::vector<double> lowest_;  ///< These two are of the values up to each step.
+  std::vector<double> highest_;
 };
 
 }  // namespace shoal

@@ -99,6 +99,8 @@ struct Target {
   /// Whether the nets read a window of its earlier values. A step where it is missing then stays in
   /// its series, and each net chooses its own lags.
   bool is_input = false;
+  /// For percentages that are forecast: the value that stands for 100%.
+  std::optional<double> whole{};
 
   /// What a prediction consists of: a value, or a probability for each class.
   [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }

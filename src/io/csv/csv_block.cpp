@@ -35,6 +35,7 @@ void CsvBlock::parse() {
     cells.tails.clear();
     cells.missing_rows.clear();
     cells.bad_cell.reset();
+    cells.has_percent_sign = false;
     cells.codes.clear();
     cells.texts.clear();
   }
@@ -160,6 +161,7 @@ CsvBlock::Then CsvBlock::parse_unusual_number(CsvCursor& cursor, CellMode mode, 
   }
   const auto number = shoal::parse_number(field, mode == CellMode::comma ? ',' : '.');
   const bool good = number && std::abs(*number) <= Packed::kLargest;
+  cells.has_percent_sign |= good && field.find('%') != std::string_view::npos;
   if (!good && !cells.bad_cell) cells.bad_cell = {rows, std::string(field)};
   if (good && !missing_.is_sentinel(*number)) {
     add_number(*number, cells);

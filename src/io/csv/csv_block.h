@@ -29,6 +29,7 @@ class CsvBlock {
     std::vector<std::int16_t> tails;
     std::vector<Index> missing_rows;
     std::optional<BadCell> bad_cell;
+    bool has_percent_sign = false;
     std::vector<Dictionary::Code> codes;
     Dictionary texts;  ///< Trimmed, but not yet canonical.
   };

@@ -211,6 +211,7 @@ class FrameBuilder {
       column.tails.insert(column.tails.end(), cells.tails.begin(), cells.tails.begin() + rows);
     column.missing +=
         std::ranges::lower_bound(cells.missing_rows, rows) - cells.missing_rows.begin();
+    column.has_percent_sign |= cells.has_percent_sign;
     if (!column.bad_cell && cells.bad_cell && cells.bad_cell->row < rows) {
       column.bad_cell = {frame_.rows + cells.bad_cell->row, canonical(cells.bad_cell->text)};
     }

@@ -53,6 +53,7 @@ void append_numbers(const Column& part, bool exact, Column& whole) {
     whole.bad_cell = {std::ssize(whole.numbers) + part.bad_cell->row, part.bad_cell->text};
   whole.missing += part.missing;
   if (!whole.decimal) whole.decimal = part.decimal;
+  whole.has_percent_sign |= part.has_percent_sign;
   append(whole.numbers, part.numbers);
   for (Index row = 0; row < part.mapped.count; ++row)
     whole.numbers.push_back(Packed::of_any(part.number(row)));

@@ -79,6 +79,19 @@ std::vector<Fit> Member::fit_nets(
   return fits;
 }
 
+void Member::update_runs(std::span<const Fit> fits) {
+  Index next = 0;
+  for (Outcome& run : runs) {
+    if (!run.has_weights) continue;
+    const Fit& fit = fits[next];
+    if (is_sound(fit))
+      std::ranges::copy(fit.weights, weights.begin() + next * std::ssize(fit.weights));
+    if (run.status > Status::reached_target || fit.outcome.status > Status::reached_target)
+      run.status = fit.outcome.status;
+    ++next;
+  }
+}
+
 void Member::set_runs(std::vector<Fit> fits, bool keeps_diverged) {
   keeps_diverged = keeps_diverged && std::ranges::none_of(fits, is_sound);
   runs.clear();

@@ -17,7 +17,8 @@ struct MemberSummary {
 };
 
 /// Something that can be fitted, can predict, and can be saved and exported. Each kind derives from
-/// TableMember or SeriesMember through MemberKind, and registers itself in its own file.
+/// it, or from TableMember or SeriesMember, through MemberKind, and registers itself in its own
+/// file.
 ///
 /// A member that a model holds never changes. To fit one is to fit a copy.
 class Member {
@@ -51,6 +52,8 @@ class Member {
   /// Makes these its runs. One that diverged keeps its weights only if `keeps_diverged`, and no
   /// other run is sound.
   void set_runs(std::vector<Fit> fits, bool keeps_diverged);
+  /// Takes the new weights of the trained runs that are still sound.
+  void update_runs(std::span<const Fit> fits);
   [[nodiscard]] static bool is_sound(const Fit& fit) {
     return fit.outcome.has_weights && fit.outcome.status != Status::diverged;
   }

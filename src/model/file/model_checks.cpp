@@ -61,8 +61,51 @@ void restore_table_group(const TrainedModel& model, const GroupModel& group) {
 void check_scale(const Schema& schema, const std::optional<SeriesScale>& scale) {
   if (!scale) return;
   require(std::ssize(scale->inputs) == schema.inputs() + schema.other_targets());
-  require(scale->effects.empty() ||
-          std::ssize(scale->effects) == std::ranges::count(input_timings(schema), Timing::known));
+  const std::size_t known = known_places(schema).size();
+  require(scale->effects.empty() || scale->effects.size() == known);
+  require((scale->known_lows.empty() || scale->known_lows.size() == known) &&
+          std::ranges::equal(scale->known_lows, scale->known_highs, std::less_equal()));
+}
+
+bool is_long_cycle(const LongCycle& cycle) {
+  const auto within = [](Index value, Index least, Index most) {
+    return value >= least && value <= most;
+  };
+  return (cycle.months > 0 ? cycle.months <= 12 : cycle.ticks > 0) && within(cycle.reach, 1, 400) &&
+         within(cycle.slow_seasons, 0, 400) && within(cycle.most, 1, LongCycle::kMostEarlier) &&
+         cycle.least >= 1;
+}
+
+void check_mixing(const Schema& schema, const Mixing& mixing) {
+  require(schema.forecasts() &&
+          mixing.fleets.size() == (schema.separate_targets ? 1 : schema.targets.size()));
+  const std::size_t known = mixing.pools ? known_places(schema).size() : 0;
+  for (const FleetEffects& fleet : mixing.fleets) {
+    const auto& [cycles, times, departures] = fleet.cycles;
+    const auto has = [](const CoefficientPrior& prior, std::size_t count) {
+      return prior.means.size() == count && prior.variances.size() == count;
+    };
+    require(fleet.inputs.size() == known && has(fleet.by_input, Effects::kPerInput * known) &&
+            has(fleet.by_cycle, mixing.pools ? 2 * cycles.size() : 0) &&
+            departures.size() == times.size() * cycles.size() && std::ranges::is_sorted(times) &&
+            std::ranges::all_of(cycles, is_long_cycle) &&
+            (schema.clock->dated() ||
+             std::ranges::count(cycles, 0, &LongCycle::months) == std::ssize(cycles)));
+  }
+  for (const MemberPtr& member : mixing.nets.members)
+    loaded<MixingNet>(member).check(mixing.further_inputs(schema));
+}
+
+void check_combined(const TrainedModel& model, Index place, const SeriesTarget& target) {
+  const Effects& effects = target.effects;
+  const std::size_t cycles = model.mixing ? model.mixing->fleet(place).cycles.cycles.size() : 0;
+  require((effects.inputs.empty() || effects.inputs.size() == known_places(model.schema).size()) &&
+          effects.by_input.size() == Effects::kPerInput * effects.inputs.size() &&
+          (effects.by_cycle.empty() || effects.by_cycle.size() == 2 * cycles));
+  for (const auto* values : {&target.combination.weights, &target.combination.tolerances})
+    require(values->empty() || values->size() == kSources);
+  require(target.score.sources > kNaive && target.score.sources <= kForecastSources &&
+          (!target.evidence || target.evidence->is_whole()));
 }
 
 void check_series_ensemble(const Schema& schema, const Ensemble& ensemble) {
@@ -75,7 +118,8 @@ void check_series_ensemble(const Schema& schema, const Ensemble& ensemble) {
   }
 }
 
-void check_series_group(const Schema& schema, const GroupModel& group) {
+void check_series_group(const TrainedModel& model, const GroupModel& group) {
+  const Schema& schema = model.schema;
   const std::size_t targets = schema.targets.size();
   require(group.series && !group.table && group.series->targets.size() == targets &&
           group.ensembles.size() == targets);
@@ -85,6 +129,7 @@ void check_series_group(const Schema& schema, const GroupModel& group) {
     const SeriesTarget& target = group.series->targets[t];
     check_counts({target.held_out, target.score.points});
     check_series_ensemble(schema, group.ensembles[t]);
+    check_combined(model, static_cast<Index>(t), target);
     check_scale(schema, target.own_scale);
     check_scale(schema, target.shared_scale);
     require(group.ensembles[t].members.empty() || target.own_scale);
@@ -97,8 +142,7 @@ void check_series_group(const Schema& schema, const GroupModel& group) {
 }  // namespace
 
 void restore_group(const TrainedModel& model, GroupModel& group) {
-  model.schema.forecasts() ? check_series_group(model.schema, group)
-                           : restore_table_group(model, group);
+  model.schema.forecasts() ? check_series_group(model, group) : restore_table_group(model, group);
 }
 
 void restore_model(TrainedModel& model) {
@@ -113,6 +157,7 @@ void restore_model(TrainedModel& model) {
     require(model.shared.empty());
   }
   for (const Ensemble& shared : model.shared) check_series_ensemble(schema, shared);
+  if (model.mixing) check_mixing(schema, *model.mixing);
 
   // Each architecture lists its targets and its held weights, which the file may have only once.
   constexpr Index kMostRepeated = 100'000'000;

@@ -93,6 +93,8 @@ void visit_fields(Fields& fields, SeriesScale& scale) {
   fields("steady", scale.steady);
   fields("inputs", scale.inputs);
   fields("effects", scale.effects);
+  fields("known_lows", scale.known_lows);
+  fields("known_highs", scale.known_highs);
 }
 
 void visit_fields(Fields& fields, SeriesScore::Errors& errors) {
@@ -115,6 +117,9 @@ void visit_fields(Fields& fields, SeriesScore& score) {
   fields("model", score.errors[kModel]);
   fields("naive", score.errors[kNaive]);
   fields("seasonal_naive", score.errors[kSeasonalNaive]);
+  fields("mean", score.errors[kMean]);
+  fields("median", score.errors[kMedian]);
+  fields("sources", score.sources);
 }
 
 void visit_fields(Fields& fields, Intervals& intervals) {
@@ -126,6 +131,77 @@ void visit_fields(Fields& fields, Intervals& intervals) {
   fields("grid", intervals.grid);
 }
 
+void visit_fields(Fields& fields, KnownInput& input) {
+  fields("low", input.low);
+  fields("high", input.high);
+  fields("mean", input.mean);
+  fields("closes_at", input.closes_at);
+}
+
+void visit_fields(Fields& fields, CycleEffect& effect) {
+  fields("share", effect.share);
+  fields("excess_share", effect.excess_share);
+  fields("threshold", effect.threshold);
+}
+
+void visit_fields(Fields& fields, Effects& effects) {
+  fields("is_additive", effects.is_additive);
+  fields("shift", effects.shift);
+  fields("size", effects.size);
+  fields("inputs", effects.inputs);
+  fields("by_input", effects.by_input);
+  fields("by_cycle", effects.by_cycle);
+}
+
+void visit_fields(Fields& fields, LongCycle& cycle) {
+  fields("months", cycle.months);
+  fields("ticks", cycle.ticks);
+  fields("reach", cycle.reach);
+  fields("slow_seasons", cycle.slow_seasons);
+  fields("most", cycle.most);
+  fields("least", cycle.least);
+  fields("hides_from_later", cycle.hides_from_later);
+}
+
+void visit_fields(Fields& fields, CoefficientPrior& prior) {
+  fields("means", prior.means);
+  fields("variances", prior.variances);
+}
+
+void visit_fields(Fields& fields, FleetEffects& fleet) {
+  fields("is_additive", fleet.is_additive);
+  fields("inputs", fleet.inputs);
+  fields("by_input", fleet.by_input);
+  fields("by_cycle", fleet.by_cycle);
+  fields("cycles", fleet.cycles.cycles);
+  fields("times", fleet.cycles.times);
+  fields("departures", fleet.cycles.departures);
+}
+
+void visit_fields(Fields& fields, Mixing& mixing) {
+  fields("takes_part", mixing.takes_part);
+  fields("pools", mixing.pools);
+  fields("nets", mixing.nets);
+  fields("fleets", mixing.fleets);
+  fields("periods", mixing.periods);
+}
+
+void visit_fields(Fields& fields, Combination& combination) {
+  fields("weights", combination.weights);
+  fields("tolerances", combination.tolerances);
+  fields("spread", combination.spread);
+}
+
+void visit_fields(Fields& fields, Evidence& evidence) {
+  fields("prior", evidence.prior);
+  fields("errors", evidence.errors);
+  fields("interval_losses", evidence.interval_losses);
+  fields("width", evidence.width);
+  fields("distances", evidence.distances);
+  fields("trials", evidence.trials);
+  fields("by_squares", evidence.by_squares);
+}
+
 void visit_fields(Fields& fields, SeriesTarget& target) {
   fields("status", target.status, kStatuses);
   fields("falls_back", target.falls_back);
@@ -134,8 +210,11 @@ void visit_fields(Fields& fields, SeriesTarget& target) {
   fields("shared_scale", target.shared_scale);
   fields("held_out", target.held_out);
   fields("score", target.score);
+  fields("effects", target.effects);
+  fields("combination", target.combination);
   fields("intervals", target.intervals);
   if (fields.skips_private()) return;
+  fields("evidence", target.evidence);
   fields("held_out_from", target.held_out_forecasts.first);
   fields("held_out_forecasts", target.held_out_forecasts.values);
 }
@@ -166,6 +245,7 @@ void visit_fields(Fields& fields, TrainedModel& model) {
   fields("pooling", model.pooling, kPoolings);
   fields("variants", model.variants);
   fields("shared", model.shared);
+  fields("mixing", model.mixing);
   fields("groups", model.groups);
 }
 

@@ -3,167 +3,207 @@
 #include <algorithm>
 #include <cmath>
 
-namespace shoal {
+#include "base/append.h"
+#include "model/forecast/series_defaults.h"
+#include "model/forecast/series_target.h"
 
+namespace shoal {
 namespace {
 
-/// A copy with nothing that is still unknown at the end of the history, and no target that the nets
-/// of `target` do not read.
-Series as_known_at_origin(const Schema& schema, const Series& series, Index target) {
-  Series known{.id = series.id,
-               .calendar = series.calendar,
-               .history = series.history,
-               .ticks = series.ticks,
-               .targets = std::vector<std::vector<double>>(series.targets.size()),
-               .inputs = series.inputs,
-               .weights = series.weights};
-  const auto hide_later = [&](std::vector<double>& values, Index from) {
-    std::fill(values.begin() + from, values.end(), NAN);
-  };
-  for (Index t = 0; t < std::ssize(series.targets); ++t) {
-    if (t == target || !schema.separate_targets)
-      hide_later(known.targets[t] = series.targets[t], series.history);
-  }
-  const std::vector<Timing> timings = input_timings(schema);
-  for (std::size_t i = 0; i < timings.size(); ++i) {
-    if (timings[i] != Timing::known) hide_later(known.inputs[i], series.ahead.front());
-  }
-  return known;
-}
+const std::optional<SeriesScale> kNoScale;
 
 }  // namespace
 
 Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory& past,
-                       std::initializer_list<Source> sources, bool was_negative)
-    : device_(device), schema_(schema), past_(past), was_negative_(was_negative) {
-  for (const auto& [ensemble, scale] : sources) {
-    if (scale && ensemble.is_trained()) add(ensemble, *scale);
+                       const Parts& parts, const ForecastRequest& request)
+    : device_(device),
+      schema_(schema),
+      past_(past),
+      target_(parts.target),
+      request_(request),
+      mixes_(parts.mixing != nullptr && parts.mixing->takes_part),
+      window_past_(window_history(schema, past, parts.mixing, target_.effects)),
+      own_(device, schema, window_past_,
+           {parts.own, {parts.shared.ensemble, mixes_ ? kNoScale : parts.shared.scale}},
+           target_.was_negative || request.floor),
+      shared_(device, schema, window_past_,
+              {{parts.shared.ensemble, mixes_ ? parts.shared.scale : kNoScale}},
+              target_.was_negative || request.floor),
+      gives_mean_(request.point ? request.point == Point::mean : combines_means()) {
+  if (parts.mixing != nullptr) {
+    mixing_.emplace(schema, *parts.mixing, past, target_.effects);
+    baselines_.emplace(past);
+  } else if (own_.first_served() && gives_mean_ != combines_means()) {
+    fail_usage("this model is from an earlier release, and has no --point {}; train it again",
+               kPoints[*request.point]);
   }
-}
-
-void Forecaster::add(const Ensemble& ensemble, const SeriesScale& scale) {
-  if (ensembles_.empty()) {
-    warp_ = {ensemble.transform.transform, scale.floor};
-    counts_ = ensemble.transform.counts;
-    aims_at_mean_ = counts_ || ensemble.member<SeriesMember>().aims_at_mean();
-  }
-  ensembles_.push_back(
-      {ensemble, scale, ScaledSeries(schema_, past_, ensemble.transform, scale), ensemble.trust});
-  for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
-    const auto& member = ensemble.member<SeriesMember>(i);
-    const Index first = past_.start() + member.least_steps(ensemble.transform.season);
-    if (member.is_trained()) first_served_ = std::min(first, first_served_.value_or(first));
-    runs_through_ |= member.runs_through();
-  }
-}
-
-double Forecaster::fallback(Index origin, Index ahead) const {
-  Index step = origin - past_.season() + ahead % past_.season();
-  while (step >= past_.start() && std::isnan(past_.truth(step))) step -= past_.season();
-  return step >= past_.start() || schema_.has_own_calendars ? past_.seasonal_naive(origin, ahead)
-                                                            : past_.naive(origin);
-}
-
-Index Forecaster::piece(Index origins) const {
-  if (!runs_through_) return ceil_div(Index{1} << 16, horizon());
-  // Each piece runs from the first step, so only a bound on their number keeps the time linear.
-  constexpr Index kMostPieces = 8;
-  return std::max(ceil_div(Index{1} << 22, horizon()), ceil_div(origins, kMostPieces));
-}
-
-std::vector<double> Forecaster::run(const ScaledEnsemble& own, const SeriesMember& member,
-                                    Origins origins) const {
-  std::vector<double> values(origins.count * horizon(), std::nan(""));
-  const SeriesTransform& transform = own.ensemble.transform;
-  const Index too_early =
-      std::max<Index>(0, past_.start() + member.least_steps(transform.season) - origins.first);
-  const Index skipped = ceil_div(too_early, origins.stride);
-  if (skipped >= origins.count) return values;
-  origins = origins.part(skipped, origins.count);
-
-  const std::vector<double> scaled =
-      member.forecast(device_, schema_, transform, own.scaled,
-                      {origins.first - past_.start(), origins.count, origins.stride}, own.trust);
-  const PointTransform warp{transform.transform, own.scale.floor};
-  for (Index i = 0; i < origins.count; ++i) {
-    const auto explained = [&](Index ahead) {
-      return own.scaled.explained.empty()
-                 ? 0
-                 : own.scaled.explained[origins[i] - past_.start() + ahead];
-    };
-    double level = warp.apply(past_.naive(origins[i])) - explained(-1);
-    for (Index h = 0; h < horizon(); ++h) {
-      const double value =
-          own.scale.target.center + own.scale.target.spread * scaled[i * horizon() + h];
-      level = takes_differences(transform.transform) ? level + value : value;
-      values[(skipped + i) * horizon() + h] = warp.undo(level + explained(h));
-    }
-  }
-  return values;
-}
-
-std::vector<double> Forecaster::forecast(Origins origins) const {
-  std::vector<std::vector<double>> by_net;
-  for (const ScaledEnsemble& own : ensembles_) {
-    for (Index i = 0; i < std::ssize(own.ensemble.members); ++i) {
-      const auto& member = own.ensemble.member<SeriesMember>(i);
-      if (member.is_trained()) by_net.push_back(run(own, member, origins));
-    }
-  }
-  std::vector<double> values;
-  values.reserve(origins.count * horizon());
-  std::vector<double> votes;
-  for (Index i = 0; i < origins.count; ++i) {
-    for (Index h = 0; h < horizon(); ++h) {
-      votes.clear();
-      for (const std::vector<double>& own : by_net) {
-        if (std::abs(own[values.size()]) <= Packed::kLargest) votes.push_back(own[values.size()]);
-      }
-      if (votes.empty()) votes.push_back(fallback(origins[i], h));
-      std::ranges::sort(votes);
-      values.push_back(
-          bound(origins[i], (votes[votes.size() / 2] + votes[(votes.size() - 1) / 2]) / 2));
-    }
-  }
-  return values;
 }
 
 Index Forecaster::own_end() const {
+  if (!mixes_) return own_.own_end();
   Index end = past_.series().history;
-  while (!schema_.has_own_calendars && std::isnan(past_.truth(end - 1)) &&
-         end > past_.start() + 1 && serves(end - 1))
-    --end;
+  while (std::isnan(past_.truth(end - 1))) --end;
   return end;
 }
 
-std::vector<double> Forecaster::forecast_ahead() const {
-  const Series& series = past_.series();
-  const Index end = own_end();
-  if (series.ahead.back() < end + horizon()) return forecast({end, 1});
-  std::vector<double> values;
-  if (!serves(end)) {
-    for (const Index step : series.ahead) values.push_back(bound(end, fallback(end, step - end)));
-    return values;
-  }
+std::array<double, kFirstBaseline> Forecaster::prior_odds() const {
+  if (!mixes_) return {0, 1, 0};
+  const Index steps = past_.series().history - past_.start();
+  const double odds = is_long(steps, horizon()) ? 1 : 0.1;
+  return {1, own_.first_served() ? odds : 0, shared_.first_served() ? odds : 0};
+}
 
-  // Forecasts of forecasts drift. Past a season of them, the steps are left as holes.
-  const Index reach = end + std::max<Index>(past_.season(), 8);
-  Series known = as_known_at_origin(schema_, series, past_.target());
-  for (known.history = end; values.size() < series.ahead.size(); known.history += horizon()) {
-    if (known.history >= reach)
-      known.history = std::max(known.history, series.ahead[values.size()]);
-    while (series.is_closed(known.history)) ++known.history;
-    const TargetHistory past(known, past_.target(), past_.season());
-    Forecaster next(device_, schema_, past, {}, was_negative_);
-    for (const ScaledEnsemble& own : ensembles_) next.add(own.ensemble, own.scale);
-    Index step = known.history;
-    for (const double value : next.forecast({known.history, 1})) {
-      if (values.size() < series.ahead.size() && step == series.ahead[values.size()])
-        values.push_back(value);
-      if (!series.is_closed(step)) known.targets[past_.target()][step] = value;
-      ++step;
+std::vector<SourceForecasts> Forecaster::gather(std::span<const Step> steps,
+                                                const WindowValues& of_window, bool wants_all,
+                                                bool wants_quantiles) const {
+  SourceForecasts unknown;
+  unknown.points.fill(NAN);
+  std::vector all(steps.size(), unknown);
+  const std::vector<double>& weights = target_.combination.weights;
+  for (const auto& [source, nets] : {std::pair{kOwnNets, &own_}, {kSharedNets, &shared_}}) {
+    const bool is_wanted =
+        wants_all || (!mixes_ && source == kOwnNets) || (!weights.empty() && weights[source] > 0);
+    if (!is_wanted || !nets->serves(steps.back().origin)) continue;
+    const std::vector<double> values = of_window(*nets);
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (nets->serves(steps[i].origin)) all[i].points[source] = values[i];
     }
   }
+  if (mixes_ || wants_all || wants_quantiles || gives_mean_ != combines_means() ||
+      !serves(steps.front().origin)) {
+    const std::vector<mixture::Answer> answers = mixing_->forecast(device_, steps);
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      all[i].mixed = answers[i];
+      all[i].points[kMixingNets] = answers[i][combines_means() ? mixture::kMean : mixture::kMedian];
+    }
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto [origin, step] = steps[i];
+    std::ranges::copy(baselines_->at(origin, step - origin),
+                      all[i].points.begin() + kFirstBaseline);
+    if (mixing_->is_closed(step)) all[i] = {.is_closed = true};
+  }
+  return all;
+}
+
+std::vector<SourceForecasts> Forecaster::gather(Origins origins, Index steps, bool wants_all,
+                                                bool wants_quantiles) const {
+  std::vector<Step> all;
+  for (Index i = 0; i < origins.count * steps; ++i)
+    all.push_back({origins[i / steps], origins[i / steps] + i % steps});
+  const auto of_window = [&](const WindowForecaster& nets) {
+    std::vector<double> values = nets.forecast(origins);
+    for (Index i = 0; i < std::ssize(all); ++i)
+      values[i] = values[i / steps * horizon() + i % steps];
+    return values;
+  };
+  return gather(all, of_window, wants_all, wants_quantiles);
+}
+
+std::vector<SourceForecasts> Forecaster::sources(Origins origins) const {
+  return gather(origins, horizon(), true, true);
+}
+
+double Forecaster::combined(const SourceForecasts& step, const Combination& combination) const {
+  if (!mixes_ && std::isnan(step.points[kOwnNets])) return step.points[kMixingNets];
+  return combination.point(step, step.points[mixes_ ? kMixingNets : kOwnNets]);
+}
+
+void Forecaster::bound(Index origin, std::span<double> values) const {
+  double floor = request_.floor.value_or(
+      target_.was_negative || past_.was_negative(origin) ? -Packed::kLargest : 0);
+  const std::optional<double> whole = schema_.targets[past_.target()].whole;
+  const double ceiling = request_.ceiling.value_or(
+      whole && past_.highest(origin) <= *whole ? *whole : Packed::kLargest);
+  const bool is_total =
+      mixing_ && !past_.has_fallen(origin) && origin - past_.start() >= kRunningTotalSteps;
+  if (is_total) floor = std::max(floor, past_.highest(origin));
+  for (double& value : values) {
+    if (std::isnan(value)) continue;
+    value = std::min(value <= floor ? floor : value, ceiling);
+    if (is_total) floor = value;
+  }
+}
+
+void Forecaster::keep_near_history(Index origin, std::size_t steps,
+                                   std::span<double> values) const {
+  const double low = past_.lowest(origin);
+  const double high = past_.highest(origin);
+  const double extent = std::max({high - low, high, -low});
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double lengths =
+        static_cast<double>(i % steps + 1) / static_cast<double>(origin - past_.start());
+    const double room = kFarthestExtents * extent * std::max(1.0, lengths);
+    values[i] = std::clamp(values[i], low - room, high + room);
+  }
+}
+
+void Forecaster::combine(Index origin, std::span<const SourceForecasts> steps,
+                         const Combination& combination, std::span<const QuantileLevel> levels,
+                         std::vector<double>& values) const {
+  const std::size_t first = values.size();
+  const std::size_t count = steps.size();
+  values.resize(first + count * (1 + levels.size()));
+  const auto own = std::span(values).subspan(first);
+  for (std::size_t h = 0; h < count; ++h) {
+    const double point = combined(steps[h], combination);
+    const double skew = steps[h].mixed[mixture::kMean] - steps[h].mixed[mixture::kMedian];
+    const double median = combines_means() ? point - skew : point;
+    own[h] = gives_mean_ == combines_means() ? point : gives_mean_ ? point + skew : median;
+    for (std::size_t i = 0; i < levels.size(); ++i)
+      own[(1 + i) * count + h] = median + combination.spread * steps[h].offset(levels[i]);
+  }
+  if (mixes_) keep_near_history(origin, count, own);
+  for (std::size_t i = 0; i <= levels.size(); ++i) bound(origin, own.subspan(i * count, count));
+}
+
+bool Forecaster::has_intervals() const {
+  return !mixing_ || !target_.intervals.grid.empty();
+}
+
+/// Intervals that belong to other nets, or to none, are measured on this history.
+Intervals Forecaster::intervals() const {
+  return !target_.falls_back && serves(past_.series().history) ? target_.intervals
+                                                               : Intervals::measure(own_);
+}
+
+std::vector<double> Forecaster::forecast(Origins origins, Index steps,
+                                         std::span<const QuantileLevel> levels) const {
+  std::vector<double> values;
+  if (origins.count == 0) return values;
+  if (!has_intervals()) {
+    const std::vector<SourceForecasts> all = gather(origins, steps, false, !levels.empty());
+    for (Index i = 0; i < origins.count; ++i)
+      combine(origins[i], std::span(all).subspan(i * steps, steps), target_.combination, levels,
+              values);
+    return values;
+  }
+  const std::vector<double> points = own_.forecast(origins);
+  const Intervals spread = levels.empty() ? Intervals() : intervals();
+  for (Index i = 0; i < origins.count; ++i) {
+    const auto own = std::span(points).subspan(i * horizon(), steps);
+    append(values, own);
+    append(values, spread.quantiles(own_, origins[i], own, levels));
+    for (Index part = 1; part <= 1 + std::ssize(levels); ++part)
+      bound(origins[i], std::span(values).last(part * steps).first(steps));
+  }
+  return values;
+}
+
+std::vector<double> Forecaster::forecast_ahead(std::span<const QuantileLevel> levels) const {
+  const Index origin = own_end();
+  std::vector<double> values;
+  if (!has_intervals()) {
+    std::vector<Step> steps;
+    for (const Index step : past_.series().ahead) steps.push_back({origin, step});
+    combine(origin, gather(steps, &WindowForecaster::forecast_ahead, false, !levels.empty()),
+            target_.combination, levels, values);
+    return values;
+  }
+  values = own_.forecast_ahead();
+  if (!levels.empty()) append(values, intervals().quantiles_ahead(own_, values, levels));
+  for (Index part = 0; part <= std::ssize(levels); ++part)
+    bound(origin, std::span(values).subspan(part * horizon(), horizon()));
   return values;
 }
 

@@ -10,10 +10,6 @@ namespace {
 constexpr double kGridStep = 0.25;
 constexpr double kLowestZ = -2.5;
 
-double normal_share(double z) {
-  return std::erfc(-z / std::numbers::sqrt2) / 2;
-}
-
 /// values[at], between its neighbours, and on the end's line beyond them.
 double interpolate(std::span<const double> values, double at) {
   if (values.size() == 1) return values.front();
@@ -26,12 +22,6 @@ struct Miss {
   Index ahead;
   double error;
 };
-
-double mean_size(std::span<const Miss> misses) {
-  double sum = 0;
-  for (const Miss& miss : misses) sum += std::abs(miss.error);
-  return misses.empty() ? 0 : sum / static_cast<double>(misses.size());
-}
 
 /// The mean error at each step, made never to fall by pooling neighbours. Steps that no forecast
 /// reached widen as a random walk of seasons does.
@@ -67,11 +57,6 @@ std::vector<double> rising_widths(std::span<const Miss> misses, Index horizon, I
 
 }  // namespace
 
-QuantileLevel::QuantileLevel(double share) : share(share), z(0) {
-  for (int halving = 0; halving < 56; ++halving)
-    z += std::ldexp(normal_share(z) < share ? 20 : -20, -halving);
-}
-
 double Intervals::unit_at(const TargetHistory& past, Index origin) const {
   const Index recent = past.season() + std::max<Index>(2 * past.season(), 20);
   return (unit + past.mean_change(warp, past.season(), origin - recent, origin)) / 2;
@@ -90,7 +75,7 @@ double Intervals::width_at(const TargetHistory& past, Index ahead) const {
          std::sqrt(static_cast<double>(far) / static_cast<double>(seen));
 }
 
-Intervals Intervals::measure(const Forecaster& forecaster, Index boundary) {
+Intervals Intervals::measure(const WindowForecaster& forecaster) {
   constexpr Index kMostOrigins = 150;
   const TargetHistory& past = forecaster.past();
   const Index end = past.series().history;
@@ -100,34 +85,23 @@ Intervals Intervals::measure(const Forecaster& forecaster, Index boundary) {
   if (spread.unit == 0) spread.unit = 1;
 
   std::vector<Miss> misses;
-  const auto collect = [&](Index from, Index to) {
-    // Short horizons give few errors each, so they take more origins.
-    forecaster.for_each(
-        Origins::spread(from, to, kMostOrigins + 2000 / horizon),
-        [&](Index origin, std::span<const double> values) {
-          const double unit = spread.unit_at(past, origin);
-          for (Index h = 0; h < std::min(horizon, to - origin); ++h) {
-            const double truth = past.counted_truth(origin + h);
-            const double error =
-                spread.relative ? truth / values[h] - 1
-                                : (spread.warp.apply(truth) - spread.warp.apply(values[h])) / unit;
-            if (std::isfinite(error)) misses.push_back({h, error});
-          }
-        });
-  };
-  const Index first = forecaster.first_origin();
-  boundary = std::clamp(boundary, std::min(first, end), end);
-  const Index from = std::max(first, end - std::max(5 * (end - boundary), 20 * horizon + 500));
-  collect(from, boundary);
-  const std::size_t trained_on = misses.size();
-  collect(boundary, end);
-  if (misses.empty()) return spread;
-  const auto seen = std::span(misses).first(trained_on);
-  if (!spread.relative && forecaster.serves(end) && mean_size(seen) > 0) {
-    const double growth =
-        std::max(1.0, mean_size(std::span(misses).subspan(trained_on)) / mean_size(seen));
-    for (Miss& miss : seen) miss.error *= growth;
+  const Index from = std::max(forecaster.first_origin(), end - (20 * horizon + 500));
+  // Short horizons give few errors each, so they take more origins.
+
+  const Origins origins = Origins::spread(from, end, kMostOrigins + 2000 / horizon);
+  const std::vector<double> values = forecaster.forecast(origins);
+  for (Index i = 0; i < origins.count; ++i) {
+    const double unit = spread.unit_at(past, origins[i]);
+    for (Index h = 0; h < std::min(horizon, end - origins[i]); ++h) {
+      const double truth = past.counted_truth(origins[i] + h);
+      const double value = values[i * horizon + h];
+      const double error = spread.relative
+                               ? truth / value - 1
+                               : (spread.warp.apply(truth) - spread.warp.apply(value)) / unit;
+      if (std::isfinite(error)) misses.push_back({h, error});
+    }
   }
+  if (misses.empty()) return spread;
 
   spread.widths =
       spread.relative ? std::vector(horizon, 1.0) : rising_widths(misses, horizon, past.season());
@@ -156,7 +130,7 @@ Intervals Intervals::measure(const Forecaster& forecaster, Index boundary) {
   return spread;
 }
 
-std::vector<double> Intervals::quantiles(const Forecaster& forecaster, Index origin,
+std::vector<double> Intervals::quantiles(const WindowForecaster& forecaster, Index origin,
                                          std::span<const double> forecast,
                                          std::span<const QuantileLevel> levels) const {
   std::vector<double> values(levels.size() * forecast.size(), std::nan(""));
@@ -176,7 +150,7 @@ std::vector<double> Intervals::quantiles(const Forecaster& forecaster, Index ori
   return values;
 }
 
-std::vector<double> Intervals::quantiles_ahead(const Forecaster& forecaster,
+std::vector<double> Intervals::quantiles_ahead(const WindowForecaster& forecaster,
                                                std::span<const double> forecast,
                                                std::span<const QuantileLevel> levels) const {
   const Index end = forecaster.own_end();

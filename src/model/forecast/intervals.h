@@ -4,25 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "model/forecast/forecaster.h"
+#include "model/forecast/quantile_level.h"
+#include "model/forecast/window_forecaster.h"
 
 namespace shoal {
 
-/// A quantile's level.
-struct QuantileLevel {
-  explicit QuantileLevel(double share);
-
-  double share;
-  double z;  ///< The same quantile of a standard normal.
-};
-
-/// The limits of the 80% interval.
-inline std::array<QuantileLevel, 2> usual_band() {
-  static const std::array kBand{QuantileLevel(0.1), QuantileLevel(0.9)};
-  return kBand;
-}
-
-/// How far from its forecasts a series' values have fallen, from which any quantile follows.
+/// How far from its forecasts a series' values have fallen, from which any quantile follows. Models
+/// that have no mixing nets take their quantiles from it.
 struct Intervals {
   /// The grid holds the errors' quantiles at z = -2.5, -2.25, ... 2.5.
   static constexpr Index kGridPoints = 21;
@@ -33,16 +21,15 @@ struct Intervals {
   std::vector<double> widths{};  ///< The mean error at each step ahead.
   std::vector<double> grid{};    ///< In those widths. Empty if no error could be measured.
 
-  /// From recent forecasts. The nets trained on the steps before `boundary`, so their errors there
-  /// are first raised to the size of the later ones.
-  static Intervals measure(const Forecaster& forecaster, Index boundary);
+  /// From recent forecasts.
+  static Intervals measure(const WindowForecaster& forecaster);
 
   /// For each level in turn, the horizon's quantiles. NaN with no grid.
-  [[nodiscard]] std::vector<double> quantiles(const Forecaster& forecaster, Index origin,
+  [[nodiscard]] std::vector<double> quantiles(const WindowForecaster& forecaster, Index origin,
                                               std::span<const double> forecast,
                                               std::span<const QuantileLevel> levels) const;
-  /// The same for Forecaster::forecast_ahead().
-  [[nodiscard]] std::vector<double> quantiles_ahead(const Forecaster& forecaster,
+  /// The same for WindowForecaster::forecast_ahead().
+  [[nodiscard]] std::vector<double> quantiles_ahead(const WindowForecaster& forecaster,
                                                     std::span<const double> forecast,
                                                     std::span<const QuantileLevel> levels) const;
 

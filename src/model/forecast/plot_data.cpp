@@ -27,7 +27,7 @@ HeldOutForecasts HeldOutForecasts::of(const Forecaster& forecaster, Index bounda
   const Index horizon = forecaster.horizon();
   HeldOutForecasts own{
       series.ticks[from],
-      forecaster.forecast({from, ceil_div(series.history - from, horizon), horizon})};
+      forecaster.forecast({from, ceil_div(series.history - from, horizon), horizon}, horizon)};
   own.values.resize(series.history - from);
   return own;
 }
@@ -47,11 +47,14 @@ PlotData PlotData::of(const TargetHistory& past, const Times& times, std::vector
   return plot;
 }
 
-void PlotData::add_forecast(std::string name, const Forecaster& forecaster, const Intervals& spread,
+void PlotData::add_forecast(std::string name, const Forecaster& forecaster,
                             std::span<const QuantileLevel> band) {
-  const std::vector<double> values = forecaster.forecast_ahead();
-  lines.push_back({std::move(name), forecaster.past().series().ahead.front() - first, values,
-                   spread.quantiles_ahead(forecaster, values, band)});
+  const std::vector<double> values = forecaster.forecast_ahead(band);
+  const auto limits = values.begin() + forecaster.horizon();
+  lines.push_back({std::move(name),
+                   forecaster.past().series().ahead.front() - first,
+                   {values.begin(), limits},
+                   {limits, values.end()}});
 }
 
 void PlotData::add_held_out(const Series& series, const HeldOutForecasts& forecasts) {

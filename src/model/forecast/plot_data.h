@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/time/times.h"
-#include "model/forecast/intervals.h"
+#include "model/forecast/forecaster.h"
 
 namespace shoal {
 
@@ -40,7 +40,7 @@ struct PlotData {
   static PlotData of(const TargetHistory& past, const Times& times, std::vector<Line> lines = {});
 
   /// The forecast from the end of the history.
-  void add_forecast(std::string name, const Forecaster& forecaster, const Intervals& spread,
+  void add_forecast(std::string name, const Forecaster& forecaster,
                     std::span<const QuantileLevel> band);
   /// Unless they are of other steps than those that it shows.
   void add_held_out(const Series& series, const HeldOutForecasts& forecasts);

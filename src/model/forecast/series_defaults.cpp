@@ -26,22 +26,6 @@ bool is_intermittent(const TargetHistory& past, Index end) {
   return !past.was_negative(end) && zeros > 0.25 * count && around_mean < around_naive;
 }
 
-/// The cycles of the day, week, month and year, with some overtones, that a series goes round twice
-/// and sees at two points or more.
-std::vector<double> choose_periods(const Calendar& calendar, Index steps) {
-  constexpr double kYear = 365.2425;
-  constexpr std::array<std::pair<double, int>, 4> kCycles{
-      {{1, 2}, {7, 3}, {kYear / 12, 1}, {kYear, 2}}};
-  const double step = calendar.step_ticks() / kTicksPerDay;
-  std::vector<double> periods;
-  for (const auto& [cycle, tones] : kCycles) {
-    for (int tone = 1; tone <= tones && step * static_cast<double>(steps) >= 2 * cycle; ++tone) {
-      if (cycle / tone >= 2 * step) periods.push_back(cycle / tone);
-    }
-  }
-  return periods;
-}
-
 /// For rows that are taken in order. A gradient ends with its batch, so that is long.
 Index ordered_batch(const TrainConfig& method, Index windows) {
   const Index rows =
@@ -56,6 +40,24 @@ Index ordered_passes(Role role, Index pass) {
 }
 
 }  // namespace
+
+bool is_long(Index steps, Index horizon) {
+  return steps >= std::max<Index>(500, 8 * horizon);
+}
+
+std::vector<double> choose_periods(const Calendar& calendar, Index steps) {
+  constexpr double kYear = 365.2425;
+  constexpr std::array<std::pair<double, int>, 4> kCycles{
+      {{1, 2}, {7, 3}, {kYear / 12, 1}, {kYear, 2}}};
+  const double step = calendar.step_ticks() / kTicksPerDay;
+  std::vector<double> periods;
+  for (const auto& [cycle, tones] : kCycles) {
+    for (int tone = 1; tone <= tones && step * static_cast<double>(steps) >= 2 * cycle; ++tone) {
+      if (cycle / tone >= 2 * step) periods.push_back(cycle / tone);
+    }
+  }
+  return periods;
+}
 
 SeriesTraits::SeriesTraits(const TargetHistory& past, Index end) {
   if (past.is_constant(end)) return;
@@ -85,9 +87,9 @@ SeriesTraits& SeriesTraits::operator+=(const SeriesTraits& other) {
 
 SeriesTransform choose_transform(const Schema& schema, Index target, const SeriesTraits& traits,
                                  Index steps, const Calendar& calendar, std::optional<Loss> loss,
-                                 std::optional<Index> lags) {
+                                 Index season) {
   const Target& own = schema.targets[target];
-  SeriesTransform transform{.season = visible_season(own.season, lags)};
+  SeriesTransform transform{.season = season};
   const bool untouched = own.transform.value_or(Transform::none) == Transform::none;
   transform.counts =
       loss ? has_log_link(*loss)

@@ -25,6 +25,16 @@ struct SeriesTraits {
   double log_gain = 0;  ///< How much steadier the positive ones' changes are as logarithms.
 };
 
+/// Whether a series has enough steps for nets on a window to do as well as the mixing nets.
+bool is_long(Index steps, Index horizon);
+
+/// In days: the cycles of the day, week, month and year, with some overtones, that a series goes
+/// round twice and sees at two points or more.
+std::vector<double> choose_periods(const Calendar& calendar, Index steps);
+
+/// With a longer season, a window of some seasons makes nets too large to train unasked.
+constexpr Index kLongestWindowSeason = 400;
+
 /// Nets that see less than a season treat the series as having none.
 inline Index visible_season(Index season, std::optional<Index> lags) {
   return lags.value_or(season) < season ? 1 : season;
@@ -33,7 +43,7 @@ inline Index visible_season(Index season, std::optional<Index> lags) {
 /// `steps` and `calendar` are those of a typical series.
 SeriesTransform choose_transform(const Schema& schema, Index target, const SeriesTraits& traits,
                                  Index steps, const Calendar& calendar, std::optional<Loss> loss,
-                                 std::optional<Index> lags);
+                                 Index season);
 
 /// One form, or with `several` six that differ in lags and scaling. Their anchors are still to
 /// choose.

@@ -1,58 +1,16 @@
 #include "model/forecast/series_score.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace shoal {
 
-namespace {
-
-/// Adds the forecast of one step, which was made at `origin`. The limits are NaN with no interval.
-void add_point(const TargetHistory& past, Index origin, Index step, double value,
-               std::array<double, 2> limits, SeriesScore& trial) {
-  const double truth = past.truth(step);
-  const double weight = past.series().weight(step);
-  if (std::isnan(truth) || weight == 0) return;
-  ++trial.points;
-  trial.weight += weight;
-  trial.volume += weight * std::abs(truth);
-  const std::array forecasts{value, past.naive(origin), past.seasonal_naive(origin, step - origin)};
-  for (int rival = 0; rival < kForecastSources; ++rival) {
-    const double error = forecasts[rival] - truth;
-    SeriesScore::Errors& errors = trial.errors[rival];
-    errors.absolute += weight * std::abs(error);
-    errors.squared += weight * error * error;
-    errors.signed_sum += weight * error;
-    if (error != 0)
-      errors.symmetric +=
-          weight * 200 * std::abs(error) / (std::abs(truth) + std::abs(forecasts[rival]));
-  }
-  if (std::isnan(limits[0])) return;
-  trial.banded += weight;
-  trial.covered += limits[0] <= truth && truth <= limits[1] ? weight : 0;
-}
-
-/// Of step `h`, from all the lower limits and then all the upper ones.
-std::array<double, 2> limits_at(std::span<const double> limits, Index h) {
-  if (limits.empty()) return {NAN, NAN};
-  return {limits[h], limits[limits.size() / 2 + h]};
-}
-
-void finish_trial(const Forecaster& forecaster, double scale, SeriesScore& trial) {
-  trial.by_squares = forecaster.aims_at_mean();
-  const auto loss =
-      trial.by_squares ? &SeriesScore::Errors::scaled_squared : &SeriesScore::Errors::scaled;
-  for (SeriesScore::Errors& errors : trial.errors) {
-    errors.scaled = errors.absolute / scale;
-    errors.scaled_squared = errors.squared / scale / scale;
-    errors.lead = errors.*loss - trial.errors[kModel].*loss;
-    errors.lead_squared = errors.lead * errors.lead;
-  }
-}
-
-}  // namespace
-
 SeriesScore& SeriesScore::operator+=(const SeriesScore& other) {
-  if (other.points > 0) by_squares = other.by_squares;
+  if (other.points > 0) {
+    by_squares = other.by_squares;
+    sources = points > 0 ? std::min(sources, other.sources) : other.sources;
+  }
   points += other.points;
   horizons += other.horizons;
   weight += other.weight;
@@ -74,45 +32,89 @@ Origins scored_origins(const Forecaster& forecaster, Index first) {
   return {first, first < end ? std::max<Index>(1, end - forecaster.horizon() + 1 - first) : 0};
 }
 
-SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
-                            const Band* band) {
-  SeriesScore total;
-  if (origins.count == 0) return total;
-  const TargetHistory& past = forecaster.past();
-  const double scale = past.error_scale(trained_until);
-  // Forecasts less than a horizon apart share their surprises, so they count as one trial.
-  SeriesScore trial;
-  const auto end_trial = [&] {
-    finish_trial(forecaster, scale, trial);
-    total += std::exchange(trial, {});
-  };
-  Index trial_end = origins.first + forecaster.horizon();
-  forecaster.for_each(origins, [&](Index origin, std::span<const double> values) {
-    if (origin >= trial_end) {
-      end_trial();
-      trial_end = origin + forecaster.horizon();
-    }
-    const auto limits = band != nullptr
-                            ? band->spread.quantiles(forecaster, origin, values, band->levels)
-                            : std::vector<double>();
-    for (Index h = 0; h < forecaster.horizon(); ++h)
-      add_point(past, origin, origin + h, values[h], limits_at(limits, h), trial);
-  });
-  end_trial();
-  total.horizons = 1 + static_cast<double>(origins[origins.count - 1] - origins.first) /
-                           static_cast<double>(forecaster.horizon());
-  return total;
+Scorer::Scorer(const Forecaster& forecaster, Index trained_until)
+    : forecaster_(forecaster),
+      baselines_(forecaster.past()),
+      scale_(forecaster.past().error_scale(trained_until)) {}
+
+void Scorer::add(Index origin, std::span<const double> values) {
+  std::vector<Index> steps(forecaster_.horizon());
+  std::iota(steps.begin(), steps.end(), origin);
+  add(origin, steps, values);
 }
 
-SeriesScore score_ahead(const Forecaster& forecaster, std::span<const double> values,
-                        std::span<const double> limits) {
-  const TargetHistory& past = forecaster.past();
-  const Series& series = past.series();
-  SeriesScore trial{.horizons = 1};
-  for (Index h = 0; h < forecaster.horizon(); ++h)
-    add_point(past, series.history, series.ahead[h], values[h], limits_at(limits, h), trial);
-  finish_trial(forecaster, past.error_scale(series.history), trial);
-  return trial;
+void Scorer::add(Index origin, std::span<const Index> steps, std::span<const double> values) {
+  const TargetHistory& past = forecaster_.past();
+  const Index horizon = forecaster_.horizon();
+  if (origin >= trial_end_) {
+    ended_ = total();
+    trial_ = {};
+    trial_end_ = origin + horizon;
+  }
+  const Index new_steps = last_origin_ < 0 ? horizon : std::min(horizon, origin - last_origin_);
+  trial_.horizons += static_cast<double>(new_steps) / static_cast<double>(horizon);
+  last_origin_ = origin;
+  for (Index h = 0; h < horizon; ++h) {
+    const double truth = past.truth(steps[h]);
+    const double weight = past.series().weight(steps[h]);
+    if (std::isnan(truth) || weight == 0) continue;
+    ++trial_.points;
+    trial_.weight += weight;
+    trial_.volume += weight * std::abs(truth);
+    const std::array rivals = baselines_.at(origin, steps[h] - origin);
+    for (int source = 0; source < kForecastSources; ++source) {
+      const double value = source == kModel ? values[h] : rivals[source - kNaive];
+      const double error = value - truth;
+      SeriesScore::Errors& errors = trial_.errors[source];
+      errors.absolute += weight * std::abs(error);
+      errors.squared += weight * error * error;
+      errors.signed_sum += weight * error;
+      if (error != 0)
+        errors.symmetric += weight * 200 * std::abs(error) / (std::abs(truth) + std::abs(value));
+    }
+    if (std::ssize(values) == horizon || std::isnan(values[horizon + h])) continue;
+    trial_.banded += weight;
+    trial_.covered += values[horizon + h] <= truth && truth <= values[2 * horizon + h] ? weight : 0;
+  }
+}
+
+SeriesScore Scorer::total() const {
+  SeriesScore last = trial_;
+  last.by_squares = forecaster_.aims_at_mean();
+  last.sources = kForecastSources;
+  const auto loss =
+      last.by_squares ? &SeriesScore::Errors::scaled_squared : &SeriesScore::Errors::scaled;
+  for (SeriesScore::Errors& errors : last.errors) {
+    errors.scaled = errors.absolute / scale_;
+    errors.scaled_squared = errors.squared / scale_ / scale_;
+    errors.lead = errors.*loss - last.errors[kModel].*loss;
+    errors.lead_squared = errors.lead * errors.lead;
+  }
+  SeriesScore all = ended_;
+  return all += last;
+}
+
+SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
+                            std::span<const QuantileLevel> band) {
+  if (origins.count == 0) return {};
+  Scorer scorer(forecaster, trained_until);
+  forecaster.for_each(
+      origins, forecaster.horizon(), band,
+      [&](Index origin, std::span<const double> values) { scorer.add(origin, values); });
+  return scorer.total();
+}
+
+double Metrics::loss(ForecastSource rival) const {
+  if (series_ == 1 || rival >= total_.sources) return metrics(rival)[any_by_squares() ? 1 : 0];
+  return losses_[rival] / static_cast<double>(series_);
+}
+
+ForecastSource Metrics::baseline() const {
+  ForecastSource best = kNaive;
+  for (const ForecastSource rival : {kSeasonalNaive, kMean, kMedian}) {
+    if (loss(rival) < loss(best)) best = rival;
+  }
+  return best;
 }
 
 void Metrics::add(const SeriesScore& score) {
@@ -131,6 +133,7 @@ void Metrics::add(const SeriesScore& score) {
 std::array<double, Metrics::kMetrics.size()> Metrics::metrics(ForecastSource rival) const {
   const SeriesScore::Errors& errors = total_.errors[rival];
   const auto count = static_cast<double>(series_);
+  if (rival >= total_.sources) return {NAN, NAN, NAN, NAN, NAN, NAN};
   const double all_zero = series_ == 0 ? std::nan("") : errors.absolute > 0 ? 100 : 0;
   return {errors.absolute / total_.weight,
           std::sqrt(errors.squared / total_.weight),
@@ -144,7 +147,7 @@ double Metrics::ratio(ForecastSource rival) const {
   if (series_ == 0) return std::nan("");
   // Below this, errors are the rounding of a float.
   const double least = 1e-5 * static_cast<double>(series_);
-  if (losses_[rival] > least) return losses_[kModel] / losses_[rival];
+  if (losses_[rival] > least) return loss(kModel) / loss(rival);
   return 1 + (losses_[kModel] > least ? losses_[kModel] / static_cast<double>(series_) : 0);
 }
 

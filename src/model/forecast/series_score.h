@@ -4,12 +4,12 @@
 #include <cmath>
 #include <string_view>
 
-#include "model/forecast/intervals.h"
+#include "model/forecast/forecaster.h"
 
 namespace shoal {
 
-/// Whose forecasts are scored.
-enum ForecastSource : int { kModel, kNaive, kSeasonalNaive, kForecastSources };
+/// Whose forecasts are scored: the model's, then the Baselines' in their order.
+enum ForecastSource : int { kModel, kNaive, kSeasonalNaive, kMean, kMedian, kForecastSources };
 
 /// Weighted sums over one series' forecasts, from which its scores follow.
 struct SeriesScore {
@@ -33,6 +33,8 @@ struct SeriesScore {
   double banded = 0;   ///< The weight that had an interval,
   double covered = 0;  ///< and that fell inside it.
   std::array<Errors, kForecastSources> errors{};
+  /// The first so many of those were measured. Stored models may lack the mean and the median.
+  Index sources = kSeasonalNaive + 1;
 
   /// The mean absolute error or, `squares`, the root of the mean squared one, in MASE's scale.
   [[nodiscard]] double loss(ForecastSource rival, bool squares) const {
@@ -44,20 +46,33 @@ struct SeriesScore {
   SeriesScore& operator+=(const SeriesScore& other);
 };
 
-/// The interval whose coverage is counted.
-struct Band {
-  const Intervals& spread;
-  std::array<QuantileLevel, 2> levels;
+/// Adds up the forecasts of one series, origin by origin.
+class Scorer {
+ public:
+  /// MASE takes its scale from the steps before `trained_until`. `forecaster` must outlive it.
+  Scorer(const Forecaster& forecaster, Index trained_until);
+
+  /// `values` are the forecasts of `steps` and then, or not, the two limits of an interval. They
+  /// are scored against whatever is known of those steps. Origins must rise.
+  void add(Index origin, std::span<const Index> steps, std::span<const double> values);
+  /// The same for the horizon that follows the origin.
+  void add(Index origin, std::span<const double> values);
+  [[nodiscard]] SeriesScore total() const;
+
+ private:
+  const Forecaster& forecaster_;
+  Baselines baselines_;
+  double scale_;
+  SeriesScore ended_;
+  /// Forecasts less than a horizon apart share their surprises, so they count as one trial.
+  SeriesScore trial_;
+  Index trial_end_ = 0;
+  Index last_origin_ = -1;
 };
 
-/// Scores forecasts from `origins` against whatever is known of their steps. MASE takes its scale
-/// from the steps before `trained_until`.
+/// With two levels in `band`, it also counts the coverage of their interval.
 SeriesScore score_forecasts(const Forecaster& forecaster, Origins origins, Index trained_until,
-                            const Band* band = nullptr);
-
-/// Scores the forecast of the series' steps ahead: `values`, and the `limits` of its interval.
-SeriesScore score_ahead(const Forecaster& forecaster, std::span<const double> values,
-                        std::span<const double> limits);
+                            std::span<const QuantileLevel> band = {});
 
 /// The origins from `first` on whose whole horizon is in the history; if none is, just `first`.
 Origins scored_origins(const Forecaster& forecaster, Index first);
@@ -75,17 +90,18 @@ class Metrics {
 
   [[nodiscard]] Index points() const { return total_.points; }
   [[nodiscard]] Index series() const { return series_; }
-  /// In the order of kMetrics; NaN with no points.
+  /// In the order of kMetrics; NaN with no points, or if the rival was not measured.
   [[nodiscard]] std::array<double, kMetrics.size()> metrics(ForecastSource rival) const;
   [[nodiscard]] double coverage() const { return total_.covered / total_.banded; }
 
   /// Whether some series are judged by RMSE, and not by MAE.
   [[nodiscard]] bool any_by_squares() const { return by_squares_ > 0; }
-  /// The better of the two naive forecasts.
-  [[nodiscard]] ForecastSource baseline() const {
-    return losses_[kSeasonalNaive] < losses_[kNaive] ? kSeasonalNaive : kNaive;
-  }
-  /// The model's error as a share of a rival's, each series in its own scale. Against a rival with
+  /// What it is judged by. For one series that is the MAE or RMSE; for several, the mean of those
+  /// in each one's own scale: MASE or RMSSE.
+  [[nodiscard]] double loss(ForecastSource rival) const;
+  /// The best of the baselines; the first of equals.
+  [[nodiscard]] ForecastSource baseline() const;
+  /// The model's loss as a share of a rival's. Against a rival with
   /// no error it is 1 plus the model's.
   [[nodiscard]] double ratio(ForecastSource rival) const;
   /// Whether the model's lead or lag against the baseline is beyond what chance would give.

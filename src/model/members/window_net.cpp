@@ -147,19 +147,6 @@ void WindowNet::fit(TaskContext& context, const SeriesFit& task) {
   again ? update_runs(fits) : set_runs(std::move(fits), false);
 }
 
-void WindowNet::update_runs(std::span<const Fit> fits) {
-  Index next = 0;
-  for (Outcome& run : runs) {
-    if (!run.has_weights) continue;
-    const Fit& fit = fits[next];
-    if (is_sound(fit))
-      std::ranges::copy(fit.weights, weights.begin() + next * std::ssize(fit.weights));
-    if (run.status > Status::reached_target || fit.outcome.status > Status::reached_target)
-      run.status = fit.outcome.status;
-    ++next;
-  }
-}
-
 std::vector<double> WindowNet::forecast(Device& device, const Schema& schema,
                                         const SeriesTransform& transform,
                                         const ScaledSeries& series, Origins origins,

@@ -47,8 +47,6 @@ class WindowNet final : public MemberKind<WindowNet, SeriesMember> {
  private:
   /// Some windows from after each series' end, whole ones if there are any.
   [[nodiscard]] Windows later_windows(const SeriesFit& task, const Head& head, Index most) const;
-  /// Takes the new weights of the runs that are still sound.
-  void update_runs(std::span<const Fit> fits);
 
   WindowSpec window_;
   std::string layers_;

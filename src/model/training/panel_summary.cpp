@@ -5,7 +5,7 @@
 #include <mutex>
 #include <numeric>
 
-#include "data/series/season.h"
+#include "data/series/choose_season.h"
 #include "data/series/windows.h"
 #include "data/table/holdout.h"
 
@@ -83,23 +83,31 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
   typical_ = ranked(heads_, 2);
 }
 
-Index PanelSummary::find_season(Index first_target, Index targets) const {
+std::vector<std::vector<double>> PanelSummary::sample_heads(Index first_target,
+                                                            Index targets) const {
   constexpr Index kMostSeries = 400;
   const Origins sample = Origins::spread(0, std::ssize(groups_) * targets, kMostSeries);
-  std::vector<SeasonEvidence> each(sample.count);
+  std::vector<std::vector<double>> heads(sample.count);
   pool_.for_each(sample.count, [&](Index i) {
     const Index group = groups_[sample[i] / targets];
     const Index target = first_target + sample[i] % targets;
     const Series series = panel_.series(group, target);
-    each[i] = SeasonEvidence(std::span(series.targets[target]).first(heads_[group]));
+    const TargetHistory past(series, target, 1, !panel_.schema().has_own_calendars);
+    const auto head = std::span(past.truths()).first(heads_[group]);
+    const auto latest = head.last(std::min(std::ssize(head), kStepsForSeason));
+    heads[i].assign(latest.begin(), latest.end());
   });
-  SeasonEvidence all;
-  for (const SeasonEvidence& one : each) all += one;
-  return all.season(panel_.series(typical_, 0).calendar.seasons());
+  return heads;
 }
 
-void PanelSummary::complete(Schema& schema, std::optional<Index> season,
+void PanelSummary::complete(Schema& schema, const TrainOptions& options,
                             std::vector<std::string>& doubts) const {
+  const auto find_season = [&](Index first_target, Index targets) {
+    const auto choose = options.chooses_nets ? shown_season : choose_season;
+    return choose(sample_heads(first_target, targets),
+                  panel_.series(typical_, 0).calendar.seasons(), pool_);
+  };
+  std::optional<Index> season = options.season;
   // Separate targets are series side by side, and share a season as series in rows do.
   if (!season && schema.separate_targets) season = find_season(0, std::ssize(schema.targets));
   for (Index t = 0; t < std::ssize(schema.targets); ++t)

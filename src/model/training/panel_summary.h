@@ -25,14 +25,16 @@ class PanelSummary {
 
   /// Sets each target's season, from the heads alone, and marks the features that are fixed within
   /// every series. A known feature that would give the target away becomes a past one.
-  void complete(Schema& schema, std::optional<Index> season,
+  void complete(Schema& schema, const TrainOptions& options,
                 std::vector<std::string>& doubts) const;
 
   /// For shared nets: the scale of each input's means across the series.
   [[nodiscard]] std::vector<Scale> fixed_scales() const;
 
  private:
-  [[nodiscard]] Index find_season(Index first_target, Index targets) const;
+  /// The heads of a sample of the series.
+  [[nodiscard]] std::vector<std::vector<double>> sample_heads(Index first_target,
+                                                              Index targets) const;
 
   const Panel& panel_;
   ThreadPool& pool_;

@@ -64,10 +64,10 @@ class Problem {
   /// Its raw rows, for a PackedGroupTrainer.
   [[nodiscard]] virtual std::string pack_rows(Index group) const = 0;
 
-  /// What there is to do for the shared members in that stage. It may run beside the groups' own,
-  /// and changes nothing that those use until end_shared().
+  /// What there is to do for the shared members in that stage. That may run beside the groups' own
+  /// work, and changes nothing that those use until end_shared().
   virtual std::vector<TaskBody> begin_shared(TrainStage /*stage*/,
-                                             std::span<const GroupModel> /*groups*/) {
+                                             std::span<GroupModel> /*groups*/) {
     return {};
   }
   virtual void end_shared(TrainStage /*stage*/, std::span<GroupModel> /*groups*/,

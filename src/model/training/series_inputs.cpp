@@ -96,12 +96,25 @@ bool is_fixed(const Column& column, const SeriesRows& series) {
   });
 }
 
+/// What stands for 100% in a column of percentages, which its cells or its name show it to be.
+std::optional<double> whole_of(const Column& column, const std::string& name) {
+  if (column.has_percent_sign) return 1;
+  const std::string folded = fold(name);
+  const auto is_in_name = [&](std::string_view word) {
+    return folded.find(word) != std::string::npos;
+  };
+  if (std::ranges::none_of(std::array{"%", "percent", "pct"}, is_in_name)) return std::nullopt;
+  return 100;
+}
+
 }  // namespace
 
 void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOptions& options,
                           std::span<const std::string> kept) {
   Schema& schema = model.schema;
   schema.separate_targets = std::ssize(schema.targets) > kMostJointTargets;
+  for (Target& target : schema.targets)
+    target.whole = whole_of(columns.numbers(target.name), target.name);
   std::vector<std::string> doubtful;
   for (Feature& feature : schema.features) {
     // A column of events is blank on ordinary days.

@@ -6,6 +6,8 @@
 #include "base/append.h"
 #include "base/archive.h"
 #include "base/examples.h"
+#include "model/forecast/wild_report.h"
+#include "model/training/mixing_trainer.h"
 #include "model/training/series_inputs.h"
 #include "model/training/shared_trainer.h"
 
@@ -25,8 +27,9 @@ class SeriesProblem final : public Problem {
         summary_(panel_, options, model.pooling, engine.pool),
         trainer_(model, options, fold.number),
         splits_(panel_.size()),
-        uses_(panel_.size()) {
-    if (model.groups.empty()) summary_.complete(model.schema, options.season, doubts_);
+        uses_(panel_.size()),
+        wild_(panel_.size()) {
+    if (model.groups.empty()) summary_.complete(model.schema, options, doubts_);
     model.shared.resize(schema_.targets.size());
     if (const Index empty = summary_.empty_targets(); empty > 0) {
       doubts_.push_back(
@@ -43,16 +46,19 @@ class SeriesProblem final : public Problem {
       fail(
           "--horizon {} is longer than every series (the longest has {}), so no net could learn it",
           schema_.horizon, count_of(longest, "step"));
+    mixing_.emplace(model, panel_, summary_, splits_, options, fold.number, engine.pool);
     if (model.pooling != Pooling::shared) own_nets_ = typical_nets(Role::own);
-    if (model.pooling != Pooling::none) shared_nets_ = typical_nets(Role::shared);
+    if (has_shared_nets()) shared_nets_ = typical_nets(Role::shared);
     starts_afresh_ = drop_incomplete_shared();
   }
 
   [[nodiscard]] std::vector<PlannedNets> plan(Index group) const override {
-    return planned(own_nets_, Role::own, summary_.history(group));
+    return planned(own_nets_, Role::own, has_own_nets(group) ? summary_.history(group) : 0);
   }
   [[nodiscard]] std::vector<PlannedNets> plan_shared() const override {
-    return planned(shared_nets_, Role::shared, steps_);
+    std::vector<PlannedNets> all = planned(shared_nets_, Role::shared, steps_);
+    for (const PlannedNets& nets : mixing_->plan()) all.push_back(nets);
+    return all;
   }
 
   [[nodiscard]] double row_bytes(std::span<const Index> groups) const override {
@@ -71,7 +77,7 @@ class SeriesProblem final : public Problem {
       floats += static_cast<double>(summary_.history(group)) * step_floats(own_nets_);
     const Index records =
         panel_.size() * std::ssize(schema_.targets) * (50 * schema_.horizon + 2000);
-    return sizeof(float) * floats + 2 * static_cast<double>(records);
+    return sizeof(float) * floats + 2 * static_cast<double>(records) + mixing_->row_bytes();
   }
 
   [[nodiscard]] Index meter_nets(Index /*group*/) const override {
@@ -92,7 +98,12 @@ class SeriesProblem final : public Problem {
     state.series = {series.calendar.describe(schema_.clock->decimals), series.open_steps(),
                     series.absent, series.ticks[series.history - 1],
                     std::vector<SeriesTarget>(targets)};
-    splits_[group] = {.boundary = summary_.head(group), .continues = std::vector<bool>(targets)};
+    splits_[group] = {.boundary = summary_.head(group),
+                      .continues = std::vector<bool>(targets),
+                      .has_own_nets = has_own_nets(group),
+                      .scored_steps = scored_steps()};
+    for (Index t = 0; t < std::ssize(schema_.targets) && wild_[group].empty(); ++t)
+      wild_[group] = describe_wild(schema_, model_.history(series, t), *panel_.data().times);
     const GroupModel* earlier = model_.find(series.id);
     if (earlier != nullptr && !starts_afresh_ &&
         !std::ranges::all_of(earlier->series->targets, &SeriesTarget::falls_back) &&
@@ -109,22 +120,28 @@ class SeriesProblem final : public Problem {
     return pack(panel_.series(group), splits_[group]);
   }
 
-  std::vector<TaskBody> begin_shared(TrainStage stage,
-                                     std::span<const GroupModel> groups) override {
-    if (stage == kFit && model_.pooling != Pooling::none &&
-        std::ranges::count(uses_, SeriesUse::trains) > 0) {
-      for (Index t = 0; t < std::ssize(schema_.targets); ++t)
-        shared_.emplace_back(model_, trainer_, panel_, summary_, splits_, options_, t,
-                             engine_.pool);
-    }
-    if (stage == kRefit && !shared_.empty() && !may_move_shared()) shared_.clear();
+  std::vector<TaskBody> begin_shared(TrainStage stage, std::span<GroupModel> groups) override {
     std::vector<TaskBody> jobs;
+    if (std::ranges::count(uses_, SeriesUse::trains) == 0) return jobs;
+    for (Index t = 0; t < std::ssize(schema_.targets) && stage == kFit && has_shared_nets(); ++t)
+      shared_.emplace_back(model_, trainer_, panel_, summary_, splits_, options_, t, engine_.pool);
+    if (stage == kRefit && !may_move_shared()) {
+      shared_.clear();
+      return jobs;
+    }
+    mixing_->begin(stage, jobs);
+    if (stage == kFit) fit_effects(groups, kFit);
     for (SharedTrainer& shared : shared_) shared.begin(stage, groups, jobs);
     return jobs;
   }
 
   void end_shared(TrainStage stage, std::span<GroupModel> groups, JobControl& control) override {
     for (SharedTrainer& shared : shared_) shared.end(groups, engine_.device, control);
+    mixing_->end();
+    if (stage == kRefit) {
+      fit_effects(groups, kRefit);
+      combine_sources(groups);
+    }
     if (stage != kFit || shared_.empty()) return;
     // A series that is new to the shared members of --init.
     engine_.pool.for_each(panel_.size(), [&](Index group) {
@@ -132,8 +149,8 @@ class SeriesProblem final : public Problem {
         std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
         if (scale || !model_.shared[t].is_trained()) continue;
         const Series series = panel_.series(group, t);
-        trainer_.update_scale(trainer_.history(series, t), model_.shared[t].transform,
-                              splits_[group].boundary, scale);
+        trainer_.update_scale(trainer_.history(series, t, groups[group]),
+                              model_.shared[t].transform, splits_[group].boundary, scale);
       }
     });
   }
@@ -142,9 +159,11 @@ class SeriesProblem final : public Problem {
     std::vector<const GroupModel*> all;
     std::vector<std::string> kept;
     Examples changed;
+    Examples wild;
     for (const Index group : panel_.data().groups.sorted()) {
       GroupModel& own = groups[group];
       all.push_back(&own);
+      if (!wild_[group].empty()) wild.add(own.id, wild_[group]);
       const GroupModel* earlier = model_.find(own.id);
       if (earlier == nullptr) continue;
       if (uses_[group] == SeriesUse::too_short) {
@@ -156,6 +175,7 @@ class SeriesProblem final : public Problem {
       }
     }
     const bool ids = !schema_.by.empty();
+    if (!wild.empty()) doubts_.push_back(wild_warning(wild, ids));
     if (!changed.empty())
       doubts_.push_back(fmt::format(
           "the steps are not those that --init trained on{}; train without it", changed.text(ids)));
@@ -177,12 +197,86 @@ class SeriesProblem final : public Problem {
     const Candidate* candidate;
   };
 
+  [[nodiscard]] bool has_feature(Timing timing) const {
+    return std::ranges::count(schema_.features, timing, &Feature::timing) > 0;
+  }
+
+  /// Whether nets on a window are trained for a series of so many steps: if the user has asked for
+  /// them, if they see what the mixing nets do not, or if it is long enough for them.
+  [[nodiscard]] bool repays_window(Index steps) const {
+    return !model_.mixes() || options_.tunes_nets || model_.pooling == Pooling::blend ||
+           has_feature(Timing::past) || schema_.other_targets() > 0 ||
+           (is_long(steps, schema_.horizon) &&
+            schema_.targets.front().season <= kLongestWindowSeason);
+  }
+  [[nodiscard]] bool has_own_nets(Index group) const {
+    return model_.pooling != Pooling::shared &&
+           (repays_window(summary_.history(group)) ||
+            (has_feature(Timing::known) && !has_shared_nets()));
+  }
+  [[nodiscard]] bool has_shared_nets() const {
+    if (model_.pooling != Pooling::automatic) return model_.pooling != Pooling::none;
+    if (!model_.groups.empty()) return !model_.shared.front().members.empty();
+    constexpr std::size_t kLeastSeries = 10;
+    return summary_.groups().size() >= kLeastSeries &&
+           (!schema_.features.empty() || repays_window(summary_.history(summary_.typical())));
+  }
+  /// A large fleet shares its evidence, so each series needs less of its own.
+  [[nodiscard]] Index scored_steps() const {
+    return model_.pooling == Pooling::none ? 600 : 150 + 4000 / std::ssize(summary_.groups());
+  }
+
+  /// From the steps that the stage trains on. A series that continues is scored with those it had.
+  void fit_effects(std::span<GroupModel> groups, TrainStage stage) {
+    if (known_places(schema_).empty() &&
+        std::ranges::all_of(model_.mixing->fleets,
+                            [](const FleetEffects& fleet) { return fleet.cycles.cycles.empty(); }))
+      return;
+    const Index targets = std::ssize(schema_.targets);
+    engine_.pool.for_each(panel_.size() * targets, [&](Index i) {
+      const Index group = i / targets;
+      SeriesTarget& target = groups[group].series->targets[i % targets];
+      if (uses_[group] != SeriesUse::trains ||
+          (stage == kFit && !target.combination.weights.empty()))
+        return;
+      const Series series = panel_.series(group, i % targets);
+      const TargetHistory past = model_.history(series, i % targets);
+      const Index end = stage == kFit ? splits_[group].boundary : series.history;
+      if (past.start() < end) target.effects = model_.mixing->effects_of(schema_, {&past, end});
+    });
+  }
+
+  /// Turns the evidence of each series that was trained into its combination.
+  void combine_sources(std::span<GroupModel> groups) {
+    const Index targets = std::ssize(schema_.targets);
+    std::vector<std::vector<const Evidence*>> evidence(model_.mixing->fleets.size());
+    for (const Index group :
+         model_.mixing->pools ? std::span(summary_.groups()) : std::span<const Index>()) {
+      for (Index t = 0; t < targets; ++t) {
+        const std::optional<Evidence>& own = groups[group].series->targets[t].evidence;
+        if (own && own->trials > 0) evidence[t % std::ssize(evidence)].push_back(&*own);
+      }
+    }
+    const std::vector<FleetEvidence> fleets(evidence.begin(), evidence.end());
+    engine_.pool.for_each(panel_.size() * targets, [&](Index i) {
+      const Index group = i / targets;
+      const Index t = i % targets;
+      if (uses_[group] != SeriesUse::trains) return;
+      SeriesTarget& target = groups[group].series->targets[t];
+      if (const auto own = std::exchange(target.evidence, {})) {
+        target.combination = fleets[t % std::ssize(fleets)].combination(*own);
+        if (!model_.mixes()) target.combination.tolerances.clear();
+        target.intervals = {};
+      }
+    });
+  }
+
   /// Throws if some layers do not suit their steps.
   [[nodiscard]] std::vector<TypicalNet> typical_nets(Role role) const {
     const Index steps = summary_.history(summary_.typical());
     std::vector<TypicalNet> nets;
-    for (const Target& target : schema_.targets) {
-      const SeriesTransform transform{.season = visible_season(target.season, options_.lags)};
+    for (Index t = 0; t < std::ssize(schema_.targets); ++t) {
+      const SeriesTransform transform{.season = trainer_.window_season(t)};
       for (const Candidate& candidate : trainer_.candidates()) {
         for (const auto& member :
              trainer_.default_members(transform, candidate, role, steps, nullptr)) {
@@ -234,10 +328,18 @@ class SeriesProblem final : public Problem {
     bool too_short = false;
     for (Index t = 0; t < std::ssize(targets); ++t) {
       split.continues[t] = state.ensembles[t].is_trained();
-      const TargetHistory past = trainer_.history(series, t);
-      too_short |= !targets[t].falls_back &&
-                   !model_.forecaster(engine_.device, state, past)
-                        .serves(series.history - (split.continues[t] ? kLeastWindows : 0));
+      const TargetHistory past = trainer_.history(series, t, state);
+      if (targets[t].falls_back) continue;
+      // The mixing nets serve any history, but its effects must not be learned anew from a few
+      // rows.
+      const WindowForecaster nets(
+          engine_.device, schema_, past,
+          {{state.ensembles[t], targets[t].own_scale}, {model_.shared[t], targets[t].shared_scale}},
+          false);
+      too_short |= nets.first_served()
+                       ? !nets.serves(series.history - (split.continues[t] ? kLeastWindows : 0))
+                       : 2 * series.open_steps() < std::min(earlier.series->steps,
+                                                            PlainForecasts::context(past.season()));
     }
     if (too_short) return SeriesUse::too_short;
     const auto was_stopped = [](const SeriesTarget& own) {
@@ -254,8 +356,7 @@ class SeriesProblem final : public Problem {
              model_.find(panel_.data().groups.id(group)) != nullptr;
     });
     const Index known = std::ssize(model_.groups);
-    if (2 * given >= known || std::ranges::none_of(model_.shared, &Ensemble::is_trained))
-      return true;
+    if (2 * given >= known || (!model_.mixing->pools && shared_.empty())) return true;
     doubts_.push_back(fmt::format(
         "the shared nets were kept as they were: only {} of their {} series were given, "
         "and they would forget the others",
@@ -291,9 +392,9 @@ class SeriesProblem final : public Problem {
          "; such a net is left out, or keeps its earlier weights. Try a lower --lr, or --clip 1",
          found.failures);
     note("too few steps for a net", is(Status::too_few_rows),
-         "; the naive forecast stands in as a fallback", found.failures);
+         "; the shipped mixing net stands in as a fallback", found.failures);
     note("training was stopped before all nets had begun", is(Status::not_started),
-         "; the naive forecast stands in where there is none", found.failures);
+         "; the shipped mixing net stands in where there is none", found.failures);
     if (!any([](const SeriesTarget& target) { return !target.falls_back; }) &&
         (any(is(Status::diverged)) || any(is(Status::not_started))))
       fail("no net was trained: {}", fmt::join(found.failures, "; "));
@@ -317,8 +418,10 @@ class SeriesProblem final : public Problem {
   Panel panel_;
   PanelSummary summary_;
   SeriesTrainer trainer_;
-  std::vector<SeriesSplit> splits_;  ///< These two are by group.
+  std::vector<SeriesSplit> splits_;  ///< These three are by group.
   std::vector<SeriesUse> uses_;
+  std::vector<std::string> wild_;
+  std::optional<MixingTrainer> mixing_;
   Index steps_ = 0;
   std::vector<TypicalNet> own_nets_;
   std::vector<TypicalNet> shared_nets_;

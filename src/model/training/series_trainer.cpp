@@ -4,7 +4,7 @@
 
 #include "base/append.h"
 #include "base/random.h"
-#include "model/forecast/trust.h"
+#include "model/training/held_out.h"
 
 namespace shoal {
 
@@ -17,8 +17,19 @@ Ensemble SeriesTrainer::new_ensemble(Index target, const Candidate& candidate,
                                      const SeriesTraits& traits, Index steps,
                                      const Calendar& calendar) const {
   return {.point = candidate.point,
-          .transform = choose_transform(schema_, target, traits, steps, calendar, candidate.loss,
-                                        options_.lags)};
+          .transform = choose_transform(schema_, target, traits, steps, calendar,
+                                        loss_of(candidate), window_season(target))};
+}
+
+/// Beside the mixing nets, they forecast the median as those do.
+std::optional<Loss> SeriesTrainer::loss_of(const Candidate& candidate) const {
+  return model_.mixes() ? Loss::mae : candidate.loss;
+}
+
+Index SeriesTrainer::window_season(Index target) const {
+  const Index season = schema_.targets[target].season;
+  return model_.mixes() && season > kLongestWindowSeason ? 1
+                                                         : visible_season(season, options_.lags);
 }
 
 std::vector<std::shared_ptr<WindowNet>> SeriesTrainer::default_members(
@@ -57,9 +68,13 @@ void SeriesTrainer::fit_member(TaskContext& context, Ensemble& ensemble, Index p
   ensemble.members[place] = member;
 }
 
-double SeriesTrainer::later_error(const Forecaster& forecaster, Index boundary) const {
-  const TargetHistory& past = forecaster.past();
+double SeriesTrainer::later_error(Device& device, const TargetHistory& past,
+                                  const Ensemble& ensemble, const std::optional<SeriesScale>& scale,
+                                  Index boundary) const {
   if (boundary <= past.start()) return 0;
+  const SeriesTarget bare;
+  const Forecaster forecaster(device, schema_, past,
+                              {{ensemble, scale}, {ensemble, bare.shared_scale}, nullptr, bare});
   const SeriesScore score =
       score_forecasts(forecaster, scored_origins(forecaster, boundary), boundary);
   // All points are held to one measure, whichever loss each was trained on.
@@ -78,13 +93,14 @@ void SeriesTrainer::update_scale(const TargetHistory& past, const SeriesTransfor
 void SeriesTrainer::train(TaskContext& context, const Series& series, const SeriesSplit& split,
                           Stages stages, GroupModel& group) const {
   context.pool.for_each(std::ssize(schema_.targets), [&](Index t) {
-    const TargetHistory past = history(series, t);
-    if (stages.has(kFit) && model_.pooling != Pooling::shared && !split.continues[t])
-      fit_own(context, past, split.boundary, group);
+    const TargetHistory past = model_.history(series, t);
+    if (stages.has(kFit) && split.has_own_nets && !split.continues[t])
+      fit_own(context, history(series, t, group), split.boundary, group);
     if (stages.has(kRefit)) {
       score(context.device, past, split, group);
       group.series->targets[t].was_negative |= past.was_negative(series.history);
-      refit(context, past, split, group);
+      if (split.has_own_nets || split.continues[t])
+        refit(context, history(series, t, group), split, group);
     }
     if (stages.has(kFinish)) finish(context.device, past, split.boundary, group);
   });
@@ -115,7 +131,7 @@ void SeriesTrainer::fit_own(TaskContext& context, const TargetHistory& past, Ind
     append(own.members, default_members(own.transform, candidates_[i], Role::own, steps, &set));
     fit_members(context, past, set, own);
     if (own.is_trained() && tried.size() > 1)
-      errors[i] = later_error(alone(context.device, past, own, scales[i]), end);
+      errors[i] = later_error(context.device, past, own, scales[i], end);
   });
   const Index best = choose_best(tried, errors, context.control);
   group.ensembles[past.target()] = std::move(tried[best]);
@@ -126,38 +142,32 @@ void SeriesTrainer::score(Device& device, const TargetHistory& past, const Serie
                           GroupModel& group) const {
   SeriesTarget& target = group.series->targets[past.target()];
   target.held_out_forecasts = {};
-  const Index held_out = past.series().history - split.boundary;
-  const Forecaster before = model_.forecaster(device, group, past);
-  if (!before.serves(split.boundary) || held_out == 0) return;
-  const SeriesScore found =
-      score_forecasts(before, scored_origins(before, split.boundary), split.boundary);
-  if (found.points == 0) return;
-  if (target.held_out == 0) target.score = {};
-  target.score += found;
+  const Index end = past.series().history;
+  const Index held_out = end - split.boundary;
+  const Forecaster before = model_.forecaster(device, past, group, options_.forecast);
+  const bool is_tried = held_out > 0 && split.boundary > past.start();
+  if (!is_tried && target.combination.weights.empty())
+    target.evidence = Evidence::before_errors(before.prior_odds(), before.combines_means());
+  if (!is_tried) return;
+
+  const bool is_first = target.held_out == 0;
+  HeldOutTrial trial = HeldOutTrial::run(before, split.boundary, split.scored_steps);
+  if (!is_first || !model_.mixes())
+    trial.score = score_forecasts(before, scored_origins(before, split.boundary), split.boundary);
+  if (split.measures || is_first) target.evidence = std::move(trial.evidence);
+  if (trial.score.points == 0 || !before.serves(split.boundary)) return;
+  if (is_first) target.score = {};
+  target.score += trial.score;
   target.held_out += held_out;
   target.held_out_forecasts = HeldOutForecasts::of(before, split.boundary);
-  if (!split.measures && !target.intervals.grid.empty()) return;
-
-  Ensemble& own = group.ensembles[past.target()];
-  const Index most = 50 + 2000 / schema_.horizon;
-  own.trust = TrustEvidence(alone(device, past, own, target.own_scale), split.boundary, most)
-                  .trust(own.trust);
-  target.intervals = Intervals::measure(model_.forecaster(device, group, past), split.boundary);
 }
 
 void SeriesTrainer::refit(TaskContext& context, const TargetHistory& past, const SeriesSplit& split,
                           GroupModel& group) const {
   const Index end = past.series().history;
-  if (model_.pooling == Pooling::shared ||
-      (split.boundary == end && !split.continues[past.target()]))
-    return;
+  if (split.boundary == end && !split.continues[past.target()]) return;
   Ensemble& own = group.ensembles[past.target()];
-  if (own.members.empty()) {
-    // With no steps to try it on, a net on so few gets half of the trust.
-    fit_own(context, past, end, group);
-    own.trust = 0.5;
-    return;
-  }
+  if (own.members.empty()) return fit_own(context, past, end, group);
   std::optional<SeriesScale>& scale = group.series->targets[past.target()].own_scale;
   update_scale(past, own.transform, end, scale);
   TrainSet set{{}, {end - past.start()}};
@@ -169,20 +179,24 @@ void SeriesTrainer::finish(Device& device, const TargetHistory& past, Index boun
                            GroupModel& group) const {
   SeriesTarget& target = group.series->targets[past.target()];
   const Index end = past.series().history;
-  const Forecaster after = model_.forecaster(device, group, past);
+  const Forecaster after = model_.forecaster(device, past, group, options_.forecast);
   target.falls_back = !after.serves(end);
-  target.status =
-      std::max(group.ensembles[past.target()].status(), model_.shared[past.target()].status());
-  if (target.falls_back && target.status <= Status::reached_target) {
+  target.status = std::max({group.ensembles[past.target()].status(),
+                            model_.shared[past.target()].status(), model_.mixing->nets.status()});
+  if (target.status <= Status::reached_target && (target.falls_back || model_.mixes())) {
     const bool constant = past.is_constant(end) && end - past.start() >= kLeastWindows;
-    target.status = constant ? Status::constant : Status::too_few_rows;
+    target.status = constant            ? Status::constant
+                    : target.falls_back ? Status::too_few_rows
+                                        : target.status;
   }
   if (past.start() == end || target.held_out > 0) return;
-  // A naive forecast has seen nothing, so its score is as good as a held-out one.
+  // The shipped net has seen nothing, so its score is as good as a held-out one.
   const bool fair = target.falls_back && boundary > past.start() && boundary < end;
   const Index first = fair ? boundary : after.first_origin();
-  target.score = score_forecasts(after, scored_origins(after, first), fair ? first : end);
-  target.intervals = Intervals::measure(after, end);
+  Origins origins = scored_origins(after, first);
+  if (after.first_origin() == past.start() + 1)
+    origins = Origins::spread(first, first + origins.count, 3 + 1000 / schema_.horizon);
+  target.score = score_forecasts(after, origins, fair ? first : end);
 }
 
 }  // namespace shoal

@@ -4,7 +4,6 @@
 
 #include "base/append.h"
 #include "base/random.h"
-#include "model/forecast/trust.h"
 
 namespace shoal {
 
@@ -14,7 +13,7 @@ auto SharedTrainer::sum_over_series(const Term& term) const {
   std::vector<std::invoke_result_t<Term, TargetHistory, Index>> terms(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
     const Series series = panel_.series(groups[i], target_);
-    terms[i] = term(series_.history(series, target_), groups[i]);
+    terms[i] = term(series_.history(series, target_, groups_[groups[i]]), groups[i]);
   });
   for (std::size_t i = 1; i < terms.size(); ++i) terms.front() += terms[i];
   return terms.front();
@@ -25,7 +24,7 @@ TrainSet SharedTrainer::scale_series(const SeriesTransform& transform, Scales& s
   std::vector<ScaledSeries> all(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
     const Series series = panel_.series(groups[i], target_);
-    const TargetHistory past = series_.history(series, target_);
+    const TargetHistory past = series_.history(series, target_, groups_[groups[i]]);
     std::optional<SeriesScale>& scale = scales[groups[i]];
     series_.update_scale(past, transform, end_of(groups[i]), scale);
     if (scale) all[i] = {model_.schema, past, transform, *scale};
@@ -49,14 +48,14 @@ void SharedTrainer::add_jobs(Index point, std::uint64_t seed, std::vector<TaskBo
 
 void SharedTrainer::begin(TrainStage stage, std::span<const GroupModel> groups,
                           std::vector<TaskBody>& jobs) {
+  groups_ = groups;
   takes_all_ = stage == kRefit;
   const auto holds_out = [&](Index group) {
     return splits_[group].boundary < summary_.history(group);
   };
   if (takes_all_ ? !continues_ && std::ranges::none_of(summary_.groups(), holds_out) : continues_)
     return;
-  takes_all_ && !model_.shared[target_].members.empty() ? begin_refit(groups, jobs)
-                                                        : begin_afresh(jobs);
+  takes_all_ && !model_.shared[target_].members.empty() ? begin_refit(jobs) : begin_afresh(jobs);
 }
 
 void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
@@ -75,26 +74,14 @@ void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
   }
 }
 
-void SharedTrainer::begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs) {
+void SharedTrainer::begin_refit(std::vector<TaskBody>& jobs) {
   Scales before;
-  for (const GroupModel& group : groups)
+  for (const GroupModel& group : groups_)
     before.push_back(group.series->targets[target_].shared_scale);
   tried_ = {model_.shared[target_]};
-  scales_ = {before};
+  scales_ = {std::move(before)};
   sets_.push_back(scale_series(tried_.front().transform, scales_.front()));
   add_jobs(0, seed_, jobs);
-
-  const Index count = std::ssize(summary_.groups());
-  const auto measures = [&](Index group) { return splits_[group].measures; };
-  if (2 * std::ranges::count_if(summary_.groups(), measures) < count) return;
-  jobs.emplace_back([this, count, before = std::move(before)](TaskContext& context) {
-    const Ensemble& scored = model_.shared[target_];
-    const TrustEvidence evidence = sum_over_series([&](const TargetHistory& past, Index group) {
-      return TrustEvidence(series_.alone(context.device, past, scored, before[group]),
-                           splits_[group].boundary, 4 + 4000 / count);
-    });
-    tried_.front().trust = evidence.trust(scored.trust);
-  });
 }
 
 void SharedTrainer::end(std::span<GroupModel> groups, Device& device, const JobControl& control) {
@@ -103,8 +90,7 @@ void SharedTrainer::end(std::span<GroupModel> groups, Device& device, const JobC
   for (std::size_t i = 0; i < tried_.size() && tried_.size() > 1; ++i) {
     if (!tried_[i].is_trained()) continue;
     errors[i] = sum_over_series([&](const TargetHistory& past, Index group) {
-      return series_.later_error(series_.alone(device, past, tried_[i], scales_[i][group]),
-                                 end_of(group));
+      return series_.later_error(device, past, tried_[i], scales_[i][group], end_of(group));
     });
   }
   const Index best = choose_best(tried_, errors, control);

@@ -24,7 +24,7 @@ class SharedTrainer {
         continues_(model.shared[target].is_trained()) {}
 
   /// The first stage trains on the steps before each series' boundary, unless --init brought
-  /// members. The second measures their trust, and trains them on all steps.
+  /// members. The second trains them on all steps.
   void begin(TrainStage stage, std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
   /// Gives the model and the groups what those jobs made.
   void end(std::span<GroupModel> groups, Device& device, const JobControl& control);
@@ -33,7 +33,7 @@ class SharedTrainer {
   using Scales = std::vector<std::optional<SeriesScale>>;  ///< By group.
 
   void begin_afresh(std::vector<TaskBody>& jobs);
-  void begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
+  void begin_refit(std::vector<TaskBody>& jobs);
   void add_jobs(Index point, std::uint64_t seed, std::vector<TaskBody>& jobs);
   /// Measures or updates `scales` on the way.
   TrainSet scale_series(const SeriesTransform& transform, Scales& scales) const;
@@ -56,6 +56,7 @@ class SharedTrainer {
 
   // From begin() to end(), with an item for each point of the sweep:
   bool takes_all_ = false;
+  std::span<const GroupModel> groups_;
   std::vector<Ensemble> tried_;
   std::vector<Scales> scales_;
   std::vector<TrainSet> sets_;

@@ -26,6 +26,10 @@ struct TrainOptions {
   std::optional<Index> season;
   std::optional<Gaps> gaps;
   Reading reading;
+  ForecastRequest forecast;
+  /// For series: whether the user said which nets to train, or else anything about how.
+  bool chooses_nets = false;
+  bool tunes_nets = false;
 
   /// As the user wrote them: this job's own, and the same with those of --init.
   OptionValues given;

@@ -161,7 +161,8 @@ std::string Trainer::pack_setup() const {
                     model_.pooling,
                     {model_.variants.begin(), model_.variants.begin() + earlier_variants_},
                     model_.shared,
-                    {}};
+                    {},
+                    model_.mixing};
   return pack(options_.given, options_.all, fold_, model_tensors(head));
 }
 

@@ -153,7 +153,8 @@ void with_formula(const Head& head, const Visit& visit) {
       return visit(BinaryError{head.threshold.value_or(0)});
     case Loss::sharpe:
     case Loss::ctc:
-      fail("--loss {} is not an element-wise loss", kLosses[head.loss]);
+    case Loss::mixture:
+      fail("this loss is not element-wise");
   }
 }
 

@@ -84,7 +84,8 @@ struct Records {
   Index fields = 0;
 };
 
-/// What a head's outputs are held against.
+/// What a head's outputs are held against. The candidates of Loss::mixture are the units just
+/// before the targets.
 struct Truth {
   Tile targets;     ///< One unit: a value or a class number. NaN leaves the row out.
   Tile weights;     ///< One unit.

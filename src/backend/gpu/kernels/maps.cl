@@ -95,6 +95,11 @@ KERNEL(loss, 256)(int units, int rows, int share, int kind, int number, GLOBAL c
   float own[3] = {0, 0, 0};
   const int first = GROUP_X * share, end = first + LESSER(share, rows - first);
   for (int row = first + THREAD; row < end; row += threads) {
+    if (kind == LOSS_MIXTURE) {
+      mixture_loss(units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row), delta_stride,
+                   AT(targets, 0, row), targets_stride, *AT(weights, 0, row), scale, own);
+      continue;
+    }
     row_loss(kind, number, units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row),
              delta_stride, *AT(targets, 0, row), *AT(weights, 0, row), scale, own);
   }

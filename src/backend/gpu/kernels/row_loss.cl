@@ -5,6 +5,7 @@
 #define LOSS_SOFTMAX 1
 #define LOSS_WRONG_CLASS 2
 #define LOSS_RETURNS 3
+#define LOSS_MIXTURE 4  // It has a function of its own, in mixture.cl.
 
 // Adds to sums[0], or for returns to three of them. `deltas` may be `outputs`.
 FUNCTION void row_loss(int kind, int number, int units, SPACE const float* outputs, i64 stride,

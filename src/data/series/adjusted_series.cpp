@@ -1,0 +1,141 @@
+#include "data/series/adjusted_series.h"
+
+#include <algorithm>
+
+#include "data/table/preprocessing.h"
+
+namespace shoal {
+
+std::vector<Index> known_places(const Schema& schema) {
+  std::vector<Index> places;
+  const std::vector<Timing> timings = input_timings(schema);
+  for (Index i = 0; i < std::ssize(timings); ++i) {
+    if (timings[i] == Timing::known) places.push_back(i);
+  }
+  return places;
+}
+
+double Effects::level(double value) const {
+  const double scaled = (value + shift) / size;
+  return is_additive || std::isnan(scaled) ? scaled : std::log(std::max(scaled, 0.01));
+}
+
+std::vector<bool> Effects::closed_steps(const Schema& schema, const Series& series) const {
+  std::vector<bool> closed;
+  const std::vector<Index> places = inputs.empty() ? std::vector<Index>() : known_places(schema);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (std::isnan(inputs[i].closes_at)) continue;
+    closed.resize(series.steps());
+    for (Index step = 0; step < series.steps(); ++step) {
+      if (series.inputs[places[i]][step] == inputs[i].closes_at) closed[step] = true;
+    }
+  }
+  return closed;
+}
+
+AdjustedSeries::AdjustedSeries(const Schema& schema, const TargetHistory& past,
+                               const Effects& effects, const FleetCycles& fleet)
+    : past_(past),
+      effects_(effects),
+      fleet_(fleet),
+      closed_(effects.closed_steps(schema, past.series())),
+      values_(past.truths()) {
+  const Index history = past.series().history;
+  values_.resize(history);
+  if (!effects.inputs.empty()) read_inputs(schema);
+  if (!effects.inputs.empty() || !effects.by_cycle.empty()) {
+    for (Index step = 0; step < history; ++step) {
+      if (is_closed(step)) values_[step] = NAN;
+      levels_.push_back(effects.level(values_[step]) - input_effect(step));
+    }
+    find_departures();
+    for (Index step = past.start(); step < history; ++step)
+      values_[step] = effects.apply(values_[step], -input_effect(step) - cycle_effect(step, step));
+  }
+  fill_holes();
+}
+
+void AdjustedSeries::read_inputs(const Schema& schema) {
+  const Series& series = past_.series();
+  const std::vector<Index> places = known_places(schema);
+  for (const Index place : places) {
+    const KnownInput& input = effects_.inputs[inputs_.size()];
+    std::vector<double>& own = inputs_.emplace_back();
+    double last = 0;
+    for (const double value : series.inputs[place])
+      own.push_back(std::isnan(value) ? last : last = input.scaled(value));
+  }
+  for (const Index shift : {-1, 1}) {
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      std::vector<double> moved(series.steps());
+      const bool is_flag = effects_.inputs[i].low == 0 && effects_.inputs[i].high == 1;
+      for (Index step = 0; step < series.steps() && is_flag; ++step) {
+        Index from = step + shift;
+        // What follows the last planned step is taken to be as it was a season before.
+        if (shift > 0 && (from == series.steps() || std::isnan(series.inputs[places[i]][from])))
+          from -= past_.season();
+        moved[step] = inputs_[i][std::max<Index>(from, 0)];
+      }
+      inputs_.push_back(std::move(moved));
+    }
+  }
+}
+
+void AdjustedSeries::find_departures() {
+  std::vector<double> rest = levels_;
+  for (Index i = 0; 2 * i < std::ssize(effects_.by_cycle); ++i) {
+    const LongCycle& cycle = fleet_.cycles[i];
+    departures_.push_back(cycle.departures(rest, past_.season()));
+    for (Index step = 0; step < std::ssize(rest) && cycle.hides_from_later; ++step)
+      rest[step] -= cycle_regressor(2 * i, step, step);
+  }
+}
+
+/// A hole takes the value of a season before, unless that was a hole too and would repeat for ever
+/// beside values that move on. In a series that has never fallen, that would be a fall.
+void AdjustedSeries::fill_holes() {
+  const Index season = past_.season();
+  const Index start = past_.start();
+  std::vector<bool> is_hole(values_.size());
+  for (Index step = start, run = 0; step < std::ssize(values_); ++step) {
+    is_hole[step] = std::isnan(values_[step]);
+    run = is_hole[step] ? run + 1 : 0;
+    if (!is_hole[step]) continue;
+    const bool repeats = step - season >= start && (!is_hole[step - season] || run > season) &&
+                         past_.has_fallen(step);
+    values_[step] = step == start ? past_[step] : values_[step - (repeats ? season : 1)];
+  }
+}
+
+double AdjustedSeries::input_effect(Index step) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) sum += effects_.by_input[i] * inputs_[i][step];
+  return sum;
+}
+
+double AdjustedSeries::cycle_regressor(Index place, Index step, Index origin) const {
+  const LongCycle& cycle = fleet_.cycles[place / 2];
+  const Series& series = past_.series();
+  const Tick time = series.ticks[step];
+  if (place % 2 == 0) {
+    return cycle.earlier(std::span(series.ticks).first(series.history), departures_[place / 2],
+                         past_.season(), time, origin);
+  }
+  const std::size_t count = fleet_.times.size();
+  return cycle.earlier(
+      fleet_.times, std::span(fleet_.departures).subspan(place / 2 * count, count), past_.season(),
+      time, std::ranges::lower_bound(fleet_.times, series.ticks[origin]) - fleet_.times.begin());
+}
+
+double AdjustedSeries::cycle_effect(Index step, Index origin) const {
+  double sum = 0;
+  for (Index place = 0; place < std::ssize(effects_.by_cycle); ++place) {
+    const CycleEffect& own = effects_.by_cycle[place];
+    if (own.share == 0 && own.excess_share == 0) continue;
+    const double regressor = cycle_regressor(place, step, origin);
+    sum += own.share * regressor + own.excess_share * own.excess(regressor);
+  }
+  return sum;
+}
+
+}  // namespace shoal

@@ -1,0 +1,58 @@
+#include "data/series/choose_season.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "data/series/rank_season.h"
+#include "data/series/season.h"
+
+namespace shoal {
+namespace {
+
+template <class Kind>
+Kind sum_of_evidence(std::span<const std::vector<double>> series, ThreadPool& pool) {
+  std::vector<Kind> each(series.size());
+  pool.for_each(std::ssize(series), [&](Index i) { each[i] = Kind(series[i]); });
+  Kind all;
+  for (const Kind& one : each) all += one;
+  return all;
+}
+
+/// A season that is too long to be found step by step shows in the sums of blocks of steps.
+Index long_season(std::span<const std::vector<double>> series, ThreadPool& pool) {
+  // It divides the days and weeks of minutes and their multiples, and the hours of seconds.
+  constexpr Index kBlock = 12;
+  std::vector<std::vector<double>> sums;
+  for (const std::vector<double>& values : series) {
+    if (std::ssize(values) < 3 * kLongestFoundSeason) continue;
+    std::vector<double>& own = sums.emplace_back();
+    for (auto first = values.begin(); values.end() - first >= kBlock; first += kBlock)
+      own.push_back(std::accumulate(first, first + kBlock, 0.0));
+  }
+  const Index season = kBlock * shown_season(sums, std::array<Index, 3>{56, 120, 168}, pool);
+  return season > kLongestFoundSeason ? season : 1;
+}
+
+}  // namespace
+
+Index shown_season(std::span<const std::vector<double>> series, std::span<const Index> of_calendar,
+                   ThreadPool& pool) {
+  return sum_of_evidence<SeasonEvidence>(series, pool).season(of_calendar);
+}
+
+Index choose_season(std::span<const std::vector<double>> series, std::span<const Index> of_calendar,
+                    ThreadPool& pool) {
+  const Index shown = shown_season(series, of_calendar, pool);
+  if (of_calendar.empty()) {
+    const Index found = shown > 1 ? shown : sum_of_evidence<RankEvidence>(series, pool).season();
+    return found > 1 ? found : long_season(series, pool);
+  }
+  const Index usual = of_calendar.front();
+  const Index longest = std::ssize(std::ranges::max(series, {}, &std::vector<double>::size));
+  // The calendar's holds a cycle that divides it, and the long cycles one that is much longer.
+  const bool is_other = shown > 1 && shown < 4 * usual && shown % usual != 0 &&
+                        (usual % shown != 0 || longest < 2 * usual);
+  return is_other && !sum_of_evidence<RankEvidence>(series, pool).shows(usual) ? shown : usual;
+}
+
+}  // namespace shoal

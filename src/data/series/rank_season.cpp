@@ -1,0 +1,95 @@
+#include "data/series/rank_season.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "data/series/season.h"
+
+namespace shoal {
+
+RankEvidence::RankEvidence(std::span<const double> series) {
+  series = series.last(std::min(std::ssize(series), 4 * kLongestFoundSeason));
+  std::vector<double> changes;
+  for (std::size_t i = 1; i < series.size(); ++i) changes.push_back(series[i] - series[i - 1]);
+  std::vector<double> sorted = changes;
+  std::erase_if(sorted, [](double change) { return std::isnan(change); });
+  std::ranges::sort(sorted);
+  if (sorted.size() < 5 || sorted.front() == sorted.back()) return;
+  const Index count = std::ssize(changes);
+  std::vector<float> ranks(count);
+  std::vector<float> known(count);
+  double squares = 0;
+  for (Index i = 0; i < count; ++i) {
+    if (std::isnan(changes[i])) continue;
+    const auto equal = std::ranges::equal_range(sorted, changes[i]);
+    ranks[i] = static_cast<float>((equal.begin() - sorted.begin()) - (sorted.end() - equal.end()));
+    known[i] = 1;
+    squares += ranks[i] * ranks[i];
+  }
+  const Index lags = std::min(kLongestFoundSeason, count * 2 / 3) + 1;
+  std::vector<float> products(lags);
+  std::vector<float> pairs(lags);
+  distances_.resize(lags);
+  double change = 0;
+  for (const double own : sorted) change += std::abs(own) / static_cast<double>(sorted.size());
+  for (Index i = 0; i < count; ++i) {
+    for (Index lag = 0; lag < std::min(lags, count - i); ++lag) {
+      products[lag] += ranks[i] * ranks[i + lag];
+      pairs[lag] += known[i] * known[i + lag];
+      distances_[lag] +=
+          known[i] * known[i + lag] > 0 ? std::abs(series[i + lag] - series[i]) / change : 0;
+    }
+  }
+  for (const float product : products)
+    products_.push_back(product * static_cast<double>(sorted.size()) / squares);
+  pairs_.assign(pairs.begin(), pairs.end());
+}
+
+RankEvidence& RankEvidence::operator+=(const RankEvidence& other) {
+  products_.resize(std::max(products_.size(), other.products_.size()));
+  pairs_.resize(products_.size());
+  distances_.resize(products_.size());
+  for (std::size_t lag = 0; lag < other.products_.size(); ++lag) {
+    products_[lag] += other.products_[lag];
+    pairs_[lag] += other.pairs_[lag];
+    distances_[lag] += other.distances_[lag];
+  }
+  return *this;
+}
+
+double RankEvidence::correlation(Index lag) const {
+  return products_[lag] / std::max(pairs_[lag], 1.0);
+}
+
+double RankEvidence::sureness(Index lag) const {
+  const bool is_common = std::ranges::count(std::array{4, 7, 12, 24, 52}, lag) > 0;
+  return correlation(lag) * std::sqrt(pairs_[lag]) + (is_common ? 2 : 0);
+}
+
+bool RankEvidence::shows(Index lag) const {
+  return lag > 1 && lag < std::ssize(pairs_) && sureness(lag) > 3.5 &&
+         correlation(lag) > std::max(0.1, correlation(lag - 1));
+}
+
+Index RankEvidence::season() const {
+  Index best = 1;
+  for (Index lag = 2; lag < std::ssize(pairs_); ++lag) {
+    if (shows(lag) && (best == 1 || sureness(lag) > sureness(best))) best = lag;
+  }
+  // A multiple of the season can come out ahead by chance.
+  for (Index lag = 2; lag < best; ++lag) {
+    if (best % lag == 0 && shows(lag) && correlation(lag) > 0.75 * correlation(best)) return lag;
+  }
+  constexpr double kLeastPairs = 50;
+  double least = HUGE_VAL;
+  for (Index lag = 1; best == 1 && lag < std::ssize(pairs_) && pairs_[lag] >= kLeastPairs; ++lag) {
+    const double distance = distances_[lag] / pairs_[lag];
+    if (lag > 1 && distance < 0.6 * least) return lag;
+    least = std::min(least, distance);
+  }
+  return best;
+}
+
+}  // namespace shoal

@@ -1,0 +1,144 @@
+// Highway includes this file again for each instruction set.
+
+#include "data/series/series_kernels.h"
+
+#include <algorithm>
+#include <cmath>
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "data/series/series_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace shoal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Eight = hn::CappedTag<float, 8>;
+using Vector = hn::Vec<Eight>;
+constexpr Index kWidth = hn::MaxLanes(Eight());
+
+template <class Function>
+HWY_INLINE void replace_each(std::span<float> values, const Function& function) {
+  Index first = 0;
+  for (; first + kWidth <= std::ssize(values); first += kWidth)
+    hn::StoreU(function(hn::LoadU(Eight(), &values[first])), Eight(), &values[first]);
+  const auto rest = values.subspan(first);
+  if (rest.empty()) return;
+  std::array<float, kWidth> last{};
+  last.fill(1);
+  std::ranges::copy(rest, last.begin());
+  hn::StoreU(function(hn::LoadU(Eight(), last.data())), Eight(), last.data());
+  std::copy_n(last.begin(), rest.size(), rest.begin());
+}
+
+void logs(std::span<float> values) {
+  replace_each(values, [](Vector x) HWY_ATTR { return hn::Log(Eight(), x); });
+}
+
+void exps(std::span<float> values) {
+  replace_each(values, [](Vector x) HWY_ATTR { return hn::Exp(Eight(), x); });
+}
+
+void asinhs(std::span<float> values) {
+  replace_each(values, [](Vector x) HWY_ATTR {
+    const Vector root = hn::Sqrt(hn::MulAdd(x, x, hn::Set(Eight(), 1.0F)));
+    return hn::CopySign(hn::Log(Eight(), hn::Add(hn::Abs(x), root)), x);
+  });
+}
+
+/// The largest of those that at most half of the others lie below.
+float median(std::span<const float> values) {
+  std::array<float, kMostInMedian> padded{};
+  padded.fill(HUGE_VALF);
+  std::ranges::copy(values, padded.begin());
+  const hn::RebindToSigned<Eight> whole;
+  const auto too_many = hn::Set(whole, -static_cast<int>(values.size() / 2) - 1);
+  Vector best = hn::Set(Eight(), -HUGE_VALF);
+  for (Index first = 0; first < std::ssize(values); first += kWidth) {
+    const Vector own = hn::LoadU(Eight(), &padded[first]);
+    auto minus_below = hn::Zero(whole);
+    for (const float other : values) {
+      const Vector is_below = hn::VecFromMask(Eight(), hn::Lt(hn::Set(Eight(), other), own));
+      minus_below = hn::Add(minus_below, hn::BitCast(whole, is_below));
+    }
+    const auto counts = hn::RebindMask(Eight(), hn::Gt(minus_below, too_many));
+    best = hn::IfThenElse(counts, hn::Max(best, own), best);
+  }
+  return hn::GetLane(hn::MaxOfLanes(Eight(), best));
+}
+
+void smooth(Smoothers& all, const std::array<const float*, Smoothers::kViews>& views, Index steps) {
+  struct State {
+    Vector level, trend, recent, lasting;
+  };
+  for (Index lane = 0; lane < Smoothers::kEach; lane += kWidth) {
+    const Vector level_gain = hn::LoadU(Eight(), &Smoothers::kLevelGains[lane]);
+    const Vector trend_gain = hn::LoadU(Eight(), &Smoothers::kTrendGains[lane]);
+    std::array<State, Smoothers::kViews> states;
+    for (Index view = 0; view < Smoothers::kViews; ++view) {
+      states[view] = {hn::Set(Eight(), views[view][0]),
+                      hn::LoadU(Eight(), &all.trends[view * Smoothers::kEach + lane]),
+                      hn::Zero(Eight()), hn::Zero(Eight())};
+    }
+    for (Index step = 1; step < steps; ++step) {
+      const Vector gain = hn::Max(level_gain, hn::Set(Eight(), 1 / static_cast<float>(step + 1)));
+      const Vector kept = hn::Sub(hn::Set(Eight(), 1.0F), gain);
+      for (Index view = 0; view < Smoothers::kViews; ++view) {
+        auto& [level, trend, recent, lasting] = states[view];
+        const Vector value = hn::Set(Eight(), views[view][step]);
+        const Vector error = hn::Sub(hn::Sub(value, level), trend);
+        level = hn::NegMulAdd(kept, error, value);
+        trend = hn::MulAdd(trend_gain, error, trend);
+        recent = hn::MulAdd(recent, hn::Set(Eight(), Smoothers::kErrorDecays[0]), hn::Abs(error));
+        lasting = hn::MulAdd(lasting, hn::Set(Eight(), Smoothers::kErrorDecays[1]), hn::Abs(error));
+      }
+    }
+    for (Index view = 0; view < Smoothers::kViews; ++view) {
+      const Index place = view * Smoothers::kEach + lane;
+      hn::StoreU(states[view].level, Eight(), &all.levels[place]);
+      hn::StoreU(states[view].trend, Eight(), &all.trends[place]);
+      hn::StoreU(states[view].recent, Eight(), &all.errors[0][place]);
+      hn::StoreU(states[view].lasting, Eight(), &all.errors[1][place]);
+    }
+  }
+}
+
+}  // namespace shoal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace shoal {
+
+HWY_EXPORT(logs);
+HWY_EXPORT(exps);
+HWY_EXPORT(asinhs);
+HWY_EXPORT(median);
+HWY_EXPORT(smooth);
+
+void take_logs(std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(logs)(values);
+}
+
+void take_exps(std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(exps)(values);
+}
+
+void take_asinhs(std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(asinhs)(values);
+}
+
+float median_of_few(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(median)(values);
+}
+
+void Smoothers::run(const std::array<const float*, kViews>& views, Index steps) {
+  HWY_DYNAMIC_DISPATCH(smooth)(*this, views, steps);
+}
+
+}  // namespace shoal
+#endif

@@ -1,0 +1,121 @@
+#include "data/series/wild_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace shoal {
+namespace {
+
+/// How far beyond the others a value must lie, in their extent, if nothing else speaks against it.
+constexpr double kFar = 100;
+/// The same if it is the only one, and the others are many and seldom 0.
+constexpr double kFarAlone = 8;
+/// The same, in their range, for a value that looks like a mark.
+constexpr double kFarMark = 3;
+
+/// Whether it is written as 99, -999, 9999.9 or the like.
+bool is_all_nines(double value) {
+  const double size = std::abs(value);
+  const double rest = std::pow(10, std::round(std::log10(size))) - size;
+  return size >= 99 && std::ranges::any_of(std::array{1.0, 0.1, 0.01}, [&](double unit) {
+           return std::abs(rest - unit) < unit / 100;
+         });
+}
+
+class WildValues {
+ public:
+  explicit WildValues(std::span<const double> values) : values_(values) {
+    for (const double value : values) {
+      if (!std::isnan(value)) sorted_.push_back(value);
+    }
+    std::ranges::sort(sorted_);
+    tame_ = sorted_;
+  }
+
+  /// Slips can hide marks, and marks can hide slips.
+  std::vector<Index> find() {
+    drop_slips();
+    drop_mark(true);
+    drop_mark(false);
+    drop_slips();
+    return steps_outside(tame_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Index> steps_outside(std::span<const double> kept) const {
+    std::vector<Index> steps;
+    for (Index step = 0; step < std::ssize(values_) && kept.size() < sorted_.size(); ++step) {
+      if (values_[step] < kept.front() || values_[step] > kept.back()) steps.push_back(step);
+    }
+    return steps;
+  }
+
+  /// Whether the values that `kept` would leave out are one stretch at the end of the
+  /// series, or come at nearly equal distances.
+  [[nodiscard]] bool has_pattern(std::span<const double> kept) const {
+    std::vector<Index> steps = steps_outside(kept);
+    std::erase_if(steps, [&](Index step) {
+      return values_[step] < tame_.front() || values_[step] > tame_.back();
+    });
+    if (steps.size() < 2) return false;
+    if (steps.back() - steps.front() + 1 == std::ssize(steps))
+      return steps.back() + 1 == std::ssize(values_);
+    std::adjacent_difference(steps.begin(), steps.end(), steps.begin());
+    const auto [least, most] = std::ranges::minmax(std::span(steps).subspan(1));
+    return steps.size() > 2 && 4 * most <= 5 * least;
+  }
+
+  /// Grows the bulk of the values outward, until the next is too far from it.
+  void drop_slips() {
+    const Index count = std::ssize(tame_);
+    if (count < 5) return;
+    const Index most = std::min(count / 4, 3 + count / 100);
+    const auto zeros = std::ranges::equal_range(tame_, 0.0);
+    const double far_alone = count >= 12 && 10 * std::ssize(zeros) < count ? kFarAlone : kFar;
+    Index first = most;
+    Index last = count - 1 - most;
+    const auto reaches = [&](Index next, Index edge) {
+      const double extent = std::max(tame_[last] - tame_[first], std::abs(tame_[count / 2]));
+      const double far = next == 0 || next == count - 1 ? far_alone : kFar;
+      return extent == 0 || std::abs(tame_[next] - tame_[edge]) <= far * extent;
+    };
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (; last + 1 < count && reaches(last + 1, last); grew = true) ++last;
+      for (; first > 0 && reaches(first - 1, first); grew = true) --first;
+    }
+    const auto kept = tame_.subspan(first, last + 1 - first);
+    if (!has_pattern(kept)) tame_ = kept;
+  }
+
+  /// The lowest or the highest value, however often it comes.
+  void drop_mark(bool lowest) {
+    if (tame_.empty()) return;
+    const double mark = lowest ? tame_.front() : tame_.back();
+    const std::size_t repeats = std::ranges::equal_range(tame_, mark).size();
+    const auto others = tame_.subspan(lowest ? repeats : 0, tame_.size() - repeats);
+    if (others.size() < 2 || mark == 0) return;
+    const bool is_nines = is_all_nines(mark);
+    const bool is_only_negative = mark < 0 && others.front() >= 0;
+    const double gap = lowest ? others.front() - mark : mark - others.back();
+    const double range = others.back() - others.front();
+    const double extent = std::max(range, std::abs(others[others.size() / 2]));
+    const bool is_mark =
+        is_nines ? is_only_negative || (range > 0 && gap > kFarMark * (mark < 0 ? range : extent))
+                 : repeats > 1 && range > 0 && gap > (mark < 0 ? kFarMark : kFar) * extent &&
+                       !has_pattern(others);
+    if (is_mark) tame_ = others;
+  }
+
+  std::span<const double> values_;
+  std::vector<double> sorted_;
+  std::span<const double> tame_;  ///< The part of those that is not wild.
+};
+
+}  // namespace
+
+std::vector<Index> wild_steps(std::span<const double> values) {
+  return WildValues(values).find();
+}
+
+}  // namespace shoal

@@ -1,0 +1,256 @@
+#include "model/forecast/fleet_effects.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/statistics.h"
+
+namespace shoal {
+namespace {
+
+/// What one known input was on the steps that have a target.
+class InputTally {
+ public:
+  void add(const HistoryUntil& series, Index place) {
+    const std::vector<double>& values = series.past->series().inputs[place];
+    for (Index step = series.past->start(); step < series.end; ++step) {
+      const double value = values[step];
+      const double truth = series.past->truth(step);
+      if (std::isnan(value) || std::isnan(truth)) continue;
+      low_ = std::min(low_, value);
+      high_ = std::max(high_, value);
+      sum_ += value;
+      ++count_;
+      zeros_ += truth == 0 ? 1 : 0;
+      if (value != 0 && value != 1) continue;
+      ++rows_at_[value == 1 ? 1 : 0];
+      zeros_at_[value == 1 ? 1 : 0] += truth == 0 ? 1 : 0;
+    }
+  }
+
+  /// Where it has too little to tell, it is `otherwise`.
+  [[nodiscard]] KnownInput read(KnownInput otherwise) const {
+    KnownInput input = high_ > low_ ? KnownInput{low_, high_, sum_ / count_} : otherwise;
+    input.closes_at = NAN;
+    for (const int value : {0, 1}) {
+      const double rows = rows_at_[value];
+      if (zeros_at_[value] < rows) continue;
+      // So many zeros must be beyond chance.
+      const double usual = (zeros_ - rows + 1) / (count_ - rows + 2);
+      const bool is_flag = rows_at_[0] + rows_at_[1] == count_;
+      if (otherwise.closes_at == value ||
+          (is_flag && rows > 1 && rows < count_ && std::pow(usual, rows) < 1e-4))
+        input.closes_at = value;
+    }
+    return input;
+  }
+
+ private:
+  double low_ = HUGE_VAL;
+  double high_ = -HUGE_VAL;
+  double sum_ = 0;
+  double count_ = 0;
+  double zeros_ = 0;
+  std::array<double, 2> rows_at_{};  ///< Where it is 0, and 1.
+  std::array<double, 2> zeros_at_{};
+};
+
+/// With its scales, and no effects yet.
+Effects without_effects(const Schema& schema, const FleetEffects& fleet, bool is_additive,
+                        const HistoryUntil& series) {
+  const TargetHistory& past = *series.past;
+  double size = 0;
+  double lowest = 0;
+  for (Index step = past.start(); step < series.end; ++step) {
+    size += std::abs(past[step]) / static_cast<double>(series.end - past.start());
+    lowest = std::min(lowest, past[step]);
+  }
+  Effects own{is_additive, 0.1 * size - lowest, size > 0 ? size : 1};
+  for (const Index place : known_places(schema)) {
+    InputTally tally;
+    tally.add(series, place);
+    own.inputs.push_back(tally.read(fleet.inputs[own.inputs.size()]));
+  }
+  own.by_input.resize(Effects::kPerInput * own.inputs.size());
+  return own;
+}
+
+/// The levels to learn from.
+std::vector<double> counted_levels(const AdjustedSeries& adjusted, const HistoryUntil& series) {
+  std::vector<double> levels(adjusted.levels().begin(), adjusted.levels().begin() + series.end);
+  for (Index step = 0; step < series.end; ++step) {
+    if (series.past->series().weight(step) == 0) levels[step] = NAN;
+  }
+  return levels;
+}
+
+Regression on_inputs(const Schema& schema, const Effects& unfitted, const HistoryUntil& series) {
+  const FleetCycles none;
+  const AdjustedSeries adjusted(schema, *series.past, unfitted, none);
+  return {counted_levels(adjusted, series), adjusted.inputs(), series.past->season(),
+          Regression::Neighbours::around};
+}
+
+using Regressors = std::vector<std::vector<double>>;
+
+Regressors cycle_regressors(const AdjustedSeries& adjusted, Index count, Index end) {
+  Regressors regressors(count, std::vector<double>(end));
+  for (Index place = 0; place < count; ++place) {
+    for (Index step = 0; step < end; ++step)
+      regressors[place][step] = adjusted.cycle_regressor(place, step, step);
+  }
+  return regressors;
+}
+
+Regression on_cycles(std::span<const double> levels, const Regressors& regressors,
+                     const HistoryUntil& series) {
+  return {levels, regressors, series.past->season(), Regression::Neighbours::before};
+}
+
+/// A day that was far from usual a year ago is likely to be so again, though the regression has not
+/// yet seen it come twice. So the excess is believed until this series shows otherwise: the
+/// fleet's, or with no fleet its own. `rest` are its levels.
+void fit_excess(const FleetCycles& fleet, std::vector<double> rest, Regressors regressors,
+                const HistoryUntil& series, std::vector<CycleEffect>& effects) {
+  CoefficientPrior prior{std::vector<double>(effects.size()), std::vector<double>(effects.size())};
+  double missing = 1;
+  for (std::size_t place = 0; place < effects.size(); ++place) {
+    CycleEffect& own = effects[place];
+    std::vector<double> sizes;
+    for (std::size_t step = 0; step < rest.size(); ++step) {
+      rest[step] -= own.share * regressors[place][step];
+      if (regressors[place][step] != 0) sizes.push_back(std::abs(regressors[place][step]));
+    }
+    const bool is_yearly = fleet.cycles[place / 2].is_day_of_year();
+    if (is_yearly) missing -= own.share;
+    if (!is_yearly || (place % 2 == 0) != fleet.times.empty() || sizes.size() < 10) continue;
+    own.threshold = 2 * median_of(sizes);
+    prior.variances[place] = 0.01;
+    for (double& value : regressors[place]) value = own.excess(value);
+  }
+  if (std::ranges::max(prior.variances) == 0) return;
+  // The same date and the same weekday share it.
+  for (std::size_t place = 0; place < effects.size(); ++place)
+    prior.means[place] = prior.variances[place] > 0 ? std::clamp(missing, 0.0, 1.0) / 2 : 0;
+  const std::vector<double> shares = on_cycles(rest, regressors, series).coefficients(prior);
+  for (std::size_t place = 0; place < effects.size(); ++place)
+    effects[place].excess_share = shares[place];
+}
+
+/// With the effects of the inputs, and none of the cycles yet.
+Effects with_inputs(const Schema& schema, const FleetEffects& fleet, const HistoryUntil& series) {
+  Effects own = without_effects(schema, fleet, fleet.is_additive, series);
+  if (!own.inputs.empty())
+    own.by_input = on_inputs(schema, own, series).coefficients(fleet.by_input);
+  own.by_cycle.resize(2 * fleet.cycles.cycles.size());
+  return own;
+}
+
+/// Chooses between effects that add and those that multiply, by the likelihood of their errors.
+void fit_inputs(const Schema& schema, std::span<const HistoryUntil> all, ThreadPool& pool,
+                FleetEffects& fleet) {
+  std::array fits{std::vector<Regression>(all.size()), std::vector<Regression>(all.size())};
+  std::vector<double> additive_leads(all.size());
+  pool.for_each(std::ssize(all), [&](Index i) {
+    const Effects multiplying = without_effects(schema, fleet, false, all[i]);
+    fits[0][i] = on_inputs(schema, multiplying, all[i]);
+    fits[1][i] = on_inputs(schema, without_effects(schema, fleet, true, all[i]), all[i]);
+    const FleetCycles none;
+    const AdjustedSeries adjusted(schema, *all[i].past, multiplying, none);
+    std::vector<double> levels = counted_levels(adjusted, all[i]);
+    std::erase_if(levels, [](double level) { return std::isnan(level); });
+    if (fits[0][i].error() > 0 && fits[1][i].error() > 0) {
+      additive_leads[i] =
+          std::log(fits[0][i].error() / fits[1][i].error()) +
+          std::accumulate(levels.begin(), levels.end(), 0.0) / static_cast<double>(levels.size());
+    }
+  });
+  fleet.is_additive = std::accumulate(additive_leads.begin(), additive_leads.end(), 0.0) > 0;
+  fleet.by_input = Regression::pool(fits[fleet.is_additive ? 1 : 0],
+                                    static_cast<Index>(Effects::kPerInput * fleet.inputs.size()));
+}
+
+/// Sets the mean departure at each time that enough series have. Fewer would show a user's rows.
+void average_departures(std::span<const AdjustedSeries* const> adjusted,
+                        std::span<const HistoryUntil> all, FleetCycles& fleet) {
+  constexpr double kLeastSeries = 5;
+  std::vector<Tick> times;
+  for (const auto& [past, end] : all) {
+    const auto own = std::span(past->series().ticks).first(end);
+    std::ranges::set_union(std::exchange(times, {}), own, std::back_inserter(times));
+  }
+  std::vector<float> means;
+  for (Index cycle = 0; cycle < std::ssize(fleet.cycles); ++cycle) {
+    std::vector<double> sums(times.size());
+    std::vector<double> counts(times.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      for (Index step = 0, place = 0; step < all[i].end; ++step) {
+        while (times[place] < all[i].past->series().ticks[step]) ++place;
+        const float departure = adjusted[i]->departures(cycle)[step];
+        sums[place] += std::isnan(departure) ? 0 : departure;
+        counts[place] += std::isnan(departure) ? 0 : 1;
+      }
+    }
+    for (std::size_t place = 0; place < times.size(); ++place)
+      means.push_back(
+          counts[place] < kLeastSeries ? NAN : static_cast<float>(sums[place] / counts[place]));
+  }
+  if (std::ranges::all_of(means, [](float mean) { return std::isnan(mean); })) return;
+  fleet.times = std::move(times);
+  fleet.departures = std::move(means);
+}
+
+void fit_cycles(const Schema& schema, std::span<const HistoryUntil> all, bool shares_clock,
+                ThreadPool& pool, FleetEffects& fleet) {
+  const Index count = 2 * std::ssize(fleet.cycles.cycles);
+  std::vector<Effects> effects(all.size());
+  std::vector<std::optional<AdjustedSeries>> adjusted(all.size());
+  std::vector<const AdjustedSeries*> pointers(all.size());
+  pool.for_each(std::ssize(all), [&](Index i) {
+    effects[i] = with_inputs(schema, fleet, all[i]);
+    pointers[i] = &adjusted[i].emplace(schema, *all[i].past, effects[i], fleet.cycles);
+  });
+  if (shares_clock) average_departures(pointers, all, fleet.cycles);
+  std::vector<Regression> fits(all.size());
+  pool.for_each(std::ssize(all), [&](Index i) {
+    fits[i] = on_cycles(counted_levels(*adjusted[i], all[i]),
+                        cycle_regressors(*adjusted[i], count, all[i].end), all[i]);
+  });
+  fleet.by_cycle = Regression::pool(fits, count);
+}
+
+}  // namespace
+
+FleetEffects FleetEffects::fit(const Schema& schema, std::span<const HistoryUntil> all,
+                               std::vector<LongCycle> cycles, bool shares_clock, ThreadPool& pool) {
+  FleetEffects fleet{.cycles = {std::move(cycles)}};
+  for (const Index place : known_places(schema)) {
+    InputTally tally;
+    for (const HistoryUntil& series : all) tally.add(series, place);
+    fleet.inputs.push_back(tally.read({}));
+  }
+  if (fleet.inputs.empty()) {
+    fleet.is_additive = std::ranges::any_of(
+        all, [](const HistoryUntil& series) { return series.past->was_negative(series.end); });
+  } else {
+    fit_inputs(schema, all, pool, fleet);
+  }
+  if (!fleet.cycles.cycles.empty()) fit_cycles(schema, all, shares_clock, pool, fleet);
+  return fleet;
+}
+
+Effects FleetEffects::of(const Schema& schema, const HistoryUntil& series) const {
+  if (inputs.empty() && cycles.cycles.empty()) return {};
+  Effects own = with_inputs(schema, *this, series);
+  if (own.by_cycle.empty()) return own;
+  const AdjustedSeries adjusted(schema, *series.past, own, cycles);
+  std::vector<double> levels = counted_levels(adjusted, series);
+  Regressors regressors = cycle_regressors(adjusted, std::ssize(own.by_cycle), series.end);
+  const std::vector<double> shares = on_cycles(levels, regressors, series).coefficients(by_cycle);
+  for (std::size_t place = 0; place < shares.size(); ++place)
+    own.by_cycle[place].share = shares[place];
+  fit_excess(cycles, std::move(levels), std::move(regressors), series, own.by_cycle);
+  return own;
+}
+
+}  // namespace shoal

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "model/core/ensemble.h"
+#include "model/forecast/fleet_effects.h"
+#include "model/members/mixing_net.h"
+
+namespace shoal {
+
+/// A model's mixing nets, which serve all of its series and targets, and what goes with them.
+struct Mixing {
+  /// So many known inputs at most are further inputs of the nets.
+  static constexpr Index kMostKnownInputs = 32;
+
+  /// Whether they take part in the forecast. If the user chose the nets, they only give the
+  /// quantiles, and stand in where those nets have too few steps.
+  bool takes_part = true;
+  /// Whether series learn from each other. If not, `fleets` only list the long cycles.
+  bool pools = true;
+  Ensemble nets{};
+  std::vector<FleetEffects> fleets{};  ///< For each target, or one for all separate targets.
+  std::vector<double> periods{};  ///< In days, each with a sine and a cosine as further inputs.
+
+  [[nodiscard]] const FleetEffects& fleet(Index target) const {
+    return fleets[fleets.size() == 1 ? 0 : target];
+  }
+  /// Of a row: the known inputs, the effects of those and of the long cycles, and the waves.
+  [[nodiscard]] Index further_inputs(const Schema& schema) const;
+  [[nodiscard]] Effects effects_of(const Schema& schema, const HistoryUntil& series) const;
+};
+
+/// A history as nets on a window see it. Beside mixing nets, which forecast closed steps, those are
+/// holes. `mixing` may be null.
+TargetHistory window_history(const Schema& schema, const TargetHistory& past, const Mixing* mixing,
+                             const Effects& effects);
+
+/// One series as its mixing nets see it.
+class MixingSeries {
+ public:
+  /// A step to forecast.
+  struct Step {
+    Index origin;
+    Index step;
+  };
+
+  /// The arguments must outlive it.
+  MixingSeries(const Schema& schema, const Mixing& mixing, const TargetHistory& past,
+               const Effects& effects);
+
+  [[nodiscard]] bool is_closed(Index step) const { return adjusted_.is_closed(step); }
+  /// Adds rows to train on. Steps of one origin should be neighbours, here and in the next.
+  void add_examples(std::span<const Step> steps, MixingRows& rows) const;
+  /// The median of the nets' answers, in the units of the series.
+  [[nodiscard]] std::vector<mixture::Answer> forecast(Device& device,
+                                                      std::span<const Step> steps) const;
+
+ private:
+  struct Row {
+    MixingRows::Frame frame;
+    double effect;
+  };
+  std::vector<Row> add_rows(std::span<const Step> steps, bool with_truths, MixingRows& rows) const;
+
+  const Mixing& mixing_;
+  const TargetHistory& past_;
+  const Effects& effects_;
+  AdjustedSeries adjusted_;
+  Index further_;
+  Index farthest_;          ///< A step that is more steps ahead counts as whole seasons nearer.
+  double unit_weight_ = 1;  ///< Brings the row weights to a mean of 1.
+};
+
+}  // namespace shoal

@@ -1,0 +1,169 @@
+#include "model/forecast/regression.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/statistics.h"
+#include "optim/cholesky.h"
+
+namespace shoal {
+namespace {
+
+/// Takes from each known value of `column` the mean of its neighbours, which are `lag` apart.
+void subtract_neighbours(std::vector<double>& column, std::span<const double> values, Index lag,
+                         Regression::Neighbours neighbours) {
+  const Index count = std::ssize(values);
+  const bool around = neighbours == Regression::Neighbours::around;
+  const Index back = around ? 4 : 8;
+  const std::vector<double> before = column;
+  for (Index step = 0; step < count; ++step) {
+    double sum = 0;
+    double known = 0;
+    for (Index other = std::max(step - back * lag, step % lag);
+         other <= std::min(count - 1, step + (around ? back * lag : 0)); other += lag) {
+      sum += std::isnan(values[other]) ? 0 : before[other];
+      known += std::isnan(values[other]) ? 0 : 1;
+    }
+    column[step] = std::isnan(values[step]) ? 0 : column[step] - sum / known;
+  }
+}
+
+/// x, where (matrix + diag(ridge)) x = sums; and the diagonal of that matrix's inverse.
+struct Solution {
+  Solution(std::vector<double> matrix, std::span<const double> ridge, std::vector<double> sums)
+      : x(std::move(sums)), factor(std::move(matrix)) {
+    const Index size = std::ssize(x);
+    for (Index i = 0; i < size; ++i) factor[i * size + i] += ridge[i] + 1e-9 * factor[i * size + i];
+    is_sound = factorise(factor, size);
+    is_sound ? solve_factorised(factor, x) : static_cast<void>(std::ranges::fill(x, 0));
+  }
+
+  [[nodiscard]] double variance(Index place) const {
+    std::vector<double> unit(x.size());
+    unit[place] = 1;
+    if (is_sound) solve_factorised(factor, unit);
+    return unit[place];
+  }
+
+  std::vector<double> x;
+  std::vector<double> factor;
+  bool is_sound = false;
+};
+
+}  // namespace
+
+Regression::Regression(std::span<const double> values,
+                       std::span<const std::vector<double>> regressors, Index season,
+                       Neighbours neighbours) {
+  const Index count = std::ssize(values);
+  const Index size = std::ssize(regressors);
+  std::vector<std::vector<double>> columns(regressors.begin(), regressors.end());
+  columns.emplace_back(values.begin(), values.end());
+  const bool is_seasonal = season > 1 && 3 * season < 2 * count;
+  for (std::vector<double>& column : columns) {
+    if (is_seasonal) subtract_neighbours(column, values, season, neighbours);
+    // Whole seasons away, the level has moved on.
+    if (!is_seasonal || (season > 24 && neighbours == Neighbours::around))
+      subtract_neighbours(column, values, 1, neighbours);
+  }
+  std::vector<double> rows;
+  for (Index step = 0; step < count; ++step) {
+    for (Index i = 0; i <= size && !std::isnan(values[step]); ++i) rows.push_back(columns[i][step]);
+  }
+  const Index known = std::ssize(rows) / (size + 1);
+  products_.assign(size * size, 0);
+  sums_.assign(size, 0);
+  if (known < 4) return;
+
+  std::vector<double> own(size);
+  std::vector<double> errors(known);
+  std::vector<double> sizes(known);
+  double limit = HUGE_VAL;
+  for (int pass = 0; pass < 4; ++pass) {
+    std::ranges::fill(products_, 0);
+    std::ranges::fill(sums_, 0);
+    for (Index row = 0; row < known; ++row) {
+      const double* x = &rows[row * (size + 1)];
+      const double weight = std::abs(errors[row]) > limit ? limit / std::abs(errors[row]) : 1;
+      for (Index i = 0; i < size; ++i) {
+        if (x[i] == 0) continue;
+        sums_[i] += weight * x[i] * x[size];
+        for (Index j = 0; j <= i; ++j) products_[i * size + j] += weight * x[i] * x[j];
+      }
+    }
+    own = Solution(products_, std::vector(size, 1e-3), sums_).x;
+    for (Index row = 0; row < known; ++row) {
+      const double* x = &rows[row * (size + 1)];
+      errors[row] = x[size] - std::inner_product(own.begin(), own.end(), x, 0.0);
+      sizes[row] = std::abs(errors[row]);
+    }
+    error_ = std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(known);
+    // Where most rows are exact, such as rare counts, the others must still count.
+    limit = std::max(2 * median_of(sizes), error_) + 1e-9;
+  }
+  double squares = 1e-18;
+  double neighbouring = 0;
+  double last = 0;
+  for (const double error : errors) {
+    const double kept = std::clamp(error, -limit, limit);
+    squares += kept * kept;
+    neighbouring += kept * std::exchange(last, kept);
+  }
+  const double repeat = std::clamp(neighbouring / squares, 0.0, 0.95);
+  noise_ = 1.5 * squares / static_cast<double>(std::max(known - size, known / 4)) * (1 + repeat) /
+           (1 - repeat);
+}
+
+std::vector<double> Regression::coefficients(const CoefficientPrior& prior) const {
+  std::vector<double> ridge;
+  std::vector<double> sums = sums_;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    ridge.push_back((noise_ + 1e-12) / (prior.variances[i] + 1e-12));
+    sums[i] += ridge[i] * prior.means[i];
+  }
+  std::vector<double> own = Solution(products_, ridge, sums).x;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (prior.variances[i] == 0 && prior.means[i] == 0) own[i] = 0;
+  }
+  return own;
+}
+
+CoefficientPrior Regression::pool(std::span<const Regression> all, Index regressors) {
+  std::vector<double> products(regressors * regressors);
+  std::vector<double> sums(regressors);
+  double noise = 1e-18;
+  for (const Regression& one : all) {
+    std::ranges::transform(products, one.products_, products.begin(), std::plus());
+    std::ranges::transform(sums, one.sums_, sums.begin(), std::plus());
+    noise += one.noise_ / static_cast<double>(all.size());
+  }
+  const std::vector<double> ridge(regressors, noise);
+  const Solution together(products, ridge, sums);
+  CoefficientPrior prior{together.x, std::vector<double>(regressors)};
+
+  // How far the series lie apart is what their own fits show beyond their noise.
+  std::vector<double> precisions(regressors);
+  for (const Regression& one : all.size() > 1 ? all : all.first(0)) {
+    std::vector<double> drawn = one.sums_;
+    for (Index i = 0; i < regressors; ++i) drawn[i] += 1e-4 * together.x[i];
+    const Solution own(one.products_, std::vector(regressors, 1e-4), drawn);
+    for (Index i = 0; i < regressors; ++i) {
+      const double variance = own.variance(i) * one.noise_;
+      if (one.products_[i * regressors + i] == 0 || variance == 0) continue;
+      const double precision = 1 / (variance + together.x[i] * together.x[i] / 4 + 1e-4);
+      prior.variances[i] += precision * (std::pow(own.x[i] - together.x[i], 2) - 2 * variance);
+      precisions[i] += precision;
+    }
+  }
+  for (Index i = 0; i < regressors; ++i) {
+    prior.variances[i] =
+        precisions[i] > 0 ? 0.6 * std::max(0.0, prior.variances[i] / precisions[i]) : 0;
+    // What chance could give is taken off.
+    const double chance = 3 * noise * together.variance(i);
+    const double square = together.x[i] * together.x[i];
+    prior.means[i] = square > chance ? together.x[i] * (1 - chance / square) : 0;
+  }
+  return prior;
+}
+
+}  // namespace shoal

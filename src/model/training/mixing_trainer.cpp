@@ -1,0 +1,213 @@
+#include "model/training/mixing_trainer.h"
+
+#include <algorithm>
+
+#include "base/archive.h"
+#include "base/random.h"
+
+namespace shoal {
+namespace {
+
+/// The steps of training follow the number of series, within these limits.
+constexpr Index kFewestSteps = 300;
+constexpr Index kMostSeries = 3000;
+constexpr Index kRowsPerOrigin = 6;
+/// So many origins are drawn for each step of training. If there are far fewer, so are the steps.
+constexpr Index kOriginsPerStep = 24;
+constexpr Index kLeastOriginsPerStep = 10;
+/// With fewer, the shipped net is as good by itself.
+constexpr Index kLeastSteps = 50;
+/// Of the steps, for the nets that are scored. They then go on for as many as there are.
+constexpr double kFirstStageShare = 0.4;
+
+/// The first origin to learn from, for a series of so many steps.
+Index first_origin(Index steps, Index season, Index reach) {
+  return std::max({steps - reach, std::min(season + 3, steps / 2), Index{3}});
+}
+
+/// With the shipped net alone, and nothing learned.
+Mixing new_mixing(const TrainedModel& model, const Series& typical, bool takes_part) {
+  const Schema& schema = model.schema;
+  Mixing mixing{.takes_part = takes_part, .pools = model.pooling != Pooling::none};
+  for (Index t = 0; t < (schema.separate_targets ? 1 : std::ssize(schema.targets)); ++t) {
+    mixing.fleets.emplace_back().cycles.cycles =
+        LongCycle::of(typical.calendar, schema.targets[t].season, schema.clock->dated());
+  }
+  if (schema.clock->dated() && takes_part && mixing.pools)
+    mixing.periods = choose_periods(typical.calendar, typical.history);
+  mixing.nets.members = {
+      std::make_shared<MixingNet>(MixingNet::Training::shipped, mixing.further_inputs(schema))};
+  return mixing;
+}
+
+}  // namespace
+
+MixingTrainer::MixingTrainer(TrainedModel& model, const Panel& panel, const PanelSummary& summary,
+                             std::span<const SeriesSplit> splits, const TrainOptions& options,
+                             Index fold, ThreadPool& pool)
+    : model_(model),
+      panel_(panel),
+      summary_(summary),
+      splits_(splits),
+      options_(options),
+      fold_(fold),
+      pool_(pool),
+      continues_(model.mixing.has_value()) {
+  const Index targets = std::ssize(model.schema.targets);
+  // Each target has its part of the sample.
+  const Index all = std::ssize(summary.groups());
+  const Origins groups = Origins::spread(0, all, ceil_div(kMostSeries, targets));
+  for (Index i = 0; i < groups.count * targets; ++i)
+    samples_.push_back({summary.groups()[groups[i / targets]], i % targets});
+  if (!continues_) {
+    // A model that began without mixing nets stays one of its own nets.
+    model.mixing = new_mixing(model, panel.series(summary.typical(), 0),
+                              model.groups.empty() && !options.chooses_nets);
+  }
+  arch_ = model.mixing->nets.member<MixingNet>().arch();
+}
+
+Index MixingTrainer::end_of(Index group, bool takes_all) const {
+  return takes_all ? summary_.history(group) : splits_[group].boundary;
+}
+
+MixingTrainer::Amount MixingTrainer::amount(bool takes_all) const {
+  const Schema& schema = model_.schema;
+  if (!model_.mixes() || !model_.mixing->pools) return {};
+  const Index most_steps = std::max<Index>(kFewestSteps, std::ssize(samples_));
+  const Index season = schema.targets.front().season;
+  // An origin's cost grows with the steps that it reads.
+  const Index most = std::min<Index>(kOriginsPerStep * most_steps,
+                                     30'000'000 / PlainForecasts::context(season) + 1);
+  Amount amount{.reach = std::max({12 * schema.horizon, 2 * season, most / std::ssize(samples_)})};
+  for (const Sample& sample : samples_) {
+    const Index steps = end_of(sample.group, takes_all);
+    amount.origins += std::max<Index>(0, steps - first_origin(steps, season, amount.reach));
+  }
+  if (amount.origins > most)
+    amount.share = static_cast<double>(most) / static_cast<double>(amount.origins);
+  amount.origins = std::min(amount.origins, most);
+  const Index steps = std::min<Index>(most_steps, amount.origins / kLeastOriginsPerStep);
+  amount.steps = steps < kLeastSteps ? 0 : steps;
+  return amount;
+}
+
+std::vector<PlannedNets> MixingTrainer::plan() const {
+  const Amount all = amount(true);
+  if (all.steps == 0) return {};
+  const Index rows = all.origins * kRowsPerOrigin;
+  return {{arch_, config_, MixingNet::optimizer(0, MixingNet::kBatch, all.steps, rows), rows, rows,
+           2 * model_.runs}};
+}
+
+double MixingTrainer::row_bytes() const {
+  Index steps = 0;
+  for (const Sample& sample :
+       model_.mixing->pools ? std::span(samples_) : std::span<const Sample>())
+    steps += summary_.history(sample.group);
+  const Index row_floats = arch_.fields() - MixingRows::kHistoryInputs + 2;
+  const Index floats =
+      amount(true).origins * (MixingRows::kHistoryInputs + kRowsPerOrigin * row_floats) +
+      steps * (20 + 4 * model_.schema.inputs());
+  return sizeof(float) * static_cast<double>(floats);
+}
+
+void MixingTrainer::fit_fleets(std::span<const HistoryUntil> all) {
+  for (Index t = 0; t < std::ssize(next_->fleets); ++t) {
+    std::vector<HistoryUntil> own;
+    std::ranges::copy_if(all, std::back_inserter(own), [&](const HistoryUntil& series) {
+      return next_->fleets.size() == 1 || series.past->target() == t;
+    });
+    FleetEffects& fleet = next_->fleets[t];
+    fleet = FleetEffects::fit(model_.schema, own, fleet.cycles.cycles, model_.schema.clock->dated(),
+                              pool_);
+  }
+}
+
+void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& amount,
+                              std::uint64_t seed) {
+  const Schema& schema = model_.schema;
+  const Index further = next_->further_inputs(schema);
+  const auto draw = [&](const HistoryUntil& series, MixingRows& rows) {
+    const auto& [past, end] = series;
+    RandomStream random(member_seed(derive_seed(seed, past->series().id), past->target()),
+                        Draw::origins);
+    const Effects effects = next_->effects_of(schema, series);
+    const MixingSeries mixing(schema, *next_, *past, effects);
+    std::vector<MixingSeries::Step> steps;
+    for (Index origin =
+             past->start() + first_origin(end - past->start(), past->season(), amount.reach);
+         origin < end; ++origin) {
+      if (random.uniform() >= amount.share) continue;
+      // One from each part of the horizon.
+      const Index horizon = std::min(schema.horizon, end - origin);
+      const Index parts = std::min(kRowsPerOrigin, horizon);
+      for (Index part = 0; part < parts; ++part) {
+        const double place =
+            (static_cast<double>(part) + random.uniform()) / static_cast<double>(parts);
+        const Index step = origin + static_cast<Index>(place * static_cast<double>(horizon));
+        if (!std::isnan(past->counted_truth(step)) && !mixing.is_closed(step))
+          steps.push_back({origin, step});
+      }
+    }
+    mixing.add_examples(steps, rows);
+  };
+  rows_ = MixingRows(further);
+  const Index expected = amount.origins + amount.origins / 20;
+  rows_.reserve(expected, expected * std::min(kRowsPerOrigin, schema.horizon));
+  constexpr Index kSeriesAtOnce = 256;
+  for (Index first = 0; first < std::ssize(all); first += kSeriesAtOnce) {
+    std::vector parts(std::min(kSeriesAtOnce, std::ssize(all) - first), MixingRows(further));
+    pool_.for_each(std::ssize(parts), [&](Index i) { draw(all[first + i], parts[i]); });
+    for (const MixingRows& part : parts) rows_.append(part);
+  }
+}
+
+void MixingTrainer::begin(TrainStage stage, std::vector<TaskBody>& jobs) {
+  const bool takes_all = stage == kRefit;
+  const bool holds_out = std::ranges::any_of(summary_.groups(), [&](Index group) {
+    return splits_[group].boundary < summary_.history(group);
+  });
+  if (!model_.mixing->pools || (takes_all ? !continues_ && !holds_out : continues_)) return;
+  next_ = model_.mixing;
+  std::vector<std::optional<Series>> series(samples_.size());
+  std::vector<std::optional<TargetHistory>> histories(samples_.size());
+  pool_.for_each(std::ssize(samples_), [&](Index i) {
+    const auto [group, target] = samples_[i];
+    histories[i].emplace(model_.history(series[i].emplace(panel_.series(group, target)), target));
+  });
+  std::vector<HistoryUntil> all;
+  for (std::size_t i = 0; i < samples_.size(); ++i) {
+    const Index end = end_of(samples_[i].group, takes_all);
+    if (histories[i]->start() < end) all.push_back({&*histories[i], end});
+  }
+  fit_fleets(all);
+  if (!takes_all) model_.mixing->fleets = next_->fleets;
+
+  const Amount found = amount(takes_all);
+  if (found.steps == 0) return;
+  draw_rows(all, found, member_seed(options_.seed, stage));
+  if (rows_.size() < MixingNet::kBatch) return;
+  std::vector<MemberPtr>& members = next_->nets.members;
+  if (members.size() == 1) {
+    for (const auto training : {MixingNet::Training::tuned, MixingNet::Training::fresh})
+      members.push_back(
+          std::make_shared<MixingNet>(training, next_->further_inputs(model_.schema)));
+  }
+  for (std::size_t place = 1; place < members.size(); ++place) {
+    const double share = !takes_all && holds_out ? kFirstStageShare : 1;
+    const auto steps = static_cast<Index>(share * static_cast<double>(found.steps));
+    jobs.emplace_back([=, this](TaskContext& context) {
+      const auto net = copy_of(next_->nets.member<MixingNet>(static_cast<Index>(place)));
+      net->fit(context, {rows_, steps, model_.runs, options_.seed, pack(fold_, takes_all)});
+      next_->nets.members[place] = net;
+    });
+  }
+}
+
+void MixingTrainer::end() {
+  if (next_) model_.mixing = std::exchange(next_, {});
+  rows_ = MixingRows();
+}
+
+}  // namespace shoal

@@ -33,6 +33,8 @@ include(dist.cmake)
 include(python.cmake)
 
 if(NOT SHOAL_SANITIZE)
+  add_test(NAME Pretraining.OneRoundLearns COMMAND shoal_pretrain 1 ${CMAKE_CURRENT_BINARY_DIR}/pretrained.f32)
+  set_tests_properties(Pretraining.OneRoundLearns PROPERTIES PASS_REGULAR_EXPRESSION "loss 0\\.4")
   add_test(NAME Install.FindPackageBuildsTheExample
            COMMAND ${CMAKE_COMMAND} -D BUILD=${PROJECT_BINARY_DIR} -D SOURCE=${PROJECT_SOURCE_DIR}
                    -D COMPILER=${CMAKE_CXX_COMPILER} -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)

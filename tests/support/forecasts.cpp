@@ -30,12 +30,13 @@ std::string without(const std::string& csv, const std::function<bool(const std::
   return kept;
 }
 
-Options Forecasts::usual(Options options) {
+Options Forecasts::usual(Options options) const {
   if (options.values().contains("init")) return options;
   for (const auto& [name, value] :
-       {std::pair{"by", "id"}, {"time", "t"}, {"target", "y"}, {"horizon", "3"}, {"net", "8"}}) {
+       {std::pair{"by", "id"}, {"time", "t"}, {"target", "y"}, {"horizon", "3"}}) {
     if (!options.values().contains(name)) options.set(name, value);
   }
+  if (!usual_net.empty() && !options.values().contains("net")) options.set("net", usual_net);
   return options;
 }
 

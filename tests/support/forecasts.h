@@ -29,7 +29,8 @@ std::string without(const std::string& csv, const std::function<bool(const std::
 /// Whole forecasting jobs on CSV text, by default of `y` by `id` over `t`, three steps ahead.
 class Forecasts : public Jobs {
  protected:
-  static Options usual(Options options);
+  std::string usual_net = "8";  ///< Empty for the default forecaster.
+  [[nodiscard]] Options usual(Options options) const;
 
   Training fit(const std::string& csv, const Options& options = {});
   Prediction forecast_on(const Model& model, const std::string& csv, const Options& options = {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "nn/mixture.h"
 #include "nn/net_spec.h"
 
 namespace shoal::test {
@@ -42,6 +43,16 @@ Problem::Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads
   RandomStream random(seed, Draw::bench);
   weights = random_weights(arch, random);
   rows = random_rows(arch, row_count, random);
+}
+
+Problem Problem::mixture(Index row_count) {
+  constexpr Index kCandidates = 7;
+  Problem problem(5, "9:tanh", {Head{Loss::mixture, kCandidates + mixture::kOwnOutputs}}, 1);
+  problem.arch.side = kCandidates;
+  RandomStream random(2, Draw::bench);
+  problem.rows = random_rows(problem.arch, row_count, random);
+  problem.rows.front().targets = {64};  // Beyond the bend of the mean's loss.
+  return problem;
 }
 
 void Problem::add_skip() {

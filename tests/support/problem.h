@@ -27,6 +27,9 @@ struct Problem {
   Problem(Volume inputs, std::string_view hidden, std::vector<Head> heads, Index row_count,
           std::uint64_t seed = 1);
 
+  /// With the head of Loss::mixture, on seven candidates.
+  static Problem mixture(Index row_count);
+
   void add_skip();
 
   [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }

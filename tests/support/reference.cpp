@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "nn/mixture.h"
 #include "support/reference_layers.h"
 
 namespace shoal::test {
@@ -181,8 +182,60 @@ void reference_skip_back(const Architecture& arch, const Vector& inputs, const V
         delta[i / count] * inputs[arch.inputs() - count + i % count];
 }
 
+Vector reference_mixture(const Vector& outputs, const Vector& candidates) {
+  double total = 0;
+  double median = 0;
+  for (std::size_t i = 0; i < candidates.size(); ++i) total += std::exp(outputs[i]);
+  for (std::size_t i = 0; i < candidates.size(); ++i)
+    median += std::exp(outputs[i]) / total * candidates[i];
+  median += outputs[candidates.size()];
+  Vector answer{0};
+  for (std::size_t i = candidates.size() + 1; i + 1 < outputs.size(); ++i)
+    answer.push_back(answer.back() + softplus(outputs[i] - 1));
+  const double middle = answer[answer.size() / 2];
+  for (double& quantile : answer) quantile += median - middle;
+  answer.push_back(median + outputs.back());
+  return answer;
+}
+
+namespace {
+
+/// Its gradient is by finite differences.
+double mixture_row_loss(const Architecture& arch, Vector outputs, const Row& row, double share,
+                        Vector& delta) {
+  const double target = row.targets.front();
+  const auto loss = [&] {
+    if (std::isnan(target)) return 0.0;
+    const Vector answer =
+        reference_mixture(outputs, {row.inputs.end() - arch.side, row.inputs.end()});
+    const double miss = std::abs(answer.back() - target);
+    const double bend = mixture::kMeanHuberDelta;
+    double sum = mixture::kMeanShare * (miss < bend ? miss * miss / 2 : bend * (miss - bend / 2));
+    for (Index i = 0; i < mixture::kQuantiles; ++i) {
+      const double error = target - answer[i];
+      sum += std::max(mixture::kLevels[i] * error, (mixture::kLevels[i] - 1.0) * error) /
+             mixture::kQuantiles;
+    }
+    return sum * share;
+  };
+  constexpr double kStep = 1e-7;
+  delta.clear();
+  for (double& output : outputs) {
+    const double before = std::exchange(output, output + kStep);
+    const double above = loss();
+    output = before - kStep;
+    delta.push_back((above - loss()) / (2 * kStep));
+    output = before;
+  }
+  return loss();
+}
+
+}  // namespace
+
 double reference_row_loss(const Architecture& arch, const Vector& outputs, const Row& row,
                           Index rows, Vector& delta) {
+  if (arch.heads.front().loss == Loss::mixture)
+    return mixture_row_loss(arch, outputs, row, row.weight / static_cast<double>(rows), delta);
   const double share = row.weight / static_cast<double>(rows * arch.targets());
   delta.assign(arch.outputs(), 0);
   double loss = 0;

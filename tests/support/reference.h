@@ -20,6 +20,9 @@ struct Row {
 double reference_activation(Activation f, double x);
 double reference_derivative(Activation f, double x);
 
+/// What the outputs of Loss::mixture stand for: the quantiles, then the mean.
+Vector reference_mixture(const Vector& outputs, const Vector& candidates);
+
 /// Adds what the skip gives to the outputs, and to the gradient.
 void reference_skip(const Architecture& arch, const Vector& weights, const Vector& inputs,
                     Vector& outputs);

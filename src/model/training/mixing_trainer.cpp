@@ -210,4 +210,47 @@ void MixingTrainer::end() {
   rows_ = MixingRows();
 }
 
+void MixingTrainer::fit_effects(TrainStage stage, std::span<const Index> trained,
+                                std::span<GroupModel> groups) const {
+  const Schema& schema = model_.schema;
+  const auto has_cycles = [](const FleetEffects& fleet) { return !fleet.cycles.cycles.empty(); };
+  if (known_places(schema).empty() && std::ranges::none_of(model_.mixing->fleets, has_cycles))
+    return;
+  const Index targets = std::ssize(schema.targets);
+  pool_.for_each(std::ssize(trained) * targets, [&](Index i) {
+    const Index group = trained[i / targets];
+    SeriesTarget& target = groups[group].series->targets[i % targets];
+    if (stage == kFit && !target.combination.weights.empty()) return;
+    const Series series = panel_.series(group, i % targets);
+    const TargetHistory past = model_.history(series, i % targets);
+    if (const Index end = end_of(group, stage == kRefit); past.start() < end)
+      target.effects = model_.mixing->effects_of(schema, {&past, end});
+  });
+}
+
+void MixingTrainer::combine_sources(std::span<const Index> trained,
+                                    std::span<GroupModel> groups) const {
+  const std::size_t count = model_.mixing->fleets.size();
+  std::vector<std::vector<const Evidence*>> evidence(count);
+  for (const Index group : model_.mixing->pools ? trained : trained.first(0)) {
+    for (std::size_t t = 0; const SeriesTarget& target : groups[group].series->targets) {
+      if (target.evidence && target.evidence->trials > 0)
+        evidence[t % count].push_back(&*target.evidence);
+      ++t;
+    }
+  }
+  const std::vector<FleetEvidence> fleets(evidence.begin(), evidence.end());
+  pool_.for_each(std::ssize(trained), [&](Index i) {
+    for (std::size_t t = 0; SeriesTarget & target : groups[trained[i]].series->targets) {
+      const FleetEvidence& fleet = fleets[t++ % count];
+      if (!target.evidence) continue;
+      target.combination = fleet.combination(*target.evidence);
+      // The user's own nets are never left out.
+      if (!model_.mixes()) target.combination.tolerances.clear();
+      target.evidence.reset();
+      target.intervals = {};
+    }
+  });
+}
+
 }  // namespace shoal

@@ -5,8 +5,8 @@
 
 namespace shoal {
 
-/// Trains a model's Mixing on a sample of its series. It works on a copy, so that series can train
-/// and be scored meanwhile.
+/// Trains a model's Mixing on a sample of its series, and fits each series to it. It works on a
+/// copy, so that series can train and be scored meanwhile.
 class MixingTrainer {
  public:
   /// `splits` are by group. The arguments must outlive it.
@@ -23,6 +23,13 @@ class MixingTrainer {
   void begin(TrainStage stage, std::vector<TaskBody>& jobs);
   /// Gives the model what those jobs made.
   void end();
+
+  /// Gives the `trained` groups their Effects, from the steps that the stage trains on. A series
+  /// that continues is scored with those that it had.
+  void fit_effects(TrainStage stage, std::span<const Index> trained,
+                   std::span<GroupModel> groups) const;
+  /// Turns their evidence into their combinations.
+  void combine_sources(std::span<const Index> trained, std::span<GroupModel> groups) const;
 
  private:
   /// One target of one series.

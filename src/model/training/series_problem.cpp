@@ -8,8 +8,10 @@
 #include "base/examples.h"
 #include "model/forecast/wild_report.h"
 #include "model/training/mixing_trainer.h"
+#include "model/training/series_findings.h"
 #include "model/training/series_inputs.h"
 #include "model/training/shared_trainer.h"
+#include "model/training/window_choice.h"
 
 namespace shoal {
 namespace {
@@ -26,6 +28,7 @@ class SeriesProblem final : public Problem {
         panel_(data, options.gaps, fold.end),
         summary_(panel_, options, model.pooling, engine.pool),
         trainer_(model, options, fold.number),
+        windows_(model, options, summary_),
         splits_(panel_.size()),
         uses_(panel_.size()),
         wild_(panel_.size()) {
@@ -48,12 +51,13 @@ class SeriesProblem final : public Problem {
           schema_.horizon, count_of(longest, "step"));
     mixing_.emplace(model, panel_, summary_, splits_, options, fold.number, engine.pool);
     if (model.pooling != Pooling::shared) own_nets_ = typical_nets(Role::own);
-    if (has_shared_nets()) shared_nets_ = typical_nets(Role::shared);
+    if (windows_.has_shared_nets()) shared_nets_ = typical_nets(Role::shared);
     starts_afresh_ = drop_incomplete_shared();
   }
 
   [[nodiscard]] std::vector<PlannedNets> plan(Index group) const override {
-    return planned(own_nets_, Role::own, has_own_nets(group) ? summary_.history(group) : 0);
+    return planned(own_nets_, Role::own,
+                   windows_.has_own_nets(group) ? summary_.history(group) : 0);
   }
   [[nodiscard]] std::vector<PlannedNets> plan_shared() const override {
     std::vector<PlannedNets> all = planned(shared_nets_, Role::shared, steps_);
@@ -100,7 +104,7 @@ class SeriesProblem final : public Problem {
                     std::vector<SeriesTarget>(targets)};
     splits_[group] = {.boundary = summary_.head(group),
                       .continues = std::vector<bool>(targets),
-                      .has_own_nets = has_own_nets(group),
+                      .has_own_nets = windows_.has_own_nets(group),
                       .scored_steps = scored_steps()};
     for (Index t = 0; t < std::ssize(schema_.targets) && wild_[group].empty(); ++t)
       wild_[group] = describe_wild(schema_, model_.history(series, t), *panel_.data().times);
@@ -122,15 +126,16 @@ class SeriesProblem final : public Problem {
 
   std::vector<TaskBody> begin_shared(TrainStage stage, std::span<GroupModel> groups) override {
     std::vector<TaskBody> jobs;
-    if (std::ranges::count(uses_, SeriesUse::trains) == 0) return jobs;
-    for (Index t = 0; t < std::ssize(schema_.targets) && stage == kFit && has_shared_nets(); ++t)
+    if (trained().empty()) return jobs;
+    for (Index t = 0;
+         t < std::ssize(schema_.targets) && stage == kFit && windows_.has_shared_nets(); ++t)
       shared_.emplace_back(model_, trainer_, panel_, summary_, splits_, options_, t, engine_.pool);
     if (stage == kRefit && !may_move_shared()) {
       shared_.clear();
       return jobs;
     }
     mixing_->begin(stage, jobs);
-    if (stage == kFit) fit_effects(groups, kFit);
+    if (stage == kFit) mixing_->fit_effects(stage, trained(), groups);
     for (SharedTrainer& shared : shared_) shared.begin(stage, groups, jobs);
     return jobs;
   }
@@ -139,8 +144,8 @@ class SeriesProblem final : public Problem {
     for (SharedTrainer& shared : shared_) shared.end(groups, engine_.device, control);
     mixing_->end();
     if (stage == kRefit) {
-      fit_effects(groups, kRefit);
-      combine_sources(groups);
+      mixing_->fit_effects(stage, trained(), groups);
+      mixing_->combine_sources(trained(), groups);
     }
     if (stage != kFit || shared_.empty()) return;
     // A series that is new to the shared members of --init.
@@ -185,7 +190,7 @@ class SeriesProblem final : public Problem {
           "give each series' earlier rows along with its new ones",
           ids ? " for " + quote_some(kept, 5) : ""));
     }
-    return describe(all);
+    return series_findings(schema_, all, expects_held_out_, std::move(doubts_));
   }
 
  private:
@@ -197,78 +202,16 @@ class SeriesProblem final : public Problem {
     const Candidate* candidate;
   };
 
-  [[nodiscard]] bool has_feature(Timing timing) const {
-    return std::ranges::count(schema_.features, timing, &Feature::timing) > 0;
+  /// The groups that are, by id.
+  [[nodiscard]] std::vector<Index> trained() const {
+    std::vector<Index> groups = summary_.groups();
+    std::erase_if(groups, [&](Index group) { return uses_[group] != SeriesUse::trains; });
+    return groups;
   }
 
-  /// Whether nets on a window are trained for a series of so many steps: if the user has asked for
-  /// them, if they see what the mixing nets do not, or if it is long enough for them.
-  [[nodiscard]] bool repays_window(Index steps) const {
-    return !model_.mixes() || options_.tunes_nets || model_.pooling == Pooling::blend ||
-           has_feature(Timing::past) || schema_.other_targets() > 0 ||
-           (is_long(steps, schema_.horizon) &&
-            schema_.targets.front().season <= kLongestWindowSeason);
-  }
-  [[nodiscard]] bool has_own_nets(Index group) const {
-    return model_.pooling != Pooling::shared &&
-           (repays_window(summary_.history(group)) ||
-            (has_feature(Timing::known) && !has_shared_nets()));
-  }
-  [[nodiscard]] bool has_shared_nets() const {
-    if (model_.pooling != Pooling::automatic) return model_.pooling != Pooling::none;
-    if (!model_.groups.empty()) return !model_.shared.front().members.empty();
-    constexpr std::size_t kLeastSeries = 10;
-    return summary_.groups().size() >= kLeastSeries &&
-           (!schema_.features.empty() || repays_window(summary_.history(summary_.typical())));
-  }
   /// A large fleet shares its evidence, so each series needs less of its own.
   [[nodiscard]] Index scored_steps() const {
     return model_.pooling == Pooling::none ? 600 : 150 + 4000 / std::ssize(summary_.groups());
-  }
-
-  /// From the steps that the stage trains on. A series that continues is scored with those it had.
-  void fit_effects(std::span<GroupModel> groups, TrainStage stage) {
-    if (known_places(schema_).empty() &&
-        std::ranges::all_of(model_.mixing->fleets,
-                            [](const FleetEffects& fleet) { return fleet.cycles.cycles.empty(); }))
-      return;
-    const Index targets = std::ssize(schema_.targets);
-    engine_.pool.for_each(panel_.size() * targets, [&](Index i) {
-      const Index group = i / targets;
-      SeriesTarget& target = groups[group].series->targets[i % targets];
-      if (uses_[group] != SeriesUse::trains ||
-          (stage == kFit && !target.combination.weights.empty()))
-        return;
-      const Series series = panel_.series(group, i % targets);
-      const TargetHistory past = model_.history(series, i % targets);
-      const Index end = stage == kFit ? splits_[group].boundary : series.history;
-      if (past.start() < end) target.effects = model_.mixing->effects_of(schema_, {&past, end});
-    });
-  }
-
-  /// Turns the evidence of each series that was trained into its combination.
-  void combine_sources(std::span<GroupModel> groups) {
-    const Index targets = std::ssize(schema_.targets);
-    std::vector<std::vector<const Evidence*>> evidence(model_.mixing->fleets.size());
-    for (const Index group :
-         model_.mixing->pools ? std::span(summary_.groups()) : std::span<const Index>()) {
-      for (Index t = 0; t < targets; ++t) {
-        const std::optional<Evidence>& own = groups[group].series->targets[t].evidence;
-        if (own && own->trials > 0) evidence[t % std::ssize(evidence)].push_back(&*own);
-      }
-    }
-    const std::vector<FleetEvidence> fleets(evidence.begin(), evidence.end());
-    engine_.pool.for_each(panel_.size() * targets, [&](Index i) {
-      const Index group = i / targets;
-      const Index t = i % targets;
-      if (uses_[group] != SeriesUse::trains) return;
-      SeriesTarget& target = groups[group].series->targets[t];
-      if (const auto own = std::exchange(target.evidence, {})) {
-        target.combination = fleets[t % std::ssize(fleets)].combination(*own);
-        if (!model_.mixes()) target.combination.tolerances.clear();
-        target.intervals = {};
-      }
-    });
   }
 
   /// Throws if some layers do not suit their steps.
@@ -364,52 +307,6 @@ class SeriesProblem final : public Problem {
     return false;
   }
 
-  Findings describe(std::span<const GroupModel* const> groups) {
-    using Test = std::function<bool(const SeriesTarget&)>;
-    const auto note = [&](std::string_view before, const Test& holds, std::string_view after,
-                          std::vector<std::string>& sentences) {
-      const auto detail = [&](const GroupModel& group) -> std::optional<std::string> {
-        std::vector<std::string> names;
-        for (std::size_t t = 0; t < schema_.targets.size(); ++t) {
-          if (holds(group.series->targets[t])) names.push_back(schema_.targets[t].name);
-        }
-        if (names.empty()) return std::nullopt;
-        return schema_.targets.size() > 1 ? "the target " + quote_some(names, 5)
-                                          : count_of(group.series->steps, "step");
-      };
-      note_groups(schema_, groups, before, detail, after, sentences);
-    };
-    const auto is = [](Status status) -> Test {
-      return [status](const SeriesTarget& target) { return target.status == status; };
-    };
-    const auto any = [&](const Test& holds) {
-      return std::ranges::any_of(groups, [&](const GroupModel* group) {
-        return std::ranges::any_of(group->series->targets, holds);
-      });
-    };
-    Findings found{{}, std::move(doubts_)};
-    note("training diverged", is(Status::diverged),
-         "; such a net is left out, or keeps its earlier weights. Try a lower --lr, or --clip 1",
-         found.failures);
-    note("too few steps for a net", is(Status::too_few_rows),
-         "; the shipped mixing net stands in as a fallback", found.failures);
-    note("training was stopped before all nets had begun", is(Status::not_started),
-         "; the shipped mixing net stands in where there is none", found.failures);
-    if (!any([](const SeriesTarget& target) { return !target.falls_back; }) &&
-        (any(is(Status::diverged)) || any(is(Status::not_started))))
-      fail("no net was trained: {}", fmt::join(found.failures, "; "));
-    note(
-        "no steps could be held out",
-        [&](const SeriesTarget& target) {
-          return expects_held_out_ && !target.falls_back && target.held_out == 0;
-        },
-        "; their scores and intervals come from their training steps, and flatter them",
-        found.doubts);
-    note("--max-time ended training", is(Status::out_of_time), "; --init continues from these nets",
-         found.doubts);
-    return found;
-  }
-
   TrainedModel& model_;
   const Schema& schema_;
   const TrainOptions& options_;
@@ -418,6 +315,7 @@ class SeriesProblem final : public Problem {
   Panel panel_;
   PanelSummary summary_;
   SeriesTrainer trainer_;
+  WindowChoice windows_;
   std::vector<SeriesSplit> splits_;  ///< These three are by group.
   std::vector<SeriesUse> uses_;
   std::vector<std::string> wild_;

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/cpu_device.h"
 #include "model/members/encog/encog_layers.h"
+#include "nn/mixture.h"
 #include "support/encog.h"
 #include "support/every_target.h"
 #include "support/problem.h"
@@ -38,6 +39,26 @@ TEST_P(Derivatives, TheGradientAgreesWithTheReferenceAndSparesHeldWeights) {
   EXPECT_NEAR(CpuDevice(pool).gradient(problem.arch, problem.floats(), problem.source(), gradient),
               loss, 1e-5);
   EXPECT_TRUE(near(gradient, expected, 2e-5));
+}
+
+TEST_P(Derivatives, AMixtureAgreesWithFiniteDifferences) {
+  const Problem problem = Problem::mixture(301);
+  Vector expected;
+  const double loss = reference_loss(problem.arch, problem.weights, problem.rows, &expected);
+  ThreadPool pool(2);
+  std::vector<float> gradient(expected.size(), NAN);
+  EXPECT_NEAR(CpuDevice(pool).gradient(problem.arch, problem.floats(), problem.source(), gradient),
+              loss, 1e-5);
+  EXPECT_TRUE(near(gradient, expected, 2e-5));
+
+  const Vector& inputs = problem.rows.back().inputs;
+  const Vector outputs = reference_outputs(problem.arch, problem.weights, inputs);
+  const std::vector<float> floats(outputs.begin(), outputs.end());
+  const std::vector<float> candidates(inputs.end() - problem.arch.side, inputs.end());
+  EXPECT_THAT(
+      mixture::answer(floats.data(), 1, candidates),
+      testing::Pointwise(testing::DoubleNear(1e-5),
+                         reference_mixture(outputs, {candidates.begin(), candidates.end()})));
 }
 
 TEST_P(Derivatives, TheCurvatureSumsTheSquaresOfFiniteDifferences) {

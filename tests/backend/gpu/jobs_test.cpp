@@ -106,6 +106,18 @@ TEST_P(GpuJobs, AForecasterAgreesWithTheCpu) {
   EXPECT_THAT(forecast_on(id()), testing::Pointwise(testing::DoubleNear(1e-3), forecast_on("cpu")));
 }
 
+TEST_P(GpuJobs, TheDefaultForecasterAgreesWithTheCpu) {
+  std::string csv = "t,y\n";
+  for (int i = 0; i < 20; ++i) csv += fmt::format("{},{:.4f}\n", i, std::sin(i * 0.7) + i * 0.1);
+  const std::string path = folder.write("short.csv", csv);
+  const auto forecast_on = [&](const std::string& device) {
+    return train(path, {{"time", "t"}, {"target", "y"}, {"horizon", "2"}, {"device", device}})
+        .model.forecast(path, {{"device", device}, {"quantiles", "0.9"}})
+        .table.numbers("q0.9");
+  };
+  EXPECT_THAT(forecast_on(id()), testing::Pointwise(testing::DoubleNear(1e-3), forecast_on("cpu")));
+}
+
 TEST_P(GpuJobs, ANetGoesOnFromItsStateWithTheSameBitsOrOnTheCpu) {
   FiberPool pool(2);
   GpuDevice device(gpu(), GpuLimits(gpu()->info()), pool);

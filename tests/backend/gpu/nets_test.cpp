@@ -44,6 +44,13 @@ TEST_P(GpuNets, EveryActivationAndLossAgreesWithTheReference) {
   }
 }
 
+TEST_P(GpuNets, AMixtureAgreesWithTheReference) {
+  EXPECT_TRUE(agrees(device(Path::layered), Problem::mixture(37)));
+  EXPECT_TRUE(
+      trains_as_the_cpu(device(Path::fused), Problem::mixture(37),
+                        {.optimizer = Optimizer::sgd, .epochs = 2, .batch = 10, .rate = 0.05F}));
+}
+
 TEST_P(GpuNets, LossesWithNoGradientAgreeWithTheCpu) {
   const Problem problem(
       3, "4:tanh",

@@ -31,6 +31,8 @@ class Generator {
     if (season_ > 1) add_season();
     set_size();
     add_zeros_and_counts();
+    add_orders();
+    spoil_last_value();
     return std::move(values_);
   }
 
@@ -185,6 +187,26 @@ class Generator {
       double total = 0;
       for (double& value : values_) value = total += draw_.chance(share) ? std::abs(value) : 0;
     }
+  }
+
+  /// Rare large orders, on top of the series or in its place.
+  void add_orders() {
+    if (!draw_.chance(0.07)) return;
+    const double share = draw_.scale_between(0.015, 0.4);
+    const double spread = draw_.chance(0.8) ? draw_.between(0, 1) : 0;
+    const double size = std::abs(values_.front()) * draw_.scale_between(3, 100) + 1;
+    const double kept = draw_.chance(0.3) ? 1 : 0;
+    for (double& value : values_)
+      value = kept * value + (draw_.chance(share) ? size * std::exp(spread * draw_.normal()) : 0);
+  }
+
+  /// The latest value is the one most often wrong: a period that is not over, or not yet reported.
+  void spoil_last_value() {
+    if (origin_ < 8 || !draw_.chance(0.04)) return;
+    const double kind = draw_.uniform();
+    values_[origin_ - 1] *= kind < 0.3   ? 0
+                            : kind < 0.7 ? draw_.between(0.05, 0.6)
+                                         : draw_.scale_between(2, 10);
   }
 
   Sampler& draw_;

@@ -22,8 +22,8 @@ class Sampler : public RandomStream {
 };
 
 /// A series of `steps` steps from a wide family: random walks and trends, noise, seasons, level
-/// shifts, spikes, counts, closed phases, runs of zeros and running totals. Its history ends before
-/// the step `origin`, shortly before which it may change abruptly.
+/// shifts, spikes, counts, closed phases, runs of zeros, rare orders and running totals. Its
+/// history ends before the step `origin`, shortly before which it may change abruptly.
 std::vector<double> synthetic_series(Sampler& sampler, Index steps, Index season, Index origin);
 
 }  // namespace shoal

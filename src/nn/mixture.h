@@ -23,8 +23,8 @@ constexpr Index kMedian = kQuantiles / 2;
 /// The outputs after the logits.
 constexpr Index kOwnOutputs = kQuantiles + 1;
 
-constexpr float kMeanShare = 0.008F;
-constexpr float kMeanHuberDelta = 25;
+constexpr float kMeanShare = 0.012F;
+constexpr float kMeanHuberDelta = 40;
 
 /// The quantiles, and then the mean.
 using Answer = std::array<double, kQuantiles + 1>;

@@ -79,13 +79,15 @@ class SeriesApplication final : public Application {
       const Series& series = past.series();
       const bool naive = !one.forecaster.serves(series.history);
 
+      // MASE takes its scale from the steps before, unless those are too few to have one.
+      const bool has_scale = one.first - past.start() >= past.season() + 3;
       TargetResult& result = results[one.group * targets + past.target()];
       result = {.id = std::string(visitor.id_of(one.group)),
                 .target = past.target(),
                 .status = one.trained_target.status,
                 .falls_back = naive,
                 .score = score_forecasts(one.forecaster, scored_origins(one.forecaster, one.first),
-                                         one.first, band)};
+                                         has_scale ? one.first : series.history, band)};
       if (result.score.points > 0 && one.trained != nullptr &&
           series.ticks[one.first] <= one.trained->series->last)
         any_seen = true;

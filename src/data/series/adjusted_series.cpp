@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/statistics.h"
 #include "data/table/preprocessing.h"
 
 namespace shoal {
@@ -76,6 +77,8 @@ void AdjustedSeries::read_inputs(const Schema& schema) {
           from -= past_.season();
         moved[step] = inputs_[i][std::max<Index>(from, 0)];
       }
+      if (!is_flag && shift < 0)
+        std::ranges::transform(inputs_[i], moved.begin(), [](double x) { return x * x; });
       inputs_.push_back(std::move(moved));
     }
   }
@@ -91,8 +94,9 @@ void AdjustedSeries::find_departures() {
   }
 }
 
-/// A hole takes the value of a season before, unless that was a hole too and would repeat for ever
-/// beside values that move on. In a series that has never fallen, that would be a fall.
+/// A hole takes the value of a season before, moved as the latest steps have moved since theirs. It
+/// takes the step before if that was a hole too, which would repeat for ever beside values that
+/// move on, and in a series that has never fallen.
 void AdjustedSeries::fill_holes() {
   const Index season = past_.season();
   const Index start = past_.start();
@@ -104,6 +108,13 @@ void AdjustedSeries::fill_holes() {
     const bool repeats = step - season >= start && (!is_hole[step - season] || run > season) &&
                          past_.has_fallen(step);
     values_[step] = step == start ? past_[step] : values_[step - (repeats ? season : 1)];
+    if (!repeats || season == 1 || run > season) continue;
+    if (step - season - kStepsForDrift < start) continue;
+    std::array<double, kStepsForDrift> drifts{};
+    for (Index back = 1; back <= kStepsForDrift; ++back)
+      drifts[back - 1] = values_[step - back] - values_[step - back - season];
+    values_[step] = values_[step] + median_of(drifts);
+    if (!past_.was_negative(step)) values_[step] = std::max(values_[step], 0.0);
   }
 }
 

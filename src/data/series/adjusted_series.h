@@ -41,8 +41,8 @@ struct Effects {
   double shift = 0;
   double size = 1;
   std::vector<KnownInput> inputs{};
-  /// For each of the inputs; then for each at the step before, and at the step after. Those two
-  /// count only for flags, such as of a holiday.
+  /// For each of the inputs, and then for two more of each. Those of a flag, such as of a holiday,
+  /// are its values a step before and a step after. Another input has its square, and 0.
   std::vector<double> by_input{};
   /// Two for each long cycle: for the series' own departures, and for the fleet's.
   std::vector<CycleEffect> by_cycle{};
@@ -67,6 +67,9 @@ struct FleetCycles {
 /// that it gives for an origin depends on a target from there on.
 class AdjustedSeries {
  public:
+  /// A hole moves with the median of so many steps before it.
+  static constexpr Index kStepsForDrift = 3;
+
   /// The arguments must outlive it.
   AdjustedSeries(const Schema& schema, const TargetHistory& past, const Effects& effects,
                  const FleetCycles& fleet);

@@ -1,6 +1,7 @@
 #include "data/series/choose_season.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "data/series/rank_season.h"
@@ -16,6 +17,30 @@ Kind sum_of_evidence(std::span<const std::vector<double>> series, ThreadPool& po
   Kind all;
   for (const Kind& one : each) all += one;
   return all;
+}
+
+/// Between values that lie `lag` apart; NaN unless those cover half of that many steps.
+double mean_distance(std::span<const double> values, Index lag) {
+  double sum = 0;
+  Index count = 0;
+  for (Index step = lag; step < std::ssize(values); ++step) {
+    const double distance = std::abs(values[step] - values[step - lag]);
+    sum += std::isnan(distance) ? 0 : distance;
+    count += std::isnan(distance) ? 0 : 1;
+  }
+  return 2 * count >= lag ? sum / static_cast<double>(count) : NAN;
+}
+
+/// Over `lag` steps, in each series' mean change over one; NaN with no such changes.
+double mean_change(std::span<const std::vector<double>> series, Index lag) {
+  double sum = 0;
+  double count = 0;
+  for (const std::vector<double>& values : series) {
+    const double share = mean_distance(values, lag) / mean_distance(values, 1);
+    sum += std::isfinite(share) ? share : 0;
+    count += std::isfinite(share) ? 1 : 0;
+  }
+  return sum / count;
 }
 
 /// A season that is too long to be found step by step shows in the sums of blocks of steps.
@@ -41,14 +66,19 @@ Index shown_season(std::span<const std::vector<double>> series, std::span<const 
 }
 
 Index choose_season(std::span<const std::vector<double>> series, std::span<const Index> of_calendar,
-                    ThreadPool& pool) {
-  const Index shown = shown_season(series, of_calendar, pool);
+                    Index shown, ThreadPool& pool) {
   if (of_calendar.empty()) {
-    const Index found = shown > 1 ? shown : sum_of_evidence<RankEvidence>(series, pool).season();
-    return found > 1 ? found : long_season(series, pool);
+    const Index found = shown > 1 ? shown : long_season(series, pool);
+    return found > 1 ? found : sum_of_evidence<RankEvidence>(series, pool).season();
   }
   const Index usual = of_calendar.front();
   const Index longest = std::ssize(std::ranges::max(series, {}, &std::vector<double>::size));
+  // A long cycle takes some turns to be learned. Until then it is the season, if it is the
+  // stronger.
+  if (const Index longer = of_calendar.back();
+      longer > usual && longest < 6 * longer &&
+      mean_change(series, longer) < 0.8 * mean_change(series, usual))
+    return longer;
   // The calendar's holds a cycle that divides it, and the long cycles one that is much longer.
   const bool is_other = shown > 1 && shown < 4 * usual && shown % usual != 0 &&
                         (usual % shown != 0 || longest < 2 * usual);

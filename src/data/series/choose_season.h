@@ -19,8 +19,8 @@ Index shown_season(std::span<const std::vector<double>> series, std::span<const 
 
 /// The calendar's shortest, unless they show another cycle and not that one. With no calendar, any
 /// that they show, each alone or all together. The mixing nets lose little by a season that is not
-/// there.
+/// there. `shown` is shown_season().
 Index choose_season(std::span<const std::vector<double>> series, std::span<const Index> of_calendar,
-                    ThreadPool& pool);
+                    Index shown, ThreadPool& pool);
 
 }  // namespace shoal

@@ -53,7 +53,7 @@ std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, boo
   add(30, {.months = 1,
            .reach = seasons_in(14),
            .most = kMostEarlier,
-           .least = 3,
+           .least = 2,
            .hides_from_later = true});
   const Index reach = seasons_in(42);
   add(365, {.months = 12, .reach = reach, .most = 5});
@@ -100,13 +100,15 @@ double LongCycle::earlier(std::span<const Tick> times, std::span<const float> de
   Index count = 0;
   const Index day = civil::day_of(time);
   const civil::Date date = months > 0 ? civil::date_of(day) : civil::Date();
+  const bool is_last_day = months > 0 && date.day == civil::days_in(civil::month_of(date));
   Tick then = time;
   for (Index back = 1, looked = 0; looked < most; ++back) {
     if (months > 0) {
-      // The last day of a month stands for the days that it lacks.
+      // The last day of a month stands for the days that it lacks, and for every last day.
       const Index month = civil::month_of(date) - back * months;
-      const Index own =
-          std::min(civil::first_day(month) + date.day, civil::first_day(month + 1)) - 1;
+      const Index own = std::min(civil::first_day(month) + (is_last_day ? 31 : date.day),
+                                 civil::first_day(month + 1)) -
+                        1;
       then = time + (own - day) * civil::kDay;
     } else if (__builtin_sub_overflow(then, ticks, &then)) {
       break;

@@ -69,8 +69,8 @@ double RankEvidence::sureness(Index lag) const {
 }
 
 bool RankEvidence::shows(Index lag) const {
-  return lag > 1 && lag < std::ssize(pairs_) && sureness(lag) > 3.5 &&
-         correlation(lag) > std::max(0.1, correlation(lag - 1));
+  return lag > 1 && lag < std::ssize(pairs_) && sureness(lag) > 4.5 &&
+         correlation(lag) > std::max(0.1, correlation(lag - 1) + 0.1);
 }
 
 Index RankEvidence::season() const {
@@ -82,14 +82,35 @@ Index RankEvidence::season() const {
   for (Index lag = 2; lag < best; ++lag) {
     if (best % lag == 0 && shows(lag) && correlation(lag) > 0.75 * correlation(best)) return lag;
   }
-  constexpr double kLeastPairs = 50;
+  return best > 1 ? best : first_return();
+}
+
+double RankEvidence::distance(Index lag) const {
+  const bool has_pairs =
+      lag < std::ssize(pairs_) && pairs_[lag] >= static_cast<double>(std::max<Index>(50, lag));
+  return has_pairs ? distances_[lag] / pairs_[lag] : NAN;
+}
+
+/// Values have come back where they are about as near as neighbours are, after they were far apart.
+Index RankEvidence::first_return() const {
+  double farthest = distance(1);
+  const auto is_back = [&](Index lag) {
+    return distance(lag) < std::min(0.6 * farthest, 1.25 * distance(1));
+  };
+  Index first = 2;
+  for (; !std::isnan(distance(first)) && !is_back(first); ++first)
+    farthest = std::max(farthest, distance(first));
   double least = HUGE_VAL;
-  for (Index lag = 1; best == 1 && lag < std::ssize(pairs_) && pairs_[lag] >= kLeastPairs; ++lag) {
-    const double distance = distances_[lag] / pairs_[lag];
-    if (lag > 1 && distance < 0.6 * least) return lag;
-    least = std::min(least, distance);
+  Index end = first;
+  for (; is_back(end); ++end) least = std::min(least, distance(end));
+  if (end == first) return 1;
+  // A smooth cycle comes back over many lags, and noise moves the nearest.
+  while (distance(first) > 1.1 * least) ++first;
+  while (distance(end - 1) > 1.1 * least) --end;
+  for (const Index common : {48, 96, 144, 168, 288, 336, 365}) {
+    if (first <= common && common < end) return common;
   }
-  return best;
+  return (first + end - 1) / 2;
 }
 
 }  // namespace shoal

@@ -23,6 +23,9 @@ class RankEvidence {
   [[nodiscard]] Index season() const;
 
  private:
+  /// The mean distance between values that lie so far apart; NaN if too few do.
+  [[nodiscard]] double distance(Index lag) const;
+  [[nodiscard]] Index first_return() const;
   [[nodiscard]] double correlation(Index lag) const;
   [[nodiscard]] double sureness(Index lag) const;
 

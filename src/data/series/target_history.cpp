@@ -12,6 +12,14 @@ TargetHistory::TargetHistory(const Series& series, Index target, Index season, b
   if (drops_wild) wild_ = wild_steps(std::span(series.targets[target]).first(series.history));
   if (!wild_.empty()) tame_ = series.targets[target];
   for (const Index step : wild_) tame_[step] = NAN;
+  // Later values are there only to be scored against.
+  const auto later = std::span(truths()).subspan(series.history);
+  if (drops_wild && std::ranges::any_of(later, [](double value) { return !std::isnan(value); })) {
+    tame_ = std::vector(truths());
+    for (const Index step : wild_steps(series.targets[target])) {
+      if (step >= series.history) tame_[step] = NAN;
+    }
+  }
   read();
 }
 

@@ -179,6 +179,7 @@ Json schema_to_json(const Schema& schema) {
         json["targets"].emplace_back(Json{{"name", target.name}, {"classes", target.classes}});
     if (target.transform) one["transform"] = kTransforms[*target.transform];
     if (target.is_input) one["season"] = target.season;
+    if (!target.shows_season) one["shows_season"] = false;
     if (target.whole) one["whole"] = *target.whole;
     if (target.alphabet) {
       one["token_kind"] = kTokenKinds[target.alphabet->kind];
@@ -228,6 +229,7 @@ Schema schema_from_json(const Json& json) {
     if (target.contains("transform"))
       one.transform = kTransforms.parse(target["transform"].get<std::string>());
     one.season = std::max(Index{1}, target.value("season", Index{1}));
+    one.shows_season = target.value("shows_season", true);
     if (target.contains("whole")) one.whole = target["whole"].get<double>();
     const Index classes = std::ssize(one.classes);
     if (schema.task == Task::classification ? classes < 2 : classes > 0)

@@ -95,7 +95,8 @@ void rule_out_worse(std::span<const Evidence* const> all, std::vector<double>& o
   }
   double best = HUGE_VAL;
   for (std::size_t i = 0; i < losses.size(); ++i) {
-    if (std::ranges::max(std::span(weightings()[i]).subspan(kFirstBaseline)) == 1)
+    if (all.front()->prior[i] > 0 &&
+        std::ranges::max(std::span(weightings()[i]).subspan(kFirstBaseline)) == 1)
       best = std::min(best, losses[i]);
   }
   if (!(combined - best > 1 + std::sqrt(static_cast<double>(all.size())) / 2)) return;
@@ -123,7 +124,10 @@ Evidence Evidence::before_errors(std::array<double, kFirstBaseline> odds, bool b
       if (weights[net] > 0) half = odds[net];
       of_nets += weights[net];
     }
-    evidence.prior.push_back(of_nets == 1 ? chance : kBaselineOdds * half);
+    // Nothing would leave a mean or a median out once the level has moved, but the mixing nets.
+    const bool is_safe =
+        odds[kMixingNets] > 0 || weights[kSources - 2] + weights[kSources - 1] == 0;
+    evidence.prior.push_back(of_nets == 1 ? chance : is_safe ? kBaselineOdds * half : 0);
   }
   make_shares(evidence.prior);
   return evidence;
@@ -220,7 +224,7 @@ Combination FleetEvidence::combination(const Evidence& own) const {
   for (double& weight : combination.weights) weight = weight < kLeastWeight ? 0 : weight;
   make_shares(combination.weights);
   for (const double distance : own.distances)
-    combination.tolerances.push_back(std::clamp(1.5 * distance, 1.0, 1e30));
+    combination.tolerances.push_back(std::clamp(1.5 * distance, 0.5, 1e30));
 
   double least = HUGE_VAL;
   for (Index place = 0; place < kFactors; ++place) {

@@ -132,7 +132,7 @@ class Forecaster {
 };
 
 /// A series that has not fallen in so many steps is taken for a running total.
-constexpr Index kRunningTotalSteps = 30;
+constexpr Index kRunningTotalSteps = 20;
 /// How far a default forecast or quantile may lie beyond the history's range, in the extent from
 /// zero that holds that range. Beyond the history's own length ahead, it grows in proportion.
 constexpr double kFarthestExtents = 3;

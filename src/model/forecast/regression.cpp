@@ -50,6 +50,27 @@ struct Solution {
   bool is_sound = false;
 };
 
+/// The coefficients, each less what chance could give. A weak one is shrunk more in each round, so
+/// that of regressors which repeat each other some are kept (MacKay's relevance determination).
+std::vector<double> beyond_chance(const std::vector<double>& products,
+                                  const std::vector<double>& sums, double noise) {
+  constexpr double kChance = 3;  // A squared t statistic.
+  constexpr double kDropped = 1e30;
+  std::vector<double> ridge(sums.size(), noise);
+  for (int round = 0; round < 12; ++round) {
+    const Solution fit(products, ridge, sums);
+    for (Index i = 0; i < std::ssize(ridge); ++i) {
+      const double determined = ridge[i] < kDropped ? 1 - ridge[i] * fit.variance(i) : 0;
+      ridge[i] = determined > 0.01
+                     ? std::min(kDropped, kChance * noise * determined / (fit.x[i] * fit.x[i]))
+                     : kDropped;
+    }
+  }
+  std::vector<double> kept = Solution(products, ridge, sums).x;
+  for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = ridge[i] < kDropped ? kept[i] : 0;
+  return kept;
+}
+
 }  // namespace
 
 Regression::Regression(std::span<const double> values,
@@ -137,9 +158,8 @@ CoefficientPrior Regression::pool(std::span<const Regression> all, Index regress
     std::ranges::transform(sums, one.sums_, sums.begin(), std::plus());
     noise += one.noise_ / static_cast<double>(all.size());
   }
-  const std::vector<double> ridge(regressors, noise);
-  const Solution together(products, ridge, sums);
-  CoefficientPrior prior{together.x, std::vector<double>(regressors)};
+  const Solution together(products, std::vector(regressors, noise), sums);
+  CoefficientPrior prior{beyond_chance(products, sums, noise), std::vector<double>(regressors)};
 
   // How far the series lie apart is what their own fits show beyond their noise.
   std::vector<double> precisions(regressors);
@@ -158,10 +178,6 @@ CoefficientPrior Regression::pool(std::span<const Regression> all, Index regress
   for (Index i = 0; i < regressors; ++i) {
     prior.variances[i] =
         precisions[i] > 0 ? 0.6 * std::max(0.0, prior.variances[i] / precisions[i]) : 0;
-    // What chance could give is taken off.
-    const double chance = 3 * noise * together.variance(i);
-    const double square = together.x[i] * together.x[i];
-    prior.means[i] = square > chance ? together.x[i] * (1 - chance / square) : 0;
   }
   return prior;
 }

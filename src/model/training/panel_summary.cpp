@@ -102,16 +102,21 @@ std::vector<std::vector<double>> PanelSummary::sample_heads(Index first_target,
 
 void PanelSummary::complete(Schema& schema, const TrainOptions& options,
                             std::vector<std::string>& doubts) const {
-  const auto find_season = [&](Index first_target, Index targets) {
-    const auto choose = options.chooses_nets ? shown_season : choose_season;
-    return choose(sample_heads(first_target, targets),
-                  panel_.series(typical_, 0).calendar.seasons(), pool_);
-  };
-  std::optional<Index> season = options.season;
   // Separate targets are series side by side, and share a season as series in rows do.
-  if (!season && schema.separate_targets) season = find_season(0, std::ssize(schema.targets));
-  for (Index t = 0; t < std::ssize(schema.targets); ++t)
-    schema.targets[t].season = season ? *season : find_season(t, 1);
+  const Index together = schema.separate_targets ? std::ssize(schema.targets) : 1;
+  const std::vector<Index> of_calendar = panel_.series(typical_, 0).calendar.seasons();
+  for (Index first = 0; first < std::ssize(schema.targets); first += together) {
+    const auto heads =
+        options.season ? std::vector<std::vector<double>>() : sample_heads(first, together);
+    const Index shown = options.season ? *options.season : shown_season(heads, of_calendar, pool_);
+    const Index season = options.season || options.chooses_nets
+                             ? shown
+                             : choose_season(heads, of_calendar, shown, pool_);
+    for (Target& target : std::span(schema.targets).subspan(first, together)) {
+      target.season = season;
+      target.shows_season = shown > 1 || season == 1;
+    }
+  }
   Index input = 0;
   for (Feature& feature : schema.features) {
     // A flag for missing values does not make a column vary.

@@ -28,8 +28,9 @@ std::optional<Loss> SeriesTrainer::loss_of(const Candidate& candidate) const {
 
 Index SeriesTrainer::window_season(Index target) const {
   const Index season = schema_.targets[target].season;
-  return model_.mixes() && season > kLongestWindowSeason ? 1
-                                                         : visible_season(season, options_.lags);
+  return !schema_.targets[target].shows_season || (model_.mixes() && season > kLongestWindowSeason)
+             ? 1
+             : visible_season(season, options_.lags);
 }
 
 std::vector<std::shared_ptr<WindowNet>> SeriesTrainer::default_members(

@@ -34,7 +34,9 @@ TEST_F(WithEffects, AKnownInputMayAddOrMultiply) {
 
 TEST_F(WithEffects, AKnownInputIsClampedToItsRange) {
   const auto forecast = [&](double plan) {
-    const Value x = [plan](int step) { return step == 61 ? plan : step * step % 11; };
+    const Value x = [plan](int step) {
+      return step == 61 ? plan : std::floor(5 + 4.99 * std::sin(step * step));
+    };
     return planned(60, x, [&](int step) { return 100 * std::exp(x(step) / 10) + noise(step); })
         .numbers("prediction")[1];
   };

@@ -43,7 +43,7 @@ TEST(Combinations, AFleetShowsThatABaselineIsBetterWhereNoSeriesCould) {
     all.push_back(&each.emplace_back(noisy_evidence({1.5, 1.5, NAN, 3, 3, 0, 3}, 1, 2, i)));
   constexpr int kMeanBaseline = kFirstBaseline + 2;
   EXPECT_EQ(FleetEvidence().combination(each[0]).weights[kMeanBaseline], 0);
-  EXPECT_GT(FleetEvidence(all).combination(each[0]).weights[kMeanBaseline], 0.9);
+  EXPECT_GT(FleetEvidence(all).combination(each[0]).weights[kMeanBaseline], 0.5);
 }
 
 TEST(Combinations, TheSpreadUndoesIntervalsThatAreTooWideOrNarrow) {

@@ -23,8 +23,8 @@ RankEvidence::RankEvidence(std::span<const double> series) {
   double squares = 0;
   for (Index i = 0; i < count; ++i) {
     if (std::isnan(changes[i])) continue;
-    const auto equal = std::ranges::equal_range(sorted, changes[i]);
-    ranks[i] = static_cast<float>((equal.begin() - sorted.begin()) - (sorted.end() - equal.end()));
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), changes[i]);
+    ranks[i] = static_cast<float>((first - sorted.begin()) - (sorted.end() - last));
     known[i] = 1;
     squares += ranks[i] * ranks[i];
   }

@@ -17,7 +17,7 @@ std::vector<Index> known_places(const Schema& schema) {
 
 double Effects::level(double value) const {
   const double scaled = (value + shift) / size;
-  return is_additive || std::isnan(scaled) ? scaled : std::log(std::max(scaled, 0.01));
+  return is_additive || std::isnan(scaled) ? scaled : std::log(std::max(scaled, kLeastLevel));
 }
 
 std::vector<bool> Effects::closed_steps(const Schema& schema, const Series& series) const {
@@ -68,7 +68,7 @@ void AdjustedSeries::read_inputs(const Schema& schema) {
   for (const Index shift : {-1, 1}) {
     for (std::size_t i = 0; i < places.size(); ++i) {
       std::vector<double> moved(series.steps());
-      const bool is_flag = effects_.inputs[i].low == 0 && effects_.inputs[i].high == 1;
+      const bool is_flag = effects_.inputs[i].is_flag();
       for (Index step = 0; step < series.steps() && is_flag; ++step) {
         Index from = step + shift;
         // What follows the last planned step is taken to be as it was a season before.

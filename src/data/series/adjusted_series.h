@@ -13,6 +13,7 @@ struct KnownInput {
   double mean = 0;
   double closes_at = NAN;  ///< The value at which the target has always been 0, if there is one.
 
+  [[nodiscard]] bool is_flag() const { return low == 0 && high == 1; }
   /// Its distance from the mean, in ranges.
   [[nodiscard]] double scaled(double value) const {
     return high > low ? (std::clamp(value, low, high) - mean) / (high - low) : 0;
@@ -36,6 +37,8 @@ struct CycleEffect {
 /// is (value + shift) / size, or the logarithm of that.
 struct Effects {
   static constexpr std::size_t kPerInput = 3;
+  /// The least that a logarithm is taken of.
+  static constexpr double kLeastLevel = 0.01;
 
   bool is_additive = false;
   double shift = 0;

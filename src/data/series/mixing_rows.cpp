@@ -25,8 +25,8 @@ float recent_change(std::span<const float> values, Index lag) {
   float sum = 0;
   float weight = 0;
   for (Index i = lag; i < std::ssize(values); ++i) {
-    sum = 0.98F * sum + std::abs(values[i] - values[i - lag]);
-    weight = 0.98F * weight + 1;
+    sum = MixingRows::kChangeDecay * sum + std::abs(values[i] - values[i - lag]);
+    weight = MixingRows::kChangeDecay * weight + 1;
   }
   return sum / weight;
 }
@@ -42,7 +42,8 @@ void write_errors(const PlainForecasts& plain, float change, std::span<float> in
     const float weight = (1 - std::pow(decay, as_real(std::ssize(plain.values) - 1))) / (1 - decay);
     const float factor = weight > 0 ? 1 / (weight * change) : 0;
     for (Index own = 0; own < Smoothers::kCount; ++own)
-      *next++ = plain.smoothers.errors[i][own] * factor * (own >= kFirstLog ? level : 1) + 0.05F;
+      *next++ = plain.smoothers.errors[i][own] * factor * (own >= kFirstLog ? level : 1) +
+                MixingRows::kLeastError;
   }
   take_logs(inputs);
 }
@@ -74,10 +75,10 @@ void MixingRows::begin_origin(std::span<const double> history, Index season) {
   const std::span<const float> values = plain_.values;
   const Index count = std::ssize(values);
   is_constant_ = plain_.low == plain_.high && count >= kConstantSteps;
-  change_ =
-      plain_.low == plain_.high
-          ? 0.2F / as_real(count)
-          : std::max(1e-4F, std::min(recent_change(values, 1), recent_change(values, season)));
+  change_ = plain_.low == plain_.high
+                ? kUnseenChange / as_real(count)
+                : std::max(kLeastChange,
+                           std::min(recent_change(values, 1), recent_change(values, season)));
 
   const std::span<float> inputs = add_record(histories_, kHistoryInputs);
   for (Index age = 1; age <= kLatest; ++age)
@@ -120,7 +121,7 @@ MixingRows::Frame MixingRows::add_row(Index ahead, std::span<const float> furthe
                          plain_.low, plain_.high, 0.0F};
   std::ranges::copy(marks, record.begin() + kCount);
   const auto distances = record.first(kCount + marks.size());
-  for (float& value : distances) value = std::clamp((value - centre) / unit, -50.0F, 50.0F);
+  for (float& value : distances) value = std::clamp((value - centre) / unit, -kFarthest, kFarthest);
   std::ranges::copy(forecasts, candidates.begin());
   take_asinhs(distances);
   const float steps = as_real(ahead + 1);

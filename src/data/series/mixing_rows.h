@@ -21,6 +21,15 @@ class MixingRows final : public RowSource {
                                                     12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192};
   /// A history that has not changed in so many steps has a unit of 0.
   static constexpr Index kConstantSteps = 8;
+  /// For the history's usual change: the weight of a change against the next, the least result, and
+  /// what is divided by the steps of a history that has none.
+  static constexpr float kChangeDecay = 0.98F;
+  static constexpr float kLeastChange = 1e-4F;
+  static constexpr float kUnseenChange = 0.2F;
+  /// Added to a smoother's error before its logarithm.
+  static constexpr float kLeastError = 0.05F;
+  /// Of a candidate from the centre, in units.
+  static constexpr float kFarthest = 50;
 
   /// In the units of the history. The centre is the plain forecasts' median. The unit is their
   /// median distance from it, plus the history's usual change.

@@ -19,7 +19,6 @@ float least_squares_slope(std::span<const float> values) {
 /// Each value stays within its neighbours in time and in the season, give or take four times a
 /// change that is larger than nine in ten.
 void PlainForecasts::clip_spikes(std::span<const double> history) {
-  constexpr Index kLeastChanges = 8;
   const Index count = std::ssize(history);
   clipped_.assign(history.begin(), history.end());
   scratch_.clear();
@@ -29,7 +28,7 @@ void PlainForecasts::clip_spikes(std::span<const double> history) {
   if (std::ssize(scratch_) < kLeastChanges) return;
   const auto large = scratch_.end() - 3 - std::ssize(scratch_) / 10;
   std::nth_element(scratch_.begin(), large, scratch_.end());
-  const double room = 4 * *large;
+  const double room = kSpikeRoom * *large;
   for (Index i = 0; i < count; ++i) {
     if (std::abs(history[i] - history[i > 0 ? i - 1 : 1]) <= room) continue;
     double least = HUGE_VAL;
@@ -69,7 +68,7 @@ void PlainForecasts::adjust(Index view) {
     for (Index i = std::max<Index>(start, 0); i < start + season; ++i) {
       const Index first = std::clamp<Index>(i - season / 2, 0, last);
       const auto beyond = static_cast<double>(i - season / 2 - first);
-      const double weight = beyond == 0 ? cycle_weight : cycle_weight / 4;
+      const double weight = beyond == 0 ? cycle_weight : cycle_weight * kEdgeWeight;
       sums[i - start] += weight * (own[i] - mean_from(first) - beyond * slope);
       weights[i - start] += weight;
     }
@@ -100,8 +99,8 @@ void PlainForecasts::read(std::span<const double> history, Index cycle) {
   std::ranges::transform(clipped_, values.begin(), scaled);
   low = scaled(least);
   high = scaled(most);
-  shift = 0.1F - std::min(low, 0.0F);
-  most_log_ = std::log(high + shift) + 2;
+  shift = kLogShift - std::min(low, 0.0F);
+  most_log_ = std::log(high + shift) + kLogRoom;
 
   views[0] = views[1] = views[2] = values;
   for (float& value : views[2]) value += shift;
@@ -143,7 +142,7 @@ void PlainForecasts::forecast(Index ahead, std::span<float, kCount> forecasts) c
       forecasts[at] = smoothers.levels[at] + smoothers.trends[at] * reach[i] + index;
   }
   const auto logs = forecasts.first<Smoothers::kCount>().subspan(kFirstLogView * Smoothers::kEach);
-  for (float& value : logs) value = std::clamp(value, -40.0F, most_log_);
+  for (float& value : logs) value = std::clamp(value, kLeastLog, most_log_);
   take_exps(logs);
   for (float& value : logs) value -= shift;
 

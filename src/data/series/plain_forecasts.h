@@ -19,6 +19,16 @@ class PlainForecasts {
   static constexpr std::array kCycleDecays{0.0F, 0.8F, 0.92F, 0.55F};
   /// A history is measured from zero, unless it lies more than so many of its ranges away.
   static constexpr double kFarthestZero = 100;
+  /// A spike is cut down to so many large changes, in a history that has enough changes.
+  static constexpr double kSpikeRoom = 4;
+  static constexpr Index kLeastChanges = 8;
+  /// In a seasonal index, the weight of a step on which no cycle is centred.
+  static constexpr double kEdgeWeight = 0.25;
+  /// The least that a logarithm is taken of.
+  static constexpr float kLogShift = 0.1F;
+  /// A logarithm's forecast lies between the first, and the second above the history's highest.
+  static constexpr float kLeastLog = -40;
+  static constexpr float kLogRoom = 2;
   /// The latest values at one place in the season, from the last one back.
   using SamePhase = std::array<float, 5>;
 

@@ -7,13 +7,6 @@
 namespace shoal {
 namespace {
 
-/// How far beyond the others a value must lie, in their extent, if nothing else speaks against it.
-constexpr double kFar = 100;
-/// The same if it is the only one, and the others are many and seldom 0.
-constexpr double kFarAlone = 8;
-/// The same, in their range, for a value that looks like a mark.
-constexpr double kFarMark = 3;
-
 /// Whether it is written as 99, -999, 9999.9 or the like.
 bool is_all_nines(double value) {
   const double size = std::abs(value);
@@ -69,15 +62,17 @@ class WildValues {
   /// Grows the bulk of the values outward, until the next is too far from it.
   void drop_slips() {
     const Index count = std::ssize(tame_);
-    if (count < 5) return;
+    if (count < WildLimits::kLeastValues) return;
     const Index most = std::min(count / 4, 3 + count / 100);
-    const auto zeros = std::ranges::equal_range(tame_, 0.0);
-    const double far_alone = count >= 12 && 10 * std::ssize(zeros) < count ? kFarAlone : kFar;
+    const Index zeros = std::ranges::count(tame_, 0.0);
+    const double far_alone = count >= WildLimits::kManyValues && 10 * zeros < count
+                                 ? WildLimits::kFarAlone
+                                 : WildLimits::kFar;
     Index first = most;
     Index last = count - 1 - most;
     const auto reaches = [&](Index next, Index edge) {
       const double extent = std::max(tame_[last] - tame_[first], std::abs(tame_[count / 2]));
-      const double far = next == 0 || next == count - 1 ? far_alone : kFar;
+      const double far = next == 0 || next == count - 1 ? far_alone : WildLimits::kFar;
       return extent == 0 || std::abs(tame_[next] - tame_[edge]) <= far * extent;
     };
     for (bool grew = true; std::exchange(grew, false);) {
@@ -92,7 +87,7 @@ class WildValues {
   void drop_mark(bool lowest) {
     if (tame_.empty()) return;
     const double mark = lowest ? tame_.front() : tame_.back();
-    const std::size_t repeats = std::ranges::equal_range(tame_, mark).size();
+    const std::size_t repeats = std::ranges::count(tame_, mark);
     const auto others = tame_.subspan(lowest ? repeats : 0, tame_.size() - repeats);
     if (others.size() < 2 || mark == 0) return;
     const bool is_nines = is_all_nines(mark);
@@ -101,8 +96,10 @@ class WildValues {
     const double range = others.back() - others.front();
     const double extent = std::max(range, std::abs(others[others.size() / 2]));
     const bool is_mark =
-        is_nines ? is_only_negative || (range > 0 && gap > kFarMark * (mark < 0 ? range : extent))
-                 : repeats > 1 && range > 0 && gap > (mark < 0 ? kFarMark : kFar) * extent &&
+        is_nines ? is_only_negative ||
+                       (range > 0 && gap > WildLimits::kFarMark * (mark < 0 ? range : extent))
+                 : repeats > 1 && range > 0 &&
+                       gap > (mark < 0 ? WildLimits::kFarMark : WildLimits::kFar) * extent &&
                        !has_pattern(others);
     if (is_mark) tame_ = others;
   }

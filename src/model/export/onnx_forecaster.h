@@ -6,10 +6,10 @@
 
 namespace shoal::onnx {
 
-/// The steps of history without which a series' graph gives NaN; 0 unless each target has a net.
+/// The steps of history that a series' graph needs; 0 if some target can have no graph.
 Index steps_needed(const TrainedModel& model, const GroupModel& group);
 
-/// Fills `graph` with the point forecast from the end of one series, and returns what it takes.
+/// Fills `graph` with the forecast from the end of one series, and returns what it takes.
 /// Throws for nets that run through the whole series.
 Manifest add_forecaster(Graph& graph, const TrainedModel& model, const GroupModel& group);
 

@@ -1,5 +1,6 @@
 #include "model/export/onnx_graph.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -123,6 +124,10 @@ Attribute Attribute::texts(std::string_view name, std::span<const std::string> v
   return attribute_of(name, 8, fields);
 }
 
+Graph& Graph::of(const std::vector<Tensor>& tensors) {
+  return *std::ranges::max(tensors, {}, [](const Tensor& one) { return one.graph->depth_; }).graph;
+}
+
 std::string Graph::fresh_name() {
   return fmt::format("{}_{}", name_, names_++);
 }
@@ -140,13 +145,14 @@ void Graph::output(const std::string& name, const Tensor& value, const Dims& dim
 Tensor Graph::add_constant(Type type, const Dims& dims, std::string data) {
   for (const Index size : dims) data += whole_field(kDims, size);
   data += whole_field(kDataType, static_cast<Index>(type));
-  if (const auto known = small_constants_.find(data); known != small_constants_.end())
-    return {this, known->second, type};
+  const std::size_t hash = std::hash<std::string>()(data);
+  if (const auto known = constants_.find(hash);
+      known != constants_.end() && fields_.compare(known->second.offset, data.size(), data) == 0)
+    return {this, known->second.name, type};
   const std::string name = fresh_name();
-  constexpr std::size_t kSmall = 64;
-  if (data.size() <= kSmall) small_constants_[data] = name;
   check_message_size(fields_.size() + data.size());
   fields_ += text_field(kConstant, text_field(kTensorName, name) + data);
+  constants_[hash] = {name, fields_.size() - data.size()};
   return {this, name, type};
 }
 

@@ -45,10 +45,15 @@ class Graph {
   static constexpr Index kRows = -1;
   static constexpr Index kSteps = -2;
 
-  /// The `name` of a loop's body must differ from that of the graph around it.
   explicit Graph(std::string name) : name_(std::move(name)) {}
+  /// The body of a loop in `outer`, whose tensors it may use.
+  explicit Graph(Graph* outer) : name_(outer->fresh_name()), depth_(outer->depth_ + 1) {}
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
+
+  /// The innermost of those tensors' graphs, which is where a node that takes them all belongs.
+  static Graph& of(const std::vector<Tensor>& tensors);
+  std::string fresh_name();
 
   /// With no `dims`, the shape is left open.
   Tensor input(const std::string& name, Type type, const Dims& dims = {});
@@ -71,7 +76,11 @@ class Graph {
                                   const std::map<std::string, std::string>& metadata) const;
 
  private:
-  std::string fresh_name();
+  struct Constant {
+    std::string name;
+    std::size_t offset;  ///< Of its data in `fields_`.
+  };
+
   void add_node(std::string_view op, const std::vector<Tensor>& inputs,
                 const Attributes& attributes, const std::vector<Tensor>& outputs);
   /// `data` are the fields of a TensorProto that hold its values.
@@ -79,7 +88,8 @@ class Graph {
 
   std::string name_;
   std::string fields_;
-  std::map<std::string, std::string> small_constants_;  ///< Their names, by their bytes.
+  std::map<std::size_t, Constant> constants_;  ///< By the hash of their data.
+  Index depth_ = 0;
   Index names_ = 0;
   bool encodes_labels_ = false;
 };

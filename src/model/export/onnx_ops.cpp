@@ -16,24 +16,23 @@ Tensor typed(Tensor x, Type type) {
 
 Tensor run_loop(const Tensor& first, std::vector<Tensor> inputs, const Advance& advance,
                 bool keeps_all, bool backward) {
-  Graph body("step");
-  const Tensor state = body.input("step_state", first.type);
+  inputs.insert(inputs.begin(), first);
+  Graph& outer = Graph::of(inputs);
+  Graph body(&outer);
   std::vector<Tensor> own;
   own.reserve(inputs.size());
-  for (const Tensor& input : inputs)
-    own.push_back(body.input(fmt::format("step_input_{}", own.size()), input.type));
-  const Tensor next = advance(state, own);
-  body.output("step_next", next);
-  if (keeps_all) body.output("step_output", next);
+  for (const Tensor& input : inputs) own.push_back(body.input(body.fresh_name(), input.type));
+  const Tensor next = advance(own.front(), {own.begin() + 1, own.end()});
+  body.output(body.fresh_name(), next);
+  if (keeps_all) body.output(body.fresh_name(), next);
 
   Attributes attributes{Attribute::graph("body", body),
-                        Attribute::whole("num_scan_inputs", std::ssize(inputs))};
+                        Attribute::whole("num_scan_inputs", std::ssize(inputs) - 1)};
   if (backward) {
-    attributes.push_back(Attribute::wholes("scan_input_directions", Dims(inputs.size(), 1)));
+    attributes.push_back(Attribute::wholes("scan_input_directions", Dims(inputs.size() - 1, 1)));
     attributes.push_back(Attribute::wholes("scan_output_directions", {1}));
   }
-  inputs.insert(inputs.begin(), first);
-  return first.graph->node("Scan", inputs, attributes, keeps_all ? 2 : 1).back();
+  return outer.node("Scan", inputs, attributes, keeps_all ? 2 : 1).back();
 }
 
 }  // namespace
@@ -47,7 +46,7 @@ Tensor Operand::beside(const Operand& other) const {
 }
 
 Tensor op(std::string_view name, const std::vector<Tensor>& inputs, const Attributes& attributes) {
-  return inputs.front().graph->node(name, inputs, attributes, 1).front();
+  return Graph::of(inputs).node(name, inputs, attributes, 1).front();
 }
 
 Tensor op(Type type, std::string_view name, const std::vector<Tensor>& inputs,
@@ -91,6 +90,14 @@ Tensor either(const Tensor& a, const Tensor& b) {
   return op("Or", {a, b});
 }
 
+Tensor both(const Tensor& a, const Tensor& b) {
+  return op("And", {a, b});
+}
+
+Tensor negated(const Tensor& flags) {
+  return op("Not", {flags});
+}
+
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   const Tensor first = a.beside(b);
   return op(first.type, "Where", {condition, first, b.beside(a)});
@@ -98,6 +105,47 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
 
 Tensor clip(const Tensor& x, double least, double most) {
   return op("Clip", {x, Operand(least).beside(x), Operand(most).beside(x)});
+}
+
+Tensor at_least(const Tensor& x, const Operand& least) {
+  return where(less(x, least), least, x);
+}
+
+Tensor at_most(const Tensor& x, const Operand& most) {
+  return where(less(most, x), most, x);
+}
+
+Tensor clamp(const Tensor& x, const Operand& least, const Operand& most) {
+  return at_most(at_least(x, least), most);
+}
+
+Tensor abs(const Tensor& x) {
+  return op("Abs", {x});
+}
+
+Tensor exp(const Tensor& x) {
+  return op("Exp", {x});
+}
+
+Tensor log(const Tensor& x) {
+  return op("Log", {x});
+}
+
+/// ONNX Runtime's own takes only floats.
+Tensor asinh(const Tensor& x) {
+  return op("Sign", {x}) * log(abs(x) + op("Sqrt", {x * x + 1}));
+}
+
+Tensor pow(const Operand& base, const Operand& exponent) {
+  return binary("Pow", base, exponent);
+}
+
+Tensor floor(const Tensor& x) {
+  return op("Floor", {x});
+}
+
+Tensor mod(const Tensor& x, double divisor) {
+  return x - floor(x / divisor) * divisor;
 }
 
 Tensor cast(const Tensor& x, Type type) {
@@ -135,8 +183,25 @@ Tensor mean(const Tensor& x, Index axis) {
   return op("ReduceMean", {x}, {Attribute::wholes("axes", {axis})});
 }
 
+Tensor lowest(const Tensor& x, Index axis) {
+  return op("ReduceMin", {x}, {Attribute::wholes("axes", {axis})});
+}
+
+Tensor highest(const Tensor& x, Index axis) {
+  return op("ReduceMax", {x}, {Attribute::wholes("axes", {axis})});
+}
+
+Tensor count(const Tensor& flags, Index axis) {
+  return sum(cast(flags, Type::f64), axis);
+}
+
 Tensor any(const Tensor& flags, Index axis) {
   return less(0, sum(cast(flags, Type::f32), axis));
+}
+
+Tensor running_sum(const Tensor& x, Index axis) {
+  return op("CumSum",
+            {x, x.graph->constant(Type::i64, std::vector{static_cast<double>(axis)}, {})});
 }
 
 Tensor mean(const std::vector<Tensor>& all) {
@@ -164,6 +229,25 @@ Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advanc
 Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
             bool backward) {
   return run_loop(first, inputs, advance, true, backward);
+}
+
+Tensors loop(const Tensors& first, const std::function<Tensor(const Tensors&)>& goes_on,
+             const std::function<Tensors(const Tensors&)>& advance) {
+  Tensors inputs{first.front().graph->wholes({kEnd}), reshape(goes_on(first), {1})};
+  inputs.insert(inputs.end(), first.begin(), first.end());
+  Graph& outer = Graph::of(inputs);
+  Graph body(&outer);
+  body.input(body.fresh_name(), Type::i64, {1});
+  body.input(body.fresh_name(), Type::flag, {1});
+  Tensors state;
+  for (const Tensor& one : first) state.push_back(body.input(body.fresh_name(), one.type));
+  state = advance(state);
+  body.output(body.fresh_name(), reshape(goes_on(state), {1}), {1});
+  for (const Tensor& one : state) body.output(body.fresh_name(), one);
+
+  Tensors last = outer.node("Loop", inputs, {Attribute::graph("body", body)}, std::ssize(first));
+  for (std::size_t i = 0; i < last.size(); ++i) last[i].type = first[i].type;
+  return last;
 }
 
 }  // namespace shoal::onnx

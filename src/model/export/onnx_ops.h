@@ -47,8 +47,22 @@ Tensor is_nan(const Tensor& x);
 /// Whether it is NaN or beyond `limit` in size.
 Tensor is_beyond(const Tensor& x, double limit);
 Tensor either(const Tensor& a, const Tensor& b);
+Tensor both(const Tensor& a, const Tensor& b);
+Tensor negated(const Tensor& flags);
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
 Tensor clip(const Tensor& x, double least, double most);
+/// These three give NaN where the first operand is NaN.
+Tensor at_least(const Tensor& x, const Operand& least);
+Tensor at_most(const Tensor& x, const Operand& most);
+Tensor clamp(const Tensor& x, const Operand& least, const Operand& most);
+Tensor abs(const Tensor& x);
+Tensor exp(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor asinh(const Tensor& x);
+Tensor pow(const Operand& base, const Operand& exponent);
+Tensor floor(const Tensor& x);
+/// It has the sign of `divisor`.
+Tensor mod(const Tensor& x, double divisor);
 Tensor cast(const Tensor& x, Type type);
 
 Tensor reshape(const Tensor& x, const Dims& dims);
@@ -62,8 +76,13 @@ Tensor concat(std::vector<Tensor> parts, Index axis);
 // These keep the axis, with a size of 1.
 Tensor sum(const Tensor& x, Index axis);
 Tensor mean(const Tensor& x, Index axis);
+Tensor lowest(const Tensor& x, Index axis);
+Tensor highest(const Tensor& x, Index axis);
+/// In double.
+Tensor count(const Tensor& flags, Index axis);
 Tensor any(const Tensor& flags, Index axis);
 
+Tensor running_sum(const Tensor& x, Index axis);
 Tensor mean(const std::vector<Tensor>& all);
 
 /// A constant with a flag for each place of the last axis.
@@ -80,5 +99,11 @@ Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advanc
 /// The state after each place.
 Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
             bool backward = false);
+
+using Tensors = std::vector<Tensor>;
+/// The state after advance() has been applied for as long as goes_on() gives a true flag. Both may
+/// use other tensors.
+Tensors loop(const Tensors& first, const std::function<Tensor(const Tensors&)>& goes_on,
+             const std::function<Tensors(const Tensors&)>& advance);
 
 }  // namespace shoal::onnx

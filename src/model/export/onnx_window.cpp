@@ -113,13 +113,7 @@ class WindowNodes {
   /// Steps x waves.
   [[nodiscard]] Tensor waves(Index steps) const {
     if (transform_.periods.empty()) return {};
-    std::vector<double> speeds;
-    std::vector<double> phases;
-    for (const double period : transform_.periods) {
-      speeds.insert(speeds.end(), 2, 2 * std::numbers::pi / period);
-      phases.insert(phases.end(), {0, std::numbers::pi / 2});
-    }
-    return op("Sin", {slice(series_.days, 0, -steps) * speeds + phases}) / 2;
+    return waves_at(slice(series_.days, 0, -steps), transform_.periods) / 2;
   }
 
   /// Steps x inputs.
@@ -166,6 +160,16 @@ class WindowNodes {
 };
 
 }  // namespace
+
+Tensor waves_at(const Tensor& days, std::span<const double> periods) {
+  std::vector<double> speeds;
+  std::vector<double> phases;
+  for (const double period : periods) {
+    speeds.insert(speeds.end(), 2, 2 * std::numbers::pi / period);
+    phases.insert(phases.end(), {0, std::numbers::pi / 2});
+  }
+  return op("Sin", {days * speeds + phases});
+}
 
 Index steps_read(const WindowSpec& spec, Index season) {
   return std::max({spec.lags, spec.input_lags, spec.steps > 0 ? spec.steps + season : 0});

@@ -15,6 +15,9 @@ struct SeriesEnd {
   Index ahead = 0;  ///< The horizon if any channel is known ahead, else 0.
 };
 
+/// The sine and the cosine of each period, for days of steps x 1.
+Tensor waves_at(const Tensor& days, std::span<const double> periods);
+
 /// The steps of a series that a window reads.
 Index steps_read(const WindowSpec& spec, Index season);
 

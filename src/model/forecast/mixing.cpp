@@ -35,7 +35,7 @@ MixingSeries::MixingSeries(const Schema& schema, const Mixing& mixing, const Tar
       effects_(effects),
       adjusted_(schema, past, effects, mixing.fleet(past.target()).cycles),
       further_(mixing.further_inputs(schema)),
-      farthest_(schema.horizon + std::max<Index>(past.season(), 60)) {
+      farthest_(Mixing::farthest(schema.horizon, past.season())) {
   const std::vector<double>& weights = past.series().weights;
   if (weights.empty()) return;
   const Index history = past.series().history;
@@ -57,10 +57,10 @@ std::vector<MixingSeries::Row> MixingSeries::add_rows(std::span<const Step> step
       const auto known = adjusted_.inputs();
       for (const auto& input :
            known.first(std::min<Index>(std::ssize(effects_.inputs), Mixing::kMostKnownInputs)))
-        further.push_back(static_cast<float>(2 * input[step]));
+        further.push_back(static_cast<float>(Mixing::kInputGain * input[step]));
       further.resize(further_ - 2 - 2 * mixing_.periods.size());
       for (const double effect : effects)
-        further.push_back(static_cast<float>(std::asinh(5 * effect)));
+        further.push_back(static_cast<float>(std::asinh(Mixing::kEffectGain * effect)));
       const double day = static_cast<double>(past_.series().ticks[step]) / kTicksPerDay;
       for (const double period : mixing_.periods) {
         for (const double turns : {0, 1})

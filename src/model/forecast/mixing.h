@@ -10,6 +10,14 @@ namespace shoal {
 struct Mixing {
   /// So many known inputs at most are further inputs of the nets.
   static constexpr Index kMostKnownInputs = 32;
+  /// What those inputs, and the effects, are multiplied by.
+  static constexpr double kInputGain = 2;
+  static constexpr double kEffectGain = 5;
+
+  /// A step that is more steps ahead counts as whole seasons nearer.
+  static Index farthest(Index horizon, Index season) {
+    return horizon + std::max<Index>(season, 60);
+  }
 
   /// Whether they take part in the forecast. If the user chose the nets, they only give the
   /// quantiles, and stand in where those nets have too few steps.
@@ -65,7 +73,7 @@ class MixingSeries {
   const Effects& effects_;
   AdjustedSeries adjusted_;
   Index further_;
-  Index farthest_;          ///< A step that is more steps ahead counts as whole seasons nearer.
+  Index farthest_;
   double unit_weight_ = 1;  ///< Brings the row weights to a mean of 1.
 };
 

@@ -147,8 +147,7 @@ std::vector<double> WindowForecaster::forecast_ahead() const {
     return values;
   }
 
-  // Forecasts of forecasts drift. Past a season of them, the steps are left as holes.
-  const Index reach = end + std::max<Index>(past_.season(), 8);
+  const Index reach = end + most_recursive(past_.season());
   Series known = as_known_at_origin(schema_, past_);
   for (known.history = end; values.size() < series.ahead.size(); known.history += horizon()) {
     if (known.history >= reach)

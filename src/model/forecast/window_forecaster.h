@@ -20,6 +20,9 @@ class WindowForecaster {
     const std::optional<SeriesScale>& scale;  ///< Without one, the ensemble is left out.
   };
 
+  /// Forecasts of forecasts drift. Past so many of them, the steps are left as holes.
+  static Index most_recursive(Index season) { return std::max<Index>(season, 8); }
+
   /// Unless `was_negative`, a forecast is negative only after a negative value.
   WindowForecaster(Device& device, const Schema& schema, const TargetHistory& past,
                    std::initializer_list<Source> sources, bool was_negative);

@@ -1,0 +1,52 @@
+#include "model/export/onnx_series.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/series/baselines.h"
+
+namespace shoal::onnx {
+
+SeriesNodes::SeriesNodes(const Tensor& truths, Index season, Index horizon)
+    : season(season),
+      truths(truths),
+      steps(range(length(truths) + horizon)),
+      start(first_known(truths)),
+      origin(end_of_known(truths)),
+      ahead(column(slice(steps, 0, -horizon) - origin)),
+      low(lowest(known_or(truths, HUGE_VAL), 0)),
+      high(highest(known_or(truths, -HUGE_VAL), 0)) {}
+
+Tensor SeriesNodes::has_fallen() const {
+  const Tensor falls = less(truths, flat(running_max(known_or(truths, low), 1)));
+  return less(0, running_sum(concat({vector_of(truths, {0}), cast(falls, Type::f64)}, 0), 0));
+}
+
+Tensor SeriesNodes::baseline(int place) const {
+  static_assert(Baselines::kCount == 4);
+  switch (place) {
+    case 0:
+      return at(truths, origin - 1);
+    case 1:
+      return where(less(origin - start, season), baseline(0),
+                   at(flat(latest_filled(column(head(truths, origin)), season, season)),
+                      mod(ahead, season)));
+    case 2:
+      return sum(known_or(truths, 0), 0) / count(negated(is_nan(truths)), 0);
+    default:
+      return known_median(truths);
+  }
+}
+
+Tensor latest_filled(const Tensor& values, Index steps, Index season) {
+  const Index kept = std::max(steps, season);
+  const Tensor all = fold(vector_of(values, std::vector(kept, kNoValue)), {values},
+                          [&](const Tensor& past, const Tensors& now) {
+                            const Tensor usual =
+                                known_or(gather(past, 0, {kept - season}), slice(past, 0, -1));
+                            return slice(concat({past, known_or(now[0], usual)}, 0), 0, 1);
+                          });
+  return reshape(slice(all, 0, -steps), {1, steps});
+}
+
+}  // namespace shoal::onnx

@@ -32,7 +32,7 @@ Report export_report(const Exported& exported, std::vector<std::string> warnings
   warn_of_no_file(exported.without_net, warnings);
   if (!exported.too_short.empty()) {
     warnings.push_back(fmt::format(
-        "the history of {} was shorter than its nets' lags; its file gives NaN until it has that "
+        "the history of {} was shorter than its nets need; its file gives NaN until it has that "
         "many rows, which fewer --lags would hasten",
         quote_some(exported.too_short, 5)));
   }

@@ -16,7 +16,7 @@ float recent_excess(const float* end, Index season, Index seasons, float pull) {
   const float level = usual(0);
   float excess = 0;
   float left = 1;
-  for (Index back = 0; back < season * seasons && left > 0.02F; ++back, left *= 1 - pull)
+  for (Index back = 0; back < season * seasons && left > kLeastPullShare; ++back, left *= 1 - pull)
     excess += left * pull * (end[-1 - back] - (season == 1 ? level : usual(back)));
   return excess;
 }
@@ -56,7 +56,7 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
     case Anchor::series_mean:
     case Anchor::reverting:
       for (float level = anchor == Anchor::reverting ? end[-1] : 0; float& value : ahead)
-        value = level *= 0.8F;
+        value = level *= kAnchorReversion;
       return;
     case Anchor::shifted_season:
       shift = known > season ? end[-1] - last[-1] : 0;
@@ -84,10 +84,7 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
     case Anchor::pinned:
     case Anchor::quick:
     case Anchor::slow:
-      shift = recent_excess(end, season, seasons,
-                            anchor == Anchor::pinned  ? 1
-                            : anchor == Anchor::quick ? 0.45F
-                                                      : 0.2F);
+      shift = recent_excess(end, season, seasons, pull_of(anchor));
       break;
   }
   for (float& value : first) value += shift;

@@ -36,4 +36,13 @@ constexpr Names<Anchor, kAnchors> kAnchorNames{
 void write_anchors(Anchor anchor, std::span<const float> window, Index season,
                    std::span<float> ahead);
 
+/// The share of its distance from the series' mean that a reverting anchor keeps at each step.
+constexpr float kAnchorReversion = 0.8F;
+/// For the anchors that follow the latest values: the weight of the last one. Earlier ones count
+/// while more than kLeastPullShare of the weight is left.
+constexpr float pull_of(Anchor anchor) {
+  return anchor == Anchor::pinned ? 1 : anchor == Anchor::quick ? 0.45F : 0.2F;
+}
+constexpr float kLeastPullShare = 0.02F;
+
 }  // namespace shoal

@@ -20,8 +20,8 @@ struct Manifest {
   Manifest(const Schema& schema, const InputColumns& columns);
 
   std::string rows;  ///< A sentence on how the rows of one call or one state belong together.
-  /// Those of `numbers`, `dates`, `categories`, `targets`, `probabilities` and `alphabet` that are
-  /// not empty. The dates are among the numbers.
+  /// Those of `numbers`, `dates`, `categories`, `targets`, `probabilities`, `alphabet` and
+  /// `quantiles` that are not empty. The dates are among the numbers.
   std::vector<List> lists;
 };
 

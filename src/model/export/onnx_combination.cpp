@@ -59,9 +59,8 @@ class CombinationNodes {
     Tensor values = recursive_forecast(model_.schema, sources, history);
     if (sources.has_waves)
       values = where(both(lacks_dates_ahead_, less(end_of_known(truths), size)), kNoValue, values);
-    if (!model_.mixes()) return values;
-    return where(less(series_.origin - first_known(truths), sources.least_steps), mixed_point_,
-                 values);
+    return where(less(series_.origin - first_known(truths), sources.least_steps),
+                 model_.mixes() ? Operand(mixed_point_) : kNoValue, values);
   }
 
   [[nodiscard]] Tensor source_point(int source) const {
@@ -180,8 +179,8 @@ Index ForecastPlan::steps_needed() const {
     const FleetCycles& fleet = model.mixing->fleet(place).cycles;
     if (!known_places(model.schema).empty() || !fleet.cycles.empty()) return 0;
   }
-  return std::max({combines ? Index{1} : 0, uses(kOwnNets) ? own.steps : 0,
-                   uses(kSharedNets) ? shared.steps : 0});
+  if (combines && (model.mixes() || own.all.empty())) return 1;
+  return model.mixing && !own.all.empty() ? own.least_steps : own.steps;
 }
 
 bool ForecastPlan::uses(int source) const {

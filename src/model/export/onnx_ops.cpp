@@ -14,27 +14,6 @@ Tensor typed(Tensor x, Type type) {
   return x;
 }
 
-Tensor run_loop(const Tensor& first, std::vector<Tensor> inputs, const Advance& advance,
-                bool keeps_all, bool backward) {
-  inputs.insert(inputs.begin(), first);
-  Graph& outer = Graph::of(inputs);
-  Graph body(&outer);
-  std::vector<Tensor> own;
-  own.reserve(inputs.size());
-  for (const Tensor& input : inputs) own.push_back(body.input(body.fresh_name(), input.type));
-  const Tensor next = advance(own.front(), {own.begin() + 1, own.end()});
-  body.output(body.fresh_name(), next);
-  if (keeps_all) body.output(body.fresh_name(), next);
-
-  Attributes attributes{Attribute::graph("body", body),
-                        Attribute::whole("num_scan_inputs", std::ssize(inputs) - 1)};
-  if (backward) {
-    attributes.push_back(Attribute::wholes("scan_input_directions", Dims(inputs.size() - 1, 1)));
-    attributes.push_back(Attribute::wholes("scan_output_directions", {1}));
-  }
-  return outer.node("Scan", inputs, attributes, keeps_all ? 2 : 1).back();
-}
-
 }  // namespace
 
 Tensor Operand::beside(const Operand& other) const {
@@ -222,13 +201,25 @@ Tensor replace(const Tensor& x, const std::vector<bool>& mask,
   return marked == std::ssize(mask) ? change() : where(flags(*x.graph, mask), change(), x);
 }
 
-Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance) {
-  return run_loop(first, inputs, advance, false, false);
-}
-
-Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
+Tensor scan(const Tensor& first, std::vector<Tensor> inputs, const Advance& advance,
             bool backward) {
-  return run_loop(first, inputs, advance, true, backward);
+  inputs.insert(inputs.begin(), first);
+  Graph& outer = Graph::of(inputs);
+  Graph body(&outer);
+  std::vector<Tensor> own;
+  own.reserve(inputs.size());
+  for (const Tensor& input : inputs) own.push_back(body.input(body.fresh_name(), input.type));
+  const Tensor next = advance(own.front(), {own.begin() + 1, own.end()});
+  body.output(body.fresh_name(), next);
+  body.output(body.fresh_name(), next);
+
+  Attributes attributes{Attribute::graph("body", body),
+                        Attribute::whole("num_scan_inputs", std::ssize(inputs) - 1)};
+  if (backward) {
+    attributes.push_back(Attribute::wholes("scan_input_directions", Dims(inputs.size() - 1, 1)));
+    attributes.push_back(Attribute::wholes("scan_output_directions", {1}));
+  }
+  return outer.node("Scan", inputs, attributes, 2).back();
 }
 
 Tensors loop(const Tensors& first, const std::function<Tensor(const Tensors&)>& goes_on,

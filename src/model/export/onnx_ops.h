@@ -94,10 +94,8 @@ Tensor replace(const Tensor& x, const std::vector<bool>& mask,
 /// Gives the next state from the state and from one place on each input's first axis. It may use no
 /// other tensors.
 using Advance = std::function<Tensor(const Tensor& state, const std::vector<Tensor>& inputs)>;
-/// The last state.
-Tensor fold(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance);
 /// The state after each place.
-Tensor scan(const Tensor& first, const std::vector<Tensor>& inputs, const Advance& advance,
+Tensor scan(const Tensor& first, std::vector<Tensor> inputs, const Advance& advance,
             bool backward = false);
 
 using Tensors = std::vector<Tensor>;

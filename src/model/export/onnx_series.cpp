@@ -1,6 +1,5 @@
 #include "model/export/onnx_series.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "data/series/baselines.h"
@@ -29,8 +28,8 @@ Tensor SeriesNodes::baseline(int place) const {
       return at(truths, origin - 1);
     case 1:
       return where(less(origin - start, season), baseline(0),
-                   at(flat(latest_filled(column(head(truths, origin)), season, season)),
-                      mod(ahead, season)));
+                   at(with_holes_filled(part(truths, start, origin), season),
+                      origin - start - season + mod(ahead, season)));
     case 2:
       return sum(known_or(truths, 0), 0) / count(negated(is_nan(truths)), 0);
     default:
@@ -38,15 +37,11 @@ Tensor SeriesNodes::baseline(int place) const {
   }
 }
 
-Tensor latest_filled(const Tensor& values, Index steps, Index season) {
-  const Index kept = std::max(steps, season);
-  const Tensor all = fold(vector_of(values, std::vector(kept, kNoValue)), {values},
-                          [&](const Tensor& past, const Tensors& now) {
-                            const Tensor usual =
-                                known_or(gather(past, 0, {kept - season}), slice(past, 0, -1));
-                            return slice(concat({past, known_or(now[0], usual)}, 0), 0, 1);
-                          });
-  return reshape(slice(all, 0, -steps), {1, steps});
+Tensor with_holes_filled(const Tensor& values, Index season) {
+  const Tensor places = range(length(values));
+  return copied_from(
+      values,
+      where(is_nan(values), where(less(places, season), places - 1, places - season), places));
 }
 
 }  // namespace shoal::onnx

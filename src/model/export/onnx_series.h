@@ -27,8 +27,7 @@ struct SeriesNodes {
   Tensor days{};   ///< Of each step, if the graph takes dates.
 };
 
-/// The last `steps` of a column as a row, with holes filled as in TargetHistory, and NaN before its
-/// start.
-Tensor latest_filled(const Tensor& values, Index steps, Index season);
+/// A vector that begins with a value, with its holes filled as in TargetHistory.
+Tensor with_holes_filled(const Tensor& values, Index season);
 
 }  // namespace shoal::onnx

@@ -6,17 +6,18 @@
 #include <numbers>
 
 #include "data/series/step_encoder.h"
+#include "model/export/onnx_anchor.h"
 
 namespace shoal::onnx {
 namespace {
 
-Tensor mean_size(const Tensor& row) {
-  return mean(op("Abs", {row}), 1);
+/// The last `count` changes of a row over `lag` steps.
+Tensor changes_over(const Tensor& x, Index lag, Index count) {
+  return slice(x, 1, -count) - slice(x, 1, -count - lag, -lag);
 }
 
-/// The last `count` changes of a row over `lag` steps.
-Tensor changes_over(const Tensor& row, Index lag, Index count) {
-  return slice(row, 1, -count) - slice(row, 1, -count - lag, -lag);
+Tensor as_row(const Tensor& x) {
+  return reshape(x, {1, -1});
 }
 
 class WindowNodes {
@@ -29,14 +30,21 @@ class WindowNodes {
         spec_(spec),
         scale_(scale),
         series_(series),
-        window_(slice(series.values, 1, -spec.lags)),
+        places_(latest(spec.lags)),
+        known_(at_most(length(series.values), spec.lags)),
+        window_(as_row(
+            at(series.values, where(less(places_, 0), mod(places_, transform.season), places_)))),
         gain_(find_gain()) {}
 
   [[nodiscard]] Framed frame() const {
     const Tensor inputs = concat(
         {spec_.steps > 0 ? step_inputs() : Tensor{}, target_inputs(), channel_inputs(), waves(1)},
         1);
-    return {cast(inputs, Type::f32), transform_.counts ? Tensor{} : anchors(), gain_};
+    return {cast(inputs, Type::f32),
+            transform_.counts ? Tensor{}
+                              : anchors_of(spec_.anchor, flat(window_), known_, spec_.lags,
+                                           transform_.season, horizon_),
+            gain_};
   }
 
  private:
@@ -44,36 +52,33 @@ class WindowNodes {
     return window_.graph->constant(Type::f64, std::vector(columns, value), {1, columns});
   }
 
-  [[nodiscard]] Tensor find_gain() const {
-    const auto lags = static_cast<double>(spec_.lags);
-    if (transform_.counts)
-      return (clip(mean(window_, 1), 0, HUGE_VAL) - 1) * (lags / (lags + 12)) + 1;
-    if (!spec_.window_scaled || spec_.lags <= transform_.season) return filled(1, 1);
-    return (mean_size(changes_over(window_, transform_.season, spec_.lags - transform_.season)) +
-            1) /
-           2;
+  /// The places of the last `steps` steps, and of so many after them.
+  [[nodiscard]] Tensor latest(Index steps, Index after = 0) const {
+    return length(series_.values) - steps + range(series_.values, steps + after);
   }
 
-  /// Every anchor is linear in the window, so its answers to single pulses are its matrix.
-  [[nodiscard]] Tensor anchors() const {
-    std::vector<float> pulse(spec_.lags);
-    std::vector<float> matrix(spec_.lags * horizon_);
-    for (Index i = 0; i < spec_.lags; ++i) {
-      pulse[i] = 1;
-      write_anchors(spec_.anchor, pulse, transform_.season,
-                    std::span(matrix).subspan(i * horizon_, horizon_));
-      pulse[i] = 0;
-    }
-    return op("MatMul",
-              {window_, cast(window_.graph->constant(matrix, {spec_.lags, horizon_}), Type::f64)});
+  /// Of a row that goes with the window, without the steps before the series.
+  [[nodiscard]] Tensor known_mean(const Tensor& x) const {
+    return sum(where(less(places_, 0), 0, x), 1) / known_;
+  }
+
+  [[nodiscard]] Tensor find_gain() const {
+    const Index season = transform_.season;
+    if (transform_.counts)
+      return (at_least(known_mean(window_), 0) - 1) * known_ / (known_ + 12) + 1;
+    if (!spec_.window_scaled || spec_.lags <= season) return filled(1, 1);
+    // The steps before the series repeat its first season, so they add no change.
+    const Tensor changes = sum(abs(changes_over(window_, season, spec_.lags - season)), 1);
+    return where(less(season, known_), (changes / (known_ - season) + 1) / 2, 1);
   }
 
   [[nodiscard]] Tensor target_inputs() const {
     const Index season = transform_.season;
-    const Tensor center = mean(transform_.counts ? window_ : slice(window_, 1, -season), 1);
+    const Tensor center =
+        transform_.counts ? known_mean(window_) : mean(slice(window_, 1, -season), 1);
     const Tensor centred = window_ - center;
     const Tensor size =
-        spec_.window_scaled ? mean_size(centred) * 1.25 : filled(1, scale_.deviation);
+        spec_.window_scaled ? mean(abs(centred), 1) * 1.25 : filled(1, scale_.deviation);
     const Index changes = transform_.counts ? 0 : std::min(2 * season, spec_.lags - season);
     return concat({centred * spec_.window_gain / (size + 0.05),
                    changes > 0 ? changes_over(window_, season, changes) * 0.5 / gain_ : Tensor{},
@@ -86,7 +91,7 @@ class WindowNodes {
     std::vector<double> factors(timings_.size());
     std::ranges::transform(timings_, factors.begin(),
                            [](Timing timing) { return timing == Timing::fixed ? 0.5 : 1; });
-    return slice(series_.channels, 0, -steps - series_.ahead) * factors;
+    return at(series_.channels, latest(steps, series_.ahead)) * factors;
   }
 
   [[nodiscard]] Tensor channel_inputs() const {
@@ -113,7 +118,7 @@ class WindowNodes {
   /// Steps x waves.
   [[nodiscard]] Tensor waves(Index steps) const {
     if (transform_.periods.empty()) return {};
-    return waves_at(slice(series_.days, 0, -steps), transform_.periods) / 2;
+    return waves_at(column(at(series_.days, latest(steps))), transform_.periods) / 2;
   }
 
   /// Steps x inputs.
@@ -135,18 +140,21 @@ class WindowNodes {
   [[nodiscard]] Tensor step_inputs() const {
     const Index steps = spec_.steps;
     const auto clipped = [](const Tensor& x) { return clip(x, -8, 8); };
+    const Tensor places = latest(steps);
+    const Tensor now = as_row(at(series_.values, places));
     const auto change = [&](Index lag) {
-      return clipped(changes_over(series_.values, lag, steps) * 0.5 / gain_);
+      return where(less(places, lag), 0,
+                   clipped((now - at(series_.values, places - lag)) * 0.5 / gain_));
     };
-    const Tensor now = slice(series_.values, 1, -steps);
-    const Tensor center = mean(window_, 1);
+    const Tensor center = known_mean(window_);
     const Tensor own =
-        concat({clipped((now - center) / (mean_size(window_ - center) + gain_ / 2)), change(1),
-                scale_.steady ? clipped(now / scale_.deviation) : filled(steps, 0),
-                filled(steps, 1) * ((gain_ - 1) / (gain_ + 1)), slice(series_.holes, 1, -steps),
+        concat({clipped((now - center) / (known_mean(abs(window_ - center)) + gain_ / 2)),
+                change(1), scale_.steady ? clipped(now / scale_.deviation) : filled(steps, 0),
+                filled(steps, 1) * ((gain_ - 1) / (gain_ + 1)), as_row(at(series_.holes, places)),
                 transform_.season > 1 ? change(transform_.season) : Tensor{}},
                0);
-    return reshape(concat({transpose(own, {1, 0}), step_channels(), waves(steps)}, 1), {1, -1});
+    return as_row(where(column(less(places, 0)), 0,
+                        concat({transpose(own, {1, 0}), step_channels(), waves(steps)}, 1)));
   }
 
   Index horizon_;
@@ -155,6 +163,8 @@ class WindowNodes {
   const WindowSpec& spec_;
   const SeriesScale& scale_;
   const SeriesEnd& series_;
+  Tensor places_;  ///< Of the window in the series, which may start within it.
+  Tensor known_;
   Tensor window_;
   Tensor gain_;
 };

@@ -35,11 +35,6 @@ Tensor unwarped(const Tensor& y, const PointTransform& warp) {
   return where(less(x, warp.floor), (2 - warp.floor / x) * warp.floor, x);
 }
 
-/// After `rows` rows of zeros, so that a history which is too short still has every shape.
-Tensor padded(const Tensor& x, Index rows) {
-  return op("Pad", {x, x.graph->wholes({rows, 0, 0, 0})});
-}
-
 /// Scaled, with a missing value carried over from before.
 Tensor scaled_channels(const Schema& schema, const Tensor& others,
                        const WindowSources::Source& source) {
@@ -52,19 +47,19 @@ Tensor scaled_channels(const Schema& schema, const Tensor& others,
   return carried(standardised(others, scales), std::ssize(scales));
 }
 
-/// Adds each net's forecast from `end`, as horizon x 1.
+/// Adds each net's forecast from `end`, as horizon x 1. It is NaN if the net has too few steps.
 void add_net_forecasts(const Schema& schema, const WindowSources::Source& source,
                        const WindowHistory& history, const Tensor& end, Tensors& forecasts) {
   const Ensemble& ensemble = *source.ensemble;
   const SeriesScale& scale = *source.scale;
   const PointTransform warp{ensemble.transform.transform, scale.floor};
   const bool differences = takes_differences(warp.transform);
-  const Index steps = steps_of(ensemble);
   const Index ahead = known_places(schema).empty() ? 0 : schema.horizon;
-  const Tensor truths = column(head(history.truths, end));
-  const Tensor scaled = history.others
-                            ? head(scaled_channels(schema, history.others, source), end + ahead)
-                            : Tensor{};
+  const Tensor start = at_most(first_known(history.truths), end - 1);
+  const Tensor truths = part(history.truths, start, end);
+  const Tensor scaled =
+      history.others ? part(scaled_channels(schema, history.others, source), start, end + ahead)
+                     : Tensor{};
   Tensor explained;
   if (!scale.effects.empty()) {
     const Tensor known = gather(scaled, 1, known_places(schema));
@@ -74,22 +69,19 @@ void add_net_forecasts(const Schema& schema, const WindowSources::Source& source
             1);
   }
   const Tensor whole = warped(truths, warp);
-  const Tensor levels =
-      latest_filled(explained ? whole - head(explained, end) : whole, steps, history.season);
-  const Tensor too_short = is_nan(slice(levels, 1, 0, 1));
-  const Tensor values = differences ? slice(levels, 1, 1) - slice(levels, 1, 0, -1) : levels;
+  const Tensor of_history = explained ? flat(slice(explained, 0, 0, -ahead)) : Tensor{};
+  const Tensor levels = with_holes_filled(explained ? whole - of_history : whole, history.season);
+  const Tensor values = differences ? levels - at(levels, range(end - start) - 1) : levels;
   const SeriesEnd scaled_series{
       .values = standardised(values, {&scale.target, 1}),
-      .holes = transpose(padded(cast(is_nan(truths), Type::f64), steps), {1, 0}),
-      .channels =
-          scaled ? padded(clip(scaled, -kFarthestChannel, kFarthestChannel), steps) : Tensor{},
-      .days = history.days ? padded(column(head(history.days, end)), steps) : Tensor{},
+      .holes = cast(is_nan(truths), Type::f64),
+      .channels = scaled ? clip(scaled, -kFarthestChannel, kFarthestChannel) : Tensor{},
+      .days = history.days ? part(history.days, start, end) : Tensor{},
       .ahead = ahead};
   Tensor level;
-  if (differences) {
-    level = explained ? latest_filled(whole, 1, history.season) - at(explained, end - 1)
-                      : slice(levels, 1, -1);
-  }
+  if (differences)
+    level =
+        slice(explained ? with_holes_filled(whole, history.season) - of_history : levels, 0, -1);
 
   for (Index i = 0; i < std::ssize(ensemble.members); ++i) {
     const auto& member = ensemble.member<SeriesMember>(i);
@@ -100,19 +92,19 @@ void add_net_forecasts(const Schema& schema, const WindowSources::Source& source
         scale.target.center;
     if (differences) y = level + running_sum(y, 0);
     if (explained) y = y + slice(explained, 0, -ahead);
-    forecasts.push_back(where(too_short, kNoValue, unwarped(y, warp)));
+    forecasts.push_back(where(less(end - start, member.least_steps(ensemble.transform.season)),
+                              kNoValue, unwarped(y, warp)));
   }
 }
 
-/// The nets' median, or NaN if any of them is out of range.
+/// The median of the nets whose forecasts are in range; NaN with none.
 Tensor forecast_from(const Schema& schema, const WindowSources& sources,
                      const WindowHistory& history, const Tensor& end) {
   Tensors forecasts;
   for (const WindowSources::Source& source : sources.all)
     add_net_forecasts(schema, source, history, end, forecasts);
   const Tensor all = concat(forecasts, 1);
-  const Tensor median =
-      where(any(is_beyond(all, Packed::kLargest), 1), kNoValue, known_median(all));
+  const Tensor median = known_median(where(is_beyond(all, Packed::kLargest), kNoValue, all));
   return history.was_negative ? median
                               : where(any(less(history.truths, 0), 0), median, at_least(median, 0));
 }
@@ -135,14 +127,17 @@ void WindowSources::add(const Ensemble& ensemble, const std::optional<SeriesScal
 
 Tensor window_forecast(const Schema& schema, const WindowSources& sources,
                        const WindowHistory& history) {
-  return forecast_from(schema, sources, history, length(history.truths));
+  const Tensor end = length(history.truths);
+  return where(less(end - first_known(history.truths), sources.steps), kNoValue,
+               forecast_from(schema, sources, history, end));
 }
 
 Tensor recursive_forecast(const Schema& schema, const WindowSources& sources,
                           const WindowHistory& history) {
   const Index horizon = schema.horizon;
   const Tensor size = length(history.truths);
-  const Tensor first = at_least(end_of_known(history.truths), 1);
+  const Tensor first =
+      clamp(end_of_known(history.truths), first_known(history.truths) + sources.least_steps, size);
   const Tensor reach = first + WindowForecaster::most_recursive(history.season);
   const Tensor steps = range(size + horizon);
   // The state is the truths with the forecasts so far, and the next origin.
@@ -157,8 +152,7 @@ Tensor recursive_forecast(const Schema& schema, const WindowSources& sources,
         return Tensors{at(forecast, steps - now[1], now[0]),
                        where(less(next, reach), next, at_least(next, size))};
       });
-  return where(less(first - first_known(history.truths), sources.steps), kNoValue,
-               column(slice(last[0], 0, -horizon)));
+  return column(slice(last[0], 0, -horizon));
 }
 
 }  // namespace shoal::onnx

@@ -16,7 +16,7 @@ struct WindowSources {
   };
   std::vector<Source> all;
   Index least_steps = kEnd;  ///< With fewer, no member serves a history.
-  Index steps = 0;           ///< With fewer, the graph has no forecast.
+  Index steps = 0;           ///< With so many, each member has all of its lags.
   bool has_waves = false;
   bool aims_at_mean = false;
 };
@@ -31,11 +31,11 @@ struct WindowHistory {
   bool was_negative;
 };
 
-/// WindowForecaster::forecast() from the end of the truths, as horizon x 1. It is NaN with too few
-/// steps.
+/// WindowForecaster::forecast() from the end of the truths, as horizon x 1. It is NaN unless each
+/// member has all of its lags.
 Tensor window_forecast(const Schema& schema, const WindowSources& sources,
                        const WindowHistory& history);
-/// The same for WindowForecaster::forecast_ahead(), whose truths may end in holes.
+/// WindowForecaster::forecast_ahead(), for truths that some member serves. They may end in holes.
 Tensor recursive_forecast(const Schema& schema, const WindowSources& sources,
                           const WindowHistory& history);
 

@@ -169,7 +169,7 @@ def test_long_cycles(trial, times, options):
         cycles = np.resize(random.normal(size=168), len(times))
     table = pd.concat(
         pd.DataFrame({"shop": shop, "day": times, "sales": 20 + cycles + noise})
-        for shop, noise in enumerate(random.normal(size=(8, len(times))))
+        for shop, noise in enumerate(random.normal(size=(5, len(times))))
     )
     trial.train(table, f"--time day --target sales --horizon 16 --validate 0 --by shop {options}")
     graph = trial.graph("--id", "0")

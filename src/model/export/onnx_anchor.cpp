@@ -17,7 +17,7 @@ Tensor anchors_of(Anchor anchor, const Tensor& window, const Tensor& known, Inde
   const Tensor usual = flat(sum(whole, 0)) / seasons;
   const Tensor last = slice(window, 0, -season);
   const auto repeated = [&](const Tensor& one) { return at(one, mod(ahead, season)); };
-  const Tensor first = repeated(anchor >= Anchor::mean_season ? usual : last);
+  Tensor first = repeated(anchor >= Anchor::mean_season ? usual : last);
   const auto rising = [&](const Tensor& shift, const Tensor& rise) {
     return first + shift + rise * floor(ahead / season);
   };

@@ -39,11 +39,13 @@ std::optional<StepTable> StepTable::of(const Calendar& calendar, Tick last) {
   const Tick period = calendar.closes()                                    ? civil::kWeek
                       : static_cast<double>(step) == calendar.step_ticks() ? step
                                                                            : kEraDays * civil::kDay;
+  // Equal steps go on from any time. Other calendars must have a step at `last`.
+  const Tick start = period == step ? first : last;
   StepTable table;
-  for (Tick tick = first; tick <= first + period; tick = calendar.next(tick)) {
+  for (Tick tick = start; tick <= start + period; tick = calendar.next(tick)) {
     if (tick % kTicksPerTime != 0 || std::ssize(table.times_) > kMostInTable) break;
     table.times_.push_back(time_of(tick));
-    if (tick == first + period) return table;
+    if (tick == start + period) return table;
   }
   return std::nullopt;
 }

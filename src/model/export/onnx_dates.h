@@ -24,8 +24,8 @@ Tensor months_before(const Tensor& times, const Tensor& months);
 /// The steps of a calendar that repeats itself.
 class StepTable {
  public:
-  /// `last` is one of its steps. None if it does not repeat within a table of a fair size, or if
-  /// rows may lie beside its steps.
+  /// For a series that has a step at `last`. None if the calendar does not repeat within a table of
+  /// a fair size, or if rows may lie beside its steps.
   static std::optional<StepTable> of(const Calendar& calendar, Tick last);
 
   /// The days of so many steps after `day`; NaN if that is no step.

@@ -168,6 +168,11 @@ class BacktestJob {
     Findings found =
         Trainer(model, *own.rows, own.options, engine_, {true, fold, folds.common_cutoff(fold)})
             .run(control);
+    // The shipped net alone is not what the fold was to try.
+    const auto has_begun = [](const GroupModel& group) {
+      return group.series->targets.front().status != Status::not_started;
+    };
+    if (control.halt() && std::ranges::none_of(model.groups, has_begun)) return {};
     if (!found.failures.empty() && settings_.strict && !control.meter.stop)
       fail("in fold {}, {}", fold + 1, found.failures.front());
     trial.remarks = std::move(found.failures);

@@ -77,17 +77,21 @@ TEST_F(RealData, ANetForEachStockPredictsFromTheSavedFile) {
             619'040);
 }
 
-/// sMAPE and MASE of forecasts of M4 Hourly's test set, from the files alone.
-std::array<double, 2> m4_scores(const char* pooling) {
+/// sMAPE, MASE and the 80% interval's coverage on M4 Hourly's test set, from the files alone.
+std::array<double, 3> m4_scores(const char* pooling) {
   const std::string history = shared_data("fleet/m4_hourly.train.csv.gz");
   const Options options{
       {"by", "id"}, {"time", "step"}, {"target", "value"}, {"horizon", "48"}, {"pooling", pooling}};
-  const Table next = train(history, options).model.forecast(history).table;
+  const Table next =
+      train(history, options).model.forecast(history, {{"quantiles", "0.1,0.9"}}).table;
   const auto ids = next.text("id");
   const auto steps = next.text("step");
   const auto values = next.numbers("prediction");
-  std::map<std::string, double> forecasts;
-  for (std::size_t i = 0; i < ids.size(); ++i) forecasts[ids[i] + ' ' + steps[i]] = values[i];
+  const auto lows = next.numbers("q0.1");
+  const auto highs = next.numbers("q0.9");
+  std::map<std::string, std::array<double, 3>> forecasts;
+  for (std::size_t i = 0; i < ids.size(); ++i)
+    forecasts[ids[i] + ' ' + steps[i]] = {values[i], lows[i], highs[i]};
 
   ThreadPool pool(1);
   Meter meter;
@@ -103,32 +107,33 @@ std::array<double, 2> m4_scores(const char* pooling) {
     ++count;
   }
   const Frame test = read_csv(shared_data("fleet/m4_hourly.test.csv"), request, pool, meter);
-  std::array<double, 2> scores{};
+  std::array<double, 3> scores{};
   for (Index row = 0; row < test.rows; ++row) {
     const double truth = test.columns[2].numbers[row].value();
-    const double forecast =
+    const auto [forecast, low, high] =
         forecasts.at(fmt::format("{} {}", test.columns[0].text(row), test.columns[1].text(row)));
     const auto [sum, count] = changes.at(test.columns[0].text(row));
     scores[0] +=
         200 * std::abs(truth - forecast) / (truth + forecast) / static_cast<double>(test.rows);
     scores[1] += std::abs(truth - forecast) * count / sum / static_cast<double>(test.rows);
+    scores[2] += (low <= truth && truth <= high ? 1 : 0) / static_cast<double>(test.rows);
   }
   return scores;
 }
 
 TEST_F(RealData, M4HourlyWithANetForEachSeries) {
-  EXPECT_THAT(m4_scores("none"), ElementsAre(testing::Le(10.8), testing::Le(0.88)));
+  EXPECT_THAT(m4_scores("none"),
+              ElementsAre(testing::Le(9.3), testing::Le(0.76), testing::DoubleNear(0.8, 0.05)));
 }
 
 TEST_F(RealData, M4HourlyBlended) {
-  EXPECT_THAT(m4_scores("blend"), ElementsAre(testing::Le(9.3), testing::Le(0.73)));
+  EXPECT_THAT(m4_scores("blend"),
+              ElementsAre(testing::Le(8.9), testing::Le(0.73), testing::DoubleNear(0.8, 0.05)));
 }
 
-TEST_F(RealData, M4HourlyIntervalsCoverTheirShare) {
-  const Options options{{"by", "id"}, {"time", "step"}, {"target", "value"}, {"horizon", "48"}};
-  EXPECT_NEAR(json_of(backtest(shared_data("fleet/m4_hourly.train.csv.gz"), options)
-                          .report)["scores"][0]["coverage"],
-              0.8, 0.05);
+TEST_F(RealData, M4HourlyByDefault) {
+  EXPECT_THAT(m4_scores("auto"),
+              ElementsAre(testing::Le(8.9), testing::Le(0.74), testing::DoubleNear(0.8, 0.05)));
 }
 
 TEST_F(RealData, BeijingAnHourAheadByARecurrentNet) {

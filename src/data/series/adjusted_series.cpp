@@ -100,21 +100,28 @@ void AdjustedSeries::find_departures() {
 void AdjustedSeries::fill_holes() {
   const Index season = past_.season();
   const Index start = past_.start();
-  std::vector<bool> is_hole(values_.size());
+  const std::vector<double> known = values_;
+  const auto before = [&](Index step) {
+    return step - season >= start ? known[step - season] : NAN;
+  };
+  std::vector<double> drifts;
   for (Index step = start, run = 0; step < std::ssize(values_); ++step) {
-    is_hole[step] = std::isnan(values_[step]);
-    run = is_hole[step] ? run + 1 : 0;
-    if (!is_hole[step]) continue;
-    const bool repeats = step - season >= start && (!is_hole[step - season] || run > season) &&
-                         past_.has_fallen(step);
-    values_[step] = step == start ? past_[step] : values_[step - (repeats ? season : 1)];
-    if (!repeats || season == 1 || run > season) continue;
-    if (step - season - kStepsForDrift < start) continue;
-    std::array<double, kStepsForDrift> drifts{};
-    for (Index back = 1; back <= kStepsForDrift; ++back)
-      drifts[back - 1] = values_[step - back] - values_[step - back - season];
-    values_[step] = values_[step] + median_of(drifts);
-    if (!past_.was_negative(step)) values_[step] = std::max(values_[step], 0.0);
+    run = std::isnan(known[step]) ? run + 1 : 0;
+    if (run == 0) continue;
+    const bool repeats = season > 1 && step - season >= start && past_.has_fallen(step);
+    if (repeats && !std::isnan(before(step))) {
+      drifts.clear();
+      for (Index other = std::max(start, step - run + 1 - kStepsForDrift); other <= step - run;
+           ++other) {
+        if (const double drift = known[other] - before(other); !std::isnan(drift))
+          drifts.push_back(drift);
+      }
+      values_[step] = std::max(before(step) + (drifts.empty() ? 0 : median_of(drifts)),
+                               before(step) < 0 ? -HUGE_VAL : 0);
+    } else {
+      values_[step] =
+          step == start ? past_[step] : values_[step - (repeats && run > season ? season : 1)];
+    }
   }
 }
 

@@ -70,7 +70,7 @@ struct FleetCycles {
 /// that it gives for an origin depends on a target from there on.
 class AdjustedSeries {
  public:
-  /// A hole moves with the median of so many steps before it.
+  /// A hole moves as so many steps before it, or before its run of holes, have moved.
   static constexpr Index kStepsForDrift = 3;
 
   /// The arguments must outlive it.

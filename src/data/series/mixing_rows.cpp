@@ -132,8 +132,8 @@ MixingRows::Frame MixingRows::add_row(Index ahead, std::span<const float> furthe
       record.begin() + std::ssize(distances));
   std::ranges::copy(further, record.begin() + kStepInputs);
 
-  const Frame frame = is_constant_ ? Frame{plain_.size * plain_.low, 0}
-                                   : Frame{plain_.base + plain_.size * centre, plain_.size * unit};
+  const Frame frame{plain_.base + plain_.size * centre, is_constant_ ? 0 : plain_.size * unit,
+                    plain_.low == plain_.high};
   const double target = std::clamp((truth - frame.centre) / frame.unit, -100.0, 100.0);
   record[step_fields() - 2] = frame.unit > 0 ? static_cast<float>(target) : NAN;
   record[step_fields() - 1] = static_cast<float>(weight);

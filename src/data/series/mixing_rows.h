@@ -36,6 +36,7 @@ class MixingRows final : public RowSource {
   struct Frame {
     double centre;
     double unit;
+    bool is_flat;  ///< Whether the history has never changed. Then the centre is its median.
   };
 
   explicit MixingRows(Index further_inputs = 0) : further_(further_inputs) {}

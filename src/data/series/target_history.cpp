@@ -35,15 +35,17 @@ TargetHistory TargetHistory::without(const std::vector<bool>& hidden) const {
 }
 
 void TargetHistory::read() {
-  start_ = first_fall_ = first_change_ = series_.history;
+  start_ = first_fall_ = has_risen_ = first_change_ = series_.history;
   for (std::vector<double>* values : {&filled_, &lowest_, &highest_})
     values->resize(series_.history);
+  Index rises = 0;
   double lowest = HUGE_VAL;
   double highest = -HUGE_VAL;
   for (Index step = 0; step < series_.history; ++step) {
     const double value = truth(step);
     if (!std::isnan(value)) start_ = std::min(start_, step);
     filled_[step] = std::isnan(value) && step > start_ ? seasonal_naive(step, 0) : value;
+    if (step > start_ && value > highest && ++rises == kRunningTotalRises) has_risen_ = step;
     if (value < highest) first_fall_ = std::min(first_fall_, step);
     highest_[step] = highest = std::fmax(highest, value);
     lowest_[step] = lowest = std::fmin(lowest, value);

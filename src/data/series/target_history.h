@@ -13,6 +13,9 @@ namespace shoal {
 /// A forecast's *origin* is its first step. Nothing here looks at or beyond an origin.
 class TargetHistory {
  public:
+  static constexpr Index kRunningTotalSteps = 20;
+  static constexpr Index kRunningTotalRises = 3;
+
   /// A missing value becomes that of a season before, or else of the step before. With
   /// `drops_wild`, wild values are missing too.
   TargetHistory(const Series& series, Index target, Index season, bool drops_wild = false);
@@ -49,6 +52,10 @@ class TargetHistory {
   [[nodiscard]] double lowest(Index origin) const { return lowest_[origin - 1]; }
   [[nodiscard]] double highest(Index origin) const { return highest_[origin - 1]; }
   [[nodiscard]] bool has_fallen(Index origin) const { return first_fall_ < origin; }
+  /// Whether it has never fallen, for long enough and with enough rises to be a running total.
+  [[nodiscard]] bool is_running_total(Index origin) const {
+    return !has_fallen(origin) && origin - start_ >= kRunningTotalSteps && has_risen_ < origin;
+  }
   [[nodiscard]] bool is_constant(Index origin) const { return first_change_ >= origin; }
 
   /// The mean absolute change over `lag` steps between the known values in [from, to); 0 if there
@@ -69,6 +76,7 @@ class TargetHistory {
   Index start_ = 0;
 
   Index first_fall_ = 0;
+  Index has_risen_ = 0;  ///< The step of the last of those rises.
   Index first_change_ = 0;
   std::vector<Index> wild_;
   std::vector<double> tame_;  ///< The truths, if they are not the series' own.

@@ -93,7 +93,8 @@ class CombinationNodes {
   [[nodiscard]] Tensor with_quantiles(const Tensor& point) const {
     if (!mixed_) return point;
     const Tensor mixed_median = gather(mixed_, 1, {mixture::kMedian});
-    const Tensor skew = gather(mixed_, 1, {mixture::kMean}) - mixed_median;
+    const Tensor skew =
+        plan_.target.combination.skew * (gather(mixed_, 1, {mixture::kMean}) - mixed_median);
     const Tensor median = plan_.combines_means ? point - skew : point;
     Tensors columns{plan_.gives_mean == plan_.combines_means ? point
                     : plan_.gives_mean                       ? point + skew
@@ -106,7 +107,10 @@ class CombinationNodes {
         pulse.mixed[i] = 1;
         weights.push_back(plan_.target.combination.spread * pulse.offset(level));
       }
-      columns.push_back(median + sum((mixed_ - mixed_median) * weights, 1));
+      const Tensor quantile = mixed_median + sum((mixed_ - mixed_median) * weights, 1);
+      const Tensor share = where(both(less(0, mixed_point_), negated(less(series_.low, 0))),
+                                 clamp(quantile / mixed_point_, 0, 1), 1);
+      columns.push_back(quantile + share * (point - mixed_point_));
     }
     return concat(columns, 1);
   }
@@ -127,9 +131,13 @@ class CombinationNodes {
           where(less(series_.low, 0), at_least(values, -Packed::kLargest), at_least(values, 0));
     }
     if (model_.mixing) {
+      const Tensor highs =
+          flat(running_max(column(known_or(head(series_.truths, series_.origin), series_.low)), 1));
+      const Tensor rises = count(less(at(highs, range(length(highs)) - 1), highs), 0);
       const Tensor is_total =
-          negated(either(slice(series_.has_fallen(), 0, -1),
-                         less(series_.origin - series_.start, kRunningTotalSteps)));
+          negated(either(either(slice(series_.has_fallen(), 0, -1),
+                                less(rises, TargetHistory::kRunningTotalRises)),
+                         less(series_.origin - series_.start, TargetHistory::kRunningTotalSteps)));
       values =
           where(is_total, running_max(at_least(values, series_.high), 1 + std::ssize(plan_.levels)),
                 values);

@@ -26,8 +26,8 @@ Tensor months_before(const Tensor& times, const Tensor& months) {
   const Tensor days = floor(times / kTimesPerDay);
   const Tensor nearest = floor((days - civil::first_day(0)) * kEraMonths / kEraDays + 0.5);
   const Tensor own = where(less(days, first_days(nearest)), nearest - 1, nearest);
-  const Tensor then = at_most(first_days(own - months) + (days - first_days(own)),
-                              first_days(own - months + 1) - 1);
+  const Tensor into = where(equal(days + 1, first_days(own + 1)), 31, days - first_days(own));
+  const Tensor then = at_most(first_days(own - months) + into, first_days(own - months + 1) - 1);
   return times + (then - days) * kTimesPerDay;
 }
 

@@ -95,21 +95,21 @@ void EffectNodes::add_inputs() {
                                of_each_input(effects_, &KnownInput::high));
   inputs = carried((clamped - of_each_input(effects_, &KnownInput::mean)) * factors, number);
 
-  const auto weights = [&](Index block) {
+  const auto weights = [&](Index block, bool of_flags) {
     std::vector<double> own(number);
     for (Index i = 0; i < number; ++i) {
-      if (block == 0 || effects_.inputs[i].is_flag())
+      if (block == 0 || effects_.inputs[i].is_flag() == of_flags)
         own[i] = effects_.by_input[block * number + i];
     }
     return own;
   };
-  Tensor terms = inputs * weights(0);
+  Tensor terms = inputs * (inputs * weights(1, false) + weights(0, false));
   if (std::ranges::any_of(effects_.inputs, &KnownInput::is_flag)) {
     const Tensor lacks_next =
         either(is_nan(at(known, steps + 1)), column(equal(steps + 1, length(steps))));
     const Tensor next =
         where(lacks_next, at(inputs, steps + 1 - series_.season), at(inputs, steps + 1));
-    terms = terms + at(inputs, steps - 1) * weights(1) + next * weights(2);
+    terms = terms + at(inputs, steps - 1) * weights(1, true) + next * weights(2, true);
   }
   of_inputs = flat(sum(terms, 1));
 }
@@ -171,10 +171,18 @@ Tensor EffectNodes::adjusted_history() const {
   const Tensor is_hole = is_nan(values);
   const Tensor seen = running_sum(cast(negated(is_hole), Type::f64), 0);
   const Tensor before = steps - season;
-  const Tensor repeats = both(both(less(-1, before), own(series_.has_fallen())),
-                              either(negated(at(is_hole, before)), equal(seen, at(seen, before))));
-  return copied_from(known_or(values, at(series_.truths, series_.start)),
-                     where(is_hole, where(repeats, before, steps - 1), steps));
+  const Tensor repeats = both(less(season > 1 ? -1 : HUGE_VAL, before), own(series_.has_fallen()));
+  const Tensor earlier = at(values, before, kNoValue);
+  const Tensor latest =
+      column(count_below(seen, seen)) - range(values, AdjustedSeries::kStepsForDrift);
+  const Tensor moved =
+      earlier + known_or(flat(known_median(at(values - earlier, latest, kNoValue))), 0);
+  const Tensor filled =
+      where(both(is_hole, repeats), where(less(earlier, 0), moved, at_least(moved, 0)), values);
+  const Tensor source =
+      where(both(repeats, equal(seen, at(seen, before - 1, 0))), before, steps - 1);
+  return copied_from(known_or(filled, at(series_.truths, series_.start)),
+                     where(is_nan(filled), source, steps));
 }
 
 }  // namespace shoal::onnx

@@ -46,8 +46,13 @@ class MixingRowNodes {
 
   /// From each row's frame to the units of the history.
   [[nodiscard]] Tensor unframed(const Tensor& answers) const {
-    return where(both(is_flat_, negated(less(plain_.steps, MixingRows::kConstantSteps))),
-                 plain_.size * plain_.low, plain_.base + plain_.size * (centre_ + unit_ * answers));
+    return where(
+        both(is_flat_, negated(less(plain_.steps, MixingRows::kConstantSteps))),
+        plain_.size * plain_.low,
+        plain_.base +
+            plain_.size *
+                (centre_ +
+                 unit_ * (answers - where(is_flat_, gather(answers, 1, {mixture::kMedian}), 0))));
   }
 
  private:

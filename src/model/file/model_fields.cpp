@@ -190,6 +190,7 @@ void visit_fields(Fields& fields, Combination& combination) {
   fields("weights", combination.weights);
   fields("tolerances", combination.tolerances);
   fields("spread", combination.spread);
+  fields("skew", combination.skew);
 }
 
 void visit_fields(Fields& fields, Evidence& evidence) {
@@ -198,6 +199,9 @@ void visit_fields(Fields& fields, Evidence& evidence) {
   fields("interval_losses", evidence.interval_losses);
   fields("width", evidence.width);
   fields("distances", evidence.distances);
+  fields("excess", evidence.excess);
+  fields("excess_squared", evidence.excess_squared);
+  fields("skew", evidence.skew);
   fields("trials", evidence.trials);
   fields("by_squares", evidence.by_squares);
 }

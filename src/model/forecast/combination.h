@@ -34,7 +34,8 @@ struct Combination {
   std::vector<double> weights{};
   /// A source is left out at a step where its distance is greater. Empty for no limits.
   std::vector<double> tolerances{};
-  double spread = 1;  ///< Multiplies the offsets of the quantiles.
+  double spread = 1;  ///< Multiplies the offsets of the quantiles,
+  double skew = 1;    ///< and that of the mean.
 
   /// The weight of a source that has no forecast, or is left out, goes to `otherwise`.
   [[nodiscard]] double point(const SourceForecasts& step, double otherwise) const;

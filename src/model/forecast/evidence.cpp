@@ -105,6 +105,22 @@ void rule_out_worse(std::span<const Evidence* const> all, std::vector<double>& o
     odds[i] = losses[i] > best ? 0 : std::max(odds[i], 1e-6);
 }
 
+/// The factor for the mean's offset that would have got the fleet's total right, or 1 as far as
+/// chance could explain the miss. The nets' robust loss makes them underrate rare large values.
+double skew_of(std::span<const Evidence* const> all) {
+  double excess = 0;
+  double squares = 0;
+  double skew = 0;
+  for (const Evidence* own : all) {
+    excess += own->excess;
+    squares += own->excess_squared;
+    skew += own->skew;
+  }
+  const double chance = std::sqrt(squares);
+  return skew > chance / 2 && chance > 0 ? std::clamp((excess + chance) / (skew + chance), 0.7, 4.0)
+                                         : 1;
+}
+
 }  // namespace
 
 Evidence Evidence::before_errors(std::array<double, kFirstBaseline> odds, bool by_squares) {
@@ -158,6 +174,9 @@ void Evidence::add(const SourceForecasts& step, double point, double truth, doub
   }();
   // The point of nets that aim at the mean lies so far above their median.
   const double median = point - (step.points[kMixingNets] - step.mixed[mixture::kMedian]);
+  excess += weight * (truth - median);
+  excess_squared += std::pow(weight * (truth - median), 2);
+  skew += weight * (step.mixed[mixture::kMean] - step.mixed[mixture::kMedian]);
   for (const QuantileLevel& level : usual_band()) {
     const double offset = step.offset(level);
     width += weight * std::abs(offset);
@@ -172,6 +191,9 @@ Evidence& Evidence::operator+=(const Evidence& later) {
   add_to(errors, later.errors);
   add_to(interval_losses, later.interval_losses);
   width += later.width;
+  excess += later.excess;
+  excess_squared += later.excess_squared;
+  skew += later.skew;
   trials += later.trials;
   for (int source = 0; source < kSources; ++source)
     distances[source] = std::max(distances[source], later.distances[source]);
@@ -195,6 +217,8 @@ FleetEvidence::FleetEvidence(std::span<const Evidence* const> all) {
 
   for (double& loss : interval_losses_) loss *= std::min(1.0, kMostFleetTrials / trials);
 
+  skew_ = skew_of(all);
+
   std::vector<double> shares = prior;
   std::vector<double> own(prior.size());
   for (int round = 0; round < 30; ++round) {
@@ -217,7 +241,7 @@ Combination FleetEvidence::combination(const Evidence& own) const {
   std::vector<double> odds = odds_;
   rule_out_worse(std::array{&own}, odds);
   const std::vector<double> chances = chances_of(own, odds);
-  Combination combination;
+  Combination combination{.skew = skew_};
   for (std::size_t i = 0; i < chances.size(); ++i)
     add_to(combination.weights, weightings()[i], chances[i]);
 

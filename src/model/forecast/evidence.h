@@ -14,7 +14,11 @@ struct Evidence {
   std::vector<double> interval_losses{};
   double width = 0;
   std::vector<double> distances{};  ///< Each source's greatest.
-  double trials = 0;                ///< What the errors are worth in independent ones.
+  // Sums of the truths' distances from the median, of their squares, and of the mean's distances.
+  double excess = 0;
+  double excess_squared = 0;
+  double skew = 0;
+  double trials = 0;  ///< What the errors are worth in independent ones.
   bool by_squares = false;
 
   /// `odds` are those of the mixing, own and shared nets.
@@ -42,6 +46,7 @@ class FleetEvidence {
  private:
   std::vector<double> odds_;  ///< What the fleet makes of each weighting's prior.
   std::vector<double> interval_losses_;
+  double skew_ = 1;
 };
 
 }  // namespace shoal

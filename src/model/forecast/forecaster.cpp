@@ -115,8 +115,7 @@ void Forecaster::bound(Index origin, std::span<double> values) const {
   const std::optional<double> whole = schema_.targets[past_.target()].whole;
   const double ceiling = request_.ceiling.value_or(
       whole && past_.highest(origin) <= *whole ? *whole : Packed::kLargest);
-  const bool is_total =
-      mixing_ && !past_.has_fallen(origin) && origin - past_.start() >= kRunningTotalSteps;
+  const bool is_total = mixing_ && past_.is_running_total(origin);
   if (is_total) floor = std::max(floor, past_.highest(origin));
   for (double& value : values) {
     if (std::isnan(value)) continue;
@@ -147,11 +146,18 @@ void Forecaster::combine(Index origin, std::span<const SourceForecasts> steps,
   const auto own = std::span(values).subspan(first);
   for (std::size_t h = 0; h < count; ++h) {
     const double point = combined(steps[h], combination);
-    const double skew = steps[h].mixed[mixture::kMean] - steps[h].mixed[mixture::kMedian];
-    const double median = combines_means() ? point - skew : point;
-    own[h] = gives_mean_ == combines_means() ? point : gives_mean_ ? point + skew : median;
-    for (std::size_t i = 0; i < levels.size(); ++i)
-      own[(1 + i) * count + h] = median + combination.spread * steps[h].offset(levels[i]);
+    const double skew =
+        combination.skew * (steps[h].mixed[mixture::kMean] - steps[h].mixed[mixture::kMedian]);
+    own[h] = gives_mean_ == combines_means() ? point : gives_mean_ ? point + skew : point - skew;
+    // The quantiles move with the point. But those near a floor of 0 stand for zeros, which stay.
+    const double from = steps[h].points[kMixingNets];
+    const bool has_floor = from > 0 && !past_.was_negative(origin);
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      const double quantile =
+          steps[h].mixed[mixture::kMedian] + combination.spread * steps[h].offset(levels[i]);
+      const double share = has_floor ? std::clamp(quantile / from, 0.0, 1.0) : 1;
+      own[(1 + i) * count + h] = quantile == from ? point : quantile + share * (point - from);
+    }
   }
   if (mixes_) keep_near_history(origin, count, own);
   for (std::size_t i = 0; i <= levels.size(); ++i) bound(origin, own.subspan(i * count, count));

@@ -131,8 +131,6 @@ class Forecaster {
   std::optional<Baselines> baselines_;
 };
 
-/// A series that has not fallen in so many steps is taken for a running total.
-constexpr Index kRunningTotalSteps = 20;
 /// How far a default forecast or quantile may lie beyond the history's range, in the extent from
 /// zero that holds that range. Beyond the history's own length ahead, it grows in proportion.
 constexpr double kFarthestExtents = 3;

@@ -8,6 +8,36 @@
 
 namespace shoal {
 
+namespace {
+
+/// What a change to the end of a history does to the values that follow it.
+struct Disturbance {
+  double factor = 1;
+  double offset = 0;
+
+  /// Leaves most histories as they are.
+  static Disturbance apply(std::span<double> history, Index season, RandomStream& random) {
+    constexpr double kShifted = 0.04;
+    constexpr double kSpoiled = 0.01;
+    const double kind = random.uniform();
+    if (kind > kShifted + kSpoiled || history.size() < 24) return {};
+    const double size = std::pow(30, std::pow(random.uniform(), 2)) * 1.4;
+    const bool rises = random.uniform() < 0.5;
+    const auto [low, high] = std::ranges::minmax(history);
+    const Disturbance change = low >= 0
+                                   ? Disturbance{rises ? size : 1 / size}
+                                   : Disturbance{1, (rises ? 0.5 : -0.5) * size * (high - low)};
+    const double most =
+        static_cast<double>(std::min(std::max<Index>(40, 3 * season), std::ssize(history) / 2));
+    const auto steps =
+        kind < kSpoiled ? 1 : static_cast<std::size_t>(3 * std::pow(most / 3, random.uniform()));
+    for (double& value : history.last(steps)) value = change.factor * value + change.offset;
+    return kind < kSpoiled ? Disturbance() : change;
+  }
+};
+
+}  // namespace
+
 Index Mixing::further_inputs(const Schema& schema) const {
   const Index known = std::min(std::ssize(known_places(schema)), kMostKnownInputs);
   return !pools || (known == 0 && periods.empty()) ? 0 : known + 2 + 2 * std::ssize(periods);
@@ -43,43 +73,51 @@ MixingSeries::MixingSeries(const Schema& schema, const Mixing& mixing, const Tar
   if (total > 1e-300) unit_weight_ = static_cast<double>(history) / total;
 }
 
-std::vector<MixingSeries::Row> MixingSeries::add_rows(std::span<const Step> steps, bool with_truths,
-                                                      MixingRows& rows) const {
-  std::vector<Row> added;
-  std::vector<float> further;
-  Index last_origin = -1;
-  for (const auto& [origin, step] : steps) {
-    if (origin != std::exchange(last_origin, origin))
-      rows.begin_origin(adjusted_.history(origin), past_.season());
-    const std::array effects{adjusted_.input_effect(step), adjusted_.cycle_effect(step, origin)};
-    further.clear();
-    if (further_ > 0) {
-      const auto known = adjusted_.inputs();
-      for (const auto& input :
-           known.first(std::min<Index>(std::ssize(effects_.inputs), Mixing::kMostKnownInputs)))
-        further.push_back(static_cast<float>(Mixing::kInputGain * input[step]));
-      further.resize(further_ - 2 - 2 * mixing_.periods.size());
-      for (const double effect : effects)
-        further.push_back(static_cast<float>(std::asinh(Mixing::kEffectGain * effect)));
-      const double day = static_cast<double>(past_.series().ticks[step]) / kTicksPerDay;
-      for (const double period : mixing_.periods) {
-        for (const double turns : {0, 1})
-          further.push_back(static_cast<float>(1 * date_wave(day, period, turns)));
-      }
+double MixingSeries::read_step(Step step, std::vector<float>& further) const {
+  const std::array effects{adjusted_.input_effect(step.step),
+                           adjusted_.cycle_effect(step.step, step.origin)};
+  further.clear();
+  if (further_ > 0) {
+    for (const auto& input :
+         adjusted_.inputs().first(std::min(std::ssize(effects_.inputs), Mixing::kMostKnownInputs)))
+      further.push_back(static_cast<float>(Mixing::kInputGain * input[step.step]));
+    further.resize(further_ - 2 - 2 * mixing_.periods.size());
+    for (const double effect : effects)
+      further.push_back(static_cast<float>(std::asinh(Mixing::kEffectGain * effect)));
+    const double day = static_cast<double>(past_.series().ticks[step.step]) / kTicksPerDay;
+    for (const double period : mixing_.periods) {
+      for (const double turns : {0, 1})
+        further.push_back(static_cast<float>(date_wave(day, period, turns)));
     }
-    const double effect = effects[0] + effects[1];
-    const double truth = with_truths && !is_closed(step) ? past_.counted_truth(step) : NAN;
-    const Index beyond = std::max<Index>(0, step - origin - farthest_);
-    added.push_back({rows.add_row(step - origin - round_up(beyond, past_.season()), further,
-                                  effects_.apply(truth, -effect),
-                                  with_truths ? unit_weight_ * past_.series().weight(step) : 1),
-                     effect});
   }
-  return added;
+  return effects[0] + effects[1];
 }
 
-void MixingSeries::add_examples(std::span<const Step> steps, MixingRows& rows) const {
-  add_rows(steps, true, rows);
+Index MixingSeries::ahead_of(Step step) const {
+  const Index ahead = step.step - step.origin;
+  return ahead - round_up(std::max<Index>(0, ahead - farthest_), past_.season());
+}
+
+void MixingSeries::add_examples(std::span<const Step> steps, RandomStream& random,
+                                MixingRows& rows) const {
+  std::vector<float> further;
+  std::vector<double> history;
+  Disturbance disturbance;
+  Index last_origin = -1;
+  for (const Step step : steps) {
+    if (step.origin != std::exchange(last_origin, step.origin)) {
+      const std::span<const double> all = adjusted_.history(step.origin);
+      history.assign(all.end() - std::min(std::ssize(all), PlainForecasts::context(past_.season())),
+                     all.end());
+      disturbance = Disturbance::apply(history, past_.season(), random);
+      rows.begin_origin(history, past_.season());
+    }
+    const double effect = read_step(step, further);
+    const double truth =
+        is_closed(step.step) ? NAN : effects_.apply(past_.counted_truth(step.step), -effect);
+    rows.add_row(ahead_of(step), further, disturbance.factor * truth + disturbance.offset,
+                 unit_weight_ * past_.series().weight(step.step));
+  }
 }
 
 std::vector<mixture::Answer> MixingSeries::forecast(Device& device,
@@ -89,10 +127,18 @@ std::vector<mixture::Answer> MixingSeries::forecast(Device& device,
   all.reserve(steps.size());
   MixingRows rows(further_);
   std::vector<double> votes;
+  std::vector<float> further;
   while (all.size() < steps.size()) {
     rows.clear();
-    const std::vector<Row> added = add_rows(
-        steps.subspan(all.size(), std::min(kRowsAtOnce, steps.size() - all.size())), false, rows);
+    std::vector<std::pair<MixingRows::Frame, double>> added;  // With their effects.
+    Index last_origin = -1;
+    for (const Step step :
+         steps.subspan(all.size(), std::min(kRowsAtOnce, steps.size() - all.size()))) {
+      if (step.origin != std::exchange(last_origin, step.origin))
+        rows.begin_origin(adjusted_.history(step.origin), past_.season());
+      const double effect = read_step(step, further);
+      added.emplace_back(rows.add_row(ahead_of(step), further), effect);
+    }
     std::vector<std::vector<mixture::Answer>> by_net;
     for (Index i = 0; i < std::ssize(mixing_.nets.members); ++i) {
       const auto& net = mixing_.nets.member<MixingNet>(i);
@@ -106,9 +152,11 @@ std::vector<mixture::Answer> MixingSeries::forecast(Device& device,
         for (const auto& answers : by_net) {
           if (std::isfinite(answers[row][place])) votes.push_back(answers[row][place]);
         }
-        const double distance = votes.empty() ? 0 : median_of(votes);
-        answer[place] = effects_.apply(frame.centre + frame.unit * distance, effect);
+        answer[place] = votes.empty() ? 0 : median_of(votes);
       }
+      const double origin = frame.is_flat ? answer[mixture::kMedian] : 0;
+      for (double& value : answer)
+        value = effects_.apply(frame.centre + frame.unit * (value - origin), effect);
     }
   }
   return all;

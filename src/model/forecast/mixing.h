@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/random.h"
 #include "model/core/ensemble.h"
 #include "model/forecast/fleet_effects.h"
 #include "model/members/mixing_net.h"
@@ -56,17 +57,19 @@ class MixingSeries {
 
   [[nodiscard]] bool is_closed(Index step) const { return adjusted_.is_closed(step); }
   /// Adds rows to train on. Steps of one origin should be neighbours, here and in the next.
-  void add_examples(std::span<const Step> steps, MixingRows& rows) const;
+  ///
+  /// A few origins get a level shift shortly before them, or a wrong last value. Nets that train on
+  /// calm series would otherwise forget what to do after those.
+  void add_examples(std::span<const Step> steps, RandomStream& random, MixingRows& rows) const;
   /// The median of the nets' answers, in the units of the series.
   [[nodiscard]] std::vector<mixture::Answer> forecast(Device& device,
                                                       std::span<const Step> steps) const;
 
  private:
-  struct Row {
-    MixingRows::Frame frame;
-    double effect;
-  };
-  std::vector<Row> add_rows(std::span<const Step> steps, bool with_truths, MixingRows& rows) const;
+  /// Sets `further` to a step's further inputs, and returns its effect.
+  double read_step(Step step, std::vector<float>& further) const;
+  /// For MixingRows::add_row().
+  [[nodiscard]] Index ahead_of(Step step) const;
 
   const Mixing& mixing_;
   const TargetHistory& past_;

@@ -9,7 +9,7 @@ namespace shoal {
 namespace {
 
 /// The steps of training follow the number of series, within these limits.
-constexpr Index kFewestSteps = 300;
+constexpr Index kFewestSteps = 600;
 constexpr Index kMostSeries = 3000;
 constexpr Index kRowsPerOrigin = 6;
 /// So many origins are drawn for each step of training. If there are far fewer, so are the steps.
@@ -150,7 +150,7 @@ void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& a
           steps.push_back({origin, step});
       }
     }
-    mixing.add_examples(steps, rows);
+    mixing.add_examples(steps, random, rows);
   };
   rows_ = MixingRows(further);
   const Index expected = amount.origins + amount.origins / 20;

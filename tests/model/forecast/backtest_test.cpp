@@ -54,20 +54,21 @@ TEST_F(Backtests, ChangingLaterRowsNeverChangesAnEarlierFold) {
 }
 
 TEST_F(Backtests, ScoresFollowTheirDefinitions) {
-  // Too short for a net, so the model is the seasonal naive forecast: 4, 0 for 6, 0 and 2, 1 for
-  // 0, 5.
+  // The seasonal naive forecast is 4, 0 for 6, 0 and 2, 1 for 0, 5.
   const std::string csv =
       std::string(kSeriesHeader) +
       "a,1,1\na,2,2\na,3,4\na,4,0\na,5,6\na,6,0\nb,1,1\nb,2,1\nb,3,2\nb,4,1\nb,5,0\nb,6,5\n";
   const auto scores = json_of(
       backtest_on(csv, {{"horizon", "2"}, {"season", "2"}, {"folds", "1"}}).report)["scores"][0];
-  EXPECT_DOUBLE_EQ(scores["mae"], 2);
-  EXPECT_DOUBLE_EQ(scores["rmse"], std::sqrt(6.0));
-  EXPECT_DOUBLE_EQ(scores["wape"], 800.0 / 11);
-  EXPECT_DOUBLE_EQ(scores["bias"], -1);
-  EXPECT_DOUBLE_EQ(scores["smape"], (40 + 0 + 200 + 800.0 / 6) / 4);
-  EXPECT_DOUBLE_EQ(scores["mase"], (1 / 2.5 + 3 / 0.5) / 2);
-  EXPECT_EQ(scores["seasonal_naive"]["mae"], 2);
+  const auto seasonal = scores["seasonal_naive"];
+  EXPECT_DOUBLE_EQ(seasonal["mae"], 2);
+  EXPECT_DOUBLE_EQ(seasonal["rmse"], std::sqrt(6.0));
+  EXPECT_DOUBLE_EQ(seasonal["wape"], 800.0 / 11);
+  EXPECT_DOUBLE_EQ(seasonal["bias"], -1);
+  EXPECT_DOUBLE_EQ(seasonal["smape"], (40 + 0 + 200 + 800.0 / 6) / 4);
+  EXPECT_DOUBLE_EQ(seasonal["mase"], (1 / 2.5 + 3 / 0.5) / 2);
+  EXPECT_DOUBLE_EQ(scores["mean"]["bias"], (2 * 1.75 + 2 * 1.25 - 11) / 4);
+  EXPECT_DOUBLE_EQ(scores["median"]["bias"], (2 * 1.5 + 2 * 1 - 11) / 4);
   EXPECT_EQ(scores["naive"]["mae"], 11.0 / 4);
   EXPECT_EQ(scores["beats_baseline"], false);
 }

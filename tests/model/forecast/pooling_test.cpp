@@ -29,8 +29,8 @@ TEST_F(Pooled, SharedNetsForecastIdsThatTheyNeverSaw) {
                 testing::Pointwise(testing::Gt(), next.table.numbers("prediction")));
   }
   const Model own = fit(three_series(80)).model;
-  EXPECT_THAT(error_of([&] { forecast_on(own, stranger); }),
-              AllOf(HasSubstr("'new'"), HasSubstr("--pooling shared")));
+  EXPECT_THAT(forecast_on(own, stranger).table.numbers("prediction"),
+              close_to_all({100 * wave(60), 100 * wave(61), 100 * wave(62)}, 90));
   EXPECT_EQ(json_of(forecast_on(own, stranger + wave_rows("a", 80)).report)["fallbacks"].dump(),
             R"(["new"])");
 }

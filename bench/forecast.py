@@ -2,6 +2,7 @@
 """Measures forecasts for docs/performance.md: accuracy on public data, and how the cost grows.
 
     bench/forecast.py m4 DATA       # DATA holds m4_hourly.train.csv.gz and m4_hourly.test.csv
+    bench/forecast.py sets DATA     # DATA holds index.csv, and NAME.{train,test}.csv.gz for each
     bench/forecast.py stocks DATA   # DATA holds sp500.csv.gz
     bench/forecast.py beijing DATA  # DATA holds beijing_pm25.csv.gz
     bench/forecast.py growth
@@ -11,6 +12,7 @@ Scores are computed here, from the program's CSV output, and not taken from its 
 
 import argparse
 import json
+import resource
 import subprocess
 import tempfile
 import time
@@ -74,7 +76,7 @@ def m4(data: Path, work: Path) -> None:
     history, test = pd.read_csv(train), pd.read_csv(data / "m4_hourly.test.csv")
     options = ["--by", "id", "--time", "step", "--target", "value", "--horizon", "48"]
     print_head("Model", "sMAPE", "MASE", "OWA", "Seconds")
-    for pooling in ("none", "shared", "blend"):
+    for pooling in ("auto", "none", "shared", "blend"):
         seconds = run("train", train, *options, "--pooling", pooling, "-o", model)[0]
         seconds += run("forecast", model, train, "-o", out)[0]
         forecasts = test.merge(pd.read_csv(out), on=["id", "step"], validate="1:1")
@@ -90,6 +92,54 @@ def m4(data: Path, work: Path) -> None:
     run("backtest", train, *options, "--quantiles", "0.1,0.9", "-o", out)
     folds = pd.read_csv(out)
     print(f"backtest: {folds.value.between(folds['q0.1'], folds['q0.9']).mean():.1%} covered")
+
+
+def cpu_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def sets(data: Path, work: Path) -> None:
+    """Each set has id, step and value, and its index gives a horizon, a season and known columns.
+
+    The season is only for the scale of MASE. shoal is not told it.
+    """
+    past, future, model, out = (work / name for name in ("p.csv", "f.csv", "m.shoal", "o.csv"))
+    print_head("Set", "Series", "MASE", "sMAPE", "MAPE", "80% interval covers", "CPU seconds")
+    for one in pd.read_csv(data / "index.csv", keep_default_na=False).itertuples():
+        history, test = (
+            pd.read_csv(data / f"{one.name}.{part}.csv.gz", dtype={"id": str})
+            for part in ("train", "test")
+        )
+        history = history[history.id.isin(test.dropna(subset="value").id)]
+        history.to_csv(past, index=False)
+        test.drop(columns="value").to_csv(future, index=False)
+        roles = ["--by", "id", "--time", "step", "--target", "value", "--horizon", one.horizon]
+        known, plan = (["--known", one.known], ["--future", future]) if one.known else ([], [])
+        before = cpu_seconds()
+        run("train", past, *roles, *known, "--threads", 1, "-o", model)
+        run("forecast", model, past, *plan, "--quantiles", "0.1,0.9", "--threads", 1, "-o", out)
+        seconds = cpu_seconds() - before
+        forecasts = pd.read_csv(out, dtype={"id": str})
+        rows = test.dropna(subset="value").merge(forecasts, how="left", on=["id", "step"])
+        error = (rows.value - rows.prediction).abs()
+        scale = history.groupby("id").value.diff(one.season).abs().groupby(history.id).mean()
+        mae, smape, mape = (
+            values.groupby(rows.id).mean()
+            for values in (
+                error,
+                (200 * error / (rows.value.abs() + rows.prediction.abs())).fillna(0),
+                100 * error / rows.value.abs().replace(0, np.nan),
+            )
+        )
+        print_row(
+            one.name,
+            str(len(mae)),
+            f"{(mae / scale[scale > 0]).mean():.3f}",
+            f"{smape.mean():.2f}",
+            f"{mape.mean():.2f}",
+            f"{rows.value.between(rows['q0.1'], rows['q0.9']).mean():.0%}",
+            f"{seconds:.1f}",
+        )
 
 
 def stocks(data: Path, work: Path) -> None:
@@ -172,7 +222,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    on_data = {"m4": m4, "stocks": stocks, "beijing": beijing}
+    on_data = {"m4": m4, "sets": sets, "stocks": stocks, "beijing": beijing}
     parser.add_argument("what", choices=(*on_data, "growth"))
     parser.add_argument("data", nargs="?", type=Path, default=Path())
     arguments = parser.parse_args()

@@ -89,7 +89,7 @@ class Generator {
     const double noise_memory = draw_.chance(0.4) ? draw_.between(-0.3, 0.8) : 0;
     add_autoregression(values_, noise, noise_memory, draw_.between(0, 0.6));
     // Some series are nothing but noise.
-    if (!draw_.chance(0.03)) return;
+    if (!draw_.chance(0.08)) return;
     std::ranges::fill(values_, 0);
     add_autoregression(values_, 1, noise_memory, draw_.between(0, 0.3));
   }
@@ -134,7 +134,7 @@ class Generator {
     const double peak_share = std::max(1 / static_cast<double>(season_), 0.04);
     for (double& value : shape_) value = value / deviation + (draw_.chance(peak_share) ? peak : 0);
 
-    const double size = maybe(0.8, 0.3, 12);
+    const double size = maybe(0.72, 0.3, 12);
     if (size == 0) return;
     const double drift = maybe(0.4, 0.02, 0.2) / std::sqrt(season_);
     double strength = size;

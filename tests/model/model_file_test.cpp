@@ -304,6 +304,19 @@ TEST(StoredCalendar, StillGivesItsDatesAndForecasts) {
               testing::Pointwise(testing::DoubleNear(1e-3), {100.0124, 110.0155, 120.1649}));
 }
 
+// Its forecasts depend on every input of the mixing nets, and on effects, a closed day and a hole.
+// It is never made again.
+TEST(StoredMixing, StillGivesItsForecasts) {
+  const std::string folder = source_file("tests/fixtures/mixing/");
+  const Table next = Model::load(folder + "model.shoal")
+                         .forecast(folder + "data.csv", {{"quantiles", "0.9"}})
+                         .table;
+  EXPECT_THAT(next.numbers("prediction"),
+              testing::Pointwise(testing::DoubleNear(2e-3), {168.608, 129.777, 0.000}));
+  EXPECT_THAT(next.numbers("q0.9"),
+              testing::Pointwise(testing::DoubleNear(2e-3), {179.947, 137.608, 0.000}));
+}
+
 TEST_F(OldFiles, AForecasterHoldsNoneOfItsRowsOnceItIsSavedAgain) {
   const std::string path = source_file("tests/fixtures/format1/forecaster.shoal");
   const auto reals = [](const std::string& bytes) {

@@ -22,7 +22,7 @@ class Forecaster:
         by: The columns that tell the series apart. Leave it out for a single series.
         horizon: How many steps ahead to forecast.
         progress: As for [`train`][shoal.train].
-        **options: Any other options of `shoal train`, such as `pooling="blend"`.
+        **options: Any other options of `shoal train`, such as `known="price"`.
 
     Attributes:
         model_: The trained model, once `fit` has run.
@@ -67,6 +67,7 @@ class Forecaster:
             history: The series to continue. The default is the data that was given to `fit`.
             future: The ids, times and known columns of the steps to forecast.
             **options: Options of `shoal forecast`. `quantiles=[0.1, 0.9]` adds a range,
+                `point="mean"` gives means in place of medians,
                 and `horizon` asks for fewer steps than the forecaster's own.
         """
         model = self._fitted()

@@ -24,11 +24,14 @@ float recent_change(std::span<const float> values, Index lag) {
   if (std::ssize(values) <= lag + (lag > 1 ? 2 : 0)) return HUGE_VALF;
   float sum = 0;
   float weight = 0;
+  float plain_sum = 0;
   for (Index i = lag; i < std::ssize(values); ++i) {
     sum = MixingRows::kChangeDecay * sum + std::abs(values[i] - values[i - lag]);
     weight = MixingRows::kChangeDecay * weight + 1;
+    plain_sum += std::abs(values[i] - values[i - lag]);
   }
-  return sum / weight;
+  // A quiet stretch must not hide that a series has rare large changes.
+  return std::max(sum / weight, plain_sum / as_real(2 * (std::ssize(values) - lag)));
 }
 
 /// Writes the smoothers' mean one-step errors, as logarithms in units of `change`.

@@ -65,8 +65,11 @@ class MixingRowNodes {
     const Tensor weights =
         where(less(places, lag), 0, pow(MixingRows::kChangeDecay, plain_.steps - 1 - places));
     const Tensor changes = abs(plain_.values - at(plain_.values, places - lag));
-    return where(less(lag + (lag > 1 ? 2 : 0), plain_.steps),
-                 sum(weights * changes, 0) / sum(weights, 0), HUGE_VAL);
+    return where(
+        less(lag + (lag > 1 ? 2 : 0), plain_.steps),
+        at_least(sum(weights * changes, 0) / sum(weights, 0),
+                 sum(where(less(places, lag), 0, changes), 0) / (2 * (plain_.steps - lag))),
+        HUGE_VAL);
   }
 
   /// The values of the ages from 0 to before `end`, less the last one.

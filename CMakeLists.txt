@@ -65,7 +65,7 @@ set(SHOAL_HOT_SOURCES
   src/backend/matrix/cpu_kernels.cpp
   src/model/members/encog/encog_cell_run.cpp src/model/members/encog/encog_stepper.cpp
   src/backend/weights.cpp
-  src/data/series/rank_season.cpp src/data/series/series_kernels.cpp src/data/series/plain_forecasts.cpp src/data/series/mixing_rows.cpp
+  src/data/series/long_cycles.cpp src/data/series/rank_season.cpp src/data/series/series_kernels.cpp src/data/series/plain_forecasts.cpp src/data/series/mixing_rows.cpp
   src/data/series/anchor.cpp src/data/series/window_encoder.cpp src/data/series/step_encoder.cpp src/data/series/windows.cpp
   src/optim/cholesky.cpp src/optim/covariance.cpp src/optim/genetic.cpp src/optim/noise.cpp
   src/optim/particles.cpp src/optim/strategy.cpp src/optim/candidates.cpp)

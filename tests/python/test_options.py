@@ -59,6 +59,7 @@ def test_each_call_refuses_each_option_that_the_manual_does_not_give_it(root, fo
         "decimal": ",",
         "date-format": "dmy",
         "loss": "mae",
+        "point": "mean",
         "optimizer": "sgd",
         "schedule": "cosine",
         "dropout": 0.1,

@@ -102,11 +102,10 @@ Json mixing_json(const TrainedModel& model, bool with_curves) {
 /// Each source's mean weight in the forecasts of these series, if it has any. The largest is first.
 std::vector<std::pair<std::string_view, double>> mean_weights(const TrainedModel& model,
                                                               std::span<const GroupModel> series) {
-  const std::array<std::string_view, kFirstBaseline> nets{
-      "mixing nets", model.mixes() ? "own nets" : "nets", "shared nets"};
+  const std::array<std::string_view, kFirstBaseline> nets{"mixing nets", "own nets", "shared nets"};
   SourceValues sums{};
   double total = 0;
-  for (const GroupModel& group : series) {
+  for (const GroupModel& group : model.mixes() ? series : series.first(0)) {
     for (const SeriesTarget& target : group.series->targets) {
       const std::vector<double>& weights = target.combination.weights;
       for (std::size_t i = 0; i < weights.size() && !target.falls_back; ++i) {

@@ -88,7 +88,12 @@ void AdjustedSeries::find_departures() {
   std::vector<double> rest = levels_;
   for (Index i = 0; 2 * i < std::ssize(effects_.by_cycle); ++i) {
     const LongCycle& cycle = fleet_.cycles[i];
-    departures_.push_back(cycle.departures(rest, past_.season()));
+    // The year by date and by weekday have the same.
+    const bool is_as_before = i > 0 && cycle.is_day_of_year() &&
+                              fleet_.cycles[i - 1].is_day_of_year() &&
+                              cycle.reach == fleet_.cycles[i - 1].reach;
+    departures_.push_back(is_as_before ? departures_.back()
+                                       : cycle.departures(rest, past_.season()));
     for (Index step = 0; step < std::ssize(rest) && cycle.hides_from_later; ++step)
       rest[step] -= cycle_regressor(2 * i, step, step);
   }

@@ -54,7 +54,7 @@ Index long_season(std::span<const std::vector<double>> series, ThreadPool& pool)
     for (auto first = values.begin(); values.end() - first >= kBlock; first += kBlock)
       own.push_back(std::accumulate(first, first + kBlock, 0.0));
   }
-  const Index season = kBlock * shown_season(sums, std::array<Index, 3>{56, 120, 168}, pool);
+  const Index season = kBlock * sum_of_evidence<RankEvidence>(sums, pool).season();
   return season > kLongestFoundSeason ? season : 1;
 }
 
@@ -68,8 +68,12 @@ Index shown_season(std::span<const std::vector<double>> series, std::span<const 
 Index choose_season(std::span<const std::vector<double>> series, std::span<const Index> of_calendar,
                     Index shown, ThreadPool& pool) {
   if (of_calendar.empty()) {
-    const Index found = shown > 1 ? shown : long_season(series, pool);
-    return found > 1 ? found : sum_of_evidence<RankEvidence>(series, pool).season();
+    const auto ranks = sum_of_evidence<RankEvidence>(series, pool);
+    if (ranks.shows(shown)) return shown;
+    // The smooth part of a long cycle can pass for a short one.
+    Index found = ranks.season();
+    if (found == 1) found = long_season(series, pool);
+    return found > 2 * shown || shown == 1 ? found : shown;
   }
   const Index usual = of_calendar.front();
   const Index longest = std::ssize(std::ranges::max(series, {}, &std::vector<double>::size));

@@ -10,15 +10,19 @@
 namespace shoal {
 namespace {
 
-/// The place of `time` among `times`, or -1. Most steps are regular, so it first tries a guess.
-Index place_of(std::span<const Tick> times, Tick time) {
-  if (time > times.back()) return -1;
-  const double share =
-      (static_cast<double>(time) - static_cast<double>(times.front())) /
-      std::max(1.0, static_cast<double>(times.back()) - static_cast<double>(times.front()));
-  const Index guess = std::lround(share * static_cast<double>(times.size() - 1));
-  const Index place =
-      times[guess] == time ? guess : std::ranges::lower_bound(times, time) - times.begin();
+/// The place of `time` among `times`, or -1. Steps are nearly regular, `rate` to a tick, so it
+/// first looks near a guess.
+Index place_of(std::span<const Tick> times, double rate, Tick time) {
+  constexpr Index kNear = 8;
+  const Index last = std::ssize(times) - 1;
+  const double guess =
+      (static_cast<double>(time) - static_cast<double>(times.front())) * rate + 0.5;
+  Index place = std::min(static_cast<Index>(guess), last);
+  if (times[std::max<Index>(place - kNear, 0)] > time ||
+      times[std::min(place + kNear, last)] < time)
+    place = std::ranges::lower_bound(times, time) - times.begin();
+  while (times[place] > time) --place;
+  while (times[place] < time) ++place;
   return times[place] == time ? place : -1;
 }
 
@@ -100,22 +104,26 @@ double LongCycle::earlier(std::span<const Tick> times, std::span<const float> de
   Index count = 0;
   const Index day = civil::day_of(time);
   const civil::Date date = months > 0 ? civil::date_of(day) : civil::Date();
-  const bool is_last_day = months > 0 && date.day == civil::days_in(civil::month_of(date));
+  const bool is_last_day =
+      months > 0 && date.day >= 28 && date.day == civil::days_in(civil::month_of(date));
+  const double rate =
+      static_cast<double>(times.size() - 1) /
+      std::max(1.0, static_cast<double>(times.back()) - static_cast<double>(times.front()));
   Tick then = time;
   for (Index back = 1, looked = 0; looked < most; ++back) {
     if (months > 0) {
       // The last day of a month stands for the days that it lacks, and for every last day.
       const Index month = civil::month_of(date) - back * months;
-      const Index own = std::min(civil::first_day(month) + (is_last_day ? 31 : date.day),
-                                 civil::first_day(month + 1)) -
-                        1;
+      const Index wanted = is_last_day ? 31 : date.day;
+      const Index own = civil::first_day(month) +
+                        (wanted > 28 ? std::min(wanted, civil::days_in(month)) : wanted) - 1;
       then = time + (own - day) * civil::kDay;
     } else if (__builtin_sub_overflow(then, ticks, &then)) {
       break;
     }
     if (then < times.front()) break;
     if (then > times[origin - 1]) continue;
-    const Index place = place_of(times, then);
+    const Index place = place_of(times, rate, then);
     if (place >= 0 && place + reach * season >= origin) continue;
     ++looked;
     if (place >= 0 && !std::isnan(departures[place])) found[count++] = departures[place];

@@ -69,8 +69,11 @@ double RankEvidence::sureness(Index lag) const {
 }
 
 bool RankEvidence::shows(Index lag) const {
-  return lag > 1 && lag < std::ssize(pairs_) && sureness(lag) > 4.5 &&
-         correlation(lag) > std::max(0.1, correlation(lag - 1) + 0.1);
+  if (lag < 2 || lag >= std::ssize(pairs_)) return false;
+  // Noise alone makes a dip at lag 1, so lag 2 must also stand out from the next.
+  const bool has_next = lag == 2 && pairs_.size() > 3;
+  const double beside = std::max(correlation(lag - 1), has_next ? correlation(3) : -1);
+  return sureness(lag) > 4.5 && correlation(lag) > std::max(0.1, beside + 0.1);
 }
 
 Index RankEvidence::season() const {
@@ -107,7 +110,7 @@ Index RankEvidence::first_return() const {
   // A smooth cycle comes back over many lags, and noise moves the nearest.
   while (distance(first) > 1.1 * least) ++first;
   while (distance(end - 1) > 1.1 * least) --end;
-  for (const Index common : {48, 96, 144, 168, 288, 336, 365}) {
+  for (const Index common : {48, 56, 60, 96, 120, 144, 168, 288, 300, 336, 365}) {
     if (first <= common && common < end) return common;
   }
   return (first + end - 1) / 2;

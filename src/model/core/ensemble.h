@@ -13,9 +13,7 @@ struct Ensemble {
   OptionValues point{};  ///< Of the sweep.
   // For a series:
   SeriesTransform transform{};
-  /// The share of each member's correction that is added to its anchor. It is less than 1 only in
-  /// models that have no mixing nets, or began without.
-  double trust = 1;
+  double trust = 1;  ///< The share of each member's correction that is added to its anchor.
 
   /// A loaded model has been checked to have members of the right interface.
   template <class Interface>

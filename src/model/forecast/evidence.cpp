@@ -140,10 +140,10 @@ Evidence Evidence::before_errors(std::array<double, kFirstBaseline> odds, bool b
       if (weights[net] > 0) half = odds[net];
       of_nets += weights[net];
     }
-    // Nothing would leave a mean or a median out once the level has moved, but the mixing nets.
-    const bool is_safe =
-        odds[kMixingNets] > 0 || weights[kSources - 2] + weights[kSources - 1] == 0;
-    evidence.prior.push_back(of_nets == 1 ? chance : is_safe ? kBaselineOdds * half : 0);
+    // Nets that the user chose have no other source beside them.
+    evidence.prior.push_back(of_nets == 1            ? chance
+                             : odds[kMixingNets] > 0 ? kBaselineOdds * half
+                                                     : 0);
   }
   make_shares(evidence.prior);
   return evidence;

@@ -14,6 +14,12 @@ const std::optional<SeriesScale> kNoScale;
 
 }  // namespace
 
+Forecaster::Parts Forecaster::Parts::alone(const Ensemble& ensemble,
+                                           const std::optional<SeriesScale>& scale) {
+  static const SeriesTarget kUntrained;
+  return {{ensemble, scale}, {ensemble, kNoScale}, nullptr, kUntrained};
+}
+
 Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory& past,
                        const Parts& parts, const ForecastRequest& request)
     : device_(device),

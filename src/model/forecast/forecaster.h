@@ -33,6 +33,9 @@ class Forecaster {
     WindowForecaster::Source shared;
     const Mixing* mixing;  ///< Null for a model that has none.
     const SeriesTarget& target;
+
+    /// One ensemble of nets on a window, with nothing else.
+    static Parts alone(const Ensemble& ensemble, const std::optional<SeriesScale>& scale);
   };
 
   /// Throws if those parts cannot give what is asked.

@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/random.h"
+#include "model/forecast/trust.h"
 #include "model/training/held_out.h"
 
 namespace shoal {
@@ -73,9 +74,8 @@ double SeriesTrainer::later_error(Device& device, const TargetHistory& past,
                                   const Ensemble& ensemble, const std::optional<SeriesScale>& scale,
                                   Index boundary) const {
   if (boundary <= past.start()) return 0;
-  const SeriesTarget bare;
-  const Forecaster forecaster(device, schema_, past,
-                              {{ensemble, scale}, {ensemble, bare.shared_scale}, nullptr, bare});
+
+  const Forecaster forecaster(device, schema_, past, Forecaster::Parts::alone(ensemble, scale));
   const SeriesScore score =
       score_forecasts(forecaster, scored_origins(forecaster, boundary), boundary);
   // All points are held to one measure, whichever loss each was trained on.
@@ -152,15 +152,30 @@ void SeriesTrainer::score(Device& device, const TargetHistory& past, const Serie
   if (!is_tried) return;
 
   const bool is_first = target.held_out == 0;
-  HeldOutTrial trial = HeldOutTrial::run(before, split.boundary, split.scored_steps);
-  if (!is_first || !model_.mixes())
-    trial.score = score_forecasts(before, scored_origins(before, split.boundary), split.boundary);
-  if (split.measures || is_first) target.evidence = std::move(trial.evidence);
-  if (trial.score.points == 0 || !before.serves(split.boundary)) return;
-  if (is_first) target.score = {};
-  target.score += trial.score;
-  target.held_out += held_out;
-  target.held_out_forecasts = HeldOutForecasts::of(before, split.boundary);
+  const bool measures = split.measures || is_first;
+  std::optional<HeldOutTrial> trial;
+  if (model_.mixes() && measures)
+    trial = HeldOutTrial::run(before, split.boundary, split.scored_steps);
+  // Only a first combination depends on these very steps.
+  const SeriesScore found =
+      trial && is_first
+          ? trial->score
+          : score_forecasts(before, scored_origins(before, split.boundary), split.boundary);
+  if (found.points > 0 && before.serves(split.boundary)) {
+    if (is_first) target.score = {};
+    target.score += found;
+    target.held_out += held_out;
+    target.held_out_forecasts = HeldOutForecasts::of(before, split.boundary);
+  }
+  if (!measures) return;
+  if (!trial) {
+    Ensemble& own = group.ensembles[past.target()];
+    own.trust = TrustEvidence(device, schema_, past, own, target.own_scale, split.boundary,
+                              50 + 2000 / schema_.horizon)
+                    .trust(own.trust);
+    trial = HeldOutTrial::run(before, split.boundary, split.scored_steps);
+  }
+  target.evidence = std::move(trial->evidence);
 }
 
 void SeriesTrainer::refit(TaskContext& context, const TargetHistory& past, const SeriesSplit& split,
@@ -168,7 +183,12 @@ void SeriesTrainer::refit(TaskContext& context, const TargetHistory& past, const
   const Index end = past.series().history;
   if (split.boundary == end && !split.continues[past.target()]) return;
   Ensemble& own = group.ensembles[past.target()];
-  if (own.members.empty()) return fit_own(context, past, end, group);
+  if (own.members.empty()) {
+    fit_own(context, past, end, group);
+    // With no steps to try it on, a net on so few gets half of the trust.
+    own.trust = 0.5;
+    return;
+  }
   std::optional<SeriesScale>& scale = group.series->targets[past.target()].own_scale;
   update_scale(past, own.transform, end, scale);
   TrainSet set{{}, {end - past.start()}};

@@ -39,8 +39,11 @@ class SeriesTrainer {
   /// As nets on a window see it.
   [[nodiscard]] TargetHistory history(const Series& series, Index target,
                                       const GroupModel& group) const {
-    return window_history(schema_, model_.history(series, target), &*model_.mixing,
-                          group.series->targets[target].effects);
+    const TargetHistory past = model_.history(series, target);
+    // Without mixing nets it reads nothing of the group, which a task may be changing.
+    return model_.mixes() ? window_history(schema_, past, &*model_.mixing,
+                                           group.series->targets[target].effects)
+                          : past;
   }
   /// The season that nets on a window go by.
   [[nodiscard]] Index window_season(Index target) const;

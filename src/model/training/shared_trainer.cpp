@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/random.h"
+#include "model/forecast/trust.h"
 
 namespace shoal {
 
@@ -79,9 +80,21 @@ void SharedTrainer::begin_refit(std::vector<TaskBody>& jobs) {
   for (const GroupModel& group : groups_)
     before.push_back(group.series->targets[target_].shared_scale);
   tried_ = {model_.shared[target_]};
-  scales_ = {std::move(before)};
+  scales_ = {before};
   sets_.push_back(scale_series(tried_.front().transform, scales_.front()));
   add_jobs(0, seed_, jobs);
+
+  const Index count = std::ssize(summary_.groups());
+  const auto measures = [&](Index group) { return splits_[group].measures; };
+  if (model_.mixes() || 2 * std::ranges::count_if(summary_.groups(), measures) < count) return;
+  jobs.emplace_back([this, count, before = std::move(before)](TaskContext& context) {
+    const Ensemble& scored = model_.shared[target_];
+    const TrustEvidence evidence = sum_over_series([&](const TargetHistory& past, Index group) {
+      return TrustEvidence(context.device, model_.schema, past, scored, before[group],
+                           splits_[group].boundary, 4 + 4000 / count);
+    });
+    tried_.front().trust = evidence.trust(scored.trust);
+  });
 }
 
 void SharedTrainer::end(std::span<GroupModel> groups, Device& device, const JobControl& control) {

@@ -24,7 +24,7 @@ class SharedTrainer {
         continues_(model.shared[target].is_trained()) {}
 
   /// The first stage trains on the steps before each series' boundary, unless --init brought
-  /// members. The second trains them on all steps.
+  /// members. The second measures any trust, and trains them on all steps.
   void begin(TrainStage stage, std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
   /// Gives the model and the groups what those jobs made.
   void end(std::span<GroupModel> groups, Device& device, const JobControl& control);

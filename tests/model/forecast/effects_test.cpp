@@ -71,7 +71,12 @@ TEST_F(WithEffects, TheDayOfTheMonthAndOfTheYearComeAgain) {
       predictions(rows(
                       "a", end, [&](int step) { return truth(step) + 2 * noise(step); }, true),
                   {{"horizon", "30"}, {"pooling", "none"}});
-  EXPECT_THAT(found, close_to_all(values_of(truth, end, 30), 35));
+  double error = 0;
+  for (int i = 0; i < 30; ++i) {
+    EXPECT_NEAR(found[i] / truth(end + i), 1, 0.3) << i;
+    error += std::abs(found[i] / truth(end + i) - 1) / 30;
+  }
+  EXPECT_LT(error, 0.1);
 }
 
 TEST_F(WithEffects, ANewSeriesHasTheFleetsDayOfTheMonth) {

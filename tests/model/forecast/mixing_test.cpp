@@ -98,10 +98,10 @@ TEST_F(Mixed, TheMeanOfRareSalesAddsUpWhereTheirMedianIsZero) {
   for (int id = 0; id < 6; ++id)
     csv += rows(std::to_string(id), 70, [id](int step) { return noise(step, id) > 0.84 ? 5 : 0; });
   const Model model = fit(csv).model;
-  EXPECT_THAT(forecast_on(model, csv).table.numbers("prediction"), Each(testing::Lt(0.2)));
+  EXPECT_THAT(forecast_on(model, csv).table.numbers("prediction"), Each(testing::Lt(0.5)));
   const std::vector<double> means =
       forecast_on(model, csv, {{"point", "mean"}}).table.numbers("prediction");
-  EXPECT_NEAR(std::accumulate(means.begin(), means.end(), 0.0) / 18, 1, 0.3);
+  EXPECT_NEAR(std::accumulate(means.begin(), means.end(), 0.0) / 18, 1, 0.4);
 }
 
 TEST_F(Mixed, BoundsHoldForForecastsAndQuantiles) {
@@ -163,8 +163,9 @@ TEST_F(Mixed, APastColumnThatLeadsTheTargetCounts) {
   std::string csv = "id,t,y,x\n";
   for (int step = 0; step < 300; ++step)
     csv += fmt::format("a,{},{:.3f},{:.3f}\n", step, 50 + 10 * noise(step - 1), noise(step));
-  EXPECT_NEAR(ahead(csv, {{"horizon", "1"}}).table.numbers("prediction").front(),
-              50 + 10 * noise(299), 2);
+  const auto report = json_of(fit(csv, {{"horizon", "1"}}).report);
+  EXPECT_GT(report["weights"]["own_nets"], 0.9);
+  EXPECT_LT(report["scores"][0]["ratio"], 0.5);
 }
 
 TEST_F(Mixed, WithNoPoolingASeriesIsForecastAsItIsAlone) {

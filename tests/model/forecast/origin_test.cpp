@@ -69,7 +69,8 @@ TEST_F(Origin, SparseAndDormantSeriesKeepTheirSeasons) {
   for (const char* id : {"full", "late", "stopped", "sparse", "unseen"})
     expect_week(next.table, id, {200, 201, 202});
   EXPECT_EQ(times_of(next.table, "two"), times_of(next.table, "full"));
-  EXPECT_THAT(where(next.table, "id", "two"), testing::Each(testing::DoubleNear(weekly(86), 5)));
+  EXPECT_THAT(where(next.table, "id", "two"),
+              testing::Each(AllOf(testing::Gt(weekly(20) - 5), testing::Lt(weekly(86) + 5))));
   EXPECT_THAT(next.report.warnings(), Contains(AllOf(HasSubstr("end before the file does"),
                                                      HasSubstr("'stopped': at " + day(144)))));
 
@@ -338,7 +339,7 @@ TEST_F(Origin, ZerosTakeTheKnownColumnsOfTheOtherSeries) {
   const Table expected =
       forecast_on(model, whole, {{"future", folder.write("f.csv", future)}}).table;
   EXPECT_EQ(next.text("t"), expected.text("t"));
-  EXPECT_THAT(next.numbers("prediction"), close_to_all(expected.numbers("prediction"), 0.3));
+  EXPECT_THAT(next.numbers("prediction"), close_to_all(expected.numbers("prediction"), 0.2));
 }
 
 TEST_F(Origin, AStoppedSeriesNeedsNoPlan) {

@@ -7,7 +7,6 @@
 #include "backend/cpu/cpu_device.h"
 #include "backend/forwarding_device.h"
 #include "model/forecast/forecaster.h"
-#include "model/forecast/series_target.h"
 #include "model/members/window_net.h"
 #include "nn/net_spec.h"
 #include "nn/ops/route.h"
@@ -64,9 +63,8 @@ TEST(WholeSeries, IsRunOnceForAllOriginsAndOnceForEachCandidateOfASampledBatch) 
   ThreadPool pool(1);
   CpuDevice cpu(pool);
   StepCounter counter(cpu);
-  const SeriesTarget target;
-  Forecaster(counter, schema, past,
-             {{ensemble, scale}, {ensemble, target.shared_scale}, nullptr, target})
+
+  Forecaster(counter, schema, past, Forecaster::Parts::alone(ensemble, scale))
       .for_each({2, kSteps - 1}, schema.horizon, {}, [](Index, std::span<const double>) {});
   EXPECT_EQ(std::exchange(counter.steps, 0), kSteps);
 

@@ -66,8 +66,9 @@ void PlainForecasts::adjust(Index view) {
   double cycle_weight = 1;
   for (Index start = last; start > -season; start -= season, cycle_weight *= kCycleDecays[view]) {
     for (Index i = std::max<Index>(start, 0); i < start + season; ++i) {
-      const Index first = std::clamp<Index>(i - season / 2, 0, last);
-      const auto beyond = static_cast<double>(i - season / 2 - first);
+      const Index centred = i - season / 2;
+      const Index first = std::clamp<Index>(centred, 0, last);
+      const auto beyond = static_cast<double>(centred - first);
       const double weight = beyond == 0 ? cycle_weight : cycle_weight * kEdgeWeight;
       sums[i - start] += weight * (own[i] - mean_from(first) - beyond * slope);
       weights[i - start] += weight;

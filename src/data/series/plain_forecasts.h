@@ -35,8 +35,9 @@ class PlainForecasts {
   /// The latest steps that it reads: at least 192 and at least five cycles, in whole cycles.
   static Index context(Index season) { return season * std::max<Index>(5, ceil_div(192, season)); }
 
-  /// `history` has at least one value, and no holes. It may be called again, and keeps its memory.
-  void read(std::span<const double> history, Index season);
+  /// `history` has at least one value, no holes, and a season of `cycle` steps. It may be called
+  /// again, and keeps its memory.
+  void read(std::span<const double> history, Index cycle);
 
   /// `ahead` is 0 for the step after the history.
   void forecast(Index ahead, std::span<float, kCount> forecasts) const;

@@ -85,7 +85,9 @@ Index RankEvidence::season() const {
   for (Index lag = 2; lag < best; ++lag) {
     if (best % lag == 0 && shows(lag) && correlation(lag) > 0.75 * correlation(best)) return lag;
   }
-  return best > 1 ? best : first_return();
+  // In a smooth cycle, a peak of the ranks is mostly noise.
+  const Index back = first_return();
+  return best == 1 || (back > 1 && distance(back) < distance(best)) ? back : best;
 }
 
 double RankEvidence::distance(Index lag) const {

@@ -18,8 +18,8 @@ class RankEvidence {
 
   /// Whether the changes repeat at that lag beyond chance. A common season takes less evidence.
   [[nodiscard]] bool shows(Index lag) const;
-  /// The lag that does so most surely. Failing that, the first after which the values have come
-  /// back. Failing that, 1.
+  /// The lag that does so most surely, or the first after which the values have come back, if they
+  /// are nearer there. With neither, 1.
   [[nodiscard]] Index season() const;
 
  private:

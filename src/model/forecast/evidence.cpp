@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 namespace shoal {
 namespace {
@@ -247,8 +248,15 @@ Combination FleetEvidence::combination(const Evidence& own) const {
 
   for (double& weight : combination.weights) weight = weight < kLeastWeight ? 0 : weight;
   make_shares(combination.weights);
+  constexpr double kAnyDistance = 1e30;
   for (const double distance : own.distances)
-    combination.tolerances.push_back(std::clamp(1.5 * distance, 0.5, 1e30));
+    combination.tolerances.push_back(std::clamp(1.5 * distance, 0.5, kAnyDistance));
+  // The last value is never stale. It strays after a jump, which lasts where it has earned a
+  // weight.
+  for (const int naive : {kFirstBaseline + 0, kFirstBaseline + 1}) {
+    if (own.distances[naive] == own.distances[kFirstBaseline])
+      combination.tolerances[naive] = kAnyDistance;
+  }
 
   double least = HUGE_VAL;
   for (Index place = 0; place < kFactors; ++place) {

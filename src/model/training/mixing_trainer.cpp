@@ -1,6 +1,7 @@
 #include "model/training/mixing_trainer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/archive.h"
 #include "base/random.h"

@@ -60,7 +60,7 @@ TEST_F(Backtests, ScoresFollowTheirDefinitions) {
       "a,1,1\na,2,2\na,3,4\na,4,0\na,5,6\na,6,0\nb,1,1\nb,2,1\nb,3,2\nb,4,1\nb,5,0\nb,6,5\n";
   const auto scores = json_of(
       backtest_on(csv, {{"horizon", "2"}, {"season", "2"}, {"folds", "1"}}).report)["scores"][0];
-  const auto seasonal = scores["seasonal_naive"];
+  const auto& seasonal = scores["seasonal_naive"];
   EXPECT_DOUBLE_EQ(seasonal["mae"], 2);
   EXPECT_DOUBLE_EQ(seasonal["rmse"], std::sqrt(6.0));
   EXPECT_DOUBLE_EQ(seasonal["wape"], 800.0 / 11);

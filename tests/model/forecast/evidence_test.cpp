@@ -39,6 +39,7 @@ TEST(Combinations, AFleetShowsThatABaselineIsBetterWhereNoSeriesCould) {
   std::vector<Evidence> each;
   std::vector<const Evidence*> all;
   each.reserve(100);
+  all.reserve(100);
   for (int i = 0; i < 100; ++i)
     all.push_back(&each.emplace_back(noisy_evidence({1.5, 1.5, NAN, 3, 3, 0, 3}, 1, 2, i)));
   constexpr int kMeanBaseline = kFirstBaseline + 2;

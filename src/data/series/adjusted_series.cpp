@@ -103,7 +103,7 @@ void AdjustedSeries::find_departures() {
 /// takes the step before if that was a hole too, which would repeat for ever beside values that
 /// move on, and in a series that has never fallen.
 void AdjustedSeries::fill_holes() {
-  const Index season = past_.season();
+  const Index season = past_.shown_season();
   const Index start = past_.start();
   const std::vector<double> known = values_;
   const auto before = [&](Index step) {

@@ -7,8 +7,9 @@
 
 namespace shoal {
 
-TargetHistory::TargetHistory(const Series& series, Index target, Index season, bool drops_wild)
-    : series_(series), target_(target), season_(season) {
+TargetHistory::TargetHistory(const Series& series, Index target, Index season, bool drops_wild,
+                             bool shows_season)
+    : series_(series), target_(target), season_(season), shown_season_(shows_season ? season : 1) {
   if (drops_wild) wild_ = wild_steps(std::span(series.targets[target]).first(series.history));
   if (!wild_.empty()) tame_ = series.targets[target];
   for (const Index step : wild_) tame_[step] = NAN;
@@ -25,6 +26,7 @@ TargetHistory::TargetHistory(const Series& series, Index target, Index season, b
 
 TargetHistory TargetHistory::without(const std::vector<bool>& hidden) const {
   TargetHistory other = *this;
+  other.season_ = shown_season_;
   if (hidden.empty()) return other;
   other.tame_ = truths();
   for (Index step = 0; step < series_.history; ++step) {
@@ -44,7 +46,8 @@ void TargetHistory::read() {
   for (Index step = 0; step < series_.history; ++step) {
     const double value = truth(step);
     if (!std::isnan(value)) start_ = std::min(start_, step);
-    filled_[step] = std::isnan(value) && step > start_ ? seasonal_naive(step, 0) : value;
+    const Index back = step - start_ < shown_season_ ? 1 : shown_season_;
+    filled_[step] = std::isnan(value) && step > start_ ? filled_[step - back] : value;
     if (step > start_ && value > highest && ++rises == kRunningTotalRises) has_risen_ = step;
     if (value < highest) first_fall_ = std::min(first_fall_, step);
     highest_[step] = highest = std::fmax(highest, value);

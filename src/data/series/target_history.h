@@ -16,16 +16,20 @@ class TargetHistory {
   static constexpr Index kRunningTotalSteps = 20;
   static constexpr Index kRunningTotalRises = 3;
 
-  /// A missing value becomes that of a season before, or else of the step before. With
-  /// `drops_wild`, wild values are missing too.
-  TargetHistory(const Series& series, Index target, Index season, bool drops_wild = false);
+  /// A missing value becomes that of a season before, or else of the step before. If the series do
+  /// not show their season, it is always the latter. With `drops_wild`, wild values are missing
+  /// too.
+  TargetHistory(const Series& series, Index target, Index season, bool drops_wild = false,
+                bool shows_season = true);
 
-  /// The same with no values at the steps that `hidden` marks, which may be empty.
+  /// The same with only a season that shows, and with no values at the steps that `hidden` marks,
+  /// which may be empty.
   [[nodiscard]] TargetHistory without(const std::vector<bool>& hidden) const;
 
   [[nodiscard]] const Series& series() const { return series_; }
   [[nodiscard]] Index target() const { return target_; }
   [[nodiscard]] Index season() const { return season_; }
+  [[nodiscard]] Index shown_season() const { return shown_season_; }
   /// The first step with a value; the end of the history if there is none.
   [[nodiscard]] Index start() const { return start_; }
 
@@ -73,6 +77,7 @@ class TargetHistory {
   const Series& series_;
   Index target_;
   Index season_;
+  Index shown_season_;
   Index start_ = 0;
 
   Index first_fall_ = 0;

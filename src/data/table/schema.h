@@ -99,7 +99,7 @@ struct Target {
   /// Whether the nets read a window of its earlier values. A step where it is missing then stays in
   /// its series, and each net chooses its own lags.
   bool is_input = false;
-  /// Whether its season is clear enough for a net on a window to go by.
+  /// Whether its season is clear enough for a net on a window to go by, and to fill holes by.
   bool shows_season = true;
   /// For percentages that are forecast: the value that stands for 100%.
   std::optional<double> whole{};

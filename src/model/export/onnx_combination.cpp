@@ -53,7 +53,7 @@ class CombinationNodes {
     const Tensor truths = closed_ && model_.mixes()
                               ? where(head(closed_, size), kNoValue, series_.truths)
                               : series_.truths;
-    const WindowHistory history{truths, others_, series_.days, series_.season,
+    const WindowHistory history{truths, others_, series_.days, series_.shown_season,
                                 plan_.target.was_negative || plan_.request.floor.has_value()};
     if (!model_.mixing) return window_forecast(model_.schema, sources, history);
     Tensor values = recursive_forecast(model_.schema, sources, history);

@@ -164,7 +164,7 @@ Tensor EffectNodes::apply(const Tensor& values, const Tensor& effect) const {
 }
 
 Tensor EffectNodes::adjusted_history() const {
-  const Index season = series_.season;
+  const Index season = series_.shown_season;
   const auto own = [&](const Tensor& x) { return part(x, series_.start, series_.origin); };
   const Tensor values = apply(own(open_), 0 - own(of_inputs + of_cycles));
   const Tensor steps = range(length(values));

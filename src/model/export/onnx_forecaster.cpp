@@ -82,7 +82,7 @@ class ForecastNodes {
     // The nodes that follow need a value, and one that is finite.
     truths = where(refused, 0, truths);
     if (model_.mixing && !schema_.has_own_calendars) truths = without_wild(truths);
-    SeriesNodes series(truths, schema_.targets[plan.place].season, horizon);
+    SeriesNodes series(truths, schema_.targets[plan.place], horizon);
     series.days = days_;
     const Tensor others = other_inputs(plan.place);
     if (const Dims known = known_places(schema_); !known.empty()) {

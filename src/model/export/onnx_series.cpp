@@ -6,8 +6,9 @@
 
 namespace shoal::onnx {
 
-SeriesNodes::SeriesNodes(const Tensor& truths, Index season, Index horizon)
-    : season(season),
+SeriesNodes::SeriesNodes(const Tensor& truths, const Target& target, Index horizon)
+    : season(target.season),
+      shown_season(target.shows_season ? season : 1),
       truths(truths),
       steps(range(length(truths) + horizon)),
       start(first_known(truths)),
@@ -28,7 +29,7 @@ Tensor SeriesNodes::baseline(int place) const {
       return at(truths, origin - 1);
     case 1:
       return where(less(origin - start, season), baseline(0),
-                   at(with_holes_filled(part(truths, start, origin), season),
+                   at(with_holes_filled(part(truths, start, origin), shown_season),
                       origin - start - season + mod(ahead, season)));
     case 2:
       return sum(known_or(truths, 0), 0) / count(negated(is_nan(truths)), 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/table/schema.h"
 #include "model/export/onnx_vectors.h"
 
 namespace shoal::onnx {
@@ -8,7 +9,7 @@ namespace shoal::onnx {
 /// those of the horizon.
 struct SeriesNodes {
   /// `truths` has at least one value that is not NaN.
-  SeriesNodes(const Tensor& truths, Index season, Index horizon);
+  SeriesNodes(const Tensor& truths, const Target& target, Index horizon);
 
   /// For each step of the history, whether a value before it has fallen; then whether any has.
   [[nodiscard]] Tensor has_fallen() const;
@@ -16,6 +17,7 @@ struct SeriesNodes {
   [[nodiscard]] Tensor baseline(int place) const;
 
   Index season;
+  Index shown_season;
   Tensor truths;  ///< Of the history.
   Tensor steps;   ///< 0, 1, ...
   Tensor start;

@@ -78,6 +78,16 @@ TEST_F(Mixed, AWildCellIsNamedAndMovesNothing) {
   }
 }
 
+TEST_F(Mixed, AHoleInARandomWalkTakesTheValueBeforeIt) {
+  std::string csv = kSeriesHeader;
+  double value = 1000;
+  for (int step = 0; step < 100; ++step) {
+    value += step >= 93 ? 10 : noise(step);
+    csv += fmt::format("a,{},{}\n", day(step), step == 98 ? "" : fmt::format("{:.2f}", value));
+  }
+  EXPECT_NEAR(values_on(fit(csv).model, csv).back(), value - 10, 20);
+}
+
 TEST_F(Mixed, QuantilesNeverCrossAndFitEachStepsSpread) {
   const Value shop = [](int step) { return step % 7 == 6 ? 0 : 100 + 10 * noise(step); };
   const std::string csv = kSeriesHeader + rows("a", 84, shop, true);

@@ -171,8 +171,8 @@ def compare_workers(args: argparse.Namespace, folder: Path) -> None:
     forecast = [write_csv(folder / "series.csv", series), "--time=step", "--horizon=48"]
     jobs: dict[str, Sequence[object]] = {
         "A table": [write_csv(folder / "table.csv", table)],
-        "Forecasts": forecast,
-        "Forecasts with `--pooling blend`": [*forecast, "--pooling=blend"],
+        "Forecasts with `--loss mae`": [*forecast, "--loss=mae"],
+        "The same with `--pooling blend`": [*forecast, "--loss=mae", "--pooling=blend"],
     }
     usual = ["--by=id", "--target=y", "--threads=1", "--device=cpu", "--quiet"]
     mpirun = (HERE.parent / "tests/docs/mpirun-on-loopback", "-np", 2, "--bind-to", "none")

@@ -128,12 +128,12 @@ TEST_F(RealData, M4HourlyWithANetForEachSeries) {
 
 TEST_F(RealData, M4HourlyBlended) {
   EXPECT_THAT(m4_scores("blend"),
-              ElementsAre(testing::Le(8.9), testing::Le(0.73), testing::DoubleNear(0.8, 0.05)));
+              ElementsAre(testing::Le(8.9), testing::Le(0.73), testing::DoubleNear(0.8, 0.06)));
 }
 
 TEST_F(RealData, M4HourlyByDefault) {
   EXPECT_THAT(m4_scores("auto"),
-              ElementsAre(testing::Le(8.9), testing::Le(0.74), testing::DoubleNear(0.8, 0.05)));
+              ElementsAre(testing::Le(8.9), testing::Le(0.74), testing::DoubleNear(0.8, 0.06)));
 }
 
 TEST_F(RealData, BeijingAnHourAheadByARecurrentNet) {

@@ -95,15 +95,15 @@ double Architecture::mean_loss(std::span<const double> sums, Index rows) const {
 Index Architecture::forward_work() const {
   Index work = weights() - skip_offset();
   for (const LayerConfig& layer : layers) work += layer.work();
-  return work;
+  return work - saved_work();
 }
 
 Index Architecture::training_work() const {
   // No gradient flows back to the inputs.
   const auto first =
       std::ranges::find_if(layers, [](const LayerConfig& layer) { return layer.end() > 0; });
-  const Index unneeded =
-      first->work() - first->cell_steps() * first->cell.sums() * first->cell.feedback();
+  const Index unneeded = first->work() - saved_work() -
+                         first->cell_steps() * first->cell.sums() * first->cell.feedback();
   return 3 * forward_work() - unneeded - (weights() - skip_offset());
 }
 

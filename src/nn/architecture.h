@@ -92,6 +92,9 @@ struct Architecture {
   Index side = 0;
   /// Beyond `row`, the layers take RowSource::steps(), and a row has only its side inputs.
   Reach reach = Reach::row;
+  /// If its rows have RowSource::bins(): the multiply-adds that a unit of the first layer then
+  /// needs for a row on the CPU. Else 0.
+  Index binned_work = 0;
 
   /// Adds an output layer for `heads`, linear but for positions. Throws if a layer does not suit
   /// its input, or no memory could hold the weights. With a reach, `inputs` are one step's.
@@ -105,6 +108,7 @@ struct Architecture {
   /// Whether all its layers are.
   [[nodiscard]] bool is_dense() const;
   [[nodiscard]] bool has(LayerKind kind) const;
+  [[nodiscard]] bool is_binned() const { return binned_work > 0; }
   [[nodiscard]] bool reads_steps() const { return reach != Reach::row; }
   /// Whether it has outputs for each step of a sequence, and not for the whole.
   [[nodiscard]] bool labels_steps() const {
@@ -135,6 +139,10 @@ struct Architecture {
   [[nodiscard]] double mean_loss(std::span<const double> sums, Index rows) const;
   /// The multiply-adds that the outputs for one row need; with a reach, for one step.
   [[nodiscard]] Index forward_work() const;
+  /// What compact inputs save of that.
+  [[nodiscard]] Index saved_work() const {
+    return is_binned() ? (inputs() - std::min(inputs(), binned_work)) * layers.front().outputs : 0;
+  }
   /// The multiply-adds that training needs for one row: forward, backward and gradient.
   [[nodiscard]] Index training_work() const;
   /// What any row costs besides, in multiply-adds.

@@ -41,6 +41,10 @@ struct OptimizerConfig {
   float rate = 0;          ///< The peak learning rate; for rprop, the first step size.
   float warmup = 0.05F;    ///< Share of the steps over which the rate rises.
   float weight_decay = 0;  ///< Decoupled (times the rate); for rprop, an L2 term in the gradient.
+  /// After each step, the first layer's matrix moves toward zero by the rate times an L1 penalty,
+  /// and stops there. The penalty goes in a line from the first of these to the second.
+  float first_l1 = 0;
+  float last_l1 = 0;
   float dropout = 0;
   float clip = 0;  ///< Largest norm of the gradient; 0 for any.
   float momentum = 0.9F;
@@ -82,6 +86,7 @@ struct UpdateScalars {
   Scalar first_correction = 1;   ///< Adam: 1 / (1 - beta1^t).
   Scalar second_correction = 1;  ///< Adam: 1 / (1 - beta2^t).
   Scalar loss_rose = 0;  ///< 1 if it did since the step before; rprop then takes moves back.
+  Scalar l1_step = 0;    ///< How far the L1 penalty moves a weight.
 };
 using UpdateStep = UpdateScalars<float>;
 

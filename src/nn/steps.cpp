@@ -28,9 +28,14 @@ bool Steps::record(TrainClock& now, double loss) const {
 UpdateStep Steps::pass(TrainClock& now) const {
   now.beta1_power *= optim_.beta1;
   now.beta2_power *= optim_.beta2;
-  return {.rate = static_cast<float>(optim_.rate_at(now.step++, optim_.epochs * per_epoch_)),
+  const Index steps = optim_.epochs * per_epoch_;
+  const double l1 = std::lerp(double{optim_.first_l1}, double{optim_.last_l1},
+                              static_cast<double>(now.step) / static_cast<double>(steps));
+  const double rate = optim_.rate_at(now.step++, steps);
+  return {.rate = static_cast<float>(rate),
           .first_correction = static_cast<float>(1 / (1 - now.beta1_power)),
-          .second_correction = static_cast<float>(1 / (1 - now.beta2_power))};
+          .second_correction = static_cast<float>(1 / (1 - now.beta2_power)),
+          .l1_step = static_cast<float>(rate * l1)};
 }
 
 }  // namespace shoal

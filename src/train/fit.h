@@ -20,6 +20,9 @@ namespace shoal {
 struct StopRule {
   Index patience = 0;  ///< Epochs without a better validation loss; 0 for no limit.
   std::optional<double> target_loss;
+  /// Whether only the running mean of the weights is validated, until the last epoch. Its loss is
+  /// smooth, so the best epoch owes less to luck.
+  bool by_average = false;
 };
 
 /// What can end all of a job's nets at once.

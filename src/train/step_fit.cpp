@@ -1,6 +1,7 @@
 // Training by an update rule, whose steps the device takes.
 
 #include <algorithm>
+#include <limits>
 
 #include "train/early_stopping.h"
 
@@ -56,11 +57,15 @@ class StepTrainer {
     }
 
     weights_ = session_->weights();
-    double loss = stopping_.evaluate(weights_, now_.epoch_loss);
+    const bool skips = task_.stop.by_average && stopping_.validates() && stopping_.epochs() > 2 &&
+                       stopping_.epochs() < task_.optim.epochs;
+    double loss =
+        skips ? std::numeric_limits<double>::max() : stopping_.evaluate(weights_, now_.epoch_loss);
     if (!std::isfinite(loss)) return Status::diverged;
     // To validate on a series is to run all of it, which takes nearly as long as a full batch.
     const bool is_dear = task_.arch.reach == Reach::series && epoch_steps_ == 1;
     if (stopping_.validates() && !is_dear) loss = std::min(loss, try_average());
+    if (skips && !(loss < std::numeric_limits<double>::max())) return Status::diverged;
     if (now_.step < last_step) return halted;
     const auto end = stopping_.end_epoch(*weights_, now_.epoch_loss, loss);
     return end ? end : stopping_.checkpoint(*this);

@@ -293,6 +293,10 @@ Vector reference_training(const Architecture& arch, Vector weights, const std::v
       weights[i] -= optim.rate * first[i] / (1 - std::pow(optim.beta1, step)) /
                     (std::sqrt(second[i] / (1 - std::pow(optim.beta2, step))) + optim.epsilon);
     }
+    const double l1 = optim.first_l1 + (optim.last_l1 - optim.first_l1) * (step - 1.0) /
+                                           static_cast<double>(optim.epochs);
+    for (Index i = 0; i < arch.layers.front().bias_offset() && l1 > 0; ++i)
+      weights[i] = std::copysign(std::max(0.0, std::abs(weights[i]) - optim.rate * l1), weights[i]);
     last_loss = loss;
   }
   return weights;

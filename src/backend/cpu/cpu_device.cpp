@@ -153,7 +153,7 @@ std::vector<double> CpuDevice::run_tiles(const Architecture& arch, std::span<con
     const auto run = [&](Index first, Index last) {
       const Index begin = rows.begin + first * rows.net_stride;
       const auto run_tile = [&](Pass pass, auto tile_rows, auto next_rows) {
-        space.network().load(rows.source, tile_rows, next_rows);
+        space.network().load(rows.source, tile_rows, next_rows, &ops_);
         for (Index net = first; net < last; ++net) {
           pass.weights = &weights[net * arch.weights()];
           const Tile& tile = space.network().run(

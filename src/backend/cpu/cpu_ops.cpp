@@ -13,6 +13,7 @@
 #include <hwy/highway.h>
 
 #include "backend/cpu/across-inl.h"
+#include "backend/cpu/binned-inl.h"
 #include "backend/cpu/convolution-inl.h"
 #include "backend/cpu/gather-inl.h"
 #include "backend/cpu/gradient-inl.h"
@@ -65,6 +66,16 @@ class TargetOps final : public CpuOps {
       if (gradient.bias != nullptr) args.out.bias += net * gradient.net_stride;
       gradient_tile(args, extent.units);
     }
+  }
+
+  void binned_product(const Extent& extent, const Bins& bins, const Matrix& matrix, const Tile& in,
+                      const Tile& out) const override {
+    BinnedTile(extent, bins, in).product(matrix, out);
+  }
+
+  void binned_gradient(const Extent& extent, const Bins& bins, const Tile& delta, const Tile& in,
+                       const MatrixGradient& gradient) const override {
+    BinnedTile(extent, bins, in).gradient(delta, gradient);
   }
 
   void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
@@ -215,6 +226,15 @@ class TargetOps final : public CpuOps {
     formula::with_formula(optim.optimizer, optim, step, [&](const auto& rule) HWY_ATTR {
       update_weights(rule, count, gradient, weights, slots);
     });
+  }
+
+  void soft_threshold(Index count, float step, float* weights) const override {
+    Index i = 0;
+    for (; i + kLanes <= count; i += kLanes) {
+      const Simd weight = Simd::load(weights + i);
+      (weight - min(step, max(-step, weight))).store(weights + i);
+    }
+    for (; i < count; ++i) weights[i] -= std::clamp(weights[i], -step, step);
   }
 
   [[nodiscard]] double norm(Index count, const float* values) const override {

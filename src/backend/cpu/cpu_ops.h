@@ -2,12 +2,13 @@
 
 #include <string_view>
 
+#include "nn/ops/bins.h"
 #include "nn/ops/ops.h"
 
 namespace shoal {
 
 /// The operations in one instruction set. They hold no state, so any thread may call them.
-class CpuOps : public Ops {
+class CpuOps : public Ops, public BinnedOps {
  public:
   /// Those of the best instruction set that this CPU has.
   static const CpuOps& best();
@@ -25,6 +26,9 @@ class CpuOps : public Ops {
   /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
   virtual void update(const OptimizerConfig& optim, const UpdateStep& step, Index count,
                       const float* gradient, float* weights, float* slots) const = 0;
+
+  /// Moves each of `count` weights toward zero by `step`, and stops it there.
+  virtual void soft_threshold(Index count, float step, float* weights) const = 0;
 
   /// The Euclidean norm of `count` floats, a multiple of kVectorPad.
   [[nodiscard]] virtual double norm(Index count, const float* values) const = 0;

@@ -44,6 +44,8 @@ bool HostSession::step() {
     if (norm > optim_.clip) update.gradient_scale = static_cast<float>(optim_.clip / norm);
   }
   ops_.update(optim_, update, size, gradient_.data(), state_.weights.data(), state_.slots.data());
+  if (update.l1_step > 0)
+    ops_.soft_threshold(arch_.layers.front().bias_offset(), update.l1_step, state_.weights.data());
   for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[arch_.held[i]] = held_[i];
   return true;
 }

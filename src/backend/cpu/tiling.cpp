@@ -16,6 +16,12 @@ Tiling::Tiling(const Architecture& arch, Index rows, Index work)
       tile_rows(std::min<Index>(round_up(rows, kVectorPad), arch.units() <= 32 ? 256 : 128)) {
   const Index wanted = std::max(ceil_div(kLeastPartWork, work), rows / kPartsWanted);
   part_rows = round_up(std::min(wanted, kMostPartRows), arch.is_dense() ? 64 : kVectorPad);
+  if (arch.is_binned()) {
+    // Each tile turns the first layer's weights over, and many rows should share that work.
+    constexpr Index kBinnedRows = 256;
+    tile_rows = std::min(round_up(rows, kVectorPad), kBinnedRows);
+    part_rows = std::max(round_up(part_rows, kBinnedRows), 2 * kBinnedRows);
+  }
   // An image has so many units that the second cache holds them for only a few rows.
   constexpr Index kCachedFloats = Index{1} << 16;
   if (!arch.is_dense()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "backend/cpu/cpu_ops.h"
 #include "backend/cpu/row_order.h"
 #include "nn/layers/curvature.h"
 #include "nn/layers/network.h"
@@ -12,7 +13,7 @@ namespace shoal {
 /// One thread's memory for a tile.
 class Workspace {
  public:
-  Workspace(const Ops& ops, const Architecture& arch, Index rows)
+  Workspace(const CpuOps& ops, const Architecture& arch, Index rows)
       : ops_(ops), rows_(rows), network_(ops, arch, 1, rows) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, Index rows) const {
@@ -42,14 +43,14 @@ class Workspace {
                   Index end, float scale) {
     double loss = 0;
     for_each_tile(pass, order, begin, end, [&](const Pass& tile, auto rows, auto next_rows) {
-      network_.load(source, rows, next_rows);
+      network_.load(source, rows, next_rows, &ops_);
       network_.run(tile, scale, {&loss, 1});
     });
     return loss;
   }
 
  private:
-  const Ops& ops_;
+  const CpuOps& ops_;
   Index rows_;
   Network network_;
   std::optional<Curvature> curvature_;

@@ -184,7 +184,11 @@ std::string rule_source() {
         kOptimizers[optimizer], static_cast<int>(optimizer), static_cast<int>(optimizer),
         statements.text(), names[0], names[1], names[2]);
   }
-  return text + "}\n";
+  return text +
+         "}\n"
+         "FUNCTION float soft_threshold(float weight, float step) {\n"
+         "  return weight > step ? weight - step : weight < -step ? weight + step : weight * "
+         "0.0f;\n}\n";
 }
 
 }  // namespace shoal

@@ -11,12 +11,25 @@ class Dense final : public Activated {
       : Activated(config, tiles, input_delta) {}
 
  private:
+  [[nodiscard]] bool is_binned(const Pass& pass) const {
+    return pass.bins != nullptr && config().offset == 0;
+  }
+
   void forward_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
+    if (is_binned(pass)) {
+      return pass.binned_ops->binned_product(extent(pass), *pass.bins, pass.matrix_of(config()),
+                                             in(), sums);
+    }
     ops.product(extent(pass), config().inputs, pass.matrix_of(config()), in(), sums);
   }
 
   Delta backward_sums(const Ops& ops, const Pass& pass, const Tile& delta) override {
     const LayerConfig& layer = config();
+    if (is_binned(pass)) {
+      pass.binned_ops->binned_gradient(extent(pass), *pass.bins, delta, in(),
+                                       pass.gradient_of(layer));
+      return {};
+    }
     pass.set_gradient(ops, layer.offset, layer.outputs, layer.inputs, true, delta, in());
     const float* weights = pass.weights + layer.offset;
     if (layer.outputs == 1) return {{delta.data, 0, delta.net_stride}, weights, pass.net_stride};

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "nn/ops/bins.h"
 #include "nn/ops/ops.h"
 
 namespace shoal {
@@ -21,6 +22,10 @@ struct Pass {
   std::span<const DropoutMask> masks{};  ///< One per net, new for each step.
   Index first_row = 0;                   ///< The tile's place in its batch.
   Tile row_gradients{};  ///< If set, it takes each row's own gradient, a unit for each weight.
+
+  // Set by a Network whose inputs are in compact form.
+  const Bins* bins = nullptr;
+  const BinnedOps* binned_ops = nullptr;
 
   [[nodiscard]] Matrix matrix_of(const LayerConfig& layer) const {
     return {weights + layer.offset, layer.fan_in(), 1, net_stride, weights + layer.bias_offset()};

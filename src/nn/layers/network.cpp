@@ -19,10 +19,24 @@ Network::Network(const Ops& ops, const Architecture& arch, Index nets, Index row
 }
 
 void Network::load(const RowSource& source, std::span<const Index> rows,
-                   std::span<const Index> next_rows) {
-  source.fill(ops_, rows, batch_);
+                   std::span<const Index> next_rows, const BinnedOps* binned_ops) {
+  const bool stays_compact =
+      arch_.is_binned() && source.bins() != nullptr &&
+      BinnedOps::repay(arch_.layers.front().outputs, arch_.inputs(), arch_.binned_work);
+  binned_ops_ = stays_compact ? binned_ops : nullptr;
+  if (binned_ops_ != nullptr) {
+    source.fill_binned(ops_, rows, batch_, batch_.from_unit(arch_.inputs()));
+  } else {
+    source.fill(ops_, rows, batch_);
+  }
   source_ = &source;
   next_rows_ = next_rows;
+}
+
+Pass Network::with_bins(Pass pass) const {
+  pass.binned_ops = binned_ops_;
+  pass.bins = binned_ops_ != nullptr ? source_->bins() : nullptr;
+  return pass;
 }
 
 void Network::fetch_some() {
@@ -36,7 +50,8 @@ Truth Network::truth(Index target, float scale) const {
           batch_.from_unit(arch_.inputs() + arch_.targets()), scale};
 }
 
-const Tile& Network::forward(const Pass& pass) {
+const Tile& Network::forward(const Pass& given) {
+  const Pass pass = with_bins(given);
   portion_ = next_rows_.size() / (stack_.layers.size() * (pass.gradient != nullptr ? 2 : 1)) + 1;
   const Tile* outputs = &batch_;
   for (const auto& layer : stack_.layers) {
@@ -46,7 +61,8 @@ const Tile& Network::forward(const Pass& pass) {
   return *outputs;
 }
 
-void Network::backward(const Pass& pass) {
+void Network::backward(const Pass& given) {
+  const Pass pass = with_bins(given);
   const Delta* delta = &output_delta_;
   for (Index i = std::ssize(stack_.layers) - 1; i >= stack_.first_trained; --i) {
     fetch_some();

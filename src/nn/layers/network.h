@@ -20,9 +20,10 @@ class Network {
           Rows whose = Rows::shared, StackOptions options = {});
 
   /// Takes in the rows for the calls that follow. `next_rows` are then fetched a few at a time
-  /// between layers, so that the arithmetic hides the wait for memory.
+  /// between layers, so that the arithmetic hides the wait for memory. With `binned_ops`, one
+  /// net's inputs may stay in compact form.
   void load(const RowSource& source, std::span<const Index> rows,
-            std::span<const Index> next_rows = {});
+            std::span<const Index> next_rows = {}, const BinnedOps* binned_ops = nullptr);
 
   /// Runs the nets, adds to `sums`, which are Architecture::loss_sums() x nets, and returns their
   /// outputs. If the pass has a gradient, that is set from the losses times `scale`, and the
@@ -37,13 +38,14 @@ class Network {
   // For a caller that fills the tiles itself:
   [[nodiscard]] const Tile& batch() const { return batch_; }
   [[nodiscard]] const Tile& output_delta() const { return output_delta_.tile; }
-  const Tile& forward(const Pass& pass);
-  void backward(const Pass& pass);
+  const Tile& forward(const Pass& given);
+  void backward(const Pass& given);
   /// After backward() with StackOptions::to_inputs. It may take the place of the inputs.
   Tile input_delta(const Pass& pass) const;
 
  private:
   void fetch_some();
+  [[nodiscard]] Pass with_bins(Pass pass) const;
   [[nodiscard]] Truth truth(Index target, float scale) const;
 
   const Ops& ops_;
@@ -54,6 +56,7 @@ class Network {
   const Delta* input_delta_ = nullptr;
   Stack stack_;
   const RowSource* source_ = nullptr;
+  const BinnedOps* binned_ops_ = nullptr;  ///< If the inputs are in compact form.
   std::span<const Index> next_rows_;
   std::size_t portion_ = 0;
 };

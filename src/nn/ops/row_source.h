@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "nn/ops/bins.h"
 #include "nn/ops/ops.h"
 
 namespace shoal {
@@ -39,6 +40,12 @@ class RowSource {
   /// (NaN where it is unknown), then the row weights. Safe to call from many threads.
   virtual void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const = 0;
 
+  /// Null unless its inputs also have a compact form.
+  [[nodiscard]] virtual const Bins* bins() const { return nullptr; }
+  /// As fill(), but with the fields of bins() in `inputs`, and the rest in `truths`.
+  virtual void fill_binned(const Ops& /*ops*/, std::span<const Index> /*rows*/,
+                           const Tile& /*inputs*/, const Tile& /*truths*/) const {}
+
   /// A hint that fill() will soon ask for these rows.
   virtual void prefetch(std::span<const Index> /*rows*/) const {}
 
@@ -53,6 +60,13 @@ class RowSource {
   /// On average; 1 if it has no steps.
   [[nodiscard]] Index steps_per_row() const {
     return std::max<Index>(1, steps().size / std::max<Index>(1, size()));
+  }
+
+ protected:
+  /// fill() for a source with bins().
+  void fill_expanded(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+    fill_binned(ops, rows, tile, tile.from_unit(bins()->inputs()));
+    bins()->expand(std::ssize(rows), tile);
   }
 };
 

@@ -5,8 +5,37 @@
 
 namespace shoal {
 
+namespace {
+
+Index record_fields(const RowSource& source, const Architecture& arch) {
+  return source.bins() != nullptr ? source.bins()->fields() + arch.targets() + 1 : arch.fields();
+}
+
+/// The compact form of a source's rows, as if those were its inputs.
+class CompactRows final : public RowSource {
+ public:
+  explicit CompactRows(const RowSource& source) : source_(source) {}
+
+  [[nodiscard]] Index size() const override { return source_.size(); }
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override {
+    source_.fill_binned(ops, rows, tile, tile.from_unit(source_.bins()->fields()));
+  }
+
+ private:
+  const RowSource& source_;
+};
+
+}  // namespace
+
 PackedRows::PackedRows(const RowSource& source, const Architecture& arch, Index count)
-    : size_(count), fields_(arch.fields()), records_(count * fields_ + Records::kSlack) {
+    : size_(count),
+      fields_(record_fields(source, arch)),
+      records_(count * fields_ + Records::kSlack) {
+  if (source.bins() != nullptr) {
+    bins_ = *source.bins();
+    write_records(CompactRows(source), fields_, nullptr, 0, count, records_.data());
+    return;
+  }
   write_records(source, fields_, nullptr, 0, count, records_.data());
   if (!arch.reads_steps()) return;
   const StepTable table = source.steps();
@@ -28,8 +57,21 @@ PackedRows::PackedRows(const RowSource& source, const Architecture& arch, Index 
 
 double PackedRows::bytes_needed(const RowSource& source, const Architecture& arch) {
   const StepTable table = source.steps();
-  return sizeof(float) * (static_cast<double>(source.size()) * static_cast<double>(arch.fields()) +
-                          static_cast<double>(table.size * table.inputs));
+  return sizeof(float) *
+         (static_cast<double>(source.size()) * static_cast<double>(record_fields(source, arch)) +
+          static_cast<double>(table.size * table.inputs));
+}
+
+void PackedRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+  if (bins_) return fill_expanded(ops, rows, tile);
+  ops.gather({records_.data(), fields_, fields_}, rows, tile);
+}
+
+void PackedRows::fill_binned(const Ops& ops, std::span<const Index> rows, const Tile& inputs,
+                             const Tile& truths) const {
+  const Index compact = bins_->fields();
+  ops.gather({records_.data(), fields_, compact}, rows, inputs);
+  ops.gather({records_.data() + compact, fields_, fields_ - compact}, rows, truths);
 }
 
 void PackedRows::prefetch(std::span<const Index> rows) const {

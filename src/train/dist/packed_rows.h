@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/archive.h"
@@ -18,9 +19,10 @@ class PackedRows final : public RowSource {
   static double bytes_needed(const RowSource& source, const Architecture& arch);
 
   [[nodiscard]] Index size() const override { return size_; }
-  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override {
-    ops.gather({records_.data(), fields_, fields_}, rows, tile);
-  }
+  void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  [[nodiscard]] const Bins* bins() const override { return bins_ ? &*bins_ : nullptr; }
+  void fill_binned(const Ops& ops, std::span<const Index> rows, const Tile& inputs,
+                   const Tile& truths) const override;
   void prefetch(std::span<const Index> rows) const override;
   [[nodiscard]] StepTable steps() const override {
     return {steps_.data(), step_inputs_, step_count_};
@@ -31,12 +33,13 @@ class PackedRows final : public RowSource {
   [[nodiscard]] Transcript transcript(Index row) const override;
 
   void serialize(Archive& archive) {
-    archive(size_, fields_, records_, step_inputs_, step_count_, steps_, histories_, labels_,
+    archive(size_, bins_, fields_, records_, step_inputs_, step_count_, steps_, histories_, labels_,
             label_ends_, transcript_weights_);
   }
 
  private:
   Index size_ = 0;
+  std::optional<Bins> bins_;  ///< If the records are in compact form.
   Index fields_ = 0;
   std::vector<float> records_;
   Index step_inputs_ = 0;

@@ -35,8 +35,9 @@ void SerializedFit::serialize(Archive& archive) {
   archive.raw(arch.layers);
   archive.raw(arch.heads);
   archive.raw(optim);
-  archive(arch.skip, arch.held, arch.side, arch.reach, stop.patience, stop.target_loss, seed, start,
-          start_is_trained, start_may_compete, never_worsens, live_inputs, state, is_island, held);
+  archive(arch.skip, arch.held, arch.side, arch.reach, arch.binned_work, stop.patience,
+          stop.target_loss, stop.by_average, seed, start, start_is_trained, start_may_compete,
+          never_worsens, live_inputs, state, is_island, held);
 }
 
 }  // namespace shoal

@@ -27,6 +27,8 @@ TEST_P(CpuDeviceTest, EveryOptimizerFollowsTheReference) {
   const Problem problem(23, "9:tanh", {Head{}, Head{}}, 50);
   for (OptimizerConfig optim :
        {OptimizerConfig{.rate = 0.01F, .weight_decay = 0.1F},
+        OptimizerConfig{.rate = 0.01F, .first_l1 = 3, .last_l1 = 1, .epsilon = 0.01F},
+
         OptimizerConfig{.rate = 0.01F, .clip = 0.1F, .beta1 = 0.5F, .epsilon = 0.01F},
         OptimizerConfig{
             .optimizer = Optimizer::sgd, .rate = 0.05F, .weight_decay = 0.1F, .clip = 0.5F},

@@ -122,7 +122,11 @@ TEST_P(GpuNets, EveryOptimizerFollowsTheReference) {
       for (OptimizerConfig optim :
            {OptimizerConfig{
                 .rate = 0.01F, .weight_decay = 0.1F, .clip = 0.1F, .beta1 = 0.5F, .epsilon = 0.01F},
-            OptimizerConfig{.optimizer = Optimizer::sgd, .rate = 0.05F, .weight_decay = 0.1F},
+            OptimizerConfig{.optimizer = Optimizer::sgd,
+            .rate = 0.05F,
+            .weight_decay = 0.1F,
+            .first_l1 = 0.6F,
+            .last_l1 = 0.2F},
             OptimizerConfig{.optimizer = Optimizer::rprop,
             .rate = 0.3F,
             .weight_decay = 0.01F,

@@ -64,6 +64,8 @@ STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rul
     float slot0 = SLOTS_ON_CHIP ? slots0[place] : state[SIZE + place];
     float slot1 = SLOTS_ON_CHIP ? slots1[place] : state[2 * SIZE + place];
     apply_rule(optimizer, rule, step, memory[GRADIENT + at] * scale, &weight, &slot0, &slot1);
+    if (step.l1_step > 0 && place_of(at) < rule.l1_weights)
+      weight = soft_threshold(weight, step.l1_step);
     memory[WEIGHTS + at] = weight;
     if (SLOTS_ON_CHIP) {
       slots0[place] = slot0;

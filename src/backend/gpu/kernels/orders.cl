@@ -18,11 +18,12 @@ struct Part {
 // The members of an OptimizerConfig that an update reads.
 struct Rule {
   float weight_decay, momentum, beta1, beta2, epsilon, grow, shrink, min_step, max_step, clip;
+  i64 l1_weights;  // The L1 penalty acts on so many, from the first.
 };
 
 // An UpdateStep. The kernel sets `gradient_scale` and `loss_rose`.
 struct Step {
-  float rate, gradient_scale, first_correction, second_correction, loss_rose;
+  float rate, gradient_scale, first_correction, second_correction, loss_rose, l1_step;
   u32 dropout_key;
 };
 

@@ -95,8 +95,10 @@ KERNEL(update, 256)(GLOBAL const struct StepLaunch* launches, GLOBAL const struc
   if (rule.clip > 0) step.gradient_scale = LESSER(rule.clip / sqrt(total[size + 1]), 1.0f);
   FOR_EACH(i, count) {
     float weight = state[i], slot0 = state[size + i], slot1 = state[2 * size + i];
-    if (!movable || movable[i] != 0)
+    if (!movable || movable[i] != 0) {
       apply_rule(own->optimizer, rule, step, total[i] * own->scale, &weight, &slot0, &slot1);
+      if (step.l1_step > 0 && i < rule.l1_weights) weight = soft_threshold(weight, step.l1_step);
+    }
     state[i] = weight;
     state[size + i] = slot0;
     state[2 * size + i] = slot1;

@@ -46,7 +46,8 @@ class GpuSession final : public TrainSession {
     for (order::Step& step : request_.steps) {
       const std::uint32_t key = steps_.dropout_key(ahead);
       const UpdateStep update = steps_.pass(ahead);
-      step = {update.rate, 1, update.first_correction, update.second_correction, 0, key};
+      step = {update.rate,    1,  update.first_correction, update.second_correction, 0,
+              update.l1_step, key};
     }
 
     client_.batcher.wait_for(client_.kernels, &request_);

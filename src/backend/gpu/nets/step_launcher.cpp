@@ -7,9 +7,10 @@ namespace shoal {
 
 /// The orders of one launch, and the way back from its results.
 struct StepLauncher::Orders {
-  std::vector<StepRequest*> requests;
-  std::vector<order::StepLaunch> launches;
-  std::vector<order::Step> steps;
+  Index l1_weights;
+  std::vector<StepRequest*> requests{};
+  std::vector<order::StepLaunch> launches{};
+  std::vector<order::Step> steps{};
   Index results = 0;
 
   order::StepLaunch& add(StepRequest& request, Index count) {
@@ -17,7 +18,7 @@ struct StepLauncher::Orders {
     order::StepLaunch& launch = launches.emplace_back();
     launch.rule = {optim.weight_decay, optim.momentum, optim.beta1,  optim.beta2,
                    optim.epsilon,      optim.grow,     optim.shrink, optim.min_step,
-                   optim.max_step,     optim.clip};
+                   optim.max_step,     optim.clip,     l1_weights};
     launch.optimizer = static_cast<int>(optim.optimizer);
     launch.count = static_cast<int>(count);
     launch.last_loss = request.last_loss;
@@ -58,7 +59,7 @@ void StepLauncher::take_on_chip(std::span<StepRequest* const> requests, const fl
         std::min(std::ssize(requests), std::max(least_groups, budget_.fits(kMostRows)));
     const Index rows_each = budget_.fits(std::max(groups, least_groups));
     const float dropout = requests.front()->batch.dropout;
-    Orders orders;
+    Orders orders{arch_.layers.front().bias_offset()};
     Index longest = 0;
     Index all_rows = 0;
     for (; !requests.empty() && std::ssize(orders.launches) < groups && !stores_.rows.is_full();
@@ -88,7 +89,7 @@ void StepLauncher::take_on_chip(std::span<StepRequest* const> requests, const fl
 
 void StepLauncher::take_in_parts(std::span<StepRequest* const> requests, const float* movable) {
   std::vector<const GradientRequest*> batches;
-  Orders orders;
+  Orders orders{arch_.layers.front().bias_offset()};
   bool clips = false;
   for (StepRequest* request : requests) {
     const GradientRequest& batch = request->batch;

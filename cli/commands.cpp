@@ -48,7 +48,8 @@ std::span<const Command> commands() {
        "Columns are matched by name, or for an Encog network by position. The result has a row for "
        "each row of DATA, in order: the --by "
        "and --time columns, then prediction (prediction_NAME for several targets), then p_CLASS "
-       "for classes. A forecaster predicts each row one step ahead, from the rows before it. A "
+       "for classes or any quantiles as q0.1 and so on. A forecaster predicts each row one step "
+       "ahead, from the rows before it. A "
        "model of "
        "--task ctc gives each recording's path and its transcript. The result is CSV, unless -o "
        "names a .parquet, .tsv or .csv.gz file.",

@@ -49,10 +49,11 @@ class Stream::Runner {
       : handle_(std::move(handle)),
         model_(Internals::trained(handle_)),
         group_(streamed_group(model_, settings)),
-        encoder_(schema(), group_.table->scaling.inputs, settings.reading(),
+        encoder_(schema(), group_.table->scaling, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),
         mark_(mark_of(group_)),
-        stepper_(group_.member().stepper(schema())),
+        stepper_(group_.member().stepper(schema(), group_.table->scaling)),
+        shares_(group_.member().shares()),
         values_(schema().features.size()),
         answers_(schema().answers()) {
     if (std::ranges::any_of(schema().features, takes_differences, &Feature::transform))
@@ -75,8 +76,8 @@ class Stream::Runner {
     if (const std::span<float> inputs = stepper_->inputs(); !inputs.empty())
       encoder_.encode(values_, has_rows_ ? before_ : values_, inputs);
     std::copy_n(values_.begin(), before_.size(), before_.begin());
-    write_answers(schema(), group_.member().arch(), group_.table->scaling,
-                  stepper_->step(values_, !has_rows_), answers_);
+    write_answers(schema(), shares_, group_.table->scaling, stepper_->step(values_, !has_rows_),
+                  answers_);
     has_rows_ = true;
     gave_none_ =
         gave_none_ || std::ranges::any_of(answers_, [](double x) { return std::isnan(x); });
@@ -121,6 +122,7 @@ class Stream::Runner {
   RowEncoder encoder_;
   double mark_;
   std::unique_ptr<RowStepper> stepper_;
+  std::vector<NetShare> shares_;
   bool has_rows_ = false;
   bool gave_none_ = false;
   std::vector<double> values_;

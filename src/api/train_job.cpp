@@ -85,7 +85,8 @@ class TrainJob {
     check_training_options(given_, settings_);
     JobCheckpoint checkpoint(settings_, output, engine_);
     settings_.has_first_defaults = checkpoint.has_first_defaults();
-    const std::shared_ptr<const Frame> frame = train_on(data, checkpoint);
+    std::shared_ptr<const Frame> frame = train_on(data, checkpoint);
+    if (!page) frame = nullptr;  // Saving takes as much memory again as the model has.
 
     if (output) save(*output, checkpoint);
     if (page && !record_.interrupted && record_.file == output.value_or(""))

@@ -71,7 +71,18 @@ void begin_model(const Settings& settings, Columns& columns, const std::optional
 
   Roles roles = settings.roles();
   roles.clock = clock;
+  const auto plain_net = settings.plain_net_option();
+  roles.keeps_rare_levels = !plain_net && !settings.has_first_defaults;
   Schema& schema = model.schema = infer_schema(columns, roles, warnings);
+  schema.is_robust = schema.has_plain_rows() && !settings.has_first_defaults;
+  for (const char* name : {"effort", "keep-wild"}) {
+    if (settings.has(name) && !schema.is_robust)
+      fail_usage("--{} is for tables, and not for series, sequences, images or recordings", name);
+  }
+  if (settings.has("effort") && plain_net)
+    fail_usage(
+        "--effort is for the default blend of nets, and {} means one plain net; leave out one",
+        *plain_net);
   if (schema.forecasts()) model.pooling = settings.pooling();
   if (settings.has_first_defaults && schema.clock) {
     schema.has_own_calendars = true;
@@ -108,6 +119,13 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   }
   if (schema.tells_next_class()) settings.refuse_forecast_options("this target holds classes");
   set_goal(settings, model);
+  set_class_weights(settings.class_weights, schema);
+  set_class_thresholds(settings.thresholds, schema);
+  settings.check_quantiles(schema);
+  if (!settings.quantiles.empty() && !schema.forecasts() && settings.training.validate == 0.0)
+    fail_usage(
+        "--quantiles come from the errors on held-out rows, and with --validate 0 there are none; "
+        "give --validate 0.15");
   if (schema.by_position) {
     Columns columns(*frame, settings.missing());
     bind_by_position(schema, columns, settings.placement(), Use::train, warnings);

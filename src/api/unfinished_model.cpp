@@ -15,7 +15,9 @@ struct NetCount {
       for (const MemberPtr& member : ensemble.members) {
         for (const Outcome& run : member->runs) {
           trained += run.has_weights ? 1 : 0;
-          has_untrained = has_untrained || (run.was_stopped() && !run.has_weights);
+          // The nets that a blend had time for are a whole model.
+          const bool is_spare = run.status == Status::out_of_time && member->is_trained();
+          has_untrained = has_untrained || (run.was_stopped() && !run.has_weights && !is_spare);
         }
       }
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/forecast/series_target.h"
+#include "model/table/error_quantiles.h"
 #include "model/table/metric_sums.h"
 #include "model/table/table_member.h"
 
@@ -32,6 +33,10 @@ struct TableInfo {
   bool score_in_doubt = false;
   Scaling scaling{};  ///< Empty with no weights.
   Score score{};      ///< On the validation rows; with none, on the training rows.
+  std::vector<ErrorQuantiles> errors{};  ///< For each target, if a regression held rows out.
+  Index folds = 0;  ///< If all rows trained, and each was scored by the nets of its fold.
+  /// Whether the score is rather that of a trial which held out the rows of the latest dates.
+  bool scored_by_date = false;
 };
 
 /// All that a model holds for one id: its members, its preprocessing and its scores.
@@ -71,6 +76,8 @@ struct TrainedModel {
   [[nodiscard]] TableMember::Traits traits() const {
     return variants.empty() ? TableMember::Traits() : variants.front().member().traits();
   }
+  /// Whether its groups have blends, and not nets of one kind.
+  [[nodiscard]] bool is_blend() const;
   /// Its members' warnings.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// That of its first group, if it has one that answers rows of a table; else null.

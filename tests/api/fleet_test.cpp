@@ -105,8 +105,8 @@ TEST_F(Fleets, ANetThatDivergesIsNamedAndHarmsNoOther) {
   const std::string twins =
       make_rows(100, [](int, double a, double) { return fmt::format("twins,{0},{0},{0}", a); });
   const Options options{
-      {"by", "id"},  {"net", "none"}, {"optimizer", "sgd"},     {"set", "momentum=0"},
-      {"lr", "0.6"}, {"batch", "0"},  {"schedule", "constant"}, {"patience", "0"}};
+      {"by", "id"},   {"net", "none"}, {"optimizer", "sgd"},     {"set", "momentum=0"},
+      {"lr", "0.75"}, {"batch", "0"},  {"schedule", "constant"}, {"patience", "0"}};
   const Training training = train_on(kFleetHeader + north + twins, options);
   EXPECT_THAT(training.report.warnings(),
               Contains(AllOf(HasSubstr("diverged for 1 id ('twins': in epoch"),

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/sanitizers.h"
 #include "support/forecasts.h"
 
 namespace shoal::test {
@@ -88,7 +89,12 @@ TEST_F(StoppedJobs, IdsThatAWarmStartDoesNotReachKeepTheirNets) {
 TEST_F(StoppedJobs, RepeatedStopsLeaveOneModelAndTheFinishedJobRemovesOnlyThat) {
   folder.write("m.interrupted.shoal", "another job's");
   folder.write("m.shoal.checkpoint.old", "another job's");
+  // Long enough to be stopped halfway, which takes far fewer epochs under a sanitizer.
+#if defined(SHOAL_ASAN) || defined(SHOAL_TSAN)
+  const Options options = job("100");
+#else
   const Options options = job("2500");
+#endif
   const Options resumed = Options(options).set("resume", "true");
   for (const Options& run : {options, resumed, options, resumed}) interrupt(run);
   EXPECT_THAT(folder.names(),

@@ -171,7 +171,8 @@ TEST_F(EncogProgram, ConvertsDataBothWays) {
   EXPECT_THAT(run("shoal convert xor.egb a.csv").out, HasSubstr("Saved a.csv"));
   EXPECT_EQ(nlohmann::json::parse(run("cat a.csv | shoal convert - b.egb --json").out)["rows"], 4);
   EXPECT_EQ(folder.read("b.egb"), folder.read("xor.egb"));
-  EXPECT_EQ(run("shoal train xor.egb -o m.shoal && shoal convert m.shoal m.eg").status, 0);
+  EXPECT_EQ(run("shoal train xor.egb --net 64,64 -o m.shoal && shoal convert m.shoal m.eg").status,
+            0);
   EXPECT_EQ(network("m.eg").layers.front().units, 2);
 }
 

@@ -73,8 +73,9 @@ TEST_F(Program, TranscribesAndAlignsFromAnyFolder) {
 TEST_F(Program, TrainsPredictsScoresAndDescribes) {
   const Result trained = run(train + " -o m.shoal");
   EXPECT_EQ(trained.status, 0);
-  EXPECT_THAT(trained.out, AllOf(HasSubstr("2 nets for 2 ids"), HasSubstr("validation rows"),
-                                 HasSubstr("baseline"), HasSubstr("Saved m.shoal")));
+  EXPECT_THAT(trained.out,
+              AllOf(HasSubstr("20 nets for 2 ids"), HasSubstr("that did not train on it"),
+                    HasSubstr("baseline"), HasSubstr("Saved m.shoal")));
   EXPECT_EQ(trained.err, "");
 
   const std::string predictions = run("shoal predict m.shoal d.csv").out;

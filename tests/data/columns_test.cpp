@@ -93,7 +93,7 @@ TEST_F(ColumnRules, MissingNumbersAreFilledFlaggedAndCounted) {
         return row % 5 == 0 ? "NA,4" : row == 1 ? "0.5," : fmt::format("{0:.4f},{0:.4f}", a);
       });
   const Training training = train_on(csv, {});
-  EXPECT_THAT(training.report.text(), HasSubstr("60 missing, filled with the mean and flagged"));
+  EXPECT_THAT(training.report.text(), HasSubstr("60 missing, filled in and flagged"));
   EXPECT_THAT(training.report.warnings(),
               ElementsAre(HasSubstr("1 row left out for a missing target")));
   const auto values = values_on(training.model, "a,other\n,1\n0,1\n");

@@ -55,7 +55,7 @@ TEST_F(HoldoutTest, AppendedRowsMoveNoEarlierOne) {
 TEST_F(HoldoutTest, ValidationRowsReachNoScalerOrWeightAndGiveThePrintedScore) {
   std::vector<double> x(kRows);
   for (Index row = 0; row < kRows; ++row) x[row] = std::sin(row) + (row % 10 == 0 ? 1 : 0);
-  const Options options{{"target", "y"}, {"epochs", "1"}};
+  const Options options{{"target", "y"}, {"net", "64,64"}, {"epochs", "1"}};
   const Training training = train(table(x), options);
 
   std::vector<double> edited = x;

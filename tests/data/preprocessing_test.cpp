@@ -92,9 +92,10 @@ TEST(Preprocessing, TheTableEncoderAndTheRowEncoderGiveTheSameInputs) {
                        {}, Use::predict, warnings);
     std::vector<Index> rows(cells.size());
     std::iota(rows.begin(), rows.end(), 0);
-    const SteppedRows table = data.encoder.encode_steps(rows, {scales, {kAsIs}, {}}, pool);
+    const Scaling scaling{scales, {kAsIs}, {}};
+    const SteppedRows table = data.encoder.encode_steps(rows, scaling, pool);
 
-    RowEncoder encoder(schema, scales, {}, '.');
+    RowEncoder encoder(schema, scaling, {}, '.');
     std::vector<double> before;
     std::vector<float> inputs(schema.inputs());
     for (const Index row : rows) {

@@ -62,6 +62,12 @@ def classes(target):
 
 
 @table
+def payments(random):
+    for amount in random.uniform(0, 100, 60).round(2):
+        yield {"amount": amount, "status": "fraud" if amount > 85 else "sound"}
+
+
+@table
 def air(random):
     for hour in range(120):
         yield {"hour": hour, "pm25": round(30 + 9 * np.sin(hour * np.pi / 12) + random.normal(), 1)}
@@ -155,7 +161,6 @@ SUPPOSED = {
     | {
         "new.csv": "cp data.csv new.csv",
         "test.egb": "cp data.egb test.egb",
-        "sales.shoal": "shoal train sales.csv --features price --target units -o sales.shoal",
     },
     "docs/how-to/forecasting.md": SALES
     | {"newer.csv": sales_in(range(64)), "prices.csv": sales_in(range(60, 68)), "air.csv": air},
@@ -171,6 +176,7 @@ SUPPOSED = {
         "curve.csv": numbers("x", target="y"),
     },
     "docs/how-to/scaling.md": SALES,
+    "docs/how-to/scores.md": {"payments.csv": payments, "later.csv": payments},
     "docs/how-to/sequences.md": {
         "pumps.csv": pumps,
         "pump.csv": "grep -v ^south pumps.csv > pump.csv",
@@ -208,7 +214,7 @@ SUPPOSED = {
     "shoal report --help": SALES_FORECASTER,
     "shoal convert --help": {
         "data.csv": HOUSES,
-        "model.shoal": "shoal train data.csv --target price --ignore id --epochs 2 -o model.shoal",
+        "model.shoal": "shoal train data.csv --target price --ignore id --net 8 -o model.shoal",
     },
     "shoal encog --help": {"xor.csv": r"printf '0,0,0\n1,0,1\n0,1,1\n1,1,0\n' > xor.csv"},
 }

@@ -183,6 +183,25 @@ def plain_table(columns=3, rows=120, seed=0):
     return table.assign(y=np.sin(x[:, 0]) + x[:, -1] * x[:, 1] / 2)
 
 
+def mixed_table(seed, rows=300):
+    """Each kind of column. A `seed` above 0 gives new dates and another constant."""
+    random = np.random.default_rng(seed)
+    table = plain_table(rows=rows, seed=seed)
+    hours = random.integers(-3000, 30_000, rows) if seed else np.arange(rows) * 5
+    return table.assign(
+        stamp=1e9 + random.normal(size=rows),
+        size=np.exp(table.x0 / 3),
+        count=random.poisson(np.exp(table.y)),
+        holed=table.x1.where(random.random(rows) < 0.8),
+        constant=7 + seed,
+        colour=random.choice(["red", "green", "blue", None], rows),
+        code=random.choice(["1", "2", "2.5"], rows),
+        day=pd.Series(pd.to_datetime(hours, unit="h")).where(random.random(rows) < 0.9),
+        kind=np.where(table.y > 0.4, "high", np.where(table.y > -0.4, "middle", "low")),
+        sign=np.where(table.x1 > 10, "yes", "no"),
+    )
+
+
 def series_table(rows=120, seed=0):
     """Steps `t`, in sequences `take` of 1 to 15 rows that each have one `z`."""
     table = plain_table(rows=rows, seed=seed)

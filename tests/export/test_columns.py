@@ -1,34 +1,18 @@
 """Every kind of column, transform and target gives what predict does."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from exported import plain_table, series_table
+from exported import mixed_table, series_table
+
+one_net_and_a_blend = pytest.mark.parametrize("net", ["--net 8:tanh", ""], ids=["net", "blend"])
 
 
-def mixed_table(seed, rows=300):
-    random = np.random.default_rng(seed)
-    table = plain_table(rows=rows, seed=seed)
-    hours = random.integers(-3000, 30_000, rows) if seed else np.arange(rows) * 5
-    return table.assign(
-        stamp=1e9 + random.normal(size=rows),
-        size=np.exp(table.x0 / 3),
-        count=random.poisson(np.exp(table.y)),
-        holed=table.x1.where(random.random(rows) < 0.8),
-        constant=7 + seed,
-        colour=random.choice(["red", "green", "blue", None], rows),
-        code=random.choice(["1", "2", "2.5"], rows),
-        day=pd.Series(pd.to_datetime(hours, unit="h")).where(random.random(rows) < 0.9),
-        kind=np.where(table.y > 0.4, "high", np.where(table.y > -0.4, "middle", "low")),
-        sign=np.where(table.x1 > 10, "yes", "no"),
-    )
-
-
-def test_each_kind_of_feature(trial):
+@one_net_and_a_blend
+def test_each_kind_of_feature(trial, net):
     features = "x0,colour,stamp,size,day,count,holed,constant,code"
     trial.train(
         mixed_table(0),
-        f"--target y --features {features} --categorical code --net 8:tanh",
+        f"--target y --features {features} --categorical code {net}",
         *("--transform", "size=log", "--transform", "count=log1p"),
     )
     new = mixed_table(1)
@@ -38,22 +22,25 @@ def test_each_kind_of_feature(trial):
     trial.compare(new)
 
 
-def test_marks_for_missing_values_are_kept(trial):
+@one_net_and_a_blend
+def test_marks_for_missing_values_are_kept(trial, net):
     table = mixed_table(0).fillna({"holed": -999, "colour": "unknown"})
     table.loc[:20, "colour"] = "NA"
-    trial.train(table, "--target y --features holed,colour --missing=-999 --missing unknown")
+    trial.train(table, f"--target y --features holed,colour --missing=-999 --missing unknown {net}")
     trial.compare(table)
 
 
 def test_a_mark_that_no_float_holds_is_kept(trial):
     table = mixed_table(0).fillna({"holed": -999.9})
-    trial.train(table, "--target y --features holed,x0 --missing=-999.9")
+    trial.train(table, "--target y --features holed,x0 --missing=-999.9 --net 8")
     trial.compare(table.assign(holed=table.holed.astype("float32").astype(float)))
 
 
 def test_truths_are_known_however_they_are_spelled(trial):
     table = mixed_table(0)
-    trial.train(table.assign(on=np.where(table.y > 0, "true", "false")), "--target y --features on")
+    trial.train(
+        table.assign(on=np.where(table.y > 0, "true", "false")), "--target y --features on --net 8"
+    )
     trial.compare(
         table.assign(on=np.resize(["True", "FALSE", "TRUE", "False", "true"], len(table)))
     )
@@ -62,7 +49,7 @@ def test_truths_are_known_however_they_are_spelled(trial):
 def test_a_date_that_marks_missing_values_is_kept(trial):
     table = mixed_table(0)
     table["day"] = table.day.dt.strftime("%Y-%m-%d").fillna("1900-01-01")
-    trial.train(table, "--target y --features x0,day --missing 1900-01-01")
+    trial.train(table, "--target y --features x0,day --missing 1900-01-01 --net 8")
     trial.compare(table)
 
 
@@ -74,21 +61,26 @@ def test_a_date_that_marks_missing_values_is_kept(trial):
         "--target count,size --loss tweedie",
         "--target y --loss sharpe --optimizer snes",
         "--target sign",
+        "--target sign --threshold 0.45",
+        "--target sign,kind --threshold middle=0.3",
+        "--target y --quantiles 0.1,0.9",
         "--target kind,sign,code --task classification --ensemble 2",
         "--target kind --features colour,code --categorical code",
     ],
 )
-def test_each_kind_of_target(trial, options):
+@one_net_and_a_blend
+def test_each_kind_of_target(trial, options, net):
     features = "" if "--features" in options else "--features x0,x1,x2"
-    trial.train(mixed_table(0), f"{options} {features} --net 8")
+    trial.train(mixed_table(0), f"{options} {features} {net}")
     trial.compare(mixed_table(1))
 
 
 @pytest.mark.parametrize("targets", ["y,size", "kind,sign"])
-def test_a_target_that_an_id_never_saw_has_no_answer(trial, targets):
+@one_net_and_a_blend
+def test_a_target_that_an_id_never_saw_has_no_answer(trial, targets, net):
     table = mixed_table(0).assign(shop=["a", "b"] * 150)
     table.loc[table.shop == "b", targets.split(",")[1]] = None
-    trial.train(table, f"--target {targets} --features x0,x1 --by shop")
+    trial.train(table, f"--target {targets} --features x0,x1 --by shop {net}")
     new = mixed_table(1).assign(shop="b")
     trial.compare(new, more=("--id", "b"))
     assert np.isnan(trial.graph("--id", "b").run(new)[0][:, -1]).all()
@@ -121,7 +113,7 @@ def test_the_next_class_is_told_a_row_early(trial):
 @pytest.mark.parametrize("value", [0, -3, np.inf, 1e101])
 def test_a_number_that_predict_refuses_has_no_answer(trial, value):
     table = mixed_table(0)
-    trial.train(table, "--target sign --features x0,size --transform size=log --epochs 1")
+    trial.train(table, "--target sign --features x0,size --transform size=log --epochs 1 --net 8")
     table.loc[2, "size"] = value
     table.to_csv(trial.folder / "bad.csv", index=False)
     assert "size" in trial.run("predict", trial.model, "bad.csv", status=1).stderr
@@ -140,3 +132,26 @@ def test_a_refused_step_spoils_a_graphs_series_but_not_a_headers_state(trial):
     answers = header.run(broken)[0]
     assert np.isnan(answers[5]).all()
     assert (np.delete(answers, 5, axis=0) == header.run(table.drop(index=5))[0]).all()
+
+
+@pytest.mark.parametrize("net", ["--net 8", "--net none", ""])
+def test_values_far_beyond_those_of_training(trial, net):
+    table = mixed_table(0).assign(total=lambda t: t.x0 + t.x1 + t.x2 + t.stamp - 1e9)
+    trial.train(table, f"--target total --features x0,x1,x2,stamp --epochs 60 {net}")
+    # From just beyond the range to far beyond the bounds, in one column and then in all of them.
+    far = np.outer([-1, 1], [10, 14, 20, 50, 1e4, 1e60]).ravel()
+    new = table[:40].copy()
+    new.loc[:11, "x0"] = 10 + far
+    for name in ("x0", "x1", "x2", "stamp"):
+        new.loc[12:23, name] = table[name].mean() + far
+    trial.compare(new)
+
+
+def test_an_answer_is_kept_within_the_bounds_of_its_target(trial):
+    table = mixed_table(0).assign(x1=lambda t: t.x0 + t.x1 / 20, gap=lambda t: t.x1 - t.x0)
+    trial.train(table, "--target gap --features x0,x1 --net none --epochs 400 --lr 0.05")
+    new = table.assign(x1=table.x1.to_numpy()[::-1])
+    answers = trial.columns("predict", new).prediction
+    assert (answers == answers.min()).sum() > 1
+    assert (answers == answers.max()).sum() > 1
+    trial.compare(new)

@@ -35,6 +35,7 @@ def rich_table():
         x2=table.x2.mask(table.t % 9 == 0),
         kind=np.where(table.y > 0, "up", "down"),
         colour=["red", "green", "blue"] * 40,
+        week=[f"w{t % 15}" for t in table.t],
         day=np.datetime64("2020-01-01") + table.t.to_numpy() * 7 % 50,
     )
 
@@ -43,13 +44,14 @@ def run(folder, *command):
     return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def test_names_stay_text(trial):
+@pytest.mark.parametrize("net", ["--net 32 --lr 0.02", ""])
+def test_names_stay_text(trial, net):
     table = plain_table(len(HOSTILE), 200)
     table.columns = [*HOSTILE, "y"]
     table["level */"] = HOSTILE * 20
     table["class */"] = HOSTILE[3:] * 28 + HOSTILE[:4]
     table["id"] = HOSTILE[0]
-    trial.train(table, "--by id --ignore y --epochs 30", "--target", "class */")
+    trial.train(table, f"--by id --ignore y --epochs 30 {net}", "--target", "class */")
     trial.compare(table, more=("--id", HOSTILE[0]))
     graph = Graph(trial.folder / "model.onnx")
     assert graph.metadata["id"] == HOSTILE[0]
@@ -96,6 +98,8 @@ def test_a_fleets_headers_go_into_one_program(trial):
         "--sequence take --target z --features x0,x1 --net conv:4:3,gru:9,mingru:4,rnn:3,latch:2",
         "--target y --features x0 --net " + ",".join(["2:softplus,layernorm,4:linear"] * 12),
         EVERY_PART,
+        "--target y --features x0,x1,x2,colour,day,week",
+        "--target kind --features x0,colour,week --effort high",
     ],
 )
 def test_a_header_keeps_to_its_stated_sizes(trial, options):
@@ -137,7 +141,7 @@ def test_a_header_keeps_to_its_stated_sizes(trial, options):
 
 
 def test_a_header_refuses_flags_that_lose_nan(trial):
-    trial.train(plain_table(), "--target y --epochs 1")
+    trial.train(plain_table(), "--target y --epochs 1 --net 3")
     trial.header()
     command = [CC, "-ffast-math", "-fsyntax-only", trial.folder / "driver.c"]
     assert (
@@ -153,7 +157,9 @@ def test_train_points_to_convert(trial, name):
 
 
 def test_a_fleet_is_written_whole_or_not_at_all(trial):
-    trial.train(plain_table().assign(shop=["a", "b"] * 60), "--by shop --target y --epochs 1")
+    trial.train(
+        plain_table().assign(shop=["a", "b"] * 60), "--by shop --target y --epochs 1 --net 3"
+    )
     (trial.folder / "model.b.onnx").mkdir()
     assert "model.b.onnx" in trial.refusal("model.onnx")
     assert "no id 'c'" in trial.refusal("model.onnx", "--id", "c")

@@ -31,6 +31,7 @@ _NOT_OPTIONS = ("n_jobs", "random_state", "warm_start", "progress", "options")
 _INHERITED = (
     "by",
     "categorical",
+    "effort",
     "net",
     "loss",
     "optimizer",
@@ -82,6 +83,7 @@ def _with_names(options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]
 class _Estimator(BaseEstimator):
     by: _Columns = None
     categorical: _Columns = None
+    effort: str | None = None
     net: str | Sequence[int | str] | None = None
     loss: str | None = None
     optimizer: str | None = None
@@ -225,8 +227,8 @@ class _Estimator(BaseEstimator):
             source.add(self._target_names[i], column)
         return self._target_names
 
-    def _answers(self, X: Data) -> dict[str, NDArray[Any]]:
-        """The columns of numbers of the model's prediction."""
+    def _answers(self, X: Data) -> dict[str, Any]:
+        """The columns of the model's prediction."""
         check_is_fitted(self)
         now = self._training_parameters()
         then = getattr(self, "_fitted_with", now)  # An earlier release's pickle has none.
@@ -238,7 +240,7 @@ class _Estimator(BaseEstimator):
         X, names = self._checked(X, reset=False)
         running = {name: value for name, value in self._given().items() if name in OF_RUNS}
         result = run_on(self.model_, "predict", Input(X, None, names), **running)
-        return {k: v for k, v in read_columns(result).items() if not isinstance(v, Texts)}
+        return read_columns(result)
 
 
 def _require(y: ArrayLike | None, estimator: _Estimator) -> None:
@@ -257,7 +259,8 @@ class Regressor(RegressorMixin, _Estimator):
     Args:
         by (str | int | list): Columns of X, by name or position. Each value gets its own net.
         categorical (str | int | list): Columns of X to read as categories, whatever they hold.
-        net (str | list): The hidden layers, such as `"64,64"` or `[32, "16:tanh"]`.
+        effort (str): `"low"`, `"normal"` or `"high"`. More takes longer, and is more accurate.
+        net (str | list): One plain net in place of the blend: `"64,64"` or `[32, "16:tanh"]`.
         loss (str): The loss, such as `"mse"` or `"mae"`.
         optimizer (str): The optimizer, such as `"adam"` or `"lbfgs"`.
         lr (float): The peak learning rate.
@@ -267,7 +270,7 @@ class Regressor(RegressorMixin, _Estimator):
         dropout (float): The share of hidden units to drop in each training step.
         validate (float): The share of rows to hold out for stopping and scoring.
         patience (int): Stop after this many epochs with no better validation loss.
-        ensemble (int): How many nets to train and average.
+        ensemble (int): How many times to train each net, with different seeds.
         max_time (float): Stop after this many seconds, and keep the best weights so far.
         device (str): `"auto"`, `"cpu"`, or a GPU such as `"cuda:0"`.
         n_jobs (int): The number of threads. The default is one for each core.
@@ -305,7 +308,12 @@ class Regressor(RegressorMixin, _Estimator):
 
     def predict(self, X: Data) -> NDArray[np.float64]:
         """Predicts each row of X. A row whose id has no net gets NaN, and a warning."""
-        return np.column_stack(list(self._answers(X).values())).reshape(-1, *self._answer_shape)
+        values = [
+            column
+            for name, column in self._answers(X).items()
+            if name.startswith("prediction") and not isinstance(column, Texts)
+        ]
+        return np.column_stack(values).reshape(-1, *self._answer_shape)
 
 
 class Classifier(ClassifierMixin, _Estimator):
@@ -351,15 +359,19 @@ class Classifier(ClassifierMixin, _Estimator):
         return np.column_stack([answers[f"p_{name}"] for name in self._names])
 
     def predict(self, X: Data) -> NDArray[Any]:
-        """Returns the most probable class of each row.
+        """Returns the class of each row: the most probable, unless `options` has a `threshold`.
 
         Raises:
             Error: If the id of a row has no net.
         """
-        chances = self.predict_proba(X)
-        if (unanswered := np.isnan(chances).any(axis=1)).any():
+        answers = self._answers(X)
+        if (unanswered := np.isnan(answers[f"p_{self._names[0]}"])).any():
             raise Error(
                 f"row {unanswered.argmax()} has no answer, and so no class; leave out the ids that "
                 "have no net, or use predict_proba, which gives them NaN"
             )
-        return np.asarray(self.classes_[chances.argmax(axis=1)])
+        chosen = answers["prediction"]
+        places = {name: place for place, name in enumerate(self._names)}
+        # The library also lists the empty text of a row with no answer.
+        by_code = np.array([places.get(text, 0) for text in chosen.texts])
+        return np.asarray(self.classes_[by_code[chosen.codes]])

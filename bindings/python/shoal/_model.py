@@ -46,7 +46,8 @@ class Model:
     def predict(self, data: Data, **options: Any) -> Any:
         """Returns a table with one row for each row of `data`.
 
-        Its columns are any ids and times, `prediction`, and for a classifier `p_CLASS`.
+        Its columns are any ids and times, `prediction`, and for a classifier `p_CLASS`. For a
+        regression, `quantiles=[0.1, 0.9]` adds `q0.1` and `q0.9`.
         """
         source = Input(data)
         return result_for(run_on(self, "predict", source, **options), source, row_for_row=True)

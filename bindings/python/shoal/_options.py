@@ -40,8 +40,10 @@ def to_json(options: Mapping[str, Any], columns: Collection[str] = ()) -> bytes:
     members = []
     for name, value in options.items():
         is_column = name in OF_COLUMNS and isinstance(value, str) and value in columns
+        # The keys of class_weight may be NumPy's numbers, which JSON does not take.
+        own = {str(k): v for k, v in value.items()} if isinstance(value, Mapping) else value
         try:
-            member = {"async" if name == "async_" else name: [value] if is_column else value}
+            member = {"async" if name == "async_" else name: [own] if is_column else own}
             members.append(json.dumps(member, default=_plain, allow_nan=False)[1:-1])
         except (TypeError, ValueError) as error:
             raise UsageError(f"the option {name!r} cannot take {value!r}: {error}") from None

@@ -13,6 +13,10 @@ std::string answer_name(std::string_view stem, const Schema& schema, const Targe
   return schema.targets.size() > 1 ? fmt::format("{}_{}", stem, target.name) : std::string(stem);
 }
 
+std::string quantile_name(double level, const Schema& schema, const Target& target) {
+  return answer_name(fmt::format("q{}", level), schema, target);
+}
+
 std::vector<Column> answer_columns(const Schema& schema, Index rows) {
   std::vector<Column> columns;
   for (const Target& target : schema.targets) {

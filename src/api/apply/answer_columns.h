@@ -15,6 +15,9 @@ Column empty_numbers(std::string name, Index rows);
 /// `prediction`, or with several targets `prediction_NAME`.
 std::string answer_name(std::string_view stem, const Schema& schema, const Target& target);
 
+/// `q0.1`, or with several targets `q0.1_NAME`.
+std::string quantile_name(double level, const Schema& schema, const Target& target);
+
 /// The columns that follow the ids, with every cell empty.
 std::vector<Column> answer_columns(const Schema& schema, Index rows);
 

@@ -100,8 +100,7 @@ Frame forecast_table(const Schema& schema, const Times& times, std::span<const F
     add_column(answer_name("prediction", schema, schema.targets[t]), t, 1);
   for (std::size_t t = 0; t < targets; ++t) {
     for (Index i = 0; i < std::ssize(levels); ++i)
-      add_column(answer_name(fmt::format("q{}", levels[i].share), schema, schema.targets[t]), t,
-                 2 + i);
+      add_column(quantile_name(levels[i].share, schema, schema.targets[t]), t, 2 + i);
   }
   return table;
 }

@@ -26,6 +26,7 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
                        Use use)
     : model(model),
       settings(with_kept_options(given, model)),
+      asks_for_quantiles(given.has("quantiles")),
       chosen(chosen_id(model, given)),
       engine(given.devices) {
   const Schema& schema = model.schema;
@@ -40,6 +41,7 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
     fail_usage("--start is for a series; this model scores whole sequences, so leave it out");
   if (given.beam && schema.task != Task::ctc)
     fail_usage("--beam decodes transcripts, but this model was trained without --task ctc");
+  if (given.has("threshold")) set_class_thresholds(given.thresholds, adapted_.emplace(schema));
   CsvRequest request = settings.csv_request();
   schema.request_columns(use, request);
   Meter meter;
@@ -50,14 +52,14 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
   Columns columns(*frame, settings.missing());
   append(warnings, model.warnings());
   if (schema.by_position)
-    bind_by_position(placed_.emplace(schema), columns, settings.placement(), use, warnings);
+    bind_by_position(adapted_.emplace(schema), columns, settings.placement(), use, warnings);
   for (const std::string& name : schema.by) {
     if (!chosen)
       static_cast<void>(
           columns.require(name, "to choose each row's net by (or pick one with --id)"));
     has_ids_ = has_ids_ && columns.find(name);
   }
-  data = std::make_unique<Dataset>(placed_ ? *placed_ : schema, frame, settings.reading(), use,
+  data = std::make_unique<Dataset>(adapted_ ? *adapted_ : schema, frame, settings.reading(), use,
                                    warnings, has_ids_,
                                    Recordings::read(schema, *frame, engine.pool, meter, warnings));
   for (std::string& row_errors : data->encoder.describe_row_errors())

@@ -52,13 +52,15 @@ class ModelInput {
 
   const TrainedModel& model;
   const Settings settings;                  ///< With the model's own where they were not given.
+  const bool asks_for_quantiles;            ///< Rather than taking the model's.
   const std::optional<std::string> chosen;  ///< By --id.
   std::vector<std::string> warnings;
   Engine engine;
   std::unique_ptr<Dataset> data;
 
  private:
-  std::optional<Schema> placed_;  ///< With the table's names, if the model goes by position.
+  /// With another --threshold, or with the table's names if the model goes by position.
+  std::optional<Schema> adapted_;
   bool has_ids_ = true;
 };
 

@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
 #include "api/apply/answer_columns.h"
+#include "api/apply/forecast_table.h"
 #include "api/report/score_report.h"
+#include "base/append.h"
 #include "data/series/panel.h"
+#include "data/table/far_cells.h"
+#include "model/table/scoring.h"
 
 namespace shoal {
 
@@ -65,14 +70,55 @@ TableApplication::TableApplication(ModelInput& input)
 void TableApplication::for_each_group(
     const std::function<void(Index group, const GroupModel&)>& body) const {
   const std::vector<Index> order = groups_.longest_first();
+  FarCells far(input_.data->encoder);
   input_.engine.pool.for_each(groups_.size(), [&](Index i) {
-    if (const GroupModel* trained = entries_[order[i]]) body(order[i], *trained);
+    const GroupModel* trained = entries_[order[i]];
+    if (trained == nullptr) return;
+    body(order[i], *trained);
+    if (!model_.schema.is_robust) return;
+    const std::vector<Index> rows = groups_.rows(order[i]);
+    far.add_features(rows, trained->table->scaling);
+    if (!input_.data->encoder.fitted_targets().empty())
+      far.add_targets(rows, trained->table->scaling);
   });
+  append(input_.warnings, far.warnings(Use::predict));
+}
+
+std::vector<QuantileLevel> TableApplication::quantile_levels() {
+  std::vector<QuantileLevel> levels = levels_of(input_.settings);
+  if (levels.empty()) return levels;
+  const auto has_none = [](const GroupModel& group) {
+    return std::ranges::all_of(group.table->errors, &ErrorQuantiles::empty);
+  };
+  if (input_.asks_for_quantiles && std::ranges::all_of(model_.groups, has_none)) {
+    fail(
+        "--quantiles come from the errors on held-out rows, and this model has kept none; train it "
+        "again on enough rows, with a --validate above 0");
+  }
+  std::set<std::string> bare;
+  for (const GroupModel* group : entries_) {
+    if (group != nullptr &&
+        (has_none(*group) || std::ranges::any_of(group->table->errors, &ErrorQuantiles::empty)))
+      bare.insert(group->id);
+  }
+  if (!bare.empty()) {
+    input_.warn_or_fail(fmt::format(
+        "quantiles are empty{}, since training held out too few rows to measure the errors",
+        model_.schema.by.empty() ? ""
+                                 : " for " + quote_some(std::vector(bare.begin(), bare.end()), 5)));
+  }
+  return levels;
 }
 
 Answers TableApplication::predict() {
-  const Schema& schema = model_.schema;
+  const Schema& schema = input_.data->schema();
   std::vector<Column> answers = answer_columns(schema, frame_.rows);
+  const std::vector<QuantileLevel> levels = quantile_levels();
+  const std::size_t first_quantile = answers.size();
+  for (const Target& target : schema.targets) {
+    for (const QuantileLevel& level : levels)
+      answers.push_back(empty_numbers(quantile_name(level.share, schema, target), frame_.rows));
+  }
   std::atomic<Index> unanswered{0};
   const auto store = [&](Index row, std::span<const double> values) {
     if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) ++unanswered;
@@ -82,14 +128,24 @@ Answers TableApplication::predict() {
     for (std::size_t t = 0; t < first; ++t) {
       const auto own = values.first(schema.targets[t].answers());
       if (!std::isnan(own.front()))
-        answers[t].codes[row] = static_cast<Dictionary::Code>(best_class(own));
+        answers[t].codes[row] = static_cast<Dictionary::Code>(schema.targets[t].choose_class(own));
       values = values.subspan(own.size());
     }
   };
   for_each_group([&](Index group, const GroupModel& trained) {
     const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
+    const std::vector<ErrorQuantiles>& errors = trained.table->errors;
     predictor_.predict(trained.member(), trained.table->scaling,
-                       std::span(rows).subspan(input_.data->encoder.shape().lead), store);
+                       std::span(rows).subspan(input_.data->encoder.shape().lead),
+                       [&](Index row, std::span<const double> values) {
+                         store(row, values);
+                         std::size_t column = first_quantile;
+                         for (std::size_t t = 0; t < errors.size(); ++t) {
+                           for (const QuantileLevel& level : levels)
+                             answers[column++].numbers[row] =
+                                 Packed(errors[t].at(values[t], level.z));
+                         }
+                       });
   });
   if (unanswered > 0) {
     input_.warn_or_fail(
@@ -133,26 +189,48 @@ Plots TableApplication::plots(const Data* /*future*/) {
 
 Report TableApplication::evaluate() {
   const std::optional<Tick> start = input_.start();
+  const std::vector<QuantileLevel> levels = quantile_levels();
+  const Encoder& encoder = input_.data->encoder;
   std::vector<IdScore> scores(groups_.size());
+  std::atomic<Index> unanswered{0};
   for_each_group([&](Index group, const GroupModel& trained) {
-    std::vector<Index> rows = input_.data->encoder.usable(groups_.rows(group));
+    std::vector<Index> rows = encoder.usable(groups_.rows(group));
     std::erase_if(rows,
                   [&](Index row) { return start && input_.data->times->ticks()[row] < *start; });
     // An imported net has no training rows for a baseline, so these serve.
     Scaling scaling = trained.table->scaling;
     if (trained.is_imported())
-      scaling.baseline = input_.data->encoder.measure(rows, false, input_.engine.pool).baseline;
+      scaling.baseline = encoder.measure(rows, false, input_.engine.pool).baseline;
+    const Index usable = std::ssize(rows);
     if (model_.traits().is_sequential) rows = groups_.rows(group);
-    scores[group] = {std::string(groups_.id(group)), score(trained.member(), scaling, rows)};
+    IdScore& own = scores[group] = {.id = std::string(groups_.id(group))};
+    if (levels.empty()) {
+      own.score = score(trained.member(), scaling, rows);
+    } else {
+      const std::vector<double> answers = predictor_.answers(trained.member(), scaling, rows);
+      own.score = score_answers(encoder, scaling, rows, answers);
+      own.quantiles = score_quantiles(encoder, trained.table->errors, levels, rows, answers);
+    }
+    unanswered += usable - own.score.rows;
   });
+  if (unanswered > 0) {
+    input_.warn_or_fail(fmt::format("{}: the scores leave out {} on which the net overflowed",
+                                    frame_.source, count_of(unanswered, model_.schema.example())));
+  }
   std::erase_if(scores, [](const IdScore& one) { return one.score.rows == 0; });
   if (scores.empty()) fail("{}: no row has both a target and a net", frame_.source);
   std::ranges::sort(scores, {}, &IdScore::id);
   Evaluation evaluation{.overall = {},
                         .ids = {},
                         .rows_without_net = rows_without_net_,
-                        .rows_unusable = input_.rows_unusable()};
-  for (const IdScore& one : scores) evaluation.overall += one.score;
+                        .rows_unusable = input_.rows_unusable(),
+                        .levels = levels,
+                        .quantiles = std::vector<QuantileSums>(model_.schema.targets.size())};
+  for (const IdScore& one : scores) {
+    evaluation.overall += one.score;
+    for (std::size_t t = 0; t < one.quantiles.size(); ++t)
+      evaluation.quantiles[t] += one.quantiles[t];
+  }
   if (input_.has_ids() && !model_.schema.by.empty()) evaluation.ids = std::move(scores);
   return input_.report_of(std::move(evaluation));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/apply/application.h"
+#include "model/forecast/quantile_level.h"
 #include "model/table/predictor.h"
 
 namespace shoal {
@@ -28,6 +29,9 @@ class TableApplication : public Application {
   Index rows_without_net_ = 0;
 
  private:
+  /// Those of --quantiles. It warns of ids that have no errors to give them, or throws if all do.
+  std::vector<QuantileLevel> quantile_levels();
+
   const TrainedModel& model_;
   const Frame& frame_;
   const Groups& groups_;

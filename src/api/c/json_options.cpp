@@ -42,7 +42,7 @@ std::vector<std::string> items_of(const std::string& name, const Value& value) {
       items.push_back(word_of(name, item));
       continue;
     }
-    const std::string own = name == "transform" ? key : with_dashes(key);
+    const std::string own = name == "set" || name == "sweep" ? with_dashes(key) : key;
     for (const Value& one : item.is_array() ? item : Value::array({item}))
       items.push_back(fmt::format("{}={}", own, word_of(own, one)));
   }

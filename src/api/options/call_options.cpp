@@ -81,9 +81,13 @@ void check_options(std::string_view call, const Options& options, Inputs inputs)
 
 Settings checked_settings(std::string_view call, const Options& options, const TrainedModel& model,
                           Inputs inputs) {
-  check_values(call, beyond_training(options.values(), model), inputs);
+  const OptionValues beyond = beyond_training(options.values(), model);
+  check_values(call, beyond, inputs);
+  if (call == "predict" && model.schema.forecasts() && beyond.contains("quantiles"))
+    fail_usage("a forecaster gives its --quantiles with forecast, and not with predict");
   Settings settings(options.values());
   settings.check_placement(model);
+  settings.check_quantiles(model.schema);
   if (!model.schema.forecasts()) {
     settings.refuse_forecast_options(model.schema.horizon > 0 ? "this model's target holds classes"
                                                               : "this model makes none");

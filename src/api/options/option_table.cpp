@@ -122,6 +122,7 @@ Words sweep_starts() {
 }
 
 constexpr Value kColumns = "Columns";
+constexpr Value kAnswers = "Classes and quantiles";
 constexpr Value kImages = "Arrays and images";
 constexpr Value kSpeech = "Speech and transcripts";
 constexpr Value kSeries = "Time series";
@@ -172,7 +173,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       "train"},
      sets<&Roles::sequence, not_empty>,
      kInherited | kFixed},
-    {{"task", "TASK", "classification for a text target or whole labels",
+    {{"task", "TASK", "classification for a target of text, of 0 and 1, or of whole labels",
       "regression, classification, or ctc for transcripts", kColumns, kTrain},
      kSetsOneOf<&Roles::task, kTasks>,
      kInherited | kFixed},
@@ -181,6 +182,27 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kRepeats},
      {sets<&Roles::transforms, parse_transform>, spellings<kTransforms>},
      kInherited | kFixed},
+
+    {{"class-weight", "CLASS=WEIGHT", "none",
+      "How much a class's rows count in training; balanced gives all classes the same total",
+      kAnswers, "train", kRepeats},
+     {sets<&Settings::class_weights, parse_class_weight>,
+      [] {
+        return Words{"balanced", "none"};
+      }},
+     kInherited},
+    {{"threshold", "CLASS=P", "none: the most probable class",
+      "Predict that class where its probability is at least P; P alone is for the later of two "
+      "classes",
+      kAnswers, "train predict eval", kRepeats},
+     sets<&Settings::thresholds, parse_threshold>,
+     kInherited},
+    {{"quantiles", "LEVELS", "",
+      "Quantiles to predict or forecast, such as 0.1,0.9; scores give the coverage of the outer "
+      "two",
+      kAnswers, "train backtest predict forecast eval", kRepeats},
+     sets<&Settings::quantiles, parse_quantile>,
+     kInherited | kCommaList},
 
     {{"labels", "FILE", "", "The targets, one for each row of the data, as .npy or CSV", kImages,
       kPlacers},
@@ -253,11 +275,6 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kSeries, kTrain},
      kSetsOneOf<&Settings::given_pooling, kPoolings>,
      kInherited | kFixed},
-    {{"quantiles", "LEVELS", "",
-      "Quantiles to forecast, such as 0.1,0.9; scores give the coverage of the outer two", kSeries,
-      "train backtest forecast eval", kRepeats},
-     sets<&Settings::quantiles, parse_quantile>,
-     kInherited | kCommaList},
     {{"point", "KIND", "median; mean with --loss mse, poisson or tweedie",
       "What to forecast: the median, or the mean, which adds up to totals", kSeries, kForecasts},
      kSetsOneOf<&ForecastRequest::point, kPoints>,
@@ -311,8 +328,18 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      sets<&Settings::missing_marks, anything>,
      kInherited | kCommaList | kForStream | kOfData},
 
+    {{"effort", "LEVEL", "normal",
+      "How much time a table's blend of nets spends on accuracy: low, normal or high", kNet,
+      "train"},
+     kSetsOneOf<&TrainOptions::effort, kEfforts>,
+     kInherited | kFixed},
+    {{"keep-wild", "", "", "Train on a table's wild cells as they are, however far from the rest",
+      kNet, "train"},
+     sets<&TrainOptions::keeps_wild, parse_flag>,
+     kInherited},
     {{"net", "LAYERS",
-      "64,64; for images, convolutions; for lm and nelder-mead, 16:tanh; to forecast, 32, or "
+      "a blend for tables, or with --optimizer or --validate 0, 64,64; for images, convolutions; "
+      "for lm and nelder-mead, 16:tanh; to forecast, 32, or "
       "shared 128,128; for --lags all and --sequence, lstm:32, or lstm:8 for a population; for "
       "recordings and transcripts, bigru:64",
       "Hidden layers as WIDTH[:ACTIVATION],... or none; also conv:FILTERS:SIZE[:ACTIVATION], "
@@ -399,9 +426,9 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      {sets<&Settings::constants, constant>, constant_starts},
      kInherited | kOfOptimizer | kForSearch},
 
-    {{"validate", "SHARE", "0.15; 0 for an Encog network",
-      "Rows held out to stop on and to score (the latest, with --time); 0 trains on every row for "
-      "exactly --epochs",
+    {{"validate", "SHARE", "0.15; 0.2 for a blend; 0 for an Encog network",
+      "Rows held out to stop on and to score (the latest, with --time; for a blend, the share of "
+      "each fold); 0 trains on every row for exactly --epochs",
       kStop, kTrain},
      sets<&TrainOptions::validate, parse_share>,
      kInherited},
@@ -430,7 +457,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kTrain, kRepeats},
      sets<&Roles::by, not_empty>,
      kRole},
-    {{"ensemble", "K", "1", "Train K nets for each id and combine them", kFleet, kTrain},
+    {{"ensemble", "K", "1", "Train each net K times with different seeds, and combine them", kFleet,
+      kTrain},
      sets<&Settings::runs, whole<1, kMostMembers>>,
      kInherited | kFixed},
     {{"sweep", "NAME=VALUE", "",

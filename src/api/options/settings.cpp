@@ -5,6 +5,7 @@
 #include "api/options/constants.h"
 #include "api/options/option_table.h"
 #include "api/options/values.h"
+#include "model/file/storage.h"
 #include "model/members/net.h"
 #include "nn/net_spec.h"
 
@@ -20,6 +21,8 @@ bool fits_model(std::string_view name, const Settings& settings, const TrainedMo
   const Schema& schema = model.schema;
   const std::vector<std::string>& given = settings.values().find(name)->second;
   if (name == "task") return settings.columns.task == schema.task;
+  if (name == "effort" && !model.options.contains(name))
+    return model.is_blend() && settings.training.effort == Effort::normal;
   if (name == "ensemble") return settings.runs == model.runs;
   if (name == "horizon") return settings.given_horizon == schema.horizon;
   if (name == "pooling") return settings.given_pooling == model.pooling;
@@ -27,7 +30,7 @@ bool fits_model(std::string_view name, const Settings& settings, const TrainedMo
   if (name == "tokens" && schema.task == Task::ctc)
     return settings.columns.tokens == schema.targets.front().alphabet->kind;
   if (name == "stack" && schema.recording) return settings.stack == schema.recording->stack;
-  if (name == "net" && !model.variants.empty()) {
+  if (name == "net" && !model.variants.empty() && !model.is_blend()) {
     const Head head{schema.task == Task::ctc ? Loss::ctc : Loss::mse};
     const std::string net = format_net(architecture_for(schema, *settings.layers, head));
     return std::ranges::all_of(
@@ -77,16 +80,38 @@ void Settings::refuse_forecast_options(std::string_view reason) const {
         {"pooling", given_pooling == Pooling::shared || given_pooling == Pooling::blend},
         {"point", has("point")},
         {"floor", has("floor")},
-        {"ceiling", has("ceiling")},
-        {"quantiles", !quantiles.empty()}}) {
+        {"ceiling", has("ceiling")}}) {
     if (has_effect) fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
   }
+}
+
+void Settings::check_quantiles(const Schema& schema) const {
+  if (quantiles.empty() || schema.forecasts() || has_error_quantiles(schema)) return;
+  fail_usage("--quantiles is for predictions of numbers, and this model gives {}",
+             schema.task == Task::ctc      ? "transcripts"
+             : schema.goal == Goal::sharpe ? "positions"
+                                           : "classes");
 }
 
 bool Settings::chooses_nets() const {
   constexpr std::array kChoices{"net", "lags", "loss", "optimizer", "sweep"};
   return has_first_defaults ||
          std::ranges::any_of(kChoices, [&](const char* name) { return has(name); });
+}
+
+std::optional<std::string> Settings::plain_net_option() const {
+  // Folds could not hold out more than half.
+  if (const double share = training.validate.value_or(0.5); share == 0 || share > 0.5)
+    return fmt::format("--validate {}", share);
+  if (names_eg_file(output.value_or(""))) return "an EG file";
+  for (const OptionValues& point : sweep_points()) {
+    const Settings own = at(point);
+    if (own.layers) return "--net";
+    if (own.given_optimizer) return "--optimizer";
+    if (own.optimizer() != Optimizer::adam)
+      return fmt::format("--loss {}", kLosses[*own.training.loss]);
+  }
+  return std::nullopt;
 }
 
 void Settings::check_bounds() const {
@@ -96,8 +121,8 @@ void Settings::check_bounds() const {
 
 void Settings::check_series() const {
   check_bounds();
-  for (const std::string_view name : {"horizon", "lags", "season", "known", "gaps", "pooling",
-                                      "quantiles", "point", "floor", "ceiling"}) {
+  for (const std::string_view name :
+       {"horizon", "lags", "season", "known", "gaps", "pooling", "point", "floor", "ceiling"}) {
     if (!has(name)) continue;
     const bool reads_whole =
         (name == "horizon" && given_horizon == 0) || (name == "lags" && columns.all_lags);
@@ -128,8 +153,14 @@ Roles Settings::roles() const {
   roles.task = task();
   roles.horizon = horizon();
   roles.all_lags = columns.all_lags && !columns.sequence;
+  roles.finds_marked_classes = !has_first_defaults && missing_marks.empty();
+  roles.finds_binary_classes = !has_first_defaults && quantiles.empty();
   for (const OptionValues& point : sweep_points()) {
-    if (const auto hidden = at(point).layers) roles.shape.has_steps |= has_recurrent_layer(*hidden);
+    const Settings own = at(point);
+    if (own.layers) roles.shape.has_steps |= has_recurrent_layer(*own.layers);
+    if (own.optimizer() == Optimizer::lm ||
+        !is_for_classes(own.training.loss.value_or(Loss::cross_entropy)))
+      roles.finds_binary_classes = false;
   }
   return roles;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/table/class_options.h"
 #include "data/table/infer_schema.h"
 #include "model/training/train_options.h"
 #include "train/dist/device_list.h"
@@ -42,6 +43,7 @@ class Settings {
   std::vector<std::string> constants, sweep;  ///< Each is NAME=VALUE.
   Index runs = 1;
   std::optional<Pooling> given_pooling;
+  std::vector<ClassOption> class_weights, thresholds;
 
   // When to stop.
   double max_seconds = HUGE_VAL;
@@ -70,6 +72,8 @@ class Settings {
   }
   /// Whether the options say which nets are to forecast. Those then do so without the mixing nets.
   [[nodiscard]] bool chooses_nets() const;
+  /// The option that asks for one plain net on a table, as the user would write it, if any does.
+  [[nodiscard]] std::optional<std::string> plain_net_option() const;
   [[nodiscard]] Pooling pooling() const {
     return given_pooling.value_or(chooses_nets() ? Pooling::none : Pooling::automatic);
   }
@@ -78,6 +82,8 @@ class Settings {
   /// Throws a UsageError if the floor is above the ceiling.
   void check_bounds() const;
   void refuse_forecast_options(std::string_view reason) const;
+  /// Throws a UsageError if there are quantiles, and such a model gives none.
+  void check_quantiles(const Schema& schema) const;
 
   [[nodiscard]] Roles roles() const;
   /// The few roles that can choose columns for a model that goes by position.

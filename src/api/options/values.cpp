@@ -78,6 +78,29 @@ double parse_quantile(std::string_view text) {
                     [](double x) { return x > 0 && x < 1; });
 }
 
+ClassOption parse_class_weight(std::string_view text) {
+  if (text == "balanced") return {ClassOption::Kind::balanced};
+  if (text == "none") return {ClassOption::Kind::none};
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos)
+    fail_usage("expected balanced, none or CLASS=WEIGHT, not {}", quote(text));
+  return {.label = std::string(trim(text.substr(0, equals))),
+          .number = parse_real(trim(text.substr(equals + 1)), "a weight from 1e-9 to 1e9",
+                               [](double x) { return x >= 1e-9 && x <= 1e9; })};
+}
+
+ClassOption parse_threshold(std::string_view text) {
+  if (text == "none") return {ClassOption::Kind::none};
+  ClassOption option;
+  if (const std::size_t equals = text.rfind('='); equals != std::string_view::npos) {
+    option.label = trim(text.substr(0, equals));
+    text = trim(text.substr(equals + 1));
+  }
+  option.number = parse_real(text, "a probability from 0 to 1, such as 0.2",
+                             [](double x) { return x >= 0 && x <= 1; });
+  return option;
+}
+
 std::pair<std::string, Transform> parse_transform(std::string_view text) {
   const std::size_t equals = text.rfind('=');
   if (equals == std::string_view::npos) return {"", kTransforms.parse(trim(text))};

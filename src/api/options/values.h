@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/index.h"
+#include "data/table/class_options.h"
 #include "data/table/transform.h"
 
 // Readers of option values. Each throws a UsageError that says what it expected.
@@ -24,6 +25,8 @@ double parse_share(std::string_view text);
 double parse_above_one(std::string_view text);
 double parse_tweedie_power(std::string_view text);
 double parse_quantile(std::string_view text);
+ClassOption parse_class_weight(std::string_view text);
+ClassOption parse_threshold(std::string_view text);
 /// COLUMN=KIND, or KIND alone, which gives no name and means every target.
 std::pair<std::string, Transform> parse_transform(std::string_view text);
 char parse_separator(std::string_view text);

@@ -31,9 +31,9 @@ std::string describe(const Schema& schema, const Feature& feature) {
   if (feature.missing == 0) return text;
   if (feature.imputation == Imputation::previous)
     return fmt::format("{}; {} missing, filled with the value before", text, feature.missing);
-  return fmt::format("{}; {} missing, {}", text, feature.missing,
-                     feature.kind == FeatureKind::category ? "as a value of its own"
-                                                           : "filled with the mean and flagged");
+  return fmt::format(
+      "{}; {} missing, {}", text, feature.missing,
+      feature.kind == FeatureKind::category ? "as a value of its own" : "filled in and flagged");
 }
 
 std::string describe(const Target& target) {
@@ -41,8 +41,16 @@ std::string describe(const Target& target) {
     return fmt::format("transcripts in {}, {} of them: {}", kTokenKinds[alphabet->kind],
                        alphabet->tokens.size(), quote_some(alphabet->tokens, 5));
   }
-  if (!target.classes.empty())
-    return fmt::format("{} classes: {}", target.classes.size(), quote_some(target.classes, 5));
+  if (!target.classes.empty()) {
+    std::string text =
+        fmt::format("{} classes: {}", target.classes.size(), quote_some(target.classes, 5));
+    if (!target.class_weights.empty()) text += target.is_balanced ? "; balanced" : "; weighted";
+    if (const auto& threshold = target.class_threshold) {
+      text += fmt::format("; {} from a probability of {}", quote(target.classes[threshold->label]),
+                          threshold->probability);
+    }
+    return text;
+  }
   std::string text = "number";
   if (target.transform) text += fmt::format(", transform {}", kTransforms[*target.transform]);
   if (target.is_input)

@@ -8,6 +8,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/report/blend_report.h"
 #include "api/report/columns_report.h"
 #include "api/report/encog_report.h"
 #include "api/report/model_report.h"
@@ -15,12 +16,19 @@
 #include "api/report/page_parts.h"
 #include "api/report/score_report.h"
 #include "api/report/text_table.h"
+#include "api/report/verdict.h"
 
 namespace shoal {
 namespace {
 
 std::string_view scored_on(bool validated) {
   return validated ? "validation" : "training";
+}
+
+Index count_nets(std::span<const GroupModel> groups) {
+  Index count = 0;
+  for (const GroupModel& group : groups) count += std::ssize(group.member().runs);
+  return count;
 }
 
 std::map<Status, Index> count_statuses(std::span<const GroupModel> groups) {
@@ -43,7 +51,8 @@ struct Overall {
         continue;
       score += group.table->score;
       ++ids;
-      in_doubt = in_doubt || group.table->score_in_doubt;
+      by_date = by_date || group.table->scored_by_date;
+      in_doubt = in_doubt || (group.table->score_in_doubt && !group.table->scored_by_date);
       wins += group.table->score.beats_baseline(schema) ? 1 : 0;
     }
   }
@@ -55,12 +64,21 @@ struct Overall {
         count_of(score.rows, fmt::format("{} {}", scored_on(validated), model.schema.example()));
     if (!validated) return text + " (none were held out, so they flatter the model)";
     if (model.schema.has_series()) text += " (the latest)";
+    if (by_date) {
+      text += " (the latest by date, in a trial on the rows before them)";
+    } else if (model.is_blend()) {
+      text = fmt::format("Scores on {}, each by nets that did not train on it",
+                         count_of(score.rows, "row"));
+    }
     if (in_doubt) text += " (which the nets of --init may have trained on)";
     if (model.was_swept()) text += " (which also chose from the sweep)";
     return text;
   }
 
+  [[nodiscard]] bool is_held_out() const { return validated && !in_doubt; }
+
   bool validated = false;
+  bool by_date = false;
   bool in_doubt = false;
   Score score;
   Index ids = 0;
@@ -79,8 +97,10 @@ std::string variants_text(const TrainedModel& model, std::span<const GroupModel>
     if (!chosen.empty() && groups.size() > 1) chosen += ", for " + count_of(count, "id");
     const MemberSummary own = variant.member().summary();
     table.add({"",
-               fmt::format("{} ({}), {}, {} loss", own.shape, own.layers,
-                           count_of(own.weights, "weight"), kLosses[own.loss]),
+               model.is_blend()
+                   ? fmt::format("a blend with {}, {} loss", own.shape, kLosses[own.loss])
+                   : fmt::format("{} ({}), {}, {} loss", own.shape, own.layers,
+                                 count_of(own.weights, "weight"), kLosses[own.loss]),
                chosen});
   }
   return table.str();
@@ -100,13 +120,14 @@ std::string endings_text(std::span<const GroupModel> groups) {
 std::string table_summary(const TrainedModel& model, std::span<const GroupModel> groups) {
   const Schema& schema = model.schema;
 
-  std::string text = encog_text(model) + columns_text(schema) + '\n' +
-                     count_of(std::ssize(groups) * model.runs, "net");
+  std::string text =
+      encog_text(model) + columns_text(schema) + '\n' + count_of(count_nets(groups), "net");
   if (!schema.by.empty()) text += " for " + count_of(std::ssize(groups), "id");
-  if (model.runs > 1)
+  if (model.runs > 1 && !model.is_blend())
     text += fmt::format(", {}in ensembles of {}", schema.task == Task::ctc ? "" : "averaged ",
                         model.runs);
-  text += '\n' + variants_text(model, groups) + endings_text(groups);
+  text += '\n' + variants_text(model, groups) +
+          (groups.size() == 1 ? blend_text(groups.front()) : "") + endings_text(groups);
 
   const Overall overall(schema, groups);
   if (overall.ids == 0) return text;
@@ -114,7 +135,7 @@ std::string table_summary(const TrainedModel& model, std::span<const GroupModel>
   if (!schema.by.empty())
     text +=
         fmt::format("; {} of {} beat their baseline", overall.wins, count_of(overall.ids, "id"));
-  return text + '\n' + score_text(schema, overall.score);
+  return text + '\n' + score_text(schema, overall.score, overall.is_held_out());
 }
 
 std::string table_details(const TrainedModel& model, std::span<const GroupModel> groups) {
@@ -145,7 +166,8 @@ Json table_json(const TrainedModel& model, std::span<const GroupModel> groups, b
   const Overall overall(model.schema, groups);
   Json json{{"task", kTasks[model.schema.task]}, {"scored_on", scored_on(overall.validated)}};
   add_score_json(model.schema, overall.score, json);
-  json["nets"] = std::ssize(groups) * model.runs;
+  json["verdict"] = verdict_json(model.schema, overall.score, overall.is_held_out());
+  json["nets"] = count_nets(groups);
   json["statuses"] = statuses_json(count_statuses(groups));
   json["schema"] = schema_to_json(model.schema);
   add_encog_json(model, json);
@@ -167,6 +189,8 @@ Json table_json(const TrainedModel& model, std::span<const GroupModel> groups, b
                                       {"training_rows", group.table->training_rows},
                                       {"validation_rows", group.table->validation_rows},
                                       {"score_in_doubt", group.table->score_in_doubt}});
+    add_blend_json(group, one);
+    one["scored_by_date"] = group.table->scored_by_date;
     add_score_json(model.schema, group.table->score, one);
     for (const Outcome& net : group.member().runs)
       one["members"].push_back(run_json(net, with_curves));
@@ -205,7 +229,7 @@ std::string table_page(const TrainedModel& model, std::span<const GroupModel> gr
                             : classes ? "Classification"
                                       : "Regression",
                             subject_of(schema))},
-      {"facts", Json::array({Json::array({"Nets", std::to_string(std::ssize(groups) * model.runs)}),
+      {"facts", Json::array({Json::array({"Nets", std::to_string(count_nets(groups))}),
                              Json::array({"Features", std::to_string(schema.features.size())}),
                              Json::array({schema.sequence    ? "Sequences scored"
                                           : schema.recording ? "Recordings scored"
@@ -220,6 +244,11 @@ std::string table_page(const TrainedModel& model, std::span<const GroupModel> gr
                       : classes                       ? "log loss / baseline's"
                                                       : "RMSE / baseline's"},
       {"columns", columns}};
+  for (Json& own : class_tables(schema, overall.score)) content["tables"].push_back(std::move(own));
+  if (const TableVerdict verdict = table_verdict(schema, overall.score);
+      overall.is_held_out() && !verdict.sentences.empty())
+    content["verdict"] = {{"text", verdict.text()},
+                          {"good", verdict.is_good ? Json(*verdict.is_good) : Json()}};
 
   const auto has_failed = [](const GroupModel& group) {
     return !group.is_trained() || group.status() == Status::diverged;

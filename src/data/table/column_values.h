@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -19,6 +20,21 @@ struct Scale {
 };
 
 constexpr Scale kAsIs{0, 1};
+
+/// The values that are taken as they are. Any other is taken as the nearest of those.
+struct Bounds {
+  double low = -HUGE_VAL;
+  double high = HUGE_VAL;
+
+  /// NaN stays NaN.
+  [[nodiscard]] double clamp(double value) const {
+    return value < low ? low : value > high ? high : value;
+  }
+  [[nodiscard]] bool excludes(double value) const { return value < low || value > high; }
+  [[nodiscard]] Bounds joined(const Bounds& other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
+};
 
 /// Applies a Scale to a net's inputs or targets.
 class Scaler {

@@ -49,6 +49,18 @@ Matched match_levels(const Column& column, const std::vector<std::string>& level
   });
 }
 
+/// The classes 0 and 1 may have been read as numbers in training, which have many spellings.
+double binary_class(std::string_view text, const MissingMarks& marks) {
+  if (marks.among_numbers(text)) return kNaN;
+  if (const auto truth = parse_truth(text)) return *truth;
+  for (const char decimal : {'.', ','}) {
+    const std::optional<double> value = parse_number(text, decimal);
+    if (value && marks.is_sentinel(*value)) return kNaN;
+    if (value == 0.0 || value == 1.0) return *value;
+  }
+  return Encoder::kUnknownClass;
+}
+
 /// A class may have any name, so a cell that spells one is that class before it is anything else.
 Matched match_classes(const Column& column, const std::vector<std::string>& classes,
                       const MissingMarks& marks, Use use) {
@@ -65,11 +77,13 @@ Matched match_classes(const Column& column, const std::vector<std::string>& clas
   }
   for (Index i = 0; i < count; ++i) positions[classes[i]] = i;
   for (Index i = 0; i < count; ++i) positions.emplace(level_key(classes[i]), i);
+  const bool are_binary = count == 2 && classes[0] == "0" && classes[1] == "1";
   return match_texts(column, [&](std::string_view text) -> double {
     auto found = positions.find(text);
     if (found == positions.end() && marks.in_text(text)) return kNaN;
     if (found == positions.end()) found = positions.find(level_key(text));
-    return found != positions.end() ? static_cast<double>(found->second) : Encoder::kUnknownClass;
+    if (found != positions.end()) return static_cast<double>(found->second);
+    return are_binary ? binary_class(text, marks) : Encoder::kUnknownClass;
   });
 }
 
@@ -175,7 +189,7 @@ void Encoder::add_dense(std::span<const FeatureStep> steps, Columns& table,
     warnings.push_back(fmt::format(
         "{}: in {}, column {} has no value, though it always had one in training; {} is used",
         frame_.source, count_of(missing, "row"), quote(column.name),
-        steps.front().imputation == Imputation::mean ? "its training mean" : "the value before"));
+        steps.front().imputation == Imputation::mean ? "a typical value" : "the value before"));
   }
 }
 

@@ -25,6 +25,10 @@ struct Scaling {
   /// class, then each target's chance of staying as it is beyond those shares. For transcripts,
   /// the label of the commonest token, and the tokens for each step.
   std::vector<double> baseline;
+  /// If not empty: for each dense input before it is scaled, and for each target after any
+  /// transform.
+  std::vector<Bounds> input_bounds{};
+  std::vector<Bounds> target_bounds{};
 };
 
 /// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
@@ -48,9 +52,18 @@ class Encoder {
   /// Null if the schema has none.
   [[nodiscard]] const Recordings* recordings() const { return recordings_.get(); }
 
+  [[nodiscard]] const Preprocessing& preprocessing() const { return preprocessing_; }
+  [[nodiscard]] std::span<const ColumnValues> inputs() const { return inputs_; }
+  [[nodiscard]] std::span<const ColumnValues> categories() const { return categories_; }
+  [[nodiscard]] std::span<const ColumnValues> fitted_targets() const { return fitted_; }
+
   /// A value or a class number; NaN if missing.
   [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
   [[nodiscard]] double weight(Index row) const { return weight_ ? (*weight_)[row] : 1; }
+
+  /// How much each of one id's `rows` counts in training: its weight times that of its class,
+  /// scaled to a mean of 1.
+  [[nodiscard]] std::vector<float> training_weights(std::span<const Index> rows) const;
 
   /// The row before in its series or sequence, or itself if it is the first.
   [[nodiscard]] Index previous(Index row) const { return previous_[row]; }
@@ -139,6 +152,10 @@ class Encoder {
   /// Writes the rows' targets, and then their weights.
   void write_targets(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
                      float* field, Index stride) const;
+  /// In training, multiplies the rows' weights by those of their classes, or with several targets
+  /// by the mean of those. `shares` are laid out as Scaling::baseline.
+  void weigh_classes(std::span<const Index> rows, std::span<const double> shares, float* weights,
+                     Index stride) const;
   /// The inputs' scales over the rows, or with a reach over all their steps.
   [[nodiscard]] std::vector<Scale> measure_steps(std::span<const Index> rows,
                                                  ThreadPool& pool) const;

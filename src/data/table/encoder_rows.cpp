@@ -191,6 +191,7 @@ void Encoder::write_targets(std::span<const Index> rows, const Scaling& scaling,
   } else {
     write_constant(1);
   }
+  weigh_classes(rows, scaling.baseline, field, stride);
 }
 
 void Encoder::write(std::span<const Index> rows, const Scaling& scaling, double mean_weight,
@@ -200,8 +201,15 @@ void Encoder::write(std::span<const Index> rows, const Scaling& scaling, double 
   for (Index first = 0; first < std::ssize(rows); first += block_rows) {
     const auto block = rows.subspan(first, std::min(block_rows, std::ssize(rows) - first));
     float* field = records + first * stride;
-    for (Index i = 0; i < shape_.dense; ++i)
-      inputs_[i].write(block, scaling.inputs[i], 0, field++, stride);
+    for (Index i = 0; i < shape_.dense; ++i, ++field) {
+      inputs_[i].write(block, scaling.inputs[i], 0, field, stride);
+      if (scaling.input_bounds.empty()) continue;
+      const Scaler scaler(scaling.inputs[i]);
+      const float low = scaler(scaling.input_bounds[i].low, 0);
+      const float high = scaler(scaling.input_bounds[i].high, 0);
+      for (Index row = 0; row < std::ssize(block); ++row)
+        field[row * stride] = std::min(high, std::max(low, field[row * stride]));
+    }
     write_targets(block, scaling, mean_weight, field, stride);
     field += shape_.targets + 1;
     for (const ColumnValues& category : categories_)

@@ -1,8 +1,11 @@
 #include "data/table/holdout.h"
 
 #include <cmath>
+#include <tuple>
 
 #include "base/random.h"
+#include "data/table/copies.h"
+#include "data/table/sampling.h"
 
 namespace shoal {
 namespace {
@@ -32,6 +35,30 @@ class Picker {
   double chosen_ = -1;
 };
 
+/// 1 more than the row's class, or 0 if it has none.
+Index lane_of(const Encoder& encoder, Index row) {
+  const double label =
+      encoder.schema().targets.front().classes.empty() ? -1 : encoder.target(0, row);
+  return label >= 0 ? static_cast<Index>(label) + 1 : 0;
+}
+
+bool orders_rows(const ColumnValues& dates, std::span<const Index> rows) {
+  Index forward = 0;
+  Index back = 0;
+  double before = NAN;
+  for (const Index row : rows) {
+    const double day = dates[row];
+    if (std::isnan(day)) continue;
+    forward += day > before ? 1 : 0;
+    back += day < before ? 1 : 0;
+    before = day;
+  }
+  constexpr Index kLeastSteps = 4;
+  constexpr Index kStepsForEachException = 10;
+  return std::max(forward, back) >=
+         std::max(kLeastSteps, kStepsForEachException * std::min(forward, back));
+}
+
 }  // namespace
 
 Holdout hold_out_latest(std::span<const Index> rows, double share) {
@@ -56,12 +83,17 @@ Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
   const auto classes = static_cast<std::uint32_t>(encoder.schema().targets.front().classes.size());
   std::vector<Picker> pickers;
   for (std::uint32_t lane = 0; lane <= classes; ++lane) pickers.emplace_back(share, seed, lane);
+  const std::vector<Index> first =
+      encoder.schema().is_robust ? first_copies(encoder, rows) : std::vector<Index>();
+  std::vector<bool> is_held(rows.size());
   // The training rows close up in place, which halves the memory.
   std::vector<Index> validation;
   auto kept = rows.begin();
-  for (const Index row : rows) {
-    const double label = classes > 0 ? encoder.target(0, row) : -1;
-    if (pickers[label >= 0 ? static_cast<Index>(label) + 1 : 0].next()) {
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const Index row = rows[i];
+    is_held[i] =
+        !first.empty() && first[i] < i ? is_held[first[i]] : pickers[lane_of(encoder, row)].next();
+    if (is_held[i]) {
       validation.push_back(row);
     } else {
       *kept++ = row;
@@ -69,6 +101,53 @@ Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
   }
   rows.erase(kept, rows.end());
   return {std::move(rows), std::move(validation)};
+}
+
+std::optional<Holdout> hold_out_by_date(std::span<const Index> rows, const Encoder& encoder,
+                                        double share) {
+  for (const FeatureStep& step : encoder.preprocessing().steps()) {
+    const Feature& feature = encoder.schema().features[step.feature];
+    if (step.kind != FeatureStep::Kind::value || feature.kind != FeatureKind::date) continue;
+    const ColumnValues& dates = encoder.inputs()[step.first_input];
+    if (!orders_rows(dates, rows)) continue;
+    const std::vector<double> days = sorted_values(dates, rows, std::ssize(rows));
+    const double wanted =
+        days[static_cast<Index>((1 - share) * static_cast<double>(days.size() - 1))];
+    const double last = std::min(wanted, *(std::ranges::lower_bound(days, days.back()) - 1));
+    Holdout split;
+    for (const Index row : rows)
+      (dates[row] > last ? split.validation : split.training).push_back(row);
+    return split;
+  }
+  return std::nullopt;
+}
+
+Folds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
+                 std::uint64_t seed) {
+  const std::vector<Index> first = first_copies(encoder, rows);
+  Folds folds{1, std::vector<std::uint8_t>(rows.size())};
+  std::vector<Index> sizes(count);
+  std::vector<Index> by_class(count * (std::ssize(encoder.schema().targets.front().classes) + 1));
+  RandomStream random(seed, Draw::holdout);
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    if (first[i] < i) {
+      folds.of_row[i] = folds.of_row[first[i]];
+      continue;
+    }
+    Index* const own = &by_class[count * lane_of(encoder, rows[i])];
+    // The folds are opened in order, so that none before the last is empty.
+    const Index start = sizes.back() == 0 ? 0 : random.bits() % count;
+    Index best = start;
+    for (Index step = 1; step < count; ++step) {
+      const Index fold = (start + step) % count;
+      if (std::tie(own[fold], sizes[fold]) < std::tie(own[best], sizes[best])) best = fold;
+    }
+    ++own[best];
+    ++sizes[best];
+    folds.of_row[i] = static_cast<std::uint8_t>(best);
+    folds.count = std::max(folds.count, best + 1);
+  }
+  return folds;
 }
 
 }  // namespace shoal

@@ -1,12 +1,14 @@
 #include "data/table/infer_schema.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/append.h"
 #include "base/fail.h"
 #include "data/audio/recording_files.h"
 #include "data/audio/transcripts.h"
+#include "data/table/marked_classes.h"
 #include "data/table/profile.h"
 #include "data/time/date_column.h"
 #include "data/time/times.h"
@@ -57,7 +59,7 @@ Candidate consider_dates(const Column& column, const Columns& table,
   return {feature, first == last && feature.missing == 0 ? "it is constant" : "", true};
 }
 
-Candidate consider_categories(const Column& column, TextProfile profile) {
+Candidate consider_categories(const Column& column, TextProfile profile, bool keeps_rare) {
   Candidate candidate{
       {.name = column.name, .kind = FeatureKind::category, .missing = profile.missing}};
   const Index distinct = std::ssize(profile.values);
@@ -70,7 +72,7 @@ Candidate consider_categories(const Column& column, TextProfile profile) {
   }
   candidate.last_resort = distinct > 0 && distinct <= kFewLevels;
 
-  const Index kept = std::min(distinct, kMostLevels);
+  const Index kept = keeps_rare ? distinct : std::min(distinct, kMostLevels);
   std::partial_sort(profile.values.begin(), profile.values.begin() + kept, profile.values.end(),
                     [](const auto& a, const auto& b) {
                       return std::tie(b.count, a.text) < std::tie(a.count, b.text);
@@ -88,6 +90,17 @@ bool numbers_classes(const Column& column) {
   constexpr Index kMostClasses = 10'000;
   const auto classes = count_whole_numbers(column, kMostClasses);
   return classes && *classes <= std::max(kFewLevels, (column.number_count() - column.missing) / 2);
+}
+
+bool holds_zeros_and_ones(const Column& column) {
+  std::array<bool, 2> has{};
+  for (Index row = 0; row < column.number_count(); ++row) {
+    const double value = column.number(row);
+    if (std::isnan(value)) continue;
+    if (value != 0 && value != 1) return false;
+    has[value == 1 ? 1 : 0] = true;
+  }
+  return has[0] && has[1];
 }
 
 class SchemaBuilder {
@@ -120,6 +133,7 @@ class SchemaBuilder {
     if (frame_.layout) add_record_roles(*frame_.layout, targets);
     add_label_roles(targets);
     if (targets.empty()) refuse_no_target();
+    find_binary_classes(targets);
     if (!roles_.shape.sizes_in(frame_).empty() && (schema_.clock || schema_.sequence))
       fail_usage(
           "--{} takes rows of a table, not images or sequences; leave out either that option or "
@@ -199,6 +213,19 @@ class SchemaBuilder {
     for (const Index i : targets) categorical_[i] = categorical_[i] || !is_text(i);
   }
 
+  /// An EGB file's ideals stay numbers, as they are to Encog, and so does a series to forecast.
+  void find_binary_classes(const std::vector<Index>& targets) {
+    if (!roles_.finds_binary_classes || roles_.task || roles_.horizon > 0 || frame_.layout) return;
+    for (const auto& [name, transform] : roles_.transforms) {
+      if (name.empty() || std::ranges::count(targets, table_.find(name).value_or(-1)) > 0) return;
+    }
+    const auto is_class = [&](Index i) {
+      return is_text(i) || holds_zeros_and_ones(table_.numbers(frame_.columns[i].name));
+    };
+    if (!std::ranges::all_of(targets, is_class)) return;
+    for (const Index i : targets) categorical_[i] = categorical_[i] || !is_text(i);
+  }
+
   void check_image() const {
     const Index count = std::ssize(schema_.features);
     if (count == schema_.image->units()) return;
@@ -241,7 +268,12 @@ class SchemaBuilder {
       return;
     }
     const Column& column = table_.text(name);
-    const TextProfile profile(column, table_.missing(), column.verbatim && schema_.horizon == 0);
+    // Among steps, rows without a label are usual, so there a mark always means none.
+    const bool may_be_marked =
+        roles_.finds_marked_classes && !column.verbatim && !schema_.clock && !schema_.sequence;
+    const TextProfile profile(
+        column, may_be_marked ? marks_beside_classes(column, table_, warnings_) : table_.missing(),
+        column.verbatim && schema_.horizon == 0);
     if (!roles_.task && !categorical_[i]) refuse_numbers_in_text(column, profile, frame_, true);
     if (schema_.horizon > 1)
       fail("{}: the target {} holds classes, which are forecast one step ahead; use --horizon 1",
@@ -284,7 +316,8 @@ class SchemaBuilder {
       return consider_dates(column, table_, roles_.date_order);
     const TextProfile profile(column, table_.missing());
     if (!categorical_[i]) refuse_numbers_in_text(column, profile, frame_, false);
-    Candidate candidate = consider_categories(column, profile);
+    Candidate candidate =
+        consider_categories(column, profile, roles_.keeps_rare_levels && schema_.has_plain_rows());
     if (categorical_[i]) candidate.reason.clear();
     // Only a table in memory has such text, from a reader that took a mark such as NA for a word.
     if (!candidate.reason.empty() && profile.values.size() > 1 &&

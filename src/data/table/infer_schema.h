@@ -30,6 +30,13 @@ struct Roles {
   std::optional<std::string> sequence{};
   bool all_lags = false;
   std::optional<TokenKind> tokens{};
+  /// Whether a category of an ordinary table has all its values as levels, and not just the
+  /// commonest.
+  bool keeps_rare_levels = false;
+  /// Whether targets of 0 and 1 are classes, if nothing here says that they are numbers.
+  bool finds_binary_classes = false;
+  /// Whether a usual missing mark, such as NA, can be a class.
+  bool finds_marked_classes = false;
 
   /// Tells the reader which columns matter, and which of them must be text or numbers.
   void request_columns(CsvRequest& request) const;

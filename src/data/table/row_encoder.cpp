@@ -5,14 +5,15 @@
 
 namespace shoal {
 
-RowEncoder::RowEncoder(const Schema& schema, std::span<const Scale> scales, Reading reading,
-                       char decimal)
+RowEncoder::RowEncoder(const Schema& schema, const Scaling& scaling, Reading reading, char decimal)
     : schema_(schema),
       preprocessing_(schema),
-      scalers_(scales.begin(), scales.end()),
+      scalers_(scaling.inputs.begin(), scaling.inputs.end()),
+      bounds_(scaling.input_bounds),
       reading_(std::move(reading)),
       decimal_(decimal),
       warned_(schema.features.size()) {
+  bounds_.resize(scalers_.size());
   const auto is_category = [](const Feature& own) { return own.kind == FeatureKind::category; };
   if (std::ranges::none_of(schema.features, is_category)) return;
   for (const Feature& feature : schema.features) {
@@ -59,6 +60,17 @@ double RowEncoder::read_number(Index feature, double number) {
       refuse(feature, fmt::format("the logarithm in its transform cannot take {}", number));
     value = step.apply(value);
   }
+  return noting_bounds(feature, value);
+}
+
+double RowEncoder::noting_bounds(Index feature, double value) {
+  if (bounds_[preprocessing_.steps_of(feature).front().first_input].excludes(value) &&
+      !warned_[feature]) {
+    warned_[feature] = true;
+    warnings_.push_back(fmt::format(
+        "column {} had a value far beyond those of training; it is taken as less extreme",
+        quote(schema_.features[feature].name)));
+  }
   return value;
 }
 
@@ -68,7 +80,7 @@ double RowEncoder::read_missing(Index feature) {
   if (const Feature& own = schema_.features[feature]; own.missing == 0 && !warned_[feature]) {
     warned_[feature] = true;
     warnings_.push_back(fmt::format(
-        "column {} had no value, though it always had one in training; its training mean is used",
+        "column {} had no value, though it always had one in training; a typical value is used",
         quote(own.name)));
   }
   return std::nan("");
@@ -106,7 +118,7 @@ double RowEncoder::read_date(Index feature, std::string_view text) {
   }
   if (!moment)
     refuse(feature, fmt::format("{} is not a date; write it like 2020-01-31", quote(text)));
-  return fractional_days(*moment);
+  return noting_bounds(feature, fractional_days(*moment));
 }
 
 void RowEncoder::encode(std::span<const double> values, std::span<const double> before,
@@ -120,7 +132,8 @@ void RowEncoder::encode(std::span<const double> values, std::span<const double> 
         if (value >= 0) inputs[step.first_input + static_cast<Index>(value)] = 1;
       } else if (!step.replaces_value()) {
         const double input = step.apply(value, std::isnan(values[feature]));
-        inputs[step.first_input] = scalers_[step.first_input](input, 0);
+        inputs[step.first_input] =
+            scalers_[step.first_input](bounds_[step.first_input].clamp(input), 0);
       } else if (step.kind == Kind::difference) {
         value = step.apply(value, false, before[feature]);
       }

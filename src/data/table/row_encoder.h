@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/table/dataset.h"
+#include "data/table/encoder.h"
 
 namespace shoal {
 
@@ -13,8 +14,8 @@ namespace shoal {
 /// takes the steps that come before a difference. encode() takes the rest.
 class RowEncoder {
  public:
-  /// `schema` must outlive it. `scales` are those of its dense inputs.
-  RowEncoder(const Schema& schema, std::span<const Scale> scales, Reading reading, char decimal);
+  /// `schema` must outlive it.
+  RowEncoder(const Schema& schema, const Scaling& scaling, Reading reading, char decimal);
 
   /// Each throws for a cell that the feature cannot take.
   double read(Index feature, double number);
@@ -32,11 +33,14 @@ class RowEncoder {
   double read_category(Index feature, std::string_view text);
   double read_date(Index feature, std::string_view text);
   double read_missing(Index feature);
+  /// Returns the value, and warns if it is beyond its bounds.
+  double noting_bounds(Index feature, double value);
   [[noreturn]] void refuse(Index feature, std::string_view problem) const;
 
   const Schema& schema_;
   Preprocessing preprocessing_;
   std::vector<Scaler> scalers_;
+  std::vector<Bounds> bounds_;  ///< For each dense input.
   Reading reading_;
   char decimal_;
   std::vector<Dictionary> levels_;  ///< For each feature.

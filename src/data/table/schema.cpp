@@ -11,6 +11,28 @@ Index Feature::inputs() const {
   return count;
 }
 
+Index Target::choose_class(std::span<const double> probabilities) const {
+  const Index apart = class_threshold ? class_threshold->label : -1;
+  if (class_threshold && probabilities[apart] >= class_threshold->probability) return apart;
+  Index best = apart == 0 ? 1 : 0;
+  for (Index label = best + 1; label < std::ssize(probabilities); ++label) {
+    if (label != apart && probabilities[label] > probabilities[best]) best = label;
+  }
+  return best;
+}
+
+std::vector<double> Target::class_factors(std::span<const double> shares) const {
+  std::vector<double> factors = class_weights;
+  double mean = 0;
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    if (!(shares[i] > 0)) continue;
+    if (is_balanced) factors[i] /= shares[i];
+    mean += shares[i] * factors[i];
+  }
+  for (double& factor : factors) factor /= mean > 0 ? mean : 1;
+  return factors;
+}
+
 Target& Schema::add_target(Target target) {
   target.is_input = forecasts();
   return targets.emplace_back(std::move(target));

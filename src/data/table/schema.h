@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -90,6 +91,12 @@ struct Feature {
   [[nodiscard]] Index dense_inputs() const { return inputs() - std::ssize(levels); }
 };
 
+/// A class that is predicted exactly where its probability is at least so high.
+struct ClassThreshold {
+  Index label = 0;
+  double probability = 0;
+};
+
 struct Target {
   std::string name;
   std::vector<std::string> classes{};    ///< For classification.
@@ -103,7 +110,16 @@ struct Target {
   bool shows_season = true;
   /// For percentages that are forecast: the value that stands for 100%.
   std::optional<double> whole{};
+  /// How much a row of each class counts in training. Empty if all count alike.
+  std::vector<double> class_weights{};
+  bool is_balanced = false;  ///< Whether those are also divided by the classes' shares of an id.
+  std::optional<ClassThreshold> class_threshold{};
 
+  /// The class to predict: that of the threshold if it is reached, else the most probable other.
+  [[nodiscard]] Index choose_class(std::span<const double> probabilities) const;
+  /// What multiplies the weight of a row of each class, given the classes' shares of the rows. Its
+  /// mean over those rows is 1. Empty with no class weights.
+  [[nodiscard]] std::vector<double> class_factors(std::span<const double> shares) const;
   /// What a prediction consists of: a value, or a probability for each class.
   [[nodiscard]] Index answers() const { return std::max<Index>(1, std::ssize(classes)); }
   /// Two classes share one logit. Tokens follow the blank's.
@@ -126,6 +142,9 @@ struct Schema {
   Goal goal = Goal::fit;
   double threshold = 0;      ///< For the accuracy of numbers: one above it means yes.
   bool by_position = false;  ///< Its columns are numbers, whatever their names, taken as they are.
+  /// Whether each row stands by itself, and is prepared as robust_scaling.h and folds.h say. No
+  /// model of the first release is.
+  bool is_robust = false;
   std::vector<std::string> by;
   std::vector<Feature> features;
   std::vector<Target> targets;
@@ -159,6 +178,10 @@ struct Schema {
   [[nodiscard]] Reach reach() const {
     return sequence || recording ? Reach::sequence : all_lags ? Reach::series : Reach::row;
   }
+  /// Whether its rows are those of an ordinary table, with no order, shape or fixed place.
+  [[nodiscard]] bool has_plain_rows() const {
+    return reach() == Reach::row && !clock && !image && !by_position;
+  }
   /// For messages: what a net learns from and is scored on.
   [[nodiscard]] std::string_view example() const {
     return sequence ? "sequence" : recording ? "recording" : "row";
@@ -171,6 +194,10 @@ struct Schema {
   [[nodiscard]] bool tells_next_class() const { return horizon > 0 && task != Task::regression; }
   [[nodiscard]] bool targets_are_inputs() const {
     return std::ranges::any_of(targets, &Target::is_input);
+  }
+  [[nodiscard]] bool weighs_classes() const {
+    return std::ranges::any_of(targets,
+                               [](const Target& one) { return !one.class_weights.empty(); });
   }
   /// Whether rows read for `use` must have the target columns.
   [[nodiscard]] bool needs_targets(Use use) const {

@@ -1,6 +1,8 @@
 #include "io/csv/csv_modes.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -46,6 +48,27 @@ struct ModeChooser::Counts {
     if (words > numbers || numbers == 0) return true;
     return words >= 3 && 10 * words >= numbers &&
            (some_words.size() > kFew || some_numbers.size() <= kFew);
+  }
+
+  /// Whether the column has few values, most of them words, however common its numbers are: 0, `a`,
+  /// `b` and `c`. Its `earlier` rows hold whole numbers. Other words may come in later blocks, so
+  /// one is enough if it recurs beside a single number, or stands among very many zeros.
+  [[nodiscard]] bool is_category(const Column& earlier) const {
+    constexpr Index kManyRows = 1000;
+    if (some_words.size() == 0 || some_words.size() > kFew || points + commas + doubtful > 0)
+      return false;
+    const bool is_no_typo =
+        words >= 3 || (some_numbers.find("0") && numbers + earlier.number_count() >= kManyRows);
+    const Index most = std::max<Index>(some_words.size() - 1, is_no_typo ? 1 : 0);
+    Dictionary distinct = some_numbers;
+    double last = NAN;
+    for (Index row = 0; row < earlier.number_count() && distinct.size() <= most; ++row) {
+      const double value = earlier.number(row);
+      if (std::isnan(value) || value == std::exchange(last, value)) continue;
+      if (std::abs(value) >= Packed::kExactBelow) return false;
+      distinct.add(label_of(value));
+    }
+    return distinct.size() <= most;
   }
 };
 
@@ -124,7 +147,8 @@ void ModeChooser::settle(std::string_view text, Index line, const Frame& frame) 
     if (modes_[i] != CellMode::open || !counts.needs_mode) continue;
     // Words for true and false can stand for numbers, but one among numbers is a slip.
     const bool may_be_text = !must_be_numbers_[i] || (counts.truths > 0 && counts.numbers == 0);
-    if (counts.is_text() && may_be_text && frame.columns[i].missing == frame.rows) {
+    if ((counts.is_text() && may_be_text && frame.columns[i].missing == frame.rows) ||
+        (!must_be_numbers_[i] && counts.is_category(frame.columns[i]))) {
       modes_[i] = CellMode::text;
       continue;
     }

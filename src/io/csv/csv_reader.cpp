@@ -219,11 +219,13 @@ class FrameBuilder {
 
   void add_text(const CsvBlock::Cells& cells, Index rows, Column& column) {
     if (column.kind != Column::Kind::text) {
-      // It was open until now, with every cell missing.
+      // It was open until now, with every cell missing or a whole number.
+      column.codes.reserve(column.numbers.capacity());
+      for (Index row = 0; row < frame_.rows; ++row)
+        column.codes.push_back(column.texts.add(label_of(column.number(row))));
       column.kind = Column::Kind::text;
       column.numbers = std::vector<Packed>();
       column.missing = 0;
-      if (frame_.rows > 0) column.codes.assign(frame_.rows, column.texts.add(""));
     }
     recoded_.clear();
     const auto codes = std::span(cells.codes).first(rows);

@@ -1,8 +1,10 @@
 #include "model/export/c_header.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include "base/append.h"
 #include "base/hash.h"
 #include "model/export/c_parts.h"
 #include "model/export/manifest.h"
@@ -56,12 +58,13 @@ class PublicFunctions {
  public:
   explicit PublicFunctions(const Portable& model)
       : model_(model),
-        width_(model.first_sums.empty() ? model.schema.inputs() : model.arch.inputs()),
+        width_(model.inputs),
         lags_(model.lags()),
-        each_(model.arch.reads_steps() ? memory_of(model.arch) : 0),
-        floats_(lags_ > 1 ? lags_ * width_ : each_ * model.members),
+        each_(model.arch().reads_steps() ? memory_of(model.arch()) : 0),
+        floats_(lags_ > 1 ? lags_ * width_ : each_ * model.parts.front().nets()),
         doubles_(looks_back(model) ? std::ssize(model.input_columns.numbers) : 0),
-        steps_(model.joins_rows()) {
+        steps_(model.joins_rows()),
+        keeps_first_(std::ranges::any_of(model.parts, &Portable::Part::adds_first)) {
     // An even count with `started` leaves no padding after doubles, on any machine.
     floats_ += 1 - floats_ % 2;
   }
@@ -72,7 +75,8 @@ class PublicFunctions {
     if (steps_) add_state(source);
     std::string code = "\nstatic inline int " + std::string(signature()) + " {\n";
     code += source.floats("inputs", width_);
-    code += source.floats("outputs", model_.arch.outputs());
+    code += source.floats("outputs", model_.arch().outputs());
+    if (keeps_first_) code += source.floats("first", model_.arch().outputs());
     code += model_.input_columns.numbers.empty()
                 ? "  for (long i = 0; i < $_ANSWERS; ++i) answers[i] = 0;\n"
                 : "  const int accepted = @_accepts(numbers);\n"
@@ -88,13 +92,12 @@ class PublicFunctions {
           lags_, width_);
     }
     code += when(steps_, "  state->started = 1;\n");
-    code += fmt::format(
-        "  for (long member = 0; member < $_MEMBERS; ++member) {{\n"
-        "    @_net(@_weights + member * {}, {}, {}, outputs);\n"
-        "    @_add(outputs, answers);\n  }}\n  return @_check(answers);\n}}\n",
-        model_.arch.weights(), each_ > 0 ? fmt::format("state->memory + member * {}", each_) : "0",
-        lags_ > 1 ? "state->memory" : "inputs");
-    source.function(code);
+    Index offset = 0;
+    for (Index place = 0; place < std::ssize(model_.parts); ++place) {
+      code += part_code(place, offset);
+      offset += std::ssize(model_.parts[place].weights);
+    }
+    source.function(code + "  return @_check(answers);\n}\n");
   }
 
   [[nodiscard]] std::string manual() const {
@@ -121,6 +124,24 @@ class PublicFunctions {
                     "    double *answers)";
   }
 
+  /// Runs each net of a part whose weights begin at `offset`, and adds its share to the answers.
+  [[nodiscard]] std::string part_code(Index place, Index offset) const {
+    const Portable::Part& part = model_.parts[place];
+    const Index outputs = part.arch.outputs();
+    return fmt::format(
+               "  for (long net = 0; net < {}; ++net) {{\n"
+               "    @_net({}, @_weights + {} + net * {}, {}, {}, outputs);\n",
+               part.nets(), place, offset, part.arch.weights(),
+               each_ > 0 ? fmt::format("state->memory + net * {}", each_) : "0",
+               lags_ > 1 ? "state->memory" : "inputs") +
+           when(place == 0 && keeps_first_,
+                fmt::format("    @_copy(outputs, {}, first);\n", outputs)) +
+           when(part.adds_first,
+                fmt::format("    for (long i = 0; i < {}; ++i) outputs[i] += first[i];\n",
+                            outputs)) +
+           when(part.share > 0, fmt::format("    @_add({}, outputs, answers);\n", place)) + "  }\n";
+  }
+
   void add_state(Source& source) const {
     source.function(fmt::format(
         R"(
@@ -145,16 +166,19 @@ static inline void @_reset(@_state *state) {{
   Index floats_;
   Index doubles_;
   bool steps_;
+  bool keeps_first_;  ///< Whether some part adds the outputs of the first.
 };
 
 std::string macros(const Portable& model, const Footprint& footprint) {
   const Schema& schema = model.schema;
+  Index nets = 0;
+  for (const Portable::Part& part : model.parts) nets += part.nets();
   const std::vector<std::pair<std::string_view, Index>> all{
       {"NUMBERS", std::ssize(model.input_columns.numbers)},
       {"CATEGORIES", std::ssize(model.input_columns.categories)},
       {"TARGETS", std::ssize(schema.targets)},
-      {"ANSWERS", schema.task == Task::ctc ? model.arch.outputs() : schema.answers()},
-      {"MEMBERS", model.members},
+      {"ANSWERS", schema.task == Task::ctc ? model.arch().outputs() : schema.answers()},
+      {"MEMBERS", nets},
       {"STATE_BYTES", footprint.state},
       {"STACK_BYTES", footprint.stack},
       {"RAM_BYTES", footprint.ram()},
@@ -185,9 +209,11 @@ std::string prefix_for(const std::string& path) {
 std::string header(const Portable& model, std::string_view id, const std::string& prefix,
                    Footprint& footprint) {
   Source source;
-  source.table("weights", model.weights);
+  std::vector<float> weights;
+  for (const Portable::Part& part : model.parts) append(weights, part.weights);
+  source.table("weights", weights);
   add_encoder(source, model);
-  add_net(source, model.arch);
+  add_nets(source, model.parts);
   add_answers(source, model);
   const PublicFunctions functions(model);
   functions.add_to(source);

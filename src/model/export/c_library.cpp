@@ -7,7 +7,7 @@ namespace {
 
 // Each calls only those above it, and its name is what follows its first `@`. Those that are
 // $_SHARED are never inlined, so that the code's size follows from its text.
-constexpr std::array<std::string_view, 23> kFunctions{
+constexpr std::array<std::string_view, 25> kFunctions{
     R"(
 static inline double @_nan(void) {
   const double zero = 0;
@@ -39,13 +39,31 @@ $_SHARED double @_log(double x) {
 }
 )",
     R"(
+/* Near a zero it rounds as sin(6.283185307179586 * turns) does, since a ramp may lie there. */
 $_SHARED double @_sine(double turns) {
   double sum = 1, x;
+  int64_t halves;
   int i;
-  if (!(turns > -1e18 && turns < 1e18)) return turns * 0;
-  x = (turns - (double)(int64_t)turns) * 6.283185307179586;
-  for (i = 40; i > 0; i -= 2) sum = 1 - sum * x * x / (i * (i + 1));
-  return sum * x;
+  if (!(turns > -1e15 && turns < 1e15)) return turns * 0;
+  halves = (int64_t)(2 * turns + (turns < 0 ? -0.5 : 0.5));
+  x = (2 * turns - (double)halves) * 3.141592653589793 - (double)halves * 1.2246467991473532e-16;
+  for (i = 24; i > 0; i -= 2) sum = 1 - sum * x * x / (i * (i + 1));
+  return halves & 1 ? -sum * x : sum * x;
+}
+)",
+    R"(
+/* A wave is a period and a phase. */
+static inline double @_wave(double x, const double *wave) {
+  const double turns = x / wave[0];
+  if (!(turns > -1e15 && turns < 1e15)) return turns * 0;
+  return @_sine((x - (double)(int64_t)turns * wave[0]) / wave[0] + wave[1]);
+}
+)",
+    R"(
+/* 1e308 stands for no bound. */
+static inline double @_clamp(double x, const double *bounds) {
+  if (x < bounds[0] && bounds[0] > -1e308) return bounds[0];
+  return x > bounds[1] && bounds[1] < 1e308 ? bounds[1] : x;
 }
 )",
     R"(

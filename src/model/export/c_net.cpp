@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/append.h"
 #include "base/fail.h"
@@ -54,56 +55,67 @@ Index layer_memory(const LayerConfig& layer) {
   return layer.carried() + (layer.kind == LayerKind::convolution ? layer.scan.in.channels : 0);
 }
 
-/// Writes one statement or loop for each layer. They take turns at the arrays `a` and `b`.
+/// Writes one statement or loop for each layer. They take turns at the arrays `a` and `b`, which
+/// all parts share.
 class NetCode {
  public:
-  NetCode(Source& source, const Architecture& arch) : source_(source), arch_(arch) {}
+  explicit NetCode(Source& source) : source_(source) {}
 
-  void write() {
-    for (const LayerConfig& layer : arch_.layers) {
+  void write(std::span<const Portable::Part> parts) {
+    std::string cases;
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      cases += fmt::format("  case {}:\n{}    break;\n", i, statements(parts[i].arch));
+    if (!shapes_.empty()) source_.table("shapes", shapes_);
+    std::string locals;
+    for (const auto& [name, count] : arrays_) locals += source_.floats(name, count);
+    source_.function(
+        "\n$_SHARED void @_net(int part, const float *w, float *memory, const float *inputs,\n"
+        "    float *outputs) {\n" +
+        locals + "  (void)w;\n  (void)memory;\n  switch (part) {\n" + cases + "  }\n}\n");
+  }
+
+ private:
+  std::string statements(const Architecture& arch) {
+    reads_steps_ = arch.reads_steps();
+    in_ = "inputs";
+    memory_ = 0;
+    for (const LayerConfig& layer : arch.layers) {
       const bool passes = layer.kind == LayerKind::dropout;
-      if (passes && layer.activation.kind == Activation::linear && &layer != &arch_.layers.back())
+      if (passes && layer.activation.kind == Activation::linear && &layer != &arch.layers.back())
         continue;
-      out_ = &layer == &arch_.layers.back() ? "outputs" : in_ == "a" ? "b" : "a";
+      out_ = &layer == &arch.layers.back() ? "outputs" : in_ == "a" ? "b" : "a";
       if (out_ != "outputs") reserve(out_, layer.outputs);
       add_layer(layer);
       activate(layer);
       in_ = out_;
       memory_ += layer_memory(layer);
     }
-    if (!shapes_.empty()) source_.table("shapes", shapes_);
-    std::string locals;
-    for (const auto& [name, count] : arrays_) locals += source_.floats(name, count);
-    source_.function(
-        "\nstatic inline void @_net(const float *w, float *memory, const float *inputs, "
-        "float *outputs) {\n" +
-        locals + "  (void)w;\n  (void)memory;\n" + body_ + "}\n");
+    return std::exchange(body_, {});
   }
 
- private:
   void reserve(const std::string& array, Index count) {
     arrays_[array] = std::max(arrays_[array], count);
   }
 
   void add_layer(const LayerConfig& layer) {
-    if (arch_.reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
+    if (reads_steps_ && (layer.directions > 1 || layer.along.after > 0)) {
       fail(
           "a C header takes one step at a time, so it cannot hold a net that looks ahead in its "
           "sequence; convert to .onnx, or train with no bidirectional layer and no padding");
     }
     if (layer.kind == LayerKind::dense) {
-      body_ += fmt::format("  @_dense(w + {}, w + {}, {}, {}, {}, 1, {});\n", layer.offset,
+      body_ += fmt::format("    @_dense(w + {}, w + {}, {}, {}, {}, 1, {});\n", layer.offset,
                            layer.bias_offset(), layer.inputs, layer.outputs, in_, out_);
     } else if (layer.kind == LayerKind::layer_norm) {
-      body_ += fmt::format("  @_norm(w + {}, {}, {}, {}, {});\n", layer.offset, layer.outputs,
+      body_ += fmt::format("    @_norm(w + {}, {}, {}, {}, {});\n", layer.offset, layer.outputs,
                            literal(kNormEpsilon), in_, out_);
     } else if (layer.kind == LayerKind::dropout) {
-      body_ += fmt::format("  @_copy({}, {}, {});\n", in_, layer.outputs, out_);
+      body_ += fmt::format("    @_copy({}, {}, {});\n", in_, layer.outputs, out_);
     } else if (layer.kind != LayerKind::recurrent) {
       add_window(layer);
-    } else if (arch_.reads_steps()) {
+    } else if (reads_steps_) {
       const std::string state = fmt::format("memory + {}", memory_);
-      body_ += cell_step(layer.cell, layer.offset, in_ + ", 1", state, out_, "  ");
+      body_ += cell_step(layer.cell, layer.offset, in_ + ", 1", state, out_, "    ");
     } else {
       add_sweeps(layer);
     }
@@ -111,19 +123,19 @@ class NetCode {
 
   void add_window(const LayerConfig& layer) {
     Scan scan = layer.scan;
-    if (arch_.reads_steps()) {
+    if (reads_steps_) {
       scan.in.width = layer.along.reach();
       scan.across.dilation = layer.along.dilation;
-      body_ += fmt::format("  @_push(memory + {}, {}, {}, {});\n", memory_, scan.in.width,
+      body_ += fmt::format("    @_push(memory + {}, {}, {}, {});\n", memory_, scan.in.width,
                            scan.in.channels, in_);
       in_ = fmt::format("memory + {}", memory_);
     }
     const bool pools = is_pooling(layer.kind);
-    body_ +=
-        fmt::format("  @_{}(@_shapes + {}, {}, {}, {});\n", pools ? "pool" : "conv", shapes_.size(),
-                    pools ? std::string(layer.kind == LayerKind::max_pool ? "1" : "0")
-                          : fmt::format("w + {}", layer.offset),
-                    in_, out_);
+    body_ += fmt::format("    @_{}(@_shapes + {}, {}, {}, {});\n", pools ? "pool" : "conv",
+                         shapes_.size(),
+                         pools ? std::string(layer.kind == LayerKind::max_pool ? "1" : "0")
+                               : fmt::format("w + {}", layer.offset),
+                         in_, out_);
     const auto add_axis = [&](Index inputs, Index outputs, const Slide& slide) {
       append(shapes_, {inputs, outputs, slide.taps, slide.stride, slide.dilation, slide.before});
     };
@@ -157,26 +169,26 @@ class NetCode {
     const auto& [in, out, down, across] = layer.scan;
     reserve("cells", cell.states() * cell.units);
     for (Index way = 0; way < layer.directions; ++way) {
-      body_ += fmt::format("  @_clear(cells, {});\n", cell.states() * cell.units);
-      body_ += way == 0 ? fmt::format("  for (long t = 0; t < {}; ++t) {{\n", in.width)
-                        : fmt::format("  for (long t = {}; t >= 0; --t) {{\n", in.width - 1);
+      body_ += fmt::format("    @_clear(cells, {});\n", cell.states() * cell.units);
+      body_ += way == 0 ? fmt::format("    for (long t = 0; t < {}; ++t) {{\n", in.width)
+                        : fmt::format("    for (long t = {}; t >= 0; --t) {{\n", in.width - 1);
       body_ += cell_step(
           cell, layer.offset + way * cell.weights(),
           fmt::format("{} + t * {}, {}", in_, in.place_step(), in.channel_step()), "cells",
           fmt::format("{} + t * {} + {}", out_, out.axes > 0 ? out.channels : 0, way * cell.units),
-          "    ");
-      body_ += "  }\n";
+          "      ");
+      body_ += "    }\n";
     }
   }
 
   void activate(const LayerConfig& layer) {
     const Transfer& f = layer.activation;
     if (f.kind == Activation::softmax) {
-      body_ += fmt::format("  @_softmax({}, {}, {}, {});\n", out_, layer.outputs,
+      body_ += fmt::format("    @_softmax({}, {}, {}, {});\n", out_, layer.outputs,
                            literal(std::log(f.parameters[0])), literal(f.parameters[1]));
     } else if (f.kind != Activation::linear) {
       const auto [known, is_new] = activations_.emplace(formula_of(f), activations_.size());
-      body_ += fmt::format("  @_activate{}({}, {});\n", known->second, out_, layer.outputs);
+      body_ += fmt::format("    @_activate{}({}, {});\n", known->second, out_, layer.outputs);
       if (!is_new) return;
       source_.function(fmt::format(R"(
 $_SHARED void @_activate{}(float *values, long count) {{ /* {} */
@@ -191,9 +203,9 @@ $_SHARED void @_activate{}(float *values, long count) {{ /* {} */
   }
 
   Source& source_;
-  const Architecture& arch_;
+  bool reads_steps_ = false;
   std::string body_;
-  std::string in_ = "inputs";
+  std::string in_;
   std::string out_;
   std::map<std::string, Index> arrays_;       ///< Each local one with its size.
   std::map<std::string, Index> activations_;  ///< Each formula with its function's number.
@@ -209,8 +221,8 @@ Index memory_of(const Architecture& arch) {
   return count;
 }
 
-void add_net(Source& source, const Architecture& arch) {
-  NetCode(source, arch).write();
+void add_nets(Source& source, std::span<const Portable::Part> parts) {
+  NetCode(source).write(parts);
 }
 
 }  // namespace shoal::c99

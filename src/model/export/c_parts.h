@@ -19,13 +19,13 @@ void add_encoder(Source& source, const Portable& model);
 /// The floats by which one net that reads steps remembers the earlier ones.
 Index memory_of(const Architecture& arch);
 
-///   void @_net(const float *w, float *memory, const float *inputs, float *outputs)
+///   void @_net(int part, const float *w, float *memory, const float *inputs, float *outputs)
 ///
 /// Throws for a net that looks ahead along its steps.
-void add_net(Source& source, const Architecture& arch);
+void add_nets(Source& source, std::span<const Portable::Part> parts);
 
-///   void @_add(float *outputs, double *answers)  adds one member's share
-///   int @_check(double *answers)                 sets those that are not finite to NaN
+///   void @_add(int part, float *outputs, double *answers)    adds one net's share
+///   int @_check(double *answers)                             sets those that are not finite to NaN
 ///   const char *@_label(const double *answers, long target)  for classes
 void add_answers(Source& source, const Portable& model);
 

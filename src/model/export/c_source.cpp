@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/append.h"
 #include "base/fail.h"
 
 namespace shoal::c99 {
@@ -59,6 +60,14 @@ void Source::table(std::string_view name, std::span<const Index> values) {
 
 void Source::table(std::string_view name, std::string_view bytes) {
   add_table("unsigned char", 1, name, bytes, [](char byte) { return byte & 0xFF; });
+}
+
+void Source::table(std::string_view name, std::span<const Bounds> bounds) {
+  constexpr double kNone = 1e308;
+  std::vector<double> ends;
+  for (const Bounds& own : bounds)
+    append(ends, {std::max(own.low, -kNone), std::min(own.high, kNone)});
+  table(name, ends);
 }
 
 std::string Source::floats(std::string_view name, Index count) {

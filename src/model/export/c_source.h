@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/index.h"
+#include "data/table/column_values.h"
 
 namespace shoal::c99 {
 
@@ -30,6 +30,8 @@ class Source {
   void table(std::string_view name, std::span<const Index> values);
   /// Of unsigned char.
   void table(std::string_view name, std::string_view bytes);
+  /// Of double: the low and the high of each, for @_clamp.
+  void table(std::string_view name, std::span<const Bounds> bounds);
 
   void function(std::string_view text) { code_ += text; }
   /// Declares a local array, and counts it.

@@ -8,6 +8,8 @@
 
 namespace shoal {
 
+struct TableEncoding;
+
 /// The raw columns that an exported model takes, each with its preprocessing steps.
 struct InputColumns {
   /// The level of a text that sets no input.
@@ -29,9 +31,11 @@ struct InputColumns {
       return std::max(-Packed::kLargest, steps.empty() ? -HUGE_VAL : steps.front().lower_limit());
     }
   };
+  /// Its levels are those that the model has a use for. The first `step.inputs` have an input each.
   struct Category {
     std::string name;
     FeatureStep step;
+    std::vector<Index> values{};               ///< What an Encoder gives for each level.
     std::map<std::string, Index> spellings{};  ///< Each with its level.
   };
 
@@ -42,9 +46,11 @@ struct InputColumns {
   };
 
   /// The features in order, and then any targets that are inputs. A recording gives the numbers of
-  /// one step. `options` are those of training, whose --missing is built into the export.
+  /// one step. `options` are those of training, whose --missing is built into the export. With
+  /// an `encoding`, the categories have its levels, and their steps give its inputs' places.
   InputColumns(const Schema& schema,
-               const std::map<std::string, std::vector<std::string>, std::less<>>& options);
+               const std::map<std::string, std::vector<std::string>, std::less<>>& options,
+               const TableEncoding* encoding = nullptr);
 
   std::vector<Number> numbers;
   std::vector<Category> categories;

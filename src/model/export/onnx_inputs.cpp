@@ -18,6 +18,14 @@ Tensor refused_rows(const Tensor& x, const InputColumns& columns) {
   return any(either(either(too_low, less(Packed::kLargest, x)), absent), 1);
 }
 
+/// Near a zero it rounds as date_wave() does, since a ramp may lie there. A runtime's Sin need not.
+Tensor sine_of_turns(const Tensor& turns) {
+  constexpr double kRestOfPi = 1.2246467991473532e-16;  // Beyond what a double holds.
+  const Tensor halves = floor(turns * 2 + 0.5);
+  const Tensor angle = (turns * 2 - halves) * std::numbers::pi - halves * kRestOfPi;
+  return op("Sin", {angle}) * (1 - mod(halves, 2) * 2);
+}
+
 /// The result of one kind of step for every input, given each input's step, value `x` and cell.
 Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, const Tensor& x,
                    const Tensor& cells) {
@@ -30,13 +38,14 @@ Tensor step_result(FeatureStep::Kind kind, std::span<const FeatureStep> steps, c
     case Kind::difference:
       return x - concat({slice(x, 0, 0, 1), slice(x, 0, 0, -1)}, 0);
     case Kind::wave: {
-      std::vector<double> speeds;
+      std::vector<double> periods;
       std::vector<double> phases;
       for (const FeatureStep& step : steps) {
-        speeds.push_back(step.period > 0 ? 2 * std::numbers::pi / step.period : 0);
-        phases.push_back(step.quarter_turns * std::numbers::pi / 2);
+        periods.push_back(step.period > 0 ? step.period : 1);
+        phases.push_back(step.quarter_turns / 4);
       }
-      return op("Sin", {x * speeds + phases});
+      const Tensor rest = op("Mod", {x, Operand(periods).beside(x)}, {Attribute::whole("fmod", 1)});
+      return sine_of_turns(rest / periods + phases);
     }
     case Kind::missing_flag:
       return cast(is_nan(cells), Type::f64);
@@ -73,17 +82,20 @@ Tensor dense_inputs(Tensor cells, const InputColumns& columns, Index count) {
   return x;
 }
 
-Tensor one_hot_inputs(const Tensor& texts, const InputColumns::Category& category) {
+Tensor levels_of(const Tensor& texts, const InputColumns::Category& category) {
   std::vector<std::string> spellings;
   Dims levels;
   for (const auto& [spelling, level] : category.spellings) {
     spellings.push_back(spelling);
     levels.push_back(level);
   }
-  const Tensor level =
-      op(Type::i64, "LabelEncoder", {texts},
-         {Attribute::texts("keys_strings", spellings), Attribute::wholes("values_int64s", levels),
-          Attribute::whole("default_int64", InputColumns::kUnknown)});
+  return op(
+      Type::i64, "LabelEncoder", {texts},
+      {Attribute::texts("keys_strings", spellings), Attribute::wholes("values_int64s", levels),
+       Attribute::whole("default_int64", InputColumns::kUnknown)});
+}
+
+Tensor one_hot_inputs(const Tensor& level, const InputColumns::Category& category) {
   std::vector<double> all(category.step.inputs);
   std::iota(all.begin(), all.end(), 0);
   Tensor hot = cast(equal(level, all), Type::f32);
@@ -130,8 +142,10 @@ Encoded read_table(Graph& graph, const Schema& schema, const InputColumns& colum
   const Tensor texts = graph.input("categories", Type::text, {Graph::kRows, count});
   std::vector<Tensor> parts;
   for (Index i = 0; i < count; ++i) {
-    if (columns.categories[i].step.inputs > 0)
-      parts.push_back(one_hot_inputs(gather(texts, 1, {i}), columns.categories[i]));
+    const InputColumns::Category& category = columns.categories[i];
+    table.levels.push_back(category.values.empty() ? Tensor()
+                                                   : levels_of(gather(texts, 1, {i}), category));
+    if (category.step.inputs > 0) parts.push_back(one_hot_inputs(table.levels.back(), category));
   }
   table.one_hot = concat(parts, 1);
   return table;

@@ -15,6 +15,8 @@ struct Encoded {
   Tensor dense;    ///< Each number's dense inputs, in double.
   Tensor one_hot;  ///< In float. They are NaN for InputColumns::kCarried.
   Tensor refused;  ///< A flag for each row: whether predict would stop at one of its numbers.
+  /// For each category that has levels, each row's as rows x 1.
+  std::vector<Tensor> levels{};
 };
 
 /// Adds the inputs `numbers` and `categories`, or for a recording `frames`.

@@ -26,14 +26,26 @@ void check_table_score(const Schema& schema, const TableInfo& table) {
           scaling.targets.size() == schema.targets.size() &&
           std::ssize(scaling.baseline) == schema.baseline_values() &&
           table.score.targets.size() == schema.targets.size());
+  const auto suit = [&](const std::vector<Bounds>& all, std::size_t count) {
+    return all.size() == (schema.is_robust ? count : 0) &&
+           std::ranges::all_of(all, [](const Bounds& own) { return own.low <= own.high; });
+  };
+  require(suit(scaling.input_bounds, scaling.inputs.size()) &&
+          suit(scaling.target_bounds, scaling.targets.size()));
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     const Index classes = std::ssize(schema.targets[t].classes);
-    for (const auto& [pair, rows] : table.score.targets[t].confusion) {
+    const MetricSums& sums = table.score.targets[t];
+    require(sums.classes.empty() || std::ssize(sums.classes) == classes);
+    check_counts({sums.against_baseline.rows, sums.against_linear.rows});
+    for (const auto& [pair, rows] : sums.confusion) {
       if (std::min(pair.first, pair.second) < 0 || std::max(pair.first, pair.second) >= classes)
         fail("it counts a class that it lacks");
       check_counts({rows});
     }
   }
+  require(table.errors.empty() ||
+          (has_error_quantiles(schema) && table.errors.size() == schema.targets.size() &&
+           std::ranges::all_of(table.errors, &ErrorQuantiles::is_valid)));
   if (schema.task != Task::ctc) return;
   const double label = scaling.baseline[0];
   const double rate = scaling.baseline[1];
@@ -46,14 +58,14 @@ void restore_table_group(const TrainedModel& model, const GroupModel& group) {
   require(group.table && !group.series && group.ensembles.size() == 1 &&
           group.ensembles.front().members.size() == 1);
   const TableInfo& table = *group.table;
-  check_counts({table.training_rows, table.validation_rows, table.score.rows});
+  check_counts({table.training_rows, table.validation_rows, table.folds, table.score.rows});
   if (table.variant < 0 || table.variant >= std::ssize(model.variants))
     fail("it has an unknown variant");
   auto& member = loaded<TableMember>(group.ensembles.front().members.front());
   const TableMember& variant = model.variants[table.variant].member();
-  require(member.kind() == variant.kind() && std::ssize(member.runs) == model.runs);
+  require(member.kind() == variant.kind());
   member.restore(model.schema, &variant);
-  member.check_weights(member.arch().weights());
+  member.check_runs(model.runs);
   if (member.is_trained()) return check_table_score(model.schema, table);
   require(table.score.targets.empty() && table.score.rows == 0);
 }
@@ -148,6 +160,7 @@ void restore_group(const TrainedModel& model, GroupModel& group) {
 void restore_model(TrainedModel& model) {
   const Schema& schema = model.schema;
   if (model.runs < 1) fail("it has no nets");
+  require(!schema.is_robust || schema.has_plain_rows());
   if (model.runs > kMostMembers)
     fail("its ensemble is beyond the limit of {} members", kMostMembers);
   if (schema.forecasts()) {

@@ -41,6 +41,35 @@ void visit_fields(Fields& fields, Scale& scale) {
   fields("spread", scale.spread);
 }
 
+void visit_fields(Fields& fields, Bounds& bounds) {
+  fields("low", bounds.low);
+  fields("high", bounds.high);
+}
+
+void visit_fields(Fields& fields, ClassSums& sums) {
+  fields("weight", sums.weight);
+  fields("predicted", sums.predicted);
+  fields("found", sums.found);
+  fields("auc_weight", sums.auc_weight);
+  fields("auc", sums.auc);
+  fields("baseline_auc", sums.baseline_auc);
+  fields("linear_auc", sums.linear_auc);
+}
+
+void visit_fields(Fields& fields, PairedLosses& losses) {
+  fields("rows", losses.rows);
+  fields("model", losses.model);
+  fields("rival", losses.rival);
+  fields("squares", losses.squares);
+}
+
+void visit_fields(Fields& fields, ErrorQuantiles& errors) {
+  fields("predictions", errors.predictions);
+  fields("scales", errors.scales);
+  fields("quantiles", errors.quantiles);
+  fields("was_negative", errors.was_negative);
+}
+
 void visit_fields(Fields& fields, MetricSums& sums) {
   fields("weight", sums.weight);
   fields("model_first", sums.model[0]);
@@ -51,6 +80,12 @@ void visit_fields(Fields& fields, MetricSums& sums) {
   fields("substitutions", sums.edits.substitutions);
   fields("deletions", sums.edits.deletions);
   fields("insertions", sums.edits.insertions);
+  fields("linear_weight", sums.linear_weight);
+  fields("linear_first", sums.linear[0]);
+  fields("linear_second", sums.linear[1]);
+  fields("classes", sums.classes);
+  fields("against_baseline", sums.against_baseline);
+  fields("against_linear", sums.against_linear);
   std::vector<ConfusionCell> cells;
   for (const auto& [classes, rows] : sums.confusion)
     cells.push_back({classes.first, classes.second, rows});
@@ -66,9 +101,14 @@ void visit_fields(Fields& fields, TableInfo& table) {
   fields("score_in_doubt", table.score_in_doubt);
   fields("input_scales", table.scaling.inputs);
   fields("target_scales", table.scaling.targets);
+  fields("input_bounds", table.scaling.input_bounds);
+  fields("target_bounds", table.scaling.target_bounds);
+  fields("folds", table.folds);
+  fields("scored_by_date", table.scored_by_date);
   fields("baseline", table.scaling.baseline);
   fields("scored_rows", table.score.rows);
   fields("scores", table.score.targets);
+  fields("errors", table.errors);
 }
 
 void visit_fields(Fields& fields, SeriesTransform& transform) {

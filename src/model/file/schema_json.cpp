@@ -154,6 +154,21 @@ RecordingForm recording_from_json(const Json& json) {
   return form;
 }
 
+void class_options_from_json(const Json& json, Target& target) {
+  if (json.contains("class_weights")) json["class_weights"].get_to(target.class_weights);
+  target.is_balanced = json.value("balanced", false);
+  if (!target.class_weights.empty() &&
+      (target.class_weights.size() != target.classes.size() ||
+       !std::ranges::all_of(target.class_weights, [](double weight) { return weight > 0; })))
+    fail("its class weights do not suit its classes");
+  if (!json.contains("class_threshold")) return;
+  const Json& threshold = json["class_threshold"];
+  const auto found = std::ranges::find(target.classes, threshold.at("class").get<std::string>());
+  if (found == target.classes.end()) fail("it has a threshold for a class that it lacks");
+  target.class_threshold = {found - target.classes.begin(),
+                            threshold.at("probability").get<double>()};
+}
+
 void check_recordings_and_tokens(const Schema& schema) {
   const Index columns = std::ranges::count(schema.features, FeatureKind::recording, &Feature::kind);
   if (schema.recording ? columns != 1 || schema.features.size() != 1 || schema.clock ||
@@ -181,6 +196,12 @@ Json schema_to_json(const Schema& schema) {
     if (target.is_input) one["season"] = target.season;
     if (!target.shows_season) one["shows_season"] = false;
     if (target.whole) one["whole"] = *target.whole;
+    if (!target.class_weights.empty()) one["class_weights"] = target.class_weights;
+    if (target.is_balanced) one["balanced"] = true;
+    if (const auto& threshold = target.class_threshold) {
+      one["class_threshold"] = {{"class", target.classes[threshold->label]},
+                                {"probability", threshold->probability}};
+    }
     if (target.alphabet) {
       one["token_kind"] = kTokenKinds[target.alphabet->kind];
       one["alphabet"] = target.alphabet->tokens;
@@ -195,6 +216,7 @@ Json schema_to_json(const Schema& schema) {
   for (const LeftOut& column : schema.left_out) {
     json["left_out"].push_back({{"name", column.name}, {"reason", column.reason}});
   }
+  if (schema.is_robust) json["robust"] = true;
   if (schema.goal != Goal::fit) json["goal"] = kGoals[schema.goal];
   if (schema.threshold != 0) json["threshold"] = schema.threshold;
   if (schema.by_position) json["by_position"] = true;
@@ -220,6 +242,7 @@ Schema schema_from_json(const Json& json) {
   schema.goal = kGoals.parse(json.value("goal", "fit"));
   schema.threshold = json.value("threshold", 0.0);
   schema.by_position = json.value("by_position", false);
+  schema.is_robust = json.value("robust", false);
   json.at("by").get_to(schema.by);
   schema.all_lags = json.value("lags", "") == "all";
   if (json.contains("time")) time_from_json(json["time"], schema);
@@ -234,6 +257,7 @@ Schema schema_from_json(const Json& json) {
     const Index classes = std::ssize(one.classes);
     if (schema.task == Task::classification ? classes < 2 : classes > 0)
       fail("its classes do not suit its task");
+    class_options_from_json(target, one);
     if (schema.task == Task::ctc) {
       one.alphabet = Alphabet{kTokenKinds.parse(target.at("token_kind").get<std::string>()),
                               target.at("alphabet").get<Strings>()};

@@ -102,7 +102,8 @@ void NetMember::predict(const TableRowsToAnswer& task, std::span<float> outputs)
   }
 }
 
-std::unique_ptr<RowStepper> NetMember::stepper(const Schema& schema) const {
+std::unique_ptr<RowStepper> NetMember::stepper(const Schema& schema,
+                                               const Scaling& /*scaling*/) const {
   for (const LayerConfig& layer : arch_->layers) {
     if (arch_->reads_steps() && (layer.directions > 1 || layer.along.after > 0)) {
       fail_usage(

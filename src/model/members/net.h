@@ -5,7 +5,7 @@
 namespace shoal {
 
 /// Nets of the layers of --net, on a table's encoded rows.
-class NetMember : public MemberKind<NetMember, TableMember> {
+class NetMember : public MemberKind<NetMember, HoldoutMember> {
  public:
   static constexpr std::string_view kName = "net";
 
@@ -22,8 +22,9 @@ class NetMember : public MemberKind<NetMember, TableMember> {
   void restore(const Schema& schema, const TableMember* like) override;
   void fit(TaskContext& context, const TableFit& task) override;
   void predict(const TableRowsToAnswer& task, std::span<float> outputs) const override;
-  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema) const override;
-  [[nodiscard]] PlainNets plain_nets() const override { return {*arch_, weights}; }
+  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema,
+                                                    const Scaling& scaling) const override;
+  [[nodiscard]] PlainNets plain_nets() const override { return {{{*arch_, weights}}}; }
 
  protected:
   void set_arch(Architecture arch);

@@ -1,9 +1,9 @@
 #include "model/table/predictor.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/table/answers.h"
+#include "model/table/scoring.h"
 #include "model/table/transcriber.h"
 
 namespace shoal {
@@ -33,6 +33,9 @@ void Predictor::for_each_chunk(
   const Index floats =
       std::ssize(member.weights) +
       step * (encoder_.shape().fields() + std::ssize(member.runs) * schema.answers());
+  const std::vector<NetShare> shares = member.shares();
+  Index nets = 0;
+  for (const NetShare& own : shares) nets += own.nets;
   const Index at_once = schema.recording ? 1 : kMostFloats / floats;
   pool_.for_each(ceil_div(std::ssize(rows), step), at_once, [&](Index chunk) {
     const Index first = chunk * step;
@@ -40,10 +43,10 @@ void Predictor::for_each_chunk(
     TableRowsToAnswer task{device_, pool_,    encoder_, scaling, rows.subspan(first, count),
                            {},      is_scored};
     if (encoded != nullptr) task.encoded.emplace(*encoded, first, first + count);
-    std::vector<float> outputs(member.trained_runs() * member.arch().outputs() * count);
+    std::vector<float> outputs(nets * member.arch().outputs() * count);
     member.predict(task, outputs);
     std::vector<double> answers(count * schema.answers());
-    write_answers(schema, member.arch(), scaling, outputs, answers);
+    write_answers(schema, shares, scaling, outputs, answers);
     visit(chunk, task.rows, answers);
   });
 }
@@ -59,49 +62,24 @@ void Predictor::predict(const TableMember& member, const Scaling& scaling,
                  });
 }
 
+std::vector<double> Predictor::answers(const TableMember& member, const Scaling& scaling,
+                                       std::span<const Index> rows,
+                                       const RowSource* encoded) const {
+  const Index width = encoder_.schema().answers();
+  const Index step = chunk_rows(member);
+  std::vector<double> all(rows.size() * width);
+  for_each_chunk(member, scaling, rows, encoded, true,
+                 [&](Index chunk, std::span<const Index> /*own*/, std::span<const double> answers) {
+                   std::ranges::copy(answers, all.begin() + chunk * step * width);
+                 });
+  return all;
+}
+
 Score Predictor::score(const TableMember& member, const Scaling& scaling,
                        std::span<const Index> rows, const RowSource* encoded) const {
   if (member.arch().labels_steps())
     return Transcriber(encoder_, device_, pool_).score(member, scaling, rows);
-  const Schema& schema = encoder_.schema();
-  const Index width = schema.answers();
-  const bool has_unusable = member.traits().is_sequential;
-  std::vector<Score> chunks(ceil_div(std::ssize(rows), chunk_rows(member)));
-  const auto add_chunk = [&](Index chunk, std::span<const Index> own,
-                             std::span<const double> answers) {
-    Score& score = chunks[chunk];
-    score.rows =
-        has_unusable ? std::ssize(encoder_.usable({own.begin(), own.end()})) : std::ssize(own);
-    Index column = 0;
-    for (Index t = 0; t < std::ssize(schema.targets); ++t) {
-      const Index count = schema.targets[t].answers();
-      const auto trivial = std::span(scaling.baseline).subspan(column, count);
-      std::vector<double> persisting;
-      const auto baseline_at = [&](Index row) -> std::span<const double> {
-        const double last =
-            schema.tells_next_class() ? encoder_.target(t, encoder_.previous(row)) : -1;
-        if (!(last >= 0)) return trivial;
-        const double stays = scaling.baseline[width + t];
-        persisting.assign(trivial.begin(), trivial.end());
-        for (double& share : persisting) share *= 1 - stays;
-        persisting[static_cast<Index>(last)] += stays;
-        return persisting;
-      };
-      MetricSums& sums = score.targets.emplace_back();
-      for (Index i = 0; i < std::ssize(own) && !std::isnan(trivial.front()); ++i) {
-        const double truth = encoder_.target(t, own[i]);
-        const double weight = encoder_.weight(own[i]);
-        if (!std::isnan(truth) && weight > 0)
-          sums.add(schema, truth, weight, answers.subspan(i * width + column, count),
-                   baseline_at(own[i]));
-      }
-      column += count;
-    }
-  };
-  for_each_chunk(member, scaling, rows, encoded, true, add_chunk);
-  Score total{.rows = 0, .targets = std::vector<MetricSums>(schema.targets.size())};
-  for (const Score& chunk : chunks) total += chunk;
-  return total;
+  return score_answers(encoder_, scaling, rows, answers(member, scaling, rows, encoded));
 }
 
 }  // namespace shoal

@@ -24,8 +24,12 @@ class Predictor {
   void predict(const TableMember& member, const Scaling& scaling, std::span<const Index> rows,
                const Sink& sink) const;
 
-  /// `rows` are usable, unless the member is sequential. `encoded`, if given, holds them as
-  /// `scaling` encodes them.
+  /// Rows x Schema::answers(). `encoded`, if given, holds the rows as `scaling` encodes them.
+  [[nodiscard]] std::vector<double> answers(const TableMember& member, const Scaling& scaling,
+                                            std::span<const Index> rows,
+                                            const RowSource* encoded = nullptr) const;
+
+  /// `rows` are usable, unless the member is sequential.
   [[nodiscard]] Score score(const TableMember& member, const Scaling& scaling,
                             std::span<const Index> rows, const RowSource* encoded = nullptr) const;
 

@@ -6,6 +6,8 @@
 
 namespace shoal {
 
+struct TableEncoding;
+
 /// One group's rows, ready for a member to train on.
 struct TableFit {
   const TrainConfig& config;
@@ -49,11 +51,33 @@ class RowStepper {
 
 /// A member as plain nets, which is how every export format takes it.
 struct PlainNets {
-  Architecture arch;
-  std::vector<float> weights;  ///< Of each net in turn.
+  /// Nets whose answers are averaged. They take the first arch.inputs() of a row's inputs.
+  struct Part {
+    Architecture arch;
+    std::vector<float> weights;  ///< Of each net in turn.
+    double share = 1;            ///< Of the member's answer.
+    bool adds_first = false;     ///< Whether the outputs of the first part's one net are added.
+  };
+
+  std::vector<Part> parts;  ///< Several only if each row is answered by itself.
+  /// What makes their inputs, or null for the schema's own. It belongs to the member.
+  const TableEncoding* encoding = nullptr;
   /// If not empty, the inputs are not scaled, and this first layer is summed in double: a row-major
   /// matrix, then the biases. The architecture then begins with its activation.
   std::vector<double> first_sums{};
+};
+
+struct NetPlan {
+  const Architecture& arch;
+  OptimizerConfig optim;
+  Index count;
+};
+
+/// Some of a member's trained nets. Their answers are averaged, and make up a share of its own.
+struct NetShare {
+  Loss loss;
+  Index nets;
+  double share;
 };
 
 /// A member that answers rows of a table, sequences or recordings.
@@ -81,16 +105,36 @@ class TableMember : public Member {
   /// After visit() has loaded it: throws unless it suits the schema. It may share memory with
   /// `like`.
   virtual void restore(const Schema& schema, const TableMember* like) = 0;
-  /// Before it is continued from: may move to scales that suit the new rows better.
-  virtual void rescale(const Encoder& /*encoder*/, Scaling& /*scaling*/) {}
+  /// After restore(): throws unless its runs and weights suit a model with that --ensemble.
+  virtual void check_runs(Index ensemble) const {
+    if (std::ssize(runs) != ensemble) fail("its nets do not suit its columns");
+    check_weights(arch().weights());
+  }
+  /// What its nets will be for so many rows, for each seed of --ensemble.
+  [[nodiscard]] virtual NetPlan plan(const TrainConfig& config, Index rows,
+                                     std::optional<double> /*validate*/) const {
+    return {arch(), config.optimizer_for(arch(), rows), 1};
+  }
 
-  virtual void fit(TaskContext& context, const TableFit& task) = 0;
-  /// Fills `outputs` as Device::evaluate() does, for its trained runs.
+  /// In the order of their outputs.
+  [[nodiscard]] virtual std::vector<NetShare> shares() const {
+    return {{arch().heads.front().loss, trained_runs(), 1}};
+  }
+  /// Fills `outputs` as Device::evaluate() does, for the nets of shares().
   virtual void predict(const TableRowsToAnswer& task, std::span<float> outputs) const = 0;
-  /// It refers to this member.
-  [[nodiscard]] virtual std::unique_ptr<RowStepper> stepper(const Schema& schema) const = 0;
+  /// It refers to this member and to the arguments.
+  [[nodiscard]] virtual std::unique_ptr<RowStepper> stepper(const Schema& schema,
+                                                            const Scaling& scaling) const = 0;
   /// Throws if no exported model could give its answers.
   [[nodiscard]] virtual PlainNets plain_nets() const = 0;
+};
+
+/// A member that trains on some rows, and stops by others that are held out.
+class HoldoutMember : public TableMember {
+ public:
+  /// Before it is continued from: may move to scales that suit the new rows better.
+  virtual void rescale(const Encoder& /*encoder*/, Scaling& /*scaling*/) {}
+  virtual void fit(TaskContext& context, const TableFit& task) = 0;
 };
 
 }  // namespace shoal

@@ -1,5 +1,6 @@
 #include "model/training/candidates.h"
 
+#include "model/members/blend/blend.h"
 #include "model/members/net.h"
 
 namespace shoal {
@@ -13,7 +14,8 @@ bool keeps_meaning(const TableMember& member, Loss loss) {
 }
 
 /// The kind of member that a new model gets.
-std::shared_ptr<TableMember> new_member() {
+std::shared_ptr<TableMember> new_member(const TrainOptions& options) {
+  if (options.blends) return std::make_shared<Blend>(options.effort);
   return std::make_shared<NetMember>();
 }
 
@@ -37,7 +39,7 @@ Candidates::Candidates(const TrainOptions& options, TrainedModel& model) {
           kLosses[loss]);
     }
     const std::shared_ptr<TableMember> member =
-        from != nullptr ? copy_of(from->member()) : new_member();
+        from != nullptr ? copy_of(from->member()) : new_member(options);
     member->configure(model.schema, candidate.config, from != nullptr);
     Variant variant{point, member};
     const auto [entry, fresh] = known.emplace(key_of(variant), std::ssize(model.variants));

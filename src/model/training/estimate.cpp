@@ -39,11 +39,13 @@ Estimate::Estimate(const Problem& problem, const TrainedModel& model, const Data
       load_.work += own.work;
       load_.step_work += own.step_work;
       parallel += nets.count;
-      largest = std::max(largest, net_bytes(nets.arch));
+      const Index kept =
+          model.variants.empty() ? model.runs * std::ssize(model.shared) : nets.count;
+      largest = std::max(largest, net_bytes(nets.arch) * real(kept));
     }
     most_parallel_ = std::max(most_parallel_, parallel);
     // Each ensemble keeps one point of the sweep.
-    kept_bytes_ += largest * real(model.runs * std::max<Index>(1, std::ssize(model.shared)));
+    kept_bytes_ += largest;
     return size;
   };
   const std::vector<PlannedNets> shared = problem.plan_shared();

@@ -4,6 +4,9 @@
 
 #include "base/append.h"
 #include "base/archive.h"
+#include "data/table/binned_rows.h"
+#include "data/table/far_cells.h"
+#include "data/table/wild_cells.h"
 #include "model/training/problem.h"
 #include "model/training/table_trainer.h"
 
@@ -19,9 +22,10 @@ class TableProblem final : public Problem {
     const Index rows = data_.groups.sequence_count(group);
     std::vector<PlannedNets> all;
     for (const Candidate& candidate : trainer_.candidates().of(earlier(group))) {
-      const Architecture& arch = model_.variants[candidate.variant].member().arch();
-      all.push_back({arch, candidate.config, candidate.config.optimizer_for(arch, rows), rows,
-                     steps(group), model_.runs});
+      const NetPlan nets = model_.variants[candidate.variant].member().plan(candidate.config, rows,
+                                                                            options_.validate);
+      all.push_back(
+          {nets.arch, candidate.config, nets.optim, rows, steps(group), nets.count * model_.runs});
     }
     return all;
   }
@@ -31,13 +35,16 @@ class TableProblem final : public Problem {
     double bytes = recordings != nullptr ? recordings->bytes() : 0;
     for (const Index group : groups) {
       bytes += static_cast<double>(data_.groups.row_count(group)) * 2 * sizeof(Index) +
-               EncodedRows::bytes_needed(data_.encoder, steps(group));
+               (options_.blends ? BinnedRecords::bytes_needed(data_.encoder, steps(group))
+                                : EncodedRows::bytes_needed(data_.encoder, steps(group)));
     }
     return bytes;
   }
 
   [[nodiscard]] Index meter_nets(Index group) const override {
-    return std::ssize(trainer_.candidates().of(earlier(group))) * model_.runs;
+    Index count = 0;
+    for (const PlannedNets& nets : plan(group)) count += nets.count;
+    return count;
   }
 
   bool begin(Index group, GroupModel& state) override {
@@ -67,6 +74,7 @@ class TableProblem final : public Problem {
       append(findings.failures, data_.encoder.describe_row_errors());
       fail("no net was trained: {}", fmt::join(findings.failures, "; "));
     }
+    append(findings.doubts, wild_cells(groups));
     std::vector<std::string> kept;
     for (const Index group : data_.groups.sorted()) {
       if (groups[group].is_trained() || earlier(group) == nullptr) continue;
@@ -86,6 +94,23 @@ class TableProblem final : public Problem {
   [[nodiscard]] const GroupModel* earlier(Index group) const {
     const GroupModel* own = model_.find(data_.groups.id(group));
     return own != nullptr && own->is_trained() ? own : nullptr;
+  }
+
+  [[nodiscard]] std::vector<std::string> wild_cells(std::span<const GroupModel> groups) const {
+    FarCells far(data_.encoder);
+    for (Index group = 0; group < std::ssize(groups) && model_.schema.is_robust; ++group) {
+      if (!groups[group].is_trained()) continue;
+      const Scaling& scaling = groups[group].table->scaling;
+      std::vector<Index> rows = data_.encoder.usable(data_.groups.rows(group));
+      const TargetBounds bounds(data_.encoder, rows, options_.keeps_wild);
+      far.add_features(rows, scaling);
+      far.add_targets(rows, scaling);
+      std::erase_if(rows, [&](Index row) {
+        return is_beyond(data_.encoder.fitted_targets(), scaling.target_bounds, row);
+      });
+      far.add_doubted(rows, bounds.undoubted);
+    }
+    return far.warnings(Use::train);
   }
 
   /// Its rows, or the steps of their recordings.
@@ -157,7 +182,8 @@ class TableProblem final : public Problem {
     note_groups(
         schema, groups, "the validation score is too good",
         [&](const GroupModel& group) -> Detail {
-          if (!group.table->score_in_doubt || group.table->validation_rows == 0)
+          if (!group.table->score_in_doubt || group.table->scored_by_date ||
+              group.table->validation_rows == 0)
             return std::nullopt;
           return count_of(group.table->validation_rows, schema.example());
         },
@@ -170,8 +196,9 @@ class TableProblem final : public Problem {
           // Twice the baseline's loss is no accident of a small sample, unless the sample is tiny.
           const Score& score = group.table->score;
           const double relative = score.rows >= kLeastRowsToValidate ? score.relative(schema) : 0;
-          return relative > 2 ? Detail(fmt::format("{:.3g} times its loss", relative))
-                              : std::nullopt;
+          return relative > 2 && !group.table->scored_by_date
+                     ? Detail(fmt::format("{:.3g} times its loss", relative))
+                     : std::nullopt;
         },
         "; check --lr, --epochs and outliers", all);
     return all;

@@ -3,44 +3,61 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/append.h"
 #include "base/random.h"
 #include "data/table/holdout.h"
+#include "data/table/wild_cells.h"
+#include "model/members/blend/blend.h"
 #include "model/table/predictor.h"
-#include "model/training/problem.h"
+#include "model/table/scoring.h"
 
 namespace shoal {
 namespace {
 
-/// Trained weights are tied to their scales. An input that was constant has zero weights, so it can
-/// take its new scale. Returns false if a target was constant, which leaves nothing to continue.
-bool keep_scales(const Scaling& earlier, Scaling& scaling) {
-  for (std::size_t t = 0; t < scaling.targets.size(); ++t) {
-    if (earlier.targets[t].spread == 0 && earlier.targets[t].center != scaling.targets[t].center)
-      return false;
-    if (earlier.targets[t].spread == 0 && scaling.targets[t].spread > 0) return false;
+void train_rows(const TableTask& task, std::vector<Index> rows, GroupModel& group) {
+  task.options.blends ? train_on_folds(task, rows, group)
+                      : train_on_holdout(task, std::move(rows), group);
+}
+
+/// Rows held out at random have neighbours in time on both sides, which later rows will not have.
+/// So the score is that of a trial on the earlier rows alone, with the point that the group chose.
+void score_by_date(TableTask task, const Holdout& split, GroupModel& group) {
+  const auto chosen = std::ranges::find(task.candidates, group.table->variant, &Candidate::variant);
+  task.candidates = {chosen, 1};
+  task.earlier = nullptr;
+  task.is_trial = true;
+  GroupModel trial{group.id};
+  train_rows(task, split.training, trial);
+  if (!trial.is_trained() || trial.status() > Status::reached_target) return;
+
+  const Predictor predictor(task.encoder, task.context.device, task.context.pool);
+  const Scaling& scaling = trial.table->scaling;
+  std::vector<double> answers = predictor.answers(trial.member(), scaling, split.validation);
+  std::vector<double> linear;
+  if (task.options.blends) {
+    linear = predictor.answers(trial.ensembles.front().member<Blend>().linear_alone(), scaling,
+                               split.validation);
   }
-  scaling.targets = earlier.targets;
-  for (std::size_t i = 0; i < scaling.inputs.size(); ++i) {
-    if (earlier.inputs[i].spread > 0) scaling.inputs[i] = earlier.inputs[i];
-  }
-  return true;
+  TableInfo& table = *group.table;
+  table.scored_by_date = true;
+
+  table.score = score_answers(task.encoder, scaling, split.validation, answers, linear);
+  std::vector<Index> all = split.validation;
+  append(all, split.training);
+  answers.resize(all.size() * task.model.schema.answers(), std::nan(""));
+  table.errors = fit_error_quantiles(task.encoder, all, answers);
 }
 
 }  // namespace
 
 TableTrainer::TableTrainer(TrainedModel& model, const TrainOptions& options)
-    : model_(model),
-      options_(options),
-      candidates_(options, model),
-      has_log_link_(std::ranges::any_of(model.variants, [](const Variant& variant) {
-        return has_log_link(variant.member().arch().heads.front().loss);
-      })) {}
+    : model_(model), options_(options), candidates_(options, model) {}
 
 void TableTrainer::train(TaskContext& context, const Encoder& encoder, std::vector<Index> rows,
                          GroupModel& group) const {
-  ThreadPool& pool = context.pool;
-  const GroupModel earlier = std::exchange(group, {group.id});
-  const auto candidates = candidates_.of(earlier.table ? &earlier : nullptr);
+  const GroupModel before = std::exchange(group, {group.id});
+  const GroupModel* const earlier = before.table ? &before : nullptr;
+  const auto candidates = candidates_.of(earlier);
   const auto leave_untrained = [&](Status status, Index count) {
     const Index variant = candidates.front().variant;
     const std::shared_ptr<Member> member = model_.variants[variant].untrained->clone();
@@ -56,61 +73,23 @@ void TableTrainer::train(TaskContext& context, const Encoder& encoder, std::vect
   if (std::ssize(rows) < (options_.validate == 0.0 ? 1 : kLeastRows))
     return leave_untrained(Status::too_few_rows, std::ssize(rows));
 
-  const std::uint64_t seed = derive_seed(options_.seed, group.id);
-  const bool in_order = model_.traits().is_sequential;
-  const double share =
-      options_.validate.value_or(std::ssize(rows) < kLeastRowsToValidate ? 0 : kDefaultValidation);
-  Holdout split =
-      in_order ? hold_out_latest(rows, share) : hold_out(std::move(rows), encoder, share, seed);
-  Scaling scaling = encoder.measure(split.training, has_log_link_, pool);
-  std::shared_ptr<TableMember> start;
-  if (earlier.table) {
-    Scaling earlier_scaling = earlier.table->scaling;
-    start = copy_of(earlier.member());
-    start->rescale(encoder, earlier_scaling);
-    if (!keep_scales(earlier_scaling, scaling)) start = nullptr;
+  std::vector<Bounds> bounds;
+  std::optional<Holdout> dated;
+  if (model_.schema.is_robust) {
+    bounds = TargetBounds(encoder, rows, options_.keeps_wild).kept;
+    for (std::size_t t = 0; t < bounds.size() && earlier != nullptr; ++t)
+      bounds[t] = bounds[t].joined(earlier->table->scaling.target_bounds[t]);
+    std::erase_if(rows,
+                  [&](Index row) { return is_beyond(encoder.fitted_targets(), bounds, row); });
+    constexpr double kLatestShare = 0.2;
+    if (options_.validate != 0.0)
+      dated = hold_out_by_date(rows, encoder, options_.validate.value_or(kLatestShare));
   }
-  if (in_order) fill_gaps(split);
-  const EncodedRows training(encoder, split.training, scaling, pool);
-  const EncodedRows validation(encoder, split.validation, scaling, pool);
-  const bool validates = validation.size() > 0;
-  const std::vector<bool> live = training.live_inputs();
-  const auto only_appends = [&] {
-    const Index count = earlier.table->training_rows;
-    return count <= training.size() &&
-           earlier.fingerprint == encoder.fingerprint(std::span(split.training).first(count));
-  };
-  const bool in_doubt =
-      start && (earlier.is_imported() || earlier.table->score_in_doubt || !only_appends());
-
-  // All points of a sweep are held to one measure, whichever loss each was trained on.
-  const bool absolute = std::ranges::all_of(
-      candidates, [](const Candidate& own) { return own.config.head.loss == Loss::mae; });
-  std::vector<Ensemble> tried(candidates.size());
-  std::vector<Score> scores(tried.size());
-  std::vector<double> losses(tried.size(), HUGE_VAL);
-  pool.for_each(std::ssize(tried), [&](Index i) {
-    const auto member = copy_of(model_.variants[candidates[i].variant].member());
-    member->fit(context, {candidates[i].config, model_.schema, scaling, training,
-                          validates ? &validation : nullptr, live, model_.runs, seed, i,
-                          start.get(), in_doubt});
-    tried[i].members = {member};
-    if (!member->is_trained()) return;
-    scores[i] = Predictor(encoder, context.device, pool)
-                    .score(*member, scaling, validates ? split.validation : split.training,
-                           validates ? &validation : &training);
-    losses[i] = scores[i].relative(model_.schema, absolute);
-  });
-
-  const Index best = choose_best(tried, losses, context.control);
-  group.fingerprint = encoder.fingerprint(split.training);
-  group.ensembles.push_back(std::move(tried[best]));
-  group.table = {candidates[best].variant,
-                 training.size(),
-                 validation.size(),
-                 in_doubt,
-                 group.is_trained() ? std::move(scaling) : Scaling(),
-                 std::move(scores[best])};
+  const TableTask task{context,    encoder, model_, options_,
+                       candidates, earlier, bounds, derive_seed(options_.seed, group.id)};
+  train_rows(task, std::move(rows), group);
+  if (dated && std::ssize(dated->training) >= kLeastRowsToValidate && group.is_trained())
+    score_by_date(task, *dated, group);
 }
 
 }  // namespace shoal

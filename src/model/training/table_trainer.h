@@ -1,13 +1,9 @@
 #pragma once
 
 #include "model/training/candidates.h"
+#include "model/training/table_task.h"
 
 namespace shoal {
-
-/// A group needs this many rows, unless the user asked to train on every row.
-constexpr Index kLeastRows = 4;
-/// With fewer rows than this, none is held out unless the user gave a share.
-constexpr Index kLeastRowsToValidate = 20;
 
 /// Prepares, trains and scores one group of rows, sequences or recordings at a time.
 class TableTrainer {
@@ -24,7 +20,6 @@ class TableTrainer {
   const TrainedModel& model_;
   const TrainOptions& options_;
   Candidates candidates_;
-  bool has_log_link_;
 };
 
 }  // namespace shoal

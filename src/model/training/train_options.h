@@ -2,6 +2,7 @@
 
 #include "data/series/series.h"
 #include "data/table/dataset.h"
+#include "model/table/effort.h"
 #include "model/trained_model.h"
 
 namespace shoal {
@@ -27,6 +28,10 @@ struct TrainOptions {
   std::optional<Gaps> gaps;
   Reading reading;
   ForecastRequest forecast;
+  /// For tables: whether a new model is a blend, and not one net.
+  bool blends = false;
+  Effort effort = Effort::normal;
+  bool keeps_wild = false;
   /// For series: whether the user said which nets to train, or else anything about how.
   bool chooses_nets = false;
   bool tunes_nets = false;

@@ -106,7 +106,7 @@ TEST_F(CallOptions, AnOptionThatWouldHaveNoEffectIsRefused) {
   }
   EXPECT_THAT([&] { model.report({{"gaps", "zero"}}); }, is_refused("none was given"));
   EXPECT_THAT([&] { model.predict(rows, {{"gaps", "zero"}}); }, is_refused("makes none"));
-  EXPECT_THAT([&] { model.evaluate(rows, {{"quantiles", "0.9"}}); }, is_refused("makes none"));
+  EXPECT_THAT([&] { model.evaluate(rows, {{"floor", "0"}}); }, is_refused("makes none"));
   EXPECT_THAT([&] { model.predict(rows, {{"ignore", "a"}}); }, is_refused("own columns by name"));
   model.save(folder.path("m.shoal"));
   EXPECT_THAT(

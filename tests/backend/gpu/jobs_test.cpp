@@ -55,6 +55,15 @@ TEST_P(GpuJobs, AFleetOfEnsemblesStopsAndPredictsAsOnTheCpu) {
   EXPECT_THAT(values(here.model, id()), testing::Pointwise(testing::DoubleNear(2e-3), expected));
 }
 
+TEST_P(GpuJobs, ABlendTrainsAndPredictsAsOnTheCpu) {
+  const std::string path = folder.write("train.csv", fleet(2, 60));
+  const auto on = [&](const std::string& device) {
+    return train(path, {{"device", device}, {"by", "id"}, {"target", "y"}, {"epochs", "3"}}).model;
+  };
+  EXPECT_THAT(values(on(id()), id()),
+              testing::Pointwise(testing::DoubleNear(2e-3), values(on("cpu"), "cpu")));
+}
+
 TEST_P(GpuJobs, ANetsBitsDependOnNeitherThreadsNorOtherIds) {
   const Training few = train_on(id(), fleet(3, 50), {{"epochs", "5"}, {"threads", "1"}});
   const auto expected = values(few.model, id());

@@ -10,7 +10,7 @@ namespace shoal::test {
 namespace {
 
 /// Answers each target's mean, whatever the inputs. It is a linear layer that has only biases.
-class MeanMember final : public MemberKind<MeanMember, TableMember> {
+class MeanMember final : public MemberKind<MeanMember, HoldoutMember> {
  public:
   static constexpr std::string_view kName = "mean";
 
@@ -37,10 +37,11 @@ class MeanMember final : public MemberKind<MeanMember, TableMember> {
   void predict(const TableRowsToAnswer& /*task*/, std::span<float> outputs) const override {
     std::ranges::fill(outputs, weights.back());
   }
-  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema) const override {
+  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema,
+                                                    const Scaling& /*scaling*/) const override {
     return std::make_unique<RowRunner>(arch_, weights, schema.inputs());
   }
-  [[nodiscard]] PlainNets plain_nets() const override { return {arch_, weights}; }
+  [[nodiscard]] PlainNets plain_nets() const override { return {{{arch_, weights}}}; }
 
   Index rows_seen = 0;
 

@@ -49,7 +49,7 @@ TEST_F(Mpi, AFleetHasTheSameBitsOnOneTwoAndThreeRanksOverMemoryAndTcp) {
 TEST_F(Mpi, EveryKindOfRowsTravels) {
   folder.write("t.csv", write_tones(folder, ".wav"));
   for (const std::string& job :
-       {"shoal backtest" + series + "--pooling blend --epochs 5",
+       {single + "--epochs 3", "shoal backtest" + series + "--pooling blend --epochs 5",
         "shoal train" + series + "--lags all --net gru:4 --epochs 10",
         std::string(
             "shoal train t.csv --task ctc --target y --net bigru:4 --epochs 3 --ensemble 4"),

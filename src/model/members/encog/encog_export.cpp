@@ -227,6 +227,14 @@ void check_fits_encog(const TrainedModel& model, const Architecture& arch) {
   if (!arch.heads.empty() && has_log_link(arch.heads.front().loss))
     obstacles.push_back(
         fmt::format("the exponential output of --loss {}", kLosses[arch.heads.front().loss]));
+  if (model.is_blend()) {
+    fail(
+        "an EG file holds one plain net, and this model is the default blend of several; train "
+        "with --net 64,64{}",
+        obstacles.empty()
+            ? " for one that fits"
+            : fmt::format(". It also cannot hold {}", fmt::join(obstacles, "; nor ")));
+  }
   if (!obstacles.empty())
     fail("an EG file cannot hold {}; train without, or keep a .shoal file",
          fmt::join(obstacles, "; nor "));
@@ -243,7 +251,7 @@ EgNetwork to_encog(const TrainedModel& model, const GroupModel& group) {
   const Schema& schema = model.schema;
   const Scaling& scaling = group.table->scaling;
   check_fits_encog(model, group.member().arch());
-  const PlainNets nets = group.member().plain_nets();
+  const PlainNets::Part nets = group.member().plain_nets().parts.front();
   if (std::ranges::any_of(scaling.baseline, [](double x) { return std::isnan(x); }))
     fail("an EG file cannot hold a target with no answer, as {} had no value of one to train on",
          schema.by.empty() ? "the net" : quote(group.id));

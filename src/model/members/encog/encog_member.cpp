@@ -194,7 +194,8 @@ void EncogMember::predict(const TableRowsToAnswer& task, std::span<float> output
   }
 }
 
-std::unique_ptr<RowStepper> EncogMember::stepper(const Schema& /*schema*/) const {
+std::unique_ptr<RowStepper> EncogMember::stepper(const Schema& /*schema*/,
+                                                 const Scaling& /*scaling*/) const {
   return std::make_unique<EncogRowStepper>(*network_);
 }
 
@@ -205,7 +206,8 @@ PlainNets EncogMember::plain_nets() const {
     if (layer.activation.kind == Activation::winners)
       fail("Encog's competitive activation cannot be exported; keep the .eg file");
   }
-  PlainNets nets{arch(), encog_weights(*network_)};
+  PlainNets nets{{{arch(), encog_weights(*network_)}}};
+  PlainNets::Part& net = nets.parts.front();
   const EgLayer& from = network_->layers[0];
   std::vector<double> biases;
   for (std::span row = network_->layers[1].weights; !row.empty(); row = row.subspan(from.feeds())) {
@@ -213,9 +215,9 @@ PlainNets EncogMember::plain_nets() const {
     biases.push_back(from.has_bias ? row[from.units] * from.bias : 0);
   }
   append(nets.first_sums, biases);
-  std::vector<LayerConfig>& layers = nets.arch.layers;
+  std::vector<LayerConfig>& layers = net.arch.layers;
   const Index lifted = layers.front().end();
-  nets.weights.erase(nets.weights.begin(), nets.weights.begin() + lifted);
+  net.weights.erase(net.weights.begin(), net.weights.begin() + lifted);
   for (LayerConfig& layer : std::span(layers).subspan(1)) layer.offset -= lifted;
   layers.front().kind = LayerKind::dropout;
   layers.front().inputs = layers.front().outputs;

@@ -29,7 +29,8 @@ class EncogMember final : public MemberKind<EncogMember, NetMember> {
   void rescale(const Encoder& encoder, Scaling& scaling) override;
   void fit(TaskContext& context, const TableFit& task) override;
   void predict(const TableRowsToAnswer& task, std::span<float> outputs) const override;
-  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema) const override;
+  [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema,
+                                                    const Scaling& scaling) const override;
   [[nodiscard]] PlainNets plain_nets() const override;
 
  private:

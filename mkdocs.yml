@@ -47,6 +47,7 @@ nav:
   - How-to:
       - Train:
           - how-to/training.md
+          - how-to/scores.md
           - how-to/forecasting.md
           - how-to/images.md
           - how-to/sequences.md
@@ -94,6 +95,7 @@ nav:
       - internals/one-job.md
       - internals/extending.md
       - internals/forecaster.md
+      - internals/blend.md
       - internals/cpu.md
       - internals/recurrent.md
       - internals/ctc.md

@@ -68,6 +68,7 @@ TEST_F(RealData, ANetForEachStockPredictsFromTheSavedFile) {
   const std::string data = shared_data("fleet/sp500.csv.gz");
   const Training training = train(data, {{"by", "ticker"},
                                          {"target", "close"},
+                                         {"net", "64,64"},
                                          {"epochs", "10"},
                                          {"strict", "true"},
                                          {"output", folder.path("m.shoal")}});

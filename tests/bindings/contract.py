@@ -130,7 +130,8 @@ class Contract:
 
         def as_table(*words):
             printed = program(*words)
-            printed.stdout = printed.stdout.replace("unseen.csv", "the table")
+            text = printed.stdout.replace("unseen.csv", "the table")
+            printed.stdout = re.sub(r"at line (\d+)", lambda at: f"at row {int(at[1]) - 2}", text)
             return printed
 
         assert_prediction(told, "predict", as_table("predict", "m.shoal", "unseen.csv", "--json"))

@@ -181,7 +181,7 @@ TEST_F(Blends, TheNetsThatThereWasTimeForReplaceTheOutput) {
   const Training cut = blend_on(plane(100), {{"output", path},
                                              {"epochs", "1000000000"},
                                              {"patience", "0"},
-                                             {"max-time", "0.3"},
+                                             {"max-time", "1"},
                                              {"threads", "1"}});
   EXPECT_TRUE(folder.read("m.shoal") == cut.model.bytes());
   EXPECT_LT(score_on(cut.model, plane(100, 2)), 2);

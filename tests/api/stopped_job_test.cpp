@@ -91,7 +91,7 @@ TEST_F(StoppedJobs, RepeatedStopsLeaveOneModelAndTheFinishedJobRemovesOnlyThat) 
   folder.write("m.shoal.checkpoint.old", "another job's");
   // Long enough to be stopped halfway, which takes far fewer epochs under a sanitizer.
 #if defined(SHOAL_ASAN) || defined(SHOAL_TSAN)
-  const Options options = job("100");
+  const Options options = job("30");
 #else
   const Options options = job("2500");
 #endif

@@ -47,7 +47,7 @@ TEST_F(Resumed, ASignalOrTheTimeLimitLeavesACheckpointThoughNoneWasDue) {
 }
 
 TEST_F(Resumed, OutOfTimeOnFewerThreadsNoNetIsLost) {
-  const std::string job = fleet + "--epochs 100000000 -o out ";
+  const std::string job = fleet + "--net 64,64 --epochs 100000000 -o out ";
   ASSERT_EQ(run(job + "--threads 12 --max-time 0.5").status, 0);
   const auto predicted = [&] { return run("shoal predict out d.csv | grep -c ',.'").out; };
   const std::string before = predicted();
@@ -74,7 +74,7 @@ TEST_F(Resumed, AForgottenResumeIsSaidAtOnceAndOnlyOnce) {
 }
 
 TEST_F(Resumed, ChangedDataOrOptionsAreRefusedAndTheCheckpointStays) {
-  const std::string job = fleet + "--epochs 100000000 --max-time 0.1 -o out ";
+  const std::string job = fleet + "--optimizer adam --epochs 100000000 --max-time 0.1 -o out ";
   ASSERT_EQ(run(job).status, 0);
   const std::string before = folder.read("out.checkpoint");
   EXPECT_THAT(run(job + "--resume --seed 3").err, HasSubstr("--seed was 0 and is now 3"));
@@ -91,7 +91,9 @@ TEST_F(Resumed, ChangedDataOrOptionsAreRefusedAndTheCheckpointStays) {
   EXPECT_THAT(run(fleet + "--epochs 1 -o new --resume").err,
               HasSubstr("there was no new.checkpoint"));
   EXPECT_EQ(
-      run(fleet + "--epochs 100000000 --max-time 0.05 -o bare --checkpoint-every never").status, 0);
+      run(fleet + "--net 8 --epochs 100000000 --max-time 0.05 -o bare --checkpoint-every never")
+          .status,
+      0);
   EXPECT_THAT(folder.names(), Not(Contains("bare.checkpoint")));
 }
 

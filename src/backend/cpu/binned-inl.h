@@ -40,7 +40,7 @@ class BinnedTile {
     const Index cells = columns_ * padded_rows_;
     floats.resize(std::max(std::ssize(floats),
                            cells + (inputs_ + knots + padded_rows_ + kLanes + 2) * width_));
-    places.resize(std::max(std::ssize(places), cells));
+    places.resize(std::max({std::ssize(places), cells, padded_rows_}));
     places_ = places.data();
     shares_ = floats.data();
     by_row_ = shares_ + cells;

@@ -122,10 +122,10 @@ std::optional<Holdout> hold_out_by_date(std::span<const Index> rows, const Encod
   return std::nullopt;
 }
 
-Folds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
-                 std::uint64_t seed) {
+RowFolds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
+                    std::uint64_t seed) {
   const std::vector<Index> first = first_copies(encoder, rows);
-  Folds folds{1, std::vector<std::uint8_t>(rows.size())};
+  RowFolds folds{1, std::vector<std::uint8_t>(rows.size())};
   std::vector<Index> sizes(count);
   std::vector<Index> by_class(count * (std::ssize(encoder.schema().targets.front().classes) + 1));
   RandomStream random(seed, Draw::holdout);

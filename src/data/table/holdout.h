@@ -32,7 +32,7 @@ std::optional<Holdout> hold_out_by_date(std::span<const Index> rows, const Encod
                                         double share);
 
 /// Rows, each in one of some folds.
-struct Folds {
+struct RowFolds {
   Index count = 1;  ///< With 1, no row is held out.
   std::vector<std::uint8_t> of_row{};
 
@@ -43,8 +43,8 @@ struct Folds {
 
 /// Deals the rows to up to `count` folds, evenly for each class. Copies of a row share its fold. As
 /// with hold_out(), rows that are appended later move no earlier row.
-Folds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
-                 std::uint64_t seed);
+RowFolds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
+                    std::uint64_t seed);
 
 /// For a table that is one sequence, with its latest rows held out: puts back the rows that were
 /// left out before and between them.

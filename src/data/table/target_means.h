@@ -17,7 +17,7 @@ struct MeanRows {
   std::span<const Index> rows;
   std::span<const float> weights;
   const Scaling& scaling;
-  const Folds& folds;
+  const RowFolds& folds;
 };
 
 /// Gives empty target means to the columns that need some: categories of many values, and whole

@@ -14,7 +14,7 @@ namespace {
 
 /// Of the first `count` rows and their folds.
 std::uint64_t fingerprint_of(const Encoder& encoder, std::span<const Index> rows,
-                             const Folds& folds, Index count) {
+                             const RowFolds& folds, Index count) {
   return hash_values(std::span(folds.of_row).first(count), encoder.fingerprint(rows.first(count)));
 }
 
@@ -27,7 +27,7 @@ void train_on_folds(const TableTask& task, std::span<const Index> rows, GroupMod
     return &static_cast<const Blend&>(member);
   };
   const BlendRecipe recipe = blend_of(task.variant(0))->recipe(count, task.options.validate);
-  const Folds folds = deal_folds(rows, encoder, recipe.folds, task.seed);
+  const RowFolds folds = deal_folds(rows, encoder, recipe.folds, task.seed);
   TableTask::Scalings scalings = task.measure(rows, false);
 
   const Blend* start = nullptr;

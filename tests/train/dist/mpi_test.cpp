@@ -75,7 +75,8 @@ TEST_F(Mpi, OnlyTheLeadNeedsTheFiles) {
 }
 
 TEST_F(Mpi, ASwarmRunsAsIslandsAndOneNetWithNoBarrier) {
-  for (const char* method : {"--optimizer pso --net 4 --epochs 500", "--async --epochs 300"}) {
+  for (const char* method :
+       {"--optimizer pso --net 4 --epochs 500", "--async --net 32 --epochs 300"}) {
     const Result result = run(launch(2) + single + method + " --threads 1 -o out --json");
     const auto report = nlohmann::json::parse(result.out);
     EXPECT_GT(report["devices"][1]["share"], 0) << method;

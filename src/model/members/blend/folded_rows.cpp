@@ -11,8 +11,8 @@
 namespace shoal {
 
 FoldedRows::FoldedRows(const Encoder& encoder, std::span<const Index> rows, const Scaling& scaling,
-                       const Folds& folds, const BlendRecipe& recipe, const TableEncoding* earlier,
-                       bool are_further_rows, ThreadPool& pool)
+                       const RowFolds& folds, const BlendRecipe& recipe,
+                       const TableEncoding* earlier, bool are_further_rows, ThreadPool& pool)
     : encoder_(encoder),
       rows_(rows),
       scaling_(scaling),

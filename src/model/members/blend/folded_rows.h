@@ -16,7 +16,7 @@ class FoldedRows {
   /// An `earlier` encoding is kept and widened. These rows replace those of its target means,
   /// unless they `are_further_rows`. The other arguments must outlive it.
   FoldedRows(const Encoder& encoder, std::span<const Index> rows, const Scaling& scaling,
-             const Folds& folds, const BlendRecipe& recipe, const TableEncoding* earlier,
+             const RowFolds& folds, const BlendRecipe& recipe, const TableEncoding* earlier,
              bool are_further_rows, ThreadPool& pool);
   FoldedRows(const FoldedRows&) = delete;
   FoldedRows& operator=(const FoldedRows&) = delete;

@@ -1,8 +1,9 @@
 // What a job that is stopped early leaves beside its output, and what it may replace.
 
+#include <cstdlib>
+
 #include <gmock/gmock.h>
 
-#include "base/sanitizers.h"
 #include "support/forecasts.h"
 
 namespace shoal::test {
@@ -90,11 +91,7 @@ TEST_F(StoppedJobs, RepeatedStopsLeaveOneModelAndTheFinishedJobRemovesOnlyThat) 
   folder.write("m.interrupted.shoal", "another job's");
   folder.write("m.shoal.checkpoint.old", "another job's");
   // Long enough to be stopped halfway, which takes far fewer epochs under a sanitizer.
-#if defined(SHOAL_ASAN) || defined(SHOAL_TSAN)
-  const Options options = job("30");
-#else
-  const Options options = job("2500");
-#endif
+  const Options options = job(std::getenv("ASAN_OPTIONS") != nullptr ? "150" : "2500");
   const Options resumed = Options(options).set("resume", "true");
   for (const Options& run : {options, resumed, options, resumed}) interrupt(run);
   EXPECT_THAT(folder.names(),

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace shoal {
 
 /// XXH3, 64 bits. Its values are stable across platforms and versions; seeds and files rely on it.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0);
+
+/// The same, of all the pieces end to end.
+std::uint64_t hash_pieces(std::span<const std::string_view> pieces, std::uint64_t seed = 0);
 
 /// Of the bytes of a vector or span.
 template <class Values>

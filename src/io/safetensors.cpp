@@ -97,7 +97,18 @@ TensorFile TensorFile::parse(std::string_view bytes) {
 }
 
 void TensorFile::write(OutputFile& file) const {
-  write_to([&](std::string_view piece) { file.write(piece); });
+  // A fleet has a small piece for each net.
+  constexpr std::size_t kWriteBytes = 1U << 18;
+  std::string held;
+  write_to([&](std::string_view piece) {
+    if (held.size() + piece.size() > kWriteBytes) {
+      file.write(held);
+      held.clear();
+    }
+    if (piece.size() > kWriteBytes) return file.write(piece);
+    held += piece;
+  });
+  file.write(held);
 }
 
 std::string TensorFile::bytes() const {
@@ -117,7 +128,8 @@ void TensorFile::write_to(const std::function<void(std::string_view)>& sink) con
   Index position = 0;
   for (const auto* entry : order) {
     const Tensor& tensor = entry->second;
-    const Index size = std::ssize(tensor.bytes);
+    Index size = 0;
+    for (const std::string_view piece : tensor.pieces()) size += std::ssize(piece);
     const Index count = size / size_of(tensor.dtype);
     header[entry->first] = {{"dtype", tensor.dtype},
                             {"shape", std::vector{count}},
@@ -134,7 +146,7 @@ void TensorFile::write_to(const std::function<void(std::string_view)>& sink) con
         header_size, kLongestHeader);
   sink({reinterpret_cast<const char*>(&header_size), sizeof header_size});
   sink(text);
-  for (const auto* entry : order) sink(entry->second.bytes);
+  for (const auto* entry : order) std::ranges::for_each(entry->second.pieces(), sink);
 }
 
 std::uint64_t TensorFile::checksum(std::string_view except) const {
@@ -142,8 +154,15 @@ std::uint64_t TensorFile::checksum(std::string_view except) const {
   for (const auto& [key, value] : metadata) {
     if (key != except) sum = hash_bytes(value, hash_bytes(key, sum));
   }
-  for (const auto& [name, tensor] : tensors) sum = hash_bytes(tensor.bytes, hash_bytes(name, sum));
+  for (const auto& [name, tensor] : tensors)
+    sum = hash_pieces(tensor.pieces(), hash_bytes(name, sum));
   return sum;
+}
+
+std::vector<std::string_view> TensorFile::Tensor::pieces() const {
+  std::vector<std::string_view> all{bytes};
+  all.insert(all.end(), borrowed.begin(), borrowed.end());
+  return all;
 }
 
 std::string_view TensorFile::Tensor::take(std::string_view name, std::string_view wanted,

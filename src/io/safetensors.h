@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/fail.h"
@@ -36,14 +37,26 @@ class TensorFile {
     std::string dtype;
     std::string bytes{};
     Index taken = 0;  ///< The bytes that have been read.
+    /// To be written after `bytes`. They belong to someone else.
+    std::vector<std::string_view> borrowed{};
 
     template <class T>
     void append(std::span<const T> values) {
       bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
     }
+    /// As append(), with no copy, so the values must outlive it. No append() may follow.
+    template <class T>
+    void borrow(std::span<const T> values) {
+      borrowed.emplace_back(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    }
+    /// `bytes`, and then what it has borrowed.
+    [[nodiscard]] std::vector<std::string_view> pieces() const;
     /// Its next `count` values. Throws if they are of another type, or too few.
     std::string_view take(std::string_view name, std::string_view wanted, Index count);
-    void serialize(auto& archive) { archive(dtype, bytes); }
+    void serialize(auto& archive) {
+      for (const std::string_view piece : std::exchange(borrowed, {})) bytes += piece;
+      archive(dtype, bytes);
+    }
   };
 
   /// The same by name.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/members/blend/blend.h"
-
 namespace shoal {
 
 std::string point_label(const OptionValues& point) {
@@ -20,10 +18,6 @@ std::vector<std::string> TrainedModel::warnings() const {
 
 const TableMember* TrainedModel::first_table_member() const {
   return !groups.empty() && groups.front().table ? &groups.front().member() : nullptr;
-}
-
-bool TrainedModel::is_blend() const {
-  return !variants.empty() && variants.front().untrained->kind() == Blend::kName;
 }
 
 bool TrainedModel::was_swept() const {

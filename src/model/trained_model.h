@@ -77,7 +77,7 @@ struct TrainedModel {
     return variants.empty() ? TableMember::Traits() : variants.front().member().traits();
   }
   /// Whether its groups have blends, and not nets of one kind.
-  [[nodiscard]] bool is_blend() const;
+  [[nodiscard]] bool is_blend() const { return traits().uses_folds; }
   /// Its members' warnings.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// That of its first group, if it has one that answers rows of a table; else null.

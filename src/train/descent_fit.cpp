@@ -2,53 +2,22 @@
 
 #include "optim/descent.h"
 #include "train/early_stopping.h"
+#include "train/penalised_loss.h"
 
 namespace shoal {
 namespace {
 
 /// The loss on all the training rows, with any weight decay as an L2 penalty.
-class TrainingLoss final : public Objective {
- public:
-  explicit TrainingLoss(const EarlyStopping& stopping)
-      : stopping_(stopping),
-        arch_(stopping.task().arch),
-        rows_(stopping.task().training),
-        decay_(arch_.weights(), stopping.task().optim.weight_decay) {
-    for (const Index weight : arch_.held) decay_[weight] = 0;
-  }
-
-  double loss(std::span<const float> weights) override {
-    stopping_.count(rows_.size(), arch_.forward_work());
-    return stopping_.device().evaluate(arch_, weights, rows_, {}).front() + penalty(weights);
-  }
-
-  double gradient(std::span<const float> weights, std::span<float> gradient) override {
-    stopping_.count(rows_.size(), arch_.training_work());
-    const double loss = stopping_.device().gradient(arch_, weights, rows_, gradient);
-    for (std::size_t i = 0; i < decay_.size(); ++i) gradient[i] += decay_[i] * weights[i];
-    return loss + penalty(weights);
-  }
-
-  void curvature(std::span<const float> weights, std::span<double> matrix) override {
-    const Index count = arch_.weights();
-    stopping_.count(rows_.size(), arch_.outputs() * count * (count + 1) / 2);
-    stopping_.device().curvature(arch_, weights, rows_, matrix);
-    for (Index i = 0; i < count; ++i) matrix[i * count + i] += decay_[i];
-  }
-
-  [[nodiscard]] double penalty(std::span<const float> weights) const {
-    double sum = 0;
-    for (std::size_t i = 0; i < decay_.size(); ++i)
-      sum += 0.5 * decay_[i] * weights[i] * weights[i];
-    return sum;
-  }
-
- private:
-  const EarlyStopping& stopping_;
-  const Architecture& arch_;
-  const RowSource& rows_;
-  std::vector<float> decay_;
-};
+PenalisedLoss training_loss(const EarlyStopping& stopping) {
+  const FitTask& task = stopping.task();
+  std::vector<float> decay(task.arch.weights(), task.optim.weight_decay);
+  for (const Index weight : task.arch.held) decay[weight] = 0;
+  return {stopping.device(),
+          task.arch,
+          task.training,
+          {std::move(decay), std::vector<float>(task.arch.weights())},
+          [&](Index work) { stopping.count(task.training.size(), work); }};
+}
 
 /// From a random start, Levenberg-Marquardt's first long steps often end in a poor
 /// minimum. A few cheap steps of rprop find a better place to begin.
@@ -73,7 +42,7 @@ std::vector<float> warmed_start(const EarlyStopping& stopping) {
 }  // namespace
 
 Fit fit_by_descent(EarlyStopping& stopping) {
-  TrainingLoss objective(stopping);
+  PenalisedLoss objective = training_loss(stopping);
   const auto descent = make_descent(stopping.task().optim, objective, warmed_start(stopping));
   stopping.restore(*descent);
   std::optional<Status> end;

@@ -93,6 +93,25 @@ TEST_F(Blends, LearnEachOfManyStoresAndCodes) {
   }
 }
 
+TEST_F(Blends, LearnTargetMeansWithAnyNumberOfFolds) {
+  // There are more places than one-hot inputs, and the last two come only in a few later rows.
+  const auto rows = [](int count, int first, int places) {
+    return make_rows(
+        count,
+        [&](int i, double a, double) {
+          const int place = first + i % places;
+          return fmt::format("{},{}", 10000 + 37 * place, place * place * 31 % 41 + a);
+        },
+        first + count);
+  };
+  const std::string path = folder.path("first.shoal");
+  const Model halves = blend_on("place,y\n" + rows(490, 0, 70), {{"validate", "0.5"}}).model;
+  EXPECT_LT(score_on(halves, "place,y\n" + rows(140, 0, 70)), 1.5);
+  blend_on("place,y\n" + rows(420, 0, 70), {{"output", path}});
+  const Model later = blend_on("place,y\n" + rows(16, 70, 2), {{"init", path}}).model;
+  EXPECT_LT(score_on(later, "place,y\n" + rows(20, 70, 2)), 2);
+}
+
 TEST_F(Blends, FindAnExactLinearRuleInFewRows) {
   const auto rows = [](int seed) {
     return "a,b,y\n" +

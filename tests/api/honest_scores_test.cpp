@@ -96,5 +96,16 @@ TEST_F(HonestScores, RowsInTheOrderOfADateAreScoredOnTheLatest) {
   EXPECT_EQ(json_of(shuffled.report)["rows"], 200);
 }
 
+TEST_F(HonestScores, NumbersCountAsDatesIfAllAreWrittenAsOne) {
+  const auto scored_rows = [&](int days_a_month) {
+    const std::string rows = make_rows(100, [&](int i, double a, double) {
+      return fmt::format("2020{:02}{:02},{},{}", 1 + i / days_a_month, 1 + i % days_a_month, a, a);
+    });
+    return json_of(blend_on("day,a,y\n" + rows, {{"epochs", "1"}}).report)["rows"];
+  };
+  EXPECT_EQ(scored_rows(25), 20);
+  EXPECT_EQ(scored_rows(31), 100);  // There is no 30 February.
+}
+
 }  // namespace
 }  // namespace shoal::test

@@ -128,7 +128,8 @@ TEST(Scoring, ClassWeightsCountInTrainingAndTheVerdictAlone) {
   Target& target = known.schema.targets.front();
   target.class_weights = {1, 1};
   target.is_balanced = true;
-  const std::vector<float> weights = known.encoder().training_weights(known.rows);
+  const std::vector<float> weights = known.encoder().training_weights(
+      known.rows, {.inputs = {}, .targets = {}, .baseline = {0.9, 0.1}});
   EXPECT_THAT((std::vector{weights.front(), weights.back()}),
               ElementsAre(FloatEq(5), FloatEq(5.0F / 9)));
 

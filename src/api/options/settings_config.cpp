@@ -223,8 +223,7 @@ TrainOptions for_trainer(const OptionValues& given, const OptionValues& all,
   options.forecast = settings.forecast;
   // The first release had no other way to forecast.
   options.chooses_nets = settings.chooses_nets() || model.schema.has_own_calendars;
-  options.blends = model.variants.empty() ? model.schema.is_robust && !settings.plain_net_option()
-                                          : model.is_blend();
+  options.blends = model.schema.is_robust && !settings.plain_net_option();
   options.tunes_nets = std::ranges::any_of(all, [](const auto& option) {
     const OptionSpec& spec = find_option(option.first);
     return spec.has(OptionSpec::kSweepable) || spec.has(OptionSpec::kOfOptimizer) ||

@@ -5,17 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "data/table/wild_cells.h"
+
 namespace shoal {
 namespace {
-
-/// Whether it is written as 99, -999, 9999.9 or the like.
-bool is_all_nines(double value) {
-  const double size = std::abs(value);
-  const double rest = std::pow(10, std::round(std::log10(size))) - size;
-  return size >= 99 && std::ranges::any_of(std::array{1.0, 0.1, 0.01}, [&](double unit) {
-           return std::abs(rest - unit) < unit / 100;
-         });
-}
 
 class WildValues {
  public:

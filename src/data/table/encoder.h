@@ -63,7 +63,8 @@ class Encoder {
 
   /// How much each of one id's `rows` counts in training: its weight times that of its class,
   /// scaled to a mean of 1.
-  [[nodiscard]] std::vector<float> training_weights(std::span<const Index> rows) const;
+  [[nodiscard]] std::vector<float> training_weights(std::span<const Index> rows,
+                                                    const Scaling& scaling) const;
 
   /// The row before in its series or sequence, or itself if it is the first.
   [[nodiscard]] Index previous(Index row) const { return previous_[row]; }

@@ -22,23 +22,11 @@ void Encoder::weigh_classes(std::span<const Index> rows, std::span<const double>
   }
 }
 
-std::vector<float> Encoder::training_weights(std::span<const Index> rows) const {
+std::vector<float> Encoder::training_weights(std::span<const Index> rows,
+                                             const Scaling& scaling) const {
   std::vector<float> weights(rows.size(), 1);
   if (weight_) weight_->write(rows, {0, mean_weight(rows)}, 0, weights.data(), 1);
-  if (!schema_.weighs_classes()) return weights;
-  std::vector<double> shares(schema_.answers());
-  Index first = 0;
-  for (Index t = 0; t < shape_.targets; first += schema_.targets[t++].answers()) {
-    double total = 0;
-    for (const Index row : rows) {
-      if (!(target(t, row) >= 0)) continue;
-      shares[first + static_cast<Index>(target(t, row))] += weight(row);
-      total += weight(row);
-    }
-    for (Index i = 0; i < schema_.targets[t].answers() && total > 0; ++i)
-      shares[first + i] /= total;
-  }
-  weigh_classes(rows, shares, weights.data(), 1);
+  weigh_classes(rows, scaling.baseline, weights.data(), 1);
   return weights;
 }
 

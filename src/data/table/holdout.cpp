@@ -1,5 +1,7 @@
 #include "data/table/holdout.h"
 
+#include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <tuple>
 
@@ -40,6 +42,12 @@ Index lane_of(const Encoder& encoder, Index row) {
   const double label =
       encoder.schema().targets.front().classes.empty() ? -1 : encoder.target(0, row);
   return label >= 0 ? static_cast<Index>(label) + 1 : 0;
+}
+
+bool is_compact_date(double value) {
+  if (!(value >= 19000101 && value <= 21001231) || value != std::floor(value)) return false;
+  const auto digits = static_cast<int>(value);
+  return (std::chrono::year(digits / 10000) / (digits / 100 % 100) / (digits % 100)).ok();
 }
 
 bool orders_rows(const ColumnValues& dates, std::span<const Index> rows) {
@@ -103,50 +111,57 @@ Holdout hold_out(std::vector<Index> rows, const Encoder& encoder, double share,
   return {std::move(rows), std::move(validation)};
 }
 
-std::optional<Holdout> hold_out_by_date(std::span<const Index> rows, const Encoder& encoder,
-                                        double share) {
+const ColumnValues* ordering_dates(std::span<const Index> rows, const Encoder& encoder) {
   for (const FeatureStep& step : encoder.preprocessing().steps()) {
-    const Feature& feature = encoder.schema().features[step.feature];
-    if (step.kind != FeatureStep::Kind::value || feature.kind != FeatureKind::date) continue;
-    const ColumnValues& dates = encoder.inputs()[step.first_input];
-    if (!orders_rows(dates, rows)) continue;
-    const std::vector<double> days = sorted_values(dates, rows, std::ssize(rows));
-    const double wanted =
-        days[static_cast<Index>((1 - share) * static_cast<double>(days.size() - 1))];
-    const double last = std::min(wanted, *(std::ranges::lower_bound(days, days.back()) - 1));
-    Holdout split;
-    for (const Index row : rows)
-      (dates[row] > last ? split.validation : split.training).push_back(row);
-    return split;
+    if (step.kind != FeatureStep::Kind::value) continue;
+    const ColumnValues& values = encoder.inputs()[step.first_input];
+    const bool are_dates = encoder.schema().features[step.feature].kind == FeatureKind::date ||
+                           std::ranges::all_of(rows, [&](Index row) {
+                             return std::isnan(values[row]) || is_compact_date(values[row]);
+                           });
+    if (are_dates && orders_rows(values, rows)) return &values;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+Holdout hold_out_by_date(std::span<const Index> rows, const ColumnValues& dates, double share) {
+  const std::vector<double> days = sorted_values(dates, rows, std::ssize(rows));
+  const double wanted =
+      days[static_cast<Index>((1 - share) * static_cast<double>(days.size() - 1))];
+  const double last = std::min(wanted, *(std::ranges::lower_bound(days, days.back()) - 1));
+  Holdout split;
+  for (const Index row : rows)
+    (dates[row] > last ? split.validation : split.training).push_back(row);
+  return split;
 }
 
 RowFolds deal_folds(std::span<const Index> rows, const Encoder& encoder, Index count,
                     std::uint64_t seed) {
   const std::vector<Index> first = first_copies(encoder, rows);
-  RowFolds folds{1, std::vector<std::uint8_t>(rows.size())};
-  std::vector<Index> sizes(count);
-  std::vector<Index> by_class(count * (std::ssize(encoder.schema().targets.front().classes) + 1));
+  const Index parts = count > 2 ? count : 6;
+  RowFolds folds{.part_of = std::vector<std::uint8_t>(rows.size())};
+  std::vector<Index> sizes(parts);
+  std::vector<Index> by_class(parts * (std::ssize(encoder.schema().targets.front().classes) + 1));
   RandomStream random(seed, Draw::holdout);
   for (Index i = 0; i < std::ssize(rows); ++i) {
     if (first[i] < i) {
-      folds.of_row[i] = folds.of_row[first[i]];
+      folds.part_of[i] = folds.part_of[first[i]];
       continue;
     }
-    Index* const own = &by_class[count * lane_of(encoder, rows[i])];
-    // The folds are opened in order, so that none before the last is empty.
-    const Index start = sizes.back() == 0 ? 0 : random.bits() % count;
+    Index* const own = &by_class[parts * lane_of(encoder, rows[i])];
+    // The parts are opened in order, so that none before the last is empty.
+    const Index start = sizes.back() == 0 ? 0 : random.bits() % parts;
     Index best = start;
-    for (Index step = 1; step < count; ++step) {
-      const Index fold = (start + step) % count;
-      if (std::tie(own[fold], sizes[fold]) < std::tie(own[best], sizes[best])) best = fold;
+    for (Index step = 1; step < parts; ++step) {
+      const Index part = (start + step) % parts;
+      if (std::tie(own[part], sizes[part]) < std::tie(own[best], sizes[best])) best = part;
     }
     ++own[best];
     ++sizes[best];
-    folds.of_row[i] = static_cast<std::uint8_t>(best);
-    folds.count = std::max(folds.count, best + 1);
+    folds.part_of[i] = static_cast<std::uint8_t>(best);
+    folds.parts = std::max(folds.parts, best + 1);
   }
+  folds.count = std::min(count, folds.parts);
   return folds;
 }
 

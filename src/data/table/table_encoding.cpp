@@ -180,7 +180,9 @@ bool TableEncoding::suits(const Schema& schema) const {
          std::ranges::all_of(reaches, [](float reach) { return reach >= 0; }) &&
          std::ranges::all_of(edges,
                              [](float edge) { return std::abs(edge) <= Scaler::kFarthest; }) &&
-         mean_width >= 0 && mean_width <= schema.answers() && std::ranges::all_of(means, is_whole);
+         mean_width >= 0 && mean_width <= schema.answers() &&
+         std::ranges::all_of(means, is_whole) && mean_centers.size() == mean_spreads.size() &&
+         std::ssize(mean_centers) == (means.empty() ? 0 : mean_width);
 }
 
 void TableEncoding::encode(const Scaling& scaling, std::span<const double> values,

@@ -42,6 +42,9 @@ struct TableEncoding {
   std::vector<Index> one_hots{};  ///< How many each category has.
   std::vector<Index> levels{};    ///< Their values, for each category in turn, in rising order.
   Index mean_width = 0;
+  /// If there are means: how each of the mean_width signals was standardised for them.
+  std::vector<double> mean_centers{};
+  std::vector<double> mean_spreads{};
   std::vector<TargetMeans> means{};
 
   static float compressed(float scaled) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.h"
 #include "data/table/sampling.h"
 
 namespace shoal {
@@ -12,7 +13,8 @@ namespace {
 struct Signal {
   const ColumnValues* target;
   double label;  ///< NaN for a number.
-  Scaler scaler;
+  Scale scale;
+  Scaler scaler{scale};
 
   /// NaN if the row has no target.
   [[nodiscard]] double at(Index row) const {
@@ -28,13 +30,12 @@ std::vector<Signal> signals_of(const MeanRows& data) {
   for (std::size_t t = 0; t < data.encoder.schema().targets.size(); ++t) {
     const Target& target = data.encoder.schema().targets[t];
     const ColumnValues* values = &data.encoder.fitted_targets()[t];
-    if (target.classes.empty())
-      signals.push_back({values, NAN, Scaler(values->measure(data.rows))});
+    if (target.classes.empty()) signals.push_back({values, NAN, values->measure(data.rows)});
     const Index classes = std::ssize(target.classes);
     for (Index label = classes == 2 ? 1 : 0; label < std::min(classes, kMostClasses); ++label) {
       const double share = data.scaling.baseline[answer + label];
       signals.push_back(
-          {values, static_cast<double>(label), Scaler({share, std::sqrt(share * (1 - share))})});
+          {values, static_cast<double>(label), {share, std::sqrt(share * (1 - share))}});
     }
     answer += target.answers();
   }
@@ -48,6 +49,10 @@ struct Sum {
   void add(double value, double own_weight) {
     weight += own_weight;
     sum += own_weight * value;
+  }
+  void remove(const Sum& some) {
+    weight -= some.weight;
+    sum -= some.sum;
   }
 };
 
@@ -183,7 +188,7 @@ void add_keys(const MeanRows& data, Index width, TargetMeans& means) {
 void choose_target_means(const MeanRows& data, ThreadPool& pool, TableEncoding& encoding) {
   const std::vector<Signal> signals = signals_of(data);
   encoding.mean_width = std::ssize(signals);
-  if (data.folds.count < kLeastFoldsForMeans) return;
+
   const Index dense = std::ssize(encoding.ramps);
   constexpr Index kFewLevels = 10;
   std::vector<char> needs(encoding.values());
@@ -195,16 +200,26 @@ void choose_target_means(const MeanRows& data, ThreadPool& pool, TableEncoding& 
   for (Index source = 0; source < encoding.values(); ++source) {
     if (needs[source] != 0) encoding.means.push_back({source});
   }
+  if (encoding.means.empty()) return;
+  for (const Signal& signal : signals) {
+    encoding.mean_centers.push_back(signal.scale.center);
+    encoding.mean_spreads.push_back(signal.scale.spread);
+  }
 }
 
 std::vector<std::vector<float>> fit_target_means(const MeanRows& data, bool keeps_earlier,
                                                  ThreadPool& pool, TableEncoding& encoding) {
-  const Index folds = data.folds.count;
+  const RowFolds& folds = data.folds;
   const Index count = std::ssize(data.rows);
   const Index width = encoding.mean_width;
   const Index fields = encoding.mean_fields();
-  std::vector by_fold(folds, std::vector<float>(count * fields + Records::kSlack));
-  const std::vector<Signal> signals = signals_of(data);
+  if (fields == 0) return {};
+  std::vector by_fold(folds.count, std::vector<float>(count * fields + Records::kSlack));
+  std::vector<Signal> signals = signals_of(data);
+  // Rows that come later must be measured as the first were.
+  if (std::ssize(signals) != width) fail("the target means of --init do not suit its targets");
+  for (Index i = 0; i < width; ++i)
+    signals[i].scaler = Scaler({encoding.mean_centers[i], encoding.mean_spreads[i]});
   pool.for_each(std::ssize(encoding.means), [&](Index column) {
     TargetMeans& means = encoding.means[column];
     add_keys(data, width, means);
@@ -212,13 +227,13 @@ std::vector<std::vector<float>> fit_target_means(const MeanRows& data, bool keep
     const std::vector<float> earlier_weights = means.weights;
     for (Index place = 0; place < width; ++place) {
       std::vector<Sum> totals(means.keys.size());
-      std::vector<Sum> parts(means.keys.size() * folds);
+      std::vector<Sum> parts(means.keys.size() * folds.parts);
       double squares = 0;
       for (Index i = 0; i < count; ++i) {
         const double value = signals[place].at(data.rows[i]);
         if (keys[i] < 0 || std::isnan(value)) continue;
         totals[keys[i]].add(value, data.weights[i]);
-        parts[keys[i] * folds + data.folds.of_row[i]].add(value, data.weights[i]);
+        parts[keys[i] * folds.parts + folds.part_of[i]].add(value, data.weights[i]);
         squares += data.weights[i] * value * value;
       }
       const double prior = Variances(totals, squares).prior_weight();
@@ -230,12 +245,14 @@ std::vector<std::vector<float>> fit_target_means(const MeanRows& data, bool keep
         mean = static_cast<float>(totals[key].sum / totals[key].weight);
       }
       for (Index i = 0; i < count; ++i) {
-        for (Index fold = 0; fold < folds && keys[i] >= 0; ++fold) {
-          const Sum& own = parts[keys[i] * folds + data.folds.of_row[i]];
-          const Sum other = fold == data.folds.of_row[i] ? Sum() : parts[keys[i] * folds + fold];
+        for (Index fold = 0; fold < folds.count && keys[i] >= 0; ++fold) {
+          Sum rest = totals[keys[i]];
+          for (Index part = 0; part < folds.parts; ++part) {
+            if (part == folds.part_of[i] || folds.holds_out(fold, part))
+              rest.remove(parts[keys[i] * folds.parts + part]);
+          }
           by_fold[fold][i * fields + column * width + place] =
-              static_cast<float>((totals[keys[i]].sum - own.sum - other.sum) /
-                                 (totals[keys[i]].weight - own.weight - other.weight));
+              static_cast<float>(rest.sum / rest.weight);
         }
       }
     }

@@ -8,9 +8,6 @@
 
 namespace shoal {
 
-/// With fewer, there would be no fold left to take a training row's means from.
-constexpr Index kLeastFoldsForMeans = 3;
-
 /// The rows that target means are taken from.
 struct MeanRows {
   const Encoder& encoder;
@@ -28,8 +25,8 @@ void choose_target_means(const MeanRows& data, ThreadPool& pool, TableEncoding& 
 /// its few rows call for. Means that it had count as further rows if `keeps_earlier`, and otherwise
 /// stay only for values that these rows lack.
 ///
-/// Returns the means for each fold's nets, as rows x mean_fields(). None is from that fold's rows,
-/// nor from the fold of the row that gets it.
+/// Returns any means for each fold's nets, as rows x mean_fields(). None is from that fold's rows,
+/// nor from the part of the row that gets it.
 std::vector<std::vector<float>> fit_target_means(const MeanRows& data, bool keeps_earlier,
                                                  ThreadPool& pool, TableEncoding& encoding);
 

@@ -1,6 +1,7 @@
 #include "data/table/wild_cells.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -89,11 +90,9 @@ bool are_told_apart(const Encoder& encoder, std::span<const Index> rows,
 bool is_sentinel(double value, Index repeats, Bounds rest) {
   const double gaps = std::abs(value - rest.clamp(value)) / (rest.high - rest.low);
   if (!(rest.high > rest.low && gaps > 1)) return false;
-  const double whole = std::floor(std::abs(value)) + 1;
-  const bool is_nines = whole >= 100 && whole == std::pow(10, std::round(std::log10(whole)));
   constexpr double kAbsurd = 1e4;
-  return is_nines ? repeats > 1 || value < 0
-                  : gaps > (value < 0 && rest.low >= 0 ? kGap : kAbsurd) && repeats > 2;
+  return is_all_nines(value) ? repeats > 1 || value < 0
+                             : gaps > (value < 0 && rest.low >= 0 ? kGap : kAbsurd) && repeats > 2;
 }
 
 std::span<const double> without_sentinels(std::span<const double> sorted) {
@@ -125,6 +124,14 @@ Bounds target_range(const Encoder& encoder, std::span<const Index> rows, const C
 }
 
 }  // namespace
+
+bool is_all_nines(double value) {
+  const double size = std::abs(value);
+  const double rest = std::pow(10, std::round(std::log10(size))) - size;
+  return size >= 99 && std::ranges::any_of(std::array{1.0, 0.1, 0.01}, [&](double unit) {
+           return std::abs(rest - unit) < unit / 100;
+         });
+}
 
 std::span<const double> without_wild(std::span<const double> sorted, Index most) {
   const Index count = std::ssize(sorted);

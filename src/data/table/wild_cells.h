@@ -9,6 +9,9 @@
 
 namespace shoal {
 
+/// Whether it is written as 99, -999, 9999.9 or the like.
+bool is_all_nines(double value);
+
 /// Of sorted values, those that are not wild. Up to `most` can be at each end.
 ///
 /// A value is wild, with all beyond it, if the gap before it is over 3 times the range of the rest,

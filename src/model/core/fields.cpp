@@ -25,6 +25,14 @@ void Fields::visit(OptionValues& options) {
   for (NamedOption& option : all) options[option.name] = std::move(option.values);
 }
 
+void Fields::borrowed(std::string_view name, std::vector<float>& values) {
+  if (reads()) return (*this)(name, values);
+  Node* const outer = std::exchange(node_, &child(name));
+  count(std::ssize(values));
+  tensor_to_write(kDtype<float>).borrow<float>(values);
+  node_ = outer;
+}
+
 Fields::Node& Fields::child(std::string_view name) {
   const auto found = std::ranges::find(node_->children, name, &Node::name);
   if (found != node_->children.end()) return *found;

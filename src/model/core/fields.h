@@ -47,6 +47,9 @@ class Fields {
     if (reads()) value = names.parse(text);
   }
 
+  /// The same field as operator() gives, but the file only refers to the values that are written.
+  void borrowed(std::string_view name, std::vector<float>& values);
+
   /// After reading: throws if the file holds anything more.
   void check_all_read() const;
 
@@ -104,11 +107,13 @@ class Fields {
 
   template <class Number>
   void put(std::span<const Number> values) {
-    if (node_->tensor == nullptr)
-      (node_->tensor = &file_.tensors[node_->path])->dtype = kDtype<Number>;
-    node_->tensor->append(values);
+    tensor_to_write(kDtype<Number>).append(values);
   }
 
+  TensorFile::Tensor& tensor_to_write(std::string_view dtype) {
+    if (node_->tensor == nullptr) (node_->tensor = &file_.tensors[node_->path])->dtype = dtype;
+    return *node_->tensor;
+  }
   Node& child(std::string_view name);
   /// Writes `size`, or reads one. It is -1 if the file lacks the field.
   Index count(Index size);

@@ -23,7 +23,7 @@ void visit_fields(Fields& fields, Outcome& run) {
   fields("epochs", run.epochs);
   fields("best_epoch", run.best_epoch);
   fields("curve_stride", run.curve.stride);
-  fields("curve", run.curve.losses);
+  fields.borrowed("curve", run.curve.losses);
 }
 
 void visit_fields(Fields& fields, MemberPtr& member) {
@@ -38,7 +38,7 @@ void visit_fields(Fields& fields, MemberPtr& member) {
   }
   auto& own = const_cast<Member&>(*member);  // It is new, or only read.
   fields("runs", own.runs);
-  fields("weights", own.weights);
+  fields.borrowed("weights", own.weights);
   own.visit(fields);
 }
 

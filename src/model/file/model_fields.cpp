@@ -298,15 +298,6 @@ TensorFile model_tensors(const TrainedModel& model) {
   file.metadata = {
       {"schema", schema_to_json(model.schema).dump()},
       {"options", Json(model.options).dump(-1, ' ', false, Json::error_handler_t::replace)}};
-  // Growing by steps would take up to twice the room.
-  std::size_t weights = 0;
-  for (const GroupModel& group : model.groups) {
-    for (const Ensemble& ensemble : group.ensembles) {
-      for (const MemberPtr& member : ensemble.members) weights += member->weights.size();
-    }
-  }
-  if (weights > 0)
-    file.tensors["groups.ensembles.members.weights"].bytes.reserve(weights * sizeof(float));
   Fields fields(file, Fields::Mode::write);
   visit_fields(fields, const_cast<TrainedModel&>(model));  // It is only read.
   return file;

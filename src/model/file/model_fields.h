@@ -7,6 +7,7 @@
 
 namespace shoal {
 
+/// It refers to the model's weights.
 TensorFile model_tensors(const TrainedModel& model);
 /// It may have no groups. Throws an Error that continues "cannot load ...:", or a Json::exception.
 TrainedModel model_from_tensors(TensorFile& file);

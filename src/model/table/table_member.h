@@ -71,6 +71,7 @@ struct NetPlan {
   const Architecture& arch;
   OptimizerConfig optim;
   Index count;
+  Index folds = 1;  ///< Each has an equal share of the nets.
 };
 
 /// Some of a member's trained nets. Their answers are averaged, and make up a share of its own.
@@ -90,6 +91,8 @@ class TableMember : public Member {
     bool has_raw_outputs = false;
     double threshold = 0;  ///< An answer above it means yes.
     Optimizer usual_optimizer = Optimizer::adam;
+    /// It is a Blend, which trains on all rows, fold by fold. Any other is a HoldoutMember.
+    bool uses_folds = false;
   };
 
   [[nodiscard]] virtual Traits traits() const { return {}; }
@@ -116,6 +119,8 @@ class TableMember : public Member {
     return {arch(), config.optimizer_for(arch(), rows), 1};
   }
 
+  /// A member that gives the answers of the linear model within this one, if it has any.
+  [[nodiscard]] virtual std::unique_ptr<TableMember> linear_model() const { return nullptr; }
   /// In the order of their outputs.
   [[nodiscard]] virtual std::vector<NetShare> shares() const {
     return {{arch().heads.front().loss, trained_runs(), 1}};

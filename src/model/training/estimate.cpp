@@ -108,8 +108,7 @@ double Estimate::bytes(int threads, int width) const {
   add(problem_.plan_shared());
   const auto in_flight = order().first(std::min<std::size_t>(width, order_.size()));
   for (const Index group : in_flight) add(problem_.plan(group));
-  // The model is copied once as it is saved.
-  return 2 * kept_bytes_ + nets_bytes + threads * sizeof(float) * thread_floats +
+  return kept_bytes_ + nets_bytes + threads * sizeof(float) * thread_floats +
          problem_.row_bytes(in_flight) + data_.frame->bytes();
 }
 

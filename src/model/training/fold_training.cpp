@@ -15,7 +15,7 @@ namespace {
 /// Of the first `count` rows and their folds.
 std::uint64_t fingerprint_of(const Encoder& encoder, std::span<const Index> rows,
                              const RowFolds& folds, Index count) {
-  return hash_values(std::span(folds.of_row).first(count), encoder.fingerprint(rows.first(count)));
+  return hash_values(std::span(folds.part_of).first(count), encoder.fingerprint(rows.first(count)));
 }
 
 }  // namespace

@@ -1,13 +1,10 @@
 // Training a group's nets on some of its rows, with the others held out.
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/append.h"
 #include "data/table/holdout.h"
 #include "data/table/wild_cells.h"
 #include "model/table/predictor.h"
-#include "model/table/scoring.h"
 #include "model/training/table_task.h"
 
 namespace shoal {
@@ -68,15 +65,7 @@ void train_on_holdout(const TableTask& task, std::vector<Index> rows, GroupModel
                                task.point(i), start.get(), in_doubt});
     if (!member->is_trained()) return {member};
     if (!validates) return {member, predictor.score(*member, scaling, split.training, &training)};
-    if (!has_error_quantiles(schema))
-      return {member, predictor.score(*member, scaling, split.validation, encoded)};
-    std::vector<double> answers = predictor.answers(*member, scaling, split.validation, encoded);
-    Score score = score_answers(encoder, scaling, split.validation, answers);
-    // The training rows give no errors, but they tell whether a target can be negative.
-    std::vector<Index> all = split.validation;
-    append(all, split.training);
-    answers.resize(all.size() * schema.answers(), std::nan(""));
-    return {member, std::move(score), fit_error_quantiles(encoder, all, answers)};
+    return task.score(member, scaling, split, encoded);
   };
   task.choose(fit, group);
 }

@@ -31,7 +31,7 @@ struct PlannedNets {
   Index rows;
   Index steps;  ///< That those rows have in all.
   Index count;
-  bool is_refit = false;  ///< Then they take the place of nets that are planned already.
+  bool is_refit = false;  ///< Then they train after others, and add nothing to the model.
 };
 
 /// What a user should be told about the groups that were trained.

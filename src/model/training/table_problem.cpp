@@ -21,11 +21,18 @@ class TableProblem final : public Problem {
   [[nodiscard]] std::vector<PlannedNets> plan(Index group) const override {
     const Index rows = data_.groups.sequence_count(group);
     std::vector<PlannedNets> all;
+    Index trial_nets = 0;
     for (const Candidate& candidate : trainer_.candidates().of(earlier(group))) {
       const NetPlan nets = model_.variants[candidate.variant].member().plan(candidate.config, rows,
                                                                             options_.validate);
       all.push_back(
           {nets.arch, candidate.config, nets.optim, rows, steps(group), nets.count * model_.runs});
+      trial_nets = nets.count / nets.folds * model_.runs;
+    }
+    if (trainer_.dates_to_score_by(data_.encoder, data_.groups.rows(group)) != nullptr) {
+      all.push_back(all.back());
+      all.back().count = trial_nets;
+      all.back().is_refit = true;
     }
     return all;
   }
@@ -34,16 +41,17 @@ class TableProblem final : public Problem {
     const Recordings* recordings = data_.encoder.recordings();
     double bytes = recordings != nullptr ? recordings->bytes() : 0;
     for (const Index group : groups) {
-      bytes += static_cast<double>(data_.groups.row_count(group)) * 2 * sizeof(Index) +
-               (options_.blends ? BinnedRecords::bytes_needed(data_.encoder, steps(group))
-                                : EncodedRows::bytes_needed(data_.encoder, steps(group)));
+      bytes +=
+          static_cast<double>(data_.groups.row_count(group)) * 2 * sizeof(Index) +
+          (model_.traits().uses_folds ? BinnedRecords::bytes_needed(data_.encoder, steps(group))
+                                      : EncodedRows::bytes_needed(data_.encoder, steps(group)));
     }
     return bytes;
   }
 
   [[nodiscard]] Index meter_nets(Index group) const override {
     Index count = 0;
-    for (const PlannedNets& nets : plan(group)) count += nets.count;
+    for (const PlannedNets& nets : plan(group)) count += nets.is_refit ? 0 : nets.count;
     return count;
   }
 

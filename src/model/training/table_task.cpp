@@ -1,8 +1,12 @@
 #include "model/training/table_task.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/append.h"
 #include "data/table/robust_scaling.h"
+#include "model/table/predictor.h"
+#include "model/table/scoring.h"
 #include "model/training/problem.h"
 
 namespace shoal {
@@ -20,6 +24,27 @@ TableTask::Scalings TableTask::measure(std::span<const Index> rows, bool is_line
   Scaling training = kept;
   training.input_bounds = std::move(ranges);
   return {std::move(training), std::move(kept)};
+}
+
+TableTask::Result TableTask::score(MemberPtr member, const Scaling& scaling, const Holdout& split,
+                                   const RowSource* encoded) const {
+  const auto& own = static_cast<const TableMember&>(*member);
+  const Predictor predictor(encoder, context.device, context.pool);
+  if (own.arch().labels_steps())
+    return {std::move(member), predictor.score(own, scaling, split.validation)};
+  std::vector<double> answers = predictor.answers(own, scaling, split.validation, encoded);
+  std::vector<double> linear_answers;
+  if (const auto linear = own.linear_model())
+    linear_answers = predictor.answers(*linear, scaling, split.validation);
+  Result result{std::move(member),
+                score_answers(encoder, scaling, split.validation, answers, linear_answers)};
+  if (!has_error_quantiles(model.schema)) return result;
+  // The training rows give no errors, but they tell whether a target can be negative.
+  std::vector<Index> all = split.validation;
+  append(all, split.training);
+  answers.resize(all.size() * model.schema.answers(), std::nan(""));
+  result.errors = fit_error_quantiles(encoder, all, answers);
+  return result;
 }
 
 void TableTask::choose(const std::function<Result(Index)>& fit, GroupModel& group) const {

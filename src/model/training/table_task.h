@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "data/table/holdout.h"
 #include "model/trained_model.h"
 #include "model/training/train_options.h"
 
@@ -10,8 +11,6 @@ namespace shoal {
 
 /// A group needs this many rows, unless the user asked to train on every row.
 constexpr Index kLeastRows = 4;
-/// With fewer rows than this, one net has none held out unless the user gave a share.
-constexpr Index kLeastRowsToValidate = 20;
 
 /// What is to be tried on one group's rows.
 struct TableTask {
@@ -45,6 +44,11 @@ struct TableTask {
     Score score{};
     std::vector<ErrorQuantiles> errors{};
   };
+
+  /// How a trained member does on the rows that were held out from it. `encoded`, if not null, has
+  /// those rows.
+  [[nodiscard]] Result score(MemberPtr member, const Scaling& scaling, const Holdout& split,
+                             const RowSource* encoded) const;
 
   /// Runs `fit` for all candidates side by side, and gives `group` the best. Its table is set but
   /// for what the result has.

@@ -1,22 +1,17 @@
 #include "model/training/table_trainer.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "base/append.h"
 #include "base/random.h"
 #include "data/table/holdout.h"
 #include "data/table/wild_cells.h"
-#include "model/members/blend/blend.h"
-#include "model/table/predictor.h"
-#include "model/table/scoring.h"
 
 namespace shoal {
 namespace {
 
 void train_rows(const TableTask& task, std::vector<Index> rows, GroupModel& group) {
-  task.options.blends ? train_on_folds(task, rows, group)
-                      : train_on_holdout(task, std::move(rows), group);
+  task.model.traits().uses_folds ? train_on_folds(task, rows, group)
+                                 : train_on_holdout(task, std::move(rows), group);
 }
 
 /// Rows held out at random have neighbours in time on both sides, which later rows will not have.
@@ -30,28 +25,23 @@ void score_by_date(TableTask task, const Holdout& split, GroupModel& group) {
   train_rows(task, split.training, trial);
   if (!trial.is_trained() || trial.status() > Status::reached_target) return;
 
-  const Predictor predictor(task.encoder, task.context.device, task.context.pool);
-  const Scaling& scaling = trial.table->scaling;
-  std::vector<double> answers = predictor.answers(trial.member(), scaling, split.validation);
-  std::vector<double> linear;
-  if (task.options.blends) {
-    linear = predictor.answers(trial.ensembles.front().member<Blend>().linear_alone(), scaling,
-                               split.validation);
-  }
-  TableInfo& table = *group.table;
-  table.scored_by_date = true;
-
-  table.score = score_answers(task.encoder, scaling, split.validation, answers, linear);
-  std::vector<Index> all = split.validation;
-  append(all, split.training);
-  answers.resize(all.size() * task.model.schema.answers(), std::nan(""));
-  table.errors = fit_error_quantiles(task.encoder, all, answers);
+  TableTask::Result result =
+      task.score(trial.ensembles.front().members.front(), trial.table->scaling, split, nullptr);
+  group.table->scored_by_date = true;
+  group.table->score = std::move(result.score);
+  group.table->errors = std::move(result.errors);
 }
 
 }  // namespace
 
 TableTrainer::TableTrainer(TrainedModel& model, const TrainOptions& options)
     : model_(model), options_(options), candidates_(options, model) {}
+
+const ColumnValues* TableTrainer::dates_to_score_by(const Encoder& encoder,
+                                                    std::span<const Index> rows) const {
+  return model_.schema.is_robust && options_.validate != 0.0 ? ordering_dates(rows, encoder)
+                                                             : nullptr;
+}
 
 void TableTrainer::train(TaskContext& context, const Encoder& encoder, std::vector<Index> rows,
                          GroupModel& group) const {
@@ -82,8 +72,8 @@ void TableTrainer::train(TaskContext& context, const Encoder& encoder, std::vect
     std::erase_if(rows,
                   [&](Index row) { return is_beyond(encoder.fitted_targets(), bounds, row); });
     constexpr double kLatestShare = 0.2;
-    if (options_.validate != 0.0)
-      dated = hold_out_by_date(rows, encoder, options_.validate.value_or(kLatestShare));
+    if (const ColumnValues* dates = dates_to_score_by(encoder, rows))
+      dated = hold_out_by_date(rows, *dates, options_.validate.value_or(kLatestShare));
   }
   const TableTask task{context,    encoder, model_, options_,
                        candidates, earlier, bounds, derive_seed(options_.seed, group.id)};

@@ -16,6 +16,10 @@ class TableTrainer {
   void train(TaskContext& context, const Encoder& encoder, std::vector<Index> rows,
              GroupModel& group) const;
 
+  /// Null unless a group of those rows gets a further trial, which holds out the latest.
+  [[nodiscard]] const ColumnValues* dates_to_score_by(const Encoder& encoder,
+                                                      std::span<const Index> rows) const;
+
  private:
   const TrainedModel& model_;
   const TrainOptions& options_;

@@ -41,6 +41,8 @@ void Blend::visit(Fields& fields) {
   fields("one_hots", encoding_.one_hots);
   fields("levels", encoding_.levels);
   fields("mean_width", encoding_.mean_width);
+  fields("mean_centers", encoding_.mean_centers);
+  fields("mean_spreads", encoding_.mean_spreads);
   fields("target_means", encoding_.means);
   fields("linear", linear_);
   fields("net_kinds", kinds_);
@@ -134,7 +136,7 @@ NetPlan Blend::plan(const TrainConfig& config, Index rows, std::optional<double>
   const BlendRecipe own = recipe(rows, validate);
   const Architecture& largest = shared_->largest[own.is_lean ? 0 : 1];
   return {largest, own.optimizer(config, own.kinds.front(), largest, rows),
-          own.folds * std::ssize(own.kinds)};
+          own.folds * std::ssize(own.kinds), own.folds};
 }
 
 std::vector<Blend::Part> Blend::parts() const {
@@ -154,10 +156,10 @@ std::vector<Blend::Part> Blend::parts() const {
   return all;
 }
 
-Blend Blend::linear_alone() const {
-  Blend alone = *this;
-  alone.kinds_.clear();
-  alone.shares_ = {1};
+std::unique_ptr<TableMember> Blend::linear_model() const {
+  auto alone = std::make_unique<Blend>(*this);
+  alone->kinds_.clear();
+  alone->shares_ = {1};
   return alone;
 }
 

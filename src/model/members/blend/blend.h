@@ -66,9 +66,8 @@ class Blend final : public MemberKind<Blend, TableMember> {
   [[nodiscard]] std::span<const NetKind> kinds() const { return kinds_; }
   [[nodiscard]] double share_of(Index kind) const { return shares_[kind + 1]; }
   [[nodiscard]] double linear_share() const { return shares_.front(); }
-  /// One that gives its linear model's answers.
-  [[nodiscard]] Blend linear_alone() const;
 
+  [[nodiscard]] Traits traits() const override { return {.uses_folds = true}; }
   void visit(Fields& fields) override;
   /// It has a net's outputs, and about the size of its largest.
   [[nodiscard]] const Architecture& arch() const override { return shared_->largest.back(); }
@@ -78,6 +77,7 @@ class Blend final : public MemberKind<Blend, TableMember> {
   void check_runs(Index ensemble) const override;
   [[nodiscard]] NetPlan plan(const TrainConfig& config, Index rows,
                              std::optional<double> validate) const override;
+  [[nodiscard]] std::unique_ptr<TableMember> linear_model() const override;
   [[nodiscard]] std::vector<NetShare> shares() const override;
   void predict(const TableRowsToAnswer& task, std::span<float> outputs) const override;
   [[nodiscard]] std::unique_ptr<RowStepper> stepper(const Schema& schema,

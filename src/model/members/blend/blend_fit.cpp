@@ -132,7 +132,7 @@ class Blend::Fitting {
     // The nets that add to it have learned what it leaves, and a few rows could not teach them
     // anew.
     linear_ = has_few_new_rows() ? std::vector(task_.trained_folds, start)
-                                 : fit_linear(cpu_, context_.pool, rows_, linear_arch_, start,
+                                 : fit_linear(cpu_, context_, rows_, linear_arch_, start,
                                               earlier_rows_, task_.trained_folds);
     blend_.linear_.assign(start.size(), 0);
     for (Index fold = 0; fold < task_.trained_folds; ++fold) {

@@ -16,7 +16,7 @@ FoldedRows::FoldedRows(const Encoder& encoder, std::span<const Index> rows, cons
     : encoder_(encoder),
       rows_(rows),
       scaling_(scaling),
-      weights_(encoder.training_weights(rows)),
+      weights_(encoder.training_weights(rows, scaling)),
       training_(folds.count),
       held_out_(folds.count),
       encoding_(choose_encoding(encoder, rows, scaling, recipe.ramps, recipe.one_hots, pool)) {
@@ -27,14 +27,12 @@ FoldedRows::FoldedRows(const Encoder& encoder, std::span<const Index> rows, cons
   for (Index fold = 0; fold < folds.count; ++fold) {
     for (Index row = 0; row < size(); ++row) {
       if (folds.trains(fold, row)) training_[fold].push_back(row);
-      if (folds.of_row[row] == fold) held_out_[fold].push_back(row);
+      if (folds.fold_of(row) == fold) held_out_[fold].push_back(row);
     }
   }
   const MeanRows mean_rows{encoder, rows, weights_, scaling, folds};
   if (earlier == nullptr) choose_target_means(mean_rows, pool, encoding_);
-
-  if (folds.count >= kLeastFoldsForMeans)
-    means_ = fit_target_means(mean_rows, are_further_rows, pool, encoding_);
+  means_ = fit_target_means(mean_rows, are_further_rows, pool, encoding_);
   records_.emplace(encoder, rows, scaling, encoding_, pool);
   measure_inputs();
 }

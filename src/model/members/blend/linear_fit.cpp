@@ -3,46 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "optim/descent.h"
+#include "train/penalised_loss.h"
 
 namespace shoal {
 namespace {
-
-class RidgeLoss final : public Objective {
- public:
-  RidgeLoss(Device& device, const Architecture& arch, const RowSource& rows,
-            std::span<const float> prior, double penalty)
-      : device_(device), arch_(arch), rows_(rows), prior_(prior), penalty_(penalty) {}
-
-  double loss(std::span<const float> weights) override {
-    return device_.evaluate(arch_, weights, rows_, {}).front() + penalty(weights);
-  }
-
-  double gradient(std::span<const float> weights, std::span<float> gradient) override {
-    const double loss = device_.gradient(arch_, weights, rows_, gradient);
-    for (std::size_t i = 0; i < prior_.size(); ++i)
-      gradient[i] += static_cast<float>(penalty_) * (weights[i] - prior_[i]);
-    return loss + penalty(weights);
-  }
-
-  void curvature(std::span<const float> /*weights*/, std::span<double> /*matrix*/) override {
-    fail("a ridge fit has no curvature");
-  }
-
- private:
-  [[nodiscard]] double penalty(std::span<const float> weights) const {
-    double sum = 0;
-    for (std::size_t i = 0; i < prior_.size(); ++i)
-      sum += (weights[i] - prior_[i]) * (weights[i] - prior_[i]);
-    return penalty_ * sum / 2;
-  }
-
-  Device& device_;
-  const Architecture& arch_;
-  const RowSource& rows_;
-  std::span<const float> prior_;  ///< It may leave out the biases, which are then free.
-  double penalty_;
-};
 
 void minimise(Objective& objective, std::vector<float>& weights) {
   constexpr int kMostSteps = 25;
@@ -58,9 +22,10 @@ void minimise(Objective& objective, std::vector<float>& weights) {
 
 }  // namespace
 
-std::vector<std::vector<float>> fit_linear(Device& device, ThreadPool& pool, const FoldedRows& rows,
-                                           const Architecture& arch, std::span<const float> start,
-                                           Index earlier_rows, Index folds) {
+std::vector<std::vector<float>> fit_linear(Device& device, TaskContext& context,
+                                           const FoldedRows& rows, const Architecture& arch,
+                                           std::span<const float> start, Index earlier_rows,
+                                           Index folds) {
   // More rows than this would hardly change so few weights.
   const Index most_rows = std::max<Index>(20'000, 20 * arch.inputs());
   const std::vector<float> truths = rows.truths(arch.heads.front().loss);
@@ -69,8 +34,8 @@ std::vector<std::vector<float>> fit_linear(Device& device, ThreadPool& pool, con
   for (Index fold = 0; fold < folds; ++fold)
     places.push_back(
         {some_of(rows.training(fold), most_rows), some_of(rows.held_out(fold), most_rows)});
-  const std::span<const float> prior =
-      earlier_rows > 0 ? start : start.first(arch.layers.front().bias_offset());
+  // The biases of a new model are free.
+  const Index penalised = earlier_rows > 0 ? arch.weights() : arch.layers.front().bias_offset();
 
   std::vector weights(folds, std::vector(start.begin(), start.end()));
   std::vector<std::vector<float>> best = weights;
@@ -83,12 +48,16 @@ std::vector<std::vector<float>> fit_linear(Device& device, ThreadPool& pool, con
       rows.folds() > 1 ? 1e-8 : static_cast<double>(std::max<Index>(1, earlier_rows)) / count;
   // Chance alone would often gain so much.
   const double least_gain = std::max(0.001, 1 / count);
-  for (double penalty = first; penalty >= last; penalty /= 5) {
+  // After an interruption no net starts, unless it is one that needs this very model to go on.
+  const auto is_in_vain = [&] { return context.control.meter.stop && !context.resumes; };
+  for (double penalty = first; penalty >= last && !is_in_vain(); penalty /= 5) {
+    std::vector<float> strengths(arch.weights());
+    std::fill_n(strengths.begin(), penalised, static_cast<float>(penalty));
     std::vector<double> losses(folds);
-    pool.for_each(folds, [&](Index fold) {
+    context.pool.for_each(folds, [&](Index fold) {
       const BinnedRows training = rows.source(fold, places[fold][0], bins, truths);
       const BinnedRows held_out = rows.source(fold, places[fold][1], bins, truths);
-      RidgeLoss objective(device, arch, training, prior, penalty);
+      PenalisedLoss objective(device, arch, training, {strengths, {start.begin(), start.end()}});
       minimise(objective, weights[fold]);
       losses[fold] = device.evaluate(arch, weights[fold], held_out, {}).front();
     });

@@ -5,6 +5,7 @@
 
 #include "backend/device.h"
 #include "model/members/blend/folded_rows.h"
+#include "train/task.h"
 
 namespace shoal {
 
@@ -15,8 +16,9 @@ namespace shoal {
 ///
 /// The penalty draws the weights toward `start`, which stands for `earlier_rows` other rows.
 /// `device` should be the CPU, since the steps are many and small.
-std::vector<std::vector<float>> fit_linear(Device& device, ThreadPool& pool, const FoldedRows& rows,
-                                           const Architecture& arch, std::span<const float> start,
-                                           Index earlier_rows, Index folds);
+std::vector<std::vector<float>> fit_linear(Device& device, TaskContext& context,
+                                           const FoldedRows& rows, const Architecture& arch,
+                                           std::span<const float> start, Index earlier_rows,
+                                           Index folds);
 
 }  // namespace shoal

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/table/holdout.h"
+
 namespace shoal {
 
 namespace {
@@ -69,10 +71,7 @@ BlendRecipe::BlendRecipe(Effort effort, Index rows, Index dense_inputs,
                      .importance_power = 0.5F,
                      .has_ramps = false});
   }
-  // So few rows, as in a truth table, are all needed to learn from.
-  constexpr Index kLeastRowsForFolds = 20;
-  if (rows < kLeastRowsForFolds) folds = 1;
-
+  if (rows < kLeastRowsToValidate) folds = 1;
   constexpr double kMostFolds = 20;
   if (validate)
     folds = *validate == 0 ? 1 : std::llround(std::clamp(1 / *validate, 2.0, kMostFolds));

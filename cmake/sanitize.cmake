@@ -48,9 +48,10 @@ if(NOT SHOAL_SANITIZE MATCHES address)
   return()
 endif()
 
-# For the same reason, long functions get calls in place of inline checks.
+# For the same reason, very long functions get calls in place of inline checks. The kernels stay below
+# that limit, since a call for each vector would double the time of the tests.
 add_compile_options(-fno-sanitize=function,alignment -fsanitize-address-use-after-return=never
-                    "SHELL:-mllvm -asan-instrumentation-with-call-threshold=64")
+                    "SHELL:-mllvm -asan-instrumentation-with-call-threshold=600")
 
 # The parsers report their branches to libFuzzer, so the fuzzer needs no objects of its own.
 set(SHOAL_CAN_FUZZ ON)

@@ -83,7 +83,8 @@ Report bench(std::string_view name, const Options& options) {
       peak > 0 ? fmt::format(": {:.0f}% of the peak of", 100 * gflops / peak) : " on";
   std::string text = fmt::format("{}: {}\n{:.4f} s, {:.1f} GFLOP/s{} {}\n{}", name, result.subject,
                                  result.seconds, gflops, share, where, result.details);
-  return deliver(ready_report(std::move(text), std::move(json), {}), settings, output);
+  return deliver(ready_report(std::move(text), std::move(json), engine.warnings()), settings,
+                 output);
 }
 
 }  // namespace shoal

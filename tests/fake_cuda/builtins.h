@@ -16,6 +16,12 @@ static shoal::fake::Position fake_position;
 #define blockIdx fake_position.group
 #define gridDim fake_position.groups
 #define __syncthreads() fake_position.barrier()
+#define __syncwarp() fake_position.meet_warp(nullptr)
+
+// The compiler puts this in place of the instruction.
+inline void fake_mma(const shoal::fake::Fragments& own) {
+  fake_position.meet_warp(&own);
+}
 
 struct alignas(8) float2 {
   float x, y;

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include <unistd.h>
 
@@ -32,6 +33,41 @@ std::string contents(const fs::path& path) {
   return bytes.str();
 }
 
+/// The expressions in brackets among an asm statement's operands, which end at `end`.
+std::vector<std::string> operands_of(const std::string& text, std::size_t at, std::size_t end) {
+  std::vector<std::string> operands;
+  while ((at = text.find("\"(", at)) < end) {
+    at += 2;
+    operands.push_back(text.substr(at, text.find(')', at) - at));
+  }
+  return operands;
+}
+
+/// Turns each asm statement of the TF32 instruction into a call, whose four lists of registers are
+/// those that its text names. Any other instruction is left for the host's assembler to refuse.
+std::string with_emulated_mma(std::string text) {
+  constexpr std::string_view kName = "\"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 ";
+  for (std::size_t at = 0; (at = text.find(kName)) != std::string::npos;) {
+    require(setting("FAKE_CUDA_CAPABILITY", 75) >= 80, "TF32 is used only from sm_80 on");
+    const std::size_t start = text.rfind("asm", at);
+    const std::size_t quote = text.find(";\"", at);
+    const std::size_t end = text.find(';', quote + 1);
+    const std::vector<std::string> operands = operands_of(text, quote + 2, end);
+    std::string call = "fake_mma({";
+    const std::size_t results_end = text.find('}', at);
+    for (at += kName.size(); at < quote; ++at) {
+      if (text[at] == '%') {
+        call += (at < results_end ? "&" : "") + operands.at(std::atoi(&text[at + 1]));
+      } else if (text[at] < '0' || text[at] > '9') {
+        call += text[at];
+      }
+    }
+    text.replace(start, end - start,
+                 setting("FAKE_NVRTC_LACKS_MMA", 0) != 0 ? "no_such_instruction" : call + "})");
+  }
+  return text;
+}
+
 bool compile_in(const fs::path& folder, const std::string& source) {
   const auto compiler = [&](const std::string& words) {
     const std::string line =
@@ -40,14 +76,14 @@ bool compile_in(const fs::path& folder, const std::string& source) {
   };
   std::ofstream(folder / "kernel.cpp") << source;
   if (!compiler("-E kernel.cpp -o plain.cpp")) return false;
-  const std::string plain = contents(folder / "plain.cpp");
+  const std::string plain = with_emulated_mma(contents(folder / "plain.cpp"));
   std::string entries;
   constexpr std::string_view kMark = "int threads_of_";
   for (std::size_t at = 0; (at = plain.find(kMark, at)) != std::string::npos;) {
     at += kMark.size();
     entries += "FAKE_ENTRY(" + plain.substr(at, plain.find(' ', at) - at) + ")\n";
   }
-  std::ofstream(folder / "plain.cpp", std::ios::app) << entries;
+  std::ofstream(folder / "plain.cpp") << plain << entries;
   // A card, too, stops at a misaligned load.
   return compiler("-include '" FAKE_FOLDER
                   "/builtins.h' -shared -fno-gnu-unique -fPIC -Wl,-Bsymbolic "

@@ -170,7 +170,7 @@ FAKE_API cuDeviceGetAttribute(int* value, int attribute, int device) {
                                  {50, 0},
                                  {75, capability / 10},
                                  {76, capability % 10},
-                                 {97, kLocalBytes}};
+                                 {97, local_bytes_of_card()}};
   return answer(value, known.at(attribute), device);
 }
 
@@ -336,7 +336,8 @@ FAKE_API cuModuleGetGlobal_v2(char** start, std::size_t* bytes, void* module, co
 
 FAKE_API cuFuncSetAttribute(Function* function, int attribute, int value) {
   const auto lock = in_context();
-  require(attribute == 8 && value <= kLocalBytes, "the opt-in is within the card's shared memory");
+  require(attribute == 8 && value <= local_bytes_of_card(),
+          "the opt-in is within the card's shared memory");
   function->local_bytes_allowed = value;
   return 0;
 }

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 // Stand-ins for libcuda.so.1 and NVRTC, on which the CUDA host code and the CUDA form of every
-// kernel run with no card. They show nothing about warps, machine code or speed.
+// kernel run with no card. They show nothing about machine code or speed.
 
 #define FAKE_API extern "C" __attribute__((visibility("default"))) int
 

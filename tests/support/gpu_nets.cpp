@@ -12,7 +12,9 @@ GpuLimits EveryGpuDevice::limits(Path path) const {
 }
 
 GpuDevice& EveryGpuDevice::device(const GpuLimits& limits) {
-  return *devices_.emplace_back(std::make_unique<GpuDevice>(gpu(), limits, pool));
+  GpuDevice& made = *devices_.emplace_back(std::make_unique<GpuDevice>(gpu(), limits, pool));
+  EXPECT_EQ(made.warning(), "");
+  return made;
 }
 
 testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& problem) {

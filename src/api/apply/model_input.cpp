@@ -51,6 +51,7 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
     fail_usage("{} has no targets to score against; give them with --labels FILE", frame->source);
   Columns columns(*frame, settings.missing());
   append(warnings, model.warnings());
+  append(warnings, engine.warnings());
   if (schema.by_position)
     bind_by_position(adapted_.emplace(schema), columns, settings.placement(), use, warnings);
   for (const std::string& name : schema.by) {

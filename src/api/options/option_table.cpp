@@ -495,6 +495,12 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      {sets<&DeviceOptions::names, parse_devices>,
       [] { return Words{"auto", "cpu", "cuda:0", "opencl:0"}; }},
      kOfRun | kForSearch},
+    {{"precision", "NAME", "exact",
+      "How the tensor cores of an NVIDIA card multiply: exact, which is as exact as float32, or "
+      "fast, which rounds each factor to 11 bits",
+      kRun, "train backtest bench"},
+     kSetsOneOf<&DeviceOptions::precision, kPrecisions>,
+     kOfRun},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
       "train backtest predict forecast eval align report convert bench"},
      sets<&DeviceOptions::threads, whole<1, 4096>>,

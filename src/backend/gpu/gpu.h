@@ -23,7 +23,8 @@ struct GpuInfo {
   bool is_card = true;       ///< False for a CPU or a simulator behind OpenCL.
   bool is_built_in = false;  ///< Graphics that share the host's memory.
   bool has_double = false;
-  Index memory = 0;  ///< These three are in bytes.
+  bool has_tensor_cores = false;  ///< That multiply TF32, and that its driver's kernels can reach.
+  Index memory = 0;               ///< These three are in bytes.
   Index largest_block = 0;
   Index local_memory = 0;   ///< The most that one work-group may have.
   Index largest_group = 0;  ///< The most threads that one work-group may have.

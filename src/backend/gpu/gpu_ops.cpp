@@ -5,6 +5,7 @@
 
 #include "backend/cpu/cpu_ops.h"
 #include "backend/gpu/arguments.h"
+#include "backend/gpu/tensor_source.h"
 #include "base/aligned.h"
 #include "kernels/maps.h"
 #include "kernels/products.h"
@@ -40,13 +41,17 @@ void upload_units(Gpu& gpu, Index units, const Tile& out, const Fill& fill) {
 
 }  // namespace
 
-GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas)
-    : gpu_(std::move(gpu)), formulas_(std::move(formulas)), masks_(*gpu_) {}
+GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas, TensorCores tensor_cores)
+    : gpu_(std::move(gpu)),
+      tensor_cores_(tensor_cores),
+      formulas_(std::move(formulas)),
+      masks_(*gpu_) {}
 
 const Program& GpuOps::program() const {
   if (program_ == nullptr || formulas_built_ != formulas_.size()) {
     program_ = &gpu_->program(formulas_.source() + "#define SPACE GLOBAL\n" + kernels::row_loss +
-                              mixture_source() + kernels::products + kernels::maps);
+                              mixture_source() + tensor_source(tensor_cores_) + kernels::products +
+                              kernels::maps);
     formulas_built_ = formulas_.size();
   }
   return *program_;
@@ -77,12 +82,12 @@ void GpuOps::one_hot(const Records& records, std::span<const Index> rows, Index 
                [&](const Tile& host) { CpuOps::best().one_hot(records, rows, units, host); });
 }
 
-void GpuOps::launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
-                            const Matrix& b, const Tile& out, const Tile& totals) const {
+void GpuOps::launch_product(const Program& program, const Extent& extent, Index depth, Index share,
+                            const Matrix& a, const Matrix& b, const Tile& out, const Tile& totals) {
   const Index groups = ceil_div(extent.units, kProductSide) *
                        ceil_div(std::max<Index>(1, extent.rows), kProductSide) *
                        (depth > share ? ceil_div(depth, share) : 1);
-  launch_on_tiles(program(), "product", {groups, 1, extent.nets}, as_int(extent.units),
+  launch_on_tiles(program, "product", {groups, 1, extent.nets}, as_int(extent.units),
                   as_int(extent.rows), as_int(depth), as_int(share), a.data, a.row_stride,
                   a.column_stride, a.net_stride, b.data, b.row_stride, b.column_stride,
                   b.net_stride, a.bias, std::int32_t{a.add}, out, totals.data, totals.stride);
@@ -97,7 +102,7 @@ void GpuOps::add_shares(const Extent& extent, Index count, const MatrixGradient&
 
 void GpuOps::multiply(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
                       const Tile& out) const {
-  launch_product(extent, depth, depth, a, b, out, {});
+  launch_product(program(), extent, depth, depth, a, b, out, {});
 }
 
 void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
@@ -109,14 +114,14 @@ void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, co
   Matrix left{a.data, a.row_stride, a.column_stride, a.net_stride};
   if (depth <= share) {
     left.add = gradient.add;
-    return launch_product(extent, depth, share, left, b,
+    return launch_product(program(), extent, depth, share, left, b,
                           {gradient.data, extent.rows, gradient.net_stride}, {gradient.bias, 1});
   }
   const Index count = ceil_div(depth, share);
   const Index stride = extent.rows + 1;
   const Index floats = count * extent.units * stride;
   float* const shares = shares_.reserve(extent.nets * floats);
-  launch_product(extent, depth, share, left, b, {shares, stride, floats},
+  launch_product(program(), extent, depth, share, left, b, {shares, stride, floats},
                  {shares + extent.rows, stride});
   add_shares(extent, count, gradient, extent.rows);
 }

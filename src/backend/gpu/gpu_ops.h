@@ -5,6 +5,7 @@
 #include "backend/gpu/formula_source.h"
 #include "backend/gpu/gpu.h"
 #include "backend/gpu/scratch.h"
+#include "backend/precision.h"
 #include "nn/ops/ops.h"
 
 namespace shoal {
@@ -16,7 +17,7 @@ class GpuOps final : public Ops {
   static constexpr Index kMostNets = 65535;
 
   /// It builds its kernels again for each activation or loss that `formulas` lacks.
-  explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {});
+  explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {}, TensorCores tensor_cores = {});
 
   [[nodiscard]] Buffer allocate(Index floats) const override;
   void gather(const Records& records, std::span<const Index> rows, const Tile& out) const override;
@@ -73,13 +74,14 @@ class GpuOps final : public Ops {
   /// and zeros at its end change no bit.
   void sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
                     const MatrixGradient& gradient) const;
+  /// The kernel behind both, in any program that has kernels/products.cl.
+  static void launch_product(const Program& program, const Extent& extent, Index depth, Index share,
+                             const Matrix& a, const Matrix& b, const Tile& out, const Tile& totals);
 
  private:
   [[nodiscard]] const Program& program() const;
   [[nodiscard]] const Program& scan_program() const;
   [[nodiscard]] const Program& step_program() const;
-  void launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
-                      const Matrix& b, const Tile& out, const Tile& totals) const;
   /// Sums the first `count` of each net's shares_, as kernels/products.cl describes them.
   void add_shares(const Extent& extent, Index count, const MatrixGradient& to, Index stride) const;
   /// Of a kernel whose first parameters are the units and the padded rows.
@@ -90,6 +92,7 @@ class GpuOps final : public Ops {
                const Delta& delta) const;
 
   std::shared_ptr<Gpu> gpu_;
+  TensorCores tensor_cores_;
   mutable Formulas formulas_;
   mutable std::size_t formulas_built_ = 0;
   mutable const Program* program_ = nullptr;

@@ -12,14 +12,17 @@ WorkerSpec cpu_worker(int threads) {
           [](FiberPool& pool) { return WorkerSpec::Opened{std::make_unique<CpuDevice>(pool)}; }};
 }
 
-WorkerSpec gpu_worker(const std::string& id, int threads) {
+WorkerSpec gpu_worker(const std::string& id, int threads, Precision precision) {
   // They only put rows in order and keep each net's books.
   constexpr int kMostThreads = 4;
-  return {std::min(threads, kMostThreads), true, [id](FiberPool& pool) {
+  return {std::min(threads, kMostThreads), true, [id, precision](FiberPool& pool) {
             const std::shared_ptr<Gpu> gpu = open_gpu(id);
-            auto device = std::make_unique<GpuDevice>(gpu, GpuLimits(gpu->info()), pool);
+            auto device = std::make_unique<GpuDevice>(gpu, GpuLimits(gpu->info(), precision), pool);
             pool.set_width(device->width());
-            return WorkerSpec::Opened{std::move(device), static_cast<double>(gpu->info().memory)};
+            WorkerSpec::Opened opened{nullptr, static_cast<double>(gpu->info().memory),
+                                      device->tensor_cores() == Precision::fast, device->warning()};
+            opened.device = std::move(device);
+            return opened;
           }};
 }
 
@@ -36,15 +39,16 @@ DeviceList device_list_of(const DeviceOptions& options, const Transport::RankInf
   if (names.empty() || std::ranges::count(names, "cpu") > 0)
     device_list.workers.push_back(cpu_worker(threads));
   for (const std::string& name : names) {
-    if (name != "cpu") device_list.workers.push_back(gpu_worker(name, threads));
+    if (name != "cpu") device_list.workers.push_back(gpu_worker(name, threads, options.precision));
   }
   if (!names.empty() || !may_have_a_card()) return device_list;
-  device_list.find_cards = [threads, share = place.share](std::string& problem) {
+  device_list.find_cards = [threads, precision = options.precision,
+                            share = place.share](std::string& problem) {
     const Cards cards = share ? Cards{share->cards, share->card_problem} : usable_cards();
     problem = cards.problem;
     std::vector<WorkerSpec> workers;
     workers.reserve(cards.ids.size());
-    for (const std::string& id : cards.ids) workers.push_back(gpu_worker(id, threads));
+    for (const std::string& id : cards.ids) workers.push_back(gpu_worker(id, threads, precision));
     return workers;
   };
   return device_list;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/precision.h"
 #include "train/dist/transport.h"
 #include "train/dist/worker.h"
 
@@ -12,6 +13,7 @@ namespace shoal {
 struct DeviceOptions {
   std::vector<std::string> names;  ///< In the user's order. None for `auto`.
   std::optional<int> threads;
+  Precision precision = Precision::exact;
 
   /// Unless they are given, they are the rank's share of the cores that the job may use.
   [[nodiscard]] int threads_for(const Transport::RankInfo& place = {}) const;

@@ -23,8 +23,20 @@ Engine::Engine(DeviceOptions options, Purpose purpose)
 
 void Engine::use_gpu(std::string_view id) {
   const std::shared_ptr<Gpu> gpu = open_gpu(id);
-  device.point_to(gpu_.emplace(gpu, GpuLimits(gpu->info()), pool));
+  device.point_to(gpu_.emplace(gpu, GpuLimits(gpu->info(), options_.precision), pool));
   pool.set_width(gpu_->width());
+  had_fast_device_ = gpu_->tensor_cores() == Precision::fast;
+  if (!gpu_->warning().empty()) warnings_.add(gpu_->warning());
+}
+
+std::vector<std::string> Engine::warnings() const {
+  std::vector<std::string> all = warnings_.all();
+  if (options_.precision == Precision::fast && !had_fast_device_) {
+    all.emplace_back(
+        "--precision fast changed nothing, since no tensor cores took part. It needs a cuda device "
+        "of compute capability 8.0 or later");
+  }
+  return all;
 }
 
 void Engine::use_cpu() {
@@ -53,11 +65,15 @@ double Engine::widen(int width, double most_bytes, const std::function<double()>
 
 void Engine::train(const Demand& demand, JobControl& control,
                    const std::function<void()>& training) {
+  const auto add_warnings = [&] {
+    for (const std::string& warning : warnings()) control.meter.notices.add(warning);
+  };
   const bool seeks_cards = options_.names.empty() && (transport_ != nullptr || may_have_a_card()) &&
                            demand.load().repays_a_card(pool.size());
   if (transport_ == nullptr && options_.names.size() < 2 && !seeks_cards && !device_list) {
     fit_width(demand.bytes);
-    return training();
+    training();
+    return add_warnings();
   }
   if (options_.names.size() > 1) use_cpu();
   Coordinator coordinator(device_list ? *device_list : device_list_of(options_, place_),
@@ -73,6 +89,12 @@ void Engine::train(const Demand& demand, JobControl& control,
   });
   training();
   coordinator.check();
+  for (const Coordinator::Worker& worker : coordinator.workers()) {
+    had_fast_device_ = had_fast_device_ || worker.info.is_fast;
+    if (const std::string& warning = worker.info.warning; !warning.empty())
+      warnings_.add(worker.rank == 0 ? warning : fmt::format("rank {}: {}", worker.rank, warning));
+  }
+  add_warnings();
   pool.set_width(gpu_ ? gpu_->width() : pool.size());
   accounts = coordinator.accounts();
   if (accounts.size() == 1) accounts.clear();

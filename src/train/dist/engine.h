@@ -38,6 +38,10 @@ class Engine {
   /// Null on the CPU.
   [[nodiscard]] const GpuInfo* gpu() const { return gpu_ ? &gpu_->info() : nullptr; }
 
+  /// Of the devices that it has had so far: tensor cores that failed their check, and a precision
+  /// that none of them has. train() adds these to its job's notices.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
   /// On a GPU, lets no more nets be in flight than there is memory for, given the host's need at
   /// the pool's present width. Not within a loop.
   void fit_width(const std::function<double()>& bytes_needed);
@@ -90,6 +94,8 @@ class Engine {
  private:
   CpuDevice cpu_{pool};
   std::optional<GpuDevice> gpu_;
+  Notices warnings_;
+  bool had_fast_device_ = false;
   Coordinator* coordinator_ = nullptr;  ///< These two are set within train().
   Dispatcher* dispatcher_ = nullptr;
 

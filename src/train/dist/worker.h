@@ -14,7 +14,9 @@ namespace shoal {
 struct WorkerSpec {
   struct Opened {
     std::unique_ptr<Device> device;
-    double memory = 0;  ///< Its own, in bytes; 0 if it uses the host's.
+    double memory = 0;     ///< Its own, in bytes; 0 if it uses the host's.
+    bool is_fast = false;  ///< Whether it works at Precision::fast.
+    std::string warning{};
   };
 
   int threads = 1;
@@ -36,8 +38,10 @@ struct WorkerInfo {
   Index slots = 1;  ///< The nets in flight that keep it busy.
   bool is_gpu = false;
   double memory = 0;
+  bool is_fast = false;
+  std::string warning{};
 
-  void serialize(Archive& archive) { archive(name, slots, is_gpu, memory); }
+  void serialize(Archive& archive) { archive(name, slots, is_gpu, memory, is_fast, warning); }
 };
 
 /// What a worker did in a job.

@@ -5,7 +5,8 @@ namespace shoal {
 WorkerPool::WorkerPool(const WorkerSpec& spec) : pool_(spec.threads, ThreadPool::Life::many_calls) {
   WorkerSpec::Opened opened = spec.open(pool_);
   device_ = std::move(opened.device);
-  info_ = {device_->name(), pool_.width(), spec.is_gpu, opened.memory};
+  info_ = {device_->name(), pool_.width(),  spec.is_gpu,
+           opened.memory,   opened.is_fast, opened.warning};
   loop_.is_open = true;
   thread_ = std::thread([this] {
     const FloatMode mode;

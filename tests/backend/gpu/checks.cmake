@@ -2,7 +2,7 @@
 # through NVRTC. The suite Staged holds the tests that make sense only in one of these runs.
 
 set(fake ${CMAKE_CURRENT_BINARY_DIR}/fake_cuda)
-add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/grid.cpp)
+add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/grid.cpp fake_cuda/tensor_core.cpp)
 add_library(fake_nvrtc SHARED fake_cuda/compiler.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12)
@@ -38,6 +38,15 @@ add_gpu_check(Cuda.DriverTestsPassOnTheStandIn "GpuDriver.*:GpuCache.*:Staged.Cu
 if(SHOAL_SANITIZE)
   return()
 endif()
+
+add_gpu_check(Cuda.TensorCoresPassOnTheStandIn "GpuTensorCores.*"
+              ENVIRONMENT ${on_fake} FAKE_CUDA_CAPABILITY=80
+              PROPERTIES FIXTURES_REQUIRED cuda_afresh FAIL_REGULAR_EXPRESSION "SKIPPED")
+foreach(fault FAKE_CUDA_WRONG_MMA FAKE_NVRTC_LACKS_MMA)
+  add_gpu_check(Cuda.PlainKernelsTakeOverWith_${fault} Staged.FaultyTensorCores*
+                ENVIRONMENT ${on_fake} SHOAL_CACHE=${fake}/run/${fault} FAKE_CUDA_CAPABILITY=80 ${fault}=1
+                PROPERTIES FIXTURES_REQUIRED cuda_afresh FAIL_REGULAR_EXPRESSION "SKIPPED")
+endforeach()
 
 add_gpu_check(Cuda.SmallTestsPassOnTheStandIn ${small}
               ENVIRONMENT ${on_fake} FAKE_NVRTC_SOURCES=${fake}/run/sources

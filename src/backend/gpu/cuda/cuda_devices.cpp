@@ -59,6 +59,7 @@ FoundGpu describe_cuda_card(int device) {
       .info = {.id = "",
                .name = name.data(),
                .has_double = true,
+               .has_tensor_cores = capability >= 80,
                .memory = static_cast<Index>(memory),
                .largest_block = static_cast<Index>(memory),
                .local_memory =

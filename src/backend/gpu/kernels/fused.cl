@@ -1,15 +1,18 @@
 // The kernels that keep a net in local memory, a work-group for each net or part. They call
-// run_forward(), run_heads(), run_backward() and place_of(), which are generated for the net.
+// run_forward(), run_heads() and run_backward(), which are generated for the net, and which multiply
+// by fused_layers.cl or fused_tensor_layers.cl. place_of() finds a float of WEIGHTS in the host's order.
 //
-// Local memory holds the units, then SHARES (a float for each thread, and their sum), then WEIGHTS
-// and GRADIENT, which are PADDED floats each. SIZE is the net's weights as the host pads them.
+// Local memory holds the units, then SHARES (a float for each thread, and their sums), then WEIGHTS
+// and GRADIENT, which are PADDED floats each, and for tensor cores the deltas. SIZE is the net's
+// weights as the host pads them.
 
 // For each float of the weights that is this thread's. There are at most OWN.
 #define OWN ((PADDED + THREADS - 1) / THREADS)
-#define FOR_OWN(thread, i, at) for (int i = 0, at = thread; i < OWN; ++i, at += THREADS) if (at < PADDED)
+#define FOR_OWN(thread, i, at) \
+  for (int i = 0, at = own_at(thread, 0); i < OWN; at = own_at(thread, ++i)) if (PADDED % THREADS == 0 || at < PADDED)
 
 // The optimizer's slots stay in registers for a whole launch, if there are few enough.
-#if OWN <= 20
+#if OWN <= (TENSOR_PASSES ? 52 : 20)
 #define SLOTS_ON_CHIP 1
 #define UNROLL_OWN UNROLL
 #else
@@ -41,22 +44,24 @@ FUNCTION float backprop(LOCAL float* memory, GLOBAL const struct Part* part, i64
   do {
     const int rows = LESSER(TILE, count - done);
     const struct Dropping dropping = {dropout, dropout_key, (u32)(first + done)};
+    if (TENSOR_PASSES) BARRIER();  // For the weights, and for whatever still reads the last tile.
     load_rows(THREAD, memory, rows, part, first + done, held, streamed);
-    BARRIER();
+    SLICE_BARRIER();
     run_forward(memory, rows, dropping, true);
     run_heads(memory, rows, true, sums);
     memory[SHARES + THREAD] = sums[0];
-    BARRIER();
-    if (THREAD == THREADS / 2) memory[SHARES + THREADS] = local_sum(memory + SHARES, THREADS);
+    SLICE_BARRIER();
+    add_up_shares(THREAD, memory);
     run_backward(memory, rows, dropping, done > 0);
     done += TILE;
   } while (done < count);
-  return memory[SHARES + THREADS];
+  return total_of_shares(memory);
 }
 
+// With the slots on chip, bit i of `penalized` says whether the L1 penalty acts on own float i.
 STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rule rule, struct Step step,
                          float scale, GLOBAL const float* movable, float* slots0, float* slots1,
-                         GLOBAL float* state) {
+                         u64 penalized, GLOBAL float* state) {
   UNROLL_OWN FOR_OWN(thread, i, at) {
     const int place = SLOTS_ON_CHIP ? i : place_of(at);
     if (place == NOWHERE || !is_movable(movable, at)) continue;
@@ -64,7 +69,7 @@ STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rul
     float slot0 = SLOTS_ON_CHIP ? slots0[place] : state[SIZE + place];
     float slot1 = SLOTS_ON_CHIP ? slots1[place] : state[2 * SIZE + place];
     apply_rule(optimizer, rule, step, memory[GRADIENT + at] * scale, &weight, &slot0, &slot1);
-    if (step.l1_step > 0 && place_of(at) < rule.l1_weights)
+    if (step.l1_step > 0 && (SLOTS_ON_CHIP ? (penalized >> i & 1) != 0 : place < rule.l1_weights))
       weight = soft_threshold(weight, step.l1_step);
     memory[WEIGHTS + at] = weight;
     if (SLOTS_ON_CHIP) {
@@ -85,11 +90,13 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
   GLOBAL float* state = states + own->part.weights;
   load_weights(THREAD, memory, state, true);
   float slots0[SLOTS_ON_CHIP ? OWN : 1], slots1[SLOTS_ON_CHIP ? OWN : 1];
+  u64 penalized = 0;
 #if SLOTS_ON_CHIP
   UNROLL FOR_OWN(THREAD, i, at) {
     const int place = place_of(at);
     slots0[i] = place == NOWHERE ? 0.0f : state[SIZE + place];
     slots1[i] = place == NOWHERE ? 0.0f : state[2 * SIZE + place];
+    if (place < own->rule.l1_weights) penalized |= (u64)1 << i;
   }
 #endif
 
@@ -114,16 +121,17 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
       }
       memory[SHARES + THREAD] = squares;
     }
-    BARRIER();
+    if (!TENSOR_PASSES || rule.clip > 0) BARRIER();
     struct Step step = steps[own->steps + taken];
     step.loss_rose = loss > last_loss ? 1.0f : 0.0f;
     last_loss = loss;
+    READ_ANEW(penalized);
     if (rule.clip > 0)
       step.gradient_scale = LESSER(QUOTIENT(rule.clip, sqrt(local_sum(memory + SHARES, THREADS))), 1.0f);
     // The next step's first barrier comes before anything reads the weights.
 #define UPDATE_BY(name)                         \
   if (goes_on && own->optimizer == RULE_##name) \
-  update_own(THREAD, RULE_##name, memory, rule, step, scale, movable, slots0, slots1, state)
+  update_own(THREAD, RULE_##name, memory, rule, step, scale, movable, slots0, slots1, penalized, state)
     UPDATE_BY(adam);
     UPDATE_BY(sgd);
     UPDATE_BY(rprop);
@@ -164,6 +172,7 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
   LOCAL_MEMORY(evaluate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
   load_weights(THREAD, memory, states + part->weights, false);
+  if (TENSOR_PASSES) BARRIER();
   const struct Dropping none = {0.0f, 0, 0};
   float own[SUMS];
   UNROLL for (int i = 0; i < SUMS; ++i) own[i] = 0;
@@ -171,16 +180,16 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
   do {
     const int rows = LESSER(TILE, part->rows - done);
     load_rows(THREAD, memory, rows, part, part->first + done, held, streamed);
-    BARRIER();
+    SLICE_BARRIER();
     run_forward(memory, rows, none, false);
-    for (int item = THREAD; outputs && item < OUTPUTS * TILE; item += THREADS) {
-      const int unit = item / TILE, row = item % TILE;
+    FOR_ITEMS(THREAD, outputs ? OUTPUTS : 0, item) {
+      const int unit = item / SLICE, row = row_of(THREAD, item);
       if (row < rows)
         outputs[((i64)GROUP_X * OUTPUTS + unit) * stride + done + row] = memory[ANSWERS + unit * PITCH + row];
     }
-    BARRIER();
+    SLICE_BARRIER();
     run_heads(memory, rows, false, own);
-    BARRIER();
+    SLICE_BARRIER();
     done += TILE;
   } while (done < part->rows);
   UNROLL for (int i = 0; i < SUMS; ++i) {

@@ -42,7 +42,7 @@ class FusedRunner final : public Runner {
 }  // namespace
 
 std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch) {
-  const auto source = fused_source(arch, stores.limits.local_bytes);
+  const auto source = fused_source(arch, stores.limits.local_bytes, stores.limits.tensor_cores);
   return source ? std::make_unique<FusedRunner>(stores, arch, *source) : nullptr;
 }
 

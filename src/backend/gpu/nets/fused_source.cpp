@@ -4,8 +4,11 @@
 #include <array>
 
 #include "backend/gpu/nets/orders.h"
+#include "backend/gpu/tensor_source.h"
 #include "kernels/fused.h"
 #include "kernels/fused_layers.h"
+#include "kernels/fused_rows.h"
+#include "kernels/fused_tensor_layers.h"
 #include "kernels/row_loss.h"
 
 namespace shoal {
@@ -14,21 +17,29 @@ namespace {
 constexpr Index kNowhere = -1;
 constexpr std::array<Index, 4> kBlockSides{1, 2, 3, 4};
 
+/// Of a matrix for tensor cores.
+constexpr Index kBlockUnits = 16;
+constexpr Index kBlockInputs = 8;
+constexpr Index kBlockFloats = kBlockUnits * kBlockInputs;
+
 /// A layer, or the skip. Places are in floats of local memory; that of the matrix is among the
 /// weights.
 struct FusedStage {
   LayerConfig layer;
   bool has_bias;
-  Index pitch;
+  Index pitch;  ///< The floats in a row of the matrix, or for tensor cores the blocks.
   Index matrix;
+  Index end;  ///< Of the matrix.
   Index in;
   Index out;
   Index derivatives;
+  Index delta = out;
 };
 
 /// Where everything lies in local memory, with `tile` rows at a time.
 struct FusedLayout {
-  FusedLayout(const Architecture& arch, Index tile) : tile(tile), pitch(tile + 4) {
+  FusedLayout(const Architecture& arch, Index tile, TensorCores cores)
+      : tile(tile), pitch(tile + 4), cores(cores) {
     Index widest = 0;
     Index in = take_units(round_up(arch.fields(), 4));
     for (const LayerConfig& layer : arch.layers) {
@@ -42,29 +53,48 @@ struct FusedLayout {
     if (arch.skip)
       add({.inputs = arch.inputs(), .outputs = arch.outputs(), .offset = arch.skip_offset()}, false,
           0, in, kNowhere);
-    threads = padded > 2560 || widest > 64 ? 256 : padded > 512 || widest > 16 ? 128 : 64;
+    if (cores) {
+      threads = padded > 4096 ? 256 : 128;
+      padded = round_up(padded, threads / 32 * kBlockFloats);
+    } else {
+      threads = padded > 2560 || widest > 64 ? 256 : padded > 512 || widest > 16 ? 128 : 64;
+    }
+    shares = floats;
+    weights = shares + threads + (cores ? 8 : 4);
+    gradient = weights + padded;
+    floats = gradient + padded;
+    if (!cores) return;
+    // The gradients come after all deltas, and need the hidden layers' outputs.
+    for (FusedStage& stage : std::span(stages).first(arch.layers.size() - 1))
+      stage.delta =
+          stage.derivatives != kNowhere ? stage.derivatives : take_units(stage.layer.outputs);
   }
 
-  Index take_units(Index count) { return std::exchange(shares, shares + count * pitch); }
+  Index take_units(Index count) { return std::exchange(floats, floats + count * pitch); }
   void add(const LayerConfig& layer, bool has_bias, Index in, Index out, Index derivatives) {
-    const Index row_pitch = round_up(layer.inputs + 1, 4) | 4;
-    stages.push_back({layer, has_bias, row_pitch, padded, in, out, derivatives});
-    padded += layer.outputs * row_pitch;
+    const Index row_pitch = cores ? ceil_div(layer.inputs + (has_bias ? 1 : 0), kBlockInputs)
+                                  : round_up(layer.inputs + 1, 4) | 4;
+    const Index size =
+        row_pitch * (cores ? ceil_div(layer.outputs, kBlockUnits) * kBlockFloats : layer.outputs);
+    stages.push_back({layer, has_bias, row_pitch, padded, padded + size, in, out, derivatives});
+    padded += size;
   }
 
-  [[nodiscard]] Index weights() const { return shares + threads + 4; }
-  [[nodiscard]] Index gradient() const { return weights() + padded; }
-  [[nodiscard]] Index bytes() const { return 4 * (gradient() + padded); }
+  [[nodiscard]] Index bytes() const { return 4 * floats; }
 
   Index tile;
   Index pitch;
+  TensorCores cores;
+  Index floats = 0;
   Index shares = 0;
+  Index weights = 0;
+  Index gradient = 0;
   Index padded = 0;
   Index threads = 0;
   std::vector<FusedStage> stages;
 };
 
-/// Writes the functions that call kernels/fused_layers.cl for one net.
+/// Writes the functions that call kernels/fused_layers.cl or fused_tensor_layers.cl for one net.
 class FusedWriter {
  public:
   FusedWriter(const Architecture& arch, FusedLayout layout)
@@ -73,9 +103,11 @@ class FusedWriter {
         formulas_(arch),
         layers_(std::ssize(arch.layers)) {}
 
-  std::string source() {
-    return order_source(formulas_) + constants() + kernels::row_loss + kernels::fused_layers +
-           forward() + heads() + backward() + places() + kernels::fused;
+  std::string source(const std::string& beside) {
+    return order_source(formulas_) + tensor_source(layout_.cores) + beside + constants() +
+           kernels::row_loss + kernels::fused_rows +
+           (layout_.cores ? kernels::fused_tensor_layers : kernels::fused_layers) + forward() +
+           heads() + backward() + (layout_.cores ? blocks() : places()) + kernels::fused;
   }
 
  private:
@@ -93,14 +125,15 @@ class FusedWriter {
              {"ANSWERS", answers()},
              {"SUMS", arch_.loss_sums()},
              {"SHARES", layout_.shares},
-             {"WEIGHTS", layout_.weights()},
-             {"GRADIENT", layout_.gradient()},
+             {"WEIGHTS", layout_.weights},
+             {"GRADIENT", layout_.gradient},
              {"PADDED", layout_.padded},
+             {"BLOCKS", layout_.stages.back().end / kBlockFloats},
              {"SIZE", arch_.padded_weights()},
              {"HOLDS_WEIGHTS", arch_.held.empty() ? 0 : 1},
              {"LOCAL_BYTES_train", layout_.bytes()},
              {"LOCAL_BYTES_differentiate", layout_.bytes()},
-             {"LOCAL_BYTES_evaluate", 4 * layout_.gradient()}}) {
+             {"LOCAL_BYTES_evaluate", 4 * layout_.gradient}}) {
       text += fmt::format("#define {} {}\n", name, value);
     }
     return text;
@@ -120,9 +153,9 @@ class FusedWriter {
                        condition, stage.derivatives, i + 1 < layers_ ? i + 1 : 0);
   }
 
-  static std::string shape_of(const FusedStage& stage, std::string_view area) {
+  static std::string shape_of(const FusedStage& stage, std::string_view area, Index out) {
     return fmt::format("{} + {}, {}, {}, {}, {}, {}", area, stage.matrix, stage.pitch,
-                       stage.layer.inputs, stage.layer.outputs, stage.in, stage.out);
+                       stage.layer.inputs, stage.layer.outputs, stage.in, out);
   }
 
   std::string forward() {
@@ -131,12 +164,16 @@ class FusedWriter {
         "trains) {\n";
     for (Index i = 0; i < std::ssize(layout_.stages); ++i) {
       const FusedStage& stage = layout_.stages[i];
-      const Index block = std::ranges::min(kBlockSides, {}, [&](Index side) {
-        return time_of(ceil_div(stage.layer.outputs, side) * layout_.tile / 4, side, 4);
-      });
+      std::string shape = shape_of(stage, "WEIGHTS", stage.out);
+      if (!layout_.cores) {
+        shape += fmt::format(", {}", std::ranges::min(kBlockSides, {}, [&](Index side) {
+                               return time_of(
+                                   ceil_div(stage.layer.outputs, side) * layout_.tile / 4, side, 4);
+                             }));
+      }
       text += fmt::format(
-          "  forward(THREAD, memory, rows, dropping, {}, {}, {}, {});\n  BARRIER();\n",
-          shape_of(stage, "WEIGHTS"), block, !stage.has_bias, activation_of(i, "trains"));
+          "  forward(THREAD, memory, rows, dropping, {}, {}, {});\n  SLICE_BARRIER();\n", shape,
+          !stage.has_bias, activation_of(i, "trains"));
     }
     return text + "}\n";
   }
@@ -175,19 +212,36 @@ class FusedWriter {
       }
     }
     return fmt::format("  find_gradient(THREAD, memory, rows, adds, {}, {}, {}, {});\n",
-                       shape_of(stage, "GRADIENT"), best[1], best[2], stage.has_bias);
+                       shape_of(stage, "GRADIENT", stage.delta), best[1], best[2], stage.has_bias);
   }
 
   std::string backward() {
     std::string text =
         "FUNCTION void run_backward(LOCAL float* memory, int rows, struct Dropping dropping, bool "
         "adds) {\n";
-    if (arch_.skip) text += gradient_of(layout_.stages.back());
+    if (arch_.skip && !layout_.cores) text += gradient_of(layout_.stages.back());
     for (Index i = layers_ - 1; i >= 0; --i) {
-      text += gradient_of(layout_.stages[i]) + "  BARRIER();\n";
+      const FusedStage& stage = layout_.stages[i];
+      if (!layout_.cores) text += gradient_of(stage) + "  BARRIER();\n";
       if (i == 0) break;
-      text += fmt::format("  backward(THREAD, memory, rows, dropping, {}, {});\n  BARRIER();\n",
-                          shape_of(layout_.stages[i], "WEIGHTS"), activation_of(i - 1, "true"));
+      text += fmt::format("  backward(THREAD, memory, rows, dropping, {}, {}, {});\n",
+                          shape_of(stage, "WEIGHTS", stage.delta), layout_.stages[i - 1].delta,
+                          activation_of(i - 1, "true"));
+      if (i > 1 || !layout_.cores) text += "  SLICE_BARRIER();\n";
+    }
+    if (layout_.cores) text += "  BARRIER();\n  find_gradients(THREAD, memory, rows, adds);\n";
+    return text + "}\n";
+  }
+
+  [[nodiscard]] std::string blocks() const {
+    std::string text = "FUNCTION struct Block block_at(int block) {\n";
+    for (const FusedStage& stage : layout_.stages) {
+      const LayerConfig& layer = stage.layer;
+      if (&stage != &layout_.stages.back())
+        text += fmt::format("  if (block < {})", stage.end / kBlockFloats);
+      text += fmt::format("  return block_of_matrix(block - {}, {}, {}, {}, {}, {}, {}, {});\n",
+                          stage.matrix / kBlockFloats, stage.pitch, layer.inputs, layer.outputs,
+                          stage.in, stage.delta, layer.offset, stage.has_bias);
     }
     return text + "}\n";
   }
@@ -196,9 +250,9 @@ class FusedWriter {
     std::string text = "STAGE int place_of(int at) {\n";
     for (const FusedStage& stage : layout_.stages) {
       const LayerConfig& layer = stage.layer;
-      text += fmt::format("  if (at < {}) return place_in_net(at - {}, {}, {}, {}, {}, {});\n",
-                          stage.matrix + layer.outputs * stage.pitch, stage.matrix, stage.pitch,
-                          layer.inputs, layer.outputs, layer.offset, stage.has_bias);
+      text += fmt::format("  if (at < {}) return place_in_matrix(at - {}, {}, {}, {}, {}, {});\n",
+                          stage.end, stage.matrix, stage.pitch, layer.inputs, layer.outputs,
+                          layer.offset, stage.has_bias);
     }
     return text + "  return NOWHERE;\n}\n";
   }
@@ -219,13 +273,14 @@ bool can_fuse(const Architecture& arch) {
 
 }  // namespace
 
-std::optional<std::string> fused_source(const Architecture& arch, Index local_bytes) {
+std::optional<std::string> fused_source(const Architecture& arch, Index local_bytes,
+                                        TensorCores tensor_cores, const std::string& beside) {
   if (!can_fuse(arch)) return std::nullopt;
   for (const Index tile : {64, 32, 16}) {
-    FusedLayout layout(arch, tile);
-    if (layout.bytes() <= local_bytes) return FusedWriter(arch, std::move(layout)).source();
+    FusedLayout layout(arch, tile, tensor_cores);
+    if (layout.bytes() <= local_bytes) return FusedWriter(arch, std::move(layout)).source(beside);
   }
-  return std::nullopt;
+  return tensor_cores ? fused_source(arch, local_bytes, {}, beside) : std::nullopt;
 }
 
 }  // namespace shoal

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/gpu/nets/gpu_weights.h"
+#include "backend/gpu/nets/tensor_check.h"
 #include "nn/steps.h"
 
 namespace shoal {
@@ -91,8 +92,11 @@ class GpuSession final : public TrainSession {
 
 }  // namespace
 
-GpuDevice::GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool)
-    : batcher_(std::make_unique<LaunchBatcher>(std::move(gpu), limits, pool)) {}
+GpuDevice::GpuDevice(std::shared_ptr<Gpu> gpu, GpuLimits limits, FiberPool& pool)
+    : warning_(limits.tensor_cores ? check_tensor_cores(*gpu, *limits.tensor_cores) : "") {
+  if (!warning_.empty()) limits.tensor_cores.reset();
+  batcher_ = std::make_unique<LaunchBatcher>(std::move(gpu), limits, pool);
+}
 
 GpuDevice::~GpuDevice() = default;
 
@@ -102,6 +106,10 @@ const GpuInfo& GpuDevice::info() const {
 
 int GpuDevice::width() const {
   return static_cast<int>(std::clamp<Index>(12 * info().units, 32, 2048));
+}
+
+TensorCores GpuDevice::tensor_cores() const {
+  return batcher_->stores().limits.tensor_cores;
 }
 
 std::string GpuDevice::name() const {

@@ -14,12 +14,16 @@ class LaunchBatcher;
 /// `pool` has in flight share their launches.
 class GpuDevice final : public Device {
  public:
-  GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
+  /// It leaves out tensor cores that fail their check, which may take seconds to compile.
+  GpuDevice(std::shared_ptr<Gpu> gpu, GpuLimits limits, FiberPool& pool);
   ~GpuDevice() override;
 
   [[nodiscard]] const GpuInfo& info() const;
   /// How many nets in flight keep it busy.
   [[nodiscard]] int width() const;
+  [[nodiscard]] TensorCores tensor_cores() const;
+  /// Why it does not use its tensor cores; empty if it does, or has none.
+  [[nodiscard]] const std::string& warning() const { return warning_; }
 
   [[nodiscard]] std::string name() const override;
   std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
@@ -38,6 +42,7 @@ class GpuDevice final : public Device {
   std::shared_ptr<const void> hold(const Architecture& arch, const RowSource& rows) override;
 
  private:
+  std::string warning_;
   std::unique_ptr<LaunchBatcher> batcher_;
 };
 

@@ -19,7 +19,7 @@ void gpu_curvature(const Stores& stores, const Architecture& arch,
   constexpr Index kSummedRows = 8 * kTileRows;  // Longer sums continue in double.
   const Index count = request.rows.size();
   const Index tile_rows = std::min(kTileRows, count);
-  const GpuOps ops(stores.gpu, Formulas(arch));
+  const GpuOps ops(stores.gpu, Formulas(arch), stores.limits.tensor_cores);
   Network network(ops, arch, 1, tile_rows);
   Curvature curvature(ops, network, tile_rows);
   Scratch<float> weights(*stores.gpu);

@@ -3,19 +3,21 @@
 #include <algorithm>
 
 #include "backend/gpu/gpu.h"
+#include "backend/precision.h"
 
 namespace shoal {
 
-/// How much of a GPU a job takes. No limit but `local_bytes` shows in any result.
+/// How much of a GPU a job takes. Only `local_bytes` and `tensor_cores` show in any result.
 struct GpuLimits {
   /// The shares leave room for a buffer that grows to lie beside its old self.
-  explicit GpuLimits(const GpuInfo& info)
+  explicit GpuLimits(const GpuInfo& info, Precision precision = Precision::exact)
       : held_rows(floats(info, 0.3)),
         states(floats(info, 0.25)),
         scratch(std::min(floats(info, 0.04), Index{1} << 28)),
         streamed_rows(std::min(scratch, Index{1} << 23)),
         // A CPU claims its whole cache.
-        local_bytes(std::min<Index>(info.local_memory, 227 << 10)) {}
+        local_bytes(std::min<Index>(info.local_memory, 227 << 10)),
+        tensor_cores(info.has_tensor_cores ? TensorCores(precision) : std::nullopt) {}
 
   // In floats:
   Index held_rows;
@@ -24,6 +26,7 @@ struct GpuLimits {
   Index streamed_rows;  ///< and their rows.
 
   Index local_bytes;
+  TensorCores tensor_cores;
   double launch_seconds = 0.05;
 
  private:

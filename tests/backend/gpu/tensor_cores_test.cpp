@@ -215,7 +215,7 @@ TEST(Staged, FaultyTensorCoresGiveWayToThePlainKernelsWithAWarning) {
 class ReferenceWorkloadsOnTensorCores : public testing::TestWithParam<int> {};
 INSTANTIATE_TEST_SUITE_P(, ReferenceWorkloadsOnTensorCores, testing::Values(80, 90));
 
-/// The fleet's net, the default one, and the largest of a table's blend.
+/// The fleet's net, the default one, and one of a table's blend.
 TEST_P(ReferenceWorkloadsOnTensorCores, HaveNoSpills) {
   if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
   const Index local_bytes = GetParam() == 80 ? 163 << 10 : 227 << 10;

@@ -85,6 +85,13 @@ Index Architecture::loss_sums() const {
   return count;
 }
 
+Index Architecture::equal_heads(Index first) const {
+  const Head& head = heads[first];
+  if (head.own_sums() > 0 || head.loss == Loss::mixture) return 1;
+  const auto from = heads.begin() + first;
+  return std::find_if(from, heads.end(), [&](const Head& next) { return next != head; }) - from;
+}
+
 double Architecture::mean_loss(std::span<const double> sums, Index rows) const {
   double loss = sums.front() / static_cast<double>(rows * targets());
   for (sums = sums.subspan(1); !sums.empty(); sums = sums.subspan(3))

@@ -135,6 +135,9 @@ struct Architecture {
   [[nodiscard]] Index units() const;
   /// The sums over rows from which the loss follows: a shared one, then each head's own.
   [[nodiscard]] Index loss_sums() const;
+  /// How many heads from `first` on can be taken in one pass: those like it, with no sums of their
+  /// own.
+  [[nodiscard]] Index equal_heads(Index first) const;
   /// The mean over `rows` rows and the targets.
   [[nodiscard]] double mean_loss(std::span<const double> sums, Index rows) const;
   /// The multiply-adds that the outputs for one row need; with a reach, for one step.

@@ -191,22 +191,26 @@ class TargetOps final : public CpuOps {
   SHOAL_FLATTEN void loss(const Extent& extent, const Head& head, const Tile& outputs,
                           const Truth& truth, const Tile& delta,
                           std::span<double> sums) const override {
+    const Extent one = extent.with_units(head.outputs);
     for (Index net = 0; net < extent.nets; ++net) {
-      const Truth own{truth.targets.of_net(net), truth.weights.of_net(net), truth.scale};
-      const Tile answers = outputs.of_net(net);
-      if (head.loss == Loss::sharpe) {
-        const auto added = return_sums(extent.rows, answers, own);
-        for (Index i = 0; i < std::ssize(added); ++i) sums[i * extent.nets + net] += added[i];
-      } else if (head.loss == Loss::mixture) {
-        sums[net] += mixture_loss(extent, answers, own, delta.of_net(net));
-      } else if (head.outputs > 1) {
-        sums[net] += head.loss == Loss::error_rate
-                         ? wrong_classes(extent, answers, own)
-                         : softmax_loss(extent, answers, own, delta.of_net(net));
-      } else {
-        formula::with_formula(head, [&](auto loss) HWY_ATTR {
-          sums[net] += pointwise_loss(loss, extent.rows, answers, own, delta.of_net(net));
-        });
+      for (Index unit = 0, target = 0; unit < extent.units; unit += head.outputs, ++target) {
+        const Truth own{truth.targets.of_net(net).from_unit(target), truth.weights.of_net(net),
+                        truth.scale};
+        const Tile answers = outputs.of_net(net).from_unit(unit);
+        const Tile deltas = delta.of_net(net).from_unit(unit);
+        if (head.loss == Loss::sharpe) {
+          const auto added = return_sums(extent.rows, answers, own);
+          for (Index i = 0; i < std::ssize(added); ++i) sums[i * extent.nets + net] += added[i];
+        } else if (head.loss == Loss::mixture) {
+          sums[net] += mixture_loss(one, answers, own, deltas);
+        } else if (head.outputs > 1) {
+          sums[net] += head.loss == Loss::error_rate ? wrong_classes(one, answers, own)
+                                                     : softmax_loss(one, answers, own, deltas);
+        } else {
+          formula::with_formula(head, [&](auto loss) HWY_ATTR {
+            sums[net] += pointwise_loss(loss, extent.rows, answers, own, deltas);
+          });
+        }
       }
     }
   }

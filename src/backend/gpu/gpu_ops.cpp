@@ -177,8 +177,9 @@ void GpuOps::loss(const Extent& extent, const Head& head, const Tile& outputs, c
   constexpr Index kShareRows = 4096;
   const Index count = ceil_div(extent.rows, kShareRows);
   const auto launch = [&](bool adds, const Tile& to) {
-    run("loss", count, extent, as_int(kShareRows), loss_kind(head), formulas_.number(head), outputs,
-        truth.targets, truth.weights, truth.scale, delta, std::int32_t{adds}, to);
+    run("loss", count, extent, as_int(kShareRows), as_int(head.outputs), loss_kind(head),
+        formulas_.number(head), outputs, truth.targets, truth.weights, truth.scale, delta,
+        std::int32_t{adds}, to);
   };
   const Tile totals{reinterpret_cast<float*>(sums.data()), 2 * extent.nets, 2};
   if (count <= 1) return launch(true, totals);

@@ -80,13 +80,15 @@ const Tile& Network::run(const Pass& pass, float scale, std::span<double> sums) 
   const Tile& outputs = forward(pass);
   std::span<double> own_sums = sums.subspan(pass.nets);
   Index unit = 0;
-  for (Index target = 0; target < arch_.targets(); ++target) {
+  for (Index target = 0; target < arch_.targets();) {
     const Head& head = arch_.heads[target];
-    ops_.loss({pass.nets, head.outputs, pass.rows}, head, outputs.from_unit(unit),
+    const Index count = arch_.equal_heads(target);
+    ops_.loss({pass.nets, count * head.outputs, pass.rows}, head, outputs.from_unit(unit),
               truth(target, scale), output_delta_.tile.from_unit(unit),
               head.own_sums() > 0 ? own_sums : sums);
     own_sums = own_sums.subspan(head.own_sums() * pass.nets);
-    unit += head.outputs;
+    unit += count * head.outputs;
+    target += count;
   }
   if (pass.gradient != nullptr) backward(pass);
   return outputs;

@@ -208,7 +208,9 @@ class Ops {
 
   /// Adds each net's weighted loss to `sums`, and writes its scaled gradient, if it has one, to
   /// `delta`. A head with sums of its own adds to those, as sums x nets. They are in the
-  /// device's memory, and a GPU keeps a float at the start of each.
+  /// device's memory, and a GPU keeps a float at the start of each. The extent may have the units
+  /// of several such heads, if Architecture::equal_heads() allows; their targets are then
+  /// neighbours.
   virtual void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                     const Tile& delta, std::span<double> sums) const = 0;
 

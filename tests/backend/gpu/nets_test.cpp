@@ -82,6 +82,37 @@ TEST_P(GpuNets, LayersOfWidthsOnEitherSideOfEveryBlockAgree) {
         << size;
 }
 
+TEST_P(GpuNets, NetsOfNearlyAsManyInputsShareAKernel) {
+  GpuDevice& own = device(Path::fused);
+  const auto with_inputs = [](Index inputs) {
+    Problem problem(inputs, "5:tanh", {Head{}, Head{}}, 21);
+    problem.add_skip();
+    problem.arch.held = {1};
+    return problem;
+  };
+  const auto source_of = [&](Index inputs) {
+    return fused_source(with_inputs(inputs).arch, limits(Path::fused).local_bytes).value();
+  };
+  for (const Index inputs : {33, 34, 39, 47, 48}) {
+    EXPECT_TRUE(source_of(inputs) == source_of(48)) << inputs;
+    EXPECT_TRUE(agrees(own, with_inputs(inputs))) << inputs;
+    EXPECT_TRUE(trains_as_the_cpu(own, with_inputs(inputs),
+                                  {.epochs = 2, .batch = 10, .rate = 0.01F, .epsilon = 1e-4F}));
+  }
+  EXPECT_FALSE(source_of(49) == source_of(48));
+}
+
+TEST_P(GpuNets, WeightsThatChangeBetweenCallsAreSentAgain) {
+  GpuDevice& own = device(Path::fused);
+  const Problem problem = plain(9);
+  std::vector<float> weights = problem.floats();
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_NEAR(own.evaluate(problem.arch, weights, problem.source(), {}).front(),
+                cpu.evaluate(problem.arch, weights, problem.source(), {}).front(), 1e-5);
+    for (float& weight : weights) weight *= 2;
+  }
+}
+
 TEST_P(GpuNets, AWideFusedNetAgreesInItsShortestTile) {
   const Problem problem(33, "65:tanh,1:tanh,31:relu,16:tanh,63:tanh", {Head{}}, 50);
   GpuLimits own = limits(Path::fused);

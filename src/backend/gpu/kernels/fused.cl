@@ -1,10 +1,9 @@
 // The kernels that keep a net in local memory, a work-group for each net or part. They call
 // run_forward(), run_heads() and run_backward(), which are generated for the net, and which multiply
-// by fused_layers.cl or fused_tensor_layers.cl. place_of() finds a float of WEIGHTS in the host's order.
+// by fused_layers.cl or fused_tensor_layers.cl.
 //
 // Local memory holds the units, then SHARES (a float for each thread, and their sums), then WEIGHTS
-// and GRADIENT, which are PADDED floats each, and for tensor cores the deltas. SIZE is the net's
-// weights as the host pads them.
+// and GRADIENT, which are PADDED floats each, and for tensor cores the deltas.
 
 // For each float of the weights that is this thread's. There are at most OWN.
 #define OWN ((PADDED + THREADS - 1) / THREADS)
@@ -20,17 +19,34 @@
 #define UNROLL_OWN
 #endif
 
-STAGE void load_weights(int thread, LOCAL float* memory, GLOBAL const float* weights, bool trains) {
+// Where a float of WEIGHTS lies among the host's, which has none for the spare inputs; or NOWHERE.
+// Those inputs end each row of the first matrix, and of the one at SKIP.
+FUNCTION int place_of(int at, int spare) {
+  const int place = padded_place_of(at);
+  if (place == NOWHERE) return NOWHERE;
+  if (place >= FIRST_UNITS * INPUTS && place < SKIP) return place - FIRST_UNITS * spare;
+  const int in_rows = place < SKIP ? place : place - SKIP + FIRST_UNITS * INPUTS;
+  return in_rows % INPUTS < INPUTS - spare ? place - in_rows / INPUTS * spare : NOWHERE;
+}
+
+// The net's weights, as the host pads them.
+FUNCTION int size_of(int spare) {
+  const int weights = SKIP + SKIP_UNITS * INPUTS - (FIRST_UNITS + SKIP_UNITS) * spare;
+  return (weights + VECTOR_PAD - 1) / VECTOR_PAD * VECTOR_PAD;
+}
+
+STAGE void load_weights(int thread, LOCAL float* memory, GLOBAL const float* weights, int spare, bool trains) {
+  for (int at = (INPUTS - spare) * PITCH + thread; at < INPUTS * PITCH; at += THREADS) memory[at] = 0;
   FOR_OWN(thread, i, at) {
-    const int place = place_of(at);
+    const int place = place_of(at, spare);
     memory[WEIGHTS + at] = place == NOWHERE ? 0.0f : weights[place];
     if (trains) memory[GRADIENT + at] = 0;
   }
 }
 
-FUNCTION bool is_movable(GLOBAL const float* movable, int at) {
+FUNCTION bool is_movable(GLOBAL const float* movable, int at, int spare) {
   if (!HOLDS_WEIGHTS) return true;
-  const int place = place_of(at);
+  const int place = place_of(at, spare);
   return place != NOWHERE && movable[place] != 0;
 }
 
@@ -61,13 +77,13 @@ FUNCTION float backprop(LOCAL float* memory, GLOBAL const struct Part* part, i64
 // With the slots on chip, bit i of `penalized` says whether the L1 penalty acts on own float i.
 STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rule rule, struct Step step,
                          float scale, GLOBAL const float* movable, float* slots0, float* slots1,
-                         u64 penalized, GLOBAL float* state) {
+                         u64 penalized, GLOBAL float* state, int spare) {
   UNROLL_OWN FOR_OWN(thread, i, at) {
-    const int place = SLOTS_ON_CHIP ? i : place_of(at);
-    if (place == NOWHERE || !is_movable(movable, at)) continue;
+    const int place = SLOTS_ON_CHIP ? i : place_of(at, spare);
+    if (place == NOWHERE || !is_movable(movable, at, spare)) continue;
     float weight = memory[WEIGHTS + at];
-    float slot0 = SLOTS_ON_CHIP ? slots0[place] : state[SIZE + place];
-    float slot1 = SLOTS_ON_CHIP ? slots1[place] : state[2 * SIZE + place];
+    float slot0 = SLOTS_ON_CHIP ? slots0[place] : state[size_of(spare) + place];
+    float slot1 = SLOTS_ON_CHIP ? slots1[place] : state[2 * size_of(spare) + place];
     apply_rule(optimizer, rule, step, memory[GRADIENT + at] * scale, &weight, &slot0, &slot1);
     if (step.l1_step > 0 && (SLOTS_ON_CHIP ? (penalized >> i & 1) != 0 : place < rule.l1_weights))
       weight = soft_threshold(weight, step.l1_step);
@@ -76,8 +92,8 @@ STAGE void update_own(int thread, int optimizer, LOCAL float* memory, struct Rul
       slots0[place] = slot0;
       slots1[place] = slot1;
     } else {
-      state[SIZE + place] = slot0;
-      state[2 * SIZE + place] = slot1;
+      state[size_of(spare) + place] = slot0;
+      state[2 * size_of(spare) + place] = slot1;
     }
   }
 }
@@ -88,14 +104,15 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
   LOCAL_MEMORY(train, float, memory);
   GLOBAL const struct StepLaunch* own = launches + GROUP_X;
   GLOBAL float* state = states + own->part.weights;
-  load_weights(THREAD, memory, state, true);
+  const int spare = spare_inputs(&own->part);
+  load_weights(THREAD, memory, state, spare, true);
   float slots0[SLOTS_ON_CHIP ? OWN : 1], slots1[SLOTS_ON_CHIP ? OWN : 1];
   u64 penalized = 0;
 #if SLOTS_ON_CHIP
   UNROLL FOR_OWN(THREAD, i, at) {
-    const int place = place_of(at);
-    slots0[i] = place == NOWHERE ? 0.0f : state[SIZE + place];
-    slots1[i] = place == NOWHERE ? 0.0f : state[2 * SIZE + place];
+    const int place = place_of(at, spare);
+    slots0[i] = place == NOWHERE ? 0.0f : state[size_of(spare) + place];
+    slots1[i] = place == NOWHERE ? 0.0f : state[2 * size_of(spare) + place];
     if (place < own->rule.l1_weights) penalized |= (u64)1 << i;
   }
 #endif
@@ -116,7 +133,7 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
     if (rule.clip > 0) {
       float squares = 0;
       FOR_OWN(THREAD, i, at) {
-        const float scaled = is_movable(movable, at) ? memory[GRADIENT + at] * scale : 0.0f;
+        const float scaled = is_movable(movable, at, spare) ? memory[GRADIENT + at] * scale : 0.0f;
         squares = fma(scaled, scaled, squares);
       }
       memory[SHARES + THREAD] = squares;
@@ -131,20 +148,20 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
     // The next step's first barrier comes before anything reads the weights.
 #define UPDATE_BY(name)                         \
   if (goes_on && own->optimizer == RULE_##name) \
-  update_own(THREAD, RULE_##name, memory, rule, step, scale, movable, slots0, slots1, penalized, state)
+  update_own(THREAD, RULE_##name, memory, rule, step, scale, movable, slots0, slots1, penalized, state, spare)
     UPDATE_BY(adam);
     UPDATE_BY(sgd);
     UPDATE_BY(rprop);
   } while (goes_on && ++taken < own->count);
 
   UNROLL_OWN FOR_OWN(THREAD, i, at) {
-    const int place = place_of(at);
+    const int place = place_of(at, spare);
     if (place == NOWHERE) continue;
     state[place] = memory[WEIGHTS + at];
     if (!(fabs(memory[WEIGHTS + at]) < UNSOUND)) results[own->results] = 1;
 #if SLOTS_ON_CHIP
-    state[SIZE + place] = slots0[i];
-    state[2 * SIZE + place] = slots1[i];
+    state[size_of(spare) + place] = slots0[i];
+    state[2 * size_of(spare) + place] = slots1[i];
 #endif
   }
 }
@@ -155,13 +172,14 @@ KERNEL(differentiate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const flo
                                float dropout, GLOBAL float* gradients, GLOBAL float* sums) {
   LOCAL_MEMORY(differentiate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
-  load_weights(THREAD, memory, states + part->weights, true);
+  const int spare = spare_inputs(part);
+  load_weights(THREAD, memory, states + part->weights, spare, true);
   const float loss =
       backprop(memory, part, part->first, part->rows, held, streamed, dropout, part->dropout_key);
   if (THREAD == 0) sums[2 * GROUP_X] = loss;
   FOR_OWN(THREAD, i, at) {
-    const int place = place_of(at);
-    if (place != NOWHERE) gradients[(i64)GROUP_X * SIZE + place] = memory[GRADIENT + at];
+    const int place = place_of(at, spare);
+    if (place != NOWHERE) gradients[(i64)GROUP_X * size_of(spare) + place] = memory[GRADIENT + at];
   }
 }
 
@@ -171,7 +189,8 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
                           GLOBAL float* outputs, i64 stride, GLOBAL float* sums) {
   LOCAL_MEMORY(evaluate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
-  load_weights(THREAD, memory, states + part->weights, false);
+  const int spare = spare_inputs(part);
+  load_weights(THREAD, memory, states + part->weights, spare, false);
   if (TENSOR_PASSES) BARRIER();
   const struct Dropping none = {0.0f, 0, 0};
   float own[SUMS];

@@ -77,18 +77,29 @@ FUNCTION int padded_rows(int rows) {
   return (rows + ROW_PAD - 1) / ROW_PAD * ROW_PAD;
 }
 
+// The kernel's net may have more INPUTS than the part's. The spare ones and their weights stay 0.
+FUNCTION int spare_inputs(GLOBAL const struct Part* part) {
+  return INPUTS + TARGETS + 1 - part->fields;
+}
+
 STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
                         GLOBAL const float* held, GLOBAL const float* streamed) {
   // Each row has the same number of threads, and at least one.
   const int lanes = THREADS > TILE ? THREADS / TILE : 1;
+  const int fields = part->fields, spare = spare_inputs(part);
   FOR_ITEMS(thread, lanes, item) {
     const int row = row_of(thread, item);
     if (row >= padded_rows(rows)) return;
-    GLOBAL const float4* record = record_at(part, first + LESSER(row, rows - 1), FIELDS, held, streamed);
-    for (int field = item / SLICE * 4; field < FIELDS; field += lanes * 4) {
+    GLOBAL const float4* record =
+        record_at(part, first + LESSER(row, rows - 1), (fields + 3) / 4 * 4, held, streamed);
+    for (int field = item / SLICE * 4; field < INPUTS + TARGETS + 1; field += lanes * 4) {
+      if (field >= fields) continue;
       float values[4];
       unpack4(record[field / 4], values);
-      UNROLL for (int i = 0; i < 4; ++i) memory[(field + i) * PITCH + row] = row < rows ? values[i] : 0.0f;
+      UNROLL for (int i = 0; i < 4; ++i) {
+        const int unit = field + i + (field + i < INPUTS - spare ? 0 : spare);
+        if (field + i < fields) memory[unit * PITCH + row] = row < rows ? values[i] : 0.0f;
+      }
     }
   }
 }

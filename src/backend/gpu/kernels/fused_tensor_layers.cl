@@ -130,7 +130,7 @@ FUNCTION int place_in_block(struct Block block, int unit, int input) {
                       block.has_bias);
 }
 
-FUNCTION int place_of(int at) {
+FUNCTION int padded_place_of(int at) {
   if (at / 128 >= BLOCKS) return NOWHERE;
   const int half = at / 32 % 2, rest = (at % 32) ^ (half * 5);
   return place_in_block(block_at(at / 128), at / 64 % 2 * 8 + rest / 4, half * 4 + rest % 4);

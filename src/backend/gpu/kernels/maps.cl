@@ -84,7 +84,8 @@ KERNEL(root_weights, 256)(int units, int rows, int chosen, GLOBAL const float* t
 
 // A group for each `share` of a net's rows. It sets or adds to its one or three sums.
 #define LOCAL_BYTES_loss 3072
-KERNEL(loss, 256)(int units, int rows, int share, int kind, int number, GLOBAL const float* outputs,
+KERNEL(loss, 256)(int units, int rows, int share, int head_units, int kind, int number,
+                  GLOBAL const float* outputs,
                   i64 outputs_stride, i64 outputs_net, GLOBAL const float* targets,
                   i64 targets_stride, i64 targets_net, GLOBAL const float* weights,
                   i64 weights_stride, i64 weights_net, float scale, GLOBAL float* delta,
@@ -93,15 +94,17 @@ KERNEL(loss, 256)(int units, int rows, int share, int kind, int number, GLOBAL c
   LOCAL_MEMORY(loss, float, shares);
   const int threads = THREADS_OF(256);
   float own[3] = {0, 0, 0};
-  const int first = GROUP_X * share, end = first + LESSER(share, rows - first);
-  for (int row = first + THREAD; row < end; row += threads) {
+  const int first = GROUP_X * share, count_of_rows = LESSER(share, rows - first);
+  for (i64 item = THREAD; item < (i64)count_of_rows * (units / head_units); item += threads) {
+    const int head = (int)(item / count_of_rows), row = first + (int)(item % count_of_rows);
+    const int unit = head * head_units;
     if (kind == LOSS_MIXTURE) {
       mixture_loss(units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row), delta_stride,
                    AT(targets, 0, row), targets_stride, *AT(weights, 0, row), scale, own);
       continue;
     }
-    row_loss(kind, number, units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row),
-             delta_stride, *AT(targets, 0, row), *AT(weights, 0, row), scale, own);
+    row_loss(kind, number, head_units, AT(outputs, unit, row), outputs_stride, AT(delta, unit, row),
+             delta_stride, *AT(targets, head, row), *AT(weights, 0, row), scale, own);
   }
   UNROLL for (int i = 0; i < 3; ++i) shares[i * threads + THREAD] = own[i];
   BARRIER();

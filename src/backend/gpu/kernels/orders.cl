@@ -11,6 +11,7 @@ struct Part {
   u32 epoch;
   int low_bits;  // Of the Permutation that the seed and the epoch give, or -1 for none.
   int rows;
+  int fields;  // Of a record, without its padding.
   int streamed;
   u32 dropout_key;
 };

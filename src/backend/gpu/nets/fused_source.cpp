@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "backend/gpu/nets/orders.h"
 #include "backend/gpu/tensor_source.h"
@@ -41,7 +42,7 @@ struct FusedLayout {
   FusedLayout(const Architecture& arch, Index tile, TensorCores cores)
       : tile(tile), pitch(tile + 4), cores(cores) {
     Index widest = 0;
-    Index in = take_units(round_up(arch.fields(), 4));
+    Index in = take_units(arch.fields());
     for (const LayerConfig& layer : arch.layers) {
       // The loss overwrites the last layer's outputs before their derivative is needed.
       const bool keeps = &layer == &arch.layers.back() ? layer.activation.kind != Activation::linear
@@ -119,7 +120,10 @@ class FusedWriter {
     for (const auto& [name, value] : std::initializer_list<std::pair<const char*, Index>>{
              {"TILE", layout_.tile},
              {"PITCH", layout_.pitch},
-             {"FIELDS", round_up(arch_.fields(), 4)},
+             {"INPUTS", arch_.inputs()},
+             {"FIRST_UNITS", arch_.layers.front().outputs},
+             {"SKIP", arch_.skip_offset()},
+             {"SKIP_UNITS", arch_.skip ? arch_.outputs() : 0},
              {"TARGETS", arch_.targets()},
              {"OUTPUTS", arch_.outputs()},
              {"ANSWERS", answers()},
@@ -129,7 +133,7 @@ class FusedWriter {
              {"GRADIENT", layout_.gradient},
              {"PADDED", layout_.padded},
              {"BLOCKS", layout_.stages.back().end / kBlockFloats},
-             {"SIZE", arch_.padded_weights()},
+             {"VECTOR_PAD", kVectorPad},
              {"HOLDS_WEIGHTS", arch_.held.empty() ? 0 : 1},
              {"LOCAL_BYTES_train", layout_.bytes()},
              {"LOCAL_BYTES_differentiate", layout_.bytes()},
@@ -186,8 +190,7 @@ class FusedWriter {
     Index own_sums = 1;
     for (Index first = 0, end = 0; first < arch_.targets(); first = end) {
       const Head& head = arch_.heads[first];
-      ++end;
-      while (end < arch_.targets() && arch_.heads[end] == head && head.own_sums() == 0) ++end;
+      end += arch_.equal_heads(first);
       text += fmt::format(
           "  head_loss(THREAD, memory, rows, {}, {}, {}, {}, {}, {}, {}, trains ? {} : NOWHERE, "
           "sums + {});\n",
@@ -247,7 +250,7 @@ class FusedWriter {
   }
 
   [[nodiscard]] std::string places() const {
-    std::string text = "STAGE int place_of(int at) {\n";
+    std::string text = "STAGE int padded_place_of(int at) {\n";
     for (const FusedStage& stage : layout_.stages) {
       const LayerConfig& layer = stage.layer;
       text += fmt::format("  if (at < {}) return place_in_matrix(at - {}, {}, {}, {}, {}, {});\n",
@@ -271,14 +274,26 @@ bool can_fuse(const Architecture& arch) {
          arch.loss_sums() <= kMostSums && std::ranges::none_of(arch.layers, joins_units);
 }
 
+/// The same net with 8, 16, 24, 32, 48, 64, 96 ... inputs. Nets that then are equal share kernels.
+Architecture with_spare_inputs(Architecture arch) {
+  const auto step = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(arch.inputs())) / 2);
+  LayerConfig& first = arch.layers.front();
+  const Index end = first.end();
+  first.inputs = round_up(first.inputs, std::max<Index>(8, step));
+  for (LayerConfig& later : std::span(arch.layers).subspan(1)) later.offset += first.end() - end;
+  return arch;
+}
+
 }  // namespace
 
 std::optional<std::string> fused_source(const Architecture& arch, Index local_bytes,
                                         TensorCores tensor_cores, const std::string& beside) {
   if (!can_fuse(arch)) return std::nullopt;
-  for (const Index tile : {64, 32, 16}) {
-    FusedLayout layout(arch, tile, tensor_cores);
-    if (layout.bytes() <= local_bytes) return FusedWriter(arch, std::move(layout)).source(beside);
+  for (const Architecture& own : {with_spare_inputs(arch), arch}) {
+    for (const Index tile : {64, 32, 16}) {
+      FusedLayout layout(own, tile, tensor_cores);
+      if (layout.bytes() <= local_bytes) return FusedWriter(own, std::move(layout)).source(beside);
+    }
   }
   return tensor_cores ? fused_source(arch, local_bytes, {}, beside) : std::nullopt;
 }

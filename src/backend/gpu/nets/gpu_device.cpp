@@ -120,7 +120,7 @@ std::vector<double> GpuDevice::evaluate(const Architecture& arch, std::span<cons
                                         RowRange rows, std::span<float> outputs) {
   if (weights.empty()) return {};
   const Client client(*batcher_, arch);
-  return batcher_->evaluate(client.kernels, {client.store.upload(weights),
+  return batcher_->evaluate(client.kernels, {client.store.share(weights),
                                              std::ssize(weights) / arch.weights(), rows, outputs});
 }
 

@@ -117,6 +117,7 @@ order::Part RowStore::part(const Sampler& sampler, Index first, Index rows) {
   order::Part part{};
   part.first = first;
   part.rows = static_cast<int>(rows);
+  part.fields = static_cast<int>(sampler.fields);
   part.size = sampler.source->size();
   part.low_bits = -1;
   if (const auto offset = held_at(key_of(*sampler.source))) {

@@ -59,6 +59,7 @@ Answers answers_of_kernels(Gpu& gpu, TensorCores cores) {
 
   order::StepLaunch launch{};
   launch.part.size = launch.part.rows = kRows;
+  launch.part.fields = static_cast<int>(arch.fields());
   launch.part.low_bits = -1;
   Scratch<order::Part> parts(gpu);
   Scratch<double> sums(gpu);

@@ -35,6 +35,23 @@ WeightRef WeightStore::upload(std::span<const float> values) {
   return to;
 }
 
+WeightRef WeightStore::share(std::span<const float> values) {
+  const std::pair key(values.data(), values.size());
+  const std::lock_guard lock(sharing_);
+  std::weak_ptr<Arena::Region>& known = shared_[key];
+  if (auto region = known.lock()) return {std::move(region)};
+  // The queue holds the region for longer, and by then other weights may lie at that address.
+  WeightRef own = upload(values);
+  std::shared_ptr<Arena::Region> region(own.region.get(), [this, key, own](Arena::Region*) mutable {
+    own = {};
+    const std::lock_guard erasing(sharing_);
+    if (const auto entry = shared_.find(key); entry != shared_.end() && entry->second.expired())
+      shared_.erase(entry);
+  });
+  known = region;
+  return {std::move(region)};
+}
+
 void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
                        const WeightRef& toward, float share) {
   const WeightRef& other = toward.region ? toward : from;

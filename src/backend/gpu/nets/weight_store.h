@@ -37,6 +37,9 @@ class WeightStore {
 
   // These queue their work.
   WeightRef upload(std::span<const float> values);
+  /// The same for weights that no one changes, here or there, while the result lives. All who
+  /// ask for the same ones meanwhile share one copy, as the series of a fleet do with its nets.
+  WeightRef share(std::span<const float> values);
   void move(const WeightRef& to, const WeightRef& from, Index count, const WeightRef& toward = {},
             float share = 0);
   /// `refs` are those that the updates read or write.
@@ -74,6 +77,9 @@ class WeightStore {
   Scratch<float> staged_;
   Scratch<order::Move> moves_;
   Scratch<order::ParticleStep> updates_;
+
+  std::mutex sharing_;  ///< For the next.
+  std::map<std::pair<const float*, std::size_t>, std::weak_ptr<Arena::Region>> shared_;
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.
   Queue queue_;

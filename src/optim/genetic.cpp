@@ -1,131 +1,77 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 
-#include "optim/candidates.h"
+#include "optim/breeding.h"
 #include "optim/methods.h"
-#include "optim/noise.h"
-#include "optim/ranks.h"
 
 namespace shoal {
 namespace {
 
-struct Individual {
-  std::vector<float> genes;
-  float sigma = 0;  ///< The size of its mutations, which is inherited and mutates too.
-
-  void serialize(Archive& archive) { archive(genes, sigma); }
-};
-
-/// The best of all so far breed, by tournament, blend crossover (BLX-0.5) and Gaussian mutation.
+/// A genetic search with its genes in the host's memory.
 class Genetic final : public Population {
  public:
   explicit Genetic(const SearchSetup& setup)
       : pool_(setup.pool),
-        seed_(setup.seed),
-        size_(setup.optim.population),
-        elite_(std::clamp<Index>(std::lround(setup.optim.solver.elite * static_cast<float>(size_)),
-                                 1, size_ - 1)),
-        drifts_(setup.space.losses_drift),
-        candidates_(setup.space, size_),
-        members_(drifts_ ? size_ : size_ + elite_, {std::vector<float>(candidates_.dimensions()),
-                                                    first_sigma(setup.optim, setup.space, 0.3F)}),
-        losses_(members_.size(), kInvalidLoss) {
+        breeding_(setup),
+        candidates_(setup.space, breeding_.size()),
+        genes_(std::ssize(breeding_.members()), candidates_.dimensions()) {
     breed();
-    std::ranges::fill(members_.front().genes, 0.0F);
-    candidates_.place(0, members_.front().genes);
+    std::ranges::fill(genes_of(0), 0.0F);
+    candidates_.place(0, genes_of(0));
   }
 
-  std::span<const float> ask() override { return candidates_.first(size_); }
+  std::span<const float> ask() override { return candidates_.first(breeding_.size()); }
 
   bool tell(std::span<const double> losses) override {
-    if (std::ranges::any_of(losses, [](double loss) { return std::isfinite(loss); })) {
-      std::ranges::copy(losses, losses_.begin());
-      select();
-    }
+    breeding_.select(losses);
     breed();
     return true;
   }
 
   /// As a child of the next generation.
   void adopt(std::span<const float> weights, double /*loss*/) override {
-    members_.front().genes = candidates_.point_of(weights);
-    candidates_.place(0, members_.front().genes);
+    std::ranges::copy(candidates_.point_of(weights), genes_of(0).begin());
+    candidates_.place(0, genes_of(0));
   }
 
   void serialize(Archive& archive) override {
-    archive(generation_, members_, losses_);
-    for (Index i = 0; archive.reads() && i < size_; ++i) candidates_.place(i, members_[i].genes);
+    breeding_.exchange(archive, genes_);
+    for (Index i = 0; archive.reads() && i < breeding_.size(); ++i)
+      candidates_.place(i, genes_of(i));
   }
 
  private:
-  [[nodiscard]] Index children() const { return std::ssize(members_) - elite_; }
-
-  /// A child wins a tie, so that the population can cross a plateau. If none wins at all, the
-  /// mutations were too large.
-  void select() {
-    std::vector<Individual> members;
-    std::vector<double> losses;
-    std::vector<Index> order = best_first(losses_);
-    const bool barren = std::ranges::min(std::span(order).first(elite_)) >= children();
-    std::ranges::reverse(order);
-    for (const Index i : order) {
-      members.push_back(std::move(members_[i]));
-      losses.push_back(losses_[i]);
-      if (barren) members.back().sigma /= 2;
-    }
-    members_ = std::move(members);
-    losses_ = std::move(losses);
-  }
+  std::span<float> genes_of(Index member) { return genes_[breeding_.members()[member].row]; }
 
   void breed() {
-    for_items(pool_, size_, candidates_.dimensions(), [&](Index i) {
-      if (i < children()) conceive(members_[i], Noise(seed_, generation_, i));
-      candidates_.place(i, members_[i].genes);
+    const Index generation = breeding_.next_generation();
+    for_items(pool_, breeding_.size(), candidates_.dimensions(), [&](Index i) {
+      if (i < breeding_.children()) conceive(i, Noise(breeding_.seed(), generation, i));
+      candidates_.place(i, genes_of(i));
     });
-    ++generation_;
   }
 
-  void conceive(Individual& child, Noise noise) const {
-    std::array<float, 5> dice{};
-    noise.uniform(dice);
-    const auto winner = [&](float a, float b) -> const Individual& {
-      return members_[children() + static_cast<Index>(static_cast<double>(std::max(a, b)) *
-                                                      static_cast<double>(elite_))];
-    };
-    const Individual& mother = winner(dice[0], dice[1]);
-    const Individual& father = winner(dice[2], dice[3]);
-    // Selection favours small mutations more than they deserve, so the change leans upwards.
-    const float change = std::exp(dice[4] - 0.4F);
-    const float sigma =
-        confine(std::sqrt(mother.sigma * father.sigma) * change, kLeastSigma, kMostSigma);
-    child.sigma = sigma;
+  void conceive(Index child, Noise noise) {
+    const Breeding::Parents parents = breeding_.mate(child, noise);
+    const std::span<const float> mother = genes_[parents.mother];
+    const std::span<const float> father = genes_[parents.father];
+    const float sigma = breeding_.members()[child].sigma;
+    const std::span<float> genes = genes_of(child);
 
-    constexpr Index kBlock = 256;
-    std::array<float, kBlock> shares;
-    noise.normal(child.genes);
-    for (Index first = 0; first < std::ssize(child.genes); first += kBlock) {
-      const Index count = std::min(kBlock, std::ssize(child.genes) - first);
+    std::array<float, Noise::kBlock> shares;
+    noise.normal(genes);
+    for (Index first = 0; first < std::ssize(genes); first += Noise::kBlock) {
+      const Index count = std::min(Noise::kBlock, std::ssize(genes) - first);
       noise.uniform(std::span(shares).first(count));
-      for (Index k = 0, i = first; k < count; ++k, ++i) {
-        const float blend =
-            mother.genes[i] + (2 * shares[k] - 0.5F) * (father.genes[i] - mother.genes[i]);
-        child.genes[i] = confine(blend + sigma * child.genes[i], -kFarthest, kFarthest);
-      }
+      for (Index k = 0, i = first; k < count; ++k, ++i)
+        genes[i] = Breeding::gene_of(mother[i], father[i], sigma, genes[i], shares[k]);
     }
   }
 
   ThreadPool& pool_;
-  std::uint64_t seed_;
-  Index size_;
-  Index elite_;
-  bool drifts_;
-  Index generation_ = 0;
+  Breeding breeding_;
   CandidateWeights candidates_;
-  /// The children, then the elite with its best last. The first size_ are the candidates, which
-  /// takes in the elite only when losses drift.
-  std::vector<Individual> members_;
-  std::vector<double> losses_;
+  Vectors genes_;
 };
 
 }  // namespace

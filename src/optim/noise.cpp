@@ -10,8 +10,7 @@
 namespace shoal {
 namespace {
 
-constexpr int kNormalBits = 12;
-using NormalTable = std::array<float, 1 << kNormalBits>;
+using NormalTable = std::array<float, 1 << Noise::kNormalBits>;
 
 /// The middles of equally likely slices of the normal distribution, stretched to a variance of 1.
 NormalTable normal_slices() {
@@ -43,7 +42,6 @@ Noise::Noise(std::uint64_t seed, Index generation, Index candidate) {
 
 template <class Convert>
 void Noise::fill(std::span<float> values, Convert convert) {
-  constexpr Index kBlock = 256;
   std::array<std::uint32_t, kBlock / 2> words;
   auto [a, b, c, d] = state_;
   for (Index first = 0; first < std::ssize(values); first += kBlock) {
@@ -75,9 +73,15 @@ void Noise::uniform(std::span<float> values) {
   });
 }
 
-void Noise::normal(std::span<float> values) {
+std::span<const float> Noise::normal_values() {
   static const NormalTable kSlices = normal_slices();
-  fill(values, [](std::uint32_t bits) { return kSlices[bits >> (16 - kNormalBits)]; });
+  return kSlices;
+}
+
+void Noise::normal(std::span<float> values) {
+  fill(values, [slices = normal_values().data()](std::uint32_t bits) {
+    return slices[bits >> (16 - kNormalBits)];
+  });
 }
 
 }  // namespace shoal

@@ -10,8 +10,17 @@ namespace shoal {
 
 /// Coarse random numbers in bulk, for one candidate of one generation. They depend only on the
 /// arguments: Philox seeds a vector of xoshiro128++ generators, which are many times quicker.
+/// A GPU draws the same numbers, in kernels/search.cl.
 class Noise {
  public:
+  /// Numbers are made so many at a time, so calls for whole blocks give what one call would.
+  static constexpr Index kBlock = 256;
+  static constexpr int kLanes = 4;
+  static constexpr int kNormalBits = 12;
+
+  /// The values that normal() chooses from.
+  static std::span<const float> normal_values();
+
   Noise(std::uint64_t seed, Index generation, Index candidate);
 
   /// In (0, 1), with 16 bits each.
@@ -20,8 +29,6 @@ class Noise {
   void normal(std::span<float> values);
 
  private:
-  static constexpr int kLanes = 4;
-
   template <class Convert>
   void fill(std::span<float> values, Convert convert);
 

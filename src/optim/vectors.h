@@ -20,6 +20,7 @@ class Vectors {
   [[nodiscard]] std::span<const float> first(Index count) const {
     return {values_.data(), count * size()};
   }
+  std::span<float> all() { return values_; }
   void serialize(auto& archive) { archive(values_); }
 
  private:

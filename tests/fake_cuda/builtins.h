@@ -55,6 +55,9 @@ template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> T abs(T x) { return x < 0 ? -x : x; }
 template <class A, class B> auto min(A a, B b) { return b < a || a != a ? b : a; }
 template <class A, class B> auto max(A a, B b) { return b > a || a != a ? b : a; }
+// The threads of a kernel take turns.
+inline void atomicAdd(int* to, int value) { *to += value; }
+inline void atomicMax(int* to, int value) { *to = max(*to, value); }
 // clang-format on
 
 template <class T>

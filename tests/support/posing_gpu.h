@@ -31,6 +31,7 @@ class PosingGpu final : public Gpu {
   void copy(void* to, const void* from, Index bytes) override { inner_->copy(to, from, bytes); }
   void zero(void* to, Index bytes) override { inner_->zero(to, bytes); }
   void wait() override { inner_->wait(); }
+  void repeatable(const std::function<void()>& queue) override { inner_->repeatable(queue); }
   [[nodiscard]] const Program& program(const std::string& source) override {
     return inner_->program(source);
   }

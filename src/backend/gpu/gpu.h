@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -93,6 +94,10 @@ class Gpu {
   virtual void copy(void* to, const void* from, Index bytes) = 0;
   virtual void zero(void* to, Index bytes) = 0;
   virtual void wait() = 0;
+
+  /// Calls `queue`, whose work is likely to come again with the same arguments but other uploads.
+  /// The device may start that work only when `queue` waits or returns, and replay it as a whole.
+  virtual void repeatable(const std::function<void()>& queue) { queue(); }
 
   /// `source` is in the dialect of kernels/prelude.cl. Each is built once, kept for the life of
   /// this object, and cached on disk.

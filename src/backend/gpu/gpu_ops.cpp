@@ -40,8 +40,8 @@ void upload_units(Gpu& gpu, Index units, const Tile& out, const Fill& fill) {
 
 }  // namespace
 
-GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas)
-    : gpu_(std::move(gpu)), formulas_(std::move(formulas)), masks_(*gpu_) {}
+GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas, ChunkTallies* tallies)
+    : gpu_(std::move(gpu)), tallies_(tallies), formulas_(std::move(formulas)), masks_(*gpu_) {}
 
 const Program& GpuOps::program() const {
   if (program_ == nullptr || formulas_built_ != formulas_.size()) {

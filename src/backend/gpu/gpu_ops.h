@@ -9,14 +9,18 @@
 
 namespace shoal {
 
+class ChunkTallies;
+
 /// The operations as kernels that take their sizes as arguments. Each call only queues its work.
 /// One thread uses it at a time, for at most kMostNets nets side by side.
 class GpuOps final : public Ops {
  public:
   static constexpr Index kMostNets = 65535;
 
-  /// It builds its kernels again for each activation or loss that `formulas` lacks.
-  explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {});
+  /// It builds its kernels again for each activation or loss that `formulas` lacks. Recurrent
+  /// layers count their chunks in `tallies`, if there are any, and not in SpanBatch::stats.
+  explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {},
+                  ChunkTallies* tallies = nullptr);
 
   [[nodiscard]] Buffer allocate(Index floats) const override;
   void gather(const Records& records, std::span<const Index> rows, const Tile& out) const override;
@@ -90,6 +94,7 @@ class GpuOps final : public Ops {
                const Delta& delta) const;
 
   std::shared_ptr<Gpu> gpu_;
+  ChunkTallies* tallies_;
   mutable Formulas formulas_;
   mutable std::size_t formulas_built_ = 0;
   mutable const Program* program_ = nullptr;

@@ -1,11 +1,12 @@
 // A recurrent layer on a GPU. Whatever does not wait for the step before is a product over all
-// steps, and kernels/recurrence.cl does the rest, with the chunks of all nets side by side.
+// steps, and kernels/recurrence.cl does the rest, with the chunks of all nets side by side. No
+// pass waits for the device: the kernel itself corrects the chunks until they agree.
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "backend/gpu/arguments.h"
+#include "backend/gpu/chunk_tallies.h"
 #include "backend/gpu/gpu_ops.h"
 #include "backend/gpu/recurrence_kernel.h"
 #include "nn/ops/shooting.h"
@@ -25,14 +26,16 @@ int carry_bits(const Span& span, bool is_first, bool is_last) {
 
 class GpuRecurrence final : public Recurrence {
  public:
-  GpuRecurrence(const GpuOps& ops, Gpu& gpu, const CellConfig& cell, bool reverse)
+  GpuRecurrence(const GpuOps& ops, Gpu& gpu, ChunkTallies* tallies, const CellConfig& cell,
+                bool reverse)
       : ops_(ops),
         gpu_(gpu),
+        tallies_(tallies),
         cell_(cell),
         reverse_(reverse),
         width_(cell.states() * cell.units),
         record_(as_int((cell.saved() + 1) * cell.units)),
-        shooting_(cell, width_, cell.units, {gpu_chunks, kMostIterations}) {}
+        shooting_(cell, 0, 0, {gpu_chunks, RecurrenceKernel::kMostIterations}) {}
 
   void forward(const SpanBatch& batch, const StepTile& in, const StepTile& out) override {
     spans_.assign(batch.spans.begin(), batch.spans.end());
@@ -91,9 +94,6 @@ class GpuRecurrence final : public Recurrence {
   }
 
  private:
-  /// An iteration takes as long as one chunk, so many are still cheaper than a run in order.
-  static constexpr Index kMostIterations = 32;
-
   /// What all iterations of a pass have in common.
   struct PassArgs {
     const SpanBatch& batch;
@@ -106,10 +106,20 @@ class GpuRecurrence final : public Recurrence {
     Index slots = 0;
     Index work_floats = 0;
   };
+  /// What is kept for passes in one direction.
+  struct Way {
+    explicit Way(Gpu& gpu) : runs(gpu), chains(gpu) {}
+
+    Kernel kernel;
+    Mirror<order::Run> runs;
+    Mirror<order::Chain> chains;
+  };
 
   /// Whether the gradients by a gate's two sums differ.
   [[nodiscard]] bool splits() const { return cell_.kind == Cell::gru; }
-  [[nodiscard]] Index report_floats() const { return 1 + width_ + cell_.units; }
+  [[nodiscard]] Index report_floats() const {
+    return order::kReportHead + 3 * width_ + cell_.units;
+  }
   [[nodiscard]] Matrix feedback_weights(const SpanBatch& batch) const {
     return {batch.weights + cell_.feedback_offset(), cell_.units, 1, batch.net_stride};
   }
@@ -119,76 +129,65 @@ class GpuRecurrence final : public Recurrence {
     is_ragged_ ? scratch.zeros(floats) : scratch.reserve(floats);
   }
 
-  /// Runs all spans, and iterates until their chunks agree.
-  void settle(const PassArgs& args) {
+  /// Sets runs_ and chains_.
+  void cut_spans(bool back) {
     const auto is_whole = [&](const Span& span) {
-      return (span.serial || gpu_chunks(span.count) == 1) && !(args.back && span.bptt > 0);
+      return (span.serial || gpu_chunks(span.count) == 1) && !(back && span.bptt > 0);
     };
     runs_.clear();
-    // Thousands of windows should not pay for states on the host.
+    chains_.clear();
+    // Thousands of windows should not pay for lists of chunks.
     if (std::ranges::all_of(spans_, is_whole)) {
       for (const Span& span : spans_)
-        runs_.push_back({span.first, -1, as_int(span.count), as_int(span.net),
-                         carry_bits(span, true, true), 1});
-      return launch(args, runs_, nullptr);
+        runs_.push_back({span.first, 0, as_int(span.count), as_int(span.net),
+                         carry_bits(span, true, true), -1});
+      return;
     }
 
-    const bool descends = reverse_ != args.back;
-    shooting_.begin(spans_, descends, args.back);
+    const bool descends = reverse_ != back;
+    shooting_.begin(spans_, descends, back);
     Index marks = 0;
-    bool any_split = false;
     for (const Chunk& chunk : shooting_.chunks()) {
-      const Index i = std::ssize(runs_);
+      const int i = as_int(std::ssize(runs_));
       const Span& span = spans_[chunk.span];
-      runs_.push_back({descends ? chunk.from - chunk.count + 1 : chunk.from,
-                       shooting_.is_split(i) ? marks : -1, as_int(chunk.count), as_int(span.net),
-                       carry_bits(span, shooting_.is_first(i), shooting_.is_last(i)), 1});
-      if (shooting_.is_split(i)) marks += chunk.count / order::kMarkSteps;
-      any_split = any_split || shooting_.is_split(i);
+      order::Run& run = runs_.emplace_back(order::Run{
+          descends ? chunk.from - chunk.count + 1 : chunk.from, marks, as_int(chunk.count),
+          as_int(span.net), carry_bits(span, shooting_.is_first(i), shooting_.is_last(i)), -1});
+      if (!shooting_.is_split(i)) continue;
+      if (shooting_.is_first(i))
+        chains_.push_back({i, i, tallies_ != nullptr ? tallies_->owner(span.net) : -1});
+      ++chains_.back().end;
+      run.chain = as_int(std::ssize(chains_) - 1);
+      marks += chunk.count / order::kMarkSteps;
     }
+    if (chains_.empty()) return;
     marks_.reserve(marks * width_);
     reports_.reserve(std::ssize(runs_) * report_floats());
-    launch(args, runs_, nullptr);
-    while (any_split && shooting_.correct(read_reports())) launch_again(args);
-    shooting_.report(spans_, args.batch.stats);
+    progress_.reserve(std::ssize(chains_));
   }
 
-  void launch_again(const PassArgs& args) {
-    due_runs_.clear();
-    floats_.clear();
-    for (const Index chunk : shooting_.due()) {
-      due_runs_.emplace_back(runs_[chunk]).scale = shooting_.scale(chunk);
-      floats_.insert(floats_.end(), shooting_.start(chunk), shooting_.start(chunk) + width_);
+  /// Runs all spans, and iterates until their chunks agree.
+  void settle(const PassArgs& args) {
+    cut_spans(args.back);
+    launch(args, order::kRunAll);
+    if (chains_.empty()) return;
+    Index chunks = 0;
+    for (const order::Chain& chain : chains_)
+      chunks = std::max<Index>(chunks, chain.end - chain.begin);
+    Index rounds = tallies_ != nullptr ? tallies_->plan_rounds(chunks)
+                                       : std::min(chunks, RecurrenceKernel::kMostIterations) - 1;
+    if (!cell_.has_feedback()) rounds = std::min<Index>(rounds, 1);
+    // Then one work-group has room for all that can be due.
+    if (chunks - 1 <= kernel_for(args.back).slots) rounds = 0;
+    for (; rounds > 0; --rounds) {
+      launch(args, order::kCorrect);
+      launch(args, order::kRunDue);
     }
-    launch(args, due_runs_, starts_.upload(floats_));
-  }
-
-  /// Hands the ends of the chunks that were due to shooting_, and returns the steps that each took.
-  std::vector<Index> read_reports() {
-    const Index units = cell_.units;
-    floats_.resize(shooting_.due().size() * report_floats());
-    gpu_.download(floats_.data(), reports_.data(), std::ssize(floats_) * Index{sizeof(float)});
-    std::vector<Index> steps;
-    for (const Index chunk : shooting_.due()) {
-      const float* report = &floats_[steps.size() * report_floats()];
-      steps.push_back(runs_[chunk].count);
-      if (!shooting_.is_split(chunk)) continue;
-      if (report[0] == 0) {
-        std::copy_n(report + 1, width_, shooting_.end(chunk));
-        std::copy_n(report + 1 + width_, units, shooting_.gains(chunk));
-        continue;
-      }
-      // What is left must still reach the end, or a long memory would ask for it again and again.
-      steps.back() = static_cast<Index>(report[0]) + 1;
-      float* kept = shooting_.end(chunk) + width_ - units;
-      for (Index i = 0; i < units; ++i)
-        kept[i] += shooting_.gains(chunk)[i] * report[1 + width_ + i];
-    }
-    return steps;
+    launch(args, order::kFinish);
   }
 
   const Kernel& kernel_for(bool back) {
-    Kernel& kernel = kernels_[back ? 1 : 0];
+    Kernel& kernel = ways_[back ? 1 : 0].kernel;
     if (kernel.program != nullptr) return kernel;
     // The compiled kernel may allow fewer threads than the device does, and another form then
     // suits.
@@ -201,55 +200,47 @@ class GpuRecurrence final : public Recurrence {
     return kernel;
   }
 
-  /// Batches of windows ask for the same runs every time.
-  const order::Run* send(const std::vector<order::Run>& runs) {
-    if (runs.size() != sent_.size() ||
-        std::memcmp(runs.data(), sent_.data(), std::span(runs).size_bytes()) != 0) {
-      orders_.upload(runs);
-      sent_ = runs;
-    }
-    return orders_.data();
-  }
-
-  void launch(const PassArgs& args, const std::vector<order::Run>& runs, const float* starts) {
-    if (runs.empty()) return;
+  void launch(const PassArgs& args, int phase) {
+    if (runs_.empty()) return;
     const auto& [batch, back, matrix, outputs] = args;
     const Kernel& kernel = kernel_for(back);
-    const Index count = std::ssize(runs);
-    launch_on_tiles(*kernel.program, "recurrence", {ceil_div(count, kernel.slots)},
-                    std::int32_t{back}, static_cast<std::int32_t>(cell_.kind), as_int(cell_.units),
-                    as_int(cell_.gates()), as_int(cell_.states()), as_int(cell_.saved()),
-                    std::int32_t{cell_.has_feedback()}, send(runs), count,
-                    reverse_ != back ? -1 : 1, batch.steps, matrix.data, matrix.net_stride,
-                    batch.weights + cell_.bias_offset(), batch.net_stride, sums_.data(),
-                    loop_sums_.data(), batch.gradient != nullptr ? saved_.data() : nullptr, outputs,
-                    resumed_.data(), batch.carry.data, batch.carry.net_stride, starts,
-                    marks_.data(), reports_.data(), work_.reserve(count * kernel.work_floats));
+    Way& way = ways_[back ? 1 : 0];
+    const Index count = std::ssize(runs_);
+    const bool by_chain = phase >= order::kCorrect;
+    launch_on_tiles(
+        *kernel.program, "recurrence",
+        {by_chain ? std::ssize(chains_) : ceil_div(count, kernel.slots)}, phase, std::int32_t{back},
+        static_cast<std::int32_t>(cell_.kind), as_int(cell_.units), as_int(cell_.gates()),
+        as_int(cell_.states()), as_int(cell_.saved()), std::int32_t{cell_.has_feedback()},
+        way.runs.of(runs_), count, reverse_ != back ? -1 : 1, batch.steps, matrix.data,
+        matrix.net_stride, batch.weights + cell_.bias_offset(), batch.net_stride, sums_.data(),
+        loop_sums_.data(), batch.gradient != nullptr ? saved_.data() : nullptr, outputs,
+        resumed_.data(), batch.carry.data, batch.carry.net_stride, way.chains.of(chains_),
+        progress_.data(), by_chain && tallies_ != nullptr ? tallies_->data() : nullptr,
+        marks_.data(), reports_.data(), work_.reserve(count * kernel.work_floats));
   }
 
   const GpuOps& ops_;
   Gpu& gpu_;
+  ChunkTallies* tallies_;
   CellConfig cell_;
   bool reverse_;
-  Index width_;   ///< Of a state.
-  Index record_;  ///< What a step keeps for the way back.
-  Shooting shooting_;
-  std::array<Kernel, 2> kernels_;
+  Index width_;        ///< Of a state.
+  Index record_;       ///< What a step keeps for the way back.
+  Shooting shooting_;  ///< It only cuts the spans, and has no states.
+  std::array<Way, 2> ways_{Way(gpu_), Way(gpu_)};
   bool is_ragged_ = false;
   std::vector<Span> spans_;
   std::vector<order::Run> runs_;  ///< One for each chunk.
-  std::vector<order::Run> due_runs_;
-  std::vector<order::Run> sent_;
-  std::vector<float> floats_;
+  std::vector<order::Chain> chains_;
 
   // On the device, as kernels/recurrence.cl has them:
-  Scratch<order::Run> orders_{gpu_};
+  Scratch<order::Progress> progress_{gpu_};
   Scratch<float> transposed_{gpu_};
   Scratch<float> sums_{gpu_};
   Scratch<float> loop_sums_{gpu_};
   Scratch<float> saved_{gpu_};
   Scratch<float> resumed_{gpu_};
-  Scratch<float> starts_{gpu_};
   Scratch<float> marks_{gpu_};
   Scratch<float> reports_{gpu_};
   Scratch<float> work_{gpu_};
@@ -258,7 +249,7 @@ class GpuRecurrence final : public Recurrence {
 }  // namespace
 
 std::unique_ptr<Recurrence> GpuOps::recurrence(const CellConfig& cell, bool reverse) const {
-  return std::make_unique<GpuRecurrence>(*this, *gpu_, cell, reverse);
+  return std::make_unique<GpuRecurrence>(*this, *gpu_, tallies_, cell, reverse);
 }
 
 }  // namespace shoal

@@ -6,6 +6,7 @@
 #include "backend/gpu/formula_source.h"
 #include "kernels/recurrence.h"
 #include "kernels/runs.h"
+#include "kernels/shooting.h"
 #include "nn/ops/shooting.h"
 
 namespace shoal {
@@ -53,10 +54,12 @@ RecurrenceKernel::RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, 
   define("ON_CHIP", on_chip ? 1 : 0);
   define("THREADS", threads);
   define("CHIP_FLOATS", floats);
-  source += fmt::format("#define REJOINED {:e}f\n#define LARGEST_DELTA {:e}f\n",
-                        Shooting::kRejoined, Recurrence::kLargestDelta) +
-            cell_source(is_fitted ? std::span(&cell.kind, 1) : std::span<const Cell>(kAll)) +
-            kernels::runs + kernels::recurrence;
+  define("MOST_ITERATIONS", kMostIterations);
+  source +=
+      fmt::format("#define SETTLED {:e}f\n#define REJOINED {:e}f\n#define LARGEST_DELTA {:e}f\n",
+                  Shooting::kSettled, Shooting::kRejoined, Recurrence::kLargestDelta) +
+      cell_source(is_fitted ? std::span(&cell.kind, 1) : std::span<const Cell>(kAll)) +
+      kernels::runs + kernels::shooting + kernels::recurrence;
 }
 
 }  // namespace shoal

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "backend/gpu/gpu.h"
@@ -8,18 +7,13 @@
 
 namespace shoal {
 
-namespace order {
-
-using i64 = std::int64_t;
-
-#include "backend/gpu/kernels/runs.cl"
-
-}  // namespace order
-
 /// The form of kernels/recurrence.cl that suits a cell on a device. A card gets one that is fitted
 /// to the cell, if a work-group has a thread for each unit. Anything else shares the general one,
 /// since a compiler for a CPU takes long and gains little.
 struct RecurrenceKernel {
+  /// An iteration takes as long as one chunk, so many are still cheaper than a run in order.
+  static constexpr Index kMostIterations = 32;
+
   RecurrenceKernel(const GpuInfo& info, const CellConfig& cell, bool back);
 
   std::string source;

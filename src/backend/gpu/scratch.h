@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "backend/gpu/gpu.h"
@@ -48,6 +50,28 @@ class Scratch {
   Gpu& gpu_;
   std::shared_ptr<void> block_;
   Index size_ = 0;
+};
+
+/// Device memory for values that no kernel changes, and that are often the same as last time.
+template <class T>
+class Mirror {
+ public:
+  explicit Mirror(Gpu& gpu) : device_(gpu) {}
+
+  /// Uploads them, unless they are there.
+  const T* of(std::span<const T> values) {
+    if (!values.empty() && (values.size() != sent_.size() ||
+                            std::memcmp(values.data(), sent_.data(), values.size_bytes()) != 0)) {
+      sent_.clear();
+      device_.upload(values);
+      sent_.assign(values.begin(), values.end());
+    }
+    return device_.data();
+  }
+
+ private:
+  Scratch<T> device_;
+  std::vector<T> sent_;
 };
 
 }  // namespace shoal

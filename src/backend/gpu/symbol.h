@@ -32,6 +32,8 @@ class Symbol {
   friend Symbol max(const Symbol& limit, const Symbol& x) { return select(limit > x, limit, x); }
   friend Symbol abs(const Symbol& x) { return make("fabs({})", {x}); }
   friend Symbol sqrt(const Symbol& x) { return make("sqrt({})", {x}); }
+  friend Symbol confine(const Symbol& x, float low, float high) { return make("fmin({}, fmax({}, {}))", {high, low, x}); }
+  friend Symbol exp(const Symbol& x) { return make("exp({})", {x}); }
   friend Symbol exp_negative(const Symbol& x) { return make("exp(fmax({}, -100.0f))", {x}); }
   friend Symbol exp_moderate(const Symbol& x) { return make("exp({})", {x}); }
   friend Symbol log_positive(const Symbol& x) { return make("log({})", {x}); }

@@ -6,11 +6,6 @@
 #include <utility>
 
 namespace shoal {
-namespace {
-
-constexpr double kSettled = 2e-6;
-
-}  // namespace
 
 Shooting::Shooting(const CellConfig& cell, Index width, Index kept, Rules rules)
     : is_scan_(!cell.has_feedback()),

@@ -21,8 +21,12 @@ struct Chunk {
 /// plus what that one would keep of its own correction. Chunks whose start has moved run again,
 /// until none has. A sequence whose mismatch stops falling is finished one chunk at a time. Every
 /// choice is made for each sequence alone, so none depends on another.
+///
+/// A GPU takes only the chunks from here, and corrects them itself, in kernels/shooting.cl.
 class Shooting {
  public:
+  /// A chunk whose start has moved by more, in the same measure as the next, runs again.
+  static constexpr double kSettled = 2e-6;
   /// A chunk that runs again may stop once its state is within this of its last run's, relative to
   /// scale() plus the state's size.
   static constexpr float kRejoined = 1e-6F;

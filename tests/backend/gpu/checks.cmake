@@ -6,6 +6,7 @@ add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/grid.cpp)
 add_library(fake_nvrtc SHARED fake_cuda/compiler.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12)
+target_include_directories(fake_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fake_cuda PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(fake_nvrtc PRIVATE
                            FAKE_COMPILER="$<IF:$<CXX_COMPILER_ID:GNU>,${CMAKE_CXX_COMPILER},g++>"
@@ -42,6 +43,8 @@ endif()
 add_gpu_check(Cuda.SmallTestsPassOnTheStandIn ${small}
               ENVIRONMENT ${on_fake} FAKE_NVRTC_SOURCES=${fake}/run/sources
               PROPERTIES FIXTURES_REQUIRED cuda_afresh FIXTURES_SETUP cuda_sources)
+add_gpu_check(Cuda.StepsReplayedAsGraphsTrainAsOnTheCpu GpuRecurrent.TrainsAsOnTheCpu/cuda_0
+              ENVIRONMENT ${on_fake} PROPERTIES FIXTURES_REQUIRED cuda_afresh)
 foreach(capability 75 90)
   add_gpu_check(Cuda.SmallTestsKernelsCompileForSm${capability} Staged.NvrtcCompilesEverySource
                 ENVIRONMENT SHOAL_TEST_SOURCES=${fake}/run/sources SHOAL_TEST_CAPABILITY=${capability}

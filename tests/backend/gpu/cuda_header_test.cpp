@@ -1,3 +1,4 @@
+#include <cstddef>
 #include <string_view>
 #include <type_traits>
 
@@ -60,6 +61,39 @@ TEST(CudaHeader, HasOurFunctionsAndConstants) {
     EXPECT_EQ(ours, theirs);
   }
 }
+
+#if CUDA_VERSION >= 12000
+TEST(CudaHeader, HasOurGraphFunctionsAndTheLayoutOfOurNodes) {
+  SHOAL_CUDA_GRAPH_FUNCTIONS(SHOAL_COMPARE)
+  EXPECT_EQ(kDeviceMemory, CU_MEMORYTYPE_DEVICE);
+  using Kernel = CUDA_KERNEL_NODE_PARAMS;
+  using Fill = CUDA_MEMSET_NODE_PARAMS;
+  using Copy = CUDA_MEMCPY3D;
+  for (const auto& [ours, theirs] : std::initializer_list<std::pair<std::size_t, std::size_t>>{
+           {sizeof(KernelNode), sizeof(Kernel)},
+           {offsetof(KernelNode, groups), offsetof(Kernel, gridDimX)},
+           {offsetof(KernelNode, threads), offsetof(Kernel, blockDimX)},
+           {offsetof(KernelNode, local_bytes), offsetof(Kernel, sharedMemBytes)},
+           {offsetof(KernelNode, arguments), offsetof(Kernel, kernelParams)},
+           {sizeof(FillNode), sizeof(Fill)},
+           {offsetof(FillNode, pitch), offsetof(Fill, pitch)},
+           {offsetof(FillNode, element_bytes), offsetof(Fill, elementSize)},
+           {offsetof(FillNode, width), offsetof(Fill, width)},
+           {offsetof(FillNode, height), offsetof(Fill, height)},
+           {sizeof(CopyNode), sizeof(Copy)},
+           {offsetof(CopyNode, from.memory), offsetof(Copy, srcMemoryType)},
+           {offsetof(CopyNode, from.device), offsetof(Copy, srcDevice)},
+           {offsetof(CopyNode, from.pitch), offsetof(Copy, srcPitch)},
+           {offsetof(CopyNode, from.height), offsetof(Copy, srcHeight)},
+           {offsetof(CopyNode, to.memory), offsetof(Copy, dstMemoryType)},
+           {offsetof(CopyNode, to.device), offsetof(Copy, dstDevice)},
+           {offsetof(CopyNode, width), offsetof(Copy, WidthInBytes)},
+           {offsetof(CopyNode, height), offsetof(Copy, Height)},
+           {offsetof(CopyNode, depth), offsetof(Copy, Depth)}}) {
+    EXPECT_EQ(ours, theirs);
+  }
+}
+#endif
 
 #endif
 

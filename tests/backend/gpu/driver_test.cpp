@@ -106,6 +106,36 @@ TEST_P(GpuDriver, SmallKernelsTakeOffsetAndNullPointers) {
               ElementsAre(-1, 13, 16, 18, 20, 22, 24, 26, 28, 30, 10));
 }
 
+TEST_P(GpuDriver, RepeatedWorkKeepsItsOrderAndTakesNewUploadsAndArguments) {
+  const auto sums = to_gpu(*gpu(), std::vector<int>(8));
+  std::vector<int> expected(8);
+  for (int turn = 0; turn < 60; ++turn) {
+    // Memory that has been given back must not stay in a graph.
+    if (turn == 30) (void)gpu()->allocate(std::min(gpu()->info().memory / 8, Index{1} << 30) + 1);
+    const auto x = to_gpu(*gpu(), std::vector<int>(16));
+    const int count = turn % 3 == 0 ? 5 : 8;
+    gpu()->repeatable([&] {
+      for (const int part : {turn, 1000}) {
+        gpu()->upload(x.get(), std::vector<int>(8, part).data(), 32);
+        gpu()->copy(x.get() + 8, x.get(), 32);
+        gpu()->zero(x.get() + 9, 4);
+        kernels().run("add", {1}, sums.get(), x.get() + 8, count);
+        for (int i = 0; i < count; ++i) expected[i] += i == 1 ? 0 : part;
+      }
+      if (turn % 20 == 19) {
+        EXPECT_EQ(from_gpu(*gpu(), sums.get(), 8), expected);
+      }
+    });
+  }
+  const auto fails = [&] {
+    kernels().run("add", {1}, sums.get(), nullptr, 1);
+    kernels().run("not_one", {1});
+  };
+  EXPECT_THROW(gpu()->repeatable(fails), DeviceError);
+  --expected[0];
+  EXPECT_EQ(from_gpu(*gpu(), sums.get(), 8), expected);
+}
+
 TEST_P(GpuDriver, SmallKernelsTakeEveryTypeAndAxis) {
   const auto out = to_gpu(*gpu(), std::vector<Index>(6));
   kernels().run("echo", {}, -3, out.get(), 1U << 31, -(Index{1} << 40), 1.0F,

@@ -173,12 +173,92 @@ TEST_P(GpuRecurrent, AChaoticNetFallsBackToTheBitsOfARunInOrderAndStaysSo) {
   GpuDevice& own = device(Path::layered);
   TrainState state(optim, problem.floats(), 0);
   const TrainState first = take_steps(own, problem.arch, optim, rows, state, 1);
-  EXPECT_EQ(own.chunk_stats().fallbacks, 1);
+  const ChunkStats stats = own.chunk_stats();
+  EXPECT_GE(stats.fallbacks, 1);
   EXPECT_GT(first.serial_until, 3);
   const TrainState second = take_steps(own, problem.arch, optim, rows, first, 1);
-  EXPECT_EQ(own.chunk_stats().passes, 1);
+  EXPECT_EQ(own.chunk_stats().passes, stats.passes);
   EXPECT_EQ(second.step, 2);
   EXPECT_EQ(second.step_loss, first.step_loss);
+}
+
+TEST_P(GpuRecurrent, NoBitShowsWhichRoundsHadLaunchesOfTheirOwn) {
+  StepProblem slow = series("lstm:17", {2000, 900}, 10);
+  slow.lengthen_memory(2000);
+  StepProblem chaotic = series("gru:16", {1500});
+  chaotic.strengthen_feedback(30);
+  for (const StepProblem* problem : {&slow, &chaotic}) {
+    const auto result_with = [&](Index rounds) {
+      GpuLimits few = limits(Path::layered);
+      few.chunk_rounds = rounds;
+      GpuDevice& own = device(few);
+      const Floats weights =
+          learnt(own, *problem, {.optimizer = Optimizer::sgd, .epochs = 1, .rate = 0.1F, .clip = 1})
+              .weights;
+      const ChunkStats stats = own.chunk_stats();
+      EXPECT_GT(stats.iterations, 2 * stats.passes);
+      return std::tuple(weights, stats.iterations, stats.fallbacks, stats.depth);
+    };
+    const auto expected = result_with(31);
+    EXPECT_EQ(result_with(0), expected);
+    EXPECT_EQ(result_with(1), expected);
+  }
+}
+
+TEST_P(GpuRecurrent, SmallChunksAreCorrectedInLaunchesOfTheirOwnOrFinishedInOrder) {
+  StepProblem problem = series("rnn:9", {384}, 128);
+  const auto narrow = std::make_shared<PosingGpu>(gpu());
+  narrow->pose.largest_group = 16;  // So that each chunk has a work-group.
+  GpuDevice own(narrow, limits(Path::layered), pool);
+  EXPECT_NEAR(own.evaluate(problem.arch, problem.floats(), problem.source(), {}).front(),
+              problem.answers().loss, 1e-5);
+  EXPECT_GT(own.chunk_stats().iterations, 1);
+  problem.steps[0] = NAN;
+  own.evaluate(problem.arch, problem.floats(), problem.source(), {});
+  EXPECT_EQ(own.chunk_stats().fallbacks, 1);
+}
+
+TEST_P(GpuRecurrent, SmallStepsInOneWaitCarryTheirState) {
+  const StepProblem problem = series("lstm:2", {6});
+  OptimizerConfig optim = descent(2);
+  optim.epochs = 1;
+  GpuLimits patient = limits(Path::layered);
+  patient.launch_seconds = 1e6;
+  const TrainState expected = learnt(cpu, problem, optim);
+  const TrainState state = learnt(device(patient), problem, optim);
+  EXPECT_TRUE(near(state.weights, {expected.weights.begin(), expected.weights.end()}, 1e-5));
+  EXPECT_TRUE(near(state.carry, {expected.carry.begin(), expected.carry.end()}, 1e-5));
+}
+
+TEST_P(GpuRecurrent, StepsThatShareAWaitEndAsIfEachHadItsOwn) {
+  const StepProblem plain = series("conv:2:2:tanh,gru:16", {7000});
+  // In these two, a step in the middle of the epoch spoils those that were queued after it.
+  StepProblem broken = plain;
+  broken.steps[2 * 2500] = NAN;
+  StepProblem chaotic = series("gru:16", {7000});
+  chaotic.strengthen_feedback(30);
+  OptimizerConfig optim = descent(1200);
+  optim.clip = 1;
+  for (const StepProblem* problem : {&plain, &std::as_const(broken), &std::as_const(chaotic)}) {
+    const auto train = [&](double launch_seconds) {
+      const auto counted = std::make_shared<PosingGpu>(gpu());
+      GpuLimits timed = limits(Path::layered);
+      timed.launch_seconds = launch_seconds;
+      GpuDevice own(counted, timed, pool);
+      learnt(own, *problem, descent(4000));  // Its first launch takes one step.
+      const Index passes = own.chunk_stats().passes;
+      counted->downloads = 0;
+      const TrainState state = learnt(own, *problem, optim);
+      return std::tuple(state, own.chunk_stats().passes - passes, counted->downloads);
+    };
+    const auto [alone, passes_alone, waits_alone] = train(0);
+    const auto [shared, passes, waits] = train(1e6);
+    EXPECT_EQ(std::isfinite(shared.step_loss), problem != &broken);
+    EXPECT_EQ(shared.serial_until > 0, problem != &plain);
+    EXPECT_EQ(std::tie(shared.step, shared.serial_until, shared.weights, shared.carry, passes),
+              std::tie(alone.step, alone.serial_until, alone.weights, alone.carry, passes_alone));
+    EXPECT_LT(waits, waits_alone * 2 / 3);
+  }
 }
 
 TEST_P(GpuRecurrent, TheLongSeriesWorkloadTakesAFewHundredDependentSteps) {
@@ -317,9 +397,13 @@ TEST(RecurrenceKernel, KeepsAnLstmOf32UnitsInRegistersAndOtherCellsOffTheStack) 
            {{Cell::gru, 1, 64}, true},
            {{Cell::latch, 1, 8}, false},
        }) {
-    const KernelUse use =
-        compile_with_nvrtc(RecurrenceKernel(card, cell, back).source, 90).at("recurrence");
-    EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << cell.units << " units, back " << back;
+    for (const int capability : {80, 90}) {
+      if (capability == 80 && cell.kind != Cell::lstm) continue;
+      const KernelUse use =
+          compile_with_nvrtc(RecurrenceKernel(card, cell, back).source, capability)
+              .at("recurrence");
+      EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << cell.units << " units, back " << back;
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include "backend/gpu/cuda/nvrtc.h"
 #include "backend/gpu/driver/source_text.h"
 #include "backend/gpu/registry.h"
+#include "base/shared_library.h"
 #include "base/system.h"
 #include "support/files.h"
 #include "support/gpus.h"
@@ -42,6 +43,29 @@ TEST(Staged, CudaMemoryThatOthersHoldIsFullAndSparesAreGivenBack) {
                                   "shoal holds 512 MiB of its 1 GiB."));
   (void)gpu->allocate(100 * kMebibyte);
   EXPECT_NO_THROW((void)gpu->allocate(200 * kMebibyte));
+}
+
+TEST(Staged, CudaReplaysWhatIsRepeatedInOneLaunch) {
+  if (environment("FAKE_CUDA_CAPABILITY").empty()) GTEST_SKIP() << "It needs the stand-in";
+  const auto gpu = open_gpu("cuda");
+  const SharedLibrary stand_in("libcuda.so.1");
+  int (*launches)() = nullptr;
+  ASSERT_TRUE(stand_in.find("fakeCudaLaunches", launches));
+  const Program& program = gpu->program("KERNEL(add, 1)(GLOBAL int* x, int by) { *x += by; }");
+  const auto x = to_gpu<int>(*gpu, {0});
+  const auto launches_to_add = [&](int by) {
+    const int before = launches();
+    gpu->repeatable([&] {
+      for (int i = 0; i < 10; ++i) program.run("add", {}, x.get(), by);
+    });
+    return launches() - before;
+  };
+  // There are more sequences than are remembered.
+  constexpr int kSequences = 300;
+  for (int by = 1; by <= kSequences; ++by) {
+    for (const int expected : {10, 10, 10, 1, 1}) ASSERT_EQ(launches_to_add(by), expected) << by;
+  }
+  EXPECT_EQ(from_gpu(*gpu, x.get(), 1).front(), 50 * kSequences * (kSequences + 1) / 2);
 }
 
 TEST(Staged, NvrtcCompilesEverySource) {

@@ -44,10 +44,12 @@ Api load_api() {
 #define SHOAL_FIND(name, suffix, ...) \
   if (!library.find(#name suffix, driver.name)) missing = #name suffix;
   SHOAL_CUDA_FUNCTIONS(SHOAL_FIND)
-#undef SHOAL_FIND
   if (missing != nullptr) {
     fail_device("NVIDIA's driver lacks {}. Install version 470 or later", missing);
   }
+  SHOAL_CUDA_GRAPH_FUNCTIONS(SHOAL_FIND)
+#undef SHOAL_FIND
+  driver.has_graphs = missing == nullptr;
   (void)library.find("cuCtxGetId", driver.cuCtxGetId);
   if (const Result result = driver.cuInit(0); result != 0) {
     fail_device("{} (cuInit gave {})", start_problem(driver, result), result);

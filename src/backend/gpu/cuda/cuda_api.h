@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -9,7 +10,7 @@
 namespace shoal::cuda {
 
 using Result = int;
-using Handle = void*;  ///< A context, stream, event, module or function.
+using Handle = void*;  ///< A context, stream, event, module, function, graph or node.
 using Address = std::uint64_t;
 
 constexpr Result kOutOfMemory = 2;
@@ -24,6 +25,7 @@ constexpr unsigned kEventWithoutTiming = 2;
 constexpr int kDynamicSharedBytes = 8;  ///< An attribute of a function.
 constexpr int kDeviceOrdinal = 9;       ///< An attribute of a pointer.
 constexpr int kProhibitedMode = 2;
+constexpr int kDeviceMemory = 2;  ///< A type of memory.
 
 enum Attribute : int {
   kLargestGroup = 1,
@@ -37,6 +39,48 @@ enum Attribute : int {
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
   kOptInSharedBytes = 97,
+};
+
+/// CUDA_KERNEL_NODE_PARAMS_v2.
+struct KernelNode {
+  Handle function = nullptr;
+  std::array<unsigned, 3> groups{};
+  std::array<unsigned, 3> threads{};
+  unsigned local_bytes = 0;
+  void** arguments = nullptr;
+  void** extra = nullptr;
+  Handle kernel = nullptr;
+  Handle context = nullptr;
+};
+
+/// CUDA_MEMSET_NODE_PARAMS.
+struct FillNode {
+  Address to = 0;
+  std::size_t pitch = 0;
+  unsigned value = 0;
+  unsigned element_bytes = 1;
+  std::size_t width = 0;
+  std::size_t height = 1;
+};
+
+/// CUDA_MEMCPY3D.
+struct CopyNode {
+  struct Side {
+    std::array<std::size_t, 4> origin{};
+    int memory = kDeviceMemory;
+    void* host = nullptr;
+    Address device = 0;
+    Handle array = nullptr;
+    void* reserved = nullptr;
+    std::size_t pitch = 0;
+    std::size_t height = 1;
+  };
+
+  Side from;
+  Side to;
+  std::size_t width = 0;
+  std::size_t height = 1;
+  std::size_t depth = 1;
 };
 
 // X(name, the suffix of its symbol, parameters...)
@@ -76,11 +120,26 @@ enum Attribute : int {
   X(cuLaunchKernel, "", Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
     unsigned, Handle, void**, void**)
 
+// Those of graphs, which a driver has in this form from CUDA 12 on.
+#define SHOAL_CUDA_GRAPH_FUNCTIONS(X)                                                            \
+  X(cuGraphCreate, "", Handle*, unsigned)                                                        \
+  X(cuGraphAddKernelNode, "_v2", Handle*, Handle, const Handle*, std::size_t, const KernelNode*) \
+  X(cuGraphAddMemcpyNode, "", Handle*, Handle, const Handle*, std::size_t, const CopyNode*,      \
+    Handle)                                                                                      \
+  X(cuGraphAddMemsetNode, "", Handle*, Handle, const Handle*, std::size_t, const FillNode*,      \
+    Handle)                                                                                      \
+  X(cuGraphInstantiateWithFlags, "", Handle*, Handle, unsigned long long)                        \
+  X(cuGraphDestroy, "", Handle)                                                                  \
+  X(cuGraphLaunch, "", Handle, Handle)                                                           \
+  X(cuGraphExecDestroy, "", Handle)
+
 struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SHOAL_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
   SHOAL_CUDA_FUNCTIONS(SHOAL_DECLARE)
+  SHOAL_CUDA_GRAPH_FUNCTIONS(SHOAL_DECLARE)
 #undef SHOAL_DECLARE
+  bool has_graphs = false;
   Result (*cuCtxGetId)(Handle, std::uint64_t*) = nullptr;  ///< Null before CUDA 12.
   int version = 0;                                         ///< 12040 is CUDA 12.4.
 };

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <set>
 
 #include "backend/gpu/cuda/cuda_api.h"
+#include "backend/gpu/cuda/cuda_sequences.h"
 #include "backend/gpu/driver/source_text.h"
 #include "base/fail.h"
 
@@ -19,7 +21,8 @@ cuda::Address address_of(DevicePlace place) {
 
 class CudaModule final : public DriverModule {
  public:
-  CudaModule(const CudaQueue& queue, std::string image) : queue_(queue), image_(std::move(image)) {
+  CudaModule(const CudaQueue& queue, CudaSequences& sequences, std::string image)
+      : queue_(queue), sequences_(sequences), image_(std::move(image)) {
     const InContext scope(queue_.context);
     SHOAL_CUDA(cuModuleLoadData, &module_, image_.c_str());
   }
@@ -35,18 +38,24 @@ class CudaModule final : public DriverModule {
     if (known == kernels_.end()) known = kernels_.emplace(name, find_kernel(name)).first;
     const Kernel& kernel = known->second;
 
-    std::vector<cuda::Address> addresses(arguments.size());
-    std::vector<void*> values;
-    const auto where = [&]<class T>(const T& value) -> void* {
+    CudaCommand command{.function = kernel.function,
+                        .groups = {static_cast<unsigned>(grid.x), static_cast<unsigned>(grid.y),
+                                   static_cast<unsigned>(grid.z)},
+                        .threads = static_cast<unsigned>(kernel.threads),
+                        .local_bytes = static_cast<unsigned>(kernel.local_bytes)};
+    const auto word_of = []<class T>(const T& value) {
+      std::uint64_t word = 0;
       if constexpr (std::is_same_v<T, DevicePlace>) {
-        return &(addresses[values.size()] = address_of(value));
+        word = address_of(value);
       } else {
-        return const_cast<T*>(&value);
+        std::memcpy(&word, &value, sizeof(value));
       }
+      return word;
     };
-    for (const BoundArgument& argument : arguments) values.push_back(std::visit(where, argument));
-    SHOAL_CUDA(cuLaunchKernel, kernel.function, grid.x, grid.y, grid.z, kernel.threads, 1, 1,
-               kernel.local_bytes, queue_.stream, values.data(), nullptr);
+    command.arguments.reserve(arguments.size());
+    for (const BoundArgument& argument : arguments)
+      command.arguments.push_back(std::visit(word_of, argument));
+    sequences_.add(std::move(command));
   }
 
  private:
@@ -81,6 +90,7 @@ class CudaModule final : public DriverModule {
   }
 
   const CudaQueue& queue_;
+  CudaSequences& sequences_;
   std::string image_;
   cuda::Handle module_ = nullptr;
   std::map<std::string, Kernel> kernels_;
@@ -113,6 +123,7 @@ class CudaDriver final : public Driver {
 
   void release(void* block) override {
     const InContext scope(queue_.context);
+    sequences_.forget();
     SHOAL_CUDA(cuMemFree, address_of({block}));
   }
 
@@ -125,26 +136,28 @@ class CudaDriver final : public Driver {
 
   void send(DevicePlace to, const char* from, Index bytes) override {
     const InContext scope(queue_.context);
-    SHOAL_CUDA(cuMemcpyHtoDAsync, address_of(to), from, bytes, queue_.stream);
+    transfer(CudaCommand::Kind::send, to, std::bit_cast<cuda::Address>(from), bytes);
   }
 
   void receive(char* to, DevicePlace from, Index bytes) override {
     const InContext scope(queue_.context);
+    sequences_.interrupt();
     SHOAL_CUDA(cuMemcpyDtoHAsync, to, address_of(from), bytes, queue_.stream);
   }
 
   void copy(DevicePlace to, DevicePlace from, Index bytes) override {
     const InContext scope(queue_.context);
-    SHOAL_CUDA(cuMemcpyDtoDAsync, address_of(to), address_of(from), bytes, queue_.stream);
+    transfer(CudaCommand::Kind::copy, to, address_of(from), bytes);
   }
 
   void zero(DevicePlace to, Index bytes) override {
     const InContext scope(queue_.context);
-    SHOAL_CUDA(cuMemsetD8Async, address_of(to), 0, bytes, queue_.stream);
+    transfer(CudaCommand::Kind::zero, to, 0, bytes);
   }
 
   void mark(int which) override {
     const InContext scope(queue_.context);
+    sequences_.interrupt();
     SHOAL_CUDA(cuEventRecord, marks_[which], queue_.stream);
   }
 
@@ -155,7 +168,15 @@ class CudaDriver final : public Driver {
 
   void wait() override {
     const InContext scope(queue_.context);
+    sequences_.interrupt();
     SHOAL_CUDA(cuStreamSynchronize, queue_.stream);
+  }
+
+  void begin_sequence() override { sequences_.begin(); }
+
+  void end_sequence() override {
+    const InContext scope(queue_.context);
+    sequences_.end();
   }
 
   [[nodiscard]] std::string toolchain() const override {
@@ -183,14 +204,19 @@ class CudaDriver final : public Driver {
   }
 
   [[nodiscard]] std::unique_ptr<DriverModule> load(const std::string& binary) override {
-    return std::make_unique<CudaModule>(queue_, binary);
+    return std::make_unique<CudaModule>(queue_, sequences_, binary);
   }
 
  private:
+  void transfer(CudaCommand::Kind kind, DevicePlace to, cuda::Address from, Index bytes) {
+    sequences_.add({kind, address_of(to), from, static_cast<std::size_t>(bytes)});
+  }
+
   std::string name_;
   Nvrtc nvrtc_;
   CudaQueue own_queue_;
   const CudaQueue& queue_;
+  CudaSequences sequences_{queue_};
   std::array<cuda::Handle, 2> marks_{};
 };
 

@@ -103,6 +103,17 @@ void DrivenGpu::wait() {
   in_turn([&] { driver_->wait(); });
 }
 
+void DrivenGpu::repeatable(const std::function<void()>& queue) {
+  in_turn([&] { driver_->begin_sequence(); });
+  try {
+    queue();
+  } catch (...) {
+    quietly([&] { driver_->end_sequence(); });
+    throw;
+  }
+  in_turn([&] { driver_->end_sequence(); });
+}
+
 const Program& DrivenGpu::program(const std::string& source) {
   return *on_device(info_, [&] {
     std::unique_lock lock(mutex_);

@@ -30,6 +30,7 @@ class DrivenGpu final : public Gpu {
   void copy(void* to, const void* from, Index bytes) override;
   void zero(void* to, Index bytes) override;
   void wait() override;
+  void repeatable(const std::function<void()>& queue) override;
   [[nodiscard]] const Program& program(const std::string& source) override;
 
  private:

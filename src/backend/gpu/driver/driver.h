@@ -64,6 +64,10 @@ class Driver {
   virtual void reach(int which) = 0;
   virtual void wait() = 0;
 
+  /// They enclose the work of Gpu::repeatable(), for a vendor that can replay it.
+  virtual void begin_sequence() {}
+  virtual void end_sequence() {}
+
   /// All but the source that a binary depends on: the device, versions and options.
   [[nodiscard]] virtual std::string toolchain() const = 0;
   /// Turns the dialect, prelude included, into the text that build() takes.

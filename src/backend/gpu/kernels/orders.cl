@@ -39,6 +39,8 @@ struct StepLaunch {
   // Where one step's gradient was summed in parts:
   i64 total;
   float scale;
+  int turn;  // Which of the `count` steps. After their losses, a 1 marks each whose next is void.
+  i64 carry, carried;  // So many floats there are replaced by those after them, if the step is taken.
 };
 
 // Adds some parts' gradients to a total. That is followed by their loss, by the sum of its own

@@ -79,19 +79,34 @@ KERNEL(sum_squares, 256)(GLOBAL const struct StepLaunch* launches, i64 count, i6
   if (THREAD == 0) total[size + 1] = local_sum(shares, THREADS_OF(256));
 }
 
-// Takes each net's one step, from its total.
+// Takes a step of each net, from its total. The host queues many steps unseen, but those after a loss
+// that is not finite must not be taken, and those after a fallback must run in order. Both are void.
 KERNEL(update, 256)(GLOBAL const struct StepLaunch* launches, GLOBAL const struct Step* steps, i64 count,
                     i64 size, GLOBAL const float* movable, GLOBAL float* states,
-                    GLOBAL float* results) {
+                    GLOBAL struct Tally* tallies, GLOBAL float* results) {
   GLOBAL const struct StepLaunch* own = launches + GROUP_X;
   GLOBAL const float* total = states + own->total;
   GLOBAL float* state = states + own->part.weights;
   const struct Rule rule = own->rule;
   const float loss = total[size] * own->scale;
-  if (GROUP_Y == 0 && THREAD == 0) results[own->results + 1] = loss;
+  const int turn = own->turn;
+  GLOBAL float* losses = results + own->results + 1;
+  GLOBAL float* halts = losses + own->count;
+  const bool is_first_thread = GROUP_Y == 0 && THREAD == 0;
+  if (turn > 0 && halts[turn - 1] != 0) {
+    if (is_first_thread) halts[turn] = 1;
+    return;
+  }
+  if (is_first_thread) {
+    const bool goes_on = IS_FINITE(loss) && !(tallies && tallies[GROUP_X].fallbacks > 0);
+    losses[turn] = loss;
+    halts[turn] = goes_on ? 0.0f : 1.0f;
+    if (tallies && !goes_on) tallies[GROUP_X].is_void = 1;
+  }
   if (!IS_FINITE(loss)) return;
-  struct Step step = steps[own->steps];
-  step.loss_rose = loss > own->last_loss ? 1.0f : 0.0f;
+  FOR_EACH(i, own->carried) states[own->carry + i] = states[own->carry + own->carried + i];
+  struct Step step = steps[own->steps + turn];
+  step.loss_rose = loss > (turn > 0 ? losses[turn - 1] : own->last_loss) ? 1.0f : 0.0f;
   if (rule.clip > 0) step.gradient_scale = LESSER(rule.clip / sqrt(total[size + 1]), 1.0f);
   FOR_EACH(i, count) {
     float weight = state[i], slot0 = state[size + i], slot1 = state[2 * size + i];

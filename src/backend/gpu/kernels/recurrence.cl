@@ -67,35 +67,37 @@
     FOR_GATES(g) to[g] = SUMS_OF(sums, done)[g * UNITS];                               \
   }
 
+// Takes the runs first_run .. first_run+taken-1 side by side. If they run `again`, it takes only
+// those that are due, from their guesses, and each stops where it rejoins its marks.
+//
 // Forward, `matrix` is weight_hh turned over. On the way back `outputs` has their deltas, and `sums`
 // and any `loop_sums` get the gradients by the gates' sums.
-//
-// With `starts`, the chunks have run before, and stop where they rejoin their marks. A report is
-// a 0, its end and its gains; or the steps after which it rejoined, a gap, and how far apart it was.
-#define LOCAL_BYTES_recurrence (4 * CHIP_FLOATS)
-KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states, int saved_count,
-                       int feedback, GLOBAL const struct Run* runs, i64 run_count, int direction,
-                       i64 steps, GLOBAL const float* matrix, i64 matrix_net,
-                       GLOBAL const float* biases, i64 biases_net, GLOBAL float* sums,
-                       GLOBAL float* loop_sums, GLOBAL float* saved, GLOBAL float* outputs,
-                       i64 outputs_stride, i64 outputs_net, GLOBAL const float* resumed,
-                       GLOBAL float* carry, i64 carry_net, GLOBAL const float* starts,
-                       GLOBAL float* marks, GLOBAL float* reports, GLOBAL float* work) {
-  LOCAL_MEMORY(recurrence, float, chip);  // It begins with a vote for each thread.
-  const int lanes = LESSER(UNITS, THREADS), slots = THREADS / lanes;
+FUNCTION void run_chunks(i64 first_run, int taken, bool again, int back, int kind, int units, int gates,
+                         int states, int saved_count, int feedback, GLOBAL const struct Run* runs,
+                         int direction, i64 steps, GLOBAL const float* matrix, i64 matrix_net,
+                         GLOBAL const float* biases, i64 biases_net, GLOBAL float* sums,
+                         GLOBAL float* loop_sums, GLOBAL float* saved, GLOBAL float* outputs,
+                         i64 outputs_stride, i64 outputs_net, GLOBAL const float* resumed,
+                         GLOBAL float* carry, i64 carry_net, GLOBAL const struct Progress* progress,
+                         GLOBAL float* marks, GLOBAL float* reports, GLOBAL float* work,
+                         LOCAL float* chip) {
+  const int width = WIDTH, lanes = LESSER(UNITS, THREADS);
   const int slot = THREAD / lanes, lane = THREAD % lanes;
-  const i64 first_run = (i64)GROUP_X * slots;
-  const int taken = (int)LESSER(slots, run_count - first_run);
   const i64 own = first_run + (slot < taken ? slot : 0);
   const struct Run run = runs[own];
-  int count = slot < taken ? run.count : -1;
-  int longest = 0;
-  for (int i = 0; i < taken; ++i) longest = max(longest, runs[first_run + i].count);
+  const bool is_chunk = run.chain >= 0;
+  int count = -1, longest = -1;
+  for (int i = 0; i < taken; ++i) {
+    GLOBAL const struct Run* other = runs + first_run + i;
+    if (again && (other->chain < 0 || REPORT(first_run + i)[kIsDue] == 0)) continue;
+    longest = max(longest, other->count);
+    if (i == slot) count = run.count;
+  }
+  const float scale = again && count > 0 ? progress[run.chain].scale : 1.0f;
 
   const i64 start = direction > 0 ? run.first : run.first + run.count - 1;
   GLOBAL const float* own_matrix = matrix + run.net * matrix_net;
   GLOBAL const float* own_biases = biases + run.net * biases_net;
-  GLOBAL float* report = reports + own * (1 + WIDTH + UNITS);
 #if FITTED
   float held[4], ahead[7] = {0, 0, 0, 0, 0, 0, 0};
 #else
@@ -110,7 +112,8 @@ KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states
     OWN(GAIN) = 1;
     FOR_STATES(s) {
       if (!BACK && (run.carry & kResumes)) OWN(s) = resumed[run.net * carry_net + s * UNITS + unit];
-      if (starts) OWN(s) = starts[own * WIDTH + s * UNITS + unit];
+      if (again) OWN(s) = GUESS(own)[s * UNITS + unit];
+      if (is_chunk) START(own)[s * UNITS + unit] = again ? OWN(s) : 0.0f;
     }
     FOR_GATES(g) if (BACK || g == 0) SHOWN(0)[g * UNITS + unit] = BACK ? 0.0f : OWN(0);
 #if REGISTERS || ON_CHIP
@@ -142,17 +145,18 @@ KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states
 
       if (done == count) {
         FOR_STATES(s) {
-          if (run.marks >= 0) report[1 + s * UNITS + unit] = state[s];
+          if (is_chunk) END(own)[s * UNITS + unit] = state[s];
           if (!BACK && (run.carry & kSaves)) carry[run.net * carry_net + s * UNITS + unit] = state[s];
         }
-        if (run.marks >= 0) report[1 + WIDTH + unit] = OWN(GAIN);
-        if (run.marks >= 0 && unit == 0) report[0] = 0;
+        if (is_chunk) GAINS(own)[unit] = OWN(GAIN);
+        if (is_chunk && unit == 0) REPORT(own)[kStepsTaken] = (float)count;
+        if (is_chunk && unit == 0 && !again) REPORT(own)[kIsDue] = 0;
         continue;
       }
-      if (at_mark && run.marks >= 0) FOR_STATES(s) {
+      if (at_mark && is_chunk) FOR_STATES(s) {
         GLOBAL float* mark = marks + (run.marks + done / kMarkSteps - 1) * WIDTH + s * UNITS + unit;
-        if (starts) OWN(APART) = state[s] - *mark;
-        is_apart = is_apart || !(fabs(OWN(APART)) <= REJOINED * (run.scale + fabs(state[s])));
+        if (again) OWN(APART) = state[s] - *mark;
+        is_apart = is_apart || !(fabs(OWN(APART)) <= REJOINED * (scale + fabs(state[s])));
         *mark = state[s];
       }
 
@@ -181,7 +185,7 @@ KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states
       OWN(GAIN) = fma(-OWN(GAIN), leak, OWN(GAIN));
     }
 
-    const bool votes = at_mark && starts;
+    const bool votes = at_mark && again;
     if (votes) chip[THREAD] = is_apart ? 1.0f : 0.0f;
     BARRIER();
     if (votes) {
@@ -190,9 +194,60 @@ KERNEL(recurrence, THREADS)(int back, int kind, int units, int gates, int states
       for (int i = 0; i < lanes && done < count; ++i) against += chip[slot * lanes + i];
       if (done < count && against == 0) {
         count = -1;
-        FOR_OWN_UNITS report[1 + WIDTH + unit] = OWN(APART);
-        if (lane == 0) report[0] = (float)done;
+        // What is left must still reach the end, or a long memory would ask for it again and again.
+        FOR_OWN_UNITS END(own)[WIDTH - UNITS + unit] += GAINS(own)[unit] * OWN(APART);
+        if (lane == 0) REPORT(own)[kStepsTaken] = (float)(done + 1);
       }
     }
   }
+  BARRIER();
+}
+
+// One kernel has all phases of kernels/runs.cl, so that a chunk's result has the same bits in any.
+#define LOCAL_BYTES_recurrence (4 * CHIP_FLOATS)
+KERNEL(recurrence, THREADS)(int phase, int back, int kind, int units, int gates, int states,
+                       int saved_count, int feedback, GLOBAL const struct Run* runs, i64 run_count,
+                       int direction, i64 steps, GLOBAL const float* matrix, i64 matrix_net,
+                       GLOBAL const float* biases, i64 biases_net, GLOBAL float* sums,
+                       GLOBAL float* loop_sums, GLOBAL float* saved, GLOBAL float* outputs,
+                       i64 outputs_stride, i64 outputs_net, GLOBAL const float* resumed,
+                       GLOBAL float* carry, i64 carry_net, GLOBAL const struct Chain* chains,
+                       GLOBAL struct Progress* progress, GLOBAL struct Tally* tallies,
+                       GLOBAL float* marks, GLOBAL float* reports, GLOBAL float* work) {
+  LOCAL_MEMORY(recurrence, float, chip);  // It begins with a vote for each thread.
+  const int slots = THREADS / LESSER(UNITS, THREADS);
+  const bool has_chain = phase >= kCorrect;
+  i64 first = (i64)GROUP_X * slots, end = LESSER(first + slots, run_count);
+  if (phase == kRunAll && first + THREAD < end && runs[first + THREAD].chain >= 0) {
+    const int own = runs[first + THREAD].chain;
+    const struct Progress fresh = {chains[own].begin, chains[own].end, 0, 0, 0, 1, 0, 0};
+    if (fresh.begin == first + THREAD) progress[own] = fresh;
+  }
+
+  do {
+    struct Chain chain = {0, 0, -1};
+    struct Progress now = {0, 0, 0, 0, 0, 1, 0, 0};
+    if (has_chain) {
+      chain = chains[GROUP_X];
+      now = progress[GROUP_X];
+      if (chain.tally >= 0 && tallies[chain.tally].is_void) now.begin = now.end = chain.end;
+    }
+    const bool was_done = now.begin >= now.end;
+    now = correct(chain, now, BACK, !FEEDBACK, GATES > 1, WIDTH, UNITS, reports, chip);
+    if (!was_done && THREAD == 0) {
+      progress[GROUP_X] = now;
+      if (now.begin >= now.end && chain.tally >= 0) add_to_tally(now, tallies + chain.tally);
+    }
+    BARRIER();
+    if (has_chain) {
+      first = now.begin;
+      end = phase == kFinish && !was_done ? now.end : now.begin;
+    }
+    for (i64 next = first; next < end; next += slots) {
+      run_chunks(next, (int)LESSER(slots, end - next), phase != kRunAll, back, kind, UNITS, gates,
+                 states, saved_count, feedback, runs, direction, steps, matrix, matrix_net, biases,
+                 biases_net, sums, loop_sums, saved, outputs, outputs_stride, outputs_net, resumed,
+                 carry, carry_net, progress, marks, reports, work, chip);
+    }
+  } while (phase == kFinish && first < end);
 }

@@ -28,7 +28,7 @@ class GpuSession final : public TrainSession {
         .stats = &stats_};
     if (!steps_.carries()) return;
     values.assign(state.carry.begin(), state.carry.end());
-    values.resize(client.arch.carried());
+    values.resize(2 * client.arch.carried());
     request_.batch.carry = client.store.upload(values);
   }
 
@@ -40,6 +40,7 @@ class GpuSession final : public TrainSession {
     batch.rows = rows;
     batch.dropout_key = steps_.dropout_key(now_);
     batch.terms.serial = now_.step < now_.serial_until;
+    if (batch.terms.serial) most = std::min(most, now_.serial_until - now_.step);
     request_.last_loss = static_cast<float>(now_.step_loss);
     request_.steps.resize(std::min({most, steps_wanted_, steps_.left_in_epoch(now_)}));
     TrainClock ahead = now_;
@@ -51,12 +52,13 @@ class GpuSession final : public TrainSession {
     }
 
     client_.batcher.wait_for(client_.kernels, &request_);
-    Steps::record(now_, std::exchange(stats_, {}));
     // A launch takes as many as its time allows, so there is no use in preparing many more.
     const Index taken = std::ssize(request_.losses);
     if (taken < std::ssize(request_.steps) || taken == steps_wanted_) steps_wanted_ = 2 * taken;
-    for (const float loss : request_.losses) {
-      if (!steps_.record(now_, loss)) break;
+    const ChunkStats stats = std::exchange(stats_, {});
+    for (Index i = 0; i < taken; ++i) {
+      if (i + 1 == taken) Steps::record(now_, stats);
+      if (!steps_.record(now_, request_.losses[i])) break;
       steps_.pass(now_);
     }
     return now_;
@@ -85,7 +87,7 @@ class GpuSession final : public TrainSession {
   Steps steps_;
   TrainClock now_;
   StepRequest request_;
-  ChunkStats stats_;  ///< Of the latest step.
+  ChunkStats stats_;  ///< Of the latest steps. Only the last of them can have fallen back.
   Index steps_wanted_ = 256;
 };
 
@@ -161,8 +163,10 @@ std::unique_ptr<TrainSession> GpuDevice::session(const Architecture& arch,
 
 std::unique_ptr<DevicePopulation> GpuDevice::population(const Architecture& arch,
                                                         const SearchSetup& setup) {
-  if (setup.optim.optimizer != Optimizer::pso) return Device::population(arch, setup);
-  return gpu_swarm(Client(*batcher_, arch), setup);
+  const Client client(*batcher_, arch);
+  if (setup.optim.optimizer == Optimizer::pso) return gpu_swarm(client, setup);
+  if (auto on_device = gpu_evolution(client, setup)) return on_device;
+  return Device::population(arch, setup);
 }
 
 ChunkStats GpuDevice::chunk_stats() const {

@@ -54,4 +54,8 @@ class GpuWeights final : public Weights {
 /// A particle swarm whose particles stay on the GPU.
 std::unique_ptr<DevicePopulation> gpu_swarm(const Client& client, const SearchSetup& setup);
 
+/// The same for `ga`, `pgpe` and `snes`. Null for another method, or a population that is too
+/// large.
+std::unique_ptr<DevicePopulation> gpu_evolution(const Client& client, const SearchSetup& setup);
+
 }  // namespace shoal

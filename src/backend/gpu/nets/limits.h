@@ -25,6 +25,7 @@ struct GpuLimits {
 
   Index local_bytes;
   double launch_seconds = 0.05;
+  Index chunk_rounds = 31;  ///< Of corrections in one pass, with launches of their own.
 
  private:
   static Index floats(const GpuInfo& info, double share) {

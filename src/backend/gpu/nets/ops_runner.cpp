@@ -29,7 +29,7 @@ class BatchRows final : public RowSource {
 }  // namespace
 
 void OpsRunner::release_ops() {
-  ops_ = std::make_unique<GpuOps>(stores_.gpu, Formulas(arch_));
+  ops_ = std::make_unique<GpuOps>(stores_.gpu, Formulas(arch_), &stores_.tallies);
   weights_ = std::make_unique<Scratch<float>>(*stores_.gpu);
 }
 

@@ -6,6 +6,7 @@
 #include "kernels/parts.h"
 #include "kernels/philox.h"
 #include "kernels/records.h"
+#include "kernels/runs.h"
 
 namespace shoal {
 
@@ -17,7 +18,7 @@ std::string order_source(const Formulas& formulas) {
 }
 
 std::string parts_source() {
-  return order_source({}) + kernels::parts;
+  return order_source({}) + kernels::runs + kernels::parts;
 }
 
 }  // namespace shoal

@@ -14,6 +14,7 @@ using i64 = std::int64_t;
 using u64 = std::uint64_t;
 
 #include "backend/gpu/kernels/orders.cl"
+#include "backend/gpu/kernels/search_orders.cl"
 
 }  // namespace order
 
@@ -22,5 +23,8 @@ std::string order_source(const Formulas& formulas);
 
 /// That of kernels/parts.cl.
 std::string parts_source();
+
+/// That of kernels/search.cl.
+std::string search_source();
 
 }  // namespace shoal

@@ -93,10 +93,9 @@ void PartLauncher::add(const order::Part& part, const RowSlice& slice, const Ste
   all_lengths_ += slice.length();
 }
 
-void PartLauncher::run(LaunchBudget& budget, float dropout,
-                       const std::function<void(const LaunchBatch&)>& launch) {
+Index PartLauncher::run(float dropout, const std::function<void(const LaunchBatch&)>& launch) {
   const std::vector<order::Part> parts = std::exchange(parts_, {});
-  if (parts.empty()) return;
+  if (parts.empty()) return 0;
   const std::vector<StepPart> step_parts = std::exchange(step_parts_, {});
   const Index length = std::exchange(length_, 0);
   all_lengths_ = 0;
@@ -107,9 +106,8 @@ void PartLauncher::run(LaunchBudget& budget, float dropout,
                           stores_.parts.upload(parts),
                           stores_.sums.zeros(std::ssize(parts) * arch_.loss_sums()),
                           step_parts};
-  const Stopwatch watch;
   launch(batch);
-  budget.measured(std::ssize(parts) * length, watch.seconds());
+  return std::ssize(parts) * length;
 }
 
 void PartLauncher::score(std::span<ScoreRequest* const> requests) {
@@ -117,10 +115,18 @@ void PartLauncher::score(std::span<ScoreRequest* const> requests) {
       std::ranges::any_of(requests, [](const ScoreRequest* own) { return !own->outputs.empty(); });
   std::vector<Owner> owners;
   const auto flush = [&] {
-    run(score_budget_, 0, [&](const LaunchBatch& batch) {
-      const Tile outputs = runner_.evaluate(batch, wanted);
+    if (parts_.empty()) return;
+    stores_.tallies.begin(1);
+    double seconds = 0;
+    const Index work = run(0, [&](const LaunchBatch& batch) {
+      const Stopwatch watch;
+      Tile outputs;
+      stores_.gpu->repeatable([&] { outputs = runner_.evaluate(batch, wanted); });
       hand_back(arch_, stores_, batch, wanted ? outputs : Tile{}, owners);
+      seconds = watch.seconds();
     });
+    score_budget_.measured(work, seconds);
+    stores_.stats += stores_.tallies.collect().front();
     owners.clear();
   };
   // Of nets begin .. end-1, which have the same rows. They follow each other, so that those are
@@ -157,22 +163,43 @@ void PartLauncher::score(std::span<ScoreRequest* const> requests) {
 
 void PartLauncher::differentiate(std::span<const GradientRequest* const> requests,
                                  const float* movable) {
+  differentiate(requests, [&] {
+    stores_.gpu->repeatable([&] { queue_gradients(requests, movable); });
+    stores_.gpu->wait();
+  });
+}
+
+void PartLauncher::differentiate(std::span<const GradientRequest* const> requests,
+                                 const std::function<void()>& queue_all) {
+  stores_.tallies.begin(std::ssize(requests));
+  const Stopwatch watch;
+  queue_all();
+  gradient_budget_.measured(std::exchange(queued_work_, 0), watch.seconds());
+  const std::vector<ChunkStats> stats = stores_.tallies.collect();
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    stores_.stats += stats[i];
+    if (requests[i]->stats != nullptr) *requests[i]->stats += stats[i];
+  }
+}
+
+void PartLauncher::queue_gradients(std::span<const GradientRequest* const> requests,
+                                   const float* movable) {
   const Index size = arch_.padded_weights();
   std::vector<order::Summing> summings;
   const auto flush = [&] {
-    run(gradient_budget_, requests.front()->dropout, [&](const LaunchBatch& batch) {
-      float* gradients = stores_.results.reserve(std::ssize(batch.parts) * size);
+    queued_work_ += run(requests.front()->dropout, [&](const LaunchBatch& batch) {
+      float* gradients = stores_.gradients.reserve(std::ssize(batch.parts) * size);
       const order::Summing* orders = stores_.summings.upload(summings);
       runner_.differentiate(batch, gradients);
       stores_.weights.program().run("sum_parts", {std::ssize(summings), groups_along(size + 1)},
                                     orders, gradients, batch.sums, arch_.weights(), size, movable,
                                     stores_.weights.data());
-      stores_.gpu->wait();
     });
     summings.clear();
   };
   asked_.reset();
-  for (const GradientRequest* request : requests) {
+  for (int tally = 0; tally < std::ssize(requests); ++tally) {
+    const GradientRequest* request = requests[tally];
     const Sampler& sampler = request->sampler;
     for (const RowSlice& own : split(sampler, request->first, request->rows, request->terms)) {
       if (is_full(gradient_budget_, own, size)) flush();
@@ -183,7 +210,7 @@ void PartLauncher::differentiate(std::span<const GradientRequest* const> request
       order::Part part = stores_.rows.part(sampler, request->first + own.first, own.rows);
       part.weights = request->weights.offset();
       part.dropout_key = request->dropout_key;
-      add(part, own, {own.route, sampler.source->steps(), request->carry, request->stats});
+      add(part, own, {own.route, sampler.source->steps(), request->carry, tally});
     }
   }
   flush();

@@ -18,6 +18,12 @@ class PartLauncher {
   void score(std::span<ScoreRequest* const> requests);
   /// They all have the same dropout, and room for their totals. `movable` is 0 for held weights.
   void differentiate(std::span<const GradientRequest* const> requests, const float* movable);
+  /// The same for a batch after another, with one wait for all. `queue_all` calls queue_gradients()
+  /// for each, with requests in the places of these, of which the last may be left out, and
+  /// then waits.
+  void differentiate(std::span<const GradientRequest* const> requests,
+                     const std::function<void()>& queue_all);
+  void queue_gradients(std::span<const GradientRequest* const> requests, const float* movable);
 
   /// The floats of GradientRequest::total.
   [[nodiscard]] static Index total_floats(const Architecture& arch);
@@ -33,9 +39,8 @@ class PartLauncher {
   [[nodiscard]] bool is_full(const LaunchBudget& budget, const RowSlice& slice,
                              Index results) const;
   void add(const order::Part& part, const RowSlice& slice, const StepPart& step_part);
-  /// `launch` must wait for its work.
-  void run(LaunchBudget& budget, float dropout,
-           const std::function<void(const LaunchBatch&)>& launch);
+  /// Hands the parts that were added to `launch`. Returns their work, in a budget's terms.
+  Index run(float dropout, const std::function<void(const LaunchBatch&)>& launch);
 
   Stores& stores_;
   const Architecture& arch_;
@@ -47,6 +52,7 @@ class PartLauncher {
   Index rows_ = 0;    ///< The most that one of them has,
   Index length_ = 0;  ///< and the same of RowSlice::length().
   Index all_lengths_ = 0;
+  Index queued_work_ = 0;  ///< Of gradients, since the last wait.
   std::optional<SplitKey> asked_;
   std::vector<RowSlice> slices_;
 };

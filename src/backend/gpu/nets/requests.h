@@ -34,7 +34,8 @@ struct GradientRequest {
 
   // For an architecture that reads steps:
   Route::Terms terms{};
-  WeightRef carry{};            ///< If the terms carry.
+  /// If the terms carry: the state before the batch, and then room for that after it.
+  WeightRef carry{};
   ChunkStats* stats = nullptr;  ///< To add to.
 };
 
@@ -45,7 +46,8 @@ struct StepRequest {
   float last_loss = 0;
   std::vector<order::Step> steps{};
 
-  std::vector<float> losses{};  ///< Gets the mean of each step that was tried.
+  /// Gets the mean of each step that was tried. None is tried after one whose chunks fell back.
+  std::vector<float> losses{};
   bool is_sound = true;
 };
 

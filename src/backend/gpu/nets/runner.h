@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "backend/gpu/chunk_tallies.h"
 #include "backend/gpu/nets/row_store.h"
 #include "backend/gpu/nets/weight_store.h"
 #include "nn/ops/route.h"
@@ -23,12 +24,14 @@ struct Stores {
   WeightStore weights;
   RowStore rows;
   ChunkStats stats;
+  ChunkTallies tallies{*gpu, limits.chunk_rounds};
   Scratch<order::Part> parts{*gpu};
   Scratch<order::Summing> summings{*gpu};
   Scratch<order::StepLaunch> launches{*gpu};
   Scratch<order::Step> steps{*gpu};
   Scratch<double> sums{*gpu};
   Scratch<float> results{*gpu};
+  Scratch<float> gradients{*gpu};
 };
 
 /// The rows of one part, counted from the first that was asked for.
@@ -46,7 +49,7 @@ struct StepPart {
   std::shared_ptr<const Route> route;
   StepTable table;
   WeightRef carry{};
-  ChunkStats* stats = nullptr;
+  int tally = 0;  ///< Which of Stores::tallies counts its chunks.
 };
 
 /// Parts that are ready to run side by side, with their rows on the device.

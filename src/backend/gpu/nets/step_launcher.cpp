@@ -1,5 +1,7 @@
 #include "backend/gpu/nets/step_launcher.h"
 
+#include <algorithm>
+
 #include "base/append.h"
 #include "base/system.h"
 
@@ -8,6 +10,7 @@ namespace shoal {
 /// The orders of one launch, and the way back from its results.
 struct StepLauncher::Orders {
   Index l1_weights;
+  bool in_parts = false;  ///< Then the results also say where the steps became void.
   std::vector<StepRequest*> requests{};
   std::vector<order::StepLaunch> launches{};
   std::vector<order::Step> steps{};
@@ -23,7 +26,7 @@ struct StepLauncher::Orders {
     launch.count = static_cast<int>(count);
     launch.last_loss = request.last_loss;
     launch.steps = std::ssize(steps);
-    launch.results = std::exchange(results, results + 1 + count);
+    launch.results = std::exchange(results, results + 1 + (in_parts ? 2 : 1) * count);
     append(steps, std::span(request.steps).first(count));
     requests.push_back(&request);
     return launch;
@@ -34,7 +37,10 @@ struct StepLauncher::Orders {
     for (std::size_t i = 0; i < launches.size(); ++i) {
       const auto own = values.begin() + launches[i].results;
       requests[i]->is_sound = *own == 0;
-      requests[i]->losses.assign(own + 1, own + 1 + launches[i].count);
+      const int count = launches[i].count;
+      const auto after = own + 1 + count;
+      const Index tried = in_parts ? std::find(after, after + count - 1, 1.0F) - after + 1 : count;
+      requests[i]->losses.assign(own + 1, own + 1 + tried);
     }
   }
 };
@@ -88,30 +94,70 @@ void StepLauncher::take_on_chip(std::span<StepRequest* const> requests, const fl
 }
 
 void StepLauncher::take_in_parts(std::span<StepRequest* const> requests, const float* movable) {
-  std::vector<const GradientRequest*> batches;
-  Orders orders{arch_.layers.front().bias_offset()};
-  bool clips = false;
-  for (StepRequest* request : requests) {
-    const GradientRequest& batch = request->batch;
-    batches.push_back(&batch);
-    order::StepLaunch& launch = orders.add(*request, 1);
+  // Those that drop out first come last, so that each keeps its place.
+  std::vector<StepRequest*> sorted(requests.begin(), requests.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](auto* own) { return own->steps.size(); });
+  Index rows = 0;
+  for (const StepRequest* request : sorted) rows += request->batch.rows;
+  const Index turns =
+      std::min({std::ssize(sorted.front()->steps), turn_budget_.fits(1), row_budget_.fits(rows)});
+
+  Orders orders{arch_.layers.front().bias_offset(), true};
+  std::vector<GradientRequest> batches;
+  std::vector<const GradientRequest*> firsts;
+  Index all_rows = 0;
+  for (StepRequest* request : sorted) {
+    const GradientRequest& batch = batches.emplace_back(request->batch);
+    firsts.push_back(&request->batch);
+    order::StepLaunch& launch = orders.add(*request, std::min(turns, std::ssize(request->steps)));
     launch.part.weights = batch.weights.offset();
     launch.total = batch.total.offset();
+    all_rows += launch.count * batch.rows;
+    if (!batch.carry.region) continue;
+    launch.carry = batch.carry.offset();
+    launch.carried = arch_.carried();
+  }
+  const Stopwatch watch;
+  parts_.differentiate(firsts, [&] {
+    stores_.steps.upload(orders.steps);
+    stores_.results.zeros(orders.results);
+    for (int turn = 0; turn < turns; ++turn)
+      stores_.gpu->repeatable([&] { queue_turn(turn, orders, batches, movable); });
+    orders.hand_back(stores_);
+  });
+  turn_budget_.measured(turns, watch.seconds());
+  row_budget_.measured(all_rows, watch.seconds());
+}
+
+void StepLauncher::queue_turn(int turn, Orders& orders, std::span<GradientRequest> batches,
+                              const float* movable) {
+  std::vector<const GradientRequest*> active;
+  bool clips = false;
+  for (std::size_t i = 0; i < batches.size() && turn < orders.launches[i].count; ++i) {
+    GradientRequest& batch = batches[i];
+    order::StepLaunch& launch = orders.launches[i];
+    if (turn > 0) {
+      batch.first += batch.rows;
+      batch.rows = std::min(batch.rows, batch.sampler.source->size() - batch.first);
+      batch.dropout_key = orders.steps[launch.steps + turn].dropout_key;
+    }
+    active.push_back(&batch);
+    launch.turn = turn;
     launch.scale = 1 / static_cast<float>(batch.rows * arch_.targets());
     clips = clips || launch.rule.clip > 0;
   }
-  parts_.differentiate(batches, movable);
+  parts_.queue_gradients(active, movable);
 
   const Program& program = stores_.weights.program();
   const Index size = arch_.padded_weights();
-  const order::StepLaunch* launches = stores_.launches.upload(orders.launches);
+  const order::StepLaunch* launches =
+      stores_.launches.upload(std::span(orders.launches).first(active.size()));
   if (clips)
-    program.run("sum_squares", {std::ssize(requests)}, launches, arch_.weights(), size,
+    program.run("sum_squares", {std::ssize(active)}, launches, arch_.weights(), size,
                 stores_.weights.data());
-  program.run("update", {std::ssize(requests), groups_along(size / 2)}, launches,
-              stores_.steps.upload(orders.steps), arch_.weights(), size, movable,
-              stores_.weights.data(), stores_.results.zeros(orders.results));
-  orders.hand_back(stores_);
+  program.run("update", {std::ssize(active), groups_along(size / 2)}, launches,
+              stores_.steps.data(), arch_.weights(), size, movable, stores_.weights.data(),
+              stores_.tallies.data(), stores_.results.data());
 }
 
 }  // namespace shoal

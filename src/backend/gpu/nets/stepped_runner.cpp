@@ -43,7 +43,8 @@ class StepInputs {
     }
 
     if (net_stride == 0 && held.empty()) return {streamed_.upload(values_), inputs};
-    if (net_stride == 0 && held.size() == 1)
+    // The batches along a series are copied, so that their launches have the same arguments.
+    if (net_stride == 0 && held.size() == 1 && !step_parts.front().carry.region)
       return {const_cast<float*>(stores_.rows.held()) + held.front().from, inputs};
     const Index floats = std::ssize(step_parts) * steps * inputs;
     float* const out = is_ragged ? out_.zeros(floats) : out_.reserve(floats);
@@ -131,20 +132,18 @@ class SteppedRunner final : public OpsRunner {
         std::max(floats_kept_, pass.nets * part_floats(steps) + lattice_floats(pass.nets, steps));
 
     Tile outputs;
-    std::vector<ChunkStats> stats(pass.nets);
+    std::vector<int> tallies(pass.nets);
+    std::ranges::transform(batch.step_parts, tallies.begin(), &StepPart::tally);
+    stores().tallies.assign(std::move(tallies));
     const StepTile carry = move_carries(batch, false);
     buffers_->network.load(routes_, buffers_->inputs.collect(step_parts, steps), rows, {});
-    buffers_->network.run({pass, carry, stats}, 1, sums,
+    buffers_->network.run({pass, carry}, 1, sums,
                           [&](const Tile& tile, Index, Index) { outputs = tile; });
     if (arch().labels_steps()) {
       const StepTile& all = buffers_->network.step_outputs();
       outputs = {all.data, all.stride, all.net_stride};
     }
     move_carries(batch, true);
-    for (Index net = 0; net < pass.nets; ++net) {
-      stores().stats += stats[net];
-      if (ChunkStats* own = batch.step_parts[net].stats) *own += stats[net];
-    }
     return outputs;
   }
 
@@ -161,16 +160,16 @@ class SteppedRunner final : public OpsRunner {
     return static_cast<Index>(bytes / 4);
   }
 
-  /// Lays the parts' carries side by side, or puts them `back`. The result is empty if none has
-  /// one.
+  /// Lays the parts' carries side by side, or puts the new ones `back` after the old. The result is
+  /// empty if none has one.
   StepTile move_carries(const LaunchBatch& batch, bool back) {
     const Index size = arch().carried();
     std::vector<order::Move> moves;
     for (Index net = 0; net < std::ssize(batch.step_parts); ++net) {
       const WeightRef& own = batch.step_parts[net].carry;
       if (!own.region) continue;
-      moves.push_back({net * size, own.offset(), 0, size, 0});
-      if (back) std::swap(moves.back().to, moves.back().from);
+      moves.push_back(back ? order::Move{own.offset() + size, net * size, 0, size, 0}
+                           : order::Move{net * size, own.offset(), 0, size, 0});
     }
     if (moves.empty()) return {};
     WeightStore& store = stores().weights;

@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/fail.h"
+#include "optim/noise.h"
 
 namespace shoal {
 
@@ -48,15 +49,25 @@ void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
   queue_.in_use.insert(queue_.in_use.end(), {to, from, other});
 }
 
-void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
-                                 std::span<const WeightRef> refs) {
-  const std::lock_guard lock(mutex_);
+WeightStore::Round& WeightStore::round_for(std::span<const WeightRef> refs) {
   Index round = first_round_;
   for (const WeightRef& place : refs)
     round = std::max({round, place.region->readable, place.region->writable});
   for (const WeightRef& place : refs) place.region->readable = place.region->writable = round + 1;
-  append(queue_.rounds[round].updates, updates);
   append(queue_.in_use, refs);
+  return queue_.rounds[round];
+}
+
+void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
+                                 std::span<const WeightRef> refs) {
+  const std::lock_guard lock(mutex_);
+  append(round_for(refs).updates, updates);
+}
+
+void WeightStore::search(std::span<const order::SearchStep> steps,
+                         std::span<const WeightRef> refs) {
+  const std::lock_guard lock(mutex_);
+  append(round_for(refs).searches, steps);
 }
 
 const Program& WeightStore::program() {
@@ -71,6 +82,17 @@ void WeightStore::launch(std::span<const order::Move> moves, const float* from, 
                 moves_.upload(moves), from, to);
 }
 
+void WeightStore::launch(std::span<const order::SearchStep> steps) {
+  if (search_program_ == nullptr) {
+    normals_.upload(Noise::normal_values());
+    search_program_ = &gpu_.program(search_source());
+  }
+  Index items = 0;
+  for (const order::SearchStep& step : steps) items += step.items;
+  search_program_->run("search", {std::ssize(steps), groups_along(items / std::ssize(steps))},
+                       searches_.upload(steps), normals_.data(), data_);
+}
+
 void WeightStore::send() {
   std::unique_lock lock(mutex_);
   const Queue queue = std::exchange(queue_, {});
@@ -81,6 +103,7 @@ void WeightStore::send() {
   if (!queue.uploads.empty()) launch(queue.uploads, staged_.upload(queue.values), data_);
   for (const auto& [number, round] : queue.rounds) {
     if (!round.moves.empty()) launch(round.moves, data_, data_);
+    if (!round.searches.empty()) launch(round.searches);
     if (round.updates.empty()) continue;
     const Index longest = std::ranges::max(round.updates, {}, &order::ParticleStep::count).count;
     program().run("move_particles", {std::ssize(round.updates), groups_along(longest / 2)},

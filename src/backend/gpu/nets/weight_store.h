@@ -42,6 +42,8 @@ class WeightStore {
   /// `refs` are those that the updates read or write.
   void move_particles(std::span<const order::ParticleStep> updates,
                       std::span<const WeightRef> refs);
+  /// The same for steps of which none waits for another.
+  void search(std::span<const order::SearchStep> steps, std::span<const WeightRef> refs);
 
   // One thread at a time calls the rest.
   void send();
@@ -58,6 +60,7 @@ class WeightStore {
   struct Round {
     std::vector<order::Move> moves;
     std::vector<order::ParticleStep> updates;
+    std::vector<order::SearchStep> searches;
   };
   struct Queue {
     std::vector<float> values;
@@ -65,6 +68,10 @@ class WeightStore {
     std::map<Index, Round> rounds;
     std::vector<WeightRef> in_use;
   };
+
+  /// The first in which they may all be written. It needs the lock.
+  Round& round_for(std::span<const WeightRef> refs);
+  void launch(std::span<const order::SearchStep> steps);
 
   Gpu& gpu_;
   Index most_;
@@ -74,6 +81,9 @@ class WeightStore {
   Scratch<float> staged_;
   Scratch<order::Move> moves_;
   Scratch<order::ParticleStep> updates_;
+  const Program* search_program_ = nullptr;
+  Scratch<order::SearchStep> searches_{gpu_};
+  Scratch<float> normals_{gpu_};
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.
   Queue queue_;

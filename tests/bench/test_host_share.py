@@ -1,0 +1,51 @@
+"""Holds what small jobs ask of a card, as bench/host_share.py counts it on its idle card."""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+
+SPEC = importlib.util.spec_from_file_location(
+    "host_share", Path(__file__).parents[2] / "bench/host_share.py"
+)
+host_share = importlib.util.module_from_spec(SPEC)
+SPEC.loader.exec_module(host_share)
+
+# Each job's data, its further options, and the most of each count. Work is cut into launches by the
+# clock, so the limits of launches and waits leave room for a slow machine.
+JOBS = {
+    "lstm": (
+        host_share.sales(1, 20_000),
+        "--lags all --net lstm:8 --batch 400 --epochs 6",
+        {"modules": 6, "launches": 6000, "waits": 200, "bytes_up": 26_000_000},
+    ),
+    "ga": (
+        host_share.tables(1, 100),
+        "--net 64,64 --ensemble 1 --optimizer ga --population 100 --epochs 20",
+        {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
+    ),
+    "snes": (
+        host_share.tables(1, 100),
+        "--net 64,64 --ensemble 1 --optimizer snes --population 100 --epochs 20",
+        {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """One for all jobs, so that they share their compiled kernels."""
+    return tmp_path_factory.mktemp("idle")
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_keeps_to_its_counts(name, folder):
+    job, options, limits = JOBS[name]
+    try:
+        _, counts = host_share.train(f"{job(folder, folder)} {options}", "cuda:0", folder)
+    except RuntimeError as error:
+        if "NVRTC, which compiles its kernels, is not" in str(error) and "CI" not in os.environ:
+            pytest.skip("NVRTC is not installed")
+        raise
+    assert all(0 < counts[count] <= most for count, most in limits.items()), counts

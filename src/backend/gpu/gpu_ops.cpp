@@ -41,9 +41,11 @@ void upload_units(Gpu& gpu, Index units, const Tile& out, const Fill& fill) {
 
 }  // namespace
 
-GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas, TensorCores tensor_cores)
+GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas, TensorCores tensor_cores,
+               ChunkTallies* tallies)
     : gpu_(std::move(gpu)),
       tensor_cores_(tensor_cores),
+      tallies_(tallies),
       formulas_(std::move(formulas)),
       masks_(*gpu_) {}
 

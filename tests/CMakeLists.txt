@@ -17,6 +17,9 @@ target_compile_options(shoal_tests PRIVATE -O0)
 set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp
                             support/reference_ctc.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# And the headers evaluate small matrices themselves only when optimised.
+set_source_files_properties(backend/matrix/small_test.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O2;-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
 if(NOT SHOAL_BORROW_TESTS)
   target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
                             <filesystem>)

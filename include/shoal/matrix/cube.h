@@ -18,9 +18,10 @@ class CubeExpr : public detail::Dense<T> {
   using expr_type = CubeExpr;
   using owner_type = Cube<T>;
 
-  const std::int64_t& n_slices = this->extent().slices;
+  using detail::Dense<T>::n_slices;
 
   CubeExpr(const CubeExpr& other) noexcept : detail::Dense<T>(other) {}
+  SHOAL_INLINED ~CubeExpr() = default;
 
   /// A copy on that device.
   [[nodiscard]] Cube<T> to(std::string_view device) const {
@@ -37,53 +38,65 @@ class CubeExpr : public detail::Dense<T> {
   }
 
   [[nodiscard]] MatExpr<T> slice(std::int64_t index) const {
-    return detail::expression<MatExpr<T>>(detail::slice(this->array(), index));
+    return SHOAL_MAKE(MatExpr<T>, detail::slice(this->array(), index));
   }
   [[nodiscard]] CubeExpr slices(std::int64_t first, std::int64_t last) const {
-    return CubeExpr(detail::range(this->array(), 2, first, last));
+    return SHOAL_MAKE(CubeExpr, detail::range(this->array(), 2, first, last));
   }
 
  protected:
   friend detail::Access;
-  explicit CubeExpr(detail::Array array) noexcept : detail::Dense<T>(std::move(array)) {}
+  template <class Make>
+  SHOAL_INLINED explicit CubeExpr(detail::InPlace<Make> source) : detail::Dense<T>(source) {}
 };
 
 /// Matrices of one size, one after another in memory. Its members behave as Mat's do.
 template <class T>
 class Cube : public CubeExpr<T> {
  public:
-  Cube() noexcept : Cube(detail::nothing(detail::kElement<T>, true)) {}
+  static constexpr bool kIsStored = true;
+
+  Cube() noexcept
+      : Cube(detail::InPlace{[] {
+          return detail::nothing(detail::kElement<T>, {0, 0, 0, true});
+        }}) {}
   explicit Cube(std::int64_t rows, std::int64_t cols, std::int64_t slices, Fill fill = fill::zeros,
                 std::string_view device = "cpu")
-      : Cube(detail::create(detail::kElement<T>, {rows, cols, slices, true}, fill, device)) {}
+      : Cube(detail::InPlace{[&] {
+          return detail::create(detail::kElement<T>, {rows, cols, slices, true}, fill, device);
+        }}) {}
   Cube(const T* memory, std::int64_t rows, std::int64_t cols, std::int64_t slices)
       : Cube(const_cast<T*>(memory), rows, cols, slices, true) {}
   Cube(T* memory, std::int64_t rows, std::int64_t cols, std::int64_t slices, bool copy,
        bool strict = false)
-      : Cube(detail::borrow(detail::kElement<T>, {rows, cols, slices, true}, memory, strict)) {
-    if (copy) this->hold(detail::copy(this->array()));
+      : Cube(detail::InPlace{[&] {
+          return detail::borrow(detail::kElement<T>, {rows, cols, slices, true}, memory, strict);
+        }}) {
+    if (copy) this->change([](detail::Array& own) { own = detail::copy(own); });
   }
   Cube(T*, std::int64_t, std::int64_t, std::int64_t, const char*) = delete;
 
-  Cube(const CubeExpr<T>& value) : Cube(detail::copy(detail::Access::array(value))) {}
-  Cube(const Cube& other) : Cube(detail::copy(other.array())) {}
-  Cube(Cube&& other) noexcept : Cube(other.release()) {}
+  Cube(const CubeExpr<T>& value)
+      : Cube(detail::InPlace{[&] { return detail::copy(detail::Access::array(value)); }}) {}
+  Cube(const Cube& other) : Cube(static_cast<const CubeExpr<T>&>(other)) {}
+  Cube(Cube&& other) noexcept : Cube(detail::InPlace{[&] { return other.release(); }}) {}
 
-  Cube& operator=(const CubeExpr<T>& value) {
-    this->hold(detail::assign(this->array(), detail::Access::array(value)));
+  SHOAL_INLINED Cube& operator=(const CubeExpr<T>& value) {
+    Cube::assign_to(*this, value, detail::Shape::any);
     return *this;
   }
   Cube& operator=(const Cube& other) {
-    this->hold(detail::assign(this->array(), other.array()));
+    Cube::assign_to(*this, other, detail::Shape::any);
     return *this;
   }
   Cube& operator=(Cube&& other) noexcept(false) {  // NOLINT(performance-noexcept-move-constructor)
-    if (this == &other) return *this;
-    this->hold(detail::take(this->array(), other.array()));
-    other.release();
+    Cube::move_to(*this, other, detail::Shape::any, detail::Shape::any);
     return *this;
   }
-  void swap(Cube& other) noexcept { this->hold(other.hold(this->array())); }
+  void swap(Cube& other) noexcept {
+    this->change(
+        [&](detail::Array& a) { other.change([&](detail::Array& b) { std::swap(a, b); }); });
+  }
 
   using CubeExpr<T>::operator();
   using CubeExpr<T>::operator[];
@@ -95,7 +108,7 @@ class Cube : public CubeExpr<T> {
   T& operator[](std::int64_t index) { return this->place(index); }
   T& at(std::int64_t row, std::int64_t col, std::int64_t slice) { return (*this)(row, col, slice); }
   MatView<T> slice(std::int64_t index) {
-    return detail::Access::wrap<MatView<T>>(detail::slice(this->array(), index));
+    return SHOAL_MAKE(MatView<T>, detail::slice(this->array(), index));
   }
 
   T* memptr() { return this->memory(); }
@@ -106,7 +119,7 @@ class Cube : public CubeExpr<T> {
   [[nodiscard]] const T* end() const { return memptr() + this->n_elem; }
 
   void set_size(std::int64_t rows, std::int64_t cols, std::int64_t slices) {
-    this->hold(detail::set_size(this->array(), {rows, cols, slices, true}));
+    this->change([&](detail::Array& own) { detail::set_size(own, {rows, cols, slices, true}); });
   }
   void reshape(std::int64_t rows, std::int64_t cols, std::int64_t slices) {
     *this = detail::expression<Cube>(detail::reshape(this->array(), {rows, cols, slices, true}));
@@ -121,7 +134,8 @@ class Cube : public CubeExpr<T> {
 
  private:
   friend detail::Access;
-  explicit Cube(detail::Array array) noexcept : CubeExpr<T>(std::move(array)) {}
+  template <class Make>
+  explicit Cube(detail::InPlace<Make> source) : CubeExpr<T>(source) {}
 };
 
 using cube = Cube<double>;

@@ -2,29 +2,67 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <new>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
-#include "shoal/matrix/detail.h"
+#include "shoal/matrix/small.h"
 
 namespace shoal::detail {
 
 template <class T>
 inline constexpr Element kElement = std::is_same_v<T, float> ? Element::float32 : Element::float64;
 
+/// Keeps the compiler from loading `x` with its neighbours as one vector, which would stall if they
+/// were just stored one by one.
+SHOAL_INLINED inline std::int64_t singly(std::int64_t x) {
+  __asm__("" : "+r"(x));
+  return x;
+}
+
+/// Calls `make` for the Array of a new matrix, which is thus built where it will stay.
+template <class Make>
+struct InPlace {
+  const Make& make;
+};
+template <class Make>
+InPlace(const Make&) -> InPlace<Make>;
+
 /// The way between the public types and the arrays that they hold.
 struct Access {
   template <class Typed>
-  static const Array& array(const Typed& x) {
+  SHOAL_INLINED static const Array& array(const Typed& x) {
     return x.array_;
+  }
+  template <class Typed, class Make>
+  SHOAL_INLINED static Typed make(const Make& make) {
+    return Typed(InPlace<Make>{make});
   }
   template <class Typed>
   static Typed wrap(Array array) {
-    return Typed(std::move(array));
+    return make<Typed>([&] { return std::move(array); });
+  }
+  /// An operand as build.h takes it. A Mat or Cube is left as it is, even if it is a temporary.
+  template <class X>
+  SHOAL_INLINED static auto input(X&& x) {
+    using Type = std::remove_cvref_t<X>;
+    if constexpr (std::is_arithmetic_v<Type>) {
+      return ScalarInput{static_cast<double>(x)};
+    } else {
+      constexpr bool kIsOwner = std::is_base_of_v<typename Type::owner_type, Type>;
+      constexpr Storage kStorage = kIsOwner          ? Storage::owner
+                                   : Type::kIsStored ? Storage::stored
+                                                     : Storage::any;
+      return Input < kStorage, Type::kIsMatrix, std::is_same_v<X, Type> && !kIsOwner > {x.array_};
+    }
   }
 };
+
+// A `Typed` that holds the Array which the rest of the arguments give.
+#define SHOAL_MAKE(Typed, ...) \
+  ::shoal::detail::Access::make<Typed>([&]() SHOAL_INLINED { return __VA_ARGS__; })
 
 /// What every matrix, cube, view and expression has.
 template <class T>
@@ -32,12 +70,18 @@ class Dense {
   static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>,
                 "the elements of a Mat or Cube are float or double");
 
+  Array array_;  ///< First, since the sizes below are copied from it.
+
  public:
   using elem_type = T;
+  using owner_type = void;
+  static constexpr bool kIsStored = false;
+  static constexpr bool kIsMatrix = false;
+  static constexpr Shape kShape = Shape::any;
 
-  const std::int64_t& n_rows = layout_.size.rows;
-  const std::int64_t& n_cols = layout_.size.cols;
-  const std::int64_t& n_elem = layout_.count;
+  const std::int64_t n_rows = singly(array_.size.rows);
+  const std::int64_t n_cols = singly(array_.size.cols);
+  const std::int64_t n_elem = singly(array_.n_elem);
 
   Dense& operator=(const Dense&) = delete;
 
@@ -47,8 +91,8 @@ class Dense {
 
   /// The element at that place in column-major order. Only on the CPU.
   T operator()(std::int64_t index) const {
-    if (!within(index, n_elem)) refuse_index(array_, index);
-    if (layout_.is_packed && host() != nullptr) return host()[index];
+    if (!within(index, array_.n_elem)) refuse_index(array_, index);
+    if (array_.is_flat && host() != nullptr) return host()[index];
     return read(index % n_rows, index / n_rows % n_cols, index / n_rows / n_cols);
   }
   T operator[](std::int64_t index) const { return (*this)(index); }
@@ -80,18 +124,49 @@ class Dense {
   }
 
  protected:
-  explicit Dense(Array array) noexcept : array_(std::move(array)), layout_(layout_of(array_)) {}
-  Dense(const Dense& other) noexcept : array_(other.array_), layout_(other.layout_) {}
-  ~Dense() = default;
+  const std::int64_t n_slices = singly(array_.size.slices);
 
-  [[nodiscard]] const Array& array() const { return array_; }
-  [[nodiscard]] const Size& extent() const { return layout_.size; }
-  /// Returns what it held before.
-  Array hold(Array array) noexcept {
-    layout_ = layout_of(array);
-    return std::exchange(array_, std::move(array));
+  template <class Make>
+  SHOAL_INLINED explicit Dense(InPlace<Make> source) : array_(source.make()) {}
+  SHOAL_INLINED Dense(const Dense& other) noexcept : array_(other.array_) {}
+  SHOAL_INLINED ~Dense() = default;
+
+  [[nodiscard]] SHOAL_INLINED const Array& array() const { return array_; }
+  /// The only way for an owner to change its Array.
+  template <class Change>
+  SHOAL_INLINED void change(const Change& body) {
+    body(array_);
+    // References to the Array's own sizes would keep every temporary out of registers.
+    const auto renew = [](const std::int64_t& member, std::int64_t value) SHOAL_INLINED {
+      ::new (const_cast<std::int64_t*>(&member)) const std::int64_t(singly(value));
+    };
+    renew(n_rows, array_.size.rows);
+    renew(n_cols, array_.size.cols);
+    renew(n_slices, array_.size.slices);
+    renew(n_elem, array_.n_elem);
   }
-  Array release() noexcept { return hold(nothing(kElement<T>, extent().is_cube)); }
+  /// Leaves an owner of that shape empty, and returns what it held.
+  Array release(Shape shape = Shape::any) noexcept {
+    Array held = std::move(array_);
+    change([&](Array& own) { clear(own, kElement<T>, shape); });
+    return held;
+  }
+
+  // The assignments of Mat and Cube.
+  template <class Owner, class X>
+  SHOAL_INLINED static void assign_to(Owner& self, const X& value, const Shape& shape) {
+    if (write_small<T>(Access::input(self), Access::input(value))) return;
+    self.change([&](Array& own)
+                    SHOAL_INLINED { assign(own, Access::input(value).shown(), shape); });
+  }
+  template <class Owner>
+  SHOAL_INLINED static void move_to(Owner& self, Owner& other, Shape shape, Shape others) {
+    if (&self == &other) return;
+    const bool is_copied = other.array_.ownership == Ownership::owned &&
+                           write_small<T>(Access::input(self), Access::input(other));
+    if (!is_copied) self.change([&](Array& own) SHOAL_INLINED { take(own, other.array_, shape); });
+    other.change([&](Array& own) SHOAL_INLINED { clear(own, kElement<T>, others); });
+  }
 
   [[nodiscard]] T* memory() const {
     if (host() == nullptr) require_host(array_);
@@ -102,15 +177,16 @@ class Dense {
                              : static_cast<T>(element(array_, row, col, slice));
   }
   [[nodiscard]] T& place(std::int64_t row, std::int64_t col, std::int64_t slice) const {
-    const Size& size = layout_.size;
-    if (!within(row, size.rows) || !within(col, size.cols) || !within(slice, size.slices) ||
-        host() == nullptr)
+    const Size& size = array_.size;
+    if (!within(row, size.rows) || !within(col, size.cols) ||
+        (slice != 0 && !within(slice, size.slices)) || host() == nullptr)
       refuse_index(array_, row, col, slice);
-    return host()[row * layout_.row_step + (col + slice * size.cols) * layout_.col_step];
+    const Strided& at = array_.operands[0].place;
+    return host()[row * at.row_step + (col + slice * size.cols) * at.col_step];
   }
   [[nodiscard]] T& place(std::int64_t index) const {
-    if (!within(index, layout_.count) || host() == nullptr) refuse_index(array_, index);
-    return layout_.is_packed ? host()[index] : place(index % n_rows, index / n_rows, 0);
+    if (!within(index, array_.n_elem) || host() == nullptr) refuse_index(array_, index);
+    return array_.is_flat ? host()[index] : place(index % n_rows, index / n_rows, 0);
   }
 
  private:
@@ -119,20 +195,32 @@ class Dense {
   static bool within(std::int64_t index, std::int64_t count) {
     return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(count);
   }
-  [[nodiscard]] T* host() const { return static_cast<T*>(layout_.host); }
-
-  Array array_;
-  Layout layout_;
+  [[nodiscard]] T* host() const { return static_cast<T*>(array_.host); }
 };
 
 /// A matrix or cube, or a view or expression of one.
 template <class X>
 concept Shaped = requires {
-  typename X::expr_type;
+  typename std::remove_reference_t<X>::expr_type;
 };
 
+/// MatExpr or CubeExpr.
+template <class X>
+using ExprOf = typename std::remove_reference_t<X>::expr_type;
+
 template <class A, class B>
-concept Alike = Shaped<A> && std::is_same_v<typename A::expr_type, typename B::expr_type>;
+concept Alike = Shaped<A> && std::is_same_v<ExprOf<A>, ExprOf<B>>;
+
+/// That of a scalar is `any`.
+template <class X>
+inline constexpr Shape kShapeOf = Shape::any;
+template <Shaped X>
+inline constexpr Shape kShapeOf<X> = std::remove_reference_t<X>::kShape;
+
+/// A Col or Row, or a view or expression of one.
+template <class X>
+concept VectorShaped = Shaped<X> && kShapeOf<X>
+!= Shape::any;
 
 template <Shaped X>
 auto expression(Array array) {

@@ -3,31 +3,32 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "shoal/matrix/dense.h"
 
 namespace shoal {
+
+template <class T, detail::Shape S>
+class VecExpr;
+
 namespace detail {
 
-template <class A, class B>
-concept WithScalar = (Shaped<A> && std::is_arithmetic_v<B>) ||
-                     (std::is_arithmetic_v<A> && Shaped<B>);
+/// The type of an expression of `X`. It is a vector's if `S` says so.
+template <class X, Shape S = kShapeOf<X>>
+using ResultOf =
+    std::conditional_t<S == Shape::any, ExprOf<X>, VecExpr<typename ExprOf<X>::elem_type, S>>;
 
 template <class A, class B>
-concept AlikeOrScalar = Alike<A, B> || WithScalar<A, B>;
-
-template <class A, class B>
-auto combine(Op op, const A& a, const B& b) {
-  if constexpr (!Shaped<A>) {
-    const Array& x = Access::array(b);
-    return expression<B>(map(op, constant(x, static_cast<double>(a)), x));
-  } else if constexpr (!Shaped<B>) {
-    const Array& x = Access::array(a);
-    return expression<A>(map(op, x, constant(x, static_cast<double>(b))));
-  } else {
-    return expression<A>(map(op, Access::array(a), Access::array(b)));
-  }
+SHOAL_INLINED inline auto combine(Op op, A&& a, B&& b) {
+  using Result =
+      ResultOf<std::conditional_t<Shaped<A>, A, B>, VectorShaped<A> ? kShapeOf<A> : kShapeOf<B>>;
+  return SHOAL_MAKE(
+      Result, binary(op, Access::input(std::forward<A>(a)), Access::input(std::forward<B>(b))));
 }
+
+template <class X>
+concept Scalar = std::is_arithmetic_v<X>;
 
 template <class X>
 concept Writable = Shaped<std::remove_reference_t<X>> && requires(X& x) {
@@ -37,34 +38,46 @@ concept Writable = Shaped<std::remove_reference_t<X>> && requires(X& x) {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SHOAL_BINARY(name, op, Operands)            \
-  template <class A, class B>                       \
-  requires detail::Operands<A, B>                   \
-  [[nodiscard]] auto name(const A& a, const B& b) { \
-    return detail::combine(detail::Op::op, a, b);   \
+#define SHOAL_ALIKE(name, op)                                                       \
+  template <class A, class B>                                                       \
+  requires detail::Alike<A, B>                                                      \
+  [[nodiscard]] SHOAL_INLINED inline auto name(A&& a, B&& b) {                      \
+    return detail::combine(detail::Op::op, std::forward<A>(a), std::forward<B>(b)); \
   }
-SHOAL_BINARY(operator+, add, AlikeOrScalar)
-SHOAL_BINARY(operator-, subtract, AlikeOrScalar)
-SHOAL_BINARY(operator/, divide, AlikeOrScalar)
-SHOAL_BINARY(operator%, multiply, Alike)
-SHOAL_BINARY(operator*, multiply, WithScalar)
-SHOAL_BINARY(min, min, Alike)
-SHOAL_BINARY(max, max, Alike)
-SHOAL_BINARY(pow, pow, AlikeOrScalar)
+#define SHOAL_WITH_SCALAR(name, op)                                \
+  template <detail::Shaped A, detail::Scalar B>                    \
+  [[nodiscard]] SHOAL_INLINED inline auto name(A&& a, B b) {       \
+    return detail::combine(detail::Op::op, std::forward<A>(a), b); \
+  }                                                                \
+  template <detail::Scalar A, detail::Shaped B>                    \
+  [[nodiscard]] SHOAL_INLINED inline auto name(A a, B&& b) {       \
+    return detail::combine(detail::Op::op, a, std::forward<B>(b)); \
+  }
+#define SHOAL_BINARY(name, op) SHOAL_ALIKE(name, op) SHOAL_WITH_SCALAR(name, op)
+SHOAL_BINARY(operator+, add)
+SHOAL_BINARY(operator-, subtract)
+SHOAL_BINARY(operator/, divide)
+SHOAL_ALIKE(operator%, multiply)
+SHOAL_WITH_SCALAR(operator*, multiply)
+SHOAL_ALIKE(min, min)
+SHOAL_ALIKE(max, max)
+SHOAL_BINARY(pow, pow)
 // Comparisons give 1 or 0 in the operands' own type, so `x % (x > 0)` is one pass.
-SHOAL_BINARY(operator<, less, AlikeOrScalar)
-SHOAL_BINARY(operator<=, less_equal, AlikeOrScalar)
-SHOAL_BINARY(operator>, greater, AlikeOrScalar)
-SHOAL_BINARY(operator>=, greater_equal, AlikeOrScalar)
-SHOAL_BINARY(operator==, equal, AlikeOrScalar)
-SHOAL_BINARY(operator!=, not_equal, AlikeOrScalar)
+SHOAL_BINARY(operator<, less)
+SHOAL_BINARY(operator<=, less_equal)
+SHOAL_BINARY(operator>, greater)
+SHOAL_BINARY(operator>=, greater_equal)
+SHOAL_BINARY(operator==, equal)
+SHOAL_BINARY(operator!=, not_equal)
 #undef SHOAL_BINARY
+#undef SHOAL_WITH_SCALAR
+#undef SHOAL_ALIKE
 
-#define SHOAL_IN_PLACE(name, sign)       \
-  template <detail::Writable X, class B> \
-  X& name(X&& x, const B& b) {           \
-    x = x sign b;                        \
-    return x;                            \
+#define SHOAL_IN_PLACE(name, sign)                  \
+  template <detail::Writable X, class B>            \
+  SHOAL_INLINED inline X& name(X&& x, const B& b) { \
+    x = x sign b;                                   \
+    return x;                                       \
   }
 SHOAL_IN_PLACE(operator+=, +)
 SHOAL_IN_PLACE(operator-=, -)
@@ -73,10 +86,11 @@ SHOAL_IN_PLACE(operator%=, %)
 SHOAL_IN_PLACE(operator*=, *)
 #undef SHOAL_IN_PLACE
 
-#define SHOAL_UNARY_AS(name, op)                                                         \
-  template <detail::Shaped X>                                                            \
-  [[nodiscard]] auto name(const X& x) {                                                  \
-    return detail::expression<X>(detail::map(detail::Op::op, detail::Access::array(x))); \
+#define SHOAL_UNARY_AS(name, op)                                                                 \
+  template <detail::Shaped X>                                                                    \
+  [[nodiscard]] SHOAL_INLINED inline auto name(X&& x) {                                          \
+    return SHOAL_MAKE(detail::ResultOf<X>,                                                       \
+                      detail::unary(detail::Op::op, detail::Access::input(std::forward<X>(x)))); \
   }
 #define SHOAL_UNARY(name) SHOAL_UNARY_AS(name, name)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -112,7 +126,7 @@ SHOAL_UNARY(erf)
 /// NaN stays NaN.
 template <detail::Shaped X>
 [[nodiscard]] auto clamp(const X& x, double low, double high) {
-  return detail::expression<X>(detail::clamp(detail::Access::array(x), low, high));
+  return SHOAL_MAKE(detail::ResultOf<X>, detail::clamp(detail::Access::array(x), low, high));
 }
 
 }  // namespace shoal

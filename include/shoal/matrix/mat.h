@@ -17,10 +17,12 @@ namespace shoal {
 template <class T>
 class Mat : public MatView<T> {
  public:
-  Mat() noexcept : Mat(detail::nothing(detail::kElement<T>, false)) {}
+  Mat() noexcept : Mat(detail::InPlace{[] { return detail::nothing(detail::kElement<T>, {}); }}) {}
   explicit Mat(std::int64_t rows, std::int64_t cols, Fill fill = fill::zeros,
                std::string_view device = "cpu")
-      : Mat(detail::create(detail::kElement<T>, {rows, cols}, fill, device)) {}
+      : Mat(detail::InPlace{[&] {
+          return detail::create(detail::kElement<T>, {rows, cols}, fill, device);
+        }}) {}
   /// One row.
   Mat(std::initializer_list<T> values)
       : Mat(values.begin(), values.size() > 0 ? 1 : 0, static_cast<std::int64_t>(values.size())) {}
@@ -38,32 +40,54 @@ class Mat : public MatView<T> {
   /// Without `copy` it reads and writes that memory itself, which must outlive it and its
   /// expressions. It lets go when given another number of elements or device; `strict` refuses to.
   Mat(T* memory, std::int64_t rows, std::int64_t cols, bool copy, bool strict = false)
-      : Mat(detail::borrow(detail::kElement<T>, {rows, cols}, memory, strict)) {
-    if (copy) this->hold(detail::copy(this->array()));
+      : Mat(detail::InPlace{[&] {
+          return detail::borrow(detail::kElement<T>, {rows, cols}, memory, strict);
+        }}) {
+    if (copy) this->change([](detail::Array& own) { own = detail::copy(own); });
   }
   /// The name of a device would be taken for `copy`. Use to().
   Mat(T*, std::int64_t, std::int64_t, const char*) = delete;
 
-  Mat(const MatExpr<T>& value) : Mat(detail::copy(detail::Access::array(value))) {}
-  Mat(const Mat& other) : Mat(detail::copy(other.array())) {}
-  Mat(Mat&& other) noexcept : Mat(other.release()) {}
+  SHOAL_INLINED Mat(const MatExpr<T>& value)
+      : Mat(detail::InPlace{[&]() SHOAL_INLINED {
+          return detail::copy_input<T, true>(detail::Access::input(value));
+        }}) {}
+  Mat(const Mat& other)
+      : Mat(detail::InPlace{
+            [&] { return detail::copy_input<T, true>(detail::Access::input(other)); }}) {}
+  Mat(Mat&& other) noexcept : Mat(detail::InPlace{[&] { return other.release(other.shape_); }}) {}
 
-  Mat& operator=(const MatExpr<T>& value) {
-    this->hold(detail::assign(this->array(), detail::Access::array(value)));
+  SHOAL_INLINED ~Mat() = default;
+
+  SHOAL_INLINED Mat& operator=(const MatExpr<T>& value) {
+    Mat::assign_to(*this, value, shape_);
     return *this;
   }
   Mat& operator=(const Mat& other) {
-    this->hold(detail::assign(this->array(), other.array()));
+    Mat::assign_to(*this, other, shape_);
     return *this;
   }
   /// Copies instead if the value fits its own memory, and that is on the CPU or in view.
-  Mat& operator=(Mat&& other) noexcept(false) {  // NOLINT(performance-noexcept-move-constructor)
-    if (this == &other) return *this;
-    this->hold(detail::take(this->array(), other.array()));
-    other.release();
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
+  SHOAL_INLINED Mat& operator=(Mat&& other) noexcept(false) {
+    Mat::move_to(*this, other, shape_, other.shape_);
     return *this;
   }
-  void swap(Mat& other) noexcept { this->hold(other.hold(this->array())); }
+  /// Throws only if a Col or Row would lose its shape.
+  void swap(Mat& other) {
+    const detail::Size mine = detail::fitted(other.array().size, shape_);
+    const detail::Size theirs = detail::fitted(this->array().size, other.shape_);
+    this->change([&](detail::Array& a) {
+      other.change([&](detail::Array& b) {
+        std::swap(a, b);
+        a.size = mine;
+        b.size = theirs;
+      });
+    });
+  }
+
+  SHOAL_READ_ONLY_PARTS(MatExpr<T>)
+  SHOAL_PARTS(MatView<T>, )
 
   // Only on the CPU.
   T* memptr() { return this->memory(); }
@@ -75,7 +99,7 @@ class Mat : public MatView<T> {
 
   /// The elements stay if their number does, and are otherwise undefined.
   void set_size(std::int64_t rows, std::int64_t cols) {
-    this->hold(detail::set_size(this->array(), {rows, cols}));
+    this->change([&](detail::Array& own) { detail::set_size(own, {rows, cols}, shape_); });
   }
   /// Keeps the elements in column-major order, and adds zeros.
   void reshape(std::int64_t rows, std::int64_t cols) {
@@ -83,26 +107,45 @@ class Mat : public MatView<T> {
   }
   /// Keeps the elements at their rows and columns, and adds zeros.
   void resize(std::int64_t rows, std::int64_t cols) {
-    *this = Mat(detail::resize(this->array(), {rows, cols}));
+    *this = SHOAL_MAKE(Mat, detail::resize(this->array(), {rows, cols}));
   }
   void reset() { set_size(0, 0); }
 
-  using MatView<T>::zeros, MatView<T>::ones, MatView<T>::eye, MatView<T>::randu, MatView<T>::randn;
+  void fill(T value) {
+    *this = SHOAL_MAKE(MatExpr<T>, detail::filled(detail::Access::input(*this), value));
+  }
+  void zeros() { fill(0); }
+  void ones() { fill(1); }
+  using MatView<T>::eye, MatView<T>::randu, MatView<T>::randn;
   void zeros(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::zeros); }
   void ones(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::ones); }
   void eye(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::eye); }
   void randu(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::randu); }
   void randn(std::int64_t rows, std::int64_t cols) { refill(rows, cols, fill::randn); }
 
- private:
+ protected:
   friend detail::Access;
-  explicit Mat(detail::Array array) noexcept : MatView<T>(std::move(array)) {}
+  template <class Make>
+  SHOAL_INLINED explicit Mat(detail::InPlace<Make> source) : MatView<T>(source) {}
 
+  /// From now on it refuses any other shape, also through a Mat&.
+  void keep_shape(detail::Shape shape) {
+    if ((shape == detail::Shape::column ? this->n_cols : this->n_rows) != 1)
+      this->change([&](detail::Array& own) { own.size = detail::fitted(own.size, shape); });
+    shape_ = shape;
+  }
+
+ private:
   void refill(std::int64_t rows, std::int64_t cols, Fill fill) {
     set_size(rows, cols);
     detail::write(this->array(), fill);
   }
+
+  detail::Shape shape_ = detail::Shape::any;
 };
+
+#undef SHOAL_PARTS
+#undef SHOAL_READ_ONLY_PARTS
 
 using mat = Mat<double>;
 using fmat = Mat<float>;
@@ -111,10 +154,10 @@ using fmat = Mat<float>;
 template <class T>
 Mat<T> operator*(const MatExpr<T>& a, const MatExpr<T>& b) {
   using detail::Access;
-  return Access::wrap<Mat<T>>(detail::product(Access::array(a), Access::array(b)));
+  return SHOAL_MAKE(Mat<T>, detail::product(Access::array(a), Access::array(b)));
 }
 
-// A Mat or Cube on the CPU: `randn<fmat>(3, 4)`.
+// A Mat, Col, Row or Cube on the CPU: `randn<fmat>(3, 4)`.
 #define SHOAL_GENERATOR(name)                          \
   template <class Made = mat, std::integral... Counts> \
   Made name(Counts... counts) {                        \

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "shoal/error.h"
@@ -30,48 +30,92 @@ std::int64_t dim_or_usual(const X& x, std::optional<std::int64_t> dim) {
   return dim.value_or(0);
 }
 
+template <class T, class X>
+SHOAL_INLINED inline T dot_of_stored(const X& a, const X& b) {
+  if (!are_alike(Access::input(a), Access::input(b)))
+    return static_cast<T>(dot(Access::array(a), Access::array(b)));
+  const Array products = binary(Op::multiply, Access::input(a), Access::input(b));
+  return sum_input<T>(Input<Storage::any, true>{products});
+}
+
 }  // namespace detail
 
 // One number for each column (dim 0), each row (dim 1) or each place in a cube's slices (dim 2).
 // The result stays on the device. Indices come in the type of the elements.
-#define SHOAL_REDUCTION(name)                                                                  \
+// Without a dim, a Col or Row gives one number of the type `Number`.
+#define SHOAL_REDUCTION(name, Number)                                                          \
   template <detail::Shaped X, std::integral Dim>                                               \
   [[nodiscard]] auto name(const X& x, Dim dim) {                                               \
-    return detail::owner<X>(                                                                   \
+    return SHOAL_MAKE(                                                                         \
+        typename X::owner_type,                                                                \
         detail::reduce(detail::Statistic::name, detail::Access::array(x), std::int64_t(dim))); \
   }                                                                                            \
   template <detail::Shaped X>                                                                  \
   [[nodiscard]] auto name(const X& x) {                                                        \
-    return name(x, detail::dim_or_usual(x, {}));                                               \
+    if constexpr (detail::VectorShaped<X>) {                                                   \
+      return static_cast<Number>(                                                              \
+          detail::reduce_vector(detail::Statistic::name, detail::Access::array(x)));           \
+    } else {                                                                                   \
+      return name(x, detail::dim_or_usual(x, {}));                                             \
+    }                                                                                          \
   }
-SHOAL_REDUCTION(sum)
-SHOAL_REDUCTION(prod)
-SHOAL_REDUCTION(mean)
-SHOAL_REDUCTION(min)
-SHOAL_REDUCTION(max)
-SHOAL_REDUCTION(index_min)
-SHOAL_REDUCTION(index_max)
+SHOAL_REDUCTION(sum, typename X::elem_type)
+SHOAL_REDUCTION(prod, typename X::elem_type)
+SHOAL_REDUCTION(mean, typename X::elem_type)
+SHOAL_REDUCTION(min, typename X::elem_type)
+SHOAL_REDUCTION(max, typename X::elem_type)
+SHOAL_REDUCTION(index_min, std::int64_t)
+SHOAL_REDUCTION(index_max, std::int64_t)
 #undef SHOAL_REDUCTION
+
+template <detail::VectorShaped X>
+[[nodiscard]] SHOAL_INLINED inline auto sum(const X& x) {
+  return detail::sum_input<typename X::elem_type>(detail::Access::input(x));
+}
 
 /// Over n - 1, or with `norm_type` 1 over n.
 template <detail::Shaped X>
-[[nodiscard]] auto var(const X& x, std::int64_t norm_type = 0,
-                       std::optional<std::int64_t> dim = {}) {
-  return detail::owner<X>(detail::reduce(detail::variance_of_kind(norm_type),
-                                         detail::Access::array(x), detail::dim_or_usual(x, dim)));
+[[nodiscard]] auto var(const X& x, std::int64_t norm_type, std::optional<std::int64_t> dim) {
+  return SHOAL_MAKE(typename X::owner_type,
+                    detail::reduce(detail::variance_of_kind(norm_type), detail::Access::array(x),
+                                   detail::dim_or_usual(x, dim)));
+}
+template <detail::Shaped X>
+[[nodiscard]] auto var(const X& x, std::int64_t norm_type = 0) {
+  if constexpr (detail::VectorShaped<X>) {
+    return static_cast<typename X::elem_type>(
+        detail::reduce_vector(detail::variance_of_kind(norm_type), detail::Access::array(x)));
+  } else {
+    return var(x, norm_type, std::nullopt);
+  }
 }
 
 template <detail::Shaped X>
-[[nodiscard]] auto stddev(const X& x, std::int64_t norm_type = 0,
-                          std::optional<std::int64_t> dim = {}) {
+[[nodiscard]] auto stddev(const X& x, std::int64_t norm_type, std::optional<std::int64_t> dim) {
   return sqrt(var(x, norm_type, dim)).eval();
+}
+template <detail::Shaped X>
+[[nodiscard]] auto stddev(const X& x, std::int64_t norm_type = 0) {
+  if constexpr (detail::VectorShaped<X>) {
+    return std::sqrt(var(x, norm_type));
+  } else {
+    return stddev(x, norm_type, std::nullopt);
+  }
 }
 
 // The rest wait for a GPU, and fetch one number from it.
 
 template <class T>
-[[nodiscard]] T accu(const detail::Dense<T>& x) {
-  return static_cast<T>(detail::reduce_all(detail::Statistic::sum, detail::Access::array(x)));
+[[nodiscard]] SHOAL_INLINED inline T accu(const detail::Dense<T>& x) {
+  return detail::sum_input<T>(detail::Access::input(x));
+}
+template <class T>
+[[nodiscard]] SHOAL_INLINED inline T accu(const MatView<T>& x) {
+  return detail::sum_input<T>(detail::Access::input(x));
+}
+template <class T>
+[[nodiscard]] T accu(const Mat<T>& x) {
+  return detail::sum_input<T>(detail::Access::input(x));
 }
 
 /// The only element.
@@ -87,6 +131,15 @@ template <class T>
 }
 
 template <class T>
+[[nodiscard]] T dot(const MatView<T>& a, const MatView<T>& b) {
+  return detail::dot_of_stored<T>(a, b);
+}
+template <class T>
+[[nodiscard]] T dot(const Mat<T>& a, const Mat<T>& b) {
+  return detail::dot_of_stored<T>(a, b);
+}
+
+template <class T>
 [[nodiscard]] T trace(const MatExpr<T>& x) {
   return accu(x.diag());
 }
@@ -98,7 +151,15 @@ template <class T>
 }
 template <class T>
 [[nodiscard]] T norm(const MatExpr<T>& x, int p = 2) {
-  return norm(x, std::to_string(p));
+  return static_cast<T>(detail::norm(detail::Access::array(x), p));
+}
+template <class T>
+[[nodiscard]] T norm(const Mat<T>& x, int p = 2) {
+  if (p == 2 && (x.n_cols == 1 || x.n_rows == 1)) {
+    const double length = std::sqrt(static_cast<double>(accu(square(x))));
+    if (detail::has_safe_squares(length, detail::kElement<T>)) return static_cast<T>(length);
+  }
+  return norm(static_cast<const MatExpr<T>&>(x), p);
 }
 
 }  // namespace shoal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -14,6 +15,36 @@ class Mat;
 template <class Whole>
 class Each;
 
+// Members that give a `Part` of a matrix. A range includes its last index. A class repeats them
+// where its type says more about its Array.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SHOAL_PARTS(Part, qualifier)                                                               \
+  SHOAL_INLINED Part row(std::int64_t index) qualifier {                                           \
+    return rows(index, index);                                                                     \
+  }                                                                                                \
+  SHOAL_INLINED Part col(std::int64_t index) qualifier {                                           \
+    return cols(index, index);                                                                     \
+  }                                                                                                \
+  SHOAL_INLINED Part rows(std::int64_t first, std::int64_t last) qualifier {                       \
+    return SHOAL_MAKE(Part,                                                                        \
+                      detail::rows_of(detail::Access::input(*this), sizeof(T), first, last));      \
+  }                                                                                                \
+  SHOAL_INLINED Part cols(std::int64_t first, std::int64_t last) qualifier {                       \
+    return SHOAL_MAKE(Part,                                                                        \
+                      detail::cols_of(detail::Access::input(*this), sizeof(T), first, last));      \
+  }                                                                                                \
+  SHOAL_INLINED Part submat(std::int64_t first_row, std::int64_t first_col, std::int64_t last_row, \
+                            std::int64_t last_col) qualifier {                                     \
+    return SHOAL_MAKE(Part, detail::submat_of(detail::Access::input(*this), sizeof(T), first_row,  \
+                                              first_col, last_row, last_col));                     \
+  }
+#define SHOAL_READ_ONLY_PARTS(Part)                                            \
+  SHOAL_PARTS(Part, const)                                                     \
+  [[nodiscard]] SHOAL_INLINED Part t() const {                                 \
+    return SHOAL_MAKE(Part, detail::transposed(detail::Access::input(*this))); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 /// A matrix that can only be read: an expression, or part of a const Mat. Every MatView and Mat is
 /// one.
 ///
@@ -25,6 +56,11 @@ class MatExpr : public detail::Dense<T> {
   using expr_type = MatExpr;
   using owner_type = Mat<T>;
 
+  static constexpr bool kIsMatrix = true;
+
+  SHOAL_INLINED MatExpr(const MatExpr&) = default;
+  SHOAL_INLINED ~MatExpr() = default;
+
   /// A copy on that device.
   [[nodiscard]] Mat<T> to(std::string_view device) const {
     return detail::owner<MatExpr>(detail::copy_to(this->array(), device));
@@ -35,49 +71,41 @@ class MatExpr : public detail::Dense<T> {
   T operator()(std::int64_t row, std::int64_t col) const { return this->read(row, col, 0); }
   [[nodiscard]] T at(std::int64_t row, std::int64_t col) const { return (*this)(row, col); }
 
-  [[nodiscard]] MatExpr t() const { return MatExpr(detail::transpose(this->array())); }
-
-  // Ranges include their last index.
-  [[nodiscard]] MatExpr row(std::int64_t index) const { return rows(index, index); }
-  [[nodiscard]] MatExpr col(std::int64_t index) const { return cols(index, index); }
-  [[nodiscard]] MatExpr rows(std::int64_t first, std::int64_t last) const {
-    return MatExpr(detail::range(this->array(), 0, first, last));
-  }
-  [[nodiscard]] MatExpr cols(std::int64_t first, std::int64_t last) const {
-    return MatExpr(detail::range(this->array(), 1, first, last));
-  }
-  [[nodiscard]] MatExpr submat(std::int64_t first_row, std::int64_t first_col,
-                               std::int64_t last_row, std::int64_t last_col) const {
-    return rows(first_row, last_row).cols(first_col, last_col);
-  }
+  SHOAL_READ_ONLY_PARTS(MatExpr)
   /// As a column. A positive `k` is above the main diagonal.
   [[nodiscard]] MatExpr diag(std::int64_t k = 0) const {
-    return MatExpr(detail::diagonal(this->array(), k));
+    return SHOAL_MAKE(MatExpr, detail::diagonal(this->array(), k));
   }
 
-  [[nodiscard]] Each<MatExpr> each_col() const { return {*this, 0}; }
-  [[nodiscard]] Each<MatExpr> each_row() const { return {*this, 1}; }
+  [[nodiscard]] SHOAL_INLINED Each<MatExpr> each_col() const { return {*this, 0}; }
+  [[nodiscard]] SHOAL_INLINED Each<MatExpr> each_row() const { return {*this, 1}; }
 
  protected:
   friend detail::Access;
-  explicit MatExpr(detail::Array array) noexcept : detail::Dense<T>(std::move(array)) {}
+  template <class Make>
+  SHOAL_INLINED explicit MatExpr(detail::InPlace<Make> source) : detail::Dense<T>(source) {}
 };
 
 /// Part of a Mat or Cube. Assigning to it writes that part, and the value may overlap it.
 template <class T>
 class MatView : public MatExpr<T> {
  public:
-  MatView(const MatView&) = default;
+  static constexpr bool kIsStored = true;
+
+  SHOAL_INLINED MatView(const MatView& other) noexcept
+      : MatView(detail::InPlace{
+            [&]() SHOAL_INLINED { return detail::shared(detail::Access::input(other)); }}) {}
+  SHOAL_INLINED ~MatView() = default;
   MatView(Mat<T>& whole) : MatView(static_cast<const MatView&>(whole)) {}
   /// It would make a const Mat writable.
   MatView(const Mat<T>&) = delete;
 
-  MatView& operator=(const MatExpr<T>& value) {
-    detail::write(this->array(), detail::Access::array(value));
+  SHOAL_INLINED MatView& operator=(const MatExpr<T>& value) {
+    detail::write_input<T>(detail::Access::input(*this), detail::Access::input(value));
     return *this;
   }
-  MatView& operator=(const MatView& value) {
-    detail::write(this->array(), value.array());
+  SHOAL_INLINED MatView& operator=(const MatView& value) {
+    detail::write_input<T>(detail::Access::input(*this), detail::Access::input(value));
     return *this;
   }
 
@@ -89,39 +117,30 @@ class MatView : public MatExpr<T> {
   T& operator[](std::int64_t index) { return this->place(index); }
   T& at(std::int64_t row, std::int64_t col) { return (*this)(row, col); }
 
-  using MatExpr<T>::row, MatExpr<T>::col, MatExpr<T>::rows, MatExpr<T>::cols, MatExpr<T>::submat,
-      MatExpr<T>::diag;
-  MatView row(std::int64_t index) { return rows(index, index); }
-  MatView col(std::int64_t index) { return cols(index, index); }
-  MatView rows(std::int64_t first, std::int64_t last) {
-    return part(MatExpr<T>::rows(first, last));
+  SHOAL_READ_ONLY_PARTS(MatExpr<T>)
+  SHOAL_PARTS(MatView, )
+  using MatExpr<T>::diag;
+  MatView diag(std::int64_t k = 0) {
+    return SHOAL_MAKE(MatView, detail::diagonal(this->array(), k));
   }
-  MatView cols(std::int64_t first, std::int64_t last) {
-    return part(MatExpr<T>::cols(first, last));
-  }
-  MatView submat(std::int64_t first_row, std::int64_t first_col, std::int64_t last_row,
-                 std::int64_t last_col) {
-    return rows(first_row, last_row).cols(first_col, last_col);
-  }
-  MatView diag(std::int64_t k = 0) { return part(MatExpr<T>::diag(k)); }
 
   using MatExpr<T>::each_col, MatExpr<T>::each_row;
-  Each<MatView> each_col() { return {*this, 0}; }
-  Each<MatView> each_row() { return {*this, 1}; }
+  SHOAL_INLINED Each<MatView> each_col() { return {*this, 0}; }
+  SHOAL_INLINED Each<MatView> each_row() { return {*this, 1}; }
 
-  void fill(T value) { detail::write(this->array(), fill::value(value)); }
-  void zeros() { fill(0); }
-  void ones() { fill(1); }
+  SHOAL_INLINED void fill(T value) {
+    *this = SHOAL_MAKE(MatExpr<T>, detail::filled(detail::Access::input(*this), value));
+  }
+  SHOAL_INLINED void zeros() { fill(0); }
+  SHOAL_INLINED void ones() { fill(1); }
   void eye() { detail::write(this->array(), fill::eye); }
   void randu() { detail::write(this->array(), fill::randu); }
   void randn() { detail::write(this->array(), fill::randn); }
 
  protected:
   friend detail::Access;
-  explicit MatView(detail::Array array) noexcept : MatExpr<T>(std::move(array)) {}
-
- private:
-  static MatView part(const MatExpr<T>& x) { return MatView(detail::Access::array(x)); }
+  template <class Make>
+  SHOAL_INLINED explicit MatView(detail::InPlace<Make> source) : MatExpr<T>(source) {}
 };
 
 /// Meets each column or row of a matrix with one vector: `x.each_col() += bias`.
@@ -130,32 +149,43 @@ class Each {
   using Vector = typename Whole::expr_type;
 
  public:
-  Each(const Whole& whole, int dim) : whole_(whole), dim_(dim) {}
+  SHOAL_INLINED Each(const Whole& whole, int dim) : whole_(whole), dim_(dim) {}
   Each(const Each&) = default;
   Each& operator=(const Each&) = delete;
+  SHOAL_INLINED ~Each() = default;
 
-  Each& operator=(const Vector& v) {
+  template <std::derived_from<Vector> V>
+  SHOAL_INLINED Each& operator=(const V& v) {
     whole_ = spread(v);
     return *this;
   }
-  void operator+=(const Vector& v) { whole_ = *this + v; }
-  void operator-=(const Vector& v) { whole_ = *this - v; }
-  void operator%=(const Vector& v) { whole_ = *this % v; }
-  void operator/=(const Vector& v) { whole_ = *this / v; }
 
-  friend Vector operator+(const Each& x, const Vector& v) { return x.whole_ + x.spread(v); }
-  friend Vector operator-(const Each& x, const Vector& v) { return x.whole_ - x.spread(v); }
-  friend Vector operator%(const Each& x, const Vector& v) { return x.whole_ % x.spread(v); }
-  friend Vector operator/(const Each& x, const Vector& v) { return x.whole_ / x.spread(v); }
-  friend Vector operator+(const Vector& v, const Each& x) { return x.spread(v) + x.whole_; }
-  friend Vector operator-(const Vector& v, const Each& x) { return x.spread(v) - x.whole_; }
-  friend Vector operator%(const Vector& v, const Each& x) { return x.spread(v) % x.whole_; }
-  friend Vector operator/(const Vector& v, const Each& x) { return x.spread(v) / x.whole_; }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SHOAL_EACH(sign, assignment)                                     \
+  template <std::derived_from<Vector> V>                                 \
+  SHOAL_INLINED friend Vector operator sign(const Each& x, const V& v) { \
+    return x.whole_ sign x.spread(v);                                    \
+  }                                                                      \
+  template <std::derived_from<Vector> V>                                 \
+  SHOAL_INLINED friend Vector operator sign(const V& v, const Each& x) { \
+    return x.spread(v) sign x.whole_;                                    \
+  }                                                                      \
+  template <std::derived_from<Vector> V>                                 \
+  SHOAL_INLINED void operator assignment(const V& v) {                   \
+    whole_ = *this sign v;                                               \
+  }
+  // NOLINTEND(bugprone-macro-parentheses)
+  SHOAL_EACH(+, +=)
+  SHOAL_EACH(-, -=)
+  SHOAL_EACH(%, %=)
+  SHOAL_EACH(/, /=)
+#undef SHOAL_EACH
 
  private:
-  [[nodiscard]] Vector spread(const Vector& v) const {
+  template <class V>
+  [[nodiscard]] SHOAL_INLINED Vector spread(const V& v) const {
     using detail::Access;
-    return Access::wrap<Vector>(detail::spread(Access::array(whole_), Access::array(v), dim_));
+    return SHOAL_MAKE(Vector, detail::repeated(Access::input(whole_), Access::input(v), dim_));
   }
 
   Whole whole_;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "backend/matrix/element_pass.h"
+#include "backend/matrix/operations.h"
 
 namespace shoal {
 
@@ -17,7 +17,13 @@ namespace detail {
 /// What one device does for matrices of one type. Any thread may call it. No count is 0.
 class Backend {
  public:
-  Backend(std::string device, Element element) : device_(std::move(device)), element_(element) {}
+  struct Allocation {
+    void* data;
+    Memory* memory;  ///< With one use, which is the caller's.
+  };
+
+  Backend(std::string device, Element element, std::shared_ptr<Gpu> gpu = nullptr)
+      : device_(std::move(device)), element_(element), gpu_(std::move(gpu)) {}
   virtual ~Backend() = default;
 
   [[nodiscard]] const std::string& device() const { return device_; }
@@ -25,17 +31,19 @@ class Backend {
   /// The bytes in an element.
   [[nodiscard]] Index width() const { return element_ == Element::float32 ? 4 : 8; }
   /// Null on the CPU.
-  [[nodiscard]] virtual const std::shared_ptr<Gpu>& gpu() const = 0;
+  [[nodiscard]] const std::shared_ptr<Gpu>& gpu() const { return gpu_; }
 
   /// Uninitialised.
-  [[nodiscard]] virtual std::shared_ptr<void> allocate(Index count) const = 0;
+  [[nodiscard]] virtual Allocation allocate(Index count) const = 0;
 
-  /// An operand must be `out` itself, or lie apart from it.
-  virtual void map(const ElementPass& pass) const = 0;
+  /// Writes the elements of `x`. An operand must be `out` itself, or lie apart from it.
+  virtual void map(const Array& x, const Strided& out) const = 0;
 
-  /// Writes the totals, each over `divisor`, one after another.
-  virtual void fold(Fold fold, const ElementPass& pass, ReduceTo to, double divisor,
-                    void* totals) const = 0;
+  /// Writes the totals of the columns or the rows, each over `divisor`, one after another.
+  virtual void fold(Fold fold, const Array& x, ReduceTo to, double divisor, void* totals) const = 0;
+
+  /// Returns the total of all the elements over `divisor`, rounded to their type.
+  [[nodiscard]] virtual double fold_all(Fold fold, const Array& x, double divisor) const = 0;
 
   /// `out` is packed. A sum is taken in the elements' own precision.
   virtual void multiply(const Multiplication& args) const = 0;
@@ -46,9 +54,8 @@ class Backend {
  private:
   std::string device_;
   Element element_;
+  std::shared_ptr<Gpu> gpu_;
 };
-
-const Backend& cpu_backend(Element element);
 
 /// That of a device id. A GPU then stays open until the process ends, and so keeps its kernels.
 const Backend& find_backend(std::string_view device, Element element);

@@ -8,8 +8,8 @@
 
 namespace shoal::detail {
 
-/// Evaluates a pass on the CPU, in blocks so small that all their steps stay in L1. Memory is then
-/// read only once, and a step's dispatch is shared by hundreds of elements.
+/// Evaluates an array on the CPU, in blocks that stay in L1. It gathers each operand that is not
+/// flat, so that the kernel sees only runs of elements.
 template <class T>
 class BlockEvaluator {
  public:
@@ -20,90 +20,90 @@ class BlockEvaluator {
     Index cols;
   };
 
-  explicit BlockEvaluator(const ElementPass& pass)
-      : pass_(pass),
-        room_(std::min<Index>(kScratch / (2 * pass.n_operands) / 64 * 64, kLargestBlock)) {}
+  BlockEvaluator(const CpuKernels<T>& kernels, const Array& x)
+      : kernels_(kernels), x_(x), room_(x.n_operands < 8 ? kScratch / 8 : kScratch / 16) {}
 
-  /// Calls visit(block) for each, from the top left.
+  /// Calls visit(block) for each, from the top left. `is_crosswise` says that the results go to a
+  /// transpose.
   template <class Visit>
-  void for_each_block(const Visit& visit) const {
+  SHOAL_INLINED void for_each_block(bool is_crosswise, const Visit& visit) const {
+    const Index rows = x_.rows();
+    const Index cols = x_.cols();
+    if (x_.count() <= room_) return visit(Block{0, 0, rows, cols});
+
     // A transpose is read in tiles, which use the whole of each cache line.
-    const Index tallest = pass_.is_crosswise() ? std::max<Index>(32, room_ / pass_.cols) : room_;
-    const Index height = std::min(pass_.rows, tallest);
+    for (int i = 0; i < x_.n_operands; ++i)
+      is_crosswise = is_crosswise || x_.operands[i].place.is_crosswise();
+    const Index height = std::min(rows, is_crosswise ? std::max<Index>(32, room_ / cols) : room_);
     const Index width = room_ / height;
-    for (Index col = 0; col < pass_.cols; col += width) {
-      for (Index row = 0; row < pass_.rows; row += height) {
-        visit(
-            Block{row, col, std::min(height, pass_.rows - row), std::min(width, pass_.cols - col)});
-      }
+    for (Index col = 0; col < cols; col += width) {
+      for (Index row = 0; row < rows; row += height)
+        visit(Block{row, col, std::min(height, rows - row), std::min(width, cols - col)});
     }
   }
 
-  /// Returns where the block's values lie, packed. The last step writes to `wish` if that is given.
-  const T* evaluate(const Block& block, T* wish = nullptr) {
-    std::array<const T*, kMostOperands> stack{};
-    int depth = 0;
-    int loaded = 0;
-    for (const Op& op : pass_.steps) {
-      if (op == Op::load) {
-        stack[depth++] = load(loaded++, block);
-        continue;
-      }
-      const T* b = stack[depth - 1];
-      if (is_binary(op)) --depth;
-      const bool is_last = &op == &pass_.steps.back();
-      T* out = is_last && wish != nullptr ? wish : buffer(pass_.n_operands + depth - 1);
-      kernels_.map(op, stack[depth - 1], b, out, block.rows * block.cols);
-      stack[depth - 1] = out;
+  /// Returns where the block's values lie, packed. They are written to `wish` if that is given.
+  SHOAL_INLINED const T* evaluate(const Block& block, T* wish = nullptr) {
+    std::array<Operand, kMostOperands> flat;
+    const int count = x_.n_operands;
+    for (int i = 0; i < count; ++i) {
+      flat[i].place.data = load(i, block);
+      flat[i].place.value = x_.operands[i].place.value;
+      flat[i].ops = x_.operands[i].ops;
     }
-    return stack[0];
+    if (x_.n_steps == 1 && flat[0].place.data != nullptr && wish == nullptr)
+      return static_cast<const T*>(flat[0].place.data);
+    T* const out = wish != nullptr ? wish : scratch_ + count * room_;
+    kernels_.map(flat.data(), count, out, block.rows * block.cols);
+    return out;
   }
 
  private:
   static constexpr Index kScratch = 32768 / sizeof(T);
-  static constexpr Index kLargestBlock = 4096 / sizeof(T);
 
   /// What an operand's buffer holds. One that repeats is gathered only once.
   struct Held {
-    Index start = 0;
-    Index rows = 0;
-    Index cols = 0;
+    Index start;
+    Index rows;
+    Index cols;
   };
 
-  /// One for each operand, then one for each place on the stack.
-  T* buffer(int index) { return scratch_ + index * room_; }
-
-  const T* load(int index, const Block& block) {
-    const Strided& whole = pass_.operands[index];
-    const Strided part = whole.from(block.row, block.col, sizeof(T));
-    if (part.data != nullptr && part.is_packed(block.rows, block.cols))
-      return static_cast<const T*>(part.data);
-
-    T* const own = buffer(index);
+  /// Null for a constant.
+  SHOAL_INLINED void* load(int index, const Block& block) {
+    const Strided& whole = x_.operands[index].place;
+    if (whole.is_constant()) return nullptr;
     const Index start = block.row * whole.row_step + block.col * whole.col_step;
+    T* const data = whole.data != nullptr ? static_cast<T*>(whole.data) + start : nullptr;
+    if (data != nullptr && whole.is_packed(block.rows, block.cols)) return data;
+
+    T* const own = scratch_ + index * room_;
     Held& held = held_[index];
-    if (held.start == start && held.rows == block.rows && held.cols >= block.cols) return own;
+    const unsigned bit = 1U << index;
+    if ((are_held_ & bit) != 0 && held.start == start && held.rows == block.rows &&
+        held.cols >= block.cols)
+      return own;
+    are_held_ |= bit;
     held = {start, block.rows, block.cols};
-    if (part.data != nullptr) {
-      kernels_.copy(part, {own, 1, block.rows}, block.rows, block.cols);
-    } else if (part.is_constant()) {
-      auto value = static_cast<T>(part.value);
-      kernels_.copy({&value}, {own, 1}, block.rows * block.cols, 1);
-    } else {
-      for (Index col = 0; col < block.cols; ++col) {
-        for (Index row = 0; row < block.rows; ++row) {
-          own[row + col * block.rows] = static_cast<T>(
-              part.value + static_cast<double>(row * part.row_step + col * part.col_step));
-        }
+    if (data != nullptr) {
+      kernels_.copy({data, whole.row_step, whole.col_step}, {own, 1, block.rows}, block.rows,
+                    block.cols);
+      return own;
+    }
+    for (Index col = 0; col < block.cols; ++col) {
+      for (Index row = 0; row < block.rows; ++row) {
+        own[row + col * block.rows] = static_cast<T>(
+            whole.value + static_cast<double>(start + row * whole.row_step + col * whole.col_step));
       }
     }
     return own;
   }
 
-  const CpuKernels<T>& kernels_ = CpuKernels<T>::best();
-  const ElementPass& pass_;
+  const CpuKernels<T>& kernels_;
+  const Array& x_;
   Index room_;
-  std::array<Held, kMostOperands> held_{};
+  unsigned are_held_ = 0;  ///< A bit for each place in `held_` that has been written.
+  std::array<Held, kMostOperands> held_;
+  /// A buffer for each operand, then one for the result.
   alignas(kCacheLine) T scratch_[kScratch];
 };
 

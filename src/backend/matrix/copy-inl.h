@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/matrix/element_pass.h"
+#include "backend/matrix/operations.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {

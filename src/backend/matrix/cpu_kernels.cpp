@@ -9,9 +9,10 @@
 #include <hwy/highway.h>
 
 #include "backend/matrix/copy-inl.h"
+#include "backend/matrix/evaluate-inl.h"
 #include "backend/matrix/fold-inl.h"
-#include "backend/matrix/map-inl.h"
 #include "backend/matrix/multiply-inl.h"
+#include "backend/matrix/multiply_small-inl.h"
 #include "backend/matrix/multiply_vector-inl.h"
 // clang-format on
 
@@ -19,8 +20,8 @@ HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {
 
 template <class T>
-constexpr CpuKernels<T> kKernels{map_run<T>, copy_strided<T>, fold_block<T>, multiply_blocks<T>,
-                                 multiply_vector<T>};
+constexpr CpuKernels<T> kKernels{evaluate_flat<T>,   copy_strided<T>,   fold_block<T>,
+                                 multiply_blocks<T>, multiply_small<T>, multiply_vector<T>};
 
 const CpuKernels<float>* float_kernels() {
   return &kKernels<float>;

@@ -69,16 +69,16 @@ class BatchDecoder {
                std::string_view what)
       : scores_(Access::array(scores)),
         options_(options),
-        check_(scores_->size, options, count, what),
+        check_(scores_.size, options, count, what),
         steps_(count, scores.n_slices) {
-    if (scores_->backend->gpu() || !scores_->is_packed()) scores_ = copy_to(scores_, "cpu");
+    if (scores_.backend->gpu() || !scores_.is_packed()) scores_ = copy_to(scores_, "cpu");
   }
 
   /// `body` returns the log-probability of the item's answer.
   template <class Body>
   void for_each_admitted(const Body& body) {
-    const Size& size = scores_->size;
-    const auto* data = static_cast<const T*>(scores_->place().data);
+    const Size& size = scores_.size;
+    const auto* data = static_cast<const T*>(scores_.place().data);
     auto engine = CtcEngine::take(nullptr, options_.threads);
     engine->pool().for_each(size.cols, [&](Index item) {
       if (check_.has_problem(item)) return;

@@ -28,16 +28,14 @@ bool is_worth_keeping(std::span<const CtcItem> items) {
 }
 
 /// Of two packed cubes of one size.
-bool share_memory(const Expression& a, const Expression& b) {
-  const auto start = [](const Expression& x) {
-    return reinterpret_cast<std::intptr_t>(x.place().data);
-  };
+bool share_memory(const Array& a, const Array& b) {
+  const auto start = [](const Array& x) { return reinterpret_cast<std::intptr_t>(x.place().data); };
   return std::abs(start(a) - start(b)) < a.count() * a.backend->width();
 }
 
 /// Zeroes what a lattice will not write: each item's steps from its `used` on.
 template <class T>
-void clear_padding(const Expression& gradient, const std::vector<Index>& used, ThreadPool& pool) {
+void clear_padding(const Array& gradient, const std::vector<Index>& used, ThreadPool& pool) {
   if (gradient.count() == 0) return;
   const Size& size = gradient.size;
   const Index shortest = std::ranges::min(used);
@@ -63,7 +61,7 @@ template <class T>
 CtcLosses losses_of(Array scores, const std::vector<CtcTarget>& targets, Cube<T>* gradient,
                     const CtcOptions& options) {
   const FloatMode mode;
-  const Size size = scores->size;
+  const Size size = scores.size;
   CtcCheck check(size, options, std::ssize(targets), "targets");
   std::vector<CtcItem> items;
   items.reserve(size.cols);
@@ -74,24 +72,24 @@ CtcLosses losses_of(Array scores, const std::vector<CtcTarget>& targets, Cube<T>
   }
   static_cast<void>(check.problems());  // What is to be thrown comes before `gradient` changes.
 
-  if (!scores->is_packed()) scores = copy(scores);
-  auto engine = CtcEngine::take(scores->backend->gpu(), options.threads);
+  if (!scores.is_packed()) scores = copy(scores);
+  auto engine = CtcEngine::take(scores.backend->gpu(), options.threads);
   T* out = nullptr;
   if (gradient != nullptr) {
     const Array& own = Access::array(*gradient);
-    if (own->backend != scores->backend) {
-      *gradient = owner<CubeExpr<T>>(allocate(*scores->backend, size));
-    } else if (own->size != size) {
+    if (own.backend != scores.backend) {
+      *gradient = owner<CubeExpr<T>>(allocate(*scores.backend, size));
+    } else if (own.size != size) {
       gradient->set_size(size.rows, size.cols, size.slices);
     }
-    if (share_memory(*scores, *own)) scores = copy(scores);
-    clear_padding<T>(*own, used, engine->pool());
-    out = static_cast<T*>(own->place().data);
+    if (share_memory(scores, own)) scores = copy(scores);
+    clear_padding<T>(own, used, engine->pool());
+    out = static_cast<T*>(own.place().data);
   }
   std::vector<double> losses(items.size());
   if (!items.empty()) {
     engine->lattice().run(
-        CtcBatch<T>{static_cast<const T*>(scores->place().data), size.rows, size.rows * size.cols,
+        CtcBatch<T>{static_cast<const T*>(scores.place().data), size.rows, size.rows * size.cols,
                     options.blank, options.scores == CtcScores::logits, items, out},
         losses);
   }

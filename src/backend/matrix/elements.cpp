@@ -13,50 +13,38 @@ bool has_element(const Size& size, Index row, Index col, Index slice) {
 
 }  // namespace
 
-Layout layout_of(const Array& x) noexcept {
-  Layout layout{x->size, x->count()};
-  if (!x->is_stored() || x->backend->gpu()) return layout;
-  layout.host = x->place().data;
-  layout.row_step = x->place().row_step;
-  layout.col_step = x->place().col_step;
-  layout.is_packed = x->is_packed();
-  return layout;
-}
-
 std::string device_of(const Array& x) {
-  return x->backend->device();
+  return x.backend->device();
 }
 
 void require_host(const Array& x) {
-  if (!x->backend->gpu()) return;
+  if (!x.backend->gpu()) return;
   fail_usage("the elements are on {}, not on the host; copy them with .to(\"cpu\")",
-             x->backend->device());
+             x.backend->device());
 }
 
 void refuse_index(const Array& x, Index index) {
   require_host(x);
-  fail_usage("there is no element {} in {}", index, describe(x->size));
+  fail_usage("there is no element {} in {}", index, describe(x.size));
 }
 
 void refuse_index(const Array& x, Index row, Index col, Index slice) {
   require_host(x);
-  if (x->size.is_cube)
-    fail_usage("there is no element ({}, {}, {}) in {}", row, col, slice, describe(x->size));
-  fail_usage("there is no element ({}, {}) in {}", row, col, describe(x->size));
+  if (x.size.is_cube)
+    fail_usage("there is no element ({}, {}, {}) in {}", row, col, slice, describe(x.size));
+  fail_usage("there is no element ({}, {}) in {}", row, col, describe(x.size));
 }
 
 double element(const Array& x, Index row, Index col, Index slice) {
-  if (x->backend->gpu() || !has_element(x->size, row, col, slice)) refuse_index(x, row, col, slice);
-  return as_scalar(block(x, row, col + slice * x->size.cols, {1, 1}));
+  if (x.backend->gpu() || !has_element(x.size, row, col, slice)) refuse_index(x, row, col, slice);
+  return as_scalar(block(x, row, col + slice * x.size.cols, {1, 1}));
 }
 
 double as_scalar(const Array& x) {
-  if (x->count() != 1) fail_usage("as_scalar needs one element, not {}", describe(x->size));
-  const Element type = x->backend->element();
-  const Array host = x->backend->gpu() ? transfer(x, cpu_backend(type)) : stored(x);
-  const void* data = host->place().data;
-  if (type == Element::float32) return *static_cast<const float*>(data);
-  return *static_cast<const double*>(data);
+  if (x.count() != 1) fail_usage("as_scalar needs one element, not {}", describe(x.size));
+  if (x.host == nullptr) return as_scalar(transfer(x, cpu_backend(x.backend->element())));
+  if (x.backend->element() == Element::float32) return *static_cast<const float*>(x.host);
+  return *static_cast<const double*>(x.host);
 }
 
 }  // namespace shoal::detail

@@ -1,61 +1,60 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "backend/matrix/backend.h"
+#include "shoal/matrix/build.h"
 
 namespace shoal::detail {
 
-struct Operand {
-  Strided place;
-  std::shared_ptr<void> memory{};  ///< Null if there is none, or it is borrowed.
-};
-
-/// Whose memory a Mat or Cube has. `fixed` is borrowed and never let go.
-enum class Ownership { owned, borrowed, fixed };
-
-/// An element-wise function of strided operands. A stored matrix is the simplest: one load.
-///
-/// Transposing it, taking part of it and repeating it only move the operands, so they cost nothing
-/// and fuse with the arithmetic.
-struct Expression {
-  const Backend* backend = nullptr;
-  Size size;
-  std::vector<Operand> operands;
-  std::array<Op, kMostSteps> steps{Op::load};
-  int n_steps = 1;
-  Ownership ownership = Ownership::owned;
-
-  [[nodiscard]] Index rows() const { return size.rows; }
-  /// Those of all the slices.
-  [[nodiscard]] Index cols() const { return size.cols * size.slices; }
-  [[nodiscard]] Index count() const { return rows() * cols(); }
-
-  [[nodiscard]] const Strided& place() const { return operands.front().place; }
-  [[nodiscard]] bool is_stored() const { return n_steps == 1 && place().data != nullptr; }
-  [[nodiscard]] bool is_packed() const { return is_stored() && place().is_packed(rows(), cols()); }
-  /// Valid for as long as the expression.
-  [[nodiscard]] ElementPass pass() const;
-};
-
 /// Rows, columns or slices, for a `dim` of 0, 1 or 2.
-Index& along(Size& size, Index dim);
-Index along(const Size& size, Index dim);
+inline Index& along(Size& size, Index dim) {
+  return dim == 0 ? size.rows : dim == 1 ? size.cols : size.slices;
+}
+inline Index along(const Size& size, Index dim) {
+  return dim == 0 ? size.rows : dim == 1 ? size.cols : size.slices;
+}
 
 /// "3x4" or "3x4x5".
 std::string describe(const Size& size);
 
-/// The number of elements. Throws if a side is negative, or no memory could hold them.
-Index checked_count(const Size& size);
+/// Throws if a side is negative, or no memory could hold the elements.
+void require_possible(const Size& size);
+
+/// The number of elements of a possible size.
+inline Index checked_count(const Size& size) {
+  constexpr std::uint64_t kSafeSide = 1 << 18;
+  if (static_cast<std::uint64_t>(size.rows | size.cols | size.slices) >= kSafeSide)
+    require_possible(size);
+  return size.rows * size.cols * size.slices;
+}
 
 /// `what` names the operation in the error.
-void require_one_device(std::string_view what, const Expression& a, const Expression& b);
+[[noreturn]] void refuse_devices(std::string_view what, const Backend& a, const Backend& b);
 
-Array leaf(const Backend& backend, const Size& size, Operand operand,
-           Ownership ownership = Ownership::owned);
+inline void require_one_device(std::string_view what, const Array& a, const Array& b) {
+  if (a.backend != b.backend) refuse_devices(what, *a.backend, *b.backend);
+}
+
+/// One operand. It takes over one use of `memory`.
+SHOAL_INLINED inline Array leaf(const Backend& backend, const Size& size, const Strided& place,
+                                Memory* memory = nullptr, Ownership ownership = Ownership::owned) {
+  Array result(&backend, !backend.gpu(), size, size.rows * size.cols * size.slices);
+  result.host = backend.gpu() ? nullptr : place.data;
+  result.n_operands = result.n_steps = 1;
+  result.is_flat = place.is_flat(result.rows(), result.cols());
+  result.ownership = ownership;
+  result.operands[0].set(place, memory, 0);
+  return result;
+}
+
+Array constant(const Array& like, double value);
+
+Array transpose(const Array& x);
+
+/// `vector` as each column (dim 0) or row (dim 1) of a matrix of the size of `like`.
+Array spread(const Array& like, const Array& vector, int dim);
 
 /// Element (r, c) is r row_step + c col_step.
 Array ramp(const Array& like, Index row_step, Index col_step);

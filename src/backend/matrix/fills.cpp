@@ -22,13 +22,13 @@ namespace detail {
 namespace {
 
 Array drawn_into(const Array& packed) {
-  packed->backend->uniform(member_seed(fill_seed, fills_drawn++), packed->count(),
-                           packed->place().data);
+  packed.backend->uniform(member_seed(fill_seed, fills_drawn++), packed.count(),
+                          packed.place().data);
   return packed;
 }
 
 Array uniform_like(const Array& x) {
-  return drawn_into(allocate(*x->backend, x->size));
+  return drawn_into(allocate(*x.backend, x.size));
 }
 
 /// By Box and Muller's method.
@@ -43,18 +43,18 @@ Array normal_like(const Array& x) {
 }  // namespace
 
 void write(const Array& view, Fill fill) {
-  if (fill.kind == Fill::Kind::eye && view->size.is_cube)
+  if (fill.kind == Fill::Kind::eye && view.size.is_cube)
     fail_usage("fill::eye is for a matrix; call eye() on each slice of a cube");
-  if (view->count() == 0) return;
+  if (view.count() == 0) return;
   switch (fill.kind) {
     case Fill::Kind::none:
       return;
     case Fill::Kind::value:
-      return write(view, constant(view, fill.value));
+      return write_apart(view, constant(view, fill.value));
     case Fill::Kind::eye:
       return write(view, map(Op::equal, ramp(view, 1, -1), constant(view, 0)));
     case Fill::Kind::randu:
-      return write(view, view->is_packed() ? drawn_into(view) : uniform_like(view));
+      return write(view, view.is_packed() ? drawn_into(view) : uniform_like(view));
     case Fill::Kind::randn:
       return write(view, normal_like(view));
   }

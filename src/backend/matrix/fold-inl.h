@@ -7,26 +7,25 @@
 #define SHOAL_MATRIX_FOLD_INL_H
 #endif
 
+#include <array>
 #include <type_traits>
 
 #include <hwy/highway.h>
 
-#include "backend/matrix/element_pass.h"
+#include "backend/matrix/cpu_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Takes `x` into `total`, as doubles or as vectors of them.
+/// folded_in() for vectors.
 template <Fold Kind, class V>
-HWY_INLINE V folded_in(V total, V x) {
+HWY_INLINE V lanes_folded_in(V total, V x) {
   if constexpr (Kind == Fold::sum) {
     return total + x;
   } else if constexpr (Kind == Fold::prod) {
     return total * x;
-  } else if constexpr (std::is_same_v<V, double>) {
-    return (Kind == Fold::min ? x < total : x > total) ? x : total;
   } else {
     return hn::IfThenElse(Kind == Fold::min ? hn::Lt(x, total) : hn::Gt(x, total), x, total);
   }
@@ -47,25 +46,27 @@ HWY_NOINLINE void fold_as(bool each_row, const T* x, Index rows, Index cols, dou
     Index row = 0;
     if (each_row) {
       for (; row + kStep <= rows; row += kStep)
-        hn::StoreU(folded_in<Kind>(hn::LoadU(d, totals + row), load(x + row)), d, totals + row);
-      for (; row < rows; ++row) totals[row] = folded_in<Kind, double>(totals[row], x[row]);
+        hn::StoreU(lanes_folded_in<Kind>(hn::LoadU(d, totals + row), load(x + row)), d,
+                   totals + row);
+      for (; row < rows; ++row) totals[row] = folded_in<Kind>(totals[row], x[row]);
       continue;
     }
     double total = totals[col];
-    if (rows >= 4 * kStep) {
+    if (rows >= kShortestVectorFold) {
       auto a = hn::Set(d, start_of(Kind)), b = a, c = a, e = a;
       for (; row + 4 * kStep <= rows; row += 4 * kStep) {
-        a = folded_in<Kind>(a, load(x + row));
-        b = folded_in<Kind>(b, load(x + row + kStep));
-        c = folded_in<Kind>(c, load(x + row + 2 * kStep));
-        e = folded_in<Kind>(e, load(x + row + 3 * kStep));
+        a = lanes_folded_in<Kind>(a, load(x + row));
+        b = lanes_folded_in<Kind>(b, load(x + row + kStep));
+        c = lanes_folded_in<Kind>(c, load(x + row + 2 * kStep));
+        e = lanes_folded_in<Kind>(e, load(x + row + 3 * kStep));
       }
-      for (; row + kStep <= rows; row += kStep) a = folded_in<Kind>(a, load(x + row));
+      for (; row + kStep <= rows; row += kStep) a = lanes_folded_in<Kind>(a, load(x + row));
       double lanes[kStep];
-      hn::StoreU(folded_in<Kind>(folded_in<Kind>(a, b), folded_in<Kind>(c, e)), d, lanes);
+      hn::StoreU(lanes_folded_in<Kind>(lanes_folded_in<Kind>(a, b), lanes_folded_in<Kind>(c, e)), d,
+                 lanes);
       for (const double lane : lanes) total = folded_in<Kind>(total, lane);
     }
-    for (; row < rows; ++row) total = folded_in<Kind, double>(total, x[row]);
+    for (; row < rows; ++row) total = folded_in<Kind>(total, x[row]);
     totals[col] = total;
   }
 }

@@ -100,26 +100,33 @@ const void* address(const Strided& x) {
   return x.data;
 }
 
+struct GpuMemory : Memory {
+  std::shared_ptr<void> buffer;
+};
+
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(std::shared_ptr<Gpu> gpu, Element element, const GpuThresholds& thresholds)
-      : Backend(gpu->info().id, element), gpu_(std::move(gpu)), thresholds_(thresholds) {}
+  GpuBackend(const std::shared_ptr<Gpu>& gpu, Element element, const GpuThresholds& thresholds)
+      : Backend(gpu->info().id, element, gpu), thresholds_(thresholds) {}
 
-  [[nodiscard]] const std::shared_ptr<Gpu>& gpu() const override { return gpu_; }
-
-  [[nodiscard]] std::shared_ptr<void> allocate(Index count) const override {
-    return gpu_->allocate(count * width());
+  [[nodiscard]] Allocation allocate(Index count) const override {
+    const auto destroy = [](Memory* self) noexcept { delete static_cast<GpuMemory*>(self); };
+    auto* memory = new GpuMemory{{1, destroy}, buffer(count)};
+    return {memory->buffer.get(), memory};
   }
 
-  void map(const ElementPass& pass) const override {
+  void map(const Array& value, const Strided& to) const override {
+    ElementPass pass(value);
+    pass.out = to;
+    pass.straighten();
     const Strided& out = pass.out;
     const Index count = pass.rows * pass.cols;
     if (pass.steps.size() == 1 && out.is_packed(pass.rows, pass.cols)) {
       const Strided& from = pass.operands[0];
       if (from.data != nullptr && from.is_packed(pass.rows, pass.cols))
-        return gpu_->copy(out.data, from.data, count * width());
+        return gpu()->copy(out.data, from.data, count * width());
       if (from.is_constant() && std::bit_cast<std::uint64_t>(from.value) == 0)
-        return gpu_->zero(out.data, count * width());
+        return gpu()->zero(out.data, count * width());
     }
 
     // A transpose is read in tiles, so that both sides use whole sectors of memory.
@@ -142,28 +149,34 @@ class GpuBackend final : public Backend {
     chosen.launch("mat_map", {row_tiles * ceil_div(pass.cols, kTile >> shift)}, arguments);
   }
 
-  void fold(Fold fold, const ElementPass& pass, ReduceTo to, double divisor,
-            void* totals) const override {
-    Strided x = pass.operands[0];
-    std::shared_ptr<void> memory;
-    if (pass.steps.size() > 1 || x.data == nullptr || (to == ReduceTo::one && pass.cols > 1)) {
-      memory = allocate(pass.rows * pass.cols);
-      ElementPass first = pass;
-      x = first.out = {memory.get(), 1, pass.rows};
-      first.straighten();
-      map(first);
-    }
-    if (to == ReduceTo::one)
-      return fold_rows(fold, x.transposed(), 1, pass.rows * pass.cols, divisor, totals);
-    if (to == ReduceTo::rows) return fold_rows(fold, x, pass.rows, pass.cols, divisor, totals);
-    fold_rows(fold, x.transposed(), pass.cols, pass.rows, divisor, totals);
+  void fold(Fold fold, const Array& x, ReduceTo to, double divisor, void* totals) const override {
+    const Index rows = x.rows();
+    const Index cols = x.cols();
+    const std::shared_ptr<void> memory = x.is_stored() ? nullptr : evaluated(x);
+    const Strided place = memory ? Strided{memory.get(), 1, rows} : x.place();
+    if (to == ReduceTo::rows) return fold_rows(fold, place, rows, cols, divisor, totals);
+    fold_rows(fold, place.transposed(), cols, rows, divisor, totals);
+  }
+
+  [[nodiscard]] double fold_all(Fold fold, const Array& x, double divisor) const override {
+    ElementPass pass(x);
+    pass.straighten();
+    const std::shared_ptr<void> memory = x.is_stored() && pass.cols == 1 ? nullptr : evaluated(x);
+    const Strided place = memory ? Strided{memory.get(), 1, x.count()} : pass.operands[0];
+    const std::shared_ptr<void> total = buffer(1);
+    fold_rows(fold, place.transposed(), 1, x.count(), divisor, total.get());
+    const auto fetch = [&](auto value) -> double {
+      gpu()->download(&value, total.get(), width());
+      return value;
+    };
+    return element() == Element::float32 ? fetch(0.0F) : fetch(0.0);
   }
 
   void multiply(const Multiplication& args) const override {
     const auto tiles_of = [&](Index side) {
       return ceil_div(args.rows, side) * ceil_div(args.cols, side);
     };
-    const Index units = gpu_->info().units;
+    const Index units = gpu()->info().units;
     const bool is_wide = element() == Element::float32 && std::min(args.rows, args.cols) > 64 &&
                          tiles_of(128) >= units * thresholds_.wide_tiles_per_unit;
     const Index side = is_wide ? 128 : 64;
@@ -172,7 +185,7 @@ class GpuBackend final : public Backend {
     const Index span = std::max<Index>(ceil_div(args.depth, wanted), 128);
     const Index parts = ceil_div(args.depth, span);
     const Index count = args.rows * args.cols;
-    const std::shared_ptr<void> sums = parts > 1 ? allocate(count * parts) : nullptr;
+    const std::shared_ptr<void> sums = parts > 1 ? buffer(count * parts) : nullptr;
     const Strided out = parts > 1 ? Strided{sums.get(), 1, count} : args.out;
 
     const Program& chosen = is_wide ? program("wide", wide_product_source) : common();
@@ -200,6 +213,17 @@ class GpuBackend final : public Backend {
   }
 
  private:
+  [[nodiscard]] std::shared_ptr<void> buffer(Index count) const {
+    return gpu()->allocate(count * width());
+  }
+
+  /// The elements of `x`, packed.
+  [[nodiscard]] std::shared_ptr<void> evaluated(const Array& x) const {
+    std::shared_ptr<void> memory = buffer(x.count());
+    map(x, {memory.get(), 1, x.rows()});
+    return memory;
+  }
+
   [[nodiscard]] Argument real(double value) const {
     if (element() == Element::float32) return static_cast<float>(value);
     return value;
@@ -216,7 +240,7 @@ class GpuBackend final : public Backend {
                           : std::max(8 - shift_for(rows, kGroup), shift_for(length / kRun + 1, 8));
     const Index row_tiles = ceil_div(rows, kGroup >> shift);
     const Index parts = ceil_div(length, kRun << shift);
-    const std::shared_ptr<void> memory = parts > 1 ? allocate(rows * parts) : nullptr;
+    const std::shared_ptr<void> memory = parts > 1 ? buffer(rows * parts) : nullptr;
     const Strided out{parts > 1 ? memory.get() : totals, 1, rows};
     common().run("mat_fold", {row_tiles * parts}, address(out), static_cast<int>(fold),
                  real(start_of(fold)), real(parts > 1 ? 1 : divisor), address(x), x.row_step,
@@ -239,11 +263,10 @@ class GpuBackend final : public Backend {
   const Program& program(const std::string& key, const Source& source) const {
     const std::lock_guard lock(mutex_);
     const Program*& known = programs_[key];
-    if (known == nullptr) known = &gpu_->program(source());
+    if (known == nullptr) known = &gpu()->program(source());
     return *known;
   }
 
-  std::shared_ptr<Gpu> gpu_;
   GpuThresholds thresholds_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, const Program*> programs_;
@@ -251,14 +274,14 @@ class GpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, Element element,
+std::unique_ptr<Backend> make_gpu_backend(const std::shared_ptr<Gpu>& gpu, Element element,
                                           const GpuThresholds& thresholds) {
   const GpuInfo& info = gpu->info();
   if (element == Element::float64 && !info.has_double) {
     fail_device("{} ({}) has no double precision; use Mat<float> there, or another device", info.id,
                 info.name);
   }
-  return std::make_unique<GpuBackend>(std::move(gpu), element, thresholds);
+  return std::make_unique<GpuBackend>(gpu, element, thresholds);
 }
 
 }  // namespace shoal::detail

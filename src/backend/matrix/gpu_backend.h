@@ -16,7 +16,7 @@ struct GpuThresholds {
 };
 
 /// Throws a DeviceError if the device lacks that type.
-std::unique_ptr<Backend> make_gpu_backend(std::shared_ptr<Gpu> gpu, Element element,
+std::unique_ptr<Backend> make_gpu_backend(const std::shared_ptr<Gpu>& gpu, Element element,
                                           const GpuThresholds& thresholds = {});
 
 }  // namespace shoal::detail

@@ -14,7 +14,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include "backend/matrix/element_pass.h"
+#include "backend/matrix/operations.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {
@@ -49,9 +49,19 @@ T by_library(Op op, T a, T b) {
   // clang-format on
 }
 
+template <class V>
+HWY_INLINE V lesser(V x, V y) {
+  return hn::IfThenElse(hn::Lt(y, x), y, x);
+}
+
+template <class V>
+HWY_INLINE V greater(V x, V y) {
+  return hn::IfThenElse(hn::Lt(x, y), y, x);
+}
+
 /// Returns false, and does nothing, if there is no vector form of `op`.
 template <class T>
-HWY_NOINLINE bool map_vectors(Op op, const T* a, const T* b, T* out, Index count) {
+HWY_INLINE bool map_vectors(Op op, const T* a, const T* b, T* out, Index count) {
   const hn::ScalableTag<T> d;
   using V = hn::Vec<decltype(d)>;
   constexpr Index kStep = hn::MaxLanes(hn::ScalableTag<T>());
@@ -87,22 +97,13 @@ HWY_NOINLINE bool map_vectors(Op op, const T* a, const T* b, T* out, Index count
 #define SHOAL_WITHIN(low, high, result) each_within(low, high, [&](V x) HWY_ATTR { return result; })
   // clang-format off
   switch (op) {
-    case Op::add: return SHOAL_EACH(hn::Add(x, y));
-    case Op::subtract: return SHOAL_EACH(hn::Sub(x, y));
-    case Op::multiply: return SHOAL_EACH(hn::Mul(x, y));
-    case Op::divide: return SHOAL_EACH(hn::Div(x, y));
-    case Op::min: return SHOAL_EACH(hn::IfThenElse(hn::Lt(y, x), y, x));
-    case Op::max: return SHOAL_EACH(hn::IfThenElse(hn::Lt(x, y), y, x));
     case Op::less: return SHOAL_EACH(hn::IfThenElseZero(hn::Lt(x, y), one));
     case Op::less_equal: return SHOAL_EACH(hn::IfThenElseZero(hn::Le(x, y), one));
     case Op::greater: return SHOAL_EACH(hn::IfThenElseZero(hn::Gt(x, y), one));
     case Op::greater_equal: return SHOAL_EACH(hn::IfThenElseZero(hn::Ge(x, y), one));
     case Op::equal: return SHOAL_EACH(hn::IfThenElseZero(hn::Eq(x, y), one));
     case Op::not_equal: return SHOAL_EACH(hn::IfThenZeroElse(hn::Eq(x, y), one));
-    case Op::negate: return SHOAL_EACH(hn::Neg(x));
-    case Op::abs: return SHOAL_EACH(hn::Abs(x));
     case Op::sign: return SHOAL_EACH(hn::IfThenElse(hn::Gt(hn::Abs(x), zero), hn::CopySign(one, x), x));
-    case Op::square: return SHOAL_EACH(hn::Mul(x, x));
     case Op::sqrt: return SHOAL_EACH(hn::Sqrt(x));
     case Op::floor: return SHOAL_EACH(hn::Floor(x));
     case Op::ceil: return SHOAL_EACH(hn::Ceil(x));
@@ -119,22 +120,12 @@ HWY_NOINLINE bool map_vectors(Op op, const T* a, const T* b, T* out, Index count
 #undef SHOAL_WITHIN
 }
 
+/// a = op(a, b) for `count` elements, and perhaps for all of `room`, which is whole vectors. It
+/// takes the Ops that evaluate_run() does not keep in registers.
 template <class T>
-void map_run(Op op, const T* a, const T* b, T* out, Index count) {
-  constexpr Index kStep = hn::MaxLanes(hn::ScalableTag<T>());
-  const Index whole = count - count % kStep;
-  if (!map_vectors(op, a, b, out, whole)) {
-    for (Index i = 0; i < count; ++i) out[i] = by_library(op, a[i], b[i]);
-  } else if (whole < count) {
-    T x[kStep];
-    T y[kStep];
-    std::fill_n(x, kStep, T{1});
-    std::fill_n(y, kStep, T{1});
-    std::copy(a + whole, a + count, x);
-    std::copy(b + whole, b + count, y);
-    map_vectors(op, x, y, x, kStep);
-    std::copy_n(x, count - whole, out + whole);
-  }
+HWY_NOINLINE void map_run(Op op, T* a, const T* b, Index room, Index count) {
+  if (map_vectors(op, a, b, a, room)) return;
+  for (Index i = 0; i < count; ++i) a[i] = by_library(op, a[i], b[i]);
 }
 
 }  // namespace shoal::detail::HWY_NAMESPACE

@@ -9,15 +9,13 @@
 #endif
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include <hwy/highway.h>
 
 #include "backend/matrix/copy-inl.h"
 #include "base/aligned.h"
-
-// Arrays of vectors stay in registers only if every loop over them is unrolled early.
-#define SHOAL_UNROLL_TILE _Pragma("GCC unroll 6")
 
 HWY_BEFORE_NAMESPACE();
 namespace shoal::detail::HWY_NAMESPACE {

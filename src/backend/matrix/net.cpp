@@ -48,7 +48,7 @@ class NetTile {
  private:
   [[nodiscard]] MatView<float> view(const Tile& tile, Index units, Index samples) const {
     const Strided place{tile.data, tile.stride, 1};
-    return Access::wrap<MatView<float>>(leaf(backend_, {units, samples}, {place}));
+    return Access::wrap<MatView<float>>(leaf(backend_, {units, samples}, place));
   }
 
   void load(const Tile& tile, const MatExpr<float>& values) const {
@@ -107,7 +107,7 @@ struct Net::State {
       fail_usage("{} needs {}x{}, a column for each sample, not {}x{}", call, rows, cols, x.n_rows,
                  x.n_cols);
     }
-    detail::require_one_device(call, *detail::Access::array(weights), *detail::Access::array(x));
+    detail::require_one_device(call, detail::Access::array(weights), detail::Access::array(x));
   }
 
   /// Calls visit(tile, pass, first, last) for each tile's samples. Without `training`, one tile
@@ -124,7 +124,7 @@ struct Net::State {
       tile_samples = wanted;
     }
     const auto address = [](const MatView<float>& x) {
-      return static_cast<float*>(detail::Access::array(x)->place().data);
+      return static_cast<float*>(detail::Access::array(x).place().data);
     };
     const DropoutMask mask{random_bits(options.seed, Draw::dropout, steps)[0]};
     Pass pass{.weights = address(weights), .gradient = address(gradient)};

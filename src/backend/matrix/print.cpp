@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -36,12 +37,12 @@ void append_matrix(std::string& text, const T* values, Index rows, Index cols) {
 }
 
 void append_elements(std::string& text, const Array& x) {
-  const Size& size = x->size;
-  const Element type = x->backend->element();
+  const Size& size = x.size;
+  const Element type = x.backend->element();
   const Array host = transfer(x, cpu_backend(type));
   for (Index index = 0; index < size.slices; ++index) {
     if (size.is_cube) text += fmt::format("{}[cube slice: {}]\n", index > 0 ? "\n" : "", index);
-    const void* values = slice(host, index)->place().data;
+    const void* values = slice(host, index).place().data;
     if (type == Element::float32) {
       append_matrix(text, static_cast<const float*>(values), size.rows, size.cols);
     } else {
@@ -54,10 +55,10 @@ void append_elements(std::string& text, const Array& x) {
 
 void print(const Array& x, std::ostream* out, std::string_view header) {
   std::string text = header.empty() ? "" : fmt::format("{}\n", header);
-  if (x->count() > 0) {
+  if (x.count() > 0) {
     append_elements(text, x);
   } else {
-    text += fmt::format("[{} size: {}]\n", x->size.is_cube ? "cube" : "matrix", describe(x->size));
+    text += fmt::format("[{} size: {}]\n", x.size.is_cube ? "cube" : "matrix", describe(x.size));
   }
   (out != nullptr ? *out : std::cout).write(text.data(), std::ssize(text));
 }

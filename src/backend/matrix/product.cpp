@@ -3,37 +3,55 @@
 
 namespace shoal::detail {
 
-Array product(const Array& a, const Array& b) {
-  const Index depth = a->cols();
-  if (depth != b->rows()) {
-    fail_usage("* needs as many columns on its left as rows on its right, not {} and {}{}",
-               describe(a->size), describe(b->size),
-               a->size == b->size ? "; % multiplies element by element" : "");
-  }
-  require_one_device("*", *a, *b);
+namespace {
 
-  // Long sums go by halves, so that they do not stall in float32.
-  constexpr Index kLongestSum = 1 << 16;
-  if (depth > kLongestSum) {
-    const auto part = [&](Index first, Index last) {
-      return product(range(a, 1, first, last), range(b, 0, first, last));
-    };
-    const Index half = round_up(depth / 2, 256);
-    Array result = part(0, half - 1);
-    write(result, map(Op::add, result, part(half, depth - 1)));
+/// Long sums go by halves, so that they do not stall in float32.
+constexpr Index kLongestSum = 1 << 16;
+
+/// For operands that the kernels cannot take as they are.
+[[gnu::noinline]] Array product_in_steps(const Array& a, const Array& b) {
+  const Index depth = a.cols();
+  if (depth != b.rows()) {
+    fail_usage("* needs as many columns on its left as rows on its right, not {} and {}{}",
+               describe(a.size), describe(b.size),
+               a.size == b.size ? "; % multiplies element by element" : "");
+  }
+  require_one_device("*", a, b);
+
+  if (a.count() == 0 || b.count() == 0) {
+    Array result = allocate(*a.backend, {a.rows(), b.cols()});
+    write(result, fill::zeros);
     return result;
   }
+  if (depth <= kLongestSum) return product(stored(a), stored(b));
 
-  Array result = allocate(*a->backend, {a->rows(), b->cols()});
-  if (result->count() == 0 || depth == 0) {
-    write(result, fill::zeros);
-  } else {
-    const Array left = stored(a);
-    const Array right = stored(b);
-    a->backend->multiply(
-        {a->rows(), b->cols(), depth, left->place(), right->place(), result->place()});
-  }
+  const auto part = [&](Index first, Index last) {
+    return product(range(a, 1, first, last), range(b, 0, first, last));
+  };
+  const Index half = round_up(depth / 2, 256);
+  Array result = part(0, half - 1);
+  write(result, map(Op::add, result, part(half, depth - 1)));
   return result;
+}
+
+SHOAL_INLINED inline Array product_of_stored(const Array& a, const Array& b) {
+  Array result = allocate(*a.backend, {a.size.rows, b.size.cols});
+  a.backend->multiply({a.size.rows,
+                       b.size.cols,
+                       a.size.cols,
+                       a.place(),
+                       b.place(),
+                       {result.place().data, 1, a.size.rows}});
+  return result;
+}
+
+}  // namespace
+
+Array product(const Array& a, const Array& b) {
+  const bool is_ready = a.size.cols == b.size.rows && a.backend == b.backend && a.count() > 0 &&
+                        b.count() > 0 && a.size.cols <= kLongestSum && a.is_stored() &&
+                        b.is_stored();
+  return is_ready ? product_of_stored(a, b) : product_in_steps(a, b);
 }
 
 }  // namespace shoal::detail

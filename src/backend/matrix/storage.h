@@ -5,10 +5,11 @@
 namespace shoal::detail {
 
 /// A new owner, uninitialised.
-Array allocate(const Backend& backend, const Size& size);
-
-/// `x` if it is stored, else a copy.
-Array stored(const Array& x);
+SHOAL_INLINED inline Array allocate(const Backend& backend, const Size& size) {
+  const Index count = checked_count(size);
+  const Backend::Allocation made = count > 0 ? backend.allocate(count) : Backend::Allocation{};
+  return leaf(backend, size, {made.data, 1, size.rows}, made.memory);
+}
 
 /// The memory of a packed `x`, under another size with as many elements.
 Array relabel(const Array& x, const Size& size);
@@ -17,6 +18,8 @@ Array relabel(const Array& x, const Size& size);
 Array transfer(const Array& x, const Backend& to);
 
 /// write() for a value that is known to fit, and to lie apart from the view's elements.
-void write_apart(const Expression& view, const Expression& value);
+inline void write_apart(const Array& view, const Array& value) {
+  if (view.count() > 0) view.backend->map(value, view.place());
+}
 
 }  // namespace shoal::detail

@@ -165,6 +165,7 @@ class Trial {
 
   void products(int count) {
     for (int i = 0; i < count; ++i) product(side(), side(), side(), i % 4);
+    for (Index i = 0; i < 16; ++i) product(1 + i / 4, 1 + i % 4, 1 + below(4), below(4));
     for (int turns = 0; turns < 4; ++turns) {
       product(259, 19, 7, turns);
       product(17, 255 + turns, 13, turns);

@@ -84,6 +84,32 @@ TEST(Mat, ExpressionsAndViewsOutliveTheirMatrices) {
   EXPECT_THAT(elements(a), ElementsAre(7));
 }
 
+TEST(Mat, ExpressionsShareOneTypeAndSurviveBeingMoved) {
+  fmat a{-1, 2};
+  const auto activate = [&](bool is_relu) {
+    if (is_relu) return a % (a > 0);
+    return a.n_elem > 1 ? abs(a) : a.t() + 1;
+  };
+  EXPECT_THAT(elements(activate(true)), ElementsAre(0, 2));
+  EXPECT_THAT(elements(activate(false)), ElementsAre(1, 2));
+
+  auto e = a + 1;
+  // NOLINTBEGIN(bugprone-use-after-move)
+  EXPECT_THAT(elements(std::move(e) % std::move(e)), ElementsAre(0, 9));
+  EXPECT_THAT(elements(std::move(a) + 1), ElementsAre(0, 3));
+  EXPECT_THAT(elements(a), ElementsAre(-1, 2));
+  // NOLINTEND(bugprone-use-after-move)
+}
+
+TEST(Mat, MayBeFreedByAnotherThreadOrAsItsThreadEnds) {
+  std::vector<fmat> made;
+  std::thread([&] {
+    thread_local const fmat last(2, 2, fill::ones);
+    for (int i = 0; i < 40; ++i) made.emplace_back(last * last + i);
+  }).join();
+  for (int i = 0; i < 40; ++i) EXPECT_EQ(accu(fmat(std::move(made[i]))), 4 * (2 + i));
+}
+
 TEST(Mat, CopiesAreSeparateAndMovesAreFree) {
   fmat a{1, 2};
   const float* memory = a.memptr();

@@ -1,6 +1,7 @@
 // Times the same statements on shoal and Armadillo. docs/performance.md has the command.
 //
-// It prints shoal's time over Armadillo's. `--times` adds both in nanoseconds, `--double` takes
+// It prints shoal's time over Armadillo's. Run it on one core, or large products start threads.
+// `--times` adds both in nanoseconds, `--double` takes
 // doubles instead of floats, and `--threaded` starts a thread first, after which shoal counts the
 // uses of memory atomically. Any other argument keeps the statements that contain it.
 

@@ -11,10 +11,13 @@
 
 #include "shoal/error.h"
 
-// Building an expression is a few stores, most of which the compiler drops once it sees them all.
-#ifdef __OPTIMIZE__
+// Building an expression is a few stores, most of which GCC drops once it sees them all. Clang does
+// not, and there the library builds and evaluates expressions faster than inlined code would.
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__clang__)
+#define SHOAL_FOLLOWS_ARRAYS 1
 #define SHOAL_INLINED __attribute__((always_inline))
 #else
+#define SHOAL_FOLLOWS_ARRAYS 0
 #define SHOAL_INLINED
 #endif
 
@@ -66,7 +69,7 @@ inline constexpr int kFewOperands = 8;
 /// Calls visit(i) for each i below `count`, and without a loop if the compiler knows it to be few.
 template <class Visit>
 SHOAL_INLINED inline void for_each_index(int count, const Visit& visit) {
-#ifdef __OPTIMIZE__
+#if SHOAL_FOLLOWS_ARRAYS
   if (__builtin_constant_p(count) && count <= kFewOperands) {
     [&]<int... I>(std::integer_sequence<int, I...>) SHOAL_INLINED {
       ((I < count ? visit(I) : void()), ...);

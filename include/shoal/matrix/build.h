@@ -12,6 +12,8 @@
 
 namespace shoal::detail {
 
+constexpr bool kFollowsArrays = SHOAL_FOLLOWS_ARRAYS;
+
 /// What a type says about its Array. An owner is stored and packed.
 enum class Storage { any, stored, owner };
 
@@ -42,7 +44,7 @@ struct Input {
   }
   /// What to pass to the library, within the same statement.
   [[nodiscard]] SHOAL_INLINED decltype(auto) shown() const {
-    if constexpr (S == Storage::owner) {
+    if constexpr (S == Storage::owner || !kFollowsArrays) {
       return static_cast<const Array&>(array);
     } else {
       return Alias(array);
@@ -162,6 +164,7 @@ SHOAL_INLINED inline Array filled(const X& like, double value) {
 
 template <class X>
 SHOAL_INLINED inline Array unary(Op op, const X& x) {
+  if constexpr (!kFollowsArrays) return map(op, x.array);
   if (!fits_one_pass(x)) [[unlikely]]
     return received(map(op, x.shown()));
   return fused(op, x, x);
@@ -179,15 +182,18 @@ SHOAL_INLINED inline bool are_alike(const A& a, const B& b) {
 template <class A, class B>
 SHOAL_INLINED inline Array binary(Op op, const A& a, const B& b) {
   if constexpr (std::is_same_v<A, ScalarInput>) {
+    if constexpr (!kFollowsArrays) return map(op, a.value, b.array);
     if (!fits_one_pass(b, a)) [[unlikely]]
       return received(map(op, a.value, b.shown()));
     return fused(op, b, a, b);
   } else if constexpr (std::is_same_v<B, ScalarInput>) {
     if (op == Op::pow && b.value == 2) return unary(Op::square, a);
+    if constexpr (!kFollowsArrays) return map(op, a.array, b.value);
     if (!fits_one_pass(b, a)) [[unlikely]]
       return received(map(op, a.shown(), b.value));
     return fused(op, a, a, b);
   } else {
+    if constexpr (!kFollowsArrays) return map(op, a.array, b.array);
     if (!are_alike(a, b)) refuse_operands(op, a.size(), a.array.backend, b.size(), b.array.backend);
     // After its first use, a temporary would be empty.
     const bool is_given_twice = A::kIsTemporary && &a.array == &b.array;

@@ -18,7 +18,7 @@ class CubeExpr : public detail::Dense<T> {
   using expr_type = CubeExpr;
   using owner_type = Cube<T>;
 
-  using detail::Dense<T>::n_slices;
+  const std::int64_t n_slices = this->array().size.slices;
 
   CubeExpr(const CubeExpr& other) noexcept : detail::Dense<T>(other) {}
   SHOAL_INLINED ~CubeExpr() = default;
@@ -79,7 +79,8 @@ class Cube : public CubeExpr<T> {
   Cube(const CubeExpr<T>& value)
       : Cube(detail::InPlace{[&] { return detail::copy(detail::Access::array(value)); }}) {}
   Cube(const Cube& other) : Cube(static_cast<const CubeExpr<T>&>(other)) {}
-  Cube(Cube&& other) noexcept : Cube(detail::InPlace{[&] { return other.release(); }}) {}
+  Cube(Cube&& other) noexcept
+      : Cube(detail::InPlace{[&] { return Cube::release(other, detail::Shape::any); }}) {}
 
   SHOAL_INLINED Cube& operator=(const CubeExpr<T>& value) {
     Cube::assign_to(*this, value, detail::Shape::any);
@@ -134,6 +135,14 @@ class Cube : public CubeExpr<T> {
 
  private:
   friend detail::Access;
+  friend detail::Dense<T>;
+
+  template <class Change>
+  SHOAL_INLINED void change(const Change& body) {
+    detail::Dense<T>::change(body);
+    Cube::renew(this->n_slices, this->array().size.slices);
+  }
+
   template <class Make>
   explicit Cube(detail::InPlace<Make> source) : CubeExpr<T>(source) {}
 };

@@ -124,31 +124,30 @@ class Dense {
   }
 
  protected:
-  const std::int64_t n_slices = singly(array_.size.slices);
-
   template <class Make>
   SHOAL_INLINED explicit Dense(InPlace<Make> source) : array_(source.make()) {}
   SHOAL_INLINED Dense(const Dense& other) noexcept : array_(other.array_) {}
   SHOAL_INLINED ~Dense() = default;
 
   [[nodiscard]] SHOAL_INLINED const Array& array() const { return array_; }
+  /// Replaces one of the public sizes. References to the Array's own would keep every temporary out
+  /// of registers.
+  SHOAL_INLINED static void renew(const std::int64_t& member, std::int64_t value) {
+    ::new (const_cast<std::int64_t*>(&member)) const std::int64_t(singly(value));
+  }
   /// The only way for an owner to change its Array.
   template <class Change>
   SHOAL_INLINED void change(const Change& body) {
     body(array_);
-    // References to the Array's own sizes would keep every temporary out of registers.
-    const auto renew = [](const std::int64_t& member, std::int64_t value) SHOAL_INLINED {
-      ::new (const_cast<std::int64_t*>(&member)) const std::int64_t(singly(value));
-    };
     renew(n_rows, array_.size.rows);
     renew(n_cols, array_.size.cols);
-    renew(n_slices, array_.size.slices);
     renew(n_elem, array_.n_elem);
   }
   /// Leaves an owner of that shape empty, and returns what it held.
-  Array release(Shape shape = Shape::any) noexcept {
-    Array held = std::move(array_);
-    change([&](Array& own) { clear(own, kElement<T>, shape); });
+  template <class Owner>
+  static Array release(Owner& self, Shape shape) noexcept {
+    Array held = std::move(self.array_);
+    self.change([&](Array& own) { clear(own, kElement<T>, shape); });
     return held;
   }
 

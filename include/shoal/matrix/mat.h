@@ -55,7 +55,8 @@ class Mat : public MatView<T> {
   Mat(const Mat& other)
       : Mat(detail::InPlace{
             [&] { return detail::copy_input<T, true>(detail::Access::input(other)); }}) {}
-  Mat(Mat&& other) noexcept : Mat(detail::InPlace{[&] { return other.release(other.shape_); }}) {}
+  Mat(Mat&& other) noexcept
+      : Mat(detail::InPlace{[&] { return Mat::release(other, other.shape_); }}) {}
 
   SHOAL_INLINED ~Mat() = default;
 

@@ -10,6 +10,12 @@
 
 #include "shoal/matrix/build.h"
 
+#if SHOAL_FOLLOWS_ARRAYS
+#define SHOAL_UNROLL_STEPS _Pragma("GCC unroll 16")
+#else
+#define SHOAL_UNROLL_STEPS
+#endif
+
 namespace shoal::detail {
 
 #ifdef __AVX__
@@ -27,8 +33,9 @@ inline constexpr std::int64_t kMostSummed = 256;
 /// Whether the compiler knows the formula of `x`, and will keep to its exact arithmetic.
 template <class X>
 SHOAL_INLINED inline bool has_known_formula([[maybe_unused]] const X& x) {
-#if (defined(__x86_64__) || defined(__aarch64__)) && !__FINITE_MATH_ONLY__ && \
-    !defined(__FAST_MATH__) && !defined(__ASSOCIATIVE_MATH__) && !defined(__RECIPROCAL_MATH__)
+#if SHOAL_FOLLOWS_ARRAYS && (defined(__x86_64__) || defined(__aarch64__)) &&              \
+    !__FINITE_MATH_ONLY__ && !defined(__FAST_MATH__) && !defined(__ASSOCIATIVE_MATH__) && \
+    !defined(__RECIPROCAL_MATH__)
   const std::uint64_t formula = x.formula();
   const int steps = x.n_steps();
   const int count = x.n_operands();
@@ -146,7 +153,7 @@ class Formula {
   template <class Visit>
   SHOAL_INLINED void for_each_load(const Visit& visit) const {
     int next = 0;
-#pragma GCC unroll 16
+    SHOAL_UNROLL_STEPS
     for (int i = 0; i < n_steps_; ++i) {
       if (step(i) == Step::load) visit(operands_[next]);
       if (step(i) == Step::load || step(i) == Step::scalar) ++next;
@@ -173,7 +180,7 @@ class Formula {
     V a{}, s1{}, s2{}, s3{}, s4{}, s5{}, s6{}, s7{};
     static_assert(kFewOperands <= 8);
     int next = 0;
-#pragma GCC unroll 16
+    SHOAL_UNROLL_STEPS
     for (int i = 0; i < n_steps_; ++i) {
       const Step now = step(i);
       const V b = a;
@@ -265,3 +272,5 @@ SHOAL_INLINED inline T sum_input(const X& x) {
 }
 
 }  // namespace shoal::detail
+
+#undef SHOAL_UNROLL_STEPS

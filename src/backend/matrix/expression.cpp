@@ -124,11 +124,13 @@ Array map(Op op, const Array& a, const Array& b) {
 }
 
 Array map(Op op, double a, const Array& b) {
-  return map(op, constant(b, a), b);
+  if (!fits_one_pass(Input<>{b}, ScalarInput{a})) return map(op, a, copy(b));
+  return fused(op, Input<>{b}, ScalarInput{a}, Input<>{b});
 }
 
 Array map(Op op, const Array& a, double b) {
-  return map(op, a, constant(a, b));
+  if (!fits_one_pass(ScalarInput{b}, Input<>{a})) return map(op, copy(a), b);
+  return fused(op, Input<>{a}, Input<>{a}, ScalarInput{b});
 }
 
 Array clamp(const Array& x, double low, double high) {

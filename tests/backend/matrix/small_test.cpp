@@ -92,7 +92,7 @@ TEST(SmallMat, OverlappingViewsGiveTheLibrarysBits) {
 #undef SHOAL_SAME_WRITE
 #undef SHOAL_STATEMENT
 
-#if defined(__OPTIMIZE__) && !defined(__clang__)
+#ifndef __clang__
 TEST(SmallMat, TheCompilerFollowsAnExpression) {
   const SmallOperands<float> x(3, false);
   const auto e = x.a % x.b + 2 * x.a.t();

@@ -91,7 +91,27 @@ inline Array nothing(Element element, const Size& size) noexcept {
   return result;
 }
 
-/// Makes an owner such an empty one, of that shape.
+/// A new owner, on the device of `like`.
+SHOAL_INLINED inline Array owning(const Allocation& made, const Array& like, const Size& size) {
+  Array result(like.backend, like.is_on_cpu, size, size.rows * size.cols * size.slices);
+  result.host = like.is_on_cpu ? made.data : nullptr;
+  result.n_operands = result.n_steps = 1;
+  result.operands[0].set({made.data, 1, size.rows}, made.memory, 0);
+  return result;
+}
+
+/// received() for a new owner, after which the compiler knows that it is one.
+SHOAL_INLINED inline Array received_owner(Array&& x) {
+  Array result = owning({x.operands[0].place.data, x.operands[0].memory}, x, x.size);
+  x.n_operands = 0;
+  return result;
+}
+
+SHOAL_INLINED inline Array product(const Array& a, const Array& b) {
+  return owning(multiply(a, b), a, {a.size.rows, b.size.cols});
+}
+
+/// Makes an owner an empty one on the CPU, of that shape.
 SHOAL_INLINED inline void clear(Array& owner, Element element, Shape shape) noexcept {
   Memory* const memory = owner.operands[0].memory;
   owner.forget();

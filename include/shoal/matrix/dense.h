@@ -163,7 +163,10 @@ class Dense {
     if (&self == &other) return;
     const bool is_copied = other.array_.ownership == Ownership::owned &&
                            write_small<T>(Access::input(self), Access::input(other));
-    if (!is_copied) self.change([&](Array& own) SHOAL_INLINED { take(own, other.array_, shape); });
+    if (!is_copied) {
+      Array value = other.array_;  // So that a temporary's address goes nowhere.
+      self.change([&](Array& own) SHOAL_INLINED { take(own, value, shape); });
+    }
     other.change([&](Array& own) SHOAL_INLINED { clear(own, kElement<T>, others); });
   }
 

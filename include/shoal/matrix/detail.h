@@ -24,7 +24,12 @@ SHOAL_API std::string device_of(const Array& x);
 // Memory.
 SHOAL_API Array create(Element element, const Size& size, Fill fill, std::string_view device);
 SHOAL_API Array borrow(Element element, const Size& size, void* memory, bool strict);
-SHOAL_API Array uninitialised(const Backend& backend, Size size);
+/// For packed elements. It is null if there are none, and has one use, which is the caller's.
+struct Allocation {
+  void* data;
+  Memory* memory;
+};
+SHOAL_API Allocation allocate_elements(const Backend& backend, std::int64_t count);
 SHOAL_API Array copy(const Array& x);
 /// `x` if it is stored, else a copy.
 SHOAL_API Array stored(const Array& x);
@@ -72,9 +77,11 @@ SHOAL_API Array repeat(const Array& x, std::int64_t down, std::int64_t across);
 // These return new owners.
 SHOAL_API Array resize(const Array& x, const Size& size);
 SHOAL_API Array join(std::initializer_list<Array> parts, int dim);
-SHOAL_API Array product(const Array& a, const Array& b);
 SHOAL_API Array reduce(Statistic statistic, const Array& x, std::int64_t dim);
 SHOAL_API Array solve(const Array& a, const Array& b);
+
+/// The elements of the matrix product.
+SHOAL_API Allocation multiply(const Array& a, const Array& b);
 
 /// A shorter sum on the CPU is added up one element after another.
 inline constexpr std::int64_t kShortestSplitSum = 24;

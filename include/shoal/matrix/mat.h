@@ -130,9 +130,11 @@ class Mat : public MatView<T> {
   SHOAL_INLINED explicit Mat(detail::InPlace<Make> source) : MatView<T>(source) {}
 
   /// From now on it refuses any other shape, also through a Mat&.
-  void keep_shape(detail::Shape shape) {
+  SHOAL_INLINED void keep_shape(detail::Shape shape) {
     if ((shape == detail::Shape::column ? this->n_cols : this->n_rows) != 1)
-      this->change([&](detail::Array& own) { own.size = detail::fitted(own.size, shape); });
+      this->change([&](detail::Array& own) SHOAL_INLINED {
+        own.size = detail::fitted({own.size.rows, own.size.cols}, shape);
+      });
     shape_ = shape;
   }
 
@@ -153,7 +155,7 @@ using fmat = Mat<float>;
 
 /// The matrix product, worked out at once. A transpose or a view is read where it lies.
 template <class T>
-Mat<T> operator*(const MatExpr<T>& a, const MatExpr<T>& b) {
+SHOAL_INLINED inline Mat<T> operator*(const MatExpr<T>& a, const MatExpr<T>& b) {
   using detail::Access;
   return SHOAL_MAKE(Mat<T>, detail::product(Access::array(a), Access::array(b)));
 }

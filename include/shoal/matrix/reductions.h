@@ -43,21 +43,21 @@ SHOAL_INLINED inline T dot_of_stored(const X& a, const X& b) {
 // One number for each column (dim 0), each row (dim 1) or each place in a cube's slices (dim 2).
 // The result stays on the device. Indices come in the type of the elements.
 // Without a dim, a Col or Row gives one number of the type `Number`.
-#define SHOAL_REDUCTION(name, Number)                                                          \
-  template <detail::Shaped X, std::integral Dim>                                               \
-  [[nodiscard]] auto name(const X& x, Dim dim) {                                               \
-    return SHOAL_MAKE(                                                                         \
-        typename X::owner_type,                                                                \
-        detail::reduce(detail::Statistic::name, detail::Access::array(x), std::int64_t(dim))); \
-  }                                                                                            \
-  template <detail::Shaped X>                                                                  \
-  [[nodiscard]] auto name(const X& x) {                                                        \
-    if constexpr (detail::VectorShaped<X>) {                                                   \
-      return static_cast<Number>(                                                              \
-          detail::reduce_vector(detail::Statistic::name, detail::Access::array(x)));           \
-    } else {                                                                                   \
-      return name(x, detail::dim_or_usual(x, {}));                                             \
-    }                                                                                          \
+#define SHOAL_REDUCTION(name, Number)                                                              \
+  template <detail::Shaped X, std::integral Dim>                                                   \
+  [[nodiscard]] SHOAL_INLINED inline auto name(const X& x, Dim dim) {                              \
+    return SHOAL_MAKE(typename X::owner_type,                                                      \
+                      detail::received_owner(detail::reduce(                                       \
+                          detail::Statistic::name, detail::Access::array(x), std::int64_t(dim)))); \
+  }                                                                                                \
+  template <detail::Shaped X>                                                                      \
+  [[nodiscard]] auto name(const X& x) {                                                            \
+    if constexpr (detail::VectorShaped<X>) {                                                       \
+      return static_cast<Number>(                                                                  \
+          detail::reduce_vector(detail::Statistic::name, detail::Access::array(x)));               \
+    } else {                                                                                       \
+      return name(x, detail::dim_or_usual(x, {}));                                                 \
+    }                                                                                              \
   }
 SHOAL_REDUCTION(sum, typename X::elem_type)
 SHOAL_REDUCTION(prod, typename X::elem_type)

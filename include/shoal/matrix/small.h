@@ -71,8 +71,8 @@ class Formula {
   template <class X>
   SHOAL_INLINED Formula(const X& x, bool is_flat)
       : is_flat_(is_flat),
-        rows_(is_flat ? x.array.n_elem : x.size().rows),
-        cols_(is_flat ? 1 : x.size().cols * x.size().slices),
+        rows_(is_flat || x.array.n_elem == 0 ? x.array.n_elem : x.size().rows),
+        cols_(is_flat || x.array.n_elem == 0 ? 1 : x.size().cols * x.size().slices),
         formula_(x.formula()),
         n_steps_(x.n_steps()),
         n_operands_(x.n_operands()) {
@@ -250,8 +250,9 @@ SHOAL_INLINED inline void write_input(const View& view, const X& value) {
 
 template <class T, bool IsMatrix, class X>
 SHOAL_INLINED inline Array copy_input(const X& value) {
-  Array result = uninitialised(*value.array.backend, value.size());
-  write_input<T>(Input<Storage::owner, IsMatrix>{result}, value);
+  const Array& like = value.array;
+  Array result = owning(allocate_elements(*like.backend, like.n_elem), like, value.size());
+  write_input<T>(Input<Storage::stored, IsMatrix>{result}, value);
   return result;
 }
 

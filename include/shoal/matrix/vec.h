@@ -199,6 +199,9 @@ class Vector : public VectorMembers<Mat<T>, S> {
    public:                                                        \
     using detail::Vector<T, detail::Shape::shape>::Vector;        \
     Name() = default;                                             \
+    template <class Make>                                         \
+    SHOAL_INLINED explicit Name(detail::InPlace<Make> source)     \
+        : detail::Vector<T, detail::Shape::shape>(source) {}      \
     Name(const Name&) = default;                                  \
     Name(Name&&) noexcept = default;                              \
     SHOAL_INLINED ~Name() = default;                              \
@@ -216,7 +219,7 @@ class Vector : public VectorMembers<Mat<T>, S> {
       Mat<T>::operator=(value);                                   \
       return *this;                                               \
     }                                                             \
-    Name& operator=(Mat<T>&& value) {                             \
+    SHOAL_INLINED Name& operator=(Mat<T>&& value) {               \
       Mat<T>::operator=(std::move(value));                        \
       return *this;                                               \
     }                                                             \
@@ -237,11 +240,16 @@ using fcolvec = Col<float>;
 using rowvec = Row<double>;
 using frowvec = Row<float>;
 
+namespace detail {
+
+template <class A, class B>
+concept GiveVector = Alike<A, B> &&(kShapeOf<B> == Shape::column || kShapeOf<A> == Shape::row);
+
+}  // namespace detail
+
 /// A product is a Col if its right side is one, and otherwise a Row if its left side is.
 template <class A, class B>
-requires detail::Alike<A, B> &&
-    (detail::kShapeOf<B> == detail::Shape::column || detail::kShapeOf<A> == detail::Shape::row) auto
-    operator*(const A& a, const B& b) {
+requires detail::GiveVector<A, B> SHOAL_INLINED inline auto operator*(const A& a, const B& b) {
   using T = typename A::elem_type;
   using Result = std::conditional_t<B::kShape == detail::Shape::column, Col<T>, Row<T>>;
   return SHOAL_MAKE(Result, detail::product(detail::Access::array(a), detail::Access::array(b)));

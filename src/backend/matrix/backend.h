@@ -17,11 +17,6 @@ namespace detail {
 /// What one device does for matrices of one type. Any thread may call it. No count is 0.
 class Backend {
  public:
-  struct Allocation {
-    void* data;
-    Memory* memory;  ///< With one use, which is the caller's.
-  };
-
   Backend(std::string device, Element element, std::shared_ptr<Gpu> gpu = nullptr)
       : device_(std::move(device)), element_(element), gpu_(std::move(gpu)) {}
   virtual ~Backend() = default;

@@ -38,8 +38,10 @@ class CpuBackend final : public Backend {
     const Index length = each_row ? x.cols() : x.rows();
     if (x.host == nullptr || length >= kShortestVectorFold || x.count() > 64)
       return fold_blocks(fold, x, each_row, divisor, totals);
-    fold_tiny(fold, each_row ? x.place().transposed() : x.place(), length,
-              each_row ? x.rows() : x.cols(), divisor, static_cast<T*>(totals));
+    const Strided& at = x.place();
+    fold_tiny(fold,
+              {at.data, each_row ? at.col_step : at.row_step, each_row ? at.row_step : at.col_step},
+              length, each_row ? x.rows() : x.cols(), divisor, static_cast<T*>(totals));
   }
 
   [[nodiscard]] double fold_all(Fold fold, const Array& x, double divisor) const override {
@@ -65,7 +67,6 @@ class CpuBackend final : public Backend {
   }
 
   void multiply(const Multiplication& args) const override {
-    if (std::max({args.rows, args.cols, args.depth}) <= kTinySide) return multiply_tiny<T>(args);
     const CpuKernels<T>& kernels = CpuKernels<T>::best();
     if (args.rows == 1 && args.cols > 1)
       return multiply(

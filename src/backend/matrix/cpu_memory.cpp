@@ -58,12 +58,12 @@ void keep_block(Memory* memory) noexcept {
 }
 
 /// Aligned by hand, since an aligned allocation takes several times as long.
-Backend::Allocation inside(HostBlock* block) {
+Allocation inside(HostBlock* block) {
   auto* const start = reinterpret_cast<char*>(block + 1);
   return {start + (-reinterpret_cast<std::uintptr_t>(start) & (kCacheLine - 1)), block};
 }
 
-[[gnu::noinline]] Backend::Allocation allocate_block(std::size_t bytes) {
+[[gnu::noinline]] Allocation allocate_block(std::size_t bytes) {
   const bool is_small = bytes <= kSmallBytes;
   void* const place =
       std::malloc(sizeof(HostBlock) + kCacheLine + (is_small ? kSmallBytes : bytes));
@@ -73,7 +73,7 @@ Backend::Allocation inside(HostBlock* block) {
 
 }  // namespace
 
-Backend::Allocation allocate_on_cpu(std::size_t bytes) {
+Allocation allocate_on_cpu(std::size_t bytes) {
   SpareBlocks& spare = spare_blocks;
   HostBlock* const block = spare.first;
   if (bytes > kSmallBytes || block == nullptr) return allocate_block(bytes);

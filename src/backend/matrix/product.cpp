@@ -1,4 +1,7 @@
+#include <utility>
+
 #include "backend/matrix/storage.h"
+#include "backend/matrix/tiny_kernels.h"
 #include "base/fail.h"
 
 namespace shoal::detail {
@@ -34,7 +37,18 @@ constexpr Index kLongestSum = 1 << 16;
   return result;
 }
 
-SHOAL_INLINED inline Array product_of_stored(const Array& a, const Array& b) {
+/// Takes the memory of a new owner.
+Allocation elements_of(Array&& owner) {
+  const Allocation made{owner.place().data, owner.operands[0].memory};
+  owner.forget();
+  return made;
+}
+
+[[gnu::noinline]] Allocation multiply_on_backend(const Array& a, const Array& b) {
+  const bool is_ready = a.size.cols == b.size.rows && a.backend == b.backend && a.count() > 0 &&
+                        b.count() > 0 && a.size.cols <= kLongestSum && a.is_stored() &&
+                        b.is_stored();
+  if (!is_ready) return elements_of(product_in_steps(a, b));
   Array result = allocate(*a.backend, {a.size.rows, b.size.cols});
   a.backend->multiply({a.size.rows,
                        b.size.cols,
@@ -42,16 +56,25 @@ SHOAL_INLINED inline Array product_of_stored(const Array& a, const Array& b) {
                        a.place(),
                        b.place(),
                        {result.place().data, 1, a.size.rows}});
-  return result;
+  return elements_of(std::move(result));
 }
 
 }  // namespace
 
-Array product(const Array& a, const Array& b) {
-  const bool is_ready = a.size.cols == b.size.rows && a.backend == b.backend && a.count() > 0 &&
-                        b.count() > 0 && a.size.cols <= kLongestSum && a.is_stored() &&
-                        b.is_stored();
-  return is_ready ? product_of_stored(a, b) : product_in_steps(a, b);
+Allocation multiply(const Array& a, const Array& b) {
+  const Index rows = a.size.rows;
+  const Index depth = a.size.cols;
+  const Index cols = b.size.cols;
+  if (a.host == nullptr || b.host == nullptr || depth != b.size.rows ||
+      !are_tiny(rows, depth, cols))
+    return multiply_on_backend(a, b);
+  const Allocation made = a.backend->allocate(rows * cols);
+  if (a.backend->element() == Element::float32) {
+    multiply_tiny(rows, depth, cols, a.place(), b.place(), static_cast<float*>(made.data));
+  } else {
+    multiply_tiny(rows, depth, cols, a.place(), b.place(), static_cast<double*>(made.data));
+  }
+  return made;
 }
 
 }  // namespace shoal::detail

@@ -101,8 +101,8 @@ Size fitted(const Size& size, Shape shape) {
              is_transposed ? "transpose the value with .t()" : "use a Mat");
 }
 
-Array uninitialised(const Backend& backend, Size size) {
-  return allocate(backend, size);
+Allocation allocate_elements(const Backend& backend, Index count) {
+  return count > 0 ? backend.allocate(count) : Allocation{};
 }
 
 Array create(Element element, const Size& size, Fill fill, std::string_view device) {

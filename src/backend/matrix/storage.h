@@ -7,7 +7,7 @@ namespace shoal::detail {
 /// A new owner, uninitialised.
 SHOAL_INLINED inline Array allocate(const Backend& backend, const Size& size) {
   const Index count = checked_count(size);
-  const Backend::Allocation made = count > 0 ? backend.allocate(count) : Backend::Allocation{};
+  const Allocation made = count > 0 ? backend.allocate(count) : Allocation{};
   return leaf(backend, size, {made.data, 1, size.rows}, made.memory);
 }
 

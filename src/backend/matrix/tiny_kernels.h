@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <utility>
 
 #include "backend/matrix/operations.h"
@@ -12,32 +13,37 @@ namespace shoal::detail {
 /// The longest side that multiply_tiny() takes.
 constexpr Index kTinySide = 4;
 
+constexpr bool are_tiny(Index rows, Index depth, Index cols) {
+  // A side of 0 wraps round.
+  return static_cast<std::uint64_t>((rows - 1) | (depth - 1) | (cols - 1)) < kTinySide;
+}
+
 template <class T, int Rows, int Depth>
-void multiply_unrolled(const Multiplication& args) {
+void multiply_unrolled(const Strided& left, const Strided& right, Index cols, T* out) {
   T a[Depth][Rows];
   SHOAL_UNROLL_TILE for (int k = 0; k < Depth; ++k) {
     SHOAL_UNROLL_TILE for (int r = 0; r < Rows; ++r) a[k][r] =
-        static_cast<const T*>(args.a.data)[r * args.a.row_step + k * args.a.col_step];
+        static_cast<const T*>(left.data)[r * left.row_step + k * left.col_step];
   }
-  for (Index col = 0; col < args.cols; ++col) {
-    const T* b = static_cast<const T*>(args.b.data) + col * args.b.col_step;
+  for (Index col = 0; col < cols; ++col, out += Rows) {
+    const T* b = static_cast<const T*>(right.data) + col * right.col_step;
     T sums[Rows]{};
     SHOAL_UNROLL_TILE for (int k = 0; k < Depth; ++k) {
-      const T weight = b[k * args.b.row_step];
+      const T weight = b[k * right.row_step];
       SHOAL_UNROLL_TILE for (int r = 0; r < Rows; ++r) sums[r] += a[k][r] * weight;
     }
-    T* out = static_cast<T*>(args.out.data) + col * Rows;
     SHOAL_UNROLL_TILE for (int r = 0; r < Rows; ++r) out[r] = sums[r];
   }
 }
 
 template <class T>
-void multiply_tiny(const Multiplication& args) {
+void multiply_tiny(Index rows, Index depth, Index cols, const Strided& a, const Strided& b,
+                   T* out) {
   static constexpr auto kBySize = []<int... I>(std::integer_sequence<int, I...>) {
     return std::array{multiply_unrolled<T, I / kTinySide + 1, I % kTinySide + 1>...};
   }
   (std::make_integer_sequence<int, kTinySide * kTinySide>());
-  kBySize[(args.rows - 1) * kTinySide + args.depth - 1](args);
+  kBySize[(rows - 1) * kTinySide + depth - 1](a, b, cols, out);
 }
 
 /// Folds each of `count` columns of `x`, one element after another.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 #include <functional>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "backend/matrix/storage.h"
 #include "shoal/matrix.h"
 #include "support/gpus.h"
+#include "support/property.h"
 
 namespace shoal::test {
 namespace {
@@ -144,6 +146,44 @@ TEST(Mat, BorrowedMemoryIsWrittenThrough) {
   fmat(memory.data(), 2, 3).zeros();
   whole.zeros(1, 1);
   EXPECT_THAT(memory, ElementsAre(1, 1, 3, 5, 2, 4));
+}
+
+TEST(Mat, AnyPartMayBeWrittenFromAnyOther) {
+  for_all([](unsigned seed) {
+    std::mt19937 random(seed);
+    constexpr Index kSide = 5;
+    const Index rows = 1 + random() % kSide;
+    const Index cols = 1 + random() % kSide;
+    const auto start = [&](Index length) { return Index(random() % (kSide - length + 1)); };
+    for (int i = 0; i < 10; ++i) {
+      fmat x = reshape(linspace<fvec>(1, kSide * kSide, kSide * kSide), kSide, kSide);
+      const fmat before = x;
+      fmat want = x;
+      const Index to_row = start(rows), to_col = start(cols), row = start(rows), col = start(cols);
+      const bool is_turned = i % 4 == 0;
+      for (Index c = 0; c < cols; ++c) {
+        for (Index r = 0; r < rows; ++r)
+          want(to_row + r, to_col + c) -=
+              is_turned ? before(col + c, row + r) : before(row + r, col + c);
+      }
+      const MatExpr<float> source = is_turned ? x.t() : x;
+      x.submat(to_row, to_col, to_row + rows - 1, to_col + cols - 1) -=
+          source.submat(row, col, row + rows - 1, col + cols - 1);
+      RC_ASSERT(elements(x) == elements(want));
+    }
+  });
+}
+
+TEST(Mat, AnExpressionMayBeNestedToAnyDepth) {
+  const fmat x{1, 2};
+  // More operations follow the last operand than it has room for.
+  EXPECT_THAT(elements(x - (x - (x - (x - (x - (x - (x - (x - (x - (x - (x - 3))))))))))),
+              ElementsAre(-2, -1));
+  const std::function<MatExpr<float>(int)> negated = [&](int times) -> MatExpr<float> {
+    return times == 0 ? x + 1 : -negated(times - 1);
+  };
+  for (int times = 8; times < 13; ++times)
+    EXPECT_EQ(accu(1 - negated(times)), times % 2 == 0 ? -3 : 7);
 }
 
 TEST(Mat, MistakesAreNamedAndChangeNothing) {

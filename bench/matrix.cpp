@@ -35,7 +35,7 @@ double cpu_nanoseconds() {
 
 /// What the statements name: n x n matrices, columns of n, and a number.
 template <class Matrix, class Column>
-struct Operands {
+struct Operands {  // NOLINT(bugprone-exception-escape): moving a matrix may copy it.
   Matrix a, b, c;
   Column v, w;
   typename Matrix::elem_type s = 0;
@@ -53,6 +53,7 @@ using Timer = std::function<double(int calls)>;
 
 template <class Matrix, class Column, class Statement>
 Timer timer_of(int n, Statement statement) {
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   return [=, x = Operands<Matrix, Column>(n)](int calls) mutable {
     const double start = cpu_nanoseconds();
     for (int i = 0; i < calls; ++i) {

@@ -90,7 +90,8 @@ class Cube : public CubeExpr<T> {
     Cube::assign_to(*this, other, detail::Shape::any);
     return *this;
   }
-  Cube& operator=(Cube&& other) noexcept(false) {  // NOLINT(performance-noexcept-move-constructor)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor, bugprone-exception-escape)
+  Cube& operator=(Cube&& other) noexcept(false) {
     Cube::move_to(*this, other, detail::Shape::any, detail::Shape::any);
     return *this;
   }

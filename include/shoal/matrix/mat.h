@@ -69,13 +69,13 @@ class Mat : public MatView<T> {
     return *this;
   }
   /// Copies instead if the value fits its own memory, and that is on the CPU or in view.
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor, bugprone-exception-escape)
   SHOAL_INLINED Mat& operator=(Mat&& other) noexcept(false) {
     Mat::move_to(*this, other, shape_, other.shape_);
     return *this;
   }
   /// Throws only if a Col or Row would lose its shape.
-  void swap(Mat& other) {
+  void swap(Mat& other) {  // NOLINT(bugprone-exception-escape)
     const detail::Size mine = detail::fitted(other.array().size, shape_);
     const detail::Size theirs = detail::fitted(this->array().size, other.shape_);
     this->change([&](detail::Array& a) {

@@ -216,7 +216,7 @@ class Formula {
     } else if constexpr (std::is_same_v<V, double>) {
       return __builtin_fabs(x);
     } else {
-      using Bits = decltype(x < x);
+      using Bits = decltype(x < V{});
       return reinterpret_cast<V>(reinterpret_cast<Bits>(x) & ~reinterpret_cast<Bits>(-V{}));
     }
   }

@@ -192,7 +192,7 @@ class Vector : public VectorMembers<Mat<T>, S> {
 }  // namespace detail
 
 // A Mat with one column, and one with one row. Giving it another shape is a UsageError.
-// NOLINTBEGIN(bugprone-macro-parentheses, performance-noexcept-move-constructor)
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-exception-escape, performance-noexcept-*)
 #define SHOAL_VECTOR(Name, shape)                                 \
   template <class T>                                              \
   class Name : public detail::Vector<T, detail::Shape::shape> {   \
@@ -228,7 +228,7 @@ class Vector : public VectorMembers<Mat<T>, S> {
       return *this;                                               \
     }                                                             \
   };
-// NOLINTEND(bugprone-macro-parentheses, performance-noexcept-move-constructor)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-exception-escape, performance-noexcept-*)
 SHOAL_VECTOR(Col, column)
 SHOAL_VECTOR(Row, row)
 #undef SHOAL_VECTOR

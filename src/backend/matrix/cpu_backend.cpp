@@ -197,6 +197,7 @@ double sum_of(const double* values, Index count) {
 
 const Backend& cpu_backend(Element element) noexcept {
   // Never destroyed, for the sake of static matrices.
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): making an empty Mat must not throw.
   static const std::array<const Backend*, 2> all{new CpuBackend<float>, new CpuBackend<double>};
   return *all[static_cast<int>(element)];
 }

@@ -148,7 +148,7 @@ class TallQr {
 };
 
 MatrixXd solve_doubles(MatrixXd a, MatrixXd b, double epsilon) {
-  if (a.size() == 0) return MatrixXd::Zero(a.cols(), b.cols());
+  if (a.size() == 0 || b.size() == 0) return MatrixXd::Zero(a.cols(), b.cols());
   if (a.rows() == a.cols()) return solve_square(std::move(a), std::move(b), epsilon);
   if (a.rows() > a.cols()) return TallQr(std::move(a), epsilon, false).least_squares(std::move(b));
   return TallQr(a.transpose(), epsilon, true).least_norm(b);

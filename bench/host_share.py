@@ -81,12 +81,20 @@ JOBS = {
 }
 
 
-def train(arguments: str, device: str, folder: Path) -> tuple[float, dict[str, int]]:
-    """Returns the CPU seconds, and what the idle card counted. Kernels are cached in `folder`."""
-    driver = folder / "libcuda.so.1"  # Away from the stand-in for NVRTC.
+def train(
+    arguments: str, device: str, folder: Path, compiles: bool = True
+) -> tuple[float, dict[str, int]]:
+    """Returns the CPU seconds, and what the idle card counted. Kernels are cached in `folder`.
+
+    Unless it `compiles`, NVRTC has a stand-in too.
+    """
+    stand_ins = BUILD / "tests/fake_cuda"
+    driver = folder / "libcuda.so.1"
     if not driver.exists():
-        driver.symlink_to((BUILD / "tests/fake_cuda" / driver.name).resolve(strict=True))
-    libraries = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
+        driver.symlink_to((stand_ins / driver.name).resolve(strict=True))
+    libraries = filter(
+        None, [str(folder if compiles else stand_ins), os.environ.get("LD_LIBRARY_PATH")]
+    )
     environment = {
         **os.environ,
         "FAKE_CUDA_IDLE": "1",

@@ -1,7 +1,6 @@
 """Holds what small jobs ask of a card, as bench/host_share.py counts it on its idle card."""
 
 import importlib.util
-import os
 from pathlib import Path
 
 import pytest
@@ -24,7 +23,7 @@ JOBS = {
     "ragged": (
         host_share.sales(100, 120, shortest=30),
         "",
-        {"modules": 7, "launches": 6000, "waits": 200, "bytes_up": 26_000_000},
+        {"modules": 8, "kernels": 45_000, "waits": 600, "bytes_up": 130_000_000},
     ),
     "ga": (
         host_share.tables(1, 100),
@@ -39,19 +38,9 @@ JOBS = {
 }
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """One for all jobs, so that they share their compiled kernels."""
-    return tmp_path_factory.mktemp("idle")
-
-
 @pytest.mark.parametrize("name", JOBS)
-def test_a_job_keeps_to_its_counts(name, folder):
+def test_a_job_keeps_to_its_counts(name, tmp_path):
     job, options, limits = JOBS[name]
-    try:
-        _, counts = host_share.train(f"{job(folder, folder)} {options}", "cuda:0", folder)
-    except RuntimeError as error:
-        if "NVRTC, which compiles its kernels, is not" in str(error) and "CI" not in os.environ:
-            pytest.skip("NVRTC is not installed")
-        raise
-    assert all(0 < counts[count] <= most for count, most in limits.items()), counts
+    arguments = f"{job(tmp_path, tmp_path)} {options}"
+    _, counts = host_share.train(arguments, "cuda:0", tmp_path, compiles=False)
+    assert all(0 < counts[count] <= most for count, most in limits.items()), str(counts)

@@ -1,4 +1,5 @@
-// The stand-in for NVRTC. Its "cubin" is a size and then a shared library for the host.
+// The stand-in for NVRTC. Its "cubin" is a size and then a shared library for the host. For the
+// idle card, which runs nothing, it compiles nothing.
 
 #include <algorithm>
 #include <array>
@@ -141,6 +142,12 @@ FAKE_API nvrtcCompileProgram(Compilation* program, int count, const char* const*
   require(count > 0 && options[0] == "--gpu-architecture=" + target, "the target suits the card");
   require(count == 2 && std::strcmp(options[1], "--std=c++17") == 0,
           "C++17 is asked for, without which NVRTC 11 has no hexadecimal floats");
+
+  if (setting("FAKE_CUDA_IDLE", 0) != 0) {
+    program->image = "0\n";
+    program->log = '\0';
+    return 0;
+  }
 
   std::string folder = fs::temp_directory_path() / "shoal-nvrtc-XXXXXX";
   require(mkdtemp(folder.data()) != nullptr, "a temporary folder can be made");

@@ -3,8 +3,10 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 
 #include "backend/gpu/gpu_ops.h"
+#include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/requests.h"
 #include "backend/gpu/nets/runner.h"
 #include "nn/layers/curvature.h"
@@ -104,6 +106,17 @@ void LaunchBatcher::read(NetKernels& kernels, const WeightRef& from, std::span<f
   wait_for(kernels, &reading);
 }
 
+void LaunchBatcher::build(std::span<NetKernels* const> nets) {
+  std::set<std::string> distinct{parts_source()};
+  for (const NetKernels* kernels : nets) {
+    if (auto source =
+            fused_source(kernels->arch, stores_.limits.local_bytes, stores_.limits.tensor_cores))
+      distinct.insert(std::move(*source));
+  }
+  const std::vector sources(distinct.begin(), distinct.end());
+  stores_.helpers.for_each(std::ssize(sources), [&](Index i) { stores_.gpu->program(sources[i]); });
+}
+
 void LaunchBatcher::serve() {
   const std::lock_guard device(stores_.mutex);
   std::unique_lock lock(mutex_);
@@ -112,9 +125,16 @@ void LaunchBatcher::serve() {
   lock.unlock();
   try {
     if (!failure) {
-      stores_.weights.send();
       std::map<NetKernels*, std::vector<Ticket*>> by_net;
-      for (Ticket* ticket : tickets) by_net[&ticket->kernels].push_back(ticket);
+      std::vector<NetKernels*> unopened;
+      for (Ticket* ticket : tickets) {
+        std::vector<Ticket*>& own = by_net[&ticket->kernels];
+        const bool runs = !std::holds_alternative<const CurvatureRequest*>(ticket->request);
+        if (own.empty() && runs && !ticket->kernels.runner) unopened.push_back(&ticket->kernels);
+        own.push_back(ticket);
+      }
+      if (!unopened.empty()) build(unopened);
+      stores_.weights.send();
       for (const auto& [kernels, own] : by_net) serve(*kernels, own);
     }
   } catch (...) {

@@ -39,6 +39,8 @@ class LaunchBatcher {
   };
 
   void serve();
+  /// Builds the fused kernels that those nets lack, side by side.
+  void build(std::span<NetKernels* const> nets);
   void serve(NetKernels& kernels, std::span<Ticket* const> tickets);
 
   FiberPool& pool_;

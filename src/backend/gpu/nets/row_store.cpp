@@ -36,11 +36,11 @@ struct RowStore::Holding {
   std::atomic<bool> is_up{false};
 };
 
-RowStore::RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int threads)
+RowStore::RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, ThreadPool& writers)
     : gpu_(gpu),
       device_(device),
       arena_(gpu, limits.held_rows),
-      writers_(threads, ThreadPool::Life::many_calls),
+      writers_(writers),
       most_streamed_(limits.streamed_rows),
       streamed_(gpu) {}
 

@@ -34,7 +34,7 @@ struct Sampler {
 class RowStore {
  public:
   /// `device` is what keeps two threads from using the GPU's buffers at once.
-  RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, int threads);
+  RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, ThreadPool& writers);
 
   /// Device::hold(). Sources that share their steps share the copy of those.
   std::shared_ptr<const void> hold(const RowSource& source, Index fields, ThreadPool& pool);
@@ -87,7 +87,7 @@ class RowStore {
   std::mutex mutex_;  ///< For the next.
   std::map<Key, std::weak_ptr<Holding>> holdings_;
 
-  ThreadPool writers_;  ///< The job's own threads sleep while a launch is made.
+  ThreadPool& writers_;  ///< Of streamed rows.
   Index most_streamed_;
   Index streamed_floats_ = 0;
   std::map<std::tuple<Order, Index, Index>, Segment> segments_;

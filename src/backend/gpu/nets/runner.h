@@ -16,12 +16,14 @@ struct Stores {
       : gpu(std::move(device)),
         limits(limits),
         weights(*gpu, limits),
-        rows(*gpu, limits, mutex, threads) {}
+        helpers(threads, ThreadPool::Life::many_calls),
+        rows(*gpu, limits, mutex, helpers) {}
 
   std::shared_ptr<Gpu> gpu;
   GpuLimits limits;
   std::mutex mutex;  ///< Whoever has it may launch kernels.
   WeightStore weights;
+  ThreadPool helpers;  ///< For whoever has the mutex. The job's own threads sleep meanwhile.
   RowStore rows;
   ChunkStats stats;
   ChunkTallies tallies{*gpu, limits.chunk_rounds};

@@ -89,12 +89,10 @@ def train(
     Unless it `compiles`, NVRTC has a stand-in too.
     """
     stand_ins = BUILD / "tests/fake_cuda"
-    driver = folder / "libcuda.so.1"
+    driver = folder / "libcuda.so.1"  # Away from the stand-in for NVRTC.
     if not driver.exists():
         driver.symlink_to((stand_ins / driver.name).resolve(strict=True))
-    libraries = filter(
-        None, [str(folder if compiles else stand_ins), os.environ.get("LD_LIBRARY_PATH")]
-    )
+    libraries = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
     environment = {
         **os.environ,
         "FAKE_CUDA_IDLE": "1",
@@ -102,6 +100,8 @@ def train(
         "SHOAL_CACHE": str(folder / "cache"),
         "CUDA_CACHE_DISABLE": "1",
     }
+    if not compiles:
+        environment["SHOAL_NVRTC"] = str(stand_ins / "libnvrtc.so")
     # Every loss on the idle card is 0, so only jobs that do not stop early are comparable.
     command = [str(BUILD / "shoal"), "train", *shlex.split(arguments), "--patience", "0"]
     command += ["--device", device, "--threads", "1", "-o", str(folder / "model.shoal")]

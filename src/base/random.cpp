@@ -38,16 +38,19 @@ Permutation::Permutation(Index size, std::uint64_t seed, Index epoch)
     : size_(size),
       low_bits_(low_bits(size)),
       high_steps_(Index{1} << low_bits_),
-      low_flips_(ceil_div(size, std::ssize(high_steps_))) {
+      landings_(2 * ceil_div(size, std::ssize(high_steps_))) {
   RandomStream random(seed, Draw::shuffle, static_cast<std::uint32_t>(epoch));
-  const auto fill = [&](Rounds& table, std::uint64_t limit) {
-    for (auto& rounds : table) {
-      for (std::uint32_t& value : rounds)
-        value = static_cast<std::uint32_t>(random.bits() * limit >> 32);
-    }
+  const auto below = [&](std::uint64_t limit) {
+    return static_cast<std::uint32_t>(random.bits() * limit >> 32);
   };
-  fill(high_steps_, low_flips_.size());
-  fill(low_flips_, high_steps_.size());
+  const std::size_t highs = landings_.size() / 2;
+  for (auto& rounds : high_steps_) {
+    for (std::uint32_t& step : rounds) step = below(highs);
+  }
+  for (std::uint32_t high = 0; high < highs; ++high) {
+    for (Landing& landing : landings_[high]) landing = {high, below(high_steps_.size())};
+    landings_[highs + high] = landings_[high];
+  }
 }
 
 int Permutation::low_bits(Index size) {
@@ -55,23 +58,30 @@ int Permutation::low_bits(Index size) {
 }
 
 void Permutation::read(Index first, Index count, Index* values) const {
-  const auto encipher = [steps = high_steps_.data(), flips = low_flips_.data(), bits = low_bits_,
-                         mask = high_steps_.size() - 1,
-                         highs = low_flips_.size()](std::uint64_t x) {
-    std::uint64_t high = x >> bits;
-    std::uint64_t low = x & mask;
+  const auto* const steps = high_steps_.data();
+  const auto* const landings = landings_.data();
+  const int bits = low_bits_;
+  const std::uint64_t lows = high_steps_.size();
+  const auto encipher = [=](std::uint64_t high, std::uint64_t low) {
     for (int round = 0; round < 2; ++round) {
-      high += steps[low][round];
-      high = std::min(high, high - highs);  // Modulo, since the difference wraps if negative.
-      low ^= flips[high][round];
+      const Landing& landing = landings[high + steps[low][round]][round];
+      high = landing.high;
+      low ^= landing.flips;
     }
-    return high << bits | low;
+    return high * lows + low;
   };
-  const std::uint64_t size = size_;
-  for (Index i = 0; i < count; ++i) {
-    std::uint64_t x = encipher(first + i);
-    while (x >= size) x = encipher(x);
-    values[i] = static_cast<Index>(x);
+  // A row of the grid at a time, and then the few that fell outside the range.
+  for (Index done = 0; done < count;) {
+    const std::uint64_t high = (first + done) >> bits;
+    const std::uint64_t low = (first + done) & (lows - 1);
+    const Index run = std::min<Index>(count - done, lows - low);
+    for (Index i = 0; i < run; ++i) values[done + i] = static_cast<Index>(encipher(high, low + i));
+    done += run;
+  }
+  const auto size = static_cast<Index>(size_);
+  for (Index i = 0; i < count && size_ % lows != 0; ++i) {
+    while (values[i] >= size)
+      values[i] = static_cast<Index>(encipher(values[i] >> bits, values[i] & (lows - 1)));
   }
 }
 

@@ -56,7 +56,7 @@ class RandomStream {
 };
 
 /// A random order of 0 .. size-1 that can be read at any position, so an epoch can be split over
-/// threads or resumed halfway. It takes memory and time for only about 4 sqrt(size) numbers.
+/// threads or resumed halfway. It takes memory and time for only about 10 sqrt(size) numbers.
 ///
 /// It is a Feistel network on a grid just larger than `size`, with random tables for its rounds. A
 /// result beyond the end is enciphered again until it falls inside.
@@ -71,12 +71,17 @@ class Permutation {
   void read(Index first, Index count, Index* values) const;
 
  private:
-  using Rounds = std::vector<std::array<std::uint32_t, 2>>;
+  /// Where a round takes a high half with a step added to it, and what it does to the low half.
+  struct Landing {
+    std::uint32_t high;
+    std::uint32_t flips;
+  };
 
   std::uint64_t size_;
   int low_bits_;
-  Rounds high_steps_;  ///< By the low half.
-  Rounds low_flips_;   ///< By the high half.
+  // For each of the two rounds:
+  std::vector<std::array<std::uint32_t, 2>> high_steps_;  ///< By the low half.
+  std::vector<std::array<Landing, 2>> landings_;  ///< By that sum, so that it needs no modulo.
 };
 
 }  // namespace shoal

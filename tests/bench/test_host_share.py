@@ -23,7 +23,7 @@ JOBS = {
     "ragged": (
         host_share.sales(100, 120, shortest=30),
         "",
-        {"modules": 8, "kernels": 45_000, "waits": 600, "bytes_up": 130_000_000},
+        {"modules": 8, "kernels": 45_000, "waits": 1000, "bytes_up": 100_000_000},
     ),
     "ga": (
         host_share.tables(1, 100),

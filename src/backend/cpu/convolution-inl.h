@@ -125,7 +125,8 @@ HWY_NOINLINE void add_filter_block(const FilterArgs& args, std::span<const Patch
     }
   }
   float totals[Taps][kFiltersTogether];
-  SHOAL_UNROLL for (int t = 0; t < Taps; ++t) store_sums(sums[t], false, totals[t]);
+  SHOAL_UNROLL for (int t = 0; t < Taps; ++t)
+      store_sums<kFiltersTogether>(sums[t], false, totals[t]);
   for (Index f = 0; f < args.filters; ++f) {
     SHOAL_UNROLL for (int t = 0; t < Taps; ++t) args.gradient[f * args.fan_in + taps[t].weight] +=
         totals[t][f];
@@ -148,7 +149,7 @@ HWY_INLINE void add_filter_biases(const FilterArgs& args, std::span<const Patch:
         sums[f] + Simd::load(args.deltas[f] + pixel.target);
   }
   float totals[kFiltersTogether];
-  store_sums(sums, false, totals);
+  store_sums<kFiltersTogether>(sums, false, totals);
   for (Index f = 0; f < args.filters; ++f) bias[f] += totals[f];
 }
 

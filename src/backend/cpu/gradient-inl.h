@@ -29,7 +29,7 @@ HWY_INLINE auto sum_blocks(D /*d*/, hn::Vec<D> v) {
 
 /// Writes or adds the sum of the lanes of each of Count vectors. Four share their shuffles.
 template <int Count>
-HWY_INLINE void store_sums(const Simd (&sums)[Count], bool add, float* to) {
+HWY_INLINE void store_sums(const Simd* sums, bool add, float* to) {
 #if HWY_TARGET == HWY_SCALAR
   for (int i = 0; i < Count; ++i) to[i] = sums[i].sum() + (add ? to[i] : 0);
 #else
@@ -47,9 +47,10 @@ HWY_INLINE void store_sums(const Simd (&sums)[Count], bool add, float* to) {
       hn::BitCast(pairs, hn::Add(hn::OddEven(e, c), hn::Shuffle2301(hn::OddEven(c, e))));
   auto all = sum_blocks(d, hn::Add(hn::BitCast(d, hn::InterleaveLower(pairs, ab, ce)),
                                    hn::BitCast(d, hn::InterleaveUpper(pairs, ab, ce))));
-  if constexpr (Count == 4) {
+  if constexpr (Count >= 4) {
     if (add) all = hn::Add(all, hn::LoadU(quad, to));
     hn::StoreU(all, quad, to);
+    if constexpr (Count > 4) store_sums<Count - 4>(sums + 4, add, to + 4);
   } else {
     HWY_ALIGN float lanes[4];
     hn::Store(all, quad, lanes);
@@ -75,35 +76,65 @@ HWY_NOINLINE void gradient_blocks(const GradientArgs& given, Index unit, Index i
   for (; blocks > 0; --blocks, input += Inputs) {
     const float* d = delta;
     const float* x = args.in.data + input * args.in.stride;
-    Simd sums[Units][Inputs];
+    Simd sums[Units * Inputs];
     for (; d < delta + args.rows; d += kLanes, x += kLanes) {
-      Simd ds[Units];
-      SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-        ds[u] = in_register(Simd::load(d + u * args.delta.stride));
-      }
-      SHOAL_UNROLL for (int i = 0; i < Inputs; ++i) {
-        const Simd value = in_register(Simd::load(x + i * args.in.stride));
-        SHOAL_UNROLL for (int u = 0; u < Units; ++u) sums[u][i] = fma(ds[u], value, sums[u][i]);
+      const auto load_delta = [&](int u) HWY_ATTR {
+        return in_register(Simd::load(d + u * args.delta.stride));
+      };
+      const auto load_input = [&](int i) HWY_ATTR {
+        return in_register(Simd::load(x + i * args.in.stride));
+      };
+      // The fewer of the two kinds stay in registers.
+      constexpr bool kHoldsDeltas = Units <= Inputs;
+      constexpr int kHeld = std::min(Units, Inputs);
+      Simd held[kHeld];
+      SHOAL_UNROLL for (int k = 0; k < kHeld; ++k) held[k] =
+          kHoldsDeltas ? load_delta(k) : load_input(k);
+      SHOAL_UNROLL for (int j = 0; j < Units * Inputs / kHeld; ++j) {
+        const Simd value = kHoldsDeltas ? load_input(j) : load_delta(j);
+        SHOAL_UNROLL for (int k = 0; k < kHeld; ++k) {
+          Simd& sum = sums[kHoldsDeltas ? k * Inputs + j : j * Inputs + k];
+          sum = fma(held[k], value, sum);
+        }
       }
     }
-    SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-      store_sums(sums[u], args.out.add, args.out.data + (unit + u) * args.inputs + input);
+    float* const out = args.out.data + unit * args.inputs + input;
+    if constexpr (Inputs % 4 == 0) {
+      SHOAL_UNROLL for (int u = 0; u < Units; ++u)
+          store_sums<Inputs>(sums + u * Inputs, args.out.add, out + u * args.inputs);
+    } else {
+      float totals[Units * Inputs];
+      store_sums<Units * Inputs>(sums, false, totals);
+      SHOAL_UNROLL for (int k = 0; k < Units * Inputs; ++k) {
+        float& own = out[k / Inputs * args.inputs + k % Inputs];
+        own = args.out.add ? totals[k] + own : totals[k];
+      }
     }
   }
 }
 
-/// The dot products of `units` units from `unit` on with the inputs from `first` on.
-template <int Units = kSumRegisters / 4>
-HWY_INLINE void gradient_units(const GradientArgs& args, Index unit, Index units, Index first) {
-  const Index whole = (args.inputs - first) / 4;
-  const Index rest = (args.inputs - first) % 4;
-  for (; units >= Units && (Units < 3 || units != Units + 1); units -= Units, unit += Units) {
-    if (whole > 0) gradient_blocks<Units, 4>(args, unit, first, whole);
-    if (rest == 1) gradient_blocks<Units, 1>(args, unit, args.inputs - rest, 1);
-    if (rest == 2) gradient_blocks<Units, 2>(args, unit, args.inputs - rest, 1);
-    if (rest == 3) gradient_blocks<Units, 3>(args, unit, args.inputs - rest, 1);
+/// The dot products of `units` units from `unit` on with `blocks` x Inputs inputs from `first` on.
+/// A block has as many sums as there are registers for, since a few would wait on their latency.
+template <int Inputs, int Units = std::min(6, kSumRegisters / Inputs)>
+HWY_INLINE void gradient_units(const GradientArgs& args, Index unit, Index units, Index first,
+                               Index blocks) {
+  for (; units >= Units && (Units < 3 || units != Units + 1); units -= Units, unit += Units)
+    gradient_blocks<Units, Inputs>(args, unit, first, blocks);
+  if constexpr (Units > 1) {
+    if (units > 0) gradient_units<Inputs, Units - 1>(args, unit, units, first, blocks);
   }
-  if constexpr (Units > 1) gradient_units<Units - 1>(args, unit, units, first);
+}
+
+HWY_INLINE void gradient_by_dots(const GradientArgs& args, Index units, Index first) {
+  if (const Index blocks = (args.inputs - first) / 8; units == 1 && blocks > 0) {
+    gradient_blocks<1, 8>(args, 0, first, blocks);
+    first += 8 * blocks;
+  }
+  const Index rest = (args.inputs - first) % 4;
+  if (args.inputs - first >= 4) gradient_units<4>(args, 0, units, first, (args.inputs - first) / 4);
+  if (rest == 1) gradient_units<1>(args, 0, units, args.inputs - rest, 1);
+  if (rest == 2) gradient_units<2>(args, 0, units, args.inputs - rest, 1);
+  if (rest == 3) gradient_units<3>(args, 0, units, args.inputs - rest, 1);
 }
 
 /// The same as a plain product, with vectors along `width` inputs, which are transposed for it.
@@ -130,7 +161,7 @@ HWY_NOINLINE inline void gradient_by_product(const GradientArgs& args, Index uni
   }
 }
 
-template <int Units = 4>
+template <int Units = 8>
 void bias_gradient(const GradientArgs& args, Index unit, Index units) {
   for (; units >= Units; units -= Units, unit += Units) {
     const float* delta = args.delta.data + unit * args.delta.stride;
@@ -140,9 +171,11 @@ void bias_gradient(const GradientArgs& args, Index unit, Index units) {
         sums[u] = sums[u] + Simd::load(delta + u * args.delta.stride + row);
       }
     }
-    store_sums(sums, args.out.add, args.out.bias + unit);
+    store_sums<Units>(sums, args.out.add, args.out.bias + unit);
   }
-  if constexpr (Units > 1) bias_gradient<Units - 1>(args, unit, units);
+  if constexpr (Units > 1) {
+    if (units > 0) bias_gradient<Units / 2>(args, unit, units);
+  }
 }
 
 HWY_INLINE void gradient_tile(const GradientArgs& args, Index units) {
@@ -156,7 +189,7 @@ HWY_INLINE void gradient_tile(const GradientArgs& args, Index units) {
     gradient_by_product(args, units, done, width);
     done += width;
   }
-  if (done < args.inputs) gradient_units(args, 0, units, done);
+  if (done < args.inputs) gradient_by_dots(args, units, done);
   if (args.out.bias != nullptr) bias_gradient(args, 0, units);
 }
 

@@ -34,22 +34,30 @@ HWY_NOINLINE void product_blocks(const Product& args, Index unit, Index row, Ind
   const Index column_stride = args.matrix.column_stride;
   const Index in_stride = args.in.stride;
   const Index out_stride = args.out.stride;
-  for (; blocks > 0; --blocks, unit += Units) {
-    float* const y = args.out.data + unit * out_stride + row;
+  // Copies, which the stores cannot alias.
+  const Index inputs = args.inputs;
+  const float* const in = args.in.data + row;
+  const float* weights = args.matrix.data + unit * row_stride;
+  const float* bias = args.matrix.bias != nullptr ? args.matrix.bias + unit : nullptr;
+  float* y = args.out.data + unit * out_stride + row;
+  for (; blocks > 0; --blocks, weights += Units * row_stride) {
     Simd sums[Units][Vectors];
-    if (args.matrix.bias != nullptr) {
+    if (bias != nullptr) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
-        SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = args.matrix.bias[unit + u];
+        SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = bias[u];
       }
+      bias += Units;
     } else if (args.matrix.add) {
-      SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
+      float* from = y;
+      SHOAL_UNROLL for (int u = 0; u < Units; ++u, from += out_stride) {
+        from = not_before_now(from);
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] =
-            hn::LoadU(Tag(), y + u * out_stride + v * kLanes);
+            hn::LoadU(Tag(), from + v * kLanes);
       }
     }
-    const float* weight = args.matrix.data + unit * row_stride;
-    const float* x = args.in.data + row;
-    for (Index i = args.inputs; i > 0; --i, weight += column_stride, x += in_stride) {
+    const float* weight = weights;
+    const float* x = in;
+    for (Index i = inputs; i > 0; --i, weight += column_stride, x += in_stride) {
       if constexpr (Units >= Vectors) {
         Simd xs[Vectors];
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) xs[v] = Simd::load(x + v * kLanes);
@@ -66,9 +74,10 @@ HWY_NOINLINE void product_blocks(const Product& args, Index unit, Index row, Ind
         }
       }
     }
-    SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
+    SHOAL_UNROLL for (int u = 0; u < Units; ++u, y += out_stride) {
+      y = not_before_now(y);
       SHOAL_UNROLL for (int v = 0; v < Vectors; ++v)
-          hn::StoreU(sums[u][v].raw, Tag(), y + u * out_stride + v * kLanes);
+          hn::StoreU(sums[u][v].raw, Tag(), y + v * kLanes);
     }
   }
 }

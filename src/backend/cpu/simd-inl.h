@@ -70,6 +70,12 @@ HWY_INLINE Simd in_register(Simd a) {
   return a;
 }
 
+/// Keeps the compiler from working out addresses long before their use, which it then spills.
+HWY_INLINE float* not_before_now(float* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 // Both return `x` where it is NaN. That is what x86's instructions do; Highway promises nothing.
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 HWY_INLINE Simd min(Simd limit, Simd x) {

@@ -50,8 +50,15 @@ AdjustedSeries::AdjustedSeries(const Schema& schema, const TargetHistory& past,
       levels_.push_back(effects.level(values_[step]) - input_effect(step));
     }
     find_departures();
+    std::vector<double> by_cycles(history);
+    for (Index place = 0; place < std::ssize(effects.by_cycle); ++place) {
+      const CycleEffect& own = effects.by_cycle[place];
+      if (own.is_none()) continue;
+      const std::vector<double> regressors = cycle_regressors(place, history);
+      for (Index step = 0; step < history; ++step) by_cycles[step] += own.of(regressors[step]);
+    }
     for (Index step = past.start(); step < history; ++step)
-      values_[step] = effects.apply(values_[step], -input_effect(step) - cycle_effect(step, step));
+      values_[step] = effects.apply(values_[step], -input_effect(step) - by_cycles[step]);
   }
   fill_holes();
 }
@@ -94,8 +101,10 @@ void AdjustedSeries::find_departures() {
                               cycle.reach == fleet_.cycles[i - 1].reach;
     departures_.push_back(is_as_before ? departures_.back()
                                        : cycle.departures(rest, past_.season()));
-    for (Index step = 0; step < std::ssize(rest) && cycle.hides_from_later; ++step)
-      rest[step] -= cycle_regressor(2 * i, step, step);
+    regressors_.push_back(cycle.hides_from_later ? cycle_regressors(2 * i, std::ssize(rest))
+                                                 : std::vector<double>());
+    for (std::size_t step = 0; step < regressors_.back().size(); ++step)
+      rest[step] -= regressors_.back()[step];
   }
 }
 
@@ -136,27 +145,43 @@ double AdjustedSeries::input_effect(Index step) const {
   return sum;
 }
 
-double AdjustedSeries::cycle_regressor(Index place, Index step, Index origin) const {
+EarlierCycles AdjustedSeries::earlier_cycles(Index place) const {
   const LongCycle& cycle = fleet_.cycles[place / 2];
   const Series& series = past_.series();
-  const Tick time = series.ticks[step];
-  if (place % 2 == 0) {
-    return cycle.earlier(std::span(series.ticks).first(series.history), departures_[place / 2],
-                         past_.season(), time, origin);
-  }
+  if (place % 2 == 0)
+    return {cycle, std::span(series.ticks).first(series.history), departures_[place / 2],
+            past_.season()};
   const std::size_t count = fleet_.times.size();
-  return cycle.earlier(
-      fleet_.times, std::span(fleet_.departures).subspan(place / 2 * count, count), past_.season(),
-      time, std::ranges::lower_bound(fleet_.times, series.ticks[origin]) - fleet_.times.begin());
+  return {cycle, fleet_.times, std::span(fleet_.departures).subspan(place / 2 * count, count),
+          past_.season()};
+}
+
+std::vector<double> AdjustedSeries::cycle_regressors(Index place, Index end) const {
+  const bool is_own = place % 2 == 0;
+  if (is_own && place / 2 < std::ssize(regressors_) && !regressors_[place / 2].empty())
+    return {regressors_[place / 2].begin(), regressors_[place / 2].begin() + end};
+  EarlierCycles earlier = earlier_cycles(place);
+  std::vector<double> all(end);
+  Index in_fleet = 0;
+  for (Index step = 0; step < end; ++step) {
+    const Tick time = past_.series().ticks[step];
+    while (!is_own && in_fleet < std::ssize(fleet_.times) && fleet_.times[in_fleet] < time)
+      ++in_fleet;
+    all[step] = earlier.at(time, is_own ? step : in_fleet);
+  }
+  return all;
 }
 
 double AdjustedSeries::cycle_effect(Index step, Index origin) const {
+  const std::vector<Tick>& ticks = past_.series().ticks;
   double sum = 0;
   for (Index place = 0; place < std::ssize(effects_.by_cycle); ++place) {
     const CycleEffect& own = effects_.by_cycle[place];
-    if (own.share == 0 && own.excess_share == 0) continue;
-    const double regressor = cycle_regressor(place, step, origin);
-    sum += own.share * regressor + own.excess_share * own.excess(regressor);
+    if (own.is_none()) continue;
+    const Index known = place % 2 == 0 ? origin
+                                       : std::ranges::lower_bound(fleet_.times, ticks[origin]) -
+                                             fleet_.times.begin();
+    sum += own.of(earlier_cycles(place).at(ticks[step], known));
   }
   return sum;
 }

@@ -26,6 +26,10 @@ struct CycleEffect {
   double excess_share = 0;  ///< More of the part beyond the threshold, which is less often noise.
   double threshold = 0;
 
+  [[nodiscard]] bool is_none() const { return share == 0 && excess_share == 0; }
+  [[nodiscard]] double of(double departure) const {
+    return share * departure + excess_share * excess(departure);
+  }
   [[nodiscard]] double excess(double departure) const {
     return departure - std::max(-threshold, std::min(departure, threshold));
   }
@@ -90,11 +94,14 @@ class AdjustedSeries {
   [[nodiscard]] std::span<const float> departures(Index cycle) const { return departures_[cycle]; }
 
   [[nodiscard]] double input_effect(Index step) const;
-  /// The regressor that goes with Effects::by_cycle[place], as it is known at `origin`.
-  [[nodiscard]] double cycle_regressor(Index place, Index step, Index origin) const;
+  /// The regressor that goes with Effects::by_cycle[place], for each step before `end` as it was
+  /// known at that step.
+  [[nodiscard]] std::vector<double> cycle_regressors(Index place, Index end) const;
+  /// As it is known at `origin`.
   [[nodiscard]] double cycle_effect(Index step, Index origin) const;
 
  private:
+  [[nodiscard]] EarlierCycles earlier_cycles(Index place) const;
   void read_inputs(const Schema& schema);
   void find_departures();
   void fill_holes();
@@ -106,7 +113,8 @@ class AdjustedSeries {
   std::vector<bool> closed_;
   std::vector<double> levels_;
   std::vector<std::vector<float>> departures_;
-
+  /// For each cycle, the series' own regressors if later cycles have needed them.
+  std::vector<std::vector<double>> regressors_;
   std::vector<double> values_;
 };
 

@@ -8,25 +8,6 @@
 #include "io/dates/civil.h"
 
 namespace shoal {
-namespace {
-
-/// The place of `time` among `times`, or -1. Steps are nearly regular, `rate` to a tick, so it
-/// first looks near a guess.
-Index place_of(std::span<const Tick> times, double rate, Tick time) {
-  constexpr Index kNear = 8;
-  const Index last = std::ssize(times) - 1;
-  const double guess =
-      (static_cast<double>(time) - static_cast<double>(times.front())) * rate + 0.5;
-  Index place = std::min(static_cast<Index>(guess), last);
-  if (times[std::max<Index>(place - kNear, 0)] > time ||
-      times[std::min(place + kNear, last)] < time)
-    place = std::ranges::lower_bound(times, time) - times.begin();
-  while (times[place] > time) --place;
-  while (times[place] < time) ++place;
-  return times[place] == time ? place : -1;
-}
-
-}  // namespace
 
 std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, bool dated) {
   const double step = calendar.step_ticks();
@@ -97,38 +78,50 @@ std::vector<float> LongCycle::departures(std::span<const double> values, Index s
   return all;
 }
 
-double LongCycle::earlier(std::span<const Tick> times, std::span<const float> departures,
-                          Index season, Tick time, Index origin) const {
-  if (origin < std::max<Index>(1, slow_seasons * season)) return 0;
-  std::array<double, kMostEarlier> found{};
+const EarlierCycles::Month& EarlierCycles::month(Index number, Index back) {
+  Month& known = months_[std::min(back, kRemembered - 1)];
+  if (known.number != number) known = {number, civil::first_day(number), civil::days_in(number)};
+  return known;
+}
+
+Index EarlierCycles::place_from(Tick time, Index back) {
+  Index& place = places_[std::min(back, kRemembered - 1)];
+  if (place >= 0) {
+    // A step later, it has mostly moved on by one place, and over a closed day by none or by more.
+    for (int i = 0; i < 3; ++i) place += times_[place] < time ? 1 : 0;
+    if (times_[place] >= time && (place == 0 || times_[place - 1] < time)) return place;
+  }
+  return place = std::ranges::lower_bound(times_, time) - times_.begin();
+}
+
+double EarlierCycles::at(Tick time, Index origin) {
+  if (origin < std::max<Index>(1, cycle_.slow_seasons * season_)) return 0;
+  std::array<double, LongCycle::kMostEarlier> found{};
   Index count = 0;
   const Index day = civil::day_of(time);
-  const civil::Date date = months > 0 ? civil::date_of(day) : civil::Date();
-  const bool is_last_day =
-      months > 0 && date.day >= 28 && date.day == civil::days_in(civil::month_of(date));
-  const double rate =
-      static_cast<double>(times.size() - 1) /
-      std::max(1.0, static_cast<double>(times.back()) - static_cast<double>(times.front()));
+  const civil::Date date = cycle_.months > 0 ? civil::date_of(day) : civil::Date();
+  const Index now = civil::month_of(date);
+  // The last day of a month stands for the days that it lacks, and for every last day.
+  const Index wanted = date.day >= 28 && date.day == month(now, 0).days ? 31 : date.day;
+  const Index unseen = origin - cycle_.reach * season_;
   Tick then = time;
-  for (Index back = 1, looked = 0; looked < most; ++back) {
-    if (months > 0) {
-      // The last day of a month stands for the days that it lacks, and for every last day.
-      const Index month = civil::month_of(date) - back * months;
-      const Index wanted = is_last_day ? 31 : date.day;
-      const Index own = civil::first_day(month) +
-                        (wanted > 28 ? std::min(wanted, civil::days_in(month)) : wanted) - 1;
-      then = time + (own - day) * civil::kDay;
-    } else if (__builtin_sub_overflow(then, ticks, &then)) {
+  for (Index back = 1, looked = 0; looked < cycle_.most; ++back) {
+    if (cycle_.months > 0) {
+      const Month& own = month(now - back * cycle_.months, back);
+      then = time + (own.first_day + std::min(wanted, own.days) - 1 - day) * civil::kDay;
+    } else if (__builtin_sub_overflow(then, cycle_.ticks, &then)) {
       break;
     }
-    if (then < times.front()) break;
-    if (then > times[origin - 1]) continue;
-    const Index place = place_of(times, rate, then);
-    if (place >= 0 && place + reach * season >= origin) continue;
+    if (then < times_.front()) break;
+    if (then > times_[origin - 1]) continue;
+    const Index place = place_from(then, back);
+    if (place >= unseen && times_[place] == then) continue;
     ++looked;
-    if (place >= 0 && !std::isnan(departures[place])) found[count++] = departures[place];
+    found[count] = departures_[place];
+    count +=
+        static_cast<Index>(times_[place] == then) & static_cast<Index>(!std::isnan(found[count]));
   }
-  return count < least ? 0 : median_of(std::span(found).first(count));
+  return count < cycle_.least ? 0 : median_of(std::span(found).first(count));
 }
 
 }  // namespace shoal

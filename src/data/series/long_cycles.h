@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -30,12 +32,45 @@ struct LongCycle {
   /// Of each step; NaN where its value is.
   [[nodiscard]] std::vector<float> departures(std::span<const double> values, Index season) const;
 
-  /// The median of the departures at the same place as `time` in earlier cycles, or 0 if they are
-  /// too few. It takes none that depends on a step from `origin` on. `times` rise.
-  [[nodiscard]] double earlier(std::span<const Tick> times, std::span<const float> departures,
-                               Index season, Tick time, Index origin) const;
-
   static constexpr Index kMostEarlier = 12;
+};
+
+/// What a series did at the same place in earlier cycles. It is quickest for one step after
+/// another.
+class EarlierCycles {
+ public:
+  /// `times` rise. The arguments must outlive it.
+  EarlierCycles(const LongCycle& cycle, std::span<const Tick> times,
+                std::span<const float> departures, Index season)
+      : cycle_(cycle), times_(times), departures_(departures), season_(season) {
+    places_.fill(-1);
+  }
+
+  /// The median of the departures at the place of `time`, or 0 if they are too few. It takes none
+  /// that depends on a step from `origin` on.
+  double at(Tick time, Index origin);
+
+ private:
+  /// So many cycles back, it remembers what it found last.
+  static constexpr Index kRemembered = LongCycle::kMostEarlier + 2;
+
+  struct Month {
+    Index number = std::numeric_limits<Index>::min();
+    Index first_day = 0;
+    Index days = 0;
+  };
+
+  // Each is asked about a time so many cycles `back`.
+  const Month& month(Index number, Index back);
+  /// The first place whose time is not before `time`. There must be one.
+  Index place_from(Tick time, Index back);
+
+  const LongCycle& cycle_;
+  std::span<const Tick> times_;
+  std::span<const float> departures_;
+  Index season_;
+  std::array<Index, kRemembered> places_{};
+  std::array<Month, kRemembered> months_{};
 };
 
 }  // namespace shoal

@@ -8,10 +8,6 @@
 namespace shoal::onnx {
 namespace {
 
-bool has_share(const CycleEffect& effect) {
-  return effect.share != 0 || effect.excess_share != 0;
-}
-
 std::vector<double> of_each_input(const Effects& effects, double KnownInput::*field) {
   std::vector<double> values(effects.inputs.size());
   std::ranges::transform(effects.inputs, values.begin(), field);
@@ -33,7 +29,7 @@ Tensor departures_of(const LongCycle& cycle, const Tensor& values, Index season)
                median - flat(sum(known_or(whole, 0), 1) / count(negated(is_nan(whole)), 1)));
 }
 
-/// LongCycle::earlier() for each of the `wanted` times, each with its origin. `unit` is the ticks
+/// EarlierCycles::at() for each of the `wanted` times, each with its origin. `unit` is the ticks
 /// in 1 of the times.
 Tensor earlier_departures(const LongCycle& cycle, const Tensor& times, const Tensor& departures,
                           Index season, const Tensor& wanted, const Tensor& origins, Tick unit) {
@@ -62,7 +58,7 @@ Tensor earlier_departures(const LongCycle& cycle, const Tensor& times, const Ten
 }  // namespace
 
 bool has_cycle_effects(const Effects& effects) {
-  return std::ranges::any_of(effects.by_cycle, has_share);
+  return !std::ranges::all_of(effects.by_cycle, &CycleEffect::is_none);
 }
 
 Tensor closed_steps(const Effects& effects, const SeriesNodes& series) {
@@ -132,13 +128,13 @@ void EffectNodes::add_cycles(const Schema& schema, const FleetCycles& fleet) {
 
   Index needed = 0;  // The series' own departures in later cycles have no effect.
   for (Index i = 0; 2 * i < std::ssize(effects_.by_cycle); ++i)
-    needed = has_share(effects_.by_cycle[2 * i]) ? i + 1 : needed;
+    needed = !effects_.by_cycle[2 * i].is_none() ? i + 1 : needed;
   const Tensor scaled = (open_ + effects_.shift) / effects_.size;
   Tensor rest = (effects_.is_additive ? scaled : log(at_least(scaled, Effects::kLeastLevel))) -
                 head(of_inputs, series_.origin);
   for (Index i = 0; i < needed; ++i) {
     const LongCycle& cycle = fleet.cycles[i];
-    if (!has_share(effects_.by_cycle[2 * i]) && !cycle.hides_from_later) continue;
+    if (effects_.by_cycle[2 * i].is_none() && !cycle.hides_from_later) continue;
     const Tensor regressor =
         earlier(cycle, head(times, series_.origin), departures_of(cycle, rest, season), origins);
     add(effects_.by_cycle[2 * i], regressor);
@@ -149,7 +145,7 @@ void EffectNodes::add_cycles(const Schema& schema, const FleetCycles& fleet) {
   std::vector<double> fleet_times(size);
   std::ranges::transform(fleet.times, fleet_times.begin(), time_of);
   for (std::size_t i = 0; size > 0 && 2 * i < effects_.by_cycle.size(); ++i) {
-    if (!has_share(effects_.by_cycle[2 * i + 1])) continue;
+    if (effects_.by_cycle[2 * i + 1].is_none()) continue;
     const Tensor all = vector_of(times, fleet_times);
     const Tensor departures = times.graph->constant(
         std::span(fleet.departures).subspan(i * size, size), {std::ssize(fleet.times)});

@@ -95,11 +95,9 @@ Regression on_inputs(const Schema& schema, const Effects& unfitted, const Histor
 using Regressors = std::vector<std::vector<double>>;
 
 Regressors cycle_regressors(const AdjustedSeries& adjusted, Index count, Index end) {
-  Regressors regressors(count, std::vector<double>(end));
-  for (Index place = 0; place < count; ++place) {
-    for (Index step = 0; step < end; ++step)
-      regressors[place][step] = adjusted.cycle_regressor(place, step, step);
-  }
+  Regressors regressors(count);
+  for (Index place = 0; place < count; ++place)
+    regressors[place] = adjusted.cycle_regressors(place, end);
   return regressors;
 }
 

@@ -80,7 +80,8 @@ set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atom
     <numeric> <optional> <set> <span> <thread> <variant> <vector>)
 target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
 shoal_unite_folders(shoal_objects)
-shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/model/export
+shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/api/bench
+                       src/model/export src/model/file src/train/dist
                        src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
 shoal_check_alignment(shoal_objects src/io)
 

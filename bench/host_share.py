@@ -101,7 +101,7 @@ def train(
         "CUDA_CACHE_DISABLE": "1",
     }
     if not compiles:
-        environment["SHOAL_NVRTC"] = str(stand_ins / "libnvrtc.so")
+        environment |= {"SHOAL_NVRTC": str(stand_ins / "libnvrtc.so"), "FAKE_CUDA_CAPABILITY": "90"}
     # Every loss on the idle card is 0, so only jobs that do not stop early are comparable.
     command = [str(BUILD / "shoal"), "train", *shlex.split(arguments), "--patience", "0"]
     command += ["--device", device, "--threads", "1", "-o", str(folder / "model.shoal")]

@@ -114,7 +114,8 @@ void LaunchBatcher::build(std::span<NetKernels* const> nets) {
       distinct.insert(std::move(*source));
   }
   const std::vector sources(distinct.begin(), distinct.end());
-  stores_.helpers.for_each(std::ssize(sources), [&](Index i) { stores_.gpu->program(sources[i]); });
+  stores_.helpers.for_each(std::ssize(sources),
+                           [&](Index i) { (void)stores_.gpu->program(sources[i]); });
 }
 
 void LaunchBatcher::serve() {

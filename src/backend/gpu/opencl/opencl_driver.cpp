@@ -1,5 +1,6 @@
 #include <array>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "backend/gpu/opencl/opencl_api.h"
@@ -218,7 +219,7 @@ class OpenclDriver final : public Driver {
     const char* start = text.c_str();
     cl_program program =
         SHOAL_OPENCL_CREATE(clCreateProgramWithSource, context_, 1, &start, nullptr);
-    return std::make_unique<OpenclModule>(device_, queue_, program, options_);
+    return module_of(program);
   }
 
   [[nodiscard]] std::unique_ptr<DriverModule> load(const std::string& binary) override {
@@ -226,10 +227,17 @@ class OpenclDriver final : public Driver {
     const std::size_t size = binary.size();
     cl_program program = SHOAL_OPENCL_CREATE(clCreateProgramWithBinary, context_, 1, &device_.id,
                                              &size, &start, nullptr);
-    return std::make_unique<OpenclModule>(device_, queue_, program, options_);
+    return module_of(program);
   }
 
  private:
+  /// The standard allows builds side by side, but some drivers' compilers crash then.
+  std::unique_ptr<DriverModule> module_of(cl_program program) {
+    static std::mutex building;
+    const std::lock_guard lock(building);
+    return std::make_unique<OpenclModule>(device_, queue_, program, options_);
+  }
+
   cl_int fill(DevicePlace to, Index bytes) {
     static constexpr cl_uint kZero = 0;
     const std::size_t pattern = to.offset % 4 == 0 && bytes % 4 == 0 ? 4 : 1;

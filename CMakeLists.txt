@@ -79,6 +79,9 @@ set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atom
     <chrono> <cmath> <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex>
     <numeric> <optional> <set> <span> <thread> <variant> <vector>)
 target_precompile_headers(shoal_objects PRIVATE ${SHOAL_COMMON_HEADERS})
+if(SHOAL_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  target_precompile_headers(shoal_objects PRIVATE cmake/common_headers.h)
+endif()
 shoal_unite_folders(shoal_objects)
 shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/api/bench
                        src/model/export src/model/file src/train/dist

@@ -31,7 +31,6 @@ class Reader:
             **os.environ,
             "PATH": f"{build}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "POCL_DEVICES": "pthread pthread",
-            "PYTHONDONTWRITEBYTECODE": "1",
             "SOURCE": str(ROOT),
         }
 

@@ -36,7 +36,7 @@ struct Record {
 };
 
 /// The first records as one separator would cut them, and how well that goes.
-struct Reading {
+struct TrialReading {
   char separator = ',';
   std::vector<Record> records;
   Index width = 0;         ///< The most common field count.
@@ -57,7 +57,7 @@ Index count_names(const Record& record, const CsvRequest& request) {
 }
 
 /// The first record that spans the table, below any titles.
-Index first_full_record(const Reading& reading) {
+Index first_full_record(const TrialReading& reading) {
   Index extent = 0;
   for (const Record& record : reading.records) {
     if (std::ssize(record.fields) == reading.width) extent = std::max(extent, record.extent());
@@ -68,7 +68,7 @@ Index first_full_record(const Reading& reading) {
 }
 
 /// Whether the record has a word where the next one has a number. Units may come between them.
-bool heads_numbers(const Reading& reading, Index index) {
+bool heads_numbers(const TrialReading& reading, Index index) {
   const Index last = std::ssize(reading.records) - 1;
   if (index == last) return false;
   constexpr Index kMostUnitLines = 3;
@@ -84,7 +84,7 @@ bool heads_numbers(const Reading& reading, Index index) {
   return false;
 }
 
-bool looks_like_data(const Reading& reading, Index index) {
+bool looks_like_data(const TrialReading& reading, Index index) {
   const Record& record = reading.records[index];
   const auto is_missing = [missing = MissingMarks()](const std::string& field) {
     return missing.in_text(field);
@@ -103,7 +103,7 @@ bool has_rising_numbers(const Record& record) {
 }
 
 /// Finds the record that holds the most requested names, among those that could be a header.
-void find_names(const CsvRequest& request, Reading& reading) {
+void find_names(const CsvRequest& request, TrialReading& reading) {
   const Index full = first_full_record(reading);
   Index filled = 0;
   for (Index i = 0; i < std::ssize(reading.records); ++i) {
@@ -121,9 +121,9 @@ void find_names(const CsvRequest& request, Reading& reading) {
   }
 }
 
-Reading read_with(char separator, std::string_view text, Index first_line,
-                  const CsvRequest& request, const std::string& source) {
-  Reading reading{.separator = separator, .records = {}};
+TrialReading read_with(char separator, std::string_view text, Index first_line,
+                       const CsvRequest& request, const std::string& source) {
+  TrialReading reading{.separator = separator, .records = {}};
   CsvCursor cursor(text, separator);
   const auto offset = [&] { return static_cast<std::size_t>(cursor.at() - text.data()); };
   std::map<Index, Index> widths;
@@ -156,32 +156,32 @@ Reading read_with(char separator, std::string_view text, Index first_line,
   return reading;
 }
 
-Reading best_reading(std::string_view text, Index first_line, std::optional<char> separator,
-                     const CsvRequest& request, const std::string& source) {
+TrialReading best_reading(std::string_view text, Index first_line, std::optional<char> separator,
+                          const CsvRequest& request, const std::string& source) {
   const auto read = [&](char with) { return read_with(with, text, first_line, request, source); };
   if (separator) return read(*separator);
-  const auto merit = [](const Reading& r) {
+  const auto merit = [](const TrialReading& r) {
     // In a lone column of decimal commas, the name's line is the one without a comma.
     const bool names_fit =
         r.named == 0 || r.records[r.names_record].fields.size() > 1 || r.width == 1;
     return std::tuple(r.named, names_fit, r.width > 1, r.agreeing);
   };
   // On a tie the earlier wins: commas also turn up inside fields, and tabs hardly ever do.
-  Reading best = read('\t');
+  TrialReading best = read('\t');
   for (const char candidate : {';', '|', ','}) {
     if (text.find(candidate) == std::string_view::npos) continue;
-    Reading other = read(candidate);
+    TrialReading other = read(candidate);
     if (merit(other) > merit(best)) best = std::move(other);
   }
   if (best.width <= 1 && best.named == 0) {
-    Reading spaced = read(' ');
+    TrialReading spaced = read(' ');
     if (spaced.width > 1 && (spaced.named > 0 || spaced.records.back().has_number())) return spaced;
   }
   return best;
 }
 
 /// R's write.table starts each row with its quoted name, and gives that column no header.
-bool has_row_names(const Reading& reading, Index header) {
+bool has_row_names(const TrialReading& reading, Index header) {
   const Index fields = std::ssize(reading.records[header].fields);
   const auto rows = std::span(reading.records).subspan(header + 1);
   Dictionary names;
@@ -225,7 +225,7 @@ CsvLayout find_layout(std::string_view start, const CsvRequest& request,
         std::find_if(lines.at(), lines.end(), [](char c) { return c == '\n' || c == '\r'; }));
   }
   const std::size_t skipped_bytes = lines.at() - start.data();
-  const Reading reading =
+  const TrialReading reading =
       best_reading(start.substr(skipped_bytes), skip + 1, separator, request, source);
   if (reading.records.empty()) {
     if (skip > 0) fail("{} has no table from line {} on", source, skip + 1);

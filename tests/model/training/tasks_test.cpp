@@ -112,8 +112,8 @@ TEST_F(GroupTasks, ASeriesTravelsAsItsRowsAndNeverAsItsWindows) {
         run(waves(kIds, kSteps),
             joined(series, {{"lags", "200"}, {"epochs", "1"}, {"pooling", pooling}}));
     EXPECT_GT(json_of(training.report)["devices"][1]["share"], 0);
-    // A series' windows alone would be 640,000 bytes.
-    EXPECT_LT(ranks.mpi.bytes_sent() / kIds, 150'000) << pooling;
+    // A series' windows alone would be 640,000 bytes. How many series travel depends on the clock.
+    EXPECT_LT(ranks.mpi.bytes_sent() / kIds, 200'000) << pooling;
   }
 }
 

@@ -7,6 +7,7 @@ FUZZ_SECONDS ?= 60
 
 # The tests for `make races`: every suite of the pools, the training loop and the scheduler, and any
 # test with one of these in its name. Under ThreadSanitizer, jobs under mpirun take minutes each.
+# The preset `races` builds only the files that have such names.
 THREADED = Thread|Swarm|^GpuJobs|^TwoGpus|InFlight|^Cuda\.
 races: CHOICE = -R '(^|/)($(shell scripts/suites base train | grep -v Mpi | paste -sd'|'))\.|$(THREADED)'
 

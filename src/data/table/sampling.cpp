@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 namespace shoal {
 
 std::vector<Index> some_of(std::span<const Index> rows, Index most) {
@@ -27,7 +29,7 @@ std::vector<double> sorted_values(const ColumnValues& column, std::span<const In
       if (const double value = read(row); !std::isnan(value)) values.push_back(value);
     }
   });
-  std::ranges::sort(values);
+  boost::sort::pdqsort_branchless(values.begin(), values.end());
   return values;
 }
 

@@ -39,7 +39,7 @@ target_include_directories(shoal_dependencies SYSTEM INTERFACE
 target_compile_definitions(shoal_dependencies INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 target_link_libraries(shoal_dependencies INTERFACE
-  hwy::hwy fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
+  hwy::hwy hwy::hwy_contrib fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
   Boost::context Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS}
   ${CCTZ_LIBRARY})
 

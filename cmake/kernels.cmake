@@ -1,7 +1,7 @@
-# Turns each file src/backend/gpu/kernels/NAME.cl into a header "kernels/NAME.h", which holds its text as
+# Turns each file NAME.cl under src into a header "kernels/NAME.h", which holds its text as
 # shoal::kernels::NAME.
 
-file(GLOB SHOAL_KERNEL_FILES CONFIGURE_DEPENDS src/backend/gpu/kernels/*.cl)
+file(GLOB_RECURSE SHOAL_KERNEL_FILES CONFIGURE_DEPENDS src/*.cl)
 foreach(path IN LISTS SHOAL_KERNEL_FILES)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   cmake_path(GET path STEM name)

@@ -26,7 +26,7 @@ Index draw_season(Sampler& draw) {
   return draw.whole(2, 31);
 }
 
-void add_series(Sampler& draw, MixingRows& rows) {
+void add_series(Sampler& draw, MixingExamples& examples) {
   const Index season = draw_season(draw);
   const auto context = static_cast<double>(PlainForecasts::context(season));
   const double usual = std::min(
@@ -38,21 +38,21 @@ void add_series(Sampler& draw, MixingRows& rows) {
   const Index horizon =
       draw.chance(0.75) ? std::clamp<Index>(2 * season, 6, 24) : std::max<Index>(60, season);
   const std::vector<double> series = synthetic_series(draw, origin + horizon, season, origin);
-  rows.begin_origin(std::span(series).first(origin).last(history), season);
+  examples.begin_origin(examples.add_history(std::span(series).first(origin).last(history), season),
+                        history);
   for (Index row = 0; row < kRowsPerSeries; ++row) {
     const Index ahead = draw.whole(0, horizon - 1) / (row == 0 ? 4 : 1);
-    rows.add_row(ahead, {}, series[origin + ahead]);
+    examples.add_row(ahead, {}, series[origin + ahead]);
   }
 }
 
 void draw_rows(Index round, ThreadPool& pool, MixingRows& rows) {
-  std::vector<MixingRows> parts(kStepsPerRound * kBatch / kRowsPerSeries / kSeriesPerTask);
+  std::vector<MixingExamples> parts(kStepsPerRound * kBatch / kRowsPerSeries / kSeriesPerTask);
   pool.for_each(std::ssize(parts), [&](Index part) {
     Sampler draw(member_seed(round, part));
     for (Index series = 0; series < kSeriesPerTask; ++series) add_series(draw, parts[part]);
   });
-  rows.clear();
-  for (const MixingRows& part : parts) rows.append(part);
+  rows = {MixingExamples::joined(parts), MixingRows::Purpose::training};
 }
 
 /// Each round has new series.
@@ -65,7 +65,8 @@ std::vector<float> pretrain(Index rounds) {
   const Architecture arch = net.arch();
   const OptimizerConfig optim =
       MixingNet::optimizer(0.003F, kBatch, rounds * kStepsPerRound, rows.size());
-  const auto session = device.session(arch, optim, rows, {optim, net.random_weights(0), 0});
+  const auto session =
+      device.session(arch, optim, rows, {optim, net.random_weights(0).values(), 0});
   for (Index round = 0, step = 0; round < rounds; ++round) {
     if (round > 0) draw_rows(round, pool, rows);
     const TrainClock* clock = nullptr;

@@ -128,7 +128,8 @@ class BacktestJob {
     const auto at_once = static_cast<double>(std::min<Index>(folds.size(), engine_.pool.size()));
     const auto load = [&] {
       const Load one = whole().load();
-      return Load{static_cast<double>(folds.size()) * one.work, at_once * one.step_work};
+      const auto count = static_cast<double>(folds.size());
+      return Load{count * one.work, count * one.row_steps, at_once * one.step_work};
     };
     const auto train = [&] {
       // Each fold in flight has a copy of the table, so there are only as many as fill all cores.

@@ -6,26 +6,14 @@
 
 #include "backend/batch_slice.h"
 #include "backend/device_population.h"
+#include "backend/train_session.h"
 #include "nn/chunk_stats.h"
 #include "nn/ops/row_source.h"
-#include "nn/train_state.h"
 
 namespace shoal {
 
 /// Multiply-adds between checks of the clock and the stop flag: tens of milliseconds of a core.
 constexpr Index kPollWork = Index{1} << 29;
-
-/// One net in training by an update rule, wherever its device keeps it.
-class TrainSession {
- public:
-  virtual ~TrainSession() = default;
-
-  /// Takes from 1 to `most` steps, as many as need some tens of milliseconds. It stops before a
-  /// step whose loss is not finite.
-  virtual const TrainClock& advance(Index most) = 0;
-  virtual Snapshot weights() = 0;
-  virtual TrainState state() = 0;
-};
 
 /// Something that runs nets. Its results depend only on the arguments and on name(): never on the
 /// number of threads, or on which other nets are in flight. Safe to call from many threads.
@@ -37,7 +25,7 @@ class Device {
   [[nodiscard]] virtual std::string name() const = 0;
 
   /// Runs the nets whose weights lie end to end in `weights` on `rows`, and returns each
-  /// one's mean loss. Unless empty, `outputs` is filled as nets x outputs x rows. For an
+  /// one's mean loss. Unless empty, `outputs` is filled as nets x answers() x rows. For an
   /// architecture that labels steps it is nets x RowRange::steps() x outputs, and the nets share
   /// their rows.
   virtual std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
@@ -63,7 +51,7 @@ class Device {
   /// `arch`, `optim` and `rows` must outlive it.
   virtual std::unique_ptr<TrainSession> session(const Architecture& arch,
                                                 const OptimizerConfig& optim, const RowSource& rows,
-                                                TrainState state) = 0;
+                                                TrainStart start) = 0;
 
   /// The architecture and the pool must outlive it.
   virtual std::unique_ptr<DevicePopulation> population(const Architecture& arch,

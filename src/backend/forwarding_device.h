@@ -32,8 +32,8 @@ class ForwardingDevice : public Device {
     inner_->curvature(arch, weights, rows, matrix);
   }
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override {
-    return inner_->session(arch, optim, rows, std::move(state));
+                                        const RowSource& rows, TrainStart start) override {
+    return inner_->session(arch, optim, rows, std::move(start));
   }
   std::unique_ptr<DevicePopulation> population(const Architecture& arch,
                                                const SearchSetup& setup) override {

@@ -119,6 +119,8 @@ void FiberPool::schedule(int thread) {
       lock.lock();
       for (Worker* worker : batch) park(*worker);
       batch.clear();
+    } else if (size() > 1 && !is_serving_ && 2 * std::ssize(waiting_) >= width()) {
+      call_service(lock);  // The other threads prepare the next half meanwhile.
     } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && spawn(thread, *loop)) {
       continue;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
@@ -126,15 +128,21 @@ void FiberPool::schedule(int thread) {
     } else if (waiting_.empty()) {
       return changed_.notify_all();
     } else {
-      ++active_;
-      const std::function<void()>& service = *waiting_.front()->service;
-      lock.unlock();
-      service();
-      lock.lock();
-      --active_;
-      for (Worker* worker : std::exchange(waiting_, {})) make_ready(*worker);
+      call_service(lock);
     }
   }
+}
+
+void FiberPool::call_service(std::unique_lock<std::mutex>& lock) {
+  ++active_;
+  is_serving_ = true;
+  const std::vector<Worker*> served = std::exchange(waiting_, {});
+  lock.unlock();
+  (*served.front()->service)();
+  lock.lock();
+  is_serving_ = false;
+  --active_;
+  for (Worker* worker : served) make_ready(*worker);
 }
 
 bool FiberPool::spawn(int thread, Loop& loop) {

@@ -38,8 +38,9 @@ class FiberPool final : public ThreadPool {
   /// it is at first. Not to be called within a loop.
   void set_width(int width);
 
-  /// Lets other bodies run until none can, and then has one of them call its `service`, which must
-  /// not throw. Where no others can be in flight, it just calls `service`.
+  /// Lets other bodies run until none can, or with several threads until half of the width waits.
+  /// It then has one of them call its `service`, which must not throw. Where no others can be in
+  /// flight, it just calls `service`.
   void wait_for(const std::function<void()>& service);
 
   void serve(Loop& loop) override;
@@ -52,6 +53,7 @@ class FiberPool final : public ThreadPool {
   /// One thread's part in the outermost loop.
   void schedule(int thread);
   /// These need the lock.
+  void call_service(std::unique_lock<std::mutex>& lock);
   bool spawn(int thread, Loop& loop);
   void park(Worker& worker);
   void make_ready(Worker& worker);
@@ -67,6 +69,7 @@ class FiberPool final : public ThreadPool {
   std::vector<Worker*> waiting_;                     ///< For a service.
   std::unordered_map<const Loop*, Worker*> makers_;  ///< That wait for their loops' helpers.
   int active_ = 0;  ///< Workers that run or are ready, and the service.
+  bool is_serving_ = false;
   int asleep_ = 0;  ///< On events.
 };
 

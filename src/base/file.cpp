@@ -158,7 +158,7 @@ void OutputFile::fail_with_errno() const {
 }
 
 void append_to_file(const std::string& path, std::size_t size,
-                    std::initializer_list<std::string_view> pieces) {
+                    std::span<const std::string_view> pieces) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   if (descriptor < 0) fail("cannot write {}: {}", printable(path), last_error());
   const auto cut = [&] { return ftruncate(descriptor, static_cast<off_t>(size)) == 0; };

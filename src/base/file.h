@@ -79,7 +79,7 @@ class OutputFile {
 /// Writes after the first `size` bytes of a file, in place of any others, and flushes that to disk.
 /// If it throws, the file has those first bytes alone.
 void append_to_file(const std::string& path, std::size_t size,
-                    std::initializer_list<std::string_view> pieces);
+                    std::span<const std::string_view> pieces);
 
 /// Throws what writing `path` would, and leaves nothing behind.
 void check_writable(const std::string& path);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -9,7 +11,10 @@ namespace shoal {
 /// XXH3, 64 bits. Its values are stable across platforms and versions; seeds and files rely on it.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0);
 
-/// The same, of all the pieces end to end.
+/// XXH3, 128 bits: enough to stand for the bytes themselves.
+std::array<std::uint64_t, 2> wide_hash(std::span<const std::byte> bytes);
+
+/// hash_bytes() of all the pieces end to end.
 std::uint64_t hash_pieces(std::span<const std::string_view> pieces, std::uint64_t seed = 0);
 
 /// Of the bytes of a vector or span.

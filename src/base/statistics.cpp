@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include <hwy/contrib/sort/vqsort.h>
+
 namespace shoal {
 namespace {
 
@@ -58,6 +60,16 @@ constexpr auto kMedianNetworks = []<int... Less>(std::integer_sequence<int, Less
 (std::make_integer_sequence<int, 16>());
 
 }  // namespace
+
+void sort_values(std::span<double> values) {
+  constexpr std::size_t kLeastForVectors = 32;
+  thread_local const hwy::Sorter sorter;
+  if (values.size() < kLeastForVectors) {
+    std::ranges::sort(values);
+  } else {
+    sorter(values.data(), values.size(), hwy::SortAscending());
+  }
+}
 
 double median_of(std::span<double> values) {
   if (values.size() <= kMedianNetworks.size())

@@ -108,7 +108,20 @@ void spin_pause() {
 #endif
 }
 
+namespace {
+thread_local int float_modes = 0;
+}
+
 FloatMode::FloatMode(Subnormals subnormals) {
+  [[maybe_unused]] const bool is_nested = float_modes++ > 0;
+#if defined(__x86_64__)
+  // Saving the whole environment would take longer than a call to a GPU's driver.
+  if (is_nested && subnormals == Subnormals::kKeep) {
+    saved_control_ = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK);
+    return;
+  }
+#endif
   std::fegetenv(&saved_);
   std::fesetenv(FE_DFL_ENV);
   if (subnormals == Subnormals::kKeep) return;
@@ -122,6 +135,13 @@ FloatMode::FloatMode(Subnormals subnormals) {
 }
 
 FloatMode::~FloatMode() {
+  --float_modes;
+#if defined(__x86_64__)
+  if (saved_control_) {
+    _mm_setcsr(*saved_control_);
+    return;
+  }
+#endif
   std::fesetenv(&saved_);
 }
 

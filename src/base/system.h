@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,7 @@ class FloatMode {
 
  private:
   std::fenv_t saved_{};
+  std::optional<unsigned> saved_control_;  ///< In its place, where only that register changes.
 };
 
 class Stopwatch {

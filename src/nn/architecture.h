@@ -7,6 +7,7 @@
 
 #include "base/index.h"
 #include "nn/layer_config.h"
+#include "nn/mixture.h"
 
 namespace shoal {
 
@@ -95,6 +96,8 @@ struct Architecture {
   /// If its rows have RowSource::bins(): the multiply-adds that a unit of the first layer then
   /// needs for a row on the CPU. Else 0.
   Index binned_work = 0;
+  /// The inputs that nets like it have at most, if that is known. A GPU can then share one kernel.
+  Index most_inputs = 0;
 
   /// Adds an output layer for `heads`, linear but for positions. Throws if a layer does not suit
   /// its input, or no memory could hold the weights. With a reach, `inputs` are one step's.
@@ -122,6 +125,9 @@ struct Architecture {
   /// The last so many of a row's inputs.
   [[nodiscard]] Index skip_inputs() const { return !skip ? 0 : side > 0 ? side : inputs(); }
   [[nodiscard]] Index outputs() const { return layers.back().outputs; }
+  [[nodiscard]] bool mixes() const { return !heads.empty() && heads.front().loss == Loss::mixture; }
+  /// What an evaluation gives for a row: the outputs, or a mixture's answers.
+  [[nodiscard]] Index answers() const { return mixes() ? mixture::kAnswers : outputs(); }
   [[nodiscard]] Index targets() const { return std::ssize(heads); }
   /// Of a row: its inputs, its targets and its weight.
   [[nodiscard]] Index fields() const { return inputs() + targets() + 1; }

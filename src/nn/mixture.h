@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "base/index.h"
 
@@ -27,10 +26,8 @@ constexpr float kMeanShare = 0.012F;
 constexpr float kMeanHuberDelta = 40;
 
 /// The quantiles, and then the mean.
-using Answer = std::array<double, kQuantiles + 1>;
+constexpr Index kAnswers = kQuantiles + 1;
 constexpr Index kMean = kQuantiles;
-
-/// Of one row, whose outputs lie `stride` apart.
-Answer answer(const float* outputs, Index stride, std::span<const float> candidates);
+using Answer = std::array<double, kAnswers>;
 
 }  // namespace shoal::mixture

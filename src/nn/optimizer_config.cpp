@@ -8,7 +8,7 @@ namespace shoal {
 double OptimizerConfig::rate_at(Index step, Index steps) const {
   if (schedule == Schedule::constant) return rate;
   const auto now = static_cast<double>(step);
-  const double rise = std::floor(warmup * static_cast<double>(steps));
+  const auto rise = static_cast<double>(rising_steps(steps));
   if (now < rise) return rate * (now + 1) / rise;
   const double done = (now - rise) / (static_cast<double>(steps) - rise);
   return rate *

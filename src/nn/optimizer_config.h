@@ -69,6 +69,10 @@ struct OptimizerConfig {
     return ceil_div(epoch_rows(rows), batch_rows(rows));
   }
 
+  /// Of so many steps, those of the warm-up.
+  [[nodiscard]] Index rising_steps(Index steps) const {
+    return static_cast<Index>(warmup * static_cast<double>(steps));
+  }
   /// The learning rate of step `step` (from 0) out of `steps`.
   [[nodiscard]] double rate_at(Index step, Index steps) const;
 };

@@ -160,7 +160,14 @@ void Checkpoint::add(const JournalRecord& record) {
     states_[record.key] = std::move(text);
   } else {
     states_.erase(record.key);
-    results_ += text;
+    // Small ones share a piece, since each piece is a call to the system.
+    constexpr std::size_t kLeastPiece = 1 << 15;
+    result_bytes_ += text.size();
+    if (results_.empty() || std::max(results_.back().size(), text.size()) >= kLeastPiece) {
+      results_.push_back(std::move(text));
+    } else {
+      results_.back() += text;
+    }
   }
 }
 
@@ -176,7 +183,7 @@ void Checkpoint::keep_writing() {
       ++round_;
     }
     // States come in as each net next pauses.
-    const bool is_early = !states_.empty() || results_.size() > kMostHeldBytes;
+    const bool is_early = !states_.empty() || result_bytes_ > kMostHeldBytes;
     if (!is_due && !(is_early && may_write_early)) continue;
     lock.unlock();
     flush();
@@ -187,7 +194,8 @@ void Checkpoint::keep_writing() {
 
 void Checkpoint::flush(bool compacts) {
   std::unique_lock lock(mutex_);
-  std::string results = std::exchange(results_, {});
+  std::vector<std::string> results = std::exchange(results_, {});
+  const std::size_t result_bytes = std::exchange(result_bytes_, 0);
   std::map<std::uint64_t, std::string> states = std::exchange(states_, {});
   lock.unlock();
   if (results.empty() && states.empty() && !compacts) return;
@@ -201,8 +209,10 @@ void Checkpoint::flush(bool compacts) {
         state_bytes_ > std::max<std::size_t>(size_ / 2, 1 << 16)) {
       rewrite(results, state_text);
     } else {
-      append_to_file(path_, size_, {results, state_text});
-      size_ += results.size() + state_text.size();
+      std::vector<std::string_view> pieces(results.begin(), results.end());
+      pieces.emplace_back(state_text);
+      append_to_file(path_, size_, pieces);
+      size_ += result_bytes + state_text.size();
       state_bytes_ += state_text.size();
     }
     has_failed_ = false;
@@ -210,12 +220,14 @@ void Checkpoint::flush(bool compacts) {
     notices_.add(fmt::format("a checkpoint was not saved: {}", error.what()));
     has_failed_ = true;
     lock.lock();
-    results_ = std::move(results.append(results_));
+    results_.insert(results_.begin(), std::move_iterator(results.begin()),
+                    std::move_iterator(results.end()));
+    result_bytes_ += result_bytes;
     states_.merge(states);
   }
 }
 
-void Checkpoint::rewrite(std::string_view results, std::string_view states) {
+void Checkpoint::rewrite(std::span<const std::string> results, std::string_view states) {
   OutputFile file(path_);
   std::string piece =
       std::string(kJournalMark) + JournalRecord{RecordKind::job, job_.defaults, job_bytes()}.text();
@@ -239,7 +251,9 @@ void Checkpoint::rewrite(std::string_view results, std::string_view states) {
   } else if (size_ > 0) {
     has_lost_records_ = true;
   }
-  for (const std::string_view bytes : {std::string_view(piece), results, states}) write(bytes);
+  write(piece);
+  std::ranges::for_each(results, write);
+  write(states);
   file.commit();
   size_ = size;
   state_bytes_ = states.size();
@@ -314,7 +328,7 @@ void Checkpoint::add_draft(const Draft& draft) {
   const std::string text =
       JournalRecord{RecordKind::state, kDraftKey, pack(draft.name, draft.hash)}.text();
   try {
-    append_to_file(path_, size_, {text});
+    append_to_file(path_, size_, std::array{std::string_view(text)});
     size_ += text.size();
   } catch (const Error&) {
     // The draft then stays until someone deletes it.

@@ -85,7 +85,7 @@ class Checkpoint final : public FitRecords {
   void keep_writing();
   /// A failure leaves the file as it was and the records for the next time.
   void flush(bool compacts = false);
-  void rewrite(std::string_view results, std::string_view states);
+  void rewrite(std::span<const std::string> results, std::string_view states);
 
   std::string path_;
   Job job_;
@@ -106,7 +106,8 @@ class Checkpoint final : public FitRecords {
   std::mutex mutex_;  ///< For the rest.
   std::condition_variable closed_;
   bool is_closed_ = false;
-  std::string results_;
+  std::vector<std::string> results_;
+  std::size_t result_bytes_ = 0;
   std::map<std::uint64_t, std::string> states_;
   std::thread writer_;
 };

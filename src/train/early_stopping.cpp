@@ -29,10 +29,17 @@ double EarlyStopping::evaluate(const Snapshot& weights, double training_loss) {
 
 std::optional<Status> EarlyStopping::end_epoch(const Weights& weights, double training_loss,
                                                double monitored) {
-  const double shown = validates()                ? monitored
-                       : task_.watched != nullptr ? weights.loss(*task_.watched)
-                                                  : std::nan("");
-  fit_.outcome.curve.add(epochs(), training_loss, shown);
+  record_epoch(training_loss, validates()                ? monitored
+                              : task_.watched != nullptr ? weights.loss(*task_.watched)
+                                                         : std::nan(""));
+  return review_epoch(weights, monitored);
+}
+
+void EarlyStopping::record_epoch(double training_loss, double scored) {
+  fit_.outcome.curve.add(epochs(), training_loss, scored);
+}
+
+std::optional<Status> EarlyStopping::review_epoch(const Weights& weights, double monitored) {
   control_.meter.loss.store(monitored, std::memory_order_relaxed);
   control_.meter.epoch.store(epochs(), std::memory_order_relaxed);
   report(static_cast<double>(epochs()) / static_cast<double>(task_.optim.epochs));
@@ -42,22 +49,24 @@ std::optional<Status> EarlyStopping::end_epoch(const Weights& weights, double tr
   if (monitored <= target && (validates() || weights.loss(task_.training) <= target))
     return Status::reached_target;
   if (epochs() == task_.optim.epochs) return Status::completed;
-  const Index waited = epochs() - fit_.outcome.best_epoch;
+  const Index waited = epochs() - selection_.best_epoch;
   if (validates() && task_.stop.patience > 0 && waited >= task_.stop.patience)
     return Status::stopped_early;
   return std::nullopt;
 }
 
 void EarlyStopping::serialize(Archive& archive) {
-  archive(fit_.outcome, best_loss_);
-  serialize(archive, kept_);
+  fit_.outcome.best_epoch = selection_.best_epoch;
+  archive(fit_.outcome, selection_.best_loss);
+  selection_.best_epoch = fit_.outcome.best_epoch;
+  serialize(archive, selection_.best);
 }
 
 void EarlyStopping::serialize(Archive& archive, Snapshot& weights) const {
   std::vector<float> values = weights && !archive.reads() ? weights->read() : std::vector<float>();
   archive(values);
   if (!archive.reads()) return;
-  Archive::expect(values.empty() || values.size() == task_.start.size());
+  Archive::expect(values.empty() || std::ssize(values) == task_.arch.weights());
   weights = values.empty() ? nullptr : snapshot(values);
 }
 
@@ -70,13 +79,14 @@ Fit EarlyStopping::finish(Status status, const Snapshot& last) {
       outcome.status = Status::diverged;
     } else if (start && start->loss(task_.training) < last->loss(task_.training)) {
       keep(start);
-      outcome.best_epoch = 0;
-    } else if (is_update_rule(task_.optim.optimizer) || !kept_ ||
-               (last != kept_ && last->read() != kept_->read())) {
+      selection_.best_epoch = 0;
+    } else if (is_update_rule(task_.optim.optimizer) || !selection_.best ||
+               (last != selection_.best && last->read() != selection_.best->read())) {
       keep(last);
     }
   }
-  if (kept_) fit_.weights = kept_->read();
+  if (selection_.best) fit_.weights = selection_.best->read();
+  outcome.best_epoch = selection_.best_epoch;
   outcome.has_weights = !fit_.weights.empty();
   outcome.curve.losses.shrink_to_fit();
   if (is_preempted_) {
@@ -88,14 +98,14 @@ Fit EarlyStopping::finish(Status status, const Snapshot& last) {
 }
 
 void EarlyStopping::keep_if_best(const Snapshot& weights, double loss) {
-  if (!(loss < best_loss_) || !weights->are_sound()) return;
-  best_loss_ = loss;
+  if (!(loss < selection_.best_loss) || !weights->are_sound()) return;
+  selection_.best_loss = loss;
   keep(weights);
 }
 
 void EarlyStopping::keep(const Snapshot& weights) {
-  kept_ = weights;
-  fit_.outcome.best_epoch = epochs();
+  selection_.best = weights;
+  selection_.best_epoch = epochs();
 }
 
 }  // namespace shoal

@@ -41,6 +41,13 @@ class EarlyStopping {
   /// Returns why training is complete, if it is.
   std::optional<Status> end_epoch(const Weights& weights, double training_loss, double monitored);
 
+  // For a device that ends epochs by itself:
+  [[nodiscard]] Selection& selection() { return selection_; }
+  /// Adds the latest epoch to the curve. `scored` is its loss on the validation or watched rows.
+  void record_epoch(double training_loss, double scored);
+  /// Follows that. Returns why training is complete, if it is.
+  std::optional<Status> review_epoch(const Weights& weights, double monitored);
+
   /// Called wherever training could resume: gives the task's hook a state, if it is due.
   /// Returns why training stops here, if it does.
   template <class Trainer>
@@ -80,8 +87,7 @@ class EarlyStopping {
   const FitTask& task_;
   JobControl& control_;
   Fit fit_;
-  Snapshot kept_;
-  double best_loss_ = HUGE_VAL;
+  Selection selection_;
   Index reported_ = 0;
   bool is_preempted_ = false;
 };

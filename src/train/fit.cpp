@@ -7,12 +7,14 @@
 namespace shoal {
 namespace {
 
-/// The start within a swarm's bounds, since it competes with the particles.
+/// A swarm's start lies within its bounds, since it competes with the particles.
 std::vector<float> bounded_start(const FitTask& task) {
+  std::vector<float> start = task.start_weights();
   const float bound = task.optim.solver.max_position;
-  std::vector<float> start(task.start.begin(), task.start.end());
-  for (float& weight : start) weight = std::clamp(weight, -bound, bound);
-  for (const Index weight : task.arch.held) start[weight] = task.start[weight];
+  for (Index i = 0; i < std::ssize(start) && task.optim.optimizer == Optimizer::pso; ++i) {
+    if (bound > 0 && !std::ranges::binary_search(task.arch.held, i))
+      start[i] = std::clamp(start[i], -bound, bound);
+  }
   return start;
 }
 
@@ -33,11 +35,12 @@ Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobCon
 
 Fit fit(Device& device, ThreadPool& pool, const FitTask& task, JobControl& control) {
   if (control.halt() && !task.start_is_trained && task.state().empty()) return {};
-  if (task.optim.optimizer != Optimizer::pso || task.optim.solver.max_position == 0)
+  if (is_update_rule(task.optim.optimizer) && task.optim.epochs > 0)
     return fit_from_start(device, pool, task, control);
   const std::vector<float> start = bounded_start(task);
   FitTask bounded = task;
   bounded.start = start;
+  bounded.initial = nullptr;
   return fit_from_start(device, pool, bounded, control);
 }
 

@@ -19,7 +19,7 @@ namespace shoal {
 /// When a net stops before its last epoch.
 struct StopRule {
   Index patience = 0;  ///< Epochs without a better validation loss; 0 for no limit.
-  std::optional<double> target_loss;
+  std::optional<double> target_loss{};
   /// Whether only the running mean of the weights is validated, until the last epoch. Its loss is
   /// smooth, so the best epoch owes less to luck.
   bool by_average = false;
@@ -53,7 +53,8 @@ struct FitTask {
   const RowSource* watched = nullptr;  ///< With no validation: rows for the curve alone.
   std::uint64_t seed = 0;
   std::span<const float> start;
-  bool start_is_trained = false;  ///< Then it is kept if training fails,
+  const InitialWeights* initial = nullptr;  ///< If not null, it stands for an empty `start`.
+  bool start_is_trained = false;            ///< Then it is kept if training fails,
   bool start_may_compete = true;  ///< or, with this, if training does not beat it on validation.
   bool never_worsens = false;     ///< With no validation, it is kept if its training loss is lower.
   Index meter_share = 0;          ///< What to have added to Meter::done by the end.
@@ -61,6 +62,9 @@ struct FitTask {
   CheckpointHook* hook = nullptr;
   bool saves_within_epochs = true;  ///< Whether the device's TrainState is all that it needs there.
 
+  [[nodiscard]] std::vector<float> start_weights() const {
+    return initial != nullptr ? initial->values() : std::vector(start.begin(), start.end());
+  }
   [[nodiscard]] std::string_view state() const { return hook != nullptr ? hook->state() : ""; }
 };
 

@@ -10,7 +10,8 @@ Fit FitRecords::fit(std::uint64_t key, FitTask task, JobControl& control,
   Fit result;
   if (saved && saved->kind == JournalRecord::Kind::result) {
     unpack(saved->bytes, result);
-    Archive::expect(result.weights.size() == (result.outcome.has_weights ? task.start.size() : 0));
+    Archive::expect(std::ssize(result.weights) ==
+                    (result.outcome.has_weights ? task.arch.weights() : 0));
     control.meter.done += task.meter_share;
     ++finished;
     return result;

@@ -57,6 +57,7 @@ FAKE_MATH(hypot) FAKE_MATH(lgamma) FAKE_MATH(log) FAKE_MATH(log10) FAKE_MATH(log
 FAKE_MATH(pow) FAKE_MATH(rint) FAKE_MATH(round) FAKE_MATH(sin) FAKE_MATH(sinh) FAKE_MATH(sqrt)
 FAKE_MATH(tan) FAKE_MATH(tanh) FAKE_MATH(tgamma) FAKE_MATH(trunc)
 
+inline float sinpi(float x) { return float(sin(3.141592653589793 * x)); }
 template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> T abs(T x) { return x < 0 ? -x : x; }
 template <class A, class B> auto min(A a, B b) { return b < a || a != a ? b : a; }

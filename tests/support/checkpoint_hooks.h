@@ -116,8 +116,8 @@ class OneStepDevice final : public ForwardingDevice {
       : ForwardingDevice(inner), before_(std::move(before)) {}
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override {
-    return std::make_unique<OneStep>(ForwardingDevice::session(arch, optim, rows, std::move(state)),
+                                        const RowSource& rows, TrainStart start) override {
+    return std::make_unique<OneStep>(ForwardingDevice::session(arch, optim, rows, std::move(start)),
                                      before_);
   }
 

@@ -20,12 +20,7 @@ GpuDevice& EveryGpuDevice::device(const GpuLimits& limits) {
 testing::AssertionResult EveryGpuDevice::agrees(Device& device, const Problem& problem) {
   const Architecture& arch = problem.arch;
   const TableRows rows = problem.source();
-  Vector expected(arch.outputs() * rows.size());
-  for (Index row = 0; row < rows.size(); ++row) {
-    const Vector outputs = reference_outputs(arch, problem.weights, problem.rows[row].inputs);
-    for (Index unit = 0; unit < arch.outputs(); ++unit)
-      expected[unit * rows.size() + row] = outputs[unit];
-  }
+  const Vector expected = problem.answers();
   std::vector<float> outputs(expected.size(), NAN);
   const double scored = device.evaluate(arch, problem.floats(), rows, outputs).front();
   if (auto result = near(outputs, expected, 2e-5); !result) return result << " among the outputs";

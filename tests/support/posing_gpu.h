@@ -28,6 +28,10 @@ class PosingGpu final : public Gpu {
     ++downloads;
     inner_->download(to, from, bytes);
   }
+  void scatter(const void* from, std::span<const DownloadPiece> pieces) override {
+    ++downloads;
+    inner_->scatter(from, pieces);
+  }
   void copy(void* to, const void* from, Index bytes) override { inner_->copy(to, from, bytes); }
   void zero(void* to, Index bytes) override { inner_->zero(to, bytes); }
   void wait() override { inner_->wait(); }

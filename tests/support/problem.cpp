@@ -61,6 +61,28 @@ void Problem::add_skip() {
     weights.push_back(static_cast<float>(0.2 * std::sin(weights.size())));
 }
 
+Problem Problem::with_all_targets() const {
+  Problem known = *this;
+  for (Row& row : known.rows)
+    std::ranges::replace_if(
+        row.targets, [](double target) { return std::isnan(target); }, 0);
+  return known;
+}
+
+Vector Problem::answers() const {
+  Vector all(arch.answers() * rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    Vector own = reference_outputs(arch, weights, row.inputs);
+    if (arch.mixes()) {
+      own = reference_mixture(own, {row.inputs.end() - arch.side, row.inputs.end()});
+      for (double& answer : own) answer = row.targets.front() + row.weight * answer;
+    }
+    for (std::size_t unit = 0; unit < own.size(); ++unit) all[unit * rows.size() + i] = own[unit];
+  }
+  return all;
+}
+
 TableRows table_of(const Architecture& arch, const std::vector<Row>& rows) {
   TableRows table({.dense = arch.inputs(), .targets = arch.targets()}, std::ssize(rows));
   for (Index i = 0; i < table.size(); ++i) {

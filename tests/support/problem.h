@@ -31,6 +31,10 @@ struct Problem {
   static Problem mixture(Index row_count);
 
   void add_skip();
+  /// Unknown ones become 0, since a mixture's answers are measured from them.
+  [[nodiscard]] Problem with_all_targets() const;
+  /// What Device::evaluate() should give.
+  [[nodiscard]] Vector answers() const;
 
   [[nodiscard]] std::vector<float> floats() const { return {weights.begin(), weights.end()}; }
   [[nodiscard]] TableRows source() const { return table_of(arch, rows); }

@@ -32,8 +32,8 @@ class ScriptedDevice final : public Device {
   }
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& /*optim*/,
-                                        const RowSource& /*rows*/, TrainState state) override {
-    return std::make_unique<ScriptedSession>(*this, arch, std::move(state));
+                                        const RowSource& /*rows*/, TrainStart start) override {
+    return std::make_unique<ScriptedSession>(*this, arch, std::move(start).state());
   }
 
   double average_loss = 100;
@@ -84,6 +84,7 @@ class Stopping : public testing::Test {
                             nullptr,
                             0,
                             start,
+                            nullptr,
                             continues,
                             true,
                             false,

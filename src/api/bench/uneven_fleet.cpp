@@ -13,9 +13,10 @@ class ThrottledDevice final : public ForwardingDevice {
       : ForwardingDevice(*cpu), cpu_(std::move(cpu)), speed_(std::move(speed)) {}
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override {
+                                        const RowSource& rows, TrainStart start) override {
+    const Index step = start.clock().step;
     return std::make_unique<Session>(*this, static_cast<double>(optim.batch * arch.training_work()),
-                                     state.step, cpu_->session(arch, optim, rows, state));
+                                     step, cpu_->session(arch, optim, rows, std::move(start)));
   }
 
  private:

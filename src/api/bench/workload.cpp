@@ -48,11 +48,16 @@ std::vector<float> Workload::start(const Architecture& arch, std::uint64_t seed)
 Fit fit_workload(Device& device, ThreadPool& pool, const Architecture& arch,
                  const OptimizerConfig& optim, const RowSource& rows, std::uint64_t seed,
                  JobControl& control) {
-  const auto start = Workload::start(arch, seed);
-  Fit result = fit(
-      device, pool,
-      {.arch = arch, .optim = optim, .stop = {}, .training = rows, .seed = seed, .start = start},
-      control);
+  const InitialWeights start(arch, seed, all_live(arch));
+  Fit result = fit(device, pool,
+                   {.arch = arch,
+                    .optim = optim,
+                    .stop = {},
+                    .training = rows,
+                    .seed = seed,
+                    .start = {},
+                    .initial = &start},
+                   control);
   if (result.outcome.status != Status::completed) fail("a benchmark net did not finish");
   return result;
 }

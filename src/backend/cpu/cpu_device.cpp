@@ -158,10 +158,10 @@ std::vector<double> CpuDevice::run_tiles(const Architecture& arch, std::span<con
           pass.weights = &weights[net * arch.weights()];
           const Tile& tile = space.network().run(
               pass, 0, std::span(sums).subspan((part * nets + net) * width, width));
-          for (Index unit = 0; unit < arch.outputs() && !outputs.empty(); ++unit) {
+          for (Index unit = 0; unit < arch.answers() && !outputs.empty(); ++unit) {
             std::copy_n(
                 tile.from_unit(unit).data, pass.rows,
-                &outputs[(net * arch.outputs() + unit) * rows.size() + pass.first_row - begin]);
+                &outputs[(net * arch.answers() + unit) * rows.size() + pass.first_row - begin]);
           }
         }
       };
@@ -287,8 +287,8 @@ void CpuDevice::curvature(const Architecture& arch, std::span<const float> weigh
 
 std::unique_ptr<TrainSession> CpuDevice::session(const Architecture& arch,
                                                  const OptimizerConfig& optim,
-                                                 const RowSource& rows, TrainState state) {
-  return std::make_unique<Stepper>(*this, arch, optim, rows, std::move(state));
+                                                 const RowSource& rows, TrainStart start) {
+  return std::make_unique<Stepper>(*this, arch, optim, rows, std::move(start).state());
 }
 
 }  // namespace shoal

@@ -30,7 +30,7 @@ class CpuDevice final : public Device {
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override;
+                                        const RowSource& rows, TrainStart start) override;
   [[nodiscard]] ChunkStats chunk_stats() const override;
 
   /// The places in the slice's batch at which its parts end. A slice begins and ends at such.

@@ -215,6 +215,14 @@ class TargetOps final : public CpuOps {
     }
   }
 
+  void mixture_answers(const Extent& extent, const Tile& outputs, const Truth& truth,
+                       const Tile& out) const override {
+    for (Index net = 0; net < extent.nets; ++net) {
+      mixture_answer_tile(extent, outputs.of_net(net),
+                          {truth.targets.of_net(net), truth.weights.of_net(net)}, out.of_net(net));
+    }
+  }
+
   void root_weights(const Extent& extent, Index unit, const Truth& truth,
                     const Tile& delta) const override {
     for (Index net = 0; net < extent.nets; ++net) {

@@ -147,6 +147,43 @@ HWY_INLINE float mixture_loss(const Extent extent, const Tile outputs, const Tru
   return sum.sum();
 }
 
+/// Ops::mixture_answers() for one net.
+HWY_INLINE void mixture_answer_tile(const Extent extent, const Tile outputs, const Truth truth,
+                                    const Tile out) {
+  using mixture::kMedian;
+  const Index count = extent.units - mixture::kOwnOutputs;
+  for (Index row = 0; row < extent.rows; row += kLanes) {
+    const auto at = [row](const Tile& tile, Index unit)
+                        HWY_ATTR { return Simd::load(tile.from_unit(unit).data + row); };
+    const auto write = [&](Index place, Simd value) HWY_ATTR {
+      fma(value, at(truth.weights, 0), at(truth.targets, 0)).store(out.from_unit(place).data + row);
+    };
+    Simd top = std::numeric_limits<float>::lowest();
+    Simd mixed;
+    for (Index unit = 0; unit < count; ++unit) {
+      top = max(top, at(outputs, unit));
+      mixed = fma(at(outputs, unit), 0.0F, mixed);  // A logit that is not finite must show.
+    }
+    Simd total;
+    for (Index unit = 0; unit < count; ++unit) {
+      const Simd odds = exp_negative(at(outputs, unit) - top);
+      total = total + odds;
+      mixed = fma(odds, at(truth.targets, unit - count), mixed);
+    }
+    const Simd median = mixed / total + at(outputs, count);
+    write(kMedian, median);
+    write(mixture::kMean, median + at(outputs, count + mixture::kQuantiles));
+    for (const Index side : {-1, 1}) {
+      Simd quantile = median;
+      for (Index far = 1; far <= kMedian; ++far) {
+        const Simd gap = at(outputs, count + kMedian + (side > 0 ? far : 1 - far));
+        quantile = fma(formula::Softplus::value(gap - 1.0F), static_cast<float>(side), quantile);
+        write(kMedian + side * far, quantile);
+      }
+    }
+  }
+}
+
 /// The weight of the rows whose largest logit, or the first of equals, is not their class's.
 HWY_INLINE float wrong_classes(const Extent extent, const Tile outputs, const Truth truth) {
   Simd sum;

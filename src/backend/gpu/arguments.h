@@ -23,6 +23,7 @@ template <class... Values>
 void launch_on_tiles(const Program& program, std::string_view kernel, const Grid& grid,
                      const Values&... values) {
   std::vector<Argument> arguments;
+  arguments.reserve(3 * sizeof...(values));
   const auto add = [&]<class Value>(const Value& value) {
     if constexpr (std::is_same_v<Value, Tile> || std::is_same_v<Value, StepTile>) {
       arguments.insert(arguments.end(), {value.data, value.stride, value.net_stride});

@@ -75,7 +75,16 @@ struct RuleSymbols {
 
 }  // namespace
 
-Formulas::Formulas(const Architecture& arch) {
+Formulas Formulas::with_usual(const Architecture& arch) {
+  Formulas all;
+  for (const Activation f : {Activation::linear, Activation::relu}) all.number(f);
+  for (const Loss loss : {Loss::mse, Loss::mae, Loss::poisson, Loss::cross_entropy})
+    all.number(Head{loss});
+  all.add(arch);
+  return all;
+}
+
+void Formulas::add(const Architecture& arch) {
   number(Activation::linear);
   for (const LayerConfig& layer : arch.layers) number(layer.activation);
   if (arch.labels_steps()) return;  // Its loss is the lattice's.

@@ -12,7 +12,9 @@ namespace shoal {
 class Formulas {
  public:
   Formulas() = default;
-  explicit Formulas(const Architecture& arch);
+  explicit Formulas(const Architecture& arch) { add(arch); }
+  /// With those of the default nets too, so that all of these share a program.
+  static Formulas with_usual(const Architecture& arch);
 
   /// It is added if it is new.
   int number(const Transfer& f);
@@ -24,6 +26,8 @@ class Formulas {
   [[nodiscard]] std::string source() const;
 
  private:
+  void add(const Architecture& arch);
+
   std::vector<Transfer> transfers_;
   std::vector<Head> heads_;
 };

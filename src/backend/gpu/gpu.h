@@ -75,6 +75,13 @@ class Program {
   }
 };
 
+/// Where some of the bytes of a download go.
+struct DownloadPiece {
+  Index first;
+  Index bytes;
+  void* to;
+};
+
 /// One device behind either driver. Its work is done in the order in which it was queued. Any
 /// thread may call it, and every failure is a DeviceError that names the device and the cause.
 ///
@@ -92,6 +99,11 @@ class Gpu {
   virtual void upload(void* to, const void* from, Index bytes) = 0;
   /// Waits for all queued work.
   virtual void download(void* to, const void* from, Index bytes) = 0;
+  /// The same in one transfer, for pieces that follow each other, with or without gaps.
+  virtual void scatter(const void* from, std::span<const DownloadPiece> pieces) {
+    for (const auto& [first, bytes, to] : pieces)
+      download(to, static_cast<const char*>(from) + first, bytes);
+  }
   virtual void copy(void* to, const void* from, Index bytes) = 0;
   virtual void zero(void* to, Index bytes) = 0;
   virtual void wait() = 0;
@@ -99,6 +111,11 @@ class Gpu {
   /// Calls `queue`, whose work is likely to come again with the same arguments but other uploads.
   /// The device may start that work only when `queue` waits or returns, and replay it as a whole.
   virtual void repeatable(const std::function<void()>& queue) { queue(); }
+
+  /// Whether the check of that name has passed with this card, driver and compiler. The cache of
+  /// kernels keeps that from one process to the next.
+  [[nodiscard]] virtual bool has_passed(std::string_view /*check*/) { return false; }
+  virtual void note_passed(std::string_view /*check*/) {}
 
   /// `source` is in the dialect of kernels/prelude.cl. Each is built once, kept for the life of
   /// this object, and cached on disk.

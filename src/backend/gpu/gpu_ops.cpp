@@ -49,11 +49,14 @@ GpuOps::GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas, TensorCores tensor_c
       formulas_(std::move(formulas)),
       masks_(*gpu_) {}
 
+std::string GpuOps::source(const Formulas& formulas, TensorCores tensor_cores) {
+  return formulas.source() + "#define SPACE GLOBAL\n" + kernels::row_loss + mixture_source() +
+         tensor_source(tensor_cores) + kernels::products + kernels::maps;
+}
+
 const Program& GpuOps::program() const {
   if (program_ == nullptr || formulas_built_ != formulas_.size()) {
-    program_ = &gpu_->program(formulas_.source() + "#define SPACE GLOBAL\n" + kernels::row_loss +
-                              mixture_source() + tensor_source(tensor_cores_) + kernels::products +
-                              kernels::maps);
+    program_ = &gpu_->program(source(formulas_, tensor_cores_));
     formulas_built_ = formulas_.size();
   }
   return *program_;
@@ -189,6 +192,12 @@ void GpuOps::loss(const Extent& extent, const Head& head, const Tile& outputs, c
   launch(false, {shares_.reserve(extent.nets * count * own * 2), 2, count * own * 2});
   add_shares({extent.nets, own, 1}, count, {totals.data, nullptr, totals.net_stride, true},
              totals.stride);
+}
+
+void GpuOps::mixture_answers(const Extent& extent, const Tile& outputs, const Truth& truth,
+                             const Tile& out) const {
+  run("mixture_answers", groups_for_rows(extent), extent, outputs, truth.targets, truth.weights,
+      out);
 }
 
 void GpuOps::root_weights(const Extent& extent, Index unit, const Truth& truth,

@@ -23,6 +23,9 @@ class GpuOps final : public Ops {
   explicit GpuOps(std::shared_ptr<Gpu> gpu, Formulas formulas = {}, TensorCores tensor_cores = {},
                   ChunkTallies* tallies = nullptr);
 
+  /// That of its program, as long as it needs no other formula.
+  static std::string source(const Formulas& formulas, TensorCores tensor_cores);
+
   [[nodiscard]] Buffer allocate(Index floats) const override;
   void gather(const Records& records, std::span<const Index> rows, const Tile& out) const override;
   void one_hot(const Records& records, std::span<const Index> rows, Index units,
@@ -41,6 +44,8 @@ class GpuOps final : public Ops {
                const Tile& in, const Tile& out) const override;
   void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
             const Tile& delta, std::span<double> sums) const override;
+  void mixture_answers(const Extent& extent, const Tile& outputs, const Truth& truth,
+                       const Tile& out) const override;
   void root_weights(const Extent& extent, Index unit, const Truth& truth,
                     const Tile& delta) const override;
   void convolve(const Extent& extent, const Scan& scan, const Matrix& filters, const Tile& in,

@@ -9,6 +9,7 @@
 #include "backend/gpu/driver/driven_gpu.h"
 #include "backend/gpu/driver/driver.h"
 #include "backend/gpu/driver/fork.h"
+#include "backend/gpu/driver/start_times.h"
 #include "backend/gpu/survey.h"
 #include "base/append.h"
 #include "base/fail.h"
@@ -20,6 +21,7 @@ namespace {
 
 struct Registry {
   std::vector<FoundGpu> gpus;
+  double seconds = 0;  ///< That it took to find them.
   std::mutex mutex;
   std::map<std::string, DrivenGpu*> opened;
 };
@@ -28,10 +30,12 @@ struct Registry {
 Registry& registry() {
   static Registry* const kRegistry = [] {
     const FloatMode mode(FloatMode::Subnormals::kKeep);
+    const Stopwatch watch;
     auto* made = new Registry;
     made->gpus = ask_driver("cuda", find_cuda_gpus);
     append(made->gpus, ask_driver("opencl", find_opencl_gpus));
     reconcile(made->gpus, pci_cards());
+    made->seconds = watch.seconds();
     return made;
   }();
   return *kRegistry;
@@ -78,8 +82,10 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
   DrivenGpu*& gpu = registry().opened[found.info.id];
   if (gpu == nullptr) {
     // PoCL has a cache of its own, and to give a binary it compiles even the kernels never used.
-    gpu =
-        &DrivenGpu::open(found, KernelCache(found.info.is_card ? KernelCache::usual_folder() : ""));
+    const KernelCache cache(found.info.is_card ? KernelCache::usual_folder() : "");
+    const Stopwatch watch;
+    gpu = &DrivenGpu::open(found, cache);
+    StartTimes(cache).record(StartTimes::Stage::driver, registry().seconds + watch.seconds());
   }
   return gpu->share();
 }
@@ -88,6 +94,10 @@ std::string card_identity(std::string_view id) try {
   return fork_problem().empty() ? gpu_called(id).info.identity : "";
 } catch (const DeviceError&) {
   return "";
+}
+
+double card_start_seconds() {
+  return StartTimes(KernelCache(KernelCache::usual_folder())).expected_seconds();
 }
 
 bool may_have_a_card() {

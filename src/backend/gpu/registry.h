@@ -31,4 +31,8 @@ bool may_have_a_card();
 /// For --device auto.
 Cards usable_cards();
 
+/// How long a card will take to be ready for a new net, by what that took before. It asks no
+/// driver.
+double card_start_seconds();
+
 }  // namespace shoal

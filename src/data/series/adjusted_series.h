@@ -59,7 +59,13 @@ struct Effects {
   [[nodiscard]] std::vector<bool> closed_steps(const Schema& schema, const Series& series) const;
   /// The value with that effect added.
   [[nodiscard]] double apply(double value, double effect) const {
-    return is_additive ? value + size * effect : value + (value + shift) * std::expm1(effect);
+    apply({&value, 1}, effect);
+    return value;
+  }
+  void apply(std::span<double> values, double effect) const {
+    if (effect == 0) return;
+    const double factor = is_additive ? 0 : std::expm1(effect);
+    for (double& value : values) value += is_additive ? size * effect : (value + shift) * factor;
   }
 };
 

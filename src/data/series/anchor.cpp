@@ -1,6 +1,7 @@
 #include "data/series/anchor.h"
 
 #include <algorithm>
+#include <array>
 
 #include "data/series/mean_of.h"
 
@@ -11,13 +12,16 @@ namespace {
 /// season.
 float recent_excess(const float* end, Index season, Index seasons, float pull) {
   const auto usual = [&](Index back) {
-    return mean_of(seasons, [&](Index i) { return end[-1 - back % season - i * season]; });
+    return mean_of(seasons, [&](Index i) { return end[-1 - back - i * season]; });
   };
-  const float level = usual(0);
+  std::array<float, 32> known{};  // A pull dies away within so many steps.
   float excess = 0;
   float left = 1;
-  for (Index back = 0; back < season * seasons && left > kLeastPullShare; ++back, left *= 1 - pull)
-    excess += left * pull * (end[-1 - back] - (season == 1 ? level : usual(back)));
+  for (Index back = 0; back < season * seasons && left > kLeastPullShare;
+       ++back, left *= 1 - pull) {
+    known.at(back) = back < season ? usual(back) : known[back - season];
+    excess += left * pull * (end[-1 - back] - known[back]);
+  }
   return excess;
 }
 

@@ -50,6 +50,10 @@ void Layout::pass_steps(Index count) {
 }
 
 void Layout::add_history(std::span<const Index> rows) {
+  const std::size_t usual =
+      rows.size() + std::min<std::size_t>(rows.size(), 2 * data_.schema().horizon);
+  series_.ticks.reserve(usual);
+  series_.rows.reserve(usual);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Tick tick = data_.times->ticks()[rows[i]];
     if (spacing_.steps[i] == 0 && !skips()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "data/table/table_rows.h"
 
@@ -10,12 +11,6 @@ namespace {
 
 float as_real(Index count) {
   return static_cast<float>(count);
-}
-
-/// Room for one more record before the slack.
-std::span<float> add_record(std::vector<float>& records, Index fields) {
-  records.resize(records.size() + fields);
-  return std::span(records).last(fields + Records::kSlack).first(fields);
 }
 
 /// The mean size of the changes over `lag` steps, with more weight on later ones; infinite if there
@@ -71,111 +66,145 @@ void write_summaries(const PlainForecasts& plain, float change, std::span<float>
       inputs.begin());
 }
 
-}  // namespace
-
-void MixingRows::begin_origin(std::span<const double> history, Index season) {
-  plain_.read(history, season);
-  const std::span<const float> values = plain_.values;
+/// Writes the inputs about the history, and returns its usual change.
+float write_history(const PlainForecasts& plain, std::span<float> inputs) {
+  const std::span<const float> values = plain.values;
   const Index count = std::ssize(values);
-  is_constant_ = plain_.low == plain_.high && count >= kConstantSteps;
-  change_ = plain_.low == plain_.high
-                ? kUnseenChange / as_real(count)
-                : std::max(kLeastChange,
-                           std::min(recent_change(values, 1), recent_change(values, season)));
-
-  const std::span<float> inputs = add_record(histories_, kHistoryInputs);
-  for (Index age = 1; age <= kLatest; ++age)
+  const float change =
+      plain.low == plain.high
+          ? MixingRows::kUnseenChange / as_real(count)
+          : std::max(MixingRows::kLeastChange,
+                     std::min(recent_change(values, 1), recent_change(values, plain.season)));
+  for (Index age = 1; age <= MixingRows::kLatest; ++age)
     inputs[age - 1] = values[std::max<Index>(count - 1 - age, 0)] - values.back();
   // The blocks are of the history without its season.
-  const auto latest = std::span(plain_.views[PlainForecasts::kFirstLogView])
-                          .last(std::min(count, kBlockAges.back()));
-  levels_.assign(latest.rbegin(), latest.rend());
-  take_exps(levels_);
-  const auto distances = inputs.first(kLatest + kBlockAges.size() - 1);
-  for (std::size_t block = 0; block + 1 < kBlockAges.size(); ++block) {
-    const Index end = std::min(kBlockAges[block + 1], count);
+  constexpr auto& kAges = MixingRows::kBlockAges;
+  std::array<float, kAges.back()> levels{};
+  const auto known = std::span(levels).first(std::min(count, kAges.back()));
+  std::copy_n(plain.views[PlainForecasts::kFirstLogView].rbegin(), known.size(), known.begin());
+  take_exps(known);
+  const auto distances = inputs.first(MixingRows::kLatest + kAges.size() - 1);
+  for (std::size_t block = 0; block + 1 < kAges.size(); ++block) {
+    const Index end = std::min(kAges[block + 1], count);
     float sum = 0;
-    for (Index age = kBlockAges[block]; age < end; ++age) sum += levels_[age] - levels_[0];
-    distances[kLatest + block] = sum / as_real(std::max<Index>(1, end - kBlockAges[block]));
+    for (Index age = kAges[block]; age < end; ++age) sum += levels[age] - levels[0];
+    distances[MixingRows::kLatest + block] = sum / as_real(std::max<Index>(1, end - kAges[block]));
   }
-  for (float& distance : distances) distance /= change_;
+  for (float& distance : distances) distance /= change;
   take_asinhs(distances);
   for (float& distance : distances) distance /= 2;
   const auto errors =
       inputs.subspan(distances.size(), Smoothers::kErrorDecays.size() * Smoothers::kCount);
-  write_errors(plain_, change_, errors);
-  write_summaries(plain_, change_, inputs.subspan(distances.size() + errors.size()));
+  write_errors(plain, change, errors);
+  write_summaries(plain, change, inputs.subspan(distances.size() + errors.size()));
+  return change;
 }
 
-MixingRows::Frame MixingRows::add_row(Index ahead, std::span<const float> further, double truth,
-                                      double weight) {
+/// Writes the inputs about a step and its candidates. Returns its centre and unit.
+std::pair<float, float> write_step(const PlainForecasts& plain, float change, Index ahead,
+                                   std::span<float> inputs, std::span<float> candidates) {
   constexpr Index kCount = PlainForecasts::kCount;
-  origin_of_.push_back(origins() - 1);
-  const std::span<float> record = add_record(steps_, step_fields());
-  const auto forecasts = record.first<kCount>();
-  const auto candidates = record.subspan(kStepInputs + further_, kCount);
-  plain_.forecast(ahead, forecasts);
+  const auto forecasts = inputs.first<kCount>();
+  plain.forecast(ahead, forecasts);
   const float centre = median_of_few(forecasts);
   for (Index i = 0; i < kCount; ++i) candidates[i] = std::abs(forecasts[i] - centre);
-  const float unit = change_ + median_of_few(candidates);
+  const float unit = change + median_of_few(candidates);
 
-  const PlainForecasts::SamePhase same = plain_.same_phase(ahead);
-  const std::array marks{same[1],    same[2],     same[3], same[4], plain_.values.back(),
-                         plain_.low, plain_.high, 0.0F};
-  std::ranges::copy(marks, record.begin() + kCount);
-  const auto distances = record.first(kCount + marks.size());
-  for (float& value : distances) value = std::clamp((value - centre) / unit, -kFarthest, kFarthest);
+  const PlainForecasts::SamePhase same = plain.same_phase(ahead);
+  const std::array marks{same[1],   same[2],    same[3], same[4], plain.values.back(),
+                         plain.low, plain.high, 0.0F};
+  std::ranges::copy(marks, inputs.begin() + kCount);
+  const auto distances = inputs.first(kCount + marks.size());
+  for (float& value : distances)
+    value = std::clamp((value - centre) / unit, -MixingRows::kFarthest, MixingRows::kFarthest);
   std::ranges::copy(forecasts, candidates.begin());
   take_asinhs(distances);
   const float steps = as_real(ahead + 1);
   std::ranges::copy(
       std::array{std::log(std::min(steps, 168.0F)) - 2, 1 / steps,
-                 std::log(std::min(steps / as_real(plain_.season), 64.0F)) / 2,
-                 std::log(unit / change_), as_real(std::ranges::count(same, 0.0F)) / same.size()},
-      record.begin() + std::ssize(distances));
-  std::ranges::copy(further, record.begin() + kStepInputs);
-
-  const Frame frame{plain_.base + plain_.size * centre, is_constant_ ? 0 : plain_.size * unit,
-                    plain_.low == plain_.high};
-  const double target = std::clamp((truth - frame.centre) / frame.unit, -100.0, 100.0);
-  record[step_fields() - 2] = frame.unit > 0 ? static_cast<float>(target) : NAN;
-  record[step_fields() - 1] = static_cast<float>(weight);
-  return frame;
+                 std::log(std::min(steps / as_real(plain.season), 64.0F)) / 2,
+                 std::log(unit / change), as_real(std::ranges::count(same, 0.0F)) / same.size()},
+      inputs.begin() + std::ssize(distances));
+  return {centre, unit};
 }
 
-void MixingRows::append(const MixingRows& other) {
-  const Index before = origins();
-  for (const Index origin : other.origin_of_) origin_of_.push_back(before + origin);
-  for (const auto records : {&MixingRows::histories_, &MixingRows::steps_}) {
-    (this->*records)
-        .insert((this->*records).end() - Records::kSlack, (other.*records).begin(),
-                (other.*records).end() - Records::kSlack);
+constexpr Index kHistoryStride = MixingRows::kHistoryInputs + Records::kSlack;
+
+}  // namespace
+
+MixingRows::MixingRows(MixingExamples examples, Purpose purpose)
+    : examples_(std::move(examples)),
+      purpose_(purpose),
+      further_(std::ssize(examples_.further) / std::max<Index>(1, std::ssize(examples_.rows))),
+      states_(std::make_unique<std::atomic<State>[]>(examples_.origins.size())),
+      histories_(
+          std::make_unique_for_overwrite<float[]>(examples_.origins.size() * kHistoryStride)),
+      steps_(std::make_unique_for_overwrite<float[]>(examples_.rows.size() *
+                                                     (step_fields() + Records::kSlack))) {}
+
+/// mixing_recipe.cl does the same on a GPU.
+void MixingRows::make(Index origin) const {
+  thread_local PlainForecasts plain;
+  std::atomic<State>& state = states_[origin];
+  if (State was = State::absent; !state.compare_exchange_strong(was, State::being_made)) {
+    state.wait(State::being_made);
+    if (state != State::made) make(origin);
+    return;
   }
-}
-
-void MixingRows::reserve(Index origins, Index rows) {
-  histories_.reserve(origins * kHistoryInputs + Records::kSlack);
-  steps_.reserve(rows * step_fields() + Records::kSlack);
-  origin_of_.reserve(rows);
-}
-
-void MixingRows::clear() {
-  histories_.resize(Records::kSlack);
-  steps_.resize(Records::kSlack);
-  origin_of_.clear();
+  const auto leave = [&](State reached) {
+    state = reached;
+    state.notify_all();
+  };
+  const MixingExamples::Origin& own = examples_.origins[origin];
+  try {
+    plain.read(examples_.steps_before(own), own.history.season);
+  } catch (...) {
+    leave(State::absent);
+    throw;
+  }
+  const std::span history(&histories_[origin * kHistoryStride], kHistoryStride);
+  std::ranges::fill(history.last(Records::kSlack), 0.0F);
+  const float change = write_history(plain, history.first(kHistoryInputs));
+  const bool is_flat = plain.low == plain.high;
+  const bool is_constant = is_flat && std::ssize(plain.values) >= kConstantSteps;
+  const Index stride = step_fields() + Records::kSlack;
+  for (Index row = own.first_row; row < size() && examples_.rows[row].origin == origin; ++row) {
+    const MixingExamples::Row& step = examples_.rows[row];
+    const std::span record(&steps_[row * stride], stride);
+    std::copy_n(examples_.further.begin() + row * further_, further_, &record[kStepInputs]);
+    const auto [middle, spread] =
+        write_step(plain, change, step.ahead, record.first(kStepInputs),
+                   record.subspan(kStepInputs + further_, PlainForecasts::kCount));
+    const double centre = is_flat ? 0 : examples_.distance(own, plain.base + plain.size * middle);
+    const double unit = is_constant ? 0 : plain.size * spread / own.history.scale;
+    const bool trains = purpose_ == Purpose::training;
+    const std::span last = record.last(2 + Records::kSlack);
+    std::ranges::fill(last, 0.0F);
+    last[0] =
+        static_cast<float>(!trains    ? centre
+                           : unit > 0 ? std::clamp((step.truth - centre) / unit, -100.0, 100.0)
+                                      : NAN);
+    last[1] = trains ? step.weight : static_cast<float>(unit);
+  }
+  leave(State::made);
 }
 
 void MixingRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
-  std::vector<Index> origins(rows.size());
-  std::ranges::transform(rows, origins.begin(), [&](Index row) { return origin_of_[row]; });
-  ops.gather({histories_.data(), kHistoryInputs, kHistoryInputs}, origins, tile);
-  ops.gather({steps_.data(), step_fields(), step_fields()}, rows, tile.from_unit(kHistoryInputs));
+  std::vector<Index> origins;
+  origins.reserve(rows.size());
+  for (const Index row : rows) {
+    const Index origin = origins.emplace_back(examples_.rows[row].origin);
+    if (states_[origin].load(std::memory_order_acquire) != State::made) make(origin);
+  }
+  ops.gather({histories_.get(), kHistoryStride, kHistoryInputs}, origins, tile);
+  ops.gather({steps_.get(), step_fields() + Records::kSlack, step_fields()}, rows,
+             tile.from_unit(kHistoryInputs));
 }
 
 void MixingRows::prefetch(std::span<const Index> rows) const {
   for (const Index row : rows) {
-    prefetch_record(&histories_[origin_of_[row] * kHistoryInputs], kHistoryInputs);
-    prefetch_record(&steps_[row * step_fields()], step_fields());
+    prefetch_record(&histories_[examples_.rows[row].origin * kHistoryStride], kHistoryInputs);
+    prefetch_record(&steps_[row * (step_fields() + Records::kSlack)], step_fields());
   }
 }
 

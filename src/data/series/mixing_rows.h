@@ -1,7 +1,9 @@
 #pragma once
 
-#include <vector>
+#include <atomic>
+#include <memory>
 
+#include "data/series/mixing_examples.h"
 #include "data/series/plain_forecasts.h"
 #include "nn/ops/row_source.h"
 
@@ -9,7 +11,10 @@ namespace shoal {
 
 /// The rows of a mixing net, one for each origin and step ahead. A row has inputs about the
 /// history, about the step, and any further ones; then the plain forecasts as its candidates.
-/// Candidates and targets are distances from the row's centre, in its unit.
+/// Candidates and targets are distances from the row's centre, in its unit. The centre is the plain
+/// forecasts' median. The unit is their median distance from it, plus the history's usual change.
+///
+/// The host makes an origin's rows when one of them is first asked for.
 class MixingRows final : public RowSource {
  public:
   static constexpr Index kHistoryInputs = 110;
@@ -31,51 +36,36 @@ class MixingRows final : public RowSource {
   /// Of a candidate from the centre, in units.
   static constexpr float kFarthest = 50;
 
-  /// In the units of the history. The centre is the plain forecasts' median. The unit is their
-  /// median distance from it, plus the history's usual change.
-  struct Frame {
-    double centre;
-    double unit;
-    bool is_flat;  ///< Whether the history has never changed. Then the centre is its median.
-  };
+  /// Rows to forecast have their centre and unit in place of a target and a weight, in the terms of
+  /// MixingExamples::distance().
+  enum class Purpose { training, forecasting };
 
-  explicit MixingRows(Index further_inputs = 0) : further_(further_inputs) {}
+  MixingRows() = default;
+  MixingRows(MixingExamples examples, Purpose purpose);
 
-  /// The rows that follow are forecasts from the end of this history.
-  void begin_origin(std::span<const double> history, Index season);
-  /// `ahead` is 0 for the step after the history. A row with no `truth` is not trained on.
-  Frame add_row(Index ahead, std::span<const float> further = {}, double truth = NAN,
-                double weight = 1);
-  /// Takes the rows of `other`, which has as many inputs.
-  void append(const MixingRows& other);
-  void reserve(Index origins, Index rows);
-  void clear();
+  [[nodiscard]] const MixingExamples& examples() const { return examples_; }
 
-  [[nodiscard]] Index size() const override { return std::ssize(origin_of_); }
+  [[nodiscard]] Index size() const override { return std::ssize(examples_.rows); }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  [[nodiscard]] std::optional<RowRecipe> recipe() const override;
   void prefetch(std::span<const Index> rows) const override;
-
-  [[nodiscard]] std::span<const float> candidates(Index row) const {
-    return {&steps_[row * step_fields() + kStepInputs + further_], PlainForecasts::kCount};
-  }
 
  private:
   [[nodiscard]] Index step_fields() const {
     return kStepInputs + further_ + PlainForecasts::kCount + 2;
   }
-  [[nodiscard]] Index origins() const { return std::ssize(histories_) / kHistoryInputs; }
+  /// Unless another thread has, or does so meanwhile.
+  void make(Index origin) const;
 
-  Index further_;
-  // Records, each list with Records::kSlack more floats.
-  std::vector<float> histories_ = std::vector<float>(Records::kSlack);
-  std::vector<float> steps_ = std::vector<float>(Records::kSlack);
-  std::vector<Index> origin_of_;
+  MixingExamples examples_;
+  Purpose purpose_ = Purpose::training;
+  Index further_ = 0;
 
-  // Of the latest origin:
-  PlainForecasts plain_;
-  float change_ = 0;
-  bool is_constant_ = false;
-  std::vector<float> levels_;
+  enum class State : std::uint8_t { absent, being_made, made };
+  std::unique_ptr<std::atomic<State>[]> states_;  ///< By origin.
+  // Records, each with Records::kSlack more floats, so that no read reaches another thread's.
+  std::unique_ptr<float[]> histories_;
+  std::unique_ptr<float[]> steps_;
 };
 
 }  // namespace shoal

@@ -113,7 +113,7 @@ void Panel::read_values(Index first_planned, std::optional<Index> target, Series
     } else {
       for (Index t = first_target; t < end_target; ++t)
         series.targets[t][step] = data_.encoder.target(t, row);
-      data_.encoder.read_inputs(row, values);
+      if (!values.empty()) data_.encoder.read_inputs(row, values);
       for (std::size_t i = 0; i < timings.size(); ++i) series.inputs[i][step] = values[i];
       if (schema().weight && data_.encoder.has_target(row))
         series.weights[step] = data_.encoder.weight(row);

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/statistics.h"
 #include "data/series/season.h"
+#include "data/series/series_kernels.h"
 
 namespace shoal {
 
@@ -15,7 +17,7 @@ RankEvidence::RankEvidence(std::span<const double> series) {
   for (std::size_t i = 1; i < series.size(); ++i) changes.push_back(series[i] - series[i - 1]);
   std::vector<double> sorted = changes;
   std::erase_if(sorted, [](double change) { return std::isnan(change); });
-  std::ranges::sort(sorted);
+  sort_values(sorted);
   if (sorted.size() < 5 || sorted.front() == sorted.back()) return;
   const Index count = std::ssize(changes);
   std::vector<float> ranks(count);
@@ -34,14 +36,12 @@ RankEvidence::RankEvidence(std::span<const double> series) {
   distances_.resize(lags);
   double change = 0;
   for (const double own : sorted) change += std::abs(own) / static_cast<double>(sorted.size());
-  for (Index i = 0; i < count; ++i) {
-    for (Index lag = 0; lag < std::min(lags, count - i); ++lag) {
-      products[lag] += ranks[i] * ranks[i + lag];
-      pairs[lag] += known[i] * known[i + lag];
-      distances_[lag] +=
-          known[i] * known[i + lag] > 0 ? std::abs(series[i + lag] - series[i]) / change : 0;
-    }
-  }
+  std::vector<double> levels(count);
+  for (Index i = 0; i < count; ++i) levels[i] = known[i] > 0 ? series[i] : NAN;
+  add_lagged_products(ranks, products);
+  add_lagged_products(known, pairs);
+  add_lagged_distances(levels, distances_);
+  for (double& distance : distances_) distance /= change;
   for (const float product : products)
     products_.push_back(product * static_cast<double>(sorted.size()) / squares);
   pairs_.assign(pairs.begin(), pairs.end());

@@ -14,6 +14,7 @@ namespace {
 std::vector<double> transformed_history(const TargetHistory& past, const PointTransform& warp,
                                         std::span<const double> explained, Index end) {
   std::vector<double> values;
+  values.reserve(std::max<Index>(0, end - past.start()));
   for (Index step = past.start(); step < end; ++step) {
     const Index at = step - past.start();
     const Index before = at < past.season() ? 1 : past.season();
@@ -207,6 +208,9 @@ ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
       steady(scale.steady),
       explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
   const Series& series = past.series();
+  values.reserve(series.history - start);
+  truths.reserve(series.history - start);
+  holes.reserve(series.history - start);
   const bool differences = takes_differences(transform.transform);
   for (const double value :
        transformed_history(past, {transform.transform, scale.floor}, explained, series.history)) {

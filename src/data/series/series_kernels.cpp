@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -48,6 +49,41 @@ void asinhs(std::span<float> values) {
   replace_each(values, [](Vector x) HWY_ATTR {
     const Vector root = hn::Sqrt(hn::MulAdd(x, x, hn::Set(Eight(), 1.0F)));
     return hn::CopySign(hn::Log(Eight(), hn::Add(hn::Abs(x), root)), x);
+  });
+}
+
+/// `padding` must give terms of 0.
+template <class T, class Term>
+HWY_INLINE void add_lagged(std::span<const T> values, T padding, std::span<T> sums,
+                           const Term& term) {
+  const hn::CappedTag<T, 16> d;
+  constexpr Index kEach = hn::MaxLanes(d);
+  constexpr Index kTogether = 4;
+  std::vector<T> padded(values.begin(), values.end());
+  padded.resize(values.size() + kTogether * kEach, padding);
+  for (Index first = 0; first < std::ssize(sums); first += kTogether * kEach) {
+    std::array<T, kTogether * kEach> totals{};
+    hn::Vec<decltype(d)> own[kTogether];
+    for (auto& sum : own) sum = hn::Zero(d);
+    for (Index i = 0; i + first < std::ssize(values); ++i) {
+      for (Index k = 0; k < kTogether; ++k)
+        own[k] = hn::Add(own[k],
+                         term(hn::Set(d, padded[i]), hn::LoadU(d, &padded[i + first + k * kEach])));
+    }
+    for (Index k = 0; k < kTogether; ++k) hn::StoreU(own[k], d, &totals[k * kEach]);
+    for (Index lag = first; lag < std::min(std::ssize(sums), first + kTogether * kEach); ++lag)
+      sums[lag] += totals[lag - first];
+  }
+}
+
+void lagged_products(std::span<const float> values, std::span<float> sums) {
+  add_lagged(values, 0.0F, sums, [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
+}
+
+void lagged_distances(std::span<const double> values, std::span<double> sums) {
+  add_lagged<double>(values, NAN, sums, [](auto a, auto b) HWY_ATTR {
+    const auto distance = hn::Abs(hn::Sub(a, b));
+    return hn::IfThenElseZero(hn::Eq(distance, distance), distance);
   });
 }
 
@@ -117,6 +153,8 @@ namespace shoal {
 HWY_EXPORT(logs);
 HWY_EXPORT(exps);
 HWY_EXPORT(asinhs);
+HWY_EXPORT(lagged_products);
+HWY_EXPORT(lagged_distances);
 HWY_EXPORT(median);
 HWY_EXPORT(smooth);
 
@@ -130,6 +168,14 @@ void take_exps(std::span<float> values) {
 
 void take_asinhs(std::span<float> values) {
   HWY_DYNAMIC_DISPATCH(asinhs)(values);
+}
+
+void add_lagged_products(std::span<const float> values, std::span<float> sums) {
+  HWY_DYNAMIC_DISPATCH(lagged_products)(values, sums);
+}
+
+void add_lagged_distances(std::span<const double> values, std::span<double> sums) {
+  HWY_DYNAMIC_DISPATCH(lagged_distances)(values, sums);
 }
 
 float median_of_few(std::span<const float> values) {

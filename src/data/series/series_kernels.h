@@ -16,6 +16,11 @@ void take_logs(std::span<float> values);
 void take_exps(std::span<float> values);
 void take_asinhs(std::span<float> values);
 
+// Each adds to sums[lag] a term for every two values that lie so far apart.
+void add_lagged_products(std::span<const float> values, std::span<float> sums);
+/// It leaves out those that are NaN.
+void add_lagged_distances(std::span<const double> values, std::span<double> sums);
+
 /// The middle one of an odd number of values, at most kMostInMedian.
 constexpr Index kMostInMedian = 40;
 float median_of_few(std::span<const float> values);

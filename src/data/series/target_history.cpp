@@ -50,8 +50,8 @@ void TargetHistory::read() {
     filled_[step] = std::isnan(value) && step > start_ ? filled_[step - back] : value;
     if (step > start_ && value > highest && ++rises == kRunningTotalRises) has_risen_ = step;
     if (value < highest) first_fall_ = std::min(first_fall_, step);
-    highest_[step] = highest = std::fmax(highest, value);
-    lowest_[step] = lowest = std::fmin(lowest, value);
+    highest_[step] = highest = value > highest ? value : highest;
+    lowest_[step] = lowest = value < lowest ? value : lowest;
     if (step > start_ && filled_[step] != filled_[start_])
       first_change_ = std::min(first_change_, step);
   }
@@ -61,9 +61,12 @@ double TargetHistory::mean_change(const PointTransform& warp, Index lag, Index f
                                   Index to) const {
   double sum = 0;
   double count = 0;
-  for (Index step = std::max(from, start_) + lag; step < to; ++step) {
-    const double change =
-        std::abs(warp.apply(counted_truth(step)) - warp.apply(counted_truth(step - lag)));
+  std::vector<double> values;
+  values.reserve(std::max<Index>(0, to - from));
+  for (Index step = std::max(from, start_); step < to; ++step)
+    values.push_back(warp.apply(counted_truth(step)));
+  for (Index i = lag; i < std::ssize(values); ++i) {
+    const double change = std::abs(values[i] - values[i - lag]);
     if (std::isnan(change)) continue;
     sum += change;
     ++count;

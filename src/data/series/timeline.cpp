@@ -65,8 +65,11 @@ struct Misfit {
 
 Spacing::Spacing(std::span<const Tick> ticks, Calendar calendar)
     : calendar(std::move(calendar)), steps(ticks.size(), 1) {
+  const std::optional<Tick> plain_step = this->calendar.plain_step();
   for (std::size_t i = 1, last = 0; i < ticks.size(); ++i) {
-    steps[i] = this->calendar.steps_between(ticks[last], ticks[i]).value_or(0);
+    // On a plain grid, a step follows the one before.
+    const bool is_next = plain_step && last > 0 && WideTick{ticks[i]} - ticks[last] == *plain_step;
+    steps[i] = is_next ? 1 : this->calendar.steps_between(ticks[last], ticks[i]).value_or(0);
     if (steps[i] > 0) last = i;
     strays += steps[i] == 0 ? 1 : 0;
     absent += std::clamp<Index>(steps[i] - 1, 0, Index{1} << 32);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/statistics.h"
 #include "data/table/wild_cells.h"
 
 namespace shoal {
@@ -12,11 +13,10 @@ namespace {
 
 class WildValues {
  public:
-  explicit WildValues(std::span<const double> values) : values_(values) {
-    for (const double value : values) {
-      if (!std::isnan(value)) sorted_.push_back(value);
-    }
-    std::ranges::sort(sorted_);
+  explicit WildValues(std::span<const double> values)
+      : values_(values), sorted_(values.begin(), values.end()) {
+    std::erase_if(sorted_, [](double value) { return std::isnan(value); });
+    sort_values(sorted_);
     tame_ = sorted_;
   }
 
@@ -58,7 +58,7 @@ class WildValues {
     const Index count = std::ssize(tame_);
     if (count < WildLimits::kLeastValues) return;
     const Index most = std::min(count / 4, 3 + count / 100);
-    const Index zeros = std::ranges::count(tame_, 0.0);
+    const Index zeros = std::ssize(std::ranges::equal_range(tame_, 0.0));
     const double far_alone = count >= WildLimits::kManyValues && 10 * zeros < count
                                  ? WildLimits::kFarAlone
                                  : WildLimits::kFar;
@@ -81,7 +81,7 @@ class WildValues {
   void drop_mark(bool lowest) {
     if (tame_.empty()) return;
     const double mark = lowest ? tame_.front() : tame_.back();
-    const std::size_t repeats = std::ranges::count(tame_, mark);
+    const std::size_t repeats = std::ranges::equal_range(tame_, mark).size();
     const auto others = tame_.subspan(lowest ? repeats : 0, tame_.size() - repeats);
     if (others.size() < 2 || mark == 0) return;
     const bool is_nines = is_all_nines(mark);

@@ -48,9 +48,14 @@ class WindowEncoder {
   /// What the first layer takes.
   [[nodiscard]] Volume volume() const;
   [[nodiscard]] Index horizon() const { return horizon_; }
+  [[nodiscard]] Index season() const { return season_; }
+  [[nodiscard]] bool counts() const { return counts_; }
+  [[nodiscard]] Index changes() const { return changes_; }
+  [[nodiscard]] Index waves() const { return waves_; }
+  [[nodiscard]] std::span<const Timing> timings() const { return timings_; }
 
   /// Writes inputs() inputs, then horizon() anchors, and returns the gain. `origin` is a position
-  /// in the signal.
+  /// in the signal. window_recipe.cl does the same on a GPU.
   float frame(const ScaledSeries& scaled, Index origin, float* record) const;
 
   /// For Reach::series: writes the inputs of the last step before `origin`.

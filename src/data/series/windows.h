@@ -50,6 +50,7 @@ class Windows final : public RowSource {
 
   [[nodiscard]] Index size() const override { return ends_.empty() ? 0 : ends_.back(); }
   void fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const override;
+  [[nodiscard]] std::optional<RowRecipe> recipe() const override;
   [[nodiscard]] StepTable steps() const override {
     return {steps_.data(), encoder_.step_inputs(), step_count_};
   }

@@ -2,10 +2,20 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/aligned.h"
+#include "kernels/binned_recipe.h"
 
 namespace shoal {
+namespace {
+
+#include "data/table/binned_recipe.cl"
+
+[[maybe_unused]] const bool kBinnedKernelIsRegistered =
+    register_row_kernel("binned", [] { return std::string(kernels::binned_recipe); });
+
+}  // namespace
 
 BinnedRecords::BinnedRecords(const Encoder& encoder, std::span<const Index> rows,
                              const Scaling& scaling, const TableEncoding& encoding,
@@ -66,6 +76,31 @@ void BinnedRows::fill_binned(const Ops& ops, std::span<const Index> rows, const 
   } else {
     ops.clear(truths.data, (parts_.targets + 1) * truths.stride);
   }
+}
+
+std::optional<RowRecipe> BinnedRows::recipe() const {
+  if (records_.held().empty() || !std::in_range<int>(records_.size())) return std::nullopt;
+  const auto narrow = [](Index number) { return static_cast<int>(number); };
+  RowRecipe recipe{"binned"};
+  const auto add = [&](const float* values, Index count) {
+    return values != nullptr && count > 0 ? recipe.add(std::span(values, count)) : -1;
+  };
+  const Index means = records_.encoding().mean_fields();
+  recipe.write(BinnedPlan{.dense = narrow(bins_.dense),
+                          .columns = narrow(std::ssize(bins_.columns)),
+                          .one_hot_columns = narrow(bins_.one_hot_columns),
+                          .record_fields = narrow(records_.fields()),
+                          .mean_fields = narrow(means),
+                          .targets = narrow(parts_.targets),
+                          .records = recipe.add(records_.held()),
+                          .means = add(parts_.means, records_.size() * means),
+                          .truths = add(parts_.truths, records_.size() * (parts_.targets + 1)),
+                          .centers = add(bins_.centers.data(), std::ssize(bins_.centers)),
+                          .gains = add(bins_.gains.data(), std::ssize(bins_.gains))});
+  recipe.words.reserve(recipe.words.size() + bins_.columns.size() + parts_.places.size());
+  for (const std::span<const Index> numbers : {std::span(bins_.columns), parts_.places})
+    std::ranges::transform(numbers, std::back_inserter(recipe.words), narrow);
+  return recipe;
 }
 
 void BinnedRows::prefetch(std::span<const Index> rows) const {

@@ -22,7 +22,10 @@ class BinnedRecords {
   [[nodiscard]] static double bytes_needed(const Encoder& encoder, Index rows);
 
   [[nodiscard]] Index size() const { return std::ssize(rows_); }
+  [[nodiscard]] Index fields() const { return fields_; }
   [[nodiscard]] const TableEncoding& encoding() const { return encoding_; }
+  /// Empty if they are not held.
+  [[nodiscard]] std::span<const float> held() const { return held_; }
   /// Fills `tile` with the first `fields` fields of the records at those places.
   void fill(const Ops& ops, std::span<const Index> places, Index fields, const Tile& tile) const;
   void prefetch(Index place) const;
@@ -57,6 +60,7 @@ class BinnedRows final : public RowSource {
   }
   void fill_binned(const Ops& ops, std::span<const Index> rows, const Tile& inputs,
                    const Tile& truths) const override;
+  [[nodiscard]] std::optional<RowRecipe> recipe() const override;
   void prefetch(std::span<const Index> rows) const override;
 
  private:

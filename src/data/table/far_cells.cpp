@@ -30,8 +30,10 @@ void FarCells::add(std::span<const Index> rows, std::span<const ColumnValues> co
   for (; !rows.empty(); rows = rows.subspan(std::min(kBlockRows, rows.size()))) {
     for (std::size_t i = 0; i < bounds.size(); ++i) {
       columns[i].with_reader([&](const auto& read) {
+        const Bounds own = bounds[i];
         for (const Index row : rows.first(std::min(kBlockRows, rows.size()))) {
-          if (!bounds[i].excludes(read(row))) continue;
+          if (!own.excludes(read(row))) [[likely]]
+            continue;
           const std::lock_guard lock(mutex_);
           ++found.count;
           const std::pair cell(row, &columns[i].column());

@@ -1,13 +1,13 @@
 #include "data/table/holdout.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <tuple>
 
 #include "base/random.h"
 #include "data/table/copies.h"
 #include "data/table/sampling.h"
+#include "io/dates/civil.h"
 
 namespace shoal {
 namespace {
@@ -47,7 +47,7 @@ Index lane_of(const Encoder& encoder, Index row) {
 bool is_compact_date(double value) {
   if (!(value >= 19000101 && value <= 21001231) || value != std::floor(value)) return false;
   const auto digits = static_cast<int>(value);
-  return (std::chrono::year(digits / 10000) / (digits / 100 % 100) / (digits % 100)).ok();
+  return civil::day_from({digits / 10000, digits / 100 % 100, digits % 100}).has_value();
 }
 
 bool orders_rows(const ColumnValues& dates, std::span<const Index> rows) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include "base/statistics.h"
 
 namespace shoal {
 
@@ -22,14 +22,12 @@ std::vector<Index> some_of(std::span<const Index> rows, Index most) {
 
 std::vector<double> sorted_values(const ColumnValues& column, std::span<const Index> rows,
                                   Index most) {
-  std::vector<double> values;
-  values.reserve(std::min(most, std::ssize(rows)));
-  column.with_reader([&](const auto& read) {
-    for (const Index row : some_of(rows, most)) {
-      if (const double value = read(row); !std::isnan(value)) values.push_back(value);
-    }
-  });
-  boost::sort::pdqsort_branchless(values.begin(), values.end());
+  std::vector<Index> sample;
+  if (std::ssize(rows) > most) rows = sample = some_of(rows, most);
+  std::vector<double> values(rows.size());
+  column.with_reader([&](const auto& read) { std::ranges::transform(rows, values.begin(), read); });
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  sort_values(values);
   return values;
 }
 

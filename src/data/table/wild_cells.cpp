@@ -18,8 +18,11 @@ constexpr double kByChance = 0.01;
 template <class FromEnd>
 Index wild_at_end(Index count, Index most, const FromEnd& from_end) {
   const double median = from_end(count / 2);
-  Index unusual = 0;
-  for (Index i = 0; i < count; ++i) unusual += from_end(i) != median ? 1 : 0;
+  Index first = count / 2;
+  Index last = first;
+  while (first > 0 && from_end(first - 1) == median) --first;
+  while (last + 1 < count && from_end(last + 1) == median) ++last;
+  const Index unusual = count - (last + 1 - first);
   // In a power-law tail, i times the logarithm of the i-th ratio of neighbours is exponential, and
   // its mean is Hill's estimate. The distances are from the other end, so that none is near 0.
   const double origin = from_end(count - 1 - most);

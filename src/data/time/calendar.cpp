@@ -100,6 +100,10 @@ std::optional<Index> Calendar::steps_between(Tick from, Tick to) const {
   return steps > 0 ? narrow_tick(steps) : std::nullopt;
 }
 
+std::optional<Tick> Calendar::plain_step() const {
+  return months_ || closes() ? std::nullopt : std::optional(step_);
+}
+
 bool Calendar::closes() const {
   return open_.closes();
 }

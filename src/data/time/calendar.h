@@ -34,6 +34,8 @@ class Calendar {
   [[nodiscard]] bool is_anchored() const { return origin_.has_value(); }
   /// Whether some weekdays or hours have no steps.
   [[nodiscard]] bool closes() const;
+  /// The ticks from any step to the next, if those are always as many.
+  [[nodiscard]] std::optional<Tick> plain_step() const;
   /// Ticks in a step while it is open; for months, their mean.
   [[nodiscard]] double step_ticks() const;
   /// Steps in the cycles that dates suggest, shortest first: 24 and 168 for hours, 5 for business

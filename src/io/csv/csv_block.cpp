@@ -7,6 +7,7 @@
 #include <fast_float/fast_float.h>
 
 #include "base/text.h"
+#include "io/csv/short_decimal.h"
 
 namespace shoal {
 namespace {
@@ -137,9 +138,13 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
     last = read_whole(first, value);
   } else if (const char mark = mode == CellMode::point ? '.' : ',';
              (quoted || mark != layout_.separator) && is_digit(*first)) {
-    const fast_float::parse_options options(fast_float::chars_format::general, mark);
-    const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
-    if (read.ec == std::errc()) last = read.ptr;
+    last = cursor.end() - first >= ShortDecimal::kBytes ? ShortDecimal::read(first, mark, value)
+                                                        : nullptr;
+    if (last == nullptr) {
+      const fast_float::parse_options options(fast_float::chars_format::general, mark);
+      const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
+      last = read.ec == std::errc() ? read.ptr : first;
+    }
   }
   value =
       std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | std::uint64_t{negative} << 63);

@@ -65,15 +65,16 @@ std::vector<Fit> Member::fit_nets(
     TaskContext& context, const FitTask& task, Index count, Device* own_device,
     const std::function<std::string(std::uint64_t seed)>& key,
     const std::function<std::span<const float>(Index net)>& start,
-    const std::function<std::vector<float>(std::uint64_t seed)>& initial) {
+    const std::function<InitialWeights(std::uint64_t seed)>& initial) {
   std::vector<Fit> fits(count);
   context.pool.for_each(count, [&](Index net) {
     FitTask own = task;
     own.seed = member_seed(task.seed, net);
-    own.start = start(net);
-    own.start_is_trained = !own.start.empty();
-    std::vector<float> fresh;
-    if (!own.start_is_trained) own.start = fresh = initial(own.seed);
+    const std::span<const float> trained = start(net);
+    own.start_is_trained = !trained.empty();
+    if (own.start_is_trained) own.start = trained;
+    std::optional<InitialWeights> fresh;
+    if (own.start.empty()) own.initial = &fresh.emplace(initial(own.seed));
     fits[net] = context.fit(key(own.seed), own, own_device);
   });
   return fits;
@@ -96,6 +97,9 @@ void Member::set_runs(std::vector<Fit> fits, bool keeps_diverged) {
   keeps_diverged = keeps_diverged && std::ranges::none_of(fits, is_sound);
   runs.clear();
   weights.clear();
+  std::size_t size = 0;
+  for (const Fit& fit : fits) size += fit.weights.size();
+  weights.reserve(size);
   for (Fit& fit : fits) {
     if (!keeps_diverged) fit.outcome.has_weights = is_sound(fit);
     if (fit.outcome.has_weights) append(weights, fit.weights);

@@ -43,12 +43,13 @@ class Member {
 
  protected:
   /// Trains `count` nets side by side. Each is `task` with a seed that follows from the task's.
-  /// `start` gives a net's trained weights, or none, and `initial` then gives new ones.
+  /// `start` gives a net's trained weights, or none. It then has the task's, or else `initial`
+  /// ones.
   static std::vector<Fit> fit_nets(
       TaskContext& context, const FitTask& task, Index count, Device* own_device,
       const std::function<std::string(std::uint64_t seed)>& key,
       const std::function<std::span<const float>(Index net)>& start,
-      const std::function<std::vector<float>(std::uint64_t seed)>& initial);
+      const std::function<InitialWeights(std::uint64_t seed)>& initial);
   /// Makes these its runs. One that diverged keeps its weights only if `keeps_diverged`, and no
   /// other run is sound.
   void set_runs(std::vector<Fit> fits, bool keeps_diverged);

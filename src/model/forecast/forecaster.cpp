@@ -38,7 +38,6 @@ Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory
       gives_mean_(request.point ? request.point == Point::mean : combines_means()) {
   if (parts.mixing != nullptr) {
     mixing_.emplace(schema, *parts.mixing, past, target_.effects);
-    baselines_.emplace(past);
   } else if (own_.first_served() && gives_mean_ != combines_means()) {
     fail_usage("this model is from an earlier release, and has no --point {}; train it again",
                kPoints[*request.point]);
@@ -85,8 +84,7 @@ std::vector<SourceForecasts> Forecaster::gather(std::span<const Step> steps,
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto [origin, step] = steps[i];
-    std::ranges::copy(baselines_->at(origin, step - origin),
-                      all[i].points.begin() + kFirstBaseline);
+    std::ranges::copy(baselines_.at(origin, step - origin), all[i].points.begin() + kFirstBaseline);
     if (mixing_->is_closed(step)) all[i] = {.is_closed = true};
   }
   return all;
@@ -95,6 +93,7 @@ std::vector<SourceForecasts> Forecaster::gather(std::span<const Step> steps,
 std::vector<SourceForecasts> Forecaster::gather(Origins origins, Index steps, bool wants_all,
                                                 bool wants_quantiles) const {
   std::vector<Step> all;
+  all.reserve(origins.count * steps);
   for (Index i = 0; i < origins.count * steps; ++i)
     all.push_back({origins[i / steps], origins[i / steps] + i % steps});
   const auto of_window = [&](const WindowForecaster& nets) {

@@ -56,6 +56,7 @@ class Forecaster {
   [[nodiscard]] Index first_origin() const {
     return mixes_ ? past_.start() + 1 : own_.first_origin();
   }
+  [[nodiscard]] const Baselines& baselines() const { return baselines_; }
   /// Whether it gives the mean, and so is judged by its squared errors.
   [[nodiscard]] bool aims_at_mean() const { return gives_mean_; }
   /// Whether some net runs from the start of the series for each call, so that origins are best
@@ -131,7 +132,7 @@ class Forecaster {
   bool gives_mean_;
 
   std::optional<MixingSeries> mixing_;
-  std::optional<Baselines> baselines_;
+  Baselines baselines_{past_};
 };
 
 /// How far a default forecast or quantile may lie beyond the history's range, in the extent from

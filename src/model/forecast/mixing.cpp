@@ -16,12 +16,15 @@ struct Disturbance {
   double factor = 1;
   double offset = 0;
 
-  /// Leaves most histories as they are.
-  static Disturbance apply(std::span<double> history, Index season, RandomStream& random) {
+  /// Leaves most histories as they are. For the others it sets `changed`.
+  static Disturbance draw(std::span<const double> history, Index season, RandomStream& random,
+                          std::vector<double>& changed) {
     constexpr double kShifted = 0.04;
     constexpr double kSpoiled = 0.01;
     const double kind = random.uniform();
+    changed.clear();
     if (kind > kShifted + kSpoiled || history.size() < 24) return {};
+    changed.assign(history.begin(), history.end());
     const double size = std::pow(30, std::pow(random.uniform(), 2)) * 1.4;
     const bool rises = random.uniform() < 0.5;
     const auto [low, high] = std::ranges::minmax(history);
@@ -32,10 +35,27 @@ struct Disturbance {
         static_cast<double>(std::min(std::max<Index>(40, 3 * season), std::ssize(history) / 2));
     const auto steps =
         kind < kSpoiled ? 1 : static_cast<std::size_t>(3 * std::pow(most / 3, random.uniform()));
-    for (double& value : history.last(steps)) value = change.factor * value + change.offset;
+    for (double& value : std::span(changed).last(steps))
+      value = change.factor * value + change.offset;
     return kind < kSpoiled ? Disturbance() : change;
   }
 };
+
+/// Of the nets whose answer in that place is finite; 0 if there are none.
+double median_answer(std::span<const std::vector<float>> by_net, Index place) {
+  if (by_net.size() == 1 && std::isfinite(by_net[0][place])) return by_net[0][place];
+  if (by_net.size() == 3) {
+    const float a = by_net[0][place];
+    const float b = by_net[1][place];
+    const float c = by_net[2][place];
+    if (std::isfinite(a + b + c)) return std::max(std::min(a, b), std::min(std::max(a, b), c));
+  }
+  std::vector<double> votes;
+  for (const std::vector<float>& answers : by_net) {
+    if (std::isfinite(answers[place])) votes.push_back(answers[place]);
+  }
+  return votes.empty() ? 0 : median_of(votes);
+}
 
 }  // namespace
 
@@ -99,25 +119,76 @@ Index MixingSeries::ahead_of(Step step) const {
   return ahead - round_up(std::max<Index>(0, ahead - farthest_), past_.season());
 }
 
+std::pair<MixingExamples::History, Index> MixingSeries::add_history(
+    std::span<const Step> steps, MixingExamples& examples) const {
+  const Index first =
+      std::max(past_.start(), steps.front().origin - PlainForecasts::context(past_.season()));
+  const Index end = steps.back().origin;
+  return {examples.add_history(adjusted_.history(end).last(end - first), past_.season()), first};
+}
+
 void MixingSeries::add_examples(std::span<const Step> steps, RandomStream& random,
-                                MixingRows& rows) const {
+                                MixingExamples& examples) const {
+  if (steps.empty()) return;
+  const auto [history, first] = add_history(steps, examples);
   std::vector<float> further;
-  std::vector<double> history;
+  std::vector<double> changed;
   Disturbance disturbance;
   Index last_origin = -1;
   for (const Step step : steps) {
     if (step.origin != std::exchange(last_origin, step.origin)) {
       const std::span<const double> all = adjusted_.history(step.origin);
-      history.assign(all.end() - std::min(std::ssize(all), PlainForecasts::context(past_.season())),
-                     all.end());
-      disturbance = Disturbance::apply(history, past_.season(), random);
-      rows.begin_origin(history, past_.season());
+      disturbance = Disturbance::draw(
+          all.last(std::min(std::ssize(all), PlainForecasts::context(past_.season()))),
+          past_.season(), random, changed);
+      if (changed.empty()) {
+        examples.begin_origin(history, step.origin - first);
+      } else {
+        examples.begin_origin(examples.add_history(changed, past_.season()), std::ssize(changed));
+      }
     }
     const double effect = read_step(step, further);
     const double truth =
         is_closed(step.step) ? NAN : effects_.apply(past_.counted_truth(step.step), -effect);
-    rows.add_row(ahead_of(step), further, disturbance.factor * truth + disturbance.offset,
-                 unit_weight_ * past_.series().weight(step.step));
+    examples.add_row(ahead_of(step), further, disturbance.factor * truth + disturbance.offset,
+                     unit_weight_ * past_.series().weight(step.step));
+  }
+}
+
+void MixingSeries::add_answers(Device& device, std::span<const Step> steps,
+                               std::vector<mixture::Answer>& all) const {
+  MixingExamples examples;
+  examples.rows.reserve(steps.size());
+  const auto [history, first] = add_history(steps, examples);
+  std::vector<double> effects;
+  effects.reserve(steps.size());
+  std::vector<float> further;
+  Index last_origin = -1;
+  for (const Step step : steps) {
+    if (step.origin != std::exchange(last_origin, step.origin))
+      examples.begin_origin(history, step.origin - first);
+    effects.push_back(read_step(step, further));
+    examples.add_row(ahead_of(step), further);
+  }
+  const MixingRows rows(std::move(examples), MixingRows::Purpose::forecasting);
+  const auto held = device.hold(mixing_.nets.member<MixingNet>().arch(), rows);
+  std::vector<std::vector<float>> by_net;
+  for (Index i = 0; i < std::ssize(mixing_.nets.members); ++i) {
+    const auto& net = mixing_.nets.member<MixingNet>(i);
+    if (net.is_trained()) by_net.push_back(net.answers(device, rows));
+  }
+  bool is_flat = false;
+  for (Index row = 0; row < rows.size(); ++row) {
+    const auto& origin = rows.examples().origins[rows.examples().rows[row].origin];
+    if (const auto before = rows.examples().steps_before(origin); row == origin.first_row)
+      is_flat = std::ranges::adjacent_find(before, std::not_equal_to()) == before.end();
+    mixture::Answer& answer = all.emplace_back();
+    for (Index place = 0; place < mixture::kAnswers; ++place)
+      answer[place] = median_answer(by_net, place * rows.size() + row);
+    // The median of a history that has never changed is its value.
+    const double offset = is_flat ? answer[mixture::kMedian] : 0;
+    for (double& value : answer) value = rows.examples().value(origin, value - offset);
+    effects_.apply(answer, effects[row]);
   }
 }
 
@@ -126,40 +197,9 @@ std::vector<mixture::Answer> MixingSeries::forecast(Device& device,
   constexpr std::size_t kRowsAtOnce = 4096;
   std::vector<mixture::Answer> all;
   all.reserve(steps.size());
-  MixingRows rows(further_);
-  std::vector<double> votes;
-  std::vector<float> further;
-  while (all.size() < steps.size()) {
-    rows.clear();
-    std::vector<std::pair<MixingRows::Frame, double>> added;  // With their effects.
-    Index last_origin = -1;
-    for (const Step step :
-         steps.subspan(all.size(), std::min(kRowsAtOnce, steps.size() - all.size()))) {
-      if (step.origin != std::exchange(last_origin, step.origin))
-        rows.begin_origin(adjusted_.history(step.origin), past_.season());
-      const double effect = read_step(step, further);
-      added.emplace_back(rows.add_row(ahead_of(step), further), effect);
-    }
-    std::vector<std::vector<mixture::Answer>> by_net;
-    for (Index i = 0; i < std::ssize(mixing_.nets.members); ++i) {
-      const auto& net = mixing_.nets.member<MixingNet>(i);
-      if (net.is_trained()) by_net.push_back(net.answers(device, rows));
-    }
-    for (std::size_t row = 0; row < added.size(); ++row) {
-      const auto& [frame, effect] = added[row];
-      mixture::Answer& answer = all.emplace_back();
-      for (std::size_t place = 0; place < answer.size(); ++place) {
-        votes.clear();
-        for (const auto& answers : by_net) {
-          if (std::isfinite(answers[row][place])) votes.push_back(answers[row][place]);
-        }
-        answer[place] = votes.empty() ? 0 : median_of(votes);
-      }
-      const double origin = frame.is_flat ? answer[mixture::kMedian] : 0;
-      for (double& value : answer)
-        value = effects_.apply(frame.centre + frame.unit * (value - origin), effect);
-    }
-  }
+  while (all.size() < steps.size())
+    add_answers(device, steps.subspan(all.size(), std::min(kRowsAtOnce, steps.size() - all.size())),
+                all);
   return all;
 }
 

@@ -56,11 +56,12 @@ class MixingSeries {
                const Effects& effects);
 
   [[nodiscard]] bool is_closed(Index step) const { return adjusted_.is_closed(step); }
-  /// Adds rows to train on. Steps of one origin should be neighbours, here and in the next.
+  /// Adds rows to train on. The origins must not fall from step to step, here or in the next.
   ///
   /// A few origins get a level shift shortly before them, or a wrong last value. Nets that train on
   /// calm series would otherwise forget what to do after those.
-  void add_examples(std::span<const Step> steps, RandomStream& random, MixingRows& rows) const;
+  void add_examples(std::span<const Step> steps, RandomStream& random,
+                    MixingExamples& examples) const;
   /// The median of the nets' answers, in the units of the series.
   [[nodiscard]] std::vector<mixture::Answer> forecast(Device& device,
                                                       std::span<const Step> steps) const;
@@ -68,7 +69,13 @@ class MixingSeries {
  private:
   /// Sets `further` to a step's further inputs, and returns its effect.
   double read_step(Step step, std::vector<float>& further) const;
-  /// For MixingRows::add_row().
+  /// Adds the values that the origins of those steps need, and returns the first one's step.
+  std::pair<MixingExamples::History, Index> add_history(std::span<const Step> steps,
+                                                        MixingExamples& examples) const;
+  /// Adds the answers for some of forecast()'s steps.
+  void add_answers(Device& device, std::span<const Step> steps,
+                   std::vector<mixture::Answer>& all) const;
+  /// For MixingExamples::add_row().
   [[nodiscard]] Index ahead_of(Step step) const;
 
   const Mixing& mixing_;

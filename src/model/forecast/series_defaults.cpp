@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "data/series/mean_of.h"
+
 namespace shoal {
 namespace {
 
@@ -144,10 +146,12 @@ Anchor choose_anchor(const Schema& schema, const SeriesTransform& transform, con
           std::span(scaled.values).first(origins[i]).last(std::min(spec.lags, origins[i]));
       for (int anchor = 0; anchor < kAnchors; ++anchor) {
         write_anchors(static_cast<Anchor>(anchor), window, transform.season, ahead);
-        for (Index h = 0; h < std::min(schema.horizon, end - origins[i]); ++h) {
-          const float error = std::abs(scaled.truths[origins[i] + h] - ahead[h]);
-          if (!std::isnan(error)) errors[anchor] += error;
-        }
+        const float* const truths = &scaled.truths[origins[i]];
+        const Index seen = std::min(schema.horizon, end - origins[i]);
+        errors[anchor] += static_cast<double>(seen) * mean_of(seen, [&](Index h) {
+                            const float error = std::abs(truths[h] - ahead[h]);
+                            return error >= 0 ? error : 0;
+                          });
       }
     }
   }

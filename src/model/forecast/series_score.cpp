@@ -33,9 +33,7 @@ Origins scored_origins(const Forecaster& forecaster, Index first) {
 }
 
 Scorer::Scorer(const Forecaster& forecaster, Index trained_until)
-    : forecaster_(forecaster),
-      baselines_(forecaster.past()),
-      scale_(forecaster.past().error_scale(trained_until)) {}
+    : forecaster_(forecaster), scale_(forecaster.past().error_scale(trained_until)) {}
 
 void Scorer::add(Index origin, std::span<const double> values) {
   std::vector<Index> steps(forecaster_.horizon());
@@ -61,7 +59,7 @@ void Scorer::add(Index origin, std::span<const Index> steps, std::span<const dou
     ++trial_.points;
     trial_.weight += weight;
     trial_.volume += weight * std::abs(truth);
-    const std::array rivals = baselines_.at(origin, steps[h] - origin);
+    const std::array rivals = forecaster_.baselines().at(origin, steps[h] - origin);
     for (int source = 0; source < kForecastSources; ++source) {
       const double value = source == kModel ? values[h] : rivals[source - kNaive];
       const double error = value - truth;

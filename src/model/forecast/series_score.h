@@ -61,7 +61,6 @@ class Scorer {
 
  private:
   const Forecaster& forecaster_;
-  Baselines baselines_;
   double scale_;
   SeriesScore ended_;
   /// Forecasts less than a horizon apart share their surprises, so they count as one trial.

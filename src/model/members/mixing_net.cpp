@@ -48,13 +48,13 @@ std::vector<float> MixingNet::shipped_weights() const {
   return widened;
 }
 
-std::vector<float> MixingNet::random_weights(std::uint64_t seed) const {
+InitialWeights MixingNet::random_weights(std::uint64_t seed) const {
   const Architecture own = arch();
   std::vector<bool> live(MixingRows::kUsualInputs, true);
   live.resize(own.inputs());
-  std::vector<float> fresh = initial_weights(own, seed, live);
-  for (float& weight : fresh) weight /= 2;
-  for (float& weight : std::span(fresh).subspan(own.layers.back().offset)) weight /= 10;
+  InitialWeights fresh(own, seed, live);
+  fresh.scale_from(0, 0.5F);
+  fresh.scale_from(own.layers.back().offset, 0.1F);
   return fresh;
 }
 
@@ -100,37 +100,31 @@ void MixingNet::fit(TaskContext& context, const Task& task) {
   OptimizerConfig optim =
       optimizer(is_fresh ? 0.002F : 0.0005F, kBatch, task.steps, task.rows.size());
   optim.dropout = 0.03F;
+  const std::vector<float> shipped = again || is_fresh ? std::vector<float>() : shipped_weights();
   const FitTask net{.arch = own,
                     .optim = optim,
                     .stop = {},
                     .training = task.rows,
                     .seed = derive_seed(task.seed, pack(training_, again)),
-                    .start = {}};
+                    .start = shipped};
   std::vector<Fit> fits = fit_nets(
       context, net, again ? trained_runs() : task.runs, nullptr,
       [&](std::uint64_t seed) {
         return task.key + pack(std::string(kName), task.rows.size(), seed);
       },
       [&](Index run) { return again ? weights_at(run) : std::span<const float>(); },
-      [&](std::uint64_t seed) { return is_fresh ? random_weights(seed) : shipped_weights(); });
+      [&](std::uint64_t seed) { return random_weights(seed); });
   again ? update_runs(fits) : set_runs(std::move(fits), false);
 }
 
-std::vector<mixture::Answer> MixingNet::answers(Device& device, const MixingRows& rows) const {
-  const Architecture own = arch();
+std::vector<float> MixingNet::answers(Device& device, const MixingRows& rows) const {
   const Index nets = trained_runs();
-  const Index count = rows.size();
-  std::vector<float> outputs(nets * own.outputs() * count);
-  device.evaluate(own, weights, rows, outputs);
-  std::vector<mixture::Answer> all(count);
-  for (Index net = 0; net < nets; ++net) {
-    for (Index row = 0; row < count; ++row) {
-      const mixture::Answer one =
-          mixture::answer(&outputs[net * own.outputs() * count + row], count, rows.candidates(row));
-      for (std::size_t i = 0; i < one.size(); ++i)
-        all[row][i] += one[i] / static_cast<double>(nets);
-    }
-  }
+  const Index each = mixture::kAnswers * rows.size();
+  std::vector<float> all(nets * each);
+  device.evaluate(arch(), weights, rows, all);
+  for (Index i = each; i < nets * each; ++i) all[i % each] += all[i];
+  all.resize(each);
+  for (float& answer : all) answer /= static_cast<float>(nets);
   return all;
 }
 

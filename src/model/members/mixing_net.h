@@ -34,7 +34,7 @@ class MixingNet final : public MemberKind<MixingNet, Member> {
   /// For so many steps of so many rows each.
   [[nodiscard]] static OptimizerConfig optimizer(float rate, Index batch, Index steps, Index rows);
   /// Random, but for those of the further inputs, and such that it starts near the plain mean.
-  [[nodiscard]] std::vector<float> random_weights(std::uint64_t seed) const;
+  [[nodiscard]] InitialWeights random_weights(std::uint64_t seed) const;
   [[nodiscard]] MemberSummary summary() const;
 
   void visit(Fields& fields) override;
@@ -43,8 +43,8 @@ class MixingNet final : public MemberKind<MixingNet, Member> {
 
   /// One that has trained before goes on.
   void fit(TaskContext& context, const Task& task);
-  /// For each row, the mean of its runs' answers, in the row's frame.
-  [[nodiscard]] std::vector<mixture::Answer> answers(Device& device, const MixingRows& rows) const;
+  /// The mean of its runs' answers, as answers x rows, in the terms of MixingExamples::distance().
+  [[nodiscard]] std::vector<float> answers(Device& device, const MixingRows& rows) const;
 
  private:
   [[nodiscard]] std::vector<float> shipped_weights() const;

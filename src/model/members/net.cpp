@@ -81,7 +81,7 @@ void NetMember::fit_runs(TaskContext& context, const TableFit& task, const FitTa
     // A token depends on the steps near it, however long its sequence is.
     const bool remembers = arch_->reads_steps() && !arch_->labels_steps();
     const Index memory = task.config.memory.value_or(remembers ? task.training.steps_per_row() : 0);
-    return initial_weights(*arch_, seed, *net.live_inputs, memory);
+    return InitialWeights(*arch_, seed, *net.live_inputs, memory);
   };
   // What a diverged net reached before it failed is better than nothing.
   set_runs(fit_nets(context, net, task.runs, own_device, key, start, initial), true);

@@ -34,6 +34,12 @@ Architecture WindowNet::arch(const Schema& schema, const SeriesTransform& transf
                                         std::vector(schema.horizon, head), window_.reach);
   own.side = encoder.side_inputs();
   own.skip = !hidden_.empty();
+  if (window_.steps > 0) return own;
+  // A short series has fewer lags.
+  const WindowSpec full =
+      choose_windows(Role::own, false, schema, transform.season, kMostSteps, std::nullopt, {})
+          .front();
+  own.most_inputs = WindowEncoder(schema, transform, full).inputs();
   return own;
 }
 
@@ -137,8 +143,8 @@ void WindowNet::fit(TaskContext& context, const SeriesFit& task) {
   const auto start = [&](Index run) { return again ? weights_at(run) : std::span<const float>(); };
   // The output layer and the skip start at zero, so an untrained net gives its anchor.
   const auto initial = [&](std::uint64_t seed) {
-    auto fresh = initial_weights(own, seed, live, config.memory.value_or(usual_memory(window_)));
-    std::fill(fresh.begin() + own.layers.back().offset, fresh.end(), 0.0F);
+    InitialWeights fresh(own, seed, live, config.memory.value_or(usual_memory(window_)));
+    fresh.scale_from(own.layers.back().offset, 0);
     return fresh;
   };
   std::vector<Fit> fits =

@@ -36,8 +36,7 @@ Estimate::Estimate(const Problem& problem, const TrainedModel& model, const Data
       size.work += own.work;
       size.nets += nets.count;
       if (nets.is_refit) continue;
-      load_.work += own.work;
-      load_.step_work += own.step_work;
+      load_ += own;
       parallel += nets.count;
       const Index kept =
           model.variants.empty() ? model.runs * std::ssize(model.shared) : nets.count;

@@ -106,7 +106,7 @@ double MixingTrainer::row_bytes() const {
   for (const Sample& sample :
        model_.mixing->pools ? std::span(samples_) : std::span<const Sample>())
     steps += summary_.history(sample.group);
-  const Index row_floats = arch_.fields() - MixingRows::kHistoryInputs + 2;
+  const Index row_floats = arch_.fields() - MixingRows::kHistoryInputs + 8;
   const Index floats =
       amount(true).origins * (MixingRows::kHistoryInputs + kRowsPerOrigin * row_floats) +
       steps * (20 + 4 * model_.schema.inputs());
@@ -128,8 +128,7 @@ void MixingTrainer::fit_fleets(std::span<const HistoryUntil> all) {
 void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& amount,
                               std::uint64_t seed) {
   const Schema& schema = model_.schema;
-  const Index further = next_->further_inputs(schema);
-  const auto draw = [&](const HistoryUntil& series, MixingRows& rows) {
+  const auto draw = [&](const HistoryUntil& series, MixingExamples& examples) {
     const auto& [past, end] = series;
     RandomStream random(member_seed(derive_seed(seed, past->series().id), past->target()),
                         Draw::origins);
@@ -151,17 +150,11 @@ void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& a
           steps.push_back({origin, step});
       }
     }
-    mixing.add_examples(steps, random, rows);
+    mixing.add_examples(steps, random, examples);
   };
-  rows_ = MixingRows(further);
-  const Index expected = amount.origins + amount.origins / 20;
-  rows_.reserve(expected, expected * std::min(kRowsPerOrigin, schema.horizon));
-  constexpr Index kSeriesAtOnce = 256;
-  for (Index first = 0; first < std::ssize(all); first += kSeriesAtOnce) {
-    std::vector parts(std::min(kSeriesAtOnce, std::ssize(all) - first), MixingRows(further));
-    pool_.for_each(std::ssize(parts), [&](Index i) { draw(all[first + i], parts[i]); });
-    for (const MixingRows& part : parts) rows_.append(part);
-  }
+  std::vector<MixingExamples> parts(all.size());
+  pool_.for_each(std::ssize(all), [&](Index i) { draw(all[i], parts[i]); });
+  rows_ = {MixingExamples::joined(parts), MixingRows::Purpose::training};
 }
 
 void MixingTrainer::begin(TrainStage stage, std::vector<TaskBody>& jobs) {

@@ -96,12 +96,12 @@ void SeriesTrainer::train(TaskContext& context, const Series& series, const Seri
   context.pool.for_each(std::ssize(schema_.targets), [&](Index t) {
     const TargetHistory past = model_.history(series, t);
     if (stages.has(kFit) && split.has_own_nets && !split.continues[t])
-      fit_own(context, history(series, t, group), split.boundary, group);
+      fit_own(context, history(past, group), split.boundary, group);
     if (stages.has(kRefit)) {
       score(context.device, past, split, group);
       group.series->targets[t].was_negative |= past.was_negative(series.history);
       if (split.has_own_nets || split.continues[t])
-        refit(context, history(series, t, group), split, group);
+        refit(context, history(past, group), split, group);
     }
     if (stages.has(kFinish)) finish(context.device, past, split.boundary, group);
   });
@@ -200,8 +200,8 @@ void SeriesTrainer::finish(Device& device, const TargetHistory& past, Index boun
                            GroupModel& group) const {
   SeriesTarget& target = group.series->targets[past.target()];
   const Index end = past.series().history;
-  const Forecaster after = model_.forecaster(device, past, group, options_.forecast);
-  target.falls_back = !after.serves(end);
+  const auto forecaster = [&] { return model_.forecaster(device, past, group, options_.forecast); };
+  target.falls_back = model_.mixes() ? end <= past.start() : !forecaster().serves(end);
   target.status = std::max({group.ensembles[past.target()].status(),
                             model_.shared[past.target()].status(), model_.mixing->nets.status()});
   if (target.status <= Status::reached_target && (target.falls_back || model_.mixes())) {
@@ -211,6 +211,7 @@ void SeriesTrainer::finish(Device& device, const TargetHistory& past, Index boun
                                         : target.status;
   }
   if (past.start() == end || target.held_out > 0) return;
+  const Forecaster after = forecaster();
   // The shipped net has seen nothing, so its score is as good as a held-out one.
   const bool fair = target.falls_back && boundary > past.start() && boundary < end;
   const Index first = fair ? boundary : after.first_origin();

@@ -39,10 +39,12 @@ class SeriesTrainer {
   /// As nets on a window see it.
   [[nodiscard]] TargetHistory history(const Series& series, Index target,
                                       const GroupModel& group) const {
-    const TargetHistory past = model_.history(series, target);
+    return history(model_.history(series, target), group);
+  }
+  [[nodiscard]] TargetHistory history(const TargetHistory& past, const GroupModel& group) const {
     // Without mixing nets it reads nothing of the group, which a task may be changing.
     return model_.mixes() ? window_history(schema_, past, &*model_.mixing,
-                                           group.series->targets[target].effects)
+                                           group.series->targets[past.target()].effects)
                           : past;
   }
   /// The season that nets on a window go by.

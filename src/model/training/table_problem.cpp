@@ -15,8 +15,19 @@ namespace {
 
 class TableProblem final : public Problem {
  public:
-  TableProblem(TrainedModel& model, const Dataset& data, const TrainOptions& options)
-      : model_(model), data_(data), options_(options), trainer_(model, options) {}
+  TableProblem(TrainedModel& model, const Dataset& data, const TrainOptions& options,
+               ThreadPool& pool)
+      : model_(model),
+        data_(data),
+        options_(options),
+        pool_(pool),
+        trainer_(model, options),
+        is_scored_by_date_(data.groups.size()) {
+    pool.for_each(data.groups.size(), [&](Index group) {
+      is_scored_by_date_[group] =
+          trainer_.dates_to_score_by(data.encoder, data.groups.rows(group)) != nullptr ? 1 : 0;
+    });
+  }
 
   [[nodiscard]] std::vector<PlannedNets> plan(Index group) const override {
     const Index rows = data_.groups.sequence_count(group);
@@ -29,7 +40,7 @@ class TableProblem final : public Problem {
           {nets.arch, candidate.config, nets.optim, rows, steps(group), nets.count * model_.runs});
       trial_nets = nets.count / nets.folds * model_.runs;
     }
-    if (trainer_.dates_to_score_by(data_.encoder, data_.groups.rows(group)) != nullptr) {
+    if (is_scored_by_date_[group] != 0) {
       all.push_back(all.back());
       all.back().count = trial_nets;
       all.back().is_refit = true;
@@ -106,8 +117,8 @@ class TableProblem final : public Problem {
 
   [[nodiscard]] std::vector<std::string> wild_cells(std::span<const GroupModel> groups) const {
     FarCells far(data_.encoder);
-    for (Index group = 0; group < std::ssize(groups) && model_.schema.is_robust; ++group) {
-      if (!groups[group].is_trained()) continue;
+    pool_.for_each(model_.schema.is_robust ? std::ssize(groups) : 0, [&](Index group) {
+      if (!groups[group].is_trained()) return;
       const Scaling& scaling = groups[group].table->scaling;
       std::vector<Index> rows = data_.encoder.usable(data_.groups.rows(group));
       const TargetBounds bounds(data_.encoder, rows, options_.keeps_wild);
@@ -117,7 +128,7 @@ class TableProblem final : public Problem {
         return is_beyond(data_.encoder.fitted_targets(), scaling.target_bounds, row);
       });
       far.add_doubted(rows, bounds.undoubted);
-    }
+    });
     return far.warnings(Use::train);
   }
 
@@ -215,7 +226,9 @@ class TableProblem final : public Problem {
   const TrainedModel& model_;
   const Dataset& data_;
   const TrainOptions& options_;
+  ThreadPool& pool_;
   TableTrainer trainer_;
+  std::vector<char> is_scored_by_date_;  ///< By group.
 };
 
 /// For labels in time: a row's window grows with the rows that there are to learn it from.
@@ -272,7 +285,7 @@ const ProblemType kTableProblem{
     [](TrainedModel& model, const Dataset& data, const TrainOptions& options,
        const FoldView& /*fold*/, Engine& engine) -> std::unique_ptr<Problem> {
       check_device(model, engine.gpu() != nullptr);
-      return std::make_unique<TableProblem>(model, data, options);
+      return std::make_unique<TableProblem>(model, data, options, engine.pool);
     },
     remote_table_trainer};
 

@@ -14,6 +14,7 @@ Network::Network(const Ops& ops, const Architecture& arch, Index nets, Index row
       tiles_(ops, nets, rows),
       batch_(whose == Rows::own ? tiles_.make(arch.fields()) : tiles_.make_shared(arch.fields())) {
   output_delta_.tile = tiles_.make(arch.outputs());
+  if (arch.mixes()) answers_ = tiles_.make(arch.answers());
   stack_ = make_stack(arch, tiles_, options);
   if (arch.skip) stack_.layers.push_back(std::make_unique<Skip>(arch, batch_));
 }
@@ -91,7 +92,9 @@ const Tile& Network::run(const Pass& pass, float scale, std::span<double> sums) 
     target += count;
   }
   if (pass.gradient != nullptr) backward(pass);
-  return outputs;
+  if (pass.gradient != nullptr || answers_.data == nullptr) return outputs;
+  ops_.mixture_answers({pass.nets, arch_.outputs(), pass.rows}, outputs, truth(0, 1), answers_);
+  return answers_;
 }
 
 void Network::differentiate(const Pass& pass, Index output) {

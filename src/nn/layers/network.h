@@ -26,8 +26,8 @@ class Network {
             std::span<const Index> next_rows = {}, const BinnedOps* binned_ops = nullptr);
 
   /// Runs the nets, adds to `sums`, which are Architecture::loss_sums() x nets, and returns their
-  /// outputs. If the pass has a gradient, that is set from the losses times `scale`, and the
-  /// outputs are lost.
+  /// Architecture::answers(). If the pass has a gradient, that is set from the losses times
+  /// `scale`, and the outputs are lost.
   const Tile& run(const Pass& pass, float scale, std::span<double> sums);
 
   /// Sets the pass's gradient to that of one output, times the root of each row's weight.
@@ -52,6 +52,7 @@ class Network {
   Architecture arch_;
   TileStore tiles_;
   Tile batch_;
+  Tile answers_;  ///< Of a mixture.
   Delta output_delta_;
   const Delta* input_delta_ = nullptr;
   Stack stack_;

@@ -214,6 +214,11 @@ class Ops {
   virtual void loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                     const Tile& delta, std::span<double> sums) const = 0;
 
+  /// out = the answers of Loss::mixture, times each row's weight and plus its target. Rows to be
+  /// answered have their unit and centre in those places. `extent` describes the outputs.
+  virtual void mixture_answers(const Extent& extent, const Tile& outputs, const Truth& truth,
+                               const Tile& out) const = 0;
+
   /// delta = the root of the row weights in unit `unit`, and 0 in the others and where the target
   /// is unknown. Carried backward, it gives the gradients whose squares a curvature sums.
   virtual void root_weights(const Extent& extent, Index unit, const Truth& truth,

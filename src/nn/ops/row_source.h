@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "nn/ops/bins.h"
 #include "nn/ops/ops.h"
+#include "nn/ops/row_recipe.h"
 
 namespace shoal {
 
@@ -45,6 +47,9 @@ class RowSource {
   /// As fill(), but with the fields of bins() in `inputs`, and the rest in `truths`.
   virtual void fill_binned(const Ops& /*ops*/, std::span<const Index> /*rows*/,
                            const Tile& /*inputs*/, const Tile& /*truths*/) const {}
+
+  /// Empty unless a GPU can make the rows. They then agree with fill() but for rounding.
+  [[nodiscard]] virtual std::optional<RowRecipe> recipe() const { return std::nullopt; }
 
   /// A hint that fill() will soon ask for these rows.
   virtual void prefetch(std::span<const Index> /*rows*/) const {}

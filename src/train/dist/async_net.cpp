@@ -148,8 +148,8 @@ class AsyncNet::AsyncSession final : public TrainSession {
 
 std::unique_ptr<TrainSession> AsyncNet::session(const Architecture& arch,
                                                 const OptimizerConfig& optim, const RowSource& rows,
-                                                TrainState state) {
-  return std::make_unique<AsyncSession>(*this, arch, optim, rows, state);
+                                                TrainStart start) {
+  return std::make_unique<AsyncSession>(*this, arch, optim, rows, std::move(start).state());
 }
 
 Fit fit_on_threads(Device& cpu, ThreadPool& pool, const FitTask& task, JobControl& control) {

@@ -40,7 +40,7 @@ class AsyncNet final : public ForwardingDevice {
         replicas_(replicas) {}
 
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override;
+                                        const RowSource& rows, TrainStart start) override;
 
  private:
   class AsyncSession;

@@ -160,8 +160,8 @@ double DataParallel::gradient(const Architecture& arch, std::span<const float> w
 
 std::unique_ptr<TrainSession> DataParallel::session(const Architecture& /*arch*/,
                                                     const OptimizerConfig& optim,
-                                                    const RowSource& /*rows*/, TrainState state) {
-  return std::make_unique<SplitSession>(*this, optim, std::move(state));
+                                                    const RowSource& /*rows*/, TrainStart start) {
+  return std::make_unique<SplitSession>(*this, optim, std::move(start).state());
 }
 
 }  // namespace shoal

@@ -32,7 +32,7 @@ class DataParallel final : public ForwardingDevice {
   double gradient(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                   std::span<float> gradient) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override;
+                                        const RowSource& rows, TrainStart start) override;
   std::unique_ptr<DevicePopulation> population(const Architecture& arch,
                                                const SearchSetup& setup) override {
     return host_population(*this, arch, setup);

@@ -25,13 +25,13 @@ void Engine::use_gpu(std::string_view id) {
   const std::shared_ptr<Gpu> gpu = open_gpu(id);
   device.point_to(gpu_.emplace(gpu, GpuLimits(gpu->info(), options_.precision), pool));
   pool.set_width(gpu_->width());
-  had_fast_device_ = gpu_->tensor_cores() == Precision::fast;
-  if (!gpu_->warning().empty()) warnings_.add(gpu_->warning());
 }
 
 std::vector<std::string> Engine::warnings() const {
   std::vector<std::string> all = warnings_.all();
-  if (options_.precision == Precision::fast && !had_fast_device_) {
+  if (gpu_ && !gpu_->warning().empty()) all.push_back(gpu_->warning());
+  const bool is_fast = had_fast_device_ || (gpu_ && gpu_->tensor_cores() == Precision::fast);
+  if (options_.precision == Precision::fast && !is_fast) {
     all.emplace_back(
         "--precision fast changed nothing, since no tensor cores took part. It needs a cuda device "
         "of compute capability 8.0 or later");
@@ -68,8 +68,13 @@ void Engine::train(const Demand& demand, JobControl& control,
   const auto add_warnings = [&] {
     for (const std::string& warning : warnings()) control.meter.notices.add(warning);
   };
-  const bool seeks_cards = options_.names.empty() && (transport_ != nullptr || may_have_a_card()) &&
-                           demand.load().repays_a_card(pool.size());
+  const auto repays_a_card = [&] {
+    const Load load = demand.load();
+    return load.repays_a_card(
+        pool.size(), [&] { return load.measure_cpu_rate(pool); }, card_start_seconds());
+  };
+  const bool seeks_cards =
+      options_.names.empty() && (transport_ != nullptr || may_have_a_card()) && repays_a_card();
   if (transport_ == nullptr && options_.names.size() < 2 && !seeks_cards && !device_list) {
     fit_width(demand.bytes);
     training();

@@ -7,7 +7,7 @@ SerializedFit SerializedFit::of(const FitTask& task) {
           .optim = task.optim,
           .stop = task.stop,
           .seed = task.seed,
-          .start = {task.start.begin(), task.start.end()},
+          .start = task.start_weights(),
           .start_is_trained = task.start_is_trained,
           .start_may_compete = task.start_may_compete,
           .never_worsens = task.never_worsens,
@@ -35,9 +35,9 @@ void SerializedFit::serialize(Archive& archive) {
   archive.raw(arch.layers);
   archive.raw(arch.heads);
   archive.raw(optim);
-  archive(arch.skip, arch.held, arch.side, arch.reach, arch.binned_work, stop.patience,
-          stop.target_loss, stop.by_average, seed, start, start_is_trained, start_may_compete,
-          never_worsens, live_inputs, state, is_island, held);
+  archive(arch.skip, arch.held, arch.side, arch.reach, arch.binned_work, arch.most_inputs,
+          stop.patience, stop.target_loss, stop.by_average, seed, start, start_is_trained,
+          start_may_compete, never_worsens, live_inputs, state, is_island, held);
 }
 
 }  // namespace shoal

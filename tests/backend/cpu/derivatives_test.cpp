@@ -51,14 +51,10 @@ TEST_P(Derivatives, AMixtureAgreesWithFiniteDifferences) {
               loss, 1e-5);
   EXPECT_TRUE(near(gradient, expected, 2e-5));
 
-  const Vector& inputs = problem.rows.back().inputs;
-  const Vector outputs = reference_outputs(problem.arch, problem.weights, inputs);
-  const std::vector<float> floats(outputs.begin(), outputs.end());
-  const std::vector<float> candidates(inputs.end() - problem.arch.side, inputs.end());
-  EXPECT_THAT(
-      mixture::answer(floats.data(), 1, candidates),
-      testing::Pointwise(testing::DoubleNear(1e-5),
-                         reference_mixture(outputs, {candidates.begin(), candidates.end()})));
+  std::vector<float> answers(mixture::kAnswers * problem.rows.size());
+  const Problem framed = problem.with_all_targets();
+  CpuDevice(pool).evaluate(framed.arch, framed.floats(), framed.source(), answers);
+  EXPECT_TRUE(near(answers, framed.answers(), 1e-6));
 }
 
 TEST_P(Derivatives, TheCurvatureSumsTheSquaresOfFiniteDifferences) {

@@ -44,8 +44,8 @@ TEST_P(GpuNets, EveryActivationAndLossAgreesWithTheReference) {
   }
 }
 
-TEST_P(GpuNets, AMixtureAgreesWithTheReference) {
-  EXPECT_TRUE(agrees(device(Path::layered), Problem::mixture(37)));
+TEST_P(GpuNets, SmallMixtureAgreesWithTheReference) {
+  EXPECT_TRUE(agrees(device(Path::layered), Problem::mixture(37).with_all_targets()));
   EXPECT_TRUE(
       trains_as_the_cpu(device(Path::fused), Problem::mixture(37),
                         {.optimizer = Optimizer::sgd, .epochs = 2, .batch = 10, .rate = 0.05F}));

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/cpu/records.h"
 #include "base/random.h"
 #include "data/series/mixing_rows.h"
 #include "support/every_target.h"
@@ -91,16 +92,21 @@ TEST_P(Plain, ARowsFrameFollowsTheScaleOfItsHistoryAndItsCandidatesDoNot) {
   for_all([](std::uint8_t seed) {
     std::vector<double> history = random_walk(1 + seed % 90, seed);
     const Index season = 1 + seed % 13;
-    MixingRows rows;
-    rows.begin_origin(history, season);
-    const MixingRows::Frame small = rows.add_row(seed % 20);
-    for (double& value : history) value *= 0x1p100;
-    rows.begin_origin(history, season);
-    const MixingRows::Frame large = rows.add_row(seed % 20);
-    RC_ASSERT(small.unit > 0);
-    RC_ASSERT(large.centre == small.centre * 0x1p100);
-    RC_ASSERT(large.unit == small.unit * 0x1p100);
-    RC_ASSERT(std::ranges::equal(rows.candidates(0), rows.candidates(1)));
+    MixingExamples examples;
+    for (int turn = 0; turn < 2; ++turn) {
+      examples.begin_origin(examples.add_history(history, season), std::ssize(history));
+      examples.add_row(seed % 20);
+      for (double& value : history) value *= 0x1p100;
+    }
+    RC_ASSERT(examples.value(examples.origins[1], 3) ==
+              examples.value(examples.origins[0], 3) * 0x1p100);
+    constexpr Index kFields = MixingRows::kUsualInputs + PlainForecasts::kCount + 2;
+    std::vector<float> records(2 * kFields);
+    write_records(MixingRows(examples, MixingRows::Purpose::forecasting), kFields, nullptr, 0, 2,
+                  records.data());
+    RC_ASSERT(records.back() >= 0);
+    RC_ASSERT(
+        std::ranges::equal(std::span(records).first(kFields), std::span(records).last(kFields)));
   });
 }
 

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kInboxBytes = 1 << 20;
 /// Making a graph takes several times as long as queueing its commands.
 constexpr int kTimesBeforeGraph = 4;
-constexpr std::size_t kLeastGraphCommands = 6;
+constexpr std::size_t kLeastGraphCommands = 4;
 constexpr std::size_t kMostGraphCommands = 1024;
 constexpr std::size_t kMostSequences = 256;
 /// The pitch of a node's copy is an int.
@@ -59,6 +59,7 @@ void CudaSequences::interrupt() {
 void CudaSequences::end() {
   holds_ = false;
   const Commands commands = std::exchange(held_, {});
+  held_.reserve(commands.size());
   if (commands.size() >= kLeastGraphCommands && replay(commands)) return;
   for (const CudaCommand& command : commands) issue(command);
 }

@@ -79,8 +79,13 @@ void DrivenGpu::upload(void* to, const void* from, Index bytes) {
 }
 
 void DrivenGpu::download(void* to, const void* from, Index bytes) {
+  scatter(from, std::array{DownloadPiece{0, bytes, to}});
+}
+
+void DrivenGpu::scatter(const void* from, std::span<const DownloadPiece> pieces) {
+  const Index bytes = pieces.empty() ? 0 : pieces.back().first + pieces.back().bytes;
   if (bytes == 0) return wait();
-  in_turn([&] { staging_.download(static_cast<char*>(to), memory_.find(from, bytes), bytes); });
+  in_turn([&] { staging_.download(pieces, memory_.find(from, bytes)); });
 }
 
 void DrivenGpu::copy(void* to, const void* from, Index bytes) {
@@ -112,6 +117,18 @@ void DrivenGpu::repeatable(const std::function<void()>& queue) {
     throw;
   }
   in_turn([&] { driver_->end_sequence(); });
+}
+
+std::string DrivenGpu::key_of(std::string_view check) const {
+  return fmt::format("{}\n{}\n{}", info_.identity, driver_->toolchain(), check);
+}
+
+bool DrivenGpu::has_passed(std::string_view check) {
+  return cache_.find(key_of(check)).has_value();
+}
+
+void DrivenGpu::note_passed(std::string_view check) {
+  cache_.keep(key_of(check), "passed");
 }
 
 const Program& DrivenGpu::program(const std::string& source) {

@@ -27,10 +27,13 @@ class DrivenGpu final : public Gpu {
   [[nodiscard]] std::shared_ptr<void> allocate(Index bytes) override;
   void upload(void* to, const void* from, Index bytes) override;
   void download(void* to, const void* from, Index bytes) override;
+  void scatter(const void* from, std::span<const DownloadPiece> pieces) override;
   void copy(void* to, const void* from, Index bytes) override;
   void zero(void* to, Index bytes) override;
   void wait() override;
   void repeatable(const std::function<void()>& queue) override;
+  [[nodiscard]] bool has_passed(std::string_view check) override;
+  void note_passed(std::string_view check) override;
   [[nodiscard]] const Program& program(const std::string& source) override;
 
  private:
@@ -46,6 +49,7 @@ class DrivenGpu final : public Gpu {
 
   DrivenGpu(const FoundGpu& found, KernelCache cache);
 
+  [[nodiscard]] std::string key_of(std::string_view check) const;
   template <class Action>
   auto in_turn(const Action& action);
   template <class Action>

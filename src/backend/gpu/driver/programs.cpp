@@ -3,7 +3,9 @@
 #include <limits>
 #include <vector>
 
+#include "backend/gpu/driver/start_times.h"
 #include "base/fail.h"
+#include "base/system.h"
 #include "kernels/prelude.h"
 
 namespace shoal {
@@ -20,7 +22,9 @@ std::unique_ptr<DriverModule> load_or_build(Driver& driver, const KernelCache& c
       // The driver has changed in a way that its version does not show.
     }
   }
+  const Stopwatch watch;
   auto module = driver.build(text);
+  StartTimes(cache).record(StartTimes::Stage::compiler, watch.seconds());
   if (cache.keeps()) cache.keep(key, module->binary());
   return module;
 }

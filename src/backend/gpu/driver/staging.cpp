@@ -26,7 +26,8 @@ void Staging::upload(DevicePlace to, const char* from, Index bytes) {
   }
 }
 
-void Staging::download(char* to, DevicePlace from, Index bytes) {
+void Staging::download(std::span<const DownloadPiece> pieces, DevicePlace from) {
+  const Index bytes = pieces.back().first + pieces.back().bytes;
   // The queue is in order, so earlier uploads have left a half before these bytes land in it.
   const auto size_of = [&](Index part) { return std::min(kHalf, bytes - part * kHalf); };
   const auto ask = [&](Index part) {
@@ -39,7 +40,15 @@ void Staging::download(char* to, DevicePlace from, Index bytes) {
   for (Index part = 0; part < parts; ++part) {
     if (part + 1 < parts) ask(part + 1);
     driver_.reach(static_cast<int>(part % 2));
-    std::memcpy(to + part * kHalf, pinned_ + part % 2 * kHalf, size_of(part));
+    const Index begin = part * kHalf;
+    const Index end = begin + size_of(part);
+    for (; !pieces.empty() && pieces.front().first < end; pieces = pieces.subspan(1)) {
+      const auto& [first, size, to] = pieces.front();
+      const Index start = std::max(first, begin);
+      std::copy_n(pinned_ + part % 2 * kHalf + (start - begin), std::min(first + size, end) - start,
+                  static_cast<char*>(to) + (start - first));
+      if (first + size > end) break;
+    }
   }
   filled_ = 0;
 }

@@ -13,7 +13,8 @@ class Staging {
   explicit Staging(Driver& driver) : driver_(driver), pinned_(driver.pin(2 * kHalf)) {}
 
   void upload(DevicePlace to, const char* from, Index bytes);
-  void download(char* to, DevicePlace from, Index bytes);
+  /// There must be some bytes.
+  void download(std::span<const DownloadPiece> pieces, DevicePlace from);
 
  private:
   /// Room for up to kHalf bytes that no queued work uses.

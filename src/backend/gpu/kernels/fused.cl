@@ -103,6 +103,7 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
                        GLOBAL const float* movable, GLOBAL float* states, GLOBAL float* results) {
   LOCAL_MEMORY(train, float, memory);
   GLOBAL const struct StepLaunch* own = launches + GROUP_X;
+  if (own->count == 0) return;
   GLOBAL float* state = states + own->part.weights;
   const int spare = spare_inputs(&own->part);
   load_weights(THREAD, memory, state, spare, true);
@@ -183,12 +184,13 @@ KERNEL(differentiate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const flo
   }
 }
 
-// Unless it is null, `outputs` is filled as parts x outputs x `stride`.
+// Unless it is null, `outputs` is filled as parts x outputs x `stride`. It skips a part of negative size.
 KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* held,
                           GLOBAL const float* streamed, GLOBAL const float* states,
                           GLOBAL float* outputs, i64 stride, GLOBAL float* sums) {
   LOCAL_MEMORY(evaluate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
+  if (part->rows < 0) return;
   const int spare = spare_inputs(part);
   load_weights(THREAD, memory, states + part->weights, spare, false);
   if (TENSOR_PASSES) BARRIER();

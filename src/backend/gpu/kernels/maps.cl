@@ -115,6 +115,19 @@ KERNEL(loss, 256)(int units, int rows, int share, int head_units, int kind, int 
   }
 }
 
+KERNEL(mixture_answers, 64)(int units, int rows, GLOBAL const float* outputs, i64 outputs_stride,
+                            i64 outputs_net, GLOBAL const float* targets, i64 targets_stride,
+                            i64 targets_net, GLOBAL const float* weights, i64 weights_stride,
+                            i64 weights_net, GLOBAL float* out, i64 out_stride, i64 out_net) {
+  FOR_THREADS(64) {
+    const int row = GROUP_X * 64 + thread;
+    if (row < rows) {
+      mixture_answer(units, AT(outputs, 0, row), outputs_stride, AT(targets, 0, row), targets_stride,
+                     *AT(weights, 0, row), AT(out, 0, row), out_stride);
+    }
+  }
+}
+
 // The activations that join a row's units, as nn/activation.h defines them. A thread takes a row.
 
 // Activation::softmax, where `most` and `least` are the logarithms of its parameters. With a

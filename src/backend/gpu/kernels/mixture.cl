@@ -1,10 +1,40 @@
-// One row's part in the loss that nn/mixture.h describes. mixture_source() defines its constants.
+// One row's answers and loss, as nn/mixture.h describes them. mixture_source() defines its constants.
 
 #define MEDIAN (QUANTILES / 2)
 
 // The derivative of one quantile's share of the pinball loss.
 FUNCTION float pinball_slope(float level, float quantile, float target) {
   return ((quantile > target ? 1.0f : 0.0f) - level) * (1.0f / QUANTILES);
+}
+
+FUNCTION float gap_of(float output) {
+  const float x = output - 1.0f;
+  return fmax(x, 0.0f) + log(1.0f + exp(-fabs(x))) + x * 0.0f;
+}
+
+// Ops::mixture_answers(). The candidates are the units just before `centre`.
+FUNCTION void mixture_answer(int units, GLOBAL const float* outputs, i64 stride, GLOBAL const float* centre,
+                             i64 centre_stride, float unit_size, GLOBAL float* out, i64 out_stride) {
+  const int count = units - QUANTILES - 1;
+  float top = -FLT_MAX;
+  for (int unit = 0; unit < count; ++unit) top = fmax(top, outputs[unit * stride]);
+  float total = 0;
+  float mixed = 0;
+  for (int unit = 0; unit < count; ++unit) {
+    const float odds = exp(outputs[unit * stride] - top);
+    total += odds;
+    mixed += odds * centre[(unit - count) * centre_stride];
+  }
+  const float median = mixed / total + outputs[count * stride];
+  out[MEDIAN * out_stride] = fma(median, unit_size, *centre);
+  out[QUANTILES * out_stride] = fma(median + outputs[(count + QUANTILES) * stride], unit_size, *centre);
+  for (int side = -1; side <= 1; side += 2) {
+    float quantile = median;
+    for (int far = 1; far <= MEDIAN; ++far) {
+      quantile += side * gap_of(outputs[(count + MEDIAN + (side > 0 ? far : 1 - far)) * stride]);
+      out[(MEDIAN + side * far) * out_stride] = fma(quantile, unit_size, *centre);
+    }
+  }
 }
 
 // The candidates are the units just before `target`. Adds to sums[0].
@@ -50,8 +80,7 @@ FUNCTION void mixture_loss(int units, GLOBAL const float* outputs, i64 stride, G
     const int first = count + MEDIAN + (side > 0 ? 0 : 1);
     float quantile = median;
     for (int far = 1; far <= MEDIAN; ++far) {
-      const float x = outputs[(first + side * far) * stride] - 1.0f;
-      quantile += side * (fmax(x, 0.0f) + log(1.0f + exp(-fabs(x))) + x * 0.0f);
+      quantile += side * gap_of(outputs[(first + side * far) * stride]);
       const float slope = pinball_slope(levels[MEDIAN + side * far], quantile, truth);
       loss += slope * (quantile - truth);
       deltas[(first + side * far) * delta_stride] = slope;

@@ -28,6 +28,24 @@ struct Step {
   u32 dropout_key;
 };
 
+// Some of a source's rows, to be made from its RowRecipe. `part.records` is where the first goes.
+struct RowsToMake {
+  struct Part part;
+  i64 arrays, words;  // Among the states.
+  i64 first_item;     // An item is `together` rows, and one thread's turn.
+  int together;
+};
+
+// A net's weights and its two slots before its first step.
+struct Start {
+  i64 state, size;
+  i64 from, count;  // The weights to copy, if there are any,
+  i64 runs;         // or so many of InitialWeights::Run.
+  u64 seed;
+  int run_count;
+  float slot;  // What the first slot is filled with.
+};
+
 // Some steps of one net within an epoch. Its two slots follow its weights.
 struct StepLaunch {
   struct Part part;  // The first step's batch.
@@ -42,6 +60,40 @@ struct StepLaunch {
   float scale;
   int turn;  // Which of the `count` steps. After their losses, a 1 marks each whose next is void.
   i64 carry, carried;  // So many floats there are replaced by those after them, if the step is taken.
+};
+
+// What the kernels of epochs.cl change of a net's training, and the host reads afterward. All zeros
+// say that it took the steps that it was asked for, and that nothing happened.
+struct TrainProgress {
+  i64 steps_left;
+  i64 waited;  // Epochs since the best one.
+  float step_loss, best_loss;
+  float epoch_loss, epoch_rest;  // Their sum is TrainClock::epoch_loss.
+  int is_unsound, average_is_unsound;
+  int has_diverged;  // In the epoch after those that it ended.
+  int is_scoring;    // An epoch's steps are taken, and it is not yet ended.
+  int has_stopped;
+};
+
+// One net's steps up to `last_step`, in rounds of at most `round_steps`.
+struct Training {
+  i64 weights;  // How many. The places of those, and of its steps and results, are in its StepLaunch.
+  i64 epoch_steps, epoch_rows, epochs;
+  i64 last_step;
+  int round_steps;
+  // The schedule.
+  u64 seed;
+  i64 rising_steps;
+  int schedule, drops;
+  float rate, first_l1, last_l1, log_beta1, log_beta2;
+  // The EpochRule, if it `ends_epochs`.
+  int ends_epochs, validates, by_average;
+  i64 patience;
+  float target_loss, diverged_above;
+  float score_scale;
+  int first_part, parts;  // Those that score its weights. If it validates, as many follow for their average.
+  i64 average, best;
+  i64 log;  // Where epoch 0 would have its EpochsRun::Losses among the results.
 };
 
 // Adds some parts' gradients to a total. That is followed by their loss, by the sum of its own

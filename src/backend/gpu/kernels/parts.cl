@@ -5,11 +5,42 @@
   for (i64 i = (i64)GROUP_Y * THREADS_OF(256) + THREAD; i < (count); \
        i += (i64)GROUPS_Y * THREADS_OF(256))
 
+FUNCTION float moved_toward(float from, float to, float share) {
+  return fma(share, to - from, from);
+}
+
 KERNEL(move_weights, 256)(GLOBAL const struct Move* moves, GLOBAL const float* from, GLOBAL float* to) {
   const struct Move move = moves[GROUP_X];
-  FOR_EACH(i, move.count) {
-    const float own = from[move.from + i];
-    to[move.to + i] = move.share == 0 ? own : own + move.share * (from[move.toward + i] - own);
+  if (move.share == 0) {  // They need not be floats.
+    FOR_EACH(i, move.count) ((GLOBAL u32*)to)[move.to + i] = ((GLOBAL const u32*)from)[move.from + i];
+  } else {
+    FOR_EACH(i, move.count) to[move.to + i] = moved_toward(from[move.from + i], from[move.toward + i], move.share);
+  }
+}
+
+// An InitialWeights::Run.
+struct DrawnRun {
+  int first, count, draw;
+  float bound, added;
+};
+
+// It draws as InitialWeights::values() does. Each weight has one thread, whichever runs it is in.
+KERNEL(start_nets, 256)(GLOBAL const struct Start* starts, GLOBAL float* states) {
+  const struct Start own = starts[GROUP_X];
+  GLOBAL float* state = states + own.state;
+  FOR_EACH(i, own.size) {
+    state[i] = i < own.count ? states[own.from + i] : 0.0f;
+    state[own.size + i] = own.slot;
+    state[2 * own.size + i] = 0;
+  }
+  const int threads = GROUPS_Y * THREADS_OF(256), thread = GROUP_Y * THREADS_OF(256) + THREAD;
+  for (int r = 0; r < own.run_count; ++r) {
+    const struct DrawnRun run = ((GLOBAL const struct DrawnRun*)(states + own.runs))[r];
+    for (i64 i = (thread + threads - run.first % threads) % threads; i < run.count; i += threads) {
+      const i64 draw = run.draw + i;
+      const int centred = (int)(random_word(own.seed, DRAW_WEIGHTS, draw, 0) ^ 0x80000000u);
+      state[run.first + i] += run.bound != 0 ? run.bound * ((float)centred * 0x1p-31f) : run.added;
+    }
   }
 }
 

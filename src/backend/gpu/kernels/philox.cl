@@ -17,3 +17,11 @@ FUNCTION void random_bits(u64 seed, u32 use, u64 counter, u32 lane, u32* bits) {
   bits[2] = c;
   bits[3] = d;
 }
+
+// The word at `place` in a RandomStream.
+FUNCTION u32 random_word(u64 seed, u32 use, u64 place, u32 lane) {
+  u32 bits[4];
+  random_bits(seed, use, place / 4, lane, bits);
+  const u32 even = place & 2 ? bits[2] : bits[0], odd = place & 2 ? bits[3] : bits[1];
+  return place & 1 ? odd : even;
+}

@@ -2,10 +2,7 @@
 
 // The word at `place` in an epoch's stream, scaled to below `limit`.
 FUNCTION u32 shuffle_entry(u64 seed, u32 epoch, u64 place, u32 limit) {
-  u32 bits[4];
-  random_bits(seed, DRAW_SHUFFLE, place / 4, epoch, bits);
-  const u32 even = place & 2 ? bits[2] : bits[0], odd = place & 2 ? bits[3] : bits[1];
-  return MUL_HI(place & 1 ? odd : even, limit);
+  return MUL_HI(random_word(seed, DRAW_SHUFFLE, place, epoch), limit);
 }
 
 // The row at a position: what Permutation in base/random.h gives, with each entry of its tables

@@ -23,6 +23,7 @@ std::shared_ptr<Arena::Region> Arena::reserve(Index floats) {
 }
 
 void Arena::release(Index offset, Index size) {
+  used_ -= size;
   const std::lock_guard lock(mutex_);
   if (const auto after = gaps_.find(offset + size); after != gaps_.end()) {
     size += after->second;
@@ -52,7 +53,7 @@ void Arena::remove_gap(Index offset, Index size) {
 float* Arena::data() {
   std::unique_lock lock(mutex_);
   const Index needed = std::min(end_, most_);
-  const Index size = std::min(most_, std::max(end_, 2 * size_));
+  const Index size = std::min(most_, std::max<Index>(end_, 2 * size_));
   lock.unlock();
   if (needed > size_) {
     const std::shared_ptr<void> block = gpu_.allocate(size * Index{sizeof(float)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,8 +15,10 @@ namespace shoal {
 class Arena {
  public:
   /// Its floats are free again when it is destroyed, which must be before the arena is.
-  struct Region {
-    Region(Arena& arena, Index offset, Index size) : arena(arena), offset(offset), size(size) {}
+  struct Region : std::enable_shared_from_this<Region> {
+    Region(Arena& arena, Index offset, Index size) : arena(arena), offset(offset), size(size) {
+      arena.used_ += size;
+    }
     ~Region() { arena.release(offset, size); }
     Region(const Region&) = delete;
     Region& operator=(const Region&) = delete;
@@ -37,6 +40,8 @@ class Arena {
   /// result.
   float* data();
 
+  /// In all regions.
+  [[nodiscard]] Index used() const { return used_; }
   [[nodiscard]] bool covers(const Region& region) const {
     return region.offset + region.size <= size_;
   }
@@ -50,7 +55,8 @@ class Arena {
 
   Gpu& gpu_;
   std::shared_ptr<void> block_;
-  Index size_ = 0;
+  std::atomic<Index> size_{0};
+  std::atomic<Index> used_{0};
 
   std::mutex mutex_;  ///< For the rest.
   Index most_;

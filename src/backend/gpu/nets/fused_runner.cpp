@@ -1,4 +1,3 @@
-#include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/runner.h"
 
 namespace shoal {
@@ -6,13 +5,12 @@ namespace {
 
 class FusedRunner final : public Runner {
  public:
-  FusedRunner(Stores& stores, const Architecture& arch, const std::string& source)
-      : stores_(stores), outputs_(arch.outputs()), program_(stores.gpu->program(source)) {}
+  FusedRunner(Stores& stores, const Architecture& arch, const Program& program)
+      : stores_(stores), outputs_(arch.outputs()), program_(program) {}
 
-  /// Enough parts to fill a large card, and each enough rows to repay loading the weights.
   [[nodiscard]] std::vector<RowSlice> split(const Sampler& /*sampler*/, Index /*first*/, Index rows,
                                             const Route::Terms& /*terms*/) const override {
-    return even_slices(rows, std::clamp<Index>(round_up(rows / 512, 64), 256, 4096));
+    return even_slices(rows, fused_part_rows(rows));
   }
   [[nodiscard]] Index part_floats(Index /*rows*/) const override { return 0; }
 
@@ -31,8 +29,6 @@ class FusedRunner final : public Runner {
                  batch.sums);
   }
 
-  const Program* trainer() override { return &program_; }
-
  private:
   Stores& stores_;
   Index outputs_;
@@ -41,9 +37,9 @@ class FusedRunner final : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch) {
-  const auto source = fused_source(arch, stores.limits.local_bytes, stores.limits.tensor_cores);
-  return source ? std::make_unique<FusedRunner>(stores, arch, *source) : nullptr;
+std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch,
+                                     const Program& program) {
+  return std::make_unique<FusedRunner>(stores, arch, program);
 }
 
 }  // namespace shoal

@@ -276,10 +276,13 @@ bool can_fuse(const Architecture& arch) {
 
 /// The same net with 8, 16, 24, 32, 48, 64, 96 ... inputs. Nets that then are equal share kernels.
 Architecture with_spare_inputs(Architecture arch) {
-  const auto step = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(arch.inputs())) / 2);
+  constexpr Index kMostWaste = 4;
+  const bool joins_wider = arch.most_inputs <= kMostWaste * arch.inputs();
+  const Index inputs = std::max(arch.inputs(), joins_wider ? arch.most_inputs : 0);
+  const auto step = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(inputs)) / 2);
   LayerConfig& first = arch.layers.front();
   const Index end = first.end();
-  first.inputs = round_up(first.inputs, std::max<Index>(8, step));
+  first.inputs = round_up(inputs, std::max<Index>(8, step));
   for (LayerConfig& later : std::span(arch.layers).subspan(1)) later.offset += first.end() - end;
   return arch;
 }
@@ -289,7 +292,9 @@ Architecture with_spare_inputs(Architecture arch) {
 std::optional<std::string> fused_source(const Architecture& arch, Index local_bytes,
                                         TensorCores tensor_cores, const std::string& beside) {
   if (!can_fuse(arch)) return std::nullopt;
-  for (const Architecture& own : {with_spare_inputs(arch), arch}) {
+  Architecture alone = arch;
+  alone.most_inputs = 0;
+  for (const Architecture& own : {with_spare_inputs(arch), with_spare_inputs(alone), arch}) {
     for (const Index tile : {64, 32, 16}) {
       FusedLayout layout(own, tile, tensor_cores);
       if (layout.bytes() <= local_bytes) return FusedWriter(own, std::move(layout)).source(beside);

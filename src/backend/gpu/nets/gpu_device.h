@@ -14,8 +14,9 @@ class LaunchBatcher;
 /// `pool` has in flight share their launches.
 class GpuDevice final : public Device {
  public:
-  /// It leaves out tensor cores that fail their check, which may take seconds to compile.
-  GpuDevice(std::shared_ptr<Gpu> gpu, GpuLimits limits, FiberPool& pool);
+  /// It starts to check the tensor cores and to build the kernels that every net needs. Whatever
+  /// depends on those waits for them.
+  GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
   ~GpuDevice() override;
 
   [[nodiscard]] const GpuInfo& info() const;
@@ -23,7 +24,7 @@ class GpuDevice final : public Device {
   [[nodiscard]] int width() const;
   [[nodiscard]] TensorCores tensor_cores() const;
   /// Why it does not use its tensor cores; empty if it does, or has none.
-  [[nodiscard]] const std::string& warning() const { return warning_; }
+  [[nodiscard]] const std::string& warning() const;
 
   [[nodiscard]] std::string name() const override;
   std::vector<double> evaluate(const Architecture& arch, std::span<const float> weights,
@@ -35,14 +36,13 @@ class GpuDevice final : public Device {
   void curvature(const Architecture& arch, std::span<const float> weights, const RowSource& rows,
                  std::span<double> matrix) override;
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override;
+                                        const RowSource& rows, TrainStart start) override;
   std::unique_ptr<DevicePopulation> population(const Architecture& arch,
                                                const SearchSetup& setup) override;
   [[nodiscard]] ChunkStats chunk_stats() const override;
   std::shared_ptr<const void> hold(const Architecture& arch, const RowSource& rows) override;
 
  private:
-  std::string warning_;
   std::unique_ptr<LaunchBatcher> batcher_;
 };
 

@@ -42,14 +42,20 @@ class GpuWeights final : public Weights {
   [[nodiscard]] std::vector<float> read() const override {
     std::vector<float> values(client_.arch.weights());
     client_.batcher.read(client_.kernels, place_, values);
+    client_.store.remember(values, place_);
     return values;
   }
+  [[nodiscard]] const WeightRef& place() const { return place_; }
 
  private:
   Client client_;
   bool is_sound_;
   WeightRef place_;
 };
+
+/// A net in training whose state stays on the GPU.
+std::unique_ptr<TrainSession> gpu_session(const Client& client, const OptimizerConfig& optim,
+                                          const RowSource& rows, const TrainStart& start);
 
 /// A particle swarm whose particles stay on the GPU.
 std::unique_ptr<DevicePopulation> gpu_swarm(const Client& client, const SearchSetup& setup);

@@ -9,6 +9,7 @@
 #include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/requests.h"
 #include "backend/gpu/nets/runner.h"
+#include "backend/gpu/nets/tensor_check.h"
 #include "nn/layers/curvature.h"
 
 namespace shoal {
@@ -21,7 +22,7 @@ void gpu_curvature(const Stores& stores, const Architecture& arch,
   constexpr Index kSummedRows = 8 * kTileRows;  // Longer sums continue in double.
   const Index count = request.rows.size();
   const Index tile_rows = std::min(kTileRows, count);
-  const GpuOps ops(stores.gpu, Formulas(arch), stores.limits.tensor_cores);
+  const GpuOps ops(stores.gpu, Formulas::with_usual(arch), stores.limits.tensor_cores);
   Network network(ops, arch, 1, tile_rows);
   Curvature curvature(ops, network, tile_rows);
   Scratch<float> weights(*stores.gpu);
@@ -47,10 +48,12 @@ struct LaunchBatcher::NetKernels {
   /// Builds the kernels, so it is left until the first request.
   void open(Stores& stores) {
     if (runner) return;
-    runner = arch.reads_steps() ? stepped_runner(stores, arch) : fused_runner(stores, arch);
-    if (!runner) runner = layered_runner(stores, arch);
+    if (source) program = &stores.gpu->program(*source);
+    runner = source               ? fused_runner(stores, arch, *program)
+             : arch.reads_steps() ? stepped_runner(stores, arch)
+                                  : layered_runner(stores, arch);
     parts.emplace(stores, arch, *runner);
-    steps.emplace(stores, arch, *runner, *parts);
+    steps.emplace(stores, arch, *parts);
     if (arch.held.empty()) return;
     std::vector<float> mask(arch.weights(), 1);
     for (const Index weight : arch.held) mask[weight] = 0;
@@ -58,24 +61,47 @@ struct LaunchBatcher::NetKernels {
   }
 
   Architecture arch;
+  std::optional<std::string> source;  ///< Of its fused kernels, if it has any.
   Scratch<float> movable;
+  const Program* program = nullptr;
   std::unique_ptr<Runner> runner{};
   std::optional<PartLauncher> parts{};
   std::optional<StepLauncher> steps{};
 };
 
 LaunchBatcher::LaunchBatcher(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool)
-    : pool_(pool), stores_(std::move(gpu), limits, pool.size()), service_([this] { serve(); }) {}
+    : pool_(pool), stores_(std::move(gpu), limits, pool.size()), service_([this] { serve(); }) {
+  tensor_warning_ = std::async(std::launch::async, [this] {
+    TensorCores& cores = stores_.limits.tensor_cores;
+    std::string warning = cores ? check_tensor_cores(*stores_.gpu, *cores) : "";
+    if (!warning.empty()) cores.reset();
+    return warning;
+  });
+  // If that fails, so does the next attempt, which a request makes.
+  common_program_ =
+      std::async(std::launch::async, [this] { (void)stores_.gpu->program(parts_source()); });
+}
 
 LaunchBatcher::~LaunchBatcher() = default;
 
 LaunchBatcher::NetKernels& LaunchBatcher::kernels_for(const Architecture& arch) {
+  std::ignore = tensor_warning();
   const std::lock_guard lock(mutex_);
-  for (const auto& kernels : kernels_) {
-    if (kernels->arch == arch) return *kernels;
+  const Index weights = arch.weights();
+  for (auto [known, end] = kernels_.equal_range(weights); known != end; ++known) {
+    if (known->second->arch == arch) return *known->second;
   }
-  return *kernels_.emplace_back(
-      std::make_unique<NetKernels>(NetKernels{arch, Scratch<float>(*stores_.gpu)}));
+  const GpuLimits& limits = stores_.limits;
+  auto source = arch.reads_steps() ? std::nullopt
+                                   : fused_source(arch, limits.local_bytes, limits.tensor_cores);
+  return *kernels_
+              .emplace(weights, std::make_unique<NetKernels>(NetKernels{
+                                    arch, std::move(source), Scratch<float>(*stores_.gpu)}))
+              ->second;
+}
+
+bool LaunchBatcher::is_fused(const NetKernels& kernels) {
+  return kernels.source.has_value();
 }
 
 void LaunchBatcher::wait_for(NetKernels& kernels, Request request) {
@@ -95,9 +121,14 @@ std::vector<double> LaunchBatcher::evaluate(NetKernels& kernels, ScoreRequest re
   if (request.nets == 0 || request.rows.size() == 0) return losses;
   wait_for(kernels, &request);
   const Index width = kernels.arch.loss_sums();
-  for (Index net = 0; net < request.nets; ++net)
-    losses[net] = kernels.arch.mean_loss(std::span(request.sums).subspan(net * width, width),
-                                         request.rows.size());
+  const float scale = 1 / static_cast<float>(request.rows.size() * kernels.arch.targets());
+  for (Index net = 0; net < request.nets; ++net) {
+    const auto sums = std::span(request.sums).subspan(net * width, width);
+    // kernels/epochs.cl must find the same float.
+    losses[net] = width == 1 && std::abs(sums[0]) <= std::numeric_limits<float>::max()
+                      ? static_cast<float>(sums[0]) * scale
+                      : kernels.arch.mean_loss(sums, request.rows.size());
+  }
   return losses;
 }
 
@@ -107,12 +138,11 @@ void LaunchBatcher::read(NetKernels& kernels, const WeightRef& from, std::span<f
 }
 
 void LaunchBatcher::build(std::span<NetKernels* const> nets) {
-  std::set<std::string> distinct{parts_source()};
-  for (const NetKernels* kernels : nets) {
-    if (auto source =
-            fused_source(kernels->arch, stores_.limits.local_bytes, stores_.limits.tensor_cores))
-      distinct.insert(std::move(*source));
-  }
+  std::set<std::string> distinct;
+  for (const NetKernels* kernels : nets)
+    distinct.insert(kernels->source ? *kernels->source
+                                    : GpuOps::source(Formulas::with_usual(kernels->arch),
+                                                     stores_.limits.tensor_cores));
   const std::vector sources(distinct.begin(), distinct.end());
   stores_.helpers.for_each(std::ssize(sources),
                            [&](Index i) { (void)stores_.gpu->program(sources[i]); });
@@ -135,8 +165,9 @@ void LaunchBatcher::serve() {
         own.push_back(ticket);
       }
       if (!unopened.empty()) build(unopened);
-      stores_.weights.send();
+      stores_.rows.catch_up();
       for (const auto& [kernels, own] : by_net) serve(*kernels, own);
+      train_fused(tickets);
     }
   } catch (...) {
     failure = std::current_exception();
@@ -170,13 +201,32 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
   if (!gradients.empty()) kernels.parts->differentiate(gradients, kernels.movable.data());
   for (const auto& [dropout, own] : steps) kernels.steps->take(own, kernels.movable.data());
 
+  if (kernels.source) return;
   // The latest architecture keeps its tiles, and the others as far as there is room.
   const std::lock_guard lock(mutex_);
   Index kept = kernels.runner->floats_kept();
-  for (const auto& other : kernels_) {
+  for (const auto& [weights, other] : kernels_) {
     if (other.get() == &kernels || !other->runner) continue;
     kept += other->runner->floats_kept();
     if (kept > 2 * stores_.limits.scratch) other->runner->release();
+  }
+}
+
+void LaunchBatcher::train_fused(std::span<Ticket* const> tickets) {
+  // By their program, held weights and dropout.
+  std::map<std::tuple<const Program*, const float*, float>, std::vector<TrainRequest*>> batches;
+  for (Ticket* ticket : tickets) {
+    TrainRequest* const* request = std::get_if<TrainRequest*>(&ticket->request);
+    if (request == nullptr) continue;
+    NetKernels& kernels = ticket->kernels;
+    kernels.open(stores_);
+    batches[{kernels.program, kernels.movable.data(), (*request)->optim.dropout}].push_back(
+        *request);
+  }
+  for (const auto& [key, requests] : batches) {
+    const auto [program, movable, dropout] = key;
+    epoch_launchers_.try_emplace(program, stores_, *program, requests.front()->arch)
+        .first->second.take(requests, movable);
   }
 }
 

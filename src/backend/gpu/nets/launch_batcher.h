@@ -1,8 +1,11 @@
 #pragma once
 
 #include <exception>
+#include <future>
+#include <map>
 #include <variant>
 
+#include "backend/gpu/nets/epoch_launcher.h"
 #include "backend/gpu/nets/step_launcher.h"
 #include "base/fiber_pool.h"
 
@@ -13,7 +16,7 @@ class LaunchBatcher {
  public:
   /// All that it keeps for one architecture.
   struct NetKernels;
-  using Request = std::variant<ScoreRequest*, const GradientRequest*, StepRequest*,
+  using Request = std::variant<ScoreRequest*, const GradientRequest*, StepRequest*, TrainRequest*,
                                const CurvatureRequest*, const WeightStore::Reading*>;
 
   LaunchBatcher(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
@@ -21,7 +24,10 @@ class LaunchBatcher {
 
   [[nodiscard]] Stores& stores() { return stores_; }
   [[nodiscard]] FiberPool& pool() { return pool_; }
+  /// check_tensor_cores(). It waits for that check, and so does the next.
+  [[nodiscard]] const std::string& tensor_warning() const { return tensor_warning_.get(); }
   NetKernels& kernels_for(const Architecture& arch);
+  [[nodiscard]] static bool is_fused(const NetKernels& kernels);
 
   /// Returns when it is done, after all that was queued in the WeightStore before. Once anything
   /// has failed, so does every request, since weights may have been lost.
@@ -39,18 +45,25 @@ class LaunchBatcher {
   };
 
   void serve();
-  /// Builds the fused kernels that those nets lack, side by side.
+  /// Builds the programs that those nets lack, side by side.
   void build(std::span<NetKernels* const> nets);
   void serve(NetKernels& kernels, std::span<Ticket* const> tickets);
+  /// Nets of different architectures share these launches, if they share their program.
+  void train_fused(std::span<Ticket* const> tickets);
 
   FiberPool& pool_;
   Stores stores_;
   std::function<void()> service_;
+  std::map<const Program*, EpochLauncher> epoch_launchers_;
 
-  std::mutex mutex_;  ///< For the rest.
-  std::vector<std::unique_ptr<NetKernels>> kernels_;
+  std::mutex mutex_;                                           ///< For the next three.
+  std::multimap<Index, std::unique_ptr<NetKernels>> kernels_;  ///< By their number of weights.
   std::vector<Ticket*> queue_;
   std::exception_ptr failure_;
+
+  // They work while the job reads its file, and end before the rest is destroyed.
+  std::shared_future<std::string> tensor_warning_;
+  std::future<void> common_program_;
 };
 
 }  // namespace shoal

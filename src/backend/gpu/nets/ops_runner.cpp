@@ -29,8 +29,8 @@ class BatchRows final : public RowSource {
 }  // namespace
 
 void OpsRunner::release_ops() {
-  ops_ = std::make_unique<GpuOps>(stores_.gpu, Formulas(arch_), stores_.limits.tensor_cores,
-                                  &stores_.tallies);
+  ops_ = std::make_unique<GpuOps>(stores_.gpu, Formulas::with_usual(arch_),
+                                  stores_.limits.tensor_cores, &stores_.tallies);
   weights_ = std::make_unique<Scratch<float>>(*stores_.gpu);
 }
 

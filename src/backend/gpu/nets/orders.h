@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backend/gpu/formula_source.h"
+#include "nn/optimizer_config.h"
 
 namespace shoal {
 
@@ -21,7 +22,10 @@ using u64 = std::uint64_t;
 /// What every program that takes orders begins with.
 std::string order_source(const Formulas& formulas);
 
-/// That of kernels/parts.cl.
+order::Rule rule_of(const Architecture& arch, const OptimizerConfig& optim);
+
+/// That of the kernels which are the same for every net: parts.cl, epochs.cl and those that make
+/// rows.
 std::string parts_source();
 
 /// That of kernels/search.cl.

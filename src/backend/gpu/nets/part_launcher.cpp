@@ -20,8 +20,10 @@ void hand_back(const Architecture& arch, const Stores& stores, const LaunchBatch
   const Index parts = std::ssize(owners);
   const Index width = arch.loss_sums();
   const std::vector<double> cells = stores.sums.download(parts * width);
-  std::vector<float> values(outputs.data != nullptr ? parts * outputs.net_stride : 0);
-  if (!values.empty()) stores.gpu->download(values.data(), outputs.data, 4 * std::ssize(values));
+  std::vector<DownloadPiece> pieces;
+  const auto take = [&](Index from, Index floats, float* to) {
+    pieces.push_back({4 * from, 4 * floats, to});
+  };
   for (Index part = 0; part < parts; ++part) {
     const auto& [request, net, first] = owners[part];
     for (Index i = 0; i < width; ++i) {
@@ -31,17 +33,16 @@ void hand_back(const Architecture& arch, const Stores& stores, const LaunchBatch
     }
     if (request->outputs.empty()) continue;
     if (arch.labels_steps()) {
-      std::copy_n(&values[part * outputs.net_stride],
-                  batch.step_parts[part].route->steps * arch.outputs(),
-                  &request->outputs[(net * request->steps + first) * arch.outputs()]);
+      take(part * outputs.net_stride, batch.step_parts[part].route->steps * arch.outputs(),
+           &request->outputs[(net * request->steps + first) * arch.outputs()]);
       continue;
     }
-    for (Index unit = 0; unit < arch.outputs(); ++unit) {
-      std::copy_n(&values[part * outputs.net_stride + unit * outputs.stride],
-                  batch.parts[part].rows,
-                  &request->outputs[(net * arch.outputs() + unit) * request->rows.size() + first]);
+    for (Index unit = 0; unit < arch.answers(); ++unit) {
+      take(part * outputs.net_stride + unit * outputs.stride, batch.parts[part].rows,
+           &request->outputs[(net * arch.answers() + unit) * request->rows.size() + first]);
     }
   }
+  if (!pieces.empty()) stores.gpu->scatter(outputs.data, pieces);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "backend/gpu/nets/row_store.h"
 #include "backend/gpu/nets/weight_store.h"
+#include "backend/train_session.h"
 #include "nn/ops/route.h"
 #include "nn/optimizer_config.h"
 
@@ -49,6 +50,23 @@ struct StepRequest {
   /// Gets the mean of each step that was tried. None is tried after one whose chunks fell back.
   std::vector<float> losses{};
   bool is_sound = true;
+};
+
+/// At least one step of a net that one work-group trains, and as many more as suit a launch.
+struct TrainRequest {
+  const Architecture& arch;
+  const OptimizerConfig& optim;
+  WeightRef state;  ///< Its weights, their two slots, their average, and the best of them.
+  Sampler sampler;
+  Index step = 0;  ///< These two are updated.
+  order::TrainProgress progress{};
+  Index last_step = 0;
+  const EpochRule* rule = nullptr;  ///< Null unless the card ends epochs. Its rows must be held.
+
+  std::vector<EpochsRun::Losses> ended{};  ///< Gets those of each epoch that it ended.
+
+  [[nodiscard]] WeightRef average() const { return state + 3 * arch.padded_weights(); }
+  [[nodiscard]] WeightRef best() const { return state + 4 * arch.padded_weights(); }
 };
 
 /// Device::curvature().

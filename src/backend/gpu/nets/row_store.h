@@ -11,6 +11,7 @@
 #include "backend/gpu/nets/arena.h"
 #include "backend/gpu/nets/limits.h"
 #include "backend/gpu/nets/orders.h"
+#include "backend/gpu/nets/row_maker.h"
 #include "backend/gpu/scratch.h"
 #include "base/thread_pool.h"
 #include "nn/ops/row_source.h"
@@ -29,17 +30,28 @@ struct Sampler {
   Index bucket = 0;
 };
 
-/// Rows as kernels read them: a record of floats for each. Those that are held go up once, if there
-/// is room. All others are streamed: the host puts them in order for each launch.
+/// Rows as kernels read them: a record of floats for each. Those that are held are made once, if
+/// there is room. All others are streamed: put in order for each launch. The card makes the rows of
+/// a held source that has a recipe, and the host makes the rest.
 class RowStore {
  public:
   /// `device` is what keeps two threads from using the GPU's buffers at once.
-  RowStore(Gpu& gpu, const GpuLimits& limits, std::mutex& device, ThreadPool& writers);
+  RowStore(Gpu& gpu, const GpuLimits& limits, WeightStore& recipes, std::mutex& device,
+           ThreadPool& writers);
 
   /// Device::hold(). Sources that share their steps share the copy of those.
   std::shared_ptr<const void> hold(const RowSource& source, Index fields, ThreadPool& pool);
+  /// The same, but null unless the source has a recipe or is held already.
+  std::shared_ptr<const void> hold_recipe(const RowSource& source, Index fields);
+  [[nodiscard]] bool is_held(const RowSource& source) {
+    return held_at(key_of(source)).has_value();
+  }
 
   // The rest need the `device` lock.
+
+  /// Sends what is queued in the WeightStore, and makes the rows that have been held since the last
+  /// call.
+  void catch_up();
 
   /// How many of the sampler's rows a launch can take, if it is one of so many.
   [[nodiscard]] Index most_rows(const Sampler& sampler, Index samplers);
@@ -59,6 +71,12 @@ class RowStore {
 
  private:
   struct Holding;
+  /// Held rows that the card has yet to make.
+  struct Unmade {
+    std::shared_ptr<const DeviceRecipe> recipe;
+    std::shared_ptr<Arena::Region> region;
+    order::Part part;
+  };
   /// A source, or the start and size of a table of steps.
   using Key = std::pair<const void*, Index>;
   /// A source, whether it is shuffled, and with what seed and epoch.
@@ -68,24 +86,30 @@ class RowStore {
     Index first;
     Index rows;
     Index offset;
+    std::shared_ptr<const DeviceRecipe> recipe;
   };
 
   static Key key_of(const RowSource& source) { return {&source, 0}; }
   static Key key_of(const StepTable& steps) { return {steps.data, steps.size * steps.inputs}; }
 
+  std::shared_ptr<Holding> find(const Key& key);
   std::optional<Index> held_at(const Key& key);
   /// Unless they are held already or have no room, `write` gets the offset of so many floats.
   std::shared_ptr<Holding> hold(const Key& key, Index floats,
                                 const std::function<void(Index)>& write);
-  bool make_room(const Arena::Region& region);
+  /// Null if there is no room.
+  std::shared_ptr<Arena::Region> reserve(Index floats);
   void upload(Index offset, const float* values, Index floats);
 
   Gpu& gpu_;
+  WeightStore& recipes_;
+  RowMaker maker_;
   std::mutex& device_;
   Arena arena_;
   const float* held_ = nullptr;
-  std::mutex mutex_;  ///< For the next.
+  std::mutex mutex_;  ///< For the next two.
   std::map<Key, std::weak_ptr<Holding>> holdings_;
+  std::vector<Unmade> unmade_;
 
   ThreadPool& writers_;  ///< Of streamed rows.
   Index most_streamed_;

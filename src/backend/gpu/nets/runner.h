@@ -17,13 +17,13 @@ struct Stores {
         limits(limits),
         weights(*gpu, limits),
         helpers(threads, ThreadPool::Life::many_calls),
-        rows(*gpu, limits, mutex, helpers) {}
+        rows(*gpu, limits, weights, mutex, helpers) {}
 
   std::shared_ptr<Gpu> gpu;
   GpuLimits limits;
   std::mutex mutex;  ///< Whoever has it may launch kernels.
   WeightStore weights;
-  ThreadPool helpers;  ///< For whoever has the mutex. The job's own threads sleep meanwhile.
+  ThreadPool helpers;  ///< For whoever has the mutex.
   RowStore rows;
   ChunkStats stats;
   ChunkTallies tallies{*gpu, limits.chunk_rounds};
@@ -84,8 +84,6 @@ class Runner {
   /// long.
   virtual void differentiate(const LaunchBatch& batch, float* gradients) = 0;
 
-  /// If it has one, the program whose kernel `train` takes a StepLaunch.
-  virtual const Program* trainer() { return nullptr; }
   /// The device memory that it keeps between calls, in floats, and the letting go of that.
   [[nodiscard]] virtual Index floats_kept() const { return 0; }
   virtual void release() {}
@@ -99,8 +97,14 @@ class Runner {
   }
 };
 
-/// With the net in local memory. Null if it does not fit.
-std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch);
+/// With the net in local memory, by the program of its fused_source().
+std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch,
+                                     const Program& program);
+/// Of its parts: enough of them to fill a large card, each with enough rows to repay loading the
+/// weights.
+inline Index fused_part_rows(Index rows) {
+  return std::clamp<Index>(round_up(rows / 512, 64), 256, 4096);
+}
 /// Layer by layer over GpuOps, with the parts along the net axis. It takes any architecture of
 /// rows.
 std::unique_ptr<Runner> layered_runner(Stores& stores, const Architecture& arch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -29,14 +30,21 @@ std::vector<float> made_up_floats(Index count, double least, double most) {
 
 /// The net is smooth, so that rounding changes little. Its sizes fill no block, and a batch is more
 /// than a tile.
+constexpr int kInputs = 19;
+Architecture checked_net() {
+  return Architecture::make(kInputs, parse_net("21:tanh"), {Head{}, Head{}});
+}
+
+std::string checked_source(const Gpu& gpu, TensorCores cores) {
+  return fused_source(checked_net(), gpu.info().local_memory, cores, kernels::products).value();
+}
+
 Answers answers_of_kernels(Gpu& gpu, TensorCores cores) {
-  constexpr int kInputs = 19;
   constexpr int kBatch = 70;
   constexpr int kSteps = 2;
   constexpr int kRows = kSteps * kBatch;
-  const Architecture arch = Architecture::make(kInputs, parse_net("21:tanh"), {Head{}, Head{}});
-  const Program& program =
-      gpu.program(fused_source(arch, gpu.info().local_memory, cores, kernels::products).value());
+  const Architecture arch = checked_net();
+  const Program& program = gpu.program(checked_source(gpu, cores));
 
   const Index pitch = round_up(arch.fields(), 4);
   const Index size = arch.padded_weights();
@@ -93,17 +101,25 @@ bool is_within(double tolerance, std::span<const float> found, std::span<const f
 
 /// Empty if there is none.
 std::string fault_of_tensor_cores(Gpu& gpu, Precision precision) {
-  const Answers expected = answers_of_kernels(gpu, {});
+  const std::string check = checked_source(gpu, precision);
+  if (gpu.has_passed(check)) return "";
+  // The two programs are built side by side.
+  auto expected = std::async(std::launch::async, [&] { return answers_of_kernels(gpu, {}); });
   const double tolerance = precision == Precision::fast ? 1e-2 : 3e-5;
+  Answers found;
   try {
-    const auto agree = [&](const auto& found, const auto& plain) {
-      return is_within(tolerance, found, plain);
-    };
-    if (std::ranges::equal(answers_of_kernels(gpu, precision), expected, agree)) return "";
-    return "they gave wrong answers in a check";
+    found = answers_of_kernels(gpu, precision);
   } catch (const DeviceError& error) {
+    std::ignore = expected.get();  // A fault of both is not the tensor cores'.
     return error.what();
   }
+  const auto agree = [&](const auto& own, const auto& plain) {
+    return is_within(tolerance, own, plain);
+  };
+  if (!std::ranges::equal(found, expected.get(), agree))
+    return "they gave wrong answers in a check";
+  gpu.note_passed(check);
+  return "";
 }
 
 }  // namespace

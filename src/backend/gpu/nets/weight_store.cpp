@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/fail.h"
+#include "base/hash.h"
 #include "optim/noise.h"
 
 namespace shoal {
@@ -14,10 +15,12 @@ WeightStore::WeightStore(Gpu& gpu, const GpuLimits& limits)
       arena_(gpu, most_),
       staged_(gpu),
       moves_(gpu),
-      updates_(gpu) {}
+      updates_(gpu),
+      copies_(std::min(most_ / 4, Index{1} << 28)) {}
 
 WeightRef WeightStore::reserve(Index floats) {
   WeightRef place{arena_.reserve(floats)};
+  if (!place.region && copies_.forget_all()) place.region = arena_.reserve(floats);
   if (!place.region) {
     fail_device(
         "the memory of {} is full: {:.3g} MB are set aside for weights, and {:.3g} MB more do not "
@@ -27,22 +30,60 @@ WeightRef WeightStore::reserve(Index floats) {
   return place;
 }
 
-WeightRef WeightStore::upload(std::span<const float> values) {
-  WeightRef to = reserve(std::ssize(values));
+WeightRef WeightStore::upload(std::span<const std::byte> bytes) {
+  constexpr std::size_t kBlockBytes = 4 << 20;
+  const Index floats = std::ssize(bytes) / 4;
+  WeightRef to = reserve(floats);
   const std::lock_guard lock(mutex_);
-  queue_.uploads.push_back({to.offset(), std::ssize(queue_.values), 0, std::ssize(values), 0});
-  append(queue_.values, values);
+  std::vector<Uploads>& all = queue_.uploads;
+  if (all.empty() || all.back().bytes.size() + bytes.size() > all.back().bytes.capacity())
+    all.emplace_back().bytes.reserve(
+        std::max(all.size() > 1 ? kBlockBytes : kBlockBytes / 64, bytes.size()));
+  all.back().moves.push_back({to.offset(), std::ssize(all.back().bytes) / 4, 0, floats, 0});
+  append(all.back().bytes, bytes);
   queue_.in_use.push_back(to);
   return to;
 }
 
+WeightRef WeightStore::copy_of(std::span<const float> values) {
+  const KnownArrays::Hash hash = wide_hash(std::as_bytes(values));
+  if (auto region = copies_.find(hash)) return {std::move(region)};
+  WeightRef own = upload(values);
+  copies_.add(hash, own.region);
+  return own;
+}
+
+void WeightStore::remember(std::span<const float> values, const WeightRef& place) {
+  copies_.add(wide_hash(std::as_bytes(values)), place.region);
+}
+
+void WeightStore::start(const WeightRef& state, Index size, float slot,
+                        std::span<const float> weights) {
+  const WeightRef from = copy_of(weights);
+  const std::lock_guard lock(mutex_);
+  queue_.starts.push_back(
+      {state.offset(), size, from.offset(), std::ssize(weights), 0, 0, 0, slot});
+  queue_.in_use.insert(queue_.in_use.end(), {state, from});
+}
+
+void WeightStore::start(const WeightRef& state, Index size, float slot,
+                        const InitialWeights& weights) {
+  const WeightRef runs = upload(std::as_bytes(std::span(weights.runs)));
+  const std::lock_guard lock(mutex_);
+  queue_.starts.push_back({state.offset(), size, 0, 0, runs.offset(), weights.seed,
+                           static_cast<int>(weights.runs.size()), slot});
+  queue_.in_use.insert(queue_.in_use.end(), {state, runs});
+}
+
 WeightRef WeightStore::share(std::span<const float> values) {
+  constexpr std::size_t kLeastByAddress = 1 << 15;
+  if (values.size() < kLeastByAddress) return copy_of(values);
   const std::pair key(values.data(), values.size());
   const std::lock_guard lock(sharing_);
   std::weak_ptr<Arena::Region>& known = shared_[key];
   if (auto region = known.lock()) return {std::move(region)};
-  // The queue holds the region for longer, and by then other weights may lie at that address.
-  WeightRef own = upload(values);
+  // The region is kept for longer, and by then other values may lie at that address.
+  WeightRef own = copy_of(values);
   std::shared_ptr<Arena::Region> region(own.region.get(), [this, key, own](Arena::Region*) mutable {
     own = {};
     const std::lock_guard erasing(sharing_);
@@ -117,7 +158,15 @@ void WeightStore::send() {
   lock.unlock();
 
   data_ = arena_.data();
-  if (!queue.uploads.empty()) launch(queue.uploads, staged_.upload(queue.values), data_);
+  for (const auto& [bytes, moves] : queue.uploads) {
+    gpu_.upload(staged_.reserve(std::ssize(bytes) / 4), bytes.data(), std::ssize(bytes));
+    launch(moves, staged_.data(), data_);
+  }
+  if (!queue.starts.empty()) {
+    const Index longest = std::ranges::max(queue.starts, {}, &order::Start::size).size;
+    program().run("start_nets", {std::ssize(queue.starts), groups_along(longest / 16)},
+                  starts_.upload(queue.starts), data_);
+  }
   for (const auto& [number, round] : queue.rounds) {
     if (!round.moves.empty()) launch(round.moves, data_, data_);
     if (!round.searches.empty()) launch(round.searches);
@@ -131,15 +180,15 @@ void WeightStore::send() {
 void WeightStore::read(std::span<const Reading> readings) {
   if (readings.empty()) return;
   std::vector<order::Move> moves;
+  std::vector<DownloadPiece> pieces;
   Index total = 0;
   for (const auto& [from, to] : readings) {
     moves.push_back({total, from.offset(), 0, std::ssize(to), 0});
+    pieces.push_back({4 * total, 4 * std::ssize(to), to.data()});
     total += std::ssize(to);
   }
   launch(moves, data_, staged_.reserve(total));
-  const std::vector<float> values = staged_.download(total);
-  for (std::size_t i = 0; i < moves.size(); ++i)
-    std::copy_n(&values[moves[i].to], moves[i].count, readings[i].to.begin());
+  gpu_.scatter(staged_.data(), pieces);
 }
 
 }  // namespace shoal

@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "backend/gpu/nets/arena.h"
+#include "backend/gpu/nets/known_arrays.h"
 #include "backend/gpu/nets/limits.h"
 #include "backend/gpu/nets/orders.h"
 #include "backend/gpu/scratch.h"
+#include "nn/initial_weights.h"
 
 namespace shoal {
 
@@ -21,8 +23,9 @@ struct WeightRef {
   [[nodiscard]] WeightRef operator+(Index floats) const { return {region, at + floats}; }
 };
 
-/// The weights, slots and particles of the nets in flight, on the device. Any thread may queue
-/// changes to them. All of those then cost one transfer and a few launches, however many they are.
+/// The weights, slots and particles of the nets in flight, and the recipes of their rows, on the
+/// device. Any thread may queue changes to them. All of those then cost one transfer and a few
+/// launches, however many they are.
 class WeightStore {
  public:
   struct Reading {
@@ -35,11 +38,21 @@ class WeightStore {
   /// Throws if the device's memory is full.
   WeightRef reserve(Index floats);
 
+  /// Whether half of its memory would still be free.
+  [[nodiscard]] bool can_spare(Index floats) const { return 2 * (arena_.used() + floats) <= most_; }
+
   // These queue their work.
-  WeightRef upload(std::span<const float> values);
-  /// The same for weights that no one changes, here or there, while the result lives. All who
-  /// ask for the same ones meanwhile share one copy, as the series of a fleet do with its nets.
+  WeightRef upload(std::span<const float> values) { return upload(std::as_bytes(values)); }
+  WeightRef upload(std::span<const std::byte> bytes);
+  /// The same for values that no one changes, here or there, while the result lives. They go up
+  /// only if the card does not have equal ones already.
   WeightRef share(std::span<const float> values);
+  /// Tells share() that `place` has these values, and that no one will change them there.
+  void remember(std::span<const float> values, const WeightRef& place);
+  /// Sets a net's weights, padded to `size`, and the two slots after them: the first to `slot`, and
+  /// the second to 0. That is done before any move.
+  void start(const WeightRef& state, Index size, float slot, std::span<const float> weights);
+  void start(const WeightRef& state, Index size, float slot, const InitialWeights& weights);
   void move(const WeightRef& to, const WeightRef& from, Index count, const WeightRef& toward = {},
             float share = 0);
   /// `refs` are those that the updates read or write.
@@ -65,9 +78,14 @@ class WeightStore {
     std::vector<order::ParticleStep> updates;
     std::vector<order::SearchStep> searches;
   };
+  struct Uploads {
+    std::vector<std::byte> bytes;
+    std::vector<order::Move> moves;
+  };
   struct Queue {
-    std::vector<float> values;
-    std::vector<order::Move> uploads;
+    /// In blocks, which are quicker to get than one array that grows.
+    std::vector<Uploads> uploads;
+    std::vector<order::Start> starts;
     std::map<Index, Round> rounds;
     std::vector<WeightRef> in_use;
   };
@@ -75,6 +93,8 @@ class WeightStore {
   /// The first in which they may all be written. It needs the lock.
   Round& round_for(std::span<const WeightRef> refs);
   void launch(std::span<const order::SearchStep> steps);
+  /// From the copies, or else uploaded and added to those.
+  WeightRef copy_of(std::span<const float> values);
 
   Gpu& gpu_;
   Index most_;
@@ -87,8 +107,10 @@ class WeightStore {
   const Program* search_program_ = nullptr;
   Scratch<order::SearchStep> searches_{gpu_};
   Scratch<float> normals_{gpu_};
+  Scratch<order::Start> starts_{gpu_};
 
-  std::mutex sharing_;  ///< For the next.
+  KnownArrays copies_;
+  std::mutex sharing_;  ///< For the next, which spares large arrays their hashing.
   std::map<std::pair<const float*, std::size_t>, std::weak_ptr<Arena::Region>> shared_;
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.

@@ -19,9 +19,9 @@
 namespace shoal {
 namespace {
 
-/// Sets the output biases with which a net that knows nothing else gives the classes' shares.
-void start_at_shares(const FoldedRows& rows, const Architecture& arch, std::span<float> weights) {
-  float* bias = &weights[arch.layers.back().bias_offset()];
+/// The output biases with which a net that knows nothing else gives the classes' shares.
+std::vector<float> biases_for_shares(const FoldedRows& rows) {
+  std::vector<float> biases;
   std::span<const double> shares = rows.scaling().baseline;
   const double least = 0.5 / static_cast<double>(rows.size());
   for (const Target& target : rows.schema().targets) {
@@ -31,11 +31,12 @@ void start_at_shares(const FoldedRows& rows, const Architecture& arch, std::span
           std::log(std::max(least, shares[label] * (factors.empty() ? 1 : factors[label]))));
     };
     for (Index label = 0; label < target.outputs(); ++label)
-      *bias++ = target.classes.empty()  ? 0
-                : target.outputs() == 1 ? log_share(1) - log_share(0)
-                                        : log_share(label);
+      biases.push_back(target.classes.empty()  ? 0
+                       : target.outputs() == 1 ? log_share(1) - log_share(0)
+                                               : log_share(label));
     shares = shares.subspan(target.answers());
   }
+  return biases;
 }
 
 /// The weighted mean of those answers that are there; NaN if only the first, the linear one, is.
@@ -125,8 +126,8 @@ class Blend::Fitting {
   void fit_linear_model() {
     linear_arch_ = blend_.linear_arch();
     const Bins bins = rows_.bins(false);
-    std::vector<float> start(linear_arch_.weights());
-    start_at_shares(rows_, linear_arch_, start);
+    std::vector<float> start(linear_arch_.layers.back().bias_offset());
+    append(start, biases_for_shares(rows_));
     if (earlier_rows_ > 0)
       start = from_plain_inputs(linear_arch_.layers.front(), bins, task_.earlier->linear_);
     // The nets that add to it have learned what it leaves, and a few rows could not teach them
@@ -245,11 +246,12 @@ class Blend::Fitting {
     const std::span<Fit> fits = fits_of(kind, fold);
     context_.pool.for_each(task_.runs, [&](Index run) {
       const std::uint64_t seed = member_seed(derive_seed(task_.seed, pack(kind, fold)), run);
-      const std::vector<float> earlier = earlier_net(kind, fold, run);
-      std::vector<float> start = earlier.empty()
-                                     ? initial_weights(arch, seed, live)
-                                     : from_plain_inputs(arch.layers.front(), bins, earlier);
-      if (earlier.empty()) start_at_shares(rows_, arch, start);
+      std::vector<float> earlier = earlier_net(kind, fold, run);
+      if (!earlier.empty()) earlier = from_plain_inputs(arch.layers.front(), bins, earlier);
+      InitialWeights fresh(arch, seed, live);
+      Index bias = arch.layers.back().bias_offset();
+      fresh.scale_from(bias, 0);
+      for (const float value : biases_for_shares(rows_)) fresh.add(bias++, 1, value);
       fits[run] = context_.fit(pack(seed, task_.point),
                                {.arch = arch,
                                 .optim = optim,
@@ -257,7 +259,8 @@ class Blend::Fitting {
                                 .training = training,
                                 .validation = validates ? &validation : nullptr,
                                 .seed = seed,
-                                .start = start,
+                                .start = earlier,
+                                .initial = earlier.empty() ? &fresh : nullptr,
                                 .start_is_trained = !earlier.empty(),
                                 .start_may_compete = start_competes,
                                 .live_inputs = &live},
@@ -304,7 +307,6 @@ class Blend::Fitting {
   void keep_nets() {
     // What a diverged net reached before it failed is better than nothing.
     blend_.set_runs(std::move(fits_), true);
-    blend_.weights.shrink_to_fit();
     if (!blend_.is_trained() || context_.control.halt() != Status::out_of_time) return;
     // The nets that there was time for are a whole model.
     for (Outcome& run : blend_.runs)

@@ -309,9 +309,9 @@ void EncogDevice::curvature(const Architecture& /*arch*/, std::span<const float>
 
 std::unique_ptr<TrainSession> EncogDevice::session(const Architecture& arch,
                                                    const OptimizerConfig& optim,
-                                                   const RowSource& rows, TrainState state) {
+                                                   const RowSource& rows, TrainStart start) {
   return std::make_unique<ContextSession>(*this, ContextGradient(network_, arch, rows, pool_), arch,
-                                          optim, rows, std::move(state));
+                                          optim, rows, std::move(start).state());
 }
 
 }  // namespace shoal

@@ -26,7 +26,7 @@ class EncogDevice final : public Device {
                  std::span<double> matrix) override;
   /// A state holds no context, so only one from the end of an epoch continues exactly.
   std::unique_ptr<TrainSession> session(const Architecture& arch, const OptimizerConfig& optim,
-                                        const RowSource& rows, TrainState state) override;
+                                        const RowSource& rows, TrainStart start) override;
 
  private:
   const EgNetwork& network_;

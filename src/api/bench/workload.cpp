@@ -104,12 +104,17 @@ Measurement measure_training(const Workload& workload, Engine& engine) {
 }
 
 double peak_rate(ThreadPool& pool) {
-  constexpr Index kRounds = 10'000'000;
+  constexpr Index kRounds = 3'000'000;
   std::vector<double> operations(pool.size());
-  const double seconds = median_seconds([&] {
-    pool.for_each(pool.size(),
-                  [&](Index i) { operations[i] = CpuOps::best().run_at_peak(kRounds); });
-  });
+  // Whatever disturbs a round would lower the peak, and so flatter the workloads.
+  double seconds = HUGE_VAL;
+  for (int round = 0; round < 3 * kBenchRounds; ++round) {
+    seconds = std::min(seconds, seconds_of([&] {
+                         pool.for_each(pool.size(), [&](Index i) {
+                           operations[i] = CpuOps::best().run_at_peak(kRounds);
+                         });
+                       }));
+  }
   return operations.front() * pool.size() / seconds;
 }
 

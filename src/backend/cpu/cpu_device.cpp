@@ -85,7 +85,7 @@ class CpuDevice::Stepper final : public HostSession {
 
   double run_part(RowOrder& order, Index begin, Index part, float* gradient) {
     const float scale = 1 / static_cast<float>(tiling_.rows * arch_.targets());
-    return cpu_.workspace(arch_, tiling_.tile_rows)
+    return cpu_.workspace(arch_, tiling_.tile_rows, number_)
         .backprop(pass_for(gradient), source_, order, begin + tiling_.begin(part),
                   begin + tiling_.end(part), scale);
   }
@@ -103,6 +103,7 @@ class CpuDevice::Stepper final : public HostSession {
   CpuDevice& cpu_;
   const RowSource& source_;
   Tiling tiling_;
+  Index number_ = ++cpu_.sessions_;
   std::optional<Permutation> shuffle_;
   std::optional<RowOrder> order_;
   std::vector<Index> rows_;  ///< Of the batch, where the net reads steps.
@@ -130,12 +131,15 @@ void CpuDevice::record(TrainClock& now, ChunkStats stats) {
   Steps::record(now, stats);
 }
 
-Workspace& CpuDevice::workspace(const Architecture& arch, Index tile_rows) {
+Workspace& CpuDevice::workspace(const Architecture& arch, Index tile_rows, Index session) {
   auto& [latest, other] = workspaces_[pool_.worker()];
-  if (latest && latest->serves(arch, tile_rows)) return *latest;
-  if (!other || !other->serves(arch, tile_rows))
-    other = std::make_unique<Workspace>(ops_, arch, tile_rows);
-  latest.swap(other);
+  if (session > 0 && latest && latest->session == session) return *latest;
+  if (!latest || !latest->serves(arch, tile_rows)) {
+    if (!other || !other->serves(arch, tile_rows))
+      other = std::make_unique<Workspace>(ops_, arch, tile_rows);
+    latest.swap(other);
+  }
+  latest->session = session;
   return *latest;
 }
 

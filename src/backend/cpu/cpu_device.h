@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -46,12 +47,13 @@ class CpuDevice final : public Device {
   std::vector<double> run_tiles(const Architecture& arch, std::span<const float> weights,
                                 RowRange rows, std::span<float> outputs);
   /// The calling thread's. Each keeps its last two, since training and validation alternate.
-  Workspace& workspace(const Architecture& arch, Index tile_rows);
+  Workspace& workspace(const Architecture& arch, Index tile_rows, Index session = 0);
 
   ThreadPool& pool_;
   const CpuOps& ops_ = CpuOps::best();
   std::vector<std::array<std::unique_ptr<Workspace>, 2>> workspaces_;
   std::unique_ptr<StepRunner> steps_;
+  std::atomic<Index> sessions_{0};
 };
 
 }  // namespace shoal

@@ -28,18 +28,18 @@ HWY_INLINE auto sum_blocks(D /*d*/, hn::Vec<D> v) {
 #endif
 
 /// Writes or adds the sum of the lanes of each of Count vectors. Four share their shuffles.
-template <int Count>
-HWY_INLINE void store_sums(const Simd* sums, bool add, float* to) {
+template <int Count, class Vector>
+HWY_INLINE void store_sums(const Vector* sums, bool add, float* to) {
 #if HWY_TARGET == HWY_SCALAR
-  for (int i = 0; i < Count; ++i) to[i] = sums[i].sum() + (add ? to[i] : 0);
+  for (int i = 0; i < Count; ++i) to[i] = Simd(sums[i]).sum() + (add ? to[i] : 0);
 #else
   const Tag d;
   const hn::Repartition<std::uint64_t, Tag> pairs;
   const hn::FixedTag<float, 4> quad;
-  const auto a = sums[0].raw;
-  const auto b = sums[1 % Count].raw;
-  const auto c = sums[2 % Count].raw;
-  const auto e = sums[3 % Count].raw;
+  const auto a = Simd(sums[0]).raw;
+  const auto b = Simd(sums[1 % Count]).raw;
+  const auto c = Simd(sums[2 % Count]).raw;
+  const auto e = Simd(sums[3 % Count]).raw;
   // Blends run on more ports than shuffles do.
   const auto ab =
       hn::BitCast(pairs, hn::Add(hn::OddEven(b, a), hn::Shuffle2301(hn::OddEven(a, b))));
@@ -76,7 +76,9 @@ HWY_NOINLINE void gradient_blocks(const GradientArgs& given, Index unit, Index i
   for (; blocks > 0; --blocks, input += Inputs) {
     const float* d = delta;
     const float* x = args.in.data + input * args.in.stride;
-    Simd sums[Units * Inputs];
+    // GCC may also clear a copy of an array of Simds on the stack, which takes as long as the sums.
+    Simd::Raw sums[Units * Inputs];
+    SHOAL_UNROLL for (Simd::Raw& sum : sums) sum = hn::Zero(Tag());
     for (; d < delta + args.rows; d += kLanes, x += kLanes) {
       const auto load_delta = [&](int u) HWY_ATTR {
         return in_register(Simd::load(d + u * args.delta.stride));
@@ -93,8 +95,8 @@ HWY_NOINLINE void gradient_blocks(const GradientArgs& given, Index unit, Index i
       SHOAL_UNROLL for (int j = 0; j < Units * Inputs / kHeld; ++j) {
         const Simd value = kHoldsDeltas ? load_input(j) : load_delta(j);
         SHOAL_UNROLL for (int k = 0; k < kHeld; ++k) {
-          Simd& sum = sums[kHoldsDeltas ? k * Inputs + j : j * Inputs + k];
-          sum = fma(held[k], value, sum);
+          Simd::Raw& sum = sums[kHoldsDeltas ? k * Inputs + j : j * Inputs + k];
+          sum = fma(held[k], value, sum).raw;
         }
       }
     }
@@ -114,8 +116,7 @@ HWY_NOINLINE void gradient_blocks(const GradientArgs& given, Index unit, Index i
 }
 
 /// The dot products of `units` units from `unit` on with `blocks` x Inputs inputs from `first` on.
-/// A block has as many sums as there are registers for, since a few would wait on their latency.
-template <int Inputs, int Units = std::min(6, kSumRegisters / Inputs)>
+template <int Inputs, int Units = std::min(6, kShortBlockSums / Inputs)>
 HWY_INLINE void gradient_units(const GradientArgs& args, Index unit, Index units, Index first,
                                Index blocks) {
   for (; units >= Units && (Units < 3 || units != Units + 1); units -= Units, unit += Units)

@@ -19,6 +19,9 @@ namespace shoal::HWY_NAMESPACE {
 /// The vector registers that hold sums; the rest hold operands.
 constexpr int kSumRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 12 : 24;
 
+/// A short block takes only so many, so that the next block can start while its results are stored.
+constexpr int kShortBlockSums = 12;
+
 /// out (+)= matrix x in (+ bias). Only `in` need be aligned.
 struct Product {
   Index inputs;
@@ -95,6 +98,14 @@ HWY_INLINE void product_units(const Product& args, Index unit, Index row, Index 
   }
 }
 
+template <int Vectors>
+HWY_INLINE void product_rows(const Product& args, Index row, Index units) {
+  constexpr Index kMostShortInputs = 64;
+  if (kSumRegisters > kShortBlockSums && args.inputs <= kMostShortInputs)
+    return product_units<Vectors, kShortBlockSums / Vectors>(args, 0, row, units);
+  product_units<Vectors>(args, 0, row, units);
+}
+
 HWY_NOINLINE inline void product_tile(const Product& args, Index units, Index rows) {
   for (Index row = 0; row < rows;) {
     const Index vectors = ceil_div(rows - row, kLanes);
@@ -102,13 +113,13 @@ HWY_NOINLINE inline void product_tile(const Product& args, Index units, Index ro
       product_units<8, 1>(args, 0, row, units);
       row += 8 * kLanes;
     } else if (vectors >= 4 && vectors != 5) {
-      product_units<4>(args, 0, row, units);
+      product_rows<4>(args, row, units);
       row += 4 * kLanes;
     } else if (vectors >= 3) {
-      product_units<3>(args, 0, row, units);
+      product_rows<3>(args, row, units);
       row += 3 * kLanes;
     } else if (vectors == 2) {
-      product_units<2>(args, 0, row, units);
+      product_rows<2>(args, row, units);
       row += 2 * kLanes;
     } else {
       product_units<1>(args, 0, row, units);

@@ -49,6 +49,9 @@ class Workspace {
     return loss;
   }
 
+  /// The number of the one that had it last, or 0. Its next step need not ask serves() again.
+  Index session = 0;
+
  private:
   const CpuOps& ops_;
   Index rows_;

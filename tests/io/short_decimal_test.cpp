@@ -18,19 +18,31 @@ TEST(ShortDecimal, GivesWhatStrtodGivesOrLeavesTheNumberAlone) {
     return text;
   };
   for (int whole = 1; whole <= 9; ++whole) {
-    for (int places = -1; places <= 18; ++places) {
-      for (const char* after : {",77777777", "\n1.5", "e5", "E-2", "/3", ":3", "\xFF\xFA", ".1."}) {
-        if (places < 0 && *after == '.') continue;
-        const std::string number = digits(whole) + (places < 0 ? "" : "." + digits(places));
+    for (int places = -1; places + whole < 14; ++places) {
+      for (const char* after : {",77777777", "\n1.5", "e5", ";3", ":3", "\xFF\xFA", " ", "\t-1"}) {
+        const std::string number = (random.uniform() < 0.5 ? "-" : "") + digits(whole) +
+                                   (places < 0 ? "" : "." + digits(places));
         const std::string text = number + after + std::string(ShortDecimal::kBytes, '1');
-        double value = -1;
-        const char* last = ShortDecimal::read(text.data(), '.', value);
-        const bool is_short = whole < 8 && whole + places <= 15 && *after != 'e' && *after != 'E';
-        ASSERT_EQ(last, is_short ? text.data() + number.size() : nullptr) << text;
-        ASSERT_EQ(value, is_short ? std::strtod(number.c_str(), nullptr) : -1) << text;
+        const ShortDecimal cell(text.data(), '.');
+        ASSERT_EQ(cell.end(), text.data() + number.size()) << text;
+        ASSERT_EQ(cell.value(),
+                  whole < 8 ? std::optional(std::strtod(number.c_str(), nullptr)) : std::nullopt)
+            << text;
       }
     }
   }
+}
+
+TEST(ShortDecimal, TakesNothingElseThatHasTheSameCharacters) {
+  const auto value_of = [](const std::string& cell, char mark) {
+    return ShortDecimal((cell + std::string(ShortDecimal::kBytes, ';')).data(), mark).value();
+  };
+  for (const char* cell : {"", "-", ".", ".5", "--1", "1-2", "1/2", "1.2.3", "2020-01-01",
+                           "1.23456789-", "1.23456789.1"})
+    EXPECT_EQ(value_of(cell, '.'), std::nullopt) << cell;
+  EXPECT_EQ(value_of("1.5", ','), std::nullopt);
+  EXPECT_EQ(value_of("1.234,5", ','), std::nullopt);
+  EXPECT_EQ(value_of("-1,5", ','), -1.5);
 }
 
 }  // namespace

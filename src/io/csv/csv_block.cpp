@@ -90,6 +90,8 @@ CsvBlock::Then CsvBlock::parse_record(CsvCursor& cursor) {
       then = cursor.read_field(field);
     } else if (mode == CellMode::text) {
       then = parse_text(cursor, fields);
+    } else if (const Index count = parse_short_decimals(cursor, fields, then); count > 0) {
+      fields += count - 1;
     } else {
       then = parse_number(cursor, mode, columns[fields]);
     }
@@ -123,6 +125,28 @@ void CsvBlock::add_empty_cells(Index first) {
   }
 }
 
+inline Index CsvBlock::parse_short_decimals(CsvCursor& cursor, Index first, Then& then) {
+  const CellMode mode = modes[first];
+  const char mark = mode == CellMode::point ? '.' : ',';
+  const char separator = layout_.separator;
+  if (mode == CellMode::open || mark == separator) return 0;
+  const char* const end = cursor.end();
+  const char* last = nullptr;
+  const Index width = std::ssize(modes);
+  Index column = first;
+  for (const char* at = cursor.at(); end - at >= ShortDecimal::kBytes; at = last + 1) {
+    const ShortDecimal cell(at, mark);
+    if (!cursor.ends_field(*cell.end())) break;
+    const std::optional<double> value = cell.value();
+    if (!value || missing_.is_sentinel(*value)) break;
+    add_number(*value, columns[column++]);
+    last = cell.end();
+    if (*last != separator || column == width || modes[column] != mode) break;
+  }
+  if (last != nullptr) then = cursor.finish_field(last);
+  return column - first;
+}
+
 inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, Cells& cells) {
   // Most cells are a bare number, which is read in place without looking for its end first.
   const char* first = cursor.at();
@@ -138,13 +162,9 @@ inline CsvBlock::Then CsvBlock::parse_number(CsvCursor& cursor, CellMode mode, C
     last = read_whole(first, value);
   } else if (const char mark = mode == CellMode::point ? '.' : ',';
              (quoted || mark != layout_.separator) && is_digit(*first)) {
-    last = cursor.end() - first >= ShortDecimal::kBytes ? ShortDecimal::read(first, mark, value)
-                                                        : nullptr;
-    if (last == nullptr) {
-      const fast_float::parse_options options(fast_float::chars_format::general, mark);
-      const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
-      last = read.ec == std::errc() ? read.ptr : first;
-    }
+    const fast_float::parse_options options(fast_float::chars_format::general, mark);
+    const auto read = fast_float::from_chars_advanced(first, cursor.end(), value, options);
+    if (read.ec == std::errc()) last = read.ptr;
   }
   value =
       std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | std::uint64_t{negative} << 63);

@@ -67,6 +67,8 @@ class CsvBlock {
   using Then = CsvCursor::Then;
 
   Then parse_record(CsvCursor& cursor);
+  /// As many in a row as there are, from column `first` on. If there are any, it sets `then`.
+  Index parse_short_decimals(CsvCursor& cursor, Index first, Then& then);
   Then parse_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   Then parse_unusual_number(CsvCursor& cursor, CellMode mode, Cells& cells);
   void add_empty_cells(Index first);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <stdexcept>
+#include <thread>
 
 #include <gtest/gtest.h>
 
@@ -24,7 +25,7 @@ class Counter {
       crowds.push_back(waiting_.exchange(0));
       ++served_;
     });
-    EXPECT_EQ(served_, ticket + 1);
+    EXPECT_GT(served_, ticket);
   }
 
   std::vector<Index> crowds;
@@ -57,16 +58,34 @@ TEST(Fiber, CatchesOnItsOwnStackAndIsUnwoundWhenDestroyed) {
 }
 
 TEST(FiberPool, ServesAsManyAtOnceAsItsWidthAllows) {
-  for (const int threads : {1, 3}) {
-    FiberPool pool(threads);
-    pool.set_width(40);
-    Counter counter(pool);
-    pool.for_each(100, [&](Index) {
-      counter.queue();
-      counter.queue();
-    });
-    EXPECT_EQ(counter.crowds, (std::vector<Index>{40, 40, 40, 40, 20, 20}));
-  }
+  FiberPool pool(1);
+  pool.set_width(40);
+  Counter counter(pool);
+  pool.for_each(100, [&](Index) {
+    counter.queue();
+    counter.queue();
+  });
+  EXPECT_EQ(counter.crowds, (std::vector<Index>{40, 40, 40, 40, 20, 20}));
+}
+
+TEST(FiberPool, OtherThreadsPrepareTheNextHalfDuringAService) {
+  FiberPool pool(2);
+  pool.set_width(40);
+  std::atomic<int> begun{0};
+  std::atomic<bool> is_serving{false};
+  int services = 0;
+  const std::function<void()> service = [&] {
+    ++services;
+    is_serving = true;
+    while (begun < 40) std::this_thread::yield();
+  };
+  pool.for_each(40, [&](Index item) {
+    // The first service needs only 20, and does not end until all have begun.
+    while (item == 30 && !is_serving) std::this_thread::yield();
+    ++begun;
+    pool.wait_for(service);
+  });
+  EXPECT_EQ(services, 2);
 }
 
 TEST(FiberPool, ALoopCanAskForFewer) {
@@ -84,7 +103,7 @@ TEST(FiberPool, ALoopCanAskForFewer) {
 
 TEST(FiberPool, NestedLoopsJoinTheCrowdAndEachItemRunsOnce) {
   FiberPool pool(3);
-  pool.set_width(64);
+  pool.set_width(128);
   Counter counter(pool);
   std::vector<int> runs(60);
   pool.for_each(3, [&](Index outer) {

@@ -72,17 +72,23 @@ class GpuCache : public EveryGpu {
     return from_gpu(*gpu, x.get(), 1)[0];
   }
 
+  [[nodiscard]] std::vector<std::string> kernels() const {
+    std::vector<std::string> names = folder.names();
+    std::erase_if(names, [](const std::string& name) { return !name.ends_with(".kernel"); });
+    return names;
+  }
+
   Folder folder;
 };
 
 TEST_P(GpuCache, KernelsAreCompiledOnDemandAndOnce) {
   reopen();
-  EXPECT_THAT(folder.names(), testing::IsEmpty());
+  EXPECT_THAT(kernels(), testing::IsEmpty());
   EXPECT_EQ(run(7), 7);
-  ASSERT_THAT(folder.names(), testing::SizeIs(1));
+  ASSERT_THAT(kernels(), testing::SizeIs(1));
 
   // A new build would replace the file.
-  const std::string name = folder.names()[0];
+  const std::string name = kernels()[0];
   const Folder other;
   std::filesystem::create_hard_link(folder.path(name), other.path("first"));
   EXPECT_EQ(run(7), 7);
@@ -93,7 +99,7 @@ TEST_P(GpuCache, KernelsAreCompiledOnDemandAndOnce) {
   EXPECT_EQ(std::filesystem::hard_link_count(other.path("first")), 1);
 
   EXPECT_EQ(run(8), 8);
-  EXPECT_THAT(folder.names(), testing::SizeIs(2));
+  EXPECT_THAT(kernels(), testing::SizeIs(2));
 }
 
 SHOAL_ON_EVERY_GPU(GpuCache);

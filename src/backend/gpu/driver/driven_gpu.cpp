@@ -124,11 +124,11 @@ std::string DrivenGpu::key_of(std::string_view check) const {
 }
 
 bool DrivenGpu::has_passed(std::string_view check) {
-  return cache_.find(key_of(check)).has_value();
+  return cache_.notes().find(key_of(check)).has_value();
 }
 
 void DrivenGpu::note_passed(std::string_view check) {
-  cache_.keep(key_of(check), "passed");
+  cache_.notes().keep(key_of(check), "passed");
 }
 
 const Program& DrivenGpu::program(const std::string& source) {

@@ -24,7 +24,7 @@ std::filesystem::path KernelCache::usual_folder() {
 }
 
 std::string KernelCache::paths_of(std::string_view key) const {
-  return folder_ / fmt::format("{:016x}{:016x}.kernel", hash_bytes(key), hash_bytes(key, 1));
+  return folder_ / fmt::format("{:016x}{:016x}.{}", hash_bytes(key), hash_bytes(key, 1), ending_);
 }
 
 std::optional<std::string> KernelCache::find(std::string_view key) const {

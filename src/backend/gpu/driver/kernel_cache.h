@@ -17,6 +17,13 @@ class KernelCache {
   /// An empty path keeps nothing.
   explicit KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
+  /// The same folder's cache for what was found out about this machine.
+  [[nodiscard]] KernelCache notes() const {
+    KernelCache own = *this;
+    own.ending_ = "note";
+    return own;
+  }
+
   [[nodiscard]] bool keeps() const { return !folder_.empty(); }
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
   void keep(std::string_view key, std::string_view binary) const;
@@ -25,6 +32,7 @@ class KernelCache {
   [[nodiscard]] std::string paths_of(std::string_view key) const;
 
   std::filesystem::path folder_;
+  std::string_view ending_ = "kernel";
 };
 
 }  // namespace shoal

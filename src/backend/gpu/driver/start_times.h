@@ -10,7 +10,7 @@ class StartTimes {
  public:
   enum class Stage { driver, compiler };
 
-  explicit StartTimes(const KernelCache& cache) : cache_(cache) {}
+  explicit StartTimes(const KernelCache& cache) : cache_(cache.notes()) {}
 
   /// To start the driver and open a card, or to build one program.
   void record(Stage stage, double seconds) const;
@@ -20,7 +20,7 @@ class StartTimes {
  private:
   [[nodiscard]] std::optional<double> mean_of(Stage stage) const;
 
-  const KernelCache& cache_;
+  KernelCache cache_;
 };
 
 }  // namespace shoal

@@ -40,8 +40,9 @@ class GpuWeights final : public Weights {
                                         share);
   }
   [[nodiscard]] std::vector<float> read() const override {
-    std::vector<float> values(client_.arch.weights());
-    client_.batcher.read(client_.kernels, place_, values);
+    const Index count = client_.arch.weights();
+    const auto down = client_.batcher.read(client_.kernels, place_, count);
+    std::vector<float> values(down.get(), down.get() + count);
     client_.store.remember(values, place_);
     return values;
   }

@@ -132,9 +132,11 @@ std::vector<double> LaunchBatcher::evaluate(NetKernels& kernels, ScoreRequest re
   return losses;
 }
 
-void LaunchBatcher::read(NetKernels& kernels, const WeightRef& from, std::span<float> to) {
-  const WeightStore::Reading reading{from, to};
+std::shared_ptr<const float> LaunchBatcher::read(NetKernels& kernels, const WeightRef& from,
+                                                 Index count) {
+  WeightStore::Reading reading{from, count};
   wait_for(kernels, &reading);
+  return reading.values;
 }
 
 void LaunchBatcher::build(std::span<NetKernels* const> nets) {
@@ -158,7 +160,12 @@ void LaunchBatcher::serve() {
     if (!failure) {
       std::map<NetKernels*, std::vector<Ticket*>> by_net;
       std::vector<NetKernels*> unopened;
+      std::vector<WeightStore::Reading*> readings;
       for (Ticket* ticket : tickets) {
+        if (const auto* reading = std::get_if<WeightStore::Reading*>(&ticket->request)) {
+          readings.push_back(*reading);
+          continue;
+        }
         std::vector<Ticket*>& own = by_net[&ticket->kernels];
         const bool runs = !std::holds_alternative<const CurvatureRequest*>(ticket->request);
         if (own.empty() && runs && !ticket->kernels.runner) unopened.push_back(&ticket->kernels);
@@ -166,6 +173,7 @@ void LaunchBatcher::serve() {
       }
       if (!unopened.empty()) build(unopened);
       stores_.rows.catch_up();
+      stores_.weights.read(readings);
       for (const auto& [kernels, own] : by_net) serve(*kernels, own);
       train_fused(tickets);
     }
@@ -181,19 +189,15 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
   std::vector<ScoreRequest*> scores;
   std::vector<const GradientRequest*> gradients;
   std::map<float, std::vector<StepRequest*>> steps;  // By dropout.
-  std::vector<WeightStore::Reading> readings;
   for (const Ticket* ticket : tickets) {
     const Request& request = ticket->request;
     if (const auto* own = std::get_if<ScoreRequest*>(&request)) scores.push_back(*own);
     if (const auto* own = std::get_if<const GradientRequest*>(&request)) gradients.push_back(*own);
     if (const auto* own = std::get_if<StepRequest*>(&request))
       steps[(*own)->batch.dropout].push_back(*own);
-    if (const auto* own = std::get_if<const WeightStore::Reading*>(&request))
-      readings.push_back(**own);
     if (const auto* own = std::get_if<const CurvatureRequest*>(&request))
       gpu_curvature(stores_, kernels.arch, **own);
   }
-  stores_.weights.read(readings);
   if (scores.empty() && gradients.empty() && steps.empty()) return;
 
   kernels.open(stores_);

@@ -17,7 +17,7 @@ class LaunchBatcher {
   /// All that it keeps for one architecture.
   struct NetKernels;
   using Request = std::variant<ScoreRequest*, const GradientRequest*, StepRequest*, TrainRequest*,
-                               const CurvatureRequest*, const WeightStore::Reading*>;
+                               const CurvatureRequest*, WeightStore::Reading*>;
 
   LaunchBatcher(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
   ~LaunchBatcher();
@@ -35,7 +35,11 @@ class LaunchBatcher {
 
   /// Each net's mean loss.
   std::vector<double> evaluate(NetKernels& kernels, ScoreRequest request);
-  void read(NetKernels& kernels, const WeightRef& from, std::span<float> to);
+  [[nodiscard]] std::shared_ptr<const float> read(NetKernels& kernels, const WeightRef& from,
+                                                  Index count);
+  void read(NetKernels& kernels, const WeightRef& from, std::span<float> to) {
+    std::copy_n(read(kernels, from, std::ssize(to)).get(), to.size(), to.begin());
+  }
 
  private:
   struct Ticket {

@@ -177,18 +177,28 @@ void WeightStore::send() {
   }
 }
 
-void WeightStore::read(std::span<const Reading> readings) {
+void WeightStore::read(std::span<Reading* const> readings) {
   if (readings.empty()) return;
   std::vector<order::Move> moves;
-  std::vector<DownloadPiece> pieces;
   Index total = 0;
-  for (const auto& [from, to] : readings) {
-    moves.push_back({total, from.offset(), 0, std::ssize(to), 0});
-    pieces.push_back({4 * total, 4 * std::ssize(to), to.data()});
-    total += std::ssize(to);
+  for (const Reading* reading : readings) {
+    moves.push_back({total, reading->from.offset(), 0, reading->count, 0});
+    total += reading->count;
   }
   launch(moves, data_, staged_.reserve(total));
-  gpu_.scatter(staged_.data(), pieces);
+
+  std::unique_lock lock(mutex_);
+  auto* const taken = new std::vector(std::exchange(spare_download_, {}));
+  lock.unlock();
+  const std::shared_ptr<std::vector<float>> values(taken, [this](std::vector<float>* own) {
+    const std::unique_ptr<std::vector<float>> owner(own);
+    const std::lock_guard returning(mutex_);
+    if (own->size() > spare_download_.size()) own->swap(spare_download_);
+  });
+  if (std::ssize(*values) < total) *values = std::vector<float>(total + total / 4);
+  gpu_.download(values->data(), staged_.data(), 4 * total);
+  for (std::size_t i = 0; i < moves.size(); ++i)
+    readings[i]->values = {values, values->data() + moves[i].to};
 }
 
 }  // namespace shoal

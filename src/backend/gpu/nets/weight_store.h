@@ -30,7 +30,9 @@ class WeightStore {
  public:
   struct Reading {
     WeightRef from;
-    std::span<float> to;
+    Index count;
+    std::shared_ptr<const float>
+        values{};  ///< Gets them, in memory that a later reading may reuse.
   };
 
   WeightStore(Gpu& gpu, const GpuLimits& limits);
@@ -63,7 +65,7 @@ class WeightStore {
 
   // One thread at a time calls the rest.
   void send();
-  void read(std::span<const Reading> readings);
+  void read(std::span<Reading* const> readings);
   /// Launches moves between any two buffers. There must be some.
   void launch(std::span<const order::Move> moves, const float* from, float* to);
   /// What the offsets count from, since the latest send().
@@ -114,6 +116,8 @@ class WeightStore {
   std::map<std::pair<const float*, std::size_t>, std::weak_ptr<Arena::Region>> shared_;
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.
+  /// Fresh memory for each reading would cost more in page faults than this does in copying.
+  std::vector<float> spare_download_;
   Queue queue_;
   Index first_round_ = 0;
 };

@@ -6,6 +6,8 @@ import textwrap
 
 # Times, speeds, the instruction set and the number of threads.
 OF_THE_MACHINE = re.compile(r"[\d.]+ (s|GFLOP/s|threads?)\b|(?<=cpu )\(\w+\)")
+# Rounding can tip a net's early stopping, and a blend's choice among members that are about equal.
+OF_ROUNDING = re.compile(r"\d+(?= (completed|stopped-early))|\d+(?=% +(\d+ nets|a linear))")
 NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 # Instruction sets round differently, and training magnifies that to about 1%.
 TOLERANCE = 0.05
@@ -13,7 +15,7 @@ TOLERANCE = 0.05
 
 def pieces(text):
     """Text and numbers in turn. Spaces are evened out, since they align columns of numbers."""
-    return NUMBER.split(re.sub(" +", " ", OF_THE_MACHINE.sub("", text)))
+    return NUMBER.split(re.sub(" +", " ", OF_ROUNDING.sub("", OF_THE_MACHINE.sub("", text))))
 
 
 def matches(block, printed):

@@ -1,6 +1,7 @@
 #include "backend/gpu/nets/arena.h"
 #include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/launch_budget.h"
+#include "backend/gpu/nets/orders.h"
 #include "base/random.h"
 #include "nn/net_spec.h"
 #include "support/gpus.h"
@@ -62,6 +63,16 @@ TEST_P(ReferenceWorkloads, HaveFusedKernelsWithNoSpills) {
       EXPECT_LE(use.registers, 128)
           << name << " of " << net << ": four groups must fit a multiprocessor";
     }
+  }
+}
+
+TEST(CommonKernels, SpillNoRegister) {
+  if (!has_nvrtc()) GTEST_SKIP() << "NVRTC is not installed";
+  for (const int capability : {80, 90}) {
+    const auto kernels = compile_with_nvrtc(parts_source(), capability);
+    EXPECT_TRUE(kernels.contains("end_steps") && kernels.contains("make_mixing_rows"));
+    for (const auto& [name, use] : kernels)
+      EXPECT_EQ(use.spilled_bytes, 0) << name << " for sm_" << capability;
   }
 }
 

@@ -1,9 +1,14 @@
 #include <cmath>
+#include <numeric>
 
+#include "api/internals.h"
 #include "backend/cpu/records.h"
 #include "backend/gpu/nets/runner.h"
 #include "data/series/mixing_rows.h"
 #include "data/series/windows.h"
+#include "data/table/binned_rows.h"
+#include "data/table/dataset.h"
+#include "data/table/infer_schema.h"
 #include "support/gpu_nets.h"
 
 namespace shoal::test {
@@ -118,6 +123,43 @@ TEST_P(GpuRowRecipes, WindowsAreTheHostsWithEveryAnchor) {
     }
   }
   EXPECT_TRUE(makes_windows({.season = 4, .counts = true}, {8, 12}, Loss::tweedie, false));
+}
+
+TEST_P(GpuRowRecipes, SmallBinnedRowsAreTheHosts) {
+  constexpr Index kRows = 60;
+  std::vector<double> x(kRows);
+  std::vector<std::string> kinds(kRows);
+  for (Index row = 0; row < kRows; ++row) {
+    x[row] = row == 7 ? NAN : std::exp(2 * random.normal());
+    kinds[row] = {static_cast<char>('a' + row % 5)};
+  }
+  const auto frame =
+      Internals::frame(Table().add("x", x).add("kind", kinds).add("y", seasonal(kRows, 5, 0, 1)));
+  std::vector<std::string> warnings;
+  Columns columns(*frame, {});
+  Roles roles;
+  roles.targets = {"y"};
+  const Schema schema = infer_schema(columns, roles, warnings);
+  const Dataset data(schema, frame, {}, Use::train, warnings);
+  std::vector<Index> rows(kRows);
+  std::iota(rows.begin(), rows.end(), 0);
+  const Scaling scaling = data.encoder.measure(rows, false, pool);
+  TableEncoding encoding = choose_encoding(data.encoder, rows, scaling, 4, 3, pool);
+  ASSERT_GT(encoding.ramps.front(), 1);
+  encoding.mean_width = 1;
+  encoding.means = {{.source = encoding.values() - 1, .keys = {0, 1}, .means = noise(2)}};
+  const BinnedRecords records(data.encoder, rows, scaling, encoding, pool);
+
+  const std::vector<Index> places{59, 7, 0, 31, 4, 4, 18};
+  const std::vector<float> truths = noise(2 * kRows);
+  const std::vector<float> means = noise(kRows);
+  Bins bins = encoding.bins();
+  const Index fields = bins.inputs() + 2;
+  EXPECT_TRUE(makes_as_the_host(BinnedRows(records, bins, {places, 1, truths.data()}), fields, 0));
+  bins.centers = noise(bins.inputs());
+  bins.gains = noise(bins.inputs());
+  EXPECT_TRUE(makes_as_the_host(BinnedRows(records, bins, {places, 1, truths.data(), means.data()}),
+                                fields, 1e-6));
 }
 
 TEST_P(GpuRowRecipes, SmallMixingRowsAreTheHosts) {

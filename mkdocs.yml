@@ -49,6 +49,7 @@ nav:
           - how-to/training.md
           - how-to/scores.md
           - how-to/forecasting.md
+          - how-to/events.md
           - how-to/images.md
           - how-to/sequences.md
           - how-to/speech.md
@@ -56,6 +57,7 @@ nav:
           - how-to/search.md
           - how-to/checkpoints.md
       - Use a model:
+          - how-to/explain.md
           - how-to/reports.md
           - how-to/stream.md
           - how-to/export.md

@@ -54,6 +54,14 @@ std::span<const Command> commands() {
        "--task ctc gives each recording's path and its transcript. The result is CSV, unless -o "
        "names a .parquet, .tsv or .csv.gz file.",
        {"shoal predict penguins.shoal new.csv -o species.csv"}},
+      {"explain",
+       {"MODEL", "DATA..."},
+       "Split each forecast or prediction into parts that add up to it",
+       "The result has the rows of forecast or predict. A forecast's parts are level, season, "
+       "events and one for each known column. A table's are base and one for each feature. They "
+       "are in the target's units, or for classes in log odds.",
+       {"shoal explain sales.shoal sales.csv --future prices.csv",
+        "shoal explain penguins.shoal new.csv -o why.csv"}},
       {"eval",
        {"MODEL", "DATA..."},
        "Score a model, overall and for each id, beside the baseline",

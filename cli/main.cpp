@@ -97,9 +97,10 @@ int run_on_model(const Arguments& arguments) {
     return 0;
   }
   const Prediction prediction =
-      arguments.command == "forecast" ? model.forecast(arguments.data, arguments.options)
-      : arguments.command == "align"  ? model.align(arguments.data, arguments.options)
-                                      : model.predict(arguments.data, arguments.options);
+      arguments.command == "forecast"  ? model.forecast(arguments.data, arguments.options)
+      : arguments.command == "explain" ? model.explain(arguments.data, arguments.options)
+      : arguments.command == "align"   ? model.align(arguments.data, arguments.options)
+                                       : model.predict(arguments.data, arguments.options);
   if (prints && !arguments.has("json")) print_table(prediction.table);
   return finish(prediction.report, prints && arguments.has("json"), arguments);
 }

@@ -47,6 +47,11 @@ class SHOAL_API Model {
   Prediction forecast(const Data& history, const Options& options = {}) const;
   /// The same, with `future` in place of the option of that name.
   Prediction forecast(const Data& history, const Data& future, const Options& options) const;
+  /// The rows of forecast() for a forecaster, or else of predict(), with parts that add up to each
+  /// prediction: `level`, `season`, `events` and each known column; or `base` and each feature. For
+  /// classes they add up to the log odds of the second of two, or of the predicted one of more.
+  Prediction explain(const Data& data, const Options& options = {}) const;
+  Prediction explain(const Data& history, const Data& future, const Options& options) const;
   /// For the task `ctc`, a row for each token: the columns that name its recording or sequence,
   /// then `token`, `start`, `end` and `probability`. Times are seconds of sound, or else frames or
   /// rows. The tokens are those of the target column if `data` has it, or else the recognised ones.

@@ -154,6 +154,12 @@ shoal_status shoal_model_predict(const shoal_model* model, const shoal_table* da
 shoal_status shoal_model_forecast(const shoal_model* model, const shoal_table* history,
                                   const shoal_table* future, const char* options,
                                   shoal_table** result, shoal_report** report);
+/* 1 for a forecaster of numbers, else 0. */
+shoal_status shoal_model_forecasts(const shoal_model* model, int32_t* forecasts);
+/* The rows of a forecast, or else of a prediction, with the parts that add up to each. */
+shoal_status shoal_model_explain(const shoal_model* model, const shoal_table* data,
+                                 const shoal_table* future, const char* options,
+                                 shoal_table** result, shoal_report** report);
 shoal_status shoal_model_align(const shoal_model* model, const shoal_table* data,
                                const char* options, shoal_table** result, shoal_report** report);
 shoal_status shoal_model_evaluate(const shoal_model* model, const shoal_table* data,

@@ -60,10 +60,11 @@ JobCheckpoint::JobCheckpoint(const Settings& settings, const std::optional<std::
 
 void JobCheckpoint::open(const Dataset& data, const Model* start, Meter& meter) {
   if (path_.empty()) return;
+  std::uint64_t seed = hash_recordings(data);
+  for (const std::string& path : settings_.events) seed ^= hash_file(path);
   Checkpoint::Job job{
       .options = {},
-      .data = [frame = data.frame,
-               seed = hash_recordings(data)] { return hash_cells(*frame, seed); },
+      .data = [frame = data.frame, seed] { return hash_cells(*frame, seed); },
       .init = start != nullptr ? hash_bytes(start->bytes()) : hash_file(settings_.init),
       .defaults = defaults_};
   for (const auto& [name, values] : settings_.values()) {

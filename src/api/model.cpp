@@ -88,6 +88,25 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
   return deliver_table(make_application(input)->forecast(future), input, output);
 }
 
+Prediction explain_job(const TrainedModel& model, const std::string& file, const Data& data,
+                       const Data* future, const Settings& settings) {
+  const auto output =
+      checked_answers(settings, {paths_of(data), file, future != nullptr ? paths_of(*future) : ""});
+  ModelInput input(model, data, settings, model.schema.forecasts() ? Use::forecast : Use::predict);
+  return deliver_table(make_application(input)->explain(future), input, output);
+}
+
+/// Calls `job` with the future rows: those that are given, or else any that the options name.
+Prediction with_future(decltype(forecast_job) job, std::string_view call, const TrainedModel& model,
+                       const std::string& file, const Data& data, const Data* future,
+                       const Options& options) {
+  const Settings settings = checked_settings(call, options, model, {&data, future});
+  if (settings.future && future != nullptr)
+    fail_usage("there are future rows, and the option 'future' names others; give one of the two");
+  const Data named = std::filesystem::path(settings.future.value_or(""));
+  return job(model, file, data, settings.future ? &named : future, settings);
+}
+
 /// Its text is the page.
 Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
                   const Options& options) {
@@ -173,16 +192,19 @@ Prediction Model::align(const Data& data, const Options& options) const {
 }
 
 Prediction Model::forecast(const Data& history, const Options& options) const {
-  const Settings settings = checked_settings("forecast", options, *model_, {&history});
-  const Data future = std::filesystem::path(settings.future.value_or(""));
-  return forecast_job(*model_, file_, history, settings.future ? &future : nullptr, settings);
+  return with_future(forecast_job, "forecast", *model_, file_, history, nullptr, options);
 }
 
 Prediction Model::forecast(const Data& history, const Data& future, const Options& options) const {
-  const Settings settings = checked_settings("forecast", options, *model_, {&history, &future});
-  if (settings.future)
-    fail_usage("there are future rows, and the option 'future' names others; give one of the two");
-  return forecast_job(*model_, file_, history, &future, settings);
+  return with_future(forecast_job, "forecast", *model_, file_, history, &future, options);
+}
+
+Prediction Model::explain(const Data& data, const Options& options) const {
+  return with_future(explain_job, "explain", *model_, file_, data, nullptr, options);
+}
+
+Prediction Model::explain(const Data& history, const Data& future, const Options& options) const {
+  return with_future(explain_job, "explain", *model_, file_, history, &future, options);
 }
 
 Report Model::evaluate(const Data& data, const Options& options) const {

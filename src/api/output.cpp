@@ -66,6 +66,7 @@ void check_not_input(const std::string& path, std::string_view flag, const Paths
 Paths all_paths(const Settings& settings, std::initializer_list<Paths> operands) {
   Paths all = settings.labels.value_or("");
   append(all, Paths(settings.future.value_or("")));
+  append(all, settings.events);
   for (const Paths& paths : operands) append(all, paths);
   return all;
 }

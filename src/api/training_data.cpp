@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "api/events.h"
 #include "base/append.h"
 #include "data/audio/recording_files.h"
 #include "data/series/gap_checks.h"
@@ -146,6 +147,9 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
     // A fold's gaps are those of its backtest.
     if (!clock) check_gaps(settings, *rows, timeline, pool, warnings);
   }
+  if (!schema.forecasts() && !settings.events.empty())
+    fail_usage("--events is for forecasts of numbers, and this model makes none");
+  set_training_events(settings, *rows, clock.has_value(), schema, warnings);
   check_targets(*rows, model, options);
   if (!schema.by.empty() && rows->groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,

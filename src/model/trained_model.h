@@ -92,8 +92,12 @@ struct TrainedModel {
 
   /// One target of a series, as its nets see it.
   [[nodiscard]] TargetHistory history(const Series& series, Index target) const {
-    return {series, target, schema.targets[target].season, mixing && !schema.has_own_calendars,
-            schema.targets[target].shows_season};
+    return {series,
+            target,
+            schema.targets[target].season,
+            mixing && !schema.has_own_calendars,
+            schema.targets[target].shows_season,
+            &schema};
   }
   /// Whether the mixing nets take part in its forecasts.
   [[nodiscard]] bool mixes() const { return mixing && mixing->takes_part; }

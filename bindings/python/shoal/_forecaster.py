@@ -1,7 +1,7 @@
 """Forecasting many series."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._errors import UsageError
@@ -22,7 +22,8 @@ class Forecaster:
         by: The columns that tell the series apart. Leave it out for a single series.
         horizon: How many steps ahead to forecast.
         progress: As for [`train`][shoal.train].
-        **options: Any other options of `shoal train`, such as `known="price"`.
+        **options: Any other options of `shoal train`, such as `known="price"`. `events` may also be
+            a table, and `holidays="US"` adds a country's holidays from the `holidays` package.
 
     Attributes:
         model_: The trained model, once `fit` has run.
@@ -70,12 +71,14 @@ class Forecaster:
                 `point="mean"` gives means in place of medians,
                 and `horizon` asks for fewer steps than the forecaster's own.
         """
-        model = self._fitted()
-        if history is None and self._history is None:
-            raise UsageError("a pickle holds no training data; give forecast() the history")
-        past = Input.of(self._history if history is None else history)
-        ahead = None if future is None else Input(future)
-        return model.forecast(past, ahead, **self._for_use(OF_RUNS, past, ahead) | options)
+        return self._continue(self._fitted().forecast, history, future, options)
+
+    def explain(self, history: Data = None, future: Data = None, **options: Any) -> Any:
+        """Returns the table of `forecast`, with parts that add up to each prediction.
+
+        They are `level`, `season`, `events`, and one for each known column.
+        """
+        return self._continue(self._fitted().explain, history, future, options)
 
     def evaluate(self, data: Data, **options: Any) -> Report:
         """Scores the forecasts of the steps in `data` that come after the training rows.
@@ -115,6 +118,15 @@ class Forecaster:
         if not hasattr(self, "model_"):
             raise UsageError("this Forecaster has no model yet; call fit() first")
         return self.model_
+
+    def _continue(
+        self, job: Callable[..., Any], history: Data, future: Data, options: dict[str, Any]
+    ) -> Any:
+        if history is None and self._history is None:
+            raise UsageError("a pickle holds no training data; give forecast() the history")
+        past = Input.of(self._history if history is None else history)
+        ahead = None if future is None else Input(future)
+        return job(past, ahead, **self._for_use(OF_RUNS, past, ahead) | options)
 
     def _for_use(self, names: Sequence[str], *sources: Input | None) -> dict[str, Any]:
         """These of its own options, and if a file is to be read, those on how to read it."""

@@ -1,5 +1,6 @@
 """A trained model."""
 
+import ctypes
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -63,6 +64,18 @@ class Model:
         return result_for(
             run_on(self, "forecast", source, ahead and ahead.handle, **options), source
         )
+
+    def explain(self, data: Data, future: Data = None, **options: Any) -> Any:
+        """Returns the rows of `forecast` or `predict`, with parts that add up to each prediction.
+
+        A forecast has `level`, `season`, `events` and a part for each known column. A table has
+        `base` and a part for each feature. For classes they add up to the log odds.
+        """
+        source = Input.of(data)
+        ahead = None if future is None else Input.of(future)
+        table = run_on(self, "explain", source, ahead and ahead.handle, **options)
+        forecasts = _native.get_number(ctypes.c_int32, "model_forecasts", self._handle)
+        return result_for(table, source, row_for_row=not forecasts)
 
     def align(self, data: Data, **options: Any) -> Any:
         """Returns a table of when each token occurs, for a model with the task `ctc`."""

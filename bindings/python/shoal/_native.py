@@ -38,6 +38,8 @@ SIGNATURES = {
     "model_to_bytes": "ppp",
     "model_predict": "ppppp",
     "model_forecast": "pppppp",
+    "model_explain": "pppppp",
+    "model_forecasts": "pp",
     "model_align": "ppppp",
     "model_evaluate": "pppp",
     "model_info": "ppp",

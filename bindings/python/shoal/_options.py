@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import UsageError
+from ._events import EventFiles
 
 _ROLES = ("target", "features", "by", "time", "known", "weight", "sequence", "categorical")
 OF_COLUMNS = (*_ROLES, "ignore")
@@ -35,8 +36,17 @@ def _plain(value: object) -> Any:
     raise TypeError(f"a {type(value).__name__} is no text, number or list")
 
 
+class _Json(bytes):
+    events: EventFiles
+    """Keeps the files that the options name."""
+
+
 def to_json(options: Mapping[str, Any], columns: Collection[str] = ()) -> bytes:
     """A text that is the name of one of `columns` is that name, even if it holds a comma."""
+    options = dict(options)
+    events = EventFiles(options.pop("events", None), options.pop("holidays", None))
+    if events.paths:
+        options["events"] = events.paths
     members = []
     for name, value in options.items():
         is_column = name in OF_COLUMNS and isinstance(value, str) and value in columns
@@ -47,7 +57,9 @@ def to_json(options: Mapping[str, Any], columns: Collection[str] = ()) -> bytes:
             members.append(json.dumps(member, default=_plain, allow_nan=False)[1:-1])
         except (TypeError, ValueError) as error:
             raise UsageError(f"the option {name!r} cannot take {value!r}: {error}") from None
-    return f"{{{','.join(members)}}}".encode()
+    text = _Json(f"{{{','.join(members)}}}".encode())
+    text.events = events
+    return text
 
 
 def named_columns(options: Mapping[str, Any]) -> set[str]:

@@ -1,5 +1,6 @@
 #include "api/apply/answer_columns.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -35,6 +36,11 @@ std::vector<Column> answer_columns(const Schema& schema, Index rows) {
     }
   }
   return columns;
+}
+
+Column& add_part(Frame& table, std::string name) {
+  while (std::ranges::count(table.columns, name, &Column::name) > 0) name += '_';
+  return table.columns.emplace_back(empty_numbers(std::move(name), table.rows));
 }
 
 void set_names_apart(Frame& result) {

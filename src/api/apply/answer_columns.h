@@ -21,6 +21,10 @@ std::string quantile_name(double level, const Schema& schema, const Target& targ
 /// The columns that follow the ids, with every cell empty.
 std::vector<Column> answer_columns(const Schema& schema, Index rows);
 
+/// Adds a column of an explanation, with every cell empty. Its name gets `_` for as long as the
+/// table has it already.
+Column& add_part(Frame& table, std::string name);
+
 /// Adds `_` to the name of an id or a time for as long as a later column of the result has it.
 void set_names_apart(Frame& result);
 

@@ -13,6 +13,8 @@ struct Answers {
   /// For series, the ids that got a naive forecast.
   std::optional<std::vector<std::string>> fallbacks{};
   std::string summary{};  ///< If it is empty, the rows that have numbers are counted.
+  /// In an explanation, the columns from this one on are each target's parts in turn.
+  Index first_part = 0;
 };
 
 /// A model applied to new rows. Each job throws a UsageError if this kind of model cannot do it.
@@ -23,6 +25,8 @@ class Application {
   virtual Answers predict() = 0;
   /// `future` may be null.
   virtual Answers forecast(const Data* future) = 0;
+  /// The rows of forecast() for a forecaster of numbers, or else of predict(), with their parts.
+  virtual Answers explain(const Data* future) = 0;
   virtual Report evaluate() = 0;
   /// `future` may be null.
   virtual Plots plots(const Data* future) = 0;

@@ -7,6 +7,7 @@
 #include "api/apply/answer_columns.h"
 #include "base/append.h"
 #include "data/table/groups.h"
+#include "model/forecast/forecast_parts.h"
 
 namespace shoal {
 
@@ -103,6 +104,29 @@ Frame forecast_table(const Schema& schema, const Times& times, std::span<const F
       add_column(quantile_name(levels[i].share, schema, schema.targets[t]), t, 2 + i);
   }
   return table;
+}
+
+void add_forecast_parts(const Schema& schema, std::span<const ForecastRows> all, Frame& table) {
+  const std::vector<std::string> names = forecast_part_names(schema);
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    for (const std::string& name : names)
+      add_part(table, answer_name(name, schema, schema.targets[t]));
+    const auto columns = std::span(table.columns).last(names.size());
+    Index row = 0;
+    for (const ForecastRows& rows : all) {
+      const bool has_parts = !rows.parts.empty() && !rows.parts[t].empty();
+      for (Index h = 0; h < std::ssize(rows.ticks); ++h, ++row) {
+        if (rows.targets[t].empty()) continue;
+        double level = rows.targets[t][schema.horizon + h];
+        for (Index i = 1; i < std::ssize(names); ++i) {
+          const double part = has_parts ? rows.parts[t][i * schema.horizon + h] : 0;
+          columns[i].numbers[row] = Packed(part);
+          level -= part;
+        }
+        columns.front().numbers[row] = Packed(level);
+      }
+    }
+  }
 }
 
 }  // namespace shoal

@@ -17,6 +17,8 @@ struct ForecastRows {
   /// For each target: the horizon's true values, its forecasts, then each level's quantiles.
   /// Empty if it has no forecast.
   std::vector<std::vector<double>> targets{};
+  /// For each target, what forecast_parts() gives. Either may be empty.
+  std::vector<std::vector<double>> parts{};
 
   /// With the steps ahead of `series`, and no forecasts yet.
   static ForecastRows ahead_of(const Series& series, std::string_view id);
@@ -37,5 +39,8 @@ std::array<QuantileLevel, 2> band_of(const Settings& settings);
 /// The ids, the time, `prediction` and the quantiles. `with_truth` adds `cutoff` and the targets.
 Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
                      std::span<const QuantileLevel> levels, bool with_truth);
+
+/// Adds the parts to that table. The level takes whatever the others leave of a forecast.
+void add_forecast_parts(const Schema& schema, std::span<const ForecastRows> all, Frame& table);
 
 }  // namespace shoal

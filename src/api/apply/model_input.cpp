@@ -1,5 +1,6 @@
 #include "api/apply/model_input.h"
 
+#include "api/events.h"
 #include "api/input.h"
 #include "base/append.h"
 #include "data/series/gap_checks.h"
@@ -22,12 +23,29 @@ std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& 
   return model.select(canonical(*settings.id)).front().id;
 }
 
-ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Settings& given,
+namespace {
+
+std::optional<TrainedModel> with_given_events(const TrainedModel& model, const Settings& settings,
+                                              std::vector<std::string>& warnings) {
+  if (settings.events.empty()) return std::nullopt;
+  if (!model.schema.events)
+    fail_usage("this model was trained without --events, so it knows no effect of any");
+  TrainedModel other = model;
+  other.schema.events =
+      std::make_shared<EventCalendar>(read_events(settings, model.schema, warnings));
+  return other;
+}
+
+}  // namespace
+
+ModelInput::ModelInput(const TrainedModel& trained, const Data& source, const Settings& given,
                        Use use)
-    : model(model),
+    : with_events_(with_given_events(trained, given, event_warnings_)),
+      model(with_events_ ? *with_events_ : trained),
       settings(with_kept_options(given, model)),
       asks_for_quantiles(given.has("quantiles")),
       chosen(chosen_id(model, given)),
+      warnings(std::move(event_warnings_)),
       engine(given.devices) {
   const Schema& schema = model.schema;
   settings.check_bounds();

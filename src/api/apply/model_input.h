@@ -15,8 +15,11 @@ namespace shoal {
 
 /// New rows for a model, read as it read its own.
 class ModelInput {
+  std::vector<std::string> event_warnings_;
+  std::optional<TrainedModel> with_events_;  ///< The model with the dates of --events.
+
  public:
-  ModelInput(const TrainedModel& model, const Data& source, const Settings& given, Use use);
+  ModelInput(const TrainedModel& trained, const Data& source, const Settings& given, Use use);
 
   /// Whether the rows have the model's id columns. With --id they need not.
   [[nodiscard]] bool has_ids() const { return has_ids_; }

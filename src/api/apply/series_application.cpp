@@ -22,6 +22,7 @@ class SeriesApplication final : public Application {
       : input_(input), schema_(input.model.schema), model_(input.model) {}
 
   Answers forecast(const Data* future) override { return forecast_series(input_, future); }
+  Answers explain(const Data* future) override { return forecast_series(input_, future, true); }
 
   /// Each row from the steps before it.
   Answers predict() override {

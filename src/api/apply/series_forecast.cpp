@@ -5,16 +5,19 @@
 
 #include "api/apply/forecast_table.h"
 #include "api/apply/series_visitor.h"
+#include "api/events.h"
 #include "base/append.h"
 #include "base/examples.h"
+#include "model/forecast/forecast_parts.h"
 
 namespace shoal {
 namespace {
 
 class SeriesForecast {
  public:
-  SeriesForecast(ModelInput& input, const Data* future)
+  SeriesForecast(ModelInput& input, const Data* future, bool explains)
       : input_(input),
+        explains_(explains),
         schema_(input.model.schema),
         series_(input, future),
         future_(series_.future()) {}
@@ -22,12 +25,14 @@ class SeriesForecast {
   Answers run() {
     const Index horizon = input_.horizon();
     const Times& times = *input_.data->times;
-    const std::vector<QuantileLevel> levels = levels_of(input_.settings);
+    const std::vector<QuantileLevel> levels =
+        explains_ ? std::vector<QuantileLevel>() : levels_of(input_.settings);
     std::vector<ForecastRows> rows(series_.panel().size());
     std::vector<ForecastRemarks> remarks(series_.panel().size());
     const auto lay_out = [&](const Series& series, Index group) {
       ForecastRows& own = rows[group] = ForecastRows::ahead_of(series, series_.id_of(group));
       own.ticks.resize(horizon);
+      own.parts.resize(schema_.targets.size());
       if (series.is_dormant()) remarks[group].dormant = "at " + times.text(own.cutoff);
     };
     const auto forecast_one = [&](const SeriesVisitor::Visit& one) {
@@ -43,6 +48,11 @@ class SeriesForecast {
                         times.text(series.ticks[end - 1]));
       }
       rows[one.group].set(one.forecaster.past(), one.forecaster.forecast_ahead(levels));
+      if (explains_) {
+        rows[one.group].parts[one.forecaster.past().target()] =
+            forecast_parts(input_.engine.device, input_.model, one.forecaster.past(), one.members,
+                           one.trained_target, input_.settings.forecast);
+      }
       if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
         remarks[one.group].stale = "it ends at " + times.text(rows[one.group].cutoff);
     };
@@ -51,8 +61,12 @@ class SeriesForecast {
     add_ids_without_history(horizon, levels, rows);
     std::erase_if(rows, [](const ForecastRows& own) { return own.ticks.empty(); });
     std::ranges::sort(rows, {}, &ForecastRows::id);
-    return {forecast_table(schema_, times, rows, levels, false), series_.rows_without_net,
-            series_.fallbacks};
+    warn_of_events(rows);
+    Answers answers{forecast_table(schema_, times, rows, levels, false), series_.rows_without_net,
+                    series_.fallbacks};
+    answers.first_part = std::ssize(answers.table.columns);
+    if (explains_) add_forecast_parts(schema_, rows, answers.table);
+    return answers;
   }
 
  private:
@@ -68,8 +82,9 @@ class SeriesForecast {
   [[nodiscard]] std::string check_known(const Series& series, Index group, Index horizon) const {
     const auto lack = first_unknown(schema_, series);
     if (!lack || lack->first > series.ahead[horizon - 1]) return "";
-    const bool is_planned = future_ != nullptr ? future_->groups.find(series.id).has_value()
-                                               : series.has_row(series.ahead.front());
+    const bool is_planned = future_ != nullptr
+                                ? future_->groups.find(input_.data->groups.id(group)).has_value()
+                                : series.has_row(series.ahead.front());
     if (series.is_dormant() && !is_planned) return quote(lack->second->name);
     fail("the forecast{} needs the known column {} at {}; give it in {}",
          of_id(schema_, series_.id_of(group)), quote(lack->second->name),
@@ -120,6 +135,17 @@ class SeriesForecast {
     }
   }
 
+  void warn_of_events(std::span<const ForecastRows> rows) {
+    Tick first = kEndOfTime;
+    Tick last = -kEndOfTime;
+    for (const ForecastRows& own : rows) {
+      first = std::min(first, own.ticks.front());
+      last = std::max(last, own.ticks.back());
+    }
+    for (std::string& doubt : doubts_of_events(schema_, *input_.data->times, first, last))
+      input_.warn_or_fail(std::move(doubt));
+  }
+
   /// Those whose rows have no target, or are only in the future. `rows` are by group.
   void add_ids_without_history(Index horizon, std::span<const QuantileLevel> levels,
                                std::vector<ForecastRows>& rows) {
@@ -150,6 +176,7 @@ class SeriesForecast {
   }
 
   ModelInput& input_;
+  bool explains_;
   const Schema& schema_;
   SeriesVisitor series_;
   const Dataset* future_;
@@ -157,8 +184,8 @@ class SeriesForecast {
 
 }  // namespace
 
-Answers forecast_series(ModelInput& input, const Data* future) {
-  return SeriesForecast(input, future).run();
+Answers forecast_series(ModelInput& input, const Data* future, bool explains) {
+  return SeriesForecast(input, future, explains).run();
 }
 
 }  // namespace shoal

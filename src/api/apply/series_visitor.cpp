@@ -76,7 +76,8 @@ void SeriesVisitor::for_each(const FirstOrigin& first_origin,
   std::vector<Remarks> remarks(groups_.size());
   input_.engine.pool.for_each(std::ssize(groups_), [&](Index i) {
     const Index group = groups_[i];
-    const Series series = first_origin ? panel_.series(group) : panel_.series_to_forecast(group);
+    Series series = first_origin ? panel_.series(group) : panel_.series_to_forecast(group);
+    series.id = id_of(group);
     const GroupModel* trained = model_.find(id_of(group));
     if (series.history == 0) {
       if (!on_series) remarks[i].no_forecast = "no row has a target";
@@ -114,15 +115,15 @@ void SeriesVisitor::for_each(const FirstOrigin& first_origin,
             schema_, {&past, std::clamp(first, past.start() + 1, series.history)});
         if (model_.mixes()) trained_target.status = Status::completed;
       }
-      const Forecaster forecaster = model_.forecaster(
-          input_.engine.device, past, trained != nullptr ? trained->ensembles[t] : no_members,
-          trained_target, input_.settings.forecast);
+      const Ensemble& members = trained != nullptr ? trained->ensembles[t] : no_members;
+      const Forecaster forecaster = model_.forecaster(input_.engine.device, past, members,
+                                                      trained_target, input_.settings.forecast);
       const bool still_constant =
           trained_target.status == Status::constant && past.is_constant(series.history);
       if (!forecaster.serves(series.history) && !still_constant && remarks[i].is_known)
         remarks[i].fallback = why_no_net(trained_target, forecaster);
-      visit(
-          {group, trained, trained_target, forecaster, std::max(first, forecaster.first_origin())});
+      visit({group, trained, members, trained_target, forecaster,
+             std::max(first, forecaster.first_origin())});
     }
   });
   report(remarks);

@@ -15,6 +15,7 @@ class SeriesVisitor {
   struct Visit {
     Index group;
     const GroupModel* trained;  ///< Null for an id that training never saw.
+    const Ensemble& members;    ///< Its own.
     const SeriesTarget& trained_target;
     const Forecaster& forecaster;
     Index first;  ///< The first origin that may be used.

@@ -110,10 +110,16 @@ std::vector<QuantileLevel> TableApplication::quantile_levels() {
   return levels;
 }
 
-Answers TableApplication::predict() {
+void TableApplication::predict_group(Index group, const GroupModel& trained,
+                                     const Predictor::Sink& sink) const {
+  const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
+  predictor_.predict(trained.member(), trained.table->scaling,
+                     std::span(rows).subspan(input_.data->encoder.shape().lead), sink);
+}
+
+Answers TableApplication::predict(std::span<const QuantileLevel> levels) {
   const Schema& schema = input_.data->schema();
   std::vector<Column> answers = answer_columns(schema, frame_.rows);
-  const std::vector<QuantileLevel> levels = quantile_levels();
   const std::size_t first_quantile = answers.size();
   for (const Target& target : schema.targets) {
     for (const QuantileLevel& level : levels)
@@ -133,19 +139,15 @@ Answers TableApplication::predict() {
     }
   };
   for_each_group([&](Index group, const GroupModel& trained) {
-    const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
     const std::vector<ErrorQuantiles>& errors = trained.table->errors;
-    predictor_.predict(trained.member(), trained.table->scaling,
-                       std::span(rows).subspan(input_.data->encoder.shape().lead),
-                       [&](Index row, std::span<const double> values) {
-                         store(row, values);
-                         std::size_t column = first_quantile;
-                         for (std::size_t t = 0; t < errors.size(); ++t) {
-                           for (const QuantileLevel& level : levels)
-                             answers[column++].numbers[row] =
-                                 Packed(errors[t].at(values[t], level.z));
-                         }
-                       });
+    predict_group(group, trained, [&](Index row, std::span<const double> values) {
+      store(row, values);
+      std::size_t column = first_quantile;
+      for (std::size_t t = 0; t < errors.size(); ++t) {
+        for (const QuantileLevel& level : levels)
+          answers[column++].numbers[row] = Packed(errors[t].at(values[t], level.z));
+      }
+    });
   });
   if (unanswered > 0) {
     input_.warn_or_fail(

@@ -11,9 +11,10 @@ class TableApplication : public Application {
  public:
   explicit TableApplication(ModelInput& input);
 
-  Answers predict() override;
+  Answers predict() override { return predict(quantile_levels()); }
   /// The class that follows each series.
   Answers forecast(const Data* future) override;
+  Answers explain(const Data* future) override;
   Report evaluate() override;
   Plots plots(const Data* future) override;
 
@@ -31,6 +32,8 @@ class TableApplication : public Application {
  private:
   /// Those of --quantiles. It warns of ids that have no errors to give them, or throws if all do.
   std::vector<QuantileLevel> quantile_levels();
+  Answers predict(std::span<const QuantileLevel> levels);
+  void predict_group(Index group, const GroupModel& trained, const Predictor::Sink& sink) const;
 
   const TrainedModel& model_;
   const Frame& frame_;

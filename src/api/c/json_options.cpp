@@ -65,7 +65,7 @@ void add_option(const OptionSpec& spec, const std::string& key, const Value& val
     options.set(name, value == true ? "True" : "False");
   } else if (value.is_boolean() && !spec.info.value.empty()) {
     fail_usage("the option {} takes {}, not {}", quote(key), spec.info.value, value.dump());
-  } else if (value.is_structured() && spec.info.value == "FILE") {
+  } else if (value.is_structured() && spec.info.value == "FILE" && !spec.info.repeats) {
     fail_usage("the option {} takes the name of a file, not a list or a table", quote(key));
   } else if (!spec.info.repeats || !value.is_structured()) {
     options.add(name, word_of(key, value));

@@ -1,5 +1,6 @@
 #include "api/c/handles.h"
 #include "api/c/json_options.h"
+#include "api/internals.h"
 #include "base/text_filter.h"
 #include "shoal/encog.h"
 
@@ -84,6 +85,25 @@ shoal_status shoal_model_forecast(const shoal_model* model, const shoal_table* h
     const Data ahead = data_of(future, "future");
     return model_of(model).forecast(past, ahead,
                                     options_for_table(options, "forecast", {&past, &ahead}));
+  });
+}
+
+shoal_status shoal_model_forecasts(const shoal_model* model, int32_t* forecasts) {
+  return guard([&] {
+    given(forecasts, "forecasts") = Internals::trained(model_of(model)).schema.forecasts() ? 1 : 0;
+  });
+}
+
+shoal_status shoal_model_explain(const shoal_model* model, const shoal_table* data,
+                                 const shoal_table* future, const char* options,
+                                 shoal_table** result, shoal_report** report) {
+  return give_prediction(result, report, [&] {
+    const Data rows = data_of(data, "data");
+    if (future == nullptr)
+      return model_of(model).explain(rows, options_for_table(options, "explain", {&rows}));
+    const Data ahead = data_of(future, "future");
+    return model_of(model).explain(rows, ahead,
+                                   options_for_table(options, "explain", {&rows, &ahead}));
   });
 }
 

@@ -134,16 +134,17 @@ constexpr Value kFleet = "Fleets";
 constexpr Value kRun = "Running";
 
 constexpr Value kTrain = "train backtest";
-constexpr Value kPlacers = "train backtest predict eval convert";
-constexpr Value kReaders = "train backtest predict forecast eval align report";
-constexpr Value kCsvReaders = "train backtest predict forecast eval align report convert";
-constexpr Value kEngines = "train backtest predict forecast eval align bench";
+constexpr Value kPlacers = "train backtest predict explain eval convert";
+constexpr Value kReaders = "train backtest predict forecast explain eval align report";
+constexpr Value kCsvReaders = "train backtest predict forecast explain eval align report convert";
+constexpr Value kEngines = "train backtest predict forecast explain eval align bench";
 constexpr Value kReporters =
-    "train backtest predict forecast eval align info convert devices bench";
-constexpr Value kAll = "train backtest predict forecast eval align info report convert bench";
+    "train backtest predict forecast explain eval align info convert devices bench";
+constexpr Value kAll =
+    "train backtest predict forecast explain eval align info report convert bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
-constexpr std::string_view kForecasts = "train backtest predict forecast eval report";
+constexpr std::string_view kForecasts = "train backtest predict forecast explain eval report";
 constexpr unsigned kTunable = kInherited | kSweepable;
 constexpr bool kRepeats = true;
 
@@ -194,7 +195,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"threshold", "CLASS=P", "none: the most probable class",
       "Predict that class where its probability is at least P; P alone is for the later of two "
       "classes",
-      kAnswers, "train predict eval", kRepeats},
+      kAnswers, "train predict explain eval", kRepeats},
      sets<&Settings::thresholds, parse_threshold>,
      kInherited},
     {{"quantiles", "LEVELS", "",
@@ -213,7 +214,8 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
       kPlacers},
      sets<&ShapeRequest::sizes, parse_shape>},
     {{"channels", "END", "of three sizes, or two for a recurrent net, the end that is at most 4",
-      "Which axis of the shape has the channels: first or last", kImages, "train predict eval"},
+      "Which axis of the shape has the channels: first or last", kImages,
+      "train predict explain eval"},
      kSetsOneOf<&ShapeRequest::channels, kChannelOrders>},
 
     {{"tokens", "KIND", "words if they come from a small set, else chars",
@@ -236,7 +238,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
     {{"horizon", "STEPS", "1; for forecast, the model's",
       "How far ahead to forecast; 0 labels each row from its own and earlier rows' features. A "
       "model forecasts up to the horizon that it was trained with",
-      kSeries, "train backtest forecast"},
+      kSeries, "train backtest forecast explain"},
      sets<&Settings::given_horizon, whole<0, kMostSteps>>,
      kInherited | kFixed},
     {{"lags", "STEPS", "found from the data",
@@ -261,11 +263,18 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      sets<&Roles::known, not_empty>,
      kRole},
     {{"future", "FILE", "rows after the history whose target is empty",
-      "The ids, times and known columns of the steps to forecast", kSeries, "forecast report"},
+      "The ids, times and known columns of the steps to forecast", kSeries,
+      "forecast explain report"},
      sets<&Settings::future, not_empty>},
+    {{"events", "FILE", "none; for a model, its own",
+      "Holidays and other events: a date, a name, and any of the --by columns. For a model, it "
+      "adds dates",
+      kSeries, kForecasts, kRepeats},
+     sets<&Settings::events, not_empty>,
+     kOfRun},
     {{"gaps", "MEANING", "missing; refused if many rows are absent and zero would be as likely",
       "What an absent row means: skip (no step), missing (a value not known) or zero", kSeries,
-      "train backtest predict forecast eval report"},
+      "train backtest predict forecast explain eval report"},
      kSetsOneOf<&TrainOptions::gaps, kGaps>,
      kInherited | kOfData},
     {{"pooling", "KIND", "auto; none with --net, --lags, --loss, --optimizer or --sweep",
@@ -473,12 +482,12 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      sets<&Settings::init, not_empty>,
      kOfRun | kForSearch},
     {{"id", "ID", "", "Use only this id's net: for every row, or in a forecaster for that series",
-      kFleet, "predict forecast eval align info report convert"},
+      kFleet, "predict forecast explain eval align info report convert"},
      sets<&Settings::id, anything>,
      kForStream},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
-      kRun, "train backtest predict forecast eval align info report bench"},
+      kRun, "train backtest predict forecast explain eval align info report bench"},
      sets<&Settings::output, not_empty>,
      kOfRun},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},
@@ -502,7 +511,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kSetsOneOf<&DeviceOptions::precision, kPrecisions>,
      kOfRun},
     {{"threads", "N", "every core allowed", "Threads to use", kRun,
-      "train backtest predict forecast eval align report convert bench"},
+      "train backtest predict forecast explain eval align report convert bench"},
      sets<&DeviceOptions::threads, whole<1, 4096>>,
      kOfRun | kForSearch},
     {{"strict", "", "",

@@ -76,6 +76,7 @@ void Settings::refuse_forecast_options(std::string_view reason) const {
   for (const auto& [name, has_effect] :
        {std::pair{"season", training.season > 1},
         {"known", !columns.known.empty()},
+        {"events", !events.empty()},
         {"gaps", training.gaps.value_or(Gaps::skip) != Gaps::skip},
         {"pooling", given_pooling == Pooling::shared || given_pooling == Pooling::blend},
         {"point", has("point")},
@@ -121,8 +122,8 @@ void Settings::check_bounds() const {
 
 void Settings::check_series() const {
   check_bounds();
-  for (const std::string_view name :
-       {"horizon", "lags", "season", "known", "gaps", "pooling", "point", "floor", "ceiling"}) {
+  for (const std::string_view name : {"horizon", "lags", "season", "known", "events", "gaps",
+                                      "pooling", "point", "floor", "ceiling"}) {
     if (!has(name)) continue;
     const bool reads_whole =
         (name == "horizon" && given_horizon == 0) || (name == "lags" && columns.all_lags);

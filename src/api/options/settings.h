@@ -28,6 +28,7 @@ class Settings {
 
   // Files, and what to say.
   std::optional<std::string> output, page, labels, future, init, id;
+  std::vector<std::string> events;
   bool json = false;
   bool quiet = false;
   bool strict = false;

@@ -84,6 +84,11 @@ std::string columns_text(const Schema& schema) {
     }
     table.add({"", fmt::format("{}", fmt::join(schema.clock->columns, ",")), "time", text});
   }
+  if (schema.events) {
+    const std::vector<std::string>& names = schema.events->names;
+    table.add({"", "(events)", "calendar",
+               fmt::format("{}: {}", count_of(std::ssize(names), "name"), quote_some(names, 3))});
+  }
   if (schema.weight) table.add({"", *schema.weight, "weight", "number"});
 
   // Hundreds of plain numbers would bury the columns that were treated in some way.

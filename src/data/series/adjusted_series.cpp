@@ -31,6 +31,10 @@ std::vector<bool> Effects::closed_steps(const Schema& schema, const Series& seri
       if (series.inputs[places[i]][step] == inputs[i].closes_at) closed[step] = true;
     }
   }
+  for (const Index step : events.closed_steps(schema, series)) {
+    closed.resize(series.steps());
+    closed[step] = true;
+  }
   return closed;
 }
 
@@ -40,14 +44,15 @@ AdjustedSeries::AdjustedSeries(const Schema& schema, const TargetHistory& past,
       effects_(effects),
       fleet_(fleet),
       closed_(effects.closed_steps(schema, past.series())),
+      by_events_(effects.events.by_step(schema, past.series())),
       values_(past.truths()) {
   const Index history = past.series().history;
   values_.resize(history);
   if (!effects.inputs.empty()) read_inputs(schema);
-  if (!effects.inputs.empty() || !effects.by_cycle.empty()) {
+  if (!effects.inputs.empty() || !effects.by_cycle.empty() || schema.events) {
     for (Index step = 0; step < history; ++step) {
       if (is_closed(step)) values_[step] = NAN;
-      levels_.push_back(effects.level(values_[step]) - input_effect(step));
+      levels_.push_back(effects.level(values_[step]) - input_effect(step) - event_effect(step));
     }
     find_departures();
     std::vector<double> by_cycles(history);
@@ -58,7 +63,8 @@ AdjustedSeries::AdjustedSeries(const Schema& schema, const TargetHistory& past,
       for (Index step = 0; step < history; ++step) by_cycles[step] += own.of(regressors[step]);
     }
     for (Index step = past.start(); step < history; ++step)
-      values_[step] = effects.apply(values_[step], -input_effect(step) - by_cycles[step]);
+      values_[step] =
+          effects.apply(values_[step], -input_effect(step) - event_effect(step) - by_cycles[step]);
   }
   fill_holes();
 }

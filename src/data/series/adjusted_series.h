@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/series/events.h"
 #include "data/series/long_cycles.h"
 #include "data/series/target_history.h"
 #include "data/table/schema.h"
@@ -35,7 +36,7 @@ struct CycleEffect {
   }
 };
 
-/// What known inputs and long cycles do to one series.
+/// What known inputs, events and long cycles do to one series.
 ///
 /// A step's *effect* is a weighted sum of its regressors. It is added to the series' *level*, which
 /// is (value + shift) / size, or the logarithm of that.
@@ -53,9 +54,10 @@ struct Effects {
   std::vector<double> by_input{};
   /// Two for each long cycle: for the series' own departures, and for the fleet's.
   std::vector<CycleEffect> by_cycle{};
+  EventEffects events{};
 
   [[nodiscard]] double level(double value) const;
-  /// For each step, whether a known input says that the target is 0. Empty if none ever does.
+  /// For each step, whether a known input or an event makes the target 0. Empty if none ever does.
   [[nodiscard]] std::vector<bool> closed_steps(const Schema& schema, const Series& series) const;
   /// The value with that effect added.
   [[nodiscard]] double apply(double value, double effect) const {
@@ -76,8 +78,8 @@ struct FleetCycles {
   std::vector<float> departures{};  ///< For each cycle, the series' mean at each of those times.
 };
 
-/// A series without the effects of its known inputs and long cycles, and without holes. Nothing
-/// that it gives for an origin depends on a target from there on.
+/// A series without the effects of its known inputs, events and long cycles, and without holes.
+/// Nothing that it gives for an origin depends on a target from there on.
 class AdjustedSeries {
  public:
   /// A hole moves as so many steps before it, or before its run of holes, have moved.
@@ -91,15 +93,18 @@ class AdjustedSeries {
   [[nodiscard]] std::span<const double> history(Index origin) const {
     return std::span(values_).first(origin).subspan(past_.start());
   }
-  /// Whether a known input says that the target is 0.
+  /// Whether a known input or an event says that the target is 0.
   [[nodiscard]] bool is_closed(Index step) const { return !closed_.empty() && closed_[step]; }
   /// The regressors that go with Effects::by_input. A missing value is carried over from before.
   [[nodiscard]] std::span<const std::vector<double>> inputs() const { return inputs_; }
-  /// The level without the inputs' effects, by step; NaN where it is unknown or closed.
+  /// The level without the inputs' and events' effects, by step; NaN where it is unknown or closed.
   [[nodiscard]] std::span<const double> levels() const { return levels_; }
   [[nodiscard]] std::span<const float> departures(Index cycle) const { return departures_[cycle]; }
 
   [[nodiscard]] double input_effect(Index step) const;
+  [[nodiscard]] double event_effect(Index step) const {
+    return by_events_.empty() ? 0 : by_events_[step];
+  }
   /// The regressor that goes with Effects::by_cycle[place], for each step before `end` as it was
   /// known at that step.
   [[nodiscard]] std::vector<double> cycle_regressors(Index place, Index end) const;
@@ -117,6 +122,7 @@ class AdjustedSeries {
   const FleetCycles& fleet_;
   std::vector<std::vector<double>> inputs_;
   std::vector<bool> closed_;
+  std::vector<double> by_events_;
   std::vector<double> levels_;
   std::vector<std::vector<float>> departures_;
   /// For each cycle, the series' own regressors if later cycles have needed them.

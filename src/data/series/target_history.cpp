@@ -3,37 +3,58 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/series/events.h"
 #include "data/series/wild_values.h"
 
 namespace shoal {
+namespace {
+
+/// On an event's own day, any value is taken as meant from 0 up to far beyond the others.
+std::vector<Index> wild_apart_from_events(std::span<const double> values, const Series& series,
+                                          const Schema* schema) {
+  std::vector<Index> wild = wild_steps(values);
+  if (wild.empty() || schema == nullptr || !schema->events) return wild;
+  double highest = 0;
+  for (Index step = 0; step < std::ssize(values); ++step) {
+    if (values[step] > highest && !std::ranges::binary_search(wild, step)) highest = values[step];
+  }
+  for (const auto& [step, term] : event_steps(*schema, series)) {
+    if (term.offset == 0 && step < std::ssize(values) && values[step] >= 0 &&
+        values[step] < WildLimits::kFar * highest)
+      std::erase(wild, step);
+  }
+  return wild;
+}
+
+}  // namespace
 
 TargetHistory::TargetHistory(const Series& series, Index target, Index season, bool drops_wild,
-                             bool shows_season)
+                             bool shows_season, const Schema* schema)
     : series_(series), target_(target), season_(season), shown_season_(shows_season ? season : 1) {
-  if (drops_wild) wild_ = wild_steps(std::span(series.targets[target]).first(series.history));
+  const std::span<const double> given = series.targets[target];
+  if (drops_wild) wild_ = wild_apart_from_events(given.first(series.history), series, schema);
   if (!wild_.empty()) tame_ = series.targets[target];
   for (const Index step : wild_) tame_[step] = NAN;
   // Later values are there only to be scored against.
   const auto later = std::span(truths()).subspan(series.history);
   if (drops_wild && std::ranges::any_of(later, [](double value) { return !std::isnan(value); })) {
     tame_ = std::vector(truths());
-    for (const Index step : wild_steps(series.targets[target])) {
+    for (const Index step : wild_apart_from_events(given, series, schema)) {
       if (step >= series.history) tame_[step] = NAN;
     }
   }
   read();
 }
 
-TargetHistory TargetHistory::without(const std::vector<bool>& hidden) const {
+TargetHistory TargetHistory::with_shown_season() const {
   TargetHistory other = *this;
   other.season_ = shown_season_;
-  if (hidden.empty()) return other;
-  other.tame_ = truths();
-  for (Index step = 0; step < series_.history; ++step) {
-    if (hidden[step]) other.tame_[step] = NAN;
-  }
-  other.read();
   return other;
+}
+
+void TargetHistory::set_truths(std::vector<double> truths) {
+  tame_ = std::move(truths);
+  read();
 }
 
 void TargetHistory::read() {

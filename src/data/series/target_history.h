@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/series/series.h"
-#include "data/table/transform.h"
+#include "data/table/schema.h"
 
 namespace shoal {
 
@@ -18,13 +18,14 @@ class TargetHistory {
 
   /// A missing value becomes that of a season before, or else of the step before. If the series do
   /// not show their season, it is always the latter. With `drops_wild`, wild values are missing
-  /// too.
+  /// too, but for those that the events of `schema` could explain.
   TargetHistory(const Series& series, Index target, Index season, bool drops_wild = false,
-                bool shows_season = true);
+                bool shows_season = true, const Schema* schema = nullptr);
 
-  /// The same with only a season that shows, and with no values at the steps that `hidden` marks,
-  /// which may be empty.
-  [[nodiscard]] TargetHistory without(const std::vector<bool>& hidden) const;
+  /// The same with only a season that shows.
+  [[nodiscard]] TargetHistory with_shown_season() const;
+  /// Takes these, one for each step, in place of its own.
+  void set_truths(std::vector<double> truths);
 
   [[nodiscard]] const Series& series() const { return series_; }
   [[nodiscard]] Index target() const { return target_; }

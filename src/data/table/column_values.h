@@ -89,14 +89,23 @@ class ColumnValues {
     return other;
   }
 
+  /// With NaN for every row.
+  [[nodiscard]] ColumnValues blank() const {
+    ColumnValues other(*column_);
+    other.is_blank_ = true;
+    return other;
+  }
+
   [[nodiscard]] const Column& column() const { return *column_; }
 
   /// Calls visit(read), where read(row) gives a row's value. The choice of source is thus made
   /// once, outside the caller's loop.
   template <class Visit>
   auto with_reader(const Visit& visit) const {
-    if (flags_missing_)
-      return visit([this](Index row) { return cell_is_missing(row) ? 1.0 : 0.0; });
+    if (flags_missing_ || is_blank_)
+      return visit([this](Index row) {
+        return is_blank_ ? std::nan("") : cell_is_missing(row) ? 1.0 : 0.0;
+      });
     if (!by_row_.empty()) return visit([this](Index row) { return by_row_[row]; });
     if (!by_code_.empty())
       return visit([this](Index row) { return by_code_[column_->codes[row]]; });
@@ -134,6 +143,7 @@ class ColumnValues {
   std::vector<double> by_code_;
   std::vector<double> by_row_;
   bool flags_missing_ = false;
+  bool is_blank_ = false;
 };
 
 }  // namespace shoal

@@ -29,6 +29,9 @@ struct Scaling {
   /// transform.
   std::vector<Bounds> input_bounds{};
   std::vector<Bounds> target_bounds{};
+  /// For each category, the place of its commonest value among the one-hot inputs, or -1 for none.
+  /// A model of the first release has no such list.
+  std::vector<Index> commonest{};
 };
 
 /// A table seen through a schema. It turns any of the rows into a net's inputs and targets.
@@ -56,6 +59,9 @@ class Encoder {
   [[nodiscard]] std::span<const ColumnValues> inputs() const { return inputs_; }
   [[nodiscard]] std::span<const ColumnValues> categories() const { return categories_; }
   [[nodiscard]] std::span<const ColumnValues> fitted_targets() const { return fitted_; }
+
+  /// What it reads of one feature: a category's one column, or another's dense inputs.
+  [[nodiscard]] std::span<ColumnValues> values_of(Index feature);
 
   /// A value or a class number; NaN if missing.
   [[nodiscard]] double target(Index target, Index row) const { return targets_[target][row]; }
@@ -160,6 +166,7 @@ class Encoder {
   /// The inputs' scales over the rows, or with a reach over all their steps.
   [[nodiscard]] std::vector<Scale> measure_steps(std::span<const Index> rows,
                                                  ThreadPool& pool) const;
+  [[nodiscard]] std::vector<Index> commonest_values(std::span<const Index> rows) const;
   void add_persistence(std::span<const Index> rows, Scaling& scaling) const;
   [[nodiscard]] bool is_usable(Index row) const;
   /// Adds the rows that the windows or histories of `rows` also need. Sets where each of `rows`

@@ -5,7 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/statistics.h"
 #include "data/table/encoder.h"
+#include "data/table/sampling.h"
 
 namespace shoal {
 namespace {
@@ -137,7 +139,38 @@ Scaling Encoder::measure(std::span<const Index> rows, bool from_zero, ThreadPool
     for (const double sum : answers) scaling.baseline.push_back((returns ? total : sum) / total);
   }
   if (schema_.tells_next_class()) add_persistence(rows, scaling);
+  scaling.commonest = commonest_values(rows);
   return scaling;
+}
+
+std::vector<Index> Encoder::commonest_values(std::span<const Index> rows) const {
+  constexpr Index kMostRows = 4096;
+  std::vector<Index> commonest;
+  std::vector<double> found;
+  for (const ColumnValues& category : categories_) {
+    found.clear();
+    for (const Index row : some_of(rows, kMostRows))
+      found.push_back(category[row] >= 0 ? category[row] : -1);
+    sort_values(found);
+    Index& best = commonest.emplace_back(-1);
+    Index most = 0;
+    for (auto first = found.begin(); first != found.end();) {
+      const auto end = std::upper_bound(first, found.end(), *first);
+      if (end - first > most) best = static_cast<Index>(*first);
+      most = std::max<Index>(most, end - first);
+      first = end;
+    }
+  }
+  return commonest;
+}
+
+std::span<ColumnValues> Encoder::values_of(Index feature) {
+  const auto before = std::span(schema_.features).first(feature);
+  const Feature& own = schema_.features[feature];
+  if (own.kind == FeatureKind::category)
+    return {&categories_[std::ranges::count(before, FeatureKind::category, &Feature::kind)], 1};
+  const FeatureStep& last = preprocessing_.steps_of(feature).back();
+  return std::span(inputs_).subspan(last.first_input + 1 - own.inputs(), own.inputs());
 }
 
 void Encoder::add_persistence(std::span<const Index> rows, Scaling& scaling) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "data/audio/sound.h"
 #include "data/table/transform.h"
 #include "data/time/closed_dates.h"
+#include "data/time/event_calendar.h"
 #include "io/csv/csv_request.h"
 #include "io/dates/dates.h"
 #include "nn/architecture.h"
@@ -161,6 +163,7 @@ struct Schema {
   /// Whether its nets expect each series on a calendar of its own, with larger gaps and holidays
   /// closed up. Those of the first release do.
   bool has_own_calendars = false;
+  std::shared_ptr<const EventCalendar> events;  ///< Null if a forecaster has none.
   bool separate_targets = false;  ///< Whether a target's nets leave out the past of the others.
   Index horizon = 0;
   Index lags = 1;  ///< Unless the targets are inputs.

@@ -25,6 +25,8 @@ class Times {
   [[nodiscard]] const Clock& clock() const { return clock_; }
   /// One for each row.
   [[nodiscard]] std::span<const Tick> ticks() const { return ticks_; }
+  /// On the clock of the file's latest cell.
+  [[nodiscard]] Tick written(Tick tick) const { return tick + shift_; }
 
   /// In one piece, for messages and the cutoff column.
   [[nodiscard]] std::string text(Tick tick) const;
@@ -41,8 +43,6 @@ class Times {
   void read_dated(std::span<const Column* const> columns, const Columns& table, bool finds);
   /// Sets the clock's rule for weeks, unless it is given and has them all.
   void number_weeks(std::vector<Week> weeks, const Columns& table, bool finds);
-  /// On the clock of the file's latest cell.
-  [[nodiscard]] Tick written(Tick tick) const { return tick + shift_; }
 
   Clock clock_;
   std::vector<Tick> ticks_;

@@ -30,6 +30,10 @@ class Exporter {
   Exporter(const TrainedModel& model, const std::string& path, const std::optional<std::string>& id)
       : model_(model), as_header_(has_extension(path, ".h")), is_series_(model.schema.forecasts()) {
     if (is_series_ && as_header_) fail("a C header cannot hold a forecaster; convert it to .onnx");
+    if (model.schema.events)
+      fail(
+          "an ONNX graph cannot hold events; to export a forecaster, give them as --known columns "
+          "in place of --events");
     files_ = files_for_ids(model, candidates(id), path, id.has_value());
     for (const IdFile& file : files_) ++prefixes_[c99::prefix_for(file.path)];
   }

@@ -26,6 +26,13 @@ void check_table_score(const Schema& schema, const TableInfo& table) {
           scaling.targets.size() == schema.targets.size() &&
           std::ssize(scaling.baseline) == schema.baseline_values() &&
           table.score.targets.size() == schema.targets.size());
+  const auto is_one_hot = [&](Index place) {
+    return place >= -1 && place < schema.inputs() - schema.dense_inputs();
+  };
+  require((scaling.commonest.empty() ||
+           std::ssize(scaling.commonest) ==
+               std::ranges::count(schema.features, FeatureKind::category, &Feature::kind)) &&
+          std::ranges::all_of(scaling.commonest, is_one_hot));
   const auto suit = [&](const std::vector<Bounds>& all, std::size_t count) {
     return all.size() == (schema.is_robust ? count : 0) &&
            std::ranges::all_of(all, [](const Bounds& own) { return own.low <= own.high; });
@@ -98,6 +105,8 @@ void check_mixing(const Schema& schema, const Mixing& mixing) {
       return prior.means.size() == count && prior.variances.size() == count;
     };
     require(fleet.inputs.size() == known && has(fleet.by_input, Effects::kPerInput * known) &&
+            has(fleet.events.by_term, fleet.events.terms.size()) &&
+            std::ranges::is_sorted(fleet.events.events) &&
             has(fleet.by_cycle, mixing.pools ? 2 * cycles.size() : 0) &&
             departures.size() == times.size() * cycles.size() && std::ranges::is_sorted(times) &&
             std::ranges::all_of(cycles, is_long_cycle) &&
@@ -113,6 +122,9 @@ void check_combined(const TrainedModel& model, Index place, const SeriesTarget& 
   const std::size_t cycles = model.mixing ? model.mixing->fleet(place).cycles.cycles.size() : 0;
   require((effects.inputs.empty() || effects.inputs.size() == known_places(model.schema).size()) &&
           effects.by_input.size() == Effects::kPerInput * effects.inputs.size() &&
+          effects.events.effects.size() == effects.events.terms.size() &&
+          std::ranges::is_sorted(effects.events.terms) &&
+          std::ranges::is_sorted(effects.events.closing) &&
           (effects.by_cycle.empty() || effects.by_cycle.size() == 2 * cycles));
   for (const auto* values : {&target.combination.weights, &target.combination.tolerances})
     require(values->empty() || values->size() == kSources);

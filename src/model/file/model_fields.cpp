@@ -103,6 +103,7 @@ void visit_fields(Fields& fields, TableInfo& table) {
   fields("target_scales", table.scaling.targets);
   fields("input_bounds", table.scaling.input_bounds);
   fields("target_bounds", table.scaling.target_bounds);
+  fields("commonest", table.scaling.commonest);
   fields("folds", table.folds);
   fields("scored_by_date", table.scored_by_date);
   fields("baseline", table.scaling.baseline);
@@ -184,6 +185,13 @@ void visit_fields(Fields& fields, CycleEffect& effect) {
   fields("threshold", effect.threshold);
 }
 
+void visit_fields(Fields& fields, EventEffects& events) {
+  fields("terms", events.terms);
+  fields("effects", events.effects);
+  fields("closing", events.closing);
+  fields("closed_weekdays", events.closed_weekdays);
+}
+
 void visit_fields(Fields& fields, Effects& effects) {
   fields("is_additive", effects.is_additive);
   fields("shift", effects.shift);
@@ -191,6 +199,7 @@ void visit_fields(Fields& fields, Effects& effects) {
   fields("inputs", effects.inputs);
   fields("by_input", effects.by_input);
   fields("by_cycle", effects.by_cycle);
+  fields("events", effects.events);
 }
 
 void visit_fields(Fields& fields, LongCycle& cycle) {
@@ -208,11 +217,19 @@ void visit_fields(Fields& fields, CoefficientPrior& prior) {
   fields("variances", prior.variances);
 }
 
+void visit_fields(Fields& fields, FleetEvents& fleet) {
+  fields("events", fleet.events);
+  fields("closing", fleet.closing);
+  fields("terms", fleet.terms);
+  fields("by_term", fleet.by_term);
+}
+
 void visit_fields(Fields& fields, FleetEffects& fleet) {
   fields("is_additive", fleet.is_additive);
   fields("inputs", fleet.inputs);
   fields("by_input", fleet.by_input);
   fields("by_cycle", fleet.by_cycle);
+  fields("events", fleet.events);
   fields("cycles", fleet.cycles.cycles);
   fields("times", fleet.cycles.times);
   fields("departures", fleet.cycles.departures);

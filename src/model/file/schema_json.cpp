@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "data/table/columns.h"
 #include "model/file/calendar_json.h"
+#include "model/file/events_json.h"
 
 namespace shoal {
 namespace {
@@ -95,6 +96,7 @@ Json time_to_json(const Schema& schema) {
   if (clock.date_order) json["date_order"] = kDateOrders[*clock.date_order];
   if (clock.weeks != WeekRule::iso) json["weeks"] = kWeekRules[clock.weeks];
   if (schema.calendar) json["calendar"] = CalendarJson::write(*schema.calendar);
+  if (schema.events) json["events"] = events_to_json(*schema.events);
   if (schema.separate_targets) json["separate_targets"] = true;
   if (!schema.targets_are_inputs()) json["lags"] = schema.lags;
   if (schema.all_lags) json["lags"] = "all";
@@ -120,6 +122,8 @@ void time_from_json(const Json& json, Schema& schema) {
   if (clock.columns.empty() || schema.horizon < 0 || schema.lags < 1 || schema.lags > kMostSteps ||
       clock.decimals < 0 || clock.decimals > 18)
     fail("its time is malformed");
+  if (json.contains("events"))
+    schema.events = std::make_shared<EventCalendar>(events_from_json(json["events"], schema));
 }
 
 Volume image_from_json(const Json& json, const Schema& schema) {

@@ -136,13 +136,38 @@ void fit_excess(const FleetCycles& fleet, std::vector<double> rest, Regressors r
     effects[place].excess_share = shares[place];
 }
 
-/// With the effects of the inputs, and none of the cycles yet.
+/// With the effects of the inputs alone.
 Effects with_inputs(const Schema& schema, const FleetEffects& fleet, const HistoryUntil& series) {
   Effects own = without_effects(schema, fleet, fleet.is_additive, series);
   if (!own.inputs.empty())
     own.by_input = on_inputs(schema, own, series).coefficients(fleet.by_input);
+  return own;
+}
+
+EventSeries on_events(const Schema& schema, const Effects& of_inputs, const HistoryUntil& series) {
+  const FleetCycles none;
+  const AdjustedSeries adjusted(schema, *series.past, of_inputs, none);
+  return {schema, *series.past, counted_levels(adjusted, series)};
+}
+
+/// With those of the events too, and none of the cycles yet.
+Effects with_events(const Schema& schema, const FleetEffects& fleet, const HistoryUntil& series) {
+  Effects own = with_inputs(schema, fleet, series);
+  if (schema.events) own.events = fleet.events.of(on_events(schema, own, series));
   own.by_cycle.resize(2 * fleet.cycles.cycles.size());
   return own;
+}
+
+void fit_events(const Schema& schema, std::span<const HistoryUntil> all, ThreadPool& pool,
+                FleetEffects& fleet) {
+  std::vector<std::optional<EventSeries>> made(all.size());
+  pool.for_each(std::ssize(all), [&](Index i) {
+    made[i].emplace(on_events(schema, with_inputs(schema, fleet, all[i]), all[i]));
+  });
+  std::vector<EventSeries> series;
+  series.reserve(all.size());
+  for (std::optional<EventSeries>& one : made) series.push_back(std::move(*one));
+  fleet.events = FleetEvents::fit(series, pool);
 }
 
 /// Chooses between effects that add and those that multiply, by the likelihood of their errors.
@@ -206,7 +231,7 @@ void fit_cycles(const Schema& schema, std::span<const HistoryUntil> all, bool sh
   std::vector<std::optional<AdjustedSeries>> adjusted(all.size());
   std::vector<const AdjustedSeries*> pointers(all.size());
   pool.for_each(std::ssize(all), [&](Index i) {
-    effects[i] = with_inputs(schema, fleet, all[i]);
+    effects[i] = with_events(schema, fleet, all[i]);
     pointers[i] = &adjusted[i].emplace(schema, *all[i].past, effects[i], fleet.cycles);
   });
   if (shares_clock) average_departures(pointers, all, fleet.cycles);
@@ -234,13 +259,14 @@ FleetEffects FleetEffects::fit(const Schema& schema, std::span<const HistoryUnti
   } else {
     fit_inputs(schema, all, pool, fleet);
   }
+  if (schema.events) fit_events(schema, all, pool, fleet);
   if (!fleet.cycles.cycles.empty()) fit_cycles(schema, all, shares_clock, pool, fleet);
   return fleet;
 }
 
 Effects FleetEffects::of(const Schema& schema, const HistoryUntil& series) const {
-  if (inputs.empty() && cycles.cycles.empty()) return {};
-  Effects own = with_inputs(schema, *this, series);
+  if (inputs.empty() && cycles.cycles.empty() && !schema.events) return {};
+  Effects own = with_events(schema, *this, series);
   if (own.by_cycle.empty()) return own;
   const AdjustedSeries adjusted(schema, *series.past, own, cycles);
   std::vector<double> levels = counted_levels(adjusted, series);

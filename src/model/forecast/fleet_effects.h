@@ -2,7 +2,7 @@
 
 #include "base/thread_pool.h"
 #include "data/series/adjusted_series.h"
-#include "model/forecast/regression.h"
+#include "model/forecast/fleet_events.h"
 
 namespace shoal {
 
@@ -19,6 +19,7 @@ struct FleetEffects {
   CoefficientPrior by_input{};
   FleetCycles cycles{};
   CoefficientPrior by_cycle{};
+  FleetEvents events{};
 
   /// Each series has a value before its end. `shares_clock` says whether a time means the same in
   /// all of them.

@@ -84,7 +84,12 @@ std::vector<SourceForecasts> Forecaster::gather(std::span<const Step> steps,
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto [origin, step] = steps[i];
-    std::ranges::copy(baselines_.at(origin, step - origin), all[i].points.begin() + kFirstBaseline);
+    const bool has_events = schema_.events && origin > window_past_.start();
+    std::ranges::copy((has_events ? without_events_ : baselines_).at(origin, step - origin),
+                      all[i].points.begin() + kFirstBaseline);
+    // The mixing nets' answers have it already.
+    target_.effects.apply(std::span(all[i].points).subspan(kOwnNets),
+                          mixing_->adjusted().event_effect(step));
     if (mixing_->is_closed(step)) all[i] = {.is_closed = true};
   }
   return all;

@@ -56,6 +56,10 @@ class Forecaster {
   [[nodiscard]] Index first_origin() const {
     return mixes_ ? past_.start() + 1 : own_.first_origin();
   }
+  /// The series without its effects. Null for a model that has no mixing nets.
+  [[nodiscard]] const AdjustedSeries* adjusted() const {
+    return mixing_ ? &mixing_->adjusted() : nullptr;
+  }
   [[nodiscard]] const Baselines& baselines() const { return baselines_; }
   /// Whether it gives the mean, and so is judged by its squared errors.
   [[nodiscard]] bool aims_at_mean() const { return gives_mean_; }
@@ -133,6 +137,7 @@ class Forecaster {
 
   std::optional<MixingSeries> mixing_;
   Baselines baselines_{past_};
+  Baselines without_events_{window_past_};
 };
 
 /// How far a default forecast or quantile may lie beyond the history's range, in the extent from

@@ -74,9 +74,23 @@ Effects Mixing::effects_of(const Schema& schema, const HistoryUntil& series) con
 
 TargetHistory window_history(const Schema& schema, const TargetHistory& past, const Mixing* mixing,
                              const Effects& effects) {
-  return mixing != nullptr && mixing->takes_part
-             ? past.without(effects.closed_steps(schema, past.series()))
-             : past;
+  const bool mixes = mixing != nullptr && mixing->takes_part;
+  TargetHistory seen = mixes ? past.with_shown_season() : past;
+  if (!mixes && !schema.events) return seen;
+  const Series& series = past.series();
+  const std::vector<bool> closed = effects.closed_steps(schema, series);
+  const std::vector<double> by_events = effects.events.by_step(schema, series);
+  if (closed.empty() && by_events.empty()) return seen;
+  std::vector<double> truths = past.truths();
+  for (std::size_t step = 0; step < by_events.size(); ++step) {
+    const double least = truths[step] >= 0 && !effects.is_additive ? 0 : -HUGE_VAL;
+    truths[step] = std::max(effects.apply(truths[step], -by_events[step]), least);
+  }
+  for (Index step = 0; step < series.history && !closed.empty(); ++step) {
+    if (closed[step]) truths[step] = NAN;
+  }
+  seen.set_truths(std::move(truths));
+  return seen;
 }
 
 MixingSeries::MixingSeries(const Schema& schema, const Mixing& mixing, const TargetHistory& past,
@@ -111,7 +125,7 @@ double MixingSeries::read_step(Step step, std::vector<float>& further) const {
         further.push_back(static_cast<float>(date_wave(day, period, turns)));
     }
   }
-  return effects[0] + effects[1];
+  return effects[0] + effects[1] + adjusted_.event_effect(step.step);
 }
 
 Index MixingSeries::ahead_of(Step step) const {

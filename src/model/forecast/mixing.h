@@ -37,8 +37,8 @@ struct Mixing {
   [[nodiscard]] Effects effects_of(const Schema& schema, const HistoryUntil& series) const;
 };
 
-/// A history as nets on a window see it. Beside mixing nets, which forecast closed steps, those are
-/// holes. `mixing` may be null.
+/// A history as nets on a window see it: without the effects of events. Closed steps are holes
+/// beside events, or beside mixing nets, which forecast those. `mixing` may be null.
 TargetHistory window_history(const Schema& schema, const TargetHistory& past, const Mixing* mixing,
                              const Effects& effects);
 
@@ -56,6 +56,7 @@ class MixingSeries {
                const Effects& effects);
 
   [[nodiscard]] bool is_closed(Index step) const { return adjusted_.is_closed(step); }
+  [[nodiscard]] const AdjustedSeries& adjusted() const { return adjusted_; }
   /// Adds rows to train on. The origins must not fall from step to step, here or in the next.
   ///
   /// A few origins get a level shift shortly before them, or a wrong last value. Nets that train on

@@ -208,7 +208,8 @@ void MixingTrainer::fit_effects(TrainStage stage, std::span<const Index> trained
                                 std::span<GroupModel> groups) const {
   const Schema& schema = model_.schema;
   const auto has_cycles = [](const FleetEffects& fleet) { return !fleet.cycles.cycles.empty(); };
-  if (known_places(schema).empty() && std::ranges::none_of(model_.mixing->fleets, has_cycles))
+  if (known_places(schema).empty() && !schema.events &&
+      std::ranges::none_of(model_.mixing->fleets, has_cycles))
     return;
   const Index targets = std::ssize(schema.targets);
   pool_.for_each(std::ssize(trained) * targets, [&](Index i) {

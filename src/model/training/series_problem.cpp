@@ -154,7 +154,7 @@ class SeriesProblem final : public Problem {
         std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
         if (scale || !model_.shared[t].is_trained()) continue;
         const Series series = panel_.series(group, t);
-        trainer_.update_scale(trainer_.history(series, t, groups[group]),
+        trainer_.update_scale(trainer_.history(model_.history(series, t), groups[group]),
                               model_.shared[t].transform, splits_[group].boundary, scale);
       }
     });
@@ -271,7 +271,7 @@ class SeriesProblem final : public Problem {
     bool too_short = false;
     for (Index t = 0; t < std::ssize(targets); ++t) {
       split.continues[t] = state.ensembles[t].is_trained();
-      const TargetHistory past = trainer_.history(series, t, state);
+      const TargetHistory past = trainer_.history(model_.history(series, t), state);
       if (targets[t].falls_back) continue;
       // The mixing nets serve any history, but its effects must not be learned anew from a few
       // rows.

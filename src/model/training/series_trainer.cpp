@@ -170,8 +170,8 @@ void SeriesTrainer::score(Device& device, const TargetHistory& past, const Serie
   if (!measures) return;
   if (!trial) {
     Ensemble& own = group.ensembles[past.target()];
-    own.trust = TrustEvidence(device, schema_, past, own, target.own_scale, split.boundary,
-                              50 + 2000 / schema_.horizon)
+    own.trust = TrustEvidence(device, schema_, history(past, group), own, target.own_scale,
+                              split.boundary, 50 + 2000 / schema_.horizon)
                     .trust(own.trust);
     trial = HeldOutTrial::run(before, split.boundary, split.scored_steps);
   }

@@ -38,14 +38,12 @@ class SeriesTrainer {
   [[nodiscard]] std::span<const Candidate> candidates() const { return candidates_; }
   /// As nets on a window see it.
   [[nodiscard]] TargetHistory history(const Series& series, Index target,
-                                      const GroupModel& group) const {
-    return history(model_.history(series, target), group);
+                                      const Effects& effects) const {
+    return window_history(schema_, model_.history(series, target), &*model_.mixing, effects);
   }
   [[nodiscard]] TargetHistory history(const TargetHistory& past, const GroupModel& group) const {
-    // Without mixing nets it reads nothing of the group, which a task may be changing.
-    return model_.mixes() ? window_history(schema_, past, &*model_.mixing,
-                                           group.series->targets[past.target()].effects)
-                          : past;
+    return window_history(schema_, past, &*model_.mixing,
+                          group.series->targets[past.target()].effects);
   }
   /// The season that nets on a window go by.
   [[nodiscard]] Index window_season(Index target) const;

@@ -14,7 +14,7 @@ auto SharedTrainer::sum_over_series(const Term& term) const {
   std::vector<std::invoke_result_t<Term, TargetHistory, Index>> terms(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
     const Series series = panel_.series(groups[i], target_);
-    terms[i] = term(series_.history(series, target_, groups_[groups[i]]), groups[i]);
+    terms[i] = term(series_.history(series, target_, effects_[groups[i]]), groups[i]);
   });
   for (std::size_t i = 1; i < terms.size(); ++i) terms.front() += terms[i];
   return terms.front();
@@ -25,7 +25,7 @@ TrainSet SharedTrainer::scale_series(const SeriesTransform& transform, Scales& s
   std::vector<ScaledSeries> all(groups.size());
   pool_.for_each(std::ssize(groups), [&](Index i) {
     const Series series = panel_.series(groups[i], target_);
-    const TargetHistory past = series_.history(series, target_, groups_[groups[i]]);
+    const TargetHistory past = series_.history(series, target_, effects_[groups[i]]);
     std::optional<SeriesScale>& scale = scales[groups[i]];
     series_.update_scale(past, transform, end_of(groups[i]), scale);
     if (scale) all[i] = {model_.schema, past, transform, *scale};
@@ -49,14 +49,15 @@ void SharedTrainer::add_jobs(Index point, std::uint64_t seed, std::vector<TaskBo
 
 void SharedTrainer::begin(TrainStage stage, std::span<const GroupModel> groups,
                           std::vector<TaskBody>& jobs) {
-  groups_ = groups;
   takes_all_ = stage == kRefit;
   const auto holds_out = [&](Index group) {
     return splits_[group].boundary < summary_.history(group);
   };
   if (takes_all_ ? !continues_ && std::ranges::none_of(summary_.groups(), holds_out) : continues_)
     return;
-  takes_all_ && !model_.shared[target_].members.empty() ? begin_refit(jobs) : begin_afresh(jobs);
+  for (const GroupModel& group : groups) effects_.push_back(group.series->targets[target_].effects);
+  takes_all_ && !model_.shared[target_].members.empty() ? begin_refit(groups, jobs)
+                                                        : begin_afresh(jobs);
 }
 
 void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
@@ -75,9 +76,9 @@ void SharedTrainer::begin_afresh(std::vector<TaskBody>& jobs) {
   }
 }
 
-void SharedTrainer::begin_refit(std::vector<TaskBody>& jobs) {
+void SharedTrainer::begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs) {
   Scales before;
-  for (const GroupModel& group : groups_)
+  for (const GroupModel& group : groups)
     before.push_back(group.series->targets[target_].shared_scale);
   tried_ = {model_.shared[target_]};
   scales_ = {before};
@@ -110,6 +111,7 @@ void SharedTrainer::end(std::span<GroupModel> groups, Device& device, const JobC
   model_.shared[target_] = std::move(tried_[best]);
   for (const Index group : summary_.groups())
     groups[group].series->targets[target_].shared_scale = std::move(scales_[best][group]);
+  effects_.clear();
   tried_.clear();
   scales_.clear();
   sets_.clear();

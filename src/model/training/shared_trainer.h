@@ -33,7 +33,7 @@ class SharedTrainer {
   using Scales = std::vector<std::optional<SeriesScale>>;  ///< By group.
 
   void begin_afresh(std::vector<TaskBody>& jobs);
-  void begin_refit(std::vector<TaskBody>& jobs);
+  void begin_refit(std::span<const GroupModel> groups, std::vector<TaskBody>& jobs);
   void add_jobs(Index point, std::uint64_t seed, std::vector<TaskBody>& jobs);
   /// Measures or updates `scales` on the way.
   TrainSet scale_series(const SeriesTransform& transform, Scales& scales) const;
@@ -54,9 +54,10 @@ class SharedTrainer {
   ThreadPool& pool_;
   bool continues_;
 
-  // From begin() to end(), with an item for each point of the sweep:
+  // From begin() to end():
   bool takes_all_ = false;
-  std::span<const GroupModel> groups_;
+  std::vector<Effects> effects_;  ///< By group. Tasks may be changing the groups' own.
+  // These have an item for each point of the sweep.
   std::vector<Ensemble> tried_;
   std::vector<Scales> scales_;
   std::vector<TrainSet> sets_;

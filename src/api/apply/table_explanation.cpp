@@ -18,22 +18,28 @@ class TypicalFeatures {
   /// `scalings` has one for each group, or null.
   TypicalFeatures(Dataset& data, std::span<const Scaling* const> scalings)
       : encoder_(data.encoder), present_(data.schema().features.size(), true) {
-    std::size_t category = 0;
-    for (const Feature& feature : data.schema().features) {
-      const std::span<ColumnValues> own = encoder_.values_of(std::ssize(others_));
-      std::vector<ColumnValues>& typical = others_.emplace_back();
-      if (feature.kind != FeatureKind::category) {
-        for (const ColumnValues& values : own) typical.push_back(values.blank());
-        continue;
-      }
-      std::vector<double> by_row(data.frame->rows, -1);
+    const auto by_group = [&](const ColumnValues& own, const auto& value_of) {
+      if (scalings.size() == 1) return own.constant(value_of(*scalings.front()));
+      std::vector<double> by_row(data.frame->rows, NAN);
       for (Index group = 0; group < data.groups.size(); ++group) {
-        if (scalings[group] == nullptr || scalings[group]->commonest.empty()) continue;
-        for (const Index row : data.groups.rows(group))
-          by_row[row] = static_cast<double>(scalings[group]->commonest[category]);
+        if (scalings[group] == nullptr) continue;
+        for (const Index row : data.groups.rows(group)) by_row[row] = value_of(*scalings[group]);
       }
-      typical.push_back(own.front().with_values(std::move(by_row)));
-      ++category;
+      return own.with_values(std::move(by_row));
+    };
+    Index category = 0;
+    Index dense = 0;
+    for (const Feature& feature : data.schema().features) {
+      const auto typical = [&](const Scaling& scaling) {
+        if (feature.kind != FeatureKind::category) return scaling.inputs[dense].center;
+        return scaling.commonest.empty() ? -1.0 : static_cast<double>(scaling.commonest[category]);
+      };
+      const std::span<ColumnValues> own = encoder_.values_of(std::ssize(others_));
+      others_.emplace_back();
+      for (const ColumnValues& values : own) {
+        others_.back().push_back(by_group(values, typical));
+        ++(feature.kind == FeatureKind::category ? category : dense);
+      }
     }
   }
   TypicalFeatures(const TypicalFeatures&) = delete;

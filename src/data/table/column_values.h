@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -84,15 +85,15 @@ class ColumnValues {
 
   /// With these values, one for each row, in place of its own.
   [[nodiscard]] ColumnValues with_values(std::vector<double> by_row) const {
-    ColumnValues other = *this;
+    ColumnValues other(*column_, by_code_);
     other.by_row_ = std::move(by_row);
     return other;
   }
 
-  /// With NaN for every row.
-  [[nodiscard]] ColumnValues blank() const {
+  /// With that value for every row.
+  [[nodiscard]] ColumnValues constant(double value) const {
     ColumnValues other(*column_);
-    other.is_blank_ = true;
+    other.constant_ = value;
     return other;
   }
 
@@ -102,9 +103,9 @@ class ColumnValues {
   /// once, outside the caller's loop.
   template <class Visit>
   auto with_reader(const Visit& visit) const {
-    if (flags_missing_ || is_blank_)
+    if (flags_missing_ || constant_)
       return visit([this](Index row) {
-        return is_blank_ ? std::nan("") : cell_is_missing(row) ? 1.0 : 0.0;
+        return constant_ ? *constant_ : cell_is_missing(row) ? 1.0 : 0.0;
       });
     if (!by_row_.empty()) return visit([this](Index row) { return by_row_[row]; });
     if (!by_code_.empty())
@@ -143,7 +144,7 @@ class ColumnValues {
   std::vector<double> by_code_;
   std::vector<double> by_row_;
   bool flags_missing_ = false;
-  bool is_blank_ = false;
+  std::optional<double> constant_;
 };
 
 }  // namespace shoal

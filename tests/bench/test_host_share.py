@@ -12,28 +12,32 @@ host_share = importlib.util.module_from_spec(SPEC)
 SPEC.loader.exec_module(host_share)
 
 # Each job's data, its further options, and the most of each count. Work is cut into launches by the
-# clock, so the limits of launches and waits leave room for a slow machine. Two of the modules
-# are those of the tensor cores' check.
+# clock, so the limits of launches and waits leave room for a slow machine.
 JOBS = {
     "lstm": (
         host_share.sales(1, 20_000),
         "--lags all --net lstm:8 --batch 400 --epochs 6",
-        {"modules": 8, "launches": 6000, "waits": 200, "bytes_up": 26_000_000},
+        {"modules": 5, "launches": 6000, "waits": 200, "bytes_up": 26_000_000},
     ),
     "ragged": (
         host_share.sales(100, 120, shortest=30),
         "",
-        {"modules": 8, "kernels": 45_000, "waits": 1000, "bytes_up": 100_000_000},
+        {"modules": 3, "kernels": 45_000, "waits": 400, "bytes_up": 7_000_000},
+    ),
+    "tables": (
+        host_share.tables(50, 200),
+        "",
+        {"modules": 2, "kernels": 1500, "waits": 100, "bytes_up": 3_500_000},
     ),
     "ga": (
         host_share.tables(1, 100),
         "--net 64,64 --ensemble 1 --optimizer ga --population 100 --epochs 20",
-        {"modules": 5, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
+        {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
     ),
     "snes": (
         host_share.tables(1, 100),
         "--net 64,64 --ensemble 1 --optimizer snes --population 100 --epochs 20",
-        {"modules": 5, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
+        {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
     ),
 }
 
@@ -42,5 +46,7 @@ JOBS = {
 def test_a_job_keeps_to_its_counts(name, tmp_path):
     job, options, limits = JOBS[name]
     arguments = f"{job(tmp_path, tmp_path)} {options}"
+    # A card's first use also checks its tensor cores.
+    host_share.train(arguments, "cuda:0", tmp_path, compiles=False)
     _, counts = host_share.train(arguments, "cuda:0", tmp_path, compiles=False)
     assert all(0 < counts[count] <= most for count, most in limits.items()), str(counts)

@@ -8,144 +8,23 @@
 
 #include "api/internals.h"
 #include "api/options/call_options.h"
-#include "api/search_start.h"
-#include "backend/device.h"
-#include "data/table/stepped_rows.h"
-#include "data/table/table_rows.h"
+#include "api/search_state.h"
+#include "model/file/storage.h"
 #include "optim/ranks.h"
-#include "train/best_candidate.h"
-#include "train/dist/engine.h"
 
 namespace shoal {
-
-/// Runs many nets on a caller's row-major arrays. It keeps its buffers from call to call.
-class ForwardPass {
- public:
-  ForwardPass(Device& device, const Architecture& arch) : device_(device), arch_(arch) {}
-
-  /// Fills `outputs` as nets x rows x outputs. `inputs` is rows x inputs, or that for each net.
-  /// For an architecture that reads steps, the rows are one series.
-  void run(std::span<const float> weights, std::span<const float> inputs,
-           std::span<float> outputs) {
-    if (outputs.empty()) return;
-    const Index nets = std::ssize(weights) / arch_.weights();
-    const Index units = arch_.outputs();
-    const Index rows = std::ssize(outputs) / (nets * units);
-    RowRange range(arch_.reads_steps() ? load_series(inputs, rows) : load(inputs), 0, rows);
-    if (std::ssize(inputs) > rows * arch_.step_inputs()) range.net_stride = rows;
-
-    // The device gives units x rows.
-    const bool turns = units > 1 && rows > 1;
-    if (turns) by_unit_.resize(outputs.size());
-    device_.evaluate(arch_, weights, range, turns ? by_unit_ : outputs);
-    for (Index net = 0; turns && net < nets; ++net) {
-      const Index first = net * rows * units;
-      for (Index row = 0; row < rows; ++row) {
-        for (Index unit = 0; unit < units; ++unit)
-          outputs[first + row * units + unit] = by_unit_[first + unit * rows + row];
-      }
-    }
-  }
-
- private:
-  /// Makes room for so many rows, with no targets to speak of.
-  void reserve(Index count) {
-    if (rows_ && rows_->size() >= count) return;
-    const TableRows::Shape shape{.dense = arch_.inputs(), .targets = arch_.targets()};
-    rows_ = std::make_shared<TableRows>(shape, count);
-    std::fill_n(rows_->record(0), count * shape.fields(), 0.0F);
-  }
-
-  const RowSource& load(std::span<const float> inputs) {
-    const Index width = arch_.inputs();
-    const Index count = std::ssize(inputs) / width;
-    reserve(count);
-    for (Index row = 0; row < count; ++row)
-      std::copy_n(&inputs[row * width], width, rows_->record(row));
-    return *rows_;
-  }
-
-  const RowSource& load_series(std::span<const float> inputs, Index length) {
-    const Index count = std::ssize(inputs) / arch_.step_inputs();
-    reserve(count);
-    const auto steps = std::make_shared<StepArray>(count, arch_.step_inputs());
-    std::ranges::copy(inputs, steps->record(0));
-    std::vector<History> histories(count);
-    for (Index row = 0; row < count; ++row) histories[row] = {row - row % length, row};
-    return series_.emplace(steps, std::move(histories), rows_);
-  }
-
-  Device& device_;
-  const Architecture& arch_;
-  std::shared_ptr<TableRows> rows_;
-  std::optional<SteppedRows> series_;
-  std::vector<float> by_unit_;
-};
-
-/// Its pool outlives each call, so every call that computes sets the floating-point mode itself.
-struct Search::State {
-  State(Index inputs, Index outputs, const Settings& settings, Losses losses)
-      : start(inputs, outputs, settings),
-        engine(settings.devices, Engine::Purpose::many_calls),
-        pass(engine.device, start.arch) {
-    start.space.losses_drift = losses == Losses::drifting;
-    population = make_population(start.optim, start.space, settings.training.seed, engine.pool);
-  }
-
-  /// Throws if ask() has not given any.
-  [[nodiscard]] Index candidates(std::string_view call) const {
-    if (asked.empty()) fail_usage("{}() needs candidates; call ask() first", call);
-    return std::ssize(asked) / start.arch.weights();
-  }
-
-  /// Of each candidate, where `inputs` is cut into `shares`.
-  [[nodiscard]] Index outputs_for(std::string_view call, std::span<const float> inputs,
-                                  Index shares) const {
-    const Index width = start.arch.step_inputs();
-    if (std::ssize(inputs) % (shares * width) != 0) {
-      fail_usage("{}() takes {}rows x {}, which {} cannot be", call,
-                 shares > 1 ? count_of(shares, "candidate") + " x " : "", count_of(width, "input"),
-                 count_of(std::ssize(inputs), "value"));
-    }
-    return std::ssize(inputs) / (shares * width) * start.arch.outputs();
-  }
-
-  void forward(std::string_view call, bool each, std::span<const float> inputs,
-               std::span<float> outputs) {
-    const Index count = candidates(call);
-    const Index size = outputs_for(call, inputs, each ? count : 1);
-    if (std::ssize(outputs) != count * size) {
-      const Index units = start.arch.outputs();
-      fail_usage("{}() gives {} x {} x {}, so it needs room for {}, not {}", call,
-                 count_of(count, "candidate"), count_of(size / units, "row"),
-                 count_of(units, "output"), count_of(count * size, "value"), outputs.size());
-    }
-    const FloatMode mode;
-    pass.run(asked, inputs, outputs);
-  }
-
-  void require_best() const {
-    if (best.weights) return;
-    if (!told) fail_usage("no candidate has been scored yet; call tell() or minimize() first");
-    fail("no candidate has had a finite loss; check the loss for NaN, and the inputs' size");
-  }
-
-  SearchStart start;
-  Engine engine;
-  ForwardPass pass;
-  std::unique_ptr<Population> population;
-  std::span<const float> asked;
-  BestCandidate best;
-  Index generations = 0;
-  bool told = false;
-};
 
 Search::Search(std::int64_t inputs, std::int64_t outputs, const Options& options, Losses losses) {
   const FloatMode mode;
   check_options("search", options);
-  state_ = std::make_unique<State>(inputs, outputs, Settings(options.values()), losses);
+  const Settings settings(options.values());
+  auto init = settings.init ? std::optional(load_model(*settings.init)) : std::nullopt;
+  state_ =
+      std::make_unique<State>(SearchStart(inputs, outputs, settings, std::move(init)), settings);
+  state_->begin(losses == Losses::drifting);
 }
 
+Search::Search(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Search::Search(Search&& other) noexcept = default;
 Search& Search::operator=(Search&& other) noexcept = default;
 Search::~Search() = default;
@@ -153,6 +32,23 @@ Search::~Search() = default;
 Search::State& Search::state() const {
   if (!state_) fail_usage("this search has been moved from");
   return *state_;
+}
+
+std::int64_t Search::inputs() const {
+  return state().start.arch.step_inputs();
+}
+
+std::int64_t Search::outputs() const {
+  return state().start.arch.outputs();
+}
+
+std::int64_t Search::candidates() const {
+  return std::ssize(state().asked) / state().start.arch.weights();
+}
+
+std::span<const float> Search::weights() {
+  static_cast<void>(ask());
+  return state().asked;
 }
 
 std::int64_t Search::ask() {
@@ -170,6 +66,27 @@ void Search::forward_each(std::span<const float> inputs, std::span<float> output
   state().forward("forward_each", true, inputs, outputs);
 }
 
+void Search::step(std::span<const float> inputs, std::span<float> outputs) {
+  state().step(inputs, outputs);
+}
+
+void Search::reset() {
+  state().episodes.reset();
+}
+
+void Search::reset(std::span<const std::uint8_t> ended) {
+  std::optional<Episodes>& episodes = state().episodes;
+  if (!episodes) return;
+  if (std::ssize(ended) != candidates() * episodes->count()) {
+    fail_usage("reset() takes a flag for each of {} x {}, not {}",
+               count_of(candidates(), "candidate"), count_of(episodes->count(), "episode"),
+               ended.size());
+  }
+  for (Index i = 0; i < std::ssize(ended); ++i) {
+    if (ended[i] != 0) episodes->reset(i);
+  }
+}
+
 void Search::tell(std::span<const double> losses) {
   State& own = state();
   const Index count = own.candidates("tell");
@@ -184,6 +101,7 @@ void Search::tell(std::span<const double> losses) {
     return host_weights(own.engine.device, own.start.arch, own.asked.subspan(leader * size, size));
   });
   own.asked = {};
+  own.episodes.reset();
   own.told = true;
   if (own.population->tell(losses)) ++own.generations;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/file/storage.h"
+#include "api/weights.h"
 #include "model/members/encog/encog_layers.h"
 #include "model/members/encog/encog_member.h"
 #include "nn/initial_weights.h"
@@ -11,12 +11,15 @@
 namespace shoal {
 namespace {
 
-TrainConfig search_config(const Settings& settings) {
+OptionValues search_options(const Settings& settings) {
   OptionValues values{{"net", {"16:tanh"}}, {"optimizer", {"pgpe"}}};
   for (const char* name : {"net", "optimizer", "population", "lr", "set"}) {
     if (settings.has(name)) values[name] = settings.values().at(name);
   }
-  const Settings own(std::move(values));
+  return values;
+}
+
+TrainConfig search_config(const Settings& own) {
   if (!is_population(own.optimizer())) {
     fail_usage("a search has no gradient for --optimizer {} to follow; use one of {}",
                kOptimizers[own.optimizer()], optimizers_for("population"));
@@ -24,20 +27,26 @@ TrainConfig search_config(const Settings& settings) {
   return own.config(Task::regression);
 }
 
-TrainedModel load_search_model(const std::string& path, Index inputs, Index outputs,
-                               const Settings& settings) {
-  TrainedModel model = load_model(path);
+void check_search_model(const TrainedModel& model, Index inputs, Index outputs,
+                        const Settings& settings) {
+  const std::string path = settings.init.value_or("its first model");
   if (!model.schema.by_position || !model.groups.front().is_trained()) {
-    fail("{} reads named columns; a search can start from a search's model or an Encog network",
-         printable(path));
+    fail(
+        "{} reads named columns; a search can start from a search's model, an imported net or an "
+        "Encog network",
+        printable(path));
   }
   if (model.traits().is_sequential) {
     fail(
-        "{} has context units, and a search keeps no state between rows; train it on a table with "
-        "a population method, such as --optimizer pgpe",
+        "{} has context units, which a search cannot run; search with --net rnn:N, or train it on "
+        "a "
+        "table with a population method, such as --optimizer pgpe",
         printable(path));
   }
   const Architecture& arch = model.groups.front().member().arch();
+  if (model.groups.size() > 1 || model.runs > 1 || arch.reach == Reach::sequence)
+    fail("{} is no single net for rows or for a series, so a search cannot start from it",
+         printable(path));
   if (arch.step_inputs() != inputs || arch.outputs() != outputs) {
     fail("{} has {} and {}, but the search has {} and {}", printable(path),
          count_of(arch.step_inputs(), "input"), count_of(arch.outputs(), "output"), inputs,
@@ -46,27 +55,28 @@ TrainedModel load_search_model(const std::string& path, Index inputs, Index outp
   // That refuses another net than the model's.
   if (settings.layers)
     static_cast<void>(Settings({{"net", settings.values().at("net")}}).inheriting(model));
-  return model;
 }
 
 }  // namespace
 
-SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) {
+SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings,
+                         std::optional<TrainedModel> model)
+    : init(std::move(model)), options(search_options(settings)) {
   constexpr Index kMostUnits = 10'000'000;
   if (std::min(inputs, outputs) < 1 || std::max(inputs, outputs) > kMostUnits) {
     fail_usage("a search needs from 1 to {} inputs and outputs, not {} and {}", kMostUnits, inputs,
                outputs);
   }
-  const TrainConfig config = search_config(settings);
-  if (const auto path = settings.init) {
-    TrainedModel model = load_search_model(*path, inputs, outputs, settings);
-    if (const EgNetwork* network = encog_network_of(model)) model = model_from_encog(*network);
-    const TableMember& own = model.groups.front().member();
+  const TrainConfig config = search_config(Settings(options));
+  if (init) {
+    check_search_model(*init, inputs, outputs, settings);
+    if (const EgNetwork* network = encog_network_of(*init)) init = model_from_encog(*network);
+    const TableMember& own = init->groups.front().member();
+    options.erase("net");
     arch = own.arch();
     arch.heads.assign(outputs, Head{});
     space.start = own.weights;
     space.start_is_trained = true;
-    if (const EgNetwork* network = encog_network_of(model)) encog = *network;
   } else {
     arch = Architecture::make(Volume{inputs}, config.hidden, std::vector<Head>(outputs),
                               has_recurrent_layer(config.hidden) ? Reach::series : Reach::row);
@@ -79,21 +89,25 @@ SearchStart::SearchStart(Index inputs, Index outputs, const Settings& settings) 
         needed / 1e9, usable / 1e9);
   }
   optim = config.optimizer_for(arch, 1);
+  options["population"] = {std::to_string(optim.population)};
+  options["seed"] = {std::to_string(settings.training.seed)};
   const std::vector<bool> live(inputs, true);
   if (!space.start_is_trained)
     space.start = initial_weights(arch, settings.training.seed, live, config.memory.value_or(0));
   space.scales = weight_scales(arch, live);
 }
 
-TrainedModel SearchStart::model_with(std::vector<float> weights) const {
-  if (encog)
-    return model_from_encog(with_weights(*encog, arch, weights, std::vector(arch.inputs(), kAsIs)));
-  Schema schema = positional_schema(arch.step_inputs(), arch.outputs(), arch.reads_steps());
-  const auto member = std::make_shared<NetMember>();
-  member->describe_as(format_net(arch), Loss::mse);
-  member->restore(schema, nullptr);
-  member->weights = std::move(weights);
-  return positional_model(std::move(schema), member);
+TrainedModel SearchStart::model_with(std::span<const float> weights) const {
+  if (!init) {
+    return imported_model(positional_schema(arch.step_inputs(), arch.outputs(), arch.reads_steps()),
+                          format_net(arch), weights);
+  }
+  if (const EgNetwork* network = encog_network_of(*init))
+    return model_from_encog(
+        with_weights(*network, arch, weights, std::vector(arch.inputs(), kAsIs)));
+  TrainedModel model = *init;
+  replace_weights(model, init->groups.front(), weights);
+  return model;
 }
 
 }  // namespace shoal

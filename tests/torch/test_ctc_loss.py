@@ -1,8 +1,13 @@
 """shoal.torch against PyTorch's own, in an interpreter that has PyTorch."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 import shoal
+from shoal._ctc_batch import Batch
 
 torch = pytest.importorskip("torch")
 functional = torch.nn.functional
@@ -19,7 +24,7 @@ def assert_same(logits, *arguments, **options):
     results = []
     for loss in (shoal.torch.ctc_loss, functional.ctc_loss):
         value = loss(logits.log_softmax(-1), *arguments, **options)
-        weights = torch.arange(1, value.numel() + 1).reshape(value.shape)
+        weights = torch.arange(1, value.numel() + 1, device=value.device).reshape(value.shape)
         results.append((value, *torch.autograd.grad((value * weights).sum(), logits)))
     tolerance = 1e-9 if logits.dtype == torch.float64 else 1e-4
     torch.testing.assert_close(*results, atol=tolerance, rtol=tolerance)
@@ -68,6 +73,31 @@ def test_the_module_takes_half_precision():
     torch.testing.assert_close(found, torch.nn.CTCLoss(reduction="sum")(scores.float(), *rest))
     found.backward()
     assert logits.grad.abs().sum() > 0
+
+
+def test_a_tensor_on_the_stand_in_for_cuda_stays_there_and_keeps_to_its_stream(root, build):
+    stand_in = {
+        "LD_LIBRARY_PATH": str(build / "tests/fake_cuda"),
+        "SHOAL_NVRTC": str(build / "tests/fake_cuda/libnvrtc.so"),
+        "SHOAL_CACHE": str(build / "tests/cache/torch"),
+    }
+    script = root / "tests/torch/on_stand_in.py"
+    subprocess.run([sys.executable, script], env=os.environ | stand_in, check=True)
+
+
+def test_a_workspace_that_is_too_small_is_refused_before_cuda_is_asked():
+    items = Batch(256, (9, 1, 4), "float32", None).with_targets([[1, 2]])
+    with pytest.raises(shoal.UsageError, match=f"workspace of {items.workspace_bytes()} bytes"):
+        items.loss_on_cuda(None, {}, 0, 256, items.workspace_bytes() - 1)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch has no CUDA device")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_cuda_tensor_agrees_on_a_stream_of_its_own(dtype):
+    logits, targets, steps, counts = batch(0, dtype)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        assert_same(logits.cuda(), targets.cuda(), steps, counts)
 
 
 def test_mistakes_are_named():

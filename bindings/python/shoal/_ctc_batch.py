@@ -34,17 +34,13 @@ def whole_numbers(values: ArrayLike, name: str) -> NDArray[np.int64]:
 
 
 class Batch:
-    def __init__(self, scores: ArrayLike, lengths: ArrayLike | None) -> None:
-        array = np.asarray(scores)
-        if array.ndim != 3 or array.dtype.kind not in "iuf":
-            raise UsageError(
-                f"scores are numbers of the shape (steps, items, classes), not {array.dtype} of "
-                f"{array.shape}; for one item, give scores[:, None]"
-            )
-        kind = "float32" if array.dtype.kind == "f" and array.itemsize <= 4 else "float64"
-        self.scores = np.require(array, kind, ["C", "A"])
-        self.items: int = array.shape[1]
-        self._struct = _CBatch(self.scores.ctypes.data, *array.shape, type=_native.TYPES[kind])
+    """Its maker keeps the scores alive, at an `address` of the host's memory or of CUDA's."""
+
+    def __init__(
+        self, address: int, shape: Sequence[int], kind: str, lengths: ArrayLike | None
+    ) -> None:
+        self.items = shape[1]
+        self._struct = _CBatch(address, *shape, type=_native.TYPES[kind])
         self._as_parameter_ = ctypes.byref(self._struct)
         if lengths is not None:
             self._lengths = self._for_each_item(lengths, "lengths")
@@ -67,12 +63,22 @@ class Batch:
         self._struct.label_counts = self._counts.ctypes.data
         return self
 
-    def loss(
-        self, gradient: NDArray[np.floating[Any]] | None, options: Mapping[str, Any]
-    ) -> NDArray[np.float64]:
+    def loss(self, gradient: int | None, options: Mapping[str, Any]) -> NDArray[np.float64]:
+        """`gradient` is an address too."""
         losses = np.empty(self.items)
-        slopes = None if gradient is None else gradient.ctypes
-        _native.call("ctc_loss", self, to_json(options), losses.ctypes, slopes)
+        _native.call("ctc_loss", self, to_json(options), losses.ctypes, gradient)
+        return losses
+
+    def workspace_bytes(self) -> int:
+        return _native.get_number(c_int64, "ctc_workspace_bytes", self)
+
+    def loss_on_cuda(
+        self, gradient: int | None, options: Mapping[str, Any], stream: int, *workspace: int
+    ) -> NDArray[np.float64]:
+        """`workspace` is an address and a size."""
+        losses = np.empty(self.items)
+        json = to_json(options)
+        _native.call("ctc_loss_cuda", self, json, stream, *workspace, losses.ctypes, gradient)
         return losses
 
     def _for_each_item(self, values: ArrayLike, name: str) -> NDArray[np.int64]:
@@ -82,3 +88,16 @@ class Batch:
                 f"the scores have {self.items} items, but there are {len(array)} {name}"
             )
         return array
+
+
+class ArrayBatch(Batch):
+    def __init__(self, scores: ArrayLike, lengths: ArrayLike | None) -> None:
+        array = np.asarray(scores)
+        if array.ndim != 3 or array.dtype.kind not in "iuf":
+            raise UsageError(
+                f"scores are numbers of the shape (steps, items, classes), not {array.dtype} of "
+                f"{array.shape}; for one item, give scores[:, None]"
+            )
+        kind = "float32" if array.dtype.kind == "f" and array.itemsize <= 4 else "float64"
+        self.scores = np.require(array, kind, ["C", "A"])
+        super().__init__(self.scores.ctypes.data, array.shape, kind, lengths)

@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._ctc_batch import Batch
+from ._ctc_batch import ArrayBatch, Batch
 from ._options import to_json
 
 __all__ = ["Path", "Span", "align", "beam_search", "greedy", "loss", "loss_and_gradient"]
@@ -71,7 +71,7 @@ def loss(
     **options: Any,
 ) -> NDArray[np.float64]:
     """Returns each item's loss: minus the logarithm of the probability of its target."""
-    return Batch(scores, lengths).with_targets(targets).loss(None, options)
+    return ArrayBatch(scores, lengths).with_targets(targets).loss(None, options)
 
 
 def loss_and_gradient(
@@ -84,9 +84,9 @@ def loss_and_gradient(
 
     The gradient is 0 for padding and for skipped items.
     """
-    batch = Batch(scores, lengths).with_targets(targets)
+    batch = ArrayBatch(scores, lengths)
     gradient = np.empty_like(batch.scores)
-    return batch.loss(gradient, options), gradient
+    return batch.with_targets(targets).loss(gradient.ctypes.data, options), gradient
 
 
 def _paths(job: str, batch: Batch, options: dict[str, Any]) -> list[list[Path]]:
@@ -105,7 +105,7 @@ def _paths(job: str, batch: Batch, options: dict[str, Any]) -> list[list[Path]]:
 
 def greedy(scores: ArrayLike, lengths: ArrayLike | None = None, **options: Any) -> list[Path]:
     """Decodes each item by taking the most probable class at every step."""
-    return [path for (path,) in _paths("greedy", Batch(scores, lengths), options)]
+    return [path for (path,) in _paths("greedy", ArrayBatch(scores, lengths), options)]
 
 
 def beam_search(
@@ -122,7 +122,7 @@ def beam_search(
     blank is more probable than that counts as only a blank.
     """
     options |= {"width": width, "n_best": n_best}
-    return _paths("beam_search", Batch(scores, lengths), options)
+    return _paths("beam_search", ArrayBatch(scores, lengths), options)
 
 
 def align(
@@ -132,5 +132,5 @@ def align(
     **options: Any,
 ) -> list[Path]:
     """Returns, for each item, the most probable path that spells its target."""
-    batch = Batch(scores, lengths).with_targets(targets)
+    batch = ArrayBatch(scores, lengths).with_targets(targets)
     return [path for (path,) in _paths("align", batch, options)]

@@ -8,6 +8,7 @@
 #include "api/c/boundary.h"
 #include "api/c/json_options.h"
 #include "base/text.h"
+#include "shoal/ctc_cuda.h"
 
 namespace shoal::c {
 namespace {
@@ -88,11 +89,22 @@ struct CtcCall {
     return Cube<T>(values, batch.classes, batch.items, batch.steps, false, true);
   }
 
+  /// Calls visit(a zero of the scores' type).
+  template <class Visit>
+  auto with_type(const Visit& visit) const {
+    if (batch.type == SHOAL_FLOAT32) return visit(0.0F);
+    if (batch.type != SHOAL_FLOAT64) fail_usage("scores are SHOAL_FLOAT32 or SHOAL_FLOAT64");
+    return visit(0.0);
+  }
+
   template <class Visit>
   auto with_scores(const Visit& visit) const {
-    if (batch.type == SHOAL_FLOAT32) return visit(cube<float>(batch.scores));
-    if (batch.type != SHOAL_FLOAT64) fail_usage("scores are SHOAL_FLOAT32 or SHOAL_FLOAT64");
-    return visit(cube<double>(batch.scores));
+    return with_type([&]<class T>(T) { return visit(cube<T>(batch.scores)); });
+  }
+
+  template <class T>
+  [[nodiscard]] CudaCtcBatch<T> on_cuda() const {
+    return {static_cast<const T*>(batch.scores), batch.steps, batch.items, batch.classes};
   }
 
   const shoal_ctc_batch& batch;
@@ -163,6 +175,32 @@ shoal_status shoal_ctc_loss(const shoal_ctc_batch* batch, const char* options, d
       return ctc_loss(scores, call.targets(), gradients, call.options);
     });
     std::ranges::copy(result.items, out.begin());
+  });
+}
+
+shoal_status shoal_ctc_loss_cuda(const shoal_ctc_batch* batch, const char* options, void* stream,
+                                 void* workspace, int64_t workspace_bytes, double* losses,
+                                 void* gradient) {
+  return guard([&] {
+    const CtcCall call(batch, options);
+    const auto out = given_array(losses, call.batch.items, "losses");
+    const CtcLosses result = call.with_type([&]<class T>(T) {
+      CudaCtcBatch<T> own = call.on_cuda<T>();
+      own.gradient = static_cast<T*>(gradient);
+      own.workspace = workspace;
+      own.workspace_bytes = workspace_bytes;
+      own.stream = stream;
+      return ctc_loss(own, call.targets(), call.options);
+    });
+    std::ranges::copy(result.items, out.begin());
+  });
+}
+
+shoal_status shoal_ctc_workspace_bytes(const shoal_ctc_batch* batch, int64_t* bytes) {
+  return give(bytes, "bytes", [&] {
+    const CtcCall call(batch, nullptr);
+    return call.with_type(
+        [&]<class T>(T) { return ctc_workspace_bytes(call.on_cuda<T>(), call.targets()); });
   });
 }
 

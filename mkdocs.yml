@@ -66,6 +66,7 @@ nav:
           - how-to/scaling.md
       - Languages and libraries:
           - how-to/python.md
+          - how-to/pytorch.md
           - how-to/cpp.md
           - how-to/c.md
           - how-to/java.md
@@ -88,6 +89,8 @@ nav:
       - reference/encog.md
       - reference/encog-command.md
       - reference/model-file.md
+      - reference/search-file.md
+      - reference/weights.md
       - reference/limits.md
       - performance.md
   - Internals:

@@ -10,19 +10,16 @@
 #pragma GCC visibility pop
 
 #include "backend/cpu/cpu_ops.h"
-#include "backend/gpu/gpu_lattice.h"
+#include "backend/gpu/guest_lattice.h"
 #include "base/object_pool.h"
 #include "base/system.h"
 #include "base/thread_pool.h"
-#include "guest_gpu.h"
 
 namespace shoal {
 namespace {
 
 /// The CPU needs none, but some clients would turn a size of 0 into a null pointer.
 constexpr std::size_t kWorkspaceUnit = 256;
-/// The caller's workspace is held to this, unless one sequence needs more.
-constexpr Index kRoundBytes = Index{1} << 30;
 
 /// The lengths of a batch, as the caller gave them.
 struct Lengths {
@@ -42,7 +39,7 @@ struct Lengths {
   Index items;
 };
 
-/// What a call needs on either device, which is kept for the next.
+/// What a call needs on either device. The CPU's is kept for the next.
 struct Session {
   std::vector<CtcItem> items;
   std::vector<bool> is_bad;
@@ -57,17 +54,7 @@ struct CpuSession : Session {
   std::unique_ptr<CtcLattice> lattice;
 };
 
-struct CudaSession : Session {
-  explicit CudaSession(const HostContext& context)
-      : context(context), gpu(std::make_shared<GuestGpu>(context)), lattice(gpu, kRoundBytes) {}
-
-  HostContext context;
-  std::shared_ptr<GuestGpu> gpu;
-  GpuLattice lattice;
-};
-
 constinit ObjectPool<CpuSession, 128> cpu_sessions;
-constinit ObjectPool<CudaSession, 128> cuda_sessions;
 constinit thread_local const char* last_failure = nullptr;
 
 void list_items(Session& session, const Lengths& lengths, const int* labels, Label blank) {
@@ -99,12 +86,14 @@ struct Call {
            (options.loc == CTC_CPU || options.loc == CTC_GPU);
   }
 
-  ctcStatus_t run(Session& session, CtcLattice& lattice) const {
+  /// find(batch, losses) is as CtcLattice::run().
+  template <class Find>
+  ctcStatus_t run(Session& session, const Find& find) const {
     list_items(session, lengths, labels, options.blank_label);
     session.losses.resize(lengths.items);
-    lattice.run(CtcBatch<T>{scores, lengths.classes, lengths.items * lengths.classes,
-                            options.blank_label, true, session.items, gradient},
-                session.losses);
+    find(CtcBatch<T>{scores, lengths.classes, lengths.items * lengths.classes, options.blank_label,
+                     true, session.items, gradient},
+         session.losses);
     for (Index i = 0; i < lengths.items; ++i)
       costs[i] = static_cast<T>(session.is_bad[i] ? NAN : session.losses[i]);
     return std::ranges::count(session.is_bad, true) > 0 ? CTC_STATUS_INVALID_VALUE
@@ -153,7 +142,8 @@ ctcStatus_t run_on_cpu(Call<T> call) {
                 call.scores + lengths.most(lengths.steps) * lengths.items * lengths.classes);
     call.scores = copy.data();
   }
-  const ctcStatus_t status = call.run(*session, *session->lattice);
+  const ctcStatus_t status = call.run(
+      *session, [&](const auto& batch, auto& losses) { session->lattice->run(batch, losses); });
   if (call.gradient != nullptr) zero_padding(call.gradient, call.lengths);
   cpu_sessions.put(std::move(session));
   return status;
@@ -162,15 +152,11 @@ ctcStatus_t run_on_cpu(Call<T> call) {
 template <class T>
 ctcStatus_t run_on_cuda(const Call<T>& call) {
   const FloatMode mode(FloatMode::Subnormals::kKeep);
-  const HostContext context = HostContext::of(call.options.stream, call.scores);
-  auto session = cuda_sessions.take([&](const CudaSession& own) { return own.context == context; });
-  if (!session) session = std::make_unique<CudaSession>(context);
-  session->gpu->use(call.options.stream);
-  session->lattice.borrow(call.workspace);
-  session->lattice.zero_padding_to(call.lengths.most(call.lengths.steps));
-  const ctcStatus_t status = call.run(*session, session->lattice);
-  cuda_sessions.put(std::move(session));
-  return status;
+  const GuestLattice::Place place{call.options.stream, call.workspace,
+                                  call.lengths.most(call.lengths.steps)};
+  Session session;
+  return call.run(
+      session, [&](const auto& batch, auto& losses) { GuestLattice::run(place, batch, losses); });
 }
 
 /// Clients take a status's text for a constant, so each is kept for good, up to a limit.
@@ -212,9 +198,8 @@ ctcStatus_t size_workspace(const Lengths& lengths, Index score_bytes, ctcCompute
     return CTC_STATUS_INVALID_VALUE;
   if (where == CTC_GPU) {
     const double most =
-        GpuLattice::most_bytes({lengths.items, lengths.most(lengths.steps),
-                                lengths.most(lengths.labels), lengths.classes, score_bytes},
-                               kRoundBytes);
+        GuestLattice::most_bytes({lengths.items, lengths.most(lengths.steps),
+                                  lengths.most(lengths.labels), lengths.classes, score_bytes});
     if (most > 1e18) return CTC_STATUS_INVALID_VALUE;
     *bytes = round_up(static_cast<Index>(most), kWorkspaceUnit);
   }

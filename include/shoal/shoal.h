@@ -148,6 +148,25 @@ shoal_status shoal_model_to_bytes(const shoal_model* model, void** bytes, int64_
 shoal_status shoal_model_to_encog(const shoal_model* model, char** text);
 void shoal_model_free(shoal_model* model);
 
+/* A net that was trained elsewhere. It and the next three are as in shoal/weights.h. */
+typedef struct shoal_net_layout {
+  const int64_t* shape; /* Of one row. */
+  int64_t axes;
+  const char* net;
+  int64_t outputs;
+  const char* const* classes;
+  int64_t class_count; /* 0 for a regression. */
+  int32_t channels_last;
+} shoal_net_layout;
+
+shoal_status shoal_model_from_weights(const shoal_net_layout* layout, const float* weights,
+                                      int64_t count, shoal_model** model);
+/* `description` may be NULL if it is not wanted. */
+shoal_status shoal_model_weights(const shoal_model* model, const char* options, char** description,
+                                 float** weights, int64_t* count);
+shoal_status shoal_model_with_weights(const shoal_model* model, const char* options,
+                                      const float* weights, int64_t count, shoal_model** changed);
+
 shoal_status shoal_model_predict(const shoal_model* model, const shoal_table* data,
                                  const char* options, shoal_table** result, shoal_report** report);
 /* `future`, unless it is NULL, serves as the option of that name. */
@@ -192,19 +211,35 @@ shoal_status shoal_stream_warnings(const shoal_stream* stream, char*** warnings)
 shoal_status shoal_search_create(int64_t inputs, int64_t outputs, const char* options,
                                  int32_t drifting, shoal_search** search);
 void shoal_search_free(shoal_search* search);
+/* These two continue a search exactly. Their options are `threads` and `device`. */
+shoal_status shoal_search_load(const char* path, const char* options, shoal_search** search);
+shoal_status shoal_search_from_bytes(const void* bytes, int64_t size, const char* options,
+                                     shoal_search** search);
+shoal_status shoal_search_save(const shoal_search* search, const char* path);
+shoal_status shoal_search_to_bytes(const shoal_search* search, void** bytes, int64_t* size);
+/* `candidates` is 0 unless some have been asked for. */
+shoal_status shoal_search_sizes(const shoal_search* search, int64_t* inputs, int64_t* outputs,
+                                int64_t* candidates);
 shoal_status shoal_search_ask(shoal_search* search, int64_t* candidates);
+/* candidates x weights. It asks for them if need be. */
+shoal_status shoal_search_weights(shoal_search* search, float** weights, int64_t* size);
 /* rows x inputs gives candidates x rows x outputs. */
 shoal_status shoal_search_forward(shoal_search* search, const float* inputs, int64_t input_size,
                                   float* outputs, int64_t output_size);
 /* candidates x rows x inputs gives candidates x rows x outputs. */
 shoal_status shoal_search_forward_each(shoal_search* search, const float* inputs,
                                        int64_t input_size, float* outputs, int64_t output_size);
+/* candidates x episodes x inputs gives candidates x episodes x outputs, one step further on. */
+shoal_status shoal_search_step(shoal_search* search, const float* inputs, int64_t input_size,
+                               float* outputs, int64_t output_size);
+/* Starts again the episodes whose byte in `ended` is not 0, or with NULL all of them. */
+shoal_status shoal_search_reset(shoal_search* search, const uint8_t* ended, int64_t size);
 shoal_status shoal_search_tell(shoal_search* search, const double* losses, int64_t candidates);
 shoal_status shoal_search_generations(const shoal_search* search, int64_t* generations);
 shoal_status shoal_search_best_loss(const shoal_search* search, double* loss);
 shoal_status shoal_search_best_model(const shoal_search* search, shoal_model** model);
 
-/* ---- CTC, on the CPU, as in shoal/ctc.h. Its options are `blank`, `log_probabilities`,
+/* ---- CTC, as in shoal/ctc.h. Its options are `blank`, `log_probabilities`,
  * `skip_problems` and `threads`, and for the beam `width`, `n_best` and `blank_threshold` ---- */
 
 typedef struct shoal_ctc_batch {
@@ -236,6 +271,12 @@ typedef struct shoal_ctc_path {
 /* Writes a loss for each item, and unless `gradient` is NULL that of their sum by the scores. */
 shoal_status shoal_ctc_loss(const shoal_ctc_batch* batch, const char* options, double* losses,
                             void* gradient);
+/* The same where the scores, the gradient and a workspace are CUDA's memory, as in
+ * shoal/ctc_cuda.h. The rest is the host's. `stream` is a cudaStream_t, for which it waits. */
+shoal_status shoal_ctc_loss_cuda(const shoal_ctc_batch* batch, const char* options, void* stream,
+                                 void* workspace, int64_t workspace_bytes, double* losses,
+                                 void* gradient);
+shoal_status shoal_ctc_workspace_bytes(const shoal_ctc_batch* batch, int64_t* bytes);
 /* Each gives `count` paths in the items' order. One shoal_free() takes all that they point to. */
 shoal_status shoal_ctc_greedy(const shoal_ctc_batch* batch, const char* options,
                               shoal_ctc_path** paths, int64_t* count);

@@ -168,6 +168,11 @@ class NelderMead final : public Population {
   void serialize(Archive& archive) override {
     archive(simplex_, reflected_, trial_, reflected_loss_, order_.best, order_.next_worst,
             order_.worst, stage_, scored_, turn_, evaluations_, restarts_);
+    const auto is_vertex = [&](Index i) { return i >= 0 && i < simplex_.vertices(); };
+    Archive::expect(is_vertex(order_.best) && is_vertex(order_.next_worst) &&
+                    is_vertex(order_.worst) && is_vertex(turn_) &&
+                    (stage_ != Stage::vertices || is_vertex(scored_)) && evaluations_ >= 0 &&
+                    evaluations_ < generation_size_);
   }
 
  private:

@@ -42,7 +42,12 @@ class SwarmScores {
     return leader_;
   }
 
-  void serialize(Archive& archive) { archive(bests_, asked_, leader_); }
+  void serialize(Archive& archive) {
+    archive(bests_, asked_, leader_);
+    const Index size = std::ssize(bests_);
+    Archive::expect((asked_ == size || (drifts_ && asked_ == 2 * size)) && leader_ >= 0 &&
+                    leader_ < size);
+  }
 
   [[nodiscard]] double best(Index particle) const { return bests_[particle]; }
   [[nodiscard]] Index guide(Index particle) const {

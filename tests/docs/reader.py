@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -142,10 +143,21 @@ for line in sys.stdin:
 """
 
 
-def run_python(reader, block, _kin):
+def interpreter_for(blocks):
+    """The distribution's is the one that has PyTorch. It borrows the packages that it lacks."""
+    if not any(re.search(r"^import torch$", block.code, re.MULTILINE) for block in blocks):
+        return [sys.executable, "-c", INTERPRETER]
+    finds = "import importlib.util as u; exit(not u.find_spec('torch'))"
+    if subprocess.run(["/usr/bin/python3", "-c", finds], check=False).returncode != 0:
+        pytest.skip("the distribution has no PyTorch")
+    borrows = f"import sys; sys.path.append({sysconfig.get_path('purelib')!r})"
+    return ["/usr/bin/python3", "-c", borrows + INTERPRETER]
+
+
+def run_python(reader, block, kin):
     if not reader.interpreter:
         reader.interpreter = subprocess.Popen(
-            [sys.executable, "-c", INTERPRETER],
+            interpreter_for(kin),
             cwd=reader.folder,
             env=reader.environment,
             stdin=subprocess.PIPE,

@@ -41,8 +41,6 @@ SUBSTITUTES = [
     Reduced(r"^make(?! -f)\b", "make -n -C $SOURCE"),
     Reduced(r"sudo cmake --install build", "cmake --install build --prefix prefix"),
     Elsewhere(r"pip install (\.|build/shoal-)", "tests/install/test_wheel.py", '"install"'),
-    # The distribution's interpreter is the one that has PyTorch, if it has.
-    Reduced(r"^python3 step\.py", "! /usr/bin/python3 -c 'import torch' || /usr/bin/\\g<0>"),
     # PoCL has two devices.
     Reduced(r"cuda:(\d)", r"opencl:\1"),
     # Two ranks on this machine.

@@ -6,7 +6,8 @@ A page's blocks run in order in one new folder, which has links to `examples`, `
 - `sh`: each block is a script that starts in that folder and stops at its first failure.
 - `c`, `cpp`: a block with `int main(` is a program. The others are statements, and together make
   one program, which runs in the place of the last. All are linked to libshoal.
-- `python`: one interpreter takes all the page's blocks.
+- `python`: one interpreter takes all the page's blocks. It is the distribution's if they import
+  PyTorch.
 - `text` is not run. `text output` must be just what the block before it printed.
 - `text output rounded` may differ from that in timings, and in the last digits of its numbers.
 - `c file=client.c`, in any language, is saved under that name for an `sh` block to use.

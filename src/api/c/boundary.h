@@ -74,6 +74,10 @@ shoal_status give(Result* result, std::string_view name, const Make& make) {
 // These give memory for shoal_free().
 void* allocate(std::size_t bytes);
 char* copy_text(std::string_view text);
+inline float* copy_floats(std::span<const float> values) {
+  return reinterpret_cast<float*>(
+      copy_text({reinterpret_cast<const char*>(values.data()), values.size_bytes()}));
+}
 char** copy_list(std::span<const std::string_view> texts);
 char** copy_list(std::span<const std::string> texts);
 

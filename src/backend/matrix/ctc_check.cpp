@@ -82,4 +82,16 @@ std::vector<CtcProblem> CtcCheck::problems() const {
   fail("{}; the option skip_problems would list and skip such items", all.front().message);
 }
 
+CtcLosses CtcCheck::result(std::vector<double> losses) {
+  CtcLosses all;
+  for (Index item = 0; item < size_.cols; ++item) {
+    check_result(item, -losses[item]);
+    if (has_problem(item)) losses[item] = std::abs(log_probability(item));
+    if (!has_problem(item)) all.sum += losses[item];
+  }
+  all.items = std::move(losses);
+  all.problems = problems();
+  return all;
+}
+
 }  // namespace shoal::detail

@@ -31,6 +31,8 @@ class CtcCheck {
 
   /// Throws the first of them, unless they are to be skipped.
   [[nodiscard]] std::vector<CtcProblem> problems() const;
+  /// From a loss for each item, which is 0 for one that was not admitted. Throws as that does.
+  [[nodiscard]] CtcLosses result(std::vector<double> losses);
 
  private:
   bool refuse(Index item, CtcProblem::Kind kind, std::string_view reason);

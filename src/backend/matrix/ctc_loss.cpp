@@ -96,16 +96,10 @@ CtcLosses losses_of(Array scores, const std::vector<CtcTarget>& targets, Cube<T>
   if (!is_worth_keeping(items)) engine->free_lattice();
   CtcEngine::keep(std::move(engine));
 
-  CtcLosses result;
-  result.items.resize(size.cols);
-  for (Index item = 0, next = 0; item < size.cols; ++item) {
-    const double loss = used[item] > 0 ? losses[next++] : 0;
-    check.check_result(item, -loss);
-    result.items[item] = check.has_problem(item) ? std::abs(check.log_probability(item)) : loss;
-    if (!check.has_problem(item)) result.sum += loss;
-  }
-  result.problems = check.problems();
-  return result;
+  std::vector<double> all(size.cols);
+  for (Index item = 0, next = 0; item < size.cols; ++item)
+    all[item] = used[item] > 0 ? losses[next++] : 0;
+  return check.result(std::move(all));
 }
 
 }  // namespace

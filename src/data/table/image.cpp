@@ -125,7 +125,7 @@ std::string describe_volume(const Volume& volume) {
 }
 
 void suit_array(Frame& frame, const Schema& schema) {
-  if (schema.by_position) return;
+  if (schema.by_position && !schema.image) return;
   const std::vector<Index>& sizes = *frame.array;
   const bool by_name = knows_array_columns(frame, schema);
   const auto axes = [](const std::vector<Index>& all) {

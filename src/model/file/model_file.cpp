@@ -4,20 +4,14 @@
 
 #include "model/file/format1.h"
 #include "model/file/model_fields.h"
+#include "model/file/seal.h"
 
 namespace shoal {
 namespace {
 
-std::string checksum_of(const TensorFile& file) {
-  return fmt::format("{:016x}", file.checksum("checksum"));
-}
-
 TensorFile sealed_tensors(const TrainedModel& model) {
   TensorFile file = model_tensors(model);
-  file.metadata["format"] = "shoal";
-  file.metadata["format_version"] = std::to_string(kModelFormat);
-  const std::string checksum = checksum_of(file);
-  file.metadata["checksum"] = checksum;
+  seal(file, kModelFile, kModelFormat);
   return file;
 }
 
@@ -27,15 +21,8 @@ TrainedModel checked_model(const std::function<TensorFile()>& read, std::string_
   };
   try {
     TensorFile file = read();
-    if (file.metadata["format"] != "shoal") fail("it is a safetensors file of another program");
-    const std::string version = file.metadata["format_version"];
-    if (version != "1" && version != std::to_string(kModelFormat)) {
-      fail("it has format {} and this release reads up to format {}; use a newer shoal",
-           quote(version), kModelFormat);
-    }
-    if (file.metadata["checksum"] != checksum_of(file))
-      fail("its checksum is wrong, so it has been damaged");
-    TrainedModel model = version == "1" ? migrate_format1(file) : model_from_tensors(file);
+    const int version = check_seal(file, kModelFile, kModelFormat);
+    TrainedModel model = version == 1 ? migrate_format1(file) : model_from_tensors(file);
     if (model.groups.empty()) fail("it has no nets");
     return model;
   } catch (const Error& error) {

@@ -1,4 +1,4 @@
-#include "guest_gpu.h"
+#include "backend/gpu/guest_gpu.h"
 
 #include <bit>
 

@@ -2,7 +2,8 @@
 
 function(shoal_embed_page target)
   set(folder ${PROJECT_SOURCE_DIR}/src/api/report/page)
-  set(scripts dom.js numbers.js charts.js plots.js histogram.js confusion.js table.js page.js)
+  set(scripts dom.js numbers.js charts.js plots.js curves.js overview.js influence.js histogram.js
+              confusion.js table.js page.js)
   foreach(name page.html page.css ${scripts})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
   endforeach()

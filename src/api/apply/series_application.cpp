@@ -11,6 +11,7 @@
 #include "api/apply/series_forecast.h"
 #include "api/apply/series_visitor.h"
 #include "api/report/series_scores.h"
+#include "data/series/usual_plan.h"
 
 namespace shoal {
 namespace {
@@ -134,24 +135,40 @@ class SeriesApplication final : public Application {
       all[one.group].resize(schema_.targets.size());
       PlotData& plot = all[one.group][past.target()] = PlotData::of(past, *input_.data->times);
       plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
-      if (first_unknown(schema_, past.series())) {
-        lacks_known = true;
-      } else {
-        plot.add_forecast("forecast", one.forecaster, usual_band());
-      }
+      plot.add_known(schema_, past.series());
+      if (!plot.unplanned) return add_forecast(one, past, plot);
+      lacks_known = true;
+      const Series planned = with_usual_plan(schema_, past.series());
+      add_forecast(one, model_.history(planned, past.target()), plot);
     });
     if (lacks_known) {
       input_.warn_or_fail(
-          "a forecast is plotted only where the known columns are given for its steps; give them "
-          "in --future FILE, or in rows after the history whose target is empty");
+          "where a known column is not given for a step ahead, the plotted forecast takes its "
+          "usual recent value; give the plan in --future FILE, or in rows after the history whose "
+          "target is empty");
     }
-    Plots by_id;
+    Plots plots;
     for (const Index group : visitor.groups())
-      by_id.emplace(visitor.id_of(group), std::move(all[group]));
-    return by_id;
+      plots.series.emplace(visitor.id_of(group), std::move(all[group]));
+    return plots;
   }
 
  private:
+  /// `past` takes the place of the visit's own.
+  void add_forecast(const SeriesVisitor::Visit& one, const TargetHistory& past,
+                    PlotData& plot) const {
+    const Ensemble no_members;
+    const Ensemble& own =
+        one.trained != nullptr ? one.trained->ensembles[past.target()] : no_members;
+    ForecastRequest request = input_.settings.forecast;
+    const auto forecaster = [&] {
+      return model_.forecaster(input_.engine.device, past, own, one.trained_target, request);
+    };
+    plot.add_forecast("forecast", forecaster(), usual_band());
+    request.point = Point::mean;
+    if (!plot.is_mean && model_.mixing) plot.means = forecaster().forecast_ahead();
+  }
+
   ModelInput& input_;
   const Schema& schema_;
   const TrainedModel& model_;

@@ -1,14 +1,12 @@
 #pragma once
 
+#include "api/report/plots.h"
 #include "model/file/schema_json.h"
 #include "model/trained_model.h"
 
 // A model of any kind, or with `id` one id of it.
 
 namespace shoal {
-
-/// By id, and then by target.
-using Plots = std::map<std::string, std::vector<PlotData>, std::less<>>;
 
 /// The reports on one kind of model. Each describes `groups`, which are all of it or just some.
 struct ReportType {

@@ -8,6 +8,16 @@
 
 namespace shoal {
 
+Json rounded(double value, int digits) {
+  const auto number =
+      std::isfinite(value) ? parse_double(fmt::format("{:.{}g}", value, digits)) : std::nullopt;
+  if (!number) return {};
+  // A whole number is written without its ".0".
+  return std::abs(*number) < 1e15 && *number == std::floor(*number)
+             ? Json(static_cast<std::int64_t>(*number))
+             : Json(*number);
+}
+
 Json plotted(std::span<const double> values) {
   double least = HUGE_VAL;
   double most = -HUGE_VAL;
@@ -20,11 +30,10 @@ Json plotted(std::span<const double> values) {
     // A small movement on a large level needs more digits.
     const double lost =
         most > least ? std::log10(std::max(1.0, std::abs(value) / (most - least))) : 0;
-    const auto rounded = std::isfinite(value)
-                             ? parse_double(fmt::format("{:.{}g}", value,
-                                                        5 + static_cast<int>(std::min(lost, 10.0))))
-                             : std::nullopt;
-    json.push_back(rounded ? Json(*rounded) : Json());
+    // The page shows every whole digit.
+    const double digits =
+        std::min(15.0, std::max(5 + lost, 1 + std::log10(std::max(1.0, std::abs(value)))));
+    json.push_back(rounded(value, static_cast<int>(digits)));
   }
   return json;
 }
@@ -49,19 +58,29 @@ std::string subject_of(const Schema& schema) {
                      schema.by.empty() ? "" : " by ", fmt::join(schema.by, ", "));
 }
 
-std::vector<bool> choose_plotted(std::span<const double> ratios, Json& warnings) {
+std::vector<bool> choose_plotted(std::span<const double> badness, std::span<const double> sizes,
+                                 Json& warnings) {
   constexpr std::size_t kWorst = 9000;
-  constexpr std::size_t kBest = 1000;
-  std::vector<bool> chosen(ratios.size(), true);
-  if (ratios.size() <= kWorst + kBest) return chosen;
-  std::vector<std::size_t> order(ratios.size());
+  constexpr std::size_t kOthers = 1000;
+  std::vector<bool> chosen(badness.size(), true);
+  if (badness.size() <= kWorst + kOthers) return chosen;
+  std::vector<std::size_t> order(badness.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](std::size_t i) { return std::isnan(ratios[i]) ? HUGE_VAL : ratios[i]; });
-  for (std::size_t i = kBest; i + kWorst < order.size(); ++i) chosen[order[i]] = false;
+  const auto falling = [](std::span<const double> keys) {
+    return [keys](std::size_t i) { return std::isnan(keys[i]) ? HUGE_VAL : -keys[i]; };
+  };
+  std::ranges::stable_sort(order, {}, falling(badness));
+  const auto rest = std::span(order).subspan(kWorst);
+  if (sizes.empty()) {
+    std::ranges::reverse(rest);
+    std::ranges::stable_partition(rest, [&](std::size_t i) { return !std::isnan(badness[i]); });
+  } else {
+    std::ranges::stable_sort(rest, {}, falling(sizes));
+  }
+  for (const std::size_t i : rest.subspan(kOthers)) chosen[i] = false;
   warnings.push_back(fmt::format(
-      "Only the worst {} and the best {} nets have plots here; shoal report --id draws any other.",
-      kWorst, kBest));
+      "Only the worst {} and the {} {} have plots here; shoal report --id draws any other.", kWorst,
+      sizes.empty() ? "best" : "largest", kOthers));
   return chosen;
 }
 

@@ -10,6 +10,9 @@
 
 namespace shoal {
 
+/// With so many significant digits; null unless it is finite.
+Json rounded(double value, int digits);
+
 /// With just the digits that a plot can show, which keeps a large page small.
 Json plotted(std::span<const double> values);
 
@@ -19,8 +22,10 @@ Json curves_json(std::span<const Curve> curves, std::string_view name);
 /// The targets' names, and the ids' if there are any: "sales by city".
 std::string subject_of(const Schema& schema);
 
-/// Which of the nets with these ratios keep their plots: all of up to 10,000, and beyond that the
-/// worst and the best. A failed net's ratio is infinite. Adds a warning if any lose theirs.
-std::vector<bool> choose_plotted(std::span<const double> ratios, Json& warnings);
+/// Which nets keep their plots: all of up to 10,000, and beyond that the worst and the largest, or
+/// with no `sizes` the worst and the best. A failed net's badness is infinite. Adds a warning if
+/// any lose theirs.
+std::vector<bool> choose_plotted(std::span<const double> badness, std::span<const double> sizes,
+                                 Json& warnings);
 
 }  // namespace shoal

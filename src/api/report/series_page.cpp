@@ -1,126 +1,56 @@
+// The pages on a forecaster and on a backtest.
 
 #include <algorithm>
-#include <cmath>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
-#include "api/report/columns_report.h"
 #include "api/report/page.h"
 #include "api/report/page_parts.h"
+#include "api/report/series_content.h"
 #include "api/report/series_report.h"
 
 namespace shoal {
 namespace {
 
-Json plot_json(const PlotData& plot, const std::string& band) {
-  Json json{{"actual", plotted(plot.actual)},
-            {"labels", Json::array()},
-            {"forecasts", Json::array()},
-            {"band", band + " interval"}};
-  for (const PlotData::Label& label : plot.labels)
-    json["labels"].push_back(Json::array({label.at, label.text}));
-  for (const PlotData::Line& line : plot.lines) {
-    Json& one = json["forecasts"].emplace_back(
-        Json{{"name", line.name}, {"from", line.from}, {"values", plotted(line.values)}});
-    if (line.band.empty()) continue;
-    one["low"] = plotted(std::span(line.band).first(line.band.size() / 2));
-    one["high"] = plotted(std::span(line.band).last(line.band.size() / 2));
-  }
-  return json;
-}
-
-Json series_content(const Schema& schema, const SeriesEvaluation& scores, Pooling pooling,
-                    const std::string& heading, std::span<const std::string> warnings) {
-  const bool several = schema.targets.size() > 1;
-  std::vector<std::string> verdicts;
-  std::vector<Metrics> overall;
-  std::vector<std::string> seasons;
-  for (Index t = 0; t < std::ssize(schema.targets); ++t) {
-    verdicts.push_back(verdict(schema, scores, t));
-    overall.push_back(scores.totals(t));
-    seasons.push_back(schema.targets[t].season > 1 ? count_of(schema.targets[t].season, "step")
-                                                   : "none");
-  }
-  const Json good =
-      scores.in_sample ? Json() : Json(std::ranges::all_of(overall, &Metrics::beats_baseline));
-  Json table = scores_table(schema, scores);
-  table["title"] = heading;
-  Json content{
-      {"verdict", {{"text", fmt::format("{}", fmt::join(verdicts, " "))}, {"good", good}}},
-      {"facts", Json::array({Json::array({"Horizon", count_of(schema.horizon, "step")}),
-                             Json::array({"Season", fmt::format("{}", fmt::join(seasons, ", "))}),
-                             Json::array({"Pooling", kPoolings[pooling]})})},
-      {"warnings", std::vector(warnings.begin(), warnings.end())},
-      {"tables", Json::array({std::move(table)})},
-      {"confusions", Json::array()},
-      {"ratio_label", several
-                          ? "error / baseline's"
-                          : fmt::format("{} / {}'s", overall[0].any_by_squares() ? "error" : "MAE",
-                                        name_of(overall[0].baseline()))},
-      {"columns", Json::array({id_heading(schema), "status", "MAE",
-                               several ? "baseline" : name_of(overall[0].baseline()), "MASE"})}};
-
-  const auto has_failed = [](const TargetResult& result) {
-    return result.status == Status::diverged ||
-           (result.falls_back && result.status != Status::constant);
-  };
-  const auto ratio_of = [&](const TargetResult& result) {
-    return result.counts ? Metrics(result.score).ratio(overall[result.target].baseline())
-                         : std::nan("");
-  };
-  std::vector<double> ratios;
-  ratios.reserve(scores.targets.size());
-  for (const TargetResult& result : scores.targets)
-    ratios.push_back(has_failed(result) ? HUGE_VAL : ratio_of(result));
-  const std::vector<bool> chosen = choose_plotted(ratios, content["warnings"]);
-  Json nets = Json::array();
-  for (const TargetResult& result : scores.targets) {
-    const Metrics own(result.score);
-    const auto model = own.metrics(kModel);
-    const std::string& target = schema.targets[result.target].name;
-    const std::string name = schema.by.empty() ? target
-                             : several         ? fmt::format("{}: {}", result.id, target)
-                                               : result.id;
-    const bool plots = chosen[nets.size()];
-    Json& net = nets.emplace_back(
-        Json{{"cells", Json::array({name, kStatuses[result.status], model[0],
-                                    own.metrics(overall[result.target].baseline())[0], model[5]})},
-             {"ratio", ratio_of(result)},
-             {"failed", has_failed(result)},
-             {"curves", plots ? curves_json(result.curves, "net") : Json::array()}});
-    if (has_failed(result) && result.falls_back)
-      net["note"] = "It has no net of its own; a fallback stands in.";
-    if (!result.counts)
-      net["note"] = "Too short to hold steps out; its scores are on its training steps.";
-    if (plots && !result.plot.actual.empty())
-      net["plot"] = plot_json(result.plot, scores.band_name());
-  }
-  content["nets"] = std::move(nets);
-  return content;
-}
-
-void add_first_fact(Json& content, std::string_view label, const std::string& value) {
-  content["facts"].insert(content["facts"].begin(), Json::array({label, value}));
-}
-
-}  // namespace
-
-std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
-                        const Plots& plots, std::span<const std::string> warnings) {
+/// The scores of `series` with their plots, and the plots of ids that the model has not seen.
+SeriesEvaluation plotted_scores(const TrainedModel& model, std::span<const GroupModel> series,
+                                const Plots& plots) {
   SeriesEvaluation scores = training_scores(series, true);
   for (TargetResult& own : scores.targets) {
-    const auto found = plots.find(own.id);
-    if (found != plots.end() && !found->second.empty()) own.plot = found->second[own.target];
+    const auto found = plots.series.find(own.id);
+    if (found != plots.series.end() && !found->second.empty()) own.plot = found->second[own.target];
   }
-  Json content = series_content(model.schema, scores, model.pooling,
-                                scores_heading(model.schema, scores), warnings);
-  content["title"] = "Forecast of " + subject_of(model.schema);
-  if (plots.empty())
-    content["facts"].push_back(
-        Json::array({"Plots", "none, since a model holds no rows; give shoal report the data"}));
-  add_first_fact(content, "Steps", calendars_text(series));
-  add_first_fact(content, "Nets", std::to_string(count_nets(model, series)));
-  add_first_fact(content, "Series", std::to_string(series.size()));
+  for (const auto& [id, own] : plots.series) {
+    for (Index t = 0; t < std::ssize(own) && model.find(id) == nullptr; ++t)
+      scores.targets.push_back(
+          {.id = id, .target = t, .status = Status::not_started, .counts = false, .plot = own[t]});
+  }
+  return scores;
+}
+
+/// For each target, whether most series have had a negative value.
+std::vector<bool> mostly_negative(const Schema& schema, std::span<const GroupModel> series) {
+  std::vector<bool> all;
+  for (std::size_t t = 0; t < schema.targets.size(); ++t) {
+    const auto was = [&](const GroupModel& group) { return group.series->targets[t].was_negative; };
+    all.push_back(2 * std::ranges::count_if(series, was) > std::ssize(series));
+  }
+  return all;
+}
+
+/// That of the plots, in words. Empty unless they share one.
+std::string plotted_calendar(const BacktestRecord& record) {
+  const Clock& clock = *record.schema.clock;
+  std::set<std::string> names;
+  for (const TargetResult& result : record.evaluation.targets) {
+    if (const auto calendar = Calendar::of(result.plot.ticks, clock.dated()))
+      names.insert(calendar->describe(clock.decimals));
+  }
+  return names.size() == 1 ? *names.begin() : "";
+}
+
+std::vector<Curve> shared_curves(const TrainedModel& model) {
   std::vector<Curve> shared;
   for (const Ensemble& ensemble : model.shared) {
     for (const MemberPtr& member : ensemble.members) shared.push_back(member->runs.front().curve);
@@ -129,17 +59,44 @@ std::string series_page(const TrainedModel& model, std::span<const GroupModel> s
        model.mixes() ? std::span(model.mixing->nets.members) : std::span<const MemberPtr>()) {
     if (member->runs.front().epochs > 1) shared.push_back(member->runs.front().curve);
   }
-  content["curves"] = curves_json(shared, "shared net");
+  return shared;
+}
+
+}  // namespace
+
+std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
+                        const Plots& plots, std::span<const std::string> warnings) {
+  const auto heading = [&](const SeriesEvaluation& scores) {
+    return scores_heading(model.schema, scores);
+  };
+  Json content = series_content(
+      {model.schema, calendars_text(series), mostly_negative(model.schema, series), heading,
+
+       warnings},
+      plotted_scores(model, series, plots));
+  content["title"] = "Forecast of " + subject_of(model.schema);
+  if (plots.series.empty())
+    content["notice"] =
+        "There are no plots of the series, since a model holds no rows; give shoal report the "
+        "data.";
+  content["method"] = Json::array({Json::array({"Nets", count_nets(model, series)}),
+                                   Json::array({"Pooling", kPoolings[model.pooling]})});
+  content["curves"] = curves_json(shared_curves(model), "shared net");
+  content["influences"] = influences_json(plots.influences);
   return render_page(content);
 }
 
 std::string backtest_page(const BacktestRecord& record, std::span<const std::string> warnings) {
-  Json content = series_content(record.schema, record.evaluation, record.pooling,
-                                scores_heading(record), warnings);
+  const auto heading = [&](const SeriesEvaluation& /*scores*/) { return scores_heading(record); };
+  Json content = series_content({record.schema, plotted_calendar(record),
+                                 std::vector<bool>(record.schema.targets.size()), heading,
+
+                                 warnings},
+                                record.evaluation);
   content["title"] = "Backtest of " + subject_of(record.schema);
+  content["facts"].push_back(Json::array({"Folds", record.folds.size()}));
   content["tables"].emplace_back(folds_table(record))["title"] = "Folds";
-  add_first_fact(content, "Folds", std::to_string(record.folds.size()));
-  add_first_fact(content, "Series", std::to_string(record.evaluation.totals(0).series()));
+  content["method"] = Json::array({Json::array({"Pooling", kPoolings[record.pooling]})});
   return render_page(content);
 }
 

@@ -214,7 +214,7 @@ Json confusions_json(const Schema& schema, const Score& score) {
 
 /// The HTML report on these groups.
 std::string table_page(const TrainedModel& model, std::span<const GroupModel> groups,
-                       const Plots& /*plots*/, std::span<const std::string> warnings) {
+                       const Plots& plots, std::span<const std::string> warnings) {
   const Schema& schema = model.schema;
   const bool classes = schema.task == Task::classification;
   const bool tokens = schema.task == Task::ctc;
@@ -243,7 +243,8 @@ std::string table_page(const TrainedModel& model, std::span<const GroupModel> gr
                       : tokens                        ? "token error rate / baseline's"
                       : classes                       ? "log loss / baseline's"
                                                       : "RMSE / baseline's"},
-      {"columns", columns}};
+      {"columns", columns},
+      {"influences", influences_json(plots.influences)}};
   for (Json& own : class_tables(schema, overall.score)) content["tables"].push_back(std::move(own));
   if (const TableVerdict verdict = table_verdict(schema, overall.score);
       overall.is_held_out() && !verdict.sentences.empty())
@@ -262,7 +263,7 @@ std::string table_page(const TrainedModel& model, std::span<const GroupModel> gr
   ratios.reserve(groups.size());
   for (const GroupModel& group : groups)
     ratios.push_back(has_failed(group) ? HUGE_VAL : ratio_of(group));
-  const std::vector<bool> chosen = choose_plotted(ratios, content["warnings"]);
+  const std::vector<bool> chosen = choose_plotted(ratios, {}, content["warnings"]);
   Json nets = Json::array();
   for (const GroupModel& group : groups) {
     Json cells = Json::array({group.id, kStatuses[group.status()], group.table->training_rows,

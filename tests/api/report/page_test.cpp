@@ -3,12 +3,14 @@
 #include "api/report/page.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "api/report/influence.h"
 #include "support/browser.h"
 
 namespace shoal::test {
@@ -21,7 +23,7 @@ using testing::Not;
 Json net(const std::string& id, const Json& ratio, int rows = 10) {
   Json net = Json::parse(R"({
     "curves": [{"name": "net", "stride": 2, "training": [9, 1, 0.1], "validation": [null]}],
-    "plot": {"actual": [1, 2, null, 4], "labels": [[0, "2012-01"]], "band": "80% interval",
+    "plot": {"actual": [1, 2, null, 4], "times": [[0, 6]], "band": "80% interval",
              "forecasts": [{"name": "forecast", "from": 4, "values": [5, 6],
                             "low": [4, 4], "high": [6, 8]}]}})");
   net["cells"] = Json::array({id, rows});
@@ -30,7 +32,10 @@ Json net(const std::string& id, const Json& ratio, int rows = 10) {
 }
 
 Json report(const Json& nets) {
-  return {{"title", "Sales"}, {"columns", Json::array({"city", "rows"})}, {"nets", nets}};
+  return {{"title", "Sales"},
+          {"columns", Json::array({"city", "rows"})},
+          {"nets", nets},
+          {"times", {{"texts", {"Jan", "Feb", "Mar", "Apr", "May", "Jun"}}}}};
 }
 
 TEST(Page, EscapesWhatCouldEndItsScript) {
@@ -51,7 +56,11 @@ TEST(Page, HostileTextStaysTextAndOddNumbersAreDrawn) {
   content["confusions"][0] = {{"title", text}, {"classes", {text}}, {"cells", {{0, 0, 1}}}};
   Json& first = content["nets"][0];
   first["note"] = first["curves"][0]["name"] = text;
-  first["plot"]["band"] = first["plot"]["labels"][0][1] = text;
+  first["plot"]["band"] = content["times"]["texts"][0] = text;
+  first["plot"]["inputs"][0] = {{"name", text}, {"values", {1, 2}}};
+  const std::vector<Influences> influences(
+      2, {text, text, {{text, 1e308, {}, {text}, {-1e308}}, {text, NAN, {1}, {}, {0}}}});
+  content["influences"] = influences_json(influences);
   int i = 0;
   for (const char* values :
        {"[1.7e308, -1.7e308]", "[5e-324, 0]", "[7, 7]", "[0]", "[null]", "[]"}) {
@@ -84,7 +93,6 @@ TEST(Page, ListsTheWorstFirstAndSortsFiltersAndSelects) {
   const std::string dom = dom_after(render_page(content), R"(
     const state = step => log(`${step}: ${texts('.nets td:first-child')}, ${texts('.detail h2')}`);
     const sort = column => $(`.nets th:nth-child(${column}) button`).click();
-    log(texts('.samples a'));
     state('open');
     sort(2); state('ratio');
     sort(3); state('rows');
@@ -96,7 +104,6 @@ TEST(Page, ListsTheWorstFirstAndSortsFiltersAndSelects) {
     $('.detail svg').dispatchEvent(new PointerEvent('pointermove', {clientX: 9999}));
     log(texts('.detail .readout > *'));)");
   EXPECT_THAT(dom, HasSubstr(R"(
-n10|N1|n2
 open: broken|n2|N1|n10|none, broken
 ratio: n10|N1|n2|broken|none, broken
 rows: none|N1|n2|n10|broken, broken
@@ -104,7 +111,7 @@ city: broken|N1|n2|n10|none, broken
 click: broken|N1|n2|n10|none, N1
 #id=n2: broken|N1|n2|n10|none, n2
 filter: N1|n10, N1
-2012-01 + 5 steps|forecast: 6 (4 to 8)
+Jun|forecast: 6 (4 to 8)
 )"));
   EXPECT_THAT(dom, AllOf(HasSubstr("80% interval"), HasSubstr("log scale")));
 }

@@ -11,6 +11,13 @@
  * @property {Value[]} [high]
  */
 
+/**
+ * @typedef {object} Extras
+ * @property {number} [left] The room for the labels of y, where several charts must line up.
+ * @property {(frame: Frame) => void} [behind] Draws what lies behind the lines.
+ * @property {Line[]} [unseen] Further lines, which only the read-out shows.
+ */
+
 /** @typedef {ReturnType<typeof drawFrame>} Frame */
 
 const LETTER_WIDTH = 6.5;
@@ -37,12 +44,30 @@ function paintCharts(root) {
 }
 
 /**
+ * A part of the page that is made only once it is opened.
+ * @param {string} title @param {() => Child[]} make
+ */
+function folded(title, make) {
+  const body = html('div', {class: 'folded'});
+  const element = html('details', {}, html('summary', {}, title), body);
+  element.ontoggle = () => {
+    if (!body.hasChildNodes()) fill(body, {}, make());
+    paintCharts(body);
+  };
+  return element;
+}
+
+/** @param {Axis} yAxis */
+function marginFor(yAxis) {
+  return 10 + LETTER_WIDTH * Math.max(2, ...yAxis.ticks.map(tick => tick.label.length));
+}
+
+/**
  * Draws the grid and both axes, leaving out x labels that would collide.
  * @param {number} width @param {number} height @param {Axis} xAxis @param {Axis} yAxis
  */
-function drawFrame(width, height, xAxis, yAxis) {
-  const left = 10 + LETTER_WIDTH * Math.max(2, ...yAxis.ticks.map(tick => tick.label.length));
-  const [right, top, bottom] = [width - 6, 8, height - 22];
+function drawFrame(width, height, xAxis, yAxis, left = marginFor(yAxis)) {
+  const [right, top, bottom] = [width - 6, 8, height - (xAxis.ticks.length > 0 ? 22 : 4)];
   const x = (/** @type {number} */ at) => left + along(xAxis, at) * (right - left);
   const y = (/** @type {number} */ at) => bottom - along(yAxis, at) * (bottom - top);
   const root = svg('svg', {width, height});
@@ -120,9 +145,9 @@ function legendKey(tone, ...children) {
 /**
  * Returns a box that shows the values nearest the pointer.
  * @param {Frame} frame @param {Line[]} lines @param {Axis} xAxis
- * @param {(x: number) => string} nameOf
+ * @param {(x: number) => string} nameOf @param {Line[]} unseen
  */
-function readOut(frame, lines, xAxis, nameOf) {
+function readOut(frame, lines, xAxis, nameOf, unseen) {
   const box = html('div', {class: 'readout'});
   const marks = frame.root.appendChild(svg('g'));
   const clear = () => [box, marks].forEach(node => node.replaceChildren());
@@ -134,19 +159,22 @@ function readOut(frame, lines, xAxis, nameOf) {
     const x = frame.x(at);
     box.replaceChildren(html('b', {}, nameOf(at)));
     marks.replaceChildren(svg('path', {class: 'axis', d: `M${x} ${frame.top}V${frame.bottom}`}));
-    for (const line of lines) {
+    for (const line of [...lines, ...unseen]) {
       const i = (at - line.from) / line.stride;
       const [value, low, high] = [line.values[i], line.low?.[i], line.high?.[i]];
       if (!isNumber(value)) continue;
       const range = isNumber(low) && ` (${formatCell(low)} to ${formatCell(high)})`;
       box.append(legendKey(line.tone, `${line.name}: ${formatCell(value)}`, range));
+      if (unseen.includes(line)) continue;
       marks.append(svg('circle', {class: line.tone, cx: x, cy: frame.y(value), r: 3.5}));
     }
     const beside = share < 0.5 ? x + 10 : x - 10 - box.offsetWidth;
     box.style.left = `${Math.max(0, Math.min(beside, frame.right - box.offsetWidth))}px`;
   };
   frame.root.onpointermove = frame.root.onpointerdown = follow;
-  frame.root.onpointerleave = clear;
+  // A finger leaves as soon as it is lifted, before its owner can read anything.
+  frame.root.onpointerleave = event => event.pointerType === 'touch' || clear();
+  frame.root.onpointercancel = clear;
   return box;
 }
 
@@ -168,13 +196,16 @@ function rangeOf(lines) {
 
 /**
  * @param {string} label @param {number} height @param {Line[]} lines Not empty; of one stride.
- * @param {Axis} xAxis @param {Axis} yAxis @param {(x: number) => string} nameOf
+ * @param {(width: number) => Axis} xAxisAt @param {Axis} yAxis
+ * @param {(x: number) => string} nameOf @param {Extras} extras
  */
-function lineChart(label, height, lines, xAxis, yAxis, nameOf) {
+function lineChart(label, height, lines, xAxisAt, yAxis, nameOf, extras = {}) {
   return chart(label, height, width => {
-    const frame = drawFrame(width, height, xAxis, yAxis);
+    const xAxis = xAxisAt(width);
+    const frame = drawFrame(width, height, xAxis, yAxis, extras.left);
+    extras.behind?.(frame);
     for (const line of lines) drawBand(frame, line);
     for (const line of lines) drawLine(frame, line);
-    return [frame.root, readOut(frame, lines, xAxis, nameOf)];
+    return [frame.root, readOut(frame, lines, xAxis, nameOf, extras.unseen ?? [])];
   });
 }

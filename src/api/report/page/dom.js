@@ -55,6 +55,20 @@ function card(kind, title, ...children) {
 /** @param {Child[]} children */
 function caption(...children) { return html('p', {class: 'caption'}, ...children); }
 
+/**
+ * @param {string[]} head @param {string[]} kinds A class for each column. @param {string[][]} rows
+ */
+function textTable(head, kinds, rows) {
+  const line = (/** @type {'th'|'td'} */ tag, /** @type {string[]} */ texts) => {
+    const cells =
+        texts.map((text, i) => html(tag, {class: kinds[i] ?? ''}, text && isolated(text)));
+    return html('tr', {}, ...cells);
+  };
+  const body = fill(html('tbody'), {}, rows.map(row => line('td', row)));
+  const table = html('table', {}, html('thead', {}, line('th', head)), body);
+  return html('div', {class: 'scroll plain'}, table);
+}
+
 /** @param {[string, Cell][]} facts */
 function factList(facts) {
   const items = facts.map(([label, value]) => {

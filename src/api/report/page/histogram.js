@@ -38,7 +38,10 @@ function binRatios(ratios) {
  * @param {Net[]} nets @param {string} label
  */
 function histogramCard(nets, label) {
-  const ratios = nets.map(net => net.ratio).filter(isNumber).sort((a, b) => a - b);
+  const ratios = nets.filter(net => !net.is_total)
+                     .map(net => net.ratio)
+                     .filter(isNumber)
+                     .sort((a, b) => a - b);
   if (ratios.length < 5) return null;
   const {bins, outliers} = binRatios(ratios);
   const [low, high] = [bins[0].from, bins[bins.length - 1].to];

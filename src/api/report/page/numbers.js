@@ -25,6 +25,31 @@ function formatCell(cell) {
   return size >= 999.95 || Number.isInteger(cell) ? WHOLE.format(cell) : cell.toPrecision(4);
 }
 
+/**
+ * An amount to plan with: whole from 100 on, and with at most two decimals from 0.1 on.
+ * @param {Cell=} cell
+ */
+function formatAmount(cell) {
+  if (!isNumber(cell) || Math.abs(cell) >= 1e12 || Number.isInteger(cell)) return formatCell(cell);
+  const size = Math.abs(cell);
+  if (size >= 99.95) return WHOLE.format(cell);
+  return size >= 0.1 ? cell.toFixed(size >= 10 ? 1 : 2) :
+      size < 1e-4    ? scientific(cell, 1) :
+                       cell.toPrecision(2);
+}
+
+/** @param {Cell=} cell In percent. */
+function formatPercent(cell) {
+  if (!isNumber(cell)) return formatCell(cell);
+  if (Math.abs(cell) >= 99.95) return `${formatAmount(cell)}%`;
+  return `${(Math.abs(cell) < 0.05 ? 0 : cell).toFixed(1)}%`;
+}
+
+/** @param {Cell=} cell In percent. */
+function formatChange(cell) {
+  return (isNumber(cell) && cell >= 0.05 ? '+' : '') + formatPercent(cell);
+}
+
 /** @param {Value=} ratio */
 function formatRatio(ratio) {
   return isNumber(ratio) && Math.abs(ratio) < 10 ? ratio.toFixed(3) : formatCell(ratio);
@@ -58,6 +83,7 @@ function formatTick(at, size) {
 /**
  * The least and greatest number, or 0 and 1 if there is none.
  * @param {Value[]} values
+ * @returns {[number, number]}
  */
 function extent(values) {
   let [low, high] = [Infinity, -Infinity];
@@ -87,6 +113,11 @@ function ticksBetween(low, high, step) {
     const at = (first + i) * step;
     return {at, label: formatTick(at, size)};
   });
+}
+
+/** @param {number} low @param {number} high */
+function stepTicks(low, high) {
+  return ticksBetween(low, high, niceStep(Math.max(1, (high - low) / 8)));
 }
 
 /**

@@ -6,15 +6,30 @@
 /**
  * @typedef {object} Content
  * @property {string} title
- * @property {{text: string, good: boolean|null}} [verdict]
+ * @property {{text: string, plain?: string, good: boolean|null}} [verdict]
  * @property {[string, Cell][]} [facts] Label and value.
+ * @property {[string, Cell][]} [method] Those that only a modeller wants.
+ * @property {string} [notice] What the page lacks.
  * @property {string[]} [warnings]
  * @property {Scores[]} [tables]
  * @property {Confusion[]} [confusions]
  * @property {string} [ratio_label] What each net's ratio is.
- * @property {string[]} [columns] Headings for each net's cells.
+ * @property {string} [step] Such as "week". Only a page about forecasts has it.
+ * @property {string} [ranking] Says how the second column ranks the nets. Else their ratios do.
+ * @property {(string|Heading)[]} [columns] For each net's cells.
  * @property {Net[]} [nets] In any order.
  * @property {Curve[]} [curves] Of nets that all series share.
+ * @property {Overview[]} [overviews] One for each target that has plots.
+ * @property {Times} [times]
+ * @property {Influences[]} [influences]
+ */
+
+/**
+ * @typedef {object} Heading
+ * @property {string} name
+ * @property {'amount'|'percent'|'change'|''} format
+ * @property {string} hint
+ * @property {boolean} listed Or else only the selected net shows it.
  */
 
 /** @typedef {{title: string, head: string[], rows: Cell[][]}} Scores */
@@ -29,7 +44,10 @@
 /**
  * @typedef {object} Net
  * @property {Cell[]} cells The first is the id.
+ * @property {string} [label] The id in words, where it has several columns.
  * @property {Value} [ratio] Below 1 is better than the baseline.
+ * @property {Value} [badness] In the order of the column that ranks.
+ * @property {boolean} [is_total] Of other nets' series.
  * @property {boolean} [failed] Sorts as the very worst.
  * @property {string} [note]
  * @property {Curve[]} [curves]
@@ -44,24 +62,15 @@
  * @property {Value[]} [validation]
  */
 
-/**
- * @typedef {object} Plot Step 0 is the first of `actual`.
- * @property {Value[]} actual
- * @property {[number, string][]} [labels] Some steps, ascending, with their times.
- * @property {Forecast[]} [forecasts]
- * @property {string} [band] What lies between low and high.
- */
-
-/**
- * @typedef {object} Forecast
- * @property {string} name
- * @property {number} from The step of its first value.
- * @property {Value[]} values
- * @property {Value[]} [low]
- * @property {Value[]} [high]
- */
-
 const OPEN_WARNINGS = 3;
+const GLOSSARY = [
+  ['MAE', 'the mean miss'],
+  ['RMSE', 'the same, where large misses count for more'],
+  ['WAPE %', 'the misses as a share of the actual values'],
+  ['bias', 'forecast minus actual'],
+  ['sMAPE %', 'the mean percentage miss'],
+  ['MASE', 'the miss as a share of the usual change in the history'],
+];
 
 /** @param {Content} content */
 function ratioLabel(content) { return content.ratio_label || 'error / baseline\'s'; }
@@ -71,15 +80,31 @@ function pageHeader({title, verdict, facts}) {
   const mood = verdict?.good == null ? '' : verdict.good ? 'good' : 'bad';
   const brand = html('span', {class: 'muted'}, 'shoal report');
   const bar = html('div', {class: 'bar'}, html('h1', {}, title && isolated(title)), brand);
-  const summary = verdict && html('p', {class: `verdict ${mood}`}, verdict.text);
+  // The plain words give sizes, and cannot say that a lead is in doubt.
+  const texts = [verdict?.plain, !(verdict?.plain && verdict.good) && verdict?.text];
+  const summary = verdict && html('p', {class: `verdict ${mood}`}, texts.filter(Boolean).join(' '));
   return html('header', {}, bar, summary, factList(facts ?? []));
+}
+
+/**
+ * A long list of examples is shown only when it is asked for.
+ * @param {string} text
+ */
+function warningItem(text) {
+  const examples = /\('.{60,}?\)(?=;|$)/.exec(text);
+  if (!examples) return html('li', {}, text);
+  const button = html('button', {}, 'which?');
+  button.onclick = () => button.replaceWith(examples[0]);
+  return html(
+      'li', {}, text.slice(0, examples.index), button,
+      text.slice(examples.index + examples[0].length));
 }
 
 /** @param {string[]} warnings */
 function warningBox(warnings) {
   if (warnings.length === 0) return null;
   const list = (/** @type {string[]} */ texts) => {
-    return fill(html('ul'), {}, texts.map(text => html('li', {}, text)));
+    return fill(html('ul'), {}, texts.map(warningItem));
   };
   const rest = warnings.slice(OPEN_WARNINGS);
   const summary = html('summary', {}, countOf(rest.length, 'more warning'));
@@ -91,57 +116,33 @@ function warningBox(warnings) {
 /** @param {Scores} scores */
 function scoreCard({title, head, rows}) {
   const kinds = head.map((_, i) => rows.some(row => isNumber(row[i])) ? 'number' : 'words');
-  const line = (/** @type {'th'|'td'} */ tag, /** @type {Cell[]} */ cells) => {
-    const texts = cells.map(formatCell).map(text => text && isolated(text));
-    return html('tr', {}, ...texts.map((text, i) => html(tag, {class: kinds[i] ?? ''}, text)));
-  };
-  const body = fill(html('tbody'), {}, rows.map(row => line('td', row)));
-  const table = html('table', {}, html('thead', {}, line('th', head)), body);
-  return card('scores', title, html('div', {class: 'scroll'}, table));
-}
-
-/**
- * Small plots of the best, median and worst series, or the first few if none is scored.
- * @param {Net[]} nets
- */
-function samplesCard(nets) {
-  const plotted = nets.filter(net => net.plot);
-  const scored = plotted.filter(net => isNumber(net.ratio));
-  scored.sort((a, b) => Number(a.ratio) - Number(b.ratio));
-  const ranks = new Map();
-  if (scored.length > 1) {
-    ranks.set(scored[0], 'Best').set(scored[scored.length >> 1], 'Median');
-    ranks.set(scored[scored.length - 1], 'Worst');
-  }
-  /** @type {Net[]} */
-  const samples = ranks.size > 0 ? [...ranks.keys()] : plotted.slice(0, 3);
-  if (samples.length === 0) return null;
-  const plots = samples.flatMap(net => net.plot ?? []);
-  const figures = samples.map((net, i) => {
-    const rank = ranks.has(net) && html('span', {class: 'muted'}, ranks.get(net));
-    const link = html('a', {href: fragmentOf(net)}, clipped(idOf(net)));
-    link.onclick = () => document.querySelector('.browser')?.scrollIntoView();
-    const ratio = isNumber(net.ratio) && html('span', {class: 'end'}, 'ratio ', ratioBadge(net));
-    const drawing = forecastChart(plots[i], 170, recentStart(plots[i]));
-    return html('figure', {}, html('figcaption', {}, rank, link, ratio), drawing);
-  });
-  const bar = html('div', {class: 'bar'}, html('h2', {}, 'Forecasts'), forecastLegend(plots));
-  return card('samples', '', bar, html('div', {class: 'figures'}, ...figures));
+  const terms = GLOSSARY.filter(([term]) => rows.some(row => row[1] === term));
+  const meanings = terms.map(([term, meaning]) => `${term.replace(' %', '')}: ${meaning}. `);
+  return card(
+      'scores', title, textTable(head, kinds, rows.map(row => row.map(formatCell))),
+      caption(...head[1] === 'metric' ? meanings : []));
 }
 
 /** @param {Content} content @param {Net} net @param {boolean} alone The report's only net. */
 function netDetail(content, net, alone) {
-  const named = !alone || idOf(net) !== '';
   /** @type {[string, Cell][]} */
-  const facts = (content.columns ?? []).slice(1).map((name, i) => [name, net.cells[i + 1]]);
-  if (isNumber(net.ratio)) facts.unshift([ratioLabel(content), formatRatio(net.ratio)]);
-  const title = html('h2', {}, isolated(named ? idOf(net) : 'The net'));
+  const facts = headingsOf(content).map(({name, text}, i) => [name, text(net.cells[i])]);
+  facts.shift();
+  if (isNumber(net.ratio)) {
+    facts.splice(
+        content.ranking ? facts.length - 1 : 0, 0, [ratioLabel(content), formatRatio(net.ratio)]);
+  }
+  const title = html('h2', {}, isolated(!alone || idOf(net) !== '' ? labelOf(net) : 'The net'));
   const note = net.note && html('p', {class: net.failed ? 'note worse' : 'note'}, net.note);
-  const plot =
-      net.plot && html('figure', {}, forecastLegend([net.plot]), forecastChart(net.plot, 260));
+  const plot = net.plot && plotFigure(new PlotView(net.plot, content.times), 260);
   const curves = curveFigures(net.curves ?? [], plot ? 170 : 240);
-  const nothing = !plot && !curves && caption('No learning curve was recorded.');
-  return html('div', {}, title, note, factList(facts), plot, curves, nothing);
+  const unplotted = !plot && content.overviews?.length ?
+      caption('It has no plot here. If the data has its rows, shoal report --id draws it.') :
+      null;
+  const nothing = !content.step && !plot && !curves && caption('No learning curve was recorded.');
+  return html(
+      'div', {}, title, note, plot, unplotted, factList(facts),
+      content.step && curves ? folded('Learning curves', () => [curves]) : curves, nothing);
 }
 
 /** @param {Net} net */
@@ -158,7 +159,8 @@ function netBrowser(content, nets) {
     detail.replaceChildren(netDetail(content, net, false));
     if (!element.isConnected) return;
     paintCharts(detail);
-    history.replaceState(null, '', fragmentOf(net));
+    // A page that a notebook has embedded has no address of its own.
+    if (location.protocol !== 'about:') history.replaceState(null, '', fragmentOf(net));
   });
   const follow = () => {
     const id = new URLSearchParams(location.hash.slice(1).replace(/\+/g, '%2B')).get('id');
@@ -166,27 +168,72 @@ function netBrowser(content, nets) {
   };
   follow();
   addEventListener('hashchange', follow);
-  return fill(element, {}, [table.element, detail]);
+  const linkTo = (/** @type {Net} */ net) => {
+    const link = html('a', {href: fragmentOf(net)}, clipped(labelOf(net)));
+    link.onclick = event => {
+      event.preventDefault();
+      table.select(net);
+      detail.scrollIntoView({block: 'nearest'});
+    };
+    return link;
+  };
+  return {element: fill(element, {}, [table.element, detail]), linkTo};
+}
+
+/**
+ * The scores and what else a modeller wants.
+ * @param {Content} content
+ */
+function scoreCards(content) {
+  const cards = [
+    ...(content.tables ?? []).map(scoreCard),
+    histogramCard(content.nets ?? [], ratioLabel(content)),
+    ...(content.confusions ?? []).map(confusionCard),
+  ];
+  return html('div', {class: 'cards'}, ...cards);
+}
+
+/**
+ * A forecaster's page begins with the forecasts, and any other with the scores.
+ * @param {Content} content
+ */
+function sectionsOf(content) {
+  const nets = content.nets ?? [];
+  const overviews = content.overviews ?? [];
+  const browser = nets.length > 1 ? netBrowser(content, nets) : null;
+  const only = nets.length === 1 && overviews.length === 0 &&
+      card('detail', '', netDetail(content, nets[0], true));
+  const warnings = warningBox([content.notice ?? [], content.warnings ?? []].flat());
+  const influences = influenceCard(content.influences ?? []);
+  if (!content.step) return [warnings, scoreCards(content), influences, browser?.element, only];
+
+  const leads = overviews.map(overview => leadCard(content, overview));
+  const largest =
+      overviews.flatMap(overview => browser ? rankingCards(content, overview, browser.linkTo) : []);
+  const own = nets.length === 1 && !only ? nets[0].curves ?? [] : [];
+  const curves = curveFigures([...own, ...content.curves ?? []], 180);
+  const verdict =
+      content.verdict?.plain && content.verdict.good && html('p', {}, content.verdict.text);
+  const method = card('shared', '', factList(content.method ?? []), curves);
+  return [
+    leads[0],
+    warnings,
+    ...leads.slice(1),
+    ...largest,
+    influences,
+    browser?.element,
+    only,
+    html('h2', {class: 'part'}, 'Accuracy in detail'),
+    verdict,
+    scoreCards(content),
+    folded('How it was trained', () => [method]),
+  ];
 }
 
 /** @param {Content} content */
 function showReport(content) {
-  const nets = content.nets ?? [];
-  const only = nets.length === 1 && card('detail', '', netDetail(content, nets[0], true));
-  const lead = only ? nets[0].plot && only : samplesCard(nets);
-  const scores =
-      [...(content.tables ?? []).map(scoreCard), histogramCard(nets, ratioLabel(content))];
-  const shared = curveFigures(content.curves ?? [], 180);
-  const sections = [
-    pageHeader(content),
-    warningBox(content.warnings ?? []),
-    lead,
-    html('div', {class: 'cards'}, ...scores, ...(content.confusions ?? []).map(confusionCard)),
-    nets.length > 1 ? netBrowser(content, nets) : !lead && only,
-    shared && card('shared', 'Learning curves of the shared nets', shared),
-  ];
   document.title = content.title || document.title;
-  document.body.append(html('main', {}, ...sections));
+  document.body.append(html('main', {}, pageHeader(content), ...sectionsOf(content)));
   paintCharts(document.body);
   addEventListener('resize', () => paintCharts(document.body));
   if (location.hash.startsWith('#id=')) document.querySelector('.browser')?.scrollIntoView();

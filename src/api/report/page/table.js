@@ -3,7 +3,9 @@
 /**
  * @typedef {object} Column
  * @property {string} name
+ * @property {string} hint
  * @property {boolean} numeric
+ * @property {boolean} ranks Whether the table opens in its order.
  * @property {(net: Net) => Child} show
  * @property {(sign: number) => (a: Net, b: Net) => number} order Ascending for a sign of 1.
  */
@@ -13,6 +15,9 @@ const NATURAL = new Intl.Collator('en', {numeric: true});
 
 /** @param {Net} net */
 function idOf(net) { return String(net.cells[0] ?? ''); }
+
+/** @param {Net} net */
+function labelOf(net) { return net.label ?? idOf(net); }
 
 /**
  * Missing cells come last either way.
@@ -25,14 +30,14 @@ function compareCells(a, b, sign) {
 }
 
 /**
- * Failed nets count as worse than any ratio.
- * @param {number} sign
- * @returns {(a: Net, b: Net) => number}
+ * Failed nets count as worse than any other.
+ * @param {'ratio'|'badness'} key
+ * @returns {Column['order']}
  */
-function ratioOrder(sign) {
-  const badness = (/** @type {Net} */ net) => net.failed ? Number.MAX_VALUE : net.ratio;
-  return (a, b) =>
-             compareCells(badness(a), badness(b), sign) || compareCells(a.ratio, b.ratio, sign);
+function orderBy(key) {
+  const badness = (/** @type {Net} */ net) => net.failed ? Number.MAX_VALUE : net[key];
+  return sign => (a, b) =>
+             compareCells(badness(a), badness(b), sign) || compareCells(a[key], b[key], sign);
 }
 
 /** @param {Net} net */
@@ -42,23 +47,52 @@ function ratioBadge(net) {
 }
 
 /**
- * The id, the ratio if any net has one, then the rest.
+ * What each of a net's cells is.
+ * @param {Content} content
+ */
+function headingsOf(content) {
+  const formats =
+      {amount: formatAmount, percent: formatPercent, change: formatChange, '': formatCell};
+  return (content.columns ?? ['id']).map(column => {
+    /** @type {Heading} */
+    const own =
+        typeof column === 'string' ? {name: column, format: '', hint: '', listed: true} : column;
+    return {...own, text: formats[own.format]};
+  });
+}
+
+/**
+ * The id, what ranks the nets if anything does, then the rest.
  * @param {Content} content @param {Net[]} nets
  */
 function columnsOf(content, nets) {
   /** @type {Column[]} */
-  const columns = (content.columns ?? ['id']).map((name, i) => {
+  const columns = headingsOf(content).flatMap(({name, hint, listed, text}, i) => {
     const numeric = i > 0 && nets.some(net => isNumber(net.cells[i]));
-    const text = (/** @type {Net} */ net) => i === 0 ? idOf(net) : formatCell(net.cells[i]);
-    return {
+    const ranks = i === 1 && content.ranking !== undefined;
+    /** @type {Column} */
+    const column = {
       name,
+      hint,
       numeric,
-      show: net => numeric ? text(net) : clipped(text(net)),
-      order: sign => (a, b) => compareCells(a.cells[i], b.cells[i], sign),
+      ranks,
+      show: net => numeric ? text(net.cells[i]) : clipped(i === 0 ? idOf(net) : text(net.cells[i])),
+      order: ranks ? orderBy('badness') :
+                     sign => (a, b) => compareCells(a.cells[i], b.cells[i], sign),
     };
+    return listed ? [column] : [];
   });
   if (nets.some(net => isNumber(net.ratio))) {
-    columns.splice(1, 0, {name: 'ratio', numeric: true, show: ratioBadge, order: ratioOrder});
+    const ranks = content.ranking === undefined;
+    const ratio = {
+      name: 'ratio',
+      hint: ratioLabel(content),
+      numeric: true,
+      ranks,
+      show: ratioBadge,
+      order: orderBy('ratio')
+    };
+    columns.splice(ranks ? 1 : columns.length, 0, ratio);
   }
   return columns;
 }
@@ -66,7 +100,7 @@ function columnsOf(content, nets) {
 class NetTable {
   /** @param {Content} content @param {Net[]} nets @param {(net: Net) => void} onSelect */
   constructor(content, nets, onSelect) {
-    const worstFirst = ratioOrder(-1);
+    const worstFirst = orderBy(content.ranking === undefined ? 'ratio' : 'badness')(-1);
     this.nets = [...nets].sort((a, b) => worstFirst(a, b) || NATURAL.compare(idOf(a), idOf(b)));
     this.sorted = this.nets;
     this.matches = this.nets;
@@ -84,8 +118,7 @@ class NetTable {
       }
     };
     this.headings = this.columns.map(column => this.heading(column));
-    const ratio = this.columns.findIndex(column => column.order === ratioOrder);
-    this.headings[ratio]?.setAttribute('aria-sort', 'descending');
+    this.headings[this.columns.findIndex(c => c.ranks)]?.setAttribute('aria-sort', 'descending');
     this.body = html('tbody');
     this.position = html('span', {class: 'muted', role: 'status'});
     this.back = html('button', {class: 'back'}, 'Previous');
@@ -95,17 +128,20 @@ class NetTable {
 
     const table = html('table', {}, html('thead', {}, html('tr', {}, ...this.headings)), this.body);
     const buttons = nets.length > PAGE_ROWS && html('span', {}, this.back, ' ', this.next);
-    const meaning = ratio >= 0 && `Ratio: ${ratioLabel(content)}; below 1 is a lower error. `;
-    const failures = nets.some(net => net.failed) && '▲ marks a failed net.';
+    const meaning = nets.some(net => isNumber(net.ratio)) &&
+        `Ratio: ${ratioLabel(content)}; below 1 is a lower error. `;
+    const failures = nets.some(net => net.failed) && '▲ marks a failed net. ';
+    const totals = nets.some(net => net.is_total) && '* marks a total over that column.';
+    const title = html('h2', {}, content.step ? 'All series' : 'Nets');
     this.element = card(
-        'nets', '', html('div', {class: 'bar'}, html('h2', {}, 'Nets'), this.filter),
+        'nets', '', html('div', {class: 'bar'}, title, this.filter), caption(content.ranking),
         html('div', {class: 'scroll'}, table), html('div', {class: 'bar'}, this.position, buttons),
-        caption(meaning, failures));
+        caption(meaning, failures, totals));
   }
 
   /** @param {Column} column @returns {HTMLElement} */
   heading(column) {
-    const button = html('button', {}, column.name);
+    const button = html('button', {title: column.hint}, column.name);
     const cell = html('th', {scope: 'col', class: column.numeric ? 'number' : ''}, button);
     cell.onclick = () => {
       const was = cell.getAttribute('aria-sort');
@@ -141,7 +177,8 @@ class NetTable {
 
   refresh() {
     const wanted = this.filter.value.trim().toLowerCase();
-    this.matches = this.sorted.filter(net => idOf(net).toLowerCase().includes(wanted));
+    this.matches = this.sorted.filter(
+        net => `${idOf(net)}\n${net.label ?? ''}`.toLowerCase().includes(wanted));
     this.turnTo(0);
   }
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from . import _native
+from ._notebook import NotebookView, text_view
 
 
-class Report(Mapping[str, Any]):
+class Report(NotebookView, Mapping[str, Any]):
     """The summary of a job.
 
     Printing it gives the text that the program prints. Indexing it, like a dict, gives the keys of
@@ -42,6 +43,9 @@ class Report(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str:
+        return text_view(self._text, self.warnings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_text": self._text, "_json": self._json, "warnings": self.warnings}

@@ -115,7 +115,7 @@ def _figure(panels: list[_Panel]) -> Any:
     heights = [3.2] * wide + [2.2 if columns > 1 else 3.2] * rows
     figure = pyplot.figure(figsize=(11, sum(heights) + 0.4), layout="constrained")
     grid = figure.add_gridspec(wide + rows, columns, height_ratios=heights)
-    keys = {}
+    keys: dict[str, Any] = {}
     for i, panel in enumerate(panels):
         row, column = divmod(i - wide, columns)
         axes = figure.add_subplot(grid[i, :] if i < wide else grid[wide + row, column])

@@ -49,11 +49,14 @@ function headlines({adds_up, outlook, miss, bias}, view, step) {
       steps > 1 ? each : ''
     ]);
     if (isNumber(before)) {
-      const earlier = formatAmount(before / scale);
-      items.push([
-        `Against ${view.periodOf(view.ahead, lag)}`,
-        ...isNumber(change) ? [formatChange(change), `from ${earlier}`] : [earlier, '']
-      ]);
+      const {actual, filled} = view.plot;
+      const first = view.ahead.from - lag;
+      const guessed =
+          filled?.slice(first, first + steps).some((value, i) => value !== actual[first + i]);
+      const [earlier, caveat] = [formatAmount(before / scale), guessed ? 'with gaps filled' : ''];
+      const values = isNumber(change) ? [formatChange(change), `from ${earlier} ${caveat}`] :
+                                        [earlier, caveat];
+      items.push([`Against ${view.periodOf(view.ahead, lag)}`, ...values]);
     }
   }
   if (isNumber(miss) && isNumber(bias)) {

@@ -60,6 +60,8 @@ class SHOAL_API Model {
   /// For a forecaster, that page with a plot of each series in `data`. A model holds no rows.
   /// The page is the text of the result, whose warnings are about the data.
   Report report(const Data& data, const Options& options) const;
+  /// The same, where `future` has the known columns of the steps to forecast.
+  Report report(const Data& data, const Data& future, const Options& options) const;
 
  private:
   friend struct Internals;

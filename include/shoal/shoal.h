@@ -164,6 +164,10 @@ shoal_status shoal_model_page(const shoal_model* model, const char* options, cha
 /* The same for a forecaster, with a plot of each series in `data`. It is the report's text. */
 shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_table* data,
                                         const char* options, shoal_report** report);
+/* The same, where `future` has the known columns of the steps to forecast. */
+shoal_status shoal_model_page_with_future(const shoal_model* model, const shoal_table* data,
+                                          const shoal_table* future, const char* options,
+                                          shoal_report** report);
 
 shoal_status shoal_convert(const char* in, const char* out, const char* options,
                            shoal_report** report);

@@ -90,10 +90,13 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
 
 /// Its text is the page.
 Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
-                  const Options& options) {
-  const Settings settings = checked_settings("report", options, model, {data});
+                  const Options& options, const Data* ahead = nullptr) {
+  const Settings settings = checked_settings("report", options, model, {data, ahead});
+  if (ahead != nullptr && settings.future)
+    fail_usage("there are future rows, and the option 'future' names others; give one of the two");
   const auto output = checked_result(
-      settings, {file, data != nullptr ? paths_of(*data) : "", settings.future.value_or("")});
+      settings, {file, data != nullptr ? paths_of(*data) : "",
+                 ahead != nullptr ? paths_of(*ahead) : settings.future.value_or("")});
   const FloatMode mode;
   const auto groups = model.select(chosen_id(model, settings));
   Plots plots;
@@ -101,10 +104,10 @@ Report report_job(const TrainedModel& model, const std::string& file, const Data
   if (data != nullptr) {
     ModelInput input(model, *data, settings, Use::forecast);
     const Data future = std::filesystem::path(settings.future.value_or(""));
-    plots = make_application(input)->plots(settings.future ? &future : nullptr);
+    plots = make_application(input)->plots(settings.future ? &future : ahead);
     std::vector<std::string> absent;
     for (const GroupModel& group : groups) {
-      if (!plots.contains(group.id)) absent.push_back(group.id);
+      if (!plots.series.contains(group.id)) absent.push_back(group.id);
     }
     if (!absent.empty()) {
       input.warn_or_fail(fmt::format("{} has no rows to plot for {}", input.data->frame->source,
@@ -211,6 +214,10 @@ std::string Model::report(const Options& options) const {
 
 Report Model::report(const Data& data, const Options& options) const {
   return report_job(*model_, file_, &data, options);
+}
+
+Report Model::report(const Data& data, const Data& future, const Options& options) const {
+  return report_job(*model_, file_, &data, options, &future);
 }
 
 }  // namespace shoal

@@ -169,7 +169,7 @@ SUPPOSED = {
     | {"test.npy": images, "test_labels.npy": image_labels}
     | {"new.npy": images, "pixels.csv": pixel_table},
     "docs/how-to/cpp.md": SALES | {"new.csv": sales},
-    "docs/how-to/reports.md": SALES,
+    "docs/how-to/reports.md": SALES | {"prices.csv": sales_in(range(60, 68))},
     "docs/how-to/stream.md": {"pumps.csv": pumps},
     "docs/how-to/optimizers.md": {
         "flowers.csv": classes("kind"),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._jobs import Backtest, backtest, convert, devices, train
     from ._model import Model, load
     from ._native import __version__
+    from ._page import Page
     from ._progress import Progress
     from ._report import Report
     from ._results import Table
@@ -27,6 +28,7 @@ __all__ = [
     "Error",
     "Forecaster",
     "Model",
+    "Page",
     "Progress",
     "Regressor",
     "Report",
@@ -50,6 +52,7 @@ _MODULES = (
     "_errors",
     "_native",
     "_progress",
+    "_page",
     "_report",
     "_results",
     "_stream",

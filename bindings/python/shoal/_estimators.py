@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -111,6 +111,16 @@ class _Estimator(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """scikit-learn's diagram, which it may be told not to show, and then the model's scores."""
+        diagram = super()._repr_html_
+        return lambda: diagram() + (self.model_._repr_html_() if hasattr(self, "model_") else "")
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        view = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **view}
 
     def _goes_on(self) -> bool:
         return self.warm_start and hasattr(self, "model_")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ._errors import UsageError
@@ -9,6 +10,8 @@ from ._inputs import Data, Input
 from ._jobs import Backtest, backtest, train
 from ._model import Model
 from ._options import OF_FILES, OF_RUNS, named_columns
+from ._page import Page
+from ._plot import plot_forecasts
 from ._progress import Shown
 from ._report import Report
 
@@ -71,11 +74,42 @@ class Forecaster:
                 and `horizon` asks for fewer steps than the forecaster's own.
         """
         model = self._fitted()
-        if history is None and self._history is None:
-            raise UsageError("a pickle holds no training data; give forecast() the history")
-        past = Input.of(self._history if history is None else history)
-        ahead = None if future is None else Input(future)
+        past, ahead = self._inputs("forecast", history, future)
         return model.forecast(past, ahead, **self._for_use(OF_RUNS, past, ahead) | options)
+
+    def report(self, history: Data = None, future: Data = None, **options: Any) -> Page:
+        """Returns the HTML report with its plots, which a notebook shows as a page.
+
+        It takes `history` and `future` as `forecast` does, and the options of `shoal report`.
+        """
+        model = self._fitted()
+        past, ahead = self._inputs("report", history, future)
+        return model.report(past, ahead, **self._for_use(OF_RUNS, past, ahead) | options)
+
+    def plot(
+        self,
+        history: Data = None,
+        future: Data = None,
+        *,
+        ids: Any = None,
+        target: str | None = None,
+        ax: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Plots the total and the largest series with matplotlib, and returns the figure.
+
+        Args:
+            history: As for `forecast`.
+            future: As for `forecast`.
+            ids: One id or a list of them, to plot in place of those. With several `by` columns, an
+                id is a tuple.
+            target: Which target to plot. The default is all.
+            ax: Axes on which to draw the total or one id. They are returned in place of a figure.
+            **options: Options of `shoal report`, such as `point="mean"`.
+        """
+        self._fitted()
+        report = partial(self.report, *self._inputs("plot", history, future), **options)
+        return plot_forecasts(report, ids, target, ax)
 
     def evaluate(self, data: Data, **options: Any) -> Report:
         """Scores the forecasts of the steps in `data` that come after the training rows.
@@ -103,6 +137,9 @@ class Forecaster:
         given = (f"{name}={value!r}" for name, value in self._options.items() if value is not None)
         return f"Forecaster({', '.join(given)})"
 
+    def _repr_html_(self) -> str | None:
+        return self.model_._repr_html_() if hasattr(self, "model_") else None
+
     def __deepcopy__(self, _: object) -> "Forecaster":
         other = object.__new__(type(self))
         other.__dict__.update(vars(self))  # None of them ever changes.
@@ -115,6 +152,12 @@ class Forecaster:
         if not hasattr(self, "model_"):
             raise UsageError("this Forecaster has no model yet; call fit() first")
         return self.model_
+
+    def _inputs(self, method: str, history: Data, future: Data) -> tuple[Input, Input | None]:
+        if history is None and self._history is None:
+            raise UsageError(f"a pickle holds no training data; give {method}() the history")
+        past = Input.of(self._history if history is None else history)
+        return past, None if future is None else Input.of(future)
 
     def _for_use(self, names: Sequence[str], *sources: Input | None) -> dict[str, Any]:
         """These of its own options, and if a file is to be read, those on how to read it."""

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._errors import warn
+from ._errors import UsageError, warn
 from ._inputs import Data, Input
+from ._notebook import summary_view
 from ._options import to_json
+from ._page import Page
 from ._report import Report
 from ._results import result_for
 from ._stream import Stream
@@ -79,13 +81,22 @@ class Model:
         """Describes the model, and how the training of each net ended."""
         return warned_report("model_info", self._handle, to_json(options))
 
-    def report(self, data: Data = None, **options: Any) -> str:
-        """The same with charts, as one HTML page. A forecaster plots each series in `data`."""
+    def report(self, data: Data = None, future: Data = None, **options: Any) -> Page:
+        """The same with charts, as one HTML page. A forecaster plots each series in `data`.
+
+        If the model has known columns, `future` gives their values at the steps to forecast.
+        """
         if data is None:
-            return _native.get_text("model_page", self._handle, to_json(options))
-        source = Input.of(data)
-        json = to_json(options, source.names)
-        return str(warned_report("model_page_with_data", self._handle, source.handle, json))
+            if future is not None:
+                raise UsageError("future continues the data, and none was given")
+            return Page(_native.get_text("model_page", self._handle, to_json(options)))
+        tables = [Input.of(table) for table in (data, future) if table is not None]
+        call = "model_page_with_data" if future is None else "model_page_with_future"
+        handles = [table.handle for table in tables]
+        return Page(warned_report(call, self._handle, *handles, to_json(options, tables[0].names)))
+
+    def _repr_html_(self) -> str:
+        return summary_view(self.report()._content())
 
     def stream(self, **options: Any) -> Stream:
         """Returns a `Stream`, which predicts one row at a time. A fleet needs the option `id`."""

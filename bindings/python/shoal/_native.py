@@ -43,6 +43,7 @@ SIGNATURES = {
     "model_info": "ppp",
     "model_page": "ppp",
     "model_page_with_data": "pppp",
+    "model_page_with_future": "ppppp",
     "convert": "pppp",
     "devices": "p",
     "stream_create": "ppp",

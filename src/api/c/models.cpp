@@ -127,4 +127,16 @@ shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_ta
   });
 }
 
+shoal_status shoal_model_page_with_future(const shoal_model* model, const shoal_table* data,
+                                          const shoal_table* future, const char* options,
+                                          shoal_report** report) {
+  clear(report);
+  return guard([&] {
+    const Data rows = data_of(data, "data");
+    const Data ahead = data_of(future, "future");
+    const Options parsed = parse_options(options, "report", {&rows, &ahead});
+    give_report(model_of(model).report(rows, ahead, parsed), report, true);
+  });
+}
+
 }  // extern "C"

@@ -168,7 +168,7 @@ class SeriesReader {
   void read(SeriesScale& x) {
     (*this)(x.floor, x.target, x.deviation, x.steady, x.inputs, x.effects);
   }
-  void read(PlotData::Label& x) { (*this)(x.at, x.text); }
+  void read(std::pair<Index, std::string>& label) { (*this)(label.first, label.second); }
   void read(PlotData::Line& x) { (*this)(x.name, x.from, x.values, x.band); }
 
   void read(LayerSpec& x) {
@@ -239,7 +239,8 @@ class SeriesReader {
       Intervals& own = x.intervals;
       (*this)(own.warp.transform, own.warp.floor, own.relative, own.unit, own.widths, own.grid);
       PlotData dropped;
-      (*this)(dropped.first, dropped.actual, dropped.labels, dropped.lines);
+      std::vector<std::pair<Index, std::string>> labels;
+      (*this)(dropped.first, dropped.actual, labels, dropped.lines);
     }
   }
 

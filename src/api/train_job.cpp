@@ -78,6 +78,11 @@ class TrainJob {
         engine_(settings_.devices, Engine::Purpose::training) {}
 
   Training run(const Data& data) {
+    if (model_->is_merged()) {
+      fail_usage(
+          "--init cannot continue a model that was merged from models with different encodings or "
+          "shared nets; continue each of those, and merge them again");
+    }
     check_model_name(settings_);
     const auto output = checked_output(settings_, {paths_of(data)});
     const auto page =

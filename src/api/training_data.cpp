@@ -7,6 +7,7 @@
 #include "data/audio/recording_files.h"
 #include "data/series/gap_checks.h"
 #include "data/table/by_position.h"
+#include "data/table/tally.h"
 
 namespace shoal {
 namespace {
@@ -23,6 +24,20 @@ void choose_schema(const Settings& settings, const Frame& frame, const std::opti
   } else if (settings.stack) {
     fail_usage("--stack is for a column that names recordings, and there is none in the features");
   }
+}
+
+/// For a sample of a larger table, the schema is that of the whole.
+Schema schema_for(Columns& columns, Roles roles, std::vector<std::string>& warnings) {
+  const Whole* whole = columns.frame().whole.get();
+  if (whole == nullptr || !whole->tally) return infer_schema(columns, roles, warnings);
+  if (!roles.time.empty()) {
+    Columns timed(whole->outline ? *whole->outline : columns.frame(), columns.missing());
+    roles.clock = Times(timed, roles.time, roles.date_order).clock();
+  }
+  Columns tally(*whole->tally, columns.missing());
+  Schema schema = infer_schema(tally, roles, warnings);
+  count_missing(tally, schema);
+  return schema;
 }
 
 void set_goal(const Settings& settings, TrainedModel& model) {
@@ -73,7 +88,7 @@ void begin_model(const Settings& settings, Columns& columns, const std::optional
   roles.clock = clock;
   const auto plain_net = settings.plain_net_option();
   roles.keeps_rare_levels = !plain_net && !settings.has_first_defaults;
-  Schema& schema = model.schema = infer_schema(columns, roles, warnings);
+  Schema& schema = model.schema = schema_for(columns, roles, warnings);
   schema.is_robust = schema.has_plain_rows() && !settings.has_first_defaults;
   for (const char* name : {"effort", "keep-wild"}) {
     if (settings.has(name) && !schema.is_robust)
@@ -111,8 +126,11 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
                            const std::optional<Clock>& clock) {
   Schema& schema = model.schema;
   const auto is_memory = [](const std::string& item) { return item.starts_with("memory="); };
+  if (frame->rows == 0) fail("{} has no rows", frame->source);
+  // A part of a larger table follows what was settled for the whole.
+  const bool is_settled = frame->whole && !given.init && !schema.targets.empty();
   if (!given.init) {
-    choose_schema(settings, *frame, clock, pool, reading, warnings, model);
+    if (!is_settled) choose_schema(settings, *frame, clock, pool, reading, warnings, model);
   } else if (std::ranges::any_of(given.constants, is_memory) ||
              std::ranges::any_of(given.sweep, is_memory)) {
     warnings.emplace_back("memory= sets how new nets start; those from --init keep their own");
@@ -142,9 +160,11 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   append(warnings, row_errors);
   if (rows->times && !schema.sequence) {
     const Timeline timeline(*rows, settings.training.gaps);
-    if (!schema.has_own_calendars) schema.calendar = timeline.calendar();
+    if (!schema.has_own_calendars && !is_settled) schema.calendar = timeline.calendar();
     // A fold's gaps are those of its backtest.
-    if (!clock) check_gaps(settings, *rows, timeline, pool, warnings);
+    if (!clock && !is_settled) check_gaps(settings, *rows, timeline, pool, warnings);
+    if (is_settled && !settings.training.gaps)
+      append(warnings, report_gaps(*rows, timeline, pool).warnings);
   }
   check_targets(*rows, model, options);
   if (!schema.by.empty() && rows->groups.find("")) {

@@ -5,6 +5,7 @@
 
 #include "base/archive.h"
 #include "base/random.h"
+#include "model/training/shared_fit.h"
 
 namespace shoal {
 namespace {
@@ -233,7 +234,10 @@ void MixingTrainer::combine_sources(std::span<const Index> trained,
       ++t;
     }
   }
-  const std::vector<FleetEvidence> fleets(evidence.begin(), evidence.end());
+  const auto fleets = options_.follows != nullptr
+                          ? options_.follows->evidence
+                          : std::vector<FleetEvidence>(evidence.begin(), evidence.end());
+  if (options_.records != nullptr) options_.records->evidence = fleets;
   pool_.for_each(std::ssize(trained), [&](Index i) {
     for (std::size_t t = 0; SeriesTarget & target : groups[trained[i]].series->targets) {
       const FleetEvidence& fleet = fleets[t++ % count];

@@ -10,6 +10,7 @@
 #include "model/training/mixing_trainer.h"
 #include "model/training/series_findings.h"
 #include "model/training/series_inputs.h"
+#include "model/training/shared_fit.h"
 #include "model/training/shared_trainer.h"
 #include "model/training/window_choice.h"
 
@@ -32,7 +33,7 @@ class SeriesProblem final : public Problem {
         splits_(panel_.size()),
         uses_(panel_.size()),
         wild_(panel_.size()) {
-    if (model.groups.empty()) summary_.complete(model.schema, options, doubts_);
+    if (model.groups.empty() && !follows()) summary_.complete(model.schema, options, doubts_);
     model.shared.resize(schema_.targets.size());
     if (const Index empty = summary_.empty_targets(); empty > 0) {
       doubts_.push_back(
@@ -45,13 +46,13 @@ class SeriesProblem final : public Problem {
       longest = std::max(longest, summary_.history(group));
       steps_ += summary_.history(group);
     }
-    if (schema_.horizon > std::max<Index>(longest, 1000))
+    if (schema_.horizon > std::max<Index>(longest, 1000) && !follows())
       fail(
           "--horizon {} is longer than every series (the longest has {}), so no net could learn it",
           schema_.horizon, count_of(longest, "step"));
     mixing_.emplace(model, panel_, summary_, splits_, options, fold.number, engine.pool);
     if (model.pooling != Pooling::shared) own_nets_ = typical_nets(Role::own);
-    if (windows_.has_shared_nets()) shared_nets_ = typical_nets(Role::shared);
+    if (windows_.has_shared_nets() && !follows()) shared_nets_ = typical_nets(Role::shared);
     starts_afresh_ = drop_incomplete_shared();
   }
 
@@ -60,6 +61,7 @@ class SeriesProblem final : public Problem {
                    windows_.has_own_nets(group) ? summary_.history(group) : 0);
   }
   [[nodiscard]] std::vector<PlannedNets> plan_shared() const override {
+    if (follows()) return {};
     std::vector<PlannedNets> all = planned(shared_nets_, Role::shared, steps_);
     for (const PlannedNets& nets : mixing_->plan()) all.push_back(nets);
     return all;
@@ -127,6 +129,12 @@ class SeriesProblem final : public Problem {
   std::vector<TaskBody> begin_shared(TrainStage stage, std::span<GroupModel> groups) override {
     std::vector<TaskBody> jobs;
     if (trained().empty()) return jobs;
+    if (follows()) {
+      if (stage == kFit) mixing_->fit_effects(stage, trained(), groups);
+      // With a job to wait for, the series are finished with the refitted members.
+      if (stage == kRefit && options_.follows->refits) jobs.emplace_back([](TaskContext&) {});
+      return jobs;
+    }
     for (Index t = 0;
          t < std::ssize(schema_.targets) && stage == kFit && windows_.has_shared_nets(); ++t)
       shared_.emplace_back(model_, trainer_, panel_, summary_, splits_, options_, t, engine_.pool);
@@ -137,11 +145,13 @@ class SeriesProblem final : public Problem {
     mixing_->begin(stage, jobs);
     if (stage == kFit) mixing_->fit_effects(stage, trained(), groups);
     for (SharedTrainer& shared : shared_) shared.begin(stage, groups, jobs);
+    if (options_.records != nullptr && stage == kRefit) record_shared(!jobs.empty());
     return jobs;
   }
 
   void end_shared(TrainStage stage, std::span<GroupModel> groups, JobControl& control) override {
     for (SharedTrainer& shared : shared_) shared.end(groups, engine_.device, control);
+    if (follows()) follow_shared(stage, groups);
     mixing_->end();
     if (stage == kRefit) {
       mixing_->fit_effects(stage, trained(), groups);
@@ -202,6 +212,36 @@ class SeriesProblem final : public Problem {
     const Candidate* candidate;
   };
 
+  [[nodiscard]] bool follows() const { return options_.follows != nullptr; }
+
+  /// While the model has the shared members that the series are scored with.
+  void record_shared(bool refits) const {
+    SharedFit& fit = *options_.records;
+    fit.scored_steps = scored_steps();
+    fit.has_shared_nets = windows_.has_shared_nets();
+    fit.refits = refits;
+    fit.scored = SharedFit::Members::of(model_);
+  }
+
+  /// Does to the series and the model what training the shared members would have done.
+  void follow_shared(TrainStage stage, std::span<GroupModel> groups) {
+    const SharedFit& fit = *options_.follows;
+    const bool is_refit = stage == kRefit;
+    const Index targets = std::ssize(schema_.targets);
+    const bool scales = fit.has_shared_nets && (!is_refit || fit.refits);
+    engine_.pool.for_each(scales ? std::ssize(summary_.groups()) * targets : 0, [&](Index i) {
+      const Index group = summary_.groups()[i / targets];
+      const Index t = i % targets;
+      std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
+      if (model_.shared[t].members.empty()) scale.reset();
+      const Series series = panel_.series(group, t);
+      trainer_.update_scale(trainer_.history(series, t, groups[group]),
+                            (is_refit ? fit.refitted.shared : model_.shared)[t].transform,
+                            is_refit ? series.history : splits_[group].boundary, scale);
+    });
+    if (is_refit) fit.refitted.give_to(model_);
+  }
+
   /// The groups that are, by id.
   [[nodiscard]] std::vector<Index> trained() const {
     std::vector<Index> groups = summary_.groups();
@@ -211,6 +251,7 @@ class SeriesProblem final : public Problem {
 
   /// A large fleet shares its evidence, so each series needs less of its own.
   [[nodiscard]] Index scored_steps() const {
+    if (follows()) return options_.follows->scored_steps;
     return model_.pooling == Pooling::none ? 600 : 150 + 4000 / std::ssize(summary_.groups());
   }
 

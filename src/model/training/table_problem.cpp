@@ -89,7 +89,7 @@ class TableProblem final : public Problem {
     std::vector<const GroupModel*> all;
     for (const GroupModel& group : groups) all.push_back(&group);
     Findings findings{failures(all), doubts(all)};
-    if (std::ranges::none_of(groups, &GroupModel::is_trained)) {
+    if (std::ranges::none_of(groups, &GroupModel::is_trained) && !data_.frame->whole) {
       append(findings.failures, data_.encoder.describe_row_errors());
       fail("no net was trained: {}", fmt::join(findings.failures, "; "));
     }

@@ -64,6 +64,8 @@ nav:
           - how-to/gpu-training.md
           - how-to/gpu-check.md
           - how-to/scaling.md
+          - how-to/dask.md
+          - how-to/merging.md
       - Languages and libraries:
           - how-to/python.md
           - how-to/cpp.md
@@ -93,6 +95,7 @@ nav:
   - Internals:
       - internals/architecture.md
       - internals/one-job.md
+      - internals/divided-jobs.md
       - internals/extending.md
       - internals/forecaster.md
       - internals/blend.md

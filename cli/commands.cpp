@@ -92,6 +92,13 @@ std::span<const Command> commands() {
        {"shoal convert data.csv data.egb --target price --ignore id",
         "shoal convert data.egb data.csv", "shoal convert model.shoal model.eg",
         "shoal convert model.shoal model.onnx"}},
+      {"merge",
+       {"MODELS..."},
+       "Join models that have different ids",
+       "The models were trained with the same --by and --target. Each id is answered exactly as "
+       "its own model answered it, even if their files had other categories or classes. -o MODEL "
+       "is required.",
+       {"shoal merge north.shoal south.shoal -o all.shoal"}},
       {"encog",
        {"COMMAND", "..."},
        "Run a command of encog-c",

@@ -18,6 +18,7 @@
 #include "shoal/cluster.h"
 #include "shoal/convert.h"
 #include "shoal/devices.h"
+#include "shoal/merge.h"
 #include "signals.h"
 #include "warnings.h"
 
@@ -104,6 +105,14 @@ int run_on_model(const Arguments& arguments) {
   return finish(prediction.report, prints && arguments.has("json"), arguments);
 }
 
+int run_merge(const Arguments& arguments) {
+  if (!arguments.has("output")) throw UsageError("say where to save the model with -o MODEL.shoal");
+  std::vector<Model> models;
+  for (const std::filesystem::path& path : arguments.data) models.push_back(Model::load(path));
+  return finish(merge(models, arguments.options).report,
+                arguments.has("json") || !arguments.has("quiet"), arguments);
+}
+
 int run(const Arguments& arguments) {
   const std::string& command = arguments.command;
   if (command == "encog") return run_encog(arguments.words);
@@ -112,6 +121,7 @@ int run(const Arguments& arguments) {
     return finish(convert(arguments.data.front(), arguments.out, arguments.options),
                   arguments.has("json") || !arguments.has("quiet"), arguments);
   }
+  if (command == "merge") return run_merge(arguments);
   if (command == "devices") return finish(devices(), true, arguments);
   if (command == "bench")
     return finish(bench(arguments.choice, arguments.options), prints_result(arguments), arguments);

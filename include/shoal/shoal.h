@@ -168,6 +168,33 @@ shoal_status shoal_model_page_with_data(const shoal_model* model, const shoal_ta
 shoal_status shoal_convert(const char* in, const char* out, const char* options,
                            shoal_report** report);
 shoal_status shoal_devices(shoal_report** report);
+/* Joins two or more models that have different ids, as `shoal merge` does. */
+shoal_status shoal_merge(const shoal_model* const* models, int64_t count, const char* options,
+                         shoal_model** model, shoal_report** report);
+
+/* ---- Parts: one job whose ids are divided over processes, as shoal.dask does it ----
+ * docs/internals/divided-jobs.md has the steps. All tables are in memory, and `options` are those
+ * of the whole training job. `model` is NULL for a job that trains. */
+
+/* JSON with the places of the columns that have a role. The table needs no rows. */
+shoal_status shoal_part_roles(const shoal_table* data, const shoal_model* model,
+                              const char* options, char** json);
+/* For each row: its `id`, and in `has_target` 1 or 0. */
+shoal_status shoal_part_ids(const shoal_table* data, const shoal_model* model, const char* options,
+                            shoal_table** ids);
+/* Says that `part` has the rows at these `places` of a larger table. Jobs on it take their calendar
+ * and origin from `outline`, unless that is NULL, whose first `sampled_rows` are complete series.
+ */
+shoal_status shoal_part_place(shoal_table* part, const int64_t* places, int64_t rows,
+                              const shoal_table* outline, int64_t sampled_rows);
+/* Each tally has the distinct values of one column, and then their counts. */
+shoal_status shoal_part_plan(const shoal_table* sample, const shoal_table* const* tallies,
+                             int64_t count, const char* options, shoal_report** report, void** plan,
+                             int64_t* size);
+shoal_status shoal_part_train(const shoal_table* part, const void* plan, int64_t size,
+                              const char* options, shoal_model** model, shoal_report** report);
+shoal_status shoal_part_join(const shoal_model* const* models, int64_t count, shoal_model** model,
+                             shoal_report** report);
 
 /* ---- Streams: one row at a time, as with shoal::Stream. One may outlive its model ---- */
 

@@ -67,7 +67,8 @@ Report convert_model(const std::string& in, const std::string& out, const Settin
   if (settings.id && !is_eg && !names_export(out))
     fail_usage("--id picks the net for an EG, ONNX or C file; leave it out");
   const FloatMode mode;
-  const TrainedModel model = load_model(in);
+  const TrainedModel loaded = load_model(in);
+  const TrainedModel& model = is_eg ? loaded.part_for(settings.id) : loaded;
   const auto id = chosen_id(model, settings);
   std::vector<std::string> warnings = model.warnings();
   if (names_export(out)) return export_report(export_model(model, out, id), std::move(warnings));

@@ -70,8 +70,8 @@ void save(const Model& network, const std::filesystem::path& path) {
 std::string text(const Model& handle) {
   const FloatMode mode;
   const TrainedModel& model = Internals::trained(handle);
-  check_fits_encog(model);
-  if (model.groups.size() > 1)
+  if (!model.is_merged()) check_fits_encog(model);
+  if (model.groups.size() != 1)
     fail_usage(
         "an EG file holds one net; save a fleet under a name that ends in .eg, for a file for each "
         "id");

@@ -240,11 +240,20 @@ std::shared_ptr<const Frame> load_rows(const Data& data, const CsvRequest& reque
                     ? *frame
                     : read_file_rows(paths_of(data), request, settings, model, pool, meter);
     if (has_marks) mask_marked_numbers(own, request.missing, pool, meter);
+    if (has_marks && own.whole && own.whole->outline) {
+      const auto outline = std::make_shared<Frame>(*own.whole->outline);
+      mask_marked_numbers(*outline, request.missing, pool, meter);
+      own.whole =
+          std::make_shared<Whole>(Whole{outline, own.whole->sampled_rows, own.whole->tally});
+    }
     if (settings.labels) join_labels(own, settings, model, pool);
     if (model != nullptr && own.array) suit_array(own, *model);
     frame = std::make_shared<const Frame>(std::move(own));
   }
-  if (frame->rows == 0) fail("{} has no rows", frame->source);
+  // A part of a table may be empty, if its outline gives any calendar that is needed.
+  const bool needs_outline = model != nullptr && model->clock && !model->sequence;
+  if (frame->rows == 0 && (!frame->whole || (needs_outline && !frame->whole->outline)))
+    fail("{} has no rows", frame->source);
   append(warnings, frame->warnings);
   return frame;
 }

@@ -27,6 +27,7 @@ struct Internals {
     return {std::move(model), std::move(file)};
   }
   static const TrainedModel& trained(const Model& model) { return *model.model_; }
+  static const std::filesystem::path& file(const Model& model) { return model.file_; }
   static Table table(std::shared_ptr<Frame> frame) {
     Table table;
     table.frame_ = std::move(frame);

@@ -15,6 +15,7 @@
 #include "model/file/model_file.h"
 #include "model/file/storage.h"
 #include "model/members/encog/encog_member.h"
+#include "model/merged_model.h"
 
 namespace shoal {
 namespace {
@@ -88,10 +89,19 @@ Prediction forecast_job(const TrainedModel& model, const std::string& file, cons
   return deliver_table(make_application(input)->forecast(future), input, output);
 }
 
+/// What reports describe: the model, or of a merged one the part with the --id or its overview.
+std::shared_ptr<const TrainedModel> described(const std::shared_ptr<const TrainedModel>& model,
+                                              const Settings& settings) {
+  if (model->is_merged() && !settings.id) return std::make_shared<TrainedModel>(overview(*model));
+  return {model, &model->part_for(settings.id)};
+}
+
 /// Its text is the page.
-Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
-                  const Options& options) {
-  const Settings settings = checked_settings("report", options, model, {data});
+Report report_job(const std::shared_ptr<const TrainedModel>& whole, const std::string& file,
+                  const Data* data, const Options& options) {
+  const Settings settings = checked_settings("report", options, *whole, {data});
+  const auto shown = described(whole, settings);
+  const TrainedModel& model = *shown;
   const auto output = checked_result(
       settings, {file, data != nullptr ? paths_of(*data) : "", settings.future.value_or("")});
   const FloatMode mode;
@@ -99,7 +109,7 @@ Report report_job(const TrainedModel& model, const std::string& file, const Data
   Plots plots;
   std::vector<std::string> warnings;
   if (data != nullptr) {
-    ModelInput input(model, *data, settings, Use::forecast);
+    ModelInput input(*whole, *data, settings, Use::forecast);
     const Data future = std::filesystem::path(settings.future.value_or(""));
     plots = make_application(input)->plots(settings.future ? &future : nullptr);
     std::vector<std::string> absent;
@@ -168,7 +178,7 @@ Prediction Model::align(const Data& data, const Options& options) const {
   if (model_->schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
   const auto output = checked_answers(settings, {paths_of(data), file_});
-  ModelInput input(*model_, data, settings, Use::align);
+  ModelInput input(model_->part_for(settings.id), data, settings, Use::align);
   return deliver_table(Transcription(input).align(), input, output);
 }
 
@@ -196,21 +206,28 @@ Report Model::info(const Options& options) const {
   const Settings settings = checked_settings("info", options, *model_);
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*model_, settings);
-  return deliver(Internals::report({[id, model = model_] { return info_text(*model, id); },
-                                    [id, model = model_] {
-                                      return report_type(*model).json(*model, model->select(id),
-                                                                      true);
-                                    },
-                                    model_->warnings()}),
-                 settings, output);
+  const auto model = described(model_, settings);
+  const std::string merged =
+      model_->is_merged() && !id
+          ? fmt::format(
+                "Merged from {} parts. The columns below are those of them all, and any shared "
+                "nets are the largest part's; --id shows an id's own.\n",
+                model_->parts.size())
+          : "";
+  return deliver(
+      Internals::report(
+          {[=] { return merged + info_text(*model, id); },
+           [id, model] { return report_type(*model).json(*model, model->select(id), true); },
+           model_->warnings()}),
+      settings, output);
 }
 
 std::string Model::report(const Options& options) const {
-  return report_job(*model_, file_, nullptr, options).text();
+  return report_job(model_, file_, nullptr, options).text();
 }
 
 Report Model::report(const Data& data, const Options& options) const {
-  return report_job(*model_, file_, &data, options);
+  return report_job(model_, file_, &data, options);
 }
 
 }  // namespace shoal

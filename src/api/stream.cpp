@@ -47,7 +47,7 @@ class Stream::Runner {
  public:
   Runner(Model handle, const Settings& settings)
       : handle_(std::move(handle)),
-        model_(Internals::trained(handle_)),
+        model_(Internals::trained(handle_).part_for(settings.id)),
         group_(streamed_group(model_, settings)),
         encoder_(schema(), group_.table->scaling, settings.reading(),
                  settings.csv_request().decimal.value_or(schema().decimal.value_or('.'))),

@@ -96,6 +96,7 @@ struct Column {
   std::vector<Dictionary::Code> codes{};  ///< Each row's entry in `texts`.
   Dictionary texts{};                     ///< As written, `NA` included, but trimmed and canonical.
   bool verbatim = false;                  ///< Instead, each text is the exact name of a class.
+  std::vector<Index> repeats{};           ///< In a tally: how many cells each row stands for.
 
   /// Calls visit(read), where read(row) is number(row) with the storage chosen once, for a loop.
   template <class Visit>
@@ -169,6 +170,17 @@ struct LabelColumns {
   }
 };
 
+struct Frame;
+
+/// What a part of a table, which has all the rows of some ids, knows of the whole table.
+struct Whole {
+  /// If rows have times: the whole, or enough of its rows to give its calendar and its origin.
+  std::shared_ptr<const Frame> outline{};
+  /// Unless the outline is the whole: so many of its first rows are complete series.
+  std::optional<Index> sampled_rows{};
+  std::shared_ptr<const Frame> tally{};  ///< To choose a schema by, as tally.h says.
+};
+
 /// A table in memory, by column.
 struct Frame {
   std::string source = "the table";  ///< What messages call it.
@@ -185,7 +197,8 @@ struct Frame {
   /// If it came from a NumPy file, the shape of a row. The first columns hold that.
   std::optional<std::vector<Index>> array{};
   LabelColumns labels{};
-  std::vector<FilePart> parts{};  ///< Needed only for several files, or for another unit.
+  std::vector<FilePart> parts{};         ///< Needed only for several files, or for another unit.
+  std::shared_ptr<const Whole> whole{};  ///< If it is a part of a larger table.
 
   [[nodiscard]] Index array_columns() const;
   /// That its cells hold. A mapped column holds none, since the system can drop its pages.

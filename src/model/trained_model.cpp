@@ -29,7 +29,24 @@ const GroupModel* TrainedModel::find(std::string_view id) const {
   return found != groups.end() && found->id == id ? &*found : nullptr;
 }
 
+const TrainedModel& TrainedModel::part_for(const std::optional<std::string>& id) const {
+  if (!is_merged()) return *this;
+  if (!id) {
+    fail_usage(
+        "this model was merged from models with different encodings or shared nets, so this takes "
+        "one id at a time; name it in --id, such as {}",
+        quote(parts.front().groups.front().id));
+  }
+  const std::string own = canonical(*id);
+  for (const TrainedModel& part : parts) {
+    if (part.find(own) != nullptr) return part;
+  }
+  fail("the model has no id {}; it has ids such as {}", quote(*id),
+       quote(parts.front().groups.front().id));
+}
+
 std::span<const GroupModel> TrainedModel::select(const std::optional<std::string>& id) const {
+  if (is_merged()) return part_for(id).select(id);
   if (!id) return groups;
   if (schema.by.empty())
     fail_usage("--id picks a net from a fleet, but this model was trained without --by");

@@ -71,6 +71,20 @@ struct TrainedModel {
   std::vector<Ensemble> shared;    ///< By all groups: for series, one for each target.
   std::vector<GroupModel> groups;  ///< Sorted by id.
   std::optional<Mixing> mixing{};  ///< For series, unless the model is from the first release.
+  /// The models that it was merged from, if those could not become one. It then has no members and
+  /// no groups of its own; see merged_model.h.
+  std::vector<TrainedModel> parts{};
+
+  [[nodiscard]] bool is_merged() const { return !parts.empty(); }
+  /// Those parts, or else itself.
+  [[nodiscard]] std::span<const TrainedModel> all_parts() const {
+    return is_merged() ? std::span(parts) : std::span(this, 1);
+  }
+  /// The part that has `id`. Throws if it is merged, and there is no such id or none is given.
+  [[nodiscard]] const TrainedModel& part_for(const std::optional<std::string>& id) const;
+  [[nodiscard]] TrainedModel without_groups() const {
+    return {schema, options, runs, pooling, variants, shared, {}, mixing};
+  }
 
   /// Those of its kind of member; the defaults if it has no variant yet.
   [[nodiscard]] TableMember::Traits traits() const {

@@ -216,6 +216,13 @@ SUPPOSED = {
         "data.csv": HOUSES,
         "model.shoal": "shoal train data.csv --target price --ignore id --net 8 -o model.shoal",
     },
+    "shoal merge --help": SALES
+    | {
+        "north.shoal": "grep -v ^007 sales.csv | shoal train - --by store --target units --net 8 "
+        "--epochs 2 -o north.shoal",
+        "south.shoal": "grep -v ^north sales.csv | shoal train - --by store --target units --net 8 "
+        "--epochs 2 -o south.shoal",
+    },
     "shoal encog --help": {"xor.csv": r"printf '0,0,0\n1,0,1\n0,1,1\n1,1,0\n' > xor.csv"},
 }
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._estimators import Classifier, Regressor
     from ._forecaster import Forecaster
     from ._jobs import Backtest, backtest, convert, devices, train
+    from ._merge import merge
     from ._model import Model, load
     from ._native import __version__
     from ._progress import Progress
@@ -41,6 +42,7 @@ __all__ = [
     "ctc",
     "devices",
     "load",
+    "merge",
     "train",
 ]
 
@@ -54,6 +56,7 @@ _MODULES = (
     "_results",
     "_stream",
     "_model",
+    "_merge",
     "_search",
     "_jobs",
     "_forecaster",
@@ -63,7 +66,7 @@ _MODULES = (
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("ctc", "torch"):
+        if name in ("ctc", "dask", "torch"):
             return import_module(f".{name}", __name__)
         for module in _MODULES if name in __all__ else ():
             if (found := vars(import_module(f".{module}", __name__)).get(name)) is not None:

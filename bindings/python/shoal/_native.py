@@ -45,6 +45,13 @@ SIGNATURES = {
     "model_page_with_data": "pppp",
     "convert": "pppp",
     "devices": "p",
+    "merge": "plppp",
+    "part_roles": "pppp",
+    "part_ids": "pppp",
+    "part_place": "pplpl",
+    "part_plan": "pplpppp",
+    "part_train": "pplppp",
+    "part_join": "plpp",
     "stream_create": "ppp",
     "stream_inputs": "pp",
     "stream_outputs": "pp",
@@ -128,6 +135,11 @@ class Handle:
 
     def __del__(self) -> None:
         self._free(self._as_parameter_)
+
+
+def pointers(handles: "list[Handle]") -> tuple[object, int]:
+    """An array of the handles, which must outlive it, and their count."""
+    return (c_void_p * len(handles))(*(one._as_parameter_ for one in handles)), len(handles)
 
 
 def get_handle(kind: str, name: str, *arguments: object) -> Handle:

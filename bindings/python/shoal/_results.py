@@ -71,7 +71,7 @@ def read_columns(table: _native.Handle) -> dict[str, NDArray[Any] | Texts]:
     return columns
 
 
-def _classes(column: Texts, chances: NDArray[Any] | Texts | None) -> NDArray[Any]:
+def typed_classes(column: Texts, chances: NDArray[Any] | Texts | None) -> NDArray[Any]:
     """As a reader of the program's CSV would take them.
 
     The empty text is a missing class, unless there are `chances` of a class of that name.
@@ -127,7 +127,7 @@ def result_for(
         if not isinstance(column, Texts):
             columns[name] = column
         elif has_classes and (name == "prediction" or name.startswith("prediction_")):
-            columns[name] = _classes(column, found.get("p_"))
+            columns[name] = typed_classes(column, found.get("p_"))
         elif name == "prediction":
             columns[name] = parse(column.texts, "O")[column.codes]
         elif like in source.series:

@@ -22,9 +22,10 @@ std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& 
   return model.select(canonical(*settings.id)).front().id;
 }
 
-ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Settings& given,
+ModelInput::ModelInput(const TrainedModel& whole, const Data& source, const Settings& given,
                        Use use)
-    : model(model),
+    : model(given.id ? whole.part_for(given.id) : whole),
+      use(use),
       settings(with_kept_options(given, model)),
       asks_for_quantiles(given.has("quantiles")),
       chosen(chosen_id(model, given)),
@@ -59,6 +60,11 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
       static_cast<void>(
           columns.require(name, "to choose each row's net by (or pick one with --id)"));
     has_ids_ = has_ids_ && columns.find(name);
+  }
+  if (model.is_merged()) {
+    adapted_.emplace().by = schema.by;
+    data = std::make_unique<Dataset>(*adapted_, frame, settings.reading(), Use::future, warnings);
+    return;
   }
   data = std::make_unique<Dataset>(adapted_ ? *adapted_ : schema, frame, settings.reading(), use,
                                    warnings, has_ids_,

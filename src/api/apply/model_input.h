@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,7 +17,7 @@ namespace shoal {
 /// New rows for a model, read as it read its own.
 class ModelInput {
  public:
-  ModelInput(const TrainedModel& model, const Data& source, const Settings& given, Use use);
+  ModelInput(const TrainedModel& whole, const Data& source, const Settings& given, Use use);
 
   /// Whether the rows have the model's id columns. With --id they need not.
   [[nodiscard]] bool has_ids() const { return has_ids_; }
@@ -43,20 +44,24 @@ class ModelInput {
 
   /// With the warnings so far.
   template <class Scores>
-  [[nodiscard]] Report report_of(Scores scores) const {
+  [[nodiscard]] Report report_of(Scores scores) {
     const auto result = std::make_shared<const Scores>(std::move(scores));
-    const auto schema = std::make_shared<const Schema>(data->schema());
+    reported_scores = result;
+    const auto schema =
+        std::make_shared<const Schema>(model.is_merged() ? model.schema : data->schema());
     return Internals::report({[=] { return evaluation_text(*schema, *result); },
                               [=] { return evaluation_json(*schema, *result); }, warnings});
   }
 
-  const TrainedModel& model;
+  const TrainedModel& model;  ///< With --id, the part of a merged model that has it.
+  const Use use;
   const Settings settings;                  ///< With the model's own where they were not given.
   const bool asks_for_quantiles;            ///< Rather than taking the model's.
   const std::optional<std::string> chosen;  ///< By --id.
   std::vector<std::string> warnings;
   Engine engine;
-  std::unique_ptr<Dataset> data;
+  std::unique_ptr<Dataset> data;  ///< For a merged model, it has read nothing but the ids.
+  std::any reported_scores;       ///< A pointer to what report_of() was given.
 
  private:
   /// With another --threshold, or with the table's names if the model goes by position.

@@ -153,7 +153,7 @@ void SeriesVisitor::report(std::span<const Remarks> remarks) {
                                       : !naive.empty() ? naive.text(ids)
                                                        : ", since no row has a target");
     if (ids && !model_.serves_new_ids()) problem += "; train with --init to add new ids";
-    if (!any_forecast) throw Error(problem);
+    if (!any_forecast && !input_.data->frame->whole) throw Error(problem);
     input_.warn_or_fail(problem);
   }
   if (!naive.empty())

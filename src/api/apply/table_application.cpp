@@ -63,7 +63,7 @@ TableApplication::TableApplication(ModelInput& input)
   if (!untrained.empty())
     problem += fmt::format("; none could be trained for {} (shoal info says why)",
                            quote_some(untrained, 5));
-  if (rows_without_net_ == frame_.rows) throw Error(problem);
+  if (rows_without_net_ == frame_.rows && !frame_.whole) throw Error(problem);
   input.warn_or_fail(problem);
 }
 

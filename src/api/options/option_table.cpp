@@ -139,8 +139,8 @@ constexpr Value kReaders = "train backtest predict forecast eval align report";
 constexpr Value kCsvReaders = "train backtest predict forecast eval align report convert";
 constexpr Value kEngines = "train backtest predict forecast eval align bench";
 constexpr Value kReporters =
-    "train backtest predict forecast eval align info convert devices bench";
-constexpr Value kAll = "train backtest predict forecast eval align info report convert bench";
+    "train backtest predict forecast eval align info convert merge devices bench";
+constexpr Value kAll = "train backtest predict forecast eval align info report convert merge bench";
 
 constexpr unsigned kRole = kInherited | kFixed | kCommaList;
 constexpr std::string_view kForecasts = "train backtest predict forecast eval report";
@@ -478,7 +478,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kForStream},
 
     {{"output", "FILE", "", "Where the result goes; it replaces a file only once it is complete",
-      kRun, "train backtest predict forecast eval align info report bench"},
+      kRun, "train backtest predict forecast eval align info report merge bench"},
      sets<&Settings::output, not_empty>,
      kOfRun},
     {{"report", "FILE", "", "Also write a report with plots, as one HTML page", kRun, kTrain},

@@ -15,10 +15,13 @@ Panel::Panel(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> 
       gaps_(gaps),
       cutoff_(cutoff.value_or(kEndOfTime)),
       timeline_(data, gaps, cutoff, future) {
-  if (!cutoff) refuse_vast_gap(data, timeline_, gaps);
-  const bool is_complete = data.frame->rows == size() * std::ssize(timeline_.ticks());
-  if (size() > 1 && !is_complete && timeline_.has_one_origin() && !schema().has_own_calendars)
-    known_by_date_ = {data, future};
+  const Dataset& whole = data.whole();
+  if (!cutoff) refuse_vast_gap(whole, timeline_, gaps);
+  const Index series = whole.groups.size();
+  const bool is_complete =
+      !data.sampled_rows() && whole.frame->rows == series * std::ssize(timeline_.ticks());
+  if (series > 1 && !is_complete && timeline_.has_one_origin() && !schema().has_own_calendars)
+    known_by_date_ = {whole, future != nullptr ? &future->whole() : nullptr};
 }
 
 bool Panel::shares_clock() const {

@@ -27,9 +27,12 @@ void add_distinct_ticks(const Dataset& data, std::vector<Tick>& all) {
 }
 
 /// Of some series, spread over the ids.
-std::vector<std::vector<Tick>> sample_series(const Dataset& data, Tick until) {
+std::vector<std::vector<Tick>> sample_series(const Dataset& data, Tick until,
+                                             std::optional<Index> sampled_rows) {
   constexpr Index kMostSeries = 200;
-  const std::vector<Index> groups = data.groups.sorted();
+  std::vector<Index> groups = data.groups.sorted();
+  if (sampled_rows)
+    std::erase_if(groups, [&](Index group) { return data.groups.rows(group)[0] >= *sampled_rows; });
   const Index stride = std::max<Index>(1, std::ssize(groups) / kMostSeries);
   std::vector<std::vector<Tick>> sample;
   for (Index i = 0; i < std::ssize(groups); i += sample.empty() ? 1 : stride) {
@@ -76,9 +79,10 @@ Spacing::Spacing(std::span<const Tick> ticks, Calendar calendar)
   }
 }
 
-Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> cutoff,
+Timeline::Timeline(const Dataset& part, std::optional<Gaps> gaps, std::optional<Tick> cutoff,
                    const Dataset* future)
-    : data_(data), gaps_(gaps), dated_(data.schema().clock->dated()) {
+    : data_(part.whole()), gaps_(gaps), dated_(part.schema().clock->dated()) {
+  const Dataset& data = data_;
   const auto ticks = data.times->ticks();
   for (Index row = 0; row < std::ssize(ticks); ++row) {
     if (ticks[row] > end_ && data.encoder.has_target(row)) end_ = ticks[row];
@@ -94,9 +98,9 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
                          civil::is_likely_year(ticks_.front()) &&
                          civil::is_likely_year(ticks_.back());
   has_one_origin_ = dated_ || are_years || gaps == Gaps::zero;
-  find_calendar(until);
+  find_calendar(until, part.sampled_rows());
   if (future != nullptr) {
-    add_distinct_ticks(*future, all);
+    add_distinct_ticks(future->whole(), all);
     std::erase_if(
         all, [&](Tick tick) { return tick <= until && !std::ranges::binary_search(ticks_, tick); });
   }
@@ -109,8 +113,8 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
   find_origin(until);
 }
 
-void Timeline::find_calendar(Tick until) {
-  const std::vector<std::vector<Tick>> sample = sample_series(data_, until);
+void Timeline::find_calendar(Tick until, std::optional<Index> sampled_rows) {
+  const std::vector<std::vector<Tick>> sample = sample_series(data_, until, sampled_rows);
   const std::vector<std::span<const Tick>> series(sample.begin(), sample.end());
   const auto& trained = data_.schema().calendar;
   // With zeros, the rows of one series are no evidence that it closes.

@@ -33,8 +33,8 @@ class Timeline {
  public:
   /// Rows after `cutoff` do not affect the calendar, and the origin is there. `future` has further
   /// rows, after the last target. The model's calendar is used if the rows keep to it as well as to
-  /// any other.
-  Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<Tick> cutoff = {},
+  /// any other. For a part of a table, it is the timeline of the whole.
+  Timeline(const Dataset& part, std::optional<Gaps> gaps, std::optional<Tick> cutoff = {},
            const Dataset* future = nullptr);
 
   [[nodiscard]] const FileCalendar& calendar() const { return calendar_; }
@@ -67,7 +67,7 @@ class Timeline {
     Tick resume;
   };
 
-  void find_calendar(Tick until);
+  void find_calendar(Tick until, std::optional<Index> sampled_rows);
   /// Whether it is one of the weekdays or hours that close for part of the time, and is closed.
   [[nodiscard]] bool is_closed_for_now(Tick step) const;
   [[nodiscard]] bool has_holes(std::span<const Tick> ticks) const;

@@ -123,6 +123,7 @@ const Column& Columns::text(const std::string& name) {
   const Column& column = claim(name);
   if (column.kind == Column::Kind::text) return column;
   Column& text = converted_.emplace_back(Column{.name = column.name, .kind = Column::Kind::text});
+  text.repeats = column.repeats;
   if (!column.codes.empty()) {  // Long whole numbers from memory come with their digits.
     text.codes = column.codes;
     text.texts = column.texts;
@@ -147,7 +148,8 @@ bool has_truths(const Column& column) {
 
 std::vector<Index> count_values(const Column& column) {
   std::vector<Index> counts(column.texts.size());
-  for (const Dictionary::Code code : column.codes) ++counts[code];
+  for (std::size_t row = 0; row < column.codes.size(); ++row)
+    counts[column.codes[row]] += column.repeats.empty() ? 1 : column.repeats[row];
   return counts;
 }
 

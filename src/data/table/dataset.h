@@ -33,11 +33,21 @@ struct Dataset {
                schema.sequence, schema.targets_are_inputs()),
         encoder(schema, columns, groups, use, reading.date_order, warnings, std::move(recordings)) {
     if (times) warn_of_rows_in_time(encoder, groups, *times, warnings);
+    if (!times || schema.sequence || !frame->whole || !frame->whole->outline) return;
+    std::vector<std::string> of_other_parts;
+    outline = std::make_unique<const Dataset>(schema, frame->whole->outline, reading, use,
+                                              of_other_parts, with_ids);
   }
   Dataset(const Dataset&) = delete;
   Dataset& operator=(const Dataset&) = delete;
 
   [[nodiscard]] const Schema& schema() const { return encoder.schema(); }
+  /// The rows that decide the calendar and the origin.
+  [[nodiscard]] const Dataset& whole() const { return outline ? *outline : *this; }
+  /// Unless those are all the rows: so many of the first are complete series.
+  [[nodiscard]] std::optional<Index> sampled_rows() const {
+    return outline ? frame->whole->sampled_rows : std::nullopt;
+  }
   /// For messages: the cell that holds a row's time.
   [[nodiscard]] std::string locate_time(Index row) const {
     return frame->locate(row, frame->columns[*columns.find(times->clock().columns.front())]);
@@ -48,6 +58,7 @@ struct Dataset {
   std::unique_ptr<const Times> times;  ///< Null if the rows have none.
   Groups groups;
   Encoder encoder;
+  std::unique_ptr<const Dataset> outline;  ///< If the rows are a part of a table of series.
 };
 
 }  // namespace shoal

@@ -285,7 +285,7 @@ void Encoder::count_unusable(std::vector<std::string>& warnings) {
     unusable += is_usable(row) ? 0 : 1;
     weightless += weight(row) == 0 ? 1 : 0;
   }
-  if (unusable == count) {
+  if (unusable == count && !frame_.whole) {
     fail("{}: no {} has a target{}", frame_.source, schema_.example(),
          weight_ ? " and a weight above 0" : "");
   }

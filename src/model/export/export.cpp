@@ -101,7 +101,7 @@ bool names_export(const std::string& path) {
 
 Exported export_model(const TrainedModel& model, const std::string& path,
                       const std::optional<std::string>& id) {
-  return Exporter(model, path, id).run();
+  return Exporter(model.part_for(id), path, id).run();
 }
 
 }  // namespace shoal

@@ -8,6 +8,7 @@
 #include "base/archive.h"
 #include "io/json_limits.h"
 #include "model/file/model_checks.h"
+#include "model/merged_model.h"
 
 namespace shoal {
 namespace {
@@ -293,13 +294,58 @@ void visit_fields(Fields& fields, TrainedModel& model) {
   fields("groups", model.groups);
 }
 
-TensorFile model_tensors(const TrainedModel& model) {
-  TensorFile file;
+namespace {
+
+void write_metadata(const TrainedModel& model, TensorFile& file) {
   file.metadata = {
       {"schema", schema_to_json(model.schema).dump()},
       {"options", Json(model.options).dump(-1, ' ', false, Json::error_handler_t::replace)}};
+}
+
+/// A part of a merged model, which has as fields what a plain model has as metadata.
+struct StoredPart {
+  const TrainedModel* to_write = nullptr;
+  TrainedModel read{};
+};
+
+void visit_fields(Fields& fields, StoredPart& part) {
+  TensorFile own;
+  if (!fields.reads()) write_metadata(*part.to_write, own);
+  fields("schema", own.metadata["schema"]);
+  fields("options", own.metadata["options"]);
+  if (fields.reads()) {
+    part.read.schema = schema_from_json(read_metadata(own, "schema"));
+    read_metadata(own, "options").get_to(part.read.options);
+  }
+  visit_fields(fields, fields.reads() ? part.read : const_cast<TrainedModel&>(*part.to_write));
+}
+
+TrainedModel restore_parts(std::span<StoredPart> stored) {
+  std::vector<TrainedModel> parts;
+  std::vector<NamedModel> named;
+  for (StoredPart& part : stored) {
+    restore_model(part.read);
+    if (part.read.groups.empty()) fail("it has a part with no nets");
+    named.push_back({fmt::format("its part {}", named.size() + 1), &part.read});
+  }
+  check_mergeable(named);
+  for (StoredPart& part : stored) parts.push_back(std::move(part.read));
+  return model_of_parts(std::move(parts));
+}
+
+}  // namespace
+
+TensorFile model_tensors(const TrainedModel& model) {
+  TensorFile file;
+  write_metadata(model.all_parts().front(), file);
   Fields fields(file, Fields::Mode::write);
-  visit_fields(fields, const_cast<TrainedModel&>(model));  // It is only read.
+  if (model.is_merged()) {
+    std::vector<StoredPart> parts;
+    for (const TrainedModel& part : model.parts) parts.push_back({&part});
+    fields("parts", parts);
+  } else {
+    visit_fields(fields, const_cast<TrainedModel&>(model));  // It is only read.
+  }
   return file;
 }
 
@@ -328,7 +374,10 @@ TrainedModel model_from_tensors(TensorFile& file) {
   TrainedModel model = model_from_metadata(file);
   Fields fields(file, Fields::Mode::read);
   visit_fields(fields, model);
+  std::vector<StoredPart> parts;
+  fields("parts", parts);
   fields.check_all_read();
+  if (!parts.empty()) return restore_parts(parts);
   restore_model(model);
   return model;
 }

@@ -36,7 +36,7 @@ TrainedModel checked_model(const std::function<TensorFile()>& read, std::string_
     if (file.metadata["checksum"] != checksum_of(file))
       fail("its checksum is wrong, so it has been damaged");
     TrainedModel model = version == "1" ? migrate_format1(file) : model_from_tensors(file);
-    if (model.groups.empty()) fail("it has no nets");
+    if (model.groups.empty() && !model.is_merged()) fail("it has no nets");
     return model;
   } catch (const Error& error) {
     throw refuse(error.what());

@@ -35,6 +35,7 @@ std::vector<std::string> save_model(const TrainedModel& model, const std::string
     save_model_file(model, path);
     return {path};
   }
+  if (model.is_merged()) return save_model(model.part_for(id), path, id);
   if (model.variants.empty()) check_fits_encog(model);
   std::vector<IdNet> nets;
   for (const GroupModel& group : model.select(id)) nets.push_back({group.id, group.is_trained()});

@@ -43,6 +43,8 @@ class FleetEvidence {
   /// least loss. It is never one that the errors show to be worse than a baseline.
   [[nodiscard]] Combination combination(const Evidence& own) const;
 
+  void serialize(auto& archive) { archive(odds_, interval_losses_, skew_); }
+
  private:
   std::vector<double> odds_;  ///< What the fleet makes of each weighting's prior.
   std::vector<double> interval_losses_;

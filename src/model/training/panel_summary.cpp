@@ -8,6 +8,7 @@
 #include "data/series/choose_season.h"
 #include "data/series/windows.h"
 #include "data/table/holdout.h"
+#include "model/training/shared_fit.h"
 
 namespace shoal {
 namespace {
@@ -74,10 +75,16 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
 
   // A shared net must not learn from one series what happened on a day that it is scored on in
   // another, so series on one clock all end their heads together.
-  if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
-    const Tick end = head_ends[ranked(head_ends, 3)];
+  std::optional<Tick> end;
+  if (options.follows != nullptr) {
+    end = options.follows->head_end;
+  } else if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
+    end = head_ends[ranked(head_ends, 3)];
+  }
+  if (options.records != nullptr) options.records->head_end = end;
+  if (end) {
     pool.for_each(std::ssize(groups_), [&](Index i) {
-      heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(end);
+      heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(*end);
     });
   }
   typical_ = ranked(heads_, 2);

@@ -8,6 +8,7 @@
 #include "data/series/scaled_series.h"
 #include "data/series/timeline.h"
 #include "data/table/holdout.h"
+#include "data/table/profile.h"
 
 namespace shoal {
 namespace {
@@ -119,7 +120,8 @@ void choose_series_inputs(TrainedModel& model, Columns& columns, const TrainOpti
   for (Feature& feature : schema.features) {
     // A column of events is blank on ordinary days.
     if (feature.timing == Timing::known && feature.kind == FeatureKind::category &&
-        5 * feature.missing > columns.frame().rows)
+        5 * TextProfile(columns.text(feature.name), columns.missing()).missing >
+            columns.frame().rows)
       feature.imputation = Imputation::mean;
     if (feature.timing == Timing::past && std::ssize(feature.levels) > kMostCheapLevels &&
         std::ranges::count(kept, feature.name) == 0)

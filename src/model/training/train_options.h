@@ -18,6 +18,8 @@ struct Candidate {
   Index variant = 0;  ///< For a table, its place in the model.
 };
 
+struct SharedFit;
+
 /// What the trainer reads of a job's options.
 struct TrainOptions {
   std::uint64_t seed = 0;
@@ -35,6 +37,10 @@ struct TrainOptions {
   /// For series: whether the user said which nets to train, or else anything about how.
   bool chooses_nets = false;
   bool tunes_nets = false;
+  /// For series whose ids are divided over jobs: where to record what they share, or what to
+  /// follow.
+  SharedFit* records = nullptr;
+  const SharedFit* follows = nullptr;
 
   /// As the user wrote them: this job's own, and the same with those of --init.
   OptionValues given;

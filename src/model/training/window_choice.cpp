@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/forecast/series_defaults.h"
+#include "model/training/shared_fit.h"
 
 namespace shoal {
 
@@ -26,6 +27,7 @@ bool WindowChoice::has_own_nets(Index group) const {
 
 bool WindowChoice::has_shared_nets() const {
   constexpr std::size_t kLeastSeries = 10;
+  if (options_.follows != nullptr) return options_.follows->has_shared_nets;
   if (model_.pooling != Pooling::automatic) return model_.pooling != Pooling::none;
   if (!model_.groups.empty()) return !model_.shared.front().members.empty();
   return summary_.groups().size() >= kLeastSeries &&

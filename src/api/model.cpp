@@ -15,6 +15,7 @@
 #include "model/file/model_file.h"
 #include "model/file/storage.h"
 #include "model/members/encog/encog_member.h"
+#include "model/merged_model.h"
 
 namespace shoal {
 namespace {
@@ -92,41 +93,52 @@ Prediction explain_job(const TrainedModel& model, const std::string& file, const
                        const Data* future, const Settings& settings) {
   const auto output =
       checked_answers(settings, {paths_of(data), file, future != nullptr ? paths_of(*future) : ""});
-  ModelInput input(model, data, settings, model.schema.forecasts() ? Use::forecast : Use::predict);
+  ModelInput input(model, data, settings, use_to_explain(model.schema));
   return deliver_table(make_application(input)->explain(future), input, output);
 }
 
-/// Calls `job` with the future rows: those that are given, or else any that the options name.
-Prediction with_future(decltype(forecast_job) job, std::string_view call, const TrainedModel& model,
-                       const std::string& file, const Data& data, const Data* future,
-                       const Options& options) {
-  const Settings settings = checked_settings(call, options, model, {&data, future});
-  if (settings.future && future != nullptr)
+/// Those that are given, or else any that the options name.
+std::optional<Data> future_rows(const Settings& settings, const Data* given) {
+  if (settings.future && given != nullptr)
     fail_usage("there are future rows, and the option 'future' names others; give one of the two");
-  const Data named = std::filesystem::path(settings.future.value_or(""));
-  return job(model, file, data, settings.future ? &named : future, settings);
+  if (settings.future) return std::filesystem::path(*settings.future);
+  return given != nullptr ? std::optional(*given) : std::nullopt;
+}
+
+Prediction with_future(decltype(forecast_job) job, std::string_view call, const TrainedModel& model,
+                       const std::string& file, const Data& data, const Data* given,
+                       const Options& options) {
+  const Settings settings = checked_settings(call, options, model, {&data, given});
+  const std::optional<Data> future = future_rows(settings, given);
+  return job(model, file, data, future ? &*future : nullptr, settings);
+}
+
+/// What reports describe: the model, or of a merged one the part with the --id or its overview.
+std::shared_ptr<const TrainedModel> described(const std::shared_ptr<const TrainedModel>& model,
+                                              const Settings& settings) {
+  if (model->is_merged() && !settings.id) return std::make_shared<TrainedModel>(overview(*model));
+  return {model, &model->part_for(settings.id)};
 }
 
 /// Its text is the page.
-Report report_job(const TrainedModel& model, const std::string& file, const Data* data,
-                  const Options& options, const Data* ahead = nullptr) {
-  const Settings settings = checked_settings("report", options, model, {data, ahead});
-  if (ahead != nullptr && settings.future)
-    fail_usage("there are future rows, and the option 'future' names others; give one of the two");
+Report report_job(const std::shared_ptr<const TrainedModel>& whole, const std::string& file,
+                  const Data* data, const Options& options, const Data* ahead = nullptr) {
+  const Settings settings = checked_settings("report", options, *whole, {data, ahead});
+  const std::optional<Data> future = future_rows(settings, ahead);
+  const auto shown = described(whole, settings);
+  const TrainedModel& model = *shown;
   const auto output = checked_result(
-      settings, {file, data != nullptr ? paths_of(*data) : "",
-                 ahead != nullptr ? paths_of(*ahead) : settings.future.value_or("")});
+      settings, {file, data != nullptr ? paths_of(*data) : "", future ? paths_of(*future) : ""});
   const FloatMode mode;
   const auto groups = model.select(chosen_id(model, settings));
   Plots plots;
   std::vector<std::string> warnings;
   if (data != nullptr) {
-    ModelInput input(model, *data, settings, Use::forecast);
-    const Data future = std::filesystem::path(settings.future.value_or(""));
-    plots = make_application(input)->plots(settings.future ? &future : ahead);
+    ModelInput input(*whole, *data, settings, use_to_explain(model.schema));
+    plots = make_application(input)->plots(future ? &*future : nullptr);
     std::vector<std::string> absent;
     for (const GroupModel& group : groups) {
-      if (!plots.series.contains(group.id)) absent.push_back(group.id);
+      if (group.series && !plots.series.contains(group.id)) absent.push_back(group.id);
     }
     if (!absent.empty()) {
       input.warn_or_fail(fmt::format("{} has no rows to plot for {}", input.data->frame->source,
@@ -190,7 +202,7 @@ Prediction Model::align(const Data& data, const Options& options) const {
   if (model_->schema.task != Task::ctc)
     fail_usage("this model gives no tokens to align, since it was trained without --task ctc");
   const auto output = checked_answers(settings, {paths_of(data), file_});
-  ModelInput input(*model_, data, settings, Use::align);
+  ModelInput input(model_->part_for(settings.id), data, settings, Use::align);
   return deliver_table(Transcription(input).align(), input, output);
 }
 
@@ -221,25 +233,32 @@ Report Model::info(const Options& options) const {
   const Settings settings = checked_settings("info", options, *model_);
   const auto output = checked_result(settings, {file_});
   const auto id = chosen_id(*model_, settings);
-  return deliver(Internals::report({[id, model = model_] { return info_text(*model, id); },
-                                    [id, model = model_] {
-                                      return report_type(*model).json(*model, model->select(id),
-                                                                      true);
-                                    },
-                                    model_->warnings()}),
-                 settings, output);
+  const auto model = described(model_, settings);
+  const std::string merged =
+      model_->is_merged() && !id
+          ? fmt::format(
+                "Merged from {} parts. The columns below are those of them all, and any shared "
+                "nets are the largest part's; --id shows an id's own.\n",
+                model_->parts.size())
+          : "";
+  return deliver(
+      Internals::report(
+          {[=] { return merged + info_text(*model, id); },
+           [id, model] { return report_type(*model).json(*model, model->select(id), true); },
+           model_->warnings()}),
+      settings, output);
 }
 
 std::string Model::report(const Options& options) const {
-  return report_job(*model_, file_, nullptr, options).text();
+  return report_job(model_, file_, nullptr, options).text();
 }
 
 Report Model::report(const Data& data, const Options& options) const {
-  return report_job(*model_, file_, &data, options);
+  return report_job(model_, file_, &data, options);
 }
 
 Report Model::report(const Data& data, const Data& future, const Options& options) const {
-  return report_job(*model_, file_, &data, options, &future);
+  return report_job(model_, file_, &data, options, &future);
 }
 
 }  // namespace shoal

@@ -32,6 +32,11 @@ class Application {
   virtual Plots plots(const Data* future) = 0;
 };
 
+/// What rows are read for, to explain them or to plot them.
+inline Use use_to_explain(const Schema& schema) {
+  return schema.forecasts() ? Use::forecast : Use::predict;
+}
+
 /// For a forecaster.
 std::unique_ptr<Application> make_series_application(ModelInput& input);
 

@@ -25,9 +25,14 @@ std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& 
 
 namespace {
 
+const TrainedModel& chosen_part(const TrainedModel& whole, const Settings& settings) {
+  return settings.id ? whole.part_for(settings.id) : whole;
+}
+
+/// The parts of a merged model each get them in their own job.
 std::optional<TrainedModel> with_given_events(const TrainedModel& model, const Settings& settings,
                                               std::vector<std::string>& warnings) {
-  if (settings.events.empty()) return std::nullopt;
+  if (settings.events.empty() || model.is_merged()) return std::nullopt;
   if (!model.schema.events)
     fail_usage("this model was trained without --events, so it knows no effect of any");
   TrainedModel other = model;
@@ -38,10 +43,11 @@ std::optional<TrainedModel> with_given_events(const TrainedModel& model, const S
 
 }  // namespace
 
-ModelInput::ModelInput(const TrainedModel& trained, const Data& source, const Settings& given,
+ModelInput::ModelInput(const TrainedModel& whole, const Data& source, const Settings& given,
                        Use use)
-    : with_events_(with_given_events(trained, given, event_warnings_)),
-      model(with_events_ ? *with_events_ : trained),
+    : with_events_(with_given_events(chosen_part(whole, given), given, event_warnings_)),
+      model(with_events_ ? *with_events_ : chosen_part(whole, given)),
+      use(use),
       settings(with_kept_options(given, model)),
       asks_for_quantiles(given.has("quantiles")),
       chosen(chosen_id(model, given)),
@@ -77,6 +83,11 @@ ModelInput::ModelInput(const TrainedModel& trained, const Data& source, const Se
       static_cast<void>(
           columns.require(name, "to choose each row's net by (or pick one with --id)"));
     has_ids_ = has_ids_ && columns.find(name);
+  }
+  if (model.is_merged()) {
+    adapted_.emplace().by = schema.by;
+    data = std::make_unique<Dataset>(*adapted_, frame, settings.reading(), Use::future, warnings);
+    return;
   }
   data = std::make_unique<Dataset>(adapted_ ? *adapted_ : schema, frame, settings.reading(), use,
                                    warnings, has_ids_,

@@ -23,7 +23,7 @@ TrainedModel checked_model(const std::function<TensorFile()>& read, std::string_
     TensorFile file = read();
     const int version = check_seal(file, kModelFile, kModelFormat);
     TrainedModel model = version == 1 ? migrate_format1(file) : model_from_tensors(file);
-    if (model.groups.empty()) fail("it has no nets");
+    if (model.groups.empty() && !model.is_merged()) fail("it has no nets");
     return model;
   } catch (const Error& error) {
     throw refuse(error.what());

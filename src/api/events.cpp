@@ -169,7 +169,8 @@ void set_training_events(const Settings& settings, const Dataset& rows, bool is_
       fail("no event lies between {} and {}, so none can be learned; add their earlier dates",
            times.text(events.trained_from - events.zone),
            times.text(events.trained_until - events.zone));
-    if (const std::vector<std::string> lacking = unmatched_scopes(events, rows); !lacking.empty())
+    if (const std::vector<std::string> lacking = unmatched_scopes(events, rows);
+        !lacking.empty() && !rows.frame->whole)
       warnings.push_back(
           fmt::format("some events are for {}, which no series has", quote_some(lacking, 5)));
   }

@@ -165,13 +165,16 @@ class TrainJob {
 
   /// All that there is to warn of in those rows has been said in training.
   [[nodiscard]] Plots plots(const std::shared_ptr<const Frame>& frame) const {
-    if (!report_type(*model_).plots_data) return {};
+    const Schema& schema = model_->schema;
+    if (!schema.forecasts() &&
+        (!has_influences(schema) || std::ranges::none_of(model_->groups, &GroupModel::is_trained)))
+      return {};
     OptionValues kept = settings_.values();
     std::erase_if(kept, [](const auto& option) {
       return option.first != "date-format" && option.first != "threads";
     });
     ModelInput input(*model_, Internals::table(std::const_pointer_cast<Frame>(frame)),
-                     Settings(kept), Use::forecast);
+                     Settings(kept), use_to_explain(schema));
     return make_application(input)->plots(nullptr);
   }
 

@@ -169,7 +169,7 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
   }
   if (!schema.forecasts() && !settings.events.empty())
     fail_usage("--events is for forecasts of numbers, and this model makes none");
-  set_training_events(settings, *rows, clock.has_value(), schema, warnings);
+  if (!is_settled) set_training_events(settings, *rows, clock.has_value(), schema, warnings);
   check_targets(*rows, model, options);
   if (!schema.by.empty() && rows->groups.find("")) {
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,

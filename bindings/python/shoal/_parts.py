@@ -23,6 +23,7 @@ Rows: TypeAlias = Any
 """A pandas frame. Its column PLACE has each row's place in the whole table."""
 
 PLACE = "__shoal_place__"
+_NO_EVENTS = {"events": None, "holidays": None}  # The plan has them.
 
 
 class Outline(NamedTuple):
@@ -41,7 +42,8 @@ class Job:
         self.levels = None if model else named_columns(options)
         source = Input(empty, self.levels)
         self.columns = source.names
-        self.json = to_json({"missing": options.get("missing")} if model else options, self.columns)
+        own = {"missing": options.get("missing")} if model else {**options, **_NO_EVENTS}
+        self.json = to_json(own, self.columns)
         roles = json.loads(_native.get_text("part_roles", source.handle, self._handle, self.json))
 
         def named(role: str) -> list[str]:
@@ -113,7 +115,9 @@ def plan(
         for name in source.names
     ]
     report = _native.Handle("report")
-    arguments = (source.handle, *_native.pointers(counted), job.json, report.out)
+    # Any files of events are written where they are read.
+    options = to_json(job.options, job.columns)
+    arguments = (source.handle, *_native.pointers(counted), options, report.out)
     return _native.get_bytes("part_plan", *arguments), Report(report).warnings
 
 
@@ -127,7 +131,7 @@ class Trained(NamedTuple):
 
 def train(job: Job, rows: Rows, settled: bytes, outline: Outline | None, threads: int) -> Trained:
     source = in_order(rows, outline)
-    options = to_json({**job.options, "threads": threads}, job.columns)
+    options = to_json({**job.options, **_NO_EVENTS, "threads": threads}, job.columns)
     model = _native.Handle("model")
     arguments = (source.handle, settled, len(settled), options, model.out)
     report = Report(_native.get_handle("report", "part_train", *arguments))

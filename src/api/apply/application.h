@@ -14,7 +14,7 @@ struct Answers {
   std::optional<std::vector<std::string>> fallbacks{};
   std::string summary{};  ///< If it is empty, the rows that have numbers are counted.
   /// In an explanation, the columns from this one on are each target's parts in turn.
-  Index first_part = 0;
+  std::optional<Index> first_part{};
 };
 
 /// A model applied to new rows. Each job throws a UsageError if this kind of model cannot do it.
@@ -35,6 +35,11 @@ class Application {
 /// What rows are read for, to explain them or to plot them.
 inline Use use_to_explain(const Schema& schema) {
   return schema.forecasts() ? Use::forecast : Use::predict;
+}
+
+/// Whether a report can show what the features of such a table do to its predictions.
+inline bool has_influences(const Schema& schema) {
+  return !schema.recording && !schema.image && !schema.by_position && schema.task != Task::ctc;
 }
 
 /// For a forecaster.

@@ -9,10 +9,13 @@
 
 namespace shoal {
 
-void add_other_classes(const Schema& own, const Schema& all, Frame& answers) {
+void add_other_classes(const Schema& own, const Schema& all, Answers& result) {
+  Frame& answers = result.table;
   const Index targets = std::ssize(own.targets);
-  const Index first = std::ssize(answers.columns) - targets - own.answers();
+  const Index end = result.first_part.value_or(std::ssize(answers.columns));
+  const Index first = end - targets - own.answers();
   const std::span<const Column> given = std::span(answers.columns).subspan(first);
+  const std::span<Column> parts = std::span(answers.columns).subspan(end);
   std::vector<Column> wide = answer_columns(all, answers.rows);
   for (Index t = 0, from = targets, to = targets; t < targets; ++t) {
     const std::vector<Index> places = class_places(own.targets[t], all.targets[t]);
@@ -24,12 +27,28 @@ void add_other_classes(const Schema& own, const Schema& all, Frame& answers) {
       for (Index i = 0; i < all.targets[t].answers(); ++i) wide[to + i].numbers[row] = Packed(0);
       for (Index i = 0; i < std::ssize(places); ++i)
         wide[to + places[i]].numbers[row] = given[from + i].numbers[row];
+      // Among more than two classes, the log odds are those of the predicted one.
+      if (places.size() != 2 || all.targets[t].answers() == 2 || given[t].codes[row] == 1) continue;
+      for (Column& part : parts.subspan(t * parts.size() / targets, parts.size() / targets))
+        part.numbers[row] = Packed(-part.number(row));
     }
     from += own.targets[t].answers();
     to += all.targets[t].answers();
   }
+  if (result.first_part) result.first_part = first + std::ssize(wide);
+  std::ranges::move(parts, std::back_inserter(wide));
   answers.columns.resize(first);
   std::ranges::move(wide, std::back_inserter(answers.columns));
+}
+
+void fill_absent_parts(Index first_part, Frame& table) {
+  const std::span<Column> parts = std::span(table.columns).subspan(first_part);
+  for (Column& part : parts) {
+    for (Index row = 0; row < table.rows; ++row) {
+      if (std::isnan(part.number(row)) && !std::isnan(parts.front().number(row)))
+        part.numbers[row] = Packed(0);
+    }
+  }
 }
 
 Frame stack_tables(std::span<const Frame> tables) {

@@ -2,16 +2,18 @@
 
 #include <span>
 
-#include "data/table/schema.h"
-#include "io/frame.h"
+#include "api/apply/application.h"
 
 // From the results of a merged model's parts to one table.
 
 namespace shoal {
 
-/// For answers that end with the classes of `own` and their probabilities. It gives them the
-/// classes of `all`, of which those that `own` lacks have a probability of 0.
-void add_other_classes(const Schema& own, const Schema& all, Frame& answers);
+/// For answers that end with the classes of `own` and their probabilities, and any explanation. It
+/// gives them the classes of `all`, of which those that `own` lacks have a probability of 0.
+void add_other_classes(const Schema& own, const Schema& all, Answers& result);
+
+/// In stacked explanations, a column that a row's own model does not read adds 0.
+void fill_absent_parts(Index first_part, Frame& table);
 
 /// One table after another. Columns are matched by name, and are empty where a table lacks them.
 Frame stack_tables(std::span<const Frame> tables);

@@ -59,12 +59,7 @@ class MergedApplication final : public Application {
 
   Answers predict() override {
     Answers all = answer(nullptr, [](Application& part, const Data*) { return part.predict(); });
-    std::vector<Index> order(all.table.rows);
-    Index place = 0;
-    for (const auto& [part, share] : shares_) {
-      for (const Index row : share.rows) order[row] = place++;
-    }
-    reorder_rows(all.table, order);
+    sort_as_given(all.table);
     return all;
   }
 
@@ -75,6 +70,14 @@ class MergedApplication final : public Application {
     return all;
   }
 
+  Answers explain(const Data* future) override {
+    Answers all =
+        answer(future, [](Application& part, const Data* own) { return part.explain(own); });
+    fill_absent_parts(*all.first_part, all.table);
+    model_.schema.forecasts() ? sort_by_id(all.table) : sort_as_given(all.table);
+    return all;
+  }
+
   Report evaluate() override {
     return model_.schema.forecasts() ? evaluate_as<SeriesEvaluation>() : evaluate_as<Evaluation>();
   }
@@ -82,7 +85,10 @@ class MergedApplication final : public Application {
   Plots plots(const Data* future) override {
     Plots all;
     for_each_part(future, [&](ModelInput& part, const Data* own) {
-      all.merge(make_application(part)->plots(own));
+      Plots found = make_application(part)->plots(own);
+      all.series.merge(found.series);
+      // Those of the largest part.
+      if (all.influences.empty()) all.influences = std::move(found.influences);
     });
     return all;
   }
@@ -171,7 +177,8 @@ class MergedApplication final : public Application {
     for_each_part(future, [&](ModelInput& part, const Data* own_future) {
       Answers own = job(*make_application(part), own_future);
       if (model_.schema.task == Task::classification)
-        add_other_classes(part.model.schema, model_.schema, own.table);
+        add_other_classes(part.model.schema, model_.schema, own);
+      all.first_part = own.first_part;
       set_names_apart(own.table);
       tables.push_back(std::move(own.table));
       all.rows_without_net += own.rows_without_net;
@@ -181,6 +188,16 @@ class MergedApplication final : public Application {
     });
     all.table = stack_tables(tables);
     return all;
+  }
+
+  /// For a table with a row for each of the data's.
+  void sort_as_given(Frame& table) const {
+    std::vector<Index> order(table.rows);
+    Index place = 0;
+    for (const auto& [part, share] : shares_) {
+      for (const Index row : share.rows) order[row] = place++;
+    }
+    reorder_rows(table, order);
   }
 
   /// For a table that starts with the ids.

@@ -9,6 +9,7 @@
 #include "api/apply/application.h"
 #include "api/apply/forecast_table.h"
 #include "api/apply/series_forecast.h"
+#include "api/apply/series_influences.h"
 #include "api/apply/series_visitor.h"
 #include "api/report/series_scores.h"
 #include "data/series/usual_plan.h"
@@ -131,7 +132,9 @@ class SeriesApplication final : public Application {
     SeriesVisitor visitor(input_, future);
     std::atomic<bool> lacks_known{false};
     std::vector<std::vector<PlotData>> all(visitor.panel().size());
+    SeriesInfluences influences(input_, visitor.groups());
     visitor.for_each({}, [&](const SeriesVisitor::Visit& one) {
+      influences.add(one);
       const TargetHistory& past = one.forecaster.past();
       all[one.group].resize(schema_.targets.size());
       PlotData& plot = all[one.group][past.target()] = PlotData::of(past, *input_.data->times);
@@ -148,7 +151,7 @@ class SeriesApplication final : public Application {
           "usual recent value; give the plan in --future FILE, or in rows after the history whose "
           "target is empty");
     }
-    Plots plots;
+    Plots plots{.influences = influences.summary()};
     for (const Index group : visitor.groups())
       plots.series.emplace(visitor.id_of(group), std::move(all[group]));
     return plots;
@@ -158,12 +161,10 @@ class SeriesApplication final : public Application {
   /// `past` takes the place of the visit's own.
   void add_forecast(const SeriesVisitor::Visit& one, const TargetHistory& past,
                     PlotData& plot) const {
-    const Ensemble no_members;
-    const Ensemble& own =
-        one.trained != nullptr ? one.trained->ensembles[past.target()] : no_members;
     ForecastRequest request = input_.settings.forecast;
     const auto forecaster = [&] {
-      return model_.forecaster(input_.engine.device, past, own, one.trained_target, request);
+      return model_.forecaster(input_.engine.device, past, one.members, one.trained_target,
+                               request);
     };
     plot.add_forecast("forecast", forecaster(), usual_band());
     request.point = Point::mean;

@@ -64,8 +64,10 @@ class SeriesForecast {
     warn_of_events(rows);
     Answers answers{forecast_table(schema_, times, rows, levels, false), series_.rows_without_net,
                     series_.fallbacks};
-    answers.first_part = std::ssize(answers.table.columns);
-    if (explains_) add_forecast_parts(schema_, rows, answers.table);
+    if (explains_) {
+      answers.first_part = std::ssize(answers.table.columns);
+      add_forecast_parts(schema_, rows, answers.table);
+    }
     return answers;
   }
 

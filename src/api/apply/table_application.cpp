@@ -110,11 +110,10 @@ std::vector<QuantileLevel> TableApplication::quantile_levels() {
   return levels;
 }
 
-void TableApplication::predict_group(Index group, const GroupModel& trained,
-                                     const Predictor::Sink& sink) const {
-  const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
-  predictor_.predict(trained.member(), trained.table->scaling,
-                     std::span(rows).subspan(input_.data->encoder.shape().lead), sink);
+std::vector<Index> TableApplication::answered_ends(Index group) const {
+  std::vector<Index> ends = input_.data->encoder.ends(groups_.rows(group));
+  ends.erase(ends.begin(), ends.begin() + input_.data->encoder.shape().lead);
+  return ends;
 }
 
 Answers TableApplication::predict(std::span<const QuantileLevel> levels) {
@@ -140,14 +139,16 @@ Answers TableApplication::predict(std::span<const QuantileLevel> levels) {
   };
   for_each_group([&](Index group, const GroupModel& trained) {
     const std::vector<ErrorQuantiles>& errors = trained.table->errors;
-    predict_group(group, trained, [&](Index row, std::span<const double> values) {
-      store(row, values);
-      std::size_t column = first_quantile;
-      for (std::size_t t = 0; t < errors.size(); ++t) {
-        for (const QuantileLevel& level : levels)
-          answers[column++].numbers[row] = Packed(errors[t].at(values[t], level.z));
-      }
-    });
+    predictor_.predict(trained.member(), trained.table->scaling, answered_ends(group),
+                       [&](Index row, std::span<const double> values) {
+                         store(row, values);
+                         std::size_t column = first_quantile;
+                         for (std::size_t t = 0; t < errors.size(); ++t) {
+                           for (const QuantileLevel& level : levels)
+                             answers[column++].numbers[row] =
+                                 Packed(errors[t].at(values[t], level.z));
+                         }
+                       });
   });
   if (unanswered > 0) {
     input_.warn_or_fail(
@@ -182,11 +183,6 @@ Answers TableApplication::forecast(const Data* future) {
   std::ranges::move(input_.data->times->write(next_ticks),
                     result.columns.begin() + std::ssize(model_.schema.by));
   return {std::move(result), rows_without_net_};
-}
-
-Plots TableApplication::plots(const Data* /*future*/) {
-  fail_usage(
-      "a report plots the data of forecasts only; leave out the data, or score it with eval");
 }
 
 Report TableApplication::evaluate() {

@@ -33,7 +33,8 @@ class TableApplication : public Application {
   /// Those of --quantiles. It warns of ids that have no errors to give them, or throws if all do.
   std::vector<QuantileLevel> quantile_levels();
   Answers predict(std::span<const QuantileLevel> levels);
-  void predict_group(Index group, const GroupModel& trained, const Predictor::Sink& sink) const;
+  /// The ends of a group's rows that have an answer.
+  [[nodiscard]] std::vector<Index> answered_ends(Index group) const;
 
   const TrainedModel& model_;
   const Frame& frame_;

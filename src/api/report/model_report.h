@@ -23,7 +23,6 @@ struct ReportType {
   Json (*json)(const TrainedModel&, Groups, bool with_curves);
   std::string (*page)(const TrainedModel&, Groups, const Plots&,
                       std::span<const std::string> warnings);
-  bool plots_data = false;  ///< Whether its page can show the rows of a group.
 };
 
 extern const ReportType kTableReport;

@@ -271,7 +271,6 @@ const ReportType kSeriesReport{
       return results_text(model.schema, training_scores(series));
     },
     series_json,
-    series_page,
-    true};
+    series_page};
 
 }  // namespace shoal

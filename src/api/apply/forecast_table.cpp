@@ -11,14 +11,17 @@
 namespace shoal {
 
 ForecastRows ForecastRows::ahead_of(const Series& series, std::string_view id) {
-  return {std::string(id), series.times_ahead(), series.ticks[series.history - 1],
-          std::vector<std::vector<double>>(series.targets.size())};
+  ForecastRows rows{std::string(id), series.times_ahead(), series.ticks[series.history - 1]};
+  rows.targets.resize(series.targets.size());
+  rows.extents.resize(series.targets.size());
+  return rows;
 }
 
 ForecastRows ForecastRows::typical_of(std::span<const ForecastRows> others, const Schema& schema,
                                       std::span<const QuantileLevel> levels) {
   const Index horizon = schema.horizon;
   ForecastRows typical;
+  typical.extents.resize(schema.targets.size());
   std::vector<double> found;
   for (std::size_t t = 0; t < schema.targets.size(); ++t) {
     std::vector<double>& values = typical.targets.emplace_back((2 + levels.size()) * horizon, NAN);
@@ -46,6 +49,9 @@ void ForecastRows::set(const TargetHistory& past, std::span<const double> foreca
   for (const Index step : past.series().ahead)
     values.push_back(past.series().targets[past.target()][step]);
   append(values, forecast);
+  Index last = past.series().history - 1;
+  while (std::isnan(past.truth(last))) --last;
+  extents[past.target()] = {past.series().ticks[past.start()], past.series().ticks[last]};
 }
 
 std::vector<QuantileLevel> levels_of(const Settings& settings) {
@@ -58,13 +64,16 @@ std::array<QuantileLevel, 2> band_of(const Settings& settings) {
   return levels.size() < 2 ? usual_band() : std::array{levels.front(), levels.back()};
 }
 
-Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
-                     std::span<const QuantileLevel> levels, bool with_truth) {
+Frame key_columns(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                  bool with_cutoffs) {
   Frame table;
   std::vector<Tick> ticks;
   for (const std::string& name : schema.by)
     table.columns.push_back({.name = name, .kind = Column::Kind::text});
   Column cutoffs{.name = "cutoff", .kind = Column::Kind::text};
+  Column trainings{.name = "trained_until", .kind = Column::Kind::text};
+  const bool with_trainings =
+      std::ranges::any_of(all, [](const auto& rows) { return rows.trained_until.has_value(); });
   const auto repeat = [](Column& column, std::string_view text, std::size_t count) {
     column.codes.insert(column.codes.end(), count, column.texts.add(text));
   };
@@ -73,12 +82,28 @@ Frame forecast_table(const Schema& schema, const Times& times, std::span<const F
     const std::vector<std::string> parts = split_id(rows.id, schema.by.size());
     for (std::size_t i = 0; i < parts.size(); ++i)
       repeat(table.columns[i], parts[i], rows.ticks.size());
-    if (with_truth) repeat(cutoffs, times.text(rows.cutoff), rows.ticks.size());
+    if (with_cutoffs) repeat(cutoffs, times.text(rows.cutoff), rows.ticks.size());
+    if (with_trainings)
+      repeat(trainings, rows.trained_until ? times.text(*rows.trained_until) : "",
+             rows.ticks.size());
   }
   table.rows = std::ssize(ticks);
   append(table.columns, times.write(ticks));
-  if (with_truth) table.columns.push_back(std::move(cutoffs));
+  if (with_cutoffs) table.columns.push_back(std::move(cutoffs));
+  if (with_trainings) table.columns.push_back(std::move(trainings));
+  return table;
+}
 
+std::string truth_name(const Target& target) {
+  const std::string& name = target.name;
+  const bool taken = name == "cutoff" || name == "trained_until" ||
+                     name.starts_with("prediction") || name.starts_with("q0.");
+  return taken ? "actual_" + name : name;
+}
+
+Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                     std::span<const QuantileLevel> levels, bool with_truth) {
+  Frame table = key_columns(schema, times, all, with_truth);
   const auto add_column = [&](std::string name, std::size_t target, Index block) {
     auto cell =
         table.columns.emplace_back(empty_numbers(std::move(name), table.rows)).numbers.begin();
@@ -90,12 +115,8 @@ Frame forecast_table(const Schema& schema, const Times& times, std::span<const F
     }
   };
   const std::size_t targets = schema.targets.size();
-  for (std::size_t t = 0; t < targets && with_truth; ++t) {
-    const std::string& name = schema.targets[t].name;
-    const bool taken =
-        name == "cutoff" || name.starts_with("prediction") || name.starts_with("q0.");
-    add_column(taken ? "actual_" + name : name, t, 0);
-  }
+  for (std::size_t t = 0; t < targets && with_truth; ++t)
+    add_column(truth_name(schema.targets[t]), t, 0);
   for (std::size_t t = 0; t < targets; ++t)
     add_column(answer_name("prediction", schema, schema.targets[t]), t, 1);
   for (std::size_t t = 0; t < targets; ++t) {

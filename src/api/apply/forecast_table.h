@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct ForecastRows {
   /// For each target: the horizon's true values, its forecasts, then each level's quantiles.
   /// Empty if it has no forecast.
   std::vector<std::vector<double>> targets{};
+  /// For each target, the times of the history's first and last value, if it has any.
+  std::vector<std::optional<std::pair<Tick, Tick>>> extents{};
+  std::optional<Tick> trained_until{};  ///< In a backtest with --refit.
 
   /// With the steps ahead of `series`, and no forecasts yet.
   static ForecastRows ahead_of(const Series& series, std::string_view id);
@@ -34,7 +38,15 @@ std::vector<QuantileLevel> levels_of(const Settings& settings);
 /// The outermost two of those, or else the 80% interval's.
 std::array<QuantileLevel, 2> band_of(const Settings& settings);
 
-/// The ids, the time, `prediction` and the quantiles. `with_truth` adds `cutoff` and the targets.
+/// The ids and the time. `with_cutoffs` adds `cutoff`, and `trained_until` if some rows have that.
+Frame key_columns(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
+                  bool with_cutoffs);
+
+/// In a backtest's table: the target's name, or `actual_NAME` if that could be another column's.
+std::string truth_name(const Target& target);
+
+/// The ids, the time, `prediction` and the quantiles. `with_truth` adds the cutoffs and the
+/// targets.
 Frame forecast_table(const Schema& schema, const Times& times, std::span<const ForecastRows> all,
                      std::span<const QuantileLevel> levels, bool with_truth);
 

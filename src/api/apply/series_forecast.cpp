@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "api/apply/forecast_table.h"
+#include "api/apply/reconciled_rows.h"
 #include "api/apply/series_visitor.h"
 #include "base/append.h"
 #include "base/examples.h"
+#include "data/totals/hierarchy.h"
 
 namespace shoal {
 namespace {
@@ -16,22 +18,27 @@ class SeriesForecast {
   SeriesForecast(ModelInput& input, const Data* future)
       : input_(input),
         schema_(input.model.schema),
-        series_(input, future),
+        has_totals_(input.data->has_totals()),
+        series_(input, future, has_totals_),
         future_(series_.future()) {}
 
   Answers run() {
     const Index horizon = input_.horizon();
     const Times& times = *input_.data->times;
-    const std::vector<QuantileLevel> levels = levels_of(input_.settings);
+    const std::vector<QuantileLevel> wanted = levels_of(input_.settings);
+    const std::vector<QuantileLevel> levels = has_totals_ ? with_range_levels(wanted) : wanted;
     std::vector<ForecastRows> rows(series_.panel().size());
     std::vector<ForecastRemarks> remarks(series_.panel().size());
     const auto lay_out = [&](const Series& series, Index group) {
       ForecastRows& own = rows[group] = ForecastRows::ahead_of(series, series_.id_of(group));
       own.ticks.resize(horizon);
-      if (series.is_dormant()) remarks[group].dormant = "at " + times.text(own.cutoff);
+      if (series.is_dormant() && !series.is_total)
+        remarks[group].dormant = "at " + times.text(own.cutoff);
     };
     const auto forecast_one = [&](const SeriesVisitor::Visit& one) {
       const Series& series = one.forecaster.past().series();
+      rows[one.group].set(one.forecaster.past(), one.forecaster.forecast_ahead(levels));
+      if (series.is_total) return;  // All that could be said of it is said of its parts.
       if (one.forecaster.serves(series.history))
         remarks[one.group].unplanned = check_known(series, one.group, horizon);
       if (const Index end = one.forecaster.own_end();
@@ -42,16 +49,18 @@ class SeriesForecast {
             fmt::format("{} at {}", quote(schema_.targets[one.forecaster.past().target()].name),
                         times.text(series.ticks[end - 1]));
       }
-      rows[one.group].set(one.forecaster.past(), one.forecaster.forecast_ahead(levels));
       if (one.trained != nullptr && rows[one.group].cutoff < one.trained->series->last)
         remarks[one.group].stale = "it ends at " + times.text(rows[one.group].cutoff);
     };
     series_.for_each({}, forecast_one, lay_out);
     report_forecasts(remarks, rows);
     add_ids_without_history(horizon, levels, rows);
-    std::erase_if(rows, [](const ForecastRows& own) { return own.ticks.empty(); });
+    if (has_totals_) reconcile_rows(series_.panel(), std::ssize(levels), rows, input_.engine.pool);
+    std::erase_if(rows, [&](const ForecastRows& own) {
+      return own.ticks.empty() || (input_.chosen && own.id != *input_.chosen);
+    });
     std::ranges::sort(rows, {}, &ForecastRows::id);
-    return {forecast_table(schema_, times, rows, levels, false), series_.rows_without_net,
+    return {forecast_table(schema_, times, rows, wanted, false), series_.rows_without_net,
             series_.fallbacks};
   }
 
@@ -128,21 +137,30 @@ class SeriesForecast {
     for (const Index group : series_.groups()) {
       if (rows[group].ticks.empty()) ids.emplace_back(series_.id_of(group));
     }
-    for (Index group = 0; future_ != nullptr && !input_.chosen && group < future_->groups.size();
+    for (Index group = 0;
+         future_ != nullptr && (has_totals_ || !input_.chosen) && group < future_->groups.size();
          ++group) {
       if (!data.groups.find(future_->groups.id(group))) ids.emplace_back(future_->groups.id(group));
     }
     if (ids.empty()) return;
     std::ranges::sort(ids);
-    const ForecastRows typical = ForecastRows::typical_of(rows, schema_, levels);
+    const ForecastRows typical = ForecastRows::typical_of(
+        std::span(rows).first(rows.size() - data.total_groups), schema_, levels);
+    const auto is_total = [&](const std::string& id) {
+      return has_totals_ && summed_columns(id, schema_.by.size()) > 0;
+    };
     for (const std::string& id : ids) {
       const Dataset& source = future_ != nullptr && future_->groups.find(id) ? *future_ : data;
       ForecastRows& own = rows.emplace_back(typical);
       own.id = id;
+      // Its parts will give it a forecast.
+      if (is_total(id)) own.targets.assign(own.targets.size(), {});
       own.ticks =
           series_.panel().times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
       own.ticks.resize(std::min(horizon, std::ssize(own.ticks)));
     }
+    std::erase_if(ids, is_total);
+    if (ids.empty()) return;
     append(series_.fallbacks, ids);
     input_.warn_or_fail(fmt::format(
         "there is no history for {} ({}), so the forecast is the median of the other series'",
@@ -151,6 +169,7 @@ class SeriesForecast {
 
   ModelInput& input_;
   const Schema& schema_;
+  bool has_totals_;
   SeriesVisitor series_;
   const Dataset* future_;
 };

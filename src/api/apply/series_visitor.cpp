@@ -4,6 +4,7 @@
 
 #include "api/input.h"
 #include "base/examples.h"
+#include "data/totals/total_rows.h"
 #include "model/forecast/wild_report.h"
 
 namespace shoal {
@@ -29,7 +30,25 @@ Index steps_to_measure(const Ensemble& ensemble) {
 
 }  // namespace
 
-SeriesVisitor::SeriesVisitor(ModelInput& input, const Data* future)
+SeriesTarget target_for(const TrainedModel& model, const GroupModel* trained,
+                        const TargetHistory& past, Index& first) {
+  const Index history = past.series().history;
+  SeriesTarget target = trained != nullptr ? trained->series->targets[past.target()]
+                                           : SeriesTarget{Status::too_few_rows};
+  const Ensemble& shared = model.shared[past.target()];
+  if (!target.shared_scale && shared.is_trained() && !model.mixes()) {
+    first = std::max(first, std::min(history, past.start() + steps_to_measure(shared)));
+    target.shared_scale = SeriesScale::measure(model.schema, past, shared.transform, first);
+  }
+  if (model.mixing && target.combination.weights.empty()) {
+    target.effects = model.mixing->effects_of(
+        model.schema, {&past, std::clamp(first, past.start() + 1, history)});
+    if (model.mixes()) target.status = Status::completed;
+  }
+  return target;
+}
+
+SeriesVisitor::SeriesVisitor(ModelInput& input, const Data* future, bool all_ids)
     : input_(input),
       schema_(input.model.schema),
       model_(input.model),
@@ -37,9 +56,10 @@ SeriesVisitor::SeriesVisitor(ModelInput& input, const Data* future)
       future_(future != nullptr ? read_future(*future) : nullptr),
       panel_(*input.data, input.settings.training.gaps, std::nullopt, future_.get()) {
   if (!input.chosen) return;
-  std::erase_if(groups_, [&](Index group) { return id_of(group) != *input.chosen; });
-  if (groups_.empty())
+  const auto is_other = [&](Index group) { return id_of(group) != *input.chosen; };
+  if (std::ranges::all_of(groups_, is_other))
     fail("{} has no rows of the id {}", input.data->frame->source, quote(*input.chosen));
+  if (!all_ids) std::erase_if(groups_, is_other);
 }
 
 std::unique_ptr<Dataset> SeriesVisitor::read_future(const Data& future) {
@@ -67,7 +87,8 @@ std::unique_ptr<Dataset> SeriesVisitor::read_future(const Data& future) {
         "target",
         frame->source, input_.data->frame->source);
   }
-  return rows;
+  if (!input_.data->has_totals()) return rows;
+  return with_totals(*rows, input_.settings.reading(), Use::future, {}, input_.engine.pool);
 }
 
 void SeriesVisitor::for_each(const FirstOrigin& first_origin,
@@ -101,19 +122,8 @@ void SeriesVisitor::for_each(const FirstOrigin& first_origin,
       if (remarks[i].wild.empty())
         remarks[i].wild = describe_wild(schema_, past, *input_.data->times);
       const Ensemble no_members;
-      SeriesTarget trained_target =
-          trained != nullptr ? trained->series->targets[t] : SeriesTarget{Status::too_few_rows};
-      const Ensemble& shared = model_.shared[t];
       Index first = first_origin ? first_origin(series, trained) : series.history;
-      if (!trained_target.shared_scale && shared.is_trained() && !model_.mixes()) {
-        first = std::max(first, std::min(series.history, past.start() + steps_to_measure(shared)));
-        trained_target.shared_scale = SeriesScale::measure(schema_, past, shared.transform, first);
-      }
-      if (model_.mixing && trained_target.combination.weights.empty()) {
-        trained_target.effects = model_.mixing->effects_of(
-            schema_, {&past, std::clamp(first, past.start() + 1, series.history)});
-        if (model_.mixes()) trained_target.status = Status::completed;
-      }
+      const SeriesTarget trained_target = target_for(model_, trained, past, first);
       const Forecaster forecaster = model_.forecaster(
           input_.engine.device, past, trained != nullptr ? trained->ensembles[t] : no_members,
           trained_target, input_.settings.forecast);

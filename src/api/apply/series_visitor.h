@@ -8,6 +8,12 @@
 
 namespace shoal {
 
+/// What a model has for one target of a series, with the parts that training never found for it
+/// measured on its steps before `first`. It moves `first` on if those are too few. `trained` is
+/// null for an id that training never saw.
+SeriesTarget target_for(const TrainedModel& model, const GroupModel* trained,
+                        const TargetHistory& past, Index& first);
+
 /// Pairs each series of new rows with what a forecaster has for it.
 class SeriesVisitor {
  public:
@@ -23,8 +29,8 @@ class SeriesVisitor {
   /// Gives the first origin that a job wants. A job with none wants the steps ahead.
   using FirstOrigin = std::function<Index(const Series&, const GroupModel*)>;
 
-  /// `future` may be null.
-  explicit SeriesVisitor(ModelInput& input, const Data* future = nullptr);
+  /// `future` may be null. With `all_ids`, it does not keep to that of --id.
+  explicit SeriesVisitor(ModelInput& input, const Data* future = nullptr, bool all_ids = false);
 
   [[nodiscard]] const Panel& panel() const { return panel_; }
   /// Null if there is none.

@@ -26,7 +26,7 @@ bool Panel::shares_clock() const {
     const Tick first = data_.times->ticks()[data_.groups.rows(group).front()];
     if (first != 0 && first != 1) return true;
   }
-  return schema().clock->dated();
+  return schema().clock->dated() || data_.has_totals();
 }
 
 Series Panel::make(Index group, Tick until, bool to_forecast, std::optional<Index> target) const {
@@ -39,6 +39,7 @@ Series Panel::make(Index group, Tick until, bool to_forecast, std::optional<Inde
   while (!zeros && past > 0 && !data_.encoder.has_target(rows[past - 1])) --past;
   const Spacing spacing = timeline_.spacing(std::span(ticks).first(past));
   Series series{data_.groups.id(group), spacing.calendar};
+  series.is_total = data_.is_total(group);
   if (past == 0) return series;
 
   Layout layout(data_, timeline_, spacing, gaps_.has_value(), series);

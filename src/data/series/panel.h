@@ -24,7 +24,7 @@ class Panel {
   [[nodiscard]] Index size() const { return data_.groups.size(); }
 
   /// Whether a time means the same moment in every series. It does unless each counts its own
-  /// steps from 0 or 1.
+  /// steps from 0 or 1, and they are not added up.
   [[nodiscard]] bool shares_clock() const;
 
   /// To train on or to score. With `target`, the other targets have no values unless it reads them.

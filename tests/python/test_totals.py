@@ -168,7 +168,9 @@ def test_known_columns_reach_the_totals_and_new_ids_come_on_top(sales):
         more = trained.forecast(rows, pd.concat([plan, *new]), quantiles=0.9)
     assert_adds_up(more)
     assert of(more, "east").prediction.max() > 0
-    np.testing.assert_allclose(of(more, "north", "0").prediction, of(table, "north", "0").prediction)
+    np.testing.assert_allclose(
+        of(more, "north", "0").prediction, of(table, "north", "0").prediction
+    )
     with pytest.raises(shoal.Error, match="'north,1' needs the known column"):
         trained.forecast(rows, plan[plan.store != 1])
 
@@ -188,9 +190,11 @@ def test_a_backtest_scores_each_level(sales):
 
 
 def test_bottom_up_is_the_sum_of_the_means_without_totals(sales):
-    plain = shoal.backtest(sales, point="mean", **ROLES).forecasts.groupby("day")
+    """So totals teach nothing to the nets that the series share."""
+    options = ROLES | {"pooling": "shared", "epochs": 1, "folds": 1}
+    plain = shoal.backtest(sales, point="mean", **options).forecasts.groupby("day")
     errors = plain.prediction.sum() - plain.units.sum()
-    whole = shoal.backtest(sales, totals=True, **ROLES).report["levels"][0]["scores"][0]
+    whole = shoal.backtest(sales, totals=True, **options).report["levels"][0]["scores"][0]
     assert whole["bottom_up"]["mae"] == pytest.approx(errors.abs().mean())
 
 

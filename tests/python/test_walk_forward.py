@@ -54,7 +54,9 @@ def test_every_step_is_forecast_by_the_model_of_the_last_training(stocks):
     assert table.trained_until.unique().tolist() == DAYS[[89, 101, 113]].tolist()
     assert [fold["training"] for fold in report["folds"]] == [0] * 12 + [1] * 12 + [2] * 5
     assert [one["rows"] for one in report["trainings"]] == [48, 48, 20]
-    assert report["scores"][0]["mae"] == pytest.approx((table.prediction - table.level).abs().mean())
+    assert report["scores"][0]["mae"] == pytest.approx(
+        (table.prediction - table.level).abs().mean()
+    )
 
     options = options_of("forecast")
     del options["step"]

@@ -105,9 +105,9 @@ void Folds::count_from_end(const Dataset& data, const Settings& settings, Index 
   const bool labels = data.schema().horizon == 0;
   fail(
       "the longest series in {} has {}, too few for {} with a {} of {}; use fewer --folds, or a "
-      "smaller --step{}",
+      "smaller --step or {}",
       data.frame->source, count_of(longest, "step"), count_of(count_, "fold"),
-      labels ? "step" : "horizon", reach_, labels ? "" : " or --horizon");
+      labels ? "step" : "horizon", reach_, labels ? "--refit" : "--horizon");
 }
 
 Tick Folds::time_of(Index fold, Index group, Index ahead) const {

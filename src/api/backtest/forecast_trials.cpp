@@ -28,13 +28,6 @@ void add_fold_line(PlotData::Line line, std::vector<PlotData::Line>& lines) {
   last.band.insert(last.band.end(), highs, line.band.end());
 }
 
-/// Each fold was scored as a trial of its own, but those that overlap share their surprises.
-void discount_overlap(double overlap, SeriesScore& score) {
-  const double shared = std::clamp(overlap, 1.0, std::max(1.0, score.horizons));
-  score.horizons /= shared;
-  for (SeriesScore::Errors& errors : score.errors) errors.lead_squared *= shared;
-}
-
 class ForecastTrials final : public Trials {
  public:
   explicit ForecastTrials(const TrialSetup& setup)
@@ -207,10 +200,19 @@ class ForecastTrials final : public Trials {
     return result;
   }
 
+  /// Each fold was scored as a trial of its own, but those that overlap share their surprises.
+  [[nodiscard]] SeriesScore with_overlap(SeriesScore score) const {
+    const double overlap = static_cast<double>(horizon_) / static_cast<double>(setup_.folds.step());
+    const double shared = std::max(1.0, std::min(overlap, score.horizons));
+    score.horizons /= shared;
+    for (SeriesScore::Errors& errors : score.errors) errors.lead_squared *= shared;
+    return score;
+  }
+
   /// Those of the lowest level alone.
   void add_scores(Index group, std::span<const TargetResult> results, FoldRecord& record) const {
     for (Index t = 0; t < targets_ && !whole_.is_total(group); ++t)
-      record.totals[t].add(results[group * targets_ + t].score);
+      record.totals[t].add(with_overlap(results[group * targets_ + t].score));
   }
 
   void add_fold(Index training, Index fold, FoldTrial& trial) {
@@ -248,8 +250,7 @@ class ForecastTrials final : public Trials {
       TargetResult& result = model.results[group * targets_ + t];
       if (result.score.points > 0) sum.add_later(std::move(result));
     }
-    discount_overlap(static_cast<double>(horizon_) / static_cast<double>(setup_.folds.step()),
-                     sum.score);
+    sum.score = with_overlap(sum.score);
     if (setup_.with_plots && sum.score.points > 0) {
       const Series series = setup_.whole.series(group, t);
       sum.plot = PlotData::of(TargetHistory(series, t, setup_.record.schema.targets[t].season),

@@ -49,6 +49,8 @@ nav:
           - how-to/training.md
           - how-to/scores.md
           - how-to/forecasting.md
+          - how-to/totals.md
+          - how-to/walk-forward.md
           - how-to/images.md
           - how-to/sequences.md
           - how-to/speech.md

@@ -38,8 +38,9 @@ std::span<const Command> commands() {
       {"backtest",
        {"DATA..."},
        "Train up to earlier cutoffs, and score the forecasts made there",
-       "It takes train's options, and needs --time. It prints the scores beside the naive "
-       "forecasts'. -o FILE saves the forecasts, with their cutoff and the true values.",
+       "It takes train's options, and needs --time. It prints the scores beside the baselines'. "
+       "--step 1 --refit 63 forecasts from every step, and trains again every 63. -o FILE saves "
+       "the forecasts, with their cutoff and the true values.",
        {"shoal backtest sales.csv --by store --time week --target units --horizon 8 --report "
         "sales.html"}},
       {"predict",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "api/apply/added_totals.h"
 #include "base/append.h"
 #include "data/audio/recording_files.h"
 #include "data/series/gap_checks.h"
@@ -151,6 +152,7 @@ TrainingData::TrainingData(const Settings& given, const Settings& settings,
     warnings.push_back(fmt::format("{}: rows with an empty {} were taken as one id", frame->source,
                                    quote(schema.by.front())));
   }
+  if (settings.totals) rows = add_totals(*rows, model, settings, Use::train, pool, warnings);
 }
 
 }  // namespace shoal

@@ -42,6 +42,37 @@ def sales_in(weeks):
 sales = sales_in(range(60))
 
 
+@table
+def stores(random):
+    levels = {("north", "Leeds"): 80, ("north", "York"): 30, ("south", "Bath"): 50}
+    for (region, store), level in (levels | {("south", "Hove"): 20}).items():
+        for week in range(60):
+            yield {
+                "region": region,
+                "store": store,
+                "week": datetime.date(2024, 1, 1) + datetime.timedelta(weeks=week),
+                "units": random.poisson(level * (1 + week / 200)),
+            }
+
+
+@table
+def stocks(random):
+    for ticker in ("ABC", "XYZ"):
+        activity = 0
+        for date in np.busday_offset("2023-07-03", range(384)):
+            activity = 0.7 * activity + random.normal(0, 0.2)
+            signal = round(random.normal(), 2)
+            gain = round(0.005 * signal + random.normal(0, 0.01), 4)
+            yield {
+                "ticker": ticker,
+                "date": date,
+                "volume": round(5000 * np.exp(activity)),
+                "signal": signal,
+                "gain": gain,
+                "move": "up" if gain > 0 else "down",
+            }
+
+
 def numbers(*features, target):
     def rows(random):
         for index, row in enumerate(random.uniform(-1, 1, (60, len(features))).round(3)):
@@ -191,6 +222,8 @@ SUPPOSED = {
         "words.csv": recordings("word", ("1 2", "2 3")),
         "strokes.csv": sequences("take", "ms", "text", ("ab", "ba")),
     },
+    "docs/how-to/totals.md": {"stores.csv": stores},
+    "docs/how-to/walk-forward.md": {"stocks.csv": stocks},
     "docs/how-to/training.md": SALES | {"more.csv": sales_in(range(64))},
     "shoal train --help": SALES
     | IMAGES

@@ -93,7 +93,8 @@ def backtest(data: Data, *, progress: Shown = None, **options: Any) -> Backtest:
     """Trains a forecaster at several earlier times, and scores the forecast from each.
 
     It takes `data` and `progress` as [`train`][shoal.train] does, and the options of
-    `shoal backtest`.
+    `shoal backtest`. `step=1, refit=63` forecasts from every step, and trains again every 63.
+    With `horizon=0` it tries labels or positions.
     """
     source = Input.of(data, named_columns(options))
     table = _native.Handle("table")

@@ -16,6 +16,8 @@ from ._columns import Texts
 from ._inputs import Input
 from ._retyping import like_array, like_pandas, like_series, parse
 
+_CUTOFFS = ("cutoff", "trained_until")
+
 
 class Table(Mapping[str, NDArray[Any]]):
     """A result as a mapping from column names to NumPy arrays.
@@ -114,7 +116,7 @@ def result_for(
     row_for_row: bool = False,
     cutoff_like: str | None = None,
 ) -> Any:
-    """An id or a time is like the source's column of its name, and `cutoff` like `cutoff_like`."""
+    """An id or a time is like the source's column of its name, and a cutoff like `cutoff_like`."""
     frame = source.frame
     found = read_columns(table)
     has_classes = any(
@@ -123,12 +125,13 @@ def result_for(
     columns: dict[str, Any] = {}
     likes = {}
     for name, column in found.items():
-        like = cutoff_like if name == "cutoff" and cutoff_like is not None else name
+        like = cutoff_like if name in _CUTOFFS and cutoff_like is not None else name
         if not isinstance(column, Texts):
             columns[name] = column
         elif has_classes and (name == "prediction" or name.startswith("prediction_")):
             columns[name] = _classes(column, found.get("p_"))
-        elif name == "prediction":
+        elif name == "prediction" or ("*" in column.texts and not row_for_row):
+            # Only text can hold the * of a total.
             columns[name] = parse(column.texts, "O")[column.codes]
         elif like in source.series:
             own = source.series[like]

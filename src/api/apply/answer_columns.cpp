@@ -17,7 +17,8 @@ std::string quantile_name(double level, const Schema& schema, const Target& targ
   return answer_name(fmt::format("q{}", level), schema, target);
 }
 
-std::vector<Column> answer_columns(const Schema& schema, Index rows) {
+std::vector<Column> answer_columns(const Schema& schema, Index rows,
+                                   std::span<const QuantileLevel> levels) {
   std::vector<Column> columns;
   for (const Target& target : schema.targets) {
     const std::string name = answer_name("prediction", schema, target);
@@ -34,7 +35,29 @@ std::vector<Column> answer_columns(const Schema& schema, Index rows) {
       columns.push_back(empty_numbers(probability_name(schema, target, label), rows));
     }
   }
+  for (const Target& target : schema.targets) {
+    for (const QuantileLevel& level : levels)
+      columns.push_back(empty_numbers(quantile_name(level.share, schema, target), rows));
+  }
   return columns;
+}
+
+void set_answers(const Schema& schema, std::span<const double> values,
+                 std::span<const ErrorQuantiles> errors, std::span<const QuantileLevel> levels,
+                 Index row, std::span<Column> columns) {
+  const std::size_t labels = schema.task == Task::classification ? schema.targets.size() : 0;
+  auto column = columns.subspan(labels).begin();
+  for (const double value : values) (column++)->numbers[row] = Packed(value);
+  for (std::size_t t = 0; t < errors.size(); ++t) {
+    for (const QuantileLevel& level : levels)
+      (column++)->numbers[row] = Packed(errors[t].at(values[t], level.z));
+  }
+  for (std::size_t t = 0; t < labels; ++t) {
+    const auto own = values.first(schema.targets[t].answers());
+    if (!std::isnan(own.front()))
+      columns[t].codes[row] = static_cast<Dictionary::Code>(schema.targets[t].choose_class(own));
+    values = values.subspan(own.size());
+  }
 }
 
 void set_names_apart(Frame& result) {

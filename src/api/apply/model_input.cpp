@@ -1,5 +1,6 @@
 #include "api/apply/model_input.h"
 
+#include "api/apply/added_totals.h"
 #include "api/input.h"
 #include "base/append.h"
 #include "data/series/gap_checks.h"
@@ -9,16 +10,19 @@ namespace shoal {
 
 Settings with_kept_options(const Settings& settings, const TrainedModel& model) {
   OptionValues kept;
-  for (const char* name : {"missing", "gaps", "quantiles", "point", "floor", "ceiling"}) {
+  for (const char* name : {"missing", "gaps", "quantiles", "point", "floor", "ceiling", "totals"}) {
     if (const auto found = model.options.find(name);
         found != model.options.end() && !settings.has(name))
       kept.insert(*found);
   }
+  if (settings.totals) kept.erase("point");
   return settings.at(kept);
 }
 
 std::optional<std::string> chosen_id(const TrainedModel& model, const Settings& settings) {
   if (!settings.id) return std::nullopt;
+  // The model need not have been trained on that total.
+  if (settings.totals && settings.id->ends_with('*')) return canonical(*settings.id);
   return model.select(canonical(*settings.id)).front().id;
 }
 
@@ -65,11 +69,18 @@ ModelInput::ModelInput(const TrainedModel& model, const Data& source, const Sett
                                    Recordings::read(schema, *frame, engine.pool, meter, warnings));
   for (std::string& row_errors : data->encoder.describe_row_errors())
     warn_or_fail(std::move(row_errors));
-  if (!data->times || schema.sequence || settings.training.gaps) return;
+  if (data->times && !schema.sequence && !settings.training.gaps) check_gaps();
+  if (given.totals && !has_ids_)
+    fail("{} lacks the id columns, which --totals sums over", frame->source);
+  if (settings.totals && has_ids_ && use != Use::predict)
+    data = add_totals(*data, model, settings, use, engine.pool, warnings);
+}
+
+void ModelInput::check_gaps() {
   const GapReport gaps = report_gaps(*data, Timeline(*data, std::nullopt), engine.pool);
   // Training has settled what gaps mean, if it met any.
   const auto had_gaps = [](const GroupModel& group) { return group.series->absent > 0; };
-  if (gaps.doubt && !schema.has_own_calendars && std::ranges::none_of(model.groups, had_gaps))
+  if (gaps.doubt && !model.schema.has_own_calendars && std::ranges::none_of(model.groups, had_gaps))
     throw Error(*gaps.doubt);
   append(warnings, gaps.warnings);
 }

@@ -59,6 +59,8 @@ class ModelInput {
   std::unique_ptr<Dataset> data;
 
  private:
+  void check_gaps();
+
   /// With another --threshold, or with the table's names if the model goes by position.
   std::optional<Schema> adapted_;
   bool has_ids_ = true;

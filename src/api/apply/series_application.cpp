@@ -8,8 +8,10 @@
 #include "api/apply/answer_columns.h"
 #include "api/apply/application.h"
 #include "api/apply/forecast_table.h"
+#include "api/apply/reconciled_rows.h"
 #include "api/apply/series_forecast.h"
 #include "api/apply/series_visitor.h"
+#include "api/report/level_scores.h"
 #include "api/report/series_scores.h"
 
 namespace shoal {
@@ -122,11 +124,13 @@ class SeriesApplication final : public Application {
                       source, count_of(unscored, "step")));
     }
     evaluation.in_sample = any_seen;
+    if (input_.data->has_totals()) mark_totals(schema_, evaluation);
     return input_.report_of(std::move(evaluation));
   }
 
   Plots plots(const Data* future) override {
-    SeriesVisitor visitor(input_, future);
+    SeriesVisitor visitor(input_, future, input_.data->has_totals());
+    ReconciledPlots reconciled(visitor.panel());
     std::atomic<bool> lacks_known{false};
     std::vector<std::vector<PlotData>> all(visitor.panel().size());
     visitor.for_each({}, [&](const SeriesVisitor::Visit& one) {
@@ -138,6 +142,7 @@ class SeriesApplication final : public Application {
         lacks_known = true;
       } else {
         plot.add_forecast("forecast", one.forecaster, usual_band());
+        reconciled.add(one.group, one.forecaster, plot);
       }
     });
     if (lacks_known) {
@@ -145,6 +150,7 @@ class SeriesApplication final : public Application {
           "a forecast is plotted only where the known columns are given for its steps; give them "
           "in --future FILE, or in rows after the history whose target is empty");
     }
+    if (!lacks_known) reconciled.redraw(input_.engine.pool);
     Plots by_id;
     for (const Index group : visitor.groups())
       by_id.emplace(visitor.id_of(group), std::move(all[group]));

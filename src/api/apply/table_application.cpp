@@ -112,39 +112,18 @@ std::vector<QuantileLevel> TableApplication::quantile_levels() {
 
 Answers TableApplication::predict() {
   const Schema& schema = input_.data->schema();
-  std::vector<Column> answers = answer_columns(schema, frame_.rows);
   const std::vector<QuantileLevel> levels = quantile_levels();
-  const std::size_t first_quantile = answers.size();
-  for (const Target& target : schema.targets) {
-    for (const QuantileLevel& level : levels)
-      answers.push_back(empty_numbers(quantile_name(level.share, schema, target), frame_.rows));
-  }
+  std::vector<Column> answers = answer_columns(schema, frame_.rows, levels);
   std::atomic<Index> unanswered{0};
-  const auto store = [&](Index row, std::span<const double> values) {
-    if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) ++unanswered;
-    const std::size_t first = schema.task == Task::classification ? schema.targets.size() : 0;
-    for (std::size_t i = 0; i < values.size(); ++i)
-      answers[first + i].numbers[row] = Packed(values[i]);
-    for (std::size_t t = 0; t < first; ++t) {
-      const auto own = values.first(schema.targets[t].answers());
-      if (!std::isnan(own.front()))
-        answers[t].codes[row] = static_cast<Dictionary::Code>(schema.targets[t].choose_class(own));
-      values = values.subspan(own.size());
-    }
-  };
   for_each_group([&](Index group, const GroupModel& trained) {
     const std::vector<Index> rows = input_.data->encoder.ends(groups_.rows(group));
     const std::vector<ErrorQuantiles>& errors = trained.table->errors;
     predictor_.predict(trained.member(), trained.table->scaling,
                        std::span(rows).subspan(input_.data->encoder.shape().lead),
                        [&](Index row, std::span<const double> values) {
-                         store(row, values);
-                         std::size_t column = first_quantile;
-                         for (std::size_t t = 0; t < errors.size(); ++t) {
-                           for (const QuantileLevel& level : levels)
-                             answers[column++].numbers[row] =
-                                 Packed(errors[t].at(values[t], level.z));
-                         }
+                         if (std::ranges::any_of(values, [](double x) { return std::isnan(x); }))
+                           ++unanswered;
+                         set_answers(schema, values, errors, levels, row, answers);
                        });
   });
   if (unanswered > 0) {

@@ -60,6 +60,7 @@ Settings::Settings(OptionValues values) : values_(std::move(values)) {
   for (const auto& [name, all] : values_) {
     for (const std::string& value : all) find_option(name).rule.set(value, *this);
   }
+  if (totals && !forecast.point) forecast.point = Point::mean;
 }
 
 MissingMarks Settings::missing() const {
@@ -79,6 +80,7 @@ void Settings::refuse_forecast_options(std::string_view reason) const {
         {"gaps", training.gaps.value_or(Gaps::skip) != Gaps::skip},
         {"pooling", given_pooling == Pooling::shared || given_pooling == Pooling::blend},
         {"point", has("point")},
+        {"totals", totals},
         {"floor", has("floor")},
         {"ceiling", has("ceiling")}}) {
     if (has_effect) fail_usage("--{} is for forecasts of numbers, and {}", name, reason);
@@ -117,12 +119,16 @@ std::optional<std::string> Settings::plain_net_option() const {
 void Settings::check_bounds() const {
   if (forecast.floor.value_or(-HUGE_VAL) > forecast.ceiling.value_or(HUGE_VAL))
     fail_usage("--floor {} is above --ceiling {}", *forecast.floor, *forecast.ceiling);
+  if (totals && forecast.point == Point::median)
+    fail_usage(
+        "--totals forecasts means, since medians do not add up; in place of --point median, give "
+        "--quantiles 0.5");
 }
 
 void Settings::check_series() const {
   check_bounds();
-  for (const std::string_view name :
-       {"horizon", "lags", "season", "known", "gaps", "pooling", "point", "floor", "ceiling"}) {
+  for (const std::string_view name : {"horizon", "lags", "season", "known", "gaps", "pooling",
+                                      "point", "floor", "ceiling", "totals"}) {
     if (!has(name)) continue;
     const bool reads_whole =
         (name == "horizon" && given_horizon == 0) || (name == "lags" && columns.all_lags);

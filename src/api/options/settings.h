@@ -53,7 +53,8 @@ class Settings {
 
   // Forecasts, backtests and transcripts.
   std::vector<double> quantiles;
-  std::optional<Index> folds, fold_step, beam;
+  std::optional<Index> folds, fold_step, refit, beam;
+  bool totals = false;
   std::optional<std::string> start;
 
   /// As the user wrote them.
@@ -79,7 +80,7 @@ class Settings {
   }
   /// Throws a UsageError for an option of series that would have no effect.
   void check_series() const;
-  /// Throws a UsageError if the floor is above the ceiling.
+  /// Throws a UsageError if the floor is above the ceiling, or for totals of medians.
   void check_bounds() const;
   void refuse_forecast_options(std::string_view reason) const;
   /// Throws a UsageError if there are quantiles, and such a model gives none.

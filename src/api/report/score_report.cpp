@@ -64,6 +64,8 @@ void add_quantile_json(std::span<const QuantileLevel> levels, std::span<const Qu
   }
 }
 
+}  // namespace
+
 std::string quantiles_text(const Schema& schema, const Evaluation& evaluation) {
   const std::vector<QuantileLevel>& levels = evaluation.levels;
   std::string text;
@@ -81,8 +83,6 @@ std::string quantiles_text(const Schema& schema, const Evaluation& evaluation) {
   }
   return text;
 }
-
-}  // namespace
 
 Json score_table(const Schema& schema, const Score& score) {
   const bool has_linear = std::ranges::any_of(score.targets, &MetricSums::has_linear);

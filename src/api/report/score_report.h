@@ -42,6 +42,8 @@ struct Evaluation {
   std::vector<QuantileSums> quantiles{};  ///< For each target.
 };
 
+/// A sentence for each target that has quantiles.
+std::string quantiles_text(const Schema& schema, const Evaluation& evaluation);
 std::string evaluation_text(const Schema& schema, const Evaluation& evaluation);
 Json evaluation_json(const Schema& schema, const Evaluation& evaluation);
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/columns_report.h"
+#include "api/report/level_scores.h"
 #include "api/report/page.h"
 #include "api/report/page_parts.h"
 #include "api/report/series_report.h"
@@ -59,6 +60,8 @@ Json series_content(const Schema& schema, const SeriesEvaluation& scores, Poolin
                                         name_of(overall[0].baseline()))},
       {"columns", Json::array({id_heading(schema), "status", "MAE",
                                several ? "baseline" : name_of(overall[0].baseline()), "MASE"})}};
+  if (Json levels = levels_table(schema, scores); !levels.is_null())
+    content["tables"].push_back(std::move(levels));
 
   const auto has_failed = [](const TargetResult& result) {
     return result.status == Status::diverged ||
@@ -107,7 +110,7 @@ void add_first_fact(Json& content, std::string_view label, const std::string& va
 
 std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
                         const Plots& plots, std::span<const std::string> warnings) {
-  SeriesEvaluation scores = training_scores(series, true);
+  SeriesEvaluation scores = training_scores(model, series, true);
   for (TargetResult& own : scores.targets) {
     const auto found = plots.find(own.id);
     if (found != plots.end() && !found->second.empty()) own.plot = found->second[own.target];

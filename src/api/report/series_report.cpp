@@ -5,7 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/options/settings.h"
 #include "api/report/columns_report.h"
+#include "api/report/level_scores.h"
 
 namespace shoal {
 namespace {
@@ -146,7 +148,8 @@ std::map<Status, Index> count_targets(std::span<const GroupModel> series) {
 
 }  // namespace
 
-SeriesEvaluation training_scores(std::span<const GroupModel> series, bool with_curves) {
+SeriesEvaluation training_scores(const TrainedModel& model, std::span<const GroupModel> series,
+                                 bool with_curves) {
   const auto any = [&](const auto& holds) {
     return std::ranges::any_of(series, [&](const GroupModel& group) {
       return std::ranges::any_of(group.series->targets, holds);
@@ -163,6 +166,7 @@ SeriesEvaluation training_scores(std::span<const GroupModel> series, bool with_c
           scores.in_sample || result.falls_back || result.held_out > 0;
     }
   }
+  if (Settings(model.options).totals) mark_totals(model.schema, scores);
   return scores;
 }
 
@@ -210,7 +214,7 @@ std::string series_summary(const TrainedModel& model, std::span<const GroupModel
   }
   if (!kinds.empty()) text += fmt::format("  {}\n", most_common(kinds, 3, "\n  "));
   text += weights_text(model, series);
-  const SeriesEvaluation scores = training_scores(series);
+  const SeriesEvaluation scores = training_scores(model, series);
   const Index fallbacks = std::ranges::count(scores.targets, true, &TargetResult::falls_back);
   text += fmt::format("  {}{}\n", statuses_text(count_targets(series)),
                       fallbacks > 0
@@ -225,7 +229,7 @@ std::string series_summary(const TrainedModel& model, std::span<const GroupModel
 
 Json series_json(const TrainedModel& model, std::span<const GroupModel> series, bool with_curves) {
   const Schema& schema = model.schema;
-  const SeriesEvaluation scores = training_scores(series);
+  const SeriesEvaluation scores = training_scores(model, series);
   Json json{{"task", kTasks[schema.task]},
             {"horizon", schema.horizon},
             {"pooling", kPoolings[model.pooling]},
@@ -268,7 +272,7 @@ const ReportType kSeriesReport{
     },
     series_summary,
     [](const TrainedModel& model, std::span<const GroupModel> series) {
-      return results_text(model.schema, training_scores(series));
+      return results_text(model.schema, training_scores(model, series));
     },
     series_json,
     series_page,

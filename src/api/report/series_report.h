@@ -12,7 +12,8 @@ namespace shoal {
 // Each describes `series`, which are all of the forecaster's or just some.
 
 /// Their scores from training. Those taken on training steps count only if all were.
-SeriesEvaluation training_scores(std::span<const GroupModel> series, bool with_curves = false);
+SeriesEvaluation training_scores(const TrainedModel& model, std::span<const GroupModel> series,
+                                 bool with_curves = false);
 /// What those scores were taken on.
 std::string scores_heading(const Schema& schema, const SeriesEvaluation& scores);
 /// "monthly", or the two most common calendars with their counts.

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/report/columns_report.h"
+#include "api/report/level_scores.h"
 #include "api/report/text_table.h"
 
 namespace shoal {
@@ -17,6 +18,8 @@ std::string_view measure_of(const Metrics& totals) {
   return totals.any_by_squares() ? "RMSSE" : "MASE";
 }
 
+}  // namespace
+
 Json metrics_json(const Metrics& totals, ForecastSource rival) {
   Json json = Json::object();
   const auto values = totals.metrics(rival);
@@ -25,10 +28,9 @@ Json metrics_json(const Metrics& totals, ForecastSource rival) {
   return json;
 }
 
-}  // namespace
-
 void TargetResult::add_later(TargetResult later) {
   later.score += score;
+  later.bottom_up += bottom_up;
   later.status = std::max(later.status, status);
   later.falls_back |= falls_back;
   later.plot.lines.insert(later.plot.lines.begin(), plot.lines.begin(), plot.lines.end());
@@ -52,7 +54,8 @@ TargetResult result_of(const GroupModel& group, Index target, bool with_curves) 
 Metrics SeriesEvaluation::totals(Index target) const {
   Metrics totals;
   for (const TargetResult& result : targets) {
-    if (result.target == target && result.counts) totals.add(result.score);
+    if (result.target == target && result.counts && result.summed_columns == 0)
+      totals.add(result.score);
   }
   return totals;
 }
@@ -129,7 +132,8 @@ std::string verdict(const Schema& schema, const SeriesEvaluation& evaluation, In
                                      : "");
   if (all.series() == 1) return text;
   const auto is_worse = [&](const TargetResult& result) {
-    return result.target == target && result.counts && Metrics(result.score).ratio(rival) >= 1;
+    return result.target == target && result.counts && result.summed_columns == 0 &&
+           Metrics(result.score).ratio(rival) >= 1;
   };
   const Index worse = std::ranges::count_if(evaluation.targets, is_worse);
   return worse == 0
@@ -141,7 +145,7 @@ std::string series_scores_text(const Schema& schema, const SeriesEvaluation& eva
   std::string text = table_text("lllr", scores_table(schema, evaluation));
   for (Index t = 0; t < std::ssize(schema.targets); ++t)
     text += verdict(schema, evaluation, t) + '\n';
-  return text;
+  return text + levels_text(schema, evaluation);
 }
 
 std::string results_text(const Schema& schema, const SeriesEvaluation& evaluation) {
@@ -185,6 +189,7 @@ void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evalua
   object["interval"] = {evaluation.band[0].share, evaluation.band[1].share};
   for (Index t = 0; t < std::ssize(schema.targets); ++t)
     object["scores"].push_back(scores_json(t, evaluation.totals(t)));
+  add_levels_json(schema, evaluation, object);
   Json ids = Json::array();
   Status worst = Status::completed;
   for (const TargetResult& result : evaluation.targets) {

@@ -20,6 +20,9 @@ struct TargetResult {
   SeriesScore score{};
   PlotData plot{};
   std::vector<Curve> curves{};
+  Index summed_columns = 0;  ///< Above 0 for a total, which the overall scores leave out.
+  /// In a backtest of totals: of the lowest level's own forecasts, added up.
+  SeriesScore bottom_up{};
 
   /// Adds a later fold's.
   void add_later(TargetResult later);
@@ -52,6 +55,7 @@ std::string series_scores_text(const Schema& schema, const SeriesEvaluation& eva
 /// A line for each series and target.
 std::string results_text(const Schema& schema, const SeriesEvaluation& evaluation);
 
+Json metrics_json(const Metrics& totals, ForecastSource rival);
 Json target_metrics_json(const Target& target, const Metrics& totals);
 /// Adds "rows", "scores" and "ids".
 void add_series_scores_json(const Schema& schema, const SeriesEvaluation& evaluation, Json& object);

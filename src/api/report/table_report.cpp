@@ -14,9 +14,9 @@
 #include "api/report/model_report.h"
 #include "api/report/page.h"
 #include "api/report/page_parts.h"
+#include "api/report/score_page.h"
 #include "api/report/score_report.h"
 #include "api/report/text_table.h"
-#include "api/report/verdict.h"
 
 namespace shoal {
 namespace {
@@ -198,20 +198,6 @@ Json table_json(const TrainedModel& model, std::span<const GroupModel> groups, b
   return json;
 }
 
-Json confusions_json(const Schema& schema, const Score& score) {
-  Json confusions = Json::array();
-  for (std::size_t t = 0; t < score.targets.size(); ++t) {
-    Json cells = Json::array();
-    for (const auto& [classes, rows] : score.targets[t].confusion)
-      cells.push_back(Json::array({classes.first, classes.second, rows}));
-    if (!cells.empty())
-      confusions.push_back({{"title", schema.targets[t].name},
-                            {"classes", schema.targets[t].classes},
-                            {"cells", std::move(cells)}});
-  }
-  return confusions;
-}
-
 /// The HTML report on these groups.
 std::string table_page(const TrainedModel& model, std::span<const GroupModel> groups,
                        const Plots& /*plots*/, std::span<const std::string> warnings) {
@@ -219,44 +205,31 @@ std::string table_page(const TrainedModel& model, std::span<const GroupModel> gr
   const bool classes = schema.task == Task::classification;
   const bool tokens = schema.task == Task::ctc;
   const Overall overall(schema, groups);
-  Json table = score_table(schema, overall.score);
-  table["title"] = overall.heading(model);
+  Json content =
+      score_content(schema, overall.score, overall.heading(model), overall.is_held_out());
   std::vector<std::string> columns{id_heading(schema), "status", "trained on", "held out"};
   add_score_headings(schema, columns);
-  Json content{
-      {"title", fmt::format("{} of {}",
-                            tokens    ? "Transcription"
-                            : classes ? "Classification"
-                                      : "Regression",
-                            subject_of(schema))},
-      {"facts", Json::array({Json::array({"Nets", std::to_string(count_nets(groups))}),
-                             Json::array({"Features", std::to_string(schema.features.size())}),
-                             Json::array({schema.sequence    ? "Sequences scored"
-                                          : schema.recording ? "Recordings scored"
-                                                             : "Rows scored",
-                                          std::to_string(overall.score.rows)})})},
-      {"warnings", std::vector(warnings.begin(), warnings.end())},
-      {"tables", Json::array({std::move(table)})},
-      {"confusions", confusions_json(schema, overall.score)},
-      {"ratio_label", schema.goal == Goal::sharpe     ? "exp(baseline's Sharpe ratio - the net's)"
-                      : schema.goal == Goal::accuracy ? "error rate / baseline's"
-                      : tokens                        ? "token error rate / baseline's"
-                      : classes                       ? "log loss / baseline's"
-                                                      : "RMSE / baseline's"},
-      {"columns", columns}};
-  for (Json& own : class_tables(schema, overall.score)) content["tables"].push_back(std::move(own));
-  if (const TableVerdict verdict = table_verdict(schema, overall.score);
-      overall.is_held_out() && !verdict.sentences.empty())
-    content["verdict"] = {{"text", verdict.text()},
-                          {"good", verdict.is_good ? Json(*verdict.is_good) : Json()}};
+  content.update(
+      Json{{"title", fmt::format("{} of {}",
+                                 tokens    ? "Transcription"
+                                 : classes ? "Classification"
+                                           : "Regression",
+                                 subject_of(schema))},
+           {"facts", Json::array({Json::array({"Nets", std::to_string(count_nets(groups))}),
+                                  Json::array({"Features", std::to_string(schema.features.size())}),
+                                  Json::array({schema.sequence    ? "Sequences scored"
+                                               : schema.recording ? "Recordings scored"
+                                                                  : "Rows scored",
+                                               std::to_string(overall.score.rows)})})},
+           {"warnings", std::vector(warnings.begin(), warnings.end())},
+           {"columns", columns}});
 
   const auto has_failed = [](const GroupModel& group) {
     return !group.is_trained() || group.status() == Status::diverged;
   };
   const auto ratio_of = [&](const GroupModel& group) {
     if (!group.is_trained() || group.is_imported()) return std::nan("");
-    const double ratio = group.table->score.relative(schema);
-    return classes || tokens || schema.goal == Goal::sharpe ? ratio : std::sqrt(ratio);
+    return page_ratio(schema, group.table->score);
   };
   std::vector<double> ratios;
   ratios.reserve(groups.size());

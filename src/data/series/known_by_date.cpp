@@ -17,7 +17,7 @@ KnownByDate::KnownByDate(const Dataset& data, const Dataset* future) {
 void KnownByDate::add(const Dataset& rows) {
   const std::vector<Timing> timings = input_timings(rows.schema());
   std::vector<double> values(timings.size());
-  for (Index row = 0; row < rows.frame->rows; ++row) {
+  for (Index row = 0; row < rows.frame->rows - rows.total_rows; ++row) {
     const Index date = dates_.try_emplace(rows.times->ticks()[row], dates_.size()).first->second;
     votes_.resize(dates_.size() * known_);
     rows.encoder.read_inputs(row, values);

@@ -8,6 +8,32 @@
 #include "io/dates/civil.h"
 
 namespace shoal {
+namespace {
+
+/// For each known value, the median of those that are up to `reach` whole seasons from it. The
+/// window slides, and stays sorted.
+std::vector<double> sliding_medians(std::span<const double> values, Index season, Index reach) {
+  const Index count = std::ssize(values);
+  const auto is_known = [&](Index step) {
+    return step >= 0 && step < count && !std::isnan(values[step]);
+  };
+  std::vector<double> medians(count);
+  std::vector<double> sorted;
+  for (Index phase = 0; phase < std::min(season, count); ++phase) {
+    sorted.clear();
+    for (Index step = phase - reach * season; step < count; step += season) {
+      if (const Index gone = step - (reach + 1) * season; is_known(gone))
+        sorted.erase(std::ranges::lower_bound(sorted, values[gone]));
+      if (const Index next = step + reach * season; is_known(next))
+        sorted.insert(std::ranges::upper_bound(sorted, values[next]), values[next]);
+      if (is_known(step))
+        medians[step] = std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
+    }
+  }
+  return medians;
+}
+
+}  // namespace
 
 std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, bool dated) {
   const double step = calendar.step_ticks();
@@ -51,15 +77,19 @@ std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, boo
 std::vector<float> LongCycle::departures(std::span<const double> values, Index season) const {
   const Index count = std::ssize(values);
   std::vector<float> all(count, NAN);
+  // A narrow window's median is found faster afresh.
+  constexpr Index kLeastReachToSlide = 8;
+  const std::vector<double> medians =
+      reach < kLeastReachToSlide ? std::vector<double>() : sliding_medians(values, season, reach);
   std::vector<double> near;
   for (Index step = 0; step < count; ++step) {
     if (std::isnan(values[step])) continue;
     near.clear();
     for (Index other = std::max(step - reach * season, step % season);
-         other < std::min(count, step + reach * season + 1); other += season) {
+         medians.empty() && other < std::min(count, step + reach * season + 1); other += season) {
       if (!std::isnan(values[other])) near.push_back(values[other]);
     }
-    const double median = median_of(near);
+    const double median = medians.empty() ? median_of(near) : medians[step];
     if (slow_seasons == 0) {
       all[step] = static_cast<float>(values[step] - median);
       continue;

@@ -34,6 +34,7 @@ struct Series {
   std::vector<std::vector<double>> targets{};
   std::vector<std::vector<double>> inputs{};  ///< As Encoder::read_inputs has them.
   std::vector<double> weights{};              ///< Empty if all count alike.
+  bool is_total = false;                      ///< Whether it is the sum of other series.
 
   [[nodiscard]] Index steps() const { return std::ssize(ticks); }
   [[nodiscard]] bool has_row(Index step) const { return rows[step] >= 0; }
@@ -51,7 +52,7 @@ struct Series {
 
   /// What training needs, but for its id.
   void serialize(auto& archive) {
-    archive(calendar, history, absent, ticks, targets, inputs, weights);
+    archive(calendar, history, absent, ticks, targets, inputs, weights, is_total);
   }
 };
 

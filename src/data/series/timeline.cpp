@@ -93,7 +93,7 @@ Timeline::Timeline(const Dataset& data, std::optional<Gaps> gaps, std::optional<
   const bool are_years = data.schema().clock->decimals == 0 && !ticks_.empty() &&
                          civil::is_likely_year(ticks_.front()) &&
                          civil::is_likely_year(ticks_.back());
-  has_one_origin_ = dated_ || are_years || gaps == Gaps::zero;
+  has_one_origin_ = dated_ || are_years || gaps == Gaps::zero || data.has_totals();
   find_calendar(until);
   if (future != nullptr) {
     add_distinct_ticks(*future, all);

@@ -38,6 +38,8 @@ struct Dataset {
   Dataset& operator=(const Dataset&) = delete;
 
   [[nodiscard]] const Schema& schema() const { return encoder.schema(); }
+  [[nodiscard]] bool has_totals() const { return total_groups > 0; }
+  [[nodiscard]] bool is_total(Index group) const { return group >= groups.size() - total_groups; }
   /// For messages: the cell that holds a row's time.
   [[nodiscard]] std::string locate_time(Index row) const {
     return frame->locate(row, frame->columns[*columns.find(times->clock().columns.front())]);
@@ -48,6 +50,9 @@ struct Dataset {
   std::unique_ptr<const Times> times;  ///< Null if the rows have none.
   Groups groups;
   Encoder encoder;
+  /// The last so many rows and groups are sums of the others; see with_totals().
+  Index total_rows = 0;
+  Index total_groups = 0;
 };
 
 }  // namespace shoal

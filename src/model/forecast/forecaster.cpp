@@ -26,15 +26,16 @@ Forecaster::Forecaster(Device& device, const Schema& schema, const TargetHistory
       schema_(schema),
       past_(past),
       target_(parts.target),
-      request_(request),
+      // The user's bounds are for the series that a total sums.
+      request_(past.series().is_total ? ForecastRequest{request.point} : request),
       mixes_(parts.mixing != nullptr && parts.mixing->takes_part),
       window_past_(window_history(schema, past, parts.mixing, target_.effects)),
       own_(device, schema, window_past_,
            {parts.own, {parts.shared.ensemble, mixes_ ? kNoScale : parts.shared.scale}},
-           target_.was_negative || request.floor),
+           target_.was_negative || request_.floor),
       shared_(device, schema, window_past_,
               {{parts.shared.ensemble, mixes_ ? parts.shared.scale : kNoScale}},
-              target_.was_negative || request.floor),
+              target_.was_negative || request_.floor),
       gives_mean_(request.point ? request.point == Point::mean : combines_means()) {
   if (parts.mixing != nullptr) {
     mixing_.emplace(schema, *parts.mixing, past, target_.effects);

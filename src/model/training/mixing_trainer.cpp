@@ -5,6 +5,7 @@
 
 #include "base/archive.h"
 #include "base/random.h"
+#include "data/totals/hierarchy.h"
 
 namespace shoal {
 namespace {
@@ -225,18 +226,26 @@ void MixingTrainer::fit_effects(TrainStage stage, std::span<const Index> trained
 void MixingTrainer::combine_sources(std::span<const Index> trained,
                                     std::span<GroupModel> groups) const {
   const std::size_t count = model_.mixing->fleets.size();
-  std::vector<std::vector<const Evidence*>> evidence(count);
+  // Each level of totals is a fleet of its own, or the largest would drown all other evidence on
+  // the mean.
+  const std::size_t columns = model_.schema.by.size();
+  const auto fleet_of = [&](Index group, std::size_t t) {
+    const Index level =
+        panel_.data().is_total(group) ? summed_columns(groups[group].id, columns) : 0;
+    return level * count + t % count;
+  };
+  std::vector<std::vector<const Evidence*>> evidence((1 + columns) * count);
   for (const Index group : model_.mixing->pools ? trained : trained.first(0)) {
     for (std::size_t t = 0; const SeriesTarget& target : groups[group].series->targets) {
       if (target.evidence && target.evidence->trials > 0)
-        evidence[t % count].push_back(&*target.evidence);
+        evidence[fleet_of(group, t)].push_back(&*target.evidence);
       ++t;
     }
   }
   const std::vector<FleetEvidence> fleets(evidence.begin(), evidence.end());
   pool_.for_each(std::ssize(trained), [&](Index i) {
     for (std::size_t t = 0; SeriesTarget & target : groups[trained[i]].series->targets) {
-      const FleetEvidence& fleet = fleets[t++ % count];
+      const FleetEvidence& fleet = fleets[fleet_of(trained[i], t++)];
       if (!target.evidence) continue;
       target.combination = fleet.combination(*target.evidence);
       // The user's own nets are never left out.

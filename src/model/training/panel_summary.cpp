@@ -38,6 +38,7 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
     history_[group] = series.history;
     heads_[group] = series.history - steps_held_out(series.history, panel.schema().horizon, share);
     head_ends[group] = series.ticks[heads_[group] - 1];
+    if (series.is_total) return;
     for (std::size_t i = 0; i < series.inputs.size(); ++i) {
       const auto values = std::span(series.inputs[i]).first(series.history);
       means_[i][group] = input_scale(values).center;
@@ -64,8 +65,10 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
     steps_ += series.history;
     zeros_ += options.gaps == Gaps::zero ? series.absent : 0;
   });
-  groups_ = panel.data().groups.sorted();
-  std::erase_if(groups_, [&](Index group) { return history_[group] == 0; });
+  all_groups_ = panel.data().groups.sorted();
+  std::erase_if(all_groups_, [&](Index group) { return history_[group] == 0; });
+  groups_ = all_groups_;
+  std::erase_if(groups_, [&](Index group) { return panel.data().is_total(group); });
   const auto ranked = [&](const auto& values, std::size_t quarters) {
     std::vector<Index> order = groups_;
     std::ranges::stable_sort(order, {}, [&](Index group) { return values[group]; });
@@ -76,8 +79,8 @@ PanelSummary::PanelSummary(const Panel& panel, const TrainOptions& options, Pool
   // another, so series on one clock all end their heads together.
   if (pooling != Pooling::none && panel.shares_clock() && share != 0.0) {
     const Tick end = head_ends[ranked(head_ends, 3)];
-    pool.for_each(std::ssize(groups_), [&](Index i) {
-      heads_[groups_[i]] = panel.series(groups_[i], 0).steps_until(end);
+    pool.for_each(std::ssize(all_groups_), [&](Index i) {
+      heads_[all_groups_[i]] = panel.series(all_groups_[i], 0).steps_until(end);
     });
   }
   typical_ = ranked(heads_, 2);

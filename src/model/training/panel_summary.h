@@ -19,6 +19,9 @@ class PanelSummary {
   /// Cells of the histories that have no target.
   [[nodiscard]] Index empty_targets() const { return empty_targets_; }
   /// The groups by id, without those that have no history.
+  [[nodiscard]] const std::vector<Index>& all_groups() const { return all_groups_; }
+  /// Those that are no totals. Only they settle what all share, so totals change no series'
+  /// members.
   [[nodiscard]] const std::vector<Index>& groups() const { return groups_; }
   /// The one whose head is of middle length.
   [[nodiscard]] Index typical() const { return typical_; }
@@ -40,6 +43,7 @@ class PanelSummary {
   ThreadPool& pool_;
   std::vector<Index> history_;
   std::vector<Index> heads_;
+  std::vector<Index> all_groups_;
   std::vector<Index> groups_;
   Index typical_ = 0;
   std::vector<std::vector<double>> means_;  ///< By input, then by group.

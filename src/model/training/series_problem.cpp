@@ -204,7 +204,7 @@ class SeriesProblem final : public Problem {
 
   /// The groups that are, by id.
   [[nodiscard]] std::vector<Index> trained() const {
-    std::vector<Index> groups = summary_.groups();
+    std::vector<Index> groups = summary_.all_groups();
     std::erase_if(groups, [&](Index group) { return uses_[group] != SeriesUse::trains; });
     return groups;
   }
@@ -251,7 +251,7 @@ class SeriesProblem final : public Problem {
   /// Those that a stopped job left unfinished cannot go on, so all is then trained afresh.
   bool drop_incomplete_shared() {
     if (std::ranges::none_of(model_.shared, &Ensemble::is_incomplete) ||
-        2 * summary_.groups().size() < model_.groups.size())
+        2 * summary_.all_groups().size() < model_.groups.size())
       return false;
     std::ranges::fill(model_.shared, Ensemble());
     for (GroupModel& group : model_.groups) {
@@ -294,7 +294,7 @@ class SeriesProblem final : public Problem {
   }
 
   bool may_move_shared() {
-    const Index given = std::ranges::count_if(summary_.groups(), [&](Index group) {
+    const Index given = std::ranges::count_if(summary_.all_groups(), [&](Index group) {
       return uses_[group] != SeriesUse::too_short &&
              model_.find(panel_.data().groups.id(group)) != nullptr;
     });

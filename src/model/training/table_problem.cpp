@@ -13,13 +13,24 @@
 namespace shoal {
 namespace {
 
+/// The nets of each fold of a backtest have keys of their own, or a checkpoint would give one fold
+/// those of another.
+TaskContext in_fold(TaskContext context, Index fold) {
+  if (fold == 0) return context;
+  context.fit = [fit = context.fit, fold](std::string_view key, FitTask task, Device* own) {
+    return fit(pack(fold, std::string(key)), std::move(task), own);
+  };
+  return context;
+}
+
 class TableProblem final : public Problem {
  public:
-  TableProblem(TrainedModel& model, const Dataset& data, const TrainOptions& options,
+  TableProblem(TrainedModel& model, const Dataset& data, const TrainOptions& options, Index fold,
                ThreadPool& pool)
       : model_(model),
         data_(data),
         options_(options),
+        fold_(fold),
         pool_(pool),
         trainer_(model, options),
         is_scored_by_date_(data.groups.size()) {
@@ -73,7 +84,8 @@ class TableProblem final : public Problem {
   }
 
   void train(TaskContext& context, Index group, Stages stages, GroupModel& state) const override {
-    if (stages.has(kFit)) trainer_.train(context, data_.encoder, data_.groups.rows(group), state);
+    TaskContext own = in_fold(context, fold_);
+    if (stages.has(kFit)) trainer_.train(own, data_.encoder, data_.groups.rows(group), state);
   }
 
   /// A copy would round the doubles of a mapped file, and would hold only the names of recordings.
@@ -226,6 +238,7 @@ class TableProblem final : public Problem {
   const TrainedModel& model_;
   const Dataset& data_;
   const TrainOptions& options_;
+  Index fold_;
   ThreadPool& pool_;
   TableTrainer trainer_;
   std::vector<char> is_scored_by_date_;  ///< By group.
@@ -262,15 +275,16 @@ void leave_out_names(Schema& schema, Columns& columns, std::span<const std::stri
 }
 
 PackedGroupTrainer remote_table_trainer(TrainedModel& model, const TrainOptions& options,
-                                        Index /*fold*/) {
+                                        Index fold) {
   const auto trainer = std::make_shared<const TableTrainer>(model, options);
-  return [trainer, &model, &options](TaskContext& context, std::string_view rows, Stages /*stages*/,
-                                     GroupModel& group) {
+  return [trainer, &model, &options, fold](TaskContext& context, std::string_view rows,
+                                           Stages /*stages*/, GroupModel& group) {
     const auto frame = std::make_shared<Frame>();
     unpack(rows, *frame);
     std::vector<std::string> given_already;
     const Dataset data(model.schema, frame, options.reading, Use::train, given_already, false);
-    trainer->train(context, data.encoder, data.groups.rows(0), group);
+    TaskContext own = in_fold(context, fold);
+    trainer->train(own, data.encoder, data.groups.rows(0), group);
   };
 }
 
@@ -282,10 +296,10 @@ const ProblemType kTableProblem{
       leave_out_names(model.schema, columns, kept);
       choose_label_lags(model.schema, columns, options);
     },
-    [](TrainedModel& model, const Dataset& data, const TrainOptions& options,
-       const FoldView& /*fold*/, Engine& engine) -> std::unique_ptr<Problem> {
+    [](TrainedModel& model, const Dataset& data, const TrainOptions& options, const FoldView& fold,
+       Engine& engine) -> std::unique_ptr<Problem> {
       check_device(model, engine.gpu() != nullptr);
-      return std::make_unique<TableProblem>(model, data, options, engine.pool);
+      return std::make_unique<TableProblem>(model, data, options, fold.number, engine.pool);
     },
     remote_table_trainer};
 

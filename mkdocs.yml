@@ -50,6 +50,8 @@ nav:
           - how-to/scores.md
           - how-to/forecasting.md
           - how-to/events.md
+          - how-to/totals.md
+          - how-to/walk-forward.md
           - how-to/images.md
           - how-to/sequences.md
           - how-to/speech.md

@@ -117,6 +117,11 @@ void check_mergeable(std::span<const NamedModel> models) {
           "names them, and train with that in --by",
           one.name);
     }
+    if (one.model->options.contains("totals"))
+      fail(
+          "cannot merge: {} was trained with --totals, which sum its own ids alone; train one "
+          "model on all of them",
+          one.name);
     const std::vector<Agreement> own = agreements_of(*one.model);
     const auto [a, b] =
         std::ranges::mismatch(first, own, {}, &Agreement::values, &Agreement::values);

@@ -67,6 +67,8 @@ class ModelInput {
   std::any reported_scores;       ///< A pointer to what report_of() was given.
 
  private:
+  void check_gaps();
+
   /// With another --threshold, or with the table's names if the model goes by position.
   std::optional<Schema> adapted_;
   bool has_ids_ = true;

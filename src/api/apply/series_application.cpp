@@ -8,9 +8,11 @@
 #include "api/apply/answer_columns.h"
 #include "api/apply/application.h"
 #include "api/apply/forecast_table.h"
+#include "api/apply/reconciled_rows.h"
 #include "api/apply/series_forecast.h"
 #include "api/apply/series_influences.h"
 #include "api/apply/series_visitor.h"
+#include "api/report/level_scores.h"
 #include "api/report/series_scores.h"
 #include "data/series/usual_plan.h"
 
@@ -125,11 +127,13 @@ class SeriesApplication final : public Application {
                       source, count_of(unscored, "step")));
     }
     evaluation.in_sample = any_seen;
+    if (input_.data->has_totals()) mark_totals(schema_, evaluation);
     return input_.report_of(std::move(evaluation));
   }
 
   Plots plots(const Data* future) override {
-    SeriesVisitor visitor(input_, future);
+    SeriesVisitor visitor(input_, future, input_.data->has_totals());
+    ReconciledPlots reconciled(visitor.panel());
     std::atomic<bool> lacks_known{false};
     std::vector<std::vector<PlotData>> all(visitor.panel().size());
     SeriesInfluences influences(input_, visitor.groups());
@@ -140,10 +144,10 @@ class SeriesApplication final : public Application {
       PlotData& plot = all[one.group][past.target()] = PlotData::of(past, *input_.data->times);
       plot.add_held_out(past.series(), one.trained_target.held_out_forecasts);
       plot.add_known(schema_, past.series());
-      if (!plot.unplanned) return add_forecast(one, past, plot);
+      if (!plot.unplanned) return add_forecast(one, past, plot, reconciled);
       lacks_known = true;
       const Series planned = with_usual_plan(schema_, past.series());
-      add_forecast(one, model_.history(planned, past.target()), plot);
+      add_forecast(one, model_.history(planned, past.target()), plot, reconciled);
     });
     if (lacks_known) {
       input_.warn_or_fail(
@@ -151,6 +155,7 @@ class SeriesApplication final : public Application {
           "usual recent value; give the plan in --future FILE, or in rows after the history whose "
           "target is empty");
     }
+    reconciled.redraw(input_.engine.pool);
     Plots plots{.influences = influences.summary()};
     for (const Index group : visitor.groups())
       plots.series.emplace(visitor.id_of(group), std::move(all[group]));
@@ -159,14 +164,16 @@ class SeriesApplication final : public Application {
 
  private:
   /// `past` takes the place of the visit's own.
-  void add_forecast(const SeriesVisitor::Visit& one, const TargetHistory& past,
-                    PlotData& plot) const {
+  void add_forecast(const SeriesVisitor::Visit& one, const TargetHistory& past, PlotData& plot,
+                    ReconciledPlots& reconciled) const {
     ForecastRequest request = input_.settings.forecast;
     const auto forecaster = [&] {
       return model_.forecaster(input_.engine.device, past, one.members, one.trained_target,
                                request);
     };
-    plot.add_forecast("forecast", forecaster(), usual_band());
+    const Forecaster as_asked = forecaster();
+    plot.add_forecast("forecast", as_asked, usual_band());
+    reconciled.add(one.group, as_asked, plot);
     request.point = Point::mean;
     if (!plot.is_mean && model_.mixing) plot.means = forecaster().forecast_ahead();
   }

@@ -31,7 +31,9 @@ SeriesInfluences::SeriesInfluences(ModelInput& input, std::span<const Index> gro
   // The season alone is in the plots of the series.
   if (!schema_.events && known_places(schema_).empty()) return;
   const Index targets = std::min(kMostExplainedTargets, std::ssize(schema_.targets));
-  for (const Index group : some_of(groups, kExplainedForecasts / 2))
+  std::vector lowest(groups.begin(), groups.end());
+  std::erase_if(lowest, [&](Index group) { return input.data->is_total(group); });
+  for (const Index group : some_of(lowest, kExplainedForecasts / 2))
     by_group_[group].assign(targets, Tallies(names_.size()));
 }
 

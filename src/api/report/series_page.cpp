@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/report/level_scores.h"
 #include "api/report/page.h"
 #include "api/report/page_parts.h"
 #include "api/report/series_content.h"
@@ -16,7 +17,7 @@ namespace {
 /// The scores of `series` with their plots, and the plots of ids that the model has not seen.
 SeriesEvaluation plotted_scores(const TrainedModel& model, std::span<const GroupModel> series,
                                 const Plots& plots) {
-  SeriesEvaluation scores = training_scores(series, true);
+  SeriesEvaluation scores = training_scores(model, series, true);
   for (TargetResult& own : scores.targets) {
     const auto found = plots.series.find(own.id);
     if (found != plots.series.end() && !found->second.empty()) own.plot = found->second[own.target];
@@ -62,18 +63,23 @@ std::vector<Curve> shared_curves(const TrainedModel& model) {
   return shared;
 }
 
+void add_levels(const Schema& schema, const SeriesEvaluation& scores, Json& content) {
+  if (Json levels = levels_table(schema, scores); !levels.is_null())
+    content["tables"].push_back(std::move(levels));
+}
+
 }  // namespace
 
 std::string series_page(const TrainedModel& model, std::span<const GroupModel> series,
                         const Plots& plots, std::span<const std::string> warnings) {
-  const auto heading = [&](const SeriesEvaluation& scores) {
-    return scores_heading(model.schema, scores);
+  const auto heading = [&](const SeriesEvaluation& shown) {
+    return scores_heading(model.schema, shown);
   };
-  Json content = series_content(
-      {model.schema, calendars_text(series), mostly_negative(model.schema, series), heading,
-
-       warnings},
-      plotted_scores(model, series, plots));
+  const SeriesEvaluation scores = plotted_scores(model, series, plots);
+  Json content = series_content({model.schema, calendars_text(series),
+                                 mostly_negative(model.schema, series), heading, warnings},
+                                scores);
+  add_levels(model.schema, scores, content);
   content["title"] = "Forecast of " + subject_of(model.schema);
   if (plots.series.empty())
     content["notice"] =
@@ -88,11 +94,11 @@ std::string series_page(const TrainedModel& model, std::span<const GroupModel> s
 
 std::string backtest_page(const BacktestRecord& record, std::span<const std::string> warnings) {
   const auto heading = [&](const SeriesEvaluation& /*scores*/) { return scores_heading(record); };
-  Json content = series_content({record.schema, plotted_calendar(record),
-                                 std::vector<bool>(record.schema.targets.size()), heading,
-
-                                 warnings},
-                                record.evaluation);
+  Json content =
+      series_content({record.schema, plotted_calendar(record),
+                      std::vector<bool>(record.schema.targets.size()), heading, warnings},
+                     record.evaluation);
+  add_levels(record.schema, record.evaluation, content);
   content["title"] = "Backtest of " + subject_of(record.schema);
   content["facts"].push_back(Json::array({"Folds", record.folds.size()}));
   content["tables"].emplace_back(folds_table(record))["title"] = "Folds";

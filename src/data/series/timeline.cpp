@@ -97,7 +97,7 @@ Timeline::Timeline(const Dataset& part, std::optional<Gaps> gaps, std::optional<
   const bool are_years = data.schema().clock->decimals == 0 && !ticks_.empty() &&
                          civil::is_likely_year(ticks_.front()) &&
                          civil::is_likely_year(ticks_.back());
-  has_one_origin_ = dated_ || are_years || gaps == Gaps::zero;
+  has_one_origin_ = dated_ || are_years || gaps == Gaps::zero || data.has_totals();
   find_calendar(until, part.sampled_rows());
   if (future != nullptr) {
     add_distinct_ticks(future->whole(), all);

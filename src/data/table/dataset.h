@@ -48,6 +48,8 @@ struct Dataset {
   [[nodiscard]] std::optional<Index> sampled_rows() const {
     return outline ? frame->whole->sampled_rows : std::nullopt;
   }
+  [[nodiscard]] bool has_totals() const { return total_groups > 0; }
+  [[nodiscard]] bool is_total(Index group) const { return group >= groups.size() - total_groups; }
   /// For messages: the cell that holds a row's time.
   [[nodiscard]] std::string locate_time(Index row) const {
     return frame->locate(row, frame->columns[*columns.find(times->clock().columns.front())]);
@@ -59,6 +61,9 @@ struct Dataset {
   Groups groups;
   Encoder encoder;
   std::unique_ptr<const Dataset> outline;  ///< If the rows are a part of a table of series.
+  /// The last so many rows and groups are sums of the others; see with_totals().
+  Index total_rows = 0;
+  Index total_groups = 0;
 };
 
 }  // namespace shoal

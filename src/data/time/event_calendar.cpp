@@ -39,11 +39,13 @@ std::vector<EventCalendar::Date> EventCalendar::dates_of(const Scope& id) const 
   for (std::vector<Scope> starts(1); !starts.empty();) {
     const Scope start = std::move(starts.back());
     starts.pop_back();
-    const auto next = dates.lower_bound(start);
-    if (next == dates.end() || !std::equal(start.begin(), start.end(), next->first.begin()))
-      continue;
-    if (start.size() == id.size()) {
-      append(found, next->second);
+    auto next = dates.lower_bound(start);
+    const auto has_start = [&] {
+      return next != dates.end() && std::equal(start.begin(), start.end(), next->first.begin());
+    };
+    if (!has_start()) continue;
+    if (start.size() == id.size() || id[start.size()] == "*") {
+      for (; has_start(); ++next) append(found, next->second);
       continue;
     }
     starts.emplace_back(start).emplace_back();

@@ -23,7 +23,7 @@ struct EventCalendar {
   /// Takes over the dates of `later`. For each name and scope that it has, they replace those from
   /// its first date on. The names keep their places.
   void update(const EventCalendar& later);
-  /// Those of the series whose id has these parts, in order.
+  /// Those of the series whose id has these parts, in order. A total has those of all its series.
   [[nodiscard]] std::vector<Date> dates_of(const Scope& id) const;
 
   std::vector<std::string> names{};

@@ -153,7 +153,10 @@ EventSeries on_events(const Schema& schema, const Effects& of_inputs, const Hist
 /// With those of the events too, and none of the cycles yet.
 Effects with_events(const Schema& schema, const FleetEffects& fleet, const HistoryUntil& series) {
   Effects own = with_inputs(schema, fleet, series);
-  if (schema.events) own.events = fleet.events.of(on_events(schema, own, series));
+  // A total may have an event in only some of its series.
+  static const FleetEvents kNone;
+  const FleetEvents& events = series.past->series().is_total ? kNone : fleet.events;
+  if (schema.events) own.events = events.of(on_events(schema, own, series));
   own.by_cycle.resize(2 * fleet.cycles.cycles.size());
   return own;
 }

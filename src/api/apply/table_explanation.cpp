@@ -62,10 +62,10 @@ Answers TableApplication::explain(const Data* future) {
 
 Plots TableApplication::plots(const Data* future) {
   const Schema& schema = input_.data->schema();
-  if (future != nullptr || !has_influences(schema))
-    fail_usage(future != nullptr
-                   ? "--future is for forecasts of numbers, and this model makes none"
-                   : "a report plots nothing of such data; leave it out, or score it with eval");
+  if (future != nullptr)
+    fail_usage("--future is for forecasts of numbers, and this model makes none");
+  if (!has_influences(schema))
+    fail_usage("a report plots nothing of such data; leave it out, or score it with eval");
   const Index features = std::ssize(schema.features);
   const Index most_rows = std::clamp<Index>(40'000 / features, 100, 2000);
   const std::vector<Index> sampled = some_of(groups_.sorted(), most_rows / 20);

@@ -235,7 +235,7 @@ class SeriesProblem final : public Problem {
       std::optional<SeriesScale>& scale = groups[group].series->targets[t].shared_scale;
       if (model_.shared[t].members.empty()) scale.reset();
       const Series series = panel_.series(group, t);
-      trainer_.update_scale(trainer_.history(series, t, groups[group]),
+      trainer_.update_scale(trainer_.history(model_.history(series, t), groups[group]),
                             (is_refit ? fit.refitted.shared : model_.shared)[t].transform,
                             is_refit ? series.history : splits_[group].boundary, scale);
     });

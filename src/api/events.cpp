@@ -44,9 +44,7 @@ class EventsFile {
       EventCalendar::Scope scope;
       for (const Column* id : ids)
         scope.emplace_back(id == nullptr || id->text(row) == "*" ? "" : id->text(row));
-      const Tick tick = times.written(times.ticks()[row]);
-      found.dates[scope].push_back(
-          {std::ssize(found.names), clock.dated() ? civil::day_of(tick) * civil::kDay : tick});
+      found.dates[scope].push_back({std::ssize(found.names), times.written(times.ticks()[row])});
       found.names.emplace_back(names.text(row));
     }
   }
@@ -100,23 +98,6 @@ class EventsFile {
   Columns columns_;
 };
 
-/// The scopes that no id of those rows has.
-std::vector<std::string> unmatched_scopes(const EventCalendar& events, const Dataset& rows) {
-  const std::size_t columns = rows.schema().by.size();
-  std::vector<std::set<std::string>> values(columns, {""});
-  for (Index group = 0; group < rows.groups.size(); ++group) {
-    const std::vector<std::string> parts = split_id(std::string(rows.groups.id(group)), columns);
-    for (std::size_t i = 0; i < columns; ++i) values[i].insert(parts[i]);
-  }
-  std::set<std::string> lacking;
-  for (const auto& [scope, dates] : events.dates) {
-    for (std::size_t i = 0; i < columns; ++i) {
-      if (!values[i].contains(scope[i])) lacking.insert(scope[i]);
-    }
-  }
-  return {lacking.begin(), lacking.end()};
-}
-
 /// Whether these rising dates have come about once a year, and the next would be due by `last`.
 bool is_overdue(std::span<const Tick> ticks, Tick last) {
   constexpr Tick kYear = 365 * civil::kDay;
@@ -140,6 +121,28 @@ EventCalendar read_events(const Settings& settings, const Schema& schema,
   EventCalendar events = schema.events ? *schema.events : EventCalendar();
   events.update(found);
   return events;
+}
+
+void warn_of_unknown_ids(const EventCalendar& events, const Dataset& rows,
+                         std::vector<std::string> ids, std::vector<std::string>& warnings) {
+  if (rows.frame->whole) return;
+  for (Index group = 0; group < rows.groups.size(); ++group)
+    ids.emplace_back(rows.groups.id(group));
+  const std::size_t columns = rows.schema().by.size();
+  std::vector<std::set<std::string>> values(columns, {""});
+  for (const std::string& id : ids) {
+    const std::vector<std::string> parts = split_id(id, columns);
+    for (std::size_t i = 0; i < columns; ++i) values[i].insert(parts[i]);
+  }
+  std::set<std::string> lacking;
+  for (const auto& [scope, dates] : events.dates) {
+    for (std::size_t i = 0; i < columns; ++i) {
+      if (!values[i].contains(scope[i])) lacking.insert(scope[i]);
+    }
+  }
+  if (lacking.empty()) return;
+  warnings.push_back(fmt::format("some events are for {}, which no series has",
+                                 quote_some(std::vector(lacking.begin(), lacking.end()), 5)));
 }
 
 void set_training_events(const Settings& settings, const Dataset& rows, bool is_fold,
@@ -169,10 +172,7 @@ void set_training_events(const Settings& settings, const Dataset& rows, bool is_
       fail("no event lies between {} and {}, so none can be learned; add their earlier dates",
            times.text(events.trained_from - events.zone),
            times.text(events.trained_until - events.zone));
-    if (const std::vector<std::string> lacking = unmatched_scopes(events, rows);
-        !lacking.empty() && !rows.frame->whole)
-      warnings.push_back(
-          fmt::format("some events are for {}, which no series has", quote_some(lacking, 5)));
+    warn_of_unknown_ids(events, rows, {}, warnings);
   }
   schema.events = std::make_shared<EventCalendar>(std::move(events));
 }

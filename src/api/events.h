@@ -14,6 +14,10 @@ namespace shoal {
 EventCalendar read_events(const Settings& settings, const Schema& schema,
                           std::vector<std::string>& warnings);
 
+/// Of those that events are for, and that neither those rows have nor `ids`.
+void warn_of_unknown_ids(const EventCalendar& events, const Dataset& rows,
+                         std::vector<std::string> ids, std::vector<std::string>& warnings);
+
 /// Gives `schema`, which is that of `rows`, the events to train with. Throws if the events
 /// given miss all of those rows, unless they are only a fold's.
 void set_training_events(const Settings& settings, const Dataset& rows, bool is_fold,

@@ -39,8 +39,7 @@ void check_search_model(const TrainedModel& model, Index inputs, Index outputs,
   if (model.traits().is_sequential) {
     fail(
         "{} has context units, which a search cannot run; search with --net rnn:N, or train it on "
-        "a "
-        "table with a population method, such as --optimizer pgpe",
+        "a table with a population method, such as --optimizer pgpe",
         printable(path));
   }
   const Architecture& arch = model.groups.front().member().arch();
@@ -52,9 +51,12 @@ void check_search_model(const TrainedModel& model, Index inputs, Index outputs,
          count_of(arch.step_inputs(), "input"), count_of(arch.outputs(), "output"), inputs,
          outputs);
   }
-  // That refuses another net than the model's.
-  if (settings.layers)
-    static_cast<void>(Settings({{"net", settings.values().at("net")}}).inheriting(model));
+  if (!settings.layers) return;
+  if (arch.reads_steps() && !has_recurrent_layer(*settings.layers))
+    fail_usage("{} has the net {}, which --net cannot change; leave that out", printable(path),
+               format_net(arch));
+  // That refuses any other net than the model's.
+  static_cast<void>(Settings({{"net", settings.values().at("net")}}).inheriting(model));
 }
 
 }  // namespace

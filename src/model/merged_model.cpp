@@ -49,6 +49,21 @@ std::vector<Agreement> agreements_of(const TrainedModel& model) {
           {"--quantiles", stored("quantiles")}};
 }
 
+/// The series of one file share a calendar.
+void check_same_step(const NamedModel& a, const NamedModel& b) {
+  const Schema& first = a.model->schema;
+  const Schema& second = b.model->schema;
+  if (!first.calendar || !second.calendar) return;
+  const auto step_of = [](const Schema& schema) {
+    return schema.calendar->steps.step_ticks() /
+           (schema.clock->dated() ? 1 : std::pow(10.0, schema.clock->decimals));
+  };
+  if (std::abs(step_of(first) - step_of(second)) < 1e-9 * step_of(first)) return;
+  fail("cannot merge: the times are {} in {} and {} in {}; keep a model for each",
+       first.calendar->steps.describe(first.clock->decimals), a.name,
+       second.calendar->steps.describe(second.clock->decimals), b.name);
+}
+
 void check_ids(std::span<const NamedModel> models) {
   std::map<std::string_view, const NamedModel*> owners;
   for (const NamedModel& one : models) {
@@ -113,8 +128,7 @@ void check_mergeable(std::span<const NamedModel> models) {
     if (one.model->schema.by.empty()) {
       fail(
           "cannot merge: {} was trained without --by, so it has no ids; give its rows a column "
-          "that "
-          "names them, and train with that in --by",
+          "that names them, and train with that in --by",
           one.name);
     }
     if (one.model->options.contains("totals"))
@@ -122,6 +136,7 @@ void check_mergeable(std::span<const NamedModel> models) {
           "cannot merge: {} was trained with --totals, which sum its own ids alone; train one "
           "model on all of them",
           one.name);
+    check_same_step(models.front(), one);
     const std::vector<Agreement> own = agreements_of(*one.model);
     const auto [a, b] =
         std::ranges::mismatch(first, own, {}, &Agreement::values, &Agreement::values);

@@ -57,6 +57,12 @@ TEST_F(Explanations, AHorizonShorterThanTheSeasonStillHasItsSeason) {
   EXPECT_EQ(where(parts, "id", "b", "level"), where(parts, "id", "b"));
 }
 
+TEST_F(Explanations, AReportExplainsSeriesThatCloseForMonths) {
+  const Model model = Model::load(source_file("tests/fixtures/calendar/model.shoal"));
+  EXPECT_THAT(model.report(source_file("tests/fixtures/calendar/data.csv"), {}).text(),
+              HasSubstr(R"({"name":"event","size":)"));
+}
+
 TEST_F(Explanations, ATablesPartsAreFromATypicalRowOfEachIdWhateverRowsComeWithThem) {
   const auto line = [](int row, double a, double b) {
     const bool is_rare = row % 4 == row / 400;

@@ -91,7 +91,9 @@ def test_a_partition_of_unknown_ids_gets_empty_predictions():
     assert found.answer.equals(model.predict(rows).prediction.astype("Int64"))
 
 
-@pytest.mark.parametrize("options", [{"known": "promo", "epochs": 2}, {"net": "4", "epochs": 1}])
+@pytest.mark.parametrize(
+    "options", [{"known": "promo", "epochs": 2}, {"net": "4", "epochs": 1, "holidays": "US"}]
+)
 def test_a_forecaster_whose_sample_is_whole_is_the_one_that_one_process_trains(options, forecaster):
     history, _ = sales()
     expected = forecaster if "known" in options else shoal.train(history, **SERIES, **options)

@@ -183,6 +183,11 @@ SALES_FORECASTER = SALES | {
 SALES_MODEL = SALES | {
     "sales.shoal": "shoal train sales.csv --by store --target units --epochs 2 -o sales.shoal"
 }
+PRICED_FORECASTER = SALES_FORECASTER | {"prices.csv": sales_in(range(60, 68))}
+PENGUINS_MODEL = {
+    "new.csv": classes("species"),
+    "penguins.shoal": "shoal train new.csv --target species --epochs 2 -o penguins.shoal",
+}
 
 SUPPOSED = {
     "docs/how-to/checkpoints.md": SALES,
@@ -232,12 +237,10 @@ SUPPOSED = {
         "train.csv": recordings(),
         "data.csv": numbers("a", "b", target="y"),
     },
-    "shoal forecast --help": SALES_FORECASTER | {"prices.csv": sales_in(range(60, 68))},
+    "shoal forecast --help": PRICED_FORECASTER,
     "shoal backtest --help": SALES,
-    "shoal predict --help": {
-        "new.csv": classes("species"),
-        "penguins.shoal": "shoal train new.csv --target species --epochs 2 -o penguins.shoal",
-    },
+    "shoal predict --help": PENGUINS_MODEL,
+    "shoal explain --help": PRICED_FORECASTER | PENGUINS_MODEL,
     "shoal eval --help": SALES_MODEL | {"test.csv": sales},
     "shoal align --help": {
         "test.csv": recordings(),

@@ -10,6 +10,7 @@ A page's blocks run in order in one new folder, which has links to `examples`, `
   PyTorch.
 - `text` is not run. `text output` must be just what the block before it printed.
 - `text output rounded` may differ from that in timings, and in the last digits of its numbers.
+- `text output parts` may differ in each number by a little of its largest.
 - `c file=client.c`, in any language, is saved under that name for an `sh` block to use.
 - Any other language needs a runner in reader.py.
 

@@ -333,7 +333,7 @@ TEST_F(EncogContextJobs, WhatCannotKeepTheOrderOrNeedsExactGradientsIsRefused) {
   EXPECT_THAT(error_of([&] {
                 Search(1, 1, {{"init", file_of(pattern(true))}});
               }),
-              HasSubstr("keeps no state"));
+              HasSubstr("which a search cannot run"));
   EXPECT_THAT(error_of([] { check_device(model_from_encog(pattern(true)), true); }),
               HasSubstr("--device"));
 }

@@ -156,7 +156,10 @@ def test_default_forecasters_keep_their_own_shared_nets(forecasters):
     assert_frame_equal(merged.forecast(history, future, quantiles=0.9), expected, check_exact=True)
     steps = together(*(m.predict(rows[0]) for m, rows in zip(models, data, strict=True)))
     assert_frame_equal(merged.predict(history), steps, check_exact=True)
-    assert merged.report(history).count('"actual"') == 11
+    assert merged.report(history).count('"actual"') == 11 + 1  # With their total.
+    explained = merged.explain(history, future)
+    assert explained.prediction.tolist() == expected.prediction.tolist()
+    assert explained.loc[:, "level":].sum(axis=1).tolist() == pytest.approx(expected.prediction)
     with pytest.warns(shoal.ShoalWarning, match="flatter"):
         assert len(merged.evaluate(history, start="2024-03-05")["ids"]) == 11
 
@@ -206,6 +209,16 @@ def test_what_cannot_merge_is_refused_with_its_cause(graders, change, message):
     other = shoal.train(table(options.pop("stores")), **options)
     with pytest.raises(shoal.Error, match=message):
         shoal.merge(graders[2][0], other)
+
+
+def test_days_and_weeks_do_not_merge():
+    def forecaster(step):
+        days = np.datetime64("2024-01-01") + step * np.arange(20)
+        rows = {"id": [step] * 20, "day": days, "y": np.arange(20.0) % 3}
+        return shoal.train(rows, by="id", time="day", target="y")
+
+    with pytest.raises(shoal.Error, match=r"daily in .* and weekly"):
+        shoal.merge(forecaster(1), forecaster(7))
 
 
 def test_the_program_merges_files(graders, program, tmp_path):

@@ -231,11 +231,10 @@ def test_what_we_lack_is_refused_by_name(module, shape, words):
     assert not any(part._forward_hooks or not part.training for part in module.modules())
 
 
-def test_a_search_starts_from_a_module_and_steps_as_pytorch_does(tmp_path):
+def test_a_search_starts_from_a_module_and_steps_as_pytorch_does():
     cells = nn.LSTM(3, 5, 2, batch_first=True, dropout=0.5)
     module = nn.Sequential(cells, Outputs(), nn.Linear(5, 2)).eval()
-    from_module(module).save(tmp_path / "start.shoal")
-    search = shoal.Search(3, 2, init=tmp_path / "start.shoal", population=5)
+    search = shoal.Search(3, 2, init=from_module(module), population=5)
     weights = torch.from_numpy(search.weights)
     assert torch.equal(weights[0], nn.utils.parameters_to_vector(module.parameters()))
     x = torch.randn(5, 4, 30, 3)

@@ -60,6 +60,12 @@ def test_a_table_model_answers_in_the_targets_units(options):
     assert x.grad[:, 0].any()
 
 
+def test_a_dense_net_on_images_still_takes_images():
+    module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.LayerNorm(16), torch.nn.Linear(16, 2))
+    x = torch.randn(7, 1, 4, 4)
+    assert_same(to_module(from_module(module, (1, 4, 4)))(x), module(x).detach().numpy())
+
+
 def test_the_time_of_day_needs_doubles():
     times = np.datetime64("2024-01-01T00:00") + 137 * np.arange(100)
     table = {"when": times, "y": np.sin(np.arange(100))}

@@ -24,6 +24,8 @@ def _holiday_rows(places: str | Sequence[str]) -> Iterator[Sequence[object]]:
     except ImportError:
         raise UsageError("holidays= needs another package; run: pip install holidays") from None
     yield "date", "name"
+    if isinstance(places, holidays.HolidayBase):
+        places = f"{places.country}-{places.subdiv or ''}"
     for place in [places] if isinstance(places, str) else places:
         country, _, part = str(place).partition("-")
         try:
@@ -45,7 +47,7 @@ def _holiday_rows(places: str | Sequence[str]) -> Iterator[Sequence[object]]:
 
 
 def _table_rows(table: Any) -> Iterator[Sequence[object]]:
-    source = Input(table, ["date"])
+    source = Input(table.compute() if hasattr(table, "__dask_graph__") else table, ["date"])
     columns = read_columns(source.handle)
     yield list(columns)
     cells = (

@@ -160,6 +160,7 @@ def from_module(
         raise UsageError(
             f"from_module takes a plain torch.nn.Module, not a {type(module).__name__}"
         )
+    module = getattr(module, "_orig_mod", module)  # What torch.compile has wrapped.
     if isinstance(module, Predictor):
         if shape is not None or classes is not None:
             raise UsageError("a Predictor knows its shape and its classes; leave them out")

@@ -1,9 +1,12 @@
 """Training on a loss that only the caller can work out."""
 
+import contextlib
 import ctypes
 import os
 import threading
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -35,8 +38,12 @@ class Search:
     def __init__(
         self, inputs: int, outputs: int, *, drifting: bool = False, **options: Any
     ) -> None:
-        arguments = (inputs, outputs, to_json(options), bool(drifting))
-        self._adopt(_native.get_handle("search", "search_create", *arguments), options)
+        with contextlib.ExitStack() as cleanup:
+            if isinstance(model := options.get("init"), Model):
+                options["init"] = Path(cleanup.enter_context(TemporaryDirectory()), "init.shoal")
+                model.save(options["init"])
+            arguments = (inputs, outputs, to_json(options), bool(drifting))
+            self._adopt(_native.get_handle("search", "search_create", *arguments), options)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "Search":

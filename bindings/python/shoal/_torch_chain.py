@@ -51,6 +51,7 @@ class Chain:
     def __init__(self, shape: Sequence[int], is_series: bool) -> None:
         self.layers: list[Layer] = []
         self.is_series = is_series
+        self._given_shape = tuple(shape)
         self.units = math.prod(shape)  # Of the latest layer.
         # The first layer that looks at the inputs' layout settles these two.
         self.shape: tuple[int, ...] | None = (self.units,) if is_series else None
@@ -213,7 +214,7 @@ class Chain:
 
     def _columns(self, units: Tensor) -> tuple[Tensor, int]:
         """Makes the row flat. Returns the places of those units in it, and its length."""
-        self.shape = self.shape or (self.units,)
+        self.shape = self.shape or self._given_shape
         columns, count = units, self.units
         if self.final is not None and self._are_final(units):
             columns, count = self._places_in(self.final, units), len(self.final)

@@ -102,7 +102,8 @@ class Trace:
     ) -> Any:
         name = function.__name__.strip("_")
         if not any(name in known for known in (CALLS, _MOVES, _COPIES, _IGNORE_VALUES)):
-            raise Unsupported(f"it calls {name}, for which shoal has no layer")
+            remedy = "; use amax, which gives the values alone" if name == "max" else ""
+            raise Unsupported(f"it calls {name}, for which shoal has no layer{remedy}")
         named = {key: _plain(value) for key, value in kwargs.items() if key != "input"}
         first, rest = (args[0], _plain(args[1:])) if args else (kwargs["input"], ())
         result = function(_plain(first), *rest, **named)

@@ -27,7 +27,7 @@ Influence InfluenceTally::summary(std::string name) && {
   Influence influence{std::move(name), sizes_.sum / std::max(1.0, sizes_.count)};
   std::vector<std::pair<std::string, Sum>> labels(by_label_.begin(), by_label_.end());
   std::ranges::stable_sort(labels, std::greater(),
-                           [](const auto& own) { return own.second.count; });
+                           [](const auto& own) { return std::abs(own.second.sum); });
   labels.resize(std::min(kMostPoints, std::ssize(labels)));
   for (auto& [label, own] : labels) {
     influence.labels.push_back(std::move(label));

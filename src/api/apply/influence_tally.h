@@ -16,7 +16,7 @@ class InfluenceTally {
   void add(std::string_view label, double part);
   void add(const InfluenceTally& other);
 
-  /// With the commonest labels, or with ranges of values that have about as many parts each.
+  /// With the labels that add most, or with ranges of values that have about as many parts each.
   [[nodiscard]] Influence summary(std::string name) &&;
 
  private:

@@ -17,11 +17,24 @@
 namespace shoal {
 namespace {
 
-/// The options without those on files, which have been read by now.
-Settings settings_for_parts(const ModelInput& input) {
+/// The options without those on files, which have been read by now, and without those that only
+/// other parts can use.
+Settings settings_for_part(const ModelInput& input, const Schema& own) {
   OptionValues values = input.settings.values();
   for (const char* name : {"labels", "future", "sheet"}) values.erase(name);
   if (!input.asks_for_quantiles) values.erase("quantiles");
+  const auto has_events = [](const TrainedModel& part) { return part.schema.events != nullptr; };
+  if (!own.events && std::ranges::any_of(input.model.parts, has_events)) values.erase("events");
+  if (const auto given = values.find("threshold"); given != values.end()) {
+    const auto is_of_others = [&](const std::string& text) {
+      const auto label = Settings({{"threshold", {text}}}).thresholds.front().label;
+      return label && std::ranges::none_of(own.targets, [&](const Target& target) {
+               return std::ranges::count(target.classes, level_key(*label), level_key) > 0;
+             });
+    };
+    std::erase_if(given->second, is_of_others);
+    if (given->second.empty()) values.erase(given);
+  }
   return Settings(std::move(values));
 }
 
@@ -49,8 +62,7 @@ void add_scores(const Schema& /*own*/, const Schema& /*all*/, const SeriesEvalua
 
 class MergedApplication final : public Application {
  public:
-  explicit MergedApplication(ModelInput& input)
-      : input_(input), model_(input.model), settings_(settings_for_parts(input)) {
+  explicit MergedApplication(ModelInput& input) : input_(input), model_(input.model) {
     for (const TrainedModel& part : model_.parts) {
       for (const GroupModel& group : part.groups) owners_.emplace(group.id, &part);
     }
@@ -159,7 +171,7 @@ class MergedApplication final : public Application {
     const auto ahead = future != nullptr && model_.schema.clock ? divide_future(*future) : nullptr;
     for (const auto& [part, share] : shares_) {
       ModelInput own(*part, rows_for_part(input_, part->schema, input_.data->frame, share.rows),
-                     settings_, input_.use);
+                     settings_for_part(input_, part->schema), input_.use);
       const Data own_future =
           ahead ? rows_for_part(input_, part->schema, ahead, share.future_rows) : Data();
       job(own, ahead ? &own_future : future);
@@ -235,7 +247,6 @@ class MergedApplication final : public Application {
 
   ModelInput& input_;
   const TrainedModel& model_;
-  Settings settings_;
   std::map<std::string_view, const TrainedModel*> owners_;
   std::map<const TrainedModel*, Share> shares_;  ///< In the order of the parts, and never empty.
 };

@@ -99,6 +99,11 @@ ModelInput::ModelInput(const TrainedModel& whole, const Data& source, const Sett
   for (std::string& row_errors : data->encoder.describe_row_errors())
     warn_or_fail(std::move(row_errors));
   if (data->times && !schema.sequence && !settings.training.gaps) check_gaps();
+  if (with_events_) {
+    std::vector<std::string> ids;
+    for (const GroupModel& group : model.groups) ids.push_back(group.id);
+    warn_of_unknown_ids(*schema.events, *data, std::move(ids), warnings);
+  }
   if (given.totals && !has_ids_)
     fail("{} lacks the id columns, which --totals sums over", frame->source);
   if (settings.totals && has_ids_ && use != Use::predict)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/series/events.h"
 #include "data/time/usual_step.h"
 #include "data/totals/reconcile.h"
 #include "data/totals/target_sums.h"
@@ -84,6 +85,7 @@ class TargetReconciler {
         values.resize((width_ + 2) * horizon_, NAN);
     }
     measure_coverage(panel.timeline().ticks());
+    if (panel.schema().events) find_own_events(panel);
   }
 
   /// Each time may come from another thread.
@@ -114,8 +116,9 @@ class TargetReconciler {
   struct Node {
     double* cells = nullptr;  ///< Its mean in its rows, if they have that time.
     bool is_used = false;     ///< Whether its own forecast is. If not, it is the sum of its parts'.
-    double width = 0;         ///< Of that forecast's range.
-    double doubt = 0;         ///< How far off a total's may be, for series that came or went.
+    bool has_own_event = false;
+    double width = 0;  ///< Of that forecast's range.
+    double doubt = 0;  ///< How far off a total's may be, for series that came or went.
     // Of the series at or below it that have a forecast, their count and sums:
     Index series = 0;
     double bottom_up = 0;
@@ -163,6 +166,18 @@ class TargetReconciler {
     }
   }
 
+  void find_own_events(const Panel& panel) {
+    own_events_.resize(hierarchy_.series());
+    for (Index node = 0; node < hierarchy_.series(); ++node) {
+      Series series{"", panel.timeline().calendar().steps, 0, 0, nodes_[node]->ticks};
+      std::vector<Index> counts(series.ticks.size());
+      for (const EventStep& of_all : event_steps(panel.schema(), series)) --counts[of_all.step];
+      series.id = nodes_[node]->id;
+      for (const EventStep& own : event_steps(panel.schema(), series)) ++counts[own.step];
+      for (const Index count : counts) own_events_[node].push_back(count != 0);
+    }
+  }
+
   void read(Index node, Tick tick, Step& step) const {
     Node& own = step.nodes[node];
     ForecastRows* const rows = nodes_[node];
@@ -176,6 +191,8 @@ class TargetReconciler {
       return;
     }
     own.cells = &rows->targets[target_][horizon_ + (found - rows->ticks.begin())];
+    own.has_own_event =
+        node < std::ssize(own_events_) && own_events_[node][found - rows->ticks.begin()];
     own.width = own.cells[(width_ - 1) * horizon_] - own.cells[(width_ - 2) * horizon_];
     own.is_used = node < hierarchy_.series() ||
                   (std::isfinite(own.width + own.doubt) && hierarchy_.part_count(node) > 1);
@@ -198,6 +215,8 @@ class TargetReconciler {
       own.bottom_up += mean;
       own.low += low;
       own.high += high;
+      // Nor can it tell how much one series' own event will add.
+      if (node != series && step.nodes[series].has_own_event) own.doubt += std::abs(mean);
       const double covered = node == series ? 1 : coverage_[series * depth_ + up];
       if (covered == 1 || !own.is_used) continue;
       add(values, 1 - covered, of(node, step));
@@ -227,6 +246,8 @@ class TargetReconciler {
   std::vector<bool> has_forecast_;
   /// For each series and each total above it: the share of the total's recent steps that have it.
   std::vector<double> coverage_;
+  /// For each series and step: whether it is near an event that not all series have.
+  std::vector<std::vector<bool>> own_events_;
 };
 
 }  // namespace

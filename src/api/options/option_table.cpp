@@ -290,7 +290,7 @@ constexpr auto kSpecs = std::to_array<OptionSpec>({
      kInherited},
     {{"totals", "", "",
       "Also forecast the sum for each level of --by, written with *, and make the means add up",
-      kSeries, "train backtest forecast explain eval report"},
+      kSeries, "train backtest forecast explain eval"},
      sets<&Settings::totals, parse_flag>,
      kInherited | kFixed},
     {{"floor", "VALUE", "0 for a series that was never negative",

@@ -178,7 +178,24 @@ std::vector<double> AdjustedSeries::cycle_regressors(Index place, Index end) con
   return all;
 }
 
-double AdjustedSeries::cycle_effect(Index step, Index origin) const {
+double AdjustedSeries::mean_cycle_effect(Index origin) const {
+  if (effects_.by_cycle.empty()) return 0;
+  const Series& series = past_.series();
+  const LongCycle& longest = fleet_.cycles.back();
+  const double step = series.calendar.step_ticks();
+  const double steps =
+      static_cast<double>(longest.months > 0 ? longest.months * 30 * kTicksPerDay : longest.ticks) /
+      step;
+  constexpr int kPlaces = 101;
+  double sum = 0;
+  for (int place = 0; place < kPlaces; ++place) {
+    const WideTick ahead = std::llround(step * std::floor(steps * place / kPlaces));
+    sum += cycle_effect_at(narrow_tick(series.ticks[origin] + ahead).value_or(0), origin);
+  }
+  return sum / kPlaces;
+}
+
+double AdjustedSeries::cycle_effect_at(Tick time, Index origin) const {
   const std::vector<Tick>& ticks = past_.series().ticks;
   double sum = 0;
   for (Index place = 0; place < std::ssize(effects_.by_cycle); ++place) {
@@ -187,7 +204,7 @@ double AdjustedSeries::cycle_effect(Index step, Index origin) const {
     const Index known = place % 2 == 0 ? origin
                                        : std::ranges::lower_bound(fleet_.times, ticks[origin]) -
                                              fleet_.times.begin();
-    sum += own.of(earlier_cycles(place).at(ticks[step], known));
+    sum += own.of(earlier_cycles(place).at(time, known));
   }
   return sum;
 }

@@ -109,9 +109,14 @@ class AdjustedSeries {
   /// known at that step.
   [[nodiscard]] std::vector<double> cycle_regressors(Index place, Index end) const;
   /// As it is known at `origin`.
-  [[nodiscard]] double cycle_effect(Index step, Index origin) const;
+  [[nodiscard]] double cycle_effect(Index step, Index origin) const {
+    return cycle_effect_at(past_.series().ticks[step], origin);
+  }
+  /// Its mean over the longest cycle from there on.
+  [[nodiscard]] double mean_cycle_effect(Index origin) const;
 
  private:
+  [[nodiscard]] double cycle_effect_at(Tick time, Index origin) const;
   [[nodiscard]] EarlierCycles earlier_cycles(Index place) const;
   void read_inputs(const Schema& schema);
   void find_departures();

@@ -10,7 +10,7 @@
 namespace shoal {
 namespace {
 
-/// Measures the way from an event to a step, in whole days, months or ticks.
+/// Measures the way from an event to a step, in days, months or steps.
 class EventDistance {
  public:
   EventDistance(const Schema& schema, const Calendar& calendar) : dated_(schema.clock->dated()) {
@@ -29,15 +29,17 @@ class EventDistance {
   [[nodiscard]] Index reach() const { return reach_; }
   [[nodiscard]] Index reach_in_steps() const { return steps_; }
   [[nodiscard]] Index unit_of(Tick tick) const {
-    if (!dated_) return tick;
+    if (!dated_ || has_hours_) return tick;
     return in_months_ ? civil::month_of(civil::date_of(civil::day_of(tick))) : civil::day_of(tick);
   }
-  /// A step has the events from its own unit up to the next step's.
+  /// A step has the events from its own unit up to the next step's. For shorter steps, days
+  /// count from the event's own time.
   [[nodiscard]] WideTick offset(Index step_unit, Index event_unit) const {
+    if (has_hours_) return civil::floor_div(step_unit - event_unit, civil::kDay);
     return -civil::floor_div(WideTick{event_unit} - step_unit, length_);
   }
-  [[nodiscard]] Index hour_of(Tick tick) const {
-    return has_hours_ ? civil::floor_mod(tick, civil::kDay) / civil::kHour : 0;
+  [[nodiscard]] Index hour_of(Tick tick, Tick event) const {
+    return has_hours_ ? civil::floor_mod(tick - event, civil::kDay) / civil::kHour : 0;
   }
 
  private:
@@ -77,7 +79,7 @@ std::vector<EventStep> event_steps(const Schema& schema, const Series& series) {
     Index step = *std::ranges::lower_bound(steps, WideTick{-distance.reach()}, {}, offset_of);
     for (; step < series.steps() && offset_of(step) <= distance.reach(); ++step) {
       const EventTerm term{event, static_cast<Index>(offset_of(step)),
-                           distance.hour_of(written(step))};
+                           distance.hour_of(written(step), tick)};
       const bool is_new =
           found.empty() || found.back().term.event != event || found.back().step < step;
       // Else it is also near an earlier date, whose steps end the list without a gap.

@@ -17,7 +17,7 @@ struct EventTerm {
   Index event = 0;
   /// From the event's nearest date: in days, or in steps where those are longer or numbered.
   Index offset = 0;
-  Index hour = 0;  ///< Of the day, where steps are shorter than that.
+  Index hour = 0;  ///< Of that day, where steps are shorter than that.
 
   /// As models hold it.
   [[nodiscard]] Index number() const {

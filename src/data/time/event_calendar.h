@@ -15,7 +15,7 @@ struct EventCalendar {
 
   struct Date {
     Index event = 0;  ///< The place of its name.
-    Tick tick = 0;    ///< The start of a day, as it is written; or a numbered step.
+    Tick tick = 0;    ///< As it is written, with no time zone.
 
     auto operator<=>(const Date&) const = default;
   };

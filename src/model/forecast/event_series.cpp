@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "io/dates/civil.h"
 
@@ -20,14 +21,16 @@ Index lag_of_neighbours(const Schema& schema, const TargetHistory& past) {
 }  // namespace
 
 EventSeries::EventSeries(const Schema& schema, const TargetHistory& past,
-                         std::vector<double> levels)
+                         std::vector<double> levels, bool is_additive)
     : schema_(schema),
       past_(past),
       rest_(std::move(levels)),
       steps_(event_steps(schema, past.series())),
-      reach_(event_reach(schema, past.series().calendar)) {
+      reach_(event_reach(schema, past.series().calendar)),
+      is_additive_(is_additive) {
   const Index count = std::ssize(rest_);
   std::erase_if(steps_, [&](const EventStep& own) { return own.step >= count; });
+  if (past.is_constant(count)) steps_.clear();
   effects_.resize(steps_.size());
   if (const Index lag = lag_of_neighbours(schema, past); 2 * lag < count - past.start()) lag_ = lag;
 
@@ -84,6 +87,13 @@ void EventSeries::close(std::span<const Index> terms) {
   }
 }
 
+void EventSeries::aim_at_means() {
+  constexpr double kManyZeros = 0.02;
+  has_ratios_ = !is_additive_ && zero_share_ > kManyZeros;
+  if (has_ratios_)
+    std::ranges::transform(rest_, rest_.begin(), [](double x) { return std::exp(x); });
+}
+
 std::pair<Index, Index> EventSeries::places_of(Index event) const {
   const auto [first, end] = std::ranges::equal_range(
       steps_, event, {}, [](const EventStep& own) { return own.term.event; });
@@ -128,7 +138,16 @@ std::vector<double> EventSeries::departures(Index first, Index end) const {
       ++count;
     }
   }
-  for (double& value : found) value -= sum / count;
+  double unit = 1;
+  if (has_ratios_) {
+    const Index around = 8 * flank;
+    const Index from = std::max<Index>(0, first - around);
+    auto near = std::span(rest_).subspan(from, std::min(end + around, std::ssize(rest_)) - from) |
+                std::views::filter([](double value) { return !std::isnan(value); });
+    unit = std::accumulate(near.begin(), near.end(), 0.0) /
+           static_cast<double>(std::ranges::distance(near));
+  }
+  for (double& value : found) value = (value - sum / count) / unit;
   return found;
 }
 
@@ -169,7 +188,9 @@ void EventSeries::set_effects(Index event, const std::map<Index, double>& effect
   for (auto [place, end] = places_of(event); place < end; ++place) {
     const auto found = effects.find(steps_[place].term.number());
     const double effect = found != effects.end() ? found->second : 0;
-    rest_[steps_[place].step] += effects_[place] - effect;
+    double& rest = rest_[steps_[place].step];
+    rest =
+        has_ratios_ ? rest * std::exp(effects_[place] - effect) : rest + effects_[place] - effect;
     effects_[place] = effect;
   }
 }

@@ -27,7 +27,8 @@ class EventSeries {
 
   /// `levels` are those of the steps to learn from, with NaN where they are unknown. The other
   /// arguments must outlive it.
-  EventSeries(const Schema& schema, const TargetHistory& past, std::vector<double> levels);
+  EventSeries(const Schema& schema, const TargetHistory& past, std::vector<double> levels,
+              bool is_additive);
 
   /// Those that come within its steps, rising.
   [[nodiscard]] std::vector<Index> events() const;
@@ -36,6 +37,11 @@ class EventSeries {
   [[nodiscard]] std::map<Index, Zeros> zeros() const;
   /// Takes the steps of those terms, which rise, as unknown.
   void close(std::span<const Index> terms);
+
+  /// The logarithms of a series with many zeros say little of its mean. From here on, such a
+  /// series' departures are steps of Newton's method for a Poisson regression, which need a near
+  /// start.
+  void aim_at_means();
 
   /// At the steps of that event, with the effects of the others taken out.
   [[nodiscard]] std::vector<Departure> departures(Index event) const;
@@ -61,6 +67,8 @@ class EventSeries {
   Index lag_ = 1;
   Index closed_weekdays_ = 0;
   double zero_share_ = 0;
+  bool is_additive_;
+  bool has_ratios_ = false;  ///< Whether `rest_` holds the exponentials of the levels.
 };
 
 }  // namespace shoal

@@ -106,11 +106,40 @@ Regression on_cycles(std::span<const double> levels, const Regressors& regressor
   return {levels, regressors, series.past->season(), Regression::Neighbours::before};
 }
 
+/// How far a series has gone along with the fleet on that one's far days, from 0 to 1. It is 1
+/// unless the series shows otherwise.
+double share_in_excess(const FleetCycles& fleet, Index cycle, const CycleEffect& effect,
+                       const AdjustedSeries& adjusted, const HistoryUntil& series) {
+  const std::vector<Tick>& ticks = series.past->series().ticks;
+  std::vector<double> sizes;
+  double with_own = 0;
+  double with_fleet = 0;
+  double squares = 0;
+  for (Index step = 0, place = 0; step < series.end; ++step) {
+    while (place + 1 < std::ssize(fleet.times) && fleet.times[place] < ticks[step]) ++place;
+    const double own = adjusted.departures(cycle)[step];
+    const double all = fleet.departures[cycle * std::ssize(fleet.times) + place];
+    if (fleet.times[place] != ticks[step] || std::isnan(own + all)) continue;
+    sizes.push_back(std::abs(own));
+    with_own += effect.excess(all) * own;
+    with_fleet += effect.excess(all) * all;
+    squares += std::pow(effect.excess(all), 2);
+  }
+  if (with_fleet <= 0) return 1;
+  constexpr double kBetweenSeries = 0.1;  // A variance.
+  const double noise =
+      std::pow(std::reduce(sizes.begin(), sizes.end()) / static_cast<double>(sizes.size()), 2) * 2;
+  const double belief =
+      kBetweenSeries / (kBetweenSeries + noise * squares / with_fleet / with_fleet);
+  return std::clamp(std::lerp(1.0, with_own / with_fleet, belief), 0.0, 1.0);
+}
+
 /// A day that was far from usual a year ago is likely to be so again, though the regression has not
 /// yet seen it come twice. So the excess is believed until this series shows otherwise: the
 /// fleet's, or with no fleet its own. `rest` are its levels.
-void fit_excess(const FleetCycles& fleet, std::vector<double> rest, Regressors regressors,
-                const HistoryUntil& series, std::vector<CycleEffect>& effects) {
+void fit_excess(const FleetCycles& fleet, const AdjustedSeries& adjusted, std::vector<double> rest,
+                Regressors regressors, const HistoryUntil& series,
+                std::vector<CycleEffect>& effects) {
   CoefficientPrior prior{std::vector<double>(effects.size()), std::vector<double>(effects.size())};
   double missing = 1;
   for (std::size_t place = 0; place < effects.size(); ++place) {
@@ -129,8 +158,14 @@ void fit_excess(const FleetCycles& fleet, std::vector<double> rest, Regressors r
   }
   if (std::ranges::max(prior.variances) == 0) return;
   // The same date and the same weekday share it.
-  for (std::size_t place = 0; place < effects.size(); ++place)
-    prior.means[place] = prior.variances[place] > 0 ? std::clamp(missing, 0.0, 1.0) / 2 : 0;
+  for (Index place = 0; place < std::ssize(effects); ++place) {
+    if (prior.variances[place] == 0) continue;
+    const double share = fleet.times.empty()
+                             ? 1
+                             : share_in_excess(fleet, place / 2, effects[place], adjusted, series);
+    prior.means[place] =
+        share * std::clamp(missing, 0.0, 1.0) / 2 - (1 - share) * effects[place].share;
+  }
   const std::vector<double> shares = on_cycles(rest, regressors, series).coefficients(prior);
   for (std::size_t place = 0; place < effects.size(); ++place)
     effects[place].excess_share = shares[place];
@@ -147,7 +182,7 @@ Effects with_inputs(const Schema& schema, const FleetEffects& fleet, const Histo
 EventSeries on_events(const Schema& schema, const Effects& of_inputs, const HistoryUntil& series) {
   const FleetCycles none;
   const AdjustedSeries adjusted(schema, *series.past, of_inputs, none);
-  return {schema, *series.past, counted_levels(adjusted, series)};
+  return {schema, *series.past, counted_levels(adjusted, series), of_inputs.is_additive};
 }
 
 /// With those of the events too, and none of the cycles yet.
@@ -277,7 +312,7 @@ Effects FleetEffects::of(const Schema& schema, const HistoryUntil& series) const
   const std::vector<double> shares = on_cycles(levels, regressors, series).coefficients(by_cycle);
   for (std::size_t place = 0; place < shares.size(); ++place)
     own.by_cycle[place].share = shares[place];
-  fit_excess(cycles, std::move(levels), std::move(regressors), series, own.by_cycle);
+  fit_excess(cycles, adjusted, std::move(levels), std::move(regressors), series, own.by_cycle);
   return own;
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/statistics.h"
-
 namespace shoal {
 namespace {
 
@@ -21,11 +19,23 @@ struct WeightedMean {
   [[nodiscard]] double mean() const { return weight > 0 ? sum / weight : 0; }
 };
 
-struct TermPrior {
-  double mean = 0;
-  double variance = 0;  ///< Between the series.
+/// The weighted mean of some series on one date.
+struct DateMean : WeightedMean {
+  double noise = 0;
+
+  void add(double value, double its_weight, double variance) {
+    WeightedMean::add(value, its_weight);
+    noise += its_weight * its_weight * variance;
+  }
+  [[nodiscard]] double variance() const { return noise / weight / weight; }
 };
-using TermPriors = std::map<Index, TermPrior>;
+
+struct Estimate {
+  double mean = 0;
+  double variance = 0;
+};
+/// By term: the fleet's mean effect, and the variance between its series.
+using TermPriors = std::map<Index, Estimate>;
 
 bool is_own_day(Index term) {
   return term % EventTerm::kPerEvent / EventTerm::kHours == EventTerm::kMostOffset;
@@ -60,8 +70,9 @@ class EventFit {
     }
     find_closures();
     // The events' own days go first, or a day near another event could take their effect.
-    constexpr int kRounds = 5;
+    constexpr int kRounds = 6;
     for (int round = 0; round < kRounds && !members_.empty(); ++round) {
+      if (round == 2) std::ranges::for_each(all, &EventSeries::aim_at_means);
       measure_noise();
       for (const auto& [event, members] : members_) fit(event, members, round == 0);
     }
@@ -137,36 +148,47 @@ class EventFit {
       usual[i] = all_[i].usual_departures();
       variances_[i] = variance_of(usual[i]);
     });
-    std::vector<double> values = variances_;
-    // A series that hardly varies must not speak for all.
-    const double typical = median_of(values);
-    for (std::size_t i = 0; i < all_.size(); ++i) weights_[i] = 2 / (variances_[i] + typical);
+    // However steady a series is, it may differ from the others, and must not speak for all.
+    constexpr double kUsualDifference = 0.01;  // A variance.
+    for (std::size_t i = 0; i < all_.size(); ++i)
+      weights_[i] = 1 / (variances_[i] + kUsualDifference);
     if (all_.size() == 1) return;
-    std::map<Tick, WeightedMean> by_date;
+    std::map<Tick, DateMean> by_date;
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      for (const auto& one : usual[i]) by_date[one.tick].add(one.value, weights_[i]);
+      for (const auto& one : usual[i]) by_date[one.tick].add(one.value, weights_[i], variances_[i]);
     }
     Departures means;
     WeightedMean by_chance;
     for (const auto& [tick, own] : by_date) {
       means.push_back({tick, 0, own.mean()});
-      by_chance.add(1 / own.weight);
+      by_chance.add(own.variance());
     }
     shared_variance_ = std::max(0.0, variance_of(means) - by_chance.mean());
   }
 
-  static std::map<Index, WeightedMean> by_term(const Departures& all) {
-    std::map<Index, WeightedMean> means;
-    for (const auto& one : all) means[one.term].add(one.value);
-    return means;
+  /// What one series shows of each term. Dates that disagree, as with one day out of stock, make
+  /// that less sure.
+  [[nodiscard]] std::map<Index, Estimate> by_term(const Departures& all, Index series) const {
+    std::map<Index, std::pair<WeightedMean, WeightedMean>> moments;
+    for (const auto& one : all) {
+      auto& [values, squares] = moments[one.term];
+      values.add(one.value);
+      squares.add(one.value * one.value);
+    }
+    std::map<Index, Estimate> estimates;
+    for (const auto& [term, own] : moments) {
+      const auto& [values, squares] = own;
+      const double spread = squares.mean() - values.mean() * values.mean();
+      estimates[term] = {values.mean(), std::max(variances_[series] / values.weight,
+                                                 spread / std::max(1.0, values.weight - 1))};
+    }
+    return estimates;
   }
 
-  /// The mean of a term's dates, and how much of it to believe: none of what chance could give, or
-  /// of what those dates disagree on.
-  [[nodiscard]] std::pair<double, double> pool_dates(const std::map<Tick, WeightedMean>& dates,
-                                                     bool is_own) const {
-    const auto precision = [&](const WeightedMean& date) {
-      return 1 / (shared_variance_ + 1 / date.weight);
+  /// The mean of a term's dates, less what chance could give or those dates disagree on.
+  [[nodiscard]] double pool_dates(const std::map<Tick, DateMean>& dates, bool is_own) const {
+    const auto precision = [&](const DateMean& date) {
+      return 1 / (shared_variance_ + date.variance());
     };
     WeightedMean all;
     for (const auto& [tick, date] : dates) all.add(date.mean(), precision(date));
@@ -178,57 +200,53 @@ class EventFit {
     const double doubt =
         std::max(chance / all.weight,
                  spread.mean() / static_cast<double>(std::max<Index>(1, std::ssize(dates) - 1)));
-    return {all.mean(), std::max(0.0, 1 - doubt / (all.mean() * all.mean() + 1e-300))};
+    return all.mean() * std::max(0.0, 1 - doubt / (all.mean() * all.mean() + 1e-300));
   }
 
   [[nodiscard]] TermPriors pool_series(std::span<const Index> members,
                                        std::span<const Departures> found,
                                        bool only_own_days) const {
-    std::map<Index, std::map<Tick, WeightedMean>> dates;
+    std::map<Index, std::map<Tick, DateMean>> dates;
     for (std::size_t i = 0; i < members.size(); ++i) {
       for (const auto& one : found[i]) {
         if (!only_own_days || is_own_day(one.term))
-          dates[one.term][one.tick].add(one.value, weights_[members[i]]);
+          dates[one.term][one.tick].add(one.value, weights_[members[i]], variances_[members[i]]);
       }
     }
-    struct Pooled {
-      double mean;
-      double belief;
-      WeightedMean excess{};
-    };
-    std::map<Index, Pooled> pooled;
-    for (const auto& [term, own] : dates) {
-      const auto [mean, belief] = pool_dates(own, is_own_day(term));
-      if (belief > 0 || is_own_day(term)) pooled.emplace(term, Pooled{mean, belief});
-    }
-    // How far the series lie apart is what they show beyond their noise.
-    const double margin = 1.2 + 3 / std::sqrt(static_cast<double>(members.size()));
+    std::map<Index, double> means;
+    for (const auto& [term, own] : dates) means[term] = pool_dates(own, is_own_day(term));
+    // How far the series lie from that is what they show beyond their noise.
+    std::map<Index, WeightedMean> excess;
+    const double chance = 1 / std::sqrt(static_cast<double>(members.size()));
     for (std::size_t i = 0; i < members.size(); ++i) {
-      for (const auto& [term, own] : by_term(found[i])) {
-        const auto all = pooled.find(term);
-        if (all == pooled.end()) continue;
-        all->second.excess.add(std::pow(own.mean() - all->second.mean, 2) -
-                                   margin * variances_[members[i]] / own.weight,
-                               weights_[members[i]] * own.weight);
+      for (const auto& [term, own] : by_term(found[i], members[i])) {
+        if (!means.contains(term)) continue;
+        const double margin = is_own_day(term) ? 1.2 + 3 * chance : 1.5 + 8 * chance;
+        excess[term].add(std::pow(own.mean - means[term], 2) - margin * own.variance,
+                         1 / (own.variance + 1 / weights_[members[i]]));
       }
     }
     TermPriors priors;
-    for (const auto& [term, all] : pooled) {
-      const double variance = std::max(0.0, all.excess.mean());
-      priors[term] = {all.belief * all.mean, (is_own_day(term) ? 1 : all.belief) * variance};
+    for (const auto& [term, mean] : means) {
+      const double variance = std::max(0.0, excess[term].mean());
+      if (mean != 0 || variance > 0) priors[term] = {mean, variance};
     }
     return priors;
   }
 
   [[nodiscard]] std::map<Index, double> effects_of(const TermPriors& priors,
                                                    const Departures& found, Index series) const {
-    std::map<Index, WeightedMean> means = by_term(found);
+    const std::map<Index, Estimate> shown = by_term(found, series);
     std::map<Index, double> effects;
     for (const auto& [term, prior] : priors) {
-      const WeightedMean& own = means[term];
-      const double evidence = prior.variance * own.weight;
-      const double share = evidence > 0 ? evidence / (evidence + variances_[series]) : 0;
-      effects[term] = std::lerp(prior.mean, own.mean(), share);
+      double& effect = effects[term] = prior.mean;
+      if (!shown.contains(term)) continue;
+      const Estimate& own = shown.at(term);
+      effect += (own.mean - effect) * prior.variance / (prior.variance + own.variance);
+      // A series that plainly responds less is unlike the others.
+      constexpr double kChance = 16;  // A squared t statistic.
+      if (std::pow(own.mean - effect, 2) > kChance * own.variance)
+        effect = std::clamp(own.mean, std::min(0.0, effect), std::max(0.0, effect));
     }
     return effects;
   }

@@ -15,8 +15,8 @@ struct OrdinaryValues {
   std::vector<double> values{};
 };
 
-/// A category has its commonest value. A number whose least value is 0, such as a promotion or a
-/// discount, has that unless it means closed. Any other has its mean.
+/// A category has its commonest value. A number that is often 0 and never less, such as a promotion
+/// or a discount, has that unless it means closed. Any other has its mean.
 std::vector<OrdinaryValues> ordinary_values(const Schema& schema, const Series& series,
                                             const Effects& effects) {
   std::vector<OrdinaryValues> all;
@@ -31,7 +31,8 @@ std::vector<OrdinaryValues> ordinary_values(const Schema& schema, const Series& 
                                series.inputs[input].begin() + series.history);
       std::erase_if(seen, [](double value) { return std::isnan(value); });
       const double mean = std::reduce(seen.begin(), seen.end()) / static_cast<double>(seen.size());
-      const bool starts_at_zero = !seen.empty() && std::ranges::min(seen) == 0;
+      const bool starts_at_zero =
+          10 * std::ranges::count(seen, 0) > std::ssize(seen) && std::ranges::min(seen) == 0;
       const double closes_at = effects.inputs.empty() ? NAN : effects.inputs[known].closes_at;
       values.push_back(feature.kind == FeatureKind::category ? mean
                        : !std::isnan(closes_at)              ? 1 - closes_at
@@ -46,26 +47,38 @@ std::vector<OrdinaryValues> ordinary_values(const Schema& schema, const Series& 
   return all;
 }
 
-/// For each of the last `count` values, the mean over the season around it. Near the ends that is
-/// the outermost season's, moved on as the means have moved over the season beside it.
+/// The change in a step, from those over a season of the latest values, less what chance could
+/// give.
+double recent_slope(std::span<const double> values, Index season) {
+  const Index count = std::min(std::ssize(values) - season, std::max<Index>(12, 2 * season));
+  if (count < 2) return 0;
+  double sum = 0;
+  double squares = 0;
+  for (Index i = std::ssize(values) - count; i < std::ssize(values); ++i) {
+    sum += values[i] - values[i - season];
+    squares += std::pow(values[i] - values[i - season], 2);
+  }
+  constexpr double kChance = 3;  // A squared t statistic.
+  const double noise = squares - sum * sum / static_cast<double>(count);
+  return sum == 0 ? 0
+                  : std::max(0.0, 1 - kChance * noise / (sum * sum)) * sum /
+                        static_cast<double>(count * season);
+}
+
+/// For each of the last `count` values, the mean over the season around it. It takes earlier values
+/// only to make up one season. Near the ends it is the outermost season's, moved along the slope.
 std::vector<double> moving_means(std::span<const double> values, Index season, Index count) {
   const Index size = std::ssize(values);
   season = std::min(season, size);
+  const double slope = recent_slope(values, season);
   std::vector<double> sums(size + 1);
   std::partial_sum(values.begin(), values.end(), sums.begin() + 1);
-  const auto mean_from = [&](Index first) {
-    return (sums[first + season] - sums[first]) / static_cast<double>(season);
-  };
-  const Index last = size - season;
-  const Index span = std::min(season, last);
   std::vector<double> means;
   for (Index i = size - count; i < size; ++i) {
-    const Index first = std::clamp<Index>(i - season / 2, 0, last);
-    const Index from = std::clamp<Index>(first - span / 2, 0, last - span);
-    const double slope =
-        span > 0 ? (mean_from(from + span) - mean_from(from)) / static_cast<double>(span) : 0;
+    const Index first = std::clamp(i - season / 2, size - std::max(count, season), size - season);
     const double middle = static_cast<double>(first) + static_cast<double>(season - 1) / 2;
-    means.push_back(mean_from(first) + slope * (static_cast<double>(i) - middle));
+    means.push_back((sums[first + season] - sums[first]) / static_cast<double>(season) +
+                    slope * (static_cast<double>(i) - middle));
   }
   return means;
 }
@@ -78,19 +91,19 @@ std::vector<double> levels_of(const Forecaster& ordinary, const Effects& effects
   const AdjustedSeries* adjusted = ordinary.adjusted();
   const Index origin = ordinary.own_end();
   const Index season = past.season();
-  // The history makes up two seasons, where the forecast is shorter.
-  const Index first = std::clamp(ahead.back() + 1 - 2 * season, past.start(), origin);
+  const Index first = std::max(past.start(), origin - 3 * season - 12);
+  const double usual = adjusted != nullptr ? adjusted->mean_cycle_effect(origin) : 0;
   std::vector<double> values;
   for (Index step = first; step < origin; ++step) {
     values.push_back(adjusted != nullptr
                          ? effects.apply(adjusted->history(origin)[step - past.start()],
-                                         adjusted->input_effect(ahead.back()))
+                                         adjusted->input_effect(ahead.back()) + usual)
                          : past[step]);
   }
   values.resize(ahead.back() + 1 - first, NAN);
   for (std::size_t h = 0; h < ahead.size(); ++h) {
     const double by_cycles = adjusted != nullptr ? adjusted->cycle_effect(ahead[h], origin) : 0;
-    values[ahead[h] - first] = effects.apply(forecast[h], -by_cycles);
+    values[ahead[h] - first] = effects.apply(forecast[h], usual - by_cycles);
   }
   // A step that is not forecast takes a season later or earlier, or else the next step.
   for (Index i = std::ssize(values) - 2; i >= 0; --i) {

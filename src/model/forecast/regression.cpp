@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/statistics.h"
@@ -137,6 +138,27 @@ Regression::Regression(std::span<const double> values,
 }
 
 std::vector<double> Regression::coefficients(const CoefficientPrior& prior) const {
+  const std::vector<double> usual = posterior(prior);
+  CoefficientPrior wide = prior;
+  for (std::size_t i = 0; i < usual.size(); ++i) wide.variances[i] += std::pow(prior.means[i], 2);
+  const std::vector<double> own = posterior(wide);
+  const auto free = std::ranges::count_if(prior.means, [](double mean) { return mean != 0; });
+  const double chance = 20 + 3 * static_cast<double>(free);
+  return misfit(usual) - misfit(own) > chance * (noise_ + 1e-12) ? own : usual;
+}
+
+double Regression::misfit(std::span<const double> coefficients) const {
+  const Index size = std::ssize(coefficients);
+  double sum = 0;
+  for (Index i = 0; i < size; ++i) {
+    const double* row = &products_[i * size];
+    const double before = std::inner_product(row, row + i, coefficients.begin(), 0.0);
+    sum += coefficients[i] * (row[i] * coefficients[i] + 2 * before - 2 * sums_[i]);
+  }
+  return sum;
+}
+
+std::vector<double> Regression::posterior(const CoefficientPrior& prior) const {
   std::vector<double> ridge;
   std::vector<double> sums = sums_;
   for (std::size_t i = 0; i < sums.size(); ++i) {

@@ -25,7 +25,8 @@ class Regression {
   Regression(std::span<const double> values, std::span<const std::vector<double>> regressors,
              Index season, Neighbours neighbours);
 
-  /// With Huber's loss, and drawn toward the prior's means.
+  /// With Huber's loss, and drawn toward the prior's means. A series that plainly contradicts those
+  /// is unlike the others, and is hardly drawn.
   [[nodiscard]] std::vector<double> coefficients(const CoefficientPrior& prior) const;
   /// The mean absolute error of its own best fit.
   [[nodiscard]] double error() const { return error_; }
@@ -34,6 +35,10 @@ class Regression {
   static CoefficientPrior pool(std::span<const Regression> all, Index regressors);
 
  private:
+  [[nodiscard]] std::vector<double> posterior(const CoefficientPrior& prior) const;
+  /// The sum of the squared errors, but for a constant.
+  [[nodiscard]] double misfit(std::span<const double> coefficients) const;
+
   // The normal equations, with the row weights of its own best fit.
   std::vector<double> products_;  ///< A lower triangle.
   std::vector<double> sums_;

@@ -331,7 +331,8 @@ class SeriesProblem final : public Problem {
     };
     const bool is_same =
         earlier.fingerprint == state.fingerprint && std::ranges::none_of(targets, was_stopped);
-    return is_same && !options_.given.contains("epochs") ? SeriesUse::unchanged : SeriesUse::trains;
+    const bool has_news = options_.given.contains("epochs") || options_.given.contains("events");
+    return is_same && !has_news ? SeriesUse::unchanged : SeriesUse::trains;
   }
 
   bool may_move_shared() {

@@ -143,7 +143,8 @@ TEST_P(GpuRowRecipes, SmallBinnedRowsAreTheHosts) {
   const Dataset data(schema, frame, {}, Use::train, warnings);
   std::vector<Index> rows(kRows);
   std::iota(rows.begin(), rows.end(), 0);
-  const Scaling scaling = data.encoder.measure(rows, false, pool);
+  Scaling scaling = data.encoder.measure(rows, false, pool);
+  scaling.input_bounds.resize(scaling.inputs.size());
   TableEncoding encoding = choose_encoding(data.encoder, rows, scaling, 4, 3, pool);
   ASSERT_GT(encoding.ramps.front(), 1);
   encoding.mean_width = 1;

@@ -95,6 +95,22 @@ TEST_F(WithEffects, ANewSeriesHasTheFleetsDayOfTheMonth) {
   EXPECT_GT(found[2], 130);
 }
 
+TEST_F(WithEffects, ASteadySeriesTakesOnNeitherTheFleetsPeakNorItsKnownEffects) {
+  constexpr int kHistory = 400;
+  std::string csv = "id,t,kind,y\n";
+  for (int id = 0; id < 6; ++id) {
+    for (int step = 0; step < kHistory + 7; ++step) {
+      const int kind = static_cast<int>(std::abs(noise(step, 10 + id)) * 100) % 3;
+      const double y = id == 0 ? 1000 + kind : (100 + 20 * kind) * (step == 38 ? 2 : 1);
+      csv += fmt::format("{},{},{},{}\n", id, day(step), "abc"[kind],
+                         step < kHistory ? std::to_string(y + noise(step, id)) : "");
+    }
+  }
+  const Table found = ahead(csv, {{"horizon", "7"}, {"known", "kind"}}).table;
+  EXPECT_THAT(where(found, "id", "0"), testing::Each(testing::DoubleNear(1001, 4)));
+  EXPECT_GT(std::ranges::max(where(found, "id", "1")), 145);
+}
+
 TEST_F(WithEffects, NoPredictionDependsOnALaterRow) {
   const Value y = [](int step) { return (date(step).day == 1 ? 150 : 100) + 3 * noise(step); };
   const Model model = fit(kSeriesHeader + rows("a", 420, y, true), {{"pooling", "none"}}).model;

@@ -32,7 +32,7 @@ class Events : public DefaultForecasts {
   /// Small nets of the user's own, which are quick.
   Training fit_with(const std::string& lines, const std::string& events, Options options = {}) {
     options.set("horizon", std::to_string(kHorizon)).set("events", events);
-    options.set("net", "4").set("epochs", "3").set("lags", "14");
+    options.set("pooling", "shared").set("net", "4").set("epochs", "3").set("lags", "14");
     return fit(kSeriesHeader + lines, options);
   }
   static auto follows(const Value& value) {
@@ -76,6 +76,73 @@ TEST_F(Events, EachSeriesKeepsItsOwnResponseAndAClosedOneIsZero) {
   EXPECT_THAT(where(found, "id", "0"), follows(closed));
   EXPECT_THAT(where(found, "id", "1"), follows(usual));
   EXPECT_THAT(where(found, "id", "2"), follows(with_feast));
+}
+
+TEST_F(Events, OneDayOutOfStockBesideAnEventDoesNotComeAgain) {
+  const Value once_out = [](int step) { return step + 1 == kFeasts[2] ? 0 : with_feast(step); };
+  std::string lines = noisy(0, once_out);
+  for (int i = 1; i < 9; ++i) lines += noisy(i, with_feast);
+  const Table found =
+      forecast_on(fit_with(lines, file(feasts())).model, kSeriesHeader + lines).table;
+  EXPECT_THAT(where(found, "id", "0"), close_to_all(values_of(with_feast, kHistory, kHorizon), 25));
+}
+
+TEST_F(Events, OppositeEffectsAndSlowSellersDoNotCancel) {
+  const auto on_the_eve = [](double factor) -> Value {
+    return [=](int step) { return usual(step) * (is_feast(step + 1) ? factor : 1); };
+  };
+  std::string lines = noisy(0, on_the_eve(1.6)) + noisy(1, on_the_eve(0.6));
+  for (int i = 2; i < 8; ++i)
+    lines += rows(
+        std::to_string(i), kHistory, [&](int step) { return noise(step, i) > 0.6 ? 1 : 0; }, true);
+  const Table found =
+      forecast_on(fit_with(lines, file(feasts())).model, kSeriesHeader + lines).table;
+  EXPECT_THAT(where(found, "id", "0"), follows(on_the_eve(1.6)));
+  EXPECT_THAT(where(found, "id", "1"), follows(on_the_eve(0.6)));
+}
+
+TEST_F(Events, TheyCanBeAddedToAModelWithNoNewRows) {
+  const std::string csv = kSeriesHeader + noisy(0, with_feast);
+  fit(csv, {{"horizon", "28"}, {"epochs", "3"}}).model.save(folder.path("first.shoal"));
+  const Model model =
+      fit(csv, {{"init", folder.path("first.shoal")}, {"events", file(feasts())}}).model;
+  EXPECT_NEAR(forecast_on(model, csv).table.numbers("prediction")[kFeasts.back() - kHistory], 200,
+              20);
+}
+
+TEST_F(Events, InHourlyRowsTheyStartAtTheirOwnTime) {
+  const std::vector<int> matches{100, 257, 430, 611, 790, 1018};
+  const Value visitors = [&](int step) { return std::ranges::count(matches, step) > 0 ? 150 : 50; };
+  const auto hour = [](int step) { return fmt::format("{} {:02}:00", day(step / 24), step % 24); };
+  std::string csv = kSeriesHeader;
+  for (int step = 0; step < 1008; ++step)
+    csv += fmt::format("a,{},{}\n", hour(step), visitors(step) + noise(step));
+  std::string lines;
+  for (const int step : matches) lines += hour(step) + ",Match\n";
+  EXPECT_THAT(ahead(csv, {{"horizon", "24"}, {"epochs", "2"}, {"events", file(lines)}})
+                  .table.numbers("prediction"),
+              close_to_all(values_of(visitors, 1008, 24), 8));
+}
+
+TEST_F(Events, AStoresOwnIsNotSpreadOverTheOthersByTotals) {
+  std::string csv = "region,id,t,y\n";
+  std::string lines;
+  for (int i = 0; i < 4; ++i) {
+    const Value own = [&](int step) {
+      return is_feast(step + 40 * i) ? 100 * (2 + 2 * (i % 2)) : 100;
+    };
+    for (int step = 0; step < kHistory; ++step)
+      csv += fmt::format("{},{},{},{}\n", i / 2, i, day(step), own(step) + 5 * noise(step, i));
+    for (const int step : kFeasts) lines += fmt::format("{},Fair,{}\n", day(step - 40 * i), i);
+  }
+  const Table found = ahead(csv, {{"by", "region,id"},
+                                  {"horizon", "11"},
+                                  {"totals", "true"},
+                                  {"epochs", "3"},
+                                  {"events", file(lines, "date,name,id")}})
+                          .table;
+  EXPECT_NEAR(where(found, "id", "0").back(), 200, 10);
+  EXPECT_NEAR(where(found, "id", "3").back(), 100, 5);
 }
 
 TEST_F(Events, AnIdColumnLimitsThemAndLaterDatesCanBeGivenToAModel) {

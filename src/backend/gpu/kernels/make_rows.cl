@@ -1,5 +1,11 @@
 // The kernel for one kind of RowRecipe, whose name takes the place of the capitals below.
 
+// Left alone, NVIDIA's compiler spills a few registers to fit one more group on a multiprocessor.
+#ifdef __CUDA_ARCH__
+#undef BOUNDS
+#define BOUNDS(threads) __launch_bounds__(threads, 1)
+#endif
+
 KERNEL(make_KIND_rows, 64)(GLOBAL const struct RowsToMake* orders, int count, i64 items, GLOBAL const float* states,
                            GLOBAL float* scratch, GLOBAL float* records) {
   const int threads = GROUPS_X * THREADS_OF(64), thread = GROUP_X * THREADS_OF(64) + THREAD;

@@ -37,6 +37,15 @@ internal static class Api {
     if (status != 0) throw new ShoalException(status, Utf8.Read(shoal_message()));
   }
 
+  internal delegate Status Creator(out IntPtr created);
+
+  /// <summary>For a call that may be a program's first.</summary>
+  internal static IntPtr Create(Creator create) {
+    Load();
+    Check(create(out IntPtr created));
+    return created;
+  }
+
   [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
   internal delegate int Monitor(IntPtr progress, IntPtr context);
 
@@ -91,6 +100,10 @@ internal static class Api {
   internal static extern Status shoal_train(IntPtr data, IntPtr start, byte[] options,
                                             Monitor monitor, IntPtr context, out IntPtr model,
                                             out IntPtr report);
+  [DllImport(Library)]
+  internal static extern Status shoal_backtest(IntPtr data, byte[] options, Monitor monitor,
+                                               IntPtr context, out IntPtr forecasts,
+                                               out IntPtr report);
 
   [DllImport(Library)]
   internal static extern Status shoal_model_load(byte[] path, out IntPtr model);
@@ -111,6 +124,10 @@ internal static class Api {
   internal static extern Status shoal_model_forecast(IntPtr model, IntPtr history, IntPtr future,
                                                      byte[] options, out IntPtr result,
                                                      out IntPtr report);
+  [DllImport(Library)]
+  internal static extern Status shoal_model_explain(IntPtr model, IntPtr data, IntPtr future,
+                                                    byte[] options, out IntPtr result,
+                                                    out IntPtr report);
   [DllImport(Library)]
   internal static extern Status shoal_model_evaluate(IntPtr model, IntPtr data, byte[] options,
                                                      out IntPtr report);
@@ -137,6 +154,44 @@ internal static class Api {
   internal static extern Status shoal_stream_reset(IntPtr stream);
   [DllImport(Library)]
   internal static extern Status shoal_stream_warnings(IntPtr stream, out IntPtr warnings);
+
+  [DllImport(Library)]
+  internal static extern Status shoal_search_create(long inputs, long outputs, byte[] options,
+                                                    int drifting, out IntPtr search);
+  [DllImport(Library)]
+  internal static extern void shoal_search_free(IntPtr search);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_load(byte[] path, byte[] options, out IntPtr search);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_save(IntPtr search, byte[] path);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_sizes(IntPtr search, out long inputs, out long outputs,
+                                                   out long candidates);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_ask(IntPtr search, out long candidates);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_weights(IntPtr search, out IntPtr weights,
+                                                     out long size);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_forward(IntPtr search, float[] inputs, long inputSize,
+                                                     [Out] float[] outputs, long outputSize);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_forward_each(IntPtr search, float[] inputs,
+                                                          long inputSize, [Out] float[] outputs,
+                                                          long outputSize);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_step(IntPtr search, float[] inputs, long inputSize,
+                                                  [Out] float[] outputs, long outputSize);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_reset(IntPtr search, byte[] ended, long size);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_tell(IntPtr search, double[] losses, long candidates);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_generations(IntPtr search, out long generations);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_best_loss(IntPtr search, out double loss);
+  [DllImport(Library)]
+  internal static extern Status shoal_search_best_model(IntPtr search, out IntPtr model);
 }
 
 }

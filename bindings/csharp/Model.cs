@@ -18,21 +18,14 @@ public sealed class Model : IDisposable {
   /// <summary>Reads a .shoal file or an Encog network.</summary>
   public static Model Load(string path) {
     byte[] name = Utf8.Of(Given.NotNull(path, nameof(path)));
-    return Read((out IntPtr model) => Api.shoal_model_load(name, out model));
+    return new Model(Api.Create((out IntPtr model) => Api.shoal_model_load(name, out model)));
   }
 
   /// <summary>Reads the contents of a .shoal file or of an EG file.</summary>
   public static Model FromBytes(byte[] bytes) {
     Given.NotNull(bytes, nameof(bytes));
-    return Read((out IntPtr model) => Api.shoal_model_from_bytes(bytes, bytes.Length, out model));
-  }
-
-  private delegate Status Reader(out IntPtr model);
-
-  private static Model Read(Reader read) {
-    Api.Load();
-    Api.Check(read(out IntPtr model));
-    return new Model(model);
+    return new Model(Api.Create((out IntPtr model) =>
+                                    Api.shoal_model_from_bytes(bytes, bytes.Length, out model)));
   }
 
   /// <summary>
@@ -58,6 +51,18 @@ public sealed class Model : IDisposable {
     return new Training(start.handle, data, options, monitor, cancellation);
   }
 
+  /// <summary>
+  /// Trains on the rows before each of several times, and scores the forecasts from there. If the
+  /// monitor stops it, it throws with the status Interrupted.
+  /// </summary>
+  /// <exception cref="OperationCanceledException">The token was cancelled.</exception>
+  public static Backtest Backtest(Data data, Options options = null,
+                                  Func<Progress, bool> monitor = null,
+                                  CancellationToken cancellation = default(CancellationToken)) {
+    Api.Load();
+    return new Backtest(data, options, monitor, cancellation);
+  }
+
   /// <summary>Answers each row of the data, in order.</summary>
   public Prediction Predict(Data data, Options options = null) {
     Given.NotNull(data, nameof(data));
@@ -74,11 +79,25 @@ public sealed class Model : IDisposable {
   /// known columns of those steps.
   /// </summary>
   public Prediction Forecast(Data history, Data future = null, Options options = null) {
-    Given.NotNull(history, nameof(history));
+    return Apply(Api.shoal_model_forecast, Given.NotNull(history, nameof(history)), future,
+                 options);
+  }
+
+  /// <summary>
+  /// Gives the rows of a forecast, or else of a prediction, with the parts that add up to each.
+  /// </summary>
+  public Prediction Explain(Data data, Data future = null, Options options = null) {
+    return Apply(Api.shoal_model_explain, Given.NotNull(data, nameof(data)), future, options);
+  }
+
+  private delegate Status Application(IntPtr model, IntPtr data, IntPtr future, byte[] options,
+                                      out IntPtr table, out IntPtr report);
+
+  private Prediction Apply(Application application, Data data, Data future, Options options) {
     using (var scope = new Scope()) {
-      Status status = Api.shoal_model_forecast(
-          scope.Use(handle), history.Open(scope), future?.Open(scope) ?? IntPtr.Zero,
-          Options.Encode(options), out IntPtr table, out IntPtr report);
+      Status status =
+          application(scope.Use(handle), data.Open(scope), future?.Open(scope) ?? IntPtr.Zero,
+                      Options.Encode(options), out IntPtr table, out IntPtr report);
       return new Prediction(scope, status, table, report);
     }
   }

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Runtime.ExceptionServices;
 using System.Threading;
 
 namespace Shoal {
@@ -10,28 +9,16 @@ public sealed class Training : IDisposable {
   /// <summary>Runs the job. All but the data may be null.</summary>
   internal Training(Handle start, Data data, Options options, Func<Progress, bool> monitor,
                     CancellationToken cancellation) {
-    cancellation.ThrowIfCancellationRequested();
-    ExceptionDispatchInfo thrown = null;
-    Api.Monitor watcher = (progress, context) => {
-      try {
-        bool goOn = monitor == null || monitor(new Progress(progress));
-        return goOn && !cancellation.IsCancellationRequested ? 1 : 0;
-      } catch (Exception error) {
-        // It cannot pass through the library.
-        thrown = ExceptionDispatchInfo.Capture(error);
-        return 0;
-      }
-    };
+    var watcher = new Watcher(monitor, cancellation);
     using (var scope = new Scope()) {
       IntPtr rows = Given.NotNull(data, nameof(data)).Open(scope);
       Status status = Api.shoal_train(rows, start == null ? IntPtr.Zero : scope.Use(start),
-                                      Options.Encode(options, data.Targets), watcher, IntPtr.Zero,
-                                      out IntPtr trained, out IntPtr report);
-      GC.KeepAlive(watcher);
+                                      Options.Encode(options, data.Targets), watcher.Monitor,
+                                      IntPtr.Zero, out IntPtr trained, out IntPtr report);
       scope.Own(report, Api.shoal_report_free);
       Model = new Model(trained);
       try {
-        thrown?.Throw();
+        watcher.Rethrow();
         Interrupted = status == Status.Interrupted;
         if (Interrupted && trained == IntPtr.Zero) cancellation.ThrowIfCancellationRequested();
         if (!Interrupted || trained == IntPtr.Zero) Api.Check(status);

@@ -144,6 +144,54 @@ static class Checks {
       Options options = new Options().Set("quantiles", new[] { 0.1, 0.9 });
       Tell("forecast", model.Forecast(Data.File("shops.csv"), future, options));
       Told.Set("values", model.Forecast(Data.File("both.csv")).Values());
+      Tell("explain", model.Explain(Data.File("shops.csv"), future));
+    }
+  }
+
+  static void CheckBacktests() {
+    Options options = new Options()
+                          .Set("target", "units")
+                          .Set("by", "店")
+                          .Set("time", "week")
+                          .Set("horizon", 3)
+                          .Set("features", "units")
+                          .Set("epochs", 2)
+                          .Set("folds", 2);
+    Data shops = Data.File("shops.csv");
+    Backtest backtest = Model.Backtest(shops, options);
+    Told.Set("report", backtest.Report.Json)
+        .Set("predictions", backtest.Forecasts.Numbers("prediction"));
+    options.Set("epochs", 1000000).Set("patience", 0);
+    Expect(Thrown<ShoalException>(() => Model.Backtest(shops, options, progress => false)).Status ==
+           Shoal.Status.Interrupted);
+    var source = new CancellationTokenSource(50);
+    Thrown<OperationCanceledException>(() => Model.Backtest(shops, options, null, source.Token));
+  }
+
+  static void CheckSearches() {
+    double[][] x = Rows("x.csv"), y = Rows("y.csv");
+    Func<double[], double[], double> distance = (a, b) =>
+        Math.Sqrt(a.Zip(b, (p, q) => (p - q) * (p - q)).Sum());
+    var search = new Search(2, 2, new Options().Set("net", "4:tanh").Set("optimizer", "cmaes"));
+    while (search.Generations < 150)
+      search.Tell(Array.ConvertAll(search.Forward(x), own => own.Zip(y, distance).Average()));
+    search.BestModel().Save("best.shoal");
+    search.Save("search.shoal");
+    Expect(Search.Load("search.shoal").Weights().Last().SequenceEqual(search.Weights().Last()));
+    Told.Set("loss", search.BestLoss);
+    AllThrow<ArgumentException>(() => search.Forward(new[] { new[] { 1.0 }, new[] { 2.0 } }),
+                                () => search.ForwardEach(new[] { x }), () => search.Step(null));
+    Thrown<ShoalException>(() => search.Tell(new double[1]));
+    search.Dispose();
+    Thrown<ObjectDisposedException>(() => search.Ask());
+
+    using (var memory = new Search(2, 1, new Options().Set("net", "gru:3"), drifting: true)) {
+      double[][][] episodes = Enumerable.Repeat(new[] { Row[0], Row[0] }, memory.Ask()).ToArray();
+      memory.Step(episodes);
+      memory.Reset(Enumerable.Repeat(new[] { true, false }, episodes.Length).ToArray());
+      Told.Set("series", memory.ForwardEach(episodes)).Set("steps", memory.Step(episodes));
+      memory.Reset();
+      Told.Set("first", memory.Step(episodes));
     }
   }
 

@@ -157,6 +157,62 @@ public final class Checks {
       tell("forecast", model.forecast(file("shops.csv"), future,
                                       new Options().set("quantiles", new double[] {0.1, 0.9})));
       TOLD.set("values", model.forecast(file("both.csv")).values());
+      tell("explain", model.explain(file("shops.csv"), future, new Options()));
+    }
+  }
+
+  static void backtests() {
+    Options options = new Options()
+                          .set("target", "units")
+                          .set("by", "店")
+                          .set("time", "week")
+                          .set("horizon", 3)
+                          .set("features", "units")
+                          .set("epochs", 2)
+                          .set("folds", 2);
+    Backtest backtest = Model.backtest(file("shops.csv"), options);
+    TOLD.set("report", backtest.report().json())
+        .set("predictions", backtest.forecasts().numbers("prediction"));
+    Runnable stopped = ()
+        -> Model.backtest(file("shops.csv"), options.set("epochs", 1000000).set("patience", 0),
+                          progress -> false);
+    expect(thrown(ShoalException.class, stopped).status() == ShoalException.Status.INTERRUPTED);
+  }
+
+  static void searches() throws IOException {
+    double[][] x = rows("x.csv");
+    double[][] y = rows("y.csv");
+    Search search = new Search(2, 2, new Options().set("net", "4:tanh").set("optimizer", "cmaes"));
+    while (search.generations() < 150) {
+      double[] losses = new double[search.ask()];
+      double[][][] answers = search.forward(x);
+      for (int i = 0; i < losses.length; ++i) {
+        for (int row = 0; row < x.length; ++row)
+          losses[i] +=
+              Math.hypot(answers[i][row][0] - y[row][0], answers[i][row][1] - y[row][1]) / x.length;
+      }
+      search.tell(losses);
+    }
+    search.bestModel().save(Path.of("best.shoal"));
+    search.save(Path.of("search.shoal"));
+    expect(Arrays.deepEquals(Search.load(Path.of("search.shoal")).weights(), search.weights()));
+    TOLD.set("loss", search.bestLoss());
+    thrown(IllegalArgumentException.class, () -> search.forward(new double[][] {{1}, {2}}));
+    thrown(IllegalArgumentException.class, () -> search.forwardEach(new double[][][] {x}));
+    thrown(ShoalException.class, () -> search.tell(new double[1]));
+    search.close();
+    thrown(IllegalStateException.class, search::ask);
+
+    try (Search memory = new Search(2, 1, new Options().set("net", "gru:3"), true)) {
+      double[][][] episodes = new double[memory.ask()][][];
+      Arrays.fill(episodes, new double[][] {ROW[0], ROW[0]});
+      boolean[][] ended = new boolean[episodes.length][];
+      Arrays.fill(ended, new boolean[] {true, false});
+      memory.step(episodes);
+      memory.reset(ended);
+      TOLD.set("series", memory.forwardEach(episodes)).set("steps", memory.step(episodes));
+      memory.reset();
+      TOLD.set("first", memory.step(episodes));
     }
   }
 

@@ -157,6 +157,30 @@ class Contract:
         words = "forecast forecaster.shoal shops.csv --future future.csv --quantiles 0.1,0.9 --json"
         assert_prediction(told, "forecast", program(*words.split()))
         assert_close(told["values"], np.c_[json.loads(told["forecast"])["prediction"]])
+        words = "explain forecaster.shoal shops.csv --future future.csv --json"
+        assert_prediction(told, "explain", program(*words.split()))
+
+    def test_backtests_are_the_programs(self, check, program):
+        write("shops.csv", SHOP_COLUMNS, shops(range(40)))
+        told = check("backtests")
+        options = (
+            "--target units --by 店 --time week --horizon 3 --features units --epochs 2 --folds 2"
+        )
+        printed = program("backtest", "shops.csv", *options.split(), "--json", "-o", "all.csv")
+        assert json.loads(told["report"])["scores"] == json.loads(printed.stdout)["scores"]
+        rows = csv.DictReader(Path("all.csv").read_text().splitlines())
+        assert_close(told["predictions"], [float(row["prediction"]) for row in rows])
+
+    def test_a_search_lowers_a_loss_and_remembers_episodes(self, check, program):
+        told = check("searches")
+        errors = numbers(program("predict", "best.shoal", "x.csv").stdout)
+        errors -= numbers(Path("y.csv").read_text())
+        assert np.linalg.norm(errors, axis=1).mean() == pytest.approx(told["loss"], rel=1e-4)
+        assert told["loss"] < 0.25
+        # One episode began again and the other went on, as the two steps of a series do.
+        assert_close(told["steps"], told["series"])
+        assert_close(told["first"], np.array(told["series"])[:, [0, 0]])
+        assert not np.allclose(told["first"], told["series"])
 
     def test_arrays_train_as_an_egb_file_does(self, check, program):
         told = check("arrays")

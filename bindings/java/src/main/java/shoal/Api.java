@@ -63,6 +63,8 @@ final class Api {
 
   static native int shoal_train(long data, long start, byte[] options, Monitor monitor,
                                 long context, long[] model, long[] report);
+  static native int shoal_backtest(long data, byte[] options, Monitor monitor, long context,
+                                   long[] forecasts, long[] report);
 
   static native int shoal_model_load(byte[] path, long[] model);
   static native int shoal_model_from_bytes(byte[] bytes, long size, long[] model);
@@ -74,6 +76,8 @@ final class Api {
                                         long[] report);
   static native int shoal_model_forecast(long model, long history, long future, byte[] options,
                                          long[] result, long[] report);
+  static native int shoal_model_explain(long model, long data, long future, byte[] options,
+                                        long[] result, long[] report);
   static native int shoal_model_evaluate(long model, long data, byte[] options, long[] report);
   static native int shoal_model_info(long model, byte[] options, long[] report);
 
@@ -87,4 +91,25 @@ final class Api {
   static native int shoal_stream_restore(long stream, double[] state, long size);
   static native int shoal_stream_reset(long stream);
   static native int shoal_stream_warnings(long stream, long[] warnings);
+
+  static native int shoal_search_create(long inputs, long outputs, byte[] options, int drifting,
+                                        long[] search);
+  static native void shoal_search_free(long search);
+  static native int shoal_search_load(byte[] path, byte[] options, long[] search);
+  static native int shoal_search_save(long search, byte[] path);
+  static native int shoal_search_sizes(long search, long[] inputs, long[] outputs,
+                                       long[] candidates);
+  static native int shoal_search_ask(long search, long[] candidates);
+  static native int shoal_search_weights(long search, long[] weights, long[] size);
+  static native int shoal_search_forward(long search, float[] inputs, long inputSize,
+                                         float[] outputs, long outputSize);
+  static native int shoal_search_forward_each(long search, float[] inputs, long inputSize,
+                                              float[] outputs, long outputSize);
+  static native int shoal_search_step(long search, float[] inputs, long inputSize, float[] outputs,
+                                      long outputSize);
+  static native int shoal_search_reset(long search, byte[] ended, long size);
+  static native int shoal_search_tell(long search, double[] losses, long candidates);
+  static native int shoal_search_generations(long search, long[] generations);
+  static native int shoal_search_best_loss(long search, double[] loss);
+  static native int shoal_search_best_model(long search, long[] model);
 }

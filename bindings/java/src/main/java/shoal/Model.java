@@ -56,6 +56,16 @@ public final class Model implements AutoCloseable {
     return new Training(start.handle, data, options, monitor);
   }
 
+  /** Trains on the rows before each of several times, and scores the forecasts from there. */
+  public static Backtest backtest(Data data, Options options) {
+    return backtest(data, options, progress -> true);
+  }
+
+  /** The same, with a monitor. A backtest that is stopped throws, with the status INTERRUPTED. */
+  public static Backtest backtest(Data data, Options options, Predicate<Progress> monitor) {
+    return new Backtest(data, options, monitor);
+  }
+
   /** Answers each row of the data, in order. */
   public Prediction predict(Data data) {
     return predict(data, new Options());
@@ -79,12 +89,30 @@ public final class Model implements AutoCloseable {
 
   /** The same, with options, and unless it is null the known columns of the steps to forecast. */
   public Prediction forecast(Data history, Data future, Options options) {
+    return apply(Api::shoal_model_forecast, history, future, options);
+  }
+
+  /** Gives the rows of a forecast, or else of a prediction, with the parts that add up to each. */
+  public Prediction explain(Data data) {
+    return explain(data, null, new Options());
+  }
+
+  /** The same, with the arguments of {@link #forecast(Data, Data, Options)}. */
+  public Prediction explain(Data data, Data future, Options options) {
+    return apply(Api::shoal_model_explain, data, future, options);
+  }
+
+  private interface Application {
+    int call(long model, long data, long future, byte[] options, long[] table, long[] report);
+  }
+
+  private Prediction apply(Application application, Data data, Data future, Options options) {
     try (Scope scope = new Scope()) {
       long[] table = scope.result(Api::shoal_table_free);
       long[] report = scope.result(Api::shoal_report_free);
-      Api.check(Api.shoal_model_forecast(scope.use(handle), history.open(scope),
-                                         future == null ? 0 : future.open(scope), options.utf8(),
-                                         table, report));
+      Api.check(application.call(scope.use(handle), data.open(scope),
+                                 future == null ? 0 : future.open(scope), options.utf8(), table,
+                                 report));
       return new Prediction(scope, table[0], report[0]);
     }
   }

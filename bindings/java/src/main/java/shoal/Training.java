@@ -1,8 +1,6 @@
 package shoal;
 
-import java.lang.ref.Reference;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Predicate;
 
 /** What a training job gave. Closing it closes its model. */
@@ -20,7 +18,6 @@ public final class Training implements AutoCloseable {
       int status =
           Api.shoal_train(data.open(scope), start == null ? 0 : scope.use(start),
                           options.orTarget(data.targets()).utf8(), watcher, 0, trained, said);
-      Reference.reachabilityFence(watcher);
       watcher.rethrow();
       interrupted = status == Api.INTERRUPTED && trained[0] != 0;
       if (!interrupted) Api.check(status);
@@ -54,32 +51,5 @@ public final class Training implements AutoCloseable {
   @Override
   public void close() {
     model.close();
-  }
-
-  /** Keeps what the caller's monitor throws, which cannot pass through the library. */
-  private static final class Watcher implements Api.Monitor {
-    private final Predicate<Progress> monitor;
-    private Throwable thrown;
-
-    Watcher(Predicate<Progress> monitor) {
-      this.monitor = Objects.requireNonNull(monitor, "monitor");
-    }
-
-    @Override
-    public int invoke(long progress, long context) {
-      try {
-        boolean goOn = monitor.test(new Progress(progress));
-        return goOn && !Thread.currentThread().isInterrupted() ? 1 : 0;
-      } catch (Throwable error) {
-        thrown = error;
-        return 0;
-      }
-    }
-
-    // Generic, since a monitor in another JVM language may throw a checked exception.
-    @SuppressWarnings("unchecked")
-    <T extends Throwable> void rethrow() throws T {
-      if (thrown != null) throw(T) thrown;
-    }
   }
 }

@@ -165,6 +165,7 @@ void fit_excess(const FleetCycles& fleet, const AdjustedSeries& adjusted, std::v
                              : share_in_excess(fleet, place / 2, effects[place], adjusted, series);
     prior.means[place] =
         share * std::clamp(missing, 0.0, 1.0) / 2 - (1 - share) * effects[place].share;
+    prior.variances[place] *= share * share;
   }
   const std::vector<double> shares = on_cycles(rest, regressors, series).coefficients(prior);
   for (std::size_t place = 0; place < effects.size(); ++place)

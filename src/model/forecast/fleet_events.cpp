@@ -208,9 +208,12 @@ class EventFit {
                                        bool only_own_days) const {
     std::map<Index, std::map<Tick, DateMean>> dates;
     for (std::size_t i = 0; i < members.size(); ++i) {
+      const std::map<Index, Estimate> shown = by_term(found[i], members[i]);
       for (const auto& one : found[i]) {
-        if (!only_own_days || is_own_day(one.term))
-          dates[one.term][one.tick].add(one.value, weights_[members[i]], variances_[members[i]]);
+        if (only_own_days && !is_own_day(one.term)) continue;
+        // A series whose own dates disagree says little about the others.
+        const double weight = std::min(weights_[members[i]], 1 / shown.at(one.term).variance);
+        dates[one.term][one.tick].add(one.value, weight, variances_[members[i]]);
       }
     }
     std::map<Index, double> means;

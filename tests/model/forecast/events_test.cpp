@@ -83,8 +83,8 @@ TEST_F(Events, OneDayOutOfStockBesideAnEventDoesNotComeAgain) {
   std::string lines = noisy(0, once_out);
   for (int i = 1; i < 9; ++i) lines += noisy(i, with_feast);
   const Table found =
-      forecast_on(fit_with(lines, file(feasts())).model, kSeriesHeader + lines).table;
-  EXPECT_THAT(where(found, "id", "0"), close_to_all(values_of(with_feast, kHistory, kHorizon), 25));
+      ahead(kSeriesHeader + lines, {{"horizon", "28"}, {"events", file(feasts())}}).table;
+  for (const char* id : {"0", "1"}) EXPECT_THAT(where(found, "id", id), follows(with_feast));
 }
 
 TEST_F(Events, OppositeEffectsAndSlowSellersDoNotCancel) {
@@ -96,7 +96,7 @@ TEST_F(Events, OppositeEffectsAndSlowSellersDoNotCancel) {
     lines += rows(
         std::to_string(i), kHistory, [&](int step) { return noise(step, i) > 0.6 ? 1 : 0; }, true);
   const Table found =
-      forecast_on(fit_with(lines, file(feasts())).model, kSeriesHeader + lines).table;
+      ahead(kSeriesHeader + lines, {{"horizon", "28"}, {"events", file(feasts())}}).table;
   EXPECT_THAT(where(found, "id", "0"), follows(on_the_eve(1.6)));
   EXPECT_THAT(where(found, "id", "1"), follows(on_the_eve(0.6)));
 }

@@ -35,7 +35,7 @@ Volume volume_of_row(const NetLayout& layout) {
                kMostColumns, fmt::join(sizes, ", "));
   }
   const int axes = static_cast<int>(sizes.size()) - 1;
-  if (layout.channels_last) std::ranges::rotate(sizes, sizes.end() - 1);
+  if (layout.channels_last) std::rotate(sizes.begin(), sizes.end() - 1, sizes.end());
   return {sizes[0], axes == 2 ? sizes[1] : 1, axes > 0 ? sizes.back() : 1, axes,
           layout.channels_last && axes > 0};
 }

@@ -125,9 +125,8 @@ void FiberPool::schedule(int thread) {
       continue;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
       changed_.wait(lock);
-    } else if (waiting_.empty()) {
-      return changed_.notify_all();
     } else {
+      if (waiting_.empty()) return changed_.notify_all();
       call_service(lock);
     }
   }

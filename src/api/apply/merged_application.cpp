@@ -234,7 +234,8 @@ class MergedApplication final : public Application {
       } catch (const UsageError&) {
         throw;
       } catch (const Error& error) {
-        return problems.push_back(error.what());
+        problems.emplace_back(error.what());
+        return;
       }
       add_scores(part.model.schema, model_.schema,
                  *std::any_cast<std::shared_ptr<const Scores>>(part.reported_scores), all);

@@ -22,10 +22,13 @@ std::string folds_text(const BacktestRecord& record) {
 
 /// A number, or the first and the last.
 std::string folds_of_training(const BacktestRecord& record, Index training) {
-  const auto own = std::ranges::equal_range(record.folds, training, {}, &FoldRecord::training);
-  const Index first = own.begin() - record.folds.begin() + 1;
-  return own.size() > 1 ? fmt::format("{}-{}", first, own.end() - record.folds.begin())
-                        : std::to_string(first);
+  const auto folds_before = [&](Index later) {
+    return std::ranges::lower_bound(record.folds, later, {}, &FoldRecord::training) -
+           record.folds.begin();
+  };
+  const Index first = folds_before(training) + 1;
+  const Index last = folds_before(training + 1);
+  return last > first ? fmt::format("{}-{}", first, last) : std::to_string(first);
 }
 
 Json fold_json(const Schema& schema, const FoldRecord& fold) {

@@ -73,7 +73,8 @@ std::vector<bool> choose_plotted(std::span<const double> badness, std::span<cons
   const auto rest = std::span(order).subspan(kWorst);
   if (sizes.empty()) {
     std::ranges::reverse(rest);
-    std::ranges::stable_partition(rest, [&](std::size_t i) { return !std::isnan(badness[i]); });
+    std::stable_partition(rest.begin(), rest.end(),
+                          [&](std::size_t i) { return !std::isnan(badness[i]); });
   } else {
     std::ranges::stable_sort(rest, {}, falling(sizes));
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "data/table/groups.h"
 #include "io/dates/civil.h"
@@ -68,18 +67,19 @@ std::vector<EventStep> event_steps(const Schema& schema, const Series& series) {
   const EventDistance distance(schema, series.calendar);
   const std::vector<EventCalendar::Date> dates =
       schema.events->dates_of(split_id(std::string(series.id), schema.by.size()));
-  const auto written = [&](Index step) { return series.ticks[step] + schema.events->zone; };
-  const auto steps = std::views::iota(Index{0}, series.steps());
-  for (std::size_t i = 0; i < dates.size(); ++i) {
-    const auto [event, tick] = dates[i];
-    const auto offset_of = [&, unit = distance.unit_of(tick)](Index step) {
-      return distance.offset(distance.unit_of(written(step)), unit);
+  const std::span<const Tick> ticks = series.ticks;
+  const auto written = [&](Tick tick) { return tick + schema.events->zone; };
+  for (const auto& [event, tick] : dates) {
+    const auto offset_of = [&, unit = distance.unit_of(tick)](Tick of_step) {
+      return distance.offset(distance.unit_of(written(of_step)), unit);
     };
-    if (offset_of(0) > distance.reach() || offset_of(steps.back()) < -distance.reach()) continue;
-    Index step = *std::ranges::lower_bound(steps, WideTick{-distance.reach()}, {}, offset_of);
-    for (; step < series.steps() && offset_of(step) <= distance.reach(); ++step) {
-      const EventTerm term{event, static_cast<Index>(offset_of(step)),
-                           distance.hour_of(written(step), tick)};
+    if (offset_of(ticks.front()) > distance.reach() || offset_of(ticks.back()) < -distance.reach())
+      continue;
+    Index step =
+        std::ranges::lower_bound(ticks, WideTick{-distance.reach()}, {}, offset_of) - ticks.begin();
+    for (; step < series.steps() && offset_of(ticks[step]) <= distance.reach(); ++step) {
+      const EventTerm term{event, static_cast<Index>(offset_of(ticks[step])),
+                           distance.hour_of(written(ticks[step]), tick)};
       const bool is_new =
           found.empty() || found.back().term.event != event || found.back().step < step;
       // Else it is also near an earlier date, whose steps end the list without a gap.

@@ -53,12 +53,16 @@ class WildValues {
     return steps.size() > 2 && 4 * most <= 5 * least;
   }
 
+  [[nodiscard]] Index count_of_tame(double value) const {
+    return std::ranges::upper_bound(tame_, value) - std::ranges::lower_bound(tame_, value);
+  }
+
   /// Grows the bulk of the values outward, until the next is too far from it.
   void drop_slips() {
     const Index count = std::ssize(tame_);
     if (count < WildLimits::kLeastValues) return;
     const Index most = std::min(count / 4, 3 + count / 100);
-    const Index zeros = std::ssize(std::ranges::equal_range(tame_, 0.0));
+    const Index zeros = count_of_tame(0);
     const double far_alone = count >= WildLimits::kManyValues && 10 * zeros < count
                                  ? WildLimits::kFarAlone
                                  : WildLimits::kFar;
@@ -81,7 +85,7 @@ class WildValues {
   void drop_mark(bool lowest) {
     if (tame_.empty()) return;
     const double mark = lowest ? tame_.front() : tame_.back();
-    const std::size_t repeats = std::ranges::equal_range(tame_, mark).size();
+    const std::size_t repeats = count_of_tame(mark);
     const auto others = tame_.subspan(lowest ? repeats : 0, tame_.size() - repeats);
     if (others.size() < 2 || mark == 0) return;
     const bool is_nines = is_all_nines(mark);

@@ -20,7 +20,8 @@ void EventCalendar::update(const EventCalendar& later) {
   for (const std::string& name : later.names) {
     if (places.emplace(name, names.size()).second) names.push_back(name);
   }
-  for (auto [scope, added] : later.dates) {
+  for (const auto& [scope, later_dates] : later.dates) {
+    std::vector<Date> added = later_dates;
     for (Date& date : added) date.event = places[later.names[date.event]];
     sort_dates(added);
     std::vector<Date>& own = dates[scope];

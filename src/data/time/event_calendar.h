@@ -17,7 +17,7 @@ struct EventCalendar {
     Index event = 0;  ///< The place of its name.
     Tick tick = 0;    ///< As it is written, with no time zone.
 
-    auto operator<=>(const Date&) const = default;
+    auto operator<=>(const Date&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   /// Takes over the dates of `later`. For each name and scope that it has, they replace those from

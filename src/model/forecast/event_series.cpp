@@ -1,8 +1,6 @@
 #include "model/forecast/event_series.h"
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
 
 #include "io/dates/civil.h"
 
@@ -22,8 +20,7 @@ Index lag_of_neighbours(const Schema& schema, const TargetHistory& past) {
 
 EventSeries::EventSeries(const Schema& schema, const TargetHistory& past,
                          std::vector<double> levels, bool is_additive)
-    : schema_(schema),
-      past_(past),
+    : past_(past),
       rest_(std::move(levels)),
       steps_(event_steps(schema, past.series())),
       reach_(event_reach(schema, past.series().calendar)),
@@ -95,9 +92,12 @@ void EventSeries::aim_at_means() {
 }
 
 std::pair<Index, Index> EventSeries::places_of(Index event) const {
-  const auto [first, end] = std::ranges::equal_range(
-      steps_, event, {}, [](const EventStep& own) { return own.term.event; });
-  return {first - steps_.begin(), end - steps_.begin()};
+  const auto first_of = [&](Index later) {
+    return std::ranges::lower_bound(steps_, later, {},
+                                    [](const EventStep& own) { return own.term.event; }) -
+           steps_.begin();
+  };
+  return {first_of(event), first_of(event + 1)};
 }
 
 double EventSeries::without_season(Index step, Index first, Index end) const {
@@ -123,6 +123,17 @@ double EventSeries::without_season(Index step, Index first, Index end) const {
   return rest_[step] - (count > kEachSide ? (sum - least - most) / (count - 2) : sum / count);
 }
 
+double EventSeries::mean_between(Index first, Index end) const {
+  double sum = 0;
+  double count = 0;
+  for (Index step = std::max<Index>(0, first); step < std::min(end, std::ssize(rest_)); ++step) {
+    if (std::isnan(rest_[step])) continue;
+    sum += rest_[step];
+    ++count;
+  }
+  return sum / count;
+}
+
 std::vector<double> EventSeries::departures(Index first, Index end) const {
   const Index flank = std::max<Index>(3, reach_);
   double sum = 0;
@@ -138,15 +149,7 @@ std::vector<double> EventSeries::departures(Index first, Index end) const {
       ++count;
     }
   }
-  double unit = 1;
-  if (has_ratios_) {
-    const Index around = 8 * flank;
-    const Index from = std::max<Index>(0, first - around);
-    auto near = std::span(rest_).subspan(from, std::min(end + around, std::ssize(rest_)) - from) |
-                std::views::filter([](double value) { return !std::isnan(value); });
-    unit = std::accumulate(near.begin(), near.end(), 0.0) /
-           static_cast<double>(std::ranges::distance(near));
-  }
+  const double unit = has_ratios_ ? mean_between(first - 8 * flank, end + 8 * flank) : 1;
   for (double& value : found) value = (value - sum / count) / unit;
   return found;
 }

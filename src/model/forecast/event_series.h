@@ -25,8 +25,8 @@ class EventSeries {
     double log_chance = 0;  ///< Of so many, on usual days.
   };
 
-  /// `levels` are those of the steps to learn from, with NaN where they are unknown. The other
-  /// arguments must outlive it.
+  /// `levels` are those of the steps to learn from, with NaN where they are unknown. `past` must
+  /// outlive it.
   EventSeries(const Schema& schema, const TargetHistory& past, std::vector<double> levels,
               bool is_additive);
 
@@ -57,8 +57,8 @@ class EventSeries {
   [[nodiscard]] std::vector<double> departures(Index first, Index end) const;
   /// Less the steps at the same place in nearby weeks or seasons.
   [[nodiscard]] double without_season(Index step, Index first, Index end) const;
+  [[nodiscard]] double mean_between(Index first, Index end) const;
 
-  const Schema& schema_;
   const TargetHistory& past_;
   std::vector<double> rest_;  ///< The levels without the effects so far.
   std::vector<EventStep> steps_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <ranges>
 #include <utility>
 
 #include "data/series/panel.h"
@@ -105,7 +104,8 @@ void PlotData::add_known(const Schema& schema, const Series& series) {
     if (feature.timing != Timing::known || !(is_number || is_switch)) continue;
     const std::vector<double> shown =
         at_shown_steps(series.inputs[is_switch ? next - 1 : input], series, first);
-    auto given = shown | std::views::filter([](double value) { return !std::isnan(value); });
+    std::vector<double> given = shown;
+    std::erase_if(given, [](double value) { return std::isnan(value); });
     if (std::ranges::adjacent_find(given, std::not_equal_to()) == given.end()) continue;
     inputs.push_back(
         {is_switch ? fmt::format("{} is {}", feature.name, feature.levels.back()) : feature.name,

@@ -17,8 +17,8 @@ namespace {
 /// those of another.
 TaskContext in_fold(TaskContext context, Index fold) {
   if (fold == 0) return context;
-  context.fit = [fit = context.fit, fold](std::string_view key, FitTask task, Device* own) {
-    return fit(pack(fold, std::string(key)), std::move(task), own);
+  context.fit = [fit = context.fit, fold](std::string_view key, const FitTask& task, Device* own) {
+    return fit(pack(fold, std::string(key)), task, own);
   };
   return context;
 }

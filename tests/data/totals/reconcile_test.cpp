@@ -93,6 +93,7 @@ std::vector<double> sums_with(const std::vector<double>& full, const std::vector
   sums.add(all, full, end);
   sums.add(steps, other, end);
   std::vector<double> found;
+  found.reserve(all.size());
   for (const Index step : all) found.push_back(std::isnan(sums.at(step)) ? -1 : sums.at(step));
   return found;
 }

@@ -1,5 +1,6 @@
 #include "progress_bar.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -65,12 +66,13 @@ void ProgressBar::show(const Progress& progress) {
     std::fputs(fmt::format("{} {}\n", stage, details).c_str(), stderr);
     return;
   }
-  constexpr int kCells = 20;
-  const std::string filled(static_cast<std::size_t>(progress.share * kCells), '#');
-  std::string line = fmt::format("{} [{:.<{}}] {}", stage, filled, kCells, details);
   // A line that wrapped could not be drawn over.
-  const auto room = static_cast<std::size_t>(terminal_width() - 1);
-  if (line.size() > room) line = details.substr(0, room);
+  const int room = terminal_width() - 1;
+  const int cells = std::clamp(room - static_cast<int>(stage.size() + details.size()) - 4, 0, 20);
+  const std::string filled(static_cast<std::size_t>(progress.share * cells), '#');
+  const std::string line = cells < 5
+                               ? details.substr(0, room)
+                               : fmt::format("{} [{:.<{}}] {}", stage, filled, cells, details);
   std::fputs((kWipeLine + line).c_str(), stderr);
   drawn_ = true;
 }

@@ -70,6 +70,13 @@ class Archive {
     }
   }
 
+  void one(bool& flag) {
+    std::uint8_t byte = !reads_ && flag ? 1 : 0;
+    raw(byte);
+    expect(byte <= 1);
+    if (reads_) flag = byte == 1;
+  }
+
   template <class Value>
   void one(std::optional<Value>& value) {
     bool is_there = value.has_value();

@@ -152,8 +152,8 @@ TEST_P(GpuRowRecipes, SmallBinnedRowsAreTheHosts) {
   const BinnedRecords records(data.encoder, rows, scaling, encoding, pool);
 
   const std::vector<Index> places{59, 7, 0, 31, 4, 4, 18};
-  const std::vector<float> truths = noise(2 * kRows);
-  const std::vector<float> means = noise(kRows);
+  const std::vector<float> truths = noise(2 * kRows + Records::kSlack);
+  const std::vector<float> means = noise(kRows + Records::kSlack);
   Bins bins = encoding.bins();
   const Index fields = bins.inputs() + 2;
   EXPECT_TRUE(makes_as_the_host(BinnedRows(records, bins, {places, 1, truths.data()}), fields, 0));

@@ -17,37 +17,33 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 include(GNUInstallDirs)
-include(cmake/dependencies.cmake)
+include(cmake/platform.cmake)
 include(cmake/unity.cmake)
-
-# Kernels ask for each fused multiply-add by name. Letting the compiler add more would make a row's
-# result depend on which copy of a loop it fell in.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno $<$<BOOL:${SHOAL_WERROR}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # It fires falsely inside std::string.
-endif()
 include(cmake/sanitize.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 
-add_library(shoal_dependencies INTERFACE)
-target_include_directories(shoal_dependencies INTERFACE include src)
-target_include_directories(shoal_dependencies SYSTEM INTERFACE
-                           ${RANDOM123_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
-                           ${OPENCL_INCLUDE_DIR} ${KISSFFT_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR}
-                           ${SOXR_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR}
-                           ${CCTZ_INCLUDE_DIR})
-# That leaves AVX-512, AVX2, NEON and one fallback. SVE's vectors cannot be members of a struct.
-target_compile_definitions(shoal_dependencies INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-target_link_libraries(shoal_dependencies INTERFACE
-  hwy::hwy hwy::hwy_contrib fmt::fmt nlohmann_json::nlohmann_json FastFloat::fast_float ZLIB::ZLIB Iconv::Iconv
-  Boost::context Eigen3::Eigen Threads::Threads ${UTF8PROC_LIBRARY} ${KISSFFT_LIBRARY} ${CMAKE_DL_LIBS}
-  ${CCTZ_LIBRARY})
+file(GLOB_RECURSE SHOAL_LIBRARY_SOURCES CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+shoal_keep_own_system(SHOAL_LIBRARY_SOURCES)
+set(SHOAL_CONSOLE_SOURCE ${SHOAL_LIBRARY_SOURCES})
+list(FILTER SHOAL_CONSOLE_SOURCE INCLUDE REGEX "/console\\.cpp$")
+list(REMOVE_ITEM SHOAL_LIBRARY_SOURCES ${SHOAL_CONSOLE_SOURCE})
+list(FILTER SHOAL_LIBRARY_SOURCES EXCLUDE REGEX "/absent\\.cpp$")
+if(NOT SHOAL_OPENCL)
+  list(FILTER SHOAL_LIBRARY_SOURCES EXCLUDE REGEX "/opencl/")
+  list(APPEND SHOAL_LIBRARY_SOURCES src/backend/gpu/opencl/absent.cpp)
+endif()
+if(NOT SHOAL_AUDIO)
+  list(REMOVE_ITEM SHOAL_LIBRARY_SOURCES src/io/audio/audio_file.cpp src/data/audio/resampler.cpp)
+  list(APPEND SHOAL_LIBRARY_SOURCES src/io/audio/absent.cpp src/data/audio/absent.cpp)
+endif()
 
 # Tests link these objects directly, to reach what the shared library hides.
-file(GLOB_RECURSE SHOAL_SOURCES CONFIGURE_DEPENDS src/*.cpp)
-add_library(shoal_objects OBJECT ${SHOAL_SOURCES})
+add_library(shoal_objects OBJECT ${SHOAL_LIBRARY_SOURCES})
 # Loops over rows and weights repay the longer compilation; the rest does not.
-set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
+if(NOT MSVC)
+  set(SHOAL_HOT_OPTIONS $<$<CONFIG:Release>:-O3>)
+endif()
 if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
@@ -72,7 +68,7 @@ set(SHOAL_HOT_SOURCES
 shoal_require_paths(${SHOAL_HOT_SOURCES})
 set_source_files_properties(${SHOAL_HOT_SOURCES} PROPERTIES
                             COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
-target_compile_definitions(shoal_objects PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(shoal_objects PRIVATE SHOAL_VERSION="${PROJECT_VERSION}" PUBLIC SHOAL_EXPORTS)
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
 # Not nlohmann/json.hpp: every unit that sees it instantiates its parser, and few need it.
 set(SHOAL_COMMON_HEADERS <fmt/format.h> <fmt/ranges.h> <algorithm> <array> <atomic> <charconv>
@@ -91,27 +87,35 @@ shoal_check_alignment(shoal_objects src/io)
 add_library(shoal SHARED)
 add_library(shoal::shoal ALIAS shoal)
 target_link_libraries(shoal PRIVATE shoal_objects)
-# The CTC functions keep threads between calls, so their code must outlive a dlclose().
-target_link_options(shoal PRIVATE LINKER:-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
-if(NOT SHOAL_SANITIZE)
+shoal_export(shoal include/shoal/shoal.h "shoal_[a-z0-9_]+" ${PROJECT_SOURCE_DIR}/src/exports.map)
+if(TARGET soxr)
+  add_dependencies(shoal soxr)
+endif()
+if(LINUX AND NOT SHOAL_SANITIZE)
   target_link_options(shoal PRIVATE LINKER:--no-undefined)
 endif()
-set_property(TARGET shoal PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/exports.map)
 target_compile_features(shoal PUBLIC cxx_std_20)
 target_include_directories(shoal PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# On Windows too it is libshoal, or it would have the name of the C# assembly, Shoal.dll.
 set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                      INSTALL_RPATH "$ORIGIN")
+                      PREFIX lib IMPORT_PREFIX lib INSTALL_RPATH "${SHOAL_ORIGIN}")
 
 file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(shoal_cli ${SHOAL_CLI_SOURCES})
-target_link_libraries(shoal_cli PRIVATE shoal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_executable(shoal_cli ${SHOAL_CLI_SOURCES} ${SHOAL_CONSOLE_SOURCE})
+target_include_directories(shoal_cli PRIVATE src ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(shoal_cli PRIVATE shoal_cli11 shoal_fmt shoal_json)
+if(SHOAL_STANDALONE)
+  target_link_libraries(shoal_cli PRIVATE shoal_objects)
+  add_dependencies(shoal_cli shoal)
+else()
+  target_link_libraries(shoal_cli PRIVATE shoal)
+endif()
 shoal_unite_folders(shoal_cli)
 shoal_optimise_lightly(shoal_cli cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
-                      INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+                      INSTALL_RPATH "${SHOAL_ORIGIN}/../${CMAKE_INSTALL_LIBDIR}")
 
-include(cmake/kernels.cmake)
 include(cmake/mixing_net.cmake)
 include(cmake/page.cmake)
 include(cmake/codec.cmake)

@@ -1,9 +1,10 @@
 # Thin wrappers over the presets in CMakePresets.json. Each first installs what is missing.
 
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 CMAKE_FLAGS ?=
 CTEST_FLAGS ?=
 FUZZ_SECONDS ?= 60
+SHOAL_SOURCES ?= $(CURDIR)/build/sources
 
 # The tests for `make races`: every suite of the pools, the training loop and the scheduler, and any
 # test with one of these in its name. Under ThreadSanitizer, jobs under mpirun take minutes each.
@@ -11,7 +12,7 @@ FUZZ_SECONDS ?= 60
 THREADED = Thread|Swarm|^GpuJobs|^TwoGpus|InFlight|^Cuda\.
 races: CHOICE = -R '(^|/)($(shell scripts/suites base train | grep -v Mpi | paste -sd'|'))\.|$(THREADED)'
 
-.PHONY: all demo mixing-net wheel check test asan tsan races fuzz plain-tests dist docs lint clean
+.PHONY: all demo mixing-net wheel windows check test asan tsan races fuzz plain-tests dist docs lint clean
 
 all:
 	@scripts/install-deps build
@@ -54,9 +55,15 @@ plain-tests:
 dist: plain-tests
 	cmake --build --preset test -j $(JOBS) --target dist
 
-wheel: all
-	@scripts/install-deps wheel
-	scripts/wheel build build
+wheel:
+	JOBS=$(JOBS) scripts/manylinux $(CMAKE_FLAGS)
+
+windows:
+	@scripts/install-deps windows
+	scripts/debian-sources $(SHOAL_SOURCES)
+	cmake --preset windows -DSHOAL_SOURCES=$(SHOAL_SOURCES) $(CMAKE_FLAGS)
+	cmake --build build-windows -j $(JOBS) --target shoal_cli warpctc
+	scripts/wheel build-windows build-windows win_amd64
 
 docs:
 	@scripts/install-deps docs
@@ -67,4 +74,4 @@ lint:
 	scripts/lint
 
 clean:
-	rm -rf build build-asan build-tsan build-races
+	rm -rf build build-asan build-tsan build-races build-manylinux build-windows build-macos

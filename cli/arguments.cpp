@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/paths.h"
 #include "completion.h"
 #include "help.h"
 #include "shoal/version.h"
@@ -26,7 +27,7 @@ void set_operand(Arguments& arguments, std::string_view name, const std::string&
   } else if (name == "WORKLOAD" || name == "SHELL") {
     arguments.choice = word;
   } else {
-    arguments.data.emplace_back(word);
+    arguments.data.push_back(to_path(word));
   }
 }
 
@@ -106,8 +107,8 @@ Arguments parse_command(const Command& command, std::vector<std::string> words) 
 
 }  // namespace
 
-std::optional<Arguments> parse_arguments(int count, const char* const* words) {
-  std::vector<std::string> rest(words + std::min(count, 1), words + count);
+std::optional<Arguments> parse_arguments(const std::vector<std::string>& words) {
+  std::vector<std::string> rest(words.begin() + (words.empty() ? 0 : 1), words.end());
   if (rest.empty()) throw UsageError("name a command\n\n" + general_help());
   if (rest.front() == "--version" || rest.front() == "-V") {
     std::cout << "shoal " << version() << '\n';

@@ -24,6 +24,6 @@ struct Arguments {
 };
 
 /// Returns nothing once it has printed the help, the version or completions. Throws a UsageError.
-std::optional<Arguments> parse_arguments(int count, const char* const* words);
+std::optional<Arguments> parse_arguments(const std::vector<std::string>& words);
 
 }  // namespace shoal::cli

@@ -8,8 +8,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "bash_script.h"
 #include "commands.h"
-#include "shell_scripts.h"
+#include "fish_script.h"
+#include "zsh_script.h"
 
 namespace shoal::cli {
 namespace {

@@ -4,11 +4,11 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/paths.h"
 #include "shoal/error.h"
 
 namespace shoal::cli {
@@ -50,9 +50,7 @@ bool EncogArguments::take_option(const std::string& word) {
     options_[name] = lower_case(word.substr(colon + 1));
     return true;
   }
-  std::error_code error;
-  if (word[0] == '/' && (!has_value || word.rfind('/') > 0 || std::filesystem::exists(word, error)))
-    return false;
+  if (word[0] == '/' && (!has_value || word.rfind('/') > 0 || path_exists(word))) return false;
   throw UsageError(fmt::format("encog has no option {}; write /NAME:VALUE with one of {}", word,
                                fmt::join(kEncogOptions, ", ")));
 }

@@ -8,8 +8,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
+#include "base/console.h"
+#include "base/paths.h"
 #include "encog_training.h"
 #include "shoal/encog.h"
 #include "signals.h"
@@ -18,22 +19,20 @@
 namespace shoal::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// A network in a file that lasts as long as this, for train() to start from.
 class ScratchNetwork {
  public:
-  explicit ScratchNetwork(const Model& network)
-      : path_(fs::temp_directory_path() / "shoal-XXXXXX") {
+  explicit ScratchNetwork(const Model& network) {
     defer_signals();
-    const int descriptor = mkstemp(path_.data());
-    if (descriptor < 0)
+    path_ = console::make_temporary_file();
+    if (path_.empty()) {
       throw Error(
-          fmt::format("cannot write {}; set TMPDIR to a folder that can be written", path_));
-    close(descriptor);
-    encog::save(network, path_);
+          fmt::format("cannot write a temporary file; set {} to a folder that can be written",
+                      kOnWindows ? "TMP" : "TMPDIR"));
+    }
+    encog::save(network, to_path(path_));
   }
-  ~ScratchNetwork() { unlink(path_.c_str()); }
+  ~ScratchNetwork() { remove_file(path_); }
   ScratchNetwork(const ScratchNetwork&) = delete;
   ScratchNetwork& operator=(const ScratchNetwork&) = delete;
 
@@ -44,10 +43,10 @@ class ScratchNetwork {
 };
 
 /// A name that no file has: net.interrupted.eg, net.interrupted-2.eg, ...
-fs::path interrupted_network(const fs::path& network) {
-  fs::path name = fs::path(network).replace_extension(".interrupted.eg");
-  for (int attempt = 2; fs::exists(name); ++attempt)
-    name = fs::path(network).replace_extension(fmt::format(".interrupted-{}.eg", attempt));
+std::string interrupted_network(const std::string& network) {
+  std::string name = without_extension(network) + ".interrupted.eg";
+  for (int attempt = 2; path_exists(name); ++attempt)
+    name = fmt::format("{}.interrupted-{}.eg", without_extension(network), attempt);
   return name;
 }
 
@@ -107,7 +106,7 @@ class EncogCommand {
 
   /// Prints its sizes, and leaves its significance aside, as encog-c does.
   void describe(const std::string& egb) {
-    const encog::DataInfo data = encog::inspect(egb, options_);
+    const encog::DataInfo data = encog::inspect(to_path(egb), options_);
     std::cout << fmt::format("Input Count: {}\nIdeal Count: {}\nRecord Count: {}\n", data.inputs,
                              data.ideals, data.records);
     options_.set("ignore", "significance");
@@ -122,26 +121,25 @@ class EncogCommand {
     const auto& files = arguments_.operands({"NET.eg", "DATA.egb"});
     add_trainer(0);
     begin("Training\n");
-    static_cast<void>(encog::load(files[0]));
-    if (!fs::is_regular_file(files[0]) || access(files[0].c_str(), W_OK) != 0 ||
-        access(fs::canonical(files[0]).parent_path().c_str(), W_OK) != 0)
+    static_cast<void>(encog::load(to_path(files[0])));
+    if (!console::may_replace(files[0]))
       throw Error(fmt::format("cannot replace {} with the result; copy it to a folder of your own",
                               files[0]));
     describe(files[1]);
-    const Training training = train_as_encog(files[1], options_.set("init", files[0]));
+    const Training training = train_as_encog(to_path(files[1]), options_.set("init", files[0]));
     const bool aside = pending_signal() != 0;
-    const fs::path file = aside ? interrupted_network(files[0]) : fs::path(files[0]);
-    encog::save(training.model, file);
+    const std::string file = aside ? interrupted_network(files[0]) : files[0];
+    encog::save(training.model, to_path(file));
     warn(training.report);
-    if (aside) warn(fmt::format("interrupted: the best weights so far are in {}", file.string()));
+    if (aside) warn(fmt::format("interrupted: the best weights so far are in {}", file));
   }
 
   void error() {
     const auto& files = arguments_.operands({"NET.eg", "DATA.egb"});
     begin("Evaluate Error\n");
-    const Model network = encog::load(files[0]);
+    const Model network = encog::load(to_path(files[0]));
     describe(files[1]);
-    const Report report = network.evaluate(files[1], options_);
+    const Report report = network.evaluate(to_path(files[1]), options_);
     std::cout << fmt::format("SSE Error: {}%\n", cut_off(100 * mean_squared_error(report), 2));
     warn(report);
   }
@@ -153,7 +151,7 @@ class EncogCommand {
                                         arguments_.whole("ideal").value_or(0), options_);
     begin(
         fmt::format("Creating neural network\nMethod: {}\nArchitecture: {}\n", words[1], words[2]));
-    encog::save(network, words[0]);
+    encog::save(network, to_path(words[0]));
     const auto schema = nlohmann::json::parse(network.info().json()).at("schema");
     std::cout << fmt::format("Input Count: {}\nOutput Count: {}\nNetwork Saved\n",
                              schema.at("features").size(), schema.at("targets").size());
@@ -163,7 +161,7 @@ class EncogCommand {
     const std::string& file = arguments_.operands({"NET.eg"})[0];
     take_seed(std::random_device()());
     begin("");
-    encog::save(encog::randomize(encog::load(file), options_), file);
+    encog::save(encog::randomize(encog::load(to_path(file)), options_), to_path(file));
     std::cout << "Network randomized and saved.\n";
   }
 
@@ -179,8 +177,8 @@ class EncogCommand {
     if (!inputs || !ideals)
       throw UsageError("encog csv2egb needs both /input:COUNT and /ideal:COUNT");
     begin("Converting CSV to EGB\n");
-    warn(encog::csv_to_egb(files[0], files[1], *inputs, *ideals, options_));
-    if (fs::is_regular_file(files[1])) describe(files[1]);
+    warn(encog::csv_to_egb(to_path(files[0]), to_path(files[1]), *inputs, *ideals, options_));
+    if (std::error_code error; is_regular_file(to_path(files[1]), error)) describe(files[1]);
     end_conversion(files);
   }
 
@@ -188,7 +186,7 @@ class EncogCommand {
     const auto& files = arguments_.operands({"IN.egb", "OUT.csv"});
     begin("Converting EGB to CSV\n");
     describe(files[0]);
-    warn(encog::egb_to_csv(files[0], files[1], options_));
+    warn(encog::egb_to_csv(to_path(files[0]), to_path(files[1]), options_));
     end_conversion(files);
   }
 

@@ -1,35 +1,22 @@
 #include "encog_training.h"
 
-#include <array>
 #include <cmath>
 #include <iostream>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <poll.h>
-#include <unistd.h>
 
+#include "base/console.h"
 #include "signals.h"
 
 namespace shoal::cli {
 namespace {
 
-/// A job in the background would be stopped for reading its terminal.
-bool owns_terminal() {
-  return tcgetpgrp(STDIN_FILENO) == getpgrp();
-}
-
-bool enter_was_pressed() {
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  std::array<char, 256> line{};
-  return owns_terminal() && poll(&input, 1, 0) == 1 &&
-         read(STDIN_FILENO, line.data(), line.size()) > 0;
-}
-
 void print_iteration(std::int64_t iteration, double error, bool more_follow) {
-  std::cout << fmt::format(
-                   "Iteration #{}, Error: {}%{}\n", iteration, cut_off(100 * error, 4),
-                   more_follow && owns_terminal() ? ", press [Enter] to quit and save." : "")
+  std::cout << fmt::format("Iteration #{}, Error: {}%{}\n", iteration, cut_off(100 * error, 4),
+                           more_follow && console::owns_terminal()
+                               ? ", press [Enter] to quit and save."
+                               : "")
             << std::flush;
 }
 
@@ -80,7 +67,7 @@ Training train_as_encog(const Data& data, Options options) {
       print_iteration(progress.epoch, progress.loss, true);
       next_line = progress.seconds + 1;
     }
-    entered = entered || (progress.epoch > 0 && enter_was_pressed());
+    entered = entered || (progress.epoch > 0 && console::enter_was_pressed());
     return pending_signal() == 0 && !entered;
   });
   if (entered) std::cout << "Stopping at user request.\n";

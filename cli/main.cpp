@@ -1,6 +1,4 @@
 #include <cerrno>
-#include <csignal>
-#include <cstdlib>
 #include <iostream>
 #include <new>
 #include <optional>
@@ -8,6 +6,8 @@
 #include <thread>
 
 #include "arguments.h"
+#include "base/console.h"
+#include "base/paths.h"
 #include "completion.h"
 #include "encog_command.h"
 #include "manual.h"
@@ -59,7 +59,9 @@ int run_train(const Arguments& arguments) {
   const Training training = with_progress(train, arguments);
   finish(training.report, arguments.has("json") || !arguments.has("quiet"), arguments);
   // The signal may have gone to another rank.
-  return training.interrupted ? 128 + (pending_signal() != 0 ? pending_signal() : SIGTERM) : 0;
+  return training.interrupted
+             ? 128 + (pending_signal() != 0 ? pending_signal() : console::kTerminate)
+             : 0;
 }
 
 /// Its scores are printed, unless -o - asks for its forecasts in their place.
@@ -86,7 +88,7 @@ int run_on_model(const Arguments& arguments) {
   if (arguments.command == "report" && !arguments.has("output"))
     throw UsageError("say where to save the page with -o REPORT.html");
   const bool prints = prints_result(arguments);
-  const Model model = Model::load(arguments.model);
+  const Model model = Model::load(to_path(arguments.model));
   if (arguments.command == "info") return finish(model.info(arguments.options), prints, arguments);
   if (arguments.command == "eval")
     return finish(model.evaluate(arguments.data, arguments.options), prints, arguments);
@@ -119,7 +121,7 @@ int run(const Arguments& arguments) {
   if (command == "encog") return run_encog(arguments.words);
   if (command == "train" || command == "backtest") return run_on_cluster(arguments);
   if (command == "convert") {
-    return finish(convert(arguments.data.front(), arguments.out, arguments.options),
+    return finish(convert(arguments.data.front(), to_path(arguments.out), arguments.options),
                   arguments.has("json") || !arguments.has("quiet"), arguments);
   }
   if (command == "merge") return run_merge(arguments);
@@ -141,9 +143,9 @@ int report_error(std::string_view message, int status) {
   return pending_signal() != 0 ? 128 + pending_signal() : status;
 }
 
-int run_command(int count, char** words) {
+int run_command(const std::vector<std::string>& words) {
   try {
-    const auto arguments = parse_arguments(count, words);
+    const auto arguments = parse_arguments(words);
     const int status = arguments ? run(*arguments) : 0;
     if (std::cout.flush()) return status;
     return report_error(
@@ -162,8 +164,8 @@ int run_command(int count, char** words) {
 
 int main(int count, char** words) {
   shoal::cli::handle_signals();
-  const int status = shoal::cli::run_command(count, words);
+  const int status = shoal::cli::run_command(shoal::console::start(count, words));
   std::cout.flush();
   // A plain exit would wait for a card that is still building kernels for a job that is over.
-  std::quick_exit(status);
+  shoal::console::exit_quickly(status);
 }

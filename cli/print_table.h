@@ -5,8 +5,8 @@
 #include <string>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include "base/console.h"
 #include "shoal/table.h"
 
 namespace shoal::cli {
@@ -14,7 +14,7 @@ namespace shoal::cli {
 /// As CSV on standard output. A terminal gets control characters escaped, as in messages, so that
 /// it shows them instead of obeying them; a file or a pipe gets the text as it is.
 inline void print_table(const Table& table) {
-  if (isatty(STDOUT_FILENO) == 0) return table.write_csv(std::cout);
+  if (!console::is_terminal(console::Stream::output)) return table.write_csv(std::cout);
   std::ostringstream csv;
   table.write_csv(csv);
   const std::string text = csv.str();

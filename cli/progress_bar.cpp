@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+
+#include "base/console.h"
 
 namespace shoal::cli {
 namespace {
@@ -39,13 +39,13 @@ std::string describe(const Progress& progress) {
 }
 
 int terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  const int width = console::terminal_width();
+  return width > 0 ? width : 80;
 }
 
 }  // namespace
 
-ProgressBar::ProgressBar() : live_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar() : live_(console::is_terminal(console::Stream::error)) {}
 
 ProgressBar::~ProgressBar() {
   wipe();

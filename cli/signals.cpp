@@ -1,10 +1,10 @@
 #include "signals.h"
 
 #include <atomic>
-#include <csignal>
+#include <chrono>
 #include <cstdint>
-#include <cstdlib>
-#include <ctime>
+
+#include "base/console.h"
 
 namespace shoal::cli {
 namespace {
@@ -14,31 +14,21 @@ std::atomic<int> pending{0};
 std::atomic<std::int64_t> first_millisecond{0};
 
 void on_signal(int signal) {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  const std::int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  using namespace std::chrono;
+  const std::int64_t now =
+      duration_cast<milliseconds>(steady_clock::now().time_since_epoch()).count();
   if (pending.exchange(signal) == 0) first_millisecond = now;
   // One key press can arrive twice, from the terminal and through a wrapper such as timeout. A
   // hang-up comes from the shell and again from the system, and nobody is waiting for an answer.
-  const bool insists = signal != SIGHUP && first_millisecond > 0 && now - first_millisecond > 500;
-  if (!deferring || insists) std::_Exit(128 + signal);
-  // The reader of a pipe, such as tee, may have ended by the same signal.
-  std::signal(SIGPIPE, SIG_IGN);
+  const bool insists =
+      signal != console::kHangUp && first_millisecond > 0 && now - first_millisecond > 500;
+  if (!deferring || insists) console::exit_now(128 + signal);
 }
 
 }  // namespace
 
 void handle_signals() {
-  struct sigaction action {};
-  action.sa_handler = on_signal;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  // Under nohup it is ignored, and must stay so.
-  if (struct sigaction before{};
-      sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
-    sigaction(SIGHUP, &action, nullptr);
-  std::signal(SIGXFSZ, SIG_IGN);
+  console::handle_signals(on_signal);
 }
 
 void defer_signals() {

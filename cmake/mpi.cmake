@@ -1,6 +1,9 @@
 # The MPI plug-in, if there is an MPI to build it with. -DMPI_C_COMPILER=mpicc chooses among several.
 
-find_package(MPI COMPONENTS C QUIET)
+option(SHOAL_MPI "Build the MPI plug-in, on Linux" ON)
+if(SHOAL_MPI AND LINUX)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
 if(NOT MPI_C_FOUND)
   message(STATUS "No MPI was found, so this build will not run under mpirun or srun")
   return()

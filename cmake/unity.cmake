@@ -44,7 +44,7 @@ endfunction()
 # Compiles the units of the folders named at -O1, in little over half the time. It is for those that
 # do no work for each row or weight.
 function(shoal_optimise_lightly target)
-  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]")
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]" AND NOT MSVC)
     shoal_add_unit_option(${target} $<$<CONFIG:Release>:-O1> ${ARGN})
   endif()
 endfunction()

@@ -9,11 +9,12 @@ add_library(shoal::warpctc ALIAS warpctc)
 target_link_libraries(warpctc PRIVATE shoal_archive shoal_dependencies)
 target_include_directories(warpctc PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set(exports ${PROJECT_SOURCE_DIR}/warpctc/exports.map)
-# Its threads outlive a call, so dlclose() must leave it loaded.
-target_link_options(warpctc PRIVATE
-                    LINKER:--version-script=${exports},--as-needed,--gc-sections,-z,nodelete)
+target_compile_definitions(warpctc PRIVATE SHOAL_EXPORTS)
+shoal_export(warpctc include/ctc.h "[A-Za-z_]+" ${PROJECT_SOURCE_DIR}/warpctc/exports.map)
+if(LINUX)
+  target_link_options(warpctc PRIVATE LINKER:--as-needed,--gc-sections)
+endif()
 # Like warp-ctc's, its soname has no version.
-set_target_properties(warpctc PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH "$ORIGIN")
+set_target_properties(warpctc PROPERTIES INSTALL_RPATH "${SHOAL_ORIGIN}")
 shoal_unite_folders(warpctc)
 shoal_optimise_lightly(warpctc warpctc)

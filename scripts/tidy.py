@@ -23,6 +23,11 @@ BUILD = ROOT / "build"
 PLUGIN = ROOT / "scripts" / "tidy_scope.cpp"
 LLVM = Path(shutil.which("clang-tidy") or sys.exit("clang-tidy is missing.")).resolve().parents[1]
 PLUGIN_FLAGS = ("-std=c++17", "-fPIC", "-fno-rtti", "-isystem", str(LLVM / "include"))
+# The build's own flags would not serve, since clang's precompiled header is for this machine.
+WINDOWS_FLAGS = (
+    *("--target=x86_64-w64-mingw32", "-std=c++20", "-Wall", "-Wextra", "-DSHOAL_EXPORTS"),
+    *(f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-idirafter", "/usr/include"),
+)
 TESTS_PER_UNIT = 24
 UNITS_TO_PRECOMPILE = 4  # Fewer do not repay the time that it takes.
 
@@ -73,11 +78,17 @@ def plan(sources: list[Path]) -> list[Unit]:
     for source in sorted(sources, reverse=True):
         # An example, or a file newer than the build, borrows the flags of the nearest source.
         nearest = max(known, key=lambda other: len(os.path.commonpath([source, other])))
-        flags = known[nearest]
+        flags = WINDOWS_FLAGS if source.parent.name == "windows" else known[nearest]
         text = source.read_text()
         if source == PLUGIN:
             units.append(Unit([source], PLUGIN_FLAGS))
-        elif "#define HWY_TARGET_INCLUDE" in text or source.is_relative_to(ROOT / "examples"):
+        elif source.parent.name == "macos":
+            continue  # There are no headers of that system here.
+        elif (
+            "#define HWY_TARGET_INCLUDE" in text
+            or source.is_relative_to(ROOT / "examples")
+            or source.name == "absent.cpp"
+        ):
             units.append(Unit([source], flags))
         elif source.is_relative_to(ROOT / "tests") and SELF_CONTAINED.fullmatch(text):
             tests[flags].append(source)

@@ -1,10 +1,26 @@
-find_package(GTest CONFIG REQUIRED)
-find_package(rapidcheck CONFIG REQUIRED)
+shoal_dependency(googletest PACKAGE GTest CONFIG TARGETS GTest::gmock_main
+                 INCLUDE googletest/include googletest googlemock/include googlemock
+                 SOURCES googletest/src/gtest-all.cc googlemock/src/gmock-all.cc googlemock/src/gmock_main.cc)
+shoal_dependency(rapidcheck PACKAGE rapidcheck CONFIG TARGETS rapidcheck INCLUDE include SOURCES src/*.cpp src/*/*.cpp src/*/*/*.cpp)
+if(rapidcheck_pinned)
+  set_target_properties(shoal_rapidcheck PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 set(SHOAL_TEST_FOLDERS . CACHE STRING "The folders of tests to build, such as cpu;gpu")
 list(TRANSFORM SHOAL_TEST_FOLDERS REPLACE "(.+)" "\\1/*_test.cpp" OUTPUT_VARIABLE patterns)
 list(TRANSFORM patterns REPLACE "^\\./" "")
 file(GLOB_RECURSE SHOAL_TEST_SOURCES CONFIGURE_DEPENDS ${patterns} support/*.cpp)
+if(NOT LINUX)
+  # The other systems run the tests of the CPU path that need no Unix tools.
+  list(FILTER SHOAL_TEST_SOURCES EXCLUDE REGEX
+       "/tests/(backend/gpu|base/linux|train/dist)/|/support/(browser|gpu_nets|nvrtc|shell)[.]")
+  foreach(source IN LISTS SHOAL_TEST_SOURCES)
+    file(STRINGS ${source} unix REGEX "^#include .(shoal/armadillo|support/(browser|long_jobs|shell)[.]h)")
+    if(unix)
+      list(REMOVE_ITEM SHOAL_TEST_SOURCES ${source})
+    endif()
+  endforeach()
+endif()
 set(SHOAL_TESTS_NAMED "" CACHE STRING "Outside base and train, build only files with a test whose name matches")
 if(SHOAL_TESTS_NAMED)
   set(others ${SHOAL_TEST_SOURCES})
@@ -20,26 +36,33 @@ include(borrow.cmake)
 add_executable(shoal_tests ${SHOAL_TEST_SOURCES})
 target_include_directories(shoal_tests PRIVATE .)
 target_link_libraries(shoal_tests PRIVATE shoal_objects ${SHOAL_BORROWED_OBJECTS}
-                      GTest::gmock_main rapidcheck)
+                      shoal_googletest shoal_rapidcheck)
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is not what runs long, and its macros are slow to optimise.
-target_compile_options(shoal_tests PRIVATE -O0)
+target_compile_options(shoal_tests PRIVATE ${SHOAL_UNOPTIMISED})
 # But the oracle walks a million steps.
 set_source_files_properties(support/reference_cells.cpp support/step_problem.cpp
                             support/reference_ctc.cpp PROPERTIES
                             COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 # And the headers evaluate small matrices themselves only when optimised.
 set_source_files_properties(backend/matrix/small_test.cpp PROPERTIES
-                            COMPILE_OPTIONS "-O2;-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
+                            COMPILE_OPTIONS "-O2;$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-ffp-contract=fast>" SKIP_PRECOMPILE_HEADERS ON)
 if(NOT SHOAL_BORROW_TESTS)
   target_precompile_headers(shoal_tests PRIVATE <gmock/gmock.h> <fmt/format.h> <nlohmann/json.hpp>
                             <filesystem>)
 endif()
 shoal_unite_folders(shoal_tests)
 add_dependencies(shoal_tests shoal_cli)
+if(TARGET soxr)
+  add_custom_command(TARGET shoal_tests POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E copy
+    $<TARGET_FILE:soxr> $<TARGET_FILE_DIR:shoal_tests>/$<IF:$<BOOL:${WIN32}>,soxr.dll,$<IF:$<BOOL:${APPLE}>,libsoxr.0.dylib,libsoxr.so.0>>)
+endif()
 
 include(GoogleTest)
-gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -Staged.*)
+gtest_discover_tests(shoal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES TEST_FILTER -Staged.*)
+if(NOT LINUX)
+  return()
+endif()
 include(backend/gpu/checks.cmake)
 include(warpctc/checks.cmake)
 include(fuzz/checks.cmake)

@@ -8,8 +8,8 @@ namespace Shoal {
 internal static class Api {
   internal const int Float64 = 0;
 
-  // The soname, by which the loader knows a library that SHOAL_LIBRARY brought in.
-  private const string Library = "libshoal.so.0";
+  // The runtime adds .so, .dylib or .dll.
+  internal const string Library = "libshoal";
 
   private static volatile bool loaded;
 
@@ -18,13 +18,9 @@ internal static class Api {
   /// that calls it, so this must have run before such a method is entered.
   /// </summary>
   internal static void Load() {
-    const int Lazy = 1;
-    string path = Environment.GetEnvironmentVariable("SHOAL_LIBRARY");
     if (loaded) return;
-    // dlerror() is of no use, since the runtime's own calls to the loader clear its message.
-    if (!string.IsNullOrEmpty(path) && dlopen(Utf8.Of(path), Lazy) == IntPtr.Zero)
-      throw new DllNotFoundException(
-          $"SHOAL_LIBRARY is {path}, which cannot be loaded; try ldd on it");
+    string path = Environment.GetEnvironmentVariable("SHOAL_LIBRARY");
+    if (!string.IsNullOrEmpty(path)) Loader.Use(path);
     SetLanguage();
     loaded = true;
   }
@@ -48,9 +44,6 @@ internal static class Api {
 
   [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
   internal delegate int Monitor(IntPtr progress, IntPtr context);
-
-  [DllImport("libdl.so.2")]
-  private static extern IntPtr dlopen(byte[] path, int flags);
 
   [DllImport(Library)]
   private static extern IntPtr shoal_message();

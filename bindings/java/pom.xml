@@ -14,6 +14,8 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- A folder with a library in linux-x86-64/, win32-x86-64/, darwin-aarch64/ and so on. -->
+    <native.folder>native</native.folder>
   </properties>
 
   <dependencies>
@@ -25,6 +27,11 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>${native.folder}</directory>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

@@ -14,7 +14,7 @@ namespace shoal {
 /// For data, the options `target`, `features`, `ignore` and `weight` choose a record's ideals,
 /// inputs and significance, and `shape` lays out an array's rows. For a fleet, `id` chooses one
 /// net.
-SHOAL_API Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
-                         const Options& options = {});
+SHOAL_API Report convert(const std::filesystem::path& in_path,
+                         const std::filesystem::path& out_path, const Options& options = {});
 
 }  // namespace shoal

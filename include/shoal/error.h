@@ -3,7 +3,13 @@
 #include <stdexcept>
 
 /// Marks what the shared library exports; everything else in it is hidden.
+#ifndef _WIN32
 #define SHOAL_API __attribute__((visibility("default")))
+#elif defined(SHOAL_EXPORTS)
+#define SHOAL_API __declspec(dllexport)
+#else
+#define SHOAL_API __declspec(dllimport)
+#endif
 
 namespace shoal {
 

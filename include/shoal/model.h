@@ -70,10 +70,10 @@ class SHOAL_API Model {
 
  private:
   friend struct Internals;
-  Model(std::shared_ptr<const TrainedModel> model, std::filesystem::path file)
+  Model(std::shared_ptr<const TrainedModel> model, std::string file)
       : model_(std::move(model)), file_(std::move(file)) {}
   std::shared_ptr<const TrainedModel> model_;
-  std::filesystem::path file_;
+  std::string file_;
 };
 
 }  // namespace shoal

@@ -19,7 +19,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility push(default)
+#endif
 /* NOLINTBEGIN(readability-identifier-naming) */
 
 typedef int32_t shoal_status;
@@ -323,7 +325,9 @@ shoal_status shoal_ctc_beam_search(const shoal_ctc_batch* batch, const char* opt
                                    shoal_ctc_path** paths, int64_t* count);
 
 /* NOLINTEND(readability-identifier-naming) */
+#if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility pop
+#endif
 #ifdef __cplusplus
 }
 #endif

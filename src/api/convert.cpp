@@ -13,6 +13,7 @@
 #include "api/output.h"
 #include "api/report/encog_report.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
 #include "io/npy/npy_file.h"
@@ -102,23 +103,25 @@ constexpr std::string_view kDataNames = ".csv, .tsv, .csv.gz, .parquet, .egb or 
 
 }  // namespace
 
-Report convert(const std::filesystem::path& in, const std::filesystem::path& out,
+Report convert(const std::filesystem::path& in_path, const std::filesystem::path& out_path,
                const Options& options) {
+  const std::string in = path_text(in_path);
+  const std::string out = path_text(out_path);
   check_options("convert", options);
   const Settings settings(options.values());
   const bool from_binary = is_egb_file(in) || is_npy_file(in);
-  const bool from_model = !from_binary && (has_extension(in.string(), ".shoal") || is_eg_file(in));
+  const bool from_model = !from_binary && (has_extension(in, ".shoal") || is_eg_file(in));
   const bool to_model = has_any_extension(out, {".shoal", ".eg"}) || names_export(out);
   const bool to_records = has_any_extension(out, {".egb", ".npy"});
   if (!to_model && !to_records && !names_table(out)) refuse_kind(out);
   if (from_model != to_model) {
-    fail_usage("{} is {}, so it can become {}, but not {}", printable(in.string()),
+    fail_usage("{} is {}, so it can become {}, but not {}", printable(in),
                from_model ? "a model" : "data",
-               from_model ? ".shoal, .eg, .onnx or .h" : kDataNames, printable(out.string()));
+               from_model ? ".shoal, .eg, .onnx or .h" : kDataNames, printable(out));
   }
   if (!from_model && settings.id)
     fail_usage("--id picks a net from a model, and this is data; leave it out");
-  Paths inputs = in.string();
+  Paths inputs = in;
   if (settings.labels) inputs.push_back(*settings.labels);
   check_sheet(settings, inputs);
   if (from_model) {
@@ -130,12 +133,12 @@ Report convert(const std::filesystem::path& in, const std::filesystem::path& out
     return convert_model(in, out, settings);
   }
 
-  const bool to_csv = has_extension(out.string(), ".csv");
+  const bool to_csv = has_extension(out, ".csv");
   if (to_records || (from_binary && to_csv)) {
     return convert_data(in, out,
-                        to_csv                                ? DataFormat::csv
-                        : has_extension(out.string(), ".egb") ? DataFormat::egb
-                                                              : DataFormat::npy,
+                        to_csv                       ? DataFormat::csv
+                        : has_extension(out, ".egb") ? DataFormat::egb
+                                                     : DataFormat::npy,
                         settings);
   }
   return convert_table(in, out, settings);

@@ -5,6 +5,7 @@
 #include "api/convert_data.h"
 #include "api/internals.h"
 #include "api/output.h"
+#include "base/paths.h"
 #include "base/random.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/egb_file.h"
@@ -22,7 +23,7 @@ const EgNetwork& network_of(const Model& handle) {
   return *network;
 }
 
-Model as_model(EgNetwork network, const std::filesystem::path& file = {}) {
+Model as_model(EgNetwork network, const std::string& file = {}) {
   const FloatMode mode;
   return Internals::model(
       std::make_shared<const TrainedModel>(model_from_encog(std::move(network))), file);
@@ -58,13 +59,12 @@ Model randomize(const Model& network, const Options& options) {
 }
 
 Model load(const std::filesystem::path& path) {
-  std::error_code error;
-  return as_model(read_eg(path), std::filesystem::absolute(path, error));
+  return as_model(read_eg(path_text(path)), absolute_path(path_text(path)));
 }
 
 void save(const Model& network, const std::filesystem::path& path) {
-  check_kind(path, FileKind::eg);
-  write_text(format_eg(network_of(network)), path);
+  check_kind(path_text(path), FileKind::eg);
+  write_text(format_eg(network_of(network)), path_text(path));
 }
 
 std::string text(const Model& handle) {
@@ -81,7 +81,7 @@ std::string text(const Model& handle) {
 DataInfo inspect(const std::filesystem::path& egb, const Options& options) {
   ThreadPool pool(Settings(options.values()).threads());
   Meter meter;
-  const Frame frame = read_egb(egb, {}, pool, meter);
+  const Frame frame = read_egb(path_text(egb), {}, pool, meter);
   return {frame.layout->inputs, frame.layout->ideals, frame.rows, frame.layout->weighted};
 }
 
@@ -90,7 +90,8 @@ Report csv_to_egb(const std::filesystem::path& csv, const std::filesystem::path&
   if (inputs < 1 || ideals < 0) fail_usage("a record has at least 1 input, and 0 ideals or more");
   const Settings settings =
       Settings(options.values()).at({{"header", {"none"}}, {"sep", {","}}, {"decimal", {"."}}});
-  return convert_data(csv, egb, DataFormat::egb, settings, RecordLayout{inputs, ideals});
+  return convert_data(path_text(csv), path_text(egb), DataFormat::egb, settings,
+                      RecordLayout{inputs, ideals});
 }
 
 Report egb_to_csv(const std::filesystem::path& egb, const std::filesystem::path& csv,
@@ -98,7 +99,7 @@ Report egb_to_csv(const std::filesystem::path& egb, const std::filesystem::path&
   const Settings settings =
       Settings(options.values())
           .at({{"header", {"none"}}, {"ignore", {std::string(RecordLayout::kSignificance)}}});
-  return convert_data(egb, csv, DataFormat::csv, settings);
+  return convert_data(path_text(egb), path_text(csv), DataFormat::csv, settings);
 }
 
 }  // namespace shoal::encog

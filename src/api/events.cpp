@@ -5,6 +5,7 @@
 
 #include "api/input.h"
 #include "base/append.h"
+#include "base/paths.h"
 #include "io/dates/civil.h"
 
 namespace shoal {
@@ -61,8 +62,8 @@ class EventsFile {
     append(request.as_text, schema_.clock->columns);
     ThreadPool alone(1);
     Meter meter;
-    return load_rows(std::filesystem::path(path), request, Settings(OptionValues()), nullptr, alone,
-                     meter, warnings);
+    return load_rows(to_path(path), request, Settings(OptionValues()), nullptr, alone, meter,
+                     warnings);
   }
 
   [[nodiscard]] std::vector<std::string> time_columns() const {

@@ -6,6 +6,7 @@
 #include "api/internals.h"
 #include "base/append.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "data/audio/recording_files.h"
 #include "io/arrow/memory_columns.h"
 #include "io/encog/eg_file.h"
@@ -163,8 +164,7 @@ void resolve_recordings(Frame& frame) {
     for (Index row = 0; row < frame.rows; ++row) {
       if (part + 1 != frame.parts.end() && part[1].row == row) ++part;
       const std::string_view name = column.text(row);
-      column.codes[row] =
-          paths.add(name.empty() ? "" : (std::filesystem::path(part->folder) / name).string());
+      column.codes[row] = paths.add(name.empty() ? "" : join_paths(part->folder, name));
     }
     column.texts = std::move(paths);
   }
@@ -191,24 +191,23 @@ TableReader open_data(const Paths& paths, const Settings& settings, bool reread,
                       Meter& meter) {
   if (paths.empty()) fail_usage("the data's path is empty; name a file or a folder");
   Listing listing(paths);
-  std::map<std::filesystem::path, std::string> seen;
+  std::map<std::string, std::string> seen;
   for (const auto& [path, given] : listing.tables) {
     if (is_eg_file(path))
       fail_usage("{} is a network, not data; to train it, give it to --init", printable(path));
     if (names_sound(path))
       fail_usage("{} is sound, not a table; give a CSV file with a column that names it",
                  printable(path));
-    std::error_code error;
-    const auto whole = std::filesystem::canonical(path, error);
-    if (const auto [first, is_new] = seen.emplace(error ? path : whole.string(), path); !is_new) {
+    if (const auto [first, is_new] = seen.emplace(real_path(path), path); !is_new) {
       fail_usage("the data has {} twice{}; give each file once", printable(path),
                  first->second == path ? "" : ", also as " + printable(first->second));
     }
   }
   for (const std::string& path : paths) {
-    const auto is_within = [&](const Listing::File& file) { return file.path.starts_with(path); };
-    if (std::error_code error; std::filesystem::is_directory(path, error) &&
-                               std::ranges::none_of(listing.tables, is_within))
+    const auto is_within = [&](const Listing::File& file) {
+      return file.path.starts_with(join_paths(path, ""));
+    };
+    if (is_folder(path) && std::ranges::none_of(listing.tables, is_within))
       fail("the folder {} holds no table; give CSV, Parquet or Excel files", printable(path));
   }
   std::erase_if(listing.others, names_sound);  // A table may name them.
@@ -267,10 +266,10 @@ void request_roles(const Settings& settings, const Data& data, CsvRequest& reque
 }
 
 Paths paths_of(const Data& data) {
-  if (const auto* path = std::get_if<std::filesystem::path>(&data)) return path->string();
+  if (const auto* path = std::get_if<std::filesystem::path>(&data)) return path_text(*path);
   Paths paths;
   if (const auto* several = std::get_if<std::vector<std::filesystem::path>>(&data))
-    paths.assign(several->begin(), several->end());
+    std::ranges::transform(*several, std::back_inserter(paths), path_text);
   return paths;
 }
 

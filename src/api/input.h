@@ -19,7 +19,6 @@ class TableReader;
 struct Paths : std::vector<std::string> {
   Paths() = default;
   Paths(const char* path) : Paths(std::string(path)) {}
-  Paths(const std::filesystem::path& path) : Paths(path.string()) {}
   Paths(const std::string& path) : vector(path.empty() ? 0 : 1, path) {}
 };
 

@@ -23,11 +23,11 @@ struct Internals {
   static Report report(Report::Content content) {
     return Report(std::make_shared<const Report::Content>(std::move(content)));
   }
-  static Model model(std::shared_ptr<const TrainedModel> model, std::filesystem::path file) {
+  static Model model(std::shared_ptr<const TrainedModel> model, std::string file) {
     return {std::move(model), std::move(file)};
   }
   static const TrainedModel& trained(const Model& model) { return *model.model_; }
-  static const std::filesystem::path& file(const Model& model) { return model.file_; }
+  static const std::string& file(const Model& model) { return model.file_; }
   static Table table(std::shared_ptr<Frame> frame) {
     Table table;
     table.frame_ = std::move(frame);

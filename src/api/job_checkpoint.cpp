@@ -1,11 +1,11 @@
 #include "api/job_checkpoint.h"
 
-#include <filesystem>
 #include <numeric>
 
 #include "api/options/option_table.h"
 #include "api/output.h"
 #include "base/hash.h"
+#include "base/paths.h"
 
 namespace shoal {
 namespace {
@@ -84,8 +84,7 @@ void JobCheckpoint::close(const JobControl& control, TrainingRecord& record) {
   record.resumed_under_way = account_.under_way;
   if (account_.exists && was_cut_short_) record.checkpoint = path_;
   for (const Checkpoint::Draft& draft : engine_.checkpoint->drafts()) {
-    std::string path =
-        std::filesystem::path(path_).replace_filename(std::filesystem::path(draft.name).filename());
+    std::string path = join_paths(folder_of(path_), file_name_of(draft.name));
     if (!first_bytes(path, 1).empty() && hash_file(path) == draft.hash)
       drafts_.push_back(std::move(path));
   }
@@ -103,11 +102,10 @@ void JobCheckpoint::save_result(TrainingRecord& record, const std::function<void
     fail("{}. Only the training up to the last checkpoint is kept, in {}, for --resume",
          error.what(), printable(path_));
   }
-  std::error_code error;
   for (const std::string& draft : drafts_) {
-    if (!same_file(draft, record.file)) std::filesystem::remove(draft, error);
+    if (!same_file(draft, record.file)) remove_file(draft);
   }
-  if (account_.exists && record.checkpoint.empty()) std::filesystem::remove(path_, error);
+  if (account_.exists && record.checkpoint.empty()) remove_file(path_);
   if (engine_.checkpoint && !was_cut_short_) engine_.checkpoint->remove_set_aside();
 }
 
@@ -117,8 +115,7 @@ bool JobCheckpoint::is_own_draft(const std::string& path) const {
 }
 
 void JobCheckpoint::add_draft(const std::string& path) const {
-  if (account_.exists)
-    engine_.checkpoint->add_draft({std::filesystem::path(path).filename(), hash_file(path)});
+  if (account_.exists) engine_.checkpoint->add_draft({file_name_of(path), hash_file(path)});
 }
 
 void save_page(std::string_view page, const std::string& path, TrainingRecord& record) {

@@ -12,6 +12,7 @@
 #include "base/append.h"
 #include "base/archive.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/system.h"
 #include "model/export/export.h"
 #include "model/file/model_fields.h"
@@ -89,10 +90,9 @@ Merged merge(std::span<const Model> models, const Options& options) {
   const FloatMode mode;
   std::vector<NamedModel> all;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    const std::filesystem::path& file = Internals::file(models[i]);
-    std::error_code error;
+    const std::string& file = Internals::file(models[i]);
     const std::string name =
-        file.empty() ? fmt::format("model {}", i + 1) : printable(proximate(file, error).string());
+        file.empty() ? fmt::format("model {}", i + 1) : printable(relative_path(file, "."));
     for (const TrainedModel& part : Internals::trained(models[i]).all_parts())
       all.push_back({name, &part});
   }

@@ -9,6 +9,7 @@
 #include "api/options/call_options.h"
 #include "api/output.h"
 #include "api/report/model_report.h"
+#include "base/paths.h"
 #include "io/encog/eg_file.h"
 #include "io/encog/eg_sections.h"
 #include "model/export/export.h"
@@ -101,7 +102,7 @@ Prediction explain_job(const TrainedModel& model, const std::string& file, const
 std::optional<Data> future_rows(const Settings& settings, const Data* given) {
   if (settings.future && given != nullptr)
     fail_usage("there are future rows, and the option 'future' names others; give one of the two");
-  if (settings.future) return std::filesystem::path(*settings.future);
+  if (settings.future) return to_path(*settings.future);
   return given != nullptr ? std::optional(*given) : std::nullopt;
 }
 
@@ -161,18 +162,17 @@ Report report_job(const std::shared_ptr<const TrainedModel>& whole, const std::s
 
 Model Model::load(const std::filesystem::path& path) {
   const FloatMode mode;
-  std::error_code error;
-  return {std::make_shared<const TrainedModel>(load_model(path)),
-          std::filesystem::absolute(path, error)};
+  const std::string file = path_text(path);
+  return {std::make_shared<const TrainedModel>(load_model(file)), absolute_path(file)};
 }
 
 void Model::save(const std::filesystem::path& path) const {
   const FloatMode mode;
-  if (names_export(path)) {
-    export_model(*model_, path);
+  if (const std::string file = path_text(path); names_export(file)) {
+    export_model(*model_, file);
   } else {
-    check_model_file(path);
-    save_model(*model_, path);
+    check_model_file(file);
+    save_model(*model_, file);
   }
 }
 

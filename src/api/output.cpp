@@ -1,9 +1,8 @@
 #include "api/output.h"
 
-#include <filesystem>
-
 #include "base/append.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "data/audio/recording_files.h"
 #include "io/csv/csv_writer.h"
 #include "io/encog/eg_file.h"
@@ -18,8 +17,7 @@ namespace {
 /// The name's extension, in lower case, and whether .gz follows it.
 std::pair<std::string, bool> format_name(const std::string& path) {
   const bool is_gzip = has_extension(path, ".gz");
-  std::string extension =
-      std::filesystem::path(path.substr(0, path.size() - (is_gzip ? 3 : 0))).extension();
+  std::string extension = extension_of(path.substr(0, path.size() - (is_gzip ? 3 : 0)));
   std::ranges::transform(extension, extension.begin(), ascii_lower);
   return {extension, is_gzip};
 }
@@ -41,20 +39,17 @@ constexpr std::string_view kMarkupNames =
     ".arff .geojson .htm .html .json .jsonl .md .ndjson .psv .sql .tex .toml .xml .yaml .yml ";
 
 void check_not_input(const std::string& path, std::string_view flag, const Paths& inputs) {
-  const auto whole = [](const std::string& name) {
-    std::error_code error;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
-  };
-  const std::filesystem::path own = whole(path);
+  const std::string own = real_path(path);
   for (const auto& [other, given] : Listing(inputs).tables) {
-    if (same_file(path, other) || (!is_special_file(other) && own == whole(other)))
+    if (same_file(path, other) || (!is_special_file(other) && own == real_path(other)))
       fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
                  printable(path));
   }
   for (const std::string& folder : inputs) {
-    if (std::error_code error; !std::filesystem::is_directory(folder, error)) continue;
-    const std::string below = own.lexically_relative(whole(folder));
-    if (below != "." && !below.starts_with("../") && content_by_name(below) == Content::table) {
+    if (!is_folder(folder)) continue;
+    const std::string below = relative_path(own, folder);
+    if (below != "." && !is_absolute(below) && !below.starts_with("../") &&
+        content_by_name(below) == Content::table) {
       fail_usage(
           "{} {} lies in the folder {}, and would become a part of that data; write it "
           "elsewhere",

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "api/search_state.h"
+#include "base/paths.h"
 #include "model/core/file_checks.h"
 #include "model/file/model_file.h"
 #include "model/file/seal.h"
@@ -160,7 +161,7 @@ void Search::State::restore(const SavedSearch& saved) {
 }
 
 Search Search::load(const std::filesystem::path& path, const Options& options) {
-  InputFile in(path);
+  InputFile in(path_text(path));
   return Search(State::load([&] { return TensorFile::read(in); }, in.name(), options));
 }
 
@@ -170,7 +171,7 @@ Search Search::from_bytes(std::string_view bytes, const Options& options) {
 
 void Search::save(const std::filesystem::path& path) const {
   const TensorFile file = state().tensors();
-  OutputFile out(path);
+  OutputFile out(path_text(path));
   file.write(out);
   out.commit();
 }

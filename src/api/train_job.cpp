@@ -1,6 +1,5 @@
 #include "api/train_job.h"
 
-#include <filesystem>
 #include <set>
 
 #include <nlohmann/json.hpp>
@@ -17,7 +16,7 @@
 #include "api/unfinished_model.h"
 #include "base/append.h"
 #include "base/file.h"
-#include "base/path_pattern.h"
+#include "base/paths.h"
 #include "base/system.h"
 #include "model/export/export.h"
 #include "model/file/storage.h"
@@ -26,8 +25,6 @@
 
 namespace shoal {
 namespace {
-
-namespace fs = std::filesystem;
 
 void check_model_name(const Settings& settings) {
   const std::string output = settings.output.value_or("");
@@ -43,25 +40,22 @@ void check_model_name(const Settings& settings) {
 
 /// A name beside `output` that no file has, or only a draft of this job: model.interrupted.shoal,
 /// model.interrupted-2.shoal, ...
-std::string free_name(const fs::path& output, std::string_view mark, std::string_view extension,
+std::string free_name(const std::string& output, std::string_view mark, std::string_view extension,
                       const JobCheckpoint& checkpoint) {
   for (int attempt = 1;; ++attempt) {
-    fs::path name = output;
-    name.replace_extension(
-        fmt::format(".{}{}.{}", mark, attempt == 1 ? "" : fmt::format("-{}", attempt), extension));
-    if (std::error_code error; !fs::exists(name, error) || checkpoint.is_own_draft(name))
-      return name;
+    std::string name = fmt::format("{}.{}{}.{}", without_extension(output), mark,
+                                   attempt == 1 ? "" : fmt::format("-{}", attempt), extension);
+    if (!path_exists(name) || checkpoint.is_own_draft(name)) return name;
   }
 }
 
 /// The files that a fleet's EG output may have, model.ID.eg, each with the time of its last change.
-std::set<std::pair<std::string, fs::file_time_type>> id_file_times(const fs::path& output) {
-  std::set<std::pair<std::string, fs::file_time_type>> files;
-  std::error_code error;
-  for (const std::string& path :
-       matching_paths(literal_pattern(fs::path(output).replace_extension().string()) + ".*" +
-                      literal_pattern(output.extension().string())))
-    files.emplace(path, fs::last_write_time(path, error));
+std::set<std::pair<std::string, Index>> id_file_times(const std::string& output) {
+  std::set<std::pair<std::string, Index>> files;
+  for (const std::string& path : paths_starting(without_extension(output) + ".")) {
+    if (path != output && path.ends_with(extension_of(output)))
+      files.emplace(path, time_of_change(path));
+  }
   return files;
 }
 

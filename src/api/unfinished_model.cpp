@@ -1,7 +1,6 @@
 #include "api/unfinished_model.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/file.h"
 #include "model/file/storage.h"
@@ -49,10 +48,7 @@ bool has_all_nets_of(const TrainedModel& model, const TrainedModel& old) {
 }  // namespace
 
 bool may_replace(const TrainedModel& model, const std::string& path) {
-  std::error_code error;
-  if (!has_untrained_nets(model) || !std::filesystem::is_regular_file(path, error) ||
-      std::filesystem::is_empty(path, error))
-    return true;
+  if (!has_untrained_nets(model) || size_of_file(path).value_or(0) == 0) return true;
   try {
     const TrainedModel old = load_model(path);
     return has_untrained_nets(old) && has_all_nets_of(model, old);

@@ -4,6 +4,7 @@
 #include <list>
 #include <mutex>
 
+#include "base/platform.h"
 #include "base/system.h"
 
 namespace shoal {
@@ -41,6 +42,7 @@ void run_in_background(std::function<void()> work) {
 }
 
 void join_background_at_exit() {
+  if (kOnWindows) return;  // It ends a process's other threads first, so the wait would not end.
   thread_local const BackgroundJoiner joiner;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,8 +28,8 @@ class ChildProcess {
   [[nodiscard]] bool read(std::span<char> room, const std::atomic<bool>& stop) const;
 
  private:
-  int id_ = -1;
-  int socket_ = -1;
+  struct State;
+  std::unique_ptr<State> state_;
   std::string problem_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/prefetch.h"
 
 namespace shoal {
 
@@ -22,7 +23,7 @@ Dictionary::Code Dictionary::add(std::string_view text) {
 }
 
 void Dictionary::prefetch(std::string_view text) const {
-  __builtin_prefetch(&slots_[static_cast<std::uint32_t>(hash_bytes(text)) & (slots_.size() - 1)]);
+  shoal::prefetch(&slots_[static_cast<std::uint32_t>(hash_bytes(text)) & (slots_.size() - 1)]);
 }
 
 void Dictionary::clear() {

@@ -19,7 +19,7 @@ inline bool is_utf8(std::string_view bytes) {
 /// Converts text to UTF-8, a piece at a time.
 class TextDecoder {
  public:
-  /// Throws a UsageError if iconv does not know `encoding`.
+  /// Throws a UsageError if the system does not know `encoding`.
   explicit TextDecoder(const std::string& encoding);
 
   /// Converts the whole characters at the front of `bytes`, removes them there and appends them to
@@ -29,9 +29,6 @@ class TextDecoder {
   void finish(std::string& out);
 
  private:
-  /// Returns errno, or 0.
-  int convert(char** from, std::size_t& left, std::string& out);
-
   std::shared_ptr<void> converter_;
 };
 

@@ -2,41 +2,34 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <filesystem>
 #include <system_error>
 #include <utility>
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/fail.h"
+#include "base/native_file.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 namespace shoal {
 namespace {
 
-namespace fs = std::filesystem;
-using FileStatus = struct stat;
+using Kind = native::FileStatus::Kind;
 
 std::string last_error() {
   return std::generic_category().message(errno);
 }
 
-std::optional<FileStatus> status_of(const std::string& path) {
-  FileStatus status{};
-  const int result = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
-  return result == 0 ? std::optional(status) : std::nullopt;
+std::optional<native::FileStatus> status_of(const std::string& path) {
+  return path == "-" ? native::status_of(0) : native::status_of(path);
 }
 
 /// Where a write to `path` lands, even if nothing is there yet.
-fs::path follow_links(fs::path path) {
+std::string follow_links(std::string path) {
   constexpr int kMostLinks = 40;
-  std::error_code error;
-  for (int i = 0; i < kMostLinks && fs::is_symlink(path, error); ++i) {
-    path = path.parent_path() / fs::read_symlink(path, error);
+  for (int i = 0; i < kMostLinks; ++i) {
+    const std::optional<std::string> target = link_target(path);
+    if (!target) break;
+    path = join_paths(folder_of(path), *target);
   }
   return path;
 }
@@ -44,9 +37,9 @@ fs::path follow_links(fs::path path) {
 /// If it returns false, errno says why.
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+    const Index count = native::write_some(descriptor, bytes);
     if (count < 0 && errno != EINTR) return false;
-    bytes.remove_prefix(std::max<ssize_t>(0, count));
+    bytes.remove_prefix(std::max<Index>(0, count));
   }
   return true;
 }
@@ -54,22 +47,22 @@ bool write_all(int descriptor, std::string_view bytes) {
 }  // namespace
 
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : printable(path)),
-      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : name_(path == "-" ? "standard input" : printable(path)) {
+  descriptor_ =
+      path == "-" ? native::open_standard_input() : native::open_file(path, native::Access::read);
   if (descriptor_ < 0) fail("cannot read {}: {}", name_, last_error());
-  FileStatus status{};
-  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  const auto status = native::status_of(descriptor_);
+  if (status && status->kind == Kind::regular) size_ = status->size;
 }
 
 InputFile::~InputFile() {
-  close(descriptor_);
+  if (descriptor_ >= 0) native::close_file(descriptor_);
 }
 
 std::size_t InputFile::read(std::span<char> buffer) {
   std::size_t filled = 0;
   while (filled < buffer.size()) {
-    const ssize_t count = ::read(descriptor_, buffer.data() + filled, buffer.size() - filled);
+    const Index count = native::read_some(descriptor_, buffer.subspan(filled));
     if (count == 0) break;
     if (count > 0) {
       filled += count;
@@ -80,43 +73,39 @@ std::size_t InputFile::read(std::span<char> buffer) {
   return filled;
 }
 
-MappedFile::MappedFile(const InputFile& file) : size_(file.size().value_or(0)) {
+MappedFile::MappedFile(const InputFile& file, Changes changes) : size_(file.size().value_or(0)) {
   if (!file.size()) fail("cannot map {} into memory: it is not a regular file", file.name());
   if (size_ == 0) return;
-  start_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor_, 0);
-  if (start_ == MAP_FAILED) fail("cannot map {} into memory: {}", file.name(), last_error());
+  start_ = native::map_file(file.descriptor_, size_, changes == Changes::allowed);
+  if (start_ == nullptr) fail("cannot map {} into memory: {}", file.name(), last_error());
 }
 
 MappedFile::~MappedFile() {
-  if (size_ > 0) munmap(start_, size_);
+  if (size_ > 0) native::unmap_file(start_, size_);
 }
 
 OutputFile::OutputFile(const std::string& path) : path_(path) {
   if (is_special_file(path)) {
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = native::open_file(path, native::Access::write);
     if (descriptor_ < 0) fail_with_errno();
     return;
   }
   const auto old = status_of(path);
-  if ((old || errno != ENOENT) && access(path.c_str(), W_OK) != 0) fail_with_errno();
-  const fs::path target = follow_links(path);
-  target_ = target;
-  // A file with no name yet vanishes even if the process is killed. Not every file system has them.
-  if (access("/proc/self/fd", F_OK) == 0) {
-    descriptor_ =
-        open((target.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
-  }
+  if ((old || errno != ENOENT) && !native::may_write(path)) fail_with_errno();
+  target_ = follow_links(path);
+  descriptor_ = native::open_unnamed(folder_of(target_));
   if (descriptor_ < 0) {
-    name_temporary([&](const char* name) {
-      return descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    name_temporary([&](const std::string& name) {
+      descriptor_ = native::open_file(name, native::Access::create);
+      return descriptor_ >= 0;
     });
   }
-  if (old) fchmod(descriptor_, old->st_mode & 0777);
+  if (old) native::set_permissions(descriptor_, old->permissions);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (descriptor_ >= 0) native::close_file(descriptor_);
+  if (!temporary_.empty()) remove_file(temporary_);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -125,23 +114,20 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   const bool replacing = !target_.empty();
-  if (replacing && fsync(descriptor_) != 0) fail_with_errno();
-  if (replacing && temporary_.empty()) {
-    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
-    name_temporary([&](const char* name) {
-      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
-    });
-  }
-  if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno();
-  if (replacing && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno();
+  if (replacing && !native::sync_file(descriptor_)) fail_with_errno();
+  if (replacing && temporary_.empty())
+    name_temporary(
+        [&](const std::string& name) { return native::name_unnamed(descriptor_, name); });
+  if (!native::close_file(std::exchange(descriptor_, -1))) fail_with_errno();
+  if (replacing && !native::rename_file(temporary_, target_)) fail_with_errno();
   temporary_.clear();
 }
 
-void OutputFile::name_temporary(const std::function<int(const char*)>& create) {
+void OutputFile::name_temporary(const std::function<bool(const std::string&)>& create) {
   for (int serial = 0; temporary_.empty(); ++serial) {
-    const auto name =
-        fs::path(target_).parent_path() / fmt::format(".shoal-{}-{}.tmp", getpid(), serial);
-    if (create(name.c_str()) >= 0) {
+    const std::string name = join_paths(
+        folder_of(target_), fmt::format(".shoal-{}-{}.tmp", native::process_id(), serial));
+    if (create(name)) {
       temporary_ = name;
     } else if (errno != EEXIST) {
       fail_with_errno();
@@ -150,7 +136,10 @@ void OutputFile::name_temporary(const std::function<int(const char*)>& create) {
 }
 
 void OutputFile::fail_with_errno() const {
-  const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  bool is_full = errno == ENOSPC || errno == EFBIG;
+#ifdef EDQUOT
+  is_full = is_full || errno == EDQUOT;
+#endif
   std::string cause = last_error();
   if (is_full && !target_.empty())
     cause += status_of(target_) ? "; the old file is unchanged" : "; no file was made";
@@ -159,32 +148,46 @@ void OutputFile::fail_with_errno() const {
 
 void append_to_file(const std::string& path, std::size_t size,
                     std::span<const std::string_view> pieces) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const int descriptor = native::open_file(path, native::Access::write);
   if (descriptor < 0) fail("cannot write {}: {}", printable(path), last_error());
-  const auto cut = [&] { return ftruncate(descriptor, static_cast<off_t>(size)) == 0; };
+  const auto cut = [&] { return native::truncate_file(descriptor, static_cast<Index>(size)); };
   const auto write = [&](std::string_view bytes) { return write_all(descriptor, bytes); };
-  const bool is_done = cut() && std::ranges::all_of(pieces, write) && fdatasync(descriptor) == 0;
+  const bool is_done = cut() && std::ranges::all_of(pieces, write) && native::sync_file(descriptor);
   const std::string cause = last_error();
   if (!is_done) cut();
-  close(descriptor);
+  native::close_file(descriptor);
   if (!is_done) fail("cannot write {}: {}", printable(path), cause);
+}
+
+void rename_file(const std::string& from, const std::string& to) {
+  if (!native::rename_file(from, to))
+    fail("cannot rename {} to {}: {}", printable(from), printable(to), last_error());
 }
 
 void check_writable(const std::string& path) {
   // Opening and closing a pipe would end its reader's input.
-  std::error_code error;
-  if (!fs::is_fifo(path, error)) const OutputFile probe(path);
+  const auto status = native::status_of(path);
+  if (!status || status->kind != Kind::pipe) const OutputFile probe(path);
 }
 
 bool same_file(const std::string& first, const std::string& second) {
   const auto a = status_of(first);
   const auto b = status_of(second);
-  return a && b && S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+  return a && b && a->kind == Kind::regular && a->identity == b->identity;
 }
 
 bool is_special_file(const std::string& path) {
   const auto status = status_of(path);
-  return status && !S_ISREG(status->st_mode);
+  return status && status->kind != Kind::regular;
+}
+
+std::optional<Index> size_of_file(const std::string& path) {
+  const auto status = native::status_of(path);
+  return status && status->kind == Kind::regular ? std::optional(status->size) : std::nullopt;
+}
+
+Index time_of_change(const std::string& path) {
+  return native::status_of(path).value_or(native::FileStatus()).changed;
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
@@ -194,10 +197,14 @@ bool has_extension(std::string_view path, std::string_view extension) {
 }
 
 std::string first_bytes(const std::string& path, std::size_t count) {
-  if (path == "-" || is_special_file(path) || access(path.c_str(), R_OK) != 0) return "";
-  std::string bytes(count, '\0');
-  bytes.resize(InputFile(path).read(bytes));
-  return bytes;
+  if (path == "-" || is_special_file(path)) return "";
+  try {
+    std::string bytes(count, '\0');
+    bytes.resize(InputFile(path).read(bytes));
+    return bytes;
+  } catch (const Error&) {
+    return "";  // Whoever reads the file says why.
+  }
 }
 
 }  // namespace shoal

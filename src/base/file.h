@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/index.h"
 
@@ -25,21 +26,25 @@ class InputFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Unknown for a pipe.
   [[nodiscard]] std::optional<Index> size() const { return size_; }
+  /// Gives its descriptor to the caller, who must close it.
+  [[nodiscard]] int release() { return std::exchange(descriptor_, -1); }
 
  private:
   friend class MappedFile;
 
   std::string name_;
-  int descriptor_;
+  int descriptor_ = -1;
   std::optional<Index> size_;
 };
 
 /// A regular file's bytes, read-only and aligned to a page. The system fetches and drops them as
-/// it needs, so the file may be larger than memory. It may be replaced meanwhile, but not
-/// shortened.
+/// it needs, so the file may be larger than memory.
 class MappedFile {
  public:
-  explicit MappedFile(const InputFile& file);
+  /// Whether this process may replace, remove or add to the file meanwhile. Windows then copies it.
+  enum class Changes { none, allowed };
+
+  explicit MappedFile(const InputFile& file, Changes changes = Changes::none);
   ~MappedFile();
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
@@ -67,7 +72,7 @@ class OutputFile {
 
  private:
   /// Tries names beside the target until `create`, a system call, takes one.
-  void name_temporary(const std::function<int(const char*)>& create);
+  void name_temporary(const std::function<bool(const std::string&)>& create);
   [[noreturn]] void fail_with_errno() const;
 
   std::string path_;
@@ -81,6 +86,9 @@ class OutputFile {
 void append_to_file(const std::string& path, std::size_t size,
                     std::span<const std::string_view> pieces);
 
+/// Over any file that has the new name.
+void rename_file(const std::string& from, const std::string& to);
+
 /// Throws what writing `path` would, and leaves nothing behind.
 void check_writable(const std::string& path);
 
@@ -89,6 +97,12 @@ bool same_file(const std::string& first, const std::string& second);
 
 /// Whether `path` exists and is no regular file, such as /dev/null or a pipe.
 bool is_special_file(const std::string& path);
+
+/// None unless it is a regular file.
+std::optional<Index> size_of_file(const std::string& path);
+
+/// In the system's own unit; 0 if there is no such file.
+Index time_of_change(const std::string& path);
 
 /// Whether the name ends in `extension`, such as ".csv", in either letter case.
 bool has_extension(std::string_view path, std::string_view extension);

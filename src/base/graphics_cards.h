@@ -1,8 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
+
+#include <fmt/format.h>
 
 namespace shoal {
 
@@ -12,13 +13,16 @@ struct PciCard {
 };
 
 /// Such as "0000:3b:00".
-std::string pci_address(unsigned domain, unsigned bus, unsigned device);
+inline std::string pci_address(unsigned domain, unsigned bus, unsigned device) {
+  return fmt::format("{:04x}:{:02x}:{:02x}", domain, bus, device);
+}
 
 /// Those makers' graphics and compute cards on the PCI bus, whether or not they have a driver.
-/// /sys is looked up under `root`.
-std::vector<PciCard> pci_cards(const std::filesystem::path& root = "/");
+/// Only Linux lists them. /sys is looked up under `root`.
+std::vector<PciCard> pci_cards(const std::string& root = "/");
 
-/// Whether /dev has a file through which a driver reaches a GPU, on any bus.
-bool has_gpu_file(const std::filesystem::path& root = "/");
+/// Whether /dev has a file through which a driver reaches a GPU, on any bus. On other systems
+/// only the drivers can tell, so it is true there.
+bool has_gpu_file(const std::string& root = "/");
 
 }  // namespace shoal

@@ -18,7 +18,7 @@ class PartSums {
   double add(ThreadPool& pool, Index parts, Index size, const Run& run) {
     constexpr Index kRoundFloats = Index{1} << 18;
     const Index round = std::min(parts, std::max<Index>(pool.size(), kRoundFloats / size));
-    values_.resize(std::max(round * size, std::ssize(values_)));
+    values_.resize(std::max<Index>(round * size, std::ssize(values_)));
     losses_.resize(round);
     total_.resize(size);
     double loss = 0;

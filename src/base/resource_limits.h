@@ -1,15 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <string>
 #include <vector>
 
-// What Linux allows this process. /proc and /sys are looked up under `root`.
+// What the system allows this process. Only Linux has cgroups, whose files in /proc and /sys are
+// looked up under `root`.
 
 namespace shoal {
 
 /// The numbers of the cores in its affinity mask.
 std::vector<int> allowed_cores();
+
+/// The least of physical memory and the process's own limit, in bytes.
+double process_memory();
 
 /// A limit on the CPU time of all the processes in a cgroup together.
 struct CpuQuota {
@@ -20,9 +24,9 @@ struct CpuQuota {
 };
 
 /// Those of its cgroup (v1 or v2) and of all above that.
-std::vector<CpuQuota> cpu_quotas(const std::filesystem::path& root = "/");
+std::vector<CpuQuota> cpu_quotas(const std::string& root = "/");
 
 /// The least memory limit of those cgroups, in bytes; infinite if they have none.
-double cgroup_memory(const std::filesystem::path& root);
+double cgroup_memory(const std::string& root);
 
 }  // namespace shoal

@@ -7,7 +7,7 @@ namespace shoal {
 /// A library that is loaded at run time, and stays for the life of the process.
 class SharedLibrary {
  public:
-  /// A name without a slash is looked for where the system's loader looks.
+  /// A name without a slash is looked for beside this library, and where the system keeps its own.
   explicit SharedLibrary(const std::string& name);
 
   explicit operator bool() const { return handle_ != nullptr; }

@@ -63,11 +63,15 @@ constexpr auto kMedianNetworks = []<int... Less>(std::integer_sequence<int, Less
 
 void sort_values(std::span<double> values) {
   constexpr std::size_t kLeastForVectors = 32;
-  thread_local const hwy::Sorter sorter;
   if (values.size() < kLeastForVectors) {
     std::ranges::sort(values);
   } else {
+#if HWY_MAJOR > 1 || HWY_MINOR >= 2  // Older versions do not define these here.
+    hwy::VQSort(values.data(), values.size(), hwy::SortAscending());
+#else
+    thread_local const hwy::Sorter sorter;
     sorter(values.data(), values.size(), hwy::SortAscending());
+#endif
   }
 }
 

@@ -4,29 +4,24 @@
 #include <atomic>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
-#include <glob.h>
-#include <pthread.h>
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
+#define SHOAL_X86
 #include <xmmintrin.h>
+#elif defined(__aarch64__) && defined(__GNUC__)
+#define SHOAL_ARM
 #endif
 
+#include "base/paths.h"
 #include "base/resource_limits.h"
+#include "base/text.h"
 
 namespace shoal {
 namespace {
 
-namespace fs = std::filesystem;
-
-double cgroup_cores(const fs::path& root) {
+double cgroup_cores(const std::string& root) {
   double cores = HUGE_VAL;
   for (const CpuQuota& quota : cpu_quotas(root)) cores = std::min<double>(cores, quota.cores);
   return cores;
@@ -34,8 +29,8 @@ double cgroup_cores(const fs::path& root) {
 
 /// Read(root), which for the real root may be a second old: its files take longer to read than a
 /// prediction of a few rows does to make.
-template <double (*Read)(const fs::path&)>
-double recent(const fs::path& root) {
+template <double (*Read)(const std::string&)>
+double recent(const std::string& root) {
   if (root != "/") return Read(root);
   using Clock = std::chrono::steady_clock;
   static std::atomic<double> limit;
@@ -49,61 +44,38 @@ double recent(const fs::path& root) {
 
 }  // namespace
 
-int usable_cores(const fs::path& root) {
+int usable_cores(const std::string& root) {
   const double cores =
       std::min(static_cast<double>(allowed_cores().size()), recent<cgroup_cores>(root));
   return std::max(1, static_cast<int>(cores));
 }
 
-double usable_memory(const fs::path& root) {
-  double bytes = std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-                          recent<cgroup_memory>(root));
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) == 0)
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
-  return bytes;
+double usable_memory(const std::string& root) {
+  return std::min(process_memory(), recent<cgroup_memory>(root));
 }
 
 std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+  return find_variable(name).value_or("");
 }
 
-std::vector<std::string> matching_paths(const std::string& pattern) {
-  glob_t found{};
-  std::vector<std::string> paths;
-  if (glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
-    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  }
-  globfree(&found);
-  return paths;
+std::vector<std::string> program_folders() {
+  std::vector<std::string> folders = split(environment("PATH"), kOnWindows ? ';' : ':');
+  std::erase_if(folders, [](const std::string& folder) { return !is_absolute(folder); });
+  return folders;
 }
 
-std::uint64_t fork_count() {
-  static std::uint64_t forks = 0;  // Only a new child, which has one thread, writes it.
-  [[maybe_unused]] static const int kWatching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
-  return forks;
-}
-
-void ask_for_short_time_slices() {
-  // The kernel's sched_attr, which older C libraries do not declare.
-  struct {
-    std::uint32_t size = 48;
-    std::uint32_t policy = SCHED_OTHER;
-    std::uint64_t flags = 0;
-    std::int32_t nice = getpriority(PRIO_PROCESS, 0);
-    std::uint32_t priority = 0;
-    std::uint64_t turn_nanoseconds = 100'000;
-    std::uint64_t deadline = 0;
-    std::uint64_t period = 0;
-  } attributes;
-  if (sched_getscheduler(0) == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
+std::string cache_folder() {
+  const std::string named = environment(kOnWindows ? "LOCALAPPDATA" : "XDG_CACHE_HOME");
+  if (is_absolute(named)) return named;
+  const std::string home = environment(kOnWindows ? "USERPROFILE" : "HOME");
+  return home.empty() ? ""
+                      : join_paths(home, by_system(".cache", "Library/Caches", "AppData/Local"));
 }
 
 void spin_pause() {
-#if defined(__x86_64__)
+#if defined(SHOAL_X86)
   _mm_pause();
-#elif defined(__aarch64__)
+#elif defined(SHOAL_ARM)
   asm volatile("yield");
 #endif
 }
@@ -114,7 +86,7 @@ thread_local int float_modes = 0;
 
 FloatMode::FloatMode(Subnormals subnormals) {
   [[maybe_unused]] const bool is_nested = float_modes++ > 0;
-#if defined(__x86_64__)
+#if defined(SHOAL_X86)
   // Saving the whole environment would take longer than a call to a GPU's driver.
   if (is_nested && subnormals == Subnormals::kKeep) {
     saved_control_ = _mm_getcsr();
@@ -125,10 +97,10 @@ FloatMode::FloatMode(Subnormals subnormals) {
   std::fegetenv(&saved_);
   std::fesetenv(FE_DFL_ENV);
   if (subnormals == Subnormals::kKeep) return;
-#if defined(__x86_64__)
+#if defined(SHOAL_X86)
   constexpr unsigned kFlushOutputsAndInputs = 0x8040;
-  _mm_setcsr(_mm_getcsr() | kFlushOutputsAndInputs);
-#elif defined(__aarch64__)
+  _mm_setcsr(_MM_MASK_MASK | kFlushOutputsAndInputs);
+#elif defined(SHOAL_ARM)
   constexpr std::uint64_t kFlushToZero = 1U << 24;
   asm volatile("msr fpcr, %0" : : "r"(kFlushToZero));
 #endif
@@ -136,7 +108,7 @@ FloatMode::FloatMode(Subnormals subnormals) {
 
 FloatMode::~FloatMode() {
   --float_modes;
-#if defined(__x86_64__)
+#if defined(SHOAL_X86)
   if (saved_control_) {
     _mm_setcsr(*saved_control_);
     return;

@@ -3,7 +3,6 @@
 #include <cfenv>
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,17 +11,22 @@ namespace shoal {
 
 /// The cores that this process may use: its affinity mask, capped by every cgroup (v1 or v2) CPU
 /// quota above it. /proc and /sys are looked up under `root`.
-int usable_cores(const std::filesystem::path& root = "/");
+int usable_cores(const std::string& root = "/");
 
 /// The bytes that this process may hold: the least of physical memory, its cgroup limits and its
 /// address-space limit.
-double usable_memory(const std::filesystem::path& root = "/");
+double usable_memory(const std::string& root = "/");
 
-/// The value of an environment variable; empty if it is not set.
+/// The value of an environment variable, if it is set.
+std::optional<std::string> find_variable(const char* name);
+/// The same, or empty.
 std::string environment(const char* name);
 
-/// The paths that match a shell pattern, sorted.
-std::vector<std::string> matching_paths(const std::string& pattern);
+/// The absolute folders on the PATH.
+std::vector<std::string> program_folders();
+
+/// Where this user's programs keep what they can make again; empty if the environment does not say.
+std::string cache_folder();
 
 /// A number that changes in the child of every later fork(). It costs no call to the system.
 std::uint64_t fork_count();

@@ -132,7 +132,7 @@ std::string quote(std::string_view text) {
 
 std::string quote_some(std::span<const std::string> texts, Index limit) {
   std::string list;
-  for (Index i = 0; i < std::min(std::ssize(texts), limit); ++i) {
+  for (Index i = 0; i < std::min<Index>(std::ssize(texts), limit); ++i) {
     list += (i > 0 ? ", " : "") + quote(texts[i]);
   }
   if (std::ssize(texts) > limit) list += fmt::format(" and {} more", std::ssize(texts) - limit);

@@ -12,8 +12,8 @@ namespace shoal {
 Breeding::Breeding(const SearchSetup& setup)
     : seed_(setup.seed),
       size_(setup.optim.population),
-      elite_(std::clamp<Index>(std::lround(setup.optim.solver.elite * static_cast<float>(size_)), 1,
-                               size_ - 1)),
+      elite_(std::clamp<Index>(std::llround(setup.optim.solver.elite * static_cast<float>(size_)),
+                               1, size_ - 1)),
       members_(setup.space.losses_drift ? size_ : size_ + elite_),
       losses_(members_.size(), kInvalidLoss) {
   const float sigma = first_sigma(setup.optim, setup.space, 0.3F);

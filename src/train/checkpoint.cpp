@@ -1,9 +1,7 @@
 #include "train/checkpoint.h"
 
-#include <filesystem>
-
 #include "base/archive.h"
-#include "base/path_pattern.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 namespace shoal {
@@ -46,8 +44,7 @@ struct SavedJob {
 
 Checkpoint::Checkpoint(std::string path, Job job, double interval, bool resume, Notices& notices)
     : path_(std::move(path)), job_(std::move(job)), interval_(interval), notices_(notices) {
-  std::error_code error;
-  found_file_ = std::filesystem::exists(path_, error);
+  found_file_ = path_exists(path_);
   if (resume && !found_file_) {
     notices.add(
         fmt::format("there was no {} to resume from, so training began anew", printable(path_)));
@@ -87,12 +84,10 @@ Checkpoint::Records Checkpoint::latest_of(const Journal& journal) {
 }
 
 std::string Checkpoint::set_aside(std::string_view ending) {
-  std::error_code error;
   std::string aside = path_ + std::string(ending);
-  for (int attempt = 2; std::filesystem::exists(aside, error); ++attempt)
+  for (int attempt = 2; path_exists(aside); ++attempt)
     aside = fmt::format("{}{}-{}", path_, ending, attempt);
-  std::filesystem::rename(path_, aside, error);
-  if (error) fail("cannot set {} aside: {}", printable(path_), error.message());
+  rename_file(path_, aside);
   return aside;
 }
 
@@ -101,7 +96,8 @@ bool Checkpoint::load() {
   Journal journal;
   try {
     const InputFile file(path_);
-    journal = read_journal(resumed_.emplace(file).bytes(), file.name());
+    journal =
+        read_journal(resumed_.emplace(file, MappedFile::Changes::allowed).bytes(), file.name());
   } catch (const Error&) {
     if (resumed_ && has_other_version(resumed_->bytes())) throw;
     resumed_.reset();
@@ -202,8 +198,7 @@ void Checkpoint::flush(bool compacts) {
   try {
     std::string state_text;
     for (const auto& [key, text] : states) state_text += text;
-    std::error_code error;
-    const bool is_as_left = std::filesystem::file_size(path_, error) == size_;
+    const bool is_as_left = size_of_file(path_) == static_cast<Index>(size_);
     // Each state makes an older one useless.
     if (compacts || size_ == 0 || !is_as_left ||
         state_bytes_ > std::max<std::size_t>(size_ / 2, 1 << 16)) {
@@ -236,7 +231,7 @@ void Checkpoint::rewrite(std::span<const std::string> results, std::string_view 
     file.write(bytes);
     size += bytes.size();
   };
-  if (std::error_code error; size_ > 0 && std::filesystem::exists(path_, error)) {
+  if (size_ > 0 && path_exists(path_)) {
     const InputFile input(path_);
     const MappedFile old(input);
     const Journal journal = read_journal(old.bytes(), input.name());
@@ -274,8 +269,7 @@ Checkpoint::Account Checkpoint::close(bool cut_short) {
   // A mapping would keep the room of a file that has been replaced.
   earlier_.clear();
   resumed_.reset();
-  std::error_code error;
-  bool exists = size_ > 0 && std::filesystem::file_size(path_, error) == size_;
+  bool exists = size_ > 0 && size_of_file(path_) == static_cast<Index>(size_);
   if (size_ > 0 && !exists) if_own(path_, [&](const Journal&) { exists = true; });
   if (!exists) size_ = 0;
   return {finished, under_way, exists,
@@ -298,10 +292,11 @@ void Checkpoint::if_own(const std::string& path, const std::function<void(const 
 std::vector<std::string> Checkpoint::old_paths() const {
   std::vector<std::string> paths;
   const std::string old = path_ + std::string(kOldEnding);
-  std::error_code error;
-  if (!found_file_ && !std::filesystem::exists(old, error)) return paths;
-  for (std::string& path : matching_paths(literal_pattern(old) + "{,-[0-9]*}")) {
-    if (path.find_first_not_of("-0123456789", old.size()) == std::string::npos)
+  if (!found_file_ && !path_exists(old)) return paths;
+  for (std::string& path : paths_starting(old)) {
+    const std::string_view number = std::string_view(path).substr(old.size());
+    if (number.empty() ||
+        (number.size() > 1 && number[0] == '-' && std::ranges::all_of(number.substr(1), is_digit)))
       paths.push_back(std::move(path));
   }
   return paths;
@@ -336,9 +331,11 @@ void Checkpoint::add_draft(const Draft& draft) {
 }
 
 void Checkpoint::remove_set_aside() {
-  std::error_code error;
-  for (const std::string& path : old_paths())
-    if_own(path, [&](const Journal&) { std::filesystem::remove(path, error); });
+  for (const std::string& path : old_paths()) {
+    bool is_own = false;
+    if_own(path, [&](const Journal&) { is_own = true; });
+    if (is_own) remove_file(path);
+  }
 }
 
 }  // namespace shoal

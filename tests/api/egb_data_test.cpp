@@ -1,6 +1,7 @@
 // Whole jobs on EGB data, and converting it.
 
 #include <cmath>
+#include <numbers>
 
 #include "shoal/backtest.h"
 #include "shoal/convert.h"
@@ -94,13 +95,13 @@ TEST_F(EgbData, ComesFromCsvByRolesOrByNames) {
 }
 
 TEST_F(EgbData, GoesToCsvWithEveryDigit) {
-  const std::string bytes = egb_bytes(2, 1, {M_PI, NAN, 1e-20, 0.5, 1, 2, 3, 1});
+  const std::string bytes = egb_bytes(2, 1, {std::numbers::pi, NAN, 1e-20, 0.5, 1, 2, 3, 1});
   EXPECT_EQ(converted("a.egb", bytes, "a.csv"),
             "x0,x1,y0,significance\n3.141592653589793,,1e-20,0.5\n1,2,3,1\n");
   EXPECT_EQ(converted("a.egb", bytes, "a.csv", {{"header", "none"}, {"ignore", "significance,x0"}}),
             ",1e-20\n2,3\n");
   EXPECT_EQ(converted("a.egb", bytes, "b.egb", {{"features", "x0"}}),
-            egb_bytes(1, 1, {M_PI, 1e-20, 0.5, 1, 3, 1}));
+            egb_bytes(1, 1, {std::numbers::pi, 1e-20, 0.5, 1, 3, 1}));
 }
 
 TEST_F(EgbData, ManyRowsKeepTheirOrderBothWays) {

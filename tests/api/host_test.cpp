@@ -6,9 +6,6 @@
 #include <future>
 #include <thread>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "support/child.h"
 #include "support/jobs.h"
 
@@ -41,6 +38,7 @@ TEST_F(Host, PrintsNothing) {
   EXPECT_EQ(testing::internal::GetCapturedStdout() + testing::internal::GetCapturedStderr(), "");
 }
 
+#ifdef __linux__
 TEST_F(Host, NeitherUsesNorChangesADecimalCommaLocale) {
   const std::string expected = round_trip("m.shoal");
   const std::string make =
@@ -72,6 +70,7 @@ TEST_F(Host, NeitherUsesNorChangesTheFloatingPointMode) {
   EXPECT_EQ(rounding, FE_UPWARD);
   EXPECT_TRUE(keeps_subnormals);
 }
+#endif
 
 TEST_F(Host, WorksFromManyThreadsAtOnce) {
   const std::string expected = round_trip("m.shoal");
@@ -86,6 +85,7 @@ TEST_F(Host, WorksFromManyThreadsAtOnce) {
   for (auto& result : results) EXPECT_EQ(result.get(), expected + csv_of(shared.predict(data)));
 }
 
+#ifdef __linux__
 TEST_F(Host, WorksAfterFork) {
   const std::string expected = round_trip("m.shoal");
   const pid_t child = fork_child();
@@ -94,6 +94,7 @@ TEST_F(Host, WorksAfterFork) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 TEST_F(Host, TheMonitorRunsOnTheCallersThreadAndCanInterruptOrThrow) {
   const Options endless{{"target", "y"},

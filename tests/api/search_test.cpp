@@ -4,9 +4,6 @@
 #include <cmath>
 #include <future>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "base/sanitizers.h"
 #include "support/child.h"
 #include "support/jobs.h"
@@ -174,6 +171,7 @@ TEST_F(Searching, GivesTheSameOnAnyThreadsAndFromAnyThread) {
   EXPECT_EQ(std::async(std::launch::async, finish, std::move(search)).get(), expected);
 }
 
+#ifdef __linux__
 TEST_F(Searching, LeavesTheFloatingPointModeToTheCallerAndItsFunction) {
   int foreign = 0;
   const auto exact = [&](std::span<const float> outputs) {
@@ -213,6 +211,7 @@ TEST_F(Searching, GoesOnOrEndsInAForkedChild) {
     EXPECT_EQ(search->minimize(kCorners, kXorError, 2), expected);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace shoal::test

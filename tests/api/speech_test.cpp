@@ -1,3 +1,4 @@
+#include "base/platform.h"
 #include "base/text.h"
 #include "shoal/convert.h"
 #include "shoal/stream.h"
@@ -87,8 +88,10 @@ TEST_F(Speech, ACellIsAFilesPathAsItStands) {
   std::filesystem::create_directory(folder.path("sub"));
   folder.write("sub/\u00E9.npy", tones_npy("ba"));
   const Prediction found = predict_on(model, "path\nsub/\u00E9.npy\nsub\\\u00E9.npy\n");
-  EXPECT_THAT(found.table.text("prediction"), ElementsAre("ba", ""));
-  EXPECT_THAT(found.report.warnings(), ElementsAre(HasSubstr("sub\\\u00E9.npy: No such file")));
+  EXPECT_THAT(found.table.text("prediction"), ElementsAre("ba", kOnWindows ? "ba" : ""));
+  if (!kOnWindows) {
+    EXPECT_THAT(found.report.warnings(), ElementsAre(HasSubstr("sub\\\u00E9.npy: No such file")));
+  }
   EXPECT_THAT(model.predict(folder.path("_ca.npy")).table.text("prediction"), ElementsAre("ca"));
 
   folder.write("one", tones_wav("a"));

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include <gmock/gmock.h>
 
@@ -21,7 +22,7 @@ class Egb : public testing::Test {
     return read_egb(path, marks, pool, meter);
   }
   Frame read(const std::string& bytes, const MissingMarks& marks = {}) {
-    return map_file(folder.write("a.egb", bytes), marks);
+    return map_file(folder.write_anew("a.egb", bytes), marks);
   }
   std::string refusal(const std::string& bytes) {
     return error_of([&] { read(bytes); });
@@ -32,12 +33,12 @@ class Egb : public testing::Test {
 };
 
 TEST_F(Egb, ColumnsViewTheFileInItsOwnPrecision) {
-  const Frame frame = read(egb_bytes(2, 1, {M_PI, 2, 3, 1, 4, 5, 6, 1}));
+  const Frame frame = read(egb_bytes(2, 1, {std::numbers::pi, 2, 3, 1, 4, 5, 6, 1}));
   EXPECT_THAT(frame.names(), ElementsAre("x0", "x1", "y0", "significance"));
   EXPECT_EQ(frame.rows, 2);
   EXPECT_FALSE(frame.layout->weighted);
   EXPECT_TRUE(frame.columns[0].numbers.empty());
-  EXPECT_EQ(frame.columns[0].number(0), M_PI);
+  EXPECT_EQ(frame.columns[0].number(0), std::numbers::pi);
   EXPECT_THAT(frame.locate(1, frame.columns[2]), HasSubstr("record 2, column 'y0' (byte 72)"));
   const Frame part = frame.select(std::vector<Index>{1});
   EXPECT_EQ(part.columns[2].number(0), 6);

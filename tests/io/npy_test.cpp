@@ -28,7 +28,7 @@ class Npy : public testing::Test {
   Frame read(const std::string& bytes, const MissingMarks& marks = {}) const {
     ThreadPool pool(1);
     Meter meter;
-    return read_npy(folder.write("a.npy", bytes), marks, pool, meter);
+    return read_npy(folder.write_anew("a.npy", bytes), marks, pool, meter);
   }
   std::string refusal(const std::string& bytes) const {
     return error_of([&] { read(bytes); });

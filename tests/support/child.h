@@ -1,9 +1,12 @@
-/* Forks for tests, in C and C++. */
+/* Forks for tests on Linux, in C and C++. */
 #pragma once
+
+#ifdef __linux__
 
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // NOLINTBEGIN: this is C.
@@ -43,3 +46,5 @@ static inline pid_t fork_child(void) {
 }
 
 // NOLINTEND
+
+#endif

@@ -81,7 +81,7 @@ std::vector<std::string> network_fixtures() {
   std::vector<std::string> names;
   if (encog_fixture().empty()) return names;
   for (const auto& entry : std::filesystem::directory_iterator(encog_fixture())) {
-    const std::string name = entry.path().stem();
+    const std::string name = entry.path().stem().string();
     if (entry.path().extension() == ".eg" && !encog_fixture(name + ".out.csv").empty())
       names.push_back(name);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -16,18 +15,20 @@ class Folder {
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;
 
-  [[nodiscard]] std::string path(std::string_view name = "") const { return root_ / name; }
+  [[nodiscard]] std::string path(std::string_view name = "") const;
   /// Returns the file's path.
   std::string write(std::string_view name, std::string_view bytes) const;
+  /// In a new folder within it. Windows cannot change a file that is still mapped.
+  std::string write_anew(std::string_view name, std::string_view bytes) const;
   [[nodiscard]] std::string read(std::string_view name) const;
   /// Sorted, hidden files included.
   [[nodiscard]] std::vector<std::string> names() const;
 
  private:
-  std::filesystem::path root_;
+  std::string root_;
 };
 
-std::string read_file(const std::filesystem::path& path);
+std::string read_file(const std::string& path);
 std::string gzip(std::string_view bytes);
 
 /// A path from the folder that holds the running tests.
@@ -38,6 +39,9 @@ std::string source_file(std::string_view name);
 std::string shared_file(std::string_view name);
 /// The same under $SHOAL_TEST_DATA/data.
 std::string shared_data(std::string_view name);
+
+/// Unless it is set already.
+void set_variable(const char* name, const std::string& value);
 
 /// The message of the shoal::Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "backend/gpu/registry.h"
 #include "base/system.h"
@@ -16,9 +15,9 @@ constexpr std::string_view kNoGpu = "none";
 
 /// Each test is a process, and a cold build takes seconds. Programs that tests start inherit this.
 [[maybe_unused]] const bool kCachesAreShared = [] {
-  const std::filesystem::path folder = beside_tests("cache");
-  return setenv("POCL_CACHE_DIR", (folder / "pocl").c_str(), 0) == 0 &&
-         setenv("SHOAL_CACHE", (folder / "shoal").c_str(), 0) == 0;
+  set_variable("POCL_CACHE_DIR", beside_tests("cache/pocl"));
+  set_variable("SHOAL_CACHE", beside_tests("cache/shoal"));
+  return true;
 }();
 
 }  // namespace

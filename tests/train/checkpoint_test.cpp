@@ -96,13 +96,13 @@ TEST_F(Checkpoints, ItsAccountSaysWhatTheDiskHas) {
 TEST_F(Checkpoints, StatesDoNotPileUp) {
   Checkpoint checkpoint(path, job(), 0, false, meter.notices);
   const TestNet test_net(Choices{});
-  std::uintmax_t most = 0;
+  Index most = 0;
   checkpoint.fit(1, test_net.task(), control, [&](const FitTask& task) {
     for (char mark = 'a'; mark <= 'l'; ++mark) {
       task.hook->keep(std::string(300'000, mark));
-      while (!std::filesystem::exists(path) || !folder.read("c").ends_with(std::string(99, mark)))
+      while (!first_bytes(path, size_of_file(path).value_or(0)).ends_with(std::string(99, mark)))
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
-      most = std::max(most, std::filesystem::file_size(path));
+      most = std::max(most, size_of_file(path).value_or(0));
     }
     return Fit();
   });

@@ -21,7 +21,11 @@
 #define SHOAL_INLINED
 #endif
 
+#ifdef __GNUC__
 #define SHOAL_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), 1) != 0)
+#else
+#define SHOAL_LIKELY(condition) static_cast<bool>(condition)
+#endif
 
 namespace shoal::detail {
 

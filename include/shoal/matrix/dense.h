@@ -18,7 +18,9 @@ inline constexpr Element kElement = std::is_same_v<T, float> ? Element::float32 
 /// Keeps the compiler from loading `x` with its neighbours as one vector, which would stall if they
 /// were just stored one by one.
 SHOAL_INLINED inline std::int64_t singly(std::int64_t x) {
+#ifdef __GNUC__
   __asm__("" : "+r"(x));
+#endif
   return x;
 }
 

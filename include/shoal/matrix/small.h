@@ -5,7 +5,9 @@
 
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "shoal/matrix/build.h"
@@ -47,17 +49,21 @@ SHOAL_INLINED inline bool has_known_formula([[maybe_unused]] const X& x) {
 }
 
 template <class X>
-SHOAL_INLINED inline bool is_known_flat(const X& x) {
+SHOAL_INLINED inline bool is_known_flat([[maybe_unused]] const X& x) {
+#if SHOAL_FOLLOWS_ARRAYS
   const bool is_flat = x.is_flat();
   return __builtin_constant_p(is_flat) && is_flat;
+#else
+  return false;
+#endif
 }
 
 /// Keeps the compiler from fusing the product `x` with a later sum, which would round differently.
 template <class V>
 SHOAL_INLINED inline V rounded(V x) {
-#if defined(__x86_64__)
+#if SHOAL_FOLLOWS_ARRAYS && defined(__x86_64__)
   __asm__("" : "+x"(x));
-#elif defined(__aarch64__)
+#elif SHOAL_FOLLOWS_ARRAYS && defined(__aarch64__)
   __asm__("" : "+w"(x));
 #endif
   return x;
@@ -109,8 +115,12 @@ class Formula {
   }
 
   SHOAL_INLINED void write(const Strided& out) const {
+#ifdef __GNUC__
     typedef T Lanes __attribute__((vector_size(kVectorBytes)));
-    constexpr std::int64_t kLanes = kVectorBytes / sizeof(T);
+#else
+    using Lanes = T;
+#endif
+    constexpr std::int64_t kLanes = sizeof(Lanes) / sizeof(T);
     const std::int64_t in_vectors = is_in_runs(out) ? rows_ & -kLanes : 0;
     for (std::int64_t col = 0; col < cols_; ++col) {
       T* const to = static_cast<T*>(out.data) + col * out.col_step;
@@ -118,10 +128,10 @@ class Formula {
       for (; row < in_vectors; row += kLanes) {
         const auto values = run<Lanes>([&](const Place& x) SHOAL_INLINED {
           Lanes loaded;
-          __builtin_memcpy(&loaded, x.data + col * x.col_step + row, sizeof loaded);
+          std::memcpy(&loaded, x.data + col * x.col_step + row, sizeof loaded);
           return loaded;
         });
-        __builtin_memcpy(to + row, &values, sizeof values);
+        std::memcpy(to + row, &values, sizeof values);
       }
       for (; row < rows_; ++row) to[is_flat_ ? row : row * out.row_step] = at(row, col);
     }
@@ -211,10 +221,8 @@ class Formula {
 
   template <class V>
   SHOAL_INLINED static V magnitude(V x) {
-    if constexpr (std::is_same_v<V, float>) {
-      return __builtin_fabsf(x);
-    } else if constexpr (std::is_same_v<V, double>) {
-      return __builtin_fabs(x);
+    if constexpr (std::is_floating_point_v<V>) {
+      return std::abs(x);
     } else {
       using Bits = decltype(x < V{});
       return reinterpret_cast<V>(reinterpret_cast<Bits>(x) & ~reinterpret_cast<Bits>(-V{}));

@@ -28,7 +28,7 @@ Influence InfluenceTally::summary(std::string name) && {
   std::vector<std::pair<std::string, Sum>> labels(by_label_.begin(), by_label_.end());
   std::ranges::stable_sort(labels, std::greater(),
                            [](const auto& own) { return std::abs(own.second.sum); });
-  labels.resize(std::min(kMostPoints, std::ssize(labels)));
+  labels.resize(std::min<Index>(kMostPoints, std::ssize(labels)));
   for (auto& [label, own] : labels) {
     influence.labels.push_back(std::move(label));
     influence.effects.push_back(own.sum / own.count);

@@ -187,7 +187,7 @@ class SeriesForecast {
       if (is_total(id)) own.targets.assign(own.targets.size(), {});
       own.ticks =
           series_.panel().times_to_forecast(source, source.groups.rows(*source.groups.find(id)));
-      own.ticks.resize(std::min(horizon, std::ssize(own.ticks)));
+      own.ticks.resize(std::min<Index>(horizon, std::ssize(own.ticks)));
     }
     std::erase_if(ids, is_total);
     if (ids.empty()) return;

@@ -21,7 +21,7 @@ Series series_at(const TargetHistory& past, Index origin, Index horizon) {
   }
   series.history = origin;
   for (std::vector<double>& values : series.targets)
-    std::fill(values.begin() + std::min(origin, std::ssize(values)), values.end(), NAN);
+    std::fill(values.begin() + std::min<Index>(origin, std::ssize(values)), values.end(), NAN);
   return series;
 }
 
@@ -32,7 +32,7 @@ SeriesInfluences::SeriesInfluences(ModelInput& input, std::span<const Index> gro
   names_.erase(names_.begin());
   // The season alone is in the plots of the series.
   if (!schema_.events && known_places(schema_).empty()) return;
-  const Index targets = std::min(kMostExplainedTargets, std::ssize(schema_.targets));
+  const Index targets = std::min<Index>(kMostExplainedTargets, std::ssize(schema_.targets));
   std::vector lowest(groups.begin(), groups.end());
   std::erase_if(lowest, [&](Index group) { return input.data->is_total(group); });
   for (const Index group : some_of(lowest, kExplainedForecasts / 2))

@@ -58,7 +58,7 @@ Folds::Folds(const Panel& panel, const Settings& settings, ThreadPool& pool)
   if (shared_)
     lines_ = {panel.schema().forecasts() ? common_line(std::move(lines_)) : merged_line(lines_)};
   Index longest = 0;
-  for (const std::vector<Tick>& line : lines_) longest = std::max(longest, std::ssize(line));
+  for (const std::vector<Tick>& line : lines_) longest = std::max<Index>(longest, std::ssize(line));
   choose_steps(panel.schema(), settings, longest);
   if (settings.start) {
     count_from_start(panel.data(), settings);
@@ -114,7 +114,7 @@ Tick Folds::time_of(Index fold, Index group, Index ahead) const {
   const std::vector<Tick>& line = lines_[shared_ ? 0 : group];
   const Index history = start_ ? steps_before_start_ + fold * step_
                                : std::ssize(line) - reach_ - (count_ - 1 - fold) * step_;
-  const Index steps = std::min(history + ahead, std::ssize(line));
+  const Index steps = std::min<Index>(history + ahead, std::ssize(line));
   return steps > 0 ? line[steps - 1] : kNever;
 }
 

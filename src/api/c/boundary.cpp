@@ -4,7 +4,9 @@
 #include <new>
 #include <vector>
 
+#ifdef __GLIBCXX__
 #include <cxxabi.h>
+#endif
 
 #include "shoal/version.h"
 
@@ -42,8 +44,10 @@ shoal_status status_of_exception() {
     return with_message(SHOAL_OUT_OF_MEMORY, kNoMemory);
   } catch (const std::exception& error) {
     return with_message(SHOAL_FAILED, error.what());
+#ifdef __GLIBCXX__
   } catch (const abi::__forced_unwind&) {
     throw;  // The thread is being ended, as Python ends a daemon's. To stop that would abort.
+#endif
   } catch (...) {
     return with_message(SHOAL_FAILED, "a callback threw an exception");
   }

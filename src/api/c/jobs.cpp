@@ -2,6 +2,7 @@
 
 #include "api/c/handles.h"
 #include "api/c/json_options.h"
+#include "base/paths.h"
 #include "shoal/backtest.h"
 #include "shoal/convert.h"
 #include "shoal/devices.h"
@@ -79,9 +80,9 @@ shoal_status shoal_convert(const char* in, const char* out, const char* options,
                            shoal_report** report) {
   clear(report);
   return guard([&] {
-    give_report(
-        convert(given_text(in, "in"), given_text(out, "out"), parse_options(options, "convert")),
-        report);
+    give_report(convert(to_path(given_text(in, "in")), to_path(given_text(out, "out")),
+                        parse_options(options, "convert")),
+                report);
   });
 }
 

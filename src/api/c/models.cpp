@@ -1,6 +1,7 @@
 #include "api/c/handles.h"
 #include "api/c/json_options.h"
 #include "api/internals.h"
+#include "base/paths.h"
 #include "base/text_filter.h"
 #include "shoal/encog.h"
 
@@ -36,7 +37,7 @@ extern "C" {
 
 shoal_status shoal_model_load(const char* path, shoal_model** model) {
   return give(model, "model",
-              [&] { return new shoal_model{Model::load(given_text(path, "path"))}; });
+              [&] { return new shoal_model{Model::load(to_path(given_text(path, "path")))}; });
 }
 
 shoal_status shoal_model_from_bytes(const void* bytes, int64_t size, shoal_model** model) {
@@ -47,7 +48,7 @@ shoal_status shoal_model_from_bytes(const void* bytes, int64_t size, shoal_model
 }
 
 shoal_status shoal_model_save(const shoal_model* model, const char* path) {
-  return guard([&] { model_of(model).save(given_text(path, "path")); });
+  return guard([&] { model_of(model).save(to_path(given_text(path, "path"))); });
 }
 
 shoal_status shoal_model_to_bytes(const shoal_model* model, void** bytes, int64_t* size) {

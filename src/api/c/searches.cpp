@@ -1,5 +1,6 @@
 #include "api/c/handles.h"
 #include "api/c/json_options.h"
+#include "base/paths.h"
 #include "shoal/search.h"
 
 struct shoal_search {  // NOLINT(readability-identifier-naming)
@@ -26,7 +27,7 @@ void shoal_search_free(shoal_search* search) {
 shoal_status shoal_search_load(const char* path, const char* options, shoal_search** search) {
   return give(search, "search", [&] {
     return new shoal_search{
-        Search::load(given_text(path, "path"), parse_options(options, "search"))};
+        Search::load(to_path(given_text(path, "path")), parse_options(options, "search"))};
   });
 }
 
@@ -40,7 +41,7 @@ shoal_status shoal_search_from_bytes(const void* bytes, int64_t size, const char
 }
 
 shoal_status shoal_search_save(const shoal_search* search, const char* path) {
-  return guard([&] { given(search, "search").search.save(given_text(path, "path")); });
+  return guard([&] { given(search, "search").search.save(to_path(given_text(path, "path"))); });
 }
 
 shoal_status shoal_search_to_bytes(const shoal_search* search, void** bytes, int64_t* size) {

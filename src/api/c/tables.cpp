@@ -4,6 +4,7 @@
 
 #include "api/c/handles.h"
 #include "api/internals.h"
+#include "base/paths.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "io/arrow/arrow.h"
@@ -26,7 +27,7 @@ auto with_type(shoal_type type, const Visit& visit) {
 const std::shared_ptr<Frame>& frame_of(const shoal_table* table) {
   if (!given(table, "table").frame)
     fail_usage("this table stands for the file {}, which only a job reads",
-               printable(table->paths.front().string()));
+               printable(path_text(table->paths.front())));
   return table->frame;
 }
 
@@ -113,7 +114,7 @@ shoal_status shoal_table_open_all(const char* const* paths, int64_t count, shoal
   return give(table, "table", [&] {
     shoal_table files;
     for (const char* path : given_array(paths, count, "paths"))
-      files.paths.emplace_back(given_text(path, "path"));
+      files.paths.emplace_back(to_path(given_text(path, "path")));
     if (files.paths.empty()) fail_usage("the list of paths is empty; name at least one file");
     return new shoal_table(std::move(files));
   });

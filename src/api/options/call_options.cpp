@@ -4,6 +4,7 @@
 
 #include "api/internals.h"
 #include "api/options/option_table.h"
+#include "base/paths.h"
 #include "io/encog/egb_file.h"
 #include "io/npy/npy_file.h"
 
@@ -40,7 +41,8 @@ bool reads_table_file(const OptionValues& values, Inputs inputs) {
            if (const auto* table = std::get_if<Table>(data))
              return has_label_table && Internals::frame(*table)->array.has_value();
            if (const auto* path = std::get_if<std::filesystem::path>(data))
-             return is_npy_file(*path) ? has_label_table : !is_egb_file(*path);
+             return is_npy_file(path_text(*path)) ? has_label_table
+                                                  : !is_egb_file(path_text(*path));
            return data != nullptr;
          });
 }

@@ -125,8 +125,8 @@ class PlotAdder {
     LineSum& all = lines_[line.name];
     if (all.values.empty()) all = {nothing_, std::vector<double>(nothing_.size())};
     const bool is_ahead = &line == plot.ahead();
-    const Index end = std::min(line.from + std::ssize(line.values),
-                               is_ahead ? std::ssize(plot.ticks) : std::ssize(plot.actual));
+    const Index end = std::min<Index>(line.from + std::ssize(line.values),
+                                      is_ahead ? std::ssize(plot.ticks) : std::ssize(plot.actual));
     for (Index place = std::max(line.from, -offset); place < end; ++place) {
       const double value = line.values[place - line.from];
       if (std::isnan(value) || (!is_ahead && std::isnan(plot.actual[place]))) continue;

@@ -38,9 +38,9 @@ class BinnedTile {
     thread_local std::vector<std::int32_t, AlignedAllocator<std::int32_t>> places;
     const Index knots = inputs_ - bins.dense + columns_;
     const Index cells = columns_ * padded_rows_;
-    floats.resize(std::max(std::ssize(floats),
-                           cells + (inputs_ + knots + padded_rows_ + kLanes + 2) * width_));
-    places.resize(std::max({std::ssize(places), cells, padded_rows_}));
+    floats.resize(std::max<Index>(std::ssize(floats),
+                                  cells + (inputs_ + knots + padded_rows_ + kLanes + 2) * width_));
+    places.resize(std::max<Index>({std::ssize(places), cells, padded_rows_}));
     places_ = places.data();
     shares_ = floats.data();
     by_row_ = shares_ + cells;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/prefetch.h"
 #include "nn/ops/shooting.h"
 
 namespace shoal {
@@ -130,7 +131,7 @@ void CellBatch::prefetch(const Args& args, Index ahead, const StepTile& tile, In
   for (Index seq = 0; seq < active_ && tile.data != nullptr; ++seq) {
     if (done_ + ahead >= seqs_[seq].count) continue;
     const float* own = tile.at(step_of(args, seq, ahead));
-    for (Index i = 0; i < floats; i += kLineFloats) __builtin_prefetch(own + i, 0, 2);
+    for (Index i = 0; i < floats; i += kLineFloats) shoal::prefetch<2>(own + i);
   }
 }
 

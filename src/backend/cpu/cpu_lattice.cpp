@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backend/cpu/cpu_ops.h"
+#include "base/prefetch.h"
 #include "base/thread_pool.h"
 
 // clang-format off

@@ -40,7 +40,7 @@ class CpuRecurrence final : public Recurrence {
     args_ = {.direction = reverse_ ? -1 : 1, .in = in, .out = out};
     if (batch.gradient != nullptr) {
       const Index stride = cell_.saved() * weights_.width();
-      saved_.resize(std::max(std::ssize(saved_), batch.steps * stride));
+      saved_.resize(std::max<Index>(std::ssize(saved_), batch.steps * stride));
       args_.saved = {saved_.data(), stride};
     }
     list_seqs(true);
@@ -102,7 +102,7 @@ class CpuRecurrence final : public Recurrence {
     Index marks = 0;
     for (Index i = 0; i < chunks; ++i)
       marks += shooting_.is_split(i) ? shooting_.chunks()[i].count / CellBatch::kMarkSteps : 0;
-    marks_.resize(std::max(std::ssize(marks_), marks * state_floats_));
+    marks_.resize(std::max<Index>(std::ssize(marks_), marks * state_floats_));
     float* next_marks = marks_.data();
     for (Index i = 0; i < chunks; ++i) {
       const Chunk& chunk = shooting_.chunks()[i];
@@ -180,7 +180,7 @@ class CpuRecurrence final : public Recurrence {
       for (Index group = share; group < groups; group += std::max<Index>(1, shares)) {
         const auto rest =
             std::span<const CellBatch::Sequence>(queue_).subspan(group * CellBatch::kMost);
-        body(*own, rest.first(std::min(std::ssize(rest), CellBatch::kMost)), own_sums);
+        body(*own, rest.first(std::min<Index>(std::ssize(rest), CellBatch::kMost)), own_sums);
       }
     };
     if (shares <= 1) return run_share(0, sums ? sums_.data() : nullptr);

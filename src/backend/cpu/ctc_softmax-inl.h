@@ -48,7 +48,7 @@ class CtcSoftmax {
     for (Index first = 0; first < whole; first += kRun) {
       V part = hn::Zero(D());
       for (at = first; at < std::min(whole, first + kRun); at += kCount) {
-        __builtin_prefetch(next + at, 0, 2);
+        shoal::prefetch<2>(next + at);
         const V own = exp_below(hn::LoadU(D(), logits + at), top);
         hn::Store(own, D(), values + at);
         part = hn::Add(part, own);

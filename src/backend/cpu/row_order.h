@@ -21,7 +21,7 @@ class RowOrder {
     count = std::min(count, end_ - first);
     if (first + count > first_ + size_) {
       first_ = first;
-      size_ = std::min(std::ssize(window_), end_ - first);
+      size_ = std::min<Index>(std::ssize(window_), end_ - first);
       if (shuffle_ != nullptr) {
         shuffle_->read(first, size_, window_.data());
       } else {

@@ -64,7 +64,7 @@ HWY_INLINE Simd select(Mask mask, Simd yes, Simd no) { return hn::IfThenElse(mas
 
 /// Keeps the compiler from loading `a` again for each use, which would make loads the bottleneck.
 HWY_INLINE Simd in_register(Simd a) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+#if defined(__GNUC__) && HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
   asm("" : "+v"(a.raw.raw));
 #endif
   return a;
@@ -72,7 +72,9 @@ HWY_INLINE Simd in_register(Simd a) {
 
 /// Keeps the compiler from working out addresses long before their use, which it then spills.
 HWY_INLINE float* not_before_now(float* pointer) {
+#ifdef __GNUC__
   asm volatile("" : "+r"(pointer));
+#endif
   return pointer;
 }
 

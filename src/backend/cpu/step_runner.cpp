@@ -65,7 +65,7 @@ void StepRunner::with_part(const Architecture& arch, const Minibatch& part, Chun
                   table.inputs};
   if (route.spans.size() > 1) {
     buffers->inputs.resize(
-        std::max(std::ssize(buffers->inputs), route.steps * table.inputs + kVectorPad));
+        std::max<Index>(std::ssize(buffers->inputs), route.steps * table.inputs + kVectorPad));
     route.copy_inputs(table, inputs.data = buffers->inputs.data());
   }
   buffers->network.load({&route, 1}, inputs, part.source, part.rows);

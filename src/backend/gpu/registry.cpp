@@ -43,9 +43,9 @@ Registry& registry() {
 
 /// Whether the environment names some of CUDA's cards or hides them all, if it does either.
 std::optional<bool> cuda_is_shown() {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (visible == nullptr) return std::nullopt;
-  return *visible != '\0' && *visible != '-';
+  const std::optional<std::string> visible = find_variable("CUDA_VISIBLE_DEVICES");
+  if (!visible) return std::nullopt;
+  return !visible->empty() && !visible->starts_with('-');
 }
 
 const FoundGpu& gpu_called(std::string_view id) {

@@ -37,10 +37,12 @@ Array resize(const Array& x, const Size& size) {
 }
 
 Array repeat(const Array& x, Index down, Index across) {
-  Size size;
-  if (std::min(down, across) < 0 || __builtin_mul_overflow(x.rows(), down, &size.rows) ||
-      __builtin_mul_overflow(x.cols(), across, &size.cols))
+  const auto fits = [](Index count, Index copies) {
+    return copies == 0 || (copies > 0 && count <= std::numeric_limits<Index>::max() / copies);
+  };
+  if (!fits(x.rows(), down) || !fits(x.cols(), across))
     fail_usage("repmat cannot make {} by {} copies of {}", down, across, describe(x.size));
+  const Size size{x.rows() * down, x.cols() * across};
   if (checked_count(size) == 0) return allocate(*x.backend, size);
   if (x.cols() == 1 && down == 1) return spread(leaf(*x.backend, size, {nullptr}), x, 0);
   if (x.rows() == 1 && across == 1) return spread(leaf(*x.backend, size, {nullptr}), x, 1);

@@ -2,6 +2,8 @@
 
 #include "backend/matrix/cpu_kernels.h"
 
+#include "base/prefetch.h"
+
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/matrix/cpu_kernels.cpp"

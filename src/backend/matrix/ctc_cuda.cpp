@@ -11,7 +11,8 @@ namespace shoal {
 template <class T>
 Index ctc_workspace_bytes(const CudaCtcBatch<T>& batch, const std::vector<CtcTarget>& targets) {
   Index labels = 0;
-  for (const CtcTarget& target : targets) labels = std::max(labels, std::ssize(target.labels));
+  for (const CtcTarget& target : targets)
+    labels = std::max<Index>(labels, std::ssize(target.labels));
   const double bytes =
       GuestLattice::most_bytes({batch.items, batch.steps, labels, batch.classes, sizeof(T)});
   if (std::min({batch.steps, batch.items, batch.classes}) < 0 || bytes > 1e18)

@@ -45,7 +45,7 @@ HWY_NOINLINE void multiply_tile(const TileArgs<T>& args) {
   SHOAL_UNROLL_TILE for (int c = 0; c < kTileCols; ++c) {
     SHOAL_UNROLL_TILE for (int v = 0; v < Vectors; ++v) {
       sums[c][v] = hn::Zero(d);
-      __builtin_prefetch(args.out + c * args.out_step + v * kStep);
+      shoal::prefetch(args.out + c * args.out_step + v * kStep);
     }
   }
   const T* a = args.a;

@@ -89,7 +89,7 @@ class MelAnalyser {
   /// What lies outside the sound counts as the mean of the rest, so that an offset makes no click.
   void cut_frame(std::span<const float> sound, Index start) {
     const Index first = std::max<Index>(-start, 0);
-    const Index count = std::min(std::ssize(window_), std::ssize(sound) - start) - first;
+    const Index count = std::min<Index>(std::ssize(window_), std::ssize(sound) - start) - first;
     if (count < std::ssize(window_)) std::ranges::fill(frame_, 0.0F);
     if (count == 0) return;
     const float* samples = sound.data() + (start + first);

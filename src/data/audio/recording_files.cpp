@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "data/audio/transcripts.h"
 
 namespace shoal {
@@ -20,19 +21,11 @@ bool names_recordings(const Column& column) {
   return balance > 0;
 }
 
-bool is_there(const std::filesystem::path& path) {
-  std::error_code error;
-  return std::filesystem::exists(path, error);
-}
-
 /// Whether some of its first values name files that exist.
 bool finds_recordings(const Frame& frame, const Column& column) {
   constexpr Index kMostTried = 20;
   for (Index code = 0; code < std::min(column.texts.size(), kMostTried); ++code) {
-    std::error_code error;
-    if (std::filesystem::is_regular_file(std::filesystem::path(frame.folder) / column.texts[code],
-                                         error))
-      return true;
+    if (size_of_file(join_paths(frame.folder, column.texts[code]))) return true;
   }
   return false;
 }
@@ -77,7 +70,7 @@ MelSettings usual_mel(const Frame& frame, std::span<const RecordingFile> files,
     warnings.push_back(fmt::format(
         "{}: all sound is resampled to {} Hz, the rate of {}, although at least half of the files "
         "have {} Hz or more; to use the higher frequencies, leave out the files with a lower rate",
-        frame.source, lowest.rate, quote(sounds.front()->path.string()), usual));
+        frame.source, lowest.rate, quote(sounds.front()->path), usual));
   }
   return lowest;
 }
@@ -149,11 +142,11 @@ std::vector<RecordingFile> inspect_files(const Frame& frame, const Column& colum
     if (meter.stop) fail("interrupted while reading the files of {}", frame.source);
     RecordingFile& file = files[code];
     const std::string_view name = column.texts[code];
-    file.path = std::filesystem::path(frame.folder) / name;
+    file.path = join_paths(frame.folder, name);
     try {
       if (name.empty()) fail("column {} names no file", quote(column.name));
       if (is_special_file(file.path))
-        fail("{} is a folder, pipe or device, not a recording", quote(file.path.string()));
+        fail("{} is a folder, pipe or device, not a recording", quote(file.path));
       file.info = inspect_recording(file.path);
     } catch (const Error& error) {
       file.problem = error.what();
@@ -172,7 +165,7 @@ std::vector<RowError> flawed_files(const Frame& frame, const Column& column,
   }
   if (std::ssize(row_errors) < frame.rows) return row_errors;
   const std::string hint =
-      std::ranges::any_of(files, is_there, &RecordingFile::path)
+      std::ranges::any_of(files, path_exists, &RecordingFile::path)
           ? ""
           : fmt::format(" (a relative path starts from {})",
                         frame.folder.empty() ? "the working folder" : quote(frame.folder));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +26,7 @@ Frame table_of_recording(const std::string& path, const Schema& schema);
 
 /// One of the files that a column names, as far as its start tells.
 struct RecordingFile {
-  std::filesystem::path path;
+  std::string path;
   RecordingInfo info{};
   std::string problem{};  ///< Why it cannot be used, if so.
 

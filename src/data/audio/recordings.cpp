@@ -45,10 +45,10 @@ std::string describe_kind(bool is_matrix, Index width) {
   return is_matrix ? fmt::format("frames of {}", count_of(width, "feature")) : "sound";
 }
 
-std::string misfit_of(const std::filesystem::path& path, bool is_matrix, Index width,
+std::string misfit_of(const std::string& path, bool is_matrix, Index width,
                       const RecordingForm& form) {
   if (is_matrix ? !form.sound && width == form.width : form.sound.has_value()) return "";
-  return fmt::format("{} holds {}, but the model takes {}", quote(path.string()),
+  return fmt::format("{} holds {}, but the model takes {}", quote(path),
                      describe_kind(is_matrix, width), describe_kind(!form.sound, form.width));
 }
 
@@ -62,7 +62,7 @@ double admit_files(std::span<RecordingFile> files, const RecordingForm& form, do
     const double bytes =
         (file.least_frames(form) + 1) * static_cast<double>(form.width) * sizeof(float);
     if (bytes > usable) {
-      file.problem = fmt::format("{} is too long to fit in memory", quote(file.path.string()));
+      file.problem = fmt::format("{} is too long to fit in memory", quote(file.path));
     } else {
       total += bytes;
     }
@@ -95,7 +95,7 @@ void warn_of_low_rates(const Frame& frame, std::span<const RecordingFile> files,
       "{}: the sample rate is below the model's {} Hz in {} (such as {}, at {} Hz), so the higher "
       "frequencies are missing there; for such files, train a model on sound of their rate",
       frame.source, rate, count_of(std::ranges::count_if(files, is_low), "file"),
-      quote(first->path.string()), first->info.rate));
+      quote(first->path), first->info.rate));
 }
 
 }  // namespace

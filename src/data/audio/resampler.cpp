@@ -7,6 +7,7 @@
 
 #include "base/append.h"
 #include "base/fail.h"
+#include "base/platform.h"
 #include "base/shared_library.h"
 
 namespace shoal {
@@ -20,7 +21,7 @@ struct Soxr {
   std::mutex creating;  ///< That sets up globals without a lock.
 
   Soxr() {
-    const SharedLibrary library("libsoxr.so.0");
+    const SharedLibrary library(by_system("libsoxr.so.0", "libsoxr.0.dylib", "soxr.dll"));
     if (!library.find("soxr_create", create) || !library.find("soxr_process", process) ||
         !library.find("soxr_delete", destroy)) {
       fail("resampling audio needs libsoxr (libsoxr0 on Debian): {}", library.problem());

@@ -14,11 +14,11 @@ namespace shoal {
 namespace {
 
 /// A recording is read more than once, so "-" is a file like any other.
-std::string recording_path(const std::filesystem::path& path) {
-  return path == "-" ? "./-" : path.string();
+std::string recording_path(const std::string& path) {
+  return path == "-" ? "./-" : path;
 }
 
-Frame open_matrix(const std::filesystem::path& path) {
+Frame open_matrix(const std::string& path) {
   ThreadPool pool(1);
   Meter meter;
   Frame table = read_npy(recording_path(path), MissingMarks(), pool, meter);
@@ -63,7 +63,7 @@ bool MelSettings::is_valid() const {
          hop <= window && bands >= 1 && bands <= window / 2;
 }
 
-RecordingInfo inspect_recording(const std::filesystem::path& path) {
+RecordingInfo inspect_recording(const std::string& path) {
   if (is_npy_file(recording_path(path))) {
     const Frame table = open_matrix(path);
     return {.is_matrix = true, .length = table.rows, .features = std::ssize(table.columns)};
@@ -77,7 +77,7 @@ RecordingInfo inspect_recording(const std::filesystem::path& path) {
   return info;
 }
 
-Frames read_sound_frames(const std::filesystem::path& path, const MelSettings& settings) {
+Frames read_sound_frames(const std::string& path, const MelSettings& settings) {
   if (!settings.is_valid()) fail("the model's settings for audio features are not valid");
   const FloatMode mode;
   AudioFile file(recording_path(path));
@@ -100,7 +100,7 @@ Frames read_sound_frames(const std::filesystem::path& path, const MelSettings& s
   return frames;
 }
 
-Frames read_matrix_frames(const std::filesystem::path& path) {
+Frames read_matrix_frames(const std::string& path) {
   const Frame table = open_matrix(path);
   Frames frames{table.rows, std::ssize(table.columns), {}};
   frames.values.reserve(frames.count * frames.features);

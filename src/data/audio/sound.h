@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/index.h"
@@ -42,13 +42,13 @@ struct RecordingInfo {
 // All three throw an Error that names the file and the cause, also for one with no samples or
 // frames. Any thread may call them.
 
-RecordingInfo inspect_recording(const std::filesystem::path& path);
+RecordingInfo inspect_recording(const std::string& path);
 
 /// The natural logarithms of the power in each mel band, above a floor. There is at least one
 /// frame.
-Frames read_sound_frames(const std::filesystem::path& path, const MelSettings& settings);
+Frames read_sound_frames(const std::string& path, const MelSettings& settings);
 
-Frames read_matrix_frames(const std::filesystem::path& path);
+Frames read_matrix_frames(const std::string& path);
 
 /// The features of one channel at the settings' rate, as docs/reference/audio.md defines them.
 /// There are 1 + samples / hop frames, rounded down.

@@ -20,7 +20,7 @@ struct TokenCensus {
       const auto tokens = split_tokens(column.texts[code], kind);
       distinct.insert(tokens.begin(), tokens.end());
       total += rows[code] * std::ssize(tokens);
-      longest = std::max(longest, std::ssize(tokens));
+      longest = std::max<Index>(longest, std::ssize(tokens));
     }
   }
 };

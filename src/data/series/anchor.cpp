@@ -33,7 +33,7 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
   const Index seasons = known / season;
   const float* const end = window.data() + known;
   const float* const last = end - season;
-  const std::span first = ahead.first(std::min(season, std::ssize(ahead)));
+  const std::span first = ahead.first(std::min<Index>(season, std::ssize(ahead)));
   std::copy_n(last, first.size(), first.begin());
   if (anchor >= Anchor::mean_season) {
     for (Index back = 1; back < seasons; ++back) {

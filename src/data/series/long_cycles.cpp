@@ -53,7 +53,9 @@ std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, boo
   const bool is_week = calendar.closes() && !usual.empty() && season == usual.back();
   const bool is_day = calendar.closes() && !usual.empty() && season == usual.front();
   const double days = is_week ? 7 : is_day ? 1 : step * static_cast<double>(season) / civil::kDay;
-  const auto seasons_in = [&](double span) { return std::max<Index>(1, std::lround(span / days)); };
+  const auto seasons_in = [&](double span) {
+    return std::max<Index>(1, std::llround(span / days));
+  };
   const auto add = [&](double length, LongCycle cycle) {
     // With very many seasons in it, a cycle would take long and say little.
     if (length > 2 * days && length < 400 * days) cycles.push_back(cycle);
@@ -139,7 +141,9 @@ double EarlierCycles::at(Tick time, Index origin) {
     if (cycle_.months > 0) {
       const Month& own = month(now - back * cycle_.months, back);
       then = time + (own.first_day + std::min(wanted, own.days) - 1 - day) * civil::kDay;
-    } else if (__builtin_sub_overflow(then, cycle_.ticks, &then)) {
+    } else if (then >= std::numeric_limits<Tick>::min() + cycle_.ticks) {
+      then -= cycle_.ticks;
+    } else {
       break;
     }
     if (then < times_.front()) break;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 #include <utility>
 
 #include "data/table/table_rows.h"
@@ -147,19 +148,16 @@ void MixingRows::make(Index origin) const {
   thread_local PlainForecasts plain;
   std::atomic<State>& state = states_[origin];
   if (State was = State::absent; !state.compare_exchange_strong(was, State::being_made)) {
-    state.wait(State::being_made);
+    // It takes microseconds. Without Linux's futex, GCC 12's atomic wait can miss its notification.
+    while (state == State::being_made) std::this_thread::yield();
     if (state != State::made) make(origin);
     return;
   }
-  const auto leave = [&](State reached) {
-    state = reached;
-    state.notify_all();
-  };
   const MixingExamples::Origin& own = examples_.origins[origin];
   try {
     plain.read(examples_.steps_before(own), own.history.season);
   } catch (...) {
-    leave(State::absent);
+    state = State::absent;
     throw;
   }
   const std::span history(&histories_[origin * kHistoryStride], kHistoryStride);
@@ -186,7 +184,7 @@ void MixingRows::make(Index origin) const {
                                       : NAN);
     last[1] = trains ? step.weight : static_cast<float>(unit);
   }
-  leave(State::made);
+  state = State::made;
 }
 
 void MixingRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {

@@ -72,7 +72,7 @@ std::vector<Tick> Panel::times_to_forecast(const Dataset& source,
   std::vector<Tick> ticks = ticks_of(source, rows);
   if (timeline_.has_one_origin())
     std::erase_if(ticks, [&](Tick tick) { return tick <= timeline_.origin(); });
-  ticks.resize(std::min(schema().horizon, std::ssize(ticks)));
+  ticks.resize(std::min<Index>(schema().horizon, std::ssize(ticks)));
   const Spacing spacing = timeline_.spacing(ticks);
   if (!timeline_.has_one_origin() || !spacing.is_shared || !spacing.calendar.is_anchored())
     return ticks;

@@ -85,7 +85,7 @@ void PlainForecasts::adjust(Index view) {
 
 void PlainForecasts::read(std::span<const double> history, Index cycle) {
   season = cycle;
-  clip_spikes(history.last(std::min(context(season), std::ssize(history))));
+  clip_spikes(history.last(std::min<Index>(context(season), std::ssize(history))));
   const Index count = std::ssize(clipped_);
   // A float would lose the changes of a series that lies far from zero.
   const auto [least, most] = std::ranges::minmax(clipped_);

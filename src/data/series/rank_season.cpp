@@ -12,7 +12,7 @@
 namespace shoal {
 
 RankEvidence::RankEvidence(std::span<const double> series) {
-  series = series.last(std::min(std::ssize(series), 4 * kLongestFoundSeason));
+  series = series.last(std::min<Index>(std::ssize(series), 4 * kLongestFoundSeason));
   std::vector<double> changes;
   for (std::size_t i = 1; i < series.size(); ++i) changes.push_back(series[i] - series[i - 1]);
   std::vector<double> sorted = changes;

@@ -71,7 +71,8 @@ HWY_INLINE void add_lagged(std::span<const T> values, T padding, std::span<T> su
                          term(hn::Set(d, padded[i]), hn::LoadU(d, &padded[i + first + k * kEach])));
     }
     for (Index k = 0; k < kTogether; ++k) hn::StoreU(own[k], d, &totals[k * kEach]);
-    for (Index lag = first; lag < std::min(std::ssize(sums), first + kTogether * kEach); ++lag)
+    for (Index lag = first; lag < std::min<Index>(std::ssize(sums), first + kTogether * kEach);
+         ++lag)
       sums[lag] += totals[lag - first];
   }
 }

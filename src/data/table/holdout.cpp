@@ -71,7 +71,7 @@ bool orders_rows(const ColumnValues& dates, std::span<const Index> rows) {
 
 Holdout hold_out_latest(std::span<const Index> rows, double share) {
   const auto held = static_cast<Index>(std::ceil(share * static_cast<double>(rows.size())));
-  const auto cut = rows.end() - std::min(held, std::ssize(rows) - 1);
+  const auto cut = rows.end() - std::min<Index>(held, std::ssize(rows) - 1);
   return {{rows.begin(), cut}, {cut, rows.end()}};
 }
 

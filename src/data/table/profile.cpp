@@ -17,7 +17,7 @@ constexpr Index kFew = 10;
 constexpr Index kSample = 10'000;
 
 std::span<const TextProfile::Value> sample_of(const TextProfile& profile) {
-  return std::span(profile.values).first(std::min(kSample, std::ssize(profile.values)));
+  return std::span(profile.values).first(std::min<Index>(kSample, std::ssize(profile.values)));
 }
 
 /// The `kg` of `12.5 kg`, or nothing.

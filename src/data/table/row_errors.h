@@ -18,7 +18,8 @@ struct RowError {
 inline std::string list_row_errors(const Frame& frame, std::span<const RowError> row_errors) {
   constexpr Index kMostListed = 10;
   std::string text;
-  for (const RowError& error : row_errors.first(std::min(std::ssize(row_errors), kMostListed)))
+  for (const RowError& error :
+       row_errors.first(std::min<Index>(std::ssize(row_errors), kMostListed)))
     text += fmt::format("\n  {}: {}", frame.place(error.row), error.cause);
   if (std::ssize(row_errors) > kMostListed)
     text += fmt::format("\n  and {} more", std::ssize(row_errors) - kMostListed);

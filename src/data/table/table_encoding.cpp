@@ -60,8 +60,8 @@ std::vector<Index> commonest_levels(std::span<const double> sorted, Index most) 
   // Beyond the first few, a value must have enough rows to learn more than its mean from.
   constexpr Index kAlways = 32;
   constexpr Index kLeastRows = 10;
-  for (Index i = 0;
-       i < std::min(most, std::ssize(counts)) && (i < kAlways || -counts[i].first >= kLeastRows);
+  for (Index i = 0; i < std::min<Index>(most, std::ssize(counts)) &&
+                    (i < kAlways || -counts[i].first >= kLeastRows);
        ++i)
     levels.push_back(counts[i].second);
   std::ranges::sort(levels);
@@ -217,7 +217,7 @@ void TableEncoding::encode(const Encoder& encoder, const Scaling& scaling,
   constexpr Index kBlockRows = 32;
   std::vector<double> block(kBlockRows * width);
   while (!rows.empty()) {
-    const Index count = std::min(kBlockRows, std::ssize(rows));
+    const Index count = std::min<Index>(kBlockRows, std::ssize(rows));
     for (Index source = 0; source < width; ++source) {
       values_at(encoder, source).with_reader([&](const auto& read) {
         for (Index i = 0; i < count; ++i) block[i * width + source] = read(rows[i]);

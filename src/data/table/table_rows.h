@@ -6,6 +6,7 @@
 
 #include "base/aligned.h"
 #include "base/index.h"
+#include "base/prefetch.h"
 #include "nn/ops/row_source.h"
 
 namespace shoal {
@@ -14,12 +15,9 @@ namespace shoal {
 template <class Field>
 void prefetch_record(const Field* fields, Index count) {
   constexpr Index kLineFields = kCacheLine / sizeof(Field);
-  constexpr int kRead = 0;
-  constexpr int kSecondLevel = 2;
   const Index last = std::min(count, 4 * kLineFields) - 1;
-  for (Index field = 0; field < last; field += kLineFields)
-    __builtin_prefetch(fields + field, kRead, kSecondLevel);
-  __builtin_prefetch(fields + last, kRead, kSecondLevel);
+  for (Index field = 0; field < last; field += kLineFields) shoal::prefetch<2>(fields + field);
+  shoal::prefetch<2>(fields + last);
 }
 
 /// One net's rows, scaled and encoded, as row-major records of floats.

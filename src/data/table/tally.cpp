@@ -45,8 +45,8 @@ Frame make_tally(std::span<const Frame> columns) {
   Frame tally;
   tally.source = "the list of the table's values";
   for (const Frame& counted : columns) {
-    tally.rows =
-        std::max(tally.rows, std::ssize(tally.columns.emplace_back(tally_column(counted)).repeats));
+    tally.rows = std::max<Index>(
+        tally.rows, std::ssize(tally.columns.emplace_back(tally_column(counted)).repeats));
   }
   for (Column& column : tally.columns) pad(column, tally.rows);
   return tally;

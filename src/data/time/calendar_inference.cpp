@@ -132,7 +132,8 @@ Calendar Calendar::of_step(std::span<const Tick> ticks, Tick step, bool dated) {
     const auto [slot, on_step] = calendar.place(tick, origin);
     if (!on_step) continue;
     ++held;
-    if (can_close && (slots.empty() || slots.back() != slot)) slots.push_back(slot);
+    if (can_close && (slots.empty() || slots.back() != slot))
+      slots.push_back(static_cast<Index>(slot));
   }
   if (static_cast<double>(held) < kGridShare * static_cast<double>(ticks.size())) return calendar;
   const auto follows = [&](Tick from, Tick to) { return calendar.steps_between(from, to); };

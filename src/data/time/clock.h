@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/int128.h"
 #include "base/names.h"
 #include "io/dates/dates.h"
 
@@ -15,7 +16,7 @@ using Tick = std::int64_t;
 constexpr Tick kTicksPerDay = Tick{86'400} * 1'000'000;
 
 /// Holds sums and differences of ticks, which may use all 64 bits.
-using WideTick = __int128;
+using WideTick = Int128;
 
 constexpr std::optional<Tick> narrow_tick(WideTick wide) {
   const auto tick = static_cast<Tick>(wide);

@@ -105,7 +105,7 @@ ClosedDates ClosedDates::find(std::span<const Tick> ticks, const Calendar& calen
     const auto evidence = static_cast<double>(std::min(run.lacked, 3 * run.years));
     if (run.years < 2 || kDates / std::max(1.0, step_days) * std::pow(rate, evidence) > kChance)
       continue;
-    keep_to_months(std::max<Index>(4, std::lround(step_days) + 1), run);
+    keep_to_months(std::max<Index>(4, std::llround(step_days) + 1), run);
     for (Index date = run.begin; date < run.end; ++date) closed.dates.set(date % kDates);
   }
   return closed;

@@ -188,11 +188,11 @@ std::optional<NumberTime> NumberTime::parse(std::string_view text) {
     if (i < 0 || i >= std::ssize(whole) + std::ssize(fraction)) return 0;
     return (i < std::ssize(whole) ? whole[i] : fraction[i - std::ssize(whole)]) - '0';
   };
-  constexpr WideTick kBeyondTicks = WideTick{1} << 100;
+  constexpr WideTick kBeyondTicks = WideTick{Index{1} << 50} * (Index{1} << 50);
   const Index kept = std::ssize(whole) + exponent + kMostTimeDecimals;
   WideTick size = 0;
   for (Index i = 0; i < kept && size < kBeyondTicks; ++i) size = size * 10 + digit(i);
-  if (digit(kept) >= 5) ++size;
+  if (digit(kept) >= 5) size += 1;
   NumberTime time;
   time.millionths_ = negative ? -size : size;
   return time;

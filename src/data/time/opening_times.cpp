@@ -44,7 +44,7 @@ OpeningTimes OpeningTimes::of_cycle(std::span<const Index> slots, Index cycle) {
   }
   if (empty.empty()) return {};
   std::ranges::stable_sort(empty, {}, [](Run run) { return run.begin - run.end; });
-  empty.resize(std::min(kMostRuns, std::ssize(empty)));
+  empty.resize(std::min<Index>(kMostRuns, std::ssize(empty)));
 
   OpeningTimes all;
   all.cycle_ = cycle;

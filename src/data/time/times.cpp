@@ -31,7 +31,7 @@ std::vector<Index> codes_in_use(const Column& column) {
 Clock::Kind kind_of_times(const Column& column) {
   constexpr Index kSample = 200;
   const std::vector<Index> codes = codes_in_use(column);
-  const Index sample = std::min(kSample, std::ssize(codes));
+  const Index sample = std::min<Index>(kSample, std::ssize(codes));
   const Index numbers = std::count_if(codes.begin(), codes.begin() + sample, [&](Index code) {
     return NumberTime::parse(column.texts[code]).has_value();
   });

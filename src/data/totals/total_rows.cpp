@@ -108,7 +108,8 @@ class TotalRows {
       if (ticks[row] > last && data_.encoder.has_target(row)) last = ticks[row];
     }
     history_end_ = std::ranges::upper_bound(ticks_, cutoff.value_or(last)) - ticks_.begin();
-    targets_end_ = std::max(history_end_, std::ranges::upper_bound(ticks_, last) - ticks_.begin());
+    targets_end_ =
+        std::max<Index>(history_end_, std::ranges::upper_bound(ticks_, last) - ticks_.begin());
   }
 
   [[nodiscard]] Part read_part(Index node) const {

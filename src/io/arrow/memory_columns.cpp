@@ -67,7 +67,7 @@ void NumberColumn::add_spelled(double value, std::string_view digits) {
 }
 
 void add_column(Frame& frame, Column column) {
-  const Index rows = std::max(column.number_count(), std::ssize(column.codes));
+  const Index rows = std::max<Index>(column.number_count(), std::ssize(column.codes));
   if (std::ranges::count(frame.columns, column.name, &Column::name) > 0)
     fail("the table already has a column {}", quote(column.name));
   if (!frame.columns.empty() && rows != frame.rows) {

@@ -10,7 +10,9 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/platform.h"
 #include "base/shared_library.h"
+#include "base/system.h"
 #include "base/text.h"
 
 namespace shoal {
@@ -27,11 +29,16 @@ struct Sndfile {
   std::mutex opening;  ///< Why a file did not open is kept in a global.
 
   Sndfile() {
-    const SharedLibrary library("libsndfile.so.1");
+    const std::string named = environment("SHOAL_SNDFILE");
+    const SharedLibrary library(
+        !named.empty() ? named : by_system("libsndfile.so.1", "libsndfile.1.dylib", "sndfile.dll"));
     if (!library.find("sf_open_virtual", open) || !library.find("sf_command", command) ||
         !library.find("sf_readf_float", read) || !library.find("sf_error", error) ||
         !library.find("sf_error_number", describe) || !library.find("sf_close", close)) {
-      fail("reading audio needs libsndfile (libsndfile1 on Debian): {}", library.problem());
+      fail(
+          "reading audio needs libsndfile ({}); install it (libsndfile1 on Debian, or the extra "
+          "shoal[audio] with pip), or give its path in SHOAL_SNDFILE",
+          library.problem());
     }
   }
 };
@@ -48,6 +55,11 @@ struct SndfileHandle {
                         [](void* self) -> sf_count_t { return of(self).at; }};
     const std::lock_guard lock(sndfile().opening);
     file.reset(sndfile().open(&calls, SFM_READ, &info, this));
+    if (!file && has_sought_end) {
+      at = end = 0;
+      info = {};
+      file.reset(sndfile().open(&calls, SFM_READ, &info, this));
+    }
     if (!file) error = sndfile().error(nullptr);
   }
   SndfileHandle(const SndfileHandle&) = delete;
@@ -57,7 +69,11 @@ struct SndfileHandle {
 
   static sf_count_t seek(sf_count_t offset, int whence, void* self) {
     // The MP3 decoder seeks the end in order to guess a length, and libsndfile would stop there.
-    if (whence == SEEK_END) return -1;
+    // Version 1.2.2 must be able to seek, and counts the frames if the end is at 0.
+    if (whence == SEEK_END) {
+      of(self).has_sought_end = true;
+      return of(self).end;
+    }
     const Index from = whence == SEEK_CUR ? of(self).at : 0;
     if (offset < -from || offset > SF_COUNT_MAX - from) return -1;
     return of(self).at = from + offset;
@@ -74,6 +90,8 @@ struct SndfileHandle {
   std::string_view bytes;
   Index size;
   Index at = 0;
+  Index end = -1;  ///< What a seek to the end gives.
+  bool has_sought_end = false;
   SF_INFO info{};
   int error = SF_ERR_NO_ERROR;  ///< Why there is no `file`.
   std::unique_ptr<SNDFILE, decltype(&sf_close)> file{nullptr, sndfile().close};
@@ -157,7 +175,8 @@ class AudioFile::Decoder {
   void check_header() const {
     check_not_cut_off(info_.frames, promised_frames(*sound_));
     // The last page of an Ogg file gives its length.
-    if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && info_.frames == SF_COUNT_MAX)
+    if ((info_.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG &&
+        (info_.frames == 0 || info_.frames == SF_COUNT_MAX))
       fail("{} is cut off, or has other data after its sound; save or copy it again", name_);
     if (info_.frames == 0) {
       fail("{} holds no samples according to its header; if it should have sound, save it again",

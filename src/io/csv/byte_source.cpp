@@ -1,16 +1,14 @@
 #include "io/csv/byte_source.h"
 
 #include <cerrno>
-#include <filesystem>
 #include <memory>
 #include <string_view>
 #include <system_error>
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "base/text.h"
 
 namespace shoal {
@@ -32,22 +30,18 @@ std::size_t read_gzip(gzFile file, const std::string& name, std::span<char> room
 }  // namespace
 
 ByteSource open_bytes(const std::string& path) {
-  const std::string name = path == "-" ? "standard input" : printable(path);
-  const std::shared_ptr<gzFile_s> file(path == "-"
-                                           ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")
-                                           : gzopen(path.c_str(), "rbe"),
-                                       gzclose);
-  if (!file) fail("cannot read {}: {}", name, std::generic_category().message(errno));
+  InputFile input(path);
+  const std::string name = input.name();
+  const std::shared_ptr<gzFile_s> file(gzdopen(input.release(), "rb"), gzclose);
+  if (!file) throw std::bad_alloc();
   gzbuffer(file.get(), 64 << 10);
 
   ByteSource source{
       .name = name,
       .read = [file, name](std::span<char> room) { return read_gzip(file.get(), name, room); },
       .packaging = gzdirect(file.get()) == 0 ? "gzip" : ""};
-  std::error_code error;
-  const auto size = std::filesystem::file_size(path == "-" ? "/dev/stdin" : path, error);
-  if (!error) {
-    source.size = size;
+  if (input.size()) {
+    source.size = input.size();
     source.position = [file] { return Index{gzoffset(file.get())}; };
   }
   return source;

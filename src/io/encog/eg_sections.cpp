@@ -131,7 +131,8 @@ void check_eg_header(std::string_view text, const std::string& source) {
     fail("{} is XML, as Encog 2.x wrote; only the EG files of Encog 3 can be read", source);
   }
   if (text.starts_with("ENCOG-")) fail("{} holds Encog data (EGB), not a network", source);
-  const std::string_view line = text.substr(0, std::min(text.find_first_of("\r\n"), 200UL));
+  const std::string_view line =
+      text.substr(0, std::min<std::size_t>(text.find_first_of("\r\n"), 200));
   const std::vector<std::string> fields = split(line, ',');
   if (fields[0] != "encog") {
     fail("{} is not an Encog network: line 1 should start with 'encog,BasicNetwork,'", source);

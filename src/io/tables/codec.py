@@ -18,7 +18,6 @@ import itertools
 import json
 import os
 import re
-import resource
 import shutil
 import sys
 import uuid
@@ -26,9 +25,13 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+if sys.platform != "win32":
+    import resource
+
+    MEMORY_LIMITS = resource.getrlimit(resource.RLIMIT_DATA)
+
 INPUT = sys.stdin.buffer
 OUTPUT = os.fdopen(os.dup(1), "wb")
-MEMORY_LIMITS = resource.getrlimit(resource.RLIMIT_DATA)
 BATCH_CELLS = 1 << 22
 
 
@@ -72,10 +75,13 @@ def load(module: str, package: str) -> Any:
         ) from error
 
 
-def limit_memory(most: int) -> None:
-    soft, hard = MEMORY_LIMITS
-    unlimited = soft == resource.RLIM_INFINITY
-    resource.setrlimit(resource.RLIMIT_DATA, (most if unlimited else min(most, soft), hard))
+def limit_memory(most: int | None) -> None:
+    """Only Linux holds a process to such a limit. None lifts it."""
+    if sys.platform == "linux":
+        soft, hard = MEMORY_LIMITS
+        if most is not None:
+            soft = most if soft == resource.RLIM_INFINITY else min(most, soft)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 def load_sheet(calamine: Any, book: Any, name: str) -> tuple[Any, list[Any]]:
@@ -518,7 +524,8 @@ def main() -> None:
     # Each of these would reserve memory, or take time, for nothing.
     os.environ.update(OPENBLAS_NUM_THREADS="1", ARROW_DEFAULT_MEMORY_POOL="system")
     sys.meta_path.insert(0, WithoutPandas())
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if sys.platform != "win32":
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     while True:
         serve, kind = REQUESTS[receive_text()]
         try:
@@ -528,7 +535,7 @@ def main() -> None:
             if not isinstance(error, MemoryError | SystemExit) and "Cell limit" not in str(error):
                 send(explain(error, kind), -1)
             return
-        resource.setrlimit(resource.RLIMIT_DATA, MEMORY_LIMITS)
+        limit_memory(None)
 
 
 if __name__ == "__main__":

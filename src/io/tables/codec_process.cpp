@@ -1,12 +1,11 @@
 #include "io/tables/codec_process.h"
 
-#include <filesystem>
-
 #include "base/fail.h"
+#include "base/paths.h"
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "codec_config.h"
+#include "codec_script.h"
 
 namespace shoal {
 namespace {
@@ -22,16 +21,15 @@ std::string no_python(const std::string& python, std::string_view problem) {
 
 void CodecProcess::start() {
   const std::string own = beside_this_library("shoal-python/bin/python3");
-  std::error_code error;
   python_ = environment("SHOAL_PYTHON");
-  if (python_.empty()) python_ = std::filesystem::exists(own, error) ? own : "python3";
+  if (python_.empty()) python_ = path_exists(own) ? own : kOnWindows ? "python" : "python3";
   std::vector<std::string> command{python_};
   if (python_ == own) command.emplace_back("-I");  // PYTHONPATH is for the user's own Python.
   // The empty entry of the path is the working folder, from which nothing must be imported.
   command.emplace_back("-c");
   command.push_back(fmt::format(
       "import sys; sys.path = [p for p in sys.path if p]; exec(sys.stdin.buffer.read({}))",
-      kCodecScript.size()));
+      sizeof kCodecScript - 1));
   child_.emplace(command);
   if (!child_->problem().empty() || !child_->write(kCodecScript))
     fail("{} {}", name_, no_python(python_, child_->problem()));

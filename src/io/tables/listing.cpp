@@ -1,11 +1,11 @@
 #include "io/tables/listing.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "io/tables/table_file.h"
 
@@ -19,20 +19,22 @@ bool is_hidden(std::string_view name, bool may_be_marked) {
 }
 
 /// Adds the paths of the files below `root` / `below`, from `root`.
-void find_files(const std::filesystem::path& root, const std::filesystem::path& below,
-                std::set<std::filesystem::path>& visited, std::vector<std::string>& found) {
-  const std::filesystem::path folder = root / below;
-  if (!visited.insert(std::filesystem::canonical(folder)).second) return;  // By a link.
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
+void find_files(const std::string& root, const std::string& below, std::set<std::string>& visited,
+                std::vector<std::string>& found) {
+  const std::string folder = join_paths(root, below);
+  if (!visited.insert(real_path(join_paths(folder, "."))).second) return;  // By a link.
+  std::error_code error;
+  const std::vector<std::string> names = names_in(folder, error);
+  if (error) fail("cannot read {}: {}", printable(folder), error.message());
+  for (const std::string& name : names) {
     if (name == "_delta_log") {
       fail("{} is a Delta table, whose files also hold its deleted rows; export it to Parquet",
-           printable(folder.string()));
+           printable(folder));
     }
-    if (!entry.is_directory()) {
-      if (!is_special_file(entry.path())) found.push_back(below / name);
+    if (const std::string path = join_paths(folder, name); !is_folder(path)) {
+      if (!is_special_file(path)) found.push_back(join_paths(below, name));
     } else if (!is_hidden(name, true)) {
-      find_files(root, below / name, visited, found);
+      find_files(root, join_paths(below, name), visited, found);
     }
   }
 }
@@ -68,20 +70,16 @@ Content content_by_name(std::string_view path) {
 
 Listing::Listing(std::span<const std::string> paths) {
   for (const std::string& path : paths) {
-    if (std::error_code error; path == "-" || !std::filesystem::is_directory(path, error)) {
+    if (path == "-" || !is_folder(path)) {
       tables.push_back({path, path.size()});
       continue;
     }
     std::vector<std::string> found;
-    try {
-      std::set<std::filesystem::path> visited;
-      find_files(path, "", visited, found);
-    } catch (const std::filesystem::filesystem_error& error) {
-      fail("cannot read {}: {}", printable(error.path1().string()), error.code().message());
-    }
+    std::set<std::string> visited;
+    find_files(path, "", visited, found);
     std::ranges::sort(found);
     for (const std::string& below : found) {
-      const std::string whole = std::filesystem::path(path) / below;
+      const std::string whole = join_paths(path, below);
       const Content content = content_by_name(below);
       if (content == Content::no_data) continue;
       if (content == Content::table ||

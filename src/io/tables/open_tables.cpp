@@ -1,10 +1,10 @@
 #include "io/tables/open_tables.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "io/encog/egb_file.h"
 #include "io/npy/npy_file.h"
@@ -71,7 +71,7 @@ std::vector<TableFile> open_archive(const ZipArchive& archive, const TableFile& 
     file.open = [archive, member] { return archive.open(member); };
     file.format = TableFile::format_of(read_some(source, TableFile::kTellingBytes));
     file.limit = SizeLimit::of(member.stored, std::ssize(members));
-    file.found_folders += "/" + std::filesystem::path(member.name).parent_path().string();
+    file.found_folders += "/" + folder_of(member.name);
     if (file.format != TableFile::Format::zip) continue;
     if (!ZipArchive(file.hold(), file.name).is_workbook())
       fail("{} is a zip archive inside another; unpack the outer one", file.name);
@@ -90,7 +90,7 @@ bool is_stream(const std::string& path) {
 std::vector<TableFile> open_tables(const Listing::File& listed, bool reread,
                                    std::vector<std::string>& left_out) {
   const std::string& path = listed.path;
-  const std::string above = std::filesystem::path(path).parent_path();
+  const std::string above = folder_of(path);
   const std::size_t given = std::min(listed.given, above.size());
   TableFile file{.name = printable(path),
                  .given_folders = above.substr(0, given),

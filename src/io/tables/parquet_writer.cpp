@@ -1,7 +1,7 @@
 #include <cmath>
-#include <filesystem>
 
 #include "base/file.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "io/csv/csv_writer.h"
 #include "io/tables/parquet.h"
@@ -10,7 +10,7 @@ namespace shoal {
 namespace {
 
 std::string_view compression_of(const std::string& path) {
-  const std::string stem = std::filesystem::path(path).stem();
+  const std::string stem = without_extension(path);
   if (has_extension(stem, ".zstd") || has_extension(stem, ".zst")) return "zstd";
   return has_extension(stem, ".gzip") || has_extension(stem, ".gz") ? "gzip" : "snappy";
 }

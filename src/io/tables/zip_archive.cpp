@@ -7,12 +7,12 @@
 #include "base/fail.h"
 #include "base/shared_library.h"
 #include "base/text.h"
-#include "codec_config.h"
 
 namespace shoal {
 namespace {
 
-/// It is loaded on demand: with OpenSSL, which it needs, it would slow the start of every command.
+/// The system's is loaded on demand: with OpenSSL, which it needs, it would slow the start of every
+/// command.
 struct Libzip {
   decltype(&zip_source_buffer_create) source = nullptr;
   decltype(&zip_source_free) free_source = nullptr;
@@ -28,15 +28,26 @@ struct Libzip {
   std::string problem;
 
   Libzip() {
-    const SharedLibrary library(kLibzipName);
-    if (!library.find("zip_source_buffer_create", source) ||
-        !library.find("zip_source_free", free_source) ||
-        !library.find("zip_open_from_source", open) || !library.find("zip_discard", discard) ||
-        !library.find("zip_get_num_entries", count) || !library.find("zip_stat_index", stat) ||
-        !library.find("zip_fopen_index", open_member) || !library.find("zip_fread", read) ||
-        !library.find("zip_fclose", close_member) || !library.find("zip_strerror", describe) ||
-        !library.find("zip_file_strerror", describe_member))
-      problem = library ? "a function is missing" : library.problem();
+#ifdef ZIP_STATIC
+#define SHOAL_FIND(name, function) function = &name
+#else
+    const SharedLibrary library(SHOAL_LIBZIP);
+    problem = library.problem();
+#define SHOAL_FIND(name, function) \
+  if (library && !library.find(#name, function)) problem = "a function is missing"
+#endif
+    SHOAL_FIND(zip_source_buffer_create, source);
+    SHOAL_FIND(zip_source_free, free_source);
+    SHOAL_FIND(zip_open_from_source, open);
+    SHOAL_FIND(zip_discard, discard);
+    SHOAL_FIND(zip_get_num_entries, count);
+    SHOAL_FIND(zip_stat_index, stat);
+    SHOAL_FIND(zip_fopen_index, open_member);
+    SHOAL_FIND(zip_fread, read);
+    SHOAL_FIND(zip_fclose, close_member);
+    SHOAL_FIND(zip_strerror, describe);
+    SHOAL_FIND(zip_file_strerror, describe_member);
+#undef SHOAL_FIND
   }
 };
 

@@ -1,11 +1,11 @@
 #include "model/export/c_header.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "base/append.h"
 #include "base/hash.h"
+#include "base/paths.h"
 #include "model/export/c_parts.h"
 #include "model/export/manifest.h"
 #include "shoal/version.h"
@@ -193,7 +193,7 @@ std::string macros(const Portable& model, const Footprint& footprint) {
 
 std::string prefix_for(const std::string& path) {
   std::string prefix;
-  for (char c : std::filesystem::path(path).stem().string()) {
+  for (char c : without_extension(file_name_of(path))) {
     c = ascii_lower(c);
     if (is_digit(c) || (c >= 'a' && c <= 'z')) {
       prefix += c;
@@ -237,6 +237,7 @@ std::string header(const Portable& model, std::string_view id, const std::string
 #define {0}
 
 #include <stdint.h>
+
 
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "NaN marks what is missing; compile without -ffast-math and -ffinite-math-only"

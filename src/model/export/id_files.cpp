@@ -1,14 +1,13 @@
 #include "model/export/id_files.h"
 
-#include <filesystem>
-
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/paths.h"
 
 namespace shoal {
 namespace {
 
-std::string file_for_id(std::filesystem::path path, std::string_view id, bool with_hash) {
+std::string file_for_id(const std::string& path, std::string_view id, bool with_hash) {
   constexpr std::size_t kLongest = 100;
   std::string text;
   for (const char c : id) {
@@ -18,7 +17,7 @@ std::string file_for_id(std::filesystem::path path, std::string_view id, bool wi
   }
   if (with_hash || text.size() > kLongest)
     text = fmt::format("{:.80}~{:016x}", text, hash_bytes(id, 0));
-  return path.replace_extension(fmt::format(".{}{}", text, path.extension().string()));
+  return fmt::format("{}.{}{}", without_extension(path), text, extension_of(path));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "model/file/storage.h"
 
-#include <filesystem>
 #include <map>
 
 #include "base/file.h"

@@ -126,7 +126,8 @@ double EventSeries::without_season(Index step, Index first, Index end) const {
 double EventSeries::mean_between(Index first, Index end) const {
   double sum = 0;
   double count = 0;
-  for (Index step = std::max<Index>(0, first); step < std::min(end, std::ssize(rest_)); ++step) {
+  for (Index step = std::max<Index>(0, first); step < std::min<Index>(end, std::ssize(rest_));
+       ++step) {
     if (std::isnan(rest_[step])) continue;
     sum += rest_[step];
     ++count;
@@ -140,7 +141,7 @@ std::vector<double> EventSeries::departures(Index first, Index end) const {
   double count = 0;
   std::vector<double> found;
   for (Index step = std::max<Index>(0, first - flank);
-       step < std::min(end + flank, std::ssize(rest_)); ++step) {
+       step < std::min<Index>(end + flank, std::ssize(rest_)); ++step) {
     const double value = without_season(step, first, end);
     if (step >= first && step < end) {
       found.push_back(value);

@@ -31,8 +31,8 @@ struct Disturbance {
     const Disturbance change = low >= 0
                                    ? Disturbance{rises ? size : 1 / size}
                                    : Disturbance{1, (rises ? 0.5 : -0.5) * size * (high - low)};
-    const double most =
-        static_cast<double>(std::min(std::max<Index>(40, 3 * season), std::ssize(history) / 2));
+    const double most = static_cast<double>(
+        std::min<Index>(std::max<Index>(40, 3 * season), std::ssize(history) / 2));
     const auto steps =
         kind < kSpoiled ? 1 : static_cast<std::size_t>(3 * std::pow(most / 3, random.uniform()));
     for (double& value : std::span(changed).last(steps))
@@ -60,7 +60,7 @@ double median_answer(std::span<const std::vector<float>> by_net, Index place) {
 }  // namespace
 
 Index Mixing::further_inputs(const Schema& schema) const {
-  const Index known = std::min(std::ssize(known_places(schema)), kMostKnownInputs);
+  const Index known = std::min<Index>(std::ssize(known_places(schema)), kMostKnownInputs);
   return !pools || (known == 0 && periods.empty()) ? 0 : known + 2 + 2 * std::ssize(periods);
 }
 
@@ -113,8 +113,8 @@ double MixingSeries::read_step(Step step, std::vector<float>& further) const {
                            adjusted_.cycle_effect(step.step, step.origin)};
   further.clear();
   if (further_ > 0) {
-    for (const auto& input :
-         adjusted_.inputs().first(std::min(std::ssize(effects_.inputs), Mixing::kMostKnownInputs)))
+    for (const auto& input : adjusted_.inputs().first(
+             std::min<Index>(std::ssize(effects_.inputs), Mixing::kMostKnownInputs)))
       further.push_back(static_cast<float>(Mixing::kInputGain * input[step.step]));
     further.resize(further_ - 2 - 2 * mixing_.periods.size());
     for (const double effect : effects)
@@ -153,7 +153,7 @@ void MixingSeries::add_examples(std::span<const Step> steps, RandomStream& rando
     if (step.origin != std::exchange(last_origin, step.origin)) {
       const std::span<const double> all = adjusted_.history(step.origin);
       disturbance = Disturbance::draw(
-          all.last(std::min(std::ssize(all), PlainForecasts::context(past_.season()))),
+          all.last(std::min<Index>(std::ssize(all), PlainForecasts::context(past_.season()))),
           past_.season(), random, changed);
       if (changed.empty()) {
         examples.begin_origin(history, step.origin - first);

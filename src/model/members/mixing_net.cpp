@@ -35,8 +35,8 @@ Architecture MixingNet::arch() const {
 }
 
 std::vector<float> MixingNet::shipped_weights() const {
-  std::vector<float> shipped(shipped_net::kBytes.size() / sizeof(float));
-  std::memcpy(shipped.data(), shipped_net::kBytes.data(), shipped_net::kBytes.size());
+  std::vector<float> shipped((sizeof shipped_net::kBytes - 1) / sizeof(float));
+  std::memcpy(shipped.data(), shipped_net::kBytes, shipped.size() * sizeof(float));
   std::span<const float> rest = shipped;
   std::vector<float> widened;
   for (Index unit = 0; unit < hidden_.front().width; ++unit) {

@@ -104,7 +104,7 @@ std::vector<std::vector<double>> PanelSummary::sample_heads(Index first_target,
     const Series series = panel_.series(group, target);
     const TargetHistory past(series, target, 1, !panel_.schema().has_own_calendars);
     const auto head = std::span(past.truths()).first(heads_[group]);
-    const auto latest = head.last(std::min(std::ssize(head), kStepsForSeason));
+    const auto latest = head.last(std::min<Index>(std::ssize(head), kStepsForSeason));
     heads[i].assign(latest.begin(), latest.end());
   });
   return heads;

@@ -87,9 +87,10 @@ void Trainer::run_stage(TrainStage stage) {
   // A group that goes through two stages in one task sends its members only once. So the first
   // stage takes just as many groups as there is time for while the shared members train.
   const bool has_own_nets = estimate_.size_of(order.front()).nets > 0;
-  const Index bodies = stage == kRefit            ? std::ssize(order)
-                       : jobs > 0 && has_own_nets ? std::min(engine_.slots(), std::ssize(order))
-                                                  : 0;
+  const Index bodies = stage == kRefit ? std::ssize(order)
+                       : jobs > 0 && has_own_nets
+                           ? std::min<Index>(engine_.slots(), std::ssize(order))
+                           : 0;
   std::atomic<Index> jobs_left{jobs};
   std::atomic<Index> next{0};
   engine_.pool.for_each(jobs + bodies, [&](Index i) {

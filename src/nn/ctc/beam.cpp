@@ -81,7 +81,7 @@ class BeamSearch {
       if (beam_.empty()) return {};
     }
     std::vector<Hypothesis> hypotheses;
-    for (Index rank = 0; rank < std::min(best, std::ssize(beam_)); ++rank) {
+    for (Index rank = 0; rank < std::min<Index>(best, std::ssize(beam_)); ++rank) {
       if (beam_[rank].total < -kMostLoss<T>) break;
       hypotheses.push_back({trie_.labels(beam_[rank].node), beam_[rank].total});
     }

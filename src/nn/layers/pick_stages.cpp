@@ -129,7 +129,7 @@ class RowStage final : public Stage {
                });
     if (is_idle_) return;
     rows_ = 0;
-    for (const Route& route : routes) rows_ = std::max(rows_, std::ssize(route.lasts));
+    for (const Route& route : routes) rows_ = std::max<Index>(rows_, std::ssize(route.lasts));
     for (Way& way : ways_) {
       way.there.reset(std::ssize(routes), rows_);
       way.back.reset(std::ssize(routes), steps);

@@ -1,10 +1,10 @@
 #include "train/dist/launch.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fmt/format.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 
 namespace shoal {
@@ -63,17 +63,14 @@ class LaunchVariables {
 
   /// Whether srun started this very process, and not a shell or a script that runs it.
   [[nodiscard]] bool is_the_task() const {
-    std::error_code error;
-    return has("SLURM_TASK_PID") &&
-           std::filesystem::read_symlink("/proc/self", error) == text_("SLURM_TASK_PID");
+    return has("SLURM_TASK_PID") && link_target("/proc/self") == text_("SLURM_TASK_PID");
   }
 
   /// srun --pty sets SLURM_PTY_PORT, but the steps that are started from its shell inherit that.
   [[nodiscard]] bool task_has_terminal() const {
-    std::error_code error;
-    const std::string input = std::filesystem::read_symlink(
-        fmt::format("/proc/{}/fd/0", number("SLURM_TASK_PID").value_or(0)), error);
-    return has("SLURM_PTY_PORT") && (error || input.starts_with("/dev/pts/"));
+    const auto input =
+        link_target(fmt::format("/proc/{}/fd/0", number("SLURM_TASK_PID").value_or(0)));
+    return has("SLURM_PTY_PORT") && (!input || input->starts_with("/dev/pts/"));
   }
 
   const std::function<std::string(const char*)>& text_;

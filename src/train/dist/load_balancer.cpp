@@ -29,7 +29,7 @@ void LoadBalancer::Worker::pass_time(double now) {
 }
 
 void LoadBalancer::open_worker(Index worker, const Traits& traits) {
-  workers_.resize(std::max(worker + 1, std::ssize(workers_)));
+  workers_.resize(std::max<Index>(worker + 1, std::ssize(workers_)));
   Worker& own = workers_[worker];
   if (own.slots > 0) return;
   own.slots = traits.slots;

@@ -41,7 +41,7 @@ TEST(KernelCache, LiesWhereTheEnvironmentSays) {
     setenv("SHOAL_CACHE", own, 1);
     setenv("XDG_CACHE_HOME", all, 1);
     setenv("HOME", "/home/ann", 1);
-    return KernelCache::usual_folder().string();
+    return KernelCache::usual_folder();
   };
   EXPECT_EXIT(
       _exit(folder_with("own", "/all") == "own" && folder_with("", "/all") == "/all/shoal" &&

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/gpu/registry.h"
-#include "base/path_pattern.h"
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "support/shell.h"
@@ -132,10 +131,12 @@ TEST_F(Devices, NvrtcIsFoundInAPythonEnvironment) {
   // Then the library is where pip puts it.
   const std::string bundle = folder.path("env[1]/lib/python3.12/site-packages/shoal/bundle/lib");
   std::filesystem::create_directories(bundle);
-  const auto library =
-      matching_paths(literal_pattern(beside_tests("..")) + "/{,lib*/}libshoal.so.0");
-  ASSERT_FALSE(library.empty());
-  std::filesystem::create_symlink(library.front(), bundle + "/libshoal.so.0");
+  ASSERT_EQ(
+      run(fmt::format(
+              "ln -s \"$(ls '{0}'/libshoal.so.0 '{0}'/lib*/libshoal.so.0 | head -n 1)\" '{1}'",
+              beside_tests(".."), bundle))
+          .status,
+      0);
   EXPECT_EQ(problem(fmt::format("{} LD_LIBRARY_PATH=$PWD/lib:'{}'", machine, bundle), "cuda:0"),
             "none");
 }

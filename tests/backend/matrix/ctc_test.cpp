@@ -4,10 +4,9 @@
 #include <cmath>
 #include <thread>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "support/child.h"
 #include "support/files.h"
@@ -367,6 +366,7 @@ TEST(CtcCalls, TheGradientFollowsTheScoresAndMayReplaceThem) {
   EXPECT_TRUE(std::ranges::equal(memory, expected));
 }
 
+#ifdef __linux__
 TEST(CtcCalls, GiveTheSameBitsOnAnyThreadsInAnyModeAndAfterFork) {
   std::vector<CtcCase> cases(24);
   for (Index i = 0; CtcCase & own : cases) own = plain_case(200 - 5 * i, 20, i), ++i;
@@ -397,6 +397,7 @@ TEST(CtcCalls, GiveTheSameBitsOnAnyThreadsInAnyModeAndAfterFork) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 TEST(CtcCalls, TheManualsWorkedExampleIsRight) {
   const std::string page = read_file(source_file("docs/tutorials/ctc.md"));

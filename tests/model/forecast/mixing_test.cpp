@@ -156,7 +156,7 @@ TEST_F(Mixed, NoiseIsNoWinOverTheMeanOrTheMedian) {
   const Training training =
       fit(kSeriesHeader + rows("a", 400, [](int step) { return noise(step); }));
   EXPECT_THAT(training.report.text(),
-              testing::ContainsRegex("than the me(di)?an forecast: its MAE"));
+              testing::ContainsRegex("than the med?i?an forecast: its MAE"));
   EXPECT_EQ(json_of(training.report)["scores"][0]["beats_baseline"], false);
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include "base/platform.h"
 #include "base/shared_library.h"
 
 namespace shoal::cuda {
@@ -32,7 +33,7 @@ std::string start_problem(const Api& driver, Result result) {
 }
 
 Api load_api() {
-  const SharedLibrary library("libcuda.so.1");
+  const SharedLibrary library(by_system("libcuda.so.1", "libcuda.dylib", "nvcuda.dll"));
   if (!library) {
     fail_device(
         "NVIDIA's driver is not installed ({}). For an NVIDIA card, install it, or start "

@@ -1,66 +1,93 @@
 #include "backend/gpu/cuda/nvrtc.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <memory>
 
-#include "base/append.h"
 #include "base/fail.h"
-#include "base/path_pattern.h"
+#include "base/paths.h"
 #include "base/system.h"
-#include "base/text.h"
 
 namespace shoal {
 namespace {
 
-/// Where NVIDIA's wheels put it, in a folder of Python's packages.
-constexpr std::string_view kInPackages = "/nvidia/{cu13,cuda_nvrtc}/lib";
+using Names = std::array<const char*, 3>;
 
-/// In order of preference. A name without a folder is left to the system's loader.
+/// For CUDA 13, 12 and 11. macOS has no CUDA.
+constexpr Names kNvrtcNames =
+    kOnWindows ? Names{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"}
+               : Names{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
+
+/// The places where NVRTC is looked for, in order of preference.
+class NvrtcSearch {
+ public:
+  NvrtcSearch() {
+    look_under(environment("CUDA_HOME"));
+    look_under(environment("CUDA_PATH"));
+    // A Python environment that is not activated shows only in where its files are.
+    const std::string package =
+        folder_of(folder_of(folder_of(real_path(beside_this_library("any")))));
+    if (file_name_of(package) == "shoal") look_in_packages(folder_of(package));
+    if (const std::string program = program_as_started(); !program.empty())
+      look_above_programs(
+          path_text(to_path(absolute_path(program)).lexically_normal().parent_path()));
+    look_under(environment("VIRTUAL_ENV"));
+    look_under(environment("CONDA_PREFIX"));
+    for (const std::string& folder : program_folders()) look_above_programs(folder);
+    if (kOnWindows) return;
+    look_under(environment("HOME") + "/.local");
+    for (const std::string& prefix : paths_starting("/usr/local/cuda")) look_under(prefix);
+    for (const char* prefix : {"/opt/cuda", "/opt/conda", "/usr/local", "/usr"}) look_under(prefix);
+  }
+
+  /// A name without a folder is left to the system's loader.
+  std::vector<std::string> found{kNvrtcNames.begin(), kNvrtcNames.end()};
+
+ private:
+  void look_in(const std::string& prefix) {
+    for (const char* folder : kOnWindows ? std::vector{"/bin/x64/", "/bin/x86_64/", "/bin/"}
+                                         : std::vector{"/lib64/", "/lib/"}) {
+      for (const char* name : kNvrtcNames) {
+        if (std::string path = prefix + folder + name; path_exists(path))
+          found.push_back(std::move(path));
+      }
+    }
+  }
+
+  /// Where NVIDIA's wheels put it.
+  void look_in_packages(const std::string& folder) {
+    look_in(folder + "/nvidia/cu13");
+    look_in(folder + "/nvidia/cuda_nvrtc");
+  }
+
+  void look_under(const std::string& prefix) {
+    if (!is_absolute(prefix)) return;
+    look_in(prefix);
+    if (kOnWindows) return look_in_packages(prefix + "/Lib/site-packages");
+    for (const char* start : {"/lib64/python3", "/lib/python3"}) {
+      for (const std::string& python : paths_starting(prefix + start)) {
+        look_in_packages(python + "/site-packages");
+        look_in_packages(python + "/dist-packages");
+      }
+    }
+  }
+
+  void look_above_programs(const std::string& folder) {
+    const std::string name = file_name_of(folder);
+    if (name == "bin" || name == "Scripts") look_under(folder_of(folder));
+  }
+};
+
 std::vector<std::string> nvrtc_candidates() {
   if (std::string named = environment("SHOAL_NVRTC"); !named.empty()) return {std::move(named)};
-  std::vector<std::string> found{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
-  const auto look_in = [&](const std::string& folders) {
-    append(found, matching_paths(folders + "/libnvrtc.so.{13,12,11.2}"));
-  };
-  const auto look_under = [&](const std::string& prefix) {
-    if (prefix.starts_with('/'))
-      look_in(fmt::format("{}/lib{{64,}}{{,/python3*/*-packages{}}}", prefix, kInPackages));
-  };
-  const auto look_under_variable = [&](const char* name) {
-    look_under(literal_pattern(environment(name)));
-  };
-  look_under_variable("CUDA_HOME");
-  look_under_variable("CUDA_PATH");
-
-  // A Python environment that is not activated shows only in where its files are.
-  const auto before = [](const std::filesystem::path& file, std::string_view folders) {
-    const std::string folder = file.lexically_normal().parent_path();
-    return folder.ends_with(folders)
-               ? literal_pattern(folder.substr(0, folder.size() - folders.size()))
-               : "";
-  };
-  const std::string library = beside_this_library("libshoal.so");
-  if (const std::string packages = before(library, "/shoal/bundle/lib"); !packages.empty())
-    look_in(packages + std::string(kInPackages));
-  std::error_code error;
-  look_under(before(std::filesystem::absolute(program_as_started(), error), "/bin"));
-
-  look_under_variable("VIRTUAL_ENV");
-  look_under_variable("CONDA_PREFIX");
-  for (const std::string& folder : split(environment("PATH"), ':')) {
-    if (folder.ends_with("/bin")) look_under(literal_pattern(folder.substr(0, folder.size() - 4)));
-  }
-  look_under(literal_pattern(environment("HOME")) + "/.local");
-  for (const char* prefix : {"/usr/local/cuda*", "/opt/{cuda,conda}", "/usr/local", "/usr"})
-    look_under(prefix);
-  return found;
+  return NvrtcSearch().found;
 }
 
 /// NVRTC loads this part of itself by name, which fails outside the loader's own folders.
-void load_builtins_beside(const std::filesystem::path& nvrtc, const std::string& version) {
-  if (nvrtc.has_parent_path())
-    SharedLibrary(nvrtc.parent_path() / ("libnvrtc-builtins.so." + version));
+void load_builtins_beside(const std::string& nvrtc, std::string version) {
+  if (folder_of(nvrtc).empty()) return;
+  if (kOnWindows) std::erase(version, '.');
+  SharedLibrary(join_paths(folder_of(nvrtc), kOnWindows ? "nvrtc-builtins64_" + version + ".dll"
+                                                        : "libnvrtc-builtins.so." + version));
 }
 
 std::string nvrtc_package(int capability, int driver_version) {
@@ -85,7 +112,7 @@ Nvrtc Nvrtc::find(int capability, int driver_version) {
   for (const std::string& path : nvrtc_candidates()) {
     try {
       SharedLibrary library(path);
-      if (!library && path.find('/') == std::string::npos) continue;
+      if (!library && folder_of(path).empty()) continue;
       if (!library) fail_device("NVRTC does not load ({})", library.problem());
       Nvrtc nvrtc(std::move(library), capability, driver_version);
       load_builtins_beside(path, nvrtc.version_);
@@ -94,9 +121,9 @@ Nvrtc Nvrtc::find(int capability, int driver_version) {
       if (problem.empty()) problem = error.what();
     }
   }
-  fail_device("{}. Run pip install {}, or set SHOAL_NVRTC to the path of a libnvrtc.so",
+  fail_device("{}. Run pip install {}, or set SHOAL_NVRTC to the path of {}",
               problem.empty() ? "NVRTC, which compiles its kernels, is not installed" : problem,
-              nvrtc_package(capability, driver_version));
+              nvrtc_package(capability, driver_version), kOnWindows ? "its DLL" : "a libnvrtc.so");
 }
 
 Nvrtc::Nvrtc(SharedLibrary library, int capability, int driver_version)

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/paths.h"
 #include "base/system.h"
 
 namespace shoal {
@@ -15,16 +16,15 @@ std::string seal_of(std::string_view key, std::string_view binary) {
 
 }  // namespace
 
-std::filesystem::path KernelCache::usual_folder() {
-  using std::filesystem::path;
-  if (path own = environment("SHOAL_CACHE"); !own.empty()) return own;
-  if (const path all = environment("XDG_CACHE_HOME"); all.is_absolute()) return all / "shoal";
-  if (const path home = environment("HOME"); !home.empty()) return home / ".cache/shoal";
-  return {};
+std::string KernelCache::usual_folder() {
+  if (std::string own = environment("SHOAL_CACHE"); !own.empty()) return own;
+  const std::string all = cache_folder();
+  return all.empty() ? "" : join_paths(all, "shoal");
 }
 
 std::string KernelCache::paths_of(std::string_view key) const {
-  return folder_ / fmt::format("{:016x}{:016x}.{}", hash_bytes(key), hash_bytes(key, 1), ending_);
+  return join_paths(folder_,
+                    fmt::format("{:016x}{:016x}.{}", hash_bytes(key), hash_bytes(key, 1), ending_));
 }
 
 std::optional<std::string> KernelCache::find(std::string_view key) const {
@@ -43,8 +43,7 @@ std::optional<std::string> KernelCache::find(std::string_view key) const {
 
 void KernelCache::keep(std::string_view key, std::string_view binary) const {
   if (!keeps() || binary.empty() || is_special_file(paths_of(key))) return;
-  std::error_code ignored;
-  std::filesystem::create_directories(folder_, ignored);
+  make_folder(folder_);
   try {
     OutputFile file(paths_of(key));
     file.write(seal_of(key, binary));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,11 +10,11 @@ namespace shoal {
 /// here fails: a damaged entry is absent, and one that cannot be written is not kept.
 class KernelCache {
  public:
-  /// $SHOAL_CACHE, else `shoal` in $XDG_CACHE_HOME or ~/.cache; empty if none is set.
-  static std::filesystem::path usual_folder();
+  /// $SHOAL_CACHE, else `shoal` in the user's cache_folder(); empty if there is none.
+  static std::string usual_folder();
 
   /// An empty path keeps nothing.
-  explicit KernelCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  explicit KernelCache(std::string folder) : folder_(std::move(folder)) {}
 
   /// The same folder's cache for what was found out about this machine.
   [[nodiscard]] KernelCache notes() const {
@@ -31,7 +30,7 @@ class KernelCache {
  private:
   [[nodiscard]] std::string paths_of(std::string_view key) const;
 
-  std::filesystem::path folder_;
+  std::string folder_;
   std::string_view ending_ = "kernel";
 };
 

@@ -93,7 +93,7 @@ void EpochLauncher::take(std::span<TrainRequest* const> requests, const float* m
   const Index least_groups = info.units * (info.is_card ? 4 : 1);
   while (!requests.empty()) {
     const Index groups =
-        std::min(std::ssize(requests), std::max(least_groups, budget_.fits(kMostRows)));
+        std::min<Index>(std::ssize(requests), std::max(least_groups, budget_.fits(kMostRows)));
     const Index rows_each = budget_.fits(std::max(groups, least_groups));
     Orders orders;
     for (; !requests.empty() && std::ssize(orders.requests) < groups && !stores_.rows.is_full();

@@ -48,8 +48,8 @@ void StepLauncher::take(std::span<StepRequest* const> requests, const float* mov
   std::ranges::stable_sort(sorted, std::greater(), [](auto* own) { return own->steps.size(); });
   Index rows = 0;
   for (const StepRequest* request : sorted) rows += request->batch.rows;
-  const Index turns =
-      std::min({std::ssize(sorted.front()->steps), turn_budget_.fits(1), row_budget_.fits(rows)});
+  const Index turns = std::min<Index>(
+      {std::ssize(sorted.front()->steps), turn_budget_.fits(1), row_budget_.fits(rows)});
 
   Orders orders{arch_};
   std::vector<GradientRequest> batches;
@@ -58,7 +58,8 @@ void StepLauncher::take(std::span<StepRequest* const> requests, const float* mov
   for (StepRequest* request : sorted) {
     const GradientRequest& batch = batches.emplace_back(request->batch);
     firsts.push_back(&request->batch);
-    order::StepLaunch& launch = orders.add(*request, std::min(turns, std::ssize(request->steps)));
+    order::StepLaunch& launch =
+        orders.add(*request, std::min<Index>(turns, std::ssize(request->steps)));
     launch.part.weights = batch.weights.offset();
     launch.total = batch.total.offset();
     all_rows += launch.count * batch.rows;

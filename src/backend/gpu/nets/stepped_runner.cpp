@@ -153,7 +153,7 @@ class SteppedRunner final : public OpsRunner {
     Index labels = 0;
     for (const Route& route : routes_) {
       for (const Transcript& own : route.transcripts)
-        labels = std::max(labels, std::ssize(own.labels));
+        labels = std::max<Index>(labels, std::ssize(own.labels));
     }
     const Index round = GpuLattice::usual_round_bytes(stores().gpu->info());
     const double bytes = GpuLattice::most_bytes({nets, steps, labels, arch().outputs(), 4}, round);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/platform.h"
 #include "base/shared_library.h"
 
 namespace shoal {
@@ -78,7 +79,8 @@ std::string_view meaning_of(cl_int status) {
 }  // namespace
 
 std::vector<OpenclPlatform> opencl_platforms() {
-  const SharedLibrary loader("libOpenCL.so.1");
+  const SharedLibrary loader(by_system(
+      "libOpenCL.so.1", "/System/Library/Frameworks/OpenCL.framework/OpenCL", "OpenCL.dll"));
   static const cl_icd_dispatch kLoaderApi = loader_functions(loader);
   std::vector<OpenclPlatform> platforms;
   for (cl_platform_id id : platform_ids(kLoaderApi.clGetPlatformIDs)) {
@@ -90,6 +92,7 @@ std::vector<OpenclPlatform> opencl_platforms() {
     platforms.push_back({*reinterpret_cast<const cl_icd_dispatch* const*>(id), id});
   }
   if (!platforms.empty()) return platforms;
+  if (!kOnLinux) fail_device("OpenCL finds no device. It comes with the graphics card's driver");
 
   const std::string drivers = fmt::format(
       "the card's OpenCL driver (libnvidia-opencl.so.1, which comes with NVIDIA's driver; "

@@ -66,7 +66,7 @@ void Blend::describe(const Schema& schema, Head head) {
     for (const Feature& feature : schema.features) {
       const bool is_category = feature.kind == FeatureKind::category;
       bins.columns.push_back(std::max<Index>(
-          1, is_category ? std::min(own.one_hots, std::ssize(feature.levels)) : own.ramps));
+          1, is_category ? std::min<Index>(own.one_hots, std::ssize(feature.levels)) : own.ramps));
       bins.one_hot_columns += is_category ? 1 : 0;
     }
     shared.largest.push_back(binned_net(bins, own.kinds[1].layers, shared.heads));

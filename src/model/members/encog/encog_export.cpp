@@ -96,7 +96,7 @@ class Tournament {
     std::vector winners(pairs, Combination(layer.feeds()));
     for (Index pair = 0; pair < pairs; ++pair) {
       const Combination& a = leaders_[2 * pair];
-      const Combination& b = leaders_[std::min(2 * pair + 1, std::ssize(leaders_) - 1)];
+      const Combination& b = leaders_[std::min<Index>(2 * pair + 1, std::ssize(leaders_) - 1)];
       for (const Combination& row :
            {add_times(b, -1, a), add_times(a, -1, b), a, add_times(a, -2, a)})
         append(layer.weights, row);

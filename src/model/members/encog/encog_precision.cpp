@@ -12,7 +12,7 @@ namespace {
 
 /// It reorders `values`.
 double quantile_of(std::vector<double>& values, double share) {
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  const auto at = values.begin() + std::llround(share * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, at);
   return *at;
 }

@@ -3,6 +3,7 @@ package shoal;
 import com.sun.jna.Callback;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
+import com.sun.jna.Platform;
 
 /**
  * What the binding uses of shoal.h. A pointer is a long, and a pointer to a result is an array of
@@ -26,7 +27,9 @@ final class Api {
     if (Native.POINTER_SIZE != Long.BYTES)
       throw new UnsatisfiedLinkError("shoal needs a 64-bit JVM");
     String path = System.getenv("SHOAL_LIBRARY");
-    return NativeLibrary.getInstance(path == null || path.isEmpty() ? "shoal" : path);
+    // JNA adds "lib" by itself on the other systems. It also looks in the jar.
+    String name = Platform.isWindows() ? "libshoal" : "shoal";
+    return NativeLibrary.getInstance(path == null || path.isEmpty() ? name : path);
   }
 
   /** Must follow the call at once, since the message is the thread's latest. */

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <numeric>
@@ -66,7 +67,7 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
-std::vector<CpuQuota> cpu_quotas(const fs::path& root) {
+std::vector<CpuQuota> cpu_quotas(const std::string& root) {
   std::vector<CpuQuota> quotas;
   for (const fs::path& folder : cgroup_folders(root, "cpu")) {
     const auto add = [&](double quota, double period) {
@@ -80,7 +81,7 @@ std::vector<CpuQuota> cpu_quotas(const fs::path& root) {
   return quotas;
 }
 
-double cgroup_memory(const fs::path& root) {
+double cgroup_memory(const std::string& root) {
   double bytes = kUnlimited;
   for (const fs::path& folder : cgroup_folders(root, "memory")) {
     bytes = std::min(

@@ -45,6 +45,7 @@ nav:
       - tutorials/python.md
       - tutorials/ctc.md
   - How-to:
+      - how-to/install.md
       - Train:
           - how-to/training.md
           - how-to/scores.md

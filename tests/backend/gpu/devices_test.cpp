@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/gpu/registry.h"
+#include "base/paths.h"
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "support/shell.h"
@@ -61,7 +62,10 @@ TEST_F(Devices, CudaWorksWhileOpenclHasNoVendorFile) {
 }
 
 TEST_F(Devices, NvidiasOpenclNeedsNoVendorFileAndNoLoader) {
-  const auto pocl = matching_paths("/usr/{lib/*,lib64,lib}/libpocl.so.2");
+  std::vector<std::string> pocl = paths_starting("/usr/lib/");
+  pocl.insert(pocl.end(), {"/usr/lib64", "/usr/lib"});
+  for (std::string& path : pocl) path += "/libpocl.so.2";
+  std::erase_if(pocl, [](const std::string& path) { return !std::filesystem::exists(path); });
   if (pocl.empty()) GTEST_SKIP() << "PoCL, which plays its part, is not in /usr";
   std::filesystem::create_symlink(pocl[0], folder.path("lib/libnvidia-opencl.so.1"));
   std::filesystem::create_symlink(std::filesystem::path(pocl[0]).replace_filename("pocl"),
@@ -142,7 +146,7 @@ TEST_F(Devices, NvrtcIsFoundInAPythonEnvironment) {
 }
 
 TEST_F(Devices, ADeviceWithTooSmallWorkGroupsIsExplained) {
-  if (matching_paths("/etc/OpenCL/vendors/pocl*").empty()) GTEST_SKIP() << "It needs PoCL";
+  if (paths_starting("/etc/OpenCL/vendors/pocl").empty()) GTEST_SKIP() << "It needs PoCL";
   EXPECT_THAT(run("POCL_MAX_WORK_GROUP_SIZE=8 shoal devices").out,
               HasSubstr("its work-groups have at most 8 threads"));
 }

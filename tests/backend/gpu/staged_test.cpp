@@ -7,6 +7,7 @@
 #include "backend/gpu/cuda/nvrtc.h"
 #include "backend/gpu/driver/source_text.h"
 #include "backend/gpu/registry.h"
+#include "base/paths.h"
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "support/files.h"
@@ -72,7 +73,8 @@ TEST(Staged, NvrtcCompilesEverySource) {
   const std::string folder = environment("SHOAL_TEST_SOURCES");
   if (folder.empty() || !has_nvrtc()) GTEST_SKIP() << "It needs NVRTC and the stand-in's sources";
   const Nvrtc nvrtc = Nvrtc::find(std::stoi(environment("SHOAL_TEST_CAPABILITY")), kAnyDriver);
-  const std::vector<std::string> paths = matching_paths(folder + "/*.cu");
+  std::vector<std::string> paths = paths_starting(folder + "/");
+  std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".cu"); });
   ASSERT_FALSE(paths.empty());
   for (const std::string& path : paths) {
     const std::string text = read_file(path);

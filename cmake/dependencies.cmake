@@ -25,6 +25,10 @@ shoal_dependency(highway PACKAGE hwy 1.0 CONFIG TARGETS hwy::hwy hwy::hwy_contri
                  PUBLIC HWY_STATIC_DEFINE PRIVATE VQSORT_ONLY_STATIC=1 ${highway_targets})
 shoal_dependency(fmt PACKAGE fmt 8 CONFIG TARGETS fmt::fmt INCLUDE include SOURCES src/format.cc
                  PUBLIC FMT_CONSTEVAL=)  # Clang 21 refuses that version's checks of format strings.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Release)
+  # Without optimisation, fmt's pragmas leave __OPTIMIZE__ defined, and GCC's intrinsics then fail.
+  target_compile_options(shoal_fmt INTERFACE "-DFMT_GCC_PRAGMA(text)=")
+endif()
 shoal_dependency(json PACKAGE nlohmann_json 3.10 CONFIG TARGETS nlohmann_json::nlohmann_json INCLUDE include)
 shoal_dependency(cli11 PACKAGE CLI11 2.1 CONFIG TARGETS CLI11::CLI11 INCLUDE include)
 shoal_dependency(fast_float PACKAGE FastFloat CONFIG TARGETS FastFloat::fast_float INCLUDE include)

@@ -23,10 +23,13 @@ BUILD = ROOT / "build"
 PLUGIN = ROOT / "scripts" / "tidy_scope.cpp"
 LLVM = Path(shutil.which("clang-tidy") or sys.exit("clang-tidy is missing.")).resolve().parents[1]
 PLUGIN_FLAGS = ("-std=c++17", "-fPIC", "-fno-rtti", "-isystem", str(LLVM / "include"))
+MINGW = Path("/usr/lib/gcc/x86_64-w64-mingw32")
 # The build's own flags would not serve, since clang's precompiled header is for this machine.
 WINDOWS_FLAGS = (
     *("--target=x86_64-w64-mingw32", "-std=c++20", "-Wall", "-Wextra", "-DSHOAL_EXPORTS"),
     *(f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-idirafter", "/usr/include"),
+    *(f"-isystem{path}" for path in MINGW.glob("*-posix/include/c++")),
+    *(f"-isystem{path}" for path in MINGW.glob(f"*-posix/include/c++/{MINGW.name}")),
 )
 TESTS_PER_UNIT = 24
 UNITS_TO_PRECOMPILE = 4  # Fewer do not repay the time that it takes.

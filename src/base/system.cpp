@@ -65,7 +65,7 @@ std::vector<std::string> program_folders() {
 }
 
 std::string cache_folder() {
-  const std::string named = environment(kOnWindows ? "LOCALAPPDATA" : "XDG_CACHE_HOME");
+  std::string named = environment(kOnWindows ? "LOCALAPPDATA" : "XDG_CACHE_HOME");
   if (is_absolute(named)) return named;
   const std::string home = environment(kOnWindows ? "USERPROFILE" : "HOME");
   return home.empty() ? ""

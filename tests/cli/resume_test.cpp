@@ -32,17 +32,20 @@ TEST_F(Resumed, AfterKillsAtRandomMomentsAJobEndsWithTheBitsOfAnUnbrokenOne) {
 TEST_F(Resumed, ASignalOrTheTimeLimitLeavesACheckpointThoughNoneWasDue) {
   const std::string job = fleet + "--epochs 1500 --threads 1";
   const std::string whole = result_of(job);
-  const Result stopped =
-      run_on_terminal(fleet + "--epochs 100000000 -o other.shoal", " left", "\x03");
+  const std::string endless = fleet + "--epochs 100000000 --threads 1 -o other.shoal";
+  const Result stopped = run_on_terminal(endless, " left", "\x03");
   EXPECT_THAT(stopped.out, HasSubstr("the same command with --resume finishes the job"));
-  EXPECT_THAT(folder.names(), Contains("other.shoal.checkpoint"));
+  const auto resumed = [&](const std::string& command) {
+    return nlohmann::json::parse(run(command + " --resume --json").out)["resumed"];
+  };
+  EXPECT_EQ(resumed(endless + " --max-time 0.1")["under_way"], 1);
 
   EXPECT_THAT(run(job + " --max-time 0.1 -o out").out, HasSubstr("Kept out.checkpoint"));
   EXPECT_EQ(stop(job + " --resume --epochs 1500", 0, "true").status, 0);
   EXPECT_TRUE(folder.read("out") == whole);
   EXPECT_EQ(stop(job, 0.03, "kill -TERM $job").status, 143);
-  const auto report = nlohmann::json::parse(run(job + " -o out --resume --json").out);
-  EXPECT_EQ(report["resumed"]["under_way"], 1);
+  const auto kept = resumed(job + " -o out");  // The signal may have come between two nets.
+  EXPECT_GE(kept["under_way"].get<int>() + kept["finished"].get<int>(), 1);
   EXPECT_TRUE(folder.read("out") == whole);
 }
 

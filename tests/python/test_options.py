@@ -71,6 +71,7 @@ def test_each_call_refuses_each_option_that_the_manual_does_not_give_it(root, fo
         "sweep": "lr=0.1",
         "device": "cpu",
         "precision": "fast",
+        "events": "events.csv",
     }
     for name, value, commands in rows:
         keyword = "async_" if name == "async" else name.replace("-", "_")

@@ -28,7 +28,7 @@ std::wstring command_line(const std::vector<std::string>& command) {
 
 /// The system would look in the working folder first.
 std::string find_program(const std::string& name) {
-  const std::string file = extension_of(name).empty() ? name + ".exe" : name;
+  std::string file = extension_of(name).empty() ? name + ".exe" : name;
   if (!folder_of(name).empty()) return file;
   for (const std::string& folder : program_folders()) {
     if (std::string path = join_paths(folder, file); path_exists(path)) return path;

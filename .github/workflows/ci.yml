@@ -163,7 +163,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
-      - run: make && scripts/windows-check
+      - run: make plain-tests && scripts/windows-check
 
   neon:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'

@@ -46,5 +46,10 @@ endfunction()
 function(shoal_optimise_lightly target)
   if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O[23]" AND NOT MSVC)
     shoal_add_unit_option(${target} $<$<CONFIG:Release>:-O1> ${ARGN})
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12.3
+       AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+      # It comes with -O2, and the precompiled header serves only a unit that has it too.
+      shoal_add_unit_option(${target} $<$<CONFIG:Release>:-mvzeroupper> ${ARGN})
+    endif()
   endif()
 endfunction()

@@ -29,7 +29,7 @@ HWY_INLINE void replace_each(std::span<float> values, const Function& function) 
   for (; first + kWidth <= std::ssize(values); first += kWidth)
     hn::StoreU(function(hn::LoadU(Eight(), &values[first])), Eight(), &values[first]);
   const auto rest = values.subspan(first);
-  if (rest.empty()) return;
+  if (kWidth == 1 || rest.empty()) return;
   std::array<float, kWidth> last{};
   last.fill(1);
   std::ranges::copy(rest, last.begin());

@@ -6,6 +6,7 @@
 #include "api/internals.h"
 #include "base/append.h"
 #include "base/file.h"
+#include "base/file_names.h"
 #include "base/paths.h"
 #include "data/audio/recording_files.h"
 #include "io/arrow/memory_columns.h"
@@ -198,7 +199,8 @@ TableReader open_data(const Paths& paths, const Settings& settings, bool reread,
     if (names_sound(path))
       fail_usage("{} is sound, not a table; give a CSV file with a column that names it",
                  printable(path));
-    if (const auto [first, is_new] = seen.emplace(real_path(path), path); !is_new) {
+    if (const auto [first, is_new] = seen.emplace(path_key(path), path);
+        !is_new && (kOnLinux || same_file(path, first->second))) {
       fail_usage("the data has {} twice{}; give each file once", printable(path),
                  first->second == path ? "" : ", also as " + printable(first->second));
     }

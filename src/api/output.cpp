@@ -2,6 +2,7 @@
 
 #include "base/append.h"
 #include "base/file.h"
+#include "base/file_names.h"
 #include "base/paths.h"
 #include "data/audio/recording_files.h"
 #include "io/csv/csv_writer.h"
@@ -41,7 +42,7 @@ constexpr std::string_view kMarkupNames =
 void check_not_input(const std::string& path, std::string_view flag, const Paths& inputs) {
   const std::string own = real_path(path);
   for (const auto& [other, given] : Listing(inputs).tables) {
-    if (same_file(path, other) || (!is_special_file(other) && own == real_path(other)))
+    if (same_file(path, other) || (!is_special_file(other) && path_key(own) == path_key(other)))
       fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
                  printable(path));
   }

@@ -16,6 +16,7 @@ namespace {
 using Kind = native::FileStatus::Kind;
 
 std::string last_error() {
+  if (kOnWindows && errno == EINVAL) return R"(Windows allows none of <>:"|?* in a name)";
   return std::generic_category().message(errno);
 }
 
@@ -89,6 +90,11 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     descriptor_ = native::open_file(path, native::Access::write);
     if (descriptor_ < 0) fail_with_errno();
     return;
+  }
+  // After a colon, Windows would write to a hidden part of another file.
+  if (kOnWindows && file_name_of(path).find_first_of(R"(<>:"|?*)") != std::string::npos) {
+    errno = EINVAL;
+    fail_with_errno();
   }
   const auto old = status_of(path);
   if ((old || errno != ENOENT) && !native::may_write(path)) fail_with_errno();

@@ -107,6 +107,19 @@ def test_messages_keep_names_and_no_input_is_overwritten(tried, folder):
     assert (folder / "ventes 销售.csv").read_bytes() == sales().encode()
 
 
+def test_windows_has_wildcards_and_no_letter_case(tried, folder):
+    if sys.platform != "win32" and not tried[-1].endswith(".exe"):
+        pytest.skip("It needs Windows")
+    data = f"{FOLDER}/ventes 销售.csv"
+    for name in ("MORE.CSV", "more.csv.old", "~$more.csv"):
+        (folder / name).write_bytes(sales().encode())
+    job = ["--target", "销量", "--epochs", "1", "--net", "2", "-o", "Sales"]
+    assert "Read 240 rows" in run(tried, "train", f"{FOLDER}\\*.csv", *job)
+    assert "no file matches" in run(tried, "train", f"{FOLDER}\\*.tsv", *job, status=1)
+    assert "twice" in run(tried, "train", data, data.upper(), *job, status=2)
+    assert "overwrite" in run(tried, "train", data, *job[:-1], "É", "--report", "é", status=2)
+
+
 def test_ctrl_c_keeps_the_best_weights_and_the_job_resumes(tried, folder):
     job = [
         "train",

@@ -18,10 +18,12 @@ pytestmark = pytest.mark.skipif(not RUNTIMES.name, reason="SHOAL_WINDOWS_RUNTIME
 
 def run(*command, **variables):
     environment = os.environ | {"SHOAL_LIBRARY": ""} | variables
-    done = subprocess.run(
-        command, env=environment, input="", capture_output=True, text=True, timeout=300, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    # Wine's own programs, which Java starts, would keep a pipe open.
+    with Path("log").open("w") as log:
+        done = subprocess.run(
+            command, env=environment, input=b"", stdout=log, stderr=log, timeout=300, check=False
+        )
+    assert done.returncode == 0, Path("log").read_text()
 
 
 def csharp(root, _place):

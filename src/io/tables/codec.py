@@ -360,15 +360,35 @@ def send_numbers(pa: Any, pc: Any, column: Any) -> None:
     send(values_of(column.cast("double", safe=False).fill_null(float("nan")), 8))
 
 
+def spell_zoned(pa: Any, pc: Any, moments: Any) -> Any:
+    """As Arrow would, but with Python's time zones, since on Windows Arrow has none of its own."""
+    held = moments.type
+    plain = moments.cast(pa.timestamp(held.unit))
+    seconds = plain.cast(pa.timestamp("s"), safe=False).cast("int64")
+    # Offsets change on a quarter of an hour. Python's dates end with the year 9999.
+    bounded = pc.min_element_wise(pc.max_element_wise(seconds, -(2**35)), 2**37)
+    floored = pc.floor_temporal(bounded.cast(pa.timestamp("s")), 15, "minute")
+    quarters = floored.dictionary_encode()
+    zoned = quarters.dictionary.cast(pa.timestamp("s", held.tz)).to_pylist()
+    minutes = [int(each.utcoffset().total_seconds() / 60) for each in zoned]
+    signs = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}{abs(m) % 60:02}" for m in minutes]
+    ends = pa.array(["Z"] * len(signs) if held.tz == "UTC" else signs, "string")
+    offsets = pa.array([60 * m for m in minutes], pa.duration("s"))
+    local = pc.add(plain, offsets.take(quarters.indices)).cast("string")
+    return pc.binary_join_element_wise(local, ends.take(quarters.indices), "")
+
+
 def spell_values(pa: Any, pc: Any, values: Any) -> Any:
     held = values.type
     if pa.types.is_boolean(held):
         return pc.if_else(values, "True", "False")
     if pa.types.is_fixed_size_binary(held):
         return pa.array([str(uuid.UUID(bytes=each)) for each in values.to_pylist()], "string")
+    is_moment = pa.types.is_timestamp(held)
+    if is_moment and held.tz and sys.platform == "win32":
+        values = spell_zoned(pa, pc, values)
     texts = values.cast("large_string")
     texts.validate(full=True)
-    is_moment = pa.types.is_timestamp(held)
     if is_moment or pa.types.is_time(held):
         texts = pc.replace_substring_regex(texts, r"(\.\d*[1-9])0*|\.0+", r"\1")
     if is_moment and held.tz:

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "base/file_names.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "io/tables/table_file.h"
@@ -39,6 +40,26 @@ void find_files(const std::string& root, const std::string& below, std::set<std:
   }
 }
 
+/// The shells of Windows leave wildcards to the program, and no name there can hold one.
+std::vector<std::string> expanded(std::span<const std::string> paths) {
+  std::vector<std::string> all;
+  for (const std::string& path : paths) {
+    const std::string pattern = file_name_of(path);
+    if (!kOnWindows || pattern.find_first_of("*?") == std::string::npos) {
+      all.push_back(path);
+      continue;
+    }
+    const std::size_t before = all.size();
+    std::error_code error;
+    for (const std::string& name : names_in(folder_of(path), error)) {
+      if (!is_hidden(name, false) && fits_wildcards(name, pattern))
+        all.push_back(join_paths(folder_of(path), name));
+    }
+    if (all.size() == before) fail("no file matches {}", printable(path));
+  }
+  return all;
+}
+
 }  // namespace
 
 Content content_by_name(std::string_view path) {
@@ -69,7 +90,7 @@ Content content_by_name(std::string_view path) {
 }
 
 Listing::Listing(std::span<const std::string> paths) {
-  for (const std::string& path : paths) {
+  for (const std::string& path : expanded(paths)) {
     if (path == "-" || !is_folder(path)) {
       tables.push_back({path, path.size()});
       continue;

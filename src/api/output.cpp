@@ -40,15 +40,15 @@ constexpr std::string_view kMarkupNames =
     ".arff .geojson .htm .html .json .jsonl .md .ndjson .psv .sql .tex .toml .xml .yaml .yml ";
 
 void check_not_input(const std::string& path, std::string_view flag, const Paths& inputs) {
-  const std::string own = real_path(path);
+  const std::string key = path_key(path);
   for (const auto& [other, given] : Listing(inputs).tables) {
-    if (same_file(path, other) || (!is_special_file(other) && path_key(own) == path_key(other)))
+    if (same_file(path, other) || (!is_special_file(other) && key == path_key(other)))
       fail_usage("{} {} would overwrite this job's own input or output; choose another name", flag,
                  printable(path));
   }
   for (const std::string& folder : inputs) {
     if (!is_folder(folder)) continue;
-    const std::string below = relative_path(own, folder);
+    const std::string below = relative_path(path, folder);
     if (below != "." && !is_absolute(below) && !below.starts_with("../") &&
         content_by_name(below) == Content::table) {
       fail_usage(

@@ -1,7 +1,8 @@
 #include "base/thread_pool.h"
 
 #include <algorithm>
-#include <latch>
+#include <atomic>
+#include <thread>
 
 #include <gtest/gtest.h>
 
@@ -31,11 +32,12 @@ TEST(ThreadPool, NestedLoopsRunEachIndexOnceAndShareNoWorkerNumber) {
 
 TEST(ThreadPool, IdleThreadsJoinAnInnerLoop) {
   ThreadPool pool(3);
-  std::latch all(3);
+  std::atomic<int> arrived{0};
   std::vector<int> workers(3);
   pool.for_each(2, [&](Index outer) {
     pool.for_each(outer == 1 ? 3 : 0, [&](Index i) {
-      all.arrive_and_wait();
+      ++arrived;
+      while (arrived < 3) std::this_thread::yield();
       workers[i] = pool.worker();
     });
   });

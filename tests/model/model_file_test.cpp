@@ -151,6 +151,13 @@ TEST_F(ModelFile, IsRefusedIfTwoValuesOfACategoryAreOne) {
   EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("'true' twice"));
 }
 
+TEST_F(ModelFile, IsRefusedIfItTakesDifferencesOfRowsInNoOrder) {
+  InputFile in(path);
+  auto schema = nlohmann::json::parse(TensorFile::read(in).metadata.at("schema"));
+  schema["features"][0]["transform"] = "diff";
+  EXPECT_THAT(refusal(with_metadata("schema", schema.dump())), HasSubstr("no order"));
+}
+
 TEST_F(ModelFile, IsRefusedBeyondItsLimits) {
   const auto framed = [](const std::string& header, std::uint64_t size) {
     return std::string(reinterpret_cast<const char*>(&size), sizeof size) + header;

@@ -275,6 +275,9 @@ Schema schema_from_json(const Json& json) {
   if (json.contains("sequence")) schema.sequence = json["sequence"].get<std::string>();
   if (schema.sequence && (schema.all_lags || schema.horizon > 0 || schema.lags > 1))
     fail("it has both sequences and lags");
+  if (!schema.clock && !schema.sequence &&
+      std::ranges::any_of(schema.features, takes_differences, &Feature::transform))
+    fail("it takes differences of rows that have no order");
   if (json.contains("recording")) schema.recording = recording_from_json(json["recording"]);
   check_recordings_and_tokens(schema);
   if (json.contains("shape")) schema.image = image_from_json(json["shape"], schema);

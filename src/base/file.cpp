@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/file_names.h"
 #include "base/native_file.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -15,9 +16,12 @@ namespace {
 
 using Kind = native::FileStatus::Kind;
 
-std::string last_error() {
-  if (kOnWindows && errno == EINVAL) return R"(Windows allows none of <>:"|?* in a name)";
-  return std::generic_category().message(errno);
+/// The cause in errno, after a call that was given `path`, if any.
+std::string last_error(std::string_view path = {}) {
+  const int error = errno;
+  if (error == EINVAL && has_reserved_character(path))
+    return fmt::format("Windows allows none of {} in a name", kReservedOnWindows);
+  return std::generic_category().message(error);
 }
 
 std::optional<native::FileStatus> status_of(const std::string& path) {
@@ -51,7 +55,7 @@ InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "standard input" : printable(path)) {
   descriptor_ =
       path == "-" ? native::open_standard_input() : native::open_file(path, native::Access::read);
-  if (descriptor_ < 0) fail("cannot read {}: {}", name_, last_error());
+  if (descriptor_ < 0) fail("cannot read {}: {}", name_, last_error(path));
   const auto status = native::status_of(descriptor_);
   if (status && status->kind == Kind::regular) size_ = status->size;
 }
@@ -91,8 +95,7 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     if (descriptor_ < 0) fail_with_errno();
     return;
   }
-  // After a colon, Windows would write to a hidden part of another file.
-  if (kOnWindows && file_name_of(path).find_first_of(R"(<>:"|?*)") != std::string::npos) {
+  if (has_reserved_character(path)) {
     errno = EINVAL;
     fail_with_errno();
   }
@@ -146,7 +149,7 @@ void OutputFile::fail_with_errno() const {
 #ifdef EDQUOT
   is_full = is_full || errno == EDQUOT;
 #endif
-  std::string cause = last_error();
+  std::string cause = last_error(path_);
   if (is_full && !target_.empty())
     cause += status_of(target_) ? "; the old file is unchanged" : "; no file was made";
   fail("cannot write {}: {}", printable(path_), cause);

@@ -20,6 +20,14 @@ std::u32string capitals(std::string_view text) {
   return points;
 }
 
+/// Without the drive and the mark `//?/`, which are not names.
+std::string names_of(std::string_view path) {
+  std::string text = path_text(to_path(path));
+  if (text.starts_with("//?/") || text.starts_with("//./")) text.erase(0, 4);
+  if (text.size() > 1 && text[1] == ':') text.erase(0, 2);
+  return text;
+}
+
 }  // namespace
 
 std::string path_key(std::string_view path) {
@@ -43,6 +51,32 @@ bool fits_wildcards(std::string_view name, std::string_view pattern) {
     fits = std::move(next);
   }
   return fits.back();
+}
+
+bool has_wildcards(std::string_view path) {
+  return names_of(path).find_first_of("*?") != std::string::npos;
+}
+
+std::vector<std::string> paths_fitting(std::string_view pattern,
+                                       bool (*is_hidden)(std::string_view name)) {
+  if (!has_wildcards(pattern)) return {std::string(pattern)};
+  const std::string last = file_name_of(pattern);
+  std::vector<std::string> paths;
+  for (const std::string& folder : paths_fitting(folder_of(pattern), is_hidden)) {
+    if (!has_wildcards(last)) {
+      if (path_exists(join_paths(folder, last))) paths.push_back(join_paths(folder, last));
+      continue;
+    }
+    std::error_code error;
+    for (const std::string& name : names_in(folder, error)) {
+      if (!is_hidden(name) && fits_wildcards(name, last)) paths.push_back(join_paths(folder, name));
+    }
+  }
+  return paths;
+}
+
+bool has_reserved_character(std::string_view path) {
+  return kOnWindows && names_of(path).find_first_of(kReservedOnWindows) != std::string::npos;
 }
 
 }  // namespace shoal

@@ -44,18 +44,14 @@ void find_files(const std::string& root, const std::string& below, std::set<std:
 std::vector<std::string> expanded(std::span<const std::string> paths) {
   std::vector<std::string> all;
   for (const std::string& path : paths) {
-    const std::string pattern = file_name_of(path);
-    if (!kOnWindows || pattern.find_first_of("*?") == std::string::npos) {
+    if (!kOnWindows || !has_wildcards(path)) {
       all.push_back(path);
       continue;
     }
-    const std::size_t before = all.size();
-    std::error_code error;
-    for (const std::string& name : names_in(folder_of(path), error)) {
-      if (!is_hidden(name, false) && fits_wildcards(name, pattern))
-        all.push_back(join_paths(folder_of(path), name));
-    }
-    if (all.size() == before) fail("no file matches {}", printable(path));
+    const auto found =
+        paths_fitting(path, [](std::string_view name) { return is_hidden(name, false); });
+    if (found.empty()) fail("no file matches {}", printable(path));
+    all.insert(all.end(), found.begin(), found.end());
   }
   return all;
 }

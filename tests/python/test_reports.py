@@ -246,6 +246,11 @@ class Parsed(HTMLParser):
         self.text += data
 
 
+def test_a_printed_model_says_what_it_is(fitted):
+    assert repr(fitted.model_).startswith("<shoal.Model: A forecaster, trained with by=")
+    assert "\n" not in repr(fitted.model_)
+
+
 def test_a_notebook_shows_the_users_text_as_text(fitted, rows, plan):
     for shown in (fitted, fitted.model_, fitted.model_.info()):
         view = Parsed(shown._repr_html_())

@@ -108,6 +108,9 @@ class Model:
         handles = [table.handle for table in tables]
         return Page(warned_report(call, self._handle, *handles, to_json(options, tables[0].names)))
 
+    def __repr__(self) -> str:
+        return f"<shoal.Model: {str(self.info()).splitlines()[0]}>"
+
     def _repr_html_(self) -> str:
         return summary_view(self.report()._content())
 

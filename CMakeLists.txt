@@ -48,13 +48,14 @@ if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
 if(SHOAL_SANITIZE MATCHES address)
-  # The check of scopes keeps every vector out of registers.
-  list(APPEND SHOAL_HOT_OPTIONS -fno-sanitize-address-use-after-scope)
+  # Either check keeps every vector out of registers. That of sizes comes only with -O1, and looks
+  # for the overruns that ASan finds anyway.
+  list(APPEND SHOAL_HOT_OPTIONS -fno-sanitize-address-use-after-scope -fno-sanitize=object-size)
 endif()
 set(SHOAL_HOT_SOURCES
   src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
   src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_batch.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
-  src/base/random.cpp src/base/statistics.cpp src/nn/ops/bins.cpp
+  src/base/part_sums.cpp src/base/random.cpp src/base/statistics.cpp src/nn/ops/bins.cpp
   src/nn/ctc/align.cpp src/nn/ctc/step.cpp
   src/data/table/column_values.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp
   src/data/audio/log_mel.cpp src/io/audio/audio_file.cpp
@@ -79,8 +80,8 @@ if(SHOAL_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   target_precompile_headers(shoal_objects PRIVATE cmake/common_headers.h)
 endif()
 shoal_unite_folders(shoal_objects)
-shoal_optimise_lightly(shoal_objects src/api/c src/api/options src/api/report src/api/bench
-                       src/model/export src/model/file src/train/dist
+shoal_optimise_lightly(shoal_objects src/api src/api/backtest src/api/bench src/api/c src/api/options
+                       src/api/report src/io/encog src/model/export src/model/file src/train/dist
                        src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
 shoal_check_alignment(shoal_objects src/io)
 
@@ -102,17 +103,21 @@ set_target_properties(shoal PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
                       PREFIX lib IMPORT_PREFIX lib INSTALL_RPATH "${SHOAL_ORIGIN}")
 
 file(GLOB SHOAL_CLI_SOURCES CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(shoal_cli ${SHOAL_CLI_SOURCES} ${SHOAL_CONSOLE_SOURCE})
-target_include_directories(shoal_cli PRIVATE src ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(shoal_cli PRIVATE shoal_cli11 shoal_fmt shoal_json)
+# Apart from the program, so that they need not wait for what it depends on.
+add_library(shoal_cli_objects OBJECT ${SHOAL_CLI_SOURCES} ${SHOAL_CONSOLE_SOURCE})
+target_include_directories(shoal_cli_objects PRIVATE include src ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(shoal_cli_objects PUBLIC shoal_cli11 shoal_fmt shoal_json)
+shoal_unite_folders(shoal_cli_objects)
+shoal_optimise_lightly(shoal_cli_objects cli)
+add_executable(shoal_cli)
+target_link_libraries(shoal_cli PRIVATE shoal_cli_objects)
 if(SHOAL_STANDALONE)
+  target_link_libraries(shoal_cli_objects PRIVATE shoal_objects)
   target_link_libraries(shoal_cli PRIVATE shoal_objects)
   add_dependencies(shoal_cli shoal)
 else()
   target_link_libraries(shoal_cli PRIVATE shoal)
 endif()
-shoal_unite_folders(shoal_cli)
-shoal_optimise_lightly(shoal_cli cli)
 set_target_properties(shoal_cli PROPERTIES OUTPUT_NAME shoal
                       INSTALL_RPATH "${SHOAL_ORIGIN}/../${CMAKE_INSTALL_LIBDIR}")
 

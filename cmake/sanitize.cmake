@@ -44,6 +44,9 @@ foreach(option fast-isel optimize-regalloc=false regalloc=fast)
   add_compile_options("SHELL:-mllvm -${option}")
 endforeach()
 add_link_options(-fuse-ld=lld)
+add_compile_options(-gdwarf-aranges)  # Else each look-up of an address reads all the debug information.
+# Each test is a process, and relocating the checks' tables would take half of its start.
+string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 if(NOT SHOAL_SANITIZE MATCHES address)
   return()
 endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -32,31 +33,14 @@ class PartSums {
   }
 
   /// The same for arrays that are there already.
-  void add(ThreadPool& pool, std::span<const float* const> parts, Index size) {
-    total_.resize(size);
-    add_round(pool, std::ssize(parts), true, [&](Index i) { return parts[i]; });
-  }
+  void add(ThreadPool& pool, std::span<const float* const> parts, Index size);
 
   [[nodiscard]] std::span<const double> total() const { return total_; }
-  void write(std::span<float> out) const {
-    std::ranges::transform(total_, out.begin(), [](double sum) { return static_cast<float>(sum); });
-  }
+  void write(std::span<float> out) const;
 
  private:
-  template <class Part>
-  void add_round(ThreadPool& pool, Index count, bool is_first, const Part& part) {
-    constexpr Index kSumFloats = Index{1} << 14;
-    const Index size = std::ssize(total_);
-    pool.for_each(ceil_div(size, kSumFloats), [&](Index piece) {
-      const Index from = piece * kSumFloats;
-      const Index to = std::min(size, from + kSumFloats);
-      if (is_first) std::fill(total_.begin() + from, total_.begin() + to, 0.0);
-      for (Index i = 0; i < count; ++i) {
-        const float* values = part(i);
-        for (Index w = from; w < to; ++w) total_[w] += values[w];
-      }
-    });
-  }
+  void add_round(ThreadPool& pool, Index count, bool is_first,
+                 const std::function<const float*(Index)>& part);
 
   Floats values_;
   std::vector<double> losses_;

@@ -5,11 +5,6 @@ shoal_dependency(rapidcheck PACKAGE rapidcheck CONFIG TARGETS rapidcheck INCLUDE
 if(rapidcheck_pinned)
   set_target_properties(shoal_rapidcheck PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
-foreach(name googletest rapidcheck)
-  if(${name}_pinned)
-    target_compile_options(shoal_${name} PRIVATE ${SHOAL_UNOPTIMISED})
-  endif()
-endforeach()
 
 set(SHOAL_TEST_FOLDERS . CACHE STRING "The folders of tests to build, such as cpu;gpu")
 list(TRANSFORM SHOAL_TEST_FOLDERS REPLACE "(.+)" "\\1/*_test.cpp" OUTPUT_VARIABLE patterns)

@@ -48,9 +48,8 @@ if(SHOAL_SANITIZE)
   list(APPEND SHOAL_HOT_OPTIONS $<$<CONFIG:Debug>:-O1>)
 endif()
 if(SHOAL_SANITIZE MATCHES address)
-  # Either check keeps every vector out of registers. That of sizes comes only with -O1, and looks
-  # for the overruns that ASan finds anyway.
-  list(APPEND SHOAL_HOT_OPTIONS -fno-sanitize-address-use-after-scope -fno-sanitize=object-size)
+  # The check of scopes keeps every vector out of registers.
+  list(APPEND SHOAL_HOT_OPTIONS -fno-sanitize-address-use-after-scope)
 endif()
 set(SHOAL_HOT_SOURCES
   src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp

@@ -25,9 +25,8 @@ shoal_dependency(highway PACKAGE hwy 1.0 CONFIG TARGETS hwy::hwy hwy::hwy_contri
                  PUBLIC HWY_STATIC_DEFINE PRIVATE VQSORT_ONLY_STATIC=1 ${highway_targets})
 shoal_dependency(fmt PACKAGE fmt 8 CONFIG TARGETS fmt::fmt INCLUDE include SOURCES src/format.cc
                  PUBLIC FMT_CONSTEVAL=)  # Clang 21 refuses that version's checks of format strings.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # Without optimisation, as in the tests, fmt's pragmas leave __OPTIMIZE__ defined. GCC's intrinsics
-  # then fail, and the matrix headers inline all that they have.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Release)
+  # Without optimisation, fmt's pragmas leave __OPTIMIZE__ defined, and GCC's intrinsics then fail.
   target_compile_options(shoal_fmt INTERFACE "-DFMT_GCC_PRAGMA(text)=")
 endif()
 shoal_dependency(json PACKAGE nlohmann_json 3.10 CONFIG TARGETS nlohmann_json::nlohmann_json INCLUDE include)

@@ -40,10 +40,7 @@ SELF_CONTAINED = re.compile(
     r"namespace \{\n(?P<body>(?:(?!\}  // namespace\n).*\n)*)\}  // namespace\n"
     r"(?P<tail>(?:(?:\}  // namespace .*)?\n)*)"
 )
-USING_DECLARATION = re.compile(r"^using [\w:]+::(\w+);", re.MULTILINE)
-COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])[']""", re.DOTALL
-)
+USING_DECLARATION = re.compile(r"^\s*using (?!namespace |enum )[^=;]+;", re.MULTILINE)
 
 Flags = tuple[str, ...]
 
@@ -104,17 +101,15 @@ def plan(sources: list[Path]) -> list[Unit]:
     for flags, files in tests.items():
         count = -(-len(files) // TESTS_PER_UNIT)
         units += [Unit(files[first::count], flags) for first in range(count)]
-    return sorted(units, key=lambda unit: -sum(source.stat().st_size for source in unit.sources))
+    units.sort(key=lambda unit: -sum(source.stat().st_size for source in unit.sources))
 
-
-def check_using_declarations(source: Path) -> bool:
-    """Stands in for misc-unused-using-decls, to which a use in any file of a unit would count."""
-    code = COMMENT_OR_LITERAL.sub(" ", source.read_text())
-    names = USING_DECLARATION.findall(code)
-    unused = [name for name in names if not re.search(rf"(?<![\w.])(?<!::|->){name}\b", code)]
-    for name in unused:
-        print(f"{source}: error: the using declaration of {name} is unused", flush=True)
-    return not unused
+    # In a unit, a use in any file would count for this check.
+    return units + [
+        Unit([source], unit.flags, ("--checks=-*,misc-unused-using-decls",))
+        for unit in units
+        for source in unit.sources
+        if len(unit.sources) > 1 and USING_DECLARATION.search(source.read_text())
+    ]
 
 
 def build_plugin() -> Flags:
@@ -183,8 +178,7 @@ def check(unit: Unit) -> bool:
 
 
 def main() -> int:
-    sources = [Path(name).resolve() for name in sys.argv[1:]]
-    units = plan(sources)
+    units = plan([Path(name).resolve() for name in sys.argv[1:]])
     with (
         tempfile.TemporaryDirectory(prefix="tidy-", dir=BUILD) as scratch,
         ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
@@ -195,10 +189,10 @@ def main() -> int:
             for number, (flags, count) in enumerate(Counter(unit.flags for unit in units).items())
         }
         units = [
-            replace(unit, flags=ready[unit.flags].result(), options=plugin.result())
+            replace(unit, flags=ready[unit.flags].result(), options=unit.options + plugin.result())
             for unit in units
         ]
-        passed = [*pool.map(check, units), *map(check_using_declarations, sources)]
+        passed = list(pool.map(check, units))
     return 0 if all(passed) else 1
 
 

@@ -44,7 +44,7 @@ HWY_NOINLINE void product_blocks(const Product& args, Index unit, Index row, Ind
   const float* bias = args.matrix.bias != nullptr ? args.matrix.bias + unit : nullptr;
   float* y = args.out.data + unit * out_stride + row;
   for (; blocks > 0; --blocks, weights += Units * row_stride) {
-    Registers<Units, Registers<Vectors>> sums;
+    Simd sums[Units][Vectors];
     if (bias != nullptr) {
       SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = bias[u];
@@ -62,14 +62,14 @@ HWY_NOINLINE void product_blocks(const Product& args, Index unit, Index row, Ind
     const float* x = in;
     for (Index i = inputs; i > 0; --i, weight += column_stride, x += in_stride) {
       if constexpr (Units >= Vectors) {
-        Registers<Vectors> xs;
+        Simd xs[Vectors];
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) xs[v] = Simd::load(x + v * kLanes);
         SHOAL_UNROLL for (int u = 0; u < Units; ++u) {
           const Simd w = weight[u * row_stride];
           SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) sums[u][v] = fma(w, xs[v], sums[u][v]);
         }
       } else {
-        Registers<Units> ws;
+        Simd ws[Units];
         SHOAL_UNROLL for (int u = 0; u < Units; ++u) ws[u] = weight[u * row_stride];
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) {
           const Simd value = in_register(Simd::load(x + v * kLanes));

@@ -25,12 +25,6 @@
 #define SHOAL_FLATTEN HWY_FLATTEN
 #endif
 
-#ifdef __clang__
-#define SHOAL_UNCHECKED_ADDRESS __attribute__((no_sanitize("pointer-overflow")))
-#else
-#define SHOAL_UNCHECKED_ADDRESS
-#endif
-
 HWY_BEFORE_NAMESPACE();
 namespace shoal::HWY_NAMESPACE {
 
@@ -52,16 +46,6 @@ struct Simd {
   [[nodiscard]] HWY_INLINE float sum() const { return hn::GetLane(hn::SumOfLanes(Tag(), raw)); }
 };
 using Mask = hn::Mask<Tag>;
-
-/// An array that stays in registers under UBSan too. That checks the index against `Size`; its
-/// check of the address as well would keep the array in memory.
-template <int Size, class Element = Simd>
-struct Registers {
-  Element elements[Size];
-
-  HWY_INLINE Registers() {}  // The implicit one would lack the target's attributes.
-  SHOAL_UNCHECKED_ADDRESS HWY_INLINE Element& operator[](int i) { return elements[i]; }
-};
 
 // clang-format off
 HWY_INLINE Simd operator+(Simd a, Simd b) { return hn::Add(a.raw, b.raw); }

@@ -5,10 +5,20 @@
 #include "base/shared_library.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "codec_script.h"
+#include "codec/main.h"
+#include "codec/parquet.h"
+#include "codec/protocol.h"
+#include "codec/workbook.h"
 
 namespace shoal {
 namespace {
+
+/// The name and the text of each module, after those that it imports.
+constexpr std::pair<std::string_view, std::string_view> kCodecModules[] = {
+    {"codec_protocol", codec_modules::protocol_py},
+    {"codec_workbook", codec_modules::workbook_py},
+    {"codec_parquet", codec_modules::parquet_py},
+    {"codec_main", codec_modules::main_py}};
 
 std::string no_python(const std::string& python, std::string_view problem) {
   return fmt::format(
@@ -26,12 +36,17 @@ void CodecProcess::start() {
   std::vector<std::string> command{python_};
   if (python_ == own) command.emplace_back("-I");  // PYTHONPATH is for the user's own Python.
   // The empty entry of the path is the working folder, from which nothing must be imported.
-  command.emplace_back("-c");
-  command.push_back(fmt::format(
-      "import sys; sys.path = [p for p in sys.path if p]; exec(sys.stdin.buffer.read({}))",
-      sizeof kCodecScript - 1));
+  std::string loader = "import sys; sys.path = [p for p in sys.path if p]; ";
+  std::string texts;
+  for (const auto& [name, text] : kCodecModules) {
+    loader += fmt::format(
+        "m = sys.modules['{0}'] = type(sys)('{0}'); exec(sys.stdin.buffer.read({1}), vars(m)); ",
+        name, text.size());
+    texts += text;
+  }
+  command.insert(command.end(), {"-c", loader + "m.main()"});
   child_.emplace(command);
-  if (!child_->problem().empty() || !child_->write(kCodecScript))
+  if (!child_->problem().empty() || !child_->write(texts))
     fail("{} {}", name_, no_python(python_, child_->problem()));
 }
 

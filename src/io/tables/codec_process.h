@@ -10,7 +10,7 @@
 
 namespace shoal {
 
-/// Runs codec.py, which holds the calls to Apache Arrow and calamine, and describes the messages.
+/// Runs the Python in codec/, which calls Apache Arrow and calamine, and describes the messages.
 /// In a process of their own those libraries cost other jobs nothing, cannot clash with a host's
 /// copies, and can neither crash the host nor take more memory than they are given.
 ///

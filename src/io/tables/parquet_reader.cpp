@@ -13,7 +13,7 @@
 namespace shoal {
 namespace {
 
-/// One column of the file, as codec.py describes it.
+/// One column of the file, as codec_parquet.py describes it.
 struct ParquetField {
   /// real, exact (integers and decimals), characters, bytes, labels, period[FREQUENCY], or the name
   /// of another type.

@@ -27,8 +27,8 @@ constexpr std::string_view kNoResult =
     "a formula has no saved result; open the workbook in a spreadsheet program, recalculate it "
     "and save it";
 
-// codec.py writes the number 1.125 as 1125e-0003. It then has the same value under either decimal
-// mark, and says nothing about the mark of the numbers that the sheet holds as text.
+// codec_workbook.py writes the number 1.125 as 1125e-0003. It then has the same value under either
+// decimal mark, and says nothing about the mark of the numbers that the sheet holds as text.
 
 std::string without_point(std::string number) {
   const std::size_t point = number.find('.');

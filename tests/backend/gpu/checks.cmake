@@ -2,7 +2,9 @@
 # through NVRTC. The suite Staged holds the tests that make sense only in one of these runs.
 
 set(fake ${CMAKE_CURRENT_BINARY_DIR}/fake_cuda)
-add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/grid.cpp fake_cuda/tensor_core.cpp)
+add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/memory.cpp fake_cuda/modules.cpp
+            fake_cuda/graphs.cpp fake_cuda/grid.cpp fake_cuda/tensor_core.cpp)
+shoal_unite_folders(fake_cuda)
 add_library(fake_nvrtc SHARED fake_cuda/compiler.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12)

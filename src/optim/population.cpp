@@ -29,41 +29,6 @@ std::unique_ptr<Population> make_method(const SearchSetup& setup) {
   }
 }
 
-class Restarting final : public Population {
- public:
-  explicit Restarting(const SearchSetup& setup)
-      : optim_(setup.optim), pool_(setup.pool), restarts_(setup.space, setup.seed) {}
-
-  std::span<const float> ask() override { return method().ask(); }
-
-  bool tell(std::span<const double> losses) override {
-    if (!method_->tell(losses)) return false;
-    if (restarts_.is_due(std::ranges::min(losses, {}, comparable))) method_.reset();
-    return true;
-  }
-
-  void adopt(std::span<const float> weights, double loss) override {
-    if (method_) method_->adopt(weights, loss);
-  }
-
-  void serialize(Archive& archive) override {
-    bool has_begun = method_ != nullptr;
-    archive(restarts_, has_begun);
-    if (has_begun) archive(method());
-  }
-
- private:
-  Population& method() {
-    if (!method_) method_ = make_method({optim_, restarts_.space(), restarts_.seed(), pool_});
-    return *method_;
-  }
-
-  OptimizerConfig optim_;
-  ThreadPool& pool_;
-  Restarts restarts_;
-  std::unique_ptr<Population> method_;
-};
-
 }  // namespace
 
 float first_sigma(const OptimizerConfig& optim, const SearchSpace& space, float usual) {
@@ -77,7 +42,7 @@ std::unique_ptr<Population> make_population(const OptimizerConfig& optim, const 
   const SearchSetup setup{optim, space, seed, pool};
   // The simplex has restarts of its own, and takes many generations to build.
   if (space.losses_drift || optim.optimizer == Optimizer::nelder_mead) return make_method(setup);
-  return std::make_unique<Restarting>(setup);
+  return std::make_unique<Restarting<Population>>(setup, make_method);
 }
 
 }  // namespace shoal

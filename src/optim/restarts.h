@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 #include "optim/population.h"
 #include "optim/ranks.h"
@@ -37,6 +40,50 @@ class Restarts {
   std::uint64_t seed_;
   Index count_ = 0;
   Run run_;
+};
+
+/// Makes a method anew whenever Restarts says so. `Method` is Population, or DevicePopulation.
+template <class Method>
+class Restarting : public Method {
+ public:
+  using Factory = std::function<std::unique_ptr<Method>(const SearchSetup&)>;
+
+  Restarting(const SearchSetup& setup, Factory make)
+      : optim_(setup.optim),
+        pool_(setup.pool),
+        restarts_(setup.space, setup.seed),
+        make_(std::move(make)) {}
+
+  decltype(std::declval<Method&>().ask()) ask() override { return method().ask(); }
+
+  bool tell(std::span<const double> losses) override {
+    if (!method_->tell(losses)) return false;
+    if (restarts_.is_due(std::ranges::min(losses, {}, comparable))) method_.reset();
+    return true;
+  }
+
+  void adopt(std::span<const float> weights, double loss) override {
+    if (method_) method_->adopt(weights, loss);
+  }
+
+  void serialize(Archive& archive) override {
+    bool has_begun = method_ != nullptr;
+    archive(restarts_, has_begun);
+    if (has_begun) archive(method());
+  }
+
+ protected:
+  Method& method() {
+    if (!method_) method_ = make_({optim_, restarts_.space(), restarts_.seed(), pool_});
+    return *method_;
+  }
+
+ private:
+  OptimizerConfig optim_;
+  ThreadPool& pool_;
+  Restarts restarts_;
+  Factory make_;
+  std::unique_ptr<Method> method_;
 };
 
 }  // namespace shoal

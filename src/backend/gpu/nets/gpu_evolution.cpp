@@ -264,59 +264,22 @@ class GpuStrategy final : private StrategyCore, public GpuCandidates {
   std::optional<float> widest_;  ///< So that a plateau costs one reading.
 };
 
-/// Begins a method again when it has stalled, as make_population() does.
-class GpuEvolution final : public DevicePopulation {
+std::unique_ptr<DevicePopulation> make_gpu_method(const Client& client, const SearchSetup& setup) {
+  if (setup.optim.optimizer == Optimizer::ga) return std::make_unique<GpuGenetic>(client, setup);
+  if (setup.optim.optimizer == Optimizer::pgpe)
+    return std::make_unique<GpuStrategy<Pgpe, order::kAdaptPgpe>>(client, setup);
+  return std::make_unique<GpuStrategy<Snes, order::kAdaptSnes>>(client, setup);
+}
+
+class GpuRestarting final : public Restarting<DevicePopulation> {
  public:
-  GpuEvolution(const Client& client, const SearchSetup& setup)
-      : client_(client),
-        optim_(setup.optim),
-        pool_(setup.pool),
-        restarts_(setup.space, setup.seed) {}
+  GpuRestarting(const Client& client, const SearchSetup& setup)
+      : Restarting(setup, std::bind_front(make_gpu_method, client)) {}
 
-  Index ask() override { return method().ask(); }
   std::vector<double> score(Index first, Index count, const RowSource& rows) override {
-    return method_->score(first, count, rows);
+    return method().score(first, count, rows);
   }
-  Snapshot candidate(Index number) override { return method_->candidate(number); }
-
-  bool tell(std::span<const double> losses) override {
-    if (drifts() || !restarts_.is_due(std::ranges::min(losses, {}, comparable)))
-      return method_->tell(losses);
-    method_.reset();
-    return true;
-  }
-
-  void adopt(std::span<const float> weights, double loss) override {
-    if (method_ || drifts()) method().adopt(weights, loss);
-  }
-
-  void serialize(Archive& archive) override {
-    bool has_begun = method_ || drifts();
-    if (!drifts()) archive(restarts_, has_begun);
-    if (has_begun) archive(method());
-  }
-
- private:
-  [[nodiscard]] bool drifts() const { return restarts_.space().losses_drift; }
-
-  DevicePopulation& method() {
-    if (method_) return *method_;
-    const SearchSetup setup{optim_, restarts_.space(), restarts_.seed(), pool_};
-    if (optim_.optimizer == Optimizer::ga) {
-      method_ = std::make_unique<GpuGenetic>(client_, setup);
-    } else if (optim_.optimizer == Optimizer::pgpe) {
-      method_ = std::make_unique<GpuStrategy<Pgpe, order::kAdaptPgpe>>(client_, setup);
-    } else {
-      method_ = std::make_unique<GpuStrategy<Snes, order::kAdaptSnes>>(client_, setup);
-    }
-    return *method_;
-  }
-
-  Client client_;
-  OptimizerConfig optim_;
-  ThreadPool& pool_;
-  Restarts restarts_;
-  std::unique_ptr<DevicePopulation> method_;
+  Snapshot candidate(Index number) override { return method().candidate(number); }
 };
 
 }  // namespace
@@ -333,7 +296,8 @@ std::unique_ptr<DevicePopulation> gpu_evolution(const Client& client, const Sear
   const bool fits = held < Index{1} << 24 && floats < Index{1} << 31 &&
                     5 * floats <= client.batcher.stores().limits.states / 4;
   if (held == weights || !fits) return nullptr;
-  return std::make_unique<GpuEvolution>(client, setup);
+  if (setup.space.losses_drift) return make_gpu_method(client, setup);
+  return std::make_unique<GpuRestarting>(client, setup);
 }
 
 }  // namespace shoal

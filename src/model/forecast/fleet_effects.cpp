@@ -92,19 +92,22 @@ Regression on_inputs(const Schema& schema, const Effects& unfitted, const Histor
           Regression::Neighbours::around};
 }
 
-using Regressors = std::vector<std::vector<double>>;
+/// What the effects of a series' cycles are learned from.
+struct CycleRows {
+  CycleRows(const FleetCycles& fleet, const AdjustedSeries& adjusted, const HistoryUntil& series)
+      : levels(counted_levels(adjusted, series)), season(series.past->season()) {
+    for (Index place = 0; place < 2 * std::ssize(fleet.cycles); ++place)
+      regressors.push_back(adjusted.cycle_regressors(place, series.end));
+  }
 
-Regressors cycle_regressors(const AdjustedSeries& adjusted, Index count, Index end) {
-  Regressors regressors(count);
-  for (Index place = 0; place < count; ++place)
-    regressors[place] = adjusted.cycle_regressors(place, end);
-  return regressors;
-}
+  [[nodiscard]] Regression regression() const {
+    return {levels, regressors, season, Regression::Neighbours::before};
+  }
 
-Regression on_cycles(std::span<const double> levels, const Regressors& regressors,
-                     const HistoryUntil& series) {
-  return {levels, regressors, series.past->season(), Regression::Neighbours::before};
-}
+  std::vector<double> levels;
+  std::vector<std::vector<double>> regressors;
+  Index season;
+};
 
 /// How far a series has gone along with the fleet on that one's far days, from 0 to 1. It is 1
 /// unless the series shows otherwise.
@@ -136,25 +139,26 @@ double share_in_excess(const FleetCycles& fleet, Index cycle, const CycleEffect&
 
 /// A day that was far from usual a year ago is likely to be so again, though the regression has not
 /// yet seen it come twice. So the excess is believed until this series shows otherwise: the
-/// fleet's, or with no fleet its own. `rest` are its levels.
-void fit_excess(const FleetCycles& fleet, const AdjustedSeries& adjusted, std::vector<double> rest,
-                Regressors regressors, const HistoryUntil& series,
-                std::vector<CycleEffect>& effects) {
+/// fleet's, or with no fleet its own.
+void fit_excess(const FleetCycles& fleet, const AdjustedSeries& adjusted, CycleRows rows,
+                const HistoryUntil& series, std::vector<CycleEffect>& effects) {
+  if (std::ranges::none_of(fleet.cycles, &LongCycle::is_day_of_year)) return;
   CoefficientPrior prior{std::vector<double>(effects.size()), std::vector<double>(effects.size())};
   double missing = 1;
   for (std::size_t place = 0; place < effects.size(); ++place) {
     CycleEffect& own = effects[place];
+    std::vector<double>& regressor = rows.regressors[place];
     std::vector<double> sizes;
-    for (std::size_t step = 0; step < rest.size(); ++step) {
-      rest[step] -= own.share * regressors[place][step];
-      if (regressors[place][step] != 0) sizes.push_back(std::abs(regressors[place][step]));
+    for (std::size_t step = 0; step < rows.levels.size(); ++step) {
+      rows.levels[step] -= own.share * regressor[step];
+      if (regressor[step] != 0) sizes.push_back(std::abs(regressor[step]));
     }
     const bool is_yearly = fleet.cycles[place / 2].is_day_of_year();
     if (is_yearly) missing -= own.share;
     if (!is_yearly || (place % 2 == 0) != fleet.times.empty() || sizes.size() < 10) continue;
     own.threshold = 2 * median_of(sizes);
     prior.variances[place] = 0.01;
-    for (double& value : regressors[place]) value = own.excess(value);
+    for (double& value : regressor) value = own.excess(value);
   }
   if (std::ranges::max(prior.variances) == 0) return;
   // The same date and the same weekday share it.
@@ -167,9 +171,19 @@ void fit_excess(const FleetCycles& fleet, const AdjustedSeries& adjusted, std::v
         share * std::clamp(missing, 0.0, 1.0) / 2 - (1 - share) * effects[place].share;
     prior.variances[place] *= share * share;
   }
-  const std::vector<double> shares = on_cycles(rest, regressors, series).coefficients(prior);
+  const std::vector<double> shares = rows.regression().coefficients(prior);
   for (std::size_t place = 0; place < effects.size(); ++place)
     effects[place].excess_share = shares[place];
+}
+
+/// `fit` is the regression of those rows.
+std::vector<CycleEffect> cycle_effects(const FleetEffects& fleet, const AdjustedSeries& adjusted,
+                                       const Regression& fit, CycleRows rows,
+                                       const HistoryUntil& series) {
+  std::vector<CycleEffect> effects;
+  for (const double share : fit.coefficients(fleet.by_cycle)) effects.push_back({share});
+  fit_excess(fleet.cycles, adjusted, std::move(rows), series, effects);
+  return effects;
 }
 
 /// With the effects of the inputs alone.
@@ -263,9 +277,9 @@ void average_departures(std::span<const AdjustedSeries* const> adjusted,
   fleet.departures = std::move(means);
 }
 
-void fit_cycles(const Schema& schema, std::span<const HistoryUntil> all, bool shares_clock,
-                ThreadPool& pool, FleetEffects& fleet) {
-  const Index count = 2 * std::ssize(fleet.cycles.cycles);
+/// Returns each series' own effects.
+std::vector<Effects> fit_cycles(const Schema& schema, std::span<const HistoryUntil> all,
+                                bool shares_clock, ThreadPool& pool, FleetEffects& fleet) {
   std::vector<Effects> effects(all.size());
   std::vector<std::optional<AdjustedSeries>> adjusted(all.size());
   std::vector<const AdjustedSeries*> pointers(all.size());
@@ -274,18 +288,22 @@ void fit_cycles(const Schema& schema, std::span<const HistoryUntil> all, bool sh
     pointers[i] = &adjusted[i].emplace(schema, *all[i].past, effects[i], fleet.cycles);
   });
   if (shares_clock) average_departures(pointers, all, fleet.cycles);
+  // To keep all of these would take more memory than the series do.
+  const auto rows = [&](Index i) { return CycleRows(fleet.cycles, *adjusted[i], all[i]); };
   std::vector<Regression> fits(all.size());
+  pool.for_each(std::ssize(all), [&](Index i) { fits[i] = rows(i).regression(); });
+  fleet.by_cycle = Regression::pool(fits, 2 * std::ssize(fleet.cycles.cycles));
   pool.for_each(std::ssize(all), [&](Index i) {
-    fits[i] = on_cycles(counted_levels(*adjusted[i], all[i]),
-                        cycle_regressors(*adjusted[i], count, all[i].end), all[i]);
+    effects[i].by_cycle = cycle_effects(fleet, *adjusted[i], fits[i], rows(i), all[i]);
   });
-  fleet.by_cycle = Regression::pool(fits, count);
+  return effects;
 }
 
 }  // namespace
 
-FleetEffects FleetEffects::fit(const Schema& schema, std::span<const HistoryUntil> all,
-                               std::vector<LongCycle> cycles, bool shares_clock, ThreadPool& pool) {
+FittedEffects fit_fleet_effects(const Schema& schema, std::span<const HistoryUntil> all,
+                                std::vector<LongCycle> cycles, bool shares_clock,
+                                ThreadPool& pool) {
   FleetEffects fleet{.cycles = {std::move(cycles)}};
   for (const Index place : known_places(schema)) {
     InputTally tally;
@@ -299,8 +317,13 @@ FleetEffects FleetEffects::fit(const Schema& schema, std::span<const HistoryUnti
     fit_inputs(schema, all, pool, fleet);
   }
   if (schema.events) fit_events(schema, all, pool, fleet);
-  if (!fleet.cycles.cycles.empty()) fit_cycles(schema, all, shares_clock, pool, fleet);
-  return fleet;
+  std::vector<Effects> own(all.size());
+  if (fleet.cycles.cycles.empty()) {
+    pool.for_each(std::ssize(all), [&](Index i) { own[i] = fleet.of(schema, all[i]); });
+  } else {
+    own = fit_cycles(schema, all, shares_clock, pool, fleet);
+  }
+  return {std::move(fleet), std::move(own)};
 }
 
 Effects FleetEffects::of(const Schema& schema, const HistoryUntil& series) const {
@@ -308,12 +331,9 @@ Effects FleetEffects::of(const Schema& schema, const HistoryUntil& series) const
   Effects own = with_events(schema, *this, series);
   if (own.by_cycle.empty()) return own;
   const AdjustedSeries adjusted(schema, *series.past, own, cycles);
-  std::vector<double> levels = counted_levels(adjusted, series);
-  Regressors regressors = cycle_regressors(adjusted, std::ssize(own.by_cycle), series.end);
-  const std::vector<double> shares = on_cycles(levels, regressors, series).coefficients(by_cycle);
-  for (std::size_t place = 0; place < shares.size(); ++place)
-    own.by_cycle[place].share = shares[place];
-  fit_excess(cycles, adjusted, std::move(levels), std::move(regressors), series, own.by_cycle);
+  CycleRows rows(cycles, adjusted, series);
+  const Regression fit = rows.regression();
+  own.by_cycle = cycle_effects(*this, adjusted, fit, std::move(rows), series);
   return own;
 }
 

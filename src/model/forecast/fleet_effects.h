@@ -21,13 +21,18 @@ struct FleetEffects {
   CoefficientPrior by_cycle{};
   FleetEvents events{};
 
-  /// Each series has a value before its end. `shares_clock` says whether a time means the same in
-  /// all of them.
-  static FleetEffects fit(const Schema& schema, std::span<const HistoryUntil> all,
-                          std::vector<LongCycle> cycles, bool shares_clock, ThreadPool& pool);
-
   /// One series' own, drawn toward the fleet's as far as it has too few steps to tell.
   [[nodiscard]] Effects of(const Schema& schema, const HistoryUntil& series) const;
 };
+
+struct FittedEffects {
+  FleetEffects fleet;
+  std::vector<Effects> own;  ///< What fleet.of() gives for each of its series.
+};
+
+/// Each series has a value before its end. `shares_clock` says whether a time means the same in all
+/// of them.
+FittedEffects fit_fleet_effects(const Schema& schema, std::span<const HistoryUntil> all,
+                                std::vector<LongCycle> cycles, bool shares_clock, ThreadPool& pool);
 
 }  // namespace shoal

@@ -68,8 +68,7 @@ Effects Mixing::effects_of(const Schema& schema, const HistoryUntil& series) con
   const FleetEffects& all = fleet(series.past->target());
   if (pools) return all.of(schema, series);
   ThreadPool alone(1);
-  return FleetEffects::fit(schema, {&series, 1}, all.cycles.cycles, false, alone)
-      .of(schema, series);
+  return fit_fleet_effects(schema, {&series, 1}, all.cycles.cycles, false, alone).own.front();
 }
 
 TargetHistory window_history(const Schema& schema, const TargetHistory& past, const Mixing* mixing,

@@ -115,27 +115,33 @@ double MixingTrainer::row_bytes() const {
   return sizeof(float) * static_cast<double>(floats);
 }
 
-void MixingTrainer::fit_fleets(std::span<const HistoryUntil> all) {
+std::vector<Effects> MixingTrainer::fit_fleets(std::span<const HistoryUntil> all) {
+  std::vector<Effects> effects(all.size());
   for (Index t = 0; t < std::ssize(next_->fleets); ++t) {
-    std::vector<HistoryUntil> own;
-    std::ranges::copy_if(all, std::back_inserter(own), [&](const HistoryUntil& series) {
-      return next_->fleets.size() == 1 || series.past->target() == t;
-    });
-    FleetEffects& fleet = next_->fleets[t];
-    fleet = FleetEffects::fit(model_.schema, own, fleet.cycles.cycles, model_.schema.clock->dated(),
-                              pool_);
+    std::vector<HistoryUntil> members;
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (next_->fleets.size() > 1 && all[i].past->target() != t) continue;
+      members.push_back(all[i]);
+      places.push_back(i);
+    }
+    auto [fleet, own] = fit_fleet_effects(model_.schema, members, next_->fleets[t].cycles.cycles,
+                                          model_.schema.clock->dated(), pool_);
+    next_->fleets[t] = std::move(fleet);
+    for (std::size_t i = 0; i < own.size(); ++i) effects[places[i]] = std::move(own[i]);
   }
+  return effects;
 }
 
-void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& amount,
-                              std::uint64_t seed) {
+void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, std::span<const Effects> effects,
+                              const Amount& amount, std::uint64_t seed) {
   const Schema& schema = model_.schema;
-  const auto draw = [&](const HistoryUntil& series, MixingExamples& examples) {
-    const auto& [past, end] = series;
+  std::vector<MixingExamples> parts(all.size());
+  pool_.for_each(std::ssize(all), [&](Index i) {
+    const auto& [past, end] = all[i];
     RandomStream random(member_seed(derive_seed(seed, past->series().id), past->target()),
                         Draw::origins);
-    const Effects effects = next_->effects_of(schema, series);
-    const MixingSeries mixing(schema, *next_, *past, effects);
+    const MixingSeries mixing(schema, *next_, *past, effects[i]);
     std::vector<MixingSeries::Step> steps;
     for (Index origin =
              past->start() + first_origin(end - past->start(), past->season(), amount.reach);
@@ -152,10 +158,8 @@ void MixingTrainer::draw_rows(std::span<const HistoryUntil> all, const Amount& a
           steps.push_back({origin, step});
       }
     }
-    mixing.add_examples(steps, random, examples);
-  };
-  std::vector<MixingExamples> parts(all.size());
-  pool_.for_each(std::ssize(all), [&](Index i) { draw(all[i], parts[i]); });
+    mixing.add_examples(steps, random, parts[i]);
+  });
   rows_ = {MixingExamples::joined(parts), MixingRows::Purpose::training};
 }
 
@@ -173,16 +177,20 @@ void MixingTrainer::begin(TrainStage stage, std::vector<TaskBody>& jobs) {
     histories[i].emplace(model_.history(series[i].emplace(panel_.series(group, target)), target));
   });
   std::vector<HistoryUntil> all;
+  std::vector<Sample> begun;
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     const Index end = end_of(samples_[i].group, takes_all);
-    if (histories[i]->start() < end) all.push_back({&*histories[i], end});
+    if (histories[i]->start() >= end) continue;
+    all.push_back({&*histories[i], end});
+    begun.push_back(samples_[i]);
   }
-  fit_fleets(all);
+  const std::vector<Effects> effects = fit_fleets(all);
+  for (std::size_t i = 0; i < begun.size(); ++i) effects_[begun[i]] = effects[i];
   if (!takes_all) model_.mixing->fleets = next_->fleets;
 
   const Amount found = amount(takes_all);
   if (found.steps == 0) return;
-  draw_rows(all, found, member_seed(options_.seed, stage));
+  draw_rows(all, effects, found, member_seed(options_.seed, stage));
   if (rows_.size() < MixingNet::kBatch) return;
   std::vector<MemberPtr>& members = next_->nets.members;
   if (members.size() == 1) {
@@ -207,8 +215,9 @@ void MixingTrainer::end() {
 }
 
 void MixingTrainer::fit_effects(TrainStage stage, std::span<const Index> trained,
-                                std::span<GroupModel> groups) const {
+                                std::span<GroupModel> groups) {
   const Schema& schema = model_.schema;
+  const std::map<Sample, Effects> sampled = std::exchange(effects_, {});
   const auto has_cycles = [](const FleetEffects& fleet) { return !fleet.cycles.cycles.empty(); };
   if (known_places(schema).empty() && !schema.events &&
       std::ranges::none_of(model_.mixing->fleets, has_cycles))
@@ -218,6 +227,10 @@ void MixingTrainer::fit_effects(TrainStage stage, std::span<const Index> trained
     const Index group = trained[i / targets];
     SeriesTarget& target = groups[group].series->targets[i % targets];
     if (stage == kFit && !target.combination.weights.empty()) return;
+    if (const auto known = sampled.find({group, i % targets}); known != sampled.end()) {
+      target.effects = known->second;
+      return;
+    }
     const Series series = panel_.series(group, i % targets);
     const TargetHistory past = model_.history(series, i % targets);
     if (const Index end = end_of(group, stage == kRefit); past.start() < end)

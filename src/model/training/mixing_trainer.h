@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "model/training/panel_summary.h"
 #include "model/training/series_trainer.h"
 
@@ -26,8 +28,7 @@ class MixingTrainer {
 
   /// Gives the `trained` groups their Effects, from the steps that the stage trains on. A series
   /// that continues is scored with those that it had.
-  void fit_effects(TrainStage stage, std::span<const Index> trained,
-                   std::span<GroupModel> groups) const;
+  void fit_effects(TrainStage stage, std::span<const Index> trained, std::span<GroupModel> groups);
   /// Turns their evidence into their combinations.
   void combine_sources(std::span<const Index> trained, std::span<GroupModel> groups) const;
 
@@ -36,6 +37,8 @@ class MixingTrainer {
   struct Sample {
     Index group;
     Index target;
+
+    auto operator<=>(const Sample&) const = default;
   };
   /// How much there is to learn from.
   struct Amount {
@@ -47,8 +50,10 @@ class MixingTrainer {
 
   [[nodiscard]] Amount amount(bool takes_all) const;
   [[nodiscard]] Index end_of(Index group, bool takes_all) const;
-  void fit_fleets(std::span<const HistoryUntil> all);
-  void draw_rows(std::span<const HistoryUntil> all, const Amount& amount, std::uint64_t seed);
+  /// Returns each series' own effects.
+  std::vector<Effects> fit_fleets(std::span<const HistoryUntil> all);
+  void draw_rows(std::span<const HistoryUntil> all, std::span<const Effects> effects,
+                 const Amount& amount, std::uint64_t seed);
 
   TrainedModel& model_;
   const Panel& panel_;
@@ -65,6 +70,8 @@ class MixingTrainer {
   // From begin() to end():
   std::optional<Mixing> next_;
   MixingRows rows_;
+
+  std::map<Sample, Effects> effects_;  ///< From begin() to fit_effects().
 };
 
 }  // namespace shoal

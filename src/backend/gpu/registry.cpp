@@ -19,26 +19,39 @@
 namespace shoal {
 namespace {
 
-struct Registry {
+struct Survey {
   std::vector<FoundGpu> gpus;
   double seconds = 0;  ///< That it took to find them.
-  std::mutex mutex;
-  std::map<std::string, DrivenGpu*> opened;
-};
 
-/// Never destroyed, like the devices.
-Registry& registry() {
-  static Registry* const kRegistry = [] {
+  /// With one more driver's. It is never destroyed, like the devices.
+  [[nodiscard]] const Survey* with(const std::string& driver, std::vector<FoundGpu> (*find)(),
+                                   std::span<const PciCard> bus) const {
     const FloatMode mode(FloatMode::Subnormals::kKeep);
     const Stopwatch watch;
-    auto* made = new Registry;
-    made->gpus = ask_driver("cuda", find_cuda_gpus);
-    append(made->gpus, ask_driver("opencl", find_opencl_gpus));
-    reconcile(made->gpus, pci_cards());
-    made->seconds = watch.seconds();
-    return made;
-  }();
-  return *kRegistry;
+    auto wider = std::make_unique<Survey>(*this);
+    append(wider->gpus, ask_driver(driver, find));
+    reconcile(wider->gpus, bus);
+    wider->seconds += watch.seconds();
+    return wider.release();
+  }
+};
+
+const Survey& cuda_survey() {
+  static const Survey* const kSurvey = Survey().with("cuda", find_cuda_gpus, {});
+  return *kSurvey;
+}
+
+const Survey& whole_survey() {
+  static const Survey* const kSurvey = cuda_survey().with("opencl", find_opencl_gpus, pci_cards());
+  return *kSurvey;
+}
+
+/// OpenCL's drivers are slow to start, and a card that works under CUDA does not need them.
+const Survey& survey_for(std::string_view id) {
+  const bool works = std::ranges::any_of(cuda_survey().gpus, [&](const FoundGpu& gpu) {
+    return gpu.info.id == id && gpu.info.problem.empty();
+  });
+  return works ? cuda_survey() : whole_survey();
 }
 
 /// Whether the environment names some of CUDA's cards or hides them all, if it does either.
@@ -51,7 +64,7 @@ std::optional<bool> cuda_is_shown() {
 const FoundGpu& gpu_called(std::string_view id) {
   const std::string whole = fmt::format("{}{}", id, id.find(':') == id.npos ? ":0" : "");
   std::vector<std::string> usable{"cpu"};
-  for (const FoundGpu& gpu : registry().gpus) {
+  for (const FoundGpu& gpu : survey_for(whole).gpus) {
     const GpuInfo& info = gpu.info;
     if (info.id == whole || whole.starts_with(info.id + ":")) {
       if (info.problem.empty()) return gpu;
@@ -71,21 +84,27 @@ std::vector<GpuInfo> list_gpus() {
             {.id = "opencl", .name = "", .problem = problem, .is_card = false}};
   }
   std::vector<GpuInfo> all;
-  for (const FoundGpu& gpu : registry().gpus) all.push_back(gpu.info);
+  for (const FoundGpu& gpu : whole_survey().gpus) all.push_back(gpu.info);
   return all;
 }
 
 std::shared_ptr<Gpu> open_gpu(std::string_view id) {
   if (!fork_problem().empty()) fail_device("{}: {}", printable(id), fork_problem());
   const FoundGpu& found = gpu_called(id);
-  const std::lock_guard lock(registry().mutex);
-  DrivenGpu*& gpu = registry().opened[found.info.id];
+  struct Opened {
+    std::mutex mutex;
+    std::map<std::string, DrivenGpu*> by_id;
+  };
+  static Opened& opened = *new Opened;
+  const std::lock_guard lock(opened.mutex);
+  DrivenGpu*& gpu = opened.by_id[found.info.id];
   if (gpu == nullptr) {
     // PoCL has a cache of its own, and to give a binary it compiles even the kernels never used.
     const KernelCache cache(found.info.is_card ? KernelCache::usual_folder() : "");
     const Stopwatch watch;
     gpu = &DrivenGpu::open(found, cache);
-    StartTimes(cache).record(StartTimes::Stage::driver, registry().seconds + watch.seconds());
+    StartTimes(cache).record(StartTimes::Stage::driver,
+                             survey_for(found.info.id).seconds + watch.seconds());
   }
   return gpu->share();
 }

@@ -61,6 +61,15 @@ TEST_F(Devices, CudaWorksWhileOpenclHasNoVendorFile) {
   EXPECT_EQ(result.err, "");
 }
 
+TEST_F(Devices, AJobOnAWorkingCudaCardDoesNotStartOpencl) {
+  folder.write("rows.csv", "x,y\n1,2\n2,4\n3,5\n4,9\n5,11\n6,12\n");
+  const std::string settings = "LD_DEBUG=libs FAKE_CUDA_IDLE=1 FAKE_CUDA_CAPABILITY=75";
+  const Result job = shoal(settings, "train rows.csv --target y --net 4 --device cuda -o m.shoal");
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_THAT(job.err, testing::Not(HasSubstr("libOpenCL")));
+  EXPECT_THAT(shoal(settings, "devices").err, HasSubstr("libOpenCL"));
+}
+
 TEST_F(Devices, NvidiasOpenclNeedsNoVendorFileAndNoLoader) {
   std::vector<std::string> pocl = paths_starting("/usr/lib/");
   pocl.insert(pocl.end(), {"/usr/lib64", "/usr/lib"});

@@ -136,17 +136,22 @@ constexpr Index kHistoryStride = MixingRows::kHistoryInputs + Records::kSlack;
 MixingRows::MixingRows(MixingExamples examples, Purpose purpose)
     : examples_(std::move(examples)),
       purpose_(purpose),
-      further_(std::ssize(examples_.further) / std::max<Index>(1, std::ssize(examples_.rows))),
-      states_(std::make_unique<std::atomic<State>[]>(examples_.origins.size())),
-      histories_(
-          std::make_unique_for_overwrite<float[]>(examples_.origins.size() * kHistoryStride)),
-      steps_(std::make_unique_for_overwrite<float[]>(examples_.rows.size() *
-                                                     (step_fields() + Records::kSlack))) {}
+      further_(std::ssize(examples_.further) / std::max<Index>(1, std::ssize(examples_.rows))) {}
+
+void MixingRows::allocate() const {
+  std::call_once(made_->is_allocated, [&] {
+    const std::size_t origins = examples_.origins.size();
+    made_->states = std::make_unique<std::atomic<State>[]>(origins);
+    made_->histories = std::make_unique_for_overwrite<float[]>(origins * kHistoryStride);
+    made_->steps =
+        std::make_unique_for_overwrite<float[]>(size() * (step_fields() + Records::kSlack));
+  });
+}
 
 /// mixing_recipe.cl does the same on a GPU.
 void MixingRows::make(Index origin) const {
   thread_local PlainForecasts plain;
-  std::atomic<State>& state = states_[origin];
+  std::atomic<State>& state = made_->states[origin];
   if (State was = State::absent; !state.compare_exchange_strong(was, State::being_made)) {
     // It takes microseconds. Without Linux's futex, GCC 12's atomic wait can miss its notification.
     while (state == State::being_made) std::this_thread::yield();
@@ -160,7 +165,7 @@ void MixingRows::make(Index origin) const {
     state = State::absent;
     throw;
   }
-  const std::span history(&histories_[origin * kHistoryStride], kHistoryStride);
+  const std::span history(&made_->histories[origin * kHistoryStride], kHistoryStride);
   std::ranges::fill(history.last(Records::kSlack), 0.0F);
   const float change = write_history(plain, history.first(kHistoryInputs));
   const bool is_flat = plain.low == plain.high;
@@ -168,7 +173,7 @@ void MixingRows::make(Index origin) const {
   const Index stride = step_fields() + Records::kSlack;
   for (Index row = own.first_row; row < size() && examples_.rows[row].origin == origin; ++row) {
     const MixingExamples::Row& step = examples_.rows[row];
-    const std::span record(&steps_[row * stride], stride);
+    const std::span record(&made_->steps[row * stride], stride);
     std::copy_n(examples_.further.begin() + row * further_, further_, &record[kStepInputs]);
     const auto [middle, spread] =
         write_step(plain, change, step.ahead, record.first(kStepInputs),
@@ -188,21 +193,23 @@ void MixingRows::make(Index origin) const {
 }
 
 void MixingRows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile) const {
+  allocate();
   std::vector<Index> origins;
   origins.reserve(rows.size());
   for (const Index row : rows) {
     const Index origin = origins.emplace_back(examples_.rows[row].origin);
-    if (states_[origin].load(std::memory_order_acquire) != State::made) make(origin);
+    if (made_->states[origin].load(std::memory_order_acquire) != State::made) make(origin);
   }
-  ops.gather({histories_.get(), kHistoryStride, kHistoryInputs}, origins, tile);
-  ops.gather({steps_.get(), step_fields() + Records::kSlack, step_fields()}, rows,
+  ops.gather({made_->histories.get(), kHistoryStride, kHistoryInputs}, origins, tile);
+  ops.gather({made_->steps.get(), step_fields() + Records::kSlack, step_fields()}, rows,
              tile.from_unit(kHistoryInputs));
 }
 
 void MixingRows::prefetch(std::span<const Index> rows) const {
+  allocate();
   for (const Index row : rows) {
-    prefetch_record(&histories_[examples_.rows[row].origin * kHistoryStride], kHistoryInputs);
-    prefetch_record(&steps_[row * (step_fields() + Records::kSlack)], step_fields());
+    prefetch_record(&made_->histories[examples_.rows[row].origin * kHistoryStride], kHistoryInputs);
+    prefetch_record(&made_->steps[row * (step_fields() + Records::kSlack)], step_fields());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "data/series/mixing_examples.h"
 #include "data/series/plain_forecasts.h"
@@ -54,18 +55,24 @@ class MixingRows final : public RowSource {
   [[nodiscard]] Index step_fields() const {
     return kStepInputs + further_ + PlainForecasts::kCount + 2;
   }
+  enum class State : std::uint8_t { absent, being_made, made };
+  /// The rows that the CPU has made. A GPU makes its own, so these are allocated at the first use.
+  struct Made {
+    std::once_flag is_allocated;
+    std::unique_ptr<std::atomic<State>[]> states;  ///< By origin.
+    // Records, each with Records::kSlack more floats, so that no read reaches another thread's.
+    std::unique_ptr<float[]> histories;
+    std::unique_ptr<float[]> steps;
+  };
+
+  void allocate() const;
   /// Unless another thread has, or does so meanwhile.
   void make(Index origin) const;
 
   MixingExamples examples_;
   Purpose purpose_ = Purpose::training;
   Index further_ = 0;
-
-  enum class State : std::uint8_t { absent, being_made, made };
-  std::unique_ptr<std::atomic<State>[]> states_;  ///< By origin.
-  // Records, each with Records::kSlack more floats, so that no read reaches another thread's.
-  std::unique_ptr<float[]> histories_;
-  std::unique_ptr<float[]> steps_;
+  std::unique_ptr<Made> made_ = std::make_unique<Made>();
 };
 
 }  // namespace shoal

@@ -58,27 +58,33 @@ void CudaSequences::interrupt() {
 
 void CudaSequences::end() {
   holds_ = false;
-  const Commands commands = std::exchange(held_, {});
+  Commands commands = std::exchange(held_, {});
   held_.reserve(commands.size());
   if (commands.size() >= kLeastGraphCommands && replay(commands)) return;
   for (const CudaCommand& command : commands) issue(command);
 }
 
-bool CudaSequences::replay(const Commands& commands) {
+bool CudaSequences::replay(Commands& commands) {
   // Uploads with no wait between them follow each other in one pinned buffer.
-  Commands key = commands;
   cuda::Address first = 0;
   std::size_t bytes = 0;
-  for (CudaCommand& command : key) {
+  for (const CudaCommand& command : commands) {
     if (command.kind != CudaCommand::Kind::send) continue;
     if (first == 0) first = command.from;
     if (command.from < first + bytes) return false;
-    command.from -= first;
-    bytes = command.from + command.bytes;
+    bytes = command.from - first + command.bytes;
     if (bytes > kInboxBytes) return false;
   }
-  if (known_.size() == kMostSequences && !known_.contains(key)) forget();
-  auto& [known, sequence] = *known_.try_emplace(std::move(key)).first;
+  // A sequence is known by its uploads' places within that buffer.
+  const auto move_uploads = [&](cuda::Address from, cuda::Address to) {
+    for (CudaCommand& command : commands) {
+      if (command.kind == CudaCommand::Kind::send) command.from = command.from - from + to;
+    }
+  };
+  move_uploads(first, 0);
+  if (known_.size() == kMostSequences && !known_.contains(commands)) forget();
+  auto& [known, sequence] = *known_.try_emplace(commands).first;
+  move_uploads(0, first);
   if (sequence.graph == nullptr) {
     if (++sequence.times < kTimesBeforeGraph) return false;
     if (inbox_ == 0) {

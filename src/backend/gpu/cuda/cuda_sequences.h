@@ -59,8 +59,8 @@ class CudaSequences {
   };
 
   void issue(const CudaCommand& command) const;
-  /// Whether `commands` were launched as a graph.
-  bool replay(const Commands& commands);
+  /// Whether `commands` were launched as a graph. They are as before when it returns.
+  bool replay(Commands& commands);
   /// Their sends are from offsets in the inbox.
   [[nodiscard]] cuda::Handle instantiate(const Commands& commands) const;
 

@@ -54,20 +54,20 @@ void launch_bound(DriverModule& module, std::string_view kernel, const Grid& gri
                   std::span<const Argument> arguments,
                   const std::function<DevicePlace(const void*)>& place_of) {
   if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  const auto bind = [&]<class T>(T value) -> BoundArgument {
+  std::vector<BoundArgument> bound;
+  bound.reserve(arguments.size());
+  const auto bind = [&]<class T>(T value) {
     if constexpr (std::is_pointer_v<T>) {
-      return place_of(value);
+      bound.emplace_back(place_of(value));
     } else {
-      return value;
+      bound.emplace_back(value);
     }
   };
   try {
     if (grid.x > std::numeric_limits<int>::max() || grid.y > 65535 || grid.z > 65535) {
       fail_device("{} x {} x {} work-groups are too many", grid.x, grid.y, grid.z);
     }
-    std::vector<BoundArgument> bound;
-    bound.reserve(arguments.size());
-    for (const Argument& argument : arguments) bound.push_back(std::visit(bind, argument));
+    for (const Argument& argument : arguments) std::visit(bind, argument);
     module.launch(std::string(kernel), grid, bound);
   } catch (const DeviceError& error) {
     fail_device("cannot launch kernel '{}': {}", kernel, error.what());

@@ -188,17 +188,20 @@ void WeightStore::read(std::span<Reading* const> readings) {
   launch(moves, data_, staged_.reserve(total));
 
   std::unique_lock lock(mutex_);
-  auto* const taken = new std::vector(std::exchange(spare_download_, {}));
+  auto* const taken = new Download(std::exchange(spare_download_, {}));
   lock.unlock();
-  const std::shared_ptr<std::vector<float>> values(taken, [this](std::vector<float>* own) {
-    const std::unique_ptr<std::vector<float>> owner(own);
+  const std::shared_ptr<Download> download(taken, [this](Download* own) {
+    const std::unique_ptr<Download> owner(own);
     const std::lock_guard returning(mutex_);
-    if (own->size() > spare_download_.size()) own->swap(spare_download_);
+    if (own->room > spare_download_.room) std::swap(*own, spare_download_);
   });
-  if (std::ssize(*values) < total) *values = std::vector<float>(total + total / 4);
-  gpu_.download(values->data(), staged_.data(), 4 * total);
+  if (download->room < total) {
+    const Index room = total + total / 4;
+    *download = {std::make_unique_for_overwrite<float[]>(room), room};
+  }
+  gpu_.download(download->values.get(), staged_.data(), 4 * total);
   for (std::size_t i = 0; i < moves.size(); ++i)
-    readings[i]->values = {values, values->data() + moves[i].to};
+    readings[i]->values = {download, &download->values[moves[i].to]};
 }
 
 }  // namespace shoal

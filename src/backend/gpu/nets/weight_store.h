@@ -84,6 +84,10 @@ class WeightStore {
     std::vector<std::byte> bytes;
     std::vector<order::Move> moves;
   };
+  struct Download {
+    std::unique_ptr<float[]> values;
+    Index room = 0;
+  };
   struct Queue {
     /// In blocks, which are quicker to get than one array that grows.
     std::vector<Uploads> uploads;
@@ -117,7 +121,7 @@ class WeightStore {
 
   std::mutex mutex_;  ///< For the rest, and the regions' rounds.
   /// Fresh memory for each reading would cost more in page faults than this does in copying.
-  std::vector<float> spare_download_;
+  Download spare_download_;
   Queue queue_;
   Index first_round_ = 0;
 };

@@ -78,10 +78,8 @@ void sort_values(std::span<double> values) {
 double median_of(std::span<double> values) {
   if (values.size() <= kMedianNetworks.size())
     return kMedianNetworks[values.size() - 1](values.data());
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.size() % 2 == 1 ? *middle
-                                : std::midpoint(*std::max_element(values.begin(), middle), *middle);
+  sort_values(values);  // In vectors, that is faster than a selection.
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
 }  // namespace shoal

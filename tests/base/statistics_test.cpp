@@ -24,7 +24,7 @@ TEST(Median, IsRightForEveryPatternOfZerosAndOnes) {
 
 TEST(Median, IsTheMiddleOfTheSortedValues) {
   RandomStream random(1, Draw::synthetic);
-  for (int count = 1; count <= 40; ++count) {
+  for (int count = 1; count <= 300; ++count) {
     std::vector<double> values(count);
     for (double& value : values) value = random.normal();
     std::vector<double> sorted = values;

@@ -70,7 +70,8 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
       break;
     case Anchor::week_before:
       if (seasons < 7) break;
-      for (Index h = 0; h < std::ssize(ahead); ++h) ahead[h] = end[h % (7 * season) - 7 * season];
+      for (Index h = 0; h < std::ssize(ahead); h += 7 * season)
+        std::copy_n(end - 7 * season, std::min(7 * season, std::ssize(ahead) - h), &ahead[h]);
       return;
     case Anchor::trend: {
       const float* const from = end - seasons * season;
@@ -91,8 +92,11 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
       shift = recent_excess(end, season, seasons, pull_of(anchor));
       break;
   }
-  for (float& value : first) value += shift;
-  for (Index h = season; h < std::ssize(ahead); ++h) ahead[h] = ahead[h - season] + rise;
+  // Vectors along the steps would each wait for the stores of the season before.
+  for (Index phase = 0; phase < std::ssize(first); ++phase) {
+    float value = first[phase] + shift;
+    for (Index h = phase; h < std::ssize(ahead); h += season, value += rise) ahead[h] = value;
+  }
 }
 
 }  // namespace shoal

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/append.h"
+
 namespace shoal {
 namespace {
 
@@ -49,13 +51,13 @@ void Layout::pass_steps(Index count) {
   for (Index i = 0; i < kept; ++i) pass_step();
 }
 
-void Layout::add_history(std::span<const Index> rows) {
+void Layout::add_history(std::span<const Index> rows, std::span<const Tick> ticks) {
   const std::size_t usual =
       rows.size() + std::min<std::size_t>(rows.size(), 2 * data_.schema().horizon);
   series_.ticks.reserve(usual);
   series_.rows.reserve(usual);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Tick tick = data_.times->ticks()[rows[i]];
+    const Tick tick = ticks[i];
     if (spacing_.steps[i] == 0 && !skips()) {
       if (!refuses_strays_) continue;
       fail(
@@ -66,6 +68,12 @@ void Layout::add_history(std::span<const Index> rows) {
     }
     if (spacing_.steps[i] > 1) pass_steps(spacing_.steps[i] - 1);
     add(tick, rows[i]);
+    const auto later = std::span(spacing_.steps).subspan(i + 1);
+    const std::size_t without_gap =
+        std::ranges::find_if(later, [](Index steps) { return steps != 1; }) - later.begin();
+    append(series_.ticks, ticks.subspan(i + 1, without_gap));
+    append(series_.rows, rows.subspan(i + 1, without_gap));
+    last_ = ticks[i += without_gap];
   }
   series_.history = series_.steps();
   series_.absent = passed_;

@@ -14,8 +14,8 @@ class Layout {
 
   /// In place of a history.
   void start_at(Tick tick) { last_ = tick; }
-  /// The rows of which `spacing` was made.
-  void add_history(std::span<const Index> rows);
+  /// The rows of which `spacing` was made, and their times.
+  void add_history(std::span<const Index> rows, std::span<const Tick> ticks);
   /// Adds the steps up to the file's origin. `rows` lie there, and have no targets.
   void add_until_origin(std::span<const Index> rows);
   /// Adds the steps to forecast: those of `rows`, which are of `source`, and then the calendar's.

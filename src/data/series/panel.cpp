@@ -46,7 +46,7 @@ Series Panel::make(Index group, Tick until, bool to_forecast, std::optional<Inde
   if (past == 0) return series;
 
   Layout layout(data_, timeline_, spacing, gaps_.has_value(), series);
-  layout.add_history(std::span(rows).first(past));
+  layout.add_history(std::span(rows).first(past), std::span(ticks).first(past));
   if (zeros || (to_forecast && timeline_.has_one_origin())) {
     layout.add_until_origin(std::span(rows).subspan(past, reached - past));
     past = reached;
@@ -97,7 +97,8 @@ void Panel::read_values(Index first_planned, std::optional<Index> target, Series
   // The steps to forecast take nothing from other series, unless nobody plans for this one.
   const bool guesses_ahead = cutoff_ != kEndOfTime || series.is_dormant();
   std::vector<double> values(timings.size());
-  for (Index step = 0; step < series.steps(); ++step) {
+  const bool reads_more = !timings.empty() || schema().weight;
+  for (Index step = 0, steps = series.steps(); step < steps; ++step) {
     const Index row = series.rows[step];
     if (!series.has_row(step)) {
       for (Index i = 0; i < std::ssize(timings) && (guesses_ahead || step < series.ahead.front());
@@ -114,14 +115,19 @@ void Panel::read_values(Index first_planned, std::optional<Index> target, Series
         if (timings[i] == Timing::known) series.inputs[i][step] = *next++;
       }
       series.rows[step] = Series::kAbsent;
-    } else {
-      for (Index t = first_target; t < end_target; ++t)
-        series.targets[t][step] = data_.encoder.target(t, row);
+    } else if (reads_more) {
       if (!values.empty()) data_.encoder.read_inputs(row, values);
       for (std::size_t i = 0; i < timings.size(); ++i) series.inputs[i][step] = values[i];
       if (schema().weight && data_.encoder.has_target(row))
         series.weights[step] = data_.encoder.weight(row);
     }
+  }
+  for (Index t = first_target; t < end_target; ++t) {
+    data_.encoder.targets()[t].with_reader([&](const auto& read) {
+      for (Index step = 0; step < series.steps(); ++step) {
+        if (series.has_row(step)) series.targets[t][step] = read(series.rows[step]);
+      }
+    });
   }
 }
 

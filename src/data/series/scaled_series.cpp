@@ -13,14 +13,13 @@ namespace {
 /// The history from its first value to `end`, transformed, without what is `explained`.
 std::vector<double> transformed_history(const TargetHistory& past, const PointTransform& warp,
                                         std::span<const double> explained, Index end) {
-  std::vector<double> values;
-  values.reserve(std::max<Index>(0, end - past.start()));
-  for (Index step = past.start(); step < end; ++step) {
-    const Index at = step - past.start();
+  const std::span<const double> filled = past.filled(end);
+  std::vector<double> values(filled.begin(), filled.end());
+  warp.apply(values);
+  for (Index at = 0; at < std::ssize(values) && !explained.empty(); ++at) {
     const Index before = at < past.season() ? 1 : past.season();
-    const bool copied = !explained.empty() && std::isnan(past.truth(step));
-    values.push_back(copied ? values[at - before]
-                            : warp.apply(past[step]) - (explained.empty() ? 0 : explained[at]));
+    values[at] = std::isnan(past.truth(past.start() + at)) ? values[at - before]
+                                                           : values[at] - explained[at];
   }
   if (!takes_differences(warp.transform) || values.empty()) return values;
   for (std::size_t i = values.size() - 1; i > 0; --i) values[i] -= values[i - 1];
@@ -123,9 +122,12 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   if (past.is_constant(end)) return std::nullopt;
   SeriesScale scale;
   if (PointTransform{transform.transform}.is_log()) {
-    double least = HUGE_VAL;
-    for (Index step = past.start(); step < end; ++step)
-      least = past[step] > 0 ? std::min(least, past[step]) : least;
+    double least = past.lowest(end);
+    if (least <= 0) {
+      least = HUGE_VAL;
+      for (const double value : past.filled(end))
+        least = value > 0 ? std::min(least, value) : least;
+    }
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
   const PointTransform warp{transform.transform, scale.floor};
@@ -162,12 +164,13 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
     if (has_change(i)) change += std::abs(values[i] - values[i - transform.season]) / changes;
   }
   const double deviation = std::sqrt(variance);
-  // Differences or known inputs may leave nothing that varies.
-  const double least = 1e-4 * past.mean_change(warp, 1, 0, end);
   // A series that repeats exactly has no change to measure by.
-  scale.target = transform.counts
-                     ? Scale{0, mean}
-                     : Scale{mean, std::max(least, change > 1e-6 * deviation ? change : deviation)};
+  double spread = change > 1e-6 * deviation ? change : deviation;
+  // Differences or known inputs may leave nothing that varies. No change exceeds the range.
+  constexpr double kLeastShare = 1e-4;
+  if (!(spread > kLeastShare * (warp.apply(past.highest(end)) - warp.apply(past.lowest(end)))))
+    spread = std::max(kLeastShare * past.mean_change(warp, 1, 0, end), spread);
+  scale.target = transform.counts ? Scale{0, mean} : Scale{mean, spread};
   if (!(scale.target.spread > 0)) return std::nullopt;
   scale.deviation = deviation / scale.target.spread;
   scale.steady = !transform.counts && is_steady(values, mean, transform.season);
@@ -208,20 +211,22 @@ ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
       steady(scale.steady),
       explained(explained_by(known_inputs(schema, past, scale), scale.effects)) {
   const Series& series = past.series();
-  values.reserve(series.history - start);
-  truths.reserve(series.history - start);
-  holes.reserve(series.history - start);
+  const std::vector<double> history =
+      transformed_history(past, {transform.transform, scale.floor}, explained, series.history);
+  values.resize(history.size());
+  std::ranges::transform(history, values.begin(), [target = scale.target](double value) {
+    return bounded((value - target.center) / target.spread, 1e9);
+  });
+  truths = values;
+  holes.resize(values.size());
   const bool differences = takes_differences(transform.transform);
-  for (const double value :
-       transformed_history(past, {transform.transform, scale.floor}, explained, series.history)) {
-    const Index step = start + std::ssize(values);
-    const bool unknown = std::isnan(past.counted_truth(step)) ||
-                         (differences && (step == start || std::isnan(past.truth(step - 1))));
-    values.push_back(bounded((value - scale.target.center) / scale.target.spread, 1e9));
-    holes.push_back(std::isnan(past.truth(step)));
-    truths.push_back(unknown            ? NAN
-                     : transform.counts ? std::max(0.0F, values.back())
-                                        : values.back());
+  for (Index step = start; step < series.history; ++step) {
+    float& truth = truths[step - start];
+    if (transform.counts) truth = std::max(0.0F, truth);
+    if (std::isnan(past.truth(step))) holes[step - start] = true;
+    if (std::isnan(past.counted_truth(step)) ||
+        (differences && (step == start || holes[step - start - 1])))
+      truth = NAN;
   }
   for (Index step = start; step < series.history && !series.weights.empty(); ++step)
     weights.push_back(bounded(series.weights[step], 1e30));

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/statistics.h"
+
 namespace shoal {
 namespace {
 
@@ -57,7 +59,7 @@ std::vector<double> tamed_changes(const std::vector<double>& x) {
   changes.erase(changes.begin());
   std::vector<double> sorted = changes;
   std::erase_if(sorted, [](double change) { return std::isnan(change); });
-  std::ranges::sort(sorted);
+  sort_values(sorted);
   if (sorted.empty()) return changes;
   const std::size_t cut = sorted.size() / 100;
   for (double& change : changes)

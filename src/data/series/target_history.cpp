@@ -58,34 +58,44 @@ void TargetHistory::set_truths(std::vector<double> truths) {
 }
 
 void TargetHistory::read() {
-  start_ = first_fall_ = has_risen_ = first_change_ = series_.history;
-  for (std::vector<double>* values : {&filled_, &lowest_, &highest_})
-    values->resize(series_.history);
-  Index rises = 0;
+  const auto known = std::span(truths()).first(series_.history);
+  const Index end = std::ssize(known);
+  const auto first_step = [&](Index from, const auto& holds) {
+    while (from < end && !holds(from)) ++from;
+    return std::min(from, end);
+  };
+  start_ = first_step(0, [&](Index step) { return !std::isnan(known[step]); });
+  filled_.assign(known.begin(), known.end());
+  for (Index step = start_ + 1; step < end; ++step) {
+    if (std::isnan(known[step]))
+      filled_[step] = filled_[step - (step - start_ < shown_season_ ? 1 : shown_season_)];
+  }
+  lowest_.resize(end);
+  highest_.resize(end);
   double lowest = HUGE_VAL;
   double highest = -HUGE_VAL;
-  for (Index step = 0; step < series_.history; ++step) {
-    const double value = truth(step);
-    if (!std::isnan(value)) start_ = std::min(start_, step);
-    const Index back = step - start_ < shown_season_ ? 1 : shown_season_;
-    filled_[step] = std::isnan(value) && step > start_ ? filled_[step - back] : value;
-    if (step > start_ && value > highest && ++rises == kRunningTotalRises) has_risen_ = step;
-    if (value < highest) first_fall_ = std::min(first_fall_, step);
+  for (Index step = 0; step < end; ++step) {
+    const double value = known[step];
     highest_[step] = highest = value > highest ? value : highest;
     lowest_[step] = lowest = value < lowest ? value : lowest;
-    if (step > start_ && filled_[step] != filled_[start_])
-      first_change_ = std::min(first_change_, step);
   }
+  first_fall_ = first_step(start_ + 1, [&](Index step) { return known[step] < highest_[step]; });
+  first_change_ =
+      first_step(start_ + 1, [&](Index step) { return filled_[step] != filled_[start_]; });
+  has_risen_ = start_;
+  for (Index rises = 0; rises < kRunningTotalRises; ++rises)
+    has_risen_ =
+        first_step(has_risen_ + 1, [&](Index step) { return known[step] > highest_[step - 1]; });
 }
 
 double TargetHistory::mean_change(const PointTransform& warp, Index lag, Index from,
                                   Index to) const {
   double sum = 0;
   double count = 0;
-  std::vector<double> values;
-  values.reserve(std::max<Index>(0, to - from));
-  for (Index step = std::max(from, start_); step < to; ++step)
-    values.push_back(warp.apply(counted_truth(step)));
+  from = std::max(from, start_);
+  std::vector<double> values(std::max<Index>(0, to - from));
+  for (Index step = from; step < to; ++step) values[step - from] = counted_truth(step);
+  warp.apply(values);
   for (Index i = lag; i < std::ssize(values); ++i) {
     const double change = std::abs(values[i] - values[i - lag]);
     if (std::isnan(change)) continue;

@@ -36,6 +36,10 @@ class TargetHistory {
 
   /// From start() to the end of the history.
   [[nodiscard]] double operator[](Index step) const { return filled_[step]; }
+  /// All of those before `end`.
+  [[nodiscard]] std::span<const double> filled(Index end) const {
+    return std::span(filled_).first(end).subspan(std::min(start_, end));
+  }
   /// At any step; NaN where unknown.
   [[nodiscard]] double truth(Index step) const { return truths()[step]; }
   [[nodiscard]] const std::vector<double>& truths() const {

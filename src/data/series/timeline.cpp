@@ -11,13 +11,16 @@ namespace {
 /// Without ever holding every row's.
 void add_distinct_ticks(const Dataset& data, std::vector<Tick>& all) {
   std::size_t distinct = all.size();
+  std::size_t next = 0;  // The rows of a series mostly have one known time after another.
   for (const Tick tick : data.times->ticks()) {
+    if (next < distinct && all[next++] == tick) continue;
     if (distinct == all.size() && (all.empty() || tick > all.back())) {
       all.push_back(tick);
       ++distinct;
       continue;
     }
-    if (std::binary_search(all.begin(), all.begin() + static_cast<Index>(distinct), tick)) continue;
+    next = std::ranges::upper_bound(std::span(all).first(distinct), tick) - std::span(all).begin();
+    if (next > 0 && all[next - 1] == tick) continue;
     all.push_back(tick);
     if (all.size() < 2 * distinct + 4096) continue;
     sort_distinct(all);
@@ -71,8 +74,11 @@ Spacing::Spacing(std::span<const Tick> ticks, Calendar calendar)
   const std::optional<Tick> plain_step = this->calendar.plain_step();
   for (std::size_t i = 1, last = 0; i < ticks.size(); ++i) {
     // On a plain grid, a step follows the one before.
-    const bool is_next = plain_step && last > 0 && WideTick{ticks[i]} - ticks[last] == *plain_step;
-    steps[i] = is_next ? 1 : this->calendar.steps_between(ticks[last], ticks[i]).value_or(0);
+    if (plain_step && last > 0 && WideTick{ticks[i]} - ticks[last] == *plain_step) {
+      last = i;
+      continue;
+    }
+    steps[i] = this->calendar.steps_between(ticks[last], ticks[i]).value_or(0);
     if (steps[i] > 0) last = i;
     strays += steps[i] == 0 ? 1 : 0;
     absent += std::clamp<Index>(steps[i] - 1, 0, Index{1} << 32);
@@ -265,7 +271,8 @@ Spacing Timeline::spacing(std::span<const Tick> ticks) const {
 
 std::vector<Tick> ticks_of(const Dataset& data, std::span<const Index> rows) {
   std::vector<Tick> ticks(rows.size());
-  std::ranges::transform(rows, ticks.begin(), [&](Index row) { return data.times->ticks()[row]; });
+  const std::span<const Tick> all = data.times->ticks();
+  std::ranges::transform(rows, ticks.begin(), [all](Index row) { return all[row]; });
   return ticks;
 }
 

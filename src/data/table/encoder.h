@@ -58,6 +58,7 @@ class Encoder {
   [[nodiscard]] const Preprocessing& preprocessing() const { return preprocessing_; }
   [[nodiscard]] std::span<const ColumnValues> inputs() const { return inputs_; }
   [[nodiscard]] std::span<const ColumnValues> categories() const { return categories_; }
+  [[nodiscard]] std::span<const ColumnValues> targets() const { return targets_; }
   [[nodiscard]] std::span<const ColumnValues> fitted_targets() const { return fitted_; }
 
   /// What it reads of one feature: a category's one column, or another's dense inputs.

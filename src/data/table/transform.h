@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <span>
 
 #include "base/names.h"
 
@@ -27,6 +28,10 @@ struct PointTransform {
   [[nodiscard]] double apply(double x) const {
     if (is_log()) return x < floor ? std::log(floor) - std::log(2 - x / floor) : std::log(x);
     return transform == Transform::log1p ? std::log1p(x) : x;
+  }
+  void apply(std::span<double> values) const {
+    if (!is_log() && transform != Transform::log1p) return;
+    for (double& value : values) value = apply(value);
   }
   [[nodiscard]] double undo(double y) const {
     if (!is_log()) return transform == Transform::log1p ? std::expm1(y) : y;

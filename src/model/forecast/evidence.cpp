@@ -180,10 +180,11 @@ void Evidence::add(const SourceForecasts& step, double point, double truth, doub
   skew += weight * (step.mixed[mixture::kMean] - step.mixed[mixture::kMedian]);
   for (const QuantileLevel& level : usual_band()) {
     const double offset = step.offset(level);
+    const double share = level.share;
     width += weight * std::abs(offset);
     for (Index place = 0; place < kFactors; ++place) {
       const double error = truth - median - kSizes[place] * offset;
-      interval_losses[place] += weight * std::max(level.share * error, (level.share - 1) * error);
+      interval_losses[place] += weight * std::max(share * error, (share - 1) * error);
     }
   }
 }

@@ -11,22 +11,31 @@
 namespace shoal {
 namespace {
 
-/// Takes from each known value of `column` the mean of its neighbours, which are `lag` apart.
-void subtract_neighbours(std::vector<double>& column, std::span<const double> values, Index lag,
-                         Regression::Neighbours neighbours) {
-  const Index count = std::ssize(values);
+/// For each step, the sum of itself and its neighbours, which are `lag` apart.
+std::vector<double> sum_neighbours(std::span<const double> terms, Index lag,
+                                   Regression::Neighbours neighbours) {
+  const Index count = std::ssize(terms);
   const bool around = neighbours == Regression::Neighbours::around;
-  const Index back = around ? 4 : 8;
-  const std::vector<double> before = column;
-  for (Index step = 0; step < count; ++step) {
-    double sum = 0;
-    double known = 0;
-    for (Index other = std::max(step - back * lag, step % lag);
-         other <= std::min(count - 1, step + (around ? back * lag : 0)); other += lag) {
-      sum += std::isnan(values[other]) ? 0 : before[other];
-      known += std::isnan(values[other]) ? 0 : 1;
-    }
-    column[step] = std::isnan(values[step]) ? 0 : column[step] - sum / known;
+  std::vector<double> sums(count);
+  for (Index shift = (around ? -4 : -8) * lag; shift <= (around ? 4 : 0) * lag; shift += lag) {
+    const Index end = std::min(count, count - shift);
+    for (Index step = std::max<Index>(0, -shift); step < end; ++step)
+      sums[step] += terms[step + shift];
+  }
+  return sums;
+}
+
+/// Takes from the columns the mean of their neighbours. Only the steps that are `known` count.
+void subtract_neighbours(std::span<std::vector<double>> columns, std::span<const double> known,
+                         Index lag, Regression::Neighbours neighbours) {
+  const std::vector<double> counts = sum_neighbours(known, lag, neighbours);
+  for (std::vector<double>& column : columns) {
+    column.resize(known.size());
+    for (std::size_t step = 0; step < known.size(); ++step)
+      column[step] = known[step] == 0 ? 0 : column[step];
+    const std::vector<double> sums = sum_neighbours(column, lag, neighbours);
+    for (std::size_t step = 0; step < known.size(); ++step)
+      column[step] -= sums[step] / std::max(1.0, counts[step]);
   }
 }
 
@@ -82,14 +91,15 @@ Regression::Regression(std::span<const double> values,
   const Index size = std::ssize(regressors);
   std::vector<std::vector<double>> columns(regressors.begin(), regressors.end());
   columns.emplace_back(values.begin(), values.end());
+  std::vector<double> has_value(count);
+  for (Index step = 0; step < count; ++step) has_value[step] = std::isnan(values[step]) ? 0 : 1;
   const bool is_seasonal = season > 1 && 3 * season < 2 * count;
-  for (std::vector<double>& column : columns) {
-    if (is_seasonal) subtract_neighbours(column, values, season, neighbours);
-    // Whole seasons away, the level has moved on.
-    if (!is_seasonal || (season > 24 && neighbours == Neighbours::around))
-      subtract_neighbours(column, values, 1, neighbours);
-  }
+  if (is_seasonal) subtract_neighbours(columns, has_value, season, neighbours);
+  // Whole seasons away, the level has moved on.
+  if (!is_seasonal || (season > 24 && neighbours == Neighbours::around))
+    subtract_neighbours(columns, has_value, 1, neighbours);
   std::vector<double> rows;
+  rows.reserve(count * (size + 1));
   for (Index step = 0; step < count; ++step) {
     for (Index i = 0; i <= size && !std::isnan(values[step]); ++i) rows.push_back(columns[i][step]);
   }

@@ -40,6 +40,9 @@ TEST(Anchors, GiveWhatTheirNamesSay) {
   EXPECT_THAT(anchors_of(Anchor::reverting, {5}, 1),
               Pointwise(FloatNear(1e-5F), {4.0F, 3.2F, 2.56F}));
   EXPECT_THAT(anchors_of(Anchor::week_before, {0, 1, 2, 3, 4, 5, 6, 7}, 1), ElementsAre(1, 2, 3));
+  std::vector<float> two_weeks(9);
+  write_anchors(Anchor::week_before, std::vector<float>{1, 2, 3, 4, 5, 6, 7}, 1, two_weeks);
+  EXPECT_THAT(two_weeks, ElementsAre(1, 2, 3, 4, 5, 6, 7, 1, 2));
   // Exponential smoothing from the mean, 2: 2, 1.55, 1.7525, 2.313875.
   EXPECT_THAT(anchors_of(Anchor::quick, {1, 2, 3}, 1),
               Pointwise(FloatNear(1e-5F), std::vector(3, 2.313875F)));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "model/training/panel_summary.h"
 #include "model/training/series_trainer.h"
@@ -38,7 +39,9 @@ class MixingTrainer {
     Index group;
     Index target;
 
-    auto operator<=>(const Sample&) const = default;
+    bool operator<(const Sample& other) const {
+      return std::pair(group, target) < std::pair(other.group, other.target);
+    }
   };
   /// How much there is to learn from.
   struct Amount {

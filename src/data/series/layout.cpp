@@ -73,7 +73,8 @@ void Layout::add_history(std::span<const Index> rows, std::span<const Tick> tick
         std::ranges::find_if(later, [](Index steps) { return steps != 1; }) - later.begin();
     append(series_.ticks, ticks.subspan(i + 1, without_gap));
     append(series_.rows, rows.subspan(i + 1, without_gap));
-    last_ = ticks[i += without_gap];
+    i += without_gap;
+    last_ = ticks[i];
   }
   series_.history = series_.steps();
   series_.absent = passed_;

@@ -122,12 +122,8 @@ std::optional<SeriesScale> SeriesScale::measure(const Schema& schema, const Targ
   if (past.is_constant(end)) return std::nullopt;
   SeriesScale scale;
   if (PointTransform{transform.transform}.is_log()) {
-    double least = past.lowest(end);
-    if (least <= 0) {
-      least = HUGE_VAL;
-      for (const double value : past.filled(end))
-        least = value > 0 ? std::min(least, value) : least;
-    }
+    double least = HUGE_VAL;
+    for (const double value : past.filled(end)) least = value > 0 ? std::min(least, value) : least;
     scale.floor = least < HUGE_VAL ? least / 2 : 1;
   }
   const PointTransform warp{transform.transform, scale.floor};

@@ -1,5 +1,6 @@
 #include "backend/gpu/registry.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <map>
 #include <mutex>
@@ -19,36 +20,35 @@
 namespace shoal {
 namespace {
 
-struct Survey {
-  std::vector<FoundGpu> gpus;
-  double seconds = 0;  ///< That it took to find them.
+using Survey = std::vector<FoundGpu>;
 
-  /// With one more driver's. It is never destroyed, like the devices.
-  [[nodiscard]] const Survey* with(const std::string& driver, std::vector<FoundGpu> (*find)(),
-                                   std::span<const PciCard> bus) const {
-    const FloatMode mode(FloatMode::Subnormals::kKeep);
-    const Stopwatch watch;
-    auto wider = std::make_unique<Survey>(*this);
-    append(wider->gpus, ask_driver(driver, find));
-    reconcile(wider->gpus, bus);
-    wider->seconds += watch.seconds();
-    return wider.release();
-  }
-};
+std::atomic<double> seconds_surveyed{0};
+
+/// `known`, with one more driver's. It is never destroyed, like the devices.
+const Survey* survey_with(Survey known, const std::string& driver, Survey (*find)(),
+                          std::span<const PciCard> bus) {
+  const FloatMode mode(FloatMode::Subnormals::kKeep);
+  const Stopwatch watch;
+  append(known, ask_driver(driver, find));
+  reconcile(known, bus);
+  seconds_surveyed = seconds_surveyed + watch.seconds();  // One survey follows the other.
+  return new Survey(std::move(known));
+}
 
 const Survey& cuda_survey() {
-  static const Survey* const kSurvey = Survey().with("cuda", find_cuda_gpus, {});
+  static const Survey* const kSurvey = survey_with({}, "cuda", find_cuda_gpus, {});
   return *kSurvey;
 }
 
 const Survey& whole_survey() {
-  static const Survey* const kSurvey = cuda_survey().with("opencl", find_opencl_gpus, pci_cards());
+  static const Survey* const kSurvey =
+      survey_with(cuda_survey(), "opencl", find_opencl_gpus, pci_cards());
   return *kSurvey;
 }
 
 /// OpenCL's drivers are slow to start, and a card that works under CUDA does not need them.
 const Survey& survey_for(std::string_view id) {
-  const bool works = std::ranges::any_of(cuda_survey().gpus, [&](const FoundGpu& gpu) {
+  const bool works = std::ranges::any_of(cuda_survey(), [&](const FoundGpu& gpu) {
     return gpu.info.id == id && gpu.info.problem.empty();
   });
   return works ? cuda_survey() : whole_survey();
@@ -64,7 +64,7 @@ std::optional<bool> cuda_is_shown() {
 const FoundGpu& gpu_called(std::string_view id) {
   const std::string whole = fmt::format("{}{}", id, id.find(':') == id.npos ? ":0" : "");
   std::vector<std::string> usable{"cpu"};
-  for (const FoundGpu& gpu : survey_for(whole).gpus) {
+  for (const FoundGpu& gpu : survey_for(whole)) {
     const GpuInfo& info = gpu.info;
     if (info.id == whole || whole.starts_with(info.id + ":")) {
       if (info.problem.empty()) return gpu;
@@ -84,7 +84,7 @@ std::vector<GpuInfo> list_gpus() {
             {.id = "opencl", .name = "", .problem = problem, .is_card = false}};
   }
   std::vector<GpuInfo> all;
-  for (const FoundGpu& gpu : whole_survey().gpus) all.push_back(gpu.info);
+  for (const FoundGpu& gpu : whole_survey()) all.push_back(gpu.info);
   return all;
 }
 
@@ -103,8 +103,7 @@ std::shared_ptr<Gpu> open_gpu(std::string_view id) {
     const KernelCache cache(found.info.is_card ? KernelCache::usual_folder() : "");
     const Stopwatch watch;
     gpu = &DrivenGpu::open(found, cache);
-    StartTimes(cache).record(StartTimes::Stage::driver,
-                             survey_for(found.info.id).seconds + watch.seconds());
+    StartTimes(cache).record(StartTimes::Stage::driver, seconds_surveyed + watch.seconds());
   }
   return gpu->share();
 }

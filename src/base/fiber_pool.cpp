@@ -5,6 +5,7 @@
 
 #include "base/fiber.h"
 #include "base/loop.h"
+#include "base/spin_lock.h"
 
 namespace shoal {
 
@@ -116,7 +117,7 @@ void FiberPool::schedule(int thread) {
         worker->fiber.resume();
         running = outer;
       }
-      lock.lock();
+      lock = spin_lock(guard_);
       for (Worker* worker : batch) park(*worker);
       batch.clear();
     } else if (size() > 1 && !is_serving_ && 2 * std::ssize(waiting_) >= width()) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/loop.h"
+#include "base/spin_lock.h"
 
 namespace shoal {
 namespace {
@@ -28,7 +29,7 @@ ThreadPool::ThreadPool(int threads, Life life) : width_(threads), size_(threads)
 
 ThreadPool::~ThreadPool() {
   forget_threads_after_fork();
-  auto held = lock();
+  auto held = spin_lock(mutex_);
   closing_ = true;
   announce(std::move(held));
   for (std::thread& thread : threads_) thread.join();
@@ -44,7 +45,7 @@ bool ThreadPool::is_in_loop() {
 
 void ThreadPool::publish(Loop& loop) {
   forget_threads_after_fork();
-  auto held = lock();
+  auto held = spin_lock(mutex_);
   try {
     while (std::ssize(threads_) + 1 < size_) {
       threads_.emplace_back([this, worker = static_cast<int>(threads_.size()) + 1] {
@@ -70,7 +71,7 @@ void ThreadPool::serve(Loop& loop) {
 }
 
 void ThreadPool::amend(const std::function<void()>& change) {
-  auto held = lock();
+  auto held = spin_lock(mutex_);
   change();
   announce(std::move(held));
 }
@@ -102,12 +103,12 @@ void ThreadPool::drain(Loop& loop) {
 }
 
 void ThreadPool::help_until(int depth, const std::function<bool()>& done) {
-  for (auto held = lock(); !done(); held = lock()) {
+  for (auto held = spin_lock(mutex_); !done(); held = spin_lock(mutex_)) {
     if (Loop* chosen = Loop::outermost(open_, depth)) {
       ++chosen->helpers;
       held.unlock();
       drain(*chosen);
-      held = lock();
+      held = spin_lock(mutex_);
       --chosen->helpers;
       announce(std::move(held));
       continue;
@@ -122,15 +123,6 @@ void ThreadPool::help_until(int depth, const std::function<bool()>& done) {
       held.unlock();
     }
   }
-}
-
-std::unique_lock<std::mutex> ThreadPool::lock() {
-  // It is held for nanoseconds, far less than a trip through the kernel.
-  for (int attempt = 0; attempt < 200; ++attempt) {
-    if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
-    spin_pause();
-  }
-  return std::unique_lock(mutex_);
 }
 
 void ThreadPool::announce(std::unique_lock<std::mutex> lock) {

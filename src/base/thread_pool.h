@@ -80,7 +80,6 @@ class ThreadPool {
   static void drain(Loop& loop);
   /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
   void help_until(int depth, const std::function<bool()>& done);
-  std::unique_lock<std::mutex> lock();
   /// Tells waiting threads to look again, and releases the lock.
   void announce(std::unique_lock<std::mutex> lock);
 

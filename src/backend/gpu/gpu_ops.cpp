@@ -15,7 +15,6 @@ namespace shoal {
 namespace {
 
 constexpr Index kFloatBytes = sizeof(float);
-constexpr Index kProductSide = 64;  ///< Of the results that one work-group makes.
 
 Index padded_rows(const Extent& extent) {
   return round_up(extent.rows, kVectorPad);
@@ -29,6 +28,12 @@ Index groups_for_fours(const Extent& extent) {
 /// Of 64 threads that take a row each.
 Index groups_for_rows(const Extent& extent) {
   return ceil_div(extent.rows, 64);
+}
+
+/// For one net, each with a square of results and a share of the depth.
+Index product_groups(Index side, const Extent& extent, Index depth, Index share) {
+  return ceil_div(extent.units, side) * ceil_div(std::max<Index>(1, extent.rows), side) *
+         (depth > share ? ceil_div(depth, share) : 1);
 }
 
 /// Sends up the units that fill() makes in the host's memory.
@@ -87,15 +92,25 @@ void GpuOps::one_hot(const Records& records, std::span<const Index> rows, Index 
                [&](const Tile& host) { CpuOps::best().one_hot(records, rows, units, host); });
 }
 
-void GpuOps::launch_product(const Program& program, const Extent& extent, Index depth, Index share,
-                            const Matrix& a, const Matrix& b, const Tile& out, const Tile& totals) {
-  const Index groups = ceil_div(extent.units, kProductSide) *
-                       ceil_div(std::max<Index>(1, extent.rows), kProductSide) *
-                       (depth > share ? ceil_div(depth, share) : 1);
-  launch_on_tiles(program, "product", {groups, 1, extent.nets}, as_int(extent.units),
-                  as_int(extent.rows), as_int(depth), as_int(share), a.data, a.row_stride,
-                  a.column_stride, a.net_stride, b.data, b.row_stride, b.column_stride,
-                  b.net_stride, a.bias, std::int32_t{a.add}, out, totals.data, totals.stride);
+void GpuOps::launch_product(const Program& program, Index side, const Extent& extent, Index depth,
+                            Index share, const Matrix& a, const Matrix& b, const Tile& out,
+                            const Tile& totals) {
+  launch_on_tiles(program, side == kLargeSide ? "product_64" : "product_32",
+                  {product_groups(side, extent, depth, share), 1, extent.nets},
+                  as_int(extent.units), as_int(extent.rows), as_int(depth), as_int(share), a.data,
+                  as_int(a.row_stride), as_int(a.column_stride), a.net_stride, b.data,
+                  as_int(b.row_stride), as_int(b.column_stride), b.net_stride, a.bias,
+                  std::int32_t{a.add}, out, totals.data, totals.stride);
+}
+
+void GpuOps::launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
+                            const Matrix& b, const Tile& out, const Tile& totals) const {
+  // Small squares read the factors more often, but end sooner if the card has room for them.
+  const bool fills_card =
+      extent.nets * product_groups(kLargeSide, extent, depth, share) >= gpu_->info().units;
+  const bool is_small = std::max(extent.units, extent.rows) <= kSmallSide;
+  launch_product(program(), fills_card && !is_small ? kLargeSide : kSmallSide, extent, depth, share,
+                 a, b, out, totals);
 }
 
 void GpuOps::add_shares(const Extent& extent, Index count, const MatrixGradient& to,
@@ -107,7 +122,7 @@ void GpuOps::add_shares(const Extent& extent, Index count, const MatrixGradient&
 
 void GpuOps::multiply(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
                       const Tile& out) const {
-  launch_product(program(), extent, depth, depth, a, b, out, {});
+  launch_product(extent, depth, depth, a, b, out, {});
 }
 
 void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
@@ -115,18 +130,18 @@ void GpuOps::sum_products(const Extent& extent, Index depth, const Matrix& a, co
   // The shares show in the rounding, so their length depends on the result's shape alone. Together
   // they take about a quarter of the larger factor's memory at most.
   const Index share =
-      4 * round_up(std::max<Index>(1, std::min(extent.units, extent.rows)), kProductSide);
+      4 * round_up(std::max<Index>(1, std::min(extent.units, extent.rows)), kLargeSide);
   Matrix left{a.data, a.row_stride, a.column_stride, a.net_stride};
   if (depth <= share) {
     left.add = gradient.add;
-    return launch_product(program(), extent, depth, share, left, b,
+    return launch_product(extent, depth, share, left, b,
                           {gradient.data, extent.rows, gradient.net_stride}, {gradient.bias, 1});
   }
   const Index count = ceil_div(depth, share);
   const Index stride = extent.rows + 1;
   const Index floats = count * extent.units * stride;
   float* const shares = shares_.reserve(extent.nets * floats);
-  launch_product(program(), extent, depth, share, left, b, {shares, stride, floats},
+  launch_product(extent, depth, share, left, b, {shares, stride, floats},
                  {shares + extent.rows, stride});
   add_shares(extent, count, gradient, extent.rows);
 }
@@ -179,10 +194,12 @@ void GpuOps::dropout(const Extent& extent, float share, std::span<const DropoutM
 
 void GpuOps::loss(const Extent& extent, const Head& head, const Tile& outputs, const Truth& truth,
                   const Tile& delta, std::span<double> sums) const {
-  constexpr Index kShareRows = 4096;
-  const Index count = ceil_div(extent.rows, kShareRows);
+  // A thread waits for memory at each head of a row, so it gets only a few.
+  constexpr Index kGroupHeads = 512;
+  const Index share = round_up(ceil_div(kGroupHeads, extent.units / head.outputs), kVectorPad);
+  const Index count = ceil_div(extent.rows, share);
   const auto launch = [&](bool adds, const Tile& to) {
-    run("loss", count, extent, as_int(kShareRows), as_int(head.outputs), loss_kind(head),
+    run("loss", count, extent, as_int(share), as_int(head.outputs), loss_kind(head),
         formulas_.number(head), outputs, truth.targets, truth.weights, truth.scale, delta,
         std::int32_t{adds}, to);
   };

@@ -83,11 +83,17 @@ class GpuOps final : public Ops {
   /// and zeros at its end change no bit.
   void sum_products(const Extent& extent, Index depth, const Matrix& a, const Matrix& b,
                     const MatrixGradient& gradient) const;
+  /// Of the square of results that one work-group makes.
+  static constexpr Index kSmallSide = 32;
+  static constexpr Index kLargeSide = 64;
   /// The kernel behind both, in any program that has kernels/products.cl.
-  static void launch_product(const Program& program, const Extent& extent, Index depth, Index share,
-                             const Matrix& a, const Matrix& b, const Tile& out, const Tile& totals);
+  static void launch_product(const Program& program, Index side, const Extent& extent, Index depth,
+                             Index share, const Matrix& a, const Matrix& b, const Tile& out,
+                             const Tile& totals);
 
  private:
+  void launch_product(const Extent& extent, Index depth, Index share, const Matrix& a,
+                      const Matrix& b, const Tile& out, const Tile& totals) const;
   [[nodiscard]] const Program& program() const;
   [[nodiscard]] const Program& scan_program() const;
   [[nodiscard]] const Program& step_program() const;

@@ -31,7 +31,7 @@ class Symbol {
   friend Symbol min(const Symbol& limit, const Symbol& x) { return select(limit < x, limit, x); }
   friend Symbol max(const Symbol& limit, const Symbol& x) { return select(limit > x, limit, x); }
   friend Symbol abs(const Symbol& x) { return make("fabs({})", {x}); }
-  friend Symbol sqrt(const Symbol& x) { return make("sqrt({})", {x}); }
+  friend Symbol sqrt(const Symbol& x) { return make("ROOT({})", {x}); }
   friend Symbol confine(const Symbol& x, float low, float high) { return make("fmin({}, fmax({}, {}))", {high, low, x}); }
   friend Symbol exp(const Symbol& x) { return make("exp({})", {x}); }
   friend Symbol exp_negative(const Symbol& x) { return make("exp(fmax({}, -100.0f))", {x}); }

@@ -229,10 +229,14 @@ TEST_P(GpuDriver, AFailedBuildGivesItsLogAndHarmsNothing) {
   const auto build = [&] {
     (void)gpu()->program("\n\nKERNEL(k, 1)(GLOBAL int* x) { *x = typo; }");
   };
+  // NVIDIA's OpenCL compiler ignores #line, and counts the prelude's lines too.
+  const bool counts_prelude =
+      id().starts_with("opencl") && gpu()->info().name.starts_with("NVIDIA");
+  const char* const line = counts_prelude ? ":[0-9]+:" : "[:(]3[:)]";
   for (int attempt = 0; attempt < 2; ++attempt) {
     EXPECT_THAT(build, testing::ThrowsMessage<DeviceError>(
                            AllOf(HasSubstr(id()), HasSubstr("did not build"), HasSubstr("typo"),
-                                 testing::ContainsRegex("[:(]3[:)]"))));
+                                 testing::ContainsRegex(line))));
   }
   EXPECT_THAT(from_gpu(*gpu(), to_gpu(*gpu(), counting(2)).get(), 2), ElementsAre(0, 1));
 }

@@ -151,7 +151,7 @@ TEST_P(GpuJobs, ASliceOfABatchHasTheCpusGradient) {
   FiberPool pool(2);
   GpuDevice device(gpu(), GpuLimits(gpu()->info()), pool);
   CpuDevice cpu(pool);
-  const TestNet job({{"net", "64:tanh,64:tanh"}, {"batch", "700"}, {"dropout", "0.2"}}, 1500);
+  const TestNet job({{"net", "64:tanh,64:tanh"}, {"batch", "1100"}, {"dropout", "0.2"}}, 2300);
   const FitTask task = job.task();
   auto slice = BatchSlice::of_step(task.arch, task.optim, {task.arch, task.optim, 1500}, {5, 4});
   const std::vector<Index> ends = CpuDevice::part_ends(task.arch, task.training, slice);

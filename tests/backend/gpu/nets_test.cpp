@@ -148,7 +148,7 @@ TEST_P(GpuNets, ImportedActivationsAgreeWithTheCpu) {
 
 TEST_P(GpuNets, EveryOptimizerFollowsTheReference) {
   for (const Path path : kPaths) {
-    for (const Index rows : {50, 600}) {
+    for (const Index rows : {50, 1100}) {
       const Problem problem = plain(rows);
       for (OptimizerConfig optim :
            {OptimizerConfig{
@@ -176,8 +176,8 @@ TEST_P(GpuNets, EveryOptimizerFollowsTheReference) {
 
 TEST_P(GpuNets, BatchesAreShuffledAndDroppedAsOnTheCpu) {
   for (const Path path : kPaths) {
-    for (const Index batch : {7, 100, 300})
-      EXPECT_TRUE(trains_as_the_cpu(device(path), plain(701),
+    for (const Index batch : {7, 300, 1100})
+      EXPECT_TRUE(trains_as_the_cpu(device(path), plain(batch < 1000 ? 701 : 2301),
                                     {.epochs = 2, .batch = batch, .rate = 0.01F, .dropout = 0.25F}))
           << batch;
   }
@@ -209,14 +209,15 @@ TEST_P(GpuNets, NetsInFlightTogetherGetTheBitsThatEachGetsAlone) {
   const auto optim_of = [](Index net) {
     return OptimizerConfig{.optimizer = net % 3 == 0 ? Optimizer::sgd : Optimizer::adam,
                            .epochs = 2,
-                           .batch = net % 5 == 0 ? 300 : 10 + net,
+                           .batch = net % 5 == 0 ? 1100 : 10 + net,
                            .rate = net == 6 ? 1e12F : 0.01F,
                            .dropout = net % 2 == 0 ? 0.0F : 0.1F};
   };
   for (const Path path : kPaths) {
     GpuDevice& own = device(path);
     const auto train = [&](Index net) {
-      return trained(own, plain(30 + 37 * net, net), optim_of(net), net % 4 != 0);
+      return trained(own, plain((net % 5 == 0 ? 1100 : 30) + 37 * net, net), optim_of(net),
+                     net % 4 != 0);
     };
     std::vector<Floats> together(14);
     pool.set_width(9);

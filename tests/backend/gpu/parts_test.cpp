@@ -56,7 +56,8 @@ TEST_P(ReferenceWorkloads, HaveFusedKernelsWithNoSpills) {
     const auto source =
         fused_source(Architecture::make(inputs, parse_net(net), {Head{}}), 48 << 10);
     ASSERT_TRUE(source);
-    const auto kernels = compile_with_nvrtc(*source, GetParam());
+    auto kernels = compile_with_nvrtc(source->steps(), GetParam());
+    kernels.merge(compile_with_nvrtc(source->gradients(), GetParam()));
     EXPECT_EQ(kernels.size(), 3);
     for (const auto& [name, use] : kernels) {
       EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << name << " of " << net;

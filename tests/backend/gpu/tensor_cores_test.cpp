@@ -15,8 +15,8 @@
 namespace shoal::test {
 namespace {
 
-bool has_tensor_kernels(const std::optional<std::string>& source) {
-  return source && source->find("mma.sync") != std::string::npos;
+bool has_tensor_kernels(const std::optional<FusedSource>& source) {
+  return source && source->shared.find("mma.sync") != std::string::npos;
 }
 
 Training train_small_fleet(const Folder& folder, Options options) {
@@ -125,7 +125,7 @@ TEST_P(GpuTensorCores, ARaggedNetAgreesWhereWarpsShareASlice) {
   EXPECT_TRUE(plain && !has_tensor_kernels(plain));
 }
 
-TEST_P(GpuTensorCores, AWideNetAgreesOnEightWarpsWithItsSlotsOffChip) {
+TEST_P(GpuTensorCores, AWideNetAgreesOnEightWarps) {
   const Problem problem(125, "130:tanh", {Head{}}, 18);
   if (!has_tensor_kernels(
           fused_source(problem.arch, limits(Path::fused).local_bytes, Precision::exact)))
@@ -225,7 +225,8 @@ TEST_P(ReferenceWorkloadsOnTensorCores, HaveNoSpills) {
     const auto source = fused_source(Architecture::make(inputs, parse_net(net), {Head{}}),
                                      local_bytes, Precision::exact, std::exchange(beside, {}));
     ASSERT_TRUE(has_tensor_kernels(source)) << net;
-    const auto kernels = compile_with_nvrtc(*source, GetParam());
+    auto kernels = compile_with_nvrtc(source->steps(), GetParam());
+    kernels.merge(compile_with_nvrtc(source->gradients(), GetParam()));
     EXPECT_GE(kernels.size(), 3);
     for (const auto& [name, use] : kernels)
       EXPECT_EQ(use.spilled_bytes + use.stack_bytes, 0) << name << " of " << net;

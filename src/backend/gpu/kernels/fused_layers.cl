@@ -8,8 +8,21 @@ FUNCTION int own_at(int thread, int i) {
   return i * THREADS + thread;
 }
 
+FUNCTION bool has_own(int thread, int i) {
+  return PADDED % THREADS == 0 || own_at(thread, i) < PADDED;
+}
+
+FUNCTION struct Weight own_weight(struct Matrix matrix, int thread, int i) {
+  const int at = own_at(thread, i) - matrix.start;
+  const struct Weight weight = {at / matrix.pitch, at % matrix.pitch};
+  return weight;
+}
+
+#define OWN_MATRIX(thread, i) matrix_at(own_at(thread, i))
+#define OWN_GRADIENT(i, at) memory[GRADIENT + (at)]
+
 // out = f(matrix in + bias), or with `adds`, out += matrix in. A thread takes four rows of `block`
-// units. `derivatives` gets f' unless it is NOWHERE, and units are dropped unless `salt` is 0.
+// units. `derivatives` gets f' unless it is NOWHERE.
 STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int pitch,
                       int inputs, int outputs, int in, int out, int block, bool adds, int number,
                       int derivatives, u32 salt) {
@@ -43,7 +56,8 @@ STAGE void forward(int thread, LOCAL float* memory, int rows, struct Dropping dr
     UNROLL for (int i = 0; i < block; ++i) {
       const int unit = first + i * blocks;
       if (outputs % block != 0 && unit >= outputs) continue;
-      write_outputs(memory, dropping, sums[i], unit, row, out, adds, number, derivatives, salt);
+      write_outputs(memory, sums[i], unit, row, out, adds, number, derivatives);
+      if (drops(dropping, salt)) drop_run(memory, dropping, salt, out, unit, row);
     }
   }
 }
@@ -109,7 +123,8 @@ STAGE void backward(int thread, LOCAL float* memory, int rows, struct Dropping d
     UNROLL for (int j = 0; j < 4; ++j) {
       const int input = first + j;
       if (inputs % 4 != 0 && input >= inputs) continue;
-      write_deltas(memory, dropping, sums[j], input, row, in, to, number, derivatives, salt);
+      write_deltas(memory, dropping, sums[j], input, row, in, to, number, derivatives);
+      if (drops(dropping, salt)) drop_run(memory, dropping, salt, to, input, row);
     }
   }
 }
@@ -121,9 +136,4 @@ FUNCTION void add_up_shares(int thread, LOCAL float* memory) {
 
 FUNCTION float total_of_shares(LOCAL const float* memory) {
   return memory[SHARES + THREADS];
-}
-
-// Where a float of a matrix lies among the net's weights, or NOWHERE.
-FUNCTION int place_in_matrix(int at, int pitch, int inputs, int outputs, int offset, bool has_bias) {
-  return place_in_net(at / pitch, at % pitch, inputs, outputs, offset, has_bias);
 }

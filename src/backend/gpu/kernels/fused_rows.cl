@@ -15,7 +15,7 @@
 #define RUN 2
 #define READ_RUN(at, to) unpack2(*(LOCAL const float2*)(memory + (at)), to)
 #define WRITE_RUN(at, from) *(LOCAL float2*)(memory + (at)) = float2{from[0], from[1]}
-#define RESIDENT_THREADS (PADDED <= 3072 ? 384 : 256)
+#define RESIDENT_THREADS (PADDED <= 28 * THREADS ? 384 : 256)
 #else
 #define SLICE TILE
 #define ROW_PAD 4
@@ -49,10 +49,6 @@ FUNCTION int thread_now() {
 #define THREAD thread_now()
 #undef BOUNDS
 #define BOUNDS(threads) __launch_bounds__(threads, RESIDENT_THREADS / threads)
-// The same for a u64, each of whose bits would get a register.
-#define READ_ANEW(bits) asm volatile("" : "+l"(bits))
-#else
-#define READ_ANEW(bits)
 #endif
 
 // A compiler for a CPU would take minutes over a copy of these for each layer.
@@ -82,24 +78,40 @@ FUNCTION int spare_inputs(GLOBAL const struct Part* part) {
   return INPUTS + TARGETS + 1 - part->fields;
 }
 
+// Reads are slow to arrive, so a thread asks for several before it uses the first.
 STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
-                        GLOBAL const float* held, GLOBAL const float* streamed) {
-  // Each row has the same number of threads, and at least one.
-  const int lanes = THREADS > TILE ? THREADS / TILE : 1;
-  const int fields = part->fields, spare = spare_inputs(part);
-  FOR_ITEMS(thread, lanes, item) {
-    const int row = row_of(thread, item);
+                     struct DrawnWords drawn, GLOBAL const float* held, GLOBAL const float* streamed) {
+  enum {
+    kLanes = THREADS > TILE ? THREADS / TILE : 1,  // The threads of a row.
+    kFours = (INPUTS / 4 + kLanes - 1) / kLanes,
+    kAtOnce = kFours < 1 ? 1 : (kFours - 1) / ((kFours + 7) / 8) + 1,
+    kRest = (3 + TARGETS + 1 + kLanes - 1) / kLanes
+  };
+  const int fields = part->fields, spare = spare_inputs(part), inputs = INPUTS - spare;
+  FOR_ITEMS(thread, kLanes, item) {
+    const int row = row_of(thread, item), lane = item / SLICE;
     if (row >= padded_rows(rows)) return;
-    GLOBAL const float4* record =
-        record_at(part, first + LESSER(row, rows - 1), (fields + 3) / 4 * 4, held, streamed);
-    for (int field = item / SLICE * 4; field < INPUTS + TARGETS + 1; field += lanes * 4) {
-      if (field >= fields) continue;
-      float values[4];
-      unpack4(record[field / 4], values);
-      UNROLL for (int i = 0; i < 4; ++i) {
-        const int unit = field + i + (field + i < INPUTS - spare ? 0 : spare);
-        if (field + i < fields) memory[unit * PITCH + row] = row < rows ? values[i] : 0.0f;
+    GLOBAL const float* record = record_of(part, row_with(drawn, part, first + LESSER(row, rows - 1)), held, streamed);
+    // The inputs that fill no four, the targets and the weight.
+    const int rest = inputs / 4 * 4 + lane;
+    float last[kRest];
+    UNROLL for (int i = 0; i < kRest; ++i)
+      last[i] = row < rows && rest + i * kLanes < fields ? record[rest + i * kLanes] : 0.0f;
+    for (int turn = 0; turn < kFours; turn += kAtOnce) {
+      const int four = turn * kLanes + lane;
+      float values[kAtOnce][4];
+      UNROLL for (int j = 0; j < kAtOnce; ++j) {
+        const bool reads = row < rows && four + j * kLanes < inputs / 4;
+        unpack4(reads ? ((GLOBAL const float4*)record)[four + j * kLanes] : FLOAT4(0, 0, 0, 0), values[j]);
       }
+      UNROLL for (int j = 0; j < kAtOnce; ++j) {
+        if (four + j * kLanes >= inputs / 4) continue;
+        UNROLL for (int i = 0; i < 4; ++i) memory[(4 * (four + j * kLanes) + i) * PITCH + row] = values[j][i];
+      }
+    }
+    UNROLL for (int i = 0; i < kRest; ++i) {
+      const int field = rest + i * kLanes;
+      if (field < fields) memory[(field < inputs ? field : field + spare) * PITCH + row] = last[i];
     }
   }
 }
@@ -117,18 +129,25 @@ STAGE void head_loss(int thread, LOCAL float* memory, int rows, int kind, int nu
   }
 }
 
-FUNCTION void drop_run(struct Dropping dropping, u32 salt, int unit, int row, float* values) {
-  if (!(dropping.share > 0)) return;
+// Applies dropout to the run that the thread has just written to `unit` of the layer `at`.
+FUNCTION void drop_run(LOCAL float* memory, struct Dropping dropping, u32 salt, int at, int unit, int row) {
+  float values[RUN];
+  READ_RUN(at + unit * PITCH + row, values);
   UNROLL for (int r = 0; r < RUN; ++r) {
     const bool gone = is_dropped(dropping.share, dropping.key + salt, unit, dropping.first_row + row + r);
     values[r] = gone ? 0.0f : QUOTIENT(values[r], 1.0f - dropping.share);
   }
+  WRITE_RUN(at + unit * PITCH + row, values);
 }
 
-// out = f(sums), or with `adds`, out += sums. `derivatives` gets f' unless it is NOWHERE, and units are
-// dropped unless `salt` is 0.
-FUNCTION void write_outputs(LOCAL float* memory, struct Dropping dropping, float* sums, int unit, int row,
-                            int out, bool adds, int number, int derivatives, u32 salt) {
+// A layer that no dropout follows has the `salt` 0.
+FUNCTION bool drops(struct Dropping dropping, u32 salt) {
+  return salt != 0 && dropping.share > 0;
+}
+
+// out = f(sums), or with `adds`, out += sums. `derivatives` gets f' unless it is NOWHERE.
+FUNCTION void write_outputs(LOCAL float* memory, float* sums, int unit, int row, int out, bool adds, int number,
+                            int derivatives) {
   float y[RUN];
   if (adds) READ_RUN(out + unit * PITCH + row, y);
   UNROLL for (int r = 0; r < RUN; ++r) y[r] = adds ? y[r] + sums[r] : activation(number, sums[r]);
@@ -136,24 +155,32 @@ FUNCTION void write_outputs(LOCAL float* memory, struct Dropping dropping, float
     UNROLL for (int r = 0; r < RUN; ++r) sums[r] = activation_derivative(number, sums[r], y[r]);
     WRITE_RUN(derivatives + unit * PITCH + row, sums);
   }
-  if (salt != 0) drop_run(dropping, salt, unit, row, y);
   WRITE_RUN(out + unit * PITCH + row, y);
 }
 
 // Takes the gradient `sums` of what write_outputs() wrote back through it. `to` may be `out` or `derivatives`.
 FUNCTION void write_deltas(LOCAL float* memory, struct Dropping dropping, float* sums, int unit, int row,
-                           int out, int to, int number, int derivatives, u32 salt) {
+                           int out, int to, int number, int derivatives) {
   float y[RUN];
   READ_RUN((derivatives != NOWHERE ? derivatives : out) + unit * PITCH + row, y);
   UNROLL for (int r = 0; r < RUN; ++r)
     sums[r] *= derivatives != NOWHERE ? y[r] : activation_derivative(number, 0.0f, y[r] * (1.0f - dropping.share));
-  drop_run(dropping, salt, unit, row, sums);
   WRITE_RUN(to + unit * PITCH + row, sums);
 }
 
-// Where a weight lies among the net's, or NOWHERE for padding. The bias follows the inputs.
-FUNCTION int place_in_net(int unit, int input, int inputs, int outputs, int offset, bool has_bias) {
-  if (unit >= outputs) return NOWHERE;
-  if (input < inputs) return offset + unit * inputs + input;
-  return has_bias && input == inputs ? offset + outputs * inputs + unit : NOWHERE;
-}
+// A layer's weights, or the skip's. The bias is one more input.
+struct Matrix {
+  int start;  // Among the PADDED floats.
+  int pitch, warps_down;
+  int inputs, outputs, in, delta;
+  int offset;  // Among the net's weights.
+  bool has_bias;
+};
+
+// Generated for the net: the matrix that has this one of the PADDED floats.
+FUNCTION struct Matrix matrix_at(int at);
+
+// A weight's unit and input. Either is beyond the matrix's if it is padding.
+struct Weight {
+  int unit, input;
+};

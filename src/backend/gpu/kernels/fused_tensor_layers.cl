@@ -2,12 +2,13 @@
 //
 // Each slice of 16 rows goes forward and back by itself, and leaves every layer's inputs and deltas
 // in local memory. After a barrier, each warp finds some blocks of the gradient over all rows. The
-// thread that ends with a weight's gradient also updates that weight.
+// thread that ends with a weight's gradient keeps it in a register, and updates that weight.
 //
 // A matrix is blocks of 16 units x 8 inputs, in row-major order, and its bias is one more input. A
-// block is two tiles of 8 x 8. Each warp has TURNS neighbouring blocks of the net's BLOCKS.
+// block is two tiles of 8 x 8. The warps form a grid with `warps_down` rows, which is laid over the
+// blocks again and again. A matrix is padded so that this gives every warp the same number of them.
 
-#define TURNS (PADDED / THREADS / 4)
+#define WARPS (THREADS / 32)
 #define SLICE_WARPS (SLICE_THREADS / 32)
 #define MOST_TILES 4  // Of results that a warp works on at once.
 
@@ -25,8 +26,41 @@ FUNCTION int unit_of_lane(int thread) {
   return thread % 32 / 8 + thread / 4 % 2 * 4;
 }
 
+FUNCTION int turns_across(struct Matrix matrix) {
+  return matrix.pitch / (WARPS / matrix.warps_down);
+}
+
+// The first unit and input of a thread's block, in that turn down and across.
+FUNCTION struct Weight block_of(struct Matrix matrix, int thread, int down, int across) {
+  const int warp = thread / 32, warps_across = WARPS / matrix.warps_down;
+  return {16 * (down * matrix.warps_down + warp / warps_across), 8 * (across * warps_across + warp % warps_across)};
+}
+
+// A thread has four floats of each of its blocks.
+FUNCTION struct Weight own_block(struct Matrix matrix, int thread, int i) {
+  const int turn = (i - matrix.start / THREADS) / 4;
+  return block_of(matrix, thread, turn / turns_across(matrix), turn % turns_across(matrix));
+}
+
+FUNCTION struct Weight own_weight(struct Matrix matrix, int thread, int i) {
+  const struct Weight block = own_block(matrix, thread, i);
+  return {block.unit + i / 2 % 2 * 8 + unit_of_lane(thread), block.input + i % 2 * 4 + thread % 4};
+}
+
+#define OWN_MATRIX(thread, i) matrix_at((i) * THREADS)
+#define OWN_GRADIENT(i, at) gradient[i]
+
+// A float that is padding for every thread needs no registers. No result depends on what lies there.
+FUNCTION bool has_own(int thread, int i) {
+  const struct Matrix matrix = OWN_MATRIX(thread, i);
+  const struct Weight first = own_weight(matrix, 0, i);
+  return first.unit < matrix.outputs && first.input <= matrix.inputs;
+}
+
 FUNCTION int own_at(int thread, int i) {
-  return (thread / 32 * TURNS + i / 4) * 128 + i / 2 % 2 * 64 +
+  const struct Matrix matrix = OWN_MATRIX(thread, i);
+  const struct Weight block = own_block(matrix, thread, i);
+  return matrix.start + block.unit * 8 * matrix.pitch + block.input * 16 + i / 2 % 2 * 64 +
          place_in_tile(unit_of_lane(thread), thread % 4 + i % 2 * 4);
 }
 
@@ -61,10 +95,11 @@ FUNCTION void add_units(int thread, LOCAL const float* memory, int matrix, int a
 }
 
 // Multiplies a slice's `depth` units at `from` by a matrix. Each of `width` results begins as
-// begin(unit), and finish(unit, sums) gets those of the thread's two rows.
+// begin(unit), and finish(unit, sums) writes those of the thread's two rows to the layer at `to`.
 template <class Begin, class Finish>
-FUNCTION void multiply_slice(int thread, LOCAL const float* memory, int rows, int matrix, int across,
-                             bool transposed, int from, int depth, int width, Begin begin, Finish finish) {
+FUNCTION void multiply_slice(int thread, LOCAL float* memory, int rows, struct Dropping dropping, u32 salt,
+                             int matrix, int across, bool transposed, int from, int depth, int to, int width,
+                             Begin begin, Finish finish) {
   if (row_of(thread, 0) >= rows) return;
   const int tiles = (width + 7) / 8, each = LESSER(MOST_TILES, (tiles + SLICE_WARPS - 1) / SLICE_WARPS);
   for (int first = thread % SLICE_THREADS / 32 * each; first < tiles; first += SLICE_WARPS * each) {
@@ -84,6 +119,10 @@ FUNCTION void multiply_slice(int thread, LOCAL const float* memory, int rows, in
         if (width % (8 * each) == 0 || own + 8 * j + c < width) finish(own + 8 * j + c, run);
       }
     }
+    _Pragma("unroll 1") for (int i = 0; drops(dropping, salt) && i < 2 * each; ++i) {
+      const int unit = own + i / 2 * 8 + i % 2;
+      if (unit < width) drop_run(memory, dropping, salt, to, unit, rows_of(thread));
+    }
   }
 }
 
@@ -91,82 +130,47 @@ FUNCTION void multiply_slice(int thread, LOCAL const float* memory, int rows, in
 FUNCTION void forward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int across,
                       int inputs, int outputs, int in, int out, bool adds, int number, int derivatives, u32 salt) {
   multiply_slice(
-      thread, memory, rows, matrix, across, false, in, inputs, outputs,
+      thread, memory, rows, dropping, salt, matrix, across, false, in, inputs, out, outputs,
       [&](int unit) {
         return adds ? 0.0f : memory[tile_at(matrix, across, unit / 8, inputs / 8) + place_in_tile(unit % 8, inputs % 8)];
       },
-      [&](int unit, float* sums) {
-        write_outputs(memory, dropping, sums, unit, rows_of(thread), out, adds, number, derivatives, salt);
-      });
+      [&](int unit, float* sums) { write_outputs(memory, sums, unit, rows_of(thread), out, adds, number, derivatives); });
 }
 
 // Writes the delta of the layer that made the inputs, whose `number`, `derivatives` and `salt` these are.
 FUNCTION void backward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int across,
                        int inputs, int outputs, int in, int delta, int to, int number, int derivatives, u32 salt) {
   multiply_slice(
-      thread, memory, rows, matrix, across, true, delta, outputs, inputs, [](int) { return 0.0f; },
+      thread, memory, rows, dropping, salt, matrix, across, true, delta, outputs, to, inputs, [](int) { return 0.0f; },
       [&](int input, float* sums) {
-        write_deltas(memory, dropping, sums, input, rows_of(thread), in, to, number, derivatives, salt);
+        write_deltas(memory, dropping, sums, input, rows_of(thread), in, to, number, derivatives);
       });
 }
 
-// A block's first unit and input, and its matrix.
-struct Block {
-  int unit, input;
-  int inputs, outputs, in, delta, offset;
-  bool has_bias;
-};
-
-// Generated for the net.
-FUNCTION struct Block block_at(int block);
-
-FUNCTION struct Block block_of_matrix(int block, int across, int inputs, int outputs, int in, int delta,
-                                      int offset, bool has_bias) {
-  return {block / across * 16, block % across * 8, inputs, outputs, in, delta, offset, has_bias};
-}
-
-FUNCTION int place_in_block(struct Block block, int unit, int input) {
-  return place_in_net(block.unit + unit, block.input + input, block.inputs, block.outputs, block.offset,
-                      block.has_bias);
-}
-
-FUNCTION int padded_place_of(int at) {
-  if (at / 128 >= BLOCKS) return NOWHERE;
-  const int half = at / 32 % 2, rest = (at % 32) ^ (half * 5);
-  return place_in_block(block_at(at / 128), at / 64 % 2 * 8 + rest / 4, half * 4 + rest % 4);
-}
-
-// Sets the thread's own floats of the gradient, or `adds` to them. Those of padding are 0.
-FUNCTION void find_gradients(int thread, LOCAL float* memory, int rows, bool adds) {
-  const int lane_unit = unit_of_lane(thread), t = thread % 4;
-  struct Factor deltas[TILE / 16][8] = {};
-  _Pragma("unroll 1") for (int turn = 0; turn < TURNS && thread / 32 * TURNS + turn < BLOCKS; ++turn) {
-    const struct Block block = block_at(thread / 32 * TURNS + turn);
-    // Blocks of the same units share their deltas.
-    if (turn == 0 || block.input == 0) {
-      UNROLL for (int slice = 0; slice < TILE / 16; ++slice) {
-        if (16 * slice >= rows) continue;
-        UNROLL for (int h = 0; h < 2; ++h) {
-          float d[4];
-          READ4(block.delta + LESSER(block.unit + 8 * h + lane_unit, block.outputs - 1) * PITCH + 16 * slice + 4 * t, d);
-          UNROLL for (int s = 0; s < 4; ++s) deltas[slice][2 * s + h] = factor_of(d[s]);
-        }
-      }
+// Adds what the slice from row `first` gives to the thread's floats of a matrix's gradient. Padding
+// reads the unit ZEROS, and the bias the unit ONES, so nothing here branches.
+FUNCTION void add_gradient(int thread, LOCAL const float* memory, int first, struct Matrix matrix, float* gradient) {
+  const int row = first + thread % 4 * 4, across = turns_across(matrix);
+  const int last_thread = THREADS - 1;
+  UNROLL for (int down = 0; 16 * down * matrix.warps_down < matrix.outputs; ++down) {
+    struct Factor deltas[8];
+    UNROLL for (int h = 0; h < 2; ++h) {
+      const int unit = block_of(matrix, thread, down, 0).unit + 8 * h + unit_of_lane(thread);
+      const bool all_inside = block_of(matrix, last_thread, down, 0).unit + 8 * h + 8 <= matrix.outputs;
+      float d[4] = {0, 0, 0, 0};
+      if (8 * h < matrix.outputs)
+        READ4((all_inside || unit < matrix.outputs ? matrix.delta + unit * PITCH : ZEROS) + row, d);
+      UNROLL for (int s = 0; s < 4; ++s) deltas[2 * s + h] = factor_of(d[s]);
     }
-    const int input = block.input + lane_unit;
-    float sums[4] = {0, 0, 0, 0};
-    UNROLL for (int slice = 0; slice < TILE / 16; ++slice) {
-      if (16 * slice >= rows) continue;
-      float x[4] = {1, 1, 1, 1};  // The bias's input.
-      if (input < block.inputs) READ4(block.in + input * PITCH + 16 * slice + 4 * t, x);
+    UNROLL for (int turn = 0; turn < across; ++turn) {
+      const int input = block_of(matrix, thread, down, turn).input + unit_of_lane(thread);
+      const bool all_inside = block_of(matrix, last_thread, down, turn).input + 8 <= matrix.inputs;
+      const int outside = matrix.has_bias && input == matrix.inputs ? ONES : ZEROS;
+      float x[4];
+      READ4((all_inside || input < matrix.inputs ? matrix.in + input * PITCH : outside) + row, x);
       struct Factor b[4];
       UNROLL for (int s = 0; s < 4; ++s) b[s] = factor_of(x[s]);
-      add_product(sums, deltas[slice], b, 16);
-    }
-    UNROLL for (int i = 0; i < 4; ++i) {
-      LOCAL float* own = memory + GRADIENT + own_at(thread, i) + 128 * turn;
-      if (place_in_block(block, i / 2 * 8 + lane_unit, i % 2 * 4 + t) != NOWHERE)
-        *own = sums[i] + (adds ? *own : 0.0f);
+      add_product(gradient + matrix.start / THREADS + 4 * (down * across + turn), deltas, b, 16);
     }
   }
 }

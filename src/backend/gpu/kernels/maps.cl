@@ -94,10 +94,9 @@ KERNEL(loss, 256)(int units, int rows, int share, int head_units, int kind, int 
   LOCAL_MEMORY(loss, float, shares);
   const int threads = THREADS_OF(256);
   float own[3] = {0, 0, 0};
-  const int first = GROUP_X * share, count_of_rows = LESSER(share, rows - first);
-  for (i64 item = THREAD; item < (i64)count_of_rows * (units / head_units); item += threads) {
-    const int head = (int)(item / count_of_rows), row = first + (int)(item % count_of_rows);
-    const int unit = head * head_units;
+  for (int item = THREAD; item < share * (units / head_units); item += threads) {
+    const int head = item / share, row = GROUP_X * share + item % share, unit = head * head_units;
+    if (row >= rows) continue;
     if (kind == LOSS_MIXTURE) {
       mixture_loss(units, AT(outputs, 0, row), outputs_stride, AT(delta, 0, row), delta_stride,
                    AT(targets, 0, row), targets_stride, *AT(weights, 0, row), scale, own);

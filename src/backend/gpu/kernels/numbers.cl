@@ -1,14 +1,28 @@
 // Arithmetic that the kernels of nets share.
 
-// Within two units in the last place, as OpenCL's own division is, and several times quicker.
+// Within two units in the last place, as OpenCL's own are, and several times quicker. As on the CPU,
+// subnormal numbers count as 0.
 #ifdef __CUDA_ARCH__
-#define QUOTIENT(a, b) __fdividef(a, b)
+FUNCTION float QUOTIENT(float a, float b) {
+  asm("div.approx.ftz.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+FUNCTION float ROOT(float x) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
 #else
 #define QUOTIENT(a, b) ((a) / (b))
+#define ROOT(x) sqrt(x)
 #endif
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define IS_FINITE(x) (fabs(x) <= FLT_MAX)
+
+FUNCTION void unpack2(float2 from, float* to) {
+  to[0] = from.x;
+  to[1] = from.y;
+}
 
 FUNCTION void unpack4(float4 from, float* to) {
   to[0] = from.x;

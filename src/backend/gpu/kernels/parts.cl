@@ -61,16 +61,26 @@ KERNEL(collect_rows, 256)(GLOBAL const struct Part* parts, GLOBAL const float* h
     if (row >= rows) continue;
     const bool inside = row < part->rows;
     GLOBAL const float4* record =
-        record_at(part, part->first + (inside ? row : 0), (fields + 3) / 4 * 4, held, streamed);
-    const int end = LESSER(fields, first + 256);
-    for (int field = first + thread / 64 * 4; field < end; field += 16) {
-      float values[4];
-      unpack4(record[field / 4], values);
+        (GLOBAL const float4*)record_of(part, row_at(part, part->first + (inside ? row : 0)), held, streamed);
+    const int own = first + thread / 64 * 4;
+    float values[16][4];  // So that the loads overlap.
+    UNROLL for (int j = 0; j < 16; ++j)
+      unpack4(inside && own + 16 * j < fields ? record[own / 4 + 4 * j] : FLOAT4(0, 0, 0, 0), values[j]);
+    UNROLL for (int j = 0; j < 16; ++j) {
       UNROLL for (int i = 0; i < 4; ++i) {
-        if (field + i < end)
-          out[GROUP_Z * net_stride + (field + i) * stride + row] = inside ? values[i] : 0.0f;
+        const int field = own + 16 * j + i;
+        if (field < fields) out[GROUP_Z * net_stride + field * stride + row] = values[j][i];
       }
     }
+  }
+}
+
+// Adds up to `most` of `count` terms, whose loads overlap.
+FUNCTION void add_terms(GLOBAL const float* from, i64 step, int count, int most, float* sum, float* excess) {
+  float values[32];
+  UNROLL for (int i = 0; i < most; ++i) values[i] = i < count ? from[i * step] : 0.0f;
+  UNROLL for (int i = 0; i < most; ++i) {
+    if (i < count) add_compensated(values[i], sum, excess);
   }
 }
 
@@ -86,13 +96,9 @@ KERNEL(sum_parts, 256)(GLOBAL const struct Summing* summings, GLOBAL const float
     GLOBAL float* total = states + own.total + (is_loss ? size : item);
     float sum = own.begins ? 0.0f : total[0];
     float excess = own.begins ? 0.0f : total[size + 2];
-    for (int first = 0; first < own.parts; first += 8) {
-      float values[8];  // So that the loads overlap.
-      UNROLL for (int i = 0; i < 8; ++i) values[i] = from[LESSER(first + i, own.parts - 1) * step];
-      UNROLL for (int i = 0; i < 8; ++i) {
-        if (first + i < own.parts) add_compensated(values[i], &sum, &excess);
-      }
-    }
+    int part = 0;
+    for (; part + 32 <= own.parts; part += 32) add_terms(from + part * step, step, 32, 32, &sum, &excess);
+    for (; part < own.parts; part += 4) add_terms(from + part * step, step, own.parts - part, 4, &sum, &excess);
     total[0] = is_loss || !movable || movable[item] != 0 ? sum : 0.0f;
     total[size + 2] = excess;
   }
@@ -104,7 +110,17 @@ KERNEL(sum_squares, 256)(GLOBAL const struct StepLaunch* launches, i64 count, i6
   GLOBAL float* total = states + launches[GROUP_X].total;
   const float scale = launches[GROUP_X].scale;
   float sum = 0;
-  FOR_EACH(i, count) sum += total[i] * scale * (total[i] * scale);
+  for (i64 first = 4 * THREAD; first < count; first += 16 * 4 * THREADS_OF(256)) {
+    float values[16][4];  // So that the loads overlap.
+    UNROLL for (int j = 0; j < 16; ++j) {
+      const i64 at = first + j * 4 * THREADS_OF(256);
+      unpack4(at + 4 <= count ? *(GLOBAL const float4*)(total + at) : FLOAT4(0, 0, 0, 0), values[j]);
+    }
+    UNROLL for (int j = 0; j < 16; ++j) {
+      UNROLL for (int i = 0; i < 4; ++i) sum += values[j][i] * scale * (values[j][i] * scale);
+    }
+  }
+  if (THREAD < count % 4) sum += total[count - 1 - THREAD] * scale * (total[count - 1 - THREAD] * scale);
   shares[THREAD] = sum;
   BARRIER();
   if (THREAD == 0) total[size + 1] = local_sum(shares, THREADS_OF(256));

@@ -32,6 +32,7 @@ typedef ulong u64;
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
+#define RESTRICT restrict
 #define LOCAL_MEMORY(kernel, type, x)                    \
   __local float4 x##_block[(LOCAL_BYTES_##kernel + 15) / 16]; \
   __local type* const x = (__local type*)x##_block
@@ -59,6 +60,7 @@ typedef unsigned long long u64;
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL
+#define RESTRICT __restrict__
 extern __shared__ float4 local_block[];
 #define LOCAL_MEMORY(kernel, type, x) type* const x = (type*)local_block
 #define BARRIER() __syncthreads()
@@ -81,6 +83,8 @@ extern __shared__ float4 local_block[];
 // A compiler for a CPU takes very long over unrolled loops, and gains little.
 #ifdef IS_CARD
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #else
 #define UNROLL
+#define UNROLL_BY_8
 #endif

@@ -6,11 +6,6 @@
 
 #define WARP_BARRIER() __syncwarp()
 
-FUNCTION void unpack2(float2 from, float* to) {
-  to[0] = from.x;
-  to[1] = from.y;
-}
-
 struct Factor {
   u32 high, low;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/spin_lock.h"
 #include "nn/architecture.h"
 
 namespace shoal {
@@ -10,7 +11,7 @@ Arena::Arena(Gpu& gpu, Index most_floats) : gpu_(gpu), most_(most_floats) {}
 
 std::shared_ptr<Arena::Region> Arena::reserve(Index floats) {
   const Index size = round_up(std::max<Index>(1, floats), kVectorPad);
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   if (const auto gap = by_size_.lower_bound({size, 0}); gap != by_size_.end()) {
     const auto [room, offset] = *gap;
     remove_gap(offset, room);
@@ -24,7 +25,7 @@ std::shared_ptr<Arena::Region> Arena::reserve(Index floats) {
 
 void Arena::release(Index offset, Index size) {
   used_ -= size;
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   if (const auto after = gaps_.find(offset + size); after != gaps_.end()) {
     size += after->second;
     remove_gap(after->first, after->second);
@@ -51,7 +52,7 @@ void Arena::remove_gap(Index offset, Index size) {
 }
 
 float* Arena::data() {
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   const Index needed = std::min(end_, most_);
   const Index size = std::min(most_, std::max<Index>(end_, 2 * size_));
   lock.unlock();
@@ -65,7 +66,7 @@ float* Arena::data() {
 }
 
 void Arena::stop_growing() {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   most_ = size_;
 }
 

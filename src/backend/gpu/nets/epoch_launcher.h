@@ -11,7 +11,7 @@ namespace shoal {
 class EpochLauncher {
  public:
   /// The largest batch that one work-group takes.
-  static constexpr Index kMostRows = 256;
+  static constexpr Index kMostRows = 1024;
   /// The most rows that the card scores by itself. Beside more, the host's part does not show.
   static constexpr Index kMostScoredRows = Index{1} << 16;
 

@@ -4,96 +4,23 @@
 #include <array>
 #include <bit>
 
+#include "backend/gpu/nets/fused_layout.h"
 #include "backend/gpu/nets/orders.h"
 #include "backend/gpu/tensor_source.h"
 #include "kernels/fused.h"
+#include "kernels/fused_gradients.h"
 #include "kernels/fused_layers.h"
 #include "kernels/fused_rows.h"
+#include "kernels/fused_steps.h"
 #include "kernels/fused_tensor_layers.h"
 #include "kernels/row_loss.h"
 
 namespace shoal {
 namespace {
 
-constexpr Index kNowhere = -1;
+using FusedStage = FusedLayout::Stage;
+constexpr Index kNowhere = FusedLayout::kNowhere;
 constexpr std::array<Index, 4> kBlockSides{1, 2, 3, 4};
-
-/// Of a matrix for tensor cores.
-constexpr Index kBlockUnits = 16;
-constexpr Index kBlockInputs = 8;
-constexpr Index kBlockFloats = kBlockUnits * kBlockInputs;
-
-/// A layer, or the skip. Places are in floats of local memory; that of the matrix is among the
-/// weights.
-struct FusedStage {
-  LayerConfig layer;
-  bool has_bias;
-  Index pitch;  ///< The floats in a row of the matrix, or for tensor cores the blocks.
-  Index matrix;
-  Index end;  ///< Of the matrix.
-  Index in;
-  Index out;
-  Index derivatives;
-  Index delta = out;
-};
-
-/// Where everything lies in local memory, with `tile` rows at a time.
-struct FusedLayout {
-  FusedLayout(const Architecture& arch, Index tile, TensorCores cores)
-      : tile(tile), pitch(tile + 4), cores(cores) {
-    Index widest = 0;
-    Index in = take_units(arch.fields());
-    for (const LayerConfig& layer : arch.layers) {
-      // The loss overwrites the last layer's outputs before their derivative is needed.
-      const bool keeps = &layer == &arch.layers.back() ? layer.activation.kind != Activation::linear
-                                                       : layer.activation.derivative_needs_input();
-      const Index out = take_units(layer.outputs);
-      add(layer, true, std::exchange(in, out), out, keeps ? take_units(layer.outputs) : kNowhere);
-      widest = std::max(widest, layer.outputs);
-    }
-    if (arch.skip)
-      add({.inputs = arch.inputs(), .outputs = arch.outputs(), .offset = arch.skip_offset()}, false,
-          0, in, kNowhere);
-    if (cores) {
-      threads = padded > 4096 ? 256 : 128;
-      padded = round_up(padded, threads / 32 * kBlockFloats);
-    } else {
-      threads = padded > 2560 || widest > 64 ? 256 : padded > 512 || widest > 16 ? 128 : 64;
-    }
-    shares = floats;
-    weights = shares + threads + (cores ? 8 : 4);
-    gradient = weights + padded;
-    floats = gradient + padded;
-    if (!cores) return;
-    // The gradients come after all deltas, and need the hidden layers' outputs.
-    for (FusedStage& stage : std::span(stages).first(arch.layers.size() - 1))
-      stage.delta =
-          stage.derivatives != kNowhere ? stage.derivatives : take_units(stage.layer.outputs);
-  }
-
-  Index take_units(Index count) { return std::exchange(floats, floats + count * pitch); }
-  void add(const LayerConfig& layer, bool has_bias, Index in, Index out, Index derivatives) {
-    const Index row_pitch = cores ? ceil_div(layer.inputs + (has_bias ? 1 : 0), kBlockInputs)
-                                  : round_up(layer.inputs + 1, 4) | 4;
-    const Index size =
-        row_pitch * (cores ? ceil_div(layer.outputs, kBlockUnits) * kBlockFloats : layer.outputs);
-    stages.push_back({layer, has_bias, row_pitch, padded, padded + size, in, out, derivatives});
-    padded += size;
-  }
-
-  [[nodiscard]] Index bytes() const { return 4 * floats; }
-
-  Index tile;
-  Index pitch;
-  TensorCores cores;
-  Index floats = 0;
-  Index shares = 0;
-  Index weights = 0;
-  Index gradient = 0;
-  Index padded = 0;
-  Index threads = 0;
-  std::vector<FusedStage> stages;
-};
 
 /// Writes the functions that call kernels/fused_layers.cl or fused_tensor_layers.cl for one net.
 class FusedWriter {
@@ -106,9 +33,9 @@ class FusedWriter {
 
   std::string source(const std::string& beside) {
     return order_source(formulas_) + tensor_source(layout_.cores) + beside + constants() +
-           kernels::row_loss + kernels::fused_rows +
+           kernels::row_loss + kernels::fused_rows + matrices() +
            (layout_.cores ? kernels::fused_tensor_layers : kernels::fused_layers) + forward() +
-           heads() + backward() + (layout_.cores ? blocks() : places()) + kernels::fused;
+           heads() + backward() + kernels::fused;
   }
 
  private:
@@ -130,14 +57,16 @@ class FusedWriter {
              {"SUMS", arch_.loss_sums()},
              {"SHARES", layout_.shares},
              {"WEIGHTS", layout_.weights},
+             {"DRAWN", layout_.drawn},
              {"GRADIENT", layout_.gradient},
-             {"PADDED", layout_.padded},
-             {"BLOCKS", layout_.stages.back().end / kBlockFloats},
+             {"ZEROS", layout_.zeros},
+             {"ONES", layout_.ones},
+             {"PADDED", layout_.padded()},
              {"VECTOR_PAD", kVectorPad},
              {"HOLDS_WEIGHTS", arch_.held.empty() ? 0 : 1},
              {"LOCAL_BYTES_train", layout_.bytes()},
              {"LOCAL_BYTES_differentiate", layout_.bytes()},
-             {"LOCAL_BYTES_evaluate", 4 * layout_.gradient}}) {
+             {"LOCAL_BYTES_evaluate", 4 * layout_.drawn}}) {
       text += fmt::format("#define {} {}\n", name, value);
     }
     return text;
@@ -221,7 +150,7 @@ class FusedWriter {
   std::string backward() {
     std::string text =
         "FUNCTION void run_backward(LOCAL float* memory, int rows, struct Dropping dropping, bool "
-        "adds) {\n";
+        "adds, float* gradient) {\n";
     if (arch_.skip && !layout_.cores) text += gradient_of(layout_.stages.back());
     for (Index i = layers_ - 1; i >= 0; --i) {
       const FusedStage& stage = layout_.stages[i];
@@ -232,32 +161,31 @@ class FusedWriter {
                           activation_of(i - 1, "true"));
       if (i > 1 || !layout_.cores) text += "  SLICE_BARRIER();\n";
     }
-    if (layout_.cores) text += "  BARRIER();\n  find_gradients(THREAD, memory, rows, adds);\n";
-    return text + "}\n";
+    return text + (layout_.cores ? tensor_gradients() : "") + "}\n";
   }
 
-  [[nodiscard]] std::string blocks() const {
-    std::string text = "FUNCTION struct Block block_at(int block) {\n";
-    for (const FusedStage& stage : layout_.stages) {
-      const LayerConfig& layer = stage.layer;
-      if (&stage != &layout_.stages.back())
-        text += fmt::format("  if (block < {})", stage.end / kBlockFloats);
-      text += fmt::format("  return block_of_matrix(block - {}, {}, {}, {}, {}, {}, {}, {});\n",
-                          stage.matrix / kBlockFloats, stage.pitch, layer.inputs, layer.outputs,
-                          stage.in, stage.delta, layer.offset, stage.has_bias);
-    }
-    return text + "}\n";
+  [[nodiscard]] std::string tensor_gradients() const {
+    std::string text =
+        "  BARRIER();\n  const int thread = THREAD;\n"
+        "  _Pragma(\"unroll 1\") for (int first = 0; first < rows; first += SLICE) {\n";
+    for (const FusedStage& stage : layout_.stages)
+      text += fmt::format("    add_gradient(thread, memory, first, matrix_at({}), gradient);\n",
+                          stage.matrix);
+    return text + "  }\n";
   }
 
-  [[nodiscard]] std::string places() const {
-    std::string text = "STAGE int padded_place_of(int at) {\n";
+  [[nodiscard]] std::string matrices() const {
+    std::string text = "FUNCTION struct Matrix matrix_at(int at) {\n";
     for (const FusedStage& stage : layout_.stages) {
       const LayerConfig& layer = stage.layer;
-      text += fmt::format("  if (at < {}) return place_in_matrix(at - {}, {}, {}, {}, {}, {});\n",
-                          stage.end, stage.matrix, stage.pitch, layer.inputs, layer.outputs,
-                          layer.offset, stage.has_bias);
+      text += &stage == &layout_.stages.back() ? " " : fmt::format("  if (at < {})", stage.end);
+      text += fmt::format(
+          " {{\n    const struct Matrix own = {{{}, {}, {}, {}, {}, {}, {}, {}, {}}};\n    return "
+          "own;\n  }}\n",
+          stage.matrix, stage.pitch, stage.warps_down, layer.inputs, layer.outputs, stage.in,
+          stage.delta, layer.offset, stage.has_bias);
     }
-    return text + "  return NOWHERE;\n}\n";
+    return text + "}\n";
   }
 
   const Architecture& arch_;
@@ -274,7 +202,8 @@ bool can_fuse(const Architecture& arch) {
          arch.loss_sums() <= kMostSums && std::ranges::none_of(arch.layers, joins_units);
 }
 
-/// The same net with 8, 16, 24, 32, 48, 64, 96 ... inputs. Nets that then are equal share kernels.
+/// The same net with 8, 16, 24, 32, 48, 64, 96 or 128 inputs, or a multiple of 64. Nets that then
+/// are equal share kernels.
 Architecture with_spare_inputs(Architecture arch) {
   constexpr Index kMostWaste = 4;
   const bool joins_wider = arch.most_inputs <= kMostWaste * arch.inputs();
@@ -282,23 +211,29 @@ Architecture with_spare_inputs(Architecture arch) {
   const auto step = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(inputs)) / 2);
   LayerConfig& first = arch.layers.front();
   const Index end = first.end();
-  first.inputs = round_up(inputs, std::max<Index>(8, step));
+  first.inputs = round_up(inputs, std::clamp<Index>(step, 8, 64));
   for (LayerConfig& later : std::span(arch.layers).subspan(1)) later.offset += first.end() - end;
   return arch;
 }
 
 }  // namespace
 
-std::optional<std::string> fused_source(const Architecture& arch, Index local_bytes,
+std::string FusedSource::steps() const {
+  return shared + kernels::fused_steps;
+}
+
+std::string FusedSource::gradients() const {
+  return shared + kernels::fused_gradients;
+}
+
+std::optional<FusedSource> fused_source(const Architecture& arch, Index local_bytes,
                                         TensorCores tensor_cores, const std::string& beside) {
   if (!can_fuse(arch)) return std::nullopt;
   Architecture alone = arch;
   alone.most_inputs = 0;
   for (const Architecture& own : {with_spare_inputs(arch), with_spare_inputs(alone), arch}) {
-    for (const Index tile : {64, 32, 16}) {
-      FusedLayout layout(own, tile, tensor_cores);
-      if (layout.bytes() <= local_bytes) return FusedWriter(own, std::move(layout)).source(beside);
-    }
+    if (auto layout = FusedLayout::fit(own, local_bytes, tensor_cores))
+      return FusedSource{FusedWriter(own, std::move(*layout)).source(beside)};
   }
   return tensor_cores ? fused_source(arch, local_bytes, {}, beside) : std::nullopt;
 }

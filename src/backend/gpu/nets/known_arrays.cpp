@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "base/spin_lock.h"
+
 namespace shoal {
 
 KnownArrays::Region KnownArrays::find(const Hash& hash) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   const auto found = by_hash_.find(hash);
   if (found == by_hash_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found->second);
@@ -13,7 +15,7 @@ KnownArrays::Region KnownArrays::find(const Hash& hash) {
 }
 
 void KnownArrays::add(const Hash& hash, Region region) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   if (region->size > most_ || by_hash_.contains(hash)) return;
   floats_ += region->size;
   entries_.emplace_front(hash, std::move(region));
@@ -25,7 +27,7 @@ void KnownArrays::add(const Hash& hash, Region region) {
 }
 
 bool KnownArrays::forget_all() {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   by_hash_.clear();
   entries_.clear();
   return std::exchange(floats_, 0) > 0;

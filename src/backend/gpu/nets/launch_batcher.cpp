@@ -10,6 +10,7 @@
 #include "backend/gpu/nets/requests.h"
 #include "backend/gpu/nets/runner.h"
 #include "backend/gpu/nets/tensor_check.h"
+#include "base/spin_lock.h"
 #include "nn/layers/curvature.h"
 
 namespace shoal {
@@ -48,8 +49,7 @@ struct LaunchBatcher::NetKernels {
   /// Builds the kernels, so it is left until the first request.
   void open(Stores& stores) {
     if (runner) return;
-    if (source) program = &stores.gpu->program(*source);
-    runner = source               ? fused_runner(stores, arch, *program)
+    runner = source               ? fused_runner(stores, arch, *source)
              : arch.reads_steps() ? stepped_runner(stores, arch)
                                   : layered_runner(stores, arch);
     parts.emplace(stores, arch, *runner);
@@ -61,9 +61,9 @@ struct LaunchBatcher::NetKernels {
   }
 
   Architecture arch;
-  std::optional<std::string> source;  ///< Of its fused kernels, if it has any.
+  std::optional<FusedSource> source;  ///< Of its fused kernels, if it has any.
   Scratch<float> movable;
-  const Program* program = nullptr;
+  const Program* program = nullptr;  ///< That of its fused steps, once it has taken any.
   std::unique_ptr<Runner> runner{};
   std::optional<PartLauncher> parts{};
   std::optional<StepLauncher> steps{};
@@ -86,7 +86,7 @@ LaunchBatcher::~LaunchBatcher() = default;
 
 LaunchBatcher::NetKernels& LaunchBatcher::kernels_for(const Architecture& arch) {
   std::ignore = tensor_warning();
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   const Index weights = arch.weights();
   for (auto [known, end] = kernels_.equal_range(weights); known != end; ++known) {
     if (known->second->arch == arch) return *known->second;
@@ -106,12 +106,12 @@ bool LaunchBatcher::is_fused(const NetKernels& kernels) {
 
 void LaunchBatcher::wait_for(NetKernels& kernels, Request request) {
   Ticket ticket{kernels, request};
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   queue_.push_back(&ticket);
   while (!ticket.is_done) {
     lock.unlock();
     pool_.wait_for(service_);
-    lock.lock();
+    lock = spin_lock(mutex_);
   }
   if (failure_) std::rethrow_exception(failure_);
 }
@@ -139,12 +139,22 @@ std::shared_ptr<const float> LaunchBatcher::read(NetKernels& kernels, const Weig
   return reading.values;
 }
 
-void LaunchBatcher::build(std::span<NetKernels* const> nets) {
+void LaunchBatcher::build(std::span<Ticket* const> tickets) {
   std::set<std::string> distinct;
-  for (const NetKernels* kernels : nets)
-    distinct.insert(kernels->source ? *kernels->source
-                                    : GpuOps::source(Formulas::with_usual(kernels->arch),
-                                                     stores_.limits.tensor_cores));
+  for (const Ticket* ticket : tickets) {
+    const auto& [kernels, request, is_done] = *ticket;
+    const std::optional<FusedSource>& fused = kernels.source;
+    if (!fused) {
+      distinct.insert(
+          GpuOps::source(Formulas::with_usual(kernels.arch), stores_.limits.tensor_cores));
+      continue;
+    }
+    // A net that finds gradients will be scored too.
+    distinct.insert(fused->steps());
+    if (std::holds_alternative<const GradientRequest*>(request) ||
+        std::holds_alternative<StepRequest*>(request))
+      distinct.insert(fused->gradients());
+  }
   const std::vector sources(distinct.begin(), distinct.end());
   stores_.helpers.for_each(std::ssize(sources),
                            [&](Index i) { (void)stores_.gpu->program(sources[i]); });
@@ -152,14 +162,14 @@ void LaunchBatcher::build(std::span<NetKernels* const> nets) {
 
 void LaunchBatcher::serve() {
   const std::lock_guard device(stores_.mutex);
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   const std::vector<Ticket*> tickets = std::exchange(queue_, {});
   std::exception_ptr failure = failure_;
   lock.unlock();
   try {
     if (!failure) {
       std::map<NetKernels*, std::vector<Ticket*>> by_net;
-      std::vector<NetKernels*> unopened;
+      std::vector<Ticket*> unopened;
       std::vector<WeightStore::Reading*> readings;
       for (Ticket* ticket : tickets) {
         if (const auto* reading = std::get_if<WeightStore::Reading*>(&ticket->request)) {
@@ -168,7 +178,7 @@ void LaunchBatcher::serve() {
         }
         std::vector<Ticket*>& own = by_net[&ticket->kernels];
         const bool runs = !std::holds_alternative<const CurvatureRequest*>(ticket->request);
-        if (own.empty() && runs && !ticket->kernels.runner) unopened.push_back(&ticket->kernels);
+        if (own.empty() && runs && !ticket->kernels.runner) unopened.push_back(ticket);
         own.push_back(ticket);
       }
       if (!unopened.empty()) build(unopened);
@@ -207,7 +217,7 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
 
   if (kernels.source) return;
   // The latest architecture keeps its tiles, and the others as far as there is room.
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   Index kept = kernels.runner->floats_kept();
   for (const auto& [weights, other] : kernels_) {
     if (other.get() == &kernels || !other->runner) continue;
@@ -224,6 +234,8 @@ void LaunchBatcher::train_fused(std::span<Ticket* const> tickets) {
     if (request == nullptr) continue;
     NetKernels& kernels = ticket->kernels;
     kernels.open(stores_);
+    if (kernels.program == nullptr)
+      kernels.program = &stores_.gpu->program(kernels.source.value().steps());
     batches[{kernels.program, kernels.movable.data(), (*request)->optim.dropout}].push_back(
         *request);
   }

@@ -49,8 +49,8 @@ class LaunchBatcher {
   };
 
   void serve();
-  /// Builds the programs that those nets lack, side by side.
-  void build(std::span<NetKernels* const> nets);
+  /// Builds the programs that those requests need, side by side.
+  void build(std::span<Ticket* const> tickets);
   void serve(NetKernels& kernels, std::span<Ticket* const> tickets);
   /// Nets of different architectures share these launches, if they share their program.
   void train_fused(std::span<Ticket* const> tickets);

@@ -5,6 +5,7 @@
 
 #include "backend/cpu/records.h"
 #include "base/random.h"
+#include "base/spin_lock.h"
 
 namespace shoal {
 namespace {
@@ -36,7 +37,7 @@ order::Part part_in_order(const Sampler& sampler, Index first, Index rows) {
 struct RowStore::Holding {
   Holding(RowStore& store, Key key) : store(store), key(std::move(key)) {}
   ~Holding() {
-    const std::lock_guard lock(store.mutex_);
+    const auto lock = spin_lock(store.mutex_);
     const auto own = store.holdings_.find(key);
     if (own != store.holdings_.end() && own->second.expired()) store.holdings_.erase(own);
   }
@@ -99,7 +100,7 @@ std::shared_ptr<const void> RowStore::hold_recipe(const RowSource& source, Index
   own->recipe = std::make_shared<DeviceRecipe>(std::move(*recipe), recipes_, own->shared);
   own->region = reserve(source.size() * record_pitch(fields));
   own->is_up = own->region != nullptr;
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   std::weak_ptr<Holding>& known = holdings_[own->key];
   if (auto other = known.lock()) return other;
   known = own;
@@ -110,7 +111,7 @@ std::shared_ptr<const void> RowStore::hold_recipe(const RowSource& source, Index
 }
 
 void RowStore::catch_up() {
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   const std::vector<Unmade> unmade = std::exchange(unmade_, {});
   lock.unlock();
   recipes_.send();
@@ -122,7 +123,7 @@ std::shared_ptr<RowStore::Holding> RowStore::hold(const Key& key, Index floats,
                                                   const std::function<void(Index)>& write) {
   std::shared_ptr<Holding> holding;
   {
-    const std::lock_guard lock(mutex_);
+    const auto lock = spin_lock(mutex_);
     std::weak_ptr<Holding>& known = holdings_[key];
     if ((holding = known.lock())) return holding;
     known = holding = std::make_shared<Holding>(*this, key);
@@ -153,7 +154,7 @@ void RowStore::upload(Index offset, const float* values, Index floats) {
 }
 
 std::shared_ptr<RowStore::Holding> RowStore::find(const Key& key) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   const auto known = holdings_.find(key);
   return known == holdings_.end() ? nullptr : known->second.lock();
 }

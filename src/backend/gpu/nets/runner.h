@@ -4,6 +4,7 @@
 #include <span>
 
 #include "backend/gpu/chunk_tallies.h"
+#include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/row_store.h"
 #include "backend/gpu/nets/weight_store.h"
 #include "nn/ops/route.h"
@@ -97,9 +98,9 @@ class Runner {
   }
 };
 
-/// With the net in local memory, by the program of its fused_source().
+/// With the net in local memory. The source must outlive it.
 std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch,
-                                     const Program& program);
+                                     const FusedSource& source);
 /// Of its parts: enough of them to fill a large card, each with enough rows to repay loading the
 /// weights.
 inline Index fused_part_rows(Index rows) {

@@ -36,7 +36,9 @@ Architecture checked_net() {
 }
 
 std::string checked_source(const Gpu& gpu, TensorCores cores) {
-  return fused_source(checked_net(), gpu.info().local_memory, cores, kernels::products).value();
+  return fused_source(checked_net(), gpu.info().local_memory, cores, kernels::products)
+      .value()
+      .steps();
 }
 
 Answers answers_of_kernels(Gpu& gpu, TensorCores cores) {
@@ -60,10 +62,12 @@ Answers answers_of_kernels(Gpu& gpu, TensorCores cores) {
   const float* const none = nullptr;
   Answers answers;
 
-  GpuOps::launch_product(program, {1, kBatch, kInputs}, pitch, pitch, {rows.data(), pitch, 1},
-                         {state.data(), 1, kInputs},
-                         {results.zeros(Index{kBatch} * kInputs), kInputs}, {});
-  answers.push_back(results.download(Index{kBatch} * kInputs));
+  for (const Index side : {GpuOps::kSmallSide, GpuOps::kLargeSide}) {
+    GpuOps::launch_product(program, side, {1, kBatch, kInputs}, pitch, pitch,
+                           {rows.data(), pitch, 1}, {state.data(), 1, kInputs},
+                           {results.zeros(Index{kBatch} * kInputs), kInputs}, {});
+    answers.push_back(results.download(Index{kBatch} * kInputs));
+  }
 
   order::StepLaunch launch{};
   launch.part.size = launch.part.rows = kRows;

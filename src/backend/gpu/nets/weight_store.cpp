@@ -5,6 +5,7 @@
 #include "base/append.h"
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/spin_lock.h"
 #include "optim/noise.h"
 
 namespace shoal {
@@ -34,7 +35,7 @@ WeightRef WeightStore::upload(std::span<const std::byte> bytes) {
   constexpr std::size_t kBlockBytes = 4 << 20;
   const Index floats = std::ssize(bytes) / 4;
   WeightRef to = reserve(floats);
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   std::vector<Uploads>& all = queue_.uploads;
   if (all.empty() || all.back().bytes.size() + bytes.size() > all.back().bytes.capacity())
     all.emplace_back().bytes.reserve(
@@ -60,7 +61,7 @@ void WeightStore::remember(std::span<const float> values, const WeightRef& place
 void WeightStore::start(const WeightRef& state, Index size, float slot,
                         std::span<const float> weights) {
   const WeightRef from = copy_of(weights);
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   queue_.starts.push_back(
       {state.offset(), size, from.offset(), std::ssize(weights), 0, 0, 0, slot});
   queue_.in_use.insert(queue_.in_use.end(), {state, from});
@@ -69,7 +70,7 @@ void WeightStore::start(const WeightRef& state, Index size, float slot,
 void WeightStore::start(const WeightRef& state, Index size, float slot,
                         const InitialWeights& weights) {
   const WeightRef runs = upload(std::as_bytes(std::span(weights.runs)));
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   queue_.starts.push_back({state.offset(), size, 0, 0, runs.offset(), weights.seed,
                            static_cast<int>(weights.runs.size()), slot});
   queue_.in_use.insert(queue_.in_use.end(), {state, runs});
@@ -97,7 +98,7 @@ WeightRef WeightStore::share(std::span<const float> values) {
 void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
                        const WeightRef& toward, float share) {
   const WeightRef& other = toward.region ? toward : from;
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   const Index round =
       std::max({first_round_, from.region->readable, other.region->readable, to.region->writable});
   to.region->readable = std::max(to.region->readable, round + 1);
@@ -118,13 +119,13 @@ WeightStore::Round& WeightStore::round_for(std::span<const WeightRef> refs) {
 
 void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
                                  std::span<const WeightRef> refs) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   append(round_for(refs).updates, updates);
 }
 
 void WeightStore::search(std::span<const order::SearchStep> steps,
                          std::span<const WeightRef> refs) {
-  const std::lock_guard lock(mutex_);
+  const auto lock = spin_lock(mutex_);
   append(round_for(refs).searches, steps);
 }
 
@@ -152,7 +153,7 @@ void WeightStore::launch(std::span<const order::SearchStep> steps) {
 }
 
 void WeightStore::send() {
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   const Queue queue = std::exchange(queue_, {});
   if (!queue.rounds.empty()) first_round_ = queue.rounds.rbegin()->first + 1;
   lock.unlock();
@@ -187,12 +188,12 @@ void WeightStore::read(std::span<Reading* const> readings) {
   }
   launch(moves, data_, staged_.reserve(total));
 
-  std::unique_lock lock(mutex_);
+  auto lock = spin_lock(mutex_);
   auto* const taken = new Download(std::exchange(spare_download_, {}));
   lock.unlock();
   const std::shared_ptr<Download> download(taken, [this](Download* own) {
     const std::unique_ptr<Download> owner(own);
-    const std::lock_guard returning(mutex_);
+    const auto returning = spin_lock(mutex_);
     if (own->room > spare_download_.room) std::swap(*own, spare_download_);
   });
   if (download->room < total) {

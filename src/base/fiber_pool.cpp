@@ -107,6 +107,7 @@ void FiberPool::share_within(Worker& self, Loop& loop) {
 }
 
 void FiberPool::schedule(int thread) {
+  constexpr Index kMostSpawned = 8;
   std::vector<Worker*> batch;
   for (std::unique_lock lock(guard_);;) {
     if (!ready_[thread].empty()) {
@@ -123,7 +124,9 @@ void FiberPool::schedule(int thread) {
     } else if (size() > 1 && !is_serving_ && 2 * std::ssize(waiting_) >= width()) {
       call_service(lock);  // The other threads prepare the next half meanwhile.
     } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && spawn(thread, *loop)) {
-      continue;
+      // All threads want the lock at the start of a long loop, so each takes several fibers.
+      Index more = std::min<Index>(loop->items_left() / size() / 2, kMostSpawned - 1);
+      while (more > 0 && spawn(thread, *loop)) --more;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
       changed_.wait(lock);
     } else {

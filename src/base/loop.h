@@ -26,7 +26,8 @@ class Loop {
     return chosen;
   }
 
-  [[nodiscard]] bool has_items() const { return next_ < count_; }
+  [[nodiscard]] Index items_left() const { return count_ - next_; }
+  [[nodiscard]] bool has_items() const { return items_left() > 0; }
   /// Within ThreadPool::amend().
   void add_item() { ++count_; }
 

@@ -46,6 +46,24 @@ FUNCTION struct Step scheduled(GLOBAL const struct Training* own, i64 step) {
   return result;
 }
 
+// Moves a net's weights at `to` by a `share` of the way to those at `from`, or with 1 copies them.
+FUNCTION void pull_weights(int thread, GLOBAL float* to, GLOBAL const float* from, i64 weights, float share) {
+  const int fours = (int)((weights + 3) / 4), threads = THREADS_OF(128);
+  for (int first = thread; first < fours; first += 8 * threads) {
+    float old[8][4], goal[8][4];  // So that the loads overlap.
+    UNROLL for (int j = 0; j < 8; ++j) {
+      const int four = LESSER(first + j * threads, fours - 1);
+      unpack4(((GLOBAL const float4*)from)[four], goal[j]);
+      const bool moves = share < 1 && first + j * threads < fours;
+      unpack4(moves ? ((GLOBAL const float4*)to)[four] : FLOAT4(0, 0, 0, 0), old[j]);
+    }
+    UNROLL for (int j = 0; j < 8; ++j) {
+      UNROLL for (int i = 0; i < 4; ++i) goal[j][i] = share < 1 ? moved_toward(old[j][i], goal[j][i], share) : goal[j][i];
+      if (first + j * threads < fours) ((GLOBAL float4*)to)[first + j * threads] = pack4(goal[j]);
+    }
+  }
+}
+
 // Notes the losses of a round's steps. At the end of an epoch it moves the average, and lets the
 // parts that are due be scored. The others have a negative number of rows.
 KERNEL(end_steps, 128)(GLOBAL const struct Training* trainings, GLOBAL struct TrainProgress* progress,
@@ -71,10 +89,7 @@ KERNEL(end_steps, 128)(GLOBAL const struct Training* trainings, GLOBAL struct Tr
   const float pull = now.is_scoring ? pull_in(epoch) : 1.0f;
   if (now.is_scoring && own->validates) {
     now.average_is_unsound = now.is_unsound || (pull < 1 && now.average_is_unsound);
-    for (i64 i = THREAD; i < own->weights; i += THREADS_OF(128)) {
-      const float weight = states[launch->part.weights + i];
-      states[own->average + i] = pull < 1 ? moved_toward(states[own->average + i], weight, pull) : weight;
-    }
+    pull_weights(THREAD, states + own->average, states + launch->part.weights, own->weights, pull);
   }
   for (int i = THREAD; i < own->parts * (own->validates ? 2 : 1); i += THREADS_OF(128)) {
     const bool is_due = now.is_scoring && (i < own->parts ? !skips_weights(own, epoch) : pull < 1);
@@ -131,7 +146,7 @@ KERNEL(plan_steps, 128)(GLOBAL const struct Training* trainings, GLOBAL struct T
   GLOBAL struct StepLaunch* launch = launches + GROUP_X;
   struct TrainProgress now = progress[GROUP_X];
   const i64 best = now.is_scoring ? end_epoch(THREAD, own, &now, launch->part.weights, sums, results) : -1;
-  for (i64 i = THREAD; i < own->weights && best >= 0; i += THREADS_OF(128)) states[own->best + i] = states[best + i];
+  if (best >= 0) pull_weights(THREAD, states + own->best, states + best, own->weights, 1.0f);
   const i64 step = step_of(own, now), in_epoch = step % own->epoch_steps;
   const int count = now.has_stopped ? 0 : (int)LESSER(LESSER(now.steps_left, own->epoch_steps - in_epoch), (i64)own->round_steps);
   for (int i = THREAD; i < count; i += THREADS_OF(128)) steps[launch->steps + i] = scheduled(own, step + i);

@@ -2,7 +2,7 @@
 // call run_forward(), run_heads() and run_backward(), which are generated for the net, and which
 // multiply by fused_layers.cl or fused_tensor_layers.cl.
 //
-// Local memory holds the units, SHARES (a float for each thread, and their sums) and the PADDED floats
+// Local memory holds the units, the PART, SHARES (a float for each thread, and their sums) and the PADDED floats
 // of WEIGHTS. Training adds DRAWN (four words for each thread), and then either as many floats of
 // GRADIENT, or for tensor cores the deltas and the units ZEROS and ONES.
 
@@ -36,14 +36,20 @@ FUNCTION int size_of(int spare) {
   return (weights + VECTOR_PAD - 1) / VECTOR_PAD * VECTOR_PAD;
 }
 
-// Reads a net's weights, and unless `slots` is null their slots. A thread has the two of a weight side by side.
-STAGE void load_state(int thread, LOCAL float* memory, GLOBAL const float* state, int spare, float* slots) {
+// Reads a part and its weights, and unless `slots` is null their slots: a thread has the two of a
+// weight side by side. A barrier must follow.
+STAGE void load_state(int thread, LOCAL float* memory, GLOBAL const struct Part* part, GLOBAL const float* states,
+                      float* slots) {
+  GLOBAL const float* state = states + part->weights;
+  const int spare = spare_inputs(part->fields);
+  GLOBAL const float *firsts = state + size_of(spare), *seconds = firsts + size_of(spare);
+  if (thread == 0) OWN_PART = *part;
   FOR_OWN(thread, i) {
     const int place = place_of(thread, i, spare);
-    memory[WEIGHTS + own_at(thread, i)] = place == NOWHERE ? 0.0f : state[place];
+    memory[WEIGHTS + own_at(thread, i)] = place == NOWHERE ? 0.0f : state[(u32)place];
     if (!slots) continue;
-    slots[2 * i] = place == NOWHERE ? 0.0f : state[size_of(spare) + place];
-    slots[2 * i + 1] = place == NOWHERE ? 0.0f : state[2 * size_of(spare) + place];
+    slots[2 * i] = place == NOWHERE ? 0.0f : firsts[(u32)place];
+    slots[2 * i + 1] = place == NOWHERE ? 0.0f : seconds[(u32)place];
   }
   for (int at = (INPUTS - spare) * PITCH + thread; at < INPUTS * PITCH; at += THREADS) memory[at] = 0;
 }
@@ -67,9 +73,8 @@ FUNCTION bool is_movable(GLOBAL const float* movable, int thread, int i, int spa
 }
 
 // Returns the summed loss of `count` rows from position `first`, and sets its OWN_GRADIENT.
-FUNCTION float backprop(LOCAL float* memory, GLOBAL const struct Part* part, i64 first, int count,
-                       GLOBAL const float* held, GLOBAL const float* streamed, float dropout,
-                       u32 dropout_key, float* gradient) {
+FUNCTION float backprop(LOCAL float* memory, i64 first, int count, GLOBAL const float* held,
+                        GLOBAL const float* streamed, float dropout, u32 dropout_key, float* gradient) {
   const struct DrawnWords drawn = {(LOCAL const u32*)memory + DRAWN, 4 * THREADS};
   float sums[SUMS];
   UNROLL for (int i = 0; i < SUMS; ++i) sums[i] = 0;
@@ -79,7 +84,7 @@ FUNCTION float backprop(LOCAL float* memory, GLOBAL const struct Part* part, i64
     const int rows = LESSER(TILE, count - done);
     const struct Dropping dropping = {dropout, dropout_key, (u32)(first + done)};
     if (TENSOR_PASSES && done > 0) BARRIER();  // For whatever still reads the last tile.
-    load_rows(THREAD, memory, rows, part, first + done, drawn, held, streamed);
+    load_rows(THREAD, memory, rows, first + done, drawn, held, streamed);
     SLICE_BARRIER();
     run_forward(memory, rows, dropping, true);
     run_heads(memory, rows, true, sums);

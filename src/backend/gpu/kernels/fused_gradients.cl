@@ -6,13 +6,13 @@ KERNEL(differentiate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const flo
                                float dropout, GLOBAL float* gradients, GLOBAL float* sums) {
   LOCAL_MEMORY(differentiate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
-  const int spare = spare_inputs(part);
-  load_state(THREAD, memory, states + part->weights, spare, 0);
+  const int spare = spare_inputs(part->fields);
+  load_state(THREAD, memory, part, states, 0);
   prepare_backprop(THREAD, memory, part);
   BARRIER();
   float gradient[TENSOR_PASSES ? OWN : 1];
   const float loss =
-      backprop(memory, part, part->first, part->rows, held, streamed, dropout, part->dropout_key, gradient);
+      backprop(memory, part->first, part->rows, held, streamed, dropout, part->dropout_key, gradient);
   const int thread = THREAD;
   if (thread == 0) sums[2 * GROUP_X] = loss;
   FOR_OWN(thread, i) {

@@ -73,21 +73,25 @@ FUNCTION int padded_rows(int rows) {
   return (rows + ROW_PAD - 1) / ROW_PAD * ROW_PAD;
 }
 
+// A kernel copies its part to local memory, since the rows would push it out of the cache.
+#define OWN_PART (*(LOCAL struct Part*)(memory + PART))
+
 // The kernel's net may have more INPUTS than the part's. The spare ones and their weights stay 0.
-FUNCTION int spare_inputs(GLOBAL const struct Part* part) {
-  return INPUTS + TARGETS + 1 - part->fields;
+FUNCTION int spare_inputs(int fields) {
+  return INPUTS + TARGETS + 1 - fields;
 }
 
 // Reads are slow to arrive, so a thread asks for several before it uses the first.
-STAGE void load_rows(int thread, LOCAL float* memory, int rows, GLOBAL const struct Part* part, i64 first,
-                     struct DrawnWords drawn, GLOBAL const float* held, GLOBAL const float* streamed) {
+STAGE void load_rows(int thread, LOCAL float* memory, int rows, i64 first, struct DrawnWords drawn,
+                     GLOBAL const float* held, GLOBAL const float* streamed) {
   enum {
     kLanes = THREADS > TILE ? THREADS / TILE : 1,  // The threads of a row.
     kFours = (INPUTS / 4 + kLanes - 1) / kLanes,
     kAtOnce = kFours < 1 ? 1 : (kFours - 1) / ((kFours + 7) / 8) + 1,
     kRest = (3 + TARGETS + 1 + kLanes - 1) / kLanes
   };
-  const int fields = part->fields, spare = spare_inputs(part), inputs = INPUTS - spare;
+  const struct Part part = OWN_PART;
+  const int fields = part.fields, spare = spare_inputs(fields), inputs = INPUTS - spare;
   FOR_ITEMS(thread, kLanes, item) {
     const int row = row_of(thread, item), lane = item / SLICE;
     if (row >= padded_rows(rows)) return;

@@ -9,14 +9,15 @@ FUNCTION bool is_penalized(int thread, int i) {
 
 // Returns whether the thread's weights are sound.
 STAGE bool store_state(int thread, LOCAL const float* memory, GLOBAL float* state, int spare, const float* slots) {
+  GLOBAL float *firsts = state + size_of(spare), *seconds = firsts + size_of(spare);
   bool is_sound = true;
   FOR_OWN(thread, i) {
     const int place = place_of(thread, i, spare);
     const float weight = memory[WEIGHTS + own_at(thread, i)];
     if (place == NOWHERE) continue;
-    state[place] = weight;
-    state[size_of(spare) + place] = slots[2 * i];
-    state[2 * size_of(spare) + place] = slots[2 * i + 1];
+    state[(u32)place] = weight;
+    firsts[(u32)place] = slots[2 * i];
+    seconds[(u32)place] = slots[2 * i + 1];
     is_sound &= fabs(weight) < UNSOUND;
   }
   return is_sound;
@@ -42,23 +43,23 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
   if (own->count == 0) return;
   prepare_backprop(THREAD, memory, &own->part);
   float gradient[TENSOR_PASSES ? OWN : 1], slots[2 * OWN];
-  load_state(THREAD, memory, states + own->part.weights, spare_inputs(&own->part), slots);
+  load_state(THREAD, memory, &own->part, states, slots);
   BARRIER();
 
   float last_loss = own->last_loss;
   bool goes_on = true;
   int taken = 0;
   do {
-    const i64 first = own->part.first + (i64)taken * own->part.rows;
-    const int rows = (int)LESSER((i64)own->part.rows, own->part.size - first);
+    const i64 first = OWN_PART.first + (i64)taken * OWN_PART.rows;
+    const int rows = (int)LESSER((i64)OWN_PART.rows, OWN_PART.size - first);
     const float scale = QUOTIENT(1.0f, (float)(rows * TARGETS));
-    const float loss = scale * backprop(memory, &own->part, first, rows, held, streamed, dropout,
-                                       steps[own->steps + taken].dropout_key, gradient);
+    const u32 key = dropout > 0 ? steps[own->steps + taken].dropout_key : 0;
+    const float loss = scale * backprop(memory, first, rows, held, streamed, dropout, key, gradient);
     if (THREAD == 0) results[own->results + 1 + taken] = loss;
     goes_on = IS_FINITE(loss);
 
     const struct Rule rule = own->rule;
-    const int spare = spare_inputs(&own->part);
+    const int spare = spare_inputs(OWN_PART.fields);
     if (rule.clip > 0) {
       float squares = 0;
       const int thread = THREAD;
@@ -84,7 +85,7 @@ KERNEL(train, THREADS)(GLOBAL const struct StepLaunch* launches, GLOBAL const st
     if (TENSOR_PASSES) BARRIER();
   } while (goes_on && ++taken < own->count);
 
-  if (!store_state(THREAD, memory, states + own->part.weights, spare_inputs(&own->part), slots))
+  if (!store_state(THREAD, memory, states + own->part.weights, spare_inputs(OWN_PART.fields), slots))
     results[own->results] = 1;
 }
 
@@ -95,17 +96,16 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
   LOCAL_MEMORY(evaluate, float, memory);
   GLOBAL const struct Part* part = parts + GROUP_X;
   if (part->rows < 0) return;
-  const int spare = spare_inputs(part);
-  load_state(THREAD, memory, states + part->weights, spare, 0);
-  if (TENSOR_PASSES) BARRIER();
+  load_state(THREAD, memory, part, states, 0);
+  BARRIER();
   const struct Dropping none = {0.0f, 0, 0};
   const struct DrawnWords undrawn = {0, 0};
   float own[SUMS];
   UNROLL for (int i = 0; i < SUMS; ++i) own[i] = 0;
   int done = 0;
   do {
-    const int rows = LESSER(TILE, part->rows - done);
-    load_rows(THREAD, memory, rows, part, part->first + done, undrawn, held, streamed);
+    const int rows = LESSER(TILE, OWN_PART.rows - done);
+    load_rows(THREAD, memory, rows, OWN_PART.first + done, undrawn, held, streamed);
     SLICE_BARRIER();
     run_forward(memory, rows, none, false);
     FOR_ITEMS(THREAD, outputs ? OUTPUTS : 0, item) {
@@ -117,7 +117,7 @@ KERNEL(evaluate, THREADS)(GLOBAL const struct Part* parts, GLOBAL const float* h
     run_heads(memory, rows, false, own);
     SLICE_BARRIER();
     done += TILE;
-  } while (done < part->rows);
+  } while (done < OWN_PART.rows);
   UNROLL for (int i = 0; i < SUMS; ++i) {
     memory[SHARES + THREAD] = own[i];
     BARRIER();

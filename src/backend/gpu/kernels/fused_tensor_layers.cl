@@ -17,8 +17,8 @@ FUNCTION int place_in_tile(int unit, int input) {
   return input / 4 * 32 + ((4 * unit + input % 4) ^ (input / 4 * 5));
 }
 
-FUNCTION int tile_at(int matrix, int across, int unit_tile, int input_tile) {
-  return matrix + (unit_tile / 2 * across + input_tile) * 128 + unit_tile % 2 * 64;
+FUNCTION int tile_at(int across, int unit_tile, int input_tile) {
+  return (unit_tile / 2 * across + input_tile) * 128 + unit_tile % 2 * 64;
 }
 
 // For the gradient, lanes 4g to 4g + 3 read this one of eight units. Neighbours are then 16 banks apart.
@@ -69,50 +69,67 @@ FUNCTION int rows_of(int thread) {
   return row_of(thread, thread % 32 / 4 * 2);
 }
 
-// Adds what `depth` units from `start`, at most 16, give to `count` tiles of results from `first`.
-// The matrix takes inputs to units, or if it is `transposed` units to inputs.
-FUNCTION void add_units(int thread, LOCAL const float* memory, int matrix, int across, bool transposed,
-                        int from, int start, int depth, int first, int count, float (*sums)[4]) {
-  const int g = thread % 32 / 4, t = thread % 4;
+// Where a thread reads the factors of a product. All else is a constant away from these.
+struct Operands {
+  LOCAL const float* units;
+  LOCAL const float* weights[2];  // At the depths 2t and 2t + 1.
+  int across;
+  bool transposed;  // The matrix takes inputs to units, or else units to inputs.
+};
+
+// How far the weights for that tile of results and that tile of the depth are from the first.
+FUNCTION int weights_offset(int across, bool transposed, int result, int depth) {
+  return transposed ? tile_at(across, depth, result) : tile_at(across, result, depth);
+}
+
+// Adds what the next `depth` units, at most 16, give to `count` tiles of results, and moves on.
+FUNCTION void add_units(int thread, struct Operands& own, int depth, int count, float (*sums)[4]) {
+  const int t = thread % 4;
   struct Factor a[8];
   UNROLL for (int s = 0; s < 4; ++s) {
-    const int k = s / 2 * 8 + 2 * t + s % 2;
+    const int k = s / 2 * 8 + s % 2;
     float x[2] = {0, 0};
-    if (k < depth) READ_RUN(from + (start + k) * PITCH + rows_of(thread), x);
+    if (k + 2 * t < depth) unpack2(*(LOCAL const float2*)(own.units + k * PITCH), x);
     UNROLL for (int h = 0; h < 2; ++h) a[2 * s + h] = factor_of(x[h]);
   }
   UNROLL for (int j = 0; j < MOST_TILES; ++j) {
     if (j >= count) continue;
     struct Factor b[4];
     UNROLL for (int s = 0; s < 4; ++s) {
-      const int tile = start / 8 + s / 2, k = 2 * t + s % 2;
-      const int at = transposed ? tile_at(matrix, across, tile, first + j) + place_in_tile(k, g)
-                                : tile_at(matrix, across, first + j, tile) + place_in_tile(g, k);
-      b[s] = factor_of(s / 2 * 8 + k < depth ? memory[at] : 0.0f);
+      const int at = weights_offset(own.across, own.transposed, j, s / 2);
+      b[s] = factor_of(s / 2 * 8 + 2 * t + s % 2 < depth ? own.weights[s % 2][at] : 0.0f);
     }
     add_product(sums[j], a, b, depth);
   }
+  own.units += 16 * PITCH;
+  UNROLL for (int c = 0; c < 2; ++c) own.weights[c] += weights_offset(own.across, own.transposed, 0, 2);
 }
 
-// Multiplies a slice's `depth` units at `from` by a matrix. Each of `width` results begins as
-// begin(unit), and finish(unit, sums) writes those of the thread's two rows to the layer at `to`.
-template <class Begin, class Finish>
+// Multiplies a slice's `depth` units at `from` by a matrix, and may add the bias that follows them
+// there. For each of `width` results, finish(unit, sums) writes those of the thread's two rows to the
+// layer at `to`.
+template <class Finish>
 FUNCTION void multiply_slice(int thread, LOCAL float* memory, int rows, struct Dropping dropping, u32 salt,
-                             int matrix, int across, bool transposed, int from, int depth, int to, int width,
-                             Begin begin, Finish finish) {
+                             int matrix, int across, bool transposed, bool adds_bias, int from, int depth, int to,
+                             int width, Finish finish) {
   if (row_of(thread, 0) >= rows) return;
-  const int tiles = (width + 7) / 8, each = LESSER(MOST_TILES, (tiles + SLICE_WARPS - 1) / SLICE_WARPS);
+  // A warp with several tiles starts at an even one, since a block has two.
+  const int tiles = (width + 7) / 8, share = LESSER(MOST_TILES, (tiles + SLICE_WARPS - 1) / SLICE_WARPS);
+  const int each = share == 3 && tiles > 3 ? 4 : share, g = thread % 32 / 4, t = thread % 4;
   for (int first = thread % SLICE_THREADS / 32 * each; first < tiles; first += SLICE_WARPS * each) {
     const int count = tiles % each == 0 ? each : LESSER(each, tiles - first);
-    const int own = 8 * first + thread % 4 * 2;
+    const int own = 8 * first + 2 * t;
+    LOCAL const float* weights = memory + matrix + weights_offset(across, transposed, first, 0);
+    struct Operands operands = {memory + from + 2 * t * PITCH + rows_of(thread), {}, across, transposed};
     float sums[MOST_TILES][4];
-    UNROLL for (int j = 0; j < each; ++j) {
-      UNROLL for (int c = 0; c < 2; ++c) sums[j][c] = sums[j][2 + c] = j < count ? begin(own + 8 * j + c) : 0.0f;
+    UNROLL for (int c = 0; c < 2; ++c) {
+      operands.weights[c] = weights + (transposed ? place_in_tile(2 * t + c, g) : place_in_tile(g, 2 * t + c));
+      LOCAL const float* bias = weights + place_in_tile(2 * t + c, depth % 8);
+      UNROLL for (int j = 0; j < each; ++j)
+        sums[j][c] = sums[j][2 + c] = adds_bias && j < count ? bias[tile_at(across, j, depth / 8)] : 0.0f;
     }
-    _Pragma("unroll 2") for (int start = 0; start < depth / 16 * 16; start += 16)
-      add_units(thread, memory, matrix, across, transposed, from, start, 16, first, count, sums);
-    if (depth % 16 != 0)
-      add_units(thread, memory, matrix, across, transposed, from, depth / 16 * 16, depth % 16, first, count, sums);
+    _Pragma("unroll 2") for (int turn = 0; turn < depth / 16; ++turn) add_units(thread, operands, 16, count, sums);
+    if (depth % 16 != 0) add_units(thread, operands, depth % 16, count, sums);
     UNROLL for (int j = 0; j < each; ++j) {
       UNROLL for (int c = 0; c < 2; ++c) {
         float run[2] = {sums[j][c], sums[j][2 + c]};
@@ -130,10 +147,7 @@ FUNCTION void multiply_slice(int thread, LOCAL float* memory, int rows, struct D
 FUNCTION void forward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int across,
                       int inputs, int outputs, int in, int out, bool adds, int number, int derivatives, u32 salt) {
   multiply_slice(
-      thread, memory, rows, dropping, salt, matrix, across, false, in, inputs, out, outputs,
-      [&](int unit) {
-        return adds ? 0.0f : memory[tile_at(matrix, across, unit / 8, inputs / 8) + place_in_tile(unit % 8, inputs % 8)];
-      },
+      thread, memory, rows, dropping, salt, matrix, across, false, !adds, in, inputs, out, outputs,
       [&](int unit, float* sums) { write_outputs(memory, sums, unit, rows_of(thread), out, adds, number, derivatives); });
 }
 
@@ -141,7 +155,7 @@ FUNCTION void forward(int thread, LOCAL float* memory, int rows, struct Dropping
 FUNCTION void backward(int thread, LOCAL float* memory, int rows, struct Dropping dropping, int matrix, int across,
                        int inputs, int outputs, int in, int delta, int to, int number, int derivatives, u32 salt) {
   multiply_slice(
-      thread, memory, rows, dropping, salt, matrix, across, true, delta, outputs, to, inputs, [](int) { return 0.0f; },
+      thread, memory, rows, dropping, salt, matrix, across, true, false, delta, outputs, to, inputs,
       [&](int input, float* sums) {
         write_deltas(memory, dropping, sums, input, rows_of(thread), in, to, number, derivatives);
       });

@@ -1,6 +1,12 @@
 // The kernels around a net's layers, which are the same for every net: what goes into parts, and
 // what becomes of their gradients. `size` is a net's weights with their padding.
 
+// These mostly wait for memory. Left alone, NVIDIA's compiler saves registers by not overlapping loads.
+#ifdef __CUDA_ARCH__
+#undef BOUNDS
+#define BOUNDS(threads) __launch_bounds__(threads, 2)
+#endif
+
 #define FOR_EACH(i, count)                                             \
   for (i64 i = (i64)GROUP_Y * THREADS_OF(256) + THREAD; i < (count); \
        i += (i64)GROUPS_Y * THREADS_OF(256))
@@ -61,7 +67,7 @@ KERNEL(collect_rows, 256)(GLOBAL const struct Part* parts, GLOBAL const float* h
     if (row >= rows) continue;
     const bool inside = row < part->rows;
     GLOBAL const float4* record =
-        (GLOBAL const float4*)record_of(part, row_at(part, part->first + (inside ? row : 0)), held, streamed);
+        (GLOBAL const float4*)record_of(*part, row_at(part, part->first + (inside ? row : 0)), held, streamed);
     const int own = first + thread / 64 * 4;
     float values[16][4];  // So that the loads overlap.
     UNROLL for (int j = 0; j < 16; ++j)

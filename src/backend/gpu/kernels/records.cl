@@ -12,11 +12,11 @@ FUNCTION u32 shuffle_entry(u64 seed, u32 epoch, struct DrawnWords drawn, u64 pla
 }
 
 // The row at a position: what Permutation in base/random.h gives.
-FUNCTION i64 row_with(struct DrawnWords drawn, GLOBAL const struct Part* part, i64 position) {
-  const int bits = part->low_bits;
+FUNCTION i64 row_with(struct DrawnWords drawn, struct Part part, i64 position) {
+  const int bits = part.low_bits;
   if (bits < 0) return position;
-  const u64 size = part->size, seed = part->seed, lows = (u64)1 << bits;
-  const u32 highs = (u32)((size + lows - 1) >> bits), epoch = part->epoch;
+  const u64 size = part.size, seed = part.seed, lows = (u64)1 << bits;
+  const u32 highs = (u32)((size + lows - 1) >> bits), epoch = part.epoch;
   u64 x = position;
   do {
     u32 high = (u32)(x >> bits), low = (u32)(x & (lows - 1));
@@ -32,11 +32,11 @@ FUNCTION i64 row_with(struct DrawnWords drawn, GLOBAL const struct Part* part, i
 
 FUNCTION i64 row_at(GLOBAL const struct Part* part, i64 position) {
   const struct DrawnWords none = {0, 0};
-  return row_with(none, part, position);
+  return row_with(none, *part, position);
 }
 
 // Records are padded to a multiple of 4 floats.
-FUNCTION GLOBAL const float* record_of(GLOBAL const struct Part* part, i64 row, GLOBAL const float* held,
+FUNCTION GLOBAL const float* record_of(struct Part part, i64 row, GLOBAL const float* held,
                                        GLOBAL const float* streamed) {
-  return (part->streamed ? streamed : held) + part->records + row * ((part->fields + 3) / 4 * 4);
+  return (part.streamed ? streamed : held) + part.records + row * ((part.fields + 3) / 4 * 4);
 }

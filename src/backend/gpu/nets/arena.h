@@ -1,34 +1,34 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 
 #include "backend/gpu/gpu.h"
+#include "backend/gpu/nets/free_ranges.h"
+#include "base/sharded.h"
 
 namespace shoal {
 
 /// Arrays of floats in one buffer that grows, so that a kernel can reach thousands by their
-/// offsets.
+/// offsets. A thread takes room for several at a time, and hands them out by itself.
 class Arena {
  public:
   /// Its floats are free again when it is destroyed, which must be before the arena is.
   struct Region : std::enable_shared_from_this<Region> {
-    Region(Arena& arena, Index offset, Index size) : arena(arena), offset(offset), size(size) {
-      arena.used_ += size;
-    }
-    ~Region() { arena.release(offset, size); }
+    Region(Arena& arena, Index offset, Index size) : arena(arena), offset(offset), size(size) {}
+    ~Region() { arena.release(*this); }
     Region(const Region&) = delete;
     Region& operator=(const Region&) = delete;
 
     Arena& arena;
     Index offset;
     Index size;
+    std::size_t shard = thread_number();
     // For WeightStore: the first rounds of moves that may read it, and that may write it.
-    Index readable = 0;
-    Index writable = 0;
+    std::atomic<Index> readable{0};
+    std::atomic<Index> writable{0};
   };
 
   Arena(Gpu& gpu, Index most_floats);
@@ -40,7 +40,7 @@ class Arena {
   /// result.
   float* data();
 
-  /// In all regions.
+  /// In all regions, and in what threads have taken for more.
   [[nodiscard]] Index used() const { return used_; }
   [[nodiscard]] bool covers(const Region& region) const {
     return region.offset + region.size <= size_;
@@ -49,20 +49,24 @@ class Arena {
   void stop_growing();
 
  private:
-  void release(Index offset, Index size);
-  void add_gap(Index offset, Index size);
-  void remove_gap(Index offset, Index size);
+  void release(const Region& region);
+  // Between the threads and the common room.
+  std::optional<Index> take(Index size);
+  void give_back(FreeRanges::Range range);
+  void collect_from_threads();
 
   Gpu& gpu_;
   std::shared_ptr<void> block_;
   std::atomic<Index> size_{0};
   std::atomic<Index> used_{0};
 
+  Sharded<FreeRanges> of_threads_;
+
   std::mutex mutex_;  ///< For the rest.
   Index most_;
   Index end_ = 0;
-  std::map<Index, Index> gaps_;                ///< Sizes by offset, before `end_`.
-  std::set<std::pair<Index, Index>> by_size_;  ///< The same as size and offset.
+  Index highest_end_ = 0;  ///< Work may still be queued for a region that is gone.
+  FreeRanges common_;      ///< Before `end_`.
 };
 
 }  // namespace shoal

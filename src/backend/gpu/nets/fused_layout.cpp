@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "backend/gpu/nets/orders.h"
+
 namespace shoal {
 namespace {
 
@@ -40,6 +42,7 @@ FusedLayout::FusedLayout(const Architecture& arch, Index tile, Index threads, Te
     shape_matrix(stage);
     end = stage.end;
   }
+  part = take(round_up(sizeof(order::Part) / sizeof(float), 4));
   shares = take(threads + (cores ? 8 : 4));
   weights = take(padded());
   drawn = take(4 * threads);

@@ -38,6 +38,7 @@ struct FusedLayout {
   Index threads;
   TensorCores cores;
   std::vector<Stage> stages;
+  Index part = 0;
   Index shares = 0;
   Index weights = 0;
   Index drawn = 0;  ///< What only training needs starts here.

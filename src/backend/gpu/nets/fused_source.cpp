@@ -55,6 +55,7 @@ class FusedWriter {
              {"OUTPUTS", arch_.outputs()},
              {"ANSWERS", answers()},
              {"SUMS", arch_.loss_sums()},
+             {"PART", layout_.part},
              {"SHARES", layout_.shares},
              {"WEIGHTS", layout_.weights},
              {"DRAWN", layout_.drawn},

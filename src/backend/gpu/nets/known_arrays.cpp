@@ -2,35 +2,34 @@
 
 #include <utility>
 
-#include "base/spin_lock.h"
-
 namespace shoal {
 
 KnownArrays::Region KnownArrays::find(const Hash& hash) {
-  const auto lock = spin_lock(mutex_);
-  const auto found = by_hash_.find(hash);
-  if (found == by_hash_.end()) return nullptr;
-  entries_.splice(entries_.begin(), entries_, found->second);
+  const auto own = shards_.at(hash[1]);
+  const auto found = own->by_hash.find(hash);
+  if (found == own->by_hash.end()) return nullptr;
+  own->entries.splice(own->entries.begin(), own->entries, found->second);
   return found->second->second;
 }
 
 void KnownArrays::add(const Hash& hash, Region region) {
-  const auto lock = spin_lock(mutex_);
-  if (region->size > most_ || by_hash_.contains(hash)) return;
+  if (region->size > most_) return;
+  forget_down_to(most_ - region->size);
+  const auto own = shards_.at(hash[1]);
+  if (own->by_hash.contains(hash)) return;
   floats_ += region->size;
-  entries_.emplace_front(hash, std::move(region));
-  by_hash_.emplace(hash, entries_.begin());
-  for (; floats_ > most_; entries_.pop_back()) {
-    floats_ -= entries_.back().second->size;
-    by_hash_.erase(entries_.back().first);
-  }
+  own->entries.emplace_front(hash, std::move(region));
+  own->by_hash.emplace(hash, own->entries.begin());
 }
 
-bool KnownArrays::forget_all() {
-  const auto lock = spin_lock(mutex_);
-  by_hash_.clear();
-  entries_.clear();
-  return std::exchange(floats_, 0) > 0;
+void KnownArrays::forget_down_to(Index floats) {
+  while (floats_ > floats) {
+    const auto own = shards_.at(turn_++);
+    if (own->entries.empty()) continue;
+    floats_ -= own->entries.back().second->size;
+    own->by_hash.erase(own->entries.back().first);
+    own->entries.pop_back();
+  }
 }
 
 }  // namespace shoal

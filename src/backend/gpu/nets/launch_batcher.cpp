@@ -10,7 +10,7 @@
 #include "backend/gpu/nets/requests.h"
 #include "backend/gpu/nets/runner.h"
 #include "backend/gpu/nets/tensor_check.h"
-#include "base/spin_lock.h"
+#include "base/append.h"
 #include "nn/layers/curvature.h"
 
 namespace shoal {
@@ -86,11 +86,19 @@ LaunchBatcher::~LaunchBatcher() = default;
 
 LaunchBatcher::NetKernels& LaunchBatcher::kernels_for(const Architecture& arch) {
   std::ignore = tensor_warning();
-  const auto lock = spin_lock(mutex_);
   const Index weights = arch.weights();
-  for (auto [known, end] = kernels_.equal_range(weights); known != end; ++known) {
-    if (known->second->arch == arch) return *known->second;
+  const auto find = [&]() -> NetKernels* {
+    for (auto [known, end] = kernels_.equal_range(weights); known != end; ++known) {
+      if (known->second->arch == arch) return known->second.get();
+    }
+    return nullptr;
+  };
+  {
+    const std::shared_lock reading(mutex_);
+    if (NetKernels* known = find()) return *known;
   }
+  const std::lock_guard lock(mutex_);
+  if (NetKernels* known = find()) return *known;
   const GpuLimits& limits = stores_.limits;
   auto source = arch.reads_steps() ? std::nullopt
                                    : fused_source(arch, limits.local_bytes, limits.tensor_cores);
@@ -106,14 +114,10 @@ bool LaunchBatcher::is_fused(const NetKernels& kernels) {
 
 void LaunchBatcher::wait_for(NetKernels& kernels, Request request) {
   Ticket ticket{kernels, request};
-  auto lock = spin_lock(mutex_);
-  queue_.push_back(&ticket);
-  while (!ticket.is_done) {
-    lock.unlock();
-    pool_.wait_for(service_);
-    lock = spin_lock(mutex_);
-  }
-  if (failure_) std::rethrow_exception(failure_);
+  queues_.own()->push_back(&ticket);
+  while (!ticket.is_done) pool_.wait_for(service_);
+  stores_.weights.release_sent();
+  if (ticket.failure) std::rethrow_exception(ticket.failure);
 }
 
 std::vector<double> LaunchBatcher::evaluate(NetKernels& kernels, ScoreRequest request) {
@@ -142,7 +146,8 @@ std::shared_ptr<const float> LaunchBatcher::read(NetKernels& kernels, const Weig
 void LaunchBatcher::build(std::span<Ticket* const> tickets) {
   std::set<std::string> distinct;
   for (const Ticket* ticket : tickets) {
-    const auto& [kernels, request, is_done] = *ticket;
+    const NetKernels& kernels = ticket->kernels;
+    const Request& request = ticket->request;
     const std::optional<FusedSource>& fused = kernels.source;
     if (!fused) {
       distinct.insert(
@@ -162,12 +167,13 @@ void LaunchBatcher::build(std::span<Ticket* const> tickets) {
 
 void LaunchBatcher::serve() {
   const std::lock_guard device(stores_.mutex);
-  auto lock = spin_lock(mutex_);
-  const std::vector<Ticket*> tickets = std::exchange(queue_, {});
-  std::exception_ptr failure = failure_;
-  lock.unlock();
+  std::vector<Ticket*> tickets = std::exchange(held_back_, {});
+  for (const auto& queue : queues_.all()) {
+    append(tickets, *queue);
+    queue->clear();
+  }
   try {
-    if (!failure) {
+    if (!failure_) {
       std::map<NetKernels*, std::vector<Ticket*>> by_net;
       std::vector<Ticket*> unopened;
       std::vector<WeightStore::Reading*> readings;
@@ -188,11 +194,16 @@ void LaunchBatcher::serve() {
       train_fused(tickets);
     }
   } catch (...) {
-    failure = std::current_exception();
+    failure_ = std::current_exception();
   }
-  lock.lock();
-  failure_ = failure;
-  for (Ticket* ticket : tickets) ticket->is_done = true;
+  for (Ticket* ticket : tickets) {
+    if (std::exchange(ticket->is_held_back, false) && !failure_) {
+      held_back_.push_back(ticket);
+      continue;
+    }
+    ticket->failure = failure_;
+    ticket->is_done = true;
+  }
 }
 
 void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets) {
@@ -217,7 +228,7 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
 
   if (kernels.source) return;
   // The latest architecture keeps its tiles, and the others as far as there is room.
-  const auto lock = spin_lock(mutex_);
+  const std::shared_lock lock(mutex_);
   Index kept = kernels.runner->floats_kept();
   for (const auto& [weights, other] : kernels_) {
     if (other.get() == &kernels || !other->runner) continue;
@@ -228,18 +239,38 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
 
 void LaunchBatcher::train_fused(std::span<Ticket* const> tickets) {
   // By their program, held weights and dropout.
-  std::map<std::tuple<const Program*, const float*, float>, std::vector<TrainRequest*>> batches;
+  std::map<std::tuple<const Program*, const float*, float>, std::vector<Ticket*>> batches;
+  Index others = 0;
   for (Ticket* ticket : tickets) {
     TrainRequest* const* request = std::get_if<TrainRequest*>(&ticket->request);
-    if (request == nullptr) continue;
+    if (request == nullptr) {
+      ++others;
+      continue;
+    }
     NetKernels& kernels = ticket->kernels;
     kernels.open(stores_);
     if (kernels.program == nullptr)
       kernels.program = &stores_.gpu->program(kernels.source.value().steps());
-    batches[{kernels.program, kernels.movable.data(), (*request)->optim.dropout}].push_back(
-        *request);
+    batches[{kernels.program, kernels.movable.data(), (*request)->optim.dropout}].push_back(ticket);
   }
-  for (const auto& [key, requests] : batches) {
+  // A few nets take as long as a card full of them. So they wait while the card has other work,
+  // which often brings more like them. But they do not wait long, or they could not be saved or
+  // stopped.
+  constexpr int kMostTimesPassedOver = 12;
+  Index largest = others > 0 ? std::numeric_limits<Index>::max() : 0;
+  for (const auto& [key, own] : batches) largest = std::max(largest, std::ssize(own));
+  const Index enough = std::min(largest, 3 * stores_.gpu->info().units);
+  for (const auto& [key, own] : batches) {
+    if (std::ssize(own) < enough && own.front()->times_passed_over < kMostTimesPassedOver) {
+      for (Ticket* ticket : own) {
+        ticket->is_held_back = true;
+        ++ticket->times_passed_over;
+      }
+      continue;
+    }
+    std::vector<TrainRequest*> requests;
+    requests.reserve(own.size());
+    for (const Ticket* ticket : own) requests.push_back(std::get<TrainRequest*>(ticket->request));
     const auto [program, movable, dropout] = key;
     epoch_launchers_.try_emplace(program, stores_, *program, requests.front()->arch)
         .first->second.take(requests, movable);

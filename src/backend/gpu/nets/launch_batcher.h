@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <future>
 #include <map>
+#include <shared_mutex>
 #include <variant>
 
 #include "backend/gpu/nets/epoch_launcher.h"
@@ -45,14 +47,18 @@ class LaunchBatcher {
   struct Ticket {
     NetKernels& kernels;
     Request request;
-    bool is_done = false;
+    int times_passed_over = 0;
+    bool is_held_back = false;  ///< By the latest service.
+    std::exception_ptr failure{};
+    std::atomic<bool> is_done{false};
   };
 
   void serve();
   /// Builds the programs that those requests need, side by side.
   void build(std::span<Ticket* const> tickets);
   void serve(NetKernels& kernels, std::span<Ticket* const> tickets);
-  /// Nets of different architectures share these launches, if they share their program.
+  /// Nets of different architectures share these launches, if they share their program. It may
+  /// hold back those that are too few to fill the card.
   void train_fused(std::span<Ticket* const> tickets);
 
   FiberPool& pool_;
@@ -60,10 +66,12 @@ class LaunchBatcher {
   std::function<void()> service_;
   std::map<const Program*, EpochLauncher> epoch_launchers_;
 
-  std::mutex mutex_;                                           ///< For the next three.
-  std::multimap<Index, std::unique_ptr<NetKernels>> kernels_;  ///< By their number of weights.
-  std::vector<Ticket*> queue_;
+  std::vector<Ticket*> held_back_;
   std::exception_ptr failure_;
+
+  Sharded<std::vector<Ticket*>> queues_;
+  std::shared_mutex mutex_;                                    ///< For the next.
+  std::multimap<Index, std::unique_ptr<NetKernels>> kernels_;  ///< By their number of weights.
 
   // They work while the job reads its file, and end before the rest is destroyed.
   std::shared_future<std::string> tensor_warning_;

@@ -95,8 +95,11 @@ void PartLauncher::add(const order::Part& part, const RowSlice& slice, const Ste
 }
 
 Index PartLauncher::run(float dropout, const std::function<void(const LaunchBatch&)>& launch) {
-  const std::vector<order::Part> parts = std::exchange(parts_, {});
-  if (parts.empty()) return 0;
+  if (parts_.empty()) return 0;
+  // Both lists keep their memory, since a swarm's is large enough to come fresh from the system.
+  std::swap(parts_, launched_);
+  parts_.clear();
+  const std::vector<order::Part>& parts = launched_;
   const std::vector<StepPart> step_parts = std::exchange(step_parts_, {});
   const Index length = std::exchange(length_, 0);
   all_lengths_ = 0;
@@ -115,6 +118,7 @@ void PartLauncher::score(std::span<ScoreRequest* const> requests) {
   const bool wanted =
       std::ranges::any_of(requests, [](const ScoreRequest* own) { return !own->outputs.empty(); });
   std::vector<Owner> owners;
+  owners.reserve(launched_.size());
   const auto flush = [&] {
     if (parts_.empty()) return;
     stores_.tallies.begin(1);

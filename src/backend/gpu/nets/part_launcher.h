@@ -47,6 +47,7 @@ class PartLauncher {
   Runner& runner_;
   LaunchBudget score_budget_;
   LaunchBudget gradient_budget_;
+  std::vector<order::Part> launched_;
   std::vector<order::Part> parts_;
   std::vector<StepPart> step_parts_;
   Index rows_ = 0;    ///< The most that one of them has,

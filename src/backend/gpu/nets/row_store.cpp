@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "backend/cpu/records.h"
+#include "base/hash.h"
 #include "base/random.h"
-#include "base/spin_lock.h"
 
 namespace shoal {
 namespace {
@@ -37,9 +38,9 @@ order::Part part_in_order(const Sampler& sampler, Index first, Index rows) {
 struct RowStore::Holding {
   Holding(RowStore& store, Key key) : store(store), key(std::move(key)) {}
   ~Holding() {
-    const auto lock = spin_lock(store.mutex_);
-    const auto own = store.holdings_.find(key);
-    if (own != store.holdings_.end() && own->second.expired()) store.holdings_.erase(own);
+    const auto shard = store.shard_of(key);
+    const auto own = shard->holdings.find(key);
+    if (own != shard->holdings.end() && own->second.expired()) shard->holdings.erase(own);
   }
   Holding(const Holding&) = delete;
   Holding& operator=(const Holding&) = delete;
@@ -100,20 +101,23 @@ std::shared_ptr<const void> RowStore::hold_recipe(const RowSource& source, Index
   own->recipe = std::make_shared<DeviceRecipe>(std::move(*recipe), recipes_, own->shared);
   own->region = reserve(source.size() * record_pitch(fields));
   own->is_up = own->region != nullptr;
-  const auto lock = spin_lock(mutex_);
-  std::weak_ptr<Holding>& known = holdings_[own->key];
+  const auto shard = shard_of(own->key);
+  std::weak_ptr<Holding>& known = shard->holdings[own->key];
   if (auto other = known.lock()) return other;
   known = own;
   if (!own->is_up) return own;
-  unmade_.push_back({own->recipe, own->region, part_in_order({&source, fields}, 0, source.size())});
-  unmade_.back().part.records = own->region->offset;
+  shard->unmade.push_back(
+      {own->recipe, own->region, part_in_order({&source, fields}, 0, source.size())});
+  shard->unmade.back().part.records = own->region->offset;
   return own;
 }
 
 void RowStore::catch_up() {
-  auto lock = spin_lock(mutex_);
-  const std::vector<Unmade> unmade = std::exchange(unmade_, {});
-  lock.unlock();
+  std::vector<Unmade> unmade;
+  for (const auto& shard : shards_.all()) {
+    std::ranges::move(shard->unmade, std::back_inserter(unmade));
+    shard->unmade.clear();
+  }
   recipes_.send();
   for (const Unmade& own : unmade) maker_.add(*own.recipe, own.part);
   maker_.launch(arena_.data());
@@ -123,8 +127,8 @@ std::shared_ptr<RowStore::Holding> RowStore::hold(const Key& key, Index floats,
                                                   const std::function<void(Index)>& write) {
   std::shared_ptr<Holding> holding;
   {
-    const auto lock = spin_lock(mutex_);
-    std::weak_ptr<Holding>& known = holdings_[key];
+    const auto shard = shard_of(key);
+    std::weak_ptr<Holding>& known = shard->holdings[key];
     if ((holding = known.lock())) return holding;
     known = holding = std::make_shared<Holding>(*this, key);
   }
@@ -153,10 +157,14 @@ void RowStore::upload(Index offset, const float* values, Index floats) {
   gpu_.upload(arena_.data() + offset, values, 4 * floats);
 }
 
+Sharded<RowStore::Shard>::Locked RowStore::shard_of(const Key& key) {
+  return shards_.at(hash_bytes({reinterpret_cast<const char*>(&key.first), sizeof(key.first)}));
+}
+
 std::shared_ptr<RowStore::Holding> RowStore::find(const Key& key) {
-  const auto lock = spin_lock(mutex_);
-  const auto known = holdings_.find(key);
-  return known == holdings_.end() ? nullptr : known->second.lock();
+  const auto shard = shard_of(key);
+  const auto known = shard->holdings.find(key);
+  return known == shard->holdings.end() ? nullptr : known->second.lock();
 }
 
 std::optional<Index> RowStore::held_at(const Key& key) {

@@ -89,6 +89,12 @@ class RowStore {
     std::shared_ptr<const DeviceRecipe> recipe;
   };
 
+  struct Shard {
+    std::map<Key, std::weak_ptr<Holding>> holdings;
+    std::vector<Unmade> unmade;
+  };
+
+  Sharded<Shard>::Locked shard_of(const Key& key);
   static Key key_of(const RowSource& source) { return {&source, 0}; }
   static Key key_of(const StepTable& steps) { return {steps.data, steps.size * steps.inputs}; }
 
@@ -107,9 +113,7 @@ class RowStore {
   std::mutex& device_;
   Arena arena_;
   const float* held_ = nullptr;
-  std::mutex mutex_;  ///< For the next two.
-  std::map<Key, std::weak_ptr<Holding>> holdings_;
-  std::vector<Unmade> unmade_;
+  Sharded<Shard> shards_;
 
   ThreadPool& writers_;  ///< Of streamed rows.
   Index most_streamed_;

@@ -1,6 +1,7 @@
 #include "backend/gpu/nets/weight_store.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/append.h"
 #include "base/fail.h"
@@ -9,6 +10,14 @@
 #include "optim/noise.h"
 
 namespace shoal {
+namespace {
+
+void raise_to(std::atomic<Index>& value, Index least) {
+  for (Index now = value; now < least && !value.compare_exchange_weak(now, least);) {
+  }
+}
+
+}  // namespace
 
 WeightStore::WeightStore(Gpu& gpu, const GpuLimits& limits)
     : gpu_(gpu),
@@ -21,7 +30,11 @@ WeightStore::WeightStore(Gpu& gpu, const GpuLimits& limits)
 
 WeightRef WeightStore::reserve(Index floats) {
   WeightRef place{arena_.reserve(floats)};
-  if (!place.region && copies_.forget_all()) place.region = arena_.reserve(floats);
+  if (!place.region) {
+    for (std::size_t shard = 0; shard < Sharded<OfThread>::kShards; ++shard) release_sent(shard);
+    copies_.forget_all();
+    place.region = arena_.reserve(floats);
+  }
   if (!place.region) {
     fail_device(
         "the memory of {} is full: {:.3g} MB are set aside for weights, and {:.3g} MB more do not "
@@ -32,17 +45,17 @@ WeightRef WeightStore::reserve(Index floats) {
 }
 
 WeightRef WeightStore::upload(std::span<const std::byte> bytes) {
-  constexpr std::size_t kBlockBytes = 4 << 20;
+  constexpr std::size_t kBlockBytes = 1 << 20;
   const Index floats = std::ssize(bytes) / 4;
   WeightRef to = reserve(floats);
-  const auto lock = spin_lock(mutex_);
-  std::vector<Uploads>& all = queue_.uploads;
+  const auto own = of_threads_.own();
+  std::vector<Uploads>& all = own->queue.uploads;
   if (all.empty() || all.back().bytes.size() + bytes.size() > all.back().bytes.capacity())
     all.emplace_back().bytes.reserve(
         std::max(all.size() > 1 ? kBlockBytes : kBlockBytes / 64, bytes.size()));
   all.back().moves.push_back({to.offset(), std::ssize(all.back().bytes) / 4, 0, floats, 0});
   append(all.back().bytes, bytes);
-  queue_.in_use.push_back(to);
+  own->uses(to);
   return to;
 }
 
@@ -61,19 +74,21 @@ void WeightStore::remember(std::span<const float> values, const WeightRef& place
 void WeightStore::start(const WeightRef& state, Index size, float slot,
                         std::span<const float> weights) {
   const WeightRef from = copy_of(weights);
-  const auto lock = spin_lock(mutex_);
-  queue_.starts.push_back(
+  const auto own = of_threads_.own();
+  own->queue.starts.push_back(
       {state.offset(), size, from.offset(), std::ssize(weights), 0, 0, 0, slot});
-  queue_.in_use.insert(queue_.in_use.end(), {state, from});
+  own->uses(state);
+  own->uses(from);
 }
 
 void WeightStore::start(const WeightRef& state, Index size, float slot,
                         const InitialWeights& weights) {
   const WeightRef runs = upload(std::as_bytes(std::span(weights.runs)));
-  const auto lock = spin_lock(mutex_);
-  queue_.starts.push_back({state.offset(), size, 0, 0, runs.offset(), weights.seed,
-                           static_cast<int>(weights.runs.size()), slot});
-  queue_.in_use.insert(queue_.in_use.end(), {state, runs});
+  const auto own = of_threads_.own();
+  own->queue.starts.push_back({state.offset(), size, 0, 0, runs.offset(), weights.seed,
+                               static_cast<int>(weights.runs.size()), slot});
+  own->uses(state);
+  own->uses(runs);
 }
 
 WeightRef WeightStore::share(std::span<const float> values) {
@@ -98,35 +113,43 @@ WeightRef WeightStore::share(std::span<const float> values) {
 void WeightStore::move(const WeightRef& to, const WeightRef& from, Index count,
                        const WeightRef& toward, float share) {
   const WeightRef& other = toward.region ? toward : from;
-  const auto lock = spin_lock(mutex_);
-  const Index round =
-      std::max({first_round_, from.region->readable, other.region->readable, to.region->writable});
-  to.region->readable = std::max(to.region->readable, round + 1);
-  for (const WeightRef* read : {&from, &other})
-    read->region->writable = std::max(read->region->writable, round + 1);
-  queue_.rounds[round].moves.push_back({to.offset(), from.offset(), other.offset(), count, share});
-  queue_.in_use.insert(queue_.in_use.end(), {to, from, other});
+  const auto own = of_threads_.own();
+  const Index round = std::max<Index>(
+      {first_round_, from.region->readable, other.region->readable, to.region->writable});
+  raise_to(to.region->readable, round + 1);
+  for (const WeightRef* read : {&from, &other}) raise_to(read->region->writable, round + 1);
+  own->queue.rounds[round].moves.push_back(
+      {to.offset(), from.offset(), other.offset(), count, share});
+  for (const WeightRef* used : {&to, &from, &other}) own->uses(*used);
 }
 
-WeightStore::Round& WeightStore::round_for(std::span<const WeightRef> refs) {
+WeightStore::Round& WeightStore::round_for(OfThread& own, std::span<const WeightRef> refs) const {
   Index round = first_round_;
   for (const WeightRef& place : refs)
-    round = std::max({round, place.region->readable, place.region->writable});
-  for (const WeightRef& place : refs) place.region->readable = place.region->writable = round + 1;
-  append(queue_.in_use, refs);
-  return queue_.rounds[round];
+    round = std::max<Index>({round, place.region->readable, place.region->writable});
+  for (const WeightRef& place : refs) {
+    raise_to(place.region->readable, round + 1);
+    raise_to(place.region->writable, round + 1);
+    own.uses(place);
+  }
+  return own.queue.rounds[round];
 }
 
 void WeightStore::move_particles(std::span<const order::ParticleStep> updates,
                                  std::span<const WeightRef> refs) {
-  const auto lock = spin_lock(mutex_);
-  append(round_for(refs).updates, updates);
+  const auto own = of_threads_.own();
+  append(round_for(*own, refs).updates, updates);
 }
 
 void WeightStore::search(std::span<const order::SearchStep> steps,
                          std::span<const WeightRef> refs) {
-  const auto lock = spin_lock(mutex_);
-  append(round_for(refs).searches, steps);
+  const auto own = of_threads_.own();
+  append(round_for(*own, refs).searches, steps);
+}
+
+void WeightStore::release_sent(std::size_t shard) {
+  const auto own = of_threads_.at(shard);
+  own->in_use.erase(own->in_use.begin(), own->in_use.begin() + std::exchange(own->sent, 0));
 }
 
 const Program& WeightStore::program() {
@@ -152,17 +175,48 @@ void WeightStore::launch(std::span<const order::SearchStep> steps) {
                        searches_.upload(steps), normals_.data(), data_);
 }
 
-void WeightStore::send() {
-  auto lock = spin_lock(mutex_);
-  const Queue queue = std::exchange(queue_, {});
-  if (!queue.rounds.empty()) first_round_ = queue.rounds.rbegin()->first + 1;
-  lock.unlock();
-
-  data_ = arena_.data();
-  for (const auto& [bytes, moves] : queue.uploads) {
-    gpu_.upload(staged_.reserve(std::ssize(bytes) / 4), bytes.data(), std::ssize(bytes));
-    launch(moves, staged_.data(), data_);
+WeightStore::Queue WeightStore::take_queues() {
+  // One thread's change may need another's, so all are taken at one moment.
+  Queue all;
+  const auto locked = of_threads_.all();
+  for (const auto& own : locked) {
+    Queue queue = std::exchange(own->queue, {});
+    own->sent = std::ssize(own->in_use);
+    std::ranges::move(queue.uploads, std::back_inserter(all.uploads));
+    append(all.starts, queue.starts);
+    for (const auto& [number, round] : queue.rounds) {
+      append(all.rounds[number].moves, round.moves);
+      append(all.rounds[number].updates, round.updates);
+      append(all.rounds[number].searches, round.searches);
+    }
   }
+  if (!all.rounds.empty()) first_round_ = all.rounds.rbegin()->first + 1;
+  return all;
+}
+
+void WeightStore::send(std::span<const Uploads> uploads) {
+  constexpr Index kStagedFloats = Index{1} << 22;
+  while (!uploads.empty()) {
+    std::size_t count = 0;
+    Index floats = 0;
+    while (count < uploads.size() && floats < kStagedFloats)
+      floats += std::ssize(uploads[count++].bytes) / 4;
+    float* const staged = staged_.reserve(floats);
+    std::vector<order::Move> moves;
+    for (Index at = 0; const Uploads& block : uploads.first(count)) {
+      gpu_.upload(staged + at, block.bytes.data(), std::ssize(block.bytes));
+      for (const order::Move& move : block.moves) moves.emplace_back(move).from += at;
+      at += std::ssize(block.bytes) / 4;
+    }
+    launch(moves, staged, data_);
+    uploads = uploads.subspan(count);
+  }
+}
+
+void WeightStore::send() {
+  const Queue queue = take_queues();
+  data_ = arena_.data();
+  send(queue.uploads);
   if (!queue.starts.empty()) {
     const Index longest = std::ranges::max(queue.starts, {}, &order::Start::size).size;
     program().run("start_nets", {std::ssize(queue.starts), groups_along(longest / 16)},

@@ -24,8 +24,8 @@ struct WeightRef {
 };
 
 /// The weights, slots and particles of the nets in flight, and the recipes of their rows, on the
-/// device. Any thread may queue changes to them. All of those then cost one transfer and a few
-/// launches, however many they are.
+/// device. Each thread queues changes to them by itself. All of those then cost one transfer and a
+/// few launches, however many they are.
 class WeightStore {
  public:
   struct Reading {
@@ -63,6 +63,10 @@ class WeightStore {
   /// The same for steps of which none waits for another.
   void search(std::span<const order::SearchStep> steps, std::span<const WeightRef> refs);
 
+  /// Lets go of the regions that this thread's changes used, as far as those have been sent. That
+  /// is left to each thread, since they do it side by side.
+  void release_sent() { release_sent(thread_number()); }
+
   // One thread at a time calls the rest.
   void send();
   void read(std::span<Reading* const> readings);
@@ -93,11 +97,22 @@ class WeightStore {
     std::vector<Uploads> uploads;
     std::vector<order::Start> starts;
     std::map<Index, Round> rounds;
-    std::vector<WeightRef> in_use;
+  };
+  struct OfThread {
+    Queue queue;
+    std::vector<std::shared_ptr<Arena::Region>> in_use;  ///< By the queue,
+    Index sent = 0;                                      ///< but for so many at the start.
+
+    /// Not through what share() gave, whose end takes a lock.
+    void uses(const WeightRef& place) { in_use.push_back(place.region->shared_from_this()); }
   };
 
-  /// The first in which they may all be written. It needs the lock.
-  Round& round_for(std::span<const WeightRef> refs);
+  void release_sent(std::size_t shard);
+  /// The first in which they may all be written.
+  Round& round_for(OfThread& own, std::span<const WeightRef> refs) const;
+  /// All the threads' queues as one.
+  Queue take_queues();
+  void send(std::span<const Uploads> uploads);
   void launch(std::span<const order::SearchStep> steps);
   /// From the copies, or else uploaded and added to those.
   WeightRef copy_of(std::span<const float> values);
@@ -119,11 +134,12 @@ class WeightStore {
   std::mutex sharing_;  ///< For the next, which spares large arrays their hashing.
   std::map<std::pair<const float*, std::size_t>, std::weak_ptr<Arena::Region>> shared_;
 
-  std::mutex mutex_;  ///< For the rest, and the regions' rounds.
+  std::mutex mutex_;  ///< For the next.
   /// Fresh memory for each reading would cost more in page faults than this does in copying.
   Download spare_download_;
-  Queue queue_;
-  Index first_round_ = 0;
+
+  Sharded<OfThread> of_threads_;
+  Index first_round_ = 0;  ///< It changes only while all of those are locked.
 };
 
 /// Groups along y for a kernel of kernels/parts.cl that goes through arrays of so many floats.

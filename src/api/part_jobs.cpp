@@ -71,6 +71,7 @@ class PartJob {
   void train(const TrainingData& rows, TrainedModel& model) {
     JobControl control{meters_.training, settings_.max_seconds};
     Trainer trainer(model, *rows.rows, rows.options, engine_);
+    control.meter.total = Trainer::kMeterShare;
     Findings found;
     engine_.train(trainer.demand(), control, [&] { found = trainer.run(control); });
     append(warnings, control.meter.notices.all());

@@ -29,10 +29,7 @@ Result run_watched(const std::function<Result(JobMeters&)>& run, const Monitor& 
     progress.nets = meters.nets;
     if (std::exchange(progress.training, progress.nets > 0) != (progress.nets > 0)) stage = {};
     const Meter& meter = progress.training ? meters.training : meters.reading;
-    progress.share =
-        meter.total > 0
-            ? std::min(1.0, static_cast<double>(meter.done) / static_cast<double>(meter.total))
-            : 0;
+    progress.share = meter.share();
     progress.seconds = stage.seconds();
     progress.rows = meter.rows;
     progress.nets_done = meter.nets_done;

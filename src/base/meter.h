@@ -30,6 +30,11 @@ class Notices {
 
 /// What working threads share with the one that watches them.
 struct Meter {
+  /// Of the total that is done; 0 if that is unknown.
+  [[nodiscard]] double share() const {
+    return total > 0 ? std::min(1.0, static_cast<double>(done) / static_cast<double>(total)) : 0;
+  }
+
   std::atomic<Index> done{0};   ///< In the stage's own unit.
   std::atomic<Index> total{0};  ///< 0 if unknown.
   std::atomic<Index> rows{0};   ///< Read, or trained on.

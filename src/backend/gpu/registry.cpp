@@ -10,7 +10,6 @@
 #include "backend/gpu/driver/driven_gpu.h"
 #include "backend/gpu/driver/driver.h"
 #include "backend/gpu/driver/fork.h"
-#include "backend/gpu/driver/start_times.h"
 #include "backend/gpu/survey.h"
 #include "base/append.h"
 #include "base/fail.h"
@@ -114,8 +113,8 @@ std::string card_identity(std::string_view id) try {
   return "";
 }
 
-double card_start_seconds() {
-  return StartTimes(KernelCache(KernelCache::usual_folder())).expected_seconds();
+StartTimes card_start_times() {
+  return StartTimes(KernelCache(KernelCache::usual_folder()));
 }
 
 bool may_have_a_card() {

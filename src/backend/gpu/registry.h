@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/gpu/driver/start_times.h"
 #include "backend/gpu/gpu.h"
 
 namespace shoal {
@@ -31,8 +32,7 @@ bool may_have_a_card();
 /// For --device auto.
 Cards usable_cards();
 
-/// How long a card will take to be ready for a new net, by what that took before. It asks no
-/// driver.
-double card_start_seconds();
+/// What this machine's cards took to be ready before. It asks no driver.
+StartTimes card_start_times();
 
 }  // namespace shoal

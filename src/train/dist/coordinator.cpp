@@ -206,7 +206,7 @@ Message Coordinator::request_for(Index worker, const WorkerTask& task, std::stri
   return {Message::Kind::task, 0, 0, pack(serialized)};
 }
 
-void Coordinator::warm_up(const FitTask& task) {
+void Coordinator::warm_up(const FitTask& task, bool may_be_split) {
   std::vector<std::pair<Index, int>> cold;
   std::unique_lock lock(mutex_);
   for (Index worker = 0; worker < std::ssize(workers_); ++worker) {
@@ -225,6 +225,7 @@ void Coordinator::warm_up(const FitTask& task) {
       task.training, task.arch,
       std::llround(std::ceil(share * static_cast<double>(task.training.size()))));
   SerializedFit serialized = SerializedFit::of(task);
+  serialized.may_be_split = may_be_split;
   serialized.optim.epochs = std::max<Index>(1, serialized.optim.epochs);
   for (const auto& [worker, rank] : cold) {
     SentRows sent = send_rows(worker, task.arch, {rows.get()});

@@ -64,7 +64,8 @@ class Coordinator {
   [[nodiscard]] bool can_travel(const FitTask& task) const;
 
   /// Lets each cold worker try a copy of the task, so that no real net waits for a kernel build.
-  void warm_up(const FitTask& task);
+  /// If the task `may_be_split`, they also try a part of a batch.
+  void warm_up(const FitTask& task, bool may_be_split = false);
   [[nodiscard]] bool has_cold_worker() const { return has_cold_worker_; }
 
   /// Adds to a worker's account.

@@ -13,9 +13,8 @@ WorkerSpec cpu_worker(int threads) {
 }
 
 WorkerSpec gpu_worker(const std::string& id, int threads, Precision precision) {
-  // They only put rows in order and keep each net's books.
-  constexpr int kMostThreads = 4;
-  return {std::min(threads, kMostThreads), true, [id, precision](FiberPool& pool) {
+  // The threads prepare each net's data and score its answers, and sleep while the card works.
+  return {threads, true, [id, precision](FiberPool& pool) {
             const std::shared_ptr<Gpu> gpu = open_gpu(id);
             auto device = std::make_unique<GpuDevice>(gpu, GpuLimits(gpu->info(), precision), pool);
             pool.set_width(device->width());

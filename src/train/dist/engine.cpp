@@ -3,6 +3,7 @@
 #include "backend/gpu/registry.h"
 #include "base/hash.h"
 #include "train/dist/async_net.h"
+#include "train/dist/card_choice.h"
 #include "train/dist/device_list.h"
 #include "train/dist/single_net.h"
 
@@ -68,21 +69,27 @@ void Engine::train(const Demand& demand, JobControl& control,
   const auto add_warnings = [&] {
     for (const std::string& warning : warnings()) control.meter.notices.add(warning);
   };
-  const auto repays_a_card = [&] {
-    const Load load = demand.load();
-    return load.repays_a_card(
-        pool.size(), [&] { return load.measure_cpu_rate(pool); }, card_start_seconds());
-  };
-  const bool seeks_cards =
-      options_.names.empty() && (transport_ != nullptr || may_have_a_card()) && repays_a_card();
+  const bool is_auto = options_.names.empty() && (transport_ != nullptr || may_have_a_card());
+  const bool has_card = gpu_ && gpu()->is_card;
+  const StartTimes starts = card_start_times();
+  const Load load = is_auto || has_card ? demand.load() : Load();
+  const CardChoice choice(load, pool.size(), is_auto ? starts.expected_seconds(load.shape) : 0);
+  const bool may_repay = is_auto && choice.may_repay();
+  std::atomic<bool> has_sought = may_repay && choice.repays_at_once(load.measure_cpu_rate(pool));
+  // Other ranks cannot see how far the job is.
+  const bool seeks_cards = transport_ != nullptr ? has_sought.load() : may_repay;
   if (transport_ == nullptr && options_.names.size() < 2 && !seeks_cards && !device_list) {
     fit_width(demand.bytes);
     training();
+    if (has_card) starts.record_ready(load.shape, true);
     return add_warnings();
   }
   if (options_.names.size() > 1) use_cpu();
-  Coordinator coordinator(device_list ? *device_list : device_list_of(options_, place_),
-                          seeks_cards, transport_, control);
+  DeviceList devices = device_list ? *device_list : device_list_of(options_, place_);
+  devices.wants_cards = [&, watch = Stopwatch()] {
+    return has_sought = has_sought || choice.repays_after(watch.seconds(), control.meter.share());
+  };
+  Coordinator coordinator(std::move(devices), seeks_cards, transport_, control);
   Dispatcher dispatcher(coordinator, pool, device);
   dispatcher.set_task_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes) *
                             static_cast<double>(demand.task_nets));
@@ -99,6 +106,12 @@ void Engine::train(const Demand& demand, JobControl& control,
     if (const std::string& warning = worker.info.warning; !warning.empty())
       warnings_.add(worker.rank == 0 ? warning : fmt::format("rank {}: {}", worker.rank, warning));
   }
+  if (has_sought) {
+    starts.record_ready(
+        load.shape, std::ranges::any_of(coordinator.workers(), [](const Coordinator::Worker& own) {
+          return own.info.is_gpu && own.state == Coordinator::Worker::State::ready;
+        }));
+  }
   add_warnings();
   pool.set_width(gpu_ ? gpu_->width() : pool.size());
   accounts = coordinator.accounts();
@@ -112,9 +125,14 @@ Index Engine::workers() const {
 
 Index Engine::slots() const {
   if (coordinator_ == nullptr) return pool.width();
+  // A card that is still being started will want to be filled.
   Index slots = 0;
-  for (const Coordinator::Worker& worker : coordinator_->workers()) slots += worker.info.slots;
-  return slots;
+  bool awaits_card = coordinator_->seeks_cards();
+  for (const Coordinator::Worker& worker : coordinator_->workers()) {
+    slots += worker.info.slots;
+    awaits_card = awaits_card && !worker.info.is_gpu;
+  }
+  return slots + (awaits_card ? GpuDevice::kMostWidth : 0);
 }
 
 Index Engine::other_cores() const {

@@ -1,14 +1,29 @@
 #include "train/dist/load.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "backend/cpu/workspace.h"
+#include "base/hash.h"
 #include "base/system.h"
 #include "data/table/table_rows.h"
 
 namespace shoal {
+namespace {
+
+/// The number of inputs counts only roughly, since it varies with the data.
+std::uint64_t shape_of(const Architecture& arch) {
+  std::string text = fmt::format("{}", std::bit_width(static_cast<std::uint64_t>(arch.inputs())));
+  for (const LayerConfig& layer : arch.layers)
+    text += fmt::format(" {} {} {}", static_cast<int>(layer.kind), layer.outputs,
+                        static_cast<int>(layer.activation.kind));
+  return hash_bytes(fmt::format("{} {}", text, static_cast<int>(arch.heads.front().loss)));
+}
+
+}  // namespace
 
 void Load::add(const Architecture& arch, const OptimizerConfig& optim, Index rows,
                double steps_a_row, double nets) {
@@ -24,15 +39,19 @@ void Load::add(const Architecture& arch, const OptimizerConfig& optim, Index row
     depth += std::min(real(layer.cell_steps()) * steps, 1000.0);
   }
   const double own = real(optim.epoch_rows(rows)) * real(optim.epochs) * row_work;
-  work += own;
-  row_steps += own / real(arch.training_work());
-  step_work += real(step_rows) * row_work / (1 + depth / 100);
+  *this += {.work = own,
+            .row_steps = own / real(arch.training_work()),
+            .step_work = real(step_rows) * row_work / (1 + depth / 100),
+            .shape = shape_of(arch),
+            .shape_work = own};
 }
 
 Load& Load::operator+=(const Load& other) {
   work += other.work;
   row_steps += other.row_steps;
   step_work += other.step_work;
+  if (other.shape_work > shape_work)
+    std::tie(shape, shape_work) = std::tie(other.shape, other.shape_work);
   return *this;
 }
 
@@ -60,19 +79,6 @@ double Load::measure_cpu_rate(ThreadPool& pool) const {
     rates[thread] = turns * kRows * static_cast<double>(arch.training_work()) / watch.seconds();
   });
   return std::reduce(rates.begin(), rates.end());
-}
-
-bool Load::repays_a_card(int threads, const std::function<double()>& cpu_rate,
-                         double start_seconds) const {
-  // Meanwhile the driver and the compiler take a core from the job. The card must then have enough
-  // left to do, or a job that ends a little early would wait for it.
-  const double least_seconds = 1.25 * start_seconds * (1 + 1.0 / threads);
-  constexpr double kSlowestCore = 5e8;
-  if (work < least_seconds * kSlowestCore * threads) return false;
-  // A step on a card takes some launches, or one work-group's time, however little it has to do.
-  constexpr double kLeastStepSeconds = 1e-4;
-  const double rate = cpu_rate();
-  return work >= least_seconds * rate && step_work >= kLeastStepSeconds * rate;
 }
 
 }  // namespace shoal

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 
 #include "base/thread_pool.h"
 #include "nn/architecture.h"
@@ -18,14 +18,14 @@ struct Load {
   /// The multiply-adds a second of all the pool's threads, on nets of its mean size. Measuring that
   /// takes some milliseconds.
   [[nodiscard]] double measure_cpu_rate(ThreadPool& pool) const;
-  /// Whether it is worth looking for a card that needs `start_seconds` to be ready, beside so many
-  /// threads. It calls `cpu_rate` only for a job that could be long enough.
-  [[nodiscard]] bool repays_a_card(int threads, const std::function<double()>& cpu_rate,
-                                   double start_seconds) const;
 
   double work = 0;       ///< Multiply-adds in all, if no net stops early.
   double row_steps = 0;  ///< That those are for.
   double step_work = 0;  ///< Those of one step of every net, which a GPU would take at once.
+  /// A hash of the nets that have the most work. Jobs that agree in it probably need the same
+  /// kernels.
+  std::uint64_t shape = 0;
+  double shape_work = 0;
 };
 
 }  // namespace shoal

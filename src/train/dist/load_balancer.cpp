@@ -142,7 +142,10 @@ std::vector<LoadBalancer::Order> LoadBalancer::assign(double now) {
     workers_[worker].slots > 0 ? give(net, worker, now) : enqueue(net);
   }
   const Totals ahead = totals();
-  for (Index worker = 0; worker < std::ssize(workers_); ++worker) idle_or_wake(worker, ahead, now);
+  for (Index worker = 0; worker < std::ssize(workers_); ++worker) {
+    if (workers_[worker].work == 0) continue;
+    workers_[worker].is_gpu ? idle_or_wake_gpu(worker, ahead, now) : idle_or_wake_cores(worker);
+  }
   fill(ahead, now);
   // This looks at every net in flight.
   if (now - balanced_at_ >= 1e-3 + 1e-6 * static_cast<double>(nets_.size())) {
@@ -161,19 +164,34 @@ bool LoadBalancer::has_only_first_worker(double now) const {
          std::none_of(workers_.begin() + 1, workers_.end(), takes_nets);
 }
 
-void LoadBalancer::idle_or_wake(Index number, const Totals& totals, double now) {
+void LoadBalancer::idle(Index number, double until) {
+  workers_[number].idle_until = until;
+  for (const Index net : workers_[number].nets) orders_.push_back({net, number, true});
+}
+
+void LoadBalancer::idle_or_wake_cores(Index number) {
+  // The card must lead by more for the cores to stop, so that they do not stop and start by chance.
+  Worker& cores = workers_[number];
+  const double lead = cores.idle_until ? 1.5 : 3;
+  const bool feeds_a_card = cores.is_local && std::ranges::any_of(workers_, [&](const Worker& own) {
+                              return own.is_gpu && own.is_local && own.slots > 0 &&
+                                     !own.idle_until && own.speed() >= lead * cores.speed();
+                            });
+  if (!feeds_a_card) return cores.idle_until.reset();
+  if (!cores.idle_until) idle(number, HUGE_VAL);
+}
+
+void LoadBalancer::idle_or_wake_gpu(Index number, const Totals& totals, double now) {
   constexpr double kLeastShare = 0.04;
   constexpr double kIdleSeconds = 60;
   Worker& worker = workers_[number];
-  if (!worker.is_gpu || worker.work == 0) return;
   const bool is_of_use =
       worker.net_speed() * static_cast<double>(worker.slots) >= kLeastShare * totals.best_speed;
   if (worker.idle_until && (is_of_use || now >= *worker.idle_until)) {
     worker.idle_until.reset();
     if (!is_of_use) worker.work = 0;  // It is measured anew.
   } else if (!worker.idle_until && !is_of_use) {
-    worker.idle_until = now + kIdleSeconds;
-    for (const Index net : worker.nets) orders_.push_back({net, number, true});
+    idle(number, now + kIdleSeconds);
   }
 }
 

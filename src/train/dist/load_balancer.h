@@ -15,7 +15,8 @@ namespace shoal {
 /// Nets leave its queue longest first. A worker gets enough to fill its slots, and one more or as
 /// many as last a twentieth of a second. A net that would end much sooner on another worker is
 /// preempted, and goes on there. A GPU that adds next to nothing is left idle, since feeding it
-/// takes from the cores.
+/// takes from the cores. For the same reason the cores train nothing beside a GPU that is far
+/// faster.
 class LoadBalancer {
  public:
   struct Order {
@@ -104,7 +105,10 @@ class LoadBalancer {
   void enqueue(Index net);
   void leave_worker(Index net, double now);
   void give(Index net, Index worker, double now);
-  void idle_or_wake(Index number, const Totals& totals, double now);
+  /// Takes its nets from it.
+  void idle(Index number, double until);
+  void idle_or_wake_cores(Index number);
+  void idle_or_wake_gpu(Index number, const Totals& totals, double now);
   void fill(const Totals& totals, double now);
   [[nodiscard]] std::optional<Index> choose_net(const Worker& worker, const Totals& totals) const;
   /// Returns whether it preempted a net.

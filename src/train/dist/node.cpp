@@ -17,10 +17,14 @@ Node::Node(DeviceList device_list, bool seeks_cards, Index id, double heartbeat_
   infos.reserve(device_list_.workers.size());
   for (const WorkerSpec& spec : device_list_.workers)
     infos.push_back(pools_.emplace_back(std::make_unique<WorkerPool>(spec))->info());
-  seeks_cards = seeks_cards && device_list_.find_cards;
-  tell({Message::Kind::joined, 0, id, pack(infos, seeks_cards)});
+  seeks_cards_ = seeks_cards && device_list_.find_cards;
+  tell({Message::Kind::joined, 0, id, pack(infos, seeks_cards_)});
+  seek_cards();
   sender_ = std::thread([this, heartbeat_seconds] { keep_telling(heartbeat_seconds); });
-  if (!seeks_cards) return;
+}
+
+void Node::seek_cards() {
+  if (!seeks_cards_ || card_finder_.joinable() || !device_list_.wants_cards()) return;
   ++held_up_;
   card_finder_ = std::thread([this] {
     open_cards();
@@ -94,6 +98,7 @@ void Node::keep_telling(double heartbeat_seconds) {
       since_heartbeat = {};
       lock.unlock();
       heartbeat();
+      seek_cards();
       lock.lock();
     }
     std::vector<Message> messages = std::exchange(outbox_, {});

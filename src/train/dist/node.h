@@ -36,6 +36,8 @@ class Node {
   Node(DeviceList device_list, bool seeks_cards, Index id, double heartbeat_seconds, Sink sink);
   ~Node();
 
+  /// Starts the search for them, once it is wanted.
+  void seek_cards();
   void open_cards();
   void tell(Message message);
   void keep_telling(double heartbeat_seconds);
@@ -60,6 +62,7 @@ class Node {
   void answer(Index worker, Index id, const std::function<std::string()>& job);
 
   DeviceList device_list_;
+  bool seeks_cards_ = false;
   Sink sink_;
   std::atomic<int> held_up_{0};  ///< Warm-ups, and the search for cards.
 

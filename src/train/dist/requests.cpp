@@ -40,7 +40,8 @@ double RunningTask::warm_up(WorkerPool& worker_pool, SerializedFit serialized,
     speed = static_cast<double>(control.work) / control.clock.seconds();
     if (meter_.stop) return speed;
   }
-  if (!is_population(task.optim.optimizer) && task.arch.reach != Reach::series) {
+  // Parts of a batch take a program of their own.
+  if (serialized.may_be_split) {
     worker_pool.device().part_gradients(
         task.arch, task.start, task.training,
         BatchSlice::of_all(task.arch, std::min<Index>(64, task.training.size())));

@@ -37,7 +37,7 @@ void SerializedFit::serialize(Archive& archive) {
   archive.raw(optim);
   archive(arch.skip, arch.held, arch.side, arch.reach, arch.binned_work, arch.most_inputs,
           stop.patience, stop.target_loss, stop.by_average, seed, start, start_is_trained,
-          start_may_compete, never_worsens, live_inputs, state, is_island, held);
+          start_may_compete, never_worsens, live_inputs, state, is_island, may_be_split, held);
 }
 
 }  // namespace shoal

@@ -28,6 +28,7 @@ struct SerializedFit {
   std::vector<bool> live_inputs{};
   std::string state{};
   bool is_island = false;
+  bool may_be_split = false;    ///< For a warm-up: whether it may get parts of batches.
   std::array<Index, 3> held{};  ///< The ids of its rows at the node, unless they are lent; or 0.
 };
 

@@ -167,7 +167,7 @@ class SingleNet final : public Preemption {
 
   void follow_workers() {
     version_ = coordinator_.version();
-    coordinator_.warm_up(task_);
+    coordinator_.warm_up(task_, DataParallel::splits_rows(task_));
     if (islands_) islands_->start_new_workers();
     fastest_.reset();
     const std::vector<Coordinator::Worker> workers = coordinator_.workers();

@@ -31,6 +31,8 @@ struct DeviceList {
   std::vector<WorkerSpec> workers;  ///< Any CPU is the first.
   /// If set, it finds more, which may take long. It leaves why a card cannot be used in `problem`.
   std::function<std::vector<WorkerSpec>(std::string& problem)> find_cards{};
+  /// Asked at each heartbeat of a job that may seek them, until it says so.
+  std::function<bool()> wants_cards = [] { return true; };
 };
 
 struct WorkerInfo {

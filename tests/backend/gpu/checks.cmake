@@ -42,7 +42,7 @@ if(SHOAL_SANITIZE)
   return()
 endif()
 
-add_gpu_check(Cuda.TensorCoresPassOnTheStandIn "GpuTensorCores.*"
+add_gpu_check(Cuda.TensorCoresPassOnTheStandIn "GpuTensorCores.*:GpuNets.BothSides*"
               ENVIRONMENT ${on_fake} FAKE_CUDA_CAPABILITY=80
               PROPERTIES FIXTURES_REQUIRED cuda_afresh FAIL_REGULAR_EXPRESSION "SKIPPED")
 foreach(fault FAKE_CUDA_WRONG_MMA FAKE_NVRTC_LACKS_MMA)

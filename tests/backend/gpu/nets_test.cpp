@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "backend/gpu/gpu_ops.h"
 #include "backend/gpu/nets/fused_source.h"
 #include "support/gpu_nets.h"
 
@@ -181,6 +182,42 @@ TEST_P(GpuNets, BatchesAreShuffledAndDroppedAsOnTheCpu) {
                                     {.epochs = 2, .batch = batch, .rate = 0.01F, .dropout = 0.25F}))
           << batch;
   }
+}
+
+TEST_P(GpuNets, AShuffleOfMoreRowsThanItsDrawnWordsServeIsTheCpus) {
+  EXPECT_TRUE(
+      trains_as_the_cpu(device(Path::fused), {2, "2:tanh", {Head{}}, 70'001},
+                        {.optimizer = Optimizer::sgd, .epochs = 1, .batch = 1000, .rate = 0.5F}));
+}
+
+TEST_P(GpuNets, BothSidesOfAProductsSquareGiveTheSameBits) {
+  constexpr Index kUnits = 70;
+  constexpr Index kRows = 37;
+  constexpr Index kDepth = 83;
+  RandomStream random(1, Draw::bench);
+  std::vector<float> values((kUnits + kRows) * kDepth);
+  for (float& value : values) value = static_cast<float>(random.normal());
+  const auto factors = to_gpu(*gpu(), values);
+  const Program& program = gpu()->program(
+      GpuOps::source(Formulas::with_usual(plain(1).arch), limits(Path::layered).tensor_cores));
+  const auto product = [&](Index side) {
+    const auto out = to_gpu(*gpu(), std::vector<float>(kUnits * (kRows + 1)));
+    GpuOps::launch_product(program, side, {1, kUnits, kRows}, kDepth, kDepth,
+                           {factors.get(), kDepth, 1}, {factors.get() + kUnits * kDepth, 1, kRows},
+                           {out.get(), kRows + 1}, {out.get() + kRows, kRows + 1});
+    return from_gpu(*gpu(), out.get(), kUnits * (kRows + 1));
+  };
+  std::vector<double> expected(kUnits * (kRows + 1));
+  for (Index unit = 0; unit < kUnits; ++unit) {
+    for (Index k = 0; k < kDepth; ++k) {
+      for (Index row = 0; row <= kRows; ++row)
+        expected[unit * (kRows + 1) + row] +=
+            double{values[unit * kDepth + k]} *
+            (row < kRows ? values[kUnits * kDepth + k * kRows + row] : 1);
+    }
+  }
+  EXPECT_TRUE(near(product(GpuOps::kSmallSide), expected, 1e-5));
+  EXPECT_EQ(product(GpuOps::kSmallSide), product(GpuOps::kLargeSide));
 }
 
 TEST_P(GpuNets, NoLimitOfMemoryOrTimeShowsInTheBits) {

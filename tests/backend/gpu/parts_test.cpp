@@ -1,5 +1,8 @@
+#include <ranges>
+
 #include "backend/gpu/nets/arena.h"
 #include "backend/gpu/nets/fused_source.h"
+#include "backend/gpu/nets/known_arrays.h"
 #include "backend/gpu/nets/launch_budget.h"
 #include "backend/gpu/nets/orders.h"
 #include "base/random.h"
@@ -45,6 +48,41 @@ TEST_P(GpuArena, RegionsKeepTheirValuesAsItGrowsAndAllRoomComesBack) {
   regions.clear();
   EXPECT_FALSE(arena.reserve(8193));
   EXPECT_TRUE(arena.reserve(8192));
+}
+
+TEST_P(GpuArena, ThreadsGetRegionsThatDoNotOverlapAndGiveAllRoomBack) {
+  constexpr Index kFloats = Index{1} << 20;
+  Arena arena(*gpu(), kFloats);
+  std::vector<std::shared_ptr<Arena::Region>> regions(4000);
+  ThreadPool pool(4);
+  for (int turn = 0; turn < 3; ++turn) {
+    // Together they need nearly all the room, so none may stay with a thread that does not use it.
+    pool.for_each(std::ssize(regions), [&](Index i) {
+      regions[i].reset();
+      regions[i] = arena.reserve(16 * (1 + i % 31));
+    });
+    std::erase(regions, nullptr);
+    EXPECT_GT(regions.size(), 3600);
+    std::ranges::sort(regions, {}, &Arena::Region::offset);
+    for (std::size_t i = 1; i < regions.size(); ++i)
+      ASSERT_LE(regions[i - 1]->offset + regions[i - 1]->size, regions[i]->offset);
+  }
+  regions.clear();
+  EXPECT_TRUE(arena.reserve(kFloats));
+}
+
+TEST_P(GpuArena, KnownArraysKeepToTheirLimitAndKeepTheLatest) {
+  Arena arena(*gpu(), 1 << 16);
+  KnownArrays known(1600);
+  for (std::uint64_t i = 0; i < 1000; ++i) {
+    known.add({i, i}, arena.reserve(16));
+    ASSERT_TRUE(known.find({i, i})) << i;
+  }
+  const auto is_known = [&](std::uint64_t i) { return known.find({i, i}) != nullptr; };
+  EXPECT_EQ(std::ranges::count_if(std::views::iota(0U, 1000U), is_known), 100);
+  EXPECT_EQ(std::ranges::count_if(std::views::iota(0U, 800U), is_known), 0);
+  known.forget_all();
+  EXPECT_TRUE(arena.reserve(1 << 16));
 }
 
 class ReferenceWorkloads : public testing::TestWithParam<int> {};

@@ -113,6 +113,28 @@ TEST(Balancing, AGpuThatAddsNextToNothingGivesItsNetsBackOnce) {
   EXPECT_THAT(found.moves, testing::AllOf(testing::Ge(32), testing::Lt(40)));
 }
 
+TEST(Balancing, TheCoresLeaveAllToAFarFasterCardUntilItSlowsOrFails) {
+  for (const bool fails : {false, true}) {
+    LoadBalancer balancer;
+    balancer.open_worker(0, {1});
+    balancer.add(0, 1e6, false);
+    balancer.assign(0);
+    balancer.open_worker(1, {100, true, true});
+    balancer.add(1, 1e6, false);
+    balancer.assign(0);
+    balancer.report(0, 10, 0, 1);
+    balancer.report(1, 40, 0, 1);
+    const LoadBalancer::Order order = balancer.assign(1).at(0);
+    EXPECT_TRUE(order.net == 0 && order.preempts);
+    balancer.requeue(0, 1);
+    EXPECT_EQ(balancer.assign(1).at(0).worker, 1);
+
+    fails ? balancer.close_worker(1) : balancer.report(1, 1, 0, 2);
+    balancer.add(2, 1e6, false);
+    EXPECT_THAT(balancer.assign(2), testing::Contains(testing::FieldsAre(2, 0, false))) << fails;
+  }
+}
+
 TEST(Balancing, AWorkerThatStallsLosesItsNets) {
   EXPECT_LT(simulate({{10}, {10, 1, 1e-9}}, random_works(60, 100, 3)).over_ideal, 1.1);
 }

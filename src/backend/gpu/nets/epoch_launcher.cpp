@@ -150,7 +150,7 @@ void EpochLauncher::add(TrainRequest& request, Index round_steps, Orders& orders
 
   if (request.rule == nullptr || request.rule->scored == nullptr) return;
   const Index scored = request.rule->scored->size();
-  const Index each = fused_part_rows(scored);
+  const Index each = fused_part_rows(scored, true);
   own.score_scale = 1 / static_cast<float>(scored * request.arch.targets());
   own.first_part = static_cast<int>(orders.parts.size());
   own.parts = static_cast<int>(ceil_div(scored, each));

@@ -10,7 +10,11 @@ class FusedRunner final : public Runner {
 
   [[nodiscard]] std::vector<RowSlice> split(const Sampler& /*sampler*/, Index /*first*/, Index rows,
                                             const Route::Terms& /*terms*/) const override {
-    return even_slices(rows, fused_part_rows(rows));
+    return even_slices(rows, fused_part_rows(rows, false));
+  }
+  [[nodiscard]] std::vector<RowSlice> split_scored(const Sampler& /*sampler*/, Index /*first*/,
+                                                   Index rows) const override {
+    return even_slices(rows, fused_part_rows(rows, true));
   }
   [[nodiscard]] Index part_floats(Index /*rows*/) const override { return 0; }
 

@@ -17,7 +17,7 @@ const GpuInfo& GpuDevice::info() const {
 }
 
 int GpuDevice::width() const {
-  return static_cast<int>(std::clamp<Index>(12 * info().units, 32, 2048));
+  return static_cast<int>(std::clamp<Index>(12 * info().units, 32, kMostWidth));
 }
 
 TensorCores GpuDevice::tensor_cores() const {

@@ -14,6 +14,9 @@ class LaunchBatcher;
 /// `pool` has in flight share their launches.
 class GpuDevice final : public Device {
  public:
+  /// Of width(), for the largest cards.
+  static constexpr Index kMostWidth = 2048;
+
   /// It starts to check the tensor cores and to build the kernels that every net needs. Whatever
   /// depends on those waits for them.
   GpuDevice(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);

@@ -66,9 +66,13 @@ Index PartLauncher::total_floats(const Architecture& arch) {
 }
 
 const std::vector<RowSlice>& PartLauncher::split(const Sampler& sampler, Index first, Index rows,
-                                                 const Route::Terms& terms) {
+                                                 const Route::Terms* trained) {
+  const Route::Terms terms = trained != nullptr ? *trained : Route::Terms{};
   const SplitKey key{sampler.source, first, rows, terms.bptt, terms.serial, terms.carries};
-  if (sampler.shuffled || asked_ != key) slices_ = runner_.split(sampler, first, rows, terms);
+  if (sampler.shuffled || asked_ != key) {
+    slices_ = trained != nullptr ? runner_.split(sampler, first, rows, terms)
+                                 : runner_.split_scored(sampler, first, rows);
+  }
   asked_ = sampler.shuffled ? std::nullopt : std::optional(key);
   return slices_;
 }
@@ -141,7 +145,7 @@ void PartLauncher::score(std::span<ScoreRequest* const> requests) {
     const Sampler sampler{&range.source, arch_.fields()};
     const Index first = range.begin + begin * range.net_stride;
     Index steps_before = 0;
-    for (const RowSlice& own : split(sampler, first, range.size(), {})) {
+    for (const RowSlice& own : split(sampler, first, range.size(), nullptr)) {
       order::Part part{};
       for (Index net = begin; net < end; ++net) {
         if (is_full(score_budget_, own, wanted ? arch_.outputs() * std::max(own.rows, rows_) : 0))
@@ -206,7 +210,7 @@ void PartLauncher::queue_gradients(std::span<const GradientRequest* const> reque
   for (int tally = 0; tally < std::ssize(requests); ++tally) {
     const GradientRequest* request = requests[tally];
     const Sampler& sampler = request->sampler;
-    for (const RowSlice& own : split(sampler, request->first, request->rows, request->terms)) {
+    for (const RowSlice& own : split(sampler, request->first, request->rows, &request->terms)) {
       if (is_full(gradient_budget_, own, size)) flush();
       if (own.first == 0 || summings.empty())
         summings.push_back(

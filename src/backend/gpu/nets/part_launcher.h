@@ -32,9 +32,10 @@ class PartLauncher {
   /// The arguments of split(): source, first, rows, and the terms' bptt, serial and carries.
   using SplitKey = std::tuple<const RowSource*, Index, Index, Index, bool, bool>;
 
-  /// Runner::split(). Nets that ask for the same in turn share the answer, and so its routes.
+  /// Runner::split(), or split_scored() unless they are `trained`. Nets that ask for the same in
+  /// turn share the answer, and so its routes.
   const std::vector<RowSlice>& split(const Sampler& sampler, Index first, Index rows,
-                                     const Route::Terms& terms);
+                                     const Route::Terms* trained);
   /// Whether a part, with so many floats of results, must wait for the next batch.
   [[nodiscard]] bool is_full(const LaunchBudget& budget, const RowSlice& slice,
                              Index results) const;

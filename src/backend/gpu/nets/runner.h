@@ -75,6 +75,11 @@ class Runner {
   /// The parts of positions first .. first+rows-1. They decide the order of sums.
   [[nodiscard]] virtual std::vector<RowSlice> split(const Sampler& sampler, Index first, Index rows,
                                                     const Route::Terms& terms) const = 0;
+  /// The same for rows that are only scored.
+  [[nodiscard]] virtual std::vector<RowSlice> split_scored(const Sampler& sampler, Index first,
+                                                           Index rows) const {
+    return split(sampler, first, rows, {});
+  }
   /// The floats of device memory that a part of that length needs, besides its results.
   [[nodiscard]] virtual Index part_floats(Index length) const = 0;
 
@@ -102,9 +107,9 @@ class Runner {
 std::unique_ptr<Runner> fused_runner(Stores& stores, const Architecture& arch,
                                      const FusedSource& source);
 /// Of its parts: enough of them to fill a large card, each with enough rows to repay loading the
-/// weights.
-inline Index fused_part_rows(Index rows) {
-  return std::clamp<Index>(round_up(rows / 512, 64), 256, 4096);
+/// weights and sending its order. A row that is only scored does less to repay them.
+inline Index fused_part_rows(Index rows, bool is_scored) {
+  return std::clamp<Index>(round_up(rows / 512, 64), is_scored ? 1024 : 256, 4096);
 }
 /// Layer by layer over GpuOps, with the parts along the net axis. It takes any architecture of
 /// rows.

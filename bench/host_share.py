@@ -13,72 +13,11 @@ import resource
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
+from jobs import JOBS, parse_with_jobs
 
 BUILD = Path(os.environ.get("SHOAL_BUILD", Path(__file__).resolve().parents[1] / "build"))
-
-# Gives the arguments of `shoal train`, from the folder of the data sets and one for new files.
-Job = Callable[[Path, Path], str]
-
-
-def written(path: Path, columns: dict[str, Any]) -> str:
-    pa.csv.write_csv(pa.table(columns), path)
-    return shlex.quote(str(path))
-
-
-def public(name: str, options: str) -> Job:
-    return lambda data, _: f"{shlex.quote(str(data / name))} {options}"
-
-
-def tables(ids: int, rows: int) -> Job:
-    """A table of eight numbers for each id."""
-
-    def job(_: Path, folder: Path) -> str:
-        x = np.random.default_rng(0).integers(-99, 100, (8, ids * rows), dtype=np.int8)
-        y = x[0].astype(np.int32) * x[1] // 50 + x[2]
-        columns = {"id": np.arange(ids * rows) // rows, **{f"x{i}": x[i] for i in range(8)}, "y": y}
-        return f"{written(folder / 'tables.csv', columns)} --by id --target y"
-
-    return job
-
-
-def sales(ids: int, steps: int, shortest: int | None = None) -> Job:
-    """Daily counts with a weekly season. With `shortest`, the series begin on different days."""
-
-    def job(_: Path, folder: Path) -> str:
-        random = np.random.default_rng(0)
-        days = np.arange(steps)
-        week = 1 + 0.3 * np.sin(2 * np.pi * days / 7 + random.uniform(0, 6, (ids, 1)))
-        level = random.lognormal(3, 0.5, (ids, 1))
-        drift = np.exp(random.normal(0, 0.01, (ids, steps)).cumsum(1))
-        kept = days >= steps - random.integers(shortest or steps, steps + 1, (ids, 1))
-        id_of, day_of = kept.nonzero()
-        columns = {"id": id_of, "day": day_of, "units": random.poisson(level * drift * week)[kept]}
-        path = written(folder / "sales.csv", columns)
-        return f"{path} --by id --time day --target units --horizon 28"
-
-    return job
-
-
-AIR = "--time year,month,day,hour --target pm2.5 --ignore No --lags all"
-JOBS = {
-    "m4": public("fleet/m4_hourly.train.csv.gz", "--by id --time step --target value --horizon 48"),
-    "sales-1k": sales(1_000, 730),
-    "ragged": sales(1_000, 120, shortest=30),
-    "tables-2k": tables(2_000, 500),
-    "adult-x32": public("tabular/adult.train.csv.gz", "--target income --ensemble 32"),
-    "air-lstm": public("series/beijing_pm25.csv.gz", AIR),
-    "air-ga": public(
-        "series/beijing_pm25.csv.gz",
-        f"{AIR} --net lstm:8 --optimizer ga --population 1000 --epochs 5",
-    ),
-}
 
 
 def train(
@@ -116,17 +55,12 @@ def train(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds fleet, series and tabular")
-    parser.add_argument("jobs", nargs="*", metavar="job", help=f"any of {', '.join(JOBS)}")
-    options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOBS):
-        parser.error(f"there is no job {min(unknown)}; choose from {', '.join(JOBS)}")
+    options = parse_with_jobs(argparse.ArgumentParser(description=__doc__))
 
     heads = ["Job", "`--device cpu`", "Idle card, first run", "Kernels cached", "`most`"]
     heads += ["Modules", "Launches", "Kernels", "Waits", "MB up"]
     print(f"| {' | '.join(heads)} |\n{'| --- ' * len(heads)}|")
-    for name in options.jobs or JOBS:
+    for name in options.jobs:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             arguments = JOBS[name](options.data, folder)

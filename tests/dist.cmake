@@ -8,7 +8,7 @@ install(DIRECTORY fixtures DESTINATION tests ${dist})
 install(DIRECTORY ../docs ../examples DESTINATION . ${dist})
 install(FILES ../README.md DESTINATION . ${dist})
 install(DIRECTORY ../bench DESTINATION . ${dist} USE_SOURCE_PERMISSIONS
-        FILES_MATCHING PATTERN *peers.py PATTERN __pycache__ EXCLUDE)
+        FILES_MATCHING PATTERN *peers.py PATTERN *jobs.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS ../scripts/gpu-check DESTINATION scripts ${dist})
 
 add_custom_target(dist

@@ -5,7 +5,6 @@
 
 #include "base/fiber.h"
 #include "base/loop.h"
-#include "base/spin_lock.h"
 
 namespace shoal {
 
@@ -85,20 +84,19 @@ void FiberPool::Event::wait() {
     return self->fiber.suspend();
   }
   std::unique_lock lock(pool_.guard_);
-  pool_.changed_.wait(lock, [this] { return std::exchange(is_rung_, false); });
+  while (!std::exchange(is_rung_, false)) pool_.changed_.wait(lock, false);
 }
 
 void FiberPool::share_within(Worker& self, Loop& loop) {
-  std::unique_lock lock(guard_);
+  auto lock = spin_lock(guard_);
   loops_.push_back(&loop);
-  lock.unlock();
-  changed_.notify_all();
+  changed_.notify_all(std::move(lock));
 
   const int outer_depth = std::exchange(self.depth, loop.depth);
   loop.drain();
   self.depth = outer_depth;
 
-  lock.lock();
+  lock = spin_lock(guard_);
   std::erase(loops_, &loop);
   if (loop.helpers == 0) return;
   lock.unlock();
@@ -107,7 +105,6 @@ void FiberPool::share_within(Worker& self, Loop& loop) {
 }
 
 void FiberPool::schedule(int thread) {
-  constexpr Index kMostSpawned = 8;
   std::vector<Worker*> batch;
   for (std::unique_lock lock(guard_);;) {
     if (!ready_[thread].empty()) {
@@ -124,11 +121,11 @@ void FiberPool::schedule(int thread) {
     } else if (size() > 1 && !is_serving_ && 2 * std::ssize(waiting_) >= width()) {
       call_service(lock);  // The other threads prepare the next half meanwhile.
     } else if (Loop* loop = Loop::outermost(loops_, 0); loop != nullptr && spawn(thread, *loop)) {
-      // All threads want the lock at the start of a long loop, so each takes several fibers.
-      Index more = std::min<Index>(loop->items_left() / size() / 2, kMostSpawned - 1);
-      while (more > 0 && spawn(thread, *loop)) --more;
+      continue;
     } else if (active_ > 0 || (waiting_.empty() && (asleep_ > 0 || loops_.front()->is_open))) {
-      changed_.wait(lock);
+      // A few bodies that share out each step need their helpers at once. With many, the threads
+      // wait for a card or for another pool, which can use the cores.
+      changed_.wait(lock, active_ > 0 && in_flight() <= 2 * Index{size()});
     } else {
       if (waiting_.empty()) return changed_.notify_all();
       call_service(lock);
@@ -149,7 +146,7 @@ void FiberPool::call_service(std::unique_lock<std::mutex>& lock) {
 }
 
 bool FiberPool::spawn(int thread, Loop& loop) {
-  if (std::ssize(workers_) - std::ssize(unused_) >= width()) return false;
+  if (in_flight() >= width()) return false;
   if (unused_.empty()) {
     try {
       unused_.push_back(workers_.emplace_back(std::make_unique<Worker>(*this)).get());

@@ -54,6 +54,7 @@ class FiberPool final : public ThreadPool {
   void schedule(int thread);
   /// These need the lock.
   void call_service(std::unique_lock<std::mutex>& lock);
+  [[nodiscard]] Index in_flight() const { return std::ssize(workers_) - std::ssize(unused_); }
   bool spawn(int thread, Loop& loop);
   void park(Worker& worker);
   void make_ready(Worker& worker);
@@ -61,7 +62,7 @@ class FiberPool final : public ThreadPool {
   static thread_local Worker* running;
 
   std::mutex guard_;
-  std::condition_variable changed_;
+  SpinCondition changed_;
   std::vector<Loop*> loops_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<Worker*> unused_;

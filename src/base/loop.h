@@ -26,8 +26,7 @@ class Loop {
     return chosen;
   }
 
-  [[nodiscard]] Index items_left() const { return count_ - next_; }
-  [[nodiscard]] bool has_items() const { return items_left() > 0; }
+  [[nodiscard]] bool has_items() const { return next_ < count_; }
   /// Within ThreadPool::amend().
   void add_item() { ++count_; }
 

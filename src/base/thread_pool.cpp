@@ -1,18 +1,13 @@
 #include "base/thread_pool.h"
 
-#include <chrono>
 #include <memory>
 #include <system_error>
 #include <utility>
 
 #include "base/loop.h"
-#include "base/spin_lock.h"
 
 namespace shoal {
 namespace {
-
-/// Waking a thread costs about as much as one training step, so it first spins for this long.
-constexpr std::chrono::microseconds kSpinTime{200};
 
 struct ThreadContext {
   const ThreadPool* pool = nullptr;
@@ -31,7 +26,7 @@ ThreadPool::~ThreadPool() {
   forget_threads_after_fork();
   auto held = spin_lock(mutex_);
   closing_ = true;
-  announce(std::move(held));
+  changed_.notify_all(std::move(held));
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -58,7 +53,7 @@ void ThreadPool::publish(Loop& loop) {
     // The system allows no more threads. Results do not depend on how many there are.
   }
   open_.push_back(&loop);
-  announce(std::move(held));
+  changed_.notify_all(std::move(held));
 }
 
 void ThreadPool::serve(Loop& loop) {
@@ -73,7 +68,7 @@ void ThreadPool::serve(Loop& loop) {
 void ThreadPool::amend(const std::function<void()>& change) {
   auto held = spin_lock(mutex_);
   change();
-  announce(std::move(held));
+  changed_.notify_all(std::move(held));
 }
 
 void ThreadPool::share(Index count, const std::function<void(Index)>& body) {
@@ -93,7 +88,7 @@ void ThreadPool::forget_threads_after_fork() {
   // Their destructors would wait for the parent's threads, so they are never run.
   std::construct_at(&threads_);
   std::construct_at(&mutex_);
-  std::construct_at(&wake_);
+  std::construct_at(&changed_);
 }
 
 void ThreadPool::drain(Loop& loop) {
@@ -103,32 +98,20 @@ void ThreadPool::drain(Loop& loop) {
 }
 
 void ThreadPool::help_until(int depth, const std::function<bool()>& done) {
-  for (auto held = spin_lock(mutex_); !done(); held = spin_lock(mutex_)) {
-    if (Loop* chosen = Loop::outermost(open_, depth)) {
-      ++chosen->helpers;
-      held.unlock();
-      drain(*chosen);
-      held = spin_lock(mutex_);
-      --chosen->helpers;
-      announce(std::move(held));
+  for (auto held = spin_lock(mutex_); !done();) {
+    Loop* chosen = Loop::outermost(open_, depth);
+    if (chosen == nullptr) {
+      changed_.wait(held);
       continue;
     }
-    const auto has_news = [this, seen = news_.load()] { return news_ != seen; };
+    ++chosen->helpers;
     held.unlock();
-    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-    while (!has_news() && std::chrono::steady_clock::now() < deadline) spin_pause();
-    if (!has_news()) {
-      held.lock();
-      wake_.wait(held, has_news);
-      held.unlock();
-    }
+    drain(*chosen);
+    held = spin_lock(mutex_);
+    --chosen->helpers;
+    changed_.notify_all(std::move(held));
+    held = spin_lock(mutex_);
   }
-}
-
-void ThreadPool::announce(std::unique_lock<std::mutex> lock) {
-  ++news_;
-  lock.unlock();
-  wake_.notify_all();
 }
 
 }  // namespace shoal

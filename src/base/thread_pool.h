@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "base/index.h"
+#include "base/spin_lock.h"
 #include "base/system.h"
 
 namespace shoal {
@@ -80,16 +80,13 @@ class ThreadPool {
   static void drain(Loop& loop);
   /// Works on loops nested at least `depth` deep, and sleeps if there are none, until `done`.
   void help_until(int depth, const std::function<bool()>& done);
-  /// Tells waiting threads to look again, and releases the lock.
-  void announce(std::unique_lock<std::mutex> lock);
 
   std::optional<FloatMode> mode_;
   int size_;
   std::uint64_t forks_ = fork_count();
   std::vector<std::thread> threads_;
   std::mutex mutex_;
-  std::condition_variable wake_;
-  std::atomic<std::uint64_t> news_{0};
+  SpinCondition changed_;
   std::vector<Loop*> open_;
   bool closing_ = false;
 };

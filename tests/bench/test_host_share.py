@@ -1,41 +1,40 @@
 """Holds what small jobs ask of a card, as bench/host_share.py counts it on its idle card."""
 
-import importlib.util
+import importlib
+import sys
 from pathlib import Path
 
 import pytest
 
-SPEC = importlib.util.spec_from_file_location(
-    "host_share", Path(__file__).parents[2] / "bench/host_share.py"
-)
-host_share = importlib.util.module_from_spec(SPEC)
-SPEC.loader.exec_module(host_share)
+sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
+host_share = importlib.import_module("host_share")
+jobs = importlib.import_module("jobs")
 
 # Each job's data, its further options, and the most of each count. Work is cut into launches by the
 # clock, so the limits of launches and waits leave room for a slow machine.
 JOBS = {
     "lstm": (
-        host_share.sales(1, 20_000),
+        jobs.sales(1, 20_000),
         "--lags all --net lstm:8 --batch 400 --epochs 6",
         {"modules": 5, "launches": 6000, "waits": 200, "bytes_up": 26_000_000},
     ),
     "ragged": (
-        host_share.sales(100, 120, shortest=30),
+        jobs.sales(100, 120, shortest=30),
         "",
         {"modules": 3, "kernels": 45_000, "waits": 400, "bytes_up": 7_000_000},
     ),
     "tables": (
-        host_share.tables(50, 200),
+        jobs.tables(50, 200),
         "",
         {"modules": 2, "kernels": 1500, "waits": 100, "bytes_up": 3_500_000},
     ),
     "ga": (
-        host_share.tables(1, 100),
+        jobs.tables(1, 100),
         "--net 64,64 --ensemble 1 --optimizer ga --population 100 --epochs 20",
         {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
     ),
     "snes": (
-        host_share.tables(1, 100),
+        jobs.tables(1, 100),
         "--net 64,64 --ensemble 1 --optimizer snes --population 100 --epochs 20",
         {"modules": 3, "launches": 200, "waits": 50, "bytes_up": 1_000_000},
     ),

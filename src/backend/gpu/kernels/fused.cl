@@ -2,8 +2,8 @@
 // call run_forward(), run_heads() and run_backward(), which are generated for the net, and which
 // multiply by fused_layers.cl or fused_tensor_layers.cl.
 //
-// Local memory holds the units, the PART, SHARES (a float for each thread, and their sums) and the PADDED floats
-// of WEIGHTS. Training adds DRAWN (four words for each thread), and then either as many floats of
+// Local memory holds the units, the PART, SHARES (a float for each thread, and their sums) and the
+// PADDED floats of WEIGHTS. Training adds DRAWN (four words for each thread), and then either the
 // GRADIENT, or for tensor cores the deltas and the units ZEROS and ONES.
 
 // For each float of the weights that is this thread's. There are at most OWN.

@@ -24,9 +24,15 @@ Index Trainer::meter_nets() const {
 }
 
 Engine::Demand Trainer::demand() const {
+  // The nets of any other group travel one by one.
+  Index task_nets = 1;
+  for (Index group = 0; group < std::ssize(estimate_.order()); ++group) {
+    if (suits_one_of(2, group))
+      task_nets =
+          std::max(task_nets, std::min(estimate_.size_of(group).nets, estimate_.most_parallel()));
+  }
   return {[this] { return estimate_.load(); },
-          [this] { return estimate_.bytes(engine_.pool.size(), engine_.pool.width()); },
-          estimate_.most_parallel()};
+          [this] { return estimate_.bytes(engine_.pool.size(), engine_.pool.width()); }, task_nets};
 }
 
 Findings Trainer::run(JobControl& control) {
@@ -108,9 +114,8 @@ void Trainer::run_stage(TrainStage stage) {
   problem_->end_shared(stage, groups_, *control_);
 }
 
-bool Trainer::suits_one_worker(Index group) const {
-  const Index workers = engine_.workers();
-  if (workers == 1 || groups_.size() == 1 || !problem_->can_pack(group)) return false;
+bool Trainer::suits_one_of(Index workers, Index group) const {
+  if (workers == 1 || estimate_.order().size() == 1) return false;
   return estimate_.most_parallel() == 1 ||
          2 * static_cast<double>(workers) * estimate_.size_of(group).work <= estimate_.own_work();
 }
@@ -132,7 +137,8 @@ void Trainer::advance(Index group, int last, TaskSetup* setup) {
     return own;
   };
   const bool has_state = setup != nullptr && engine_.resumes() && engine_.saved(key_of(group));
-  const bool travels = setup != nullptr && suits_one_worker(group);
+  const bool travels =
+      setup != nullptr && suits_one_of(engine_.workers(), group) && problem_->can_pack(group);
   // Nets that an earlier run placed one by one are found one by one.
   const bool has_nets =
       (travels || control_->halt() == Status::out_of_time) && engine_.has_nets_of(train_copy);

@@ -41,7 +41,8 @@ class Trainer {
   void run_stage(TrainStage stage);
   /// Takes a group through the stages up to `last`.
   void advance(Index group, int last, TaskSetup* setup);
-  [[nodiscard]] bool suits_one_worker(Index group) const;
+  /// Whether all its nets should go to one of so many workers.
+  [[nodiscard]] bool suits_one_of(Index workers, Index group) const;
   [[nodiscard]] std::string key_of(Index group, std::optional<int> last_stage = {}) const;
   [[nodiscard]] std::string pack_setup() const;
   void merge_groups();

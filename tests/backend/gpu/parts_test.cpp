@@ -1,5 +1,3 @@
-#include <ranges>
-
 #include "backend/gpu/nets/arena.h"
 #include "backend/gpu/nets/fused_source.h"
 #include "backend/gpu/nets/known_arrays.h"
@@ -78,9 +76,12 @@ TEST_P(GpuArena, KnownArraysKeepToTheirLimitAndKeepTheLatest) {
     known.add({i, i}, arena.reserve(16));
     ASSERT_TRUE(known.find({i, i})) << i;
   }
-  const auto is_known = [&](std::uint64_t i) { return known.find({i, i}) != nullptr; };
-  EXPECT_EQ(std::ranges::count_if(std::views::iota(0U, 1000U), is_known), 100);
-  EXPECT_EQ(std::ranges::count_if(std::views::iota(0U, 800U), is_known), 0);
+  std::vector<std::uint64_t> kept;
+  for (std::uint64_t i = 0; i < 1000; ++i) {
+    if (known.find({i, i})) kept.push_back(i);
+  }
+  ASSERT_EQ(kept.size(), 100);
+  EXPECT_GE(kept.front(), 800);
   known.forget_all();
   EXPECT_TRUE(arena.reserve(1 << 16));
 }

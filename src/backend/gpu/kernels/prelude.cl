@@ -32,7 +32,7 @@ typedef ulong u64;
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
-#define RESTRICT restrict
+#define RESTRICT  // Oclgrind cannot run an inlined function that has `restrict`.
 #define LOCAL_MEMORY(kernel, type, x)                    \
   __local float4 x##_block[(LOCAL_BYTES_##kernel + 15) / 16]; \
   __local type* const x = (__local type*)x##_block

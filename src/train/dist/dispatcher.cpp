@@ -1,5 +1,6 @@
 #include "train/dist/dispatcher.h"
 
+#include "backend/gpu/nets/gpu_device.h"
 #include "train/dist/preemption.h"
 #include "train/dist/work.h"
 
@@ -139,7 +140,7 @@ Dispatcher::~Dispatcher() {
 int Dispatcher::width() const {
   // Each fiber takes two of a process's 65,530 mappings.
   constexpr Index kMost = 16'384;
-  Index width = coordinator_.seeks_cards() ? 4096 : 0;
+  Index width = coordinator_.seeks_cards() ? 2 * GpuDevice::kMostWidth : 0;
   for (const Coordinator::Worker& worker : coordinator_.workers())
     width += worker.info.slots * (worker.info.is_gpu ? 2 : 64);
   return static_cast<int>(std::min(width, kMost));

@@ -1,6 +1,7 @@
 #include "train/dist/load.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -16,11 +17,14 @@ namespace {
 
 /// The number of inputs counts only roughly, since it varies with the data.
 std::uint64_t shape_of(const Architecture& arch) {
-  std::string text = fmt::format("{}", std::bit_width(static_cast<std::uint64_t>(arch.inputs())));
+  const auto hashed = [](std::uint64_t seed, auto... values) {
+    return hash_values(std::array{static_cast<Index>(values)...}, seed);
+  };
+  std::uint64_t hash =
+      hashed(0, std::bit_width(static_cast<std::uint64_t>(arch.inputs())), arch.heads.front().loss);
   for (const LayerConfig& layer : arch.layers)
-    text += fmt::format(" {} {} {}", static_cast<int>(layer.kind), layer.outputs,
-                        static_cast<int>(layer.activation.kind));
-  return hash_bytes(fmt::format("{} {}", text, static_cast<int>(arch.heads.front().loss)));
+    hash = hashed(hash, layer.kind, layer.outputs, layer.activation.kind);
+  return hash;
 }
 
 }  // namespace

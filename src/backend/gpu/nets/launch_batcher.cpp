@@ -240,11 +240,11 @@ void LaunchBatcher::serve(NetKernels& kernels, std::span<Ticket* const> tickets)
 void LaunchBatcher::train_fused(std::span<Ticket* const> tickets) {
   // By their program, held weights and dropout.
   std::map<std::tuple<const Program*, const float*, float>, std::vector<Ticket*>> batches;
-  Index others = 0;
+  bool had_other_work = false;
   for (Ticket* ticket : tickets) {
     TrainRequest* const* request = std::get_if<TrainRequest*>(&ticket->request);
     if (request == nullptr) {
-      ++others;
+      had_other_work = true;
       continue;
     }
     NetKernels& kernels = ticket->kernels;
@@ -257,9 +257,10 @@ void LaunchBatcher::train_fused(std::span<Ticket* const> tickets) {
   // which often brings more like them. But they do not wait long, or they could not be saved or
   // stopped.
   constexpr int kMostTimesPassedOver = 12;
-  Index largest = others > 0 ? std::numeric_limits<Index>::max() : 0;
+  const Index full = 3 * stores_.gpu->info().units;
+  Index largest = 0;
   for (const auto& [key, own] : batches) largest = std::max(largest, std::ssize(own));
-  const Index enough = std::min(largest, 3 * stores_.gpu->info().units);
+  const Index enough = had_other_work ? full : std::min(largest, full);
   for (const auto& [key, own] : batches) {
     if (std::ssize(own) < enough && own.front()->times_passed_over < kMostTimesPassedOver) {
       for (Ticket* ticket : own) {

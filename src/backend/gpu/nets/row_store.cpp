@@ -158,7 +158,7 @@ void RowStore::upload(Index offset, const float* values, Index floats) {
 }
 
 Sharded<RowStore::Shard>::Locked RowStore::shard_of(const Key& key) {
-  return shards_.at(hash_bytes({reinterpret_cast<const char*>(&key.first), sizeof(key.first)}));
+  return shards_.at(hash_values(std::array{key.first}));
 }
 
 std::shared_ptr<RowStore::Holding> RowStore::find(const Key& key) {

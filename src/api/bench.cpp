@@ -8,6 +8,7 @@
 #include "api/internals.h"
 #include "api/options/call_options.h"
 #include "api/output.h"
+#include "base/background.h"
 
 namespace shoal {
 namespace {
@@ -64,6 +65,7 @@ std::span<const std::string_view> bench_workloads() {
 }
 
 Report bench(std::string_view name, const Options& options) {
+  join_background_at_exit();
   check_options("bench", options);
   const Settings settings(options.values());
   const auto output = checked_result(settings, {});

@@ -25,23 +25,32 @@ float recent_excess(const float* end, Index season, Index seasons, float pull) {
   return excess;
 }
 
-}  // namespace
+/// The start of `ahead`, up to a season.
+std::span<float> first_season(std::span<float> ahead, Index season) {
+  return ahead.first(std::min<Index>(season, std::ssize(ahead)));
+}
 
-void write_anchors(Anchor anchor, std::span<const float> window, Index season,
-                   std::span<float> ahead) {
+/// What that anchor starts from: the window's last season, or the mean of its seasons.
+void write_season(Anchor anchor, std::span<const float> window, Index season,
+                  std::span<float> first) {
+  const Index seasons = std::ssize(window) / season;
+  const float* const last = window.last(season).data();
+  std::copy_n(last, first.size(), first.begin());
+  if (anchor < Anchor::mean_season) return;
+  for (Index back = 1; back < seasons; ++back) {
+    for (Index h = 0; h < std::ssize(first); ++h) first[h] += last[h - back * season];
+  }
+  for (float& value : first) value /= static_cast<float>(seasons);
+}
+
+/// `ahead` starts with what write_season() gave.
+void continue_season(Anchor anchor, std::span<const float> window, Index season,
+                     std::span<float> ahead) {
   const Index known = std::ssize(window);
   const Index seasons = known / season;
   const float* const end = window.data() + known;
   const float* const last = end - season;
-  const std::span first = ahead.first(std::min<Index>(season, std::ssize(ahead)));
-  std::copy_n(last, first.size(), first.begin());
-  if (anchor >= Anchor::mean_season) {
-    for (Index back = 1; back < seasons; ++back) {
-      for (Index h = 0; h < std::ssize(first); ++h) first[h] += last[h - back * season];
-    }
-    for (float& value : first) value /= static_cast<float>(seasons);
-  }
-
+  const std::span first = first_season(ahead, season);
   const auto mean_change = [&] {
     return mean_of(known - season, [&](Index i) { return window[i + season] - window[i]; });
   };
@@ -97,6 +106,30 @@ void write_anchors(Anchor anchor, std::span<const float> window, Index season,
     float value = first[phase] + shift;
     for (Index h = phase; h < std::ssize(ahead); h += season, value += rise) ahead[h] = value;
   }
+}
+
+}  // namespace
+
+void write_anchors(Anchor anchor, std::span<const float> window, Index season,
+                   std::span<float> ahead) {
+  write_season(anchor, window, season, first_season(ahead, season));
+  continue_season(anchor, window, season, ahead);
+}
+
+void write_all_anchors(std::span<const float> window, Index season, std::span<float> all) {
+  const std::size_t horizon = all.size() / kAnchors;
+  const auto ahead = [&](int anchor) { return all.subspan(anchor * horizon, horizon); };
+  constexpr int kMean = static_cast<int>(Anchor::mean_season);
+  for (int anchor = 0; anchor < kAnchors; ++anchor) {
+    if (anchor <= kMean) {
+      write_season(static_cast<Anchor>(anchor), window, season,
+                   first_season(ahead(anchor), season));
+    } else {
+      std::ranges::copy(first_season(ahead(kMean), season), ahead(anchor).begin());
+    }
+  }
+  for (int anchor = 0; anchor < kAnchors; ++anchor)
+    continue_season(static_cast<Anchor>(anchor), window, season, ahead(anchor));
 }
 
 }  // namespace shoal

@@ -35,6 +35,8 @@ constexpr Names<Anchor, kAnchors> kAnchorNames{
 /// Fills `ahead` with the steps that follow `window`, which holds at least a season.
 void write_anchors(Anchor anchor, std::span<const float> window, Index season,
                    std::span<float> ahead);
+/// The same for each anchor in turn, in equal parts of `all`.
+void write_all_anchors(std::span<const float> window, Index season, std::span<float> all);
 
 /// The share of its distance from the series' mean that a reverting anchor keeps at each step.
 constexpr float kAnchorReversion = 0.8F;

@@ -70,22 +70,16 @@ void TargetHistory::read() {
     if (std::isnan(known[step]))
       filled_[step] = filled_[step - (step - start_ < shown_season_ ? 1 : shown_season_)];
   }
-  lowest_.resize(end);
-  highest_.resize(end);
-  double lowest = HUGE_VAL;
-  double highest = -HUGE_VAL;
-  for (Index step = 0; step < end; ++step) {
-    const double value = known[step];
-    highest_[step] = highest = value > highest ? value : highest;
-    lowest_[step] = lowest = value < lowest ? value : lowest;
+  highest_ = negated_ = {};
+  first_fall_ = end;
+  for (Index step = start_; step < end; ++step) {
+    if (first_fall_ == end && known[step] < highest_.latest()) first_fall_ = step;
+    highest_.add(step, known[step]);
+    negated_.add(step, -known[step]);
   }
-  first_fall_ = first_step(start_ + 1, [&](Index step) { return known[step] < highest_[step]; });
   first_change_ =
       first_step(start_ + 1, [&](Index step) { return filled_[step] != filled_[start_]; });
-  has_risen_ = start_;
-  for (Index rises = 0; rises < kRunningTotalRises; ++rises)
-    has_risen_ =
-        first_step(has_risen_ + 1, [&](Index step) { return known[step] > highest_[step - 1]; });
+  has_risen_ = highest_.step_of_rise(kRunningTotalRises, end);
 }
 
 double TargetHistory::mean_change(const PointTransform& warp, Index lag, Index from,

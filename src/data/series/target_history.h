@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "data/series/running_maximum.h"
 #include "data/series/series.h"
 #include "data/table/schema.h"
 
@@ -57,9 +58,9 @@ class TargetHistory {
     return origin - start_ < season_ ? naive(origin) : filled_[origin - season_ + ahead % season_];
   }
 
-  [[nodiscard]] bool was_negative(Index origin) const { return origin > 0 && lowest(origin) < 0; }
-  [[nodiscard]] double lowest(Index origin) const { return lowest_[origin - 1]; }
-  [[nodiscard]] double highest(Index origin) const { return highest_[origin - 1]; }
+  [[nodiscard]] bool was_negative(Index origin) const { return lowest(origin) < 0; }
+  [[nodiscard]] double lowest(Index origin) const { return -negated_.before(origin); }
+  [[nodiscard]] double highest(Index origin) const { return highest_.before(origin); }
   [[nodiscard]] bool has_fallen(Index origin) const { return first_fall_ < origin; }
   /// Whether it has never fallen, for long enough and with enough rises to be a running total.
   [[nodiscard]] bool is_running_total(Index origin) const {
@@ -91,8 +92,8 @@ class TargetHistory {
   std::vector<Index> wild_;
   std::vector<double> tame_;  ///< The truths, if they are not the series' own.
   std::vector<double> filled_;
-  std::vector<double> lowest_;  ///< These two are of the values up to each step.
-  std::vector<double> highest_;
+  RunningMaximum highest_;
+  RunningMaximum negated_;  ///< Of minus the values.
 };
 
 }  // namespace shoal

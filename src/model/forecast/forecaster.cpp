@@ -62,29 +62,33 @@ std::array<double, kFirstBaseline> Forecaster::prior_odds() const {
 std::vector<SourceForecasts> Forecaster::gather(std::span<const Step> steps,
                                                 const WindowValues& of_window, bool wants_all,
                                                 bool wants_quantiles) const {
-  SourceForecasts unknown;
-  unknown.points.fill(NAN);
-  std::vector all(steps.size(), unknown);
+  // On a GPU a thousand series wait for their nets at once, so the result is made only after that.
+  const std::array<std::pair<int, const WindowForecaster*>, 2> windows{
+      {{kOwnNets, &own_}, {kSharedNets, &shared_}}};
+  std::array<std::vector<double>, kFirstBaseline> points;
   const std::vector<double>& weights = target_.combination.weights;
-  for (const auto& [source, nets] : {std::pair{kOwnNets, &own_}, {kSharedNets, &shared_}}) {
+  for (const auto& [source, nets] : windows) {
     const bool is_wanted =
         wants_all || (!mixes_ && source == kOwnNets) || (!weights.empty() && weights[source] > 0);
-    if (!is_wanted || !nets->serves(steps.back().origin)) continue;
-    const std::vector<double> values = of_window(*nets);
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      if (nets->serves(steps[i].origin)) all[i].points[source] = values[i];
-    }
+    if (is_wanted && nets->serves(steps.back().origin)) points[source] = of_window(*nets);
   }
+  std::vector<mixture::Answer> answers;
   if (mixes_ || wants_all || wants_quantiles || gives_mean_ != combines_means() ||
-      !serves(steps.front().origin)) {
-    const std::vector<mixture::Answer> answers = mixing_->forecast(device_, steps);
-    for (std::size_t i = 0; i < steps.size(); ++i) {
+      !serves(steps.front().origin))
+    answers = mixing_->forecast(device_, steps);
+
+  std::vector<SourceForecasts> all(steps.size());
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto [origin, step] = steps[i];
+    all[i].points.fill(NAN);
+    for (const auto& [source, nets] : windows) {
+      if (!points[source].empty() && nets->serves(origin))
+        all[i].points[source] = points[source][i];
+    }
+    if (!answers.empty()) {
       all[i].mixed = answers[i];
       all[i].points[kMixingNets] = answers[i][combines_means() ? mixture::kMean : mixture::kMedian];
     }
-  }
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    const auto [origin, step] = steps[i];
     const bool has_events = schema_.events && origin > window_past_.start();
     std::ranges::copy((has_events ? without_events_ : baselines_).at(origin, step - origin),
                       all[i].points.begin() + kFirstBaseline);

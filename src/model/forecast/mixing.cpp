@@ -190,12 +190,14 @@ void MixingSeries::add_answers(Device& device, std::span<const Step> steps,
     const auto& net = mixing_.nets.member<MixingNet>(i);
     if (net.is_trained()) by_net.push_back(net.answers(device, rows));
   }
+  const std::size_t before_these = all.size();
+  all.resize(before_these + steps.size());
   bool is_flat = false;
   for (Index row = 0; row < rows.size(); ++row) {
     const auto& origin = rows.examples().origins[rows.examples().rows[row].origin];
     if (const auto before = rows.examples().steps_before(origin); row == origin.first_row)
       is_flat = std::ranges::adjacent_find(before, std::not_equal_to()) == before.end();
-    mixture::Answer& answer = all.emplace_back();
+    mixture::Answer& answer = all[before_these + row];
     for (Index place = 0; place < mixture::kAnswers; ++place)
       answer[place] = median_answer(by_net, place * rows.size() + row);
     // The median of a history that has never changed is its value.
@@ -209,7 +211,6 @@ std::vector<mixture::Answer> MixingSeries::forecast(Device& device,
                                                     std::span<const Step> steps) const {
   constexpr std::size_t kRowsAtOnce = 4096;
   std::vector<mixture::Answer> all;
-  all.reserve(steps.size());
   while (all.size() < steps.size())
     add_answers(device, steps.subspan(all.size(), std::min(kRowsAtOnce, steps.size() - all.size())),
                 all);

@@ -137,9 +137,6 @@ Anchor choose_anchor(const Schema& schema, const SeriesTransform& transform, con
   const Index each = std::min(kMostWindows / chosen.count, 50 + 1000 / schema.horizon);
   std::array<double, kAnchors> errors{};
   std::vector<float> all_ahead(kAnchors * schema.horizon);
-  const auto ahead_by = [&](int anchor) {
-    return std::span(all_ahead).subspan(anchor * schema.horizon, schema.horizon);
-  };
   for (Index place = 0; place < chosen.count; ++place) {
     const ScaledSeries& scaled = set.series[chosen[place]];
     const Index end = set.ends[chosen[place]];
@@ -147,12 +144,11 @@ Anchor choose_anchor(const Schema& schema, const SeriesTransform& transform, con
     for (Index i = 0; i < origins.count; ++i) {
       const auto window =
           std::span(scaled.values).first(origins[i]).last(std::min(spec.lags, origins[i]));
-      for (int anchor = 0; anchor < kAnchors; ++anchor)
-        write_anchors(static_cast<Anchor>(anchor), window, transform.season, ahead_by(anchor));
+      write_all_anchors(window, transform.season, all_ahead);
       const float* const truths = &scaled.truths[origins[i]];
       const Index seen = std::min(schema.horizon, end - origins[i]);
       for (int anchor = 0; anchor < kAnchors; ++anchor) {
-        const std::span<const float> ahead = ahead_by(anchor);
+        const float* const ahead = &all_ahead[anchor * schema.horizon];
         errors[anchor] += static_cast<double>(seen) * mean_of(seen, [&](Index h) {
                             const float error = std::abs(truths[h] - ahead[h]);
                             return error >= 0 ? error : 0;

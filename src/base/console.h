@@ -10,7 +10,8 @@ namespace shoal::console {
 enum class Stream { output = 1, error = 2 };
 
 /// Makes the standard streams carry bytes as they are, and a terminal take UTF-8 and the usual
-/// escape sequences. Returns the words of the command line, which on Windows become UTF-8.
+/// escape sequences, and suits the allocator to many threads. Returns the words of the command
+/// line, which on Windows become UTF-8.
 std::vector<std::string> start(int count, char** words);
 /// Ends the process at once, and leaves the terminal as it was. A signal's handler may call it.
 [[noreturn]] void exit_now(int status);

@@ -7,6 +7,9 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/paths.h"
 
@@ -26,6 +29,13 @@ void pass_signal_on(int signal) {
 }  // namespace
 
 std::vector<std::string> start(int count, char** words) {
+#ifdef __GLIBC__
+  // Otherwise a thread's heap grows by a call to the system for every few pages, and each such call
+  // holds up the page faults of all other threads. Setting the first ends glibc's own raising of
+  // the second, so that gets the value to which it would rise.
+  mallopt(M_TOP_PAD, 64 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+#endif
   return {words, words + count};
 }
 

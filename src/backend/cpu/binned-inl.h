@@ -1,6 +1,7 @@
 // A layer's products on inputs in compact form. A column's ramps times their weights are a broken
 // line in its position, so a row looks up the two knots beside it and interpolates. Here vectors
-// run along the units, and both the weights and the results are turned over.
+// run along the units, and the results are turned over. So are the weights, unless they are kept
+// so.
 
 #if defined(SHOAL_CPU_BINNED_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SHOAL_CPU_BINNED_INL_H
@@ -51,29 +52,55 @@ class BinnedTile {
     locate();
   }
 
-  void product(const Matrix& matrix, const Tile& out) const {
-    if (units_ >= Records::kSlack) {
-      turn({matrix.data, inputs_, inputs_}, units_, {by_input_, width_});
-    } else {  // Too few biases follow the matrix for turn() to read past its end.
-      std::fill_n(by_input_, inputs_ * width_, 0.0F);
-      for (Index unit = 0; unit < units_; ++unit) {
-        for (Index input = 0; input < inputs_; ++input)
-          by_input_[input * width_ + unit] = matrix.data[unit * inputs_ + input];
-      }
-    }
+  void product(const Matrix& matrix, bool is_transposed, const Tile& out) const {
+    if (!is_transposed) turn_weights(matrix.data);
+    const float* weights = is_transposed ? matrix.data : by_input_;
     std::fill(std::copy_n(matrix.bias, units_, bias_), bias_ + width_, 0.0F);
-    in_blocks([&](auto vectors, Index unit) HWY_ATTR { sum_knots<vectors>(unit); });
-    product_tile({bins_.dense, {in_.data, 1, in_.stride}, {by_input_, width_}, {by_row_, width_}},
+    if (!bins_.centers.empty()) {
+      in_blocks([&](auto vectors, Index unit) HWY_ATTR { standardise<vectors>(weights, unit); });
+      weights = by_input_;
+    }
+    in_blocks([&](auto vectors, Index unit) HWY_ATTR { sum_knots<vectors>(weights, unit); });
+    product_tile({bins_.dense,
+                  {in_.data, 1, in_.stride},
+                  {const_cast<float*>(weights), width_},
+                  {by_row_, width_}},
                  rows_, width_);
     in_blocks([&](auto vectors, Index unit) HWY_ATTR { interpolate<vectors>(unit); });
     turn({by_row_, width_, units_}, rows_, out);
   }
 
-  void gradient(const Tile& delta, const MatrixGradient& out) const {
+  void gradient(const Tile& delta, const MatrixGradient& out, bool is_transposed) const {
+    float* const by_input = is_transposed && !out.add ? out.data : by_input_;
     turn({delta.data, delta.stride, rows_}, units_, {by_row_, width_});
-    product_tile({rows_, {in_.data, in_.stride, 1}, {by_row_, width_}, {by_input_, width_}},
+    product_tile({rows_, {in_.data, in_.stride, 1}, {by_row_, width_}, {by_input, width_}},
                  bins_.dense, width_);
-    in_blocks([&](auto vectors, Index unit) HWY_ATTR { scatter<vectors>(unit); });
+    in_blocks([&](auto vectors, Index unit) HWY_ATTR { scatter<vectors>(by_input, unit); });
+    if (!is_transposed) turn_gradient(out);
+    for (Index i = 0; i < inputs_ * width_ && is_transposed && out.add; i += kLanes)
+      (Simd::load(out.data + i) + Simd::load(by_input + i)).store(out.data + i);
+    for (Index unit = 0; unit < units_; ++unit)
+      out.bias[unit] = out.add ? out.bias[unit] + bias_[unit] : bias_[unit];
+  }
+
+ private:
+  HWY_NOINLINE static void turn(const Records& records, Index count, const Tile& out) {
+    gather_rows(
+        records, count, [](Index record) { return record; }, out);
+  }
+
+  void turn_weights(const float* weights) const {
+    if (units_ >= Records::kSlack)
+      return turn({weights, inputs_, inputs_}, units_, {by_input_, width_});
+    // Too few biases follow the matrix for turn() to read past its end.
+    std::fill_n(by_input_, inputs_ * width_, 0.0F);
+    for (Index unit = 0; unit < units_; ++unit) {
+      for (Index input = 0; input < inputs_; ++input)
+        by_input_[input * width_ + unit] = weights[unit * inputs_ + input];
+    }
+  }
+
+  void turn_gradient(const MatrixGradient& out) const {
     for (Index input = 0; input < inputs_; input += kLanes) {
       const Index some = std::min(kLanes, inputs_ - input);
       const float* from[kLanes];
@@ -90,14 +117,6 @@ class BinnedTile {
         }
       }
     }
-    for (Index unit = 0; unit < units_; ++unit)
-      out.bias[unit] = out.add ? out.bias[unit] + bias_[unit] : bias_[unit];
-  }
-
- private:
-  HWY_NOINLINE static void turn(const Records& records, Index count, const Tile& out) {
-    gather_rows(
-        records, count, [](Index record) { return record; }, out);
   }
 
   /// Calls visit(a count of vectors as a constant, their first unit) until all units are covered.
@@ -129,29 +148,31 @@ class BinnedTile {
     }
   }
 
-  /// Moves the centers into the biases and the gains into the weights, and adds those up to knots.
+  /// Moves the centers into the biases, and the gains into the weights.
   template <int Vectors>
-  HWY_NOINLINE void sum_knots(Index unit) const {
-    const Index width = width_;
-    const float* centers = bins_.centers.empty() ? nullptr : bins_.centers.data();
-    const float* gains = bins_.gains.data();
-    float* knot = knots_ + unit;
-    Index input = 0;
-    const auto weights = [&](int v)
-                             HWY_ATTR { return by_input_ + input * width + unit + v * kLanes; };
+  HWY_NOINLINE void standardise(const float* weights, Index unit) const {
     Simd bias[Vectors];
     SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) bias[v] = Simd::load(bias_ + unit + v * kLanes);
-    for (; input < inputs_ && centers != nullptr; ++input) {
-      const Simd gain = gains[input];
-      const Simd center = centers[input];
+    for (Index input = 0; input < inputs_; ++input) {
+      const Simd gain = bins_.gains[input];
+      const Simd center = bins_.centers[input];
+      const float* const from = weights + input * width_ + unit;
+      float* const to = by_input_ + input * width_ + unit;
       SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) {
-        const Simd weight = Simd::load(weights(v)) * gain;
-        weight.store(weights(v));
+        const Simd weight = Simd::load(from + v * kLanes) * gain;
+        weight.store(to + v * kLanes);
         bias[v] = minus_product(bias[v], weight, center);
       }
     }
     SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) bias[v].store(bias_ + unit + v * kLanes);
-    input = bins_.dense;
+  }
+
+  /// Adds each column's weights up to its knots.
+  template <int Vectors>
+  HWY_NOINLINE void sum_knots(const float* weights, Index unit) const {
+    const Index width = width_;
+    float* knot = knots_ + unit;
+    Index input = bins_.dense;
     for (Index column = 0; column < columns_; ++column, knot += width) {
       const Simd kept = column < bins_.one_hot_columns ? 0.0F : 1.0F;
       Simd sums[Vectors];
@@ -159,7 +180,7 @@ class BinnedTile {
       for (const Index end = input + bins_.columns[column]; input < end; ++input) {
         knot += width;
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) {
-          sums[v] = fma(sums[v], kept, Simd::load(weights(v)));
+          sums[v] = fma(sums[v], kept, Simd::load(weights + input * width + unit + v * kLanes));
           sums[v].store(knot + v * kLanes);
         }
       }
@@ -218,7 +239,7 @@ class BinnedTile {
 
   /// The way back: from the rows' deltas to the knots, and from those to the weights and biases.
   template <int Vectors>
-  HWY_NOINLINE void scatter(Index unit) const {
+  HWY_NOINLINE void scatter(float* by_input, Index unit) const {
     const Index width = width_;
     const float* const deltas = by_row_ + unit;
     float* const knots = knots_ + unit;
@@ -254,7 +275,7 @@ class BinnedTile {
       for (Index knot = count; knot > 0; --knot) {
         SHOAL_UNROLL for (int v = 0; v < Vectors; ++v) {
           sums[v] = fma(sums[v], kept, Simd::load(knots + knot * width + v * kLanes));
-          sums[v].store(by_input_ + (input + knot - 1) * width + unit + v * kLanes);
+          sums[v].store(by_input + (input + knot - 1) * width + unit + v * kLanes);
         }
       }
     }
@@ -267,7 +288,7 @@ class BinnedTile {
     for (input = 0; input < std::ssize(bins_.centers); ++input) {
       const Simd gain = bins_.gains[input];
       const Simd center = bins_.centers[input];
-      float* own = by_input_ + input * width + unit;
+      float* own = by_input + input * width + unit;
       SHOAL_UNROLL for (int v = 0; v < Vectors;
                         ++v)(minus_product(Simd::load(own + v * kLanes), total[v], center) * gain)
           .store(own + v * kLanes);

@@ -39,7 +39,9 @@ class CpuDevice::Stepper final : public HostSession {
       : HostSession(device, arch, optim, rows, std::move(state)),
         cpu_(device),
         source_(rows),
-        tiling_(arch, steps_.batch_rows()) {}
+        tiling_(arch, steps_.batch_rows()) {
+    if (Network::stays_compact(arch, rows)) try_to_transpose_first();
+  }
 
  private:
   double differentiate(const Batch& batch, Floats& gradient) override {
@@ -65,7 +67,8 @@ class CpuDevice::Stepper final : public HostSession {
     return {.weights = state_.weights.data(),
             .gradient = gradient,
             .dropout = optim_.dropout,
-            .masks = {&mask_, 1}};
+            .masks = {&mask_, 1},
+            .first_is_transposed = first_is_transposed_};
   }
 
   double run_steps(const Batch& batch, Floats& gradient) {

@@ -68,14 +68,14 @@ class TargetOps final : public CpuOps {
     }
   }
 
-  void binned_product(const Extent& extent, const Bins& bins, const Matrix& matrix, const Tile& in,
-                      const Tile& out) const override {
-    BinnedTile(extent, bins, in).product(matrix, out);
+  void binned_product(const Extent& extent, const Bins& bins, const Matrix& matrix,
+                      bool is_transposed, const Tile& in, const Tile& out) const override {
+    BinnedTile(extent, bins, in).product(matrix, is_transposed, out);
   }
 
   void binned_gradient(const Extent& extent, const Bins& bins, const Tile& delta, const Tile& in,
-                       const MatrixGradient& gradient) const override {
-    BinnedTile(extent, bins, in).gradient(delta, gradient);
+                       const MatrixGradient& gradient, bool is_transposed) const override {
+    BinnedTile(extent, bins, in).gradient(delta, gradient, is_transposed);
   }
 
   void row_gradients(const Extent& extent, Index inputs, bool with_bias, const Tile& delta,
@@ -234,19 +234,11 @@ class TargetOps final : public CpuOps {
   }
 
   SHOAL_FLATTEN void update(const OptimizerConfig& optim, const UpdateStep& step, Index count,
-                            const float* gradient, float* weights, float* slots) const override {
+                            Index penalized, const float* gradient, float* weights,
+                            float* slots) const override {
     formula::with_formula(optim.optimizer, optim, step, [&](const auto& rule) HWY_ATTR {
-      update_weights(rule, count, gradient, weights, slots);
+      update_weights(rule, count, penalized, step.l1_step, gradient, weights, slots);
     });
-  }
-
-  void soft_threshold(Index count, float step, float* weights) const override {
-    Index i = 0;
-    for (; i + kLanes <= count; i += kLanes) {
-      const Simd weight = Simd::load(weights + i);
-      (weight - min(step, max(-step, weight))).store(weights + i);
-    }
-    for (; i < count; ++i) weights[i] -= std::clamp(weights[i], -step, step);
   }
 
   [[nodiscard]] double norm(Index count, const float* values) const override {

@@ -23,12 +23,11 @@ class CpuOps : public Ops, public BinnedOps {
   [[nodiscard]] std::unique_ptr<CtcLattice> lattice(ThreadPool* pool) const final;
   [[nodiscard]] virtual std::string_view instruction_set() const = 0;
 
-  /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart.
+  /// Takes one step. `count` is a multiple of kVectorPad, and the slots are `count` apart. The
+  /// first `penalized` weights then move toward zero by the step's `l1_step`, and stop there.
   virtual void update(const OptimizerConfig& optim, const UpdateStep& step, Index count,
-                      const float* gradient, float* weights, float* slots) const = 0;
-
-  /// Moves each of `count` weights toward zero by `step`, and stops it there.
-  virtual void soft_threshold(Index count, float step, float* weights) const = 0;
+                      Index penalized, const float* gradient, float* weights,
+                      float* slots) const = 0;
 
   /// The Euclidean norm of `count` floats, a multiple of kVectorPad.
   [[nodiscard]] virtual double norm(Index count, const float* values) const = 0;

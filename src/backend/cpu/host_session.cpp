@@ -24,7 +24,39 @@ const TrainClock& HostSession::advance(Index most) {
 }
 
 Snapshot HostSession::weights() {
-  return host_weights(device_, arch_, std::span(state_.weights).first(arch_.weights()));
+  const auto own = std::span(state_.weights).first(arch_.weights());
+  if (!first_is_transposed_) return host_weights(device_, arch_, own);
+  std::vector<float> usual(own.begin(), own.end());
+  transpose_back(own.data(), usual.data());
+  return host_weights(device_, arch_, usual);
+}
+
+TrainState HostSession::state() {
+  TrainState usual = state_;
+  if (!first_is_transposed_) return usual;
+  transpose_back(state_.weights.data(), usual.weights.data());
+  for (std::size_t at = 0; at < usual.slots.size(); at += gradient_.size())
+    transpose_back(&state_.slots[at], &usual.slots[at]);
+  return usual;
+}
+
+void HostSession::try_to_transpose_first() {
+  const LayerConfig& first = arch_.layers.front();
+  first_is_transposed_ = first.outputs % kVectorPad == 0 && held_.empty() && optim_.clip == 0;
+  if (!first_is_transposed_) return;
+  for (Floats* arrays : {&state_.weights, &state_.slots}) {
+    Floats usual = *arrays;
+    for (std::size_t at = 0; at < usual.size(); at += gradient_.size()) {
+      ops_.from_steps({1, first.inputs, first.outputs}, {first.inputs}, {&usual[at], first.inputs},
+                      {&(*arrays)[at], first.outputs});
+    }
+  }
+}
+
+void HostSession::transpose_back(const float* from, float* to) const {
+  const LayerConfig& first = arch_.layers.front();
+  ops_.to_steps({1, first.inputs, first.outputs}, {first.inputs},
+                {const_cast<float*>(from), first.outputs}, {to, first.inputs});
 }
 
 bool HostSession::step() {
@@ -43,9 +75,8 @@ bool HostSession::step() {
     const double norm = ops_.norm(size, gradient_.data());
     if (norm > optim_.clip) update.gradient_scale = static_cast<float>(optim_.clip / norm);
   }
-  ops_.update(optim_, update, size, gradient_.data(), state_.weights.data(), state_.slots.data());
-  if (update.l1_step > 0)
-    ops_.soft_threshold(arch_.layers.front().bias_offset(), update.l1_step, state_.weights.data());
+  ops_.update(optim_, update, size, update.l1_step > 0 ? arch_.layers.front().bias_offset() : 0,
+              gradient_.data(), state_.weights.data(), state_.slots.data());
   for (std::size_t i = 0; i < held_.size(); ++i) state_.weights[arch_.held[i]] = held_[i];
   return true;
 }

@@ -99,14 +99,18 @@ HWY_INLINE void row_gradient_tile(const Extent extent, Index inputs, bool with_b
 }
 
 template <class Rule>
-HWY_INLINE void update_weights(const Rule rule, Index count, const float* gradient, float* weights,
-                               float* slots) {
+HWY_INLINE void update_weights(const Rule rule, Index count, Index penalized, Simd l1_step,
+                               const float* gradient, float* weights, float* slots) {
   for (Index i = 0; i < count; i += kLanes) {
     Simd weight = Simd::load(weights + i);
     Simd state[Rule::kSlots];
     SHOAL_UNROLL for (Index s = 0; s < Rule::kSlots; ++s) state[s] =
         Simd::load(slots + s * count + i);
     rule.apply(Simd::load(gradient + i), weight, state);
+    if (i < penalized) {
+      const Simd shrunk = weight - min(l1_step, max(0.0F - l1_step, weight));
+      weight = select(hn::FirstN(Tag(), std::min(penalized - i, kLanes)), shrunk, weight);
+    }
     weight.store(weights + i);
     SHOAL_UNROLL for (Index s = 0; s < Rule::kSlots; ++s) state[s].store(slots + s * count + i);
   }

@@ -18,7 +18,7 @@ class Dense final : public Activated {
   void forward_sums(const Ops& ops, const Pass& pass, const Tile& sums) override {
     if (is_binned(pass)) {
       return pass.binned_ops->binned_product(extent(pass), *pass.bins, pass.matrix_of(config()),
-                                             in(), sums);
+                                             pass.first_is_transposed, in(), sums);
     }
     ops.product(extent(pass), config().inputs, pass.matrix_of(config()), in(), sums);
   }
@@ -27,7 +27,7 @@ class Dense final : public Activated {
     const LayerConfig& layer = config();
     if (is_binned(pass)) {
       pass.binned_ops->binned_gradient(extent(pass), *pass.bins, delta, in(),
-                                       pass.gradient_of(layer));
+                                       pass.gradient_of(layer), pass.first_is_transposed);
       return {};
     }
     pass.set_gradient(ops, layer.offset, layer.outputs, layer.inputs, true, delta, in());

@@ -22,6 +22,7 @@ struct Pass {
   std::span<const DropoutMask> masks{};  ///< One per net, new for each step.
   Index first_row = 0;                   ///< The tile's place in its batch.
   Tile row_gradients{};  ///< If set, it takes each row's own gradient, a unit for each weight.
+  bool first_is_transposed = false;  ///< The first matrix, as BinnedOps may take it.
 
   // Set by a Network whose inputs are in compact form.
   const Bins* bins = nullptr;

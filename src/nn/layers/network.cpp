@@ -19,12 +19,14 @@ Network::Network(const Ops& ops, const Architecture& arch, Index nets, Index row
   if (arch.skip) stack_.layers.push_back(std::make_unique<Skip>(arch, batch_));
 }
 
+bool Network::stays_compact(const Architecture& arch, const RowSource& source) {
+  return arch.is_binned() && source.bins() != nullptr &&
+         BinnedOps::repay(arch.layers.front().outputs, arch.inputs(), arch.binned_work);
+}
+
 void Network::load(const RowSource& source, std::span<const Index> rows,
                    std::span<const Index> next_rows, const BinnedOps* binned_ops) {
-  const bool stays_compact =
-      arch_.is_binned() && source.bins() != nullptr &&
-      BinnedOps::repay(arch_.layers.front().outputs, arch_.inputs(), arch_.binned_work);
-  binned_ops_ = stays_compact ? binned_ops : nullptr;
+  binned_ops_ = stays_compact(arch_, source) ? binned_ops : nullptr;
   if (binned_ops_ != nullptr) {
     source.fill_binned(ops_, rows, batch_, batch_.from_unit(arch_.inputs()));
   } else {

@@ -24,6 +24,8 @@ class Network {
   /// net's inputs may stay in compact form.
   void load(const RowSource& source, std::span<const Index> rows,
             std::span<const Index> next_rows = {}, const BinnedOps* binned_ops = nullptr);
+  /// Whether they then do.
+  static bool stays_compact(const Architecture& arch, const RowSource& source);
 
   /// Runs the nets, adds to `sums`, which are Architecture::loss_sums() x nets, and returns their
   /// Architecture::answers(). If the pass has a gradient, that is set from the losses times

@@ -41,11 +41,13 @@ class BinnedOps {
     return units >= kUsualLanes || inputs > kUsualLanes * work;
   }
 
-  /// `matrix` is row-major, and its biases follow it.
+  /// `matrix` is row-major, and its biases follow it. If it `is_transposed`, it and its gradient
+  /// are column-major and aligned instead, and the units are a multiple of kVectorPad.
   virtual void binned_product(const Extent& extent, const Bins& bins, const Matrix& matrix,
-                              const Tile& in, const Tile& out) const = 0;
+                              bool is_transposed, const Tile& in, const Tile& out) const = 0;
   virtual void binned_gradient(const Extent& extent, const Bins& bins, const Tile& delta,
-                               const Tile& in, const MatrixGradient& gradient) const = 0;
+                               const Tile& in, const MatrixGradient& gradient,
+                               bool is_transposed) const = 0;
 
  protected:
   ~BinnedOps() = default;

@@ -98,6 +98,39 @@ TEST_P(BinnedProducts, GiveTheReferencesLossAndGradient) {
   }
 }
 
+TEST_P(BinnedProducts, ASessionThatTransposesItsFirstMatrixGivesTheSameBits) {
+  ThreadPool pool(1);
+  CpuDevice device(pool);
+  // Batches of one tile, of several, and of several parts.
+  for (const auto& [hidden, batch, optimizer] : {std::tuple{"16:tanh", 32, Optimizer::adam},
+                                                 {"48:tanh,5:tanh", 300, Optimizer::sgd},
+                                                 {"144:tanh", 1100, Optimizer::rprop}}) {
+    for (const bool is_centred : {false, true}) {
+      const RandomBins rows({3, {1, 5, 2, 32, 7}, 2}, is_centred, hidden, 1100);
+      const Architecture& arch = rows.problem.arch;
+      const std::vector<float> start = rows.problem.floats();
+      const auto train = [&, batch = batch, optimizer = optimizer](float clip) {
+        OptimizerConfig optim;
+        optim.optimizer = optimizer;
+        optim.batch = batch;
+        optim.epochs = 3;
+        optim.rate = 0.01F;
+        optim.first_l1 = optim.last_l1 = 0.1F;
+        optim.clip = clip;
+        const auto first = device.session(arch, optim, rows, {optim, start, 1});
+        first->advance(1);
+        const auto second = device.session(arch, optim, rows, first->state());
+        second->advance(1);
+        return std::pair(second->weights()->read(), second->state().slots);
+      };
+      // A net that might be clipped keeps the usual order.
+      const auto usual = train(1e30F);
+      EXPECT_NE(usual.first, start);
+      EXPECT_EQ(train(0), usual) << hidden;
+    }
+  }
+}
+
 TEST_P(BinnedProducts, RowsTravelInCompactFormAndGiveTheSameBits) {
   ThreadPool pool(1);
   CpuDevice device(pool);

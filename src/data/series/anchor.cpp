@@ -35,12 +35,23 @@ void write_season(Anchor anchor, std::span<const float> window, Index season,
                   std::span<float> first) {
   const Index seasons = std::ssize(window) / season;
   const float* const last = window.last(season).data();
-  std::copy_n(last, first.size(), first.begin());
-  if (anchor < Anchor::mean_season) return;
-  for (Index back = 1; back < seasons; ++back) {
-    for (Index h = 0; h < std::ssize(first); ++h) first[h] += last[h - back * season];
+  const Index count = std::ssize(first);
+  const auto write_means = [&]<std::size_t Count>(Index from, std::array<float, Count> sums) {
+    std::copy_n(last + from, Count, sums.begin());
+    for (Index back = 1; back < seasons; ++back) {
+      for (std::size_t i = 0; i < Count; ++i) sums[i] += (last + from - back * season)[i];
+    }
+    for (std::size_t i = 0; i < Count; ++i) first[from + i] = sums[i] / static_cast<float>(seasons);
+  };
+  if (anchor < Anchor::mean_season) {
+    std::copy_n(last, count, first.begin());
+  } else if (count < 4) {
+    for (Index h = 0; h < count; ++h) write_means(h, std::array<float, 1>());
+  } else {
+    // A vector at a time, which stays in its register. The last may overlap the one before.
+    for (Index h = 0; h < count; h += 4)
+      write_means(std::min(h, count - 4), std::array<float, 4>());
   }
-  for (float& value : first) value /= static_cast<float>(seasons);
 }
 
 /// `ahead` starts with what write_season() gave.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/table/table_rows.h"
+
 namespace shoal {
 
 Windows::Windows(WindowEncoder encoder, const Head& head, bool favour_recent,
@@ -54,7 +56,10 @@ void Windows::add(const ScaledSeries& scaled, Origins origins, Index end) {
 }
 
 std::pair<const Windows::Segment&, Index> Windows::locate(Index row) const {
-  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
+  // Rows come shuffled, so a search that branched would be mispredicted at every other turn.
+  Index which = 0;
+  for (Index left = std::ssize(ends_); left > 1; left -= left / 2)
+    which += left / 2 * static_cast<Index>(ends_[which + left / 2 - 1] <= row);
   return {segments_[which], row - (ends_[which] - segments_[which].origins.count)};
 }
 
@@ -63,13 +68,22 @@ History Windows::history(Index row) const {
   return {segment.first_step, segment.first_step + segment.origins[place] - 1};
 }
 
-void Windows::write(Index row, float* record) const {
+std::pair<const Windows::Segment*, Index> Windows::draw(Index row) const {
   auto [segment, place] = locate(row);
+  if (favour_recent_ && encoder_.spec().reach != Reach::series)
+    place = static_cast<Index>(
+        std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(segment.origins.count)));
+  const Index origin = segment.origins[place];
+  const Index known = std::min(encoder_.spec().lags, origin);
+  if (known > 0) prefetch_record(&segment.scaled->values[origin - known], known);
+  if (const Index seen = std::min(segment.end - origin, encoder_.horizon()); seen > 0)
+    prefetch_record(&segment.scaled->truths[origin], seen);
+  return {&segment, place};
+}
+
+void Windows::write(const Segment& segment, Index place, float* record) const {
   const auto& [scaled, origins, end, unit_weight, first_step] = segment;
   const bool in_order = encoder_.spec().reach == Reach::series;
-  if (favour_recent_ && !in_order)
-    place = static_cast<Index>(
-        std::sqrt((static_cast<double>(place) + 0.5) * static_cast<double>(origins.count)));
   const Index origin = origins[place];
 
   const float gain = encoder_.frame(*scaled, origin, record);
@@ -104,7 +118,9 @@ void Windows::fill(const Ops& ops, std::span<const Index> rows, const Tile& tile
   float* const records = scratch.data();
   for (Index first = 0; first < std::ssize(rows); first += kVectorPad) {
     const Index count = std::min(kVectorPad, std::ssize(rows) - first);
-    for (Index i = 0; i < count; ++i) write(rows[first + i], &records[i * fields]);
+    std::array<std::pair<const Segment*, Index>, kVectorPad> drawn;
+    for (Index i = 0; i < count; ++i) drawn[i] = draw(rows[first + i]);
+    for (Index i = 0; i < count; ++i) write(*drawn[i].first, drawn[i].second, &records[i * fields]);
     ops.gather({records, fields, fields}, std::span(kInOrder).first(count),
                {tile.data + first, tile.stride});
   }

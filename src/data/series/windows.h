@@ -70,7 +70,9 @@ class Windows final : public RowSource {
 
   /// A row's segment, and its place there.
   [[nodiscard]] std::pair<const Segment&, Index> locate(Index row) const;
-  void write(Index row, float* record) const;
+  /// The same for the window that is drawn for it, whose steps it prefetches.
+  [[nodiscard]] std::pair<const Segment*, Index> draw(Index row) const;
+  void write(const Segment& segment, Index place, float* record) const;
 
   WindowEncoder encoder_;
   float gain_power_;  ///< A row weight of gain^power puts the loss back in the signal's units.

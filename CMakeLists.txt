@@ -67,7 +67,10 @@ set(SHOAL_HOT_SOURCES
   src/optim/particles.cpp src/optim/strategy.cpp src/optim/candidates.cpp)
 shoal_require_paths(${SHOAL_HOT_SOURCES})
 set_source_files_properties(${SHOAL_HOT_SOURCES} PROPERTIES
-                            COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
+                            COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS};${SHOAL_QUICK_REGISTERS}"
+                            SKIP_PRECOMPILE_HEADERS ON)
+# With the quick allocator, the products would spill all their sums at each of a sanitizer's checks.
+set_source_files_properties(src/backend/cpu/cpu_ops.cpp PROPERTIES COMPILE_OPTIONS "${SHOAL_HOT_OPTIONS}")
 target_compile_definitions(shoal_objects PRIVATE SHOAL_VERSION="${PROJECT_VERSION}" PUBLIC SHOAL_EXPORTS)
 target_link_libraries(shoal_objects PUBLIC shoal_dependencies)
 # Not nlohmann/json.hpp: every unit that sees it instantiates its parser, and few need it.
@@ -84,9 +87,8 @@ shoal_optimise_lightly(shoal_objects src/api src/api/backtest src/api/bench src/
                        src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
 # GCC's -O2 alone would leave their loops over steps, rows and weights scalar.
 shoal_add_unit_option(shoal_objects $<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize>
-                      src/base
-                      src/data/series src/data/table src/model/forecast src/model/members
-                      src/model/members/blend src/model/table src/nn/ops)
+                      src/data/series src/data/table src/model/forecast src/model/members/blend
+                      src/model/table)
 shoal_check_alignment(shoal_objects src/io)
 
 add_library(shoal SHARED)

@@ -40,9 +40,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
 endif()
 
 # For the time to build: the quick back end of -O0 for optimised files too, and the quick linker.
-foreach(option fast-isel optimize-regalloc=false regalloc=fast)
-  add_compile_options("SHELL:-mllvm -${option}")
-endforeach()
+add_compile_options("SHELL:-mllvm -fast-isel")
+set(SHOAL_QUICK_REGISTERS -mllvm -optimize-regalloc=false -mllvm -regalloc=fast)
 add_link_options(-fuse-ld=lld)
 add_compile_options(-gdwarf-aranges)  # Else each look-up of an address reads all the debug information.
 # Each test is a process, and relocating the checks' tables would take half of its start.

@@ -48,6 +48,29 @@ TEST(Anchors, GiveWhatTheirNamesSay) {
               Pointwise(FloatNear(1e-5F), std::vector(3, 2.313875F)));
 }
 
+TEST(Anchors, AllAtOnceAreEachAloneAndTheMeanSeasonIsThePlainMean) {
+  for_all([] {
+    const Index season = *rc::gen::inRange(1, 14);
+    const Index horizon = *rc::gen::inRange(1, 20);
+    std::vector<float> window(season + *rc::gen::inRange(0, 100));
+    for (float& value : window) value = static_cast<float>(*rc::gen::inRange(-50, 50));
+    std::vector<float> all(kAnchors * horizon);
+    write_all_anchors(window, season, all);
+    for (int anchor = 0; anchor < kAnchors; ++anchor) {
+      std::vector<float> alone(horizon);
+      write_anchors(static_cast<Anchor>(anchor), window, season, alone);
+      RC_ASSERT(std::ranges::equal(alone, std::span(all).subspan(anchor * horizon, horizon)));
+    }
+    const Index seasons = std::ssize(window) / season;
+    for (Index h = 0; h < horizon; ++h) {
+      float sum = 0;
+      for (Index back = 1; back <= seasons; ++back) sum += window.end()[h % season - back * season];
+      RC_ASSERT(all[static_cast<int>(Anchor::mean_season) * horizon + h] ==
+                sum / static_cast<float>(seasons));
+    }
+  });
+}
+
 /// A series of `values`, with a past input and a known one that are functions of the step.
 struct Sample {
   Sample(const std::vector<double>& values, Index horizon) {

@@ -168,8 +168,7 @@ void Checkpoint::add(const JournalRecord& record) {
 }
 
 void Checkpoint::keep_writing() {
-  // Results that wait for their time take memory, but a short job then need not write them at all.
-  const double most_held_bytes = usable_memory() / 100;
+  constexpr std::size_t kMostHeldBytes = 32 << 20;
   const std::chrono::duration<double> tick(std::clamp(interval_ / 4, 0.002, 0.1));
   Stopwatch since_round;
   bool may_write_early = true;
@@ -180,7 +179,7 @@ void Checkpoint::keep_writing() {
       ++round_;
     }
     // States come in as each net next pauses.
-    const bool is_early = !states_.empty() || static_cast<double>(result_bytes_) > most_held_bytes;
+    const bool is_early = !states_.empty() || result_bytes_ > kMostHeldBytes;
     if (!is_due && !(is_early && may_write_early)) continue;
     lock.unlock();
     flush();

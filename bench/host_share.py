@@ -4,10 +4,12 @@
 The card is the tests' stand-in for CUDA, which `make check` builds, with FAKE_CUDA_IDLE=1. Each job
 runs on one thread: with `--device cpu`, and on that card with no kernel cached and with all. `most`
 is the first of these times over the last, and so the largest gain over the host's cores that any
-card could give. Times are CPU seconds.
+card could give. Times are CPU seconds. A busy machine only adds to them, so each is the least of
+its rounds.
 """
 
 import argparse
+import math
 import os
 import resource
 import shlex
@@ -55,7 +57,9 @@ def train(
 
 
 def main() -> None:
-    options = parse_with_jobs(argparse.ArgumentParser(description=__doc__))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=1, help="the first run has only one")
+    options = parse_with_jobs(parser)
 
     heads = ["Job", "`--device cpu`", "Idle card, first run", "Kernels cached", "`most`"]
     heads += ["Modules", "Launches", "Kernels", "Waits", "MB up"]
@@ -64,9 +68,12 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             arguments = JOBS[name](options.data, folder)
-            cpu, _ = train(arguments, "cpu", folder)
-            cold, _ = train(arguments, "cuda:0", folder)
-            warm, counts = train(arguments, "cuda:0", folder)
+            cold, counts = train(arguments, "cuda:0", folder)
+            cpu = warm = math.inf
+            for _ in range(options.rounds):
+                cpu = min(cpu, train(arguments, "cpu", folder)[0])
+                seconds, counts = train(arguments, "cuda:0", folder)
+                warm = min(warm, seconds)
         cells = [f"`{name}`", f"{cpu:.2f}", f"{cold:.2f}", f"{warm:.2f}", f"{cpu / warm:.1f}"]
         cells += [f"{counts[count]:,}" for count in ("modules", "launches", "kernels", "waits")]
         print(f"| {' | '.join(cells)} | {counts['bytes_up'] / 1e6:,.1f} |", flush=True)

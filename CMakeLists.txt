@@ -85,10 +85,9 @@ shoal_unite_folders(shoal_objects)
 shoal_optimise_lightly(shoal_objects src/api src/api/backtest src/api/bench src/api/c src/api/options
                        src/api/report src/io/encog src/model/export src/model/file src/train/dist
                        src/backend/gpu src/backend/gpu/cuda src/backend/gpu/opencl)
-# GCC's -O2 alone would leave their loops over steps, rows and weights scalar.
+# GCC's -O2 alone would leave their loops over the steps of a series scalar.
 shoal_add_unit_option(shoal_objects $<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize>
-                      src/data/series src/data/table src/model/forecast src/model/members/blend
-                      src/model/table)
+                      src/data/series src/model/forecast)
 shoal_check_alignment(shoal_objects src/io)
 
 add_library(shoal SHARED)

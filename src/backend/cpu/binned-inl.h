@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "backend/cpu/gather-inl.h"
+#include "backend/cpu/maps-inl.h"
 #include "backend/cpu/product-inl.h"
 #include "base/aligned.h"
 #include "nn/ops/bins.h"
@@ -76,9 +77,12 @@ class BinnedTile {
     product_tile({rows_, {in_.data, in_.stride, 1}, {by_row_, width_}, {by_input, width_}},
                  bins_.dense, width_);
     in_blocks([&](auto vectors, Index unit) HWY_ATTR { scatter<vectors>(by_input, unit); });
-    if (!is_transposed) turn_gradient(out);
-    for (Index i = 0; i < inputs_ * width_ && is_transposed && out.add; i += kLanes)
-      (Simd::load(out.data + i) + Simd::load(by_input + i)).store(out.data + i);
+    if (!is_transposed) {
+      turn_gradient(out);
+    } else if (out.add) {
+      const auto plus = [](Simd a, Simd b) HWY_ATTR { return a + b; };
+      map_run(inputs_ * width_, plus, out.data, out.data, by_input);
+    }
     for (Index unit = 0; unit < units_; ++unit)
       out.bias[unit] = out.add ? out.bias[unit] + bias_[unit] : bias_[unit];
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "base/index.h"
@@ -33,7 +34,7 @@ class RunningMaximum {
     double value;
   };
 
-  std::vector<Rise> rises_{{-1, -HUGE_VAL}};
+  std::vector<Rise> rises_{{std::numeric_limits<Index>::min(), -HUGE_VAL}};
 };
 
 }  // namespace shoal

@@ -56,10 +56,7 @@ void Windows::add(const ScaledSeries& scaled, Origins origins, Index end) {
 }
 
 std::pair<const Windows::Segment&, Index> Windows::locate(Index row) const {
-  // Rows come shuffled, so a search that branched would be mispredicted at every other turn.
-  Index which = 0;
-  for (Index left = std::ssize(ends_); left > 1; left -= left / 2)
-    which += left / 2 * static_cast<Index>(ends_[which + left / 2 - 1] <= row);
+  const Index which = std::ranges::upper_bound(ends_, row) - ends_.begin();
   return {segments_[which], row - (ends_[which] - segments_[which].origins.count)};
 }
 

@@ -159,6 +159,7 @@ void Forecaster::combine(Index origin, std::span<const SourceForecasts> steps,
   const std::size_t count = steps.size();
   values.resize(first + count * (1 + levels.size()));
   const auto own = std::span(values).subspan(first);
+  const bool was_negative = past_.was_negative(origin);
   for (std::size_t h = 0; h < count; ++h) {
     const double point = combined(steps[h], combination);
     const double skew =
@@ -166,7 +167,7 @@ void Forecaster::combine(Index origin, std::span<const SourceForecasts> steps,
     own[h] = gives_mean_ == combines_means() ? point : gives_mean_ ? point + skew : point - skew;
     // The quantiles move with the point. But those near a floor of 0 stand for zeros, which stay.
     const double from = steps[h].points[kMixingNets];
-    const bool has_floor = from > 0 && !past_.was_negative(origin);
+    const bool has_floor = from > 0 && !was_negative;
     for (std::size_t i = 0; i < levels.size(); ++i) {
       const double quantile =
           steps[h].mixed[mixture::kMedian] + combination.spread * steps[h].offset(levels[i]);

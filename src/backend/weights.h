@@ -30,6 +30,8 @@ class Weights {
 
 /// A copy of `values` in the host's memory.
 Snapshot host_weights(Device& device, const Architecture& arch, std::span<const float> values);
+/// The same with no copy. The values must outlive it, and not change.
+Snapshot borrowed_weights(Device& device, const Architecture& arch, std::span<const float> values);
 
 bool are_sound(std::span<const float> weights);
 

@@ -12,7 +12,7 @@ void Generations::evaluate(const BestCandidate& best) {
 std::optional<Status> Generations::close(const BestCandidate& best) {
   stopping_.begin_epoch();
   evaluate(best);
-  const Snapshot weights = best.weights ? best.weights : stopping_.snapshot(stopping_.task().start);
+  const Snapshot weights = best.weights ? best.weights : stopping_.start();
   return stopping_.end_epoch(*weights, best.loss, monitored_);
 }
 

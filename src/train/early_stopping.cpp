@@ -5,8 +5,8 @@ namespace shoal {
 EarlyStopping::EarlyStopping(Device& device, const FitTask& task, JobControl& control)
     : device_(device), task_(task), control_(control) {
   if (!task.start_is_trained && task.optim.epochs > 0) return;
-  const Snapshot start = snapshot(task.start);
-  keep_if_best(start, validates() && task.start_may_compete ? start->loss(*task.validation)
+  const Snapshot first = start();
+  keep_if_best(first, validates() && task.start_may_compete ? first->loss(*task.validation)
                                                             : std::numeric_limits<double>::max());
 }
 
@@ -74,11 +74,10 @@ Fit EarlyStopping::finish(Status status, const Snapshot& last) {
   Outcome& outcome = fit_.outcome;
   outcome.status = status;
   if (!validates() && status != Status::diverged) {
-    const Snapshot start = task_.never_worsens ? snapshot(task_.start) : nullptr;
     if (!last->are_sound()) {
       outcome.status = Status::diverged;
-    } else if (start && start->loss(task_.training) < last->loss(task_.training)) {
-      keep(start);
+    } else if (task_.never_worsens && start()->loss(task_.training) < last->loss(task_.training)) {
+      keep(start());
       selection_.best_epoch = 0;
     } else if (is_update_rule(task_.optim.optimizer) || !selection_.best ||
                (last != selection_.best && last->read() != selection_.best->read())) {

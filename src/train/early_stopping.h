@@ -23,6 +23,10 @@ class EarlyStopping {
   [[nodiscard]] Snapshot snapshot(std::span<const float> weights) const {
     return host_weights(device_, task_.arch, weights);
   }
+  /// Of FitTask::start.
+  [[nodiscard]] Snapshot start() const {
+    return borrowed_weights(device_, task_.arch, task_.start);
+  }
   [[nodiscard]] Index work_held_back() const { return control_.work_held_back; }
   /// Tells the meter of rows that each took `work` multiply-adds.
   void count(Index rows, Index work) const;

@@ -25,7 +25,7 @@ Fit fit_from_start(Device& device, ThreadPool& pool, const FitTask& task, JobCon
   }
   EarlyStopping stopping(device, task, control);
   const OptimizerConfig& optim = task.optim;
-  if (optim.epochs == 0) return stopping.finish(Status::completed, stopping.snapshot(task.start));
+  if (optim.epochs == 0) return stopping.finish(Status::completed, stopping.start());
   if (is_update_rule(optim.optimizer)) return fit_by_steps(stopping);
   if (!is_population(optim.optimizer)) return fit_by_descent(stopping);
   return optim.async ? fit_by_async_swarm(stopping, pool) : fit_by_population(stopping, pool);

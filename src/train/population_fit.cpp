@@ -54,8 +54,7 @@ class PopulationTrainer {
     if (space.losses_drift)
       sample_.emplace(task_.training, task_.optim.batch, task_.arch.reach == Reach::series);
     population_ = stopping.device().population(task_.arch, {task_.optim, space, task_.seed, pool});
-    if (!stopping.restore(*this) && task_.start_is_trained)
-      offer_on_all_rows(stopping.snapshot(task_.start));
+    if (!stopping.restore(*this) && task_.start_is_trained) offer_on_all_rows(stopping.start());
   }
 
   Fit run() {

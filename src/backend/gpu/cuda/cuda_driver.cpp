@@ -31,11 +31,12 @@ class CudaModule final : public DriverModule {
   /// Given __launch_bounds__, the compiler keeps to the registers that so many threads can have.
   [[nodiscard]] std::optional<Index> exceeded_limit() const override { return std::nullopt; }
 
-  void launch(const std::string& name, const Grid& grid,
+  void launch(std::string_view name, const Grid& grid,
               std::span<const BoundArgument> arguments) override {
     const InContext scope(queue_.context);
     auto known = kernels_.find(name);
-    if (known == kernels_.end()) known = kernels_.emplace(name, find_kernel(name)).first;
+    if (known == kernels_.end())
+      known = kernels_.emplace(name, find_kernel(std::string(name))).first;
     const Kernel& kernel = known->second;
 
     CudaCommand command{.function = kernel.function,
@@ -93,7 +94,7 @@ class CudaModule final : public DriverModule {
   CudaSequences& sequences_;
   std::string image_;
   cuda::Handle module_ = nullptr;
-  std::map<std::string, Kernel> kernels_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
 };
 
 class CudaDriver final : public Driver {

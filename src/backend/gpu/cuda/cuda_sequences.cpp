@@ -1,5 +1,6 @@
 #include "backend/gpu/cuda/cuda_sequences.h"
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <utility>
@@ -64,6 +65,16 @@ void CudaSequences::end() {
   for (const CudaCommand& command : commands) issue(command);
 }
 
+CudaSequences::Sequence& CudaSequences::find(const Commands& commands) {
+  if (const auto known = std::ranges::find(known_, commands, &Sequence::commands);
+      known != known_.end()) {
+    known_.splice(known_.begin(), known_, known);
+    return *known;
+  }
+  if (known_.size() == kMostSequences) forget();
+  return known_.emplace_front(Sequence{commands});
+}
+
 bool CudaSequences::replay(Commands& commands) {
   // Uploads with no wait between them follow each other in one pinned buffer.
   cuda::Address first = 0;
@@ -82,8 +93,7 @@ bool CudaSequences::replay(Commands& commands) {
     }
   };
   move_uploads(first, 0);
-  if (known_.size() == kMostSequences && !known_.contains(commands)) forget();
-  auto& [known, sequence] = *known_.try_emplace(commands).first;
+  Sequence& sequence = find(commands);
   move_uploads(0, first);
   if (sequence.graph == nullptr) {
     if (++sequence.times < kTimesBeforeGraph) return false;
@@ -94,7 +104,7 @@ bool CudaSequences::replay(Commands& commands) {
       cuda::check(result, "cuMemAlloc");
       inbox_ = inbox;
     }
-    sequence.graph = instantiate(known);
+    sequence.graph = instantiate(sequence.commands);
   }
   if (bytes > 0)
     issue({.kind = CudaCommand::Kind::send, .to = inbox_, .from = first, .bytes = bytes});
@@ -140,7 +150,7 @@ cuda::Handle CudaSequences::instantiate(const Commands& commands) const {
 
 void CudaSequences::forget() {
   // One that is still running is freed when it has finished.
-  for (const auto& [commands, sequence] : std::exchange(known_, {})) {
+  for (const Sequence& sequence : std::exchange(known_, {})) {
     if (sequence.graph != nullptr) SHOAL_CUDA(cuGraphExecDestroy, sequence.graph);
   }
 }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstdint>
-#include <map>
+#include <list>
 #include <vector>
 
 #include "backend/gpu/cuda/cuda_api.h"
@@ -27,8 +26,7 @@ struct CudaCommand {
   unsigned local_bytes = 0;
   std::vector<std::uint64_t> arguments{};  ///< Each in the first bytes of its word.
 
-  // NOLINTNEXTLINE(modernize-use-nullptr)
-  auto operator<=>(const CudaCommand&) const = default;
+  bool operator==(const CudaCommand&) const = default;
 };
 
 /// Queues commands, and replays sequences of them as graphs once they have come a few times.
@@ -54,6 +52,7 @@ class CudaSequences {
  private:
   using Commands = std::vector<CudaCommand>;
   struct Sequence {
+    Commands commands;
     int times = 0;
     cuda::Handle graph = nullptr;
   };
@@ -61,14 +60,16 @@ class CudaSequences {
   void issue(const CudaCommand& command) const;
   /// Whether `commands` were launched as a graph. They are as before when it returns.
   bool replay(Commands& commands);
+  /// It is added if it is new.
+  Sequence& find(const Commands& commands);
   /// Their sends are from offsets in the inbox.
   [[nodiscard]] cuda::Handle instantiate(const Commands& commands) const;
 
   const CudaQueue& queue_;
   bool holds_ = false;
   Commands held_;
-  std::map<Commands, Sequence> known_;
-  cuda::Address inbox_ = 0;  ///< On the device, for a graph's uploads.
+  std::list<Sequence> known_;  ///< The latest first, since it is the likeliest to come next.
+  cuda::Address inbox_ = 0;    ///< On the device, for a graph's uploads.
 };
 
 }  // namespace shoal

@@ -34,7 +34,7 @@ class DriverModule {
   /// If a kernel cannot run as many threads as it was built for, as when it needs many registers,
   /// the most that it can.
   [[nodiscard]] virtual std::optional<Index> exceeded_limit() const = 0;
-  virtual void launch(const std::string& kernel, const Grid& grid,
+  virtual void launch(std::string_view kernel, const Grid& grid,
                       std::span<const BoundArgument> arguments) = 0;
 };
 

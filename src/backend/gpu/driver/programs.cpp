@@ -54,8 +54,8 @@ void launch_bound(DriverModule& module, std::string_view kernel, const Grid& gri
                   std::span<const Argument> arguments,
                   const std::function<DevicePlace(const void*)>& place_of) {
   if (grid.x <= 0 || grid.y <= 0 || grid.z <= 0) return;
-  std::vector<BoundArgument> bound;
-  bound.reserve(arguments.size());
+  thread_local std::vector<BoundArgument> bound;
+  bound.clear();
   const auto bind = [&]<class T>(T value) {
     if constexpr (std::is_pointer_v<T>) {
       bound.emplace_back(place_of(value));
@@ -68,7 +68,7 @@ void launch_bound(DriverModule& module, std::string_view kernel, const Grid& gri
       fail_device("{} x {} x {} work-groups are too many", grid.x, grid.y, grid.z);
     }
     for (const Argument& argument : arguments) std::visit(bind, argument);
-    module.launch(std::string(kernel), grid, bound);
+    module.launch(kernel, grid, bound);
   } catch (const DeviceError& error) {
     fail_device("cannot launch kernel '{}': {}", kernel, error.what());
   }

@@ -40,9 +40,8 @@ class GpuWeights final : public Weights {
                                         share);
   }
   [[nodiscard]] std::vector<float> read() const override {
-    const Index count = client_.arch.weights();
-    const auto down = client_.batcher.read(client_.kernels, place_, count);
-    std::vector<float> values(down.get(), down.get() + count);
+    std::vector<float> values(client_.arch.weights());
+    client_.batcher.read(client_.kernels, place_, values);
     client_.store.remember(values, place_);
     return values;
   }

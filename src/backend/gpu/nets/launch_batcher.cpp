@@ -136,11 +136,9 @@ std::vector<double> LaunchBatcher::evaluate(NetKernels& kernels, ScoreRequest re
   return losses;
 }
 
-std::shared_ptr<const float> LaunchBatcher::read(NetKernels& kernels, const WeightRef& from,
-                                                 Index count) {
-  WeightStore::Reading reading{from, count};
+void LaunchBatcher::read(NetKernels& kernels, const WeightRef& from, std::span<float> to) {
+  const WeightStore::Reading reading{from, to};
   wait_for(kernels, &reading);
-  return reading.values;
 }
 
 void LaunchBatcher::build(std::span<Ticket* const> tickets) {
@@ -176,10 +174,10 @@ void LaunchBatcher::serve() {
     if (!failure_) {
       std::map<NetKernels*, std::vector<Ticket*>> by_net;
       std::vector<Ticket*> unopened;
-      std::vector<WeightStore::Reading*> readings;
+      std::vector<WeightStore::Reading> readings;
       for (Ticket* ticket : tickets) {
-        if (const auto* reading = std::get_if<WeightStore::Reading*>(&ticket->request)) {
-          readings.push_back(*reading);
+        if (const auto* reading = std::get_if<const WeightStore::Reading*>(&ticket->request)) {
+          readings.push_back(**reading);
           continue;
         }
         std::vector<Ticket*>& own = by_net[&ticket->kernels];

@@ -19,7 +19,7 @@ class LaunchBatcher {
   /// All that it keeps for one architecture.
   struct NetKernels;
   using Request = std::variant<ScoreRequest*, const GradientRequest*, StepRequest*, TrainRequest*,
-                               const CurvatureRequest*, WeightStore::Reading*>;
+                               const CurvatureRequest*, const WeightStore::Reading*>;
 
   LaunchBatcher(std::shared_ptr<Gpu> gpu, const GpuLimits& limits, FiberPool& pool);
   ~LaunchBatcher();
@@ -37,11 +37,7 @@ class LaunchBatcher {
 
   /// Each net's mean loss.
   std::vector<double> evaluate(NetKernels& kernels, ScoreRequest request);
-  [[nodiscard]] std::shared_ptr<const float> read(NetKernels& kernels, const WeightRef& from,
-                                                  Index count);
-  void read(NetKernels& kernels, const WeightRef& from, std::span<float> to) {
-    std::copy_n(read(kernels, from, std::ssize(to)).get(), to.size(), to.begin());
-  }
+  void read(NetKernels& kernels, const WeightRef& from, std::span<float> to);
 
  private:
   struct Ticket {

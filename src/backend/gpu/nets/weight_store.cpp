@@ -6,7 +6,6 @@
 #include "base/append.h"
 #include "base/fail.h"
 #include "base/hash.h"
-#include "base/spin_lock.h"
 #include "optim/noise.h"
 
 namespace shoal {
@@ -92,7 +91,7 @@ void WeightStore::start(const WeightRef& state, Index size, float slot,
 }
 
 WeightRef WeightStore::share(std::span<const float> values) {
-  constexpr std::size_t kLeastByAddress = 1 << 15;
+  constexpr std::size_t kLeastByAddress = 1 << 14;
   if (values.size() < kLeastByAddress) return copy_of(values);
   const std::pair key(values.data(), values.size());
   const std::lock_guard lock(sharing_);
@@ -232,31 +231,18 @@ void WeightStore::send() {
   }
 }
 
-void WeightStore::read(std::span<Reading* const> readings) {
+void WeightStore::read(std::span<const Reading> readings) {
   if (readings.empty()) return;
   std::vector<order::Move> moves;
+  std::vector<DownloadPiece> pieces;
   Index total = 0;
-  for (const Reading* reading : readings) {
-    moves.push_back({total, reading->from.offset(), 0, reading->count, 0});
-    total += reading->count;
+  for (const auto& [from, to] : readings) {
+    moves.push_back({total, from.offset(), 0, std::ssize(to), 0});
+    pieces.push_back({4 * total, 4 * std::ssize(to), to.data()});
+    total += std::ssize(to);
   }
   launch(moves, data_, staged_.reserve(total));
-
-  auto lock = spin_lock(mutex_);
-  auto* const taken = new Download(std::exchange(spare_download_, {}));
-  lock.unlock();
-  const std::shared_ptr<Download> download(taken, [this](Download* own) {
-    const std::unique_ptr<Download> owner(own);
-    const auto returning = spin_lock(mutex_);
-    if (own->room > spare_download_.room) std::swap(*own, spare_download_);
-  });
-  if (download->room < total) {
-    const Index room = total + total / 4;
-    *download = {std::make_unique_for_overwrite<float[]>(room), room};
-  }
-  gpu_.download(download->values.get(), staged_.data(), 4 * total);
-  for (std::size_t i = 0; i < moves.size(); ++i)
-    readings[i]->values = {download, &download->values[moves[i].to]};
+  gpu_.scatter(staged_.data(), pieces);
 }
 
 }  // namespace shoal

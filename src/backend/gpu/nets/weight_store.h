@@ -30,9 +30,7 @@ class WeightStore {
  public:
   struct Reading {
     WeightRef from;
-    Index count;
-    std::shared_ptr<const float>
-        values{};  ///< Gets them, in memory that a later reading may reuse.
+    std::span<float> to;
   };
 
   WeightStore(Gpu& gpu, const GpuLimits& limits);
@@ -69,7 +67,7 @@ class WeightStore {
 
   // One thread at a time calls the rest.
   void send();
-  void read(std::span<Reading* const> readings);
+  void read(std::span<const Reading> readings);
   /// Launches moves between any two buffers. There must be some.
   void launch(std::span<const order::Move> moves, const float* from, float* to);
   /// What the offsets count from, since the latest send().
@@ -87,10 +85,6 @@ class WeightStore {
   struct Uploads {
     std::vector<std::byte> bytes;
     std::vector<order::Move> moves;
-  };
-  struct Download {
-    std::unique_ptr<float[]> values;
-    Index room = 0;
   };
   struct Queue {
     /// In blocks, which are quicker to get than one array that grows.
@@ -133,10 +127,6 @@ class WeightStore {
   KnownArrays copies_;
   std::mutex sharing_;  ///< For the next, which spares large arrays their hashing.
   std::map<std::pair<const float*, std::size_t>, std::weak_ptr<Arena::Region>> shared_;
-
-  std::mutex mutex_;  ///< For the next.
-  /// Fresh memory for each reading would cost more in page faults than this does in copying.
-  Download spare_download_;
 
   Sharded<OfThread> of_threads_;
   Index first_round_ = 0;  ///< It changes only while all of those are locked.

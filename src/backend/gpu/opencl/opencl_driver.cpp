@@ -69,10 +69,11 @@ class OpenclModule final : public DriverModule {
     return least;
   }
 
-  void launch(const std::string& name, const Grid& grid,
+  void launch(std::string_view name, const Grid& grid,
               std::span<const BoundArgument> arguments) override {
     auto known = kernels_.find(name);
-    if (known == kernels_.end()) known = kernels_.emplace(name, find_kernel(name)).first;
+    if (known == kernels_.end())
+      known = kernels_.emplace(name, find_kernel(std::string(name))).first;
     const Kernel& kernel = known->second;
 
     cl_uint index = 0;
@@ -129,7 +130,7 @@ class OpenclModule final : public DriverModule {
   OpenclDevice device_;
   cl_command_queue queue_;
   cl_program program_;
-  std::map<std::string, Kernel> kernels_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
 };
 
 class OpenclDriver final : public Driver {

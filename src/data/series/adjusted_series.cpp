@@ -1,6 +1,7 @@
 #include "data/series/adjusted_series.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/statistics.h"
 #include "data/table/preprocessing.h"
@@ -151,31 +152,47 @@ double AdjustedSeries::input_effect(Index step) const {
   return sum;
 }
 
-EarlierCycles AdjustedSeries::earlier_cycles(Index place) const {
+std::vector<double> AdjustedSeries::regressor(Index place,
+                                              std::span<const TimeAhead> wanted) const {
   const LongCycle& cycle = fleet_.cycles[place / 2];
   const Series& series = past_.series();
-  if (place % 2 == 0)
-    return {cycle, std::span(series.ticks).first(series.history), departures_[place / 2],
-            past_.season()};
-  const std::size_t count = fleet_.times.size();
-  return {cycle, fleet_.times, std::span(fleet_.departures).subspan(place / 2 * count, count),
-          past_.season()};
+  if (place % 2 == 0) {
+    return earlier_departures(cycle, std::span(series.ticks).first(series.history),
+                              departures_[place / 2], past_.season(), wanted);
+  }
+  const std::vector<Tick>& times = fleet_.times;
+  std::vector<TimeAhead> in_fleet(wanted.begin(), wanted.end());
+  auto known = times.begin();
+  for (TimeAhead& own : in_fleet) {
+    // Most are at the origin of the one before, or at the next.
+    const Tick first = series.ticks[own.origin];
+    if (known != times.end() && *known < first) ++known;
+    if ((known != times.end() && *known < first) || (known != times.begin() && known[-1] >= first))
+      known = std::ranges::lower_bound(times, first);
+    own.origin = known - times.begin();
+  }
+  return earlier_departures(
+      cycle, times, std::span(fleet_.departures).subspan(place / 2 * times.size(), times.size()),
+      past_.season(), in_fleet);
 }
 
 std::vector<double> AdjustedSeries::cycle_regressors(Index place, Index end) const {
-  const bool is_own = place % 2 == 0;
-  if (is_own && place / 2 < std::ssize(regressors_) && !regressors_[place / 2].empty())
+  if (place % 2 == 0 && place / 2 < std::ssize(regressors_) && !regressors_[place / 2].empty())
     return {regressors_[place / 2].begin(), regressors_[place / 2].begin() + end};
-  EarlierCycles earlier = earlier_cycles(place);
-  std::vector<double> all(end);
-  Index in_fleet = 0;
-  for (Index step = 0; step < end; ++step) {
-    const Tick time = past_.series().ticks[step];
-    while (!is_own && in_fleet < std::ssize(fleet_.times) && fleet_.times[in_fleet] < time)
-      ++in_fleet;
-    all[step] = earlier.at(time, is_own ? step : in_fleet);
+  std::vector<TimeAhead> steps(end);
+  for (Index step = 0; step < end; ++step) steps[step] = {past_.series().ticks[step], step};
+  return regressor(place, steps);
+}
+
+std::vector<double> AdjustedSeries::cycle_effects(std::span<const TimeAhead> wanted) const {
+  std::vector<double> sums(wanted.size());
+  for (Index place = 0; place < std::ssize(effects_.by_cycle); ++place) {
+    const CycleEffect& own = effects_.by_cycle[place];
+    if (own.is_none()) continue;
+    const std::vector<double> departures = regressor(place, wanted);
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += own.of(departures[i]);
   }
-  return all;
+  return sums;
 }
 
 double AdjustedSeries::mean_cycle_effect(Index origin) const {
@@ -187,26 +204,13 @@ double AdjustedSeries::mean_cycle_effect(Index origin) const {
       static_cast<double>(longest.months > 0 ? longest.months * 30 * kTicksPerDay : longest.ticks) /
       step;
   constexpr int kPlaces = 101;
-  double sum = 0;
+  std::vector<TimeAhead> wanted;
   for (int place = 0; place < kPlaces; ++place) {
     const WideTick ahead = std::llround(step * std::floor(steps * place / kPlaces));
-    sum += cycle_effect_at(narrow_tick(series.ticks[origin] + ahead).value_or(0), origin);
+    wanted.push_back({narrow_tick(series.ticks[origin] + ahead).value_or(0), origin});
   }
-  return sum / kPlaces;
-}
-
-double AdjustedSeries::cycle_effect_at(Tick time, Index origin) const {
-  const std::vector<Tick>& ticks = past_.series().ticks;
-  double sum = 0;
-  for (Index place = 0; place < std::ssize(effects_.by_cycle); ++place) {
-    const CycleEffect& own = effects_.by_cycle[place];
-    if (own.is_none()) continue;
-    const Index known = place % 2 == 0 ? origin
-                                       : std::ranges::lower_bound(fleet_.times, ticks[origin]) -
-                                             fleet_.times.begin();
-    sum += own.of(earlier_cycles(place).at(time, known));
-  }
-  return sum;
+  const std::vector<double> effects = cycle_effects(wanted);
+  return std::accumulate(effects.begin(), effects.end(), 0.0) / kPlaces;
 }
 
 }  // namespace shoal

@@ -108,16 +108,14 @@ class AdjustedSeries {
   /// The regressor that goes with Effects::by_cycle[place], for each step before `end` as it was
   /// known at that step.
   [[nodiscard]] std::vector<double> cycle_regressors(Index place, Index end) const;
-  /// As it is known at `origin`.
-  [[nodiscard]] double cycle_effect(Index step, Index origin) const {
-    return cycle_effect_at(past_.series().ticks[step], origin);
-  }
+  /// The effect of the long cycles at each of those times.
+  [[nodiscard]] std::vector<double> cycle_effects(std::span<const TimeAhead> wanted) const;
   /// Its mean over the longest cycle from there on.
   [[nodiscard]] double mean_cycle_effect(Index origin) const;
 
  private:
-  [[nodiscard]] double cycle_effect_at(Tick time, Index origin) const;
-  [[nodiscard]] EarlierCycles earlier_cycles(Index place) const;
+  /// The regressor that goes with Effects::by_cycle[place].
+  [[nodiscard]] std::vector<double> regressor(Index place, std::span<const TimeAhead> wanted) const;
   void read_inputs(const Schema& schema);
   void find_departures();
   void fill_holes();

@@ -1,10 +1,14 @@
 #include "data/series/long_cycles.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
+#include <utility>
 
-#include "base/statistics.h"
+#include "data/series/series_kernels.h"
+#include "data/series/timeline.h"
 #include "io/dates/civil.h"
 
 namespace shoal {
@@ -32,6 +36,132 @@ std::vector<double> sliding_medians(std::span<const double> values, Index season
   }
   return medians;
 }
+
+/// The same. A narrow window's median is found faster afresh.
+std::vector<double> medians_around(std::span<const double> values, Index season, Index reach) {
+  if (2 * reach + 1 > kMostInStridedMedian) return sliding_medians(values, season, reach);
+  const Index stride = std::min(season, std::ssize(values));
+  std::vector<double> padded(values.size() + 2 * reach * stride, NAN);
+  std::ranges::copy(values, padded.begin() + reach * stride);
+  std::vector<double> medians(values.size());
+  take_strided_medians(padded, 2 * reach + 1, stride, 1, medians);
+  return medians;
+}
+
+/// For each step at which a cycle of so many seasons can begin, the mean of the known values that
+/// are whole seasons from it. Those of the first season do so even if the cycle is not complete.
+std::vector<double> cycle_means(std::span<const double> values, Index season, Index seasons) {
+  const Index count = std::ssize(values);
+  std::vector<double> terms(count);
+  std::vector<double> is_known(count);
+  for (Index step = 0; step < count; ++step) {
+    terms[step] = std::isnan(values[step]) ? 0 : values[step];
+    is_known[step] = std::isnan(values[step]) ? 0 : 1;
+  }
+  std::vector<double> sums(std::max(season, count - (seasons - 1) * season));
+  std::vector<double> known(sums.size());
+  for (Index shift = 0; shift < std::min(count, seasons * season); shift += season) {
+    for (Index first = 0, end = std::min(std::ssize(sums), count - shift); first < end; ++first) {
+      sums[first] += terms[first + shift];
+      known[first] += is_known[first + shift];
+    }
+  }
+  std::ranges::transform(sums, known, sums.begin(), std::divides());
+  return sums;
+}
+
+/// Finds the departures at the same place in earlier cycles, for one time after another.
+class EarlierCycles {
+ public:
+  EarlierCycles(const LongCycle& cycle, std::span<const Tick> times,
+                std::span<const float> departures, Index season)
+      : cycle_(cycle),
+        times_(times),
+        departures_(departures),
+        season_(season),
+        steps_per_tick_(static_cast<double>(times.size() - 1) /
+                        std::max(1.0, ticks_between(times.front(), times.back()))) {
+    if (cycle.months == 0) return;
+    first_month_ = month_at(times.front());
+    for (Index month = first_month_, last = month_at(times.back()); month <= last + 1; ++month)
+      first_days_.push_back(civil::first_day(month));
+  }
+
+  /// Writes one to every stride'th place of `found`, or NaN where there is none, and returns how
+  /// many.
+  Index collect(TimeAhead wanted, double* found, Index stride) {
+    if (wanted.origin < std::max<Index>(1, cycle_.slow_seasons * season_)) return 0;
+    const Tick earliest = times_.front();
+    const Tick latest = times_[wanted.origin - 1];
+    const Index unseen = wanted.origin - cycle_.reach * season_;
+    Index count = 0;
+    const auto look_at = [&](Tick then, Index back) {
+      if (then < earliest) return false;
+      if (then > latest) return true;
+      Index& place = places_[std::min(back, std::ssize(places_) - 1)];
+      place = place_from(then, place);
+      const bool is_step = times_[place] == then;
+      if (!is_step || place < unseen) found[count++ * stride] = is_step ? departures_[place] : NAN;
+      return count < cycle_.most;
+    };
+    cycle_.months > 0 ? go_back_by_months(wanted.time, look_at)
+                      : go_back_by_ticks(wanted.time, look_at);
+    return count;
+  }
+
+ private:
+  static Index month_at(Tick time) { return civil::month_of(civil::date_of(civil::day_of(time))); }
+
+  // Each calls visit(then, back) for one cycle after another, until that gives false.
+
+  template <class Visit>
+  void go_back_by_ticks(Tick time, const Visit& visit) const {
+    const Tick length = cycle_.ticks;
+    for (Index back = 0; time >= std::numeric_limits<Tick>::min() + length; ++back) {
+      if (!visit(time -= length, back)) return;
+    }
+  }
+
+  template <class Visit>
+  void go_back_by_months(Tick time, const Visit& visit) const {
+    const Index day = civil::day_of(time);
+    const civil::Date date = civil::date_of(day);
+    const Index now = civil::month_of(date);
+    // The last day of a month stands for the days that it lacks, and for every last day.
+    const Index wanted = date.day >= 28 && date.day == civil::days_in(now) ? 31 : date.day;
+    const Index length = cycle_.months;
+    for (Index month = now - length - first_month_, back = 0; month >= 0; month -= length, ++back) {
+      if (month + 1 >= std::ssize(first_days_)) continue;
+      const Index then = std::min(first_days_[month] + wanted, first_days_[month + 1]) - 1;
+      if (!visit(time + (then - day) * civil::kDay, back)) return;
+    }
+  }
+
+  /// The first place whose time is not before `time`. There must be one.
+  [[nodiscard]] Index place_from(Tick time, Index near) const {
+    // That is right at once where the steps are even.
+    const double guess =
+        static_cast<double>(near) + 0.5 +
+        (static_cast<double>(time) - static_cast<double>(times_[near])) * steps_per_tick_;
+    auto place = static_cast<Index>(std::clamp(guess, 0.0, static_cast<double>(times_.size() - 1)));
+    for (int tries = 0; tries < 4; ++tries) {
+      if (times_[place] == time) return place;
+      if (times_[place] > time && (place == 0 || times_[place - 1] < time)) return place;
+      place += times_[place] < time ? 1 : -1;
+    }
+    return std::ranges::lower_bound(times_, time) - times_.begin();
+  }
+
+  const LongCycle& cycle_;
+  std::span<const Tick> times_;
+  std::span<const float> departures_;
+  Index season_;
+  double steps_per_tick_;
+  Index first_month_ = 0;
+  std::vector<Index> first_days_;  ///< From that month on, until the one after the last time.
+  /// So many cycles back, where it looked last.
+  std::array<Index, LongCycle::kMostEarlier + 2> places_{};
+};
 
 }  // namespace
 
@@ -77,85 +207,40 @@ std::vector<LongCycle> LongCycle::of(const Calendar& calendar, Index season, boo
 }
 
 std::vector<float> LongCycle::departures(std::span<const double> values, Index season) const {
-  const Index count = std::ssize(values);
-  std::vector<float> all(count, NAN);
-  // A narrow window's median is found faster afresh.
-  constexpr Index kLeastReachToSlide = 8;
-  const std::vector<double> medians =
-      reach < kLeastReachToSlide ? std::vector<double>() : sliding_medians(values, season, reach);
-  std::vector<double> near;
-  for (Index step = 0; step < count; ++step) {
+  const std::vector<double> medians = medians_around(values, season, reach);
+  const std::vector<double> means =
+      slow_seasons > 0 ? cycle_means(values, season, slow_seasons) : std::vector<double>();
+  std::vector<float> all(values.size(), NAN);
+  for (Index step = 0; step < std::ssize(values); ++step) {
     if (std::isnan(values[step])) continue;
-    near.clear();
-    for (Index other = std::max(step - reach * season, step % season);
-         medians.empty() && other < std::min(count, step + reach * season + 1); other += season) {
-      if (!std::isnan(values[other])) near.push_back(values[other]);
-    }
-    const double median = medians.empty() ? median_of(near) : medians[step];
-    if (slow_seasons == 0) {
-      all[step] = static_cast<float>(values[step] - median);
-      continue;
-    }
-    // In the first cycle, it is that whole cycle.
-    const Index first = std::max(step - (slow_seasons - 1) * season, step % season);
-    double sum = 0;
-    double known = 0;
-    for (Index other = first; other < std::min(count, first + slow_seasons * season);
-         other += season) {
-      sum += std::isnan(values[other]) ? 0 : values[other];
-      known += std::isnan(values[other]) ? 0 : 1;
-    }
-    all[step] = static_cast<float>(median - sum / known);
+    // In the first cycle, the mean is that of the whole cycle.
+    const Index first = step - (slow_seasons - 1) * season;
+    all[step] = static_cast<float>(means.empty()
+                                       ? values[step] - medians[step]
+                                       : medians[step] - means[first < 0 ? step % season : first]);
   }
   return all;
 }
 
-const EarlierCycles::Month& EarlierCycles::month(Index number, Index back) {
-  Month& known = months_[std::min(back, kRemembered - 1)];
-  if (known.number != number) known = {number, civil::first_day(number), civil::days_in(number)};
-  return known;
-}
-
-Index EarlierCycles::place_from(Tick time, Index back) {
-  Index& place = places_[std::min(back, kRemembered - 1)];
-  if (place >= 0) {
-    // A step later, it has mostly moved on by one place, and over a closed day by none or by more.
-    for (int i = 0; i < 3; ++i) place += times_[place] < time ? 1 : 0;
-    if (times_[place] >= time && (place == 0 || times_[place - 1] < time)) return place;
+std::vector<double> earlier_departures(const LongCycle& cycle, std::span<const Tick> times,
+                                       std::span<const float> departures, Index season,
+                                       std::span<const TimeAhead> wanted) {
+  static_assert(LongCycle::kMostEarlier <= kMostInStridedMedian);
+  std::vector<double> medians(wanted.size());
+  if (times.empty()) return medians;
+  EarlierCycles earlier(cycle, times, departures, season);
+  constexpr Index kBlock = 64;
+  std::array<double, kBlock * LongCycle::kMostEarlier> found{};
+  for (Index first = 0, most = cycle.most; first < std::ssize(wanted); first += kBlock) {
+    const Index count = std::min(kBlock, std::ssize(wanted) - first);
+    std::fill_n(found.begin(), std::exchange(most, 0) * kBlock, NAN);
+    for (Index i = 0; i < count; ++i)
+      most = std::max(most, earlier.collect(wanted[first + i], &found[i], kBlock));
+    take_strided_medians(found, most, kBlock, std::max<Index>(1, cycle.least),
+                         std::span(medians).subspan(first, count));
   }
-  return place = std::ranges::lower_bound(times_, time) - times_.begin();
-}
-
-double EarlierCycles::at(Tick time, Index origin) {
-  if (origin < std::max<Index>(1, cycle_.slow_seasons * season_)) return 0;
-  std::array<double, LongCycle::kMostEarlier> found{};
-  Index count = 0;
-  const Index day = civil::day_of(time);
-  const civil::Date date = cycle_.months > 0 ? civil::date_of(day) : civil::Date();
-  const Index now = civil::month_of(date);
-  // The last day of a month stands for the days that it lacks, and for every last day.
-  const Index wanted = date.day >= 28 && date.day == month(now, 0).days ? 31 : date.day;
-  const Index unseen = origin - cycle_.reach * season_;
-  Tick then = time;
-  for (Index back = 1, looked = 0; looked < cycle_.most; ++back) {
-    if (cycle_.months > 0) {
-      const Month& own = month(now - back * cycle_.months, back);
-      then = time + (own.first_day + std::min(wanted, own.days) - 1 - day) * civil::kDay;
-    } else if (then >= std::numeric_limits<Tick>::min() + cycle_.ticks) {
-      then -= cycle_.ticks;
-    } else {
-      break;
-    }
-    if (then < times_.front()) break;
-    if (then > times_[origin - 1]) continue;
-    const Index place = place_from(then, back);
-    if (place >= unseen && times_[place] == then) continue;
-    ++looked;
-    found[count] = departures_[place];
-    count +=
-        static_cast<Index>(times_[place] == then) & static_cast<Index>(!std::isnan(found[count]));
-  }
-  return count < cycle_.least ? 0 : median_of(std::span(found).first(count));
+  for (double& median : medians) median = std::isnan(median) ? 0 : median;
+  return medians;
 }
 
 }  // namespace shoal

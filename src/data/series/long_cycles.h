@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -35,42 +33,17 @@ struct LongCycle {
   static constexpr Index kMostEarlier = 12;
 };
 
-/// What a series did at the same place in earlier cycles. It is quickest for one step after
-/// another.
-class EarlierCycles {
- public:
-  /// `times` rise. The arguments must outlive it.
-  EarlierCycles(const LongCycle& cycle, std::span<const Tick> times,
-                std::span<const float> departures, Index season)
-      : cycle_(cycle), times_(times), departures_(departures), season_(season) {
-    places_.fill(-1);
-  }
-
-  /// The median of the departures at the place of `time`, or 0 if they are too few. It takes none
-  /// that depends on a step from `origin` on.
-  double at(Tick time, Index origin);
-
- private:
-  /// So many cycles back, it remembers what it found last.
-  static constexpr Index kRemembered = LongCycle::kMostEarlier + 2;
-
-  struct Month {
-    Index number = std::numeric_limits<Index>::min();
-    Index first_day = 0;
-    Index days = 0;
-  };
-
-  // Each is asked about a time so many cycles `back`.
-  const Month& month(Index number, Index back);
-  /// The first place whose time is not before `time`. There must be one.
-  Index place_from(Tick time, Index back);
-
-  const LongCycle& cycle_;
-  std::span<const Tick> times_;
-  std::span<const float> departures_;
-  Index season_;
-  std::array<Index, kRemembered> places_{};
-  std::array<Month, kRemembered> months_{};
+/// A time that is forecast from the steps before `origin`.
+struct TimeAhead {
+  Tick time;
+  Index origin;
 };
+
+/// For each that is `wanted`, the median of the departures at the same place in earlier cycles, or
+/// 0 if they are too few. It takes none that depends on a step from the origin on. `times` rise,
+/// and each has a departure. It is quickest if each wanted time is near the one before.
+std::vector<double> earlier_departures(const LongCycle& cycle, std::span<const Tick> times,
+                                       std::span<const float> departures, Index season,
+                                       std::span<const TimeAhead> wanted);
 
 }  // namespace shoal

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "data/series/effects.h"
+#include "data/time/wave_cache.h"
 
 namespace shoal {
 namespace {
@@ -237,14 +238,12 @@ ScaledSeries::ScaledSeries(const Schema& schema, const TargetHistory& past,
       channel.push_back(bounded(value, kFarthestChannel));
   }
   waves.reserve(2 * transform.periods.size() * values.size());
-  for (const Tick tick : std::span(series.ticks).subspan(start, values.size())) {
-    for (const double period : transform.periods) {
-      const double turns = static_cast<double>(tick) / (kTicksPerDay * period);
-      const auto angle = static_cast<float>(2 * std::numbers::pi * (turns - std::floor(turns)));
-      waves.push_back(std::sin(angle) / 2);
-      waves.push_back(std::cos(angle) / 2);
-    }
-  }
+  thread_local WaveCache cache([](Tick tick, double period) {
+    const double turns = static_cast<double>(tick) / (kTicksPerDay * period);
+    const auto angle = static_cast<float>(2 * std::numbers::pi * (turns - std::floor(turns)));
+    return std::array{std::sin(angle) / 2, std::cos(angle) / 2};
+  });
+  cache.append(transform.periods, std::span(series.ticks).subspan(start, values.size()), waves);
 }
 
 }  // namespace shoal

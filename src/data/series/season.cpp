@@ -1,11 +1,11 @@
 #include "data/series/season.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "base/statistics.h"
+#include "data/series/series_kernels.h"
 
 namespace shoal {
 namespace {
@@ -13,16 +13,6 @@ namespace {
 constexpr std::size_t kMostRows = 6000;
 /// Of a series' pairs of steps. With fewer known, its correlations count for less.
 constexpr double kLeastShare = 0.05;
-
-double dot(const double* a, const double* b, Index count) {
-  std::array<double, 4> sums{};
-  Index i = 0;
-  for (; i + 4 <= count; i += 4) {
-    for (Index lane = 0; lane < 4; ++lane) sums[lane] += a[i + lane] * b[i + lane];
-  }
-  for (; i < count; ++i) sums[0] += a[i] * b[i];
-  return sums[0] + sums[1] + sums[2] + sums[3];
-}
 
 /// Takes out a polynomial of this degree and leaves a mean square of 1, with 0 in place of NaN.
 /// Returns false if nothing is left.
@@ -37,16 +27,16 @@ bool standardise(std::vector<double>& x, int degree) {
     if (power == 0) x[i] = 0;
     for (auto& term : basis) term[i] = std::exchange(power, power * at);
   }
-  const double before = dot(x.data(), x.data(), n);
+  const double before = dot_product(x, x);
   const auto remove = [n](const std::vector<double>& term, std::vector<double>& from) {
-    const double share = dot(term.data(), from.data(), n) / dot(term.data(), term.data(), n);
+    const double share = dot_product(term, from) / dot_product(term, term);
     for (Index i = 0; i < n; ++i) from[i] -= share * term[i];
   };
   for (int d = 0; d <= degree; ++d) {
     for (int higher = d + 1; higher <= degree; ++higher) remove(basis[d], basis[higher]);
     remove(basis[d], x);
   }
-  const double left = dot(x.data(), x.data(), n);
+  const double left = dot_product(x, x);
   if (!(left > 1e-18 * before)) return false;
   for (double& value : x) value *= std::sqrt(known / left);
   return true;
@@ -75,10 +65,19 @@ std::vector<double> where_known(std::span<const double> x) {
   return known;
 }
 
-/// Of `n` values, those that are known together with the one `lag` later.
-double count_pairs(std::span<const double> known, Index n, Index lag) {
-  return known.empty() ? static_cast<double>(n - lag)
-                       : std::max(1.0, dot(known.data(), known.data() + lag, n - lag));
+/// For each lag below `lags`, the sum of the products of the values that lie so far apart.
+std::vector<double> autocovariances(std::span<const double> x, Index lags) {
+  std::vector<double> sums(lags);
+  add_lagged_products(x, sums);
+  return sums;
+}
+
+/// For each such lag: of `n` values, those that are known together with the one so much later.
+std::vector<double> count_pairs(std::span<const double> known, Index n, Index lags) {
+  std::vector<double> pairs = autocovariances(known, lags);
+  for (Index lag = 0; lag < lags; ++lag)
+    pairs[lag] = known.empty() ? static_cast<double>(n - lag) : std::max(1.0, pairs[lag]);
+  return pairs;
 }
 
 }  // namespace
@@ -96,14 +95,19 @@ SeasonEvidence::SeasonEvidence(std::span<const double> series) {
   const std::vector<double> has_change = where_known(changes);
   if (!standardise(values, 2) || !standardise(changes, 0)) return;
   rows_ = static_cast<double>(n);
-  lags_.resize(std::min(kLongestFoundSeason + 1, n - 4) + 1);
-  for (Index lag = 1; lag < std::ssize(lags_); ++lag) {
-    lags_[lag].changes = dot(changes.data(), changes.data() + lag, n - 1 - lag);
-    lags_[lag].pairs = count_pairs(has_change, n - 1, lag);
-    if (3 * (lag - 1) > n) continue;
-    const double share = count_pairs(has_value, n, lag) / static_cast<double>(n - lag);
-    lags_[lag].values =
-        dot(values.data(), values.data() + lag, n - lag) / rows_ / std::max(share, kLeastShare);
+  const Index lags = std::min(kLongestFoundSeason + 1, n - 4) + 1;
+  const Index short_lags = std::min(lags, n / 3 + 2);
+  const std::vector<double> of_changes = autocovariances(changes, lags);
+  const std::vector<double> change_pairs = count_pairs(has_change, n - 1, lags);
+  const std::vector<double> of_values = autocovariances(values, short_lags);
+  const std::vector<double> value_pairs = count_pairs(has_value, n, short_lags);
+  lags_.resize(lags);
+  for (Index lag = 1; lag < lags; ++lag) {
+    lags_[lag].changes = of_changes[lag];
+    lags_[lag].pairs = change_pairs[lag];
+    if (lag >= short_lags) continue;
+    const double share = value_pairs[lag] / static_cast<double>(n - lag);
+    lags_[lag].values = of_values[lag] / rows_ / std::max(share, kLeastShare);
     lags_[lag].series = 1;
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 // clang-format off
@@ -81,11 +82,76 @@ void lagged_products(std::span<const float> values, std::span<float> sums) {
   add_lagged(values, 0.0F, sums, [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
 }
 
+void wide_lagged_products(std::span<const double> values, std::span<double> sums) {
+  add_lagged(values, 0.0, sums, [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
+}
+
 void lagged_distances(std::span<const double> values, std::span<double> sums) {
   add_lagged<double>(values, NAN, sums, [](auto a, auto b) HWY_ATTR {
     const auto distance = hn::Abs(hn::Sub(a, b));
     return hn::IfThenElseZero(hn::Eq(distance, distance), distance);
   });
+}
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  constexpr Index kSums = 16;
+  const hn::CappedTag<double, 8> d;
+  constexpr Index kEach = hn::MaxLanes(d);
+  hn::Vec<decltype(d)> own[kSums / kEach];
+  for (auto& sum : own) sum = hn::Zero(d);
+  Index i = 0;
+  for (; i + kSums <= std::ssize(a); i += kSums) {
+    for (Index k = 0; k < kSums / kEach; ++k)
+      own[k] = hn::Add(own[k],
+                       hn::Mul(hn::LoadU(d, &a[i + k * kEach]), hn::LoadU(d, &b[i + k * kEach])));
+  }
+  std::array<double, kSums> sums{};
+  for (Index k = 0; k < kSums / kEach; ++k) hn::StoreU(own[k], d, &sums[k * kEach]);
+  for (Index k = 0; i < std::ssize(a); ++i, ++k) sums[k] += a[i] * b[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// Each lane sorts its own values by insertion, and keeps only as many as reach their middle.
+template <class D>
+HWY_INLINE hn::Vec<D> lane_medians(D d, const double* values, Index count, Index stride,
+                                   Index least) {
+  constexpr Index kKept = kMostInStridedMedian / 2 + 1;
+  const auto number = [d](Index whole) HWY_ATTR { return hn::Set(d, static_cast<double>(whole)); };
+  const auto absent = hn::Set(d, HUGE_VAL);
+  hn::Vec<D> sorted[kKept];
+  for (auto& place : sorted) place = absent;
+  auto known = hn::Zero(d);
+  for (Index i = 0; i < count; ++i) {
+    auto value = hn::LoadU(d, values + i * stride);
+    const auto is_known = hn::Eq(value, value);
+    known = hn::Add(known, hn::IfThenElseZero(is_known, number(1)));
+    value = hn::IfThenElse(is_known, value, absent);
+    for (auto& place : sorted) {
+      const auto greater = hn::Max(place, value);
+      place = hn::Min(place, value);
+      value = greater;
+    }
+  }
+  auto low = sorted[0];
+  auto high = sorted[0];
+  for (Index place = 1; place < kKept; ++place) {
+    low = hn::IfThenElse(hn::Gt(known, number(2 * place)), sorted[place], low);
+    high = hn::IfThenElse(hn::Ge(known, number(2 * place)), sorted[place], high);
+  }
+  const auto half = hn::Set(d, 0.5);
+  return hn::IfThenElse(hn::Lt(known, number(least)), hn::NaN(d),
+                        hn::Add(hn::Mul(half, low), hn::Mul(half, high)));
+}
+
+void strided_medians(std::span<const double> values, Index count, Index stride, Index least,
+                     std::span<double> medians) {
+  Index i = 0;
+  const auto take = [&](auto d) HWY_ATTR {
+    for (const Index each = hn::Lanes(d); i + each <= std::ssize(medians); i += each)
+      hn::StoreU(lane_medians(d, values.data() + i, count, stride, least), d, &medians[i]);
+  };
+  take(hn::ScalableTag<double>());
+  take(hn::CappedTag<double, 1>());
 }
 
 /// The largest of those that at most half of the others lie below.
@@ -155,7 +221,10 @@ HWY_EXPORT(logs);
 HWY_EXPORT(exps);
 HWY_EXPORT(asinhs);
 HWY_EXPORT(lagged_products);
+HWY_EXPORT(wide_lagged_products);
 HWY_EXPORT(lagged_distances);
+HWY_EXPORT(dot);
+HWY_EXPORT(strided_medians);
 HWY_EXPORT(median);
 HWY_EXPORT(smooth);
 
@@ -175,8 +244,21 @@ void add_lagged_products(std::span<const float> values, std::span<float> sums) {
   HWY_DYNAMIC_DISPATCH(lagged_products)(values, sums);
 }
 
+void add_lagged_products(std::span<const double> values, std::span<double> sums) {
+  HWY_DYNAMIC_DISPATCH(wide_lagged_products)(values, sums);
+}
+
 void add_lagged_distances(std::span<const double> values, std::span<double> sums) {
   HWY_DYNAMIC_DISPATCH(lagged_distances)(values, sums);
+}
+
+double dot_product(std::span<const double> a, std::span<const double> b) {
+  return HWY_DYNAMIC_DISPATCH(dot)(a, b);
+}
+
+void take_strided_medians(std::span<const double> values, Index count, Index stride, Index least,
+                          std::span<double> medians) {
+  HWY_DYNAMIC_DISPATCH(strided_medians)(values, count, stride, least, medians);
 }
 
 float median_of_few(std::span<const float> values) {

@@ -5,8 +5,7 @@
 
 #include "base/index.h"
 
-// The vector code of the plain forecasts. No lane depends on another, so the width of the vectors
-// changes no result.
+// The vector code for series. The width of the vectors changes no order of a sum.
 
 namespace shoal {
 
@@ -18,8 +17,18 @@ void take_asinhs(std::span<float> values);
 
 // Each adds to sums[lag] a term for every two values that lie so far apart.
 void add_lagged_products(std::span<const float> values, std::span<float> sums);
+void add_lagged_products(std::span<const double> values, std::span<double> sums);
 /// It leaves out those that are NaN.
 void add_lagged_distances(std::span<const double> values, std::span<double> sums);
+
+/// `b` is at least as long as `a`.
+double dot_product(std::span<const double> a, std::span<const double> b);
+
+/// Sets medians[i] to the median of values[i], values[i + stride] and so on, `count` in all and at
+/// most kMostInStridedMedian. It leaves out NaN, and is NaN if fewer than `least` are left.
+constexpr Index kMostInStridedMedian = 15;
+void take_strided_medians(std::span<const double> values, Index count, Index stride, Index least,
+                          std::span<double> medians);
 
 /// The middle one of an odd number of values, at most kMostInMedian.
 constexpr Index kMostInMedian = 40;

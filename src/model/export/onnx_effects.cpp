@@ -29,7 +29,7 @@ Tensor departures_of(const LongCycle& cycle, const Tensor& values, Index season)
                median - flat(sum(known_or(whole, 0), 1) / count(negated(is_nan(whole)), 1)));
 }
 
-/// EarlierCycles::at() for each of the `wanted` times, each with its origin. `unit` is the ticks
+/// earlier_departures() for each of the `wanted` times, each with its origin. `unit` is the ticks
 /// in 1 of the times.
 Tensor earlier_departures(const LongCycle& cycle, const Tensor& times, const Tensor& departures,
                           Index season, const Tensor& wanted, const Tensor& origins, Tick unit) {

@@ -101,10 +101,13 @@ std::vector<double> levels_of(const Forecaster& ordinary, const Effects& effects
                          : past[step]);
   }
   values.resize(ahead.back() + 1 - first, NAN);
-  for (std::size_t h = 0; h < ahead.size(); ++h) {
-    const double by_cycles = adjusted != nullptr ? adjusted->cycle_effect(ahead[h], origin) : 0;
-    values[ahead[h] - first] = effects.apply(forecast[h], usual - by_cycles);
-  }
+  std::vector<TimeAhead> wanted;
+  wanted.reserve(ahead.size());
+  for (const Index step : ahead) wanted.push_back({past.series().ticks[step], origin});
+  const std::vector<double> by_cycles =
+      adjusted != nullptr ? adjusted->cycle_effects(wanted) : std::vector<double>(ahead.size());
+  for (std::size_t h = 0; h < ahead.size(); ++h)
+    values[ahead[h] - first] = effects.apply(forecast[h], usual - by_cycles[h]);
   // A step that is not forecast takes a season later or earlier, or else the next step.
   for (Index i = std::ssize(values) - 2; i >= 0; --i) {
     for (const Index other : {i + season, i - season, i + 1}) {

@@ -6,6 +6,7 @@
 
 #include "base/statistics.h"
 #include "data/time/date_column.h"
+#include "data/time/wave_cache.h"
 
 namespace shoal {
 
@@ -107,9 +108,16 @@ MixingSeries::MixingSeries(const Schema& schema, const Mixing& mixing, const Tar
   if (total > 1e-300) unit_weight_ = static_cast<double>(history) / total;
 }
 
-double MixingSeries::read_step(Step step, std::vector<float>& further) const {
-  const std::array effects{adjusted_.input_effect(step.step),
-                           adjusted_.cycle_effect(step.step, step.origin)};
+std::vector<double> MixingSeries::cycle_effects(std::span<const Step> steps) const {
+  std::vector<TimeAhead> wanted(steps.size());
+  std::ranges::transform(steps, wanted.begin(), [&](Step step) {
+    return TimeAhead{past_.series().ticks[step.step], step.origin};
+  });
+  return adjusted_.cycle_effects(wanted);
+}
+
+double MixingSeries::read_step(Step step, double cycle_effect, std::vector<float>& further) const {
+  const std::array effects{adjusted_.input_effect(step.step), cycle_effect};
   further.clear();
   if (further_ > 0) {
     for (const auto& input : adjusted_.inputs().first(
@@ -118,11 +126,12 @@ double MixingSeries::read_step(Step step, std::vector<float>& further) const {
     further.resize(further_ - 2 - 2 * mixing_.periods.size());
     for (const double effect : effects)
       further.push_back(static_cast<float>(std::asinh(Mixing::kEffectGain * effect)));
-    const double day = static_cast<double>(past_.series().ticks[step.step]) / kTicksPerDay;
-    for (const double period : mixing_.periods) {
-      for (const double turns : {0, 1})
-        further.push_back(static_cast<float>(date_wave(day, period, turns)));
-    }
+    thread_local WaveCache waves([](Tick tick, double period) {
+      const double day = static_cast<double>(tick) / kTicksPerDay;
+      return std::array{static_cast<float>(date_wave(day, period, 0)),
+                        static_cast<float>(date_wave(day, period, 1))};
+    });
+    waves.append(mixing_.periods, {&past_.series().ticks[step.step], 1}, further);
   }
   return effects[0] + effects[1] + adjusted_.event_effect(step.step);
 }
@@ -147,8 +156,10 @@ void MixingSeries::add_examples(std::span<const Step> steps, RandomStream& rando
   std::vector<float> further;
   std::vector<double> changed;
   Disturbance disturbance;
+  const std::vector<double> by_cycles = cycle_effects(steps);
   Index last_origin = -1;
-  for (const Step step : steps) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step step = steps[i];
     if (step.origin != std::exchange(last_origin, step.origin)) {
       const std::span<const double> all = adjusted_.history(step.origin);
       disturbance = Disturbance::draw(
@@ -160,7 +171,7 @@ void MixingSeries::add_examples(std::span<const Step> steps, RandomStream& rando
         examples.begin_origin(examples.add_history(changed, past_.season()), std::ssize(changed));
       }
     }
-    const double effect = read_step(step, further);
+    const double effect = read_step(step, by_cycles[i], further);
     const double truth =
         is_closed(step.step) ? NAN : effects_.apply(past_.counted_truth(step.step), -effect);
     examples.add_row(ahead_of(step), further, disturbance.factor * truth + disturbance.offset,
@@ -173,14 +184,14 @@ void MixingSeries::add_answers(Device& device, std::span<const Step> steps,
   MixingExamples examples;
   examples.rows.reserve(steps.size());
   const auto [history, first] = add_history(steps, examples);
-  std::vector<double> effects;
-  effects.reserve(steps.size());
+  std::vector<double> effects = cycle_effects(steps);
   std::vector<float> further;
   Index last_origin = -1;
-  for (const Step step : steps) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step step = steps[i];
     if (step.origin != std::exchange(last_origin, step.origin))
       examples.begin_origin(history, step.origin - first);
-    effects.push_back(read_step(step, further));
+    effects[i] = read_step(step, effects[i], further);
     examples.add_row(ahead_of(step), further);
   }
   const MixingRows rows(std::move(examples), MixingRows::Purpose::forecasting);

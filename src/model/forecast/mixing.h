@@ -68,8 +68,9 @@ class MixingSeries {
                                                       std::span<const Step> steps) const;
 
  private:
-  /// Sets `further` to a step's further inputs, and returns its effect.
-  double read_step(Step step, std::vector<float>& further) const;
+  [[nodiscard]] std::vector<double> cycle_effects(std::span<const Step> steps) const;
+  /// Sets `further` to a step's further inputs, and returns its whole effect.
+  double read_step(Step step, double cycle_effect, std::vector<float>& further) const;
   /// Adds the values that the origins of those steps need, and returns the first one's step.
   std::pair<MixingExamples::History, Index> add_history(std::span<const Step> steps,
                                                         MixingExamples& examples) const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/statistics.h"
+#include "data/series/series_kernels.h"
 #include "optim/cholesky.h"
 
 namespace shoal {
@@ -98,38 +99,40 @@ Regression::Regression(std::span<const double> values,
   // Whole seasons away, the level has moved on.
   if (!is_seasonal || (season > 24 && neighbours == Neighbours::around))
     subtract_neighbours(columns, has_value, 1, neighbours);
-  std::vector<double> rows;
-  rows.reserve(count * (size + 1));
-  for (Index step = 0; step < count; ++step) {
-    for (Index i = 0; i <= size && !std::isnan(values[step]); ++i) rows.push_back(columns[i][step]);
+  for (std::vector<double>& column : columns) {
+    std::size_t kept = 0;
+    for (Index step = 0; step < count; ++step) {
+      if (has_value[step] != 0) column[kept++] = column[step];
+    }
+    column.resize(kept);
   }
-  const Index known = std::ssize(rows) / (size + 1);
+  const std::vector<double>& targets = columns.back();
+  const Index known = std::ssize(targets);
   products_.assign(size * size, 0);
   sums_.assign(size, 0);
   if (known < 4) return;
 
-  std::vector<double> own(size);
+  std::vector<double> weights(known);
+  std::vector<double> weighted(known);
   std::vector<double> errors(known);
   std::vector<double> sizes(known);
   double limit = HUGE_VAL;
   for (int pass = 0; pass < 4; ++pass) {
-    std::ranges::fill(products_, 0);
-    std::ranges::fill(sums_, 0);
-    for (Index row = 0; row < known; ++row) {
-      const double* x = &rows[row * (size + 1)];
-      const double weight = std::abs(errors[row]) > limit ? limit / std::abs(errors[row]) : 1;
-      for (Index i = 0; i < size; ++i) {
-        if (x[i] == 0) continue;
-        sums_[i] += weight * x[i] * x[size];
-        for (Index j = 0; j <= i; ++j) products_[i * size + j] += weight * x[i] * x[j];
-      }
+    for (Index row = 0; row < known; ++row)
+      weights[row] = std::min(1.0, limit / std::abs(errors[row]));
+    for (Index i = 0; i < size; ++i) {
+      std::ranges::transform(weights, columns[i], weighted.begin(), std::multiplies());
+      sums_[i] = dot_product(weighted, targets);
+      for (Index j = 0; j <= i; ++j) products_[i * size + j] = dot_product(weighted, columns[j]);
     }
-    own = Solution(products_, std::vector(size, 1e-3), sums_).x;
-    for (Index row = 0; row < known; ++row) {
-      const double* x = &rows[row * (size + 1)];
-      errors[row] = x[size] - std::inner_product(own.begin(), own.end(), x, 0.0);
-      sizes[row] = std::abs(errors[row]);
+    const std::vector<double> own = Solution(products_, std::vector(size, 1e-3), sums_).x;
+    errors = targets;
+    for (Index i = 0; i < size; ++i) {
+      std::ranges::transform(
+          errors, columns[i], errors.begin(),
+          [factor = own[i]](double error, double x) { return error - factor * x; });
     }
+    std::ranges::transform(errors, sizes.begin(), [](double error) { return std::abs(error); });
     error_ = std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(known);
     // Where most rows are exact, such as rare counts, the others must still count.
     limit = std::max(2 * median_of(sizes), error_) + 1e-9;

@@ -36,8 +36,11 @@ def tables(ids: int, rows: int) -> Job:
     return job
 
 
-def sales(ids: int, steps: int, shortest: int | None = None) -> Job:
-    """Daily counts with a weekly season. With `shortest`, the series begin on different days."""
+def sales(ids: int, steps: int, shortest: int | None = None, dated: bool = False) -> Job:
+    """Daily counts with a weekly season. With `shortest`, the series begin on different days.
+
+    The days are numbers unless it is `dated`.
+    """
 
     def job(_: Path, folder: Path) -> str:
         random = np.random.default_rng(0)
@@ -47,7 +50,8 @@ def sales(ids: int, steps: int, shortest: int | None = None) -> Job:
         drift = np.exp(random.normal(0, 0.01, (ids, steps)).cumsum(1))
         kept = days >= steps - random.integers(shortest or steps, steps + 1, (ids, 1))
         id_of, day_of = kept.nonzero()
-        columns = {"id": id_of, "day": day_of, "units": random.poisson(level * drift * week)[kept]}
+        times = np.datetime64("2022-01-01") + day_of if dated else day_of
+        columns = {"id": id_of, "day": times, "units": random.poisson(level * drift * week)[kept]}
         path = written(folder / "sales.csv", columns)
         return f"{path} --by id --time day --target units --horizon 28"
 
@@ -59,6 +63,7 @@ AIR = "--time year,month,day,hour --target pm2.5 --ignore No --lags all"
 JOBS = {
     "m4": public("fleet/m4_hourly.train.csv.gz", "--by id --time step --target value --horizon 48"),
     "sales-1k": sales(1_000, 730),
+    "dated-1k": sales(1_000, 730, dated=True),
     "sales-10k": sales(10_000, 730),
     "ragged": sales(1_000, 120, shortest=30),
     "tables-2k": tables(2_000, 500),

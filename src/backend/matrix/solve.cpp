@@ -57,28 +57,6 @@ void scale_rows(MatrixXd& x, const VectorXd& scales) {
   for (Index col = 0; col < x.cols(); ++col) x.col(col).array() *= scales.array();
 }
 
-/// By LU with partial pivoting. `epsilon` is that of the operands' type.
-MatrixXd solve_square(MatrixXd a, MatrixXd b, double epsilon) {
-  VectorXd row_scales(a.rows());
-  for (Index row = 0; row < a.rows(); ++row)
-    row_scales[row] = scale_for(a.row(row).cwiseAbs().maxCoeff());
-  scale_rows(a, row_scales);
-  scale_rows(b, row_scales);
-  const VectorXd col_scales = scale_columns(a);
-
-  const Eigen::PartialPivLU<MatrixXd> lu(a);
-  const bool has_pivots = (lu.matrixLU().diagonal().array() != 0).all();
-  if (!has_pivots || !(lu.rcond() >= epsilon)) {
-    throw SolveError(fmt::format(
-        "solve found the {}x{} matrix singular, or too nearly so for its precision; remove the "
-        "rows and columns that depend on others, or add a small number to its diagonal",
-        a.rows(), a.cols()));
-  }
-  MatrixXd x = lu.solve(b);
-  scale_rows(x, col_scales);
-  return x;
-}
-
 /// Householder QR with column pivoting, of a tall matrix whose columns were scaled.
 class TallQr {
  public:
@@ -146,6 +124,35 @@ class TallQr {
   VectorXd scales_;
   Eigen::ColPivHouseholderQR<MatrixXd> qr_;
 };
+
+/// By LU with partial pivoting. `epsilon` is that of the operands' type.
+MatrixXd solve_square(MatrixXd a, MatrixXd b, double epsilon) {
+  VectorXd row_scales(a.rows());
+  for (Index row = 0; row < a.rows(); ++row)
+    row_scales[row] = scale_for(a.row(row).cwiseAbs().maxCoeff());
+  scale_rows(a, row_scales);
+  scale_rows(b, row_scales);
+  const VectorXd col_scales = scale_columns(a);
+
+  const Eigen::PartialPivLU<MatrixXd> lu(a);
+  // A rare matrix makes its factors grow so far that their rounding would swamp the answer.
+  const double most_growth = 16 * static_cast<double>(a.rows());
+  if (lu.matrixLU().cwiseAbs().maxCoeff<Eigen::PropagateNumbers>() > most_growth) {
+    MatrixXd x = TallQr(std::move(a), epsilon, false).least_squares(std::move(b));
+    scale_rows(x, col_scales);
+    return x;
+  }
+  const bool has_pivots = (lu.matrixLU().diagonal().array() != 0).all();
+  if (!has_pivots || !(lu.rcond() >= epsilon)) {
+    throw SolveError(fmt::format(
+        "solve found the {}x{} matrix singular, or too nearly so for its precision; remove the "
+        "rows and columns that depend on others, or add a small number to its diagonal",
+        a.rows(), a.cols()));
+  }
+  MatrixXd x = lu.solve(b);
+  scale_rows(x, col_scales);
+  return x;
+}
 
 MatrixXd solve_doubles(MatrixXd a, MatrixXd b, double epsilon) {
   if (a.size() == 0 || b.size() == 0) return MatrixXd::Zero(a.cols(), b.cols());

@@ -191,7 +191,10 @@ double norm(const Array& x, std::string_view kind) {
   if (x.count() == 0) return 0;
   if (kind == "fro" || kind == "2") return euclidean(x);
   const Array sizes = map(Op::abs, x);
-  if (is_vector) return fold_all(kind == "1" ? Fold::sum : Fold::max, sizes);
+  // The greatest would pass over a NaN.
+  const double total = fold_all(Fold::sum, sizes);
+  if (std::isnan(total) || (is_vector && kind == "1")) return total;
+  if (is_vector) return fold_all(Fold::max, sizes);
   return fold_all(Fold::max, folded(Fold::sum, sizes, leave_of(kind == "1" ? 0 : 1)));
 }
 

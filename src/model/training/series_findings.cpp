@@ -15,8 +15,8 @@ Findings series_findings(const Schema& schema, std::span<const GroupModel* const
         if (holds(group.series->targets[t])) names.push_back(schema.targets[t].name);
       }
       if (names.empty()) return std::nullopt;
-      return schema.targets.size() > 1 ? "the target " + quote_some(names, 5)
-                                       : count_of(group.series->steps, "step");
+      if (names.size() == schema.targets.size()) return count_of(group.series->steps, "step");
+      return (names.size() > 1 ? "the targets " : "the target ") + quote_some(names, 5);
     };
     note_groups(schema, groups, before, detail, after, sentences);
   };
@@ -46,8 +46,8 @@ Findings series_findings(const Schema& schema, std::span<const GroupModel* const
       },
       "; their scores and intervals come from their training steps, and flatter them",
       found.doubts);
-  note("--max-time ended training", is(Status::out_of_time), "; --init continues from these nets",
-       found.doubts);
+  note("--max-time ended training", is(Status::out_of_time),
+       "; --resume finishes the job, or --init continues from these nets", found.doubts);
   return found;
 }
 

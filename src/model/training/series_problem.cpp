@@ -174,6 +174,7 @@ class SeriesProblem final : public Problem {
     std::vector<const GroupModel*> all;
     std::vector<std::string> kept;
     Examples changed;
+    Examples unscored;
     Examples wild;
     for (const Index group : panel_.data().groups.sorted()) {
       GroupModel& own = groups[group];
@@ -188,12 +189,20 @@ class SeriesProblem final : public Problem {
                      earlier->series->calendar_change(own.series->calendar, own.series->steps)) {
         changed.add(own.id, *change);
       }
+      if (uses_[group] == SeriesUse::trains && splits_[group].boundary == summary_.history(group) &&
+          std::ranges::any_of(own.series->targets, &SeriesTarget::held_out))
+        unscored.add(own.id, count_of(own.series->steps, "step"));
     }
     const bool ids = !schema_.by.empty();
     if (!wild.empty()) doubts_.push_back(wild_warning(wild, ids));
     if (!changed.empty())
       doubts_.push_back(fmt::format(
           "the steps are not those that --init trained on{}; train without it", changed.text(ids)));
+    if (!unscored.empty())
+      doubts_.push_back(fmt::format(
+          "there was no new step to score the further training on{}; the scores and intervals are "
+          "still those of the model of --init. To measure them anew, train without it",
+          unscored.text(ids)));
     if (!kept.empty()) {
       doubts_.push_back(fmt::format(
           "the nets from --init were kept as they were{}, with too few rows to train on; "

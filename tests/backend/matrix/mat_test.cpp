@@ -240,6 +240,10 @@ TEST(Mat, NormsSurviveSquaresOutOfRange) {
   EXPECT_FLOAT_EQ(norm(fmat{3e30F, -4e30F}), 5e30F);
   EXPECT_FLOAT_EQ(norm(fmat{3e-30F, -4e-30F}), 5e-30F);
   EXPECT_EQ(norm(fmat(3, 1)), 0);
+  for (const char* kind : {"fro", "inf", "1"}) {
+    EXPECT_TRUE(std::isnan(norm(fmat{NAN, 1}, kind))) << kind;
+    EXPECT_TRUE(std::isnan(norm(fmat{{NAN, 1}, {2, 3}}, kind))) << kind;
+  }
 }
 
 TEST(Mat, RandomFillsFollowTheSeedAndTheirDistributions) {

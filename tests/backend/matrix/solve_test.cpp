@@ -74,6 +74,16 @@ TEST(Solve, TakesAMatrixThatIsFactorisedInBlocks) {
   EXPECT_LT(abs(solve(a.t(), a.t() * x) - x).max(), 1e-12);
 }
 
+TEST(Solve, TakesWilkinsonsMatrixWhosePivotsDouble) {
+  for (const Index n : {8, 20, 60, 130}) {
+    mat a(n, n, fill::eye);
+    for (Index row = 1; row < n; ++row) a.submat(row, 0, row, row - 1).fill(-1);
+    a.col(n - 1).fill(1);
+    const vec x = sqrt(linspace(1, 99, n));
+    EXPECT_LT(norm(vec(solve(a, vec(a * x)) - x), "inf"), 1e-10) << n;
+  }
+}
+
 TEST(Solve, DoesNotMindTheUnitsOfRowsAndColumns) {
   const vec x = solve(mat{{1e-150, 2}, {3e-300, 4e-150}}, vec{5, 11e-150});
   EXPECT_NEAR(x(0) / 1e150, 1, 1e-14);

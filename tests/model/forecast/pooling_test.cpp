@@ -112,6 +112,15 @@ TEST_F(Updates, SayWhenTheStepsAreOthers) {
               Contains(HasSubstr("steps of 7, not steps of 1")));
 }
 
+TEST_F(Updates, SayWhoseScoresAreFromBeforeTheirFurtherTraining) {
+  const std::string path = folder.path("m.shoal");
+  fit(three_series(100), {{"output", path}});
+  const std::string more = kSeriesHeader + wave_rows("a", 112) + wave_rows("b", 100);
+  EXPECT_THAT(fit(more, {{"init", path}, {"epochs", "2"}}).report.warnings(),
+              testing::ElementsAre(HasSubstr(
+                  "no new step to score the further training on for 1 id ('b': 100 steps)")));
+}
+
 TEST_F(Updates, TrainTheNetsThatAStoppedJobNeverBegan) {
   const std::string path = folder.path("m.shoal");
   const Options options =

@@ -31,8 +31,11 @@ class OpenclModule final : public DriverModule {
   OpenclModule(const OpenclDevice& device, cl_command_queue queue, cl_program program,
                const std::string& options)
       : cl_(*device.platform.api), device_(device), queue_(queue), program_(program) {
-    const cl_int status =
-        cl_.clBuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr);
+    const auto build = [&] {
+      return cl_.clBuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr);
+    };
+    // At a signal, even one that the program ignores, LLVM deletes the files that it is writing.
+    const cl_int status = build() == CL_SUCCESS ? CL_SUCCESS : build();
     if (status == CL_SUCCESS) return;
     const std::string log =
         opencl_text(cl_.clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);

@@ -54,7 +54,7 @@ endif()
 set(SHOAL_HOT_SOURCES
   src/backend/cpu/cpu_ops.cpp src/backend/cpu/cpu_device.cpp src/backend/cpu/patches.cpp
   src/backend/cpu/cell_kernels.cpp src/backend/cpu/cell_batch.cpp src/backend/cpu/cell_weights.cpp src/backend/cpu/cpu_lattice.cpp
-  src/base/part_sums.cpp src/base/random.cpp src/base/statistics.cpp src/nn/ops/bins.cpp
+  src/base/part_sums.cpp src/base/random.cpp src/base/statistics.cpp src/base/vector_math.cpp src/nn/ops/bins.cpp
   src/nn/ctc/align.cpp src/nn/ctc/step.cpp
   src/data/table/column_values.cpp src/io/csv/csv_block.cpp src/io/csv/csv_reader.cpp
   src/data/audio/log_mel.cpp src/io/audio/audio_file.cpp

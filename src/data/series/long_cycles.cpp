@@ -139,7 +139,8 @@ class EarlierCycles {
 
   /// The first place whose time is not before `time`. There must be one.
   [[nodiscard]] Index place_from(Tick time, Index near) const {
-    // That is right at once where the steps are even.
+    if (near + 1 < std::ssize(times_) && times_[near + 1] == time) return near + 1;
+    // This is right at once where the steps are even.
     const double guess =
         static_cast<double>(near) + 0.5 +
         (static_cast<double>(time) - static_cast<double>(times_[near])) * steps_per_tick_;

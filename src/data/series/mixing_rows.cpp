@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/vector_math.h"
 #include "data/table/table_rows.h"
 
 namespace shoal {

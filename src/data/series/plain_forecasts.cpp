@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vector_math.h"
+
 namespace shoal {
 namespace {
 

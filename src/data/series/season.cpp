@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/statistics.h"
+#include "base/vector_math.h"
 #include "data/series/series_kernels.h"
 
 namespace shoal {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 // clang-format off
@@ -12,8 +11,6 @@
 #define HWY_TARGET_INCLUDE "data/series/series_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-
-#include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -23,35 +20,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Eight = hn::CappedTag<float, 8>;
 using Vector = hn::Vec<Eight>;
 constexpr Index kWidth = hn::MaxLanes(Eight());
-
-template <class Function>
-HWY_INLINE void replace_each(std::span<float> values, const Function& function) {
-  Index first = 0;
-  for (; first + kWidth <= std::ssize(values); first += kWidth)
-    hn::StoreU(function(hn::LoadU(Eight(), &values[first])), Eight(), &values[first]);
-  const auto rest = values.subspan(first);
-  if (kWidth == 1 || rest.empty()) return;
-  std::array<float, kWidth> last{};
-  last.fill(1);
-  std::ranges::copy(rest, last.begin());
-  hn::StoreU(function(hn::LoadU(Eight(), last.data())), Eight(), last.data());
-  std::copy_n(last.begin(), rest.size(), rest.begin());
-}
-
-void logs(std::span<float> values) {
-  replace_each(values, [](Vector x) HWY_ATTR { return hn::Log(Eight(), x); });
-}
-
-void exps(std::span<float> values) {
-  replace_each(values, [](Vector x) HWY_ATTR { return hn::Exp(Eight(), x); });
-}
-
-void asinhs(std::span<float> values) {
-  replace_each(values, [](Vector x) HWY_ATTR {
-    const Vector root = hn::Sqrt(hn::MulAdd(x, x, hn::Set(Eight(), 1.0F)));
-    return hn::CopySign(hn::Log(Eight(), hn::Add(hn::Abs(x), root)), x);
-  });
-}
 
 /// `padding` must give terms of 0.
 template <class T, class Term>
@@ -91,24 +59,6 @@ void lagged_distances(std::span<const double> values, std::span<double> sums) {
     const auto distance = hn::Abs(hn::Sub(a, b));
     return hn::IfThenElseZero(hn::Eq(distance, distance), distance);
   });
-}
-
-double dot(std::span<const double> a, std::span<const double> b) {
-  constexpr Index kSums = 16;
-  const hn::CappedTag<double, 8> d;
-  constexpr Index kEach = hn::MaxLanes(d);
-  hn::Vec<decltype(d)> own[kSums / kEach];
-  for (auto& sum : own) sum = hn::Zero(d);
-  Index i = 0;
-  for (; i + kSums <= std::ssize(a); i += kSums) {
-    for (Index k = 0; k < kSums / kEach; ++k)
-      own[k] = hn::Add(own[k],
-                       hn::Mul(hn::LoadU(d, &a[i + k * kEach]), hn::LoadU(d, &b[i + k * kEach])));
-  }
-  std::array<double, kSums> sums{};
-  for (Index k = 0; k < kSums / kEach; ++k) hn::StoreU(own[k], d, &sums[k * kEach]);
-  for (Index k = 0; i < std::ssize(a); ++i, ++k) sums[k] += a[i] * b[i];
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 /// Each lane sorts its own values by insertion, and keeps only as many as reach their middle.
@@ -217,28 +167,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace shoal {
 
-HWY_EXPORT(logs);
-HWY_EXPORT(exps);
-HWY_EXPORT(asinhs);
 HWY_EXPORT(lagged_products);
 HWY_EXPORT(wide_lagged_products);
 HWY_EXPORT(lagged_distances);
-HWY_EXPORT(dot);
 HWY_EXPORT(strided_medians);
 HWY_EXPORT(median);
 HWY_EXPORT(smooth);
-
-void take_logs(std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(logs)(values);
-}
-
-void take_exps(std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(exps)(values);
-}
-
-void take_asinhs(std::span<float> values) {
-  HWY_DYNAMIC_DISPATCH(asinhs)(values);
-}
 
 void add_lagged_products(std::span<const float> values, std::span<float> sums) {
   HWY_DYNAMIC_DISPATCH(lagged_products)(values, sums);
@@ -250,10 +184,6 @@ void add_lagged_products(std::span<const double> values, std::span<double> sums)
 
 void add_lagged_distances(std::span<const double> values, std::span<double> sums) {
   HWY_DYNAMIC_DISPATCH(lagged_distances)(values, sums);
-}
-
-double dot_product(std::span<const double> a, std::span<const double> b) {
-  return HWY_DYNAMIC_DISPATCH(dot)(a, b);
 }
 
 void take_strided_medians(std::span<const double> values, Index count, Index stride, Index least,

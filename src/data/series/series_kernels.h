@@ -9,20 +9,11 @@
 
 namespace shoal {
 
-/// Each replaces the values by that function of them. They must be positive for the logarithm, and
-/// within 80 of zero for the exponential.
-void take_logs(std::span<float> values);
-void take_exps(std::span<float> values);
-void take_asinhs(std::span<float> values);
-
 // Each adds to sums[lag] a term for every two values that lie so far apart.
 void add_lagged_products(std::span<const float> values, std::span<float> sums);
 void add_lagged_products(std::span<const double> values, std::span<double> sums);
 /// It leaves out those that are NaN.
 void add_lagged_distances(std::span<const double> values, std::span<double> sums);
-
-/// `b` is at least as long as `a`.
-double dot_product(std::span<const double> a, std::span<const double> b);
 
 /// Sets medians[i] to the median of values[i], values[i + stride] and so on, `count` in all and at
 /// most kMostInStridedMedian. It leaves out NaN, and is NaN if fewer than `least` are left.

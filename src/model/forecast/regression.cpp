@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/statistics.h"
-#include "data/series/series_kernels.h"
+#include "base/vector_math.h"
 #include "optim/cholesky.h"
 
 namespace shoal {

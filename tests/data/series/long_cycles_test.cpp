@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/vector_math.h"
 #include "data/series/series_kernels.h"
 #include "io/dates/civil.h"
 #include "support/every_target.h"
@@ -125,6 +126,7 @@ TEST_P(LongCycles, ProductsAreThoseOfAPlainLoop) {
   for_all([] {
     std::vector<double> values = values_with_holes(between(0, 100));
     std::erase_if(values, [](double value) { return std::isnan(value); });
+    const std::vector<float> floats(values.begin(), values.end());
     std::vector<double> sums(values.size());
     add_lagged_products(values, sums);
     for (std::size_t lag = 0; lag < sums.size(); ++lag) {
@@ -132,6 +134,7 @@ TEST_P(LongCycles, ProductsAreThoseOfAPlainLoop) {
       const double wanted = std::inner_product(later.begin(), later.end(), values.begin(), 0.0);
       RC_ASSERT(sums[lag] == wanted);
       RC_ASSERT(dot_product(later, values) == wanted);
+      RC_ASSERT(dot_product(std::span(floats).subspan(lag), floats) == wanted);
     }
   });
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vector_math.h"
+
 namespace shoal {
 namespace {
 
@@ -55,21 +57,25 @@ std::vector<double> choose_shares(const FoldedRows& rows, std::span<const Index>
     std::ranges::transform(sums, outcomes.given[k], sums.begin(), std::plus());
   };
   const bool is_absolute = loss == Loss::mae || loss == Loss::huber;
+  std::vector<float> terms(sums.size());
   const auto loss_with = [&](Index k) {
-    constexpr float kLeastProbability = 1e-15F;
+    static constexpr float kLeastProbability = 1e-15F;
     const float share = 1 / (total + 1);
-    double sum = 0;
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      const float mean = (sums[i] + outcomes.given[k][i]) * share;
-      sum +=
-          outcomes.weights[i] * (is_for_classes(loss) ? -std::log(std::max(mean, kLeastProbability))
-                                 : is_absolute        ? std::abs(mean)
-                                                      : mean * mean);
+    const auto set_terms = [&](const auto& of_mean) {
+      std::ranges::transform(sums, outcomes.given[k], terms.begin(),
+                             [&](float sum, float own) { return of_mean((sum + own) * share); });
+    };
+    if (is_for_classes(loss)) {
+      set_terms([](float mean) { return std::max(mean, kLeastProbability); });
+      take_logs(terms);
+    } else {
+      set_terms([=](float mean) { return is_absolute ? std::abs(mean) : mean * mean; });
     }
+    const double sum = dot_product(outcomes.weights, terms);
     // As a negative log-likelihood, to which the nets' share is added.
     const auto count = static_cast<double>(sums.size());
     const double likelihood =
-        is_for_classes(loss) ? sum : count * std::log(sum) / (is_absolute ? 1 : 2);
+        is_for_classes(loss) ? -sum : count * std::log(sum) / (is_absolute ? 1 : 2);
     return likelihood + 1 - (counts[0] + (k == 0 ? 1 : 0)) * share;
   };
   if (sums.empty()) {

@@ -66,9 +66,6 @@ double Engine::widen(int width, double most_bytes, const std::function<double()>
 
 void Engine::train(const Demand& demand, JobControl& control,
                    const std::function<void()>& training) {
-  const auto add_warnings = [&] {
-    for (const std::string& warning : warnings()) control.meter.notices.add(warning);
-  };
   const bool is_auto = options_.names.empty() && (transport_ != nullptr || may_have_a_card());
   const bool has_card = gpu_ && gpu()->is_card;
   const StartTimes starts = card_start_times();
@@ -82,14 +79,25 @@ void Engine::train(const Demand& demand, JobControl& control,
     fit_width(demand.bytes);
     training();
     if (has_card) starts.record_ready(load.shape, true);
-    return add_warnings();
+  } else {
+    if (options_.names.size() > 1) use_cpu();
+    DeviceList devices = device_list ? *device_list : device_list_of(options_, place_);
+    devices.wants_cards = [&, watch = Stopwatch()] {
+      return has_sought = has_sought || choice.repays_after(watch.seconds(), control.meter.share());
+    };
+    Coordinator coordinator(std::move(devices), seeks_cards, transport_, control);
+    train_on_workers(coordinator, demand, training);
+    const auto is_ready_card = [](const Coordinator::Worker& own) {
+      return own.info.is_gpu && own.state == Coordinator::Worker::State::ready;
+    };
+    if (has_sought)
+      starts.record_ready(load.shape, std::ranges::any_of(coordinator.workers(), is_ready_card));
   }
-  if (options_.names.size() > 1) use_cpu();
-  DeviceList devices = device_list ? *device_list : device_list_of(options_, place_);
-  devices.wants_cards = [&, watch = Stopwatch()] {
-    return has_sought = has_sought || choice.repays_after(watch.seconds(), control.meter.share());
-  };
-  Coordinator coordinator(std::move(devices), seeks_cards, transport_, control);
+  for (const std::string& warning : warnings()) control.meter.notices.add(warning);
+}
+
+void Engine::train_on_workers(Coordinator& coordinator, const Demand& demand,
+                              const std::function<void()>& training) {
   Dispatcher dispatcher(coordinator, pool, device);
   dispatcher.set_task_bytes(widen(dispatcher.width(), HUGE_VAL, demand.bytes) *
                             static_cast<double>(demand.task_nets));
@@ -106,13 +114,6 @@ void Engine::train(const Demand& demand, JobControl& control,
     if (const std::string& warning = worker.info.warning; !warning.empty())
       warnings_.add(worker.rank == 0 ? warning : fmt::format("rank {}: {}", worker.rank, warning));
   }
-  if (has_sought) {
-    starts.record_ready(
-        load.shape, std::ranges::any_of(coordinator.workers(), [](const Coordinator::Worker& own) {
-          return own.info.is_gpu && own.state == Coordinator::Worker::State::ready;
-        }));
-  }
-  add_warnings();
   pool.set_width(gpu_ ? gpu_->width() : pool.size());
   accounts = coordinator.accounts();
   if (accounts.size() == 1) accounts.clear();

@@ -76,6 +76,9 @@ class Engine {
   /// Lets no more nets be in flight than `width`, nor than fit in `most_bytes` and a share of the
   /// memory that is left. Returns what each of them takes.
   double widen(int width, double most_bytes, const std::function<double()>& bytes_needed);
+  /// The part of train() for several devices or ranks.
+  void train_on_workers(Coordinator& coordinator, const Demand& demand,
+                        const std::function<void()>& training);
   Fit place(const FitTask& task, JobControl& control);
 
   DeviceOptions options_;

@@ -126,37 +126,39 @@ float median(std::span<const float> values) {
 }
 
 void smooth(Smoothers& all, const std::array<const float*, Smoothers::kViews>& views, Index steps) {
-  struct State {
-    Vector level, trend, recent, lasting;
-  };
   for (Index lane = 0; lane < Smoothers::kEach; lane += kWidth) {
     const Vector level_gain = hn::LoadU(Eight(), &Smoothers::kLevelGains[lane]);
     const Vector trend_gain = hn::LoadU(Eight(), &Smoothers::kTrendGains[lane]);
-    std::array<State, Smoothers::kViews> states;
+    // Plain arrays, since on NEON GCC cannot build the constructor of a struct that holds vectors.
+    Vector levels[Smoothers::kViews];
+    Vector trends[Smoothers::kViews];
+    Vector recent[Smoothers::kViews];
+    Vector lasting[Smoothers::kViews];
     for (Index view = 0; view < Smoothers::kViews; ++view) {
-      states[view] = {hn::Set(Eight(), views[view][0]),
-                      hn::LoadU(Eight(), &all.trends[view * Smoothers::kEach + lane]),
-                      hn::Zero(Eight()), hn::Zero(Eight())};
+      levels[view] = hn::Set(Eight(), views[view][0]);
+      trends[view] = hn::LoadU(Eight(), &all.trends[view * Smoothers::kEach + lane]);
+      recent[view] = lasting[view] = hn::Zero(Eight());
     }
     for (Index step = 1; step < steps; ++step) {
       const Vector gain = hn::Max(level_gain, hn::Set(Eight(), 1 / static_cast<float>(step + 1)));
       const Vector kept = hn::Sub(hn::Set(Eight(), 1.0F), gain);
       for (Index view = 0; view < Smoothers::kViews; ++view) {
-        auto& [level, trend, recent, lasting] = states[view];
         const Vector value = hn::Set(Eight(), views[view][step]);
-        const Vector error = hn::Sub(hn::Sub(value, level), trend);
-        level = hn::NegMulAdd(kept, error, value);
-        trend = hn::MulAdd(trend_gain, error, trend);
-        recent = hn::MulAdd(recent, hn::Set(Eight(), Smoothers::kErrorDecays[0]), hn::Abs(error));
-        lasting = hn::MulAdd(lasting, hn::Set(Eight(), Smoothers::kErrorDecays[1]), hn::Abs(error));
+        const Vector error = hn::Sub(hn::Sub(value, levels[view]), trends[view]);
+        const Vector size = hn::Abs(error);
+        levels[view] = hn::NegMulAdd(kept, error, value);
+        trends[view] = hn::MulAdd(trend_gain, error, trends[view]);
+        recent[view] = hn::MulAdd(recent[view], hn::Set(Eight(), Smoothers::kErrorDecays[0]), size);
+        lasting[view] =
+            hn::MulAdd(lasting[view], hn::Set(Eight(), Smoothers::kErrorDecays[1]), size);
       }
     }
     for (Index view = 0; view < Smoothers::kViews; ++view) {
       const Index place = view * Smoothers::kEach + lane;
-      hn::StoreU(states[view].level, Eight(), &all.levels[place]);
-      hn::StoreU(states[view].trend, Eight(), &all.trends[place]);
-      hn::StoreU(states[view].recent, Eight(), &all.errors[0][place]);
-      hn::StoreU(states[view].lasting, Eight(), &all.errors[1][place]);
+      hn::StoreU(levels[view], Eight(), &all.levels[place]);
+      hn::StoreU(trends[view], Eight(), &all.trends[place]);
+      hn::StoreU(recent[view], Eight(), &all.errors[0][place]);
+      hn::StoreU(lasting[view], Eight(), &all.errors[1][place]);
     }
   }
 }

@@ -3,7 +3,6 @@
 #include "kernels/mixing_recipe.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -64,22 +63,6 @@ std::string mixing_kernel() {
   return text + kernels::plain_forecasts + kernels::mixing_recipe;
 }
 
-/// Calls visit(place, value) for the values that any origin reads, in units of their history.
-template <class Visit>
-void for_each_read(const MixingExamples& examples, const Visit& visit) {
-  Index first = 0;
-  Index end = 0;
-  for (const auto& [history, last, reference, first_row] : examples.origins) {
-    // Most origins read many of the values that the one before has read.
-    const bool overlaps = history.first >= first && history.first < end;
-    const double factor = 1 / history.scale;
-    for (Index i = overlaps ? end : history.first; i < last; ++i)
-      visit(i, examples.values[i] * factor);
-    if (!overlaps) first = history.first;
-    end = overlaps ? std::max(end, last) : last;
-  }
-}
-
 [[maybe_unused]] const bool kMixingKernelIsRegistered =
     register_row_kernel("mixing", mixing_kernel);
 
@@ -87,41 +70,43 @@ void for_each_read(const MixingExamples& examples, const Visit& visit) {
 
 std::optional<RowRecipe> MixingRows::recipe() const {
   const auto& [values, origins, rows, further] = examples_;
-  const std::size_t listed = 4 * (origins.size() + rows.size()) + further.size();
-  if (rows.empty() || !std::in_range<int>(2 * (listed + 2 * values.size()))) return std::nullopt;
+  const std::size_t words = 2 * values.size() + 4 * (origins.size() + rows.size()) + further.size();
+  if (rows.empty() || !std::in_range<int>(2 * words)) return std::nullopt;
   const auto narrow = [](auto number) { return static_cast<int>(number); };
   RowRecipe recipe{.kind = "mixing", .together = ceil_div(size(), std::ssize(origins))};
+  recipe.words.reserve(sizeof(MixingPlan) + words);
+  std::vector<float> highs(values.size());
+  std::vector<float> lows(values.size());
   std::vector<MixingOrigin> own;
-  own.reserve(origins.size());
+  Index first = 0;
+  Index end = 0;
   for (const auto& [history, last, reference, first_row] : origins) {
-    const Index steps = last - history.first;
-    own.push_back({narrow(history.first), narrow(steps), narrow(history.season),
+    own.push_back({narrow(history.first), narrow(last - history.first), narrow(history.season),
                    narrow(reference - history.first)});
+    const Index steps = last - history.first;
     recipe.scratch = std::max(
         recipe.scratch,
         kFixedScratch + Smoothers::kViews * std::min(history.season, steps) + 3 * steps + 1);
+    // Most origins read many of the values that the one before has read.
+    const bool overlaps = history.first >= first && history.first < end;
+    for (Index i = overlaps ? end : history.first; i < last; ++i) {
+      const double value = values[i] * (1 / history.scale);
+      highs[i] = static_cast<float>(value);
+      lows[i] = static_cast<float>(value - highs[i]);
+    }
+    if (!overlaps) first = history.first;
+    end = overlaps ? std::max(end, last) : last;
   }
-  bool has_lows = false;
-  for_each_read(examples_,
-                [&](Index, double value) { has_lows |= value != static_cast<float>(value); });
-
-  const std::size_t floats = (has_lows ? 2 : 1) * values.size();
-  recipe.words.reserve(sizeof(MixingPlan) + listed + floats);
+  if (std::ranges::all_of(lows, [](float low) { return low == 0; })) lows.clear();
   recipe.write(MixingPlan{narrow(origins.size()), narrow(rows.size()), narrow(further_),
-                          narrow(values.size()), narrow(has_lows),
+                          narrow(values.size()), narrow(!lows.empty()),
                           narrow(purpose_ == Purpose::training)});
   recipe.write(std::span<const MixingOrigin>(own));
   static_assert(sizeof(MixingExamples::Row) == sizeof(MixingStep));
   recipe.write(std::span(rows));
-  recipe.write(std::span(further));
-  recipe.words.resize(recipe.words.size() + floats);
-  const auto highs = std::span(recipe.words).last(floats);
-  const auto lows = highs.subspan(values.size());
-  for_each_read(examples_, [&](Index place, double value) {
-    const auto high = static_cast<float>(value);
-    highs[place] = std::bit_cast<std::int32_t>(high);
-    if (has_lows) lows[place] = std::bit_cast<std::int32_t>(static_cast<float>(value - high));
-  });
+  for (const std::span<const float> floats :
+       {std::span(further), std::span<const float>(highs), std::span<const float>(lows)})
+    recipe.write(floats);
   return recipe;
 }
 
